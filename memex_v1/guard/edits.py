@@ -1,0 +1,45 @@
+"""How a host describes an edit: as a function that makes it on a draft of the files.
+
+The same function then answers "what would this do to the files as they are?" and "what did the
+agent take it to do?". Nothing is ever written to the disk.
+"""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Protocol
+
+
+class Draft(Protocol):
+    """Files by absolute path. Text has LF line ends and no BOM, and later calls see earlier ones.
+
+    A file that the guard does not cover (outside every worktree, binary, too large) reads as
+    missing, and writes to it are dropped.
+    """
+
+    def read(self, path: Path) -> str | None: ...
+
+    def files(self, folder: Path) -> list[Path]:
+        """The files below `folder` at any depth; none if it is not a folder."""
+
+    def edit(self, path: Path, text: str) -> None:
+        """The agent changes some lines and means to leave the others as they are."""
+
+    def overwrite(self, path: Path, text: str | None) -> None:
+        """The agent creates the file, replaces it whole, or deletes it (None)."""
+
+    def copy(self, source: Path, target: Path) -> None:
+        """Overwrite `target` with lines that the agent did not write."""
+
+    def move(self, source: Path, target: Path) -> None:
+        """As `copy`, and `source` goes without anything of it being lost."""
+
+
+Edit = Callable[[Draft], None]
+
+
+class Mismatch(Exception):
+    """The edit cannot be made, because `path` lacks the lines that it expects there."""
+
+    def __init__(self, path: Path, expected: Sequence[str] = ()) -> None:
+        super().__init__(path)
+        self.path, self.expected = path, expected
