@@ -1,0 +1,111 @@
+"""The script that every hook entry sources, which knows where memex is installed.
+
+Entries stay the same on every machine and through upgrades because this one file takes the changes.
+"""
+
+import os
+import shlex
+import sys
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import NoReturn
+
+from memex_v1.daemon import client
+from memex_v1.errors import MemexError
+from memex_v1.home import make_private, state_folder
+
+_NAME = "hook.sh"
+_CLIENT = Path(client.__file__)
+
+# Imported rather than run as a script: that uses the cached bytecode, and Python answers a missing
+# script with exit code 2, which hosts read as a denial.
+_RUN_CLIENT = "import sys;sys.path.append(sys.argv[1]);import client;client.main(*sys.argv[2:])"
+
+_GONE = (
+    "memex: edits are not guarded, because memex was uninstalled or moved. "
+    "Install it again and run `memex v1 doctor`, or remove its hooks from this project."
+)
+
+# dash exits 2 when a redirection fails on a special builtin such as `:` or `exec`, so none has one.
+_BODY = f"""
+if [ -x "$python" ] && [ -r "$folder/client.py" ] && [ -d "$home" ]; then
+    exec "$python" -I -S -c '{_RUN_CLIENT}' "$folder" "$home" "$1"
+fi
+
+# A memex on PATH writes this file anew.
+if reply=$(memex v1 hook "$1" 2>/dev/null); then
+    case $reply in '' | '{{'*'}}') printf %s "$reply"; exit 0 ;; esac
+fi
+
+# There is none. Say so once per session or, if that cannot be noted, as a session starts.
+start=$(head -c 4096 2>/dev/null; cat >/dev/null 2>&1)
+session=${{start#*'"session_id"'*'"'}}
+told=$home/told/gone-${{session%%[!0-9A-Za-z_-]*}}
+[ -e "$told" ] && exit 0
+umask 077
+if ! {{ mkdir "$home/told"; true >"$told"; }} 2>/dev/null; then
+    case $start in *'"SessionStart"'*) ;; *) exit 0 ;; esac
+fi
+printf %s '{{"systemMessage": "{_GONE}"}}'
+"""
+
+
+def write_launcher(home: Path) -> None:
+    """Points the launcher at this installation. No hook ever sees half of it."""
+    values = {"python": sys.executable, "folder": _CLIENT.parent, "home": home.absolute()}
+    settings = "".join(f"{name}={shlex.quote(str(value))}\n" for name, value in values.items())
+    script = os.fsencode(f"# Written by memex. Sourced with the host in $1.\n{settings}{_BODY}")
+    with suppress(OSError):
+        if (home / _NAME).read_bytes() == script:
+            return
+    draft = home / f"{_NAME}.{os.getpid()}"
+    try:
+        make_private(home)
+        with open(draft, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+            file.write(script)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(home / _NAME)
+    except OSError as error:
+        with suppress(OSError):
+            draft.unlink()
+        raise MemexError(
+            f"Cannot write to the state folder {home}: {error.strerror}. "
+            "Mend that, or set MEMEX_HOME to another folder."
+        ) from error
+
+
+def launcher_problem(home: Path) -> str | None:
+    """What is wrong with the launcher, if anything. `write_launcher` mends each of these."""
+    path = home / _NAME
+    try:
+        words = shlex.shlex(os.fsdecode(path.read_bytes()), posix=True)
+        words.whitespace_split = True
+        python, folder, state = (word.partition("=")[2] for word in islice(words, 3))
+    except FileNotFoundError:
+        return f"The launcher {path} is missing."
+    except (OSError, ValueError):
+        return f"The launcher {path} is damaged."
+    if not os.access(python, os.X_OK):
+        return f"The launcher points at an interpreter that has moved: {python}"
+    if not Path(folder, _CLIENT.name).is_file():
+        return f"The launcher points at a hook client that has moved: {Path(folder, _CLIENT.name)}"
+    if Path(state).resolve() != home.resolve():
+        return f"The launcher points at another state folder: {state}"
+    return None
+
+
+def windows_command(host: str) -> str:
+    """The hook entry where there is no `sh`. It names this machine's paths, so it is not shared."""
+    from subprocess import list2cmdline
+
+    arguments = list2cmdline([str(_CLIENT.parent), str(state_folder()), host])
+    return f'{list2cmdline([sys.executable])} -I -S -c "{_RUN_CLIENT}" {arguments}'
+
+
+def run_hook(home: Path, host: str) -> NoReturn:
+    """Handles one hook the slow way, and leaves a launcher for the next."""
+    with suppress(MemexError):  # the client tells the user about such a folder
+        write_launcher(home)
+    client.main(str(home.absolute()), host)

@@ -1,0 +1,155 @@
+"""Starting and ending the daemon's process, from outside it.
+
+The time on the daemon's lock file says when the daemon is due to answer. A start sets it some way
+ahead, and the daemon sets it to the present once it serves. So a time still ahead means a daemon
+that is starting if the lock is held, and one that died starting if it is not.
+
+Many hooks may wait here at once, each taking processor time from the daemon that they wait for.
+Only the one that starts it imports anything costly.
+"""
+
+import os
+import sys
+import time
+
+from memex_v1.daemon import client, lock
+from memex_v1.daemon.loopback import PORT_FILE
+
+START_SECONDS = 15.0  # what a start may take, and so also the pause after one that failed
+POLL_SECONDS = 0.01
+
+# The client's own copy of the package comes after the standard library and before any other copy.
+_BOOTSTRAP = (
+    "import site,sys;sys.path.append(sys.argv.pop(1));site.main();"
+    "from memex_v1.daemon.__main__ import main;main()"
+)
+_KEPT_VARIABLES = (
+    *("HOME", "TMPDIR"),
+    *("SYSTEMROOT", "COMSPEC", "PATHEXT", "USERPROFILE", "APPDATA", "PROGRAMDATA", "TEMP", "TMP"),
+)
+
+
+class StartFailed(Exception):
+    """The last daemon died before it could serve, and it is too soon to try again."""
+
+
+def pid(home: str) -> int | None:
+    return lock.holder(os.path.join(home, lock.DAEMON))
+
+
+def due(home: str) -> float:
+    try:
+        moment = os.stat(os.path.join(home, lock.DAEMON)).st_mtime
+    except OSError:
+        return 0.0
+    return moment if moment <= time.time() + START_SECONDS else 0.0  # else the clock was set back
+
+
+def set_due(home: str, seconds_ahead: float) -> None:
+    moment = time.time() + seconds_ahead
+    os.utime(os.path.join(home, lock.DAEMON), (moment, moment))
+
+
+def check_writable(home: str) -> None:
+    """Raises OSError if the state folder is read-only or full."""
+    os.makedirs(home, 0o700, exist_ok=True)
+    probe = os.path.join(home, f"probe.{os.getpid()}")
+    descriptor = os.open(probe, os.O_WRONLY | os.O_CREAT, 0o600)
+    try:
+        os.write(descriptor, bytes(4096))
+    finally:
+        os.close(descriptor)
+        os.unlink(probe)
+
+
+def ensure_started(home: str, until: float) -> None:
+    """Starts a daemon, unless one runs or another hook is starting it."""
+    if pid(home) is not None:
+        return
+    os.makedirs(home, 0o700, exist_ok=True)
+    if (turn := lock.acquire(os.path.join(home, lock.START))) is None:
+        return
+    try:
+        if pid(home) is None:
+            _start(home, until)
+    finally:
+        os.close(turn)
+
+
+def end(home: str, daemon: int, grace: float, wait: float) -> bool:
+    """Gives the daemon `grace` seconds to exit, then kills it. True once it is gone."""
+    import signal
+
+    if sys.platform == "win32":  # no signal reaches a detached process gently
+        steps = [(signal.SIGTERM, wait)]
+    else:
+        steps = [(signal.SIGTERM, 0.0), (signal.SIGCONT, grace)] if grace else []
+        steps.append((signal.SIGKILL, wait))
+    for number, seconds in steps:
+        if daemon > 0 and pid(home) == daemon:
+            try:
+                os.kill(daemon, number)
+            except OSError:  # it has just gone, or it is not ours to signal
+                seconds = POLL_SECONDS
+        until = time.time() + seconds
+        while pid(home) == daemon and time.time() < until:
+            time.sleep(POLL_SECONDS)
+    return pid(home) != daemon
+
+
+def remove_addresses(home: str) -> None:
+    """Clears away what a dead daemon left, or whatever else listens in its place."""
+    for name in (client.SOCKET, PORT_FILE):
+        try:
+            os.unlink(os.path.join(home, name))
+        except OSError:
+            continue
+
+
+def _start(home: str, until: float) -> None:
+    import subprocess
+
+    check_writable(home)
+    if due(home) > time.time():
+        raise StartFailed
+    remove_addresses(home)
+    os.close(os.open(os.path.join(home, lock.DAEMON), os.O_WRONLY | os.O_CREAT, 0o600))
+    set_due(home, START_SECONDS)
+
+    def spawn(flags: int = 0) -> subprocess.Popen[bytes]:
+        # -E and -P rather than -I, which would hide packages installed with `pip --user`.
+        python = [sys.executable, "-E", "-P", "-S", "-X", "utf8"]
+        return subprocess.Popen(
+            [*python, "-c", _BOOTSTRAP, client.package_root(), home],
+            # A host waits for every process that has the hook's pipes open.
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            cwd=home,
+            env=_environment(home),
+            start_new_session=True,
+            creationflags=flags,
+        )
+
+    if sys.platform == "win32":
+        # A hidden console rather than none, or each git command would open a window.
+        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+        try:
+            child = spawn(flags | subprocess.CREATE_BREAKAWAY_FROM_JOB)
+        except PermissionError:  # the host's job object lets no process leave
+            child = spawn(flags)
+    else:
+        child = spawn()
+    while pid(home) is None and child.poll() is None and time.time() < until:
+        time.sleep(POLL_SECONDS)
+
+
+def _environment(home: str) -> dict[str, str]:
+    """Enough to run Python and git. The daemon outlives this hook and serves other projects."""
+    environment = {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ}
+    for name, fallback in (("PATH", os.defpath), ("LD_LIBRARY_PATH", "")):
+        folders = os.environ.get(name, "").split(os.pathsep) + fallback.split(os.pathsep)
+        # A relative entry would find programs in whatever repository git is run in.
+        if absolute := [folder for folder in folders if os.path.isabs(folder)]:
+            environment[name] = os.pathsep.join(absolute)
+    return environment | {"MEMEX_HOME": home}
