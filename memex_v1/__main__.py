@@ -1,0 +1,3 @@
+from memex_v1.cli import main
+
+main()

@@ -1,0 +1,29 @@
+"""The `memex` command: one module per command, listed in `app`.
+
+Every command's module is imported to build `--help`, so each imports the daemon, the guard and
+other slow things inside the function that needs them.
+"""
+
+import sys
+
+from memex_v1.cli.terminal import complain
+from memex_v1.errors import MemexError
+
+
+def main() -> None:
+    if sys.argv[1:3] == ["v1", "hook"]:  # before typer, whose usage errors exit with 2
+        from memex_v1.cli.hook import hook
+
+        hook(sys.argv[3:])
+        return
+
+    from memex_v1.cli.app import app
+
+    try:
+        app(prog_name="memex")
+    except MemexError as error:
+        complain(str(error))
+        sys.exit(1)
+    except OSError as error:
+        complain(f"{error}. Check the path, its permissions and the free space, then try again.")
+        sys.exit(1)

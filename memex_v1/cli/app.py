@@ -1,0 +1,49 @@
+"""The tree of commands."""
+
+from typing import Annotated
+
+import typer
+
+import memex_v1
+from memex_v1.cli import demo, doctor, install, mode, rollback, stop, uninstall
+from memex_v1.cli.terminal import say
+
+_V1_COMMANDS = (
+    install.install,
+    uninstall.uninstall,
+    doctor.doctor,
+    mode.mode,
+    rollback.rollback,
+    stop.stop,
+    demo.demo,
+)
+
+app = typer.Typer(
+    help="Hold a coding agent's edit when the code that it rests on has changed.",
+    epilog="Start with `memex v1 demo`, then `memex v1 install claude` or `codex`.",
+    no_args_is_help=True,
+    add_completion=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    rich_markup_mode=None,  # importing rich would double the time that --help takes
+    pretty_exceptions_enable=False,
+)
+
+v1 = typer.Typer(help="Install, check and control the guard.", no_args_is_help=True)
+app.add_typer(v1, name="v1")
+for command in _V1_COMMANDS:
+    v1.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        say(f"memex {memex_v1.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass

@@ -1,0 +1,74 @@
+from __future__ import annotations
+
+import tempfile
+from pathlib import Path
+from textwrap import indent
+from typing import TYPE_CHECKING
+
+from memex_v1.cli.hosts import chosen
+from memex_v1.cli.options import HERE, UnusedRepo
+from memex_v1.cli.terminal import say
+from memex_v1.errors import MemexError
+
+if TYPE_CHECKING:
+    from memex_v1.hosts.setup.rehearsal import Answer, Rehearsal
+
+
+def demo(repo: UnusedRepo = HERE) -> None:
+    """Watch the guard hold a stale edit, in a scratch repository.
+
+    A scripted agent goes through the real hook command and a daemon of its own. It needs no host
+    or model, and leaves nothing behind.
+    """
+    from memex_v1.daemon import control
+    from memex_v1.daemon.launcher import write_launcher
+    from memex_v1.hosts.setup.rehearsal import rehearse
+
+    [host] = chosen("claude")
+    with tempfile.TemporaryDirectory(prefix="memex-", ignore_cleanup_errors=True) as folder:
+        home = Path(folder)
+        write_launcher(home)
+        try:
+            with rehearse(host, host.command, home) as agent:
+                _play(agent)
+        finally:
+            control.stop(home)
+    say("To guard a repository of yours, run `memex v1 install claude` or `codex` in it.")
+
+
+def _play(agent: Rehearsal) -> None:
+    from memex_v1.hosts.setup.rehearsal import CALLER, LIBRARY, REVISED_LINE, STALE_LINE
+
+    greeting = agent.start()
+    agent.read()
+    _scene(f"1. An agent reads {CALLER} and {LIBRARY}, which has:", "def price(item, limit=5):")
+
+    parameters = "item, currency, limit=5"
+    agent.teammate_commits(parameters)
+    _scene("2. Meanwhile, a teammate commits:", f"def price({parameters}):")
+
+    _scene(f"3. The agent edits {CALLER}, going by what it read:", STALE_LINE)
+    answer = agent.propose(STALE_LINE)
+    _expect(answer.held, "the stale edit was not held", answer, greeting)
+    _scene("   The edit is held, and the agent is told:", answer.notice)
+
+    answer = agent.propose(REVISED_LINE)
+    _expect(not answer.held, "the revised edit was held", answer)
+    _scene("4. The agent revises it without reading again, and it passes:", REVISED_LINE)
+
+    agent.end()
+    agent.teammate_commits("item, currency, region, limit=5")
+    answer = agent.start("resume")
+    _expect(bool(answer.notice), "the resumed session was told nothing", answer)
+    _scene("5. The session ends, the teammate commits again, and on resuming:", answer.notice)
+
+
+def _scene(caption: str, text: str) -> None:
+    say(f"{caption}\n\n{indent(text.strip(), ' ' * 6)}\n")
+
+
+def _expect(happened: bool, otherwise: str, *answers: Answer) -> None:
+    if not happened:
+        trouble = next((answer.trouble for answer in answers if answer.trouble), "")
+        advice = trouble or "Install memex in a repository and run `memex v1 doctor` to see why."
+        raise MemexError(f"The demo failed: {otherwise}. {advice}")

@@ -1,0 +1,110 @@
+import json
+import shutil
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import typer
+
+from memex_v1 import __version__
+from memex_v1.cli.hosts import AnyHost, chosen
+from memex_v1.cli.options import HERE, AsJson, Repo, worktree
+from memex_v1.cli.terminal import say
+from memex_v1.errors import MemexError
+from memex_v1.home import state_folder
+from memex_v1.hosts.setup.finding import Finding
+from memex_v1.hosts.setup.host import Host
+from memex_v1.hosts.setup.registry import HOSTS
+from memex_v1.repo.location import Location
+from memex_v1.repo.mode import Mode, get_mode
+
+_DAY = 24 * 60 * 60
+_FAILURES_SHOWN = 5
+
+
+def doctor(name: AnyHost = None, as_json: AsJson = False, repo: Repo = HERE) -> None:
+    """Check that edits are guarded, and say what to mend.
+
+    The proof is a stale edit, sent through the installed hook command in a scratch repository.
+    Exits with 1 if edits in any host that has memex's hooks are not guarded, or if none has them.
+    """
+    findings = list(_findings(chosen(name), repo, state_folder()))
+    guarded = all(finding.status != "fail" for finding in findings)
+    if as_json:
+        report = {"version": __version__, "guarded": guarded, "findings": [*map(asdict, findings)]}
+        say(json.dumps(report, indent=2))
+    else:
+        for finding in findings:
+            say(_line(finding))
+        say("\nEdits are guarded." if guarded else "\nNot all edits are guarded.")
+    raise typer.Exit(0 if guarded else 1)
+
+
+def _line(finding: Finding) -> str:
+    status = "FAIL" if finding.status == "fail" else finding.status
+    host = f"{HOSTS[finding.host].title}: " if finding.host else ""
+    fix = f"\nFix: {finding.fix}" if finding.fix else ""
+    return f"{status:6}{host}{finding.message}{fix}".replace("\n", "\n" + " " * 6)
+
+
+def _findings(hosts: Sequence[Host], repo: Path, home: Path) -> Iterator[Finding]:
+    from memex_v1.daemon.launcher import launcher_problem
+    from memex_v1.hosts.setup.diagnosis import diagnose
+
+    if not shutil.which("git"):
+        yield Finding("git", "fail", "git is not on PATH.", "Install git.")
+    try:
+        location = worktree(repo)
+    except MemexError as error:
+        yield Finding("repository", "fail", str(error))
+        return
+    yield _mode(location)
+
+    problem = launcher_problem(home)  # asked before the proofs, whose hooks may mend it
+    by_host = [finding for host in hosts for finding in diagnose(host, location, home)]
+    yield from by_host
+    installed = [finding.host for finding in by_host if finding.check in ("hooks", "plugin")]
+    if not installed:
+        fix = " or ".join(f"`memex v1 install {host.name}`" for host in hosts)
+        yield Finding("hooks", "fail", f"No hooks of memex are installed in {location.root}.", fix)
+    elif lasting := launcher_problem(home):
+        yield Finding("launcher", "fail", lasting, f"memex v1 install {installed[0]}")
+    elif problem:
+        yield Finding("launcher", "warn", f"{problem}\nThe hook command has written it anew.")
+
+    yield _daemon(home)
+    yield from _failures(home)
+
+
+def _mode(location: Location) -> Finding:
+    if (mode := get_mode(location)) is Mode.LIVE:
+        return Finding("mode", "ok", f"The mode is live in {location.root}.")
+    return Finding("mode", "fail", f"The mode is {mode}, so no edit is held.", "memex v1 mode live")
+
+
+def _daemon(home: Path) -> Finding:
+    from memex_v1.daemon.control import health
+
+    try:
+        daemon = health(home)
+    except (MemexError, OSError) as error:
+        return Finding("daemon", "fail", str(error), "memex v1 stop")
+    if daemon is None:
+        return Finding("daemon", "ok", "The daemon is not running. A hook starts it when needed.")
+    memory = f", {daemon.rss / 1e6:.0f} MB" if daemon.rss else ""
+    message = f"The daemon answers (version {daemon.version}, pid {daemon.pid}{memory})."
+    return Finding("daemon", "ok", f"{message} Its state is in {home}.")
+
+
+def _failures(home: Path) -> Iterator[Finding]:
+    from memex_v1.daemon.failures import recent
+
+    failures = [failure for failure in recent(home) if failure.time > time.time() - _DAY]
+    counts = Counter(failure.text for failure in failures)
+    latest = {failure.text: failure.time for failure in failures}
+    for text in sorted(latest, key=latest.__getitem__)[-_FAILURES_SHOWN:]:
+        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(latest[text]))
+        times = f" ({counts[text]} times in a day)" if counts[text] > 1 else ""
+        yield Finding("failures", "warn", f"Failure at {when}{times}: {text}")

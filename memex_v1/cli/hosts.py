@@ -1,0 +1,64 @@
+"""The HOST argument, and what `install` and `uninstall` have in common."""
+
+import os
+import shutil
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from memex_v1.cli.terminal import say
+from memex_v1.hosts.setup.changes import Change, FileChange
+from memex_v1.hosts.setup.host import Host
+from memex_v1.hosts.setup.registry import HOSTS
+
+_NAMES = " or ".join(HOSTS)
+
+
+def _known(name: str | None) -> str | None:
+    if name is not None and name not in HOSTS:
+        raise typer.BadParameter(f"{name!a} is no host that memex knows. Use {_NAMES}.")
+    return name
+
+
+OneHost = Annotated[str, typer.Argument(metavar="HOST", callback=_known, help=f"{_NAMES}.")]
+AnyHost = Annotated[
+    str | None, typer.Argument(metavar="HOST", callback=_known, help=f"{_NAMES}; by default all.")
+]
+
+
+def chosen(name: str | None) -> list[Host]:
+    return [on_this_machine(host) for host in HOSTS.values() if name in (None, host.name)]
+
+
+def on_this_machine(host: Host) -> Host:
+    if os.name != "nt" or shutil.which("sh"):
+        return host
+    from memex_v1.daemon.launcher import windows_command
+
+    return replace(host, command=windows_command(host.name))
+
+
+def carry_out(changes: Sequence[Change], home: Path, dry_run: bool) -> None:
+    for change in changes:
+        if not dry_run:
+            change.apply(home)
+        verb = f"Would {change.verb}" if dry_run else f"{change.verb.capitalize()}d"
+        say(f"{verb} {change.path}" + (f" ({change.purpose})" if change.purpose else ""))
+        if dry_run and isinstance(change, FileChange):
+            say(_diff(change))
+
+
+def _diff(change: FileChange) -> str:
+    from difflib import unified_diff
+
+    from memex_v1.hosts.setup.settings import encoding_of
+
+    before, after = (
+        content.decode(encoding_of(content).codec, "replace").lstrip("\ufeff").splitlines()
+        for content in (change.before or b"", change.after or b"")
+    )
+    _, _, *lines = unified_diff(before, after, n=1, lineterm="")
+    return "\n".join(f"    {line}" for line in lines)

@@ -1,0 +1,22 @@
+"""All output goes through here, so that no file name or message can control the terminal."""
+
+import re
+import sys
+from typing import TextIO
+
+# Controls but tab and newline, and the marks that reorder text.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def say(text: str = "") -> None:
+    _write(text, sys.stdout)
+
+
+def complain(text: str) -> None:
+    _write(f"memex: {text}", sys.stderr)
+
+
+def _write(text: str, stream: TextIO) -> None:
+    inert = _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
+    encoding = stream.encoding or "utf-8"
+    print(inert.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)

@@ -1,0 +1,107 @@
+"""How memex is installed in Claude Code."""
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from uuid import uuid4
+
+from memex_v1.errors import MemexError
+from memex_v1.hosts import entry
+from memex_v1.hosts.entry import Json
+from memex_v1.hosts.setup import plugin
+from memex_v1.hosts.setup.finding import Finding
+from memex_v1.hosts.setup.host import Host
+from memex_v1.hosts.setup.settings import UTF8, UTF8_BOM, UTF16, Settings
+from memex_v1.repo.location import Location
+
+_EDITS = "Edit|Write|MultiEdit|NotebookEdit"
+_PERSONAL = ".claude/settings.local.json"
+_SHARED = ".claude/settings.json"
+_MANAGED = Path(
+    {
+        "darwin": "/Library/Application Support/ClaudeCode",
+        "win32": "C:/Program Files/ClaudeCode",
+    }.get(sys.platform, "/etc/claude-code"),
+    "managed-settings.json",
+)
+
+
+def _user_file() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude", "settings.json")
+
+
+def _layers(location: Location) -> Iterator[Settings]:
+    """The settings that load in this worktree, the weakest first."""
+    for path in (_user_file(), location.root / _SHARED, location.main.root / _PERSONAL, _MANAGED):
+        try:
+            yield Settings.load(path)
+        except MemexError:  # Claude Code skips it too
+            continue
+
+
+def _has_plugin(location: Location) -> bool:
+    enabled: Json = {}
+    for settings in _layers(location):
+        if isinstance(plugins := settings.data.get("enabledPlugins"), dict):
+            enabled |= plugins
+    return bool(enabled.get(plugin.ID))
+
+
+def _diagnose(location: Location, installs: Sequence[Settings]) -> Iterator[Finding]:
+    layers = list(_layers(location))
+    managed = [settings for settings in layers if settings.path == _MANAGED]
+    for switch, places in (("disableAllHooks", layers), ("allowManagedHooksOnly", managed)):
+        last = next((s for s in reversed(places) if switch in s.data), None)
+        if last and last.data[switch] is True:
+            fix = f'Remove "{switch}" from {last.path}.'
+            yield Finding("switch", "fail", f"Hooks are switched off by {switch}.", fix)
+
+
+def _batch(call: Json, response: str) -> Json:
+    fields = {key: call[key] for key in ("tool_name", "tool_input", "tool_use_id")}
+    calls = [fields | {"tool_response": response}]
+    return {"hook_event_name": "PostToolBatch", "tool_calls": calls}
+
+
+def _call(tool: str, **given: object) -> Json:
+    return {"tool_name": tool, "tool_input": given, "tool_use_id": f"toolu_{uuid4().hex}"}
+
+
+def _read(path: Path, text: str) -> list[Json]:
+    numbered = "\n".join(f"{number}\t{line}" for number, line in enumerate(text.split("\n"), 1))
+    return [_batch(_call("Read", file_path=str(path)), numbered)]
+
+
+def _propose(path: Path, old: str, new: str) -> Json:
+    call = _call("Edit", file_path=str(path), old_string=old, new_string=new, replace_all=False)
+    return {"hook_event_name": "PreToolUse"} | call
+
+
+CLAUDE = Host(
+    name="claude",
+    title="Claude Code",
+    events={
+        "SessionStart": None,
+        "UserPromptSubmit": None,
+        "PreToolUse": f"Bash|{_EDITS}",
+        "PostToolUse": _EDITS,
+        "PostToolBatch": None,
+        "SubagentStart": None,
+        "SubagentStop": None,
+        "Stop": None,
+        "SessionEnd": None,
+    },
+    command=entry.shell_command("claude"),
+    next_step='Start Claude Code here, and accept "Trust this folder?" if it asks.',
+    personal_file=_PERSONAL,
+    shared_file=lambda location: location.root / _SHARED,
+    user_file=_user_file,
+    encodings=(UTF8, UTF8_BOM, UTF16),
+    merges_doubles=True,
+    has_plugin=_has_plugin,
+    diagnose=_diagnose,
+    read=_read,
+    propose=_propose,
+    end_turn=lambda call, reason: [_batch(call, f"PreToolUse:Edit hook error: {reason}")],
+)

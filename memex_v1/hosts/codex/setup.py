@@ -1,0 +1,182 @@
+"""How memex is installed in Codex.
+
+Codex runs a project's hooks only once the user trusts both the project and each hook, and it skips
+the others without a word. memex reports on both gates and never opens one.
+"""
+
+import os
+import re
+import shutil
+import tomllib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+
+from memex_v1 import __version__
+from memex_v1.errors import MemexError
+from memex_v1.hosts import entry
+from memex_v1.hosts.entry import Json
+from memex_v1.hosts.setup import files, plugin, rpc
+from memex_v1.hosts.setup.finding import Finding
+from memex_v1.hosts.setup.host import Host
+from memex_v1.hosts.setup.settings import UTF8, Settings
+from memex_v1.repo.location import Location
+
+_FILE = ".codex/hooks.json"
+_REVIEW = 'Start `codex` here and trust memex\'s hooks at "Hooks need review".'
+
+
+def _codex_home() -> Path:
+    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+
+
+def _config(folder: Path, *keys: str) -> Json:
+    """A table of the `config.toml` in a folder, empty if there is none."""
+    path = folder / "config.toml"
+    try:
+        table: Any = tomllib.loads((files.read(path) or b"").decode("utf-8-sig"))
+    except ValueError as error:
+        raise MemexError(f"{path} is malformed: {error}. Codex needs it mended too.") from error
+    for key in keys:
+        table = table.get(key) if isinstance(table, dict) else None
+    return table if isinstance(table, dict) else {}
+
+
+def _has_plugin(location: Location) -> bool:
+    return bool(_config(_codex_home(), "plugins", plugin.ID).get("enabled"))
+
+
+def _diagnose(location: Location, installs: Sequence[Settings]) -> Iterator[Finding]:
+    for folder in (location.main.root / ".codex", _codex_home()):  # the stronger first
+        if (enabled := _config(folder, "features").get("hooks")) is False:
+            fix = f"Remove `hooks = false` from [features] in {folder / 'config.toml'}."
+            yield Finding("switch", "fail", "Hooks are switched off in Codex.", fix)
+            return
+        if enabled:
+            break
+    if (listing := _ask_codex(location)) is not None:
+        yield from _trust_as_listed(listing, location)
+    else:
+        yield _trust_as_configured(location, installs)
+
+
+def _ask_codex(location: Location) -> Json | None:
+    """Codex's own account of the hooks here. Asking calls no model and grants nothing."""
+    if (codex := shutil.which("codex")) is None:
+        return None
+    client = {"name": "memex", "version": __version__}
+    messages: list[Json] = [
+        {"id": 1, "method": "initialize", "params": {"clientInfo": client}},
+        {"method": "initialized"},
+        {"id": 2, "method": "hooks/list", "params": {"cwds": [str(location.root)]}},
+    ]
+    match rpc.ask([codex, "app-server"], messages):
+        case {"data": [{"hooks": list()} as listing]}:
+            return dict(listing)
+    return None
+
+
+def _trust_as_listed(listing: Json, location: Location) -> Iterator[Finding]:
+    complaints = [*listing.get("warnings", []), *listing.get("errors", [])]
+    for complaint in complaints:
+        yield Finding("settings", "warn", f"Codex says: {complaint}")
+    ours = list(filter(entry.is_ours, listing["hooks"]))
+    ready = [h for h in ours if h.get("trustStatus") in ("trusted", "managed")]
+    running = {hook.get("eventName") for hook in ready if hook.get("enabled", True)}
+    waiting = [hook for hook in ours if hook.get("eventName") not in running]
+    if not ours and not _project_trusted(location):
+        yield _untrusted_project()
+    elif not ours:
+        fix = "Mend what is reported above." if complaints else "memex v1 install codex"
+        yield Finding("trust", "fail", "Codex loads none of memex's hooks here.", fix)
+    elif waiting:
+        states = {"disabled" if hook in ready else str(hook.get("trustStatus")) for hook in waiting}
+        yield _skipped(len(waiting), " or ".join(sorted(states)))
+    else:
+        yield Finding("trust", "ok", "Codex trusts memex's hooks.")
+
+
+def _trust_as_configured(location: Location, installs: Sequence[Settings]) -> Finding:
+    in_project = any(settings.path.parent != _codex_home() for settings in installs)
+    if in_project and not _project_trusted(location):
+        return _untrusted_project()
+    keys = [
+        _state_key(str(settings.path), found.event, found.group_index, found.handler_index)
+        for settings in installs
+        for found in settings.entries()
+    ] or [_state_key(f"{plugin.ID}:hooks/hooks.json", event) for event in CODEX.events]
+    states = [_config(_codex_home(), "hooks", "state", key) for key in keys]
+    if waiting := [s for s in states if "trusted_hash" not in s or s.get("enabled") is False]:
+        return _skipped(len(waiting), "untrusted or disabled")
+    message = (
+        "Codex's configuration records trust in memex's hooks. Whether they changed since could "
+        "not be told, as `codex app-server` gave no answer."
+    )
+    return Finding("trust", "warn", message, "Put a current `codex` on PATH and check again.")
+
+
+def _state_key(source: str, event: str, group: int = 0, handler: int = 0) -> str:
+    return f"{source}:{re.sub(r'(?<=.)(?=[A-Z])', '_', event).lower()}:{group}:{handler}"
+
+
+def _project_trusted(location: Location) -> bool:
+    roots = (location.root, location.main.root)
+    projects = (_config(_codex_home(), "projects", str(root)) for root in roots)
+    return any(project.get("trust_level") == "trusted" for project in projects)
+
+
+def _untrusted_project() -> Finding:
+    message = "Codex does not trust this project, so it loads none of its hooks."
+    return Finding("trust", "fail", message, CODEX.next_step)
+
+
+def _skipped(count: int, state: str) -> Finding:
+    fix = "Turn memex's hooks on with /hooks in Codex." if state == "disabled" else _REVIEW
+    return Finding("trust", "fail", f"Codex skips {count} of memex's hooks: {state}.", fix)
+
+
+def _call(event: str, tool: str, command: str) -> Json:
+    call = {"tool_name": tool, "tool_input": {"command": command}, "tool_use_id": f"exec-{uuid4()}"}
+    return {"hook_event_name": event, "turn_id": "rehearsal"} | call
+
+
+def _read(path: Path, text: str) -> list[Json]:
+    return [_call("PostToolUse", "Bash", f"cat {path.name}") | {"tool_response": text}]
+
+
+def _propose(path: Path, old: str, new: str) -> Json:
+    patch = f"*** Begin Patch\n*** Update File: {path.name}\n@@\n-{old}\n+{new}\n*** End Patch\n"
+    return _call("PreToolUse", "apply_patch", patch)
+
+
+CODEX: Host = Host(
+    name="codex",
+    title="Codex",
+    # No matchers: a changed entry loses its trust, so these must cover every later need.
+    events={
+        "SessionStart": None,
+        "UserPromptSubmit": None,
+        "PreToolUse": None,
+        "PostToolUse": None,
+        "SubagentStart": None,
+        "SubagentStop": None,
+        "Stop": None,
+        "SessionEnd": None,
+    },
+    command=entry.any_shell_command("codex"),
+    next_step=(
+        "Start `codex` here, trust the project, then trust memex's hooks at "
+        '"Hooks need review". Until then Codex skips them silently.'
+    ),
+    personal_file=_FILE,
+    shared_file=lambda location: location.main.root / _FILE,  # a linked worktree's is ignored
+    user_file=lambda: _codex_home() / "hooks.json",
+    encodings=(UTF8,),
+    worktree_folder=".codex",
+    has_plugin=_has_plugin,
+    diagnose=_diagnose,
+    read=_read,
+    propose=_propose,
+    end_turn=lambda call, reason: [],
+)

@@ -1,0 +1,53 @@
+"""The hook entry that memex puts in a host's settings.
+
+Its text is frozen. Teams commit it, and Codex skips an entry that changed until each user trusts
+it again. So it names no interpreter and no path of one machine: whatever may change lives in the
+launcher, `hook.sh`, which it sources. It exits 0 even without memex, since 2 would deny the call.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+Json = dict[str, Any]
+Events = Mapping[str, str | None]  # each event with its matcher, if it has one
+
+PLUGIN = "plugin"  # stands in for the host's name, which the daemon then tells from the payload
+
+_TIMEOUT = 5
+_SESSION_END_TIMEOUT = 3  # Codex warns about anything longer
+# In the commands below, and in the one for Windows, which the launcher's module builds.
+_MARKERS = ("memex v1 hook", "import client;client.main(")
+
+
+def shell_command(host: str) -> str:
+    """For a host that runs its hooks in a POSIX shell."""
+    return (
+        'f="${MEMEX_HOME:-${XDG_DATA_HOME:-$HOME/.local/share}/memex}/hook.sh"; '
+        f"set -- {host}; "
+        'if [ -r "$f" ]; then . "$f"; else memex v1 hook "$1" 2>/dev/null; fi; exit 0'
+    )
+
+
+def any_shell_command(host: str) -> str:
+    """For a host that runs its hooks in the account's shell, which may be fish."""
+    return f"sh -c '{shell_command(host)}'"
+
+
+def groups(events: Events, command: str) -> dict[str, Json]:
+    """What to append to each event's list in a settings file."""
+    return {event: _group(event, matcher, command) for event, matcher in events.items()}
+
+
+def is_ours(handler: object) -> bool:
+    command = handler.get("command") if isinstance(handler, dict) else None
+    return isinstance(command, str) and has_marker(command)
+
+
+def has_marker(text: str) -> bool:
+    return any(marker in text for marker in _MARKERS)
+
+
+def _group(event: str, matcher: str | None, command: str) -> Json:
+    timeout = _SESSION_END_TIMEOUT if event == "SessionEnd" else _TIMEOUT
+    hooks = [{"type": "command", "command": command, "timeout": timeout}]
+    return {"matcher": matcher, "hooks": hooks} if matcher else {"hooks": hooks}

@@ -1,0 +1,63 @@
+"""Changes to the disk as values, so that all can be checked, or shown, before any is made."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from memex_v1.errors import MemexError
+from memex_v1.hosts.setup import files
+from memex_v1.hosts.setup.backups import Backup
+
+
+@dataclass(frozen=True)
+class FileChange:
+    path: Path
+    before: bytes | None  # None: there is no file
+    after: bytes | None
+    original: bytes | None  # what it holds without memex
+    purpose: str
+
+    @property
+    def verb(self) -> str:
+        return "create" if self.before is None else "remove" if self.after is None else "update"
+
+    def apply(self, home: Path) -> None:
+        if files.read(self.path) != self.before:
+            raise MemexError(f"{self.path} changed just now. Run the command again.")
+        backup = Backup(home, self.path)
+        if self.before is not None:
+            backup.copy(self.before)
+        if self.after != self.original:
+            backup.remember(self.original)
+        if self.after is None:
+            files.real(self.path).unlink()
+        else:
+            files.write(self.path, self.after)
+        if self.after == self.original:
+            backup.forget()
+
+
+@dataclass(frozen=True)
+class MakeFolder:
+    path: Path
+    purpose: str = ""
+    verb = "create"
+
+    def apply(self, home: Path) -> None:
+        Backup(home, self.path).remember(None)
+        self.path.mkdir(exist_ok=True)
+
+
+@dataclass(frozen=True)
+class RemoveFolder:
+    path: Path
+    purpose: str = ""
+    verb = "remove"
+
+    def apply(self, home: Path) -> None:
+        self.path.rmdir()
+        Backup(home, self.path).forget()
+
+
+Change = FileChange | MakeFolder | RemoveFolder

@@ -1,0 +1,38 @@
+"""Keep a personal settings file out of git, through the git folder's `info/exclude`."""
+
+import codecs
+import re
+import subprocess
+from pathlib import Path
+
+from memex_v1.repo.location import Location
+
+_COMMENT = b"# Personal hook settings, added by memex"
+
+
+def exclude_file(location: Location) -> Path:
+    return location.common_dir / "info" / "exclude"
+
+
+def excluding(content: bytes, name: str) -> bytes:
+    pattern = f"/{name}".encode()
+    if pattern in content.splitlines():
+        return content
+    newline = b"\r\n" if b"\r\n" in content else b"\n"
+    # Above a last line that has no line end, which thus needs none added.
+    at = content.rfind(b"\n") + 1 or len(content) - len(content.removeprefix(codecs.BOM_UTF8))
+    return content[:at] + _COMMENT + newline + pattern + newline + content[at:]
+
+
+def not_excluding(content: bytes, name: str) -> bytes:
+    """Without the lines that `excluding` added. The same pattern from another hand stays."""
+    return re.sub(rb"%s\r?\n/%s(\r?\n|\Z)" % (_COMMENT, re.escape(name.encode())), b"", content)
+
+
+def is_tracked(location: Location, name: str) -> bool:
+    # A repository's configuration can name a file monitor, which git would run.
+    command = ["git", "-c", "core.fsmonitor=false", "ls-files", "--", name]
+    try:
+        return bool(subprocess.run(command, cwd=location.root, capture_output=True).stdout)
+    except OSError:
+        return False

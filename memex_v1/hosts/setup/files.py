@@ -1,0 +1,54 @@
+"""Read and replace other people's files without losing a byte, a link or a permission."""
+
+import os
+import stat
+from pathlib import Path
+
+from memex_v1.errors import MemexError
+
+
+def read(path: Path) -> bytes | None:
+    """The file's content, or None if there is no such file."""
+    try:
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise MemexError(f"{path} is not a regular file. Move it away and try again.")
+        return path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise refusal("read", path, error) from error
+
+
+def write(path: Path, content: bytes) -> None:
+    """Replace the file in one step. A symlink stays, and its target keeps its mode."""
+    target = real(path)
+    draft = target.with_name(f".{target.name}.memex-{os.getpid()}")
+    try:
+        with draft.open("wb") as file:
+            if target.exists():
+                _copy_permissions(target.stat(), draft)
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        if os.path.lexists(draft):
+            draft.unlink()
+        raise refusal("write", target, error) from error
+
+
+def real(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def refusal(action: str, path: Path, error: OSError) -> MemexError:
+    return MemexError(
+        f"Cannot {action} {path}: {error.strerror}. "
+        "Check it and its folder (permissions, links, free space), then run the command again."
+    )
+
+
+def _copy_permissions(source: os.stat_result, draft: Path) -> None:
+    if hasattr(os, "chown") and os.geteuid() == 0:  # or root would take the file from its owner
+        os.chown(draft, source.st_uid, source.st_gid)
+    draft.chmod(stat.S_IMODE(source.st_mode))
