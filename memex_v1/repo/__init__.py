@@ -1,0 +1,1 @@
+"""Git, worktrees, views, stored content and watching. Nothing here knows of agents."""

@@ -1,0 +1,161 @@
+"""How one symbol differs between two versions of a file."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from difflib import SequenceMatcher
+from enum import Enum, auto
+
+from memex_v1.code.lines import Rows, diff, pick
+from memex_v1.code.outline import Kind, Symbol
+from memex_v1.code.shapes import Interface, Shape, Slot, Type
+from memex_v1.code.source import Source
+
+
+class Change(Enum):
+    """In the order in which notices give them. A cosmetic difference is no change."""
+
+    REMOVED = auto()
+    RENAMED = auto()
+    MOVED = auto()
+    INTERFACE = auto()  # in a way that can break a use
+    EXTENDED = auto()  # the interface changed, and every use that worked still does
+    BODY = auto()
+
+    @property
+    def breaks(self) -> bool:
+        return self not in (Change.EXTENDED, Change.BODY)
+
+
+def compare(old: Source, new: Source, names: Collection[str]) -> dict[str, Change]:
+    """The changes in those of `names` that `old` defines."""
+    if old.version == new.version:
+        return {}
+    before, after = old.outline.symbols, new.outline.symbols
+    old_lines, new_lines = old.lines, new.lines
+    changes, suspects = {}, []
+    for name in filter(before.__contains__, names):
+        if name not in after:
+            if not _lost_to_damage(old, new, before[name]):
+                changes[name] = Change.REMOVED
+        elif pick(old_lines, old.outline.own_rows(before[name])) != pick(
+            new_lines, new.outline.own_rows(after[name])
+        ):
+            suspects.append(name)
+    old_shapes, new_shapes = old.shapes(suspects), new.shapes(suspects)
+    for name in suspects:
+        was, now = before[name], after[name]
+        if name in old_shapes and name in new_shapes:
+            change = compare_shapes(was, old_shapes[name], now, new_shapes[name])
+            if now.damaged and not was.damaged and not _sound_signature(new, now, change):
+                continue
+            if change:
+                changes[name] = change
+    return changes
+
+
+def compare_shapes(was: Symbol, old: Shape, now: Symbol, new: Shape) -> Change | None:
+    if old.digest == new.digest:
+        return None
+    if set(old.interfaces) == set(new.interfaces) and was.kind is now.kind:
+        return Change.BODY
+    if Kind.IMPORT in (was.kind, now.kind):
+        return Change.BODY  # what the name now leads to is compared where it is resolved
+    if was.kind is not now.kind and not any(i.traits for i in (*old.interfaces, *new.interfaces)):
+        # `Name = Other` can stand in for a class or a function. The reverse is as likely.
+        return Change.BODY if Kind.VARIABLE in (was.kind, now.kind) else Change.INTERFACE
+    kept = all(any(_serves(a, b, was.kind) for b in new.interfaces) for a in old.interfaces)
+    return Change.EXTENDED if kept else Change.INTERFACE
+
+
+def _sound_signature(source: Source, symbol: Symbol, change: Change | None) -> bool:
+    """Damage in a body says nothing yet, but the signature above it can be believed."""
+    is_function = symbol.kind is Kind.FUNCTION
+    return (
+        change is Change.INTERFACE and is_function and not symbol.signature & source.outline.damage
+    )
+
+
+def _lost_to_damage(old: Source, new: Source, symbol: Symbol) -> bool:
+    damage = new.outline.damage
+    if not damage:
+        return False
+    cut_short = old.text.startswith(new.text.rstrip())
+    return cut_short or any(symbol.leaf in line for line in pick(new.lines, damage))
+
+
+def _serves(old: Interface, new: Interface, kind: Kind) -> bool:
+    """Whether every use of `old` is a use of `new`."""
+    if old.traits != new.traits or not old.grants <= new.grants:
+        return False
+    # A result may narrow. A variable is also written to, but far more often read.
+    if old.type and new.type and not new.type <= old.type:
+        return False
+    if kind is Kind.CLASS and not {s.name for s in old.slots} <= {s.name for s in new.slots}:
+        return False
+    return _accepts(old.slots, new.slots)
+
+
+def _accepts(old: Sequence[Slot], new: Sequence[Slot]) -> bool:
+    open_ended = {slot.passing for slot in new} & {"rest", "options"}
+    by_position = [slot for slot in new if slot.passing in ("position", "either")]
+    by_name = {slot.name: slot for slot in new if slot.passing in ("keyword", "either")}
+    names = [slot.name for slot in old]
+    matched = []
+    for index, slot in enumerate(old):
+        if slot.passing in ("rest", "options"):
+            if slot.passing not in open_ended:
+                return False
+            continue
+        heirs = []
+        if slot.passing != "keyword":
+            heirs.append(by_position[index] if index < len(by_position) else None)
+        if slot.passing != "position":
+            heirs.append(by_name.get(slot.name))
+        heir = heirs[0]
+        if heir is None or heir is not heirs[-1]:
+            needs = {"position": {"rest"}, "keyword": {"options"}}.get(
+                slot.passing, {"rest", "options"}
+            )
+            if any(heirs) or not needs <= open_ended:
+                return False
+            continue
+        swapped = heir.name != slot.name and heir.name in names and heir.name != ""
+        if swapped or (slot.optional and not heir.optional) or not _widens(slot.type, heir.type):
+            return False
+        matched.append(id(heir))
+    return all(s.optional or s.passing in open_ended or id(s) in matched for s in new)
+
+
+def _widens(old: Type, new: Type) -> bool:
+    return not old or not new or old <= new
+
+
+def find_heir(old: Source, symbol: Symbol, new: Source) -> tuple[Change, Symbol] | None:
+    """The new symbol of the same file that a removed one most likely became."""
+    newcomers = [
+        other
+        for other in new.outline.symbols.values()
+        if other.kind is symbol.kind and other.name not in old.outline.symbols
+    ]
+    if namesake := next((other for other in newcomers if other.leaf == symbol.leaf), None):
+        return Change.MOVED, namesake
+    old_lines, new_lines = old.lines, new.lines
+    in_place: Rows = sum(
+        h.added for h in diff(old_lines, new_lines) if h.removed & symbol.signature
+    )
+    words = _words(old_lines, symbol)
+
+    def likeness(other: Symbol) -> float:
+        ratio = SequenceMatcher(None, words, _words(new_lines, other), autojunk=False).ratio()
+        if other.signature & in_place:
+            return ratio + 0.3
+        return ratio if len(words) > 8 else 0  # short definitions all look alike
+
+    siblings = [other for other in newcomers if other.parent == symbol.parent][:50]
+    best = max(siblings, key=likeness, default=None)
+    return (Change.RENAMED, best) if best and likeness(best) >= 0.75 else None
+
+
+def _words(lines: list[str], symbol: Symbol) -> list[str]:
+    return " ".join(pick(lines, symbol.rows)).replace(symbol.leaf, " _ ").split()[:200]

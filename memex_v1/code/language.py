@@ -1,0 +1,193 @@
+"""What a language tells the shared machinery: some tables, a few hooks, and one query file.
+
+The query file has two parts, divided by a line that reads `;; uses`. Patterns that capture the
+same node add up, so each can be small.
+
+The first part finds definitions:
+
+    @function @class @namespace @field @variable @key   the definition, by kind
+    @attribute    a field that a method sets on its instance
+    @extension    a block that adds members to the class called @name
+    @name @body @parameters @type @value @base          its parts
+    @owner        the class of a member that is defined outside it
+    @trait        a modifier that callers feel when it comes or goes: `async`, `static`
+    @grant        one that they feel only when it goes: `pub`, `export`
+    @import       a statement for `Language.imports`
+    @scope        a nameless function: what it defines is local
+
+The second part tells uses from local names:
+
+    @scope        a block with names of its own
+    @local        a name, or a pattern of names, with @local.type or @local.value if known
+    @local.hoisted   one that holds in all of its scope and not just from there on
+    @parameters   those of a nameless function
+    @skip         a name that is no use of anything
+    @text         a string, whose words may name keys and columns
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Literal, NamedTuple, Protocol
+
+from tree_sitter import Node
+
+from memex_v1.code.outline import CALL, LITERAL, SELF, SUPER, UNKNOWN, Chain, Outline
+
+Selector = str | int  # a field's name, or a position among the named children
+Passing = Literal["position", "keyword", "either", "rest", "options"]
+
+
+class Files(Protocol):
+    """A worktree at some moment, by paths relative to its root."""
+
+    def outline(self, path: str) -> Outline: ...
+
+    def text(self, path: str) -> str: ...
+
+    def exists(self, path: str) -> bool:
+        """Whether it is a file."""
+
+    def entries(self, folder: str) -> Sequence[str]:
+        """The names in a folder ("" is the root); none if it is not one."""
+
+    def manifests(self, name: str) -> Sequence[str]:
+        """Every path with this file name, which must be one of `languages.MANIFESTS`."""
+
+    def changed(self, word: str) -> Sequence[str]:
+        """The files that hold `word`, among those that changed during the agent's session."""
+
+
+@dataclass(frozen=True)
+class Module:
+    """The files whose top-level symbols are a module's members."""
+
+    paths: tuple[str, ...]
+    folder: str | None = None  # where its submodules are, if it can have any
+
+
+class Parameter(NamedTuple):
+    pattern: Node | None  # its name, or what it is unpacked into
+    type: Node | None = None
+    optional: bool = False
+    passing: Passing = "position"
+
+
+def text_of(node: Node) -> str:
+    return (node.text or b"").decode(errors="replace")
+
+
+def select(node: Node, selector: Selector) -> Node | None:
+    if isinstance(selector, str):
+        return node.child_by_field_name(selector)
+    children = [child for child in node.named_children if not child.is_extra]
+    return children[selector] if -len(children) <= selector < len(children) else None
+
+
+class Language:
+    """The defaults suit a language that is resolved by name and scope alone."""
+
+    name: ClassVar[str]
+    queries: ClassVar[str] = ""  # the query file's stem, if it is not `name`
+    family: ClassVar[str] = ""  # shared by languages that see each other's names
+    data: ClassVar[bool] = False  # its symbols are named in other languages' strings
+    preamble: ClassVar[str] = ""  # what a fragment needs in front of it to be read as code
+
+    # Definitions: nodes around and before one that belong to it, such as decorators.
+    wrappers: ClassVar[frozenset[str]] = frozenset()
+    prefixes: ClassVar[frozenset[str]] = frozenset()
+    constructors: ClassVar[tuple[str, ...]] = ()  # besides a member named as its class
+
+    # Expressions, by node type.
+    names: ClassVar[frozenset[str]] = frozenset({"identifier"})
+    members: ClassVar[Mapping[str, tuple[Selector, Selector]]] = {}  # the object and the member
+    calls: ClassVar[Mapping[str, Selector]] = {}  # what is called or built
+    through: ClassVar[Mapping[str, Selector]] = {}  # the child that gives the node its type
+    patterns: ClassVar[frozenset[str]] = frozenset()  # what a value can be unpacked into
+    literals: ClassVar[frozenset[str]] = frozenset()
+    selves: ClassVar[frozenset[str]] = frozenset({"this"})  # these two are words, not types
+    supers: ClassVar[frozenset[str]] = frozenset({"super"})
+    implicit_self: ClassVar[bool] = False  # a bare name in a method may be a member
+    by_name: ClassVar[bool] = True  # a name needs no import that `locate` can follow
+    packages: ClassVar[bool] = False  # a module is many files, and does not pass on their imports
+    structural: ClassVar[bool] = False  # a value can have a type without naming it
+    stock_members: ClassVar[frozenset[str]] = frozenset()  # those of built-in types
+
+    # What a formatter may change.
+    punctuation: ClassVar[frozenset[str]] = frozenset({",", ";", "(", ")"})
+    transparent: ClassVar[frozenset[str]] = frozenset({"parenthesized_expression"})
+    synonyms: ClassVar[Mapping[str, str]] = {}
+    verbatim: ClassVar[frozenset[str]] = frozenset()  # nodes whose children miss some text
+
+    def grammar(self) -> object:
+        raise NotImplementedError
+
+    def chain(self, node: Node | None) -> Chain:
+        """The names that lead to the value of an expression, or to a type."""
+        if node is None:
+            return (UNKNOWN,)
+        kind = node.type
+        if kind in self.members:
+            owner, member = (select(node, selector) for selector in self.members[kind])
+            if member is not None:
+                return (*(self.chain(owner) if owner else ()), self.chain_word(member))
+        if kind in self.calls:
+            callee = self.chain(select(node, self.calls[kind]))
+            return callee if callee[-1].startswith("<") else (*callee, CALL)
+        if kind in self.through:
+            return self.chain(select(node, self.through[kind]))
+        if kind in self.literals:
+            return (LITERAL,)
+        if kind in self.names or not node.named_child_count:
+            word = text_of(node)
+            if word in self.selves or word in self.supers:
+                return (SELF if word in self.selves else SUPER,)
+            if kind in self.names:
+                return (word,)
+        return (UNKNOWN,)
+
+    def chain_word(self, member: Node) -> str:
+        """The name in a member access, or in a definition, without type arguments or quotes."""
+        return text_of(member).partition("<")[0].strip("\"'`") or text_of(member)
+
+    def parameters(self, node: Node) -> Iterator[Parameter]:
+        for child in node.named_children:
+            if not child.is_extra:
+                name = child if child.type in self.names else child.child_by_field_name("name")
+                yield Parameter(name, child.child_by_field_name("type"))
+
+    def imports(self, node: Node) -> Iterable[tuple[str, Chain, Node]]:
+        """Each name that an @import binds, what it stands for, and the node that says so."""
+        return ()
+
+    def spelling(self, node: Node) -> str | None:
+        """A node's text in the form that all cosmetic variants share; None to use its children."""
+        return None
+
+    def type_spelling(self, node: Node) -> frozenset[str] | None:
+        """The alternatives of a type, where a language can write unions or has synonyms."""
+        return None
+
+    def fields_in_order(self, definition: Node) -> bool:
+        """Whether a class can be built by giving its fields by position."""
+        return False
+
+    def is_required(self, field: Node, definition: Node) -> bool:
+        """Whether a field must be given when its class is built."""
+        return False
+
+    def locate(self, specifier: str, origin: str, files: Files) -> Module | None:
+        """The module that the file `origin` means by `specifier`; None if it is not ours."""
+        return None
+
+    def submodule(self, parent: Module, name: str, files: Files) -> Module | None:
+        return None
+
+    def neighbours(self, name: str, origin: str, files: Files) -> Iterable[str]:
+        """The files that may define `name` for `origin` without an import."""
+        return files.changed(name) if self.by_name else ()
+
+    def extenders(self, name: str, origin: str, files: Files) -> Iterable[str]:
+        """The files that may add members to the class `name` that `origin` defines."""
+        return files.changed(name) if self.by_name else ()

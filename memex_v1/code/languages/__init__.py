@@ -1,0 +1,29 @@
+"""The languages, by file name. Each is a module here, with a query file of the same name."""
+
+from functools import cache
+from importlib import import_module
+
+from memex_v1.code.language import Language
+
+_SUFFIXES = {
+    "python": ".py .pyi .pyw .ipynb",
+}
+_BY_SUFFIX = {suffix: name for name, listed in _SUFFIXES.items() for suffix in listed.split()}
+
+# The files that mark the root of a package, for `Files.manifests`.
+MANIFESTS = frozenset(
+    {"pyproject.toml", "setup.py", "package.json", "go.mod", "Cargo.toml"}
+    | {"pom.xml", "build.gradle", "build.gradle.kts"}
+)
+
+
+def language_of(path: str) -> str | None:
+    return _BY_SUFFIX.get(path[path.rfind(".") :].lower())
+
+
+@cache
+def language_named(name: str) -> Language | None:
+    if name not in _SUFFIXES:
+        return None
+    language: Language = import_module(f"{__name__}.{name}").LANGUAGE
+    return language

@@ -1,0 +1,262 @@
+"""Python, and the code cells of notebooks."""
+
+import posixpath
+import re
+import sys
+from collections.abc import Iterator
+from typing import ClassVar
+
+import tree_sitter_python
+from tree_sitter import Node
+
+from memex_v1.code.language import Files, Language, Module, Parameter, Passing, select, text_of
+from memex_v1.code.outline import SELF, STAR, UNKNOWN, Chain, module
+from memex_v1.code.shapes import spell
+
+# Types whose first argument says what members their values have.
+_WRAPPING = {"Optional", "Annotated", "ClassVar", "Final", "Type", "type", "Awaitable", "Required"}
+_STOCK_TYPES = (dict, list, set, str, bytes)
+_MODERN = {name: name.lower() for name in ("List", "Dict", "Set", "FrozenSet", "Tuple", "Type")}
+_DOTTED = re.compile(r"[^\W\d][\w.]*")
+_ESCAPE = re.compile(r"\\(?:['\"]|\n|x..|u.{4}|U.{8}|.)", re.DOTALL)
+_RECORD = re.compile(r"dataclass|NamedTuple|\battrs?\.|@(?:define|frozen)")
+_MODEL = re.compile(r"TypedDict|BaseModel|Struct|Settings")
+
+
+class Python(Language):
+    name = "python"
+    wrappers = frozenset({"decorated_definition", "expression_statement"})
+    constructors = ("__init__", "__new__", "__post_init__")
+    members: ClassVar = {"attribute": ("object", "attribute"), "member_type": (0, 1)}
+    calls: ClassVar = {"call": "function"}
+    through: ClassVar = {"await": 0, "parenthesized_expression": 0, "type": 0}
+    patterns = frozenset(
+        {"pattern_list", "tuple_pattern", "list_pattern", "tuple", "list"}
+        | {"list_splat_pattern", "dictionary_splat_pattern"}
+    )
+    literals = frozenset(
+        {"string", "concatenated_string", "integer", "float", "list", "dictionary", "set", "tuple"}
+        | {"list_comprehension", "dictionary_comprehension", "set_comprehension"}
+    )
+    selves = frozenset({"self", "cls"})
+    by_name = False
+    stock_members = frozenset(
+        {name for stock in _STOCK_TYPES for name in dir(stock)}
+        | {"read", "write", "close", "open", "name", "match", "search", "group", "send", "run"}
+    )
+    punctuation = Language.punctuation | {":"}
+    synonyms: ClassVar = {
+        "expression_list": "tuple",
+        "pattern_list": "tuple",
+        "tuple_pattern": "tuple",
+    }
+
+    def grammar(self) -> object:
+        return tree_sitter_python.language()
+
+    def chain(self, node: Node | None) -> Chain:
+        if node is None:
+            return (UNKNOWN,)
+        if node.type == "type":
+            alternatives = _alternatives(text_of(node)) - {"None"}
+            named = _DOTTED.match(alternatives.pop()) if len(alternatives) == 1 else None
+            if named is None or named[0] in ("Any", "object"):
+                return (UNKNOWN,)
+            # The alternatives have no module prefixes, so take the name as it was written.
+            written = re.search(rf"[\w.]*\b{named[0]}\b", text_of(node))
+            names = tuple((written or named)[0].split("."))
+            return (SELF,) if names[-1] == "Self" else names
+        if node.type == "subscript" and node.parent and node.parent.type == "argument_list":
+            return self.chain(select(node, "value"))  # a generic base
+        return super().chain(node)
+
+    def parameters(self, node: Node) -> Iterator[Parameter]:
+        children = [child for child in node.named_children if not child.is_extra]
+        only_positional = any(child.type == "positional_separator" for child in children)
+        passing: Passing = "position" if only_positional else "either"
+        for child in children:
+            if child.type.endswith("_separator"):
+                passing = "keyword" if child.type == "keyword_separator" else "either"
+                continue
+            name = select(child, 0) if child.type.endswith("_parameter") else child
+            declared = child.child_by_field_name("type")
+            if name is None or (child is children[0] and text_of(name) in self.selves):
+                continue
+            if name.type == "list_splat_pattern":
+                passing = "keyword"
+                yield Parameter(name, declared, True, "rest")
+            elif name.type == "dictionary_splat_pattern":
+                yield Parameter(name, declared, True, "options")
+            else:
+                yield Parameter(name, declared, "default" in child.type, passing)
+
+    def imports(self, node: Node) -> Iterator[tuple[str, Chain, Node]]:
+        origin = node.child_by_field_name("module_name")
+        source = (module("".join(text_of(origin).split())),) if origin else None
+        if source and node.named_children[-1].type == "wildcard_import":
+            yield STAR + source[0], source, node
+        for item in node.children_by_field_name("name"):
+            alias = item.child_by_field_name("alias")
+            dotted = text_of(item.child_by_field_name("name") or item)
+            if source:
+                yield text_of(alias or item), (*source, dotted), item
+            elif alias:
+                yield text_of(alias), (module(dotted),), item
+            else:
+                top = dotted.partition(".")[0]
+                yield top, (module(top),), item
+
+    def spelling(self, node: Node) -> str | None:
+        match node.type:
+            case "string" | "concatenated_string":
+                return self._string(node)
+            case "integer" | "float":
+                number = text_of(node).lower().replace("_", "").replace("e+", "e")
+                return re.sub(r"\.0*(?=e|j|$)", ".", re.sub(r"^0(?=\.)", "", number))
+            case "expression_statement" if _is_docstring(node):
+                return ""
+            case "pass_statement":
+                return ""
+            case "argument_list" if node.parent and node.parent.type == "class_definition":
+                return None if select(node, 0) else ""
+            case "slice":
+                return "".join(":" if c.type == ":" else spell(self, c) for c in node.children)
+            case "tuple_pattern" if not any(child.type == "," for child in node.children):
+                return " ".join(spell(self, child) for child in node.named_children)
+        return None
+
+    def _string(self, node: Node) -> str:
+        """The same for every choice of quotes, and for every way to split it into pieces."""
+        pieces = [node] if node.type == "string" else node.named_children
+        prefixes, content = set(), []
+        for piece in pieces:
+            if piece.type != "string":
+                continue
+            prefix = text_of(piece.children[0]).lower().rstrip("\"'")
+            prefixes |= set(prefix) & {"b", "t"}
+            for part in piece.children[1:-1]:
+                if part.type == "interpolation":
+                    content.append(f"\0{spell(self, part)}\0")
+                    continue
+                text = text_of(part)
+                text = text.replace("\\", "\\\\") if "r" in prefix else _ESCAPE.sub(_unescape, text)
+                content.append(
+                    text.replace("{{", "{").replace("}}", "}") if "f" in prefix else text
+                )
+        return f"{''.join(sorted(prefixes))}'{''.join(content)}'"
+
+    def type_spelling(self, node: Node) -> frozenset[str]:
+        alternatives = _alternatives(text_of(node))
+        return frozenset(() if alternatives & {"Any", "object"} else alternatives)
+
+    def fields_in_order(self, definition: Node) -> bool:
+        return definition.type == "class_definition" and bool(_RECORD.search(_header(definition)))
+
+    def is_required(self, field: Node, definition: Node) -> bool:
+        header, declared = _header(definition), field.child_by_field_name("type")
+        if declared is None or field.child_by_field_name("right") or "total=False" in header:
+            return False
+        builds = _RECORD.search(header) or _MODEL.search(header)
+        return bool(builds) and not re.search("ClassVar|NotRequired", text_of(declared))
+
+    def locate(self, specifier: str, origin: str, files: Files) -> Module | None:
+        names = specifier.lstrip(".").split(".") if specifier.strip(".") else []
+        if dots := len(specifier) - len(specifier.lstrip(".")):
+            base = posixpath.normpath(posixpath.join(origin, *[".."] * dots, *names))
+            return _module("" if base == "." else base, files) or Module(())
+        for root in _roots(origin, files, everywhere=names[0] not in sys.stdlib_module_names):
+            top = _module(posixpath.join(root, names[0]), files)
+            # A folder without `__init__.py` yields to an installed package, unless it has the rest.
+            found = _module(posixpath.join(root, *names), files) if top else None
+            if top and (top.paths or (found and _holds_python(found, files))):
+                return found or Module(())
+        return None
+
+    def submodule(self, parent: Module, name: str, files: Files) -> Module | None:
+        return (
+            None if parent.folder is None else _module(posixpath.join(parent.folder, name), files)
+        )
+
+
+def _module(base: str, files: Files) -> Module | None:
+    if base.startswith(".."):
+        return None
+    for suffix in (".py", ".pyi"):
+        if files.exists(package := posixpath.join(base, f"__init__{suffix}")):
+            return Module((package,), base)
+        if files.exists(base + suffix):
+            return Module((base + suffix,))
+    return Module((), base) if files.entries(base) else None
+
+
+def _holds_python(found: Module, files: Files) -> bool:
+    return bool(found.paths) or any(n.endswith(".py") for n in files.entries(found.folder or ""))
+
+
+def _roots(origin: str, files: Files, everywhere: bool) -> Iterator[str]:
+    """Where an absolute import may start: above the file's packages, then in other projects."""
+    folder = origin
+    while folder:
+        folder = posixpath.dirname(folder)
+        if not folder or not files.exists(f"{folder}/__init__.py"):
+            yield folder
+            if everywhere:
+                yield posixpath.join(folder, "src")
+    if everywhere:
+        yield "lib"
+        for manifest in (*files.manifests("pyproject.toml"), *files.manifests("setup.py")):
+            if project := posixpath.dirname(manifest):
+                yield from (project, f"{project}/src")
+
+
+def _alternatives(annotation: str) -> set[str]:
+    """A type as the set of what it can be, whichever of the spellings of unions it has."""
+    text = re.sub(r"#.*|[\s\"'()]|\b\w+\.(?=\w)", "", annotation).replace(",]", "]")
+    found: set[str] = set()
+    for part in _split(text, "|"):
+        head, bracket, rest = part.partition("[")
+        arguments = _split(rest[:-1], ",")
+        if head == "Union":
+            found = found.union(*map(_alternatives, arguments))
+        elif head in _WRAPPING and bracket:
+            found |= _alternatives(arguments[0]) | ({"None"} if head == "Optional" else set())
+        elif head == "Literal":
+            found |= {f"{head}[{argument}]" for argument in arguments}
+        else:
+            inner = ",".join("|".join(sorted(_alternatives(a))) for a in arguments if bracket)
+            found.add(_MODERN.get(head, head) + (f"[{inner}]" if bracket else ""))
+    return found
+
+
+def _split(text: str, separator: str) -> list[str]:
+    parts, depth = [""], 0
+    for piece in re.split(r"([\[\],|])", text):
+        depth += (piece == "[") - (piece == "]")
+        if piece == separator and not depth:
+            parts.append("")
+        else:
+            parts[-1] += piece
+    return parts
+
+
+def _unescape(match: re.Match[str]) -> str:
+    escape = match[0]
+    if escape[1] in "'\"\n":
+        return escape[1].strip()
+    return escape.lower() if escape[1] in "xuU" else escape
+
+
+def _is_docstring(statement: Node) -> bool:
+    kinds = [child.type for child in statement.named_children]
+    return kinds in (["string"], ["concatenated_string"], ["ellipsis"])
+
+
+def _header(definition: Node) -> str:
+    """A class's decorators and bases."""
+    parent = definition.parent
+    decorators = parent.children[:-1] if parent and parent.type == "decorated_definition" else []
+    bases = definition.child_by_field_name("superclasses")
+    return " ".join(text_of(node) for node in (*decorators, bases) if node)
+
+
+LANGUAGE = Python()

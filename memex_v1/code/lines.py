@@ -1,0 +1,131 @@
+"""Lines of text, sets of them, and differences between them.
+
+Rows count from 0. A set of rows is an integer with one bit per row.
+"""
+
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from difflib import SequenceMatcher
+from typing import NamedTuple
+
+Rows = int
+_SMALL = 40_000  # pairs of lines that difflib, which is quadratic, may be given
+
+
+def split(text: str) -> list[str]:
+    """Only a newline ends a line, as in git and the hosts, and unlike `str.splitlines`."""
+    return text.removesuffix("\n").split("\n") if text else []
+
+
+def join(lines: Iterable[str]) -> str:
+    return "".join(f"{line}\n" for line in lines)
+
+
+def span(start: int, end: int) -> Rows:
+    return (1 << end) - (1 << start) if end > start else 0
+
+
+def rows_of(numbers: Iterable[int]) -> Rows:
+    rows = 0
+    for number in numbers:
+        rows |= 1 << number
+    return rows
+
+
+def each(rows: Rows) -> list[int]:
+    first = max((rows & -rows).bit_length() - 1, 0)
+    return [first + n for n, bit in enumerate(reversed(bin(rows >> first))) if bit == "1"]
+
+
+def pick(lines: Sequence[str], rows: Rows) -> list[str]:
+    return [lines[row] for row in each(rows) if row < len(lines)]
+
+
+def filled(lines: Sequence[str], rows: Rows) -> Rows:
+    """Those of `rows` that are not blank."""
+    return rows_of(row for row in each(rows) if row < len(lines) and lines[row].strip())
+
+
+class Hunk(NamedTuple):
+    """`old[start:end]` became `new[new_start:new_end]`."""
+
+    start: int
+    end: int
+    new_start: int
+    new_end: int
+
+    @property
+    def removed(self) -> Rows:
+        return span(self.start, self.end)
+
+    @property
+    def added(self) -> Rows:
+        return span(self.new_start, self.new_end)
+
+
+def diff(old: Sequence[str], new: Sequence[str]) -> list[Hunk]:
+    """A patience diff: near-linear on large files, and it keeps definitions apart."""
+    hunks: list[Hunk] = []
+    gaps = [Hunk(0, len(old), 0, len(new))]
+    while gaps:
+        a, b, c, d = gaps.pop()
+        while a < b and c < d and old[a] == new[c]:
+            a, c = a + 1, c + 1
+        while a < b and c < d and old[b - 1] == new[d - 1]:
+            b, d = b - 1, d - 1
+        if a == b and c == d:
+            continue
+        if anchors := _anchors(old[a:b], new[c:d]):
+            ends = [*((a + i, c + j) for i, j in anchors), (b, d)]
+            starts = [(a, c), *((i + 1, j + 1) for i, j in ends[:-1])]
+            gaps += (Hunk(i, k, j, m) for (i, j), (k, m) in zip(starts, ends, strict=True))
+        elif 0 < (b - a) * (d - c) <= _SMALL:
+            steps = SequenceMatcher(None, old[a:b], new[c:d], autojunk=False).get_opcodes()
+            hunks += (Hunk(a + i, a + k, c + j, c + m) for t, i, k, j, m in steps if t != "equal")
+        else:
+            hunks.append(Hunk(a, b, c, d))
+    return sorted(hunks)
+
+
+def _anchors(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
+    """The longest sequence of lines that occur once on each side, in the same order."""
+    counts = Counter(old)
+    counts.update(new)
+    place = {line: j for j, line in enumerate(new) if counts[line] == 2 and line.strip()}
+    pairs = [(i, place[line]) for i, line in enumerate(old) if line in place]
+    tails: list[int] = []
+    ends: list[int] = []
+    previous: list[int] = []
+    for index, (_, j) in enumerate(pairs):
+        length = bisect_left(tails, j)
+        previous.append(ends[length - 1] if length else -1)
+        tails[length : length + 1], ends[length : length + 1] = [j], [index]
+    found, index = [], ends[-1] if ends else -1
+    while index >= 0:
+        found.append(pairs[index])
+        index = previous[index]
+    return found[::-1]
+
+
+def unchanged(hunks: Sequence[Hunk], length: int) -> Iterator[tuple[int, int, int]]:
+    """The runs between hunks of a text of `length` lines: start, end, and start in the new text."""
+    start = new_start = 0
+    for hunk in hunks:
+        yield start, hunk.start, new_start
+        start, new_start = hunk.end, hunk.new_end
+    yield start, length, new_start
+
+
+def carry(rows: Rows, hunks: Sequence[Hunk]) -> Rows:
+    """Where those of `rows` that survive the hunks are afterwards."""
+    runs = unchanged(hunks, rows.bit_length())
+    return sum((rows & span(start, end)) >> start << to for start, end, to in runs)
+
+
+def removed(hunks: Iterable[Hunk]) -> Rows:
+    return sum(hunk.removed for hunk in hunks)
+
+
+def added(hunks: Iterable[Hunk]) -> Rows:
+    return sum(hunk.added for hunk in hunks)

@@ -1,0 +1,135 @@
+"""What one file defines, imports and refers to."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple
+
+from memex_v1.code.lines import Rows, span
+
+# An expression, reduced to the names that lead to its value: `make(1).cart.total` is
+# ("make", CALL, "cart", "total"). A class and its instances have the same members, and so have a
+# function and its result, which makes properties work. CALL only matters for foreign functions.
+Chain = tuple[str, ...]
+CALL = "<call>"
+
+# A chain starts with a name, with `module(...)`, or with one of these.
+SELF = "<self>"
+SUPER = "<super>"
+UNKNOWN = "<unknown>"  # an expression of a type that cannot be told
+LITERAL = "<literal>"  # a value of a built-in type
+TEXT = "<text>"  # the next name is a word in a string
+MODULE = "<module>"
+STAR = "*"  # the name of an import that brings in all of a module's names starts with this
+
+
+def module(specifier: str) -> str:
+    return MODULE + specifier
+
+
+class Kind(Enum):
+    """When several query patterns claim one node, the first of these wins."""
+
+    FUNCTION = auto()
+    CLASS = auto()  # also an interface, struct, enum, trait or table
+    NAMESPACE = auto()
+    FIELD = auto()
+    VARIABLE = auto()
+    KEY = auto()  # of a data file; also a table's column
+    IMPORT = auto()
+
+
+class Span(NamedTuple):
+    start: int
+    body: int  # the first row after the signature
+    end: int
+
+
+@dataclass(slots=True)
+class Symbol:
+    name: str  # qualified within the file: "Cart.total"
+    parent: str
+    kind: Kind
+    spans: tuple[Span, ...]  # several for overloads, accessors and conditional definitions
+    type: Chain = ()  # its declared type, return type or value; for an import, what it brings in
+    bases: tuple[Chain, ...] = ()
+    parameter_types: tuple[Chain, ...] = ()
+    damaged: bool = False  # some of its lines could not be parsed
+
+    @property
+    def leaf(self) -> str:
+        return self.name[len(self.parent) + 1 :] if self.parent else self.name
+
+    @property
+    def row(self) -> int:
+        return self.spans[0].start
+
+    @property
+    def rows(self) -> Rows:
+        rows = 0
+        for start, _, end in self.spans:
+            rows |= span(start, end)
+        return rows
+
+    @property
+    def signature(self) -> Rows:
+        rows = 0
+        for start, body, _ in self.spans:
+            rows |= span(start, body)
+        return rows
+
+
+def qualify(parent: str, leaf: str) -> str:
+    return f"{parent}.{leaf}" if parent else leaf
+
+
+class Reference(NamedTuple):
+    chain: Chain  # with local names replaced by what they stand for
+    scope: str  # the symbol that it stands in
+    start: int
+    end: int
+    called: bool = False
+    qualifier: bool = False  # it only leads to a member, as `Color` in `Color.RED`
+
+    @property
+    def rows(self) -> Rows:
+        return span(self.start, self.end)
+
+
+class Outline:
+    __slots__ = ("_children", "damage", "stars", "symbols")
+
+    def __init__(self, symbols: Iterable[Symbol] = (), damage: Rows = 0) -> None:
+        self.symbols = {symbol.name: symbol for symbol in symbols}
+        self.damage = damage  # the rows that could not be parsed
+        self._children: dict[str, list[Symbol]] = {}
+        for symbol in self.symbols.values():
+            self._children.setdefault(symbol.parent, []).append(symbol)
+        self.stars = [s for s in self.symbols.values() if s.kind is Kind.IMPORT and STAR in s.name]
+
+    def children(self, name: str) -> list[Symbol]:
+        return self._children.get(name, [])
+
+    def own_rows(self, symbol: Symbol) -> Rows:
+        """A class is its header and fields. Its methods, and a key's keys, stand alone."""
+        rows = symbol.rows
+        for child in self.children(symbol.name):
+            if stands_alone(child, symbol):
+                rows &= ~child.rows
+        return rows | symbol.signature
+
+    def at(self, rows: Rows) -> list[Symbol]:
+        """The symbols that reach into `rows`, outer ones too."""
+        first, last = (rows & -rows).bit_length() - 1, rows.bit_length()
+        return [
+            symbol
+            for symbol in self.symbols.values()
+            for start, _, end in symbol.spans
+            if start < last and end > first and rows & span(start, end)
+        ]
+
+
+def stands_alone(child: Symbol, parent: Symbol) -> bool:
+    return parent.kind is not Kind.CLASS or child.kind is not Kind.FIELD

@@ -1,0 +1,258 @@
+"""Follow a chain of names to its definition, reading only the files on the way."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from enum import Enum, auto
+from typing import NamedTuple
+
+from memex_v1.code.language import Files, Language, Module
+from memex_v1.code.languages import language_named, language_of
+from memex_v1.code.outline import (
+    CALL,
+    LITERAL,
+    MODULE,
+    SELF,
+    SUPER,
+    TEXT,
+    UNKNOWN,
+    Chain,
+    Kind,
+    Symbol,
+    qualify,
+)
+
+_DEPTH = 40
+
+
+class Target(NamedTuple):
+    path: str
+    symbol: Symbol
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.path, self.symbol.name
+
+
+class Nowhere(Enum):
+    EXTERNAL = auto()  # built in, or from a dependency
+    UNKNOWN = auto()  # a member of something whose type cannot be told
+    ABSENT = auto()  # not where the code says that it is
+
+
+class Trail(NamedTuple):
+    end: Target | Module | Nowhere
+    via: tuple[Target, ...] = ()  # the imports and subclasses that the last name was found through
+
+    @property
+    def target(self) -> Target | None:
+        return self.end if isinstance(self.end, Target) else None
+
+
+class Resolver:
+    """Answers are remembered, so make a new one when the files may have changed."""
+
+    def __init__(self, files: Files) -> None:
+        self.files = files
+        self._trails: dict[tuple[Chain, str, str], Trail] = {}
+        self._modules: dict[tuple[str, str], Module | None] = {}
+        self._searching: set[tuple[str, str, str]] = set()
+        self._depth = 0
+
+    def resolve(self, chain: Chain, path: str, scope: str = "") -> Trail:
+        """What `chain` means inside the symbol `scope` of the file `path`."""
+        key = (chain, path, scope)
+        if key not in self._trails:
+            self._trails[key] = Trail(Nowhere.UNKNOWN)  # what a cycle finds
+            if chain and self._depth < _DEPTH:
+                self._depth += 1
+                if len(chain) == 1:
+                    self._trails[key] = self._root(chain[0], path, scope)
+                else:
+                    self._trails[key] = self._last(chain, path, scope)
+                self._depth -= 1
+        return self._trails[key]
+
+    def type_of(self, chain: Chain, path: str, scope: str) -> Target | Module | Nowhere:
+        """The class or module whose members the value of `chain` has."""
+        end = self.resolve(chain, path, scope).end
+        for _ in range(_DEPTH):
+            if not isinstance(end, Target) or end.symbol.kind in (Kind.CLASS, Kind.NAMESPACE):
+                return end
+            end = self.resolve(end.symbol.type, end.path, end.symbol.name).end
+        return Nowhere.UNKNOWN
+
+    def constructors(self, owner: Target) -> list[Target]:
+        names = (*_language(owner.path).constructors, owner.symbol.leaf)
+        return [found for name in names if (found := self._in_class(owner, name).target)]
+
+    def _last(self, chain: Chain, path: str, scope: str) -> Trail:
+        if chain[:-1] == (SUPER,):
+            owner = self._class_around(path, scope)
+            return self._in_bases(owner, chain[-1]) if owner else Trail(Nowhere.UNKNOWN)
+        holder = self.type_of(chain[:-1], path, scope)
+        if chain[-1] == CALL:
+            # A foreign class makes its own kind, but a foreign function may return one of ours.
+            is_function = isinstance(holder, Nowhere) and not chain[-2][0].isupper()
+            return Trail(Nowhere.UNKNOWN if is_function else holder)
+        if isinstance(holder, Module):
+            return self._in_module(holder, chain[-1], _language(path))
+        if isinstance(holder, Target):
+            return self._in_class(holder, chain[-1])
+        if holder is Nowhere.ABSENT and _language(path).by_name:
+            return Trail(Nowhere.UNKNOWN)  # a type from a file that was not looked at
+        return Trail(holder)
+
+    def _root(self, name: str, path: str, scope: str) -> Trail:
+        language = _language(path)
+        if name in (UNKNOWN, TEXT, SUPER):
+            return Trail(Nowhere.UNKNOWN)
+        if name == LITERAL:
+            return Trail(Nowhere.EXTERNAL)
+        if name == SELF:
+            return Trail(self._class_around(path, scope) or Nowhere.UNKNOWN)
+        if name.startswith(MODULE):
+            if (name, path) not in self._modules:
+                found = language.locate(name.removeprefix(MODULE), path, self.files)
+                self._modules[name, path] = found
+            return Trail(self._modules[name, path] or Nowhere.EXTERNAL)
+        for trail in self._lookups(name, path, scope):
+            if trail.end is not Nowhere.ABSENT:
+                return trail
+        return Trail(Nowhere.ABSENT)
+
+    def _lookups(self, name: str, path: str, scope: str) -> Iterator[Trail]:
+        """Each place where a bare name may be defined, innermost first."""
+        language, symbols = _language(path), self.files.outline(path).symbols
+        here = symbols.get(scope)
+        in_class_body = here is not None and here.kind is Kind.FIELD and here.leaf != name
+        outer = here.parent if here else scope
+        while outer:
+            around = symbols.get(outer)
+            if around and around.kind is Kind.NAMESPACE:
+                yield self._in_file(path, name, outer)
+            elif language.implicit_self and (owner := self._class_named(path, outer)):
+                if (member := self._in_class(owner, name)).target and not _builds(member):
+                    yield member
+            elif in_class_body and (field := symbols.get(qualify(outer, name))):
+                yield Trail(Target(path, field))
+            outer = around.parent if around else outer.rpartition(".")[0]
+        yield self._in_file(path, name)
+        for neighbour in language.neighbours(name, path, self.files):
+            if neighbour != path and _related(neighbour, language):
+                yield self._defined_in(neighbour, name)
+
+    def _defined_in(self, path: str, name: str) -> Trail:
+        """A neighbour shares what it defines, in any namespace, and not what it imports."""
+        if name in self.files.text(path):
+            outline = self.files.outline(path)
+            spaces = [s.name for s in outline.symbols.values() if s.kind is Kind.NAMESPACE]
+            for space in ("", *spaces):
+                symbol = outline.symbols.get(qualify(space, name))
+                if symbol and symbol.kind is not Kind.IMPORT:
+                    return Trail(Target(path, symbol))
+        return Trail(Nowhere.ABSENT)
+
+    def _in_file(self, path: str, name: str, space: str = "") -> Trail:
+        outline, key = self.files.outline(path), (path, space, name)
+        symbol = outline.symbols.get(qualify(space, name))
+        if key in self._searching:
+            return Trail(Nowhere.ABSENT)
+        self._searching.add(key)
+        try:
+            if symbol and symbol.kind is Kind.IMPORT:
+                return _through(Target(path, symbol), self.resolve(symbol.type, path, space))
+            if symbol:
+                return Trail(Target(path, symbol))
+            for star in (star for star in outline.stars if star.parent == space):
+                holder = self.resolve(star.type, path, space).end
+                if isinstance(holder, Module):
+                    trail = self._in_module(holder, name, _language(path))
+                elif isinstance(holder, Target):
+                    trail = self._in_class(holder, name)
+                else:
+                    continue
+                if trail.end not in (Nowhere.ABSENT, Nowhere.UNKNOWN):
+                    return _through(Target(path, star), trail)
+            return Trail(Nowhere.ABSENT)
+        finally:
+            self._searching.discard(key)
+
+    def _in_module(self, module: Module, name: str, language: Language) -> Trail:
+        missed = Trail(Nowhere.ABSENT)
+        for path in module.paths:
+            trail = (self._defined_in if language.packages else self._in_file)(path, name)
+            if trail.end is not Nowhere.ABSENT:
+                return trail
+            missed = trail
+        below = language.submodule(module, name, self.files)
+        return Trail(below) if below else missed
+
+    def _in_class(self, owner: Target, name: str) -> Trail:
+        if owner.symbol.kind is Kind.NAMESPACE:
+            trail = self._in_file(owner.path, name, owner.symbol.name)
+            if trail.end is not Nowhere.ABSENT:
+                return trail
+        qualified, language = qualify(owner.symbol.name, name), _language(owner.path)
+        if member := self.files.outline(owner.path).symbols.get(qualified):
+            return Trail(Target(owner.path, member))
+        for path in language.extenders(owner.symbol.leaf, owner.path, self.files):
+            if name in self.files.text(path) and _related(path, language):
+                symbols = self.files.outline(path).symbols
+                if member := symbols.get(qualified) or symbols.get(
+                    qualify(owner.symbol.leaf, name)
+                ):
+                    return Trail(Target(path, member))
+        return self._in_bases(owner, name)
+
+    def _in_bases(self, owner: Target, name: str) -> Trail:
+        key, end = (*owner.key, f"<base>{name}"), Nowhere.UNKNOWN
+        if key in self._searching or len(self._searching) > _DEPTH:
+            return Trail(end)
+        self._searching.add(key)
+        try:
+            for chain in owner.symbol.bases:
+                base = self.type_of(chain, owner.path, owner.symbol.name)
+                trail = self._in_class(base, name) if isinstance(base, Target) else None
+                if trail and trail.target:
+                    return _through(owner, trail)
+                if Nowhere.EXTERNAL in (base, trail and trail.end):
+                    end = Nowhere.EXTERNAL
+            return Trail(end)
+        finally:
+            self._searching.discard(key)
+
+    def _class_around(self, path: str, scope: str) -> Target | None:
+        symbol = self.files.outline(path).symbols.get(scope)
+        if symbol and symbol.kind is Kind.CLASS:
+            return Target(path, symbol)
+        return self._class_named(path, symbol.parent if symbol else scope.rpartition(".")[0])
+
+    def _class_named(self, path: str, name: str) -> Target | None:
+        """A method's class need not be in the method's file."""
+        symbol = self.files.outline(path).symbols.get(name)
+        if symbol and symbol.kind is not Kind.IMPORT:
+            return Target(path, symbol)
+        return self.resolve((name.rpartition(".")[2],), path).target if name else None
+
+
+def _through(hop: Target, trail: Trail) -> Trail:
+    return Trail(trail.end, (hop, *trail.via))
+
+
+def _builds(member: Trail) -> bool:
+    """Whether `member` is a constructor that has its class's name, which means the class."""
+    target = member.target
+    return target is not None and target.symbol.leaf == target.symbol.parent.rpartition(".")[2]
+
+
+def _language(path: str) -> Language:
+    return language_named(language_of(path) or "") or _PLAIN
+
+
+def _related(path: str, language: Language) -> bool:
+    other = _language(path)
+    return other is language or bool(other.family and other.family == language.family)
+
+
+_PLAIN = Language()

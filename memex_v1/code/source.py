@@ -1,0 +1,229 @@
+"""One version of one file, and what can be worked out from its text alone.
+
+An outline costs one parse and is kept. Shapes and references cost several times that, and a
+check needs them for only a few symbols, so they come from parsing an excerpt: the text with every
+other function and class blanked.
+"""
+
+from __future__ import annotations
+
+import codecs
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from hashlib import blake2b
+
+from memex_v1 import limits
+from memex_v1.code import notebook, secrets
+from memex_v1.code.definitions import Tree
+from memex_v1.code.language import Language
+from memex_v1.code.languages import language_named, language_of
+from memex_v1.code.lines import Hunk, Rows, added, carry, removed, span, split
+from memex_v1.code.outline import Kind, Outline, Reference, Symbol
+from memex_v1.code.references import find_references
+from memex_v1.code.repair import blank, find_conflicts, find_damage
+from memex_v1.code.shapes import Shape, find_shapes, loose_shape
+
+LOOSE = ""  # stands for the statements that belong to no symbol
+
+# What a source can be besides a language's name.
+TEXT = "text"
+SECRET = "secret"  # its lines are marks
+UNREAD = "unread"  # binary or past a limit; its text only tells it from other versions
+
+_BOMS = [
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+]
+
+
+def decode(data: bytes) -> str | None:
+    """Text with LF line ends and no BOM, however it was saved; None if it is binary."""
+    encoding = next((name for bom, name in _BOMS if data.startswith(bom)), "utf-8-sig")
+    try:
+        text = data.decode(encoding)
+    except UnicodeDecodeError:
+        text = data.removeprefix(codecs.BOM_UTF8).decode("latin-1")
+    if "\0" in text:
+        return None
+    return text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n")
+
+
+def format_of(path: str) -> str:
+    if secrets.is_secret_file(path):
+        return SECRET
+    return language_of(path) or TEXT
+
+
+def mask(format: str, text: str) -> str:
+    if format == SECRET:
+        return secrets.mask_all(text)
+    language = language_named(format)
+    return secrets.mask(text, code=language is not None and not language.data)
+
+
+class Source:
+    __slots__ = ("_outline", "_shapes", "format", "text", "version")
+
+    def __init__(self, format: str, text: str) -> None:
+        self.format, self.text = format, text
+        content = f"{format}\0{text}".encode(errors="replace")
+        self.version = blake2b(content, digest_size=12).hexdigest() if format else ""
+        self._outline: Outline | None = None
+        self._shapes: dict[str, Shape] = {}
+
+    @classmethod
+    def of(cls, path: str, text: str | None) -> Source:
+        """The file at `path` if it held `text`, with its secrets masked."""
+        if text is None:
+            return MISSING
+        format = format_of(path)
+        if path.endswith(".ipynb"):
+            cells = notebook.flatten(text)
+            format, text = (TEXT, text) if cells is None else (format, cells)
+        text = mask(format, text if text.endswith("\n") or not text else f"{text}\n")
+        return cls(format, text)
+
+    def __bool__(self) -> bool:
+        """Whether the file exists."""
+        return bool(self.format)
+
+    @property
+    def lines(self) -> list[str]:
+        return split(self.text)
+
+    @property
+    def rows(self) -> Rows:
+        return span(0, self.text.count("\n"))
+
+    @property
+    def language(self) -> Language | None:
+        return language_named(self.format)
+
+    @property
+    def outline(self) -> Outline:
+        if self._outline is None:
+            self._outline = self._find_outline()
+        return self._outline
+
+    def _find_outline(self) -> Outline:
+        language = self.language
+        if language is None or not is_parsable(self.text):
+            return Outline()
+        try:
+            tree = Tree(language, self.text)
+            if not tree.root.has_error and "\n<<<<<<<" not in self.text:
+                return Outline(tree.symbols.values())
+            lines = self.lines
+            damage = find_conflicts(lines)
+            damage |= find_damage(language, split(blank(lines, damage)))
+            sound = Tree(language, blank(lines, damage)).symbols
+        except RecursionError:
+            return Outline()
+        # Recovery may still find what the repair blanked, such as syntax that the grammar lacks.
+        rescued = (s for s in tree.symbols.values() if s.signature & damage)
+        outline = Outline([*rescued, *sound.values()], damage)
+        for symbol in outline.symbols.values():
+            # Damage at the very end of a body is no longer inside it once it is blanked.
+            trailing = _indented_below(lines, symbol) if symbol.kind is Kind.FUNCTION else 0
+            symbol.damaged = bool(damage & (outline.own_rows(symbol) | trailing))
+        return outline
+
+    def shapes(self, names: Collection[str]) -> dict[str, Shape]:
+        """The shapes of those of `names` that have one."""
+        language, outline = self.language, self.outline
+        wanted = [
+            outline.symbols[n] for n in names if n in outline.symbols and n not in self._shapes
+        ]
+        if language and wanted:
+            rows = 0
+            for symbol in wanted:
+                rows |= outline.own_rows(symbol)
+            tree = self._excerpt(language, rows)
+            self._shapes |= find_shapes(tree, [symbol.name for symbol in wanted])
+        if language and LOOSE in names and LOOSE not in self._shapes and is_parsable(self.text):
+            self._shapes[LOOSE] = loose_shape(Tree(language, self.text))
+        return {name: self._shapes[name] for name in names if name in self._shapes}
+
+    def references(self, rows: Rows) -> list[Reference]:
+        language = self.language
+        if language is None or language.data or not is_parsable(self.text):
+            return []
+        return [r for r in find_references(self._excerpt(language, rows)) if r.rows & rows]
+
+    def edited(self, after: Source, hunks: list[Hunk]) -> tuple[Outline, list[Reference]]:
+        """The outline of `after`, and the references in the definitions that `hunks` touch.
+
+        Only those definitions are parsed. The others are taken from this source, rows and all.
+        """
+        language, symbols = after.language, self.outline.symbols
+        if language is None or not is_parsable(after.text):
+            return Outline(), []
+        near = removed(hunks)
+        for hunk in hunks:
+            near |= self._filled_around(hunk)
+        left_out = self._others(near)
+        tree = Tree(language, blank(after.lines, carry(left_out, hunks) & ~added(hunks)))
+        if tree.root.has_error:
+            return after.outline, after.references(after.rows)
+        kept = (s for s in symbols.values() if s.rows & left_out and s.name not in tree.symbols)
+        outline = Outline([*(replace(s, spans=()) for s in kept), *tree.symbols.values()])
+        return outline, [] if language.data else find_references(tree)
+
+    def _filled_around(self, hunk: Hunk) -> Rows:
+        """The nearest rows with text on either side: a hunk may extend what they belong to."""
+        lines = self.lines
+        above = next((r for r in range(hunk.start - 1, -1, -1) if lines[r].strip()), 0)
+        below = next((r for r in range(hunk.end, len(lines)) if lines[r].strip()), 0)
+        return 1 << above | 1 << below
+
+    def _excerpt(self, language: Language, rows: Rows) -> Tree:
+        damage = self.outline.damage
+        if any(symbol.signature & damage for symbol in self.outline.at(rows & damage)):
+            damage = 0  # a rescued symbol can only be had with its damage
+        tree = Tree(language, blank(self.lines, self._others(rows) | damage))
+        return Tree(language, blank(self.lines, damage)) if tree.root.has_error else tree
+
+    def _others(self, rows: Rows) -> Rows:
+        """The rows of the functions and classes that do not reach into `rows`."""
+        outline = self.outline
+        touched = outline.at(rows)
+        names = {symbol.name for symbol in touched}
+        others = _rows_of(
+            symbol
+            for symbol in outline.symbols.values()
+            if symbol.kind in (Kind.FUNCTION, Kind.CLASS)
+            and symbol.name not in names
+            and (symbol.parent in names or symbol.parent not in outline.symbols)
+        )
+        return others & ~_rows_of(s for s in touched if s.kind is Kind.FUNCTION) & ~rows
+
+
+MISSING = Source("", "")
+
+
+def is_parsable(text: str) -> bool:
+    """Whether `text` is within the limits on size and nesting."""
+    if len(text) < limits.NESTING:
+        return True
+    if len(text) > limits.PARSED_BYTES or max(map(len, text.split("\n"))) > limits.LINE_LENGTH:
+        return False
+    return b"(" * limits.NESTING not in text.encode(errors="replace").translate(*_ONLY_BRACKETS)
+
+
+_ONLY_BRACKETS = (bytes.maketrans(b"[{]}", b"(())"), bytes(set(range(256)) - set(b"()[]{}")))
+
+
+def _rows_of(symbols: Iterable[Symbol]) -> Rows:
+    rows = 0
+    for symbol in symbols:
+        rows |= symbol.rows
+    return rows
+
+
+def _indented_below(lines: list[str], symbol: Symbol) -> Rows:
+    start, _, end = symbol.spans[-1]
+    margin = len(lines[start]) - len(lines[start].lstrip())
+    rest = (r for r in range(end, len(lines)) if lines[r][: margin + 1].strip())
+    return span(end, next(rest, len(lines)))

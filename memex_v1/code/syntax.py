@@ -1,0 +1,55 @@
+"""Parsers and compiled queries, made on first use."""
+
+import threading
+from importlib.resources import files
+from typing import NamedTuple
+
+import tree_sitter
+from tree_sitter import Node, Parser, Query, QueryCursor
+
+from memex_v1.code.language import Language
+
+Captures = dict[str, list[Node]]
+
+
+class _Grammar(NamedTuple):
+    language: tree_sitter.Language
+    definitions: Query
+    uses: Query
+
+
+_grammars: dict[str, _Grammar] = {}
+_local = threading.local()  # a Parser belongs to the thread that made it
+
+
+def parse(language: Language, text: str) -> Node:
+    parsers: dict[str, Parser] = _local.__dict__
+    if language.name not in parsers:
+        parsers[language.name] = Parser(_grammar(language).language)
+    return parsers[language.name].parse(text.encode(errors="replace")).root_node
+
+
+def match_definitions(language: Language, root: Node) -> list[Captures]:
+    return [found for _, found in QueryCursor(_grammar(language).definitions).matches(root)]
+
+
+def match_uses(language: Language, root: Node) -> list[Captures]:
+    return [found for _, found in QueryCursor(_grammar(language).uses).matches(root)]
+
+
+def end_row(node: Node) -> int:
+    """The row after a node's last. Some grammars count the closing newline into a node."""
+    row, column = node.end_point
+    return row + 1 if column or row == node.start_point.row else row
+
+
+def _grammar(language: Language) -> _Grammar:
+    if language.name not in _grammars:
+        grammar = tree_sitter.Language(language.grammar())
+        stem = language.queries or language.name
+        source = files("memex_v1.code.languages").joinpath(f"{stem}.scm").read_text("utf-8")
+        definitions, _, uses = source.partition("\n;; uses\n")
+        _grammars[language.name] = _Grammar(
+            grammar, Query(grammar, definitions), Query(grammar, uses)
+        )
+    return _grammars[language.name]

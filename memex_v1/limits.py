@@ -1,0 +1,10 @@
+"""Where memex stops looking. Each is far above real use; docs/v1/rules.md lists them."""
+
+FILE_BYTES = 4_000_000  # a larger file is not guarded
+PARSED_BYTES = 1_000_000  # a larger file is its lines, whatever its language
+LINE_LENGTH = 20_000  # so is a file with a longer line, which a minifier wrote
+NESTING = 400  # and one whose brackets nest deeper
+FILES_PER_CALL = 500  # that one edit is checked for
+VIEW_FILES = 1_000  # uncommitted files whose text one view keeps; the rest are only noted
+VIEW_BYTES = 20_000_000
+GIT_SECONDS = 20.0

@@ -1,0 +1,33 @@
+"""A cache that forgets what was used longest ago."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from typing import Generic, TypeVar
+
+K = TypeVar("K", bound=Hashable)
+V = TypeVar("V")
+
+
+class Cache(Generic[K, V]):
+    def __init__(self, capacity: int, weigh: Callable[[V], int] = lambda _: 1) -> None:
+        self._room, self._weigh = capacity, weigh
+        self._items: OrderedDict[K, V] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def get(self, key: K) -> V | None:
+        with self._lock:
+            if key in self._items:
+                self._items.move_to_end(key)
+            return self._items.get(key)
+
+    def add(self, key: K, value: V) -> V:
+        """Keep `value`, unless `key` has one already. Return the one that is kept."""
+        with self._lock:
+            if key in self._items:
+                return self._items[key]
+            self._items[key] = value
+            self._room -= self._weigh(value)
+            while self._room < 0 and len(self._items) > 1:
+                self._room += self._weigh(self._items.popitem(last=False)[1])
+            return value

@@ -1,0 +1,41 @@
+"""A project's own settings: `.memex/config.toml`. It can only make the guard quieter."""
+
+import tomllib
+from functools import lru_cache
+from typing import NamedTuple
+
+from pathspec import GitIgnoreSpec
+
+from memex_v1.code.source import decode
+from memex_v1.repo.disk import Disk
+
+FILE = ".memex/config.toml"
+_KEYS = ("exclude", "advise")
+_NOTHING = GitIgnoreSpec.from_lines([])
+
+
+class Config(NamedTuple):
+    exclude: GitIgnoreSpec = _NOTHING
+    advise: GitIgnoreSpec = _NOTHING
+    problem: str = ""  # why the file is being ignored
+
+
+def read_config(disk: Disk) -> Config:
+    return _parse(disk.read(FILE) or b"")
+
+
+@lru_cache(maxsize=64)
+def _parse(data: bytes) -> Config:
+    try:
+        text = decode(data)
+        if text is None:
+            raise ValueError("it is not text")
+        table = tomllib.loads(text)
+        for key, value in table.items():
+            if key not in _KEYS:
+                raise ValueError(f"{key!r} is not a setting; there are {' and '.join(_KEYS)}")
+            if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
+                raise ValueError(f'{key} must be a list of patterns, such as ["docs/"]')
+        return Config(*(GitIgnoreSpec.from_lines(table.get(key, [])) for key in _KEYS))
+    except (ValueError, RecursionError) as error:
+        return Config(problem=f"{FILE} is ignored until it is mended: {error}")

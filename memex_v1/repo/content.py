@@ -1,0 +1,123 @@
+"""Versions of files and views of worktrees, stored under their hashes."""
+
+from __future__ import annotations
+
+import json
+import time
+import zlib
+from collections.abc import Iterator, Mapping, Set
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from hashlib import blake2b
+
+from memex_v1.code.source import MISSING, UNREAD, Source, decode
+from memex_v1.repo.cache import Cache
+from memex_v1.repo.database import Database
+
+_CACHED_CHARACTERS = 10_000_000
+
+
+@dataclass(frozen=True)
+class View:
+    """A whole worktree at one moment. Ignored files are no part of it."""
+
+    commit: str  # empty before the first commit
+    branch: str
+    files: Mapping[str, str]  # the versions of the files that may differ from the commit
+    id: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "id", blake2b(self.dump().encode(), digest_size=8).hexdigest())
+
+    def dump(self) -> str:
+        return json.dumps([self.commit, self.branch, self.files], sort_keys=True)
+
+
+NO_VIEW = View("", "", {})  # where git could not say, and nothing may be concluded from it
+
+
+def unread(stamp: object) -> Source:
+    return Source(UNREAD, f"{stamp}\n")
+
+
+class Content:
+    """What is to be kept waits in memory until the next transaction takes it along."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._sources: Cache[str, Source] = Cache(_CACHED_CHARACTERS, lambda s: len(s.text) + 500)
+        self._views: Cache[str, View] = Cache(100_000, lambda view: len(view.files) + 5)
+        self._versions: Cache[tuple[str, bytes], str] = Cache(10_000)
+        self._unsaved: dict[str, Source | View] = {}
+        self._saved: dict[str, float] = {}  # when each was last asked for
+
+    def load(self, path: str, data: bytes) -> Source:
+        """The source of a file's bytes. Equal sources are one object, which holds the outline."""
+        key = (path, blake2b(data, digest_size=16).digest())
+        source = self.cached(self._versions.get(key))
+        if source is None:
+            text = decode(data)
+            source = unread(key[1].hex()) if text is None else Source.of(path, text)
+            self._versions.add(key, source.version)
+        return self.share(source)
+
+    def cached(self, version: str | None) -> Source | None:
+        return self._sources.get(version) if version else None
+
+    def share(self, source: Source) -> Source:
+        return self._sources.add(source.version, source)
+
+    def keep(self, item: Source | View) -> str:
+        key = item.id if isinstance(item, View) else item.version
+        if key and key not in self._saved:
+            self._unsaved[key] = item
+        self._saved[key] = time.time()
+        return key
+
+    def source(self, version: str) -> Source:
+        """A version that was never kept, or has been collected, comes back as unread."""
+        found = (self.cached(version) or self._unsaved.get(version)) if version else MISSING
+        if isinstance(found, Source):
+            return found
+        for format, data in self._select(version):
+            return self.share(Source(format, data))
+        lost = unread(version)
+        lost.version = version
+        return lost
+
+    def view(self, id: str) -> View:
+        found = self._views.get(id) or self._unsaved.get(id)
+        if isinstance(found, View):
+            return found
+        stored = (View(*json.loads(data)) for _, data in self._select(id))
+        return self._views.add(id, next(stored, NO_VIEW))
+
+    def _select(self, key: str) -> list[tuple[str, str]]:
+        rows = self._database.query("SELECT format, data FROM content WHERE key = ?", key)
+        return [(format, zlib.decompress(data).decode()) for format, data in rows]
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """A transaction that also stores all that what it writes may refer to."""
+        rows = []
+        for key, item in self._unsaved.copy().items():
+            format, text = (
+                ("view", item.dump()) if isinstance(item, View) else (item.format, item.text)
+            )
+            rows.append((key, format, zlib.compress(text.encode(errors="replace"), 1)))
+        with self._database.transaction():
+            for row in rows:
+                self._database.query("INSERT OR IGNORE INTO content VALUES (?, ?, ?)", *row)
+            yield
+        for key, _, _ in rows:
+            self._unsaved.pop(key, None)
+
+    def collect(self, wanted: Set[str], since: float) -> None:
+        """Delete all but `wanted`, the files of its views, and what was asked for `since`."""
+        stored = self._database.query("SELECT key, format = 'view' FROM content")
+        views = [self.view(key) for key, is_view in stored if is_view and key in wanted]
+        alive = {*wanted, *(version for view in views for version in view.files.values())}
+        for key, _ in stored:
+            if key not in alive and self._saved.get(key, 0) < since:
+                self._saved.pop(key, None)
+                self._database.query("DELETE FROM content WHERE key = ?", key)

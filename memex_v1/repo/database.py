@@ -1,0 +1,72 @@
+"""A SQLite file with a schema version, shared by the daemon's threads."""
+
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from memex_v1.errors import MemexError
+
+
+class Database:
+    """`migrations[n]` takes the schema from version n to n + 1. Released ones never change."""
+
+    def __init__(self, path: Path, migrations: Sequence[str]) -> None:
+        self.path = path
+        self._lock = threading.RLock()
+        if not path.exists():
+            path.touch(0o600)
+        self._connection = sqlite3.connect(path, 1, isolation_level=None, check_same_thread=False)
+        try:
+            self._migrate(migrations)
+        except BaseException:
+            self._connection.close()
+            raise
+
+    def _migrate(self, migrations: Sequence[str]) -> None:
+        [(version,)] = self.query("PRAGMA user_version")
+        if version > len(migrations):
+            raise MemexError(
+                f"{self.path} was written by a newer memex (format {version}; this one reads up to "
+                f"{len(migrations)}). Upgrade memex, or move the file away to start afresh."
+            )
+        if version == 0:
+            self.query("PRAGMA auto_vacuum = INCREMENTAL")
+        self.query("PRAGMA journal_mode = WAL")
+        self.query("PRAGMA synchronous = NORMAL")
+        self.query("PRAGMA journal_size_limit = 8000000")
+        for number, script in enumerate(migrations[version:], version + 1):
+            self._connection.executescript(
+                f"BEGIN IMMEDIATE; {script}; PRAGMA user_version = {number}; COMMIT"
+            )
+
+    def query(self, sql: str, *values: object) -> list[Any]:
+        with self._lock:
+            return self._connection.execute(sql, values).fetchall()
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with self._lock, self._connection:
+            self._connection.execute("BEGIN IMMEDIATE")
+            yield
+
+    def close(self) -> None:
+        with self._lock:
+            self._connection.close()
+
+
+def is_corruption(error: BaseException) -> bool:
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def set_aside(path: Path) -> Path:
+    """Move a damaged database out of the way, with its journal. Nothing is deleted."""
+    aside = path.with_name(f"{path.name}.damaged-{time.time_ns()}")
+    for suffix in ("-wal", "-shm", ""):
+        if (part := Path(f"{path}{suffix}")).exists():
+            part.rename(f"{aside}{suffix}")
+    return aside

@@ -1,0 +1,66 @@
+"""Read a worktree's files, and nothing else: no link out of it, no pipe, no device."""
+
+import os
+import stat
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+from memex_v1 import limits
+
+_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+
+
+def real_path(path: Path) -> Path:
+    """Without links, and spelled as the disk spells it where case does not matter."""
+    real = os.path.realpath(path)
+    if sys.platform == "darwin":
+        import fcntl
+
+        with suppress(OSError), open(os.open(real, _FLAGS), "rb") as file:
+            real = os.fsdecode(fcntl.fcntl(file, fcntl.F_GETPATH, bytes(1024)).rstrip(b"\0"))
+    return Path(real)
+
+
+class Disk:
+    def __init__(self, root: Path) -> None:
+        self._prefix = os.path.join(root, "")
+
+    def _inside(self, path: str) -> str | None:
+        """Checking each part for a link is much cheaper than resolving the whole path."""
+        full = self._prefix.rstrip(os.sep)
+        for part in path.split("/"):
+            full = f"{full}{os.sep}{part}"
+            if part == ".." or sys.platform == "win32" or os.path.islink(full):
+                real = os.path.realpath(self._prefix + path)
+                return real if os.path.join(real, "").startswith(self._prefix) else None
+        return full
+
+    def stamp(self, path: str) -> tuple[int, ...] | None:
+        """Something that changes when a regular file does; None for anything else."""
+        try:
+            found = os.stat(self._prefix + path)
+        except (OSError, ValueError):
+            return None
+        if not stat.S_ISREG(found.st_mode):
+            return None
+        return found.st_size, found.st_ino, found.st_mtime_ns, found.st_ctime_ns
+
+    def read(self, path: str) -> bytes | None:
+        """None if it is missing, too large, unreadable, or not ours to read."""
+        stamp = self.stamp(path)
+        full = self._inside(path) if stamp and stamp[0] <= limits.FILE_BYTES else None
+        if full is None:
+            return None
+        try:
+            with open(os.open(full, _FLAGS), "rb", buffering=0) as file:
+                return file.readall()
+        except OSError:
+            return None
+
+    def entries(self, folder: str) -> list[str]:
+        try:
+            full = self._inside(folder)
+            return sorted(os.listdir(full)) if full else []
+        except (OSError, ValueError):
+            return []

@@ -1,0 +1,196 @@
+"""Ask git about a repository without running any of its configuration, and without a lock."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")  # a missing git is reported when it is needed
+
+import git
+
+from memex_v1 import limits
+from memex_v1.repo.cache import Cache
+from memex_v1.repo.location import Location
+
+# A repository's configuration can name programs for git to run. These are the ones that reading
+# commands reach; filters have names of their own, and `_without_filters` looks those up.
+_SETTINGS = ("core.fsmonitor=false", f"core.hooksPath={os.devnull}", "log.showSignature=false")
+_ENVIRONMENT = {
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_ALLOW_PROTOCOL": "none",
+    "GIT_TERMINAL_PROMPT": "0",
+}
+_TREE, _FILE = b"40000", b"100"
+
+
+class GitError(Exception):
+    pass
+
+
+class Commit(NamedTuple):
+    id: str
+    author: str
+
+
+class Status(NamedTuple):
+    commit: str
+    branch: str
+    paths: list[str]  # modified, deleted or untracked
+
+
+class Entry(NamedTuple):
+    mode: bytes
+    id: str
+
+    @property
+    def is_file(self) -> bool:
+        return self.mode.startswith(_FILE)
+
+
+class Git:
+    def __init__(self, location: Location) -> None:
+        self._location = location
+        self._git = git.Git(location.root)
+        self._git.update_environment(**_ENVIRONMENT, GIT_WORK_TREE=str(location.root))
+        self._git.set_persistent_git_options(c=list(_SETTINGS))
+        self._lock = threading.Lock()  # for the two long-lived `git cat-file` processes
+        self._trees: Cache[str, dict[str, Entry]] = Cache(30_000, lambda tree: len(tree) + 1)
+        self._diffs: Cache[tuple[str, str], frozenset[str]] = Cache(50_000, lambda d: len(d) + 1)
+        self._filters: tuple[object, list[str]] = (None, [])
+
+    def run(self, *arguments: str, settings: Sequence[str] = (), stdin: bytes = b"") -> list[str]:
+        """The NUL-separated output of a command. Exit code 1 is git's way to say "none"."""
+        options = [word for setting in (*_SETTINGS, *settings) for word in ("-c", setting)]
+        try:
+            done = subprocess.run(
+                [git.Git.GIT_PYTHON_GIT_EXECUTABLE or "git", *options, *arguments],
+                cwd=self._location.root,
+                env=os.environ | self._git.environment(),
+                input=stdin,
+                capture_output=True,
+                timeout=limits.GIT_SECONDS,
+            )
+        except (OSError, subprocess.TimeoutExpired) as error:
+            raise GitError(f"git could not be run: {error}") from error
+        if done.returncode not in (0, 1):
+            raise GitError(f"git {arguments[0]}: {done.stderr.decode(errors='replace').strip()}")
+        return [os.fsdecode(field) for field in done.stdout.split(b"\0") if field]
+
+    def status(self) -> Status:
+        flags = ("--branch", "--no-ahead-behind", "--no-renames", "-uall", "--ignore-submodules")
+        records = self.run(
+            "status", "--porcelain=2", "-z", *flags, settings=self._without_filters()
+        )
+        headers = dict(r[2:].split(" ", 1) for r in records if r.startswith("# "))
+        fields = {"1": 8, "u": 10, "?": 1}
+        paths = [r.split(" ", fields[r[0]])[-1] for r in records if r[0] in fields]
+        commit = headers["branch.oid"]
+        return Status(
+            "" if commit == "(initial)" else commit,
+            headers.get("branch.head", ""),
+            [path for path in paths if not path.endswith("/")],  # a nested repository is its own
+        )
+
+    def _without_filters(self) -> list[str]:
+        """Looked up again when the configuration changes, and every time if it includes another."""
+        files = [self._location.common_dir / "config", self._location.git_dir / "config.worktree"]
+        stamp = [file.read_bytes() for file in files if file.is_file()]
+        if stamp != self._filters[0] or any(b"include" in text.lower() for text in stamp):
+            keys = self.run("config", "-z", "--name-only", "--get-regexp", r"^filter\.")
+            names = {key.rpartition(".")[0] for key in keys}
+            if any("=" in name for name in names):
+                raise GitError("a filter whose name holds '=' cannot be switched off")
+            parts = ("clean=", "process=", "required=false")
+            self._filters = stamp, [f"{name}.{part}" for name in names for part in parts]
+        return self._filters[1]
+
+    def ignored(self, paths: Sequence[str]) -> set[str]:
+        if not paths:
+            return set()
+        names = b"".join(os.fsencode(f"./{path}") + b"\0" for path in paths)
+        return {path[2:] for path in self.run("check-ignore", "-z", "--stdin", stdin=names)}
+
+    def resolve(self, revision: str) -> str:
+        """The commit that `revision` names, or nothing."""
+        header = self._header(f"{revision}^{{commit}}") if revision.isprintable() else None
+        return header[0] if header else ""
+
+    def changed(self, old: str, new: str) -> frozenset[str]:
+        """The paths that differ between two commits, of which one may be no commit yet."""
+        if old == new:
+            return frozenset()
+        known = self._diffs.get((old, new))
+        if known is None:
+            command = ("diff-tree", "--no-renames") if old and new else ("ls-tree",)
+            paths = self.run(*command, "-r", "-z", "--name-only", *filter(None, (old, new)))
+            known = self._diffs.add((old, new), frozenset(paths))
+        return known
+
+    def log(self, old: str, new: str, path: str, count: int) -> list[Commit]:
+        """The latest commits to `path` that `new` has and `old` has not."""
+        span = f"{old}..{new}" if old else new
+        lines = self.run(
+            "log", "-z", f"-{count}", "--format=%H %an", span, "--", f":(literal){path}"
+        )
+        return [Commit(*line.split(" ", 1)) for line in lines]
+
+    def folder(self, commit: str, path: str) -> dict[str, Entry]:
+        tree = self._tree(f"{commit}^{{tree}}") if commit else {}
+        for name in path.split("/") if path else ():
+            entry = tree.get(name)
+            tree = self._tree(entry.id) if entry and entry.mode == _TREE else {}
+        return tree
+
+    def entry(self, commit: str, path: str) -> Entry | None:
+        folder, _, name = path.rpartition("/")
+        entry = self.folder(commit, folder).get(name)
+        return entry if entry and entry.mode != _TREE else None
+
+    def blob(self, id: str) -> bytes | None:
+        """None if it is too large, or not in this clone."""
+        header = self._header(id)
+        return self._data(id) if header and header[1] <= limits.FILE_BYTES else None
+
+    def _tree(self, name: str) -> dict[str, Entry]:
+        tree = self._trees.get(name)
+        if tree is None:
+            tree, data, at = {}, self._data(name) or b"", 0
+            width = len(name.partition("^")[0]) // 2  # SHA-1 or SHA-256
+            while at < len(data):
+                end = data.index(b"\0", at)
+                mode, _, file = data[at:end].partition(b" ")
+                at = end + 1 + width
+                tree[os.fsdecode(file)] = Entry(mode, data[end + 1 : at].hex())
+            self._trees.add(name, tree)
+        return tree
+
+    def _header(self, name: str) -> tuple[str, int] | None:
+        with self._lock:
+            try:
+                id, _, size = self._git.get_object_header(name)
+            except (ValueError, OSError, git.GitError):
+                return self._recover()
+        return os.fsdecode(id), size
+
+    def _data(self, name: str) -> bytes | None:
+        with self._lock:
+            try:
+                return self._git.get_object_data(name)[3]
+            except (ValueError, OSError, git.GitError):
+                return self._recover()
+
+    def _recover(self) -> None:
+        """The object is missing, or the process has died and the next question needs another."""
+        readers = (self._git.cat_file_header, self._git.cat_file_all)
+        if any(reader and reader.proc and reader.proc.poll() is not None for reader in readers):
+            self.close()
+
+    def close(self) -> None:
+        with suppress(OSError):
+            self._git.clear_cache()

@@ -1,0 +1,106 @@
+"""Which paths of a worktree were touched since the last time that we asked.
+
+Linux queues an inotify event before the write that caused it returns, so emptying the queue is an
+exact flush: no thread, no waiting, and no marker file in the worktree. Other systems deliver
+events late, which is no use here, and get no watcher: they ask `git status`.
+"""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from memex_v1.repo.git import Git, GitError
+
+if sys.platform == "linux":
+    from inotify_simple import INotify, flags
+
+    _EVENTS = flags.MODIFY | flags.CREATE | flags.DELETE | flags.MOVED_FROM | flags.MOVED_TO
+    _WATCH = _EVENTS | flags.DELETE_SELF | flags.MOVE_SELF | flags.ONLYDIR | flags.DONT_FOLLOW
+    _LOST = flags.Q_OVERFLOW | flags.DELETE_SELF | flags.MOVE_SELF | flags.UNMOUNT
+
+_MOST_FOLDERS = 40_000  # watches are a resource that the user's editors need too
+
+
+class Watcher:
+    """Watches every folder that is not ignored."""
+
+    def __init__(self, root: Path, git: Git) -> None:
+        self._root, self._git = root, git
+        self._inotify = INotify(nonblocking=True)
+        self._folders: dict[int, str] = {}
+        self._watched: set[str] = set()
+        try:
+            folders = {path.rpartition("/")[0] for path in git.run("ls-files", "-z")}
+            for folder in sorted({"", *(a for folder in folders for a in _with_parents(folder))}):
+                self._watch(folder)
+            untracked = git.run("ls-files", "-z", "--others", "--directory", "--exclude-standard")
+            self._watch_new(path[:-1] for path in untracked if path.endswith("/"))
+        except BaseException:
+            self.close()
+            raise
+
+    @classmethod
+    def start(cls, root: Path, git: Git) -> Watcher | None:
+        try:
+            return cls(root, git) if sys.platform == "linux" else None
+        except (OSError, GitError):
+            return None
+
+    def covers(self, path: str) -> bool:
+        return path.rpartition("/")[0] in self._watched
+
+    def flush(self) -> set[str] | None:
+        """The files touched since the last flush. None if this watcher has lost track for good."""
+        touched, created = set(), []
+        for event in self._inotify.read(timeout=0):
+            folder = self._folders.get(event.wd)
+            if event.mask & _LOST or event.name == ".gitignore":
+                return None
+            if folder is None or event.name in ("", ".git"):
+                continue
+            path = posixpath.join(folder, event.name)
+            if not event.mask & flags.ISDIR:
+                touched.add(path)
+            elif event.mask & (flags.CREATE | flags.MOVED_TO):
+                created.append(path)
+        try:
+            return touched | self._watch_new(created)
+        except (OSError, GitError):
+            return None
+
+    def _watch_new(self, folders: Iterable[str]) -> set[str]:
+        """Watch folders and all below them, and return the files that they hold already."""
+        files, level = set(), list(folders)
+        while level := [f for f in level if not os.path.lexists(self._root / f / ".git")]:
+            wanted, level = sorted(set(level) - self._git.ignored(level)), []
+            for folder in filter(self._watch, wanted):
+                with os.scandir(self._root / folder) as entries:
+                    for entry in entries:
+                        if entry.is_dir(follow_symlinks=False):
+                            level.append(f"{folder}/{entry.name}")
+                        else:
+                            files.add(f"{folder}/{entry.name}")
+        return files
+
+    def _watch(self, folder: str) -> bool:
+        if len(self._folders) >= _MOST_FOLDERS:
+            raise OSError("too many folders to watch")
+        try:
+            self._folders[self._inotify.add_watch(f"{self._root}/{folder}", _WATCH)] = folder
+        except (FileNotFoundError, NotADirectoryError, PermissionError):
+            return False
+        self._watched.add(folder)
+        return True
+
+    def close(self) -> None:
+        self._inotify.close()
+
+
+def _with_parents(folder: str) -> Iterable[str]:
+    while folder:
+        yield folder
+        folder = folder.rpartition("/")[0]
