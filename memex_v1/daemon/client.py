@@ -10,7 +10,7 @@ import sys
 import time
 
 if sys.platform == "win32":
-    from nt import _exit, chdir, stat
+    from os import _exit, chdir, stat
 else:
     from posix import _exit, chdir, stat
 

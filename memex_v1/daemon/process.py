@@ -11,6 +11,8 @@ Only the one that starts it imports anything costly.
 import os
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from memex_v1.daemon import client, lock
 from memex_v1.daemon.loopback import PORT_FILE
@@ -45,6 +47,10 @@ def due(home: str) -> float:
     return moment if moment <= time.time() + START_SECONDS else 0.0  # else the clock was set back
 
 
+def is_starting(home: str) -> bool:
+    return due(home) > time.time()
+
+
 def set_due(home: str, seconds_ahead: float) -> None:
     moment = time.time() + seconds_ahead
     os.utime(os.path.join(home, lock.DAEMON), (moment, moment))
@@ -64,16 +70,10 @@ def check_writable(home: str) -> None:
 
 def ensure_started(home: str, until: float) -> None:
     """Starts a daemon, unless one runs or another hook is starting it."""
-    if pid(home) is not None:
-        return
     os.makedirs(home, 0o700, exist_ok=True)
-    if (turn := lock.acquire(os.path.join(home, lock.START))) is None:
-        return
-    try:
-        if pid(home) is None:
+    with _vacancy(home) as vacant:
+        if vacant:
             _start(home, until)
-    finally:
-        os.close(turn)
 
 
 def end(home: str, daemon: int, grace: float, wait: float) -> bool:
@@ -97,22 +97,37 @@ def end(home: str, daemon: int, grace: float, wait: float) -> bool:
     return pid(home) != daemon
 
 
+def remove_stale_addresses(home: str) -> None:
+    """Clears away whatever listens in the daemon's place, so that the next hook starts one."""
+    with _vacancy(home) as vacant:
+        if vacant:
+            remove_addresses(home)
+
+
 def remove_addresses(home: str) -> None:
-    """Clears away what a dead daemon left, or whatever else listens in its place."""
     for name in (client.SOCKET, PORT_FILE):
-        try:
+        with suppress(OSError):
             os.unlink(os.path.join(home, name))
-        except OSError:
-            continue
+
+
+@contextmanager
+def _vacancy(home: str) -> Iterator[bool]:
+    """Whether no daemon runs and none is being started. If so, that holds for the whole block."""
+    if pid(home) is not None or (turn := lock.acquire(os.path.join(home, lock.START))) is None:
+        yield False
+        return
+    try:
+        yield pid(home) is None
+    finally:
+        os.close(turn)
 
 
 def _start(home: str, until: float) -> None:
     import subprocess
 
     check_writable(home)
-    if due(home) > time.time():
+    if is_starting(home):
         raise StartFailed
-    remove_addresses(home)
     os.close(os.open(os.path.join(home, lock.DAEMON), os.O_WRONLY | os.O_CREAT, 0o600))
     set_due(home, START_SECONDS)
 
