@@ -1,7 +1,7 @@
 """The `memex` command: one module per command, listed in `app`.
 
-Every command's module is imported to build `--help`, so each imports the daemon, the guard and
-other slow things inside the function that needs them.
+A group's `--help` imports the modules of all its commands, so a command that needs something slow
+(a parser, a web framework) imports it inside its function.
 """
 
 import sys

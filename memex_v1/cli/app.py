@@ -5,17 +5,17 @@ from typing import Annotated
 import typer
 
 import memex_v1
-from memex_v1.cli import demo, doctor, install, mode, rollback, stop, uninstall
+from memex_v1.cli.lazy import lazy_group
 from memex_v1.cli.terminal import say
 
-_V1_COMMANDS = (
-    install.install,
-    uninstall.uninstall,
-    doctor.doctor,
-    mode.mode,
-    rollback.rollback,
-    stop.stop,
-    demo.demo,
+_V1_COMMANDS = lazy_group(
+    "install",
+    "uninstall",
+    "doctor",
+    "mode",
+    "rollback",
+    "stop",
+    "demo",
 )
 
 app = typer.Typer(
@@ -28,10 +28,10 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
-v1 = typer.Typer(help="Install, check and control the guard.", no_args_is_help=True)
+v1 = typer.Typer(
+    cls=_V1_COMMANDS, help="Install, check and control the guard.", no_args_is_help=True
+)
 app.add_typer(v1, name="v1")
-for command in _V1_COMMANDS:
-    v1.command()(command)
 
 
 def _show_version(asked: bool) -> None:

@@ -1,17 +1,22 @@
-from __future__ import annotations
-
 import tempfile
 from pathlib import Path
 from textwrap import indent
-from typing import TYPE_CHECKING
 
 from memex_v1.cli.hosts import chosen
 from memex_v1.cli.options import HERE, UnusedRepo
 from memex_v1.cli.terminal import say
+from memex_v1.daemon import control
+from memex_v1.daemon.launcher import write_launcher
 from memex_v1.errors import MemexError
-
-if TYPE_CHECKING:
-    from memex_v1.hosts.setup.rehearsal import Answer, Rehearsal
+from memex_v1.hosts.setup.rehearsal import (
+    CALLER,
+    LIBRARY,
+    REVISED_LINE,
+    STALE_LINE,
+    Answer,
+    Rehearsal,
+    rehearse,
+)
 
 
 def demo(repo: UnusedRepo = HERE) -> None:
@@ -20,10 +25,6 @@ def demo(repo: UnusedRepo = HERE) -> None:
     A scripted agent goes through the real hook command and a daemon of its own. It needs no host
     or model, and leaves nothing behind.
     """
-    from memex_v1.daemon import control
-    from memex_v1.daemon.launcher import write_launcher
-    from memex_v1.hosts.setup.rehearsal import rehearse
-
     [host] = chosen("claude")
     with tempfile.TemporaryDirectory(prefix="memex-", ignore_cleanup_errors=True) as folder:
         home = Path(folder)
@@ -37,8 +38,6 @@ def demo(repo: UnusedRepo = HERE) -> None:
 
 
 def _play(agent: Rehearsal) -> None:
-    from memex_v1.hosts.setup.rehearsal import CALLER, LIBRARY, REVISED_LINE, STALE_LINE
-
     greeting = agent.start()
     agent.read()
     _scene(f"1. An agent reads {CALLER} and {LIBRARY}, which has:", "def price(item, limit=5):")

@@ -12,8 +12,12 @@ from memex_v1 import __version__
 from memex_v1.cli.hosts import AnyHost, chosen
 from memex_v1.cli.options import HERE, AsJson, Repo, worktree
 from memex_v1.cli.terminal import say
+from memex_v1.daemon.control import health
+from memex_v1.daemon.failures import recent
+from memex_v1.daemon.launcher import launcher_problem
 from memex_v1.errors import MemexError
 from memex_v1.home import state_folder
+from memex_v1.hosts.setup.diagnosis import diagnose
 from memex_v1.hosts.setup.finding import Finding
 from memex_v1.hosts.setup.host import Host
 from memex_v1.hosts.setup.registry import HOSTS
@@ -50,9 +54,6 @@ def _line(finding: Finding) -> str:
 
 
 def _findings(hosts: Sequence[Host], repo: Path, home: Path) -> Iterator[Finding]:
-    from memex_v1.daemon.launcher import launcher_problem
-    from memex_v1.hosts.setup.diagnosis import diagnose
-
     if not shutil.which("git"):
         yield Finding("git", "fail", "git is not on PATH.", "Install git.")
     try:
@@ -85,8 +86,6 @@ def _mode(location: Location) -> Finding:
 
 
 def _daemon(home: Path) -> Finding:
-    from memex_v1.daemon.control import health
-
     try:
         daemon = health(home)
     except (MemexError, OSError) as error:
@@ -99,8 +98,6 @@ def _daemon(home: Path) -> Finding:
 
 
 def _failures(home: Path) -> Iterator[Finding]:
-    from memex_v1.daemon.failures import recent
-
     failures = [failure for failure in recent(home) if failure.time > time.time() - _DAY]
     counts = Counter(failure.text for failure in failures)
     latest = {failure.text: failure.time for failure in failures}

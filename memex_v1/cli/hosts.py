@@ -4,15 +4,18 @@ import os
 import shutil
 from collections.abc import Sequence
 from dataclasses import replace
+from difflib import unified_diff
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from memex_v1.cli.terminal import say
+from memex_v1.daemon.launcher import windows_command
 from memex_v1.hosts.setup.changes import Change, FileChange
 from memex_v1.hosts.setup.host import Host
 from memex_v1.hosts.setup.registry import HOSTS
+from memex_v1.hosts.setup.settings import encoding_of
 
 _NAMES = " or ".join(HOSTS)
 
@@ -36,8 +39,6 @@ def chosen(name: str | None) -> list[Host]:
 def on_this_machine(host: Host) -> Host:
     if os.name != "nt" or shutil.which("sh"):
         return host
-    from memex_v1.daemon.launcher import windows_command
-
     return replace(host, command=windows_command(host.name))
 
 
@@ -52,10 +53,6 @@ def carry_out(changes: Sequence[Change], home: Path, dry_run: bool) -> None:
 
 
 def _diff(change: FileChange) -> str:
-    from difflib import unified_diff
-
-    from memex_v1.hosts.setup.settings import encoding_of
-
     before, after = (
         content.decode(encoding_of(content).codec, "replace").lstrip("\ufeff").splitlines()
         for content in (change.before or b"", change.after or b"")

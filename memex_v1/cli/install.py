@@ -5,7 +5,9 @@ import typer
 from memex_v1.cli.hosts import OneHost, carry_out, on_this_machine
 from memex_v1.cli.options import HERE, DryRun, Repo, worktree
 from memex_v1.cli.terminal import complain, say
+from memex_v1.daemon.launcher import write_launcher
 from memex_v1.home import state_folder
+from memex_v1.hosts.setup.install import plan_install, settings_file
 from memex_v1.hosts.setup.registry import HOSTS
 from memex_v1.hosts.setup.settings import Settings
 from memex_v1.repo.mode import Mode, get_mode
@@ -23,9 +25,6 @@ def install(
     Everything else in the file stays as it is, and a copy goes to memex's state folder. The file is
     kept out of git unless it is tracked or --shared. Safe to run again.
     """
-    from memex_v1.daemon.launcher import write_launcher
-    from memex_v1.hosts.setup.install import plan_install, settings_file
-
     host = HOSTS[name] if shared else on_this_machine(HOSTS[name])
     location, home = worktree(repo), state_folder()
     changes = plan_install(host, location, home, shared)

@@ -1,5 +1,6 @@
 from memex_v1.cli.options import HERE, UnusedRepo
 from memex_v1.cli.terminal import say
+from memex_v1.daemon import control
 from memex_v1.home import state_folder
 
 
@@ -9,6 +10,4 @@ def stop(repo: UnusedRepo = HERE) -> None:
     One daemon serves all your repositories. Nothing is lost, and the next hook starts it again. To
     keep the guard off, use `memex v1 rollback`.
     """
-    from memex_v1.daemon import control
-
     say("Stopped the daemon." if control.stop(state_folder()) else "The daemon is not running.")

@@ -2,6 +2,7 @@ from memex_v1.cli.hosts import AnyHost, carry_out, chosen
 from memex_v1.cli.options import HERE, DryRun, Repo, worktree
 from memex_v1.cli.terminal import say
 from memex_v1.home import state_folder
+from memex_v1.hosts.setup.install import plan_uninstall
 
 
 def uninstall(name: AnyHost = None, dry_run: DryRun = False, repo: Repo = HERE) -> None:
@@ -10,8 +11,6 @@ def uninstall(name: AnyHost = None, dry_run: DryRun = False, repo: Repo = HERE) 
     That covers your own file and the shared one. Edits made since the install stay, and so does
     what memex recorded.
     """
-    from memex_v1.hosts.setup.install import plan_uninstall
-
     location, home = worktree(repo), state_folder()
     for host in chosen(name):
         changes = plan_uninstall(host, location, home)

@@ -56,6 +56,10 @@ def _diagnose(location: Location, installs: Sequence[Settings]) -> Iterator[Find
         if last and last.data[switch] is True:
             fix = f'Remove "{switch}" from {last.path}.'
             yield Finding("switch", "fail", f"Hooks are switched off by {switch}.", fix)
+    only_shared = [settings.path for settings in installs] == [location.root / _SHARED]
+    if only_shared and not _has_plugin(location):
+        message = f"A session that starts in a subdirectory does not load {_SHARED}."
+        yield Finding("subdirectory", "warn", message, "memex v1 install claude")
 
 
 def _batch(call: Json, response: str) -> Json:

@@ -44,7 +44,10 @@ def _config(folder: Path, *keys: str) -> Json:
 
 
 def _has_plugin(location: Location) -> bool:
-    return bool(_config(_codex_home(), "plugins", plugin.ID).get("enabled"))
+    try:
+        return bool(_config(_codex_home(), "plugins", plugin.ID).get("enabled"))
+    except MemexError:  # no concern of someone who has memex only in another host
+        return False
 
 
 def _diagnose(location: Location, installs: Sequence[Settings]) -> Iterator[Finding]:
@@ -56,7 +59,7 @@ def _diagnose(location: Location, installs: Sequence[Settings]) -> Iterator[Find
         if enabled:
             break
     if (listing := _ask_codex(location)) is not None:
-        yield from _trust_as_listed(listing, location)
+        yield from _trust_as_listed(listing, location, by_plugin=not installs)
     else:
         yield _trust_as_configured(location, installs)
 
@@ -77,24 +80,28 @@ def _ask_codex(location: Location) -> Json | None:
     return None
 
 
-def _trust_as_listed(listing: Json, location: Location) -> Iterator[Finding]:
+def _trust_as_listed(listing: Json, location: Location, by_plugin: bool) -> Iterator[Finding]:
     complaints = [*listing.get("warnings", []), *listing.get("errors", [])]
     for complaint in complaints:
         yield Finding("settings", "warn", f"Codex says: {complaint}")
-    ours = list(filter(entry.is_ours, listing["hooks"]))
-    ready = [h for h in ours if h.get("trustStatus") in ("trusted", "managed")]
-    running = {hook.get("eventName") for hook in ready if hook.get("enabled", True)}
-    waiting = [hook for hook in ours if hook.get("eventName") not in running]
-    if not ours and not _project_trusted(location):
+    listed = filter(entry.is_ours, listing["hooks"])
+    ours = [hook for hook in listed if (hook.get("source") == "plugin") == by_plugin]
+    obstacles = [obstacle for hook in ours if (obstacle := _obstacle(hook))]
+    if not (ours or by_plugin or _project_trusted(location)):
         yield _untrusted_project()
     elif not ours:
         fix = "Mend what is reported above." if complaints else "memex v1 install codex"
         yield Finding("trust", "fail", "Codex loads none of memex's hooks here.", fix)
-    elif waiting:
-        states = {"disabled" if hook in ready else str(hook.get("trustStatus")) for hook in waiting}
-        yield _skipped(len(waiting), " or ".join(sorted(states)))
+    elif obstacles:
+        yield _skipped(len(obstacles), " or ".join(sorted(set(obstacles))))
     else:
         yield Finding("trust", "ok", "Codex trusts memex's hooks.")
+
+
+def _obstacle(hook: Json) -> str | None:
+    if (status := hook.get("trustStatus")) not in ("trusted", "managed"):
+        return str(status)
+    return None if hook.get("enabled", True) else "disabled"
 
 
 def _trust_as_configured(location: Location, installs: Sequence[Settings]) -> Finding:

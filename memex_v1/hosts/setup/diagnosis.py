@@ -11,7 +11,7 @@ from memex_v1.hosts.setup import files, plugin
 from memex_v1.hosts.setup.finding import Finding
 from memex_v1.hosts.setup.host import Host
 from memex_v1.hosts.setup.rehearsal import STALE_LINE, rehearse
-from memex_v1.hosts.setup.settings import Settings
+from memex_v1.hosts.setup.settings import Settings, mentions_memex
 from memex_v1.repo.location import Location
 
 
@@ -33,8 +33,7 @@ def _examine(host: Host, location: Location, home: Path) -> Iterator[Finding]:
             if (settings := Settings.load(path)).entries():
                 installs.append(settings)
         except MemexError as error:
-            has_ours = path.is_file() and entry.has_marker(str(files.read(path)))
-            yield Finding("settings", "fail" if has_ours else "warn", str(error))
+            yield Finding("settings", "fail" if mentions_memex(path) else "warn", str(error))
     has_plugin = host.has_plugin(location)
     if installs:
         yield from _entries(host, location, installs)

@@ -2,7 +2,6 @@
 
 import codecs
 import re
-import subprocess
 from pathlib import Path
 
 from memex_v1.repo.location import Location
@@ -30,9 +29,9 @@ def not_excluding(content: bytes, name: str) -> bytes:
 
 
 def is_tracked(location: Location, name: str) -> bool:
-    # A repository's configuration can name a file monitor, which git would run.
-    command = ["git", "-c", "core.fsmonitor=false", "ls-files", "--", name]
+    from memex_v1.repo.git import Git, GitError  # slow to import, and --help comes through here
+
     try:
-        return bool(subprocess.run(command, cwd=location.root, capture_output=True).stdout)
-    except OSError:
+        return bool(Git(location).run("ls-files", "-z", "--", name))
+    except GitError:
         return False

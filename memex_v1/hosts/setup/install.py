@@ -10,7 +10,7 @@ from memex_v1.hosts.setup import exclude, files
 from memex_v1.hosts.setup.backups import Backup
 from memex_v1.hosts.setup.changes import Change, FileChange, MakeFolder, RemoveFolder
 from memex_v1.hosts.setup.host import Host
-from memex_v1.hosts.setup.settings import Settings
+from memex_v1.hosts.setup.settings import Settings, mentions_memex
 from memex_v1.repo.location import Location
 
 Groups = Mapping[str, entry.Json]
@@ -76,6 +76,8 @@ def _add_hooks(path: Path, wanted: Groups, home: Path) -> Iterator[FileChange]:
 
 
 def _remove_hooks(path: Path, wanted: Groups, home: Path) -> Iterator[FileChange]:
+    if not mentions_memex(path):  # then it may be malformed for all we care
+        return
     before = files.read(path)
     if (after := _without_hooks(path, before, wanted, home)) != before:
         yield FileChange(path, before, after, after, "memex's hooks")

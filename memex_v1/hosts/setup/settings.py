@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from memex_v1.errors import MemexError
-from memex_v1.hosts.entry import Json, is_ours
+from memex_v1.hosts.entry import Json, has_marker, is_ours
 from memex_v1.hosts.setup import splice
 from memex_v1.hosts.setup.files import read
 
@@ -167,6 +167,15 @@ class Settings:
 
     def _edited(self, text: str) -> Settings:
         return replace(self, text=text)
+
+
+def mentions_memex(path: Path) -> bool:
+    """Whether a file, which may be malformed, seems to hold an entry of memex's."""
+    try:
+        content = read(path) or b""
+    except MemexError:
+        return False
+    return has_marker(content.decode(encoding_of(content).codec, "replace"))
 
 
 def _entries(hooks: Json) -> Iterator[Entry]:

@@ -1,0 +1,25 @@
+"""Groups of commands that are imported only when run or listed."""
+
+from importlib import import_module
+from typing import Any
+
+import typer
+from typer.core import TyperGroup
+
+
+def lazy_group(*names: str) -> type[TyperGroup]:
+    """Each name is a module of this package, with a function of that name for a command."""
+
+    # Typer has moved click's context and command types between releases, hence the `Any`.
+    class LazyGroup(TyperGroup):
+        def list_commands(self, ctx: Any) -> list[str]:
+            return [*super().list_commands(ctx), *names]
+
+        def get_command(self, ctx: Any, cmd_name: str) -> Any:
+            if cmd_name not in names:
+                return super().get_command(ctx, cmd_name)
+            single = typer.Typer(add_completion=False, rich_markup_mode=None)
+            single.command()(getattr(import_module(f"{__package__}.{cmd_name}"), cmd_name))
+            return typer.main.get_command(single)
+
+    return LazyGroup

@@ -1,0 +1,197 @@
+import json
+import re
+import sys
+
+import pytest
+
+from memex_v1.daemon import failures
+from memex_v1.hosts import entry
+from memex_v1.hosts.codex.setup import CODEX as CODEX_HOST
+from memex_v1.hosts.setup import plugin
+from tests.cli.user import CLAUDE, CLAUDE_SHARED, CODEX
+
+
+@pytest.fixture
+def claude_user(user):
+    user.memex("install", "claude")
+    return user
+
+
+@pytest.fixture
+def codex_user(user):
+    user.memex("install", "codex")
+    return user
+
+
+def configure_codex(user, more=""):
+    project = f'[projects."{user.repo}"]\ntrust_level = "trusted"\n'
+    user.write(user.home / ".codex/config.toml", project + more)
+
+
+def codex_lists(user, *hooks, warnings=()):
+    """Stand in for `codex app-server`."""
+    common = {"command": CODEX_HOST.command, "source": "project", "enabled": True}
+    listing = {"hooks": [common | hook for hook in hooks], "warnings": warnings, "errors": []}
+    reply = json.dumps({"id": 2, "result": {"data": [listing]}})
+    source = f"for line in open(0):\n  if 'hooks/list' in line: print({reply!r}, flush=True)"
+    user.program("codex", source)
+
+
+def test_nothing_installed(user):
+    assert "memex v1 install claude" in user.doctor().one("hooks", "fail")
+
+
+def test_outside_a_repository(user):
+    assert "git init" in user.doctor("--repo", user.home).one("repository", "fail")
+
+
+def test_claude_code_is_proved(claude_user):
+    assert "Edits are guarded." in claude_user.memex("doctor")
+    report = claude_user.doctor()
+    assert {finding["status"] for finding in report["findings"]} == {"ok"}
+    assert "was held" in report.one("proof", "ok")
+    assert "pid" in report.one("daemon", "ok")
+    assert "Stopped" in claude_user.memex("stop")
+
+
+def test_codex_is_proved(codex_user):
+    codex_lists(codex_user, {"trustStatus": "trusted"})
+    report = codex_user.doctor()
+    assert report["guarded"] and report.one("proof", "ok") and report.one("trust", "ok")
+
+
+def test_the_plugin_alone_is_proved(user):
+    user.write(user.home / ".claude/settings.json", {"enabledPlugins": {plugin.ID: True}})
+    report = user.doctor()
+    assert report["guarded"] and report.one("plugin", "ok") and report.one("proof", "ok")
+
+
+def test_a_plugin_that_this_project_disables(user):
+    user.write(user.home / ".claude/settings.json", {"enabledPlugins": {plugin.ID: True}})
+    user.write(CLAUDE, {"enabledPlugins": {plugin.ID: False}})
+    assert user.doctor().one("hooks", "fail")
+
+
+def test_a_launcher_that_holds_nothing_fails_the_proof(claude_user):
+    claude_user.write(claude_user.state / "hook.sh", "true\n")
+    assert "not held" in claude_user.doctor().one("proof", "fail")
+
+
+def test_a_moved_interpreter(claude_user):
+    launcher = claude_user.state / "hook.sh"
+    launcher.write_text(launcher.read_text().replace(sys.executable, "/moved/python"))
+    (claude_user.bin / "memex").rename(claude_user.root / "memex")
+    said = claude_user.run(claude_user.root / "memex", "v1", "doctor", code=1)
+    assert re.search(r"FAIL .*/moved/python\n +Fix: memex v1 install claude", said)
+
+
+@pytest.mark.parametrize("mode", ["off", "shadow"])
+def test_a_mode_that_holds_nothing(claude_user, mode):
+    claude_user.memex("mode", mode)
+    assert "memex v1 mode live" in claude_user.doctor().one("mode", "fail")
+
+
+def test_git_is_missing(claude_user):
+    (claude_user.bin / "git").unlink()
+    assert claude_user.doctor().one("git", "fail")
+
+
+def test_all_hooks_disabled_until_a_stronger_file_says_otherwise(claude_user):
+    claude_user.write(claude_user.home / ".claude/settings.json", {"disableAllHooks": True})
+    assert "disableAllHooks" in claude_user.doctor().one("switch", "fail")
+    claude_user.write(CLAUDE_SHARED, {"disableAllHooks": False})
+    assert not claude_user.doctor().of("switch")
+
+
+def test_a_missing_event_is_mended_by_install(claude_user):
+    settings = claude_user.settings(CLAUDE)
+    del settings["hooks"]["PostToolBatch"]
+    claude_user.write(CLAUDE, settings)
+    assert "PostToolBatch" in claude_user.doctor().one("hooks", "fail")
+    claude_user.memex("install", "claude")
+    assert claude_user.doctor().one("hooks", "ok")
+
+
+def test_a_command_that_came_with_a_clone_is_not_run(user):
+    command = f"true > '{user.root}/ran'; {entry.shell_command('claude')}"
+    user.write(CLAUDE_SHARED, {"hooks": {"SessionStart": [{"hooks": [{"command": command}]}]}})
+    assert "--shared" in user.doctor().one("hooks", "fail")
+    assert not (user.root / "ran").exists()
+
+
+def test_settings_that_were_broken_after_the_install(claude_user):
+    claude_user.write(CLAUDE, (claude_user.repo / CLAUDE).read_text()[:-3])
+    assert "malformed" in claude_user.doctor().one("settings", "fail")
+
+
+def test_shared_hooks_miss_subdirectories_and_personal_ones_do_not_double_them(user):
+    user.memex("install", "claude", "--shared")
+    assert user.doctor().one("subdirectory", "warn")
+    user.memex("install", "claude")
+    report = user.doctor()
+    assert not report.of("subdirectory") and not report.of("doubled")
+
+
+def test_codex_hooks_doubled_in_the_global_file(codex_user):
+    codex_user.write(codex_user.home / CODEX, codex_user.settings(CODEX))
+    assert "only one of" in codex_user.doctor().one("doubled", "warn")
+
+
+def test_recent_failures_are_shown(claude_user):
+    failures.record(claude_user.state, "the disk was full")
+    shown = claude_user.doctor().of("failures")
+    assert any("the disk was full" in finding["message"] for finding in shown)
+
+
+def test_one_host_can_be_asked_about(claude_user):
+    claude_user.memex("install", "codex")
+    assert {finding["host"] for finding in claude_user.doctor("claude")["findings"]} == {
+        None,
+        "claude",
+    }
+
+
+def test_a_new_worktree_lacks_the_folder_that_codex_needs(codex_user):
+    linked = codex_user.worktree()
+    assert "memex v1 install codex" in codex_user.doctor().one("worktree", "warn")
+    assert codex_user.doctor("--repo", linked).one("worktree", "fail")
+
+
+def test_hooks_switched_off_in_codex(codex_user):
+    configure_codex(codex_user, "[features]\nhooks = false\n")
+    assert "[features]" in codex_user.doctor().one("switch", "fail")
+
+
+def test_codex_lists_nothing_in_an_untrusted_project(codex_user):
+    codex_lists(codex_user)
+    assert "does not trust this project" in codex_user.doctor().one("trust", "fail")
+
+
+def test_codex_rejects_the_file(codex_user):
+    configure_codex(codex_user)
+    codex_lists(codex_user, warnings=["unknown variant `http`"])
+    report = codex_user.doctor()
+    assert "`http`" in report.one("settings", "warn") and report.one("trust", "fail")
+
+
+@pytest.mark.parametrize(
+    ("hook", "word"),
+    [
+        ({"trustStatus": "untrusted"}, "untrusted"),
+        ({"trustStatus": "modified"}, "modified"),
+        ({"trustStatus": "trusted", "enabled": False}, "disabled"),
+    ],
+)
+def test_codex_skips_a_hook(codex_user, hook, word):
+    codex_lists(codex_user, {"trustStatus": "trusted"}, hook)
+    assert f"skips 1 of memex's hooks: {word}" in codex_user.doctor().one("trust", "fail")
+
+
+def test_without_an_answer_from_codex_its_configuration_is_read(codex_user):
+    codex_user.program("codex", "raise SystemExit('unknown subcommand')")
+    configure_codex(codex_user)
+    assert "skips 8" in codex_user.doctor().one("trust", "fail")
+    events = (re.sub(r"\B([A-Z])", r"_\1", event).lower() for event in CODEX_HOST.events)
+    state = '[hooks.state."{}:{}:0:0"]\ntrusted_hash = "sha256:0"\n'
+    configure_codex(codex_user, "".join(state.format(codex_user.repo / CODEX, e) for e in events))
+    assert "could not be told" in codex_user.doctor().one("trust", "warn")
