@@ -1,0 +1,12 @@
+"""What a shell command reads and writes, worked out without running it.
+
+`syntax` turns the text into simple commands, with `heredocs`, `words` and `wrappers`. From those,
+`writes` predicts the edit and `reads` says what kind of output to expect, which `output` then
+splits into excerpts. Whatever cannot be known is left out and makes the script opaque.
+"""
+
+from memex_v1.hosts.shell.commands import UNKNOWN, Command
+from memex_v1.hosts.shell.output import search_hits
+from memex_v1.hosts.shell.script import Script, parse_command
+
+__all__ = ["UNKNOWN", "Command", "Script", "parse_command", "search_hits"]

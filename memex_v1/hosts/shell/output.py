@@ -1,0 +1,94 @@
+"""Sorts the lines of a command's output by the files that they may come from."""
+
+import re
+from pathlib import Path
+
+from memex_v1.guard.events import Excerpt, Line
+from memex_v1.hosts.shell.decoration import passages
+from memex_v1.hosts.shell.diffs import Diff
+from memex_v1.hosts.shell.limits import MAX_FILES
+from memex_v1.hosts.shell.names import Names
+from memex_v1.hosts.shell.reads import Expectation, Search, search_numbering
+
+
+def search_hits(output: str, cwd: Path, file: Path | None) -> list[Excerpt]:
+    """What the output of Claude Code's Grep tool may show. `file` is set if it searched one."""
+    expected = Expectation(
+        paths=[file] if file else [],
+        numberings={search_numbering(): True},
+        searches=[] if file else [Search(cwd, True, True), Search(cwd, False, True)],
+    )
+    return excerpts(output, expected)
+
+
+def excerpts(output: str, expected: Expectation) -> list[Excerpt]:
+    named = expected.searches or expected.headings or expected.banners or expected.diffs
+    if not (named or expected.paths or expected.revisions):
+        return []
+    sorter = _Sorter(expected)
+    for passage in passages(output):
+        sorter.sort(passage)
+    starts = frozenset(expected.starts)
+    found = []
+    if sorter.unnamed:
+        if paths := tuple(dict.fromkeys(expected.paths))[:MAX_FILES]:
+            found.append(Excerpt(paths, sorter.unnamed, starts))
+        for path, revision in tuple(dict.fromkeys(expected.revisions))[:MAX_FILES]:
+            found.append(Excerpt((path,), sorter.unnamed, starts, revision=revision))
+    for path, lines in sorter.named.items():
+        found += [Excerpt((path,), lines, starts)] if lines else []
+    return found
+
+
+class _Sorter:
+    def __init__(self, expected: Expectation) -> None:
+        self.unnamed: list[Line] = []
+        self.named: dict[Path, list[Line]] = {}
+        self._expected = expected
+        self._names = Names()
+        # A numbered reading goes first, since `a.py:1:x` would also do as an unnumbered one.
+        self._searches = sorted(dict.fromkeys(expected.searches), key=lambda s: not s.numbered)
+        self._headings = list(dict.fromkeys(expected.headings))
+        self._numberings = [(re.compile(each), true) for each, true in expected.numberings.items()]
+
+    def sort(self, passage: list[str]) -> None:
+        """After a cut, the file and the line number are unknown, so each passage starts anew."""
+        expected = self._expected
+        diff = Diff(list(dict.fromkeys(expected.diffs)), self._names)
+        separated = bool(self._searches or self._headings or self._numberings)
+        section: list[Line] | None = None
+        for text in passage:
+            if (expected.diffs and diff.take(text)) or (separated and text == "--"):
+                continue
+            if self._searches and (hit := self._names.hit(self._searches, text)):
+                self._lines_of(hit[0]).append(hit[1])
+            elif (self._headings or expected.banners) and (path := self._title(text)):
+                if section and section[-1] == Line(""):
+                    section.pop()
+                section = self._lines_of(path)
+            else:
+                line = self._numbered(text) if self._numberings else Line(text)
+                # Nothing marks the end of a section, so its lines may be the next command's.
+                self.unnamed.append(line)
+                if section is not None:
+                    section.append(line)
+        for path, lines in diff.lines.items():
+            self._lines_of(path).extend(lines)
+
+    def _title(self, text: str) -> Path | None:
+        if text.startswith("==> ") and text.endswith(" <=="):
+            return self._names.file(self._expected.banners, text[4:-4])
+        if any(pattern.match(text) for pattern, _ in self._numberings) and ":" in text:
+            return None
+        return self._names.file(self._headings, text)
+
+    def _numbered(self, text: str) -> Line:
+        for pattern, true in self._numberings:
+            if match := pattern.match(text):
+                return Line(text[match.end() :], int(match[1]) if true else None)
+        return Line("" if text == " " * 7 else text)  # nl pads a blank line that it does not count.
+
+    def _lines_of(self, path: Path) -> list[Line]:
+        if path not in self.named and len(self.named) >= MAX_FILES:
+            return []
+        return self.named.setdefault(path, [])

@@ -1,0 +1,254 @@
+"""Walks a script in the order that bash would run it, and lists its simple commands.
+
+The walk assumes that commands succeed. What runs only on a failure or after a test is listed too,
+marked as conditional.
+"""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from memex_v1.hosts.shell import grammar
+from memex_v1.hosts.shell.commands import UNKNOWN, Command, File, Pipe, Sink, Source, resolve
+from memex_v1.hosts.shell.heredocs import HERE_STRING, HEREDOC, Heredoc, lift_heredocs
+from memex_v1.hosts.shell.limits import MAX_DEPTH, MAX_STATEMENTS, Budget, Unpredictable
+from memex_v1.hosts.shell.shell import Shell
+from memex_v1.hosts.shell.words import Expander
+from memex_v1.hosts.shell.wrappers import inline_script, unwrap
+
+_BLOCKS = ("compound_statement", "do_group", "ERROR")
+_BRANCHES = ("if_statement", "elif_clause", "else_clause", "case_statement", "case_item")
+_LOOPS = ("while_statement", "c_style_for_statement")
+_ASSIGNMENTS = ("variable_assignments", "declaration_command")
+_ASSIGNMENT = re.compile(r"(\w+)(\[.*\])?(\+?)=(.*)", re.DOTALL)
+_LITERAL = r"""(?:'[^']*'|"[^"$`\\]*"|[^\s'"$`\\;&|<>()]+)"""
+_LONE_PATCH = re.compile(rf"(?:cd +{_LITERAL} *&&\s*)?apply_?patch *<{HEREDOC}0")
+_DEVICES: dict[str, Sink] = {
+    "/dev/null": "elsewhere",
+    "/dev/tty": "elsewhere",
+    "/dev/stderr": "output",
+}
+
+
+class _Context(NamedTuple):
+    """What a statement inherits from those around it."""
+
+    heredocs: dict[str, Heredoc]
+    stdin: Source = None
+    stdout: Sink = "output"
+    other_files: tuple[File, ...] = ()
+    conditional: bool = False
+    globbed: bool = False
+    depth: int = 0
+
+
+def simple_commands(source: str, cwd: Path) -> tuple[list[Command], bool]:
+    """The commands, and whether the grammar accepted all of the text."""
+    walk = _Walk()
+    walk.script(source, cwd, _Context({}))
+    return walk.commands, walk.well_formed
+
+
+def is_lone_patch(source: str) -> bool:
+    return _LONE_PATCH.fullmatch(lift_heredocs(source)[0].strip()) is not None
+
+
+class _Walk:
+    def __init__(self) -> None:
+        self.commands: list[Command] = []
+        self.well_formed = True
+        self._expander = Expander()
+        self._statements = Budget(MAX_STATEMENTS)
+
+    def script(self, source: str, cwd: Path | None, context: _Context) -> None:
+        source, heredocs = lift_heredocs(source)
+        root = grammar.parse(source)
+        self.well_formed &= not root.has_error
+        self._block(root.named_children, Shell.start(cwd), context._replace(heredocs=heredocs))
+
+    def _block(self, statements: Sequence[Node], shell: Shell, context: _Context) -> None:
+        if context.depth > MAX_DEPTH:
+            raise Unpredictable
+        context = context._replace(depth=context.depth + 1)
+        for statement in statements:
+            background = (following := statement.next_sibling) and following.type == "&"
+            own = shell.fork() if background else shell
+            for pipeline in grammar.pipelines(statement):
+                if pipeline.after == "||":
+                    branch = own.fork()
+                    self._pipeline(pipeline.stages, branch, context._replace(conditional=True))
+                    own.join(branch)
+                else:
+                    self._pipeline(pipeline.stages, own, context)
+
+    def _pipeline(self, stages: Sequence[grammar.Stage], shell: Shell, context: _Context) -> None:
+        for stage in stages[:-1]:
+            pipe = Pipe()
+            self._stage(stage, shell.fork(), context._replace(stdout=pipe))
+            context = context._replace(stdin=pipe)
+        if stages:
+            self._stage(stages[-1], shell.fork() if len(stages) > 1 else shell, context)
+
+    def _stage(self, stage: grammar.Stage, shell: Shell, context: _Context) -> None:
+        node = stage.node
+        if node is None or node.type in ("command", "unset_command"):
+            self._simple([*(node.children if node else ()), *stage.redirects], shell, context)
+            return
+        self._statements.spend()
+        if stage.redirects:
+            self._substitute(stage.redirects, shell, context)
+            context = self._redirect(stage.redirects, shell, context)[0]
+        self._compound(node, shell, self._open(shell, context))
+
+    def _compound(self, node: Node, shell: Shell, context: _Context) -> None:
+        kind = node.type
+        if kind in _BLOCKS:
+            self._block(node.named_children, shell, context)
+        elif kind == "subshell":
+            self._block(node.named_children, shell.fork(), context)
+        elif kind == "for_statement":
+            self._for(node, shell, context)
+        elif kind in _BRANCHES or kind in _LOOPS:
+            branch = shell.fork()
+            self._block(node.named_children, branch, context._replace(conditional=True))
+            shell.join(branch)
+        elif kind == "function_definition":
+            # It can take the name of any program that we think we know.
+            self._add(Command((UNKNOWN,), shell.cwd))
+        else:
+            self._substitute([node], shell, context)
+            if kind == "variable_assignment" or kind in _ASSIGNMENTS:
+                self._assign(node.named_children if kind in _ASSIGNMENTS else [node], shell)
+
+    def _for(self, node: Node, shell: Shell, context: _Context) -> None:
+        variable, body = node.child_by_field_name("variable"), node.children_by_field_name("body")
+        nodes = node.children_by_field_name("value")
+        self._substitute(nodes, shell, context)
+        globs = self._expander.globs
+        values = self._words(grammar.word_sources(nodes), shell) if nodes else [UNKNOWN]
+        context = context._replace(
+            conditional=context.conditional or any(UNKNOWN in value for value in values),
+            globbed=context.globbed or self._expander.globs > globs,
+        )
+        for value in values:
+            shell.variables[grammar.text(variable) if variable else ""] = value
+            self._block(body, shell, context)
+
+    def _simple(self, nodes: Sequence[Node], shell: Shell, context: _Context) -> None:
+        self._substitute(nodes, shell, context)
+        globs = self._expander.globs
+        context, sources = self._redirect(nodes, shell, context)
+        command = Command(
+            tuple(self._words(sources, shell)),
+            shell.cwd,
+            context.stdin,
+            context.stdout,
+            context.other_files,
+            context.conditional,
+            context.globbed or self._expander.globs > globs,
+        )
+        for inner in unwrap(command):
+            self._statements.spend()
+            if (script := inline_script(inner)) is None:
+                self._add(inner)
+                shell.run(inner)
+            else:
+                context = context._replace(conditional=inner.conditional, globbed=inner.globbed)
+                self.script(script, inner.cwd, self._open(shell, context))
+
+    def _redirect(
+        self, nodes: Sequence[Node], shell: Shell, context: _Context
+    ) -> tuple[_Context, list[str]]:
+        """Applies the redirections among `nodes`, and gives the words that remain."""
+        sources = []
+        words: list[Node] = []
+        stdin = context.stdin
+        sinks: dict[str, Sink] = {"1": context.stdout, "2": "output"}
+        files = []
+        for node in nodes:
+            if node.type != "file_redirect":
+                words += [node] if node.type not in ("variable_assignment", "comment") else []
+                continue
+            # The grammar counts the words after a redirection as further destinations.
+            destinations = grammar.word_sources(node.children_by_field_name("destination"))
+            target, *rest = destinations or ["-"]
+            sources += grammar.word_sources(words) + rest
+            words = []
+            number = node.child_by_field_name("descriptor")
+            operator = next((child.type for child in node.children if not child.is_named), "")
+            if operator.startswith("<"):
+                if number is None or grammar.text(number) == "0":
+                    stdin = self._source(target, shell, context)
+                continue
+            sink = self._sink(operator, target, sinks, shell)
+            files += [sink] if isinstance(sink, File) and sink not in sinks.values() else []
+            sinks[grammar.text(number) if number else "1"] = sink
+            if operator.startswith("&"):
+                sinks["2"] = sink
+        others = tuple(file for file in files if file != sinks["1"])
+        context = context._replace(stdin=stdin, stdout=sinks["1"], other_files=others)
+        return context, sources + grammar.word_sources(words)
+
+    def _source(self, target: str, shell: Shell, context: _Context) -> Source:
+        if target.startswith(HERE_STRING):
+            return self._expander.text(target[1:], shell.variables) + "\n"
+        if heredoc := context.heredocs.get(target):
+            if heredoc.quoted:
+                return heredoc.body
+            if re.search(r"(?<!\\)(?:`|\$\()", heredoc.body):
+                self._add(Command((UNKNOWN,), shell.cwd))  # It runs a command.
+            return self._expander.heredoc(heredoc.body, shell.variables)
+        return resolve(shell.cwd, self._word(target, shell))
+
+    def _sink(self, operator: str, target: str, sinks: dict[str, Sink], shell: Shell) -> Sink:
+        if operator.startswith(">&") and (target.isdigit() or target == "-"):
+            return sinks.get(target, "elsewhere")
+        name = self._word(target, shell)
+        if name == "/dev/stdout":
+            return sinks["1"]
+        return _DEVICES.get(name) or File(resolve(shell.cwd, name), operator.endswith(">>"))
+
+    def _open(self, shell: Shell, context: _Context) -> _Context:
+        """A block's files are opened once, and then each command in it appends."""
+        stdout = context.stdout
+        if context.other_files or (isinstance(stdout, File) and not stdout.append):
+            bare = Command((), shell.cwd, None, stdout, context.other_files, context.conditional)
+            self._add(bare)
+            stdout = stdout._replace(append=True) if isinstance(stdout, File) else stdout
+        # Which of its commands gets which part of the input is unknown.
+        stdin = None if isinstance(context.stdin, str) else context.stdin
+        return context._replace(stdin=stdin, stdout=stdout, other_files=())
+
+    def _substitute(self, nodes: Sequence[Node], shell: Shell, context: _Context) -> None:
+        for node in nodes:
+            for substitution in grammar.substitutions(node):
+                inner = context._replace(stdin=None, stdout="elsewhere", other_files=())
+                self._block(substitution.named_children, shell.fork(), inner)
+
+    def _assign(self, nodes: Sequence[Node], shell: Shell) -> None:
+        for source in grammar.word_sources(nodes):
+            if match := _ASSIGNMENT.fullmatch(source):
+                name, subscript, plus, value = match.groups()
+                old = shell.variables.get(name, UNKNOWN) if plus or subscript else ""
+                new = UNKNOWN if subscript else self._expander.text(value, shell.variables)
+                shell.variables[name] = old + new
+
+    def _words(self, sources: Sequence[str], shell: Shell) -> list[str]:
+        expand = self._expander.words
+        return [word for source in sources for word in expand(source, shell.variables, shell.cwd)]
+
+    def _word(self, source: str, shell: Shell) -> str:
+        words = self._words([source], shell)
+        return words[0] if len(words) == 1 else UNKNOWN
+
+    def _add(self, command: Command) -> None:
+        self.commands.append(command)
+        if isinstance(pipe := command.stdout, Pipe):
+            pipe.writers.append(command)
+            if isinstance(command.stdin, Pipe):
+                pipe.upstream = max(pipe.upstream, command.stdin.upstream + 1)
+            if pipe.upstream > MAX_DEPTH:
+                raise Unpredictable
