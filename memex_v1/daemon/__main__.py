@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NoReturn
 
 from memex_v1.daemon import client, failures, lock, process
+from memex_v1.daemon.apology import START_FAILURE
 from memex_v1.daemon.listener import Listener
-from memex_v1.daemon.recovery import START_FAILURE
 from memex_v1.home import make_private
 
 

@@ -23,8 +23,10 @@ MAX_PAYLOAD = 32 * 2**20
 
 # Seconds from the start of the hook.
 DEADLINE = 2.3  # the daemon has replied by now, if only to say that the guard is late
-PATIENCE = 2.6  # so silence until now means that the daemon itself is stuck
+PATIENCE = 2.55  # so silence until now means that the daemon itself is stuck
 LIFETIME = 2.9
+
+_PREPARE_SECONDS = 0.7
 
 # What became of a request: the daemon's HTTP status, or a stand-in where it gave none.
 OK = 200
@@ -43,12 +45,13 @@ def main(home: str, host: str) -> "NoReturn":
         started = time.time() - time.process_time()
         _exit_at(started + LIFETIME)
         payload = sys.stdin.buffer.read()
+        sent = time.time()
         status, body = send(home, host, payload, started)
         if status != OK:
             _find_package()
             from memex_v1.daemon.recovery import recover
 
-            body = recover(home, host, payload, started, (status, body))
+            body = recover(home, host, payload, started, sent, (status, body))
         sys.stdout.buffer.write(body)
         sys.stdout.buffer.flush()
     finally:
@@ -89,6 +92,7 @@ def exchange(route: str, headers: str, body: bytes, until: float) -> Reply:
     head = f"{route} HTTP/1.1\r\n{credentials}{headers}Content-Length: {len(body)}\r\n\r\n"
     try:
         connection.sendall(head.encode() + body)
+        _prepare_if_slow(connection, until - _PREPARE_SECONDS)
         return _receive(connection, until)
     except TimeoutError:
         return SILENT, b""
@@ -121,6 +125,19 @@ def _dial(family: int, address: str | tuple[str, int], until: float) -> _socket.
         connection.close()
         raise
     return connection
+
+
+def _prepare_if_slow(connection: _socket.socket, moment: float) -> None:
+    """Loads the code for giving up while there is still time.
+
+    A stuck daemon fails many hooks at once, and they could not all load it in their last moment.
+    """
+    connection.settimeout(_left(moment))
+    try:
+        connection.recv(1, _socket.MSG_PEEK)
+    except TimeoutError:
+        _find_package()
+        from memex_v1.daemon import apology, recovery  # noqa: F401
 
 
 def _receive(connection: _socket.socket, until: float) -> Reply:

@@ -80,6 +80,14 @@ def test_a_frozen_daemon_is_replaced(machine):
     assert machine.holds(session)
 
 
+def test_every_session_that_a_frozen_daemon_fails_is_told(machine):
+    assert machine.greets()
+    os.kill(machine.pid, signal.SIGSTOP)
+    replies = machine.hooks_at_once(("claude", machine.payload()) for _ in range(4))
+    assert all(reply["systemMessage"].startswith("memex: ") for reply in replies)
+    assert machine.greets()
+
+
 def test_a_daemon_that_is_only_slow_to_start_is_spared(machine):
     server = machine.install_copy() / "daemon/server.py"
     server.write_text(f"import time; time.sleep(4)\n{server.read_text()}")
@@ -109,6 +117,14 @@ def test_a_reply_that_is_cut_short_is_not_printed(machine, impostor, reply):
 
 def test_a_stdin_that_never_ends_does_not_hold_the_hook(machine):
     assert machine.begin_hook().wait(6) == 0
+
+
+def test_a_payload_that_comes_too_late_is_not_blamed_on_the_daemon(machine):
+    assert machine.greets()
+    daemon, hook = machine.pid, machine.begin_hook()
+    time.sleep(client.PATIENCE + 0.05)
+    machine.finish_hook(hook, machine.payload())
+    assert machine.pid == daemon
 
 
 def test_a_daemon_that_cannot_start_is_not_tried_by_every_hook(machine):
