@@ -56,7 +56,7 @@ class Names:
                 if search.column and match[2] == ":":
                     rest = rest.partition(":")[2]
                 hit = path, Line(rest, int(match[3]) if match[3] else None)
-            # Dashes are common in names, so a longer one may follow, as `run-all` after `run`.
-            if hit and match[2] == ":":
-                break
+                # Dashes are common in names, so a longer one may follow: `run-all` after `run`.
+                if match[2] == ":":
+                    break
         return hit

@@ -20,8 +20,8 @@ from memex_v1.hosts.shell.words import Expander
 from memex_v1.hosts.shell.wrappers import inline_script, unwrap
 
 _BLOCKS = ("compound_statement", "do_group", "ERROR")
-_BRANCHES = ("if_statement", "elif_clause", "else_clause", "case_statement", "case_item")
-_LOOPS = ("while_statement", "c_style_for_statement")
+_CONDITIONALS = ("if_statement", "case_statement", "while_statement", "c_style_for_statement")
+_CLAUSES = ("elif_clause", "else_clause", "case_item")
 _ASSIGNMENTS = ("variable_assignments", "declaration_command")
 _ASSIGNMENT = re.compile(r"(\w+)(\[.*\])?(\+?)=(.*)", re.DOTALL)
 _LITERAL = r"""(?:'[^']*'|"[^"$`\\]*"|[^\s'"$`\\;&|<>()]+)"""
@@ -111,10 +111,8 @@ class _Walk:
             self._block(node.named_children, shell.fork(), context)
         elif kind == "for_statement":
             self._for(node, shell, context)
-        elif kind in _BRANCHES or kind in _LOOPS:
-            branch = shell.fork()
-            self._block(node.named_children, branch, context._replace(conditional=True))
-            shell.join(branch)
+        elif kind in _CONDITIONALS:
+            self._conditional(node, shell, context._replace(conditional=True))
         elif kind == "function_definition":
             # It can take the name of any program that we think we know.
             self._add(Command((UNKNOWN,), shell.cwd))
@@ -122,6 +120,16 @@ class _Walk:
             self._substitute([node], shell, context)
             if kind == "variable_assignment" or kind in _ASSIGNMENTS:
                 self._assign(node.named_children if kind in _ASSIGNMENTS else [node], shell)
+
+    def _conditional(self, node: Node, shell: Shell, context: _Context) -> None:
+        children = node.named_children
+        blocks = [[child for child in children if child.type not in _CLAUSES]]
+        blocks += [child.named_children for child in children if child.type in _CLAUSES]
+        before = shell.fork()
+        for block in blocks:
+            branch = before.fork()
+            self._block(block, branch, context)
+            shell.join(branch)
 
     def _for(self, node: Node, shell: Shell, context: _Context) -> None:
         variable, body = node.child_by_field_name("variable"), node.children_by_field_name("body")

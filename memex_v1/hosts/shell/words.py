@@ -36,6 +36,7 @@ _RANGE = re.compile(r"(0|[1-9][0-9]{0,8})\.\.(0|[1-9][0-9]{0,8})")
 _GLOB = re.compile(r"[*?]|\[[^\[\]]+\]")
 _ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{1,2}|0[0-7]{0,2}|.)", re.DOTALL)
 _ESCAPES = dict(zip("abefnrtv\\", "\a\b\x1b\f\n\r\t\v\\", strict=True))
+_WORD_COST = 50  # in characters, so that many short words reach the limit too
 
 
 class _Part(NamedTuple):
@@ -52,7 +53,7 @@ class Expander:
         self._entries = Budget(MAX_ENTRIES)
 
     def words(self, source: str, variables: Mapping[str, str], cwd: Path | None) -> list[str]:
-        self._characters.spend(len(source))
+        self._characters.spend(len(source) + _WORD_COST)
         if not _SPECIAL.search(source):
             return [source]
         try:
