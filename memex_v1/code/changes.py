@@ -61,9 +61,13 @@ def compare_shapes(was: Symbol, old: Shape, now: Symbol, new: Shape) -> Change |
         return Change.BODY
     if Kind.IMPORT in (was.kind, now.kind):
         return Change.BODY  # what the name now leads to is compared where it is resolved
-    if was.kind is not now.kind and not any(i.traits for i in (*old.interfaces, *new.interfaces)):
-        # `Name = Other` can stand in for a class or a function. The reverse is as likely.
-        return Change.BODY if Kind.VARIABLE in (was.kind, now.kind) else Change.INTERFACE
+    if was.kind is not now.kind:
+        # `Name = Other` can stand in for a class or a function, and a property for a field.
+        stands_in = {was.kind, now.kind} & {Kind.VARIABLE, Kind.FIELD}
+        traits = " ".join(t for i in (*old.interfaces, *new.interfaces) for t in i.traits)
+        is_property = "property" in traits or "get" in traits.split()
+        fits = Kind.VARIABLE in stands_in or (stands_in and is_property)
+        return Change.EXTENDED if fits else Change.INTERFACE
     kept = all(any(_serves(a, b, was.kind) for b in new.interfaces) for a in old.interfaces)
     return Change.EXTENDED if kept else Change.INTERFACE
 

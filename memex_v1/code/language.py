@@ -91,7 +91,6 @@ class Language:
     name: ClassVar[str]
     queries: ClassVar[str] = ""  # the query file's stem, if it is not `name`
     family: ClassVar[str] = ""  # shared by languages that see each other's names
-    data: ClassVar[bool] = False  # its symbols are named in other languages' strings
     preamble: ClassVar[str] = ""  # what a fragment needs in front of it to be read as code
 
     # Definitions: nodes around and before one that belong to it, such as decorators.

@@ -92,6 +92,7 @@ class Reference(NamedTuple):
     end: int
     called: bool = False
     qualifier: bool = False  # it only leads to a member, as `Color` in `Color.RED`
+    imported: bool = False  # it stands in an import
 
     @property
     def rows(self) -> Rows:

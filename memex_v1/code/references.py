@@ -180,7 +180,8 @@ class _Walk:
                 scope.bind(name, _Binding(node.start_byte, target, -1, imported=True))
             if len(target) > 1 or target[0].startswith(MODULE):
                 start, end = place.start_point.row, end_row(place)
-                self.uses.append((Reference(target, owner, start, end, qualifier=True), scope, -1))
+                reference = Reference(target, owner, start, end, qualifier=True, imported=True)
+                self.uses.append((reference, scope, -1))
         return bool(imports)
 
     def _parameters(self, node: Node, scope: _Scope) -> None:

@@ -7,7 +7,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from memex_v1.code.language import Files, Language, Module
-from memex_v1.code.languages import language_named, language_of
+from memex_v1.code.languages import language_named, language_of, related
 from memex_v1.code.outline import (
     CALL,
     LITERAL,
@@ -117,7 +117,7 @@ class Resolver:
                 self._modules[name, path] = found
             return Trail(self._modules[name, path] or Nowhere.EXTERNAL)
         for trail in self._lookups(name, path, scope):
-            if trail.end is not Nowhere.ABSENT:
+            if trail.end is not Nowhere.ABSENT or trail.via:
                 return trail
         return Trail(Nowhere.ABSENT)
 
@@ -139,7 +139,7 @@ class Resolver:
             outer = around.parent if around else outer.rpartition(".")[0]
         yield self._in_file(path, name)
         for neighbour in language.neighbours(name, path, self.files):
-            if neighbour != path and _related(neighbour, language):
+            if neighbour != path and related(neighbour, language):
                 yield self._defined_in(neighbour, name)
 
     def _defined_in(self, path: str, name: str) -> Trail:
@@ -197,7 +197,7 @@ class Resolver:
         if member := self.files.outline(owner.path).symbols.get(qualified):
             return Trail(Target(owner.path, member))
         for path in language.extenders(owner.symbol.leaf, owner.path, self.files):
-            if name in self.files.text(path) and _related(path, language):
+            if name in self.files.text(path) and related(path, language):
                 symbols = self.files.outline(path).symbols
                 if member := symbols.get(qualified) or symbols.get(
                     qualify(owner.symbol.leaf, name)
@@ -218,7 +218,7 @@ class Resolver:
                     return _through(owner, trail)
                 if Nowhere.EXTERNAL in (base, trail and trail.end):
                     end = Nowhere.EXTERNAL
-            return Trail(end)
+            return Trail(end, (owner,))
         finally:
             self._searching.discard(key)
 
@@ -248,11 +248,6 @@ def _builds(member: Trail) -> bool:
 
 def _language(path: str) -> Language:
     return language_named(language_of(path) or "") or _PLAIN
-
-
-def _related(path: str, language: Language) -> bool:
-    other = _language(path)
-    return other is language or bool(other.family and other.family == language.family)
 
 
 _PLAIN = Language()

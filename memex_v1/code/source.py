@@ -16,7 +16,7 @@ from memex_v1 import limits
 from memex_v1.code import notebook, secrets
 from memex_v1.code.definitions import Tree
 from memex_v1.code.language import Language
-from memex_v1.code.languages import language_named, language_of
+from memex_v1.code.languages import DATA, language_named, language_of
 from memex_v1.code.lines import Hunk, Rows, added, carry, removed, span, split
 from memex_v1.code.outline import Kind, Outline, Reference, Symbol
 from memex_v1.code.references import find_references
@@ -59,8 +59,7 @@ def format_of(path: str) -> str:
 def mask(format: str, text: str) -> str:
     if format == SECRET:
         return secrets.mask_all(text)
-    language = language_named(format)
-    return secrets.mask(text, code=language is not None and not language.data)
+    return secrets.mask(text, code=format not in (TEXT, *DATA))
 
 
 class Source:
@@ -148,7 +147,7 @@ class Source:
 
     def references(self, rows: Rows) -> list[Reference]:
         language = self.language
-        if language is None or language.data or not is_parsable(self.text):
+        if language is None or language.name in DATA or not is_parsable(self.text):
             return []
         return [r for r in find_references(self._excerpt(language, rows)) if r.rows & rows]
 
@@ -169,7 +168,7 @@ class Source:
             return after.outline, after.references(after.rows)
         kept = (s for s in symbols.values() if s.rows & left_out and s.name not in tree.symbols)
         outline = Outline([*(replace(s, spans=()) for s in kept), *tree.symbols.values()])
-        return outline, [] if language.data else find_references(tree)
+        return outline, [] if language.name in DATA else find_references(tree)
 
     def _filled_around(self, hunk: Hunk) -> Rows:
         """The nearest rows with text on either side: a hunk may extend what they belong to."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,20 @@ class AgentId(NamedTuple):
     host: str
     session: str
     subagent: str = ""
+
+
+@dataclass(frozen=True)
+class Context:
+    """What all the events of one hook have in common."""
+
+    agent: AgentId
+    cwd: Path
+    deadline: float = math.inf  # the time after which no reply is heard
+    missed_since: float | None = None  # when a hook of this session last failed to get through
+    takes_notices: bool = True
+    is_denied: Callable[[Path], bool] = lambda _: False  # whether the host may not read a file
+    # Of a fork: None while the host cannot tell yet, and no session if it never will.
+    parent: Callable[[], AgentId | None] = lambda: None
 
 
 class Line(NamedTuple):
@@ -33,6 +48,7 @@ class Excerpt:
     lines: Sequence[Line] = ()
     starts: frozenset[int] = frozenset()  # where runs are likely to start, to settle a tie
     whole: bool = False  # the host vouches that the one file was shown from start to end
+    vouched: range = range(0)  # or that the lines with these numbers were
     revision: str | None = None  # the lines are from this git revision of the one file
 
 
@@ -48,15 +64,15 @@ class Call:
 
 @dataclass(frozen=True)
 class SessionStarted:
-    source: Literal["new", "resume", "compact"]
+    """A session or subagent begins, or goes on after a break: its snapshot tells which."""
+
+    compacted: bool = False
     instructions: Sequence[Path] = ()  # files that the host gives the model by itself
 
 
 @dataclass(frozen=True)
-class Inherited:
-    """The agent's history begins as a copy of another's."""
-
-    parent: AgentId
+class Forked:
+    """The agent's history begins as a copy of another's, which `Context.parent` names."""
 
 
 @dataclass(frozen=True)
@@ -78,7 +94,9 @@ class CallProposed:
 class CallEnded:
     call: Call
     shown: Sequence[Excerpt] = ()
-    outcome: Literal["done", "failed", "stale", "unknown"] = "unknown"  # stale: the host's own check
+    outcome: Literal["done", "failed", "unknown"] = "unknown"
+    refused: Sequence[Path] = ()  # files that the host itself would not let it write, as stale
+    in_batch: bool = False  # the end of the turn follows at once
 
 
 @dataclass(frozen=True)
@@ -87,11 +105,10 @@ class TurnEnded:
 
     # Whether a line of output reached the model, where the host may have dropped some.
     reached: Callable[[str], bool] | None = None
+    pause: bool = False  # it is ending just now, so a reply still reaches the model before it acts
 
 
-Event = (
-    SessionStarted | Inherited | Prompted | SubagentReturned | CallProposed | CallEnded | TurnEnded
-)
+Event = SessionStarted | Forked | Prompted | SubagentReturned | CallProposed | CallEnded | TurnEnded
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,7 @@ def _parse(data: bytes) -> Config:
                 raise ValueError(f"{key!r} is not a setting; there are {' and '.join(_KEYS)}")
             if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
                 raise ValueError(f'{key} must be a list of patterns, such as ["docs/"]')
-        return Config(*(GitIgnoreSpec.from_lines(table.get(key, [])) for key in _KEYS))
+        exclude, advise = (GitIgnoreSpec.from_lines(table.get(key, [])) for key in _KEYS)
+        return Config(exclude, advise)
     except (ValueError, RecursionError) as error:
         return Config(problem=f"{FILE} is ignored until it is mended: {error}")

@@ -53,6 +53,12 @@ class Database:
             self._connection.execute("BEGIN IMMEDIATE")
             yield
 
+    def shrink(self) -> int:
+        """Give free pages back to the disk, and return the size in bytes."""
+        with self._lock:
+            self._connection.executescript("PRAGMA incremental_vacuum")
+        return int(self.query("PRAGMA page_count")[0][0] * self.query("PRAGMA page_size")[0][0])
+
     def close(self) -> None:
         with self._lock:
             self._connection.close()

@@ -175,7 +175,8 @@ class Git:
             try:
                 id, _, size = self._git.get_object_header(name)
             except (ValueError, OSError, git.GitError):
-                return self._recover()
+                self._recover()
+                return None
         return os.fsdecode(id), size
 
     def _data(self, name: str) -> bytes | None:
@@ -183,7 +184,8 @@ class Git:
             try:
                 return self._git.get_object_data(name)[3]
             except (ValueError, OSError, git.GitError):
-                return self._recover()
+                self._recover()
+                return None
 
     def _recover(self) -> None:
         """The object is missing, or the process has died and the next question needs another."""

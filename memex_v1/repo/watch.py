@@ -20,7 +20,7 @@ if sys.platform == "linux":
 
     _EVENTS = flags.MODIFY | flags.CREATE | flags.DELETE | flags.MOVED_FROM | flags.MOVED_TO
     _WATCH = _EVENTS | flags.DELETE_SELF | flags.MOVE_SELF | flags.ONLYDIR | flags.DONT_FOLLOW
-    _LOST = flags.Q_OVERFLOW | flags.DELETE_SELF | flags.MOVE_SELF | flags.UNMOUNT
+    _LOST = flags.Q_OVERFLOW | flags.MOVE_SELF | flags.UNMOUNT
 
 _MOST_FOLDERS = 40_000  # watches are a resource that the user's editors need too
 
@@ -34,8 +34,8 @@ class Watcher:
         self._folders: dict[int, str] = {}
         self._watched: set[str] = set()
         try:
-            folders = {path.rpartition("/")[0] for path in git.run("ls-files", "-z")}
-            for folder in sorted({"", *(a for folder in folders for a in _with_parents(folder))}):
+            tracked = {path.rpartition("/")[0] for path in git.run("ls-files", "-z")}
+            for folder in sorted({""}.union(*map(_with_parents, tracked))):
                 self._watch(folder)
             untracked = git.run("ls-files", "-z", "--others", "--directory", "--exclude-standard")
             self._watch_new(path[:-1] for path in untracked if path.endswith("/"))
@@ -60,6 +60,8 @@ class Watcher:
             folder = self._folders.get(event.wd)
             if event.mask & _LOST or event.name == ".gitignore":
                 return None
+            if event.mask & flags.DELETE_SELF and folder is not None:
+                self._watched.discard(self._folders.pop(event.wd))
             if folder is None or event.name in ("", ".git"):
                 continue
             path = posixpath.join(folder, event.name)
@@ -68,7 +70,7 @@ class Watcher:
             elif event.mask & (flags.CREATE | flags.MOVED_TO):
                 created.append(path)
         try:
-            return touched | self._watch_new(created)
+            return touched | self._watch_new(created) if "" in self._watched else None
         except (OSError, GitError):
             return None
 

@@ -7,8 +7,9 @@ import time
 from collections.abc import Iterable, Mapping, Sequence, Set
 
 from memex_v1 import limits
+from memex_v1.code import words
 from memex_v1.code.languages import MANIFESTS
-from memex_v1.code.source import MISSING, Source
+from memex_v1.code.source import MISSING, Source, decode
 from memex_v1.repo.cache import Cache
 from memex_v1.repo.content import NO_VIEW, Content, View, unread
 from memex_v1.repo.disk import Disk
@@ -34,6 +35,7 @@ class Worktree:
         self._watcher: Watcher | None = None
         self._touched: set[str] = set()  # since the last view
         self._watched_versions: dict[str, str] = {}
+        self._words: dict[str, words.Words] = {}
         self._stamped_versions: dict[str, tuple[object, str]] = {}
 
         self._view_lock = threading.Lock()
@@ -52,9 +54,24 @@ class Worktree:
             self._flush()
             known = self._watched_versions
             doubtful = [path for path, version in versions.items() if known.get(path) != version]
-        return [path for path in doubtful if self._version(path) != versions[path]]
+        return [path for path in doubtful if self.version(path) != versions[path]]
 
-    def _version(self, path: str) -> str:
+    def mentioning(self, paths: Iterable[str], word: str) -> list[str]:
+        """Those of many paths that may hold `word` now."""
+        with self._lock:
+            self._flush()
+            known, wanted = self._words, words.of(word)
+            likely = [path for path in paths if known.get(path, wanted) & wanted == wanted]
+        forms = word.encode(), word.encode("utf-16-le"), word.encode("latin-1", "replace")
+        return [p for p in likely if (data := self.disk.read(p)) and any(f in data for f in forms)]
+
+    def index_words(self, path: str) -> None:
+        """Let `mentioning` pass over this file without reading it."""
+        with self._lock:
+            if self._watcher and self._watcher.covers(path) and path not in self._words:
+                self._words[path] = words.of(decode(self.disk.read(path) or b"") or "")
+
+    def version(self, path: str) -> str:
         with self._lock:
             if self._watcher and self._watcher.covers(path):
                 if path not in self._watched_versions:
@@ -76,11 +93,12 @@ class Worktree:
         self._touched |= touched
         for path in touched:
             self._watched_versions.pop(path, None)
+            self._words.pop(path, None)
 
     def _stop_watching(self) -> None:
         if self._watcher:
             self._watcher.close()
-        self._watcher, self._watched_versions = None, {}
+        self._watcher, self._watched_versions, self._words = None, {}, {}
 
     def view(self, thorough: bool = False) -> View:
         """The worktree now. `thorough` also finds what a watcher misses, as on a network drive."""
@@ -152,7 +170,10 @@ class Worktree:
         """A file as it was in `view`, which may be of any worktree of this repository."""
         if path in view.files:
             return self.content.source(view.files[path])
-        entry = self.git.entry(view.commit, path)
+        return self.committed(view.commit, path)
+
+    def committed(self, commit: str, path: str) -> Source:
+        entry = self.git.entry(commit, path)
         if entry is None:
             return MISSING
         if (source := self.content.cached(self._blobs.get((path, entry.id)))) is None:
@@ -163,6 +184,15 @@ class Worktree:
 
     def holds(self, view: View, path: str) -> bool:
         return bool(view.files[path] if path in view.files else self.git.entry(view.commit, path))
+
+    def ignored(self, paths: Iterable[str]) -> set[str]:
+        """Those of `paths` that are on the disk and not in the latest view."""
+        view = self._view
+        return {
+            p
+            for p in paths
+            if view is not NO_VIEW and not self.holds(view, p) and self.disk.stamp(p)
+        }
 
     def entries(self, view: View, folder: str) -> list[str]:
         prefix = f"{folder}/" if folder else ""

@@ -10,6 +10,9 @@ _SUFFIXES = {
 }
 _BY_SUFFIX = {suffix: name for name, listed in _SUFFIXES.items() for suffix in listed.split()}
 
+# Those whose symbols are named in other languages' strings.
+DATA = frozenset({"json", "yaml", "toml", "sql"})
+
 # The files that mark the root of a package, for `Files.manifests`.
 MANIFESTS = frozenset(
     {"pyproject.toml", "setup.py", "package.json", "go.mod", "Cargo.toml"}
@@ -27,3 +30,10 @@ def language_named(name: str) -> Language | None:
         return None
     language: Language = import_module(f"{__name__}.{name}").LANGUAGE
     return language
+
+
+def related(path: str, language: Language) -> bool:
+    """Whether code in `language` can use the names that the file at `path` defines."""
+    name = language_of(path)
+    other = language_named(name) if name and language.family else None
+    return name == language.name or (other is not None and other.family == language.family)

@@ -31,9 +31,10 @@ def _user_file() -> Path:
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude", "settings.json")
 
 
-def _layers(location: Location) -> Iterator[Settings]:
+def layers(location: Location, more: Sequence[Path] = ()) -> Iterator[Settings]:
     """The settings that load in this worktree, the weakest first."""
-    for path in (_user_file(), location.root / _SHARED, location.main.root / _PERSONAL, _MANAGED):
+    usual = _user_file(), location.root / _SHARED, location.main.root / _PERSONAL, _MANAGED
+    for path in dict.fromkeys([*usual, *more]):
         try:
             yield Settings.load(path)
         except MemexError:  # Claude Code skips it too
@@ -42,16 +43,16 @@ def _layers(location: Location) -> Iterator[Settings]:
 
 def _has_plugin(location: Location) -> bool:
     enabled: Json = {}
-    for settings in _layers(location):
+    for settings in layers(location):
         if isinstance(plugins := settings.data.get("enabledPlugins"), dict):
             enabled |= plugins
     return bool(enabled.get(plugin.ID))
 
 
 def _diagnose(location: Location, installs: Sequence[Settings]) -> Iterator[Finding]:
-    layers = list(_layers(location))
-    managed = [settings for settings in layers if settings.path == _MANAGED]
-    for switch, places in (("disableAllHooks", layers), ("allowManagedHooksOnly", managed)):
+    loaded = list(layers(location))
+    managed = [settings for settings in loaded if settings.path == _MANAGED]
+    for switch, places in (("disableAllHooks", loaded), ("allowManagedHooksOnly", managed)):
         last = next((s for s in reversed(places) if switch in s.data), None)
         if last and last.data[switch] is True:
             fix = f'Remove "{switch}" from {last.path}.'

@@ -1,0 +1,68 @@
+"""One context window, and all that the guard holds for it."""
+
+from __future__ import annotations
+
+import threading
+from collections import Counter
+from dataclasses import dataclass, field
+
+from memex_v1.guard.draft import Write
+from memex_v1.guard.events import AgentId
+from memex_v1.guard.grounding import Grounding
+from memex_v1.guard.snapshot import Lesson, Snapshot
+from memex_v1.repo.content import View
+from memex_v1.repo.worktree import Worktree
+
+
+@dataclass
+class Flight:
+    """A call that was let through and has not ended. A restarted daemon does without these."""
+
+    groundings: list[Grounding]  # one for each write that has not been found on the disk yet
+    views: dict[Worktree, View]  # from before a call that may write anything
+    landed: list[Grounding] = field(default_factory=list)
+
+
+@dataclass
+class Agent:
+    id: AgentId
+    snapshots: dict[str, Snapshot] = field(default_factory=dict)  # by worktree root
+    pending: list[Lesson] = field(default_factory=list)
+    awaits_news: bool = False  # a subagent has returned
+    awaits_parent: bool = False  # it is a fork, and the host has not yet said of which session
+    missed_since: float | None = None  # it is yet to be told that the guard was down
+    warned: set[str] = field(default_factory=set)
+
+    # What follows is not stored.
+    flights: dict[str, Flight] = field(default_factory=dict)
+    written: list[Write] = field(default_factory=list)  # in this turn
+    attempts: Counter[str] = field(default_factory=Counter)  # held edits of this turn
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    saved: str = ""  # its row in the database
+
+    def snapshot(self, worktree: Worktree) -> Snapshot:
+        root = str(worktree.root)
+        if root not in self.snapshots:
+            view = worktree.view()
+            start, repository = worktree.content.keep(view), str(worktree.location.common_dir)
+            self.snapshots[root] = Snapshot(repository, start, start, view.branch)
+            self.link_siblings()
+        return self.snapshots[root]
+
+    def link_siblings(self) -> None:
+        for snapshot in self.snapshots.values():
+            snapshot.siblings = [
+                other
+                for other in self.snapshots.values()
+                if other is not snapshot and other.repository == snapshot.repository
+            ]
+
+    def inherit(self, parent: Agent) -> None:
+        """What this agent has seen for itself stays."""
+        for root, theirs in parent.snapshots.items():
+            own = self.snapshots.get(root)
+            files = {path: sight.copy() for path, sight in theirs.files.items()}
+            files |= own.files if own else {}
+            self.snapshots[root] = Snapshot.of(theirs.head, files)
+            self.snapshots[root].unsaved = set(files)
+        self.link_siblings()

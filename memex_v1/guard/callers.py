@@ -1,0 +1,97 @@
+"""Uses that appeared, unseen, of an interface that the edit is about to change."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from memex_v1.code.changes import Change, compare
+from memex_v1.code.languages import DATA
+from memex_v1.code.lines import Rows, added, carry, diff, removed, span
+from memex_v1.code.outline import Kind, Reference, Symbol
+from memex_v1.code.resolve import Nowhere, Target
+from memex_v1.code.source import MISSING
+from memex_v1.guard.draft import Write
+from memex_v1.guard.findings import Finding, Passage
+from memex_v1.guard.policy import Extent, Role, judge
+from memex_v1.guard.scene import Scene
+
+_MOST_FILES = 50
+
+
+def newcomers(scene: Scene, write: Write) -> Iterator[Finding]:
+    """Cheap questions come first: most edits touch no signature, and most names have no new use."""
+    before, language = write.before, write.before.language
+    if language is None or language.name in DATA or write.origin != write.place:
+        return
+    reach = removed(write.hunks)
+    for hunk in write.hunks:
+        reach |= span(max(hunk.start - 1, 0), hunk.start + 1) if not hunk.removed else 0
+    outline = before.outline
+    for symbol in outline.at(reach):
+        interface = outline.own_rows(symbol) if symbol.kind is Kind.CLASS else symbol.signature
+        if symbol.kind is Kind.IMPORT or not interface & reach:
+            continue
+        builds = symbol.leaf in language.constructors or symbol.leaf == symbol.parent
+        used = outline.symbols.get(symbol.parent, symbol) if builds else symbol
+        paths = scene.worktree.mentioning(sorted(scene.moved), used.leaf)[:_MOST_FILES]
+        fresh = {path: rows for path in paths if (rows := _unseen_additions(scene, path))}
+        change = compare(before, write.after, [symbol.name]).get(symbol.name) if fresh else None
+        if change and change.breaks:
+            for path, rows in fresh.items():
+                yield from _uses(scene, Target(write.path, used), path, rows, must_call=builds)
+
+
+def _unseen_additions(scene: Scene, path: str) -> Rows:
+    now, sight = scene.now(path), scene.sights.get(path)
+    if now.language is None:
+        return 0
+    rows = added(diff(scene.worktree.source(scene.start, path).lines, now.lines))
+    if sight and rows:
+        last = scene.content.source(sight.latest.version)
+        rows &= ~carry(sight.latest.seen, diff(last.lines, now.lines))
+    return rows
+
+
+def _uses(
+    scene: Scene, target: Target, path: str, rows: Rows, must_call: bool
+) -> Iterator[Finding]:
+    now, first = scene.now(path), scene.worktree.source(scene.start, path)
+    found = [
+        reference
+        for reference in now.references(rows)
+        if rows >> reference.start & 1 and (reference.called or not must_call)
+        if not reference.imported and _leads_to(scene, path, reference, target)
+    ]
+    # A line that was only reworded is no new use.
+    scopes = (first.outline.symbols.get(reference.scope) for reference in found)
+    around = sum({symbol.rows for symbol in scopes if symbol})
+    old = [(r.scope, r.chain[-1]) for r in first.references(around)] if around else []
+    new = (
+        [(r.scope, r.chain[-1]) for r in now.references(_scope_rows(scene, path, found))]
+        if old
+        else []
+    )
+    lines = 0
+    for reference in found:
+        use = reference.scope, reference.chain[-1]
+        lines |= reference.rows if not old.count(use) or new.count(use) > old.count(use) else 0
+    if lines:
+        passages = Passage(path, MISSING, 0), Passage(path, now, lines)
+        verdict = judge(Role.CALLER, Extent.USE, Change.INTERFACE)
+        remark = f"new use of {target.symbol.name}"
+        yield Finding(Role.CALLER, Extent.USE, Change.INTERFACE, *passages, verdict, remark)
+
+
+def _scope_rows(scene: Scene, path: str, references: list[Reference]) -> Rows:
+    symbols: dict[str, Symbol] = scene.now(path).outline.symbols
+    return sum({symbols[r.scope].rows for r in references if r.scope in symbols})
+
+
+def _leads_to(scene: Scene, path: str, reference: Reference, target: Target) -> bool:
+    trail = scene.present.resolve(reference.chain, path, reference.scope)
+    if trail.target:
+        return trail.target.key == target.key
+    language, word = scene.now(path).language, reference.chain[-1]
+    is_namesake = bool(target.symbol.parent) and word == target.symbol.leaf and reference.called
+    is_stock = language is None or word in language.stock_members
+    return trail.end is Nowhere.UNKNOWN and is_namesake and not is_stock

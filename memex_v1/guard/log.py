@@ -1,0 +1,58 @@
+"""Past verdicts, for `memex v1 log`."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Collection
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from memex_v1 import limits
+from memex_v1.repo.database import Database
+
+
+@dataclass(frozen=True)
+class Entry:
+    time: float
+    worktree: str
+    mode: str
+    verdict: str
+    host: str
+    session: str
+    subagent: str
+    files: list[str]  # that the edit writes
+    read: list[dict[str, str]]  # the file and lines of each read that the edit rests on
+    changes: list[dict[str, str]]  # the file, the symbol, the change, and how much had been seen
+    notice: str
+
+
+def append(database: Database, entry: Entry) -> None:
+    row = entry.time, json.dumps(entry.worktree), entry.verdict, json.dumps(asdict(entry))
+    database.query("INSERT INTO verdicts (time, root, verdict, entry) VALUES (?, ?, ?, ?)", *row)
+
+
+def latest(
+    database: Database, root: Path, verdicts: Collection[str], count: int
+) -> dict[int, Entry]:
+    """By id, oldest first."""
+    rows = database.query(
+        "SELECT id, entry FROM verdicts WHERE root = ? AND instr(?, verdict) "
+        "ORDER BY id DESC LIMIT ?",
+        json.dumps(str(root)),
+        " ".join(verdicts),
+        count,
+    )
+    return {id: Entry(**json.loads(entry)) for id, entry in reversed(rows)}
+
+
+def tally(database: Database, root: Path, since: float) -> dict[str, int]:
+    sql = "SELECT verdict, count(*) FROM verdicts WHERE root = ? AND time >= ? GROUP BY verdict"
+    return dict(database.query(sql, json.dumps(str(root)), since))
+
+
+def trim(database: Database, before: float) -> None:
+    database.query(
+        "DELETE FROM verdicts WHERE time < ? OR id <= (SELECT max(id) FROM verdicts) - ?",
+        before,
+        limits.KEPT_VERDICTS,
+    )

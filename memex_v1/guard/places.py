@@ -1,0 +1,120 @@
+"""Which worktree a path is in, and whether the guard may look there."""
+
+from __future__ import annotations
+
+import json
+import os
+import sqlite3
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+from memex_v1.guard.draft import Place
+from memex_v1.repo.config import Config, read_config
+from memex_v1.repo.content import Content
+from memex_v1.repo.database import Database
+from memex_v1.repo.disk import real_path
+from memex_v1.repo.location import Location, locate
+from memex_v1.repo.mode import Mode, get_mode
+from memex_v1.repo.worktree import Worktree
+
+_OPEN = 24  # worktrees; each has a watcher and two git processes
+
+
+class Worktrees:
+    """The open worktrees, and the list of all in which a session has run."""
+
+    def __init__(self, database: Database, content: Content) -> None:
+        self._database, self._content = database, content
+        self._lock = threading.Lock()
+        self._open: dict[tuple[Location, int], Worktree] = {}
+        self._known = {json.loads(root) for (root,) in database.query("SELECT root FROM worktrees")}
+
+    def open(self, location: Location) -> Worktree:
+        key = location, os.stat(location.git_dir).st_ino  # a new clone may take an old one's place
+        with self._lock:
+            worktree = self._open.pop(key, None) or Worktree(location, self._content)
+            self._open[key] = worktree
+            oldest = self._open.pop(next(iter(self._open))) if len(self._open) > _OPEN else None
+        if oldest:
+            oldest.close()
+        return worktree
+
+    def is_known(self, location: Location) -> bool:
+        return str(location.root) in self._known
+
+    def note(self, location: Location) -> None:
+        if not self.is_known(location):
+            self._known.add(str(location.root))
+            with suppress(
+                sqlite3.OperationalError
+            ):  # a full disk is reported when agents are saved
+                sql = "INSERT OR IGNORE INTO worktrees VALUES (?)"
+                self._database.query(sql, json.dumps(str(location.root)))
+
+    def close(self) -> None:
+        with self._lock:
+            while self._open:
+                self._open.popitem()[1].close()
+
+
+class Places:
+    """The answers for one event. Modes and settings are read afresh for each."""
+
+    def __init__(self, worktrees: Worktrees, cwd: Path) -> None:
+        self._worktrees = worktrees
+        self._folders: dict[Path, Worktree | None] = {}
+        self._modes: dict[Location, Mode] = {}
+        self._configs: dict[Worktree, Config] = {}
+        self.origin = locate(cwd)
+        if self.origin:
+            worktrees.note(self.origin)
+        self.home = self._open(self.origin)
+
+    def mode(self, location: Location) -> Mode:
+        if location not in self._modes:
+            self._modes[location] = get_mode(location)
+        return self._modes[location]
+
+    def config(self, worktree: Worktree) -> Config:
+        if worktree not in self._configs:
+            self._configs[worktree] = read_config(worktree.disk)
+        return self._configs[worktree]
+
+    def at(self, root: str) -> Worktree | None:
+        worktree = self._around(Path(root))
+        return worktree if worktree and str(worktree.root) == root else None
+
+    def find(self, path: Path) -> Place | None:
+        try:
+            real = real_path(path)
+        except ValueError:  # no file can have this name
+            return None
+        worktree = self._around(real.parent)
+        if worktree is None:
+            return None
+        relative = real.relative_to(worktree.root).as_posix()
+        if ".git" in relative.split("/") or self.config(worktree).exclude.match_file(relative):
+            return None
+        return Place(worktree, relative)
+
+    def _around(self, folder: Path) -> Worktree | None:
+        if folder not in self._folders:
+            self._folders[folder] = self._open(locate(folder))
+        return self._folders[folder]
+
+    def _open(self, location: Location | None) -> Worktree | None:
+        """An agent's reach is its own repository, those inside it, and others that use memex."""
+        origin = self.origin
+        if location is None or self.mode(location) is Mode.OFF:
+            return None
+        is_near = origin is not None and (
+            location.common_dir == origin.common_dir or location.root.is_relative_to(origin.root)
+        )
+        if origin and is_near and location.common_dir != origin.common_dir:
+            self._modes[location] = min(
+                self.mode(location), self.mode(origin), key=list(Mode).index
+            )
+        if self._modes[location] is Mode.OFF or not (is_near or self._worktrees.is_known(location)):
+            return None
+        return self._worktrees.open(location)

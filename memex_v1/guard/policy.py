@@ -1,0 +1,52 @@
+"""Which changes hold an edit. docs/v1/rules.md gives this table in words."""
+
+from enum import Enum, IntEnum, auto
+
+from memex_v1.code.changes import Change
+
+
+class Verdict(IntEnum):
+    PASS = auto()
+    ADVISE = auto()
+    HOLD = auto()
+
+
+class Role(IntEnum):
+    """How an edit rests on something, most direct first."""
+
+    OVERWRITTEN = auto()  # it replaces or deletes the whole file
+    REPLACED = auto()  # it changes these very lines
+    USED = auto()  # its own lines refer to it
+    CALLER = auto()  # it uses an interface that the edit changes
+    NEARBY = auto()  # the rest of the edited function refers to it
+    GUESSED = auto()  # it has a common name that the edit uses on something of unknown type
+    DEPENDENCY = auto()  # the edit imports it from a locked package
+    SEEN = auto()  # there is no edit: the agent has only seen it
+
+
+class Extent(Enum):
+    """How much of a symbol the agent saw."""
+
+    USE = auto()
+    SIGNATURE = auto()
+    BODY = auto()  # all of it, or the part that changed
+
+
+_PASS, _ADVISE, _HOLD = Verdict
+
+# For a change that can break a use; for another in a body that was seen; for any other.
+_POLICY = {
+    Role.OVERWRITTEN: (_HOLD, _HOLD, _HOLD),
+    Role.REPLACED: (_HOLD, _HOLD, _HOLD),
+    Role.USED: (_HOLD, _HOLD, _PASS),
+    Role.CALLER: (_HOLD, _HOLD, _HOLD),
+    Role.NEARBY: (_HOLD, _ADVISE, _PASS),
+    Role.GUESSED: (_HOLD, _PASS, _PASS),
+    Role.DEPENDENCY: (_ADVISE, _ADVISE, _ADVISE),
+    Role.SEEN: (_ADVISE, _ADVISE, _PASS),
+}
+
+
+def judge(role: Role, extent: Extent, change: Change) -> Verdict:
+    breaking, seen, other = _POLICY[role]
+    return breaking if change.breaks else seen if extent is Extent.BODY else other

@@ -1,0 +1,83 @@
+"""Repository text in a notice: it stays on its line, behind a bar, and cannot drive a terminal."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from memex_v1.code.lines import Rows, diff, each
+from memex_v1.code.secrets import unmark
+
+_WIDTH = 240
+_NAME_WIDTH = 160
+# Control characters, everything that some reader takes for a line end, and direction overrides.
+_UNSAFE = re.compile("[\0-\x08\n-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_TAGS = re.compile(r"<(?=/?(?:system|developer|hook_prompt|tool_use_error|function_))", re.I)
+
+
+def defused(text: str) -> str:
+    return _TAGS.sub("\u2039", _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], unmark(text)))
+
+
+def name(text: str) -> str:
+    """A path, a symbol or a branch. One that could pass for a sentence is put in quotes."""
+    text = defused(text if len(text) <= _NAME_WIDTH else f"…{text[-_NAME_WIDTH:]}")
+    return (
+        text if re.fullmatch(r"[\w./@+$#\[\]-]*", text) else '"{}"'.format(text.replace('"', '\\"'))
+    )
+
+
+def person(text: str) -> str:
+    return (
+        defused(text)
+        if re.fullmatch(r"\w[\w.'-]{0,30}(?: [\w.'-]{1,30}){0,3}", text)
+        else name(text)
+    )
+
+
+def ranges(rows: Rows) -> str:
+    """Rows as people count them: "3-5, 9"."""
+    runs: list[list[int]] = []
+    for row in each(rows):
+        if runs and runs[-1][1] == row:
+            runs[-1][1] = row + 1
+        else:
+            runs.append([row + 1, row + 1])
+    return ", ".join(str(first) if first == last else f"{first}-{last}" for first, last in runs)
+
+
+def quote_diff(old: Sequence[str], new: Sequence[str], context: int) -> tuple[list[str], bool]:
+    """A before-and-after diff, and whether it is whole: no line had to be cut."""
+    lines: list[tuple[str, str]] = []
+    hunks, done = diff(old, new), 0
+    for index, (start, end, new_start, new_end) in enumerate(hunks):
+        first = max(new_start - context, done)
+        lines += [(" ", "…")] if first > done and index else []
+        lines += ((" ", line) for line in new[first:new_start])
+        lines += _replacement(old[start:end], new[new_start:new_end])
+        following = hunks[index + 1].new_start if index + 1 < len(hunks) else len(new)
+        done = min(new_end + context, following)
+        lines += ((" ", line) for line in new[new_end:done])
+    kept = [(sign, line) for sign, line in lines if line.strip()]
+    whole = all(len(line) <= _WIDTH or sign == " " for sign, line in kept)
+    return [quote(f"{sign} {line}") for sign, line in kept], whole
+
+
+def quote(line: str) -> str:
+    return f"| {defused(line if len(line) <= _WIDTH + 2 else line[: _WIDTH + 1] + '…')}".rstrip()
+
+
+def _replacement(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Of one long line, such as a paragraph, only what differs and some words around it."""
+    if len(old) == len(new) == 1 and max(len(old[0]), len(new[0])) > _WIDTH:
+        was, now = unmark(old[0]), unmark(new[0])
+        head = max(_common(was, now) - 50, 0)
+        tail = max(_common(was[head:][::-1], now[head:][::-1]) - 50, 0)
+        old, new = (
+            [f"{'…' * bool(head)}{t[head : len(t) - tail]}{'…' * bool(tail)}"] for t in (was, now)
+        )
+    yield from (("-", line) for line in old)
+    yield from (("+", line) for line in new)
+
+
+def _common(one: str, other: str) -> int:
+    differences = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differences, min(len(one), len(other)))

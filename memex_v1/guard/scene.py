@@ -1,0 +1,187 @@
+"""The files that one check looks at: as they are, as they were, and as the agent remembers them.
+
+A scene reads each file once, so a verdict rests on one state of the disk. It changes nothing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence, Set
+from dataclasses import dataclass, field
+
+from memex_v1.code import words
+from memex_v1.code.outline import Outline
+from memex_v1.code.resolve import Resolver
+from memex_v1.code.source import Source
+from memex_v1.guard.snapshot import Snapshot
+from memex_v1.repo.content import View
+from memex_v1.repo.worktree import Worktree
+
+_FEW = 200  # changed files whose old versions are worth searching
+
+
+class Scene:
+    def __init__(self, worktree: Worktree, snapshot: Snapshot) -> None:
+        self.worktree, self.content = worktree, worktree.content
+        self.sights = snapshot.sights
+        self.start = self.content.view(snapshot.start)
+        self.views_read = {view for s in (snapshot, *snapshot.siblings) for view in s.views_read}
+        self.edited: Set[str] = frozenset()  # the paths that the edit in hand writes
+        self.present = Resolver(Present(self))
+        self._sources: dict[str, Source] = {}
+        self._resolvers: dict[str, Resolver] = {}
+        self._view: View | None = None
+        self._moved: Set[str] | None = None
+        self._stale: list[str] | None = None
+
+    def now(self, path: str) -> Source:
+        if path not in self._sources:
+            self._sources[path] = self.worktree.read(path)
+        return self._sources[path]
+
+    @property
+    def consulted(self) -> list[str]:
+        return list(self._sources)
+
+    def then(self, view: View) -> Resolver:
+        if view.id not in self._resolvers:
+            self._resolvers[view.id] = Resolver(Past(self, view))
+        return self._resolvers[view.id]
+
+    @property
+    def view(self) -> View:
+        """Without a watcher this costs a `git status`, so it is not asked for lightly."""
+        if self._view is None:
+            self._view = self.worktree.view()
+        return self._view
+
+    @property
+    def moved(self) -> Set[str]:
+        """The paths that changed since the session began."""
+        if self._moved is None:
+            self._moved = self.worktree.changed(self.start, self.view)
+        return self._moved
+
+    @property
+    def few_moved(self) -> list[str]:
+        """`moved`, unless a large checkout or merge makes it too long to search."""
+        return sorted(self.moved) if len(self.moved) <= _FEW else []
+
+    @property
+    def stale(self) -> list[str]:
+        """The files that were seen, and are not or not wholly as they were seen."""
+        if self._stale is None:
+            versions = {p: s.latest.version if s.settled else "?" for p, s in self.sights.items()}
+            self._stale = self.worktree.outdated(versions)
+        return self._stale
+
+    def stale_with(self, word: str) -> list[str]:
+        if not self.stale:
+            return []
+        wanted = words.of(word)
+        return [path for path in self.stale if self.sights[path].words & wanted == wanted]
+
+    def once_with(self, word: str) -> list[str]:
+        """The changed files that held `word` before they changed."""
+        held = (p for p in self.few_moved if word in self.worktree.source(self.start, p).text)
+        return list(dict.fromkeys([*self.stale_with(word), *held]))
+
+
+@dataclass
+class _Files:
+    scene: Scene
+
+    def source(self, path: str) -> Source:
+        raise NotImplementedError
+
+    def outline(self, path: str) -> Outline:
+        return self.source(path).outline
+
+    def text(self, path: str) -> str:
+        return self.source(path).text
+
+    def manifests(self, name: str) -> Sequence[str]:
+        return self.scene.worktree.manifests(name)
+
+
+@dataclass
+class Present(_Files):
+    """The disk, with the files that an edit writes as it would leave them."""
+
+    edited: Mapping[str, tuple[Source, Outline]] = field(default_factory=dict)
+    _exists: dict[str, bool] = field(default_factory=dict)
+
+    def source(self, path: str) -> Source:
+        return self.edited[path][0] if path in self.edited else self.scene.now(path)
+
+    def outline(self, path: str) -> Outline:
+        return self.edited[path][1] if path in self.edited else super().outline(path)
+
+    def exists(self, path: str) -> bool:
+        if path in self.edited:
+            return bool(self.edited[path][0])
+        if path not in self._exists:
+            self._exists[path] = self.scene.worktree.disk.stamp(path) is not None
+        return self._exists[path]
+
+    def entries(self, folder: str) -> Sequence[str]:
+        return self.scene.worktree.disk.entries(folder)
+
+    def changed(self, word: str) -> Sequence[str]:
+        scene = self.scene
+        return scene.worktree.mentioning(sorted({*scene.moved, *scene.stale}), word)
+
+
+@dataclass
+class Past(_Files):
+    view: View
+
+    def source(self, path: str) -> Source:
+        return self.scene.worktree.source(self.view, path)
+
+    def exists(self, path: str) -> bool:
+        return self.scene.worktree.holds(self.view, path)
+
+    def entries(self, folder: str) -> Sequence[str]:
+        return self.scene.worktree.entries(self.view, folder)
+
+    def changed(self, word: str) -> Sequence[str]:
+        return self.scene.once_with(word)
+
+
+@dataclass
+class Remembered(Past):
+    """What the agent has seen, and the start of its session for the rest."""
+
+    edited: dict[str, Outline] = field(default_factory=dict)
+
+    def source(self, path: str) -> Source:
+        sight = self.scene.sights.get(path)
+        return self.scene.content.source(sight.latest.version) if sight else super().source(path)
+
+    def text(self, path: str) -> str:
+        sight = self.scene.sights.get(path)
+        return " ".join([super().text(path), *(sight.behind if sight else ())])
+
+    def exists(self, path: str) -> bool:
+        sight = self.scene.sights.get(path)
+        return bool(sight.latest.version or sight.behind) if sight else super().exists(path)
+
+    def outline(self, path: str) -> Outline:
+        if path not in self.edited:
+            self.edited[path] = self._outline(path)
+        return self.edited[path]
+
+    def _outline(self, path: str) -> Outline:
+        sight, source = self.scene.sights.get(path), self.source(path)
+        if sight is None or (sight.settled and sight.latest.seen == source.rows):
+            return source.outline
+        # A symbol that went before the agent first looked may still be known from a use.
+        first = self.scene.worktree.source(self.view, path).outline
+        if first is source.outline and not sight.behind:
+            return first
+        older = (
+            self.scene.content.source(c.version).outline.symbols.get(n)
+            for n, c in sight.behind.items()
+        )
+        kept = (symbol for symbol in first.symbols.values() if symbol.name not in sight.gone)
+        return Outline([*kept, *source.outline.symbols.values(), *filter(None, older)])

@@ -1,0 +1,140 @@
+"""Agents on the disk, so that snapshots outlive the daemon; and the forgetting of old ones.
+
+Paths are stored as JSON strings, because SQLite refuses a name that is not valid Unicode.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+import threading
+import time
+import zlib
+from base64 import b64decode, b64encode
+from collections.abc import Sequence
+from typing import Any
+from weakref import WeakValueDictionary
+
+from memex_v1 import limits
+from memex_v1.guard import log
+from memex_v1.guard.agent import Agent
+from memex_v1.guard.events import AgentId
+from memex_v1.guard.sight import Copy, Reading, Sight
+from memex_v1.guard.snapshot import Lesson, Snapshot
+from memex_v1.repo.cache import Cache
+from memex_v1.repo.content import Content
+from memex_v1.repo.database import Database
+
+_KEY = re.compile(r'"([0-9a-f]{16}|[0-9a-f]{24})"')  # a view or a version; rows start with 0x
+_IN_MEMORY = 48
+_DAY = 86_400
+
+
+class Store:
+    def __init__(self, database: Database, content: Content) -> None:
+        self._database, self._content = database, content
+        self._lock = threading.Lock()
+        self._alive: WeakValueDictionary[AgentId, Agent] = WeakValueDictionary()
+        self._recent: Cache[AgentId, Agent] = Cache(_IN_MEMORY)
+
+    def agent(self, id: AgentId) -> Agent:
+        """Call `load` under the agent's lock before anything else."""
+        with self._lock:
+            return self._recent.add(
+                id, self._recent.get(id) or self._alive.setdefault(id, Agent(id))
+            )
+
+    def load(self, agent: Agent) -> None:
+        if agent.saved:
+            return
+        key = json.dumps(agent.id)
+        for (state,) in self._database.query("SELECT state FROM agents WHERE id = ?", key):
+            snapshots, pending, flags, warned = json.loads(state)
+            agent.awaits_news, agent.awaits_parent, agent.missed_since = flags
+            files: dict[str, dict[str, Sight]] = {root: {} for root in snapshots}
+            rows = self._database.query("SELECT root, path, state FROM sights WHERE agent = ?", key)
+            for root, path, sight in rows:
+                files[json.loads(root)][json.loads(path)] = _load_sight(sight)
+            agent.snapshots = {
+                root: Snapshot.of(head, files[root]) for root, head in snapshots.items()
+            }
+            agent.pending = [
+                Lesson(r, p, v, int(n, 16), w, tuple(g)) for r, p, v, n, w, g in pending
+            ]
+            agent.warned = set(warned)
+            agent.link_siblings()
+        agent.saved = _dump_agent(agent)
+
+    def save(self, agent: Agent, entries: Sequence[log.Entry]) -> None:
+        key, state = json.dumps(agent.id), _dump_agent(agent)
+        sights = [
+            (key, json.dumps(root), json.dumps(path), _dump_sight(snapshot.files[path]))
+            for root, snapshot in agent.snapshots.items()
+            for path in snapshot.unsaved
+        ]
+        if state == agent.saved and not sights and not entries:
+            return
+        with self._content.transaction():
+            self._database.query("REPLACE INTO agents VALUES (?, ?, ?)", key, time.time(), state)
+            for row in sights:
+                self._database.query("REPLACE INTO sights VALUES (?, ?, ?, ?)", *row)
+            for entry in entries:
+                log.append(self._database, entry)
+        agent.saved = state
+        for snapshot in agent.snapshots.values():
+            snapshot.unsaved.clear()
+
+    def collect(self, now: float) -> None:
+        """Forget agents that are long gone, and sooner while the file is over its limit."""
+        query = self._database.query
+        for days in (limits.KEPT_DAYS, 7, 1):
+            for (key,) in query("SELECT id FROM agents WHERE active < ?", now - days * _DAY):
+                if AgentId(*json.loads(key)) not in self._alive:
+                    with self._database.transaction():
+                        query("DELETE FROM sights WHERE agent = ?", key)
+                        query("DELETE FROM agents WHERE id = ?", key)
+            log.trim(self._database, now - limits.KEPT_DAYS * _DAY)
+            wanted: set[str] = set()
+            for key, state in query("SELECT id, state FROM agents"):
+                sights = query("SELECT state FROM sights WHERE agent = ?", key)
+                wanted.update(*(_KEY.findall(text) for (text,) in [(state,), *sights]))
+            self._content.collect(wanted, since=now - _DAY / 24)
+            if self._database.shrink() <= limits.STATE_BYTES:
+                break
+
+
+def _dump_agent(agent: Agent) -> str:
+    snapshots = {root: snapshot.head for root, snapshot in agent.snapshots.items()}
+    pending = [(r, p, v, hex(rows), view, gone) for r, p, v, rows, view, gone in agent.pending]
+    flags = agent.awaits_news, agent.awaits_parent, agent.missed_since
+    return json.dumps([snapshots, pending, flags, sorted(agent.warned)])
+
+
+def _dump_sight(sight: Sight) -> str:
+    copies = list(dict.fromkeys([sight.latest, sight.picture, *sight.behind.values()]))
+    words = sight.words.to_bytes((sight.words.bit_length() + 7) // 8)
+    return json.dumps(
+        {
+            "copies": [(version, hex(seen)) for version, seen in copies],
+            "picture": copies.index(sight.picture),
+            "behind": {name: copies.index(copy) for name, copy in sight.behind.items()},
+            "gone": sight.gone,
+            "named": sight.named,
+            "readings": [(view, version, hex(rows)) for view, version, rows in sight.readings],
+            "words": b64encode(zlib.compress(words, 1)).decode(),
+        }
+    )
+
+
+def _load_sight(text: str) -> Sight:
+    state: dict[str, Any] = json.loads(text)
+    copies = [Copy(version, int(seen, 16)) for version, seen in state["copies"]]
+    return Sight(
+        latest=copies[0],
+        picture=copies[state["picture"]],
+        behind={name: copies[index] for name, index in state["behind"].items()},
+        gone=tuple(state["gone"]),
+        named=state["named"],
+        readings=tuple(Reading(view, v, int(rows, 16)) for view, v, rows in state["readings"]),
+        words=int.from_bytes(zlib.decompress(b64decode(state["words"]))),
+    )

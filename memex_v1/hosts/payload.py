@@ -1,0 +1,116 @@
+"""What the hosts' hook payloads and replies have in common."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator
+
+from memex_v1.guard.events import AgentId, Context, Event, Reply
+from memex_v1.hosts.shell import Script, parse_command
+from memex_v1.repo.cache import Cache
+
+Json = dict[str, Any]
+
+# Hosts add fields and change their types. One that is not what we know is taken to be absent.
+Text = Annotated[str, BeforeValidator(lambda value: value if isinstance(value, str) else "")]
+Table = Annotated[Json, BeforeValidator(lambda value: value if isinstance(value, dict) else {})]
+
+# On the other events, context is invalid, or starts another turn.
+_TAKE_CONTEXT = frozenset(
+    {
+        "SessionStart",
+        "SubagentStart",
+        "UserPromptSubmit",
+        "PreToolUse",
+        "PostToolUse",
+        "PostToolBatch",
+    }
+)
+
+
+class ToolCall(BaseModel):
+    tool_name: Text = ""
+    tool_input: Table = {}
+    tool_use_id: Text = ""
+    tool_response: Any = None
+
+    def given(self, key: str) -> str:
+        return text_in(self.tool_input, key)
+
+    @property
+    def output(self) -> str:
+        """The result as text, whether it is a string or a list of blocks."""
+        if isinstance(self.tool_response, list):
+            blocks = (block for block in self.tool_response if isinstance(block, dict))
+            return "\n".join(text_in(block, "text") for block in blocks)
+        return self.tool_response if isinstance(self.tool_response, str) else ""
+
+
+class Payload(ToolCall):
+    hook_event_name: Text = ""
+    session_id: Text = ""
+    agent_id: Text = ""
+    agent_type: Text = ""
+    transcript_path: Text = ""
+    cwd: Text = ""
+    source: Text = ""
+    prompt: Text = ""
+    tool_calls: Any = None
+    tool_target_is_remote: Any = None
+
+    @property
+    def takes_context(self) -> bool:
+        return self.hook_event_name in _TAKE_CONTEXT
+
+    def agent(self, host: str) -> AgentId:
+        """A subagent's return is an event of its parent."""
+        subagent = "" if self.hook_event_name == "SubagentStop" else self.agent_id
+        return AgentId(host, self.session_id, subagent)
+
+
+@dataclass(frozen=True)
+class Hooks:
+    """How one host's payloads become the guard's events."""
+
+    recognises: Callable[[Json], bool]  # for the plugin, whose hooks serve every host
+    context: Callable[[Payload], Context]
+    events: Callable[[Payload], Iterable[Event]]
+
+
+def text_in(table: Json, key: str) -> str:
+    value = table.get(key)
+    return value.replace("\r\n", "\n") if isinstance(value, str) else ""
+
+
+def instruction_files(cwd: Path, *names: str) -> list[Path]:
+    return [folder / name for folder in (cwd, *cwd.parents) for name in names]
+
+
+def output_of(payload: Payload, reply: Reply) -> Json | None:
+    """Nothing but these fields: Codex lets a call through if its denial has one more.
+
+    The person sees the reason, and the model both. The notice goes in the context, which reaches
+    the model even when a script of its own swallows the denial. memex never answers "allow".
+    """
+    specific = {"additionalContext": reply.notice} if reply.notice else {}
+    if reply.hold:
+        specific |= {"permissionDecision": "deny", "permissionDecisionReason": reply.hold}
+    output: Json = {"systemMessage": reply.warning} if reply.warning else {}
+    if specific and payload.takes_context:
+        output["hookSpecificOutput"] = {"hookEventName": payload.hook_event_name, **specific}
+    return output or None
+
+
+_scripts: Cache[tuple[str, str], Script] = Cache(128)
+
+
+def script_of(call: ToolCall, cwd: Path) -> Script:
+    """Parsed once, before it runs: afterwards its globs and the host's folder are different."""
+    key = call.tool_use_id, call.given("command")
+    if not call.tool_use_id:
+        return parse_command(key[1], cwd)
+    return _scripts.get(key) or _scripts.add(key, parse_command(key[1], cwd))

@@ -1,0 +1,84 @@
+"""A hook's payload in, its output out. This is all that the daemon knows of the guard."""
+
+import sqlite3
+import threading
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+
+from memex_v1.errors import MemexError
+from memex_v1.guard import schema
+from memex_v1.guard.guard import Guard
+from memex_v1.hosts.claude import hooks as claude
+from memex_v1.hosts.codex import hooks as codex
+from memex_v1.hosts.payload import Json, Payload, output_of
+from memex_v1.repo.database import is_corruption, set_aside
+
+_HOSTS = {"codex": codex.HOOKS, "claude": claude.HOOKS}
+
+
+class Service:
+    def __init__(self, home: Path, report: Callable[[str], None]) -> None:
+        self._home, self._report = home, report
+        self._lock = threading.Lock()
+        self._guard: Guard | None = None
+
+    def respond(
+        self, host: str, fields: Json, deadline: float, missed_since: float | None
+    ) -> Json | None:
+        hooks = _HOSTS.get(host) or next((h for h in _HOSTS.values() if h.recognises(fields)), None)
+        payload = Payload.model_validate(fields)
+        if hooks is None or not payload.session_id or not _is_folder_name(payload.cwd):
+            return None
+        context = replace(
+            hooks.context(payload),
+            deadline=deadline,
+            missed_since=missed_since,
+            takes_notices=payload.takes_context,
+        )
+        guard = None
+        try:
+            guard = self._open()
+            return output_of(payload, guard.handle(context, hooks.events(payload)))
+        except sqlite3.DatabaseError as error:
+            raise self._recover(guard, error) from None
+
+    def idle(self) -> None:
+        guard = self._guard
+        try:
+            if guard:
+                guard.idle()
+        except sqlite3.DatabaseError as error:
+            self._report(str(self._recover(guard, error)))
+
+    def close(self) -> None:
+        with self._lock:
+            if self._guard:
+                self._guard.close()
+            self._guard = None
+
+    def _open(self) -> Guard:
+        with self._lock:
+            self._guard = self._guard or Guard(self._home, self._report)
+            return self._guard
+
+    def _recover(self, guard: Guard | None, error: sqlite3.DatabaseError) -> MemexError:
+        file = self._home / schema.FILE
+        if not is_corruption(error):
+            return MemexError(
+                f"{file} cannot be used ({error}). Check its folder's space and rights."
+            )
+        with self._lock:
+            if self._guard is guard:  # or another request has seen to it
+                if guard:
+                    guard.close()
+                self._guard = None
+                set_aside(file)
+        return MemexError(
+            f"{file} was damaged and has been set aside. What agents read until now is no "
+            "longer guarded; what they read from here on is."
+        )
+
+
+def _is_folder_name(text: str) -> bool:
+    return Path(text).is_absolute() and "\0" not in text and len(text) < 32_000
