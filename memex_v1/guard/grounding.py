@@ -15,7 +15,7 @@ from memex_v1.code.changes import Change
 from memex_v1.code.lines import Rows, added, filled, removed
 from memex_v1.code.outline import TEXT, Kind, Outline, Reference, Symbol
 from memex_v1.code.resolve import Nowhere, Resolver, Target, Trail
-from memex_v1.guard import callers, differences, guesses, recall
+from memex_v1.guard import callers, dependencies, differences, guesses, recall
 from memex_v1.guard.draft import Write
 from memex_v1.guard.findings import Finding, about_symbol
 from memex_v1.guard.policy import Role
@@ -50,6 +50,8 @@ def check(scene: Scene, groundings: Sequence[Grounding]) -> Iterator[Finding]:
         if write.destroys:
             yield from differences.in_whole(scene, Role.OVERWRITTEN, write.path)
         yield from callers.newcomers(scene, write)
+        used = [reference for role, reference in grounding.references if role is Role.USED]
+        yield from dependencies.upgraded(scene, write.path, grounding.outline, used)
     yield from check_replaced(scene, groundings)
     yield from check_uses(scene, groundings)
 

@@ -6,7 +6,24 @@ from importlib import import_module
 from memex_v1.code.language import Language
 
 _SUFFIXES = {
+    "c": ".c",
+    "cpp": ".cc .cpp .cxx .c++ .h .hh .hpp .hxx .ipp",
+    "csharp": ".cs",
+    "go": ".go",
+    "java": ".java",
+    "javascript": ".js .jsx .mjs .cjs",
+    "json": ".json .jsonc",
+    "kotlin": ".kt .kts",
+    "php": ".php",
     "python": ".py .pyi .pyw .ipynb",
+    "ruby": ".rb .rake",
+    "rust": ".rs",
+    "sql": ".sql",
+    "swift": ".swift",
+    "toml": ".toml",
+    "tsx": ".tsx",
+    "typescript": ".ts .mts .cts",
+    "yaml": ".yaml .yml",
 }
 _BY_SUFFIX = {suffix: name for name, listed in _SUFFIXES.items() for suffix in listed.split()}
 
