@@ -1,0 +1,2 @@
+(pair key: (_) @name) @key
+(array (object) @key @name @body)
