@@ -1,0 +1,1 @@
+"""memex's benchmarks, on real history. Run `python -m bench --help`."""

@@ -1,0 +1,133 @@
+"""The benchmarks' commands."""
+
+import sys
+from itertools import groupby
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bench import formatting, history, mining, noise, replay
+from bench.repositories import STANDARD, Repository
+from bench.tools import CACHE, BenchError
+from bench.tree import Tree, scratch_copy
+
+_CASES = 40  # of each kind, when mining
+_MINUTES = 20.0
+_EDITS = 400
+
+Clone = Annotated[Path, typer.Argument(exists=True, resolve_path=True, help="It is only read.")]
+Notices = Annotated[bool, typer.Option("--notices", help="Print the notice of each miss.")]
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.callback(invoke_without_command=True)
+def everything(
+    context: typer.Context,
+    clones: Annotated[
+        Path | None,
+        typer.Option(
+            exists=True,
+            resolve_path=True,
+            help="A folder with the standard repositories, in place of cloning them from GitHub.",
+        ),
+    ] = None,
+) -> None:
+    """Measure memex. With no command, run every benchmark on the standard repositories."""
+    if context.invoked_subcommand:
+        return
+    for language, repositories in groupby(STANDARD, lambda repository: repository.language):
+        _measure_together(language, {r: r.clone(clones) for r in repositories})
+
+
+@app.command("replay")
+def replay_command(
+    clone: Clone,
+    cases: Annotated[
+        Path | None,
+        typer.Option(exists=True, dir_okay=False, help="Without it, cases are mined and cached."),
+    ] = None,
+    unread: Annotated[
+        bool, typer.Option("--unread", help="The agent reads only the file that it edits.")
+    ] = False,
+    minutes: Annotated[float, typer.Option(help="How long to mine at most.")] = _MINUTES,
+    notices: Notices = False,
+) -> None:
+    """How many breaking edits are held, and how many safe ones?"""
+    with scratch_copy(clone) as tree:
+        listed = history.load(cases or _mined(tree, clone.name, minutes))
+        outcomes = replay.replay(tree, listed, unread)
+    _show(*replay.misses(outcomes, notices), replay.summary(outcomes))
+
+
+@app.command("noise")
+def noise_command(
+    clone: Clone,
+    edits: Annotated[int, typer.Option(min=1, help="Replay at least this many.")] = _EDITS,
+    labels: Annotated[
+        Path, typer.Option(exists=True, show_default=False, help="Which holds were needless.")
+    ] = noise.LABELS,
+    holds: Annotated[
+        Path | None, typer.Option(help="Write every hold to this file, with its edit and notice.")
+    ] = None,
+) -> None:
+    """How often is an agent held or advised while it makes the project's real commits?"""
+    known = noise.load_labels(labels)
+    with scratch_copy(clone) as tree:
+        outcomes = noise.measure(tree, edits)
+    if holds:
+        holds.write_text("\n".join(noise.transcript(outcomes, known)), "utf-8")
+    _show(*noise.failures(outcomes), noise.summary(outcomes, known))
+
+
+@app.command("format")
+def format_command(clone: Clone, notices: Notices = False) -> None:
+    """How many symbols are reported as changed after a formatter has rewritten the project?"""
+    with scratch_copy(clone) as tree:
+        outcomes = formatting.measure(tree)
+    _show(*formatting.misses(outcomes, notices), formatting.summary(outcomes))
+
+
+def _mined(tree: Tree, name: str, minutes: float) -> Path:
+    file = CACHE / "cases" / f"{tree.git('rev-parse', 'HEAD').strip()}.jsonl"
+    if not file.exists():
+        typer.echo(f"Mining cases into {file}, for up to {minutes:g} minutes.", err=True)
+        found = list(mining.mine(tree, name, _CASES, minutes * 60))
+        if not found:
+            raise BenchError("No case was found. Try more --minutes, or a longer history.")
+        history.save(found, file)
+    return file
+
+
+def _measure_together(language: str, clones: dict[Repository, Path]) -> None:
+    read: list[replay.Outcome] = []
+    unread: list[replay.Outcome] = []
+    edits: list[noise.Outcome] = []
+    files: list[formatting.Outcome] = []
+    typer.echo(f"## {language}: {', '.join(repository.slug for repository in clones)}\n")
+    for repository, clone in clones.items():
+        with scratch_copy(clone, repository.head) as tree:
+            cases = history.load(repository.cases)
+            read += replay.replay(tree, cases, unread=False)
+            unread += replay.replay(tree, cases, unread=True)
+            tree.lay(repository.head)
+            edits += noise.measure(tree, _EDITS)
+            tree.lay(repository.head)
+            files += formatting.measure(tree)
+    _show("### Replay\n", replay.summary(read), *replay.misses(read))
+    _show("### Replay, unread\n", replay.summary(unread), *replay.misses(unread))
+    labels = noise.load_labels(noise.LABELS)
+    _show("### Noise\n", noise.summary(edits, labels), *noise.failures(edits))
+    _show("### Format\n", formatting.summary(files), *formatting.misses(files))
+
+
+def _show(*lines: str) -> None:
+    typer.echo("\n".join([*lines, ""]))
+
+
+if __name__ == "__main__":
+    try:
+        app(prog_name="python -m bench")
+    except BenchError as error:
+        sys.exit(str(error))

@@ -1,0 +1,49 @@
+"""History cases: commit ids and line numbers, never code.
+
+An agent reads files at a commit's parent. The commit lands on every file but the one that the
+agent edits. The agent then adds a copy of a function as it stood at the parent.
+"""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Literal
+
+from bench.languages import language_of
+
+Expectation = Literal["hold", "pass"]
+
+
+@dataclass(frozen=True)
+class Case:
+    repo: str
+    parent: str
+    commit: str
+    file: str
+    name: str
+    start: int  # the function's first and last line, counted from 1
+    end: int
+    reads: list[str]
+    expect: Expectation
+    cause: list[str]  # likely culprits
+
+    def __str__(self) -> str:
+        cause = f" (uses {', '.join(self.cause)})" if self.cause else ""
+        return f"{self.repo} {self.commit[:10]} {self.file}:{self.start} {self.name}{cause}"
+
+
+def with_copy(path: str, text: str, name: str, start: int, end: int) -> list[str]:
+    """The file's lines, with a blank line and a copy of the function below the function."""
+    lines = text.split("\n")
+    copy = language_of(path).copy("\n".join(lines[start - 1 : end]), name)
+    return [*lines[:end], "", *copy.split("\n"), *lines[end:]]
+
+
+def load(file: Path) -> list[Case]:
+    return [Case(**json.loads(line)) for line in file.read_text().splitlines()]
+
+
+def save(cases: Iterable[Case], file: Path) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text("".join(f"{json.dumps(asdict(case))}\n" for case in cases))

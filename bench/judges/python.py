@@ -1,0 +1,127 @@
+"""The Python judge: `ast` for definitions and jedi for uses. It runs in jedi's environment."""
+
+import ast
+import json
+import sys
+import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+_FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+
+
+def outline(path: str, text: str) -> Json:
+    module = _parse(text)
+    return {"definitions": [*_definitions(module.body).values()], "imports": [*_imports(module)]}
+
+
+def resolve(root: str, path: str, start: int, end: int) -> list[Json]:
+    jedi, tree = import_module("jedi"), Path(root)
+    project = jedi.Project(tree, added_sys_path=[str(tree / "src")])
+    script = jedi.Script(
+        path=tree / path, project=project, environment=jedi.InterpreterEnvironment()
+    )
+    module = _parse((tree / path).read_text("utf-8", "replace"))
+    uses = [
+        {"name": name, "places": _places(script, tree, line, column)}
+        for name, line, column in _names([module])
+        if start <= line <= end
+    ]
+    # A parameter may name a pytest fixture, which could be anywhere.
+    parameters = [n for n in ast.walk(module) if isinstance(n, ast.arg)]
+    return uses + [{"name": p.arg, "places": None} for p in parameters if start <= p.lineno <= end]
+
+
+def _places(script: Any, tree: Path, line: int, column: int) -> list[tuple[str, int]] | None:
+    try:
+        found = script.goto(line, column, follow_imports=True)
+    except Exception:  # jedi fails in many ways, and all of them mean "unresolved"
+        return None
+    inside = [d for d in found if d.module_path and d.module_path.is_relative_to(tree)]
+    places = [(str(d.module_path.relative_to(tree)), d.line) for d in inside if d.type != "module"]
+    return places if found else None
+
+
+def _parse(text: str) -> ast.Module:
+    try:
+        return ast.parse(text)
+    except (SyntaxError, ValueError):
+        return ast.parse("")
+
+
+def _definitions(body: Sequence[ast.stmt], prefix: str = "") -> dict[str, Json]:
+    found: dict[str, Json] = {}
+    for node in body:
+        if isinstance(node, _FUNCTIONS):
+            header = [node.args, *node.decorator_list, *filter(None, [node.returns])]
+            face = type(node).__name__ + _dump(header)
+            new = _definition(prefix + node.name, "function", node, face, _dump(node.body), [node])
+            if earlier := found.get(new["name"]):  # an overload or a setter
+                new |= {part: earlier[part] + new[part] for part in ("interface", "whole")}
+                new |= {"start": earlier["start"], "kind": "other"}
+            found[new["name"]] = new
+        elif isinstance(node, ast.ClassDef):
+            members = _definitions(node.body, f"{prefix}{node.name}.")
+            special = [member for name, member in members.items() if name.endswith("__")]
+            fields = [child for child in node.body if not isinstance(child, _FUNCTIONS)]
+            face = _dump([*node.bases, *node.keywords, *node.decorator_list, *fields])
+            face += "".join(member["interface"] for member in special)
+            rest = "".join(member["whole"] for member in special)
+            new = _definition(prefix + node.name, "class", node, face, rest, node.bases)
+            found |= {new["name"]: new, **members}
+        elif isinstance(node, ast.Assign | ast.AnnAssign):
+            for name, _, _ in _names(
+                node.targets if isinstance(node, ast.Assign) else [node.target]
+            ):
+                found[prefix + name] = _definition(prefix + name, "other", node, _dump([node]))
+        elif isinstance(node, ast.If | ast.Try):
+            found |= _definitions(node.body + node.orelse, prefix)
+    return found
+
+
+def _definition(
+    name: str, kind: str, node: ast.stmt, face: str, rest: str = "", using: Iterable[ast.AST] = ()
+) -> Json:
+    start = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
+    place = {"name": name, "kind": kind, "start": start, "end": node.end_lineno}
+    uses = sorted({used for used, _, _ in _names(using)})
+    return place | {"interface": face, "whole": face + rest, "uses": uses}
+
+
+def _dump(nodes: Iterable[ast.AST]) -> str:
+    """Without docstrings."""
+    return "".join(
+        ast.dump(node)
+        for node in nodes
+        if not (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
+    )
+
+
+def _names(roots: Iterable[ast.AST]) -> Iterator[tuple[str, int, int]]:
+    """Every name and attribute, with its line and column."""
+    for node in (node for root in roots for node in ast.walk(root)):
+        if isinstance(node, ast.Name):
+            yield node.id, node.lineno, node.col_offset
+        elif isinstance(node, ast.Attribute) and node.end_lineno and node.end_col_offset:
+            yield node.attr, node.end_lineno, node.end_col_offset - len(node.attr)
+
+
+def _imports(module: ast.Module) -> Iterator[Json]:
+    for node in ast.walk(module):
+        if isinstance(node, ast.ImportFrom):
+            first = node.names[0]
+            source = (node.lineno, node.col_offset), (first.lineno, first.col_offset)
+            for alias in node.names:
+                own = (alias.lineno, alias.col_offset), (alias.end_lineno, alias.end_col_offset)
+                for start, end in (source, own):
+                    yield {"name": alias.asname or alias.name, "start": start, "end": end}
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    for request in map(json.loads, sys.stdin):
+        answer = outline if request.pop("ask") == "outline" else resolve
+        print(json.dumps(answer(**request)), flush=True)

@@ -1,0 +1,129 @@
+"""Everyday noise: how often is an agent stopped while it does a project's real work?
+
+The agent reads at a commit's grandparent. The parent lands. The agent makes the commit's hunks as
+edits, and sends a held edit again. Whether a hold was worth it is a judgement, kept in labels.
+"""
+
+import json
+import re
+import traceback
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from difflib import unified_diff
+from pathlib import Path
+
+from bench import report
+from bench.agent import Agent, Answer, Edit, memex
+from bench.baselines import GUARDS, MEMEX, Baselines
+from bench.languages import main_language
+from bench.tree import Tree
+from bench.work import Work, recent_work
+from memex_v1.hosts.service import Service
+
+LABELS = Path(__file__).parent / "cases" / "noise-labels.jsonl"
+
+Key = tuple[str, str, str]  # the commit, the edited file and the first symbol in the notice
+Labels = dict[Key, str]  # "useful" or "needless"
+
+_TITLE = re.compile(r"\n\n(?!memex:)(\S+?)(?::\d+)?(?: (.+?))?: ")
+
+
+@dataclass
+class Outcome:
+    commit: str
+    edit: Edit
+    answers: dict[str, Answer] = field(default_factory=dict)  # by guard
+    failure: str = ""
+
+    @property
+    def key(self) -> Key:
+        title = _TITLE.search(self.answers[MEMEX].notice)
+        return self.commit[:10], self.edit.path, (title[2] or title[1]) if title else ""
+
+    def label(self, labels: Labels) -> str:
+        return "needless" if self.failure else labels.get(self.key, "unlabelled")
+
+
+def load_labels(file: Path) -> Labels:
+    rows = map(json.loads, file.read_text().splitlines())
+    return {(row["commit"], row["file"], row["symbol"]): row["label"] for row in rows}
+
+
+def measure(tree: Tree, edits: int) -> list[Outcome]:
+    """Whole commits, from the newest back, until there are `edits` edits."""
+    outcomes: list[Outcome] = []
+    with memex() as service:
+        for work in recent_work(tree, main_language(tree)):
+            outcomes += _play(service, tree, work)
+            if len(outcomes) >= edits:
+                break
+    return outcomes
+
+
+def _play(service: Service, tree: Tree, work: Work) -> list[Outcome]:
+    outcomes = [Outcome(work.commit, edit) for edit in work.edits]
+    tree.lay(work.grandparent)
+    reads = [path for path in work.reads if (tree.root / path).is_file()]
+    baselines = Baselines(tree, reads)
+    try:
+        agent = Agent(service, tree)
+        for path in reads:
+            agent.read(path)
+        tree.lay(work.parent)
+        for outcome in outcomes:
+            answer = agent.make(outcome.edit)
+            if answer.held and (retry := agent.make(outcome.edit)).held:
+                outcome.failure = f"The retry was held too:\n{retry.notice}"
+                tree.put(outcome.edit.path, outcome.edit.after)
+            outcome.answers[MEMEX] = answer
+    except Exception:  # each edit that went unjudged counts as a needless hold
+        for outcome in outcomes:
+            if MEMEX not in outcome.answers:
+                outcome.answers[MEMEX], outcome.failure = Answer(held=True), traceback.format_exc()
+    tree.lay(work.parent)
+    for outcome in outcomes:
+        outcome.answers |= baselines.judge(outcome.edit)
+        tree.put(outcome.edit.path, outcome.edit.after)
+    return outcomes
+
+
+def holds(outcomes: Iterable[Outcome]) -> list[Outcome]:
+    return [outcome for outcome in outcomes if outcome.answers[MEMEX].held]
+
+
+def summary(outcomes: Sequence[Outcome], labels: Labels) -> str:
+    heading = ("guard", "holds per 100", "advisories per 100", "notice: median / largest")
+    found = [outcome.label(labels) for outcome in holds(outcomes)]
+    rates = [
+        f"{label} {report.per_hundred(found.count(label), len(outcomes))}"
+        for label in ("useful", "needless", "unlabelled")
+    ]
+    return "\n".join(
+        [
+            f"{len(outcomes)} edits from {len({o.commit for o in outcomes})} commits",
+            report.table(heading, *(_row(guard, outcomes) for guard in GUARDS)),
+            f"memex's holds per 100 edits, model-labelled: {', '.join(rates)}",
+        ]
+    )
+
+
+def _row(guard: str, outcomes: Sequence[Outcome]) -> list[str]:
+    answers = [outcome.answers[guard] for outcome in outcomes]
+    held = sum(answer.held for answer in answers)
+    advised = sum(bool(answer.notice) for answer in answers if not answer.held)
+    rates = [report.per_hundred(count, len(answers)) for count in (held, advised)]
+    return [guard, *rates, report.sizes(answer.notice for answer in answers if answer.notice)]
+
+
+def failures(outcomes: Iterable[Outcome]) -> Iterator[str]:
+    return (f"failed: {o.commit[:10]} {o.edit.path}\n{o.failure}" for o in outcomes if o.failure)
+
+
+def transcript(outcomes: Iterable[Outcome], labels: Labels) -> Iterator[str]:
+    """Each hold under its label's key, with its edit and its notice."""
+    for hold in holds(outcomes):
+        key = dict(zip(("commit", "file", "symbol"), hold.key, strict=True))
+        yield f"=== {json.dumps(key | {'label': hold.label(labels)})}"
+        before, after = (hold.edit.before or "").split("\n"), (hold.edit.after or "").split("\n")
+        yield from list(unified_diff(before, after, lineterm=""))[2:]
+        yield f"\n{hold.answers[MEMEX].notice}\n"

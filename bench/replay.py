@@ -1,0 +1,83 @@
+"""Replay history cases: how many breaking edits does each guard hold, and how many safe ones?"""
+
+import traceback
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from bench import report
+from bench.agent import Agent, Answer, Edit, memex
+from bench.baselines import GUARDS, MEMEX, Baselines
+from bench.history import Case, with_copy
+from bench.tree import Tree
+from memex_v1.hosts.service import Service
+
+
+@dataclass(frozen=True)
+class Outcome:
+    case: Case
+    answers: dict[str, Answer]  # by guard
+    failure: str = ""
+
+    @property
+    def is_miss(self) -> bool:
+        return self.answers[MEMEX].held != (self.case.expect == "hold")
+
+
+def replay(tree: Tree, cases: Iterable[Case], unread: bool) -> list[Outcome]:
+    """With `unread`, the agent reads only the file that it edits."""
+    with memex() as service:
+        return [_play(service, tree, case, unread) for case in cases]
+
+
+def _play(service: Service, tree: Tree, case: Case, unread: bool) -> Outcome:
+    reads = [case.file] if unread else [*case.reads, case.file]
+    tree.lay(case.parent)
+    text, baselines = tree.text(case.file), Baselines(tree, reads)
+    edit = _edit(case, text)
+
+    def land() -> None:
+        tree.lay(case.commit)
+        tree.put(case.file, text)
+
+    try:
+        agent = Agent(service, tree)
+        for path in reads:
+            agent.read(path)
+        land()
+        answer, failure = agent.make(edit), ""
+    except Exception:  # counts as the wrong verdict, whichever that is
+        answer, failure = Answer(held=case.expect == "pass"), traceback.format_exc()
+    land()
+    return Outcome(case, {MEMEX: answer, **baselines.judge(edit)}, failure)
+
+
+def _edit(case: Case, text: str) -> Edit:
+    first, last = case.start - 1, 2 * case.end - case.start + 2
+    both = with_copy(case.file, text, case.name, case.start, case.end)[first:last]
+    return Edit.of(case.file, text.split("\n"), first, case.end, both)
+
+
+def summary(outcomes: Sequence[Outcome]) -> str:
+    heading = ("guard", "breaking edits held", "safe edits held", "notice: median / largest")
+    return report.table(heading, *(_row(guard, outcomes) for guard in GUARDS))
+
+
+def _row(guard: str, outcomes: Sequence[Outcome]) -> list[str]:
+    def held(expect: str) -> str:
+        verdicts = [o.answers[guard].held for o in outcomes if o.case.expect == expect]
+        return report.share(sum(verdicts), len(verdicts))
+
+    holds = [o.answers[guard] for o in outcomes if o.answers[guard].held]
+    notices = [hold.notice for hold in holds if hold.notice]
+    return [guard, held("hold"), held("pass"), report.sizes(notices)]
+
+
+def misses(outcomes: Iterable[Outcome], notices: bool = False) -> Iterator[str]:
+    for outcome in outcomes:
+        if outcome.failure:
+            yield f"failed: {outcome.case}\n{outcome.failure}"
+        elif outcome.is_miss:
+            answer = outcome.answers[MEMEX]
+            yield f"{'held wrongly' if answer.held else 'missed'}: {outcome.case}"
+            if notices and answer.notice:
+                yield f"{answer.notice}\n"

@@ -1,0 +1,26 @@
+"""Figures as text. Tables are Markdown, to be pasted into the docs."""
+
+import statistics
+from collections.abc import Iterable, Sequence
+
+
+def table(*rows: Sequence[object]) -> str:
+    """The first row is the heading."""
+    cells = [list(map(str, row)) for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    cells.insert(1, ["-" * width for width in widths])
+    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in cells)
+
+
+def share(part: int, whole: int) -> str:
+    return f"{part}/{whole} ({part / whole:.1%})" if whole else "0/0"
+
+
+def per_hundred(count: int, edits: int) -> str:
+    return f"{100 * count / edits:.1f} ({count})" if edits else "-"
+
+
+def sizes(notices: Iterable[str]) -> str:
+    """The median and the largest, in characters."""
+    lengths = list(map(len, notices))
+    return f"{statistics.median(lengths):.0f} / {max(lengths)}" if lengths else "-"

@@ -1,0 +1,43 @@
+"""The repositories that are measured on."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from bench.tools import CACHE, BenchError, run
+
+_CASES = Path(__file__).parent / "cases"
+
+
+@dataclass(frozen=True)
+class Repository:
+    slug: str
+    language: str
+    head: str  # pinned, so that figures and labels stay comparable
+
+    @property
+    def cases(self) -> Path:
+        return _CASES / f"{self.slug.partition('/')[2]}.jsonl"
+
+    def clone(self, folder: Path | None) -> Path:
+        """The one in `folder`, or else one from GitHub that is kept in the cache."""
+        owner, name = self.slug.split("/")
+        if folder:
+            places = [folder / name, folder / owner / name, folder / f"{owner}+{name}" / "repo"]
+            if found := next(filter(Path.is_dir, places), None):
+                return found
+            raise BenchError(f"There is no clone of {self.slug} at {places[0]}.")
+        clone = CACHE / "clones" / name
+        if not clone.exists():
+            run("git", "clone", "-q", "--bare", f"https://github.com/{self.slug}.git", clone)
+        return clone
+
+
+STANDARD = (
+    Repository("encode/httpx", "Python", "ae1b9f66238f75ced3ced5e4485408435de10768"),
+    Repository("pallets/werkzeug", "Python", "1b00618e787f40dfb21eba29caf8f8be7c8e1d93"),
+    Repository("pytest-dev/pytest", "Python", "df87db7b0462fb764ef73fa00561adf8ad047572"),
+    Repository("honojs/hono", "TypeScript", "28a9c128912de19f3fb28b00ae289c9b93f6f392"),
+    Repository("graphql/graphql-js", "TypeScript", "a7db60beb22b0e417f9ed12215945c7fcb43246e"),
+    Repository("etcd-io/bbolt", "Go", "4e65d8fd8c1f47f9da9baec7f8728f93a3b84a70"),
+    Repository("expr-lang/expr", "Go", "851b241a301f7c74646e65e4009c69cf290993a8"),
+)

@@ -1,0 +1,73 @@
+"""Outside programs, each at a pinned version, installed into the cache when first needed."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+
+CACHE = Path(__file__).parent.parent / ".cache" / "bench"
+
+_PYPI = {"jedi": "0.20.2", "ruff": "0.17.8", "ty": "1.5.0"}
+_NPM = {"prettier": "3.10.3", "pyright": "1.1.414", "typescript": "5.9.3"}
+_GO = {"golines": "github.com/segmentio/golines@v0.12.2"}
+
+# Any `go` since 1.21 fetches the toolchain that this names.
+GO_ENV = {"GOTOOLCHAIN": "go1.26.8", "GOFLAGS": "-mod=mod -buildvcs=false", "CGO_ENABLED": "0"}
+
+
+class BenchError(Exception):
+    """A benchmark cannot run. The message says why."""
+
+
+def run(
+    *command: str | Path,
+    cwd: Path | None = None,
+    env: Mapping[str, str] | None = None,
+    check: bool = True,
+) -> subprocess.CompletedProcess[str]:
+    try:
+        done = subprocess.run(
+            command,
+            cwd=cwd,
+            env={**os.environ, **(env or {})},
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+        )
+    except FileNotFoundError:
+        raise BenchError(f"{command[0]} is needed and is not installed.") from None
+    if check and done.returncode:
+        raise BenchError(f"{' '.join(map(str, command[:6]))} failed:\n{done.stderr[-2000:]}")
+    return done
+
+
+@cache
+def from_pypi(name: str) -> Path:
+    """The `bin` folder of a virtual environment that holds the package."""
+    folder = CACHE / "tools" / f"{name}-{_PYPI[name]}"
+    if not (folder / "installed").exists():
+        run(sys.executable, "-m", "venv", folder)
+        run(folder / "bin" / "pip", "install", f"{name}=={_PYPI[name]}")
+        (folder / "installed").touch()
+    return folder / "bin"
+
+
+@cache
+def from_npm(name: str) -> Path:
+    """A `node_modules` folder that holds the package."""
+    folder = CACHE / "tools" / f"{name}-{_NPM[name]}"
+    if not (folder / "installed").exists():
+        run("npm", "install", "--ignore-scripts", "--prefix", folder, f"{name}@{_NPM[name]}")
+        (folder / "installed").touch()
+    return folder / "node_modules"
+
+
+@cache
+def from_go(name: str) -> Path:
+    """The program."""
+    folder = CACHE / "tools" / f"{name}-{_GO[name].partition('@v')[2]}"
+    if not (folder / name).exists():
+        run("go", "install", _GO[name], env=GO_ENV | {"GOBIN": str(folder), "GOFLAGS": ""})
+    return folder / name

@@ -1,0 +1,58 @@
+"""A scratch copy of a clone, to check commits out in. The clone itself is never written to."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from bench.tools import run
+
+_PLAIN_GIT = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+
+
+@dataclass(frozen=True)
+class Tree:
+    root: Path
+
+    def git(self, *arguments: str, check: bool = True) -> str:
+        return run("git", *arguments, cwd=self.root, env=_PLAIN_GIT, check=check).stdout
+
+    def lay(self, commit: str) -> None:
+        self.git("checkout", "-qf", "--detach", commit)
+        self.git("clean", "-qfdx")
+
+    def files(self) -> list[str]:
+        return self.git("ls-files", "-z").split("\0")[:-1]
+
+    def changed(self, old: str, new: str, statuses: str = "AMD") -> list[str]:
+        options = ("-z", "--name-only", "--no-renames", f"--diff-filter={statuses}")
+        return self.git("diff", *options, old, new).split("\0")[:-1]
+
+    def show(self, commit: str, path: str) -> str:
+        """Empty where the commit has no such file."""
+        return self.git("show", f"{commit}:{path}", check=False)
+
+    def text(self, path: str) -> str:
+        """Empty where there is no such file."""
+        file = self.root / path
+        return file.read_text("utf-8", "replace") if file.is_file() else ""
+
+    def put(self, path: str, text: str | None) -> None:
+        """None deletes the file."""
+        file = self.root / path
+        if text is None:
+            file.unlink(missing_ok=True)
+        else:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(text, "utf-8")
+
+
+@contextmanager
+def scratch_copy(clone: Path, head: str = "HEAD") -> Iterator[Tree]:
+    with tempfile.TemporaryDirectory(prefix="bench-") as folder:
+        tree = Tree(Path(folder).resolve() / "tree")
+        run("git", "clone", "-q", "--shared", "--no-checkout", clone, tree.root, env=_PLAIN_GIT)
+        tree.lay(head)
+        yield tree
