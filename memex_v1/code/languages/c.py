@@ -1,0 +1,210 @@
+"""C. Macros are not expanded, and every branch of an `#if` is read as code."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from itertools import groupby
+from typing import ClassVar
+
+import tree_sitter_c
+from tree_sitter import Node
+
+from memex_v1.code.language import Files, Language, Parameter, select, text_of
+from memex_v1.code.outline import Chain, Kind, module
+from memex_v1.code.shapes import spell
+
+_COMMENT = r"//[^\n]*|/\*.*?\*/"
+_QUOTED = r""""(?:[^"\\\n]|\\.)*"|(?<![0-9a-fA-F])'(?:[^'\\\n]|\\.)*'"""
+_REST_OF_LINE = r"(?:/\*.*?\*/|\\.|[^\n])*"
+_CONDITION = r"\#[ \t]*(?:if|el|endif|pragma)"
+_MACRO = r"_*[A-Z][A-Z0-9_]{2,}\b"
+_ARGUMENTS = r"(?:[ ]?\((?:[^()]|\([^()]*\))*\))?"
+_TYPE = r"(?:const\s+)?+(?!(?:and|or|final)\b)[A-Za-z_][\w:]*+(?:<[^;(){}]*>)?"
+_NOTES = "GUARDED|LOCKS?_|ATTR|NOEXCEPT|THROW|DEPRECATED|UNUSED|PRINTF|NONNULL|NORETURN|OVERRIDE"
+
+# What the grammar cannot place. Comments, strings and macro bodies are matched to pass over them.
+_UNREADABLE = re.compile(
+    rf"""
+      (?P<aside>
+        ^\#[ \t]*if[^\n]*__cplusplus[^\n]*\s+(?:extern\s+"C"\s*\{{|\}})[^\n]*\s+\#[ \t]*endif[^\n]*
+      | ^[ \t]*{_CONDITION}{_REST_OF_LINE}
+      | \b(?=[A-Z_]{{3}})(?:
+          {_MACRO}(?=\s+{_TYPE}[\s*&]+[A-Za-z_~])                     # API int f()
+        | (?:(?<=class[ ])|(?<=struct[ ])){_MACRO}(?=\s+\w+\s*(?:[:{{]|final\b))  # class API Cart
+        | (?:(?<=[\w)][ ])|(?<=[ ][ ]))(?=\w*(?:{_NOTES})){_MACRO}{_ARGUMENTS}(?=\s*[;{{])
+        | (?:Q_OBJECT|\w*(?:BEGIN|END)_(?:C_)?(?:DECLS|NAMESPACE))\b(?![ ]?\()
+      ))
+    | {_COMMENT} | {_QUOTED} | ^[ \t]*\#{_REST_OF_LINE}
+    """,
+    re.VERBOSE | re.MULTILINE | re.DOTALL,
+)
+_ASIDE = "/*#"
+_TOKEN = re.compile(rf"{_COMMENT}|\\\n|({_QUOTED}|\w+|\+\+|--|&&|\S)", re.DOTALL)
+_CONTROLS = {"if_statement", "else_clause", "for_statement", "for_range_loop", "while_statement"}
+_FOLDERS_UP = 4  # in which an included header is looked for
+
+
+class C(Language):
+    name = "c"
+    family = "c"
+    redeclares = True
+    scaffolding = rf"(?m)^[ \t]*{_CONDITION}(?:.*\\\n)*.*|^[ \t]*\w+:$|^extern \"C\" \{{$"
+    wrappers = frozenset({"type_definition", "enum_specifier"})
+    names = frozenset({"identifier", "type_identifier"})
+    members: ClassVar = {"field_expression": ("argument", "field")}
+    calls: ClassVar = {"call_expression": "function"}
+    through: ClassVar = {
+        "parenthesized_expression": 0,
+        "pointer_expression": "argument",
+        "subscript_expression": "argument",
+        "cast_expression": "type",
+        "type_descriptor": "type",
+        "parameter_declaration": "type",
+        "struct_specifier": "name",
+        "union_specifier": "name",
+        "enum_specifier": "name",
+    }
+    literals = frozenset({"primitive_type", "sized_type_specifier", "string_literal"})
+    selves: ClassVar[frozenset[str]] = frozenset()
+    supers = frozenset()
+    stock_members = frozenset({"data", "size", "len", "length", "next", "type", "name", "value"})
+    punctuation = Language.punctuation - {";"}
+    verbatim = frozenset({"char_literal"})
+
+    def grammar(self) -> object:
+        return tree_sitter_c.language()
+
+    def prepare(self, text: str) -> str:
+        """Conditions and annotating macros become comments, which `spelling` still counts."""
+        return _UNREADABLE.sub(_set_aside, text)
+
+    def chain_word(self, member: Node) -> str:
+        return super().chain_word(declared_name(member) or member)
+
+    def parameters(self, node: Node) -> Iterator[Parameter]:
+        for child in node.children:
+            if child.type == "..." or child.type.startswith("variadic"):
+                yield Parameter(declared_name(select(child, "declarator")), None, True, "rest")
+            elif child.type == "identifier":
+                yield Parameter(child)
+            elif child.type.endswith("declaration") and text_of(child) != "void":
+                name = declared_name(select(child, "declarator"))
+                yield Parameter(name, child, child.type.startswith("optional"))
+
+    def imports(self, node: Node) -> Iterator[tuple[str, Chain, Node]]:
+        path = text_of(select(node, "path") or node)
+        yield f"#include {path}", (module(path),), node
+
+    def spelling(self, node: Node) -> str | None:
+        match node.type:
+            case "comment" if text_of(node).startswith(_ASIDE):
+                return _tokens(text_of(node)[len(_ASIDE) : -2])
+            case "preproc_arg":
+                return _tokens(text_of(node))
+            case "string_literal":
+                return text_of(node)
+            case "concatenated_string":
+                return self._joined(node)
+            case "compound_statement" if node.parent and node.parent.type in _CONTROLS:
+                return " ".join(filter(None, (spell(self, c) for c in node.named_children))) or ";"
+        return None
+
+    def _joined(self, node: Node) -> str:
+        """A formatter splits a long string into several."""
+        pieces = filter(None, (spell(self, child) for child in node.named_children))
+        runs = groupby(pieces, key=lambda piece: piece.startswith('"'))
+        return " ".join(
+            f'"{"".join(piece[1:-1] for piece in run)}"' if quoted else " ".join(run)
+            for quoted, run in runs
+        )
+
+    def type_spelling(self, node: Node) -> frozenset[str]:
+        """A type is written on both sides of a name: `const char *names[]`."""
+        whole = node if node.type.endswith("declaration") else node.parent or node
+        base = select(whole, "type") or node
+        base = select(base, "name") or base if select(base, "body") else base
+        qualifiers = [text_of(c) for c in whole.children if text_of(c) in ("const", "volatile")]
+        spellings = set()
+        for declarator in whole.children_by_field_name("declarator") or [None]:
+            marks = "".join(self._marks(declarator))
+            # A constant passed by value is the same to a caller as a variable.
+            spellings.add(" ".join([*(qualifiers if marks else ()), spell(self, base), marks]))
+        return frozenset(spellings)
+
+    def _marks(self, declarator: Node | None) -> Iterator[str]:
+        while declarator and declarator.type.endswith("_declarator"):
+            inner = _inside(declarator)
+            if "pointer" in declarator.type or "array" in declarator.type:
+                yield "*"
+            elif "reference" in declarator.type:
+                yield declarator.children[0].type
+            elif inner and "parenthesized" in inner.type and (slots := select(declarator, 1)):
+                types = (p.type for p in self.parameters(slots) if p.type)
+                yield f"({','.join(min(self.type_spelling(t)) for t in types)})"
+            declarator = inner
+
+    def grants(self, definition: Node) -> frozenset[str]:
+        return frozenset({"static" if is_static(definition) else "shared"})
+
+    def neighbours(self, name: str, origin: str, files: Files) -> Iterator[str]:
+        """Headers come first: they have the default arguments, and are what a caller sees."""
+        changed = files.changed(name)
+        yield from filter(_is_header, changed)
+        yield from _likely_headers(name, origin, files)
+        yield from (p for p in changed if not _is_header(p) and not _keeps(p, name, files))
+
+
+def declared_name(declarator: Node | None) -> Node | None:
+    while declarator and declarator.type.endswith("_declarator"):
+        declarator = _inside(declarator)
+    return declarator
+
+
+def is_static(definition: Node) -> bool:
+    return any(child.text == b"static" for child in definition.children[:4])
+
+
+def _inside(declarator: Node) -> Node | None:
+    has_no_field = re.search("reference|parenthesized|variadic", declarator.type)
+    return select(declarator, -1 if has_no_field else "declarator")
+
+
+def _set_aside(match: re.Match[str]) -> str:
+    if match["aside"] is None:
+        return match[0]
+    words = _tokens(match[0]).replace("*/", "")
+    return f"{_ASIDE}{words}*/" + "\n" * match[0].count("\n")
+
+
+def _tokens(text: str) -> str:
+    return " ".join(filter(None, _TOKEN.findall(text)))
+
+
+def _is_header(path: str) -> bool:
+    return posixpath.splitext(path)[1].startswith((".h", ".i"))
+
+
+def _keeps(path: str, name: str, files: Files) -> bool:
+    """Whether a source file has `name` for itself alone."""
+    word = re.escape(name)
+    private = rf"^(?:static\b[^;(){{}}=]*|#[ \t]*define[ \t]+)\b{word}\b"
+    return bool(re.search(private, files.text(path), re.MULTILINE))
+
+
+def _likely_headers(name: str, origin: str, files: Files) -> Iterator[str]:
+    """The included headers that are named after `name`, or after the file itself."""
+    stems = _stem(name), _stem(origin)
+    for symbol in files.outline(origin).children(""):
+        included = symbol.name.partition('"')[2][:-1] if symbol.kind is Kind.IMPORT else ""
+        if included and _stem(included) in stems:
+            folders = origin.split("/")[:-1]
+            roots = ["/".join(folders[:n]) for n in range(len(folders), -1, -1)][:_FOLDERS_UP]
+            places = (posixpath.join(r, sub, included) for r in roots for sub in ("", "include"))
+            yield from filter(files.exists, map(posixpath.normpath, places))
+
+
+def _stem(path: str) -> str:
+    return posixpath.basename(path).partition(".")[0].replace("_", "").lower()
+
+
+LANGUAGE = C()

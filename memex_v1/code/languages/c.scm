@@ -1,0 +1,77 @@
+; A name lies at the bottom of its declarator, under any stars, brackets and parameters.
+(function_definition
+  type: (_)? @type
+  declarator: [
+    (function_declarator declarator: (_) @name parameters: (_) @parameters)
+    (_ (function_declarator declarator: (_) @name parameters: (_) @parameters))
+    (_ (_ (function_declarator declarator: (_) @name parameters: (_) @parameters)))]) @function
+(function_definition body: (_) @body) @function
+
+(declaration
+  declarator: [
+    (function_declarator declarator: (_) @name parameters: (_) @parameters)
+    (_ (function_declarator declarator: (_) @name parameters: (_) @parameters))
+    (_ (_ (function_declarator declarator: (_) @name parameters: (_) @parameters)))]
+  (#not-match? @name "^[(]")) @function
+(declaration
+  type: (_) @type
+  declarator: [
+    (_ !declarator) @name
+    (_ declarator: (_ !declarator) @name)
+    (_ declarator: (_ declarator: (_ !declarator) @name))
+    (_ declarator: (_ declarator: (_ declarator: (_ !declarator) @name)))]
+  (#not-match? @name "^&")) @variable
+(field_declaration
+  type: (_) @type
+  declarator: [
+    (_ !declarator) @name
+    (_ declarator: (_ !declarator) @name)
+    (_ declarator: (_ declarator: (_ !declarator) @name))
+    (_ declarator: (_ declarator: (_ declarator: (_ !declarator) @name)))]
+  (#not-match? @name "^&")) @field
+
+(struct_specifier name: (_) @name body: (_) @body) @class
+(union_specifier name: (_) @name body: (_) @body) @class
+; The name alone stands for an enum, since its constants belong to the scope around it.
+((enum_specifier name: (_) @name @class body: (_)) @_enum
+  (#not-match? @_enum "^enum\\s+(class|struct)\\b"))
+(enumerator name: (_) @name) @variable
+
+(type_definition
+  type: (_ !body) @type
+  declarator: [
+    (_ !declarator) @name
+    (_ declarator: (_ !declarator) @name)
+    (_ declarator: (_ declarator: (_ !declarator) @name))]
+  (#not-match? @type "^(struct|union|enum)\\s")) @variable
+(type_definition type: (_ !name body: (field_declaration_list) @body) declarator: (_) @name) @class
+(type_definition type: (enum_specifier !name) declarator: (_) @name @class)
+; `typedef struct Cart Cart` adds no name.
+(type_definition
+  type: [
+    (struct_specifier name: (_) @_tag)
+    (union_specifier name: (_) @_tag)
+    (enum_specifier name: (_) @_tag)] @type
+  declarator: (_) @name @variable
+  (#not-eq? @name @_tag))
+
+(preproc_def name: (_) @name) @variable
+(preproc_function_def name: (_) @name parameters: (_) @parameters value: (_)? @body) @function
+(preproc_include) @import
+
+;; uses
+[(compound_statement) (for_statement) (type_definition) (field_declaration)] @scope
+(parameter_declaration declarator: (_ (parameter_list) @skip))
+(type_definition declarator: (_ parameters: (_) @parameters))
+(field_declaration declarator: (_ parameters: (_) @parameters))
+
+(declaration
+  type: (_) @local.type
+  declarator: [
+    (identifier) @local
+    (_ declarator: (identifier) @local)
+    (_ declarator: (_ declarator: (identifier) @local))
+    (_ declarator: (_ declarator: (_ declarator: (identifier) @local)))])
+(parenthesized_declarator (pointer_declarator declarator: (identifier) @local))
+
+(string_content) @text

@@ -1,0 +1,117 @@
+"""C++, and every header: the grammar reads those of C too."""
+
+import re
+from collections.abc import Iterator
+from typing import ClassVar
+
+import tree_sitter_cpp
+from tree_sitter import Node
+
+from memex_v1.code.language import select, text_of
+from memex_v1.code.languages.c import C, is_static
+from memex_v1.code.outline import LITERAL, STAR, Chain
+
+_ACCESS = ("private", "protected", "public")
+# Templates whose first argument says what members their values have.
+_POINTER = re.compile(r"(?:std::)?(?:(?:unique|shared)_ptr|make_(?:unique|shared)|optional)\s*<")
+_STOCK = """
+    append assign at back begin c_str capacity clear close compare contains count emplace
+    emplace_back empty end erase fill find first front get has_value insert join load lock open pop
+    pop_back pop_front push push_back push_front read release remove reserve reset resize second
+    store str substr swap top unlock wait what write
+"""
+
+
+class Cpp(C):
+    name = "cpp"
+    queries = "c cpp"
+    # What a namespace holds is seldom indented, so its closing brace follows another or a gap.
+    scaffolding = (
+        rf"{C.scaffolding}|^(?:inline )?namespace\b[^=;{{}}]*\{{[^{{}}\n]*$"
+        r"|^\};? *(?://|/\*) *(?:end |anonymous )*(?:namespace|extern).*|(?:(?<=\n\n)|(?<=\n\}\n))\}$"
+    )
+    wrappers = C.wrappers | {"template_declaration"}
+    names = C.names | {"namespace_identifier"}
+    members: ClassVar = {**C.members, "qualified_identifier": ("scope", "name")}
+    calls: ClassVar = {**C.calls, "new_expression": "type", "compound_literal_expression": "type"}
+    through: ClassVar = {
+        **C.through,
+        "optional_parameter_declaration": "type",
+        "class_specifier": "name",
+        "template_type": "name",
+        "template_function": "name",
+    }
+    selves = frozenset({"this"})
+    implicit_self = True
+    stock_members = C.stock_members | set(_STOCK.split())
+    punctuation = C.punctuation | {":"}
+    verbatim = C.verbatim | {"raw_string_literal"}
+
+    def grammar(self) -> object:
+        return tree_sitter_cpp.language()
+
+    def chain(self, node: Node | None) -> Chain:
+        if node is None or node.type not in ("qualified_identifier", "template_type"):
+            return super().chain(node)
+        while node.parent and node.parent.type == node.type:
+            node = node.parent  # `a::b::c` nests to the right, and `b::c` means nothing alone
+        is_pointer, names = _POINTER.match(text_of(node)), []
+        while node.type == "qualified_identifier" and (rest := select(node, "name")):
+            names += [self.chain_word(scope)] if (scope := select(node, "scope")) else []
+            node = rest
+        if is_pointer and (arguments := select(node, "arguments")):
+            return self.chain(select(arguments, 0))
+        return (LITERAL,) if names[:1] == ["std"] else (*names, self.chain_word(node))
+
+    def chain_word(self, member: Node) -> str:
+        while member.type in ("qualified_identifier", "nested_namespace_specifier"):
+            member = member.named_children[-1]
+        if member.type in ("operator_name", "operator_cast", "destructor_name"):
+            return "".join(text_of(member).split())
+        return super().chain_word(member).strip()
+
+    def imports(self, node: Node) -> Iterator[tuple[str, Chain, Node]]:
+        if node.type == "preproc_include":
+            yield from super().imports(node)
+        elif named := select(node, -1):
+            target = tuple(re.findall(r"\w+", text_of(named).partition("<")[0]))
+            target = (LITERAL, *target) if target[:1] == ("std",) else target
+            if alias := select(node, "name"):
+                yield text_of(alias), target, node
+            elif node.children[1].type == "namespace":
+                yield STAR + "::".join(target), target, node
+            elif target and not (node.parent and node.parent.type == "field_declaration_list"):
+                yield target[-1], target, node
+
+    def spelling(self, node: Node) -> str | None:
+        is_label = node.type == "access_specifier" and node.next_sibling
+        if is_label and node.parent and node.parent.type == "field_declaration_list":
+            return ""  # it counts in the grants of the members below it
+        return super().spelling(node)
+
+    def grants(self, definition: Node) -> frozenset[str]:
+        member = definition
+        while member.parent and member.parent.type in self.wrappers:
+            member = member.parent
+        if member.parent is None or member.parent.type != "field_declaration_list":
+            return super().grants(definition)
+        if any(child.type == "delete_method_clause" for child in definition.children):
+            return frozenset()
+        grants = set(_ACCESS[: _ACCESS.index(_access(member, member.parent)) + 1])
+        grants.add("static" if is_static(definition) else "member")
+        declarator = select(definition, "declarator")
+        if declarator and re.search(r"\)\s*const\b[^()]*$", text_of(declarator)):
+            grants.add("const")
+        return frozenset(grants)
+
+
+def _access(member: Node, body: Node) -> str:
+    access = "private" if body.parent and body.parent.type == "class_specifier" else "public"
+    for child in body.named_children:
+        if child == member:
+            break
+        access = text_of(child) if child.type == "access_specifier" else access
+    return access
+
+
+LANGUAGE = Cpp()

@@ -1,0 +1,140 @@
+"""Kotlin. An extension is a member of the type that it extends."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from typing import ClassVar
+
+import tree_sitter_kotlin
+from tree_sitter import Node
+
+from memex_v1.code.language import Files, Language, Module, Parameter, select, text_of
+from memex_v1.code.outline import SELF, STAR, SUPER, UNKNOWN, Chain, module
+
+_ACCESS = ("private", "protected", "internal", "public")
+_PACKAGE = re.compile(r"^package\s+([\w.]+)", re.MULTILINE)
+_STOCK = """
+    add addAll all also any append apply clear close contains copy count equals filter find first
+    firstOrNull flatMap forEach get getValue hashCode indexOf invoke isEmpty isNotEmpty iterator
+    joinToString key keys last length let map name next plus put read remove replace run set size
+    sorted split substring sum take to toInt toList toLong toSet toString trim use value values write
+"""
+
+
+class Kotlin(Language):
+    name = "kotlin"
+    constructors = ("constructor",)
+    names = frozenset({"identifier", "user_type"})
+    members: ClassVar = {"navigation_expression": (0, -1)}
+    calls: ClassVar = {"call_expression": 0, "constructor_invocation": 0}
+    through: ClassVar = {
+        "parenthesized_expression": 0,
+        "unary_expression": "argument",
+        "as_expression": "right",
+        "nullable_type": 0,
+    }
+    implicit_self = True
+    packages = True
+    stock_members = frozenset(_STOCK.split())
+    verbatim = frozenset({"character_literal"})
+
+    def grammar(self) -> object:
+        return tree_sitter_kotlin.language()
+
+    def chain(self, node: Node | None) -> Chain:
+        match node and node.type:
+            case "this_expression":
+                return (SELF,)
+            case "super_expression":
+                return (SUPER,)
+            case "user_type" if node:
+                names = [text_of(c) for c in node.children if c.type == "identifier"]
+                return _named(names) if len(names) > 1 and names[0].islower() else tuple(names)
+            case "identifier" if node and node.parent and node.parent.type == "infix_expression":
+                if select(node.parent, 1) == node:
+                    return *self.chain(select(node.parent, 0)), text_of(node)
+        return super().chain(node) or (UNKNOWN,)
+
+    def parameters(self, node: Node) -> Iterator[Parameter]:
+        """In a function's list, a parameter's modifiers and its default stand beside it."""
+        groups: list[list[Node]] = [[]]
+        for child in node.children:
+            if child.type == ",":
+                groups.append([])
+            elif not child.is_extra:
+                groups[-1] += child.children if child.type.endswith("parameter") else [child]
+        for parts in groups:
+            kinds = [part.type for part in parts]
+            if ":" in kinds[1:-1]:
+                colon = kinds.index(":")
+                is_rest = any("vararg" in text_of(part).split() for part in parts[:colon])
+                name, declared = parts[colon - 1], parts[colon + 1]
+                yield Parameter(
+                    name, declared, is_rest or "=" in kinds, "rest" if is_rest else "either"
+                )
+
+    def type_spelling(self, node: Node) -> frozenset[str]:
+        written = re.sub(r"\s|,(?=\s*[)>])", "", text_of(node))
+        return frozenset({written[:-1], "null"} if node.type == "nullable_type" else {written})
+
+    def imports(self, node: Node) -> Iterator[tuple[str, Chain, Node]]:
+        path, alias = select(node, 0), select(node, 1)
+        names = [self.chain_word(name) for name in path.named_children] if path else []
+        if any(child.type == "*" for child in node.children):
+            dotted = ".".join(names)
+            yield STAR + dotted, (module(dotted),) if dotted.islower() else _named(names), node
+        elif names:
+            yield text_of(alias) if alias else names[-1], _named(names), node
+
+    def spelling(self, node: Node) -> str | None:
+        match node.type:
+            case "multiline_string_literal":
+                return re.sub(r"\n[ \t]*", "\n", text_of(node))
+            case "visibility_modifier" | "modifiers" if text_of(node) == "public":
+                return ""
+            case "class_body" if not select(node, 0):
+                return ""
+        return None
+
+    def fields_in_order(self, definition: Node) -> bool:
+        return any(child.type == "primary_constructor" for child in definition.children)
+
+    def grants(self, definition: Node) -> frozenset[str]:
+        modifiers = next((c for c in definition.children if c.type == "modifiers"), None)
+        written = [text_of(child) for child in modifiers.children] if modifiers else []
+        access = next((word for word in written if word in _ACCESS), "public")
+        is_variable = any(child.type == "var" for child in definition.children)
+        return frozenset(_ACCESS[: _ACCESS.index(access) + 1] + ("set",) * is_variable)
+
+    def locate(self, specifier: str, origin: str, files: Files) -> Module | None:
+        package, _, name = specifier.partition(":")
+        return Module(tuple(_in_package(package, name, origin, files))) if name else None
+
+    def neighbours(self, name: str, origin: str, files: Files) -> Iterator[str]:
+        """A bare name is of the file's own package, or of one that it imports whole."""
+        starred = (star.name.removeprefix(STAR) for star in files.outline(origin).stars)
+        for package in (_package(origin, files), *starred):
+            yield from _in_package(package, name, origin, files)
+
+
+def _named(names: list[str]) -> Chain:
+    """A package ends where a class begins, or else before the last name."""
+    first = next((i for i, name in enumerate(names) if name[:1].isupper()), len(names) - 1)
+    return module(f"{'.'.join(names[:first])}:{names[first]}"), *names[first:]
+
+
+def _in_package(package: str, name: str, origin: str, files: Files) -> Iterator[str]:
+    """The files that may define a name: the one called after it, and others of its package."""
+    here, there = (f"/{p}".replace(".", "/") for p in (_package(origin, files), package))
+    usual = posixpath.normpath(f"{origin}/../{posixpath.relpath(there, here)}/{name}.kt")
+    is_there = name[:1].isupper() and not usual.startswith("..") and files.exists(usual)
+    for path in [usual] * is_there + list(files.changed(name)):
+        if path.endswith((".kt", ".kts")) and _package(path, files) == package:
+            yield path
+
+
+def _package(path: str, files: Files) -> str:
+    return match[1] if (match := _PACKAGE.search(files.text(path))) else ""
+
+
+LANGUAGE = Kotlin()

@@ -1,0 +1,61 @@
+(class_declaration name: (type_identifier) @name body: (_) @body) @class
+(protocol_declaration name: (_) @name body: (_) @body) @class
+(class_declaration name: (type_identifier) (inheritance_specifier (_) @base)) @class
+(protocol_declaration (inheritance_specifier (_) @base)) @class
+(class_declaration "extension" name: (user_type) @name) @extension
+(typealias_declaration "typealias" . (_) @name "=" . (_) @type) @variable
+(associatedtype_declaration "associatedtype" . (_) @name) @variable
+(enum_entry name: (_) @name) @field
+(enum_entry data_contents: (_) @type) @field
+
+; Parameters have no list around them, so each is captured, and the first speaks for all.
+(function_declaration "func" . (simple_identifier) @name) @function
+(function_declaration name: _ @name (#match? @name "^[-+*/%=!<>&|^~?.]+$")) @function
+(function_declaration body: (_) @body) @function
+(protocol_function_declaration "func" . (_) @name) @function
+(init_declaration "init" @name body: (_)? @body) @function
+(deinit_declaration "deinit" @name body: (_) @body) @function
+(subscript_declaration "subscript" @name (computed_property) @body) @function
+(function_declaration (parameter) @parameters) @function
+(protocol_function_declaration (parameter) @parameters) @function
+(init_declaration (parameter) @parameters) @function
+(subscript_declaration (parameter) @parameters) @function
+(function_declaration "->" . (_) @type) @function
+(protocol_function_declaration "->" . (_) @type) @function
+(subscript_declaration "->" . (_) @type) @function
+(function_declaration ["async" (throws)] @trait) @function
+(protocol_function_declaration ["async" (throws)] @trait) @function
+(init_declaration ["async" (throws) "?"] @trait) @function
+
+(property_declaration name: (pattern bound_identifier: (_) @name)) @variable
+(property_declaration (type_annotation ":" . (_) @type)) @variable
+(property_declaration value: (_) @value) @variable
+(protocol_property_declaration name: (pattern bound_identifier: (_) @name) (type_annotation ":" . (_) @type)) @field
+; A computed property stands alone, like a method.
+(property_declaration (value_binding_pattern "var" @trait) computed_value: (_) @body) @function
+
+(import_declaration) @import
+(lambda_literal) @scope
+
+;; uses
+[(for_statement) (if_statement) (while_statement) (switch_entry) (catch_block) (class_declaration)] @scope
+(type_parameter . (type_identifier) @local.hoisted)
+
+(parameter name: (simple_identifier) @local . ":" (parameter_modifiers)? . [(user_type) (optional_type)] @local.type)
+(parameter name: (simple_identifier) @local)
+(lambda_parameter name: (simple_identifier) @local)
+(pattern bound_identifier: (_) @local)
+(pattern "(" (pattern . (simple_identifier) @local .))
+(property_declaration name: (pattern bound_identifier: (_) @local) . (type_annotation ":" . (_) @local.type))
+(property_declaration name: (pattern bound_identifier: (_) @local) . "=" . value: (_) @local.value)
+(_ bound_identifier: (_) @local . "=" . (_) @local.value)
+(_ bound_identifier: (_) @local . (type_annotation ":" . (_) @local.type))
+
+(navigation_suffix) @skip
+(value_argument_label) @skip
+(parameter external_name: (_) @skip)
+(tuple_type_item (simple_identifier) @skip)
+(tuple_expression name: (_) @skip)
+(enum_type_parameters (simple_identifier) @skip)
+(user_type (type_identifier) @skip)
+[(line_str_text) (multi_line_str_text)] @text
