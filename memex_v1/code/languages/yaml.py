@@ -59,8 +59,11 @@ class Yaml(Data):
         return text.lower() if node.type == "boolean_scalar" else number(text)
 
     def chain(self, node: Node | None) -> Chain:
+        """A document's label, or the name of an anchor."""
         if node is None or node.parent is None:
             return (UNKNOWN,)
+        if node.type != "document":
+            return (text_of(node)[1:],)
         label = self.labels(node.parent).get(node.id, "")
         return ("" if label == "[0]" else label,)
 

@@ -1,0 +1,115 @@
+"""Which file a Rust module is in: the tree of a crate's files, and the crates of a workspace."""
+
+import posixpath
+import re
+import tomllib
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
+
+from memex_v1.code.language import Files, Module
+
+_ROOTS = ("lib.rs", "main.rs")
+_TARGETS = ("", "tests", "examples", "benches", "src/bin")  # each file in these is a crate
+_DEPENDENCIES = ("dependencies", "dev-dependencies", "build-dependencies")
+
+Table = dict[str, Any]
+
+
+def module_of(path: str, files: Files) -> Module:
+    owns_folder = posixpath.basename(path) == "mod.rs" or _is_root(path, files)
+    return Module((path,), posixpath.dirname(path) if owns_folder else path.removesuffix(".rs"))
+
+
+def child(folder: str, name: str, files: Files) -> Module | None:
+    base = posixpath.join(folder, name)
+    path = next((p for p in (f"{base}.rs", f"{base}/mod.rs") if files.exists(p)), None)
+    return Module((path,), base) if path else None
+
+
+def lineage(path: str, files: Files) -> Iterator[str]:
+    """A file, the file that declares it as a module, and so on up to the crate's root."""
+    yield path
+    if _is_root(path, files):
+        return
+    folder, name = posixpath.split(path.removesuffix(".rs").removesuffix("/mod"))
+    declaration = re.compile(rf"\bmod\s+(?:r#)?{re.escape(name)}\b")
+    usual = [f"{folder}.rs", *(posixpath.join(folder, n) for n in ("mod.rs", *_ROOTS))]
+    found = [p for p in usual if p != path and files.exists(p)]
+    if not found:
+        beside = (posixpath.join(folder, n) for n in files.entries(folder) if n.endswith(".rs"))
+        roots = (p for p in beside if p != path and _is_root(p, files))
+        found = [p for p in roots if declaration.search(files.text(p))][:1]
+    if len(found) > 1:
+        found = [p for p in found if declaration.search(files.text(p))] or found
+    if found:
+        yield from lineage(found[0], files)
+
+
+def crate(name: str, origin: str, files: Files) -> Module | None:
+    """The library that `origin` calls `name`, if it is the package's own or a path leads to it."""
+    manifests = list(_manifests_above(origin, files))
+    if not manifests:
+        return None
+    home, own = manifests[0]
+    own_name = _table(own, "lib").get("name") or _table(own, "package").get("name")
+    if str(own_name).replace("-", "_") == name:
+        return _library(home, files)
+    targets = [own, *(_table(own, "target", target) for target in _table(own, "target"))]
+    listed = [(home, _table(target, kind)) for target in targets for kind in _DEPENDENCIES]
+    for folder, manifest in manifests:
+        listed.append((folder, _table(manifest, "workspace", "dependencies")))
+        listed.append((folder, _table(manifest, "patch", "crates-io")))
+    for folder, dependencies in listed:
+        for key in dependencies:
+            path = _table(dependencies, key).get("path")
+            if key.replace("-", "_") == name and isinstance(path, str):
+                return _library(joined(folder, path), files)
+    return None
+
+
+def joined(folder: str, path: str) -> str:
+    path = posixpath.normpath(posixpath.join(folder, path))
+    return "" if path == "." else path
+
+
+def _library(folder: str, files: Files) -> Module | None:
+    if folder.startswith(("..", "/")):
+        return None
+    manifest = _parsed(files.text(posixpath.join(folder, "Cargo.toml")))
+    path = joined(folder, str(_table(manifest, "lib").get("path", "src/lib.rs")))
+    is_ours = not path.startswith(("..", "/")) and files.exists(path)
+    return Module((path,), posixpath.dirname(path)) if is_ours else None
+
+
+def _is_root(path: str, files: Files) -> bool:
+    if posixpath.basename(path) in _ROOTS:
+        return True
+    for folder, manifest in _manifests_above(path, files):
+        inside = posixpath.relpath(path, folder or ".")
+        binaries = manifest.get("bin")
+        targets = [_table(manifest, "lib"), *(binaries if isinstance(binaries, list) else ())]
+        named = (joined("", str(t.get("path"))) for t in targets if isinstance(t, dict))
+        return inside in named or (posixpath.dirname(inside) in _TARGETS and "/mod.rs" not in path)
+    return False
+
+
+def _manifests_above(path: str, files: Files) -> Iterator[tuple[str, Table]]:
+    while path:
+        path = posixpath.dirname(path)
+        if files.exists(manifest := posixpath.join(path, "Cargo.toml")):
+            yield path, _parsed(files.text(manifest))
+
+
+@lru_cache(maxsize=64)
+def _parsed(text: str) -> Table:
+    try:
+        return tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError):
+        return {}
+
+
+def _table(table: Table, *keys: str) -> Table:
+    for key in keys:
+        table = inner if isinstance(inner := table.get(key), dict) else {}
+    return table

@@ -1,0 +1,132 @@
+"""What rustfmt may change in Rust, beyond layout: braces, some semicolons, and sorted lists."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from tree_sitter import Node
+
+from memex_v1.code.language import Language, select, text_of
+from memex_v1.code.shapes import spell
+
+_JUMPS = ("return_expression", "break_expression", "continue_expression")
+_LOOPS = ("for_expression", "while_expression")
+_DERIVE = re.compile(r"#\[\s*derive\s*\((.*)\)\s*\]", re.DOTALL)
+_CONTINUATION = re.compile(r"(\\\\)|\\\n\s*")
+
+
+def spelling(language: Language, node: Node) -> str | None:
+    match node.type:
+        case "string_literal":
+            return _CONTINUATION.sub(r"\1", text_of(node))
+        case "raw_string_literal":
+            return text_of(node)
+        case "integer_literal" | "float_literal":
+            return re.sub(r"\.0*$", ".", text_of(node).lower().replace("_", ""))
+        case "empty_statement":
+            return ""
+        case "extern_modifier":
+            return "extern " + (text_of(abi) if (abi := select(node, 0)) else '"C"')
+        case "attribute_item" | "inner_attribute_item":
+            # What an item derives is among its grants, in any order.
+            return "" if re.match(r"#!?\[\s*(?:derive|doc)\b", text_of(node)) else None
+        case "use_declaration":
+            return _uses(node)
+        case "token_tree":
+            return " ".join(_tokens(language, node))
+        case "expression_statement" | "block" if only := _sole_expression(node):
+            return spell(language, only)
+        case "or_pattern" | "tuple_pattern" | "tuple_type" if _is_redundant(node):
+            return spell(language, node.named_children[0])
+        case "field_initializer" if len({text_of(child) for child in node.named_children}) == 1:
+            return text_of(node.named_children[0])
+        case "shorthand_field_initializer":
+            return text_of(node)
+    return None
+
+
+def _code(node: Node) -> list[Node]:
+    return [child for child in node.named_children if not child.is_extra]
+
+
+def _sole_expression(node: Node) -> Node | None:
+    """What a block or a statement holds, where the braces or the semicolon say nothing."""
+    inner = [child for child in _code(node) if child.type != "empty_statement"]
+    if len(inner) != 1:
+        return None
+    is_needless = inner[0].type in (*_JUMPS, *_LOOPS) or node.children[-1].type != ";"
+    if node.type == "expression_statement":
+        return inner[0] if is_needless else None
+    is_arm = node.parent is not None and node.parent.type in ("match_arm", "closure_expression")
+    is_nested = node.parent is not None and node.parent.type in ("block", "expression_statement")
+    return inner[0] if is_arm or is_nested else None
+
+
+def _is_redundant(node: Node) -> bool:
+    return node.named_child_count == 1 and all(child.type != "," for child in node.children)
+
+
+def _tokens(language: Language, tree: Node) -> Iterator[str]:
+    """A macro's arguments, which rustfmt lays out as code if it can."""
+    tokens = [token for token in tree.children[1:-1] if not token.is_extra]
+    before = tree.prev_sibling.type if tree.prev_sibling else ""
+    is_body = tree.children[0].type == "{" and before in ("|", "||", "=>")
+    is_arguments = before == "!"
+    yield from [] if is_body else ["(" if is_arguments else tree.children[0].type]
+    has_arms = any(token.type == "=>" for token in tokens)
+    for token in tokens:
+        is_last = token is tokens[-1]
+        if token.type == "," and (has_arms or (is_last and not _is_single(tree, tokens))):
+            continue
+        if not (token.type == ";" and is_last and is_body):
+            yield spell(language, token) if token.is_named else token.type
+    yield from [] if is_body else [")"]
+
+
+def _is_single(tree: Node, tokens: Sequence[Node]) -> bool:
+    """Whether it is a tuple of one, which needs its comma."""
+    before = tree.prev_sibling
+    is_call = before is None or before.is_named or before.type in ("!", ">")
+    return tree.children[0].type == "(" and not is_call and sum(t.type == "," for t in tokens) == 1
+
+
+def _uses(declaration: Node) -> str:
+    """The first `use` of a block spells them all."""
+    beside = (declaration.parent or declaration).named_children
+    every = [node for node in beside if node.type == declaration.type]
+    if every[:1] != [declaration]:
+        return ""
+    uses = (use for node in every for use in flatten(select(node, "argument")))
+    return " ".join(sorted({f"{'::'.join(path)}={name}" for name, path, _ in uses}))
+
+
+def flatten(tree: Node | None, prefix: Sequence[str] = ()) -> Iterator[tuple[str, list[str], Node]]:
+    """Each name that a `use` tree binds, with its whole path."""
+    if tree is None or tree.is_extra:
+        return
+    if tree.type == "use_list":
+        for item in tree.named_children:
+            yield from flatten(item, prefix)
+        return
+    start = {"use_wildcard": select(tree, 0)}.get(tree.type, select(tree, "path"))
+    start = start if tree.type in ("use_wildcard", "use_as_clause", "scoped_use_list") else tree
+    path = [*prefix, *("".join(text_of(start).split()).split("::") if start else ())]
+    path = path[:-1] if len(path) > 1 and path[-1] == "self" else path
+    if tree.type == "scoped_use_list":
+        yield from flatten(select(tree, "list"), path)
+    elif any(path):
+        alias = select(tree, "alias")
+        name = "*" if tree.type == "use_wildcard" else text_of(alias) if alias else path[-1]
+        yield name.removeprefix("r#"), path, tree
+
+
+def attributes(item: Node) -> Iterator[Node]:
+    node = item.prev_named_sibling
+    while node and (node.is_extra or node.type == "attribute_item"):
+        yield from [] if node.is_extra else [node]
+        node = node.prev_named_sibling
+
+
+def derived(item: Node) -> Iterator[str]:
+    for attribute in attributes(item):
+        if match := _DERIVE.match(text_of(attribute)):
+            yield from re.findall(r"\b\w+\b(?!::)", re.sub(r"//.*", "", match[1]))
