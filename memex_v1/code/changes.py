@@ -6,10 +6,11 @@ from collections.abc import Collection, Sequence
 from difflib import SequenceMatcher
 from enum import Enum, auto
 
+from memex_v1.code.language import ANY, Slot, Type
 from memex_v1.code.lines import Rows, diff, pick
 from memex_v1.code.outline import Kind, Symbol
-from memex_v1.code.shapes import Interface, Shape, Slot, Type
-from memex_v1.code.source import Source
+from memex_v1.code.shapes import Interface, Shape
+from memex_v1.code.source import LOOSE, Source
 
 
 class Change(Enum):
@@ -54,6 +55,17 @@ def compare(old: Source, new: Source, names: Collection[str]) -> dict[str, Chang
     return changes
 
 
+def is_cosmetic(before: Source, after: Source) -> bool:
+    if not before or not after or before.format != after.format:
+        return False
+    if before.language is None:
+        return before.text.split() == after.text.split()
+    names = before.outline.symbols.keys()
+    if names != after.outline.symbols.keys() or compare(before, after, names):
+        return False
+    return not after.outline.damage and before.shapes([LOOSE]) == after.shapes([LOOSE])
+
+
 def compare_shapes(was: Symbol, old: Shape, now: Symbol, new: Shape) -> Change | None:
     if old.digest == new.digest:
         return None
@@ -93,8 +105,10 @@ def _serves(old: Interface, new: Interface, kind: Kind) -> bool:
     if old.traits != new.traits or not old.grants <= new.grants:
         return False
     # A result may narrow. A variable is also written to, but far more often read.
-    if old.type and new.type and not new.type <= old.type:
+    if not _fits(old.type, new.type, given=False):
         return False
+    if kind is Kind.CLASS and not _fits(old.type, new.type, given=True):
+        return False  # a type's values go both ways
     if kind is Kind.CLASS and not {s.name for s in old.slots} <= {s.name for s in new.slots}:
         return False
     return _accepts(old.slots, new.slots)
@@ -108,7 +122,7 @@ def _accepts(old: Sequence[Slot], new: Sequence[Slot]) -> bool:
     matched = []
     for index, slot in enumerate(old):
         if slot.passing in ("rest", "options"):
-            if slot.passing not in open_ended:
+            if not any(s.passing == slot.passing and _widens(slot.type, s.type) for s in new):
                 return False
             continue
         heirs = []
@@ -132,7 +146,29 @@ def _accepts(old: Sequence[Slot], new: Sequence[Slot]) -> bool:
 
 
 def _widens(old: Type, new: Type) -> bool:
-    return not old or not new or old <= new
+    return _fits(old, new, given=True)
+
+
+def _fits(old: Type, new: Type, given: bool) -> bool:
+    """Whether code that gave values of type `old`, or else took them, can do so with `new`."""
+    if not old or not new or ANY in (new if given else old):
+        return True
+    if given:
+        return all(any(_matches(a, b, given) for b in new) for a in old - new)
+    return all(any(_matches(a, b, given) for a in old) for b in new - old)
+
+
+def _matches(old: str | tuple[Slot, ...], new: str | tuple[Slot, ...], given: bool) -> bool:
+    if isinstance(old, str) or isinstance(new, str):
+        return old == new
+    heirs = {slot.name: slot for slot in new}
+    for slot in old:
+        heir = heirs.pop(slot.name, None)
+        if heir is None or not _fits(slot.type, heir.type, given):
+            return False
+        if slot.optional != heir.optional and slot.optional == given:
+            return False
+    return all(s.optional or (s.passing == "keyword" and not given) for s in heirs.values())
 
 
 def find_heir(old: Source, symbol: Symbol, new: Source) -> tuple[Change, Symbol] | None:

@@ -7,12 +7,13 @@ from sys import intern
 
 from tree_sitter import Node
 
-from memex_v1.code.language import Language, text_of
+from memex_v1.code.language import Captures, Language, text_of
 from memex_v1.code.outline import SELF, UNKNOWN, Chain, Kind, Span, Symbol, qualify
-from memex_v1.code.syntax import Captures, end_row, match_definitions, parse
+from memex_v1.code.syntax import end_row, match_definitions, parse
 
 _KINDS = {kind.name.lower(): kind for kind in Kind} | {"attribute": Kind.FIELD}
-_ROLES = (*_KINDS, "extension", "scope")
+_ROLES = (*_KINDS, "export", "extension", "scope")
+IMPORTING = ("import", "export")
 
 
 @dataclass(slots=True)
@@ -54,7 +55,7 @@ class Tree:
                 self._define(definition, "")
             elif outer.names and outer.role in ("class", "namespace", "extension", "key"):
                 self._define(definition, outer.names[0], member=outer.role != "namespace")
-            if definition.role != "import":
+            if definition.role not in IMPORTING:
                 around.append(definition)
         # An attribute is defined by the constructor, or else by the first method that sets it.
         attributes.sort(key=lambda pair: not self._constructs(pair[1]))
@@ -66,7 +67,7 @@ class Tree:
 
     def _define(self, definition: Definition, parent: str, member: bool = False) -> None:
         language = self.language
-        if definition.role == "import":
+        if definition.role in IMPORTING:
             for name, target, node in language.imports(definition.node):
                 start, end = node.start_point.row, end_row(node)
                 spans = (Span(start, end, end),)
@@ -156,7 +157,9 @@ def _gather(matches: list[Captures]) -> list[Definition]:
         for name, nodes in captures.items():
             known = definition.parts.setdefault(name, [])
             known += [node for node in nodes if node not in known]
-    return sorted(found.values(), key=lambda d: (d.node.start_byte, -d.node.end_byte))
+    return sorted(
+        found.values(), key=lambda d: (d.node.start_byte, -d.node.end_byte, d.role != "export")
+    )
 
 
 def _span(definition: Definition) -> Span:

@@ -12,7 +12,9 @@ The first part finds definitions:
     @owner        the class of a member that is defined outside it
     @trait        a modifier that callers feel when it comes or goes: `async`, `static`
     @grant        one that they feel only when it goes: `pub`, `export`
+    @private      marks a field that is no part of its class's interface
     @import       a statement for `Language.imports`
+    @export       one that also holds code of its own, such as `export function`
     @scope        a nameless function: what it defines is local
 
 The second part tells uses from local names:
@@ -20,8 +22,12 @@ The second part tells uses from local names:
     @scope        a block with names of its own
     @local        a name, or a pattern of names, with @local.type or @local.value if known
     @local.hoisted   one that holds in all of its scope and not just from there on
+    @local.each   in place of @local.value: a collection, of which the name is an element
     @parameters   those of a nameless function
+    @unshadowed   a name that no variable hides, only a local import: `size` in `size = size()`
+    @qualifier    what only leads to a member, where `Language.members` cannot say so
     @skip         a name that is no use of anything
+    @implied      a name that stands for more than it says, for `Language.implied`
     @text         a string, whose words may name keys and columns
 """
 
@@ -33,8 +39,10 @@ from typing import ClassVar, Literal, NamedTuple, Protocol
 
 from tree_sitter import Node
 
-from memex_v1.code.outline import CALL, LITERAL, SELF, SUPER, UNKNOWN, Chain, Outline
+from memex_v1 import limits
+from memex_v1.code.outline import CALL, LITERAL, SELF, SUPER, UNKNOWN, Chain, Outline, Symbol
 
+Captures = dict[str, list[Node]]
 Selector = str | int  # a field's name, or a position among the named children
 Passing = Literal["position", "keyword", "either", "rest", "options"]
 
@@ -74,6 +82,21 @@ class Parameter(NamedTuple):
     passing: Passing = "position"
 
 
+class Slot(NamedTuple):
+    """A parameter of a function, or a field of a class."""
+
+    name: str
+    type: Type
+    optional: bool
+    passing: Passing
+
+
+# A type's alternatives; none if it is not declared. Each is a spelling, or the slots of a type
+# that is written out in place, such as `{ id: number }`.
+Type = frozenset[str | tuple[Slot, ...]]
+ANY = "<any>"  # the alternative that every value fits
+
+
 def text_of(node: Node) -> str:
     return (node.text or b"").decode(errors="replace")
 
@@ -89,14 +112,17 @@ class Language:
     """The defaults suit a language that is resolved by name and scope alone."""
 
     name: ClassVar[str]
-    queries: ClassVar[str] = ""  # the query file's stem, if it is not `name`
+    queries: ClassVar[str] = ""  # the stems of its query files, if they are not just `name`
     family: ClassVar[str] = ""  # shared by languages that see each other's names
     preamble: ClassVar[str] = ""  # what a fragment needs in front of it to be read as code
+    scaffolding: ClassVar[str] = ""  # a regex for lines whose indentation says nothing of nesting
+    parsed_bytes: ClassVar[int] = limits.PARSED_BYTES  # a longer text is only its lines
 
     # Definitions: nodes around and before one that belong to it, such as decorators.
     wrappers: ClassVar[frozenset[str]] = frozenset()
     prefixes: ClassVar[frozenset[str]] = frozenset()
     constructors: ClassVar[tuple[str, ...]] = ()  # besides a member named as its class
+    overloads: ClassVar[frozenset[str]] = frozenset()  # signatures that hide the implementation's
 
     # Expressions, by node type.
     names: ClassVar[frozenset[str]] = frozenset({"identifier"})
@@ -108,7 +134,11 @@ class Language:
     selves: ClassVar[frozenset[str]] = frozenset({"this"})  # these two are words, not types
     supers: ClassVar[frozenset[str]] = frozenset({"super"})
     implicit_self: ClassVar[bool] = False  # a bare name in a method may be a member
+    fields_see_fields: ClassVar[bool] = True  # a bare name in a field may be another field
+    export: ClassVar[str] = ""  # if set, a module's members are its imports named with this prefix
     by_name: ClassVar[bool] = True  # a name needs no import that `locate` can follow
+    bare_modules: ClassVar[bool] = False  # a name that nothing defines may be a module
+    redeclares: ClassVar[bool] = False  # one symbol may stand in several files, as in C's headers
     packages: ClassVar[bool] = False  # a module is many files, and does not pass on their imports
     structural: ClassVar[bool] = False  # a value can have a type without naming it
     stock_members: ClassVar[frozenset[str]] = frozenset()  # those of built-in types
@@ -121,6 +151,18 @@ class Language:
 
     def grammar(self) -> object:
         raise NotImplementedError
+
+    def prepare(self, text: str) -> str:
+        """The text as the grammar can read it, with every row in its place."""
+        return text
+
+    def scan(self, text: str) -> list[tuple[Symbol, str]] | None:
+        """Each symbol with its spelling, for a language that is read without a grammar."""
+        return None
+
+    def refine(self, captures: Captures) -> Captures:
+        """A match of a definition, with whatever is easier to tell in code than in a query."""
+        return captures
 
     def chain(self, node: Node | None) -> Chain:
         """The names that lead to the value of an expression, or to a type."""
@@ -156,6 +198,22 @@ class Language:
                 name = child if child.type in self.names else child.child_by_field_name("name")
                 yield Parameter(name, child.child_by_field_name("type"))
 
+    def unpack(self, pattern: Node) -> Iterable[tuple[Node, Chain | None]]:
+        """The parts of one of `patterns`, each with the steps from the whole to it, if known."""
+        return ((child, None) for child in pattern.named_children)
+
+    def implied(self, node: Node) -> Chain:
+        """What an @implied name refers to: `Total` in `Cart{Total: 1}` is ("Cart", "Total")."""
+        return (UNKNOWN,)
+
+    def traits(self, definition: Node) -> Iterable[str]:
+        """Those that no @trait can capture, such as a default that has no keyword."""
+        return ()
+
+    def grants(self, definition: Node) -> Iterable[str]:
+        """Those that no @grant can capture, such as being public by default."""
+        return ()
+
     def imports(self, node: Node) -> Iterable[tuple[str, Chain, Node]]:
         """Each name that an @import binds, what it stands for, and the node that says so."""
         return ()
@@ -164,7 +222,7 @@ class Language:
         """A node's text in the form that all cosmetic variants share; None to use its children."""
         return None
 
-    def type_spelling(self, node: Node) -> frozenset[str] | None:
+    def type_spelling(self, node: Node) -> Type | None:
         """The alternatives of a type, where a language can write unions or has synonyms."""
         return None
 
@@ -182,6 +240,14 @@ class Language:
 
     def submodule(self, parent: Module, name: str, files: Files) -> Module | None:
         return None
+
+    def module_named(self, name: str, origin: str, files: Files) -> Module | None:
+        """The module that `origin` imports as `name`, where only the module can tell its name."""
+        return None
+
+    def may_offer(self, name: str, text: str) -> bool:
+        """Whether a file of a module may have a member `name`. If not, it need not be parsed."""
+        return not self.packages or name in text
 
     def neighbours(self, name: str, origin: str, files: Files) -> Iterable[str]:
         """The files that may define `name` for `origin` without an import."""

@@ -14,6 +14,8 @@ from memex_v1.code.lines import Rows, span
 # function and its result, which makes properties work. CALL only matters for foreign functions.
 Chain = tuple[str, ...]
 CALL = "<call>"
+MANY = "<many>"  # a built-in collection of what comes before: `Item[]` is ("Item", MANY)
+EACH = "<each>"  # an element of what comes before: `items[0]` is ("items", EACH)
 
 # A chain starts with a name, with `module(...)`, or with one of these.
 SELF = "<self>"

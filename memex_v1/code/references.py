@@ -7,18 +7,18 @@ but outlines: after `cart = Cart()`, `cart.total` is the chain ("Cart", "total")
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tree_sitter import Node
 
-from memex_v1.code.definitions import Tree
-from memex_v1.code.language import select, text_of
-from memex_v1.code.outline import LITERAL, MODULE, STAR, TEXT, UNKNOWN, Chain, Reference
-from memex_v1.code.syntax import Captures, end_row, match_uses
+from memex_v1.code.definitions import IMPORTING, Tree
+from memex_v1.code.language import Captures, select, text_of
+from memex_v1.code.outline import EACH, LITERAL, MODULE, STAR, TEXT, UNKNOWN, Chain, Reference
+from memex_v1.code.syntax import end_row, match_uses
 
 _WORD = re.compile(r"[^\W\d][\w-]*")
+_SPACE = re.compile(r"\s")
 _CALL_ROWS = 15  # a call's arguments belong to it, unless they are a long callback or table
 _TEXT_LENGTH = 2_000
 _CHAIN_LENGTH = 20
@@ -51,6 +51,8 @@ class _Scope:
         scope = self
         for _ in range(_CHAIN_LENGTH):
             found = scope.find(chain[0], at)
+            if found is None and chain[0] == LITERAL and EACH in chain:
+                return (UNKNOWN, chain[-1])  # a built-in collection may hold anything
             if found is None:
                 return chain if len(chain) <= _CHAIN_LENGTH else (UNKNOWN, chain[-1])
             binding, scope = found
@@ -68,12 +70,16 @@ class _Walk:
         self.scopes: set[int] = set()
         self.skipped: set[int] = set()
         self.texts: set[int] = set()
+        self.implied: set[int] = set()
         self.parameters: set[int] = set()
         self.locals: dict[int, _Binding] = {}
+        self.hoisted: set[int] = set()
+        self.declared: dict[int, list[Node]] = {}  # the names of local functions, by function
         self.owners: dict[int, str] = {}  # the symbol that each node defines
         self.imports: dict[int, bool] = {}  # whether each is local
         self.callees: dict[int, Node] = {}  # with their calls
         self.qualifiers: set[int] = set()
+        self.unshadowed: set[int] = set()  # by their first bytes
         self.uses: list[tuple[Reference, _Scope, int]] = []
         for captures in match_uses(self.language, self.root):
             self._note(captures)
@@ -82,15 +88,18 @@ class _Walk:
     def _note(self, captures: Captures) -> None:
         self.scopes.update(node.id for node in captures.get("scope", ()))
         self.skipped.update(node.id for node in captures.get("skip", ()))
+        self.qualifiers.update(node.id for node in captures.get("qualifier", ()))
+        self.unshadowed.update(node.start_byte for node in captures.get("unshadowed", ()))
         self.texts.update(node.id for node in captures.get("text", ()))
         self.parameters.update(node.id for node in captures.get("parameters", ()))
-        for node in captures.get("local.hoisted", ()):
-            self.locals[node.id] = _Binding(0, (UNKNOWN,), 0)
-        given = captures.get("local.type") or captures.get("local.value")
-        for node in captures.get("local", ()):
+        self.implied.update(node.id for node in captures.get("implied", ()))
+        self.hoisted.update(node.id for node in captures.get("local.hoisted", ()))
+        each = captures.get("local.each")
+        given = captures.get("local.type") or captures.get("local.value") or each
+        for node in (*captures.get("local", ()), *captures.get("local.hoisted", ())):
             known = self.locals.get(node.id, _Binding(node.end_byte, (UNKNOWN,), node.start_byte))
             if given:
-                chain = self.language.chain(given[0])
+                chain = (*self.language.chain(given[0]), *([EACH] if each else []))
                 keep = known.chain != (UNKNOWN,) and "local.type" not in captures
                 since = max(known.since, given[0].end_byte)
                 known = known._replace(since=since, chain=known.chain if keep else chain)
@@ -101,6 +110,7 @@ class _Walk:
             node = definition.node
             if definition.role == "import":
                 self.imports[node.id] = not definition.names
+            if definition.role in IMPORTING:
                 continue
             if definition.role in ("function", "scope"):
                 self.scopes.add(node.id)
@@ -110,18 +120,27 @@ class _Walk:
             if definition.names:
                 self.owners |= {part.id: definition.names[0] for part in (*definition.extent, node)}
             if definition.role != "extension" and (definition.names or node.id in self.scopes):
-                self.skipped.update(name.id for name in definition.parts.get("name", ()))
+                names = definition.parts.get("name", [])
+                value = definition.part("value")  # in `{ total }`, the name is a use as well
+                self.skipped.update(name.id for name in names if name != value)
+                if not definition.names:
+                    self.declared[node.id] = [name for name in names if name.id in self.locals]
 
     def run(self) -> list[Reference]:
         stack = [(self.root, _Scope(None), "")]
         while stack:
             node, scope, owner = stack.pop()
             owner = self.owners.get(node.id, owner)
+            for name in self.declared.get(node.id, ()):
+                scope.bind(text_of(name), self._binding(name))
             scope = _Scope(scope) if node.id in self.scopes else scope
             stack += [(child, scope, owner) for child in self._visit(node, scope, owner)][::-1]
         found = []
         for reference, scope, at in self.uses:
             local = scope.find(reference.chain[0], at)
+            if local and at in self.unshadowed and not local[0].imported:
+                found.append(reference)
+                continue
             if local and len(reference.chain) == 1 and not local[0].imported:
                 continue
             chain = scope.expand(reference.chain, at)
@@ -132,19 +151,23 @@ class _Walk:
     def _visit(self, node: Node, scope: _Scope, owner: str) -> list[Node]:
         """Note what `node` binds or uses, and return the children that are still to be visited."""
         language, kind = self.language, node.type
-        if node.id in self.skipped:
+        if node.id in self.implied:
+            self._use(node, language.implied(node), scope, owner)
+        if node.id in self.skipped or node.id in self.implied:
             return []
         if node.id in self.imports and self._import(node, scope, owner):
             return []
         if node.id in self.parameters:
-            self._parameters(node, scope)
+            self._parameters(node, scope, owner)
         if node.id in self.locals:
-            self._bind(node, scope, self.locals[node.id])
-            if node.id in self.skipped:
-                return []
+            self._bind(node, scope, self._binding(node), owner)
+        if node.id in self.skipped:
+            return []  # it was bound just now
         if node.id in self.texts:
-            for word in dict.fromkeys(_WORD.findall(text_of(node)[:_TEXT_LENGTH])):
-                self._use(node, (TEXT, word), scope, owner)
+            text = text_of(node)[:_TEXT_LENGTH]
+            start = (TEXT, LITERAL) if _SPACE.search(text) else (TEXT,)  # prose, or just a name
+            for word in dict.fromkeys(_WORD.findall(text)):
+                self._use(node, (*start, word), scope, owner)
         if kind in language.calls and (callee := select(node, language.calls[kind])):
             self.callees[callee.id] = node
         if kind in language.members:
@@ -184,22 +207,30 @@ class _Walk:
                 self.uses.append((reference, scope, -1))
         return bool(imports)
 
-    def _parameters(self, node: Node, scope: _Scope) -> None:
+    def _parameters(self, node: Node, scope: _Scope, owner: str) -> None:
         for pattern, declared, _, passing in self.language.parameters(node):
             if pattern:
                 many = passing in ("rest", "options")
                 chain = (LITERAL,) if many else self.language.chain(declared)
-                self._bind(pattern, scope, _Binding(node.end_byte, chain, node.start_byte))
+                binding = _Binding(node.end_byte, chain, node.start_byte)
+                if declared is None and pattern.id in self.locals:
+                    binding = binding._replace(chain=self.locals[pattern.id].chain)
+                self.locals.pop(pattern.id, None)
+                self._bind(pattern, scope, binding, owner)
 
-    def _bind(self, pattern: Node, scope: _Scope, binding: _Binding) -> None:
-        for name in self._names_in(pattern):
-            self.skipped.add(name.id)
-            whole = name.byte_range == pattern.byte_range
-            scope.bind(text_of(name), binding if whole else binding._replace(chain=(UNKNOWN,)))
+    def _binding(self, local: Node) -> _Binding:
+        binding = self.locals[local.id]
+        return binding._replace(since=0) if local.id in self.hoisted else binding
 
-    def _names_in(self, pattern: Node) -> Iterator[Node]:
+    def _bind(self, pattern: Node, scope: _Scope, binding: _Binding, owner: str) -> None:
         if pattern.type in self.language.patterns:
-            for child in pattern.named_children:
-                yield from self._names_in(child)
+            for part, steps in self.language.unpack(pattern):
+                chain = binding.chain if part.byte_range == pattern.byte_range else (UNKNOWN,)
+                if steps is not None:
+                    chain = (*binding.chain, *steps)
+                if steps:
+                    self._use(part, chain, scope, owner)  # to unpack a member is to use it
+                self._bind(part, scope, binding._replace(chain=chain), owner)
         elif pattern.type in self.language.names and pattern.id not in self.skipped:
-            yield pattern
+            self.skipped.add(pattern.id)
+            scope.bind(text_of(pattern), binding)

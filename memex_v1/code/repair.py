@@ -42,6 +42,9 @@ def find_conflicts(lines: Sequence[str]) -> Rows:
 
 def find_damage(language: Language, lines: Sequence[str]) -> Rows:
     """The rows without which the text parses."""
+    if language.scaffolding:
+        text = re.sub(language.scaffolding, lambda m: "\n" * m[0].count("\n"), "\n".join(lines))
+        lines = text.split("\n")
     repair = _Repair(language, lines)
     return repair.within(list(repair.blocks(range(len(lines)))), [], [])
 
@@ -70,7 +73,8 @@ class _Repair:
 
     def parses(self, rows: list[int]) -> bool:
         self.budget -= len(rows) + 20
-        text = self.language.preamble + join(self.lines[row] for row in rows)
+        text, preamble = join(self.lines[row] for row in rows), self.language.preamble
+        text = text if preamble.strip() in text else preamble + text
         return self.budget > 0 and not parse(self.language, text).has_error
 
     def blocks(self, rows: range) -> Iterator[range]:

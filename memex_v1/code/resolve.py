@@ -10,7 +10,9 @@ from memex_v1.code.language import Files, Language, Module
 from memex_v1.code.languages import language_named, language_of, related
 from memex_v1.code.outline import (
     CALL,
+    EACH,
     LITERAL,
+    MANY,
     MODULE,
     SELF,
     SUPER,
@@ -79,14 +81,41 @@ class Resolver:
         for _ in range(_DEPTH):
             if not isinstance(end, Target) or end.symbol.kind in (Kind.CLASS, Kind.NAMESPACE):
                 return end
+            if not end.symbol.type and self.files.outline(end.path).children(end.symbol.name):
+                return end  # a function or a value that was given members
             end = self.resolve(end.symbol.type, end.path, end.symbol.name).end
         return Nowhere.UNKNOWN
 
     def constructors(self, owner: Target) -> list[Target]:
-        names = (*_language(owner.path).constructors, owner.symbol.leaf)
+        names = (*language_at(owner.path).constructors, owner.symbol.leaf)
         return [found for name in names if (found := self._in_class(owner, name).target)]
 
+    def ancestors(self, heir: Target) -> list[Target]:
+        found = [heir]
+        for path, symbol in found:
+            for chain in symbol.bases:
+                base = self.type_of(chain, path, symbol.name)
+                if isinstance(base, Target) and base not in found and len(found) < _DEPTH:
+                    found.append(base)
+        return found[1:]
+
+    def _element(self, chain: Chain, path: str, scope: str) -> Target | Module | Nowhere:
+        """The type of what the collection `chain` holds."""
+        for _ in range(_DEPTH):
+            chain = chain[:-1] if chain[-1:] == (CALL,) else chain
+            if chain[-1:] == (MANY,):
+                return self.type_of(chain[:-1], path, scope)
+            target = self.resolve(chain, path, scope).target
+            if target is None:
+                break
+            chain, path, scope = target.symbol.type, target.path, target.symbol.name
+        return Nowhere.UNKNOWN
+
     def _last(self, chain: Chain, path: str, scope: str) -> Trail:
+        if chain[-1] == MANY:
+            return Trail(Nowhere.EXTERNAL)
+        if chain[-1] == EACH:
+            return Trail(self._element(chain[:-1], path, scope))
         if chain[:-1] == (SUPER,):
             owner = self._class_around(path, scope)
             return self._in_bases(owner, chain[-1]) if owner else Trail(Nowhere.UNKNOWN)
@@ -96,15 +125,17 @@ class Resolver:
             is_function = isinstance(holder, Nowhere) and not chain[-2][0].isupper()
             return Trail(Nowhere.UNKNOWN if is_function else holder)
         if isinstance(holder, Module):
-            return self._in_module(holder, chain[-1], _language(path))
+            return self._in_module(holder, chain[-1], language_at(path))
         if isinstance(holder, Target):
             return self._in_class(holder, chain[-1])
-        if holder is Nowhere.ABSENT and _language(path).by_name:
-            return Trail(Nowhere.UNKNOWN)  # a type from a file that was not looked at
+        if holder is Nowhere.ABSENT and language_at(path).by_name:
+            # A type from a file that was not looked at, or from a library.
+            is_stock = chain[-1] in language_at(path).stock_members
+            return Trail(Nowhere.EXTERNAL if is_stock else Nowhere.UNKNOWN)
         return Trail(holder)
 
     def _root(self, name: str, path: str, scope: str) -> Trail:
-        language = _language(path)
+        language = language_at(path)
         if name in (UNKNOWN, TEXT, SUPER):
             return Trail(Nowhere.UNKNOWN)
         if name == LITERAL:
@@ -119,13 +150,16 @@ class Resolver:
         for trail in self._lookups(name, path, scope):
             if trail.end is not Nowhere.ABSENT or trail.via:
                 return trail
-        return Trail(Nowhere.ABSENT)
+        if language.bare_modules:
+            return self._root(MODULE + name, path, scope)
+        return Trail(language.module_named(name, path, self.files) or Nowhere.ABSENT)
 
     def _lookups(self, name: str, path: str, scope: str) -> Iterator[Trail]:
         """Each place where a bare name may be defined, innermost first."""
-        language, symbols = _language(path), self.files.outline(path).symbols
+        language, symbols = language_at(path), self.files.outline(path).symbols
         here = symbols.get(scope)
-        in_class_body = here is not None and here.kind is Kind.FIELD and here.leaf != name
+        is_field = here is not None and here.kind is Kind.FIELD and here.leaf != name
+        sees_members = language.implicit_self or (is_field and language.fields_see_fields)
         outer = here.parent if here else scope
         while outer:
             around = symbols.get(outer)
@@ -134,8 +168,8 @@ class Resolver:
             elif language.implicit_self and (owner := self._class_named(path, outer)):
                 if (member := self._in_class(owner, name)).target and not _builds(member):
                     yield member
-            elif in_class_body and (field := symbols.get(qualify(outer, name))):
-                yield Trail(Target(path, field))
+            elif sees_members and (sibling := symbols.get(qualify(outer, name))):
+                yield Trail(Target(path, sibling))
             outer = around.parent if around else outer.rpartition(".")[0]
         yield self._in_file(path, name)
         for neighbour in language.neighbours(name, path, self.files):
@@ -164,10 +198,14 @@ class Resolver:
                 return _through(Target(path, symbol), self.resolve(symbol.type, path, space))
             if symbol:
                 return Trail(Target(path, symbol))
-            for star in (star for star in outline.stars if star.parent == space):
+            # Where exports are explicit, a star passes names on without bringing them in.
+            export = language_at(path).export
+            stars = outline.stars if name.startswith(export) else []
+            name = name.removeprefix(export)
+            for star in (star for star in stars if star.parent == space):
                 holder = self.resolve(star.type, path, space).end
                 if isinstance(holder, Module):
-                    trail = self._in_module(holder, name, _language(path))
+                    trail = self._in_module(holder, name, language_at(path))
                 elif isinstance(holder, Target):
                     trail = self._in_class(holder, name)
                 else:
@@ -181,7 +219,10 @@ class Resolver:
     def _in_module(self, module: Module, name: str, language: Language) -> Trail:
         missed = Trail(Nowhere.ABSENT)
         for path in module.paths:
-            trail = (self._defined_in if language.packages else self._in_file)(path, name)
+            if not language.may_offer(name, self.files.text(path)):
+                continue
+            find = self._defined_in if language.packages else self._in_file
+            trail = find(path, language.export + name)
             if trail.end is not Nowhere.ABSENT:
                 return trail
             missed = trail
@@ -193,7 +234,7 @@ class Resolver:
             trail = self._in_file(owner.path, name, owner.symbol.name)
             if trail.end is not Nowhere.ABSENT:
                 return trail
-        qualified, language = qualify(owner.symbol.name, name), _language(owner.path)
+        qualified, language = qualify(owner.symbol.name, name), language_at(owner.path)
         if member := self.files.outline(owner.path).symbols.get(qualified):
             return Trail(Target(owner.path, member))
         for path in language.extenders(owner.symbol.leaf, owner.path, self.files):
@@ -246,7 +287,7 @@ def _builds(member: Trail) -> bool:
     return target is not None and target.symbol.leaf == target.symbol.parent.rpartition(".")[2]
 
 
-def _language(path: str) -> Language:
+def language_at(path: str) -> Language:
     return language_named(language_of(path) or "") or _PLAIN
 
 

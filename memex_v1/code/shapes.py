@@ -14,19 +14,8 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from memex_v1.code.definitions import Definition, Tree
-from memex_v1.code.language import Language, Passing, text_of
+from memex_v1.code.language import Language, Slot, Type, text_of
 from memex_v1.code.outline import Kind, Symbol, stands_alone
-
-Type = frozenset[str]  # its alternatives; none if it is not declared
-
-
-class Slot(NamedTuple):
-    """A parameter of a function, or a field of a class."""
-
-    name: str
-    type: Type
-    optional: bool
-    passing: Passing
 
 
 class Interface(NamedTuple):
@@ -53,10 +42,12 @@ def spell(language: Language, root: Node, without: Collection[int] = ()) -> str:
         if not node.is_named:
             if kind not in language.punctuation and not node.is_missing:
                 words.append(language.synonyms.get(kind, kind))
-        elif (node.is_extra and not node.is_error) or node.id in without:
+        elif node.id in without:
             continue
         elif (spelled := language.spelling(node)) is not None:
             words += [spelled] if spelled else []
+        elif node.is_extra and not node.is_error:
+            continue
         elif kind in language.verbatim or not node.child_count:
             words += [text] if (text := text_of(node)) else []
         else:
@@ -70,7 +61,11 @@ def spell(language: Language, root: Node, without: Collection[int] = ()) -> str:
 def loose_shape(tree: Tree) -> Shape:
     """The shape of the statements that belong to no symbol."""
     named = {n.id for d in tree.definitions if d.names for n in (d.node, *d.extent)}
-    return Shape(_digest([spell(tree.language, tree.root, named)]), ())
+    return plain_shape(spell(tree.language, tree.root, named))
+
+
+def plain_shape(spelling: str) -> Shape:
+    return Shape(_digest([spelling]), ())
 
 
 def find_shapes(tree: Tree, names: Collection[str]) -> dict[str, Shape]:
@@ -101,13 +96,14 @@ def _shape(
     fields = [
         (member, definition)
         for member, definition in members
-        if not stands_alone(member, symbol) and definition.role != "attribute"
+        if not stands_alone(member, symbol) and definition.role not in ("attribute", "function")
     ]
     ordered = language.fields_in_order(definitions[0].node)
     if not ordered:
         fields.sort(key=lambda pair: pair[0].name)
     parts = sorted(" ".join(spell(language, n, inner) for n in d.extent) for d in definitions)
     parts += (spell(language, node) for _, definition in fields for node in definition.extent)
+    parts += sorted(grant for d in definitions for grant in language.grants(d.node))
     slots = tuple(
         Slot(
             member.leaf,
@@ -116,8 +112,10 @@ def _shape(
             passing="either" if ordered else "keyword",
         )
         for member, definition in fields
+        if "private" not in definition.parts
     )
-    return Shape(_digest(parts), tuple(_interface(language, d, slots) for d in definitions))
+    offered = [d for d in definitions if d.node.type in language.overloads] or definitions
+    return Shape(_digest(parts), tuple(_interface(language, d, slots) for d in offered))
 
 
 def _interface(language: Language, definition: Definition, slots: tuple[Slot, ...]) -> Interface:
@@ -131,7 +129,9 @@ def _interface(language: Language, definition: Definition, slots: tuple[Slot, ..
             for pattern, declared, optional, passing in language.parameters(node)
         )
     declared = _type(language, definition.part("type"))
-    return Interface(slots, declared, spellings("trait"), spellings("grant", "base"))
+    traits = spellings("trait").union(language.traits(definition.node))
+    grants = spellings("grant", "base").union(language.grants(definition.node))
+    return Interface(slots, declared, traits, grants)
 
 
 def _type(language: Language, node: Node | None) -> Type:

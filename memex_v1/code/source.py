@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import codecs
 from collections.abc import Collection, Iterable
+from contextlib import suppress
 from dataclasses import replace
 from hashlib import blake2b
 
@@ -21,7 +22,7 @@ from memex_v1.code.lines import Hunk, Rows, added, carry, removed, span, split
 from memex_v1.code.outline import Kind, Outline, Reference, Symbol
 from memex_v1.code.references import find_references
 from memex_v1.code.repair import blank, find_conflicts, find_damage
-from memex_v1.code.shapes import Shape, find_shapes, loose_shape
+from memex_v1.code.shapes import Shape, find_shapes, loose_shape, plain_shape
 
 LOOSE = ""  # stands for the statements that belong to no symbol
 
@@ -101,15 +102,24 @@ class Source:
         return language_named(self.format)
 
     @property
+    def _parser(self) -> Language | None:
+        """Its language, if the text is within that language's limits."""
+        language = self.language
+        fits = language and len(self.text) <= language.parsed_bytes and is_parsable(self.text)
+        return language if fits else None
+
+    @property
     def outline(self) -> Outline:
         if self._outline is None:
             self._outline = self._find_outline()
         return self._outline
 
     def _find_outline(self) -> Outline:
-        language = self.language
-        if language is None or not is_parsable(self.text):
+        language = self._parser
+        if language is None:
             return Outline()
+        if (scanned := self._scan(language)) is not None:
+            return scanned
         try:
             tree = Tree(language, self.text)
             if not tree.root.has_error and "\n<<<<<<<" not in self.text:
@@ -129,36 +139,59 @@ class Source:
             symbol.damaged = bool(damage & (outline.own_rows(symbol) | trailing))
         return outline
 
+    def _scan(self, language: Language) -> Outline | None:
+        """The outline, and with it all the shapes, of a language that has no grammar."""
+        damage = find_conflicts(self.lines) if "<<<<<<<" in self.text else 0
+        scanned = language.scan(blank(self.lines, damage) if damage else self.text)
+        if scanned is None:
+            return None
+        self._shapes |= {symbol.name: plain_shape(spelling) for symbol, spelling in scanned}
+        symbols = [symbol for symbol, _ in scanned]
+        return Outline(symbols, damage | _rows_of(s for s in symbols if s.damaged))
+
     def shapes(self, names: Collection[str]) -> dict[str, Shape]:
         """The shapes of those of `names` that have one."""
-        language, outline = self.language, self.outline
+        with suppress(RecursionError):
+            self._find_shapes(names)
+        return {name: self._shapes[name] for name in names if name in self._shapes}
+
+    def _find_shapes(self, names: Collection[str]) -> None:
+        parser, outline = self._parser, self.outline
         wanted = [
             outline.symbols[n] for n in names if n in outline.symbols and n not in self._shapes
         ]
-        if language and wanted:
+        if parser and wanted:
             rows = 0
             for symbol in wanted:
                 rows |= outline.own_rows(symbol)
-            tree = self._excerpt(language, rows)
+            tree = self._excerpt(parser, rows)
             self._shapes |= find_shapes(tree, [symbol.name for symbol in wanted])
-        if language and LOOSE in names and LOOSE not in self._shapes and is_parsable(self.text):
-            self._shapes[LOOSE] = loose_shape(Tree(language, self.text))
-        return {name: self._shapes[name] for name in names if name in self._shapes}
+        if LOOSE in names and LOOSE not in self._shapes and parser and _has_grammar(parser):
+            self._shapes[LOOSE] = loose_shape(Tree(parser, self.text))
 
     def references(self, rows: Rows) -> list[Reference]:
-        language = self.language
-        if language is None or language.name in DATA or not is_parsable(self.text):
+        language = self._parser
+        if language is None or language.name in DATA:
             return []
-        return [r for r in find_references(self._excerpt(language, rows)) if r.rows & rows]
+        try:
+            return [r for r in find_references(self._excerpt(language, rows)) if r.rows & rows]
+        except RecursionError:  # a chain of calls or operators that is thousands long
+            return []
 
     def edited(self, after: Source, hunks: list[Hunk]) -> tuple[Outline, list[Reference]]:
         """The outline of `after`, and the references in the definitions that `hunks` touch.
 
         Only those definitions are parsed. The others are taken from this source, rows and all.
         """
-        language, symbols = after.language, self.outline.symbols
-        if language is None or not is_parsable(after.text):
-            return Outline(), []
+        try:
+            return self._edited(after, hunks)
+        except RecursionError:
+            return after.outline, []
+
+    def _edited(self, after: Source, hunks: list[Hunk]) -> tuple[Outline, list[Reference]]:
+        language, symbols = after._parser, self.outline.symbols
+        if language is None or not _has_grammar(language):
+            return after.outline, []
         near = removed(hunks)
         for hunk in hunks:
             near |= self._filled_around(hunk)
@@ -208,10 +241,27 @@ def is_parsable(text: str) -> bool:
         return True
     if len(text) > limits.PARSED_BYTES or max(map(len, text.split("\n"))) > limits.LINE_LENGTH:
         return False
-    return b"(" * limits.NESTING not in text.encode(errors="replace").translate(*_ONLY_BRACKETS)
+    is_indented_deeply = any(f"\n{space * limits.NESTING}" in text for space in " \t")
+    return not is_indented_deeply and not _nests_deeply(text)
+
+
+def _nests_deeply(text: str) -> bool:
+    """Each round takes away the innermost pairs. A lone bracket, as in a string, adds no depth."""
+    brackets = text.encode(errors="replace").translate(*_ONLY_BRACKETS)
+    if b"(" * limits.NESTING in brackets:
+        return True
+    for _ in range(limits.NESTING):
+        if b"()" not in brackets:
+            return False
+        brackets = brackets.replace(b"()", b"")
+    return True
 
 
 _ONLY_BRACKETS = (bytes.maketrans(b"[{]}", b"(())"), bytes(set(range(256)) - set(b"()[]{}")))
+
+
+def _has_grammar(language: Language) -> bool:
+    return language.scan("") is None
 
 
 def _rows_of(symbols: Iterable[Symbol]) -> Rows:

@@ -7,9 +7,7 @@ from typing import NamedTuple
 import tree_sitter
 from tree_sitter import Node, Parser, Query, QueryCursor
 
-from memex_v1.code.language import Language
-
-Captures = dict[str, list[Node]]
+from memex_v1.code.language import Captures, Language
 
 
 class _Grammar(NamedTuple):
@@ -26,11 +24,12 @@ def parse(language: Language, text: str) -> Node:
     parsers: dict[str, Parser] = _local.__dict__
     if language.name not in parsers:
         parsers[language.name] = Parser(_grammar(language).language)
-    return parsers[language.name].parse(text.encode(errors="replace")).root_node
+    return parsers[language.name].parse(language.prepare(text).encode(errors="replace")).root_node
 
 
 def match_definitions(language: Language, root: Node) -> list[Captures]:
-    return [found for _, found in QueryCursor(_grammar(language).definitions).matches(root)]
+    matches = QueryCursor(_grammar(language).definitions).matches(root)
+    return [language.refine(found) for _, found in matches]
 
 
 def match_uses(language: Language, root: Node) -> list[Captures]:
@@ -46,9 +45,10 @@ def end_row(node: Node) -> int:
 def _grammar(language: Language) -> _Grammar:
     if language.name not in _grammars:
         grammar = tree_sitter.Language(language.grammar())
-        stem = language.queries or language.name
-        source = files("memex_v1.code.languages").joinpath(f"{stem}.scm").read_text("utf-8")
-        definitions, _, uses = source.partition("\n;; uses\n")
+        folder, stems = files("memex_v1.code.languages"), language.queries or language.name
+        sources = (folder.joinpath(f"{stem}.scm").read_text("utf-8") for stem in stems.split())
+        parts = (source.partition("\n;; uses\n") for source in sources)
+        definitions, _, uses = map("\n".join, zip(*parts, strict=True))
         _grammars[language.name] = _Grammar(
             grammar, Query(grammar, definitions), Query(grammar, uses)
         )

@@ -18,8 +18,7 @@ from memex_v1.guard.scene import Scene
 _MOST_FILES = 50
 
 
-def newcomers(scene: Scene, write: Write) -> Iterator[Finding]:
-    """Cheap questions come first: most edits touch no signature, and most names have no new use."""
+def touched_interfaces(write: Write) -> Iterator[Symbol]:
     before, language = write.before, write.before.language
     if language is None or language.name in DATA or write.origin != write.place:
         return
@@ -29,11 +28,18 @@ def newcomers(scene: Scene, write: Write) -> Iterator[Finding]:
     outline = before.outline
     for symbol in outline.at(reach):
         interface = outline.own_rows(symbol) if symbol.kind is Kind.CLASS else symbol.signature
-        if symbol.kind is Kind.IMPORT or not interface & reach:
-            continue
-        builds = symbol.leaf in language.constructors or symbol.leaf == symbol.parent
-        used = outline.symbols.get(symbol.parent, symbol) if builds else symbol
-        paths = scene.worktree.mentioning(sorted(scene.moved), used.leaf)[:_MOST_FILES]
+        if symbol.kind is not Kind.IMPORT and interface & reach:
+            yield symbol
+
+
+def newcomers(scene: Scene, write: Write) -> Iterator[Finding]:
+    """Cheap questions come first: most edits touch no signature, and most names have no new use."""
+    before = write.before
+    constructors = before.language.constructors if before.language else ()
+    for symbol in touched_interfaces(write):
+        builds = symbol.leaf in constructors or symbol.leaf == symbol.parent
+        used = before.outline.symbols.get(symbol.parent, symbol) if builds else symbol
+        paths = scene.mentioning(sorted(scene.moved), used.leaf)[:_MOST_FILES]
         fresh = {path: rows for path in paths if (rows := _unseen_additions(scene, path))}
         change = compare(before, write.after, [symbol.name]).get(symbol.name) if fresh else None
         if change and change.breaks:

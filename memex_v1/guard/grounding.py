@@ -8,18 +8,19 @@ that the agent has in mind, which recall.py knows; one that it never met cannot 
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from memex_v1.code.changes import Change
 from memex_v1.code.lines import Rows, added, filled, removed
-from memex_v1.code.outline import TEXT, Kind, Outline, Reference, Symbol
-from memex_v1.code.resolve import Nowhere, Resolver, Target, Trail
+from memex_v1.code.outline import CALL, MANY, SUPER, TEXT, Kind, Outline, Reference, Symbol
+from memex_v1.code.resolve import Nowhere, Resolver, Target, Trail, language_at
 from memex_v1.guard import callers, dependencies, differences, guesses, recall
 from memex_v1.guard.draft import Write
 from memex_v1.guard.findings import Finding, about_symbol
 from memex_v1.guard.policy import Role
 from memex_v1.guard.scene import Present, Remembered, Scene
+from memex_v1.repo.worktree import Worktree
 
 
 @dataclass
@@ -41,6 +42,13 @@ class Grounding:
         roles = [(Role.USED if r.rows & rows else Role.NEARBY, r) for r in references]
         relevant = [(role, r) for role, r in roles if role is Role.USED or r.scope in edited]
         return cls(write, outline, written, sorted(relevant, key=lambda pair: pair[0]))
+
+
+def by_worktree(groundings: Iterable[Grounding]) -> Iterable[tuple[Worktree, list[Grounding]]]:
+    groups: dict[Worktree, list[Grounding]] = {}
+    for each in groundings:
+        groups.setdefault(each.write.place.worktree, []).append(each)
+    return groups.items()
 
 
 def check(scene: Scene, groundings: Sequence[Grounding]) -> Iterator[Finding]:
@@ -120,15 +128,34 @@ class _Uses:
         then = self.then.resolve(chain, path, reference.scope)
         if not then.target and _dangles(now, reference):
             then = self._when_read(path, reference) or then
+        language = language_at(path)
+        if language.by_name:
+            now = self._kept(then, now)
         if not now.target:
             yield from self._broken_links(role, reference, then, now)
         if meant := then.target or now.target:
             yield from self._symbol(role, reference, meant, now.target)
-            if role is Role.USED or reference.called or _is_structural(grounding):
+            if language.redeclares and not reference.qualifier:
+                yield from self._redeclarations(role, path, meant)
+            if role is Role.USED or reference.called:
                 yield from self._companions(role, reference, meant, now.target)
-        elif now.end is Nowhere.UNKNOWN:
+        elif now.end is Nowhere.UNKNOWN and (language.by_name or chain[:-1] != (SUPER,)):
             yield from guesses.members(self.scene, role, path, reference)
             yield from guesses.keys(self.scene, role, chain[-1], grounding.references)
+
+    def _kept(self, then: Trail, now: Trail) -> Trail:
+        """Of several namesakes, the one that was meant counts for as long as it is there."""
+        if not (then.target and now.target) or then.via or then.target.path == now.target.path:
+            return now
+        path, name = then.target.key
+        kept = self.now.files.outline(path).symbols.get(name)
+        return Trail(Target(path, kept)) if kept else now
+
+    def _redeclarations(self, role: Role, path: str, meant: Target) -> Iterator[Finding]:
+        for other in language_at(path).neighbours(meant.symbol.leaf, path, self.then.files):
+            seen = recall.definition_seen(self.scene, other, meant.symbol.name)
+            if seen and other != meant.path:
+                yield from filter(None, [about_symbol(self.scene, role, other, seen)])
 
     def _symbol(
         self, role: Role, reference: Reference, meant: Target, got: Target | None
@@ -154,12 +181,32 @@ class _Uses:
             for constructor in functions:
                 heir = heirs.get(constructor.symbol.leaf)
                 yield from filter(None, [self._judge(role, constructor, heir, meant, word)])
-        for function in functions if reference.called else ():
-            for chain in dict.fromkeys(function.symbol.parameter_types):
-                end = self.then.type_of(chain, function.path, function.symbol.name)
-                if isinstance(end, Target):
-                    finding = self._judge(role, end, end, meant, word)
-                    yield from [finding] if finding and _still_there(finding) else []
+        implied = self._inherited(meant)
+        if reference.called:
+            aliased = self._aliased(meant)
+            types = [t for function in (*functions, *aliased) for t in self._taken_by(function)]
+            implied += [*aliased, *types, *(base for t in types for base in self._inherited(t))]
+        for target in implied:
+            finding = self._judge(role, target, target, meant, word)
+            yield from [finding] if finding and _still_there(finding) else []
+
+    def _taken_by(self, function: Target) -> list[Target]:
+        path, symbol = function
+        chains = (tuple(step for step in c if step != MANY) for c in symbol.parameter_types)
+        ends = (self.then.type_of(chain, path, symbol.name) for chain in dict.fromkeys(chains))
+        return [end for end in ends if isinstance(end, Target)]
+
+    def _aliased(self, value: Target) -> list[Target]:
+        """What is called through a variable or a field: its function type, or `f` after `g = f`."""
+        path, symbol = value
+        if symbol.kind not in (Kind.VARIABLE, Kind.FIELD) or symbol.type[-1:] == (CALL,):
+            return []
+        target = self.then.resolve(symbol.type, path, symbol.name).target
+        return [target] if target else []
+
+    def _inherited(self, heir: Target) -> list[Target]:
+        """Where a literal can stand for a class, it must have the fields of the bases too."""
+        return self.then.ancestors(heir) if language_at(heir.path).structural else []
 
     def _judge(
         self, role: Role, meant: Target, got: Target | None, used: Target, word: str
@@ -187,9 +234,16 @@ class _Uses:
             return
         if isinstance(now.end, Nowhere) and (now.end is not Nowhere.EXTERNAL or not now.via):
             for hop in then.via:
+                if then.target and self._went_with(hop, then.target):
+                    continue
                 finding = self._judge(role, hop, None, hop, reference.chain[-1])
                 if finding and finding.change.breaks:
                     yield finding
+
+    def _went_with(self, hop: Target, target: Target) -> bool:
+        """An export that went with its definition is no news of its own."""
+        is_beside = hop.symbol.kind is Kind.IMPORT and hop.path == target.path
+        return is_beside and target.symbol.name not in self.scene.now(hop.path).outline.symbols
 
     def _when_read(self, path: str, reference: Reference) -> Trail | None:
         """Resolve a name whose symbol came and went during the session, in a view that had it."""
@@ -212,8 +266,3 @@ def _dangles(trail: Trail, reference: Reference) -> bool:
 
 def _still_there(finding: Finding) -> bool:
     return finding.change not in (Change.REMOVED, Change.RENAMED, Change.MOVED)
-
-
-def _is_structural(grounding: Grounding) -> bool:
-    language = grounding.write.after.language
-    return language is not None and language.structural

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from memex_v1.code import words
 from memex_v1.code.lines import Rows, each, rows_of
 from memex_v1.code.outline import TEXT, Kind, Reference, Symbol
 from memex_v1.code.resolve import Nowhere, Target
@@ -62,8 +61,6 @@ def use_seen(scene: Scene, target: Target, used: Target, word: str) -> Belief | 
             beliefs[view_id] = Belief(source, symbol, 0, view) if symbol else None
         return beliefs[view_id]
 
-    if not any(map(belief_in, scene.views_read)):
-        return None
     spellings = {word, used.symbol.leaf}
     candidates = ((p, r) for p, r in readings_with(scene, spellings) if belief_in(r.view))
     for _, (where, reading) in zip(range(_TRIES), candidates, strict=False):
@@ -85,9 +82,9 @@ def _is_data(target: Target) -> bool:
 
 def readings_with(scene: Scene, spellings: set[str]) -> Iterator[tuple[str, Reading]]:
     """The readings that may hold one of these words, those of the edited files first."""
-    filters = [words.of(word) for word in spellings]
-    likely = [p for p, s in scene.sights.items() if any(s.words & f == f for f in filters)]
-    for path in sorted(likely, key=lambda path: path not in scene.edited):
+    likely = {path for word in spellings for path in scene.seen_with(word)}
+    first_read_first = filter(likely.__contains__, scene.sights) if len(likely) > 1 else likely
+    for path in sorted(first_read_first, key=lambda path: path not in scene.edited):
         yield from ((path, reading) for reading in scene.sights[path].readings)
 
 

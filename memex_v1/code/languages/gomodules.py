@@ -1,0 +1,79 @@
+"""Where Go's packages are: import paths, go.mod files and package clauses."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from memex_v1.code.language import Files, Module
+
+_MODULE = re.compile(r'^\s*module\s+"?([^\s"]+)', re.MULTILINE)
+_REPLACE = re.compile(
+    r'^(?:replace)?\s*"?([\w.~/-]+)"?(?: +v\S+)? *=> *"?(\.[^\s"]*)', re.MULTILINE
+)
+_PACKAGE = re.compile(r"(?>\s+|//[^\n]*|/\*.*?\*/)*+package\s+(\w+)", re.DOTALL)
+_IGNORED = re.compile(r"^//go:build ignore\b", re.MULTILINE)
+
+
+def usual_name(path: str) -> str:
+    """The name that a package has by convention: `yaml` for gopkg.in/yaml.v3."""
+    last = re.sub(r"[./]v\d+$", "", path).rpartition("/")[2]
+    return re.sub(r"^go-|[-.]go$", "", last)
+
+
+def locate(path: str, origin: str, files: Files) -> Module | None:
+    """The module with the longest path wins, and of equals the one that is named nearest."""
+    holders = [(m, root) for m, root in _modules(origin, files) if f"{path}/".startswith(f"{m}/")]
+    if not holders:
+        return None
+    name, root = max(holders, key=lambda holder: len(holder[0]))
+    folder = posixpath.normpath(f"./{root}/{path.removeprefix(name)}")
+    if folder.startswith(".."):
+        return None
+    sources = _sources("" if folder == "." else folder, files)
+    return Module(tuple(p for p in sources if not _is_test(p) and not _is_ignored(p, files)))
+
+
+def siblings(origin: str, files: Files) -> Iterator[str]:
+    """The other files of a package. Its tests see it, and it does not see them."""
+    package = package_of(origin, files)
+    for path in _sources(posixpath.dirname(origin), files):
+        visible = path != origin and (_is_test(origin) or not _is_test(path))
+        if visible and package in ("", package_of(path, files)):
+            yield path
+
+
+def package_of(path: str, files: Files) -> str:
+    clause = _PACKAGE.match(files.text(path))
+    return clause[1] if clause else ""
+
+
+def _modules(origin: str, files: Files) -> Iterator[tuple[str, str]]:
+    """Module paths with their folders. Every module of the worktree counts, as under a go.work."""
+    folder = origin
+    while folder:
+        folder = posixpath.dirname(folder)
+        for name in ("go.work", "go.mod"):
+            if files.exists(manifest := posixpath.join(folder, name)):
+                yield from _declared(manifest, files)
+                replaced = _REPLACE.findall(files.text(manifest))
+                yield from ((path, posixpath.join(folder, to)) for path, to in replaced)
+    for manifest in files.manifests("go.mod"):
+        yield from _declared(manifest, files)
+
+
+def _declared(manifest: str, files: Files) -> Iterator[tuple[str, str]]:
+    if declared := _MODULE.search(files.text(manifest)):
+        yield declared[1], posixpath.dirname(manifest)
+
+
+def _sources(folder: str, files: Files) -> list[str]:
+    names = (n for n in files.entries(folder) if n.endswith(".go") and n[0] not in "._")
+    return [posixpath.join(folder, name) for name in sorted(names)]
+
+
+def _is_test(path: str) -> bool:
+    return path.endswith("_test.go")
+
+
+def _is_ignored(path: str, files: Files) -> bool:
+    return bool(_IGNORED.search(files.text(path), 0, 2_000))

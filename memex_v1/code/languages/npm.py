@@ -1,0 +1,204 @@
+"""Which file a specifier means: relative paths, tsconfig aliases and workspace packages."""
+
+import json
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import Any
+
+from memex_v1.code.language import Files, Module
+
+_TYPESCRIPT = (".ts", ".tsx", ".mts", ".cts")
+_JAVASCRIPT = (".js", ".jsx", ".mjs", ".cjs")
+_DECLARATIONS = (".d.ts", ".d.mts", ".d.cts")
+_SUFFIX = re.compile(r"(?:\.d)?\.[mc]?[jt]sx?$")
+_BUILT = re.compile(r"^(?:(?:dist|build|lib|out|es|esm|cjs|types)/)+(?:src/)?")
+_NOT_JSON = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
+_LAST_COMMA = re.compile(r'("(?:\\.|[^"\\])*")|,(?=\s*[}\]])')
+_CONFIGS = 12  # in one chain of `extends` and `references`
+_PACKAGES = 100  # manifests that are read in search of a name
+
+Json = dict[str, Any]
+
+
+def locate(specifier: str, origin: str, files: Files) -> Module | None:
+    specifier = specifier.partition("?")[0]
+    is_relative = specifier.partition("/")[0] in (".", "..")
+    bases = [_beside(origin, specifier)] if is_relative else _bases(specifier, origin, files)
+    for base in bases:
+        if found := _file(base, origin, files):
+            return Module((found,))
+    return Module(()) if is_relative else None
+
+
+def _bases(specifier: str, origin: str, files: Files) -> Iterator[str]:
+    if specifier.startswith("node:"):
+        return
+    if config := _nearest(origin, ("tsconfig.json", "jsconfig.json"), files):
+        yield from _aliased(specifier, config, files)
+    if specifier.startswith("#"):
+        if own := _nearest(origin, ("package.json",), files):
+            yield from _sources(own, _mapped(_table(_read(own, files), "imports"), specifier))
+    else:
+        yield from _in_package(specifier, files)
+
+
+def _file(base: str, origin: str, files: Files) -> str | None:
+    """`./a.js` may mean a.ts, and in TypeScript it does if there are both."""
+    if base.startswith(("..", "/")):
+        return None
+    suffixes = [*_TYPESCRIPT, *_JAVASCRIPT, *_DECLARATIONS]
+    if not origin.endswith(_TYPESCRIPT):
+        suffixes = [*_JAVASCRIPT, *_TYPESCRIPT, *_DECLARATIONS]
+    stem, written = _SUFFIX.sub("", base), posixpath.splitext(base)[1]
+    if stem != base:
+        # `.mjs` and `.mts` go together, and so do `.cjs` and `.cts`.
+        suffixes.sort(key=lambda suffix: written[1] in "mc" and suffix[-3] != written[1])
+    stems = [stem, _join(base, "index")]
+    if stem == base and files.exists(manifest := _join(base, "package.json")):
+        stems[1:1] = [_SUFFIX.sub("", entry) for entry in _entries(manifest, ".", files)]
+    return next((path for s in stems for end in suffixes if files.exists(path := s + end)), None)
+
+
+def _aliased(specifier: str, config: str, files: Files) -> Iterator[str]:
+    """A root config may leave the options to the projects that it lists."""
+    listed = _strings(
+        [
+            r.get("path")
+            for r in _list(_read(config, files).get("references"))
+            if isinstance(r, dict)
+        ]
+    )
+    projects = [path for path in listed if path.endswith(".json")][:_CONFIGS]
+    for project in (config, *(_beside(config, path) for path in projects)):
+        chain = [
+            (path, _table(_read(path, files), "compilerOptions"))
+            for path in _lineage(project, files)
+        ]
+        urls = (_beside(p, str(options["baseUrl"])) for p, options in chain if "baseUrl" in options)
+        base = next(urls, None)
+        for path, options in [pair for pair in chain if "paths" in pair[1]][:1]:
+            root = posixpath.dirname(path) if base is None else base
+            yield from (_join(root, to) for to in _mapped(_table(options, "paths"), specifier))
+        if base is not None:
+            yield _join(base, specifier)
+
+
+def _lineage(config: str, files: Files) -> list[str]:
+    """A config and those that it extends, the one that prevails first."""
+    found: list[str] = []
+    stack = [config]
+    while stack and len(found) < _CONFIGS:
+        found.append(path := stack.pop())
+        for parent in _strings(_read(path, files).get("extends")):
+            bases = [_beside(path, parent)] if parent[:1] == "." else _shared_config(parent, files)
+            tries = (b + end for b in bases for end in ("", ".json", "/tsconfig.json"))
+            stack += [p for p in tries if not p.startswith("..") and files.exists(p)][:1]
+    return found
+
+
+def _shared_config(specifier: str, files: Files) -> list[str]:
+    name, subpath = _split(specifier)
+    return [_beside(manifest, subpath) for manifest in _packages(name, files)]
+
+
+def _in_package(specifier: str, files: Files) -> Iterator[str]:
+    name, subpath = _split(specifier)
+    for manifest in _packages(name, files):
+        yield from _entries(manifest, subpath, files)
+
+
+def _split(specifier: str) -> tuple[str, str]:
+    parts, length = specifier.split("/"), 2 if specifier.startswith("@") else 1
+    return "/".join(parts[:length]), "/".join([".", *parts[length:]])
+
+
+def _packages(name: str, files: Files) -> Iterator[str]:
+    """The manifests of the workspace's packages of that name. Most are named after their folder."""
+    ours = [path for path in files.manifests("package.json") if "node_modules/" not in path]
+    ours.sort(key=lambda path: not name.endswith(posixpath.basename(posixpath.dirname(path))))
+    return (path for path in ours[:_PACKAGES] if _read(path, files).get("name") == name)
+
+
+def _entries(manifest: str, subpath: str, files: Files) -> Iterator[str]:
+    package = _read(manifest, files)
+    exports = package.get("exports")
+    by_path = isinstance(exports, dict) and any(key.startswith(".") for key in exports)
+    targets = _mapped(_table(package, "exports") if by_path else {".": exports}, subpath)
+    if subpath == ".":
+        fields = ("source", "types", "typings", "module", "main")
+        targets += [*_strings([package.get(field) for field in fields]), "src/index", "index"]
+    else:
+        targets += [subpath, f"src/{subpath}"]
+    return _sources(manifest, targets)
+
+
+def _sources(manifest: str, targets: list[str]) -> Iterator[str]:
+    """What is built is not what is edited, so its source comes first."""
+    paths = [posixpath.normpath(target) for target in targets]
+    sources = (_BUILT.sub("src/", path) for path in paths)
+    return (_beside(manifest, path) for path in dict.fromkeys([*sources, *paths]))
+
+
+def _mapped(table: Json, key: str) -> list[str]:
+    """The targets of `key`, or of the pattern with the longest start that matches it."""
+    if key in table:
+        return _strings(table[key])
+    for pattern in sorted(table, key=lambda pattern: -pattern.find("*")):
+        start, star, end = pattern.partition("*")
+        if star and key.startswith(start) and key.endswith(end):
+            middle = key.removeprefix(start).removesuffix(end)
+            return [target.replace("*", middle) for target in _strings(table[pattern])]
+    return []
+
+
+def _strings(value: object) -> list[str]:
+    """Those in a list, or under any conditions."""
+    if isinstance(value, str):
+        return [value]
+    items = value.values() if isinstance(value, dict) else _list(value)
+    return [string for item in items for string in _strings(item)]
+
+
+def _list(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def _table(holder: Json, key: str) -> Json:
+    value = holder.get(key)
+    return value if isinstance(value, dict) else {}
+
+
+def _nearest(origin: str, names: Iterable[str], files: Files) -> str | None:
+    folder = origin
+    while folder:
+        folder = posixpath.dirname(folder)
+        for name in names:
+            if files.exists(path := posixpath.join(folder, name)):
+                return path
+    return None
+
+
+def _join(folder: str, path: str) -> str:
+    joined = posixpath.normpath(posixpath.join(folder, path))
+    return "" if joined == "." else joined
+
+
+def _beside(file: str, path: str) -> str:
+    return _join(posixpath.dirname(file), path)
+
+
+def _read(path: str, files: Files) -> Json:
+    return {} if path.startswith(("..", "/")) else _parse(files.text(path))
+
+
+@lru_cache(maxsize=256)
+def _parse(text: str) -> Json:
+    """JSON with comments and trailing commas. A half-written file says nothing."""
+    text = _LAST_COMMA.sub(r"\1", _NOT_JSON.sub(r"\1", text))
+    try:
+        value, _ = json.JSONDecoder().raw_decode(text.lstrip())
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}

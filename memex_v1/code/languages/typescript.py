@@ -1,0 +1,280 @@
+"""TypeScript. The modules named after it hold its parts, and npm.py finds what it imports."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import ClassVar
+
+import tree_sitter_typescript
+from tree_sitter import Node
+
+from memex_v1.code.language import (
+    ANY,
+    Captures,
+    Files,
+    Language,
+    Module,
+    Parameter,
+    Slot,
+    Type,
+    select,
+    text_of,
+)
+from memex_v1.code.languages import npm, typescript_modules, typescript_spelling
+from memex_v1.code.languages.typescript_definitions import (
+    FUNCTIONS,
+    alternatives,
+    is_optional,
+    refine,
+    unwrap,
+    visibility,
+)
+from memex_v1.code.languages.typescript_modules import EXPORT, WHOLE, path_of, word_of
+from memex_v1.code.outline import EACH, LITERAL, MANY, MODULE, SUPER, UNKNOWN, Chain
+from memex_v1.code.shapes import spell
+
+# Generic types whose values have the members of their first argument, and those that hold many.
+_WRAPPING = {"Promise", "Awaited", "Readonly", "Required", "Partial", "NonNullable", "Pick", "Omit"}
+_WRAPPING |= {"PropsWithChildren", "ReturnType", "InstanceType"}
+_HOLDING = {"Array", "ReadonlyArray", "Set", "ReadonlySet", "Iterable", "Record"}
+_COMPONENT = re.compile(r"(?:React\.)?(?:V?FC|FunctionComponent)")
+_NOTHING = ("null", "undefined", "void")
+_FORWARDS = re.compile(r"export\s*(?:\*|=|type\s*\*)|module\.exports")
+_IS_MODULE = re.compile(r"^\s*(?:import|export)\b|\brequire\(|\bexports\b", re.MULTILINE)
+_VISIBLE_TO = {"public": ("all", "heirs"), "protected": ("heirs",), "private": ()}
+# The grammar lacks `export type *`, and the variance of type parameters.
+_UNREADABLE = re.compile(
+    r"(?<=\bexport )type(?= \*)|(?<=[<,\s])(?:in out|out)(?= [A-Z]\w*(?:[,>]| =| extends))"
+)
+
+
+class TypeScript(Language):
+    name = "typescript"
+    family = "typescript"
+    wrappers = frozenset(
+        {"export_statement", "lexical_declaration", "variable_declaration", "ambient_declaration"}
+        | {"expression_statement"}
+    )
+    prefixes = frozenset({"decorator"})
+    constructors = ("constructor",)
+    overloads = frozenset({"function_signature", "method_signature"})
+    names = frozenset(
+        {"identifier", "type_identifier", "shorthand_property_identifier"}
+        | {"shorthand_property_identifier_pattern"}
+    )
+    members: ClassVar = {
+        "member_expression": ("object", "property"),
+        "nested_identifier": ("object", "property"),
+        "nested_type_identifier": ("module", "name"),
+    }
+    calls: ClassVar = {"call_expression": "function", "new_expression": "constructor"}
+    through: ClassVar = dict.fromkeys(
+        {"await_expression", "parenthesized_expression", "non_null_expression", "type_query"}
+        | {"satisfies_expression", "instantiation_expression", "readonly_type"},
+        0,
+    )
+    patterns = frozenset({"object_pattern", "array_pattern", "assignment_pattern", "rest_pattern"})
+    literals = frozenset({"string", "template_string", "number", "regex", "array", "true", "false"})
+    by_name = fields_see_fields = False
+    structural = True
+    export = EXPORT
+    stock_members = frozenset(
+        {"length", "push", "pop", "shift", "map", "filter", "find", "forEach", "reduce", "some"}
+        | {"every", "includes", "indexOf", "slice", "splice", "concat", "join", "sort", "keys"}
+        | {"values", "entries", "get", "set", "has", "add", "delete", "clear", "size", "then"}
+        | {"catch", "finally", "split", "replace", "trim", "match", "test", "toString", "call"}
+        | {"apply", "bind", "name", "message", "value", "type", "id", "data", "next", "on", "emit"}
+    )
+    transparent = Language.transparent | {"parenthesized_type"}
+
+    def grammar(self) -> object:
+        return tree_sitter_typescript.language_typescript()
+
+    def prepare(self, text: str) -> str:
+        return _UNREADABLE.sub("", text) if "type *" in text or "out " in text else text
+
+    def refine(self, captures: Captures) -> Captures:
+        return refine(captures)
+
+    def imports(self, node: Node) -> Iterator[tuple[str, Chain, Node]]:
+        return typescript_modules.bindings(node)
+
+    def spelling(self, node: Node) -> str | None:
+        return typescript_spelling.spelling(self, node)
+
+    def chain(self, node: Node | None) -> Chain:
+        if node is None:
+            return (UNKNOWN,)
+        match node.type:
+            case "type_annotation" | "union_type" | "parenthesized_type":
+                kinds = [part for part in alternatives(node) if text_of(part) not in _NOTHING]
+                return self.chain(kinds[0] if len(kinds) == 1 else None)
+            case "generic_type":
+                return self._generic(node)
+            case "array_type":
+                return (*self.chain(select(node, 0)), MANY)
+            case "predefined_type":
+                return (UNKNOWN if text_of(node) in ("any", "unknown", "object") else LITERAL,)
+            case "subscript_expression":
+                return (*self.chain(select(node, "object")), EACH)
+            case "as_expression":
+                return self.chain(select(node, -1))
+            case "call_expression" if (path := path_of(node)) and path[0].startswith(MODULE):
+                return path
+            case "member_expression" if (name := typescript_modules.exported_as(node)) not in WHOLE:
+                return (name,)
+        return super().chain(node)
+
+    def _generic(self, node: Node) -> Chain:
+        chain, arguments = self.chain(select(node, "name")), select(node, "type_arguments")
+        if arguments and chain[-1] in _WRAPPING:
+            return self.chain(select(arguments, 0))
+        if arguments and chain[-1] in _HOLDING:
+            return (*self.chain(select(arguments, -1)), MANY)
+        return chain
+
+    def unpack(self, pattern: Node) -> Iterator[tuple[Node, Chain | None]]:
+        if pattern.type == "assignment_pattern":
+            yield pattern.named_children[0], ()
+            return
+        for part in pattern.named_children:
+            if pattern.type == "object_pattern" and (key := _key(part)):
+                yield select(part, "value") or key, (word_of(key),)
+            else:
+                yield part, None
+
+    def implied(self, node: Node) -> Chain:
+        """A method must go on fitting the one that it overrides or implements."""
+        return (UNKNOWN,) if text_of(node) in self.constructors else (SUPER, text_of(node))
+
+    def parameters(self, node: Node) -> Iterator[Parameter]:
+        if node.type == "identifier":
+            yield Parameter(node, _props(node))
+        for index, child in enumerate(c for c in node.named_children if not c.is_extra):
+            pattern, declared = select(child, "pattern"), select(child, "type")
+            if pattern is None or pattern.type == "this":
+                continue
+            declared = declared or (None if index else _props(node))
+            declared = declared or (pattern if pattern.type == "object_pattern" else None)
+            is_rest = pattern.type == "rest_pattern"
+            optional = is_rest or child.type == "optional_parameter" or select(child, "value")
+            yield Parameter(pattern, declared, bool(optional), "rest" if is_rest else "position")
+
+    def traits(self, definition: Node) -> Iterator[str]:
+        value = unwrap(select(definition, "value") or select(definition, "right")) or definition
+        function = value if value.type in FUNCTIONS else definition
+        words = {child.type for node in (definition, function) for child in node.children}
+        yield from words & {"static", "get", "set", "*"}
+        result = select(function, "return_type")
+        if "async" in words or (result and re.match(r":\s*Promise<", text_of(result))):
+            yield "async"
+        if definition.type == "abstract_class_declaration":
+            yield "abstract"
+        declared = select(function, "type_parameters")
+        for parameter in declared.named_children if declared else ():
+            # A function's type arguments are inferred, and a type's must be given.
+            if parameter.type == "type_parameter" and not select(parameter, "value"):
+                yield from [] if select(function, "parameters") else [_position(parameter)]
+
+    def grants(self, definition: Node) -> Iterator[str]:
+        yield from _VISIBLE_TO[visibility(definition)]
+        body = select(definition, "body") or select(definition, "value")
+        if body and body.type in ("interface_body", "object_type"):
+            unnamed = ("call_signature", "construct_signature", "index_signature")
+            yield from (spell(self, part) for part in body.named_children if part.type in unnamed)
+
+    def is_required(self, field: Node, definition: Node) -> bool:
+        return field.type == "property_signature" and not is_optional(field)
+
+    def type_spelling(self, node: Node) -> Type:
+        found = {self._alternative(part) for part in alternatives(node)}
+        holder = node.parent if node.type == "type_annotation" else None
+        if holder and is_optional(holder):
+            found.add("undefined")
+        is_parameter = holder and holder.type.endswith("_parameter")
+        if "unknown" in found or ("any" in found and is_parameter):
+            return frozenset({ANY})
+        return frozenset(() if "any" in found else found)
+
+    def _alternative(self, node: Node) -> str | tuple[Slot, ...]:
+        parts = [part for part in node.named_children if not part.is_extra]
+        match node.type:
+            case "object_type" if all(part.type == "property_signature" for part in parts):
+                return tuple(self._property(part) for part in parts)
+            case "object_pattern":
+                keys = [(word_of(key), part) for part in parts if (key := _key(part))]
+                return tuple(Slot(k, frozenset(), _has_default(p), "keyword") for k, p in keys)
+            case "function_type":
+                return tuple(self._signature(node))
+            case "array_type":
+                return (self._argument("Array", 0, parts[0]),)
+            case "generic_type":
+                name, arguments = text_of(parts[0]), parts[-1].named_children
+                return tuple(self._argument(name, *pair) for pair in enumerate(arguments))
+            case "predefined_type" | "literal_type" if text_of(node).isalpha():
+                return text_of(node)
+        return spell(self, node)
+
+    def _property(self, node: Node) -> Slot:
+        name, declared = select(node, "name") or node, select(node, "type")
+        kinds = self.type_spelling(declared) if declared else frozenset()
+        return Slot(word_of(name), kinds, is_optional(node), "keyword")
+
+    def _argument(self, generic: str, index: int, node: Node) -> Slot:
+        return Slot(f"{generic}<{index}>", self.type_spelling(node), False, "position")
+
+    def _signature(self, function: Node) -> Iterator[Slot]:
+        """Its parts stand for themselves, since one side gives what the other takes."""
+        parameters = self.parameters(select(function, "parameters") or function)
+        for index, (_, declared, optional, _) in enumerate(parameters):
+            spelled = frozenset({spell(self, declared)} if declared else ())
+            yield Slot(str(index), spelled, optional, "position")
+        yield self._argument("=>", 0, select(function, "return_type") or function.children[-1])
+
+    def locate(self, specifier: str, origin: str, files: Files) -> Module | None:
+        return npm.locate(specifier, origin, files)
+
+    def submodule(self, parent: Module, name: str, files: Files) -> Module | None:
+        """Without `module.exports =`, a CommonJS module stands for itself."""
+        is_commonjs = (re.search(r"\bexports\b[.\s]", files.text(path)) for path in parent.paths)
+        return parent if name == WHOLE or (name == "default" and any(is_commonjs)) else None
+
+    def may_offer(self, name: str, text: str) -> bool:
+        return name in text or bool(_FORWARDS.search(text))
+
+    def neighbours(self, name: str, origin: str, files: Files) -> Iterable[str]:
+        """Scripts, unlike modules, share their names."""
+        if _IS_MODULE.search(files.text(origin)):
+            return ()
+        return (path for path in files.changed(name) if not _IS_MODULE.search(files.text(path)))
+
+
+def _key(part: Node) -> Node | None:
+    """The property that one part of an object pattern takes."""
+    if part.type == "shorthand_property_identifier_pattern":
+        return part
+    return select(part, "key") or select(part, "left")
+
+
+def _has_default(part: Node) -> bool:
+    return (select(part, "value") or part).type.endswith("assignment_pattern")
+
+
+def _position(parameter: Node) -> str:
+    siblings = parameter.parent.named_children if parameter.parent else [parameter]
+    return f"type parameter {[s for s in siblings if not s.is_extra].index(parameter)}"
+
+
+def _props(parameters: Node) -> Node | None:
+    """The type that `FC<Props>` or `forwardRef<Ref, Props>` gives to a component's parameter."""
+    holder = parameters.parent and parameters.parent.parent
+    if holder and holder.type == "arguments" and (call := holder.parent):
+        arguments = select(call, "type_arguments")
+        return select(arguments, -1) if arguments and unwrap(call) != call else None
+    annotation = select(holder, "type") if holder and holder.type == "variable_declarator" else None
+    declared = select(annotation, 0) if annotation else None
+    if declared and _COMPONENT.fullmatch(text_of(select(declared, "name") or declared)):
+        return select(select(declared, "type_arguments") or declared, 0)
+    return None
+
+
+LANGUAGE = TypeScript()

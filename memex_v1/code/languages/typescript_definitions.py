@@ -1,0 +1,170 @@
+"""What a definition is, where its syntax does not say: a `const` can be a function or a class."""
+
+import re
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from memex_v1.code.language import Captures, select, text_of
+from memex_v1.code.languages.typescript_modules import WHOLE, exported_as, names_in, path_of
+from memex_v1.code.outline import MODULE, UNKNOWN
+
+FUNCTIONS = frozenset({"arrow_function", "function_expression", "generator_function"})
+_CASTS = ("as_expression", "satisfies_expression", "parenthesized_expression")
+# Calls that return what they are given, as far as its users can tell.
+_WRAPPER = re.compile(r"(?:React\.)?(?:memo|forwardRef)|observer|Object\.freeze")
+_HOLDERS = ("variable_declarator", "pair", "public_field_definition", "export_statement")
+_TYPE_LISTS = ("union_type", "intersection_type", "parenthesized_type")
+
+
+def refine(captures: Captures) -> Captures:
+    role = next((r for r in ("variable", "function", "field", "class") if r in captures), None)
+    if role is None:
+        return _refine_export(captures)
+    node = captures[role][0]
+    if role == "class":
+        return captures | _class_parts(node)
+    if (outer := node.parent) and outer.type in ("object", "object_type"):
+        holder = _holder(outer)
+        is_listed = holder and exported_as(select(holder, "left")) == WHOLE
+        if holder is None or (is_listed and path_of(select(node, "value") or node)):
+            return {"scope": [node]} if role == "function" else {}
+    elif outer and (around := outer.parent) and around.type == "class" and not _holder(around):
+        return {"scope": [node]}
+    if is_private(node):
+        captures["private"] = [node]
+    return _refine_variable(node, captures) if role == "variable" else captures
+
+
+def _refine_export(captures: Captures) -> Captures:
+    """An export that holds no code only rests on the existence of what it names."""
+    node = captures["export"][0] if "export" in captures else None
+    return {"import": [node]} if node and select(node, "source") else captures
+
+
+def _refine_variable(node: Node, captures: Captures) -> Captures:
+    name, written = captures["name"][0], captures.get("value", [None])[0]
+    value, path = unwrap(written), path_of(written)
+    if node.type == "variable_declarator" and path and path[0].startswith((MODULE, UNKNOWN)):
+        return {"import": [node]}
+    if name.type.endswith("_pattern"):
+        return {"variable": [node], "name": list(names_in(name))}
+    if name.type == "default" and path:
+        return {}
+    if node.type == "assignment_expression":
+        naming = _naming(node, value, is_alias=bool(path))
+        if naming is None:
+            return {}
+        captures |= naming
+    if value is None or value.type not in (*FUNCTIONS, "class", "object"):
+        return captures
+    kept: Captures = {
+        part: captures[part] for part in ("name", "owner", "private") if part in captures
+    }
+    if value.type == "class":
+        return {"class": [node], **kept, **_class_parts(value), **_parts(value, body="body")}
+    if value.type == "object":
+        return {"class": [node], "body": [value], "base": captures.get("type", []), **kept}
+    parts = _parts(value, parameters="parameters", type="return_type", body="body")
+    return {"function": [node], **kept, **parts, **_parts(value, parameters="parameter")}
+
+
+def _naming(assignment: Node, value: Node | None, is_alias: bool) -> Captures | None:
+    """An assignment defines an export, or a function that it adds to something."""
+    left = select(assignment, "left")
+    if value is None or is_alias or value.type == "assignment_expression":
+        return None
+    if name := exported_as(left):
+        if name == WHOLE and value.type == "object":
+            return None  # its members are the module's
+        return _parts(value, name="name") if name == WHOLE and value.type == "class" else {}
+    owner = select(left, "object") if left else None
+    if owner and text_of(owner).endswith(".prototype"):
+        owner = select(owner, "object")
+    is_method = owner and owner.type == "identifier" and value.type in FUNCTIONS
+    return {"owner": [owner]} if owner and is_method else None
+
+
+def _parts(node: Node, **fields: str) -> Captures:
+    return {part: [child] for part, field in fields.items() if (child := select(node, field))}
+
+
+def _class_parts(node: Node) -> Captures:
+    if node.type != "type_alias_declaration":
+        return {"base": list(_bases(node))}
+    value = select(node, "value") or node
+    if value.type == "object_type":
+        return {"value": [], "body": [value]}
+    named = [part for part in alternatives(value, _TYPE_LISTS) if _is_named_type(part)]
+    signature = _parts(value, parameters="parameters") if value.type == "function_type" else {}
+    return {"type": [value], "base": named, **signature}
+
+
+def _is_named_type(node: Node) -> bool:
+    return node.type in ("type_identifier", "nested_type_identifier", "generic_type")
+
+
+def _bases(node: Node) -> Iterator[Node]:
+    for child in node.named_children:
+        if child.type == "class_heritage":
+            yield from _bases(child)
+        elif child.type in ("extends_clause", "implements_clause", "extends_type_clause"):
+            yield from (
+                c for c in child.named_children if c.type not in ("type_arguments", "comment")
+            )
+
+
+def _holder(literal: Node) -> Node | None:
+    """The definition that gives a name to an object, an object type or a class expression."""
+    node = literal.parent
+    while node and node.type in (*_CASTS, "intersection_type", "arguments", "call_expression"):
+        node = node.parent
+    if node is None or node.type == "type_alias_declaration":
+        return node
+    if node.type == "assignment_expression" and exported_as(select(node, "left")):
+        return node if unwrap(select(node, "right")) == literal else None
+    if node.type not in _HOLDERS or unwrap(select(node, "value")) != literal:
+        return None
+    return node if node.type != "pair" or (node.parent and _holder(node.parent)) else None
+
+
+def unwrap(node: Node | None) -> Node | None:
+    """A value without the casts and wrappers around it."""
+    while node:
+        if node.type in _CASTS:
+            node = select(node, 0)
+        elif node.type == "call_expression" and _WRAPPER.fullmatch(_callee(node)):
+            node = select(select(node, "arguments") or node, 0)
+        else:
+            break
+    return node
+
+
+def _callee(call: Node) -> str:
+    return ".".join(path_of(select(call, "function")))
+
+
+def alternatives(node: Node, kinds: tuple[str, ...] = _TYPE_LISTS[::2]) -> list[Node]:
+    found, stack = [], [node]
+    while stack:
+        node = stack.pop()
+        if node.type in kinds or node.type == "type_annotation":
+            stack += node.named_children[::-1]
+        elif not node.is_extra:
+            found.append(node)
+    return found
+
+
+def visibility(member: Node) -> str:
+    modifier = next((c for c in member.children if c.type == "accessibility_modifier"), None)
+    return text_of(modifier) if modifier else "public"
+
+
+def is_private(member: Node) -> bool:
+    if member.type != "public_field_definition":
+        return False
+    return visibility(member) == "private" or text_of(select(member, "name") or member)[0] == "#"
+
+
+def is_optional(member: Node) -> bool:
+    return any(child.type == "?" for child in member.children)

@@ -1,0 +1,123 @@
+"""One spelling for all that Prettier can make of a piece of TypeScript or JavaScript."""
+
+import html
+import re
+from itertools import groupby
+
+from tree_sitter import Node
+
+from memex_v1.code.language import Language, select, text_of
+from memex_v1.code.languages.typescript_definitions import alternatives
+from memex_v1.code.shapes import spell
+
+_ESCAPE = re.compile(r"\\(.)", re.DOTALL)
+_STATEMENT_LISTS = ("program", "statement_block", "switch_case", "switch_default")
+_KEYED = ("pair", "pair_pattern", "property_signature", "method_definition", "method_signature")
+_MEMBERS = (*_KEYED, "public_field_definition", "enum_assignment", "enum_body")
+_JSX_SPACE = re.compile(r"\{\s*(['\"]) +\1\s*\}")
+
+
+def spelling(language: Language, node: Node) -> str | None:
+    match node.type:
+        case "string":
+            return _string(node)
+        case "number":
+            return _number(text_of(node).lower())
+        case "regex_flags":
+            return "".join(sorted(text_of(node)))
+        case "empty_statement" if _parent(node) in _STATEMENT_LISTS:
+            return ""
+        case "arguments" if select(node, 0) is None and _parent(node) == "new_expression":
+            return ""
+        case "formal_parameters" if _parent(node) == "arrow_function":
+            return _lone_parameter(node)
+        case "union_type" | "intersection_type":
+            parts = alternatives(node, (node.type, "parenthesized_type"))
+            spelled = [spell(language, part) for part in parts]
+            return f"{node.type}( {' , '.join(spelled)} )" if len(parts) > 1 else spelled[0]
+        case "binary_expression" if _operator(node) in ("&&", "||", "??"):
+            operands = (spell(language, part) for part in _operands(node))
+            return f"{_operator(node)}( {' , '.join(operands)} )"
+        case "array" | "array_pattern" if _has_hole(node):
+            parts = [child for child in node.children if not child.is_extra]
+            return " ".join(spell(language, part) or "," for part in parts).replace(", ]", "]")
+        case "jsx_element":
+            return _element(language, node)
+    return None
+
+
+def _parent(node: Node) -> str:
+    return parent.type if (parent := node.parent) else ""
+
+
+def _string(node: Node) -> str:
+    text, parent = text_of(node)[1:-1], node.parent
+    if parent and parent.type == "jsx_attribute":
+        return repr(html.unescape(text))
+    text = _ESCAPE.sub(lambda escape: escape[1] if escape[1] in "'\"" else escape[0], text)
+    is_key = parent and parent.type in _MEMBERS and select(parent, "value") != node
+    return text if is_key and re.fullmatch(r"[\w$]+|\d+\.\d+", text) else repr(text)
+
+
+def _number(text: str) -> str:
+    if text.startswith("0x"):
+        return text
+    text = re.sub(r"e\+?(-?)0*(?=\d)", r"e\1", text).removesuffix("e0")
+    text = re.sub(r"(\.\d*?)0+(?=e|$)", r"\1", re.sub(r"^\.", "0.", text))
+    return re.sub(r"\.(?=e|$)", "", text)
+
+
+def _lone_parameter(parameters: Node) -> str | None:
+    """`(x) =>` is `x =>`."""
+    only = select(parameters, 0)
+    if only is None or only != select(parameters, -1):
+        return None
+    parts = [part for part in only.children if not part.is_extra]
+    return text_of(parts[0]) if [part.type for part in parts] == ["identifier"] else None
+
+
+def _operator(node: Node) -> str:
+    operator = select(node, "operator") if node.type == "binary_expression" else None
+    return operator.type if operator else ""
+
+
+def _operands(chain: Node) -> list[Node]:
+    """Those of `a && b && c`, however it is bracketed."""
+    found, stack = [], [chain]
+    while stack:
+        node = stack.pop()
+        if node.type == "parenthesized_expression" or _operator(node) == _operator(chain):
+            stack += node.named_children[::-1]
+        elif not node.is_extra:
+            found.append(node)
+    return found
+
+
+def _has_hole(array: Node) -> bool:
+    kinds = [child.type for child in array.children if not child.is_extra]
+    return any(kind == "," and kinds[index] in "[," for index, kind in enumerate(kinds[1:]))
+
+
+def _element(language: Language, element: Node) -> str:
+    """Tags and expressions, with the text between them as it is rendered."""
+    source, start = element.text or b"", element.start_byte
+    pieces, at = [], start
+    for child in element.named_children:
+        if child.type not in ("jsx_text", "html_character_reference"):
+            between = source[at - start : child.start_byte - start].decode(errors="replace")
+            pieces.append((True, re.sub(r"[ \t]*\n[ \t\n]*", _line_break, between)))
+            if child.type == "jsx_expression" and _JSX_SPACE.fullmatch(text_of(child)):
+                pieces.append((True, " "))
+            elif child.type != "jsx_expression" or select(child, 0):
+                pieces.append((False, spell(language, child)))
+            at = child.end_byte
+    runs = (
+        (is_text, "".join(p for _, p in run)) for is_text, run in groupby(pieces, lambda p: p[0])
+    )
+    spelled = (re.sub(" +", " ", run) if is_text else f"\0{run}\0" for is_text, run in runs)
+    return f"jsx( {''.join(spelled)} )"
+
+
+def _line_break(match: re.Match[str]) -> str:
+    """It is a space between words, and nothing beside a tag."""
+    return " " if match.start() > 0 and match.end() < len(match.string) else ""
