@@ -2,10 +2,12 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
 import sys
+import textwrap
 import time
 import uuid
 from pathlib import Path
@@ -15,6 +17,7 @@ import pytest
 import memex_v1
 from memex_v1.daemon import control, failures, process
 from memex_v1.daemon.launcher import write_launcher
+from memex_v1.guard.notice import GREETING
 from memex_v1.hosts.entry import shell_command
 
 PACKAGE = Path(memex_v1.__file__).parent
@@ -58,6 +61,12 @@ class Machine:
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         return self.spawn(shell, "-c", shell_command(host), **pipes | options)
 
+    @staticmethod
+    def send(hook, payload):
+        hook.stdin.write(payload)
+        hook.stdin.close()
+        hook.stdin = None
+
     def finish_hook(self, hook, payload=None):
         """The reply, or None. Checks what every hook promises, whatever has gone wrong."""
         printed, errors = hook.communicate(payload, timeout=HOOK_SECONDS)
@@ -79,51 +88,61 @@ class Machine:
 
     def greets(self, **options):
         """Whether a new session is guarded, from its first hook unless the machine is busy."""
-        reply = self.hook(**options) or {}
-        if "slow to start" in (message := reply.get("systemMessage", "")) or "too long" in message:
-            control.health(self.home)
-            reply = self.hook(**options) or {}
-        return self.is_greeting(reply)
+        return self.is_greeting(self.first_answer(**options))
 
-    @staticmethod
-    def is_greeting(reply):
-        context = (reply or {}).get("hookSpecificOutput", {}).get("additionalContext", "")
-        return context.startswith("memex:")
+    def first_answer(self, **options):
+        """What a new session is told by a daemon, however long one takes to start."""
+        for _ in range(10):
+            reply = self.hook(**options)
+            if reply and not re.search("slow to start|too long", reply.get("systemMessage", "")):
+                break
+        return reply
 
-    def told_once(self, **options):
+    def is_greeting(self, reply):
+        return self.notice_of(reply).startswith(GREETING)
+
+    def told_once(self, payload=None, **options):
         """What a session is told by its first hook, having checked that its second is silent."""
-        payload = self.payload()
+        payload = payload or self.payload()
         message = self.hook(payload, **options)["systemMessage"]
         assert message.startswith("memex: ")
         assert self.hook(payload, **options) is None
         return message
 
-    def read(self, session, name):
+    @staticmethod
+    def notice_of(reply):
+        return (reply or {}).get("hookSpecificOutput", {}).get("additionalContext", "")
+
+    def read(self, session, name, **options):
         path = self.repo / name
         lines = path.read_text().split("\n")
         call = {"tool_name": "Read", "tool_input": {"file_path": str(path)}, "tool_use_id": name}
-        file = {"filePath": str(path), "content": path.read_text(), "startLine": 1}
-        file |= {"numLines": len(lines), "totalLines": len(lines)}
-        response = {"type": "text", "file": file}
-        self.hook(self.payload("PostToolUse", session, **call, tool_response=response))
         call["tool_response"] = "\n".join(f"{n}\t{line}" for n, line in enumerate(lines, 1))
-        self.hook(self.payload("PostToolBatch", session, tool_calls=[call]))
+        return self.hook(self.payload("PostToolBatch", session, tool_calls=[call]), **options)
 
-    def stale_session(self):
-        """A session that has read code which then changed."""
-        assert self.greets()
+    def new_session(self, **options):
+        assert self.greets(**options)
         session = str(uuid.uuid4())
-        self.hook(self.payload(session=session))
-        self.read(session, "lib.py")
-        self.read(session, "app.py")
-        (self.repo / "lib.py").write_text(LIB.replace("(item)", "(item, currency)"))
+        self.hook(self.payload(session=session), **options)
         return session
 
-    def holds(self, session):
+    def change_lib(self):
+        lib = self.repo / "lib.py"
+        lib.write_text(lib.read_text().replace("(item", f"(item, extra_{uuid.uuid4().hex}"))
+
+    def stale_session(self, **options):
+        """A session that has read code which then changed."""
+        session = self.new_session(**options)
+        self.read(session, "lib.py", **options)
+        self.read(session, "app.py", **options)
+        self.change_lib()
+        return session
+
+    def holds(self, session, **options):
         edit = {"file_path": str(self.repo / "app.py"), "old_string": "return price(item)"}
         edit["new_string"] = "return 2 * price(item)"
         call = {"tool_name": "Edit", "tool_input": edit, "tool_use_id": uuid.uuid4().hex}
-        reply = self.hook(self.payload("PreToolUse", session, **call)) or {}
+        reply = self.hook(self.payload("PreToolUse", session, **call), **options) or {}
         return reply.get("hookSpecificOutput", {}).get("permissionDecision") == "deny"
 
     def start_daemon(self, *options):
@@ -141,8 +160,13 @@ class Machine:
         self.run(sys.executable, "-c", code, cwd=package.parent)
         return package
 
-    def put_on_path(self, script):
-        (command := self.root / "bin/memex").write_text(f"#!/bin/sh\n{script}\n")
+    def install_with(self, module, code):
+        """Installs a copy of memex in which one module ends with some more code."""
+        with (self.install_copy() / module).open("a") as file:
+            file.write(textwrap.dedent(code))
+
+    def put_on_path(self, script, name="memex"):
+        (command := self.root / "bin" / name).write_text(f"#!/bin/sh\n{script}\n")
         command.chmod(0o755)
 
     @property

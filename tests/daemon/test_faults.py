@@ -1,6 +1,7 @@
 """After each fault the hook ends in time, the user is told once, and the next hook works."""
 
 import contextlib
+import functools
 import os
 import shutil
 import signal
@@ -12,6 +13,33 @@ from pathlib import Path
 import pytest
 
 from memex_v1.daemon import client, control, markers
+
+DYING_QUERY = """
+    import os
+    def query(self, sql, *values, query=Database.query):
+        rows = query(self, sql, *values)
+        if "INTO sights" in sql and os.path.exists("die"):
+            os.unlink("die")
+            self._connection.execute("PRAGMA cache_size = 1")  # so that part of it is on the disk
+            self._connection.execute("INSERT INTO content VALUES ('', '', zeroblob(1000000))")
+            os.kill(os.getpid(), 9)
+        return rows
+    Database.query = query
+"""
+UNRELIABLE_SERVICE = """
+    def respond(self, host, fields, *more, respond=Service.respond):
+        if fields.get("fault") == "raise":
+            raise ZeroDivisionError("PRIVATE")
+        if fields.get("fault") == "spin":
+            Path("spinning").touch()
+            while Path("spinning").exists():
+                sum(n for n in range(100_000))
+            from memex_v1.daemon import dispatch
+            dispatch._HUNG_SECONDS = 0
+            threading.Event().wait()
+        return respond(self, host, fields, *more)
+    Service.respond = respond
+"""
 
 
 @pytest.fixture
@@ -42,32 +70,74 @@ def mounted(machine):
     enter = f"exec nsenter -t {keeper.pid} --user --mount --preserve-credentials sh"
     (shell := machine.root / "bin/inside").write_text(f'#!/bin/sh\n{enter} "$@"\n')
     shell.chmod(0o755)
-    yield lambda script: machine.run(shell, "-c", script)
-    control.stop(Path(f"/proc/{keeper.pid}/root{machine.home}"))
+    inside = functools.partial(machine.run, shell, "-c")
+    inside.home = Path(f"/proc/{keeper.pid}/root{machine.home}")
+    yield inside
+    control.stop(inside.home)
 
 
-def test_a_killed_daemon_is_replaced_with_nothing_lost(machine):
+def test_a_daemon_killed_in_mid_write_loses_nothing_stored(machine):
+    machine.install_with("repo/database.py", DYING_QUERY)
     session = machine.stale_session()
-    machine.kill_daemon()
+    (machine.home / "die").touch()
+    assert "the daemon died" in machine.read(session, "lib.py")["systemMessage"]
     assert (machine.home / client.SOCKET).is_socket()
     assert machine.greets()
-    assert machine.holds(session)
+    assert machine.holds(session)  # by its first read: none of the second was stored
 
 
-def test_a_daemon_killed_among_writes_loses_nothing_stored(machine):
-    session = machine.stale_session()
-    hooks = [machine.begin_hook() for _ in range(8)]
-    for hook in hooks:
-        hook.stdin.write(machine.payload())
-        hook.stdin.close()
-        hook.stdin = None
-    machine.finish_hook(hooks[0])
-    os.kill(machine.pid, signal.SIGKILL)
-    for hook in hooks[1:]:
-        reply = machine.finish_hook(hook)
-        assert machine.is_greeting(reply) or "systemMessage" in reply
+def test_reads_that_the_daemon_missed_are_owned_up_to(machine):
+    session = machine.new_session()
+    os.kill(machine.pid, signal.SIGSTOP)
+    assert "unchecked" in machine.read(session, "lib.py")["systemMessage"]
     assert machine.greets()
+    assert machine.hook(machine.payload("Stop", session)) is None  # which can carry no notice
+    machine.kill_daemon()
+    assert machine.greets()
+    assert "does not know what you read" in machine.notice_of(machine.read(session, "app.py"))
+    assert machine.read(session, "lib.py") is None
+    machine.change_lib()
     assert machine.holds(session)
+
+
+def test_a_guard_that_raises_fails_that_hook_alone(machine):
+    machine.install_with("hosts/service.py", UNRELIABLE_SERVICE)
+    session, daemon = machine.stale_session(), machine.pid
+    message = machine.told_once(machine.payload(fault="raise"))
+    assert "ZeroDivisionError" in message and "PRIVATE" not in message + machine.failures()
+    assert machine.holds(session)
+    assert machine.pid == daemon
+
+
+def test_a_request_that_never_ends_delays_no_other_and_ends_the_daemon(machine):
+    machine.install_with("hosts/service.py", UNRELIABLE_SERVICE)
+    session, daemon = machine.stale_session(), machine.pid
+    spinning = machine.begin_hook()
+    machine.send(spinning, machine.payload(fault="spin"))
+    machine.wait_until((machine.home / "spinning").exists)
+    assert machine.holds(session)
+    assert "too long" in machine.finish_hook(spinning)["systemMessage"]
+    assert machine.pid == daemon
+    (machine.home / "spinning").unlink()
+    machine.wait_until(lambda: machine.pid is None)
+    assert "never ended" in machine.failures()
+    assert machine.holds(machine.stale_session())
+
+
+def test_an_agent_that_waits_for_git_delays_no_other(machine):
+    gate, git = machine.root / "gate", shutil.which("git")
+    wait = f"if [ -e {gate} ]; then touch {gate}.met; while [ -e {gate} ]; do sleep 0.1; done; fi"
+    machine.put_on_path(f'case "$*" in *" status "*) {wait};; esac; exec {git} "$@"', "git")
+    waiting, other = machine.new_session(), machine.new_session()
+    gate.touch()
+    prompt = machine.begin_hook()
+    machine.send(prompt, machine.payload("UserPromptSubmit", waiting, prompt="Go on."))
+    machine.wait_until(gate.with_suffix(".met").exists)
+    assert machine.read(other, "app.py") is None
+    machine.change_lib()
+    assert machine.holds(other)
+    gate.unlink()
+    machine.finish_hook(prompt)
 
 
 def test_a_frozen_daemon_is_replaced(machine):
@@ -105,9 +175,7 @@ def test_a_listener_that_never_answers_is_replaced(machine, impostor):
 @pytest.mark.parametrize("reply", [b"", b'HTTP/1.1 200 OK\r\ncontent-length: 50\r\n\r\n{"hookSp'])
 def test_a_reply_that_is_cut_short_is_not_printed(machine, impostor, reply):
     hook, payload = machine.begin_hook(), machine.payload()
-    hook.stdin.write(payload)
-    hook.stdin.close()
-    hook.stdin = None
+    machine.send(hook, payload)
     with impostor, impostor.accept()[0] as connection:
         assert connection.recv(65536).endswith(payload)
         connection.sendall(reply)
@@ -149,6 +217,21 @@ def test_an_unwritable_state_folder(machine, mounted, damage, cause, repair):
     assert cause in machine.failures()
     mounted(f'cd "$MEMEX_HOME" && {repair}')
     assert machine.greets(shell="inside")
+
+
+def test_a_disk_that_fills_under_the_daemon_loses_nothing(machine, mounted):
+    session = machine.new_session(shell="inside")
+    mounted('cat /dev/zero >"$MEMEX_HOME/ballast" 2>&- || true')
+    assert "disk is full" in machine.read(session, "lib.py", shell="inside")["systemMessage"]
+    assert machine.read(session, "app.py", shell="inside") is None
+    machine.change_lib()
+    assert machine.holds(session, shell="inside")
+    mounted('rm "$MEMEX_HOME/ballast"')
+    assert machine.hook(machine.payload("Stop", session), shell="inside") is None
+    assert control.stop(mounted.home)
+    machine.change_lib()
+    assert machine.greets(shell="inside")
+    assert machine.holds(session, shell="inside")
 
 
 def test_with_nowhere_to_write_the_user_is_told_only_at_the_keyboard(machine, mounted):

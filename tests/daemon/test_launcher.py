@@ -66,6 +66,12 @@ def test_each_session_is_told_once_that_memex_is_uninstalled(machine, shell):
     assert "uninstalled" in machine.told_once(shell=shell)
 
 
+@pytest.mark.parametrize("damage", [b"", b"def (", b"\0\xff", b"raise SystemExit(2)"])
+def test_a_damaged_client_cannot_fail_the_hook(machine, damage):
+    (machine.install_copy() / "daemon/client.py").write_bytes(damage)
+    assert "damaged" in machine.told_once()
+
+
 @pytest.mark.parametrize("script", ["echo 'No such command'; exit 2", "echo 'Usage: memex'"])
 def test_another_program_named_memex_cannot_deny_or_print(machine, script):
     move_interpreter(machine)

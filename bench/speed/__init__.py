@@ -1,0 +1,56 @@
+"""Speed and memory, through the installed hook command, each beside a floor from the same run."""
+
+from collections.abc import Callable, Iterator
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bench.speed import crowd, hooks, inside, scale
+from bench.speed.figures import HEADER, Figure
+
+
+class Row(StrEnum):
+    CHECK = "check"
+    INSIDE = "inside"
+    CALLS = "calls"
+    PAUSES = "pauses"
+    COLD = "cold"
+    CROWD = "crowd"
+    HELP = "help"
+    SCALE = "scale"
+
+
+_GENERATED: dict[Row, Callable[[], Iterator[Figure]]] = {
+    Row.CHECK: hooks.checks,
+    Row.CALLS: hooks.calls,
+    Row.PAUSES: hooks.pauses,
+    Row.COLD: hooks.cold_start,
+    Row.CROWD: crowd.run,
+    Row.HELP: hooks.help_page,
+    Row.SCALE: scale.run,
+}
+
+
+def main(
+    rows: Annotated[list[Row] | None, typer.Argument(help="What to measure; else all.")] = None,
+    repo: Annotated[
+        Path | None,
+        typer.Option(
+            exists=True,
+            file_okay=False,
+            help="A real Python repository of Django's size, for `inside`. It is not changed.",
+        ),
+    ] = None,
+) -> None:
+    """Measure speed and memory against their targets. Exits 1 if one is missed."""
+    if rows and Row.INSIDE in rows and repo is None:
+        raise typer.BadParameter("`inside` needs --repo.")
+    print(HEADER)
+    missed = False
+    for row in rows or Row:
+        for figure in inside.run(repo) if row is Row.INSIDE else _GENERATED[row]():
+            print(figure, flush=True)
+            missed |= figure.met is False
+    raise typer.Exit(missed)

@@ -1,0 +1,5 @@
+import typer
+
+from bench.speed import main
+
+typer.run(main)

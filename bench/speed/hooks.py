@@ -1,0 +1,100 @@
+"""What one agent waits for, from the start of a hook to its answer."""
+
+from collections.abc import Iterator
+from itertools import count
+from statistics import median
+
+from bench.speed.figures import Figure, bare_start, in_bare_starts, in_turn, ms, spread, timed
+from bench.speed.machine import MEMEX, Session, scratch, started, tool
+from bench.speed.project import Checks, body, generated, module, name
+from bench.tools import run
+from memex_v1.daemon import control
+
+SMALL, LARGE = 200, 20_000
+_ROUNDS = 60
+
+
+def checks() -> Iterator[Figure]:
+    for files in (SMALL, LARGE):
+        with generated(files) as machine:
+            made = Checks(started(machine))
+            timers = bare_start, made.passing, made.holding, made.finding_a_caller
+            bare, passing, holding, finding = in_turn(_ROUNDS, *timers)
+        yield in_bare_starts(f"A passing check, {files:,} files", passing, bare, 1.7)
+        yield in_bare_starts(f"A holding check, {files:,} files", holding, bare, 2.5)
+        yield in_bare_starts(
+            f"A check that finds a new caller, {files:,} files", finding, bare, 2.5
+        )
+
+
+def calls() -> Iterator[Figure]:
+    with generated(LARGE) as machine:
+        session, numbers = started(machine), count()
+        bare, read, listing, tests = in_turn(
+            _ROUNDS,
+            bare_start,
+            lambda: session.read(name(next(numbers))),
+            lambda: session.use(tool("Bash", command=f"ls pkg/d{next(numbers)}"), "m0.py"),
+            lambda: session.use(tool("Bash", command=f"pytest -k {next(numbers)}"), "1 passed"),
+        )
+    yield in_bare_starts("All hooks of one read", read, bare, 2)
+    yield in_bare_starts("All hooks of `ls`", listing, bare, 4)
+    yield in_bare_starts("All hooks of `pytest`, which might write", tests, bare, 4)
+
+
+def pauses() -> Iterator[Figure]:
+    with generated(LARGE) as machine:
+        session = started(machine)
+        Checks(session)
+        bare, status, *kinds = in_turn(
+            _ROUNDS // 2,
+            bare_start,
+            lambda: timed(lambda: machine.git("status")),
+            lambda: Session(machine).start(),
+            lambda: session.fire("UserPromptSubmit", prompt="Go on."),
+            lambda: session.fire("SessionStart", source="resume"),
+        )
+    floor = f"bare start {ms(median(bare))}, `git status` {ms(median(status))}"
+    most = 2 * median(bare) + median(status)
+    for kind, times in zip(("Session start", "A prompt", "Resume"), kinds, strict=True):
+        target = f"{ms(most)}: 2 bare starts and `git status`"
+        yield Figure(
+            f"{kind}, {LARGE:,} files", spread(times), floor, target, median(times) <= most
+        )
+
+
+def cold_start() -> Iterator[Figure]:
+    with generated(LARGE) as machine:
+        session, turns = started(machine), count()
+        Checks(session)
+        answers: list[bool] = []
+
+        def greeting() -> float:
+            control.stop(machine.state)
+            seconds = (fresh := Session(machine)).start()
+            answers.append(bool(fresh.notice))
+            return seconds
+
+        def hold() -> float:
+            control.stop(machine.state)
+            machine.write({name(50): module(50, f"value, extra_{next(turns)}")})
+            seconds, held = session.propose(name(100), body(100, 11), f"{body(100, 11)} + 1")
+            answers.append(held)
+            return seconds
+
+        bare, *kinds = in_turn(5, bare_start, greeting, hold)
+    for index, kind in enumerate(("session start", "stale edit")):
+        times, right = kinds[index], answers[index::2]
+        result = (
+            f"{ms(median(times))}, at most {ms(max(times))}; {sum(right)} of {len(right)} right"
+        )
+        measure = f"A {kind} with no daemon running, {LARGE:,} files"
+        yield Figure(measure, result, spread(bare), "right, in 2 s", all(right) and max(times) <= 2)
+
+
+def help_page() -> Iterator[Figure]:
+    with scratch() as machine:
+        bare, times = in_turn(
+            20, bare_start, lambda: timed(lambda: run(MEMEX, "--help", env=machine.env))
+        )
+    yield Figure("`memex --help`", spread(times), spread(bare), "300 ms", median(times) <= 0.3)
