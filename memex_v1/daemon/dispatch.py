@@ -26,6 +26,7 @@ class Dispatcher:
         self._opening = threading.Lock()
         self._pool = ThreadPoolExecutor(_THREADS, "request")
         self._overdue: dict[Future[bytes], float] = {}
+        self._answering = 0
         self._replied = threading.Event()
         self._closing = False
         self._background = threading.Thread(target=self._work, name="background", daemon=True)
@@ -33,6 +34,7 @@ class Dispatcher:
 
     async def answer(self, host: str, payload: bytes, deadline: float) -> bytes:
         """What the hook should print. By the deadline, returns that or raises MemexError."""
+        self._answering += 1
         work = self._pool.submit(self._respond, host, payload, deadline)
         try:
             async with asyncio.timeout(deadline - time.time()):
@@ -43,7 +45,11 @@ class Dispatcher:
                 "the guard took too long over it. Run `memex v1 doctor` if this happens again."
             ) from None
         finally:
-            asyncio.get_running_loop().call_later(_SETTLE_SECONDS, self._replied.set)
+            asyncio.get_running_loop().call_later(_SETTLE_SECONDS, self._settle)
+
+    def _settle(self) -> None:
+        self._answering -= 1
+        self._replied.set()
 
     def is_hung(self) -> bool:
         """A thread cannot be ended, so only a new process frees what a hung request holds."""
@@ -85,7 +91,7 @@ class Dispatcher:
                 return
             try:
                 if self._service:
-                    self._service.idle()
+                    self._service.idle(lambda: not (self._answering or self._closing))
             except Exception as error:
                 if not self._closing:
                     self._report(f"Background work failed with {failures.describe(error)}.")

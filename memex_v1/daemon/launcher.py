@@ -22,15 +22,19 @@ _CLIENT = Path(client.__file__)
 # script with exit code 2, which hosts read as a denial.
 _RUN_CLIENT = "import sys;sys.path.append(sys.argv[1]);import client;client.main(*sys.argv[2:])"
 
+# A client that does not even load comes back to the launcher, with a word to go on without it.
+_RUN_CLIENT_OR_RETURN = f"""try: {_RUN_CLIENT}
+finally: import os;os.execl("/bin/sh","sh",sys.argv[2]+"/{_NAME}",sys.argv[3],"damaged")"""
+
 _GONE = (
-    "memex: edits are not guarded, because memex was uninstalled or moved. "
+    "memex: edits are not guarded, because memex was uninstalled, moved or damaged. "
     "Install it again and run `memex v1 doctor`, or remove its hooks from this project."
 )
 
 # dash exits 2 when a redirection fails on a special builtin such as `:` or `exec`, so none has one.
 _BODY = f"""
-if [ -x "$python" ] && [ -r "$folder/client.py" ] && [ -d "$home" ]; then
-    exec "$python" -I -S -c '{_RUN_CLIENT}' "$folder" "$home" "$1"
+if [ $# = 1 ] && [ -x "$python" ] && [ -r "$folder/client.py" ] && [ -d "$home" ]; then
+    exec "$python" -I -S -c '{_RUN_CLIENT_OR_RETURN}' "$folder" "$home" "$1"
 fi
 
 # A memex on PATH writes this file anew.

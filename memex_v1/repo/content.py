@@ -9,10 +9,12 @@ from collections.abc import Iterator, Mapping, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from hashlib import blake2b
+from itertools import chain
 
+from memex_v1.code import words
 from memex_v1.code.source import MISSING, UNREAD, Source, decode
 from memex_v1.repo.cache import Cache
-from memex_v1.repo.database import Database
+from memex_v1.repo.database import Database, decoding
 
 _CACHED_CHARACTERS = 10_000_000
 
@@ -50,6 +52,7 @@ class Content:
         self._versions: Cache[tuple[str, bytes], str] = Cache(10_000)
         self._unsaved: dict[str, Source | View] = {}
         self._saved: dict[str, float] = {}  # when each was last asked for
+        self.seen_words = words.Index()  # by path: all that anyone has seen there, in any version
 
     def load(self, path: str, data: bytes) -> Source:
         """The source of a file's bytes. Equal sources are one object, which holds the outline."""
@@ -92,6 +95,7 @@ class Content:
         stored = (View(*json.loads(data)) for _, data in self._select(id))
         return self._views.add(id, next(stored, NO_VIEW))
 
+    @decoding()
     def _select(self, key: str) -> list[tuple[str, str]]:
         rows = self._database.query("SELECT format, data FROM content WHERE key = ?", key)
         return [(format, zlib.decompress(data).decode()) for format, data in rows]
@@ -115,7 +119,9 @@ class Content:
     def collect(self, wanted: Set[str], since: float) -> None:
         """Delete all but `wanted`, the files of its views, and what was asked for `since`."""
         stored = self._database.query("SELECT key, format = 'view' FROM content")
-        views = [self.view(key) for key, is_view in stored if is_view and key in wanted]
+        ids = [key for key, is_view in stored if is_view and key in wanted]
+        unsaved = [item for item in self._unsaved.copy().values() if isinstance(item, View)]
+        views = chain(map(self.view, ids), unsaved)
         alive = {*wanted, *(version for view in views for version in view.files.values())}
         for key, _ in stored:
             if key not in alive and self._saved.get(key, 0) < since:

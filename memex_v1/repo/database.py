@@ -3,6 +3,7 @@
 import sqlite3
 import threading
 import time
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -67,6 +68,23 @@ class Database:
 def is_corruption(error: BaseException) -> bool:
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF
     return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+@contextmanager
+def decoding() -> Iterator[None]:
+    """SQLite has no checksums. Rows that make no sense, or a lost table, are corruption too."""
+    try:
+        yield
+    except (ValueError, TypeError, LookupError, zlib.error, sqlite3.OperationalError) as error:
+        if getattr(error, "sqlite_errorcode", sqlite3.SQLITE_ERROR) != sqlite3.SQLITE_ERROR:
+            raise
+        damage = sqlite3.DatabaseError("its rows cannot be decoded")
+        damage.sqlite_errorcode = sqlite3.SQLITE_CORRUPT
+        raise damage from error
+
+
+def was_set_aside(path: Path) -> bool:
+    return any(path.parent.glob(f"{path.name}.damaged-*"))
 
 
 def set_aside(path: Path) -> Path:

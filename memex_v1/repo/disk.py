@@ -8,7 +8,8 @@ from pathlib import Path
 
 from memex_v1 import limits
 
-_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
+# A file may have become a pipe or a link since it was looked at.
+_FLAGS = os.O_RDONLY | sum(getattr(os, f"O_{x}", 0) for x in ("NONBLOCK", "NOFOLLOW", "BINARY"))
 
 
 def real_path(path: Path) -> Path:
@@ -45,6 +46,9 @@ class Disk:
         if not stat.S_ISREG(found.st_mode):
             return None
         return found.st_size, found.st_ino, found.st_mtime_ns, found.st_ctime_ns
+
+    def is_link(self, path: str) -> bool:
+        return os.path.islink(self._prefix + path)
 
     def read(self, path: str) -> bytes | None:
         """None if it is missing, too large, unreadable, or not ours to read."""

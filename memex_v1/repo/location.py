@@ -29,7 +29,10 @@ class Location:
 
 def locate(path: Path) -> Location | None:
     """The innermost worktree around `path`, which need not exist. Symlinks are followed."""
-    real = Path(os.path.realpath(path))
+    try:
+        real = Path(os.path.realpath(path))
+    except ValueError:  # no folder can have this name
+        return None
     return next(filter(None, map(_at, (real, *real.parents))), None)
 
 

@@ -2,44 +2,44 @@
 
 from __future__ import annotations
 
+import math
+import os
 import threading
 import time
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Sequence, Set
+from contextlib import nullcontext
 
 from memex_v1 import limits
-from memex_v1.code import words
 from memex_v1.code.languages import MANIFESTS
-from memex_v1.code.source import MISSING, Source, decode
+from memex_v1.code.source import MISSING, Source
 from memex_v1.repo.cache import Cache
 from memex_v1.repo.content import NO_VIEW, Content, View, unread
 from memex_v1.repo.disk import Disk
-from memex_v1.repo.git import Git, GitError
+from memex_v1.repo.git import Git, GitError, Status
 from memex_v1.repo.location import Location
+from memex_v1.repo.tracker import Tracker
 from memex_v1.repo.watch import Watcher
 
 _MANY = 200  # past this many touched files, `git status` is the quicker way to a view
-_SETTLED_NS = 2_000_000_000  # a younger timestamp may be shared with a write that is yet to come
 _RETRY_SECONDS = 60
+_REWATCH_SECONDS = 600
 
 
 class Worktree:
-    def __init__(self, location: Location, content: Content) -> None:
+    def __init__(self, location: Location, content: Content, watch: bool = True) -> None:
         self.location, self.root, self.content = location, location.root, content
         self.git, self.disk = Git(location), Disk(location.root)
         self.trouble = ""  # why there is no view
         self._retry_at = 0.0
         self._blobs: Cache[tuple[str, str], str] = Cache(10_000)
+        self._changes: Cache[tuple[str, str], Set[str]] = Cache(20_000, lambda c: len(c) + 5)
         self._manifests: list[str] | None = None
 
-        self._lock = threading.Lock()  # never held while git lists the whole worktree
-        self._watcher: Watcher | None = None
-        self._touched: set[str] = set()  # since the last view
-        self._watched_versions: dict[str, str] = {}
-        self._words: dict[str, words.Words] = {}
-        self._stamped_versions: dict[str, tuple[object, str]] = {}
-
+        self.tracker = Tracker(self.disk, self.read)
+        self._watch_at = 0.0 if watch else math.inf  # when to try again for a watcher
         self._view_lock = threading.Lock()
-        self._view, self._head = NO_VIEW, b""
+        self.last_view, self._head = NO_VIEW, b""
+        self._stamps: dict[str, object] = {}  # of the files of the last view
 
     def read(self, path: str) -> Source:
         """A file as it is on the disk now, whatever its timestamps or the watcher say."""
@@ -48,117 +48,93 @@ class Worktree:
             return self.content.load(path, data)
         return unread(stamp) if (stamp := self.disk.stamp(path)) else MISSING
 
-    def outdated(self, versions: Mapping[str, str]) -> list[str]:
-        """Those of many paths that are no longer at the given version, with few reads."""
-        with self._lock:
-            self._flush()
-            known = self._watched_versions
-            doubtful = [path for path, version in versions.items() if known.get(path) != version]
-        return [path for path in doubtful if self.version(path) != versions[path]]
+    def version(self, path: str) -> str:
+        return self.tracker.version(path)
 
     def mentioning(self, paths: Iterable[str], word: str) -> list[str]:
-        """Those of many paths that may hold `word` now."""
-        with self._lock:
-            self._flush()
-            known, wanted = self._words, words.of(word)
-            likely = [path for path in paths if known.get(path, wanted) & wanted == wanted]
-        forms = word.encode(), word.encode("utf-16-le"), word.encode("latin-1", "replace")
-        return [p for p in likely if (data := self.disk.read(p)) and any(f in data for f in forms)]
-
-    def index_words(self, path: str) -> None:
-        """Let `mentioning` pass over this file without reading it."""
-        with self._lock:
-            if self._watcher and self._watcher.covers(path) and path not in self._words:
-                self._words[path] = words.of(decode(self.disk.read(path) or b"") or "")
-
-    def version(self, path: str) -> str:
-        with self._lock:
-            if self._watcher and self._watcher.covers(path):
-                if path not in self._watched_versions:
-                    self._watched_versions[path] = self.read(path).version
-                return self._watched_versions[path]
-        stamp, known = self.disk.stamp(path), self._stamped_versions.get(path)
-        if known and known[0] == stamp:
-            return known[1]
-        version = self.read(path).version
-        if stamp and max(stamp[-2:]) < time.time_ns() - _SETTLED_NS:
-            self._stamped_versions[path] = stamp, version
-        return version
-
-    def _flush(self) -> None:
-        touched = self._watcher.flush() if self._watcher else set()
-        if touched is None:
-            self._stop_watching()
-            return
-        self._touched |= touched
-        for path in touched:
-            self._watched_versions.pop(path, None)
-            self._words.pop(path, None)
-
-    def _stop_watching(self) -> None:
-        if self._watcher:
-            self._watcher.close()
-        self._watcher, self._watched_versions, self._words = None, {}, {}
+        return self.tracker.mentioning(paths, word)
 
     def view(self, thorough: bool = False) -> View:
         """The worktree now. `thorough` also finds what a watcher misses, as on a network drive."""
-        with self._view_lock:
-            if time.monotonic() < self._retry_at:
-                return NO_VIEW
-            started = time.monotonic()
-            try:
-                self._view, self.trouble = self._next_view(thorough), ""
-            except GitError as error:
-                self._view, self.trouble = NO_VIEW, str(error)
-                if time.monotonic() - started > 1:
-                    self._retry_at = time.monotonic() + _RETRY_SECONDS
-            return self._view
+        started = time.monotonic()
+        if started < self._retry_at:
+            return NO_VIEW
+        try:
+            # Other agents' checks do not wait for a `git status` that they have no need of.
+            status = self.git.status() if thorough and self.tracker.is_watching else None
+            with self._view_lock if started >= self._watch_at else nullcontext():
+                view = self._follow(self.last_view)
+                if view is None or (status and not self._agrees(view, status)):
+                    view = self._survey()
+                self.last_view, self.trouble = view, ""
+                return view
+        except GitError as error:
+            self.last_view, self.trouble = NO_VIEW, str(error)
+            if time.monotonic() - started > 1:
+                self._retry_at = time.monotonic() + _RETRY_SECONDS
+            return NO_VIEW
 
-    def _next_view(self, thorough: bool) -> View:
-        with self._lock:
-            self._flush()
-            watched, touched, self._touched = self._watcher is not None, self._touched, set()
-        last, head = self._view, self._read_head()
-        current = watched and not thorough and last is not NO_VIEW and head == self._head
-        if current and len(touched) <= _MANY and self.git.resolve("HEAD") == last.commit:
-            return self._advance(last, touched)
-        if not watched:
-            watcher = Watcher.start(self.root, self.git)
-            with self._lock:
-                self._watcher = watcher
-        status = self.git.status()
-        known = last.files if watched and not thorough else {}
-        files = {
-            path: known[path] for path in status.paths if path in known and path not in touched
-        }
-        files |= self._keep(path for path in status.paths if path not in files)
-        with self._lock:
-            for path, version in files.items():
-                if self._watched_versions.get(path, version) != version:
-                    del self._watched_versions[path]
-        self._head, view = head, View(status.commit, status.branch, files)
-        self._note_manifests(self.changed(last, view) if self._manifests is not None else ())
-        return view
-
-    def _advance(self, last: View, touched: Set[str]) -> View:
-        new = {p for p in touched if p not in last.files and not self.git.entry(last.commit, p)}
+    def _follow(self, last: View) -> View | None:
+        """The view after `last` by the watcher's account, where that is enough to tell."""
+        touched = self.tracker.take_touched()
+        if touched is None or last is NO_VIEW or self._read_head() != self._head:
+            return None
+        commit = self.git.resolve("HEAD")
+        try:
+            committed = self.git.changed(last.commit, commit)
+        except GitError:  # the last commit has been pruned
+            return None
+        paths = touched.union(committed)
+        if len(paths) > _MANY or not all(p in touched or p in last.files for p in committed):
+            return None
+        if not paths and commit == last.commit:
+            return last
+        files = {path: version for path, version in last.files.items() if path not in committed}
+        new = {path for path in paths if path not in files and not self.git.entry(commit, path)}
         created = [path for path in new if self.disk.stamp(path)]
-        paths = (touched - new) | (set(created) - self.git.ignored(created))
+        paths = (paths - new) | (set(created) - self.git.ignored(created))
         self._note_manifests(paths)
+        for path, version in self._keep(paths).items():
+            if path not in committed or version != self.committed(commit, path).version:
+                files[path] = version
+        return View(commit, last.branch, files)
+
+    def _agrees(self, view: View, status: Status) -> bool:
         return (
-            View(last.commit, last.branch, {**last.files, **self._keep(paths)}) if paths else last
+            (view.commit, view.branch) == (status.commit, status.branch)
+            and all(path in view.files for path in status.paths)
+            and all(self._stamps.get(path) == self.disk.stamp(path) for path in view.files)
         )
+
+    def _survey(self) -> View:
+        """The view by git's account. The watcher comes first, so that nothing falls in between."""
+        if not self.tracker.is_watching and time.monotonic() >= self._watch_at:
+            self.tracker.watch(watcher := Watcher.start(self.root, self.git))
+            self._watch_at = 0.0 if watcher else time.monotonic() + _REWATCH_SECONDS
+        last, head, status = self.last_view, self._read_head(), self.git.status()
+        self._head, self._stamps = head, {}
+        view = View(status.commit, status.branch, self._keep(status.paths))
+        changed = self.changed(last, view)
+        self.tracker.doubt(changed)
+        self._note_manifests(changed)
+        return view
 
     def _keep(self, paths: Iterable[str]) -> dict[str, str]:
         versions: dict[str, str] = {}
         room = limits.VIEW_BYTES
         for path in paths:
+            stamp = self._stamps[path] = self.disk.stamp(path)
             if len(versions) < limits.VIEW_FILES and room > 0:
                 source = self.read(path)
                 versions[path], room = self.content.keep(source), room - len(source.text)
             else:
-                versions[path] = unread(stamp).version if (stamp := self.disk.stamp(path)) else ""
+                versions[path] = unread(stamp).version if stamp else ""
         return versions
+
+    @property
+    def branch(self) -> str:
+        """As in a view, but at no cost; nothing if HEAD is detached."""
+        return os.fsdecode(self._read_head()).partition("ref: refs/heads/")[2].strip()
 
     def _read_head(self) -> bytes:
         try:
@@ -176,10 +152,15 @@ class Worktree:
         entry = self.git.entry(commit, path)
         if entry is None:
             return MISSING
-        if (source := self.content.cached(self._blobs.get((path, entry.id)))) is None:
-            data = self.git.blob(entry.id) if entry.is_file else None
-            source = unread(entry.id) if data is None else self.content.load(path, data)
-            self._blobs.add((path, entry.id), source.version)
+        return self.blob(path, entry.id) if entry.is_file else unread(entry.id)
+
+    def blob(self, path: str, id: str) -> Source:
+        if not id:
+            return MISSING
+        if (source := self.content.cached(self._blobs.get((path, id)))) is None:
+            data = self.git.blob(id)
+            source = unread(id) if data is None else self.content.load(path, data)
+            self._blobs.add((path, id), source.version)
         return source
 
     def holds(self, view: View, path: str) -> bool:
@@ -187,7 +168,7 @@ class Worktree:
 
     def ignored(self, paths: Iterable[str]) -> set[str]:
         """Those of `paths` that are on the disk and not in the latest view."""
-        view = self._view
+        view = self.last_view
         return {
             p
             for p in paths
@@ -204,14 +185,20 @@ class Worktree:
         return sorted(names.union(n for n in committed if view.files.get(prefix + n) != ""))
 
     def changed(self, old: View, new: View) -> Set[str]:
-        """The paths that differ between two views, and perhaps a few that were only touched."""
+        """The paths that differ between two views, and perhaps a few that were only touched.
+
+        They come in order, so that to sort them costs little however many there are.
+        """
         if old.id == new.id or NO_VIEW.id in (old.id, new.id):
             return frozenset()
+        if (known := self._changes.get((old.id, new.id))) is not None:
+            return known
         try:
             committed = self.git.changed(old.commit, new.commit)
         except GitError:  # the old commit has been pruned
             committed = frozenset()
-        return committed.union(path for path, _ in old.files.items() ^ new.files.items())
+        paths = [*committed, *(path for path, _ in old.files.items() ^ new.files.items())]
+        return self._changes.add((old.id, new.id), dict.fromkeys(sorted(paths)).keys())
 
     def differs(self, old: View, new: View, path: str) -> bool:
         if old.id == new.id or NO_VIEW.id in (old.id, new.id):
@@ -238,6 +225,5 @@ class Worktree:
             self._manifests = sorted({*self._manifests, *named})
 
     def close(self) -> None:
-        with self._lock:
-            self._stop_watching()
+        self.tracker.watch(None)
         self.git.close()

@@ -1,0 +1,129 @@
+"""What is known of a worktree's files without reading them again.
+
+With a watcher, a file's version and words hold until it is touched. Without one, a version holds
+while the file's timestamps do, and words are not kept.
+"""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Callable, Iterable, Mapping
+
+from memex_v1.code import words
+from memex_v1.code.source import Source, decode
+from memex_v1.repo.disk import Disk
+from memex_v1.repo.watch import Watcher
+
+_SETTLED_NS = 2_000_000_000  # a younger timestamp may be shared with a write that is yet to come
+_MOST_INDEXED = 10_000  # files, at a kilobyte each
+
+
+class Tracker:
+    def __init__(self, disk: Disk, read: Callable[[str], Source]) -> None:
+        self._disk, self._read = disk, read
+        self._lock = threading.Lock()  # never held while a file is read
+        self._watcher: Watcher | None = None
+        self._touched: set[str] = set()
+        self._stamped: dict[str, tuple[object, str]] = {}
+        self._words = words.Index()
+        # An entry is a claim while its file is being read, so that a touch meanwhile voids it.
+        self._versions: dict[str, object] = {}
+        self._indexed: dict[str, object] = {}
+
+    @property
+    def is_watching(self) -> bool:
+        return self._watcher is not None
+
+    def watch(self, watcher: Watcher | None) -> None:
+        """Start afresh, with another watcher or none."""
+        with self._lock:
+            self._reset(watcher)
+
+    def take_touched(self) -> set[str] | None:
+        """The files touched since the last call. None if there is no watcher to tell."""
+        with self._lock:
+            self._flush()
+            touched, self._touched = self._touched, set()
+            return touched if self._watcher else None
+
+    def doubt(self, paths: Iterable[str]) -> None:
+        """Forget what is known of these files."""
+        with self._lock:
+            self._forget(paths)
+
+    def outdated(self, versions: Mapping[str, str]) -> list[str]:
+        """Those of many paths that are no longer at the given version, with few reads."""
+        with self._lock:
+            self._flush()
+            known = self._versions
+            doubtful = [path for path, version in versions.items() if known.get(path) != version]
+        return [path for path in doubtful if self.version(path) != versions[path]]
+
+    def version(self, path: str) -> str:
+        """As of the last flush."""
+        if isinstance(known := self._versions.get(path), str):
+            return known
+        if claim := self._claim(self._versions, path):
+            version = self._read(path).version
+            with self._lock:
+                if self._versions.get(path) is claim:
+                    self._versions[path] = version
+            return version
+        stamp, stamped = self._disk.stamp(path), self._stamped.get(path)
+        if stamped and stamped[0] == stamp:
+            return stamped[1]
+        version = self._read(path).version
+        if stamp and max(stamp[-2:]) < time.time_ns() - _SETTLED_NS:
+            self._stamped[path] = stamp, version
+        return version
+
+    def mentioning(self, paths: Iterable[str], word: str) -> list[str]:
+        """Those of many paths that may hold `word` now."""
+        with self._lock:
+            self._flush()
+            indexed, hits = self._indexed.get, self._words.holding(word)
+            likely = [path for path in paths if indexed(path) is not True or path in hits]
+        forms = word.encode(), word.encode("utf-16-le"), word.encode("latin-1", "replace")
+        return [p for p in likely if (data := self._disk.read(p)) and any(f in data for f in forms)]
+
+    def unindexed(self, paths: Iterable[str]) -> list[str]:
+        room = _MOST_INDEXED - len(self._indexed) if self._watcher else 0
+        return [path for path in paths if path not in self._indexed][: max(room, 0)]
+
+    def index_words(self, path: str) -> None:
+        """Let `mentioning` pass over this file without reading it."""
+        if claim := self._claim(self._indexed, path):
+            found = words.of(decode(self._disk.read(path) or b"") or "")
+            with self._lock:
+                if self._indexed.get(path) is claim:
+                    self._words.add(path, found, replace=True)
+                    self._indexed[path] = True
+
+    def _claim(self, entries: dict[str, object], path: str) -> object | None:
+        """None if the watcher would not hear of a change. A link's target has another name."""
+        with self._lock:
+            if not (self._watcher and self._watcher.covers(path)) or self._disk.is_link(path):
+                return None
+            claim = entries[path] = object()
+            return claim
+
+    def _flush(self) -> None:
+        touched = self._watcher.flush() if self._watcher else set()
+        if touched is None:
+            self._reset(None)
+        else:
+            self._touched |= touched
+            self._forget(touched)
+
+    def _forget(self, paths: Iterable[str]) -> None:
+        for path in paths:
+            self._versions.pop(path, None)
+            self._indexed.pop(path, None)
+
+    def _reset(self, watcher: Watcher | None) -> None:
+        if self._watcher:
+            self._watcher.close()
+        self._watcher, self._words = watcher, words.Index()
+        self._versions.clear()
+        self._indexed.clear()
