@@ -99,10 +99,9 @@ def summary(outcomes: Sequence[Outcome]) -> str:
 
 
 def misses(outcomes: Sequence[Outcome], notices: bool = False) -> Iterator[str]:
+    yield from report.failures((outcome.path, outcome.failure) for outcome in outcomes)
     for outcome in outcomes:
-        if outcome.failure:
-            yield f"failed: {outcome.path}\n{outcome.failure}"
-        elif outcome.changed or outcome.notice:
+        if outcome.changed or outcome.notice:
             yield f"reported: {outcome.path} {', '.join(outcome.changed)}"
             if notices and outcome.notice:
                 yield f"{outcome.notice}\n"

@@ -116,7 +116,7 @@ def _row(guard: str, outcomes: Sequence[Outcome]) -> list[str]:
 
 
 def failures(outcomes: Iterable[Outcome]) -> Iterator[str]:
-    return (f"failed: {o.commit[:10]} {o.edit.path}\n{o.failure}" for o in outcomes if o.failure)
+    return report.failures((f"{o.commit[:10]} {o.edit.path}", o.failure) for o in outcomes)
 
 
 def transcript(outcomes: Iterable[Outcome], labels: Labels) -> Iterator[str]:

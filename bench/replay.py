@@ -72,11 +72,10 @@ def _row(guard: str, outcomes: Sequence[Outcome]) -> list[str]:
     return [guard, held("hold"), held("pass"), report.sizes(notices)]
 
 
-def misses(outcomes: Iterable[Outcome], notices: bool = False) -> Iterator[str]:
+def misses(outcomes: Sequence[Outcome], notices: bool = False) -> Iterator[str]:
+    yield from report.failures((outcome.case, outcome.failure) for outcome in outcomes)
     for outcome in outcomes:
-        if outcome.failure:
-            yield f"failed: {outcome.case}\n{outcome.failure}"
-        elif outcome.is_miss:
+        if outcome.is_miss and not outcome.failure:
             answer = outcome.answers[MEMEX]
             yield f"{'held wrongly' if answer.held else 'missed'}: {outcome.case}"
             if notices and answer.notice:

@@ -1,7 +1,7 @@
 """Figures as text. Tables are Markdown, to be pasted into the docs."""
 
 import statistics
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 
 def table(*rows: Sequence[object]) -> str:
@@ -24,3 +24,13 @@ def sizes(notices: Iterable[str]) -> str:
     """The median and the largest, in characters."""
     lengths = list(map(len, notices))
     return f"{statistics.median(lengths):.0f} / {max(lengths)}" if lengths else "-"
+
+
+def failures(found: Iterable[tuple[object, str]]) -> Iterator[str]:
+    """Of pairs of a subject and its failure, if any. A failure that repeats is given once."""
+    subjects: dict[str, list[str]] = {}
+    for subject, failure in found:
+        if failure:
+            subjects.setdefault(failure, []).append(f"failed: {subject}")
+    for failure, lines in subjects.items():
+        yield from [*dict.fromkeys(lines), failure]

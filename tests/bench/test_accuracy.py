@@ -91,7 +91,8 @@ def test_only_memex_sees_a_change_in_a_file_that_was_not_read(replay):
 def test_a_failure_in_replay_is_a_miss_of_either_kind(replay, broken_guard):
     output = replay()
     assert figures(output, "memex") == ("0/2", "1/1")
-    assert output.count("RuntimeError: out of order") == 3
+    assert re.findall(r"failed: shop \w+ \S+ (\w+)", output) == ["total", "title"]
+    assert "RuntimeError: out of order" in output
 
 
 def test_noise_counts_holds_and_finds_their_labels(world, commits, tmp_path):
