@@ -4,12 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from memex_v1.code import locks
+from memex_v1.code.changes import Change
 from memex_v1.code.languages import DATA, language_named, language_of, related
-from memex_v1.code.outline import Kind, Reference, Symbol
+from memex_v1.code.languages.sql import RETIRED
+from memex_v1.code.outline import Kind, Reference
 from memex_v1.code.resolve import Target
+from memex_v1.code.source import MISSING
 from memex_v1.guard import recall
-from memex_v1.guard.findings import Finding, about_symbol
-from memex_v1.guard.policy import Role
+from memex_v1.guard.findings import Finding, Passage, about_symbol
+from memex_v1.guard.mentions import Mention
+from memex_v1.guard.policy import Extent, Role, judge
 from memex_v1.guard.scene import Scene
 
 
@@ -32,18 +37,54 @@ def keys(
     scene: Scene, role: Role, word: str, references: Sequence[tuple[Role, Reference]]
 ) -> Iterator[Finding]:
     """The changed keys, tables and columns that `word` may name."""
+    holders = scene.seen_with(word)
+    if not holders:
+        return  # the agent has met neither the key nor a use of it
+    mention = Mention(word, [reference for _, reference in references])
     for path in filter(_is_data, scene.stale_with(word)):
-        context = {reference.chain[-1] for _, reference in references}
-        for belief in _seen_called(scene, path, word):
-            if _is_meant(belief.symbol, context):
-                yield from filter(None, [about_symbol(scene, role, path, belief)])
-    for path in filter(_is_data, scene.few_moved) if _is_distinctive(word) else ():
-        old = scene.worktree.source(scene.start, path)
-        for symbol in old.outline.symbols.values() if word in old.text else ():
-            target = Target(path, symbol)
-            if symbol.leaf == word and not recall.definition_seen(scene, *target.key):
-                used = recall.use_seen(scene, target, target, word)
-                yield from filter(None, [used and about_symbol(scene, role, path, used)])
+        yield from _seen_keys(scene, role, path, mention)
+    for path in filter(_is_data, scene.few_moved) if mention.may_name_a_key else ():
+        yield from _used_keys(scene, role, path, mention)
+        if language_of(path) == "sql" and not path.endswith("down.sql"):
+            yield from _migrated(scene, role, path, mention)
+
+
+def _seen_keys(scene: Scene, role: Role, path: str, mention: Mention) -> Iterator[Finding]:
+    beliefs = {belief.symbol.name: belief for belief in _seen_called(scene, path, mention.word)}
+    outline = scene.content.source(scene.sights[path].latest.version).outline
+    for key in mention.meant(path, outline, [belief.symbol for belief in beliefs.values()]):
+        anchors = [s for s in outline.symbols.values() if s.type in key.bases] if key.bases else []
+        shared = (recall.definition_seen(scene, path, anchor.name) for anchor in anchors)
+        for belief in filter(None, [beliefs[key.name], *shared]):
+            yield from filter(None, [about_symbol(scene, role, path, belief)])
+
+
+def _used_keys(scene: Scene, role: Role, path: str, mention: Mention) -> Iterator[Finding]:
+    """Those that the agent knows only from code that names them."""
+    old, word = scene.worktree.source(scene.start, path), mention.word
+    if word not in old.text:
+        return
+    namesakes = [symbol for symbol in old.outline.symbols.values() if symbol.leaf == word]
+    for key in mention.meant(path, old.outline, namesakes, was_seen=False):
+        target = Target(path, key)
+        if not recall.definition_seen(scene, *target.key):
+            used = recall.use_seen(scene, target, target, word)
+            yield from filter(None, [used and about_symbol(scene, role, path, used)])
+
+
+def _migrated(scene: Scene, role: Role, path: str, mention: Mention) -> Iterator[Finding]:
+    """A new migration changes a table without touching the file that created it."""
+    if not scene.worktree.mentioning([path], mention.word):
+        return
+    now, first = scene.now(path), scene.worktree.source(scene.start, path).outline.symbols
+    namesakes = [symbol for symbol in now.outline.symbols.values() if symbol.leaf == mention.word]
+    for key in mention.meant(path, now.outline, namesakes, was_seen=False):
+        is_new = key.name not in first and not recall.definition_seen(scene, path, key.name)
+        if key.type == RETIRED and is_new:
+            passages = Passage(path, MISSING, 0), Passage(path, now, key.rows)
+            verdict = judge(role, Extent.USE, Change.INTERFACE)
+            remark = f"a new migration changes {key.name}"
+            yield Finding(role, Extent.USE, Change.INTERFACE, *passages, verdict, remark)
 
 
 def _seen_called(scene: Scene, path: str, word: str) -> list[recall.Belief]:
@@ -53,15 +94,5 @@ def _seen_called(scene: Scene, path: str, word: str) -> list[recall.Belief]:
     return [b for b in beliefs if b and b.symbol.leaf == word and b.symbol.kind is not Kind.IMPORT]
 
 
-def _is_meant(key: Symbol, context: set[str]) -> bool:
-    """A word as plain as `name` or `id` means a key only beside the name of the key's parent."""
-    parent = key.parent.rpartition(".")[2]
-    return not parent or parent in context or _is_distinctive(key.leaf)
-
-
-def _is_distinctive(word: str) -> bool:
-    return not word.isalpha() or not word[1:].islower() or len(word) > 6
-
-
 def _is_data(path: str) -> bool:
-    return language_of(path) in DATA
+    return language_of(path) in DATA and locks.format_of(path) is None
