@@ -11,13 +11,15 @@ import tree_sitter_java
 from tree_sitter import Node
 
 from memex_v1.code.language import Files, Language, Module, Parameter, select, text_of
-from memex_v1.code.outline import CALL, EACH, MANY, SELF, STAR, SUPER, UNKNOWN, Chain, module
+from memex_v1.code.outline import EACH, MANY, SELF, STAR, SUPER, UNKNOWN, Chain, module
 from memex_v1.code.shapes import spell
 
 _BUILD_FILES = ("pom.xml", "build.gradle", "build.gradle.kts")
 _PACKAGE = re.compile(r"^\s*package\s+([\w.]+)\s*;", re.MULTILINE)
 _WILDCARD = re.compile(r"^\s*import\s+([a-z][a-z\d_.]*)\.\*\s*;", re.MULTILINE)
 _PLATFORM = ("java.", "javax.")
+_LANG = {"String", "StringBuilder", "Integer", "Long", "Double", "Boolean", "Math", "System"}
+_COLLECTION = re.compile(r"(?:List|Set|Collection|Iterable)<")
 _REACH = ("package", "protected", "public")
 _NOISE = re.compile(r"@[\w.]+(?:\([^)]*\))?|\b[a-z]\w*\.(?=\w)|/\*.*?\*/|\s")
 # The types whose values a call can pass for each of these.
@@ -37,7 +39,6 @@ class Java(Language):
     name = "java"
     names = frozenset({"identifier", "type_identifier", "explicit_constructor_invocation"})
     members: ClassVar = {
-        "method_invocation": ("object", "arguments"),  # its name is a use by itself: see `chain`
         "field_access": ("object", "field"),
         "scoped_type_identifier": (0, -1),
         "scoped_identifier": ("scope", "name"),
@@ -83,10 +84,12 @@ class Java(Language):
                 return (*self.chain(select(node, "element")), MANY)
             case "array_access":
                 return (*self.chain(select(node, "array")), EACH)
-            case "type_identifier" if text_of(node) == "var":
+            case "type_identifier" if text_of(node) in ("var", "Object"):
                 return (UNKNOWN,)
-            case "method_invocation":
-                return (*self.chain(select(node, "name")), CALL)
+            case "type_identifier" | "identifier" if text_of(node) in _LANG:
+                return (module("java.lang"), text_of(node))
+            case "generic_type" if _COLLECTION.match(text_of(node)) and (given := select(node, 1)):
+                return (*self.chain(select(given, 0)), MANY)
         return super().chain(node)
 
     def _dotted(self, node: Node) -> Chain:

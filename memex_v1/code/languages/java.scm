@@ -23,7 +23,9 @@
 (annotation_type_element_declaration type: (_) @type name: (_) @name) @field
 (enum_constant name: (_) @name) @field
 
-[(static_initializer) (lambda_expression)] @scope
+(static_initializer "static" @name (block) @body) @function
+
+(lambda_expression) @scope
 (class_body (block) @scope)
 (field_declaration (modifiers "private" @private)) @field
 (import_declaration) @import
@@ -52,6 +54,8 @@
 (block (_ name: (_) @local body: (class_body)))
 (object_creation_expression (class_body (field_declaration declarator: (_ name: (_) @local))))
 
+(method_invocation object: (_) @qualifier)
+(method_invocation !object name: (_) @unshadowed)
 (switch_block (_ (switch_label (identifier) @implied)))
 (class_body
   (method_declaration (modifiers (marker_annotation name: (_) @_mark)) name: (_) @implied)

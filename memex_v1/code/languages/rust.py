@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import ClassVar
 
 import tree_sitter_rust
@@ -25,6 +26,7 @@ _UNWRAPPING = frozenset(
 _COLLECTIONS = frozenset({"Vec", "VecDeque", "HashSet", "BTreeSet"})
 _RELATIVE = ("self", "super", "crate", "$crate")
 _STANDARD = ("std", "core", "alloc")
+_PRELUDE = ("String", "Vec", "Box", "Option", "Some", "None", "Ok", "Err", "Default")
 _NOISE = re.compile(r"'\w+\s*,?|\b\w+::|^mut (?=self)|\s|,(?=\s*[>)])")
 
 
@@ -66,7 +68,7 @@ class Rust(Language):
         """.split()  # noqa: SIM905
     )
     punctuation = frozenset({",", "(", ")"})
-    transparent = frozenset({"parenthesized_expression"})
+    transparent = frozenset({"parenthesized_expression", "shorthand_field_initializer"})
 
     def grammar(self) -> object:
         return tree_sitter_rust.language()
@@ -115,6 +117,8 @@ class Rust(Language):
             own = block.child_by_field_name("type") if block else None
             is_named = own is not None and "Self" not in text_of(own)
             return (*(self.chain(own) if is_named else (SELF,)), *path[1:])
+        if path[0] in _STANDARD or path[0] in _PRELUDE:
+            return (module("std"), *path)
         if path[0] not in _RELATIVE:
             return tuple(path) if path[0] else (module(path[1]), *path[2:])
         if path[0].endswith("crate"):
@@ -186,11 +190,12 @@ class Rust(Language):
             crate, alias = select(node, "name") or node, select(node, "alias")
             yield text_of(alias or crate), (module(text_of(crate)),), node
             return
-        uses = list(rustfmt.flatten(select(node, "argument")))
-        for name, path, place in uses:
+        for name, path, place in rustfmt.flatten(select(node, "argument")):
             target = self._path(path, node)
-            if any(target[0] == bound for bound, _, _ in uses):
-                target = (module(target[0]), *target[1:])  # as in `use parse::parse`
+            if target[0][:1].islower() and not any(
+                target[0] in _bound(n) for n in _ancestors(node)
+            ):
+                target = (module(target[0]), *target[1:])  # a crate, or a file below this one
             if name != "_":
                 yield STAR + "::".join(path) if name == "*" else name, target, place
 
@@ -275,6 +280,21 @@ def _declared_module(node: Node) -> Iterator[tuple[str, Chain, Node]]:
     inline = [select(n, "name") for n in _ancestors(node) if n.type == "mod_item"]
     below = "/".join([*(text_of(n) for n in inline[::-1] if n), name.removeprefix("r#")])
     yield name.removeprefix("r#"), (module(path[1] if path else f"./{below}"),), node
+
+
+@lru_cache(maxsize=8)  # each `use` of a block asks
+def _bound(block: Node) -> frozenset[str]:
+    """The names of a block's inline modules and imports, but not `parse` for `parse::parse`."""
+    names = set()
+    for item in block.named_children:
+        if item.type == "use_declaration":
+            uses = rustfmt.flatten(select(item, "argument"))
+            names |= {name for name, path, _ in uses if name != path[0]}
+        elif item.type == "mod_item" and select(item, "body"):
+            names.add(text_of(select(item, "name") or item))
+        elif item.type == "extern_crate_declaration":
+            names.add(text_of(select(item, "alias") or item))
+    return frozenset(names)
 
 
 def _segments(node: Node | None) -> list[str]:

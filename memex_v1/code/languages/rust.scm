@@ -49,7 +49,15 @@
 (type_parameter name: (_) @local)
 (type_parameter name: (_) @local bounds: (_) @local.type)
 (const_parameter name: (_) @local)
-(block (_ name: (_) @local.hoisted))
+(block
+  [(function_item name: (_) @local.hoisted) (struct_item name: (_) @local.hoisted)
+   (enum_item name: (_) @local.hoisted) (const_item name: (_) @local.hoisted)
+   (static_item name: (_) @local.hoisted) (type_item name: (_) @local.hoisted)
+   (macro_definition name: (_) @local.hoisted)])
+([(scoped_identifier path: (identifier) @unshadowed)
+  (scoped_type_identifier path: (identifier) @unshadowed)
+  (macro_invocation macro: (identifier) @unshadowed)]
+  (#match? @unshadowed "^[a-z]"))
 
 ; In a pattern, a name in lower case is a new variable, and any other is a constant or a variant.
 ([(match_pattern . (identifier) @local)
@@ -67,7 +75,7 @@
 ; A macro's arguments are bare tokens.
 (token_tree "|" . (identifier) @local . "|")
 (token_tree "let" . (identifier) @local)
-(token_tree (identifier) @skip . "::")
+(token_tree (identifier) @qualifier @unshadowed . "::")
 (token_tree ["(" "{" ","] . (identifier) @skip . ["=" ":"])
 (macro_invocation macro: (identifier) @_macro (#any-of? @_macro "cfg" "quote" "stringify")) @skip
 

@@ -37,10 +37,8 @@ def spelling(language: Language, node: Node) -> str | None:
             return spell(language, only)
         case "or_pattern" | "tuple_pattern" | "tuple_type" if _is_redundant(node):
             return spell(language, node.named_children[0])
-        case "field_initializer" if len({text_of(child) for child in node.named_children}) == 1:
-            return text_of(node.named_children[0])
-        case "shorthand_field_initializer":
-            return text_of(node)
+        case "field_initializer" if len({text_of(child) for child in _code(node)[-2:]}) == 1:
+            return " ".join(spell(language, child) for child in _code(node)[:-1])
     return None
 
 
