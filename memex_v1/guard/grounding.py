@@ -65,6 +65,12 @@ def check(scene: Scene, groundings: Sequence[Grounding]) -> Iterator[Finding]:
 
 
 def check_uses(scene: Scene, groundings: Sequence[Grounding]) -> Iterator[Finding]:
+    return (finding for _, finding in check_each_use(scene, groundings))
+
+
+def check_each_use(
+    scene: Scene, groundings: Sequence[Grounding]
+) -> Iterator[tuple[Reference, Finding]]:
     scene.edited = {grounding.write.path for grounding in groundings}
     uses = _Uses(scene, groundings)
     for grounding in groundings:
@@ -73,7 +79,7 @@ def check_uses(scene: Scene, groundings: Sequence[Grounding]) -> Iterator[Findin
             question = reference._replace(start=0, end=0)
             if question not in asked:
                 asked.add(question)
-                yield from uses.check(grounding, role, reference)
+                yield from ((reference, f) for f in uses.check(grounding, role, reference))
 
 
 def check_replaced(scene: Scene, groundings: Sequence[Grounding]) -> Iterator[Finding]:

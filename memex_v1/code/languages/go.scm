@@ -23,7 +23,7 @@
 (type_alias type: [(type_identifier) (qualified_type) (generic_type)] @base) @class
 
 ; A struct that is written out in place is part of the type or value that holds it.
-[(parameter_list) (type_arguments) (slice_type) (map_type)] @scope
+[(parameter_declaration) (type_arguments) (slice_type) (map_type)] @scope
 (field_declaration name: (_) @name type: (_) @type) @field
 (field_declaration
   !name

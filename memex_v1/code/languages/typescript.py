@@ -144,7 +144,10 @@ class TypeScript(Language):
 
     def implied(self, node: Node) -> Chain:
         """A method must go on fitting the one that it overrides or implements."""
-        return (UNKNOWN,) if text_of(node) in self.constructors else (SUPER, text_of(node))
+        body = node.parent and node.parent.parent
+        heritage = body.prev_named_sibling if body else None
+        inherits = heritage and heritage.type == "class_heritage"
+        return (SUPER, text_of(node)) if inherits and text_of(node) != "constructor" else (UNKNOWN,)
 
     def parameters(self, node: Node) -> Iterator[Parameter]:
         if node.type == "identifier":

@@ -67,5 +67,5 @@
     [parameter: (_) @local parameters: (formal_parameters . (required_parameter pattern: (_) @local))]))
   (#any-of? @_method "map" "flatMap" "forEach" "filter" "find" "findIndex" "findLast" "some" "every"))
 
-(class_body (method_definition name: (property_identifier) @implied))
+(method_definition name: (property_identifier) @implied)
 (string_fragment) @text
