@@ -7,8 +7,10 @@ NESTING = 400  # and one whose brackets nest deeper
 FILES_PER_CALL = 500  # that one edit is checked for
 VIEW_FILES = 1_000  # uncommitted files whose text one view keeps; the rest are only noted
 VIEW_BYTES = 20_000_000
+BRANCHES = 16  # other worktrees, the latest used first, that an edit is compared with
 GIT_SECONDS = 20.0
 
 KEPT_DAYS = 30  # snapshots of agents that have been idle for longer are forgotten, and verdicts too
 KEPT_VERDICTS = 20_000
+KEPT_WRITINGS = 10_000  # older ones no longer tell whose a change is
 STATE_BYTES = 500_000_000  # above this, idle agents are forgotten sooner

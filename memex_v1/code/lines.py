@@ -7,9 +7,12 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
+from itertools import compress, count
+from operator import ne
 from typing import NamedTuple
 
 Rows = int
+_IS_ONE = bytes(byte == ord("1") for byte in range(256))
 _SMALL = 40_000  # pairs of lines that difflib, which is quadratic, may be given
 
 
@@ -35,7 +38,7 @@ def rows_of(numbers: Iterable[int]) -> Rows:
 
 def each(rows: Rows) -> list[int]:
     first = max((rows & -rows).bit_length() - 1, 0)
-    return [first + n for n, bit in enumerate(reversed(bin(rows >> first))) if bit == "1"]
+    return list(compress(count(first), bin(rows >> first).encode()[::-1].translate(_IS_ONE)))
 
 
 def pick(lines: Sequence[str], rows: Rows) -> list[str]:
@@ -70,10 +73,10 @@ def diff(old: Sequence[str], new: Sequence[str]) -> list[Hunk]:
     gaps = [Hunk(0, len(old), 0, len(new))]
     while gaps:
         a, b, c, d = gaps.pop()
-        while a < b and c < d and old[a] == new[c]:
-            a, c = a + 1, c + 1
-        while a < b and c < d and old[b - 1] == new[d - 1]:
-            b, d = b - 1, d - 1
+        same = _alike(old[a:b], new[c:d])
+        a, c = a + same, c + same
+        same = _alike(old[a:b][::-1], new[c:d][::-1])
+        b, d = b - same, d - same
         if a == b and c == d:
             continue
         if anchors := _anchors(old[a:b], new[c:d]):
@@ -86,6 +89,11 @@ def diff(old: Sequence[str], new: Sequence[str]) -> list[Hunk]:
         else:
             hunks.append(Hunk(a, b, c, d))
     return sorted(hunks)
+
+
+def _alike(old: Sequence[str], new: Sequence[str]) -> int:
+    """How many lines the two begin with in common."""
+    return next(compress(count(), map(ne, old, new)), min(len(old), len(new)))
 
 
 def _anchors(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
@@ -106,6 +114,17 @@ def _anchors(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
         found.append(pairs[index])
         index = previous[index]
     return found[::-1]
+
+
+def merge(base: Sequence[str], ours: Sequence[str], theirs: Sequence[str]) -> list[str]:
+    """`ours` with those of their changes that meet none of our own."""
+    lines, own = list(ours), diff(base, ours)
+    for start, end, new_start, new_end in reversed(diff(base, theirs)):
+        if not any(hunk.start <= end and start <= hunk.end for hunk in own):
+            before = [hunk for hunk in own if hunk.end < start][-1:]
+            shift = sum(hunk.new_end - hunk.end for hunk in before)
+            lines[start + shift : end + shift] = theirs[new_start:new_end]
+    return lines
 
 
 def unchanged(hunks: Sequence[Hunk], length: int) -> Iterator[tuple[int, int, int]]:

@@ -2,6 +2,7 @@
 
 import re
 import threading
+from itertools import compress
 from zlib import crc32
 
 Words = int
@@ -52,4 +53,4 @@ class Index:
         hits = int.from_bytes(b"\1" * count)
         for column, bit in columns:
             hits &= int.from_bytes(column.translate(_BIT_OF_BYTE[bit]))
-        return {self._paths[hit.start()] for hit in re.finditer(b"\1", hits.to_bytes(count))}
+        return set(compress(self._paths, hits.to_bytes(count)))

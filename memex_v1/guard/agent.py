@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
+import math
 import threading
+import time
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import Literal
 
 from memex_v1.guard.draft import Write
 from memex_v1.guard.events import AgentId
 from memex_v1.guard.grounding import Grounding
+from memex_v1.guard.ledger import Intent
 from memex_v1.guard.snapshot import Lesson, Snapshot
 from memex_v1.repo.content import View
 from memex_v1.repo.worktree import Worktree
@@ -21,6 +25,8 @@ class Flight:
     groundings: list[Grounding]  # one for each write that has not been found on the disk yet
     views: dict[Worktree, View]  # from before a call that may write anything
     landed: list[Grounding] = field(default_factory=list)
+    intent: Intent = field(default_factory=Intent)
+    time: float = field(default_factory=time.time)
 
 
 @dataclass
@@ -32,11 +38,15 @@ class Agent:
     awaits_parent: bool = False  # it is a fork, and the host has not yet said of which session
     missed_since: float | None = None  # it is yet to be told that the guard was down
     warned: set[str] = field(default_factory=set)
+    forebears: dict[AgentId, float] = field(default_factory=dict)  # it was these until those times
+    prompted_at: float = 0  # if it is at work on a prompt
+    ended: Literal["", "cleared", "closed"] = ""
 
     # What follows is not stored.
     flights: dict[str, Flight] = field(default_factory=dict)
     written: list[Write] = field(default_factory=list)  # in this turn
     attempts: Counter[str] = field(default_factory=Counter)  # held edits of this turn
+    on_the_way: set[tuple[str, str]] = field(default_factory=set)  # findings named in this turn
     lock: threading.Lock = field(default_factory=threading.Lock)
     saved: str = ""  # its row in the database
 
@@ -57,8 +67,20 @@ class Agent:
                 if other is not snapshot and other.repository == snapshot.repository
             ]
 
+    def owns(self, writer: AgentId, when: float, whole_session: bool = False) -> bool:
+        """Its own work includes its subagents', and its own before a fork or a fresh start."""
+        me = self.id._replace(subagent="") if whole_session else self.id
+        return any(
+            when <= until and writer[:2] == past[:2] and past.subagent in ("", writer.subagent)
+            for past, until in (*self.forebears.items(), (me, math.inf))
+        )
+
+    def succeed(self, other: Agent) -> None:
+        self.forebears |= {**other.forebears, other.id: time.time()}
+
     def inherit(self, parent: Agent) -> None:
         """What this agent has seen for itself stays."""
+        self.succeed(parent)
         for root, theirs in parent.snapshots.items():
             own = self.snapshots.get(root)
             files = {path: sight.copy() for path, sight in theirs.files.items()}

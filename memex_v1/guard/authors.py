@@ -2,54 +2,117 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from functools import cached_property
+
 from memex_v1.code.changes import compare
 from memex_v1.code.source import Source
 from memex_v1.guard import quoting
-from memex_v1.guard.findings import Finding
+from memex_v1.guard.events import AgentId
+from memex_v1.guard.findings import Finding, Origin, Passage
+from memex_v1.guard.ledger import Ledger, Way, Writing
 from memex_v1.guard.scene import Scene
-from memex_v1.repo.git import Commit, GitError
+from memex_v1.repo.git import GitError
 
-_COMMITS = 12  # that are searched for the one that made a change
+_SEARCHED = 12  # commits, and writings, among which the one that made a change is looked for
 
 
 class Authors:
-    def __init__(self, scene: Scene) -> None:
-        self._scene, self._git = scene, scene.worktree.git
-        self._head: str | None = None
+    def __init__(self, scene: Scene, ledger: Ledger, reader: AgentId) -> None:
+        self._scene, self._ledger, self._reader = scene, ledger, reader
+        self._git = scene.worktree.git
+
+    @cached_property
+    def _here(self) -> Origin:
+        scene = self._scene
+        return Origin(str(scene.worktree.root), scene.start.commit, self._git.resolve("HEAD"))
 
     def of(self, finding: Finding) -> str:
+        if finding.author:
+            return self._by(finding.author)
+        change = _Change(finding, finding.origin or self._here)
         try:
-            commit = self._commit(finding)
+            commit = self._commit(change)
         except GitError:
             return ""
-        return f"commit {commit.id[:7]} by {quoting.person(commit.author)}" if commit else ""
+        writing = self._writing(change)
+        if writing and not (commit and writing.way is Way.GIT):
+            last = change.lateness(self._scene.content.source(writing.before))
+            return ", ".join(filter(None, [last + self._by(writing), commit]))
+        return commit or ("outside any agent" if self._is_outside(change) else "")
 
-    def _commit(self, finding: Finding) -> Commit | None:
-        """The commit since the session began that left the symbol, or the file, as it is now."""
-        if self._head is None:
-            self._head = self._git.resolve("HEAD")
-        start, path = self._scene.start.commit, finding.new.path
-        if self._head in ("", start) or not self._as_now(finding, self._at(self._head, path)):
-            return None
-        for commit in self._git.log(start, self._head, path, _COMMITS):
-            if not self._as_now(finding, self._at(commit.id, path)):
-                return None
-            parent = self._git.resolve(f"{commit.id}^")
-            if parent and not self._as_now(finding, self._at(parent, path)):
-                return (
-                    commit
-                    if finding.name or self._at(parent, path).text == finding.old.source.text
-                    else None
-                )
+    def _writing(self, change: _Change) -> Writing | None:
+        root, source = change.origin.root, self._scene.content.source
+        for writing in self._ledger.expected(root, change.path):
+            if change.is_in(source(writing.after)) and not change.is_in(source(writing.before)):
+                return writing
+        for writing in self._ledger.of_file(root, change.path)[::-1][:_SEARCHED]:
+            if not change.is_in(source(writing.after)):
+                break
+            if not change.is_in(source(writing.before)):
+                return writing
         return None
 
-    def _at(self, commit: str, path: str) -> Source:
-        return self._scene.worktree.committed(commit, path)
+    def _by(self, writing: Writing) -> str:
+        agent, reader = writing.agent, self._reader
+        who = quoting.agent(agent)
+        if agent == reader:
+            who = "you"
+        elif agent[:2] == reader[:2] and not reader.subagent:
+            who = f"your subagent {quoting.short_id(agent.subagent)}"
+        if writing.way is Way.EDIT:
+            return f"by {who}"
+        command = "a git command" if writing.way is Way.GIT else "a command"
+        return f"during {command} run by {who}"
 
-    def _as_now(self, finding: Finding, source: Source) -> bool:
-        now, symbol = finding.new.source, finding.new.symbol
-        if symbol:
-            return symbol.name not in compare(now, source, [symbol.name])
-        if finding.name:
-            return finding.name not in source.outline.symbols
-        return source.version == now.version
+    def _commit(self, change: _Change) -> str:
+        """The commit that left the symbol, or the lines, as they are now."""
+        start, head = change.origin.start, change.origin.head
+        if head in ("", start) or not change.is_in(self._at(head, change)):
+            return ""
+        for commit in self._git.log(start, head, change.path, _SEARCHED):
+            if not change.is_in(self._at(commit.id, change)):
+                break
+            parent = self._git.resolve(f"{commit.id}^")
+            if parent and not change.is_in(before := self._at(parent, change)):
+                author = quoting.person(commit.author)
+                return f"{change.lateness(before)}commit {commit.id[:7]} by {author}"
+        return ""
+
+    def _is_outside(self, change: _Change) -> bool:
+        """No call of any agent wrote it, none may be writing it, and no commit brought it."""
+        root, start, head, _ = change.origin
+        is_committed = head != start and change.is_in(self._at(head, change))
+        unsearched = self._ledger.of_file(root, change.path)[:-_SEARCHED][-1:]
+        is_older = any(change.is_in(self._scene.content.source(w.after)) for w in unsearched)
+        return bool(root) and not (is_committed or is_older or self._ledger.is_busy(root))
+
+    def _at(self, commit: str, change: _Change) -> Source:
+        return self._scene.worktree.committed(commit, change.path)
+
+
+class _Change:
+    """Tells whether some version of the file has a finding's change in it."""
+
+    def __init__(self, finding: Finding, origin: Origin) -> None:
+        self.origin = origin
+        self.path, self._old, self._new = finding.new.path, finding.old, finding.new
+        old, new = Counter(finding.old.lines), Counter(finding.new.lines)
+        self._lines = [line for line in (new - old) + (old - new) if line.strip()]
+
+    def is_in(self, source: Source) -> bool:
+        return self._agrees(self._new, source)
+
+    def lateness(self, before: Source) -> str:
+        """Where a step did not start from what the agent saw, others had a hand in it too."""
+        return "" if self._old.path != self.path or self._agrees(self._old, before) else "last "
+
+    def _agrees(self, passage: Passage, source: Source) -> bool:
+        if passage.symbol:
+            return not compare(passage.source, source, [passage.symbol.name])
+        if self._old.symbol:
+            return self._old.symbol.name not in source.outline.symbols
+        if not self._lines:
+            return source.version == passage.source.version
+        here, there = Counter(passage.source.lines), Counter(source.lines)
+        return all(here[line] == there[line] for line in self._lines)

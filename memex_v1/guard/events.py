@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from enum import Flag, auto
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -52,6 +53,31 @@ class Excerpt:
     revision: str | None = None  # the lines are from this git revision of the one file
 
 
+class Reach(Flag):
+    """Kinds of uncommitted work."""
+
+    STAGED = auto()
+    UNSTAGED = auto()
+    NEW_FILES = auto()
+    NEW_FOLDERS = auto()
+    IGNORED = auto()
+    NEW = NEW_FILES | NEW_FOLDERS
+
+
+@dataclass(frozen=True)
+class Sweep:
+    """A git command that takes uncommitted work away, or takes it into a commit."""
+
+    name: str
+    cwd: Path
+    reach: Reach
+    paths: Sequence[str]  # git's pathspecs; none for the whole worktree
+    commits: bool = False
+    spared: Sequence[str] = ()  # patterns, as in .gitignore
+    revision_first: bool = False  # the first of `paths` may name a commit to take them from
+    else_all: bool = False  # and with no other, all is taken from it
+
+
 @dataclass(frozen=True)
 class Call:
     """A tool call, by what it may do to the files."""
@@ -60,6 +86,8 @@ class Call:
     edit: Edit | None = None  # the writes that could be parsed
     opaque: bool = False  # it may write more than `edit` says
     moves_tree: bool = False  # it brings in other people's work: a merge, a checkout
+    sweeps: Sequence[Sweep] = ()
+    run: str = ""  # the command, if it tests or builds the project
 
 
 @dataclass(frozen=True)
@@ -68,6 +96,12 @@ class SessionStarted:
 
     compacted: bool = False
     instructions: Sequence[Path] = ()  # files that the host gives the model by itself
+    cleared: bool = False  # it takes over from a session whose history the user cleared
+
+
+@dataclass(frozen=True)
+class SessionEnded:
+    cleared: bool = False
 
 
 @dataclass(frozen=True)
@@ -108,7 +142,24 @@ class TurnEnded:
     pause: bool = False  # it is ending just now, so a reply still reaches the model before it acts
 
 
-Event = SessionStarted | Forked | Prompted | SubagentReturned | CallProposed | CallEnded | TurnEnded
+@dataclass(frozen=True)
+class Finished:
+    """The agent says that it is done. A notice sends it back to work."""
+
+    again: bool = False  # it has been sent back once already
+
+
+Event = (
+    SessionStarted
+    | SessionEnded
+    | Forked
+    | Prompted
+    | SubagentReturned
+    | CallProposed
+    | CallEnded
+    | TurnEnded
+    | Finished
+)
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from memex_v1.code.lines import Hunk, Rows, diff, each, filled, pick, span
 from memex_v1.code.outline import Kind, Symbol
 from memex_v1.code.resolve import Target
 from memex_v1.code.source import MISSING, UNREAD, Source
+from memex_v1.guard.ledger import Writing
 from memex_v1.guard.policy import Extent, Role, Verdict, judge
 from memex_v1.guard.recall import Belief
 from memex_v1.guard.scene import Scene
@@ -30,6 +31,15 @@ class Passage(NamedTuple):
         return pick(self.source.lines, self.rows)
 
 
+class Origin(NamedTuple):
+    """Where a change was made: between two commits, or in a worktree on top of the second."""
+
+    root: str
+    start: str
+    head: str
+    branch: str = ""
+
+
 @dataclass
 class Finding:
     role: Role
@@ -39,6 +49,13 @@ class Finding:
     new: Passage  # elsewhere, if the symbol moved
     verdict: Verdict
     remark: str = ""  # what to say of it, where the change does not tell
+    origin: Origin | None = None  # if the new passage is not in this worktree, or no longer
+    author: Writing | None = None  # if it is known without a search
+
+    @property
+    def teaches(self) -> bool:
+        """Whether its notice shows the file as it is. If not, the agent has only been told."""
+        return self.origin is None and not self.role.is_sweep
 
     @property
     def path(self) -> str:
@@ -51,12 +68,15 @@ class Finding:
     @property
     def key(self) -> str:
         """What the finding is about, within its file."""
+        if not self.teaches:
+            return f"{self.role.name}:{self.digest}"
         return self.name or f"{self.role is Role.CALLER}:{self.digest}"
 
     @property
     def digest(self) -> str:
         """Tells this change from a further one."""
-        shape = self.new.source.shapes([self.new.symbol.name]) if self.new.symbol else {}
+        symbol = self.new.symbol if self.teaches else None
+        shape = self.new.source.shapes([symbol.name]) if symbol else {}
         state = [s.digest for s in shape.values()] or self.new.lines or self.old.lines
         return blake2b(ascii([self.new.path, state]).encode(), digest_size=6).hexdigest()
 
@@ -95,7 +115,7 @@ def about_symbol(
     extent = _extent(belief, before, after)
     verdict = judge(role, extent, change)
     if heir is None or (extent is not Extent.BODY and role is not Role.REPLACED):
-        before, after = _interface(before), _interface(after)
+        before, after = interface_of(before), interface_of(after)
     return Finding(role, extent, change, before, after, verdict) if verdict > Verdict.PASS else None
 
 
@@ -106,7 +126,7 @@ def _whereabouts(scene: Scene, path: str, belief: Belief) -> tuple[Change, str, 
         return Change.REMOVED, path, None
     heir = find_heir(belief.source, was, scene.now(path))
     if heir is None or heir[0] is Change.RENAMED:
-        for other in scene.worktree.mentioning(sorted(scene.moved - {path}), was.leaf)[:20]:
+        for other in scene.mentioning(sorted(scene.moved - {path}), was.leaf)[:20]:
             found = scene.now(other).outline.symbols.get(was.name)
             first = scene.worktree.source(scene.start, other).outline.symbols.get(was.name)
             if found and found.kind is was.kind and not (first and first.kind is was.kind):
@@ -127,7 +147,7 @@ def _extent(belief: Belief, before: Passage, after: Passage) -> Extent:
     return Extent.SIGNATURE
 
 
-def _interface(passage: Passage) -> Passage:
+def interface_of(passage: Passage) -> Passage:
     """A function's signature; all of anything else, since its fields or value are its interface."""
     symbol = passage.symbol
     return (
@@ -160,6 +180,8 @@ def in_order(findings: Iterable[Finding]) -> list[Finding]:
 
 
 def _covers(outer: Finding, inner: Finding) -> bool:
+    if not (outer.teaches and inner.teaches):
+        return outer.key == inner.key
     if outer.name and outer.name == inner.name:
         return not inner.new.rows & ~outer.new.rows
     if inner.change in (Change.RENAMED, Change.MOVED) or not inner.new.rows:

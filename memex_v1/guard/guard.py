@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+import math
 import os
 import sqlite3
 import time
-from collections import deque
 from collections.abc import Callable, Iterable
-from functools import partial
 from pathlib import Path
 
 from memex_v1.guard import notice, schema
+from memex_v1.guard.aftermath import Aftermath
 from memex_v1.guard.agent import Agent
-from memex_v1.guard.calls import Calls
+from memex_v1.guard.calls import Proposal
 from memex_v1.guard.events import (
     AgentId,
     CallEnded,
@@ -20,9 +20,11 @@ from memex_v1.guard.events import (
     Context,
     Event,
     Excerpt,
+    Finished,
     Forked,
     Prompted,
     Reply,
+    SessionEnded,
     SessionStarted,
     SubagentReturned,
     TurnEnded,
@@ -31,13 +33,15 @@ from memex_v1.guard.learning import Learning
 from memex_v1.guard.places import Places, Worktrees
 from memex_v1.guard.store import Store
 from memex_v1.guard.telling import Telling
-from memex_v1.guard.warming import warm
+from memex_v1.guard.warming import Chores, index, survey, warm
 from memex_v1.repo.content import Content
-from memex_v1.repo.database import Database, is_corruption
+from memex_v1.repo.database import Database, is_corruption, was_set_aside
 from memex_v1.repo.mode import Mode
 from memex_v1.repo.worktree import Worktree
 
 _COLLECT_SECONDS = 3600
+_CLEAR_SECONDS = 20  # in which a cleared session is followed by the next, and a busy one acts
+_EVER = -math.inf
 
 
 class Guard:
@@ -49,34 +53,34 @@ class Guard:
         content = Content(self._database)
         self._store = Store(self._database, content)
         self._worktrees = Worktrees(self._database, content)
-        self._chores: deque[Callable[[], object]] = deque(maxlen=1000)
+        self._chores = Chores()
+        self._has_lost_agents = was_set_aside(self._database.path)
         self._collect_at = time.time() + 60
 
-    def handle(self, context: Context, events: Iterable[Event]) -> Reply:
-        """`events` is drawn from under the agent's lock, so it may keep state for the agent."""
+    def handle(self, context: Context, events: Iterable[Event], begins: bool = False) -> Reply:
+        """`events` is drawn from under the agent's lock, so it may keep state for the agent.
+
+        `begins` says that the agent has no past, so that nothing is amiss if none is stored.
+        """
         places = Places(self._worktrees, context.cwd)
         if places.origin and places.mode(places.origin) is Mode.OFF:
             return Reply()
         agent = self._store.agent(context.agent)
         with agent.lock:
-            self._store.load(agent)
-            telling = Telling(context, Learning(agent, places))
+            if not self._store.load(agent) and self._has_lost_agents and not begins:
+                agent.missed_since = _EVER
+            telling = Telling(context, Learning(agent, places, self._store.ledger))
             try:
-                _Handling(telling, self._inherit).run(events)
+                _Handling(telling, self._store).run(events)
             finally:
                 self._save(agent, telling)
+            if (home := places.home) and (snapshot := agent.snapshots.get(str(home.root))):
+                self._chores.add((home, snapshot.start), index(home, snapshot))
+                if begins:
+                    self._chores.add(home, survey(places.siblings(home)))
             for worktree, path in telling.learning.met:
-                self._chores.append(partial(warm, worktree, agent.snapshot(worktree), path))
+                self._chores.add((worktree, path), warm(worktree, agent.snapshot(worktree), path))
         return telling.reply()
-
-    def _inherit(self, agent: Agent, parent_id: AgentId) -> None:
-        parent = self._store.agent(parent_id)
-        if parent is not agent and parent.lock.acquire(timeout=1):
-            try:
-                self._store.load(parent)
-                agent.inherit(parent)
-            finally:
-                parent.lock.release()
 
     def _save(self, agent: Agent, telling: Telling) -> None:
         try:
@@ -92,12 +96,13 @@ class Guard:
                 self._report(problem)
             telling.warn(problem)
 
-    def idle(self) -> None:
-        while self._chores:
-            self._chores.popleft()()
+    def idle(self, is_quiet: Callable[[], bool]) -> None:
+        """Chores stop for a request, which would else queue for the interpreter at every step."""
+        while is_quiet() and self._chores.step():
+            pass
         if time.time() > self._collect_at:
             self._collect_at = time.time() + _COLLECT_SECONDS
-            self._store.collect(time.time())
+            self._store.collect(time.time(), self._worktrees.keep_views())
 
     def close(self) -> None:
         self._chores.clear()
@@ -108,10 +113,9 @@ class Guard:
 class _Handling:
     """The events of one hook."""
 
-    def __init__(self, telling: Telling, inherit: Callable[[Agent, AgentId], None]) -> None:
-        self.telling, self.learning, self.inherit = telling, telling.learning, inherit
+    def __init__(self, telling: Telling, store: Store) -> None:
+        self.telling, self.learning, self.store = telling, telling.learning, store
         self.agent, self.places = self.learning.agent, self.learning.places
-        self.calls = Calls(telling)
 
     def run(self, events: Iterable[Event]) -> None:
         for event in events:
@@ -126,7 +130,11 @@ class _Handling:
                 self._find_parent()
             case SessionStarted():
                 self._start(event)
+            case SessionEnded(cleared):
+                self.agent.flights.clear()
+                self.agent.ended, self.agent.prompted_at = "cleared" if cleared else "closed", 0
             case Prompted(mentions):
+                self.agent.prompted_at = self.agent.prompted_at or time.time()
                 self.agent.flights.clear()
                 for excerpt in mentions:
                     self.learning.read(excerpt)
@@ -134,9 +142,9 @@ class _Handling:
             case SubagentReturned():
                 self.agent.awaits_news = True
             case CallProposed(call):
-                self.calls.proposed(call)
+                Proposal(self.telling, self.store.copies, call).check()
             case CallEnded(call):
-                self.calls.ended(event)
+                Aftermath(self.telling).of(event)
                 self.agent.awaits_news |= call.moves_tree
                 if self.agent.awaits_news and not event.in_batch:
                     self._tell_news()
@@ -144,12 +152,45 @@ class _Handling:
                 self.learning.end_turn(reached)
                 if self.agent.awaits_news and pause:
                     self._pause()
+            case Finished(again):
+                self._finish(again)
+
+    def _finish(self, again: bool) -> None:
+        """Without a prompt, as in a session that began before the install, the turn is unknown."""
+        agent, since = self.agent, self.agent.prompted_at
+        agent.prompted_at = 0
+        self.learning.end_turn()
+        if since and not again and (writings := self.store.ledger.of_agent(agent.id, since)):
+            for worktree in self._visited():
+                self.telling.send_back(worktree, writings)
+            self.learning.end_turn()
+
+    def _follow(self, id: AgentId, take_over: Callable[[Agent], None]) -> None:
+        other = self.store.agent(id)
+        if other is not self.agent and other.lock.acquire(timeout=1):
+            try:
+                self.store.load(other)
+                take_over(other)
+            finally:
+                other.lock.release()
+
+    def _find_predecessor(self, home: Worktree) -> None:
+        """No host names the session that was cleared, and Codex does not even say that it ended."""
+        me, lately = self.agent.id, time.time() - _CLEAR_SECONDS
+        candidates = [
+            other
+            for other in self.store.roster(since=0)
+            if other.id.host == me.host and not other.id.subagent and other.id != me
+            if str(home.root) in other.roots and other.may_have_been_cleared(lately)
+        ]
+        if last := max(candidates, key=lambda c: (c.ended == "cleared", c.active), default=None):
+            self._follow(last.id, self.agent.succeed)
 
     def _find_parent(self) -> None:
         if self.agent.awaits_parent and (parent := self.telling.context.parent()):
             self.agent.awaits_parent = False
             if parent.session:
-                self.inherit(self.agent, parent)
+                self._follow(parent, self.agent.inherit)
                 self.agent.awaits_news = not self.agent.id.subagent
 
     def _start(self, event: SessionStarted) -> None:
@@ -157,6 +198,9 @@ class _Handling:
         if home is None:
             self.telling.warn("this folder is in no git repository, so edits here are not guarded.")
             return
+        self.agent.ended = ""
+        if event.cleared:
+            self._find_predecessor(home)
         if event.compacted:
             self.learning.end_turn()
             for worktree in self._visited():
@@ -193,14 +237,18 @@ class _Handling:
         if home is None:
             return
         if agent.missed_since and context.takes_notices:
-            since = time.strftime("%H:%M:%S UTC", time.gmtime(agent.missed_since))
+            self.telling.say(home, _blindness(agent.missed_since))
             agent.missed_since = None
-            self.telling.say(
-                home,
-                f"memex: the guard was down from {since} until now, and does not know what you "
-                "read in that time. Read those files again before an edit that rests on them.",
-            )
         if home.trouble:
             self.telling.warn(f"only files that the agent reads are guarded here: {home.trouble}")
         if problem := self.places.config(home).problem:
             self.telling.warn(problem)
+
+
+def _blindness(since: float) -> str:
+    if since == _EVER:
+        gap = "has lost its records, and does not know what you read until now"
+    else:
+        start = time.strftime("%H:%M:%S UTC", time.gmtime(since))
+        gap = f"was down from {start} until now, and does not know what you read in that time"
+    return f"memex: the guard {gap}. Read those files again before an edit that rests on them."

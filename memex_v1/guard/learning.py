@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable, Iterable, Sequence
 
-from memex_v1.code.changes import compare
+from memex_v1.code.changes import is_cosmetic
 from memex_v1.code.lines import added, carry, diff, each, rows_of
 from memex_v1.code.secrets import unmark
-from memex_v1.code.source import LOOSE, SECRET, UNREAD, Source
+from memex_v1.code.source import SECRET, UNREAD, Source
 from memex_v1.guard import reads
 from memex_v1.guard.agent import Agent
 from memex_v1.guard.draft import Place, Write
 from memex_v1.guard.events import Excerpt
 from memex_v1.guard.findings import Finding
+from memex_v1.guard.ledger import Ledger, Way, Writing
 from memex_v1.guard.places import Places
 from memex_v1.guard.sight import Copy, Reading, Sight
 from memex_v1.guard.snapshot import Lesson
@@ -23,8 +25,8 @@ _TOLD = 30  # symbols that are restated after compaction
 
 
 class Learning:
-    def __init__(self, agent: Agent, places: Places) -> None:
-        self.agent, self.places = agent, places
+    def __init__(self, agent: Agent, places: Places, ledger: Ledger) -> None:
+        self.agent, self.places, self.ledger = agent, places, ledger
         self.met: list[Place] = []  # the files that it read or wrote
         self._views: dict[Worktree, tuple[View, View]] = {}
 
@@ -74,12 +76,12 @@ class Learning:
 
     def told(self, worktree: Worktree, findings: Iterable[Finding]) -> None:
         """From the next turn on, the agent knows these changes."""
-        root, content, snapshot = (
-            str(worktree.root),
-            worktree.content,
-            self.agent.snapshot(worktree),
-        )
+        root, content = str(worktree.root), worktree.content
+        snapshot = self.agent.snapshot(worktree)
         for finding in findings:
+            if not finding.teaches:
+                self.named(worktree, [finding])
+                continue
             old, new = finding.old, finding.new
             left = new.symbol is None or (new.path, new.symbol.name) != (old.path, finding.name)
             gone = (finding.name,) if finding.name and left else ()
@@ -96,8 +98,10 @@ class Learning:
     def named(self, worktree: Worktree, findings: Iterable[Finding]) -> None:
         """These are not to be told again, and still hold an edit."""
         for finding in findings:
-            sight = self.agent.snapshot(worktree).open(worktree, finding.path, finding.old.source)
+            met = finding.old.source if finding.teaches else worktree.read(finding.path)
+            sight = self.agent.snapshot(worktree).open(worktree, finding.path, met)
             sight.named[finding.key] = finding.digest
+            self.agent.on_the_way.add((finding.path, finding.key))
 
     def end_turn(self, reached: Callable[[str], bool] | None = None) -> None:
         agent = self.agent
@@ -111,6 +115,7 @@ class Learning:
                     )
         agent.pending, agent.written = [], []
         agent.attempts.clear()
+        agent.on_the_way.clear()
 
     def _after_own_writes(self, worktree: Worktree, lesson: Lesson) -> Lesson:
         """The agent's edits count at once, so a read from before them must not undo them."""
@@ -136,6 +141,12 @@ class Learning:
             snapshot.note_reading(sight, Reading(view.id, write.after.version, rows))
         self.agent.written.append(write)
         self.met.append(write.place)
+        self.ledger.add(self.writing(write.place, write.before, write.after))
+
+    def writing(self, place: Place, before: Source, after: Source, way: Way = Way.EDIT) -> Writing:
+        worktree, path = place
+        versions = worktree.content.keep(before), worktree.content.keep(after)
+        return Writing(time.time(), self.agent.id, str(worktree.root), path, *versions, way)
 
     def produced(self, place: Place, source: Source) -> None:
         """A command of the agent's made this file. It has not seen it, and may do away with it."""
@@ -144,7 +155,7 @@ class Learning:
 
     def reformatted(self, place: Place, before: Source, after: Source) -> bool:
         """Take in what a formatter of the agent's did, if that is all that happened to the file."""
-        if not _is_cosmetic(before, after):
+        if not is_cosmetic(before, after):
             return False
         worktree, path = place
         sight = self.agent.snapshot(worktree).open(worktree, path, before)
@@ -156,17 +167,6 @@ class Learning:
             sight.picture = Copy(after.version, seen)
             sight.latest = Copy(after.version, sight.latest.seen | seen)
         return True
-
-
-def _is_cosmetic(before: Source, after: Source) -> bool:
-    if not before or not after or before.format != after.format:
-        return False
-    if before.language is None:
-        return before.text.split() == after.text.split()
-    names = before.outline.symbols.keys()
-    if names != after.outline.symbols.keys() or compare(before, after, names):
-        return False
-    return not after.outline.damage and before.shapes([LOOSE]) == after.shapes([LOOSE])
 
 
 def _as_far_as_it_reached(

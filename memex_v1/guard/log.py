@@ -6,6 +6,7 @@ import json
 from collections.abc import Collection
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from memex_v1 import limits
 from memex_v1.repo.database import Database
@@ -24,6 +25,14 @@ class Entry:
     read: list[dict[str, str]]  # the file and lines of each read that the edit rests on
     changes: list[dict[str, str]]  # the file, the symbol, the change, and how much had been seen
     notice: str
+    command: str  # if the verdict is on a git command, and not on an edit
+    label: str | None = None  # what the user thought of it
+
+
+class Tally(NamedTuple):
+    verdict: str
+    label: str | None
+    times: int
 
 
 def append(database: Database, entry: Entry) -> None:
@@ -36,18 +45,24 @@ def latest(
 ) -> dict[int, Entry]:
     """By id, oldest first."""
     rows = database.query(
-        "SELECT id, entry FROM verdicts WHERE root = ? AND instr(?, verdict) "
+        "SELECT id, entry, label FROM verdicts WHERE root = ? AND instr(?, verdict) "
         "ORDER BY id DESC LIMIT ?",
         json.dumps(str(root)),
         " ".join(verdicts),
         count,
     )
-    return {id: Entry(**json.loads(entry)) for id, entry in reversed(rows)}
+    return {id: Entry(**json.loads(text) | {"label": label}) for id, text, label in rows[::-1]}
 
 
-def tally(database: Database, root: Path, since: float) -> dict[str, int]:
-    sql = "SELECT verdict, count(*) FROM verdicts WHERE root = ? AND time >= ? GROUP BY verdict"
-    return dict(database.query(sql, json.dumps(str(root)), since))
+def set_label(database: Database, id: int, label: str) -> bool:
+    """False if there is no such hold or advice."""
+    sql = "UPDATE verdicts SET label = ? WHERE id = ? AND verdict != 'pass' RETURNING id"
+    return bool(database.query(sql, label, id))
+
+
+def tally(database: Database, root: Path, since: float) -> list[Tally]:
+    sql = "SELECT verdict, label, count(*) FROM verdicts WHERE root = ? AND time >= ? GROUP BY 1, 2"
+    return [Tally(*row) for row in database.query(sql, json.dumps(str(root)), since)]
 
 
 def trim(database: Database, before: float) -> None:

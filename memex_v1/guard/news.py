@@ -23,13 +23,18 @@ _GENERATED_PATH = re.compile(
 _GENERATED_TEXT = re.compile(r"@generated|generated.{0,80}do not edit|auto-?generated", re.I | re.S)
 
 
-def changes(scene: Scene) -> Iterator[Finding]:
+def is_generated(path: str) -> bool:
+    return bool(_GENERATED_PATH.search(path))
+
+
+def changes(scene: Scene, again: bool = False) -> Iterator[Finding]:
+    """`again` also gives those that an earlier pause named and did not show."""
     ignored = scene.worktree.ignored(scene.stale)
-    paths = [path for path in scene.stale if not _GENERATED_PATH.search(path)]
+    paths = [path for path in scene.stale if not is_generated(path)]
     detailed = 0
     for path in reversed(paths):  # the latest read first
         sight = scene.sights[path]
-        if sight.named.get("") == scene.worktree.version(path):
+        if not again and sight.named.get("") == scene.worktree.version(path):
             continue  # all has been told of this version
         now = scene.now(path)
         is_wanted = path not in ignored or now.format == SECRET or path.endswith(".md")
@@ -41,7 +46,7 @@ def changes(scene: Scene) -> Iterator[Finding]:
                 differences.in_symbols(scene, Role.SEEN, path),
                 differences.in_loose_lines(scene, Role.SEEN, path),
             )
-        elif now or sight.latest.version:
+        elif sight.latest.seen or sight.behind:
             old = scene.content.source(sight.latest.version)
             symbols = (
                 list(differences.in_symbols(scene, Role.SEEN, path))

@@ -69,7 +69,7 @@ def describe(
     rest = [_summary(account.named)] if account.named else []
     room -= spent + _size(rest)
     for finding, title in titles:
-        lines, whole = ([], True) if title in closed else _diff(finding)
+        lines, whole = ([], True) if title in closed else diff_of(finding)
         if _size(lines) > room + _size([_where_to_read(finding)]):
             whole, is_worth_starting = False, room > NEWS_ROOM or finding.change.breaks
             lines = _start_of(lines, room // 2) if is_worth_starting else []
@@ -85,15 +85,45 @@ def describe(
 def reason(finding: Finding) -> str:
     """Why an edit is held, in a sentence."""
     return {
+        Role.DISCARDED: "It would take away uncommitted work that is not yours.",
+        Role.COMMITTED: "It would sweep up changes that someone else made during this session.",
         Role.OVERWRITTEN: "It would undo changes that you have not seen.",
         Role.REPLACED: "What it replaces changed after you read it.",
         Role.CALLER: "It changes an interface that has uses you have not seen.",
     }.get(finding.role, "Code that it uses changed after you read it.")
 
 
+def remedy(finding: Finding, all_shown: bool) -> str:
+    """What to do about a hold."""
+    if finding.role is Role.DISCARDED:
+        return (
+            "Name only your own files in the command, or ask the user. If this is meant, send it "
+            "again: memex then keeps copies of what it can, for `memex v1 recover`."
+        )
+    if finding.role is Role.COMMITTED:
+        return "Add your own files by name. If these do belong in the commit, send it again."
+    ending = " There is no need to re-read what is shown." if all_shown else ""
+    return f"Revise the edit for this and send it again.{ending}"
+
+
+def caution(finding: Finding) -> tuple[str, str]:
+    """What follows "was not held, but", and what to do about it."""
+    if finding.role is Role.UNMERGED:
+        return (
+            "it will clash with work on another branch.",
+            "Nothing has changed in this worktree, so keep to the code that is here, and tell the "
+            "user what the merge will need.",
+        )
+    if finding.role.is_sweep:
+        return "it reaches someone else's uncommitted work.", "Tell the user."
+    return "code that it rests on has changed.", "Check that the edit still fits."
+
+
 def cause(finding: Finding) -> str:
     """The same for the person, who has not read the code."""
     path = quoting.name(finding.path)
+    if finding.role.is_sweep:
+        return f"{path} has someone else's uncommitted work"
     if finding.role is Role.CALLER:
         return f"{quoting.defused(finding.remark)} in {path}"
     if not finding.name or finding.old.source.format == SECRET:
@@ -102,6 +132,8 @@ def cause(finding: Finding) -> str:
 
 
 def _is_closed(finding: Finding, is_denied: Callable[[str], bool]) -> bool:
+    if finding.role.is_sweep:
+        return False  # it is only named anyway
     formats = finding.old.source.format, finding.new.source.format
     return SECRET in formats or is_denied(finding.path) or is_denied(finding.new.path)
 
@@ -121,10 +153,12 @@ def _title(finding: Finding) -> str:
     if new.rows and new.path == old.path:
         place += f":{(new.rows & -new.rows).bit_length()}"
     subject = f" {quoting.name(finding.name)}" if finding.name else ""
-    return f"{place}{subject}: {quoting.defused(finding.remark) or _what_happened(finding)}"
+    branch = finding.origin and finding.origin.branch
+    where = f" on {quoting.name(branch)}" if branch else ""
+    return f"{place}{subject}: {quoting.defused(finding.remark) or what_happened(finding)}{where}"
 
 
-def _what_happened(finding: Finding) -> str:
+def what_happened(finding: Finding) -> str:
     old, new = finding.old, finding.new
     if not new.source:
         return "the file was deleted"
@@ -147,9 +181,9 @@ def _what_happened(finding: Finding) -> str:
     return "value changed" if finding.change is Change.BODY else "type changed"
 
 
-def _diff(finding: Finding) -> tuple[list[str], bool]:
+def diff_of(finding: Finding) -> tuple[list[str], bool]:
     old, new = finding.old, finding.new
-    if not old.symbol and not new.source:
+    if finding.role.is_sweep or not (old.symbol or new.source):
         return [], True
     is_signature = new.symbol is not None and new.rows == new.symbol.signature
     lines, whole = quoting.quote_diff(old.lines, new.lines, context=12 if is_signature else 1)
@@ -170,7 +204,7 @@ def _start_of(lines: list[str], room: int) -> list[str]:
 
 def _where_to_read(finding: Finding) -> str:
     rows = finding.new.rows
-    if not rows:
+    if not rows or not finding.teaches:
         return "Not shown in full."
     first, last = (rows & -rows).bit_length(), rows.bit_length()
     return f"Not shown in full: read {quoting.name(finding.new.path)} lines {first}-{last}."

@@ -9,16 +9,17 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
+from memex_v1 import limits
 from memex_v1.guard.draft import Place
 from memex_v1.repo.config import Config, read_config
 from memex_v1.repo.content import Content
-from memex_v1.repo.database import Database
+from memex_v1.repo.database import Database, decoding
 from memex_v1.repo.disk import real_path
-from memex_v1.repo.location import Location, locate
+from memex_v1.repo.location import Location, enclosing, locate
 from memex_v1.repo.mode import Mode, get_mode
 from memex_v1.repo.worktree import Worktree
 
-_OPEN = 24  # worktrees; each has a watcher and two git processes
+_OPEN = 40  # worktrees; each has a watcher and two git processes
 
 
 class Worktrees:
@@ -28,7 +29,9 @@ class Worktrees:
         self._database, self._content = database, content
         self._lock = threading.Lock()
         self._open: dict[tuple[Location, int], Worktree] = {}
-        self._known = {json.loads(root) for (root,) in database.query("SELECT root FROM worktrees")}
+        with decoding():
+            rows = database.query("SELECT root FROM worktrees")
+            self._known = {json.loads(root) for (root,) in rows}
 
     def open(self, location: Location) -> Worktree:
         key = location, os.stat(location.git_dir).st_ino  # a new clone may take an old one's place
@@ -40,15 +43,17 @@ class Worktrees:
             oldest.close()
         return worktree
 
+    def keep_views(self) -> list[str]:
+        with self._lock:
+            return [self._content.keep(worktree.last_view) for worktree in self._open.values()]
+
     def is_known(self, location: Location) -> bool:
         return str(location.root) in self._known
 
     def note(self, location: Location) -> None:
         if not self.is_known(location):
             self._known.add(str(location.root))
-            with suppress(
-                sqlite3.OperationalError
-            ):  # a full disk is reported when agents are saved
+            with suppress(sqlite3.OperationalError):  # a full disk is reported as agents are saved
                 sql = "INSERT OR IGNORE INTO worktrees VALUES (?)"
                 self._database.query(sql, json.dumps(str(location.root)))
 
@@ -64,6 +69,7 @@ class Places:
     def __init__(self, worktrees: Worktrees, cwd: Path) -> None:
         self._worktrees = worktrees
         self._folders: dict[Path, Worktree | None] = {}
+        self._places: dict[Path, Place | None] = {}
         self._modes: dict[Location, Mode] = {}
         self._configs: dict[Worktree, Config] = {}
         self.origin = locate(cwd)
@@ -85,7 +91,25 @@ class Places:
         worktree = self._around(Path(root))
         return worktree if worktree and str(worktree.root) == root else None
 
+    def around(self, folder: Path) -> Worktree | None:
+        try:
+            return self._around(real_path(folder))
+        except ValueError:
+            return None
+
+    def siblings(self, worktree: Worktree) -> list[Worktree]:
+        """The repository's other worktrees, or those of them in which git last did something."""
+        others = [other for other in worktree.location.worktrees() if other != worktree.location]
+        if len(others) > limits.BRANCHES:
+            others.sort(key=lambda other: -other.git_dir.stat().st_mtime)
+        return list(filter(None, map(self._open, others[: limits.BRANCHES])))
+
     def find(self, path: Path) -> Place | None:
+        if path not in self._places:
+            self._places[path] = self._find(path)
+        return self._places[path]
+
+    def _find(self, path: Path) -> Place | None:
         try:
             real = real_path(path)
         except ValueError:  # no file can have this name
@@ -100,7 +124,7 @@ class Places:
 
     def _around(self, folder: Path) -> Worktree | None:
         if folder not in self._folders:
-            self._folders[folder] = self._open(locate(folder))
+            self._folders[folder] = self._open(enclosing(str(folder)))
         return self._folders[folder]
 
     def _open(self, location: Location | None) -> Worktree | None:

@@ -14,6 +14,8 @@ class Verdict(IntEnum):
 class Role(IntEnum):
     """How an edit rests on something, most direct first."""
 
+    DISCARDED = auto()  # a git command throws away this uncommitted work of someone else's
+    COMMITTED = auto()  # or commits it
     OVERWRITTEN = auto()  # it replaces or deletes the whole file
     REPLACED = auto()  # it changes these very lines
     USED = auto()  # its own lines refer to it
@@ -21,7 +23,12 @@ class Role(IntEnum):
     NEARBY = auto()  # the rest of the edited function refers to it
     GUESSED = auto()  # it has a common name that the edit uses on something of unknown type
     DEPENDENCY = auto()  # the edit imports it from a locked package
+    UNMERGED = auto()  # the edit and this, on another branch, will not fit together
     SEEN = auto()  # there is no edit: the agent has only seen it
+
+    @property
+    def is_sweep(self) -> bool:
+        return self in (Role.DISCARDED, Role.COMMITTED)
 
 
 class Extent(Enum):
@@ -36,6 +43,8 @@ _PASS, _ADVISE, _HOLD = Verdict
 
 # For a change that can break a use; for another in a body that was seen; for any other.
 _POLICY = {
+    Role.DISCARDED: (_HOLD, _HOLD, _HOLD),
+    Role.COMMITTED: (_HOLD, _HOLD, _HOLD),
     Role.OVERWRITTEN: (_HOLD, _HOLD, _HOLD),
     Role.REPLACED: (_HOLD, _HOLD, _HOLD),
     Role.USED: (_HOLD, _HOLD, _PASS),
@@ -43,6 +52,7 @@ _POLICY = {
     Role.NEARBY: (_HOLD, _ADVISE, _PASS),
     Role.GUESSED: (_HOLD, _PASS, _PASS),
     Role.DEPENDENCY: (_ADVISE, _ADVISE, _ADVISE),
+    Role.UNMERGED: (_ADVISE, _PASS, _PASS),
     Role.SEEN: (_ADVISE, _ADVISE, _PASS),
 }
 

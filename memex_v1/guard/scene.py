@@ -5,7 +5,7 @@ A scene reads each file once, so a verdict rests on one state of the disk. It ch
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 
 from memex_v1.code import words
@@ -24,7 +24,7 @@ class Scene:
         self.worktree, self.content = worktree, worktree.content
         self.sights = snapshot.sights
         self.start = self.content.view(snapshot.start)
-        self.views_read = {view for s in (snapshot, *snapshot.siblings) for view in s.views_read}
+        self._snapshots = snapshot, *snapshot.siblings
         self.edited: Set[str] = frozenset()  # the paths that the edit in hand writes
         self.present = Resolver(Present(self))
         self._sources: dict[str, Source] = {}
@@ -32,11 +32,23 @@ class Scene:
         self._view: View | None = None
         self._moved: Set[str] | None = None
         self._stale: list[str] | None = None
+        self._holders: dict[str, set[str]] = {}
+        self._judged: set[str] = set()
+        self._unfresh: set[str] = set()  # those of them that are stale
 
     def now(self, path: str) -> Source:
         if path not in self._sources:
             self._sources[path] = self.worktree.read(path)
         return self._sources[path]
+
+    def exists(self, path: str) -> bool:
+        return self.worktree.disk.stamp(path) is not None
+
+    def entries(self, folder: str) -> Sequence[str]:
+        return self.worktree.disk.entries(folder)
+
+    def mentioning(self, paths: Iterable[str], word: str) -> list[str]:
+        return self.worktree.mentioning(paths, word)
 
     @property
     def consulted(self) -> list[str]:
@@ -68,17 +80,41 @@ class Scene:
 
     @property
     def stale(self) -> list[str]:
-        """The files that were seen, and are not or not wholly as they were seen."""
+        """The files that were seen, and are not or not wholly as they were seen.
+
+        This grows with the session, so it is for pauses. A check asks `stale_with`.
+        """
         if self._stale is None:
-            versions = {p: s.latest.version if s.settled else "?" for p, s in self.sights.items()}
-            self._stale = self.worktree.outdated(versions)
+            self._stale = self._outdated(self.sights)
         return self._stale
 
+    def seen_with(self, word: str) -> list[str]:
+        """The files in which the agent may have seen `word`."""
+        return self._with(word, self._holding(word))
+
     def stale_with(self, word: str) -> list[str]:
-        if not self.stale:
-            return []
-        wanted = words.of(word)
-        return [path for path in self.stale if self.sights[path].words & wanted == wanted]
+        """Each file is judged once, however many of an edit's words it holds."""
+        holders = self._holding(word)
+        if new := holders - self._judged:
+            self._judged |= new
+            self._unfresh.update(self._outdated(filter(self.sights.__contains__, new)))
+        return self._with(word, holders & self._unfresh)
+
+    def _holding(self, word: str) -> set[str]:
+        """The files in which any agent may have seen `word`."""
+        if word not in self._holders:
+            unsaved = (snapshot.unsaved for snapshot in self._snapshots)  # and so not indexed yet
+            self._holders[word] = self.content.seen_words.holding(word).union(*unsaved)
+        return self._holders[word]
+
+    def _with(self, word: str, paths: Set[str]) -> list[str]:
+        sights, wanted = self.sights, words.of(word) if paths else 0
+        return sorted(p for p in paths if p in sights and sights[p].words & wanted == wanted)
+
+    def _outdated(self, paths: Iterable[str]) -> list[str]:
+        sights = ((path, self.sights[path]) for path in paths)
+        versions = {path: s.latest.version if s.settled else "?" for path, s in sights}
+        return self.worktree.tracker.outdated(versions) if versions else []
 
     def once_with(self, word: str) -> list[str]:
         """The changed files that held `word` before they changed."""
@@ -120,15 +156,15 @@ class Present(_Files):
         if path in self.edited:
             return bool(self.edited[path][0])
         if path not in self._exists:
-            self._exists[path] = self.scene.worktree.disk.stamp(path) is not None
+            self._exists[path] = self.scene.exists(path)
         return self._exists[path]
 
     def entries(self, folder: str) -> Sequence[str]:
-        return self.scene.worktree.disk.entries(folder)
+        return self.scene.entries(folder)
 
     def changed(self, word: str) -> Sequence[str]:
         scene = self.scene
-        return scene.worktree.mentioning(sorted({*scene.moved, *scene.stale}), word)
+        return scene.mentioning(dict.fromkeys([*scene.moved, *scene.stale_with(word)]), word)
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""The guard's database. All of it is disposable: without it, agents start with empty snapshots."""
+"""The guard's database. Nothing in it is kept for more than a month."""
 
 FILE = "guard.db"
 
@@ -13,8 +13,19 @@ MIGRATIONS = (
     );
     CREATE TABLE verdicts (
         id INTEGER PRIMARY KEY AUTOINCREMENT, time REAL NOT NULL, root TEXT NOT NULL,
-        verdict TEXT NOT NULL, entry TEXT NOT NULL
+        verdict TEXT NOT NULL, entry TEXT NOT NULL, label TEXT
     );
-    CREATE INDEX verdicts_by_root ON verdicts (root, id)
+    CREATE INDEX verdicts_by_root ON verdicts (root, id);
+    CREATE TABLE writings (
+        time REAL NOT NULL, agent TEXT NOT NULL, root TEXT NOT NULL, path TEXT NOT NULL,
+        before TEXT NOT NULL, after TEXT NOT NULL, way TEXT NOT NULL, UNIQUE (root, path, time)
+    );
+    CREATE INDEX writings_by_agent ON writings (agent, time);
+    CREATE TABLE copies (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, root TEXT NOT NULL, path TEXT NOT NULL,
+        digest BLOB NOT NULL, time REAL NOT NULL, cause TEXT NOT NULL, size INTEGER NOT NULL,
+        exact INTEGER NOT NULL, executable INTEGER NOT NULL, data BLOB NOT NULL,
+        UNIQUE (root, path, digest)
+    )
     """,
 )

@@ -33,19 +33,21 @@ class Snapshot:
     files: dict[str, Sight] = field(default_factory=dict)
     views_read: set[str] = field(default_factory=set)  # those of all readings
     told: list[tuple[str, str]] = field(default_factory=list)  # the symbols that notices gave
+    runs: dict[str, str] = field(default_factory=dict)  # test commands, and the view of each
     siblings: list[Snapshot] = field(default_factory=list)  # the agent's, in linked worktrees
     unsaved: set[str] = field(default_factory=set)
 
     @classmethod
     def of(cls, head: Sequence[Any], files: dict[str, Sight]) -> Snapshot:
-        repository, start, view, branch, told = head
+        repository, start, view, branch, told, runs = head
         views = {reading.view for sight in files.values() for reading in sight.readings}
-        return cls(repository, start, view, branch, files, views, [(p, n) for p, n in told])
+        told = [(path, name) for path, name in told]
+        return cls(repository, start, view, branch, files, views, told, dict(runs))
 
     @property
     def head(self) -> Sequence[Any]:
         """All that is stored but the files."""
-        return self.repository, self.start, self.view, self.branch, self.told
+        return self.repository, self.start, self.view, self.branch, self.told, self.runs
 
     @property
     def sights(self) -> Mapping[str, Sight]:

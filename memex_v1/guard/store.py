@@ -12,27 +12,44 @@ import time
 import zlib
 from base64 import b64decode, b64encode
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
 from memex_v1 import limits
 from memex_v1.guard import log
 from memex_v1.guard.agent import Agent
+from memex_v1.guard.copies import Copies
 from memex_v1.guard.events import AgentId
+from memex_v1.guard.ledger import Ledger
 from memex_v1.guard.sight import Copy, Reading, Sight
 from memex_v1.guard.snapshot import Lesson, Snapshot
 from memex_v1.repo.cache import Cache
 from memex_v1.repo.content import Content
-from memex_v1.repo.database import Database
+from memex_v1.repo.database import Database, decoding
 
 _KEY = re.compile(r'"([0-9a-f]{16}|[0-9a-f]{24})"')  # a view or a version; rows start with 0x
 _IN_MEMORY = 48
+_ROSTER = 200
 _DAY = 86_400
+
+
+class Presence(NamedTuple):
+    id: AgentId
+    active: float
+    roots: list[str]
+    prompted_at: float
+    ended: str
+
+    def may_have_been_cleared(self, lately: float) -> bool:
+        if self.ended:
+            return self.ended == "cleared" and self.active > lately
+        return not (self.prompted_at and self.active > lately)  # or it is still at work
 
 
 class Store:
     def __init__(self, database: Database, content: Content) -> None:
         self._database, self._content = database, content
+        self.ledger, self.copies = Ledger(database), Copies(database)
         self._lock = threading.Lock()
         self._alive: WeakValueDictionary[AgentId, Agent] = WeakValueDictionary()
         self._recent: Cache[AgentId, Agent] = Cache(_IN_MEMORY)
@@ -44,17 +61,25 @@ class Store:
                 id, self._recent.get(id) or self._alive.setdefault(id, Agent(id))
             )
 
-    def load(self, agent: Agent) -> None:
-        if agent.saved:
-            return
+    def load(self, agent: Agent) -> bool:
+        """Whether anything is known of the agent."""
+        return bool(agent.saved) or self._restore(agent)
+
+    @decoding()
+    def _restore(self, agent: Agent) -> bool:
         key = json.dumps(agent.id)
-        for (state,) in self._database.query("SELECT state FROM agents WHERE id = ?", key):
-            snapshots, pending, flags, warned = json.loads(state)
+        stored = self._database.query("SELECT state FROM agents WHERE id = ?", key)
+        for (state,) in stored:
+            snapshots, pending, flags, warned, forebears, life = json.loads(state)
             agent.awaits_news, agent.awaits_parent, agent.missed_since = flags
+            agent.prompted_at, agent.ended = life
+            agent.forebears = {AgentId(*id): until for id, until in forebears}
             files: dict[str, dict[str, Sight]] = {root: {} for root in snapshots}
             rows = self._database.query("SELECT root, path, state FROM sights WHERE agent = ?", key)
-            for root, path, sight in rows:
-                files[json.loads(root)][json.loads(path)] = _load_sight(sight)
+            for root, name, text in rows:
+                path, sight = json.loads(name), _load_sight(text)
+                files[json.loads(root)][path] = sight
+                self._content.seen_words.add(path, sight.words)
             agent.snapshots = {
                 root: Snapshot.of(head, files[root]) for root, head in snapshots.items()
             }
@@ -64,6 +89,16 @@ class Store:
             agent.warned = set(warned)
             agent.link_siblings()
         agent.saved = _dump_agent(agent)
+        return bool(stored)
+
+    def roster(self, since: float) -> list[Presence]:
+        """The agents that have been active since then, the latest first."""
+        sql = "SELECT id, active, state FROM agents WHERE active >= ? ORDER BY active DESC LIMIT ?"
+        present = []
+        for key, active, state in self._database.query(sql, since, _ROSTER):
+            snapshots, *_, life = json.loads(state)
+            present.append(Presence(AgentId(*json.loads(key)), active, list(snapshots), *life))
+        return present
 
     def save(self, agent: Agent, entries: Sequence[log.Entry]) -> None:
         key, state = json.dumps(agent.id), _dump_agent(agent)
@@ -72,9 +107,11 @@ class Store:
             for root, snapshot in agent.snapshots.items()
             for path in snapshot.unsaved
         ]
-        if state == agent.saved and not sights and not entries:
+        if state == agent.saved and not (sights or entries or self.ledger.has_unsaved):
             return
-        with self._content.transaction():
+        with self.ledger.saving() as writings, self._content.transaction():
+            for writing in writings:
+                self.ledger.insert(writing)
             self._database.query("REPLACE INTO agents VALUES (?, ?, ?)", key, time.time(), state)
             for row in sights:
                 self._database.query("REPLACE INTO sights VALUES (?, ?, ?, ?)", *row)
@@ -82,10 +119,15 @@ class Store:
                 log.append(self._database, entry)
         agent.saved = state
         for snapshot in agent.snapshots.values():
+            for path in snapshot.unsaved:
+                self._content.seen_words.add(path, snapshot.files[path].words)
             snapshot.unsaved.clear()
 
-    def collect(self, now: float) -> None:
-        """Forget agents that are long gone, and sooner while the file is over its limit."""
+    def collect(self, now: float, views: Sequence[str]) -> None:
+        """Forget agents that are long gone, and sooner while the file is over its limit.
+
+        `views` are those that the next ones will be built on, whether or not an agent has them.
+        """
         query = self._database.query
         for days in (limits.KEPT_DAYS, 7, 1):
             for (key,) in query("SELECT id FROM agents WHERE active < ?", now - days * _DAY):
@@ -94,7 +136,8 @@ class Store:
                         query("DELETE FROM sights WHERE agent = ?", key)
                         query("DELETE FROM agents WHERE id = ?", key)
             log.trim(self._database, now - limits.KEPT_DAYS * _DAY)
-            wanted: set[str] = set()
+            self.copies.trim(now - days * _DAY)
+            wanted = {*views, *self.ledger.trim(now - days * _DAY)}
             for key, state in query("SELECT id, state FROM agents"):
                 sights = query("SELECT state FROM sights WHERE agent = ?", key)
                 wanted.update(*(_KEY.findall(text) for (text,) in [(state,), *sights]))
@@ -107,7 +150,8 @@ def _dump_agent(agent: Agent) -> str:
     snapshots = {root: snapshot.head for root, snapshot in agent.snapshots.items()}
     pending = [(r, p, v, hex(rows), view, gone) for r, p, v, rows, view, gone in agent.pending]
     flags = agent.awaits_news, agent.awaits_parent, agent.missed_since
-    return json.dumps([snapshots, pending, flags, sorted(agent.warned)])
+    forebears, life = list(agent.forebears.items()), (agent.prompted_at, agent.ended)
+    return json.dumps([snapshots, pending, flags, sorted(agent.warned), forebears, life])
 
 
 def _dump_sight(sight: Sight) -> str:

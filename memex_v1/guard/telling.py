@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from memex_v1.guard import log, news, notice, quoting
+from memex_v1.guard import finishing, log, news, notice, quoting, runs
 from memex_v1.guard.authors import Authors
 from memex_v1.guard.events import Context, Reply
 from memex_v1.guard.findings import Finding, in_order
 from memex_v1.guard.learning import Learning
-from memex_v1.guard.policy import Role, Verdict
+from memex_v1.guard.ledger import Writing
+from memex_v1.guard.policy import Verdict
 from memex_v1.guard.scene import Scene
 from memex_v1.repo.mode import Mode
 from memex_v1.repo.worktree import Worktree
@@ -54,25 +55,26 @@ class Telling:
     def is_live(self, worktree: Worktree) -> bool:
         return self.learning.places.mode(worktree.location) is Mode.LIVE
 
-    def verdict(self, scene: Scene, paths: Sequence[str], found: Iterable[Finding]) -> Verdict:
-        """Hold an edit, advise on it, or let it pass."""
+    def verdict(
+        self, scene: Scene, paths: Sequence[str], found: Iterable[Finding], command: str = ""
+    ) -> Verdict:
+        """Hold an edit or a git command, advise on it, or let it pass."""
         findings = self._relevant(scene, found, paths)
         verdict = findings[0].verdict if findings else Verdict.PASS
-        edit, text = f"edit to {_listed(paths)}", ""
+        edit, text = command or f"edit to {_listed(paths)}", ""
         if verdict is Verdict.HOLD:
             account = self._account(scene, findings, notice.HOLD_ROOM)
             self.learning.told(scene.worktree, account.named)
-            closing = "Revise the edit for this and send it again."
-            closing += "" if account.named else " There is no need to re-read what is shown."
+            closing = notice.remedy(findings[0], all_shown=not account.named)
             text = account.text(f"{edit} held. {notice.reason(findings[0])}", closing)
             if self.is_live(scene.worktree) and not self.hold:
                 more = f", and {len(findings) - 1} more" if len(findings) > 1 else ""
                 self.hold = f"memex: {edit} held: {notice.cause(findings[0])}{more}"
         elif verdict is Verdict.ADVISE:
-            opening = f"the {edit} was not held, but code that it rests on has changed."
-            text = self._advice(scene, findings, opening, "Check that the edit still fits.")
+            opening, closing = notice.caution(findings[0])
+            text = self._advice(scene, findings, f"the {edit} was not held, but {opening}", closing)
         self.say(scene.worktree, text)
-        self._log(scene, verdict, paths, findings, text)
+        self._log(scene, verdict, paths, findings, text, command)
         return verdict
 
     def afterword(
@@ -102,9 +104,20 @@ class Telling:
             self.say(worktree, self._advice(scene, findings, f"{opening} {branch}".strip(), ""))
         elif branch:
             self.say(worktree, f"memex: {branch[0].lower()}{branch[1:]}")
+        self.say(worktree, runs.expire(self.learning, worktree, view) if thorough else "")
         snapshot.branch = view.branch or snapshot.branch
         for path in scene.stale:
             snapshot.note_told(path, worktree.version(path))
+
+    def send_back(self, worktree: Worktree, writings: Sequence[Writing]) -> None:
+        scene = self.scene(worktree)
+        uses = list(finishing.undermined(scene, writings))
+        if findings := self._relevant(scene, (use.finding for use in uses), (), after=True):
+            told = {(finding.path, finding.key) for finding in findings}
+            uses = [use for use in uses if (use.finding.path, use.finding.key) in told]
+            text = self._advice(scene, findings, *finishing.words(uses), notice.HOLD_ROOM)
+            self.say(worktree, text)
+            self._log(scene, Verdict.ADVISE, sorted({use.path for use in uses}), findings, text)
 
     def reminder(self, worktree: Worktree) -> None:
         snapshot = self.learning.agent.snapshot(worktree)
@@ -119,10 +132,15 @@ class Telling:
         for finding in found:
             if config.exclude.match_file(finding.path):
                 continue
-            is_news = finding.role is Role.SEEN or finding.verdict is Verdict.ADVISE
+            is_news = after or finding.verdict is Verdict.ADVISE or not finding.teaches
             if lowered or config.advise.match_file(finding.path):
                 finding = replace(finding, verdict=Verdict.ADVISE)
-            if finding.verdict is Verdict.HOLD or not self._was_told(scene, finding, is_news):
+            if finding.verdict is Verdict.HOLD:
+                # What is on its way to the model was not known when it wrote this call.
+                is_known = (finding.path, finding.key) not in self.learning.agent.on_the_way
+                if finding.teaches or not (is_known and self._was_told(scene, finding, True)):
+                    kept.append(finding)
+            elif not self._was_told(scene, finding, is_news):
                 kept.append(finding)
         if time.time() > self.context.deadline:
             raise TimeoutError  # nobody is listening any more, so nothing may count as told
@@ -132,7 +150,7 @@ class Telling:
         sight, new = scene.sights.get(finding.path), finding.new
         if naming_counts and sight and sight.named.get(finding.key) == finding.digest:
             return True
-        return any(
+        return finding.teaches and any(
             (lesson.path, lesson.version) == (new.path, new.source.version)
             and not lesson.view
             and not new.rows & ~lesson.rows
@@ -154,7 +172,8 @@ class Telling:
 
     def _account(self, scene: Scene, findings: Sequence[Finding], room: int) -> notice.Account:
         room = min(room, _NOTICE_BYTES - sum(len(text.encode()) for text in self.notices) - 500)
-        account = notice.describe(findings, room, Authors(scene).of, self._denier(scene.worktree))
+        authors = Authors(scene, self.learning.ledger, self.context.agent)
+        account = notice.describe(findings, room, authors.of, self._denier(scene.worktree))
         self.learning.told(scene.worktree, account.shown)
         return account
 
@@ -168,6 +187,7 @@ class Telling:
         paths: Sequence[str],
         findings: Sequence[Finding],
         text: str,
+        command: str = "",
     ) -> None:
         consulted = dict.fromkeys([*paths, *(f.path for f in findings), *scene.consulted])
         seen = (
@@ -193,6 +213,7 @@ class Telling:
                 for finding in findings[:50]
             ],
             notice=text,
+            command=command,
         )
         self.entries.append(entry)
 

@@ -1,20 +1,87 @@
 """Work that a check would otherwise do on the spot, done while the model is thinking."""
 
+import re
+import threading
+from collections.abc import Hashable, Iterable, Iterator
 from itertools import islice
 
-from memex_v1.code.outline import Kind
+from memex_v1.code.outline import Chain, Kind
+from memex_v1.code.source import Source
 from memex_v1.guard.scene import Scene
 from memex_v1.guard.snapshot import Snapshot
+from memex_v1.repo.content import NO_VIEW
 from memex_v1.repo.worktree import Worktree
 
-_IMPORTS = 60
+Chore = Iterator[None]  # which yields wherever it may be interrupted
+
+_LEADS = 150
+_MEMBER = re.compile(r"\b(\w++)(?:\.|::)(\w+)")
+_CHORES = 200
 
 
-def warm(worktree: Worktree, snapshot: Snapshot, path: str) -> None:
-    """Outline a file that the agent has met, and those that it imports from."""
+class Chores:
+    """The latest comes first: an agent edits what it has just read."""
+
+    def __init__(self) -> None:
+        self._waiting: dict[Hashable, Chore] = {}
+        self._lock = threading.Lock()
+
+    def add(self, key: Hashable, chore: Chore) -> None:
+        with self._lock:
+            self._waiting.pop(key, None)
+            self._waiting[key] = chore
+            if len(self._waiting) > _CHORES:
+                del self._waiting[next(iter(self._waiting))]
+
+    def step(self) -> bool:
+        """Do a little. False if there is nothing to do."""
+        with self._lock:
+            if not self._waiting:
+                return False
+            key, chore = next(reversed(self._waiting.items()))
+        if next(chore, StopIteration):
+            with self._lock:
+                if self._waiting.get(key) is chore:
+                    del self._waiting[key]
+        return True
+
+    def clear(self) -> None:
+        with self._lock:
+            self._waiting.clear()
+
+
+def warm(worktree: Worktree, snapshot: Snapshot, path: str) -> Chore:
+    """Outline a file that the agent has met, and those that its names lead to."""
     scene = Scene(worktree, Snapshot(snapshot.repository, snapshot.start, snapshot.view, ""))
-    imports = (s for s in scene.now(path).outline.symbols.values() if s.kind is Kind.IMPORT)
-    for symbol in islice(imports, _IMPORTS):
-        scene.present.resolve(symbol.type, path, symbol.parent)
-        scene.then(scene.start).resolve(symbol.type, path, symbol.parent)
     worktree.version(path)
+    for chain, scope in islice(_leads(scene.now(path)), _LEADS):
+        for resolver in (scene.present, scene.then(scene.start)):
+            yield
+            if target := resolver.resolve(chain, path, scope).target:
+                resolver.constructors(target)  # which goes through the bases of a class
+
+
+def _leads(source: Source) -> Iterator[tuple[Chain, str]]:
+    """Its imports and bases, and what looks like a member of an import: a parse costs too much."""
+    symbols = source.outline.symbols
+    imports = {name: s for name, s in symbols.items() if s.kind is Kind.IMPORT}
+    yield from ((symbol.type, symbol.parent) for symbol in imports.values())
+    yield from {base: s.parent for s in symbols.values() for base in s.bases}.items()
+    pairs = dict.fromkeys(_MEMBER.findall(source.text) if imports else ())
+    yield from ((pair, "") for pair in pairs if pair[0] in imports)
+
+
+def survey(worktrees: Iterable[Worktree]) -> Chore:
+    """Begin to watch the other worktrees, with which edits will be compared."""
+    for worktree in worktrees:
+        yield
+        if worktree.last_view is NO_VIEW:
+            worktree.view()
+
+
+def index(worktree: Worktree, snapshot: Snapshot) -> Chore:
+    """Take the words of the files that changed in a session, where new callers are looked for."""
+    moved = worktree.changed(worktree.content.view(snapshot.start), worktree.last_view)
+    for path in worktree.tracker.unindexed(moved):
+        yield
+        worktree.tracker.index_words(path)

@@ -39,15 +39,16 @@ class Service:
         guard = None
         try:
             guard = self._open()
-            return output_of(payload, guard.handle(context, hooks.events(payload)))
+            reply = guard.handle(context, hooks.events(payload), _begins(payload))
+            return output_of(payload, reply)
         except sqlite3.DatabaseError as error:
             raise self._recover(guard, error) from None
 
-    def idle(self) -> None:
+    def idle(self, is_quiet: Callable[[], bool] = lambda: True) -> None:
         guard = self._guard
         try:
             if guard:
-                guard.idle()
+                guard.idle(is_quiet)
         except sqlite3.DatabaseError as error:
             self._report(str(self._recover(guard, error)))
 
@@ -64,12 +65,12 @@ class Service:
 
     def _recover(self, guard: Guard | None, error: sqlite3.DatabaseError) -> MemexError:
         file = self._home / schema.FILE
-        if not is_corruption(error):
+        if not is_corruption(error) and self._guard is guard:
             return MemexError(
                 f"{file} cannot be used ({error}). Check its folder's space and rights."
             )
         with self._lock:
-            if self._guard is guard:  # or another request has seen to it
+            if self._guard is guard and is_corruption(error):  # or another request has seen to it
                 if guard:
                     guard.close()
                 self._guard = None
@@ -78,6 +79,11 @@ class Service:
             f"{file} was damaged and has been set aside. What agents read until now is no "
             "longer guarded; what they read from here on is."
         )
+
+
+def _begins(payload: Payload) -> bool:
+    is_start = payload.hook_event_name in ("SessionStart", "SubagentStart")
+    return is_start and payload.source not in ("resume", "compact")
 
 
 def _is_folder_name(text: str) -> bool:

@@ -16,10 +16,12 @@ class Cache(Generic[K, V]):
         self._lock = threading.Lock()
 
     def get(self, key: K) -> V | None:
-        with self._lock:
-            if key in self._items:
-                self._items.move_to_end(key)
-            return self._items.get(key)
+        """A check asks hundreds of times, and takes no lock: at worst it misses."""
+        try:
+            self._items.move_to_end(key)
+        except KeyError:
+            return None
+        return self._items.get(key)
 
     def add(self, key: K, value: V) -> V:
         """Keep `value`, unless `key` has one already. Return the one that is kept."""

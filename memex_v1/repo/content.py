@@ -10,13 +10,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from hashlib import blake2b
 from itertools import chain
+from sys import getsizeof
 
 from memex_v1.code import words
 from memex_v1.code.source import MISSING, UNREAD, Source, decode
 from memex_v1.repo.cache import Cache
 from memex_v1.repo.database import Database, decoding
 
-_CACHED_CHARACTERS = 10_000_000
+_CACHED_BYTES = 12_000_000  # of text; outlines take about as much again
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Content:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._sources: Cache[str, Source] = Cache(_CACHED_CHARACTERS, lambda s: len(s.text) + 500)
+        self._sources: Cache[str, Source] = Cache(_CACHED_BYTES, lambda s: getsizeof(s.text) + 3000)
         self._views: Cache[str, View] = Cache(100_000, lambda view: len(view.files) + 5)
         self._versions: Cache[tuple[str, bytes], str] = Cache(10_000)
         self._unsaved: dict[str, Source | View] = {}

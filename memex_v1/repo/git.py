@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import os
+import re
 import subprocess
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence, Set
 from contextlib import suppress
-from typing import NamedTuple
+from pathlib import Path
+from typing import NamedTuple, TypeVar
 
 os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")  # a missing git is reported when it is needed
 
@@ -15,7 +17,7 @@ import git
 
 from memex_v1 import limits
 from memex_v1.repo.cache import Cache
-from memex_v1.repo.location import Location
+from memex_v1.repo.location import Location, first_line
 
 # A repository's configuration can name programs for git to run. These are the ones that reading
 # commands reach; filters have names of their own, and `_without_filters` looks those up.
@@ -26,7 +28,11 @@ _ENVIRONMENT = {
     "GIT_ALLOW_PROTOCOL": "none",
     "GIT_TERMINAL_PROMPT": "0",
 }
+_DEFAULT_BRANCH = "refs/remotes/origin/HEAD"
+_ID = re.compile("[0-9a-f]{40,64}")
 _TREE, _FILE = b"40000", b"100"
+
+T = TypeVar("T")
 
 
 class GitError(Exception):
@@ -42,6 +48,13 @@ class Status(NamedTuple):
     commit: str
     branch: str
     paths: list[str]  # modified, deleted or untracked
+
+
+class Dirty(NamedTuple):
+    path: str
+    state: str  # "?" if untracked, "!" if ignored, or a letter for the index and one for the disk
+    committed: str = ""  # the blobs, where there are any
+    staged: str = ""
 
 
 class Entry(NamedTuple):
@@ -60,8 +73,11 @@ class Git:
         self._git.update_environment(**_ENVIRONMENT, GIT_WORK_TREE=str(location.root))
         self._git.set_persistent_git_options(c=list(_SETTINGS))
         self._lock = threading.Lock()  # for the two long-lived `git cat-file` processes
-        self._trees: Cache[str, dict[str, Entry]] = Cache(30_000, lambda tree: len(tree) + 1)
-        self._diffs: Cache[tuple[str, str], frozenset[str]] = Cache(50_000, lambda d: len(d) + 1)
+        self._trees: Cache[str, dict[str, Entry]] = Cache(20_000, lambda tree: len(tree) + 3)
+        self._folders: Cache[str, dict[str, Entry]] = Cache(20_000, lambda tree: len(tree) + 3)
+        self._diffs: Cache[tuple[str, str], Set[str]] = Cache(50_000, lambda d: len(d) + 1)
+        self._bases: Cache[tuple[str, str], str] = Cache(500)
+        self._upstreams: Cache[tuple[str, int], str] = Cache(20)
         self._filters: tuple[object, list[str]] = (None, [])
 
     def run(self, *arguments: str, settings: Sequence[str] = (), stdin: bytes = b"") -> list[str]:
@@ -97,6 +113,19 @@ class Git:
             [path for path in paths if not path.endswith("/")],  # a nested repository is its own
         )
 
+    def dirty(self, folder: Path, pathspecs: Sequence[str], ignored: bool) -> list[Dirty]:
+        """The uncommitted files that `pathspecs` mean in `folder`. Those in conflict are not."""
+        flags = ["--no-renames", "-uall", "--ignore-submodules", *["--ignored=matching"] * ignored]
+        command = "-C", str(folder), "status", "--porcelain=2", "-z", *flags, "--", *pathspecs
+        found = []
+        for record in self.run(*command, settings=self._without_filters()):
+            if record[0] == "1":
+                _, state, _, _, _, _, *blobs, path = record.split(" ", 8)
+                found.append(Dirty(path, state, *(id if id.strip("0") else "" for id in blobs)))
+            elif record[0] in "?!" and not record.endswith("/"):
+                found.append(Dirty(record[2:], record[0]))
+        return found
+
     def _without_filters(self) -> list[str]:
         """Looked up again when the configuration changes, and every time if it includes another."""
         files = [self._location.common_dir / "config", self._location.git_dir / "config.worktree"]
@@ -118,10 +147,19 @@ class Git:
 
     def resolve(self, revision: str) -> str:
         """The commit that `revision` names, or nothing."""
+        if revision == "HEAD" and (commit := self._loose_head()):
+            return commit
         header = self._header(f"{revision}^{{commit}}") if revision.isprintable() else None
         return header[0] if header else ""
 
-    def changed(self, old: str, new: str) -> frozenset[str]:
+    def _loose_head(self) -> str:
+        """Most checks ask for this, and git's own files say it sooner than its process can."""
+        line = first_line(f"{self._location.git_dir}/HEAD")
+        if line.startswith("ref: refs/heads/") and ".." not in line:
+            line = first_line(f"{self._location.common_dir}/{line.removeprefix('ref: ')}")
+        return line if _ID.fullmatch(line) else ""
+
+    def changed(self, old: str, new: str) -> Set[str]:
         """The paths that differ between two commits, of which one may be no commit yet."""
         if old == new:
             return frozenset()
@@ -129,7 +167,26 @@ class Git:
         if known is None:
             command = ("diff-tree", "--no-renames") if old and new else ("ls-tree",)
             paths = self.run(*command, "-r", "-z", "--name-only", *filter(None, (old, new)))
-            known = self._diffs.add((old, new), frozenset(paths))
+            known = self._diffs.add((old, new), dict.fromkeys(paths).keys())
+        return known
+
+    def merge_base(self, one: str, other: str) -> str:
+        """Nothing if the two commits have no history in common, as in a shallow clone."""
+        if one == other or not (one and other):
+            return one and other
+        known = self._bases.get((one, other))
+        if known is None:
+            known = self._bases.add((one, other), "".join(self.run("merge-base", one, other)))
+        return known.strip()
+
+    def upstream(self, branch: str) -> str:
+        """The ref that `branch` follows, or else the default branch of `origin`, as last fetched."""
+        key = branch, self._location.common_dir.joinpath("config").stat().st_mtime_ns
+        known = self._upstreams.get(key)
+        if known is None:
+            formats = "--format=%(upstream:short)%(symref:short)%00"
+            refs = self.run("for-each-ref", formats, f"refs/heads/{branch}", _DEFAULT_BRANCH)
+            known = self._upstreams.add(key, next(filter(None, map(str.strip, refs)), ""))
         return known
 
     def log(self, old: str, new: str, path: str, count: int) -> list[Commit]:
@@ -141,10 +198,15 @@ class Git:
         return [Commit(*line.split(" ", 1)) for line in lines]
 
     def folder(self, commit: str, path: str) -> dict[str, Entry]:
-        tree = self._tree(f"{commit}^{{tree}}") if commit else {}
-        for name in path.split("/") if path else ():
-            entry = tree.get(name)
-            tree = self._tree(entry.id) if entry and entry.mode == _TREE else {}
+        tree = self._folders.get(key := f"{commit}:{path}") if commit else {}
+        if tree is None:
+            parent, _, name = path.rpartition("/")
+            entry = self.folder(commit, parent).get(name) if path else None
+            if entry and entry.mode == _TREE:
+                tree = self._tree(entry.id)
+            else:
+                tree = {} if path else self._tree(f"{commit}^{{tree}}")
+            self._folders.add(key, tree)
         return tree
 
     def entry(self, commit: str, path: str) -> Entry | None:
@@ -171,27 +233,24 @@ class Git:
         return tree
 
     def _header(self, name: str) -> tuple[str, int] | None:
-        with self._lock:
-            try:
-                id, _, size = self._git.get_object_header(name)
-            except (ValueError, OSError, git.GitError):
-                self._recover()
-                return None
-        return os.fsdecode(id), size
+        header = self._ask(self._git.get_object_header, name)
+        return header and (os.fsdecode(header[0]), header[2])
 
     def _data(self, name: str) -> bytes | None:
-        with self._lock:
-            try:
-                return self._git.get_object_data(name)[3]
-            except (ValueError, OSError, git.GitError):
-                self._recover()
-                return None
+        found = self._ask(self._git.get_object_data, name)
+        return found and found[3]
 
-    def _recover(self) -> None:
-        """The object is missing, or the process has died and the next question needs another."""
-        readers = (self._git.cat_file_header, self._git.cat_file_all)
-        if any(reader and reader.proc and reader.proc.poll() is not None for reader in readers):
-            self.close()
+    def _ask(self, question: Callable[[str], T], name: str) -> T | None:
+        """None if the object is missing. A process that has died is replaced, and asked again."""
+        with self._lock:
+            for _ in range(2):
+                with suppress(ValueError, OSError, git.GitError):
+                    return question(name)
+                readers = (self._git.cat_file_header, self._git.cat_file_all)
+                if all(r.proc.poll() is None for r in readers if r and r.proc):
+                    break
+                self.close()
+        return None
 
     def close(self) -> None:
         with suppress(OSError):

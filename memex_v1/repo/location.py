@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 
@@ -22,35 +23,58 @@ class Location:
 
     def worktrees(self) -> list[Location]:
         """Every worktree of the repository that is still on the disk, the main one first."""
-        pointers = sorted(self.common_dir.glob("worktrees/*/gitdir"))
-        linked = (_at(target.parent) for p in pointers if (target := _follow(p)))
+        if not os.path.isdir(f"{self.common_dir}/worktrees"):
+            return [self.main]
+        pointers = sorted(map(str, self.common_dir.glob("worktrees/*/gitdir")))
+        linked = (_at(os.path.dirname(target)) for p in pointers if (target := _follow(p)))
         return list(dict.fromkeys([self.main, *filter(None, linked)]))
 
 
 def locate(path: Path) -> Location | None:
     """The innermost worktree around `path`, which need not exist. Symlinks are followed."""
     try:
-        real = Path(os.path.realpath(path))
+        return enclosing(os.path.realpath(path))
     except ValueError:  # no folder can have this name
         return None
-    return next(filter(None, map(_at, (real, *real.parents))), None)
 
 
-def _at(root: Path) -> Location | None:
-    marker = root / ".git"
-    git_dir = marker if os.path.isdir(marker) else _follow(marker, prefix="gitdir: ")
-    if git_dir is None or not os.path.isfile(git_dir / "HEAD"):
-        return None
-    return Location(root, git_dir, _follow(git_dir / "commondir") or git_dir)
+def enclosing(folder: str) -> Location | None:
+    """The same for a path without links. Every hook comes here, hence strings and not paths."""
+    while (found := _at(folder)) is None and folder != (parent := os.path.dirname(folder)):
+        folder = parent
+    return found
 
 
-def _follow(pointer: Path, prefix: str = "") -> Path | None:
-    """The path that one of git's one-line files holds."""
-    if not os.path.isfile(pointer):
-        return None
+def first_line(file: str) -> str:
+    """Of one of git's one-line files; nothing if there is none."""
     try:
-        with pointer.open("rb") as file:
-            line = os.fsdecode(file.readline(4096)).rstrip("\r\n")
-        return Path(os.path.realpath(pointer.parent / line.removeprefix(prefix)))
-    except (OSError, ValueError):
+        if os.path.isfile(file):
+            with open(file, "rb", buffering=0) as stream:
+                return os.fsdecode(stream.read(4096).partition(b"\n")[0]).rstrip("\r")
+    except OSError:
+        pass
+    return ""
+
+
+def _at(root: str) -> Location | None:
+    marker = os.path.join(root, ".git")
+    if not os.path.exists(marker):
         return None
+    git_dir = marker if os.path.isdir(marker) else _follow(marker, prefix="gitdir: ")
+    if not git_dir or not os.path.isfile(f"{git_dir}/HEAD"):
+        return None
+    return _location(root, git_dir, _follow(f"{git_dir}/commondir") or git_dir)
+
+
+@lru_cache(maxsize=256)
+def _location(*folders: str) -> Location:
+    """A path works out its text and its hash once, so the same ones are handed out again."""
+    return Location(*map(Path, folders))
+
+
+def _follow(pointer: str, prefix: str = "") -> str:
+    """The path that one of git's one-line files holds."""
+    line = first_line(pointer).removeprefix(prefix)
+    if not line or "\0" in line:
+        return ""
+    return os.path.realpath(os.path.join(os.path.dirname(pointer), line))

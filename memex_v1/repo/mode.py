@@ -4,10 +4,12 @@ The mode lives in the git folder, so it follows a moved checkout and outlives th
 disposable database. A linked worktree has the main checkout's mode until it is given its own.
 """
 
+from contextlib import suppress
 from enum import StrEnum
-from pathlib import Path
 
-from memex_v1.repo.location import Location
+from memex_v1.repo.location import Location, first_line
+
+_FILE = "memex/mode"
 
 
 class Mode(StrEnum):
@@ -18,20 +20,15 @@ class Mode(StrEnum):
 
 def get_mode(location: Location) -> Mode:
     for git_dir in dict.fromkeys([location.git_dir, location.common_dir]):
-        try:
-            return Mode(_file(git_dir).read_text("utf-8-sig").strip())
-        except (OSError, ValueError):
-            continue
+        if word := first_line(f"{git_dir}/{_FILE}").removeprefix("\ufeff").strip():
+            with suppress(ValueError):
+                return Mode(word)
     return Mode.LIVE
 
 
 def set_mode(location: Location, mode: Mode) -> None:
-    file = _file(location.git_dir)
+    file = location.git_dir / _FILE
     file.parent.mkdir(exist_ok=True)
     draft = file.with_suffix(".new")
     draft.write_text(f"{mode}\n")
     draft.replace(file)
-
-
-def _file(git_dir: Path) -> Path:
-    return git_dir / "memex" / "mode"

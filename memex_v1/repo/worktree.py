@@ -16,7 +16,7 @@ from memex_v1.repo.cache import Cache
 from memex_v1.repo.content import NO_VIEW, Content, View, unread
 from memex_v1.repo.disk import Disk
 from memex_v1.repo.git import Git, GitError, Status
-from memex_v1.repo.location import Location
+from memex_v1.repo.location import Location, first_line
 from memex_v1.repo.tracker import Tracker
 from memex_v1.repo.watch import Watcher
 
@@ -38,7 +38,7 @@ class Worktree:
         self.tracker = Tracker(self.disk, self.read)
         self._watch_at = 0.0 if watch else math.inf  # when to try again for a watcher
         self._view_lock = threading.Lock()
-        self.last_view, self._head = NO_VIEW, b""
+        self.last_view, self._head = NO_VIEW, ""
         self._stamps: dict[str, object] = {}  # of the files of the last view
 
     def read(self, path: str) -> Source:
@@ -136,11 +136,8 @@ class Worktree:
         """As in a view, but at no cost; nothing if HEAD is detached."""
         return os.fsdecode(self._read_head()).partition("ref: refs/heads/")[2].strip()
 
-    def _read_head(self) -> bytes:
-        try:
-            return (self.location.git_dir / "HEAD").read_bytes()
-        except OSError as error:
-            raise GitError(f"the git folder cannot be read: {error}") from error
+    def _read_head(self) -> str:
+        return first_line(f"{self.location.git_dir}/HEAD")
 
     def source(self, view: View, path: str) -> Source:
         """A file as it was in `view`, which may be of any worktree of this repository."""

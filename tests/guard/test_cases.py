@@ -2,11 +2,25 @@
 
 import re
 import shlex
+from functools import cached_property
 from pathlib import Path
 
 import pytest
 
 from tests.support.sessions import Claude, Codex
+
+
+class Cast:
+    def __init__(self, world, host):
+        self.main = host(world)
+
+    @cached_property
+    def other(self):
+        return (Codex if self.main.host == "claude" else Claude)(self.main.world, id="other")
+
+    @cached_property
+    def subagent(self):
+        return self.main.subagent()
 
 
 def steps_in(text):
@@ -28,14 +42,14 @@ def sides(body):
 
 
 @pytest.mark.parametrize("host", [Claude, Codex])
-@pytest.mark.parametrize("steps", cases())
+@pytest.mark.parametrize("steps", list(cases()))
 def test_case(world, host, steps):
     assert any("=>" in head for head, _ in steps), "a case must expect something"
     world.start({head[5:]: f"{body}\n" for head, body in steps if head.startswith("file ")})
     for head, body in steps:
         if head == "setup":
             world.run(body)
-    agent, answer = host(world), None
+    cast, answer = Cast(world, host), None
     for head, body in steps:
         words, _, expected = head.partition(" => ")
         match shlex.split(words):
@@ -49,8 +63,11 @@ def test_case(world, host, steps):
                 )
             case ["notice"]:
                 assert answer.notice == body
+            case ["clear"]:
+                cast.main = cast.main.clear()
             case step:
-                answer = play(world, agent, step, body)
+                actor = step.pop(0) if step[0] in ("other", "subagent") else "main"
+                answer = play(world, getattr(cast, actor), step, body)
                 assert not answer or answer.verdict == (expected or "pass"), (
                     f"{head}\n{answer.notice}"
                 )

@@ -85,7 +85,7 @@ class Session:
         specific = output.get("hookSpecificOutput", {})
         assert specific.get("permissionDecision", "deny") == "deny"
         return Answer(
-            specific.get("additionalContext", ""),
+            specific.get("additionalContext") or output.get("reason", ""),
             specific.get("permissionDecisionReason", ""),
             output.get("systemMessage", ""),
         )
@@ -102,6 +102,12 @@ class Session:
 
     def compact(self):
         return self.fire("SessionStart", source="compact")
+
+    def clear(self):
+        """The session that takes over."""
+        if self.host == "claude":
+            self.fire("SessionEnd", reason="clear")
+        return type(self)(self.world, cwd=self.cwd, source="clear")
 
     def finish(self, again=False):
         return self.fire("Stop", stop_hook_active=again)

@@ -5,23 +5,30 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from memex_v1.guard.edits import Edit
-from memex_v1.guard.events import Excerpt
+from memex_v1.guard.events import Call, Excerpt
 from memex_v1.hosts.shell.commands import Command
+from memex_v1.hosts.shell.git import sweeps
 from memex_v1.hosts.shell.limits import MAX_COMMAND, Unpredictable
 from memex_v1.hosts.shell.output import excerpts
 from memex_v1.hosts.shell.programs import moves_tree
 from memex_v1.hosts.shell.reads import expect
+from memex_v1.hosts.shell.runs import test_run
 from memex_v1.hosts.shell.syntax import is_lone_patch, simple_commands
 from memex_v1.hosts.shell.writes import PATCHERS, predict
 
 
 @dataclass(frozen=True)
 class Script:
+    cwd: Path  # where it starts
     commands: Sequence[Command] = ()
     edit: Edit | None = None  # the parsed writes, in order
     opaque: bool = True  # it may write more than `edit` says
     moves_tree: bool = False
     only_patches: bool = False  # `[cd DIR &&] apply_patch <<EOF`, for which Codex fires again
+
+    def call(self, id: str) -> Call:
+        swept = list(sweeps(self.commands))
+        return Call(id, self.edit, self.opaque, self.moves_tree, swept, test_run(self.commands))
 
     def shown(self, output: str) -> list[Excerpt]:
         """What `output` may show of files. No file is read, so these are only claims."""
@@ -31,16 +38,17 @@ class Script:
 def parse_command(command: str, cwd: Path) -> Script:
     """Globs and folders are looked up now, so parse before the command runs and keep the result."""
     if len(command) > MAX_COMMAND or "\0" in command:
-        return Script()
+        return Script(cwd)
     try:
         command.encode()
         commands, well_formed = simple_commands(command, cwd)
     except (Unpredictable, UnicodeError):
-        return Script()
+        return Script(cwd)
     # The tree of a text with errors is a guess: good enough for claims, but not for an edit.
     edit, opaque = predict(commands, cwd) if well_formed else (None, True)
     patches = bool(commands) and commands[-1].program in PATCHERS
     return Script(
+        cwd,
         commands,
         edit,
         opaque,

@@ -1,0 +1,78 @@
+"""Copies of other people's uncommitted work, taken before an agent destroys it."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+import zlib
+from hashlib import blake2b
+from pathlib import Path
+from typing import NamedTuple
+
+from memex_v1.code.secrets import unmark
+from memex_v1.code.source import SECRET, decode, format_of, mask
+from memex_v1.repo.database import Database
+from memex_v1.repo.disk import Disk
+
+_COLUMNS = "id, time, path, cause, size, exact, executable"
+
+
+class Rescued(NamedTuple):
+    id: int
+    time: float
+    path: str
+    cause: str  # what was about to destroy it
+    size: int
+    exact: bool  # if not, credential-looking values were taken out
+    executable: bool
+
+
+class Copies:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def keep(self, root: Path, path: str, cause: str) -> Rescued | None:
+        """None for a file that is missing, too large, or secret."""
+        data = None if format_of(path) == SECRET else Disk(root).read(path)
+        if data is None:
+            return None
+        text = decode(data) or ""
+        masked = mask(format_of(path), text)
+        data = data if masked == text else unmark(masked).encode(errors="replace")
+        key = json.dumps(str(root)), json.dumps(path), blake2b(data, digest_size=16).digest()
+        facts = time.time(), cause, len(data), masked == text, bool(_mode(root / path) & 0o100)
+        self._database.query(
+            "INSERT INTO copies (root, path, digest, time, cause, size, exact, executable, data) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) "
+            "ON CONFLICT DO UPDATE SET time = excluded.time, cause = excluded.cause",
+            *key,
+            *facts,
+            zlib.compress(data, 1),
+        )
+        return self._select("root = ? AND path = ? AND digest = ?", *key)[0]
+
+    def of(self, root: Path) -> list[Rescued]:
+        """Oldest first."""
+        return self._select("root = ?", json.dumps(str(root)))
+
+    def data(self, copy: Rescued) -> bytes:
+        [(data,)] = self._database.query("SELECT data FROM copies WHERE id = ?", copy.id)
+        return zlib.decompress(data)
+
+    def trim(self, before: float) -> None:
+        self._database.query("DELETE FROM copies WHERE time < ?", before)
+
+    def _select(self, condition: str, *values: object) -> list[Rescued]:
+        sql = f"SELECT {_COLUMNS} FROM copies WHERE {condition} ORDER BY time"
+        return [
+            Rescued(id, when, json.loads(path), cause, size, bool(exact), bool(executable))
+            for id, when, path, cause, size, exact, executable in self._database.query(sql, *values)
+        ]
+
+
+def _mode(file: Path) -> int:
+    try:
+        return os.stat(file).st_mode
+    except OSError:
+        return 0

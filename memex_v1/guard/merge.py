@@ -1,0 +1,138 @@
+"""A merge that has not been made, as a scene.
+
+To ask what another branch will break in ours is to ask the guard's usual question of an agent that
+has read our side, and finds the merge on its disk. So the same grounding answers both.
+"""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Iterable, Iterator, Sequence, Set
+from dataclasses import replace
+from typing import NamedTuple
+
+from memex_v1.code.languages import language_of
+from memex_v1.code.lines import carry, diff, join, merge
+from memex_v1.code.outline import Reference
+from memex_v1.code.source import UNREAD, Source
+from memex_v1.guard import grounding
+from memex_v1.guard.draft import Place, Write
+from memex_v1.guard.findings import Finding, Origin, interface_of
+from memex_v1.guard.grounding import Grounding
+from memex_v1.guard.policy import Extent, Role, judge
+from memex_v1.guard.scene import Scene
+from memex_v1.guard.sight import Copy, Sight
+from memex_v1.guard.snapshot import Snapshot
+from memex_v1.repo.content import View
+from memex_v1.repo.worktree import Worktree
+
+
+class Merge(Scene):
+    def __init__(
+        self, worktree: Worktree, base: str, ours: View, theirs: View, among: Iterable[str]
+    ) -> None:
+        """Of the files that they changed, only those `among` these are compared."""
+        self._base, self._theirs = View(base, "", {}), theirs
+        self._their_paths = worktree.changed(self._base, theirs)
+        sights = {}
+        for path in filter(language_of, self._their_paths & set(among)):
+            source = worktree.source(ours, path)
+            whole = Copy(worktree.content.keep(source), source.rows)
+            sights[path] = Sight(whole, whole)
+        start = worktree.content.keep(ours)
+        super().__init__(worktree, Snapshot("", start, start, "", sights))
+        self._merged: dict[str, Source] = {}
+
+    def now(self, path: str) -> Source:
+        if path not in self._merged:
+            self._merged[path] = self._with_theirs(path, self.worktree.source(self.start, path))
+        return self._merged[path]
+
+    def _with_theirs(self, path: str, ours: Source) -> Source:
+        """Where the two sides conflict, git will say so, and ours stands."""
+        if path not in self._their_paths:
+            return ours
+        base, theirs = (self.worktree.source(view, path) for view in (self._base, self._theirs))
+        if ours.version == base.version:
+            return theirs
+        if not (ours and theirs) or UNREAD in (base.format, ours.format, theirs.format):
+            return ours
+        text = join(merge(base.lines, ours.lines, theirs.lines))
+        return self.content.share(Source(ours.format, text))
+
+    def after(self, path: str, before: Source, after: Source) -> Write:
+        """A change of ours, made on top of theirs."""
+        place, base = Place(self.worktree, path), self._with_theirs(path, before)
+        return Write(place, base, place, base).ending_in(self._with_theirs(path, after))
+
+    def exists(self, path: str) -> bool:
+        if path in self._their_paths:
+            return bool(self.now(path))
+        return self.worktree.holds(self.start, path)
+
+    def entries(self, folder: str) -> Sequence[str]:
+        sides = (self.worktree.entries(view, folder) for view in (self.start, self._theirs))
+        paths = {name: posixpath.join(folder, name) for side in sides for name in side}
+        return sorted(n for n, p in paths.items() if p not in self._their_paths or self.now(p))
+
+    def mentioning(self, paths: Iterable[str], word: str) -> list[str]:
+        return [path for path in paths if path in self.sights and word in self.now(path).text]
+
+    @property
+    def view(self) -> View:
+        return self._theirs
+
+    @property
+    def moved(self) -> Set[str]:
+        return self.sights.keys()
+
+    @property
+    def stale(self) -> list[str]:
+        return sorted(self.sights)
+
+    def stale_with(self, word: str) -> list[str]:
+        return [p for p in self.stale if word in self.worktree.source(self.start, p).text]
+
+
+def clashes(found: Iterable[Finding], origin: Origin) -> Iterator[Finding]:
+    """Those of a merge's findings that break a use which the edit itself makes, or must serve."""
+    for finding in found:
+        if finding.change.breaks and finding.role in (Role.USED, Role.CALLER):
+            yield replace(
+                finding,
+                role=Role.UNMERGED,
+                extent=Extent.USE,
+                old=interface_of(finding.old),
+                new=interface_of(finding.new),
+                verdict=judge(Role.UNMERGED, Extent.USE, finding.change),
+                origin=origin,
+            )
+
+
+class Break(NamedTuple):
+    """A use that one side added, of an interface that the other side changed."""
+
+    path: str
+    line: int
+    scope: str
+    finding: Finding
+
+
+def breaks(worktree: Worktree, base: str, users: View, changers: View) -> Iterator[Break]:
+    """One half of a merge's trouble. The other half has the two views swapped."""
+    start = View(base, "", {})
+    scene = Merge(worktree, base, users, changers, worktree.changed(start, changers))
+    origin = Origin("", base, changers.commit, changers.branch)
+    for path in filter(language_of, sorted(worktree.changed(start, users)) if scene.moved else ()):
+        before, after = (worktree.source(view, path) for view in (start, users))
+        if not after or UNREAD in (before.format, after.format):
+            continue
+        whole = Grounding.of(scene.after(path, before, after))
+        for reference, found in grounding.check_each_use(scene, [whole]):
+            for finding in clashes([found], origin):
+                yield Break(path, _line_in(after, whole, reference), reference.scope, finding)
+
+
+def _line_in(ours: Source, merged: Grounding, reference: Reference) -> int:
+    hunks = diff(merged.write.after.lines, ours.lines)
+    return carry(1 << reference.start, hunks).bit_length() or reference.start + 1

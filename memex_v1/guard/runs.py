@@ -1,0 +1,58 @@
+"""Test and build runs, whose results expire when someone else changes the source."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import islice
+
+from memex_v1.code.changes import is_cosmetic
+from memex_v1.code.languages import language_of
+from memex_v1.guard import quoting
+from memex_v1.guard.learning import Learning
+from memex_v1.guard.ledger import Way
+from memex_v1.guard.news import is_generated
+from memex_v1.guard.ownership import foreign_work, own_steps
+from memex_v1.guard.snapshot import Snapshot
+from memex_v1.repo.content import View
+from memex_v1.repo.worktree import Worktree
+
+_KEPT = 3  # runs
+_NAMED = 5  # files
+_COMPARED = 60
+
+
+def note(snapshot: Snapshot, command: str, view: str) -> None:
+    earlier = [(other, at) for other, at in snapshot.runs.items() if other != command]
+    snapshot.runs = dict([*earlier, (command, view)][-_KEPT:])
+
+
+def expire(learning: Learning, worktree: Worktree, now: View) -> str:
+    """Forget the runs that have expired, and return the notice that says so."""
+    snapshot, commands = learning.agent.snapshot(worktree), []
+    paths: dict[str, None] = {}
+    for command, view in list(snapshot.runs.items()):
+        changed = _changed_by_others(learning, worktree, worktree.content.view(view), now)
+        if some := dict.fromkeys(islice(changed, _NAMED + 1)):
+            commands.append(quoting.quote(command))
+            paths |= some
+            del snapshot.runs[command]
+    if not commands:
+        return ""
+    listed = ", ".join(map(quoting.name, list(paths)[:_NAMED]))
+    more = " and more" if len(paths) > _NAMED else ""
+    opening = f"memex: someone else changed {listed}{more} after you ran:"
+    return "\n".join([opening, *commands, "Run it again before you rely on its result."])
+
+
+def _changed_by_others(
+    learning: Learning, worktree: Worktree, then: View, now: View
+) -> Iterator[str]:
+    excluded = learning.places.config(worktree).exclude.match_file
+    changed = sorted(worktree.changed(then, now))
+    sources = (p for p in changed if language_of(p) and not is_generated(p) and not excluded(p))
+    for path in islice(sources, _COMPARED):
+        old, new = worktree.source(then, path), worktree.source(now, path)
+        ways = Way.EDIT, Way.COMMAND
+        own = own_steps(learning.ledger, learning.agent, worktree, path, ways, whole_session=True)
+        if foreign_work(old, new, own) and not is_cosmetic(old, new):
+            yield path

@@ -1,0 +1,72 @@
+"""What git commands would do with uncommitted work: throw it away, or put it in a commit."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from memex_v1.guard.events import Reach, Sweep
+from memex_v1.hosts.shell.commands import UNKNOWN, Command
+from memex_v1.hosts.shell.options import Options, parse_options
+
+_TRACKED = Reach.STAGED | Reach.UNSTAGED
+_VALUED = {
+    "restore": "-s --source",
+    "checkout": "-b -B --orphan",
+    "clean": "-e --exclude",
+    "stash": "-m --message",
+    "commit": "-m --message -F --file -C -c -t --author --date --fixup --squash --trailer",
+}
+_HARMLESS = "-p --patch -i --interactive --dry-run -h --help --pathspec-from-file"
+_UNSTASHES = (("stash", "pop"), ("stash", "apply"))
+_STASH_QUERIES = {"list", "show", "pop", "apply", "drop", "clear", "branch", "create", "store"}
+
+
+def sweeps(commands: Sequence[Command]) -> Iterator[Sweep]:
+    gits = [command for command in commands if command.program == "git" and command.arguments]
+    for index, git in enumerate(gits):
+        verb, *rest = git.arguments
+        options = parse_options(rest, _VALUED.get(verb, ""))
+        restored = any(g.arguments[:2] in _UNSTASHES for g in gits[index + 1 :])
+        if git.cwd is None or options.has(_HARMLESS) or (verb == "stash" and restored):
+            continue
+        sweep = _sweep(Sweep(f"git {verb}", git.cwd, Reach(0), options.operands), verb, options)
+        known = [path for path in sweep.paths if UNKNOWN not in path]
+        if sweep.reach and (known or not sweep.paths):
+            yield replace(sweep, paths=known)
+
+
+def _sweep(nothing: Sweep, verb: str, options: Options) -> Sweep:
+    """`nothing` reaches no work yet, and has the command's operands for its paths."""
+    operands, has = options.operands, options.has
+    match verb:
+        case "restore" if operands and (has("-W --worktree") or not has("-S --staged")):
+            return replace(nothing, reach=_TRACKED if has("-S --staged") else Reach.UNSTAGED)
+        case "checkout" | "switch" if has("-f --force --discard-changes"):
+            return replace(nothing, reach=_TRACKED, revision_first=True, else_all=True)
+        case "checkout" if operands and not has("-b -B --orphan --detach"):
+            return replace(nothing, reach=Reach.UNSTAGED, revision_first=True)
+        case "reset" if has("--hard"):
+            return replace(nothing, name="git reset --hard", reach=_TRACKED, paths=())
+        case "clean" if has("-f --force") and not has("-n"):
+            return _clean(nothing, options)
+        case "stash" if _STASH_QUERIES.isdisjoint(operands[:1]):
+            reach = Reach.STAGED if has("-S --staged") else _TRACKED
+            reach |= Reach.NEW if has("-u --include-untracked -a --all") else reach
+            reach |= Reach.IGNORED if has("-a --all") else reach
+            paths = () if operands[:1] == ["save"] else [w for w in operands if w != "push"]
+            return replace(nothing, reach=reach, paths=paths)
+        case "add" if (operands or has("-A --all -u --update")) and not has("-n -N"):
+            reach = Reach.UNSTAGED if has("-u --update") else Reach.UNSTAGED | Reach.NEW
+            return replace(nothing, reach=reach, commits=True)
+        case "commit" if has("-a --all"):
+            return replace(nothing, name="git commit -a", reach=_TRACKED, paths=(), commits=True)
+        case "commit" if operands:
+            return replace(nothing, reach=_TRACKED, commits=True)
+    return nothing
+
+
+def _clean(nothing: Sweep, options: Options) -> Sweep:
+    reach = Reach.NEW if options.has("-d") or options.operands else Reach.NEW_FILES
+    if options.has("-x -X"):
+        reach = Reach.IGNORED if options.has("-X") else reach | Reach.IGNORED
+    spared = options.values("-e --exclude")
+    return replace(nothing, reach=reach, paths=options.operands or ["."], spared=spared)
