@@ -14,6 +14,10 @@ _V1_COMMANDS = lazy_group(
     "doctor",
     "mode",
     "rollback",
+    "status",
+    "log",
+    "recover",
+    "check",
     "stop",
     "demo",
 )

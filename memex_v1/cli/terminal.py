@@ -12,6 +12,12 @@ def say(text: str = "") -> None:
     _write(text, sys.stdout)
 
 
+def redraw(text: str) -> None:
+    """Replace what is on the screen; in a pipe, add to it."""
+    sys.stdout.write("\x1b[H\x1b[2J" if sys.stdout.isatty() else "\n")
+    say(text)
+
+
 def complain(text: str) -> None:
     _write(f"memex: {text}", sys.stderr)
 

@@ -1,0 +1,58 @@
+from __future__ import annotations
+
+import json
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from memex_v1.cli.options import HERE, AsJson, Repo, worktree
+from memex_v1.cli.records import blank, counted
+from memex_v1.cli.terminal import complain, say
+from memex_v1.errors import MemexError
+from memex_v1.guard import quoting
+
+if TYPE_CHECKING:
+    from memex_v1.guard.inspection import Clash, Report
+
+Against = Annotated[
+    str | None,
+    typer.Option("--against", metavar="REF", help="A branch or commit.", show_default=False),
+]
+
+
+def check(against: Against = None, as_json: AsJson = False, repo: Repo = HERE) -> None:
+    """Find what a merge would break, though git merges it cleanly.
+
+    Reports uses added on one side of interfaces that the other side changed. One side is this
+    worktree, with its uncommitted work. The other is REF, or else the upstream branch and each
+    other worktree. Nothing is fetched. Exits with 1 on a finding, and with 2 if it cannot check.
+    """
+    from memex_v1.guard.inspection import inspect
+
+    try:
+        with blank() as database:
+            report = inspect(database, worktree(repo), against)
+    except MemexError as error:
+        complain(str(error))
+        raise typer.Exit(2) from None
+    if as_json:
+        say(json.dumps(asdict(report), indent=2))
+    else:
+        say("\n\n".join([*map(_paragraph, report.findings), _conclusion(report)]))
+    raise typer.Exit(1 if report.findings else 0)
+
+
+def _paragraph(clash: Clash) -> str:
+    use, change = clash.use, clash.change
+    user = f"{quoting.name(use.file)}:{use.line} {quoting.name(use.symbol)}".strip()
+    used = f"{quoting.name(change.file)} {quoting.name(change.symbol)}"
+    opening = f"{user} on {quoting.name(use.side)} uses {used}:"
+    return "\n".join([f"{opening} {clash.summary} on {quoting.name(change.side)}", *clash.diff])
+
+
+def _conclusion(report: Report) -> str:
+    if not report.against:
+        return "There is no upstream branch or other worktree. Name a branch with --against."
+    found = counted(len(report.findings), "use") if report.findings else "No use"
+    return f"{found} would break in a merge with {', '.join(map(quoting.name, report.against))}."

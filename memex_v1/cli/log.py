@@ -1,0 +1,119 @@
+import json
+import time
+from collections import Counter
+from dataclasses import asdict
+from enum import StrEnum
+from textwrap import indent
+from typing import Annotated
+
+import typer
+
+from memex_v1 import limits
+from memex_v1.cli.options import HERE, AsJson, Repo, UnusedRepo, worktree
+from memex_v1.cli.records import counted, local_time, records
+from memex_v1.cli.terminal import say
+from memex_v1.errors import MemexError
+from memex_v1.guard import log as verdicts
+from memex_v1.guard import quoting
+from memex_v1.guard.events import AgentId
+
+
+class Label(StrEnum):
+    USEFUL = "useful"
+    NEEDLESS = "needless"
+
+
+Everything = Annotated[bool, typer.Option("--all", help="Also show the edits that passed.")]
+Limit = Annotated[
+    int,
+    typer.Option("--limit", "-n", min=1, max=2**31, metavar="N", help="Show the latest N."),
+]
+Days = Annotated[
+    int, typer.Option("--days", min=1, max=limits.KEPT_DAYS, metavar="N", help="Look back N days.")
+]
+
+log = typer.Typer(name="log", add_completion=False, rich_markup_mode=None)
+
+
+@log.callback(invoke_without_command=True)
+def show(
+    context: typer.Context,
+    everything: Everything = False,
+    limit: Limit = 20,
+    as_json: AsJson = False,
+    repo: Repo = HERE,
+) -> None:
+    """Show past verdicts in this worktree.
+
+    Each comes with what the agent had read, what changed, and the notice. In shadow mode, these are
+    the holds that were not made and the notices that were not given.
+    """
+    if context.invoked_subcommand:
+        return
+    root, wanted = worktree(repo).root, ["hold", "advise", *["pass"] * everything]
+    with records() as database:
+        entries = verdicts.latest(database, root, wanted, limit)
+    if as_json:
+        say(json.dumps([{"id": id, **asdict(entry)} for id, entry in entries.items()], indent=2))
+    elif entries:
+        say("\n\n".join(_in_full(id, entry) for id, entry in entries.items()))
+    else:
+        kind = "verdicts" if everything else "holds or advice (--all shows passes too)"
+        say(f"No {kind} in {root}.")
+
+
+def headline(id: int, entry: verdicts.Entry) -> str:
+    remarks = [entry.mode] * (entry.mode != "live") + [entry.label] * bool(entry.label)
+    verdict = entry.verdict + "".join(f", {remark}" for remark in remarks)
+    subject = entry.command or ", ".join(map(quoting.name, entry.files[:3]))
+    agent = quoting.agent(AgentId(entry.host, entry.session, entry.subagent))
+    return f"#{id}  {local_time(entry.time)}  {verdict}: {subject}  ({agent})"
+
+
+def _in_full(id: int, entry: verdicts.Entry) -> str:
+    read = [f"{quoting.name(read['file'])} lines {read['lines']}" for read in entry.read]
+    changed = [
+        " ".join(map(quoting.name, filter(None, (change["file"], change["symbol"]))))
+        + f" ({change['change']})"
+        for change in entry.changes
+    ]
+    lines = [headline(id, entry)]
+    lines += [f"  read:    {'; '.join(read)}"] if read else []
+    lines += [f"  changed: {'; '.join(changed)}"] if changed else []
+    lines += ["", indent(entry.notice, "    ")] if entry.notice else []
+    return "\n".join(lines)
+
+
+@log.command()
+def label(
+    id: Annotated[int, typer.Argument(metavar="ID", min=0, max=2**62)],
+    label: Annotated[Label, typer.Argument(metavar="useful|needless")],
+    repo: UnusedRepo = HERE,
+) -> None:
+    """Note whether a hold or an advice was worth it."""
+    with records() as database:
+        if not verdicts.set_label(database, id, label):
+            raise MemexError(f"There is no hold or advice #{id}. `memex v1 log` lists them.")
+    say(f"#{id} is labelled {label}.")
+
+
+@log.command()
+def summary(days: Days = 7, as_json: AsJson = False, repo: Repo = HERE) -> None:
+    """Count verdicts and labels, as to judge a week of shadow mode."""
+    root = worktree(repo).root
+    with records() as database:
+        tallies = verdicts.tally(database, root, time.time() - days * 86_400)
+    counts = {verdict: Counter[str]() for verdict in ("pass", "advise", "hold")}
+    for verdict, label, times in tallies:
+        counts[verdict].update({"total": times, label or "unlabelled": times})
+    if as_json:
+        keys = ("total", *Label, "unlabelled")
+        report = {verdict: {key: found[key] for key in keys} for verdict, found in counts.items()}
+        say(json.dumps({"days": days, **report}, indent=2))
+        return
+    total = sum(found["total"] for found in counts.values())
+    say(f"{counted(total, 'verdict')} in {root} in the last {counted(days, 'day')}.")
+    for verdict, title in (("hold", "Held"), ("advise", "Advised")) if total else ():
+        found = counts[verdict]
+        labels = ", ".join(f"{found[key]} {key}" for key in (*Label, "unlabelled"))
+        say(f"{title}: {found['total']} ({100 * found['total'] / total:.1f} per 100): {labels}.")

@@ -1,0 +1,93 @@
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, suppress
+from typing import Annotated
+
+import typer
+
+from memex_v1.cli.log import headline
+from memex_v1.cli.options import HERE, Repo, worktree
+from memex_v1.cli.records import counted, records
+from memex_v1.cli.terminal import redraw, say
+from memex_v1.daemon.control import health
+from memex_v1.errors import MemexError
+from memex_v1.guard import log, quoting
+from memex_v1.home import state_folder
+from memex_v1.repo.database import Database
+from memex_v1.repo.location import Location
+from memex_v1.repo.mode import get_mode
+
+_ACTIVE_SECONDS = 3600
+_REFRESH_SECONDS = 2
+_HOLDS = 5
+_LISTED = 6
+
+Watch = Annotated[bool, typer.Option("--watch", help="Keep it up to date, until Ctrl-C.")]
+
+
+def status(watch: Watch = False, repo: Repo = HERE) -> None:
+    """Show the agents at work in this repository.
+
+    For each agent that was active in the last hour, in any worktree: what it has read and edited,
+    and what has gone stale for it. Then the latest holds. To test the guard, use `memex v1 doctor`.
+    """
+    location, shown = worktree(repo), ""
+    with suppress(KeyboardInterrupt):
+        while True:
+            with records() as database:
+                text = "\n".join(_report(location, database))
+            if not watch:
+                return say(text)
+            if text != shown:
+                redraw(shown := text)
+            time.sleep(_REFRESH_SECONDS)
+    return None
+
+
+def _report(location: Location, database: Database) -> Iterator[str]:
+    from memex_v1.guard.overview import activities
+    from memex_v1.guard.store import Store
+    from memex_v1.repo.content import Content
+    from memex_v1.repo.worktree import Worktree
+
+    yield f"{location.root}: the mode is {get_mode(location)}. {_daemon()}"
+    content = Content(database)
+    with ExitStack() as stack:
+        worktrees = {
+            str(place.root): stack.enter_context(closing(Worktree(place, content, watch=False)))
+            for place in location.worktrees()
+        }
+        since = time.time() - _ACTIVE_SECONDS
+        found = list(activities(Store(database, content), worktrees, since))
+        for activity in found:
+            branch = quoting.name(worktrees[activity.worktree].branch) or "a detached HEAD"
+            minutes = int(time.time() - activity.active) // 60
+            when = f"{counted(minutes, 'minute')} ago" if minutes > 0 else "just now"
+            yield f"\n{quoting.agent(activity.agent)}, {when}, on {branch} in {activity.worktree}"
+            yield from _listed("read", list(map(quoting.name, activity.read)))
+            yield from _listed("edited", list(map(quoting.name, activity.edited)))
+            yield from _listed("stale", activity.stale)
+        holds = {
+            id: entry
+            for each in worktrees.values()
+            for id, entry in log.latest(database, each.root, ["hold"], _HOLDS).items()
+        }
+    if not found:
+        yield "\nNo agent has been active here in the last hour."
+    if holds:
+        yield "\nLatest holds (`memex v1 log` has their notices):"
+        yield from (f"  {headline(id, holds[id])}" for id in sorted(holds)[-_HOLDS:])
+
+
+def _daemon() -> str:
+    try:
+        daemon = health(state_folder())
+    except MemexError as error:
+        return str(error)
+    return f"The daemon runs (pid {daemon.pid})." if daemon else "The next hook starts the daemon."
+
+
+def _listed(title: str, items: Sequence[str]) -> Iterator[str]:
+    if items:
+        more = f", and {len(items) - _LISTED} more" if len(items) > _LISTED else ""
+        yield f"  {title + ':':8}{', '.join(items[:_LISTED])}{more}"
