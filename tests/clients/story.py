@@ -1,0 +1,21 @@
+"""How the story of `price` goes on a real client."""
+
+from tests.hosts.story import APP, CHANGE, NEW_LIB, NEW_LINE
+
+GREETING = "memex: the guard is on."
+HELD = "memex: edit to app.py held."
+
+
+def teammate_changes_price(project):
+    project.commit({"lib.py": NEW_LIB})
+
+
+def assert_held(project, news):
+    assert HELD in news, news
+    assert news.count(CHANGE) == 1, news
+    assert project.text("app.py") == APP
+
+
+def assert_passed(project, news):
+    assert "memex:" not in news, news
+    assert NEW_LINE in project.text("app.py"), news
