@@ -34,13 +34,15 @@ def compare(old: Source, new: Source, names: Collection[str]) -> dict[str, Chang
         return {}
     before, after = old.outline.symbols, new.outline.symbols
     old_lines, new_lines = old.lines, new.lines
+    by_sections = new.language is not None and new.language.sections
     changes, suspects = {}, []
     for name in filter(before.__contains__, names):
         if name not in after:
             if not _lost_to_damage(old, new, before[name]):
                 changes[name] = Change.REMOVED
-        elif pick(old_lines, old.outline.own_rows(before[name])) != pick(
-            new_lines, new.outline.own_rows(after[name])
+        elif (by_sections and before[name].parent) or (
+            pick(old_lines, old.outline.own_rows(before[name]))
+            != pick(new_lines, new.outline.own_rows(after[name]))
         ):
             suspects.append(name)
     old_shapes, new_shapes = old.shapes(suspects), new.shapes(suspects)

@@ -122,6 +122,7 @@ class Language:
     wrappers: ClassVar[frozenset[str]] = frozenset()
     prefixes: ClassVar[frozenset[str]] = frozenset()
     constructors: ClassVar[tuple[str, ...]] = ()  # besides a member named as its class
+    sections: ClassVar[bool] = False  # a line in a class sets the visibility of the members below
     overloads: ClassVar[frozenset[str]] = frozenset()  # signatures that hide the implementation's
 
     # Expressions, by node type.

@@ -61,15 +61,22 @@ class _Repair:
             return 0
         if len(blocks) > 1:
             half = len(blocks) // 2
-            return self.within(blocks[:half], before, after) | self.within(
-                blocks[half:], before, after
-            )
+            damage = self.within(blocks[:half], before, after)
+            damage |= self.within(blocks[half:], before, after)
+            return damage or self.clash(blocks, half, before, after)
         if inner := self.body(blocks[0]):
             before = [*before, *range(rows[0], inner.start)]
             after = [*range(inner.stop, rows[-1] + 1), *after]
             if self.parses([*before, *after]):
                 return self.within(list(self.blocks(inner)), before, after)
         return filled(self.lines, span(rows[0], rows[-1] + 1))
+
+    def clash(self, blocks: list[range], half: int, before: list[int], after: list[int]) -> Rows:
+        """Where both halves parse alone, the first block that cannot follow the first half."""
+        for block in blocks[half:]:
+            if not self.parses([*before, *range(blocks[0].start, block.stop), *after]):
+                return filled(self.lines, span(block.start, block.stop))
+        return 0
 
     def parses(self, rows: list[int]) -> bool:
         self.budget -= len(rows) + 20

@@ -244,7 +244,19 @@ class Resolver:
                     qualify(owner.symbol.leaf, name)
                 ):
                     return Trail(Target(path, member))
-        return self._in_bases(owner, name)
+        inherited = self._in_bases(owner, name)
+        if inherited.target or not language.by_name:
+            return inherited
+        trails = (self._in_bases(part, name) for part in self._other_parts(owner))
+        return next((trail for trail in trails if trail.target), inherited)
+
+    def _other_parts(self, owner: Target) -> Iterator[Target]:
+        """Those of a partial or reopened class, which may name other bases."""
+        language = language_at(owner.path)
+        for path in language.extenders(owner.symbol.leaf, owner.path, self.files):
+            if path != owner.path and related(path, language):
+                part = self.files.outline(path).symbols.get(owner.symbol.name)
+                yield from [Target(path, part)] if part and part.bases else []
 
     def _in_bases(self, owner: Target, name: str) -> Trail:
         key, end = (*owner.key, f"<base>{name}"), Nowhere.UNKNOWN

@@ -101,8 +101,8 @@ def _shape(
     ordered = language.fields_in_order(definitions[0].node)
     if not ordered:
         fields.sort(key=lambda pair: pair[0].name)
-    parts = sorted(" ".join(spell(language, n, inner) for n in d.extent) for d in definitions)
-    parts += (spell(language, node) for _, definition in fields for node in definition.extent)
+    parts = sorted(_spell_all(language, definition.extent, inner) for definition in definitions)
+    parts += (_spell_all(language, definition.extent) for _, definition in fields)
     parts += sorted(grant for d in definitions for grant in language.grants(d.node))
     slots = tuple(
         Slot(
@@ -116,6 +116,10 @@ def _shape(
     )
     offered = [d for d in definitions if d.node.type in language.overloads] or definitions
     return Shape(_digest(parts), tuple(_interface(language, d, slots) for d in offered))
+
+
+def _spell_all(language: Language, nodes: list[Node], without: Collection[int] = ()) -> str:
+    return " ".join(filter(None, (spell(language, node, without) for node in nodes)))
 
 
 def _interface(language: Language, definition: Definition, slots: tuple[Slot, ...]) -> Interface:

@@ -19,7 +19,7 @@ from memex_v1.code.definitions import Tree
 from memex_v1.code.language import Language
 from memex_v1.code.languages import DATA, language_named, language_of
 from memex_v1.code.lines import Hunk, Rows, added, carry, removed, span, split
-from memex_v1.code.outline import Kind, Outline, Reference, Symbol
+from memex_v1.code.outline import Kind, Outline, Reference, Symbol, qualify
 from memex_v1.code.references import find_references
 from memex_v1.code.repair import blank, find_conflicts, find_damage
 from memex_v1.code.shapes import Shape, find_shapes, loose_shape, plain_shape
@@ -222,6 +222,9 @@ class Source:
         outline = self.outline
         touched = outline.at(rows)
         names = {symbol.name for symbol in touched}
+        # Whether a class has a constructor can say what its fields mean.
+        constructors = self.language.constructors if self.language else ()
+        names |= {qualify(name, leaf) for name in names for leaf in constructors}
         others = _rows_of(
             symbol
             for symbol in outline.symbols.values()

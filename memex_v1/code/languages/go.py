@@ -116,7 +116,7 @@ class Go(Language):
             yield f"{len(list(self.parameters(declared)))} type parameters"
 
     def grants(self, definition: Node) -> Iterator[str]:
-        if select(definition, "result"):
+        if self._unnamed(select(definition, "result")):
             yield "result"
 
     def imports(self, node: Node) -> Iterator[tuple[str, Chain, Node]]:
@@ -182,7 +182,7 @@ class Go(Language):
 
     def type_spelling(self, node: Node) -> Type:
         spelled = self._unnamed(node)
-        return frozenset({ANY if spelled == _SYNONYMS["any"] else spelled})
+        return frozenset({ANY if spelled == _SYNONYMS["any"] else spelled} - {""})
 
     def _unnamed(self, node: Node | None) -> str:
         """A type without the names of its parameters and results, which no use depends on."""

@@ -13,7 +13,13 @@ from memex_v1.code.shapes import spell
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 _STATEMENT_LISTS = ("program", "statement_block", "switch_case", "switch_default")
 _KEYED = ("pair", "pair_pattern", "property_signature", "method_definition", "method_signature")
-_MEMBERS = (*_KEYED, "public_field_definition", "enum_assignment", "enum_body")
+_MEMBERS = (
+    *_KEYED,
+    "abstract_method_signature",
+    "public_field_definition",
+    "enum_assignment",
+    "enum_body",
+)
 _JSX_SPACE = re.compile(r"\{\s*(['\"]) +\1\s*\}")
 
 
