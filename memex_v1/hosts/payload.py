@@ -9,15 +9,14 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator
 
-from memex_v1.guard.events import AgentId, Context, Event, Reply
+from memex_v1.guard.events import Context, Event, Reply
 from memex_v1.hosts.shell import Script, parse_command
+from memex_v1.hosts.tolerant import Json as Json
+from memex_v1.hosts.tolerant import as_table, as_tables, as_text, text_in, text_of
 from memex_v1.repo.cache import Cache
 
-Json = dict[str, Any]
-
-# Hosts add fields and change their types. One that is not what we know is taken to be absent.
-Text = Annotated[str, BeforeValidator(lambda value: value if isinstance(value, str) else "")]
-Table = Annotated[Json, BeforeValidator(lambda value: value if isinstance(value, dict) else {})]
+Text = Annotated[str, BeforeValidator(as_text)]
+Table = Annotated[Json, BeforeValidator(as_table)]
 
 # On the other events, context is invalid, or starts another turn.
 _TAKE_CONTEXT = frozenset(
@@ -43,11 +42,7 @@ class ToolCall(BaseModel):
 
     @property
     def output(self) -> str:
-        """The result as text, whether it is a string or a list of blocks."""
-        if isinstance(self.tool_response, list):
-            blocks = (block for block in self.tool_response if isinstance(block, dict))
-            return "\n".join(text_in(block, "text") for block in blocks)
-        return self.tool_response if isinstance(self.tool_response, str) else ""
+        return text_of(self.tool_response)
 
 
 class Payload(ToolCall):
@@ -58,18 +53,15 @@ class Payload(ToolCall):
     transcript_path: Text = ""
     cwd: Text = ""
     source: Text = ""
+    reason: Text = ""
+    stop_hook_active: Any = None
     prompt: Text = ""
-    tool_calls: Any = None
+    tool_calls: Annotated[list[ToolCall], BeforeValidator(as_tables)] = []
     tool_target_is_remote: Any = None
 
     @property
     def takes_context(self) -> bool:
         return self.hook_event_name in _TAKE_CONTEXT
-
-    def agent(self, host: str) -> AgentId:
-        """A subagent's return is an event of its parent."""
-        subagent = "" if self.hook_event_name == "SubagentStop" else self.agent_id
-        return AgentId(host, self.session_id, subagent)
 
 
 @dataclass(frozen=True)
@@ -81,12 +73,7 @@ class Hooks:
     events: Callable[[Payload], Iterable[Event]]
 
 
-def text_in(table: Json, key: str) -> str:
-    value = table.get(key)
-    return value.replace("\r\n", "\n") if isinstance(value, str) else ""
-
-
-def instruction_files(cwd: Path, *names: str) -> list[Path]:
+def in_and_above(cwd: Path, *names: str) -> list[Path]:
     return [folder / name for folder in (cwd, *cwd.parents) for name in names]
 
 
@@ -100,7 +87,9 @@ def output_of(payload: Payload, reply: Reply) -> Json | None:
     if reply.hold:
         specific |= {"permissionDecision": "deny", "permissionDecisionReason": reply.hold}
     output: Json = {"systemMessage": reply.warning} if reply.warning else {}
-    if specific and payload.takes_context:
+    if reply.notice and payload.hook_event_name == "Stop":
+        output |= {"decision": "block", "reason": reply.notice}  # which starts another turn
+    elif specific and payload.takes_context:
         output["hookSpecificOutput"] = {"hookEventName": payload.hook_event_name, **specific}
     return output or None
 

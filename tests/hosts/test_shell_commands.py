@@ -181,7 +181,7 @@ PAST_LIMITS = {
 
 @pytest.mark.parametrize("command", PAST_LIMITS.values(), ids=PAST_LIMITS)
 def test_past_a_limit_nothing_is_known(command):
-    assert parse_command(command, ROOT) == Script(commands=(), edit=None, opaque=True)
+    assert parse_command(command, ROOT) == Script(ROOT, commands=(), edit=None, opaque=True)
 
 
 @pytest.mark.parametrize(

@@ -2,116 +2,111 @@
 
 from __future__ import annotations
 
-import tomllib
+import re
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from memex_v1.guard import events
 from memex_v1.guard.events import AgentId, Call, Context, Event
-from memex_v1.hosts.codex.transcript import Transcript, forked_from
-from memex_v1.hosts.denial import Rule, denier
+from memex_v1.hosts.codex.permissions import deny_rules
+from memex_v1.hosts.codex.thread import Thread
+from memex_v1.hosts.codex.transcript import forked_from
+from memex_v1.hosts.denial import denier
 from memex_v1.hosts.patch import parse_patch
-from memex_v1.hosts.payload import Hooks, Json, Payload, instruction_files, script_of
+from memex_v1.hosts.payload import Hooks, Payload, in_and_above, script_of
+from memex_v1.hosts.tolerant import Json, text_in
 from memex_v1.repo.cache import Cache
-from memex_v1.repo.location import locate
 
 _INSTRUCTIONS = ("AGENTS.md", "AGENTS.override.md")
-_transcripts: Cache[tuple[AgentId, str], Transcript] = Cache(256)
+_PAUSES = ("SessionStart", "SubagentStart", "UserPromptSubmit", "Stop")
+_THREAD_ID = re.compile(r"-([0-9a-f-]{36})\.jsonl$")  # in the name of its transcript
+_threads: Cache[tuple[AgentId, str], Thread] = Cache(256)
 
 
 def _recognises(payload: Json) -> bool:
-    transcript = payload.get("transcript_path")
-    return (
-        "turn_id" in payload or not transcript or Path(str(transcript)).name.startswith("rollout-")
-    )
+    transcript = Path(text_in(payload, "transcript_path")).name
+    return "turn_id" in payload or not transcript or transcript.startswith("rollout-")
 
 
 def _context(payload: Payload) -> Context:
     return Context(
-        payload.agent("codex"),
+        _agent(payload),
         Path(payload.cwd),
-        is_denied=denier(partial(_deny_rules, payload)),
+        is_denied=denier(partial(deny_rules, payload)),
         parent=partial(_parent, payload),
     )
 
 
-def _events(payload: Payload) -> Iterator[Event]:
-    key = payload.agent("codex"), payload.transcript_path
-    transcript = _transcripts.get(key) or _transcripts.add(key, Transcript(payload.transcript_path))
-    if reached := transcript.catch_up():
-        yield events.TurnEnded(reached)
-    if payload.hook_event_name in ("SessionStart", "SubagentStart", "UserPromptSubmit", "Stop"):
-        transcript.reset()
-    yield from _own_events(payload, Path(payload.cwd))
-    if not transcript.in_turn:
-        yield events.TurnEnded()
-
-
-def _own_events(payload: Payload, cwd: Path) -> Iterator[Event]:
-    match payload.hook_event_name:
-        case "SessionStart" | "SubagentStart":
-            if payload.source == "fork" or (payload.agent_id and not payload.source):
-                yield events.Forked()
-            compacted = payload.source == "compact"
-            yield events.SessionStarted(compacted, instruction_files(cwd, *_INSTRUCTIONS))
-        case "UserPromptSubmit":
-            yield events.Prompted()
-        case "SubagentStop":
-            yield events.SubagentReturned()
-        case "PreToolUse":
-            yield events.CallProposed(_call(payload, cwd))
-        case "PostToolUse" if payload.tool_name == "Bash":
-            yield events.CallEnded(
-                _call(payload, cwd), script_of(payload, cwd).shown(payload.output)
-            )
-        case "PostToolUse":  # there is none for a patch that failed
-            yield events.CallEnded(_call(payload, cwd), outcome="done")
-
-
-def _call(payload: Payload, cwd: Path) -> Call:
-    if payload.tool_target_is_remote is not True:
-        if payload.tool_name == "apply_patch":
-            return Call(
-                payload.tool_use_id, parse_patch(str(payload.tool_input.get("command")), cwd)
-            )
-        if payload.tool_name == "Bash" and not (script := script_of(payload, cwd)).only_patches:
-            return Call(payload.tool_use_id, script.edit, script.opaque, script.moves_tree)
-    return Call(payload.tool_use_id)
+def _agent(payload: Payload) -> AgentId:
+    """A subagent's return is an event of the thread that started it, and names that transcript."""
+    if payload.hook_event_name != "SubagentStop":
+        return _in_session(payload, payload.agent_id)
+    named = _THREAD_ID.search(payload.transcript_path)
+    return _in_session(payload, named[1] if named else "")
 
 
 def _parent(payload: Payload) -> AgentId:
     """A subagent that was started without its parent's history has none."""
     thread = forked_from(payload.transcript_path)
-    if payload.agent_id and thread and thread != payload.session_id:
-        return AgentId("codex", payload.session_id, thread)
-    return AgentId("codex", thread)
+    return _in_session(payload, thread) if payload.agent_id and thread else AgentId("codex", thread)
 
 
-def _deny_rules(payload: Payload) -> Iterator[Rule]:
-    """The paths that any permission profile closes, whichever profile is in use."""
+def _in_session(payload: Payload, thread: str) -> AgentId:
+    return AgentId("codex", payload.session_id, "" if thread == payload.session_id else thread)
+
+
+def _events(payload: Payload) -> Iterator[Event]:
+    key = _agent(payload), payload.transcript_path
+    thread = _threads.get(key) or _threads.add(key, Thread(payload.transcript_path))
+    yield from thread.catch_up(at_pause=payload.hook_event_name in _PAUSES)
+    yield from _own_events(payload, thread)
+    if not thread.transcript.in_turn:
+        yield events.TurnEnded()
+
+
+def _own_events(payload: Payload, thread: Thread) -> Iterator[Event]:
     cwd = Path(payload.cwd)
-    location = locate(cwd)
-    # The daemon has no CODEX_HOME, but transcripts are kept below it.
-    homes = [Path.home() / ".codex", *list(Path(payload.transcript_path).parents)[4:5]]
-    for file in [
-        *(home / "config.toml" for home in homes),
-        *instruction_files(cwd, ".codex/config.toml"),
-    ]:
-        with suppress(OSError, ValueError, RecursionError):
-            config = tomllib.loads(file.read_text("utf-8-sig")) if file.is_file() else {}
-            yield from _closed(config.get("permissions"), location.root if location else cwd)
+    match payload.hook_event_name:
+        case "SessionStart" | "SubagentStart":
+            if payload.source == "fork" or (payload.agent_id and not payload.source):
+                yield events.Forked()
+            compacted = payload.source == "compact"
+            instructions = in_and_above(cwd, *_INSTRUCTIONS)
+            yield events.SessionStarted(compacted, instructions, payload.source == "clear")
+        case "SessionEnd":
+            yield events.SessionEnded()
+        case "Stop":
+            yield events.Finished(again=bool(payload.stop_hook_active))
+        case "UserPromptSubmit":
+            yield events.Prompted()
+        case "SubagentStop":
+            yield events.SubagentReturned()
+        case "PreToolUse" | "PostToolUse" if payload.tool_target_is_remote is True:
+            pass
+        case "PreToolUse" | "PostToolUse" if payload.tool_name == "Bash":
+            yield from _command(payload, cwd, thread)
+        case "PreToolUse":
+            yield events.CallProposed(_call(payload, cwd))
+        case "PostToolUse":  # there is none for a patch that failed
+            yield events.CallEnded(_call(payload, cwd), outcome="done")
 
 
-def _closed(table: object, folder: Path) -> Iterator[Rule]:
-    for key, value in table.items() if isinstance(table, dict) else ():
-        base, pattern = folder, key.removeprefix("./")
-        if key.startswith(("/", "~/")):
-            base, pattern = Path.home() if key[0] == "~" else Path("/"), key.removeprefix("~")
-        if value in ("none", "deny"):
-            yield base, pattern
-        yield from _closed(value, base / pattern.lstrip("/") if base != folder else folder)
+def _command(payload: Payload, cwd: Path, thread: Thread) -> Iterator[Event]:
+    id, script = payload.tool_use_id, script_of(payload, cwd)
+    if script.only_patches:
+        return  # it has hooks of its own, as a patch
+    if payload.hook_event_name == "PreToolUse":
+        thread.started(id, script)
+        yield events.CallProposed(script.call(id))
+    else:
+        thread.reported(id)
+        yield events.CallEnded(script.call(id), script.shown(payload.output))
+
+
+def _call(payload: Payload, cwd: Path) -> Call:
+    patch = payload.given("command") if payload.tool_name == "apply_patch" else ""
+    return Call(payload.tool_use_id, parse_patch(patch, cwd))
 
 
 HOOKS = Hooks(_recognises, _context, _events)

@@ -1,17 +1,17 @@
 """Codex's transcript: the only place that marks a model's turns, and what a script printed.
 
-Only the records that were added since the last hook are read, and none is kept.
+A turn is open from its first call's record until every call has its output. Only the records that
+were added since the last hook are read, and none is kept.
 """
 
 from __future__ import annotations
 
-import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from pathlib import Path
 
-from memex_v1.hosts.payload import Json
+from memex_v1.hosts.tolerant import Json, parse_table, read_file, table_in, text_in, text_of
 
 _TAIL = 4_000_000  # bytes; anything further back is of an earlier turn
 _FIRST_TAIL = 300_000
@@ -22,96 +22,68 @@ class Transcript:
     path: str
     _offset: int | None = None
     _open: set[str] = field(default_factory=set)  # the calls that have no output yet
-    _printed: list[str] = field(default_factory=list)
+    _outputs: list[str] = field(default_factory=list)  # of the open turn
 
     @property
     def in_turn(self) -> bool:
         """False too where the transcript cannot be read, so that reads then count at once."""
         return bool(self._open)
 
-    def catch_up(self) -> Callable[[str], bool] | None:
-        """If a turn has ended since the last time: whether a line was in what it gave the model."""
-        is_first, ended = self._offset is None, []
-        for item in self._new_items():
-            kind, call = str(item.get("type")), str(item.get("call_id"))
-            if kind.endswith("_call_output"):
-                self._open.discard(call)
-                self._printed += _texts(item.get("output"))
-            if self._printed and (kind.endswith("_call") or not self._open):
-                ended += self._printed  # a call that was interrupted never gets its output
-                self._open, self._printed = set(), []
-            if kind in ("custom_tool_call", "function_call"):
-                self._open.add(call)
-        if is_first:
-            return lambda _: True  # the daemon has restarted, and cannot tell
-        return _Printed("\n".join(ended)).has if ended else None
+    def catch_up(self, at_pause: bool) -> list[str]:
+        """The outputs of the turns that have ended since the last time; none if none has.
 
-    def reset(self) -> None:
-        self._open, self._printed = set(), []
+        A call that was interrupted never gets its output. Then the next turn's first call ends
+        the turn, and so does a pause, such as a prompt.
+        """
+        ended: list[str] = []
+        for item in self._new_items():
+            kind, call = text_in(item, "type"), text_in(item, "call_id")
+            if kind in ("custom_tool_call", "function_call"):
+                ended += self._end_turn() if self._outputs else []
+                self._open.add(call)
+            elif kind.endswith("_call_output"):
+                self._open.discard(call)
+                self._outputs.append(text_of(item.get("output")))
+                ended += [] if self._open else self._end_turn()
+        return [*ended, *self._end_turn(), ""] if at_pause and self._open else ended
+
+    def _end_turn(self) -> list[str]:
+        outputs, self._outputs, self._open = self._outputs, [], set()
+        return outputs
 
     def _new_items(self) -> Iterator[Json]:
-        try:
-            if not os.path.isfile(self.path):
-                raise FileNotFoundError
-            with open(self.path, "rb") as file:
-                size = file.seek(0, os.SEEK_END)
-                known = self._offset is not None and self._offset <= size
-                start = (
-                    max(self._offset or 0, size - _TAIL) if known else max(size - _FIRST_TAIL, 0)
-                )
-                file.seek(start)
-                data = file.read(size - start)
-        except (OSError, ValueError):
-            self.reset()
+        size = _size(self.path)
+        if not size:
+            self._end_turn()
             return
-        complete = data[: data.rfind(b"\n") + 1]
-        self._offset = start + len(complete)
-        for line in complete.split(b"\n"):
-            if b'"call_id"' in line and (record := _record(line)).get("type") == "response_item":
-                yield _payload(record)
+        if self._offset is None or self._offset > size:
+            self._offset = max(size - _FIRST_TAIL, 0)
+        start = max(self._offset, size - _TAIL)
+        *lines, unfinished = (data := read_file(Path(self.path), start)).split(b"\n")
+        self._offset = start + len(data) - len(unfinished)
+        yield from _payloads("response_item", [line for line in lines if b'"call_id"' in line])
 
 
 def forked_from(path: str) -> str:
     """The thread whose history this one began with, if any."""
+    first = read_file(Path(path), size=_TAIL).partition(b"\n")[0]
+    return text_in(next(_payloads("session_meta", [first]), {}), "forked_from_id")
+
+
+def turn_settings(path: str) -> Json:
+    """Those of the latest prompt."""
+    lines = read_file(Path(path), max(_size(path) - _TAIL, 0)).split(b"\n")
+    marked = [line for line in reversed(lines) if b'"turn_context"' in line]
+    return next(_payloads("turn_context", marked), {})
+
+
+def _payloads(kind: str, lines: list[bytes]) -> Iterator[Json]:
+    records = map(parse_table, lines)
+    return (table_in(record, "payload") for record in records if record.get("type") == kind)
+
+
+def _size(path: str) -> int:
     try:
-        if not os.path.isfile(path):
-            return ""
-        with open(path, "rb") as file:
-            return str(_payload(_record(file.readline(_TAIL))).get("forked_from_id") or "")
-    except OSError:
-        return ""
-
-
-class _Printed:
-    def __init__(self, text: str) -> None:
-        self._text, self._at = text, 0
-
-    def has(self, line: str) -> bool:
-        """Lines are asked for in order, so the search goes on from the last one found."""
-        for form in (line, json.dumps(line, ensure_ascii=False)[1:-1]):
-            for start in (self._at, 0):
-                if (at := self._text.find(form, start)) >= 0:
-                    self._at = at
-                    return True
-        return (
-            not line.isascii()
-            and line.encode("ascii", "replace").split(b"?")[0].decode() in self._text
-        )
-
-
-def _record(line: bytes) -> Json:
-    try:
-        record = json.loads(line)
-    except (ValueError, RecursionError):
-        return {}
-    return record if isinstance(record, dict) else {}
-
-
-def _payload(record: Json) -> Json:
-    payload = record.get("payload")
-    return payload if isinstance(payload, dict) else {}
-
-
-def _texts(output: Any) -> list[str]:
-    parts = output if isinstance(output, list) else [{"text": output}]
-    return ["", *(str(part.get("text")) for part in parts if isinstance(part, dict))]
+        return os.path.getsize(path)
+    except (OSError, ValueError):
+        return 0

@@ -1,0 +1,52 @@
+"""One agent's turns in Codex, which no hook marks, and the output that no hook reports."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from memex_v1.guard.events import Call, CallEnded, Event, TurnEnded
+from memex_v1.hosts.codex.printed import Printed
+from memex_v1.hosts.codex.transcript import Transcript
+from memex_v1.hosts.shell import Script
+
+
+class Thread:
+    """Mostly a command's hook brings its output, and the transcript says how much of it counts.
+
+    But a command that outlasts its call has a hook only for its last chunk, or none. And a script
+    that outlasts its call prints in a later turn. Such output is taken from the transcript.
+    """
+
+    def __init__(self, transcript_path: str) -> None:
+        self.transcript = Transcript(transcript_path)
+        self._is_new = True
+        self._awaited: dict[str, Script] = {}  # commands whose output no hook has brought
+        self._reported: dict[str, Script] = {}  # the others of this turn
+
+    def started(self, call: str, script: Script) -> None:
+        if self.transcript.in_turn:
+            self._awaited[call] = script
+
+    def reported(self, call: str) -> None:
+        if script := self._awaited.pop(call, None):
+            self._reported[call] = script
+
+    def catch_up(self, at_pause: bool) -> Iterator[Event]:
+        outputs = self.transcript.catch_up(at_pause)
+        was_new, self._is_new = self._is_new, False
+        if was_new and not at_pause:
+            yield TurnEnded()  # a daemon that has restarted cannot tell which turn a read was of
+        elif outputs:
+            yield from self._end_turn(Printed(outputs))
+
+    def _end_turn(self, printed: Printed) -> Iterator[Event]:
+        if self._awaited:
+            text = printed.plain
+            shown = [excerpt for script in self._awaited.values() for excerpt in script.shown(text)]
+            yield CallEnded(Call(""), shown, in_batch=True)
+        yield TurnEnded(printed.has)
+        if printed.script_runs:
+            self._awaited |= self._reported
+        elif not printed.command_runs:
+            self._awaited = {}
+        self._reported = {}

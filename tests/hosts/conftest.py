@@ -1,0 +1,9 @@
+import pytest
+
+from tests.hosts.story import APP, LIB
+
+
+@pytest.fixture
+def shop(world):
+    world.start({"lib.py": LIB, "app.py": APP, "sub/notes.txt": "Notes.\n"})
+    return world
