@@ -60,3 +60,15 @@ def read_file(path: Path, start: int = 0, size: int = -1) -> bytes:
                 file.seek(start)
                 return file.read(size)
     return b""
+
+
+def last_lines(path: Path, size: int) -> list[bytes]:
+    """Those in the last `size` bytes. The first and the last may be incomplete."""
+    return read_file(path, max(size_of(path) - size, 0)).split(b"\n")
+
+
+def size_of(path: Path) -> int:
+    try:
+        return path.stat().st_size
+    except (OSError, ValueError):
+        return 0

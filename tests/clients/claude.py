@@ -98,8 +98,14 @@ class ClaudeAgent(Agent):
         return self.prompt(prompt)
 
     def type(self, text):
-        line = json.dumps({"type": "user", "message": {"role": "user", "content": text}})
-        print(line, file=self.process.stdin, flush=True)
+        self._send(type="user", message={"role": "user", "content": text})
+
+    def interrupt(self):
+        self._send(type="control_request", request_id="1", request={"subtype": "interrupt"})
+        self.process.event("result")
+
+    def _send(self, **line):
+        print(json.dumps(line), file=self.process.stdin, flush=True)
 
     def _path(self, name):
         return str(self.client.project.repo / name)

@@ -3,7 +3,10 @@
 import os
 import shutil
 import subprocess
+import time
 from pathlib import Path
+
+from tests.clients.model import PATIENCE
 
 CHECKOUT = Path(__file__).parents[2]
 SYSTEM_PATH = "/usr/bin:/bin"
@@ -30,7 +33,7 @@ class Project:
 
     def run(self, *command):
         done = subprocess.run(
-            command, cwd=self.repo, env=self.env, capture_output=True, text=True, timeout=60
+            command, cwd=self.repo, env=self.env, capture_output=True, text=True, timeout=PATIENCE
         )
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
@@ -45,6 +48,13 @@ class Project:
 
     def text(self, name):
         return (self.repo / name).read_text()
+
+    def wait_for(self, pattern, text=""):
+        for _ in range(PATIENCE * 20):
+            if any(text.encode() in path.read_bytes() for path in self.root.glob(pattern)):
+                return
+            time.sleep(0.05)
+        raise AssertionError(f"{pattern} was never written.")
 
     def commit(self, files):
         for name, text in files.items():

@@ -40,6 +40,16 @@ def test_a_search_before_a_cd_is_seen(client, project):
     assert_held(project, call_price(agent))
 
 
+def test_a_read_in_an_interrupted_batch_is_seen(client, project):
+    agent = client.start()
+    agent.answer(tool("Read", file_path="lib.py"), tool("Bash", command="touch ../on; sleep 600"))
+    project.wait_for("on")
+    agent.interrupt()
+    project.wait_for("home/.claude/projects/*/*.jsonl", "[Request interrupted")
+    teammate_changes_price(project)
+    assert CHANGE in agent.prompt()
+
+
 def test_a_mention_is_seen_until_the_session_is_cleared(client, project):
     agent = client.start("Look at @lib.py.")
     teammate_changes_price(project)

@@ -32,6 +32,10 @@ def padding(lines):
     return "".join(f"some_long_variable_{n} = {n}\n" for n in range(lines))
 
 
+def as_lines(records):
+    return "".join(json.dumps(record, separators=",:") + "\n" for record in records)
+
+
 def notebook(*sources):
     cells = [{"cell_type": "code", "id": f"c{n}", "source": s} for n, s in enumerate(sources)]
     return json.dumps({"cells": cells, "metadata": {"language_info": {"name": "python"}}})
@@ -112,6 +116,23 @@ def test_a_call_ran_where_the_next_command_of_its_batch_started(agent, shop):
     agent.batch((tool("Read", file_path="lib.py"), NUMBERED), (cd, ""))
     agent.cwd = shop.repo
     assert has_seen_price(agent)
+
+
+@pytest.mark.parametrize("is_latest", [True, False])
+def test_the_reads_of_an_interrupted_batch_come_from_the_transcript(agent, transcript, is_latest):
+    read = {"type": "tool_use", "id": "t1", "name": "Read", "input": {"file_path": "lib.py"}}
+    test = {"type": "tool_use", "id": "t2", "name": "Bash", "input": {"command": "make"}}
+    entries = [
+        ("assistant", "m1", read),
+        ("assistant", "m1", test),
+        ("user", None, {"type": "tool_result", "tool_use_id": "t1", "content": NUMBERED}),
+        ("user", None, {"type": "text", "text": "[Request interrupted by user for tool use]"}),
+        *([] if is_latest else [("assistant", "m2", {"type": "text", "text": "Done."})]),
+    ]
+    records = ({"type": by, "message": {"id": id, "content": [part]}} for by, id, part in entries)
+    agent.world.put(transcript, as_lines(records))
+    agent.prompt()
+    assert has_seen_price(agent) == is_latest
 
 
 def test_the_first_page_of_a_file_is_not_taken_for_all_of_it(agent, shop):
@@ -307,7 +328,7 @@ def test_a_forked_session_finds_its_parent_once_its_transcript_is_written(agent,
     fork = Claude(shop, source="fork", transcript_path=str(transcript))
     fork.prompt()
     replies = ({"requestSessionId": id} for id in ("grandparent", agent.id, fork.id))
-    shop.put(transcript, "\n".join(json.dumps(reply, separators=",:") for reply in replies))
+    shop.put(transcript, as_lines(replies))
     assert has_seen_price(fork)
 
 

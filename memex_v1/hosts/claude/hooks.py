@@ -14,6 +14,7 @@ from pathlib import Path
 from memex_v1.guard import events
 from memex_v1.guard.events import AgentId, Call, Context, Event
 from memex_v1.hosts.claude import edits, lineage
+from memex_v1.hosts.claude.interruption import interrupted_calls
 from memex_v1.hosts.claude.mentions import mentioned
 from memex_v1.hosts.claude.paths import target_of
 from memex_v1.hosts.claude.permissions import deny_rules
@@ -59,6 +60,7 @@ def _events(payload: Payload) -> Iterator[Event]:
         case "SessionEnd":
             yield events.SessionEnded(cleared=payload.reason == "clear")
         case "UserPromptSubmit":
+            yield from _batch(interrupted_calls(Path(payload.transcript_path)), cwd)
             yield events.Prompted(list(mentioned(payload.prompt, cwd, _denier(payload))))
         case "SubagentStop" if payload.agent_type:  # compaction ends with one that has no type
             yield events.SubagentReturned()
@@ -67,20 +69,20 @@ def _events(payload: Payload) -> Iterator[Event]:
         case "PostToolUse" if payload.tool_name in edits.TOOLS:
             yield events.CallEnded(_call(payload, cwd), outcome="done")
         case "PostToolBatch":
-            yield from map(_ended, payload.tool_calls, _folders(payload.tool_calls, cwd))
+            yield from _batch(payload.tool_calls, cwd)
             yield events.TurnEnded(pause=True)
         case "Stop":
             yield events.Finished(again=bool(payload.stop_hook_active))
 
 
-def _folders(calls: Sequence[ToolCall], cwd: Path) -> list[Path]:
-    """Where each call of a batch ran. The payload's folder is the one after the last `cd`."""
+def _batch(calls: Sequence[ToolCall], cwd: Path) -> Iterator[Event]:
+    """`cwd` is the folder after the last `cd`, so each call's own is found from the end."""
     folders = []
     for call in reversed(calls):
         if call.tool_name == "Bash":
             cwd = script_of(call, cwd).cwd
         folders.append(cwd)
-    return folders[::-1]
+    return map(_ended, calls, reversed(folders))
 
 
 def _call(call: ToolCall, cwd: Path) -> Call:

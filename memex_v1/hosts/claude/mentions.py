@@ -7,6 +7,7 @@ from pathlib import Path
 
 from memex_v1.guard.events import Excerpt
 from memex_v1.hosts.claude.paths import path_of
+from memex_v1.hosts.tolerant import size_of
 
 # A bare name ends with an ASCII word, which leaves out the punctuation after it.
 _MENTION = re.compile(r'(?<![^\s。、\uff1f\uff01])@(?:"([^"]+)"|(\S*[A-Za-z0-9_]))')
@@ -31,7 +32,7 @@ def mentioned(prompt: str, cwd: Path, is_denied: Callable[[Path], bool]) -> Iter
 
 
 def _attached(path: Path, first: str | None, last: str | None) -> Iterator[Excerpt]:
-    size = path.stat().st_size
+    size = size_of(path)
     if size > _MOST_BYTES:
         return
     if first:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from memex_v1.guard.events import Call, CallEnded, Event, TurnEnded
 from memex_v1.hosts.codex.printed import Printed
@@ -18,7 +19,7 @@ class Thread:
     """
 
     def __init__(self, transcript_path: str) -> None:
-        self.transcript = Transcript(transcript_path)
+        self.transcript = Transcript(Path(transcript_path))
         self._is_new = True
         self._awaited: dict[str, Script] = {}  # commands whose output no hook has brought
         self._reported: dict[str, Script] = {}  # the others of this turn

@@ -6,12 +6,20 @@ were added since the last hook are read, and none is kept.
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from memex_v1.hosts.tolerant import Json, parse_table, read_file, table_in, text_in, text_of
+from memex_v1.hosts.tolerant import (
+    Json,
+    last_lines,
+    parse_table,
+    read_file,
+    size_of,
+    table_in,
+    text_in,
+    text_of,
+)
 
 _TAIL = 4_000_000  # bytes; anything further back is of an earlier turn
 _FIRST_TAIL = 300_000
@@ -19,7 +27,7 @@ _FIRST_TAIL = 300_000
 
 @dataclass
 class Transcript:
-    path: str
+    path: Path
     _offset: int | None = None
     _open: set[str] = field(default_factory=set)  # the calls that have no output yet
     _outputs: list[str] = field(default_factory=list)  # of the open turn
@@ -45,21 +53,24 @@ class Transcript:
                 self._open.discard(call)
                 self._outputs.append(text_of(item.get("output")))
                 ended += [] if self._open else self._end_turn()
-        return [*ended, *self._end_turn(), ""] if at_pause and self._open else ended
+        if at_pause and self._open:
+            ended += self._end_turn() or [""]
+        return ended
 
     def _end_turn(self) -> list[str]:
         outputs, self._outputs, self._open = self._outputs, [], set()
         return outputs
 
     def _new_items(self) -> Iterator[Json]:
-        size = _size(self.path)
+        size = size_of(self.path)
         if not size:
             self._end_turn()
             return
         if self._offset is None or self._offset > size:
             self._offset = max(size - _FIRST_TAIL, 0)
         start = max(self._offset, size - _TAIL)
-        *lines, unfinished = (data := read_file(Path(self.path), start)).split(b"\n")
+        data = read_file(self.path, start)
+        *lines, unfinished = data.split(b"\n")
         self._offset = start + len(data) - len(unfinished)
         yield from _payloads("response_item", [line for line in lines if b'"call_id"' in line])
 
@@ -72,7 +83,7 @@ def forked_from(path: str) -> str:
 
 def turn_settings(path: str) -> Json:
     """Those of the latest prompt."""
-    lines = read_file(Path(path), max(_size(path) - _TAIL, 0)).split(b"\n")
+    lines = last_lines(Path(path), _TAIL)
     marked = [line for line in reversed(lines) if b'"turn_context"' in line]
     return next(_payloads("turn_context", marked), {})
 
@@ -80,10 +91,3 @@ def turn_settings(path: str) -> Json:
 def _payloads(kind: str, lines: list[bytes]) -> Iterator[Json]:
     records = map(parse_table, lines)
     return (table_in(record, "payload") for record in records if record.get("type") == kind)
-
-
-def _size(path: str) -> int:
-    try:
-        return os.path.getsize(path)
-    except (OSError, ValueError):
-        return 0
