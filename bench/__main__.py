@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from bench import formatting, history, mining, noise, replay
+from bench import formatting, history, mining, noise, replay, speed
 from bench.repositories import STANDARD, Repository
 from bench.tools import CACHE, BenchError
 from bench.tree import Tree, scratch_copy
@@ -39,6 +39,8 @@ def everything(
         return
     for language, repositories in groupby(STANDARD, lambda repository: repository.language):
         _measure_together(language, {r: r.clone(clones) for r in repositories})
+    typer.echo("## Speed\n")
+    speed.main()
 
 
 @app.command("replay")
@@ -87,6 +89,9 @@ def format_command(clone: Clone, notices: Notices = False) -> None:
     with scratch_copy(clone) as tree:
         outcomes = formatting.measure(tree)
     _show(*formatting.misses(outcomes, notices), formatting.summary(outcomes))
+
+
+app.command("speed")(speed.main)
 
 
 def _mined(tree: Tree, name: str, minutes: float) -> Path:
