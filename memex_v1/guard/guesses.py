@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from memex_v1.code import locks
 from memex_v1.code.changes import Change
@@ -10,7 +11,7 @@ from memex_v1.code.languages import DATA, language_named, language_of, related
 from memex_v1.code.languages.sql import RETIRED
 from memex_v1.code.outline import Kind, Reference
 from memex_v1.code.resolve import Target
-from memex_v1.code.source import MISSING
+from memex_v1.code.source import MISSING, Source
 from memex_v1.guard import recall
 from memex_v1.guard.findings import Finding, Passage, about_symbol
 from memex_v1.guard.mentions import Mention
@@ -37,13 +38,12 @@ def keys(
     scene: Scene, role: Role, word: str, references: Sequence[tuple[Role, Reference]]
 ) -> Iterator[Finding]:
     """The changed keys, tables and columns that `word` may name."""
-    holders = scene.seen_with(word)
-    if not holders:
+    if not scene.seen_with(word):
         return  # the agent has met neither the key nor a use of it
-    mention = Mention(word, [reference for _, reference in references])
+    mention = Mention(word, (reference for _, reference in references))
     for path in filter(_is_data, scene.stale_with(word)):
         yield from _seen_keys(scene, role, path, mention)
-    for path in filter(_is_data, scene.few_moved) if mention.may_name_a_key else ():
+    for path in filter(_is_data, scene.few_moved):
         yield from _used_keys(scene, role, path, mention)
         if language_of(path) == "sql" and not path.endswith("down.sql"):
             yield from _migrated(scene, role, path, mention)
@@ -62,7 +62,7 @@ def _seen_keys(scene: Scene, role: Role, path: str, mention: Mention) -> Iterato
 def _used_keys(scene: Scene, role: Role, path: str, mention: Mention) -> Iterator[Finding]:
     """Those that the agent knows only from code that names them."""
     old, word = scene.worktree.source(scene.start, path), mention.word
-    if word not in old.text:
+    if not _may_define(old, word):
         return
     namesakes = [symbol for symbol in old.outline.symbols.values() if symbol.leaf == word]
     for key in mention.meant(path, old.outline, namesakes, was_seen=False):
@@ -74,7 +74,7 @@ def _used_keys(scene: Scene, role: Role, path: str, mention: Mention) -> Iterato
 
 def _migrated(scene: Scene, role: Role, path: str, mention: Mention) -> Iterator[Finding]:
     """A new migration changes a table without touching the file that created it."""
-    if not scene.worktree.mentioning([path], mention.word):
+    if not _may_define(scene.now(path), mention.word):
         return
     now, first = scene.now(path), scene.worktree.source(scene.start, path).outline.symbols
     namesakes = [symbol for symbol in now.outline.symbols.values() if symbol.leaf == mention.word]
@@ -94,5 +94,13 @@ def _seen_called(scene: Scene, path: str, word: str) -> list[recall.Belief]:
     return [b for b in beliefs if b and b.symbol.leaf == word and b.symbol.kind is not Kind.IMPORT]
 
 
+def _may_define(source: Source, word: str) -> bool:
+    language = source.language
+    return (
+        language is not None and len(source.text) <= language.parsed_bytes and word in source.text
+    )
+
+
+@lru_cache(maxsize=1024)  # asked of each changed file, for each word
 def _is_data(path: str) -> bool:
     return language_of(path) in DATA and locks.format_of(path) is None

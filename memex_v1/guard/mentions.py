@@ -7,7 +7,7 @@ and not in a sentence. `name` and `id` also need their parent, or their file, to
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from memex_v1.code.languages import MANIFESTS, language_of
@@ -26,18 +26,16 @@ _PIECE = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 
 
 class Mention:
-    def __init__(self, word: str, references: Sequence[Reference]) -> None:
-        self.word, self._references = word, references
+    def __init__(self, word: str, references: Iterable[Reference]) -> None:
+        self.word, self._given = word, references
         self._is_compound = len(_PIECE.findall(word)) > 1 or not word.isalpha()
-
-    @property
-    def may_name_a_key(self) -> bool:
-        return self._is_compound or self._stands_alone or self._is_in_query
 
     def meant(
         self, path: str, outline: Outline, keys: Sequence[Symbol], was_seen: bool = True
     ) -> list[Symbol]:
         """Which of the `keys` that the word spells it names. Of unseen ones, more is asked."""
+        if not keys:
+            return []
         name = path.rpartition("/")[2]
         stem, is_sql = name.lstrip(".").partition(".")[0], language_of(path) == "sql"
         if not (self._is_compound or self._stands_alone or (is_sql and self._is_in_query)):
@@ -56,6 +54,11 @@ class Mention:
             return list(keys)
         is_rare = was_seen and self.word.lower() not in _COMMON
         return [key for key in keys if is_rare and (len(self.word) > _SHORT or not key.parent)]
+
+    @cached_property
+    def _references(self) -> list[Reference]:
+        """Most words spell no key, and for those the edit is not looked through."""
+        return list(self._given)
 
     @cached_property
     def _stands_alone(self) -> bool:

@@ -16,7 +16,23 @@ _DEPENDENCIES = ("dependencies", "dev-dependencies", "build-dependencies")
 Table = dict[str, Any]
 
 
-def module_of(path: str, files: Files) -> Module:
+def locate(specifier: str, origin: str, files: Files) -> Module | None:
+    """A specifier is `crate`, `self`, `self/super`, `./child`, a file's path, or a crate's name."""
+    if specifier.endswith(".rs"):
+        return _file(_joined(posixpath.dirname(origin), specifier), files)
+    if specifier == "self":
+        return _module_of(origin, files)
+    if specifier == "crate" or specifier.startswith("self/"):
+        above = list(_lineage(origin, files))
+        ups = -1 if specifier == "crate" else specifier.count("/")
+        return _module_of(above[ups], files) if ups < len(above) else None
+    below = child(_module_of(origin, files).folder or "", specifier.removeprefix("./"), files)
+    if specifier.startswith("./"):
+        return below or Module(())
+    return _crate(specifier, origin, files) or below
+
+
+def _module_of(path: str, files: Files) -> Module:
     owns_folder = posixpath.basename(path) == "mod.rs" or _is_root(path, files)
     return Module((path,), posixpath.dirname(path) if owns_folder else path.removesuffix(".rs"))
 
@@ -27,7 +43,7 @@ def child(folder: str, name: str, files: Files) -> Module | None:
     return Module((path,), base) if path else None
 
 
-def lineage(path: str, files: Files) -> Iterator[str]:
+def _lineage(path: str, files: Files) -> Iterator[str]:
     """A file, the file that declares it as a module, and so on up to the crate's root."""
     yield path
     if _is_root(path, files):
@@ -43,10 +59,10 @@ def lineage(path: str, files: Files) -> Iterator[str]:
     if len(found) > 1:
         found = [p for p in found if declaration.search(files.text(p))] or found
     if found:
-        yield from lineage(found[0], files)
+        yield from _lineage(found[0], files)
 
 
-def crate(name: str, origin: str, files: Files) -> Module | None:
+def _crate(name: str, origin: str, files: Files) -> Module | None:
     """The library that `origin` calls `name`, if it is the package's own or a path leads to it."""
     manifests = list(_manifests_above(origin, files))
     if not manifests:
@@ -64,11 +80,11 @@ def crate(name: str, origin: str, files: Files) -> Module | None:
         for key in dependencies:
             path = _table(dependencies, key).get("path")
             if key.replace("-", "_") == name and isinstance(path, str):
-                return _library(joined(folder, path), files)
+                return _library(_joined(folder, path), files)
     return None
 
 
-def joined(folder: str, path: str) -> str:
+def _joined(folder: str, path: str) -> str:
     path = posixpath.normpath(posixpath.join(folder, path))
     return "" if path == "." else path
 
@@ -77,7 +93,10 @@ def _library(folder: str, files: Files) -> Module | None:
     if folder.startswith(("..", "/")):
         return None
     manifest = _parsed(files.text(posixpath.join(folder, "Cargo.toml")))
-    path = joined(folder, str(_table(manifest, "lib").get("path", "src/lib.rs")))
+    return _file(_joined(folder, str(_table(manifest, "lib").get("path", "src/lib.rs"))), files)
+
+
+def _file(path: str, files: Files) -> Module | None:
     is_ours = not path.startswith(("..", "/")) and files.exists(path)
     return Module((path,), posixpath.dirname(path)) if is_ours else None
 
@@ -89,7 +108,7 @@ def _is_root(path: str, files: Files) -> bool:
         inside = posixpath.relpath(path, folder or ".")
         binaries = manifest.get("bin")
         targets = [_table(manifest, "lib"), *(binaries if isinstance(binaries, list) else ())]
-        named = (joined("", str(t.get("path"))) for t in targets if isinstance(t, dict))
+        named = (_joined("", str(t.get("path"))) for t in targets if isinstance(t, dict))
         return inside in named or (posixpath.dirname(inside) in _TARGETS and "/mod.rs" not in path)
     return False
 

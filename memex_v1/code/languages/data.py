@@ -5,7 +5,7 @@ list is a symbol too: `steps.[build]` if it has a name, and `steps.[0]` if it is
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import count
 from typing import ClassVar
@@ -90,13 +90,13 @@ def _labels(language: Data, holder: Node) -> dict[int, str]:
     counters: dict[tuple[str, str], Iterator[int]] = {}
     for item, group, title in language.titles(holder):
         position = next(counters.setdefault((group, title), count()))
-        labels[item.id] = f"[{title}]" if title and not position else f"[{title} {position}]"
-        labels[item.id] = labels[item.id].replace("[ ", "[")
+        label = title if title and not position else f"{title} {position}".lstrip()
+        labels[item.id] = f"[{label}]"
     return labels
 
 
-def parts(node: Node) -> Iterable[Node]:
-    return (child for child in node.named_children if child.type != "comment")
+def parts(node: Node) -> list[Node]:
+    return [child for child in node.named_children if child.type != "comment"]
 
 
 def unescaped(text: str) -> str:

@@ -184,9 +184,10 @@ class Java(Language):
             return None
         is_ours = False
         for folder in _folders(package, origin, files, everywhere=True):
-            if files.exists(path := posixpath.join(folder, f"{name}.java")):
-                return Module((path,))
-            is_ours = is_ours or bool(files.entries(folder))
+            entries = files.entries(folder)
+            if f"{name}.java" in entries:
+                return Module((posixpath.join(folder, f"{name}.java"),))
+            is_ours = is_ours or bool(entries)
         elsewhere = tuple(_changed_in(package, name, files))
         return Module(elsewhere) if elsewhere or is_ours else None
 
@@ -229,7 +230,7 @@ def _folders(package: str, origin: str, files: Files, everywhere: bool) -> Itera
     yield from [folder] if package == own else []
     yield from (posixpath.join(root, below) for root in dict.fromkeys(roots))
     for build in (p for name in _BUILD_FILES if everywhere for p in files.manifests(name)):
-        for root in ("src/main/java", "src/testFixtures/java", "src/test/java", "src"):
+        for root in ("src/main/java", "src"):
             yield posixpath.join(posixpath.dirname(build), root, below)
 
 

@@ -1,16 +1,15 @@
 """Rust. cargo.py finds the files of modules, and rustfmt.py says what is cosmetic."""
 
-import posixpath
 import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
 from typing import ClassVar
 
 import tree_sitter_rust
 from tree_sitter import Node
 
 from memex_v1.code.language import Files, Language, Module, Parameter, select, text_of
-from memex_v1.code.languages import cargo, rustfmt
+from memex_v1.code.languages import cargo, rust_items, rustfmt
+from memex_v1.code.languages.rust_items import ancestors
 from memex_v1.code.outline import CALL, EACH, MANY, SELF, STAR, UNKNOWN, Chain, Kind, module
 
 # Types whose first argument says what members their values have, and calls that only unwrap one.
@@ -113,7 +112,7 @@ class Rust(Language):
     def _path(self, path: list[str], place: Node) -> Chain:
         path = [segment.removeprefix("r#") for segment in path]
         if path[0] == "Self":
-            block = next((n for n in _ancestors(place) if n.type == "impl_item"), None)
+            block = next((n for n in ancestors(place) if n.type == "impl_item"), None)
             own = block.child_by_field_name("type") if block else None
             is_named = own is not None and "Self" not in text_of(own)
             return (*(self.chain(own) if is_named else (SELF,)), *path[1:])
@@ -123,9 +122,8 @@ class Rust(Language):
             return tuple(path) if path[0] else (module(path[1]), *path[2:])
         if path[0].endswith("crate"):
             return (module("crate"), *path[1:])
-        inline = [select(n, "name") for n in _ancestors(place) if n.type == "mod_item"]
-        ups = path.count("super")
-        within = [text_of(name) for name in inline[ups:][::-1] if name]
+        inline, ups = rust_items.inline_modules(place), path.count("super")
+        within = inline[: max(len(inline) - ups, 0)]
         file = "/".join(["self", *["super"] * (ups - len(inline))])
         return (module(file), *within, *(name for name in path if name not in _RELATIVE))
 
@@ -167,7 +165,7 @@ class Rust(Language):
 
     def implied(self, node: Node) -> Chain:
         """A method of a trait's `impl` rests on the trait's."""
-        block = next(n for n in _ancestors(node) if n.type == "impl_item")
+        block = next(n for n in ancestors(node) if n.type == "impl_item")
         return (*self.chain(select(block, "trait")), text_of(node))
 
     def parameters(self, node: Node) -> Iterator[Parameter]:
@@ -184,16 +182,16 @@ class Rust(Language):
 
     def imports(self, node: Node) -> Iterator[tuple[str, Chain, Node]]:
         if node.type == "mod_item":
-            yield from _declared_module(node)
+            yield from rust_items.declared_module(node)
             return
         if node.type == "extern_crate_declaration":
             crate, alias = select(node, "name") or node, select(node, "alias")
             yield text_of(alias or crate), (module(text_of(crate)),), node
             return
-        for name, path, place in rustfmt.flatten(select(node, "argument")):
+        for name, path, place in rust_items.flatten(select(node, "argument")):
             target = self._path(path, node)
             if target[0][:1].islower() and not any(
-                target[0] in _bound(n) for n in _ancestors(node)
+                target[0] in rust_items.bound(n) for n in ancestors(node)
             ):
                 target = (module(target[0]), *target[1:])  # a crate, or a file below this one
             if name != "_":
@@ -219,7 +217,7 @@ class Rust(Language):
         """Who may use it, and the traits that it derives."""
         marks = (text_of(c) for c in definition.children if c.type == "visibility_modifier")
         reach = {"": 0, "pub(self)": 0, "pub(super)": 1, "pub": 3}.get(next(marks, ""), 2)
-        return frozenset({*("super", "crate", "pub")[:reach], *rustfmt.derived(definition)})
+        return frozenset({*("super", "crate", "pub")[:reach], *rust_items.derived(definition)})
 
     def is_required(self, field: Node, definition: Node) -> bool:
         """A struct that hides a field is not built by literals outside its own module."""
@@ -230,22 +228,8 @@ class Rust(Language):
         return not _is_public(definition) or all(map(_is_public, others))
 
     def locate(self, specifier: str, origin: str, files: Files) -> Module | None:
-        if specifier in _STANDARD or specifier[:1].isupper():
-            return None
-        if specifier.endswith(".rs"):
-            path = cargo.joined(posixpath.dirname(origin), specifier)
-            is_ours = not path.startswith(("..", "/")) and files.exists(path)
-            return Module((path,), posixpath.dirname(path)) if is_ours else None
-        if specifier == "self":
-            return cargo.module_of(origin, files)
-        if specifier == "crate" or specifier.startswith("self/"):
-            above = list(cargo.lineage(origin, files))
-            ups = -1 if specifier == "crate" else specifier.count("/")
-            return cargo.module_of(above[ups], files) if ups < len(above) else None
-        below = self.submodule(cargo.module_of(origin, files), specifier.removeprefix("./"), files)
-        if specifier.startswith("./"):
-            return below or Module(())
-        return cargo.crate(specifier, origin, files) or below
+        is_foreign = specifier in _STANDARD or specifier[:1].isupper()
+        return None if is_foreign else cargo.locate(specifier, origin, files)
 
     def submodule(self, parent: Module, name: str, files: Files) -> Module | None:
         return None if parent.folder is None else cargo.child(parent.folder, name, files)
@@ -270,33 +254,6 @@ class Rust(Language):
                     yield path
 
 
-def _declared_module(node: Node) -> Iterator[tuple[str, Chain, Node]]:
-    """`mod name;`. A function of the same name comes first: `submodule` still finds the file."""
-    name, around = text_of(select(node, "name") or node), node.parent or node
-    if re.search(rf"\b(?:fn\s+|{name}::(?:\{{[^}}]*\b)?){name}\b(?!::)", text_of(around)):
-        return
-    attributes = " ".join(map(text_of, rustfmt.attributes(node)))
-    path = re.search(r'#\[path\s*=\s*"([^"]+\.rs)"', attributes)
-    inline = [select(n, "name") for n in _ancestors(node) if n.type == "mod_item"]
-    below = "/".join([*(text_of(n) for n in inline[::-1] if n), name.removeprefix("r#")])
-    yield name.removeprefix("r#"), (module(path[1] if path else f"./{below}"),), node
-
-
-@lru_cache(maxsize=8)  # each `use` of a block asks
-def _bound(block: Node) -> frozenset[str]:
-    """The names of a block's inline modules and imports, but not `parse` for `parse::parse`."""
-    names = set()
-    for item in block.named_children:
-        if item.type == "use_declaration":
-            uses = rustfmt.flatten(select(item, "argument"))
-            names |= {name for name, path, _ in uses if name != path[0]}
-        elif item.type == "mod_item" and select(item, "body"):
-            names.add(text_of(select(item, "name") or item))
-        elif item.type == "extern_crate_declaration":
-            names.add(text_of(select(item, "alias") or item))
-    return frozenset(names)
-
-
 def _segments(node: Node | None) -> list[str]:
     """The names of a path; none if it starts with a type that has arguments."""
     if node is None:
@@ -316,12 +273,6 @@ def _argument(generic: Node, among: frozenset[str]) -> Node | None:
 
 def _starts_chain(token: Node) -> bool:
     return token.prev_sibling is None or token.prev_sibling.type != "."
-
-
-def _ancestors(node: Node) -> Iterator[Node]:
-    while node.parent:
-        node = node.parent
-        yield node
 
 
 def _is_public(node: Node) -> bool:

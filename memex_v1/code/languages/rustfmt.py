@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from tree_sitter import Node
 
 from memex_v1.code.language import Language, select, text_of
+from memex_v1.code.languages.rust_items import flatten
 from memex_v1.code.shapes import spell
 
 _JUMPS = ("return_expression", "break_expression", "continue_expression")
 _LOOPS = ("for_expression", "while_expression")
-_DERIVE = re.compile(r"#\[\s*derive\s*\((.*)\)\s*\]", re.DOTALL)
 _CONTINUATION = re.compile(r"(\\\\)|\\\n\s*")
 
 
@@ -95,36 +95,3 @@ def _uses(declaration: Node) -> str:
         return ""
     uses = (use for node in every for use in flatten(select(node, "argument")))
     return " ".join(sorted({f"{'::'.join(path)}={name}" for name, path, _ in uses}))
-
-
-def flatten(tree: Node | None, prefix: Sequence[str] = ()) -> Iterator[tuple[str, list[str], Node]]:
-    """Each name that a `use` tree binds, with its whole path."""
-    if tree is None or tree.is_extra:
-        return
-    if tree.type == "use_list":
-        for item in tree.named_children:
-            yield from flatten(item, prefix)
-        return
-    start = {"use_wildcard": select(tree, 0)}.get(tree.type, select(tree, "path"))
-    start = start if tree.type in ("use_wildcard", "use_as_clause", "scoped_use_list") else tree
-    path = [*prefix, *("".join(text_of(start).split()).split("::") if start else ())]
-    path = path[:-1] if len(path) > 1 and path[-1] == "self" else path
-    if tree.type == "scoped_use_list":
-        yield from flatten(select(tree, "list"), path)
-    elif any(path):
-        alias = select(tree, "alias")
-        name = "*" if tree.type == "use_wildcard" else text_of(alias) if alias else path[-1]
-        yield name.removeprefix("r#"), path, tree
-
-
-def attributes(item: Node) -> Iterator[Node]:
-    node = item.prev_named_sibling
-    while node and (node.is_extra or node.type == "attribute_item"):
-        yield from [] if node.is_extra else [node]
-        node = node.prev_named_sibling
-
-
-def derived(item: Node) -> Iterator[str]:
-    for attribute in attributes(item):
-        if match := _DERIVE.match(text_of(attribute)):
-            yield from re.findall(r"\b\w+\b(?!::)", re.sub(r"//.*", "", match[1]))

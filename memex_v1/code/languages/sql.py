@@ -42,7 +42,7 @@ Tokens = Sequence[Token]
 class Sql(Language):
     name = "sql"
     by_name = False
-    parsed_bytes = 500_000  # a larger file is a dump
+    parsed_bytes = 200_000  # a larger file is a dump
 
     def scan(self, text: str) -> list[tuple[Symbol, str]]:
         schema = _Schema()

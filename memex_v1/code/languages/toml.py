@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 import tree_sitter_toml
 from tree_sitter import Node
@@ -43,26 +44,32 @@ class Toml(Data):
         if node is None:
             return (UNKNOWN,)
         path, table = self.word(node), node
-        while table.parent and table.type not in (*self.maps, *self.pairs):
-            table = table.parent
-        return (path if table.type in self.pairs else self._placed(path, table),)
-
-    def _placed(self, path: str, table: Node) -> str:
-        """`[fruit.skin]` belongs to the `[[fruit]]` above it."""
-        own, above = self.word(select(table, 0)), table.prev_named_sibling
-        while above and table.parent and "." in own:
-            header = self.word(select(above, 0)) if above.type in self.maps else own
-            if header.partition(".")[0] != own.partition(".")[0]:
-                break
-            if above.type == _ELEMENT and own.startswith(f"{header}."):
-                label = self.labels(table.parent)[above.id]
-                return f"{self._placed(header, above)}.{label}{path[len(header) :]}"
-            above = above.prev_named_sibling
-        return path
+        while (parent := table.parent) and table.type not in (*self.maps, *self.pairs):
+            table = parent
+        if parent is None or table.type in self.pairs:
+            return (path,)
+        header, element = _elements(self, parent).get(table.id, ("", ""))
+        return (element + path.removeprefix(header),)
 
     def titles(self, holder: Node) -> Iterator[tuple[Node, str, str]]:
         for item, _, title in super().titles(holder):
             yield item, self.word(select(item, 0)) if item.type == _ELEMENT else item.type, title
+
+
+@lru_cache(maxsize=4)  # each table of a file asks
+def _elements(toml: Toml, document: Node) -> dict[int, tuple[str, str]]:
+    """`[fruit.skin]` belongs to the `[[fruit]]` above it: by table, that one's header and name."""
+    found: dict[int, tuple[str, str]] = {}
+    around: list[tuple[str, str]] = []
+    for table in (child for child in parts(document) if child.type in ("table", _ELEMENT)):
+        own = toml.word(select(table, 0))
+        while around and not own.startswith(f"{around[-1][0]}."):
+            around.pop()
+        header, element = found[table.id] = around[-1] if around else ("", "")
+        if table.type == _ELEMENT:
+            label = toml.labels(document)[table.id]
+            around.append((own, f"{element}{own.removeprefix(header)}.{label}"))
+    return found
 
 
 LANGUAGE = Toml()

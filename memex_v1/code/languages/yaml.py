@@ -26,14 +26,14 @@ class Yaml(Data):
         return tree_sitter_yaml.language()
 
     def content(self, node: Node) -> Node:
-        while node.type in _WRAPPERS and (inner := list(parts(node))):
+        while node.type in _WRAPPERS and (inner := parts(node)):
             node = inner[-1]
         return node
 
     def value(self, node: Node | None) -> str:
         """With its tag and its anchor, which other keys may refer to."""
         marks, outer = [], node
-        while outer and outer.type in _WRAPPERS and (inner := list(parts(outer))):
+        while outer and outer.type in _WRAPPERS and (inner := parts(outer)):
             marks += [text_of(mark) for mark in inner[:-1] if mark.type in ("tag", "anchor")]
             outer = inner[-1]
         return " ".join([*marks, super().value(node)])

@@ -1,0 +1,83 @@
+"""What Rust's items declare: `use` trees, modules, and attributes."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from tree_sitter import Node
+
+from memex_v1.code.language import select, text_of
+from memex_v1.code.outline import Chain, module
+
+_DERIVE = re.compile(r"#\[\s*derive\s*\((.*)\)\s*\]", re.DOTALL)
+
+
+def flatten(tree: Node | None, prefix: Sequence[str] = ()) -> Iterator[tuple[str, list[str], Node]]:
+    """Each name that a `use` tree binds, with its whole path."""
+    if tree is None or tree.is_extra:
+        return
+    if tree.type == "use_list":
+        for item in tree.named_children:
+            yield from flatten(item, prefix)
+        return
+    start = {"use_wildcard": select(tree, 0)}.get(tree.type, select(tree, "path"))
+    start = start if tree.type in ("use_wildcard", "use_as_clause", "scoped_use_list") else tree
+    path = [*prefix, *("".join(text_of(start).split()).split("::") if start else ())]
+    path = path[:-1] if len(path) > 1 and path[-1] == "self" else path
+    if tree.type == "scoped_use_list":
+        yield from flatten(select(tree, "list"), path)
+    elif any(path):
+        alias = select(tree, "alias")
+        name = "*" if tree.type == "use_wildcard" else text_of(alias) if alias else path[-1]
+        yield name.removeprefix("r#"), path, tree
+
+
+def declared_module(node: Node) -> Iterator[tuple[str, Chain, Node]]:
+    """`mod name;`. A function of the same name comes first: `submodule` still finds the file."""
+    name, around = text_of(select(node, "name") or node), node.parent or node
+    if re.search(rf"\b(?:fn\s+|{name}::(?:\{{[^}}]*\b)?){name}\b(?!::)", text_of(around)):
+        return
+    marks = " ".join(map(text_of, attributes(node)))
+    path = re.search(r'#\[path\s*=\s*"([^"]+\.rs)"', marks)
+    below = "/".join([*inline_modules(node), name.removeprefix("r#")])
+    yield name.removeprefix("r#"), (module(path[1] if path else f"./{below}"),), node
+
+
+@lru_cache(maxsize=8)  # each `use` of a block asks
+def bound(block: Node) -> frozenset[str]:
+    """The names of a block's inline modules and imports, but not `parse` for `parse::parse`."""
+    names = set()
+    for item in block.named_children:
+        if item.type == "use_declaration":
+            uses = flatten(select(item, "argument"))
+            names |= {name for name, path, _ in uses if name != path[0]}
+        elif item.type == "mod_item" and select(item, "body"):
+            names.add(text_of(select(item, "name") or item))
+        elif item.type == "extern_crate_declaration":
+            names.add(text_of(select(item, "alias") or item))
+    return frozenset(names)
+
+
+def attributes(item: Node) -> Iterator[Node]:
+    node = item.prev_named_sibling
+    while node and (node.is_extra or node.type == "attribute_item"):
+        yield from [] if node.is_extra else [node]
+        node = node.prev_named_sibling
+
+
+def derived(item: Node) -> Iterator[str]:
+    for attribute in attributes(item):
+        if match := _DERIVE.match(text_of(attribute)):
+            yield from re.findall(r"\b\w+\b(?!::)", re.sub(r"//.*", "", match[1]))
+
+
+def ancestors(node: Node) -> Iterator[Node]:
+    while node.parent:
+        node = node.parent
+        yield node
+
+
+def inline_modules(node: Node) -> list[str]:
+    """The names of those around a node, the outermost first."""
+    names = (select(around, "name") for around in ancestors(node) if around.type == "mod_item")
+    return [text_of(name) for name in names if name][::-1]
