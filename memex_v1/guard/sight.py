@@ -40,7 +40,7 @@ class Sight:
     latest: Copy
     picture: Copy
     behind: dict[str, Copy] = field(default_factory=dict)
-    gone: tuple[str, ...] = ()  # symbols that the agent knows are no more, if they are not there
+    gone: tuple[str, ...] = ()  # symbols that the agent has known to be missing
     named: dict[str, str] = field(default_factory=dict)  # changes told of, and not shown
     readings: tuple[Reading, ...] = ()
     words: words.Words = 0  # of all that was seen
@@ -69,10 +69,14 @@ class Sight:
         return groups
 
     def knows_absent(self, content: Content, name: str) -> bool:
+        """Whether it was missing when the agent last knew of it, whatever has come back unseen."""
+        if name in self.behind or name in self.gone:
+            return name not in self.behind
         source = content.source(self.latest.version)
-        if name in self.behind or name in source.outline.symbols:
-            return False
-        return name in self.gone or not filled(source.lines, source.rows & ~self.latest.seen)
+        return name not in source.outline.symbols and self._saw_all(source)
+
+    def _saw_all(self, latest: Source) -> bool:
+        return bool(self.latest.seen) and not filled(latest.lines, latest.rows & ~self.latest.seen)
 
     def see(self, content: Content, source: Source, rows: Rows, gone: Collection[str] = ()) -> None:
         """The agent was shown `rows` of `source`, and told that the symbols `gone` are gone."""
@@ -102,6 +106,10 @@ class Sight:
             for hunk in diff(pictured, lines)
             if touches(hunk, self.picture.seen)
         )
+        last = content.source(self.latest.version)
+        if self._saw_all(last):
+            arrived = (name for name in outline.symbols if name not in last.outline.symbols)
+            self.gone = tuple(dict.fromkeys((*self.gone, *arrived)))
         behind: dict[str, Copy] = {}
         seen = rows
         for copy, names in self.known(content).items():
