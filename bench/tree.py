@@ -55,4 +55,8 @@ def scratch_copy(clone: Path, head: str = "HEAD") -> Iterator[Tree]:
         tree = Tree(Path(folder).resolve() / "tree")
         run("git", "clone", "-q", "--shared", "--no-checkout", clone, tree.root, env=_PLAIN_GIT)
         tree.lay(head)
+        # A branch would show memex the future, as work that is not merged yet.
+        tree.git("remote", "remove", "origin")
+        for branch in tree.git("for-each-ref", "--format=%(refname)", "refs/heads").split():
+            tree.git("update-ref", "-d", branch)
         yield tree

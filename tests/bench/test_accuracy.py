@@ -149,3 +149,9 @@ def test_the_edits_of_a_commit_add_up_to_the_commit(world, commits):
 )
 def test_a_copy_differs_only_in_its_declared_name(language, function, copy):
     assert language.copy(function, "get") == copy
+
+
+def test_a_scratch_copy_has_no_branch_that_shows_the_future(world, commits):
+    with scratch_copy(world.repo, commits[0]) as tree:
+        assert tree.git("for-each-ref") == ""
+    assert world.run("git rev-parse main").strip() == commits[-1]
