@@ -9,18 +9,21 @@ from typing import ClassVar
 import tree_sitter_c
 from tree_sitter import Node
 
-from memex_v1.code.language import Files, Language, Parameter, select, text_of
+from memex_v1.code.language import Captures, Files, Language, Parameter, select, text_of
 from memex_v1.code.outline import Chain, Kind, module
 from memex_v1.code.shapes import spell
 
 _COMMENT = r"//[^\n]*|/\*.*?\*/"
 _QUOTED = r""""(?:[^"\\\n]|\\.)*"|(?<![0-9a-fA-F])'(?:[^'\\\n]|\\.)*'"""
 _REST_OF_LINE = r"(?:/\*.*?\*/|\\.|[^\n])*"
-_CONDITION = r"\#[ \t]*(?:if|el|endif|pragma)"
+_CONDITION = r"\#[ \t]*(?:if|el|endif|pragma|undef)"
 _MACRO = r"_*[A-Z][A-Z0-9_]{2,}\b"
 _ARGUMENTS = r"(?:[ ]?\((?:[^()]|\([^()]*\))*\))?"
 _TYPE = r"(?:const\s+)?+(?!(?:and|or|final)\b)[A-Za-z_][\w:]*+(?:<[^;(){}]*>)?"
-_NOTES = "GUARDED|LOCKS?_|ATTR|NOEXCEPT|THROW|DEPRECATED|UNUSED|PRINTF|NONNULL|NORETURN|OVERRIDE"
+_NOTES = (
+    r"GUARDED|LOCKS_|LOCK_FUNC|(?:SIVE|RED)_LOCK|ATTR|NOEXCEPT|[_O]THROW\b|DEPRECATED|NONNULL"
+    r"|NORETURN|PRINTF\w*\(\d"
+)
 
 # What the grammar cannot place. Comments, strings and macro bodies are matched to pass over them.
 _UNREADABLE = re.compile(
@@ -28,19 +31,21 @@ _UNREADABLE = re.compile(
       (?P<aside>
         ^\#[ \t]*if[^\n]*__cplusplus[^\n]*\s+(?:extern\s+"C"\s*\{{|\}})[^\n]*\s+\#[ \t]*endif[^\n]*
       | ^[ \t]*{_CONDITION}{_REST_OF_LINE}
+      | (?<=[\w)\]])\s+(?=[A-Z_]*(?:{_NOTES})){_MACRO}{_ARGUMENTS}(?=\s*[;{{:])  # int n GUARDED;
       | \b(?=[A-Z_]{{3}})(?:
-          {_MACRO}(?=\s+{_TYPE}[\s*&]+[A-Za-z_~])                     # API int f()
+          (?P<lead>{_MACRO})(?=\s+{_TYPE}[\s*&]+[A-Za-z_~])  # API int f()
         | (?:(?<=class[ ])|(?<=struct[ ])){_MACRO}(?=\s+\w+\s*(?:[:{{]|final\b))  # class API Cart
-        | (?:(?<=[\w)][ ])|(?<=[ ][ ]))(?=\w*(?:{_NOTES})){_MACRO}{_ARGUMENTS}(?=\s*[;{{])
         | (?:Q_OBJECT|\w*(?:BEGIN|END)_(?:C_)?(?:DECLS|NAMESPACE))\b(?![ ]?\()
       ))
+    | ^[ \t]+(?P<loop>\w*(?:for_?each|FOR_?EACH)\w*[ ]?(?=\(){_ARGUMENTS})(?!\s*[;.),])
     | {_COMMENT} | {_QUOTED} | ^[ \t]*\#{_REST_OF_LINE}
     """,
     re.VERBOSE | re.MULTILINE | re.DOTALL,
 )
+_INNER_COMMENT = re.compile(rf"({_QUOTED}|<\S*>)|{_COMMENT}", re.DOTALL)
 _ASIDE = "/*#"
 _TOKEN = re.compile(rf"{_COMMENT}|\\\n|({_QUOTED}|\w+|\+\+|--|&&|\S)", re.DOTALL)
-_CONTROLS = {"if_statement", "else_clause", "for_statement", "for_range_loop", "while_statement"}
+_CONTROLS = ("if_", "else_", "for_", "while_", "do_")  # around whose bodies braces are optional
 _FOLDERS_UP = 4  # in which an included header is looked for
 
 
@@ -76,7 +81,19 @@ class C(Language):
 
     def prepare(self, text: str) -> str:
         """Conditions and annotating macros become comments, which `spelling` still counts."""
-        return _UNREADABLE.sub(_set_aside, text)
+        return _UNREADABLE.sub(_readable, text)
+
+    def refine(self, captures: Captures) -> Captures:
+        """A name lies at the bottom of its declarator, and the layer next to it says what it is."""
+        layers = list(_layers(next(iter(captures.pop("declarator", ())), None)))
+        if not layers:
+            return captures
+        captures["name"] = layers[-1:]
+        around = [layer for layer in layers[:-1] if layer.type != "parenthesized_declarator"]
+        if around and (parameters := select(around[-1], "parameters")):
+            captures["parameters"] = [parameters]
+            captures["function"] = captures.pop("variable", []) or captures["function"]
+        return captures
 
     def chain_word(self, member: Node) -> str:
         return super().chain_word(declared_name(member) or member)
@@ -105,7 +122,7 @@ class C(Language):
                 return text_of(node)
             case "concatenated_string":
                 return self._joined(node)
-            case "compound_statement" if node.parent and node.parent.type in _CONTROLS:
+            case "compound_statement" if node.parent and node.parent.type.startswith(_CONTROLS):
                 return " ".join(filter(None, (spell(self, c) for c in node.named_children))) or ";"
         return None
 
@@ -125,23 +142,23 @@ class C(Language):
         base = select(base, "name") or base if select(base, "body") else base
         qualifiers = [text_of(c) for c in whole.children if text_of(c) in ("const", "volatile")]
         spellings = set()
-        for declarator in whole.children_by_field_name("declarator") or [None]:
+        declarators: list[Node | None] = [*whole.children_by_field_name("declarator")]
+        for declarator in declarators or [None]:
             marks = "".join(self._marks(declarator))
             # A constant passed by value is the same to a caller as a variable.
             spellings.add(" ".join([*(qualifiers if marks else ()), spell(self, base), marks]))
         return frozenset(spellings)
 
     def _marks(self, declarator: Node | None) -> Iterator[str]:
-        while declarator and declarator.type.endswith("_declarator"):
-            inner = _inside(declarator)
-            if "pointer" in declarator.type or "array" in declarator.type:
+        for layer in _layers(declarator):
+            slots, inner = select(layer, "parameters"), select(layer, "declarator")
+            if "pointer" in layer.type or "array" in layer.type:
                 yield "*"
-            elif "reference" in declarator.type:
-                yield declarator.children[0].type
-            elif inner and "parenthesized" in inner.type and (slots := select(declarator, 1)):
-                types = (p.type for p in self.parameters(slots) if p.type)
-                yield f"({','.join(min(self.type_spelling(t)) for t in types)})"
-            declarator = inner
+            elif "reference" in layer.type:
+                yield layer.children[0].type
+            elif slots and inner and "*" in text_of(inner):  # a pointer to a function
+                types = (self.type_spelling(p.type) for p in self.parameters(slots) if p.type)
+                yield f"({','.join(map(min, types))})"
 
     def grants(self, definition: Node) -> frozenset[str]:
         return frozenset({"static" if is_static(definition) else "shared"})
@@ -155,25 +172,36 @@ class C(Language):
 
 
 def declared_name(declarator: Node | None) -> Node | None:
-    while declarator and declarator.type.endswith("_declarator"):
-        declarator = _inside(declarator)
-    return declarator
+    return next((n for n in _layers(declarator) if not n.type.endswith("_declarator")), None)
 
 
 def is_static(definition: Node) -> bool:
-    return any(child.text == b"static" for child in definition.children[:4])
+    return any(child.text == b"static" for child in definition.children[:5])
 
 
-def _inside(declarator: Node) -> Node | None:
-    has_no_field = re.search("reference|parenthesized|variadic", declarator.type)
-    return select(declarator, -1 if has_no_field else "declarator")
+def _layers(declarator: Node | None) -> Iterator[Node]:
+    """From a declarator in to its name, if it has one."""
+    while declarator:
+        yield declarator
+        if not declarator.type.endswith("_declarator"):
+            return
+        has_no_field = re.search("reference|parenthesized|variadic|attributed", declarator.type)
+        declarator = select(declarator, 0 if has_no_field else "declarator")
 
 
-def _set_aside(match: re.Match[str]) -> str:
+def _readable(match: re.Match[str]) -> str:
+    if match["lead"]:
+        return f"[[{match[0]}]]"  # a comment here would be no part of the definition
+    if match["loop"]:
+        return f"while ({match['loop']})"
+    if match[0].lstrip().startswith("#") and not match["aside"]:
+        # The grammar ends a macro at its first comment.
+        line = _INNER_COMMENT.sub(lambda m: m[1] or " " + "\\\n" * m[0].count("\n"), match[0])
+        return line.rstrip(" \t")
     if match["aside"] is None:
         return match[0]
     words = _tokens(match[0]).replace("*/", "")
-    return f"{_ASIDE}{words}*/" + "\n" * match[0].count("\n")
+    return _ASIDE + words + "\n" * match[0].count("\n") + "*/"
 
 
 def _tokens(text: str) -> str:

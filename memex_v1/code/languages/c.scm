@@ -1,34 +1,7 @@
-; A name lies at the bottom of its declarator, under any stars, brackets and parameters.
-(function_definition
-  type: (_)? @type
-  declarator: [
-    (function_declarator declarator: (_) @name parameters: (_) @parameters)
-    (_ (function_declarator declarator: (_) @name parameters: (_) @parameters))
-    (_ (_ (function_declarator declarator: (_) @name parameters: (_) @parameters)))]) @function
-(function_definition body: (_) @body) @function
-
-(declaration
-  declarator: [
-    (function_declarator declarator: (_) @name parameters: (_) @parameters)
-    (_ (function_declarator declarator: (_) @name parameters: (_) @parameters))
-    (_ (_ (function_declarator declarator: (_) @name parameters: (_) @parameters)))]
-  (#not-match? @name "^[(]")) @function
-(declaration
-  type: (_) @type
-  declarator: [
-    (_ !declarator) @name
-    (_ declarator: (_ !declarator) @name)
-    (_ declarator: (_ declarator: (_ !declarator) @name))
-    (_ declarator: (_ declarator: (_ declarator: (_ !declarator) @name)))]
-  (#not-match? @name "^&")) @variable
-(field_declaration
-  type: (_) @type
-  declarator: [
-    (_ !declarator) @name
-    (_ declarator: (_ !declarator) @name)
-    (_ declarator: (_ declarator: (_ !declarator) @name))
-    (_ declarator: (_ declarator: (_ declarator: (_ !declarator) @name)))]
-  (#not-match? @name "^&")) @field
+; c.py finds the name in a @declarator, and tells a prototype from a variable.
+(function_definition type: (_)? @type declarator: (_) @declarator body: (_)? @body) @function
+(declaration type: (_)? @type declarator: (_) @declarator) @variable
+(field_declaration type: (_) @type declarator: (_) @declarator) @variable
 
 (struct_specifier name: (_) @name body: (_) @body) @class
 (union_specifier name: (_) @name body: (_) @body) @class
@@ -39,10 +12,7 @@
 
 (type_definition
   type: (_ !body) @type
-  declarator: [
-    (_ !declarator) @name
-    (_ declarator: (_ !declarator) @name)
-    (_ declarator: (_ declarator: (_ !declarator) @name))]
+  declarator: (_) @name
   (#not-match? @type "^(struct|union|enum)\\s")) @variable
 (type_definition type: (_ !name body: (field_declaration_list) @body) declarator: (_) @name) @class
 (type_definition type: (enum_specifier !name) declarator: (_) @name @class)
@@ -60,9 +30,8 @@
 (preproc_include) @import
 
 ;; uses
-[(compound_statement) (for_statement) (type_definition) (field_declaration)] @scope
+[(compound_statement) (for_statement) (field_declaration)] @scope
 (parameter_declaration declarator: (_ (parameter_list) @skip))
-(type_definition declarator: (_ parameters: (_) @parameters))
 (field_declaration declarator: (_ parameters: (_) @parameters))
 
 (declaration

@@ -7,7 +7,7 @@ from typing import ClassVar
 import tree_sitter_cpp
 from tree_sitter import Node
 
-from memex_v1.code.language import select, text_of
+from memex_v1.code.language import Captures, select, text_of
 from memex_v1.code.languages.c import C, is_static
 from memex_v1.code.outline import LITERAL, STAR, Chain
 
@@ -28,7 +28,8 @@ class Cpp(C):
     # What a namespace holds is seldom indented, so its closing brace follows another or a gap.
     scaffolding = (
         rf"{C.scaffolding}|^(?:inline )?namespace\b[^=;{{}}]*\{{[^{{}}\n]*$"
-        r"|^\};? *(?://|/\*) *(?:end |anonymous )*(?:namespace|extern).*|(?:(?<=\n\n)|(?<=\n\}\n))\}$"
+        r"|^\};? *(?://|/\*) *(?:end |anonymous )*(?:namespace|extern).*"
+        r"|(?:(?<=\n\n)|(?<=\n\}\n))\}$"
     )
     wrappers = C.wrappers | {"template_declaration"}
     names = C.names | {"namespace_identifier"}
@@ -43,12 +44,27 @@ class Cpp(C):
     }
     selves = frozenset({"this"})
     implicit_self = True
+    sections = True
     stock_members = C.stock_members | set(_STOCK.split())
     punctuation = C.punctuation | {":"}
     verbatim = C.verbatim | {"raw_string_literal"}
 
     def grammar(self) -> object:
         return tree_sitter_cpp.language()
+
+    def refine(self, captures: Captures) -> Captures:
+        captures = super().refine(captures)
+        name = next(iter(captures.get("name", ())), None)
+        while name and name.type == "qualified_identifier":
+            if scope := select(name, "scope"):
+                captures["owner"] = [scope]
+            name = select(name, "name")
+        if name and name.type == "operator_cast" and "variable" in captures:
+            captures["function"] = captures.pop("variable")
+        for field in captures.get("variable", ()):
+            if field.type == "field_declaration" and "protected" not in self.grants(field):
+                captures["private"] = [field]
+        return captures
 
     def chain(self, node: Node | None) -> Chain:
         if node is None or node.type not in ("qualified_identifier", "template_type"):
@@ -67,7 +83,7 @@ class Cpp(C):
         while member.type in ("qualified_identifier", "nested_namespace_specifier"):
             member = member.named_children[-1]
         if member.type in ("operator_name", "operator_cast", "destructor_name"):
-            return "".join(text_of(member).split())
+            return "".join(text_of(member).split()).removesuffix("const").removesuffix("()")
         return super().chain_word(member).strip()
 
     def imports(self, node: Node) -> Iterator[tuple[str, Chain, Node]]:

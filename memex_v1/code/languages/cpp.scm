@@ -8,32 +8,6 @@
 (alias_declaration name: (_) @name type: (_) @type) @variable
 (concept_definition name: (_) @name) @variable
 
-(field_declaration
-  type: (_) @type
-  declarator: [
-    (function_declarator declarator: (_) @name parameters: (_) @parameters)
-    (_ (function_declarator declarator: (_) @name parameters: (_) @parameters))
-    (_ (_ (function_declarator declarator: (_) @name parameters: (_) @parameters)))]
-  (#not-match? @name "^[(]")) @function
-(field_declaration type: (_) @type declarator: (reference_declarator (field_identifier) @name)) @field
-(declaration type: (_) @type declarator: (reference_declarator (function_declarator))) @function
-(declaration
-  type: (_) @type
-  declarator: (init_declarator declarator: (reference_declarator (_) @name))) @variable
-(function_definition declarator: (operator_cast type: (_) @name)) @function
-
-; A member that is defined outside its class.
-(function_definition
-  declarator: [
-    (_ declarator: (qualified_identifier scope: (_) @owner name: (_ !scope)))
-    (_ declarator: (qualified_identifier name: (_ scope: (_) @owner)))
-    (_ (function_declarator declarator: (qualified_identifier scope: (_) @owner name: (_ !scope))))
-    (_ (function_declarator declarator: (qualified_identifier name: (_ scope: (_) @owner))))]) @function
-(declaration
-  declarator: [
-    (qualified_identifier scope: (_) @owner)
-    (_ declarator: (qualified_identifier scope: (_) @owner))]) @variable
-
 [(using_declaration) (namespace_alias_definition)] @import
 [(lambda_expression) (friend_declaration)] @scope
 

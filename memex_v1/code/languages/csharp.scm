@@ -27,6 +27,7 @@
 (event_declaration type: (_) @type name: (_) @name) @field
 (field_declaration (variable_declaration type: (_) @type (variable_declarator name: (_) @name))) @field
 (event_field_declaration (variable_declaration type: (_) @type (variable_declarator name: (_) @name))) @field
+((field_declaration) @field @private (#not-match? @private "^[^=]*(public|internal|protected)\\s"))
 (enum_member_declaration name: (_) @name) @field
 
 (using_directive) @import

@@ -13,11 +13,22 @@ from memex_v1.code.outline import SELF, STAR, SUPER, UNKNOWN, Chain, module
 
 _ACCESS = ("private", "protected", "internal", "public")
 _PACKAGE = re.compile(r"^package\s+([\w.]+)", re.MULTILINE)
+_ONE_LINE_CLASS = re.compile(
+    r'(\b(?:class|interface|object)\b[^{"\n]*\{.*[^\s{;])(?= *\}[ ),]*$)', re.MULTILINE
+)
+_STRING = r'"(?:[^"\\\n]|\\.)*"'
+_ANNOTATED = re.compile(rf'^(@[\w.:]+)(\((?:{_STRING}|[^()"]|\([^()]*\))*+\))', re.MULTILINE)
+_SOFT_MODIFIER = re.compile(
+    r"^(@[\w.:]+(?:/\*#[^/]*/)?\s+)(?=(?:actual|annotation|const|data|enum|expect|value) )",
+    re.MULTILINE,
+)
+_ASIDE = "/*#"
 _STOCK = """
     add addAll all also any append apply clear close contains copy count equals filter find first
     firstOrNull flatMap forEach get getValue hashCode indexOf invoke isEmpty isNotEmpty iterator
     joinToString key keys last length let map name next plus put read remove replace run set size
-    sorted split substring sum take to toInt toList toLong toSet toString trim use value values write
+    sorted split substring sum take to toInt toList toLong toSet toString trim use value values
+    write
 """
 
 
@@ -40,6 +51,16 @@ class Kotlin(Language):
 
     def grammar(self) -> object:
         return tree_sitter_kotlin.language()
+
+    def prepare(self, text: str) -> str:
+        """Mend two slips of the grammar.
+
+        It takes an annotated top-level definition for an expression where it can. So the arguments
+        become a comment that still counts, and a modifier that could be a name gets `public` first.
+        And it wants a line end or a semicolon after a class's last member.
+        """
+        text = _ANNOTATED.sub(lambda m: f"{m[1]}{_ASIDE}{m[2].replace('/', '|')}*/", text)
+        return _ONE_LINE_CLASS.sub(r"\1;", _SOFT_MODIFIER.sub(r"\1public ", text))
 
     def chain(self, node: Node | None) -> Chain:
         match node and node.type:
@@ -88,6 +109,8 @@ class Kotlin(Language):
 
     def spelling(self, node: Node) -> str | None:
         match node.type:
+            case "block_comment" if text_of(node).startswith(_ASIDE):
+                return "".join(re.findall(rf"{_STRING}|[^\s,]", text_of(node)))
             case "multiline_string_literal":
                 return re.sub(r"\n[ \t]*", "\n", text_of(node))
             case "visibility_modifier" | "modifiers" if text_of(node) == "public":
@@ -102,7 +125,7 @@ class Kotlin(Language):
     def grants(self, definition: Node) -> frozenset[str]:
         modifiers = next((c for c in definition.children if c.type == "modifiers"), None)
         written = [text_of(child) for child in modifiers.children] if modifiers else []
-        access = next((word for word in written if word in _ACCESS), "public")
+        access = next((word for word in _ACCESS if word in written), "public")
         is_variable = any(child.type == "var" for child in definition.children)
         return frozenset(_ACCESS[: _ACCESS.index(access) + 1] + ("set",) * is_variable)
 

@@ -22,6 +22,7 @@
 (property_declaration (variable_declaration ":" . (_) @type)) @variable
 (property_declaration "=" . (_) @value) @variable
 (source_file (property_declaration [(user_type) (nullable_type)] @owner . (variable_declaration)) @variable)
+(property_declaration (modifiers (visibility_modifier "private") @private)) @variable
 ; A property with a getter stands alone, like a method.
 (property_declaration (getter "get" @trait (function_body) @body)) @function
 

@@ -16,6 +16,8 @@
 
 (property_declaration type: (_)? @type (property_element name: (_ (name) @name))) @field
 (property_declaration (static_modifier) @trait) @field
+(property_declaration (visibility_modifier "private") @private) @field
+(const_declaration (visibility_modifier "private") @private) @variable
 (property_promotion_parameter type: (_)? @type name: (variable_name (name) @name)) @attribute
 (assignment_expression
   left: (member_access_expression object: (_) @_this name: (name) @name)

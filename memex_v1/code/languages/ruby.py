@@ -33,6 +33,7 @@ _STOCK = """
 class Ruby(Language):
     name = "ruby"
     redeclares = True
+    sections = True
     constructors = ("initialize",)
     names = frozenset(
         {"identifier", "constant", "instance_variable", "class_variable", "global_variable"}
@@ -59,25 +60,23 @@ class Ruby(Language):
     def chain(self, node: Node | None) -> Chain:
         if node is None:
             return (UNKNOWN,)
-        parent, word = node.parent, text_of(node) if not node.child_count else ""
+        parent, word = node.parent, text_of(node) if not node.named_child_count else UNKNOWN
         if node.type in ("instance_variable", "class_variable"):
             return SELF, word
         if node.type == "simple_symbol":
             return (SELF, f"@{word[1:]}") if _verb(parent and parent.parent) else (UNKNOWN,)
         if node.type == "super":
-            return SUPER, self._method_around(node)
+            name = select(_around(node, "method", "singleton_method"), "name")
+            return SUPER, self.chain_word(name) if name else UNKNOWN
         if parent and parent.type == "call" and select(parent, "method") == node:
             receiver = select(parent, "receiver")
             if word == "new" or (word == "class" and receiver):
                 return self.chain(receiver) if receiver else (SELF,)
             if receiver:
                 return *self.chain(receiver), word
+            if word[:1].islower() and _around(node, "class", "module").type == "module":
+                return SELF, word  # a mixin may call the methods of whatever includes it
         return super().chain(node)
-
-    def _method_around(self, node: Node) -> str:
-        while node.parent and node.type not in ("method", "singleton_method"):
-            node = node.parent
-        return self.chain_word(name) if (name := select(node, "name")) else UNKNOWN
 
     def chain_word(self, member: Node) -> str:
         if member.type in ("scope_resolution", "setter"):
@@ -103,6 +102,11 @@ class Ruby(Language):
         match node.type:
             case "string" | "chained_string" | "bare_string":
                 return f"'{''.join(self._content(node))}'"
+            case "regex":
+                pieces = "".join(self._content(node)).replace("\\/", "/")
+                return f"/{pieces}/{re.sub(r'[^a-z]', '', text_of(node.children[-1]))}"
+            case "heredoc_beginning":
+                return "<<'" if text_of(node).endswith("'") else "<<"
             case "heredoc_body":
                 return dedent(text_of(node).rstrip().rpartition("\n")[0])
             case "bare_symbol" | "hash_key_symbol":
@@ -164,6 +168,13 @@ def _verb(call: Node | None) -> str:
     """The method of a call that has no receiver."""
     is_bare = call and call.type == "call" and not select(call, "receiver")
     return text_of(method) if call and is_bare and (method := select(call, "method")) else ""
+
+
+def _around(node: Node, *kinds: str) -> Node:
+    """The nearest node of one of these kinds, or else the root."""
+    while node.parent and node.type not in kinds:
+        node = node.parent
+    return node
 
 
 def _is_statement(node: Node) -> bool:

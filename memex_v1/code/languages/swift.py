@@ -8,10 +8,17 @@ from typing import ClassVar
 import tree_sitter_swift
 from tree_sitter import Node
 
-from memex_v1.code.language import Language, Parameter, select, text_of
+from memex_v1.code.language import Captures, Language, Parameter, select, text_of
 from memex_v1.code.outline import SELF, SUPER, UNKNOWN, Chain, module
 
 _ACCESS = ("private", "fileprivate", "internal", "package", "public", "open")
+_PARTS = {
+    **dict.fromkeys(("init", "deinit", "subscript"), "name"),
+    **dict.fromkeys(("async", "throws", "throws_clause", "?"), "trait"),
+    **dict.fromkeys(("function_body", "computed_property"), "body"),
+    "parameter": "parameters",
+}
+_PARTS_AFTER = {"func": "name", "->": "type"}
 _STOCK = """
     append cancel compactMap contains count data decode description encode filter first flatMap
     forEach hash id index init insert isEmpty joined key keys last map max min name none rawValue
@@ -21,7 +28,7 @@ _STOCK = """
 
 class Swift(Language):
     name = "swift"
-    scaffolding = r"(?m)^[ \t]*#(?:if|else|elseif|endif)\b.*"
+    scaffolding = r"(?m)^[ \t]*#(?:if|else|elseif|endif|error|warning)\b.*"
     constructors = ("init",)
     names = frozenset({"simple_identifier", "type_identifier", "user_type"})
     members: ClassVar = {"navigation_expression": ("target", "suffix")}
@@ -42,6 +49,20 @@ class Swift(Language):
 
     def grammar(self) -> object:
         return tree_sitter_swift.language()
+
+    def prepare(self, text: str) -> str:
+        """The grammar cannot read the empty tuple as an argument."""
+        return re.sub(r"(?:(?<=\w\()|(?<=: ))\(\)(?=[,)])", "Void()", text)
+
+    def refine(self, captures: Captures) -> Captures:
+        """Parameters have no list around them, so each is captured and the first speaks for all."""
+        if captures.keys() == {"function"}:
+            function = captures["function"][0]
+            children = [child for child in function.children if not child.is_extra]
+            for before, child in zip([function, *children], children, strict=False):
+                if part := _PARTS_AFTER.get(before.type) or _PARTS.get(child.type):
+                    captures.setdefault(part, []).append(child)
+        return captures
 
     def chain(self, node: Node | None) -> Chain:
         if node is None:

@@ -8,28 +8,14 @@
 (enum_entry name: (_) @name) @field
 (enum_entry data_contents: (_) @type) @field
 
-; Parameters have no list around them, so each is captured, and the first speaks for all.
-(function_declaration "func" . (simple_identifier) @name) @function
-(function_declaration name: _ @name (#match? @name "^[-+*/%=!<>&|^~?.]+$")) @function
-(function_declaration body: (_) @body) @function
-(protocol_function_declaration "func" . (_) @name) @function
-(init_declaration "init" @name body: (_)? @body) @function
-(deinit_declaration "deinit" @name body: (_) @body) @function
-(subscript_declaration "subscript" @name (computed_property) @body) @function
-(function_declaration (parameter) @parameters) @function
-(protocol_function_declaration (parameter) @parameters) @function
-(init_declaration (parameter) @parameters) @function
-(subscript_declaration (parameter) @parameters) @function
-(function_declaration "->" . (_) @type) @function
-(protocol_function_declaration "->" . (_) @type) @function
-(subscript_declaration "->" . (_) @type) @function
-(function_declaration ["async" (throws)] @trait) @function
-(protocol_function_declaration ["async" (throws)] @trait) @function
-(init_declaration ["async" (throws) "?"] @trait) @function
+; swift.py finds their parts: patterns for them take the grammar half a second to compile.
+[(function_declaration) (protocol_function_declaration) (init_declaration) (deinit_declaration)
+ (subscript_declaration)] @function
 
 (property_declaration name: (pattern bound_identifier: (_) @name)) @variable
 (property_declaration (type_annotation ":" . (_) @type)) @variable
 (property_declaration value: (_) @value) @variable
+(property_declaration (modifiers (visibility_modifier) @private) (#eq? @private "private")) @variable
 (protocol_property_declaration name: (pattern bound_identifier: (_) @name) (type_annotation ":" . (_) @type)) @field
 ; A computed property stands alone, like a method.
 (property_declaration (value_binding_pattern "var" @trait) computed_value: (_) @body) @function
