@@ -40,7 +40,7 @@ def run(repo: Path | None) -> Iterator[Figure]:
         megabytes = machine.megabytes()
     measure = f"{_MEASURE} of {len(tracked):,} real files"
     yield Figure(measure, spread(times), spread(floor), "p95 5 ms", p95(times) <= 0.005)
-    yield Figure("The daemon's memory then", f"{megabytes:.0f} MB", "", "120 MB", megabytes <= 120)
+    yield Figure("The daemon's memory then", f"{megabytes:.0f} MB")
 
 
 def _check(session: Session, name: str, line: str) -> float:

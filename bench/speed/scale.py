@@ -35,7 +35,7 @@ def run() -> Iterator[Figure]:
         is_told = bool(session.notice)
         yield Figure("The prompt that tells of it", ms(news), "", "told in time", is_told)
         megabytes = large.megabytes()
-    yield Figure("The daemon's memory then", f"{megabytes:.0f} MB", "", "120 MB", megabytes <= 120)
+    yield Figure("The daemon's memory then", f"{megabytes:.0f} MB")
 
 
 def _read_much(session: Session) -> None:

@@ -31,7 +31,9 @@ _TOKEN_HINTS = (
 _KEY = r"""(?:secret|passw(?:or)?d|passphrase|pwd|token|credentials?|auth(?:orization)?
     |(?:api|access|private|secret|signing|encryption|account|license|master|app)[_-]?key)
     (?:[_-]?(?:base|value|v?\d+|prod|live|test|dev))?"""
-_ASSIGNED = rf"""{_KEY} ["'\]]{{0,2}} (?:\s*:\s*[&\w]{{1,12}}|\ string)? \s* (?::=|=>|[:=]) \s*"""
+_ASSIGNED = (
+    rf"""{_KEY} ["'\]]{{0,2}} (?:\s*:\s*[&\w]{{1,12}}|\ string)? \s* (?::=|=>|[:=](?!=)) \s*"""
+)
 _QUOTED = re.compile(
     rf"""{_ASSIGNED} [rbu]? (?P<quote>["'`])
     (?P<value>(?:(?!(?P=quote))[^\\]|\\.){{6,}}) (?P=quote)""",
@@ -55,6 +57,10 @@ _KEY_BLOCK = re.compile(
 )
 _BASE64 = re.compile(r"(?<![\\\w])[A-Za-z0-9+/]{24,}=*|(?<=\\n)[A-Za-z0-9+/]{24,}=*")
 
+# The hashes of paragraphs that held no secret, as text and as code. An edit changes few of them.
+_clean: dict[bool, set[int]] = {False: set(), True: set()}
+_MOST_CLEAN = 50_000
+
 
 def is_secret_file(path: str) -> bool:
     return bool(_SECRET_FILE.search(path)) and not _TEMPLATE.search(path)
@@ -72,6 +78,16 @@ def mask(text: str, *, code: bool) -> str:
     """Hide credential-looking values. In `code`, a value without quotes is an expression."""
     if "PRIVATE KEY-----" in text:
         text = _KEY_BLOCK.sub(lambda block: _BASE64.sub(lambda m: mark(m[0]), block[0]), text)
+    paragraphs, clean = text.split("\n\n"), _clean[code]
+    new = [paragraph for paragraph in paragraphs if hash(paragraph) not in clean]
+    masked = dict(zip(new, _mask_lines("\n\n".join(new), code).split("\n\n"), strict=False))
+    if len(clean) > _MOST_CLEAN:
+        clean.clear()
+    clean.update(hash(paragraph) for paragraph in new if masked[paragraph] == paragraph)
+    return "\n\n".join([masked.get(paragraph, paragraph) for paragraph in paragraphs])
+
+
+def _mask_lines(text: str, code: bool) -> str:
     lines, lowered = text.split("\n"), f"{text}\n".lower()
     for row in _rows_with(lowered, _TOKEN_HINTS):
         for pattern in (_TOKENS, _IN_URL, _BEARER):

@@ -1,6 +1,7 @@
 """Runs the guard in threads, away from the event loop, and turns its failures into messages."""
 
 import asyncio
+import gc
 import json
 import threading
 import time
@@ -16,6 +17,7 @@ from memex_v1.hosts.service import Service
 _THREADS = 64  # made on demand; enough that a request never queues behind slow ones
 _SETTLE_SECONDS = 0.01  # for a hook to take its reply and exit before background work begins
 _HUNG_SECONDS = 10.0  # past its deadline, after which a request is taken never to end
+_WORTH_COLLECTING = 2_000  # new objects
 _CLOSE_SECONDS = 0.3
 
 
@@ -91,13 +93,25 @@ class Dispatcher:
                 return
             try:
                 if self._service:
-                    self._service.idle(lambda: not (self._answering or self._closing))
+                    self._service.idle(self._is_quiet)
+                if self._is_quiet():
+                    _collect_garbage()
             except Exception as error:
                 if not self._closing:
                     self._report(f"Background work failed with {failures.describe(error)}.")
 
+    def _is_quiet(self) -> bool:
+        return not (self._answering or self._closing)
+
     def _report(self, text: str) -> None:
         failures.record(self._home, text)
+
+
+def _collect_garbage() -> None:
+    """As the interpreter would, but between requests."""
+    young, middle, old = gc.get_count()
+    if young > _WORTH_COLLECTING:
+        gc.collect(2 if old > 10 else 1 if middle > 10 else 0)
 
 
 def _decode(payload: bytes) -> dict[str, Any]:

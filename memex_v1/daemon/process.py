@@ -167,4 +167,5 @@ def _environment(home: str) -> dict[str, str]:
         # A relative entry would find programs in whatever repository git is run in.
         if absolute := [folder for folder in folders if os.path.isabs(folder)]:
             environment[name] = os.pathsep.join(absolute)
-    return environment | {"MEMEX_HOME": home}
+    # glibc would keep the memory of the largest syntax tree once for each thread.
+    return environment | {"MEMEX_HOME": home, "MALLOC_ARENA_MAX": "1"}

@@ -20,6 +20,7 @@ from memex_v1.daemon.listener import Listener
 _WATCH_SECONDS = 1.0
 _DRAIN_SECONDS = 1  # for requests under way as the daemon exits
 _EXIT_SECONDS = 2.5  # for the whole exit, since no other daemon can start until it is over
+_YOUNG_OBJECTS = 10_000  # more than a check leaves; the dispatcher collects between requests
 _SWITCH_SECONDS = 0.0005  # a request changes threads twice, and may wait this long each time
 
 
@@ -59,6 +60,7 @@ class Server(uvicorn.Server):
         """Replaces uvicorn's, which wakes ten times a second."""
         self._loop = asyncio.get_running_loop()
         gc.freeze()  # imported modules are never garbage, so spare every collection the walk
+        gc.set_threshold(_YOUNG_OBJECTS)
         gc.enable()
         sys.setswitchinterval(_SWITCH_SECONDS)
         process.set_due(os.curdir, 0)

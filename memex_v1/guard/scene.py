@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
+from itertools import chain
 
 from memex_v1.code import words
 from memex_v1.code.outline import Outline
@@ -117,9 +118,9 @@ class Scene:
         return self.worktree.tracker.outdated(versions) if versions else []
 
     def once_with(self, word: str) -> list[str]:
-        """The changed files that held `word` before they changed."""
+        """The changed files that held `word` before they changed, then all seen with it."""
         held = (p for p in self.few_moved if word in self.worktree.source(self.start, p).text)
-        return list(dict.fromkeys([*self.stale_with(word), *held]))
+        return list(dict.fromkeys([*self.stale_with(word), *held, *self.seen_with(word)]))
 
 
 @dataclass
@@ -164,7 +165,8 @@ class Present(_Files):
 
     def changed(self, word: str) -> Sequence[str]:
         scene = self.scene
-        return scene.mentioning(dict.fromkeys([*scene.moved, *scene.stale_with(word)]), word)
+        changed = scene.mentioning(chain(scene.moved, scene.stale_with(word)), word)
+        return list(dict.fromkeys([*changed, *scene.seen_with(word)]))
 
 
 @dataclass

@@ -85,3 +85,5 @@ def index(worktree: Worktree, snapshot: Snapshot) -> Chore:
     for path in worktree.tracker.unindexed(moved):
         yield
         worktree.tracker.index_words(path)
+        if path in snapshot.files:
+            worktree.version(path)  # which the next pause will ask for

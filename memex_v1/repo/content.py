@@ -17,7 +17,8 @@ from memex_v1.code.source import MISSING, UNREAD, Source, decode
 from memex_v1.repo.cache import Cache
 from memex_v1.repo.database import Database, decoding
 
-_CACHED_BYTES = 12_000_000  # of text; outlines take about as much again
+_CACHED_BYTES = 24_000_000
+_OUTLINE_BYTES = 12_000  # about; it is not there yet when a source is weighed
 
 
 @dataclass(frozen=True)
@@ -43,14 +44,18 @@ def unread(stamp: object) -> Source:
     return Source(UNREAD, f"{stamp}\n")
 
 
+def _weight(source: Source) -> int:
+    return getsizeof(source.text) + _OUTLINE_BYTES
+
+
 class Content:
     """What is to be kept waits in memory until the next transaction takes it along."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._sources: Cache[str, Source] = Cache(_CACHED_BYTES, lambda s: getsizeof(s.text) + 3000)
+        self._sources: Cache[str, Source] = Cache(_CACHED_BYTES, _weight)
         self._views: Cache[str, View] = Cache(100_000, lambda view: len(view.files) + 5)
-        self._versions: Cache[tuple[str, bytes], str] = Cache(10_000)
+        self._versions: Cache[tuple[str, bytes], str] = Cache(3_000)
         self._unsaved: dict[str, Source | View] = {}
         self._saved: dict[str, float] = {}  # when each was last asked for
         self.seen_words = words.Index()  # by path: all that anyone has seen there, in any version

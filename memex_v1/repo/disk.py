@@ -3,11 +3,17 @@
 import os
 import stat
 import sys
+import time
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from memex_v1 import limits
+from memex_v1.repo.cache import Cache
 
+Stamp = tuple[int, int, int, int]
+
+_SETTLED_NS = 2_000_000_000  # a younger timestamp may be shared with a write that is yet to come
 # A file may have become a pipe or a link since it was looked at.
 _FLAGS = os.O_RDONLY | sum(getattr(os, f"O_{x}", 0) for x in ("NONBLOCK", "NOFOLLOW", "BINARY"))
 
@@ -23,9 +29,21 @@ def real_path(path: Path) -> Path:
     return Path(real)
 
 
+def is_settled(stamp: Stamp) -> bool:
+    """Whether any later change is sure to give another stamp."""
+    return max(stamp[-2:]) < time.time_ns() - _SETTLED_NS
+
+
+def _stamp(found: os.stat_result) -> Stamp:
+    return found.st_size, found.st_ino, found.st_mtime_ns, found.st_ctime_ns
+
+
 class Disk:
     def __init__(self, root: Path) -> None:
         self._prefix = os.path.join(root, "")
+        self._listings: Cache[tuple[str, Stamp], list[str]] = Cache(
+            10_000, lambda names: len(names) + 5
+        )
 
     def _inside(self, path: str) -> str | None:
         """Checking each part for a link is much cheaper than resolving the whole path."""
@@ -37,15 +55,13 @@ class Disk:
                 return real if os.path.join(real, "").startswith(self._prefix) else None
         return full
 
-    def stamp(self, path: str) -> tuple[int, ...] | None:
+    def stamp(self, path: str) -> Stamp | None:
         """Something that changes when a regular file does; None for anything else."""
         try:
             found = os.stat(self._prefix + path)
         except (OSError, ValueError):
             return None
-        if not stat.S_ISREG(found.st_mode):
-            return None
-        return found.st_size, found.st_ino, found.st_mtime_ns, found.st_ctime_ns
+        return _stamp(found) if stat.S_ISREG(found.st_mode) else None
 
     def is_link(self, path: str) -> bool:
         return os.path.islink(self._prefix + path)
@@ -62,9 +78,16 @@ class Disk:
         except OSError:
             return None
 
-    def entries(self, folder: str) -> list[str]:
+    def entries(self, folder: str) -> Sequence[str]:
         try:
             full = self._inside(folder)
-            return sorted(os.listdir(full)) if full else []
+            if full is None:
+                return ()
+            stamp = _stamp(os.stat(full))
+            if (names := self._listings.get((full, stamp))) is None:
+                names = sorted(os.listdir(full))
+                if is_settled(stamp) and sys.platform != "win32":  # FAT keeps no time for folders
+                    self._listings.add((full, stamp), names)
+            return names
         except (OSError, ValueError):
-            return []
+            return ()

@@ -180,7 +180,7 @@ class Git:
         return known.strip()
 
     def upstream(self, branch: str) -> str:
-        """The ref that `branch` follows, or else the default branch of `origin`, as last fetched."""
+        """The ref that `branch` follows, or else `origin`'s default branch, as last fetched."""
         key = branch, self._location.common_dir.joinpath("config").stat().st_mtime_ns
         known = self._upstreams.get(key)
         if known is None:

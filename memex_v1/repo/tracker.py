@@ -7,15 +7,13 @@ while the file's timestamps do, and words are not kept.
 from __future__ import annotations
 
 import threading
-import time
 from collections.abc import Callable, Iterable, Mapping
 
 from memex_v1.code import words
 from memex_v1.code.source import Source, decode
-from memex_v1.repo.disk import Disk
+from memex_v1.repo.disk import Disk, is_settled
 from memex_v1.repo.watch import Watcher
 
-_SETTLED_NS = 2_000_000_000  # a younger timestamp may be shared with a write that is yet to come
 _MOST_INDEXED = 10_000  # files, at a kilobyte each
 
 
@@ -74,7 +72,7 @@ class Tracker:
         if stamped and stamped[0] == stamp:
             return stamped[1]
         version = self._read(path).version
-        if stamp and max(stamp[-2:]) < time.time_ns() - _SETTLED_NS:
+        if stamp and is_settled(stamp):
             self._stamped[path] = stamp, version
         return version
 

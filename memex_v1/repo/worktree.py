@@ -31,7 +31,7 @@ class Worktree:
         self.git, self.disk = Git(location), Disk(location.root)
         self.trouble = ""  # why there is no view
         self._retry_at = 0.0
-        self._blobs: Cache[tuple[str, str], str] = Cache(10_000)
+        self._blobs: Cache[tuple[str, str], str] = Cache(3_000)
         self._changes: Cache[tuple[str, str], Set[str]] = Cache(20_000, lambda c: len(c) + 5)
         self._manifests: list[str] | None = None
 

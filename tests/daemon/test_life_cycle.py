@@ -53,7 +53,7 @@ def test_the_daemon_takes_nothing_from_the_hook_that_starts_it(machine):
 
     variables = Path(f"/proc/{machine.pid}/environ").read_text().strip("\0").split("\0")
     environment = dict(variable.split("=", 1) for variable in variables)
-    assert set(environment) == {"HOME", "TMPDIR", "PATH", "MEMEX_HOME"}
+    assert set(environment) == {"HOME", "TMPDIR", "PATH", "MEMEX_HOME", "MALLOC_ARENA_MAX"}
     assert all(map(os.path.isabs, environment["PATH"].split(":")))
     assert os.getsid(machine.pid) == machine.pid
     assert Path(f"/proc/{machine.pid}/cwd").resolve() == machine.home.resolve()
