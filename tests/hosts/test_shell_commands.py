@@ -1,3 +1,4 @@
+import re
 import shlex
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memex_v1.guard.edits import Mismatch
+from memex_v1.hosts import shell
 from memex_v1.hosts.shell import UNKNOWN, Script, parse_command, search_hits
 from tests.hosts.drafts import MemoryDraft, write_files
 
@@ -225,3 +227,10 @@ def test_no_input_raises(tokens, separator, output):
 def test_quoted_words_come_back(words):
     (command,) = parse_command(shlex.join(["echo", *words]), ROOT).commands
     assert list(command.arguments) == words
+
+
+def test_no_pattern_has_a_possessive_group():
+    """Python before 3.11.5, such as Debian 12's, matches those wrongly."""
+    sources = Path(shell.__file__).parents[1].rglob("*.py")
+    patterns = (path for path in sources if path.name != "__init__.py")
+    assert not [path.name for path in patterns if re.search(r"\)[*+?]\+", path.read_text("utf-8"))]

@@ -7,7 +7,7 @@ that, under one cap for the whole script, and often inside a JSON string.
 import json
 import re
 
-_OUTPUT_FIELD = re.compile(r'"output": ?"((?:[^"\\\n]|\\.)*+)"?')
+_OUTPUT_FIELD = re.compile(r'"output": ?"((?>(?:[^"\\\n]|\\.)*))"?')
 _ESCAPE = re.compile(r'\\(?:["\\/bfnrt]|u[0-9a-f]{4})')
 _SCRIPT_RUNS = re.compile(r"^Script running with cell ID", re.MULTILINE)
 _COMMAND_RUNS = re.compile(r'^Process running with session ID|"session_id": ?[0-9]', re.MULTILINE)

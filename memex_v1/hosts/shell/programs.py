@@ -32,8 +32,8 @@ _HARMLESS_WITHOUT = {
     "tree": "-o",
 }
 _FIND_WRITES = _names("-delete -fls -fprint -fprint0 -fprintf")
-_AWK_WRITES = re.compile(r"system|getline|\bprint(?:[^;{}\n>|p]|p(?!rint))*+[>|]")
-_AWK_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?')
+_AWK_WRITES = re.compile(r"system|getline|\bprint(?>(?:[^;{}\n>|p]|p(?!rint))*)[>|]")
+_AWK_STRING = re.compile(r'"(?>(?:[^"\\]|\\.)*)"?')
 
 # Committing is not here, because it runs hooks that may format files.
 _GIT_HARMLESS = _names("""

@@ -13,7 +13,7 @@ from typing import Literal, NamedTuple
 
 from memex_v1.hosts.shell.limits import MAX_DEPTH, Unpredictable
 
-_BRACKET = r"\[\^?+\]?+(?:\[:[a-z]+:\]|[^\]])*+\]"
+_BRACKET = r"\[\^?+\]?+(?>(?:\[:[a-z]+:\]|[^\]])*)\]"
 _TOKEN = {
     False: re.compile(rf"{_BRACKET}|\\\{{[0-9,]*\\\}}|\\.|.", re.DOTALL),
     True: re.compile(rf"{_BRACKET}|\{{[0-9,]*\}}|\\.|.", re.DOTALL),

@@ -8,15 +8,15 @@ from memex_v1.hosts.shell.commands import UNKNOWN
 from memex_v1.hosts.shell.limits import MAX_STATEMENTS, Unpredictable
 from memex_v1.hosts.shell.options import Options, parse_options
 
-_ADDRESS = r"[0-9]{1,9}(?:~[0-9]+)?|[+~][0-9]{1,9}|\$|/(?:[^/\\\n]|\\.)*+/I?"
+_ADDRESS = r"[0-9]{1,9}(?:~[0-9]+)?|[+~][0-9]{1,9}|\$|/(?>(?:[^/\\\n]|\\.)*)/I?"
 _INSTRUCTION = re.compile(
     rf"""
     (?:(?P<first>{_ADDRESS})(?:[ ]*,[ ]*(?P<last>{_ADDRESS}))?)? [ \t]*+ (?P<negated>!?) [ \t]*
     (?: (?P<pair>[sy]) (?P<delimiter>[^\\\n])
-        (?P<pattern>(?:(?!(?P=delimiter))[^\\\n]|\\.)*+) (?P=delimiter)
-        (?P<replacement>(?:(?!(?P=delimiter))[^\\\n]|\\.)*+) (?P=delimiter)
+        (?P<pattern>(?>(?:(?!(?P=delimiter))[^\\\n]|\\.)*)) (?P=delimiter)
+        (?P<replacement>(?>(?:(?!(?P=delimiter))[^\\\n]|\\.)*)) (?P=delimiter)
         (?P<flags>[0-9gpiImM]*) [ \t]* (?=[;}}\n]|\Z)
-      | (?P<textual>[aic]) (?P<text>(?:[^\\\n]|\\.)*+)
+      | (?P<textual>[aic]) (?P<text>(?>(?:[^\\\n]|\\.)*))
       | (?P<bare>[dDgGhHnNpPxz=l}}]|[qQ][0-9]*) [ \t]* (?=[;}}\n]|\Z)
       | (?P<jump>[:btT]) [^;\n]*
       | (?P<block>\{{)

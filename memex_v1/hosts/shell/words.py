@@ -22,7 +22,8 @@ _EXPANSION = rf"\$(?P<name>{_NAME}|\{{{_NAME}\}}|\(pwd\))|(?P<unknown>\$[(\[{{0-
 _SPECIAL = re.compile(r"""['"\\$`~{*?\[(]""")
 _PART = re.compile(
     rf"""
-      '(?P<single>[^']*)' | \$'(?P<ansi>(?:[^'\\]|\\.)*+)' | \$?"(?P<double>(?:[^"\\]|\\.)*+)"
+      '(?P<single>[^']*)' | \$'(?P<ansi>(?>(?:[^'\\]|\\.)*))'
+    | \$?"(?P<double>(?>(?:[^"\\]|\\.)*))"
     | \\(?P<escaped>.) | {_EXPANSION} | (?P<bare>[^'"\\$`(]+|\$) | .
     """,
     re.VERBOSE | re.DOTALL,
@@ -30,7 +31,8 @@ _PART = re.compile(
 _IN_STRING = re.compile(rf'\\(?P<escaped>[$`\\"\n])|{_EXPANSION}')
 _IN_HEREDOC = re.compile(rf"\\(?P<escaped>[$`\\\n])|{_EXPANSION}")
 _BRACES = re.compile(
-    r"""'[^']*'|"(?:[^"\\]|\\.)*+"|\\.|\$\{|\{(?P<inside>(?=[^{}]*(?:,|\.\.))[^{}'"\\]*+)\}"""
+    r"""'[^']*'|"(?>(?:[^"\\]|\\.)*)"|\\.|\$\{"""
+    r"""|\{(?P<inside>(?=[^{}]*(?:,|\.\.))[^{}'"\\]*+)\}"""
 )
 _RANGE = re.compile(r"(0|[1-9][0-9]{0,8})\.\.(0|[1-9][0-9]{0,8})")
 _GLOB = re.compile(r"[*?]|\[[^\[\]]+\]")
