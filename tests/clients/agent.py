@@ -7,12 +7,15 @@ from tests.clients.process import Process
 
 
 class Client:
-    """One host on one project. A subclass knows how to launch it."""
-
-    name = subagent_header = ""
+    """One host on one project. A subclass gives its `name`, `agent` and `subagent_header`."""
 
     def __init__(self, project):
         self.project, self.model, self._processes = project, Model(self.subagent_header), []
+
+    def start(self, prompt="Do the task."):
+        agent = self.agent(self)
+        agent.launch(prompt)
+        return agent
 
     def spawn(self, command, env):
         self._processes.append(Process(command, self.project.repo, self.project.env | env))

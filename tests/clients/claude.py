@@ -11,30 +11,6 @@ def tool(name, **given):
     return {"type": "tool_use", "id": f"toolu_{uuid4().hex}", "name": name, "input": given}
 
 
-class Claude(Client):
-    name, subagent_header = "claude", "x-claude-code-agent-id"
-
-    def __init__(self, project):
-        super().__init__(project)
-        self.binary = client_binary("@anthropic-ai/claude-code-linux-*/claude")
-        self.options = ["--permission-mode=acceptEdits", "--allowedTools=Bash,Grep"]
-        self.env = {
-            "ANTHROPIC_API_KEY": "none",
-            "ANTHROPIC_BASE_URL": self.model.url,
-            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
-            "CLAUDE_CODE_TMPDIR": project.env["TMPDIR"],
-        }
-
-    def start(self, prompt="Do the task."):
-        agent = ClaudeAgent(self)
-        agent.launch(prompt)
-        return agent
-
-    def add_plugin(self, folder):
-        self.project.run(self.binary, "plugin", "marketplace", "add", folder)
-        self.project.run(self.binary, "plugin", "install", "memex@memex-v1")
-
-
 class ClaudeAgent(Agent):
     def read(self, name, **given):
         return self.call(tool("Read", file_path=self._path(name), **given))
@@ -129,6 +105,26 @@ class ClaudeAgent(Agent):
         stop = {"stop_reason": "end_turn" if isinstance(parts[-1], str) else "tool_use"}
         ending = {"type": "message_delta", "delta": stop, "usage": usage}
         return [*events, ending, {"type": "message_stop"}]
+
+
+class Claude(Client):
+    agent = ClaudeAgent
+    name, subagent_header = "claude", "x-claude-code-agent-id"
+
+    def __init__(self, project):
+        super().__init__(project)
+        self.binary = client_binary("@anthropic-ai/claude-code-linux-*/claude")
+        self.options = ["--permission-mode=acceptEdits", "--allowedTools=Bash,Grep"]
+        self.env = {
+            "ANTHROPIC_API_KEY": "none",
+            "ANTHROPIC_BASE_URL": self.model.url,
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "CLAUDE_CODE_TMPDIR": project.env["TMPDIR"],
+        }
+
+    def add_plugin(self, folder):
+        self.project.run(self.binary, "plugin", "marketplace", "add", folder)
+        self.project.run(self.binary, "plugin", "install", "memex@memex-v1")
 
 
 def _streamed(part):

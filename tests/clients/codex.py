@@ -44,27 +44,6 @@ def patch(name, old, new):
     return f"*** Begin Patch\n*** Update File: {name}\n@@\n-{old}\n+{new}\n*** End Patch"
 
 
-class Codex(Client):
-    name, subagent_header = "codex", "x-openai-subagent"
-
-    def __init__(self, project):
-        super().__init__(project)
-        self.binary = client_binary("@openai/codex-linux-*/vendor/*/bin/codex")
-        # In place of the user's review of the hooks, and of a sandbox inside the tests' own.
-        self.options = ["--dangerously-bypass-hook-trust", "--sandbox=danger-full-access"]
-        config = _CONFIG.format(tokens=_CONTEXT_TOKENS, url=self.model.url, repo=project.repo)
-        project.write(project.home / ".codex/config.toml", config)
-
-    def start(self, prompt="Do the task."):
-        agent = CodexAgent(self)
-        agent.launch(prompt)
-        return agent
-
-    def add_plugin(self, folder):
-        self.project.run(self.binary, "plugin", "marketplace", "add", folder)
-        self.project.run(self.binary, "plugin", "add", "memex@memex-v1")
-
-
 class CodexAgent(Agent):
     def read(self, name):
         return self.shell(f"sed -n '1,200p' {name}")
@@ -137,6 +116,23 @@ class CodexAgent(Agent):
             *({"type": "response.output_item.done", "item": _item(part)} for part in parts),
             {"type": "response.completed", "response": response | {"usage": usage}},
         ]
+
+
+class Codex(Client):
+    agent = CodexAgent
+    name, subagent_header = "codex", "x-openai-subagent"
+
+    def __init__(self, project):
+        super().__init__(project)
+        self.binary = client_binary("@openai/codex-linux-*/vendor/*/bin/codex")
+        # In place of the user's review of the hooks, and of a sandbox inside the tests' own.
+        self.options = ["--dangerously-bypass-hook-trust", "--sandbox=danger-full-access"]
+        config = _CONFIG.format(tokens=_CONTEXT_TOKENS, url=self.model.url, repo=project.repo)
+        project.write(project.home / ".codex/config.toml", config)
+
+    def add_plugin(self, folder):
+        self.project.run(self.binary, "plugin", "marketplace", "add", folder)
+        self.project.run(self.binary, "plugin", "add", "memex@memex-v1")
 
 
 def _item(part):
