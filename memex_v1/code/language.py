@@ -231,6 +231,10 @@ class Language:
         """Whether a class can be built by giving its fields by position."""
         return False
 
+    def order_matters(self, definition: Node) -> bool:
+        """Whether the order of a class's fields means something, even if it breaks no use."""
+        return self.fields_in_order(definition)
+
     def is_required(self, field: Node, definition: Node) -> bool:
         """Whether a field must be given when its class is built."""
         return False

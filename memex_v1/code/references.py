@@ -14,6 +14,7 @@ from tree_sitter import Node
 
 from memex_v1.code.definitions import IMPORTING, Tree
 from memex_v1.code.language import Captures, select, text_of
+from memex_v1.code.lines import Rows, span
 from memex_v1.code.outline import EACH, LITERAL, MODULE, STAR, TEXT, UNKNOWN, Chain, Reference
 from memex_v1.code.syntax import end_row, match_uses
 
@@ -60,8 +61,17 @@ class _Scope:
         return (UNKNOWN, chain[-1])
 
 
-def find_references(tree: Tree) -> list[Reference]:
-    return _Walk(tree).run()
+def find_references(tree: Tree, rows: Rows) -> list[Reference]:
+    """Those in `rows`, and perhaps more: only whole definitions that lie elsewhere are left out."""
+    walk = _Walk(tree)
+    walk.skipped.update(
+        node.id
+        for definition in tree.definitions
+        if definition.names and definition.role in ("import", "variable", "field")
+        for node in definition.extent or [definition.node]
+        if not rows & span(node.start_point.row, end_row(node))
+    )
+    return walk.run()
 
 
 class _Walk:

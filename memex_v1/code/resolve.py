@@ -25,6 +25,7 @@ from memex_v1.code.outline import (
 )
 
 _DEPTH = 40
+_HOLDERS = (Kind.CLASS, Kind.NAMESPACE)
 
 
 class Target(NamedTuple):
@@ -79,7 +80,7 @@ class Resolver:
         """The class or module whose members the value of `chain` has."""
         end = self.resolve(chain, path, scope).end
         for _ in range(_DEPTH):
-            if not isinstance(end, Target) or end.symbol.kind in (Kind.CLASS, Kind.NAMESPACE):
+            if not isinstance(end, Target) or end.symbol.kind in _HOLDERS:
                 return end
             if not end.symbol.type and self.files.outline(end.path).children(end.symbol.name):
                 return end  # a function or a value that was given members
@@ -122,7 +123,7 @@ class Resolver:
         holder = self.type_of(chain[:-1], path, scope)
         if chain[-1] == CALL:
             # A foreign class makes its own kind, but a foreign function may return one of ours.
-            is_function = isinstance(holder, Nowhere) and not chain[-2][0].isupper()
+            is_function = isinstance(holder, Nowhere) and not chain[-2][:1].isupper()
             return Trail(Nowhere.UNKNOWN if is_function else holder)
         if isinstance(holder, Module):
             return self._in_module(holder, chain[-1], language_at(path))
@@ -161,6 +162,11 @@ class Resolver:
         is_field = here is not None and here.kind is Kind.FIELD and here.leaf != name
         sees_members = language.implicit_self or (is_field and language.fields_see_fields)
         outer = here.parent if here else scope
+        if language.implicit_self and here and here.kind in _HOLDERS and name != here.leaf:
+            own = symbols.get(qualify(scope, name))  # for code that stands directly in a class
+            yield Trail(
+                Target(path, own) if own and own.kind is not Kind.IMPORT else Nowhere.ABSENT
+            )
         while outer:
             around = symbols.get(outer)
             if around and around.kind is Kind.NAMESPACE:

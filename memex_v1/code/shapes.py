@@ -99,7 +99,7 @@ def _shape(
         if not stands_alone(member, symbol) and definition.role not in ("attribute", "function")
     ]
     ordered = language.fields_in_order(definitions[0].node)
-    if not ordered:
+    if not language.order_matters(definitions[0].node):
         fields.sort(key=lambda pair: pair[0].name)
     parts = sorted(_spell_all(language, definition.extent, inner) for definition in definitions)
     parts += (_spell_all(language, definition.extent) for _, definition in fields)

@@ -10,7 +10,7 @@ from __future__ import annotations
 import codecs
 from collections.abc import Collection, Iterable
 from contextlib import suppress
-from dataclasses import replace
+from functools import lru_cache
 from hashlib import blake2b
 
 from memex_v1 import limits
@@ -174,7 +174,8 @@ class Source:
         if language is None or language.name in DATA:
             return []
         try:
-            return [r for r in find_references(self._excerpt(language, rows)) if r.rows & rows]
+            found = find_references(self._excerpt(language, rows), rows)
+            return [reference for reference in found if reference.rows & rows]
         except RecursionError:  # a chain of calls or operators that is thousands long
             return []
 
@@ -200,8 +201,9 @@ class Source:
         if tree.root.has_error:
             return after.outline, after.references(after.rows)
         kept = (s for s in symbols.values() if s.rows & left_out and s.name not in tree.symbols)
-        outline = Outline([*(replace(s, spans=()) for s in kept), *tree.symbols.values()])
-        return outline, [] if language.name in DATA else find_references(tree)
+        outline = Outline([*map(_without_rows, kept), *tree.symbols.values()])
+        rows = added(hunks) | _rows_of(s for s in tree.symbols.values() if s.kind is Kind.FUNCTION)
+        return outline, [] if language.name in DATA else find_references(tree, rows)
 
     def _filled_around(self, hunk: Hunk) -> Rows:
         """The nearest rows with text on either side: a hunk may extend what they belong to."""
@@ -238,6 +240,7 @@ class Source:
 MISSING = Source("", "")
 
 
+@lru_cache(maxsize=4)  # one check asks several times
 def is_parsable(text: str) -> bool:
     """Whether `text` is within the limits on size and nesting."""
     if len(text) < limits.NESTING:
@@ -265,6 +268,11 @@ _ONLY_BRACKETS = (bytes.maketrans(b"[{]}", b"(())"), bytes(set(range(256)) - set
 
 def _has_grammar(language: Language) -> bool:
     return language.scan("") is None
+
+
+def _without_rows(s: Symbol) -> Symbol:
+    """`dataclasses.replace` takes five times as long, and a large file has a thousand symbols."""
+    return Symbol(s.name, s.parent, s.kind, (), s.type, s.bases, s.parameter_types, s.damaged)
 
 
 def _rows_of(symbols: Iterable[Symbol]) -> Rows:

@@ -184,9 +184,11 @@ class _Uses:
         if meant.symbol.kind is Kind.CLASS:
             functions, current = self.then.constructors(meant), self.now.constructors(got)
             heirs = {constructor.symbol.leaf: constructor for constructor in current}
+            only_names = language_at(meant.path).structural and not reference.called
+            builds = Role.NEARBY if only_names else role
             for constructor in functions:
                 heir = heirs.get(constructor.symbol.leaf)
-                yield from filter(None, [self._judge(role, constructor, heir, meant, word)])
+                yield from filter(None, [self._judge(builds, constructor, heir, meant, word)])
         implied = self._inherited(meant)
         if reference.called:
             aliased = self._aliased(meant)
@@ -194,6 +196,9 @@ class _Uses:
             implied += [*aliased, *types, *(base for t in types for base in self._inherited(t))]
         for target in implied:
             finding = self._judge(role, target, target, meant, word)
+            if finding and finding.change is Change.EXTENDED:
+                # The edit does not name it, and all that the edit can give it still fits.
+                finding = self._judge(Role.NEARBY, target, target, meant, word)
             yield from [finding] if finding and _still_there(finding) else []
 
     def _taken_by(self, function: Target) -> list[Target]:

@@ -119,6 +119,9 @@ class Go(Language):
         if self._unnamed(select(definition, "result")):
             yield "result"
 
+    def order_matters(self, definition: Node) -> bool:
+        return True  # to literals without keys, and to encodings
+
     def imports(self, node: Node) -> Iterator[tuple[str, Chain, Node]]:
         path, alias = text_of(select(node, "path") or node)[1:-1], select(node, "name")
         name = text_of(alias) if alias else gomodules.usual_name(path)

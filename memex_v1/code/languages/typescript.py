@@ -144,6 +144,8 @@ class TypeScript(Language):
 
     def implied(self, node: Node) -> Chain:
         """A method must go on fitting the one that it overrides or implements."""
+        if node.type == "super":
+            return (SUPER, "constructor")
         body = node.parent and node.parent.parent
         heritage = body.prev_named_sibling if body else None
         inherits = heritage and heritage.type == "class_heritage"
@@ -184,6 +186,9 @@ class TypeScript(Language):
         if body and body.type in ("interface_body", "object_type"):
             unnamed = ("call_signature", "construct_signature", "index_signature")
             yield from (spell(self, part) for part in body.named_children if part.type in unnamed)
+
+    def order_matters(self, definition: Node) -> bool:
+        return definition.type == "enum_declaration"
 
     def is_required(self, field: Node, definition: Node) -> bool:
         return field.type == "property_signature" and not is_optional(field)

@@ -68,4 +68,5 @@
   (#any-of? @_method "map" "flatMap" "forEach" "filter" "find" "findIndex" "findLast" "some" "every"))
 
 (method_definition name: (property_identifier) @implied)
+(call_expression function: (super) @implied)
 (string_fragment) @text

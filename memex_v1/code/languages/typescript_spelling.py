@@ -47,6 +47,8 @@ def spelling(language: Language, node: Node) -> str | None:
         case "array" | "array_pattern" if _has_hole(node):
             parts = [child for child in node.children if not child.is_extra]
             return " ".join(spell(language, part) or "," for part in parts).replace(", ]", "]")
+        case "spread_element" if _parent(node) == "object":
+            return _spread(language, node)
         case "jsx_element":
             return _element(language, node)
     return None
@@ -102,6 +104,13 @@ def _operands(chain: Node) -> list[Node]:
 def _has_hole(array: Node) -> bool:
     kinds = [child.type for child in array.children if not child.is_extra]
     return any(kind == "," and kinds[index] in "[," for index, kind in enumerate(kinds[1:]))
+
+
+def _spread(language: Language, spread: Node) -> str:
+    """Members are compared in any order, but a spread overrides those before it."""
+    members = spread.parent.named_children if spread.parent else []
+    before = sum(m.start_byte < spread.start_byte and not m.is_extra for m in members)
+    return f"spread( {before} {spell(language, select(spread, 0) or spread.children[0])} )"
 
 
 def _element(language: Language, element: Node) -> str:
