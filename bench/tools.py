@@ -11,7 +11,7 @@ CACHE = Path(__file__).parent.parent / ".cache" / "bench"
 
 _PYPI = {"jedi": "0.20.2", "ruff": "0.17.8", "ty": "1.5.0"}
 _NPM = {"prettier": "3.10.3", "pyright": "1.1.414", "typescript": "5.9.3"}
-_GO = {"golines": "github.com/segmentio/golines@v0.12.2"}
+_GO = {"golines": "github.com/segmentio/golines@v0.13.0"}
 
 # Any `go` since 1.21 fetches the toolchain that this names.
 GO_ENV = {"GOTOOLCHAIN": "go1.26.8", "GOFLAGS": "-mod=mod -buildvcs=false", "CGO_ENABLED": "0"}
@@ -48,7 +48,7 @@ def from_pypi(name: str) -> Path:
     """The `bin` folder of a virtual environment that holds the package."""
     folder = CACHE / "tools" / f"{name}-{_PYPI[name]}"
     if not (folder / "installed").exists():
-        run(sys.executable, "-m", "venv", folder)
+        run(sys.executable, "-m", "venv", "--clear", folder)
         run(folder / "bin" / "pip", "install", f"{name}=={_PYPI[name]}")
         (folder / "installed").touch()
     return folder / "bin"
