@@ -100,9 +100,11 @@ class Worktree:
         return View(commit, last.branch, files)
 
     def _agrees(self, view: View, status: Status) -> bool:
+        """A file that came and went while git looked is in neither."""
+        missed = (path for path in status.paths if path not in view.files)
         return (
             (view.commit, view.branch) == (status.commit, status.branch)
-            and all(path in view.files for path in status.paths)
+            and not any(self.disk.stamp(path) or self.holds(view, path) for path in missed)
             and all(self._stamps.get(path) == self.disk.stamp(path) for path in view.files)
         )
 

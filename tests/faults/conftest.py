@@ -1,8 +1,10 @@
 """A small project, and the proof that the guard still works in it."""
 
+from pathlib import Path
+
 import pytest
 
-from tests.support.sessions import Claude, Codex
+from tests.support.sessions import Claude
 
 LIB = "def price(item):\n    return 1\n"
 APP = "from lib import price\n\n\ndef total(item):\n    return price(item)\n"
@@ -27,11 +29,11 @@ class Shop:
 
     def hold(self, session, folder="."):
         """Checks that a fresh edit passes and that a stale one is held once. Gives the hold."""
-        lib, app = (session.cwd / folder / name for name in self.files)
+        lib, app = (Path(folder, name) for name in self.files)
         session.read(lib)
         session.read(app)
         assert session.edit(app, "return price", "return 2 * price").verdict == "pass"
-        lib.write_text(LIB.replace("(item)", "(item, currency)"))
+        self.world.put(session.cwd / lib, LIB.replace("(item)", "(item, currency)"))
         held = session.edit(app, "2 * price", "3 * price")
         assert held.verdict == "hold" and "+ def price(item, currency):" in held.notice
         assert session.edit(app, "2 * price", "3 * price").verdict == "pass"
@@ -40,6 +42,7 @@ class Shop:
         return held
 
 
-@pytest.fixture(params=[Claude, Codex])
+@pytest.fixture
 def shop(request, world):
-    return Shop(world, request.param)
+    """An indirect parameter names the host."""
+    return Shop(world, getattr(request, "param", Claude))

@@ -6,7 +6,9 @@ import pytest
 
 from memex_v1 import limits
 from memex_v1.code.source import is_parsable
-from tests.support.sessions import tool
+from tests.support.sessions import Claude, Codex, tool
+
+on_both_hosts = pytest.mark.parametrize("shop", [Claude, Codex], indirect=True)
 
 DEEP = 5000
 CONTENTS = {
@@ -66,6 +68,7 @@ def test_odd_content_spoils_nothing(world, shop, kind):
 
 
 @pytest.mark.parametrize("kind", SPECIAL)
+@on_both_hosts
 def test_what_is_no_regular_file_spoils_nothing(world, shop, kind):
     shop.start({"odd.py": "value = 1\n", "user.py": USER})
     session = shop.session()
@@ -78,6 +81,7 @@ def test_what_is_no_regular_file_spoils_nothing(world, shop, kind):
 
 @pytest.mark.parametrize("kind", SPECIAL)
 @pytest.mark.parametrize("name", [".memex/config.toml", ".claude/settings.json", "AGENTS.md"])
+@on_both_hosts
 def test_what_stands_in_for_a_settings_file_spoils_nothing(world, shop, name, kind):
     shop.start()
     (world.repo / name).parent.mkdir(exist_ok=True)
@@ -86,6 +90,7 @@ def test_what_stands_in_for_a_settings_file_spoils_nothing(world, shop, name, ki
 
 
 @pytest.mark.parametrize("name", ["x" * 5000, "x" * 300 + "/y.py", "\ud800.py", "lib.py/below.py"])
+@on_both_hosts
 def test_a_name_that_no_file_can_have_spoils_nothing(shop, name):
     shop.start({"user.py": USER})
     session = shop.session()
@@ -168,6 +173,7 @@ def test_more_uncommitted_files_than_a_view_keeps_spoil_nothing(world, shop):
         {"event": "UserPromptSubmit", "cwd": "/\ud800"},
     ],
 )
+@on_both_hosts
 def test_unknown_events_tools_and_fields_are_passed_over(shop, fields):
     shop.start()
     session = shop.session()

@@ -6,6 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.support.sessions import Claude, Codex
+
 SECOND = "echo 2 >notes && git add notes && git commit -qm second"
 RIVALS = f"git branch side && {SECOND} && git checkout -q side && echo 3 >notes && git add notes"
 RIVALS += " && git commit -qm third"
@@ -48,6 +50,7 @@ DAMAGE = {
 
 
 @pytest.mark.parametrize("state", STATES)
+@pytest.mark.parametrize("shop", [Claude, Codex], indirect=True)
 def test_an_odd_repository_is_guarded(world, shop, state):
     command, folder = STATES[state]
     shop.start({"far/away.py": "LIMIT = 1\n"})

@@ -5,7 +5,9 @@ import sys
 
 import pytest
 
-from tests.support.sessions import tool
+from tests.support.sessions import Claude, Codex, tool
+
+on_both_hosts = pytest.mark.parametrize("shop", [Claude, Codex], indirect=True)
 
 PROGRAMS = (
     *("core.fsmonitor", "core.pager", "core.editor", "core.sshCommand", "core.askPass"),
@@ -87,6 +89,7 @@ def test_no_code_of_a_repository_is_run(world, shop, alarm):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="watches the folder with inotify")
 @pytest.mark.parametrize("name", ["link.py", "linked/private.py", "../outside/private.py"])
+@on_both_hosts
 def test_nothing_outside_the_worktree_is_opened(world, shop, name):
     from inotify_simple import INotify, flags
 
@@ -126,6 +129,7 @@ def assert_contained(answer):
     assert "\n" not in answer.reason + answer.warning
 
 
+@on_both_hosts
 def test_code_stays_behind_its_bar(world, shop):
     shop.start()
     session = shop.session()
