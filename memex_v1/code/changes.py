@@ -86,6 +86,20 @@ def compare_shapes(was: Symbol, old: Shape, now: Symbol, new: Shape) -> Change |
     return Change.EXTENDED if kept else Change.INTERFACE
 
 
+def only_widened(old: Source, new: Source, name: str) -> bool:
+    """Whether a type still takes all that it took. Only those who are given one can mind."""
+    was, now = old.shapes([name]).get(name), new.shapes([name]).get(name)
+    if was is None or now is None:
+        return False
+    return all(
+        any(
+            _widens(a.type, b.type) and _serves(a._replace(type=b.type), b, Kind.CLASS)
+            for b in now.interfaces
+        )
+        for a in was.interfaces
+    )
+
+
 def _sound_signature(source: Source, symbol: Symbol, change: Change | None) -> bool:
     """Damage in a body says nothing yet, but the signature above it can be believed."""
     is_function = symbol.kind is Kind.FUNCTION

@@ -11,14 +11,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from memex_v1.code.changes import Change
+from memex_v1.code.changes import Change, only_widened
 from memex_v1.code.lines import Rows, added, filled, removed
 from memex_v1.code.outline import CALL, MANY, SUPER, TEXT, Kind, Outline, Reference, Symbol
 from memex_v1.code.resolve import Nowhere, Resolver, Target, Trail, language_at
 from memex_v1.guard import callers, dependencies, differences, guesses, recall
 from memex_v1.guard.draft import Write
 from memex_v1.guard.findings import Finding, about_symbol
-from memex_v1.guard.policy import Role
+from memex_v1.guard.policy import Role, Verdict, judge
 from memex_v1.guard.scene import Present, Remembered, Scene
 from memex_v1.repo.worktree import Worktree
 
@@ -189,17 +189,18 @@ class _Uses:
             for constructor in functions:
                 heir = heirs.get(constructor.symbol.leaf)
                 yield from filter(None, [self._judge(builds, constructor, heir, meant, word)])
-        implied = self._inherited(meant)
-        if reference.called:
-            aliased = self._aliased(meant)
-            types = [t for function in (*functions, *aliased) for t in self._taken_by(function)]
-            implied += [*aliased, *types, *(base for t in types for base in self._inherited(t))]
-        for target in implied:
+        aliased = self._aliased(meant) if reference.called else []
+        called = [*functions, *aliased] if reference.called else []
+        taken = [target for function in called for target in self._taken_by(function)]
+        inherited = [base for heir in (meant, *taken) for base in self._inherited(heir)]
+        for target in (*aliased, *taken, *inherited):
             finding = self._judge(role, target, target, meant, word)
-            if finding and finding.change is Change.EXTENDED:
+            if finding is None or not _still_there(finding):
+                continue
+            if finding.change is Change.EXTENDED or (target in taken and _takes_more(finding)):
                 # The edit does not name it, and all that the edit can give it still fits.
-                finding = self._judge(Role.NEARBY, target, target, meant, word)
-            yield from [finding] if finding and _still_there(finding) else []
+                finding.verdict = judge(Role.NEARBY, finding.extent, Change.EXTENDED)
+            yield from [finding] if finding.verdict > Verdict.PASS else []
 
     def _taken_by(self, function: Target) -> list[Target]:
         path, symbol = function
@@ -273,6 +274,11 @@ def _dangles(trail: Trail, reference: Reference) -> bool:
     if trail.end is Nowhere.ABSENT:
         return bool(trail.via) or len(reference.chain) > 1
     return trail.end is Nowhere.UNKNOWN and bool(trail.via)
+
+
+def _takes_more(finding: Finding) -> bool:
+    old, new = finding.old.source, finding.new.source
+    return finding.change is Change.INTERFACE and only_widened(old, new, finding.name)
 
 
 def _still_there(finding: Finding) -> bool:

@@ -5,6 +5,7 @@ from typing import ClassVar
 import tree_sitter_typescript
 
 from memex_v1.code.languages.typescript import TypeScript
+from memex_v1.code.languages.typescript_gaps import drop_unreadable
 
 
 class Tsx(TypeScript):
@@ -17,6 +18,9 @@ class Tsx(TypeScript):
 
     def grammar(self) -> object:
         return tree_sitter_typescript.language_tsx()
+
+    def prepare(self, text: str) -> str:
+        return drop_unreadable(text)  # here a line that starts with `<` is most likely an element
 
 
 LANGUAGE = Tsx()

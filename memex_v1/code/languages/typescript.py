@@ -28,6 +28,7 @@ from memex_v1.code.languages.typescript_definitions import (
     unwrap,
     visibility,
 )
+from memex_v1.code.languages.typescript_gaps import drop_unreadable, separate_signatures
 from memex_v1.code.languages.typescript_modules import EXPORT, WHOLE, path_of, word_of
 from memex_v1.code.outline import EACH, LITERAL, MANY, MODULE, SUPER, UNKNOWN, Chain
 from memex_v1.code.shapes import spell
@@ -41,10 +42,6 @@ _NOTHING = ("null", "undefined", "void")
 _FORWARDS = re.compile(r"export\s*(?:\*|=|type\s*\*)|module\.exports")
 _IS_MODULE = re.compile(r"^\s*(?:import|export)\b|\brequire\(|\bexports\b", re.MULTILINE)
 _VISIBLE_TO = {"public": ("all", "heirs"), "protected": ("heirs",), "private": ()}
-# The grammar lacks `export type *`, and the variance of type parameters.
-_UNREADABLE = re.compile(
-    r"(?<=\bexport )type(?= \*)|(?<=[<,\s])(?:in out|out)(?= [A-Z]\w*(?:[,>]| =| extends))"
-)
 
 
 class TypeScript(Language):
@@ -90,7 +87,7 @@ class TypeScript(Language):
         return tree_sitter_typescript.language_typescript()
 
     def prepare(self, text: str) -> str:
-        return _UNREADABLE.sub("", text) if "type *" in text or "out " in text else text
+        return separate_signatures(drop_unreadable(text))
 
     def refine(self, captures: Captures) -> Captures:
         return refine(captures)
