@@ -116,6 +116,7 @@ class Language:
     family: ClassVar[str] = ""  # shared by languages that see each other's names
     preamble: ClassVar[str] = ""  # what a fragment needs in front of it to be read as code
     scaffolding: ClassVar[str] = ""  # a regex for lines whose indentation says nothing of nesting
+    introduces: ClassVar[str] = ""  # a regex for a line that the next one continues
     parsed_bytes: ClassVar[int] = limits.PARSED_BYTES  # a longer text is only its lines
 
     # Definitions: nodes around and before one that belong to it, such as decorators.

@@ -91,9 +91,13 @@ class _Repair:
         starts = [
             row
             for above, row in pairwise(heads)
-            if not _CONTINUES.match(self.lines[row]) and not _INTRODUCES.match(self.lines[above])
+            if not _CONTINUES.match(self.lines[row]) and not self.introduces(self.lines[above])
         ]
         return (range(a, b) for a, b in pairwise([rows.start, *starts, rows.stop]))
+
+    def introduces(self, line: str) -> bool:
+        own = self.language.introduces
+        return bool(_INTRODUCES.match(line) or (own and re.match(own, line)))
 
     def body(self, block: range) -> range | None:
         """The last run of indented rows: what follows a signature, however long that is."""

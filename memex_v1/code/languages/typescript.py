@@ -38,6 +38,7 @@ _WRAPPING = {"Promise", "Awaited", "Readonly", "Required", "Partial", "NonNullab
 _WRAPPING |= {"PropsWithChildren", "ReturnType", "InstanceType"}
 _HOLDING = {"Array", "ReadonlyArray", "Set", "ReadonlySet", "Iterable", "Record"}
 _COMPONENT = re.compile(r"(?:React\.)?(?:V?FC|FunctionComponent)")
+_OBJECT_TYPES = ("object_type", "intersection_type")
 _NOTHING = ("null", "undefined", "void")
 _FORWARDS = re.compile(r"export\s*(?:\*|=|type\s*\*)|module\.exports")
 _IS_MODULE = re.compile(r"^\s*(?:import|export)\b|\brequire\(|\bexports\b", re.MULTILINE)
@@ -169,8 +170,10 @@ class TypeScript(Language):
         result = select(function, "return_type")
         if "async" in words or (result and re.match(r":\s*Promise<", text_of(result))):
             yield "async"
-        if definition.type == "abstract_class_declaration":
-            yield "abstract"
+        if definition.type in ("abstract_class_declaration", "enum_declaration"):
+            yield definition.type
+        if definition.type == "type_alias_declaration" and value.type not in _OBJECT_TYPES:
+            yield definition.type  # no interface can stand in for it
         declared = select(function, "type_parameters")
         for parameter in declared.named_children if declared else ():
             # A function's type arguments are inferred, and a type's must be given.
