@@ -18,6 +18,7 @@ _WRAPPING = {"Optional", "Annotated", "ClassVar", "Final", "Type", "type", "Awai
 _STOCK_TYPES = (dict, list, set, str, bytes)
 _MODERN = {name: name.lower() for name in ("List", "Dict", "Set", "FrozenSet", "Tuple", "Type")}
 _DOTTED = re.compile(r"[^\W\d][\w.]*")
+_TYPE_NAME = re.compile(r"_?[A-Z]+[a-z]\w*$")
 _ESCAPE = re.compile(r"\\(?:['\"]|\n|x..|u.{4}|U.{8}|.)", re.DOTALL)
 _RECORD = re.compile(r"dataclass|NamedTuple|\battrs?\.|@(?:define|frozen)")
 _MODEL = re.compile(r"TypedDict|BaseModel|Struct|Settings")
@@ -148,6 +149,16 @@ class Python(Language):
     def type_spelling(self, node: Node) -> frozenset[str]:
         alternatives = _alternatives(text_of(node))
         return frozenset(() if alternatives & {"Any", "object"} else alternatives)
+
+    def traits(self, definition: Node) -> set[str]:
+        """A type alias is used for what is given and what is returned, so any change may break."""
+        name, value = (definition.child_by_field_name(side) for side in ("left", "right"))
+        if name is None or value is None:
+            return set()
+        is_type = value.type in ("subscript", "binary_operator") and _TYPE_NAME.match(text_of(name))
+        declared = text_of(definition.child_by_field_name("type") or name).endswith("TypeAlias")
+        is_alias = is_type or declared or definition.type == "type_alias_statement"
+        return _alternatives(text_of(value)) if is_alias else set()
 
     def fields_in_order(self, definition: Node) -> bool:
         return definition.type == "class_definition" and bool(_RECORD.search(_header(definition)))
