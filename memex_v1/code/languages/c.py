@@ -19,7 +19,7 @@ _REST_OF_LINE = r"(?:/\*.*?\*/|\\.|[^\n])*"
 _CONDITION = r"\#[ \t]*(?:if|el|endif|pragma|undef)"
 _MACRO = r"_*[A-Z][A-Z0-9_]{2,}\b"
 _ARGUMENTS = r"(?:[ ]?\((?:[^()]|\([^()]*\))*\))?"
-_TYPE = r"(?:const\s+)?+(?!(?:and|or|final)\b)[A-Za-z_][\w:]*+(?:<[^;(){}]*>)?"
+_TYPE = r"(?:const\s+)?+(?!(?:and|or|final|const|volatile)\b)[A-Za-z_][\w:]*+(?:<[^;(){}]*>)?"
 _NOTES = (
     r"GUARDED|LOCKS_|LOCK_FUNC|(?:SIVE|RED)_LOCK|ATTR|NOEXCEPT|[_O]THROW\b|DEPRECATED|NONNULL"
     r"|NORETURN|PRINTF\w*\(\d"
@@ -54,6 +54,7 @@ class C(Language):
     family = "c"
     redeclares = True
     scaffolding = rf"(?m)^[ \t]*{_CONDITION}(?:.*\\\n)*.*|^[ \t]*\w+:$|^extern \"C\" \{{$"
+    introduces = r"\s*\w[\w\s:<>,*&]*(?<![:,])$"  # a return type on a line of its own
     wrappers = frozenset({"type_definition", "enum_specifier"})
     names = frozenset({"identifier", "type_identifier"})
     members: ClassVar = {"field_expression": ("argument", "field")}
@@ -159,6 +160,10 @@ class C(Language):
             elif slots and inner and "*" in text_of(inner):  # a pointer to a function
                 types = (self.type_spelling(p.type) for p in self.parameters(slots) if p.type)
                 yield f"({','.join(map(min, types))})"
+
+    def order_matters(self, definition: Node) -> bool:
+        """It sets the layout, and what `{1, 2}` means."""
+        return True
 
     def grants(self, definition: Node) -> frozenset[str]:
         return frozenset({"static" if is_static(definition) else "shared"})

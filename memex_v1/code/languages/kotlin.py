@@ -53,13 +53,14 @@ class Kotlin(Language):
         return tree_sitter_kotlin.language()
 
     def prepare(self, text: str) -> str:
-        """Mend two slips of the grammar.
+        """Mend the slips of the grammar.
 
         It takes an annotated top-level definition for an expression where it can. So the arguments
         become a comment that still counts, and a modifier that could be a name gets `public` first.
         And it wants a line end or a semicolon after a class's last member.
         """
         text = _ANNOTATED.sub(lambda m: f"{m[1]}{_ASIDE}{m[2].replace('/', '|')}*/", text)
+        text = text.replace("actual constructor", "constructor")  # unreadable on a line of its own
         return _ONE_LINE_CLASS.sub(r"\1;", _SOFT_MODIFIER.sub(r"\1public ", text))
 
     def chain(self, node: Node | None) -> Chain:
