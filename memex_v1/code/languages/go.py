@@ -184,8 +184,10 @@ class Go(Language):
         return f"literal_element( {spell(self, body)} )" if is_needless else None
 
     def type_spelling(self, node: Node) -> Type:
-        spelled = self._unnamed(node)
-        return frozenset({ANY if spelled == _SYNONYMS["any"] else spelled} - {""})
+        """An `any` result cannot narrow, since only an interface takes a type assertion."""
+        spelled, holder = self._unnamed(node), node.parent
+        is_parameter = holder is not None and holder.type.endswith("parameter_declaration")
+        return frozenset({ANY if is_parameter and spelled == _SYNONYMS["any"] else spelled} - {""})
 
     def _unnamed(self, node: Node | None) -> str:
         """A type without the names of its parameters and results, which no use depends on."""
