@@ -54,7 +54,7 @@ class Content:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._sources: Cache[str, Source] = Cache(_CACHED_BYTES, _weight)
-        self._views: Cache[str, View] = Cache(100_000, lambda view: len(view.files) + 5)
+        self._views: Cache[str, View] = Cache(60_000, lambda view: len(view.files) + 20)
         self._versions: Cache[tuple[str, bytes], str] = Cache(3_000)
         self._unsaved: dict[str, Source | View] = {}
         self._saved: dict[str, float] = {}  # when each was last asked for
@@ -78,6 +78,8 @@ class Content:
 
     def keep(self, item: Source | View) -> str:
         key = item.id if isinstance(item, View) else item.version
+        if isinstance(item, View):  # it shares its strings with the last, unlike one that is loaded
+            self._views.add(key, item)
         if key and key not in self._saved:
             self._unsaved[key] = item
         self._saved[key] = time.time()

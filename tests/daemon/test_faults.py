@@ -206,7 +206,7 @@ def test_a_daemon_that_cannot_start_is_not_tried_by_every_hook(machine):
 @pytest.mark.parametrize(
     ("damage", "cause", "repair"),
     [
-        ("mount -o remount,ro .", "Read-only", "mount -o remount,rw ."),
+        ("mount -o remount,bind,ro .", "Read-only", "mount -o remount,bind,rw ."),
         ("cat /dev/zero >ballast 2>&- || true", "No space", "rm ballast"),
     ],
     ids=["read-only", "full"],
@@ -236,7 +236,7 @@ def test_a_disk_that_fills_under_the_daemon_loses_nothing(machine, mounted):
 
 def test_with_nowhere_to_write_the_user_is_told_only_at_the_keyboard(machine, mounted):
     machine.env["TMPDIR"] = str(machine.home)
-    mounted('mount -o remount,ro "$MEMEX_HOME"')
+    mounted('mount -o remount,bind,ro "$MEMEX_HOME"')
     assert "Read-only" in machine.hook(shell="inside")["systemMessage"]
     assert machine.hook(machine.payload("PreToolUse"), shell="inside") is None
 
