@@ -81,6 +81,7 @@ class Agent:
     def inherit(self, parent: Agent) -> None:
         """What this agent has seen for itself stays."""
         self.succeed(parent)
+        self.pending += parent.pending  # a host may mark the end of their turn only later
         for root, theirs in parent.snapshots.items():
             own = self.snapshots.get(root)
             files = {path: sight.copy() for path, sight in theirs.files.items()}

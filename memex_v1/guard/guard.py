@@ -125,7 +125,7 @@ class _Handling:
 
     def _handle(self, event: Event) -> None:
         match event:
-            case Forked():
+            case Forked() if not self.agent.snapshots:  # or it is one that is being resumed
                 self.agent.awaits_parent = True
                 self._find_parent()
             case SessionStarted():
@@ -134,6 +134,8 @@ class _Handling:
                 self.agent.flights.clear()
                 self.agent.ended, self.agent.prompted_at = "cleared" if cleared else "closed", 0
             case Prompted(mentions):
+                if self.places.home and not self.agent.snapshots:  # its start was missed
+                    self._start(SessionStarted())
                 self.agent.prompted_at = self.agent.prompted_at or time.time()
                 self.agent.flights.clear()
                 for excerpt in mentions:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from memex_v1.code.changes import Change
-from memex_v1.code.outline import Kind
-from memex_v1.code.source import SECRET
+from memex_v1.code.outline import Kind, Symbol
+from memex_v1.code.source import SECRET, Source
 from memex_v1.guard import quoting
 from memex_v1.guard.findings import Finding
 from memex_v1.guard.policy import Role
@@ -167,7 +167,7 @@ def what_happened(finding: Finding) -> str:
     if old.symbol is None:
         return "lines changed"
     if new.symbol is None:
-        return "import removed" if old.symbol.kind is Kind.IMPORT else "removed"
+        return _what_went(old.source, old.symbol)
     if finding.change is Change.RENAMED:
         return f"renamed to {quoting.name(new.symbol.leaf)}"
     if new.path != old.path or new.symbol.name != old.symbol.name:
@@ -179,6 +179,13 @@ def what_happened(finding: Finding) -> str:
         case Kind.CLASS | Kind.NAMESPACE:
             return "header or fields changed"
     return "value changed" if finding.change is Change.BODY else "type changed"
+
+
+def _what_went(source: Source, symbol: Symbol) -> str:
+    if symbol.kind is not Kind.IMPORT:
+        return "removed"
+    prefix = source.language.export if source.language else ""
+    return "no longer exported" if prefix and symbol.leaf.startswith(prefix) else "import removed"
 
 
 def diff_of(finding: Finding) -> tuple[list[str], bool]:

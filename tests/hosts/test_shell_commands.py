@@ -231,6 +231,6 @@ def test_quoted_words_come_back(words):
 
 def test_no_pattern_has_a_possessive_group():
     """Python before 3.11.5, such as Debian 12's, matches those wrongly."""
-    sources = Path(shell.__file__).parents[1].rglob("*.py")
+    sources = Path(shell.__file__).parents[2].rglob("*.py")
     patterns = (path for path in sources if path.name != "__init__.py")
     assert not [path.name for path in patterns if re.search(r"\)[*+?]\+", path.read_text("utf-8"))]

@@ -19,7 +19,7 @@ _REST_OF_LINE = r"(?:/\*.*?\*/|\\.|[^\n])*"
 _CONDITION = r"\#[ \t]*(?:if|el|endif|pragma|undef)"
 _MACRO = r"_*[A-Z][A-Z0-9_]{2,}\b"
 _ARGUMENTS = r"(?:[ ]?\((?:[^()]|\([^()]*\))*\))?"
-_TYPE = r"(?:const\s+)?+(?!(?:and|or|final|const|volatile)\b)[A-Za-z_][\w:]*+(?:<[^;(){}]*>)?"
+_TYPE = r"(?>(?:const\s+)?)(?!(?:and|or|final|const|volatile)\b)[A-Za-z_][\w:]*+(?:<[^;(){}]*>)?"
 _NOTES = (
     r"GUARDED|LOCKS_|LOCK_FUNC|(?:SIVE|RED)_LOCK|ATTR|NOEXCEPT|[_O]THROW\b|DEPRECATED|NONNULL"
     r"|NORETURN|PRINTF\w*\(\d"

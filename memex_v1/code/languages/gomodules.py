@@ -10,7 +10,7 @@ _MODULE = re.compile(r'^\s*module\s+"?([^\s"]+)', re.MULTILINE)
 _REPLACE = re.compile(
     r'^(?:replace)?\s*"?([\w.~/-]+)"?(?: +v\S+)? *=> *"?(\.[^\s"]*)', re.MULTILINE
 )
-_PACKAGE = re.compile(r"(?>\s+|//[^\n]*|/\*.*?\*/)*+package\s+(\w+)", re.DOTALL)
+_PACKAGE = re.compile(r"(?>(?>\s+|//[^\n]*|/\*.*?\*/)*)package\s+(\w+)", re.DOTALL)
 _IGNORED = re.compile(r"^//go:build ignore\b", re.MULTILINE)
 
 

@@ -10,7 +10,7 @@ from memex_v1.code.languages.data import Data, number, unescaped
 
 _COMMENT = r"//[^\n]*+|/\*.*?\*/"
 _TRAILING_COMMA = re.compile(
-    rf'("(?:[^"\\\n]|\\.)*+"|{_COMMENT})|,(?=(?:\s|{_COMMENT})*+[\]}}])', re.DOTALL
+    rf'("(?>(?:[^"\\\n]|\\.)*)"|{_COMMENT})|,(?=(?>(?:\s|{_COMMENT})*)[\]}}])', re.DOTALL
 )
 
 

@@ -17,7 +17,7 @@ _ONE_LINE_CLASS = re.compile(
     r'(\b(?:class|interface|object)\b[^{"\n]*\{.*[^\s{;])(?= *\}[ ),]*$)', re.MULTILINE
 )
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
-_ANNOTATED = re.compile(rf'^(@[\w.:]+)(\((?:{_STRING}|[^()"]|\([^()]*\))*+\))', re.MULTILINE)
+_ANNOTATED = re.compile(rf'^(@[\w.:]+)(\((?>(?:{_STRING}|[^()"]|\([^()]*\))*)\))', re.MULTILINE)
 _SOFT_MODIFIER = re.compile(
     r"^(@[\w.:]+(?:/\*#[^/]*/)?\s+)(?=(?:actual|annotation|const|data|enum|expect|value) )",
     re.MULTILINE,
