@@ -59,7 +59,7 @@ _BASE64 = re.compile(r"(?<![\\\w])[A-Za-z0-9+/]{24,}=*|(?<=\\n)[A-Za-z0-9+/]{24,
 
 # The hashes of paragraphs that held no secret, as text and as code. An edit changes few of them.
 _clean: dict[bool, set[int]] = {False: set(), True: set()}
-_MOST_CLEAN = 50_000
+_MOST_CLEAN = 30_000
 
 
 def is_secret_file(path: str) -> bool:

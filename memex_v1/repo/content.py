@@ -17,8 +17,8 @@ from memex_v1.code.source import MISSING, UNREAD, Source, decode
 from memex_v1.repo.cache import Cache
 from memex_v1.repo.database import Database, decoding
 
-_CACHED_BYTES = 24_000_000
-_OUTLINE_BYTES = 12_000  # about; it is not there yet when a source is weighed
+_CACHED_BYTES = 20_000_000
+_OUTLINE_BYTES = 15_000  # about; it is not there yet when a source is weighed
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Content:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._sources: Cache[str, Source] = Cache(_CACHED_BYTES, _weight)
-        self._views: Cache[str, View] = Cache(60_000, lambda view: len(view.files) + 20)
+        self._views: Cache[str, View] = Cache(30_000, lambda view: len(view.files) + 20)
         self._versions: Cache[tuple[str, bytes], str] = Cache(3_000)
         self._unsaved: dict[str, Source | View] = {}
         self._saved: dict[str, float] = {}  # when each was last asked for

@@ -32,7 +32,7 @@ class Worktree:
         self.trouble = ""  # why there is no view
         self._retry_at = 0.0
         self._blobs: Cache[tuple[str, str], str] = Cache(3_000)
-        self._changes: Cache[tuple[str, str], Set[str]] = Cache(20_000, lambda c: len(c) + 5)
+        self._changes: Cache[tuple[str, str], Set[str]] = Cache(12_000, lambda c: len(c) + 5)
         self._manifests: list[str] | None = None
 
         self.tracker = Tracker(self.disk, self.read)
