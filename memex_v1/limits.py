@@ -5,6 +5,7 @@ PARSED_BYTES = 1_000_000  # a larger file is its lines, whatever its language
 LINE_LENGTH = 20_000  # so is a file with a longer line, which a minifier wrote
 NESTING = 400  # and one whose brackets nest deeper
 FILES_PER_CALL = 500  # that one edit is checked for
+NEWS_FILES = 500  # changed files that one pause tells of; the others wait for the next
 VIEW_FILES = 1_000  # uncommitted files whose text one view keeps; the rest are only noted
 VIEW_BYTES = 20_000_000
 BRANCHES = 16  # other worktrees, the latest used first, that an edit is compared with

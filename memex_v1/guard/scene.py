@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from itertools import chain
 
+from memex_v1 import limits
 from memex_v1.code import words
 from memex_v1.code.outline import Outline
 from memex_v1.code.resolve import Resolver
@@ -84,9 +85,13 @@ class Scene:
         """The files that were seen, and are not or not wholly as they were seen.
 
         This grows with the session, so it is for pauses. A check asks `stale_with`.
+        Of very many, it is the latest read of those that have not been told of.
         """
         if self._stale is None:
-            self._stale = self._outdated(self.sights)
+            stale, version = self._outdated(self.sights), self.worktree.version
+            if len(stale) > limits.NEWS_FILES:
+                stale = [p for p in stale if self.sights[p].named.get("") != version(p)]
+            self._stale = stale[-limits.NEWS_FILES :]
         return self._stale
 
     def seen_with(self, word: str) -> list[str]:

@@ -151,6 +151,19 @@ def test_a_call_with_too_many_files_is_checked_in_part_and_says_so(world, shop):
     shop.hold(session)
 
 
+def test_more_changes_than_a_pause_tells_of_wait_for_the_next(world, shop, monkeypatch):
+    monkeypatch.setattr(limits, "NEWS_FILES", 2)
+    names = ["first.txt", "second.txt", "third.txt"]
+    shop.start(dict.fromkeys(names, "old\n"))
+    session = shop.session()
+    for name in names:
+        session.read(name)
+        world.put(name, "new\n")
+    notices = [session.prompt().notice for _ in range(3)]
+    told = [[name for name in names if name in notice] for notice in notices]
+    assert told == [names[1:], names[:1], []]
+
+
 def test_more_uncommitted_files_than_a_view_keeps_spoil_nothing(world, shop):
     shop.start()
     for n in range(limits.VIEW_FILES + 10):
