@@ -122,6 +122,7 @@ def ecosystem_of(language: str) -> str | None:
     return _ECOSYSTEMS.get(language)
 
 
+@lru_cache(maxsize=4096)  # every check asks about all the names in the folders above its file
 def format_of(path: str) -> Format | None:
     return next((format for format in _FORMATS if format.name.search(path)), None)
 

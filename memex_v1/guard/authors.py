@@ -36,6 +36,8 @@ class Authors:
         except GitError:
             return ""
         writing = self._writing(change)
+        if writing and (writing.agent, writing.way) == (self._reader, Way.EDIT):
+            return ""  # its own edit is no news, so this is someone else's, seen in a new light
         if writing and not (commit and writing.way is Way.GIT):
             last = change.lateness(self._scene.content.source(writing.before))
             return ", ".join(filter(None, [last + self._by(writing), commit]))

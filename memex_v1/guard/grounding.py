@@ -18,6 +18,7 @@ from memex_v1.code.resolve import Nowhere, Resolver, Target, Trail, language_at
 from memex_v1.guard import callers, dependencies, differences, guesses, recall
 from memex_v1.guard.draft import Write
 from memex_v1.guard.findings import Finding, about_symbol
+from memex_v1.guard.nearness import is_apart
 from memex_v1.guard.policy import Role, Verdict, judge
 from memex_v1.guard.scene import Present, Remembered, Scene
 from memex_v1.repo.worktree import Worktree
@@ -94,8 +95,12 @@ def check_replaced(scene: Scene, groundings: Sequence[Grounding]) -> Iterator[Fi
             continue
         for name in sorted(grounding.written):
             belief = recall.definition_seen(scene, path, name)
-            if belief and belief.symbol.kind is not Kind.IMPORT:
-                yield from filter(None, [about_symbol(scene, Role.REPLACED, path, belief)])
+            if belief is None or belief.symbol.kind is Kind.IMPORT:
+                continue
+            finding = about_symbol(scene, Role.REPLACED, path, belief)
+            if finding and finding.change is Change.BODY and is_apart(finding, write):
+                finding = about_symbol(scene, Role.NEARBY, path, belief)
+            yield from filter(None, [finding])
         if now.version == write.base.version:
             yield from differences.in_loose_lines(scene, Role.REPLACED, path, removed(write.hunks))
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Collection
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,7 +36,7 @@ class Tally(NamedTuple):
 
 
 def append(database: Database, entry: Entry) -> None:
-    row = entry.time, json.dumps(entry.worktree), entry.verdict, json.dumps(asdict(entry))
+    row = entry.time, json.dumps(entry.worktree), entry.verdict, json.dumps(vars(entry))
     database.query("INSERT INTO verdicts (time, root, verdict, entry) VALUES (?, ?, ?, ?)", *row)
 
 
