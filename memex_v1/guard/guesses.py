@@ -38,12 +38,13 @@ def keys(
     scene: Scene, role: Role, word: str, references: Sequence[tuple[Role, Reference]]
 ) -> Iterator[Finding]:
     """The changed keys, tables and columns that `word` may name."""
-    if not scene.seen_with(word):
+    if not scene.may_have_seen(word):
         return  # the agent has met neither the key nor a use of it
     mention = Mention(word, (reference for _, reference in references))
     for path in filter(_is_data, scene.stale_with(word)):
         yield from _seen_keys(scene, role, path, mention)
-    for path in filter(_is_data, scene.few_moved):
+    moved = list(filter(_is_data, scene.few_moved))
+    for path in moved if moved and scene.seen_with(word) else ():
         yield from _used_keys(scene, role, path, mention)
         if language_of(path) == "sql" and not path.endswith("down.sql"):
             yield from _migrated(scene, role, path, mention)

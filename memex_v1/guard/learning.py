@@ -138,7 +138,7 @@ class Learning:
         else:
             sight.write(content, write.base, write.after, write.hunks)
         if rows := added(write.hunks):
-            snapshot.note_reading(sight, Reading(view.id, write.after.version, rows))
+            sight.note_reading(Reading(view.id, write.after.version, rows))
         self.agent.written.append(write)
         self.met.append(write.place)
         self.ledger.add(self.writing(write.place, write.before, write.after))

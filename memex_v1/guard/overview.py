@@ -42,7 +42,8 @@ def activities(store: Store, worktrees: Mapping[str, Worktree], since: float) ->
                     snapshot.learn(worktree, lesson)
             worktree.view()
             excluded = read_config(worktree.disk).exclude.match_file
-            changes = in_order(news.changes(Scene(worktree, snapshot), again=True))
+            scene = Scene(worktree, snapshot)
+            changes = in_order(news.changes(scene, news.backlog(scene, again=True).paths))
             yield Activity(
                 agent.id,
                 root,

@@ -9,7 +9,6 @@ from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from itertools import chain
 
-from memex_v1 import limits
 from memex_v1.code import words
 from memex_v1.code.outline import Outline
 from memex_v1.code.resolve import Resolver
@@ -33,7 +32,6 @@ class Scene:
         self._resolvers: dict[str, Resolver] = {}
         self._view: View | None = None
         self._moved: Set[str] | None = None
-        self._stale: list[str] | None = None
         self._holders: dict[str, set[str]] = {}
         self._judged: set[str] = set()
         self._unfresh: set[str] = set()  # those of them that are stale
@@ -80,19 +78,8 @@ class Scene:
         """`moved`, unless a large checkout or merge makes it too long to search."""
         return sorted(self.moved) if len(self.moved) <= _FEW else []
 
-    @property
-    def stale(self) -> list[str]:
-        """The files that were seen, and are not or not wholly as they were seen.
-
-        This grows with the session, so it is for pauses. A check asks `stale_with`.
-        Of very many, it is the latest read of those that have not been told of.
-        """
-        if self._stale is None:
-            stale, version = self._outdated(self.sights), self.worktree.version
-            if len(stale) > limits.NEWS_FILES:
-                stale = [p for p in stale if self.sights[p].named.get("") != version(p)]
-            self._stale = stale[-limits.NEWS_FILES :]
-        return self._stale
+    def may_have_seen(self, word: str) -> bool:
+        return any(map(self.sights.__contains__, self._holding(word)))
 
     def seen_with(self, word: str) -> list[str]:
         """The files in which the agent may have seen `word`."""
@@ -103,7 +90,7 @@ class Scene:
         holders = self._holding(word)
         if new := holders - self._judged:
             self._judged |= new
-            self._unfresh.update(self._outdated(filter(self.sights.__contains__, new)))
+            self._unfresh.update(self.stale(filter(self.sights.__contains__, new)))
         return self._with(word, holders & self._unfresh)
 
     def _holding(self, word: str) -> set[str]:
@@ -117,7 +104,8 @@ class Scene:
         sights, wanted = self.sights, words.of(word) if paths else 0
         return sorted(p for p in paths if p in sights and sights[p].words & wanted == wanted)
 
-    def _outdated(self, paths: Iterable[str]) -> list[str]:
+    def stale(self, paths: Iterable[str]) -> list[str]:
+        """Those of these seen files that are not, or not wholly, as they were seen."""
         sights = ((path, self.sights[path]) for path in paths)
         versions = {path: s.latest.version if s.settled else "?" for path, s in sights}
         return self.worktree.tracker.outdated(versions) if versions else []

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from memex_v1.code import words
 from memex_v1.code.changes import compare
@@ -44,6 +44,9 @@ class Sight:
     named: dict[str, str] = field(default_factory=dict)  # changes told of, and not shown
     readings: tuple[Reading, ...] = ()
     words: words.Words = 0  # of all that was seen
+    told: str | None = None  # the version whose news has all been given
+
+    OUTDATED: ClassVar[str] = "outdated"  # for `told`: no news is due until the file is seen again
 
     @classmethod
     def unseen(cls, version: str) -> Sight:
@@ -80,7 +83,7 @@ class Sight:
 
     def see(self, content: Content, source: Source, rows: Rows, gone: Collection[str] = ()) -> None:
         """The agent was shown `rows` of `source`, and told that the symbols `gone` are gone."""
-        self.gone = tuple(dict.fromkeys((*self.gone, *gone)))
+        self.gone, self.told = tuple(dict.fromkeys((*self.gone, *gone))), None
         self.words |= words.of("\n".join(pick(source.lines, rows)))
         content.keep(source)
         if self.settled and self.latest.version == source.version:

@@ -31,7 +31,6 @@ class Snapshot:
     view: str  # the view when it last looked
     branch: str  # as it was last told
     files: dict[str, Sight] = field(default_factory=dict)
-    views_read: set[str] = field(default_factory=set)  # those of all readings
     told: list[tuple[str, str]] = field(default_factory=list)  # the symbols that notices gave
     runs: dict[str, str] = field(default_factory=dict)  # test commands, and the view of each
     siblings: list[Snapshot] = field(default_factory=list)  # the agent's, in linked worktrees
@@ -40,9 +39,8 @@ class Snapshot:
     @classmethod
     def of(cls, head: Sequence[Any], files: dict[str, Sight]) -> Snapshot:
         repository, start, view, branch, told, runs = head
-        views = {reading.view for sight in files.values() for reading in sight.readings}
         told = [(path, name) for path, name in told]
-        return cls(repository, start, view, branch, files, views, told, dict(runs))
+        return cls(repository, start, view, branch, files, told, dict(runs))
 
     @property
     def head(self) -> Sequence[Any]:
@@ -77,8 +75,8 @@ class Snapshot:
     def note_told(self, path: str, version: str) -> None:
         """All the news of this version has been given, so later pauses need not compare it."""
         sight = self.files.get(path)
-        if sight and sight.named.get("") != version:
-            sight.named[""] = version
+        if sight and sight.told != version:
+            sight.told = version
             self.unsaved.add(path)
 
     def learn(self, worktree: Worktree, lesson: Lesson) -> None:
@@ -86,8 +84,4 @@ class Snapshot:
         sight = self.open(worktree, lesson.path, source)
         sight.see(worktree.content, source, lesson.rows, lesson.gone)
         if lesson.view:
-            self.note_reading(sight, Reading(lesson.view, lesson.version, lesson.rows))
-
-    def note_reading(self, sight: Sight, reading: Reading) -> None:
-        sight.note_reading(reading)
-        self.views_read.update(reading.view for reading in sight.readings)
+            sight.note_reading(Reading(lesson.view, lesson.version, lesson.rows))

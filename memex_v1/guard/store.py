@@ -164,6 +164,7 @@ def _dump_sight(sight: Sight) -> str:
             "behind": {name: copies.index(copy) for name, copy in sight.behind.items()},
             "gone": sight.gone,
             "named": sight.named,
+            "told": sight.told,
             "readings": [(view, version, hex(rows)) for view, version, rows in sight.readings],
             "words": b64encode(zlib.compress(words, 1)).decode(),
         }
@@ -179,6 +180,7 @@ def _load_sight(text: str) -> Sight:
         behind={name: copies[index] for name, index in state["behind"].items()},
         gone=tuple(state["gone"]),
         named=state["named"],
+        told=state["told"],
         readings=tuple(Reading(view, v, int(rows, 16)) for view, v, rows in state["readings"]),
         words=int.from_bytes(zlib.decompress(b64decode(state["words"]))),
     )

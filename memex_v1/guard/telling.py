@@ -15,6 +15,7 @@ from memex_v1.guard.learning import Learning
 from memex_v1.guard.ledger import Writing
 from memex_v1.guard.policy import Verdict
 from memex_v1.guard.scene import Scene
+from memex_v1.guard.sight import Sight
 from memex_v1.repo.mode import Mode
 from memex_v1.repo.worktree import Worktree
 
@@ -96,18 +97,25 @@ class Telling:
         snapshot, view = self.learning.agent.snapshot(worktree), worktree.view(thorough)
         snapshot.view = worktree.content.keep(view)
         scene, branch = self.scene(worktree), news.branch_change(snapshot, view.branch)
-        findings = self._relevant(scene, news.changes(scene), (), after=True)
+        paths, beyond = news.backlog(scene)
+        findings = self._relevant(scene, news.changes(scene, paths), (), after=True)
         opening = "files that you have seen changed."
         if worktree is not self.learning.places.home:
             opening = f"files that you have seen in {quoting.name(str(worktree.root))} changed."
-        if findings:
-            self.say(worktree, self._advice(scene, findings, f"{opening} {branch}".strip(), ""))
+        if findings or beyond:
+            rest = (
+                f"Up to {len(beyond):,} more files changed: read one again before you rely on it."
+            )
+            opening, closing = f"{opening} {branch}".strip(), rest if beyond else ""
+            self.say(worktree, self._advice(scene, findings, opening, closing))
         elif branch:
             self.say(worktree, f"memex: {branch[0].lower()}{branch[1:]}")
         self.say(worktree, runs.expire(self.learning, worktree, view) if thorough else "")
         snapshot.branch = view.branch or snapshot.branch
-        for path in scene.stale:
+        for path in paths:
             snapshot.note_told(path, worktree.version(path))
+        for path in beyond:
+            snapshot.note_told(path, Sight.OUTDATED)
 
     def send_back(self, worktree: Worktree, writings: Sequence[Writing]) -> None:
         scene = self.scene(worktree)

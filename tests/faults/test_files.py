@@ -151,7 +151,7 @@ def test_a_call_with_too_many_files_is_checked_in_part_and_says_so(world, shop):
     shop.hold(session)
 
 
-def test_more_changes_than_a_pause_tells_of_wait_for_the_next(world, shop, monkeypatch):
+def test_more_changes_than_a_pause_looks_into_are_counted(world, shop, monkeypatch):
     monkeypatch.setattr(limits, "NEWS_FILES", 2)
     names = ["first.txt", "second.txt", "third.txt"]
     shop.start(dict.fromkeys(names, "old\n"))
@@ -159,9 +159,10 @@ def test_more_changes_than_a_pause_tells_of_wait_for_the_next(world, shop, monke
     for name in names:
         session.read(name)
         world.put(name, "new\n")
-    notices = [session.prompt().notice for _ in range(3)]
-    told = [[name for name in names if name in notice] for notice in notices]
-    assert told == [names[1:], names[:1], []]
+    notice = session.prompt().notice
+    assert [name for name in names if name in notice] == names[1:] and "Up to 1 more" in notice
+    assert session.prompt().verdict == "pass"
+    assert session.write("first.txt", "mine\n").verdict == "hold"
 
 
 def test_more_uncommitted_files_than_a_view_keeps_spoil_nothing(world, shop):
