@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from bench import formatting, history, mining, noise, replay, speed
+from bench import formatting, history, merges, merges_mining, mining, noise, replay, speed
 from bench.repositories import STANDARD, Repository
 from bench.tools import CACHE, BenchError
 from bench.tree import Tree, scratch_copy
@@ -39,6 +39,7 @@ def everything(
         return
     for language, repositories in groupby(STANDARD, lambda repository: repository.language):
         _measure_together(language, {r: r.clone(clones) for r in repositories})
+    _measure_merges(clones)
     typer.echo("## Speed\n")
     speed.main()
 
@@ -91,6 +92,23 @@ def format_command(clone: Clone, notices: Notices = False) -> None:
     _show(*formatting.misses(outcomes, notices), formatting.summary(outcomes))
 
 
+@app.command("merges")
+def merges_command(
+    clone: Clone,
+    cases: Annotated[
+        Path | None,
+        typer.Option(exists=True, dir_okay=False, help="Without it, cases are mined and cached."),
+    ] = None,
+    minutes: Annotated[float, typer.Option(help="How long to mine at most.")] = _MINUTES,
+    notices: Notices = False,
+) -> None:
+    """How many breaks does `memex v1 check` find in merges, and how many false alarms?"""
+    with scratch_copy(clone) as tree:
+        listed = merges.load(cases or merges_mining.mined(tree, clone.name, minutes))
+        outcomes = merges.measure(tree, listed)
+    _show(*merges.misses(outcomes, notices), merges.summary(outcomes))
+
+
 app.command("speed")(speed.main)
 
 
@@ -125,6 +143,14 @@ def _measure_together(language: str, clones: dict[Repository, Path]) -> None:
     labels = noise.load_labels(noise.LABELS)
     _show("### Noise\n", noise.summary(edits, labels), *noise.failures(edits))
     _show("### Format\n", formatting.summary(files), *formatting.misses(files))
+
+
+def _measure_merges(clones: Path | None) -> None:
+    outcomes: list[merges.Outcome] = []
+    for repository in merges.REPOSITORIES:
+        with scratch_copy(repository.clone(clones), repository.head) as tree:
+            outcomes += merges.measure(tree, merges.load(merges.cases_of(repository)))
+    _show("## Merges\n", merges.summary(outcomes), *merges.misses(outcomes))
 
 
 def _show(*lines: str) -> None:
