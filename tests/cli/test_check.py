@@ -51,3 +51,71 @@ def test_what_cannot_be_checked_exits_with_2(world, memex):
     world.run("cd ../side && git checkout -q --orphan apart && git commit -qm apart")
     assert "no commit in common" in memex("check", "--against", "apart", code=2)
     assert "Name a branch" in memex("check")
+
+
+@pytest.fixture
+def change(world):
+    """The other side turns one version of a file into another."""
+
+    def make(path, before, after):
+        world.put(path, before)
+        world.run("git add -A && git commit -qm api && git -C ../side merge -q main")
+        world.put(f"../side/{path}", after)
+
+    return make
+
+
+@pytest.mark.parametrize(
+    ("parameters", "call", "breaks"),
+    [
+        ("text, color=None", "show('a')", False),
+        ("text, color=None", "show('a', color=1)", False),
+        ("text, color=None", "show('a', file=1)", True),
+        ("text, color=None", "show('a', 1)", True),
+        ("text, color=None", "show(*rows)", True),
+        ("text, color=None", "map(show, rows)", True),
+        ("message, file=None, color=None", "show('a')", False),
+        ("message, file=None, color=None", "show(text='a')", True),
+        ("text, file, color=None", "show('a', 1)", False),
+        ("text, file, color=None", "show('a')", True),
+    ],
+)
+def test_a_call_is_tried_against_the_new_signature(world, memex, change, parameters, call, breaks):
+    show = "def show({}):\n    pass\n"
+    change("api.py", show.format("text, file=None, color=None"), show.format(parameters))
+    world.put("user.py", f"from api import show\n\n\ndef run(rows):\n    {call}\n")
+    memex("check", code=int(breaks))
+
+
+def test_the_call_that_breaks_is_named_and_not_the_first(world, memex, change):
+    change("api.py", "def show(a, b=1):\n    pass\n", "def show(a):\n    pass\n")
+    world.put("user.py", "import api\n\n\ndef run():\n    api.show(1)\n    api.show(1, 2)\n")
+    assert memex("check", code=1).startswith("user.py:6 run")
+
+
+@pytest.mark.parametrize(
+    ("value", "breaks"),
+    [("cart.Name", False), ("cart.Size", True), ("Cart{Size: 1}", True), ('Cart{"a", 1}', True)],
+)
+def test_a_field_matters_to_those_who_touch_it(world, memex, change, value, breaks):
+    cart = "package shop\n\ntype Cart struct {\n\tName string\n\tSize int\n}\n"
+    change("api.go", cart, cart.replace("\tSize int\n", ""))
+    world.put("user.go", f"package shop\n\nfunc run(cart Cart) any {{\n\treturn {value}\n}}\n")
+    memex("check", code=int(breaks))
+
+
+def test_a_constructor_matters_to_those_who_call_it(world, memex, change):
+    cart = "class Cart:\n    def __init__(self{}):\n        pass\n"
+    change("api.py", cart.format(""), cart.format(", owner"))
+    world.put("user.py", "from api import Cart\n\n\ndef run(cart: Cart):\n    return cart\n")
+    memex("check")
+    world.put("user.py", "from api import Cart\n\n\ndef run(cart: Cart):\n    return Cart()\n")
+    assert memex("check", code=1).startswith("user.py:5 run")
+
+
+@pytest.mark.parametrize(("line", "breaks"), [("show(bold=1)", False), ("return show()", True)])
+def test_a_result_matters_to_those_who_take_it(world, memex, change, line, breaks):
+    show = "def show({}**styles) -> {}:\n    pass\n"
+    change("api.py", show.format("file=None, ", "int"), show.format("", "str"))
+    world.put("user.py", f"from api import show\n\n\ndef run():\n    {line}\n")
+    memex("check", code=int(breaks))
