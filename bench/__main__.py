@@ -17,6 +17,11 @@ _MINUTES = 20.0
 _EDITS = 400
 
 Clone = Annotated[Path, typer.Argument(exists=True, resolve_path=True, help="It is only read.")]
+Cases = Annotated[
+    Path | None,
+    typer.Option(exists=True, dir_okay=False, help="Without it, cases are mined and cached."),
+]
+Minutes = Annotated[float, typer.Option(help="How long to mine at most.")]
 Notices = Annotated[bool, typer.Option("--notices", help="Print the notice of each miss.")]
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
@@ -47,14 +52,11 @@ def everything(
 @app.command("replay")
 def replay_command(
     clone: Clone,
-    cases: Annotated[
-        Path | None,
-        typer.Option(exists=True, dir_okay=False, help="Without it, cases are mined and cached."),
-    ] = None,
+    cases: Cases = None,
     unread: Annotated[
         bool, typer.Option("--unread", help="The agent reads only the file that it edits.")
     ] = False,
-    minutes: Annotated[float, typer.Option(help="How long to mine at most.")] = _MINUTES,
+    minutes: Minutes = _MINUTES,
     notices: Notices = False,
 ) -> None:
     """How many breaking edits are held, and how many safe ones?"""
@@ -95,11 +97,8 @@ def format_command(clone: Clone, notices: Notices = False) -> None:
 @app.command("merges")
 def merges_command(
     clone: Clone,
-    cases: Annotated[
-        Path | None,
-        typer.Option(exists=True, dir_okay=False, help="Without it, cases are mined and cached."),
-    ] = None,
-    minutes: Annotated[float, typer.Option(help="How long to mine at most.")] = _MINUTES,
+    cases: Cases = None,
+    minutes: Minutes = _MINUTES,
     notices: Notices = False,
 ) -> None:
     """How many breaks does `memex v1 check` find in merges, and how many false alarms?"""
