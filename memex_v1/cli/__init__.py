@@ -4,10 +4,14 @@ A group's `--help` imports the modules of all its commands, so a command that ne
 (a parser, a web framework) imports it inside its function.
 """
 
+import os
 import sys
 
 from memex_v1.cli.terminal import complain
 from memex_v1.errors import MemexError
+
+# In one of git's hooks, these would point every git command at the worktree of that hook.
+_SET_BY_GIT = ("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")
 
 
 def main() -> None:
@@ -16,6 +20,9 @@ def main() -> None:
 
         hook(sys.argv[3:])
         return
+
+    for name in _SET_BY_GIT:
+        os.environ.pop(name, None)
 
     from memex_v1.cli.app import app
 

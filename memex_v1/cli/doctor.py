@@ -62,6 +62,7 @@ def _findings(hosts: Sequence[Host], repo: Path, home: Path) -> Iterator[Finding
         yield Finding("repository", "fail", str(error))
         return
     yield _mode(location)
+    yield from _config(location)
 
     problem = launcher_problem(home)  # asked before the proofs, whose hooks may mend it
     by_host = [finding for host in hosts for finding in diagnose(host, location, home)]
@@ -83,6 +84,19 @@ def _mode(location: Location) -> Finding:
     if (mode := get_mode(location)) is Mode.LIVE:
         return Finding("mode", "ok", f"The mode is live in {location.root}.")
     return Finding("mode", "fail", f"The mode is {mode}, so no edit is held.", "memex v1 mode live")
+
+
+def _config(location: Location) -> Iterator[Finding]:
+    from memex_v1.repo.config import FILE, read_config
+    from memex_v1.repo.disk import Disk
+
+    config = read_config(Disk(location.root))
+    if config.problem:
+        yield Finding("config", "warn", config.problem)
+    elif config.exclude.match_file("any/file") or config.advise.match_file("any/file"):
+        yield Finding("config", "fail", f"{FILE} lets every edit pass.", "Narrow its patterns.")
+    elif len(config.exclude) or len(config.advise):
+        yield Finding("config", "ok", f"{FILE} excludes some paths, or only advises on them.")
 
 
 def _daemon(home: Path) -> Finding:

@@ -11,6 +11,7 @@ from memex_v1.cli.terminal import say
 from memex_v1.errors import MemexError
 from memex_v1.guard import quoting
 from memex_v1.guard.copies import Copies, Rescued
+from memex_v1.repo.location import locate
 
 Id = Annotated[int | None, typer.Argument(metavar="ID", show_default=False)]
 Target = Annotated[
@@ -25,10 +26,11 @@ def recover(id: Id = None, to: Target = None, as_json: AsJson = False, repo: Rep
     keeps a copy of the file for 30 days. With an ID, the copy is put back, and what it replaces is
     kept in turn. Secret files are never copied.
     """
-    root = worktree(repo).root
+    location = worktree(repo)
+    root = location.root
     with records() as database:
         copies = Copies(database)
-        kept = copies.of(root)
+        kept = copies.of(location)
         if id is None:
             if to:
                 raise MemexError("--to needs the ID of a copy. `memex v1 recover` lists them.")
@@ -38,7 +40,7 @@ def recover(id: Id = None, to: Target = None, as_json: AsJson = False, repo: Rep
             raise MemexError(f"There is no copy #{id} in {root}. `memex v1 recover` lists them.")
         if to and os.path.lexists(to):
             raise MemexError(f"{to} exists. Give --to the name of a new file.")
-        target = to or _make_way(copies, root, copy)
+        target = to or _make_way(copies, copy)
         _write(target, copies.data(copy), copy.executable)
     say(f"Restored #{id} to {target}.")
     if not copy.exact:
@@ -52,18 +54,22 @@ def _list(kept: list[Rescued], root: Path, as_json: bool) -> None:
     for copy in kept:
         size = counted(copy.size, "byte") + ("" if copy.exact else ", without its secrets")
         when, path = local_time(copy.time), quoting.name(copy.path)
+        path += "" if copy.worktree == str(root) else f" in {copy.worktree}"
         say(f"#{copy.id}  {when}  {path} ({size}), before {copy.cause}")
     return say("\nPut one back with `memex v1 recover ID`." if kept else f"No copies in {root}.")
 
 
-def _make_way(copies: Copies, root: Path, copy: Rescued) -> Path:
+def _make_way(copies: Copies, copy: Rescued) -> Path:
     """Keep what the copy is about to replace, and refuse if that cannot be done exactly."""
-    target = Path(os.path.realpath(root / copy.path))
+    root = Path(copy.worktree)
+    target, location = Path(os.path.realpath(root / copy.path)), locate(root)
     elsewhere = f"Use `memex v1 recover {copy.id} --to FILE`."
+    if location is None or location.root != root:
+        raise MemexError(f"The worktree {root} is gone. {elsewhere}")
     if not target.is_relative_to(root):
         raise MemexError(f"{copy.path} now leads out of {root}. {elsewhere}")
     if target.exists():
-        replaced = copies.keep(root, copy.path, f"`memex v1 recover {copy.id}`")
+        replaced = copies.keep(location, copy.path, f"`memex v1 recover {copy.id}`")
         if replaced is None or not replaced.exact:
             raise MemexError(f"What is at {copy.path} now could not be kept in turn. {elsewhere}")
         if replaced.id != copy.id:

@@ -74,6 +74,13 @@ def find_references(tree: Tree, rows: Rows) -> list[Reference]:
     return walk.run()
 
 
+def find_locals(tree: Tree) -> set[str]:
+    """The names of all parameters, variables and inner functions."""
+    walk = _Walk(tree)
+    walk.run()
+    return {name for scope in walk.entered for name in scope.names}
+
+
 class _Walk:
     def __init__(self, tree: Tree) -> None:
         self.root, self.language = tree.root, tree.language
@@ -90,6 +97,7 @@ class _Walk:
         self.callees: dict[int, Node] = {}  # with their calls
         self.qualifiers: set[int] = set()
         self.unshadowed: set[int] = set()  # by their first bytes
+        self.entered: list[_Scope] = []
         self.uses: list[tuple[Reference, _Scope, int]] = []
         for captures in match_uses(self.language, self.root):
             self._note(captures)
@@ -143,7 +151,8 @@ class _Walk:
             owner = self.owners.get(node.id, owner)
             for name in self.declared.get(node.id, ()):
                 scope.bind(text_of(name), self._binding(name))
-            scope = _Scope(scope) if node.id in self.scopes else scope
+            if node.id in self.scopes:
+                self.entered.append(scope := _Scope(scope))
             stack += [(child, scope, owner) for child in self._visit(node, scope, owner)][::-1]
         found = []
         for reference, scope, at in self.uses:

@@ -20,7 +20,7 @@ from memex_v1.code.language import Language
 from memex_v1.code.languages import DATA, language_named, language_of
 from memex_v1.code.lines import Hunk, Rows, added, carry, removed, span, split
 from memex_v1.code.outline import Kind, Outline, Reference, Symbol, qualify
-from memex_v1.code.references import find_references
+from memex_v1.code.references import find_locals, find_references
 from memex_v1.code.repair import blank, find_conflicts, find_damage
 from memex_v1.code.shapes import Shape, find_shapes, loose_shape, plain_shape
 
@@ -178,6 +178,14 @@ class Source:
             return [reference for reference in found if reference.rows & rows]
         except RecursionError:  # a chain of calls or operators that is thousands long
             return []
+
+    def local_names(self, rows: Rows) -> set[str]:
+        """Those of the definitions that reach into `rows`."""
+        language = self._parser
+        with suppress(RecursionError):
+            if language and language.name not in DATA:
+                return find_locals(self._excerpt(language, rows))
+        return set()
 
     def edited(self, after: Source, hunks: list[Hunk]) -> tuple[Outline, list[Reference]]:
         """The outline of `after`, and the references in the definitions that `hunks` touch.

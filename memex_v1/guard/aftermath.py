@@ -33,7 +33,7 @@ class Aftermath:
         self.ledger = self.learning.ledger
 
     def of(self, event: CallEnded) -> None:
-        flight = self.agent.flights.pop(event.call.id, None)
+        flight = self.agent.flights.pop(event.call.id, None) or self._lost_flight(event)
         for place in filter(None, map(self.places.find, event.refused)):
             self._refused(place)
         if flight:
@@ -41,10 +41,40 @@ class Aftermath:
             self._check_again(flight)
             for worktree, before in flight.views.items() if event.outcome != "failed" else ():
                 self._account_for(worktree, before, flight, event.call)
+            self._count_losses(flight)
         elif event.outcome == "done" and event.call.edit:
             self._catch_up(event.call.edit)
         for excerpt in event.shown:
             self.learning.read(excerpt)
+
+    def _lost_flight(self, event: CallEnded) -> Flight | None:
+        """The daemon has restarted since it let a command through, and stored the view of then."""
+        agent, is_missed = self.agent, self.telling.context.missed_since
+        worktrees = [
+            w for w in self.places.reached_by(event.call) if str(w.root) in agent.snapshots
+        ]
+        if not worktrees or is_missed or not agent.is_restored or event.outcome == "failed":
+            return None
+        views = {w: w.content.view(agent.snapshot(w).view) for w in worktrees}
+        return Flight([], views, time=agent.prompted_at)
+
+    def _count_losses(self, flight: Flight) -> None:
+        """A command was not held because it might leave others' work alone. Did it?"""
+        for worktree in dict(flight.at_risk):
+            lost = [
+                finding
+                for where, finding in flight.at_risk
+                if where is worktree
+                and worktree.read(finding.path).version == finding.old.source.version
+            ]
+            self.telling.afterword(
+                self.telling.scene(worktree),
+                [finding.path for finding in lost],
+                lost,
+                "your command took away uncommitted work in {} that is not yours.",
+                "Bring it back, with `git stash pop` if it is in the stash, or tell the user: "
+                "`memex v1 recover` has copies.",
+            )
 
     def land(self, flight: Flight, exactly: bool = False, surely: bool = False) -> None:
         """Learn the writes that the disk bears out. What else differs there is someone else's."""
@@ -81,9 +111,10 @@ class Aftermath:
         """Another agent may have passed its check too, or a permission prompt may have waited."""
         for worktree, group in by_worktree(flight.landed):
             scene = self.telling.scene(worktree)
+            raced = [g for g in group if _plain(scene.now(g.write.path)) != _plain(g.write.after)]
             found = chain(
                 grounding.check_uses(scene, group),
-                grounding.check_replaced(scene, group),
+                grounding.check_replaced(scene, raced),
                 *(callers.newcomers(scene, g.write) for g in group),
             )
             self.telling.afterword(
@@ -128,15 +159,12 @@ class Aftermath:
         """What changed while an opaque command ran. It stays unseen, unless it is cosmetic."""
         snapshot = self.agent.snapshot(worktree)
         writes: list[Write] = []
-        if call.run:
-            runs.note(snapshot, call.run, worktree.content.keep(before))
+        if call.run and self.places.around(call.run.cwd) is worktree:
+            runs.note(snapshot, call.run.command, worktree.content.keep(before))
+        way = Way.UNSTASH if call.unstashes else Way.GIT if call.moves_tree else Way.COMMAND
         for place, old, now in self._changed_during(worktree, before, flight, call):
-            if call.moves_tree:
-                self.ledger.add(self.learning.writing(place, old, now, Way.GIT))
-                continue
-            if not (call.run and old):  # tests make files, but do not edit them: a person did
-                self.ledger.add(self.learning.writing(place, old, now, Way.COMMAND))
-            if UNREAD in (old.format, now.format):
+            self.ledger.add(self.learning.writing(place, old, now, way))
+            if call.moves_tree or UNREAD in (old.format, now.format):
                 continue
             if now and not old.text:
                 self.learning.produced(place, now)
@@ -165,7 +193,7 @@ class Aftermath:
         changed = {*worktree.changed(before, after), *(p for p in planned if not planned[p].text)}
         if call.moves_tree:  # commits speak for themselves
             changed &= {*before.files, *after.files}
-        for path in sorted(changed, key=lambda p: (p not in sights, p))[: limits.FILES_PER_CALL]:
+        for path in sorted(changed, key=lambda p: (p not in sights, p))[: limits.VIEW_FILES]:
             now, old = worktree.read(path), planned.get(path, worktree.source(before, path))
             parsed = [w for w in self.ledger.of_file(root, path, flight.time) if w.way is Way.EDIT]
             old = worktree.content.source(parsed[-1].after) if parsed else old

@@ -11,6 +11,7 @@ from typing import Literal
 
 from memex_v1.guard.draft import Write
 from memex_v1.guard.events import AgentId
+from memex_v1.guard.findings import Finding
 from memex_v1.guard.grounding import Grounding
 from memex_v1.guard.ledger import Intent
 from memex_v1.guard.snapshot import Lesson, Snapshot
@@ -25,6 +26,7 @@ class Flight:
     groundings: list[Grounding]  # one for each write that has not been found on the disk yet
     views: dict[Worktree, View]  # from before a call that may write anything
     landed: list[Grounding] = field(default_factory=list)
+    at_risk: list[tuple[Worktree, Finding]] = field(default_factory=list)  # others' work
     intent: Intent = field(default_factory=Intent)
     time: float = field(default_factory=time.time)
 
@@ -48,6 +50,7 @@ class Agent:
     attempts: Counter[str] = field(default_factory=Counter)  # held edits of this turn
     on_the_way: set[tuple[str, str]] = field(default_factory=set)  # findings named in this turn
     lock: threading.Lock = field(default_factory=threading.Lock)
+    is_restored: bool = False  # it was loaded from the disk, and has proposed no call since
     saved: str = ""  # its row in the database
 
     def snapshot(self, worktree: Worktree) -> Snapshot:

@@ -10,7 +10,7 @@ from memex_v1.code.source import Source
 from memex_v1.guard import quoting
 from memex_v1.guard.events import AgentId
 from memex_v1.guard.findings import Finding, Origin, Passage
-from memex_v1.guard.ledger import Ledger, Way, Writing
+from memex_v1.guard.ledger import Ledger, Way, Writing, rivals
 from memex_v1.guard.scene import Scene
 from memex_v1.repo.git import GitError
 
@@ -38,6 +38,8 @@ class Authors:
         writing = self._writing(change)
         if writing and (writing.agent, writing.way) == (self._reader, Way.EDIT):
             return ""  # its own edit is no news, so this is someone else's, seen in a new light
+        if writing and rivals(writing, self._ledger.of_file(writing.root, writing.path)):
+            return commit
         if writing and not (commit and writing.way is Way.GIT):
             last = change.lateness(self._scene.content.source(writing.before))
             return ", ".join(filter(None, [last + self._by(writing), commit]))
@@ -64,7 +66,7 @@ class Authors:
             who = f"your subagent {quoting.short_id(agent.subagent)}"
         if writing.way is Way.EDIT:
             return f"by {who}"
-        command = "a git command" if writing.way is Way.GIT else "a command"
+        command = "a command" if writing.way is Way.COMMAND else "a git command"
         return f"during {command} run by {who}"
 
     def _commit(self, change: _Change) -> str:

@@ -40,11 +40,11 @@ class _Question:
         }
 
     def ask(self, siblings: Sequence[Worktree]) -> Iterator[Finding]:
-        upstream = self.git.upstream(self.scene.worktree.branch)
-        if not upstream and not siblings:
+        upstreams = self.git.upstreams(self.scene.worktree.branch)
+        if not upstreams and not siblings:
             return
         head, is_open = self.git.resolve("HEAD"), self._is_open()
-        if commit := upstream and self.git.resolve(upstream):
+        for commit, upstream in upstreams.items():
             base = self.git.merge_base(head, commit)
             changed = self.git.changed(base, commit) if base else frozenset()
             if changed and (is_open or not changed.isdisjoint(self.grounds)):

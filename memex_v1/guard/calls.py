@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sqlite3
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from itertools import chain, filterfalse
 
 from memex_v1 import limits
 from memex_v1.code.lines import diff, rows_of
@@ -23,6 +23,7 @@ from memex_v1.guard.policy import Role, Verdict
 from memex_v1.guard.scene import Scene
 from memex_v1.guard.sweeps import Stake
 from memex_v1.guard.telling import Telling
+from memex_v1.repo.worktree import Worktree
 
 _FLIGHTS = 64  # a denied call never ends
 
@@ -37,9 +38,11 @@ class Proposal:
         )
         self.agent, self.places = self.learning.agent, self.learning.places
         self.at_stake: list[tuple[Scene, str, list[Stake]]] = []  # and what destroys them
+        self.at_risk: list[tuple[Worktree, Finding]] = []
 
     def check(self) -> None:
         call, agent = self.call, self.agent
+        agent.is_restored = False
         for flight in agent.flights.values():
             Aftermath(self.telling).land(flight, exactly=True)
         try:
@@ -85,38 +88,42 @@ class Proposal:
             if worktree := self.places.around(sweep.cwd):
                 scene = self.telling.scene(worktree)
                 stakes = sweeps.reached(scene, sweep)
-                if findings := list(sweeps.foreign(scene, self.learning, sweep, stakes)):
+                findings = list(sweeps.foreign(scene, self.learning, sweep, stakes))
+                if not sweep.sure:
+                    self.at_risk += ((worktree, finding) for finding in findings)
+                elif findings:
                     paths = [finding.path for finding in findings]
                     yield self.telling.verdict(scene, paths, findings, sweep.name)
-                self.at_stake += [] if sweep.commits else [(scene, sweep.name, stakes)]
+                if sweep.effect != "commit":
+                    self.at_stake.append((scene, sweep.name, stakes))
 
     def _rescue(self) -> None:
         """Copy what is someone else's, now that nothing stands in the call's way."""
         room = limits.VIEW_BYTES
         for scene, cause, stakes in self.at_stake:
             excluded = self.places.config(scene.worktree).exclude.match_file
-            stakes = [stake for stake in stakes if not excluded(stake.path)]
+            worthy = (s.path for s in stakes if sweeps.is_worth_keeping(scene, self.learning, s))
             by = f"{cause} by {quoting.agent(self.agent.id)}"
-            for path in sweeps.worth_keeping(scene, self.learning, stakes):
+            for path in filterfalse(excluded, worthy):
                 if room < 0:
                     return self.telling.warn(f"{cause} destroys too much for all to be copied.")
                 try:
-                    copy = self.copies.keep(scene.worktree.root, path, by)
+                    copy = self.copies.keep(scene.worktree.location, path, by)
                 except sqlite3.OperationalError as error:
                     return self.telling.warn(f"no copy of {path} could be kept ({error}).")
                 room -= copy.size if copy else 0
         return None
 
     def _take_off(self, groundings: list[Grounding]) -> None:
-        learning, home, flights = self.learning, self.places.home, self.agent.flights
-        views = {home: learning.views(home)[1]} if home and self.call.opaque else {}
+        learning, flights = self.learning, self.agent.flights
+        views = {each: learning.views(each)[1] for each in self.places.reached_by(self.call)}
         writes = (g.write for g in groundings)
         intent = Intent(
             [learning.writing(write.place, write.before, write.after) for write in writes],
             [str(worktree.root) for worktree in views],
         )
         learning.ledger.expect(intent)
-        flights[self.call.id] = Flight(groundings, views, intent=intent)
+        flights[self.call.id] = Flight(groundings, views, at_risk=self.at_risk, intent=intent)
         for stale in list(flights)[:-_FLIGHTS]:
             del flights[stale]
 

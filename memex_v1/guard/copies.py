@@ -14,13 +14,15 @@ from memex_v1.code.secrets import unmark
 from memex_v1.code.source import SECRET, decode, format_of, mask
 from memex_v1.repo.database import Database
 from memex_v1.repo.disk import Disk
+from memex_v1.repo.location import Location
 
-_COLUMNS = "id, time, path, cause, size, exact, executable"
+_COLUMNS = "id, time, root, path, cause, size, exact, executable"
 
 
 class Rescued(NamedTuple):
     id: int
     time: float
+    worktree: str
     path: str
     cause: str  # what was about to destroy it
     size: int
@@ -32,29 +34,32 @@ class Copies:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def keep(self, root: Path, path: str, cause: str) -> Rescued | None:
+    def keep(self, location: Location, path: str, cause: str) -> Rescued | None:
         """None for a file that is missing, too large, or secret."""
+        root = location.root
         data = None if format_of(path) == SECRET else Disk(root).read(path)
         if data is None:
             return None
         text = decode(data) or ""
         masked = mask(format_of(path), text)
-        data = data if masked == text else unmark(masked).encode(errors="replace")
+        if masked != text:
+            line_end = "\r\n" if b"\r" in data else "\n"
+            data = unmark(masked).replace("\n", line_end).encode(errors="replace")
         key = json.dumps(str(root)), json.dumps(path), blake2b(data, digest_size=16).digest()
         facts = time.time(), cause, len(data), masked == text, bool(_mode(root / path) & 0o100)
         self._database.query(
-            "INSERT INTO copies (root, path, digest, time, cause, size, exact, executable, data) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) "
+            "INSERT INTO copies VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) "
             "ON CONFLICT DO UPDATE SET time = excluded.time, cause = excluded.cause",
+            json.dumps(str(location.common_dir)),
             *key,
             *facts,
             zlib.compress(data, 1),
         )
         return self._select("root = ? AND path = ? AND digest = ?", *key)[0]
 
-    def of(self, root: Path) -> list[Rescued]:
-        """Oldest first."""
-        return self._select("root = ?", json.dumps(str(root)))
+    def of(self, location: Location) -> list[Rescued]:
+        """Those of all the repository's worktrees, which may be gone by now. Oldest first."""
+        return self._select("repository = ?", json.dumps(str(location.common_dir)))
 
     def data(self, copy: Rescued) -> bytes:
         [(data,)] = self._database.query("SELECT data FROM copies WHERE id = ?", copy.id)
@@ -66,8 +71,8 @@ class Copies:
     def _select(self, condition: str, *values: object) -> list[Rescued]:
         sql = f"SELECT {_COLUMNS} FROM copies WHERE {condition} ORDER BY time"
         return [
-            Rescued(id, when, json.loads(path), cause, size, bool(exact), bool(executable))
-            for id, when, path, cause, size, exact, executable in self._database.query(sql, *values)
+            Rescued(id, when, json.loads(root), json.loads(path), cause, size, bool(exact), bool(x))
+            for id, when, root, path, cause, size, exact, x in self._database.query(sql, *values)
         ]
 
 

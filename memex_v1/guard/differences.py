@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from memex_v1.code.changes import compare
 from memex_v1.code.lines import Hunk, Rows, diff, filled, pick, rows_of
 from memex_v1.code.source import LOOSE, UNREAD, Source
+from memex_v1.guard.draft import Write
 from memex_v1.guard.findings import Finding, about_lines, about_symbol
 from memex_v1.guard.picture import touches
 from memex_v1.guard.policy import Role
@@ -42,6 +43,19 @@ def in_loose_lines(scene: Scene, role: Role, path: str, within: Rows = -1) -> It
     for hunk in hunks:
         if _squeezed(old, hunk.removed) != _squeezed(now, hunk.added):
             yield about_lines(role, path, old, now, [hunk])
+
+
+def in_numbering(scene: Scene, write: Write) -> Iterator[Finding]:
+    """Lines that came or went above an edit, since the agent last saw the numbers that it uses."""
+    sight, now = scene.sights.get(write.path), write.before
+    if sight is None or not write.hunks:
+        return
+    if any(r.version == now.version and touches(write.hunks[0], r.rows) for r in sight.readings):
+        return
+    old = scene.content.source(sight.picture.version)
+    above = [hunk for hunk in diff(old.lines, now.lines) if hunk.start < write.hunks[-1].end]
+    if any(hunk.end != hunk.new_end for hunk in above[-1:]):
+        yield about_lines(Role.SHIFTED, write.path, old, now, above)
 
 
 def in_whole(scene: Scene, role: Role, path: str) -> Iterator[Finding]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -32,14 +32,14 @@ class Write:
     after: Source = MISSING
     destroys: bool = False  # it overwrites or deletes the whole of `before`
     hunks: list[Hunk] = field(default_factory=list)  # from `base` to `after`
+    by_number: bool = False  # it picks lines by their numbers
 
     @property
     def path(self) -> str:
         return self.place.path
 
     def ending_in(self, after: Source) -> Write:
-        hunks = diff(self.base.lines, after.lines)
-        return Write(self.place, self.before, self.origin, self.base, after, self.destroys, hunks)
+        return replace(self, after=after, hunks=diff(self.base.lines, after.lines))
 
 
 Load = Callable[[Place], tuple[Source, str | None]]
@@ -110,8 +110,9 @@ class _Draft:
         found = (Path(top, name) for top, _, names in os.walk(folder) for name in names)
         return sorted(islice(found, limits.FILES_PER_CALL + 1))
 
-    def edit(self, path: Path, text: str) -> None:
-        self._write(path, text)
+    def edit(self, path: Path, text: str, by_number: bool = False) -> None:
+        if write := self._write(path, text):
+            write.by_number |= by_number
 
     def overwrite(self, path: Path, text: str | None) -> None:
         if write := self._write(path, text):

@@ -21,8 +21,8 @@ class Draft(Protocol):
     def files(self, folder: Path) -> list[Path]:
         """The files below `folder` at any depth; none if it is not a folder."""
 
-    def edit(self, path: Path, text: str) -> None:
-        """The agent changes some lines and means to leave the others as they are."""
+    def edit(self, path: Path, text: str, by_number: bool = False) -> None:
+        """The agent changes some lines, picked by their text or number, and leaves the others."""
 
     def overwrite(self, path: Path, text: str | None) -> None:
         """The agent creates the file, replaces it whole, or deletes it (None)."""

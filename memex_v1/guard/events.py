@@ -72,10 +72,18 @@ class Sweep:
     cwd: Path
     reach: Reach
     paths: Sequence[str]  # git's pathspecs; none for the whole worktree
-    commits: bool = False
+    effect: Literal["discard", "stash", "commit"] = "discard"
+    sure: bool = True  # if not, its target is unknown or the work is put back, and it is not held
     spared: Sequence[str] = ()  # patterns, as in .gitignore
     revision_first: bool = False  # the first of `paths` may name a commit to take them from
     else_all: bool = False  # and with no other, all is taken from it
+
+
+class Run(NamedTuple):
+    """A command that tests or builds a project."""
+
+    command: str  # without secrets
+    cwd: Path
 
 
 @dataclass(frozen=True)
@@ -87,7 +95,9 @@ class Call:
     opaque: bool = False  # it may write more than `edit` says
     moves_tree: bool = False  # it brings in other people's work: a merge, a checkout
     sweeps: Sequence[Sweep] = ()
-    run: str = ""  # the command, if it tests or builds the project
+    unstashes: bool = False
+    folders: Sequence[Path] = ()  # in which the opaque part runs, besides the agent's own
+    run: Run | None = None
 
 
 @dataclass(frozen=True)

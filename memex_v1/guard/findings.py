@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from hashlib import blake2b
 from typing import NamedTuple
 
@@ -155,6 +155,12 @@ def interface_of(passage: Passage) -> Passage:
         if symbol and symbol.kind is Kind.FUNCTION
         else passage
     )
+
+
+def as_removal(finding: Finding, now: Source) -> Finding:
+    """A move to a place that may not be spoken of."""
+    gone = Passage(finding.path, now, 0)
+    return replace(finding, change=Change.REMOVED, old=interface_of(finding.old), new=gone)
 
 
 def about_lines(role: Role, path: str, old: Source, new: Source, hunks: Sequence[Hunk]) -> Finding:

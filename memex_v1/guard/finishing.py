@@ -49,14 +49,14 @@ def undermined(scene: Scene, writings: Sequence[Writing]) -> Iterator[BrokenUse]
 def _standing(scene: Scene, writings: Sequence[Writing]) -> dict[str, Rows]:
     """The rows that the agent wrote, as far as nobody has rewritten them since."""
     written: dict[str, tuple[list[str], Rows]] = {}
-    for writing in writings:
-        if writing.way is Way.EDIT and writing.root == str(scene.worktree.root):
+    for writing in (w for w in writings if w.root == str(scene.worktree.root)):
+        if writing.way is Way.EDIT or writing.path in written:
             before, after = (scene.content.source(v).lines for v in (writing.before, writing.after))
-            last, rows = written.get(writing.path, (after, 0))
-            written[writing.path] = (
-                after,
-                carry(rows, diff(last, after)) | added(diff(before, after)),
-            )
+            last, rows = written.get(writing.path, (before, 0))
+            rows, hunks = carry(rows, diff(last, before)), diff(before, after)
+            # Its lines stay its own when its formatter rewrites them.
+            own = (hunk for hunk in hunks if writing.way is Way.EDIT or hunk.removed & rows)
+            written[writing.path] = after, carry(rows, hunks) | added(own)
     return {
         path: carry(rows, diff(last, scene.now(path).lines))
         for path, (last, rows) in written.items()

@@ -58,6 +58,8 @@ def check(scene: Scene, groundings: Sequence[Grounding]) -> Iterator[Finding]:
         write = grounding.write
         if write.destroys:
             yield from differences.in_whole(scene, Role.OVERWRITTEN, write.path)
+        elif write.by_number:
+            yield from differences.in_numbering(scene, write)
         yield from callers.newcomers(scene, write)
         used = [reference for role, reference in grounding.references if role is Role.USED]
         yield from dependencies.upgraded(scene, write.path, grounding.outline, used)

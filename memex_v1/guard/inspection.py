@@ -49,10 +49,10 @@ def inspect(database: Database, location: Location, against: str | None) -> Repo
                     report.against.append(theirs.branch)
                     report.findings.extend(_clashes(worktree, base, ours, theirs))
                     report.findings.extend(_clashes(worktree, base, theirs, ours))
-                elif against:
+                elif against or (location.common_dir / "shallow").exists():
                     raise MemexError(
-                        f"HEAD and {against} have no commit in common. In a shallow clone, fetch "
-                        "the history first: `git fetch --unshallow`."
+                        f"HEAD and {theirs.branch} have no commit in common. In a shallow clone, "
+                        "fetch the history first: `git fetch --unshallow`."
                     )
         except GitError as error:
             raise MemexError(str(error)) from error
@@ -73,8 +73,7 @@ def _named(worktree: Worktree, revision: str) -> View:
 
 
 def _others(worktree: Worktree) -> Iterator[View]:
-    upstream = worktree.git.upstream(worktree.branch)
-    if commit := upstream and worktree.git.resolve(upstream):
+    for commit, upstream in worktree.git.upstreams(worktree.branch).items():
         yield View(commit, upstream, {})
     for location in worktree.location.worktrees():
         if location != worktree.location:

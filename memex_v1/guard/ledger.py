@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import json
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
@@ -25,6 +25,7 @@ class Way(StrEnum):
     EDIT = "edit"  # it was parsed, so it is surely the agent's
     COMMAND = "command"  # the file changed while an opaque command ran
     GIT = "git"  # or while one ran that brings in other people's work
+    UNSTASH = "unstash"  # or that takes work out of the stash
 
 
 class Writing(NamedTuple):
@@ -35,6 +36,15 @@ class Writing(NamedTuple):
     before: str
     after: str
     way: Way = Way.EDIT
+
+
+def rivals(writing: Writing, others: Iterable[Writing]) -> bool:
+    """Whether another agent's command was running too, so that either may have made the change."""
+    return writing.way is not Way.EDIT and any(
+        other.agent != writing.agent
+        and (other.before, other.after) == (writing.before, writing.after)
+        for other in others
+    )
 
 
 @dataclass(eq=False)

@@ -49,15 +49,16 @@ def describe(
     account = Account()
     titles: list[tuple[Finding, str]] = []
     closed: set[str] = set()  # the titles of changes that may not be shown
+    left_out: list[Finding] = []
     spent = 0
     for index, finding in enumerate(findings):
         is_closed = _is_closed(finding, is_denied)
         title = _closed_title(finding) if is_closed else _title(finding)
         cost = _size([title, _where_to_read(finding)])
         if title in closed:
-            account.shown.append(finding)
-        elif spent + cost > room * 0.6:
             account.named.append(finding)
+        elif spent + cost > room * 0.6:
+            left_out.append(finding)
         elif is_closed:
             closed.add(title)
             titles.append((finding, title))
@@ -66,10 +67,15 @@ def describe(
             who = author(finding) if index < _ATTRIBUTED else ""
             titles.append((finding, f"{title} ({who})" if who else title))
             spent += cost + len(who)
-    rest = [_summary(account.named)] if account.named else []
+    rest = [_summary(left_out)] if left_out else []
+    account.named += left_out
     room -= spent + _size(rest)
     for finding, title in titles:
-        lines, whole = ([], True) if title in closed else diff_of(finding)
+        if title in closed:
+            account.named.append(finding)
+            account.paragraphs.append(title)
+            continue
+        lines, whole = diff_of(finding)
         if _size(lines) > room + _size([_where_to_read(finding)]):
             whole, is_worth_starting = False, room > NEWS_ROOM or finding.change.breaks
             lines = _start_of(lines, room // 2) if is_worth_starting else []
@@ -86,8 +92,10 @@ def reason(finding: Finding) -> str:
     """Why an edit is held, in a sentence."""
     return {
         Role.DISCARDED: "It would take away uncommitted work that is not yours.",
+        Role.STASHED: "It would take away uncommitted work that is not yours.",
         Role.COMMITTED: "It would sweep up changes that someone else made during this session.",
         Role.OVERWRITTEN: "It would undo changes that you have not seen.",
+        Role.SHIFTED: "Its line numbers are from before these lines came or went.",
         Role.REPLACED: "What it replaces changed after you read it.",
         Role.CALLER: "It changes an interface that has uses you have not seen.",
     }.get(finding.role, "Code that it uses changed after you read it.")
@@ -95,7 +103,7 @@ def reason(finding: Finding) -> str:
 
 def remedy(finding: Finding, all_shown: bool) -> str:
     """What to do about a hold."""
-    if finding.role is Role.DISCARDED:
+    if finding.role in (Role.DISCARDED, Role.STASHED):
         return (
             "Name only your own files in the command, or ask the user. If this is meant, send it "
             "again: memex then keeps copies of what it can, for `memex v1 recover`."

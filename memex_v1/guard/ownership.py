@@ -1,20 +1,22 @@
 """Which of the changes in a file are not an agent's own.
 
-Lines are followed by their text and not by their place, because commits, stashes and other people
-move them about between the agent's writes.
+Lines are counted by their text and not followed by their place, because commits, stashes and other
+people move them about between the agent's writes.
 """
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from memex_v1.code.lines import Rows, diff, rows_of
 from memex_v1.code.source import Source
-from memex_v1.guard.agent import Agent
-from memex_v1.guard.ledger import Ledger, Way
+from memex_v1.guard.learning import Learning
+from memex_v1.guard.ledger import Way, rivals
 from memex_v1.repo.worktree import Worktree
+
+_OWN = Way.EDIT, Way.COMMAND, Way.GIT  # what comes out of a stash may be anyone's
 
 
 class Step(NamedTuple):
@@ -29,38 +31,49 @@ class Work(NamedTuple):
 
 
 def own_steps(
-    ledger: Ledger,
-    agent: Agent,
+    learning: Learning,
     worktree: Worktree,
     path: str,
-    ways: Collection[Way] = tuple(Way),
+    ways: Collection[Way] = _OWN,
     whole_session: bool = False,
 ) -> list[Step]:
-    source = worktree.content.source
+    writings, source = learning.ledger.of_file(str(worktree.root), path), worktree.content.source
+    own = [w for w in writings if learning.agent.owns(w.agent, w.time, whole_session)]
+    others = set(writings).difference(own)
     return [
         Step(source(writing.before), source(writing.after), writing.way is Way.EDIT)
-        for writing in ledger.of_file(str(worktree.root), path)
-        if writing.way in ways and agent.owns(writing.agent, writing.time, whole_session)
+        for writing in own
+        if writing.way in ways and not rivals(writing, others)
     ]
 
 
-def foreign_work(old: Source, new: Source, own: Iterable[Step]) -> Work | None:
+def foreign_work(old: Source, new: Source, own: Sequence[Step]) -> Work | None:
     """What the steps in `own` do not explain of the way from `old` to `new`."""
     if old.version == new.version:
         return None
     before, after = Counter(old.lines), Counter(new.lines)
-    put: set[str] = set()
-    taken: set[str] = set()
-    is_touched = False
+    put: Counter[str] = Counter()
+    taken: Counter[str] = Counter()
     for step in own:
-        was, now, is_touched = step.before.lines, step.after.lines, True
+        was, now = step.before.lines, step.after.lines
         for start, end, new_start, new_end in diff(was, now):
             if step.sure or all(line in before or line in put for line in was[start:end]):
                 put.update(now[new_start:new_end])
                 taken.update(was[start:end])
-    work = Work(_rows(old, set(before - after) - taken), _rows(new, set(after - before) - put))
-    return work if any(work) or not is_touched else None
+    work = Work(_rows(old, before - after - taken), _rows(new, after - before - put))
+    return work if any(work) or not own or _reordered(own[-1].after, new) else None
 
 
-def _rows(source: Source, lines: Collection[str]) -> Rows:
-    return rows_of(row for row, line in enumerate(source.lines) if line in lines and line.strip())
+def _reordered(one: Source, other: Source) -> bool:
+    was, now = ([line for line in source.lines if line.strip()] for source in (one, other))
+    return was != now and Counter(was) == Counter(now)
+
+
+def _rows(source: Source, counts: Counter[str]) -> Rows:
+    """Of equal lines, the last are taken."""
+    rows = []
+    for row, line in reversed(list(enumerate(source.lines))):
+        if counts[line] > 0 and line.strip():
+            counts[line] -= 1
+            rows.append(row)
+    return rows_of(rows)

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from memex_v1 import limits
 from memex_v1.guard.draft import Place
+from memex_v1.guard.events import Call
 from memex_v1.repo.config import Config, read_config
 from memex_v1.repo.content import Content
 from memex_v1.repo.database import Database, decoding
@@ -96,6 +97,11 @@ class Places:
             return self._around(real_path(folder))
         except ValueError:
             return None
+
+    def reached_by(self, call: Call) -> list[Worktree]:
+        """Where a call may write what could not be parsed."""
+        found = (self.home, *map(self.around, call.folders)) if call.opaque else ()
+        return list(dict.fromkeys(filter(None, found)))
 
     def siblings(self, worktree: Worktree) -> list[Worktree]:
         """The repository's other worktrees, or those of them in which git last did something."""

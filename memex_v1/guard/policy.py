@@ -15,8 +15,10 @@ class Role(IntEnum):
     """How an edit rests on something, most direct first."""
 
     DISCARDED = auto()  # a git command throws away this uncommitted work of someone else's
+    STASHED = auto()  # or puts it aside
     COMMITTED = auto()  # or commits it
     OVERWRITTEN = auto()  # it replaces or deletes the whole file
+    SHIFTED = auto()  # it picks lines by number, and this came or went above them
     REPLACED = auto()  # it changes these very lines
     USED = auto()  # its own lines refer to it
     CALLER = auto()  # it uses an interface that the edit changes
@@ -28,7 +30,7 @@ class Role(IntEnum):
 
     @property
     def is_sweep(self) -> bool:
-        return self in (Role.DISCARDED, Role.COMMITTED)
+        return self in (Role.DISCARDED, Role.STASHED, Role.COMMITTED)
 
 
 class Extent(Enum):
@@ -44,8 +46,10 @@ _PASS, _ADVISE, _HOLD = Verdict
 # For a change that can break a use; for another in a body that was seen; for any other.
 _POLICY = {
     Role.DISCARDED: (_HOLD, _HOLD, _HOLD),
+    Role.STASHED: (_HOLD, _HOLD, _HOLD),
     Role.COMMITTED: (_HOLD, _HOLD, _HOLD),
     Role.OVERWRITTEN: (_HOLD, _HOLD, _HOLD),
+    Role.SHIFTED: (_HOLD, _HOLD, _HOLD),
     Role.REPLACED: (_HOLD, _HOLD, _HOLD),
     Role.USED: (_HOLD, _HOLD, _PASS),
     Role.CALLER: (_HOLD, _HOLD, _HOLD),

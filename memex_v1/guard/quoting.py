@@ -57,7 +57,7 @@ def ranges(rows: Rows) -> str:
 
 
 def quote_diff(old: Sequence[str], new: Sequence[str], context: int) -> tuple[list[str], bool]:
-    """A before-and-after diff, and whether it is whole: no line had to be cut."""
+    """A before-and-after diff, and whether it is whole: nothing changed is cut or hidden."""
     lines: list[tuple[str, str]] = []
     hunks, done = diff(old, new), 0
     for index, (start, end, new_start, new_end) in enumerate(hunks):
@@ -68,8 +68,11 @@ def quote_diff(old: Sequence[str], new: Sequence[str], context: int) -> tuple[li
         following = hunks[index + 1].new_start if index + 1 < len(hunks) else len(new)
         done = min(new_end + context, following)
         lines += ((" ", line) for line in new[new_end:done])
-    kept = [(sign, line) for sign, line in lines if line.strip()]
-    whole = all(len(line) <= _WIDTH or sign == " " for sign, line in kept)
+    is_blank = not any(line.strip() for sign, line in lines if sign != " ")
+    kept = [(sign, line) for sign, line in lines if line.strip() or (is_blank and sign != " ")]
+    gone, come = ({unmark(line): line for s, line in kept if s == sign} for sign in "-+")
+    is_hidden = any(come.get(shown, line) != line for shown, line in gone.items())
+    whole = not is_hidden and all(len(line) <= _WIDTH or sign == " " for sign, line in kept)
     return [quote(f"{sign} {line}") for sign, line in kept], whole
 
 

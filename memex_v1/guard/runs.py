@@ -9,7 +9,6 @@ from memex_v1.code.changes import is_cosmetic
 from memex_v1.code.languages import language_of
 from memex_v1.guard import quoting
 from memex_v1.guard.learning import Learning
-from memex_v1.guard.ledger import Way
 from memex_v1.guard.news import is_generated
 from memex_v1.guard.ownership import foreign_work, own_steps
 from memex_v1.guard.snapshot import Snapshot
@@ -40,7 +39,7 @@ def expire(learning: Learning, worktree: Worktree, now: View) -> str:
         return ""
     listed = ", ".join(map(quoting.name, list(paths)[:_NAMED]))
     more = " and more" if len(paths) > _NAMED else ""
-    opening = f"memex: someone else changed {listed}{more} after you ran:"
+    opening = f"memex: besides your own edits, {listed}{more} changed after you ran:"
     return "\n".join([opening, *commands, "Run it again before you rely on its result."])
 
 
@@ -52,7 +51,6 @@ def _changed_by_others(
     sources = (p for p in changed if language_of(p) and not is_generated(p) and not excluded(p))
     for path in islice(sources, _COMPARED):
         old, new = worktree.source(then, path), worktree.source(now, path)
-        ways = Way.EDIT, Way.COMMAND
-        own = own_steps(learning.ledger, learning.agent, worktree, path, ways, whole_session=True)
+        own = own_steps(learning, worktree, path, whole_session=True)
         if foreign_work(old, new, own) and not is_cosmetic(old, new):
             yield path

@@ -22,10 +22,10 @@ MIGRATIONS = (
     );
     CREATE INDEX writings_by_agent ON writings (agent, time);
     CREATE TABLE copies (
-        id INTEGER PRIMARY KEY AUTOINCREMENT, root TEXT NOT NULL, path TEXT NOT NULL,
-        digest BLOB NOT NULL, time REAL NOT NULL, cause TEXT NOT NULL, size INTEGER NOT NULL,
-        exact INTEGER NOT NULL, executable INTEGER NOT NULL, data BLOB NOT NULL,
-        UNIQUE (root, path, digest)
+        id INTEGER PRIMARY KEY AUTOINCREMENT, repository TEXT NOT NULL, root TEXT NOT NULL,
+        path TEXT NOT NULL, digest BLOB NOT NULL, time REAL NOT NULL, cause TEXT NOT NULL,
+        size INTEGER NOT NULL, exact INTEGER NOT NULL, executable INTEGER NOT NULL,
+        data BLOB NOT NULL, UNIQUE (root, path, digest)
     )
     """,
 )

@@ -86,7 +86,7 @@ class Store:
             agent.pending = [
                 Lesson(r, p, v, int(n, 16), w, tuple(g)) for r, p, v, n, w, g in pending
             ]
-            agent.warned = set(warned)
+            agent.warned, agent.is_restored = set(warned), True
             agent.link_siblings()
         agent.saved = _dump_agent(agent)
         return bool(stored)

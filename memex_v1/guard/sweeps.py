@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
@@ -11,7 +12,7 @@ from pathspec import GitIgnoreSpec
 from memex_v1 import limits
 from memex_v1.code.changes import Change
 from memex_v1.code.secrets import is_secret_file
-from memex_v1.code.source import UNREAD, Source
+from memex_v1.code.source import SECRET, UNREAD, Source
 from memex_v1.guard.draft import Write
 from memex_v1.guard.events import Reach, Sweep
 from memex_v1.guard.findings import Finding, Passage
@@ -21,6 +22,8 @@ from memex_v1.guard.ownership import Step, Work, foreign_work, own_steps
 from memex_v1.guard.policy import Extent, Role, judge
 from memex_v1.guard.scene import Scene
 from memex_v1.repo.git import Dirty, GitError
+
+_ROLES = {"discard": Role.DISCARDED, "stash": Role.STASHED, "commit": Role.COMMITTED}
 
 
 class Stake(NamedTuple):
@@ -44,18 +47,31 @@ def reached(scene: Scene, sweep: Sweep) -> list[Stake]:
     except GitError:
         return []
     spared, commit = GitIgnoreSpec.from_lines(sweep.spared), scene.view.commit
+    files = [inner for file in files for inner in _opened(scene, file)]
     # To name a file for a commit is to mean it.
-    named = {sweep.cwd.resolve() / posixpath.normpath(p) for p in paths} if sweep.commits else ()
-    return [
+    named = (
+        {sweep.cwd.resolve() / posixpath.normpath(p) for p in paths}
+        if sweep.effect == "commit"
+        else ()
+    )
+    stakes = (
         Stake(
             file.path,
             worktree.blob(file.path, file.staged if Reach.STAGED not in reach else file.committed),
             scene.now(file.path),
         )
-        for file in files[: limits.VIEW_FILES]
+        for file in files
         if _state(file, bool(git.folder(commit, posixpath.dirname(file.path)))) & reach
         if not spared.match_file(file.path) and worktree.root / file.path not in named
-    ]
+    )
+    return list(islice(stakes, limits.VIEW_FILES))
+
+
+def _opened(scene: Scene, file: Dirty) -> list[Dirty]:
+    """An ignored folder is looked into, but no deeper: it may be `node_modules`."""
+    if not file.path.endswith("/"):
+        return [file]
+    return [Dirty(file.path + name, "!") for name in scene.entries(file.path[:-1])]
 
 
 def _state(file: Dirty, in_tracked_folder: bool) -> Reach:
@@ -72,10 +88,10 @@ def foreign(
     scene: Scene, learning: Learning, sweep: Sweep, stakes: Sequence[Stake]
 ) -> Iterator[Finding]:
     """A subagent may be asked to commit for its session, but not to undo a sibling's work."""
-    worktree, role = scene.worktree, Role.COMMITTED if sweep.commits else Role.DISCARDED
+    worktree, role = scene.worktree, _ROLES[sweep.effect]
     for path, kept, now in stakes:
-        own = own_steps(learning.ledger, learning.agent, worktree, path, tuple(Way), sweep.commits)
-        if sweep.commits:
+        own = own_steps(learning, worktree, path, whole_session=role is Role.COMMITTED)
+        if role is Role.COMMITTED:
             # What was there when the session began may be just what it is meant to commit.
             first = worktree.source(scene.start, path)
             if first.version == now.version:
@@ -85,6 +101,8 @@ def foreign(
         if work := foreign_work(kept, now, own):
             passages = Passage(path, kept, work.removed), Passage(path, now, work.added)
             verdict, remark = judge(role, Extent.BODY, Change.BODY), _size(kept, now, work)
+            if role is Role.DISCARDED and now.format == SECRET:
+                remark += ", of which no copy can be kept"
             yield Finding(role, Extent.BODY, Change.BODY, *passages, verdict, remark)
 
 
@@ -109,13 +127,10 @@ def overwritten(scene: Scene, writes: Sequence[Write]) -> list[Stake]:
     return stakes
 
 
-def worth_keeping(scene: Scene, learning: Learning, stakes: Sequence[Stake]) -> list[str]:
-    """All but what the agent surely wrote itself: a person may save a file while a command runs."""
-    return [
-        path
-        for path, kept, now in stakes
-        if now
-        and foreign_work(
-            kept, now, own_steps(learning.ledger, learning.agent, scene.worktree, path, [Way.EDIT])
-        )
-    ]
+def is_worth_keeping(scene: Scene, learning: Learning, stake: Stake) -> bool:
+    """All is but what the agent surely wrote: a person may save a file while a command runs."""
+    path, kept, now = stake
+    if not now or kept.version == now.version:
+        return False
+    own = own_steps(learning, scene.worktree, path, [Way.EDIT])
+    return bool(foreign_work(kept, now, own)) or own[-1].after.version != now.version

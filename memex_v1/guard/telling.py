@@ -10,7 +10,7 @@ from functools import partial
 from memex_v1.guard import finishing, log, news, notice, quoting, runs
 from memex_v1.guard.authors import Authors
 from memex_v1.guard.events import Context, Reply
-from memex_v1.guard.findings import Finding, in_order
+from memex_v1.guard.findings import Finding, as_removal, in_order
 from memex_v1.guard.learning import Learning
 from memex_v1.guard.ledger import Writing
 from memex_v1.guard.policy import Verdict
@@ -140,6 +140,8 @@ class Telling:
         for finding in found:
             if config.exclude.match_file(finding.path):
                 continue
+            if config.exclude.match_file(finding.new.path):
+                finding = as_removal(finding, scene.now(finding.path))
             is_news = after or finding.verdict is Verdict.ADVISE or not finding.teaches
             if lowered or config.advise.match_file(finding.path):
                 finding = replace(finding, verdict=Verdict.ADVISE)

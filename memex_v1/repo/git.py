@@ -77,7 +77,7 @@ class Git:
         self._folders: Cache[str, dict[str, Entry]] = Cache(20_000, lambda tree: len(tree) + 3)
         self._diffs: Cache[tuple[str, str], Set[str]] = Cache(50_000, lambda d: len(d) + 1)
         self._bases: Cache[tuple[str, str], str] = Cache(500)
-        self._upstreams: Cache[tuple[str, int], str] = Cache(20)
+        self._upstreams: Cache[tuple[str, int], list[str]] = Cache(20)
         self._filters: tuple[object, list[str]] = (None, [])
 
     def run(self, *arguments: str, settings: Sequence[str] = (), stdin: bytes = b"") -> list[str]:
@@ -114,7 +114,7 @@ class Git:
         )
 
     def dirty(self, folder: Path, pathspecs: Sequence[str], ignored: bool) -> list[Dirty]:
-        """The uncommitted files that `pathspecs` mean in `folder`. Those in conflict are not."""
+        """The uncommitted files that `pathspecs` mean in `folder`."""
         flags = ["--no-renames", "-uall", "--ignore-submodules", *["--ignored=matching"] * ignored]
         command = "-C", str(folder), "status", "--porcelain=2", "-z", *flags, "--", *pathspecs
         found = []
@@ -122,7 +122,10 @@ class Git:
             if record[0] == "1":
                 _, state, _, _, _, _, *blobs, path = record.split(" ", 8)
                 found.append(Dirty(path, state, *(id if id.strip("0") else "" for id in blobs)))
-            elif record[0] in "?!" and not record.endswith("/"):
+            elif record[0] == "u":  # in conflict: all that git will have of it is our side
+                *_, ours, _, path = record.split(" ", 10)
+                found.append(Dirty(path, "UU", *[ours if ours.strip("0") else ""] * 2))
+            elif record[0] == "!" or not record.endswith("/"):  # a nested repository stays
                 found.append(Dirty(record[2:], record[0]))
         return found
 
@@ -179,15 +182,15 @@ class Git:
             known = self._bases.add((one, other), "".join(self.run("merge-base", one, other)))
         return known.strip()
 
-    def upstream(self, branch: str) -> str:
-        """The ref that `branch` follows, or else `origin`'s default branch, as last fetched."""
+    def upstreams(self, branch: str) -> dict[str, str]:
+        """By commit, as last fetched: what `branch` follows, and `origin`'s default branch."""
         key = branch, self._location.common_dir.joinpath("config").stat().st_mtime_ns
         known = self._upstreams.get(key)
         if known is None:
             formats = "--format=%(upstream:short)%(symref:short)%00"
             refs = self.run("for-each-ref", formats, f"refs/heads/{branch}", _DEFAULT_BRANCH)
-            known = self._upstreams.add(key, next(filter(None, map(str.strip, refs)), ""))
-        return known
+            known = self._upstreams.add(key, list(filter(None, map(str.strip, refs))))
+        return {commit: name for name in known if (commit := self.resolve(name))}
 
     def log(self, old: str, new: str, path: str, count: int) -> list[Commit]:
         """The latest commits to `path` that `new` has and `old` has not."""

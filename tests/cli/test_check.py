@@ -1,3 +1,5 @@
+import sys
+
 import pytest
 
 from tests.support.shop import APP, BROKEN, LIB, SHOP
@@ -119,3 +121,11 @@ def test_a_result_matters_to_those_who_take_it(world, memex, change, line, break
     change("api.py", show.format("file=None, ", "int"), show.format("", "str"))
     world.put("user.py", f"from api import show\n\n\ndef run():\n    {line}\n")
     memex("check", code=int(breaks))
+
+
+def test_it_can_run_as_a_git_hook(world):
+    world.put(".git/hooks/pre-commit", f"#!/bin/sh\nexec '{sys.executable}' -m memex_v1 v1 check\n")
+    world.put("app.py", USE)
+    world.run("chmod +x .git/hooks/pre-commit && git commit -qam use")
+    world.put("../side/lib.py", BROKEN)
+    assert "in a merge with main" in world.run("git -C ../side commit -qam money", check=False)

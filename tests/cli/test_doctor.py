@@ -195,3 +195,10 @@ def test_without_an_answer_from_codex_its_configuration_is_read(codex_user):
     state = '[hooks.state."{}:{}:0:0"]\ntrusted_hash = "sha256:0"\n'
     configure_codex(codex_user, "".join(state.format(codex_user.repo / CODEX, e) for e in events))
     assert "could not be told" in codex_user.doctor().one("trust", "warn")
+
+
+def test_a_config_that_lets_everything_pass_is_named(user):
+    user.write(".memex/config.toml", 'exclude = ["*"]')
+    assert "lets every edit pass" in user.doctor().one("config", "fail")
+    user.write(".memex/config.toml", "exclude = 1")
+    assert "must be a list" in user.doctor().one("config", "warn")

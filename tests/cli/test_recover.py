@@ -64,3 +64,11 @@ def test_secrets_are_not_kept(world, agent, memex):
     world.put("local.py", text)
     assert "could not be kept" in memex("recover", copy["id"], code=1)
     assert world.text("local.py") == text
+
+
+def test_the_work_of_a_removed_worktree_outlives_it(world, agent, memex):
+    world.run("git worktree add -q ../side && echo Thought. > ../side/notes.txt")
+    insist(agent.shell, "git worktree remove --force ../side")
+    assert "is gone" in memex("recover", 1, code=1)
+    memex("recover", 1, "--to", "notes.txt")
+    assert world.text("notes.txt") == "Thought.\n"

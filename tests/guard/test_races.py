@@ -11,7 +11,7 @@ import pytest
 from memex_v1.daemon import control
 from memex_v1.daemon.launcher import write_launcher
 from memex_v1.hosts.entry import shell_command
-from tests.support.sessions import Claude, Codex
+from tests.support.sessions import Claude, Codex, tool
 from tests.support.shop import APP, BROKEN, SHOP
 
 
@@ -80,3 +80,25 @@ def test_a_later_overwrite_is_shown_what_it_undid(world, agents):
     first, second = race(world, writes, in_order=True)
     assert not first and "undid a change" in second
     assert "(by Claude Code session one)" in second and "| + FEE = 1" in second
+
+
+def test_of_two_commands_that_overlap_neither_is_named(world, agents):
+    calls = [tool("Bash", command="./generate") for _ in agents]
+    for agent, call in zip(agents, calls, strict=True):
+        agent.fire("PreToolUse", **call)
+    world.put("lib.py", BROKEN)
+    for agent, call in zip(agents, calls, strict=True):
+        agent.end(call, "")
+    assert "signature changed\n" in agents[0].prompt().notice
+    assert agents[0].shell("git restore lib.py").verdict == "hold"
+
+
+def test_a_command_that_outlives_the_daemon_still_owns_its_work(world, agents):
+    def generate():
+        world.service.close()
+        assert any(Claude(world).greeting.notice for _ in range(10))
+        world.put("made.txt", "Made.\n")
+        return ""
+
+    agents[0].use(tool("Bash", command="./generate"), generate)
+    assert agents[0].shell("git clean -fq").verdict == "pass"

@@ -18,7 +18,7 @@ class MemoryDraft:
         paths = (self.root / name for name in sorted(self.texts))
         return [path for path in paths if folder in path.parents]
 
-    def edit(self, path, text):
+    def edit(self, path, text, by_number=False):
         self._record("edit", path)
         self._store(path, text)
 

@@ -6,7 +6,8 @@ from memex_v1.hosts.shell import parse_command
 
 
 def run_in(command):
-    return parse_command(command, Path("/repo")).call("id").run
+    run = parse_command(command, Path("/repo")).call("id").run
+    return run.command if run else ""
 
 
 @pytest.mark.parametrize(
@@ -39,6 +40,14 @@ def test_other_commands_are_no_runs(command):
     assert run_in(command) == ""
 
 
-def test_secrets_are_taken_out():
-    command = "mvn test -Ddb.password=made-up --token made-up -Durl=db://me:made-up@host -x"
-    assert "made-up" not in run_in(command) and run_in(command).endswith("@host' -x")
+@pytest.mark.parametrize(
+    ("given", "kept"),
+    [
+        ("-Ddb.pass=made-up PGPASS=made-up -x", "-Ddb.pass=… PGPASS=… -x"),
+        ("--token made-up --user me:made-up", "--token … --user …"),
+        ("-H 'Authorization: Basic made-up' db://me:made-up@host", "-H … …"),
+        ("--keyword price", "--keyword price"),
+    ],
+)
+def test_only_what_is_known_to_be_harmless_is_kept(given, kept):
+    assert run_in(f"make test {given}") == f"make test {kept}"

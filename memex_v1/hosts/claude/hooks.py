@@ -23,6 +23,7 @@ from memex_v1.hosts.denial import denier
 from memex_v1.hosts.payload import Hooks, Payload, ToolCall, in_and_above, script_of
 
 _INSTRUCTIONS = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md")
+_NEVER_RAN = ("PreToolUse:", "The user doesn't want to proceed", "Permission to use ")
 _REFUSED = re.compile(
     "(<tool_use_error>)?"
     "(File (has been modified|content has changed|does not exist)|String to replace not found)"
@@ -96,7 +97,7 @@ def _ended(call: ToolCall, cwd: Path) -> events.CallEnded:
     if call.tool_name in edits.TOOLS:  # one that succeeded has had its PostToolUse
         refused = [target_of(call, cwd)] if _REFUSED.match(call.output) else []
         return ended(outcome="failed", refused=refused)
-    if call.output.startswith("PreToolUse:"):
+    if call.output.startswith(_NEVER_RAN):
         return ended(outcome="failed")
     return ended(shown_by(call, cwd))
 

@@ -46,7 +46,10 @@ class Disk:
             self._change(path, lambda old: old + text)
 
     def run_sed(self, path: Path, sed: Sed) -> None:
-        self._change(path, lambda old: sed.run(old, self._sed_steps).replace("\r\n", "\n"))
+        def change(old: str) -> str:
+            return sed.run(old, self._sed_steps).replace("\r\n", "\n")
+
+        self._change(path, change, sed.counts_lines)
 
     def remove(self, path: Path, recursive: bool) -> None:
         self._aside.pop(path, None)
@@ -75,7 +78,7 @@ class Disk:
             self.draft.overwrite(path, "")  # Whatever comes instead, the old content is gone.
         self._remember(path, text)
 
-    def _change(self, path: Path, change: Callable[[str], str]) -> None:
+    def _change(self, path: Path, change: Callable[[str], str], by_number: bool = False) -> None:
         try:
             old = self.read(path)
             new = change(old)
@@ -85,7 +88,7 @@ class Disk:
                 self._aside[path] = None
             return
         if new != old:
-            self.draft.edit(path, new)
+            self.draft.edit(path, new, by_number)
             self._remember(path, new)
 
     def _remember(self, path: Path, text: str | None) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from memex_v1.guard.events import Reach, Sweep
 from memex_v1.hosts.shell.commands import UNKNOWN, Command
@@ -16,22 +17,33 @@ _VALUED = {
     "commit": "-m --message -F --file -C -c -t --author --date --fixup --squash --trailer",
 }
 _HARMLESS = "-p --patch -i --interactive --dry-run -h --help --pathspec-from-file"
-_UNSTASHES = (("stash", "pop"), ("stash", "apply"))
+_UNSTASHES = (("git", "stash", "pop"), ("git", "stash", "apply"))
 _STASH_QUERIES = {"list", "show", "pop", "apply", "drop", "clear", "branch", "create", "store"}
 
 
-def sweeps(commands: Sequence[Command]) -> Iterator[Sweep]:
+def sweeps(commands: Sequence[Command], cwd: Path) -> Iterator[Sweep]:
     gits = [command for command in commands if command.program == "git" and command.arguments]
+    borrowed = Reach(0)  # what is in a stash that the script pops again
     for index, git in enumerate(gits):
         verb, *rest = git.arguments
         options = parse_options(rest, _VALUED.get(verb, ""))
-        restored = any(g.arguments[:2] in _UNSTASHES for g in gits[index + 1 :])
-        if git.cwd is None or options.has(_HARMLESS) or (verb == "stash" and restored):
-            continue
-        sweep = _sweep(Sweep(f"git {verb}", git.cwd, Reach(0), options.operands), verb, options)
-        known = [path for path in sweep.paths if UNKNOWN not in path]
-        if sweep.reach and (known or not sweep.paths):
-            yield replace(sweep, paths=known)
+        nothing = Sweep(f"git {verb}", git.cwd or cwd, Reach(0), options.operands)
+        sweep = nothing if options.has(_HARMLESS) else _sweep(nothing, verb, options)
+        if unstashes([git]):
+            borrowed = Reach(0)
+        elif sweep.effect == "stash" and unstashes(gits[index:]) and not borrowed:
+            borrowed = Reach(0) if sweep.paths else sweep.reach
+            sweep = replace(sweep, sure=False)
+        else:
+            sweep = replace(sweep, reach=sweep.reach & ~borrowed)
+        if git.cwd is None or any(UNKNOWN in path for path in sweep.paths):
+            sweep = replace(sweep, paths=(), sure=False)
+        if sweep.reach and (sweep.sure or sweep.effect != "commit"):
+            yield sweep
+
+
+def unstashes(commands: Sequence[Command]) -> bool:
+    return any(command.words[:3] in _UNSTASHES for command in commands)
 
 
 def _sweep(nothing: Sweep, verb: str, options: Options) -> Sweep:
@@ -46,6 +58,14 @@ def _sweep(nothing: Sweep, verb: str, options: Options) -> Sweep:
             return replace(nothing, reach=Reach.UNSTAGED, revision_first=True)
         case "reset" if has("--hard"):
             return replace(nothing, name="git reset --hard", reach=_TRACKED, paths=())
+        case "merge" | "rebase" | "cherry-pick" | "revert" if has("--abort --skip"):
+            reach = _TRACKED if verb == "rebase" else Reach.STAGED
+            return replace(nothing, name=f"git {verb} {options.pairs[0][0]}", reach=reach, paths=())
+        case "worktree" if operands[:1] == ["remove"] and operands[1:] and has("-f --force"):
+            folder, reach = nothing.cwd / operands[1].replace(UNKNOWN, "?"), ~Reach(0)
+            return replace(
+                nothing, name="git worktree remove", cwd=folder, reach=reach, paths=["."]
+            )
         case "clean" if has("-f --force") and not has("-n"):
             return _clean(nothing, options)
         case "stash" if _STASH_QUERIES.isdisjoint(operands[:1]):
@@ -53,14 +73,14 @@ def _sweep(nothing: Sweep, verb: str, options: Options) -> Sweep:
             reach |= Reach.NEW if has("-u --include-untracked -a --all") else reach
             reach |= Reach.IGNORED if has("-a --all") else reach
             paths = () if operands[:1] == ["save"] else [w for w in operands if w != "push"]
-            return replace(nothing, reach=reach, paths=paths)
+            return replace(nothing, reach=reach, paths=paths, effect="stash")
         case "add" if (operands or has("-A --all -u --update")) and not has("-n -N"):
-            reach = Reach.UNSTAGED if has("-u --update") else Reach.UNSTAGED | Reach.NEW
-            return replace(nothing, reach=reach, commits=True)
+            reach = _TRACKED if has("-u --update") else _TRACKED | Reach.NEW
+            return replace(nothing, reach=reach, effect="commit")
         case "commit" if has("-a --all"):
-            return replace(nothing, name="git commit -a", reach=_TRACKED, paths=(), commits=True)
+            return replace(nothing, name="git commit -a", reach=_TRACKED, paths=(), effect="commit")
         case "commit" if operands:
-            return replace(nothing, reach=_TRACKED, commits=True)
+            return replace(nothing, reach=_TRACKED, effect="commit")
     return nothing
 
 

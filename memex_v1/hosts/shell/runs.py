@@ -2,9 +2,11 @@
 
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
-from memex_v1.code.secrets import mask, unmark
+from memex_v1.code.secrets import mask
+from memex_v1.guard.events import Run
 from memex_v1.hosts.shell.commands import UNKNOWN, Command
 
 _LAUNCHER = r"(?:(?:uv|poetry|pdm|pipenv|hatch) run |npx |(?:pnpm|bundle) exec )(?:-\S+ )*"
@@ -17,28 +19,27 @@ _RUNNERS = (
 )
 _RUN = re.compile(rf"(?:{_LAUNCHER})?(?:\S*/)?(?:{'|'.join(_RUNNERS)})(?: |$)")
 _NO_RUN = frozenset({"-h", "--help", "--version", "--collect-only", "--co"})
-_SECRET_OPTION = re.compile(r"-.*(?:secret|passw|token|credential|key|auth)[^=]*(=|$)", re.I)
+
+# What is kept is what is known to be harmless: an option's name, or a file, a test or a task.
+_PLAIN = re.compile(r"(?:(?:test|build)?:)?(?:[\w./*+ -]|::)*")
+_SECRET_OPTION = re.compile(r"-.*(?:secret|pass|pwd|token|cred|key$|auth|user|header)", re.I)
 _WORDS = 40
 _WIDTH = 200
 
 
-def test_run(commands: Sequence[Command]) -> str:
-    """The last such command, without its secrets; nothing if there is none."""
+def last_run(commands: Sequence[Command], cwd: Path) -> Run | None:
     for command in reversed(commands):
         words = [word.replace(UNKNOWN, "…") for word in command.words[:_WORDS]]
         if _RUN.match(" ".join(words)[:_WIDTH]) and _NO_RUN.isdisjoint(words):
-            return shlex.join(_without_secrets(words))[:_WIDTH]
-    return ""
+            return Run(" ".join(_without_secrets(words))[:_WIDTH], command.cwd or cwd)
+    return None
 
 
-def _without_secrets(words: Sequence[str]) -> list[str]:
-    safe, hide_next = [], False
-    for word in words:
-        option = _SECRET_OPTION.match(word)
-        if hide_next:
-            word = "hidden"
-        elif option and option[1]:
-            word = f"{option[0]}hidden"
-        safe.append(unmark(mask(word, code=False)))
-        hide_next = bool(option and not option[1])
-    return safe
+def _without_secrets(words: Sequence[str]) -> Iterator[str]:
+    for previous, word in zip(["", *words], words, strict=False):
+        name, equals, _ = word.partition("=")
+        is_value = "=" not in previous and _SECRET_OPTION.match(previous) and word[:1] != "-"
+        if is_value or not _PLAIN.fullmatch(name) or mask(name, code=False) != name:
+            yield "…"
+        else:
+            yield shlex.quote(name) + (equals and "=…")

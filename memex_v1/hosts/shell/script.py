@@ -7,12 +7,12 @@ from pathlib import Path
 from memex_v1.guard.edits import Edit
 from memex_v1.guard.events import Call, Excerpt
 from memex_v1.hosts.shell.commands import Command
-from memex_v1.hosts.shell.git import sweeps
+from memex_v1.hosts.shell.git import sweeps, unstashes
 from memex_v1.hosts.shell.limits import MAX_COMMAND, Unpredictable
 from memex_v1.hosts.shell.output import excerpts
-from memex_v1.hosts.shell.programs import moves_tree
+from memex_v1.hosts.shell.programs import is_read_only, moves_tree
 from memex_v1.hosts.shell.reads import expect
-from memex_v1.hosts.shell.runs import test_run
+from memex_v1.hosts.shell.runs import last_run
 from memex_v1.hosts.shell.syntax import is_lone_patch, simple_commands
 from memex_v1.hosts.shell.writes import PATCHERS, predict
 
@@ -27,8 +27,19 @@ class Script:
     only_patches: bool = False  # `[cd DIR &&] apply_patch <<EOF`, for which Codex fires again
 
     def call(self, id: str) -> Call:
-        swept = list(sweeps(self.commands))
-        return Call(id, self.edit, self.opaque, self.moves_tree, swept, test_run(self.commands))
+        commands = self.commands
+        return Call(
+            id,
+            self.edit,
+            self.opaque,
+            self.moves_tree,
+            list(sweeps(commands, self.cwd)),
+            unstashes(commands),
+            list(
+                {command.cwd for command in commands if command.cwd and not is_read_only(command)}
+            ),
+            last_run(commands, self.cwd),
+        )
 
     def shown(self, output: str) -> list[Excerpt]:
         """What `output` may show of files. No file is read, so these are only claims."""

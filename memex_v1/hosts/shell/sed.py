@@ -81,6 +81,12 @@ class Sed:
         patterns = [part.pattern if isinstance(part, _Substitution) else part for part in parts]
         return all(pattern.linear for pattern in patterns if isinstance(pattern, Pattern))
 
+    @property
+    def counts_lines(self) -> bool:
+        """Whether an address means another line once lines are added above it."""
+        addresses = (address for rule in self._rules for address in (rule.first, rule.last))
+        return any(isinstance(address, int) and address > 1 for address in addresses)
+
     def run(self, text: str, steps: Budget | None = None) -> str:
         steps = steps or Budget(MAX_SED_STEPS)
         lines = text.removesuffix("\n").split("\n") if text else []
