@@ -6,19 +6,18 @@ each kind, so that no single refactoring weighs much.
 """
 
 import random
-import re
 import sys
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice, takewhile
 from pathlib import Path
 
-from bench.judges import Definition, Error, Judge, judge_for
+from bench.judges import Definition, Judge, judge_for, ty_errors
 from bench.languages import PYTHON, TYPESCRIPT, Language, main_language
 from bench.merges import Case, Kind, commit_of, save
-from bench.tools import CACHE, BenchError, from_pypi, run
+from bench.tools import CACHE, BenchError
 from bench.tree import Tree
 
 _WANTED = 30  # of each kind
@@ -115,7 +114,7 @@ class _Miner:
             self.tree.lay(commit)
         texts = {path: text.split("\n") for path in paths if (text := self.tree.text(path))}
         if self.language is PYTHON and texts:
-            errors = _ty(self.tree, list(texts))
+            errors = ty_errors(self.tree, list(texts))
         else:
             errors = [(p, e) for p in texts for e in self.judge.checkers[0](self.tree, p)]
         return {
@@ -199,14 +198,3 @@ class _Split:
 
 def _until(deadline: float, rows: list[list[str]]) -> Iterator[list[str]]:
     return takewhile(lambda _: time.monotonic() < deadline, rows)
-
-
-def _ty(tree: Tree, paths: Sequence[str]) -> list[tuple[str, Error]]:
-    """One run for all the files, since a real merge may have hundreds."""
-    tree.put("ty.toml", "")  # in place of the project's settings
-    command = (from_pypi("ty") / "ty", "check", "--output-format=concise", "--python-version=3.11")
-    done = run(*command, *paths, cwd=tree.root, check=False)
-    if done.returncode > 1:
-        raise BenchError(f"ty failed:\n{done.stderr[-2000:]}")
-    found = re.findall(r"(?m)^(.+?):(\d+):(\d+): error\[([\w-]+)", done.stdout)
-    return [(path, Error(int(line), int(column) - 1, rule)) for path, line, column, rule in found]

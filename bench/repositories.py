@@ -1,11 +1,13 @@
 """The repositories that are measured on."""
 
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 from bench.tools import CACHE, BenchError, run
 
 _CASES = Path(__file__).parent / "cases"
+_DJANGO = "5.2.20"
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,19 @@ class Repository:
         if not clone.exists():
             run("git", "clone", "-q", "--bare", f"https://github.com/{self.slug}.git", clone)
         return clone
+
+
+def django() -> Path:
+    """Its source release as a repository of one commit, since its history is not needed."""
+    folder = CACHE / "clones" / f"django-{_DJANGO}"
+    if not (folder / ".git" / "index").exists():
+        options = "--quiet", "--no-deps", "--no-binary=django", "--dest", folder.parent
+        run(sys.executable, "-m", "pip", "download", *options, f"django=={_DJANGO}")
+        run("tar", "xzf", f"{folder}.tar.gz", cwd=folder.parent)
+        identity = "-c", "user.name=Teammate", "-c", "user.email=teammate@example.com"
+        for command in (["init"], ["add", "--all"], [*identity, "commit", "--message=Django"]):
+            run("git", *command, cwd=folder)
+    return folder
 
 
 STANDARD = (

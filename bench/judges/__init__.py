@@ -121,12 +121,19 @@ def _command(language: Language) -> Sequence[str | Path]:
     return "node", _HERE / "typescript.cjs", from_npm("typescript") / "typescript"
 
 
-def _ty(tree: Tree, path: str) -> set[Error]:
+def ty_errors(tree: Tree, paths: Sequence[str]) -> list[tuple[str, Error]]:
+    """One run for all the files, since a real merge may have hundreds."""
     tree.put("ty.toml", "")  # in place of the project's settings
-    options = ("--output-format", "concise", "--python-version", "3.11")
-    done = run(from_pypi("ty") / "ty", "check", *options, path, cwd=tree.root, check=False)
-    found = re.findall(rf"(?m)^{re.escape(path)}:(\d+):(\d+): error\[([\w-]+)", done.stdout)
-    return {Error(int(line), int(column) - 1, rule) for line, column, rule in found}
+    command = (from_pypi("ty") / "ty", "check", "--output-format=concise", "--python-version=3.11")
+    done = run(*command, *paths, cwd=tree.root, check=False)
+    if done.returncode > 1:
+        raise BenchError(f"ty failed:\n{done.stderr[-2000:]}")
+    found = re.findall(r"(?m)^(.+?):(\d+):(\d+): error\[([\w-]+)", done.stdout)
+    return [(path, Error(int(line), int(column) - 1, rule)) for path, line, column, rule in found]
+
+
+def _ty(tree: Tree, path: str) -> set[Error]:
+    return {error for where, error in ty_errors(tree, [path]) if where == path}
 
 
 def _pyright(tree: Tree, path: str) -> set[Error]:

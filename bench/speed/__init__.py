@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from bench.repositories import django
 from bench.speed import crowd, hooks, inside, scale
 from bench.speed.figures import HEADER, Figure
 
@@ -40,17 +41,15 @@ def main(
         typer.Option(
             exists=True,
             file_okay=False,
-            help="A real Python repository of Django's size, for `inside`. It is not changed.",
+            help="A large Python repository for `inside`, in place of Django. It is not changed.",
         ),
     ] = None,
 ) -> None:
     """Measure speed and memory against their targets. Exits 1 if one is missed."""
-    if rows and Row.INSIDE in rows and repo is None:
-        raise typer.BadParameter("`inside` needs --repo.")
     print(HEADER)
     missed = False
     for row in rows or Row:
-        for figure in inside.run(repo) if row is Row.INSIDE else _GENERATED[row]():
+        for figure in inside.run(repo or django()) if row is Row.INSIDE else _GENERATED[row]():
             print(figure, flush=True)
             missed |= figure.met is False
     raise typer.Exit(missed)

@@ -5,7 +5,7 @@ from itertools import count
 from statistics import median
 
 from bench.speed.figures import Figure, bare_start, in_bare_starts, in_turn, ms, spread, timed
-from bench.speed.machine import MEMEX, Session, scratch, started, tool
+from bench.speed.machine import MEMEX, Machine, Session, scratch, started, tool
 from bench.speed.project import Checks, body, generated, module, name
 from bench.tools import run
 from memex_v1.daemon import control
@@ -15,16 +15,26 @@ _ROUNDS = 60
 
 
 def checks() -> Iterator[Figure]:
-    for files in (SMALL, LARGE):
+    for files, worktrees in ((SMALL, 1), (LARGE, 1), (LARGE, 8)):
+        where = f"{files:,} files" + (f", {worktrees} worktrees" if worktrees > 1 else "")
         with generated(files) as machine:
+            for n in range(1, worktrees):
+                _add_worktree(machine, n)
             made = Checks(started(machine))
             timers = bare_start, made.passing, made.holding, made.finding_a_caller
             bare, passing, holding, finding = in_turn(_ROUNDS, *timers)
-        yield in_bare_starts(f"A passing check, {files:,} files", passing, bare, 1.7)
-        yield in_bare_starts(f"A holding check, {files:,} files", holding, bare, 2.5)
-        yield in_bare_starts(
-            f"A check that finds a new caller, {files:,} files", finding, bare, 2.5
-        )
+        yield in_bare_starts(f"A passing check, {where}", passing, bare, 1.7)
+        yield in_bare_starts(f"A holding check, {where}", holding, bare, 2.5)
+        yield in_bare_starts(f"A check that finds a new caller, {where}", finding, bare, 2.5)
+
+
+def _add_worktree(machine: Machine, n: int) -> None:
+    """Each has work of its own, and the first has changed a body that the checks rest on."""
+    machine.git("worktree", "add", "--quiet", f"../side-{n}")
+    changed = [*range(1000 * n, 1000 * n + 10), *([50] if n == 1 else [])]
+    machine.write(
+        {f"../side-{n}/{name(m)}": module(m).replace("return", "return -") for m in changed}
+    )
 
 
 def calls() -> Iterator[Figure]:

@@ -19,10 +19,7 @@ _READS, _CHECKS = 500, 200
 _THINKING_SECONDS = 0.1  # between a model's calls; a real one takes many times that
 
 
-def run(repo: Path | None) -> Iterator[Figure]:
-    if repo is None:
-        yield Figure(_MEASURE, "not measured: name a repository with --repo")
-        return
+def run(repo: Path) -> Iterator[Figure]:
     with scratch() as machine:
         machine.git("clone", "--quiet", str(repo.resolve()), ".")
         machine.install()

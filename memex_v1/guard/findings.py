@@ -8,8 +8,9 @@ from hashlib import blake2b
 from typing import NamedTuple
 
 from memex_v1.code.changes import Change, compare, compare_shapes, find_heir
+from memex_v1.code.fitting import Defined, still_fits
 from memex_v1.code.lines import Hunk, Rows, diff, each, filled, pick, span
-from memex_v1.code.outline import Kind, Symbol
+from memex_v1.code.outline import Kind, Reference, Symbol
 from memex_v1.code.resolve import Target
 from memex_v1.code.source import MISSING, UNREAD, Source
 from memex_v1.guard.ledger import Writing
@@ -64,6 +65,14 @@ class Finding:
     @property
     def name(self) -> str:
         return self.old.symbol.name if self.old.symbol else ""
+
+    def spares(self, source: Source, use: Reference, around: Rows) -> bool:
+        """Whether the change is to a part of the interface that this use does not touch."""
+        old, new = self.old, self.new
+        if self.change is not Change.INTERFACE or old.symbol is None or new.symbol is None:
+            return False
+        sides = Defined(old.source, old.symbol), Defined(new.source, new.symbol)
+        return still_fits(source, use, around, *sides)
 
     @property
     def key(self) -> str:

@@ -15,6 +15,8 @@ from memex_v1.repo.git import GitError
 from memex_v1.repo.location import Location
 from memex_v1.repo.worktree import Worktree
 
+_DIFF_LINES = 40
+
 
 @dataclass(frozen=True)
 class Spot:
@@ -93,7 +95,7 @@ def _clashes(worktree: Worktree, base: str, users: View, changers: View) -> list
                 Spot(changers.branch, finding.path, row, finding.name),
                 finding.change.name.lower(),
                 notice.what_happened(finding),
-                notice.diff_of(finding)[0],
+                notice.diff_of(finding)[0][:_DIFF_LINES],
             )
             clashes.setdefault((path, scope, finding.path, finding.name), clash)
     return list(clashes.values())
