@@ -1,12 +1,16 @@
 """Replace secrets with marks before text is parsed, stored or shown.
 
 A mark holds 24 bits of a hash: enough to notice that a value changed, too few to recover it.
-Masking works line by line and keeps the syntax, so rows and outlines are not disturbed.
+A mark never spans lines and keeps the syntax, so rows and outlines are not disturbed.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from hashlib import blake2b
+
+from memex_v1.code import assignments
+from memex_v1.code.assignments import Span
+from memex_v1.code.credentials import Strength, is_credential, looks_generated
 
 _MARK = re.compile(r"hidden_[0-9a-f]{6}_")
 _SECRET_FILE = re.compile(
@@ -23,38 +27,34 @@ _SECRET_FILE = re.compile(
 )
 _TEMPLATE = re.compile(r"\.(?:example|sample|template|dist)$", re.IGNORECASE)
 
-_KEY_WORDS = ("secret", "pass", "pwd", "token", "credential", "key", "auth")
 _TOKEN_HINTS = (
     *("://", "bearer ", "akia", "asia", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "_pat_", "glpat-"),
     *("sk-", "k_live_", "k_test_", "xox", "aiza", "eyj", "npm_", "hf_", "pypi-", "sg."),
+    *("basic ", "identified by", "curl "),
 )
-_KEY = r"""(?:secret|passw(?:or)?d|passphrase|pwd|token|credentials?|auth(?:orization)?
-    |(?:api|access|private|secret|signing|encryption|account|license|master|app)[_-]?key)
-    (?:[_-]?(?:base|value|v?\d+|prod|live|test|dev))?"""
-_ASSIGNED = (
-    rf"""{_KEY} ["'\]]{{0,2}} (?:\s*:\s*[&\w]{{1,12}}|\ string)? \s* (?::=|=>|[:=](?!=)) \s*"""
-)
-_QUOTED = re.compile(
-    rf"""{_ASSIGNED} [rbu]? (?P<quote>["'`])
-    (?P<value>(?:(?!(?P=quote))[^\\]|\\.){{6,}}) (?P=quote)""",
-    re.IGNORECASE | re.VERBOSE,
-)
-_BARE = re.compile(rf"""{_ASSIGNED} (?P<value>[^\s"'`,;]{{6,}})""", re.IGNORECASE | re.VERBOSE)
 _TOKENS = re.compile(
     r"""\b(?P<value>
         A[KS]IA[A-Z0-9]{16} | gh[pousr]_\w{20,} | github_pat_\w{20,} | glpat-[\w-]{16,}
-      | sk-(?=[\w-]*\d)[\w-]{20,} | [rs]k_(?:live|test)_\w{12,} | xox[a-z]-[\w-]{10,}
-      | AIza[\w-]{30,} | eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]* | (?:npm|hf)_[A-Za-z0-9]{30,}
+      | sk-(?=[\w-]{0,99}\d)[\w-]{20,} | [rs]k_(?:live|test)_\w{12,} | xox[a-z]-[\w-]{10,}
+      | AIza[\w-]{30,} | (?<!-)eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]* | (?:npm|hf)_[A-Za-z0-9]{30,}
       | pypi-[\w-]{40,} | SG\.[\w-]{16,}\.[\w-]{16,}
     )""",
     re.VERBOSE,
 )
-_IN_URL = re.compile(r"://[^\s/:@]*:(?P<value>[^\s/@\"'{}$]{3,})@")
-_BEARER = re.compile(r"\b[Bb]earer (?P<value>[\w.~+/=-]{16,})")
-_NOT_A_VALUE = re.compile(r"\$[{(A-Z]|\{[{\w]|%\(|^<.*>$|^[A-Z]+(?:_[A-Z]+)+$|^(?:\S+ ){2}")
-_KEY_BLOCK = re.compile(
-    r"(?<=PRIVATE KEY-----).{0,20000}?(?:(?=-----END)|\Z)", re.DOTALL | re.ASCII
-)
+# The places that only a credential stands in, and how sure each is.
+_PLACES = {
+    re.compile(pattern): strength
+    for pattern, strength in {
+        r"://[^\s/:@]*:(?P<value>[^\s/@\"'{}$]{3,})@": Strength.CERTAIN,
+        r"://hooks\.slack\.com/\w+/(?P<value>[\w/-]{16,})": Strength.CERTAIN,
+        r"://discord(?:app)?\.com/api/webhooks/(?P<value>[\w/-]{16,})": Strength.CERTAIN,
+        r"\b[Bb]earer (?P<value>[\w.~+/=-]{16,})": Strength.CERTAIN,
+        r"(?i:identified by) '(?P<value>[^\s'\"\\]+)'": Strength.CERTAIN,
+        r" (?:-u|--user) [\"']?[\w.@-]+:(?P<value>[^\s\"'`\\]+)": Strength.STRONG,
+        r"\bBasic (?P<value>[A-Za-z0-9+/]+=*)": Strength.WEAK,
+    }.items()
+}
+_KEY_BLOCK = re.compile(r"PRIVATE KEY-----(?:(?!-----END).){0,20000}", re.DOTALL)
 _BASE64 = re.compile(r"(?<![\\\w])[A-Za-z0-9+/]{24,}=*|(?<=\\n)[A-Za-z0-9+/]{24,}=*")
 
 # The hashes of paragraphs that held no secret, as text and as code. An edit changes few of them.
@@ -77,27 +77,14 @@ def mask_all(text: str) -> str:
 def mask(text: str, *, code: bool) -> str:
     """Hide credential-looking values. In `code`, a value without quotes is an expression."""
     if "PRIVATE KEY-----" in text:
-        text = _KEY_BLOCK.sub(lambda block: _BASE64.sub(lambda m: mark(m[0]), block[0]), text)
+        text = _KEY_BLOCK.sub(lambda block: _BASE64.sub(_hide_key_line, block[0]), text)
     paragraphs, clean = text.split("\n\n"), _clean[code]
     new = [paragraph for paragraph in paragraphs if hash(paragraph) not in clean]
-    masked = dict(zip(new, _mask_lines("\n\n".join(new), code).split("\n\n"), strict=False))
+    masked = dict(zip(new, _mask_values("\n\n".join(new), code).split("\n\n"), strict=False))
     if len(clean) > _MOST_CLEAN:
         clean.clear()
     clean.update(hash(paragraph) for paragraph in new if masked[paragraph] == paragraph)
     return "\n\n".join([masked.get(paragraph, paragraph) for paragraph in paragraphs])
-
-
-def _mask_lines(text: str, code: bool) -> str:
-    lines, lowered = text.split("\n"), f"{text}\n".lower()
-    for row in _rows_with(lowered, _TOKEN_HINTS):
-        for pattern in (_TOKENS, _IN_URL, _BEARER):
-            lines[row] = pattern.sub(_hide, lines[row])
-    for row in _rows_with(lowered, _KEY_WORDS):
-        if not code:
-            lines[row] = _BARE.sub(_hide, _QUOTED.sub(_hide, lines[row]))
-        elif '"' in lines[row] or "'" in lines[row] or "`" in lines[row]:
-            lines[row] = _QUOTED.sub(_hide, lines[row])
-    return "\n".join(lines)
 
 
 def unmark(text: str) -> str:
@@ -105,23 +92,67 @@ def unmark(text: str) -> str:
     return _MARK.sub("[hidden]", text)
 
 
-def _rows_with(text: str, hints: tuple[str, ...]) -> Iterator[int]:
+def has_mark(text: str) -> bool:
+    return bool(_MARK.search(text))
+
+
+def stands_for(masked: str, line: str) -> bool:
+    """Whether `masked` is `line` with marks for some values, whatever made secrets of them."""
+    head, *tails = _MARK.split(masked)
+    if not line.startswith(head):
+        return False
+    at = len(head)
+    for number, (wanted, tail) in enumerate(zip(_MARK.findall(masked), tails, strict=True), 1):
+        end = line.rfind(tail, at) if number == len(tails) else line.find(tail, at)
+        if end < 0 or mark(line[at:end]) != wanted:
+            return False
+        at = end + len(tail)
+    return at == len(line)
+
+
+def _hide_key_line(match: re.Match[str]) -> str:
+    """Code that only mentions a key's header goes on with long names, which stay."""
+    is_name = match[0].isalpha() and not looks_generated(match[0])
+    return match[0] if is_name else mark(match[0])
+
+
+def _mask_values(text: str, code: bool) -> str:
+    lowered = text.encode("ascii", "replace").lower().decode()  # `str.lower` can move offsets
+    return _hide(text, [*_known_shapes(text, lowered), *assignments.find(text, lowered, code=code)])
+
+
+def _known_shapes(text: str, lowered: str) -> Iterator[Span]:
+    for line in _lines_with(lowered, _TOKEN_HINTS):
+        yield from (found.span("value") for found in _TOKENS.finditer(text, *line))
+        for pattern, strength in _PLACES.items():
+            for found in pattern.finditer(text, *line):
+                if is_credential(found["value"], strength):
+                    yield found.span("value")
+
+
+def _lines_with(text: str, hints: Iterable[str]) -> set[Span]:
     """`str.find` is some twenty times faster than the patterns, so it picks the lines for them."""
-    offsets = []
+    lines, text = set(), f"{text}\n"
     for hint in hints:
         at = text.find(hint)
-        while at >= 0 and (end := text.find("\n", at)) >= 0:
-            offsets.append(end)
+        while at >= 0:
+            end = text.find("\n", at)
+            lines.add((text.rfind("\n", 0, at) + 1, end))
             at = text.find(hint, end)
-    row = last = 0
-    for end in sorted(set(offsets)):
-        row, last = row + text.count("\n", last, end), end
-        yield row
+    return lines
 
 
-def _hide(match: re.Match[str]) -> str:
-    value = match["value"]
-    if _MARK.fullmatch(value) or _NOT_A_VALUE.search(value):
-        return match[0]
-    start, end = (at - match.start() for at in match.span("value"))
-    return match[0][:start] + mark(value) + match[0][end:]
+def _hide(text: str, spans: Iterable[Span]) -> str:
+    """Spans that overlap get one mark. One that holds a mark has been masked before."""
+    merged: list[Span] = []
+    for start, end in sorted(span for span in spans if not _MARK.search(text, *span)):
+        if merged and start <= merged[-1][1]:
+            start, earlier_end = merged.pop()
+            end = max(end, earlier_end)
+        merged.append((start, end))
+    parts: list[str] = []
+    at = 0
+    for start, end in merged:
+        parts += text[at:start], mark(text[start:end])
+        at = end
+    return "".join(parts) + text[at:]

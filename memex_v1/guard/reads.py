@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from memex_v1.code.lines import Rows, join, span
+from memex_v1.code.secrets import has_mark, stands_for
 from memex_v1.code.source import TEXT, Source, mask
 from memex_v1.guard.events import Excerpt, Line
 
@@ -77,7 +80,7 @@ class _Matcher:
             return length, line.number - 1
         if line.number is not None or not line.text.strip():
             return 0, 0
-        places = self._places_of(line.text.rstrip()) or self._places_of(self._mask(at))
+        places = self._places_of(line.text.rstrip()) or self._places_of_masked(at)
         hinted = [row for row in places if row + 1 in starts]
         onward = [row for row in places if row >= self.rows.bit_length()]
         runs = [(self._run(at, row), row) for row in [*hinted, *onward[:_MOST_PLACES], *places[:3]]]
@@ -100,7 +103,7 @@ class _Matcher:
 
     def _is(self, at: int, text: str, row: int) -> bool:
         line = self._lines[row]
-        if text.rstrip() == line or self._mask(at) == line:
+        if text.rstrip() == line or self._mask(at) == line or stands_for(line, text.rstrip()):
             return True
         return "\ufffd" in text and _skeleton(text) == _skeleton(line)  # another encoding
 
@@ -109,6 +112,18 @@ class _Matcher:
             text = self._shown[at].text.removeprefix("\ufeff").removesuffix("\r")
             self._masked[at] = mask(self._source.format, text).rstrip()
         return self._masked[at]
+
+    def _places_of_masked(self, at: int) -> list[int]:
+        """A line alone masks differently if the name of its secret is on a line above."""
+        text = self._shown[at].text.rstrip()
+        return self._places_of(self._mask(at)) or [
+            row for row in self._marked if stands_for(self._lines[row], text)
+        ]
+
+    @cached_property
+    def _marked(self) -> list[int]:
+        rows = (row for row, line in enumerate(self._lines) if has_mark(line))
+        return list(islice(rows, _MOST_PLACES)) if has_mark(self._source.text) else []
 
     def _places_of(self, text: str) -> list[int]:
         if self._places is None:
