@@ -40,7 +40,7 @@ def django() -> Path:
     if not (folder / ".git" / "index").exists():
         options = "--quiet", "--no-deps", "--no-binary=django", "--dest", folder.parent
         run(sys.executable, "-m", "pip", "download", *options, f"django=={_DJANGO}")
-        run("tar", "xzf", f"{folder}.tar.gz", cwd=folder.parent)
+        run("tar", "--no-same-owner", "-xzf", f"{folder}.tar.gz", cwd=folder.parent)
         identity = "-c", "user.name=Teammate", "-c", "user.email=teammate@example.com"
         for command in (["init"], ["add", "--all"], [*identity, "commit", "--message=Django"]):
             run("git", *command, cwd=folder)

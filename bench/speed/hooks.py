@@ -1,5 +1,6 @@
 """What one agent waits for, from the start of a hook to its answer."""
 
+import time
 from collections.abc import Iterator
 from itertools import count
 from statistics import median
@@ -21,6 +22,7 @@ def checks() -> Iterator[Figure]:
             for n in range(1, worktrees):
                 _add_worktree(machine, n)
             made = Checks(started(machine))
+            time.sleep(worktrees - 1)  # a model's first thoughts, in which the others are surveyed
             timers = bare_start, made.passing, made.holding, made.finding_a_caller
             bare, passing, holding, finding = in_turn(_ROUNDS, *timers)
         yield in_bare_starts(f"A passing check, {where}", passing, bare, 1.7)

@@ -76,8 +76,7 @@ class Guard:
                 self._save(agent, telling)
             if (home := places.home) and (snapshot := agent.snapshots.get(str(home.root))):
                 self._chores.add((home, snapshot.start), index(home, snapshot))
-                if begins:
-                    self._chores.add(home, survey(places.siblings(home)))
+                self._chores.add(home, survey(places, home))
             for worktree, path in telling.learning.met:
                 self._chores.add((worktree, path), warm(worktree, agent.snapshot(worktree), path))
         return telling.reply()

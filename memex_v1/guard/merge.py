@@ -72,8 +72,9 @@ class Merge(Scene):
 
     def entries(self, folder: str) -> Sequence[str]:
         sides = (self.worktree.entries(view, folder) for view in (self.start, self._theirs))
-        paths = {name: posixpath.join(folder, name) for side in sides for name in side}
-        return sorted(n for n, p in paths.items() if p not in self._their_paths or self.now(p))
+        prefix, changed = posixpath.join(folder, ""), self._their_paths
+        names = {name for side in sides for name in side}
+        return sorted(n for n in names if prefix + n not in changed or self.now(prefix + n))
 
     def mentioning(self, paths: Iterable[str], word: str) -> list[str]:
         return [path for path in paths if path in self.sights and word in self.now(path).text]

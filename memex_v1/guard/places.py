@@ -30,6 +30,7 @@ class Worktrees:
         self._database, self._content = database, content
         self._lock = threading.Lock()
         self._open: dict[tuple[Location, int], Worktree] = {}
+        self._linked: dict[Path, tuple[list[str], list[Location]]] = {}
         with decoding():
             rows = database.query("SELECT root FROM worktrees")
             self._known = {json.loads(root) for (root,) in rows}
@@ -43,6 +44,17 @@ class Worktrees:
         if oldest:
             oldest.close()
         return worktree
+
+    def linked(self, location: Location, afresh: bool) -> list[Location]:
+        """All of a repository's worktrees. To find them takes longer than most checks do."""
+        try:
+            names = os.listdir(f"{location.common_dir}/worktrees")
+        except OSError:
+            return []
+        known = self._linked.get(location.common_dir)
+        if afresh or known is None or known[0] != names:
+            known = self._linked[location.common_dir] = names, location.worktrees()
+        return known[1]
 
     def keep_views(self) -> list[str]:
         with self._lock:
@@ -103,9 +115,10 @@ class Places:
         found = (self.home, *map(self.around, call.folders)) if call.opaque else ()
         return list(dict.fromkeys(filter(None, found)))
 
-    def siblings(self, worktree: Worktree) -> list[Worktree]:
+    def siblings(self, worktree: Worktree, afresh: bool = False) -> list[Worktree]:
         """The repository's other worktrees, or those of them in which git last did something."""
-        others = [other for other in worktree.location.worktrees() if other != worktree.location]
+        linked = self._worktrees.linked(worktree.location, afresh)
+        others = [other for other in linked if other != worktree.location]
         if len(others) > limits.BRANCHES:
             others.sort(key=lambda other: -other.git_dir.stat().st_mtime)
         return list(filter(None, map(self._open, others[: limits.BRANCHES])))

@@ -2,11 +2,12 @@
 
 import re
 import threading
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterator
 from itertools import islice
 
 from memex_v1.code.outline import Chain, Kind
 from memex_v1.code.source import Source
+from memex_v1.guard.places import Places
 from memex_v1.guard.scene import Scene
 from memex_v1.guard.snapshot import Snapshot
 from memex_v1.repo.content import NO_VIEW
@@ -71,9 +72,9 @@ def _leads(source: Source) -> Iterator[tuple[Chain, str]]:
     yield from ((pair, "") for pair in pairs if pair[0] in imports)
 
 
-def survey(worktrees: Iterable[Worktree]) -> Chore:
+def survey(places: Places, home: Worktree) -> Chore:
     """Begin to watch the other worktrees, with which edits will be compared."""
-    for worktree in worktrees:
+    for worktree in places.siblings(home, afresh=True):
         yield
         if worktree.last_view is NO_VIEW:
             worktree.view()

@@ -30,6 +30,7 @@ class Worktree:
         self.location, self.root, self.content = location, location.root, content
         self.git, self.disk = Git(location), Disk(location.root)
         self.trouble = ""  # why there is no view
+        self.status_seconds = 0.0  # how long git last took to survey it
         self._retry_at = 0.0
         self._blobs: Cache[tuple[str, str], str] = Cache(3_000)
         self._changes: Cache[tuple[str, str], Set[str]] = Cache(12_000, lambda c: len(c) + 5)
@@ -113,8 +114,9 @@ class Worktree:
         if not self.tracker.is_watching and time.monotonic() >= self._watch_at:
             self.tracker.watch(watcher := Watcher.start(self.root, self.git))
             self._watch_at = 0.0 if watcher else time.monotonic() + _REWATCH_SECONDS
+        started = time.monotonic()
         last, head, status = self.last_view, self._read_head(), self.git.status()
-        self._head, self._stamps = head, {}
+        self._head, self._stamps, self.status_seconds = head, {}, time.monotonic() - started
         view = View(status.commit, status.branch, self._keep(status.paths))
         changed = self.changed(last, view)
         self.tracker.doubt(changed)
