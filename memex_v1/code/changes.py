@@ -40,6 +40,9 @@ def compare(old: Source, new: Source, names: Collection[str]) -> dict[str, Chang
         if name not in after:
             if not _lost_to_damage(old, new, before[name]):
                 changes[name] = Change.REMOVED
+        elif after[name].late and not before[name].late:
+            if not new.outline.damage:  # which may hide the constructor
+                changes[name] = Change.INTERFACE
         elif (by_sections and before[name].parent) or (
             pick(old_lines, old.outline.own_rows(before[name]))
             != pick(new_lines, new.outline.own_rows(after[name]))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 from sys import intern
 
@@ -12,7 +13,7 @@ from memex_v1.code.outline import SELF, UNKNOWN, Chain, Kind, Span, Symbol, qual
 from memex_v1.code.syntax import end_row, match_definitions, parse
 
 _KINDS = {kind.name.lower(): kind for kind in Kind} | {"attribute": Kind.FIELD}
-_ROLES = (*_KINDS, "export", "extension", "scope")
+_ROLES = (*_KINDS, "export", "extension", "amendment", "scope")
 IMPORTING = ("import", "export")
 
 
@@ -51,6 +52,10 @@ class Tree:
                 if outer and outer.role == "function" and outer.names:
                     attributes.append((definition, outer))
                 continue
+            if definition.role == "amendment":
+                if outer is None:
+                    self._amend(definition)
+                continue
             if outer is None:
                 self._define(definition, "")
             elif outer.names and outer.role in ("class", "namespace", "extension", "key"):
@@ -59,11 +64,25 @@ class Tree:
                 around.append(definition)
         # An attribute is defined by the constructor, or else by the first method that sets it.
         attributes.sort(key=lambda pair: not self._constructs(pair[1]))
+        builders = [d for d in self.definitions if attributes and self._constructs(d)]
         for definition, method in attributes:
-            self._define_attribute(definition, method)
+            self._define_attribute(definition, method, builders)
 
     def _constructs(self, method: Definition) -> bool:
-        return self.symbols[method.names[0]].leaf in self.language.constructors
+        is_method = method.role == "function" and bool(method.names)
+        return is_method and self.symbols[method.names[0]].leaf in self.language.constructors
+
+    def _runs_first(self, method: Symbol, builders: list[Definition]) -> bool:
+        """Whether a constructor of its class calls it."""
+        own = (d for d in builders if self.symbols[d.names[0]].parent == method.parent)
+        name = re.compile(rf"(?<!\w){re.escape(method.leaf)}(?!\w)")
+        return any(name.search(text_of(builder.node)) for builder in own)
+
+    def _amend(self, definition: Definition) -> None:
+        symbol = self.symbols.get(text_of(definition.parts["name"][0]))
+        if symbol and symbol.kind is Kind.VARIABLE:
+            definition.extent, definition.names = self._extent(definition.node), [symbol.name]
+            symbol.spans += (_span(definition),)
 
     def _define(self, definition: Definition, parent: str, member: bool = False) -> None:
         language = self.language
@@ -92,12 +111,17 @@ class Tree:
             symbol.parameter_types = tuple(self._parameter_types(definition).values())
             self._add(definition, symbol)
 
-    def _define_attribute(self, definition: Definition, method: Definition) -> None:
+    def _define_attribute(
+        self, definition: Definition, method: Definition, builders: list[Definition]
+    ) -> None:
         parent, name = self.symbols[method.names[0]].parent, definition.part("name")
         if not parent or name is None or qualify(parent, text_of(name)) in self.symbols:
             return
         self._define(definition, parent)
         symbol = self.symbols[definition.names[0]]
+        symbol.late = not (
+            self._constructs(method) or self._runs_first(self.symbols[method.names[0]], builders)
+        )
         if symbol.type and symbol.type[0] != SELF and not definition.part("type"):
             given = self._parameter_types(method, untyped=True).get(symbol.type[0])
             symbol.type = (*given, *symbol.type[1:]) if given else symbol.type

@@ -7,6 +7,7 @@ The first part finds definitions:
 
     @function @class @namespace @field @variable @key   the definition, by kind
     @attribute    a field that a method sets on its instance
+    @amendment    a top-level statement that changes the value of the variable called @name
     @extension    a block that adds members to the class called @name
     @name @body @parameters @type @value @base          its parts
     @owner        the class of a member that is defined outside it
@@ -125,6 +126,7 @@ class Language:
     constructors: ClassVar[tuple[str, ...]] = ()  # besides a member named as its class
     sections: ClassVar[bool] = False  # a line in a class sets the visibility of the members below
     overloads: ClassVar[frozenset[str]] = frozenset()  # signatures that hide the implementation's
+    blocks: ClassVar[frozenset[str]] = frozenset()  # callbacks' bodies, which keep their names in
 
     # Expressions, by node type.
     names: ClassVar[frozenset[str]] = frozenset({"identifier"})
@@ -207,6 +209,10 @@ class Language:
     def implied(self, node: Node) -> Chain:
         """What an @implied name refers to: `Total` in `Cart{Total: 1}` is ("Cart", "Total")."""
         return (UNKNOWN,)
+
+    def interpolated(self, text: Node) -> Iterable[str]:
+        """The names whose values a @text takes in, where the grammar does not tell them."""
+        return ()
 
     def traits(self, definition: Node) -> Iterable[str]:
         """Those that no @trait can capture, such as a default that has no keyword."""

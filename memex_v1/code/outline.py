@@ -59,6 +59,7 @@ class Symbol:
     bases: tuple[Chain, ...] = ()
     parameter_types: tuple[Chain, ...] = ()
     damaged: bool = False  # some of its lines could not be parsed
+    late: bool = False  # a field that a new instance lacks until some method sets it
 
     @property
     def leaf(self) -> str:

@@ -30,6 +30,7 @@ class _Binding(NamedTuple):
     chain: Chain
     declared: int  # the byte at which `chain` is to be read
     imported: bool = False
+    end: int = 0  # the byte at which its declaration ends, if it is not an import
 
 
 @dataclass(slots=True)
@@ -79,6 +80,22 @@ def find_locals(tree: Tree) -> set[str]:
     walk = _Walk(tree)
     walk.run()
     return {name for scope in walk.entered for name in scope.names}
+
+
+def find_declarations(tree: Tree, rows: Rows) -> Rows:
+    """Where the local names that `rows` use are declared, with their values and bodies."""
+    walk, declarations = _Walk(tree), 0
+    walk.run()
+    for reference, scope, at in walk.uses:
+        local = scope.find(reference.chain[0], at) if reference.rows & rows else None
+        if local and local[0].end:
+            first, last = (_row_at(tree, byte) for byte in (local[0].declared, local[0].end - 1))
+            declarations |= span(first, last + 1)
+    return declarations
+
+
+def _row_at(tree: Tree, byte: int) -> int:
+    return (tree.root.descendant_for_byte_range(byte, byte + 1) or tree.root).start_point.row
 
 
 class _Walk:
@@ -133,7 +150,7 @@ class _Walk:
             if definition.role in ("function", "scope"):
                 self.scopes.add(node.id)
             self.parameters.update(part.id for part in definition.parts.get("parameters", ()))
-            if definition.role == "attribute":
+            if definition.role in ("attribute", "amendment"):
                 continue
             if definition.names:
                 self.owners |= {part.id: definition.names[0] for part in (*definition.extent, node)}
@@ -150,7 +167,7 @@ class _Walk:
             node, scope, owner = stack.pop()
             owner = self.owners.get(node.id, owner)
             for name in self.declared.get(node.id, ()):
-                scope.bind(text_of(name), self._binding(name))
+                scope.bind(text_of(name), self._binding(name)._replace(end=node.end_byte))
             if node.id in self.scopes:
                 self.entered.append(scope := _Scope(scope))
             stack += [(child, scope, owner) for child in self._visit(node, scope, owner)][::-1]
@@ -187,6 +204,8 @@ class _Walk:
             start = (TEXT, LITERAL) if _SPACE.search(text) else (TEXT,)  # prose, or just a name
             for word in dict.fromkeys(_WORD.findall(text)):
                 self._use(node, (*start, word), scope, owner)
+            for name in language.interpolated(node):
+                self._use(node, (name,), scope, owner)
         if kind in language.calls and (callee := select(node, language.calls[kind])):
             self.callees[callee.id] = node
         if kind in language.members:
@@ -231,7 +250,7 @@ class _Walk:
             if pattern:
                 many = passing in ("rest", "options")
                 chain = (LITERAL,) if many else self.language.chain(declared)
-                binding = _Binding(node.end_byte, chain, node.start_byte)
+                binding = _Binding(node.end_byte, chain, node.start_byte, end=node.end_byte)
                 if declared is None and pattern.id in self.locals:
                     binding = binding._replace(chain=self.locals[pattern.id].chain)
                 self.locals.pop(pattern.id, None)
@@ -239,7 +258,8 @@ class _Walk:
 
     def _binding(self, local: Node) -> _Binding:
         binding = self.locals[local.id]
-        return binding._replace(since=0) if local.id in self.hoisted else binding
+        since = 0 if local.id in self.hoisted else binding.since
+        return binding._replace(since=since, end=binding.since)
 
     def _bind(self, pattern: Node, scope: _Scope, binding: _Binding, owner: str) -> None:
         if pattern.type in self.language.patterns:
@@ -253,3 +273,6 @@ class _Walk:
         elif pattern.type in self.language.names and pattern.id not in self.skipped:
             self.skipped.add(pattern.id)
             scope.bind(text_of(pattern), binding)
+        elif pattern.id in self.hoisted and pattern.id in self.texts:
+            self.skipped.add(pattern.id)  # a name that is given as a string or a symbol
+            scope.bind(self.language.chain_word(pattern), binding)

@@ -91,7 +91,8 @@ def _shape(
 ) -> Shape:
     if symbol.kind is Kind.IMPORT:
         return Shape(_digest(list(symbol.type)), ())
-    definitions = [d for d in definitions if d.role != "extension"]
+    amendments = [d for d in definitions if d.role == "amendment"]
+    definitions = [d for d in definitions if d.role not in ("extension", "amendment")]
     inner = {node.id for _, member in members for node in (member.node, *member.extent)}
     fields = [
         (member, definition)
@@ -103,6 +104,7 @@ def _shape(
         fields.sort(key=lambda pair: pair[0].name)
     parts = sorted(_spell_all(language, definition.extent, inner) for definition in definitions)
     parts += (_spell_all(language, definition.extent) for _, definition in fields)
+    parts += (_spell_all(language, amendment.extent) for amendment in amendments)
     parts += sorted(grant for d in definitions for grant in language.grants(d.node))
     slots = tuple(
         Slot(

@@ -20,9 +20,10 @@ from memex_v1.code.language import Language
 from memex_v1.code.languages import DATA, language_named, language_of
 from memex_v1.code.lines import Hunk, Rows, added, carry, removed, span, split
 from memex_v1.code.outline import Kind, Outline, Reference, Symbol, qualify
-from memex_v1.code.references import find_locals, find_references
+from memex_v1.code.references import find_declarations, find_locals, find_references
 from memex_v1.code.repair import blank, find_conflicts, find_damage
 from memex_v1.code.shapes import Shape, find_shapes, loose_shape, plain_shape
+from memex_v1.code.syntax import other_blocks
 
 LOOSE = ""  # stands for the statements that belong to no symbol
 
@@ -31,6 +32,7 @@ TEXT = "text"
 SECRET = "secret"  # its lines are marks
 UNREAD = "unread"  # binary or past a limit; its text only tells it from other versions
 
+_TEXT_PER_NUL = 20  # code may have a few in its strings; binary data that is valid UTF-8 has many
 _BOMS = [
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
@@ -45,8 +47,10 @@ def decode(data: bytes) -> str | None:
     try:
         text = data.decode(encoding)
     except UnicodeDecodeError:
+        if b"\0" in data:
+            return None
         text = data.removeprefix(codecs.BOM_UTF8).decode("latin-1")
-    if "\0" in text:
+    if text.count("\0") * _TEXT_PER_NUL > len(text):
         return None
     return text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n")
 
@@ -187,6 +191,14 @@ class Source:
                 return find_locals(self._excerpt(language, rows))
         return set()
 
+    def declarations(self, rows: Rows) -> Rows:
+        """Where the local names that `rows` use are declared."""
+        language = self._parser
+        with suppress(RecursionError):
+            if language and language.name not in DATA:
+                return find_declarations(self._surroundings(language, rows), rows)
+        return 0
+
     def edited(self, after: Source, hunks: list[Hunk]) -> tuple[Outline, list[Reference]]:
         """The outline of `after`, and the references in the definitions that `hunks` touch.
 
@@ -226,6 +238,14 @@ class Source:
             damage = 0  # a rescued symbol can only be had with its damage
         tree = Tree(language, blank(self.lines, self._others(rows) | damage))
         return Tree(language, blank(self.lines, damage)) if tree.root.has_error else tree
+
+    def _surroundings(self, language: Language, rows: Rows) -> Tree:
+        """An excerpt that also leaves out other callbacks, which are nearly all of a test file."""
+        if language.blocks:
+            tree = Tree(language, blank(self.lines, other_blocks(language, self.text, rows)))
+            if not tree.root.has_error:
+                return tree
+        return self._excerpt(language, rows)
 
     def _others(self, rows: Rows) -> Rows:
         """The rows of the functions and classes that do not reach into `rows`."""

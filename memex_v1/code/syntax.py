@@ -8,6 +8,7 @@ import tree_sitter
 from tree_sitter import Node, Parser, Query, QueryCursor
 
 from memex_v1.code.language import Captures, Language
+from memex_v1.code.lines import Rows, span
 
 
 class _Grammar(NamedTuple):
@@ -24,7 +25,8 @@ def parse(language: Language, text: str) -> Node:
     parsers: dict[str, Parser] = _local.__dict__
     if language.name not in parsers:
         parsers[language.name] = Parser(_grammar(language).language)
-    return parsers[language.name].parse(language.prepare(text).encode(errors="replace")).root_node
+    text = language.prepare(text).replace("\0", "␀")  # grammars take a NUL for the end of the file
+    return parsers[language.name].parse(text.encode(errors="replace")).root_node
 
 
 def match_definitions(language: Language, root: Node) -> list[Captures]:
@@ -40,6 +42,19 @@ def end_row(node: Node) -> int:
     """The row after a node's last. Some grammars count the closing newline into a node."""
     row, column = node.end_point
     return row + 1 if column or row == node.start_point.row else row
+
+
+def other_blocks(language: Language, text: str, rows: Rows) -> Rows:
+    """The inner rows of the blocks that do not reach into `rows`."""
+    inner, stack = 0, [parse(language, text)]
+    while stack:
+        node = stack.pop()
+        start, end = node.start_point.row, end_row(node)
+        if node.type in language.blocks and not rows & span(start, end):
+            inner |= span(start + 1, end - 1)
+        elif end - start > 2:
+            stack += node.named_children
+    return inner
 
 
 def _grammar(language: Language) -> _Grammar:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from memex_v1.code.changes import compare
-from memex_v1.code.lines import Hunk, Rows, diff, filled, pick, rows_of
+from memex_v1.code.lines import Hunk, Rows, carry, diff, filled, join, pick, removed, rows_of
 from memex_v1.code.source import LOOSE, UNREAD, Source
 from memex_v1.guard.draft import Write
 from memex_v1.guard.findings import Finding, about_lines, about_symbol
@@ -24,8 +24,13 @@ def in_symbols(scene: Scene, role: Role, path: str) -> Iterator[Finding]:
                 yield finding
 
 
-def in_loose_lines(scene: Scene, role: Role, path: str, within: Rows = -1) -> Iterator[Finding]:
-    """Changes to seen lines that belong to no symbol, which in plain text is all of them."""
+def in_loose_lines(
+    scene: Scene, role: Role, path: str, write: Write | None = None
+) -> Iterator[Finding]:
+    """Changes to seen lines that belong to no symbol, which in plain text is all of them.
+
+    With a `write`, only those that it rests on.
+    """
     sight, now = scene.sights.get(path), scene.now(path)
     if sight is None or sight.picture.version == now.version or now.format == UNREAD:
         return
@@ -33,16 +38,16 @@ def in_loose_lines(scene: Scene, role: Role, path: str, within: Rows = -1) -> It
     hunks = [
         hunk
         for hunk in diff(old.lines, now.lines)
-        if touches(hunk, sight.picture.seen) and (within == -1 or _reaches(hunk, within))
+        if touches(hunk, sight.picture.seen)
+        and _squeezed(old, hunk.removed) != _squeezed(now, hunk.added)
     ]
     if hunks and now.language:
-        if now.outline.damage or old.shapes([LOOSE]) == now.shapes([LOOSE]) != {}:
-            return
         before, after = _loose(old), _loose(now)
         hunks = [hunk for hunk in hunks if hunk.removed & before or hunk.added & after]
-    for hunk in hunks:
-        if _squeezed(old, hunk.removed) != _squeezed(now, hunk.added):
-            yield about_lines(role, path, old, now, [hunk])
+    if hunks and write:
+        hunks = _rested_on(hunks, old, write)
+    if hunks and not (now.outline.damage or old.shapes([LOOSE]) == now.shapes([LOOSE]) != {}):
+        yield from (about_lines(role, path, old, now, [hunk]) for hunk in hunks)
 
 
 def in_numbering(scene: Scene, write: Write) -> Iterator[Finding]:
@@ -69,6 +74,39 @@ def in_whole(scene: Scene, role: Role, path: str) -> Iterator[Finding]:
         return
     if old.version != now.version and (hunks := diff(old.lines, now.lines)):
         yield about_lines(role, path, old, now, hunks)
+
+
+def _rested_on(hunks: list[Hunk], old: Source, write: Write) -> list[Hunk]:
+    """Those in the lines that an edit replaces, or in the declarations of the names that it uses.
+
+    As with symbols, a name is looked up twice: for what it means, and for what it will get.
+    """
+    meant = got = 0
+    if write.base.language:
+        meant = _declarations(old, _as_pictured(old, write))
+        got = _declarations(write.base, write.after)
+    replaced = removed(write.hunks)
+    return [h for h in hunks if _reaches(h, replaced) or h.removed & meant or h.added & got]
+
+
+def _declarations(source: Source, edited: Source) -> Rows:
+    """The rows of `source` that declare the local names in the new lines of `edited`."""
+    back = diff(edited.lines, source.lines)
+    return carry(edited.declarations(removed(back)), back)
+
+
+def _as_pictured(old: Source, write: Write) -> Source:
+    """The file after the edit, if nothing else had changed. Unlike a merge, hunks may adjoin."""
+    lines, before, after = list(write.base.lines), old.lines, write.after.lines
+    splices = [(a, b, after[c:d]) for a, b, c, d in write.hunks]
+    splices += [
+        (a, b, before[c:d])
+        for a, b, c, d in diff(lines, before)
+        if not any(own.start < b and a < own.end for own in write.hunks)
+    ]
+    for start, end, text in sorted(splices, reverse=True):
+        lines[start:end] = text
+    return Source(old.format, join(lines))
 
 
 def _reaches(hunk: Hunk, rows: Rows) -> bool:

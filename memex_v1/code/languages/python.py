@@ -120,6 +120,10 @@ class Python(Language):
                 return ""
             case "argument_list" if node.parent and node.parent.type == "class_definition":
                 return None if select(node, 0) else ""
+            case "subscript" if _has_tuple_of_one(node):
+                return (
+                    f"{' '.join(filter(None, (spell(self, c) for c in node.named_children)))} [,]"
+                )
             case "slice":
                 return "".join(":" if c.type == ":" else spell(self, c) for c in node.children)
             case "tuple_pattern" if not any(child.type == "," for child in node.children):
@@ -255,6 +259,13 @@ def _unescape(match: re.Match[str]) -> str:
     if escape[1] in "'\"\n":
         return escape[1].strip()
     return escape.lower() if escape[1] in "xuU" else escape
+
+
+def _has_tuple_of_one(subscript: Node) -> bool:
+    """`d[*keys]` is a tuple with or without its comma."""
+    keys = subscript.children_by_field_name("subscript")
+    is_single = len(keys) == 1 and not text_of(keys[0]).startswith("*")
+    return is_single and any(child.type == "," for child in subscript.children)
 
 
 def _is_docstring(statement: Node) -> bool:

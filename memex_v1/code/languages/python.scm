@@ -21,6 +21,13 @@
   type: (_)? @type
   right: (_)? @value
   (#eq? @_self "self")) @attribute
+(augmented_assignment left: [(identifier) @name (subscript value: (identifier) @name)]) @amendment
+(assignment left: (subscript value: (identifier) @name)) @amendment
+(delete_statement (subscript value: (identifier) @name)) @amendment
+(expression_statement
+  (call function: (attribute object: (identifier) @name attribute: (_) @_verb)) @amendment
+  (#any-of? @_verb
+    "append" "extend" "insert" "add" "update" "setdefault" "remove" "discard" "pop" "clear" "sort" "reverse"))
 
 [(import_statement) (import_from_statement)] @import
 

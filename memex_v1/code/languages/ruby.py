@@ -32,6 +32,7 @@ _STOCK = """
 
 class Ruby(Language):
     name = "ruby"
+    blocks = frozenset({"do_block"})
     redeclares = True
     sections = True
     constructors = ("initialize",)

@@ -46,6 +46,13 @@
 
 (assignment left: [(identifier) (left_assignment_list)] @local right: (_) @local.value)
 (operator_assignment left: (identifier) @local operator: "||=" right: (_) @local.value)
+(call
+  !receiver
+  method: (_) @_verb
+  arguments: (_ . (simple_symbol) @local.hoisted)
+  block: (_) @local.value
+  (#any-of? @_verb "let" "let!" "subject"))
+(do_block body: (_ (method name: (_) @local.hoisted)))
 (block_parameter name: (_) @local)
 (exception_variable (identifier) @local)
 (for pattern: (_) @local)

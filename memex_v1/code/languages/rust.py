@@ -7,7 +7,7 @@ from typing import ClassVar
 import tree_sitter_rust
 from tree_sitter import Node
 
-from memex_v1.code.language import Files, Language, Module, Parameter, select, text_of
+from memex_v1.code.language import Captures, Files, Language, Module, Parameter, select, text_of
 from memex_v1.code.languages import cargo, rust_items, rustfmt
 from memex_v1.code.languages.rust_items import ancestors
 from memex_v1.code.outline import CALL, EACH, MANY, SELF, STAR, UNKNOWN, Chain, Kind, module
@@ -72,6 +72,12 @@ class Rust(Language):
     def grammar(self) -> object:
         return tree_sitter_rust.language()
 
+    def refine(self, captures: Captures) -> Captures:
+        if "derived" not in captures:
+            return captures
+        owner = rust_items.deriving(captures.pop("derived")[0])
+        return captures | {"owner": [owner]} if owner else {}
+
     def chain(self, node: Node | None) -> Chain:
         if node is None:
             return (UNKNOWN,)
@@ -98,7 +104,9 @@ class Rust(Language):
         return super().chain(node)
 
     def chain_word(self, member: Node) -> str:
-        """The name of an `impl` is the last of its type's path."""
+        """The name of an `impl` is the last of its type's path. Deriving `Clone` gives `clone`."""
+        if member.parent and member.parent.type == "token_tree":
+            return text_of(member).lower()
         while member.type in self.through and (inner := select(member, self.through[member.type])):
             member = inner
         return text_of(member.child_by_field_name("name") or member).removeprefix("r#")
@@ -167,6 +175,9 @@ class Rust(Language):
         """A method of a trait's `impl` rests on the trait's."""
         block = next(n for n in ancestors(node) if n.type == "impl_item")
         return (*self.chain(select(block, "trait")), text_of(node))
+
+    def interpolated(self, text: Node) -> Iterable[str]:
+        return rust_items.captured(text)
 
     def parameters(self, node: Node) -> Iterator[Parameter]:
         if node.type == "ordered_field_declaration_list":

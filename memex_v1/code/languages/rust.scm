@@ -8,6 +8,10 @@
 (function_item (function_modifiers "const" @grant)) @function
 (function_signature_item (function_modifiers ["async" "unsafe"] @trait)) @function
 (macro_definition name: (_) @name . (_) @body) @function
+; The methods that a derive gives, of those that are called by name.
+(attribute (identifier) @_derive (token_tree (identifier) @name @function @derived)
+  (#eq? @_derive "derive")
+  (#any-of? @name "Clone" "Default"))
 
 (struct_item name: (_) @name) @class
 (struct_item body: (field_declaration_list) @body) @class

@@ -1,4 +1,4 @@
-"""What Rust's items declare: `use` trees, modules, and attributes."""
+"""What Rust's items declare: `use` trees, modules, attributes, and format strings."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -10,6 +10,7 @@ from memex_v1.code.language import select, text_of
 from memex_v1.code.outline import Chain, module
 
 _DERIVE = re.compile(r"#\[\s*derive\s*\((.*)\)\s*\]", re.DOTALL)
+_PLACEHOLDER = re.compile(r"\{\{|\{([^\W\d]\w*)?(?::([^{}]*))?\}")
 
 
 def flatten(tree: Node | None, prefix: Sequence[str] = ()) -> Iterator[tuple[str, list[str], Node]]:
@@ -69,6 +70,25 @@ def derived(item: Node) -> Iterator[str]:
     for attribute in attributes(item):
         if match := _DERIVE.match(text_of(attribute)):
             yield from re.findall(r"\b\w+\b(?!::)", re.sub(r"//.*", "", match[1]))
+
+
+def deriving(trait: Node) -> Node | None:
+    """The name of the type below the attribute that derives `trait`."""
+    item = next((node for node in ancestors(trait) if node.type == "attribute_item"), None)
+    while item and (item.is_extra or item.type == "attribute_item"):
+        item = item.next_named_sibling
+    return select(item, "name") if item else None
+
+
+def captured(text: Node) -> list[str]:
+    """The names that a macro's format string takes from around it: `"{MAX:>WIDTH$}"`."""
+    found = _PLACEHOLDER.findall(text_of(text))
+    arguments = text.parent.parent if found and text.parent else None
+    if arguments is None or arguments.type != "token_tree":
+        return []
+    given = re.findall(r",\s*(\w+)\s*=(?!=)", text_of(arguments))
+    names = (n for value, spec in found for n in (value, *re.findall(r"([^\W\d]\w*)\$", spec)))
+    return [name for name in names if name and name not in given]
 
 
 def ancestors(node: Node) -> Iterator[Node]:

@@ -74,6 +74,7 @@ class TypeScript(Language):
     literals = frozenset({"string", "template_string", "number", "regex", "array", "true", "false"})
     by_name = fields_see_fields = False
     structural = True
+    blocks = frozenset({"statement_block"})
     export = EXPORT
     stock_members = frozenset(
         {"length", "push", "pop", "shift", "map", "filter", "find", "forEach", "reduce", "some"}
@@ -121,6 +122,11 @@ class TypeScript(Language):
             case "member_expression" if (name := typescript_modules.exported_as(node)) not in WHOLE:
                 return (name,)
         return super().chain(node)
+
+    def chain_word(self, member: Node) -> str:
+        """`["a-b"]` is the name `a-b`, in whichever quotes."""
+        key = select(member, 0) if member.type == "computed_property_name" else None
+        return super().chain_word(key if key and key.type == "string" else member)
 
     def _generic(self, node: Node) -> Chain:
         chain, arguments = self.chain(select(node, "name")), select(node, "type_arguments")

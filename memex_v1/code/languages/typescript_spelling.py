@@ -20,6 +20,11 @@ _MEMBERS = (
     "enum_assignment",
     "enum_body",
 )
+# Tags whose templates hold a language that Prettier lays out too, or a test's table.
+_EMBEDDING = re.compile(
+    r"(?:css|keyframes|createGlobalStyle|styled|html|gql|graphql)\b|[\w.]+\.each$"
+)
+_EMBEDDED_LAYOUT = re.compile(r" ?([{}():,|<>]) ?")
 _JSX_SPACE = re.compile(r"\{\s*(['\"]) +\1\s*\}")
 
 
@@ -27,6 +32,8 @@ def spelling(language: Language, node: Node) -> str | None:
     match node.type:
         case "string":
             return _string(node)
+        case "string_fragment" if _is_embedded(node):
+            return _embedded(text_of(node))
         case "number":
             return _number(text_of(node).lower())
         case "regex_flags":
@@ -65,6 +72,17 @@ def _string(node: Node) -> str:
     text = _ESCAPE.sub(lambda escape: escape[1] if escape[1] in "'\"" else escape[0], text)
     is_key = parent and parent.type in _MEMBERS and select(parent, "value") != node
     return text if is_key and re.fullmatch(r"[\w$]+|\d+\.\d+", text) else repr(text)
+
+
+def _is_embedded(fragment: Node) -> bool:
+    call = fragment.parent and fragment.parent.parent
+    tag = select(call, "function") if call and call.type == "call_expression" else None
+    return tag is not None and bool(_EMBEDDING.match(text_of(tag)))
+
+
+def _embedded(text: str) -> str:
+    words = text.replace(";", " ").replace('"', "'").split()
+    return _EMBEDDED_LAYOUT.sub(r"\1", " ".join(words))
 
 
 def _number(text: str) -> str:
