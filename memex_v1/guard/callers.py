@@ -41,10 +41,26 @@ def newcomers(scene: Scene, write: Write) -> Iterator[Finding]:
         used = before.outline.symbols.get(symbol.parent, symbol) if builds else symbol
         paths = scene.mentioning(sorted(scene.moved), used.leaf)[:_MOST_FILES]
         fresh = {path: rows for path in paths if (rows := _unseen_additions(scene, path))}
-        change = compare(before, write.after, [symbol.name]).get(symbol.name) if fresh else None
-        if change and change.breaks:
-            for path, rows in fresh.items():
-                yield from _uses(scene, Target(write.path, used), path, rows, must_call=builds)
+        if not fresh:
+            continue
+        change = compare(before, write.after, [symbol.name]).get(symbol.name)
+        breaks, withdrawn = bool(change and change.breaks), _is_withdrawn(write, used)
+        for path, rows in fresh.items() if breaks or withdrawn else ():
+            found = [
+                reference
+                for reference in _new_references(scene, path, rows)
+                if (withdrawn if reference.imported else breaks)
+                if reference.called or not builds
+            ]
+            yield from _uses(scene, Target(write.path, used), path, found)
+
+
+def _is_withdrawn(write: Write, symbol: Symbol) -> bool:
+    """Whether it can no longer be imported, which is all that an import asks of it."""
+    export = write.before.language.export if write.before.language else ""
+    before, after = write.before.outline.symbols, write.after.outline.symbols
+    name = export + symbol.name
+    return name not in after if name in before else symbol.name not in after
 
 
 def _unseen_additions(scene: Scene, path: str) -> Rows:
@@ -58,16 +74,21 @@ def _unseen_additions(scene: Scene, path: str) -> Rows:
     return rows
 
 
+def _new_references(scene: Scene, path: str, rows: Rows) -> list[Reference]:
+    first = scene.worktree.source(scene.start, path).outline.symbols.values()
+    imported = {symbol.type for symbol in first if symbol.kind is Kind.IMPORT}
+    return [
+        reference
+        for reference in scene.now(path).references(rows)
+        if rows >> reference.start & 1 and not (reference.imported and reference.chain in imported)
+    ]
+
+
 def _uses(
-    scene: Scene, target: Target, path: str, rows: Rows, must_call: bool
+    scene: Scene, target: Target, path: str, references: list[Reference]
 ) -> Iterator[Finding]:
     now, first = scene.now(path), scene.worktree.source(scene.start, path)
-    found = [
-        reference
-        for reference in now.references(rows)
-        if rows >> reference.start & 1 and (reference.called or not must_call)
-        if not reference.imported and _leads_to(scene, path, reference, target)
-    ]
+    found = [reference for reference in references if _leads_to(scene, path, reference, target)]
     # A line that was only reworded is no new use.
     scopes = (first.outline.symbols.get(reference.scope) for reference in found)
     around = sum({symbol.rows for symbol in scopes if symbol})

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from memex_v1.code import locks
 from memex_v1.code.changes import Change
+from memex_v1.code.language import Module
 from memex_v1.code.languages import DATA, language_named, language_of, related
 from memex_v1.code.languages.sql import RETIRED
 from memex_v1.code.outline import Kind, Reference
-from memex_v1.code.resolve import Target
+from memex_v1.code.resolve import Nowhere, Resolver, Target
 from memex_v1.code.source import MISSING, Source
 from memex_v1.guard import recall
 from memex_v1.guard.findings import Finding, Passage, about_symbol
@@ -19,7 +21,9 @@ from memex_v1.guard.policy import Extent, Role, judge
 from memex_v1.guard.scene import Scene
 
 
-def members(scene: Scene, role: Role, path: str, reference: Reference) -> Iterator[Finding]:
+def members(
+    scene: Scene, now: Resolver, role: Role, path: str, reference: Reference
+) -> Iterator[Finding]:
     """The changed members of that name among those that the agent saw."""
     word, language = reference.chain[-1], language_named(language_of(path) or "")
     if language is None:
@@ -30,8 +34,23 @@ def members(scene: Scene, role: Role, path: str, reference: Reference) -> Iterat
             unsure = len(namesakes) > 1 or word in language.stock_members
             for belief in namesakes:
                 if reference.called or word not in language.stock_members:
-                    guessed = Role.GUESSED if unsure else role
+                    is_likely = not unsure and _knows_of(now, path, Target(other, belief.symbol))
+                    guessed = role if is_likely else Role.GUESSED
                     yield from filter(None, [about_symbol(scene, guessed, other, belief)])
+
+
+def _knows_of(now: Resolver, path: str, member: Target) -> bool:
+    """Whether the file `path` names the member's class, or imports from the file that has it."""
+    owner = member.symbol.parent.rpartition(".")[2]
+    if re.search(rf"\b{re.escape(owner)}\b", now.files.text(path)):
+        return True
+    imported = (s for s in now.files.outline(path).symbols.values() if s.kind is Kind.IMPORT)
+    ends = (now.resolve(symbol.type, path, symbol.parent).end for symbol in imported)
+    return any(
+        member.path in (end.paths if isinstance(end, Module) else [end.path])
+        for end in ends
+        if not isinstance(end, Nowhere)
+    )
 
 
 def keys(
