@@ -1,0 +1,51 @@
+"""What is said between an agent's calls: with a prompt, after compaction, and before it stops."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from memex_v1.guard import finishing, news, notice, quoting, runs
+from memex_v1.guard.ledger import Writing
+from memex_v1.guard.sight import Sight
+from memex_v1.guard.telling import Telling
+from memex_v1.repo.worktree import Worktree
+
+
+def tell_news(telling: Telling, worktree: Worktree, prompted: bool) -> None:
+    learning = telling.learning
+    snapshot, view = learning.agent.snapshot(worktree), worktree.view(thorough=prompted)
+    snapshot.view = worktree.content.keep(view)
+    scene, branch = telling.scene(worktree), news.branch_change(snapshot, view.branch)
+    paths, beyond = news.backlog(scene)
+    findings = telling.untold(scene, news.changes(scene, paths))
+    if findings or beyond:
+        where = (
+            "" if worktree is learning.places.home else f" in {quoting.name(str(worktree.root))}"
+        )
+        opening = f"files that you have seen{where} changed. {branch}".strip()
+        rest = f"Up to {len(beyond):,} more files changed: read one again before you rely on it."
+        telling.advise(scene, findings, opening, rest if beyond else "", notice.NEWS_ROOM)
+    elif branch:
+        telling.say(worktree, f"memex: {branch[0].lower()}{branch[1:]}")
+    if prompted:
+        telling.say(worktree, runs.expire(learning, worktree, view))
+    snapshot.branch = view.branch or snapshot.branch
+    for path in paths:
+        snapshot.note_told(path, worktree.version(path))
+    for path in beyond:
+        snapshot.note_told(path, Sight.OUTDATED)
+
+
+def remind(telling: Telling, worktree: Worktree) -> None:
+    snapshot, scene = telling.learning.agent.snapshot(worktree), telling.scene(worktree)
+    telling.say(worktree, news.reminder(scene, snapshot, telling.denier(worktree)))
+
+
+def send_back(telling: Telling, worktree: Worktree, writings: Sequence[Writing]) -> None:
+    scene = telling.scene(worktree)
+    uses = list(finishing.undermined(scene, writings))
+    if findings := telling.untold(scene, (use.finding for use in uses)):
+        untold = {(finding.path, finding.key) for finding in findings}
+        uses = [use for use in uses if (use.finding.path, use.finding.key) in untold]
+        text = telling.advise(scene, findings, *finishing.words(uses), notice.HOLD_ROOM)
+        telling.record(scene, sorted({use.path for use in uses}), findings, text)
