@@ -12,7 +12,7 @@ from memex_v1.guard import arrivals, callers, dependencies, differences, recall
 from memex_v1.guard.draft import Write
 from memex_v1.guard.findings import Finding, about_symbol
 from memex_v1.guard.nearness import is_apart
-from memex_v1.guard.policy import Role
+from memex_v1.guard.policy import Role, Verdict, judge
 from memex_v1.guard.scene import Scene
 from memex_v1.guard.uses import Uses
 from memex_v1.repo.worktree import Worktree
@@ -44,6 +44,13 @@ class Grounding:
         rows = added(self.write.hunks)
         symbols = filter(None, map(self.outline.symbols.get, sorted(self.written)))
         return [s for s in symbols if s.kind in (Kind.FUNCTION, Kind.CLASS) and s.signature & rows]
+
+    def misfits(self, role: Role, reference: Reference, finding: Finding) -> list[Reference]:
+        """A finding stands for each use of a name in one scope. These are the ones it may break."""
+        around = self.outline.symbols.get(reference.scope)
+        rows, question = around.rows if around else 0, _question(reference)
+        uses = (use for r, use in self.references if r is role and _question(use) == question)
+        return [use for use in uses if not finding.spares(self.write.after, use, use.rows | rows)]
 
 
 def by_worktree(groundings: Iterable[Grounding]) -> Iterable[tuple[Worktree, list[Grounding]]]:
@@ -81,10 +88,14 @@ def check_each_use(
     for grounding in groundings:
         asked = set()
         for role, reference in grounding.references:
-            question = reference._replace(start=0, end=0)
-            if question not in asked:
-                asked.add(question)
-                yield from ((reference, f) for f in uses.check(grounding, role, reference))
+            if _question(reference) in asked:
+                continue
+            asked.add(_question(reference))
+            for finding in uses.check(grounding, role, reference):
+                if role is Role.NEARBY and not grounding.misfits(role, reference, finding):
+                    finding.verdict = judge(role, finding.extent, Change.EXTENDED)
+                if finding.verdict > Verdict.PASS:
+                    yield reference, finding
         yield from uses.overridden(grounding)
 
 
@@ -108,6 +119,10 @@ def check_replaced(scene: Scene, groundings: Sequence[Grounding]) -> Iterator[Fi
             yield from filter(None, [finding])
         if now.version == write.base.version:
             yield from differences.in_loose_lines(scene, Role.REPLACED, path, write)
+
+
+def _question(reference: Reference) -> Reference:
+    return reference._replace(start=0, end=0)
 
 
 def _owners(outline: Outline, rows: Rows) -> set[str]:

@@ -119,7 +119,11 @@ class Break(NamedTuple):
 
 
 def breaks(worktree: Worktree, base: str, users: View, changers: View) -> Iterator[Break]:
-    """One half of a merge's trouble. The other half has the two views swapped."""
+    """One half of a merge's trouble. The other half has the two views swapped.
+
+    An agent is told of any change that can break a use, as it is still writing. Here the uses are
+    written and a finding fails a build, so those that still fit are left out.
+    """
     start = View(base, "", {})
     scene = Merge(worktree, base, users, changers, worktree.changed(start, changers))
     origin = Origin("", base, changers.commit, changers.branch)
@@ -130,25 +134,10 @@ def breaks(worktree: Worktree, base: str, users: View, changers: View) -> Iterat
         whole = Grounding.of(scene.after(path, before, after))
         for reference, found in grounding.check_each_use(scene, [whole]):
             for finding in clashes([found], origin):
-                for use in _misfits(whole, reference, finding):
+                for use in whole.misfits(Role.USED, reference, finding):
                     yield Break(path, _line_in(after, whole, use), use.scope, finding)
 
 
 def _line_in(ours: Source, merged: Grounding, reference: Reference) -> int:
     hunks = diff(merged.write.after.lines, ours.lines)
     return carry(1 << reference.start, hunks).bit_length() or reference.start + 1
-
-
-def _misfits(merged: Grounding, reference: Reference, finding: Finding) -> Iterator[Reference]:
-    """A finding stands for each use of a name in one scope. Those that still fit are left out.
-
-    An agent is told of any change that can break a use, as it is still writing. Here the uses are
-    written, and a finding fails a build. So each is tried against the part that it touches.
-    """
-    question, source = reference._replace(start=0, end=0), merged.write.after
-    for role, use in merged.references:
-        if role is Role.USED and use._replace(start=0, end=0) == question:
-            around = merged.outline.symbols.get(use.scope)
-            rows = use.rows | (around.rows if around else 0)
-            if not finding.spares(source, use, rows):
-                yield use

@@ -90,6 +90,8 @@ def describe(
 
 def reason(finding: Finding) -> str:
     """Why an edit is held, in a sentence."""
+    if finding.role is Role.REPLACED and finding.new.symbol and not finding.old.rows:
+        return "What it adds has been added since you read the file."
     return {
         Role.DISCARDED: "It would take away uncommitted work that is not yours.",
         Role.STASHED: "It would take away uncommitted work that is not yours.",
@@ -184,6 +186,8 @@ def what_happened(finding: Finding) -> str:
     match old.symbol.kind:
         case Kind.FUNCTION:
             return "body changed" if finding.change is Change.BODY else "signature changed"
+        case Kind.IMPORT:
+            return "import changed"
         case Kind.CLASS | Kind.NAMESPACE:
             return "header or fields changed"
     return "value changed" if finding.change is Change.BODY else "type changed"
