@@ -183,6 +183,8 @@ def what_happened(finding: Finding) -> str:
     if new.path != old.path or new.symbol.name != old.symbol.name:
         target = f"{quoting.name(new.path)}:{new.symbol.row + 1} {quoting.name(new.symbol.name)}"
         return f"moved to {target}" if finding.change is Change.MOVED else f"now means {target}"
+    if new.symbol.late and not old.symbol.late:
+        return "no longer set by the constructor"
     match old.symbol.kind:
         case Kind.FUNCTION:
             return "body changed" if finding.change is Change.BODY else "signature changed"
