@@ -17,8 +17,8 @@ Span = tuple[int, int]
 _REACH = 80  # how far before a name its context is looked for
 _NAME_PART = re.compile(r"[\w-]*")
 
-_GAP = r"[ \t]{0,80}+ (?:\\?\n[ \t]{0,80}+)?+"
-_CLOSE = r"""(?:\\?["'])?+ \]?+"""  # of a name in quotes
+_GAP = r"[ \t]{0,80}+ (?>(?:\\?\n[ \t]{0,80}+)?)"
+_CLOSE = r"""(?>(?:\\?["'])?) \]?+"""  # of a name in quotes
 _TYPE = r"""(?: \??[ ]?:[ ]? &?(?:'\w{1,9}[ ])? [\w.:]{0,40}+ (?:[\[<][^=\n]{0,40}[\]>])? \??
     (?:[ ]\|[ ]\w{1,20}){0,3} | [ ]string | \[\w{0,20}\] )"""
 _IS = r"[ \t]{0,80}+ (?: := | => | (?:\?|\|\||\?\?)?=(?!=) | :-?+(?![:?]) )"
@@ -66,7 +66,7 @@ _QUOTED_FORMS = (
 )
 _QUOTED = _pattern(
     r"""[rbuL@]? (?P<quote>\\?["'`])
-    (?P<value>(?:(?!(?P=quote))(?:[^\\\n]|\\.))*+) (?P=quote)
+    (?P<value>(?>(?:(?!(?P=quote))(?:[^\\\n]|\\.))*)) (?P=quote)
     (?!: | [ ]in[ ] | [ ][=!]=)  # a key, or part of a condition"""
 )
 _NEXT_ITEM = _pattern(rf",?+ (?:[ ]{{1,80}}+(?:\#|//).{{0,200}}+)? {_GAP} (?:\+ {_GAP})?")
@@ -90,7 +90,7 @@ _MARGIN = re.compile(r"[ -]*")
 
 _STRING = _pattern(
     r"""(?:(?<![\w&<])[rbuf]{0,2}(?=')|(?=["`])) (?P<quote>["'`])
-    (?:(?!(?P=quote))[^\\\n]|\\.)*+ (?P<closed>(?P=quote))?"""
+    (?>(?:(?!(?P=quote))[^\\\n]|\\.)*) (?P<closed>(?P=quote))?"""
 )
 _OPERATOR = re.compile(r"[\s+,.;:%&|)\]}]")
 

@@ -11,9 +11,10 @@ import os
 import shutil
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from uuid import uuid4
 
@@ -22,6 +23,7 @@ from memex_v1.hosts.entry import Json
 from memex_v1.hosts.setup.host import Host
 
 _PATIENCE = 10  # seconds
+_STARTS, _SLOW_SECONDS = 4, 2
 
 LIBRARY, CALLER = "lib.py", "app.py"
 _PRICE = "def price({}):\n    return min(item.cost, limit)\n"
@@ -98,8 +100,21 @@ def rehearse(host: Host, command: str, home: Path) -> Iterator[Rehearsal]:
         _git(rehearsal.root, "-c", "init.defaultBranch=main", "init", "--template=")
         (rehearsal.root / CALLER).write_bytes(_TOTAL.encode())
         rehearsal.teammate_commits("item, limit=5")
+        _await_daemon(rehearsal)
         yield rehearsal
         rehearsal.end()
+
+
+def _await_daemon(rehearsal: Rehearsal) -> None:
+    """A busy machine may start it more slowly than one hook waits, which proves nothing."""
+    for _ in range(_STARTS):
+        other, began = replace(rehearsal, session=str(uuid4())), time.monotonic()
+        is_up = bool(other.start().notice)
+        is_slow = time.monotonic() - began > _SLOW_SECONDS
+        if is_up:
+            other.end()
+        if is_up or not is_slow:
+            return
 
 
 def _answer(stdout: bytes, stderr: bytes) -> Answer:
