@@ -99,6 +99,7 @@ CLAUDE = Host(
     },
     command=entry.shell_command("claude"),
     next_step='Start Claude Code here, and accept "Trust this folder?" if it asks.',
+    transcript="session.jsonl",
     personal_file=_PERSONAL,
     shared_file=lambda location: location.root / _SHARED,
     user_file=_user_file,

@@ -176,6 +176,7 @@ CODEX: Host = Host(
         "Start `codex` here, trust the project, then trust memex's hooks at "
         '"Hooks need review". Until then Codex skips them silently.'
     ),
+    transcript="rollout-session.jsonl",
     personal_file=_FILE,
     shared_file=lambda location: location.main.root / _FILE,  # a linked worktree's is ignored
     user_file=lambda: _codex_home() / "hooks.json",

@@ -20,6 +20,7 @@ class Host:
     events: Events
     command: str
     next_step: str  # what is left for the user to do after an install
+    transcript: str  # a name like those of its transcripts, by which the plugin's hooks know it
 
     personal_file: str  # in the main checkout
     shared_file: Callable[[Location], Path]  # for the team to commit

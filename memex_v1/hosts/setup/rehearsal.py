@@ -76,7 +76,8 @@ class Rehearsal:
         _git(self.root, "commit", "--message", f"Make it price({parameters})")
 
     def _fire(self, payload: Json) -> Answer:
-        common = {"session_id": self.session, "transcript_path": None, "cwd": str(self.root)}
+        transcript = str(self.root / self.host.transcript)
+        common = {"session_id": self.session, "transcript_path": transcript, "cwd": str(self.root)}
         shell = shutil.which("sh")
         try:
             done = subprocess.run(
