@@ -13,6 +13,7 @@ from memex_v1.code.assignments import Span
 from memex_v1.code.credentials import Strength, is_credential, looks_generated
 
 _MARK = re.compile(r"hidden_[0-9a-f]{6}_")
+_SCHEME = re.compile(r"(?:Basic|Bearer) (?=\S)")
 _SECRET_FILE = re.compile(
     r"""(?:^|/)(?:
         \.env(?:[.-].*)? | .*\.env | \.envrc | \.dev\.vars
@@ -153,6 +154,8 @@ def _hide(text: str, spans: Iterable[Span]) -> str:
     parts: list[str] = []
     at = 0
     for start, end in merged:
+        if scheme := _SCHEME.match(text, start, end):  # the same mark, whichever rule found it
+            start = scheme.end()
         parts += text[at:start], mark(text[start:end])
         at = end
     return "".join(parts) + text[at:]

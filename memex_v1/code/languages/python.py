@@ -46,6 +46,7 @@ class Python(Language):
         | {"read", "write", "close", "open", "name", "match", "search", "group", "send", "run"}
     )
     punctuation = Language.punctuation | {":"}
+    transparent = Language.transparent | {"case_pattern"}
     synonyms: ClassVar = {
         "expression_list": "tuple",
         "pattern_list": "tuple",
@@ -124,11 +125,23 @@ class Python(Language):
                 return (
                     f"{' '.join(filter(None, (spell(self, c) for c in node.named_children)))} [,]"
                 )
+            case "type":  # the grammar reads one type in two ways, depending on brackets around it
+                return " ".join(self._tokens(node)).replace(" , ]", " ]")
             case "slice":
                 return "".join(":" if c.type == ":" else spell(self, c) for c in node.children)
             case "tuple_pattern" if not any(child.type == "," for child in node.children):
                 return " ".join(spell(self, child) for child in node.named_children)
         return None
+
+    def _tokens(self, node: Node) -> Iterator[str]:
+        if node.type in ("string", "concatenated_string"):
+            yield self._string(node)
+        elif node.child_count:
+            for child in node.children:
+                if not child.is_extra and child.type not in "()":
+                    yield from self._tokens(child)
+        else:
+            yield text_of(node)
 
     def _string(self, node: Node) -> str:
         """The same for every choice of quotes, and for every way to split it into pieces."""
