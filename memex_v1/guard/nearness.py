@@ -10,11 +10,13 @@ import re
 from collections.abc import Iterable, Sequence
 
 from memex_v1.code.lines import Hunk, Rows, added, carry, diff, span
+from memex_v1.code.outline import Kind
 from memex_v1.guard.draft import Write
 from memex_v1.guard.findings import Finding
 
 _NEAR = 8  # rows
 _WORD = re.compile(r"[^\W\d]\w*")
+_ITEM = re.compile(r"""(?:- \S+|"[^"]*",?)?\s*(?:#.*)?""")
 
 
 def is_apart(finding: Finding, write: Write) -> bool:
@@ -23,9 +25,12 @@ def is_apart(finding: Finding, write: Write) -> bool:
         return False
     was, now = old.source.lines, new.source.lines
     changes = [h for h in diff(was, now) if h.removed & old.rows or h.added & new.rows]
+    theirs, ours = _lines(was, now, changes), _lines(now, write.after.lines, write.hunks)
+    if new.symbol and new.symbol.kind is Kind.KEY and all(map(_ITEM.fullmatch, theirs | ours)):
+        return theirs.isdisjoint(ours)  # the items of a list in a data file stand alone
     if _around((h[2:] for h in changes), _NEAR) & _around((h[:2] for h in write.hunks), 1):
         return False
-    shared = _words(was, now, changes) & _words(now, write.after.lines, write.hunks)
+    shared = set(_WORD.findall(" ".join(theirs))) & set(_WORD.findall(" ".join(ours)))
     versions = (
         (old.source, old.rows),
         (new.source, new.rows),
@@ -45,6 +50,5 @@ def _grown(rows: Rows, write: Write) -> Rows:
     return carry(rows, write.hunks) | added(write.hunks)
 
 
-def _words(old: Sequence[str], new: Sequence[str], hunks: Iterable[Hunk]) -> set[str]:
-    lines = (line for a, b, c, d in hunks for line in (*old[a:b], *new[c:d]))
-    return {word for line in lines for word in _WORD.findall(line)}
+def _lines(old: Sequence[str], new: Sequence[str], hunks: Iterable[Hunk]) -> set[str]:
+    return {line.strip() for a, b, c, d in hunks for line in (*old[a:b], *new[c:d])} - {""}
