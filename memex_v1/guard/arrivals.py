@@ -32,7 +32,9 @@ def first_constructor(
     if not (symbol and owner) or symbol.kind is not Kind.FUNCTION or symbol.damaged:
         return
     belief = recall.definition_seen(scene, path, owner.name)
-    belief = belief or recall.use_seen(scene, Target(path, owner), used, word)
+    belief = belief or recall.use_seen(
+        scene, Target(path, owner), used, word, lambda b: _came_unseen(scene, constructor, b.source)
+    )
     if not (belief and _came_unseen(scene, constructor, belief.source)):
         return
     # A record is built from its fields, and can be still.

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from memex_v1.code.lines import Rows, each, rows_of
@@ -39,10 +40,17 @@ def definition_seen(scene: Scene, path: str, name: str) -> Belief | None:
     return Belief(source, symbol, rows) if symbol and rows else None
 
 
-def use_seen(scene: Scene, target: Target, used: Target, word: str) -> Belief | None:
+def use_seen(
+    scene: Scene,
+    target: Target,
+    used: Target,
+    word: str,
+    matters: Callable[[Belief], object] = bool,
+) -> Belief | None:
     """`target` as it was when the agent first read a use of `used`, if its file has changed since.
 
-    `used` is `target` or something that rests on it, and the edit calls it `word`.
+    `used` is `target` or something that rests on it, and the edit calls it `word`. To find a use
+    costs parses, so none is looked for unless some version that it could lead to `matters`.
     """
     path, name = target.key
     sight = scene.sights.get(path)
@@ -62,8 +70,10 @@ def use_seen(scene: Scene, target: Target, used: Target, word: str) -> Belief | 
         return beliefs[view_id]
 
     spellings = {word, used.symbol.leaf}
-    candidates = ((p, r) for p, r in readings_with(scene, spellings) if belief_in(r.view))
-    for _, (where, reading) in zip(range(_TRIES), candidates, strict=False):
+    changed = ((p, r) for p, r in readings_with(scene, spellings) if belief_in(r.view))
+    candidates = list(islice(changed, _TRIES))
+    versions = {belief.source.version: belief for belief in beliefs.values() if belief}
+    for where, reading in candidates if any(map(matters, versions.values())) else ():
         resolver = scene.then(scene.content.view(reading.view))
         for reference in references_in(scene, reading, spellings):
             trail = resolver.resolve(reference.chain, where, reference.scope)

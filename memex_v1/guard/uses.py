@@ -10,6 +10,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 from memex_v1.code.changes import Change, only_widened
@@ -172,11 +173,12 @@ class Uses:
                 successor = Target(got.path, symbol)
             else:
                 return None  # the edit itself puts it there
+        against = partial(about_symbol, scene, role, meant.path, successor=successor)
         seen = recall.definition_seen(scene, *meant.key)
-        finding = about_symbol(scene, role, meant.path, seen, successor) if seen else None
+        finding = against(seen) if seen else None
         if finding is None and not (seen and seen.saw_interface):
-            belief = recall.use_seen(scene, meant, used, word)
-            finding = about_symbol(scene, role, meant.path, belief, successor) if belief else None
+            belief = recall.use_seen(scene, meant, used, word, matters=against)
+            finding = against(belief) if belief else None
         return finding
 
     def _broken_links(
