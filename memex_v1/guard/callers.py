@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import cache, partial
 
 from memex_v1.code.changes import Change, compare
 from memex_v1.code.languages import DATA
@@ -36,11 +37,13 @@ def newcomers(scene: Scene, write: Write) -> Iterator[Finding]:
     """Cheap questions come first: most edits touch no signature, and most names have no new use."""
     before = write.before
     constructors = before.language.constructors if before.language else ()
+    unseen = cache(partial(_unseen_additions, scene))  # to delete a file asks of all its symbols
+    references = cache(partial(_new_references, scene))
     for symbol in touched_interfaces(write):
         builds = symbol.leaf in constructors or symbol.leaf == symbol.parent
         used = before.outline.symbols.get(symbol.parent, symbol) if builds else symbol
         paths = scene.mentioning(sorted(scene.moved), used.leaf)[:_MOST_FILES]
-        fresh = {path: rows for path in paths if (rows := _unseen_additions(scene, path))}
+        fresh = {path: rows for path in paths if (rows := unseen(path))}
         if not fresh:
             continue
         change = compare(before, write.after, [symbol.name]).get(symbol.name)
@@ -48,7 +51,7 @@ def newcomers(scene: Scene, write: Write) -> Iterator[Finding]:
         for path, rows in fresh.items() if breaks or withdrawn else ():
             found = [
                 reference
-                for reference in _new_references(scene, path, rows)
+                for reference in references(path, rows)
                 if (withdrawn if reference.imported else breaks)
                 if reference.called or not builds
             ]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from memex_v1.code.changes import compare
-from memex_v1.code.lines import Hunk, Rows, carry, diff, filled, join, pick, removed, rows_of
+from memex_v1.code.lines import Hunk, Rows, carry, diff, each, filled, join, pick, removed, rows_of
 from memex_v1.code.source import LOOSE, UNREAD, Source
 from memex_v1.guard.draft import Write
 from memex_v1.guard.findings import Finding, about_lines, about_symbol
@@ -13,6 +13,8 @@ from memex_v1.guard.picture import touches
 from memex_v1.guard.policy import Role
 from memex_v1.guard.recall import definition_seen
 from memex_v1.guard.scene import Scene
+
+_COMMENTS = "//", "# ", "* "  # between two definitions, they belong to no symbol
 
 
 def in_symbols(scene: Scene, role: Role, path: str) -> Iterator[Finding]:
@@ -119,7 +121,9 @@ def _loose(source: Source) -> Rows:
     owned = rows_of(
         row for s in source.outline.symbols.values() for a, _, b in s.spans for row in range(a, b)
     )
-    return filled(source.lines, source.rows & ~owned)
+    lines = source.lines
+    loose = each(filled(lines, source.rows & ~owned))
+    return rows_of(row for row in loose if not lines[row].lstrip().startswith(_COMMENTS))
 
 
 def _squeezed(source: Source, rows: Rows) -> list[str]:

@@ -215,7 +215,12 @@ class Go(Language):
         return None
 
     def may_offer(self, name: str, text: str) -> bool:
-        return name in text and bool(re.search(_declaration(name), text))
+        end = 0
+        while (at := text.find(name, end)) >= 0 and name:  # the pattern is too slow for all lines
+            start, end = text.rfind("\n", 0, at) + 1, text.find("\n", at) + 1 or len(text)
+            if re.search(_declaration(name), text[start:end]):
+                return True
+        return False
 
     def neighbours(self, name: str, origin: str, files: Files) -> Iterator[str]:
         if not _PREDECLARED.fullmatch(name):
