@@ -92,7 +92,7 @@ def check_each_use(
                 continue
             asked.add(_question(reference))
             for finding in uses.check(grounding, role, reference):
-                if role is Role.NEARBY and not grounding.misfits(role, reference, finding):
+                if role is Role.NEARBY and not _spoils(scene, grounding, reference, finding):
                     finding.verdict = judge(role, finding.extent, Change.EXTENDED)
                 if finding.verdict > Verdict.PASS:
                     yield reference, finding
@@ -119,6 +119,16 @@ def check_replaced(scene: Scene, groundings: Sequence[Grounding]) -> Iterator[Fi
             yield from filter(None, [finding])
         if now.version == write.base.version:
             yield from differences.in_loose_lines(scene, Role.REPLACED, path, write)
+
+
+def _spoils(scene: Scene, grounding: Grounding, reference: Reference, finding: Finding) -> bool:
+    """A use on a line that came after the agent's read was written knowing of the change."""
+    write = grounding.write
+    sight = scene.sights.get(write.path)
+    pictured = scene.content.source(sight.picture.version) if sight else write.base
+    lines, known = write.after.lines, {line.strip() for line in pictured.lines}
+    misfits = grounding.misfits(Role.NEARBY, reference, finding)
+    return any(lines[use.start].strip() in known for use in misfits)
 
 
 def _question(reference: Reference) -> Reference:

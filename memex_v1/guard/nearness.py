@@ -26,8 +26,11 @@ def is_apart(finding: Finding, write: Write) -> bool:
     was, now = old.source.lines, new.source.lines
     changes = [h for h in diff(was, now) if h.removed & old.rows or h.added & new.rows]
     theirs, ours = _lines(was, now, changes), _lines(now, write.after.lines, write.hunks)
-    if new.symbol and new.symbol.kind is Kind.KEY and all(map(_ITEM.fullmatch, theirs | ours)):
-        return theirs.isdisjoint(ours)  # the items of a list in a data file stand alone
+    is_list = (
+        new.symbol and new.symbol.kind is Kind.KEY and all(map(_ITEM.fullmatch, theirs | ours))
+    )
+    if is_list or (_are_rows(was, now, changes) and _are_rows(now, write.after.lines, write.hunks)):
+        return theirs.isdisjoint(ours)
     if _around((h[2:] for h in changes), _NEAR) & _around((h[:2] for h in write.hunks), 1):
         return False
     shared = set(_WORD.findall(" ".join(theirs))) & set(_WORD.findall(" ".join(ours)))
@@ -37,6 +40,16 @@ def is_apart(finding: Finding, write: Write) -> bool:
         (write.after, _grown(new.rows, write)),
     )
     return not any(shared & source.local_names(rows) for source, rows in versions if shared)
+
+
+def _are_rows(old: Sequence[str], new: Sequence[str], hunks: Iterable[Hunk]) -> bool:
+    """Whether each hunk only adds, or only takes away, whole rows of a table or arms of a switch."""
+    for a, b, c, d in hunks:
+        lines = [line.strip() for line in (*old[a:b], *new[c:d]) if line.strip()]
+        is_arm = lines and lines[0].startswith("case ")
+        if (a < b and c < d) or not (is_arm or all(line.endswith(",") for line in lines)):
+            return False
+    return True
 
 
 def _around(runs: Iterable[tuple[int, int]], margin: int) -> Rows:
