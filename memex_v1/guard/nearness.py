@@ -43,7 +43,7 @@ def is_apart(finding: Finding, write: Write) -> bool:
 
 
 def _are_rows(old: Sequence[str], new: Sequence[str], hunks: Iterable[Hunk]) -> bool:
-    """Whether each hunk only adds, or only takes away, whole rows of a table or arms of a switch."""
+    """Whether each hunk only adds, or only removes, whole rows of a table or arms of a switch."""
     for a, b, c, d in hunks:
         lines = [line.strip() for line in (*old[a:b], *new[c:d]) if line.strip()]
         is_arm = lines and lines[0].startswith("case ")
