@@ -8,7 +8,7 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, takewhile
 
 from memex_v1.code.changes import compare
 from memex_v1.code.languages import language_of, related
@@ -25,7 +25,7 @@ from memex_v1.repo.content import NO_VIEW, View
 from memex_v1.repo.git import GitError
 from memex_v1.repo.worktree import Worktree
 
-_PATIENCE = 0.5  # seconds, for worktrees that are not watched yet
+_PATIENCE = 0.5  # seconds, for work that is not cached yet; a later edit goes on with it
 _SEARCHED = 200  # changed files of one branch, where any of them may matter
 
 _breaking: Cache[tuple[str, str], bool] = Cache(1_000)  # by the two versions of a file
@@ -48,6 +48,7 @@ def unmerged(
 class _Question:
     def __init__(self, scene: Scene, groundings: Sequence[Grounding]) -> None:
         self.scene, self.groundings, self.worktree = scene, groundings, scene.worktree
+        self.until = time.monotonic() + _PATIENCE
         self.head = self.worktree.git.resolve("HEAD")
         writes = [g.write for g in groundings]
         paths = filter(language_of, {*scene.consulted, *(write.path for write in writes)})
@@ -61,7 +62,7 @@ class _Question:
         self.broken = {name for write in writes for name in _names_broken_by(write)}
 
     def about_worktrees(self, siblings: Sequence[Worktree]) -> Iterator[Finding]:
-        until = time.monotonic() + _PATIENCE - 2 * self.worktree.status_seconds
+        until = self.until - 2 * self.worktree.status_seconds
         for other in siblings:
             if not (self.by_name or self.broken or self._touches_grounds(other)):
                 continue
@@ -86,7 +87,8 @@ class _Question:
         searched = list(islice(kindred, _SEARCHED)) if self.by_name or self.broken else []
         grounds = [path for path in self.grounds if path in changed]
         suspects = [*grounds, *self._mentioning_uses(base, searched)]
-        changers = [p for p in suspects if _may_break(source(base, p), source(theirs, p))]
+        in_time = takewhile(lambda _: time.monotonic() < self.until, suspects)
+        changers = [p for p in in_time if _may_break(source(base, p), source(theirs, p))]
         users = [p for p in searched if any(n in source(theirs, p).text for n in self.broken)]
         if not (changers or users) or self.scene.view is NO_VIEW:
             return

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sqlite3
 from collections.abc import Iterator, Sequence
-from itertools import chain, filterfalse
+from itertools import filterfalse
 
 from memex_v1 import limits
 from memex_v1.code.lines import diff, rows_of
@@ -76,10 +76,9 @@ class Proposal:
     def _check_writes(self, groundings: Sequence[Grounding]) -> Iterator[Verdict]:
         for worktree, group in by_worktree(groundings):
             scene, writes = self.telling.scene(worktree), [g.write for g in group]
-            found = chain(
-                grounding.check(scene, group),
-                branches.unmerged(scene, group, self.places.siblings(worktree)),
-            )
+            found = list(grounding.check(scene, group))
+            if all(finding.verdict is not Verdict.HOLD for finding in found):  # or on the retry
+                found += branches.unmerged(scene, group, self.places.siblings(worktree))
             yield self.telling.verdict(scene, [write.path for write in writes], found)
             self.at_stake.append((scene, "an overwrite", sweeps.overwritten(scene, writes)))
 
