@@ -195,6 +195,11 @@ def test_an_expansion_past_its_limit_is_unknown(command, tmp_path):
     assert script.opaque and script.edit is None
 
 
+@pytest.mark.parametrize("start", ["{", "{1", "{1..", "{1..2"])
+def test_a_wide_character_in_braces_does_not_crash_the_grammar(start):
+    assert parse_command(f"echo {start}\U0010ffff}}", ROOT).opaque
+
+
 def test_threads_parse_at_once():
     with ThreadPoolExecutor(8) as pool:
         results = list(pool.map(listed, ["a | b; " * 50] * 64))

@@ -1,5 +1,6 @@
 """tree-sitter-bash, and the repairs that make its trees mean what bash means."""
 
+import re
 import threading
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -12,6 +13,8 @@ from memex_v1.hosts.shell.limits import MAX_OPERATORS, MAX_SYNTAX, Unpredictable
 _BASH = Language(tree_sitter_bash.language())
 _JOINED = ("list", "pipeline", "redirected_statement", "negated_command")
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
+# In search of `{1..9}`, the scanner hands any character to C's `isdigit`, which takes only a byte.
+_CRASHES = re.compile(r"\{[0-9.]*[^\x00-\xff]")
 
 
 class _PerThread(threading.local):
@@ -34,6 +37,8 @@ class Pipeline(NamedTuple):
 
 def parse(source: str) -> Node:
     if len(source) > MAX_SYNTAX or sum(map(source.count, "|<>({[")) > MAX_OPERATORS:
+        raise Unpredictable
+    if _CRASHES.search(source):
         raise Unpredictable
     return _thread.parser.parse(source.encode()).root_node
 
