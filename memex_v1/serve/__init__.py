@@ -1,0 +1,1 @@
+"""What is served to others than the hooks: MCP, and pages."""
