@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from bench import formatting, history, merges, merges_mining, mining, noise, replay, speed
+from bench import facts, formatting, history, merges, merges_mining, mining, noise, replay, speed
 from bench.repositories import STANDARD, Repository
 from bench.tools import CACHE, BenchError
 from bench.tree import Tree, scratch_copy
@@ -108,6 +108,7 @@ def merges_command(
     _show(*merges.misses(outcomes, notices), merges.summary(outcomes))
 
 
+app.command("facts")(facts.main)
 app.command("speed")(speed.main)
 
 
