@@ -27,6 +27,13 @@ class Mined(NamedTuple):
     date: str = ""  # a record's own ISO date
 
 
+def stated(said: Iterable[str], around: Iterable[str]) -> Mined:
+    """From the sentences that state it. Those around it that it lacks are the rationale."""
+    text = joined(said, TEXT_LENGTH)
+    rationale = joined((s for s in around if s[:100] not in text), RATIONALE_LENGTH)
+    return Mined(text, rationale, names=names_in(text, rationale))
+
+
 def sentences(paragraph: str) -> list[str]:
     return [sentence for sentence in _SENTENCE_END.split(" ".join(paragraph.split())) if sentence]
 

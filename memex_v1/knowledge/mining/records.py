@@ -21,15 +21,18 @@ from memex_v1.knowledge.mining.mined import (
 
 _READ = 60_000
 _LINE = 2000
+_SENTENCES = 3
 
 _FOLDER = re.compile(
     r"(?:^|[-_. ])(?:adrs?|madr)$|^(?:(?:architectur\w+|arch|design|tech\w*)[-_ ])?"
     r"decisions?(?:[-_ ](?:records?|log))?$"
 )
+_ELSEWHERE = frozenset({"templates", "tests", "fixtures", "testdata", "node_modules", "vendor"})
 _DOCUMENT = re.compile(r"(.+)\.(?:md|mdx|markdown|rst|adoc|asciidoc)")
 _NO_RECORD = re.compile(
-    r"(?:adr)?[-_ \dnx]*(?:(?:m?adr|decision|record)[-_ ])*template(?:[-_.](?:bare|minimal|short|long|full))*"
-    r"|(?:adr)?[-_ \d]*(?:readme|index|toc|summary|contributing|changelog|process|overview)(?:\.\w+)?"
+    r"(?:adr)?[-_ \dnx]*(?:(?:m?adr|decision|record)[-_ ])*"
+    r"(?:template(?:[-_.](?:bare|minimal|short|long|full))*"
+    r"|(?:readme|index|toc|summary|contributing|changelog|process|overview)(?:\.\w+)?)"
 )
 
 _HEADING = re.compile(r"(#{1,6}|={1,6}) +(.*)")
@@ -42,17 +45,17 @@ _FIELD = re.compile(
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\(([^()]*)\)")
 _ITEM = re.compile(r"(?:[-*+]|\d+[.)]) +")
-_NUMBER = re.compile(r"(?i)^\[?(?:adr[-_ #]*\d*|\d+)\]?(?:[-.:–— ]+|$)")
+_NUMBER = re.compile(r"(?i)^\[?(?:adr[-_ #]*\d+|adr(?=:)|\d+)\]?(?:[-.:\u2013\u2014 ]+|$)")
 _FILE = re.compile(r"[\w.-]{1,120}\.(?:md|rst|adoc)\b")
 
 _STATUS = re.compile(
-    r"(?i)\b(?:(?P<replaced>(?:super[sc]eded|replaced)(?: by)?)"
+    r"(?i)\b(?:part\w+ \w+|(?P<replaced>(?:super[sc]eded|replaced)(?: by)?)"
     r"|(?P<ended>rejected|deprecated|obsolete|withdrawn|abandoned|declined|reverted|retired)"
     r"|(?P<open>proposed|proposal|draft|pending|in review|under \w+|wip|open|deferred|postponed)"
     r"|accepted|approved|adopted|implemented|decided)\b"
 )
 _Y_STATEMENT = re.compile(r"(?i)\b(we (?:have )?decided .{3,600}?),? ((?:in order )?to achieve .*)")
-_CHOSEN = re.compile(r"(?i)chosen option:? (.*?)(?:,? (because .*))?")
+_CHOSEN = re.compile(r"(?i)chosen option:? (.*?)(?:,? because\b:? ?(.*))?")
 _DATE = re.compile(r"\d{4}[-/.]\d\d[-/.]\d\d|\d\d? [A-Z]\w+ \d{4}|[A-Z][a-z]+ \d\d?, \d{4}")
 _DATE_FORMS = "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d %B %Y", "%d %b %Y", "%B %d, %Y", "%b %d, %Y"
 
@@ -73,7 +76,7 @@ class _Part:
 def is_record(path: str) -> bool:
     *folders, name = path.lower().split("/")
     document = _DOCUMENT.fullmatch(name)
-    if document is None or _NO_RECORD.fullmatch(document[1]) or "templates" in folders:
+    if document is None or _NO_RECORD.fullmatch(document[1]) or not _ELSEWHERE.isdisjoint(folders):
         return False
     return bool(re.match(r"adr[-_ ]?\d", name)) or any(map(_FOLDER.search, folders[-2:]))
 
@@ -85,8 +88,10 @@ def in_record(text: str) -> Mined | None:
     decision, why, row = _decision(parts)
     if ended is None or not (decision or (title and _named(parts, "stat(us|e)"))):
         return None
-    stated = joined(decision, TEXT_LENGTH - len(title) - 2)
-    said = ": ".join(filter(None, [title, stated]))
+    stated = joined(decision[:_SENTENCES], TEXT_LENGTH - len(title) - 2)
+    said = (
+        f"{title}: {stated}" if title.lower() not in stated.lower() and stated else stated or title
+    )
     reasons = _named(parts, "rationale|justification") or _named(parts, "context.*|problem.*")
     rationale = joined([*why, *(reasons.sentences if reasons else [])], RATIONALE_LENGTH)
     names = names_in(title, *decision, rationale)
@@ -111,6 +116,8 @@ def _lines(text: str) -> Iterator[tuple[int, int, str]]:
     """Each line of prose with its row, and its level if it is a heading."""
     text = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
     lines = [line[:_LINE].strip() for line in text.split("\n")]
+    if lines[0] == "---" and "---" in lines[1:]:
+        lines[lines.index("---", 1)] = ""  # or the front matter's end would underline a heading
     fenced, underlines = False, []
     for row, (line, below) in enumerate(zip(lines, [*lines[1:], ""], strict=True)):
         fenced ^= bool(_FENCE.match(line)) and not _UNDERLINE.fullmatch(line)
@@ -147,7 +154,7 @@ def _decision(parts: list[_Part]) -> tuple[list[str], list[str], int]:
         return [], [], 0
     first, *rest = section.sentences
     if chosen := _CHOSEN.fullmatch(first):
-        return [chosen[1]], [*filter(None, [chosen[2]]), *rest], section.row
+        return [chosen[1].strip('".')], [*filter(None, [chosen[2]]), *rest], section.row
     return [first, *rest], [], section.row
 
 
