@@ -1,9 +1,11 @@
 import json
 import shutil
+import sqlite3
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from contextlib import closing, suppress
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import typer
@@ -16,6 +18,7 @@ from memex_v1.daemon.control import health
 from memex_v1.daemon.failures import recent
 from memex_v1.daemon.launcher import launcher_problem
 from memex_v1.errors import MemexError
+from memex_v1.guard import schema
 from memex_v1.home import state_folder
 from memex_v1.hosts.setup.diagnosis import diagnose
 from memex_v1.hosts.setup.finding import Finding
@@ -32,6 +35,7 @@ def doctor(name: AnyHost = None, as_json: AsJson = False, repo: Repo = HERE) -> 
     """Check that edits are guarded, and say what to mend.
 
     The proof is a stale edit, sent through the installed hook command in a scratch repository.
+    The MCP server is started and asked for its tools; trouble with it is only a warning.
     Exits with 1 if edits in any host that has memex's hooks are not guarded, or if none has them.
     """
     findings = list(_findings(chosen(name), repo, state_folder()))
@@ -66,7 +70,7 @@ def _findings(hosts: Sequence[Host], repo: Path, home: Path) -> Iterator[Finding
 
     problem = launcher_problem(home)  # asked before the proofs, whose hooks may mend it
     by_host = [finding for host in hosts for finding in diagnose(host, location, home)]
-    yield from by_host
+    yield from (_with_cause(finding, home) for finding in by_host)
     installed = [finding.host for finding in by_host if finding.check in ("hooks", "plugin")]
     if not installed:
         fix = " or ".join(f"`memex v1 install {host.name}`" for host in hosts)
@@ -78,6 +82,27 @@ def _findings(hosts: Sequence[Host], repo: Path, home: Path) -> Iterator[Finding
 
     yield _daemon(home)
     yield from _failures(home)
+
+
+def _with_cause(finding: Finding, home: Path) -> Finding:
+    """No restart or install mends a proof that failed on the state of a newer memex."""
+    file = home / schema.FILE
+    if (finding.check, finding.status) != ("proof", "fail") or not _is_too_new(file):
+        return finding
+    fix = (
+        f"Upgrade memex, which is {__version__} here. To stay on this version, run `memex v1 stop` "
+        f"and move {file} away, with its -wal and -shm files.\n"
+        "The guard then starts afresh, without its snapshots, its log and what `recover` offers."
+    )
+    return replace(finding, fix=fix)
+
+
+def _is_too_new(file: Path) -> bool:
+    address = f"{file.absolute().as_uri()}?mode=ro"
+    with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True)) as database:
+        [(version,)] = database.execute("PRAGMA user_version")
+        return bool(version > len(schema.MIGRATIONS))
+    return False
 
 
 def _mode(location: Location) -> Finding:

@@ -11,11 +11,11 @@ from typing import Annotated
 import typer
 
 from memex_v1.cli.terminal import say
-from memex_v1.daemon.launcher import windows_command
+from memex_v1.daemon.launcher import windows_command, windows_server
 from memex_v1.hosts.setup.changes import Change, FileChange
+from memex_v1.hosts.setup.document import encoding_of
 from memex_v1.hosts.setup.host import Host
 from memex_v1.hosts.setup.registry import HOSTS
-from memex_v1.hosts.setup.settings import encoding_of
 
 _NAMES = " or ".join(HOSTS)
 
@@ -39,7 +39,8 @@ def chosen(name: str | None) -> list[Host]:
 def on_this_machine(host: Host) -> Host:
     if os.name != "nt" or shutil.which("sh"):
         return host
-    return replace(host, command=windows_command(host.name))
+    mcp = replace(host.mcp, entry=host.mcp.entry | windows_server())
+    return replace(host, command=windows_command(host.name), mcp=mcp)
 
 
 def carry_out(changes: Sequence[Change], home: Path, dry_run: bool) -> None:

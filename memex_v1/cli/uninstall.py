@@ -6,9 +6,9 @@ from memex_v1.hosts.setup.install import plan_uninstall
 
 
 def uninstall(name: AnyHost = None, dry_run: DryRun = False, repo: Repo = HERE) -> None:
-    """Take memex's hooks out of this repository's settings.
+    """Take memex's hooks and MCP server out of this repository's settings.
 
-    That covers your own file and the shared one. Edits made since the install stay, and so does
+    That covers your own files and the shared ones. Edits made since the install stay, and so does
     what memex recorded.
     """
     location, home = worktree(repo), state_folder()

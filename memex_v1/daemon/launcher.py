@@ -1,6 +1,6 @@
-"""The script that every hook entry sources, which knows where memex is installed.
+"""The scripts that the hook and server entries source, which know where memex is installed.
 
-Entries stay the same on every machine and through upgrades because this one file takes the changes.
+Entries stay the same on every machine and through upgrades because these files take the changes.
 """
 
 import os
@@ -15,7 +15,7 @@ from memex_v1.daemon import client
 from memex_v1.errors import MemexError
 from memex_v1.home import make_private, state_folder
 
-_NAME = "hook.sh"
+_NAME, _SERVER_NAME = "hook.sh", "serve.sh"
 _CLIENT = Path(client.__file__)
 
 # Imported rather than run as a script: that uses the cached bytecode, and Python answers a missing
@@ -54,23 +54,38 @@ fi
 printf %s '{{"systemMessage": "{_GONE}"}}'
 """
 
+# The server starts in the user's project, whose modules and PYTHONPATH must not shadow memex's.
+_RUN_SERVER = ["-E", "-P", "-c", "from memex_v1.cli import main;main()", "serve"]
+
+# Where memex has moved, the entry goes on to the one on PATH.
+_SERVER_BODY = f"""
+if [ -x "$python" ] && [ -r "$folder/client.py" ]; then
+    exec "$python" {shlex.join(_RUN_SERVER)}
+fi
+"""
+
 
 def write_launcher(home: Path) -> None:
     """Points the launcher at this installation. No hook ever sees half of it."""
     values = {"python": sys.executable, "folder": _CLIENT.parent, "home": home.absolute()}
     settings = "".join(f"{name}={shlex.quote(str(value))}\n" for name, value in values.items())
-    script = os.fsencode(f"# Written by memex. Sourced with the host in $1.\n{settings}{_BODY}")
+    _write(home, _NAME, f"# Written by memex. Sourced with the host in $1.\n{settings}{_BODY}")
+    _write(home, _SERVER_NAME, f"# Written by memex. Sourced.\n{settings}{_SERVER_BODY}")
+
+
+def _write(home: Path, name: str, text: str) -> None:
+    script = os.fsencode(text)
     with suppress(OSError):
-        if (home / _NAME).read_bytes() == script:
+        if (home / name).read_bytes() == script:
             return
-    draft = home / f"{_NAME}.{os.getpid()}"
+    draft = home / f"{name}.{os.getpid()}"
     try:
         make_private(home)
         with open(draft, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
             file.write(script)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(home / _NAME)
+        draft.replace(home / name)
     except OSError as error:
         with suppress(OSError):
             draft.unlink()
@@ -106,6 +121,11 @@ def windows_command(host: str) -> str:
 
     arguments = list2cmdline([str(_CLIENT.parent), str(state_folder()), host])
     return f'{list2cmdline([sys.executable])} -I -S -c "{_RUN_CLIENT}" {arguments}'
+
+
+def windows_server() -> dict[str, object]:
+    """Likewise for the server's entry."""
+    return {"command": sys.executable, "args": _RUN_SERVER}
 
 
 def run_hook(home: Path, host: str) -> NoReturn:

@@ -1,6 +1,8 @@
 import json
 import re
+import sqlite3
 import sys
+from contextlib import closing
 
 import pytest
 
@@ -8,7 +10,7 @@ from memex_v1.daemon import failures
 from memex_v1.hosts import entry
 from memex_v1.hosts.codex.setup import CODEX as CODEX_HOST
 from memex_v1.hosts.setup import plugin
-from tests.cli.user import CLAUDE, CLAUDE_SHARED, CODEX
+from tests.cli.user import CLAUDE, CLAUDE_SERVERS, CLAUDE_SHARED, CODEX, CODEX_SERVERS
 
 
 @pytest.fixture
@@ -50,6 +52,7 @@ def test_claude_code_is_proved(claude_user):
     report = claude_user.doctor()
     assert {finding["status"] for finding in report["findings"]} == {"ok"}
     assert "was held" in report.one("proof", "ok")
+    assert re.search(r"lists \d+ tools", report.one("mcp-proof", "ok"))
     assert "pid" in report.one("daemon", "ok")
     assert "Stopped" in claude_user.memex("stop")
 
@@ -64,6 +67,7 @@ def test_the_plugin_alone_is_proved(user):
     user.write(user.home / ".claude/settings.json", {"enabledPlugins": {plugin.ID: True}})
     report = user.doctor()
     assert report["guarded"] and report.one("plugin", "ok") and report.one("proof", "ok")
+    assert "plugin" in report.one("mcp", "ok")
 
 
 def test_a_plugin_that_this_project_disables(user):
@@ -202,3 +206,50 @@ def test_a_config_that_lets_everything_pass_is_named(user):
     assert "lets every edit pass" in user.doctor().one("config", "fail")
     user.write(".memex/config.toml", "exclude = 1")
     assert "must be a list" in user.doctor().one("config", "warn")
+
+
+def test_state_from_a_newer_memex(claude_user):
+    with closing(sqlite3.connect(claude_user.state / "guard.db")) as database:
+        database.execute("PRAGMA user_version = 999")
+    said = claude_user.doctor().one("proof", "fail")
+    assert "`memex v1 stop` and move" in said and "v1 install" not in said
+    claude_user.memex("stop")
+    (claude_user.state / "guard.db").rename(claude_user.root / "guard.db")
+    assert claude_user.doctor()["guarded"]
+
+
+def test_edits_are_guarded_without_the_server(user):
+    user.memex("install", "claude", "--no-mcp")
+    report = user.doctor()
+    assert "memex v1 install claude" in report.one("mcp", "warn")
+    assert report["guarded"] and not report.of("mcp-proof")
+
+
+def test_a_server_that_does_not_start(claude_user):
+    claude_user.write(claude_user.state / "serve.sh", "exit 1\n")
+    report = claude_user.doctor()
+    assert report["guarded"] and "no tools" in report.one("mcp-proof", "warn")
+
+
+def test_an_altered_server_is_not_run(claude_user):
+    altered = {"command": "sh", "args": ["-c", "true > ran; exec memex serve"]}
+    claude_user.write(CLAUDE_SERVERS, {"mcpServers": {"memex": altered}})
+    assert "altered" in claude_user.doctor().one("mcp", "warn")
+    assert not (claude_user.repo / "ran").exists()
+
+
+def test_a_server_that_was_declined(claude_user):
+    claude_user.write(CLAUDE_SHARED, {"disabledMcpjsonServers": ["memex"]})
+    assert CLAUDE_SHARED in claude_user.doctor().one("mcp-switch", "warn")
+
+
+def test_a_server_that_is_switched_off_in_codex(codex_user):
+    table = (codex_user.repo / CODEX_SERVERS).read_text()
+    codex_user.write(CODEX_SERVERS, table + "enabled = false\n")
+    assert "enabled = false" in codex_user.doctor().one("mcp-switch", "warn")
+
+
+def test_a_new_worktree_has_claude_codes_server_only_inside_the_checkout(claude_user):
+    inside, outside = claude_user.worktree(claude_user.repo / "inside"), claude_user.worktree()
+    assert claude_user.doctor("--repo", inside).one("mcp", "ok")
+    assert "memex v1 install claude" in claude_user.doctor("--repo", outside).one("mcp", "warn")

@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from tests.cli.user import CLAUDE, CLAUDE_SHARED, CODEX
+from tests.cli.user import CLAUDE, CLAUDE_SERVERS, CLAUDE_SHARED, CODEX, CODEX_SERVERS
 
 THEIRS = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "make lint"}]}]}}
 each_host = pytest.mark.parametrize(("host", "file"), [("claude", CLAUDE), ("codex", CODEX)])
@@ -148,7 +148,7 @@ def test_a_tracked_file_is_not_excluded(user):
     user.write(CODEX, THEIRS)
     user.git("add", ".")
     user.memex("install", "codex")
-    assert "codex" not in (user.repo / ".git/info/exclude").read_text()
+    assert CODEX not in (user.repo / ".git/info/exclude").read_text()
 
 
 def test_shared_entries_are_the_personal_ones_and_show_in_git(user):
@@ -156,7 +156,7 @@ def test_shared_entries_are_the_personal_ones_and_show_in_git(user):
     user.memex("install", "claude")
     user.memex("install", "claude", "--shared")
     assert user.settings(CLAUDE_SHARED) == user.settings(CLAUDE)
-    assert user.git("--no-optional-locks", "status", "-s", "-uall") == f"?? {CLAUDE_SHARED}\n"
+    assert user.status() == {CLAUDE_SHARED, CLAUDE_SERVERS}
     user.memex("uninstall", "claude")
     assert user.files() == before
 
@@ -164,7 +164,7 @@ def test_shared_entries_are_the_personal_ones_and_show_in_git(user):
 def test_personal_codex_hooks_are_shared_later(user):
     user.memex("install", "codex")
     user.memex("install", "codex", "--shared")
-    assert user.git("status", "-s", "-uall") == f"?? {CODEX}\n"
+    assert user.status() == {CODEX, CODEX_SERVERS}
 
 
 @each_host

@@ -8,6 +8,7 @@ import sys
 CLAUDE = ".claude/settings.local.json"
 CLAUDE_SHARED = ".claude/settings.json"
 CODEX = ".codex/hooks.json"
+CLAUDE_SERVERS, CODEX_SERVERS = ".mcp.json", ".codex/config.toml"
 TOOLS = ["cat", "git", "head", "mkdir", "sh"]
 
 
@@ -57,6 +58,16 @@ class User:
 
     def settings(self, name):
         return json.loads((self.repo / name).read_bytes())
+
+    def status(self, **options):
+        """The paths that git reports."""
+        lines = self.git("--no-optional-locks", "status", "-s", "-uall", **options).splitlines()
+        return {line[3:] for line in lines}
+
+    def commit(self, name, content):
+        self.write(name, content)
+        self.git("add", name)
+        self.git("commit", "-m", f"Add {name}")
 
     def files(self, folder=None):
         """Everything in a folder, the git folder included, with content and mode."""

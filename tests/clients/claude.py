@@ -21,6 +21,10 @@ class ClaudeAgent(Agent):
     def shell(self, command):
         return self.call(tool("Bash", command=command))
 
+    def ask(self, name, **given):
+        """Call one of memex's tools."""
+        return self.call(tool(f"mcp__{self.client.server}__{name}", **given))
+
     def subagent(self, inherits=False, background=False):
         kind = "fork" if inherits else "general-purpose"
         task = {"description": "Part", "prompt": "Do a part.", "subagent_type": kind}
@@ -115,6 +119,7 @@ class Claude(Client):
         super().__init__(project)
         self.binary = client_binary("@anthropic-ai/claude-code-linux-*/claude")
         self.options = ["--permission-mode=acceptEdits", "--allowedTools=Bash,Grep"]
+        self.server = "memex"
         self.env = {
             "ANTHROPIC_API_KEY": "none",
             "ANTHROPIC_BASE_URL": self.model.url,
@@ -122,7 +127,13 @@ class Claude(Client):
             "CLAUDE_CODE_TMPDIR": project.env["TMPDIR"],
         }
 
+    def allow_server(self):
+        """As the user does at the prompt for a tool."""
+        self.options.append(f"--allowedTools=mcp__{self.server}")
+
     def add_plugin(self, folder):
+        if not (self.project.repo / ".mcp.json").exists():
+            self.server = "plugin_memex_memex"
         self.project.run(self.binary, "plugin", "marketplace", "add", folder)
         self.project.run(self.binary, "plugin", "install", "memex@memex-v1")
 

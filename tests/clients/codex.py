@@ -54,6 +54,10 @@ class CodexAgent(Agent):
     def shell(self, command, **given):
         return self.use("exec_command", {"cmd": command, **given})
 
+    def ask(self, name, **given):
+        """Call one of memex's tools."""
+        return self.use(f"mcp__memex__{name}", given)
+
     def use(self, name, given):
         if self._request.body["model"] == DIRECT_MODEL:
             return self.call(tool(name, given))
@@ -129,6 +133,10 @@ class Codex(Client):
         self.options = ["--dangerously-bypass-hook-trust", "--sandbox=danger-full-access"]
         config = _CONFIG.format(tokens=_CONTEXT_TOKENS, url=self.model.url, repo=project.repo)
         project.write(project.home / ".codex/config.toml", config)
+
+    def allow_server(self):
+        """Under a sandbox, Codex goes by each tool's annotations, and `exec` can ask no one."""
+        self.options[-1] = "--sandbox=workspace-write"
 
     def add_plugin(self, folder):
         self.project.run(self.binary, "plugin", "marketplace", "add", folder)

@@ -15,6 +15,7 @@ SYSTEM_PATH = "/usr/bin:/bin"
 class Project:
     def __init__(self, root):
         self.root, self.home, self.repo = root, root / "home", root / "repo"
+        self.variables = {}
         self.command = root / "bin/memex"
         for folder in (self.home, self.repo, self.command.parent, root / "tmp"):
             folder.mkdir()
@@ -29,7 +30,7 @@ class Project:
             "HOME": str(self.home),
             "PATH": f"{self.command.parent}{os.pathsep}{SYSTEM_PATH}",
             "TMPDIR": str(self.root / "tmp"),  # Codex makes no helpers in a home below this
-        }
+        } | self.variables
 
     def run(self, *command):
         done = subprocess.run(

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from memex_v1 import __version__
-from memex_v1.daemon.launcher import windows_command
+from memex_v1.daemon.launcher import windows_command, windows_server
 from memex_v1.hosts import entry
 from memex_v1.hosts.setup import plugin
 from memex_v1.hosts.setup.registry import HOSTS
@@ -37,6 +37,11 @@ def test_the_entries_that_codex_hashes_are_frozen():
 
 def test_the_command_for_windows_is_known_as_ours():
     assert entry.is_ours({"command": windows_command("codex")})
+    assert entry.is_our_server(windows_server())
+
+
+def test_the_servers_entry_holds_nothing_that_a_host_would_expand():
+    assert "${" not in json.dumps(entry.server())
 
 
 def test_the_plugin_file_has_every_host_event():
@@ -46,6 +51,7 @@ def test_the_plugin_file_has_every_host_event():
 
 def test_the_manifests_agree_with_the_package():
     manifest, market = load(".claude-plugin/plugin.json"), load(".claude-plugin/marketplace.json")
+    assert manifest["mcpServers"] == plugin.SERVERS
     assert manifest["version"] == __version__
     assert f"{manifest['name']}@{market['name']}" == plugin.ID
     assert [listed["name"] for listed in market["plugins"]] == [manifest["name"]]

@@ -10,14 +10,17 @@ from memex_v1.errors import MemexError
 from memex_v1.hosts import entry
 from memex_v1.hosts.entry import Json
 from memex_v1.hosts.setup import plugin
+from memex_v1.hosts.setup.document import UTF8, UTF8_BOM, UTF16
 from memex_v1.hosts.setup.finding import Finding
 from memex_v1.hosts.setup.host import Host
-from memex_v1.hosts.setup.settings import UTF8, UTF8_BOM, UTF16, Settings
+from memex_v1.hosts.setup.registration import Registration
+from memex_v1.hosts.setup.settings import Settings
 from memex_v1.repo.location import Location
 
 _EDITS = "Edit|Write|MultiEdit|NotebookEdit"
 _PERSONAL = ".claude/settings.local.json"
 _SHARED = ".claude/settings.json"
+_APPROVED, _DECLINED = "enabledMcpjsonServers", "disabledMcpjsonServers"
 _MANAGED = Path(
     {
         "darwin": "/Library/Application Support/ClaudeCode",
@@ -63,6 +66,35 @@ def _diagnose(location: Location, installs: Sequence[Settings]) -> Iterator[Find
         yield Finding("subdirectory", "warn", message, "memex v1 install claude")
 
 
+def _user_servers_file() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json")
+
+
+def _user_server(location: Location) -> object:
+    """From `claude mcp add`, for this project or else for all."""
+    try:
+        state = Settings.load(_user_servers_file())
+    except MemexError:
+        return None
+    local = state.at("projects", location.main.root.as_posix(), "mcpServers", entry.SERVER)
+    return local or state.at("mcpServers", entry.SERVER)
+
+
+def _diagnose_server(location: Location) -> Iterator[Finding]:
+    if CLAUDE.mcp.source(location) in (None, _user_servers_file()):  # these need no approval
+        return
+    loaded = list(layers(location))
+    if declined := next((s for s in loaded if s.lists(_DECLINED, entry.SERVER)), None):
+        fix = f'Remove "{entry.SERVER}" from "{_DECLINED}" in {declined.path}.'
+        yield Finding("mcp-switch", "warn", "The MCP server was declined.", fix)
+    elif not any(
+        settings.lists(_APPROVED, entry.SERVER) or settings.at("enableAllProjectMcpServers")
+        for settings in loaded
+    ):
+        message = "The MCP server is not approved, so Claude Code asks before it starts it."
+        yield Finding("mcp-switch", "warn", message, "memex v1 install claude")
+
+
 def _batch(call: Json, response: str) -> Json:
     fields = {key: call[key] for key in ("tool_name", "tool_input", "tool_use_id")}
     calls = [fields | {"tool_response": response}]
@@ -83,9 +115,18 @@ def _propose(path: Path, old: str, new: str) -> Json:
     return {"hook_event_name": "PreToolUse"} | call
 
 
-CLAUDE = Host(
+CLAUDE: Host = Host(
     name="claude",
     title="Claude Code",
+    mcp=Registration(
+        file=".mcp.json",
+        entry=entry.server(),
+        looks_above=True,
+        approval=_APPROVED,
+        user_file=_user_servers_file,
+        user_server=_user_server,
+        diagnose=_diagnose_server,
+    ),
     events={
         "SessionStart": None,
         "UserPromptSubmit": None,

@@ -7,20 +7,21 @@ the others without a word. memex reports on both gates and never opens one.
 import os
 import re
 import shutil
-import tomllib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 from uuid import uuid4
 
 from memex_v1 import __version__
 from memex_v1.errors import MemexError
 from memex_v1.hosts import entry
 from memex_v1.hosts.entry import Json
-from memex_v1.hosts.setup import files, plugin, rpc
+from memex_v1.hosts.setup import plugin, rpc
+from memex_v1.hosts.setup.document import UTF8
 from memex_v1.hosts.setup.finding import Finding
 from memex_v1.hosts.setup.host import Host
-from memex_v1.hosts.setup.settings import UTF8, Settings
+from memex_v1.hosts.setup.registration import Registration
+from memex_v1.hosts.setup.settings import Settings
+from memex_v1.hosts.setup.toml import Toml
 from memex_v1.repo.location import Location
 
 _FILE = ".codex/hooks.json"
@@ -33,13 +34,7 @@ def _codex_home() -> Path:
 
 def _config(folder: Path, *keys: str) -> Json:
     """A table of the `config.toml` in a folder, empty if there is none."""
-    path = folder / "config.toml"
-    try:
-        table: Any = tomllib.loads((files.read(path) or b"").decode("utf-8-sig"))
-    except ValueError as error:
-        raise MemexError(f"{path} is malformed: {error}. Codex needs it mended too.") from error
-    for key in keys:
-        table = table.get(key) if isinstance(table, dict) else None
+    table = Toml.load(folder / "config.toml").at(*keys)
     return table if isinstance(table, dict) else {}
 
 
@@ -143,6 +138,23 @@ def _skipped(count: int, state: str) -> Finding:
     return Finding("trust", "fail", f"Codex skips {count} of memex's hooks: {state}.", fix)
 
 
+def _user_server(location: Location) -> object:
+    """Codex merges it with the project's key by key, and may refuse to start on the mixture."""
+    try:
+        return _config(_codex_home(), "mcp_servers").get(entry.SERVER)
+    except MemexError:  # `doctor` reports it
+        return None
+
+
+def _diagnose_server(location: Location) -> Iterator[Finding]:
+    for folder in (location.root / ".codex", _codex_home()):  # the stronger first
+        if (enabled := _config(folder, "mcp_servers", entry.SERVER).get("enabled")) is False:
+            fix = f"Remove `enabled = false` from its table in {folder / 'config.toml'}."
+            yield Finding("mcp-switch", "warn", "The MCP server is switched off.", fix)
+        if enabled is not None:
+            return
+
+
 def _call(event: str, tool: str, command: str) -> Json:
     call = {"tool_name": tool, "tool_input": {"command": command}, "tool_use_id": f"exec-{uuid4()}"}
     return {"hook_event_name": event, "turn_id": "rehearsal"} | call
@@ -160,6 +172,14 @@ def _propose(path: Path, old: str, new: str) -> Json:
 CODEX: Host = Host(
     name="codex",
     title="Codex",
+    mcp=Registration(
+        file=".codex/config.toml",
+        table="mcp_servers",
+        entry=entry.server(env_vars=entry.STATE_VARIABLES),  # a server gets few others
+        user_file=lambda: _codex_home() / "config.toml",
+        user_server=_user_server,
+        diagnose=_diagnose_server,
+    ),
     # No matchers: a changed entry loses its trust, so these must cover every later need.
     events={
         "SessionStart": None,

@@ -1,4 +1,4 @@
-"""Put memex's hooks into a host's settings, take them out again, and tell whether they work.
+"""Put memex's hooks and MCP server into a host's settings, take them out, and tell if they work.
 
 Nothing here knows a particular host. Each host describes itself as a `host.Host`, and `registry`
 lists them.

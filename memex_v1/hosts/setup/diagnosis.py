@@ -8,10 +8,12 @@ from pathlib import Path
 from memex_v1.errors import MemexError
 from memex_v1.hosts import entry
 from memex_v1.hosts.setup import files, plugin
+from memex_v1.hosts.setup.document import mentions_memex
 from memex_v1.hosts.setup.finding import Finding
 from memex_v1.hosts.setup.host import Host
 from memex_v1.hosts.setup.rehearsal import STALE_LINE, rehearse
-from memex_v1.hosts.setup.settings import Settings, mentions_memex
+from memex_v1.hosts.setup.server_diagnosis import diagnose_server
+from memex_v1.hosts.setup.settings import Settings
 from memex_v1.repo.location import Location
 
 
@@ -49,6 +51,7 @@ def _examine(host: Host, location: Location, home: Path) -> Iterator[Finding]:
     commands = {found.handler["command"] for settings in installs for found in settings.entries()}
     if shutil.which("git") and (host.command in commands or not installs):
         yield _proof(host, host.command if installs else plugin.COMMAND, home)
+    yield from diagnose_server(host, location)
 
 
 def _entries(host: Host, location: Location, installs: Sequence[Settings]) -> Iterator[Finding]:

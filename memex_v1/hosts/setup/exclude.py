@@ -28,10 +28,10 @@ def not_excluding(content: bytes, name: str) -> bytes:
     return re.sub(rb"%s\r?\n/%s(\r?\n|\Z)" % (_COMMENT, re.escape(name.encode())), b"", content)
 
 
-def is_tracked(location: Location, name: str) -> bool:
+def is_tracked(location: Location, *names: str) -> bool:
     from memex_v1.repo.git import Git, GitError  # slow to import, and --help comes through here
 
     try:
-        return bool(Git(location).run("ls-files", "-z", "--", name))
+        return bool(Git(location).run("ls-files", "-z", "--", *names))
     except GitError:
         return False

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from memex_v1.hosts.entry import Events, Json
+from memex_v1.hosts.setup.document import Document, Encoding
 from memex_v1.hosts.setup.finding import Finding
-from memex_v1.hosts.setup.settings import Encoding, Settings
+from memex_v1.hosts.setup.registration import Registration
+from memex_v1.hosts.setup.settings import Settings
 from memex_v1.repo.location import Location
 
 
@@ -16,6 +18,7 @@ from memex_v1.repo.location import Location
 class Host:
     name: str  # on the command line and in the hook command
     title: str
+    mcp: Registration
 
     events: Events
     command: str
@@ -47,7 +50,7 @@ class Host:
             return []
         return [worktree.root / self.worktree_folder for worktree in location.worktrees()[1:]]
 
-    def unreadable(self, settings: Settings) -> str | None:
-        if settings.encoding in self.encodings:
+    def unreadable(self, document: Document, encodings: Sequence[Encoding] = ()) -> str | None:
+        if document.encoding in (encodings or self.encodings):
             return None
-        return f"{self.title} cannot read {settings.path}, which is {settings.encoding.title}."
+        return f"{self.title} cannot read {document.path}, which is {document.encoding.title}."

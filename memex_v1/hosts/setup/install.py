@@ -1,8 +1,11 @@
 """Plan an install or an uninstall. Planning only reads, so a refusal leaves everything as is."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import reduce
 from pathlib import Path
+from typing import Any
 
 from memex_v1.errors import MemexError
 from memex_v1.hosts import entry
@@ -10,42 +13,57 @@ from memex_v1.hosts.setup import exclude, files
 from memex_v1.hosts.setup.backups import Backup
 from memex_v1.hosts.setup.changes import Change, FileChange, MakeFolder, RemoveFolder
 from memex_v1.hosts.setup.host import Host
-from memex_v1.hosts.setup.settings import Settings, mentions_memex
+from memex_v1.hosts.setup.parts import Approval, Hooks, Part, Revision
+from memex_v1.hosts.setup.registration import Registration
 from memex_v1.repo.location import Location
 
-Groups = Mapping[str, entry.Json]
+Wish = tuple[Path, Part[Any], bool]  # a file, a part, and whether the file is to have it
 
 
 def settings_file(host: Host, location: Location, shared: bool) -> Path:
     return host.shared_file(location) if shared else location.main.root / host.personal_file
 
 
-def plan_install(host: Host, location: Location, home: Path, shared: bool) -> list[Change]:
+def plan_install(
+    host: Host, location: Location, home: Path, shared: bool, mcp: bool = True
+) -> list[Change]:
     path = settings_file(host, location, shared)
     if _is_global(host, path):
         raise MemexError(
             f"{path} is {host.title}'s settings for all your projects, and memex installs only "
             "into one. Run the command in the project's own repository, or pass --repo."
         )
-    changes: list[Change] = [*_make(path.parent)]
-    if path == location.main.root / host.personal_file:
-        if shared:
-            changes += _stop_excluding(host.personal_file, location, home)
-        elif not exclude.is_tracked(location.main, host.personal_file):
-            changes += _exclude(host.personal_file, location, home)
-    changes += _add_hooks(path, entry.groups(host.events, host.command), home)
+    folders = {path.parent: ""}
     for folder in host.worktree_folders(location):
-        changes += _make(folder, f"{host.title} needs it in a linked worktree")
-    return changes
+        folders[folder] = f"{host.title} needs it in a linked worktree"
+    wishes: list[Wish] = [(path, _hooks(host), True)]
+    if mcp:
+        wishes += _register(host.mcp, location, path, shared)
+    else:
+        wishes += _unregister(host.mcp, location, [path], shared)
+    folders |= {file.parent: folders.get(file.parent, "") for file, _, wanted in wishes if wanted}
+    changes: list[Change] = [made for place in folders.items() for made in _make(*place)]
+    edits = list(_revise(wishes, home))
+
+    hidden: dict[str, bool] = {}
+    if shared or not mcp:
+        hidden[host.mcp.file] = False
+    elif any(edit.before is None and edit.path != path for edit in edits):
+        hidden[host.mcp.file] = True  # a file that was there is its owner's to hide or commit
+    is_personal = path == location.main.root / host.personal_file
+    if is_personal and (shared or not exclude.is_tracked(location.main, host.personal_file)):
+        hidden[host.personal_file] = not shared
+    return [*changes, *_hide(hidden, location, home), *edits]
 
 
 def plan_uninstall(host: Host, location: Location, home: Path) -> list[Change]:
     paths = [path for path in host.project_files(location) if not _is_global(host, path)]
-    wanted = entry.groups(host.events, host.command)
-    edits = [change for path in paths for change in _remove_hooks(path, wanted, home)]
-    edits += _stop_excluding(host.personal_file, location, home)
-    gone = {edit.path for edit in edits if edit.after is None and not edit.path.is_symlink()}
-    parents = [path.parent for path in (*paths, exclude.exclude_file(location))]
+    wishes: list[Wish] = [(path, _hooks(host), False) for path in paths]
+    wishes += _unregister(host.mcp, location, paths, shared=True)
+    shown = dict.fromkeys([host.personal_file, host.mcp.file], False)
+    edits = [*_revise(wishes, home), *_hide(shown, location, home)]
+    gone = {edit.path for edit in edits if edit.verb == "remove" and not edit.path.is_symlink()}
+    parents = [path.parent for path in (*(w[0] for w in wishes), exclude.exclude_file(location))]
     return [
         *edits,
         *(
@@ -54,6 +72,51 @@ def plan_uninstall(host: Host, location: Location, home: Path) -> list[Change]:
             if folder.is_dir() and set(folder.iterdir()) <= gone and Backup(home, folder).made
         ),
     ]
+
+
+def _hooks(host: Host) -> Hooks:
+    return Hooks(entry.groups(host.events, host.command))
+
+
+def _register(
+    mcp: Registration, location: Location, settings: Path, shared: bool
+) -> Iterator[Wish]:
+    worktrees = [location] if shared else location.worktrees()
+    free = [worktree for worktree in worktrees if not mcp.obstacle(worktree, shared)]
+    yield from ((mcp.path(worktree), mcp.part, True) for worktree in free)
+    if shared and free:  # personal copies are no longer hidden, and would block a merge of the file
+        yield from _take_out(mcp, (w for w in location.worktrees() if not mcp.is_tracked(w)))
+    if mcp.approval and not any(map(mcp.namesake, worktrees)):  # approval goes by name alone
+        is_there = location in free or mcp.part.is_as_wanted(mcp.found(location))
+        yield settings, Approval(mcp.approval), is_there
+
+
+def _unregister(
+    mcp: Registration, location: Location, settings: Iterable[Path], shared: bool
+) -> Iterator[Wish]:
+    worktrees = location.worktrees()
+    ours = (w for w in worktrees if (shared and w == location) or not mcp.is_tracked(w))
+    yield from _take_out(mcp, ours)
+    with suppress(MemexError):  # a malformed file holds no server, and blocks nothing
+        if mcp.namesake(location):
+            return  # the approval is that one's
+    if mcp.approval:
+        yield from ((path, Approval(mcp.approval), False) for path in settings)
+
+
+def _take_out(mcp: Registration, worktrees: Iterable[Location]) -> Iterator[Wish]:
+    return ((mcp.path(w), mcp.part, False) for w in worktrees if not mcp.is_global(w))
+
+
+def _revise(wishes: Iterable[Wish], home: Path) -> Iterator[FileChange]:
+    """One change for each file, however many names it has. The first wish about a part holds."""
+    revisions: dict[Path, Revision] = {}
+    for path, part, wanted in wishes:
+        revision = revisions.setdefault(files.real(path), Revision(path))
+        if part not in (*revision.wanted, *revision.unwanted):
+            (revision.wanted if wanted else revision.unwanted).append(part)
+    for revision in revisions.values():
+        yield from revision.changes(home)
 
 
 def _is_global(host: Host, path: Path) -> bool:
@@ -67,49 +130,17 @@ def _make(folder: Path, purpose: str = "") -> Iterator[MakeFolder]:
         raise MemexError(f"{folder} should be a folder. Move it away and run the command again.")
 
 
-def _add_hooks(path: Path, wanted: Groups, home: Path) -> Iterator[FileChange]:
-    before = files.read(path)
-    after = Settings.parse(path, before).with_hooks(wanted).content
-    if after != before:
-        original = _without_hooks(path, before, wanted, home)
-        yield FileChange(path, before, after, original, "memex's hooks")
-
-
-def _remove_hooks(path: Path, wanted: Groups, home: Path) -> Iterator[FileChange]:
-    if not mentions_memex(path):  # then it may be malformed for all we care
-        return
-    before = files.read(path)
-    if (after := _without_hooks(path, before, wanted, home)) != before:
-        yield FileChange(path, before, after, after, "memex's hooks")
-
-
-def _without_hooks(path: Path, content: bytes | None, wanted: Groups, home: Path) -> bytes | None:
-    """The original bytes if only memex touched the file since, else the file less our entries."""
-    settings = Settings.parse(path, content)
-    if not settings.entries():
-        return content
-    backup = Backup(home, path)
-    original = Settings.parse(path, backup.original)
-    rest = settings.without_hooks(original)
-    if backup.original is not None:
-        untouched = original.with_hooks(wanted).without_hooks(original) == rest
-        return backup.original if untouched else rest.content
-    ours_to_remove = backup.made or not path.is_symlink()
-    return None if ours_to_remove and not rest.data else rest.content
-
-
-def _exclude(name: str, location: Location, home: Path) -> Iterator[Change]:
+def _hide(hidden: Mapping[str, bool], location: Location, home: Path) -> Iterator[Change]:
+    """Keep each name out of git, or no longer."""
     path = exclude.exclude_file(location)
     before = files.read(path)
-    if (after := exclude.excluding(before or b"", name)) != before:
+    after, purposes = before or b"", []
+    for name, hide in hidden.items():
+        last, after = after, (exclude.excluding if hide else exclude.not_excluding)(after, name)
+        if after != last:
+            purposes.append(f"keeps {name} out of git" if hide else f"no longer hides {name}")
+    if purposes:
         yield from _make(path.parent)
-        original = None if Backup(home, path).made else before
-        yield FileChange(path, before, after, original, f"keeps {name} out of git")
-
-
-def _stop_excluding(name: str, location: Location, home: Path) -> Iterator[FileChange]:
-    path = exclude.exclude_file(location)
-    before = files.read(path) or b""
-    if (rest := exclude.not_excluding(before, name)) != before:
-        original = None if Backup(home, path).made else rest
-        yield FileChange(path, before, rest or original, original, f"no longer hides {name}")
+        was_missing = before is None or Backup(home, path).made
+        original = None if was_missing else reduce(exclude.not_excluding, hidden, after)
+        yield FileChange(path, before, after or original, original, ", ".join(purposes))

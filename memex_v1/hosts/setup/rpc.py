@@ -5,6 +5,7 @@ import subprocess
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import IO
 
@@ -13,11 +14,15 @@ from memex_v1.hosts.entry import Json
 _PATIENCE = 10  # seconds
 
 
-def ask(command: Sequence[str], messages: Sequence[Json]) -> object:
+def ask(command: Sequence[str], messages: Sequence[Json], cwd: Path | None = None) -> object:
     """The result of the last message, or None if the program gives none in time."""
     try:
         server = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
+            command,
+            cwd=cwd,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
         )
     except OSError:
         return None

@@ -6,39 +6,13 @@ a list of handlers. Codex trusts a handler by its position, so nothing is ever p
 
 from __future__ import annotations
 
-import codecs
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
-from functools import cached_property
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
-from memex_v1.errors import MemexError
-from memex_v1.hosts.entry import Json, has_marker, is_ours
+from memex_v1.hosts.entry import Json, is_ours
 from memex_v1.hosts.setup import splice
-from memex_v1.hosts.setup.files import read
-
-
-class Encoding(NamedTuple):
-    title: str
-    codec: str
-    bom: bytes = b""
-
-    @property
-    def errors(self) -> str:
-        """The handler that carries bytes that are not text through unchanged."""
-        return "surrogateescape" if self.codec == "utf-8" else "surrogatepass"
-
-
-UTF8 = Encoding("UTF-8", "utf-8")
-UTF8_BOM = Encoding("UTF-8 with a byte-order mark", "utf-8", codecs.BOM_UTF8)
-UTF16 = Encoding("UTF-16", "utf-16-le", codecs.BOM_UTF16_LE)
-UTF16_BE = Encoding("big-endian UTF-16", "utf-16-be", codecs.BOM_UTF16_BE)
-
-
-def encoding_of(content: bytes) -> Encoding:
-    return next(e for e in (UTF8_BOM, UTF16, UTF16_BE, UTF8) if content.startswith(e.bom))
+from memex_v1.hosts.setup.document import Document, malformed
 
 
 class Entry(NamedTuple):
@@ -64,47 +38,7 @@ class Entry(NamedTuple):
         )
 
 
-@dataclass(frozen=True)
-class Settings:
-    path: Path
-    text: str
-    encoding: Encoding
-
-    @classmethod
-    def load(cls, path: Path) -> Settings:
-        return cls.parse(path, read(path))
-
-    @classmethod
-    def parse(cls, path: Path, content: bytes | None) -> Settings:
-        """Missing and blank files hold no settings. Malformed ones are refused."""
-        content = content or b""
-        encoding = encoding_of(content)
-        try:
-            text = content.removeprefix(encoding.bom).decode(encoding.codec, encoding.errors)
-            settings = cls(path, text if text.strip() else "{}" + (text or "\n"), encoding)
-            problem = _misshapen(settings.data)
-        except json.JSONDecodeError as error:
-            problem = _explain(error)
-        except UnicodeError:
-            problem = f"it starts as {encoding.title} and does not go on so"
-        except (RecursionError, ValueError):
-            problem = "a value is too deeply nested or too long"
-        if problem:
-            raise MemexError(
-                f"{path} is malformed: {problem}. memex left it as it is. "
-                "Mend the file or move it away, then run the command again."
-            )
-        return settings
-
-    @property
-    def content(self) -> bytes:
-        return self.encoding.bom + self.text.encode(self.encoding.codec, self.encoding.errors)
-
-    @cached_property
-    def data(self) -> Json:
-        data: Json = json.loads(self.text)
-        return data
-
+class Settings(Document):
     @property
     def hooks(self) -> Json:
         hooks: Json = self.data.get("hooks", {})
@@ -129,6 +63,32 @@ class Settings:
         for entry in reversed(self.entries()):
             settings = settings._without(entry)._tidied(entry.event, original)
         return settings
+
+    def with_member(self, table: str, name: str, value: Json) -> Self:
+        if table not in self.data:
+            return self._edited(splice.append(self.text, [], {name: value}, key=table))
+        return self._edited(splice.append(self.text, [table], value, key=name))
+
+    def without_member(self, table: str, name: str, original: Self) -> Self:
+        return self._edited(splice.remove(self.text, [table, name]))._pruned(table, original)
+
+    def with_item(self, key: str, item: str) -> Self:
+        """With an item in a top-level list, which is made if need be."""
+        if key not in self.data:
+            return self._edited(splice.append(self.text, [], [item], key=key))
+        if not isinstance(items := self.data[key], list):
+            raise malformed(self.path, f'"{key}" should be a list')
+        return self if item in items else self._edited(splice.append(self.text, [key], item))
+
+    def without_item(self, key: str, item: str, original: Self) -> Self:
+        """Without that item, unless `original` has it too."""
+        if not self.lists(key, item) or original.lists(key, item):
+            return self
+        rest = self._edited(splice.remove(self.text, [key, self.data[key].index(item)]))
+        return rest._pruned(key, original)
+
+    def lists(self, key: str, item: str) -> bool:
+        return item in _listed(self.data.get(key))
 
     def _with_hook(self, event: str, group: Json) -> Settings:
         if "hooks" not in self.data:
@@ -156,26 +116,29 @@ class Settings:
         settings = self
         if not settings.hooks[event] and original.hooks.get(event) != []:
             settings = settings._without_key("hooks", event)
-        if not settings.hooks and "hooks" not in original.data:
-            settings = settings._without_key("hooks")
-        return settings
+        return settings._pruned("hooks", original)
 
-    def _without_key(self, *place: str) -> Settings:
+    def _pruned(self, key: str, original: Settings) -> Self:
+        return self if self.data[key] or key in original.data else self._without_key(key)
+
+    def _without_key(self, *place: str) -> Self:
         if splice.count(self.text, place) > 1:  # its duplicate would come into force
             return self
         return self._edited(splice.remove(self.text, place))
 
-    def _edited(self, text: str) -> Settings:
-        return replace(self, text=text)
+    def _decoded(self) -> Json:
+        data: Json = json.loads(self.text)
+        return data
 
-
-def mentions_memex(path: Path) -> bool:
-    """Whether a file, which may be malformed, seems to hold an entry of memex's."""
-    try:
-        content = read(path) or b""
-    except MemexError:
-        return False
-    return has_marker(content.decode(encoding_of(content).codec, "replace"))
+    def _checked(self) -> Self:
+        settings = self if self.text.strip() else self._edited("{}" + (self.text or "\n"))
+        try:
+            problem = _misshapen(settings.data)
+        except json.JSONDecodeError as error:
+            problem = _explain(error)
+        if problem:
+            raise malformed(self.path, problem)
+        return settings
 
 
 def _entries(hooks: Json) -> Iterator[Entry]:
@@ -203,8 +166,6 @@ def _misshapen(data: object) -> str | None:
 
 def _explain(error: json.JSONDecodeError) -> str:
     before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
-    if "\0" in error.doc[:4]:
-        return "it is not UTF-8, nor UTF-16 with a byte-order mark"
     if after.startswith(("//", "/*", "#")):
         cause = "JSON allows no comments"
     elif before.endswith(",") and after.startswith(("}", "]")):

@@ -1,0 +1,156 @@
+"""What memex puts in settings files, and how a file gains and loses any mix of it in one change."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import reduce
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+from memex_v1.hosts import entry
+from memex_v1.hosts.entry import SERVER, Json
+from memex_v1.hosts.setup import files
+from memex_v1.hosts.setup.backups import Backup
+from memex_v1.hosts.setup.changes import FileChange
+from memex_v1.hosts.setup.document import Document, malformed, mentions_memex
+from memex_v1.hosts.setup.settings import Settings
+from memex_v1.hosts.setup.toml import Toml
+
+D = TypeVar("D", bound=Document)
+
+
+class Part(Protocol[D]):
+    @property
+    def title(self) -> str: ...
+
+    def marks(self, document: D) -> bool:
+        """Whether the document holds this part, and so is known to have been touched by memex."""
+
+    def added(self, document: D) -> D: ...
+
+    def removed(self, document: D, original: D) -> D: ...
+
+
+@dataclass(frozen=True)
+class Hooks:
+    groups: Mapping[str, Json]
+    title = "memex's hooks"
+
+    def marks(self, document: Settings) -> bool:
+        return bool(document.entries())
+
+    def added(self, document: Settings) -> Settings:
+        return document.with_hooks(self.groups)
+
+    def removed(self, document: Settings, original: Settings) -> Settings:
+        return document.without_hooks(original)
+
+
+@dataclass(frozen=True)
+class Server:
+    table: str
+    wanted: Json
+    title = "memex's MCP server"
+
+    def found(self, document: Document) -> object:
+        """The server that has memex's name, whoever's it is."""
+        if not isinstance(servers := document.data.get(self.table, {}), dict):
+            raise malformed(document.path, f'"{self.table}" should map names to servers')
+        return servers.get(SERVER)
+
+    def is_as_wanted(self, found: object) -> bool:
+        """Its owner may add settings, and pass more variables."""
+        if not isinstance(found, dict):
+            return False
+        passed = found.get("env_vars")
+        return all(found.get(key) == self.wanted[key] for key in ("command", "args")) and all(
+            isinstance(passed, list) and name in passed for name in self.wanted.get("env_vars", ())
+        )
+
+    def marks(self, document: Document) -> bool:
+        return entry.is_our_server(document.at(self.table, SERVER))
+
+    def added(self, document: Document) -> Document:
+        if self.is_as_wanted(self.found(document)):
+            return document
+        rest = self.removed(document, document)
+        if self.found(rest) is not None:
+            return document  # someone else's
+        return rest.with_member(self.table, SERVER, self.wanted)
+
+    def removed(self, document: Document, original: Document) -> Document:
+        if not self.marks(document):
+            return document
+        return document.without_member(self.table, SERVER, original)
+
+
+@dataclass(frozen=True)
+class Approval:
+    """The server's name in a list of those that the host may start. It permits no tool call."""
+
+    key: str
+    title = "approval to start its MCP server"
+
+    def marks(self, document: Settings) -> bool:
+        return False  # the host writes the same when the user approves
+
+    def added(self, document: Settings) -> Settings:
+        return document.with_item(self.key, SERVER)
+
+    def removed(self, document: Settings, original: Settings) -> Settings:
+        return document.without_item(self.key, SERVER, original)
+
+
+@dataclass(frozen=True)
+class Revision:
+    """The parts that one file is to have, and those that it is not."""
+
+    path: Path
+    wanted: list[Part[Any]] = field(default_factory=list)
+    unwanted: list[Part[Any]] = field(default_factory=list)
+
+    def changes(self, home: Path) -> Iterator[FileChange]:
+        if not (self.wanted or mentions_memex(self.path)):  # then it may be malformed
+            return
+        before = files.read(self.path)
+        original = self._original(before, Backup(home, self.path))
+        document, bare = parse(self.path, before), parse(self.path, original)
+        revised, titles = document, []
+        for part in (*self.unwanted, *self.wanted):
+            last = revised
+            revised = part.added(last) if part in self.wanted else part.removed(last, bare)
+            if revised != last:
+                titles.append(part.title)
+        after = revised.content if self.wanted else original
+        if titles and after != before:
+            yield FileChange(self.path, before, after, original, ", ".join(titles))
+
+    def _original(self, content: bytes | None, backup: Backup) -> bytes | None:
+        """The original bytes if only memex touched the file since, else the file less our parts."""
+        parts = [*self.wanted, *self.unwanted]
+        document = parse(self.path, content)
+        if not any(part.marks(document) for part in parts):
+            return content
+        original = parse(self.path, backup.original)
+        rest = _without(parts, document, original)
+        if backup.original is not None:
+            # Of the parts, only those that are there have left their trace on the layout.
+            there = [part for part in parts if part.removed(document, original) != document]
+            installed = reduce(lambda so_far, part: part.added(so_far), there, original)
+            untouched = _without(parts, installed, original) == rest
+            return backup.original if untouched else rest.content
+        is_empty = not (rest.data or rest.text.strip("{} \t\r\n"))  # no comment either
+        return None if is_empty and (backup.made or not self.path.is_symlink()) else rest.content
+
+
+def parse(path: Path, content: bytes | None) -> Document:
+    return (Toml if path.suffix == ".toml" else Settings).parse(path, content)
+
+
+def load(path: Path) -> Document:
+    return parse(path, files.read(path))
+
+
+def _without(parts: Sequence[Part[Any]], document: Document, original: Document) -> Document:
+    return reduce(lambda so_far, part: part.removed(so_far, original), parts, document)

@@ -1,0 +1,89 @@
+"""Where a host looks for MCP servers, and what stands under memex's name there.
+
+Hosts read a project's servers from the worktree that a session runs in, and have no personal file
+for them. So a personal install writes the file of every worktree, except where git tracks it: that
+one is the team's, and takes `--shared`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from memex_v1.hosts import entry
+from memex_v1.hosts.entry import Json
+from memex_v1.hosts.setup import exclude, files, parts
+from memex_v1.hosts.setup.document import UTF8, UTF8_BOM, Encoding
+from memex_v1.hosts.setup.finding import Finding
+from memex_v1.repo.location import Location
+
+
+class Obstacle(NamedTuple):
+    cause: str
+    fix: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Registration:
+    file: str  # in each worktree; JSON or TOML, and it may be the file that has the hooks
+    table: str = "mcpServers"
+    entry: Json
+    looks_above: bool = False  # the host also reads it in the folders around a worktree
+    approval: str | None = None  # a list, beside the hooks, of the servers that may start
+    encodings: Sequence[Encoding] = (UTF8, UTF8_BOM)
+
+    user_file: Callable[[], Path]  # the user's global servers, which memex only reads
+    user_server: Callable[[Location], object]  # what that file has under memex's name
+    diagnose: Callable[[Location], Iterable[Finding]] = lambda location: ()  # the host's own gates
+
+    @property
+    def part(self) -> parts.Server:
+        return parts.Server(self.table, self.entry)
+
+    def path(self, worktree: Location) -> Path:
+        return worktree.root / self.file
+
+    def found(self, worktree: Location) -> object:
+        return self.part.found(parts.load(self.path(worktree)))
+
+    def is_global(self, worktree: Location) -> bool:
+        return files.real(self.path(worktree)) == files.real(self.user_file())
+
+    def is_tracked(self, worktree: Location) -> bool:
+        """The file, or the one that it links to."""
+        names, real = [self.file], files.real(self.path(worktree))
+        if real.is_relative_to(worktree.root):
+            names.append(str(real.relative_to(worktree.root)))
+        return exclude.is_tracked(worktree, *names)
+
+    def namesake(self, worktree: Location) -> Path | None:
+        """The file in which someone else's server has memex's name."""
+        found = {self.path(worktree): self.found(worktree)}
+        found[self.user_file()] = self.user_server(worktree)
+        theirs = (p for p, s in found.items() if s is not None and not entry.is_our_server(s))
+        return next(theirs, None)
+
+    def obstacle(self, worktree: Location, shared: bool) -> Obstacle | None:
+        """Why `install` leaves this worktree's file alone."""
+        path = self.path(worktree)
+        if namesake := self.namesake(worktree):
+            cause = f'{namesake} has another server named "{entry.SERVER}"'
+            return Obstacle(cause, "Rename or remove that one, then install again.")
+        if self.is_global(worktree):
+            return Obstacle(f"{path} holds the servers of all your projects", "Use the plugin.")
+        if not shared and self.is_tracked(worktree):
+            fix = "Install with --shared to add it for the team, or use the plugin."
+            return Obstacle(f"git tracks {path}", fix)
+        return None
+
+    def source(self, worktree: Location) -> Path | None:
+        """The file from which a session in this worktree gets memex's server, if any."""
+        folders = [worktree.root, *(worktree.root.parents if self.looks_above else ())]
+        for path in (folder / self.file for folder in folders):
+            if (found := self.part.found(parts.load(path))) is not None:
+                break
+        else:
+            path, found = self.user_file(), self.user_server(worktree)
+        return path if self.part.is_as_wanted(found) and not self.namesake(worktree) else None

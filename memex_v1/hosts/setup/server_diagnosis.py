@@ -1,0 +1,59 @@
+"""Tell whether a host gets memex's MCP tools. Edits are guarded without them, so nothing fails."""
+
+from collections.abc import Iterator
+
+from memex_v1 import __version__
+from memex_v1.errors import MemexError
+from memex_v1.hosts.entry import Json
+from memex_v1.hosts.setup import parts, rpc
+from memex_v1.hosts.setup.finding import Finding
+from memex_v1.hosts.setup.host import Host
+from memex_v1.repo.location import Location
+
+_HELLO = {
+    "protocolVersion": "2025-06-18",
+    "capabilities": {},
+    "clientInfo": {"name": "memex-doctor", "version": __version__},
+}
+_LIST_TOOLS: list[Json] = [
+    {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": _HELLO},
+    {"jsonrpc": "2.0", "method": "notifications/initialized"},
+    {"jsonrpc": "2.0", "id": 2, "method": "tools/list"},
+]
+
+
+def diagnose_server(host: Host, location: Location) -> Iterator[Finding]:
+    try:
+        yield (registered := _registered(host, location))
+        if registered.status == "ok":
+            yield from host.mcp.diagnose(location)
+            yield _proof(host, location)
+    except MemexError as error:
+        yield Finding("mcp", "warn", str(error))
+
+
+def _registered(host: Host, location: Location) -> Finding:
+    mcp, path = host.mcp, host.mcp.path(location)
+    if problem := host.unreadable(parts.load(path), mcp.encodings):
+        return Finding("mcp", "warn", problem, "Save it as UTF-8.")
+    if source := mcp.source(location):
+        return Finding("mcp", "ok", f"The MCP server is registered in {source}.")
+    if mcp.found(location) is None and not mcp.namesake(location) and host.has_plugin(location):
+        return Finding("mcp", "ok", "The plugin supplies the MCP server.")
+    if obstacle := mcp.obstacle(location, shared=False):
+        message = f"The MCP server is not registered, as {obstacle.cause}."
+        return Finding("mcp", "warn", message, obstacle.fix)
+    message = f"The MCP server is missing or altered in {path}."
+    return Finding("mcp", "warn", message, f"memex v1 install {host.name}")
+
+
+def _proof(host: Host, location: Location) -> Finding:
+    """Runs memex's own entry, which the registered one equals, without what was added to that."""
+    command = [host.mcp.entry["command"], *host.mcp.entry["args"]]
+    match rpc.ask(command, _LIST_TOOLS, cwd=location.root):
+        case {"tools": [_, *_] as tools}:
+            return Finding(
+                "mcp-proof", "ok", f"The MCP server starts and lists {len(tools)} tools."
+            )
+    fix = f"memex v1 install {host.name}. If that does not help, `memex serve` shows the cause."
+    return Finding("mcp-proof", "warn", "The MCP server's command listed no tools.", fix)
