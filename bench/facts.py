@@ -43,6 +43,7 @@ class Pair:
 
 _CONFLICT_RULES: dict[str, Callable[[Pair], bool]] = {
     "similarity < 0.4": lambda pair: similarity(pair.one, pair.other) < 0.4,
+    "shared terms < 0.4": lambda pair: similarity(pair.one, pair.other) ** 2 < 0.4,
     "memex": lambda pair: disagree(pair.one, pair.other),
 }
 

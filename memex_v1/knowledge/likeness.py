@@ -51,18 +51,22 @@ _SPELLED = {word: f"{n}" for n, word in enumerate(_NUMBERS, 2)} | {
     **dict.fromkeys(["daily", "nightly", "every day"], "1 day"),
     **dict.fromkeys(["weekly", "every week"], "1 week"),
     # What the stemmer does not join:
-    **{"sent": "send", "built": "build", "written": "write", "held": "hold", "thrown": "throw"},
-    **{"configuration": "config", "db": "database", "authentication": "auth"},
+    "sent": "send",
+    "built": "build",
+    "written": "write",
+    "held": "hold",
+    "thrown": "throw",
+    "configuration": "config",
+    "db": "database",
+    "authentication": "auth",
 }
 _SPELLING = re.compile(rf"(?i)\b(?:{'|'.join(_SPELLED)})\b")
+_MILLISECONDS = {"ms millisecond": 1, "s sec second": 1e3, "min minute": 6e4, "h hr hour": 36e5}
+_MILLISECONDS |= {"d day": 864e5, "week": 6048e5, "month": 2592e6, "year": 31536e6}
+_BYTES = {"byte": 1.0, "kb kib": 2**10, "mb mib": 2**20, "gb gib": 2**30}
 _UNITS = {
     name: (dimension, size)
-    for dimension, sizes in {
-        "time": {"ms millisecond": 1, "s sec second": 1e3, "min minute": 6e4, "h hr hour": 36e5}
-        | {"d day": 864e5, "week": 6048e5, "month": 2592e6, "year": 31536e6},
-        "size": {"byte": 1, "kb kib": 2**10, "mb mib": 2**20, "gb gib": 2**30},
-        "share": {"% percent": 1},
-    }.items()
+    for dimension, sizes in {"time": _MILLISECONDS, "size": _BYTES, "%": {"% percent": 1.0}}.items()
     for names, size in sizes.items()
     for name in names.split()
 }
@@ -219,7 +223,7 @@ def _claim(text: str) -> _Claim:
     denials = [(_content(subject), _content(denied)) for subject, denied in stances if denied]
     text = "; ".join(clause for clause, denied in stances if not denied)
     said = _content(_AMOUNT.sub(" ", text))
-    names = Terms(_content(" ".join(name[1] or name[0] for name in _NAME.finditer(text))))
+    names = Terms(said).intersection(terms(" ".join(n[1] or n[0] for n in _NAME.finditer(text))))
     phrases = [*said, *map(" ".join, pairwise(said))]
     sides = frozenset(side for phrase in phrases for side in _options().get(phrase, ()))
     return _Claim(

@@ -62,7 +62,7 @@ _SCANNERS = {
         ),
         "php": _scanner(rf"{_SLASHES}|#(?!\[)[^\n]*", _HEREDOC, _DOUBLE, _SINGLE),
         "python toml": _scanner(_HASH, _TRIPLE, _TRIPLE.replace('"', "'"), _DOUBLE, _SINGLE),
-        "ruby": _scanner(rf"{_HASH}|\n=begin.*?(?:\n=end|\Z)", _HEREDOC, _DOUBLE, _SINGLE),
+        "ruby": _scanner(rf"{_HASH}|\n=begin.*?(?=\n=end|\Z)", _HEREDOC, _DOUBLE, _SINGLE),
         "rust": _scanner(
             _SLASHES, r'r(?P<end>#{0,8})".*?(?:"(?P=end)|\Z)', _LONG_DOUBLE, _CHARACTER
         ),

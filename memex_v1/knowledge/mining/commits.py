@@ -11,7 +11,7 @@ from memex_v1.knowledge.mining.mined import TEXT_LENGTH, Mined, sentences, state
 
 _READ = 8000  # characters; what follows is a log or a list of squashed commits
 _MOST = 5
-_EXPLAINED = 12  # words of prose that amount to a reason
+_EXPLAINED = 3  # words of prose that amount to a reason
 
 
 def _any(*patterns: str) -> re.Pattern[str]:
@@ -61,6 +61,7 @@ _POLICY = _any(
     r"\b(?:must (?:never|always|not)|(?:callers|clients|code|handlers|users) must)\b",
     r"^(?-i:Never|Always) |^we (?:now |will )?(?:use|keep|store) .* (?:instead of|rather than) ",
     r"\b(?:instead of|rather than) .{1,120} (?:because|so that|to avoid) ",
+    r"^(?:decided|chose|opted) |^we (?:now |will )?(?:use|keep|store) .{1,120} (?:because|since) ",
     r"^(?:instead of|rather than) [^,]+, (?:we )?(?:use|rewrite|keep|store)\b",
 )
 

@@ -53,7 +53,7 @@ def joined(parts: Iterable[str], length: int) -> str:
 
 def names_in(*texts: str) -> tuple[str, ...]:
     """What is quoted as code or spelled like it. Whether it exists is for the caller to find."""
-    names = {}
+    names: dict[str, None] = {}
     for quoted, bare in _TOKEN.findall(_URL.sub(" ", " ".join(texts))):
         name = (quoted or bare).partition("(")[0].removeprefix("./").rstrip(".:-")
         if _NAME.fullmatch(name) and (

@@ -22,6 +22,7 @@ from memex_v1.knowledge.mining.mined import (
 _READ = 60_000
 _LINE = 2000
 _SENTENCES = 3
+_DEEPEST = 9  # the level of a label that stands alone on its line
 
 _FOLDER = re.compile(
     r"(?:^|[-_. ])(?:adrs?|madr)$|^(?:(?:architectur\w+|arch|design|tech\w*)[-_ ])?"
@@ -42,6 +43,8 @@ _FIELD = re.compile(
     r"(?i)[-*|: ]*(title|status|state|date|revdate|decision|context|rationale|superseded[-_ ]by)"
     r" ?[:|]+ ?(.*)"
 )
+_LABEL = re.compile(r"[\w ]+::|Consequences:")
+_BOLD_FIELD = re.compile(r"^\*\*(Status|Date)\*\* +(?=\w)")
 _COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\(([^()]*)\)")
 _ITEM = re.compile(r"(?:[-*+]|\d+[.)]) +")
@@ -55,7 +58,7 @@ _STATUS = re.compile(
     r"|accepted|approved|adopted|implemented|decided)\b"
 )
 _Y_STATEMENT = re.compile(r"(?i)\b(we (?:have )?decided .{3,600}?),? ((?:in order )?to achieve .*)")
-_CHOSEN = re.compile(r"(?i)chosen option:? (.*?)(?:,? because\b:? ?(.*))?")
+_CHOSEN = re.compile(r"(?i)chosen option:? (.*?)(?:,? because:?| (because .*))?")
 _DATE = re.compile(r"\d{4}[-/.]\d\d[-/.]\d\d|\d\d? [A-Z]\w+ \d{4}|[A-Z][a-z]+ \d\d?, \d{4}")
 _DATE_FORMS = "%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%d %B %Y", "%d %b %Y", "%B %d, %Y", "%b %d, %Y"
 
@@ -99,16 +102,21 @@ def in_record(text: str) -> Mined | None:
 
 
 def _parts(text: str) -> list[_Part]:
-    parts = [section := _Part("", 0)]
+    """A section without text of its own takes that of its first subsection."""
+    parts = [_Part("", 0)]
+    within = parts[:]
     for row, level, line in _lines(text):
-        if named := _FIELD.fullmatch(line):
+        named = _FIELD.fullmatch(line)
+        if named and named[2]:
             parts.append(_Part(named[1], row, lines=[named[2].strip("|\"' ")]))
-        elif level:
-            parts.append(section := _Part(line.rstrip(":"), row, level))
-        elif item := _ITEM.match(line):
-            section.lines += ["", line[item.end() :]]
+        elif level or named or _LABEL.fullmatch(line):
+            level = level or _DEEPEST
+            parts.append(_Part(named[1] if named else line.rstrip(":"), row, level))
+            within = [p for p in within if 0 < p.level < level and not any(p.lines)] + parts[-1:]
         else:
-            section.lines.append(line)
+            item = _ITEM.match(line)
+            for part in within:
+                part.lines += ["", line[item.end() :]] if item else [line]
     return parts
 
 
@@ -118,29 +126,32 @@ def _lines(text: str) -> Iterator[tuple[int, int, str]]:
     lines = [line[:_LINE].strip() for line in text.split("\n")]
     if lines[0] == "---" and "---" in lines[1:]:
         lines[lines.index("---", 1)] = ""  # or the front matter's end would underline a heading
-    fenced, underlines = False, []
+    fenced = False
+    levels: dict[str, int] = {}  # by the order in which underlines appear
     for row, (line, below) in enumerate(zip(lines, [*lines[1:], ""], strict=True)):
         fenced ^= bool(_FENCE.match(line)) and not _UNDERLINE.fullmatch(line)
         if fenced or _FENCE.match(line) or _UNDERLINE.fullmatch(line) or line.startswith(".. "):
             continue
+        line = _BOLD_FIELD.sub(r"\1: ", line)
         line = line.replace("**", "").replace("``", "`").removeprefix("> ")
         if heading := _HEADING.fullmatch(line):
             yield row, len(heading[1]), heading[2].strip("#= ")
         elif line and _UNDERLINE.fullmatch(below):
-            underlines.append(below[0])
-            yield row, underlines.index(below[0]) + 1, line
+            yield row, levels.setdefault(below[0], len(levels) + 1), line
         else:
             yield row, 0, line
 
 
 def _named(parts: list[_Part], name: str) -> _Part | None:
     pattern = re.compile(rf"(?i)[\d. ]*(?:{name})")
-    return next((part for part in parts if pattern.fullmatch(part.name) and any(part.lines)), None)
+    return next((part for part in parts if pattern.fullmatch(part.name) and part.sentences), None)
 
 
 def _title(parts: list[_Part]) -> str:
-    named = _named(parts, "title")
-    title = named.sentences[0] if named else next((part.name for part in parts if part.level), "")
+    first = next((part for part in parts if part.level or part.name.lower() == "title"), parts[0])
+    title = " ".join(first.sentences[:1]) if first.name.lower() == "title" else first.name
+    if title.lower() in ("status", "context", "decision"):
+        return ""
     return joined([_NUMBER.sub("", title)], TEXT_LENGTH // 2).rstrip(".")
 
 
@@ -150,18 +161,19 @@ def _decision(parts: list[_Part]) -> tuple[list[str], list[str], int]:
         if statement := _Y_STATEMENT.search(" ".join(part.sentences)):
             return sentences(statement[1]), sentences(statement[2]), part.row
     section = _named(parts, "(?:the )?(?:decisions?|outcome)(?: outcome)?")
+    section = section or _named(parts, "proposal|(?:proposed |chosen )?solution")
     if section is None:
         return [], [], 0
     first, *rest = section.sentences
     if chosen := _CHOSEN.fullmatch(first):
-        return [chosen[1].strip('".')], [*filter(None, [chosen[2]]), *rest], section.row
+        return [chosen[1].strip('".,')], [*filter(None, [chosen[2]]), *rest], section.row
     return [first, *rest], [], section.row
 
 
 def _ended(parts: list[_Part]) -> str | None:
     """Why it no longer holds, or None if it never came to hold."""
     status = _named(parts, "stat(us|e)")
-    said = " ".join(status.lines) if status else ""
+    said = " ".join(status.lines)[:_LINE] if status else ""
     if successor := _named(parts, "superseded.by"):
         said += f" superseded by {successor.lines[0]}"
     found = {word.lastgroup: word for word in _STATUS.finditer(said)}
