@@ -8,7 +8,7 @@ import pytest
 from memex_v1.hosts import entry
 from memex_v1.hosts.setup.parts import load
 from memex_v1.hosts.setup.registry import HOSTS
-from tests.cli.user import CLAUDE, CLAUDE_SERVERS
+from tests.cli.user import CLAUDE, CLAUDE_SERVERS, CODEX_SERVERS
 
 APPROVED = "enabledMcpjsonServers"
 LISTS = {
@@ -143,9 +143,20 @@ def test_a_list_that_the_host_cannot_read_is_named(user, host, file):
     assert "which is UTF-16" in user.memex("install", host)
 
 
+@pytest.mark.parametrize("is_global", [False, True])
+def test_codex_waits_for_the_server_unless_the_user_chose_how_long(user, is_global):
+    grace, file = "mcp_optional_startup_grace_ms", user.repo / CODEX_SERVERS
+    user.memex("install", "codex")
+    assert load(file).at(grace) == 10_000
+    user.memex("uninstall")
+    user.write(user.home / CODEX_SERVERS if is_global else file, f"{grace} = 0\n")
+    user.memex("install", "codex")
+    assert load(file).at(grace) == (None if is_global else 0)
+
+
 def test_later_servers_survive_uninstall_without_the_state_folder(user):
     user.memex("install", "codex")
-    file = user.repo / HOSTS["codex"].mcp.file
+    file = user.repo / CODEX_SERVERS
     user.write(file, file.read_text() + listing("codex", "db"))
     shutil.rmtree(user.state)
     user.memex("uninstall")

@@ -141,6 +141,7 @@ class Codex(Client):
     def add_plugin(self, folder):
         self.project.run(self.binary, "plugin", "marketplace", "add", folder)
         self.project.run(self.binary, "plugin", "add", "memex@memex-v1")
+        self.options.insert(0, "--config=mcp_optional_startup_grace_ms=10000")  # no plugin can
 
 
 def _item(part):

@@ -38,9 +38,15 @@ FORMS = {
     **{f"TOML, {name}": (CODEX, content) for name, content in saved(TOML).items()},
     "no servers": (CLAUDE, b'{ "mcpServers" : { } }'),
     "only a comment": (CODEX, b"# later"),
+    "a schema": (CODEX, b"#:schema ./codex.json\n[tui]\n"),
     "dotted keys": (CODEX, b'mcp_servers.db.command = "db"\n'),
     "a lookalike in a string": (CODEX, b'note = """\n[mcp_servers.memex]\n"""\n'),
 }
+
+
+@pytest.fixture(autouse=True)
+def no_global_settings(tmp_path, monkeypatch):
+    monkeypatch.setenv("CODEX_HOME", str(tmp_path / "codex"))
 
 
 def revise(home, path, wanted=(), unwanted=()):
@@ -58,11 +64,12 @@ def toml(text):
 def test_adding_then_removing_gives_back_the_same_bytes(tmp_path, host, content):
     home, file, server = tmp_path / "state", tmp_path / Path(host.mcp.file).name, host.mcp.part
     file.write_bytes(content)
-    revise(home, file, [server])
+    parts = [server, *host.mcp.beside]
+    revise(home, file, parts)
     assert server.found(load(file)) == host.mcp.entry
     assert load(file).encoding == parse(file, content).encoding
-    assert revise(home, file, [server]) == []
-    revise(home, file, unwanted=[server])
+    assert revise(home, file, parts) == []
+    revise(home, file, unwanted=parts)
     assert file.read_bytes() == content
 
 

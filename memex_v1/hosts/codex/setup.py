@@ -19,12 +19,16 @@ from memex_v1.hosts.setup import plugin, rpc
 from memex_v1.hosts.setup.document import UTF8
 from memex_v1.hosts.setup.finding import Finding
 from memex_v1.hosts.setup.host import Host
+from memex_v1.hosts.setup.parts import Default
 from memex_v1.hosts.setup.registration import Registration
 from memex_v1.hosts.setup.settings import Settings
 from memex_v1.hosts.setup.toml import Toml
 from memex_v1.repo.location import Location
 
 _FILE = ".codex/hooks.json"
+# Codex asks the model without the tools of a server that takes over a second to start, as memex's
+# does. The other way to make it wait, `required = true`, would end the session where memex is gone.
+_GRACE, _GRACE_MS = "mcp_optional_startup_grace_ms", 10_000
 _REVIEW = 'Start `codex` here and trust memex\'s hooks at "Hooks need review".'
 
 
@@ -39,10 +43,7 @@ def _config(folder: Path, *keys: str) -> Json:
 
 
 def _has_plugin(location: Location) -> bool:
-    try:
-        return bool(_config(_codex_home(), "plugins", plugin.ID).get("enabled"))
-    except MemexError:  # no concern of someone who has memex only in another host
-        return False
+    return bool(_global("plugins", plugin.ID, "enabled"))
 
 
 def _diagnose(location: Location, installs: Sequence[Settings]) -> Iterator[Finding]:
@@ -138,11 +139,10 @@ def _skipped(count: int, state: str) -> Finding:
     return Finding("trust", "fail", f"Codex skips {count} of memex's hooks: {state}.", fix)
 
 
-def _user_server(location: Location) -> object:
-    """Codex merges it with the project's key by key, and may refuse to start on the mixture."""
+def _global(*keys: str) -> object:
     try:
-        return _config(_codex_home(), "mcp_servers").get(entry.SERVER)
-    except MemexError:  # `doctor` reports it
+        return Toml.load(_codex_home() / "config.toml").at(*keys)
+    except MemexError:  # no concern of someone who has memex only in another host
         return None
 
 
@@ -176,8 +176,12 @@ CODEX: Host = Host(
         file=".codex/config.toml",
         table="mcp_servers",
         entry=entry.server(env_vars=entry.STATE_VARIABLES),  # a server gets few others
+        beside=[
+            Default("time for it to start", _GRACE, _GRACE_MS, lambda: _global(_GRACE) is not None)
+        ],
         user_file=lambda: _codex_home() / "config.toml",
-        user_server=_user_server,
+        # Codex merges it with the project's key by key, so a namesake would spoil both.
+        user_server=lambda location: _global("mcp_servers", entry.SERVER),
         diagnose=_diagnose_server,
     ),
     # No matchers: a changed entry loses its trust, so these must cover every later need.

@@ -83,9 +83,10 @@ def _register(
 ) -> Iterator[Wish]:
     worktrees = [location] if shared else location.worktrees()
     free = [worktree for worktree in worktrees if not mcp.obstacle(worktree, shared)]
-    yield from ((mcp.path(worktree), mcp.part, True) for worktree in free)
+    yield from _server_wishes(mcp, free, True)
     if shared and free:  # personal copies are no longer hidden, and would block a merge of the file
-        yield from _take_out(mcp, (w for w in location.worktrees() if not mcp.is_tracked(w)))
+        copies = (w for w in location.worktrees() if not mcp.is_tracked(w))
+        yield from _server_wishes(mcp, copies, False)
     if mcp.approval and not any(map(mcp.namesake, worktrees)):  # approval goes by name alone
         is_there = location in free or mcp.part.is_as_wanted(mcp.found(location))
         yield settings, Approval(mcp.approval), is_there
@@ -96,7 +97,7 @@ def _unregister(
 ) -> Iterator[Wish]:
     worktrees = location.worktrees()
     ours = (w for w in worktrees if (shared and w == location) or not mcp.is_tracked(w))
-    yield from _take_out(mcp, ours)
+    yield from _server_wishes(mcp, ours, False)
     with suppress(MemexError):  # a malformed file holds no server, and blocks nothing
         if mcp.namesake(location):
             return  # the approval is that one's
@@ -104,8 +105,9 @@ def _unregister(
         yield from ((path, Approval(mcp.approval), False) for path in settings)
 
 
-def _take_out(mcp: Registration, worktrees: Iterable[Location]) -> Iterator[Wish]:
-    return ((mcp.path(w), mcp.part, False) for w in worktrees if not mcp.is_global(w))
+def _server_wishes(mcp: Registration, worktrees: Iterable[Location], wanted: bool) -> list[Wish]:
+    paths = [mcp.path(worktree) for worktree in worktrees if not mcp.is_global(worktree)]
+    return [(path, part, wanted) for path in paths for part in (mcp.part, *mcp.beside)]
 
 
 def _revise(wishes: Iterable[Wish], home: Path) -> Iterator[FileChange]:

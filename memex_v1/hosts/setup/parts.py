@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from pathlib import Path
@@ -100,6 +100,28 @@ class Approval:
 
     def removed(self, document: Settings, original: Settings) -> Settings:
         return document.without_item(self.key, SERVER, original)
+
+
+@dataclass(frozen=True)
+class Default:
+    """A top-level number in a TOML file, which gives way to any that the user has chosen."""
+
+    title: str
+    key: str
+    value: int
+    is_set_globally: Callable[[], bool]
+    _COMMENT = "# added by memex, for its MCP server"
+
+    def marks(self, document: Toml) -> bool:
+        return self._COMMENT in document.text
+
+    def added(self, document: Toml) -> Toml:
+        if self.key in document.data or self.is_set_globally():
+            return document
+        return document.with_pair(f"{self.key} = {self.value}  {self._COMMENT}")
+
+    def removed(self, document: Toml, original: Toml) -> Toml:
+        return document.without_pair(self._COMMENT)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from memex_v1.hosts import entry
 from memex_v1.hosts.entry import Json
@@ -30,6 +30,7 @@ class Registration:
     file: str  # in each worktree; JSON or TOML, and it may be the file that has the hooks
     table: str = "mcpServers"
     entry: Json
+    beside: Sequence[parts.Part[Any]] = ()  # what else the server needs in that file
     looks_above: bool = False  # the host also reads it in the folders around a worktree
     approval: str | None = None  # a list, beside the hooks, of the servers that may start
     encodings: Sequence[Encoding] = (UTF8, UTF8_BOM)

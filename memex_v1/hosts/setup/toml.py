@@ -20,7 +20,7 @@ _LINE = re.compile(r".*\n|.+")
 
 class Toml(Document):
     def with_member(self, table: str, name: str, value: Json) -> Self:
-        newline = "\r\n" if "\r\n" in self.text else "\n"
+        newline = self._newline
         # Strings and lists of them are spelled as in JSON.
         pairs = (f"{key} = {json.dumps(item, ensure_ascii=False)}" for key, item in value.items())
         block = newline.join([f"[{table}.{name}]", *pairs])
@@ -52,6 +52,20 @@ class Toml(Document):
         if within and not self.text.endswith("\n"):
             text = text.removesuffix("\n").removesuffix("\r")
         return self._verified(text, table, name, None)
+
+    def with_pair(self, pair: str) -> Self:
+        """Above all tables, where top-level keys have to be, but below a `#:schema` line."""
+        at = self.text.find("\n") + 1 if self.text.startswith("#:") else 0
+        return self._edited(self.text[:at] + pair + self._newline + self.text[at:])
+
+    def without_pair(self, comment: str) -> Self:
+        """Without the pair that ends in this comment."""
+        kept = (s for s in _statements(self.text) if not s.rstrip().endswith(comment))
+        return self._edited("".join(kept))
+
+    @property
+    def _newline(self) -> str:
+        return "\r\n" if "\r\n" in self.text else "\n"
 
     def _verified(self, text: str, table: str, name: str, value: Json | None) -> Self:
         edited = self._edited(text)
