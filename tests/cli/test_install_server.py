@@ -72,6 +72,14 @@ def test_a_tracked_list_takes_shared(user, host, file):
     assert user.status() == set()
 
 
+def test_a_list_that_one_branch_tracks_costs_the_others_nothing(user):
+    linked = user.worktree()
+    user.commit(CLAUDE_SERVERS, listing("claude", "db"))
+    user.memex("install", "claude")
+    assert has_server("claude", linked) and user.settings(CLAUDE)[APPROVED] == ["memex"]
+    assert user.status() == user.status(cwd=linked) == set()
+
+
 def test_a_link_to_a_tracked_list_is_left_alone(user):
     user.commit("servers.json", listing("claude", "db"))
     (user.repo / CLAUDE_SERVERS).symlink_to("servers.json")

@@ -33,18 +33,13 @@ def plan_install(
             f"{path} is {host.title}'s settings for all your projects, and memex installs only "
             "into one. Run the command in the project's own repository, or pass --repo."
         )
-    folders = {path.parent: ""}
-    for folder in host.worktree_folders(location):
-        folders[folder] = f"{host.title} needs it in a linked worktree"
     wishes: list[Wish] = [(path, _hooks(host), True)]
     if mcp:
         wishes += _register(host.mcp, location, path, shared)
     else:
         wishes += _unregister(host.mcp, location, [path], shared)
-    folders |= {file.parent: folders.get(file.parent, "") for file, _, wanted in wishes if wanted}
-    changes: list[Change] = [made for place in folders.items() for made in _make(*place)]
+    folders = list(_make_folders(host, location, wishes))
     edits = list(_revise(wishes, home))
-
     hidden: dict[str, bool] = {}
     if shared or not mcp:
         hidden[host.mcp.file] = False
@@ -53,7 +48,7 @@ def plan_install(
     is_personal = path == location.main.root / host.personal_file
     if is_personal and (shared or not exclude.is_tracked(location.main, host.personal_file)):
         hidden[host.personal_file] = not shared
-    return [*changes, *_hide(hidden, location, home), *edits]
+    return [*folders, *_hide(hidden, location, home), *edits]
 
 
 def plan_uninstall(host: Host, location: Location, home: Path) -> list[Change]:
@@ -88,7 +83,7 @@ def _register(
         copies = (w for w in location.worktrees() if not mcp.is_tracked(w))
         yield from _server_wishes(mcp, copies, False)
     if mcp.approval and not any(map(mcp.namesake, worktrees)):  # approval goes by name alone
-        is_there = location in free or mcp.part.is_as_wanted(mcp.found(location))
+        is_there = bool(free) or any(mcp.part.is_as_wanted(mcp.found(w)) for w in worktrees)
         yield settings, Approval(mcp.approval), is_there
 
 
@@ -123,6 +118,14 @@ def _revise(wishes: Iterable[Wish], home: Path) -> Iterator[FileChange]:
 
 def _is_global(host: Host, path: Path) -> bool:
     return files.real(path) == files.real(host.user_file())
+
+
+def _make_folders(host: Host, location: Location, wishes: Iterable[Wish]) -> Iterator[MakeFolder]:
+    purposes = {path.parent: "" for path, _, wanted in wishes if wanted}
+    for folder in host.worktree_folders(location):
+        purposes[folder] = f"{host.title} needs it in a linked worktree"
+    for folder, purpose in purposes.items():
+        yield from _make(folder, purpose)
 
 
 def _make(folder: Path, purpose: str = "") -> Iterator[MakeFolder]:
