@@ -22,7 +22,16 @@ _V1_COMMANDS = lazy_group(
     "demo",
 )
 
+_COMMANDS = lazy_group(
+    "init",
+    "serve",
+    "watch",
+    "list",
+    "remove",
+)
+
 app = typer.Typer(
+    cls=_COMMANDS,
     help="Hold a coding agent's edit when the code that it rests on has changed.",
     epilog="Start with `memex v1 demo`, then `memex v1 install claude` or `codex`.",
     no_args_is_help=True,

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from memex_v1.cli.options import HERE, AsJson, Repo, worktree
-from memex_v1.cli.records import blank, counted
+from memex_v1.cli.records import blank
 from memex_v1.cli.terminal import complain, say
+from memex_v1.code import quoting
 from memex_v1.errors import MemexError
-from memex_v1.guard import quoting
 
 if TYPE_CHECKING:
     from memex_v1.guard.inspection import Clash, Report
@@ -54,5 +54,5 @@ def _paragraph(clash: Clash) -> str:
 def _conclusion(report: Report) -> str:
     if not report.against:
         return "There is no upstream branch or other worktree. Name a branch with --against."
-    found = counted(len(report.findings), "use") if report.findings else "No use"
+    found = quoting.counted(len(report.findings), "use") if report.findings else "No use"
     return f"{found} would break in a merge with {', '.join(map(quoting.name, report.against))}."

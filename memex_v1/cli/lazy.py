@@ -8,7 +8,10 @@ from typer.core import TyperGroup
 
 
 def lazy_group(*names: str) -> type[TyperGroup]:
-    """Each name is a module of this package, with a command or a group of that name in it."""
+    """Each name is a module of this package, with a command or a group of that name in it.
+
+    Where Python has taken the name, an underscore follows it.
+    """
 
     # Typer has moved click's context and command types between releases, hence the `Any`.
     class LazyGroup(TyperGroup):
@@ -18,11 +21,12 @@ def lazy_group(*names: str) -> type[TyperGroup]:
         def get_command(self, ctx: Any, cmd_name: str) -> Any:
             if cmd_name not in names:
                 return super().get_command(ctx, cmd_name)
-            found = getattr(import_module(f"{__package__}.{cmd_name}"), cmd_name)
+            module = import_module(f"{__package__}.{cmd_name}")
+            found = getattr(module, f"{cmd_name}_", None) or getattr(module, cmd_name)
             if isinstance(found, typer.Typer):
                 return typer.main.get_command(found)
             single = typer.Typer(add_completion=False, rich_markup_mode=None)
-            single.command()(found)
+            single.command(cmd_name)(found)
             return typer.main.get_command(single)
 
     return LazyGroup

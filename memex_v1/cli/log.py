@@ -10,12 +10,13 @@ import typer
 
 from memex_v1 import limits
 from memex_v1.cli.options import HERE, AsJson, Repo, UnusedRepo, worktree
-from memex_v1.cli.records import counted, local_time, records
+from memex_v1.cli.records import local_time, records
 from memex_v1.cli.terminal import say
+from memex_v1.code import quoting
 from memex_v1.errors import MemexError
 from memex_v1.guard import log as verdicts
-from memex_v1.guard import quoting
 from memex_v1.guard.events import AgentId
+from memex_v1.guard.naming import agent_name
 
 
 class Label(StrEnum):
@@ -66,7 +67,7 @@ def headline(id: int, entry: verdicts.Entry) -> str:
     remarks = [entry.mode] * (entry.mode != "live") + [entry.label] * bool(entry.label)
     verdict = entry.verdict + "".join(f", {remark}" for remark in remarks)
     subject = entry.command or ", ".join(map(quoting.name, entry.files[:3]))
-    agent = quoting.agent(AgentId(entry.host, entry.session, entry.subagent))
+    agent = agent_name(AgentId(entry.host, entry.session, entry.subagent))
     return f"#{id}  {local_time(entry.time)}  {verdict}: {subject}  ({agent})"
 
 
@@ -112,7 +113,9 @@ def summary(days: Days = 7, as_json: AsJson = False, repo: Repo = HERE) -> None:
         say(json.dumps({"days": days, **report}, indent=2))
         return
     total = sum(found["total"] for found in counts.values())
-    say(f"{counted(total, 'verdict')} in {root} in the last {counted(days, 'day')}.")
+    say(
+        f"{quoting.counted(total, 'verdict')} in {root} in the last {quoting.counted(days, 'day')}."
+    )
     for verdict, title in (("hold", "Held"), ("advise", "Advised")) if total else ():
         found = counts[verdict]
         labels = ", ".join(f"{found[key]} {key}" for key in (*Label, "unlabelled"))

@@ -6,10 +6,10 @@ from typing import Annotated
 import typer
 
 from memex_v1.cli.options import HERE, AsJson, Repo, worktree
-from memex_v1.cli.records import counted, local_time, records
+from memex_v1.cli.records import local_time, records
 from memex_v1.cli.terminal import say
+from memex_v1.code import quoting
 from memex_v1.errors import MemexError
-from memex_v1.guard import quoting
 from memex_v1.guard.copies import Copies, Rescued
 from memex_v1.repo.location import locate
 
@@ -52,7 +52,7 @@ def _list(kept: list[Rescued], root: Path, as_json: bool) -> None:
     if as_json:
         return say(json.dumps([copy._asdict() for copy in kept], indent=2))
     for copy in kept:
-        size = counted(copy.size, "byte") + ("" if copy.exact else ", without its secrets")
+        size = quoting.counted(copy.size, "byte") + ("" if copy.exact else ", without its secrets")
         when, path = local_time(copy.time), quoting.name(copy.path)
         path += "" if copy.worktree == str(root) else f" in {copy.worktree}"
         say(f"#{copy.id}  {when}  {path} ({size}), before {copy.cause}")

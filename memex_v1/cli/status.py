@@ -7,11 +7,13 @@ import typer
 
 from memex_v1.cli.log import headline
 from memex_v1.cli.options import HERE, Repo, worktree
-from memex_v1.cli.records import counted, records
+from memex_v1.cli.records import records
 from memex_v1.cli.terminal import redraw, say
+from memex_v1.code import quoting
 from memex_v1.daemon.control import health
 from memex_v1.errors import MemexError
-from memex_v1.guard import log, quoting
+from memex_v1.guard import log
+from memex_v1.guard.naming import agent_name
 from memex_v1.home import state_folder
 from memex_v1.repo.database import Database
 from memex_v1.repo.location import Location
@@ -62,8 +64,8 @@ def _report(location: Location, database: Database) -> Iterator[str]:
         for activity in found:
             branch = quoting.name(worktrees[activity.worktree].branch) or "a detached HEAD"
             minutes = int(time.time() - activity.active) // 60
-            when = f"{counted(minutes, 'minute')} ago" if minutes > 0 else "just now"
-            yield f"\n{quoting.agent(activity.agent)}, {when}, on {branch} in {activity.worktree}"
+            when = f"{quoting.counted(minutes, 'minute')} ago" if minutes > 0 else "just now"
+            yield f"\n{agent_name(activity.agent)}, {when}, on {branch} in {activity.worktree}"
             yield from _listed("read", list(map(quoting.name, activity.read)))
             yield from _listed("edited", list(map(quoting.name, activity.edited)))
             yield from _listed("stale", activity.stale)
@@ -89,5 +91,4 @@ def _daemon() -> str:
 
 def _listed(title: str, items: Sequence[str]) -> Iterator[str]:
     if items:
-        more = f", and {len(items) - _LISTED} more" if len(items) > _LISTED else ""
-        yield f"  {title + ':':8}{', '.join(items[:_LISTED])}{more}"
+        yield f"  {title + ':':8}{quoting.listed(items, _LISTED)}"

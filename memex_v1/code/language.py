@@ -257,9 +257,9 @@ class Language:
         """The module that `origin` imports as `name`, where only the module can tell its name."""
         return None
 
-    def may_offer(self, name: str, text: str) -> bool:
+    def may_offer(self, name: str, path: str, files: Files) -> bool:
         """Whether a file of a module may have a member `name`. If not, it need not be parsed."""
-        return not self.packages or name in text
+        return not self.packages or name in files.text(path)
 
     def neighbours(self, name: str, origin: str, files: Files) -> Iterable[str]:
         """The files that may define `name` for `origin` without an import."""

@@ -34,15 +34,15 @@ class _Binding(NamedTuple):
 
 
 @dataclass(slots=True)
-class _Scope:
-    outer: _Scope | None
+class Scope:
+    outer: Scope | None
     names: dict[str, list[_Binding]] = field(default_factory=dict)
 
     def bind(self, name: str, binding: _Binding) -> None:
         self.names.setdefault(name, []).append(binding)
 
-    def find(self, name: str, at: int) -> tuple[_Binding, _Scope] | None:
-        scope: _Scope | None = self
+    def find(self, name: str, at: int) -> tuple[_Binding, Scope] | None:
+        scope: Scope | None = self
         while scope:
             if held := [b for b in scope.names.get(name, ()) if b.since <= at]:
                 return max(held), scope
@@ -64,7 +64,7 @@ class _Scope:
 
 def find_references(tree: Tree, rows: Rows) -> list[Reference]:
     """Those in `rows`, and perhaps more: only whole definitions that lie elsewhere are left out."""
-    walk = _Walk(tree)
+    walk = _every_name(tree)
     walk.skipped.update(
         node.id
         for definition in tree.definitions
@@ -77,14 +77,14 @@ def find_references(tree: Tree, rows: Rows) -> list[Reference]:
 
 def find_locals(tree: Tree) -> set[str]:
     """The names of all parameters, variables and inner functions."""
-    walk = _Walk(tree)
+    walk = _every_name(tree)
     walk.run()
     return {name for scope in walk.entered for name in scope.names}
 
 
 def find_declarations(tree: Tree, rows: Rows) -> Rows:
     """Where the local names that `rows` use are declared, with their values and bodies."""
-    walk, declarations = _Walk(tree), 0
+    walk, declarations = _every_name(tree), 0
     walk.run()
     for reference, scope, at in walk.uses:
         local = scope.find(reference.chain[0], at) if reference.rows & rows else None
@@ -98,8 +98,12 @@ def _row_at(tree: Tree, byte: int) -> int:
     return (tree.root.descendant_for_byte_range(byte, byte + 1) or tree.root).start_point.row
 
 
-class _Walk:
-    def __init__(self, tree: Tree) -> None:
+def _every_name(tree: Tree) -> Walk:
+    return Walk(tree, match_uses(tree.language, tree.root))
+
+
+class Walk:
+    def __init__(self, tree: Tree, matches: list[Captures]) -> None:
         self.root, self.language = tree.root, tree.language
         self.scopes: set[int] = set()
         self.skipped: set[int] = set()
@@ -114,13 +118,15 @@ class _Walk:
         self.callees: dict[int, Node] = {}  # with their calls
         self.qualifiers: set[int] = set()
         self.unshadowed: set[int] = set()  # by their first bytes
-        self.entered: list[_Scope] = []
-        self.uses: list[tuple[Reference, _Scope, int]] = []
-        for captures in match_uses(self.language, self.root):
+        self.entered: list[Scope] = []
+        self.uses: list[tuple[Reference, Scope, int]] = []
+        for captures in matches:
             self._note(captures)
         self._note_definitions(tree)
 
     def _note(self, captures: Captures) -> None:
+        if "call" in captures:
+            return
         self.scopes.update(node.id for node in captures.get("scope", ()))
         self.skipped.update(node.id for node in captures.get("skip", ()))
         self.qualifiers.update(node.id for node in captures.get("qualifier", ()))
@@ -162,29 +168,26 @@ class _Walk:
                     self.declared[node.id] = [name for name in names if name.id in self.locals]
 
     def run(self) -> list[Reference]:
-        stack = [(self.root, _Scope(None), "")]
+        stack = [(self.root, Scope(None), "")]
         while stack:
             node, scope, owner = stack.pop()
             owner = self.owners.get(node.id, owner)
             for name in self.declared.get(node.id, ()):
                 scope.bind(text_of(name), self._binding(name)._replace(end=node.end_byte))
             if node.id in self.scopes:
-                self.entered.append(scope := _Scope(scope))
+                self.entered.append(scope := Scope(scope))
             stack += [(child, scope, owner) for child in self._visit(node, scope, owner)][::-1]
-        found = []
-        for reference, scope, at in self.uses:
-            local = scope.find(reference.chain[0], at)
-            if local and at in self.unshadowed and not local[0].imported:
-                found.append(reference)
-                continue
-            if local and len(reference.chain) == 1 and not local[0].imported:
-                continue
-            chain = scope.expand(reference.chain, at)
-            if chain[0] != LITERAL:
-                found.append(reference._replace(chain=chain))
-        return found
+        meant = ((use, self.meaning(use.chain, scope, at)) for use, scope, at in self.uses)
+        return [use._replace(chain=chain) for use, chain in meant if chain and chain[0] != LITERAL]
 
-    def _visit(self, node: Node, scope: _Scope, owner: str) -> list[Node]:
+    def meaning(self, chain: Chain, scope: Scope, at: int) -> Chain:
+        """`chain` without local names; nothing if it is only one of those."""
+        local = scope.find(chain[0], at)
+        if local and not local[0].imported and (at in self.unshadowed or len(chain) == 1):
+            return chain if at in self.unshadowed else ()
+        return scope.expand(chain, at)
+
+    def _visit(self, node: Node, scope: Scope, owner: str) -> list[Node]:
         """Note what `node` binds or uses, and return the children that are still to be visited."""
         language, kind = self.language, node.type
         if node.id in self.implied:
@@ -221,7 +224,7 @@ class _Walk:
             self.callees[(select(node, language.through[kind]) or node).id] = call
         return node.named_children
 
-    def _use(self, node: Node, chain: Chain, scope: _Scope, owner: str) -> None:
+    def _use(self, node: Node, chain: Chain, scope: Scope, owner: str) -> None:
         if chain[-1].startswith("<"):
             return  # `self` alone names nothing
         start, end = node.start_point.row, end_row(node)
@@ -233,7 +236,7 @@ class _Walk:
         reference = Reference(chain, owner, start, end, bool(call), node.id in self.qualifiers)
         self.uses.append((reference, scope, node.start_byte))
 
-    def _import(self, node: Node, scope: _Scope, owner: str) -> bool:
+    def _import(self, node: Node, scope: Scope, owner: str) -> bool:
         """An import rests on the existence of what it names, and on nothing more."""
         imports = list(self.language.imports(node))
         for name, target, place in imports:
@@ -245,7 +248,7 @@ class _Walk:
                 self.uses.append((reference, scope, -1))
         return bool(imports)
 
-    def _parameters(self, node: Node, scope: _Scope, owner: str) -> None:
+    def _parameters(self, node: Node, scope: Scope, owner: str) -> None:
         for pattern, declared, _, passing in self.language.parameters(node):
             if pattern:
                 many = passing in ("rest", "options")
@@ -261,7 +264,7 @@ class _Walk:
         since = 0 if local.id in self.hoisted else binding.since
         return binding._replace(since=since, end=binding.since)
 
-    def _bind(self, pattern: Node, scope: _Scope, binding: _Binding, owner: str) -> None:
+    def _bind(self, pattern: Node, scope: Scope, binding: _Binding, owner: str) -> None:
         if pattern.type in self.language.patterns:
             for part, steps in self.language.unpack(pattern):
                 chain = binding.chain if part.byte_range == pattern.byte_range else (UNKNOWN,)

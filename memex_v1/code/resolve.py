@@ -225,7 +225,7 @@ class Resolver:
     def _in_module(self, module: Module, name: str, language: Language) -> Trail:
         missed = Trail(Nowhere.ABSENT)
         for path in module.paths:
-            if not language.may_offer(name, self.files.text(path)):
+            if not language.may_offer(name, path, self.files):
                 continue
             find = self._defined_in if language.packages else self._in_file
             trail = find(path, language.export + name)

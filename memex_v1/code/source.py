@@ -15,6 +15,7 @@ from hashlib import blake2b
 
 from memex_v1 import limits
 from memex_v1.code import notebook, secrets
+from memex_v1.code.calls import Reach, find_reach
 from memex_v1.code.definitions import Tree
 from memex_v1.code.language import Language
 from memex_v1.code.languages import DATA, language_named, language_of
@@ -118,14 +119,14 @@ class Source:
             self._outline = self._find_outline()
         return self._outline
 
-    def _find_outline(self) -> Outline:
+    def _find_outline(self, tree: Tree | None = None) -> Outline:
         language = self._parser
         if language is None:
             return Outline()
         if (scanned := self._scan(language)) is not None:
             return scanned
         try:
-            tree = Tree(language, self.text)
+            tree = tree or Tree(language, self.text)
             if not tree.root.has_error and "\n<<<<<<<" not in self.text:
                 return Outline(tree.symbols.values())
             lines = self.lines
@@ -182,6 +183,18 @@ class Source:
             return [reference for reference in found if reference.rows & rows]
         except RecursionError:  # a chain of calls or operators that is thousands long
             return []
+
+    def reach(self) -> Reach:
+        """All that it calls and imports. The same parse gives the outline."""
+        language = self._parser
+        with suppress(RecursionError):
+            if language and language.name not in DATA:
+                tree = Tree(language, self.text)
+                self._outline = self._outline or self._find_outline(tree)
+                return find_reach(
+                    self._excerpt(language, self.rows) if self._outline.damage else tree
+                )
+        return Reach([], [])
 
     def local_names(self, rows: Rows) -> set[str]:
         """Those of the definitions that reach into `rows`."""

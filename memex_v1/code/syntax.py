@@ -1,6 +1,7 @@
 """Parsers and compiled queries, made on first use."""
 
 import threading
+from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
@@ -15,7 +16,10 @@ class _Grammar(NamedTuple):
     language: tree_sitter.Language
     definitions: Query
     uses: Query
+    uses_text: str
 
+
+_FOR_CALLS = (b"@call", b"@scope", b"@local", b"@parameters", b"@unshadowed")
 
 _grammars: dict[str, _Grammar] = {}
 _local = threading.local()  # a Parser belongs to the thread that made it
@@ -36,6 +40,23 @@ def match_definitions(language: Language, root: Node) -> list[Captures]:
 
 def match_uses(language: Language, root: Node) -> list[Captures]:
     return [found for _, found in QueryCursor(_grammar(language).uses).matches(root)]
+
+
+def match_calls(language: Language, root: Node) -> list[Captures]:
+    """Each call, and as much of `match_uses` as it takes to tell local names."""
+    return [found for _, found in QueryCursor(_calls_query(language)).matches(root)]
+
+
+@cache
+def _calls_query(language: Language) -> Query:
+    grammar = _grammar(language)
+    text = "\n".join([grammar.uses_text, *(f"({kind}) @call" for kind in language.calls)])
+    query, source = Query(grammar.language, text), text.encode()
+    for index in range(query.pattern_count):
+        pattern = source[query.start_byte_for_pattern(index) : query.end_byte_for_pattern(index)]
+        if not any(part in pattern for part in _FOR_CALLS):
+            query.disable_pattern(index)
+    return query
 
 
 def end_row(node: Node) -> int:
@@ -65,6 +86,6 @@ def _grammar(language: Language) -> _Grammar:
         parts = (source.partition("\n;; uses\n") for source in sources)
         definitions, _, uses = map("\n".join, zip(*parts, strict=True))
         _grammars[language.name] = _Grammar(
-            grammar, Query(grammar, definitions), Query(grammar, uses)
+            grammar, Query(grammar, definitions), Query(grammar, uses), uses
         )
     return _grammars[language.name]

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from memex_v1.daemon import failures, markers
+from memex_v1.daemon.foreman import Foreman
 from memex_v1.errors import MemexError
 from memex_v1.hosts.service import Service
 
@@ -23,7 +24,7 @@ _CLOSE_SECONDS = 0.3
 
 class Dispatcher:
     def __init__(self, home: Path) -> None:
-        self._home = home
+        self._home, self._foreman = home, Foreman(home)
         self._service: Service | None = None
         self._opening = threading.Lock()
         self._pool = ThreadPoolExecutor(_THREADS, "request")
@@ -94,6 +95,7 @@ class Dispatcher:
             try:
                 if self._service:
                     self._service.idle(self._is_quiet)
+                    self._foreman.tell(self._service.take_active())
                 if self._is_quiet():
                     _collect_garbage()
             except Exception as error:

@@ -23,7 +23,7 @@ POLL_SECONDS = 0.01
 # The client's own copy of the package comes after the standard library and before any other copy.
 _BOOTSTRAP = (
     "import site,sys;sys.path.append(sys.argv.pop(1));site.main();"
-    "from memex_v1.daemon.__main__ import main;main()"
+    "from memex_v1.daemon.{} import main;main()"
 )
 _KEPT_VARIABLES = (
     *("HOME", "TMPDIR"),
@@ -74,6 +74,12 @@ def ensure_started(home: str, until: float) -> None:
     with _vacancy(home) as vacant:
         if vacant:
             _start(home, until)
+
+
+def command(module: str, home: str) -> list[str]:
+    # -E and -P rather than -I, which would hide packages installed with `pip --user`.
+    python = [sys.executable, "-E", "-P", "-S", "-X", "utf8"]
+    return [*python, "-c", _BOOTSTRAP.format(module), client.package_root(), home]
 
 
 def end(home: str, daemon: int, grace: float, wait: float) -> bool:
@@ -132,10 +138,8 @@ def _start(home: str, until: float) -> None:
     set_due(home, START_SECONDS)
 
     def spawn(flags: int = 0) -> subprocess.Popen[bytes]:
-        # -E and -P rather than -I, which would hide packages installed with `pip --user`.
-        python = [sys.executable, "-E", "-P", "-S", "-X", "utf8"]
         return subprocess.Popen(
-            [*python, "-c", _BOOTSTRAP, client.package_root(), home],
+            command("__main__", home),
             # A host waits for every process that has the hook's pipes open.
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,

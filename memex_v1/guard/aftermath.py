@@ -13,7 +13,7 @@ from memex_v1.code.source import UNREAD, Source
 from memex_v1.guard import callers, differences, grounding, runs
 from memex_v1.guard.agent import Flight
 from memex_v1.guard.draft import Place, Write, play
-from memex_v1.guard.edits import Edit, Mismatch
+from memex_v1.guard.edits import STRAIGHT_QUOTES, Edit, Mismatch
 from memex_v1.guard.events import Call, CallEnded
 from memex_v1.guard.findings import Finding, Origin, about_lines
 from memex_v1.guard.grounding import Grounding, by_worktree
@@ -202,11 +202,8 @@ class Aftermath:
                 yield Place(worktree, path), old, now
 
 
-_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
-
-
 def _plain(source: Source) -> tuple[bool, list[str]]:
-    text = source.text if source.text.isascii() else source.text.translate(_QUOTES)
+    text = source.text if source.text.isascii() else source.text.translate(STRAIGHT_QUOTES)
     return bool(source), text.split()
 
 

@@ -7,6 +7,7 @@ import threading
 import time
 from collections import Counter
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Literal
 
 from memex_v1.guard.draft import Write
@@ -17,6 +18,14 @@ from memex_v1.guard.ledger import Intent
 from memex_v1.guard.snapshot import Lesson, Snapshot
 from memex_v1.repo.content import View
 from memex_v1.repo.worktree import Worktree
+
+
+class Grasp(StrEnum):
+    """How an agent stands to a fact. Like a read, a change of that counts from the next turn."""
+
+    COMING = "coming"  # a tool has shown it
+    GIVEN = "given"
+    GOING = "going"  # a notice has said that it no longer holds
 
 
 @dataclass
@@ -43,6 +52,7 @@ class Agent:
     forebears: dict[AgentId, float] = field(default_factory=dict)  # it was these until those times
     prompted_at: float = 0  # if it is at work on a prompt
     ended: Literal["", "cleared", "closed"] = ""
+    facts: dict[str, Grasp] = field(default_factory=dict)  # by id, the latest given last
 
     # What follows is not stored.
     flights: dict[str, Flight] = field(default_factory=dict)
@@ -51,7 +61,7 @@ class Agent:
     on_the_way: set[tuple[str, str]] = field(default_factory=set)  # findings named in this turn
     lock: threading.Lock = field(default_factory=threading.Lock)
     is_restored: bool = False  # it was loaded from the disk, and has proposed no call since
-    saved: str = ""  # its row in the database
+    saved: tuple[str, ...] = ()  # its row in the database
 
     def snapshot(self, worktree: Worktree) -> Snapshot:
         root = str(worktree.root)
@@ -84,6 +94,7 @@ class Agent:
     def inherit(self, parent: Agent) -> None:
         """What this agent has seen for itself stays."""
         self.succeed(parent)
+        self.facts = parent.facts | self.facts
         self.pending += parent.pending  # a host may mark the end of their turn only later
         for root, theirs in parent.snapshots.items():
             own = self.snapshots.get(root)

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from functools import cached_property
 
+from memex_v1.code import quoting
 from memex_v1.code.changes import compare
 from memex_v1.code.source import Source
-from memex_v1.guard import quoting
 from memex_v1.guard.events import AgentId
 from memex_v1.guard.findings import Finding, Origin, Passage
 from memex_v1.guard.ledger import Ledger, Way, Writing, rivals
+from memex_v1.guard.naming import agent_name, short_id
 from memex_v1.guard.scene import Scene
 from memex_v1.repo.git import GitError
 
@@ -59,11 +60,11 @@ class Authors:
 
     def _by(self, writing: Writing) -> str:
         agent, reader = writing.agent, self._reader
-        who = quoting.agent(agent)
+        who = agent_name(agent)
         if agent == reader:
             who = "you"
         elif agent[:2] == reader[:2] and not reader.subagent:
-            who = f"your subagent {quoting.short_id(agent.subagent)}"
+            who = f"your subagent {short_id(agent.subagent)}"
         if writing.way is Way.EDIT:
             return f"by {who}"
         command = "a command" if writing.way is Way.COMMAND else "a git command"

@@ -9,7 +9,7 @@ from itertools import filterfalse
 from memex_v1 import limits
 from memex_v1.code.lines import diff, rows_of
 from memex_v1.code.source import UNREAD
-from memex_v1.guard import branches, grounding, quoting, sweeps
+from memex_v1.guard import branches, facts, grounding, sweeps
 from memex_v1.guard.aftermath import Aftermath
 from memex_v1.guard.agent import Flight
 from memex_v1.guard.copies import Copies
@@ -19,6 +19,7 @@ from memex_v1.guard.events import Call
 from memex_v1.guard.findings import Finding, about_lines
 from memex_v1.guard.grounding import Grounding, by_worktree
 from memex_v1.guard.ledger import Intent
+from memex_v1.guard.naming import agent_name
 from memex_v1.guard.policy import Role, Verdict
 from memex_v1.guard.scene import Scene
 from memex_v1.guard.sweeps import Stake
@@ -77,6 +78,9 @@ class Proposal:
         for worktree, group in by_worktree(groundings):
             scene, writes = self.telling.scene(worktree), [g.write for g in group]
             found = list(grounding.check(scene, group))
+            with self.telling.lore.optional(self.telling.warn):
+                if self.telling.lore.exists:
+                    found += facts.check(self.telling.outlook(scene), scene, self.agent, group)
             if all(finding.verdict is not Verdict.HOLD for finding in found):  # or on the retry
                 found += branches.unmerged(scene, group, self.places.siblings(worktree))
             yield self.telling.verdict(scene, [write.path for write in writes], found)
@@ -102,7 +106,7 @@ class Proposal:
         for scene, cause, stakes in self.at_stake:
             excluded = self.places.config(scene.worktree).exclude.match_file
             worthy = (s.path for s in stakes if sweeps.is_worth_keeping(scene, self.learning, s))
-            by = f"{cause} by {quoting.agent(self.agent.id)}"
+            by = f"{cause} by {agent_name(self.agent.id)}"
             for path in filterfalse(excluded, worthy):
                 if room < 0:
                     return self.telling.warn(f"{cause} destroys too much for all to be copied.")

@@ -8,6 +8,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Protocol
 
+# A host may match, and write, curly quotes where the model gave straight ones.
+STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
+
 
 class Draft(Protocol):
     """Files by absolute path. Text has LF line ends and no BOM, and later calls see earlier ones.

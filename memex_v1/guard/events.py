@@ -144,6 +144,14 @@ class CallEnded:
 
 
 @dataclass(frozen=True)
+class Answered:
+    """One of memex's own tools has answered, about the repository around `folder`."""
+
+    text: str
+    folder: Path
+
+
+@dataclass(frozen=True)
 class TurnEnded:
     """The model has been given the results of its calls, so reads and notices begin to count."""
 
@@ -167,6 +175,7 @@ Event = (
     | SubagentReturned
     | CallProposed
     | CallEnded
+    | Answered
     | TurnEnded
     | Finished
 )

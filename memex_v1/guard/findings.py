@@ -17,6 +17,7 @@ from memex_v1.guard.ledger import Writing
 from memex_v1.guard.policy import Extent, Role, Verdict, judge
 from memex_v1.guard.recall import Belief
 from memex_v1.guard.scene import Scene
+from memex_v1.knowledge.packet import Item
 
 
 class Passage(NamedTuple):
@@ -52,11 +53,12 @@ class Finding:
     remark: str = ""  # what to say of it, where the change does not tell
     origin: Origin | None = None  # if the new passage is not in this worktree, or no longer
     author: Writing | None = None  # if it is known without a search
+    facts: tuple[Item, ...] = ()  # if it is about a fact and not code: that, then its successor
 
     @property
     def teaches(self) -> bool:
         """Whether its notice shows the file as it is. If not, the agent has only been told."""
-        return self.origin is None and not self.role.is_sweep
+        return self.origin is None and not self.role.is_sweep and not self.facts
 
     @property
     def path(self) -> str:
@@ -77,6 +79,8 @@ class Finding:
     @property
     def key(self) -> str:
         """What the finding is about, within its file."""
+        if self.facts:
+            return self.facts[0].fact
         if not self.teaches:
             return f"{self.role.name}:{self.digest}"
         return self.name or f"{self.role is Role.CALLER}:{self.digest}"

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from memex_v1.code import quoting
 from memex_v1.code.lines import Rows, added, carry, diff
-from memex_v1.guard import grounding, quoting
+from memex_v1.guard import grounding
 from memex_v1.guard.draft import Place, Write
 from memex_v1.guard.findings import Finding
 from memex_v1.guard.grounding import Grounding
@@ -28,7 +29,7 @@ def words(uses: Sequence[BrokenUse]) -> tuple[str, str]:
     named = dict.fromkeys(
         " in ".join(map(quoting.name, filter(None, (use.scope, use.path)))) for use in uses
     )
-    listed = ", ".join(list(named)[:_NAMED]) + (" and more" if len(named) > _NAMED else "")
+    listed = quoting.listed(list(named), _NAMED)
     return (
         f"before you finish: what you wrote in {listed} uses code that has changed since.",
         "Bring it up to date, or tell the user why it can stay.",

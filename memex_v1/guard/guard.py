@@ -16,6 +16,7 @@ from memex_v1.guard.events import (
 )
 from memex_v1.guard.handling import EVER, Handling
 from memex_v1.guard.learning import Learning
+from memex_v1.guard.lore import Lore
 from memex_v1.guard.places import Places, Worktrees
 from memex_v1.guard.store import Store
 from memex_v1.guard.telling import Telling
@@ -36,7 +37,8 @@ class Guard:
         content = Content(self._database)
         self._store = Store(self._database, content)
         self._worktrees = Worktrees(self._database, content)
-        self._chores = Chores()
+        self._chores, self._lore = Chores(), Lore(home)
+        self._active: set[Path] = set()
         self._has_lost_agents = was_set_aside(self._database.path)
         self._collect_at = time.time() + 60
 
@@ -52,7 +54,7 @@ class Guard:
         with agent.lock:
             if not self._store.load(agent) and self._has_lost_agents and not begins:
                 agent.missed_since = EVER
-            telling = Telling(context, Learning(agent, places, self._store.ledger))
+            telling = Telling(context, Learning(agent, places, self._store.ledger), self._lore)
             try:
                 Handling(telling, self._store).run(events)
             finally:
@@ -60,6 +62,7 @@ class Guard:
             if (home := places.home) and (snapshot := agent.snapshots.get(str(home.root))):
                 self._chores.add((home, snapshot.start), index(home, snapshot))
                 self._chores.add(home, survey(places, home))
+                self._active.add(home.root)
             for worktree, path in telling.learning.met:
                 self._chores.add((worktree, path), warm(worktree, agent.snapshot(worktree), path))
         return telling.reply()
@@ -86,7 +89,13 @@ class Guard:
             self._collect_at = time.time() + _COLLECT_SECONDS
             self._store.collect(time.time(), self._worktrees.keep_views())
 
+    def take_active(self) -> set[Path]:
+        """The worktrees that have had hooks since last time, once there are graphs to keep."""
+        active, self._active = self._active, set()
+        return active.copy() if self._lore.exists else set()
+
     def close(self) -> None:
+        self._lore.close()
         self._chores.clear()
         self._worktrees.close()
         self._database.close()

@@ -7,12 +7,13 @@ import os
 import time
 from collections.abc import Callable, Iterable
 
-from memex_v1.guard import notice, pauses
+from memex_v1.guard import pauses
 from memex_v1.guard.aftermath import Aftermath
 from memex_v1.guard.agent import Agent
 from memex_v1.guard.calls import Proposal
 from memex_v1.guard.events import (
     AgentId,
+    Answered,
     CallEnded,
     CallProposed,
     Event,
@@ -71,6 +72,8 @@ class Handling:
                 self.agent.awaits_news |= call.moves_tree
                 if self.agent.awaits_news and not event.in_batch:
                     self._tell_news()
+            case Answered():
+                self.learning.answered(event)
             case TurnEnded(reached, pause):
                 self.learning.end_turn(reached)
                 if self.agent.awaits_news and pause:
@@ -134,7 +137,8 @@ class Handling:
             for path in filter(os.path.isfile, event.instructions):
                 self.learning.read(Excerpt([path], whole=True))
             self.learning.end_turn()
-            self.telling.say(home, "" if self.agent.id.subagent else notice.GREETING)
+            if not self.agent.id.subagent:
+                pauses.greet(self.telling, home)
         elif not self.agent.id.subagent:
             self._pause(prompted=True)
 

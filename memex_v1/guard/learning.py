@@ -10,18 +10,20 @@ from memex_v1.code.lines import added, carry, diff, each, rows_of
 from memex_v1.code.secrets import unmark
 from memex_v1.code.source import SECRET, UNREAD, Source
 from memex_v1.guard import reads
-from memex_v1.guard.agent import Agent
+from memex_v1.guard.agent import Agent, Grasp
 from memex_v1.guard.draft import Place, Write
-from memex_v1.guard.events import Excerpt
+from memex_v1.guard.events import Answered, Excerpt, Line
 from memex_v1.guard.findings import Finding
 from memex_v1.guard.ledger import Ledger, Way, Writing
 from memex_v1.guard.places import Places
 from memex_v1.guard.sight import Copy, Reading, Sight
 from memex_v1.guard.snapshot import Lesson
+from memex_v1.knowledge import packet
 from memex_v1.repo.content import View
 from memex_v1.repo.worktree import Worktree
 
 _TOLD = 30  # symbols that are restated after compaction
+_FACTS = 500
 
 
 class Learning:
@@ -74,6 +76,26 @@ class Learning:
                         Lesson(root, path, worktree.content.keep(source), rows)
                     )
 
+    def answered(self, answer: Answered) -> None:
+        """Like any output, its code counts only as far as the files really have those lines."""
+        if worktree := self.places.around(answer.folder):
+            for path, first, lines in packet.lines_shown(answer.text):
+                numbered = [Line(text, number) for number, text in enumerate(lines, first)]
+                self.read(Excerpt([worktree.root / path], numbered))
+            self.given(answer.text, Grasp.COMING)
+
+    def given(self, text: str, grasp: Grasp = Grasp.GIVEN) -> None:
+        """Note the facts that `text` shows."""
+        facts = self.agent.facts
+        for id, holds in packet.facts_shown(text).items():
+            known = facts.pop(id, None)
+            if holds:
+                facts[id] = Grasp.GIVEN if known is Grasp.GIVEN else grasp
+            elif known and grasp is Grasp.GIVEN:
+                facts[id] = Grasp.GOING
+        for id in list(facts)[:-_FACTS]:
+            del facts[id]
+
     def told(self, worktree: Worktree, findings: Iterable[Finding]) -> None:
         """From the next turn on, the agent knows these changes."""
         root, content = str(worktree.root), worktree.content
@@ -98,6 +120,9 @@ class Learning:
     def named(self, worktree: Worktree, findings: Iterable[Finding]) -> None:
         """These are not to be told again, and still hold an edit."""
         for finding in findings:
+            if finding.facts:
+                self.given("\n".join(item.head for item in finding.facts))
+                continue
             met = finding.old.source if finding.teaches else worktree.read(finding.path)
             sight = self.agent.snapshot(worktree).open(worktree, finding.path, met)
             sight.named[finding.key] = finding.digest
@@ -114,6 +139,11 @@ class Learning:
                         worktree, self._after_own_writes(worktree, lesson)
                     )
         agent.pending, agent.written = [], []
+        agent.facts = {
+            id: Grasp.GIVEN
+            for id, grasp in agent.facts.items()
+            if grasp is Grasp.GIVEN or (grasp is Grasp.COMING and (not reached or reached(id)))
+        }
         agent.attempts.clear()
         agent.on_the_way.clear()
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Collection
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,9 +36,31 @@ class Tally(NamedTuple):
     times: int
 
 
+class Daily(NamedTuple):
+    worktree: Path
+    day: str  # ISO, in local time
+    host: str
+    verdict: str
+    mode: str
+    times: int
+
+
 def append(database: Database, entry: Entry) -> None:
     row = entry.time, json.dumps(entry.worktree), entry.verdict, json.dumps(vars(entry))
     database.query("INSERT INTO verdicts (time, root, verdict, entry) VALUES (?, ?, ?, ?)", *row)
+    if entry.verdict != "pass":
+        day = date.fromtimestamp(entry.time).isoformat()
+        database.query(
+            "INSERT INTO tallies VALUES (?, ?, ?, ?, ?, 1) "
+            "ON CONFLICT DO UPDATE SET times = times + 1",
+            *(row[1], day, entry.host, entry.verdict, entry.mode),
+        )
+
+
+def daily(database: Database) -> list[Daily]:
+    """Holds and advice for as long as the database has lived, unlike the entries."""
+    rows = database.query("SELECT root, day, host, verdict, mode, times FROM tallies")
+    return [Daily(Path(json.loads(root)), *rest) for root, *rest in rows]
 
 
 def latest(

@@ -8,10 +8,11 @@ from itertools import filterfalse, islice
 from typing import NamedTuple
 
 from memex_v1 import limits
+from memex_v1.code import quoting
 from memex_v1.code.lines import diff, pick
 from memex_v1.code.outline import Kind
 from memex_v1.code.source import SECRET, UNREAD
-from memex_v1.guard import differences, notice, quoting
+from memex_v1.guard import differences, notice
 from memex_v1.guard.findings import Finding, about_lines
 from memex_v1.guard.policy import Role
 from memex_v1.guard.scene import Scene

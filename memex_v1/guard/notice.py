@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from memex_v1.code import quoting
 from memex_v1.code.changes import Change
 from memex_v1.code.outline import Kind, Symbol
 from memex_v1.code.source import SECRET, Source
-from memex_v1.guard import quoting
 from memex_v1.guard.findings import Finding
 from memex_v1.guard.policy import Role
 
@@ -64,9 +64,10 @@ def describe(
             titles.append((finding, title))
             spent += cost
         else:
-            who = author(finding) if index < _ATTRIBUTED else ""
+            who = author(finding) if index < _ATTRIBUTED and not finding.facts else ""
             titles.append((finding, f"{title} ({who})" if who else title))
             spent += cost + len(who)
+    left_out = [finding for finding in left_out if not finding.facts]  # they come next time
     rest = [_summary(left_out)] if left_out else []
     account.named += left_out
     room -= spent + _size(rest)
@@ -99,6 +100,7 @@ def reason(finding: Finding) -> str:
         Role.OVERWRITTEN: "It would undo changes that you have not seen.",
         Role.SHIFTED: "Its line numbers are from before these lines came or went.",
         Role.REPLACED: "What it replaces changed after you read it.",
+        Role.REVERSED: "A fact that you were given about this code no longer holds.",
         Role.CALLER: "It changes an interface that has uses you have not seen.",
     }.get(finding.role, "Code that it uses changed after you read it.")
 
@@ -112,6 +114,8 @@ def remedy(finding: Finding, all_shown: bool) -> str:
         )
     if finding.role is Role.COMMITTED:
         return "Add your own files by name. If these do belong in the commit, send it again."
+    if finding.facts:
+        return "Revise the edit if it rests on that, and send it again."
     ending = " There is no need to re-read what is shown." if all_shown else ""
     return f"Revise the edit for this and send it again.{ending}"
 
@@ -124,6 +128,12 @@ def caution(finding: Finding) -> tuple[str, str]:
             "Nothing has changed in this worktree, so keep to the code that is here, and tell the "
             "user what the merge will need.",
         )
+    if finding.role is Role.DECIDED:
+        return (
+            "there are decisions about this code.",
+            "If the edit goes against one, undo it, or record what replaces the decision with "
+            "record_decision and `supersedes`.",
+        )
     if finding.role.is_sweep:
         return "it reaches someone else's uncommitted work.", "Tell the user."
     return "code that it rests on has changed.", "Check that the edit still fits."
@@ -132,6 +142,8 @@ def caution(finding: Finding) -> tuple[str, str]:
 def cause(finding: Finding) -> str:
     """The same for the person, who has not read the code."""
     path = quoting.name(finding.path)
+    if finding.facts:
+        return f"the fact {finding.key} no longer holds"
     if finding.role.is_sweep:
         return f"{path} has someone else's uncommitted work"
     if finding.role is Role.CALLER:
@@ -142,8 +154,8 @@ def cause(finding: Finding) -> str:
 
 
 def _is_closed(finding: Finding, is_denied: Callable[[str], bool]) -> bool:
-    if finding.role.is_sweep:
-        return False  # it is only named anyway
+    if finding.role.is_sweep or finding.facts:
+        return False  # none of the file's text is shown anyway
     formats = finding.old.source.format, finding.new.source.format
     return SECRET in formats or is_denied(finding.path) or is_denied(finding.new.path)
 
@@ -158,6 +170,8 @@ def _closed_title(finding: Finding) -> str:
 
 
 def _title(finding: Finding) -> str:
+    if finding.facts:
+        return finding.facts[0].title
     old, new = finding.old, finding.new
     place = quoting.name(finding.path)
     if new.rows and new.path == old.path:
@@ -203,6 +217,8 @@ def _what_went(source: Source, symbol: Symbol) -> str:
 
 
 def diff_of(finding: Finding) -> tuple[list[str], bool]:
+    if finding.facts:
+        return "\n".join(item.text for item in finding.facts).split("\n")[1:], True
     old, new = finding.old, finding.new
     if finding.role.is_sweep or not (old.symbol or new.source):
         return [], True
@@ -225,6 +241,8 @@ def _start_of(lines: list[str], room: int) -> list[str]:
 
 def _where_to_read(finding: Finding) -> str:
     rows = finding.new.rows
+    if finding.facts:
+        return "Not shown in full: give its id to search_context."
     if not rows or not finding.teaches:
         return "Not shown in full."
     first, last = (rows & -rows).bit_length(), rows.bit_length()

@@ -4,11 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from memex_v1.guard import finishing, news, notice, quoting, runs
+from memex_v1.code import quoting
+from memex_v1.guard import facts, finishing, news, notice, runs
 from memex_v1.guard.ledger import Writing
 from memex_v1.guard.sight import Sight
 from memex_v1.guard.telling import Telling
+from memex_v1.knowledge.answers.briefing import working_set
 from memex_v1.repo.worktree import Worktree
+
+
+def greet(telling: Telling, worktree: Worktree) -> None:
+    telling.say(worktree, notice.GREETING)
+    with telling.lore.optional(telling.warn):
+        if worktree.last_view.branch and telling.is_live(worktree):
+            text = working_set(telling.outlook(telling.scene(worktree))).text
+            telling.learning.given(text)
+            telling.say(worktree, text)
 
 
 def tell_news(telling: Telling, worktree: Worktree, prompted: bool) -> None:
@@ -27,6 +38,11 @@ def tell_news(telling: Telling, worktree: Worktree, prompted: bool) -> None:
         telling.advise(scene, findings, opening, rest if beyond else "", notice.NEWS_ROOM)
     elif branch:
         telling.say(worktree, f"memex: {branch[0].lower()}{branch[1:]}")
+    with telling.lore.optional(telling.warn):
+        if learning.agent.facts and (found := facts.news(telling.outlook(scene), learning.agent)):
+            telling.advise(
+                scene, found, "facts that you were given no longer hold.", "", notice.NEWS_ROOM
+            )
     if prompted:
         telling.say(worktree, runs.expire(learning, worktree, view))
     snapshot.branch = view.branch or snapshot.branch

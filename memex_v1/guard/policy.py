@@ -22,9 +22,11 @@ class Role(IntEnum):
     REPLACED = auto()  # it changes these very lines
     USED = auto()  # its own lines refer to it
     CALLER = auto()  # it uses an interface that the edit changes
+    REVERSED = auto()  # it was given as a fact about these symbols, and has been taken back
     NEARBY = auto()  # the rest of the edited function refers to it
     GUESSED = auto()  # it has a common name that the edit uses on something of unknown type
     DEPENDENCY = auto()  # the edit imports it from a locked package
+    DECIDED = auto()  # it is a decision about what the edit replaces, and has not been given
     UNMERGED = auto()  # the edit and this, on another branch, will not fit together
     SEEN = auto()  # there is no edit: the agent has only seen it
 
@@ -53,9 +55,11 @@ _POLICY = {
     Role.REPLACED: (_HOLD, _HOLD, _HOLD),
     Role.USED: (_HOLD, _HOLD, _PASS),
     Role.CALLER: (_HOLD, _HOLD, _HOLD),
+    Role.REVERSED: (_HOLD, _HOLD, _HOLD),
     Role.NEARBY: (_HOLD, _ADVISE, _PASS),
     Role.GUESSED: (_HOLD, _PASS, _PASS),
     Role.DEPENDENCY: (_ADVISE, _ADVISE, _ADVISE),
+    Role.DECIDED: (_ADVISE, _ADVISE, _ADVISE),
     Role.UNMERGED: (_ADVISE, _PASS, _PASS),
     Role.SEEN: (_ADVISE, _ADVISE, _PASS),
 }

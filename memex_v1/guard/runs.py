@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import islice
 
+from memex_v1.code import quoting
 from memex_v1.code.changes import is_cosmetic
 from memex_v1.code.languages import language_of
-from memex_v1.guard import quoting
 from memex_v1.guard.learning import Learning
 from memex_v1.guard.news import is_generated
 from memex_v1.guard.ownership import foreign_work, own_steps
@@ -38,7 +38,7 @@ def expire(learning: Learning, worktree: Worktree, now: View) -> str:
     if not commands:
         return ""
     listed = ", ".join(map(quoting.name, list(paths)[:_NAMED]))
-    more = " and more" if len(paths) > _NAMED else ""
+    more = " and more" if len(paths) > _NAMED else ""  # they are not all looked for
     opening = f"memex: besides your own edits, {listed}{more} changed after you ran:"
     return "\n".join([opening, *commands, "Run it again before you rely on its result."])
 

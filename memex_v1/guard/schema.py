@@ -1,4 +1,4 @@
-"""The guard's database. Nothing in it is kept for more than a month."""
+"""The guard's database. Nothing in it but the tallies is kept for more than a month."""
 
 FILE = "guard.db"
 
@@ -27,5 +27,16 @@ MIGRATIONS = (
         size INTEGER NOT NULL, exact INTEGER NOT NULL, executable INTEGER NOT NULL,
         data BLOB NOT NULL, UNIQUE (root, path, digest)
     )
+    """,
+    """
+    ALTER TABLE agents ADD COLUMN facts TEXT NOT NULL DEFAULT '{}';
+    CREATE TABLE tallies (
+        root TEXT NOT NULL, day TEXT NOT NULL, host TEXT NOT NULL, verdict TEXT NOT NULL,
+        mode TEXT NOT NULL, times INTEGER NOT NULL, PRIMARY KEY (root, day, host, verdict, mode)
+    );
+    INSERT INTO tallies
+    SELECT root, date(time, 'unixepoch', 'localtime'), json_extract(entry, '$.host'), verdict,
+        json_extract(entry, '$.mode'), count(*)
+    FROM verdicts WHERE verdict != 'pass' GROUP BY 1, 2, 3, 4, 5
     """,
 )

@@ -17,7 +17,7 @@ from weakref import WeakValueDictionary
 
 from memex_v1 import limits
 from memex_v1.guard import log
-from memex_v1.guard.agent import Agent
+from memex_v1.guard.agent import Agent, Grasp
 from memex_v1.guard.copies import Copies
 from memex_v1.guard.events import AgentId
 from memex_v1.guard.ledger import Ledger
@@ -68,8 +68,9 @@ class Store:
     @decoding()
     def _restore(self, agent: Agent) -> bool:
         key = json.dumps(agent.id)
-        stored = self._database.query("SELECT state FROM agents WHERE id = ?", key)
-        for (state,) in stored:
+        stored = self._database.query("SELECT state, facts FROM agents WHERE id = ?", key)
+        for state, facts in stored:
+            agent.facts = {id: Grasp(grasp) for id, grasp in json.loads(facts).items()}
             snapshots, pending, flags, warned, forebears, life = json.loads(state)
             agent.awaits_news, agent.awaits_parent, agent.missed_since = flags
             agent.prompted_at, agent.ended = life
@@ -112,7 +113,9 @@ class Store:
         with self.ledger.saving() as writings, self._content.transaction():
             for writing in writings:
                 self.ledger.insert(writing)
-            self._database.query("REPLACE INTO agents VALUES (?, ?, ?)", key, time.time(), state)
+            self._database.query(
+                "REPLACE INTO agents VALUES (?, ?, ?, ?)", key, time.time(), *state
+            )
             for row in sights:
                 self._database.query("REPLACE INTO sights VALUES (?, ?, ?, ?)", *row)
             for entry in entries:
@@ -146,12 +149,13 @@ class Store:
                 break
 
 
-def _dump_agent(agent: Agent) -> str:
+def _dump_agent(agent: Agent) -> tuple[str, str]:
     snapshots = {root: snapshot.head for root, snapshot in agent.snapshots.items()}
     pending = [(r, p, v, hex(rows), view, gone) for r, p, v, rows, view, gone in agent.pending]
     flags = agent.awaits_news, agent.awaits_parent, agent.missed_since
     forebears, life = list(agent.forebears.items()), (agent.prompted_at, agent.ended)
-    return json.dumps([snapshots, pending, flags, sorted(agent.warned), forebears, life])
+    state = [snapshots, pending, flags, sorted(agent.warned), forebears, life]
+    return json.dumps(state), json.dumps(agent.facts)
 
 
 def _dump_sight(sight: Sight) -> str:

@@ -6,13 +6,17 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
-from memex_v1.guard import log, notice, quoting
+from memex_v1.code import quoting
+from memex_v1.guard import log, notice
 from memex_v1.guard.authors import Authors
 from memex_v1.guard.events import Context, Reply
 from memex_v1.guard.findings import Finding, as_removal, in_order
 from memex_v1.guard.learning import Learning
+from memex_v1.guard.lore import Lore
 from memex_v1.guard.policy import Verdict
 from memex_v1.guard.scene import Scene
+from memex_v1.knowledge.facts.anchoring import Code
+from memex_v1.knowledge.outlook import Outlook
 from memex_v1.repo.mode import Mode
 from memex_v1.repo.worktree import Worktree
 
@@ -26,6 +30,7 @@ class Telling:
 
     context: Context
     learning: Learning
+    lore: Lore
     notices: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     hold: str = ""
@@ -37,6 +42,11 @@ class Telling:
 
     def scene(self, worktree: Worktree) -> Scene:
         return Scene(worktree, self.learning.agent.snapshot(worktree))
+
+    def outlook(self, scene: Scene) -> Outlook:
+        is_excluded = self.learning.places.config(scene.worktree).exclude.match_file
+        is_denied, code = self.denier(scene.worktree), Code(scene.worktree, scene.now)
+        return self.lore.outlook(code, lambda path: is_excluded(path) or is_denied(path))
 
     def say(self, worktree: Worktree, text: str) -> None:
         if text and self.is_live(worktree):
@@ -109,6 +119,8 @@ class Telling:
 
         A change that a hold has shown is in the snapshot by then, and is not found again.
         """
+        if finding.facts:
+            return False  # what the agent has been given of facts is not found again
         agent, sight, new = self.learning.agent, scene.sights.get(finding.path), finding.new
         was_named = sight is not None and sight.named.get(finding.key) == finding.digest
         if not finding.teaches:
@@ -188,10 +200,12 @@ class Telling:
 
 
 def _summary(finding: Finding) -> dict[str, str]:
+    if finding.facts:
+        change = finding.role.name.lower()
+        return {"file": finding.path, "symbol": finding.key, "change": change, "seen": "fact"}
     change, seen = finding.change.name.lower(), finding.extent.name.lower()
     return {"file": finding.path, "symbol": finding.name, "change": change, "seen": seen}
 
 
 def _listed(paths: Sequence[str]) -> str:
-    more = f" and {len(paths) - 3} more" if len(paths) > 3 else ""
-    return ", ".join(map(quoting.name, paths[:3])) + more
+    return quoting.listed(list(map(quoting.name, paths)), 3)

@@ -52,6 +52,9 @@ class Service:
         except sqlite3.DatabaseError as error:
             self._report(str(self._recover(guard, error)))
 
+    def take_active(self) -> set[Path]:
+        return guard.take_active() if (guard := self._guard) else set()
+
     def close(self) -> None:
         with self._lock:
             if self._guard:

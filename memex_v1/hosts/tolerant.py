@@ -41,8 +41,9 @@ def tables_in(table: Json, key: str) -> list[Json]:
 
 
 def text_of(result: object) -> str:
-    """A tool's result, whether it is a string or a list of blocks."""
-    return as_text(result) or "\n".join(text_in(block, "text") for block in as_tables(result))
+    """A tool's result, whether it is a string, a list of blocks, or an MCP result that has one."""
+    blocks = as_tables(result) or tables_in(as_table(result), "content")
+    return as_text(result) or "\n".join(text_in(block, "text") for block in blocks)
 
 
 def parse_table(text: str | bytes) -> Json:

@@ -18,6 +18,7 @@ from memex_v1.repo.cache import Cache
 from memex_v1.repo.database import Database, decoding
 
 _CACHED_BYTES = 20_000_000
+_TABLE = "CREATE TABLE content (key, format, data)"  # for content that has no database
 _OUTLINE_BYTES = 15_000  # about; it is not there yet when a source is weighed
 
 
@@ -51,8 +52,8 @@ def _weight(source: Source) -> int:
 class Content:
     """What is to be kept waits in memory until the next transaction takes it along."""
 
-    def __init__(self, database: Database) -> None:
-        self._database = database
+    def __init__(self, database: Database | None = None) -> None:
+        self._database = database or Database(None, [_TABLE])
         self._sources: Cache[str, Source] = Cache(_CACHED_BYTES, _weight)
         self._views: Cache[str, View] = Cache(30_000, lambda view: len(view.files) + 20)
         self._versions: Cache[tuple[str, bytes], str] = Cache(3_000)
@@ -84,6 +85,11 @@ class Content:
             self._unsaved[key] = item
         self._saved[key] = time.time()
         return key
+
+    def forget(self) -> None:
+        """Let go of what was to be kept, in a process that stores nothing."""
+        self._unsaved.clear()
+        self._saved.clear()
 
     def source(self, version: str) -> Source:
         """A version that was never kept, or has been collected, comes back as unread."""

@@ -4,23 +4,28 @@ import sqlite3
 import threading
 import time
 import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
 from memex_v1.errors import MemexError
 
+_ATTEMPTS = 3
+
 
 class Database:
     """`migrations[n]` takes the schema from version n to n + 1. Released ones never change."""
 
-    def __init__(self, path: Path, migrations: Sequence[str]) -> None:
-        self.path = path
+    def __init__(self, path: Path | None, migrations: Sequence[str], patience: float = 1) -> None:
+        """`patience` is in seconds, for another process's write. With no path, it is in memory."""
+        self.path = path or Path(":memory:")
         self._lock = threading.RLock()
-        if not path.exists():
+        if path and not path.exists():
             path.touch(0o600)
-        self._connection = sqlite3.connect(path, 1, isolation_level=None, check_same_thread=False)
+        self._connection = sqlite3.connect(
+            self.path, patience, isolation_level=None, check_same_thread=False
+        )
         try:
             self._migrate(migrations)
         except BaseException:
@@ -36,22 +41,46 @@ class Database:
             )
         if version == 0:
             self.query("PRAGMA auto_vacuum = INCREMENTAL")
-        self.query("PRAGMA journal_mode = WAL")
+        self._use_a_log()
         self.query("PRAGMA synchronous = NORMAL")
         self.query("PRAGMA journal_size_limit = 8000000")
         for number, script in enumerate(migrations[version:], version + 1):
-            self._connection.executescript(
-                f"BEGIN IMMEDIATE; {script}; PRAGMA user_version = {number}; COMMIT"
-            )
+            try:
+                self._connection.executescript(
+                    f"BEGIN IMMEDIATE; {script}; PRAGMA user_version = {number}; COMMIT"
+                )
+            except sqlite3.OperationalError:
+                self._connection.rollback()
+                if self.query("PRAGMA user_version")[0][0] < number:  # or another process did it
+                    raise
+
+    def _use_a_log(self) -> None:
+        """SQLite does not wait its turn for this, and several processes may open a new file."""
+        for attempts_left in reversed(range(_ATTEMPTS)):
+            try:
+                self.query("PRAGMA journal_mode = WAL")
+                return
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or not attempts_left:
+                    raise
+                time.sleep(0.02)
 
     def query(self, sql: str, *values: object) -> list[Any]:
         with self._lock:
             return self._connection.execute(sql, values).fetchall()
 
+    def each(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        with self._lock:
+            self._connection.executemany(sql, rows)
+
     @contextmanager
-    def transaction(self) -> Iterator[None]:
-        with self._lock, self._connection:
-            self._connection.execute("BEGIN IMMEDIATE")
+    def transaction(self, durable: bool = False) -> Iterator[None]:
+        """A `durable` one is on the disk when it ends. Others may be lost in a power cut."""
+        with self._lock, ExitStack() as stack:
+            if durable:
+                self.query("PRAGMA synchronous = FULL")
+                stack.callback(self.query, "PRAGMA synchronous = NORMAL")
+            stack.enter_context(self._connection).execute("BEGIN IMMEDIATE")
             yield
 
     def shrink(self) -> int:

@@ -11,7 +11,7 @@ from contextlib import nullcontext
 
 from memex_v1 import limits
 from memex_v1.code.languages import MANIFESTS
-from memex_v1.code.source import MISSING, Source
+from memex_v1.code.source import MISSING, Source, decode
 from memex_v1.repo.cache import Cache
 from memex_v1.repo.content import NO_VIEW, Content, View, unread
 from memex_v1.repo.disk import Disk
@@ -163,6 +163,11 @@ class Worktree:
             source = unread(id) if data is None else self.content.load(path, data)
             self._blobs.add((path, id), source.version)
         return source
+
+    def passing(self, path: str, id: str) -> Source:
+        """A blob that is wanted only once, and so is not worth a place in the cache."""
+        text = decode(self.git.blob(id) or b"\0")
+        return unread(id) if text is None else Source.of(path, text)
 
     def holds(self, view: View, path: str) -> bool:
         return bool(view.files[path] if path in view.files else self.git.entry(view.commit, path))

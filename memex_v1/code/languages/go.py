@@ -214,8 +214,8 @@ class Go(Language):
                     return found
         return None
 
-    def may_offer(self, name: str, text: str) -> bool:
-        end = 0
+    def may_offer(self, name: str, path: str, files: Files) -> bool:
+        text, end = files.text(path), 0
         while (at := text.find(name, end)) >= 0 and name:  # the pattern is too slow for all lines
             start, end = text.rfind("\n", 0, at) + 1, text.find("\n", at) + 1 or len(text)
             if re.search(_declaration(name), text[start:end]):
@@ -225,7 +225,7 @@ class Go(Language):
     def neighbours(self, name: str, origin: str, files: Files) -> Iterator[str]:
         if not _PREDECLARED.fullmatch(name):
             siblings = gomodules.siblings(origin, files)
-            yield from (path for path in siblings if self.may_offer(name, files.text(path)))
+            yield from (path for path in siblings if self.may_offer(name, path, files))
 
     def extenders(self, name: str, origin: str, files: Files) -> Iterator[str]:
         receiver = re.compile(rf"func\s*\([\w\s*]*\b{re.escape(name)}\b")

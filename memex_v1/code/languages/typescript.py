@@ -252,7 +252,8 @@ class TypeScript(Language):
         is_commonjs = (re.search(r"\bexports\b[.\s]", files.text(path)) for path in parent.paths)
         return parent if name == WHOLE or (name == "default" and any(is_commonjs)) else None
 
-    def may_offer(self, name: str, text: str) -> bool:
+    def may_offer(self, name: str, path: str, files: Files) -> bool:
+        text = files.text(path)
         return name in text or bool(_FORWARDS.search(text))
 
     def neighbours(self, name: str, origin: str, files: Files) -> Iterable[str]:

@@ -4,13 +4,12 @@ import json
 from functools import partial
 from pathlib import Path
 
-from memex_v1.guard.edits import Draft, Edit, Mismatch
+from memex_v1.guard.edits import STRAIGHT_QUOTES, Draft, Edit, Mismatch
 from memex_v1.hosts.claude.paths import target_of
 from memex_v1.hosts.payload import ToolCall
 from memex_v1.hosts.tolerant import Json, parse_table, tables_in, text_in
 
 TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
-_STRAIGHT = str.maketrans("\u2018\u2019\u201c\u201d", "''\"\"")
 
 
 def edit_of(call: ToolCall, cwd: Path) -> Edit | None:
@@ -40,7 +39,7 @@ def _replaced(path: Path, text: str, step: Json) -> str:
     old, new = text_in(step, "old_string"), text_in(step, "new_string")
     if old not in text:
         # The client finds text whose curly quotes the model wrote straight.
-        at = text.translate(_STRAIGHT).find(old.translate(_STRAIGHT))
+        at = text.translate(STRAIGHT_QUOTES).find(old.translate(STRAIGHT_QUOTES))
         if at < 0:
             raise Mismatch(path, old.split("\n"))
         old = text[at : at + len(old)]

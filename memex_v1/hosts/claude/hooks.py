@@ -13,6 +13,7 @@ from pathlib import Path
 
 from memex_v1.guard import events
 from memex_v1.guard.events import AgentId, Call, Context, Event
+from memex_v1.hosts.answers import answered
 from memex_v1.hosts.claude import edits, lineage
 from memex_v1.hosts.claude.interruption import interrupted_calls
 from memex_v1.hosts.claude.mentions import mentioned
@@ -83,7 +84,9 @@ def _batch(calls: Sequence[ToolCall], cwd: Path) -> Iterator[Event]:
         if call.tool_name == "Bash":
             cwd = script_of(call, cwd).cwd
         folders.append(cwd)
-    return map(_ended, calls, reversed(folders))
+    for call, folder in zip(calls, reversed(folders), strict=True):
+        yield _ended(call, folder)
+        yield from answered(call, folder)
 
 
 def _call(call: ToolCall, cwd: Path) -> Call:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from memex_v1.guard import events
 from memex_v1.guard.events import AgentId, Call, Context, Event
+from memex_v1.hosts.answers import answered
 from memex_v1.hosts.codex.permissions import deny_rules
 from memex_v1.hosts.codex.thread import Thread
 from memex_v1.hosts.codex.transcript import forked_from
@@ -90,6 +91,7 @@ def _own_events(payload: Payload, thread: Thread) -> Iterator[Event]:
             yield events.CallProposed(_call(payload, cwd))
         case "PostToolUse":  # there is none for a patch that failed
             yield events.CallEnded(_call(payload, cwd), outcome="done")
+            yield from answered(payload, cwd)
 
 
 def _command(payload: Payload, cwd: Path, thread: Thread) -> Iterator[Event]:

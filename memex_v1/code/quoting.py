@@ -1,15 +1,13 @@
-"""Repository text in a notice: it stays on its line, behind a bar, and cannot drive a terminal."""
+"""Repository text in a notice or an answer: on its line, behind a bar, and inert in a terminal."""
 
 import re
 from collections.abc import Iterator, Sequence
 
 from memex_v1.code.lines import Rows, diff, each
 from memex_v1.code.secrets import unmark
-from memex_v1.guard.events import AgentId
 
 _WIDTH = 240
 _NAME_WIDTH = 160
-_HOSTS = {"claude": "Claude Code", "codex": "Codex"}
 # Control characters, everything that some reader takes for a line end, and direction overrides.
 _UNSAFE = re.compile("[\0-\x08\n-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _TAGS = re.compile(r"<(?=/?(?:system|developer|hook_prompt|tool_use_error|function_))", re.I)
@@ -35,14 +33,13 @@ def person(text: str) -> str:
     )
 
 
-def agent(id: AgentId) -> str:
-    session = f"{_HOSTS.get(id.host) or name(id.host)} session {short_id(id.session)}"
-    return f"subagent {short_id(id.subagent)} of {session}" if id.subagent else session
+def listed(items: Sequence[str], most: int) -> str:
+    more = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + more
 
 
-def short_id(id: str) -> str:
-    """The end of it, because Codex's ids start with the time."""
-    return "…" * (len(id) > 8) + name(id[-8:])
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def ranges(rows: Rows) -> str:

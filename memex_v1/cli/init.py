@@ -1,0 +1,74 @@
+from __future__ import annotations
+
+import time
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from memex_v1.cli.knowledge import opened, progress_bar
+from memex_v1.cli.options import HERE, Repo, worktree
+from memex_v1.cli.terminal import complain, say
+from memex_v1.repo.location import Location
+
+if TYPE_CHECKING:
+    from memex_v1.knowledge.library import Library
+    from memex_v1.knowledge.outlook import Outlook
+
+ProjectId = Annotated[
+    str | None,
+    typer.Option(
+        "--project-id",
+        metavar="ID",
+        help="Checkouts with one id share their facts. By default it comes from the remote's URL.",
+    ),
+]
+
+
+def init(project_id: ProjectId = None, repo: Repo = HERE) -> None:
+    """Build this repository's graph, with its recent history.
+
+    From then on the daemon keeps it current. Nothing is written in the worktree. Safe to run again,
+    which derives the graph afresh and keeps every fact.
+    """
+    from memex_v1.knowledge.registry import Checkout
+    from memex_v1.knowledge.upkeep import tend
+    from memex_v1.repo.config import read_config
+
+    location, started = worktree(repo), time.monotonic()
+    with opened() as library:
+        if project_id is not None:
+            _rename(library, location, project_id)
+        project = library.project(location)
+        library.registry.put(Checkout(location.main.root, project.id, followed=True))
+        if problem := read_config(project.worktree.disk).problem:
+            complain(problem)
+        library.sketches.trim()
+        with progress_bar() as progress:
+            project.catch_up(progress, afresh=bool(library.store.line(project.id)))
+            outlook = tend(library, location, progress=progress)
+        say(f"Indexed {project.id} in {time.monotonic() - started:.1f} s: {_summary(outlook)}.")
+
+
+def _rename(library: Library, location: Location, id: str) -> None:
+    """Its facts come along, unless they are also another checkout's."""
+    from memex_v1.repo import identity
+
+    old = identity.pinned(location)
+    sharers = [c for c in library.registry.checkouts() if c.project == old and c.root.exists()]
+    acts = library.store.acts(old) if old != identity.check_id(id) else []
+    if acts and any(checkout.root != location.main.root for checkout in sharers):
+        say(f"The facts of {old} stay with its other checkouts.")
+    elif acts:
+        library.store.append(id, acts)
+        say(f"The facts of {old} are now in {id} too.")
+    identity.pin(location, id)
+
+
+def _summary(outlook: Outlook) -> str:
+    from memex_v1.code.quoting import counted
+    from memex_v1.knowledge.facts.model import Kind
+    from memex_v1.knowledge.store import Wanted
+
+    counts = {"file": len(outlook.graph.modules), "commit": len(outlook.commits(limit=100_000))}
+    counts |= {kind: outlook.store.count(outlook.project, Wanted(kind=kind)) for kind in Kind}
+    return ", ".join(counted(count, noun) for noun, count in counts.items())

@@ -1,0 +1,56 @@
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from memex_v1.cli.knowledge import opened
+from memex_v1.cli.options import HERE, Repo
+from memex_v1.cli.terminal import say
+from memex_v1.errors import MemexError
+from memex_v1.repo.location import locate
+
+Which = Annotated[
+    str | None,
+    typer.Argument(
+        metavar="[PROJECT]", help="An id or a path from `memex list`; by default, this one."
+    ),
+]
+Purge = Annotated[
+    bool, typer.Option("--purge", help="Also delete the project's graph and facts, for good.")
+]
+Yes = Annotated[bool, typer.Option("--yes", help="Confirm --purge.")]
+
+
+def remove(which: Which = None, purge: Purge = False, yes: Yes = False, repo: Repo = HERE) -> None:
+    """Stop keeping a repository's graph current.
+
+    Its facts stay, the tools still answer, and `memex init` takes it up again.
+    """
+    from memex_v1.code.quoting import counted
+    from memex_v1.knowledge.store import Wanted
+
+    path = Path(os.path.realpath(os.path.expanduser(which or repo)))
+    location = locate(path) if path.exists() else None
+    root = location.main.root if location else path
+    with opened() as library:
+        store, known = library.store, library.registry.checkouts()
+        chosen = [c for c in known if c.project == which] or [c for c in known if c.root == root]
+        id = which if which in store.projects() else chosen[0].project if chosen else None
+        if id is None:
+            raise MemexError(
+                f"memex does not know {which or root}. `memex list` shows what it knows."
+            )
+        if not purge:
+            for checkout in chosen:
+                library.registry.put(checkout._replace(followed=False))
+                say(f"No longer following {checkout.root}.")
+            say(f"The facts of {id} are kept; --purge deletes them.")
+            return
+        facts = counted(store.count(id, Wanted(ended=True)), "fact")
+        if not yes:
+            raise MemexError(
+                f"This would delete {id} and its {facts}, for good. Add --yes to do so."
+            )
+        library.purge(id)
+        say(f"Deleted {id} and its {facts}.")

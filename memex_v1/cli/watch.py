@@ -1,0 +1,50 @@
+from __future__ import annotations
+
+import time
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from memex_v1.cli.knowledge import opened, progress_bar
+from memex_v1.cli.options import HERE, Repo, worktree
+from memex_v1.cli.terminal import complain, say
+from memex_v1.errors import MemexError
+
+if TYPE_CHECKING:
+    from memex_v1.knowledge.outlook import Outlook
+
+
+def watch(repo: Repo = HERE) -> None:
+    """Keep the graph current in the foreground, until Ctrl-C.
+
+    The daemon does this by itself while an agent is at work.
+    """
+    from memex_v1.knowledge.library import explained
+    from memex_v1.knowledge.upkeep import pause_for, tend
+
+    location, trouble = worktree(repo), ""
+    with opened(watch=True) as library, suppress(KeyboardInterrupt):
+        with progress_bar() as progress:
+            last = tend(library, location, progress=progress)
+        say(f"Watching {location.root} ({last.project}). Ctrl-C stops.")
+        while location.git_dir.exists():
+            time.sleep(pause_for(last.code.worktree))
+            try:
+                with explained(library.home):
+                    now = tend(library, location)
+            except (MemexError, OSError) as error:  # git may be half way through something
+                if trouble != (trouble := str(error)):
+                    complain(trouble)
+                continue
+            if news := _news(last, now):
+                say(f"{time.strftime('%H:%M:%S')} {news}")
+            last, trouble = now, ""
+        raise MemexError(f"{location.root} is no longer a git repository.")
+
+
+def _news(last: Outlook, now: Outlook) -> str:
+    from memex_v1.code import quoting
+
+    paths = now.code.worktree.changed(last.view, now.view)
+    files = quoting.listed(list(map(quoting.name, paths)), 5)
+    moved = f"commit {now.view.commit[:9]}" if now.view.commit != last.view.commit else ""
+    return ": ".join(filter(None, [moved, files]))

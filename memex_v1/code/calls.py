@@ -1,0 +1,75 @@
+"""The calls and imports of a whole file, for the graph.
+
+A check walks every node of a few definitions. For a whole repository that is too slow, so this
+visits only the nodes that a query picks out, and tells what lies inside what by their positions.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from memex_v1.code.definitions import Tree
+from memex_v1.code.language import Captures, select, text_of
+from memex_v1.code.outline import LITERAL, UNKNOWN, Chain
+from memex_v1.code.references import Scope, Walk
+from memex_v1.code.syntax import match_calls
+
+_VISITED = ("scope", "parameters", "local", "local.hoisted", "call")
+
+
+class Reach(NamedTuple):
+    """Chains without repeats, each with the symbol that it stands in."""
+
+    calls: list[tuple[str, Chain]]
+    imports: list[tuple[str, Chain]]
+
+
+def find_reach(tree: Tree) -> Reach:
+    walk = _Calls(tree, match_calls(tree.language, tree.root))
+    walk.visit()
+    calls: dict[tuple[str, Chain], None] = {}
+    for owner, chain, scope, at in walk.calls:
+        if (meant := walk.meaning(chain, scope, at)) and meant[0] not in (LITERAL, UNKNOWN):
+            calls[owner, meant] = None
+    imports = dict.fromkeys((use.scope, use.chain) for use, _, _ in walk.uses if use.imported)
+    return Reach(list(calls), list(imports))
+
+
+class _Calls(Walk):
+    def __init__(self, tree: Tree, matches: list[Captures]) -> None:
+        super().__init__(tree, matches)
+        self.calls: list[tuple[str, Chain, Scope, int]] = []
+        nodes = [node for d in tree.definitions for node in (*d.extent, d.node)]
+        nodes += (node for d in tree.definitions for node in d.parts.get("parameters", ()))
+        nodes += (n for found in matches for part in found if part in _VISITED for n in found[part])
+        self.nodes = {node.id: node for node in nodes}
+
+    def visit(self) -> None:
+        around = [(self.root.end_byte + 1, Scope(None), "")]
+        for node in sorted(self.nodes.values(), key=lambda n: (n.start_byte, -n.end_byte)):
+            while around[-1][0] <= node.start_byte:
+                around.pop()
+            id, (_, scope, owner) = node.id, around[-1]
+            for name in self.declared.get(id, ()):
+                scope.bind(text_of(name), self._binding(name)._replace(end=node.end_byte))
+            if id in self.scopes or id in self.owners:
+                scope = Scope(scope) if id in self.scopes else scope
+                around.append((node.end_byte, scope, owner := self.owners.get(id, owner)))
+            if id in self.imports:
+                self._import(node, scope, owner)
+            if id in self.parameters:
+                self._parameters(node, scope, owner)
+            if id in self.locals and id not in self.skipped:
+                self._bind(node, scope, self._binding(node), owner)
+            if node.type in self.language.calls:
+                self._call(node, scope, owner)
+
+    def _call(self, node: Node, scope: Scope, owner: str) -> None:
+        """Some grammars have one node for a method's receiver, its name and its arguments."""
+        language = self.language
+        kind = node.type
+        callee = node if kind in language.members else select(node, language.calls[kind])
+        if callee and not (chain := language.chain(callee))[-1].startswith("<"):
+            self.calls.append((owner, chain, scope, callee.start_byte))

@@ -1,0 +1,69 @@
+"""The daemon's second process. It keeps graphs current, at the lowest priority.
+
+It reads the worktrees in which agents are at work from its standard input, and ends when that does.
+"""
+
+from __future__ import annotations
+
+import os
+import sys
+import threading
+import time
+from pathlib import Path
+
+from memex_v1.daemon import failures
+from memex_v1.errors import MemexError
+from memex_v1.knowledge.library import Library, explained
+from memex_v1.knowledge.upkeep import pause_for, tend
+from memex_v1.repo.location import locate
+
+_FOLLOW_SECONDS = 30 * 60  # after a worktree's last hook
+_RETRY_SECONDS = 60
+_WORKTREES = 6  # the latest used; the others catch up when they are next asked
+
+
+def main() -> None:
+    if hasattr(os, "nice"):
+        os.nice(19)
+    worker = Worker(Path(sys.argv[1]))
+    threading.Thread(target=worker.listen, daemon=True).start()
+    while True:
+        time.sleep(1)
+        worker.round()
+
+
+class Worker:
+    def __init__(self, home: Path) -> None:
+        self._home = home
+        self._library: Library | None = None
+        self._heard: dict[Path, float] = {}
+        self._due: dict[Path, float] = {}
+        self._reported: set[str] = set()
+
+    def listen(self) -> None:
+        for line in sys.stdin:
+            self._heard[Path(os.fsdecode(bytes.fromhex(line)))] = time.monotonic()
+        os._exit(0)
+
+    def round(self) -> None:
+        latest = sorted(self._heard.copy().items(), key=lambda pair: -pair[1])[:_WORKTREES]
+        for root, heard in latest:
+            if self._due.get(root, 0) <= time.monotonic() < heard + _FOLLOW_SECONDS:
+                self._due[root] = self._tend(root) + time.monotonic()
+
+    def _tend(self, root: Path) -> float:
+        """Returns the seconds until the next look."""
+        try:
+            with explained(self._home):
+                library = self._library = self._library or Library(self._home, watch=True)
+                location = locate(root)
+                known = location and library.registry.find(location.main.root)
+                if location and known and known.followed:
+                    return pause_for(tend(library, location).code.worktree)
+                return 1
+        except Exception as error:
+            cause = str(error) if isinstance(error, MemexError) else failures.describe(error)
+            if cause not in self._reported and root.exists():
+                self._reported.add(cause)
+                failures.record(self._home, f"The graph of {root} could not be updated: {cause}")
+            return _RETRY_SECONDS

@@ -1,0 +1,16 @@
+"""What agents and their hosts are called in notices and reports."""
+
+from memex_v1.code.quoting import name
+from memex_v1.guard.events import AgentId
+
+_HOSTS = {"claude": "Claude Code", "codex": "Codex"}
+
+
+def agent_name(id: AgentId) -> str:
+    session = f"{_HOSTS.get(id.host) or name(id.host)} session {short_id(id.session)}"
+    return f"subagent {short_id(id.subagent)} of {session}" if id.subagent else session
+
+
+def short_id(id: str) -> str:
+    """The end of it, because Codex's ids start with the time."""
+    return "…" * (len(id) > 8) + name(id[-8:])

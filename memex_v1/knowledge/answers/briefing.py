@@ -1,0 +1,112 @@
+"""What to know before starting work."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from memex_v1.code import quoting, secrets
+from memex_v1.knowledge import items
+from memex_v1.knowledge.areas import Area
+from memex_v1.knowledge.facts.model import SEVERITIES, Fact, Kind
+from memex_v1.knowledge.outlook import Outlook
+from memex_v1.knowledge.packet import ContextPacket, Item
+from memex_v1.knowledge.selector import Offer, offer, select
+from memex_v1.knowledge.store import Wanted
+
+_WORKING_SET = 500  # tokens
+_FILES = 8
+
+
+def working_set(outlook: Outlook) -> ContextPacket:
+    """For a new session, unasked. So it has only what someone vouches for."""
+    moving, describe = _in_motion(outlook, Area()), partial(items.of_fact, outlook, lines=1)
+    decisions = _best(outlook, Area(), Kind.DECISION, moving, 20)
+    problems = _best(outlook, Area(), Kind.PROBLEM, moving, 20)
+    offers = [
+        offer("Decisions", decisions, describe, 4),
+        offer("Open problems", problems, describe, 3),
+    ]
+    closing = "memex's tools have more: get_symbol_context before you change a symbol."
+    return select(
+        _state(outlook, moving), offers, _WORKING_SET, closing if decisions or problems else ""
+    )
+
+
+def briefing(outlook: Outlook, area: Area, budget: int) -> ContextPacket:
+    moving = _in_motion(outlook, area)
+    commits = [
+        c
+        for c in outlook.commits(limit=200 if area.title else 5)
+        if not area.title or any(map(area.has, c.paths))
+    ]
+    offers = [
+        *fact_offers(outlook, area, moving),
+        offer("Recent commits", commits[:5], partial(items.of_commit, outlook)),
+    ]
+    opening = f"briefing on {title(outlook, area)}, {items.vantage(outlook)}."
+    if outlook.moment.is_present:
+        opening = f"{opening[:-1]}; {_state(outlook, moving)}"
+    return select(opening, offers, budget, empty="Nothing has been recorded about it yet.")
+
+
+def fact_offers(outlook: Outlook, area: Area, moving: list[str], most: int = 50) -> list[Offer]:
+    offers = []
+    for kind, heading in ((Kind.DECISION, "Decisions"), (Kind.PROBLEM, "Open problems")):
+        facts = _best(outlook, area, kind, moving, 100)
+        facts += (f for f in _best(outlook, area, kind, moving, 60, False) if not f.is_vouched)
+        is_all = outlook.moment.is_present and not area.title and len(facts) >= 60
+        total = outlook.store.count(outlook.project, Wanted(kind=kind)) if is_all else 0
+        offers.append(offer(heading, facts, _brief(outlook), most, total))
+    return offers
+
+
+def title(outlook: Outlook, area: Area) -> str:
+    return quoting.name(area.prefix or area.title or outlook.code.worktree.root.name)
+
+
+def by_severity(fact: Fact) -> int:
+    return SEVERITIES.index(fact.severity) if fact.severity else 0
+
+
+def _brief(outlook: Outlook) -> partial[Item]:
+    return partial(items.of_fact, outlook, lines=2)
+
+
+def _best(
+    outlook: Outlook, area: Area, kind: Kind, moving: list[str], limit: int, vouched: bool = True
+) -> list[Fact]:
+    """The gravest first, then those about the files in motion, then by rank."""
+    wishes = [Wanted(kind=kind, vouched=vouched, limit=limit)]
+    if kind is Kind.PROBLEM:
+        wishes += (
+            Wanted(kind=kind, vouched=vouched, severity=s, limit=limit) for s in SEVERITIES[:2]
+        )
+    facts = [fact for wish in wishes for fact in area.facts(outlook, wish)]
+    near = (
+        outlook.facts(Wanted(kind=kind, vouched=vouched, paths=moving[:200], limit=limit))
+        if moving
+        else []
+    )
+    ids = {fact.id for fact in near}
+    return sorted(outlook.ranked([*facts, *near]), key=lambda f: (by_severity(f), f.id not in ids))
+
+
+def _in_motion(outlook: Outlook, area: Area) -> list[str]:
+    """The uncommitted files, the latest touched first."""
+    worktree, view = outlook.code.worktree, outlook.view
+    paths = [p for p in view.files if area.has(p) and not secrets.is_secret_file(p)][:500]
+    stamps = {path: worktree.disk.stamp(path) for path in paths}
+    paths.sort(key=lambda path: -(stamps[path] or (0, 0, 0, 0))[2])
+    # A view that a watcher kept may also list files that were only touched.
+    latest = paths[: 2 * _FILES]
+    same = {p for p in latest if worktree.committed(view.commit, p).version == view.files[p]}
+    return [path for path in paths if path not in same and not outlook.is_closed(path)]
+
+
+def _state(outlook: Outlook, moving: list[str]) -> str:
+    branch = outlook.view.branch
+    where = (
+        "HEAD is detached" if branch == "(detached)" else f"the branch is {quoting.name(branch)}"
+    )
+    files = quoting.listed([quoting.name(path[-80:]) for path in moving], _FILES)
+    return f"{where}; uncommitted: {files}." if moving else f"{where}, with nothing uncommitted."

@@ -1,0 +1,128 @@
+"""What a caller means by a module, a scope or a symbol's name."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from typing import NamedTuple
+
+from memex_v1.code import quoting
+from memex_v1.errors import MemexError
+from memex_v1.knowledge.facts.model import Fact
+from memex_v1.knowledge.graph.rows import PACKAGE, Node, Place
+from memex_v1.knowledge.outlook import Outlook, around
+from memex_v1.knowledge.store import Wanted
+
+_TEST = re.compile(
+    r"(?:^|/)(?:tests?|__tests__|specs?|testdata|testing)/|(?:^|/)test_|[._-](?:test|spec)s?\.|Tests?\."
+)
+_INDEX = re.compile(r"(?:/(?:__init__|index|mod))?\.\w+$")
+
+
+class Area(NamedTuple):
+    """A part of the project; all of it if there is no title."""
+
+    title: str = ""
+    prefix: str | None = None  # a file, or a folder with its slash
+    paths: Collection[str] | None = None  # those of a cluster
+
+    def has(self, path: str) -> bool:
+        if self.prefix is None:
+            return path in self.paths if self.paths is not None else not self.title
+        return path.startswith(self.prefix) if self.prefix.endswith("/") else path == self.prefix
+
+    def facts(self, outlook: Outlook, wanted: Wanted) -> list[Fact]:
+        """With those about the folders around it, and those whose author gave it as their topic."""
+        if not self.title:
+            return outlook.facts(wanted)
+        paths = {*(self.paths or ()), *(p.path for p in around(Place(self.prefix or "")))}
+        wishes = [replace(wanted, topic=self.title), replace(wanted, paths=paths)]
+        if self.prefix and self.prefix.endswith("/"):
+            wishes.append(replace(wanted, under=self.prefix))
+        return list({fact.id: fact for wish in wishes for fact in outlook.facts(wish)}.values())
+
+
+def is_test(path: str) -> bool:
+    return bool(_TEST.search(path))
+
+
+def area_named(outlook: Outlook, text: str | None) -> Area:
+    text = (text or "").strip()
+    if not text or relative(outlook, text) == ".":
+        return Area()
+    return Area(text, path_named(outlook, text))
+
+
+def relative(outlook: Outlook, text: str) -> str:
+    """As a path from the root, however it was written. It starts with `..` if it leads out."""
+    path, root = text.strip().replace("\\", "/").replace("\0", ""), outlook.code.worktree.root
+    if os.path.isabs(path):
+        path = os.path.relpath(os.path.realpath(path), root).replace(os.sep, "/")
+    return posixpath.normpath(path)
+
+
+def path_named(outlook: Outlook, text: str) -> str | None:
+    """A file, or a folder with its slash: by its path, its dotted name or the end of either."""
+    path, worktree = relative(outlook, text), outlook.code.worktree
+    if path.startswith("../") or path in (".", ".."):
+        return None
+    if worktree.holds(outlook.view, path):
+        return path
+    if worktree.entries(outlook.view, path):
+        return f"{path}/"
+    endings = {f"/{path}", "/" + re.sub(r"\.|::", "/", path)}
+    leaves = {ending.rpartition("/")[2] for ending in endings}
+    found = set()
+    for module in (p for p in outlook.graph.modules if any(leaf in p for leaf in leaves)):
+        rooted = f"/{module}"
+        for ending in endings:
+            if (at := rooted.find(f"{ending}/")) >= 0:
+                found.add(rooted[1 : at + len(ending) + 1])
+            elif rooted.endswith(ending) or _INDEX.sub("", rooted).endswith(ending):
+                found.add(module)
+    likely = sorted(_without_tests(found))
+    if len(likely) > 1:
+        choices = quoting.listed(list(map(quoting.name, likely)), 8)
+        raise MemexError(f"{quoting.name(text)} could mean {choices}. Give the whole path.")
+    return likely[0] if likely else None
+
+
+def symbols_named(outlook: Outlook, text: str, within: str | None = None) -> list[Node]:
+    """For `total`, `Cart.total()`, `shop.cart.Cart.total` or `cart.py::total`; likeliest first."""
+    name = re.sub(r"::|#|->|:", ".", text.strip().strip("`").partition("(")[0]).strip(". ")
+    leaf, area = name.rpartition(".")[2], Area(within or "", within)
+    nodes = (
+        [n for n in outlook.graph.nodes("leaf", leaf) if n.name and area.has(n.path)]
+        if leaf
+        else []
+    )
+    tests = (
+        lambda node: node.name == name,
+        lambda node: any(full.endswith(f".{name.replace('/', '.')}") for full in _full_names(node)),
+        lambda node: f".{node.name}".lower().endswith(f".{name}".lower()),
+    )
+    found = next(filter(None, ([node for node in nodes if test(node)] for test in tests)), [])
+    return sorted(
+        found, key=lambda n: (is_test(n.path), n.kind in ("field", "key", PACKAGE), n.path)
+    )
+
+
+def likeliest(nodes: list[Node]) -> list[Node]:
+    """Without the namesakes in tests, and without fields, where there are others."""
+    paths = _without_tests(node.path for node in nodes)
+    nodes = [node for node in nodes if node.path in paths]
+    return [node for node in nodes if node.kind in ("function", "class")] or nodes
+
+
+def _full_names(node: Node) -> list[str]:
+    return [
+        f".{path}.{node.name}".replace("/", ".") for path in (_INDEX.sub("", node.path), node.path)
+    ]
+
+
+def _without_tests(paths: Iterable[str]) -> set[str]:
+    paths = set(paths)
+    return {path for path in paths if not is_test(path)} or paths

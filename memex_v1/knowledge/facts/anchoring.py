@@ -1,0 +1,170 @@
+"""Tie a fact to code, and later tell what has become of that code."""
+
+from __future__ import annotations
+
+import posixpath
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+from memex_v1.code.changes import find_heir
+from memex_v1.code.outline import Kind, Symbol
+from memex_v1.code.source import Source
+from memex_v1.knowledge.facts.model import Anchor
+from memex_v1.knowledge.graph.reader import Graph
+from memex_v1.knowledge.graph.rows import Place
+from memex_v1.knowledge.graph.versions import fingerprint, text_of
+from memex_v1.repo.worktree import Worktree
+
+_CANDIDATES = 8  # past this, a version or a name is too common to go by
+
+
+class State(StrEnum):
+    UNCHANGED = "unchanged"
+    CHANGED = "changed"
+    GONE = "gone"
+    UNKNOWN = "unknown"  # no version was recorded, as for a folder
+
+
+class Standing(NamedTuple):
+    state: State
+    place: Place  # where it is now, or last was
+    line: int = 0
+
+
+def anchor_in(source: Source, place: Place) -> Anchor:
+    symbol = _defined(source, place.name)
+    if not source or (place.name and symbol is None):
+        return Anchor(*place)
+    shape = _shape(source, symbol) if symbol else ""
+    return Anchor(*place, _version(source, symbol), shape, source.version)
+
+
+@dataclass
+class Code:
+    """The files at one moment. A hook has no graph, and knows only of renames that were noted."""
+
+    worktree: Worktree
+    read: Callable[[str], Source]
+    graph: Graph | None = None
+    _standings: dict[Anchor, Standing] = field(default_factory=dict)
+
+    def anchor(self, place: Place) -> Anchor:
+        return (
+            Anchor(*place) if place.path.endswith("/") else anchor_in(self.read(place.path), place)
+        )
+
+    def standing(self, anchor: Anchor, before: Sequence[str] = ()) -> Standing:
+        """`before` are commits that may still have the code in its old place, the latest first."""
+        if anchor not in self._standings:
+            places = self._places(anchor, list(filter(None, dict.fromkeys(before))))
+            found = (self._at(anchor, place) for place in places)
+            missing = Standing(State.GONE if anchor.version else State.UNKNOWN, anchor.places[0])
+            self._standings[anchor] = next(filter(None, found), missing)
+        return self._standings[anchor]
+
+    def _places(self, anchor: Anchor, before: Sequence[str]) -> Iterator[Place]:
+        yield from anchor.places
+        if anchor.version and self.graph:
+            yield from _Search(self, self.graph, anchor, before).heirs()
+
+    def _at(self, anchor: Anchor, place: Place) -> Standing | None:
+        if place.path.endswith("/"):
+            return None
+        if self.graph and self.graph.module(place.path):
+            node, lines = self.graph.node(place), self.graph.lines(place)
+            if node and (node.version == anchor.version or not anchor.shape):
+                line = lines[0] if lines and place.name else 0
+                return Standing(_state(anchor, node.version == anchor.version), place, line)
+        source = self.read(place.path)
+        if source and source.version == anchor.file and place == anchor.place and not self.graph:
+            return Standing(State.UNCHANGED, place)
+        symbol = _defined(source, place.name)
+        if not source or (place.name and symbol is None):
+            return None
+        is_same = _version(source, symbol) == anchor.version or bool(
+            symbol and anchor.shape and _shape(source, symbol) == anchor.shape
+        )
+        return Standing(_state(anchor, is_same), place, symbol.row + 1 if symbol else 0)
+
+
+class _Search:
+    """For code that is in none of its known places. Only a newcomer can be its heir."""
+
+    def __init__(self, code: Code, graph: Graph, anchor: Anchor, before: Sequence[str]) -> None:
+        self.code, self.graph, self.anchor = code, graph, anchor
+        pasts = ((commit, place) for commit in before for place in anchor.places)
+        had = (past for past in pasts if self._had(*past))
+        self.commit, self.place = next(had, (before[0] if before else "", anchor.places[0]))
+        self.old = code.worktree.committed(self.commit, self.place.path)
+
+    def heirs(self) -> Iterator[Place]:
+        path, name = self.place
+        leaf = name.rpartition(".")[2]
+        twins = (
+            n
+            for n in self.graph.nodes("version", self.anchor.version)
+            if bool(n.name) == bool(name)
+        )
+        # `x = 1` is much like any other.
+        yield from self._only(
+            n.place for n in twins if n.kind not in ("field", "variable", "key") or n.leaf == leaf
+        )
+        if not name:
+            yield from self._file()
+            return
+        if (symbol := _defined(self.old, name)) and (
+            heir := find_heir(self.old, symbol, self.code.read(path))
+        ):
+            yield Place(path, heir[1].name)
+        yield from self._only(n.place for n in self.graph.nodes("leaf", leaf) if n.name == name)
+
+    def _file(self) -> Iterator[Place]:
+        """The new file that has most of the old one's symbols, or else its name."""
+        names = [s.name for s in self.old.outline.children("") if s.kind is not Kind.IMPORT][:20]
+        homes = Counter(
+            n.path for name in names for n in self.graph.nodes("leaf", name) if n.name == name
+        )
+        yield from self._only(
+            Place(path) for path, count in homes.items() if count * 2 > len(names)
+        )
+        file = posixpath.basename(self.place.path)
+        yield from self._only(Place(p) for p in self.graph.modules if posixpath.basename(p) == file)
+
+    def _only(self, places: Iterable[Place]) -> list[Place]:
+        candidates = list(places)
+        if len(candidates) > _CANDIDATES:
+            candidates = [place for place in candidates if place.path == self.place.path]
+        new = [place for place in candidates if not self._had(self.commit, place)]
+        near = [place for place in new if place.path == self.place.path] or new
+        return near if len(near) == 1 else []
+
+    def _had(self, commit: str, place: Place) -> bool:
+        source = self.code.worktree.committed(commit, place.path)
+        return bool(_defined(source, place.name) if place.name else source)
+
+
+def _defined(source: Source, name: str) -> Symbol | None:
+    symbol = source.outline.symbols.get(name) if name else None
+    return symbol if symbol and symbol.kind is not Kind.IMPORT else None
+
+
+def _version(source: Source, symbol: Symbol | None) -> str:
+    return (
+        fingerprint(text_of(source.lines, symbol), symbol.leaf)
+        if symbol
+        else fingerprint(source.text)
+    )
+
+
+def _shape(source: Source, symbol: Symbol) -> str:
+    """A fact about a class is about its methods too."""
+    names = [n for n in source.outline.symbols if f"{n}.".startswith(f"{symbol.name}.")]
+    digests = sorted(shape.digest.hex() for shape in source.shapes(names).values())
+    return fingerprint(" ".join(digests)) if digests else ""
+
+
+def _state(anchor: Anchor, is_same: bool) -> State:
+    return State.UNKNOWN if not anchor.version else State.UNCHANGED if is_same else State.CHANGED

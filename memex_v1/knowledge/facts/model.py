@@ -1,0 +1,252 @@
+"""A fact, and the acts that it is the sum of."""
+
+from __future__ import annotations
+
+import math
+import secrets
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from hashlib import blake2b
+from typing import Any, NamedTuple
+
+from memex_v1.knowledge.graph.rows import Place
+
+SEVERITIES = ("critical", "high", "medium", "low")
+ID_PATTERN = "[a-z]-[0-9a-f]{10}"
+
+
+class Kind(StrEnum):
+    DECISION = "decision"
+    PROBLEM = "problem"
+
+
+class Origin(StrEnum):
+    AGENT = "agent"
+    PERSON = "person"
+    COMMIT = "commit"
+    MODEL = "model"  # which distilled a commit
+    ADR = "adr"
+    COMMENT = "comment"
+
+    @property
+    def is_mined(self) -> bool:
+        return self not in (Origin.AGENT, Origin.PERSON)
+
+
+class End(StrEnum):
+    SUPERSEDED = "superseded"
+    INVALIDATED = "invalidated"
+    RESOLVED = "resolved"
+    VANISHED = "vanished"  # what it was mined from has gone, and may come back
+
+
+class Verb(StrEnum):
+    STATE = "state"
+    CORROBORATE = "corroborate"
+    VALIDATE = "validate"
+    FOLLOW = "follow"  # code that it is anchored to has another name or file
+    END = "end"
+    RESTORE = "restore"
+
+
+class Act(NamedTuple):
+    """`fields` is stored as JSON, so its keys and their meanings must never change."""
+
+    id: str
+    fact: str
+    verb: str
+    time: float  # when it was recorded
+    author: str
+    fields: Mapping[str, Any]
+
+
+class Anchor(NamedTuple):
+    """A symbol, a file, or a folder if the path ends with a slash."""
+
+    path: str
+    name: str = ""
+    version: str = ""  # as a node's; none if the code was not there
+    shape: str = ""  # which cosmetic changes leave alone
+    file: str = ""  # the version of the whole file, which spares a parse while it holds
+    later: tuple[Place, ...] = ()  # where it has been found since, the latest first
+
+    @property
+    def place(self) -> Place:
+        return Place(self.path, self.name)
+
+    @property
+    def places(self) -> tuple[Place, ...]:
+        """All of them count, because a rename need not have reached every branch."""
+        return (*self.later, self.place)
+
+
+class Instant(NamedTuple):
+    time: float
+    commit: str = ""  # what was checked out then
+
+
+class Ending(NamedTuple):
+    how: End
+    at: Instant
+    author: str
+    reason: str = ""
+    successor: str = ""
+
+
+class Evidence(NamedTuple):
+    time: float
+    author: str
+    text: str
+
+
+@dataclass(slots=True)
+class Fact:
+    id: str
+    kind: Kind
+    origin: Origin
+    text: str
+    author: str
+    since: Instant  # valid time
+    recorded: float  # 0 if it is mined from work that the line has not, and is in no store
+    rationale: str = ""
+    severity: str = ""
+    topic: str = ""  # what its author said that it is about, where that names no code
+    source: str = ""  # the commit or file that it was mined from
+    supersedes: str = ""
+    anchors: tuple[Anchor, ...] = ()
+    evidence: list[Evidence] = field(default_factory=list)
+    validated: Evidence | None = None
+    ending: Ending | None = None
+    accesses: int = 0  # these two are counted by the store, and have no history
+    accessed: float = 0
+
+    @property
+    def confirmed(self) -> float:
+        """When anyone last said that it holds."""
+        later = [*self.evidence, *filter(None, [self.validated])]
+        return max([self.since.time, *(evidence.time for evidence in later)])
+
+    @property
+    def commit(self) -> str:
+        """One that most likely has the code as it was anchored."""
+        return self.source if self.origin in (Origin.COMMIT, Origin.MODEL) else self.since.commit
+
+    @property
+    def places(self) -> list[Place]:
+        return list(dict.fromkeys(place for anchor in self.anchors for place in anchor.places))
+
+    @property
+    def searched(self) -> str:
+        """All the text that it can be found by."""
+        names = (word for place in self.places for word in place)
+        return " ".join([self.text, self.rationale, self.topic, *dict.fromkeys(names)])
+
+    @property
+    def is_vouched(self) -> bool:
+        """Whether someone recorded or validated it, so that it is worth telling unasked."""
+        return not self.origin.is_mined or self.validated is not None
+
+
+class Moment(NamedTuple):
+    """From where in both times a question is asked. By default, from the present."""
+
+    valid: Instant | None = None
+    known: float = math.inf
+
+    @property
+    def is_present(self) -> bool:
+        return self.valid is None and self.known == math.inf
+
+    @property
+    def limit(self) -> float:
+        """The latest valid time that it may include. A commit's time is cut to the second."""
+        return self.valid.time + bool(self.valid.commit) if self.valid else math.inf
+
+    def follows(self, event: Instant) -> bool:
+        if self.valid is None or event.time <= self.valid.time:
+            return True
+        return event.time < self.limit and event.commit != self.valid.commit
+
+    def holds(self, fact: Fact) -> bool:
+        return self.follows(fact.since) and not (fact.ending and self.follows(fact.ending.at))
+
+
+PRESENT = Moment()
+
+
+def new_id(kind: Kind, *content: object) -> str:
+    """A mined fact's id comes from `content`, so that mining it again, anywhere, finds it known."""
+    seed = ascii(content).encode() if content else secrets.token_bytes(16)
+    return f"{kind[0]}-{blake2b(seed, digest_size=5).hexdigest()}"
+
+
+def act(fact: str, verb: Verb, time: float, author: str, **fields: Any) -> Act:
+    given = {key: value for key, value in fields.items() if value}
+    id = fact if verb is Verb.STATE else secrets.token_hex(8)
+    return Act(id, fact, verb, time, author, given)
+
+
+def statement(fact: Fact) -> Act:
+    names = "kind", "origin", "text", "since", "rationale", "severity", "topic", "source"
+    fields = {name: getattr(fact, name) for name in (*names, "supersedes")}
+    return act(fact.id, Verb.STATE, fact.recorded, fact.author, anchors=fact.anchors, **fields)
+
+
+def ending(fact: str, time: float, end: Ending) -> Act:
+    fields = {name: value for name, value in end._asdict().items() if name != "author"}
+    return act(fact, Verb.END, time, end.author, **fields)
+
+
+def fold(acts: Iterable[Act], known: float = math.inf) -> Fact | None:
+    """The fact as it was known then. The order in which the acts arrived does not matter."""
+    fact = None
+    for each in sorted(acts, key=lambda each: (each.verb != Verb.STATE, each.time, each.id)):
+        if each.time > known:
+            continue
+        if each.verb == Verb.STATE:
+            fact = _stated(each)
+        elif fact:
+            _apply(fact, each)
+    return fact
+
+
+def _stated(stated: Act) -> Fact:
+    fields = dict(stated.fields)
+    fields |= {
+        "kind": Kind(fields["kind"]),
+        "origin": Origin(fields["origin"]),
+        "since": Instant(*fields["since"]),
+        "anchors": _anchors(fields),
+    }
+    return Fact(id=stated.fact, author=stated.author, recorded=stated.time, **fields)
+
+
+def _anchors(fields: Mapping[str, Any]) -> tuple[Anchor, ...]:
+    return tuple(
+        Anchor(*head)._replace(later=tuple(Place(*place) for place in later))
+        for *head, later in fields.get("anchors", ())
+    )
+
+
+def _apply(fact: Fact, later: Act) -> None:
+    fields = later.fields
+    match later.verb:
+        case Verb.CORROBORATE | Verb.VALIDATE:
+            evidence = Evidence(later.time, later.author, fields.get("text", ""))
+            fact.anchors = _anchors(fields) or fact.anchors  # it holds for the code as it is now
+            if later.verb == Verb.VALIDATE:
+                fact.validated = evidence
+            else:
+                fact.evidence.append(evidence)
+        case Verb.FOLLOW:
+            old, new = Place(*fields["old"]), Place(*fields["new"])
+            fact.anchors = tuple(
+                a._replace(later=(new, *a.later)) if old in a.places and new not in a.places else a
+                for a in fact.anchors
+            )
+        case Verb.END if fact.ending is None or fact.ending.how is End.VANISHED:
+            words = fields.get("reason", ""), fields.get("successor", "")
+            fact.ending = Ending(End(fields["how"]), Instant(*fields["at"]), later.author, *words)
+        case Verb.RESTORE:
+            fact.ending = None

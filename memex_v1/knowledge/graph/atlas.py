@@ -1,0 +1,148 @@
+"""A view's files as sketches, in the shape that the resolver asks for."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
+from hashlib import blake2b
+
+from pathspec import GitIgnoreSpec
+
+from memex_v1.code.outline import Outline
+from memex_v1.code.source import MISSING, Source
+from memex_v1.knowledge.graph.sketch import FORMAT, Packed, Sketch, draw, is_indexed, words_of
+from memex_v1.knowledge.graph.sketches import Key, Sense, Sketches
+from memex_v1.repo import history
+from memex_v1.repo.content import View
+from memex_v1.repo.worktree import Worktree
+
+_NOTHING = Outline()
+
+
+class Draft:
+    """An uncommitted file. It is never stored, and passes from atlas to atlas while it lasts."""
+
+    def __init__(self, path: str, source: Source) -> None:
+        self.path, self.source = path, source
+
+    @cached_property
+    def packed(self) -> Packed:
+        return draw(self.path, self.source)
+
+    @cached_property
+    def sketch(self) -> Sketch:
+        return Sketch(self.packed.links, self.packed.details)
+
+    @cached_property
+    def words(self) -> dict[Sense, set[str]]:
+        packed = self.packed
+        return {"defined": {*packed.defined.split()}, "mentioned": {*packed.mentioned.split()}}
+
+
+class Atlas:
+    def __init__(
+        self,
+        worktree: Worktree,
+        sketches: Sketches,
+        exclude: GitIgnoreSpec,
+        view: View,
+        last: Atlas | None = None,
+    ) -> None:
+        self.worktree, self.sketches, self.exclude, self.view = worktree, sketches, exclude, view
+        self.drafts: dict[str, Draft] = {
+            path: last.drafts[path]
+            if last and path in last.drafts and last.view.files[path] == version
+            else Draft(path, worktree.read(path))
+            for path, version in view.files.items()
+            if version and self.takes(path)
+        }
+        self._blobs: dict[str, str] = {}
+        self._is_listed = False
+        self._definers: dict[str, list[str]] = {}
+
+    def at(self, view: View) -> Atlas:
+        return Atlas(self.worktree, self.sketches, self.exclude, view, self)
+
+    @cached_property
+    def recipe(self) -> str:
+        """What decides its graph besides the files."""
+        patterns = ascii([getattr(pattern, "pattern", "") for pattern in self.exclude.patterns])
+        return f"{FORMAT}:{blake2b(patterns.encode(), digest_size=4).hexdigest()}"
+
+    @property
+    def coverage(self) -> str:
+        return f"{self.view.commit} {self.recipe}"
+
+    def takes(self, path: str) -> bool:
+        return is_indexed(path) and not self.exclude.match_file(path)
+
+    def blob(self, path: str) -> str:
+        """As committed, whatever the view has."""
+        if path not in self._blobs and not self._is_listed:
+            entry = self.worktree.git.entry(self.view.commit, path)
+            self._blobs[path] = entry.id if entry and entry.is_file else ""
+        return self._blobs.get(path, "")
+
+    def committed(self) -> Collection[str]:
+        """Every path of its commit. From then on, git need not be asked about any."""
+        if not self._is_listed and self.view.commit:
+            self._blobs = history.blobs(self.worktree.git, self.view.commit)
+            self._is_listed = True
+        return self._blobs.keys() if self._is_listed else ()
+
+    def keys(self, paths: Iterable[str]) -> list[Key]:
+        return [(path, self.blob(path)) for path in paths if self.takes(path) and self.blob(path)]
+
+    def version(self, path: str) -> str:
+        return self.view.files[path] if path in self.view.files else self.blob(path)
+
+    def source(self, path: str) -> Source:
+        if path in self.drafts:
+            return self.drafts[path].source
+        if path in self.view.files:
+            return self.worktree.read(path) if self.view.files[path] else MISSING
+        return self.worktree.blob(path, self.blob(path))
+
+    def sketch(self, path: str) -> Sketch | None:
+        if path in self.view.files:
+            return self.drafts[path].sketch if path in self.drafts else None
+        if not (blob := self.blob(path)):
+            return None
+        found = self.sketches.get((path, blob))
+        if found is None and self.takes(path):
+            packed = draw(path, self.source(path))
+            self.sketches.add([((path, blob), packed)])
+            return Sketch(packed.links, packed.details)
+        return found if not self.exclude.patterns or self.takes(path) else None
+
+    def holding(self, sense: Sense, words: Collection[str]) -> set[str]:
+        """The files that may hold any of these. The cache must cover its commit."""
+        found = self.sketches.holding(sense, words) if words else []
+        if len(found) > 300:
+            self.committed()
+        paths = {p for p, blob in found if p not in self.view.files and self.blob(p) == blob}
+        return paths | {p for p, d in self.drafts.items() if not d.words[sense].isdisjoint(words)}
+
+    # What the resolver asks.
+
+    def outline(self, path: str) -> Outline:
+        sketch = self.sketch(path)
+        return sketch.outline if sketch else _NOTHING
+
+    def text(self, path: str) -> str:
+        return self.source(path).text
+
+    def exists(self, path: str) -> bool:
+        return bool(self.version(path))
+
+    def entries(self, folder: str) -> Sequence[str]:
+        return self.worktree.entries(self.view, folder)
+
+    def manifests(self, name: str) -> Sequence[str]:
+        return [path for path in self.worktree.manifests(name) if self.exists(path)]
+
+    def changed(self, word: str) -> Sequence[str]:
+        """The guard can look only at what changed. Here, every file that defines it is known."""
+        if word not in self._definers:
+            self._definers[word] = sorted(self.holding("defined", words_of([word])))
+        return self._definers[word]

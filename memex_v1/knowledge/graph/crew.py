@@ -1,0 +1,157 @@
+"""Sketch and link files: a few in this process, and many in processes of their own.
+
+Those also keep the memory of a full index out of a process that lives all day.
+"""
+
+from __future__ import annotations
+
+import gc
+import multiprocessing
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import Future, ProcessPoolExecutor
+from functools import cache
+from pathlib import Path
+from typing import TypeVar
+
+from pathspec import GitIgnoreSpec
+
+from memex_v1.knowledge.graph.atlas import Atlas
+from memex_v1.knowledge.graph.linking import link
+from memex_v1.knowledge.graph.ripple import affected
+from memex_v1.knowledge.graph.rows import Parts
+from memex_v1.knowledge.graph.sketch import Packed, draw
+from memex_v1.knowledge.graph.sketches import Key, Sketches
+from memex_v1.repo.content import Content, View
+from memex_v1.repo.location import Location
+from memex_v1.repo.worktree import Worktree
+
+Progress = Callable[[str, int, int], None]  # a stage, how much of it is done, and of how much
+T = TypeVar("T")
+
+_MANY = 300  # files, for which it pays to start processes
+_BATCH = 60
+_PROCESSES = min(os.cpu_count() or 1, 4)
+
+
+def quietly(stage: str, done: int, total: int) -> None:
+    pass
+
+
+class Crew:
+    def __init__(self, progress: Progress = quietly) -> None:
+        self._progress = progress
+        self._pool: ProcessPoolExecutor | None = None
+
+    def __enter__(self) -> Crew:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
+
+    def everything(self, atlas: Atlas) -> Iterator[Parts]:
+        self._cover(atlas, atlas.committed())
+        return self._link(atlas, set(filter(atlas.takes, (*atlas.committed(), *atlas.drafts))))
+
+    def difference(self, old: Atlas, new: Atlas) -> Iterator[Parts]:
+        """The parts that turn the graph of `old` into that of `new`."""
+        git = new.worktree.git
+        self.cover(old)
+        if not new.sketches.covers(new.coverage):
+            self._cover(new, git.changed(old.view.commit, new.view.commit))
+        return self._link(new, affected(old, new, new.worktree.changed(old.view, new.view)))
+
+    def cover(self, atlas: Atlas) -> None:
+        """See that the cache has all of its commit."""
+        if not atlas.sketches.covers(atlas.coverage):
+            self._cover(atlas, atlas.committed())
+
+    def _cover(self, atlas: Atlas, paths: Collection[str]) -> None:
+        missing = [path for path, _ in atlas.sketches.missing(atlas.keys(paths))]
+        for drawn in self._each("Reading files", _draw, atlas, missing):
+            atlas.sketches.add(drawn)
+        atlas.sketches.cover(atlas.coverage)
+
+    def _link(self, atlas: Atlas, paths: Collection[str]) -> Iterator[Parts]:
+        return self._each("Resolving names", link, atlas, sorted(paths), not atlas.view.files)
+
+    def _each(
+        self,
+        stage: str,
+        job: Callable[[Atlas, Sequence[str]], T],
+        atlas: Atlas,
+        paths: Sequence[str],
+        is_committed: bool = True,
+    ) -> Iterator[T]:
+        batches = [paths[at : at + _BATCH] for at in range(0, len(paths), _BATCH)]
+        if len(paths) >= _MANY and is_committed:
+            results = self._elsewhere(job, atlas, batches)
+        else:
+            results = (job(atlas, batch) for batch in batches)
+        for count, result in enumerate(results, 1):
+            yield result
+            self._progress(stage, min(count * _BATCH, len(paths)), len(paths))
+
+    def _elsewhere(
+        self, job: Callable[[Atlas, Sequence[str]], T], atlas: Atlas, batches: list[Sequence[str]]
+    ) -> Iterator[T]:
+        """Few batches are under way at once, or results would pile up behind a slow store."""
+        context = multiprocessing.get_context("spawn")
+        self._pool = self._pool or ProcessPoolExecutor(_PROCESSES, context, _begin)
+        where = atlas.worktree.location, atlas.sketches.home, atlas.view.commit
+        waiting: deque[Future[T]] = deque()
+        for batch in batches:
+            waiting.append(self._pool.submit(_run, job, where, atlas.exclude, batch))
+            if len(waiting) > 4 * _PROCESSES:
+                yield waiting.popleft().result()
+        while waiting:
+            yield waiting.popleft().result()
+
+
+def _draw(atlas: Atlas, paths: Sequence[str]) -> list[tuple[Key, Packed]]:
+    blobs = ((path, atlas.blob(path)) for path in paths)
+    return [(key, draw(key[0], atlas.worktree.passing(*key))) for key in blobs]
+
+
+# What follows runs in the other processes.
+
+
+def _begin() -> None:
+    def end_with_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent hears it too, and ends the pool
+    threading.Thread(target=end_with_parent, daemon=True).start()
+    if hasattr(os, "nice"):
+        os.nice(10)  # hooks come first
+    gc.disable()
+
+
+_atlases: dict[tuple[Location, Path, str], Atlas] = {}
+
+
+def _run(
+    job: Callable[[Atlas, Sequence[str]], T],
+    where: tuple[Location, Path, str],
+    exclude: GitIgnoreSpec,
+    batch: Sequence[str],
+) -> T:
+    if where not in _atlases:
+        _atlases.clear()
+        _atlases[where] = Atlas(*_open(*where[:2]), exclude, View(where[2], "", {}))
+        _atlases[where].committed()
+    try:
+        return job(_atlases[where], batch)
+    finally:
+        gc.collect(0)  # between batches: collecting all the while costs a third more time
+
+
+@cache
+def _open(location: Location, home: Path) -> tuple[Worktree, Sketches]:
+    return Worktree(location, Content(), watch=False), Sketches(home)

@@ -1,0 +1,113 @@
+"""The graph at one moment: a store's rows, with an overlay's in place of some files'."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
+from typing import TypeVar
+
+from memex_v1.knowledge.graph.rows import At, Edge, Module, Node, Part, Parts, Place, Relation, Tie
+from memex_v1.knowledge.store import GraphStore
+
+Row = TypeVar("Row", Module, Node, Edge, Tie)
+
+_MOST = 5_000  # nodes of one look-up
+
+
+class Graph:
+    """It never changes, so what is costly to ask is remembered."""
+
+    def __init__(
+        self, store: GraphStore, at: At, overlay: Parts, last: Graph | None = None
+    ) -> None:
+        self.store, self.at, self.overlay = store, at, overlay
+        self._parts: list[Part] = [part for part in overlay.values() if part]
+        self._modules: dict[str, Module | None] = {}
+        self._whole: _Whole = last._whole if last and last.at == at else _Whole(store, at)
+
+    def module(self, path: str) -> Module | None:
+        if path in self.overlay:
+            return part.module if (part := self.overlay[path]) else None
+        if path not in self._modules:
+            self._modules[path] = next(iter(self.store.modules(self.at, [path])), None)
+        return self._modules[path]
+
+    @cached_property
+    def modules(self) -> dict[str, Module]:
+        """By path, in order, and without their lines."""
+        found = self._joined(self._whole.modules, (part.module for part in self._parts))
+        return {module.path: module for module in sorted(found, key=lambda module: module.path)}
+
+    def lines(self, place: Place) -> tuple[int, int] | None:
+        module = self.module(place.path)
+        found = module.lines.get(place.name) if module else None
+        return (found[0], found[1]) if found else None
+
+    def node(self, place: Place) -> Node | None:
+        if place.path not in self.overlay:
+            return self.store.node(self.at, *place)
+        return next((node for node in self.nodes_of(place.path) if node.name == place.name), None)
+
+    def nodes_of(self, path: str) -> list[Node]:
+        if path in self.overlay:
+            return list(part.nodes) if (part := self.overlay[path]) else []
+        return self.store.nodes(self.at, "path", [path], _MOST)
+
+    def nodes(self, field: str, value: str) -> list[Node]:
+        """By leaf, whatever its case, or by kind or version."""
+        own = (n for n in self._nodes() if getattr(n, field).lower() == value.lower())
+        return sorted(self._joined(self.store.nodes(self.at, field, [value], _MOST), own))
+
+    def matching(self, terms: Collection[str], limit: int) -> list[Node]:
+        """Candidates for a search, in no order."""
+        wanted = set(terms)
+        own = (node for node in self._nodes() if not wanted.isdisjoint(node.terms.split()))
+        return self._joined(self.store.matching(self.at, terms, limit), own)
+
+    def edges_from(self, path: str, name: str | None = None) -> list[Edge]:
+        if path not in self.overlay:
+            return sorted(self.store.edges_from(self.at, path, name))
+        edges = part.edges if (part := self.overlay[path]) else ()
+        return sorted(edge for edge in edges if name in (None, edge.name))
+
+    def edges_to(self, path: str, name: str | None = None) -> list[Edge]:
+        own = (edge for edge in self._incoming.get(path, ()) if name in (None, edge.to_name))
+        return sorted(self._joined(self.store.edges_to(self.at, path, name), own))
+
+    @cached_property
+    def ties(self) -> list[Tie]:
+        edges = [e for part in self._parts for e in part.edges if e.to_path not in ("", e.path)]
+        imports = {(e.path, e.to_path) for e in edges if e.relation == Relation.IMPORTS}
+        calls = Counter((e.path, e.to_path) for e in edges if e.relation != Relation.IMPORTS)
+        own = (Tie(*pair, int(pair in imports), calls[pair]) for pair in {*imports, *calls})
+        return sorted(self._joined(self._whole.ties, own))
+
+    @cached_property
+    def _incoming(self) -> dict[str, list[Edge]]:
+        found: dict[str, list[Edge]] = {}
+        for part in self._parts:
+            for edge in part.edges:
+                found.setdefault(edge.to_path, []).append(edge)
+        return found
+
+    def _nodes(self) -> Iterator[Node]:
+        return (node for part in self._parts for node in part.nodes)
+
+    def _joined(self, stored: Iterable[Row], own: Iterable[Row]) -> list[Row]:
+        return [row for row in stored if row.path not in self.overlay] + list(own)
+
+
+class _Whole:
+    """What takes a scan of the store, and outlasts any change of the overlay."""
+
+    def __init__(self, store: GraphStore, at: At) -> None:
+        self._store, self._at = store, at
+
+    @cached_property
+    def modules(self) -> list[Module]:
+        return sorted(self._store.modules(self._at), key=lambda module: module.path)
+
+    @cached_property
+    def ties(self) -> list[Tie]:
+        return sorted(self._store.ties(self._at))

@@ -1,0 +1,140 @@
+"""Whose edges may differ after some files have changed.
+
+A file's edges depend on other files only through the names that it mentions. So this starts from
+the names that came, went or changed their type, and finds the files that mention them. Where one
+of those defines a symbol that now means something else, such as a subclass or a re-export, its
+name spreads in turn. An edit inside a function's body spreads nowhere.
+"""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Collection, Iterator
+
+from memex_v1.code import locks
+from memex_v1.code.language import Module
+from memex_v1.code.languages import language_of
+from memex_v1.code.outline import Outline, Symbol
+from memex_v1.code.resolve import Resolver, Target, language_at
+from memex_v1.knowledge.graph.atlas import Atlas
+from memex_v1.knowledge.graph.sketch import chains_of, words_of
+
+# Files that say where modules are, and for which ecosystem. The last two only by being there.
+_LAYOUTS = {
+    "npm": re.compile(r"(?:^|/)(?:package|[jt]sconfig[\w.-]*)\.json$"),
+    "go": re.compile(r"(?:^|/)go\.mod$"),
+    "rust": re.compile(r"(?:^|/)Cargo\.toml$"),
+    "python": re.compile(r"(?:^|/)(?:pyproject\.toml|setup\.py)$"),
+    "java": re.compile(r"(?:^|/)(?:pom\.xml|build\.gradle(?:\.kts)?)$"),
+}
+_STANDS_FOR_FOLDER = ("__init__", "index", "mod", "lib")
+_VERSION = re.compile(r'\d+\.\d+[^"\s]*')
+_FEW = 20  # files, which are linked again without looking for a rarer word
+
+
+def affected(old: Atlas, new: Atlas, changed: Collection[str]) -> set[str]:
+    paths = set(filter(new.takes, changed))
+    words = {word for path in paths for word in _changed_words(old, new, path)}
+    for path in changed:
+        paths.update(_by_layout(old, new, path))
+    resolvers, spread = (Resolver(old), Resolver(new)), set[str]()
+    while words:
+        spread |= words
+        reached = new.holding("mentioned", words)
+        paths |= reached
+        words = {w for path in reached for w in _passed_on(resolvers, path, words)} - spread
+    return paths
+
+
+def _changed_words(old: Atlas, new: Atlas, path: str) -> Iterator[str]:
+    if old.exists(path) != new.exists(path):
+        yield from words_of(_module_names(old, new, path))
+    outlines = old.outline(path), new.outline(path)
+    before, after = ({n: _face(s) for n, s in o.symbols.items()} for o in outlines)
+    for name in {name for name, _ in before.items() ^ after.items()}:
+        for atlas, outline in zip((old, new), outlines, strict=True):
+            if symbol := outline.symbols.get(name):
+                yield from words_of(_names_for(new, atlas, path, symbol))
+
+
+def _names_for(new: Atlas, atlas: Atlas, path: str, symbol: Symbol) -> list[str]:
+    """The names by which other files come to a symbol."""
+    outline = atlas.outline(path)
+    if symbol in outline.stars:
+        return list(_offered(Resolver(atlas), path, symbol, set()))
+    # A member such as `get` is mentioned everywhere, and its class perhaps nowhere.
+    if owner := outline.symbols.get(symbol.parent):
+        many = len(new.sketches.holding("mentioned", words_of([symbol.leaf])))
+        if many > _FEW and many > len(new.sketches.holding("mentioned", words_of([owner.leaf]))):
+            return [owner.leaf]
+    return [symbol.leaf]
+
+
+def _offered(resolver: Resolver, path: str, star: Symbol, seen: set[str]) -> Iterator[str]:
+    end = resolver.resolve(star.type, path, star.parent).end
+    if isinstance(end, Target):
+        yield from (s.leaf for s in resolver.files.outline(end.path).children(end.symbol.name))
+    for other in set(end.paths) - seen if isinstance(end, Module) else ():
+        seen.add(other)
+        outline = resolver.files.outline(other)
+        yield from (symbol.leaf for symbol in outline.children(""))
+        for further in outline.stars:
+            yield from _offered(resolver, other, further, seen)
+
+
+def _module_names(old: Atlas, new: Atlas, path: str) -> Iterator[str]:
+    """Those by which a file that came or went may be imported."""
+    folder, file = posixpath.split(path)
+    yield (stem := file.partition(".")[0])
+    if stem in _STANDS_FOR_FOLDER or language_at(path).packages:
+        yield posixpath.basename(folder)
+    while folder and not (old.entries(folder) and new.entries(folder)):
+        folder, name = posixpath.split(folder)
+        yield name
+
+
+def _by_layout(old: Atlas, new: Atlas, path: str) -> Iterator[str]:
+    folder, came_or_went = posixpath.dirname(path), old.exists(path) != new.exists(path)
+    if came_or_went and posixpath.basename(path).partition(".")[0] in _STANDS_FOR_FOLDER:
+        yield from filter(new.takes, (posixpath.join(folder, n) for n in new.entries(folder)))
+    for ecosystem in (name for name, file in _LAYOUTS.items() if file.search(path)):
+        texts = (_VERSION.sub("", atlas.text(path)) for atlas in (old, new))
+        if came_or_went or (ecosystem not in ("python", "java") and len({*texts}) > 1):
+            for other in filter(new.takes, {*new.committed(), *new.drafts}):
+                language = language_of(other) or ""
+                yield from [other] if ecosystem in (language, locks.ecosystem_of(language)) else []
+
+
+def _passed_on(resolvers: tuple[Resolver, Resolver], path: str, words: set[str]) -> Iterator[str]:
+    outline = resolvers[1].files.outline(path)
+    for symbol in outline.symbols.values():
+        # A member of a class in this file passes nothing on that its class does not.
+        chains = chains_of(symbol)[: -1 if symbol.parent in outline.symbols else None]
+        if words.isdisjoint(words_of(name for chain in chains for name in chain)):
+            continue
+        if symbol in outline.stars:
+            yield from words_of(n for r in resolvers for n in _offered(r, path, symbol, set()))
+        elif len({_meaning(resolver, path, symbol) for resolver in resolvers}) > 1:
+            yield from words_of([symbol.leaf])
+
+
+def _meaning(resolver: Resolver, path: str, symbol: Symbol) -> tuple[object, ...]:
+    """What it leads to, and the members that its value has."""
+    chains = filter(None, chains_of(symbol))
+    ends = [resolver.resolve(symbol.type, path, symbol.name).end] if symbol.type else []
+    types = [resolver.type_of(chain, path, symbol.name) for chain in chains]
+    classes = [c for t in types if isinstance(t, Target) for c in (t, *resolver.ancestors(t))]
+    return (
+        *(end.key if isinstance(end, Target) else end for end in (*ends, *types)),
+        *((c.key, _members(resolver.files.outline(c.path), c.symbol)) for c in classes),
+    )
+
+
+def _members(outline: Outline, owner: Symbol) -> frozenset[object]:
+    return frozenset((child.name, _face(child)) for child in outline.children(owner.name))
+
+
+def _face(symbol: Symbol) -> tuple[object, ...]:
+    """All that resolving a name can learn from it."""
+    return symbol.kind, symbol.type, symbol.bases

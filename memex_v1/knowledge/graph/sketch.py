@@ -1,0 +1,182 @@
+"""All that the graph needs of one version of one file, from one parse."""
+
+from __future__ import annotations
+
+import pickle
+import re
+import sys
+import zlib
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from memex_v1.code import locks, secrets
+from memex_v1.code.calls import Reach
+from memex_v1.code.languages import DATA, language_of
+from memex_v1.code.lines import pick
+from memex_v1.code.outline import MODULE, Chain, Kind, Outline, Span, Symbol
+from memex_v1.code.source import Source
+from memex_v1.knowledge import mining
+from memex_v1.knowledge.graph.rows import PACKAGE, Node
+from memex_v1.knowledge.graph.versions import fingerprint, text_of
+from memex_v1.knowledge.terms import distinct_terms
+
+FORMAT = 1  # raise this when the same bytes would give another sketch
+REMARKED = "_memex_remarked_"  # a word that each file with a TODO comment is found by
+
+_VENDORED = re.compile(r"(?:^|/)(?:node_modules|vendor|dist|site-packages)/|[.-]min\.js$")
+_WORD = re.compile(r"\w+")
+_SIGNATURE_LINES, _SIGNATURE_LENGTH = 31, 200
+_TERMS = 200  # of one node
+_KEYS = 200  # of one data file: the rest is data, not configuration
+
+
+def is_indexed(path: str) -> bool:
+    is_known = language_of(path) or locks.format_of(path)
+    if not is_known or _VENDORED.search(path) or secrets.is_secret_file(path):
+        return False
+    return is_storable(path)
+
+
+def is_storable(path: str) -> bool:
+    """A name that is not valid Unicode cannot go into a store, or to a client."""
+    return path.isascii() or not any("\ud800" <= char <= "\udfff" for char in path)
+
+
+class Remark(NamedTuple):
+    name: str  # of the symbol that it stands in or above
+    mined: mining.Mined
+
+
+class Details(NamedTuple):
+    nodes: list[Node]
+    lines: dict[str, tuple[int, int]]
+    remarks: list[Remark]
+
+
+class Packed(NamedTuple):
+    links: bytes
+    details: bytes
+    defined: str  # words, by which the file can be found
+    mentioned: str
+
+
+class Sketch:
+    """Resolving a name needs the outlines of many files and nothing more, so the rest waits."""
+
+    def __init__(self, links: bytes, details: bytes) -> None:
+        self.weight, self._details = len(links) * 12 + len(details), details
+        self.format, self.size, symbols, self._reach = pickle.loads(links)
+        self.outline = Outline(
+            Symbol(name, parent, _KINDS[kind], tuple(map(Span._make, spans)), *chains)
+            for name, parent, kind, spans, *chains in symbols
+        )
+
+    @cached_property
+    def reach(self) -> Reach:
+        return Reach(*pickle.loads(self._reach))
+
+    @property
+    def details(self) -> Details:
+        nodes, lines, remarks = pickle.loads(zlib.decompress(self._details))
+        return Details(list(map(Node._make, nodes)), lines, remarks)
+
+
+_KINDS = {kind.value: kind for kind in Kind}
+
+
+def draw(path: str, source: Source) -> Packed:
+    if lock := locks.format_of(path):
+        reach, outline, details = Reach([], []), Outline(), _of_lock(path, source, lock)
+    else:
+        reach = source.reach()
+        outline = _without_data(source)
+        details = _of_code(path, source, outline)
+    symbols = outline.symbols.values()
+    imported = [(s.parent, s.type) for s in symbols if s.kind is Kind.IMPORT and s.type]
+    imports = [*dict.fromkeys(i for i in (*reach.imports, *imported) if i[1][0].startswith(MODULE))]
+    plain = [
+        (s.name, s.parent, s.kind.value, [*map(tuple, s.spans)], s.type, s.bases) for s in symbols
+    ]
+    links = source.format, len(source.text), plain, pickle.dumps((reach.calls, imports))
+    chains = {chain for _, chain in (*reach.calls, *imports)}
+    chains.update(chain for symbol in symbols for chain in chains_of(symbol))
+    defined = words_of(symbol.name for symbol in symbols if symbol.kind is not Kind.IMPORT)
+    return Packed(
+        pickle.dumps(links),
+        zlib.compress(pickle.dumps(([*map(tuple, details.nodes)], *details[1:])), 1),
+        " ".join(defined | {REMARKED} if details.remarks else defined),
+        " ".join(words_of({name for chain in chains for name in chain})),
+    )
+
+
+def chains_of(symbol: Symbol) -> tuple[Chain, ...]:
+    """What its members depend on. In some languages its class is in another file."""
+    return symbol.type, *symbol.bases, (symbol.parent,)
+
+
+def words_of(names: Iterable[str]) -> set[str]:
+    return set(_WORD.findall(" ".join(names)))
+
+
+def _without_data(source: Source) -> Outline:
+    if source.format not in DATA or source.format == "sql":
+        return source.outline
+    outermost = sorted(source.outline.symbols.values(), key=lambda symbol: symbol.name.count("."))
+    return Outline(sorted(outermost[:_KEYS], key=lambda symbol: symbol.row))
+
+
+def _of_code(path: str, source: Source, outline: Outline) -> Details:
+    lines, around = source.lines, " ".join(distinct_terms(path.rpartition(".")[0]))
+    symbols = [symbol for symbol in outline.symbols.values() if symbol.kind is not Kind.IMPORT]
+    nodes = [_node(path, lines, outline, symbol, around) for symbol in symbols]
+    loose = "" if source.format in DATA else "\n".join(_loose(lines, outline))
+    words = " ".join([around, *distinct_terms(loose)[:_TERMS]])
+    whole = Node(path, "", "module", "", fingerprint(source.text), words)
+    spans = {s.name: (s.row + 1, s.spans[0].end) for s in symbols} | {"": (1, len(lines))}
+    remarks = [Remark(_owner(symbols, lines, m.row), m) for m in mining.in_comments(source)]
+    return Details([whole, *nodes], spans, remarks)
+
+
+def _node(path: str, lines: Sequence[str], outline: Outline, symbol: Symbol, around: str) -> Node:
+    text, (start, body, _) = text_of(lines, symbol), symbol.spans[0]
+    header = lines[start : min(body, start + _SIGNATURE_LINES)]
+    signature = "\n".join([line[:_SIGNATURE_LENGTH] for line in header])
+    words = ""
+    if symbol.kind is not Kind.FIELD:  # which is found through its class
+        has_members = outline.children(symbol.name)
+        own = "\n".join(pick(lines, outline.own_rows(symbol))) if has_members else text
+        words = " ".join([around, *distinct_terms(f"{symbol.name} {own}")[:_TERMS]])
+    kind = sys.intern(symbol.kind.name.lower())
+    return Node(path, symbol.name, kind, signature, fingerprint(text, symbol.leaf), words)
+
+
+def _loose(lines: Sequence[str], outline: Outline) -> Iterator[str]:
+    at = 0
+    for start, _, end in sorted(span for symbol in outline.children("") for span in symbol.spans):
+        yield from lines[at:start]
+        at = max(at, end)
+    yield from lines[at:]
+
+
+def _owner(symbols: Sequence[Symbol], lines: Sequence[str], row: int) -> str:
+    """The function or class that a comment stands right above, or else the innermost around it."""
+    spans = [
+        (s, span) for s in symbols if s.kind in (Kind.FUNCTION, Kind.CLASS) for span in s.spans
+    ]
+    marker, below = lines[row].lstrip()[:1], row + 1
+    while below < len(lines) and marker in "#/*-" and lines[below].lstrip()[:1] in (marker, "*"):
+        below += 1
+    holders = [(span.start, s.name) for s, span in spans if span.start <= row < span.end]
+    following = [(below, s.name) for s, span in spans if span.start == below and marker in "#/*-"]
+    return max([(-1, ""), *holders, *following])[1]
+
+
+def _of_lock(path: str, source: Source, format: locks.Format) -> Details:
+    pins = locks.pins(format, source.text)
+    nodes = [Node(path, "", "module", "", fingerprint(source.text), "")]
+    for name, found in pins.items():
+        versions = ", ".join(dict.fromkeys(pin.version[:60] for pin in found))
+        words = " ".join(distinct_terms(name))
+        nodes.append(Node(path, name, PACKAGE, versions, fingerprint(f"{name} {versions}"), words))
+    return Details(nodes, {name: (found[0].row + 1,) * 2 for name, found in pins.items()}, [])

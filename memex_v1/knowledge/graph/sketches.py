@@ -1,0 +1,97 @@
+"""The sketches of committed files, shared by all of memex's processes. Only a cache."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Collection, Iterable
+from pathlib import Path
+from typing import Literal
+
+from memex_v1 import __version__
+from memex_v1.knowledge.graph.sketch import FORMAT, Packed, Sketch
+from memex_v1.knowledge.sqlite.tables import any_of
+from memex_v1.repo.cache import Cache
+from memex_v1.repo.database import Database, is_corruption
+
+Key = tuple[str, str]  # a path and a blob
+Sense = Literal["defined", "mentioned"]
+
+_FILE = f"sketches-{__version__}-{FORMAT}.db"
+_SCHEMA = """
+    CREATE TABLE sketches (
+        key INTEGER PRIMARY KEY, path TEXT, blob TEXT, links BLOB, details BLOB, UNIQUE (path, blob)
+    );
+    CREATE VIRTUAL TABLE words USING fts5(
+        defined, mentioned, content='', detail=column, tokenize="ascii tokenchars '_'"
+    );
+    CREATE TABLE covered (view TEXT PRIMARY KEY)
+"""
+_MEMORY_BYTES = 25_000_000
+_DISK_BYTES = 1_000_000_000
+
+
+class Sketches:
+    def __init__(self, home: Path) -> None:
+        self.home = home
+        try:
+            self._database = Database(home / _FILE, [_SCHEMA], patience=30)
+        except sqlite3.DatabaseError as error:
+            if not is_corruption(error):
+                raise
+            discard(home)
+            self._database = Database(home / _FILE, [_SCHEMA], patience=30)
+        self._query = self._database.query
+        self._recent: Cache[Key, Sketch] = Cache(_MEMORY_BYTES, lambda sketch: sketch.weight)
+
+    def get(self, key: Key) -> Sketch | None:
+        if found := self._recent.get(key):
+            return found
+        rows = self._query("SELECT links, details FROM sketches WHERE path = ? AND blob = ?", *key)
+        return self._recent.add(key, Sketch(*rows[0])) if rows else None
+
+    def missing(self, keys: Iterable[Key]) -> list[Key]:
+        sql = "SELECT 1 FROM sketches WHERE path = ? AND blob = ?"
+        return [key for key in keys if not self._query(sql, *key)]
+
+    def add(self, drawn: Iterable[tuple[Key, Packed]]) -> None:
+        with self._database.transaction():
+            for key, (links, details, *words) in drawn:
+                sql = "INSERT OR IGNORE INTO sketches VALUES (NULL, ?, ?, ?, ?) RETURNING key"
+                for (id,) in self._query(sql, *key, links, details):
+                    sql = "INSERT INTO words (rowid, defined, mentioned) VALUES (?, ?, ?)"
+                    self._query(sql, id, *words)
+
+    def holding(self, sense: Sense, words: Collection[str]) -> list[Key]:
+        """Of any repository and version, and without regard to case."""
+        hits = "SELECT rowid FROM words WHERE words MATCH ?"
+        sql = f"SELECT path, blob FROM sketches WHERE key IN ({hits})"
+        return self._query(sql, f"{sense}: ({any_of(words)})")
+
+    def covers(self, view: str) -> bool:
+        """Whether every file of that view is here, so that `holding` misses none."""
+        return bool(self._query("SELECT 1 FROM covered WHERE view = ?", view))
+
+    def cover(self, view: str) -> None:
+        self._query("INSERT OR IGNORE INTO covered VALUES (?)", view)
+
+    def trim(self) -> None:
+        """Start afresh when it has grown large, and delete what other versions of memex left."""
+        discard(self.home, keep=_FILE)
+        if self._database.shrink() > _DISK_BYTES:
+            self.clear()
+
+    def clear(self) -> None:
+        with self._database.transaction():
+            self._query("DELETE FROM covered")
+            self._query("DELETE FROM sketches")
+            self._query("INSERT INTO words (words) VALUES ('delete-all')")
+        self._database.shrink()
+
+    def close(self) -> None:
+        self._database.close()
+
+
+def discard(home: Path, keep: str = "\0") -> None:
+    for file in home.glob("sketches-*.db*"):
+        if not file.name.startswith(keep):
+            file.unlink(missing_ok=True)

@@ -1,0 +1,131 @@
+"""Facts, code and commits as the items of a packet."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Iterator
+
+from memex_v1.code import quoting
+from memex_v1.knowledge.facts import confidence
+from memex_v1.knowledge.facts.anchoring import Standing, State
+from memex_v1.knowledge.facts.model import Anchor, Ending, Fact, Kind, Origin
+from memex_v1.knowledge.graph.rows import PACKAGE, Commit, Node, Place
+from memex_v1.knowledge.outlook import Outlook
+from memex_v1.knowledge.packet import Item
+
+_WIDTH = 230
+_ANCHORS = 3
+_SPANS = (("year", 365 * 86_400), ("day", 86_400), ("hour", 3_600), ("minute", 60))
+
+
+def of_fact(outlook: Outlook, fact: Fact, lines: int = 3) -> Item:
+    """`lines` is for its text, and half as many again go to its rationale."""
+    standings = outlook.standings(fact)
+    subjects = list(dict.fromkeys(map(_subject, fact.anchors, standings)))
+    subject = quoting.listed(subjects, _ANCHORS) or quoting.name(fact.topic)
+    kind = " ".join(filter(None, [fact.ending and fact.ending.how, fact.severity, fact.kind]))
+    quoted = wrapped(fact.text, lines)
+    quoted += wrapped(f"Why: {fact.rationale}", lines // 2) if fact.rationale else []
+    if fact.ending and fact.ending.reason:
+        quoted += wrapped(f"{fact.ending.how.capitalize()}: {fact.ending.reason}", 2)
+    return Item(
+        f"[{fact.id}] {kind}" + (f" on {subject}" if subject else ""),
+        ", ".join(_provenance(fact, outlook.now)),
+        ", ".join(_freshness(outlook, fact, standings)),
+        quoted,
+        fact.id,
+        [standing.place.path for standing in standings],
+    )
+
+
+def of_node(outlook: Outlook, node: Node, lines: int = 4) -> Item:
+    item = of_place(outlook, node.place, node.kind)
+    if outlook.is_closed(node.path):
+        return item
+    if node.kind == PACKAGE:
+        return item._replace(head=f"{item.head} {quoting.name(node.signature)}")
+    signature = node.signature.split("\n") if node.signature else []
+    return item._replace(quoted=[*signature[: lines - 1], "…"] if signature[lines:] else signature)
+
+
+def of_place(outlook: Outlook, place: Place, note: str = "") -> Item:
+    first, last = outlook.graph.lines(place) or (0, 0) if place.name else (0, 0)
+    lines = f":{first}" + f"-{last}" * (last > first) if first else ""
+    head = f"{quoting.name(place.path)}{lines} {quoting.name(place.name)}".strip()
+    return Item(head, note, "uncommitted" * (place.path in outlook.view.files), paths=[place.path])
+
+
+def of_commit(outlook: Outlook, commit: Commit) -> Item:
+    who = f"{quoting.person(commit.author)}, {ago(commit.time, outlook.now)}"
+    return Item(commit.id[:9], who, quoted=wrapped(commit.subject, 1))
+
+
+def vantage(outlook: Outlook) -> str:
+    """The state of the code that an answer rests on."""
+    view, moment = outlook.view, outlook.moment
+    at = f"commit {view.commit[:9]}" if view.commit else "no commit"
+    if not moment.is_present:
+        return f"as it was at {at}" + " as far as was known" * (moment.known <= outlook.now + 1)
+    return f"at {at}" + " with uncommitted work" * bool(view.files)
+
+
+def ago(then: float, now: float) -> str:
+    for unit, seconds in _SPANS:
+        if (count := int((now - then) // seconds)) >= (2 if unit == "year" else 1):
+            return f"{quoting.counted(count, unit)} ago"
+    return "just now"
+
+
+def wrapped(text: str, most: int) -> list[str]:
+    paragraphs = filter(str.strip, text[: (most + 1) * _WIDTH * 2].split("\n"))
+    lines = [line for p in paragraphs for line in (textwrap.wrap(p, _WIDTH) if p[_WIDTH:] else [p])]
+    return [*lines[: most - 1], f"{lines[most - 1]} …"] if len(lines) > most > 0 else lines[:most]
+
+
+def _subject(anchor: Anchor, standing: Standing) -> str:
+    path, name = standing.place
+    text = quoting.name(path) + f":{standing.line}" * bool(standing.line)
+    text += f" {quoting.name(name)}" * bool(name)
+    if standing.place == anchor.place:
+        return text
+    was = anchor.name if path == anchor.path else f"{anchor.path} {anchor.name}"
+    return f"{text}, formerly {' '.join(map(quoting.name, was.split(' ', 1))).strip()}"
+
+
+def _provenance(fact: Fact, now: float) -> Iterator[str]:
+    who, when, source = quoting.person(fact.author), ago(fact.since.time, now), fact.source
+    yield {
+        Origin.COMMIT: f"from commit {source[:9]} by {who} {when}",
+        Origin.MODEL: f"distilled by a model from commit {source[:9]} {when}",
+        Origin.ADR: f"from {quoting.name(source)} {when}",
+        Origin.COMMENT: f"from a comment, seen {when}",
+    }.get(fact.origin, f"recorded by {who} {when}")
+    if fact.validated:
+        yield f"validated by {quoting.person(fact.validated.author)}"
+    if fact.evidence:
+        yield f"corroborated {quoting.counted(len(fact.evidence), 'time')}"
+    if fact.supersedes:
+        yield f"supersedes {fact.supersedes}"
+
+
+def _freshness(outlook: Outlook, fact: Fact, standings: list[Standing]) -> Iterator[str]:
+    if fact.ending:
+        yield _ended(fact.ending, outlook.now)
+        return
+    yield f"confidence {confidence.confidence(fact, outlook.now):.2f}"
+    if confidence.is_stale(fact, outlook.now):
+        yield "stale"
+    states = {standing.state for standing in standings} - {State.UNKNOWN}
+    if states == {State.GONE}:
+        yield "its code is gone"
+    elif states:
+        yield "code unchanged" if states == {State.UNCHANGED} else "code changed since"
+    if fact.kind is Kind.DECISION and (rivals := outlook.rivals(fact)):
+        yield f"may conflict with {quoting.listed([rival.id for rival in rivals], 2)}"
+
+
+def _ended(ending: Ending, now: float) -> str:
+    who = (
+        f"with {ending.successor} " * bool(ending.successor) + f"by {quoting.person(ending.author)}"
+    )
+    return f"{'replaced' if ending.successor else 'ended'} {who} {ago(ending.at.time, now)}"

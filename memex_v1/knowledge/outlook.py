@@ -1,0 +1,158 @@
+"""One project as it looks at one moment. Every question is asked of one of these."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from memex_v1.knowledge.facts import confidence
+from memex_v1.knowledge.facts.anchoring import Code, Standing
+from memex_v1.knowledge.facts.model import PRESENT, End, Fact, Moment, Origin, Verb, act
+from memex_v1.knowledge.graph.reader import Graph
+from memex_v1.knowledge.graph.rows import At, Commit, Place
+from memex_v1.knowledge.likeness import disagree
+from memex_v1.knowledge.store import Store, Wanted
+from memex_v1.repo.content import View
+
+_RIVALS = 60  # the latest decisions about a file, that one is compared with
+
+
+class Unsettled(NamedTuple):
+    """Where a view differs from the commit that facts were last mined from."""
+
+    paths: Collection[str] = ()
+    facts: Sequence[Fact] = ()  # mined from those files, and from commits that are not on the line
+
+
+@dataclass
+class Outlook:
+    store: Store
+    project: str
+    view: View
+    code: Code
+    is_closed: Callable[[str], bool]  # whether a file's text may not be shown
+    moment: Moment = PRESENT
+    unsettled: Unsettled = field(default_factory=Unsettled)
+    now: float = field(default_factory=time.time)  # or the moment's time
+    _decisions: dict[str, list[Fact]] = field(default_factory=dict, init=False)
+
+    @property
+    def graph(self) -> Graph:
+        assert self.code.graph, "hooks ask nothing of the graph"
+        return self.code.graph
+
+    def commits(self, path: str | None = None, limit: int = 10) -> list[Commit]:
+        at = At(self.project, (self.moment.valid or (float("inf"),))[0], self.moment.known)
+        return self.store.commits(at, path, limit)
+
+    def facts(self, wanted: Wanted) -> list[Fact]:
+        """Those that hold at its moment, in the store's order."""
+        moment, ended = self.moment, wanted.ended
+        wanted = replace(wanted, until=moment.limit, known=moment.known)
+        stored = self.store.facts(
+            self.project, replace(wanted, ended=ended or not moment.is_present)
+        )
+        found = {f.id: f for f in stored if moment.holds(f) or (ended and moment.follows(f.since))}
+        there = {fact.id for fact in self.unsettled.facts}
+        for fact in stored:
+            is_in_doubt = fact.origin is Origin.COMMENT and fact.source in self.unsettled.paths
+            if is_in_doubt and fact.id not in there and not fact.ending:
+                found.pop(fact.id, None)
+        found |= {fact.id: fact for fact in self._unstored(wanted) if fact.id not in found}
+        mined_from_files = (Origin.COMMENT, Origin.ADR)
+        return [
+            f
+            for f in found.values()
+            if not (f.origin in mined_from_files and self.is_closed(f.source))
+        ]
+
+    def _unstored(self, wanted: Wanted) -> list[Fact]:
+        """Unless someone has ended them, which outweighs their still being in a file."""
+        facts = [
+            fact
+            for fact in self.unsettled.facts
+            if replace(wanted, until=float("inf")).admits(fact)
+        ]
+        ids = [fact.id for fact in facts]
+        twins = self.store.facts(self.project, Wanted(ids=ids, ended=True)) if facts else []
+        endings = ((twin.id, twin.ending) for twin in twins)
+        ended = {
+            id for id, e in endings if e and e.how is not End.VANISHED and self.moment.follows(e.at)
+        }
+        return [fact for fact in facts if fact.id not in ended]
+
+    def fact(self, id: str) -> Fact | None:
+        return next(iter(self.facts(Wanted(ids=[id], ended=True))), None)
+
+    def ranked(self, facts: Iterable[Fact]) -> list[Fact]:
+        distinct = {fact.id: fact for fact in facts}.values()
+        return sorted(distinct, key=lambda fact: (-confidence.rank(fact, self.now), fact.id))
+
+    def about(self, places: Collection[Place], wanted: Wanted) -> list[Fact]:
+        """Those anchored to these places, or to the class, file or folder around one.
+
+        That a commit touched a symbol's file does not make its message about that symbol.
+        """
+        near = {
+            outer for place in places for outer in around(place) if outer.name or outer == place
+        }
+        paths = {outer.path for place in places for outer in around(place)}
+        candidates = self.facts(replace(wanted, paths=paths))
+        return self.ranked(
+            fact
+            for fact in candidates
+            if not near.isdisjoint(fact.places)
+            or ((fact.is_vouched or fact.origin is Origin.ADR) and is_about(fact, places))
+        )
+
+    def standings(self, fact: Fact, before: str = "") -> list[Standing]:
+        """One for each anchor. A rename that is found is noted, for the hooks and for next time."""
+        commits = before, self.view.commit, fact.commit
+        standings = [self.code.standing(anchor, commits) for anchor in fact.anchors]
+        moves = [
+            act(fact.id, Verb.FOLLOW, time.time(), "memex", old=anchor.place, new=standing.place)
+            for anchor, standing in zip(fact.anchors, standings, strict=True)
+            if standing.place not in anchor.places
+        ]
+        if self.moment.is_present and fact.recorded:
+            self.store.append(self.project, moves)
+        return standings
+
+    def rivals(self, decision: Fact) -> list[Fact]:
+        """Live decisions on the same code that seem to say otherwise."""
+        places = set(decision.places)
+        others = [f for path in {p.path for p in places} for f in self._like(decision, path)]
+        if decision.topic:
+            others += self.facts(Wanted(kind=decision.kind, topic=decision.topic, limit=_RIVALS))
+        return self.ranked(
+            other
+            for other in others
+            if other.id != decision.id and (decision.is_vouched or other.is_vouched)
+            if (not places.isdisjoint(other.places) or (other.topic and not other.places))
+            if disagree(decision.text, other.text)
+        )
+
+    def _like(self, decision: Fact, path: str) -> list[Fact]:
+        if path not in self._decisions:
+            wanted = Wanted(kind=decision.kind, paths=[path], limit=_RIVALS)
+            self._decisions[path] = self.facts(wanted)
+        return self._decisions[path]
+
+
+def around(place: Place) -> Iterator[Place]:
+    """A place, and then each that holds it."""
+    path, name = place
+    while name:
+        yield Place(path, name)
+        name = name.rpartition(".")[0]
+    yield Place(path)
+    while "/" in path.rstrip("/"):
+        path = f"{path.rstrip('/').rpartition('/')[0]}/"
+        yield Place(path)
+
+
+def is_about(fact: Fact, places: Iterable[Place]) -> bool:
+    anchored = set(fact.places)
+    return any(not anchored.isdisjoint(around(place)) for place in places)

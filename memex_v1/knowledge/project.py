@@ -1,0 +1,158 @@
+"""A project as one worktree has it: bring the store up to date, and look at any moment."""
+
+from __future__ import annotations
+
+import math
+import platform
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from hashlib import blake2b
+
+from filelock import FileLock
+
+from memex_v1.errors import MemexError
+from memex_v1.knowledge import harvest
+from memex_v1.knowledge.facts.anchoring import Code
+from memex_v1.knowledge.facts.model import PRESENT, Moment
+from memex_v1.knowledge.graph import line
+from memex_v1.knowledge.graph.atlas import Atlas
+from memex_v1.knowledge.graph.crew import Crew, Progress, quietly
+from memex_v1.knowledge.graph.overlay import Overlay, lay
+from memex_v1.knowledge.graph.reader import Graph
+from memex_v1.knowledge.graph.rows import At, Parts, Step
+from memex_v1.knowledge.graph.sketches import Sketches
+from memex_v1.knowledge.outlook import Outlook
+from memex_v1.knowledge.store import Store
+from memex_v1.repo import history
+from memex_v1.repo.config import read_config
+from memex_v1.repo.content import NO_VIEW, View
+from memex_v1.repo.worktree import Worktree
+
+_THOROUGH_SECONDS = 60  # between checks of the watcher against git
+
+
+class Project:
+    """Not thread-safe: hold `lock` from the question to the answer."""
+
+    def __init__(self, id: str, worktree: Worktree, store: Store, sketches: Sketches) -> None:
+        self.id, self.worktree, self.store, self.sketches = id, worktree, store, sketches
+        self.lock = threading.RLock()
+        # The line follows the main checkout. To it, a linked worktree is another overlay.
+        main = worktree.location.main
+        is_main = main == worktree.location
+        self._main = worktree if is_main else Worktree(main, worktree.content, watch=False)
+        self._keeper = _digest(platform.node(), main.git_dir)
+        self._caught_up: object = None
+        self._doubt_at = time.monotonic() + _THOROUGH_SECONDS
+        self._laid: dict[bool, tuple[Overlay, Outlook]] = {}  # the present's, and the last past's
+
+    def catch_up(self, progress: Progress = quietly, afresh: bool = False) -> bool:
+        """Bring the line and the mined facts to HEAD. False if it has not moved since last time."""
+        main = self._main
+        head = self._atlas(main, View(main.git.resolve("HEAD"), "", {}))
+        state = head.view.commit, head.recipe, bool(main.branch)
+        if not head.view.commit or (state == self._caught_up and not afresh):
+            return False
+        with FileLock(self.sketches.home / f"project-{_digest(self.id)}.lock", mode=0o600):
+            head = head.at(View(main.git.resolve("HEAD"), "", {}))  # the wait may have been long
+            tip = next(reversed(self.store.line(self.id)), None)
+            if afresh or line.may_move(main.git, tip, head.view.commit, self._keeper, state[2]):
+                with Crew(progress) as crew:
+                    line.move(self.store, self.id, head, self._keeper, crew, afresh)
+                    crew.cover(head)
+                progress("Reading history", 0, 1)
+                step = self.store.line(self.id)[-1]
+                harvest.harvest(self._outlook(step, {}, head, PRESENT), head, afresh)
+                progress("Reading history", 1, 1)
+        self._caught_up, self._laid = state, {}
+        return True
+
+    def outlook(
+        self,
+        moment: Moment = PRESENT,
+        is_denied: Callable[[str], bool] = lambda _: False,
+        progress: Progress = quietly,
+    ) -> Outlook:
+        """The present is the disk as it is now, whatever has been indexed."""
+        self.catch_up(progress)
+        base = (
+            self._as_known(moment) if moment.known < math.inf else self._laid_for(moment, progress)
+        )
+        is_excluded = read_config(self.worktree.disk).exclude.match_file
+        return replace(
+            base,
+            moment=moment,
+            now=min(time.time(), moment.known, moment.valid.time if moment.valid else math.inf),
+            is_closed=lambda path: is_excluded(path) or is_denied(path),
+        )
+
+    def close(self) -> None:
+        self.worktree.close()
+        self._main.close()
+
+    def _laid_for(self, moment: Moment, progress: Progress) -> Outlook:
+        view = self._view(moment)
+        last, outlook = self._laid.get(moment.is_present, (None, None))
+        atlas = self._atlas(self.worktree, view, last.atlas if last else None)
+        if last and outlook and (last.atlas.view, last.atlas.recipe) == (view, atlas.recipe):
+            return outlook
+        if last and last.atlas.view.commit == view.commit:
+            step = last.step
+        else:
+            step = line.nearest(self.worktree.git, self.store.line(self.id), view.commit)
+        with Crew(progress) as crew:
+            overlay = lay(step, atlas, last, crew)
+        graph = outlook.graph if outlook else None
+        outlook = self._outlook(overlay.step, overlay.parts, atlas, moment, graph)
+        outlook.unsettled = harvest.unsettled(outlook, atlas)
+        if moment.is_present:
+            before = View(step.commit if step else view.commit, "HEAD", {})
+            changed = self.worktree.changed(last.atlas.view if last else before, view)
+            harvest.follow(outlook, changed, before.commit)
+        self._laid[moment.is_present] = overlay, outlook
+        return outlook
+
+    def _as_known(self, moment: Moment) -> Outlook:
+        """memex keeps no record of overlays, so this is the line alone."""
+        steps = self.store.line(self.id, moment.known)
+        if valid := moment.valid:
+            named = [step for step in steps if step.commit == valid.commit]
+            steps = named or [step for step in steps if step.time <= valid.time]
+        step = steps[-1] if steps else None
+        atlas = self._atlas(self.worktree, View(step.commit if step else "", "HEAD", {}))
+        return self._outlook(step, {}, atlas, moment)
+
+    def _view(self, moment: Moment) -> View:
+        worktree = self.worktree
+        if valid := moment.valid:
+            head = worktree.git.resolve("HEAD")
+            commit = valid.commit or (head and history.at_time(worktree.git, head, valid.time))
+            return View(commit, "HEAD", {})
+        if thorough := time.monotonic() > self._doubt_at:
+            self._doubt_at = time.monotonic() + _THOROUGH_SECONDS
+        view = worktree.view(thorough)
+        worktree.content.forget()
+        if view is NO_VIEW:
+            raise MemexError(f"git cannot read {worktree.root}: {worktree.trouble}")
+        return view
+
+    def _atlas(self, worktree: Worktree, view: View, last: Atlas | None = None) -> Atlas:
+        return Atlas(worktree, self.sketches, read_config(worktree.disk).exclude, view, last)
+
+    def _outlook(
+        self,
+        step: Step | None,
+        parts: Parts,
+        atlas: Atlas,
+        moment: Moment,
+        last: Graph | None = None,
+    ) -> Outlook:
+        at = At(self.id, step.time, step.recorded) if step else At(self.id, -math.inf, 0)
+        code = Code(atlas.worktree, atlas.source, Graph(self.store, at, parts, last))
+        return Outlook(self.store, self.id, atlas.view, code, atlas.exclude.match_file, moment)
+
+
+def _digest(*things: object) -> str:
+    return blake2b(ascii(list(map(str, things))).encode(), digest_size=8).hexdigest()

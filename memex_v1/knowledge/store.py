@@ -1,0 +1,137 @@
+"""What a store must do. It filters and keeps; all judgement is in the code above it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+from memex_v1.knowledge.facts.model import Act, Fact, Kind, Origin
+from memex_v1.knowledge.graph.rows import At, Commit, Edge, Module, Node, Parts, Step, Tie
+from memex_v1.knowledge.terms import terms
+
+
+@dataclass(frozen=True, kw_only=True)
+class Wanted:
+    """Facts must pass every filter that is given.
+
+    They come by how well they match `terms`, or else by when they were last confirmed or looked up.
+    """
+
+    ids: Collection[str] | None = None
+    kind: Kind | None = None
+    origins: Collection[Origin] | None = None
+    vouched: bool = False
+    severity: str | None = None
+    paths: Collection[str] | None = None  # of any anchor
+    under: str | None = None  # a prefix of any anchor's path
+    topic: str | None = None
+    terms: Collection[str] | None = None  # any of them
+    after: float = -math.inf  # these two bound when it began to hold
+    until: float = math.inf
+    ended: bool = False  # also those that no longer hold
+    known: float = math.inf  # as they were known then
+    limit: int = 1_000
+
+    def admits(self, fact: Fact) -> bool:
+        """What each store does in its own language."""
+        paths = [place.path for place in fact.places]
+        return (
+            (self.ids is None or fact.id in self.ids)
+            and self.kind in (None, fact.kind)
+            and (self.origins is None or fact.origin in self.origins)
+            and (fact.is_vouched or not self.vouched)
+            and self.severity in (None, fact.severity)
+            and (self.paths is None or any(path in self.paths for path in paths))
+            and (self.under is None or any(path.startswith(self.under) for path in paths))
+            and (self.topic is None or self.topic.casefold() == fact.topic.casefold())
+            and (self.terms is None or not set(self.terms).isdisjoint(terms(fact.searched)))
+            and self.after <= fact.since.time <= self.until
+            and (self.ended or not fact.ending)
+            and fact.recorded <= self.known
+        )
+
+
+class Usage(NamedTuple):
+    day: str  # ISO, in local time
+    tool: str
+    client: str
+    calls: int
+    tokens: int  # of the answers
+    saved: int
+
+
+class GraphStore(Protocol):
+    def line(self, project: str, known: float = math.inf) -> list[Step]:
+        """Oldest first."""
+
+    def extend(self, project: str, step: Step, batches: Iterable[Parts]) -> None:
+        """Put a step at the end of the line, with these parts in place of their files' last.
+
+        What is the same in both keeps its rows. If this is cut short, no reader sees any of it.
+        """
+
+    def rewind(self, project: str, valid: float, now: float) -> None:
+        """From `now` on, hold that nothing after `valid` has happened."""
+
+    def modules(self, at: At, paths: Collection[str] | None = None) -> list[Module]:
+        """All of them come without their `lines`."""
+
+    def nodes(self, at: At, field: str, values: Collection[str], limit: int) -> list[Node]:
+        """Those whose path, leaf, kind or version is one of `values`."""
+
+    def node(self, at: At, path: str, name: str) -> Node | None: ...
+
+    def matching(self, at: At, terms: Collection[str], limit: int) -> list[Node]:
+        """The nodes that have any of these terms, the best first."""
+
+    def rarity(self, terms: Collection[str]) -> dict[str, float]:
+        """Each term's inverse frequency among nodes."""
+
+    def edges_from(self, at: At, path: str, name: str | None = None) -> list[Edge]: ...
+
+    def edges_to(self, at: At, path: str, name: str | None = None) -> list[Edge]: ...
+
+    def ties(self, at: At) -> list[Tie]: ...
+
+    def add_commits(self, project: str, commits: Sequence[Commit], now: float) -> None: ...
+
+    def drop_commits(self, project: str, ids: Collection[str], now: float) -> None: ...
+
+    def commits(self, at: At, path: str | None, limit: int) -> list[Commit]:
+        """The latest first; with a path, those that touched it."""
+
+
+class FactStore(Protocol):
+    def append(self, project: str, acts: Sequence[Act]) -> None:
+        """All or none, and durably. An act whose id is there already is passed over."""
+
+    def acts(self, project: str) -> list[Act]:
+        """In the order of their arrival."""
+
+    def facts(self, project: str, wanted: Wanted) -> list[Fact]: ...
+
+    def count(self, project: str, wanted: Wanted) -> int:
+        """Whatever the limit."""
+
+    def touch(self, project: str, ids: Collection[str], now: float) -> None:
+        """These were returned by a look-up."""
+
+
+class Store(GraphStore, FactStore, Protocol):
+    def projects(self) -> list[str]: ...
+
+    def purge(self, project: str) -> None:
+        """Delete all of it, for good."""
+
+    def get(self, project: str, key: str) -> Any:
+        """What was `put`, such as the clusters, or None."""
+
+    def put(self, project: str, values: Mapping[str, Any]) -> None: ...
+
+    def add_usage(self, project: str, usage: Usage) -> None: ...
+
+    def usage(self, project: str) -> list[Usage]: ...
+
+    def close(self) -> None: ...

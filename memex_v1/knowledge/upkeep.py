@@ -1,0 +1,21 @@
+"""What keeps a project current: for `init`, `watch` and the daemon's worker."""
+
+from __future__ import annotations
+
+from memex_v1.knowledge.graph.crew import Progress, quietly
+from memex_v1.knowledge.library import Library
+from memex_v1.knowledge.outlook import Outlook
+from memex_v1.repo.location import Location
+from memex_v1.repo.worktree import Worktree
+
+
+def tend(library: Library, location: Location, progress: Progress = quietly) -> Outlook:
+    """With no change since last time, this costs next to nothing."""
+    project = library.project(location)
+    with project.lock:
+        return project.outlook(progress=progress)
+
+
+def pause_for(worktree: Worktree) -> float:
+    """Seconds until it is worth looking again. Without a watcher, each look is a `git status`."""
+    return 1 if worktree.tracker.is_watching else max(3, 50 * worktree.status_seconds)

@@ -1,0 +1,67 @@
+"""Commits, with their messages and the paths that they touched."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from memex_v1.code import secrets
+from memex_v1.repo.git import Git
+
+_MESSAGE_LENGTH = 20_000
+# No path starts with a slash, so one marks the start of a commit among the fields.
+_FORMAT = "--format=/%H %ct %at %P%x00:%an%x00:%B"
+
+
+class Logged(NamedTuple):
+    id: str
+    time: float  # when it was committed
+    written: float  # when it was authored, which a rebase keeps
+    parents: list[str]
+    author: str
+    subject: str  # these two without secrets
+    body: str
+    paths: list[str]
+
+
+def logged(git: Git, *revisions: str, count: int, first_parent: bool = False) -> list[Logged]:
+    """The latest first. Along first parents a merge has the paths that it brought, else none."""
+    way = ["--first-parent", "-m"] if first_parent else []
+    options = "-z", f"-{count}", "--encoding=UTF-8", "--name-only", "--no-renames", "--root"
+    fields = iter(git.run("log", *options, *way, _FORMAT, *revisions, "--"))
+    commits: list[Logged] = []
+    for field in fields:
+        if field.startswith("/"):
+            id, time, written, *parents = field[1:].split()
+            author, message = (_text(next(fields)[1:]) for _ in range(2))
+            subject, _, body = secrets.mask(message[:_MESSAGE_LENGTH], code=False).partition("\n")
+            times = float(time), float(written)
+            commits.append(Logged(id, *times, parents, author, subject.strip(), body.strip(), []))
+        else:
+            paths = commits[-1].paths
+            paths.append(field if paths else field.removeprefix("\n"))
+    return commits
+
+
+def only_in(git: Git, commit: str, other: str, count: int) -> list[str]:
+    """The ids of the commits that `commit` has and `other` has not."""
+    return "".join(git.run("rev-list", f"-{count}", commit, f"^{other}", "--")).split()
+
+
+def first_parents(git: Git, commit: str, count: int) -> list[str]:
+    return "".join(git.run("rev-list", "--first-parent", f"-{count}", commit, "--")).split()
+
+
+def at_time(git: Git, head: str, time: float) -> str:
+    """What `head`'s branch was at, at that time; nothing if it had no commit yet."""
+    options = "-1", "--first-parent", f"--min-age={max(int(time), 0)}"
+    return "".join(git.run("rev-list", *options, head, "--")).strip()
+
+
+def blobs(git: Git, commit: str) -> dict[str, str]:
+    """The ids of all regular files, by path."""
+    entries = (entry.split("\t", 1) for entry in git.run("ls-tree", "-r", "-z", commit))
+    return {path: about.rpartition(" ")[2] for about, path in entries if about.startswith("100")}
+
+
+def _text(field: str) -> str:
+    return field.encode(errors="surrogateescape").decode(errors="replace").replace("\r\n", "\n")

@@ -1,0 +1,103 @@
+"""Which project a repository belongs to.
+
+The id is kept in the git folder from its first use on, so that a project keeps its facts when it
+gains a remote or the remote is renamed.
+"""
+
+import os
+import re
+import secrets
+from contextlib import suppress
+from pathlib import Path
+from urllib.parse import unquote
+
+from memex_v1.errors import MemexError
+from memex_v1.repo.git import Git, GitError
+from memex_v1.repo.location import Location, first_line, locate
+
+_FILE = "memex/project"
+_LONGEST = 200
+_URL = re.compile(
+    r"(?:\w[\w+.-]*://(?:.*@)?(?P<host>[^/]+?)(?::\d+)?/|(?:.*@)?(?P<scp>[^/:]{2,}):)"
+)
+
+
+def project_id(location: Location, git: Git) -> str:
+    """Nothing if it has no remote and has never been given one."""
+    return pinned(location) or _of_remote(location, git)
+
+
+def pinned(location: Location) -> str:
+    return first_line(f"{location.common_dir}/{_FILE}").removeprefix("\ufeff").strip()
+
+
+def establish(location: Location, git: Git) -> str:
+    """The id, made now if need be. Of processes that race to make one, the first wins."""
+    if not pinned(location):
+        name = re.sub(r"[^\w.-]+", "-", location.main.root.name.encode(errors="replace").decode())
+        id = _of_remote(location, git) or f"{name[:60]}-{secrets.token_hex(4)}"
+        try:
+            _write(location, id, replace=False)
+        except OSError:
+            if not (id := _of_remote(location, git)):
+                raise
+            return id  # a read-only clone does without
+    return pinned(location)
+
+
+def pin(location: Location, id: str) -> None:
+    _write(location, check_id(id), replace=True)
+
+
+def check_id(id: str) -> str:
+    if not (0 < len(id) <= _LONGEST and id.isprintable() and id == id.strip()):
+        raise MemexError(
+            f"{id[:_LONGEST]!r} cannot be a project id. Use up to {_LONGEST} printable characters, "
+            "such as github.com/acme/shop."
+        )
+    return id
+
+
+def normalise(url: str) -> str:
+    """The same for every way to reach one repository, and without credentials."""
+    match = _URL.match(url)
+    if match is None or url.startswith("file:"):
+        return ""
+    path = unquote(re.split("[?#]", url[match.end() :])[0]).strip("/").removesuffix(".git")
+    return f"{match['host'] or match['scp']}/{path}".lower()
+
+
+def _write(location: Location, id: str, replace: bool) -> None:
+    file = location.common_dir / _FILE
+    file.parent.mkdir(exist_ok=True)
+    draft = file.with_name(f"project.{secrets.token_hex(4)}")
+    draft.write_text(f"{id}\n", "utf-8")
+    try:
+        if replace or file.exists():
+            if replace or not pinned(location):
+                draft.replace(file)
+        else:
+            os.link(draft, file)
+    except FileExistsError:
+        pass
+    except OSError:  # a file system without hard links
+        draft.replace(file)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _of_remote(location: Location, git: Git) -> str:
+    urls: dict[str, str] = {}
+    with suppress(GitError):
+        for entry in git.run("config", "-z", "--local", "--get-regexp", r"^remote\..*\.url$"):
+            key, _, url = entry.partition("\n")
+            urls.setdefault(key, url)
+    url = urls.get("remote.origin.url") or next(iter(urls.values()), "")
+    if not url or (id := normalise(url)):
+        return url and id
+    # A clone of a folder belongs to the project of that folder.
+    folder = Path(os.path.realpath(location.main.root / url.removeprefix("file://")))
+    origin = locate(folder)
+    is_checkout = origin is not None and folder in (origin.root, origin.common_dir)
+    id = (pinned(origin) if origin and is_checkout else "") or f"file:{folder.as_posix()}"
+    return id.encode(errors="replace").decode()[-_LONGEST:]

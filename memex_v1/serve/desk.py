@@ -1,0 +1,138 @@
+"""Where a tool call finds its project, waits for the index, and is counted."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import anyio
+
+from memex_v1.code import quoting
+from memex_v1.errors import MemexError
+from memex_v1.hosts.claude import permissions as claude
+from memex_v1.hosts.codex import permissions as codex
+from memex_v1.hosts.denial import denier
+from memex_v1.hosts.payload import Payload
+from memex_v1.knowledge.library import Library, explained
+from memex_v1.knowledge.moments import moment_of
+from memex_v1.knowledge.outlook import Outlook
+from memex_v1.knowledge.packet import ContextPacket, size_of, tokens
+from memex_v1.knowledge.store import Usage
+from memex_v1.repo.location import Location, locate
+
+_PATIENCE = 40.0  # seconds; Codex gives a tool 60
+
+
+class Request(NamedTuple):
+    tool: str
+    client: str
+    repo: str | None = None
+    project: str | None = None
+    as_of: str | None = None
+    known_at: str | None = None
+
+
+Question = Callable[[Outlook], ContextPacket]
+
+
+class Desk:
+    def __init__(self, home: Path, folder: Path, patience: float = _PATIENCE) -> None:
+        self._home, self._folder, self._patience = home, folder, patience
+        self._opening = threading.Lock()
+        self._stage = ""
+
+    @cached_property
+    def _library(self) -> Library:
+        """Tried anew for each call, so that an error reaches the agent and ends once mended."""
+        return Library(self._home, watch=True)
+
+    def warm_up(self) -> None:
+        """Index while the agent reads its prompt. Any error will come again with a call."""
+        with suppress(MemexError, OSError), explained(self._home):
+            with self._opening:
+                library = self._library
+            location = self._location(library, Request("", ""))
+            known = library.registry.find(location.main.root)
+            if known is None or known.followed:
+                project = library.project(location)
+                with project.lock:
+                    project.outlook(progress=self._note)
+
+    async def answer(self, request: Request, question: Question) -> str:
+        """Whichever side takes `turn` decides, so a write is never made after it was given up."""
+        turn, done = threading.Lock(), threading.Event()
+        result: list[str | Exception] = []
+
+        def work() -> None:
+            try:
+                result.append(self._answer(request, question, turn))
+            except Exception as error:
+                result.append(error)
+            done.set()
+
+        threading.Thread(target=work, daemon=True).start()
+        try:
+            await anyio.to_thread.run_sync(done.wait, self._patience, abandon_on_cancel=True)
+        finally:
+            is_given_up = not done.is_set() and turn.acquire(blocking=False)
+        if is_given_up:
+            raise MemexError(
+                f"The graph is still being built ({self._stage or 'in another process'}), and "
+                "nothing was done. The work goes on: call again in a minute."
+            )
+        if not done.is_set():
+            await anyio.to_thread.run_sync(done.wait)
+        if isinstance(result[0], Exception):
+            raise result[0]
+        return result[0]
+
+    def _answer(self, request: Request, question: Question, turn: threading.Lock) -> str:
+        with explained(self._home):
+            with self._opening:
+                library = self._library
+            project = library.project(self._location(library, request))
+            with project.lock:
+                moment = moment_of(project.worktree.git, request.as_of, request.known_at)
+                outlook = project.outlook(moment, _denied_in(project.worktree.root), self._note)
+                if not turn.acquire(blocking=False):
+                    return ""
+                packet = question(outlook)
+                with suppress(sqlite3.OperationalError):  # on a full disk, the answer still stands
+                    _count(outlook, request, packet)
+        return packet.text
+
+    def _location(self, library: Library, request: Request) -> Location:
+        folder = self._folder / os.path.expanduser((request.repo or "").strip())
+        location = locate(folder) if os.path.exists(folder) else None
+        if id := (request.project or "").strip():
+            return library.location_of(id, near=location)
+        if location is None:
+            raise MemexError(
+                f"{quoting.name(str(folder))} is in no git repository. Give `repo` the path of one."
+            )
+        return location
+
+    def _note(self, stage: str, done: int, total: int) -> None:
+        self._stage = f"{stage.lower()}: {done:,} of {total:,}" if done < total else ""
+
+
+def _denied_in(root: Path) -> Callable[[str], bool]:
+    """What any host may not read is shown to none: a client's name is only its own claim."""
+    payload = Payload(cwd=str(root))
+    is_denied = denier(lambda: [*claude.deny_rules(payload), *codex.deny_rules(payload)])
+    return lambda path: is_denied(root / path)
+
+
+def _count(outlook: Outlook, request: Request, packet: ContextPacket) -> None:
+    paths = {path for item in packet.items for path in item.paths}
+    stamps = filter(None, map(outlook.code.worktree.disk.stamp, paths))
+    drawn_on, answer = tokens(sum(stamp[0] for stamp in stamps)), tokens(size_of(packet.text))
+    day, saved = date.today().isoformat(), max(drawn_on - answer, 0)
+    outlook.store.add_usage(outlook.project, Usage(day, *request[:2], 1, answer, saved))

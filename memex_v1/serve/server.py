@@ -1,0 +1,46 @@
+"""The MCP server."""
+
+from __future__ import annotations
+
+from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver.exceptions import ResourceError
+
+from memex_v1 import __version__
+from memex_v1.errors import MemexError
+from memex_v1.serve import graph_tools
+from memex_v1.serve.desk import Desk, Question, Request
+
+_INSTRUCTIONS = (
+    "memex knows this repository's code graph, and the decisions and problems recorded about it. "
+    "Ask get_engineering_context when you begin a task, and get_symbol_context before you change a "
+    "symbol. Record a choice that later work should respect with record_decision, and a fault that "
+    "you leave unfixed with record_problem."
+)
+
+
+def build_server(desk: Desk) -> MCPServer:
+    server = MCPServer(
+        "memex",
+        instructions=_INSTRUCTIONS,
+        version=__version__,
+        tools=graph_tools.TOOLS.at(desk),
+        log_level="ERROR",
+    )
+
+    async def read(name: str, question: Question) -> str:
+        try:
+            return await desk.answer(Request(name, "a resource reader"), question)
+        except (MemexError, OSError) as error:
+            raise ResourceError(str(error)) from error
+
+    @server.resource("memex://briefing", mime_type="text/plain")
+    async def briefing() -> str:
+        """The branch, uncommitted files, live decisions, open problems and recent commits."""
+        return await read("get_context_briefing", graph_tools.get_context_briefing)
+
+    @server.resource("memex://problems", mime_type="text/plain")
+    async def problems() -> str:
+        """Open problems, the gravest first."""
+        return await read("get_open_problems", graph_tools.get_open_problems)
+
+    return server
