@@ -1,5 +1,8 @@
+from contextlib import closing
+
 import pytest
 
+from memex_v1.knowledge.library import Library
 from tests.support.sessions import World
 
 
@@ -9,3 +12,19 @@ def world(tmp_path, monkeypatch):
     world = World(tmp_path)
     yield world
     world.service.close()
+
+
+@pytest.fixture
+def tools(world):
+    """The MCP tools, on the world's repository and state."""
+    from tests.support.asking import Tools  # the SDK takes a second to import
+
+    tools = Tools(world.home, world.repo)
+    yield tools
+    tools.close()
+
+
+@pytest.fixture
+def library(world):
+    with closing(Library(world.home, watch=True)) as library:
+        yield library

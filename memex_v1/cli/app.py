@@ -28,6 +28,11 @@ _COMMANDS = lazy_group(
     "watch",
     "list",
     "remove",
+    "cluster",
+    "graph",
+    "review",
+    "stats",
+    "model",
 )
 
 app = typer.Typer(

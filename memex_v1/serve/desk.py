@@ -8,7 +8,6 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import date
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -46,18 +45,23 @@ class Desk:
     def __init__(self, home: Path, folder: Path, patience: float = _PATIENCE) -> None:
         self._home, self._folder, self._patience = home, folder, patience
         self._opening = threading.Lock()
+        self._library: Library | None = None
         self._stage = ""
 
-    @cached_property
-    def _library(self) -> Library:
+    def _open(self) -> Library:
         """Tried anew for each call, so that an error reaches the agent and ends once mended."""
-        return Library(self._home, watch=True)
+        with self._opening:
+            self._library = self._library or Library(self._home, watch=True)
+            return self._library
+
+    def close(self) -> None:
+        if self._library:
+            self._library.close()
 
     def warm_up(self) -> None:
         """Index while the agent reads its prompt. Any error will come again with a call."""
         with suppress(MemexError, OSError), explained(self._home):
-            with self._opening:
-                library = self._library
+            library = self._open()
             location = self._location(library, Request("", ""))
             known = library.registry.find(location.main.root)
             if known is None or known.followed:
@@ -95,8 +99,7 @@ class Desk:
 
     def _answer(self, request: Request, question: Question, turn: threading.Lock) -> str:
         with explained(self._home):
-            with self._opening:
-                library = self._library
+            library = self._open()
             project = library.project(self._location(library, request))
             with project.lock:
                 moment = moment_of(project.worktree.git, request.as_of, request.known_at)

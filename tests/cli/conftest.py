@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from functools import partial
 
 import pytest
 
@@ -20,9 +21,9 @@ def user(tmp_path):
 def memex(world):
     """The command, run in the world's repository and on its state."""
 
-    def run(*arguments, code=0):
+    def run(*arguments, code=0, group=("v1",)):
         done = subprocess.run(
-            [sys.executable, "-m", "memex_v1", "v1", *map(str, arguments)],
+            [sys.executable, "-m", "memex_v1", *group, *map(str, arguments)],
             cwd=world.repo,
             env=os.environ | {"MEMEX_HOME": str(world.home)},
             capture_output=True,
@@ -32,3 +33,9 @@ def memex(world):
         return json.loads(done.stdout) if "--json" in arguments else done.stdout + done.stderr
 
     return run
+
+
+@pytest.fixture
+def command(memex):
+    """The same for the commands that are not under `v1`."""
+    return partial(memex, group=())
