@@ -67,9 +67,9 @@ def harvest(outlook: Outlook, atlas: Atlas, afresh: bool = False) -> None:
     doubted = [
         fact
         for fact in store.facts(project, mined)
-        if fact.source in sources or fact.id in ids or (is_whole and _is_from_file(fact))
+        if fact.source in sources or fact.id in ids or (is_whole and fact.origin.is_file)
     ]
-    at = Instant(come[0].time if come else now, head)
+    at = _when(come[0]) if come else Instant(now, head)
     store.append(project, list(_reconciled(outlook, facts, doubted, at)))
     follow(outlook, changed, last)
     store.put(project, {MARK: (head, atlas.recipe)})
@@ -99,7 +99,7 @@ def unsettled(outlook: Outlook, atlas: Atlas) -> Unsettled:
 
 
 def from_commit(atlas: Atlas, commit: Logged, mined: mining.Mined, origin: Origin) -> Fact:
-    text, since = unmark(mined.text), Instant(commit.time)
+    text, since = unmark(mined.text), _when(commit)
     id = model.new_id(Kind.DECISION, mined.text, commit.written)
     fact = Fact(id, Kind.DECISION, origin, text, commit.author, since, 0, unmark(mined.rationale))
     fact.source, fact.anchors = commit.id, _touched(atlas, commit, mined.names)
@@ -134,8 +134,8 @@ def _reconciled(
             yield model.ending(fact.id, now, model.Ending(End.VANISHED, at, _AUTHOR))
 
 
-def _is_from_file(fact: Fact) -> bool:
-    return fact.origin in (Origin.COMMENT, Origin.ADR)
+def _when(commit: Logged) -> Instant:
+    return Instant(commit.time, *commit.parents[:1])
 
 
 def _ids_in(commits: Iterable[Logged]) -> Iterator[str]:

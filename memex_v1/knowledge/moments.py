@@ -12,6 +12,7 @@ from memex_v1.repo import history
 from memex_v1.repo.git import Git
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_ANCESTORS = 5
 _EXAMPLE = "an ISO date such as 2026-03-01 or 2026-03-01T14:00:00Z"
 
 
@@ -25,7 +26,8 @@ def moment_of(git: Git, as_of: str | None, known_at: str | None) -> Moment:
     if (time := _time(as_of)) is not None:
         return Moment(Instant(time), known)
     if commit := git.resolve(as_of[:200]):
-        return Moment(Instant(history.logged(git, commit, count=1)[0].time, commit), known)
+        own, *ancestors = history.logged(git, commit, count=_ANCESTORS)
+        return Moment(Instant(own.time, commit), known, {*own.parents, *(a.id for a in ancestors)})
     raise MemexError(
         f"as_of {as_of[:80]!r} is neither a commit of this clone nor a time. "
         f"Give a commit, branch or tag, or {_EXAMPLE}."

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -44,7 +45,8 @@ class Outlook:
         return self.code.graph
 
     def commits(self, path: str | None = None, limit: int = 10) -> list[Commit]:
-        at = At(self.project, (self.moment.valid or (float("inf"),))[0], self.moment.known)
+        valid = self.moment.valid
+        at = At(self.project, valid.time if valid else math.inf, self.moment.known)
         return self.store.commits(at, path, limit)
 
     def facts(self, wanted: Wanted) -> list[Fact]:
@@ -54,26 +56,26 @@ class Outlook:
         stored = self.store.facts(
             self.project, replace(wanted, ended=ended or not moment.is_present)
         )
-        found = {f.id: f for f in stored if moment.holds(f) or (ended and moment.follows(f.since))}
-        there = {fact.id for fact in self.unsettled.facts}
-        for fact in stored:
-            is_in_doubt = fact.origin is Origin.COMMENT and fact.source in self.unsettled.paths
-            if is_in_doubt and fact.id not in there and not fact.ending:
-                found.pop(fact.id, None)
+        found = {
+            fact.id: fact
+            for fact in stored
+            if moment.holds(fact) or (ended and moment.follows(fact.since))
+            if not self._is_missing(fact)
+        }
         found |= {fact.id: fact for fact in self._unstored(wanted) if fact.id not in found}
-        mined_from_files = (Origin.COMMENT, Origin.ADR)
-        return [
-            f
-            for f in found.values()
-            if not (f.origin in mined_from_files and self.is_closed(f.source))
-        ]
+        return [f for f in found.values() if not (f.origin.is_file and self.is_closed(f.source))]
+
+    def _is_missing(self, fact: Fact) -> bool:
+        """Whether it holds on the line, and this view's version of its file lacks it."""
+        is_in_doubt = (
+            fact.origin.is_file and not fact.ending and fact.source in self.unsettled.paths
+        )
+        return is_in_doubt and all(other.id != fact.id for other in self.unsettled.facts)
 
     def _unstored(self, wanted: Wanted) -> list[Fact]:
         """Unless someone has ended them, which outweighs their still being in a file."""
         facts = [
-            fact
-            for fact in self.unsettled.facts
-            if replace(wanted, until=float("inf")).admits(fact)
+            fact for fact in self.unsettled.facts if replace(wanted, until=math.inf).admits(fact)
         ]
         ids = [fact.id for fact in facts]
         twins = self.store.facts(self.project, Wanted(ids=ids, ended=True)) if facts else []

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import secrets
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
 from hashlib import blake2b
@@ -32,6 +32,10 @@ class Origin(StrEnum):
     @property
     def is_mined(self) -> bool:
         return self not in (Origin.AGENT, Origin.PERSON)
+
+    @property
+    def is_file(self) -> bool:
+        return self in (Origin.ADR, Origin.COMMENT)
 
 
 class End(StrEnum):
@@ -153,6 +157,7 @@ class Moment(NamedTuple):
 
     valid: Instant | None = None
     known: float = math.inf
+    ancestors: Collection[str] = ()  # the nearest ones, if `valid` is a commit
 
     @property
     def is_present(self) -> bool:
@@ -164,9 +169,10 @@ class Moment(NamedTuple):
         return self.valid.time + bool(self.valid.commit) if self.valid else math.inf
 
     def follows(self, event: Instant) -> bool:
-        if self.valid is None or event.time <= self.valid.time:
-            return True
-        return event.time < self.limit and event.commit != self.valid.commit
+        """Within a commit's second, what was checked out tells which came first."""
+        if self.valid is None or not self.valid.commit or event.time < self.valid.time:
+            return event.time <= self.limit
+        return event.time < self.limit and event.commit in ("", *self.ancestors)
 
     def holds(self, fact: Fact) -> bool:
         return self.follows(fact.since) and not (fact.ending and self.follows(fact.ending.at))

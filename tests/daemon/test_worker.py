@@ -1,0 +1,42 @@
+"""The daemon's worker keeps followed graphs current, and ends with the daemon."""
+
+import os
+import signal
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+
+from memex_v1.daemon import process
+from memex_v1.knowledge.sqlite import SqliteStore
+
+
+def workers(machine):
+    listing = subprocess.run(["ps", "-eww", "-o", "args="], capture_output=True, text=True).stdout
+    return [p for p in listing.split("\n") if "daemon.worker" in p and str(machine.home) in p]
+
+
+def steps(machine):
+    with closing(SqliteStore.open(machine.home)) as store:
+        return len(store.line(store.projects()[0]))
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+def test_a_commit_reaches_the_store_with_no_further_hook(machine, ending):
+    machine.run(sys.executable, "-m", "memex_v1", "init")
+    machine.new_session()
+    machine.change_lib()
+    machine.run(
+        "git", "-c", "user.name=T", "-c", "user.email=t@example.com", "commit", "-qam", "more"
+    )
+    machine.wait_until(lambda: steps(machine) == 2)
+    assert len(workers(machine)) == 1
+    assert all(hook.suffix == ".sample" for hook in machine.repo.glob(".git/hooks/*"))
+    os.kill(process.pid(str(machine.home)), ending)
+    machine.wait_until(lambda: not workers(machine))
+
+
+def test_there_is_no_worker_until_there_is_a_graph(machine):
+    machine.read(machine.new_session(), "lib.py")
+    assert workers(machine) == [] and not (machine.home / "knowledge.db").exists()

@@ -1,0 +1,268 @@
+"""The graph of a real repository, as the line moves and as overlays are laid on it."""
+
+import math
+import time
+from contextlib import closing
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from memex_v1.knowledge.facts.model import Moment
+from memex_v1.knowledge.graph.crew import Crew
+from memex_v1.knowledge.graph.rows import At
+from memex_v1.knowledge.library import Library
+from memex_v1.repo.location import locate
+
+FILES = {
+    "lib.py": "def price(item):\n    return 1\n\n\ndef tax(item):\n    return 2\n",
+    "app.py": "from lib import price\n\n\ndef total(item):\n    return price(item)\n",
+}
+TO_TAX = "sed -i s/price/tax/ app.py"
+
+
+def edges(outlook, relation="calls"):
+    found = (e for path in outlook.graph.modules for e in outlook.graph.edges_from(path))
+    return {f"{e.path}:{e.name} > {e.to_path}:{e.to_name}" for e in found if e.relation == relation}
+
+
+def callee(outlook):
+    [edge] = edges(outlook)
+    return edge.rpartition(":")[2]
+
+
+def subjects(project):
+    return [
+        project.worktree.git.run("log", "-1", "--format=%s", s.commit)[0].strip()
+        for s in project.store.line(project.id)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("files", "call"),
+    [
+        (
+            {
+                "shop/__init__.py": "from .cart import Cart\n",
+                "shop/cart.py": "class Base:\n    def sum(self): ...\nclass Cart(Base): ...\n",
+                "app.py": "def run():\n    import shop\n    shop.Cart.sum(None)\n",
+            },
+            "app.py:run > shop/cart.py:Base.sum",
+        ),
+        (
+            {
+                "index.ts": "export * from './cart';\n",
+                "cart.ts": "export class Cart { sum() {} }\n",
+                "app.ts": "import { Cart } from '.';\nfunction run(c: Cart) { c.sum(); }\n",
+            },
+            "app.ts:run > cart.ts:Cart.sum",
+        ),
+        (
+            {
+                "go.mod": "module example.com/shop\n",
+                "cart/a.go": "package cart\ntype Cart struct{}\n",
+                "cart/b.go": "package cart\nfunc (c *Cart) Sum() {}\n",
+                "app.go": 'package main\nimport "example.com/shop/cart"\nfunc run(c *cart.Cart) { c.Sum() }\n',
+            },
+            "app.go:run > cart/b.go:Cart.Sum",
+        ),
+        (
+            {
+                "Cart.java": "class Cart { void sum() {} }\n",
+                "App.java": "class App { void run(Cart c) { c.sum(); } }\n",
+            },
+            "App.java:App.run > Cart.java:Cart.sum",
+        ),
+        (
+            {
+                "cart.rb": "class Cart\n  def self.sum\n  end\nend\n",
+                "app.rb": "def run\n  Cart.sum\nend\n",
+            },
+            "app.rb:run > cart.rb:Cart.sum",
+        ),
+        (
+            {
+                "cart.c": "int sum(void) { return 1; }\n",
+                "app.c": "int run(void) { return sum(); }\n",
+            },
+            "app.c:run > cart.c:sum",
+        ),
+    ],
+)
+def test_a_call_leads_to_its_definition(world, project, files, call):
+    world.start(files)
+    assert edges(project().outlook()) == {call}
+
+
+def test_a_local_name_hides_an_import(world, project):
+    world.start(FILES | {"app.py": "from lib import price\ndef total(price):\n    price()\n"})
+    assert edges(project().outlook()) == set()
+
+
+def test_uncommitted_work_shows_at_once_and_is_not_kept(world, project):
+    world.start(FILES)
+    assert callee(project().outlook()) == "price"
+    world.run(TO_TAX)
+    assert callee(project().outlook()) == "tax"
+    stored = project().store.edges_from(At(project().id, math.inf, math.inf), "app.py", "total")
+    assert [edge.to_name for edge in stored] == ["price"]
+    world.run("git checkout -q app.py")
+    assert callee(project().outlook()) == "price"
+
+
+def test_a_repository_with_no_commit_is_all_overlay(world, project):
+    world.run("git init -q")
+    for path, text in FILES.items():
+        world.put(path, text)
+    assert callee(project().outlook()) == "price"
+    world.run("git add -A && git commit -qm first")
+    assert (callee(project().outlook()), subjects(project())) == ("price", ["first"])
+
+
+@pytest.mark.parametrize(
+    ("command", "line", "called"),
+    [
+        ("git reset -q --hard HEAD~", ["start"], "price"),
+        ("git commit -q --amend -m reworded", ["start", "reworded"], "tax"),
+        (
+            "git checkout -qb other HEAD~ && git commit -q --allow-empty -m other",
+            ["start", "other"],
+            "price",
+        ),
+        ("git checkout -q --detach HEAD~", ["start", "tax"], "price"),
+        ("git checkout -q --orphan new && git commit -qm orphan", ["start", "orphan"], "tax"),
+    ],
+)
+def test_the_line_follows_head_and_remembers_what_it_held(world, project, command, line, called):
+    world.start(FILES)
+    world.run(f"{TO_TAX} && git commit -qam tax")
+    assert callee(project().outlook()) == "tax"
+    then = time.time()
+    world.run(command)
+    assert (callee(project().outlook()), subjects(project())) == (called, line)
+    assert callee(project().outlook(Moment(known=then))) == "tax"
+
+
+def test_history_that_git_has_pruned_is_no_obstacle(world, project):
+    world.start(FILES)
+    project().outlook()
+    world.run(f"{TO_TAX} && git commit -q --amend -am again")
+    world.run("git reflog expire --expire=now --all && git gc -q --prune=now")
+    with closing(Library(world.home)) as other:
+        assert callee(other.project(locate(world.repo)).outlook()) == "tax"
+
+
+@pytest.mark.parametrize("make", ["git worktree add -q ../other", "git clone -q . ../other"])
+def test_another_checkout_has_its_own_graph_and_does_not_tug_the_line(world, project, make):
+    world.start(FILES)
+    project().outlook()
+    other = world.repo.parent / "other"
+    world.run(f"{make} && git commit -q --allow-empty -m ours")
+    project().outlook()
+    world.run(f"{TO_TAX} && git commit -qam theirs", cwd=other)
+    assert (callee(project(other).outlook()), callee(project().outlook())) == ("tax", "price")
+    assert subjects(project()) == ["start", "ours"]
+
+
+def test_exclusions_apply_at_once_in_both_directions(world, project):
+    world.start(FILES)
+    assert edges(project().outlook())
+    world.put(".memex/config.toml", 'exclude = ["lib.py"]\n')
+    assert "lib.py" not in project().outlook().graph.modules and not edges(project().outlook())
+    world.run("rm -r .memex")
+    assert callee(project().outlook()) == "price"
+
+
+def test_no_secret_reaches_the_disk(world, project):
+    token = "ghp_" + "a1B2c3D4" * 5
+    code = f'def call(key="{token}"):\n    # TODO: rotate {token} soon\n    pass\n'
+    world.start({"api.py": code, "secrets.json": '{"hunter2key": 1}'})
+    world.run(f"git commit -q --allow-empty -m 'Use {token} instead of the old key'")
+    assert list(project().outlook().graph.modules) == ["api.py"]
+    stored = b"".join(file.read_bytes() for file in world.home.glob("knowledge.db*")).lower()
+    assert b"rotate" in stored and b"a1b2c3d4" not in stored and b"hunter2" not in stored
+
+
+def test_files_as_people_save_them(world, project):
+    use = "from lib import price\r\ndef {}():\r\n    price('é')\r\n"
+    world.start(
+        {
+            "lib.py": FILES["lib.py"],
+            "bom.py": use.format("a").encode("utf-8-sig"),
+            "wide é.py": use.format("b").encode("utf-16"),
+            "old\n.py": use.format("c").encode("latin-1"),
+            "bad\udcff.py": use.format("d"),
+            "broken.py": use.format("e") + "def f(:\n",
+            "binary.py": b"\0\xff" * 9,
+        }
+    )
+    callers = {edge.name for edge in project().outlook().graph.edges_to("lib.py", "price")}
+    assert callers == {"", "a", "b", "c", "e"}
+
+
+def test_many_files_are_indexed_by_other_processes_to_the_same_effect(world, project):
+    files = {
+        f"m{n}.py": f"from m{n + 1} import f{n + 1}\ndef f{n}(): f{n + 1}()\n" for n in range(320)
+    }
+    world.start(files)
+    stages = set()
+    outlook = project().outlook(progress=lambda stage, done, total: stages.add((stage, total)))
+    assert edges(outlook) == {f"m{n}.py:f{n} > m{n + 1}.py:f{n + 1}" for n in range(319)}
+    assert {("Reading files", 320), ("Resolving names", 320)} <= stages
+
+
+# Versions of files that depend on each other in every way that the resolver follows.
+VERSIONS = {
+    "pkg/__init__.py": [
+        "",
+        "from .a import *\n",
+        "from .b import Thing, make\n",
+        "from .a import Thing as make\n",
+    ],
+    "pkg/a.py": [
+        "class Thing:\n def go(self): ...\n",
+        "class Thing: ...\ndef make() -> Thing: ...\n",
+        "from .b import *\n",
+    ],
+    "pkg/b.py": [
+        "class Thing:\n def go(self): ...\n def stop(self): ...\ndef make() -> Thing: ...\n",
+        "from . import a\nclass Thing(a.Thing): ...\ndef make() -> Thing: ...\n",
+        "from .a import Thing as Other\nclass Thing:\n part: Other\ndef make() -> Other: ...\n",
+    ],
+    "mid.py": [
+        "from pkg import Thing\nclass Mid(Thing): ...\n",
+        "import pkg\nclass Mid:\n part = pkg.make()\n",
+    ],
+    "top.py": [
+        "from mid import Mid\nclass Top(Mid):\n def run(self):\n  self.go()\n  self.part.go()\n"
+    ],
+    "app.py": [
+        "from pkg import make\nfrom top import Top\ndef run():\n make().go()\n Top().stop()\n"
+    ],
+}
+changes = st.sampled_from(
+    [(path, text) for path, texts in VERSIONS.items() for text in (*texts, None)]
+)
+
+
+@settings(max_examples=25, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
+@given(st.lists(st.tuples(changes, st.booleans()), min_size=3, max_size=8))
+def test_any_way_to_a_view_gives_the_graph_of_a_full_index(world, project, steps):
+    if not (world.repo / ".git").exists():
+        world.start({path: texts[0] for path, texts in VERSIONS.items()})
+    for (path, text), commits in steps:
+        world.run(f"rm -f {path}") if text is None else world.put(path, text)
+        world.run("git add -A && git commit -q --allow-empty -m step" if commits else "true")
+        outlook = project().outlook()
+        with Crew() as crew:
+            atlas = project()._atlas(project().worktree, outlook.view)
+            full = {
+                path: part
+                for parts in crew.everything(atlas)
+                for path, part in parts.items()
+                if part
+            }
+        graph = outlook.graph
+        assert {p: (sorted(graph.nodes_of(p)), graph.edges_from(p)) for p in graph.modules} == {
+            path: (sorted(part.nodes), sorted(part.edges)) for path, part in full.items()
+        }
