@@ -253,3 +253,33 @@ def test_a_new_worktree_has_claude_codes_server_only_inside_the_checkout(claude_
     inside, outside = claude_user.worktree(claude_user.repo / "inside"), claude_user.worktree()
     assert claude_user.doctor("--repo", inside).one("mcp", "ok")
     assert "memex v1 install claude" in claude_user.doctor("--repo", outside).one("mcp", "warn")
+
+
+def test_knowledge_is_checked_only_where_it_exists(user):
+    assert not user.doctor().of("knowledge")
+    user.run("memex", "list")
+    assert "no project yet, and its graph is not built" in user.doctor().one("knowledge", "ok")
+    user.run("memex", "init", "--project-id", "shop")
+    commit = user.git("rev-parse", "HEAD")[:9]
+    assert f"is shop, and its graph is at commit {commit}" in user.doctor().one("knowledge", "ok")
+
+
+@pytest.mark.parametrize("harm", ["header", "acts", "edges", "cut", "newer"])
+def test_unusable_knowledge_is_a_warning_and_is_left_alone(claude_user, harm):
+    claude_user.run("memex", "list")
+    file = claude_user.state / "knowledge.db"
+    with closing(sqlite3.connect(file)) as database:
+        pages = dict(database.execute("SELECT name, rootpage FROM sqlite_master"))
+        [(size,)] = database.execute("PRAGMA page_size")
+        if harm == "newer":
+            database.execute("PRAGMA user_version = 999")
+    with file.open("r+b") as stream:
+        if harm == "cut":
+            stream.truncate(10 * size)
+        elif harm != "newer":
+            stream.seek((pages.get(harm, 1) - 1) * size)
+            stream.write(b"\xff" * size)
+    before = file.read_bytes()
+    report = claude_user.doctor()
+    assert ("newer memex" if harm == "newer" else "backup") in report.one("knowledge", "warn")
+    assert report["guarded"] and file.read_bytes() == before

@@ -1,0 +1,206 @@
+"""The screens of `memex review`."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Callable, Mapping
+from typing import ClassVar
+
+from rich.text import Text
+from textual import events
+from textual.app import App, ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Container, Vertical, VerticalScroll
+from textual.screen import ModalScreen, Screen
+from textual.widgets import Footer, Label, Static, TextArea
+
+from memex_v1.cli.review.card import badges, card, inert
+from memex_v1.cli.review.excerpts import excerpts
+from memex_v1.cli.review.walk import Walk
+from memex_v1.errors import MemexError
+from memex_v1.repo.git import GitError
+
+_FAILURES = MemexError, GitError, sqlite3.DatabaseError, OSError
+_LOOK_SECONDS = 1  # between looks at whether someone has ended the decision
+
+
+class Field(TextArea):
+    async def _on_key(self, event: events.Key) -> None:
+        if event.key == "enter":  # is the form's
+            event.prevent_default()
+        elif event.key == "ctrl+j":
+            self.insert("\n")
+
+
+class Form(ModalScreen[bool]):
+    """It stays open if saving fails, so that nothing typed is lost."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "save", "Save"),  # it waits its turn behind what was typed
+        Binding("escape", "dismiss(False)", "Cancel", priority=True),
+    ]
+
+    def __init__(self, title: str, fields: Mapping[str, str], save: Callable[..., None]) -> None:
+        super().__init__()
+        self._title, self._fields, self._save = title, fields, save
+
+    def compose(self) -> ComposeResult:
+        with Vertical() as form:
+            form.border_title = self._title
+            keys = "tab Next field  " * (len(self._fields) > 1)
+            form.border_subtitle = f"enter Save  {keys}ctrl+j New line  esc Cancel"
+            for label, text in self._fields.items():
+                yield Label(label)
+                yield Field(inert(text), compact=True, highlight_cursor_line=False)
+            yield Static(id="error")
+
+    def on_mount(self) -> None:
+        for field in self.query(Field):
+            field.move_cursor(field.document.end)
+
+    def action_save(self) -> None:
+        if not self.is_active:  # a second Enter
+            return
+        pairs = zip(self.query(Field), self._fields.values(), strict=True)
+        try:
+            self._save(*(old if field.text == inert(old) else field.text for field, old in pairs))
+        except _FAILURES as error:
+            self.query_one("#error", Static).update(Text(inert(str(error))))
+        else:
+            self.dismiss(True)
+
+
+class Desk(Screen[None]):
+    AUTO_FOCUS = "#code"
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (130, "-wide")]  # noqa: RUF012
+    BINDINGS: ClassVar[list[BindingType]] = [
+        # With priority they are taken in turn, so a "v" typed just after an "r" goes to the form.
+        Binding("v", "validate", "Validate", priority=True),
+        Binding("e", "edit", "Edit", priority=True),
+        Binding("r", "retire", "Retire", priority=True),
+        Binding("s", "move(1)", "Skip", priority=True),
+        Binding("b", "move(-1)", "Back", priority=True),
+        Binding("q", "app.quit", "Quit", priority=True),
+        Binding("right", "move(1)", show=False, priority=True),
+        Binding("left", "move(-1)", show=False, priority=True),
+        Binding("ctrl+c", "app.quit", show=False, priority=True),
+    ]
+
+    def __init__(self, walk: Walk) -> None:
+        super().__init__()
+        self._walk = walk
+
+    def compose(self) -> ComposeResult:
+        yield Static(id="head")
+        with Container(id="panes"):
+            yield VerticalScroll(Static(), id="decision")
+            yield VerticalScroll(Static(), id="code")
+        yield Static(id="note")
+        yield Footer()
+
+    def on_mount(self) -> None:
+        self.query_one("#code").border_subtitle = "↑↓ Scroll  tab Other pane"
+        self._show()
+        self.set_interval(_LOOK_SECONDS, lambda: self._attempt(self.look))
+
+    def look(self) -> None:
+        if self.is_active and self._walk.has_ended():
+            self._go(0, "Someone ended this decision while it was on the screen.")
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        entry = self._walk.entry
+        is_live = entry is not None and not entry.decision.ending
+        return is_live or action not in ("validate", "edit", "retire") or None  # None dims it
+
+    def action_move(self, step: int) -> None:
+        self._attempt(lambda: self._go(step))
+
+    def action_validate(self) -> None:
+        if self._attempt(self._walk.validate):
+            self._finish(True)
+
+    def action_edit(self) -> None:
+        assert self._walk.entry
+        decision = self._walk.entry.decision
+        fields = {"Decision": decision.text, "Why": decision.rationale}
+        self.app.push_screen(Form("Edit and validate", fields, self._walk.edit), self._finish)
+
+    def action_retire(self) -> None:
+        form = Form("Retire", {"Why does it no longer hold?": ""}, self._walk.retire)
+        self.app.push_screen(form, self._finish)
+
+    def _finish(self, is_done: bool | None) -> None:
+        if is_done:
+            id = self._walk.ids[self._walk.at]
+            self._attempt(lambda: self._go(1, f"{self._walk.done[id].capitalize()} {id}."))
+
+    def _attempt(self, action: Callable[[], None]) -> bool:
+        try:
+            action()
+        except _FAILURES as error:
+            self._put("#note", Text(inert(str(error)), "bold red"))
+            return False
+        return True
+
+    def _go(self, step: int, note: str = "") -> None:
+        self._walk.move(step)
+        self._show()
+        self._put("#note", Text(note))
+
+    def _show(self) -> None:
+        walk, entry = self._walk, self._walk.entry
+        decision, code = self.query_one("#decision"), self.query_one("#code")
+        places = len(entry.decision.anchors) if entry else 0
+        code.display = entry is not None
+        code.border_title = f"Code, in {places} places" if places > 1 else "Code"
+        decision.border_title = Text(entry.decision.id if entry else "")
+        if entry is None:
+            self._put("#head", Text("The end of the queue", "bold"))
+            self._put("#decision Static", Text(walk.summary()))
+        else:
+            self._put("#head", Text.assemble((self._position(), "bold"), "  ", badges(entry)))
+            self._put("#decision Static", card(walk.outlook, entry))
+            code.query_one(Static).update(excerpts(walk.outlook, entry.decision))
+            code.focus()
+        for pane in (decision, code):
+            pane.scroll_home(animate=False)
+        self.refresh_bindings()
+
+    def _position(self) -> str:
+        """The mined ones are counted apart, or five minutes' work would look like a day's."""
+        ids, at = self._walk.ids, self._walk.at
+        first = next((at for at, id in enumerate(ids) if id in self._walk.mined), len(ids))
+        mined = len(ids) - first
+        if at >= first:
+            return f"{at - first + 1:,} of {mined:,}"
+        return f"{at + 1:,} of {first:,}" + f" (then {mined:,} mined)" * bool(mined)
+
+    def _put(self, selector: str, text: Text) -> None:
+        self.query_one(selector, Static).update(text)
+
+
+class Review(App[None]):
+    ENABLE_COMMAND_PALETTE = False
+    CSS = """
+    #head, #note { padding: 0 1; }
+    #decision, #code { border: round $foreground 30%; padding: 0 1; scrollbar-size-vertical: 1; }
+    #decision, #code { border-title-color: $text-muted; border-subtitle-color: $text-muted; }
+    #decision:focus, #code:focus { border: round $primary; }
+    #decision { height: auto; max-height: 55%; }
+    #code { height: 1fr; }
+    .-wide #panes { layout: horizontal; }
+    .-wide #decision { width: 1fr; height: 1fr; max-height: 100%; }
+    .-wide #code { width: 2fr; }
+    Form { align: center bottom; background: transparent; }
+    Form Vertical { height: auto; border: round $accent; padding: 0 1; background: $background; }
+    Form Label { color: $text-accent; }
+    Form Field { height: auto; min-height: 2; max-height: 5; scrollbar-size-vertical: 1; }
+    #error { color: $text-error; }
+    """
+
+    def __init__(self, walk: Walk) -> None:
+        super().__init__()
+        self._walk = walk
+
+    def get_default_screen(self) -> Desk:
+        return Desk(self._walk)

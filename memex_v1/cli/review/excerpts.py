@@ -1,0 +1,163 @@
+"""The code that a decision is about, as it is now, with what has changed marked in it."""
+
+from __future__ import annotations
+
+import textwrap
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from rich.console import Group, RenderableType
+from rich.syntax import Syntax
+from rich.table import Table
+from rich.text import Text
+
+from memex_v1.cli.review.card import inert
+from memex_v1.code import quoting
+from memex_v1.code.lines import diff, each
+from memex_v1.code.source import SECRET, UNREAD, Source
+from memex_v1.knowledge.facts.anchoring import Standing, State, anchor_in
+from memex_v1.knowledge.facts.model import Anchor, Fact
+from memex_v1.knowledge.graph.rows import Place
+from memex_v1.knowledge.outlook import Outlook
+
+_LINES, _WIDTH, _ENTRIES = 200, 400, 60  # of one anchor
+_CONTEXT, _SHORT = 3, 12  # in more than _SHORT lines, only those near a change are shown
+_STATES = {State.CHANGED: "yellow", State.GONE: "red", State.UNCHANGED: "green"}
+_SIGNS = {"+": "green", "-": "red", " ": "dim"}
+
+
+class Line(NamedTuple):
+    sign: str
+    number: int  # 0 if it is no longer there
+    text: str
+
+
+def excerpts(outlook: Outlook, decision: Fact) -> RenderableType:
+    if not decision.anchors:
+        topic = f" It is about {quoting.name(decision.topic)}." if decision.topic else ""
+        return Text(f"This decision is anchored to no code.{topic}", "dim")
+    pairs = zip(decision.anchors, outlook.standings(decision), strict=True)
+    parts: list[RenderableType] = []
+    for anchor, standing in sorted(pairs, key=lambda p: p[1].state is State.UNCHANGED):
+        parts += [_heading(anchor, standing), *_body(outlook, decision, anchor, standing), Text()]
+    return Group(*parts[:-1])
+
+
+def _heading(anchor: Anchor, standing: Standing) -> Text:
+    heading = Text.assemble((_named(standing.place), "bold"))
+    if standing.state in _STATES:
+        heading.append(f"  {standing.state}", _STATES[standing.state])
+    if standing.place != anchor.place:
+        heading.append(f"  formerly {_named(anchor.place)}", "dim")
+    return heading
+
+
+def _named(place: Place) -> str:
+    return " ".join(quoting.name(word) for word in place if word)
+
+
+def _body(
+    outlook: Outlook, decision: Fact, anchor: Anchor, standing: Standing
+) -> Iterator[RenderableType]:
+    path, name = standing.place
+    if outlook.is_closed(path):
+        yield Text("This path is excluded, so it is not shown.", "dim")
+        return
+    if path.endswith("/"):
+        yield _folder(outlook, path)
+        return
+    source = outlook.code.read(path)
+    if source.format in (SECRET, UNREAD):
+        why = "holds secrets" if source.format == SECRET else "is binary or too large"
+        yield Text(f"This file {why}, so it is not shown.", "dim")
+        return
+    now = [] if standing.state is State.GONE else _lines(source, name)
+    has_drifted = standing.state in (State.CHANGED, State.GONE)
+    was = _anchored(outlook, decision, anchor) if has_drifted else []
+    if lines := _compared(was, now) if was else now:
+        yield _listing(path, _dedented(lines))
+    else:
+        yield Text("It is empty." if source and not name else "It is not in this worktree.", "dim")
+
+
+def _folder(outlook: Outlook, path: str) -> Text:
+    names = outlook.code.worktree.entries(outlook.view, path.rstrip("/"))
+    shown = [quoting.name(name) for name in names if not outlook.is_closed(path + name)]
+    return Text(quoting.listed(shown, _ENTRIES) or "It is not in this worktree.")
+
+
+def _lines(source: Source, name: str) -> list[Line]:
+    symbol, lines = source.outline.symbols.get(name) if name else None, source.lines
+    rows = each(symbol.rows) if symbol else () if name else range(len(lines))
+    return [Line(" ", row + 1, lines[row]) for row in rows if row < len(lines)]
+
+
+def _anchored(outlook: Outlook, decision: Fact, anchor: Anchor) -> list[Line]:
+    """The code as it was when last confirmed, if one of the likely commits has it."""
+    steps = outlook.store.line(outlook.project)
+    before = [step.commit for step in steps if step.time <= decision.confirmed]
+    likely = decision.commit, *before[-1:], *(s.commit for s in steps[len(before) :][:2])
+    for commit in filter(None, dict.fromkeys([*likely, outlook.view.commit])):
+        for place in anchor.places:
+            source = outlook.code.worktree.committed(commit, place.path)
+            is_open = source.format not in (SECRET, UNREAD) and not outlook.is_closed(place.path)
+            if is_open and anchor_in(source, place).version == anchor.version:
+                return _lines(source, place.name)
+    return []
+
+
+def _compared(was: Sequence[Line], now: Sequence[Line]) -> list[Line]:
+    lines: list[Line] = []
+    done = 0
+    for start, end, new_start, new_end in diff([n.text for n in was], [n.text for n in now]):
+        lines += now[done:new_start]
+        lines += (Line("-", 0, line.text) for line in was[start:end])
+        lines += (line._replace(sign="+") for line in now[new_start:new_end])
+        done = new_end
+    return [*lines, *now[done:]]
+
+
+def _dedented(lines: Sequence[Line]) -> list[Line]:
+    """Eighty columns have none to spare for a method's margin."""
+    texts = textwrap.dedent("\n".join(line.text for line in lines)).split("\n")
+    return [line._replace(text=text) for line, text in zip(lines, texts, strict=True)]
+
+
+def _listing(path: str, lines: Sequence[Line]) -> Table:
+    table = Table.grid(padding=(0, 1))
+    table.add_column(justify="right", no_wrap=True, min_width=5)
+    table.add_column(overflow="fold")
+    shown, last = _shown(lines), -1
+    # What is left out still decides the colours, as when it opens a string.
+    coloured = iter(_coloured(path, [n.text for n in lines[: shown[-1] + 1] if n.sign != "-"]))
+    for index, (sign, number, text) in enumerate(lines[: shown[-1] + 1]):
+        code = Text(_cut(text), "red") if sign == "-" else next(coloured)
+        if index in shown:
+            _gap(table, index - last - 1)
+            table.add_row(Text(f"{number or ''} {sign.strip() or '│'}", _SIGNS[sign]), code)
+            last = index
+    _gap(table, len(lines) - last - 1)
+    return table
+
+
+def _shown(lines: Sequence[Line]) -> list[int]:
+    changed = [index for index, line in enumerate(lines) if line.sign != " "][:_LINES]
+    near = {at for index in changed for at in range(index - _CONTEXT, index + _CONTEXT + 1)}
+    is_whole = not changed or len(lines) <= _SHORT
+    return [at for at in range(len(lines)) if is_whole or at in near or at == 0][:_LINES]
+
+
+def _gap(table: Table, count: int) -> None:
+    if count:
+        table.add_row(Text("⋮", "dim"), Text(quoting.counted(count, "more line"), "dim italic"))
+
+
+def _coloured(path: str, lines: Sequence[str]) -> list[Text]:
+    code = "".join(f"{_cut(line)}\n" for line in lines)
+    syntax = Syntax(code, Syntax.guess_lexer(path, code), theme="ansi_dark")
+    return [*syntax.highlight(code).split("\n", allow_blank=True)]
+
+
+def _cut(line: str) -> str:
+    line = inert(line.rstrip())
+    return line if len(line) <= _WIDTH else f"{line[:_WIDTH]}…"

@@ -1,0 +1,116 @@
+"""How the tools are used, and how sound the decisions are. The report's keys are released."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from datetime import UTC, date, datetime, timedelta
+from operator import attrgetter
+from typing import Any, TypeVar
+
+from memex_v1.code.source import MISSING
+from memex_v1.knowledge.facts import confidence
+from memex_v1.knowledge.facts.anchoring import Code, Standing, State
+from memex_v1.knowledge.facts.model import Anchor, Kind
+from memex_v1.knowledge.graph.reader import Graph
+from memex_v1.knowledge.graph.rows import At
+from memex_v1.knowledge.outlook import Outlook
+from memex_v1.knowledge.review import REVIEWED, Doubt, survey
+from memex_v1.knowledge.store import Store, Usage, Wanted
+from memex_v1.repo.content import View
+from memex_v1.repo.worktree import Worktree
+
+Json = dict[str, Any]
+Row = TypeVar("Row")
+
+_DAYS = {"today": 1, "last_7_days": 7, "last_30_days": 30}
+
+
+def report(outlooks: Sequence[Outlook], today: date) -> Json:
+    """Of these projects together."""
+    usage = [row for outlook in outlooks for row in outlook.store.usage(outlook.project)]
+    return {
+        "projects": sorted(outlook.project for outlook in outlooks),
+        "date": today.isoformat(),
+        "usage": by_period(usage, today, _spent, "tool", "client"),
+        "decisions": _health(outlooks),
+    }
+
+
+def glance(store: Store, project: str, worktree: Worktree | None = None) -> Outlook:
+    """An outlook that indexes nothing: the code is the disk's, or else as it was last indexed."""
+    code = Code(worktree, worktree.read) if worktree else _Indexed(store, project)
+    return Outlook(store, project, View("", "", {}), code, lambda _: False)
+
+
+def by_period(
+    rows: Sequence[Row], today: date, total: Callable[[Sequence[Row]], Json], *fields: str
+) -> Json:
+    """Each period's total, and that for each value of these fields. A row has an ISO `day`."""
+    firsts = {name: (today - timedelta(days - 1)).isoformat() for name, days in _DAYS.items()}
+    periods = {}
+    for name, first in (firsts | {"lifetime": ""}).items():
+        own = [row for row in rows if attrgetter("day")(row) >= first]
+        periods[name] = total(own) | {
+            f"by_{field}": {key: total(group) for key, group in _grouped(own, field)}
+            for field in fields
+        }
+    return periods
+
+
+def _grouped(rows: Iterable[Row], field: str) -> list[tuple[str, list[Row]]]:
+    groups: dict[str, list[Row]] = {}
+    for row in rows:
+        groups.setdefault(getattr(row, field), []).append(row)
+    return sorted(groups.items())
+
+
+def _spent(rows: Sequence[Usage]) -> Json:
+    return {
+        "calls": sum(row.calls for row in rows),
+        "tokens_returned": sum(row.tokens for row in rows),
+        "tokens_saved_estimate": sum(row.saved for row in rows),
+    }
+
+
+def _health(outlooks: Sequence[Outlook]) -> Json:
+    entries = [(each, outlook.now) for outlook in outlooks for each in survey(outlook)]
+    live = [each.decision for each, _ in entries]
+    stale = [each.decision for each, now in entries if confidence.is_stale(each.decision, now)]
+    doubts = [set(each.doubts) for each, _ in entries]
+    validations = [fact.validated.time for fact in live if fact.validated]
+    last = max([*validations, *(o.store.get(o.project, REVIEWED) or 0 for o in outlooks), 0])
+    ever = sum(o.store.count(o.project, Wanted(kind=Kind.DECISION, ended=True)) for o in outlooks)
+    return {
+        "live": len(live),
+        "validated": len(validations),
+        "unvalidated": len(live) - len(validations),
+        "stale": len(stale),
+        "code_changed": sum(bool(each & {Doubt.CHANGED, Doubt.GONE}) for each in doubts),
+        "possible_conflicts": sum(Doubt.CONFLICT in each for each in doubts),
+        "mined": {
+            "live": sum(not fact.is_vouched for fact in live),
+            "stale": sum(not fact.is_vouched for fact in stale),
+        },
+        "ended": ever - len(live),
+        "last_review": datetime.fromtimestamp(int(last), UTC).isoformat() if last else None,
+    }
+
+
+class _Indexed(Code):
+    """With no checkout there are only versions to compare, so a cosmetic change is a change."""
+
+    def __init__(self, store: Store, project: str) -> None:
+        steps = store.line(project)
+        at = At(project, steps[-1].time, steps[-1].recorded) if steps else At(project, -math.inf, 0)
+        self.graph, self.read = Graph(store, at, {}), lambda _: MISSING
+
+    def standing(self, anchor: Anchor, before: Sequence[str] = ()) -> Standing:
+        assert self.graph
+        node = next(filter(None, map(self.graph.node, anchor.places)), None)
+        if node and anchor.version:
+            is_same = node.version == anchor.version
+            return Standing(State.UNCHANGED if is_same else State.CHANGED, node.place)
+        # Not every file is in the graph, but each symbol's is.
+        is_gone = anchor.version and anchor.name and self.graph.modules
+        return Standing(State.GONE if is_gone else State.UNKNOWN, anchor.places[0])
