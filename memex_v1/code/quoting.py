@@ -1,7 +1,7 @@
 """Repository text in a notice or an answer: on its line, behind a bar, and inert in a terminal."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from memex_v1.code.lines import Rows, diff, each
 from memex_v1.code.secrets import unmark
@@ -33,9 +33,9 @@ def person(text: str) -> str:
     )
 
 
-def listed(items: Sequence[str], most: int) -> str:
+def listed(items: Sequence[str], most: int, spell: Callable[[str], str] = str) -> str:
     more = f" and {len(items) - most:,} more" if len(items) > most else ""
-    return ", ".join(items[:most]) + more
+    return ", ".join(map(spell, items[:most])) + more
 
 
 def counted(number: int, noun: str) -> str:

@@ -208,4 +208,4 @@ def _summary(finding: Finding) -> dict[str, str]:
 
 
 def _listed(paths: Sequence[str]) -> str:
-    return quoting.listed(list(map(quoting.name, paths)), 3)
+    return quoting.listed(paths, 3, quoting.name)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import textwrap
 from collections.abc import Iterator
 
@@ -65,7 +66,7 @@ def vantage(outlook: Outlook) -> str:
     view, moment = outlook.view, outlook.moment
     at = f"commit {view.commit[:9]}" if view.commit else "no commit"
     if not moment.is_present:
-        return f"as it was at {at}" + " as far as was known" * (moment.known <= outlook.now + 1)
+        return f"as it was {'known ' * (moment.known < math.inf)}at {at}"
     return f"at {at}" + " with uncommitted work" * bool(view.files)
 
 

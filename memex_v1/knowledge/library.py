@@ -6,6 +6,7 @@ import os
 import sqlite3
 import threading
 from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -67,7 +68,7 @@ class Library:
         ]
         if len({checkout.project for checkout in named}) == 1 and (found := locate(named[0].root)):
             return near if near and near.common_dir == found.common_dir else found
-        known = quoting.listed(list(map(quoting.name, ids)), 10) or "none yet"
+        known = quoting.listed(ids, 10, quoting.name) or "none yet"
         raise MemexError(
             f"{quoting.name(id)} names {'several projects' if named else 'no project'} with a "
             f"checkout on this machine. There are: {known}."
@@ -95,3 +96,9 @@ def explained(home: Path) -> Iterator[None]:
         raise failure(home, error) from error
     except GitError as error:
         raise MemexError(str(error)) from error
+    except BrokenExecutor as error:
+        raise MemexError(
+            "A process that was indexing was killed, perhaps for lack of memory. Try again: what "
+            "it had read is kept. If it happens again, exclude the largest generated folders in "
+            ".memex/config.toml."
+        ) from error

@@ -62,7 +62,8 @@ def subjects(project):
                 "go.mod": "module example.com/shop\n",
                 "cart/a.go": "package cart\ntype Cart struct{}\n",
                 "cart/b.go": "package cart\nfunc (c *Cart) Sum() {}\n",
-                "app.go": 'package main\nimport "example.com/shop/cart"\nfunc run(c *cart.Cart) { c.Sum() }\n',
+                "app.go": 'package main\nimport "example.com/shop/cart"\n'
+                "func run(c *cart.Cart) { c.Sum() }\n",
             },
             "app.go:run > cart/b.go:Cart.Sum",
         ),

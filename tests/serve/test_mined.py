@@ -10,7 +10,7 @@ DECIDE = (
 )
 TODO = "sed -i '8i\\    # FIXME: negative counts give a refund' lib.py"
 COMMIT = "git add -A && git commit -qm change"
-ADR = "# 1. Money\n\n## Status\n\n{}\n\n## Context\n\nFloats drift.\n\n## Decision\n\nWe will keep `price` in cents.\n"
+ADR = "# 1. Money\n\n## Status\n\n{}\n\n## Decision\n\nWe will keep `price` in cents.\n"
 
 
 def test_a_commit_gives_a_decision_on_the_symbols_that_it_changed(shop, tools):

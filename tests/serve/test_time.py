@@ -16,7 +16,8 @@ def now():
 def commit(world, command, date=""):
     dated = f"export GIT_COMMITTER_DATE='{date}';" * bool(date)
     return world.run(
-        f"{dated} {command} && git add -A && git commit -qm step --allow-empty && git rev-parse HEAD"
+        f"{dated} {command} && git add -A && git commit -qm step --allow-empty"
+        " && git rev-parse HEAD"
     ).strip()
 
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
+from itertools import filterfalse
 
 from memex_v1.code import quoting, secrets
 from memex_v1.knowledge import items
@@ -14,7 +16,8 @@ from memex_v1.knowledge.selector import Offer, offer, select
 from memex_v1.knowledge.store import Wanted
 
 _WORKING_SET = 500  # tokens
-_FILES = 8
+_FILES, _LOOKED_AT = 8, 200
+_COMPARED_BYTES = 100_000
 
 
 def working_set(outlook: Outlook) -> ContextPacket:
@@ -82,25 +85,22 @@ def _best(
             Wanted(kind=kind, vouched=vouched, severity=s, limit=limit) for s in SEVERITIES[:2]
         )
     facts = [fact for wish in wishes for fact in area.facts(outlook, wish)]
-    near = (
-        outlook.facts(Wanted(kind=kind, vouched=vouched, paths=moving[:200], limit=limit))
-        if moving
-        else []
-    )
+    near = outlook.facts(replace(wishes[0], paths=moving[:_LOOKED_AT]))
     ids = {fact.id for fact in near}
     return sorted(outlook.ranked([*facts, *near]), key=lambda f: (by_severity(f), f.id not in ids))
 
 
 def _in_motion(outlook: Outlook, area: Area) -> list[str]:
-    """The uncommitted files, the latest touched first."""
+    """The uncommitted files, the latest touched first. Of very many, only some are looked at."""
     worktree, view = outlook.code.worktree, outlook.view
-    paths = [p for p in view.files if area.has(p) and not secrets.is_secret_file(p)][:500]
-    stamps = {path: worktree.disk.stamp(path) for path in paths}
-    paths.sort(key=lambda path: -(stamps[path] or (0, 0, 0, 0))[2])
+    paths = list(filter(area.has, view.files))
+    stamps = {path: worktree.disk.stamp(path) or (0, 0, 0, 0) for path in paths[:_LOOKED_AT]}
+    latest = sorted(stamps, key=lambda path: -stamps[path][2])
     # A view that a watcher kept may also list files that were only touched.
-    latest = paths[: 2 * _FILES]
-    same = {p for p in latest if worktree.committed(view.commit, p).version == view.files[p]}
-    return [path for path in paths if path not in same and not outlook.is_closed(path)]
+    small = (path for path in latest[: 2 * _FILES] if stamps[path][0] < _COMPARED_BYTES)
+    same = {p for p in small if worktree.committed(view.commit, p).version == view.files[p]}
+    named = (path for path in latest if path not in same and not secrets.is_secret_file(path))
+    return [*filterfalse(outlook.is_closed, named), *paths[_LOOKED_AT:]]
 
 
 def _state(outlook: Outlook, moving: list[str]) -> str:
@@ -108,5 +108,5 @@ def _state(outlook: Outlook, moving: list[str]) -> str:
     where = (
         "HEAD is detached" if branch == "(detached)" else f"the branch is {quoting.name(branch)}"
     )
-    files = quoting.listed([quoting.name(path[-80:]) for path in moving], _FILES)
+    files = quoting.listed(moving, _FILES, quoting.name)
     return f"{where}; uncommitted: {files}." if moving else f"{where}, with nothing uncommitted."

@@ -59,16 +59,19 @@ class Code:
     def standing(self, anchor: Anchor, before: Sequence[str] = ()) -> Standing:
         """`before` are commits that may still have the code in its old place, the latest first."""
         if anchor not in self._standings:
-            places = self._places(anchor, list(filter(None, dict.fromkeys(before))))
-            found = (self._at(anchor, place) for place in places)
-            missing = Standing(State.GONE if anchor.version else State.UNKNOWN, anchor.places[0])
-            self._standings[anchor] = next(filter(None, found), missing)
+            self._standings[anchor] = self._find(anchor, list(filter(None, dict.fromkeys(before))))
         return self._standings[anchor]
 
-    def _places(self, anchor: Anchor, before: Sequence[str]) -> Iterator[Place]:
-        yield from anchor.places
-        if anchor.version and self.graph:
-            yield from _Search(self, self.graph, anchor, before).heirs()
+    def _find(self, anchor: Anchor, before: Sequence[str]) -> Standing:
+        """A name that it once had may since have gone to other code, so a match comes first."""
+        found = [standing for place in anchor.places if (standing := self._at(anchor, place))]
+        if found:
+            return min(found, key=lambda standing: standing.state is not State.UNCHANGED)
+        if not anchor.version:
+            return Standing(State.UNKNOWN, anchor.place)
+        heirs = _Search(self, self.graph, anchor, before).heirs() if self.graph else ()
+        standings = filter(None, (self._at(anchor, heir) for heir in heirs))
+        return next(standings, Standing(State.GONE, anchor.places[0]))
 
     def _at(self, anchor: Anchor, place: Place) -> Standing | None:
         if place.path.endswith("/"):
