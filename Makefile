@@ -5,13 +5,16 @@ BIN := $(CURDIR)/.venv/bin
 USER_ENV := .venv/.installed
 DEV_ENV := .venv/.installed-dev
 
-.PHONY: demo test test-clients test-install lint bench
+.PHONY: demo test test-browser test-clients test-install lint bench
 
 demo: $(USER_ENV)
 	@"$(BIN)/memex" v1 demo
 
 test: $(DEV_ENV)
 	"$(BIN)/pytest" -q -n auto $(ARGS)
+
+test-browser: $(DEV_ENV)
+	"$(BIN)/pytest" -q tests/browser $(ARGS)
 
 test-clients: $(DEV_ENV)
 	PATH="$(BIN):$$PATH" tests/clients/run $(ARGS)
