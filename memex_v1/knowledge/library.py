@@ -42,7 +42,8 @@ class Library:
         key = location, os.stat(location.git_dir).st_ino  # a new clone may take an old one's place
         with self._lock:
             project, known = self._open.pop(key, None), self.registry.find(location.main.root)
-            if not (project and known and project.id == known.project == identity.pinned(location)):
+            is_registered = project and known and project.id == known.project
+            if not (project and is_registered and identity.pinned(location) in (project.id, "")):
                 worktree = (
                     project.worktree if project else Worktree(location, self._content, self._watch)
                 )

@@ -11,9 +11,10 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
 
+from memex_v1.code.source import decode
 from memex_v1.errors import MemexError
 from memex_v1.repo.git import Git, GitError
-from memex_v1.repo.location import Location, first_line, locate
+from memex_v1.repo.location import Location, locate
 
 _FILE = "memex/project"
 _LONGEST = 200
@@ -28,7 +29,11 @@ def project_id(location: Location, git: Git) -> str:
 
 
 def pinned(location: Location) -> str:
-    return first_line(f"{location.common_dir}/{_FILE}").removeprefix("\ufeff").strip()
+    try:
+        text = decode((location.common_dir / _FILE).read_bytes()) or ""
+    except OSError:
+        return ""
+    return text.strip().partition("\n")[0][:_LONGEST].strip()
 
 
 def establish(location: Location, git: Git) -> str:
@@ -72,18 +77,11 @@ def _write(location: Location, id: str, replace: bool) -> None:
     file.parent.mkdir(exist_ok=True)
     draft = file.with_name(f"project.{secrets.token_hex(4)}")
     draft.write_text(f"{id}\n", "utf-8")
-    try:
-        if replace or file.exists():
-            if replace or not pinned(location):
-                draft.replace(file)
-        else:
-            os.link(draft, file)
-    except FileExistsError:
-        pass
-    except OSError:  # a file system without hard links
+    with suppress(OSError):  # it is there already, or the file system has no hard links
+        os.link(draft, file)
+    if replace or not pinned(location):
         draft.replace(file)
-    finally:
-        draft.unlink(missing_ok=True)
+    draft.unlink(missing_ok=True)
 
 
 def _of_remote(location: Location, git: Git) -> str:

@@ -37,3 +37,10 @@ def test_a_project_keeps_its_id_when_it_gains_a_remote(world, project):
     made = project().id
     world.run("git remote add origin https://example.com/acme/shop")
     assert project().id == made
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_an_id_that_was_saved_by_an_editor(world, project, encoding):
+    world.start({"a.py": ""})
+    world.put(".git/memex/project", "acme/café\r\n".encode(encoding))
+    assert project().id == "acme/café"
