@@ -16,12 +16,16 @@ if TYPE_CHECKING:
 def watch(repo: Repo = HERE) -> None:
     """Keep the graph current in the foreground, until Ctrl-C.
 
-    The daemon does this by itself while an agent is at work.
+    The daemon does this by itself while an agent is at work. Both also distil commits, if
+    `memex model` is on.
     """
+    from memex_v1.daemon.worker import denied_in
     from memex_v1.knowledge.library import explained
+    from memex_v1.knowledge.models.steward import Steward
     from memex_v1.knowledge.upkeep import pause_for, tend
 
     location, trouble = worktree(repo), ""
+    steward = Steward(denied_in, lambda _, error: complain(f"Commits were not distilled: {error}"))
     with opened(watch=True) as library, suppress(KeyboardInterrupt):
         with progress_bar() as progress:
             last = tend(library, location, progress=progress)
@@ -31,6 +35,7 @@ def watch(repo: Repo = HERE) -> None:
             try:
                 with explained(library.home):
                     now = tend(library, location)
+                    steward.nudge(library, now.project, location)
             except (MemexError, OSError) as error:  # git may be half way through something
                 if trouble != (trouble := str(error)):
                     complain(trouble)

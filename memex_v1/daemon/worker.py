@@ -1,4 +1,4 @@
-"""The daemon's second process. It keeps graphs current, at the lowest priority.
+"""The daemon's second process. It keeps graphs current and distils commits, at the lowest priority.
 
 It reads the worktrees in which agents are at work from its standard input, and ends when that does.
 """
@@ -9,11 +9,18 @@ import os
 import sys
 import threading
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from memex_v1.daemon import failures
 from memex_v1.errors import MemexError
+from memex_v1.hosts.claude import permissions as claude
+from memex_v1.hosts.codex import permissions as codex
+from memex_v1.hosts.denial import denier
+from memex_v1.hosts.payload import Payload
 from memex_v1.knowledge.library import Library, explained
+from memex_v1.knowledge.models.steward import Steward
 from memex_v1.knowledge.upkeep import pause_for, tend
 from memex_v1.repo.location import locate
 
@@ -39,6 +46,9 @@ class Worker:
         self._heard: dict[Path, float] = {}
         self._due: dict[Path, float] = {}
         self._reported: set[str] = set()
+        self._steward = Steward(
+            denied_in, partial(self._report, "Commits of {} were not distilled")
+        )
 
     def listen(self) -> None:
         for line in sys.stdin:
@@ -59,11 +69,23 @@ class Worker:
                 location = locate(root)
                 known = location and library.registry.find(location.main.root)
                 if location and known and known.followed:
-                    return pause_for(tend(library, location).code.worktree)
+                    outlook = tend(library, location)
+                    self._steward.nudge(library, outlook.project, location)
+                    return pause_for(outlook.code.worktree)
                 return 1
         except Exception as error:
-            cause = str(error) if isinstance(error, MemexError) else failures.describe(error)
-            if cause not in self._reported and root.exists():
-                self._reported.add(cause)
-                failures.record(self._home, f"The graph of {root} could not be updated: {cause}")
+            self._report("The graph of {} could not be updated", root, error)
             return _RETRY_SECONDS
+
+    def _report(self, what: str, root: Path, error: Exception) -> None:
+        cause = str(error) if isinstance(error, MemexError) else failures.describe(error)
+        if cause not in self._reported and root.exists():
+            self._reported.add(cause)
+            failures.record(self._home, f"{what.format(root)}: {cause}")
+
+
+def denied_in(root: Path) -> Callable[[str], bool]:
+    """What any host keeps from its own model is sent to no other."""
+    payload = Payload(cwd=str(root))
+    is_denied = denier(lambda: [*claude.deny_rules(payload), *codex.deny_rules(payload)])
+    return lambda path: is_denied(root / path)

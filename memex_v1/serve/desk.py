@@ -39,6 +39,9 @@ class Request(NamedTuple):
 
 
 Question = Callable[[Outlook], ContextPacket]
+Finish = Callable[[ContextPacket], ContextPacket]
+# Under the project's lock it prepares a last step, which may be slow and is taken without the lock.
+Sequel = Callable[[Library, Outlook], Finish]
 
 
 class Desk:
@@ -69,14 +72,16 @@ class Desk:
                 with project.lock:
                     project.outlook(progress=self._note)
 
-    async def answer(self, request: Request, question: Question) -> str:
+    async def answer(
+        self, request: Request, question: Question, sequel: Sequel | None = None
+    ) -> str:
         """Whichever side takes `turn` decides, so a write is never made after it was given up."""
         turn, done = threading.Lock(), threading.Event()
         result: list[str | Exception] = []
 
         def work() -> None:
             try:
-                result.append(self._answer(request, question, turn))
+                result.append(self._answer(request, question, sequel, turn))
             except Exception as error:
                 result.append(error)
             done.set()
@@ -97,7 +102,9 @@ class Desk:
             raise result[0]
         return result[0]
 
-    def _answer(self, request: Request, question: Question, turn: threading.Lock) -> str:
+    def _answer(
+        self, request: Request, question: Question, sequel: Sequel | None, turn: threading.Lock
+    ) -> str:
         with explained(self._home):
             library = self._open()
             project = library.project(self._location(library, request))
@@ -107,7 +114,10 @@ class Desk:
                 if not turn.acquire(blocking=False):
                     return ""
                 packet = question(outlook)
-                with suppress(sqlite3.OperationalError):  # on a full disk, the answer still stands
+                finish = sequel(library, outlook) if sequel else None
+            packet = finish(packet) if finish else packet
+            with suppress(sqlite3.OperationalError):  # on a full disk, the answer still stands
+                if library.registry.find(project.worktree.location.main.root):  # else it is purged
                     _count(outlook, request, packet)
         return packet.text
 

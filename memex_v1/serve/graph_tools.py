@@ -18,6 +18,7 @@ from memex_v1.knowledge.answers import (
 from memex_v1.knowledge.areas import area_named
 from memex_v1.knowledge.facts.model import End, Kind
 from memex_v1.knowledge.facts.recording import Claim, Recorder
+from memex_v1.knowledge.models import narration
 from memex_v1.knowledge.outlook import Outlook
 from memex_v1.knowledge.packet import ContextPacket
 from memex_v1.serve.toolbox import Toolbox
@@ -107,7 +108,7 @@ def get_stale_context(
     return listings.stale(outlook, threshold)
 
 
-@TOOLS.tool("reads")
+@TOOLS.tool("reads", sequel=narration.prepare)
 def explain_change(
     outlook: Outlook, commit_sha: Annotated[str, Field(description="Any git revision")]
 ) -> ContextPacket:

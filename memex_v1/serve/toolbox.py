@@ -6,6 +6,7 @@ import inspect
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any, Literal, TypeVar
 
 from mcp.server.mcpserver import Context
@@ -19,7 +20,7 @@ from memex_v1.knowledge.facts.model import Origin
 from memex_v1.knowledge.facts.recording import Recorder
 from memex_v1.knowledge.outlook import Outlook
 from memex_v1.knowledge.packet import ContextPacket
-from memex_v1.serve.desk import Desk, Request
+from memex_v1.serve.desk import Desk, Finish, Request
 
 Function = TypeVar("Function", bound=Callable[..., ContextPacket])
 
@@ -39,6 +40,7 @@ _CLIENTS = {"claude-code": "Claude Code", "codex-mcp-client": "Codex"}
 class Spec:
     function: Callable[..., ContextPacket]  # of an outlook if it reads, and else of a recorder
     manner: Manner
+    sequel: Callable[..., Finish] | None = None  # the desk's, with the tool's own parameters too
 
     @property
     def reads(self) -> bool:
@@ -49,9 +51,11 @@ class Toolbox:
     def __init__(self) -> None:
         self.specs: list[Spec] = []
 
-    def tool(self, manner: Manner) -> Callable[[Function], Function]:
+    def tool(
+        self, manner: Manner, sequel: Callable[..., Finish] | None = None
+    ) -> Callable[[Function], Function]:
         def add(function: Function) -> Function:
-            self.specs.append(Spec(function, manner))
+            self.specs.append(Spec(function, manner, sequel))
             return function
 
         return add
@@ -71,8 +75,9 @@ def _tool(spec: Spec, desk: Desk) -> Tool:
 
     async def call(context: Context[Any, Any], **given: Any) -> str:
         request = Request(name, client_of(context), **{key: given.pop(key) for key in shared})
+        sequel = partial(spec.sequel, **given) if spec.sequel else None
         try:
-            return await desk.answer(request, lambda outlook: _ask(spec, request, outlook, given))
+            return await desk.answer(request, partial(_ask, spec, request, given), sequel)
         except (MemexError, OSError) as error:
             raise ToolError(str(error)) from error
 
@@ -99,7 +104,7 @@ def _tool(spec: Spec, desk: Desk) -> Tool:
     return tool
 
 
-def _ask(spec: Spec, request: Request, outlook: Outlook, given: dict[str, Any]) -> ContextPacket:
+def _ask(spec: Spec, request: Request, given: dict[str, Any], outlook: Outlook) -> ContextPacket:
     subject = outlook if spec.reads else Recorder(outlook, request.client, Origin.AGENT)
     packet = spec.function(subject, **given)
     ids = [item.fact for item in packet.items if item.fact]

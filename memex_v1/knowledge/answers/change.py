@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterator
 from functools import partial
 
 from memex_v1.code import quoting
-from memex_v1.code.changes import Change
+from memex_v1.code.changes import Change, compare
+from memex_v1.code.languages import DATA, language_of
 from memex_v1.code.lines import pick
 from memex_v1.code.outline import Kind
 from memex_v1.errors import MemexError
-from memex_v1.knowledge import items
+from memex_v1.knowledge import items, mining
 from memex_v1.knowledge.answers.symbol import callers
 from memex_v1.knowledge.areas import is_test
-from memex_v1.knowledge.graph.commits import Alteration, Version, alterations
+from memex_v1.knowledge.facts import model
+from memex_v1.knowledge.facts.model import Fact
+from memex_v1.knowledge.graph.commits import Alteration, Version, alterations, is_cut_off, parent_of
 from memex_v1.knowledge.graph.reader import Graph
 from memex_v1.knowledge.graph.rows import At, Place
 from memex_v1.knowledge.graph.sketch import is_indexed, is_storable
+from memex_v1.knowledge.models.ledger import Ledger, fingerprint
 from memex_v1.knowledge.outlook import Outlook
 from memex_v1.knowledge.packet import ContextPacket, Item
 from memex_v1.knowledge.selector import offer, select
@@ -24,6 +30,7 @@ from memex_v1.repo import history
 from memex_v1.repo.history import Logged
 
 _FILES = 30  # that are compared symbol by symbol
+_DISPLACING = (Change.REMOVED, Change.RENAMED, Change.MOVED)
 _WORDS = {
     None: "added",
     Change.REMOVED: "removed",
@@ -35,15 +42,17 @@ _WORDS = {
 
 def explain(outlook: Outlook, revision: str) -> ContextPacket:
     commit = commit_named(outlook, revision)
-    paths = sorted(filter(is_storable, commit.paths), key=is_test)
-    read = [path for path in paths if is_indexed(path) and not outlook.is_closed(path)][:_FILES]
-    changes = sorted(alterations(outlook.code.worktree, commit, read), key=_weight)
+    paths = sorted(filter(is_storable, commit.paths), key=lambda p: (is_test(p), _is_data(p)))
+    readable = [path for path in paths if is_indexed(path) and not outlook.is_closed(path)]
+    changes = sorted(alterations(outlook.code.worktree, commit, readable[:_FILES]), key=_weight)
+    before = _graph_before(outlook, commit)
     places = {version.place for a in changes for version in (a.old, a.new) if version}
-    others = [path for path in paths if path not in {place.path for place in places}]
+    told = {place.path for place in places}
+    others = [path for path in paths if path not in told]
     about = outlook.about([*places, *map(Place, others[:_FILES])], Wanted())
-    same_time = outlook.facts(Wanted(after=commit.time, limit=500))
-    facts = outlook.ranked([*about, *(fact for fact in same_time if fact.source == commit.id)])
-    facts.sort(key=lambda fact: (fact.source != commit.id, not fact.is_vouched))
+    own = _own_facts(outlook, commit)
+    facts = outlook.ranked([*about, *own])
+    facts.sort(key=lambda fact: (fact not in own, not fact.is_vouched))
     who = f"{quoting.person(commit.author)}, {items.ago(commit.time, outlook.now)}"
     message = Item("Its message", who, quoted=items.wrapped(f"{commit.subject}\n{commit.body}", 10))
     offers = [
@@ -51,7 +60,7 @@ def explain(outlook: Outlook, revision: str) -> ContextPacket:
         offer("Symbols", changes, _item, 30),
         offer(
             "Affected callers",
-            _affected(outlook, commit, changes),
+            _affected(outlook, before, changes),
             lambda pair: items.of_place(outlook, *pair),
             20,
         ),
@@ -59,7 +68,13 @@ def explain(outlook: Outlook, revision: str) -> ContextPacket:
         offer("Other files", others, lambda path: Item(quoting.name(path), paths=[path]), 12),
     ]
     files = quoting.counted(len(paths), "file")
-    return select(f"commit {commit.id[:9]} changed {files}.", offers)
+    what = "is a merge that brought changes to" if commit.parents[1:] else "changed"
+    gaps = []
+    if readable[_FILES:]:
+        gaps.append(f"Only {_FILES} of {len(readable):,} files were compared symbol by symbol.")
+    if before is None and any(alteration.change in _DISPLACING for alteration in changes):
+        gaps.append("The graph from before it is not kept, so callers of old names are not listed.")
+    return select(f"commit {commit.id[:9]} {what} {files}.", offers, closing=" ".join(gaps))
 
 
 def commit_named(outlook: Outlook, revision: str) -> Logged:
@@ -68,12 +83,22 @@ def commit_named(outlook: Outlook, revision: str) -> Logged:
         raise MemexError(
             f"{quoting.name(revision)} names no commit here. Check the spelling, or fetch it first."
         )
-    return history.logged(git, id, count=1, first_parent=True)[0]
+    commit = history.logged(git, id, count=1, first_parent=True)[0]
+    if is_cut_off(outlook.code.worktree, commit):
+        raise MemexError(
+            f"This shallow clone lacks the parent of {id[:9]}, so what that changed is unknown. "
+            "`git fetch --deepen=1` brings it."
+        )
+    return commit
 
 
-def _weight(alteration: Alteration) -> tuple[bool, int]:
-    change = alteration.change
-    return is_test(alteration.subject.path), change.value if change else Change.EXTENDED.value
+def _is_data(path: str) -> bool:
+    return language_of(path) in DATA
+
+
+def _weight(alteration: Alteration) -> tuple[bool, bool, int]:
+    change, path = alteration.change, alteration.subject.path
+    return is_test(path), _is_data(path), change.value if change else Change.EXTENDED.value
 
 
 def _item(alteration: Alteration) -> Item:
@@ -81,6 +106,8 @@ def _item(alteration: Alteration) -> Item:
     (change, old, new), subject = alteration, alteration.subject
     was = f"{quoting.name(old.path)} {quoting.name(old.symbol.name)}" if old else ""
     what = _WORDS.get(change) or f"{'moved' if change is Change.MOVED else 'renamed'} from {was}"
+    if change is Change.MOVED and old and new and old.symbol.name == new.symbol.name:
+        what += ", and changed" * bool(compare(old.source, new.source, [old.symbol.name]))
     shown = [] if change is Change.BODY else [("-", _header(old)), ("+", _header(new))]
     is_same = bool(shown) and shown[0][1] == shown[1][1]
     quoted = [] if is_same else [f"{sign} {line}" for sign, lines in shown for line in lines]
@@ -95,27 +122,54 @@ def _header(version: Version | None) -> list[str]:
     return pick(source.lines, symbol.signature)[: 8 if symbol.kind is Kind.FUNCTION else 2]
 
 
+def _own_facts(outlook: Outlook, commit: Logged) -> list[Fact]:
+    """Not by their source, which is the id that the commit had before any rebase."""
+    by_rules = mining.in_commit(commit.subject, commit.body)
+    ids = [model.new_id(model.Kind.DECISION, mined.text, commit.written) for mined in by_rules]
+    if entry := Ledger.read(outlook.store, outlook.project).entries.get(fingerprint(commit)):
+        ids += entry.facts
+    return outlook.facts(Wanted(ids=ids)) if ids else []
+
+
+def _graph_before(outlook: Outlook, commit: Logged) -> Graph | None:
+    """What called a symbol that has gone is only in this graph, if the line has it."""
+    for step in reversed(outlook.store.line(outlook.project, outlook.moment.known)):
+        if step.commit == parent_of(commit):
+            return Graph(outlook.store, At(outlook.project, step.time, step.recorded), {})
+    return None
+
+
 def _affected(
-    outlook: Outlook, commit: Logged, changes: list[Alteration]
+    outlook: Outlook, before: Graph | None, changes: list[Alteration]
 ) -> list[tuple[Place, str]]:
-    """What called a symbol that has gone is only in the graph from before, if the line has that."""
-    steps = outlook.store.line(outlook.project, outlook.moment.known)
-    before = [
-        Graph(outlook.store, At(outlook.project, step.time, step.recorded), {})
-        for step in steps
-        if step.commit in commit.parents[:1]
-    ]
+    """Those that may now be broken come first."""
     altered = {alteration.subject.place for alteration in changes}
-    found: dict[Place, str] = {}
-    for change, old, new in changes:
-        if old is None or change is None:
-            continue
-        edges = callers(outlook.graph, new.place) if new else []
-        for graph in before[-1:] if change.breaks else ():
-            edges += (e for e in callers(graph, old.place) if outlook.graph.lines(e.source))
-        for source in (edge.source for edge in edges):
-            fate = "changed too" if source in altered else "not changed" if change.breaks else ""
-            found.setdefault(
-                source, "; ".join(filter(None, [f"calls {quoting.name(old.symbol.name)}", fate]))
-            )
-    return sorted(found.items(), key=lambda pair: is_test(pair[0].path))
+    found: dict[Place, tuple[bool, str]] = {}
+    for alteration in changes:
+        for caller, call, is_at_risk in _calls(outlook, before, alteration):
+            fate = "; changed too" if caller in altered else "; not changed" * is_at_risk
+            is_safe = caller in altered or not is_at_risk
+            found.setdefault(caller, (is_safe, call + fate))
+    ordered = sorted(found, key=lambda caller: (is_test(caller.path), found[caller][0]))
+    return [(caller, found[caller][1]) for caller in ordered]
+
+
+def _calls(
+    outlook: Outlook, before: Graph | None, alteration: Alteration
+) -> Iterator[tuple[Place, str, bool]]:
+    """Each caller, what it calls, and whether the change can have broken that call."""
+    change, old, new = alteration
+    if old is None:
+        return
+    for edge in callers(outlook.graph, new.place) if new else ():
+        yield edge.source, f"calls {quoting.name(edge.to_name)}", change is Change.INTERFACE
+    if before is None or change not in _DISPLACING:
+        return
+    for gone in [old] if new else [old, *old.members.values()]:
+        for edge in callers(before, gone.place):
+            if lines := outlook.graph.lines(edge.source):
+                text = outlook.code.worktree.source(outlook.view, edge.path).lines
+                words = re.findall(r"[\w$]+", " ".join(text[lines[0] - 1 : lines[1]]))
+                is_left = edge.to_name.rpartition(".")[2] in words
+                verb = "calls" if is_left else "called"
+                yield edge.source, f"{verb} {quoting.name(edge.to_name)}", is_left

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from memex_v1.code.changes import Change, compare, find_heir
+from memex_v1.code.lines import pick
 from memex_v1.code.outline import Kind, Symbol
 from memex_v1.code.source import Source
 from memex_v1.knowledge.graph.rows import Place
 from memex_v1.repo.history import Logged
 from memex_v1.repo.worktree import Worktree
+
+_ALIKE, _WORDS = 0.5, 200  # for a namesake in another file to be the same symbol
 
 
 class Version(NamedTuple):
@@ -21,6 +25,10 @@ class Version(NamedTuple):
     @property
     def place(self) -> Place:
         return Place(self.path, self.symbol.name)
+
+    @property
+    def members(self) -> dict[str, Version]:
+        return _versions(self.path, self.source, f"{self.symbol.name}.")
 
 
 class Alteration(NamedTuple):
@@ -35,33 +43,80 @@ class Alteration(NamedTuple):
         return version
 
 
+def parent_of(commit: Logged) -> str:
+    """What it is compared with: its first parent, or nothing."""
+    return commit.parents[0] if commit.parents else ""
+
+
+def is_cut_off(worktree: Worktree, commit: Logged) -> bool:
+    """At the edge of a shallow clone, git shows a commit as if it had added every file."""
+    edges = worktree.location.common_dir / "shallow"
+    return not commit.parents and edges.is_file() and commit.id in edges.read_text("latin-1")
+
+
 def alterations(worktree: Worktree, commit: Logged, paths: Sequence[str]) -> list[Alteration]:
     """Against its first parent. A class that came or went stands for its members."""
-    parent = commit.parents[0] if commit.parents else ""
+    parent = parent_of(commit)
     sources = ((p, worktree.committed(parent, p), worktree.committed(commit.id, p)) for p in paths)
     found = [alteration for each in sources for alteration in _in_file(*each)]
-    arrivals = {a.new.symbol.name: a.new for a in found if a.new and not a.old}
-    moves = {
-        a.old.place: heir
-        for a in found
-        if a.old and not a.new and (heir := arrivals.pop(a.old.symbol.name, None))
-    }
-    return [
-        Alteration(Change.MOVED, a.old, moves[a.old.place]) if a.old and a.old.place in moves else a
-        for a in found
-        if a.old or a.new not in moves.values()
+    arrivals: dict[str, list[Version]] = {}
+    for version in (a.new for a in found if a.new and not a.old):
+        arrivals.setdefault(version.symbol.name, []).append(version)
+    moves = dict(_moves([a.old for a in found if a.old and not a.new], arrivals))
+    heirs, settled = {heir.place for heir in moves.values()}, []
+    for alteration in found:
+        if alteration.old and (heir := moves.get(alteration.old.place)):
+            settled += [
+                Alteration(Change.MOVED, alteration.old, heir),
+                *_inside(alteration.old, heir),
+            ]
+        elif alteration.old or alteration.subject.place not in heirs:
+            settled.append(alteration)
+    return settled
+
+
+def _moves(
+    gone: Sequence[Version], arrivals: dict[str, list[Version]]
+) -> Iterator[tuple[Place, Version]]:
+    """A name alone proves nothing: many files have a `main`. The likeliest pairs are made first."""
+    pairs = [
+        (_likeness(old, new), old, new)
+        for old in gone
+        for new in arrivals.get(old.symbol.name, ())
+        if new.symbol.kind is old.symbol.kind
     ]
+    taken: set[Place] = set()
+    for likeness, old, new in sorted(pairs, key=lambda pair: -pair[0]):
+        if likeness >= _ALIKE and taken.isdisjoint([old.place, new.place]):
+            taken |= {old.place, new.place}
+            yield old.place, new
+
+
+def _likeness(old: Version, new: Version) -> float:
+    was, now = (" ".join(pick(v.source.lines, v.symbol.rows)).split()[:_WORDS] for v in (old, new))
+    return 1 if was == now else SequenceMatcher(None, was, now, autojunk=False).ratio()
+
+
+def _inside(old: Version, new: Version) -> Iterator[Alteration]:
+    """What happened to the members of something while it moved."""
+    return _between(old.source, new.source, old.members, new.members)
 
 
 def _in_file(path: str, old: Source, new: Source) -> Iterator[Alteration]:
-    before, after = (
-        {
-            name: Version(path, source, s)
-            for name, s in source.outline.symbols.items()
-            if s.kind is not Kind.IMPORT
-        }
-        for source in (old, new)
-    )
+    return _between(old, new, _versions(path, old), _versions(path, new))
+
+
+def _versions(path: str, source: Source, prefix: str = "") -> dict[str, Version]:
+    return {
+        name: Version(path, source, symbol)
+        for name, symbol in source.outline.symbols.items()
+        if symbol.kind is not Kind.IMPORT and name.startswith(prefix)
+    }
+
+
+def _between(
+    old: Source, new: Source, before: dict[str, Version], after: dict[str, Version]
+) -> Iterator[Alteration]:
     changes, heirs = compare(old, new, before), set()
     for name, was in before.items():
         change, parent = changes.get(name), was.symbol.parent
@@ -69,7 +124,7 @@ def _in_file(path: str, old: Source, new: Source) -> Iterator[Alteration]:
             continue
         if name in after:
             yield Alteration(change, was, after[name])
-        elif (heir := find_heir(old, was.symbol, new)) and heir[1].name not in heirs:
+        elif (heir := find_heir(old, was.symbol, new)) and heir[1].name in after.keys() - heirs:
             heirs.add(heir[1].name)
             yield Alteration(heir[0], was, after[heir[1].name])
         else:

@@ -1,0 +1,207 @@
+"""Work through the commits of the line that a model has not seen, a batch at a time.
+
+It reads git through a worktree of its own and takes no project's lock, so nothing waits for it.
+"""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+
+from memex_v1.knowledge import harvest
+from memex_v1.knowledge.graph.atlas import Atlas
+from memex_v1.knowledge.graph.crew import Progress, quietly
+from memex_v1.knowledge.library import Library
+from memex_v1.knowledge.mining import Mined
+from memex_v1.knowledge.models import decisions
+from memex_v1.knowledge.models.account import IsClosed, is_trivial
+from memex_v1.knowledge.models.asking import Blame, ModelError, ask
+from memex_v1.knowledge.models.consent import Consent, Consents, key_file
+from memex_v1.knowledge.models.ledger import PACE, Entry, Ledger, Pace, back_off, fingerprint
+from memex_v1.repo import history
+from memex_v1.repo.config import read_config
+from memex_v1.repo.content import Content, View
+from memex_v1.repo.disk import Disk
+from memex_v1.repo.history import Logged
+from memex_v1.repo.location import Location
+from memex_v1.repo.worktree import Worktree
+
+BACKLOG = 50  # commits from before the opt-in
+SECONDS = 120.0  # for one request
+
+_WINDOW, _BATCH = 500, 8  # commits
+_GATHER = 120  # seconds after a short batch, so that a run of commits shares a request
+_IN_A_ROW = 4  # failures, from which on the commits are no longer what is suspected
+_HOUR, _DAY = 3_600, 86_400
+_START = "model start"  # a setting: the backlog's first time, and the commits passed over
+
+
+class Distiller:
+    def __init__(
+        self,
+        library: Library,
+        project: str,
+        location: Location,
+        denied_in: Callable[[Path], IsClosed],
+    ) -> None:
+        """The line is the main checkout's, and so its rules count as well as this worktree's."""
+        self._library, self.project, self._denied_in = library, project, denied_in
+        self._roots = {location.root, location.main.root}
+        self._consents = Consents(library.home, library.registry)
+        self._worktree = Worktree(location.main, Content(), watch=False)
+        self._head = ""
+        self._commits: dict[str, Logged] = {}  # by fingerprint, the latest first
+        self._ledger = Ledger.read(library.store, project)
+        self.distilled = self.found = 0  # commits and decisions, so far
+
+    def close(self) -> None:
+        self._worktree.close()
+
+    @property
+    def consent(self) -> Consent | None:
+        return self._consents.of(self.project)
+
+    @property
+    def pace(self) -> Pace:
+        return Pace(*self._library.registry.setting(self.project, PACE) or ())
+
+    def begin(self, consent: Consent, key: str) -> None:
+        """Opt in. A change of key or model keeps what is waiting, and ends any back-off."""
+        if self.consent is None:
+            self._look()
+            is_closed = self._closed()
+            worthy = [k for k, commit in self._commits.items() if not is_trivial(commit, is_closed)]
+            since = min((self._commits[k].time for k in worthy[:BACKLOG]), default=0)
+            passed = list(self._commits.keys() - worthy[:BACKLOG])
+            self._library.registry.set(self.project, _START, (since, passed))
+        self._consents.give(self.project, consent, key)
+        self._set_pace(Pace())
+
+    def waiting(self) -> dict[str, Entry]:
+        """By fingerprint: those that have failed least, and then the oldest, first."""
+        self._look()
+        since, passed = self._library.registry.setting(self.project, _START) or (math.inf, ())
+        entries, passed, is_closed = self._ledger.entries, set(passed), self._closed()
+        found = [
+            (key, entries.get(key, Entry(commit.id)))
+            for key, commit in reversed(self._commits.items())
+            if key not in entries or entries[key].failures
+            if commit.time >= since and key not in passed and not is_trivial(commit, is_closed)
+        ]
+        return dict(sorted(found, key=lambda pair: pair[1].failures))
+
+    def run_due(self, tell: Callable[[ModelError], None]) -> float:
+        """Returns when more will be due. Raises `filelock.Timeout` if another is at it.
+
+        Only failures that will not pass by themselves are told.
+        """
+        with self._turn(patience=0):
+            while consent := self._catch_up():
+                waiting, now = self.waiting(), time.time()
+                soonest = min((entry.due for entry in waiting.values()), default=math.inf)
+                if (due := max(soonest, self.pace.due)) > now:
+                    return due
+                batch = _batch(waiting, [key for key in waiting if waiting[key].due <= now])
+                if (error := self._attempt(consent, batch)) and error.blame is Blame.SETUP:
+                    tell(error)
+        return math.inf
+
+    def run_now(self, progress: Progress = quietly) -> None:
+        """At once, until each commit is done or has failed alone, or a pause is due."""
+        progress("Waiting for a turn", 0, 1)
+        with self._turn(patience=-1):
+            self._set_pace(self.pace._replace(due=0, failures=0))
+            hopeless: set[str] = set()
+            while consent := self._catch_up():
+                waiting = self.waiting()
+                progress("Distilling", self.distilled, self.distilled + len(waiting))
+                if not (batch := _batch(waiting, [key for key in waiting if key not in hopeless])):
+                    return
+                if self._attempt(consent, batch):
+                    hopeless.update(batch if len(batch) == 1 else ())
+                    if self.pace.due > time.time():
+                        return
+
+    @contextmanager
+    def _turn(self, patience: float) -> Iterator[None]:
+        name = key_file(self._library.home, self.project).name
+        with FileLock(self._library.home / f"model-{name}.lock", patience, mode=0o600):
+            self._ledger = Ledger.read(self._library.store, self.project)
+            yield
+
+    def _look(self) -> None:
+        """At the line as it was last harvested. Another clone may have taken it out of sight."""
+        git = self._worktree.git
+        head, _ = self._library.store.get(self.project, harvest.MARK) or ("", "")
+        if (head := head and git.resolve(head)) != self._head:
+            commits = history.logged(git, head, count=_WINDOW) if head else []
+            self._head, self._commits = head, {fingerprint(commit): commit for commit in commits}
+
+    def _catch_up(self) -> Consent | None:
+        """Facts follow their commits even after an opt-out."""
+        self._look()
+        if self._head:
+            self._ledger.follow(self._worktree.git, self._head, self._commits)
+        return self.consent
+
+    def _closed(self) -> IsClosed:
+        rules: list[IsClosed] = [read_config(Disk(root)).exclude.match_file for root in self._roots]
+        rules += map(self._denied_in, self._roots)
+        return lambda path: any(closes(path) for closes in rules)
+
+    def _attempt(self, consent: Consent, batch: Sequence[str]) -> ModelError | None:
+        commits = [self._commits[key] for key in batch]
+        try:
+            data = decisions.question(self._worktree, commits, self._closed())
+            if self.consent != consent:  # reading may have taken a while
+                return None
+            key = self._consents.key(self.project, consent)
+            answer = ask(consent, key, decisions.TASK, data, decisions.Decisions, SECONDS)
+            found = answer.by_commit(commits)
+        except ModelError as error:
+            if self.consent == consent:
+                self._note(batch, error)
+            return error
+        if self.consent:  # else it may have been purged, and must stay so
+            self._keep(batch, found)
+        return None
+
+    def _keep(self, batch: Sequence[str], found: dict[str, list[Mined]]) -> None:
+        library, worktree, entries = self._library, self._worktree, self._ledger.entries
+        exclude = read_config(worktree.disk).exclude
+        atlas = Atlas(worktree, library.sketches, exclude, View(self._head, "", {}))
+        is_short = len(batch) < _BATCH and batch[0] not in entries
+        for key in batch:
+            commit = self._commits[key]
+            ids = decisions.keep(library.store, self.project, atlas, commit, found[commit.id])
+            entries[key] = Entry(commit.id, ids)
+            self.distilled, self.found = self.distilled + 1, self.found + len(ids)
+        self._ledger.write()
+        self._set_pace(self.pace._replace(due=time.time() + _GATHER * is_short, failures=0))
+
+    def _note(self, batch: Sequence[str], error: ModelError) -> None:
+        now, entries = time.time(), self._ledger.entries
+        for key in batch if error.blame in (Blame.REQUEST, Blame.UNKNOWN) else ():
+            failures = 1 + (entries[key].failures if key in entries else 0)
+            entries[key] = Entry(
+                self._commits[key].id, (), failures, now + back_off(failures, _DAY)
+            )
+        self._ledger.write()
+        failures = self.pace.failures + 1
+        goes_on = error.blame is Blame.REQUEST and failures < _IN_A_ROW
+        pause = 0 if goes_on else max(back_off(failures, _HOUR), min(error.wait, _DAY))
+        self._set_pace(Pace(now + pause, failures, str(error), now))
+
+    def _set_pace(self, pace: Pace) -> None:
+        self._library.registry.set(self.project, PACE, pace)
+
+
+def _batch(waiting: dict[str, Entry], ready: Collection[str]) -> list[str]:
+    """Each failure halves a commit's company, until one that spoils any batch is alone."""
+    fewest = min((waiting[key].failures for key in ready), default=0)
+    return [key for key in ready if waiting[key].failures == fewest][: max(_BATCH >> fewest, 1)]

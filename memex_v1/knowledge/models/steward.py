@@ -1,0 +1,64 @@
+"""Distil in the background, for the daemon's worker and `memex watch`."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+from functools import partial
+from pathlib import Path
+
+from filelock import Timeout
+
+from memex_v1.knowledge import harvest
+from memex_v1.knowledge.facts.model import Origin
+from memex_v1.knowledge.library import Library, explained
+from memex_v1.knowledge.models import ledger
+from memex_v1.knowledge.models.consent import Consents
+from memex_v1.knowledge.store import Wanted
+from memex_v1.repo.location import Location
+
+_RETRY_SECONDS = 60
+
+
+class Steward:
+    def __init__(
+        self,
+        denied_in: Callable[[Path], Callable[[str], bool]],
+        tell: Callable[[Path, Exception], None],
+    ) -> None:
+        self._denied_in, self._tell = denied_in, tell
+        self._threads: dict[str, threading.Thread] = {}
+        self._seen: dict[Location, tuple[object, float]] = {}  # a state, and when it needs a look
+
+    def nudge(self, library: Library, project: str, location: Location) -> threading.Thread | None:
+        """Returns at once, with the thread that it started if there is anything to do."""
+        store, consent = library.store, Consents(library.home, library.registry).of(project)
+        if not (consent or store.get(project, ledger.MARK)):
+            return None
+        # The count tells of facts that vanished while the line was away and came back unseen.
+        facts = store.count(project, Wanted(origins=[Origin.MODEL]))
+        pace = library.registry.setting(project, ledger.PACE)
+        state = project, consent, pace, facts, store.get(project, harvest.MARK)
+        seen, due = self._seen.get(location, (None, 0))
+        is_busy = project in self._threads and self._threads[project].is_alive()
+        if is_busy or (state == seen and time.time() < due):
+            return None
+        work = partial(self._work, library, project, location, state)
+        thread = self._threads[project] = threading.Thread(target=work, daemon=True)
+        thread.start()
+        return thread
+
+    def _work(self, library: Library, project: str, location: Location, state: object) -> None:
+        from memex_v1.knowledge.models.distiller import Distiller  # pydantic is slow to import
+
+        root, due = location.root, time.time() + _RETRY_SECONDS
+        try:
+            with explained(library.home), suppress(Timeout):
+                distiller = Distiller(library, project, location, self._denied_in)
+                with closing(distiller):
+                    due = distiller.run_due(lambda error: self._tell(root, error))
+        except Exception as error:
+            self._tell(root, error)
+        self._seen[location] = state, due
