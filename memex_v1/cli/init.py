@@ -30,6 +30,8 @@ def init(project_id: ProjectId = None, repo: Repo = HERE) -> None:
     From then on the daemon keeps it current. Nothing is written in the worktree. Safe to run again,
     which derives the graph afresh and keeps every fact.
     """
+    from memex_v1.knowledge.clusters import keeping
+    from memex_v1.knowledge.clusters.overrides import read_overrides
     from memex_v1.knowledge.registry import Checkout
     from memex_v1.knowledge.upkeep import tend
     from memex_v1.repo.config import read_config
@@ -40,11 +42,14 @@ def init(project_id: ProjectId = None, repo: Repo = HERE) -> None:
             _rename(library, location, project_id)
         project = library.project(location)
         library.registry.put(Checkout(location.main.root, project.id, followed=True))
-        if problem := read_config(project.worktree.disk).problem:
+        disk = project.worktree.disk
+        for problem in filter(None, [read_config(disk).problem, read_overrides(disk).problem]):
             complain(problem)
         library.sketches.trim()
         with progress_bar() as progress:
             project.catch_up(progress, afresh=bool(library.store.line(project.id)))
+            progress("Clustering", 0, 1)
+            keeping.refresh(library.store, project.id, always=True)
             outlook = tend(library, location, progress=progress)
         say(f"Indexed {project.id} in {time.monotonic() - started:.1f} s: {_summary(outlook)}.")
 
@@ -66,9 +71,11 @@ def _rename(library: Library, location: Location, id: str) -> None:
 
 def _summary(outlook: Outlook) -> str:
     from memex_v1.code.quoting import counted
+    from memex_v1.knowledge.clusters.layout import layout_of
     from memex_v1.knowledge.facts.model import Kind
     from memex_v1.knowledge.store import Wanted
 
     counts = {"file": len(outlook.graph.modules), "commit": len(outlook.commits(limit=100_000))}
     counts |= {kind: outlook.store.count(outlook.project, Wanted(kind=kind)) for kind in Kind}
+    counts["cluster"] = len(layout_of(outlook).root.parts)
     return ", ".join(counted(count, noun) for noun, count in counts.items())

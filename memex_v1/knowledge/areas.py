@@ -7,6 +7,7 @@ import posixpath
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from memex_v1.code import quoting
@@ -38,21 +39,30 @@ class Area(NamedTuple):
         """With those about the folders around it, and those whose author gave it as their topic."""
         if not self.title:
             return outlook.facts(wanted)
-        paths = {*(self.paths or ()), *(p.path for p in around(Place(self.prefix or "")))}
+        starts = {path[: path.rfind("/") + 1] for path in self.paths or ()} or {self.prefix or ""}
+        paths = {*(self.paths or ()), *(p.path for start in starts for p in around(Place(start)))}
         wishes = [replace(wanted, topic=self.title), replace(wanted, paths=paths)]
         if self.prefix and self.prefix.endswith("/"):
             wishes.append(replace(wanted, under=self.prefix))
         return list({fact.id: fact for wish in wishes for fact in outlook.facts(wish)}.values())
 
 
+@lru_cache(maxsize=50_000)
 def is_test(path: str) -> bool:
     return bool(_TEST.search(path))
 
 
 def area_named(outlook: Outlook, text: str | None) -> Area:
+    """A whole path comes first, then a cluster's name or id, and then the end of a path."""
     text = (text or "").strip()
     if not text or relative(outlook, text) == ".":
         return Area()
+    from memex_v1.knowledge.clusters.layout import layout_of  # which no hook should wait for
+
+    if path := _whole_path(outlook, text):
+        return Area(text, path)
+    if cluster := layout_of(outlook).named(text):
+        return Area(cluster.name, paths=frozenset(cluster.paths))
     return Area(text, path_named(outlook, text))
 
 
@@ -66,13 +76,9 @@ def relative(outlook: Outlook, text: str) -> str:
 
 def path_named(outlook: Outlook, text: str) -> str | None:
     """A file, or a folder with its slash: by its path, its dotted name or the end of either."""
-    path, worktree = relative(outlook, text), outlook.code.worktree
-    if path.startswith("../") or path in (".", ".."):
-        return None
-    if worktree.holds(outlook.view, path):
-        return path
-    if worktree.entries(outlook.view, path):
-        return f"{path}/"
+    path = relative(outlook, text)
+    if (whole := _whole_path(outlook, text)) or _leads_out(path):
+        return whole
     endings = {f"/{path}", "/" + re.sub(r"\.|::", "/", path)}
     leaves = {ending.rpartition("/")[2] for ending in endings}
     found = set()
@@ -115,6 +121,19 @@ def likeliest(nodes: list[Node]) -> list[Node]:
     paths = _without_tests(node.path for node in nodes)
     nodes = [node for node in nodes if node.path in paths]
     return [node for node in nodes if node.kind in ("function", "class")] or nodes
+
+
+def _whole_path(outlook: Outlook, text: str) -> str | None:
+    path, worktree = relative(outlook, text), outlook.code.worktree
+    if _leads_out(path):
+        return None
+    if worktree.holds(outlook.view, path):
+        return path
+    return f"{path}/" if worktree.entries(outlook.view, path) else None
+
+
+def _leads_out(path: str) -> bool:
+    return path.startswith("../") or path in (".", "..")
 
 
 def _full_names(node: Node) -> list[str]:

@@ -2,18 +2,29 @@
 
 from __future__ import annotations
 
+from weakref import WeakKeyDictionary
+
+from memex_v1.knowledge.clusters import keeping
 from memex_v1.knowledge.graph.crew import Progress, quietly
+from memex_v1.knowledge.graph.rows import At
 from memex_v1.knowledge.library import Library
 from memex_v1.knowledge.outlook import Outlook
+from memex_v1.knowledge.project import Project
 from memex_v1.repo.location import Location
 from memex_v1.repo.worktree import Worktree
+
+_clustered: WeakKeyDictionary[Project, tuple[At, str]] = WeakKeyDictionary()
 
 
 def tend(library: Library, location: Location, progress: Progress = quietly) -> Outlook:
     """With no change since last time, this costs next to nothing."""
     project = library.project(location)
     with project.lock:
-        return project.outlook(progress=progress)
+        outlook = project.outlook(progress=progress)
+    if _clustered.get(project) != (state := (outlook.graph.at, outlook.view.commit)):
+        keeping.refresh(library.store, project.id)
+        _clustered[project] = state
+    return outlook
 
 
 def pause_for(worktree: Worktree) -> float:

@@ -2,51 +2,151 @@
 
 from __future__ import annotations
 
+import heapq
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from functools import lru_cache, partial
 
-from memex_v1.code import quoting
+from memex_v1.code import locks, quoting
 from memex_v1.code.languages import language_named
 from memex_v1.knowledge import items
 from memex_v1.knowledge.answers.briefing import fact_offers, title
-from memex_v1.knowledge.areas import Area, is_test
-from memex_v1.knowledge.graph.rows import PACKAGE, Module
+from memex_v1.knowledge.areas import Area
+from memex_v1.knowledge.clusters.layout import Cluster, Layout, layout_of
+from memex_v1.knowledge.clusters.places import whereabouts
+from memex_v1.knowledge.clusters.wiring import ties_from
+from memex_v1.knowledge.graph.rows import PACKAGE, Module, Tie
 from memex_v1.knowledge.outlook import Outlook
 from memex_v1.knowledge.packet import ContextPacket, Item
-from memex_v1.knowledge.selector import offer, select
+from memex_v1.knowledge.selector import Offer, offer, select
+from memex_v1.repo.cache import Cache
 
 _BUDGET = 1_400
+_PARTS = 14
+_LOCKS = 20
+_FEW = 12  # files, which are better listed than summed up
+
+_packages: Cache[tuple[str, str], int] = Cache(256)
 
 
 def overview(outlook: Outlook, area: Area) -> ContextPacket:
-    graph = outlook.graph
-    modules = [module for path, module in graph.modules.items() if area.has(path)]
-    languages = Counter(m.language for m in modules if language_named(m.language)).most_common(5)
-    size = ", ".join(f"{count:,} {language}" for language, count in languages) or "none"
-    users = Counter(t.to_path for t in graph.ties if area.has(t.to_path) and not is_test(t.path))
-    locks = Counter(node.path for node in graph.nodes("kind", PACKAGE) if area.has(node.path))
+    graph, layout = outlook.graph, layout_of(outlook)
+    whole = _within(layout.root, area) if area.title else layout.root
+    modules = [graph.modules[path] for path in whole.paths]
+    own = set(whole.code or whole.tests)
+    ties = ties_from(graph, layout.root.code + ([] if whole.code else whole.tests))
+    users = Counter(tie.to_path for tie in ties if tie.to_path in own)
+    parts = _parts(whole, area)
     offers = [
-        offer("Parts", _folders(modules), lambda pair: _counted(*pair, "file"), 12),
+        offer("Parts", parts[:_PARTS], partial(_of_part, layout)),
+        offer("Smaller parts", [parts[_PARTS:]] if parts[_PARTS:] else [], _names),
+        Offer("Most depended on", _files(layout, users, users, 6), min(len(users), 6))
+        if parts and not area.title
+        else Offer("Files", _files(layout, own, users, 12 if parts else 25), len(own)),
+        *(_neighbours(layout, ties, own) if area.title else ()),
         offer(
-            "Most depended on", users.most_common(), lambda pair: _counted(*pair, "dependant"), 8
+            "Locked dependencies", _locks(outlook, modules), lambda p: _counted(*p, "package"), 3
         ),
-        offer("Locked dependencies", locks.most_common(), lambda p: _counted(*p, "package"), 3),
-        *fact_offers(outlook, area, [], most=4),
+        *(o._replace(items=map(_first_line, o.items)) for o in fact_offers(outlook, area, [], 3)),
     ]
-    opening = f"{title(outlook, area)}, {items.vantage(outlook)}. Files: {size}."
-    return select(opening, offers, _BUDGET)
+    opening = f"{title(outlook, area)}, {items.vantage(outlook)}. {_size(modules, whole)}"
+    closing = "For more of one part, give its name as `scope`." if parts else ""
+    if area.title and not area.prefix and not modules:
+        closing = "No file, folder or part has that name. Without `scope`, the parts are listed."
+    return select(opening, offers, _BUDGET, closing)
+
+
+def _size(modules: Sequence[Module], whole: Cluster) -> str:
+    languages = Counter(module.language for module in modules).most_common()
+    counts = [f"{count:,} {language}" for language, count in languages if language_named(language)]
+    tests = f", {len(whole.tests):,} of them for tests" if whole.tests else ""
+    kinds = f": {', '.join(counts[:5])}" if counts else ""
+    return f"{quoting.counted(len(modules), 'file')}{tests}{kinds}."
+
+
+def _within(cluster: Cluster, area: Area) -> Cluster:
+    """With only the area's files, and the parts that have some."""
+    code, tests = (list(filter(area.has, paths)) for paths in (cluster.code, cluster.tests))
+    parts = [_within(part, area) for part in cluster.parts] if code or tests else []
+    return Cluster(cluster.id, cluster.name, code, tests, [part for part in parts if part.paths])
+
+
+def _parts(whole: Cluster, area: Area) -> list[Cluster]:
+    """From the first level that divides it."""
+    parts = whole.parts
+    while len(parts) == 1:
+        parts = parts[0].parts
+    if area.title and len(whole.code or whole.tests) <= _FEW:
+        return []
+    return sorted(parts, key=lambda part: -len(part.code or part.tests)) if area.prefix else parts
+
+
+def _of_part(layout: Layout, part: Cluster) -> Item:
+    paths = part.code or part.tests
+    main = sorted(paths, key=lambda path: (-layout.weight(path), path))[:2]
+    places = whereabouts(paths, layout.clustering)
+    where = "" if places == [part.name] else f" in {', '.join(places)}"
+    notes = [
+        f"{quoting.counted(len(paths), 'file')}{where}",
+        ("mainly " if paths[2:] else "") + ", ".join(_shortened(main, places)),
+    ]
+    if part.code and part.tests:
+        notes.append(f"tests in {', '.join(whereabouts(part.tests, layout.clustering, 1))}")
+    return Item(f"{quoting.name(part.name)} [{part.id}]: {'; '.join(notes)}", paths=main)
+
+
+def _shortened(paths: Sequence[str], folders: Sequence[str]) -> list[str]:
+    """Where one folder has them all, it need not be said again."""
+    is_one = len(folders) == 1 and all(path.startswith(folders[0]) for path in paths)
+    return [quoting.name(path.removeprefix(folders[0] * is_one)) for path in paths]
+
+
+def _names(parts: Sequence[Cluster]) -> Item:
+    return Item(quoting.listed([quoting.name(part.name) for part in parts], _PARTS))
+
+
+def _files(layout: Layout, paths: Collection[str], users: Counter[str], most: int) -> list[Item]:
+    best = heapq.nsmallest(most, paths, key=lambda path: (-users[path], -layout.weight(path), path))
+    return [_counted(path, users[path], "dependant") for path in best]
+
+
+def _neighbours(layout: Layout, ties: Sequence[Tie], own: set[str]) -> list[Offer]:
+    """The other parts that it is tied to, by how many of their files."""
+    names = {path: part.name for part in layout.root.parts for path in part.code if path not in own}
+    ends = {
+        "Uses": {tie.to_path for tie in ties if tie.path in own},
+        "Used by": {tie.path for tie in ties if tie.to_path in own},
+    }
+    counts = {t: Counter(names[p] for p in sorted(ends[t]) if p in names) for t in ends}
+    return [
+        offer(t, found.most_common(), lambda p: Item(_counted(*p, "file").head), 4)
+        for t, found in counts.items()
+    ]
+
+
+def _locks(outlook: Outlook, modules: Sequence[Module]) -> list[tuple[str, int]]:
+    found = [m for m in modules if _is_lock(m.path)]
+    largest = sorted(found, key=lambda module: (-module.size, module.path))[:_LOCKS]
+    return (+Counter({lock.path: _pinned(outlook, lock) for lock in largest})).most_common()
+
+
+@lru_cache(maxsize=10_000)
+def _is_lock(path: str) -> bool:
+    return bool(locks.format_of(path))
+
+
+def _pinned(outlook: Outlook, lock: Module) -> int:
+    if (count := _packages.get(lock[:2])) is None:
+        nodes = outlook.graph.nodes_of(lock.path)
+        count = _packages.add(lock[:2], sum(node.kind == PACKAGE for node in nodes))
+    return count
+
+
+def _first_line(item: Item) -> Item:
+    """Here a fact is a pointer, and must leave room for the parts."""
+    return item._replace(quoted=[f"{item.quoted[0]} …"]) if len(item.quoted) > 1 else item
 
 
 def _counted(path: str, count: int, noun: str) -> Item:
-    return Item(f"{quoting.name(path)}: {quoting.counted(count, noun)}", paths=[path])
-
-
-def _folders(modules: Sequence[Module]) -> list[tuple[str, int]]:
-    """At the first depth where no one folder holds most of the files."""
-    folders: Counter[str] = Counter()
-    for depth in range(1, 8):
-        parts = (module.path.split("/")[:-1][:depth] for module in modules)
-        folders = Counter("/".join(names or ["."]) + "/" for names in parts)
-        if max(folders.values(), default=0) * 2 <= len(modules):
-            break
-    return folders.most_common()
+    counted = f": {quoting.counted(count, noun)}" if count else ""
+    return Item(quoting.name(path) + counted, paths=[path])

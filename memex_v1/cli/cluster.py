@@ -1,0 +1,110 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from memex_v1.cli.knowledge import opened, progress_bar
+from memex_v1.cli.options import HERE, DryRun, Repo, worktree
+from memex_v1.cli.terminal import say
+from memex_v1.errors import MemexError
+
+if TYPE_CHECKING:
+    from memex_v1.knowledge.clusters.keeping import Clustering
+    from memex_v1.knowledge.clusters.layout import Cluster, Layout
+
+Rerun = Annotated[bool, typer.Option("--rerun", help="Cluster again, from the latest commit.")]
+
+_NAME_WIDTH = 36
+
+
+def cluster(rerun: Rerun = False, dry_run: DryRun = False, repo: Repo = HERE) -> None:
+    """Show the project's clusters: files that belong together, by folders, imports and calls.
+
+    They are made if there are none. To name your own, list their files in .memex/clusters.yaml,
+    as in `billing: [src/billing/, src/tax.py]`.
+    """
+    from memex_v1.knowledge.clusters import keeping
+    from memex_v1.knowledge.clusters.layout import layout_of
+    from memex_v1.knowledge.clusters.overrides import read_overrides
+
+    location = worktree(repo)
+    with opened() as library:
+        project = library.project(location)
+        if problem := read_overrides(project.worktree.disk).problem:
+            raise MemexError(problem)
+        with progress_bar() as progress:
+            outlook = project.outlook(progress=progress)
+        last = keeping.stored(library.store, project.id)
+        new = keeping.afresh(library.store, project.id) if rerun or not last else None
+        if new and not dry_run:
+            keeping.save(library.store, project.id, new)
+        layout = layout_of(outlook, new)
+    if not layout.root.parts:
+        return say("There is no source file to cluster.")
+    say("\n".join([_heading(layout), "", *_table(layout), ""]))
+    for note in _notes(layout):
+        say(note)
+    if new:
+        say(f"{_difference(last, new)}{'Nothing was stored.' if dry_run else 'Stored.'}")
+    return None
+
+
+def _heading(layout: Layout) -> str:
+    from memex_v1.code.quoting import counted
+    from memex_v1.knowledge.clusters.partition import LEIDEN
+
+    root, commit = layout.root, layout.clustering.commit
+    how = "Leiden" if layout.clustering.method == LEIDEN else "folders"
+    size = f"{counted(len(root.parts), 'cluster')} of {counted(len(root.paths), 'file')}"
+    return f"{size}, by {how}{f' at commit {commit[:9]}' if commit else ''}."
+
+
+def _table(layout: Layout) -> Iterator[str]:
+    from memex_v1.code.quoting import defused
+    from memex_v1.knowledge.clusters.places import whereabouts
+
+    rows = [("NAME", "ID", "CODE", "TESTS", "WHERE")]
+    for depth, each in _outline(layout.root):
+        counts = f"{len(each.code):,}", f"{len(each.tests):,}"
+        where = ", ".join(whereabouts(each.code or each.tests, layout.clustering, 3))
+        rows.append(("  " * depth + defused(each.name), each.id, *counts, where))
+    names, ids = (min(max(len(row[at]) for row in rows), _NAME_WIDTH) for at in (0, 1))
+    return (f"{n:{names}}  {id:{ids}} {c:>6} {t:>6}  {where}" for n, id, c, t, where in rows)
+
+
+def _outline(parent: Cluster, depth: int = 0) -> Iterator[tuple[int, Cluster]]:
+    for part in parent.parts:
+        yield depth, part
+        yield from _outline(part, depth + 1)
+
+
+def _notes(layout: Layout) -> Iterator[str]:
+    from memex_v1.code import quoting
+    from memex_v1.knowledge.clusters.overrides import FILE
+    from memex_v1.knowledge.clusters.partition import LEIDEN, best_method
+
+    if best_method() != LEIDEN:
+        yield (
+            "Without graspologic-native, new clusters are folders. For clusters by imports and "
+            "calls, install the extra `memex-v1[clusters]` and run `memex cluster --rerun`."
+        )
+    elif not layout.clustering.commit:
+        yield "Clusters are folders until the code is committed."
+    for name in layout.overrides.names:
+        if not any(part.name == name for part in layout.root.parts):
+            yield f"In {FILE}, {quoting.name(name)} gets no source file."
+
+
+def _difference(last: Clustering | None, new: Clustering) -> str:
+    from memex_v1.code.quoting import counted
+
+    if not last:
+        return ""
+    kept = len(last.parents.keys() & new.parents.keys())
+    moved = sum(last.homes.get(path, id) != id for path, id in new.homes.items())
+    return (
+        f"Ids: {kept:,} kept, {len(new.parents) - kept:,} new, {len(last.parents) - kept:,} gone. "
+        f"{counted(moved, 'file')} moved. "
+    )

@@ -1,0 +1,46 @@
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from memex_v1.cli.knowledge import opened, progress_bar
+from memex_v1.cli.options import HERE, Repo, worktree
+from memex_v1.cli.terminal import complain, say
+from memex_v1.errors import MemexError
+
+Output = Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The page to write.")]
+
+
+def graph(output: Output = Path("graph.html"), repo: Repo = HERE) -> None:
+    """Write the graph as one web page that works offline: clusters, files, symbols and facts.
+
+    It has paths, signatures and the text of facts, so share it as you would the code.
+    """
+    from memex_v1.code.quoting import counted
+    from memex_v1.knowledge.clusters.overrides import read_overrides
+    from memex_v1.knowledge.upkeep import tend
+    from memex_v1.repo.config import read_config
+    from memex_v1.serve.page.data import describe
+    from memex_v1.serve.page.document import render
+
+    location, output = worktree(repo), output.expanduser()
+    if output.is_dir():
+        raise MemexError(f"{output} is a folder. Give --output a file: {output / 'graph.html'}")
+    with opened() as library:
+        disk = library.project(location).worktree.disk
+        if problem := read_config(disk).problem:
+            raise MemexError(f"{problem}. No page was written: it might show excluded files.")
+        if problem := read_overrides(disk).problem:
+            complain(problem)
+        with progress_bar() as progress:
+            data = describe(tend(library, location, progress), progress)
+    page = render(data).encode()
+    try:
+        output.parent.mkdir(parents=True, exist_ok=True)
+        output.write_bytes(page)
+    except OSError as error:
+        raise MemexError(f"{output} cannot be written: {error.strerror}.") from error
+    counts = ", ".join(counted(len(data[f"{noun}s"]), noun) for noun in ("cluster", "file", "fact"))
+    say(f"Wrote {output} ({max(len(page) / 1e6, 0.1):.1f} MB): {counts}. Open it in a browser.")

@@ -1,0 +1,143 @@
+"""Which files go together: by Leiden where it is installed, and else by their folders."""
+
+from __future__ import annotations
+
+import math
+import posixpath
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from importlib.util import find_spec
+from typing import NamedTuple
+
+from memex_v1.knowledge.graph.rows import Tie
+
+LEIDEN, FOLDERS = "leiden", "folders"
+
+_DIRECTORY, _IMPORT = 1, 2
+_SEED = 42
+_ROUNDS = 4
+_LARGEST = 40  # files, beyond which a cluster is divided if it can be
+_SMALLEST = 4  # and below which the parts of one are put together
+_COMMON = 15  # dependants, at the least
+_STRIDES = 4  # each gives a file two of its folder's files to be tied to
+
+
+class Group(NamedTuple):
+    paths: list[str]
+    parts: Sequence[Group] = ()  # which share out all of its paths
+
+
+def best_method() -> str:
+    return LEIDEN if find_spec("graspologic_native") else FOLDERS
+
+
+def partition(paths: Sequence[str], ties: Iterable[Tie], method: str) -> Sequence[Group]:
+    return _by_leiden(paths, weights(paths, ties)) if method == LEIDEN else _by_folder(paths)
+
+
+def strength(tie: Tie) -> float:
+    return _IMPORT * tie.imports + math.log1p(tie.calls)
+
+
+def weights(paths: Sequence[str], ties: Iterable[Tie]) -> dict[tuple[str, str], float]:
+    """For each pair of these files that has any, the lesser path first."""
+    known = set(paths)
+    found: dict[tuple[str, str], float] = defaultdict(float)
+    for pair in {_ordered(*pair) for pair in _neighbours(paths)}:
+        found[pair] += _DIRECTORY
+    own = [tie for tie in ties if tie.path in known and tie.to_path in known]
+    users = Counter(tie.to_path for tie in own)
+    for tie in own:
+        # What everything uses would tie everything together, so it is only tied to those near it.
+        is_common = users[tie.to_path] > max(_COMMON, math.sqrt(len(paths)))
+        if not is_common or tie.path.startswith(next(folders_of(tie.to_path))):
+            found[_ordered(tie.path, tie.to_path)] += strength(tie)
+    return found
+
+
+def folders_of(path: str) -> Iterator[str]:
+    """From its own outwards, each with its slash. The last is the root, which is empty."""
+    while path:
+        path = path.rpartition("/")[0]
+        yield path and f"{path}/"
+
+
+def common_folder(paths: Iterable[str]) -> str:
+    start = posixpath.commonprefix(list(paths))
+    return start[: start.rfind("/") + 1]
+
+
+def _ordered(one: str, other: str) -> tuple[str, str]:
+    return min(one, other), max(one, other)
+
+
+def _neighbours(paths: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """In a small folder every pair. In a large one, where pairs would outweigh all imports, eight
+    for each file, spread so that the alphabet makes no clusters. One more joins it to its parent.
+    """
+    files: dict[str, list[str]] = defaultdict(list)
+    firsts: dict[str, str] = {}
+    for path in sorted(paths, key=lambda path: (path.count("/"), path)):
+        files[next(folders_of(path))].append(path)
+        for folder in filter(None, folders_of(path)):
+            if (first := firsts.setdefault(folder, path)) != path:
+                if len(files[next(folders_of(path))]) == 1:
+                    yield path, first
+                break
+    for own in (own for own in files.values() if len(own) > 1):
+        for stride in {1 + n * (len(own) // 2 - 1) // (_STRIDES - 1) for n in range(_STRIDES)}:
+            yield from zip(own, own[stride:] + own[:stride], strict=True)
+
+
+def _by_leiden(paths: Sequence[str], pairs: dict[tuple[str, str], float]) -> list[Group]:
+    # Given a list, it loads neither numpy nor scipy, so it may run in a process that lives all day.
+    from graspologic_native import hierarchical_leiden  # type: ignore[import-untyped]
+
+    edges = sorted((*pair, weight) for pair, weight in pairs.items())
+    options: dict[str, float] = {
+        "seed": _SEED,
+        "iterations": _ROUNDS,
+        "max_cluster_size": _LARGEST + 1,
+    }
+    # At 1, a large project's parts come out too few and too mixed to be told apart by a name.
+    options["resolution"] = max(1, math.log10(len(paths) + 1) - 1)
+    members: dict[int | None, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for entry in hierarchical_leiden(edges, **options) if edges else ():
+        members[entry.parent_cluster][entry.cluster].append(entry.node)
+
+    def within(parent: int | None) -> list[Group]:
+        groups = [Group(sorted(own), within(id)) for id, own in members[parent].items()]
+        return groups if parent is None else _without_crumbs(groups)
+
+    tied = {path for pair in pairs for path in pair}
+    return _largest_first([*within(None), *(Group([p]) for p in paths if p not in tied)])
+
+
+def _without_crumbs(groups: list[Group]) -> list[Group]:
+    crumbs = sorted(path for g in groups if len(g.paths) < _SMALLEST for path in g.paths)
+    groups = [g for g in groups if len(g.paths) >= _SMALLEST] + [Group(crumbs)] * bool(crumbs)
+    return list(groups[0].parts) if len(groups) == 1 else groups
+
+
+def _by_folder(paths: Sequence[str]) -> list[Group]:
+    """A folder that has most of the files, such as `src`, gives way to what is in it."""
+    groups = []
+    for own in _shared_out(paths):
+        is_most = len(own) * 2 > len(paths)
+        is_divided = (is_most or len(own) > _LARGEST) and len(_shared_out(own)) > 1
+        parts = _by_folder(own) if is_divided else []
+        groups += parts if parts and is_most else [Group(own, parts)]
+    return _largest_first(groups)
+
+
+def _shared_out(paths: Sequence[str]) -> list[list[str]]:
+    """The files of each folder within their common one, and those that lie in it."""
+    start, found = len(common_folder(paths)), defaultdict(list)
+    for path in paths:
+        found[path[: path.find("/", start) + 1]].append(path)
+    return list(found.values())
+
+
+def _largest_first(groups: Iterable[Group]) -> list[Group]:
+    ordered = sorted(groups, key=lambda group: (-len(group.paths), group.paths))
+    return [Group(group.paths, _largest_first(group.parts)) for group in ordered]

@@ -1,0 +1,132 @@
+"""What the page shows of an outlook, as JSON's types. The script's `model.js` reads it.
+
+The graph is rows that refer to each other by index, because names would be most of the file.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from textwrap import dedent
+from typing import Any
+
+from memex_v1.code.quoting import defused
+from memex_v1.knowledge import items
+from memex_v1.knowledge.clusters.layout import Cluster, Layout, layout_of
+from memex_v1.knowledge.clusters.places import whereabouts
+from memex_v1.knowledge.facts import confidence
+from memex_v1.knowledge.facts.anchoring import State
+from memex_v1.knowledge.facts.model import Fact
+from memex_v1.knowledge.graph.crew import Progress, quietly
+from memex_v1.knowledge.graph.reader import Graph
+from memex_v1.knowledge.graph.rows import Node, Place, Relation
+from memex_v1.knowledge.outlook import Outlook, around
+from memex_v1.knowledge.store import Wanted
+
+Data = dict[str, Any]
+
+_FACTS = 5_000
+_SIGNATURE = 400  # characters
+_RELATIONS = [Relation.IMPORTS, Relation.CALLS, Relation.INHERITS]
+
+
+def describe(outlook: Outlook, progress: Progress = quietly) -> Data:
+    """A file that may not be shown is left out, with the ties to it and the facts about it."""
+    graph, layout = outlook.graph, layout_of(outlook)
+    paths = [path for path in graph.modules if not outlook.is_closed(path)]
+    symbols: dict[str, list[list[Any]]] = {}
+    for done, path in enumerate(paths, 1):
+        symbols[path] = _symbols(graph, path)
+        progress("Reading symbols", done, len(paths))
+    # Files come first, so that a file's index is the same among files and among all places.
+    places = [*map(Place, paths), *(Place(p, row[0]) for p in paths for row in symbols[p])]
+    indexes = {place: index for index, place in enumerate(places)}
+    tests = set(layout.root.tests)
+    facts = outlook.ranked(outlook.facts(Wanted(limit=_FACTS)))
+    return {
+        "title": defused(outlook.code.worktree.root.name),
+        "vantage": items.vantage(outlook),
+        "time": outlook.now,
+        "method": layout.clustering.method,
+        "clusters": _clusters(layout, layout.root.parts, indexes),
+        "files": [
+            [defused(p), int(p in tests), symbols[p], *_links(graph, p, indexes)] for p in paths
+        ],
+        "facts": [shown for fact in facts if (shown := _fact(outlook, fact, indexes))],
+        "factsLeftOut": max(outlook.store.count(outlook.project, Wanted()) - _FACTS, 0),
+    }
+
+
+def _clusters(layout: Layout, parts: Sequence[Cluster], indexes: Mapping[Place, int]) -> list[Data]:
+    found = []
+    for part in parts:
+        if paths := [path for path in part.paths if Place(path) in indexes]:
+            code = [path for path in part.code if Place(path) in indexes]
+            found.append(
+                {
+                    "id": part.id,
+                    "name": defused(part.name),
+                    "where": ", ".join(whereabouts(code or paths, layout.clustering, 3)),
+                    "parts": _clusters(layout, part.parts, indexes),
+                    "files": [] if part.parts else [indexes[Place(path)] for path in paths],
+                }
+            )
+    return found
+
+
+def _symbols(graph: Graph, path: str) -> list[list[Any]]:
+    """Each is a name, a kind, a line and a signature, in the order of the file."""
+    nodes = (node for node in graph.nodes_of(path) if node.name)
+    lines = sorted(((graph.lines(node.place) or (0, 0))[0], node) for node in nodes)
+    return [[defused(node.name), node.kind, line, _signature(node)] for line, node in lines]
+
+
+def _signature(node: Node) -> str:
+    text = _lines(dedent(node.signature))
+    return f"{text[:_SIGNATURE]}…" if len(text) > _SIGNATURE else text
+
+
+def _links(graph: Graph, path: str, indexes: Mapping[Place, int]) -> tuple[list[int], list[str]]:
+    """Its edges, three numbers each, and the packages that it imports from outside."""
+    edges, rows = graph.edges_from(path), list[int]()
+    for edge in (edge for edge in edges if edge.relation in _RELATIONS):
+        source, target = _index(edge.source, indexes), _index(edge.target, indexes)
+        if source is not None and target is not None:
+            rows += _RELATIONS.index(Relation(edge.relation)), source, target
+    return rows, sorted({defused(edge.to_name) for edge in edges if not edge.to_path})
+
+
+def _index(place: Place, indexes: Mapping[Place, int]) -> int | None:
+    """Of a place, or else of the nearest one around it."""
+    if place in indexes:
+        return indexes[place]
+    return next((indexes[outer] for outer in around(place) if outer in indexes), None)
+
+
+def _fact(outlook: Outlook, fact: Fact, indexes: Mapping[Place, int]) -> Data | None:
+    anchors = tuple(
+        anchor
+        for anchor, standing in zip(fact.anchors, outlook.standings(fact), strict=True)
+        if not outlook.is_closed(anchor.path) and not outlook.is_closed(standing.place.path)
+    )
+    if fact.anchors and not anchors:
+        return None
+    fact = replace(fact, anchors=anchors)
+    standings, item = outlook.standings(fact), items.of_fact(outlook, fact)
+    return {
+        "id": fact.id,
+        "kind": fact.kind,
+        "severity": fact.severity,
+        "text": _lines(fact.text),
+        "rationale": _lines(fact.rationale),
+        "topic": defused(fact.topic),
+        "source": item.provenance,
+        "freshness": item.freshness,
+        "confidence": round(confidence.confidence(fact, outlook.now), 2),
+        "changed": any(s.state in (State.CHANGED, State.GONE) for s in standings),
+        "about": [[*map(defused, s.place), _index(s.place, indexes)] for s in standings],
+    }
+
+
+def _lines(text: str) -> str:
+    return "\n".join(map(defused, text.split("\n")))
