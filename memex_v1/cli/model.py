@@ -81,9 +81,11 @@ def on(provider: Which, name: Name = "", base_url: BaseUrl = "", repo: Repo = HE
 
     consent = Consent.to(provider, name, base_url)
     _require_sdk(provider)
-    with _distiller(repo) as distiller:
-        say(_TERMS.format(backlog=BACKLOG, **consent._asdict()))
-        distiller.begin(consent, _key(provider))
+    worktree(repo)  # before a key is asked for
+    say(_TERMS.format(backlog=BACKLOG, **consent._asdict()))
+    key = _key(provider)
+    with _distiller(repo, opting_in=True) as distiller:
+        distiller.begin(consent, key)
         waiting = counted(len(distiller.waiting()), "commit")
     say(f"On for {distiller.project}, with {waiting} waiting.")
     say("The daemon distils while an agent is at work; `memex model distil` does so now.")
@@ -122,16 +124,17 @@ def distil(repo: Repo = HERE) -> None:
 
 
 @contextmanager
-def _distiller(repo: Path) -> Iterator[Distiller]:
+def _distiller(repo: Path, opting_in: bool = False) -> Iterator[Distiller]:
     from memex_v1.daemon.worker import denied_in
     from memex_v1.knowledge.models.distiller import Distiller
 
     location = worktree(repo)
     with opened() as library:
         project = library.project(location)
-        with progress_bar() as progress:
-            project.catch_up(progress)
         with closing(Distiller(library, project.id, location, denied_in)) as distiller:
+            if opting_in or distiller.consent:
+                with progress_bar() as progress:
+                    project.catch_up(progress)
             yield distiller
 
 

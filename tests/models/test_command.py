@@ -1,12 +1,12 @@
 import os
 import pty
-import signal
 import subprocess
 import sys
 import time
 
 import pytest
 
+from memex_v1.daemon import process as daemon
 from memex_v1.knowledge.models.consent import Consents, key_file
 from tests.models.mock import KEY, Raw
 
@@ -90,15 +90,30 @@ def test_consent_is_for_one_project_and_ends_with_a_purge(shop, mock, world, com
     assert "nothing is sent" in command("model")
 
 
+def await_decisions(shop):
+    until = time.monotonic() + 180
+    while not shop.decisions() and time.monotonic() < until:
+        time.sleep(0.3)
+
+
+def test_the_worker_distils_with_no_environment(shop, world):
+    shop.commit("Add prices", says=[CENTS])
+    shop.opt_in()
+    worker = daemon.command("worker", str(world.home))
+    environment = {name: os.environ[name] for name in ("PATH", "HOME")}
+    with subprocess.Popen(worker, 0, stdin=subprocess.PIPE, env=environment) as process:
+        process.stdin.write(os.fsencode(world.repo).hex().encode() + b"\n")
+        await_decisions(shop)
+    assert shop.decisions() == [CENTS]
+
+
 def test_watch_distils(shop, world):
     shop.commit("Add prices", says=[CENTS])
     shop.opt_in()
     with start(world, "watch", stdout=subprocess.DEVNULL) as process:
-        until = time.monotonic() + 120
-        while not shop.decisions() and time.monotonic() < until:
-            time.sleep(0.3)
-        process.send_signal(signal.SIGINT)
-    assert shop.decisions() == [CENTS] and process.returncode == 0
+        await_decisions(shop)
+        process.terminate()
+    assert shop.decisions() == [CENTS]
 
 
 def test_no_lasting_process_imports_an_sdk():

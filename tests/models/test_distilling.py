@@ -179,6 +179,18 @@ def test_a_commit_that_spoils_its_batch_ends_up_alone(shop, mock):
         assert [entry.failures > 0 for entry in distiller.waiting().values()] == [False, True]
 
 
+def test_a_fault_of_our_own_blocks_no_later_commit(shop, mock, monkeypatch):
+    shop.commit("Add a", says=[CENTS])
+    shop.opt_in()
+    with monkeypatch.context() as broken, pytest.raises(TypeError):
+        broken.setattr(distiller.decisions, "question", None)
+        shop.run_due()
+    shop.commit("Add b")
+    later(monkeypatch, 60)
+    shop.run_due()
+    assert [request.subjects for request in mock.requests] == [["Add b"]]
+
+
 def test_facts_follow_their_commits_through_branches_and_rebases(shop, mock, world):
     def after(command):
         world.run(command)

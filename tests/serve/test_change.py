@@ -80,6 +80,14 @@ def test_a_rename(world, explain):
     ]
 
 
+def test_the_search_for_renames_is_bounded(world, explain):
+    module = "".join(f"def old{n}(a):\n    return a * {n}\n" for n in range(22))
+    world.start({"lib.py": module})
+    symbols = section(explain({"lib.py": module.replace("old", "new")}), "Symbols")
+    notes = [line.split()[2] for line in symbols]
+    assert notes == ["(removed)"] * 2 + ["(renamed"] * 20 + ["(added)"] * 2
+
+
 def test_a_renamed_class_stands_for_its_members(world, explain):
     world.start({"cart.py": CART})
     answer = explain({"cart.py": CART.replace("Cart", "Basket")})

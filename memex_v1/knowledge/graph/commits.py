@@ -15,6 +15,7 @@ from memex_v1.repo.history import Logged
 from memex_v1.repo.worktree import Worktree
 
 _ALIKE, _WORDS = 0.5, 200  # for a namesake in another file to be the same symbol
+_SEARCHES = 20  # in a file, for what a symbol was renamed to: each compares it with many others
 
 
 class Version(NamedTuple):
@@ -99,7 +100,8 @@ def _likeness(old: Version, new: Version) -> float:
 
 def _inside(old: Version, new: Version) -> Iterator[Alteration]:
     """What happened to the members of something while it moved."""
-    return _between(old.source, new.source, old.members, new.members)
+    if old.symbol.kind is not Kind.FUNCTION:
+        yield from _between(old.source, new.source, old.members, new.members)
 
 
 def _in_file(path: str, old: Source, new: Source) -> Iterator[Alteration]:
@@ -118,13 +120,17 @@ def _between(
     old: Source, new: Source, before: dict[str, Version], after: dict[str, Version]
 ) -> Iterator[Alteration]:
     changes, heirs = compare(old, new, before), set()
+    searches = _SEARCHES if after.keys() - before.keys() else 0
     for name, was in before.items():
         change, parent = changes.get(name), was.symbol.parent
         if change is None or changes.get(parent) is Change.REMOVED:
             continue
         if name in after:
             yield Alteration(change, was, after[name])
-        elif (heir := find_heir(old, was.symbol, new)) and heir[1].name in after.keys() - heirs:
+            continue
+        searches -= 1
+        heir = find_heir(old, was.symbol, new) if searches >= 0 else None
+        if heir and heir[1].name in after and heir[1].name not in heirs:
             heirs.add(heir[1].name)
             yield Alteration(heir[0], was, after[heir[1].name])
         else:

@@ -58,6 +58,7 @@ _FAILURES = {
     "unreachable": ("the provider could not be reached", Blame.SERVICE),
     "late": ("the model did not answer in time", Blame.UNKNOWN),
     "died": ("the provider's SDK failed", Blame.UNKNOWN),
+    "own": ("memex could not read the commits or store the answer", Blame.UNKNOWN),
     "refused": ("the model declined to answer", Blame.REQUEST),
     "garbled": ("the model's answer was not in the form asked for", Blame.REQUEST),
 }

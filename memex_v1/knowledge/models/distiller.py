@@ -20,7 +20,7 @@ from memex_v1.knowledge.library import Library
 from memex_v1.knowledge.mining import Mined
 from memex_v1.knowledge.models import decisions
 from memex_v1.knowledge.models.account import IsClosed, is_trivial
-from memex_v1.knowledge.models.asking import Blame, ModelError, ask
+from memex_v1.knowledge.models.asking import Blame, ModelError, ask, failure
 from memex_v1.knowledge.models.consent import Consent, Consents, key_file
 from memex_v1.knowledge.models.ledger import PACE, Entry, Ledger, Pace, back_off, fingerprint
 from memex_v1.repo import history
@@ -76,7 +76,7 @@ class Distiller:
             self._look()
             is_closed = self._closed()
             worthy = [k for k, commit in self._commits.items() if not is_trivial(commit, is_closed)]
-            since = min((self._commits[k].time for k in worthy[:BACKLOG]), default=0)
+            since = min((self._commits[k].time for k in worthy[:BACKLOG]), default=int(time.time()))
             passed = list(self._commits.keys() - worthy[:BACKLOG])
             self._library.registry.set(self.project, _START, (since, passed))
         self._consents.give(self.project, consent, key)
@@ -162,13 +162,15 @@ class Distiller:
                 return None
             key = self._consents.key(self.project, consent)
             answer = ask(consent, key, decisions.TASK, data, decisions.Decisions, SECONDS)
-            found = answer.by_commit(commits)
+            if self.consent:  # else it may have been purged, and must stay so
+                self._keep(batch, answer.by_commit(commits))
         except ModelError as error:
             if self.consent == consent:
                 self._note(batch, error)
             return error
-        if self.consent:  # else it may have been purged, and must stay so
-            self._keep(batch, found)
+        except Exception:  # a commit that git or memex cannot read must not block the rest either
+            self._note(batch, failure("own"))
+            raise
         return None
 
     def _keep(self, batch: Sequence[str], found: dict[str, list[Mined]]) -> None:

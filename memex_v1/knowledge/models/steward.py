@@ -19,7 +19,7 @@ from memex_v1.knowledge.models.consent import Consents
 from memex_v1.knowledge.store import Wanted
 from memex_v1.repo.location import Location
 
-_RETRY_SECONDS = 60
+_RETRY_SECONDS = 300  # after another process had the turn, or a failure that left no trace
 
 
 class Steward:
