@@ -125,7 +125,7 @@ def distil(repo: Repo = HERE) -> None:
 
 @contextmanager
 def _distiller(repo: Path, opting_in: bool = False) -> Iterator[Distiller]:
-    from memex_v1.daemon.worker import denied_in
+    from memex_v1.hosts.closed import denied_in
     from memex_v1.knowledge.models.distiller import Distiller
 
     location = worktree(repo)

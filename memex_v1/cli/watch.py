@@ -19,7 +19,7 @@ def watch(repo: Repo = HERE) -> None:
     The daemon does this by itself while an agent is at work. Both also distil commits, if
     `memex model` is on.
     """
-    from memex_v1.daemon.worker import denied_in
+    from memex_v1.hosts.closed import denied_in
     from memex_v1.knowledge.library import explained
     from memex_v1.knowledge.models.steward import Steward
     from memex_v1.knowledge.upkeep import pause_for, tend

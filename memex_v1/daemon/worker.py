@@ -1,4 +1,4 @@
-"""The daemon's second process. It keeps graphs current and distils commits, at the lowest priority.
+"""The daemon's second process. It keeps graphs current and distils commits, at a low priority.
 
 It reads the worktrees in which agents are at work from its standard input, and ends when that does.
 """
@@ -9,16 +9,12 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from memex_v1.daemon import failures
 from memex_v1.errors import MemexError
-from memex_v1.hosts.claude import permissions as claude
-from memex_v1.hosts.codex import permissions as codex
-from memex_v1.hosts.denial import denier
-from memex_v1.hosts.payload import Payload
+from memex_v1.hosts.closed import denied_in
 from memex_v1.knowledge.library import Library, explained
 from memex_v1.knowledge.models.steward import Steward
 from memex_v1.knowledge.upkeep import pause_for, tend
@@ -31,7 +27,7 @@ _WORKTREES = 6  # the latest used; the others catch up when they are next asked
 
 def main() -> None:
     if hasattr(os, "nice"):
-        os.nice(19)
+        os.nice(10)  # no lower, since a tool call may wait for a lock that it holds
     worker = Worker(Path(sys.argv[1]))
     threading.Thread(target=worker.listen, daemon=True).start()
     while True:
@@ -82,10 +78,3 @@ class Worker:
         if cause not in self._reported and root.exists():
             self._reported.add(cause)
             failures.record(self._home, f"{what.format(root)}: {cause}")
-
-
-def denied_in(root: Path) -> Callable[[str], bool]:
-    """What any host keeps from its own model is sent to no other."""
-    payload = Payload(cwd=str(root))
-    is_denied = denier(lambda: [*claude.deny_rules(payload), *codex.deny_rules(payload)])
-    return lambda path: is_denied(root / path)

@@ -14,6 +14,7 @@ from memex_v1.code import quoting
 from memex_v1.errors import MemexError
 from memex_v1.home import make_private
 from memex_v1.knowledge.graph.sketches import Sketches
+from memex_v1.knowledge.models.consent import key_file
 from memex_v1.knowledge.project import Project
 from memex_v1.knowledge.registry import Checkout, Registry
 from memex_v1.knowledge.sqlite import SqliteStore, failure
@@ -79,6 +80,7 @@ class Library:
         """The cache of sketches does not know whose they are, so all of it goes."""
         self.store.purge(id)
         self.registry.forget(id)
+        key_file(self.home, id).unlink(missing_ok=True)
         self.sketches.clear()
 
     def close(self) -> None:

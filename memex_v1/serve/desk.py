@@ -15,16 +15,14 @@ import anyio
 
 from memex_v1.code import quoting
 from memex_v1.errors import MemexError
-from memex_v1.hosts.claude import permissions as claude
-from memex_v1.hosts.codex import permissions as codex
-from memex_v1.hosts.denial import denier
-from memex_v1.hosts.payload import Payload
+from memex_v1.hosts.closed import denied_in
 from memex_v1.knowledge.library import Library, explained
 from memex_v1.knowledge.moments import moment_of
 from memex_v1.knowledge.outlook import Outlook
 from memex_v1.knowledge.packet import ContextPacket, size_of, tokens
 from memex_v1.knowledge.store import Usage
 from memex_v1.repo.location import Location, locate
+from memex_v1.repo.mode import Mode, get_mode
 
 _PATIENCE = 40.0  # seconds; Codex gives a tool 60
 
@@ -67,7 +65,7 @@ class Desk:
             library = self._open()
             location = self._location(library, Request("", ""))
             known = library.registry.find(location.main.root)
-            if known is None or known.followed:
+            if (known is None or known.followed) and get_mode(location) is not Mode.OFF:
                 project = library.project(location)
                 with project.lock:
                     project.outlook(progress=self._note)
@@ -110,7 +108,7 @@ class Desk:
             project = library.project(self._location(library, request))
             with project.lock:
                 moment = moment_of(project.worktree.git, request.as_of, request.known_at)
-                outlook = project.outlook(moment, _denied_in(project.worktree.root), self._note)
+                outlook = project.outlook(moment, denied_in(project.worktree.root), self._note)
                 if not turn.acquire(blocking=False):
                     return ""
                 packet = question(outlook)
@@ -134,13 +132,6 @@ class Desk:
 
     def _note(self, stage: str, done: int, total: int) -> None:
         self._stage = f"{stage.lower()}: {done:,} of {total:,}" if done < total else ""
-
-
-def _denied_in(root: Path) -> Callable[[str], bool]:
-    """What any host may not read is shown to none: a client's name is only its own claim."""
-    payload = Payload(cwd=str(root))
-    is_denied = denier(lambda: [*claude.deny_rules(payload), *codex.deny_rules(payload)])
-    return lambda path: is_denied(root / path)
 
 
 def _count(outlook: Outlook, request: Request, packet: ContextPacket) -> None:

@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from memex_v1.daemon.worker import denied_in
+from memex_v1.hosts.closed import denied_in
 from memex_v1.knowledge.facts.model import Origin
 from memex_v1.knowledge.models import narration
 from memex_v1.knowledge.models.consent import Consent

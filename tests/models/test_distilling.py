@@ -6,7 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from filelock import Timeout
 
-from memex_v1.daemon.worker import Worker, denied_in
+from memex_v1.daemon.worker import Worker
+from memex_v1.hosts.closed import denied_in
 from memex_v1.knowledge.facts.model import End, Kind, Origin
 from memex_v1.knowledge.facts.recording import Claim, Recorder
 from memex_v1.knowledge.models import distiller
