@@ -11,12 +11,11 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from memex_v1.code.definitions import Tree
-from memex_v1.code.language import Captures, select, text_of
+from memex_v1.code.language import select, text_of
 from memex_v1.code.outline import LITERAL, UNKNOWN, Chain
 from memex_v1.code.references import Scope, Walk
-from memex_v1.code.syntax import match_calls
 
-_VISITED = ("scope", "parameters", "local", "local.hoisted", "call")
+_VISITED = ("scope", "parameters", "local", "local.hoisted")
 
 
 class Reach(NamedTuple):
@@ -27,7 +26,8 @@ class Reach(NamedTuple):
 
 
 def find_reach(tree: Tree) -> Reach:
-    walk = _Calls(tree, match_calls(tree.language, tree.root))
+    """`tree` must have been made with its calls."""
+    walk = _Calls(tree)
     walk.visit()
     calls: dict[tuple[str, Chain], None] = {}
     for owner, chain, scope, at in walk.calls:
@@ -38,38 +38,52 @@ def find_reach(tree: Tree) -> Reach:
 
 
 class _Calls(Walk):
-    def __init__(self, tree: Tree, matches: list[Captures]) -> None:
+    def __init__(self, tree: Tree) -> None:
+        matches = [found for found in tree.calls if "call" not in found]
         super().__init__(tree, matches)
         self.calls: list[tuple[str, Chain, Scope, int]] = []
+        # Most nodes are calls and nothing more. These are the others.
+        self.notable = self.scopes.union(
+            self.declared, self.owners, self.imports, self.parameters, self.locals
+        )
         nodes = [node for d in tree.definitions for node in (*d.extent, d.node)]
-        nodes += (node for d in tree.definitions for node in d.parts.get("parameters", ()))
-        nodes += (n for found in matches for part in found if part in _VISITED for n in found[part])
-        self.nodes = {node.id: node for node in nodes}
+        nodes += [node for d in tree.definitions for node in d.parts.get("parameters", ())]
+        nodes += [n for found in matches for part in found if part in _VISITED for n in found[part]]
+        calls = [found["call"][0] for found in tree.calls if "call" in found]
+        self.nodes = {id: node for node in nodes if (id := node.id) in self.notable}
+        self.nodes |= {node.id: node for node in calls}
 
     def visit(self) -> None:
         around = [(self.root.end_byte + 1, Scope(None), "")]
-        for node in sorted(self.nodes.values(), key=lambda n: (n.start_byte, -n.end_byte)):
-            while around[-1][0] <= node.start_byte:
+        end, scope, owner = around[-1]
+        placed = enumerate(self.nodes.values())
+        for start, _, _, node in sorted([(n.start_byte, -n.end_byte, at, n) for at, n in placed]):
+            while end <= start:
                 around.pop()
-            id, (_, scope, owner) = node.id, around[-1]
-            for name in self.declared.get(id, ()):
-                scope.bind(text_of(name), self._binding(name)._replace(end=node.end_byte))
-            if id in self.scopes or id in self.owners:
-                scope = Scope(scope) if id in self.scopes else scope
-                around.append((node.end_byte, scope, owner := self.owners.get(id, owner)))
-            if id in self.imports:
-                self._import(node, scope, owner)
-            if id in self.parameters:
-                self._parameters(node, scope, owner)
-            if id in self.locals and id not in self.skipped:
-                self._bind(node, scope, self._binding(node), owner)
-            if node.type in self.language.calls:
-                self._call(node, scope, owner)
+                end, scope, owner = around[-1]
+            if node.id in self.notable:
+                self._enter(node, around)
+                end, scope, owner = around[-1]
+            if (kind := node.type) in self.language.calls:
+                self._call(node, kind, scope, owner)
 
-    def _call(self, node: Node, scope: Scope, owner: str) -> None:
+    def _enter(self, node: Node, around: list[tuple[int, Scope, str]]) -> None:
+        id, (_, scope, owner) = node.id, around[-1]
+        for name in self.declared.get(id, ()):
+            scope.bind(text_of(name), self._binding(name)._replace(end=node.end_byte))
+        if id in self.scopes or id in self.owners:
+            scope = Scope(scope) if id in self.scopes else scope
+            around.append((node.end_byte, scope, owner := self.owners.get(id, owner)))
+        if id in self.imports:
+            self._import(node, scope, owner)
+        if id in self.parameters:
+            self._parameters(node, scope, owner)
+        if id in self.locals and id not in self.skipped:
+            self._bind(node, scope, self._binding(node), owner)
+
+    def _call(self, node: Node, kind: str, scope: Scope, owner: str) -> None:
         """Some grammars have one node for a method's receiver, its name and its arguments."""
         language = self.language
-        kind = node.type
         callee = node if kind in language.members else select(node, language.calls[kind])
-        if callee and not (chain := language.chain(callee))[-1].startswith("<"):
+        if callee and (chain := language.chain(callee))[-1][:1] != "<":
             self.calls.append((owner, chain, scope, callee.start_byte))

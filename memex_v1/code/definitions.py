@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
+from functools import cache
 from sys import intern
 
 from tree_sitter import Node
 
 from memex_v1.code.language import Captures, Language, text_of
 from memex_v1.code.outline import SELF, UNKNOWN, Chain, Kind, Span, Symbol, qualify
-from memex_v1.code.syntax import end_row, match_definitions, parse
+from memex_v1.code.syntax import end_row, match_definitions, match_with_calls, parse
 
 _KINDS = {kind.name.lower(): kind for kind in Kind} | {"attribute": Kind.FIELD}
 _ROLES = (*_KINDS, "export", "extension", "amendment", "scope")
@@ -34,10 +35,15 @@ class Definition:
 class Tree:
     """A parsed text. Trees are large, so they are made for a question and not kept."""
 
-    def __init__(self, language: Language, text: str) -> None:
+    def __init__(self, language: Language, text: str, with_calls: bool = False) -> None:
         self.language = language
         self.root = parse(language, text)
-        self.definitions = _gather(match_definitions(language, self.root))
+        self.calls: list[Captures] = []  # and what tells local names
+        if with_calls:
+            matches, self.calls = match_with_calls(language, self.root)
+        else:
+            matches = match_definitions(language, self.root)
+        self.definitions = _gather(matches)
         self.symbols: dict[str, Symbol] = {}
         self._name_definitions()
 
@@ -64,7 +70,7 @@ class Tree:
                 around.append(definition)
         # An attribute is defined by the constructor, or else by the first method that sets it.
         attributes.sort(key=lambda pair: not self._constructs(pair[1]))
-        builders = [d for d in self.definitions if attributes and self._constructs(d)]
+        builders = list(filter(self._constructs, self.definitions)) if attributes else []
         for definition, method in attributes:
             self._define_attribute(definition, method, builders)
 
@@ -107,8 +113,10 @@ class Tree:
         for leaf in dict.fromkeys(leaves):
             symbol = Symbol(qualify(parent, leaf), parent, kind, (_span(definition),))
             symbol.type = self._type(definition)
-            symbol.bases = tuple(map(language.chain, definition.parts.get("base", ())))
-            symbol.parameter_types = tuple(self._parameter_types(definition).values())
+            if bases := definition.parts.get("base"):
+                symbol.bases = tuple(map(language.chain, bases))
+            if "parameters" in definition.parts:
+                symbol.parameter_types = tuple(self._parameter_types(definition).values())
             self._add(definition, symbol)
 
     def _define_attribute(
@@ -169,7 +177,7 @@ def _gather(matches: list[Captures]) -> list[Definition]:
     """Add up the patterns that captured each node; outer nodes come first."""
     found: dict[int, Definition] = {}
     for captures in matches:
-        role = next((role for role in _ROLES if role in captures), None)
+        role = _role_among(*captures)
         if role is None:
             continue
         node = captures.pop(role)[0]
@@ -184,6 +192,11 @@ def _gather(matches: list[Captures]) -> list[Definition]:
     return sorted(
         found.values(), key=lambda d: (d.node.start_byte, -d.node.end_byte, d.role != "export")
     )
+
+
+@cache
+def _role_among(*captured: str) -> str | None:
+    return next((role for role in _ROLES if role in captured), None)
 
 
 def _span(definition: Definition) -> Span:

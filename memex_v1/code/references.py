@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -20,6 +21,7 @@ from memex_v1.code.syntax import end_row, match_uses
 
 _WORD = re.compile(r"[^\W\d][\w-]*")
 _SPACE = re.compile(r"\s")
+_ID = attrgetter("id")
 _CALL_ROWS = 15  # a call's arguments belong to it, unless they are a long callback or table
 _TEXT_LENGTH = 2_000
 _CHAIN_LENGTH = 20
@@ -44,7 +46,7 @@ class Scope:
     def find(self, name: str, at: int) -> tuple[_Binding, Scope] | None:
         scope: Scope | None = self
         while scope:
-            if held := [b for b in scope.names.get(name, ()) if b.since <= at]:
+            if name in scope.names and (held := [b for b in scope.names[name] if b.since <= at]):
                 return max(held), scope
             scope = scope.outer
         return None
@@ -120,31 +122,39 @@ class Walk:
         self.unshadowed: set[int] = set()  # by their first bytes
         self.entered: list[Scope] = []
         self.uses: list[tuple[Reference, Scope, int]] = []
-        for captures in matches:
-            self._note(captures)
+        self._note(matches)
         self._note_definitions(tree)
 
-    def _note(self, captures: Captures) -> None:
-        if "call" in captures:
-            return
-        self.scopes.update(node.id for node in captures.get("scope", ()))
-        self.skipped.update(node.id for node in captures.get("skip", ()))
-        self.qualifiers.update(node.id for node in captures.get("qualifier", ()))
-        self.unshadowed.update(node.start_byte for node in captures.get("unshadowed", ()))
-        self.texts.update(node.id for node in captures.get("text", ()))
-        self.parameters.update(node.id for node in captures.get("parameters", ()))
-        self.implied.update(node.id for node in captures.get("implied", ()))
-        self.hoisted.update(node.id for node in captures.get("local.hoisted", ()))
+    def _note(self, matches: list[Captures]) -> None:
+        marked = {
+            "scope": self.scopes,
+            "skip": self.skipped,
+            "qualifier": self.qualifiers,
+            "text": self.texts,
+            "parameters": self.parameters,
+            "implied": self.implied,
+            "local.hoisted": self.hoisted,
+        }
+        for captures in matches:
+            for part, nodes in captures.items():
+                if part in marked:
+                    marked[part].update(map(_ID, nodes))
+                if part in ("local", "local.hoisted"):
+                    self._note_locals(nodes, captures)
+                elif part == "unshadowed":
+                    self.unshadowed.update(node.start_byte for node in nodes)
+
+    def _note_locals(self, nodes: list[Node], captures: Captures) -> None:
         each = captures.get("local.each")
         given = captures.get("local.type") or captures.get("local.value") or each
-        for node in (*captures.get("local", ()), *captures.get("local.hoisted", ())):
-            known = self.locals.get(node.id, _Binding(node.end_byte, (UNKNOWN,), node.start_byte))
+        for node in nodes:
+            known = self.locals.get(node.id)
+            since, chain = known[:2] if known else (node.end_byte, (UNKNOWN,))
             if given:
-                chain = (*self.language.chain(given[0]), *([EACH] if each else []))
-                keep = known.chain != (UNKNOWN,) and "local.type" not in captures
-                since = max(known.since, given[0].end_byte)
-                known = known._replace(since=since, chain=known.chain if keep else chain)
-            self.locals[node.id] = known
+                since = max(since, given[0].end_byte)
+                if chain == (UNKNOWN,) or "local.type" in captures:
+                    chain = self.language.chain(given[0]) + ((EACH,) if each else ())
+            self.locals[node.id] = _Binding(since, chain, node.start_byte)
 
     def _note_definitions(self, tree: Tree) -> None:
         for definition in tree.definitions:
@@ -155,11 +165,12 @@ class Walk:
                 continue
             if definition.role in ("function", "scope"):
                 self.scopes.add(node.id)
-            self.parameters.update(part.id for part in definition.parts.get("parameters", ()))
+            self.parameters.update(map(_ID, definition.parts.get("parameters", ())))
             if definition.role in ("attribute", "amendment"):
                 continue
             if definition.names:
-                self.owners |= {part.id: definition.names[0] for part in (*definition.extent, node)}
+                for part in (*definition.extent, node):
+                    self.owners[part.id] = definition.names[0]
             if definition.role != "extension" and (definition.names or node.id in self.scopes):
                 names = definition.parts.get("name", [])
                 value = definition.part("value")  # in `{ total }`, the name is a use as well
@@ -183,6 +194,8 @@ class Walk:
     def meaning(self, chain: Chain, scope: Scope, at: int) -> Chain:
         """`chain` without local names; nothing if it is only one of those."""
         local = scope.find(chain[0], at)
+        if local is None and chain[0] != LITERAL and len(chain) <= _CHAIN_LENGTH:
+            return chain
         if local and not local[0].imported and (at in self.unshadowed or len(chain) == 1):
             return chain if at in self.unshadowed else ()
         return scope.expand(chain, at)
@@ -260,9 +273,8 @@ class Walk:
                 self._bind(pattern, scope, binding, owner)
 
     def _binding(self, local: Node) -> _Binding:
-        binding = self.locals[local.id]
-        since = 0 if local.id in self.hoisted else binding.since
-        return binding._replace(since=since, end=binding.since)
+        since, chain, declared, imported, _ = self.locals[local.id]
+        return _Binding(0 if local.id in self.hoisted else since, chain, declared, imported, since)
 
     def _bind(self, pattern: Node, scope: Scope, binding: _Binding, owner: str) -> None:
         if pattern.type in self.language.patterns:

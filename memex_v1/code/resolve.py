@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from enum import Enum, auto
+from functools import lru_cache
 from typing import NamedTuple
 
 from memex_v1.code.language import Files, Language, Module
@@ -52,6 +53,10 @@ class Trail(NamedTuple):
         return self.end if isinstance(self.end, Target) else None
 
 
+_EXTERNAL, _UNKNOWN, _ABSENT = map(Trail, (Nowhere.EXTERNAL, Nowhere.UNKNOWN, Nowhere.ABSENT))
+_CYCLE = Trail(Nowhere.UNKNOWN)  # of a chain that is still being followed
+
+
 class Resolver:
     """Answers are remembered, so make a new one when the files may have changed."""
 
@@ -65,16 +70,18 @@ class Resolver:
     def resolve(self, chain: Chain, path: str, scope: str = "") -> Trail:
         """What `chain` means inside the symbol `scope` of the file `path`."""
         key = (chain, path, scope)
-        if key not in self._trails:
-            self._trails[key] = Trail(Nowhere.UNKNOWN)  # what a cycle finds
+        trail = self._trails.get(key)
+        if trail is None:
+            trail = self._trails[key] = _UNKNOWN
             if chain and self._depth < _DEPTH:
+                self._trails[key] = _CYCLE
                 self._depth += 1
                 if len(chain) == 1:
-                    self._trails[key] = self._root(chain[0], path, scope)
+                    trail = self._trails[key] = self._root(chain[0], path, scope)
                 else:
-                    self._trails[key] = self._last(chain, path, scope)
+                    trail = self._trails[key] = self._last(chain, path, scope)
                 self._depth -= 1
-        return self._trails[key]
+        return trail
 
     def type_of(self, chain: Chain, path: str, scope: str) -> Target | Module | Nowhere:
         """The class or module whose members the value of `chain` has."""
@@ -114,12 +121,12 @@ class Resolver:
 
     def _last(self, chain: Chain, path: str, scope: str) -> Trail:
         if chain[-1] == MANY:
-            return Trail(Nowhere.EXTERNAL)
+            return _EXTERNAL
         if chain[-1] == EACH:
             return Trail(self._element(chain[:-1], path, scope))
         if chain[:-1] == (SUPER,):
             owner = self._class_around(path, scope)
-            return self._in_bases(owner, chain[-1]) if owner else Trail(Nowhere.UNKNOWN)
+            return self._in_bases(owner, chain[-1]) if owner else _UNKNOWN
         holder = self.type_of(chain[:-1], path, scope)
         if chain[-1] == CALL:
             # A foreign class makes its own kind, but a foreign function may return one of ours.
@@ -138,9 +145,9 @@ class Resolver:
     def _root(self, name: str, path: str, scope: str) -> Trail:
         language = language_at(path)
         if name in (UNKNOWN, TEXT, SUPER):
-            return Trail(Nowhere.UNKNOWN)
+            return _UNKNOWN
         if name == LITERAL:
-            return Trail(Nowhere.EXTERNAL)
+            return _EXTERNAL
         if name == SELF:
             return Trail(self._class_around(path, scope) or Nowhere.UNKNOWN)
         if name.startswith(MODULE):
@@ -191,17 +198,19 @@ class Resolver:
                 symbol = outline.symbols.get(qualify(space, name))
                 if symbol and symbol.kind is not Kind.IMPORT:
                     return Trail(Target(path, symbol))
-        return Trail(Nowhere.ABSENT)
+        return _ABSENT
 
     def _in_file(self, path: str, name: str, space: str = "") -> Trail:
         outline, key = self.files.outline(path), (path, space, name)
         symbol = outline.symbols.get(qualify(space, name))
         if key in self._searching:
-            return Trail(Nowhere.ABSENT)
+            return _ABSENT
         self._searching.add(key)
         try:
             if symbol and symbol.kind is Kind.IMPORT:
-                return _through(Target(path, symbol), self.resolve(symbol.type, path, space))
+                # A package's `from . import part` finds itself first, and means the submodule.
+                trail = self.resolve(symbol.type, path, space)
+                return _ABSENT if trail is _CYCLE else _through(Target(path, symbol), trail)
             if symbol:
                 return Trail(Target(path, symbol))
             # Where exports are explicit, a star passes names on without bringing them in.
@@ -218,12 +227,12 @@ class Resolver:
                     continue
                 if trail.end not in (Nowhere.ABSENT, Nowhere.UNKNOWN):
                     return _through(Target(path, star), trail)
-            return Trail(Nowhere.ABSENT)
+            return _ABSENT
         finally:
             self._searching.discard(key)
 
     def _in_module(self, module: Module, name: str, language: Language) -> Trail:
-        missed = Trail(Nowhere.ABSENT)
+        missed = _ABSENT
         for path in module.paths:
             if not language.may_offer(name, path, self.files):
                 continue
@@ -305,6 +314,7 @@ def _builds(member: Trail) -> bool:
     return target is not None and target.symbol.leaf == target.symbol.parent.rpartition(".")[2]
 
 
+@lru_cache(maxsize=1_000)
 def language_at(path: str) -> Language:
     return language_named(language_of(path) or "") or _PLAIN
 

@@ -189,11 +189,11 @@ class Source:
         language = self._parser
         with suppress(RecursionError):
             if language and language.name not in DATA:
-                tree = Tree(language, self.text)
-                self._outline = self._outline or self._find_outline(tree)
-                return find_reach(
-                    self._excerpt(language, self.rows) if self._outline.damage else tree
-                )
+                tree = Tree(language, self.text, with_calls=True)
+                outline = self._outline = self._outline or self._find_outline(tree)
+                if damage := self._left_out(outline.damage):
+                    tree = Tree(language, blank(self.lines, damage), with_calls=True)
+                return find_reach(tree)
         return Reach([], [])
 
     def local_names(self, rows: Rows) -> set[str]:
@@ -246,11 +246,15 @@ class Source:
         return 1 << above | 1 << below
 
     def _excerpt(self, language: Language, rows: Rows) -> Tree:
-        damage = self.outline.damage
-        if any(symbol.signature & damage for symbol in self.outline.at(rows & damage)):
-            damage = 0  # a rescued symbol can only be had with its damage
+        damage = self._left_out(rows)
         tree = Tree(language, blank(self.lines, self._others(rows) | damage))
         return Tree(language, blank(self.lines, damage)) if tree.root.has_error else tree
+
+    def _left_out(self, rows: Rows) -> Rows:
+        """The damage, unless `rows` need a rescued symbol, which can only be had with it."""
+        damage = self.outline.damage
+        reached = self.outline.at(rows & damage) if damage else ()
+        return 0 if any(symbol.signature & damage for symbol in reached) else damage
 
     def _surroundings(self, language: Language, rows: Rows) -> Tree:
         """An excerpt that also leaves out other callbacks, which are nearly all of a test file."""

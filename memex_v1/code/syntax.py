@@ -1,9 +1,9 @@
 """Parsers and compiled queries, made on first use."""
 
 import threading
-from functools import cache
+from bisect import bisect
+from functools import cached_property
 from importlib.resources import files
-from typing import NamedTuple
 
 import tree_sitter
 from tree_sitter import Node, Parser, Query, QueryCursor
@@ -12,11 +12,34 @@ from memex_v1.code.language import Captures, Language
 from memex_v1.code.lines import Rows, span
 
 
-class _Grammar(NamedTuple):
-    language: tree_sitter.Language
-    definitions: Query
-    uses: Query
-    uses_text: str
+class _Grammar:
+    """A query can take longer to compile than a check may, so each waits until it is needed."""
+
+    def __init__(self, language: Language) -> None:
+        self.language, self._calls = tree_sitter.Language(language.grammar()), language.calls
+        folder, stems = files("memex_v1.code.languages"), language.queries or language.name
+        sources = (folder.joinpath(f"{stem}.scm").read_text("utf-8") for stem in stems.split())
+        parts = (source.partition("\n;; uses\n") for source in sources)
+        self._definitions, _, self._uses = map("\n".join, zip(*parts, strict=True))
+
+    @cached_property
+    def for_checks(self) -> tuple[Query, Query]:
+        """Definitions and uses. An outline is soon followed by a check, so they come together."""
+        return Query(self.language, self._definitions), Query(self.language, self._uses)
+
+    @cached_property
+    def for_graph(self) -> tuple[Query, int]:
+        """Definitions and calls in one query, and the first pattern that is no definition's."""
+        calls = (f"({kind}) @call" for kind in self._calls)
+        text = "\n".join([self._definitions, self._uses, *calls])
+        query, source = Query(self.language, text), text.encode()
+        starts = [*map(query.start_byte_for_pattern, range(query.pattern_count))]
+        first = bisect(starts, len(self._definitions.encode()))
+        for index in range(first, len(starts)):
+            pattern = source[starts[index] : query.end_byte_for_pattern(index)]
+            if not any(part in pattern for part in _FOR_CALLS):
+                query.disable_pattern(index)
+        return query, first
 
 
 _FOR_CALLS = (b"@call", b"@scope", b"@local", b"@parameters", b"@unshadowed")
@@ -34,29 +57,24 @@ def parse(language: Language, text: str) -> Node:
 
 
 def match_definitions(language: Language, root: Node) -> list[Captures]:
-    matches = QueryCursor(_grammar(language).definitions).matches(root)
-    return [language.refine(found) for _, found in matches]
+    query, _ = _grammar(language).for_checks
+    return [language.refine(found) for _, found in QueryCursor(query).matches(root)]
 
 
 def match_uses(language: Language, root: Node) -> list[Captures]:
-    return [found for _, found in QueryCursor(_grammar(language).uses).matches(root)]
+    _, query = _grammar(language).for_checks
+    return [found for _, found in QueryCursor(query).matches(root)]
 
 
-def match_calls(language: Language, root: Node) -> list[Captures]:
-    """Each call, and as much of `match_uses` as it takes to tell local names."""
-    return [found for _, found in QueryCursor(_calls_query(language)).matches(root)]
+def match_with_calls(language: Language, root: Node) -> tuple[list[Captures], list[Captures]]:
+    """The definitions; and each call, with as much of `match_uses` as tells local names.
 
-
-@cache
-def _calls_query(language: Language) -> Query:
-    grammar = _grammar(language)
-    text = "\n".join([grammar.uses_text, *(f"({kind}) @call" for kind in language.calls)])
-    query, source = Query(grammar.language, text), text.encode()
-    for index in range(query.pattern_count):
-        pattern = source[query.start_byte_for_pattern(index) : query.end_byte_for_pattern(index)]
-        if not any(part in pattern for part in _FOR_CALLS):
-            query.disable_pattern(index)
-    return query
+    Most of what a query costs is the walk over the tree, so these share one.
+    """
+    query, first = _grammar(language).for_graph
+    matches = QueryCursor(query).matches(root)
+    definitions = [language.refine(found) for index, found in matches if index < first]
+    return definitions, [found for index, found in matches if index >= first]
 
 
 def end_row(node: Node) -> int:
@@ -80,12 +98,5 @@ def other_blocks(language: Language, text: str, rows: Rows) -> Rows:
 
 def _grammar(language: Language) -> _Grammar:
     if language.name not in _grammars:
-        grammar = tree_sitter.Language(language.grammar())
-        folder, stems = files("memex_v1.code.languages"), language.queries or language.name
-        sources = (folder.joinpath(f"{stem}.scm").read_text("utf-8") for stem in stems.split())
-        parts = (source.partition("\n;; uses\n") for source in sources)
-        definitions, _, uses = map("\n".join, zip(*parts, strict=True))
-        _grammars[language.name] = _Grammar(
-            grammar, Query(grammar, definitions), Query(grammar, uses), uses
-        )
+        _grammars[language.name] = _Grammar(language)
     return _grammars[language.name]

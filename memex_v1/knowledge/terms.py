@@ -7,13 +7,14 @@ import re
 import threading
 import unicodedata
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, filterfalse
 
 import Stemmer
 
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: scripts that do not mark where a word ends.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _WORD = re.compile(r"[\w\u0300-\u036f\u0900-\u0eff\u1000-\u109f\u1780-\u17ff]+")
+_ONLY_WORDS = bytes(byte if _WORD.match(chr(byte)) else ord(" ") for byte in range(256))
 _RUN = re.compile(f"([{_UNSPACED}]+)")
 _HUMP = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|_")
 _ACCENT = re.compile("[\u0300-\u036f]")
@@ -28,13 +29,20 @@ _local = threading.local()  # a stemmer belongs to the thread that made it
 
 def terms(text: str) -> list[str]:
     """In order. `parseURLs` gives its parts and itself, so that the exact name scores highest."""
-    return list(chain.from_iterable(map(_of_word, _WORD.findall(text))))
+    return list(chain.from_iterable(map(_of_word, _words(text))))
 
 
 def distinct_terms(text: str) -> list[str]:
     """The same without repeats, and several times faster on code."""
-    words = dict.fromkeys(_WORD.findall(text))
+    words = dict.fromkeys(_words(text))
     return list(dict.fromkeys(chain.from_iterable(map(_of_word, words))))
+
+
+def _words(text: str) -> list[str]:
+    """The pattern takes several times as long as the table, so only other scripts get it."""
+    if text.isascii():
+        return text.encode().translate(_ONLY_WORDS).decode().split()
+    return _WORD.findall(text)
 
 
 @lru_cache(maxsize=100_000)
@@ -47,15 +55,17 @@ def _of_word(word: str) -> tuple[str, ...]:
         word = _ACCENT.sub("", unicodedata.normalize("NFKD", word))
     if len(word) > _LONGEST:
         return ()
-    parts = [part.casefold() for part in _HUMP.split(word) if part]
+    pieces = word.split("_") if word.islower() else _HUMP.split(word)
+    parts = [piece.casefold() for piece in pieces if piece]
     whole = ["".join(parts)] if len(parts) > 1 else []
-    return (*(_stem(part) for part in parts if part not in _STOP), *whole)
+    return (*map(_stem, filterfalse(_STOP.__contains__, parts)), *whole)
 
 
 def _pairs(run: str) -> list[str]:
     return [run[at : at + 2] for at in range(max(len(run) - 1, 1))]
 
 
+@lru_cache(maxsize=20_000)
 def _stem(word: str) -> str:
     if not hasattr(_local, "stemmer"):
         _local.stemmer = Stemmer.Stemmer("english", 0)

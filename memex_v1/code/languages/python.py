@@ -1,22 +1,25 @@
 """Python, and the code cells of notebooks."""
 
+import keyword
 import posixpath
 import re
 import sys
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import ClassVar
 
 import tree_sitter_python
 from tree_sitter import Node
 
 from memex_v1.code.language import Files, Language, Module, Parameter, Passing, select, text_of
-from memex_v1.code.outline import SELF, STAR, UNKNOWN, Chain, module
+from memex_v1.code.outline import SELF, STAR, SUPER, UNKNOWN, Chain, module
 from memex_v1.code.shapes import spell
 
 # Types whose first argument says what members their values have.
 _WRAPPING = {"Optional", "Annotated", "ClassVar", "Final", "Type", "type", "Awaitable", "Required"}
 _STOCK_TYPES = (dict, list, set, str, bytes)
 _MODERN = {name: name.lower() for name in ("List", "Dict", "Set", "FrozenSet", "Tuple", "Type")}
+_PLAIN_BYTES = 80
 _DOTTED = re.compile(r"[^\W\d][\w.]*")
 _TYPE_NAME = re.compile(r"_?[A-Z]+[a-z]\w*$")
 _ESCAPE = re.compile(r"\\(?:['\"]|\n|x..|u.{4}|U.{8}|.)", re.DOTALL)
@@ -59,7 +62,10 @@ class Python(Language):
     def chain(self, node: Node | None) -> Chain:
         if node is None:
             return (UNKNOWN,)
-        if node.type == "type":
+        kind = node.type
+        if kind in ("identifier", "attribute") and (plain := _plain_chain(node)):
+            return plain
+        if kind == "type":
             alternatives = _alternatives(text_of(node)) - {"None"}
             named = _DOTTED.match(alternatives.pop()) if len(alternatives) == 1 else None
             if named is None or named[0] in ("Any", "object"):
@@ -68,11 +74,13 @@ class Python(Language):
             written = re.search(rf"[\w.]*\b{named[0]}\b", text_of(node))
             names = tuple((written or named)[0].split("."))
             return (SELF,) if names[-1] == "Self" else names
-        if node.type == "subscript" and node.parent and node.parent.type == "argument_list":
+        if kind == "subscript" and node.parent and node.parent.type == "argument_list":
             return self.chain(select(node, "value"))  # a generic base
         return super().chain(node)
 
     def parameters(self, node: Node) -> Iterator[Parameter]:
+        if node.text == b"(self)":
+            return
         children = [child for child in node.named_children if not child.is_extra]
         only_positional = any(child.type == "positional_separator" for child in children)
         passing: Passing = "position" if only_positional else "either"
@@ -206,11 +214,26 @@ class Python(Language):
         )
 
 
+def _plain_chain(node: Node) -> Chain:
+    """Most chains are only names and dots, and to split their text is the quickest way."""
+    return _split_names(node.text or b"") if node.end_byte - node.start_byte <= _PLAIN_BYTES else ()
+
+
+@lru_cache(maxsize=2_000)
+def _split_names(text: bytes) -> Chain:
+    names = text.decode(errors="replace").split(".")
+    if not all(map(str.isidentifier, names)) or keyword.iskeyword(names[0]):
+        return ()
+    first = SELF if names[0] in Python.selves else SUPER if names[0] in Python.supers else names[0]
+    return (first, *names[1:])
+
+
 def _module(base: str, files: Files) -> Module | None:
     if base.startswith(".."):
         return None
+    inside = posixpath.join(base, "__init__")
     for suffix in (".py", ".pyi"):
-        if files.exists(package := posixpath.join(base, f"__init__{suffix}")):
+        if files.exists(package := inside + suffix):
             return Module((package,), base)
         if files.exists(base + suffix):
             return Module((base + suffix,))

@@ -17,17 +17,18 @@ from memex_v1.repo.content import View
 from memex_v1.repo.worktree import Worktree
 
 _NOTHING = Outline()
+_AT_HAND = 100  # outlines
 
 
 class Draft:
     """An uncommitted file. It is never stored, and passes from atlas to atlas while it lasts."""
 
-    def __init__(self, path: str, source: Source) -> None:
-        self.path, self.source = path, source
+    def __init__(self, path: str, source: Source, sketches: Sketches) -> None:
+        self.path, self.source, self._sketches = path, source, sketches
 
     @cached_property
     def packed(self) -> Packed:
-        return draw(self.path, self.source)
+        return self._sketches.drafted(self.path, self.source)
 
     @cached_property
     def sketch(self) -> Sketch:
@@ -52,13 +53,17 @@ class Atlas:
         self.drafts: dict[str, Draft] = {
             path: last.drafts[path]
             if last and path in last.drafts and last.view.files[path] == version
-            else Draft(path, worktree.read(path))
+            else Draft(path, worktree.read(path), sketches)
             for path, version in view.files.items()
             if version and self.takes(path)
         }
         self._blobs: dict[str, str] = {}
         self._is_listed = False
+        if last and last.view.commit == view.commit:
+            self._blobs, self._is_listed = last._blobs, last._is_listed
         self._definers: dict[str, list[str]] = {}
+        self._outlines: dict[str, Outline] = {}
+        self._entries: dict[str, Sequence[str]] = {}
 
     def at(self, view: View) -> Atlas:
         return Atlas(self.worktree, self.sketches, self.exclude, view, self)
@@ -126,8 +131,13 @@ class Atlas:
     # What the resolver asks.
 
     def outline(self, path: str) -> Outline:
-        sketch = self.sketch(path)
-        return sketch.outline if sketch else _NOTHING
+        """It asks for the same few at every step."""
+        if path not in self._outlines:
+            if len(self._outlines) == _AT_HAND:
+                self._outlines.clear()
+            sketch = self.sketch(path)
+            self._outlines[path] = sketch.outline if sketch else _NOTHING
+        return self._outlines[path]
 
     def text(self, path: str) -> str:
         return self.source(path).text
@@ -136,7 +146,9 @@ class Atlas:
         return bool(self.version(path))
 
     def entries(self, folder: str) -> Sequence[str]:
-        return self.worktree.entries(self.view, folder)
+        if folder not in self._entries:
+            self._entries[folder] = self.worktree.entries(self.view, folder)
+        return self._entries[folder]
 
     def manifests(self, name: str) -> Sequence[str]:
         return [path for path in self.worktree.manifests(name) if self.exists(path)]

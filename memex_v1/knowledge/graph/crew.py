@@ -5,6 +5,7 @@ Those also keep the memory of a full index out of a process that lives all day.
 
 from __future__ import annotations
 
+import atexit
 import gc
 import multiprocessing
 import os
@@ -13,6 +14,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
+from contextlib import ExitStack
 from functools import cache
 from pathlib import Path
 from typing import TypeVar
@@ -20,10 +22,10 @@ from typing import TypeVar
 from pathspec import GitIgnoreSpec
 
 from memex_v1.knowledge.graph.atlas import Atlas
-from memex_v1.knowledge.graph.linking import link
+from memex_v1.knowledge.graph.linking import link, parts_of
 from memex_v1.knowledge.graph.ripple import affected
 from memex_v1.knowledge.graph.rows import Parts
-from memex_v1.knowledge.graph.sketch import Packed, draw
+from memex_v1.knowledge.graph.sketch import Packed
 from memex_v1.knowledge.graph.sketches import Key, Sketches
 from memex_v1.repo.content import Content, View
 from memex_v1.repo.location import Location
@@ -33,7 +35,10 @@ Progress = Callable[[str, int, int], None]  # a stage, how much of it is done, a
 T = TypeVar("T")
 
 _MANY = 300  # files, for which it pays to start processes
-_BATCH = 60
+# Files in a batch. One of linking shares what it has resolved, and is one write to the store.
+_DRAWN, _LINKED = 40, 150
+_OBJECTS = 500_000  # between collections: the work makes few cycles, and looking costs a third more
+_USUAL_THRESHOLDS = gc.get_threshold()
 _PROCESSES = min(os.cpu_count() or 1, 4)
 
 
@@ -45,17 +50,18 @@ class Crew:
     def __init__(self, progress: Progress = quietly) -> None:
         self._progress = progress
         self._pool: ProcessPoolExecutor | None = None
+        self._ending = ExitStack()
 
     def __enter__(self) -> Crew:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._pool:
-            self._pool.shutdown(cancel_futures=True)
+        self._ending.close()
 
     def everything(self, atlas: Atlas) -> Iterator[Parts]:
-        self._cover(atlas, atlas.committed())
-        return self._link(atlas, set(filter(atlas.takes, (*atlas.committed(), *atlas.drafts))))
+        paths = set(filter(atlas.takes, atlas.committed()))
+        self._cover(atlas, sorted(paths))
+        return self._link(atlas, paths.union(atlas.drafts))
 
     def difference(self, old: Atlas, new: Atlas) -> Iterator[Parts]:
         """The parts that turn the graph of `old` into that of `new`."""
@@ -63,7 +69,7 @@ class Crew:
         self.cover(old)
         if not new.sketches.covers(new.coverage):
             self._cover(new, git.changed(old.view.commit, new.view.commit))
-        return self._link(new, affected(old, new, new.worktree.changed(old.view, new.view)))
+        return self._link(new, affected(old, new, _changed(old, new)))
 
     def cover(self, atlas: Atlas) -> None:
         """See that the cache has all of its commit."""
@@ -72,12 +78,14 @@ class Crew:
 
     def _cover(self, atlas: Atlas, paths: Collection[str]) -> None:
         missing = [path for path, _ in atlas.sketches.missing(atlas.keys(paths))]
-        for drawn in self._each("Reading files", _draw, atlas, missing):
+        for drawn in self._each("Reading files", _draw, atlas, missing, _DRAWN):
             atlas.sketches.add(drawn)
         atlas.sketches.cover(atlas.coverage)
 
     def _link(self, atlas: Atlas, paths: Collection[str]) -> Iterator[Parts]:
-        return self._each("Resolving names", link, atlas, sorted(paths), not atlas.view.files)
+        is_committed = not atlas.view.files
+        batches = self._each("Resolving names", link, atlas, sorted(paths), _LINKED, is_committed)
+        return map(parts_of, batches)
 
     def _each(
         self,
@@ -85,23 +93,23 @@ class Crew:
         job: Callable[[Atlas, Sequence[str]], T],
         atlas: Atlas,
         paths: Sequence[str],
+        size: int,
         is_committed: bool = True,
     ) -> Iterator[T]:
-        batches = [paths[at : at + _BATCH] for at in range(0, len(paths), _BATCH)]
+        batches = [paths[at : at + size] for at in range(0, len(paths), size)]
         if len(paths) >= _MANY and is_committed:
             results = self._elsewhere(job, atlas, batches)
         else:
             results = (job(atlas, batch) for batch in batches)
         for count, result in enumerate(results, 1):
             yield result
-            self._progress(stage, min(count * _BATCH, len(paths)), len(paths))
+            self._progress(stage, min(count * size, len(paths)), len(paths))
 
     def _elsewhere(
         self, job: Callable[[Atlas, Sequence[str]], T], atlas: Atlas, batches: list[Sequence[str]]
     ) -> Iterator[T]:
         """Few batches are under way at once, or results would pile up behind a slow store."""
-        context = multiprocessing.get_context("spawn")
-        self._pool = self._pool or ProcessPoolExecutor(_PROCESSES, context, _begin)
+        self._pool = self._pool or self._start()
         where = atlas.worktree.location, atlas.sketches.home, atlas.view.commit
         waiting: deque[Future[T]] = deque()
         for batch in batches:
@@ -111,10 +119,24 @@ class Crew:
         while waiting:
             yield waiting.popleft().result()
 
+    def _start(self) -> ProcessPoolExecutor:
+        pool = ProcessPoolExecutor(_PROCESSES, multiprocessing.get_context("spawn"), _begin)
+        self._ending.callback(pool.shutdown, cancel_futures=True)
+        self._ending.callback(gc.set_threshold, *_USUAL_THRESHOLDS)
+        gc.set_threshold(_OBJECTS)
+        return pool
+
+
+def _changed(old: Atlas, new: Atlas) -> list[str]:
+    """A view also lists files that were only touched, or were changed and put back."""
+    worktree, doubted = new.worktree, {*old.view.files, *new.view.files}
+    paths = worktree.changed(old.view, new.view)
+    return [p for p in paths if p not in doubted or worktree.differs(old.view, new.view, p)]
+
 
 def _draw(atlas: Atlas, paths: Sequence[str]) -> list[tuple[Key, Packed]]:
     blobs = ((path, atlas.blob(path)) for path in paths)
-    return [(key, draw(key[0], atlas.worktree.passing(*key))) for key in blobs]
+    return [(key, atlas.sketches.drawn(key[0], atlas.worktree.passing(*key))) for key in blobs]
 
 
 # What follows runs in the other processes.
@@ -130,7 +152,8 @@ def _begin() -> None:
     threading.Thread(target=end_with_parent, daemon=True).start()
     if hasattr(os, "nice"):
         os.nice(10)  # hooks come first
-    gc.disable()
+    gc.set_threshold(_OBJECTS)
+    atexit.register(os._exit, 0)  # the parent waits, and has no use for each object being freed
 
 
 _atlases: dict[tuple[Location, Path, str], Atlas] = {}
@@ -146,10 +169,7 @@ def _run(
         _atlases.clear()
         _atlases[where] = Atlas(*_open(*where[:2]), exclude, View(where[2], "", {}))
         _atlases[where].committed()
-    try:
-        return job(_atlases[where], batch)
-    finally:
-        gc.collect(0)  # between batches: collecting all the while costs a third more time
+    return job(_atlases[where], batch)
 
 
 @cache

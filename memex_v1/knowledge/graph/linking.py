@@ -2,70 +2,106 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from itertools import groupby
+from operator import itemgetter
+from typing import NamedTuple
 
 from memex_v1.code.language import Module as Located
-from memex_v1.code.outline import MODULE, Chain, Kind
+from memex_v1.code.outline import MODULE, Chain, Kind, Outline
 from memex_v1.code.resolve import Nowhere, Resolver, Target
 from memex_v1.knowledge.graph.atlas import Atlas
-from memex_v1.knowledge.graph.rows import Edge, Module, Part, Relation
-from memex_v1.knowledge.graph.sketch import Sketch
+from memex_v1.knowledge.graph.rows import Edge, Module, Part, Parts, Relation
+from memex_v1.knowledge.graph.sketch import Details
+
+_Edge = tuple[str, str, str, str, str]
+_Uses = list[tuple[str, Chain]]
 
 _PACKAGE_FILES = 30  # to which one import of a package is tied
+_IMPORTS, _REQUIRES = Relation.IMPORTS.value, Relation.REQUIRES.value
+_CALLS, _INHERITS = Relation.CALLS.value, Relation.INHERITS.value
 
 
-def link(atlas: Atlas, paths: Iterable[str]) -> dict[str, Part | None]:
+class Linked(NamedTuple):
+    """A part in the form that is cheapest to send from one process to another."""
+
+    version: str
+    format: str
+    size: int
+    details: bytes
+    edges: list[_Edge]
+
+
+def link(atlas: Atlas, paths: Iterable[str]) -> dict[str, Linked | None]:
     resolver = Resolver(atlas)
-    return {path: _part(atlas, resolver, path) for path in paths}
+    return {path: _linked(atlas, resolver, path) for path in paths}
 
 
-def _part(atlas: Atlas, resolver: Resolver, path: str) -> Part | None:
+def parts_of(batch: Mapping[str, Linked | None]) -> Parts:
+    return {path: linked and _part(path, linked) for path, linked in batch.items()}
+
+
+def _part(path: str, linked: Linked) -> Part:
+    nodes, lines, _ = Details.unpacked(linked.details)
+    module = Module(path, linked.version, linked.format, linked.size, lines)
+    return Part(module, nodes, list(map(Edge._make, linked.edges)))
+
+
+def _linked(atlas: Atlas, resolver: Resolver, path: str) -> Linked | None:
     sketch = atlas.sketch(path)
     if sketch is None:
         return None
-    edges: dict[Edge, None] = {}
-    for find in (_imports, _bases, _calls):
+    outline, (calls, imports) = sketch.outline, sketch.reach
+    edges: dict[_Edge, None] = {}
+    for found in (
+        _imports(resolver, path, imports),
+        _bases(resolver, path, outline),
+        _calls(resolver, path, outline, calls),
+    ):
         with suppress(RecursionError):
-            edges |= dict.fromkeys(find(resolver, path, sketch))
-    nodes, lines, _ = sketch.details
-    module = Module(path, atlas.version(path), sketch.format, sketch.size, lines)
-    return Part(module, nodes, [e for e in edges if not e.to_path or atlas.sketch(e.to_path)])
+            edges |= dict.fromkeys(found)
+    outside = {to for to in {edge[3] for edge in edges} if to and not atlas.sketch(to)}
+    kept = [edge for edge in edges if edge[3] not in outside]
+    return Linked(atlas.version(path), sketch.format, sketch.size, sketch.packed_details, kept)
 
 
-def _imports(resolver: Resolver, path: str, sketch: Sketch) -> Iterator[Edge]:
+def _imports(resolver: Resolver, path: str, imports: _Uses) -> Iterator[_Edge]:
     """To the module that is named, and to the symbol wherever re-exports lead."""
-    for scope, chain in sketch.reach.imports:
-        named, end = (resolver.resolve(c, path, scope).end for c in (chain[:1], chain))
+    for scope, chain in imports:
+        named = resolver.resolve(chain[:1], path, scope).end
+        end = resolver.resolve(chain, path, scope).end
         specifier = chain[0].removeprefix(MODULE)
         if named is Nowhere.EXTERNAL and specifier[:1] not in "./":
-            yield Edge(Relation.REQUIRES.value, path, "", "", specifier)
+            yield _REQUIRES, path, "", "", specifier
         module = end if isinstance(end, Located) else named
         places = [(p, "") for p in module.paths] if isinstance(module, Located) else []
         places = places[:_PACKAGE_FILES]
         if isinstance(end, Target):
             places = [end.key, *(place for place in places if place[0] != end.path)]
-        yield from (Edge(Relation.IMPORTS.value, path, "", *to) for to in places if to[0] != path)
+        yield from ((_IMPORTS, path, "", *to) for to in places if to[0] != path)
 
 
-def _bases(resolver: Resolver, path: str, sketch: Sketch) -> Iterator[Edge]:
-    for symbol in sketch.outline.symbols.values():
+def _bases(resolver: Resolver, path: str, outline: Outline) -> Iterator[_Edge]:
+    for symbol in outline.symbols.values():
         for chain in symbol.bases:
             base = resolver.type_of(chain, path, symbol.name)
             if isinstance(base, Target) and base.key != (path, symbol.name):
-                yield Edge(Relation.INHERITS.value, path, symbol.name, *base.key)
+                yield _INHERITS, path, symbol.name, *base.key
 
 
-def _calls(resolver: Resolver, path: str, sketch: Sketch) -> Iterator[Edge]:
-    symbols, calls = sketch.outline.symbols, Relation.CALLS.value
-    targets: dict[tuple[str, bool, Chain], Target | None] = {}
-    for scope, chain in sketch.reach.calls:
-        caller = symbols.get(scope)
-        # A name means the same in all methods of a class, and they call much the same things.
+def _calls(resolver: Resolver, path: str, outline: Outline, calls: _Uses) -> Iterator[_Edge]:
+    # A name means the same in all methods of a class, and they call much the same things.
+    known: dict[tuple[str, bool], dict[Chain, Target | None]] = {}
+    for scope, group in groupby(calls, itemgetter(0)):
+        caller = outline.symbols.get(scope)
+        name = scope if caller and caller.kind is not Kind.IMPORT else ""
         is_function = caller is not None and caller.kind is Kind.FUNCTION
-        key = caller.parent if caller and is_function else scope, is_function, chain
-        if key not in targets:
-            targets[key] = resolver.resolve(chain, path, scope).target
-        if target := targets[key]:
-            name = scope if caller and caller.kind is not Kind.IMPORT else ""
-            yield Edge(calls, path, name, target.path, target.symbol.name)
+        targets = known.setdefault(
+            (caller.parent if caller and is_function else scope, is_function), {}
+        )
+        for _, chain in group:
+            if chain not in targets:
+                targets[chain] = resolver.resolve(chain, path, scope).target
+            if target := targets[chain]:
+                yield _CALLS, path, name, target.path, target.symbol.name

@@ -4,28 +4,28 @@ from __future__ import annotations
 
 import pickle
 import re
-import sys
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
+from itertools import starmap
 from typing import NamedTuple
 
 from memex_v1.code import locks, secrets
 from memex_v1.code.calls import Reach
 from memex_v1.code.languages import DATA, language_of
 from memex_v1.code.lines import pick
-from memex_v1.code.outline import MODULE, Chain, Kind, Outline, Span, Symbol
+from memex_v1.code.outline import MODULE, Chain, Kind, Outline, Symbol
 from memex_v1.code.source import Source
 from memex_v1.knowledge import mining
 from memex_v1.knowledge.graph.rows import PACKAGE, Node
 from memex_v1.knowledge.graph.versions import fingerprint, text_of
 from memex_v1.knowledge.terms import distinct_terms
 
-FORMAT = 1  # raise this when the same bytes would give another sketch
+FORMAT = 2  # raise this when the same bytes would give another sketch
 REMARKED = "_memex_remarked_"  # a word that each file with a TODO comment is found by
 
 _VENDORED = re.compile(r"(?:^|/)(?:node_modules|vendor|dist|site-packages)/|[.-]min\.js$")
 _WORD = re.compile(r"\w+")
+_KINDS = {kind: kind.name.lower() for kind in Kind}
 _SIGNATURE_LINES, _SIGNATURE_LENGTH = 31, 200
 _TERMS = 200  # of one node
 _KEYS = 200  # of one data file: the rest is data, not configuration
@@ -53,6 +53,15 @@ class Details(NamedTuple):
     lines: dict[str, tuple[int, int]]
     remarks: list[Remark]
 
+    def packed(self) -> bytes:
+        """Pickle takes several times as long over a named tuple as over a plain one."""
+        return zlib.compress(pickle.dumps(([*map(tuple, self.nodes)], *self[1:])), 1)
+
+    @staticmethod
+    def unpacked(data: bytes) -> Details:
+        nodes, lines, remarks = pickle.loads(zlib.decompress(data))
+        return Details(list(map(Node._make, nodes)), lines, remarks)
+
 
 class Packed(NamedTuple):
     links: bytes
@@ -62,27 +71,23 @@ class Packed(NamedTuple):
 
 
 class Sketch:
-    """Resolving a name needs the outlines of many files and nothing more, so the rest waits."""
+    """Resolving a name needs the outlines of many files and nothing more, so the rest waits.
+
+    Nor does it need to know where symbols stand, so those of this outline have no spans.
+    """
 
     def __init__(self, links: bytes, details: bytes) -> None:
-        self.weight, self._details = len(links) * 12 + len(details), details
+        self.weight, self.packed_details = len(links) * 8 + len(details), details
         self.format, self.size, symbols, self._reach = pickle.loads(links)
-        self.outline = Outline(
-            Symbol(name, parent, _KINDS[kind], tuple(map(Span._make, spans)), *chains)
-            for name, parent, kind, spans, *chains in symbols
-        )
+        self.outline = Outline(starmap(Symbol, symbols))
 
-    @cached_property
+    @property
     def reach(self) -> Reach:
         return Reach(*pickle.loads(self._reach))
 
     @property
     def details(self) -> Details:
-        nodes, lines, remarks = pickle.loads(zlib.decompress(self._details))
-        return Details(list(map(Node._make, nodes)), lines, remarks)
-
-
-_KINDS = {kind.value: kind for kind in Kind}
+        return Details.unpacked(self.packed_details)
 
 
 def draw(path: str, source: Source) -> Packed:
@@ -95,18 +100,15 @@ def draw(path: str, source: Source) -> Packed:
     symbols = outline.symbols.values()
     imported = [(s.parent, s.type) for s in symbols if s.kind is Kind.IMPORT and s.type]
     imports = [*dict.fromkeys(i for i in (*reach.imports, *imported) if i[1][0].startswith(MODULE))]
-    plain = [
-        (s.name, s.parent, s.kind.value, [*map(tuple, s.spans)], s.type, s.bases) for s in symbols
-    ]
+    plain = [(s.name, s.parent, s.kind, (), s.type, s.bases) for s in symbols]
     links = source.format, len(source.text), plain, pickle.dumps((reach.calls, imports))
-    chains = {chain for _, chain in (*reach.calls, *imports)}
-    chains.update(chain for symbol in symbols for chain in chains_of(symbol))
-    defined = words_of(symbol.name for symbol in symbols if symbol.kind is not Kind.IMPORT)
+    chains = {chain for _, chain in (*reach.calls, *imports)}.union(*map(chains_of, symbols))
+    defined = words_of([symbol.name for symbol in symbols if symbol.kind is not Kind.IMPORT])
     return Packed(
         pickle.dumps(links),
-        zlib.compress(pickle.dumps(([*map(tuple, details.nodes)], *details[1:])), 1),
+        details.packed(),
         " ".join(defined | {REMARKED} if details.remarks else defined),
-        " ".join(words_of({name for chain in chains for name in chain})),
+        " ".join(words_of(set().union(*chains))),
     )
 
 
@@ -142,12 +144,11 @@ def _node(path: str, lines: Sequence[str], outline: Outline, symbol: Symbol, aro
     text, (start, body, _) = text_of(lines, symbol), symbol.spans[0]
     header = lines[start : min(body, start + _SIGNATURE_LINES)]
     signature = "\n".join([line[:_SIGNATURE_LENGTH] for line in header])
-    words = ""
-    if symbol.kind is not Kind.FIELD:  # which is found through its class
+    kind, words = _KINDS[symbol.kind], ""
+    if kind != "field":  # which is found through its class
         has_members = outline.children(symbol.name)
         own = "\n".join(pick(lines, outline.own_rows(symbol))) if has_members else text
         words = " ".join([around, *distinct_terms(f"{symbol.name} {own}")[:_TERMS]])
-    kind = sys.intern(symbol.kind.name.lower())
     return Node(path, symbol.name, kind, signature, fingerprint(text, symbol.leaf), words)
 
 

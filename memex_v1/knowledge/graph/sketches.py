@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Literal
 
 from memex_v1 import __version__
-from memex_v1.knowledge.graph.sketch import FORMAT, Packed, Sketch
+from memex_v1.code.source import Source
+from memex_v1.knowledge.graph.sketch import FORMAT, Packed, Sketch, draw
 from memex_v1.knowledge.sqlite.tables import any_of
 from memex_v1.repo.cache import Cache
 from memex_v1.repo.database import Database, is_corruption
@@ -27,6 +28,7 @@ _SCHEMA = """
     CREATE TABLE covered (view TEXT PRIMARY KEY)
 """
 _MEMORY_BYTES = 25_000_000
+_DRAFT_BYTES = 3_000_000
 _DISK_BYTES = 1_000_000_000
 
 
@@ -42,6 +44,15 @@ class Sketches:
             self._database = Database(home / _FILE, [_SCHEMA], patience=30)
         self._query = self._database.query
         self._recent: Cache[Key, Sketch] = Cache(_MEMORY_BYTES, lambda sketch: sketch.weight)
+        self._drafts: Cache[Key, Packed] = Cache(_DRAFT_BYTES, lambda p: sum(map(len, p)))
+
+    def drawn(self, path: str, source: Source) -> Packed:
+        """What was drawn while it was uncommitted need not be drawn again after a commit."""
+        return self._drafts.get((path, source.version)) or draw(path, source)
+
+    def drafted(self, path: str, source: Source) -> Packed:
+        """An uncommitted file's stays in this process's memory."""
+        return self._drafts.add((path, source.version), self.drawn(path, source))
 
     def get(self, key: Key) -> Sketch | None:
         if found := self._recent.get(key):
@@ -54,12 +65,15 @@ class Sketches:
         return [key for key in keys if not self._query(sql, *key)]
 
     def add(self, drawn: Iterable[tuple[Key, Packed]]) -> None:
+        """Without RETURNING, for which the full-text index would write out each row by itself."""
+        each, by_key = self._database.each, dict(drawn)
         with self._database.transaction():
-            for key, (links, details, *words) in drawn:
-                sql = "INSERT OR IGNORE INTO sketches VALUES (NULL, ?, ?, ?, ?) RETURNING key"
-                for (id,) in self._query(sql, *key, links, details):
-                    sql = "INSERT INTO words (rowid, defined, mentioned) VALUES (?, ?, ?)"
-                    self._query(sql, id, *words)
+            [(last,)] = self._query("SELECT coalesce(max(key), 0) FROM sketches")
+            new = [(id, key, by_key[key]) for id, key in enumerate(self.missing(by_key), last + 1)]
+            rows = [(id, *key, packed.links, packed.details) for id, key, packed in new]
+            each("INSERT INTO sketches VALUES (?, ?, ?, ?, ?)", rows)
+            words = [(id, packed.defined, packed.mentioned) for id, _, packed in new]
+            each("INSERT INTO words (rowid, defined, mentioned) VALUES (?, ?, ?)", words)
 
     def holding(self, sense: Sense, words: Collection[str]) -> list[Key]:
         """Of any repository and version, and without regard to case."""

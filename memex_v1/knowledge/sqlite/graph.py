@@ -125,9 +125,11 @@ class GraphTables(Tables):
 
     def matching(self, at: At, terms: Collection[str], limit: int) -> list[Node]:
         # The index ranks first, so that only the rows that are wanted have to be read.
+        # `rank` gives the same order, but copies each row's positions in order to sort.
         rows = self.query(
             f"SELECT {_NODE} FROM (SELECT rowid AS hit FROM node_terms WHERE node_terms MATCH ? "
-            f"ORDER BY rank LIMIT -1) CROSS JOIN nodes ON key = hit WHERE {_AT} LIMIT ?",
+            f"ORDER BY bm25(node_terms), rowid LIMIT -1) "
+            f"CROSS JOIN nodes ON key = hit WHERE {_AT} LIMIT ?",
             any_of(terms),
             *_at(at),
             limit,
