@@ -100,7 +100,7 @@ class Desk(Screen[None]):
 
     def on_mount(self) -> None:
         self.query_one("#code").border_subtitle = "↑↓ Scroll  tab Other pane"
-        self._show()
+        self._attempt(self._show)
         self.set_interval(_LOOK_SECONDS, lambda: self._attempt(self.look))
 
     def look(self) -> None:
@@ -150,6 +150,8 @@ class Desk(Screen[None]):
     def _show(self) -> None:
         walk, entry = self._walk, self._walk.entry
         decision, code = self.query_one("#decision"), self.query_one("#code")
+        for text in self.query("#panes Static").results(Static):
+            text.update()  # if git fails below, the last decision must not pass for this one
         places = len(entry.decision.anchors) if entry else 0
         code.display = entry is not None
         code.border_title = f"Code, in {places} places" if places > 1 else "Code"
