@@ -34,6 +34,7 @@ class Request(NamedTuple):
     project: str | None = None
     as_of: str | None = None
     known_at: str | None = None
+    reads: bool = True  # a write spares nobody a read
 
 
 Question = Callable[[Outlook], ContextPacket]
@@ -135,7 +136,7 @@ class Desk:
 
 
 def _count(outlook: Outlook, request: Request, packet: ContextPacket) -> None:
-    paths = {path for item in packet.items for path in item.paths}
+    paths = {path for item in packet.items if request.reads for path in item.paths}
     stamps = filter(None, map(outlook.code.worktree.disk.stamp, paths))
     drawn_on, answer = tokens(sum(stamp[0] for stamp in stamps)), tokens(size_of(packet.text))
     day, saved = date.today().isoformat(), max(drawn_on - answer, 0)

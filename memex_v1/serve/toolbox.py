@@ -74,7 +74,8 @@ def _tool(spec: Spec, desk: Desk) -> Tool:
     name, shared = spec.function.__name__, _WHERE | (_WHEN if spec.reads else {})
 
     async def call(context: Context[Any, Any], **given: Any) -> str:
-        request = Request(name, client_of(context), **{key: given.pop(key) for key in shared})
+        where = {key: given.pop(key) for key in shared}
+        request = Request(name, client_of(context), reads=spec.reads, **where)
         sequel = partial(spec.sequel, **given) if spec.sequel else None
         try:
             return await desk.answer(request, partial(_ask, spec, request, given), sequel)

@@ -87,6 +87,7 @@ def test_consent_is_for_one_project_and_ends_with_a_purge(shop, mock, world, com
     world.run("git init -q ../other")
     assert "nothing is sent" in command("model", "status", "--repo", "../other")
     command("remove", "--purge", "--yes")
+    assert not list(world.home.glob("keys/*"))
     assert "nothing is sent" in command("model")
 
 

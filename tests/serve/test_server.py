@@ -62,6 +62,14 @@ def test_the_briefing_and_the_problems_are_resources(tools):
         assert "| Totals overflow" in content.text
 
 
+def test_a_read_saves_the_files_that_it_drew_on_and_a_write_nothing(shop, tools, library):
+    shop.put("big.py", "def big():\n" + "    pass\n" * 1000)
+    tools.decide("Big stays big", symbol="big")
+    answer = tools.get_symbol_context(symbol_name="big")
+    saved = {usage.tool: usage.saved for usage in library.store.usage(*library.store.projects())}
+    assert saved == {"record_decision": 0, "get_symbol_context": 3004 - -(-len(answer) // 3)}
+
+
 def test_one_server_answers_for_other_repositories(shop, tools):
     shop.run(
         "git init -q ../api && cd ../api && git remote add origin https://example.com/acme/api"
