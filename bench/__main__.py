@@ -7,7 +7,18 @@ from typing import Annotated
 
 import typer
 
-from bench import facts, formatting, history, merges, merges_mining, mining, noise, replay, speed
+from bench import (
+    facts,
+    formatting,
+    graph,
+    history,
+    merges,
+    merges_mining,
+    mining,
+    noise,
+    replay,
+    speed,
+)
 from bench.repositories import STANDARD, Repository
 from bench.tools import CACHE, BenchError
 from bench.tree import Tree, scratch_copy
@@ -45,6 +56,7 @@ def everything(
     for language, repositories in groupby(STANDARD, lambda repository: repository.language):
         _measure_together(language, {r: r.clone(clones) for r in repositories})
     _measure_merges(clones)
+    graph.main(clones=clones)
     typer.echo("## Speed\n")
     speed.main()
 
@@ -109,6 +121,7 @@ def merges_command(
 
 
 app.command("facts")(facts.main)
+app.command("graph")(graph.main)
 app.command("speed")(speed.main)
 
 

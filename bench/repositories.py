@@ -17,8 +17,12 @@ class Repository:
     head: str  # pinned, so that figures and labels stay comparable
 
     @property
+    def name(self) -> str:
+        return self.slug.partition("/")[2]
+
+    @property
     def cases(self) -> Path:
-        return _CASES / f"{self.slug.partition('/')[2]}.jsonl"
+        return _CASES / f"{self.name}.jsonl"
 
     def clone(self, folder: Path | None) -> Path:
         """The one in `folder`, or else one from GitHub that is kept in the cache."""
@@ -56,3 +60,14 @@ STANDARD = (
     Repository("etcd-io/bbolt", "Go", "4e65d8fd8c1f47f9da9baec7f8728f93a3b84a70"),
     Repository("expr-lang/expr", "Go", "851b241a301f7c74646e65e4009c69cf290993a8"),
 )
+
+_OTHERS = (
+    Repository("pallets/click", "Python", "2c8cd3ac958a7eb316d67f2d316c27086c4c0369"),
+    Repository("kysely-org/kysely", "TypeScript", "478ec67b2de2568f5590a015d3e120644e81bd87"),
+    Repository("yuin/goldmark", "Go", "6ed00da2d6d53d831827e54ee5d334f4544693b9"),
+)
+
+
+def named(*names: str) -> list[Repository]:
+    known = {repository.name: repository for repository in (*STANDARD, *_OTHERS)}
+    return [known[name] for name in names]

@@ -6,6 +6,11 @@ A judge is a program in this folder that answers one line of JSON with another:
     resolve  {root, path, start, end}  where each name in those lines is defined
     check    {root, path}              the file's type errors
 
+Python's also answers these:
+
+    calls    {path, text}                the calls in a text
+    callees  {root, path, line, column}  what one call leads to
+
 Lines count from 1 and columns from 0.
 """
 
@@ -59,6 +64,20 @@ class Use(NamedTuple):
     places: list[tuple[str, int]] | None  # files and lines in the repository; None if unresolved
 
 
+class Call(NamedTuple):
+    scope: str  # the qualified name of what it stands in, local names included
+    name: str
+    line: int
+    column: int
+
+
+class Callee(NamedTuple):
+    path: str  # none if it is outside the repository
+    name: str  # qualified
+    is_code: bool  # a function or class, and not a variable that holds one
+    is_local: bool  # defined inside a function
+
+
 class Error(NamedTuple):
     line: int
     column: int
@@ -86,6 +105,13 @@ class Judge:
         lines = {"start": function.start, "end": function.end}
         found = self._ask("resolve", root=str(tree.root), path=path, **lines)
         return [Use(**fields) for fields in found]
+
+    def calls(self, path: str, text: str) -> list[Call]:
+        return [Call(**fields) for fields in self._ask("calls", path=path, text=text)]
+
+    def callees(self, tree: Tree, path: str, call: Call) -> list[Callee]:
+        place = {"path": path, "line": call.line, "column": call.column}
+        return [Callee(**fields) for fields in self._ask("callees", root=str(tree.root), **place)]
 
     def _check(self, tree: Tree, path: str) -> set[Error]:
         return {Error(**fields) for fields in self._ask("check", root=str(tree.root), path=path)}

@@ -1,10 +1,12 @@
 """The Python judge: `ast` for definitions and jedi for uses. It runs in jedi's environment."""
 
 import ast
+import gc
 import json
 import sys
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -19,11 +21,7 @@ def outline(path: str, text: str) -> Json:
 
 
 def resolve(root: str, path: str, start: int, end: int) -> list[Json]:
-    jedi, tree = import_module("jedi"), Path(root)
-    project = jedi.Project(tree, added_sys_path=[str(tree / "src")])
-    script = jedi.Script(
-        path=tree / path, project=project, environment=jedi.InterpreterEnvironment()
-    )
+    tree, script = Path(root), _script(root, path)
     module = _parse((tree / path).read_text("utf-8", "replace"))
     uses = [
         {"name": name, "places": _places(script, tree, line, column)}
@@ -33,6 +31,66 @@ def resolve(root: str, path: str, start: int, end: int) -> list[Json]:
     # A parameter may name a pytest fixture, which could be anywhere.
     parameters = [n for n in ast.walk(module) if isinstance(n, ast.arg)]
     return uses + [{"name": p.arg, "places": None} for p in parameters if start <= p.lineno <= end]
+
+
+def calls(path: str, text: str) -> list[Json]:
+    return list(_calls(_parse(text), ""))
+
+
+def callees(root: str, path: str, line: int, column: int) -> list[Json]:
+    """Where the name is defined and, if that is a variable, what it holds."""
+    script = _settled_script(root, path)
+    try:
+        found = script.goto(line, column, follow_imports=True)
+        if any(d.type in ("statement", "param") for d in found):
+            found += [d for d in script.infer(line, column) if d.type in ("function", "class")]
+        return [_callee(definition, Path(root)) for definition in found]
+    except Exception:  # as in `_places`
+        return []
+
+
+def _script(root: str, path: str) -> Any:
+    jedi, tree = import_module("jedi"), Path(root)
+    project = jedi.Project(tree, added_sys_path=[str(tree / "src")])
+    return jedi.Script(path=tree / path, project=project, environment=jedi.InterpreterEnvironment())
+
+
+@lru_cache(maxsize=1)
+def _settled_script(root: str, path: str) -> Any:
+    """For a tree that does not change, so that what jedi has inferred can be kept."""
+    gc.set_threshold(200_000)  # or most of the time goes to scanning jedi's trees
+    vars(import_module("jedi.settings"))["dynamic_params"] = False  # it searches the whole project
+    # jedi brings stubs for Django, which would stand in for Django's own source.
+    vars(import_module("jedi.inference.gradual.typeshed"))["DJANGO_INIT_PATH"] = Path(root, "-.pyi")
+    return _script(root, path)
+
+
+def _callee(definition: Any, tree: Path) -> Json:
+    file, around = definition.module_path, [definition]
+    while (parent := around[0].parent()) and parent.type != "module":
+        around.insert(0, parent)
+    return {
+        "path": str(file.relative_to(tree)) if file and file.is_relative_to(tree) else "",
+        "name": ".".join(each.name for each in around),
+        "is_code": definition.type in ("function", "class") and definition.name != "<lambda>",
+        "is_local": any(each.type != "class" for each in around[:-1]),
+    }
+
+
+def _calls(node: ast.AST, scope: str) -> Iterator[Json]:
+    """A decorator is called too."""
+    if isinstance(node, (*_FUNCTIONS, ast.ClassDef)):
+        scope += f".{node.name}"
+    elif isinstance(node, ast.Assign | ast.AnnAssign):
+        target = node.targets[0] if isinstance(node, ast.Assign) else node.target
+        scope += f".{target.id}" if isinstance(target, ast.Name) else ""
+    called = [node.func] if isinstance(node, ast.Call) else getattr(node, "decorator_list", [])
+    for each in called:
+        if isinstance(each, ast.Name | ast.Attribute):
+            name, line, column = next(_names([each]))
+            yield {"scope": scope[1:], "name": name, "line": line, "column": column}
+    for child in ast.iter_child_nodes(node):
+        yield from _calls(child, scope)
 
 
 def _places(script: Any, tree: Path, line: int, column: int) -> list[tuple[str, int]] | None:
@@ -123,5 +181,5 @@ def _imports(module: ast.Module) -> Iterator[Json]:
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     for request in map(json.loads, sys.stdin):
-        answer = outline if request.pop("ask") == "outline" else resolve
+        answer = globals()[request.pop("ask")]
         print(json.dumps(answer(**request)), flush=True)

@@ -1,0 +1,70 @@
+"""How right the graph is, and how well its answers foretell what later commits touched."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bench.graph import calls, foresight
+from bench.graph.past import indexed, rewound
+from bench.judges import judge_for
+from bench.languages import PYTHON
+from bench.repositories import django, named
+from bench.tree import scratch_copy
+
+_JUDGED = named("httpx", "werkzeug", "pytest")
+# The weights of search and impact are chosen on the first group alone.
+GROUPS = {
+    "tuning": named("werkzeug", "pytest", "hono", "expr"),
+    "held out": named("httpx", "click", "graphql-js", "kysely", "bbolt", "goldmark"),
+}
+
+
+class Part(StrEnum):
+    CALLS = "calls"
+    IMPACT = "impact"
+    SEARCH = "search"
+
+
+def main(
+    part: Annotated[Part | None, typer.Argument(help="Without it, all three.")] = None,
+    clones: Annotated[
+        Path | None,
+        typer.Option(exists=True, help="A folder with the repositories, in place of cloning them."),
+    ] = None,
+    misses: Annotated[bool, typer.Option("--misses", help="List each wrong answer.")] = False,
+    with_django: Annotated[
+        bool, typer.Option("--django", help="Judge Django's calls too, which takes minutes.")
+    ] = False,
+) -> None:
+    """Are call edges right, and do impact and search name what later commits touched?"""
+    if part in (None, Part.CALLS):
+        _measure_calls(clones, with_django, misses)
+    if trials := [t for t in (foresight.IMPACT, foresight.SEARCH) if part in (None, t.name)]:
+        _measure_foresight(trials, clones, misses)
+
+
+def _measure_calls(clones: Path | None, with_django: bool, misses: bool) -> None:
+    sources = {r.name: (r.clone(clones), r.head) for r in _JUDGED}
+    sources |= {"Django": (django(), "HEAD")} if with_django else {}
+    outcomes = {}
+    for name, source in sources.items():
+        with scratch_copy(*source) as tree, indexed(tree) as outlook, judge_for(PYTHON) as judge:
+            outcomes[name] = calls.measure(tree, outlook.graph, judge)
+    typer.echo(f"## Call edges\n\n{calls.summary(outcomes)}\n")
+    if misses:
+        typer.echo("\n".join([*calls.misses(outcomes), ""]))
+
+
+def _measure_foresight(trials: list[foresight.Trial], clones: Path | None, misses: bool) -> None:
+    for group, repositories in GROUPS.items():
+        outcomes: dict[foresight.Trial, list[foresight.Outcome]] = {t: [] for t in trials}
+        for repository in repositories:
+            with rewound(repository.name, repository.clone(clones), repository.head) as past:
+                for trial in trials:
+                    outcomes[trial] += trial.measure(past)
+        for trial, found in outcomes.items():
+            typer.echo(f"## {trial.name.capitalize()}, {group}\n\n{trial.summary(found)}\n")
+            if misses:
+                typer.echo("\n".join([*foresight.misses(found), ""]))
