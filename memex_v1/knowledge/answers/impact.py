@@ -1,10 +1,15 @@
-"""Which files a change to one file is likely to touch."""
+"""Which files a change to one file is likely to touch.
+
+The weights here are fitted to what real commits touched: `python -m bench graph impact`.
+"""
 
 from __future__ import annotations
 
 import math
+import posixpath
+import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -12,14 +17,19 @@ from memex_v1.code import quoting
 from memex_v1.errors import MemexError
 from memex_v1.knowledge import areas, items
 from memex_v1.knowledge.facts.model import Fact
-from memex_v1.knowledge.graph.rows import Relation
+from memex_v1.knowledge.graph.reader import Graph
+from memex_v1.knowledge.graph.rows import Commit, Relation
 from memex_v1.knowledge.outlook import Outlook
 from memex_v1.knowledge.packet import ContextPacket, Item
 from memex_v1.knowledge.selector import offer, select
 from memex_v1.knowledge.store import Wanted
+from memex_v1.knowledge.terms import distinct_terms
 
-_COMMITS = 200
+_COMMITS, _RECENT = 200, 300  # of the file, and of the project
 _SWEEPING = 30  # files, past which a commit says nothing of what belongs together
+_NAMESAKES = 3  # past which a name, such as `models`, pairs nothing
+_TEST_MARK = re.compile(r"^test_|[_-](?:test|spec)s?$|(?<=[a-z])(?:Tests?|Spec)$")
+_STANDS_FOR_FOLDER = ("init", "index", "mod")
 
 
 @dataclass
@@ -27,17 +37,23 @@ class Coupling:
     path: str
     calls: Counter[str] = field(default_factory=Counter)  # of the changed file's symbols
     imports: bool = False
-    is_used: bool = False  # by the changed file
+    reliance: float = 0  # each symbol of the changed file has 1 to divide among its users
+    uses: int = 0  # by the changed file
+    is_namesake: bool = False  # one is named as the other's test
     facts: list[str] = field(default_factory=list)
     commits: int = 0
     share: float = 0  # of the changed file's commits, the recent and the small weighing most
+    activity: float = 0  # in recent commits; 1 for the busiest file
+
+    @property
+    def structure(self) -> float:
+        edges = 0.6 * math.log1p(self.reliance) + 0.35 * math.log1p(self.uses)
+        return edges + 0.8 * areas.is_test(self.path) if edges else 0
 
     @property
     def score(self) -> float:
-        structure = (
-            0.05 * self.imports + 0.04 * math.log1p(self.calls.total()) + 0.03 * self.is_used
-        )
-        return self.share + structure + 0.05 * min(len(self.facts), 3)
+        history = 5.5 * math.sqrt(self.share) + 1.0 * math.sqrt(self.activity)
+        return history + self.structure + 1.5 * self.is_namesake + 0.8 * min(len(self.facts), 3)
 
 
 def impact(outlook: Outlook, file: str) -> ContextPacket:
@@ -60,26 +76,69 @@ def coupled(outlook: Outlook, path: str, facts: list[Fact]) -> list[Coupling]:
     def of(other: str) -> Coupling:
         return found.get(other) or found.setdefault(other, Coupling(other))
 
-    for edge in outlook.graph.edges_to(path):
+    _by_edges(outlook.graph, path, of)
+    _by_commits(focused_commits(outlook, path, _COMMITS), of)
+    for other in _namesakes(outlook.graph, path):
+        of(other).is_namesake = True
+    for fact in facts:
+        for other in {anchor.places[0].path for anchor in fact.anchors}:
+            of(other).facts.append(fact.id)
+    busy = Counter(p for commit in focused_commits(outlook, None, _RECENT) for p in commit.paths)
+    most = max(busy.values(), default=1)
+    for other, coupling in found.items():
+        coupling.activity = busy[other] / most
+    worktree, view = outlook.code.worktree, outlook.view
+    others = (c for other, c in found.items() if other not in ("", path))
+    there = (c for c in others if c.reliance or c.uses or worktree.holds(view, c.path))
+    return sorted(there, key=lambda coupling: (-coupling.score, coupling.path))
+
+
+def focused_commits(outlook: Outlook, path: str | None, limit: int) -> list[Commit]:
+    return [c for c in outlook.commits(path, limit) if 0 < len(c.paths) <= _SWEEPING]
+
+
+def module_name(path: str) -> str:
+    """The name that a file goes by, or that of the file that it tests."""
+    folder, file = posixpath.split(path)
+    name = _TEST_MARK.sub("", file.partition(".")[0]).strip("_")
+    return posixpath.basename(folder) if name in _STANDS_FOR_FOLDER else name
+
+
+def _by_edges(graph: Graph, path: str, of: Callable[[str], Coupling]) -> None:
+    users: dict[str, set[str]] = {}
+    for edge in graph.edges_to(path):
+        users.setdefault(edge.to_name, set()).add(edge.path)
         if edge.relation == Relation.IMPORTS:
             of(edge.path).imports = True
         else:
             of(edge.path).calls[edge.to_name] += 1
-    for edge in outlook.graph.edges_from(path):
-        of(edge.to_path).is_used = True
-    for fact in facts:
-        for other in {anchor.places[0].path for anchor in fact.anchors}:
-            of(other).facts.append(fact.id)
-    commits = [c for c in outlook.commits(path, _COMMITS) if len(c.paths) <= _SWEEPING]
-    weights = [0.97**age / math.log2(2 + len(c.paths)) for age, c in enumerate(commits)]
+    for paths in users.values():
+        for other in paths:
+            of(other).reliance += 1 / len(paths)
+    for edge in graph.edges_from(path):
+        of(edge.to_path).uses += 1
+
+
+def _by_commits(commits: list[Commit], of: Callable[[str], Coupling]) -> None:
+    weights = [0.99**age / len(commit.paths) for age, commit in enumerate(commits)]
+    total = sum(weights) + 0.5  # one commit proves little
     for commit, weight in zip(commits, weights, strict=True):
         for coupling in map(of, commit.paths):
             coupling.commits += 1
-            coupling.share += weight / (sum(weights) + 0.5)
-    worktree, view = outlook.code.worktree, outlook.view
-    others = (c for other, c in found.items() if other not in ("", path))
-    there = (c for c in others if c.calls or c.imports or c.is_used or worktree.holds(view, c.path))
-    return sorted(there, key=lambda coupling: (-coupling.score, coupling.path))
+            coupling.share += weight / total
+
+
+def _namesakes(graph: Graph, path: str) -> list[str]:
+    """A file's tests, or a test's file. Of many, those in folders named most like its own."""
+    name, is_test, words = module_name(path), areas.is_test(path), set(distinct_terms(path))
+    likeness = {
+        other: len(words.intersection(distinct_terms(other)))
+        for other in graph.modules
+        if name in other and module_name(other) == name and areas.is_test(other) != is_test
+    }
+    most = max(likeness.values(), default=0)
+    nearest = [other for other, shared in likeness.items() if shared == most]
+    return nearest if len(nearest) <= _NAMESAKES else []
 
 
 def _item(coupling: Coupling) -> Item:
@@ -91,8 +150,10 @@ def _reasons(coupling: Coupling) -> Iterator[str]:
         yield f"calls or extends {quoting.listed(names, 3)}"
     if coupling.imports:
         yield "imports it"
-    if coupling.is_used:
+    if coupling.uses:
         yield "is used by it"
+    if coupling.is_namesake:
+        yield "is named as its test" if areas.is_test(coupling.path) else "is what it is named for"
     if coupling.facts:
         yield f"shares {quoting.listed(coupling.facts, 2)}"
     if coupling.commits:
