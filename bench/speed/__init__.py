@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from bench.repositories import django
-from bench.speed import crowd, hooks, inside, scale
+from bench.speed import crowd, graph, hooks, inside, scale
 from bench.speed.figures import HEADER, Figure
 
 
@@ -21,6 +21,8 @@ class Row(StrEnum):
     CROWD = "crowd"
     HELP = "help"
     SCALE = "scale"
+    GRAPH = "graph"
+    INDEXING = "indexing"
 
 
 _GENERATED: dict[Row, Callable[[], Iterator[Figure]]] = {
@@ -31,6 +33,11 @@ _GENERATED: dict[Row, Callable[[], Iterator[Figure]]] = {
     Row.CROWD: crowd.run,
     Row.HELP: hooks.help_page,
     Row.SCALE: scale.run,
+    Row.INDEXING: hooks.while_indexing,
+}
+_REAL: dict[Row, Callable[[Path], Iterator[Figure]]] = {
+    Row.INSIDE: inside.run,
+    Row.GRAPH: graph.run,
 }
 
 
@@ -41,7 +48,7 @@ def main(
         typer.Option(
             exists=True,
             file_okay=False,
-            help="A large Python repository for `inside`, in place of Django. It is not changed.",
+            help="A large Python repository in place of Django. It is not changed.",
         ),
     ] = None,
 ) -> None:
@@ -49,7 +56,7 @@ def main(
     print(HEADER)
     missed = False
     for row in rows or Row:
-        for figure in inside.run(repo or django()) if row is Row.INSIDE else _GENERATED[row]():
+        for figure in _REAL[row](repo or django()) if row in _REAL else _GENERATED[row]():
             print(figure, flush=True)
             missed |= figure.met is False
     raise typer.Exit(missed)

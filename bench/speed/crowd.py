@@ -28,13 +28,14 @@ def run() -> Iterator[Figure]:
         while wait(working, timeout=1).not_done:
             sizes.append((sum(session.events for session in sessions), machine.megabytes()))
         seconds, last = time.perf_counter() - start, machine.megabytes()
+        worker = machine.workers_memory()
         verdicts = [right for future in working for right in future.result()]
         yield _account(machine, sessions, verdicts, seconds)
     half = next(size for events, size in [*sizes, (_EVENTS, last)] if events >= _EVENTS / 2)
     peak = max(last, *(size for _, size in sizes))
     yield Figure(
         "The daemon's memory during that",
-        f"{half:.0f} MB halfway, {last:.0f} MB at the end, {peak:.0f} MB at most",
+        f"{half:.0f} MB halfway, {last:.0f} MB at the end, {peak:.0f} MB at most; {worker}",
         f"{sizes[0][1]:.0f} MB at the start",
         f"{_MEGABYTES} MB, and within {_DRIFT:.0%} in the second half",
         peak <= _MEGABYTES and last <= half * (1 + _DRIFT),

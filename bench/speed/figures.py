@@ -53,6 +53,10 @@ def spread(times: Times) -> str:
     return f"{ms(statistics.median(times))} (p95 {ms(p95(times))})"
 
 
+def range_of(times: Times) -> str:
+    return f"{ms(statistics.median(times))} (p95 {ms(p95(times))}, at most {ms(max(times))})"
+
+
 def in_bare_starts(measure: str, times: Times, bare: Times, most: float) -> Figure:
     ratio = statistics.median(times) / statistics.median(bare)
     result = f"{spread(times)}: {ratio:.2f} bare starts"

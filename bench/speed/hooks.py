@@ -13,6 +13,7 @@ from memex_v1.daemon import control
 
 SMALL, LARGE = 200, 20_000
 _ROUNDS = 60
+_THINKING_SECONDS = 0.2
 
 
 def checks() -> Iterator[Figure]:
@@ -21,13 +22,15 @@ def checks() -> Iterator[Figure]:
         with generated(files) as machine:
             for n in range(1, worktrees):
                 _add_worktree(machine, n)
-            made = Checks(started(machine))
+            made = Checks(session := started(machine))
             time.sleep(worktrees - 1)  # a model's first thoughts, in which the others are surveyed
             timers = bare_start, made.passing, made.holding, made.finding_a_caller
             bare, passing, holding, finding = in_turn(_ROUNDS, *timers)
+            memory = machine.memory()
         yield in_bare_starts(f"A passing check, {where}", passing, bare, 1.7)
         yield in_bare_starts(f"A holding check, {where}", holding, bare, 2.5)
         yield in_bare_starts(f"A check that finds a new caller, {where}", finding, bare, 2.5)
+        yield Figure(f"The daemon's memory then, with {len(session.facts)} facts given", memory)
 
 
 def _add_worktree(machine: Machine, n: int) -> None:
@@ -37,6 +40,22 @@ def _add_worktree(machine: Machine, n: int) -> None:
     machine.write(
         {f"../side-{n}/{name(m)}": module(m).replace("return", "return -") for m in changed}
     )
+
+
+def while_indexing() -> Iterator[Figure]:
+    """The worker would index at the lowest priority, so `memex init` is the harder case."""
+    with generated(LARGE, indexed=False) as machine:
+        made = Checks(started(machine))
+        idle = [bare_start() for _ in range(_ROUNDS)]
+        rounds = []
+        with machine.indexing() as process:
+            while process.poll() is None:
+                rounds.append((bare_start(), made.passing(), made.holding()))
+                time.sleep(_THINKING_SECONDS)
+    bare, passing, holding = zip(*rounds, strict=True)
+    yield in_bare_starts("A passing check, during a full index", passing, bare, 1.7)
+    yield in_bare_starts("A holding check, during a full index", holding, bare, 2.5)
+    yield Figure("A bare start during that index", spread(bare), spread(idle))
 
 
 def calls() -> Iterator[Figure]:

@@ -10,6 +10,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+from bench.speed import record
 from bench.speed.figures import Figure, in_turn, p95, spread
 from bench.speed.machine import Session, scratch, started
 from bench.tools import BenchError
@@ -21,12 +22,14 @@ _THINKING_SECONDS = 0.1  # between a model's calls; a real one takes many times 
 
 def run(repo: Path) -> Iterator[Figure]:
     with scratch() as machine:
-        machine.git("clone", "--quiet", str(repo.resolve()), ".")
+        tracked, chance = machine.clone(repo), random.Random(0)
         machine.install()
-        tracked, chance = machine.git("ls-files", "-z").split("\0")[:-1], random.Random(0)
+        machine.index()
         sources = [name for name in tracked if name.endswith(".py")]
         chance.shuffle(sources)
-        session, edits = started(machine, direct=True), _edits(machine.repo, sources, chance)
+        edits = _edits(machine.repo, sources, chance)
+        record.fill(machine, [name for name, _ in edits])
+        session = started(machine, direct=True)
         for name, _ in edits:
             session.read(name)
             time.sleep(_THINKING_SECONDS)
@@ -34,10 +37,10 @@ def run(repo: Path) -> Iterator[Figure]:
         floor, times = in_turn(
             _CHECKS, lambda: session.fire("SubagentStop"), lambda: _check(session, *next(chosen))
         )
-        megabytes = machine.megabytes()
+        memory = machine.memory()
     measure = f"{_MEASURE} of {len(tracked):,} real files"
     yield Figure(measure, spread(times), spread(floor), "p95 5 ms", p95(times) <= 0.005)
-    yield Figure("The daemon's memory then", f"{megabytes:.0f} MB")
+    yield Figure("The daemon's memory then", memory)
 
 
 def _check(session: Session, name: str, line: str) -> float:

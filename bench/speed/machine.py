@@ -14,13 +14,18 @@ from contextlib import chdir, contextmanager
 from pathlib import Path
 from typing import Any
 
+from bench.speed import processes
 from bench.tools import BenchError, run
 from memex_v1.daemon import client, control
+from memex_v1.knowledge.facts.model import ID_PATTERN
+from memex_v1.knowledge.sqlite import schema
 
 Json = dict[str, Any]
 
 MEMEX = Path(sys.executable).with_name("memex")
 _GIT = ("-c", "user.name=Teammate", "-c", "user.email=teammate@example.com", "-c", "gc.auto=0")
+_WORKER_SECONDS = 120
+_IDLE = 0.05  # of a core
 
 
 class Machine:
@@ -43,12 +48,46 @@ class Machine:
         self.git("add", "--all")
         self.git("commit", "--quiet", "--message", "work")
 
+    def clone(self, repo: Path) -> list[str]:
+        """Returns its files."""
+        self.git("clone", "--quiet", str(repo.resolve()), ".")
+        self._settle()
+        return self.git("ls-files", "-z").split("\0")[:-1]
+
+    @contextmanager
+    def indexing(self) -> Iterator[subprocess.Popen[bytes]]:
+        """`memex init` runs meanwhile, and is waited for at the end."""
+        command, quiet = [str(MEMEX), "init"], subprocess.DEVNULL
+        with subprocess.Popen(command, cwd=self.repo, env=self.env, stdout=quiet) as process:
+            yield process
+        if process.returncode:
+            raise BenchError("`memex init` failed.")
+
+    def index(self) -> None:
+        with self.indexing():
+            pass
+
     def install(self) -> None:
-        # git rereads every file that is as young as its index, until it has written a later one.
-        time.sleep(1)
-        self.git("status")
+        self._settle()
         run(MEMEX, "v1", "install", "claude", cwd=self.repo, env=self.env)
         self.hooks = json.loads((self.repo / ".claude/settings.local.json").read_text())["hooks"]
+
+    def _settle(self) -> None:
+        """git rereads each file that is as young as its index, until it has written a later one."""
+        time.sleep(1)
+        self.git("status")
+
+    def worker(self) -> int | None:
+        health = control.health(self.state)
+        return processes.child(health.pid, "worker") if health else None
+
+    def memory(self) -> str:
+        return f"{self.megabytes():.0f} MB; {self.workers_memory()}"
+
+    def workers_memory(self) -> str:
+        if (worker := self.worker()) is None:
+            raise BenchError("The daemon has no worker.")
+        return f"its worker {processes.megabytes(worker):.0f} MB"
 
     def megabytes(self) -> float:
         health = control.health(self.state)
@@ -77,6 +116,7 @@ class Session:
         self.notice, self.held = "", False  # of the last event
         self.events, self.slowest = 0, 0.0
         self.warnings: list[str] = []
+        self.facts: set[str] = set()  # the ids of those that it was given
 
     def fire(self, event: str, subject: str = "", **fields: object) -> float:
         common = {"session_id": self.id, "cwd": str(self.machine.repo), "hook_event_name": event}
@@ -90,6 +130,7 @@ class Session:
         reply = json.loads(printed or b"{}")
         specific = reply.get("hookSpecificOutput", {})
         self.notice = specific.get("additionalContext", "")
+        self.facts.update(re.findall(ID_PATTERN, self.notice))
         self.held = specific.get("permissionDecision") == "deny"
         self.warnings += filter(None, [reply.get("systemMessage")])
         self.slowest = max(self.slowest, seconds)
@@ -149,9 +190,23 @@ def started(machine: Machine, *, direct: bool = False) -> Session:
         session = Session(machine)
         session.start()
         if session.notice:
+            if (machine.state / schema.FILE).exists():  # without a graph, there is no worker
+                _await_worker(machine)
             session.direct = direct
             return session
     raise BenchError(f"The daemon does not answer. {session.warnings}")
+
+
+def _await_worker(machine: Machine) -> None:
+    """Until it has started and had its first look, which is not what is being measured."""
+    used = -1.0
+    for _ in range(_WORKER_SECONDS):
+        time.sleep(1)
+        if worker := machine.worker():
+            before, used = used, sum(process.seconds for process in processes.family(worker))
+            if used - before < _IDLE:
+                return
+    raise BenchError("The daemon's worker does not start, or does not come to rest.")
 
 
 def tool(name: str, **given: str) -> Json:

@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
 
+from bench.speed import record
 from bench.speed.machine import Machine, Session, scratch
+from memex_v1.knowledge.graph.rows import Place
 
 _FUNCTIONS = 12
 
@@ -30,11 +32,16 @@ def module(n: int, parameters: str = "value") -> str:
 
 
 @contextmanager
-def generated(files: int) -> Iterator[Machine]:
+def generated(files: int, indexed: bool = True) -> Iterator[Machine]:
+    """Its facts include some about the symbols that `Checks` edits and uses."""
     with scratch() as machine:
         machine.git("init", "--quiet", "--initial-branch=main")
         machine.commit({name(n): module(n) for n in range(files)})
         machine.install()
+        if indexed:
+            machine.index()
+            checked = [Place(name(n), f"step_{n}_{k}") for n, k in ((100, 11), (50, 0), (101, 5))]
+            record.fill(machine, [name(n) for n in range(files)], checked)
         yield machine
 
 

@@ -34,8 +34,8 @@ def run() -> Iterator[Figure]:
         news = session.fire("UserPromptSubmit", prompt="Go on.")
         is_told = bool(session.notice)
         yield Figure("The prompt that tells of it", ms(news), "", "told in time", is_told)
-        megabytes = large.megabytes()
-    yield Figure("The daemon's memory then", f"{megabytes:.0f} MB")
+        memory = large.memory()
+    yield Figure("The daemon's memory then", memory)
 
 
 def _read_much(session: Session) -> None:

@@ -1,0 +1,113 @@
+"""Every tool, called by a real MCP client over stdio, each time about something else."""
+
+import os
+import posixpath
+import random
+import re
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+
+import anyio
+from mcp import Client, StdioServerParameters
+from mcp.types import TextContent
+
+from bench.speed import processes, record
+from bench.speed.figures import Figure, ms, p95, range_of
+from bench.speed.machine import MEMEX, Json, Machine
+from bench.tools import BenchError
+from memex_v1.knowledge.facts.model import ID_PATTERN
+from memex_v1.knowledge.graph.rows import Place
+
+_ROUNDS = 60
+_SECONDS = 0.05
+_ID = re.compile(ID_PATTERN)
+_DOCSTRING = re.compile(r'"""\s*([A-Z][^"\n]{30,})')
+
+
+class _Caller:
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self.times: dict[str, list[float]] = defaultdict(list)
+
+    async def __call__(self, tool: str, **arguments: object) -> str:
+        start = time.perf_counter()
+        result = await self._client.call_tool(tool, arguments)
+        self.times[tool].append(time.perf_counter() - start)
+        text = "".join(part.text for part in result.content if isinstance(part, TextContent))
+        if result.is_error:
+            raise BenchError(f"{tool} refused {arguments}: {text}")
+        return text
+
+
+def run(machine: Machine, sources: list[str]) -> Iterator[Figure]:
+    chance = random.Random(2)
+    with record.opened(machine) as project:
+        places = record.functions(project.outlook(), sources, 2 * record.FACTS)
+    # Half of these symbols have facts. The queries are sentences of the project's own docstrings.
+    texts = ((machine.repo / path).read_text("utf-8", "replace") for path in sources)
+    queries = [query for text in texts for query in _DOCSTRING.findall(text)[:1]]
+    commits = machine.git("rev-list", "--max-count=100", "--min-parents=1", "HEAD").split()
+    subjects = [
+        (chance.choice(places), chance.choice(queries), chance.choice(commits))
+        for _ in range(_ROUNDS + 1)
+    ]
+    yield from anyio.run(_measure, machine, subjects, chance)
+
+
+async def _measure(
+    machine: Machine, subjects: list[tuple[Place, str, str]], chance: random.Random
+) -> list[Figure]:
+    server = StdioServerParameters(
+        command=str(MEMEX), args=["serve"], env=machine.env, cwd=machine.repo
+    )
+    start = time.perf_counter()
+    async with Client(server) as client:
+        connected, call = time.perf_counter() - start, _Caller(client)
+        for subject in subjects:
+            await _round(call, *subject, chance)
+        megabytes = processes.megabytes(processes.child(os.getpid(), "serve") or 0)
+    first = {tool: times.pop(0) for tool, times in call.times.items()}
+    every = [seconds for times in call.times.values() for seconds in times]
+    return [
+        Figure("Starting `memex serve`, until it is connected", ms(connected)),
+        Figure("The first call, made at once", ms(next(iter(first.values())))),
+        _figure(f"{len(every):,} tool calls after each tool's first", every),
+        *(
+            _figure(f"… `{tool}`", times, f"; the first {ms(first[tool])}")
+            for tool, times in call.times.items()
+        ),
+        Figure("The server's memory then, with its git processes", f"{megabytes:.0f} MB"),
+    ]
+
+
+def _figure(measure: str, times: list[float], more: str = "") -> Figure:
+    return Figure(measure, range_of(times) + more, "", "p95 50 ms", p95(times) < _SECONDS)
+
+
+async def _round(
+    call: _Caller, place: Place, query: str, commit: str, chance: random.Random
+) -> None:
+    def perhaps(parameter: str) -> Json:
+        """The whole project, the symbol's folder or its file."""
+        return chance.choice([{}, {parameter: posixpath.dirname(path)}, {parameter: path}])
+
+    path, name = place
+    await call("get_project_context", **perhaps("scope"))
+    await call("get_context_briefing", **perhaps("scope"))
+    await call("get_engineering_context", query=query)
+    named = [{"symbol_name": name.rpartition(".")[2]}, {"symbol_name": name, "file": path}]
+    await call("get_symbol_context", **chance.choice(named))
+    await call("get_recent_decisions", **perhaps("module"))
+    await call("get_open_problems", **perhaps("module"))
+    words = sorted(query.split(), key=len)[-3:]
+    await call("search_context", query=chance.choice([query, " ".join(words), name]))
+    await call("get_stale_context", threshold=chance.choice([0.3, 0.5, 0.7]))
+    await call("explain_change", commit_sha=commit)
+    await call("predict_impact", file_path=path)
+    decided, found = record.decision(place, chance), record.problem(place, chance)
+    decision = await call("record_decision", text=decided, module=path, symbol=name)
+    problem = await call("record_problem", text=found, module=path)
+    # A repeat is answered with the fact that it repeats, which is as good to end.
+    await call("resolve_problem", problem_id=_ID.findall(problem)[0], resolution_text="Mended.")
+    await call("invalidate_edge", edge_id=_ID.findall(decision)[0], reason="No longer so.")
