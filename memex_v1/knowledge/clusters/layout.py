@@ -162,7 +162,11 @@ def _names(clustering: Clustering, overrides: Overrides) -> dict[str, str]:
         children[parent].append(id)
     names = {_own(name): name for name in overrides.names}
     taken = {name.casefold() for name in overrides.names}
-    name_all = naming.by_folder if clustering.method == FOLDERS else naming.by_words
-    for ids in children.values():
-        names.update(zip(ids, name_all([files[id] for id in ids], taken), strict=True))
+    for parent, ids in children.items():
+        siblings = [files[id] for id in ids]
+        if clustering.method == FOLDERS:
+            found = naming.by_folder(siblings, taken)
+        else:
+            found = naming.by_words(siblings, taken, names.get(parent, ""))
+        names.update(zip(ids, found, strict=True))
     return names

@@ -19,9 +19,8 @@ Files = Mapping[str, float]  # how much each says about its cluster
 _BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W_]+")
 _EMPTY = frozenset(["src", "lib", "pkg", "index", "init", "mod", "main", "test", "tests", "spec"])
 _LONGEST = 24  # letters of a word
-_WORDS = 3
 _NEARLY_ALL = 0.8
-_CLOSE = 0.6  # of the best word's score, which a third word must have
+_CLOSE = (0, 1 / 3, 0.6)  # of the best score, which the first, second and third word must have
 
 
 @lru_cache(maxsize=50_000)
@@ -30,8 +29,8 @@ def words_of(path: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(w for w in words if w and w not in _EMPTY and not w.isdigit()))
 
 
-def by_words(siblings: Sequence[Files], taken: set[str]) -> list[str]:
-    """A name for each, that is not `taken` and then is."""
+def by_words(siblings: Sequence[Files], taken: set[str], outer: str = "") -> list[str]:
+    """A name for each, that is not `taken` and then is. `outer` is that of their parent."""
     shares = list(map(_shares, siblings))
     # A word counts as being in a cluster as far as it is, or one stray file would spoil it.
     spread: dict[str, float] = defaultdict(float)
@@ -43,7 +42,7 @@ def by_words(siblings: Sequence[Files], taken: set[str]) -> list[str]:
         scores = {w: tf * math.log((len(shares) + 1) / (spread[w] + 0.5)) for w, tf in own.items()}
         # What nearly all paths have, such as the project's own name, is the last resort.
         scores |= {word: scores[word] / 20 for word in own if overall[word] > _NEARLY_ALL}
-        names.append(_first_free(_candidates(files, scores), taken))
+        names.append(_first_free(_candidates(files, scores, outer), taken))
     return names
 
 
@@ -64,10 +63,14 @@ def _shares(files: Files) -> dict[str, float]:
     return found
 
 
-def _candidates(files: Files, scores: Mapping[str, float]) -> Iterator[str]:
-    best = sorted(scores, key=lambda word: (-scores[word], word))[: _WORDS + 1]
-    least = max(2, sum(scores[word] >= _CLOSE * scores[best[0]] for word in best[:_WORDS]))
-    names = [_joined(best[:size], files) for size in range(least, _WORDS + 2)]
+def _candidates(files: Files, scores: Mapping[str, float], outer: str) -> Iterator[str]:
+    best = sorted(scores, key=lambda word: (-scores[word], word))[: len(_CLOSE) + 1]
+    least = sum(
+        scores[w] >= close * scores[best[0]] for w, close in zip(best, _CLOSE, strict=False)
+    )
+    names = [_joined(best[:size], files) for size in range(least, len(best) + 1)]
+    if outer and least == 1 and names[0] not in outer.split("-"):
+        names.insert(0, f"{outer}-{names[0]}")
     return chain(names, _numbered(names[0]))
 
 

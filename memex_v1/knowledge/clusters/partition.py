@@ -32,7 +32,9 @@ def best_method() -> str:
 
 
 def partition(paths: Sequence[str], ties: Iterable[Tie], method: str) -> Sequence[Group]:
-    return _by_leiden(paths, weights(paths, ties)) if method == LEIDEN else _by_folder(paths)
+    if method == FOLDERS:
+        return _by_folder(paths)
+    return _by_leiden(paths, sorted((*pair, w) for pair, w in weights(paths, ties).items()))
 
 
 def strength(tie: Tie) -> float:
@@ -89,28 +91,31 @@ def _neighbours(paths: Sequence[str]) -> Iterator[tuple[str, str]]:
             yield from zip(own, own[stride:] + own[:stride], strict=True)
 
 
-def _by_leiden(paths: Sequence[str], pairs: dict[tuple[str, str], float]) -> list[Group]:
+def _by_leiden(paths: Sequence[str], edges: Sequence[tuple[str, str, float]]) -> list[Group]:
+    """The library's own hierarchy has one resolution for all levels, which shatters the lower."""
+    homes = _communities(edges, len(paths))
+    members: dict[int | str, list[str]] = defaultdict(list)
+    for path in paths:
+        members[homes.get(path, path)].append(path)
+    inner = defaultdict(list)
+    for edge in edges:
+        if homes[edge[0]] == homes[edge[1]]:
+            inner[edge[0]].append(edge)
+    groups = []
+    for own in members.values():
+        is_divided = _LARGEST < len(own) < len(paths)
+        parts = _by_leiden(own, [e for path in own for e in inner[path]]) if is_divided else []
+        groups.append(Group(own, _without_crumbs(parts)))
+    return _largest_first(groups)
+
+
+def _communities(edges: Sequence[tuple[str, str, float]], files: int) -> dict[str, int]:
     # Given a list, it loads neither numpy nor scipy, so it may run in a process that lives all day.
-    from graspologic_native import hierarchical_leiden  # type: ignore[import-untyped]
+    from graspologic_native import leiden  # type: ignore[import-untyped]
 
-    edges = sorted((*pair, weight) for pair, weight in pairs.items())
-    options: dict[str, float] = {
-        "seed": _SEED,
-        "iterations": _ROUNDS,
-        "max_cluster_size": _LARGEST + 1,
-    }
     # At 1, a large project's parts come out too few and too mixed to be told apart by a name.
-    options["resolution"] = max(1, math.log10(len(paths) + 1) - 1)
-    members: dict[int | None, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
-    for entry in hierarchical_leiden(edges, **options) if edges else ():
-        members[entry.parent_cluster][entry.cluster].append(entry.node)
-
-    def within(parent: int | None) -> list[Group]:
-        groups = [Group(sorted(own), within(id)) for id, own in members[parent].items()]
-        return groups if parent is None else _without_crumbs(groups)
-
-    tied = {path for pair in pairs for path in pair}
-    return _largest_first([*within(None), *(Group([p]) for p in paths if p not in tied)])
+    resolution = max(1, math.log10(files + 1) - 1)
+    return leiden(edges, resolution=resolution, iterations=_ROUNDS, seed=_SEED)[1] if edges else {}
 
 
 def _without_crumbs(groups: list[Group]) -> list[Group]:

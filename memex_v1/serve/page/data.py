@@ -22,6 +22,7 @@ from memex_v1.knowledge.graph.reader import Graph
 from memex_v1.knowledge.graph.rows import Node, Place, Relation
 from memex_v1.knowledge.outlook import Outlook, around
 from memex_v1.knowledge.store import Wanted
+from memex_v1.repo import config
 
 Data = dict[str, Any]
 
@@ -33,7 +34,8 @@ _RELATIONS = [Relation.IMPORTS, Relation.CALLS, Relation.INHERITS]
 def describe(outlook: Outlook, progress: Progress = quietly) -> Data:
     """A file that may not be shown is left out, with the ties to it and the facts about it."""
     graph, layout = outlook.graph, layout_of(outlook)
-    paths = [path for path in graph.modules if not outlook.is_closed(path)]
+    # The settings would name what they exclude.
+    paths = [p for p in graph.modules if p != config.FILE and not outlook.is_closed(p)]
     symbols: dict[str, list[list[Any]]] = {}
     for done, path in enumerate(paths, 1):
         symbols[path] = _symbols(graph, path)

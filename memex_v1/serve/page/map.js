@@ -25,7 +25,7 @@ function drawField(map, cluster, width, height) {
   const [largest, widest] = [Math.max(...sizes), Math.min(grid.height - 62, 104)];
   const discs = sizes.map((size) => 14 + (widest - 14) * Math.sqrt(size / largest));
   const nodes = things.map((thing, at) => fieldNode(thing, spots[at], discs[at], grid));
-  const heaviest = Math.max(1, ...ties.map((tie) => tie.weight));
+  const heaviest = Math.max(12, ...ties.map((tie) => tie.weight));
   for (const tie of ties) {
     const path = arrow(spots[tie.from], spots[tie.to], discs[tie.from] / 2, discs[tie.to] / 2);
     tie.path = styled(path, { "stroke-width": 1 + 3.5 * Math.sqrt(tie.weight / heaviest) });
@@ -107,7 +107,7 @@ function fieldNode(thing, { x, y }, disc, grid) {
     `a.node.${thing.type}`,
     { href: addressOf(thing), title: `${thing.name}\n${noteOf(thing)}` },
     el("span.disc", badge(thing)),
-    el("span.label", thing.name),
+    el("span.label", thing.name.split(/(?<=[^_]_)(?!_)|(?=\.)/).flatMap((word) => [word, el("wbr")])),
     el("small", note),
   );
   const box = { left: x - grid.width / 2 + 3, top: y - disc / 2, width: grid.width - 6, "--disc": disc };
@@ -182,7 +182,12 @@ function drawFan(map, thing, width, height) {
 /** With the most used of the symbols in it. */
 function hubNode(thing, room) {
   const inner = thing.type === "file" ? outermost(thing) : membersOf(thing);
-  const best = inner.toSorted((a, b) => b.incoming.length - a.incoming.length).slice(0, Math.max(room, 0));
+  const uses = new Map();
+  for (const { name, incoming } of thing.file.symbols) {
+    add(uses, thing.kind ? name : name.split(".")[0], incoming.length);
+  }
+  const usesOf = (symbol) => uses.get(symbol.name) ?? 0;
+  const best = inner.toSorted((a, b) => usesOf(b) - usesOf(a)).slice(0, Math.max(room, 0));
   const size = inner.length ? `, ${counted(inner.length, thing.kind ? "member" : "symbol")}` : "";
   const title = el("p", el("b", thing.name), el("small", (thing.kind ?? "file") + size), badge(thing));
   return el("div.hub", title, best.map((symbol) => row(symbol, symbol.kind)));
