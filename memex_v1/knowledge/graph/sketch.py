@@ -77,7 +77,7 @@ class Sketch:
     """
 
     def __init__(self, links: bytes, details: bytes) -> None:
-        self.weight, self.packed_details = len(links) * 8 + len(details), details
+        self.weight, self.packed_details = len(links) * 12 + len(details), details
         self.format, self.size, symbols, self._reach = pickle.loads(links)
         self.outline = Outline(starmap(Symbol, symbols))
 
