@@ -30,6 +30,7 @@ from memex_v1.knowledge.terms import distinct_terms
 Hit = Place | str  # a symbol, or a fact's id
 
 _TERMS, _CANDIDATES, _FACTS, _COMMITS, _SEEDS = 24, 250, 30, 1_000, 4
+_COMMON = 2.4  # the weight of a term that one node in ten has
 _RECALLED = 5  # files that are candidates for their commits alone
 # A node's points for having all of the query in each of these. They add up.
 _IN_BODY, _IN_NAME, _IN_OWNER, _IN_PATH, _IN_MODULE, _IN_HISTORY = 4.2, 3.0, 0.7, 3.0, 2.6, 4.3
@@ -157,8 +158,12 @@ def _is_called(node: Node, name: str) -> bool:
 def _candidates(
     outlook: Outlook, name: str, weights: Mapping[str, float], history: Mapping[str, float]
 ) -> list[Node]:
-    graph = outlook.graph
-    nodes = graph.matching(_telling(weights), _CANDIDATES) if weights else []
+    graph, terms = outlook.graph, _telling(weights)
+    # To rank every node that has a common word is slow, and needless if rare ones give enough.
+    rare = [term for term in terms if weights[term] > _COMMON]
+    nodes = graph.matching(rare, _CANDIDATES) if rare else []
+    if rare != terms and len(nodes) < _CANDIDATES:
+        nodes = graph.matching(terms, _CANDIDATES)
     if len(name.split()) == 1:  # fields are in no index of terms
         nodes += [n for n in graph.nodes("leaf", name.rpartition(".")[2]) if n.name][:_CANDIDATES]
     others = sorted(history.keys() - {node.path for node in nodes}, key=lambda p: (-history[p], p))
