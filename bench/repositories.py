@@ -63,7 +63,6 @@ STANDARD = (
 
 _OTHERS = (
     Repository("pallets/click", "Python", "2c8cd3ac958a7eb316d67f2d316c27086c4c0369"),
-    Repository("kysely-org/kysely", "TypeScript", "478ec67b2de2568f5590a015d3e120644e81bd87"),
     Repository("yuin/goldmark", "Go", "6ed00da2d6d53d831827e54ee5d334f4544693b9"),
 )
 

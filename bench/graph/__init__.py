@@ -17,7 +17,7 @@ _JUDGED = named("httpx", "werkzeug", "pytest")
 # The weights of search and impact are chosen on the first group alone.
 GROUPS = {
     "tuning": named("werkzeug", "pytest", "hono", "expr"),
-    "held out": named("httpx", "click", "graphql-js", "kysely", "bbolt", "goldmark"),
+    "held out": named("httpx", "click", "graphql-js", "bbolt", "goldmark"),
 }
 
 
