@@ -37,7 +37,8 @@ _COMMANDS = lazy_group(
 
 app = typer.Typer(
     cls=_COMMANDS,
-    help="Hold a coding agent's edit when the code that it rests on has changed.",
+    help="Hold a coding agent's edit when the code that it rests on has changed, and keep a graph "
+    "of that code and the decisions about it.",
     epilog="Start with `memex v1 demo`, then `memex v1 install claude` or `codex`.",
     no_args_is_help=True,
     add_completion=False,

@@ -166,7 +166,8 @@ class Worktree:
 
     def passing(self, path: str, id: str) -> Source:
         """A blob that is wanted only once, and so is not worth a place in the cache."""
-        text = decode(self.git.blob(id) or b"\0")
+        data = self.git.blob(id)
+        text = None if data is None else decode(data)
         return unread(id) if text is None else Source.of(path, text)
 
     def holds(self, view: View, path: str) -> bool:
