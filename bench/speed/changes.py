@@ -41,6 +41,11 @@ def _add_function(lines: list[str], method: _Method) -> str:
     return f"make_{method.owner}"
 
 
+def _add_import(lines: list[str], method: _Method) -> str:
+    lines += ["", "import os, re, sys, datetime", "def use_them():", "    return os.getcwd()", ""]
+    return "use_them"
+
+
 def _add_method(lines: list[str], method: _Method) -> str:
     margin, name = " " * method.node.col_offset, method.node.name
     added = f"\n{margin}def {name}_again(self):\n{margin}    return self.{name}()"
@@ -63,6 +68,7 @@ def _change_signature(lines: list[str], method: _Method) -> str:
 _CHANGES: dict[str, Change] = {
     "an edit to a body": _edit_body,
     "a new function": _add_function,
+    "new imports": _add_import,
     "a new method": _add_method,
     "a renamed method": _rename_method,
     "a changed signature": _change_signature,

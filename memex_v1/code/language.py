@@ -141,6 +141,7 @@ class Language:
     fields_see_fields: ClassVar[bool] = True  # a bare name in a field may be another field
     export: ClassVar[str] = ""  # if set, a module's members are its imports named with this prefix
     by_name: ClassVar[bool] = True  # a name needs no import that `locate` can follow
+    sealed: ClassVar[bool] = False  # other files get at its names only by importing it
     bare_modules: ClassVar[bool] = False  # a name that nothing defines may be a module
     redeclares: ClassVar[bool] = False  # one symbol may stand in several files, as in C's headers
     packages: ClassVar[bool] = False  # a module is many files, and does not pass on their imports

@@ -24,7 +24,7 @@ from memex_v1.knowledge.graph.atlas import Atlas
 from memex_v1.knowledge.graph.commits import alterations
 from memex_v1.knowledge.graph.rows import Commit, Place
 from memex_v1.knowledge.graph.sketch import REMARKED, is_storable
-from memex_v1.knowledge.outlook import Outlook, Unsettled
+from memex_v1.knowledge.outlook import RENAMES, Outlook, Unsettled
 from memex_v1.knowledge.store import Wanted
 from memex_v1.repo import history
 from memex_v1.repo.content import View
@@ -34,27 +34,28 @@ from memex_v1.repo.history import Logged
 MARK = "harvested"  # the commit, and the recipe
 
 _COMMITS, _MINED_COMMITS, _UNSETTLED_COMMITS = 2_000, 500, 100
-_COMMIT_PATHS = 200
+_COMMIT_PATHS, _RENAMES = 200, 2_000
 _ANCHORS = 6
+_FEW = 10  # files, which are quicker to look into than to search for
 _AUTHOR = "memex"
 _ALL = 1_000_000
 
 
 def harvest(outlook: Outlook, atlas: Atlas, afresh: bool = False) -> None:
     """Both are of the line's last commit."""
-    store, project, git, head = (
-        outlook.store,
-        outlook.project,
-        atlas.worktree.git,
-        atlas.view.commit,
-    )
+    store, project = outlook.store, outlook.project
+    git, head = atlas.worktree.git, atlas.view.commit
     last, recipe = store.get(project, MARK) or ("", "")
     if (last, recipe) == (head, atlas.recipe) and not afresh:
         return
     last, now = git.resolve(last) if last else "", time.time()
     is_whole = afresh or not last or recipe != atlas.recipe
-    come = history.logged(git, head, *([] if is_whole else [f"^{last}"]), count=_COMMITS)
-    left = history.logged(git, last, f"^{head}", count=_COMMITS) if last else []
+    span = [head] if is_whole else [head, f"^{last}"]
+    come = history.logged(git, *span, count=_COMMITS)
+    if not all(atlas.exists(path) for commit in come for path in commit.paths):
+        _note_renames(outlook, history.renames(git, *span, count=_COMMITS))
+    is_astray = last and not any(last in commit.parents for commit in come)
+    left = history.logged(git, last, f"^{head}", count=_COMMITS) if is_astray else []
     store.drop_commits(project, [commit.id for commit in left], now)
     store.add_commits(project, [_kept(atlas, commit) for commit in come], now)
 
@@ -104,6 +105,13 @@ def from_commit(atlas: Atlas, commit: Logged, mined: mining.Mined, origin: Origi
     fact = Fact(id, Kind.DECISION, origin, text, commit.author, since, 0, unmark(mined.rationale))
     fact.source, fact.anchors = commit.id, _touched(atlas, commit, mined.names)
     return fact
+
+
+def _note_renames(outlook: Outlook, renames: Iterable[tuple[str, str]]) -> None:
+    moved: dict[str, str] = outlook.store.get(outlook.project, RENAMES) or {}
+    for old, new in filter(lambda pair: all(map(is_storable, pair)), renames):
+        moved |= {earlier: new for earlier, path in moved.items() if path == old} | {old: new}
+    outlook.store.put(outlook.project, {RENAMES: dict(list(moved.items())[-_RENAMES:])})
 
 
 def _kept(atlas: Atlas, commit: Logged) -> Commit:
@@ -173,12 +181,12 @@ def _in_files(
     """A file's facts are as old as the last of `commits` to touch it, at least."""
     times = {path: commit.time for commit in reversed(commits) for path in commit.paths}
     unknown = commits[-1].time if commits else outlook.now
-    remarked = atlas.holding("defined", [REMARKED]) if paths else set()
+    remarked = atlas.holding("defined", [REMARKED]) if len(paths) > _FEW else set(paths)
     for path in paths:
         since = Instant(outlook.now if path in atlas.view.files else times.get(path, unknown))
         if path in remarked:
             yield from _problems(atlas, path, since)
-        elif mining.is_record(path) and is_storable(path) and not atlas.exclude.match_file(path):
+        if mining.is_record(path) and is_storable(path) and not atlas.exclude.match_file(path):
             yield from _record(outlook, atlas, path, since)
 
 

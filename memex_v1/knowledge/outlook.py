@@ -6,6 +6,7 @@ import math
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 from typing import NamedTuple
 
 from memex_v1.knowledge.facts import confidence
@@ -16,6 +17,8 @@ from memex_v1.knowledge.graph.rows import At, Commit, Place
 from memex_v1.knowledge.likeness import disagree
 from memex_v1.knowledge.store import Store, Wanted
 from memex_v1.repo.content import View
+
+RENAMES = "renames"  # in the store: the latest path of each that a file has had
 
 _RIVALS = 60  # the latest decisions about a file, that one is compared with
 
@@ -45,9 +48,23 @@ class Outlook:
         return self.code.graph
 
     def commits(self, path: str | None = None, limit: int = 10) -> list[Commit]:
+        """The latest first, with each file under the name that it has in this view."""
         valid = self.moment.valid
         at = At(self.project, valid.time if valid else math.inf, self.moment.known)
-        return self.store.commits(at, path, limit)
+        moved: dict[str, str] = self.store.get(self.project, RENAMES) or {}
+        is_there = cache(partial(self.code.worktree.holds, self.view))
+        names = [path, *(old for old, new in moved.items() if new == path and not is_there(old))]
+        found = {c.id: c for name in names for c in self.store.commits(at, name, limit)}
+        return [
+            commit
+            if moved.keys().isdisjoint(commit.paths)
+            else commit._replace(
+                paths=sorted(
+                    {p if p not in moved or is_there(p) else moved[p] for p in commit.paths}
+                )
+            )
+            for commit in sorted(found.values(), key=lambda commit: -commit.time)[:limit]
+        ]
 
     def facts(self, wanted: Wanted) -> list[Fact]:
         """Those that hold at its moment, in the store's order."""

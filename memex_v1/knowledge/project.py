@@ -95,9 +95,10 @@ class Project:
     def _laid_for(self, moment: Moment, progress: Progress) -> Outlook:
         view = self._view(moment)
         last, outlook = self._laid.get(moment.is_present, (None, None))
-        atlas = self._atlas(self.worktree, view, last.atlas if last else None)
-        if last and outlook and (last.atlas.view, last.atlas.recipe) == (view, atlas.recipe):
+        exclude = read_config(self.worktree.disk).exclude
+        if last and outlook and last.atlas.view == view and last.atlas.exclude is exclude:
             return outlook
+        atlas = self._atlas(self.worktree, view, last.atlas if last else None)
         if last and last.atlas.view.commit == view.commit:
             step = last.step
         else:

@@ -110,7 +110,8 @@ class FactStore(Protocol):
     def acts(self, project: str) -> list[Act]:
         """In the order of their arrival."""
 
-    def facts(self, project: str, wanted: Wanted) -> list[Fact]: ...
+    def facts(self, project: str, wanted: Wanted) -> list[Fact]:
+        """Callers may share these, and must not change them."""
 
     def count(self, project: str, wanted: Wanted) -> int:
         """Whatever the limit."""

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import NamedTuple
 
 from memex_v1.code import secrets
-from memex_v1.repo.git import Git
+from memex_v1.repo.git import Git, GitError
 
 _MESSAGE_LENGTH = 20_000
 # No path starts with a slash, so one marks the start of a commit among the fields.
@@ -45,6 +46,19 @@ def logged(git: Git, *revisions: str, count: int, first_parent: bool = False) ->
 def only_in(git: Git, commit: str, other: str, count: int) -> list[str]:
     """The ids of the commits that `commit` has and `other` has not."""
     return "".join(git.run("rev-list", f"-{count}", commit, f"^{other}", "--")).split()
+
+
+def renames(git: Git, *revisions: str, count: int) -> list[tuple[str, str]]:
+    """Each file's old and new path, the earliest first. None in a clone that lacks old blobs."""
+    options = "-z", f"-{count}", "-M", "-l500", "--name-status", "--format=", "--no-textconv"
+    found = []
+    with suppress(GitError):
+        fields = iter(git.run("log", *options, "--reverse", *revisions, "--"))
+        for status in fields:
+            path = next(fields)
+            if status.lstrip().startswith("R"):
+                found.append((path, next(fields)))
+    return found
 
 
 def first_parents(git: Git, commit: str, count: int) -> list[str]:

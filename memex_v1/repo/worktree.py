@@ -35,6 +35,7 @@ class Worktree:
         self._blobs: Cache[tuple[str, str], str] = Cache(3_000)
         self._changes: Cache[tuple[str, str], Set[str]] = Cache(12_000, lambda c: len(c) + 5)
         self._manifests: list[str] | None = None
+        self._noted: frozenset[str] = frozenset()
 
         self.tracker = Tracker(self.disk, self.read)
         self._watch_at = 0.0 if watch else math.inf  # when to try again for a watcher
@@ -94,7 +95,7 @@ class Worktree:
         new = {path for path in paths if path not in files and not self.git.entry(commit, path)}
         created = [path for path in new if self.disk.stamp(path)]
         paths = (paths - new) | (set(created) - self.git.ignored(created))
-        self._note_manifests(paths)
+        self.note_manifests(paths)
         for path, version in self._keep(paths).items():
             if path not in committed or version != self.committed(commit, path).version:
                 files[path] = version
@@ -120,7 +121,7 @@ class Worktree:
         view = View(status.commit, status.branch, self._keep(status.paths))
         changed = self.changed(last, view)
         self.tracker.doubt(changed)
-        self._note_manifests(changed)
+        self.note_manifests(changed)
         return view
 
     def _keep(self, paths: Iterable[str]) -> dict[str, str]:
@@ -223,13 +224,11 @@ class Worktree:
             except GitError:
                 found = []
             self._manifests = found
-        return [path for path in found if path.rpartition("/")[2] == name]
+        return [p for p in sorted({*found, *self._noted}) if p.rpartition("/")[2] == name]
 
-    def _note_manifests(self, paths: Iterable[str]) -> None:
+    def note_manifests(self, paths: Iterable[str]) -> None:
         """Ones that have gone stay listed, because earlier views still have them."""
-        if self._manifests is not None:
-            named = (path for path in paths if path.rpartition("/")[2] in MANIFESTS)
-            self._manifests = sorted({*self._manifests, *named})
+        self._noted = self._noted.union(p for p in paths if p.rpartition("/")[2] in MANIFESTS)
 
     def close(self) -> None:
         self.tracker.watch(None)

@@ -8,7 +8,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from memex_v1.knowledge import mining
 from memex_v1.knowledge.facts.model import Moment
+from memex_v1.knowledge.graph import ripple
 from memex_v1.knowledge.graph.crew import Crew
 from memex_v1.knowledge.graph.rows import At
 from memex_v1.knowledge.library import Library
@@ -93,6 +95,60 @@ def subjects(project):
 def test_a_call_leads_to_its_definition(world, project, files, call):
     world.start(files)
     assert edges(project().outlook()) == {call}
+
+
+def test_a_call_through_a_header_also_leads_to_the_definition(world, project):
+    files = {"cart.h": "int sum(void);\n", "cart.c": "int sum(void) { return 1; }\n"}
+    world.start(files | {"app.c": '#include "cart.h"\nint run(void) { return sum(); }\n'})
+    assert edges(project().outlook()) == {"app.c:run > cart.h:sum", "app.c:run > cart.c:sum"}
+
+
+def test_a_member_without_a_name_is_no_obstacle(world, project):
+    world.start({"a.ts": "declare class A {\n  @@iterator(): Iterator<T>;\n  b(): string;\n}\n"})
+    assert project().outlook().graph.nodes("leaf", "A")
+
+
+def test_a_fault_on_one_file_costs_only_its_symbols(world, project, monkeypatch):
+    def in_comments(source):
+        assert "def tax" not in source.text or not source.language
+        return []
+
+    monkeypatch.setattr(mining, "in_comments", in_comments)
+    world.start(FILES)
+    graph = project().outlook().graph
+    assert [[node.name for node in graph.nodes_of(path)] for path in FILES] == [[""], ["", "total"]]
+
+
+def test_commits_follow_a_file_through_renames(world, project):
+    world.start(FILES)
+    world.run("git mv lib.py money.py && git commit -qm one")
+    project().outlook()
+    world.run("git mv money.py cash.py && echo 'RATE = 1' >> cash.py && git commit -qam two")
+    commits = project().outlook().commits("cash.py")
+    assert sorted(commit.subject for commit in commits) == ["one", "start", "two"]
+    assert {path for commit in commits for path in commit.paths} == {"app.py", "cash.py"}
+
+
+def test_a_package_that_imports_its_own_module(world, project):
+    files = {"pkg/__init__.py": "from pkg import sub\n", "pkg/sub.py": "def f(): ...\n"}
+    world.start(files | {"z.py": "from pkg import sub\nsub.f()\n"})
+    assert edges(project().outlook()) == {"z.py: > pkg/sub.py:f"}
+
+
+def test_a_new_import_links_no_other_user_of_that_name_again(world, project):
+    world.start({f"m{n}.py": "import os\nos.getcwd()\n" for n in range(30)} | FILES)
+    project().outlook()
+    world.run("echo 'import os' >> app.py; echo 'import os' > new.py")
+    assert set(project().outlook().graph.overlay) == {"app.py", "new.py"}
+
+
+def test_a_project_that_a_commit_adds_is_found_by_its_manifest(world, project):
+    world.start({"app.py": "import tool\ntool.run()\n"})
+    assert edges(project().outlook()) == set()
+    world.put("libs/a/pyproject.toml", "")
+    world.put("libs/a/tool.py", "def run(): ...\n")
+    world.run("git add -A && git commit -qm tool")
+    assert edges(project().outlook()) == {"app.py: > libs/a/tool.py:run"}
 
 
 def test_a_local_name_hides_an_import(world, project):
@@ -234,6 +290,12 @@ VERSIONS = {
         "from pkg import Thing\nclass Mid(Thing): ...\n",
         "import pkg\nclass Mid:\n part = pkg.make()\n",
     ],
+    "alias.py": [
+        "import pkg.b as other\n",
+        "from pkg import a as other\n",
+        "import pkg\nother = pkg.b\n",
+    ],
+    "far.py": ["from alias import other\ndef run():\n other.make().go()\n other.Other()\n"],
     "top.py": [
         "from mid import Mid\nclass Top(Mid):\n def run(self):\n  self.go()\n  self.part.go()\n"
     ],
@@ -248,7 +310,8 @@ changes = st.sampled_from(
 
 @settings(max_examples=25, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 @given(st.lists(st.tuples(changes, st.booleans()), min_size=3, max_size=8))
-def test_any_way_to_a_view_gives_the_graph_of_a_full_index(world, project, steps):
+def test_any_way_to_a_view_gives_the_graph_of_a_full_index(world, project, monkeypatch, steps):
+    monkeypatch.setattr(ripple, "_FEW", 0)  # as in a large repository
     if not (world.repo / ".git").exists():
         world.start({path: texts[0] for path, texts in VERSIONS.items()})
     for (path, text), commits in steps:

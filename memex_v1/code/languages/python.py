@@ -44,6 +44,7 @@ class Python(Language):
     )
     selves = frozenset({"self", "cls"})
     by_name = False
+    sealed = True
     stock_members = frozenset(
         {name for stock in _STOCK_TYPES for name in dir(stock)}
         | {"read", "write", "close", "open", "name", "match", "search", "group", "send", "run"}

@@ -163,7 +163,8 @@ def visibility(member: Node) -> str:
 def is_private(member: Node) -> bool:
     if member.type != "public_field_definition":
         return False
-    return visibility(member) == "private" or text_of(select(member, "name") or member)[0] == "#"
+    name = text_of(select(member, "name") or member)  # which is empty where the parser made it up
+    return visibility(member) == "private" or name.startswith("#")
 
 
 def is_optional(member: Node) -> bool:

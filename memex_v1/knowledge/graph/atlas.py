@@ -10,7 +10,15 @@ from pathspec import GitIgnoreSpec
 
 from memex_v1.code.outline import Outline
 from memex_v1.code.source import MISSING, Source
-from memex_v1.knowledge.graph.sketch import FORMAT, Packed, Sketch, draw, is_indexed, words_of
+from memex_v1.knowledge.graph.sketch import (
+    FORMAT,
+    Packed,
+    Sketch,
+    draw,
+    is_indexed,
+    is_storable,
+    words_of,
+)
 from memex_v1.knowledge.graph.sketches import Key, Sense, Sketches
 from memex_v1.repo import history
 from memex_v1.repo.content import View
@@ -61,6 +69,7 @@ class Atlas:
         self._is_listed = False
         if last and last.view.commit == view.commit:
             self._blobs, self._is_listed = last._blobs, last._is_listed
+        self._manifests: dict[str, list[str]] = {}
         self._definers: dict[str, list[str]] = {}
         self._outlines: dict[str, Outline] = {}
         self._entries: dict[str, Sequence[str]] = {}
@@ -111,7 +120,7 @@ class Atlas:
     def sketch(self, path: str) -> Sketch | None:
         if path in self.view.files:
             return self.drafts[path].sketch if path in self.drafts else None
-        if not (blob := self.blob(path)):
+        if not is_storable(path) or not (blob := self.blob(path)):
             return None
         found = self.sketches.get((path, blob))
         if found is None and self.takes(path):
@@ -151,7 +160,9 @@ class Atlas:
         return self._entries[folder]
 
     def manifests(self, name: str) -> Sequence[str]:
-        return [path for path in self.worktree.manifests(name) if self.exists(path)]
+        if name not in self._manifests:
+            self._manifests[name] = list(filter(self.exists, self.worktree.manifests(name)))
+        return self._manifests[name]
 
     def changed(self, word: str) -> Sequence[str]:
         """The guard can look only at what changed. Here, every file that defines it is known."""

@@ -39,7 +39,7 @@ _MANY = 300  # files, for which it pays to start processes
 _DRAWN, _LINKED = 40, 150
 _OBJECTS = 500_000  # between collections: the work makes few cycles, and looking costs a third more
 _USUAL_THRESHOLDS = gc.get_threshold()
-_PROCESSES = min(os.cpu_count() or 1, 4)
+_PROCESSES = min(os.cpu_count() or 1, 2)  # each takes about 85 MB
 
 
 def quietly(stage: str, done: int, total: int) -> None:
@@ -60,6 +60,7 @@ class Crew:
 
     def everything(self, atlas: Atlas) -> Iterator[Parts]:
         paths = set(filter(atlas.takes, atlas.committed()))
+        atlas.worktree.note_manifests(atlas.committed())
         self._cover(atlas, sorted(paths))
         return self._link(atlas, paths.union(atlas.drafts))
 
@@ -69,7 +70,8 @@ class Crew:
         self.cover(old)
         if not new.sketches.covers(new.coverage):
             self._cover(new, git.changed(old.view.commit, new.view.commit))
-        return self._link(new, affected(old, new, _changed(old, new)))
+        new.worktree.note_manifests(changed := _changed(old, new))
+        return self._link(new, affected(old, new, changed))
 
     def cover(self, atlas: Atlas) -> None:
         """See that the cache has all of its commit."""
@@ -168,7 +170,7 @@ def _run(
     if where not in _atlases:
         _atlases.clear()
         _atlases[where] = Atlas(*_open(*where[:2]), exclude, View(where[2], "", {}))
-        _atlases[where].committed()
+        _atlases[where].worktree.note_manifests(_atlases[where].committed())
     return job(_atlases[where], batch)
 
 

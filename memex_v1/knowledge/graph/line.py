@@ -70,9 +70,12 @@ def nearest(git: Git, line: Sequence[Step], commit: str) -> Step | None:
 def _since_fork(git: Git, line: Sequence[Step], head: str) -> tuple[list[Logged], Step | None]:
     """The commits to add, oldest first, and the step that they follow."""
     steps = {step.commit: step for step in line}
-    latest = [] if head in steps else history.logged(git, head, count=_STEPS, first_parent=True)
-    if line and latest and latest[0].parents[:1] == [line[-1].commit]:
-        return latest[:1], line[-1]
+    if head in steps:
+        return [], steps[head]
+    latest = history.logged(git, head, count=1, first_parent=True)
+    if line and latest[0].parents[:1] == [line[-1].commit]:
+        return latest, line[-1]
+    latest = history.logged(git, head, count=_STEPS, first_parent=True)
     # With nothing in common, the first step is still a better start than no graph.
     last = nearest(git, line, head) or (line[0] if line else None)
     ids = [commit.id for commit in latest]

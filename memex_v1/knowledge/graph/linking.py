@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import groupby
@@ -9,8 +10,9 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from memex_v1.code.language import Module as Located
+from memex_v1.code.languages import related
 from memex_v1.code.outline import MODULE, Chain, Kind, Outline
-from memex_v1.code.resolve import Nowhere, Resolver, Target
+from memex_v1.code.resolve import Nowhere, Resolver, Target, language_at
 from memex_v1.knowledge.graph.atlas import Atlas
 from memex_v1.knowledge.graph.rows import Edge, Module, Part, Parts, Relation
 from memex_v1.knowledge.graph.sketch import Details
@@ -92,7 +94,7 @@ def _bases(resolver: Resolver, path: str, outline: Outline) -> Iterator[_Edge]:
 
 def _calls(resolver: Resolver, path: str, outline: Outline, calls: _Uses) -> Iterator[_Edge]:
     # A name means the same in all methods of a class, and they call much the same things.
-    known: dict[tuple[str, bool], dict[Chain, Target | None]] = {}
+    known: dict[tuple[str, bool], dict[Chain, list[Target]]] = {}
     for scope, group in groupby(calls, itemgetter(0)):
         caller = outline.symbols.get(scope)
         name = scope if caller and caller.kind is not Kind.IMPORT else ""
@@ -102,6 +104,21 @@ def _calls(resolver: Resolver, path: str, outline: Outline, calls: _Uses) -> Ite
         )
         for _, chain in group:
             if chain not in targets:
-                targets[chain] = resolver.resolve(chain, path, scope).target
-            if target := targets[chain]:
+                target = resolver.resolve(chain, path, scope).target
+                targets[chain] = [target, *_behind(resolver, target)] if target else []
+            for target in targets[chain]:
                 yield _CALLS, path, name, target.path, target.symbol.name
+
+
+def _behind(resolver: Resolver, declared: Target) -> list[Target]:
+    """The definition of a function that a header declares, where there can be no doubt."""
+    stem, _, suffix = declared.path.rpartition(".")
+    if not suffix.startswith("h") or not language_at(declared.path).redeclares:
+        return []
+    files, symbol = resolver.files, declared.symbol
+    others = (p for p in files.changed(symbol.leaf) if p.rpartition(".")[2].startswith("c"))
+    namesakes = ((p, files.outline(p).symbols.get(symbol.name)) for p in others)
+    found = [Target(p, s) for p, s in namesakes if s and related(p, language_at(declared.path))]
+    name = posixpath.basename(stem)
+    paired = [t for t in found if posixpath.basename(t.path).rpartition(".")[0] == name] or found
+    return paired if len(paired) == 1 else []

@@ -11,14 +11,15 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Collection, Iterator
+from enum import Enum, auto
 
 from memex_v1.code import locks
 from memex_v1.code.language import Module
 from memex_v1.code.languages import language_of
-from memex_v1.code.outline import Outline, Symbol
+from memex_v1.code.outline import Kind, Outline, Symbol
 from memex_v1.code.resolve import Resolver, Target, language_at
 from memex_v1.knowledge.graph.atlas import Atlas
-from memex_v1.knowledge.graph.sketch import chains_of, words_of
+from memex_v1.knowledge.graph.sketch import FORWARDED, chains_of, words_of
 
 # Files that say where modules are, and for which ecosystem. The last two only by being there.
 _LAYOUTS = {
@@ -32,30 +33,80 @@ _STANDS_FOR_FOLDER = ("__init__", "index", "mod", "lib")
 _VERSION = re.compile(r'\d+\.\d+[^"\s]*')
 _FEW = 20  # files, which are linked again without looking for a rarer word
 
+_Wave = dict[str, set[str]]  # files, each with the words that may mean something else in it
+
+
+class _Range(Enum):
+    """Where a symbol's name can mean it."""
+
+    ITSELF = auto()
+    IMPORTERS = auto()
+    ANYWHERE = auto()
+
 
 def affected(old: Atlas, new: Atlas, changed: Collection[str]) -> set[str]:
-    paths = set(filter(new.takes, changed))
-    words = {word for path in paths for word in _changed_words(old, new, path)}
+    paths, wave = set(filter(new.takes, changed)), _Wave()
+    for path in paths:
+        for words, holders in _first_words(old, new, path):
+            _reach(wave, words, holders)
     for path in changed:
         paths.update(_by_layout(old, new, path))
     resolvers, spread = (Resolver(old), Resolver(new)), set[str]()
-    while words:
+    while wave:
+        paths.update(wave)
+        words = {w for path in wave for w in _passed_on(resolvers, path, wave[path])} - spread
         spread |= words
-        reached = new.holding("mentioned", words)
-        paths |= reached
-        words = {w for path in reached for w in _passed_on(resolvers, path, words)} - spread
+        wave = dict.fromkeys(new.holding("mentioned", words), words)
     return paths
 
 
-def _changed_words(old: Atlas, new: Atlas, path: str) -> Iterator[str]:
-    if old.exists(path) != new.exists(path):
-        yield from words_of(_module_names(old, new, path))
+def _reach(wave: _Wave, words: set[str], paths: set[str]) -> None:
+    for path in paths:
+        wave.setdefault(path, set()).update(words)
+
+
+def _first_words(old: Atlas, new: Atlas, path: str) -> Iterator[tuple[set[str], set[str]]]:
+    """The words that changed in a file, with the files in which they may mean that file's."""
     outlines = old.outline(path), new.outline(path)
     before, after = ({n: _face(s) for n, s in o.symbols.items()} for o in outlines)
-    for name in {name for name, _ in before.items() ^ after.items()}:
-        for atlas, outline in zip((old, new), outlines, strict=True):
-            if symbol := outline.symbols.get(name):
-                yield from words_of(_names_for(new, atlas, path, symbol))
+    names, lone = {name for name, _ in before.items() ^ after.items()}, before.keys() ^ after.keys()
+    words: dict[_Range, set[str]] = {range: set() for range in _Range}
+    if old.exists(path) != new.exists(path):
+        words[_Range.ANYWHERE] = words_of(_module_names(old, new, path))
+    for atlas, outline in zip((old, new), outlines, strict=True):
+        for symbol in filter(None, map(outline.symbols.get, names)):
+            if symbol.parent not in lone:  # or its class speaks for it
+                range = _range(path, outline, symbol)
+                words[range] |= words_of(_names_for(new, atlas, path, symbol))
+    for range, found in words.items():
+        if found:
+            holders = set() if range is _Range.ITSELF else new.holding("mentioned", found)
+            if range is _Range.IMPORTERS and len(holders) > _FEW:
+                holders = _importers_among(new, path, holders)
+            yield found, {path, *holders}
+
+
+def _range(path: str, outline: Outline, symbol: Symbol) -> _Range:
+    """Without this, to add `import os` to one file would link all others that use it again."""
+    language, is_import = language_at(path), symbol.kind is Kind.IMPORT
+    if language.export:  # a file that imports or exports nothing is a script, and shares its names
+        is_module = any(other.kind is Kind.IMPORT for other in outline.symbols.values())
+        is_private = is_module and not symbol.parent and not symbol.name.startswith(language.export)
+        return _Range.ITSELF if is_private and symbol not in outline.stars else _Range.ANYWHERE
+    if is_import and language.packages:
+        return _Range.ITSELF
+    is_named = posixpath.basename(path).partition(".")[0] not in _STANDS_FOR_FOLDER
+    is_sealed = is_import or (language.sealed and not symbol.parent)
+    return _Range.IMPORTERS if is_named and is_sealed else _Range.ANYWHERE
+
+
+def _importers_among(atlas: Atlas, path: str, holders: set[str]) -> set[str]:
+    """Those that name the file, unless some file passes it on under another name."""
+    routes = words_of([posixpath.basename(path).partition(".")[0]])
+    routes |= {"super"} if language_at(path).bare_modules else set()
+    if not routes or atlas.holding("mentioned", [FORWARDED + word for word in routes]):
+        return holders
+    return holders & atlas.holding("mentioned", routes)
 
 
 def _names_for(new: Atlas, atlas: Atlas, path: str, symbol: Symbol) -> list[str]:

@@ -13,14 +13,15 @@ from memex_v1.code import locks, secrets
 from memex_v1.code.calls import Reach
 from memex_v1.code.languages import DATA, language_of
 from memex_v1.code.lines import pick
-from memex_v1.code.outline import MODULE, Chain, Kind, Outline, Symbol
-from memex_v1.code.source import Source
+from memex_v1.code.outline import CALL, MODULE, Chain, Kind, Outline, Symbol
+from memex_v1.code.source import TEXT, Source
 from memex_v1.knowledge import mining
 from memex_v1.knowledge.graph.rows import PACKAGE, Node
 from memex_v1.knowledge.graph.versions import fingerprint, text_of
 from memex_v1.knowledge.terms import distinct_terms
 
-FORMAT = 2  # raise this when the same bytes would give another sketch
+FORMAT = 3  # raise this when the same bytes would give another sketch
+FORWARDED = "_memex_forwarded_"  # before a word that a file mentions
 REMARKED = "_memex_remarked_"  # a word that each file with a TODO comment is found by
 
 _VENDORED = re.compile(r"(?:^|/)(?:node_modules|vendor|dist|site-packages)/|[.-]min\.js$")
@@ -91,6 +92,14 @@ class Sketch:
 
 
 def draw(path: str, source: Source) -> Packed:
+    """A file on which the outliner fails is a module without symbols: it must not cost the rest."""
+    try:
+        return _draw(path, source)
+    except Exception:
+        return _draw(path, Source(TEXT, source.text))
+
+
+def _draw(path: str, source: Source) -> Packed:
     if lock := locks.format_of(path):
         reach, outline, details = Reach([], []), Outline(), _of_lock(path, source, lock)
     else:
@@ -108,8 +117,16 @@ def draw(path: str, source: Source) -> Packed:
         pickle.dumps(links),
         details.packed(),
         " ".join(defined | {REMARKED} if details.remarks else defined),
-        " ".join(words_of(set().union(*chains))),
+        " ".join(words_of(set().union(*chains)).union(_forwarded(symbols))),
     )
+
+
+def _forwarded(symbols: Iterable[Symbol]) -> Iterator[str]:
+    """What it passes on under another name or none, so that its importers need not mention it."""
+    for symbol in symbols:
+        if symbol.type and symbol.kind is not Kind.FUNCTION and symbol.type[-1] != CALL:
+            last = _WORD.findall(symbol.type[-1])[-1:]
+            yield from (FORWARDED + word for word in last if word != symbol.leaf)
 
 
 def chains_of(symbol: Symbol) -> tuple[Chain, ...]:

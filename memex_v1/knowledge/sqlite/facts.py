@@ -5,17 +5,25 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
 
 from memex_v1.knowledge.facts.model import Act, Fact, fold
 from memex_v1.knowledge.sqlite.tables import ONE_OF, PROJECT, Tables, any_of, packed
 from memex_v1.knowledge.store import Wanted
 from memex_v1.knowledge.terms import terms
+from memex_v1.repo.cache import Cache
 
 _ACT = "id, fact, verb, time, author, fields"
+_FOLDED_BYTES = 3_000_000
 _ANCHORED = f"key IN (SELECT fact_key FROM anchors WHERE project = {PROJECT} AND {{}})"
 
 
 class FactTables(Tables):
+    @cached_property
+    def _folded(self) -> Cache[tuple[int, float], Fact]:
+        """By its last act and when it was known, which is all that a sum of acts depends on."""
+        return Cache(_FOLDED_BYTES, lambda fact: 1_000 + len(fact.text) + len(fact.rationale))
+
     def append(self, project: str, acts: Sequence[Act]) -> None:
         if not acts:
             return
@@ -31,8 +39,9 @@ class FactTables(Tables):
     def _index(self, project: int, fact: Fact) -> None:
         [(key,)] = self.query(
             "INSERT INTO facts (project, id, kind, origin, vouched, severity, topic, live, since, "
-            "recorded, clock) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET "
-            "vouched = excluded.vouched, live = excluded.live, "
+            "recorded, clock, last_act) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+            "(SELECT max(key) FROM acts WHERE project = ?1 AND fact = ?2)) ON CONFLICT DO UPDATE "
+            "SET vouched = excluded.vouched, live = excluded.live, last_act = excluded.last_act, "
             "clock = max(excluded.clock, accessed) RETURNING key",
             *(project, fact.id, fact.kind, fact.origin, fact.is_vouched, fact.severity),
             *(fact.topic.casefold(), not fact.ending, fact.since.time, fact.recorded),
@@ -57,12 +66,15 @@ class FactTables(Tables):
     def facts(self, project: str, wanted: Wanted) -> list[Fact]:
         source, values = _selection(project, wanted)
         order = "clock DESC, key DESC" if wanted.terms is None else "rank"
-        sql = f"SELECT id, accesses, accessed FROM {source} ORDER BY {order} LIMIT ?"
+        sql = f"SELECT id, last_act, accesses, accessed FROM {source} ORDER BY {order} LIMIT ?"
         rows = self.query(sql, *values, wanted.limit)
-        histories = self._histories(project, [id for id, _, _ in rows]) if rows else {}
+        found = {id: self._folded.get((last, wanted.known)) for id, last, _, _ in rows}
+        unknown = [id for id, fact in found.items() if fact is None]
+        histories = self._histories(project, unknown) if unknown else {}
         facts = []
-        for id, accesses, accessed in rows:
-            if fact := fold(histories[id], wanted.known):
+        for id, last, accesses, accessed in rows:
+            if fact := found[id] or fold(histories.get(id, ()), wanted.known):
+                fact = fact if found[id] else self._folded.add((last, wanted.known), fact)
                 fact.accesses, fact.accessed = accesses, accessed
                 facts.append(fact)
         return facts

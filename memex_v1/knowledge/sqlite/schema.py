@@ -77,6 +77,7 @@ MIGRATIONS = (
         key INTEGER PRIMARY KEY, project INTEGER NOT NULL, id TEXT NOT NULL, kind TEXT NOT NULL,
         origin TEXT NOT NULL, vouched INTEGER NOT NULL, severity TEXT NOT NULL, topic TEXT NOT NULL,
         live INTEGER NOT NULL, since REAL NOT NULL, recorded REAL NOT NULL, clock REAL NOT NULL,
+        last_act INTEGER NOT NULL,
         accesses INTEGER NOT NULL DEFAULT 0, accessed REAL NOT NULL DEFAULT 0, UNIQUE (project, id)
     );
     CREATE INDEX facts_by_clock ON facts (project, kind, clock);
