@@ -42,7 +42,8 @@ def _add_function(lines: list[str], method: _Method) -> str:
 
 
 def _add_import(lines: list[str], method: _Method) -> str:
-    lines += ["", "import os, re, sys, datetime", "def use_them():", "    return os.getcwd()", ""]
+    lines += ["", "import os", "from django.conf import settings"]
+    lines += ["def use_them():", "    return os.getcwd(), settings.DEBUG", ""]
     return "use_them"
 
 

@@ -1,8 +1,8 @@
 """Whose edges may differ after some files have changed.
 
 A file's edges depend on other files only through the names that it mentions. So this starts from
-the names that came, went or changed their type, and finds the files that mention them. Where one
-of those defines a symbol that now means something else, such as a subclass or a re-export, its
+the names that came, went or changed their type, and resolves them, before and after, in the files
+that mention them. Where one of those defines a symbol that now means something else, such as a subclass or a re-export, its
 name spreads in turn. An edit inside a function's body spreads nowhere.
 """
 
@@ -12,12 +12,13 @@ import posixpath
 import re
 from collections.abc import Collection, Iterator
 from enum import Enum, auto
+from functools import lru_cache
 
 from memex_v1.code import locks
 from memex_v1.code.language import Module
 from memex_v1.code.languages import language_of
-from memex_v1.code.outline import Kind, Outline, Symbol
-from memex_v1.code.resolve import Resolver, Target, language_at
+from memex_v1.code.outline import Chain, Kind, Outline, Symbol
+from memex_v1.code.resolve import Nowhere, Resolver, Target, language_at
 from memex_v1.knowledge.graph.atlas import Atlas
 from memex_v1.knowledge.graph.sketch import FORWARDED, chains_of, words_of
 
@@ -31,7 +32,7 @@ _LAYOUTS = {
 }
 _STANDS_FOR_FOLDER = ("__init__", "index", "mod", "lib")
 _VERSION = re.compile(r'\d+\.\d+[^"\s]*')
-_FEW = 20  # files, which are linked again without looking for a rarer word
+_FEW = 20  # files, which are looked into without a search for a rarer word
 
 _Wave = dict[str, set[str]]  # files, each with the words that may mean something else in it
 
@@ -51,10 +52,12 @@ def affected(old: Atlas, new: Atlas, changed: Collection[str]) -> set[str]:
             _reach(wave, words, holders)
     for path in changed:
         paths.update(_by_layout(old, new, path))
-    resolvers, spread = (Resolver(old), Resolver(new)), set[str]()
+    comparison, spread = _Comparison(old, new, set(paths)), set[str]()
     while wave:
-        paths.update(wave)
-        words = {w for path in wave for w in _passed_on(resolvers, path, wave[path])} - spread
+        passed = {path: comparison.passed_on(path, words) for path, words in wave.items()}
+        others = wave.keys() - paths
+        paths.update(p for p in others if passed[p] or comparison.leads_elsewhere(p, wave[p]))
+        words = set[str]().union(*passed.values()) - spread
         spread |= words
         wave = dict.fromkeys(new.holding("mentioned", words), words)
     return paths
@@ -157,29 +160,63 @@ def _by_layout(old: Atlas, new: Atlas, path: str) -> Iterator[str]:
                 yield from [other] if ecosystem in (language, locks.ecosystem_of(language)) else []
 
 
-def _passed_on(resolvers: tuple[Resolver, Resolver], path: str, words: set[str]) -> Iterator[str]:
-    outline = resolvers[1].files.outline(path)
-    for symbol in outline.symbols.values():
-        # A member of a class in this file passes nothing on that its class does not.
-        chains = chains_of(symbol)[: -1 if symbol.parent in outline.symbols else None]
-        if words.isdisjoint(words_of(name for chain in chains for name in chain)):
-            continue
-        if symbol in outline.stars:
-            yield from words_of(n for r in resolvers for n in _offered(r, path, symbol, set()))
-        elif len({_meaning(resolver, path, symbol) for resolver in resolvers}) > 1:
-            yield from words_of([symbol.leaf])
+class _Comparison:
+    """Asks both atlases about just those chains that have a changed word."""
+
+    def __init__(self, old: Atlas, new: Atlas, changed: set[str]) -> None:
+        self._new, self._changed = new, changed
+        self._resolvers = Resolver(old), Resolver(new)
+
+    def leads_elsewhere(self, path: str, words: set[str]) -> bool:
+        sketch = self._new.sketch(path)
+        calls, imports = sketch.reach if sketch else ([], [])
+        asked = [use for use in calls if _has(use[1], words)]
+        asked += ((s, c) for s, chain in imports if _has(chain, words) for c in (chain[:1], chain))
+        return any(
+            len({_end(r.resolve(chain, path, scope).end) for r in self._resolvers}) > 1
+            for scope, chain in asked
+        )
+
+    def passed_on(self, path: str, words: set[str]) -> set[str]:
+        """The names in a file that now mean something else."""
+        outline, names = self._new.outline(path), list[str]()
+        for symbol in outline.symbols.values():
+            # A member of a class in this file passes nothing on that its class does not.
+            chains = chains_of(symbol)[: -1 if symbol.parent in outline.symbols else None]
+            if not any(_has(chain, words) for chain in chains if chain):
+                continue
+            if len({self._meaning(resolver, path, symbol) for resolver in self._resolvers}) == 1:
+                continue
+            if symbol in outline.stars:
+                names += (n for r in self._resolvers for n in _offered(r, path, symbol, set()))
+            else:
+                names.append(symbol.leaf)
+        return words_of(names)
+
+    def _meaning(self, resolver: Resolver, path: str, symbol: Symbol) -> tuple[object, ...]:
+        """What it leads to, and the members that its value has."""
+        chains = filter(None, chains_of(symbol))
+        ends = [resolver.resolve(symbol.type, path, symbol.name).end] if symbol.type else []
+        types = [resolver.type_of(chain, path, symbol.name) for chain in chains]
+        classes = [c for t in types if isinstance(t, Target) for c in (t, *resolver.ancestors(t))]
+        changed = (c for c in classes if c.path in self._changed)
+        return (
+            *map(_end, (*ends, *types, *classes)),
+            *(_members(resolver.files.outline(c.path), c.symbol) for c in changed),
+        )
 
 
-def _meaning(resolver: Resolver, path: str, symbol: Symbol) -> tuple[object, ...]:
-    """What it leads to, and the members that its value has."""
-    chains = filter(None, chains_of(symbol))
-    ends = [resolver.resolve(symbol.type, path, symbol.name).end] if symbol.type else []
-    types = [resolver.type_of(chain, path, symbol.name) for chain in chains]
-    classes = [c for t in types if isinstance(t, Target) for c in (t, *resolver.ancestors(t))]
-    return (
-        *(end.key if isinstance(end, Target) else end for end in (*ends, *types)),
-        *((c.key, _members(resolver.files.outline(c.path), c.symbol)) for c in classes),
-    )
+def _has(chain: Chain, words: set[str]) -> bool:
+    return not words.isdisjoint(_words_in(chain))
+
+
+@lru_cache(maxsize=20_000)
+def _words_in(chain: Chain) -> set[str]:
+    return words_of(chain)
+
+
+def _end(end: Target | Module | Nowhere) -> object:
+    return end.key if isinstance(end, Target) else end
 
 
 def _members(outline: Outline, owner: Symbol) -> frozenset[object]:
