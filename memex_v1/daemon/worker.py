@@ -61,7 +61,9 @@ class Worker:
         """Returns the seconds until the next look."""
         try:
             with explained(self._home):
-                library = self._library = self._library or Library(self._home, watch=True)
+                if (library := self._library) is None:
+                    library = self._library = Library(self._home, watch=True)
+                    library.sketches.trim()
                 location = locate(root)
                 known = location and library.registry.find(location.main.root)
                 if location and known and known.followed:

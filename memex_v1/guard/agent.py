@@ -25,6 +25,7 @@ class Grasp(StrEnum):
 
     COMING = "coming"  # a tool has shown it
     GIVEN = "given"
+    FADED = "faded"  # given before a compaction, so to be given again
     GOING = "going"  # a notice has said that it no longer holds
 
 

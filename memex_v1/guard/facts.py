@@ -27,7 +27,8 @@ def check(
     outlook: Outlook, scene: Scene, agent: Agent, groundings: Sequence[Grounding]
 ) -> Iterator[Finding]:
     written = [place for grounding in groundings for place in _written(grounding)]
-    path, told = groundings[0].write.path, set(agent.facts)
+    path = groundings[0].write.path
+    told = {id for id, grasp in agent.facts.items() if grasp is not Grasp.FADED}
     if reversed := _reversed(outlook, agent):
         used = set(_used(scene, groundings))
         for fact, successor in reversed:

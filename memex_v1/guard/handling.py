@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 
 from memex_v1.guard import pauses
 from memex_v1.guard.aftermath import Aftermath
-from memex_v1.guard.agent import Agent
+from memex_v1.guard.agent import Agent, Grasp
 from memex_v1.guard.calls import Proposal
 from memex_v1.guard.events import (
     AgentId,
@@ -129,6 +129,7 @@ class Handling:
             self._find_predecessor(home)
         if event.compacted:
             self.learning.end_turn()
+            self.agent.facts = dict.fromkeys(self.agent.facts, Grasp.FADED)
             for worktree in self._visited():
                 pauses.remind(self.telling, worktree)
         elif not self.agent.snapshots:

@@ -121,7 +121,7 @@ class Learning:
         """These are not to be told again, and still hold an edit."""
         for finding in findings:
             if finding.facts:
-                self.given("\n".join(item.head for item in finding.facts))
+                self.given(finding.facts[0].head)
                 continue
             met = finding.old.source if finding.teaches else worktree.read(finding.path)
             sight = self.agent.snapshot(worktree).open(worktree, finding.path, met)
@@ -140,9 +140,10 @@ class Learning:
                     )
         agent.pending, agent.written = [], []
         agent.facts = {
-            id: Grasp.GIVEN
+            id: Grasp.GIVEN if grasp is Grasp.COMING else grasp
             for id, grasp in agent.facts.items()
-            if grasp is Grasp.GIVEN or (grasp is Grasp.COMING and (not reached or reached(id)))
+            if grasp is not Grasp.GOING
+            and (grasp is not Grasp.COMING or not reached or reached(id))
         }
         agent.attempts.clear()
         agent.on_the_way.clear()

@@ -23,21 +23,25 @@ _PATIENCE = 0.2  # seconds. A reader has to wait only while the file is being ma
 class Lore:
     def __init__(self, home: Path) -> None:
         self._home, self._lock = home, threading.Lock()
-        self._open: tuple[int, SqliteStore] | None = None
+        self._store: SqliteStore | None = None
         self._ids: Cache[tuple[Path, int], str] = Cache(200)
 
     @property
     def exists(self) -> bool:
-        return self._inode() != 0
+        return (self._home / schema.FILE).exists()
 
     def outlook(self, code: Code, is_closed: Callable[[str], bool]) -> Outlook:
-        worktree, inode = code.worktree, self._inode()
+        """Where there is no file, none is made: an empty store stands in."""
+        worktree, path = code.worktree, self._home / schema.FILE if self.exists else None
         with self._lock:
-            if self._open is None or self._open[0] != inode:  # it came, went, or was replaced
-                path = self._home / schema.FILE if inode else None
-                self._open = inode, SqliteStore(Database(path, schema.MIGRATIONS, _PATIENCE))
-            store = self._open[1]
-        project = self._project(worktree) if inode else ""
+            store = self._store
+            if (
+                store is None
+                or store.database.is_replaced
+                or (path and store.database.path != path)
+            ):
+                store = self._store = SqliteStore(Database(path, schema.MIGRATIONS, _PATIENCE))
+        project = self._project(worktree) if path else ""
         return Outlook(store, project, worktree.last_view, code, is_closed)
 
     @contextmanager
@@ -45,19 +49,22 @@ class Lore:
         """Trouble with the facts must not cost the check, nor pass for the guard's own."""
         try:
             yield
-        except (sqlite3.DatabaseError, MemexError) as error:
-            cause = failure(self._home, error) if isinstance(error, sqlite3.Error) else error
-            warn(f"edits are guarded, but without the project's facts. {cause}")
+        except TimeoutError:
+            raise
+        except Exception as error:
+            cause = (
+                failure(self._home, error) if isinstance(error, sqlite3.DatabaseError) else error
+            )
+            why = (
+                cause
+                if isinstance(cause, MemexError)
+                else f"Please report this {type(cause).__name__}."
+            )
+            warn(f"edits are guarded, but without the project's facts. {why}")
 
     def close(self) -> None:
-        if self._open:
-            self._open[1].close()
-
-    def _inode(self) -> int:
-        try:
-            return (self._home / schema.FILE).stat().st_ino or 1
-        except OSError:
-            return 0
+        if self._store:
+            self._store.close()
 
     def _project(self, worktree: Worktree) -> str:
         location = worktree.location

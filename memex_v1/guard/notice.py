@@ -67,8 +67,10 @@ def describe(
             who = author(finding) if index < _ATTRIBUTED and not finding.facts else ""
             titles.append((finding, f"{title} ({who})" if who else title))
             spent += cost + len(who)
-    left_out = [finding for finding in left_out if not finding.facts]  # they come next time
-    rest = [_summary(left_out)] if left_out else []
+    left_out = [f for f in left_out if f.role is not Role.DECIDED]  # which come with a later edit
+    code, facts = [f for f in left_out if not f.facts], [f.key for f in left_out if f.facts]
+    rest = [_summary(code)] if code else []
+    rest += [f"Nor do these hold: {quoting.listed(facts, 20)}."] if facts else []
     account.named += left_out
     room -= spent + _size(rest)
     for finding, title in titles:

@@ -162,6 +162,7 @@ class Telling:
         account = notice.describe(findings, room, authors.of, self.denier(scene.worktree))
         self._mind_deadline()
         self.learning.told(scene.worktree, account.shown)
+        self.learning.given("\n".join(item.head for f in account.shown for item in f.facts[1:]))
         return account
 
     def _mind_deadline(self) -> None:

@@ -1,16 +1,25 @@
 """Files that some host may not read, for what is told outside a hook."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from memex_v1.hosts.claude import permissions as claude
 from memex_v1.hosts.codex import permissions as codex
-from memex_v1.hosts.denial import denier
+from memex_v1.hosts.denial import Rule, denier
 from memex_v1.hosts.payload import Payload
+from memex_v1.repo.location import locate
 
 
-def denied_in(root: Path) -> Callable[[str], bool]:
-    """What one host keeps from its model goes to no model: a client's name is only its claim."""
-    payload = Payload(cwd=str(root))
-    is_denied = denier(lambda: [*claude.deny_rules(payload), *codex.deny_rules(payload)])
-    return lambda path: is_denied(root / path)
+def denied_in(root: Path, *askers: Path) -> Callable[[str], bool]:
+    """By the rules of this worktree, of its main checkout, and of sessions in other folders.
+
+    What one host keeps from its model goes to no model: a client's name is only its claim.
+    """
+    roots = {root, location.main.root if (location := locate(root)) else root}
+
+    def rules() -> Iterator[Rule]:
+        for payload in (Payload(cwd=str(folder)) for folder in {*roots, *askers}):
+            yield from (*claude.deny_rules(payload), *codex.deny_rules(payload))
+
+    is_denied = denier(rules)
+    return lambda path: any(is_denied(each / path) for each in roots)

@@ -1,43 +1,40 @@
 """Keep the commits, and the facts that a repository states itself, in step with the line.
 
-Such a fact's id comes from its words. So it is found again after a rebase or in another clone, it
-vanishes when its source does, and it comes back with it, unless someone has ended it for good.
+Such a fact vanishes when its source does, and comes back with it, unless someone has ruled it out.
 """
 
 from __future__ import annotations
 
-import posixpath
+import math
 import time
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
-from datetime import UTC, datetime
+from dataclasses import replace
 
-from memex_v1.code.languages import DATA, language_of
 from memex_v1.code.secrets import unmark
-from memex_v1.knowledge import mining
-from memex_v1.knowledge.areas import is_test
-from memex_v1.knowledge.facts import model
-from memex_v1.knowledge.facts.anchoring import anchor_in
-from memex_v1.knowledge.facts.model import Act, Anchor, End, Fact, Instant, Kind, Origin, Verb
-from memex_v1.knowledge.facts.recording import places_named
+from memex_v1.knowledge.facts import model, sources
+from memex_v1.knowledge.facts.model import (
+    MEMEX,
+    Act,
+    End,
+    Fact,
+    Instant,
+    Origin,
+    Verb,
+)
 from memex_v1.knowledge.graph.atlas import Atlas
-from memex_v1.knowledge.graph.commits import alterations
-from memex_v1.knowledge.graph.rows import Commit, Place
-from memex_v1.knowledge.graph.sketch import REMARKED, is_storable
+from memex_v1.knowledge.graph.rows import At, Commit, Step
+from memex_v1.knowledge.graph.sketch import is_storable
+from memex_v1.knowledge.models.ledger import Ledger, fingerprint
 from memex_v1.knowledge.outlook import RENAMES, Outlook, Unsettled
 from memex_v1.knowledge.store import Wanted
 from memex_v1.repo import history
 from memex_v1.repo.content import View
-from memex_v1.repo.git import GitError
 from memex_v1.repo.history import Logged
 
 MARK = "harvested"  # the commit, and the recipe
 
 _COMMITS, _MINED_COMMITS, _UNSETTLED_COMMITS = 2_000, 500, 100
 _COMMIT_PATHS, _RENAMES = 200, 2_000
-_ANCHORS = 6
-_FEW = 10  # files, which are quicker to look into than to search for
-_AUTHOR = "memex"
 _ALL = 1_000_000
 
 
@@ -60,17 +57,10 @@ def harvest(outlook: Outlook, atlas: Atlas, afresh: bool = False) -> None:
     store.add_commits(project, [_kept(atlas, commit) for commit in come], now)
 
     changed = atlas.committed() if is_whole else git.changed(last, head)
-    facts = [*_in_commits(atlas, come[:_MINED_COMMITS]), *_in_files(outlook, atlas, changed, come)]
-    sources, ids = {*changed, *(commit.id for commit in left)}, set(_ids_in(left))
-    mined = Wanted(origins=[origin for origin in Origin if origin.is_mined], limit=_ALL)
-    if not (is_whole or left):
-        mined = Wanted(origins=mined.origins, paths=list(filter(is_storable, changed)), limit=_ALL)
-    doubted = [
-        fact
-        for fact in store.facts(project, mined)
-        if fact.source in sources or fact.id in ids or (is_whole and fact.origin.is_file)
-    ]
-    at = _when(come[0]) if come else Instant(now, head)
+    facts = [*sources.in_commits(atlas, come[:_MINED_COMMITS])]
+    facts += sources.in_files(outlook, atlas, changed, come)
+    doubted = _doubted(outlook, None if is_whole else changed, left)
+    at = sources.when(come[0]) if come else Instant(now, head)
     store.append(project, list(_reconciled(outlook, facts, doubted, at)))
     follow(outlook, changed, last)
     store.put(project, {MARK: (head, atlas.recipe)})
@@ -84,27 +74,52 @@ def follow(outlook: Outlook, paths: Collection[str], before: str = "") -> None:
             outlook.standings(fact, before)
 
 
-def unsettled(outlook: Outlook, atlas: Atlas) -> Unsettled:
+def unsettled(outlook: Outlook, atlas: Atlas, step: Step | None, last: Unsettled) -> Unsettled:
+    """What `last` says of commits is kept for as long as neither side has another."""
     worktree, view = atlas.worktree, atlas.view
-    last, _ = outlook.store.get(outlook.project, MARK) or ("", "")
-    last = worktree.git.resolve(last) if last else ""
-    paths = worktree.changed(View(last, "HEAD", {}), view)
-    commits: list[Logged] = []
-    if last and view.commit not in ("", last):
-        with suppress(GitError):
-            commits = history.logged(
-                worktree.git, view.commit, f"^{last}", count=_UNSETTLED_COMMITS
-            )
-    facts = [*_in_commits(atlas, commits), *_in_files(outlook, atlas, paths, commits)]
-    return Unsettled(paths, [fact for fact in facts if not fact.ending])
+    mark, _ = outlook.store.get(outlook.project, MARK) or ("", "")
+    known = worktree.git.resolve(mark) if mark else ""
+    if last.commits != (mark, view.commit):
+        last = _between(outlook, atlas, known, step)._replace(commits=(mark, view.commit))
+    paths = worktree.changed(View(known, "HEAD", {}), view)
+    facts = [fact for fact in last.facts if fact.origin.is_commit]
+    facts += (fact for fact in sources.in_files(outlook, atlas, paths, []) if not fact.ending)
+    return last._replace(paths=paths, facts=facts)
 
 
-def from_commit(atlas: Atlas, commit: Logged, mined: mining.Mined, origin: Origin) -> Fact:
-    text, since = unmark(mined.text), _when(commit)
-    id = model.new_id(Kind.DECISION, mined.text, commit.written)
-    fact = Fact(id, Kind.DECISION, origin, text, commit.author, since, 0, unmark(mined.rationale))
-    fact.source, fact.anchors = commit.id, _touched(atlas, commit, mined.names)
-    return fact
+def _between(outlook: Outlook, atlas: Atlas, mark: str, step: Step | None) -> Unsettled:
+    """There is no `mark` if another clone has moved the line to a commit that this one lacks."""
+    git, head, base = atlas.worktree.git, atlas.view.commit, mark or (step.commit if step else "")
+    if not head or not base or mark == head:
+        return Unsettled()
+    ours = history.logged(git, head, f"^{base}", count=_UNSETTLED_COMMITS)
+    theirs = history.logged(git, base, f"^{head}", count=_MINED_COMMITS)
+    absent = {*(commit.id for commit in theirs), *sources.ids_in(theirs)}
+    distilled = Ledger.read(outlook.store, outlook.project).entries if theirs else {}
+    absent.update(
+        id for key in distilled.keys() & map(fingerprint, theirs) for id in distilled[key].facts
+    )
+    if not mark:
+        stored = outlook.store.commits(
+            At(outlook.project, math.inf, math.inf), None, _MINED_COMMITS
+        )
+        absent.update(commit.id for commit in stored if not git.resolve(commit.id))
+    return Unsettled(facts=list(sources.in_commits(atlas, ours)), absent=absent)
+
+
+def _doubted(outlook: Outlook, paths: Collection[str] | None, left: Sequence[Logged]) -> list[Fact]:
+    """Those from these files, or from any, and from the commits that have left."""
+    wanted = Wanted(origins=[o for o in Origin if o.is_mined], ended=True, limit=_ALL)
+    if paths is not None and not left:
+        wanted = replace(wanted, paths=list(filter(is_storable, paths)))
+    gone = {*(commit.id for commit in left), *sources.ids_in(left)}
+    return [
+        fact
+        for fact in outlook.store.facts(outlook.project, wanted)
+        if not fact.has_vanished
+        if (fact.origin.is_file and (paths is None or fact.source in paths))
+        or (not fact.validated and not gone.isdisjoint([fact.id, fact.source]))
+    ]
 
 
 def _note_renames(outlook: Outlook, renames: Iterable[tuple[str, str]]) -> None:
@@ -128,91 +143,25 @@ def _reconciled(
 ) -> Iterator[Act]:
     now, found = time.time(), {fact.id: fact for fact in facts}
     wanted = Wanted(ids=found.keys(), ended=True, limit=_ALL)
-    stored = {fact.id: fact.ending for fact in outlook.store.facts(outlook.project, wanted)}
+    stored = {fact.id: fact for fact in outlook.store.facts(outlook.project, wanted)}
+    lost = [fact for fact in doubted if fact.id not in found]
+    forerunners = {(fact.origin, fact.text): fact for fact in lost}
     for id, fact in found.items():
-        ending, fact.recorded = stored.get(id), now
-        if id not in stored:
-            yield model.statement(fact)
-        if fact.ending and (ending is None or ending.how is End.VANISHED):
+        twin = stored.get(id)
+        if twin is None:
+            yield model.statement(replace(fact, recorded=now))
+            yield from _inherited(id, forerunners.get((fact.origin, fact.text)), now)
+        if fact.ending and not (twin and twin.ending and twin.ending.how is not End.VANISHED):
             yield model.ending(id, now, fact.ending)
-        elif not fact.ending and ending and ending.author == _AUTHOR:
-            yield model.act(id, Verb.RESTORE, now, _AUTHOR)
-    for fact in doubted:
-        if fact.id not in found and (fact.origin is Origin.COMMENT or not fact.validated):
-            yield model.ending(fact.id, now, model.Ending(End.VANISHED, at, _AUTHOR))
+        elif not fact.ending and twin and (twin.has_vanished or (twin.ending and twin.may_return)):
+            yield model.act(id, Verb.RESTORE, now, MEMEX)
+    for fact in lost:
+        yield model.ending(fact.id, now, model.Ending(End.VANISHED, at, MEMEX))
 
 
-def _when(commit: Logged) -> Instant:
-    return Instant(commit.time, *commit.parents[:1])
-
-
-def _ids_in(commits: Iterable[Logged]) -> Iterator[str]:
-    for commit in commits:
-        for mined in mining.in_commit(commit.subject, commit.body):
-            yield model.new_id(Kind.DECISION, mined.text, commit.written)
-
-
-def _in_commits(atlas: Atlas, commits: Iterable[Logged]) -> Iterator[Fact]:
-    for commit in commits:
-        for mined in mining.in_commit(commit.subject, commit.body):
-            yield from_commit(atlas, commit, mined, Origin.COMMIT)
-
-
-def _touched(atlas: Atlas, commit: Logged, names: Collection[str]) -> tuple[Anchor, ...]:
-    """The symbols that it changed if they are few or named, else its files, else their folder."""
-    paths = [
-        path for path in commit.paths if is_storable(path) and not atlas.exclude.match_file(path)
-    ]
-    code = [p for p in paths if atlas.takes(p) and language_of(p) not in DATA and not is_test(p)]
-    if len(paths := code or paths) > _ANCHORS:
-        folder = posixpath.commonpath(paths)
-        return (Anchor(f"{folder}/"),) if folder else ()
-    versions = [a.new for a in alterations(atlas.worktree, commit, code) if a.new]
-    leaves = {name.rpartition(".")[2] for name in names}
-    versions = [version for version in versions if version.symbol.leaf in leaves] or versions
-    if 0 < len(versions) <= _ANCHORS:
-        return tuple(anchor_in(version.source, version.place) for version in versions)
-    return tuple(anchor_in(atlas.worktree.committed(commit.id, p), Place(p)) for p in paths)
-
-
-def _in_files(
-    outlook: Outlook, atlas: Atlas, paths: Collection[str], commits: Sequence[Logged]
-) -> Iterator[Fact]:
-    """A file's facts are as old as the last of `commits` to touch it, at least."""
-    times = {path: commit.time for commit in reversed(commits) for path in commit.paths}
-    unknown = commits[-1].time if commits else outlook.now
-    remarked = atlas.holding("defined", [REMARKED]) if len(paths) > _FEW else set(paths)
-    for path in paths:
-        since = Instant(outlook.now if path in atlas.view.files else times.get(path, unknown))
-        if path in remarked:
-            yield from _problems(atlas, path, since)
-        if mining.is_record(path) and is_storable(path) and not atlas.exclude.match_file(path):
-            yield from _record(outlook, atlas, path, since)
-
-
-def _problems(atlas: Atlas, path: str, since: Instant) -> Iterator[Fact]:
-    if sketch := atlas.sketch(path):
-        nodes, _, remarks = sketch.details
-        versions = {node.name: node.version for node in nodes}
-        for name, mined in remarks:
-            id, text = model.new_id(Kind.PROBLEM, path, mined.text), unmark(mined.text)
-            fact = Fact(id, Kind.PROBLEM, Origin.COMMENT, text, _AUTHOR, since, 0, source=path)
-            fact.severity, fact.anchors = mined.severity, (Anchor(path, name, versions[name]),)
-            yield fact
-
-
-def _record(outlook: Outlook, atlas: Atlas, path: str, touched: Instant) -> Iterator[Fact]:
-    if (mined := mining.in_record(atlas.text(path))) is None:
-        return
-    since = touched
-    with suppress(ValueError):
-        dated = datetime.fromisoformat(mined.date).replace(tzinfo=UTC).timestamp()
-        since = min(since, Instant(dated))
-    id, text = model.new_id(Kind.DECISION, path, mined.text), unmark(mined.text)
-    fact = Fact(id, Kind.DECISION, Origin.ADR, text, _AUTHOR, since, 0, unmark(mined.rationale))
-    named = places_named(outlook, mined.names)[:_ANCHORS]
-    fact.source, fact.anchors = path, (*map(outlook.code.anchor, named), Anchor(path))
-    if mined.ended:
-        how = End.SUPERSEDED if mined.ended.startswith("superseded") else End.INVALIDATED
-        fact.ending = model.Ending(how, touched, _AUTHOR, mined.ended)
-    yield fact
+def _inherited(id: str, forerunner: Fact | None, now: float) -> Iterator[Act]:
+    """What someone said of a comment or an ADR still goes when its file is moved."""
+    if forerunner and forerunner.validated:
+        yield model.act(id, Verb.VALIDATE, *forerunner.validated[:2])
+    if forerunner and forerunner.ending and not forerunner.may_return:
+        yield model.ending(id, now, forerunner.ending)

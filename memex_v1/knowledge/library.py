@@ -31,19 +31,32 @@ class Library:
     def __init__(self, home: Path, watch: bool = False) -> None:
         """`watch` suits a process that will ask more than once."""
         self.home, self._watch = make_private(home), watch
-        with explained(home):
-            self.store = SqliteStore.open(home)
-            self.sketches = Sketches(home)
-        self.registry = Registry(self.store.database)
-        self._content, self._lock = Content(), threading.Lock()
+        self._content, self._lock = Content(), threading.RLock()
         self._open: dict[tuple[Location, int], Project] = {}
+        with explained(home):
+            self._store, self.sketches = SqliteStore.open(home), Sketches(home)
+
+    @property
+    def store(self) -> SqliteStore:
+        """The file may be restored or deleted, and a write to the old one would be lost."""
+        with self._lock:
+            if self._store.database.is_replaced:
+                make_private(self.home)
+                self._store, self.sketches = SqliteStore.open(self.home), Sketches(self.home)
+            return self._store
+
+    @property
+    def registry(self) -> Registry:
+        return Registry(self.store.database)
 
     def project(self, location: Location) -> Project:
         """From its first use on, the daemon's worker keeps it current."""
         key = location, os.stat(location.git_dir).st_ino  # a new clone may take an old one's place
         with self._lock:
             project, known = self._open.pop(key, None), self.registry.find(location.main.root)
-            is_registered = project and known and project.id == known.project
+            is_registered = (
+                project and known and (project.id, project.store) == (known.project, self.store)
+            )
             if not (project and is_registered and identity.pinned(location) in (project.id, "")):
                 worktree = (
                     project.worktree if project else Worktree(location, self._content, self._watch)
@@ -87,7 +100,7 @@ class Library:
         for project in self._open.values():
             project.close()
         self.sketches.close()
-        self.store.close()
+        self._store.close()
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from memex_v1.knowledge.facts import confidence
 from memex_v1.knowledge.facts.anchoring import Code, Standing
-from memex_v1.knowledge.facts.model import PRESENT, End, Fact, Moment, Origin, Verb, act
+from memex_v1.knowledge.facts.model import MEMEX, PRESENT, Fact, Moment, Origin, Verb, act
 from memex_v1.knowledge.graph.reader import Graph
 from memex_v1.knowledge.graph.rows import At, Commit, Place
 from memex_v1.knowledge.likeness import disagree
@@ -28,6 +28,10 @@ class Unsettled(NamedTuple):
 
     paths: Collection[str] = ()
     facts: Sequence[Fact] = ()  # mined from those files, and from commits that are not on the line
+    absent: Collection[
+        str
+    ] = ()  # the line's commits that the view lacks, and the ids of their facts
+    commits: tuple[str, str] = ("", "")  # the two that were compared
 
 
 @dataclass
@@ -79,26 +83,29 @@ class Outlook:
             if moment.holds(fact) or (ended and moment.follows(fact.since))
             if not self._is_missing(fact)
         }
-        found |= {fact.id: fact for fact in self._unstored(wanted) if fact.id not in found}
+        for fact in self._unstored(wanted):
+            if fact.id not in found or (found[fact.id].ending and moment.is_present):
+                found[fact.id] = fact
         return [f for f in found.values() if not (f.origin.is_file and self.is_closed(f.source))]
 
     def _is_missing(self, fact: Fact) -> bool:
-        """Whether it holds on the line, and this view's version of its file lacks it."""
-        is_in_doubt = (
-            fact.origin.is_file and not fact.ending and fact.source in self.unsettled.paths
-        )
-        return is_in_doubt and all(other.id != fact.id for other in self.unsettled.facts)
+        """Whether it holds on the line, and this view lacks what it was mined from."""
+        paths, facts, absent, _ = self.unsettled
+        if fact.origin.is_file:
+            is_in_doubt = fact.source in paths
+        else:
+            is_in_doubt = not fact.is_vouched and (fact.id in absent or fact.source in absent)
+        return is_in_doubt and not fact.ending and all(other.id != fact.id for other in facts)
 
     def _unstored(self, wanted: Wanted) -> list[Fact]:
         """Unless someone has ended them, which outweighs their still being in a file."""
-        facts = [
-            fact for fact in self.unsettled.facts if replace(wanted, until=math.inf).admits(fact)
-        ]
+        facts = list(filter(replace(wanted, until=math.inf).admits, self.unsettled.facts))
         ids = [fact.id for fact in facts]
         twins = self.store.facts(self.project, Wanted(ids=ids, ended=True)) if facts else []
-        endings = ((twin.id, twin.ending) for twin in twins)
         ended = {
-            id for id, e in endings if e and e.how is not End.VANISHED and self.moment.follows(e.at)
+            t.id
+            for t in twins
+            if t.ending and not t.may_return and self.moment.follows(t.ending.at)
         }
         return [fact for fact in facts if fact.id not in ended]
 
@@ -131,7 +138,7 @@ class Outlook:
         commits = before, self.view.commit, fact.commit
         standings = [self.code.standing(anchor, commits) for anchor in fact.anchors]
         moves = [
-            act(fact.id, Verb.FOLLOW, time.time(), "memex", old=anchor.place, new=standing.place)
+            act(fact.id, Verb.FOLLOW, time.time(), MEMEX, old=anchor.place, new=standing.place)
             for anchor, standing in zip(fact.anchors, standings, strict=True)
             if standing.place not in anchor.places
         ]

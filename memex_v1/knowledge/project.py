@@ -11,6 +11,7 @@ from dataclasses import replace
 from hashlib import blake2b
 
 from filelock import FileLock
+from pathspec import GitIgnoreSpec
 
 from memex_v1.errors import MemexError
 from memex_v1.knowledge import harvest
@@ -23,13 +24,14 @@ from memex_v1.knowledge.graph.overlay import Overlay, lay
 from memex_v1.knowledge.graph.reader import Graph
 from memex_v1.knowledge.graph.rows import At, Parts, Step
 from memex_v1.knowledge.graph.sketches import Sketches
-from memex_v1.knowledge.outlook import Outlook
+from memex_v1.knowledge.outlook import Outlook, Unsettled
 from memex_v1.knowledge.store import Store
 from memex_v1.repo import history
 from memex_v1.repo.config import read_config
 from memex_v1.repo.content import NO_VIEW, View
 from memex_v1.repo.worktree import Worktree
 
+_MOVED = "moved"  # in the store: when the step was recorded that all else is in line with
 _THOROUGH_SECONDS = 60  # between checks of the watcher against git
 
 
@@ -45,29 +47,33 @@ class Project:
         self._main = worktree if is_main else Worktree(main, worktree.content, watch=False)
         self._keeper = _digest(platform.node(), main.git_dir)
         self._caught_up: object = None
+        self._joined = (GitIgnoreSpec([]),) * 3
         self._doubt_at = time.monotonic() + _THOROUGH_SECONDS
         self._laid: dict[bool, tuple[Overlay, Outlook]] = {}  # the present's, and the last past's
 
-    def catch_up(self, progress: Progress = quietly, afresh: bool = False) -> bool:
-        """Bring the line and the mined facts to HEAD. False if it has not moved since last time."""
+    def catch_up(self, progress: Progress = quietly, afresh: bool = False) -> None:
+        """Bring the line and the mined facts to HEAD, and notice if another has moved them."""
         main = self._main
         head = self._atlas(main, View(main.git.resolve("HEAD"), "", {}))
         state = head.view.commit, head.recipe, bool(main.branch)
-        if not head.view.commit or (state == self._caught_up and not afresh):
-            return False
+        if (state, self.store.get(self.id, _MOVED)) == self._caught_up and not afresh:
+            return
         with FileLock(self.sketches.home / f"project-{_digest(self.id)}.lock", mode=0o600):
             head = head.at(View(main.git.resolve("HEAD"), "", {}))  # the wait may have been long
-            tip = next(reversed(self.store.line(self.id)), None)
-            if afresh or line.may_move(main.git, tip, head.view.commit, self._keeper, state[2]):
-                with Crew(progress) as crew:
-                    line.move(self.store, self.id, head, self._keeper, crew, afresh)
-                    crew.cover(head)
-                progress("Reading history", 0, 1)
-                step = self.store.line(self.id)[-1]
-                harvest.harvest(self._outlook(step, {}, head, PRESENT), head, afresh)
-                progress("Reading history", 1, 1)
-        self._caught_up, self._laid = state, {}
-        return True
+            tip, commit = next(reversed(self.store.line(self.id)), None), head.view.commit
+            if commit and (afresh or line.may_move(main.git, tip, commit, self._keeper, state[2])):
+                self._move(head, progress, afresh)
+            self._caught_up, self._laid = (state, self.store.get(self.id, _MOVED)), {}
+
+    def _move(self, head: Atlas, progress: Progress, afresh: bool) -> None:
+        with Crew(progress) as crew:
+            line.move(self.store, self.id, head, self._keeper, crew, afresh)
+            crew.cover(head)
+        progress("Reading history", 0, 1)
+        step = self.store.line(self.id)[-1]
+        harvest.harvest(self._outlook(step, {}, head, PRESENT), head, afresh)
+        self.store.put(self.id, {_MOVED: step.recorded})
+        progress("Reading history", 1, 1)
 
     def outlook(
         self,
@@ -80,7 +86,7 @@ class Project:
         base = (
             self._as_known(moment) if moment.known < math.inf else self._laid_for(moment, progress)
         )
-        is_excluded = read_config(self.worktree.disk).exclude.match_file
+        is_excluded = self._exclusions(self.worktree).match_file
         return replace(
             base,
             moment=moment,
@@ -95,7 +101,7 @@ class Project:
     def _laid_for(self, moment: Moment, progress: Progress) -> Outlook:
         view = self._view(moment)
         last, outlook = self._laid.get(moment.is_present, (None, None))
-        exclude = read_config(self.worktree.disk).exclude
+        exclude = self._exclusions(self.worktree)
         if last and outlook and last.atlas.view == view and last.atlas.exclude is exclude:
             return outlook
         atlas = self._atlas(self.worktree, view, last.atlas if last else None)
@@ -105,9 +111,9 @@ class Project:
             step = line.nearest(self.worktree.git, self.store.line(self.id), view.commit)
         with Crew(progress) as crew:
             overlay = lay(step, atlas, last, crew)
-        graph = outlook.graph if outlook else None
+        graph, unsettled = (outlook.graph, outlook.unsettled) if outlook else (None, Unsettled())
         outlook = self._outlook(overlay.step, overlay.parts, atlas, moment, graph)
-        outlook.unsettled = harvest.unsettled(outlook, atlas)
+        outlook.unsettled = harvest.unsettled(outlook, atlas, step, unsettled)
         if moment.is_present:
             before = View(step.commit if step else view.commit, "HEAD", {})
             changed = self.worktree.changed(last.atlas.view if last else before, view)
@@ -123,7 +129,11 @@ class Project:
             steps = named or [step for step in steps if step.time <= valid.time]
         step = steps[-1] if steps else None
         atlas = self._atlas(self.worktree, View(step.commit if step else "", "HEAD", {}))
-        return self._outlook(step, {}, atlas, moment)
+        outlook = self._outlook(step, {}, atlas, moment)
+        excluded = filter(
+            atlas.exclude.match_file, outlook.graph.modules if atlas.exclude.patterns else ()
+        )
+        return self._outlook(step, dict.fromkeys(excluded), atlas, moment)
 
     def _view(self, moment: Moment) -> View:
         worktree = self.worktree
@@ -140,7 +150,16 @@ class Project:
         return view
 
     def _atlas(self, worktree: Worktree, view: View, last: Atlas | None = None) -> Atlas:
-        return Atlas(worktree, self.sketches, read_config(worktree.disk).exclude, view, last)
+        return Atlas(worktree, self.sketches, self._exclusions(worktree), view, last)
+
+    def _exclusions(self, worktree: Worktree) -> GitIgnoreSpec:
+        """A linked worktree may be on a branch from before a file was excluded."""
+        own, main = (read_config(each.disk).exclude for each in (worktree, self._main))
+        if own is main or not own.patterns:
+            return main
+        if self._joined[0] is not own or self._joined[1] is not main:
+            self._joined = own, main, own + main
+        return self._joined[2]
 
     def _outlook(
         self,

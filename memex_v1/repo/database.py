@@ -27,6 +27,7 @@ class Database:
             self.path, patience, isolation_level=None, check_same_thread=False
         )
         try:
+            self._inode = _inode(path)
             self._migrate(migrations)
         except BaseException:
             self._connection.close()
@@ -65,6 +66,11 @@ class Database:
                     raise
                 time.sleep(0.02)
 
+    @property
+    def is_replaced(self) -> bool:
+        """Whether its path now leads to another file, or to none."""
+        return self._inode != 0 and _inode(self.path) != self._inode
+
     def query(self, sql: str, *values: object) -> list[Any]:
         with self._lock:
             return self._connection.execute(sql, values).fetchall()
@@ -92,6 +98,13 @@ class Database:
     def close(self) -> None:
         with self._lock:
             self._connection.close()
+
+
+def _inode(path: Path | None) -> int:
+    try:
+        return (path.stat().st_ino or 1) if path else 0
+    except OSError:
+        return 0
 
 
 def is_corruption(error: BaseException) -> bool:

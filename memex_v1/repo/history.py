@@ -65,6 +65,10 @@ def first_parents(git: Git, commit: str, count: int) -> list[str]:
     return "".join(git.run("rev-list", "--first-parent", f"-{count}", commit, "--")).split()
 
 
+def is_on_a_branch(git: Git, commit: str) -> bool:
+    return bool(git.run("for-each-ref", "--count=1", f"--contains={commit}", "refs/heads"))
+
+
 def at_time(git: Git, head: str, time: float) -> str:
     """What `head`'s branch was at, at that time; nothing if it had no commit yet."""
     options = "-1", "--first-parent", f"--min-age={max(int(time), 0)}"

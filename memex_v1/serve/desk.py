@@ -109,7 +109,8 @@ class Desk:
             project = library.project(self._location(library, request))
             with project.lock:
                 moment = moment_of(project.worktree.git, request.as_of, request.known_at)
-                outlook = project.outlook(moment, denied_in(project.worktree.root), self._note)
+                is_denied = denied_in(project.worktree.root, self._folder)
+                outlook = project.outlook(moment, is_denied, self._note)
                 if not turn.acquire(blocking=False):
                     return ""
                 packet = question(outlook)

@@ -16,7 +16,7 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from memex_v1.errors import MemexError
-from memex_v1.knowledge.facts.model import Origin
+from memex_v1.knowledge.facts.model import MEMEX, Origin
 from memex_v1.knowledge.facts.recording import Recorder
 from memex_v1.knowledge.outlook import Outlook
 from memex_v1.knowledge.packet import ContextPacket
@@ -67,7 +67,7 @@ class Toolbox:
 def client_of(context: Context[Any, Any]) -> str:
     given = context.session.client_params
     name = re.sub(r"[^\w. -]", "", given.client_info.name)[:40].strip() if given else ""
-    return _CLIENTS.get(name, name) or "an agent"
+    return _CLIENTS.get(name, name) if name not in ("", MEMEX) else "an agent"
 
 
 def _tool(spec: Spec, desk: Desk) -> Tool:

@@ -119,6 +119,27 @@ def test_a_further_reversal_holds_again(tools, start):
     assert agent.edit(*PRICE).verdict == "pass"
 
 
+def test_more_reversals_than_a_notice_has_room_for_still_hold_once(tools, start):
+    agent = start()
+    old = [
+        tools.decide(f"Rule {number} of prices", symbol="price", force=True) for number in range(40)
+    ]
+    for id in old:
+        ask(agent, tools, "search_context", query=id, top_k=1)
+    for id in old:
+        tools.invalidate_edge(edge_id=id, reason="All wrong")
+    assert [agent.edit(*PRICE).verdict for _ in range(2)] == ["hold", "pass"]
+
+
+def test_after_compaction_a_decision_comes_again_and_still_holds(tools, start):
+    kept, old = tools.decide("Never round", symbol="price"), tools.decide(OLD, symbol="total")
+    agent = start()
+    agent.compact()
+    assert ids(agent.edit(*PRICE).notice) == [kept]
+    tools.decide(NEW, supersedes=old)
+    assert agent.edit(*ELSEWHERE).verdict == "hold"
+
+
 def test_two_edits_of_one_turn_are_both_held(world, tools):
     world.start(SHOP)
     old = tools.decide(OLD, symbol="price")

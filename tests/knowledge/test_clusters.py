@@ -168,10 +168,10 @@ def test_upkeep_clusters_again_after_twenty_commits_or_many_new_files(world, loo
 def test_idle_upkeep_asks_nothing_about_clusters(world, library, look):
     world.start(SHOP)
     look()
-    asked = []
-    library.store.get = lambda _, key: asked.append(key)
+    asked, get = [], library.store.get
+    library.store.get = lambda project, key: asked.append(key) or get(project, key)
     tend(library, locate(world.repo))
-    assert asked == []
+    assert asked == ["moved"]
 
 
 def test_hooks_load_no_clusters_and_clustering_loads_no_numpy():

@@ -182,12 +182,17 @@ def test_a_repository_with_no_commit_is_all_overlay(world, project):
         ("git reset -q --hard HEAD~", ["start"], "price"),
         ("git commit -q --amend -m reworded", ["start", "reworded"], "tax"),
         (
-            "git checkout -qb other HEAD~ && git commit -q --allow-empty -m other",
+            "git checkout -qb other HEAD~ && sleep 1.1 && git commit -q --allow-empty -m other",
             ["start", "other"],
             "price",
         ),
         ("git checkout -q --detach HEAD~", ["start", "tax"], "price"),
-        ("git checkout -q --orphan new && git commit -qm orphan", ["start", "orphan"], "tax"),
+        ("git checkout -qb visit HEAD~", ["start", "tax"], "price"),
+        (
+            "git checkout -q --orphan new && git branch -qD main && git commit -qm orphan",
+            ["start", "orphan"],
+            "tax",
+        ),
     ],
 )
 def test_the_line_follows_head_and_remembers_what_it_held(world, project, command, line, called):

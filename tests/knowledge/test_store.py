@@ -155,6 +155,28 @@ def test_acts_add_up_the_same_in_any_order_and_however_often_they_come(store, or
     assert store.facts(project, Wanted()) == []
 
 
+def test_what_a_later_memex_wrote_is_kept_and_does_no_harm(store):
+    stated, other = (model.statement(decision(id)) for id in ("d-1", "d-2"))
+    acts = [
+        stated._replace(fields={**stated.fields, "colour": "red"}),
+        model.act("d-1", "bless", 2, "Ann"),
+        other._replace(fields={**other.fields, "kind": "riddle"}),
+    ]
+    store.append("p", acts)
+    assert (store.facts("p", Wanted()), len(store.acts("p"))) == ([decision("d-1")], 3)
+
+
+def test_a_source_that_returns_does_not_undo_a_judgement(store):
+    acts = [
+        model.statement(decision("d-1")),
+        model.ending("d-1", 2, Ending(End.VANISHED, Instant(2), model.MEMEX)),
+        model.ending("d-1", 3, Ending(End.INVALIDATED, Instant(3), "Ann")),
+        model.act("d-1", Verb.RESTORE, 4, model.MEMEX),
+    ]
+    store.append("p", acts)
+    assert store.facts("p", Wanted(ended=True))[0].ending.author == "Ann"
+
+
 FACTS = [
     decision("d-1", anchors=(Anchor("shop/cart.py", "total"),), topic="Billing"),
     decision("d-2", "金額は小数で持つ", time=5.0, anchors=(Anchor("shop_old/x.py"),)),

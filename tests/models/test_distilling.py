@@ -281,7 +281,7 @@ def test_the_steward_works_only_when_there_is_cause(shop, mock, world):
     shop.opt_in()
     mock.answer = mock.usual
     assert looks() and shop.decisions() == [CENTS]
-    for command in ("git checkout -qb before HEAD~", "git checkout -q main"):
+    for command in ("git tag tip && git reset -q --hard HEAD~", "git reset -q --hard tip"):
         world.run(command)
         shop.outlook()
     assert looks() and shop.decisions() == [CENTS] and len(mock.requests) == 2

@@ -112,6 +112,21 @@ def test_a_namesake_that_was_always_there_is_no_heir(shop, tools):
     assert "its code is gone" in head(tools, id)
 
 
+@pytest.mark.parametrize("anchor", [{"symbol": "price"}, {"module": "lib.py"}])
+def test_nor_is_a_new_namesake_that_does_something_else(shop, tools, anchor):
+    id = tools.decide(CAP, **anchor)
+    shop.run("rm lib.py")
+    shop.put("web/lib.py", "class Cart: ...\ndef price(page):\n    page.render('price.html')\n")
+    assert "its code is gone" in head(tools, id)
+
+
+def test_a_change_that_only_drops_a_word_like_its_name_counts(shop, tools):
+    shop.put("tax.py", "class Tax:\n    def round(self, x):\n        return round(x)\n")
+    id = tools.decide(CAP, symbol="Tax.round")
+    shop.run("sed -i 's/return round/return /' tax.py")
+    assert "code changed since" in head(tools, id)
+
+
 def test_a_fact_about_a_class_minds_its_methods(shop, tools):
     id = tools.decide(CAP, symbol="Cart")
     assert ids(tools.get_symbol_context(symbol_name="total")) == [id]

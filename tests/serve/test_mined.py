@@ -2,6 +2,9 @@
 
 import pytest
 
+from memex_v1.knowledge.facts.model import Origin
+from memex_v1.knowledge.facts.recording import Recorder
+from memex_v1.repo.location import locate
 from tests.support.asking import ids
 
 pytestmark = pytest.mark.usefixtures("shop")
@@ -60,6 +63,62 @@ def test_a_comment_that_was_resolved_stays_so(shop, tools, first):
     assert ids(tools.get_open_problems()) == []
     shop.run(f"echo 'RATE = 1' >> lib.py && {COMMIT}")
     assert ids(tools.get_open_problems()) == []
+
+
+@pytest.mark.parametrize("then", ["true", COMMIT])
+def test_a_comment_is_resolved_after_its_removal_and_is_open_if_it_returns(shop, tools, then):
+    shop.run(f"{TODO} && {COMMIT}")
+    [id] = ids(tools.get_open_problems())
+    shop.run(f"sed -i /FIXME/d lib.py && {then}")
+    assert "resolved medium problem" in tools.resolve_problem(problem_id=id, resolution_text="Done")
+    shop.run("git commit -qa --allow-empty -m done")
+    assert ids(tools.get_open_problems()) == []
+    for command in (TODO, COMMIT):
+        shop.run(command)
+        assert ids(tools.get_open_problems()) == [id]
+
+
+def test_a_comment_that_was_ruled_out_stays_so_when_its_file_moves(shop, tools):
+    shop.run(f"{TODO} && {COMMIT}")
+    tools.invalidate_edge(edge_id=ids(tools.get_open_problems())[0], reason="Counts are checked")
+    shop.run(f"git mv lib.py money.py && {COMMIT}")
+    assert ids(tools.get_open_problems()) == []
+
+
+def test_a_decision_of_one_branch_is_not_anothers(shop, tools):
+    shop.run(f"git checkout -qb work && {DECIDE} && git worktree add -q ../trunk main")
+    assert len(ids(tools.get_recent_decisions())) == 1
+    assert ids(tools.get_recent_decisions(as_of="main")) == []
+    briefing = tools.get_context_briefing(repo="../trunk")
+    assert ids(briefing) == [] and "Raise prices" not in briefing and "| start" in briefing
+
+
+def test_each_of_two_clones_has_its_own_comments_and_commits(shop, tools):
+    shop.run(f"{TODO} && {COMMIT}")
+    [ours] = ids(tools.get_open_problems())
+    other = shop.repo.parent / "other"
+    shop.run("git clone -q . ../other")
+    shop.run(
+        "sed -i s/negative/odd/ lib.py && git commit -qam Odd -m 'Decision: counts are even'",
+        cwd=other,
+    )
+    assert len(ids(tools.get_context_briefing(repo="../other"))) == 2
+    assert ids(tools.get_context_briefing()) == [ours]
+    shop.run(DECIDE)
+    assert "limit is a floor" in tools.get_recent_decisions()
+
+
+def test_a_validated_adr_follows_its_file_and_its_words(shop, tools, library):
+    shop.put("docs/adr/0001-money.md", ADR.format("Accepted"))
+    shop.run(COMMIT)
+    [id] = ids(tools.get_recent_decisions())
+    Recorder(library.project(locate(shop.repo)).outlook(), "Ann", Origin.PERSON).validate(id)
+    shop.run(f"git mv docs/adr/0001-money.md docs/adr/0001-cents.md && {COMMIT}")
+    answer = tools.get_recent_decisions()
+    assert len(ids(answer)) == 1 and "0001-cents.md" in answer and "validated by Ann" in answer
+    shop.put("docs/adr/0001-old.md", ADR.format("Superseded by 0002"))
+    shop.run(f"git rm -q docs/adr/0001-cents.md && {COMMIT}")
+    assert ids(tools.get_recent_decisions()) == []
 
 
 def test_an_adr_holds_until_its_status_says_otherwise(shop, tools):

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from filelock import FileLock
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
+from memex_v1.repo.location import locate
 from tests.support.asking import Refused, Tools, ids
 
 pytestmark = pytest.mark.usefixtures("shop")
@@ -155,6 +157,21 @@ def test_a_damaged_database_is_reported_and_left_alone(shop, tools):
     assert file.read_bytes() == b"not a database" * 100
     file.unlink()
     assert "Cart" in tools.get_symbol_context(symbol_name="Cart")
+
+
+def test_a_server_takes_up_a_state_folder_that_was_deleted(shop, tools):
+    tools.decide("Prices are kept in cents")
+    shutil.rmtree(shop.home)
+    id = tools.decide("Totals are rounded down", symbol="total")
+    with closing(Tools(shop.home, shop.repo)) as later:
+        assert ids(later.get_recent_decisions()) == [id]
+
+
+def test_a_server_takes_up_a_graph_that_was_purged_and_built_again(shop, tools, library):
+    tools.get_project_context()
+    library.purge(*library.store.projects())
+    library.project(locate(shop.repo)).outlook()
+    assert "| def price" in tools.get_symbol_context(symbol_name="price")
 
 
 def test_a_database_from_a_newer_memex_is_refused(shop, tools):

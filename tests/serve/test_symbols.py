@@ -1,4 +1,5 @@
 import json
+from datetime import datetime
 
 import pytest
 
@@ -56,3 +57,33 @@ def test_a_file_that_a_host_may_not_read_is_named_and_never_quoted(shop, tools):
     )
     assert "lib.py:7-9 price" in answers and "limit=5" not in answers
     assert "margin" not in tools.get_open_problems()
+
+
+@pytest.mark.parametrize(
+    ("make", "file", "text"),
+    [
+        (
+            "git clone -q . ../other",
+            ".claude/settings.json",
+            '{"permissions": {"deny": ["Read(//**/other/**)"]}}',
+        ),
+        (
+            "git worktree add -q ../other",
+            ".claude/settings.json",
+            '{"permissions": {"deny": ["Read(./lib.py)"]}}',
+        ),
+        ("git worktree add -q ../other", ".memex/config.toml", 'exclude = ["lib.py"]'),
+    ],
+)
+def test_another_checkout_is_no_way_round_that(shop, tools, make, file, text):
+    shop.run(make)
+    assert "limit=5" in tools.get_symbol_context(symbol_name="price", repo="../other")
+    shop.put(file, text)
+    assert "limit=5" not in tools.get_symbol_context(symbol_name="price", repo="../other")
+
+
+def test_nor_is_the_past(shop, tools):
+    assert "lib.py" in tools.search_context(query="price")
+    shop.put(".memex/config.toml", 'exclude = ["lib.py"]')
+    for when in ({"known_at": datetime.now().isoformat()}, {"as_of": "HEAD"}):
+        assert "lib.py" not in tools.search_context(query="price", **when)

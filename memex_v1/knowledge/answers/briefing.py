@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import replace
 from functools import partial
 from itertools import filterfalse
@@ -10,10 +11,12 @@ from memex_v1.code import quoting, secrets
 from memex_v1.knowledge import items
 from memex_v1.knowledge.areas import Area
 from memex_v1.knowledge.facts.model import SEVERITIES, Fact, Kind
+from memex_v1.knowledge.graph.rows import Commit
 from memex_v1.knowledge.outlook import Outlook
 from memex_v1.knowledge.packet import ContextPacket, Item
 from memex_v1.knowledge.selector import Offer, offer, select
 from memex_v1.knowledge.store import Wanted
+from memex_v1.repo import history
 
 _WORKING_SET = 500  # tokens
 _FILES, _LOOKED_AT = 8, 200
@@ -37,14 +40,10 @@ def working_set(outlook: Outlook) -> ContextPacket:
 
 def briefing(outlook: Outlook, area: Area, budget: int) -> ContextPacket:
     moving = _in_motion(outlook, area)
-    commits = [
-        c
-        for c in outlook.commits(limit=200 if area.title else 5)
-        if not area.title or any(map(area.has, c.paths))
-    ]
+    commits = _recent(outlook, area)
     offers = [
         *fact_offers(outlook, area, moving),
-        offer("Recent commits", commits[:5], partial(items.of_commit, outlook)),
+        offer("Recent commits", commits, partial(items.of_commit, outlook)),
     ]
     opening = f"briefing on {title(outlook, area)}, {items.vantage(outlook)}."
     if outlook.moment.is_present:
@@ -88,6 +87,15 @@ def _best(
     near = outlook.facts(replace(wishes[0], paths=moving[:_LOOKED_AT]))
     ids = {fact.id for fact in near}
     return sorted(outlook.ranked([*facts, *near]), key=lambda f: (by_severity(f), f.id not in ids))
+
+
+def _recent(outlook: Outlook, area: Area) -> list[Commit]:
+    """The store has the line's commits, and a view may be on another branch."""
+    commits, head = outlook.commits(limit=200 if area.title else 5), outlook.view.commit
+    if head and outlook.moment.known == math.inf and [c.id for c in commits[:1]] != [head]:
+        logged = history.logged(outlook.code.worktree.git, head, count=50 if area.title else 5)
+        commits = [Commit(c.id, c.time, c.author, c.subject, c.paths) for c in logged]
+    return [c for c in commits if not area.title or any(map(area.has, c.paths))][:5]
 
 
 def _in_motion(outlook: Outlook, area: Area) -> list[str]:

@@ -15,7 +15,7 @@ from memex_v1.code.source import Source
 from memex_v1.knowledge.facts.model import Anchor
 from memex_v1.knowledge.graph.reader import Graph
 from memex_v1.knowledge.graph.rows import Place
-from memex_v1.knowledge.graph.versions import fingerprint, text_of
+from memex_v1.knowledge.graph.versions import ALIKE, fingerprint, likeness, text_of
 from memex_v1.repo.worktree import Worktree
 
 _CANDIDATES = 8  # past this, a version or a name is too common to go by
@@ -122,7 +122,7 @@ class _Search:
             heir := find_heir(self.old, symbol, self.code.read(path))
         ):
             yield Place(path, heir[1].name)
-        yield from self._only(n.place for n in self.graph.nodes("leaf", leaf) if n.name == name)
+        yield from self._alike(n.place for n in self.graph.nodes("leaf", leaf) if n.name == name)
 
     def _file(self) -> Iterator[Place]:
         """The new file that has most of the old one's symbols, or else its name."""
@@ -130,11 +130,19 @@ class _Search:
         homes = Counter(
             n.path for name in names for n in self.graph.nodes("leaf", name) if n.name == name
         )
-        yield from self._only(
+        yield from self._alike(
             Place(path) for path, count in homes.items() if count * 2 > len(names)
         )
         file = posixpath.basename(self.place.path)
-        yield from self._only(Place(p) for p in self.graph.modules if posixpath.basename(p) == file)
+        yield from self._alike(
+            Place(p) for p in self.graph.modules if posixpath.basename(p) == file
+        )
+
+    def _alike(self, namesakes: Iterable[Place]) -> list[Place]:
+        """A name alone proves nothing: many files have a `main`."""
+        was = _text(self.old, self.place.name)
+        texts = ((p, _text(self.code.read(p.path), p.name)) for p in self._only(namesakes))
+        return [place for place, text in texts if was and likeness(was, text) >= ALIKE]
 
     def _only(self, places: Iterable[Place]) -> list[Place]:
         candidates = list(places)
@@ -152,6 +160,11 @@ class _Search:
 def _defined(source: Source, name: str) -> Symbol | None:
     symbol = source.outline.symbols.get(name) if name else None
     return symbol if symbol and symbol.kind is not Kind.IMPORT else None
+
+
+def _text(source: Source, name: str) -> str:
+    symbol = _defined(source, name)
+    return text_of(source.lines, symbol) if symbol else "" if name else source.text
 
 
 def _version(source: Source, symbol: Symbol | None) -> str:

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from memex_v1.knowledge.graph.rows import Place
 
 SEVERITIES = ("critical", "high", "medium", "low")
+MEMEX = "memex"  # the author of what nobody asked for
 ID_PATTERN = "[a-z]-[0-9a-f]{10}"
 
 
@@ -37,6 +38,10 @@ class Origin(StrEnum):
     def is_file(self) -> bool:
         return self in (Origin.ADR, Origin.COMMENT)
 
+    @property
+    def is_commit(self) -> bool:
+        return self in (Origin.COMMIT, Origin.MODEL)
+
 
 class End(StrEnum):
     SUPERSEDED = "superseded"
@@ -55,7 +60,7 @@ class Verb(StrEnum):
 
 
 class Act(NamedTuple):
-    """`fields` is stored as JSON, so its keys and their meanings must never change."""
+    """`fields` is stored as JSON, so its keys keep their meanings. Unknown ones are passed over."""
 
     id: str
     fact: str
@@ -122,6 +127,7 @@ class Fact:
     evidence: list[Evidence] = field(default_factory=list)
     validated: Evidence | None = None
     ending: Ending | None = None
+    has_vanished: bool = False  # what it was mined from has gone, whatever else has ended it
     accesses: int = 0  # these two are counted by the store, and have no history
     accessed: float = 0
 
@@ -134,7 +140,7 @@ class Fact:
     @property
     def commit(self) -> str:
         """One that most likely has the code as it was anchored."""
-        return self.source if self.origin in (Origin.COMMIT, Origin.MODEL) else self.since.commit
+        return self.source if self.origin.is_commit else self.since.commit
 
     @property
     def places(self) -> list[Place]:
@@ -145,6 +151,13 @@ class Fact:
         """All the text that it can be found by."""
         names = (word for place in self.places for word in place)
         return " ".join([self.text, self.rationale, self.topic, *dict.fromkeys(names)])
+
+    @property
+    def may_return(self) -> bool:
+        """Whether it holds again if its source does. A fault that was mended can be made anew."""
+        ending = self.ending
+        is_mended = ending is not None and ending.how is End.RESOLVED and self.has_vanished
+        return ending is None or ending.author == MEMEX or is_mended
 
     @property
     def is_vouched(self) -> bool:
@@ -179,6 +192,7 @@ class Moment(NamedTuple):
 
 
 PRESENT = Moment()
+_WORDS = ("rationale", "severity", "topic", "source", "supersedes")
 
 
 def new_id(kind: Kind, *content: object) -> str:
@@ -189,13 +203,14 @@ def new_id(kind: Kind, *content: object) -> str:
 
 def act(fact: str, verb: Verb, time: float, author: str, **fields: Any) -> Act:
     given = {key: value for key, value in fields.items() if value}
+    if "anchors" in given:
+        given["anchors"] = [anchor._asdict() for anchor in given["anchors"]]
     id = fact if verb is Verb.STATE else secrets.token_hex(8)
     return Act(id, fact, verb, time, author, given)
 
 
 def statement(fact: Fact) -> Act:
-    names = "kind", "origin", "text", "since", "rationale", "severity", "topic", "source"
-    fields = {name: getattr(fact, name) for name in (*names, "supersedes")}
+    fields = {name: getattr(fact, name) for name in ("kind", "origin", "text", "since", *_WORDS)}
     return act(fact.id, Verb.STATE, fact.recorded, fact.author, anchors=fact.anchors, **fields)
 
 
@@ -217,21 +232,27 @@ def fold(acts: Iterable[Act], known: float = math.inf) -> Fact | None:
     return fact
 
 
-def _stated(stated: Act) -> Fact:
-    fields = dict(stated.fields)
-    fields |= {
-        "kind": Kind(fields["kind"]),
-        "origin": Origin(fields["origin"]),
-        "since": Instant(*fields["since"]),
-        "anchors": _anchors(fields),
-    }
-    return Fact(id=stated.fact, author=stated.author, recorded=stated.time, **fields)
+def _stated(stated: Act) -> Fact | None:
+    """None for a sort of fact that only a later memex knows."""
+    fields = stated.fields
+    if fields["kind"] not in tuple(Kind) or fields["origin"] not in tuple(Origin):
+        return None
+    sort, since = (Kind(fields["kind"]), Origin(fields["origin"])), Instant(*fields["since"])
+    words = {name: fields.get(name, "") for name in _WORDS}
+    fact = Fact(stated.fact, *sort, fields["text"], stated.author, since, stated.time, **words)
+    fact.anchors = _anchors(fields)
+    return fact
 
 
 def _anchors(fields: Mapping[str, Any]) -> tuple[Anchor, ...]:
     return tuple(
-        Anchor(*head)._replace(later=tuple(Place(*place) for place in later))
-        for *head, later in fields.get("anchors", ())
+        Anchor._make(
+            [
+                *(a.get(name, "") for name in Anchor._fields[:-1]),
+                tuple(map(Place._make, a["later"])),
+            ]
+        )
+        for a in fields.get("anchors", ())
     )
 
 
@@ -251,8 +272,13 @@ def _apply(fact: Fact, later: Act) -> None:
                 a._replace(later=(new, *a.later)) if old in a.places and new not in a.places else a
                 for a in fact.anchors
             )
-        case Verb.END if fact.ending is None or fact.ending.how is End.VANISHED:
-            words = fields.get("reason", ""), fields.get("successor", "")
-            fact.ending = Ending(End(fields["how"]), Instant(*fields["at"]), later.author, *words)
-        case Verb.RESTORE:
-            fact.ending = None
+        case Verb.END:
+            how = End(fields["how"]) if fields["how"] in tuple(End) else End.INVALIDATED
+            fact.has_vanished |= how is End.VANISHED
+            if fact.ending is None or fact.ending.how is End.VANISHED:
+                words = fields.get("reason", ""), fields.get("successor", "")
+                fact.ending = Ending(how, Instant(*fields["at"]), later.author, *words)
+        case Verb.RESTORE:  # memex's own cannot undo what someone has judged
+            if later.author != MEMEX or fact.may_return:
+                fact.ending = None
+            fact.has_vanished = False

@@ -76,18 +76,20 @@ class Recorder:
         return self._confirm(self.live(id), Verb.VALIDATE)
 
     def end(self, id: str, how: End, reason: str) -> Fact:
-        fact = self.live(id, Kind.PROBLEM if how is End.RESOLVED else None)
+        fact = self.live(id, Kind.PROBLEM if how is End.RESOLVED else None, to_end=True)
         return self._write(fact.id, self._ending(fact, how, _clean("reason", reason, 1)))
 
-    def live(self, id: str, kind: Kind | None = None) -> Fact:
+    def live(self, id: str, kind: Kind | None = None, to_end: bool = False) -> Fact:
         id = id.strip(" []`").lower()
-        fact = self.outlook.fact(id)
+        # One whose comment has just been removed is no longer listed, and can still be resolved.
+        stored = self.outlook.store.facts(self.outlook.project, Wanted(ids=[id], ended=True))
+        fact = self.outlook.fact(id) or next(iter(stored), None)
         if fact is None:
             raise MemexError(
                 f"This project has no fact {quoting.name(id)}. Give an id that an answer showed "
                 "in brackets, such as d-3f2a1c9b0e. Calls and imports follow the code alone."
             )
-        if fact.ending:
+        if fact.ending and not (to_end and fact.ending.how is End.VANISHED):
             successor = fact.ending.successor
             advice = f" by {successor}. Look at that one first" if successor else ""
             raise MemexError(f"{id} is already {fact.ending.how}{advice}.")
@@ -108,7 +110,7 @@ class Recorder:
         """One that was mined from uncommitted work is stored once someone acts on it."""
         if fact.recorded:
             return []
-        restored = model.act(fact.id, Verb.RESTORE, self.now - 1e-6, self.author)
+        restored = model.act(fact.id, Verb.RESTORE, self.now - 1e-6, model.MEMEX)
         return [model.statement(replace(fact, recorded=self.now)), restored]
 
     def _write(self, id: str, acts: Sequence[Act]) -> Fact:

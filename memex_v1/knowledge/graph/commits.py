@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from memex_v1.code.changes import Change, compare, find_heir
-from memex_v1.code.lines import pick
 from memex_v1.code.outline import Kind, Symbol
 from memex_v1.code.source import Source
 from memex_v1.knowledge.graph.rows import Place
+from memex_v1.knowledge.graph.versions import ALIKE, likeness, text_of
 from memex_v1.repo.history import Logged
 from memex_v1.repo.worktree import Worktree
 
@@ -87,15 +86,14 @@ def _moves(
         if new.symbol.kind is old.symbol.kind
     ]
     taken: set[Place] = set()
-    for likeness, old, new in sorted(pairs, key=lambda pair: -pair[0]):
-        if likeness >= _ALIKE and taken.isdisjoint([old.place, new.place]):
+    for score, old, new in sorted(pairs, key=lambda pair: -pair[0]):
+        if score >= ALIKE and taken.isdisjoint([old.place, new.place]):
             taken |= {old.place, new.place}
             yield old.place, new
 
 
-def _likeness(old: Version, new: Version) -> float:
-    was, now = (" ".join(pick(v.source.lines, v.symbol.rows)).split()[:_WORDS] for v in (old, new))
-    return 1 if was == now else SequenceMatcher(None, was, now, autojunk=False).ratio()
+def _likeness(*versions: Version) -> float:
+    return likeness(*(text_of(version.source.lines, version.symbol) for version in versions))
 
 
 def _inside(old: Version, new: Version) -> Iterator[Alteration]:

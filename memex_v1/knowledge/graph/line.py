@@ -23,18 +23,21 @@ _TICK = 0.001
 
 
 def may_move(git: Git, tip: Step | None, head: str, keeper: str, on_branch: bool) -> bool:
-    """Clones on different branches must not tug the line to and fro, nor a bisect or a rebase.
+    """Rows are never deleted, so nothing may tug the line to and fro.
 
-    So any may move it forward, and only the last to move it may take it elsewhere, until another
-    is a day ahead.
+    Any clone may move it forward. Only the last to move it may take it elsewhere, until another is
+    a day ahead, and then not for a bisect, a rebase under way, or a mere visit to an older branch.
     """
-    if tip is None or (tip.keeper == keeper and (on_branch or tip.commit == head)):
+    if tip is None or tip.commit == head:
+        return tip is None or tip.keeper == keeper
+    is_known = bool(git.resolve(tip.commit))
+    is_next = git.resolve(f"{head}^") == tip.commit
+    if is_next or (is_known and git.merge_base(tip.commit, head) == tip.commit):
         return True
-    if tip.commit == head:
-        return False
-    if git.resolve(tip.commit) and git.merge_base(tip.commit, head) == tip.commit:
-        return True
-    return history.logged(git, head, count=1)[0].time > tip.time + _HANDOVER
+    [commit] = history.logged(git, head, count=1)
+    if tip.keeper == keeper and on_branch:
+        return commit.time > tip.time or not (is_known and history.is_on_a_branch(git, tip.commit))
+    return commit.time > tip.time + _HANDOVER
 
 
 def move(

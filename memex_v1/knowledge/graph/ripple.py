@@ -2,8 +2,8 @@
 
 A file's edges depend on other files only through the names that it mentions. So this starts from
 the names that came, went or changed their type, and resolves them, before and after, in the files
-that mention them. Where one of those defines a symbol that now means something else, such as a subclass or a re-export, its
-name spreads in turn. An edit inside a function's body spreads nowhere.
+that mention them. Where one of those defines a symbol that now means something else, such as a
+subclass or a re-export, its name spreads in turn. An edit inside a function's body spreads nowhere.
 """
 
 from __future__ import annotations

@@ -20,7 +20,7 @@ from memex_v1.knowledge.graph.rows import PACKAGE, Node
 from memex_v1.knowledge.graph.versions import fingerprint, text_of
 from memex_v1.knowledge.terms import distinct_terms
 
-FORMAT = 3  # raise this when the same bytes would give another sketch
+FORMAT = 4  # raise this when the same bytes would give another sketch
 FORWARDED = "_memex_forwarded_"  # before a word that a file mentions
 REMARKED = "_memex_remarked_"  # a word that each file with a TODO comment is found by
 

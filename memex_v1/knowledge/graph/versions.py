@@ -1,9 +1,14 @@
 """The version of a symbol, as nodes and anchors both have it."""
 
 from collections.abc import Sequence
+from difflib import SequenceMatcher
 from hashlib import blake2b
 
 from memex_v1.code.outline import Symbol
+
+ALIKE = 0.5  # the likeness at which a namesake in another file is taken for the same code
+
+_WORDS = 200
 
 
 def text_of(lines: Sequence[str], symbol: Symbol) -> str:
@@ -11,5 +16,20 @@ def text_of(lines: Sequence[str], symbol: Symbol) -> str:
 
 
 def fingerprint(text: str, leaf: str = "") -> str:
-    nameless = text.replace(leaf, "") if leaf else text
+    """Without the first word that is `leaf`, which is where a definition gives its name."""
+    at = text.find(leaf) if leaf else -1
+    while at >= 0 and _is_inside_word(text, at, at + len(leaf)):
+        at = text.find(leaf, at + 1)
+    nameless = text[:at] + text[at + len(leaf) :] if at >= 0 else text
     return blake2b(nameless.strip().encode(errors="replace"), digest_size=8).hexdigest()
+
+
+def likeness(one: str, other: str) -> float:
+    was, now = (text.split()[:_WORDS] for text in (one, other))
+    return 1 if was == now else SequenceMatcher(None, was, now, autojunk=False).ratio()
+
+
+def _is_inside_word(text: str, start: int, end: int) -> bool:
+    return any(
+        char.isalnum() or char == "_" for char in text[start - 1 : start] + text[end : end + 1]
+    )

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from memex_v1.code.secrets import unmark
-from memex_v1.knowledge import harvest, mining
-from memex_v1.knowledge.facts import model
+from memex_v1.knowledge import mining
+from memex_v1.knowledge.facts import model, sources
 from memex_v1.knowledge.facts.model import End, Kind, Origin
 from memex_v1.knowledge.facts.recording import REPEAT, SHORTEST
 from memex_v1.knowledge.graph.atlas import Atlas
@@ -73,7 +73,7 @@ def keep(
     for mined in found:
         if any(similarity(mined.text, text) >= _REWORDED for text in said):
             continue
-        fact = harvest.from_commit(atlas, commit, mined, Origin.MODEL)
+        fact = sources.from_commit(atlas, commit, mined, Origin.MODEL)
         if fact.id not in ids and not _is_known(store, project, fact):
             fact.recorded = time.time()
             store.append(project, [model.statement(fact)])

@@ -9,7 +9,7 @@ from hashlib import blake2b
 from typing import NamedTuple
 
 from memex_v1.knowledge.facts import model
-from memex_v1.knowledge.facts.model import Act, End, Instant, Verb
+from memex_v1.knowledge.facts.model import MEMEX, Act, End, Instant, Verb
 from memex_v1.knowledge.store import Store, Wanted
 from memex_v1.repo import history
 from memex_v1.repo.git import Git
@@ -19,7 +19,6 @@ MARK = "distilled"
 PACE = "model pace"  # a setting, since a key and a network are one machine's own
 
 _ENTRIES = 3_000  # the latest; many times the commits that are ever looked at
-_AUTHOR = "memex"
 
 
 class Entry(NamedTuple):
@@ -89,7 +88,7 @@ class Ledger:
         wanted, now = Wanted(ids=list(is_there), ended=True, limit=len(is_there)), time.time()
         for fact in self.store.facts(self.project, wanted) if is_there else ():
             if is_there[fact.id] and fact.ending and fact.ending.how is End.VANISHED:
-                yield model.act(fact.id, Verb.RESTORE, now, _AUTHOR)
+                yield model.act(fact.id, Verb.RESTORE, now, MEMEX)
             elif not (is_there[fact.id] or fact.ending or fact.validated):
-                gone = model.Ending(End.VANISHED, Instant(now, head), _AUTHOR)
+                gone = model.Ending(End.VANISHED, Instant(now, head), MEMEX)
                 yield model.ending(fact.id, now, gone)
