@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
@@ -98,17 +98,21 @@ def path_named(outlook: Outlook, text: str) -> str | None:
 
 def symbols_named(outlook: Outlook, text: str, within: str | None = None) -> list[Node]:
     """For `total`, `Cart.total()`, `shop.cart.Cart.total` or `cart.py::total`; likeliest first."""
-    name = re.sub(r"::|#|->|:", ".", text.strip().strip("`").partition("(")[0]).strip(". ")
+    bare = re.sub(r"\(\*?(\w+)\)(?=\.)", r"\1", text.strip().strip("`"))  # Go's `(*DB).Update`
+    name = re.sub(r"::|#|->|:", ".", bare.partition("(")[0]).strip(". ")
     leaf, area = name.rpartition(".")[2], Area(within or "", within)
     nodes = (
         [n for n in outlook.graph.nodes("leaf", leaf) if n.name and area.has(n.path)]
         if leaf
         else []
     )
-    tests = (
+    (package, _, rest), root = name.partition("."), outlook.code.worktree.root.name
+    tests: tuple[Callable[[Node], bool], ...] = (
         lambda node: node.name == name,
         lambda node: any(full.endswith(f".{name.replace('/', '.')}") for full in _full_names(node)),
         lambda node: f".{node.name}".lower().endswith(f".{name}".lower()),
+        # A package that re-exports it, as in `click.echo`.
+        lambda node: node.name == rest and package in (root, *node.path.split("/")),
     )
     found = next(filter(None, ([node for node in nodes if test(node)] for test in tests)), [])
     return sorted(

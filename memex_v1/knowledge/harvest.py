@@ -22,10 +22,10 @@ from memex_v1.knowledge.facts.model import (
     Verb,
 )
 from memex_v1.knowledge.graph.atlas import Atlas
-from memex_v1.knowledge.graph.rows import At, Commit, Step
+from memex_v1.knowledge.graph.rows import At, Commit, Place, Step
 from memex_v1.knowledge.graph.sketch import is_storable
 from memex_v1.knowledge.models.ledger import Ledger, fingerprint
-from memex_v1.knowledge.outlook import RENAMES, Outlook, Unsettled
+from memex_v1.knowledge.outlook import RENAMES, Outlook, Unsettled, around
 from memex_v1.knowledge.store import Wanted
 from memex_v1.repo import history
 from memex_v1.repo.content import View
@@ -57,9 +57,11 @@ def harvest(outlook: Outlook, atlas: Atlas, afresh: bool = False) -> None:
     store.add_commits(project, [_kept(atlas, commit) for commit in come], now)
 
     changed = atlas.committed() if is_whole else git.changed(last, head)
-    facts = [*sources.in_commits(atlas, come[:_MINED_COMMITS])]
+    undone = sources.reverted(git, come[:_MINED_COMMITS])
+    standing = (commit for commit in come[:_MINED_COMMITS] if commit not in undone)
+    facts = [*sources.in_commits(atlas, standing)]
     facts += sources.in_files(outlook, atlas, changed, come)
-    doubted = _doubted(outlook, None if is_whole else changed, left)
+    doubted = _doubted(outlook, None if is_whole else changed, [*left, *undone])
     at = sources.when(come[0]) if come else Instant(now, head)
     store.append(project, list(_reconciled(outlook, facts, doubted, at)))
     follow(outlook, changed, last)
@@ -68,7 +70,8 @@ def harvest(outlook: Outlook, atlas: Atlas, afresh: bool = False) -> None:
 
 def follow(outlook: Outlook, paths: Collection[str], before: str = "") -> None:
     """Note where anchored code in these files has gone, while git still has it at hand."""
-    wanted = Wanted(paths=list(filter(is_storable, paths)), limit=_ALL)
+    places = (outer for path in filter(is_storable, paths) for outer in around(Place(path)))
+    wanted = Wanted(paths={place.path for place in places}, limit=_ALL)
     for fact in outlook.facts(wanted) if paths else ():
         if not all(any(map(outlook.graph.node, anchor.places)) for anchor in fact.anchors):
             outlook.standings(fact, before)
@@ -108,7 +111,7 @@ def _between(outlook: Outlook, atlas: Atlas, mark: str, step: Step | None) -> Un
 
 
 def _doubted(outlook: Outlook, paths: Collection[str] | None, left: Sequence[Logged]) -> list[Fact]:
-    """Those from these files, or from any, and from the commits that have left."""
+    """Those from these files, or from any, and from the commits that have left or are reverted."""
     wanted = Wanted(origins=[o for o in Origin if o.is_mined], ended=True, limit=_ALL)
     if paths is not None and not left:
         wanted = replace(wanted, paths=list(filter(is_storable, paths)))

@@ -65,6 +65,12 @@ def vantage(outlook: Outlook) -> str:
     """The state of the code that an answer rests on."""
     view, moment = outlook.view, outlook.moment
     at = f"commit {view.commit[:9]}" if view.commit else "no commit"
+    if not moment.is_present and not view.commit:
+        return (
+            "before any commit that memex knew of"
+            if moment.known < math.inf
+            else "before any commit"
+        )
     if not moment.is_present:
         return f"as it was {'known ' * (moment.known < math.inf)}at {at}"
     return f"at {at}" + " with uncommitted work" * bool(view.files)

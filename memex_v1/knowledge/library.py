@@ -83,7 +83,10 @@ class Library:
         ]
         if len({checkout.project for checkout in named}) == 1 and (found := locate(named[0].root)):
             return near if near and near.common_dir == found.common_dir else found
-        known = quoting.listed(ids, 10, quoting.name) or "none yet"
+        known = (
+            quoting.listed(sorted({c.project for c in named}) or ids, 10, quoting.name)
+            or "none yet"
+        )
         raise MemexError(
             f"{quoting.name(id)} names {'several projects' if named else 'no project'} with a "
             f"checkout on this machine. There are: {known}."

@@ -7,6 +7,7 @@ import platform
 import threading
 import time
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from hashlib import blake2b
 
@@ -58,7 +59,7 @@ class Project:
         state = head.view.commit, head.recipe, bool(main.branch)
         if (state, self.store.get(self.id, _MOVED)) == self._caught_up and not afresh:
             return
-        with FileLock(self.sketches.home / f"project-{_digest(self.id)}.lock", mode=0o600):
+        with self._file_lock("project"):
             head = head.at(View(main.git.resolve("HEAD"), "", {}))  # the wait may have been long
             tip, commit = next(reversed(self.store.line(self.id)), None), head.view.commit
             if commit and (afresh or line.may_move(main.git, tip, commit, self._keeper, state[2])):
@@ -93,6 +94,13 @@ class Project:
             now=min(time.time(), moment.known, moment.valid.time if moment.valid else math.inf),
             is_closed=lambda path: is_excluded(path) or is_denied(path),
         )
+
+    def recording(self) -> AbstractContextManager[object]:
+        """Held from a write's checks until it is made, so that two servers cannot both pass."""
+        return self._file_lock("facts")
+
+    def _file_lock(self, purpose: str) -> AbstractContextManager[object]:
+        return FileLock(self.sketches.home / f"{purpose}-{_digest(self.id)}.lock", mode=0o600)
 
     def close(self) -> None:
         self.worktree.close()
@@ -170,7 +178,7 @@ class Project:
         last: Graph | None = None,
     ) -> Outlook:
         at = At(self.id, step.time, step.recorded) if step else At(self.id, -math.inf, 0)
-        code = Code(atlas.worktree, atlas.source, Graph(self.store, at, parts, last))
+        code = Code(atlas.worktree, atlas.source, Graph(self.store, at, parts, last), atlas.view)
         return Outlook(self.store, self.id, atlas.view, code, atlas.exclude.match_file, moment)
 
 

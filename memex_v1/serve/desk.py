@@ -6,7 +6,7 @@ import os
 import sqlite3
 import threading
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from datetime import date
 from pathlib import Path
 from typing import NamedTuple
@@ -113,7 +113,8 @@ class Desk:
                 outlook = project.outlook(moment, is_denied, self._note)
                 if not turn.acquire(blocking=False):
                     return ""
-                packet = question(outlook)
+                with nullcontext() if request.reads else project.recording():
+                    packet = question(outlook)
                 finish = sequel(library, outlook) if sequel else None
             packet = finish(packet) if finish else packet
             with suppress(sqlite3.OperationalError):  # on a full disk, the answer still stands

@@ -27,6 +27,7 @@ TOOLS = Toolbox()
 
 Scope = Annotated[str | None, Field(description="A file, folder, dotted module or cluster")]
 Module = Annotated[str | None, Field(description="A file, folder or dotted module")]
+Symbol = Annotated[str | None, Field(description="The function or class it is about")]
 Corroborates = Annotated[str | None, Field(description="Id of a fact that still holds")]
 Supersedes = Annotated[str | None, Field(description="Id of the fact that this replaces")]
 Force = Annotated[bool, Field(description="Record it although a similar fact exists")]
@@ -129,7 +130,7 @@ def record_decision(
     recorder: Recorder,
     text: Annotated[str | None, Field(description="The choice, in 10 or more characters")] = None,
     module: Module = None,
-    symbol: Annotated[str | None, Field(description="The function or class it is about")] = None,
+    symbol: Symbol = None,
     rationale: Annotated[str | None, Field(description="Why, and what was ruled out")] = None,
     corroborates: Corroborates = None,
     supersedes: Supersedes = None,
@@ -146,13 +147,14 @@ def record_problem(
     recorder: Recorder,
     text: str,
     module: Module = None,
-    severity: Literal["critical", "high", "medium", "low"] | None = "medium",
+    severity: Literal["critical", "high", "medium", "low"] = "medium",
+    symbol: Symbol = None,
     corroborates: Corroborates = None,
     supersedes: Supersedes = None,
     force: Force = False,
 ) -> ContextPacket:
     """Use when you find a bug, risk or debt that you are not fixing now."""
-    claim = Claim(Kind.PROBLEM, text, module=module or "", severity=severity or "medium")
+    claim = Claim(Kind.PROBLEM, text, "", module or "", symbol or "", severity)
     return receipts.record(recorder, claim, corroborates or "", supersedes or "", force)
 
 

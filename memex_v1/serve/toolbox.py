@@ -27,9 +27,8 @@ Function = TypeVar("Function", bound=Callable[..., ContextPacket])
 # A look-up restarts the clock of the facts that it returns. A listing or a briefing does not.
 Manner = Literal["reads", "looks up", "adds", "ends"]
 
-_WHERE = {"repo": "Path of another repository"}
+_WHERE = {"repo": "Path of another repository", "project": "Id of another project"}
 _WHEN = {
-    "project": "Id of another project",
     "as_of": "Commit or ISO date: what was true then",
     "known_at": "ISO time: only what memex knew then",
 }
@@ -62,6 +61,21 @@ class Toolbox:
 
     def at(self, desk: Desk) -> list[Tool]:
         return [_tool(spec, desk) for spec in self.specs]
+
+
+class _Lenient(Tool):
+    """Takes what models send for what they mean: a null, a number for a text, HIGH for high."""
+
+    async def run(self, arguments: dict[str, Any], *more: Any, **options: Any) -> Any:
+        fields = self.parameters["properties"]
+        given = {k: _meant(v, fields.get(k, {})) for k, v in arguments.items() if v is not None}
+        return await super().run(given, *more, **options)
+
+
+def _meant(value: object, field: dict[str, Any]) -> object:
+    if field.get("type") != "string" or not isinstance(value, str | int | float):
+        return value
+    return str(value).strip().lower() if "enum" in field else str(value)
 
 
 def client_of(context: Context[Any, Any]) -> str:
@@ -98,7 +112,7 @@ def _tool(spec: Spec, desk: Desk) -> Tool:
         open_world_hint=False,
     )
     description = " ".join((spec.function.__doc__ or "").split())
-    tool = Tool.from_function(
+    tool = _Lenient.from_function(
         call, description=description, annotations=hints, structured_output=False
     )
     tool.parameters = _lean(tool.parameters)

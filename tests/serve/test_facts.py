@@ -91,6 +91,35 @@ def test_it_follows_a_chain_of_renames_and_the_way_back(shop, tools):
         assert id in ids(tools.get_symbol_context(symbol_name=new))
 
 
+def test_it_follows_a_rename_and_then_a_move_that_it_saw_only_together(shop, tools):
+    id = tools.decide(CAP, symbol="Cart.total")
+    shop.run("sed -i 's/price/cost_of/; s/Cart/Basket/' lib.py")
+    assert "Basket.total" in head(tools, id)
+    shop.run("git commit -qam one && git mv lib.py core.py && git commit -qm two")
+    assert "on core.py:2 Basket.total" in head(tools, id)
+
+
+def test_it_follows_a_folder_and_says_when_that_is_gone(shop, tools):
+    id = tools.decide(CAP, module="web")
+    shop.run("git mv web site && git commit -qm move")
+    assert ids(tools.get_recent_decisions(module="site")) == [id]
+    shop.run("git rm -qr site")
+    assert "on site/, formerly web/" in head(tools, id) and ids(tools.get_stale_context()) == [id]
+
+
+def test_a_contrary_text_corroborates_nothing(tools):
+    id = tools.decide("Prices are capped at 5 euros")
+    with pytest.raises(Refused, match="supersedes"):
+        tools.record_decision(text="Prices are capped at 9 euros", corroborates=id)
+
+
+def test_a_briefing_tells_of_a_merge_under_way_and_of_an_unknown_scope(shop, tools):
+    shop.run("git checkout -qb side && git commit -qm side --allow-empty && git checkout -q main")
+    shop.run("git merge -q --no-ff --no-commit side")
+    briefing = tools.get_context_briefing(scope="wbe")
+    assert "main, in a merge" in briefing and "no file, folder or cluster has that name" in briefing
+
+
 def test_a_name_that_it_once_had_may_go_to_other_code(shop, tools):
     id = tools.decide(CAP, symbol="price")
     shop.run("sed -i s/price/quote/ lib.py")

@@ -90,5 +90,6 @@ def test_a_file_that_stands_alone(tools):
 @pytest.mark.parametrize("path", ["mail.py", "nowhere.py", "../outside.py", "", "filler"])
 def test_a_deleted_or_unknown_file_is_refused(world, tools, path):
     world.run("rm mail.py")
+    world.run("git commit -qam gone")
     with pytest.raises(Refused, match="is a folder" if path == "filler" else "is no file"):
         tools.predict_impact(file_path=path)

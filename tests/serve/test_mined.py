@@ -34,6 +34,26 @@ def test_it_outlasts_a_rebase_and_leaves_with_its_commit(shop, tools):
     assert ids(tools.get_recent_decisions()) == []
 
 
+@pytest.mark.parametrize("was_seen", [True, False])
+def test_a_reverted_decision_is_gone(shop, tools, was_seen):
+    shop.run(DECIDE)
+    assert not was_seen or ids(tools.get_recent_decisions())
+    shop.run("git revert --no-edit HEAD")
+    assert ids(tools.get_recent_decisions()) == []
+
+
+def test_a_choice_in_the_docs_alone_is_no_decision(shop, tools):
+    shop.run("echo Hi > README.md && git add -A && git commit -qm 'Use Markdown instead of reST'")
+    assert ids(tools.get_recent_decisions()) == []
+
+
+def test_the_same_comment_in_two_functions_is_two_problems(shop, tools):
+    shop.put("two.py", "".join(f"def {f}():\n    # TODO: handle errors\n    pass\n" for f in "ab"))
+    first, second = ids(tools.get_open_problems())
+    tools.resolve_problem(problem_id=first, resolution_text="Handled")
+    assert ids(tools.get_open_problems()) == [second]
+
+
 def test_a_linked_worktree_sees_the_decisions_of_its_own_commits(shop, tools):
     shop.run(f"git worktree add -q ../side && cd ../side && {DECIDE}")
     assert len(ids(tools.get_recent_decisions(repo="../side"))) == 1

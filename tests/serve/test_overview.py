@@ -22,7 +22,7 @@ def test_parts_are_folders_until_there_are_clusters(world, tools):
         knot(BILLING, "src/pay") | knot(SHIPPING[:3], "src/send") | {"src/app.py": "X = 1\n"}
     )
     answer = tools.get_project_context()
-    assert [line.split()[0] for line in section(answer, "Parts")] == [
+    assert [line.split(":")[0] for line in section(answer, "Parts")] == [  # with no ids yet
         "src/pay/",
         "src/send/",
         '"src/*"',

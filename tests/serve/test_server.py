@@ -7,7 +7,7 @@ import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 
 import anyio
 import httpx2
@@ -37,7 +37,7 @@ READS = {
 }
 WRITES = {
     "record_decision": "text module symbol rationale corroborates supersedes force",
-    "record_problem": "text* module severity corroborates supersedes force",
+    "record_problem": "text* module severity symbol corroborates supersedes force",
     "resolve_problem": "problem_id* resolution_text*",
     "invalidate_edge": "edge_id* reason*",
 }
@@ -50,7 +50,7 @@ def test_the_tools_and_their_parameters(tools):
         parameters = [
             key + "*" * (key in schema.get("required", ())) for key in schema["properties"]
         ]
-        shared = "repo project as_of known_at" if name in READS else "repo"
+        shared = "repo project as_of known_at" if name in READS else "repo project"
         assert parameters == f"{own} {shared}".split()
         assert tool.description.startswith("Use ")
         assert tool.annotations.read_only_hint == (name in READS)
@@ -147,6 +147,27 @@ def test_servers_that_start_together_share_one_project_and_lose_no_write(shop):
         written = [id for some in pool.map(work, range(4)) for id in some]
     with closing(Tools(shop.home, shop.repo)) as tools:
         assert sorted(ids(tools.get_recent_decisions())) == sorted(written)
+
+
+def test_of_two_servers_that_supersede_one_decision_at_once_one_is_refused(shop, tools):
+    def attempt(server, id, text):
+        with suppress(Refused):
+            return server.decide(text, supersedes=id)
+
+    with closing(Tools(shop.home, shop.repo)) as other, ThreadPoolExecutor(2) as pool:
+        live = tools.decide("Prices are kept in cents")
+        for _ in range(8):
+            texts = "Prices are kept in euros", "Prices are kept in pounds"
+            [live] = filter(None, pool.map(attempt, (tools, other), [live] * 2, texts))
+    assert ids(tools.get_recent_decisions()) == [live]
+
+
+def test_arguments_as_models_send_them(tools):
+    assert "high problem on lib.py:2 Cart.total" in tools.record_problem(
+        text=404, severity="HIGH", module="Cart.total"
+    )
+    assert "| 404" in tools.search_context(query=404, top_k=None)
+    assert "last 30 days" in tools.get_recent_decisions(days=None)
 
 
 def test_a_damaged_database_is_reported_and_left_alone(shop, tools):

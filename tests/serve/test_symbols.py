@@ -36,6 +36,25 @@ def test_of_namesakes_the_most_used_comes_first_and_a_file_picks_another(shop, t
         tools.get_symbol_context(symbol_name="price", file="b.py")
 
 
+def test_a_half_done_rename_shows_who_still_uses_the_old_name(shop, tools):
+    shop.run("sed -i 's/def price/def quote/' lib.py")
+    for name in ("quote", "price"):
+        broken = section(tools.get_symbol_context(symbol_name=name), "Still using")
+        assert broken == ["lib.py:2-4 Cart.total (calls price; uncommitted)"]
+    shop.run("rm lib.py")
+    assert "web/app.py (calls or extends" in tools.predict_impact(file_path="lib.py")
+
+
+def test_of_overloads_the_implementation_is_shown(shop, tools):
+    shop.put("many.py", "@overload\ndef pick(x: int): ...\ndef pick(x):\n    return x\n")
+    assert "many.py:3-4 pick" in tools.get_symbol_context(symbol_name="pick")
+
+
+@pytest.mark.parametrize("name", ["repo.checkout", "web.checkout", "(*Cart).total"])
+def test_a_name_as_its_users_spell_it(tools, name):
+    assert "(function)" in tools.get_symbol_context(symbol_name=name).split("\n")[2]
+
+
 def test_an_unknown_name_gets_the_nearest(tools):
     answer = tools.get_symbol_context(symbol_name="item_price")
     assert "no symbol is called item_price" in answer and "price" in section(answer, "Nearest")[0]

@@ -20,6 +20,7 @@ from memex_v1.repo import history
 
 _WORKING_SET = 500  # tokens
 _FILES, _LOOKED_AT = 8, 200
+_UNDER_WAY = (("MERGE_HEAD", "a merge"), ("rebase-merge", "a rebase"), ("rebase-apply", "a rebase"))
 _COMPARED_BYTES = 100_000
 
 
@@ -63,6 +64,8 @@ def fact_offers(outlook: Outlook, area: Area, moving: list[str], most: int = 50)
 
 
 def title(outlook: Outlook, area: Area) -> str:
+    if area.title and area.prefix is None and area.paths is None:
+        return f"the topic {quoting.name(area.title)} (no file, folder or cluster has that name)"
     return quoting.name(area.prefix or area.title or outlook.code.worktree.root.name)
 
 
@@ -116,5 +119,7 @@ def _state(outlook: Outlook, moving: list[str]) -> str:
     where = (
         "HEAD is detached" if branch == "(detached)" else f"the branch is {quoting.name(branch)}"
     )
+    git_dir = outlook.code.worktree.location.git_dir
+    where += "".join({f", in {what}" for file, what in _UNDER_WAY if (git_dir / file).exists()})
     files = quoting.listed(moving, _FILES, quoting.name)
     return f"{where}; uncommitted: {files}." if moving else f"{where}, with nothing uncommitted."

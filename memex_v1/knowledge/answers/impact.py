@@ -57,7 +57,8 @@ class Coupling:
 
 
 def impact(outlook: Outlook, file: str) -> ContextPacket:
-    path = areas.path_named(outlook, file)
+    deleted = areas.relative(outlook, file)
+    path = deleted if deleted in outlook.graph.overlay else areas.path_named(outlook, file)
     if path is None or path.endswith("/"):
         found = "is a folder" if path else "is no file of this repository"
         raise MemexError(f"{quoting.name(file)} {found}. Give a file's path from the root.")
@@ -106,7 +107,7 @@ def module_name(path: str) -> str:
 
 def _by_edges(graph: Graph, path: str, of: Callable[[str], Coupling]) -> None:
     users: dict[str, set[str]] = {}
-    for edge in graph.edges_to(path):
+    for edge in (*graph.edges_to(path), *graph.dangling(path)):
         users.setdefault(edge.to_name, set()).add(edge.path)
         if edge.relation == Relation.IMPORTS:
             of(edge.path).imports = True

@@ -65,7 +65,7 @@ def stale(outlook: Outlook, threshold: float) -> ContextPacket:
     offers = [
         offer("Their code has changed", drifted, describe),
         offer(f"Confidence under {threshold:g}", list(filter(is_faded, faded)), describe),
-        offer("Mined, and either", rest, describe, 8),
+        offer("Mined facts that have faded or whose code has changed", rest, describe, 8),
     ]
     closing = (
         "If one still holds, call record_decision with `corroborates`. "

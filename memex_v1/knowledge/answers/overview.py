@@ -92,7 +92,8 @@ def _of_part(layout: Layout, part: Cluster) -> Item:
     ]
     if part.code and part.tests:
         notes.append(f"tests in {', '.join(whereabouts(part.tests, layout.clustering, 1))}")
-    return Item(f"{quoting.name(part.name)} [{part.id}]: {'; '.join(notes)}", paths=main)
+    id = f" [{part.id}]" * bool(layout.clustering.commit)  # which lasts only once it is stored
+    return Item(f"{quoting.name(part.name)}{id}: {'; '.join(notes)}", paths=main)
 
 
 def _shortened(paths: Sequence[str], folders: Sequence[str]) -> list[str]:

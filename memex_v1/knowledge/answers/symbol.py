@@ -47,8 +47,9 @@ def symbol(outlook: Outlook, name: str, file: str | None) -> ContextPacket:
         offer("", [node], partial(items.of_node, outlook, lines=30)),
         offer("Facts", facts, partial(items.of_fact, outlook, lines=6), 12),
         *_relations(outlook, node),
+        _broken(outlook, outlook.graph.dangling(node.path)),
         offer(
-            "Namesakes; give `file` for one",
+            "Namesakes; for one, give its qualified name or `file`",
             others,
             lambda n: items.of_place(outlook, n.place, n.kind),
             8,
@@ -91,6 +92,13 @@ def _relations(outlook: Outlook, node: Node) -> list[Offer]:
     ]
 
 
+def _broken(outlook: Outlook, edges: list[Edge]) -> Offer:
+    def describe(edge: Edge) -> Item:
+        return items.of_place(outlook, edge.source, f"{edge.relation} {quoting.name(edge.to_name)}")
+
+    return offer("Still using what has been renamed or removed there", edges, describe, 15)
+
+
 def _signed(outlook: Outlook, place: Place) -> Item:
     node = outlook.graph.node(place)
     return items.of_node(outlook, node) if node else items.of_place(outlook, place)
@@ -109,9 +117,13 @@ def _missing(outlook: Outlook, name: str, within: str | None) -> ContextPacket:
     leaf = name.strip().rpartition(".")[2]
     mentioning = outlook.facts(Wanted(terms=distinct_terms(leaf), limit=100))
     facts = [f for f in mentioning if any(p.name.rpartition(".")[2] == leaf for p in f.places)]
+    graph = outlook.graph
+    homes = {node.path for node in graph.store.nodes(graph.at, "leaf", [leaf], 20)}
+    dangling = [edge for path in sorted(homes) for edge in graph.dangling(path)]
     near = [node for node, _ in ranked_nodes(outlook, name) if node.name]
     offers = [
         offer("Facts about a symbol that had this name", facts, partial(items.of_fact, outlook), 5),
+        _broken(outlook, [edge for edge in dangling if edge.to_name.rpartition(".")[2] == leaf]),
         offer("Nearest", near[:5], lambda node: items.of_place(outlook, node.place, node.kind)),
     ]
     where = f" in {quoting.name(within)}" if within else ""

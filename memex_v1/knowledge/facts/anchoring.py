@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
+from itertools import islice, product
 from typing import NamedTuple
 
 from memex_v1.code.changes import find_heir
@@ -16,6 +17,7 @@ from memex_v1.knowledge.facts.model import Anchor
 from memex_v1.knowledge.graph.reader import Graph
 from memex_v1.knowledge.graph.rows import Place
 from memex_v1.knowledge.graph.versions import ALIKE, fingerprint, likeness, text_of
+from memex_v1.repo.content import View
 from memex_v1.repo.worktree import Worktree
 
 _CANDIDATES = 8  # past this, a version or a name is too common to go by
@@ -49,6 +51,7 @@ class Code:
     worktree: Worktree
     read: Callable[[str], Source]
     graph: Graph | None = None
+    view: View | None = None  # of the graph
     _standings: dict[Anchor, Standing] = field(default_factory=dict)
 
     def anchor(self, place: Place) -> Anchor:
@@ -64,6 +67,8 @@ class Code:
 
     def _find(self, anchor: Anchor, before: Sequence[str]) -> Standing:
         """A name that it once had may since have gone to other code, so a match comes first."""
+        if anchor.path.endswith("/"):
+            return self._folder(anchor, before)
         found = [standing for place in anchor.places if (standing := self._at(anchor, place))]
         if found:
             return min(found, key=lambda standing: standing.state is not State.UNCHANGED)
@@ -73,9 +78,24 @@ class Code:
         standings = filter(None, (self._at(anchor, heir) for heir in heirs))
         return next(standings, Standing(State.GONE, anchor.places[0]))
 
+    def _folder(self, anchor: Anchor, before: Sequence[str]) -> Standing:
+        """It has moved if one of its files is now elsewhere, unchanged and under the same name."""
+        graph, view, worktree = self.graph, self.view, self.worktree
+        if graph is None or view is None:
+            return Standing(State.UNKNOWN, anchor.places[0])
+        for place in anchor.places:
+            if worktree.entries(view, place.path[:-1]):
+                return Standing(State.UNKNOWN, place)
+        for commit, (folder, _) in product(before, anchor.places):
+            for name in islice(worktree.git.folder(commit, folder[:-1]), _CANDIDATES):
+                text = worktree.committed(commit, folder + name).text
+                twins = graph.nodes("version", fingerprint(text)) if text.strip() else []
+                paths = [n.path for n in twins if n.path.endswith(f"/{name}") and not n.name]
+                if len(new := [p for p in paths if not worktree.git.entry(commit, p)]) == 1:
+                    return Standing(State.UNKNOWN, Place(new[0].removesuffix(name)))
+        return Standing(State.GONE, anchor.places[0])
+
     def _at(self, anchor: Anchor, place: Place) -> Standing | None:
-        if place.path.endswith("/"):
-            return None
         if self.graph and self.graph.module(place.path):
             node, lines = self.graph.node(place), self.graph.lines(place)
             if node and (node.version == anchor.version or not anchor.shape):
@@ -122,7 +142,9 @@ class _Search:
             heir := find_heir(self.old, symbol, self.code.read(path))
         ):
             yield Place(path, heir[1].name)
-        yield from self._alike(n.place for n in self.graph.nodes("leaf", leaf) if n.name == name)
+        for known in dict.fromkeys(place.name for place in self.anchor.places):
+            namesakes = self.graph.nodes("leaf", known.rpartition(".")[2])
+            yield from self._alike(n.place for n in namesakes if n.name == known)
 
     def _file(self) -> Iterator[Place]:
         """The new file that has most of the old one's symbols, or else its name."""

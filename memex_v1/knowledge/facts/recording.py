@@ -14,7 +14,7 @@ from memex_v1.knowledge.facts import model
 from memex_v1.knowledge.facts.anchoring import State
 from memex_v1.knowledge.facts.model import Act, Anchor, End, Fact, Instant, Kind, Origin, Verb
 from memex_v1.knowledge.graph.rows import Node, Place
-from memex_v1.knowledge.likeness import similarity
+from memex_v1.knowledge.likeness import disagree, similarity
 from memex_v1.knowledge.mining.mined import names_in
 from memex_v1.knowledge.outlook import Outlook
 from memex_v1.knowledge.store import Wanted
@@ -68,7 +68,13 @@ class Recorder:
         return self._write(id, acts)
 
     def corroborate(self, id: str, text: str = "") -> Fact:
-        return self._confirm(self.live(id), Verb.CORROBORATE, _clean("text", text))
+        fact, text = self.live(id), _clean("text", text)
+        if text and disagree(text.partition("\n")[0], fact.text):
+            raise MemexError(
+                f"Nothing was recorded: the text seems to say otherwise than {fact.id}. Give "
+                "`supersedes` if it replaces that, or `corroborates` with no text."
+            )
+        return self._confirm(fact, Verb.CORROBORATE, text)
 
     def validate(self, id: str) -> Fact:
         if self.origin is not Origin.PERSON:
@@ -140,6 +146,8 @@ class Recorder:
         """The code that it is about, and else the caller's own words for that."""
         module, symbol = _clean("module", claim.module), _clean("symbol", claim.symbol)
         path = areas.path_named(self.outlook, module) if module else None
+        if path is None and not symbol and "." in module:  # a symbol may be given as the module
+            module, symbol = "", module
         nodes = areas.likeliest(areas.symbols_named(self.outlook, symbol, path)) if symbol else []
         if len({node.name for node in nodes}) > 1 or (len(nodes) > 1 and not _is_one(nodes)):
             choices = [f"{quoting.name(n.name)} in {quoting.name(n.path)}" for n in nodes]

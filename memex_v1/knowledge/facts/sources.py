@@ -6,6 +6,7 @@ Such a fact's id comes from its words, so it is found again after a rebase or in
 from __future__ import annotations
 
 import posixpath
+import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -31,8 +32,12 @@ from memex_v1.knowledge.graph.commits import alterations
 from memex_v1.knowledge.graph.rows import Place
 from memex_v1.knowledge.graph.sketch import REMARKED, is_storable
 from memex_v1.knowledge.outlook import Outlook
+from memex_v1.repo import history
+from memex_v1.repo.git import Git
 from memex_v1.repo.history import Logged
 
+_REVERT = re.compile(r"^This reverts commit ([0-9a-f]{7,64})", re.MULTILINE)
+_PROSE = re.compile(r"\.(?:md|mdx|rst|adoc)$|^docs?/")
 _ANCHORS = 6
 _FEW = 10  # files, which are quicker to look into than to search for
 
@@ -51,14 +56,31 @@ def when(commit: Logged) -> Instant:
 
 def ids_in(commits: Iterable[Logged]) -> Iterator[str]:
     for commit in commits:
-        for mined in mining.in_commit(commit.subject, commit.body):
+        for mined in _stated_in(commit):
             yield model.new_id(Kind.DECISION, mined.text, commit.written)
 
 
 def in_commits(atlas: Atlas, commits: Iterable[Logged]) -> Iterator[Fact]:
     for commit in commits:
-        for mined in mining.in_commit(commit.subject, commit.body):
+        for mined in _stated_in(commit):
             yield from_commit(atlas, commit, mined, Origin.COMMIT)
+
+
+def reverted(git: Git, commits: Iterable[Logged]) -> list[Logged]:
+    """What these commits, the latest first, undo. One that is undone itself undoes nothing."""
+    ids: set[str] = set()
+    for commit in commits:
+        if commit.id not in ids:
+            ids.update(filter(None, map(git.resolve, _REVERT.findall(commit.body)[:_ANCHORS])))
+    return [commit for id in ids for commit in history.logged(git, id, count=1)]
+
+
+def _stated_in(commit: Logged) -> list[mining.Mined]:
+    """A merge repeats its commits, and a choice of words in the docs is no decision about code."""
+    is_prose = bool(commit.paths) and all(map(_PROSE.search, commit.paths))
+    if (commit.parents[1:] or is_prose) and "decision:" not in commit.body.lower():
+        return []
+    return mining.in_commit(commit.subject, commit.body)
 
 
 def _touched(atlas: Atlas, commit: Logged, names: Collection[str]) -> tuple[Anchor, ...]:
@@ -98,7 +120,7 @@ def _problems(atlas: Atlas, path: str, since: Instant) -> Iterator[Fact]:
         nodes, _, remarks = sketch.details
         versions = {node.name: node.version for node in nodes}
         for name, mined in remarks:
-            id, text = model.new_id(Kind.PROBLEM, path, mined.text), unmark(mined.text)
+            id, text = model.new_id(Kind.PROBLEM, path, name, mined.text), unmark(mined.text)
             fact = Fact(id, Kind.PROBLEM, Origin.COMMENT, text, MEMEX, since, 0, source=path)
             fact.severity, fact.anchors = mined.severity, (Anchor(path, name, versions[name]),)
             yield fact

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeVar
 
 from memex_v1.knowledge.graph.rows import At, Edge, Module, Node, Part, Parts, Place, Relation, Tie
@@ -12,6 +12,7 @@ from memex_v1.knowledge.store import GraphStore
 
 Row = TypeVar("Row", Module, Node, Edge, Tie)
 
+_DANGLING = 300
 _MOST = 5_000  # nodes of one look-up
 
 
@@ -74,6 +75,19 @@ class Graph:
     def edges_to(self, path: str, name: str | None = None) -> list[Edge]:
         own = (edge for edge in self._incoming.get(path, ()) if name in (None, edge.to_name))
         return sorted(self._joined(self.store.edges_to(self.at, path, name), own))
+
+    def dangling(self, path: str) -> list[Edge]:
+        """To symbols that the overlay has taken from a file, from those that it has not changed."""
+        if path not in self.overlay:
+            return []
+        names, stored = (
+            {node.name for node in self.nodes_of(path)},
+            partial(self.store.node, self.at),
+        )
+        edges = [e for e in self.store.edges_to(self.at, path) if e.to_name not in names][
+            :_DANGLING
+        ]
+        return sorted(edge for edge in edges if self.node(edge.source) == stored(*edge.source))
 
     @cached_property
     def ties(self) -> list[Tie]:

@@ -13,14 +13,14 @@ from memex_v1.code import locks, secrets
 from memex_v1.code.calls import Reach
 from memex_v1.code.languages import DATA, language_of
 from memex_v1.code.lines import pick
-from memex_v1.code.outline import CALL, MODULE, Chain, Kind, Outline, Symbol
+from memex_v1.code.outline import CALL, MODULE, Chain, Kind, Outline, Span, Symbol
 from memex_v1.code.source import TEXT, Source
 from memex_v1.knowledge import mining
 from memex_v1.knowledge.graph.rows import PACKAGE, Node
 from memex_v1.knowledge.graph.versions import fingerprint, text_of
 from memex_v1.knowledge.terms import distinct_terms
 
-FORMAT = 4  # raise this when the same bytes would give another sketch
+FORMAT = 5  # raise this when the same bytes would give another sketch
 FORWARDED = "_memex_forwarded_"  # before a word that a file mentions
 REMARKED = "_memex_remarked_"  # a word that each file with a TODO comment is found by
 
@@ -152,13 +152,15 @@ def _of_code(path: str, source: Source, outline: Outline) -> Details:
     loose = "" if source.format in DATA else "\n".join(_loose(lines, outline))
     words = " ".join([around, *distinct_terms(loose)[:_TERMS]])
     whole = Node(path, "", "module", "", fingerprint(source.text), words)
-    spans = {s.name: (s.row + 1, s.spans[0].end) for s in symbols} | {"": (1, len(lines))}
+    spans = {s.name: ((main := _main(s)).start + 1, main.end) for s in symbols} | {
+        "": (1, len(lines))
+    }
     remarks = [Remark(_owner(symbols, lines, m.row), m) for m in mining.in_comments(source)]
     return Details([whole, *nodes], spans, remarks)
 
 
 def _node(path: str, lines: Sequence[str], outline: Outline, symbol: Symbol, around: str) -> Node:
-    text, (start, body, _) = text_of(lines, symbol), symbol.spans[0]
+    text, (start, body, _) = text_of(lines, symbol), _main(symbol)
     header = lines[start : min(body, start + _SIGNATURE_LINES)]
     signature = "\n".join([line[:_SIGNATURE_LENGTH] for line in header])
     kind, words = _KINDS[symbol.kind], ""
@@ -167,6 +169,13 @@ def _node(path: str, lines: Sequence[str], outline: Outline, symbol: Symbol, aro
         own = "\n".join(pick(lines, outline.own_rows(symbol))) if has_members else text
         words = " ".join([around, *distinct_terms(f"{symbol.name} {own}")[:_TERMS]])
     return Node(path, symbol.name, kind, signature, fingerprint(text, symbol.leaf), words)
+
+
+def _main(symbol: Symbol) -> Span:
+    """Of a function's overloads, the one with the longest body implements it."""
+    if symbol.kind is Kind.FUNCTION and symbol.spans[1:]:
+        return max(symbol.spans, key=lambda span: span.end - span.body)
+    return symbol.spans[0]
 
 
 def _loose(lines: Sequence[str], outline: Outline) -> Iterator[str]:
