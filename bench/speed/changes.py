@@ -16,6 +16,7 @@ from bench.speed.record import opened
 from bench.tools import BenchError
 from memex_v1.knowledge.graph.rows import Place
 from memex_v1.knowledge.project import Project
+from memex_v1.knowledge.upkeep import settle_in
 
 _FILES = 25  # for each kind of change
 _SECONDS = 0.05
@@ -80,6 +81,7 @@ def run(machine: Machine, sources: list[str]) -> Iterator[Figure]:
     chance = random.Random(1)
     chosen = _methods(machine, chance.sample(sources, len(sources)), chance)
     with opened(machine, watch=True) as project:
+        settle_in()  # as the server and the worker do
         project.outlook()
         for how, commits in (("uncommitted", False), ("committed", True)):
             times = {

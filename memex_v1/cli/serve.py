@@ -34,6 +34,7 @@ def serve(repo: Served = None, transport: Way = Transport.STDIO, port: Port = 74
     """
     import anyio
 
+    from memex_v1.knowledge.upkeep import settle_in
     from memex_v1.serve import web
     from memex_v1.serve.desk import Desk
     from memex_v1.serve.server import build_server
@@ -53,5 +54,6 @@ def serve(repo: Served = None, transport: Way = Transport.STDIO, port: Port = 74
                 await server.run_stdio_async()
                 os._exit(0)  # without waiting for an index, which the next process takes up
 
+    settle_in()
     threading.Thread(target=desk.warm_up, daemon=True).start()
     anyio.run(run)

@@ -17,7 +17,7 @@ from memex_v1.errors import MemexError
 from memex_v1.hosts.closed import denied_in
 from memex_v1.knowledge.library import Library, explained
 from memex_v1.knowledge.models.steward import Steward
-from memex_v1.knowledge.upkeep import pause_for, tend
+from memex_v1.knowledge.upkeep import pause_for, settle_in, tend
 from memex_v1.repo.location import locate
 
 _FOLLOW_SECONDS = 30 * 60  # after a worktree's last hook
@@ -28,6 +28,7 @@ _WORKTREES = 6  # the latest used; the others catch up when they are next asked
 def main() -> None:
     if hasattr(os, "nice"):
         os.nice(10)  # no lower, since a tool call may wait for a lock that it holds
+    settle_in()
     worker = Worker(Path(sys.argv[1]))
     threading.Thread(target=worker.listen, daemon=True).start()
     while True:

@@ -30,19 +30,23 @@ _OPEN = 8  # worktrees; each has a watcher
 class Library:
     def __init__(self, home: Path, watch: bool = False) -> None:
         """`watch` suits a process that will ask more than once."""
-        self.home, self._watch = make_private(home), watch
+        self.home, self._watch = home, watch
         self._content, self._lock = Content(), threading.RLock()
         self._open: dict[tuple[Location, int], Project] = {}
         with explained(home):
-            self._store, self.sketches = SqliteStore.open(home), Sketches(home)
+            self._connect()
+
+    def _connect(self) -> None:
+        self._store, self.sketches = SqliteStore.open(make_private(self.home)), Sketches(self.home)
+        if self._watch:  # room for the index of terms, which halves a search in a large project
+            self._store.query("PRAGMA cache_size = -16000")
 
     @property
     def store(self) -> SqliteStore:
         """The file may be restored or deleted, and a write to the old one would be lost."""
         with self._lock:
             if self._store.database.is_replaced:
-                make_private(self.home)
-                self._store, self.sketches = SqliteStore.open(self.home), Sketches(self.home)
+                self._connect()
             return self._store
 
     @property

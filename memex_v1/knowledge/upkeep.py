@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from weakref import WeakKeyDictionary
 
 from memex_v1.knowledge.clusters import keeping
@@ -25,6 +26,16 @@ def tend(library: Library, location: Location, progress: Progress = quietly) -> 
         keeping.refresh(library.store, project.id)
         _clustered[project] = state
     return outlook
+
+
+def settle_in() -> None:
+    """For a process that will answer all day, once it has imported what it needs.
+
+    Its caches hold very many objects and make few cycles. At the usual pace, looking for those
+    doubles the time of the slowest answers.
+    """
+    gc.freeze()
+    gc.set_threshold(20_000, 20, 50)
 
 
 def pause_for(worktree: Worktree) -> float:

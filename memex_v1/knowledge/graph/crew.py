@@ -38,7 +38,6 @@ _MANY = 300  # files, for which it pays to start processes
 # Files in a batch. One of linking shares what it has resolved, and is one write to the store.
 _DRAWN, _LINKED = 40, 150
 _OBJECTS = 500_000  # between collections: the work makes few cycles, and looking costs a third more
-_USUAL_THRESHOLDS = gc.get_threshold()
 _PROCESSES = min(os.cpu_count() or 1, 2)  # each takes about 85 MB
 
 
@@ -124,7 +123,7 @@ class Crew:
     def _start(self) -> ProcessPoolExecutor:
         pool = ProcessPoolExecutor(_PROCESSES, multiprocessing.get_context("spawn"), _begin)
         self._ending.callback(pool.shutdown, cancel_futures=True)
-        self._ending.callback(gc.set_threshold, *_USUAL_THRESHOLDS)
+        self._ending.callback(gc.set_threshold, *gc.get_threshold())
         gc.set_threshold(_OBJECTS)
         return pool
 
