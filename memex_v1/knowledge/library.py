@@ -38,7 +38,7 @@ class Library:
 
     def _connect(self) -> None:
         self._store, self.sketches = SqliteStore.open(make_private(self.home)), Sketches(self.home)
-        if self._watch:  # room for the index of terms, which halves a search in a large project
+        if self._watch:  # room for the index of terms, which a search reads all over
             self._store.query("PRAGMA cache_size = -16000")
 
     @property

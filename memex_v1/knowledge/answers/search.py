@@ -29,7 +29,7 @@ from memex_v1.knowledge.terms import distinct_terms
 
 Hit = Place | str  # a symbol, or a fact's id
 
-_TERMS, _CANDIDATES, _FACTS, _COMMITS, _SEEDS = 24, 250, 30, 1_000, 4
+_TERMS, _CANDIDATES, _FACTS, _COMMITS, _SEEDS = 24, 150, 30, 1_000, 4
 _COMMON = 2.4  # the weight of a term that one node in ten has
 _RECALLED = 5  # files that are candidates for their commits alone
 # A node's points for having all of the query in each of these. They add up.
@@ -246,7 +246,7 @@ def _sum(weights: Mapping[str, float], terms: Iterable[str]) -> float:
     return math.fsum(weights[term] for term in weights.keys() & terms)  # the same in any order
 
 
-@lru_cache(maxsize=8_192)
+@lru_cache(maxsize=16_384)
 def _terms_of(text: str) -> frozenset[str]:
     return frozenset(distinct_terms(text))
 
