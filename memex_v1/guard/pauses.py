@@ -14,12 +14,13 @@ from memex_v1.repo.worktree import Worktree
 
 
 def greet(telling: Telling, worktree: Worktree) -> None:
-    telling.say(worktree, notice.GREETING)
+    text = notice.GREETING
     with telling.lore.optional(telling.warn):
         if worktree.last_view.branch and telling.is_live(worktree):
-            text = working_set(telling.outlook(telling.scene(worktree))).text
+            packet = working_set(telling.outlook(telling.scene(worktree)))
+            text += f"\n\nHere, {packet.text.removeprefix('memex: ')}"
             telling.learning.given(text)
-            telling.say(worktree, text)
+    telling.say(worktree, text)
 
 
 def tell_news(telling: Telling, worktree: Worktree, prompted: bool) -> None:

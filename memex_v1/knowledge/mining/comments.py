@@ -36,9 +36,9 @@ _GRAVE = re.compile(
 
 _SLASHES = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
 _HASH = r"#[^\n]*"
-_DOUBLE = r'"(?:[^"\\\n]|\\.)*+"?'
-_SINGLE = r"'(?:[^'\\\n]|\\.)*+'?"
-_LONG_DOUBLE = r'"(?:[^"\\]|\\.)*+"?'
+_DOUBLE = r'"(?>(?:[^"\\\n]|\\.)*)"?'
+_SINGLE = r"'(?>(?:[^'\\\n]|\\.)*)'?"
+_LONG_DOUBLE = r'"(?>(?:[^"\\]|\\.)*)"?'
 _CHARACTER = r"'(?:[^'\\\n]|\\.[^'\n]{0,8})'"  # and not a lifetime or a digit separator
 _TRIPLE = r'""".*?(?:"""|\Z)'
 _HEREDOC = r"<<[<~-]?['\"]?(?P<end>[A-Z_]{2,30})\b.*?(?:\n[ \t]*+(?P=end)\b|\Z)"
@@ -54,11 +54,11 @@ _SCANNERS = {
         "c cpp": _scanner(
             _SLASHES, r'R"(?P<end>\w{0,16})\(.*?(?:\)(?P=end)"|\Z)', _DOUBLE, _CHARACTER
         ),
-        "csharp": _scanner(_SLASHES, _TRIPLE, r'@\$?"(?:[^"]|"")*+"?', _DOUBLE, _CHARACTER),
+        "csharp": _scanner(_SLASHES, _TRIPLE, r'@\$?"(?>(?:[^"]|"")*)"?', _DOUBLE, _CHARACTER),
         "go": _scanner(_SLASHES, _DOUBLE, _CHARACTER, r"`[^`]*+`?"),
         "java kotlin swift": _scanner(_SLASHES, _TRIPLE, _DOUBLE, _CHARACTER),
         "javascript typescript tsx json": _scanner(
-            _SLASHES, r"\\.", _DOUBLE, _SINGLE, r"`(?:[^`\\]|\\.)*+`?"
+            _SLASHES, r"\\.", _DOUBLE, _SINGLE, r"`(?>(?:[^`\\]|\\.)*)`?"
         ),
         "php": _scanner(rf"{_SLASHES}|#(?!\[)[^\n]*", _HEREDOC, _DOUBLE, _SINGLE),
         "python toml": _scanner(_HASH, _TRIPLE, _TRIPLE.replace('"', "'"), _DOUBLE, _SINGLE),
