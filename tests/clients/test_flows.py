@@ -123,7 +123,7 @@ def assert_guarded_once(client, project):
 
 def assert_unguarded(client, project):
     agent = client.start()
-    assert "memex:" not in agent.news
+    assert GREETING not in agent.news
     agent.read("lib.py")
     teammate_changes_price(project)
     assert_passed(project, call_price(agent))
