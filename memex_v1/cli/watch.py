@@ -50,6 +50,6 @@ def _news(last: Outlook, now: Outlook) -> str:
     from memex_v1.code import quoting
 
     paths = now.code.worktree.changed(last.view, now.view)
-    files = quoting.listed(list(map(quoting.name, paths)), 5)
+    files = quoting.listed(list(paths), 5, quoting.name)
     moved = f"commit {now.view.commit[:9]}" if now.view.commit != last.view.commit else ""
     return ": ".join(filter(None, [moved, files]))

@@ -52,15 +52,14 @@ class Lore:
         except TimeoutError:
             raise
         except Exception as error:
-            cause = (
-                failure(self._home, error) if isinstance(error, sqlite3.DatabaseError) else error
-            )
-            why = (
-                cause
-                if isinstance(cause, MemexError)
-                else f"Please report this {type(cause).__name__}."
-            )
-            warn(f"edits are guarded, but without the project's facts. {why}")
+            warn(f"edits are guarded, but without the project's facts. {self._why(error)}")
+
+    def _why(self, error: Exception) -> str:
+        if isinstance(error, sqlite3.DatabaseError):
+            error = failure(self._home, error)
+        if isinstance(error, MemexError):
+            return str(error)
+        return f"Please report this {type(error).__name__}."
 
     def close(self) -> None:
         if self._store:

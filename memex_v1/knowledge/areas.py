@@ -91,7 +91,7 @@ def path_named(outlook: Outlook, text: str) -> str | None:
                 found.add(module)
     likely = sorted(_without_tests(found))
     if len(likely) > 1:
-        choices = quoting.listed(list(map(quoting.name, likely)), 8)
+        choices = quoting.listed(likely, 8, quoting.name)
         raise MemexError(f"{quoting.name(text)} could mean {choices}. Give the whole path.")
     return likely[0] if likely else None
 

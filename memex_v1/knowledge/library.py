@@ -80,17 +80,14 @@ class Library:
         checkouts = [c for c in self.registry.checkouts() if locate(c.root)]
         if near and identity.pinned(near) == id:
             return near
-        ids = sorted({checkout.project for checkout in checkouts})
         wanted = identity.normalise(id) or id
         named = [c for c in checkouts if c.project in (id, wanted)] or [
             c for c in checkouts if c.project.endswith(f"/{id.lower()}") or c.root.name == id
         ]
         if len({checkout.project for checkout in named}) == 1 and (found := locate(named[0].root)):
             return near if near and near.common_dir == found.common_dir else found
-        known = (
-            quoting.listed(sorted({c.project for c in named}) or ids, 10, quoting.name)
-            or "none yet"
-        )
+        ids = sorted({checkout.project for checkout in named or checkouts})
+        known = quoting.listed(ids, 10, quoting.name) or "none yet"
         raise MemexError(
             f"{quoting.name(id)} names {'several projects' if named else 'no project'} with a "
             f"checkout on this machine. There are: {known}."

@@ -87,12 +87,11 @@ class Project:
         base = (
             self._as_known(moment) if moment.known < math.inf else self._laid_for(moment, progress)
         )
-        is_excluded = self._exclusions(self.worktree).match_file
         return replace(
             base,
             moment=moment,
             now=min(time.time(), moment.known, moment.valid.time if moment.valid else math.inf),
-            is_closed=lambda path: is_excluded(path) or is_denied(path),
+            is_closed=lambda path: base.is_closed(path) or is_denied(path),
         )
 
     def recording(self) -> AbstractContextManager[object]:

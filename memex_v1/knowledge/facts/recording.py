@@ -13,7 +13,7 @@ from memex_v1.knowledge import areas
 from memex_v1.knowledge.facts import model
 from memex_v1.knowledge.facts.anchoring import State
 from memex_v1.knowledge.facts.model import Act, Anchor, End, Fact, Instant, Kind, Origin, Verb
-from memex_v1.knowledge.graph.rows import Node, Place
+from memex_v1.knowledge.graph.rows import PACKAGE, Node, Place
 from memex_v1.knowledge.likeness import disagree, similarity
 from memex_v1.knowledge.mining.mined import names_in
 from memex_v1.knowledge.outlook import Outlook
@@ -88,8 +88,7 @@ class Recorder:
     def live(self, id: str, kind: Kind | None = None, to_end: bool = False) -> Fact:
         id = id.strip(" []`").lower()
         # One whose comment has just been removed is no longer listed, and can still be resolved.
-        stored = self.outlook.store.facts(self.outlook.project, Wanted(ids=[id], ended=True))
-        fact = self.outlook.fact(id) or next(iter(stored), None)
+        fact = self.outlook.fact(id) or next(iter(self._in_store(id)), None)
         if fact is None:
             raise MemexError(
                 f"This project has no fact {quoting.name(id)}. Give an id that an answer showed "
@@ -120,9 +119,11 @@ class Recorder:
         return [model.statement(replace(fact, recorded=self.now)), restored]
 
     def _write(self, id: str, acts: Sequence[Act]) -> Fact:
-        store, project = self.outlook.store, self.outlook.project
-        store.append(project, acts)
-        return store.facts(project, Wanted(ids=[id], ended=True))[0]
+        self.outlook.store.append(self.outlook.project, acts)
+        return self._in_store(id)[0]
+
+    def _in_store(self, id: str) -> list[Fact]:
+        return self.outlook.store.facts(self.outlook.project, Wanted(ids=[id], ended=True))
 
     def _repeats(self, kind: Kind, text: str) -> list[Fact]:
         candidates = self.outlook.facts(
@@ -170,7 +171,7 @@ def places_named(outlook: Outlook, names: Sequence[str]) -> list[Place]:
         if outlook.code.worktree.holds(outlook.view, path := areas.relative(outlook, name)):
             places.append(Place(path))
         elif len(nodes := areas.likeliest(areas.symbols_named(outlook, name))) == 1:
-            places += [n.place for n in nodes if n.leaf in name and n.kind != "package"]
+            places += [n.place for n in nodes if n.leaf in name and n.kind != PACKAGE]
     return list(dict.fromkeys(places))
 
 
