@@ -122,6 +122,7 @@ class Forked:
 @dataclass(frozen=True)
 class Prompted:
     mentions: Sequence[Excerpt] = ()
+    text: str = ""  # which is never stored
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from memex_v1.knowledge.models.consent import key_file
 from memex_v1.knowledge.project import Project
 from memex_v1.knowledge.registry import Checkout, Registry
 from memex_v1.knowledge.sqlite import SqliteStore, failure
+from memex_v1.knowledge.vectors import Vectors
 from memex_v1.repo import identity
 from memex_v1.repo.content import Content
 from memex_v1.repo.git import GitError
@@ -33,6 +34,7 @@ class Library:
         self.home, self._watch = home, watch
         self._content, self._lock = Content(), threading.RLock()
         self._open: dict[tuple[Location, int], Project] = {}
+        self.meaning = Vectors(self)
         with explained(home):
             self._connect()
 
@@ -66,7 +68,7 @@ class Library:
                     project.worktree if project else Worktree(location, self._content, self._watch)
                 )
                 id = identity.establish(location, worktree.git)
-                project = Project(id, worktree, self.store, self.sketches)
+                project = Project(id, worktree, self.store, self.sketches, self.meaning)
                 self.registry.put(Checkout(location.main.root, id, not known or known.followed))
             self._open[key] = project
             oldest = self._open.pop(next(iter(self._open))) if len(self._open) > _OPEN else None

@@ -15,6 +15,7 @@ from memex_v1.knowledge.facts.model import MEMEX, PRESENT, Fact, Moment, Origin,
 from memex_v1.knowledge.graph.reader import Graph
 from memex_v1.knowledge.graph.rows import At, Commit, Place
 from memex_v1.knowledge.likeness import disagree
+from memex_v1.knowledge.meaning import Meaning
 from memex_v1.knowledge.store import Store, Wanted
 from memex_v1.repo.content import View
 
@@ -44,6 +45,7 @@ class Outlook:
     moment: Moment = PRESENT
     unsettled: Unsettled = field(default_factory=Unsettled)
     now: float = field(default_factory=time.time)  # or the moment's time
+    meaning: Meaning = field(default_factory=Meaning)
     _decisions: dict[str, list[Fact]] = field(default_factory=dict, init=False)
 
     @property

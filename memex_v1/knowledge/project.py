@@ -25,6 +25,7 @@ from memex_v1.knowledge.graph.overlay import Overlay, lay
 from memex_v1.knowledge.graph.reader import Graph
 from memex_v1.knowledge.graph.rows import At, Parts, Step
 from memex_v1.knowledge.graph.sketches import Sketches
+from memex_v1.knowledge.meaning import Meaning
 from memex_v1.knowledge.outlook import Outlook, Unsettled
 from memex_v1.knowledge.store import Store
 from memex_v1.repo import history
@@ -39,9 +40,11 @@ _THOROUGH_SECONDS = 60  # between checks of the watcher against git
 class Project:
     """Not thread-safe: hold `lock` from the question to the answer."""
 
-    def __init__(self, id: str, worktree: Worktree, store: Store, sketches: Sketches) -> None:
+    def __init__(
+        self, id: str, worktree: Worktree, store: Store, sketches: Sketches, meaning: Meaning
+    ) -> None:
         self.id, self.worktree, self.store, self.sketches = id, worktree, store, sketches
-        self.lock = threading.RLock()
+        self.lock, self._meaning = threading.RLock(), meaning
         # The line follows the main checkout. To it, a linked worktree is another overlay.
         main = worktree.location.main
         is_main = main == worktree.location
@@ -90,6 +93,7 @@ class Project:
         return replace(
             base,
             moment=moment,
+            meaning=self._meaning,
             now=min(time.time(), moment.known, moment.valid.time if moment.valid else math.inf),
             is_closed=lambda path: base.is_closed(path) or is_denied(path),
         )

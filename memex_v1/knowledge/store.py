@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 from memex_v1.knowledge.facts.model import Act, Fact, Kind, Origin
 from memex_v1.knowledge.graph.rows import At, Commit, Edge, Module, Node, Parts, Step, Tie
-from memex_v1.knowledge.terms import terms
+
+Facet = Literal["kind", "type", "area", "tag", "importance", "mark"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +28,10 @@ class Wanted:
     paths: Collection[str] | None = None  # of any anchor
     under: str | None = None  # a prefix of any anchor's path
     topic: str | None = None
+    area: str | None = None
+    tag: str | None = None
+    importance: int = 0  # at least
+    digest: str | None = None  # of a note
     terms: Collection[str] | None = None  # any of them
     after: float = -math.inf  # these two bound when it began to hold
     until: float = math.inf
@@ -46,7 +51,11 @@ class Wanted:
             and (self.paths is None or any(path in self.paths for path in paths))
             and (self.under is None or any(path.startswith(self.under) for path in paths))
             and (self.topic is None or self.topic.casefold() == fact.topic.casefold())
-            and (self.terms is None or not set(self.terms).isdisjoint(terms(fact.searched)))
+            and (self.terms is None or not fact.terms.isdisjoint(self.terms))
+            and (self.area is None or self.area.casefold() == fact.note.area.casefold())
+            and (self.tag is None or self.tag.casefold() in map(str.casefold, fact.note.tags))
+            and fact.note.importance >= self.importance
+            and (self.digest is None or (fact.kind is Kind.NOTE and self.digest == fact.digest))
             and self.after <= fact.since.time <= self.until
             and (self.ended or not fact.ending)
             and fact.recorded <= self.known
@@ -115,6 +124,18 @@ class FactStore(Protocol):
 
     def count(self, project: str, wanted: Wanted) -> int:
         """Whatever the limit."""
+
+    def ids(self, project: str, wanted: Wanted) -> list[str]:
+        """Those of `facts`, for a caller that cannot hold them all at once."""
+
+    def tally(self, project: str, wanted: Wanted, facet: Facet) -> dict[str, int]:
+        """How many have each value, in lower case, the commonest first."""
+
+    def frequencies(self, terms: Collection[str]) -> tuple[dict[str, int], int]:
+        """About how many facts have each of these terms, and of how many. It may span projects."""
+
+    def changed(self, project: str, cursor: int, limit: int) -> list[tuple[str, int]]:
+        """The facts that acts have reached since `cursor`, in order, each with the next cursor."""
 
     def touch(self, project: str, ids: Collection[str], now: float) -> None:
         """These were returned by a look-up."""

@@ -23,7 +23,7 @@ from memex_v1.knowledge.facts.model import ID_PATTERN, Fact
 from memex_v1.knowledge.graph.rows import Node, Place, Relation
 from memex_v1.knowledge.outlook import Outlook
 from memex_v1.knowledge.packet import ContextPacket, Item
-from memex_v1.knowledge.selector import offer, select
+from memex_v1.knowledge.selector import BUDGET, offer, select
 from memex_v1.knowledge.store import Wanted
 from memex_v1.knowledge.terms import distinct_terms
 
@@ -58,7 +58,7 @@ def search(outlook: Outlook, query: str, count: int) -> ContextPacket:
 
 
 def for_task(
-    outlook: Outlook, query: str, count: int, historical: bool, purpose: str
+    outlook: Outlook, query: str, count: int, historical: bool, purpose: str, budget: int = BUDGET
 ) -> ContextPacket:
     """Code can be found in other ways, so up to half of the places go to facts first.
 
@@ -75,7 +75,7 @@ def for_task(
     describe = partial(_item, outlook, query, facts)
     offers = [offer("Facts", ids, describe), offer("Code", places[: count - len(ids)], describe)]
     opening = f"context for {quoting.name(query[:120])}{purpose}, {items.vantage(outlook)}."
-    return select(opening, offers, empty=_NOTHING)
+    return select(opening, offers, budget, empty=_NOTHING)
 
 
 def _item(outlook: Outlook, query: str, facts: Mapping[str, Fact], hit: Hit) -> Item:
@@ -231,7 +231,7 @@ def _fact_scores(
     for node, score in nodes[:1]:
         level = max(score - _EXACT * _is_called(node, _as_name(query)), level)
         par = max(_sum(weights, node.terms.split()), par)
-    found = ((fact, _sum(weights, _terms_of(fact.searched))) for fact in facts)
+    found = ((fact, _sum(weights, fact.terms)) for fact in facts)
     worths = [(much / par * _trust(outlook, f), f.id) for f, much in found if much > least]
     ranked = enumerate(sorted(worths, reverse=True), 1)
     return {id: level * worth - _CROWDING * math.log2(rank) for rank, (worth, id) in ranked}

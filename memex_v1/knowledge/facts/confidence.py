@@ -2,14 +2,22 @@
 
 import math
 
-from memex_v1.knowledge.facts.model import Fact
+from memex_v1.knowledge.facts.model import Fact, Kind
+from memex_v1.knowledge.facts.note import USUAL, NoteType
 
 DAY = 86_400
 BASE, STALE = 0.6, 0.3
 
 _HALF_LIFE = 30 * DAY  # so that the base reaches STALE in exactly that time
 _VALIDATED_HALF_LIFE = 139 * DAY
-_RECENCY = 90 * DAY
+_HALF_LIVES: dict[str, float] = {
+    NoteType.WORKING: 0.5 * DAY,
+    NoteType.SHORT_TERM: DAY,
+    NoteType.EPISODIC: 30 * DAY,
+    NoteType.LONG_TERM: 182 * DAY,
+    NoteType.SEMANTIC: 20 * 365 * DAY,
+}
+_RECENCY = 3  # half-lives
 
 
 def clock(fact: Fact, now: float) -> float:
@@ -18,7 +26,7 @@ def clock(fact: Fact, now: float) -> float:
 
 
 def confidence(fact: Fact, now: float) -> float:
-    half_life = _VALIDATED_HALF_LIFE if fact.validated else _HALF_LIFE
+    half_life = max(_half_life(fact), _VALIDATED_HALF_LIFE if fact.validated else 0)
     return BASE * math.pow(0.5, max(now - clock(fact, now), 0) / half_life)
 
 
@@ -26,6 +34,18 @@ def is_stale(fact: Fact, now: float) -> bool:
     return confidence(fact, now) <= STALE
 
 
+def has_faded(fact: Fact, now: float) -> bool:
+    """Each point of importance keeps a note for one more half-life, and a 5 keeps it for good."""
+    importance = fact.note.importance
+    is_spent = confidence(fact, now) < BASE / 2 ** (importance + 1)
+    return fact.kind is Kind.NOTE and importance < 5 and is_spent
+
+
 def rank(fact: Fact, now: float) -> float:
-    recency = math.exp(-max(now - fact.confirmed, 0) / _RECENCY)
-    return confidence(fact, now) * recency * (1 + 0.1 * math.log1p(fact.accesses))
+    recency = math.exp(-max(now - fact.confirmed, 0) / (_RECENCY * _half_life(fact)))
+    use, weight = 1 + 0.1 * math.log1p(fact.accesses), fact.note.importance / USUAL
+    return confidence(fact, now) * recency * use * weight
+
+
+def _half_life(fact: Fact) -> float:
+    return _HALF_LIVES.get(fact.note.type, _HALF_LIFE) if fact.kind is Kind.NOTE else _HALF_LIFE

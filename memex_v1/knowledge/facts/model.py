@@ -10,16 +10,20 @@ from enum import StrEnum
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
+from memex_v1.knowledge.facts.note import Link, Note
 from memex_v1.knowledge.graph.rows import Place
+from memex_v1.knowledge.terms import distinct_terms
 
 SEVERITIES = ("critical", "high", "medium", "low")
 MEMEX = "memex"  # the author of what nobody asked for
 ID_PATTERN = "[a-z]-[0-9a-f]{10}"
+_PLAIN = Note()
 
 
 class Kind(StrEnum):
     DECISION = "decision"
     PROBLEM = "problem"
+    NOTE = "note"
 
 
 class Origin(StrEnum):
@@ -48,6 +52,8 @@ class End(StrEnum):
     INVALIDATED = "invalidated"
     RESOLVED = "resolved"
     VANISHED = "vanished"  # what it was mined from has gone, and may come back
+    DELETED = "deleted"
+    ARCHIVED = "archived"  # it has faded
 
 
 class Verb(StrEnum):
@@ -55,6 +61,10 @@ class Verb(StrEnum):
     CORROBORATE = "corroborate"
     VALIDATE = "validate"
     FOLLOW = "follow"  # code that it is anchored to has another name or file
+    REVISE = "revise"
+    RELATE = "relate"
+    UNRELATE = "unrelate"
+    MARK = "mark"  # with what has become of its code
     END = "end"
     RESTORE = "restore"
 
@@ -128,13 +138,19 @@ class Fact:
     validated: Evidence | None = None
     ending: Ending | None = None
     has_vanished: bool = False  # what it was mined from has gone, whatever else has ended it
+    note: Note = _PLAIN
+    revised: Evidence | None = None  # the last change of its text
+    links: dict[Link, str] = field(default_factory=dict)  # with the other's digest at that time
+    unlinked: tuple[Link, ...] = ()  # which memex must not make again
+    mark: str = ""  # for counts. An answer looks at the code itself.
     accesses: int = 0  # these two are counted by the store, and have no history
     accessed: float = 0
+    _terms: frozenset[str] | None = field(default=None, init=False, repr=False, compare=False)
 
     @property
     def confirmed(self) -> float:
         """When anyone last said that it holds."""
-        later = [*self.evidence, *filter(None, [self.validated])]
+        later = [*self.evidence, *filter(None, [self.validated, self.revised])]
         return max([self.since.time, *(evidence.time for evidence in later)])
 
     @property
@@ -150,7 +166,25 @@ class Fact:
     def searched(self) -> str:
         """All the text that it can be found by."""
         names = (word for place in self.places for word in place)
-        return " ".join([self.text, self.rationale, self.topic, *dict.fromkeys(names)])
+        labels = [self.note.summary, self.note.area, *self.note.tags]
+        return " ".join([self.text, self.rationale, self.topic, *labels, *dict.fromkeys(names)])
+
+    @property
+    def terms(self) -> frozenset[str]:
+        if self._terms is None:
+            self._terms = frozenset(distinct_terms(self.searched))
+        return self._terms
+
+    @property
+    def digest(self) -> str:
+        return digest_of(self.text)
+
+    @property
+    def gist(self) -> str:
+        return self.note.summary or self.text
+
+    def linked(self, bond: str) -> list[str]:
+        return [link.other for link in self.links if link.bond == bond and not link.inward]
 
     @property
     def may_return(self) -> bool:
@@ -201,6 +235,11 @@ def new_id(kind: Kind, *content: object) -> str:
     return f"{kind[0]}-{blake2b(seed, digest_size=5).hexdigest()}"
 
 
+def digest_of(text: str) -> str:
+    """The same for texts that differ only in layout."""
+    return blake2b(" ".join(text.split()).encode(errors="replace"), digest_size=8).hexdigest()
+
+
 def act(fact: str, verb: Verb, time: float, author: str, **fields: Any) -> Act:
     given = {key: value for key, value in fields.items() if value}
     if "anchors" in given:
@@ -211,6 +250,8 @@ def act(fact: str, verb: Verb, time: float, author: str, **fields: Any) -> Act:
 
 def statement(fact: Fact) -> Act:
     fields = {name: getattr(fact, name) for name in ("kind", "origin", "text", "since", *_WORDS)}
+    if fact.kind is Kind.NOTE:
+        fields["note"] = {name: value for name, value in fact.note._asdict().items() if value}
     return act(fact.id, Verb.STATE, fact.recorded, fact.author, anchors=fact.anchors, **fields)
 
 
@@ -240,7 +281,7 @@ def _stated(stated: Act) -> Fact | None:
     sort, since = (Kind(fields["kind"]), Origin(fields["origin"])), Instant(*fields["since"])
     words = {name: fields.get(name, "") for name in _WORDS}
     fact = Fact(stated.fact, *sort, fields["text"], stated.author, since, stated.time, **words)
-    fact.anchors = _anchors(fields)
+    fact.anchors, fact.note = _anchors(fields), _PLAIN.with_(fields.get("note", {}))
     return fact
 
 
@@ -262,6 +303,7 @@ def _apply(fact: Fact, later: Act) -> None:
         case Verb.CORROBORATE | Verb.VALIDATE:
             evidence = Evidence(later.time, later.author, fields.get("text", ""))
             fact.anchors = _anchors(fields) or fact.anchors  # it holds for the code as it is now
+            fact.mark = ""
             if later.verb == Verb.VALIDATE:
                 fact.validated = evidence
             else:
@@ -272,10 +314,24 @@ def _apply(fact: Fact, later: Act) -> None:
                 a._replace(later=(new, *a.later)) if old in a.places and new not in a.places else a
                 for a in fact.anchors
             )
+        case Verb.REVISE:
+            changes = fields["to"]  # apart, because a field may be revised to nothing
+            fact.note, fact.topic = fact.note.with_(changes), changes.get("topic", fact.topic)
+            if "text" in changes:
+                fact.text, fact.revised = changes["text"], Evidence(later.time, later.author, "")
+            if changes.keys() & {"text", "topic"}:
+                fact.anchors, fact.mark = _anchors(fields), ""
+        case Verb.RELATE:
+            fact.links[Link(*fields["link"])] = fields.get("digest", "")
+        case Verb.UNRELATE:
+            fact.links.pop(link := Link(*fields["link"]), None)
+            fact.unlinked += (link,)
+        case Verb.MARK:
+            fact.mark = fields.get("mark", "")
         case Verb.END:
             how = End(fields["how"]) if fields["how"] in tuple(End) else End.INVALIDATED
             fact.has_vanished |= how is End.VANISHED
-            if fact.ending is None or fact.ending.how is End.VANISHED:
+            if fact.ending is None or fact.ending.how in (End.VANISHED, End.ARCHIVED):
                 words = fields.get("reason", ""), fields.get("successor", "")
                 fact.ending = Ending(how, Instant(*fields["at"]), later.author, *words)
         case Verb.RESTORE:  # memex's own cannot undo what someone has judged

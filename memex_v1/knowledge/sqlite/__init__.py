@@ -17,7 +17,9 @@ from memex_v1.knowledge.store import Usage
 from memex_v1.repo.database import Database, is_corruption
 
 _PATIENCE = 30  # seconds, for another process's write
-_BY_PROJECT = "marks usage steps modules nodes edges commits touches acts facts anchors"
+_BY_PROJECT = (
+    "marks usage steps modules nodes edges commits touches acts facts anchors tags vectors"
+)
 
 
 class SqliteStore(GraphTables, FactTables):

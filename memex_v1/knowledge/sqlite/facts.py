@@ -6,16 +6,18 @@ import json
 import math
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
+from typing import Any
 
-from memex_v1.knowledge.facts.model import Act, Fact, fold
+from memex_v1.knowledge.facts.model import Act, Fact, Kind, fold
 from memex_v1.knowledge.sqlite.tables import ONE_OF, PROJECT, Tables, any_of, packed
-from memex_v1.knowledge.store import Wanted
+from memex_v1.knowledge.store import Facet, Wanted
 from memex_v1.knowledge.terms import terms
 from memex_v1.repo.cache import Cache
 
 _ACT = "id, fact, verb, time, author, fields"
 _FOLDED_BYTES = 3_000_000
 _ANCHORED = f"key IN (SELECT fact_key FROM anchors WHERE project = {PROJECT} AND {{}})"
+_TAGGED = f"key IN (SELECT fact_key FROM tags WHERE project = {PROJECT} AND tag = ?)"
 
 
 class FactTables(Tables):
@@ -37,20 +39,23 @@ class FactTables(Tables):
                     self._index(key, fact)
 
     def _index(self, project: int, fact: Fact) -> None:
+        row = _row(fact)
+        updates = ", ".join(f"{column} = excluded.{column}" for column in row if column != "clock")
         [(key,)] = self.query(
-            "INSERT INTO facts (project, id, kind, origin, vouched, severity, topic, live, since, "
-            "recorded, clock, last_act) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-            "(SELECT max(key) FROM acts WHERE project = ?1 AND fact = ?2)) ON CONFLICT DO UPDATE "
-            "SET vouched = excluded.vouched, live = excluded.live, last_act = excluded.last_act, "
+            f"INSERT INTO facts (project, id, last_act, {', '.join(row)}) VALUES (?1, ?2, "
+            f"(SELECT max(key) FROM acts WHERE project = ?1 AND fact = ?2){', ?' * len(row)}) "
+            f"ON CONFLICT DO UPDATE SET {updates}, last_act = excluded.last_act, "
             "clock = max(excluded.clock, accessed) RETURNING key",
-            *(project, fact.id, fact.kind, fact.origin, fact.is_vouched, fact.severity),
-            *(fact.topic.casefold(), not fact.ending, fact.since.time, fact.recorded),
-            fact.confirmed,
+            *(project, fact.id, *row.values()),
         )
-        anchors = [(project, place.path, key) for place in fact.places]
-        self.database.each("INSERT OR IGNORE INTO anchors VALUES (?, ?, ?)", anchors)
+        paths, tags = (place.path for place in fact.places), map(str.casefold, fact.note.tags)
+        for table, values in (("anchors", paths), ("tags", tags)):
+            self.query(f"DELETE FROM {table} WHERE fact_key = ?", key)
+            rows = [(project, value, key) for value in values]
+            self.database.each(f"INSERT OR IGNORE INTO {table} VALUES (?, ?, ?)", rows)
         words = " ".join(terms(fact.searched))
-        self.query("REPLACE INTO fact_terms (rowid, terms) VALUES (?, ?)", key, words)
+        if self.query("SELECT terms FROM fact_terms WHERE rowid = ?", key) != [(words,)]:
+            self.query("REPLACE INTO fact_terms (rowid, terms) VALUES (?, ?)", key, words)
 
     def acts(self, project: str) -> list[Act]:
         sql = f"SELECT {_ACT} FROM acts WHERE project = {PROJECT} ORDER BY key"
@@ -64,10 +69,7 @@ class FactTables(Tables):
         return histories
 
     def facts(self, project: str, wanted: Wanted) -> list[Fact]:
-        source, values = _selection(project, wanted)
-        order = "clock DESC, key DESC" if wanted.terms is None else "rank"
-        sql = f"SELECT id, last_act, accesses, accessed FROM {source} ORDER BY {order} LIMIT ?"
-        rows = self.query(sql, *values, wanted.limit)
+        rows = self._select("id, last_act, accesses, accessed", project, wanted)
         found = {id: self._folded.get((last, wanted.known)) for id, last, _, _ in rows}
         unknown = [id for id, fact in found.items() if fact is None]
         histories = self._histories(project, unknown) if unknown else {}
@@ -79,9 +81,34 @@ class FactTables(Tables):
                 facts.append(fact)
         return facts
 
+    def ids(self, project: str, wanted: Wanted) -> list[str]:
+        return [id for (id,) in self._select("id", project, wanted)]
+
+    def _select(self, columns: str, project: str, wanted: Wanted) -> list[Any]:
+        source, values = _selection(project, wanted)
+        order = "clock DESC, key DESC" if wanted.terms is None else "rank"
+        sql = f"SELECT {columns} FROM {source} ORDER BY {order} LIMIT ?"
+        return self.query(sql, *values, wanted.limit)
+
     def count(self, project: str, wanted: Wanted) -> int:
         source, values = _selection(project, wanted)
         return int(self.query(f"SELECT count(*) FROM {source}", *values)[0][0])
+
+    def tally(self, project: str, wanted: Wanted, facet: Facet) -> dict[str, int]:
+        source, values = _selection(project, wanted)
+        if facet == "tag":
+            source = f"tags WHERE fact_key IN (SELECT key FROM {source})"
+        sql = f"SELECT {facet}, count(*) FROM {source} GROUP BY 1 ORDER BY 2 DESC, 1"
+        return {str(value): count for value, count in self.query(sql, *values) if value != ""}
+
+    def frequencies(self, terms: Collection[str]) -> tuple[dict[str, int], int]:
+        sql = f"SELECT term, doc FROM fact_vocabulary WHERE term {ONE_OF}"
+        [(total,)] = self.query("SELECT count(*) FROM facts")
+        return dict.fromkeys(terms, 0) | dict(self.query(sql, packed(terms))), total
+
+    def changed(self, project: str, cursor: int, limit: int) -> list[tuple[str, int]]:
+        sql = f"SELECT id, last_act FROM facts WHERE project = {PROJECT} AND last_act > ?"
+        return self.query(f"{sql} ORDER BY last_act LIMIT ?", project, cursor, limit)
 
     def touch(self, project: str, ids: Collection[str], now: float) -> None:
         self.query(
@@ -89,6 +116,26 @@ class FactTables(Tables):
             f"WHERE project = {PROJECT} AND id {ONE_OF}",
             *(now, now, project, packed(ids)),
         )
+
+
+def _row(fact: Fact) -> dict[str, object]:
+    is_note = fact.kind is Kind.NOTE
+    return {
+        "kind": fact.kind,
+        "origin": fact.origin,
+        "vouched": fact.is_vouched,
+        "severity": fact.severity,
+        "topic": fact.topic.casefold(),
+        "live": not fact.ending,
+        "since": fact.since.time,
+        "recorded": fact.recorded,
+        "clock": fact.confirmed,
+        "importance": fact.note.importance,
+        "type": fact.note.type if is_note else "",
+        "area": fact.note.area.casefold(),
+        "digest": fact.digest if is_note else "",
+        "mark": fact.mark,
+    }
 
 
 def _act(row: Sequence[str]) -> Act:
@@ -120,9 +167,12 @@ def _filters(project: str, wanted: Wanted) -> Iterator[tuple[object, ...]]:
     for column, values in (("id", wanted.ids), ("origin", wanted.origins)):
         if values is not None:
             yield f"{column} {ONE_OF}", packed(values)
-    topic = wanted.topic and wanted.topic.casefold()
-    for column, value in (("kind", wanted.kind), ("severity", wanted.severity), ("topic", topic)):
-        if value is not None:
-            yield f"{column} = ?", value
+    if wanted.tag is not None:
+        yield _TAGGED, project, wanted.tag.casefold()
+    if wanted.importance:
+        yield "importance >= ?", wanted.importance
+    for column in ("kind", "severity", "topic", "area", "digest"):
+        if (value := getattr(wanted, column)) is not None:
+            yield f"{column} = ?", value.casefold()
     bounds = {"since >=": wanted.after, "since <=": wanted.until, "recorded <=": wanted.known}
     yield from ((f"{test} ?", time) for test, time in bounds.items() if math.isfinite(time))

@@ -1,7 +1,8 @@
 """The knowledge database. What is in it cannot be made again, so it is only ever migrated.
 
-`acts` is the truth about facts; `facts`, `anchors` and `fact_terms` only index it. In the graph's
-tables a time that has not come yet is infinity. A path that is not valid Unicode is left out.
+`acts` is the truth about facts; `facts`, `anchors`, `tags`, `fact_terms` and `vectors` only index
+it. In the graph's tables a time that has not come yet is infinity. A path that is not valid Unicode
+is left out.
 """
 
 FILE = "knowledge.db"
@@ -86,5 +87,25 @@ MIGRATIONS = (
         PRIMARY KEY (project, path, fact_key)
     ) WITHOUT ROWID;
     CREATE VIRTUAL TABLE fact_terms USING fts5(terms, tokenize=ascii)
+    """,
+    """
+    ALTER TABLE facts ADD COLUMN importance INTEGER NOT NULL DEFAULT 3;
+    ALTER TABLE facts ADD COLUMN type TEXT NOT NULL DEFAULT '';
+    ALTER TABLE facts ADD COLUMN area TEXT NOT NULL DEFAULT '';
+    ALTER TABLE facts ADD COLUMN digest TEXT NOT NULL DEFAULT '';
+    ALTER TABLE facts ADD COLUMN mark TEXT NOT NULL DEFAULT '';
+    CREATE INDEX facts_by_digest ON facts (project, digest);
+    CREATE INDEX facts_by_last_act ON facts (project, last_act);
+    CREATE INDEX anchors_by_fact ON anchors (fact_key);
+    CREATE TABLE tags (
+        project INTEGER NOT NULL, tag TEXT NOT NULL, fact_key INTEGER NOT NULL,
+        PRIMARY KEY (project, tag, fact_key)
+    ) WITHOUT ROWID;
+    CREATE INDEX tags_by_fact ON tags (fact_key);
+    CREATE VIRTUAL TABLE fact_vocabulary USING fts5vocab(fact_terms, row);
+    CREATE TABLE vectors (
+        key INTEGER PRIMARY KEY AUTOINCREMENT, project INTEGER NOT NULL, fact TEXT NOT NULL,
+        model TEXT NOT NULL, digest TEXT NOT NULL, vector BLOB NOT NULL, UNIQUE (project, fact)
+    )
     """,
 )
