@@ -1,4 +1,4 @@
-"""MCP over streamable HTTP, on loopback and behind a token."""
+"""HTTP on loopback and behind a token, for MCP and for the memory tool."""
 
 from __future__ import annotations
 
@@ -7,14 +7,17 @@ import secrets
 import socket
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import uvicorn
-from mcp.server.mcpserver import MCPServer
 from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from memex_v1.errors import MemexError
+
+if TYPE_CHECKING:
+    from mcp.server.mcpserver import MCPServer
 
 HOST = "127.0.0.1"
 TOKEN_FILE = "serve.token"
@@ -42,14 +45,17 @@ def owners_token(home: Path) -> str:
 
 
 async def serve_http(server: MCPServer, listener: socket.socket, token: str) -> None:
-    app = _admitting(server.streamable_http_app(host=HOST), token)
-    config = uvicorn.Config(app, log_level="error", timeout_graceful_shutdown=1)
+    """The SDK itself turns away a foreign Host or Origin, which is how a web page would come."""
+    await serve_app(server.streamable_http_app(host=HOST), listener, token)
+
+
+async def serve_app(app: ASGIApp, listener: socket.socket, token: str) -> None:
+    config = uvicorn.Config(_admitting(app, token), log_level="error", timeout_graceful_shutdown=1)
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     await uvicorn.Server(config).serve([listener])
 
 
 def _admitting(app: ASGIApp, token: str) -> ASGIApp:
-    """The SDK itself turns away a foreign Host or Origin, which is how a web page would come."""
     refusal = PlainTextResponse(
         f"Send `Authorization: Bearer` with the token in memex's {TOKEN_FILE}.",
         401,
