@@ -1,15 +1,172 @@
-"""Vectors."""
+"""Facts by their meaning, with the model that the user has chosen.
+
+A vector records the fingerprint of its model and the digest of its text, and counts only while both
+are current. So nothing need be cleared when either changes: `fill` makes what is missing, and until
+then the fact is found by its words alone.
+
+No numpy or model is imported until one is needed.
+"""
 
 from __future__ import annotations
 
+import sqlite3
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from memex_v1.knowledge.meaning import Meaning
+from memex_v1.errors import MemexError
+from memex_v1.knowledge.facts.model import Fact
+from memex_v1.knowledge.meaning import Meaning, Near
+from memex_v1.knowledge.store import Wanted
+from memex_v1.knowledge.vectors.choice import PATIENCE, Choice, Choices
+from memex_v1.knowledge.vectors.model import Model, passage
 
 if TYPE_CHECKING:
     from memex_v1.knowledge.library import Library
 
+_CURSOR = "embedded"  # in the store: a fingerprint, and how far `fill` has come with it
+_BATCH = 16
+_HURRY = 1.5  # seconds, for an endpoint that an agent is waiting for
+_PAUSE = 30  # seconds after a failure
+
 
 class Vectors(Meaning):
     def __init__(self, library: Library) -> None:
-        self._library = library
+        self._library, self._lock = library, threading.Lock()
+        self._loaded: Model | None = None
+        self._failure: tuple[Choice | None, float, str] = None, 0, ""
+
+    @property
+    def choices(self) -> Choices:
+        return Choices(self._library.home, self._library.registry)
+
+    @property
+    def model(self) -> str:
+        return choice.name if (choice := self.choices.current) else ""
+
+    @property
+    def trouble(self) -> str:
+        choice, _, reason = self._failure
+        return reason if choice == self.choices.current else ""
+
+    def warm_up(self, project: str = "") -> None:
+        """Load the model and the project's vectors in the background, before anyone waits."""
+
+        def ask() -> None:
+            with suppress(sqlite3.Error):  # the library may be closed by then
+                self.near(project, "warm up", Wanted(limit=1))
+
+        if self.model:  # not a daemon thread: one that is cut off inside ONNX aborts the process
+            threading.Thread(target=ask, name="vectors").start()
+
+    def near(self, project: str, text: str, wanted: Wanted) -> list[Near]:
+        with self._trying() as model:
+            if model and model.reads(text := passage(text)):
+                return self._near(model, project, text, wanted)
+        return []
+
+    def _near(self, model: Model, project: str, text: str, wanted: Wanted) -> list[Near]:
+        store, fingerprint = self._library.store, model.choice.fingerprint
+        [vector] = model.vectors([text], _HURRY)
+        cosines = dict(store.nearest(project, fingerprint, vector, model.choice.least, wanted))
+        facts = store.facts(project, replace(wanted, ids=cosines)) if cosines else []
+        outdated = self._lacking(model, project, facts)  # revised, and not yet embedded
+        near = [
+            Near(fact.id, cosines[fact.id], model.is_same(text, fact, cosines[fact.id]))
+            for fact in facts
+            if fact.id not in outdated
+        ]
+        return sorted(near, key=lambda each: -each.cosine)
+
+    def learn(self, project: str, facts: Sequence[Fact]) -> None:
+        with self._trying() as model:
+            if model:
+                self._learn(model, project, facts, _HURRY)
+
+    def fill(self, project: str, most: int | None = None) -> int:
+        done = 0
+        while (most is None or done < most) and self.is_behind(project):
+            with self._trying() as model:
+                if model is None:
+                    break
+                done += self._advance(model, project, min(_BATCH, most - done) if most else _BATCH)
+        return done
+
+    def is_behind(self, project: str) -> bool:
+        """Whether `fill` has facts to look at. This loads no model."""
+        if (choice := self.choices.current) is None:
+            return False
+        with suppress(MemexError, OSError):
+            if choice.restamped() == choice:
+                return bool(self._library.store.changed(project, self._cursor(project, choice), 1))
+        return True
+
+    def coverage(self, project: str) -> tuple[int, int]:
+        """How many of the facts that hold have a vector of the model, and of how many."""
+        store, choice = self._library.store, self.choices.current
+        ids = store.ids(project, Wanted(limit=store.count(project, Wanted())))
+        return len(store.embedded(project, choice.fingerprint, ids)) if choice else 0, len(ids)
+
+    def _cursor(self, project: str, choice: Choice) -> int:
+        fingerprint, cursor = self._library.store.get(project, _CURSOR) or ("", 0)
+        return int(cursor) if fingerprint == choice.fingerprint else 0
+
+    def _advance(self, model: Model, project: str, count: int) -> int:
+        """A fact that has ended is passed over. Restoring it is an act, and brings it up again."""
+        store = self._library.store
+        if not (changed := store.changed(project, self._cursor(project, model.choice), count)):
+            return 0
+        facts = store.facts(project, Wanted(ids=dict(changed)))
+        done = self._learn(model, project, facts, PATIENCE)
+        store.put(project, {_CURSOR: (model.choice.fingerprint, changed[-1][1])})
+        return done
+
+    def _learn(self, model: Model, project: str, facts: Sequence[Fact], seconds: float) -> int:
+        lacking = self._lacking(model, project, facts)
+        taken = [fact for fact in facts if fact.id in lacking and model.takes(fact)]
+        rows = model.rows(taken, seconds)
+        if rows and self.choices.current == model.choice:  # or they would oust a later model's
+            self._library.store.put_vectors(project, model.choice.fingerprint, rows)
+        return len(rows)
+
+    def _lacking(self, model: Model, project: str, facts: Sequence[Fact]) -> set[str]:
+        digests = {fact.id: model.digest(fact) for fact in facts}
+        stored = self._library.store.embedded(project, model.choice.fingerprint, digests)
+        return {id for id, digest in digests.items() if stored.get(id) != digest}
+
+    @contextmanager
+    def _trying(self) -> Iterator[Model | None]:
+        """The model, unless it is off or has just failed. A failure in the block ends only that."""
+        model, choice = None, self.choices.current
+        failed, until, _ = self._failure
+        if choice is None:
+            self._loaded = None
+        elif choice != failed or time.monotonic() >= until:
+            with self._noting_failure(choice):
+                model = self._load(choice)
+        with self._noting_failure(model.choice if model else choice):
+            yield model
+            if model and model.has_answered_since(until - _PAUSE):
+                self._failure = None, 0, ""
+
+    @contextmanager
+    def _noting_failure(self, choice: Choice | None) -> Iterator[None]:
+        try:
+            yield
+        except (MemexError, OSError) as error:
+            self._failure = choice, time.monotonic() + _PAUSE, str(error)
+
+    def _load(self, choice: Choice) -> Model:
+        with self._lock:
+            now, key = choice.restamped(), self.choices.key(choice)
+            if self._loaded and (self._loaded.choice, self._loaded.key) == (now, key):
+                return self._loaded
+            embedder = now.load(key)
+            if now != choice:
+                now = now.examined(embedder)
+                self.choices.amend(choice, now)
+            self._loaded = Model(now, key, embedder)
+            return self._loaded

@@ -27,7 +27,7 @@ class Scores(NamedTuple):
         if len(rows) > count:
             rows = rows[np.argpartition(-self.cosines[rows], count)[:count]]
         rows = rows[np.lexsort((-rows, -self.cosines[rows]))]
-        return [(self.ids[row], float(self.cosines[row])) for row in rows]
+        return [(self.ids[row], float(self.cosines[row])) for row in rows.tolist()]
 
 
 class Matrix:

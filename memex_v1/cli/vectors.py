@@ -1,0 +1,133 @@
+from __future__ import annotations
+
+import os
+import sys
+from getpass import getpass
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from memex_v1.cli.knowledge import opened, progress_bar
+from memex_v1.cli.terminal import say
+from memex_v1.errors import MemexError
+
+if TYPE_CHECKING:
+    from memex_v1.knowledge.library import Library
+
+_KEY = "MEMEX_VECTORS_KEY"
+_STRIDE = 64  # facts between two moves of the progress bar
+_TERMS = """\
+memex will send text from all your projects to {name} at {url}:
+  What     the start of each stored note, decision and problem, and what is searched for
+  Never    code, or facts that were mined from files: comments and decision records
+Values that look like credentials are masked, but one that does not look like one is sent."""
+
+Source = Annotated[
+    str,
+    typer.Argument(
+        metavar="[NAME|FOLDER]",
+        show_default=False,
+        help="An ONNX model: OWNER/NAME on Hugging Face, or a folder. By default, a small English "
+        "one (23 MB).",
+    ),
+]
+Url = Annotated[
+    str,
+    typer.Option(
+        "--url", metavar="URL", help="An OpenAI-compatible server: http://localhost:11434/v1."
+    ),
+]
+Name = Annotated[str, typer.Option("--model", metavar="NAME", help="The server's model.")]
+AskKey = Annotated[bool, typer.Option("--ask-key", help="Prompt for the server's API key.")]
+
+vectors = typer.Typer(name="vectors", add_completion=False, rich_markup_mode=None)
+
+
+@vectors.callback(invoke_without_command=True)
+def _group(context: typer.Context) -> None:
+    """Search facts by meaning too. Off until you choose a model."""
+    if context.invoked_subcommand is None:
+        status()
+
+
+@vectors.command()
+def status() -> None:
+    """Show the model, whether it answers, and how many facts have a vector."""
+    from memex_v1.knowledge.store import Wanted
+
+    with opened() as library:
+        meaning = library.meaning
+        if (choice := meaning.choices.current) is None:
+            say("Vectors are off, and search goes by keywords. `memex vectors use` turns them on.")
+            return
+        meaning.near("", "Does it answer?", Wanted(limit=1))
+        say(f"Model    {choice.name}, {choice.width} dimensions")
+        say(f"Server   {choice.url}" if choice.url else f"Folder   {choice.folder}")
+        for project in library.store.projects():
+            embedded, total = meaning.coverage(project)
+            if total:
+                waiting = ", more to come" * (embedded < total and meaning.is_behind(project))
+                say(f"Vectors  {embedded:,} of {total:,} facts in {project}{waiting}")
+        _require_answers(library)
+
+
+@vectors.command()
+def use(source: Source = "", url: Url = "", name: Name = "", ask_key: AskKey = False) -> None:
+    """Choose the model for all your projects, and embed their facts.
+
+    A server's key, if it needs one, comes from MEMEX_VECTORS_KEY or --ask-key. It is kept in the
+    state folder, in a file that only you can read.
+    """
+    from memex_v1.code.quoting import counted
+    from memex_v1.knowledge.vectors.choice import USUAL, Choice
+
+    if (url or name or ask_key) and (source or not (url and name)):
+        raise MemexError(
+            "Give a NAME or FOLDER for a local model, or --url and --model for a server."
+        )
+    if "://" in source:
+        raise MemexError("Give a model as OWNER/NAME, or a server as --url URL --model NAME.")
+    choice = Choice.served(url, name) if url else Choice.local(source or USUAL)
+    if url:
+        say(_TERMS.format(**choice._asdict()))
+    key = _key(ask_key) if url else ""
+    with opened() as library:
+        library.meaning.choices.make(choice, key)
+        say(f"Using {choice.name}. `memex vectors off` stops this.")
+        say(f"Embedded {counted(_fill(library), 'fact')}.")
+        _require_answers(library)
+
+
+@vectors.command()
+def off() -> None:
+    """Search by keywords alone, and delete the stored key."""
+    with opened() as library:
+        library.meaning.choices.withdraw()
+    say("Vectors are off: no model is used, nothing is sent, and no key is stored.")
+
+
+def _fill(library: Library) -> int:
+    meaning, count = library.meaning, 0
+    with progress_bar() as progress:
+        for project in library.store.projects():
+            done, total = meaning.coverage(project)
+            while more := meaning.fill(project, _STRIDE):
+                count, done = count + more, done + more
+                progress("Embedding", min(done, total), total)
+    return count
+
+
+def _require_answers(library: Library) -> None:
+    if trouble := library.meaning.trouble:
+        raise MemexError(f"{trouble} Until then, search goes by keywords.")
+
+
+def _key(ask: bool) -> str:
+    """Not from OPENAI_API_KEY, which may be meant for quite another server."""
+    if ask and not sys.stdin.isatty():
+        raise MemexError(f"There is no terminal to ask for the key in. Set {_KEY}.")
+    if ask:
+        return getpass("API key (hidden): ").strip()
+    if key := os.environ.get(_KEY, "").strip():
+        say(f"The key is taken from {_KEY}.")
+    return key

@@ -1,0 +1,72 @@
+"""A model that is loaded, and what it is given of a fact."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from memex_v1.errors import MemexError
+from memex_v1.knowledge.facts.model import Fact, digest_of
+from memex_v1.knowledge.vectors.choice import Choice
+from memex_v1.repo.cache import Cache
+
+if TYPE_CHECKING:
+    from memex_v1.knowledge.vectors.embedder import Embedder
+
+_LONGEST = 2_500  # characters. No model is given more tokens than that makes.
+_REMEMBERED = 16
+_GRASP = 0.5
+
+
+class Model:
+    def __init__(self, choice: Choice, key: str, embedder: Embedder) -> None:
+        self.choice, self.key, self._embedder = choice, key, embedder
+        self._recent: Cache[str, list[float]] = Cache(_REMEMBERED)
+        self._answered = -math.inf
+
+    def reads(self, text: str) -> bool:
+        return bool(text) and self._embedder.grasp(text) >= _GRASP
+
+    def takes(self, fact: Fact) -> bool:
+        """Which files are closed depends on the host that asks, so no file's text is sent away."""
+        return not (self.choice.url and fact.origin.is_file) and self.reads(_passage_of(fact))
+
+    def digest(self, fact: Fact) -> str:
+        return digest_of(_passage_of(fact))
+
+    def rows(self, facts: Sequence[Fact], seconds: float) -> dict[str, tuple[str, list[float]]]:
+        vectors = self.vectors(list(map(_passage_of, facts)), seconds)
+        return {f.id: (self.digest(f), vector) for f, vector in zip(facts, vectors, strict=True)}
+
+    def vectors(self, texts: Sequence[str], seconds: float) -> list[list[float]]:
+        """A write asks what is near its text and then has it learnt, and embeds it only once."""
+        found = {text: vector for text in texts if (vector := self._recent.get(text))}
+        if new := [text for text in dict.fromkeys(texts) if text not in found]:
+            vectors = self._embedder.embed(new, seconds).tolist()
+            if len(vectors[0]) != self.choice.width:
+                raise MemexError(
+                    f"{self.choice.name} is no longer the model that was chosen: its vectors have "
+                    "another size. Run `memex vectors use` again."
+                )
+            found |= {text: self._recent.add(text, v) for text, v in zip(new, vectors, strict=True)}
+            self._answered = time.monotonic()
+        return [found[text] for text in texts]
+
+    def has_answered_since(self, moment: float) -> bool:
+        return self._answered > moment
+
+    def is_same(self, text: str, fact: Fact, cosine: float) -> bool:
+        """Two texts that differ only where the model does not read have the same vector."""
+        both = text, _passage_of(fact)
+        return cosine >= self.choice.same and all(map(self._embedder.reads_all, both))
+
+
+def passage(text: str) -> str:
+    start = " ".join(text.lstrip()[: 4 * _LONGEST].split())[:_LONGEST]
+    return start.encode(errors="replace").decode()  # a tokenizer refuses a lone surrogate
+
+
+def _passage_of(fact: Fact) -> str:
+    return passage(f"{fact.text} {fact.rationale}")
