@@ -11,7 +11,14 @@ from typing import Any
 
 from memex_v1.errors import MemexError
 
+GENERATION = "PRAGMA application_id"  # changed by whoever replaces all of a file's content in place
+
 _ATTEMPTS = 3
+_WRITES = ("INSERT", "REPLACE", "UPDATE", "DELETE")
+
+
+class Restored(sqlite3.OperationalError):
+    """A write was refused, because what led to it was read from content that has been replaced."""
 
 
 class Database:
@@ -29,6 +36,7 @@ class Database:
         try:
             self._inode = _inode(path)
             self._migrate(migrations)
+            self._generation = self.query(GENERATION)
         except BaseException:
             self._connection.close()
             raise
@@ -68,25 +76,48 @@ class Database:
 
     @property
     def is_replaced(self) -> bool:
-        """Whether its path now leads to another file, or to none."""
-        return self._inode != 0 and _inode(self.path) != self._inode
+        """Whether its path now leads to other content, to another file, or to none."""
+        if self._inode != 0 and _inode(self.path) != self._inode:
+            return True
+        try:
+            return self.query(GENERATION) != self._generation
+        except sqlite3.DatabaseError:
+            return False  # the next query will tell what is wrong
 
     def query(self, sql: str, *values: object) -> list[Any]:
-        with self._lock:
+        with self.transaction() if sql.startswith(_WRITES) else self._lock:
             return self._connection.execute(sql, values).fetchall()
 
-    def each(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+    def stream(self, sql: str, *values: object) -> Iterator[Any]:
+        """For more rows than memory should hold. Other threads wait until the last is taken."""
         with self._lock:
+            yield from self._connection.execute(sql, values)
+
+    def each(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        with self.transaction():
             self._connection.executemany(sql, rows)
 
     @contextmanager
     def transaction(self, durable: bool = False) -> Iterator[None]:
-        """A `durable` one is on the disk when it ends. Others may be lost in a power cut."""
+        """A `durable` one is on the disk when it ends. Others may be lost in a power cut.
+
+        One that begins inside another is part of that.
+        """
         with self._lock, ExitStack() as stack:
-            if durable:
-                self.query("PRAGMA synchronous = FULL")
-                stack.callback(self.query, "PRAGMA synchronous = NORMAL")
-            stack.enter_context(self._connection).execute("BEGIN IMMEDIATE")
+            if not self._connection.in_transaction:
+                if durable:
+                    self.query("PRAGMA synchronous = FULL")
+                    stack.callback(self.query, "PRAGMA synchronous = NORMAL")
+                stack.enter_context(self._connection).execute("BEGIN IMMEDIATE")
+                if self.query(GENERATION) != self._generation:
+                    raise Restored(f"{self.path.name} has been restored from a backup")
+            yield
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """All reads inside see one moment, and keep no writer waiting."""
+        with self._lock, self._connection:
+            self._connection.execute("BEGIN")
             yield
 
     def shrink(self) -> int:
@@ -94,6 +125,12 @@ class Database:
         with self._lock:
             self._connection.executescript("PRAGMA incremental_vacuum")
         return int(self.query("PRAGMA page_count")[0][0] * self.query("PRAGMA page_size")[0][0])
+
+    def scrub(self) -> bool:
+        """Leave no trace of deleted rows. False if a reader still holds the log, which has some."""
+        self.query("VACUUM")
+        [(is_held, _, _)] = self.query("PRAGMA wal_checkpoint(TRUNCATE)")
+        return not is_held
 
     def close(self) -> None:
         with self._lock:

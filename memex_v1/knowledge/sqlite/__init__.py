@@ -10,11 +10,12 @@ from typing import Any
 
 from memex_v1.errors import MemexError
 from memex_v1.knowledge.sqlite import schema
-from memex_v1.knowledge.sqlite.facts import FactTables
+from memex_v1.knowledge.sqlite.archive import ArchiveTables
 from memex_v1.knowledge.sqlite.graph import GraphTables
 from memex_v1.knowledge.sqlite.tables import PROJECT
+from memex_v1.knowledge.sqlite.vectors import VectorTables
 from memex_v1.knowledge.store import Usage
-from memex_v1.repo.database import Database, is_corruption
+from memex_v1.repo.database import Database, Restored, is_corruption
 
 _PATIENCE = 30  # seconds, for another process's write
 _BY_PROJECT = (
@@ -22,7 +23,7 @@ _BY_PROJECT = (
 )
 
 
-class SqliteStore(GraphTables, FactTables):
+class SqliteStore(GraphTables, VectorTables, ArchiveTables):
     @classmethod
     def open(cls, home: Path, patience: float = _PATIENCE) -> SqliteStore:
         return cls(Database(home / schema.FILE, schema.MIGRATIONS, patience))
@@ -77,10 +78,12 @@ class SqliteStore(GraphTables, FactTables):
 def failure(home: Path, error: sqlite3.DatabaseError) -> MemexError:
     """Unlike the guard's database, this one is never set aside unasked."""
     file = home / schema.FILE
+    if isinstance(error, Restored):
+        return MemexError(f"{error} meanwhile, so nothing more was written. Try again.")
     if not is_corruption(error):
         return MemexError(f"{file} cannot be used ({error}). Check its folder's space and rights.")
     return MemexError(
         f"A database in {home} is damaged ({error}). Delete sketches-*.db* there, which is only a "
-        f"cache. If this comes again, it is {file.name}: restore it from a backup, or save what is "
-        "left with `sqlite3 FILE .recover`, or move it away to start afresh."
+        f"cache. If this comes again, it is {file.name}: run `memex restore BACKUP --yes`, or save "
+        "what is left with `sqlite3 FILE .recover`, or move it away to start afresh."
     )

@@ -1,0 +1,35 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from memex_v1.cli.data import Force, target
+from memex_v1.cli.options import HERE, UnusedRepo
+from memex_v1.cli.terminal import say
+from memex_v1.errors import MemexError
+from memex_v1.home import state_folder
+
+File = Annotated[
+    Path | None,
+    typer.Argument(
+        metavar="[FILE]", help="By default, a dated file in the state folder's backups/."
+    ),
+]
+
+
+def backup(file: File = None, force: Force = False, repo: UnusedRepo = HERE) -> None:
+    """Copy the knowledge of all projects to one file, for `memex restore`.
+
+    Agents can go on working meanwhile.
+    """
+    from memex_v1.code.quoting import counted
+    from memex_v1.knowledge.library import explained
+    from memex_v1.knowledge.sqlite import backups, schema
+
+    home = state_folder()
+    if not (home / schema.FILE).exists():
+        raise MemexError(f"There is nothing to back up in {home}. Run `memex init` first.")
+    path = target(file) if file else backups.new_path(home)
+    with explained(home):
+        projects, facts = backups.back_up(home, path, force)
+    say(f"Backed up {counted(projects, 'project')} with {counted(facts, 'fact')} to {path}")

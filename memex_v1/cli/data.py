@@ -1,0 +1,59 @@
+"""What the commands that move and prune knowledge share."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from memex_v1.cli.options import worktree
+from memex_v1.errors import MemexError
+from memex_v1.home import state_folder
+
+if TYPE_CHECKING:
+    from memex_v1.knowledge.store import Store
+
+Which = Annotated[
+    str | None,
+    typer.Option(
+        "--project", metavar="ID", help="An id from `memex list`; by default, this repository's."
+    ),
+]
+Every = Annotated[bool, typer.Option("--all", help="Every project.")]
+Force = Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")]
+
+
+def chosen(store: Store, id: str | None, every: bool, repo: Path) -> str | None:
+    """None for all."""
+    from memex_v1.code import quoting
+
+    if every and id is not None:
+        raise MemexError("Give --project or --all, not both.")
+    if every:
+        return None
+    project, known = own_project(repo) if id is None else id, store.projects()
+    if project not in known:
+        raise MemexError(
+            f"memex has nothing of {'this repository' if id is None else quoting.name(id)}. Give "
+            f"--project one of these, or --all: {quoting.listed(known, 10, quoting.name)}."
+            if known
+            else "There are no projects yet. Run `memex init` in a repository."
+        )
+    return project
+
+
+def own_project(repo: Path) -> str:
+    from memex_v1.repo.git import Git
+    from memex_v1.repo.identity import project_id
+
+    location = worktree(repo)
+    return project_id(location, Git(location))
+
+
+def target(file: Path) -> Path:
+    path = Path(os.path.realpath(os.path.expanduser(file)))
+    if path.parent == state_folder().resolve():
+        raise MemexError(f"{path.parent} holds memex's own files. Give a path outside it.")
+    return path

@@ -1,0 +1,40 @@
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from memex_v1.cli.data import Every, Force, Which, chosen, target
+from memex_v1.cli.knowledge import opened
+from memex_v1.cli.options import HERE, Repo
+from memex_v1.cli.terminal import say
+
+File = Annotated[Path | None, typer.Argument(metavar="[FILE]", help="By default, standard output.")]
+NoGraph = Annotated[
+    bool,
+    typer.Option("--no-graph", help="Leave out the code graph and its history: most of the bulk."),
+]
+
+
+def export(
+    file: File = None,
+    project: Which = None,
+    every: Every = False,
+    no_graph: NoGraph = False,
+    force: Force = False,
+    repo: Repo = HERE,
+) -> None:
+    """Write all that memex knows of a project as JSON Lines, for `memex import`."""
+    from memex_v1.knowledge.transfer import exporting
+    from memex_v1.knowledge.transfer.files import written
+
+    with opened() as library:
+        store = library.store
+        id = chosen(store, project, every, repo)
+        if file is None or str(file) == "-":
+            exporting.export(store, id, not no_graph, sys.stdout.buffer)
+            sys.stdout.buffer.flush()
+            return
+        with written(path := target(file), force) as draft, draft.open("wb") as stream:
+            exporting.export(store, id, not no_graph, stream)
+    say(f"Exported {id or 'every project'} to {path}.")

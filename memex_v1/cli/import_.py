@@ -1,0 +1,65 @@
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from memex_v1.cli.data import own_project
+from memex_v1.cli.knowledge import opened
+from memex_v1.cli.options import HERE, Repo
+from memex_v1.cli.terminal import say
+from memex_v1.errors import MemexError
+
+if TYPE_CHECKING:
+    from memex_v1.knowledge.transfer.importing import Outcome
+
+File = Annotated[Path | None, typer.Argument(metavar="[FILE]", help="By default, standard input.")]
+Into = Annotated[
+    str | None,
+    typer.Option(
+        "--project", metavar="ID", help="Import into this project, not the one that FILE names."
+    ),
+]
+
+
+def import_(file: File = None, project: Into = None, repo: Repo = HERE) -> None:
+    """Merge what `memex export` wrote with what is here.
+
+    Nothing that is here is lost, and a second import changes nothing. If any line is wrong, none is
+    imported.
+    """
+    from memex_v1.knowledge.transfer import importing, lines
+    from memex_v1.repo.identity import check_id
+
+    into = None if project is None else check_id(project)
+    path = None if file is None or str(file) == "-" else os.path.expanduser(file)
+    if path is None and sys.stdin.isatty():
+        raise MemexError("Give the file that `memex export` wrote, or pipe it in.")
+    with open(path or sys.stdin.fileno(), "rb") as stream, opened() as library:
+        outcomes = importing.merge(library.store, library.home, lines.read(stream), into)
+    say("\n".join(line for each in outcomes for line in _told(each)) or "It holds no project.")
+    with suppress(MemexError):  # outside a repository
+        if not into and len(outcomes) == 1 and own_project(repo) != (id := outcomes[0].project):
+            say(
+                f"This repository is not a checkout of {id}. To use the facts here, run "
+                "`memex init --project-id` with that id, or import with --project."
+            )
+
+
+def _told(outcome: Outcome) -> Iterator[str]:
+    from memex_v1.code.quoting import counted, listed
+
+    project, facts, acts, known, edited, graph, masked = outcome
+    what = f"{counted(facts, 'new fact')} ({counted(acts, 'new act')}, {known} already here)"
+    yield f"{project}: imported {what}{' and the graph' * (graph == 'taken')}."
+    if graph == "kept":
+        yield "  It already has a graph, and keeps its own."
+    if edited:
+        yield f"  The file has other text for {listed(edited, 5)}. What was here is kept."
+    if masked:
+        yield f"  What looked like a secret was stored as [hidden], in {counted(masked, 'line')}."

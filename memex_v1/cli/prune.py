@@ -1,0 +1,55 @@
+import math
+import time
+from typing import Annotated
+
+import typer
+
+from memex_v1.cli.data import Every, Which, chosen
+from memex_v1.cli.knowledge import opened
+from memex_v1.cli.options import HERE, DryRun, Repo
+from memex_v1.cli.terminal import say
+from memex_v1.errors import MemexError
+
+Days = Annotated[
+    float,
+    typer.Option(
+        "--older-days", metavar="DAYS", min=0, help="Not changed or looked up for this long."
+    ),
+]
+Importance = Annotated[
+    int, typer.Option("--max-importance", metavar="N", min=1, max=5, help="Of at most this.")
+]
+
+_WIDTH = 70
+
+
+def prune(
+    days: Days,
+    importance: Importance,
+    dry_run: DryRun = False,
+    project: Which = None,
+    every: Every = False,
+    repo: Repo = HERE,
+) -> None:
+    """Delete old, unimportant notes for good, whether live, archived or deleted.
+
+    Decisions and problems are never pruned. Try --dry-run first.
+    """
+    from memex_v1.code.quoting import counted
+    from memex_v1.knowledge.transfer import pruning
+    from memex_v1.knowledge.transfer.archive import Idle
+
+    if math.isnan(days):
+        raise MemexError("Give --older-days a number of days.")
+    idle = Idle(time.time() - days * 86_400, importance)
+    with opened() as library:
+        store = library.store
+        one = chosen(store, project, every, repo)
+        for id in [one] if one else store.projects():
+            notes = pruning.summaries(store, id, idle, _WIDTH)
+            ids = [*notes] if dry_run else pruning.prune(store, library.home, id, [*notes], idle)
+            head = f"{id}: {'would delete' if dry_run else 'deleted'} {counted(len(ids), 'note')}."
+            say("\n".join([head, *(f"  [{each}] {notes[each]}" for each in ids)]))
+        # Even with nothing to delete, so that running it again finishes one that was cut short.
+        if not dry_run and not store.scrub():
+            say("A long read keeps the deleted text in the database's log. Prune again after it.")

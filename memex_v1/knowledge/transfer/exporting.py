@@ -1,0 +1,40 @@
+"""A store's projects as the lines of an export."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, BinaryIO
+
+from memex_v1.knowledge.store import Store
+from memex_v1.knowledge.transfer import marks
+from memex_v1.knowledge.transfer.archive import GRAPH
+
+FORMAT = 1
+
+_encode = json.JSONEncoder(separators=(",", ":")).encode  # in ASCII, which no shell's pipe garbles
+
+
+def export(store: Store, project: str | None, with_graph: bool, file: BinaryIO) -> None:
+    """One project, or all. The same content gives the same bytes."""
+    with store.reading():
+        projects = store.projects() if project is None else [project]
+        for type, fields in _lines(store, projects, with_graph):
+            file.write(f"{_encode({'type': type, **fields})}\n".encode())
+
+
+def _lines(
+    store: Store, projects: Iterable[str], with_graph: bool
+) -> Iterator[tuple[str, Mapping[str, Any]]]:
+    yield "memex", {"format": FORMAT}
+    for id in projects:
+        yield "project", {"id": id}
+        yield from (("act", act._asdict()) for act in store.acts(id))
+        yield from (("access", access._asdict()) for access in sorted(store.accesses(id)))
+        yield from (("usage", usage._asdict()) for usage in store.usage(id))
+        for key, value in sorted(store.marks(id).items()):
+            if value is not None and marks.travels(key, with_graph):
+                yield "mark", {"key": key, "value": value}
+        for sort in GRAPH if with_graph else ():
+            yield from ((sort, row) for row in store.rows(id, sort))
+    yield "end", {}

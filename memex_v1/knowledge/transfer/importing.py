@@ -1,0 +1,163 @@
+"""Merge an export into a store: all of it or, whatever goes wrong, none."""
+
+from __future__ import annotations
+
+import marshal
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from itertools import groupby
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any, Literal, NamedTuple
+
+from memex_v1.code import quoting
+from memex_v1.knowledge import harvest
+from memex_v1.knowledge.facts.model import Act, Verb
+from memex_v1.knowledge.store import Store, Usage
+from memex_v1.knowledge.transfer import marks
+from memex_v1.knowledge.transfer.archive import GRAPH, Access, Row
+from memex_v1.knowledge.transfer.lines import Fault, Line
+from memex_v1.knowledge.transfer.locks import file_lock
+
+_BATCH = 2_000  # rows
+
+
+class Outcome(NamedTuple):
+    project: str
+    facts: int  # these two are new
+    acts: int
+    known: int  # acts that were there
+    edited: list[str]  # facts that the store has with other text, which it keeps
+    graph: Literal["taken", "kept", "absent"]
+    masked: int  # lines
+
+
+@dataclass
+class _Cargo:
+    """One project's checked lines. Its graph waits on the disk."""
+
+    acts: dict[str, Act] = field(default_factory=dict)
+    accesses: list[Access] = field(default_factory=list)
+    usage: list[Usage] = field(default_factory=list)
+    marks: list[tuple[str, Any]] = field(default_factory=list)
+    batches: list[tuple[int, int]] = field(default_factory=list)  # where in the spool
+    masked: int = 0
+
+
+def merge(
+    store: Store, home: Path, lines: Iterable[Line], into: str | None = None
+) -> list[Outcome]:
+    with TemporaryFile(dir=home) as file, ExitStack() as stack:
+        spool = _Spool(file)
+        cargoes = _unload(lines, spool, into)
+        # No indexer may be between its look at the line and its write, nor a tool at the scratch.
+        for id in sorted({id for id, _ in cargoes}):
+            for purpose in ("facts", "project"):
+                stack.enter_context(file_lock(home, id, purpose))
+        with store.writing():
+            return [_merge(store, id, cargo, spool) for id, cargo in cargoes]
+
+
+class _Spool:
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+
+    def put(self, sort: str, rows: list[dict[str, Any]]) -> tuple[int, int]:
+        return self._file.tell(), self._file.write(marshal.dumps((sort, rows)))
+
+    def take(self, start: int, size: int) -> tuple[str, list[Row]]:
+        self._file.seek(start)
+        sort, rows = marshal.loads(self._file.read(size))
+        return sort, rows
+
+
+def _unload(lines: Iterable[Line], spool: _Spool, into: str | None) -> list[tuple[str, _Cargo]]:
+    cargoes: list[tuple[str, _Cargo]] = []
+    for (type, _), run in groupby(lines, lambda line: (line.type, line.number // _BATCH)):
+        batch = list(run)
+        if type == "project":
+            cargoes += [(line.fields["id"], _Cargo()) for line in batch]
+            if into and len({id for id, _ in cargoes}) > 1:
+                cause = "a second project begins, and --project takes one. Import without it"
+                raise Fault(batch[-1].number, f"{cause}, or export one project.")
+            continue
+        cargo = cargoes[-1][1]
+        cargo.masked += sum(line.had_secret for line in batch)
+        if type in GRAPH:
+            cargo.batches.append(spool.put(type, [line.fields for line in batch]))
+        else:
+            for line in batch:
+                _add(cargo, line)
+    return [(into or id, cargo) for id, cargo in cargoes]
+
+
+def _add(cargo: _Cargo, line: Line) -> None:
+    match line.type:
+        case "act":
+            act = Act(**line.fields)
+            if cargo.acts.setdefault(act.id, act) != act:
+                cause = f"an earlier act has the id {quoting.name(act.id)} too"
+                raise Fault(line.number, f"{cause}. Give this one its own, or delete one.")
+        case "access":
+            cargo.accesses.append(Access(**line.fields))
+        case "usage":
+            cargo.usage.append(Usage(**line.fields))
+        case "mark":
+            cargo.marks.append((line.fields["key"], line.fields["value"]))
+
+
+def _merge(store: Store, project: str, cargo: _Cargo, spool: _Spool) -> Outcome:
+    ours = {act.id: act for act in store.acts(project)}
+    new = [act for act in cargo.acts.values() if act.id not in ours]
+    for acts in _as_written(new):
+        store.append(project, acts)
+    store.raise_accesses(project, cargo.accesses)
+    _raise_usage(store, project, cargo.usage)
+
+    had_graph = store.has_graph(project)
+    takes_graph = bool(cargo.batches) and not had_graph
+    for batch in cargo.batches if takes_graph else ():
+        store.add_rows(project, *spool.take(*batch))
+    for key, value in cargo.marks:
+        if marks.travels(key, takes_graph):
+            store.put(project, {key: marks.merged(key, store.get(project, key), value)})
+    if new and (ours or had_graph) and (harvested := store.get(project, harvest.MARK)):
+        # Facts that were mined at two commits have met. With no recipe, all are checked again.
+        store.put(project, {harvest.MARK: (harvested[0], ""), marks.MOVED: None})
+
+    return Outcome(
+        project,
+        facts=sum(act.verb == Verb.STATE for act in new),
+        acts=len(new),
+        known=len(cargo.acts) - len(new),
+        edited=[a.fact for a in cargo.acts.values() if _words(a) != _words(ours.get(a.id, a))],
+        graph="taken" if takes_graph else "kept" if cargo.batches else "absent",
+        masked=cargo.masked,
+    )
+
+
+def _as_written(acts: Sequence[Act]) -> Iterator[list[Act]]:
+    """Facts that were stated apart arrive apart, because their order settles ties in a search."""
+    batch: list[Act] = []
+    stated = None
+    for act in acts:
+        if act.verb == Verb.STATE and act.time != stated:
+            yield batch
+            batch, stated = [], act.time
+        batch.append(act)
+    yield batch
+
+
+def _words(act: Act) -> list[object]:
+    """Two machines state one mined fact at different times, and with the anchors of those times."""
+    return [act.fields.get(key) for key in ("text", "reason", "note", "to")]
+
+
+def _raise_usage(store: Store, project: str, usages: Iterable[Usage]) -> None:
+    """To the greater of each two counts, since their sum would grow with each import."""
+    ours = {usage[:3]: usage[3:] for usage in store.usage(project)}
+    for usage in usages:
+        had = ours.get(usage[:3], (0, 0, 0))
+        more = [max(new - old, 0) for new, old in zip(usage[3:], had, strict=True)]
+        store.add_usage(project, Usage._make([*usage[:3], *more]))

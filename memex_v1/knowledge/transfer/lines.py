@@ -1,0 +1,161 @@
+"""Read an export, and let through only lines that a store can take."""
+
+from __future__ import annotations
+
+import io
+import json
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from pydantic import TypeAdapter, ValidationError
+
+from memex_v1.code import quoting, secrets
+from memex_v1.errors import MemexError
+from memex_v1.knowledge.facts import model
+from memex_v1.knowledge.facts.model import Act, Fact, Instant, Kind, Origin, Verb
+from memex_v1.knowledge.transfer import shapes
+from memex_v1.knowledge.transfer.exporting import FORMAT
+from memex_v1.repo.identity import check_id
+
+_MEND = "Correct or delete that line."
+_AGAIN = "Export again, or copy the whole file."
+_FOREIGN = "this is not what `memex export` writes. For a backup, use `memex restore`."
+_UNSPOKEN = {"anchors", "old", "new", "link", "since", "at", "kind", "origin", "source", "digest"}
+_ANY_FACT = model.statement(Fact("", Kind.NOTE, Origin.AGENT, "text", "", Instant(0), 0))
+
+
+class Line(NamedTuple):
+    number: int
+    type: str
+    fields: dict[str, Any]
+    had_secret: bool = False
+
+
+class Fault(MemexError):
+    def __init__(self, number: int, cause: str) -> None:
+        super().__init__(f"Nothing was imported. Line {number:,}: {cause}")
+
+
+def read(file: io.BufferedReader) -> Iterator[Line]:
+    """All but headers and ends. Exports may follow each other."""
+    last, number = "end", 0
+    for number, text in _texts(file):
+        try:
+            type, fields = _parsed(text, is_first=last == "end")
+            _check_order(last, type)
+            last = type
+            if type not in ("memex", "end"):
+                _check(type, fields)
+                masked = _masked(type, fields)
+                yield Line(number, type, masked, masked != fields)
+        except MemexError as error:
+            raise Fault(number, str(error)) from None
+        except RecursionError:
+            raise Fault(number, f"it is nested too deeply. {_MEND}") from None
+    if not number:
+        raise MemexError(
+            "Nothing was imported: the input is empty. Give what `memex export` wrote."
+        )
+    if last != "end":
+        raise Fault(number, f"the export is cut short here, with no end line. {_AGAIN}")
+
+
+def _texts(file: io.BufferedReader) -> Iterator[tuple[int, str]]:
+    encoding, number = json.detect_encoding(file.peek(4)[:4]), 0
+    try:
+        for number, text in enumerate(io.TextIOWrapper(file, encoding, "surrogateescape"), 1):
+            if text := text.strip().removeprefix("\ufeff"):  # each of joined files may have one
+                yield number, text
+    except UnicodeError:
+        raise Fault(number + 1, f"the text breaks off here or soon after. {_AGAIN}") from None
+
+
+def _parsed(text: str, is_first: bool) -> tuple[str, dict[str, Any]]:
+    try:
+        fields = json.loads(text.encode())
+    except UnicodeError:
+        fix = "it is not valid UTF-8. Save the file as UTF-8."
+        raise MemexError(_FOREIGN if is_first else fix) from None
+    except ValueError as error:
+        cause = f"it is not JSON ({str(error).replace('line 1 ', '').partition(' (')[0]})."
+        fix = f"{cause} Correct it; or if the file was cut short there, export again."
+        raise MemexError(_FOREIGN if is_first else fix) from None
+    type = fields.pop("type", None) if isinstance(fields, dict) else None
+    if is_first and type != "memex":
+        start = f'an export starts with {{"type":"memex","format":{FORMAT}}}, and'
+        raise MemexError(f"{start} {_FOREIGN}")
+    if type not in shapes.TYPES:
+        raise MemexError(f'it needs a "type", one of {", ".join(shapes.TYPES)}. {_MEND}')
+    if type == "memex" and (format := fields.get("format")) != FORMAT:
+        raise MemexError(
+            f"its format is {quoting.name(json.dumps(format))}, and this memex reads format "
+            f"{FORMAT}. If a newer memex wrote it, upgrade this one."
+        )
+    return type, fields
+
+
+def _check_order(last: str, type: str) -> None:
+    if type == "memex" and last != "end":
+        raise MemexError(f"an export begins before the last one has ended. {_AGAIN}")
+    if last == "memex" and type not in ("project", "end"):
+        raise MemexError('it belongs to no project. Put {"type":"project","id":"ID"} before it.')
+
+
+def _check(type: str, fields: dict[str, Any]) -> None:
+    _fit(shapes.of_line(type), fields, type)
+    if type == "project":
+        check_id(fields["id"])
+    elif type == "mark":
+        _fit(shapes.of_mark(fields["key"]), fields["value"], "mark.value")
+    elif type == "act" and fields["verb"] in tuple(Verb):
+        _fit(shapes.FIELDS, fields["fields"], "act.fields")
+        try:
+            model.fold([_ANY_FACT._replace(time=-1), Act(**fields)])
+        except KeyError as error:
+            raise MemexError(f"act.fields: {fields['verb']} needs {error}. {_MEND}") from None
+
+
+def _fit(shape: TypeAdapter[Any], value: object, name: str) -> None:
+    try:
+        shape.validate_python(value)
+    except ValidationError as error:
+        first = error.errors()[0]  # its value is not shown, since it may be a secret
+        where = quoting.name(".".join([name, *map(str, first["loc"])]))
+        raise MemexError(f"{where}: {first['msg']}. {_MEND}") from None
+
+
+def _masked(type: str, fields: dict[str, Any]) -> dict[str, Any]:
+    """What memex wrote has been masked before, and stays as it is."""
+    match type:
+        case "act":
+            said = {k: v if k in _UNSPOKEN else _hide(v) for k, v in fields["fields"].items()}
+            return fields | {"fields": said}
+        case "mark" if fields["key"].startswith(("scratch", "explained")):
+            return fields | {"value": _hide(fields["value"])}
+        case "commit":
+            return fields | {"subject": _hide(fields["subject"])}
+        case "node":
+            return fields | {"signature": _hide(fields["signature"], code=True)}
+    return fields
+
+
+def _hide(value: Any, code: bool = False) -> Any:
+    if isinstance(value, dict):
+        return {k: _hide_data("", v) if k == "metadata" else _hide(v) for k, v in value.items()}
+    if isinstance(value, list):
+        return list(map(_hide, value))
+    if not isinstance(value, str):
+        return value
+    text = value.encode(errors="replace").decode()
+    masked = secrets.mask(text, code=code)
+    return text if masked == text else secrets.unmark(masked)
+
+
+def _hide_data(name: str, value: Any) -> Any:
+    """A value can be a secret by the name that it stands under."""
+    if isinstance(value, dict):
+        return {_hide(key): _hide_data(key, each) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_hide_data(name, each) for each in value]
+    named = f'{name}: "{(value := _hide(value))}"'
+    return "[hidden]" if isinstance(value, str) and _hide(named) != named else value
