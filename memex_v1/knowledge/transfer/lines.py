@@ -20,6 +20,7 @@ from memex_v1.repo.identity import check_id
 _MEND = "Correct or delete that line."
 _AGAIN = "Export again, or copy the whole file."
 _FOREIGN = "this is not what `memex export` writes. For a backup, use `memex restore`."
+_HIDDEN = secrets.unmark(secrets.mark(""))
 _UNSPOKEN = {"anchors", "old", "new", "link", "since", "at", "kind", "origin", "source", "digest"}
 _ANY_FACT = model.statement(Fact("", Kind.NOTE, Origin.AGENT, "text", "", Instant(0), 0))
 
@@ -147,8 +148,9 @@ def _hide(value: Any, code: bool = False) -> Any:
     if not isinstance(value, str):
         return value
     text = value.encode(errors="replace").decode()
-    masked = secrets.mask(text, code=code)
-    return text if masked == text else secrets.unmark(masked)
+    marked = text.replace(_HIDDEN, secrets.mark(""))  # or it would pass for a secret itself
+    masked = secrets.mask(marked, code=code)
+    return text if masked == marked else secrets.unmark(masked)
 
 
 def _hide_data(name: str, value: Any) -> Any:
@@ -158,4 +160,4 @@ def _hide_data(name: str, value: Any) -> Any:
     if isinstance(value, list):
         return [_hide_data(name, each) for each in value]
     named = f'{name}: "{(value := _hide(value))}"'
-    return "[hidden]" if isinstance(value, str) and _hide(named) != named else value
+    return _HIDDEN if isinstance(value, str) and _hide(named) != named else value

@@ -1,0 +1,76 @@
+"""What each released format of knowledge.db holds still counts."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from memex_v1.knowledge.facts.model import Kind, Origin
+from memex_v1.knowledge.facts.recording import Recorder
+from memex_v1.knowledge.library import Library
+from memex_v1.knowledge.notes import writing
+from memex_v1.knowledge.notes.drafts import Draft
+from memex_v1.knowledge.sqlite import SqliteStore, backups, schema
+from memex_v1.knowledge.store import Wanted
+from memex_v1.repo.location import locate
+from tests.support.asking import ids
+
+FORMATS = Path(__file__).with_name("formats")
+SHOP = "example.com/acme/shop"
+FLOATS, CENTS, TAX = "d-bd6904cdf3", "d-bb9ec84a83", "d-60a37d6c43"
+DISCOUNTS, REFUNDS, BOOKS = "p-89e12c039a", "p-7ebfd7cc05", "p-9e6729c957"
+FIRST_DAY = "2026-01-01T12:00:00Z"
+
+
+@pytest.fixture(params=sorted(FORMATS.glob("*.sql")), ids=lambda dump: dump.stem)
+def old(world, request):
+    for number in "123":
+        world.run(f"sh '{FORMATS}/shop.sh' {number}")
+    with closing(sqlite3.connect(file := world.home / schema.FILE)) as database:
+        database.executescript(request.param.read_text().replace("<root>", str(world.repo)))
+    return file
+
+
+def test_every_row_outlasts_an_upgrade(world, old):
+    with closing(sqlite3.connect(old)) as database:
+        tables = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
+        reads = {name: database.execute(f"SELECT * FROM {name}") for (name,) in tables}
+        before = {
+            f"SELECT {', '.join(c[0] for c in read.description)} FROM {name}": set(read)
+            for name, read in reads.items()
+        }
+    with closing(SqliteStore.open(world.home)) as store:
+        assert store.query("PRAGMA user_version") == [(len(schema.MIGRATIONS),)]
+        assert store.query("PRAGMA integrity_check") == [("ok",)]
+        assert {sql: set(store.query(sql)) for sql in before} == before
+        assert (len(store.line(SHOP)), sum(day.calls for day in store.usage(SHOP))) == (3, 7)
+
+
+def test_the_answers_are_the_same(old, tools):
+    assert ids(tools.get_recent_decisions(days=99_999)) == [CENTS, TAX]
+    assert ids(tools.get_open_problems()) == [REFUNDS, BOOKS]
+    assert ids(tools.search_context(query="cents")) == [CENTS]
+    now = tools.get_symbol_context(symbol_name="price")
+    assert f"corroborated 1 time, supersedes {FLOATS}" in now and "app.py" not in now
+    assert "app.py" in tools.get_symbol_context(symbol_name="price", as_of="HEAD~1")
+    then = tools.get_symbol_context(symbol_name="price", known_at=FIRST_DAY)
+    assert ids(then) == [FLOATS] and "app.py" in then
+    assert ids(tools.get_open_problems(known_at=FIRST_DAY)) == [DISCOUNTS]
+
+
+def test_notes_can_be_added(world, old):
+    with closing(Library(world.home)) as library:
+        recorder = Recorder(library.project(locate(world.repo)).outlook(), "Ann", Origin.PERSON)
+        draft = Draft(text="The supplier rounds half cents down on invoices", tags=["money"])
+        note = writing.store(recorder, draft).note
+        assert library.store.ids(SHOP, Wanted(kind=Kind.NOTE, tag="money")) == [note.id]
+        assert {*library.store.ids(SHOP, Wanted(terms=note.terms))} >= {note.id, CENTS}
+
+
+def test_a_backup_of_it_is_restored_in_the_present_format(old, tmp_path):
+    before, home = old.read_bytes(), tmp_path / "other"
+    assert backups.restore(home, old) == ((1, 6), [])
+    assert old.read_bytes() == before
+    with closing(SqliteStore.open(home)) as store:
+        assert store.tally(SHOP, Wanted(), "importance") == {"3": 4}
