@@ -1,0 +1,18 @@
+import pytest
+
+from tests.memory_tool.asking import Asker
+from tests.support.shop import SHOP
+
+
+@pytest.fixture
+def shop(world, monkeypatch):
+    monkeypatch.setenv("MEMEX_HOME", str(world.home))
+    world.start(SHOP)
+    return world
+
+
+@pytest.fixture
+def memory(shop):
+    asker = Asker(shop)
+    yield asker
+    asker.memories.close()
