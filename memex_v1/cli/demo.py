@@ -2,12 +2,13 @@ import tempfile
 from pathlib import Path
 from textwrap import indent
 
-from memex_v1.cli.hosts import chosen
+from memex_v1.cli.hosts import hooks_on_this_machine
 from memex_v1.cli.options import HERE, UnusedRepo
 from memex_v1.cli.terminal import say
 from memex_v1.daemon import control
 from memex_v1.daemon.launcher import write_launcher
 from memex_v1.errors import MemexError
+from memex_v1.hosts.claude.setup import CLAUDE, HOOKS
 from memex_v1.hosts.setup.rehearsal import (
     CALLER,
     LIBRARY,
@@ -25,12 +26,12 @@ def demo(repo: UnusedRepo = HERE) -> None:
     A scripted agent goes through the real hook command and a daemon of its own. It needs no host
     or model, and leaves nothing behind.
     """
-    [host] = chosen("claude")
+    hooks = hooks_on_this_machine(CLAUDE.name, HOOKS)
     with tempfile.TemporaryDirectory(prefix="memex-", ignore_cleanup_errors=True) as folder:
         home = Path(folder)
         write_launcher(home)
         try:
-            with rehearse(host, host.command, home) as agent:
+            with rehearse(hooks, hooks.command, home) as agent:
                 _play(agent)
         finally:
             control.stop(home)

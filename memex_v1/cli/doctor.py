@@ -20,7 +20,6 @@ from memex_v1.daemon.launcher import launcher_problem
 from memex_v1.errors import MemexError
 from memex_v1.guard import schema
 from memex_v1.home import state_folder
-from memex_v1.hosts.setup.diagnosis import diagnose
 from memex_v1.hosts.setup.finding import Finding
 from memex_v1.hosts.setup.host import Host
 from memex_v1.hosts.setup.registry import HOSTS
@@ -37,18 +36,37 @@ def doctor(name: AnyHost = None, as_json: AsJson = False, repo: Repo = HERE) -> 
 
     The proof is a stale edit, sent through the installed hook command in a scratch repository.
     The MCP server is started and asked for its tools; trouble with it is only a warning.
-    Exits with 1 if edits in any host that has memex's hooks are not guarded, or if none has them.
+    Exits with 1 if edits in any host that has memex's hooks are not guarded, or if no host has
+    memex. A host that gets no hooks, such as Cursor, is checked and named as unguarded.
     """
     findings = list(_findings(chosen(name), repo, state_folder()))
-    guarded = all(finding.status != "fail" for finding in findings)
+    is_sound = all(finding.status != "fail" for finding in findings)
+    guarded = is_sound and bool(_hooked(findings))
     if as_json:
         report = {"version": __version__, "guarded": guarded, "findings": [*map(asdict, findings)]}
         say(json.dumps(report, indent=2))
     else:
         for finding in findings:
             say(_line(finding))
-        say("\nEdits are guarded." if guarded else "\nNot all edits are guarded.")
-    raise typer.Exit(0 if guarded else 1)
+        say(f"\n{_summary(findings) if is_sound else 'Not all edits are guarded.'}")
+    raise typer.Exit(0 if is_sound else 1)
+
+
+def _hooked(findings: Sequence[Finding]) -> list[str | None]:
+    return [finding.host for finding in findings if finding.check in ("hooks", "plugin")]
+
+
+def _unguarded(findings: Sequence[Finding]) -> list[str]:
+    """The titles of the hosts that have memex and can have no hooks."""
+    hosts = (HOSTS[finding.host] for finding in findings if finding.host)
+    return list(dict.fromkeys(host.title for host in hosts if not host.guards))
+
+
+def _summary(findings: Sequence[Finding]) -> str:
+    others = " and ".join(_unguarded(findings))
+    if not _hooked(findings):
+        return f"memex is installed in {others}, where edits are not guarded."
+    return f"Edits are guarded, except in {others}." if others else "Edits are guarded."
 
 
 def _line(finding: Finding) -> str:
@@ -70,20 +88,35 @@ def _findings(hosts: Sequence[Host], repo: Path, home: Path) -> Iterator[Finding
     yield from _config(location)
 
     problem = launcher_problem(home)  # asked before the proofs, whose hooks may mend it
-    by_host = [finding for host in hosts for finding in diagnose(host, location, home)]
+    by_host = [finding for host in hosts for finding in _diagnose(host, location, home)]
     yield from (_with_cause(finding, home) for finding in by_host)
-    installed = [finding.host for finding in by_host if finding.check in ("hooks", "plugin")]
-    if not installed:
-        fix = " or ".join(f"`memex v1 install {host.name}`" for host in hosts)
-        yield Finding("hooks", "fail", f"No hooks of memex are installed in {location.root}.", fix)
-    elif lasting := launcher_problem(home):
-        yield Finding("launcher", "fail", lasting, f"memex v1 install {installed[0]}")
-    elif problem:
+    hooked = _hooked(by_host)
+    if not (hooked or _unguarded(by_host)):
+        yield _absent(hosts, location)
+    elif hooked and (lasting := launcher_problem(home)):
+        yield Finding("launcher", "fail", lasting, f"memex v1 install {hooked[0]}")
+    elif hooked and problem:
         yield Finding("launcher", "warn", f"{problem}\nThe hook command has written it anew.")
 
     yield _daemon(home)
     yield from _knowledge(location, home)
     yield from _failures(home)
+
+
+def _diagnose(host: Host, location: Location, home: Path) -> list[Finding]:
+    findings: list[Finding] = []
+    try:
+        findings += host.diagnose(location, home)  # those before a refusal are kept
+    except MemexError as error:
+        findings.append(Finding("settings", "fail", str(error)))
+    return [replace(finding, host=host.name) for finding in findings]
+
+
+def _absent(hosts: Sequence[Host], location: Location) -> Finding:
+    guarding = [host for host in hosts if host.guards]
+    fix = " or ".join(f"`memex v1 install {host.name}`" for host in guarding or hosts)
+    what = "No hooks of memex are" if guarding else f"memex for {hosts[0].title} is not"
+    return Finding("hooks", "fail", f"{what} installed in {location.root}.", fix)
 
 
 def _with_cause(finding: Finding, home: Path) -> Finding:

@@ -14,10 +14,12 @@ from memex_v1.cli.terminal import say
 from memex_v1.daemon.launcher import windows_command, windows_server
 from memex_v1.hosts.setup.changes import Change, FileChange
 from memex_v1.hosts.setup.document import encoding_of
+from memex_v1.hosts.setup.guarding import Guarding
 from memex_v1.hosts.setup.host import Host
 from memex_v1.hosts.setup.registry import HOSTS
+from memex_v1.hosts.setup.settings_host import SettingsHost
 
-_NAMES = " or ".join(HOSTS)
+_NAMES = " or ".join(", ".join(HOSTS).rsplit(", ", 1))
 
 
 def _known(name: str | None) -> str | None:
@@ -30,6 +32,9 @@ OneHost = Annotated[str, typer.Argument(metavar="HOST", callback=_known, help=f"
 AnyHost = Annotated[
     str | None, typer.Argument(metavar="HOST", callback=_known, help=f"{_NAMES}; by default all.")
 ]
+Global = Annotated[
+    bool, typer.Option("--global", help="Your settings for all projects, not this repository's.")
+]
 
 
 def chosen(name: str | None) -> list[Host]:
@@ -37,10 +42,21 @@ def chosen(name: str | None) -> list[Host]:
 
 
 def on_this_machine(host: Host) -> Host:
-    if os.name != "nt" or shutil.which("sh"):
+    if _has_shell() or not isinstance(host, SettingsHost):
         return host
     mcp = replace(host.mcp, entry=host.mcp.entry | windows_server())
-    return replace(host, command=windows_command(host.name), mcp=mcp)
+    return replace(host, mcp=mcp, hooks=host.hooks and hooks_on_this_machine(host.name, host.hooks))
+
+
+def hooks_on_this_machine(name: str, hooks: Guarding) -> Guarding:
+    if _has_shell():
+        return hooks
+    global_command = hooks.global_command and windows_command("global")
+    return replace(hooks, command=windows_command(name), global_command=global_command)
+
+
+def _has_shell() -> bool:
+    return os.name != "nt" or bool(shutil.which("sh"))
 
 
 def carry_out(changes: Sequence[Change], home: Path, dry_run: bool) -> None:

@@ -1,21 +1,26 @@
-from memex_v1.cli.hosts import AnyHost, carry_out, chosen
+from memex_v1.cli.hosts import AnyHost, Global, carry_out, chosen
 from memex_v1.cli.options import HERE, DryRun, Repo, worktree
 from memex_v1.cli.terminal import say
 from memex_v1.home import state_folder
-from memex_v1.hosts.setup.install import plan_uninstall
+from memex_v1.hosts.setup.host import Request
 
 
-def uninstall(name: AnyHost = None, dry_run: DryRun = False, repo: Repo = HERE) -> None:
-    """Take memex's hooks and MCP server out of this repository's settings.
+def uninstall(
+    name: AnyHost = None, everywhere: Global = False, dry_run: DryRun = False, repo: Repo = HERE
+) -> None:
+    """Take memex's hooks, MCP server and rules text out of this repository's settings.
 
-    That covers your own files and the shared ones. Edits made since the install stay, and so does
-    what memex recorded.
+    That covers your own files and the shared ones, but not an install for all your projects, which
+    takes --global. Edits made since the install stay, and so does what memex recorded.
     """
-    location, home = worktree(repo), state_folder()
-    for host in chosen(name):
-        changes = plan_uninstall(host, location, home)
-        carry_out(changes, home, dry_run)
-        if not changes:
-            say(f"Nothing to remove for {host.title} in {location.root}")
-        if host.has_plugin(location):
-            say(f"memex's plugin is still enabled in {host.title}. Remove it there.")
+    request = Request(state_folder(), None if everywhere else worktree(repo))
+    hosts, has_changed = chosen(name), False
+    for host in hosts:
+        plan = host.plan_uninstall(request)
+        carry_out(plan.changes, request.home, dry_run)
+        has_changed |= bool(plan.changes)
+        for remark in (*plan.warnings, *plan.remarks):
+            say(remark)
+    if not has_changed:
+        place = request.location.root if request.location else "your settings for all projects"
+        say(f"Nothing to remove for {hosts[0].title if name else 'any host'} in {place}")

@@ -8,7 +8,7 @@ import pytest
 
 from memex_v1.daemon import failures
 from memex_v1.hosts import entry
-from memex_v1.hosts.codex.setup import CODEX as CODEX_HOST
+from memex_v1.hosts.codex.setup import HOOKS as CODEX_HOOKS
 from memex_v1.hosts.setup import plugin
 from tests.cli.user import CLAUDE, CLAUDE_SERVERS, CLAUDE_SHARED, CODEX, CODEX_SERVERS
 
@@ -32,7 +32,7 @@ def configure_codex(user, more=""):
 
 def codex_lists(user, *hooks, warnings=()):
     """Stand in for `codex app-server`."""
-    common = {"command": CODEX_HOST.command, "source": "project", "enabled": True}
+    common = {"command": CODEX_HOOKS.command, "source": "project", "enabled": True}
     listing = {"hooks": [common | hook for hook in hooks], "warnings": warnings, "errors": []}
     reply = json.dumps({"id": 2, "result": {"data": [listing]}})
     source = f"for line in open(0):\n  if 'hooks/list' in line: print({reply!r}, flush=True)"
@@ -195,7 +195,7 @@ def test_without_an_answer_from_codex_its_configuration_is_read(codex_user):
     codex_user.program("codex", "raise SystemExit('unknown subcommand')")
     configure_codex(codex_user)
     assert "skips 8" in codex_user.doctor().one("trust", "fail")
-    events = (re.sub(r"\B([A-Z])", r"_\1", event).lower() for event in CODEX_HOST.events)
+    events = (re.sub(r"\B([A-Z])", r"_\1", event).lower() for event in CODEX_HOOKS.events)
     state = '[hooks.state."{}:{}:0:0"]\ntrusted_hash = "sha256:0"\n'
     configure_codex(codex_user, "".join(state.format(codex_user.repo / CODEX, e) for e in events))
     assert "could not be told" in codex_user.doctor().one("trust", "warn")

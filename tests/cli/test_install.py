@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from tests.cli.user import CLAUDE, CLAUDE_SERVERS, CLAUDE_SHARED, CODEX, CODEX_SERVERS
+from tests.cli.user import CLAUDE, CLAUDE_SERVERS, CLAUDE_SHARED, CODEX, CODEX_SERVERS, RULES
 
 THEIRS = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "make lint"}]}]}}
 each_host = pytest.mark.parametrize(("host", "file"), [("claude", CLAUDE), ("codex", CODEX)])
@@ -156,7 +156,7 @@ def test_shared_entries_are_the_personal_ones_and_show_in_git(user):
     user.memex("install", "claude")
     user.memex("install", "claude", "--shared")
     assert user.settings(CLAUDE_SHARED) == user.settings(CLAUDE)
-    assert user.status() == {CLAUDE_SHARED, CLAUDE_SERVERS}
+    assert user.status() == {CLAUDE_SHARED, CLAUDE_SERVERS, RULES["claude"]}
     user.memex("uninstall", "claude")
     assert user.files() == before
 
@@ -164,7 +164,7 @@ def test_shared_entries_are_the_personal_ones_and_show_in_git(user):
 def test_personal_codex_hooks_are_shared_later(user):
     user.memex("install", "codex")
     user.memex("install", "codex", "--shared")
-    assert user.status() == {CODEX, CODEX_SERVERS}
+    assert user.status() == {CODEX, CODEX_SERVERS, RULES["codex"]}
 
 
 @each_host

@@ -18,7 +18,7 @@ LISTS = {
 GLOBAL = {"claude": ".claude.json", "codex": ".codex/config.toml"}
 
 
-@pytest.fixture(params=HOSTS)
+@pytest.fixture(params=LISTS)
 def host(request):
     return request.param
 

@@ -9,6 +9,12 @@ CLAUDE = ".claude/settings.local.json"
 CLAUDE_SHARED = ".claude/settings.json"
 CODEX = ".codex/hooks.json"
 CLAUDE_SERVERS, CODEX_SERVERS = ".mcp.json", ".codex/config.toml"
+RULES = {
+    "claude": ".claude/rules/memex.md",
+    "codex": ".codex/skills/memex/SKILL.md",
+    "cursor": ".cursor/rules/memex.mdc",
+    "kiro": ".kiro/steering/memex.md",
+}
 TOOLS = ["cat", "git", "head", "mkdir", "sh"]
 
 
@@ -81,7 +87,8 @@ class User:
         command = ["memex", "v1", "doctor", "--json", *arguments]
         done = subprocess.run(command, env=self.env, capture_output=True, cwd=self.repo, **options)
         report = json.loads(done.stdout)
-        assert done.returncode == (0 if report["guarded"] else 1)
+        has_failed = any(finding["status"] == "fail" for finding in report["findings"])
+        assert done.returncode == has_failed and not (has_failed and report["guarded"])
         return Report(report)
 
 

@@ -21,13 +21,13 @@ def load(name):
 
 
 def test_the_commands_are_frozen():
-    assert HOSTS["claude"].command == LINE.replace("HOST", "claude")
-    assert HOSTS["codex"].command == f"sh -c '{LINE}'".replace("HOST", "codex")
+    assert HOSTS["claude"].hooks.command == LINE.replace("HOST", "claude")
+    assert HOSTS["codex"].hooks.command == f"sh -c '{LINE}'".replace("HOST", "codex")
     assert f"sh -c '{LINE}'".replace("HOST", "plugin") == plugin.COMMAND
 
 
 def test_the_entries_that_codex_hashes_are_frozen():
-    codex = HOSTS["codex"]
+    codex = HOSTS["codex"].hooks
     for event, group in entry.groups(codex.events, codex.command).items():
         timeout = 3 if event == "SessionEnd" else 5
         assert group == {
@@ -46,7 +46,7 @@ def test_the_servers_entry_holds_nothing_that_a_host_would_expand():
 
 def test_the_plugin_file_has_every_host_event():
     assert load("hooks/hooks.json") == {"hooks": plugin.hooks()}
-    assert set(plugin.hooks()) == {event for host in HOSTS.values() for event in host.events}
+    assert set(plugin.hooks()) == {*HOSTS["claude"].hooks.events, *HOSTS["codex"].hooks.events}
 
 
 def test_the_manifests_agree_with_the_package():

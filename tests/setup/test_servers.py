@@ -75,7 +75,7 @@ def test_adding_then_removing_gives_back_the_same_bytes(tmp_path, host, content)
 
 def test_hooks_and_server_can_share_a_file(tmp_path):
     home, file = tmp_path / "state", tmp_path / "settings.json"
-    hooks, server = Hooks(entry.groups(CLAUDE.events, CLAUDE.command)), CLAUDE.mcp.part
+    hooks, server = Hooks(entry.groups(CLAUDE.hooks.events, CLAUDE.hooks.command)), CLAUDE.mcp.part
     file.write_bytes(content := b"{\n\n}")
     assert len(revise(home, file, [hooks, server])) == 1
     revise(home, file, [hooks], [server])

@@ -11,7 +11,7 @@ from memex_v1.errors import MemexError
 from memex_v1.hosts import entry
 from memex_v1.hosts.claude.setup import CLAUDE
 from memex_v1.hosts.setup import exclude
-from memex_v1.hosts.setup.install import plan_install, plan_uninstall
+from memex_v1.hosts.setup.host import Request
 from memex_v1.hosts.setup.settings import Settings
 from memex_v1.repo.location import Location
 
@@ -54,13 +54,13 @@ def test_install_then_uninstall_gives_back_the_same_bytes(tmp_path, monkeypatch,
     location, home = Location(tmp_path, tmp_path / ".git", tmp_path / ".git"), tmp_path / "state"
     (file := tmp_path / ".claude/settings.json").parent.mkdir()
     file.write_bytes(content)
-    for change in plan_install(CLAUDE, location, home, shared=True):
+    for change in CLAUDE.plan_install(Request(home, location, shared=True)).changes:
         change.apply(home)
     installed = Settings.load(file)
-    assert {found.event for found in installed.entries()} == set(CLAUDE.events)
+    assert {found.event for found in installed.entries()} == set(CLAUDE.hooks.events)
     assert installed.encoding == parse(content).encoding
-    assert plan_install(CLAUDE, location, home, shared=True) == []
-    for change in plan_uninstall(CLAUDE, location, home):
+    assert CLAUDE.plan_install(Request(home, location, shared=True)).changes == []
+    for change in CLAUDE.plan_uninstall(Request(home, location)).changes:
         change.apply(home)
     assert file.read_bytes() == content
 
@@ -74,7 +74,7 @@ def test_new_entries_follow_the_layout(data, layout, newline):
     def written(value):
         return json.dumps(value, **layout).replace("\n", newline)
 
-    after = parse(written(data)).with_hooks(entry.groups(CLAUDE.events, CLAUDE.command))
+    after = parse(written(data)).with_hooks(entry.groups(CLAUDE.hooks.events, CLAUDE.hooks.command))
     assert after.text == written(after.data)
 
 

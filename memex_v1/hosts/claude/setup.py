@@ -12,9 +12,11 @@ from memex_v1.hosts.entry import Json
 from memex_v1.hosts.setup import plugin
 from memex_v1.hosts.setup.document import UTF8, UTF8_BOM, UTF16
 from memex_v1.hosts.setup.finding import Finding
-from memex_v1.hosts.setup.host import Host
+from memex_v1.hosts.setup.guarding import Guarding
 from memex_v1.hosts.setup.registration import Registration
+from memex_v1.hosts.setup.rules import Rules
 from memex_v1.hosts.setup.settings import Settings
+from memex_v1.hosts.setup.settings_host import SettingsHost
 from memex_v1.repo.location import Location
 
 _EDITS = "Edit|Write|MultiEdit|NotebookEdit"
@@ -30,8 +32,12 @@ _MANAGED = Path(
 )
 
 
+def _folder() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").absolute()
+
+
 def _user_file() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude", "settings.json")
+    return _folder() / "settings.json"
 
 
 def layers(location: Location, more: Sequence[Path] = ()) -> Iterator[Settings]:
@@ -67,17 +73,13 @@ def _diagnose(location: Location, installs: Sequence[Settings]) -> Iterator[Find
 
 
 def _user_servers_file() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json")
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json").absolute()
 
 
-def _user_server(location: Location) -> object:
-    """From `claude mcp add`, for this project or else for all."""
-    try:
-        state = Settings.load(_user_servers_file())
-    except MemexError:
-        return None
-    local = state.at("projects", location.main.root.as_posix(), "mcpServers", entry.SERVER)
-    return local or state.at("mcpServers", entry.SERVER)
+def _local_server(location: Location) -> object:
+    """From `claude mcp add`."""
+    state = Settings.load(_user_servers_file())
+    return state.at("projects", location.main.root.as_posix(), "mcpServers", entry.SERVER)
 
 
 def _diagnose_server(location: Location) -> Iterator[Finding]:
@@ -115,18 +117,7 @@ def _propose(path: Path, old: str, new: str) -> Json:
     return {"hook_event_name": "PreToolUse"} | call
 
 
-CLAUDE: Host = Host(
-    name="claude",
-    title="Claude Code",
-    mcp=Registration(
-        file=".mcp.json",
-        entry=entry.server(),
-        looks_above=True,
-        approval=_APPROVED,
-        user_file=_user_servers_file,
-        user_server=_user_server,
-        diagnose=_diagnose_server,
-    ),
+HOOKS: Guarding = Guarding(
     events={
         "SessionStart": None,
         "UserPromptSubmit": None,
@@ -139,16 +130,33 @@ CLAUDE: Host = Host(
         "SessionEnd": None,
     },
     command=entry.shell_command("claude"),
-    next_step='Start Claude Code here, and accept "Trust this folder?" if it asks.',
     transcript="session.jsonl",
     personal_file=_PERSONAL,
     shared_file=lambda location: location.root / _SHARED,
     user_file=_user_file,
     encodings=(UTF8, UTF8_BOM, UTF16),
     merges_doubles=True,
-    has_plugin=_has_plugin,
     diagnose=_diagnose,
     read=_read,
     propose=_propose,
     end_turn=lambda call, reason: [_batch(call, f"PreToolUse:Edit hook error: {reason}")],
+)
+
+CLAUDE: SettingsHost = SettingsHost(
+    name="claude",
+    title="Claude Code",
+    mcp=Registration(
+        file=".mcp.json",
+        entry=entry.server(),
+        looks_above=True,
+        approval=_APPROVED,
+        user_file=_user_servers_file,
+        local_server=_local_server,
+        diagnose=_diagnose_server,
+    ),
+    rules=Rules(file=".claude/rules/memex.md", user_file=lambda: _folder() / "rules/memex.md"),
+    hooks=HOOKS,
+    has_plugin=_has_plugin,
+    next_step='Start Claude Code here, and accept "Trust this folder?" if it asks.',
+    global_next_step="Start Claude Code in any git repository.",
 )

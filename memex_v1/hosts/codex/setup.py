@@ -18,22 +18,30 @@ from memex_v1.hosts.entry import Json
 from memex_v1.hosts.setup import plugin, rpc
 from memex_v1.hosts.setup.document import UTF8
 from memex_v1.hosts.setup.finding import Finding
-from memex_v1.hosts.setup.host import Host
+from memex_v1.hosts.setup.guarding import Guarding
 from memex_v1.hosts.setup.parts import Default
 from memex_v1.hosts.setup.registration import Registration
+from memex_v1.hosts.setup.rules import SKILL, Rules
 from memex_v1.hosts.setup.settings import Settings
+from memex_v1.hosts.setup.settings_host import SettingsHost
 from memex_v1.hosts.setup.toml import Toml
 from memex_v1.repo.location import Location
 
 _FILE = ".codex/hooks.json"
+_SKILL = "skills/memex/SKILL.md"
 # Codex asks the model without the tools of a server that takes over a second to start, as memex's
 # does. The other way to make it wait, `required = true`, would end the session where memex is gone.
 _GRACE, _GRACE_MS = "mcp_optional_startup_grace_ms", 10_000
+_TRUST = 'memex\'s hooks at "Hooks need review". Until then Codex skips them silently.'
 _REVIEW = 'Start `codex` here and trust memex\'s hooks at "Hooks need review".'
 
 
 def _codex_home() -> Path:
-    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex").absolute()
+
+
+def _user_config() -> Path:
+    return _codex_home() / "config.toml"
 
 
 def _config(folder: Path, *keys: str) -> Json:
@@ -108,7 +116,7 @@ def _trust_as_configured(location: Location, installs: Sequence[Settings]) -> Fi
         _state_key(str(settings.path), found.event, found.group_index, found.handler_index)
         for settings in installs
         for found in settings.entries()
-    ] or [_state_key(f"{plugin.ID}:hooks/hooks.json", event) for event in CODEX.events]
+    ] or [_state_key(f"{plugin.ID}:hooks/hooks.json", event) for event in HOOKS.events]
     states = [_config(_codex_home(), "hooks", "state", key) for key in keys]
     if waiting := [s for s in states if "trusted_hash" not in s or s.get("enabled") is False]:
         return _skipped(len(waiting), "untrusted or disabled")
@@ -141,7 +149,7 @@ def _skipped(count: int, state: str) -> Finding:
 
 def _global(*keys: str) -> object:
     try:
-        return Toml.load(_codex_home() / "config.toml").at(*keys)
+        return Toml.load(_user_config()).at(*keys)
     except MemexError:  # no concern of someone who has memex only in another host
         return None
 
@@ -169,21 +177,7 @@ def _propose(path: Path, old: str, new: str) -> Json:
     return _call("PreToolUse", "apply_patch", patch)
 
 
-CODEX: Host = Host(
-    name="codex",
-    title="Codex",
-    mcp=Registration(
-        file=".codex/config.toml",
-        table="mcp_servers",
-        entry=entry.server(env_vars=entry.STATE_VARIABLES),  # a server gets few others
-        beside=[
-            Default("time for it to start", _GRACE, _GRACE_MS, lambda: _global(_GRACE) is not None)
-        ],
-        user_file=lambda: _codex_home() / "config.toml",
-        # Codex merges it with the project's key by key, so a namesake would spoil both.
-        user_server=lambda location: _global("mcp_servers", entry.SERVER),
-        diagnose=_diagnose_server,
-    ),
+HOOKS: Guarding = Guarding(
     # No matchers: a changed entry loses its trust, so these must cover every later need.
     events={
         "SessionStart": None,
@@ -196,19 +190,36 @@ CODEX: Host = Host(
         "SessionEnd": None,
     },
     command=entry.any_shell_command("codex"),
-    next_step=(
-        "Start `codex` here, trust the project, then trust memex's hooks at "
-        '"Hooks need review". Until then Codex skips them silently.'
-    ),
+    global_command=entry.any_shell_command("global"),
     transcript="rollout-session.jsonl",
     personal_file=_FILE,
     shared_file=lambda location: location.main.root / _FILE,  # a linked worktree's is ignored
     user_file=lambda: _codex_home() / "hooks.json",
     encodings=(UTF8,),
     worktree_folder=".codex",
-    has_plugin=_has_plugin,
     diagnose=_diagnose,
     read=_read,
     propose=_propose,
     end_turn=lambda call, reason: [],
+)
+
+CODEX: SettingsHost = SettingsHost(
+    name="codex",
+    title="Codex",
+    mcp=Registration(
+        file=".codex/config.toml",
+        table="mcp_servers",
+        entry=entry.server(env_vars=entry.STATE_VARIABLES),  # a server gets few others
+        beside=[Default("time for it to start", _GRACE, _GRACE_MS, _user_config)],
+        user_file=_user_config,
+        diagnose=_diagnose_server,
+    ),
+    # A skill, since the only rules that Codex reads are in the user's own AGENTS.md.
+    rules=Rules(
+        file=f".codex/{_SKILL}", user_file=lambda: _codex_home() / _SKILL, front_matter=SKILL
+    ),
+    hooks=HOOKS,
+    has_plugin=_has_plugin,
+    next_step=f"Start `codex` here, trust the project, then trust {_TRUST}",
+    global_next_step=f"Start `codex` and trust {_TRUST}",
 )

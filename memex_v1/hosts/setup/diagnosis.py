@@ -1,97 +1,113 @@
 """Tell whether one host's edits are guarded in a worktree, and if not, what mends it."""
 
+from __future__ import annotations
+
 import shutil
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from memex_v1.errors import MemexError
-from memex_v1.hosts import entry
 from memex_v1.hosts.setup import files, plugin
 from memex_v1.hosts.setup.document import mentions_memex
 from memex_v1.hosts.setup.finding import Finding
-from memex_v1.hosts.setup.host import Host
+from memex_v1.hosts.setup.guarding import Guarding
 from memex_v1.hosts.setup.rehearsal import STALE_LINE, rehearse
 from memex_v1.hosts.setup.server_diagnosis import diagnose_server
 from memex_v1.hosts.setup.settings import Settings
 from memex_v1.repo.location import Location
 
-
-def diagnose(host: Host, location: Location, home: Path) -> list[Finding]:
-    """Nothing if memex is not installed in this host."""
-    findings: list[Finding] = []
-    try:
-        findings += _examine(host, location, home)  # those before a refusal are kept
-    except MemexError as error:
-        findings.append(Finding("settings", "fail", str(error)))
-    return [replace(finding, host=host.name) for finding in findings]
+if TYPE_CHECKING:
+    from memex_v1.hosts.setup.settings_host import SettingsHost
 
 
-def _examine(host: Host, location: Location, home: Path) -> Iterator[Finding]:
+def diagnose(host: SettingsHost, location: Location, home: Path) -> Iterator[Finding]:
+    if host.hooks:
+        yield from _examine(host, host.hooks, location, home)
+    elif mentions_memex(host.mcp.path(location)) or mentions_memex(host.mcp.user_file()):
+        yield Finding("unguarded", "warn", host.limits)
+        yield from diagnose_server(host, location)
+
+
+def _examine(
+    host: SettingsHost, hooks: Guarding, location: Location, home: Path
+) -> Iterator[Finding]:
     installs: list[Settings] = []
-    paths = [*host.project_files(location), host.user_file()]
+    paths = [*hooks.project_files(location), hooks.user_file()]
     for path in {files.real(path): path for path in paths}.values():
         try:
-            if (settings := Settings.load(path)).entries():
+            if (settings := hooks.load(path)).entries():
                 installs.append(settings)
         except MemexError as error:
             yield Finding("settings", "fail" if mentions_memex(path) else "warn", str(error))
     has_plugin = host.has_plugin(location)
     if installs:
-        yield from _entries(host, location, installs)
-        yield from _doubles(host, location, installs)
-        yield from _worktrees(host, location)
+        reinstall = f"memex v1 install {host.name}{_flag(hooks, location, installs[0].path)}"
+        yield from _encodings(host.title, hooks, installs)
+        yield _entries(hooks, installs, reinstall)
+        yield from _doubles(hooks, installs, reinstall)
+        if not hooks.is_global(installs[-1].path):  # global hooks fire in any worktree
+            yield from _worktrees(hooks, location, f"memex v1 install {host.name}")
     if has_plugin:
         role = "stands aside for the hooks above" if installs else "supplies the hooks"
         yield Finding("plugin", "ok", f"The plugin is enabled and {role}.")
     if not (installs or has_plugin):
         return
-    yield from host.diagnose(location, installs)
+    yield from hooks.diagnose(location, installs)
     # Only memex's own commands are run. One that was altered may have come with a clone.
-    commands = {found.handler["command"] for settings in installs for found in settings.entries()}
-    if shutil.which("git") and (host.command in commands or not installs):
-        yield _proof(host, host.command if installs else plugin.COMMAND, home)
+    commands = [found.handler["command"] for settings in installs for found in settings.entries()]
+    own = [command for command in commands if command in (hooks.command, hooks.global_command)]
+    if shutil.which("git") and (own or not installs):
+        fix = reinstall if installs else f"memex v1 install {host.name}"
+        yield _proof(hooks, own[0] if installs else plugin.COMMAND, home, fix)
     yield from diagnose_server(host, location)
 
 
-def _entries(host: Host, location: Location, installs: Sequence[Settings]) -> Iterator[Finding]:
+def _encodings(title: str, hooks: Guarding, installs: Sequence[Settings]) -> Iterator[Finding]:
     for settings in installs:
-        if problem := host.unreadable(settings):
+        if problem := settings.unreadable(title, hooks.encodings):
             yield Finding("settings", "fail", problem, "Save it as UTF-8 with no byte-order mark.")
-    entries = [found for settings in installs for found in settings.entries()]
-    lacking = [
-        event
-        for event, group in entry.groups(host.events, host.command).items()
-        if not any(found.event == event and found.is_as(group) for found in entries)
-    ]
+
+
+def _entries(hooks: Guarding, installs: Sequence[Settings], reinstall: str) -> Finding:
+    sound = {
+        found.event
+        for settings in installs
+        for found in settings.entries()
+        for command in (hooks.command, hooks.command_in(settings.path))
+        if (group := hooks.groups(hooks.events, command).get(found.event)) and found.is_as(group)
+    }
     places = _places(installs)
-    if lacking:
+    if lacking := [event for event in hooks.events if event not in sound]:
         message = f"Hooks are missing or altered in {places}: {', '.join(lacking)}."
-        yield Finding("hooks", "fail", message, _reinstall(host, location, installs))
-    else:
-        yield Finding("hooks", "ok", f"Hooks are installed in {places}.")
+        return Finding("hooks", "fail", message, reinstall)
+    reach = ", for all your projects" if hooks.is_global(installs[-1].path) else ""
+    return Finding("hooks", "ok", f"Hooks are installed in {places}{reach}.")
 
 
-def _doubles(host: Host, location: Location, installs: Sequence[Settings]) -> Iterator[Finding]:
+def _doubles(hooks: Guarding, installs: Sequence[Settings], reinstall: str) -> Iterator[Finding]:
     runs = [(e.event, e.handler["command"]) for settings in installs for e in settings.entries()]
-    events = [event for event, _ in (dict.fromkeys(runs) if host.merges_doubles else runs)]
-    if doubled := [event for event in dict.fromkeys(events) if events.count(event) > 1]:
-        fix = _reinstall(host, location, installs)
-        if len(installs) > 1:
-            fix = f"Keep memex's entries in only one of {_places(installs)}."
+    counts = Counter(
+        (event, command == hooks.global_command)  # the daemon pairs these with the project's
+        for event, command in (dict.fromkeys(runs) if hooks.merges_doubles else runs)
+    )
+    if doubled := dict.fromkeys(event for (event, _), count in counts.items() if count > 1):
+        only_one = f"Keep memex's entries in only one of {_places(installs)}."
+        fix = only_one if len(installs) > 1 else reinstall
         yield Finding("doubled", "warn", f"Hooks run twice on {', '.join(doubled)}.", fix)
 
 
-def _worktrees(host: Host, location: Location) -> Iterator[Finding]:
-    for folder in host.worktree_folders(location):
+def _worktrees(hooks: Guarding, location: Location, fix: str) -> Iterator[Finding]:
+    for folder in hooks.worktree_folders(location):
         if not folder.is_dir():
             message = f"No hook fires in {folder.parent}, as it has no {folder.name} folder."
-            here, fix = folder.parent == location.root, f"memex v1 install {host.name}"
+            here = folder.parent == location.root
             yield Finding("worktree", "fail" if here else "warn", message, fix)
 
 
-def _proof(host: Host, command: str, home: Path) -> Finding:
-    with rehearse(host, command, home) as agent:
+def _proof(hooks: Guarding, command: str, home: Path, reinstall: str) -> Finding:
+    with rehearse(hooks, command, home) as agent:
         greeting = agent.start()
         agent.read()
         agent.teammate_commits("item, currency, limit=5")
@@ -100,13 +116,15 @@ def _proof(host: Host, command: str, home: Path) -> Finding:
         return Finding("proof", "ok", "A stale edit, sent through the hook command, was held.")
     message = "A stale edit, sent through the hook command, was not held."
     trouble = answer.trouble or greeting.trouble
-    fix = f"memex v1 stop && memex v1 install {host.name}"
+    fix = f"memex v1 stop && {reinstall}"
     return Finding("proof", "fail", f"{message} {trouble}".strip(), fix)
 
 
-def _reinstall(host: Host, location: Location, installs: Sequence[Settings]) -> str:
-    shared = installs[0].path in host.project_files(location)[1:]
-    return f"memex v1 install {host.name}" + (" --shared" if shared else "")
+def _flag(hooks: Guarding, location: Location, path: Path) -> str:
+    """With which `install` writes this file."""
+    if hooks.is_global(path):
+        return " --global"
+    return "" if path == hooks.personal_path(location) else " --shared"
 
 
 def _places(installs: Sequence[Settings]) -> str:

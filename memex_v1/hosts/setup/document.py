@@ -73,6 +73,11 @@ class Document(ABC):
     def at(self, *keys: str) -> Any:
         return dig(self.data, keys)
 
+    def unreadable(self, reader: str, encodings: Sequence[Encoding]) -> str | None:
+        if self.encoding in encodings:
+            return None
+        return f"{reader} cannot read {self.path}, which is {self.encoding.title}."
+
     @abstractmethod
     def with_member(self, table: str, name: str, value: Json) -> Self:
         """With a new last member in a top-level table, which is made if need be."""

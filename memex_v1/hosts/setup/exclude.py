@@ -4,6 +4,7 @@ import codecs
 import re
 from pathlib import Path
 
+from memex_v1.hosts.setup import files
 from memex_v1.repo.location import Location
 
 _COMMENT = b"# Personal hook settings, added by memex"
@@ -26,6 +27,14 @@ def excluding(content: bytes, name: str) -> bytes:
 def not_excluding(content: bytes, name: str) -> bytes:
     """Without the lines that `excluding` added. The same pattern from another hand stays."""
     return re.sub(rb"%s\r?\n/%s(\r?\n|\Z)" % (_COMMENT, re.escape(name.encode())), b"", content)
+
+
+def tracks(worktree: Location, name: str) -> bool:
+    """Whether git tracks the file, or the one that it links to."""
+    names, real = [name], files.real(worktree.root / name)
+    if real.is_relative_to(worktree.root):
+        names.append(str(real.relative_to(worktree.root)))
+    return is_tracked(worktree, *names)
 
 
 def is_tracked(location: Location, *names: str) -> bool:

@@ -1,56 +1,49 @@
-"""What a host has to say about itself to be installed, diagnosed and rehearsed."""
+"""All that `install`, `uninstall` and `doctor` ask of a host."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Protocol
 
-from memex_v1.hosts.entry import Events, Json
-from memex_v1.hosts.setup.document import Document, Encoding
+from memex_v1.hosts.setup.changes import Change
 from memex_v1.hosts.setup.finding import Finding
-from memex_v1.hosts.setup.registration import Registration
-from memex_v1.hosts.setup.settings import Settings
 from memex_v1.repo.location import Location
 
 
-@dataclass(frozen=True, kw_only=True)
-class Host:
-    name: str  # on the command line and in the hook command
-    title: str
-    mcp: Registration
+@dataclass(frozen=True)
+class Request:
+    home: Path  # the state folder
+    location: Location | None  # None: for every project of the user
+    shared: bool = False  # in the files that the team commits
+    mcp: bool = True
 
-    events: Events
-    command: str
-    next_step: str  # what is left for the user to do after an install
-    transcript: str  # a name like those of its transcripts, by which the plugin's hooks know it
 
-    personal_file: str  # in the main checkout
-    shared_file: Callable[[Location], Path]  # for the team to commit
-    user_file: Callable[[], Path]  # the user's global hooks, which memex only reads
-    encodings: Sequence[Encoding]  # those that the host can read
-    merges_doubles: bool = False  # it runs identical commands only once
-    worktree_folder: str | None = None  # without which no hook fires in a linked worktree
+@dataclass(frozen=True)
+class Plan:
+    changes: Sequence[Change]
+    place: Path  # named when there is nothing to change
+    warnings: Sequence[str] = ()  # what will not work, and the fix
+    remarks: Sequence[str] = ()
+    next_step: str = ""  # what is left for the user to do after an install
 
-    has_plugin: Callable[[Location], bool]
-    diagnose: Callable[[Location, Sequence[Settings]], Iterable[Finding]]  # the host's own gates
 
-    # The payloads of a model turn, without the fields that every event has.
-    read: Callable[[Path, str], Sequence[Json]]  # a file and its text
-    propose: Callable[[Path, str, str], Json]  # a file, an old line and a new line
-    end_turn: Callable[[Json, str], Sequence[Json]]  # after that proposal was held, and why
+class Host(Protocol):
+    """Planning only reads, so a refusal, which is a `MemexError`, leaves everything as it is."""
 
-    def project_files(self, location: Location) -> list[Path]:
-        """The files that `install` may write for this worktree."""
-        personal = location.main.root / self.personal_file
-        return list(dict.fromkeys([personal, self.shared_file(location)]))
+    @property
+    def name(self) -> str:
+        """On the command line."""
 
-    def worktree_folders(self, location: Location) -> list[Path]:
-        if self.worktree_folder is None:
-            return []
-        return [worktree.root / self.worktree_folder for worktree in location.worktrees()[1:]]
+    @property
+    def title(self) -> str: ...
 
-    def unreadable(self, document: Document, encodings: Sequence[Encoding] = ()) -> str | None:
-        if document.encoding in (encodings or self.encodings):
-            return None
-        return f"{self.title} cannot read {document.path}, which is {document.encoding.title}."
+    @property
+    def guards(self) -> bool:
+        """Whether memex can guard the edits that are made in it."""
+
+    def plan_install(self, request: Request) -> Plan: ...
+
+    def plan_uninstall(self, request: Request) -> Plan: ...
+
+    def diagnose(self, location: Location, home: Path) -> Iterable[Finding]:
+        """Nothing if memex is not installed in it."""

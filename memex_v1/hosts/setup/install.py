@@ -1,76 +1,84 @@
-"""Plan an install or an uninstall. Planning only reads, so a refusal leaves everything as is."""
+"""Plan an install in one repository, or an uninstall from it."""
 
-import os
+from __future__ import annotations
+
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import reduce
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from memex_v1.errors import MemexError
-from memex_v1.hosts import entry
-from memex_v1.hosts.setup import exclude, files
+from memex_v1.hosts.setup import exclude, files, install_global
 from memex_v1.hosts.setup.backups import Backup
-from memex_v1.hosts.setup.changes import Change, FileChange, MakeFolder, RemoveFolder
-from memex_v1.hosts.setup.host import Host
-from memex_v1.hosts.setup.parts import Approval, Hooks, Part, Revision
+from memex_v1.hosts.setup.changes import FileChange
+from memex_v1.hosts.setup.folders import with_folders
+from memex_v1.hosts.setup.guarding import Guarding
+from memex_v1.hosts.setup.host import Plan, Request
+from memex_v1.hosts.setup.parts import Approval, Wish, revise
 from memex_v1.hosts.setup.registration import Registration
+from memex_v1.hosts.setup.rules import Rules
 from memex_v1.repo.location import Location
 
-Wish = tuple[Path, Part[Any], bool]  # a file, a part, and whether the file is to have it
+if TYPE_CHECKING:
+    from memex_v1.hosts.setup.settings_host import SettingsHost
 
 
-def settings_file(host: Host, location: Location, shared: bool) -> Path:
-    return host.shared_file(location) if shared else location.main.root / host.personal_file
-
-
-def plan_install(
-    host: Host, location: Location, home: Path, shared: bool, mcp: bool = True
-) -> list[Change]:
-    path = settings_file(host, location, shared)
-    if _is_global(host, path):
-        raise MemexError(
-            f"{path} is {host.title}'s settings for all your projects, and memex installs only "
-            "into one. Run the command in the project's own repository, or pass --repo."
-        )
-    wishes: list[Wish] = [(path, _hooks(host), True)]
-    if mcp:
-        wishes += _register(host.mcp, location, path, shared)
+def plan_install(host: SettingsHost, location: Location, request: Request) -> Plan:
+    hooks, mcp, shared = host.hooks, host.mcp, request.shared
+    path, wishes, needed = mcp.path(location), list[Wish](), dict[Path, str]()
+    if hooks:
+        path = hooks.shared_file(location) if shared else hooks.personal_path(location)
+        if hooks.is_global(path):
+            raise MemexError(
+                f"{path} is {host.title}'s settings for all your projects. Pass --global if that "
+                "is what you want. Otherwise run the command in the project's own repository."
+            )
+        paths = [path] if shared else [path, *_personal_copies(hooks, location)]
+        wishes += [Wish(each, hooks.part(each), True, hooks.comments) for each in paths]
+        purpose = f"{host.title} needs it in a linked worktree"
+        needed = dict.fromkeys(hooks.worktree_folders(location), purpose)
+    if request.mcp:
+        wishes += _register(mcp, location, path, shared)
     else:
-        wishes += _unregister(host.mcp, location, [path], shared)
-    folders = list(_make_folders(host, location, wishes))
-    edits = list(_revise(wishes, home))
-    hidden: dict[str, bool] = {}
-    if shared or not mcp:
-        hidden[host.mcp.file] = False
-    elif any(edit.before is None and edit.path != path for edit in edits):
-        hidden[host.mcp.file] = True  # a file that was there is its owner's to hide or commit
-    is_personal = path == location.main.root / host.personal_file
-    if is_personal and (shared or not exclude.is_tracked(location.main, host.personal_file)):
-        hidden[host.personal_file] = not shared
-    return [*folders, *_hide(hidden, location, home), *edits]
-
-
-def plan_uninstall(host: Host, location: Location, home: Path) -> list[Change]:
-    paths = [path for path in host.project_files(location) if not _is_global(host, path)]
-    wishes: list[Wish] = [(path, _hooks(host), False) for path in paths]
-    wishes += _unregister(host.mcp, location, paths, shared=True)
-    shown = dict.fromkeys([host.personal_file, host.mcp.file], False)
-    edits = [*_revise(wishes, home), *_hide(shown, location, home)]
-    gone = {edit.path for edit in edits if edit.verb == "remove" and not edit.path.is_symlink()}
-    parents = [path.parent for path in (*(w[0] for w in wishes), exclude.exclude_file(location))]
-    return [
-        *edits,
-        *(
-            RemoveFolder(folder)
-            for folder in dict.fromkeys(parents + host.worktree_folders(location))
-            if folder.is_dir() and set(folder.iterdir()) <= gone and Backup(home, folder).made
-        ),
+        wishes += _unregister(mcp, location, [path], shared)
+    edits = [
+        *revise(wishes, request.home),
+        *_rules(host.rules, location, shared, wanted=request.mcp),
     ]
+    hiding = _hide(_hidden(host, location, request, edits), location, request.home)
+    return Plan(
+        with_folders([*hiding, *edits], request.home, needed),
+        path,
+        warnings=list(_warnings(host, location, request, path)),
+        remarks=list(_remarks(host, location, request, path)),
+        next_step=host.next_step,
+    )
 
 
-def _hooks(host: Host) -> Hooks:
-    return Hooks(entry.groups(host.events, host.command))
+def plan_uninstall(host: SettingsHost, location: Location, home: Path) -> Plan:
+    names, paths, wishes, spare = [host.mcp.file, host.rules.file], [], [], []
+    if hooks := host.hooks:
+        names.insert(0, hooks.personal_file)
+        paths = [*hooks.project_files(location), *_personal_copies(hooks, location)]
+        paths = [path for path in paths if not hooks.is_global(path)]
+        wishes = [Wish(path, hooks.part(path), False, hooks.comments) for path in paths]
+        spare = hooks.worktree_folders(location)
+    wishes += _unregister(host.mcp, location, paths, shared=True)
+    edits = [
+        *revise(wishes, home),
+        *_rules(host.rules, location, shared=True, wanted=False),
+        *_hide(dict.fromkeys(names, False), location, home),
+    ]
+    spare += [wish.path.parent for wish in wishes]
+    remarks = list(_what_stays(host, location))
+    return Plan(with_folders(edits, home, spare=spare), location.root, remarks=remarks)
+
+
+def _personal_copies(hooks: Guarding, location: Location) -> list[Path]:
+    worktrees = location.worktrees() if hooks.in_each_worktree else []
+    free = (w for w in worktrees if not exclude.is_tracked(w, hooks.personal_file))
+    return [path for path in map(hooks.personal_path, free) if not hooks.is_global(path)]
 
 
 def _register(
@@ -84,7 +92,7 @@ def _register(
         yield from _server_wishes(mcp, copies, False)
     if mcp.approval and not any(map(mcp.namesake, worktrees)):  # approval goes by name alone
         is_there = bool(free) or any(mcp.part.is_as_wanted(mcp.found(w)) for w in worktrees)
-        yield settings, Approval(mcp.approval), is_there
+        yield Wish(settings, Approval(mcp.approval), is_there)
 
 
 def _unregister(
@@ -97,55 +105,91 @@ def _unregister(
         if mcp.namesake(location):
             return  # the approval is that one's
     if mcp.approval:
-        yield from ((path, Approval(mcp.approval), False) for path in settings)
+        yield from (Wish(path, Approval(mcp.approval), False) for path in settings)
 
 
 def _server_wishes(mcp: Registration, worktrees: Iterable[Location], wanted: bool) -> list[Wish]:
     paths = [mcp.path(worktree) for worktree in worktrees if not mcp.is_global(worktree)]
-    return [(path, part, wanted) for path in paths for part in (mcp.part, *mcp.beside)]
+    return [wish for path in paths for wish in mcp.wishes(path, wanted)]
 
 
-def _revise(wishes: Iterable[Wish], home: Path) -> Iterator[FileChange]:
-    """One change for each file, however many names it has. The first wish about a part holds."""
-    revisions: dict[Path, Revision] = {}
-    for path, part, wanted in wishes:
-        revision = revisions.setdefault(files.real(path), Revision(path))
-        if part not in (*revision.wanted, *revision.unwanted):
-            (revision.wanted if wanted else revision.unwanted).append(part)
-    for revision in revisions.values():
-        yield from revision.changes(home)
+def _rules(rules: Rules, location: Location, shared: bool, wanted: bool) -> Iterator[FileChange]:
+    """As with the server: a copy in each worktree, or the team's in this one."""
+    wishes: dict[Path, tuple[Path, bool]] = {}  # worktrees may share a folder through a link
+    for worktree in dict.fromkeys([location, *location.worktrees()]):
+        path, is_the_teams = worktree.root / rules.file, shared and worktree == location
+        if not rules.is_global(path) and (is_the_teams or not exclude.tracks(worktree, rules.file)):
+            wishes.setdefault(files.real(path), (path, wanted and (is_the_teams or not shared)))
+    for path, is_wanted in wishes.values():
+        yield from rules.changes(path, is_wanted)
 
 
-def _is_global(host: Host, path: Path) -> bool:
-    return files.real(path) == files.real(host.user_file())
+def _hidden(
+    host: SettingsHost, location: Location, request: Request, edits: Iterable[FileChange]
+) -> dict[str, bool]:
+    """The names that are to be kept out of git from now on, and those that are no longer."""
+    created, hidden = {edit.path for edit in edits if edit.before is None}, {}
+    for name in (host.mcp.file, host.rules.file):
+        if request.shared or not request.mcp:
+            hidden[name] = False
+        elif any(worktree.root / name in created for worktree in location.worktrees()):
+            hidden[name] = True  # a file that was there is its owner's to hide or commit
+    if hooks := host.hooks:
+        if not request.shared:
+            holder = location if hooks.in_each_worktree else location.main
+            if not exclude.is_tracked(holder, hooks.personal_file):
+                hidden[hooks.personal_file] = True
+        elif hooks.shared_file(location) == hooks.personal_path(location):
+            hidden[hooks.personal_file] = False
+    return hidden
 
 
-def _make_folders(host: Host, location: Location, wishes: Iterable[Wish]) -> Iterator[MakeFolder]:
-    purposes = {path.parent: "" for path, _, wanted in wishes if wanted}
-    for folder in host.worktree_folders(location):
-        purposes[folder] = f"{host.title} needs it in a linked worktree"
-    for folder, purpose in purposes.items():
-        yield from _make(folder, purpose)
-
-
-def _make(folder: Path, purpose: str = "") -> Iterator[MakeFolder]:
-    if not os.path.lexists(folder):
-        yield MakeFolder(folder, purpose)
-    elif not folder.is_dir():
-        raise MemexError(f"{folder} should be a folder. Move it away and run the command again.")
-
-
-def _hide(hidden: Mapping[str, bool], location: Location, home: Path) -> Iterator[Change]:
-    """Keep each name out of git, or no longer."""
+def _hide(hidden: Mapping[str, bool], location: Location, home: Path) -> Iterator[FileChange]:
     path = exclude.exclude_file(location)
     before = files.read(path)
-    after, purposes = before or b"", []
+    after, verbs = before or b"", dict[str, list[str]]()
     for name, hide in hidden.items():
         last, after = after, (exclude.excluding if hide else exclude.not_excluding)(after, name)
         if after != last:
-            purposes.append(f"keeps {name} out of git" if hide else f"no longer hides {name}")
-    if purposes:
-        yield from _make(path.parent)
+            verbs.setdefault("keeps {} out of git" if hide else "no longer hides {}", []).append(
+                name
+            )
+    if verbs:
         was_missing = before is None or Backup(home, path).made
         original = None if was_missing else reduce(exclude.not_excluding, hidden, after)
-        yield FileChange(path, before, after or original, original, ", ".join(purposes))
+        purpose = "; ".join(verb.format(", ".join(names)) for verb, names in verbs.items())
+        yield FileChange(path, before, after or original, original, purpose)
+
+
+def _warnings(
+    host: SettingsHost, location: Location, request: Request, settings: Path
+) -> Iterator[str]:
+    mcp = host.mcp
+    obstacle = request.mcp and not mcp.source(location) and mcp.obstacle(location, request.shared)
+    if obstacle:
+        yield obstacle.warning
+    yield from host.unreadable(settings, mcp.path(location) if request.mcp else None)
+
+
+def _remarks(
+    host: SettingsHost, location: Location, request: Request, settings: Path
+) -> Iterator[str]:
+    if request.shared and host.hooks:
+        yield f"Commit {settings.name} to share the hooks. They do nothing for those without memex."
+    if request.shared and request.mcp and not host.mcp.obstacle(location, shared=True):
+        yield f"Commit {host.mcp.file} and {host.rules.file} to share the MCP server and its rules."
+    if request.mcp:
+        yield from host.rules.left_alone(location.root / host.rules.file)
+    if host.limits:
+        yield host.limits
+
+
+def _what_stays(host: SettingsHost, location: Location) -> Iterator[str]:
+    yield from host.rules.left_alone(location.root / host.rules.file)
+    if host.has_plugin(location):
+        yield f"memex's plugin is still enabled in {host.title}. Remove it there."
+    if install_global.is_installed(host):
+        yield (
+            f"memex stays installed in {host.title} for all your projects, this one included. "
+            f"`memex v1 uninstall {host.name} --global` removes that."
+        )

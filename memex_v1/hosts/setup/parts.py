@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
+from memex_v1.errors import MemexError
 from memex_v1.hosts import entry
 from memex_v1.hosts.entry import SERVER, Json
 from memex_v1.hosts.setup import files
 from memex_v1.hosts.setup.backups import Backup
 from memex_v1.hosts.setup.changes import FileChange
 from memex_v1.hosts.setup.document import Document, malformed, mentions_memex
-from memex_v1.hosts.setup.settings import Settings
+from memex_v1.hosts.setup.settings import Commented, Settings
 from memex_v1.hosts.setup.toml import Toml
 
 D = TypeVar("D", bound=Document)
@@ -109,19 +110,45 @@ class Default:
     title: str
     key: str
     value: int
-    is_set_globally: Callable[[], bool]
+    user_file: Callable[[], Path]
     _COMMENT = "# added by memex, for its MCP server"
 
     def marks(self, document: Toml) -> bool:
         return self._COMMENT in document.text
 
     def added(self, document: Toml) -> Toml:
-        if self.key in document.data or self.is_set_globally():
+        if self.key in document.data or self._is_chosen_globally():
             return document
         return document.with_pair(f"{self.key} = {self.value}  {self._COMMENT}")
 
     def removed(self, document: Toml, original: Toml) -> Toml:
         return document.without_pair(self._COMMENT)
+
+    def _is_chosen_globally(self) -> bool:
+        """By the user. A global install's value goes when that install does."""
+        try:
+            settings = Toml.load(self.user_file())
+        except MemexError:
+            return False
+        return self.key in settings.data and not self.marks(settings)
+
+
+class Wish(NamedTuple):
+    path: Path
+    part: Part[Any]
+    wanted: bool  # whether the file is to have the part
+    comments: bool = False
+
+
+def revise(wishes: Iterable[Wish], home: Path) -> Iterator[FileChange]:
+    """One change for each file, however many names it has. The first wish about a part holds."""
+    revisions: dict[Path, Revision] = {}
+    for path, part, wanted, comments in wishes:
+        revision = revisions.setdefault(files.real(path), Revision(path, comments=comments))
+        if part not in (*revision.wanted, *revision.unwanted):
+            (revision.wanted if wanted else revision.unwanted).append(part)
+    for revision in revisions.values():
+        yield from revision.changes(home)
 
 
 @dataclass(frozen=True)
@@ -131,13 +158,14 @@ class Revision:
     path: Path
     wanted: list[Part[Any]] = field(default_factory=list)
     unwanted: list[Part[Any]] = field(default_factory=list)
+    comments: bool = False
 
     def changes(self, home: Path) -> Iterator[FileChange]:
         if not (self.wanted or mentions_memex(self.path)):  # then it may be malformed
             return
         before = files.read(self.path)
         original = self._original(before, Backup(home, self.path))
-        document, bare = parse(self.path, before), parse(self.path, original)
+        document, bare = self._parse(before), self._parse(original)
         revised, titles = document, []
         for part in (*self.unwanted, *self.wanted):
             last = revised
@@ -148,13 +176,16 @@ class Revision:
         if titles and after != before:
             yield FileChange(self.path, before, after, original, ", ".join(titles))
 
+    def _parse(self, content: bytes | None) -> Document:
+        return parse(self.path, content, self.comments)
+
     def _original(self, content: bytes | None, backup: Backup) -> bytes | None:
         """The original bytes if only memex touched the file since, else the file less our parts."""
         parts = [*self.wanted, *self.unwanted]
-        document = parse(self.path, content)
+        document = self._parse(content)
         if not any(part.marks(document) for part in parts):
             return content
-        original = parse(self.path, backup.original)
+        original = self._parse(backup.original)
         rest = _without(parts, document, original)
         if backup.original is not None:
             # Of the parts, only those that are there have left their trace on the layout.
@@ -166,12 +197,13 @@ class Revision:
         return None if is_empty and (backup.made or not self.path.is_symlink()) else rest.content
 
 
-def parse(path: Path, content: bytes | None) -> Document:
-    return (Toml if path.suffix == ".toml" else Settings).parse(path, content)
+def parse(path: Path, content: bytes | None, comments: bool = False) -> Document:
+    kind = Toml if path.suffix == ".toml" else Commented if comments else Settings
+    return kind.parse(path, content)
 
 
-def load(path: Path) -> Document:
-    return parse(path, files.read(path))
+def load(path: Path, comments: bool = False) -> Document:
+    return parse(path, files.read(path), comments)
 
 
 def _without(parts: Sequence[Part[Any]], document: Document, original: Document) -> Document:

@@ -12,10 +12,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from memex_v1.errors import MemexError
 from memex_v1.hosts import entry
 from memex_v1.hosts.entry import Json
 from memex_v1.hosts.setup import exclude, files, parts
-from memex_v1.hosts.setup.document import UTF8, UTF8_BOM, Encoding
+from memex_v1.hosts.setup.changes import FileChange
+from memex_v1.hosts.setup.document import UTF8, UTF8_BOM, Document, Encoding
 from memex_v1.hosts.setup.finding import Finding
 from memex_v1.repo.location import Location
 
@@ -23,6 +25,10 @@ from memex_v1.repo.location import Location
 class Obstacle(NamedTuple):
     cause: str
     fix: str
+
+    @property
+    def warning(self) -> str:
+        return f"the MCP server is not registered, as {self.cause}. {self.fix}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,9 +40,11 @@ class Registration:
     looks_above: bool = False  # the host also reads it in the folders around a worktree
     approval: str | None = None  # a list, beside the hooks, of the servers that may start
     encodings: Sequence[Encoding] = (UTF8, UTF8_BOM)
+    comments: bool = False  # it allows them in JSON
 
-    user_file: Callable[[], Path]  # the user's global servers, which memex only reads
-    user_server: Callable[[Location], object]  # what that file has under memex's name
+    user_file: Callable[[], Path]  # for every project of the user
+    local_server: Callable[[Location], object] = lambda location: None  # there, but for one project
+    with_care: Callable[[FileChange], FileChange] = lambda change: change  # for the user's files
     diagnose: Callable[[Location], Iterable[Finding]] = lambda location: ()  # the host's own gates
 
     @property
@@ -47,35 +55,46 @@ class Registration:
         return worktree.root / self.file
 
     def found(self, worktree: Location) -> object:
-        return self.part.found(parts.load(self.path(worktree)))
+        return self.part.found(self.load(self.path(worktree)))
+
+    def load(self, path: Path) -> Document:
+        return parts.load(path, self.comments)
+
+    def wishes(self, path: Path, wanted: bool) -> list[parts.Wish]:
+        return [parts.Wish(path, part, wanted, self.comments) for part in (self.part, *self.beside)]
+
+    def user_server(self, worktree: Location | None = None) -> object:
+        """What the user's file has under memex's name."""
+        try:
+            local = worktree and self.local_server(worktree)
+            return local or self.load(self.user_file()).at(self.table, entry.SERVER)
+        except MemexError:  # no concern of someone who has memex only in a project, or another host
+            return None
 
     def is_global(self, worktree: Location) -> bool:
         return files.real(self.path(worktree)) == files.real(self.user_file())
 
     def is_tracked(self, worktree: Location) -> bool:
-        """The file, or the one that it links to."""
-        names, real = [self.file], files.real(self.path(worktree))
-        if real.is_relative_to(worktree.root):
-            names.append(str(real.relative_to(worktree.root)))
-        return exclude.is_tracked(worktree, *names)
+        return exclude.tracks(worktree, self.file)
 
     def namesake(self, worktree: Location) -> Path | None:
         """The file in which someone else's server has memex's name."""
         found = {self.path(worktree): self.found(worktree)}
         found[self.user_file()] = self.user_server(worktree)
-        theirs = (p for p, s in found.items() if s is not None and not entry.is_our_server(s))
-        return next(theirs, None)
+        return next((path for path, server in found.items() if _is_theirs(server)), None)
+
+    def global_obstacle(self) -> Obstacle | None:
+        return _name_is_taken(self.user_file()) if _is_theirs(self.user_server()) else None
 
     def obstacle(self, worktree: Location, shared: bool) -> Obstacle | None:
         """Why `install` leaves this worktree's file alone."""
         path = self.path(worktree)
         if namesake := self.namesake(worktree):
-            cause = f'{namesake} has another server named "{entry.SERVER}"'
-            return Obstacle(cause, "Rename or remove that one, then install again.")
+            return _name_is_taken(namesake)
         if self.is_global(worktree):
-            return Obstacle(f"{path} holds the servers of all your projects", "Use the plugin.")
+            return Obstacle(f"{path} holds the servers of all your projects", "Pass --global.")
         if not shared and self.is_tracked(worktree):
-            fix = "Install with --shared to add it for the team, or use the plugin."
+            fix = "Install with --shared to add it for the team, or with --global for yourself."
             return Obstacle(f"git tracks {path}", fix)
         return None
 
@@ -83,8 +102,17 @@ class Registration:
         """The file from which a session in this worktree gets memex's server, if any."""
         folders = [worktree.root, *(worktree.root.parents if self.looks_above else ())]
         for path in (folder / self.file for folder in folders):
-            if (found := self.part.found(parts.load(path))) is not None:
+            if (found := self.part.found(self.load(path))) is not None:
                 break
         else:
             path, found = self.user_file(), self.user_server(worktree)
         return path if self.part.is_as_wanted(found) and not self.namesake(worktree) else None
+
+
+def _is_theirs(server: object) -> bool:
+    return server is not None and not entry.is_our_server(server)
+
+
+def _name_is_taken(path: Path) -> Obstacle:
+    cause = f'{path} has another server named "{entry.SERVER}"'
+    return Obstacle(cause, "Rename or remove that one, then install again.")

@@ -20,7 +20,7 @@ from uuid import uuid4
 
 from memex_v1.errors import MemexError
 from memex_v1.hosts.entry import Json
-from memex_v1.hosts.setup.host import Host
+from memex_v1.hosts.setup.guarding import Guarding
 
 _PATIENCE = 10  # seconds
 _STARTS, _SLOW_SECONDS = 4, 2
@@ -43,7 +43,7 @@ class Answer:
 
 @dataclass(frozen=True)
 class Rehearsal:
-    host: Host
+    hooks: Guarding
     command: str
     home: Path
     root: Path
@@ -57,15 +57,15 @@ class Rehearsal:
 
     def read(self) -> None:
         for path in (self.root / LIBRARY, self.root / CALLER):
-            for payload in self.host.read(path, path.read_text("utf-8")):
+            for payload in self.hooks.read(path, path.read_text("utf-8")):
                 self._fire(payload)
 
     def propose(self, line: str) -> Answer:
         """Ask to fill in the caller. The edit is never applied."""
-        call = self.host.propose(self.root / CALLER, _STUB, line)
+        call = self.hooks.propose(self.root / CALLER, _STUB, line)
         answer = self._fire(call)
         if answer.held:
-            for payload in self.host.end_turn(call, answer.reason):
+            for payload in self.hooks.end_turn(call, answer.reason):
                 self._fire(payload)
         return answer
 
@@ -76,7 +76,7 @@ class Rehearsal:
         _git(self.root, "commit", "--message", f"Make it price({parameters})")
 
     def _fire(self, payload: Json) -> Answer:
-        transcript = str(self.root / self.host.transcript)
+        transcript = str(self.root / self.hooks.transcript)
         common = {"session_id": self.session, "transcript_path": transcript, "cwd": str(self.root)}
         shell = shutil.which("sh")
         try:
@@ -95,9 +95,9 @@ class Rehearsal:
 
 
 @contextmanager
-def rehearse(host: Host, command: str, home: Path) -> Iterator[Rehearsal]:
+def rehearse(hooks: Guarding, command: str, home: Path) -> Iterator[Rehearsal]:
     with tempfile.TemporaryDirectory(prefix="memex-", ignore_cleanup_errors=True) as folder:
-        rehearsal = Rehearsal(host, command, home, Path(folder).resolve())
+        rehearsal = Rehearsal(hooks, command, home, Path(folder).resolve())
         _git(rehearsal.root, "-c", "init.defaultBranch=main", "init", "--template=")
         (rehearsal.root / CALLER).write_bytes(_TOTAL.encode())
         rehearsal.teammate_commits("item, limit=5")
@@ -125,8 +125,8 @@ def _answer(stdout: bytes, stderr: bytes) -> Answer:
     except (ValueError, AttributeError):
         return Answer(trouble=f"The hook command printed {stdout[:200]!r}, which is no reply.")
     return Answer(
-        held=output.get("permissionDecision") == "deny",
-        reason=output.get("permissionDecisionReason", ""),
+        held=output.get("permissionDecision", reply.get("decision")) == "deny",
+        reason=output.get("permissionDecisionReason", reply.get("reason", "")),
         notice=output.get("additionalContext", ""),
         trouble=reply.get("systemMessage") or stderr.decode(errors="replace").strip()[-300:],
     )

@@ -1,14 +1,19 @@
 """Tell whether a host gets memex's MCP tools. Edits are guarded without them, so nothing fails."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from memex_v1 import __version__
 from memex_v1.errors import MemexError
 from memex_v1.hosts.entry import Json
-from memex_v1.hosts.setup import parts, rpc
+from memex_v1.hosts.setup import rpc, rules
 from memex_v1.hosts.setup.finding import Finding
-from memex_v1.hosts.setup.host import Host
 from memex_v1.repo.location import Location
+
+if TYPE_CHECKING:
+    from memex_v1.hosts.setup.settings_host import SettingsHost
 
 _HELLO = {
     "protocolVersion": "2025-06-18",
@@ -22,19 +27,20 @@ _LIST_TOOLS: list[Json] = [
 ]
 
 
-def diagnose_server(host: Host, location: Location) -> Iterator[Finding]:
+def diagnose_server(host: SettingsHost, location: Location) -> Iterator[Finding]:
     try:
         yield (registered := _registered(host, location))
         if registered.status == "ok":
             yield from host.mcp.diagnose(location)
             yield _proof(host, location)
+            yield from _rules(host, location)
     except MemexError as error:
         yield Finding("mcp", "warn", str(error))
 
 
-def _registered(host: Host, location: Location) -> Finding:
+def _registered(host: SettingsHost, location: Location) -> Finding:
     mcp, path = host.mcp, host.mcp.path(location)
-    if problem := host.unreadable(parts.load(path), mcp.encodings):
+    if problem := mcp.load(path).unreadable(host.title, mcp.encodings):
         return Finding("mcp", "warn", problem, "Save it as UTF-8.")
     if source := mcp.source(location):
         return Finding("mcp", "ok", f"The MCP server is registered in {source}.")
@@ -47,7 +53,19 @@ def _registered(host: Host, location: Location) -> Finding:
     return Finding("mcp", "warn", message, f"memex v1 install {host.name}")
 
 
-def _proof(host: Host, location: Location) -> Finding:
+def _rules(host: SettingsHost, location: Location) -> Iterator[Finding]:
+    """Never worse than a hint: the tools describe themselves, and the text may be unwanted."""
+    paths = [location.root / host.rules.file]
+    paths += [host.rules.user_file()] if host.rules.user_file else []
+    if path := next((path for path in paths if path.exists()), None):
+        whose = "your own text" if rules.is_theirs(path) else "memex's text"
+        yield Finding("rules", "ok", f"What is worth recording is told by {whose} in {path}.")
+    elif not host.has_plugin(location):
+        message = "No rules text tells the agent what is worth recording."
+        yield Finding("rules", "ok", f"{message} `memex v1 install {host.name}` adds one.")
+
+
+def _proof(host: SettingsHost, location: Location) -> Finding:
     """Runs memex's own entry, which the registered one equals, without what was added to that."""
     command = [host.mcp.entry["command"], *host.mcp.entry["args"]]
     match rpc.ask(command, _LIST_TOOLS, cwd=location.root):

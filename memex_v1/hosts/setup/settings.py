@@ -124,6 +124,8 @@ class Settings(Document):
     def _without_key(self, *place: str) -> Self:
         if splice.count(self.text, place) > 1:  # its duplicate would come into force
             return self
+        if splice.has_comment(self.text, place):
+            return self
         return self._edited(splice.remove(self.text, place))
 
     def _decoded(self) -> Json:
@@ -139,6 +141,19 @@ class Settings(Document):
         if problem:
             raise malformed(self.path, problem)
         return settings
+
+
+class Commented(Settings):
+    """The same, for a host that allows `//` and `/* */` comments."""
+
+    def _decoded(self) -> Json:
+        data: Json = json.loads(splice.blanked(self.text))
+        return data
+
+    def _checked(self) -> Self:
+        if self.text.strip() and not splice.blanked(self.text).strip():  # nothing but comments
+            return self._edited(f"{{}}{splice.newline(self.text)}{self.text}")
+        return super()._checked()
 
 
 def _entries(hooks: Json) -> Iterator[Entry]:

@@ -2,12 +2,14 @@
 
 A place is the keys and indexes that lead to a value. Of duplicate keys it means the last, as it
 does to a parser. New text copies the layout around it, and `remove` undoes `append` exactly
-unless the container was empty and had space between its brackets. The text must be valid JSON.
+unless the container was empty and had space between its brackets. The text must be valid JSON,
+but for comments: they are blanked to find a place, and only those inside a removed value go.
 """
 
 import json
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 Place = Sequence[str | int]
@@ -15,6 +17,7 @@ Place = Sequence[str | int]
 _SPACE = re.compile(r"[ \t\r\n]*")
 _NEWLINE = re.compile(r"\r\n|\r|\n")
 _INDENT = re.compile(r"[\r\n]([ \t]*)[^\s\]}]")
+_STRING_OR_COMMENT = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|(//[^\r\n]*|/\*.*?\*/)', re.DOTALL)
 _DECODER = json.JSONDecoder()
 
 
@@ -29,14 +32,20 @@ def append(text: str, place: Place, value: object, key: str | None = None) -> st
     """Add a last member to the array at `place` or, given a key, to the object."""
     container = _find(text, place)
     label = "" if key is None else json.dumps(key) + _colon(text)
+    tail = container.end - 1 - len(_space_before(text, container.end - 1))  # after any comment
     if members := _members(text, container):
         last = members[-1]
         gap = _space_before(text, last.start)
         if len(members) == 1 and not _NEWLINE.search(gap):
             gap = _colon(text)[1:]
-        return f"{text[: last.end]},{gap}{label}{_render(text, value, gap)}{text[last.end :]}"
+        at = tail if _NEWLINE.search(gap) else last.end  # a comment stays with its member
+        new = gap + label + _render(text, value, gap)
+        return f"{text[: last.end]},{text[last.end : at]}{new}{text[at:]}"
     outer = _line_break(text, container)
     inner = outer and outer + _indent(text)
+    if tail > container.value + 1:
+        new = (inner or newline(text)) + label + _render(text, value, inner)
+        return text[:tail] + new + text[tail:]
     inside = inner + label + _render(text, value, inner) + outer
     return text[: container.value + 1] + inside + text[container.end - 1 :]
 
@@ -52,10 +61,35 @@ def remove(text: str, place: Place) -> str:
     members = _members(text, container)
     index = members.index(member)
     if index > 0:
-        return text[: members[index - 1].end] + text[member.end :]
-    if len(members) > 1:
-        return text[: member.start] + text[members[1].start :]
-    return text[: container.value + 1] + text[container.end - 1 :]
+        start, end = members[index - 1].end, member.end
+    elif len(members) > 1:
+        start, end = member.start, members[1].start
+    else:
+        start, end = container.value + 1, container.end - 1
+    before, after = text[start : member.start], text[member.end : end]
+    if "/" not in before + after:
+        return text[:start] + text[end:]
+    before, after = _without_comma(before), _without_comma(after)
+    rest = after + text[end:]
+    if _NEWLINE.match(rest):  # or a line comment before it would swallow what follows
+        before = before.rstrip(" \t\r\n") if "/" in before else ""
+    return text[:start] + before + rest
+
+
+def has_comment(text: str, place: Place) -> bool:
+    found = _find(text, place)
+    return text[found.start : found.end] != blanked(text)[found.start : found.end]
+
+
+@lru_cache(maxsize=4)
+def blanked(text: str) -> str:
+    """With spaces for its comments, so that every position, line and column is as in the text."""
+    return _STRING_OR_COMMENT.sub(lambda m: re.sub(r"[^\r\n]", " ", m[0]) if m[1] else m[0], text)
+
+
+def _without_comma(gap: str) -> str:
+    at = blanked(gap).find(",")
+    return gap if at < 0 else gap[:at] + gap[at + 1 :]
 
 
 def count(text: str, place: Place) -> int:
@@ -64,6 +98,7 @@ def count(text: str, place: Place) -> int:
 
 
 def _find(text: str, place: Place) -> _Member:
+    text = blanked(text)
     start = _skip_space(text, 0)
     found = _Member("", start, start, len(text.rstrip()))
     for name in place:
@@ -72,6 +107,7 @@ def _find(text: str, place: Place) -> _Member:
 
 
 def _members(text: str, container: _Member) -> list[_Member]:
+    text = blanked(text)
     members: list[_Member] = []
     at = _skip_space(text, container.value + 1)
     while at < container.end - 1:
@@ -111,25 +147,25 @@ def _render(text: str, value: object, gap: str) -> str:
 
 def _line_break(text: str, container: _Member) -> str:
     """What starts a line as deep as the container; nothing if it shares its line."""
-    if container.start == _skip_space(text, 0):
-        return _newline(text)
+    if container.start == _skip_space(blanked(text), 0):
+        return newline(text)
     return _last_break(text, _space_before(text, container.start))
 
 
 def _last_break(text: str, gap: str) -> str:
     _, *lines = _NEWLINE.split(gap)
-    return _newline(text) + lines[-1] if lines else ""
+    return newline(text) + lines[-1] if lines else ""
 
 
-def _newline(text: str) -> str:
+def newline(text: str) -> str:
     found = _NEWLINE.search(text)
     return found[0] if found else "\n"
 
 
 def _indent(text: str) -> str:
-    found = _INDENT.search(text.strip())
+    found = _INDENT.search(blanked(text).strip())
     return found[1] if found else "  "
 
 
 def _colon(text: str) -> str:
-    return ":" if re.match(r'\s*\{\s*"[^"]*":\S', text) else ": "
+    return ":" if re.match(r'\s*\{\s*"[^"]*":\S', blanked(text)) else ": "

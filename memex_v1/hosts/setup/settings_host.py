@@ -1,0 +1,59 @@
+"""A host that takes memex's MCP server, its rules text and perhaps its hooks from files."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from memex_v1.hosts.setup import diagnosis, install, install_global
+from memex_v1.hosts.setup.finding import Finding
+from memex_v1.hosts.setup.guarding import Guarding
+from memex_v1.hosts.setup.host import Plan, Request
+from memex_v1.hosts.setup.registration import Registration
+from memex_v1.hosts.setup.rules import Rules
+from memex_v1.repo.location import Location
+
+
+@dataclass(frozen=True, kw_only=True)
+class SettingsHost:
+    name: str  # also in the hook command
+    title: str
+    mcp: Registration
+    rules: Rules
+    hooks: Guarding | None = None
+    has_plugin: Callable[[Location], bool] = lambda location: False
+
+    next_step: str
+    global_next_step: str
+    is_tried: bool = True  # on the real client, and not only written from its documentation
+
+    @property
+    def guards(self) -> bool:
+        return self.hooks is not None
+
+    @property
+    def limits(self) -> str:
+        """What its user must not take for granted."""
+        unguarded = f"Edits made in {self.title} are not guarded: it gets memex's tools only."
+        untried = "This setup follows its documentation, and has not been tried on the real client."
+        return " ".join([unguarded] * (not self.guards) + [untried] * (not self.is_tried))
+
+    def unreadable(self, settings: Path, servers: Path | None) -> Iterator[str]:
+        """Of these files, one that memex can write and the host cannot read."""
+        hooks, mcp = self.hooks, self.mcp
+        if hooks and (problem := hooks.load(settings).unreadable(self.title, hooks.encodings)):
+            yield f"{problem} Save it as UTF-8 with no byte-order mark, or no hook will run."
+        elif servers and (problem := mcp.load(servers).unreadable(self.title, mcp.encodings)):
+            yield f"{problem} Save it as UTF-8, or the MCP server will not start."
+
+    def plan_install(self, request: Request) -> Plan:
+        if request.location is None:
+            return install_global.plan_install(self, request)
+        return install.plan_install(self, request.location, request)
+
+    def plan_uninstall(self, request: Request) -> Plan:
+        if request.location is None:
+            return install_global.plan_uninstall(self, request.home)
+        return install.plan_uninstall(self, request.location, request.home)
+
+    def diagnose(self, location: Location, home: Path) -> Iterable[Finding]:
+        return diagnosis.diagnose(self, location, home)
