@@ -1,0 +1,93 @@
+"""The process that answers Hermes's prefetches: a line of JSON in, and a line of JSON out.
+
+Its other end is `hosts/hermes/bridge.py`, of which users keep a copy through upgrades, so a field
+here may be added but never renamed. It records no query, and does not even touch a fact.
+
+It ends with its standard input, but only after the request in hand. So a first index is finished
+even if every session is shorter than that takes.
+"""
+
+from __future__ import annotations
+
+import faulthandler
+import json
+import os
+import re
+import sys
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from memex_v1.code import quoting
+from memex_v1.errors import MemexError
+from memex_v1.home import state_folder
+from memex_v1.hosts.closed import denied_in
+from memex_v1.knowledge.answers import search
+from memex_v1.knowledge.library import Library, explained
+from memex_v1.knowledge.packet import tokens
+from memex_v1.knowledge.upkeep import settle_in
+from memex_v1.repo.location import locate
+from memex_v1.repo.mode import Mode, get_mode
+
+_QUIET_SECONDS = 15 * 60  # without a request or any progress: idle or stuck, it ends
+# Hermes fences the packet with these, and cuts them out of it in a way that can form new ones.
+_FENCE = re.compile(r"<(?=/?\s*memory-context)|\[(?=System note:)", re.IGNORECASE)
+
+
+def main() -> None:
+    settle_in()
+    prefetcher = Prefetcher(state_folder())
+    _stay()
+    with suppress(BrokenPipeError):
+        for line in sys.stdin.buffer:
+            _stay()
+            print(json.dumps(prefetcher.reply(json.loads(line))), flush=True)
+    os._exit(0)  # nobody is left to flush to
+
+
+class Prefetcher:
+    def __init__(self, home: Path) -> None:
+        self._home = home
+
+    @cached_property
+    def _library(self) -> Library:
+        return Library(self._home, watch=True)
+
+    def reply(self, request: dict[str, Any]) -> dict[str, str]:
+        """A `packet`, which may be empty; or why there is `nothing` here; or an `error`."""
+        try:
+            with explained(self._home):
+                return self._reply(request)
+        except (MemexError, OSError) as error:
+            return {"error": str(error)}
+        except Exception as error:  # whose message may quote the query
+            return {"error": f"memex failed with {type(error).__name__}."}
+
+    def _reply(self, request: dict[str, Any]) -> dict[str, str]:
+        folder, query = Path(request["folder"]), request["query"].strip()
+        if not (location := os.path.exists(folder) and locate(folder)):
+            return {"nothing": f"{quoting.name(str(folder))} is in no git repository."}
+        if get_mode(location) is Mode.OFF:
+            return {"nothing": f"The mode is off in {location.root}; see `memex v1 mode`."}
+        known = self._library.registry.find(location.main.root)
+        if known and not known.followed:
+            return {"nothing": f"{location.root} was removed; `memex init` brings it back."}
+        project = self._library.project(location)
+        with project.lock:
+            outlook = project.outlook(is_denied=denied_in(location.root, folder), progress=_stay)
+            if not query:  # a session is starting, and only wants things made ready
+                self._library.meaning.warm_up(project.id)
+                return {"packet": ""}
+            budget = tokens(request["max_chars"] + 1) - 1  # the most that cannot be longer
+            packet = search.for_task(outlook, query, request["max_items"], False, "", budget)
+        return {"packet": _FENCE.sub("\u2039", packet.text) if packet.items else ""}
+
+
+def _stay(*_: object) -> None:
+    """Put off the end. This timer needs no thread of Python's, so it fires whatever is stuck."""
+    faulthandler.dump_traceback_later(_QUIET_SECONDS, exit=True)
+
+
+if __name__ == "__main__":
+    main()
