@@ -4,8 +4,10 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 USER_ENV := .venv/.installed
 DEV_ENV := .venv/.installed-dev
+HERMES_VERSION := 0.19.0
+HERMES_ENV := .cache/hermes/installed-$(HERMES_VERSION)
 
-.PHONY: demo test test-browser test-clients test-install lint bench
+.PHONY: demo test test-browser test-clients test-hermes test-install lint bench
 
 demo: $(USER_ENV)
 	@"$(BIN)/memex" v1 demo
@@ -18,6 +20,9 @@ test-browser: $(DEV_ENV)
 
 test-clients: $(DEV_ENV)
 	PATH="$(BIN):$$PATH" tests/clients/run $(ARGS)
+
+test-hermes: $(DEV_ENV) $(HERMES_ENV)
+	PATH="$(BIN):$$PATH" tests/hermes/run $(ARGS)
 
 test-install: $(DEV_ENV)
 	"$(BIN)/pytest" -q -n auto tests/install $(ARGS)
@@ -42,3 +47,10 @@ $(USER_ENV): .venv/pyvenv.cfg pyproject.toml constraints.txt
 $(DEV_ENV): .venv/pyvenv.cfg pyproject.toml constraints.txt
 	"$(BIN)/python" -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
 	@touch $@ $(USER_ENV)
+
+# Hermes pins its own dependencies, so it gets an environment of its own, as it has for users.
+$(HERMES_ENV):
+	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14) and "Hermes needs Python 3.11 to 3.13. Name one: make PYTHON=python3.12")'
+	$(PYTHON) -m venv --clear $(@D)
+	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check hermes-agent==$(HERMES_VERSION)
+	@touch $@
