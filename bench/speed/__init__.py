@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from bench.repositories import django
-from bench.speed import crowd, graph, hooks, inside, scale
+from bench.speed import crowd, graph, hooks, inside, notes, scale
 from bench.speed.figures import HEADER, Figure
 
 
@@ -23,6 +24,8 @@ class Row(StrEnum):
     SCALE = "scale"
     GRAPH = "graph"
     INDEXING = "indexing"
+    NOTES = "notes"
+    VECTORS = "vectors"
 
 
 _GENERATED: dict[Row, Callable[[], Iterator[Figure]]] = {
@@ -38,6 +41,8 @@ _GENERATED: dict[Row, Callable[[], Iterator[Figure]]] = {
 _REAL: dict[Row, Callable[[Path], Iterator[Figure]]] = {
     Row.INSIDE: inside.run,
     Row.GRAPH: graph.run,
+    Row.NOTES: notes.run,
+    Row.VECTORS: partial(notes.run, vectors=True),
 }
 
 

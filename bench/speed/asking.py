@@ -25,7 +25,7 @@ _ID = re.compile(ID_PATTERN)
 _DOCSTRING = re.compile(r'"""\s*([A-Z][^"\n]{30,})')
 
 
-class _Caller:
+class Caller:
     def __init__(self, client: Client) -> None:
         self._client = client
         self.times: dict[str, list[float]] = defaultdict(list)
@@ -38,6 +38,11 @@ class _Caller:
         if result.is_error:
             raise BenchError(f"{tool} refused {arguments}: {text}")
         return text
+
+
+def client_of(machine: Machine) -> Client:
+    where: Json = {"env": machine.env, "cwd": machine.repo}
+    return Client(StdioServerParameters(command=str(MEMEX), args=["serve"], **where))
 
 
 def run(machine: Machine, sources: list[str]) -> Iterator[Figure]:
@@ -58,12 +63,9 @@ def run(machine: Machine, sources: list[str]) -> Iterator[Figure]:
 async def _measure(
     machine: Machine, subjects: list[tuple[Place, str, str]], chance: random.Random
 ) -> list[Figure]:
-    server = StdioServerParameters(
-        command=str(MEMEX), args=["serve"], env=machine.env, cwd=machine.repo
-    )
     start = time.perf_counter()
-    async with Client(server) as client:
-        connected, call = time.perf_counter() - start, _Caller(client)
+    async with client_of(machine) as client:
+        connected, call = time.perf_counter() - start, Caller(client)
         for subject in subjects:
             await _round(call, *subject, chance)
         megabytes = processes.megabytes(processes.child(os.getpid(), "serve") or 0)
@@ -86,7 +88,7 @@ def _figure(measure: str, times: list[float], more: str = "") -> Figure:
 
 
 async def _round(
-    call: _Caller, place: Place, query: str, commit: str, chance: random.Random
+    call: Caller, place: Place, query: str, commit: str, chance: random.Random
 ) -> None:
     def perhaps(parameter: str) -> Json:
         """The whole project, the symbol's folder or its file."""

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import getpass
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from memex_v1.cli.options import worktree
 from memex_v1.home import state_folder
 
 if TYPE_CHECKING:
     from memex_v1.knowledge.library import Library
+    from memex_v1.knowledge.project import Project
 
 
 @contextmanager
@@ -20,6 +24,21 @@ def opened(watch: bool = False) -> Iterator[Library]:
     home = state_folder()
     with explained(home), closing(Library(home, watch)) as library:
         yield library
+
+
+@contextmanager
+def indexed(repo: Path, watch: bool = False) -> Iterator[Project]:
+    location = worktree(repo)
+    with opened(watch) as library:
+        project = library.project(location)
+        with progress_bar() as progress:
+            project.outlook(progress=progress)
+        yield project
+
+
+def user_of(project: Project) -> str:
+    names = project.worktree.git.run("config", "-z", "user.name")
+    return names[0] if names else getpass.getuser()
 
 
 @contextmanager

@@ -14,7 +14,7 @@ def list_(as_json: AsJson = False) -> None:
     reports, lines = [], []
     with opened() as library:
         store, checkouts = library.store, library.registry.checkouts()
-        for id in sorted({*store.projects(), *(checkout.project for checkout in checkouts)}):
+        for id in sorted(library.projects()):
             commit = next((step.commit for step in reversed(store.line(id))), None)
             counts = {kind: store.count(id, Wanted(kind=kind)) for kind in Kind}
             own = [checkout for checkout in checkouts if checkout.project == id]

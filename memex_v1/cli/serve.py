@@ -25,10 +25,18 @@ Way = Annotated[Transport, typer.Option("--transport", help="HTTP is on loopback
 Port = Annotated[
     int, typer.Option("--port", min=0, max=65535, help="For HTTP; 0 picks a free one.")
 ]
+Toolsets = Annotated[
+    str, typer.Option("--tools", metavar="SETS", help="graph, memory, or both with a comma.")
+]
 
 
-def serve(repo: Served = None, transport: Way = Transport.STDIO, port: Port = 7463) -> None:
-    """Serve the graph and its facts over MCP.
+def serve(
+    repo: Served = None,
+    transport: Way = Transport.STDIO,
+    port: Port = 7463,
+    tools: Toolsets = "graph,memory",
+) -> None:
+    """Serve the graph and the memory over MCP.
 
     `memex v1 install` registers this with a host. The graph is built on first use.
     """
@@ -37,11 +45,14 @@ def serve(repo: Served = None, transport: Way = Transport.STDIO, port: Port = 74
     from memex_v1.knowledge.upkeep import settle_in
     from memex_v1.serve import web
     from memex_v1.serve.desk import Desk
-    from memex_v1.serve.server import build_server
+    from memex_v1.serve.server import TOOLSETS, build_server
 
+    toolsets = set(tools.lower().replace(",", " ").split())
+    if not toolsets or toolsets - TOOLSETS.keys():
+        raise typer.BadParameter(f"{tools!a} is no set of tools. Give graph, memory or both.")
     home = make_private(state_folder())
     desk = Desk(home, worktree(repo).root if repo else Path.cwd())
-    server = build_server(desk)
+    server = build_server(desk, toolsets)
     listener = None if transport is Transport.STDIO else web.listen(port)
 
     async def run() -> None:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def watch(repo: Repo = HERE) -> None:
-    """Keep the graph current in the foreground, until Ctrl-C.
+    """Keep the graph and the memory current in the foreground, until Ctrl-C.
 
     The daemon does this by itself while an agent is at work. Both also distil commits, if
     `memex model` is on.
@@ -22,7 +22,7 @@ def watch(repo: Repo = HERE) -> None:
     from memex_v1.hosts.closed import denied_in
     from memex_v1.knowledge.library import explained
     from memex_v1.knowledge.models.steward import Steward
-    from memex_v1.knowledge.upkeep import pause_for, tend
+    from memex_v1.knowledge.upkeep import look_after, pause_for, tend
 
     location, trouble = worktree(repo), ""
     steward = Steward(denied_in, lambda _, error: complain(f"Commits were not distilled: {error}"))
@@ -36,6 +36,7 @@ def watch(repo: Repo = HERE) -> None:
                 with explained(library.home):
                     now = tend(library, location)
                     steward.nudge(library, now.project, location)
+                    look_after(library.project(location))
             except (MemexError, OSError) as error:  # git may be half way through something
                 if trouble != (trouble := str(error)):
                     complain(trouble)

@@ -73,8 +73,9 @@ def quote_diff(old: Sequence[str], new: Sequence[str], context: int) -> tuple[li
     return [quote(f"{sign} {line}") for sign, line in kept], whole
 
 
-def quote(line: str) -> str:
-    return f"| {defused(line if len(line) <= _WIDTH + 2 else line[: _WIDTH + 1] + '…')}".rstrip()
+def quote(line: str, whole: bool = False) -> str:
+    shown = line if whole or len(line) <= _WIDTH + 2 else f"{line[: _WIDTH + 1]}…"
+    return f"| {defused(shown)}".rstrip()
 
 
 def _replacement(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[str, str]]:

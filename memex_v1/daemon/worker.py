@@ -1,4 +1,4 @@
-"""The daemon's second process. It keeps graphs current and distils commits, at a low priority.
+"""The daemon's second process. It keeps graphs and memories current, at a low priority.
 
 It reads the worktrees in which agents are at work from its standard input, and ends when that does.
 """
@@ -13,11 +13,12 @@ from functools import partial
 from pathlib import Path
 
 from memex_v1.daemon import failures
+from memex_v1.daemon.traces import Tracer
 from memex_v1.errors import MemexError
 from memex_v1.hosts.closed import denied_in
 from memex_v1.knowledge.library import Library, explained
 from memex_v1.knowledge.models.steward import Steward
-from memex_v1.knowledge.upkeep import pause_for, settle_in, tend
+from memex_v1.knowledge.upkeep import look_after, pause_for, settle_in, tend
 from memex_v1.repo.location import locate
 
 _FOLLOW_SECONDS = 30 * 60  # after a worktree's last hook
@@ -43,6 +44,7 @@ class Worker:
         self._heard: dict[Path, float] = {}
         self._due: dict[Path, float] = {}
         self._reported: set[str] = set()
+        self._tracer = Tracer(home)
         self._steward = Steward(
             denied_in, partial(self._report, "Commits of {} were not distilled")
         )
@@ -70,6 +72,8 @@ class Worker:
                 if location and known and known.followed:
                     outlook = tend(library, location)
                     self._steward.nudge(library, outlook.project, location)
+                    self._tracer.trace(library, project := library.project(location))
+                    look_after(project)
                     return pause_for(outlook.code.worktree)
                 return 1
         except Exception as error:

@@ -60,6 +60,8 @@ class Agent:
     written: list[Write] = field(default_factory=list)  # in this turn
     attempts: Counter[str] = field(default_factory=Counter)  # held edits of this turn
     on_the_way: set[tuple[str, str]] = field(default_factory=set)  # findings named in this turn
+    topic: frozenset[str] = frozenset()  # the terms of the last prompt that was looked up
+    reminded_at: float = 0  # when a prompt last brought facts
     lock: threading.Lock = field(default_factory=threading.Lock)
     is_restored: bool = False  # it was loaded from the disk, and has proposed no call since
     saved: tuple[str, ...] = ()  # its row in the database

@@ -20,7 +20,6 @@ from memex_v1.knowledge.outlook import Outlook, around, is_about
 from memex_v1.knowledge.store import Wanted
 
 _BROUGHT = 3  # decisions with one edit; the next edit brings more
-_SUCCESSIONS = 20
 
 
 def check(
@@ -61,22 +60,13 @@ def _reversed(outlook: Outlook, agent: Agent) -> list[tuple[Fact, Fact | None]]:
     for fact in store.facts(project, all_given):
         if fact.ending is None:
             continue
-        successor = _in_place_of(outlook, fact)
+        successor = outlook.in_place_of(fact)
         is_known = successor and successor.id in given and given[fact.id] is not Grasp.GOING
         if is_known or fact.ending.how not in (End.SUPERSEDED, End.INVALIDATED):
             del given[fact.id]
         else:
             found.append((fact, successor))
     return found
-
-
-def _in_place_of(outlook: Outlook, fact: Fact) -> Fact | None:
-    latest: Fact | None = fact
-    for _ in range(_SUCCESSIONS):
-        if latest is None or latest.ending is None:
-            return latest
-        latest = outlook.fact(latest.ending.successor)
-    return None
 
 
 def _written(grounding: Grounding) -> list[Place]:

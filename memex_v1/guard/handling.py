@@ -55,7 +55,7 @@ class Handling:
             case SessionEnded(cleared):
                 self.agent.flights.clear()
                 self.agent.ended, self.agent.prompted_at = "cleared" if cleared else "closed", 0
-            case Prompted(mentions):
+            case Prompted(mentions, text):
                 if self.places.home and not self.agent.snapshots:  # its start was missed
                     self._start(SessionStarted())
                 self.agent.prompted_at = self.agent.prompted_at or time.time()
@@ -63,6 +63,8 @@ class Handling:
                 for excerpt in mentions:
                     self.learning.read(excerpt)
                 self._pause(prompted=True)
+                if self.places.home:
+                    pauses.bring_facts(self.telling, self.places.home, text)
             case SubagentReturned():
                 self.agent.awaits_news = True
             case CallProposed(call):

@@ -3,11 +3,15 @@
 from memex_v1.code.quoting import name
 from memex_v1.guard.events import AgentId
 
-_HOSTS = {"claude": "Claude Code", "codex": "Codex"}
+_HOSTS = {"claude": "Claude Code", "codex": "Codex", "gemini": "Gemini CLI"}
+
+
+def host_title(host: str) -> str:
+    return _HOSTS.get(host) or name(host)
 
 
 def agent_name(id: AgentId) -> str:
-    session = f"{_HOSTS.get(id.host) or name(id.host)} session {short_id(id.session)}"
+    session = f"{host_title(id.host)} session {short_id(id.session)}"
     return f"subagent {short_id(id.subagent)} of {session}" if id.subagent else session
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Sequence
 
 from memex_v1.code import quoting
@@ -9,18 +10,38 @@ from memex_v1.guard import facts, finishing, news, notice, runs
 from memex_v1.guard.ledger import Writing
 from memex_v1.guard.sight import Sight
 from memex_v1.guard.telling import Telling
+from memex_v1.knowledge.answers import unasked
 from memex_v1.knowledge.answers.briefing import working_set
 from memex_v1.repo.worktree import Worktree
+
+_COOLDOWN = 120  # seconds after a prompt has brought facts
+_SAME_TOPIC = 0.6  # of a prompt's terms
 
 
 def greet(telling: Telling, worktree: Worktree) -> None:
     text = notice.GREETING
     with telling.lore.optional(telling.warn):
         if worktree.last_view.branch and telling.is_live(worktree):
-            packet = working_set(telling.outlook(telling.scene(worktree)))
-            text += f"\n\nHere, {packet.text.removeprefix('memex: ')}"
+            outlook = telling.outlook(telling.scene(worktree))
+            text += f"\n\nHere, {working_set(outlook).text.removeprefix('memex: ')}"
+            if (handoff := unasked.handoff(outlook)).items:
+                text += f"\n\n{handoff.text}"
             telling.learning.given(text)
     telling.say(worktree, text)
+
+
+def bring_facts(telling: Telling, worktree: Worktree, prompt: str) -> None:
+    """For a prompt on a new topic. What the agent has ever been given is not brought again."""
+    agent, topic = telling.learning.agent, unasked.topic_of(prompt)
+    is_new = len(topic) > 1 and len(agent.topic.intersection(topic)) < _SAME_TOPIC * len(topic)
+    if is_new and time.time() > agent.reminded_at + _COOLDOWN and telling.is_live(worktree):
+        agent.topic = frozenset(topic)
+        with telling.lore.optional(telling.warn):
+            outlook = telling.outlook(telling.scene(worktree))
+            if (packet := unasked.for_topic(outlook, topic, agent.facts)).items:
+                agent.reminded_at = time.time()
+                telling.learning.given(packet.text)
+                telling.say(worktree, packet.text)
 
 
 def tell_news(telling: Telling, worktree: Worktree, prompted: bool) -> None:

@@ -105,6 +105,8 @@ class _Matcher:
         line = self._lines[row]
         if text.rstrip() == line or self._mask(at) == line or stands_for(line, text.rstrip()):
             return True
+        if "\t" in line and text.split() == line.split():  # a terminal turns tabs into spaces
+            return True
         return "\ufffd" in text and _skeleton(text) == _skeleton(line)  # another encoding
 
     def _mask(self, at: int) -> str:
@@ -130,6 +132,8 @@ class _Matcher:
             self._places = {}
             for row, line in enumerate(self._lines):
                 self._places.setdefault(line, []).append(row)
+                if "\t" in line:
+                    self._places.setdefault(line.expandtabs(), []).append(row)
         return self._places.get(text, [])
 
 

@@ -48,7 +48,7 @@ class Presence(NamedTuple):
 
 class Store:
     def __init__(self, database: Database, content: Content) -> None:
-        self._database, self._content = database, content
+        self._database, self.content = database, content
         self.ledger, self.copies = Ledger(database), Copies(database)
         self._lock = threading.Lock()
         self._alive: WeakValueDictionary[AgentId, Agent] = WeakValueDictionary()
@@ -80,7 +80,7 @@ class Store:
             for root, name, text in rows:
                 path, sight = json.loads(name), _load_sight(text)
                 files[json.loads(root)][path] = sight
-                self._content.seen_words.add(path, sight.words)
+                self.content.seen_words.add(path, sight.words)
             agent.snapshots = {
                 root: Snapshot.of(head, files[root]) for root, head in snapshots.items()
             }
@@ -101,6 +101,12 @@ class Store:
             present.append(Presence(AgentId(*json.loads(key)), active, list(snapshots), *life))
         return present
 
+    def paths(self, ids: Sequence[AgentId], root: str) -> set[str]:
+        """Those in these agents' saved snapshots."""
+        sql = "SELECT path FROM sights WHERE agent = ? AND root = ?"
+        keys = ((json.dumps(id), json.dumps(root)) for id in ids)
+        return {json.loads(path) for key in keys for (path,) in self._database.query(sql, *key)}
+
     def save(self, agent: Agent, entries: Sequence[log.Entry]) -> None:
         key, state = json.dumps(agent.id), _dump_agent(agent)
         sights = [
@@ -110,7 +116,7 @@ class Store:
         ]
         if state == agent.saved and not (sights or entries or self.ledger.has_unsaved):
             return
-        with self.ledger.saving() as writings, self._content.transaction():
+        with self.ledger.saving() as writings, self.content.transaction():
             for writing in writings:
                 self.ledger.insert(writing)
             self._database.query(
@@ -123,7 +129,7 @@ class Store:
         agent.saved = state
         for snapshot in agent.snapshots.values():
             for path in snapshot.unsaved:
-                self._content.seen_words.add(path, snapshot.files[path].words)
+                self.content.seen_words.add(path, snapshot.files[path].words)
             snapshot.unsaved.clear()
 
     def collect(self, now: float, views: Sequence[str]) -> None:
@@ -144,7 +150,7 @@ class Store:
             for key, state in query("SELECT id, state FROM agents"):
                 sights = query("SELECT state FROM sights WHERE agent = ?", key)
                 wanted.update(*(_KEY.findall(text) for (text,) in [(state,), *sights]))
-            self._content.collect(wanted, since=now - _DAY / 24)
+            self.content.collect(wanted, since=now - _DAY / 24)
             if self._database.shrink() <= limits.STATE_BYTES:
                 break
 

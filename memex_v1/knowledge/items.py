@@ -10,12 +10,14 @@ from memex_v1.code import quoting
 from memex_v1.knowledge.facts import confidence
 from memex_v1.knowledge.facts.anchoring import Standing, State
 from memex_v1.knowledge.facts.model import Anchor, Ending, Fact, Kind, Origin
+from memex_v1.knowledge.facts.note import USUAL
 from memex_v1.knowledge.graph.rows import PACKAGE, Commit, Node, Place
 from memex_v1.knowledge.outlook import Outlook
 from memex_v1.knowledge.packet import Item
 
 _WIDTH = 230
 _ANCHORS = 3
+_SUMMARIZED = 8_000
 _SPANS = (("year", 365 * 86_400), ("day", 86_400), ("hour", 3_600), ("minute", 60))
 
 
@@ -25,7 +27,11 @@ def of_fact(outlook: Outlook, fact: Fact, lines: int = 3) -> Item:
     subjects = list(dict.fromkeys(map(_subject, fact.anchors, standings)))
     subject = quoting.listed(subjects, _ANCHORS) or quoting.name(fact.topic)
     kind = " ".join(filter(None, [fact.ending and fact.ending.how, fact.severity, fact.kind]))
-    quoted = wrapped(fact.text, lines)
+    full = full_text(fact)
+    is_short = (
+        fact.kind is Kind.NOTE and len(full) <= lines and sum(map(len, full)) <= lines * _WIDTH
+    )
+    quoted = list(full) if is_short else wrapped(fact.gist, lines)
     quoted += wrapped(f"Why: {fact.rationale}", lines // 2) if fact.rationale else []
     if fact.ending and fact.ending.reason:
         quoted += wrapped(f"{fact.ending.how.capitalize()}: {fact.ending.reason}", 2)
@@ -36,7 +42,17 @@ def of_fact(outlook: Outlook, fact: Fact, lines: int = 3) -> Item:
         quoted,
         fact.id,
         [standing.place.path for standing in standings],
+        [] if fact.ending else full,
     )
+
+
+def full_text(fact: Fact) -> list[str]:
+    """A summary that memex took from the text adds nothing to it."""
+    summary, lines = fact.note.summary, fact.text.split("\n")
+    opening = summary.partition(". ")[0].partition("。")[0].rstrip("…")
+    is_own = opening not in " ".join(fact.text[:_SUMMARIZED].split())
+    why = f"Why: {fact.rationale}".split("\n") if fact.rationale else []
+    return [*[f"Summary: {summary}"] * is_own, *lines, *why]
 
 
 def of_node(outlook: Outlook, node: Node, lines: int = 4) -> Item:
@@ -107,6 +123,14 @@ def _provenance(fact: Fact, now: float) -> Iterator[str]:
         Origin.ADR: f"from {quoting.name(source)} {when}",
         Origin.COMMENT: f"from a comment, seen {when}",
     }.get(fact.origin, f"recorded by {who} {when}")
+    if fact.revised:
+        yield f"revised by {quoting.person(fact.revised.author)} {ago(fact.revised.time, now)}"
+    if fact.note.importance != USUAL:
+        yield f"importance {fact.note.importance}"
+    if fact.note.area:
+        yield f"area {quoting.name(fact.note.area)}"
+    if fact.note.tags:
+        yield f"tagged {quoting.listed(fact.note.tags, 3, quoting.name)}"
     if fact.validated:
         yield f"validated by {quoting.person(fact.validated.author)}"
     if fact.evidence:
@@ -121,14 +145,29 @@ def _freshness(outlook: Outlook, fact: Fact, standings: list[Standing]) -> Itera
         return
     yield f"confidence {confidence.confidence(fact, outlook.now):.2f}"
     if confidence.is_stale(fact, outlook.now):
-        yield "stale"
+        yield "fading" if fact.kind is Kind.NOTE else "stale"
     states = {standing.state for standing in standings} - {State.UNKNOWN}
-    if states == {State.GONE}:
+    if fact.kind is Kind.NOTE and states - {State.UNCHANGED}:
+        yield _outdated(standings)
+    elif states == {State.GONE}:
         yield "its code is gone"
     elif states:
         yield "code unchanged" if states == {State.UNCHANGED} else "code changed since"
-    if fact.kind is Kind.DECISION and (rivals := outlook.rivals(fact)):
+    if sources := outlook.changed_sources(fact):
+        yield f"stale: {quoting.listed([s.id for s in sources], 2)} of its sources changed since"
+    if rivals := outlook.rivals(fact):
         yield f"may conflict with {quoting.listed([rival.id for rival in rivals], 2)}"
+
+
+def _outdated(standings: list[Standing]) -> str:
+    """Most changes to a file leave what was said of it true."""
+    moved_on = [s for s in standings if s.state in (State.CHANGED, State.GONE)]
+    state, (path, name), _ = min(
+        moved_on, key=lambda s: (s.state is not State.GONE, not s.place.name)
+    )
+    verdict = "outdated" if name or state is State.GONE else "may be outdated"
+    what = "is gone" if state is State.GONE else "changed since"
+    return f"{verdict}: {quoting.name(name or path)} {what}"
 
 
 def _ended(ending: Ending, now: float) -> str:

@@ -77,6 +77,9 @@ class Library:
                 oldest.close()
         return project
 
+    def projects(self) -> set[str]:
+        return {*self.store.projects(), *(c.project for c in self.registry.checkouts())}
+
     def location_of(self, id: str, near: Location | None = None) -> Location:
         """A checkout of the project with this id, or with this as the last part of its id."""
         checkouts = [c for c in self.registry.checkouts() if locate(c.root)]

@@ -17,10 +17,8 @@ _EXAMPLE = "an ISO date such as 2026-03-01 or 2026-03-01T14:00:00Z"
 
 
 def moment_of(git: Git, as_of: str | None, known_at: str | None) -> Moment:
-    as_of, known_at = (as_of or "").strip(), (known_at or "").strip()
-    known = _time(known_at) if known_at else math.inf
-    if known is None:
-        raise MemexError(f"known_at {known_at[:80]!r} is not a time. Give {_EXAMPLE}.")
+    as_of = (as_of or "").strip()
+    known = time_of("known_at", known_at)
     if not as_of:
         return Moment(None, known)
     if (time := _time(as_of)) is not None:
@@ -34,10 +32,19 @@ def moment_of(git: Git, as_of: str | None, known_at: str | None) -> Moment:
     )
 
 
-def _time(text: str) -> float | None:
-    """A day means its end, and a time without a zone is local."""
+def time_of(field: str, text: str | None, starts: bool = False) -> float:
+    """One end of a span, which is open if none is given."""
+    if not (text := (text or "").strip()):
+        return -math.inf if starts else math.inf
+    if (time := _time(text, starts)) is None:
+        raise MemexError(f"{field} {text[:80]!r} is not a time. Give {_EXAMPLE}.")
+    return time
+
+
+def _time(text: str, starts: bool = False) -> float | None:
+    """A day means its end unless it `starts` a span, and a time without a zone is local."""
     try:
-        whole = f"{text}T23:59:59.999999" if _DATE.fullmatch(text) else text
+        whole = f"{text}T23:59:59.999999" if _DATE.fullmatch(text) and not starts else text
         return datetime.fromisoformat(whole).timestamp() if _DATE.match(text) else None
     except (ValueError, OverflowError, OSError):
         return None

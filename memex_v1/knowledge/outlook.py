@@ -11,7 +11,18 @@ from typing import NamedTuple
 
 from memex_v1.knowledge.facts import confidence
 from memex_v1.knowledge.facts.anchoring import Code, Standing
-from memex_v1.knowledge.facts.model import MEMEX, PRESENT, Fact, Moment, Origin, Verb, act
+from memex_v1.knowledge.facts.model import (
+    MEMEX,
+    PRESENT,
+    End,
+    Fact,
+    Kind,
+    Moment,
+    Origin,
+    Verb,
+    act,
+)
+from memex_v1.knowledge.facts.note import Bond, Link
 from memex_v1.knowledge.graph.reader import Graph
 from memex_v1.knowledge.graph.rows import At, Commit, Place
 from memex_v1.knowledge.likeness import disagree
@@ -22,6 +33,7 @@ from memex_v1.repo.content import View
 RENAMES = "renames"  # in the store: the latest path of each that a file has had
 
 _RIVALS = 60  # the latest decisions about a file, that one is compared with
+_SUCCESSIONS = 20
 
 
 class Unsettled(NamedTuple):
@@ -75,7 +87,7 @@ class Outlook:
     def facts(self, wanted: Wanted) -> list[Fact]:
         """Those that hold at its moment, in the store's order."""
         moment, ended = self.moment, wanted.ended
-        wanted = replace(wanted, until=moment.limit, known=moment.known)
+        wanted = replace(wanted, until=min(wanted.until, moment.limit), known=moment.known)
         stored = self.store.facts(
             self.project, replace(wanted, ended=ended or not moment.is_present)
         )
@@ -114,6 +126,32 @@ class Outlook:
     def fact(self, id: str) -> Fact | None:
         return next(iter(self.facts(Wanted(ids=[id], ended=True))), None)
 
+    def looked_up(self, ids: Collection[str]) -> None:
+        if ids and self.moment.is_present:
+            self.store.touch(self.project, ids, self.now)
+
+    def in_place_of(self, fact: Fact) -> Fact | None:
+        """Itself, or what has superseded it, if that holds."""
+        latest: Fact | None = fact
+        for _ in range(_SUCCESSIONS):
+            if latest is None or latest.ending is None:
+                return latest
+            latest = self.fact(latest.ending.successor)
+        return None
+
+    def linked(self, fact: Fact, bond: Bond, ended: bool = False) -> list[Fact]:
+        ids = fact.linked(bond)
+        return self.facts(Wanted(ids=ids, ended=ended)) if ids else []
+
+    def changed_sources(self, fact: Fact) -> list[Fact]:
+        """Those that it was derived from and that say something else now, or no longer hold."""
+        return [
+            source
+            for source in self.linked(fact, Bond.DERIVED_FROM, ended=True)
+            if source.digest != fact.links[Link(Bond.DERIVED_FROM, source.id)]
+            or (source.ending and source.ending.how is not End.ARCHIVED)
+        ]
+
     def ranked(self, facts: Iterable[Fact]) -> list[Fact]:
         distinct = {fact.id: fact for fact in facts}.values()
         return sorted(distinct, key=lambda fact: (-confidence.rank(fact, self.now), fact.id))
@@ -148,19 +186,25 @@ class Outlook:
             self.store.append(self.project, moves)
         return standings
 
-    def rivals(self, decision: Fact) -> list[Fact]:
-        """Live decisions on the same code that seem to say otherwise."""
+    def rivals(self, fact: Fact) -> list[Fact]:
+        """Live facts that are linked to it as contradictions, or that seem to be."""
+        seeming = self._seeming_rivals(fact) if fact.kind is Kind.DECISION else []
+        cleared = {link.other for link in fact.unlinked if link.bond == Bond.CONTRADICTS}
+        seeming = [other for other in seeming if other.id not in cleared]
+        return self.ranked([*self.linked(fact, Bond.CONTRADICTS), *seeming])
+
+    def _seeming_rivals(self, decision: Fact) -> list[Fact]:
         places = set(decision.places)
         others = [f for path in {p.path for p in places} for f in self._like(decision, path)]
         if decision.topic:
             others += self.facts(Wanted(kind=decision.kind, topic=decision.topic, limit=_RIVALS))
-        return self.ranked(
+        return [
             other
             for other in others
             if other.id != decision.id and (decision.is_vouched or other.is_vouched)
             if (not places.isdisjoint(other.places) or (other.topic and not other.places))
             if disagree(decision.text, other.text)
-        )
+        ]
 
     def _like(self, decision: Fact, path: str) -> list[Fact]:
         if path not in self._decisions:

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from hashlib import blake2b
+from pathlib import Path
 
 from filelock import FileLock
 from pathspec import GitIgnoreSpec
@@ -33,7 +34,7 @@ from memex_v1.repo.config import read_config
 from memex_v1.repo.content import NO_VIEW, View
 from memex_v1.repo.worktree import Worktree
 
-_MOVED = "moved"  # in the store: when the step was recorded that all else is in line with
+MOVED = "moved"  # in the store: when the step was recorded that all else is in line with
 _THOROUGH_SECONDS = 60  # between checks of the watcher against git
 
 
@@ -44,7 +45,7 @@ class Project:
         self, id: str, worktree: Worktree, store: Store, sketches: Sketches, meaning: Meaning
     ) -> None:
         self.id, self.worktree, self.store, self.sketches = id, worktree, store, sketches
-        self.lock, self._meaning = threading.RLock(), meaning
+        self.lock, self.meaning = threading.RLock(), meaning
         # The line follows the main checkout. To it, a linked worktree is another overlay.
         main = worktree.location.main
         is_main = main == worktree.location
@@ -60,14 +61,14 @@ class Project:
         main = self._main
         head = self._atlas(main, View(main.git.resolve("HEAD"), "", {}))
         state = head.view.commit, head.recipe, bool(main.branch)
-        if (state, self.store.get(self.id, _MOVED)) == self._caught_up and not afresh:
+        if (state, self.store.get(self.id, MOVED)) == self._caught_up and not afresh:
             return
-        with self._file_lock("project"):
+        with file_lock(self.sketches.home, self.id, "project"):
             head = head.at(View(main.git.resolve("HEAD"), "", {}))  # the wait may have been long
             tip, commit = next(reversed(self.store.line(self.id)), None), head.view.commit
             if commit and (afresh or line.may_move(main.git, tip, commit, self._keeper, state[2])):
                 self._move(head, progress, afresh)
-            self._caught_up, self._laid = (state, self.store.get(self.id, _MOVED)), {}
+            self._caught_up, self._laid = (state, self.store.get(self.id, MOVED)), {}
 
     def _move(self, head: Atlas, progress: Progress, afresh: bool) -> None:
         with Crew(progress) as crew:
@@ -76,7 +77,7 @@ class Project:
         progress("Reading history", 0, 1)
         step = self.store.line(self.id)[-1]
         harvest.harvest(self._outlook(step, {}, head, PRESENT), head, afresh)
-        self.store.put(self.id, {_MOVED: step.recorded})
+        self.store.put(self.id, {MOVED: step.recorded})
         progress("Reading history", 1, 1)
 
     def outlook(
@@ -93,17 +94,14 @@ class Project:
         return replace(
             base,
             moment=moment,
-            meaning=self._meaning,
+            meaning=self.meaning,
             now=min(time.time(), moment.known, moment.valid.time if moment.valid else math.inf),
             is_closed=lambda path: base.is_closed(path) or is_denied(path),
         )
 
     def recording(self) -> AbstractContextManager[object]:
         """Held from a write's checks until it is made, so that two servers cannot both pass."""
-        return self._file_lock("facts")
-
-    def _file_lock(self, purpose: str) -> AbstractContextManager[object]:
-        return FileLock(self.sketches.home / f"{purpose}-{_digest(self.id)}.lock", mode=0o600)
+        return file_lock(self.sketches.home, self.id, "facts")
 
     def close(self) -> None:
         self.worktree.close()
@@ -183,6 +181,10 @@ class Project:
         at = At(self.id, step.time, step.recorded) if step else At(self.id, -math.inf, 0)
         code = Code(atlas.worktree, atlas.source, Graph(self.store, at, parts, last), atlas.view)
         return Outlook(self.store, self.id, atlas.view, code, atlas.exclude.match_file, moment)
+
+
+def file_lock(home: Path, id: str, purpose: str) -> AbstractContextManager[object]:
+    return FileLock(home / f"{purpose}-{_digest(id)}.lock", mode=0o600)
 
 
 def _digest(*things: object) -> str:

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 from memex_v1.knowledge.facts.model import Act, Fact, Kind, Origin
 from memex_v1.knowledge.graph.rows import At, Commit, Edge, Module, Node, Parts, Step, Tie
+from memex_v1.knowledge.transfer.archive import Archive
 
 Facet = Literal["kind", "type", "area", "tag", "importance", "mark"]
 
@@ -141,7 +142,24 @@ class FactStore(Protocol):
         """These were returned by a look-up."""
 
 
-class Store(GraphStore, FactStore, Protocol):
+class VectorStore(Protocol):
+    """A fact has at most one vector, of length 1, with the model and the text that made it."""
+
+    def put_vectors(
+        self, project: str, model: str, vectors: Mapping[str, tuple[str, Sequence[float]]]
+    ) -> None:
+        """By fact, the digest of what was embedded and its vector."""
+
+    def embedded(self, project: str, model: str, ids: Collection[str]) -> dict[str, str]:
+        """The digests of those that have a vector of this model."""
+
+    def nearest(
+        self, project: str, model: str, vector: Sequence[float], least: float, wanted: Wanted
+    ) -> list[tuple[str, float]]:
+        """Facts with a cosine of at least `least`, and that cosine, the nearest first."""
+
+
+class Store(GraphStore, FactStore, VectorStore, Archive, Protocol):
     def projects(self) -> list[str]: ...
 
     def purge(self, project: str) -> None:

@@ -3,16 +3,23 @@
 from __future__ import annotations
 
 import gc
+import time
+from collections import deque
 from weakref import WeakKeyDictionary
 
 from memex_v1.knowledge.clusters import keeping
 from memex_v1.knowledge.graph.crew import Progress, quietly
 from memex_v1.knowledge.graph.rows import At
 from memex_v1.knowledge.library import Library
+from memex_v1.knowledge.notes.maintenance import Maintenance
 from memex_v1.knowledge.outlook import Outlook
 from memex_v1.knowledge.project import Project
 from memex_v1.repo.location import Location
 from memex_v1.repo.worktree import Worktree
+
+_SWEPT = "local swept"  # in the store: when the last sweep of its facts began
+_HOUR = 3_600
+_AT_ONCE = 200  # facts, so that an import does not keep the graph waiting
 
 _clustered: WeakKeyDictionary[Project, tuple[At, str]] = WeakKeyDictionary()
 
@@ -26,6 +33,31 @@ def tend(library: Library, location: Location, progress: Progress = quietly) -> 
         keeping.refresh(library.store, project.id)
         _clustered[project] = state
     return outlook
+
+
+def look_after(project: Project) -> None:
+    """A step of what `memex maintain` does, for a process that comes by every few seconds."""
+    maintenance = Maintenance(project)
+    if _takes_turn(project, _HOUR):
+        deque(maintenance.sweep(), maxlen=0)
+    project.meaning.fill(project.id, _AT_ONCE)
+    deque(maintenance.compare(_AT_ONCE), maxlen=0)
+
+
+def stand_in(project: Project) -> None:
+    """For a server whose client fires no hooks, and so starts no daemon."""
+    if _takes_turn(project, 24 * _HOUR):
+        project.meaning.fill(project.id)
+        deque(Maintenance(project).run(), maxlen=0)
+
+
+def _takes_turn(project: Project, pause: float) -> bool:
+    """The first look starts the clock: a new project has nothing to sweep."""
+    last, now = project.store.get(project.id, _SWEPT), time.time()
+    if last is None or not 0 <= now - last < pause:
+        project.store.put(project.id, {_SWEPT: now})
+        return last is not None
+    return False
 
 
 def settle_in() -> None:

@@ -15,7 +15,10 @@ import anyio
 
 from memex_v1.code import quoting
 from memex_v1.errors import MemexError
+from memex_v1.guard.events import AgentId
+from memex_v1.guard.witness import Witness
 from memex_v1.hosts.closed import denied_in
+from memex_v1.knowledge import upkeep
 from memex_v1.knowledge.library import Library, explained
 from memex_v1.knowledge.moments import moment_of
 from memex_v1.knowledge.outlook import Outlook
@@ -48,6 +51,7 @@ class Desk:
         self._home, self._folder, self._patience = home, folder, patience
         self._opening = threading.Lock()
         self._library: Library | None = None
+        self._witness = Witness(home)
         self._stage = ""
 
     def _open(self) -> Library:
@@ -57,6 +61,7 @@ class Desk:
             return self._library
 
     def close(self) -> None:
+        self._witness.close()
         if self._library:
             self._library.close()
 
@@ -68,8 +73,22 @@ class Desk:
             known = library.registry.find(location.main.root)
             if (known is None or known.followed) and get_mode(location) is not Mode.OFF:
                 project = library.project(location)
+                library.meaning.warm_up(project.id)
                 with project.lock:
                     project.outlook(progress=self._note)
+                upkeep.stand_in(project)
+
+    def seen(self, outlook: Outlook, agent: AgentId) -> set[str]:
+        return self._witness.seen(outlook.code.worktree.root, agent)
+
+    async def survey(self, question: Callable[[Library], ContextPacket]) -> str:
+        """It needs no repository, and waits for no index."""
+
+        def work() -> str:
+            with explained(self._home):
+                return question(self._open()).text
+
+        return await anyio.to_thread.run_sync(work)
 
     async def answer(
         self, request: Request, question: Question, sequel: Sequel | None = None

@@ -2,28 +2,35 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ResourceError
 
 from memex_v1 import __version__
 from memex_v1.errors import MemexError
-from memex_v1.serve import graph_tools
+from memex_v1.serve import graph_tools, memory_tools
 from memex_v1.serve.desk import Desk, Question, Request
 
-_INSTRUCTIONS = (
-    "memex knows this repository's code graph, and the decisions and problems recorded about it. "
-    "Ask get_engineering_context when you begin a task, and get_symbol_context before you change a "
-    "symbol. Record a choice that later work should respect with record_decision, and a fault that "
-    "you leave unfixed with record_problem."
-)
+TOOLSETS = {"graph": graph_tools.TOOLS, "memory": memory_tools.TOOLS}
+
+_INSTRUCTIONS = {
+    "graph": "memex knows this repository's code graph, and the decisions and problems recorded "
+    "about it. Ask get_engineering_context when you begin a task, and get_symbol_context before "
+    "you change a symbol. Record a choice that later work should respect with record_decision, and "
+    "a fault that you leave unfixed with record_problem.",
+    "memory": "memex's memory is shared by every agent on this project: ask memory_search before "
+    "you work something out, and keep what was hard to learn with memory_store.",
+}
 
 
-def build_server(desk: Desk) -> MCPServer:
+def build_server(desk: Desk, toolsets: Collection[str] = TOOLSETS) -> MCPServer:
+    chosen = [name for name in TOOLSETS if name in toolsets]
     server = MCPServer(
         "memex",
-        instructions=_INSTRUCTIONS,
+        instructions=" ".join(_INSTRUCTIONS[name] for name in chosen),
         version=__version__,
-        tools=graph_tools.TOOLS.at(desk),
+        tools=[tool for name in chosen for tool in TOOLSETS[name].at(desk)],
         log_level="ERROR",
     )
 

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import inspect
+import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any, Literal, TypeVar
@@ -16,6 +17,8 @@ from mcp.types import ToolAnnotations
 from pydantic import Field
 
 from memex_v1.errors import MemexError
+from memex_v1.guard.events import AgentId
+from memex_v1.guard.naming import host_title
 from memex_v1.knowledge.facts.model import MEMEX, Origin
 from memex_v1.knowledge.facts.recording import Recorder
 from memex_v1.knowledge.outlook import Outlook
@@ -25,14 +28,16 @@ from memex_v1.serve.desk import Desk, Finish, Request
 Function = TypeVar("Function", bound=Callable[..., ContextPacket])
 
 # A look-up restarts the clock of the facts that it returns. A listing or a briefing does not.
-Manner = Literal["reads", "looks up", "adds", "ends"]
+# A survey is of all projects, and is given the library.
+Manner = Literal["reads", "looks up", "surveys", "adds", "ends"]
 
 _WHERE = {"repo": "Path of another repository", "project": "Id of another project"}
 _WHEN = {
     "as_of": "Commit or ISO date: what was true then",
     "known_at": "ISO time: only what memex knew then",
 }
-_CLIENTS = {"claude-code": "Claude Code", "codex-mcp-client": "Codex"}
+_SEEN = "seen"  # a tool with this parameter is given the paths in its caller's snapshot
+_HOSTS = {"claude-code": "claude", "codex-mcp-client": "codex", "gemini-cli-mcp-client": "gemini"}
 
 
 @dataclass(frozen=True)
@@ -43,12 +48,14 @@ class Spec:
 
     @property
     def reads(self) -> bool:
-        return self.manner in ("reads", "looks up")
+        return self.manner in ("reads", "looks up", "surveys")
 
 
 class Toolbox:
-    def __init__(self) -> None:
+    def __init__(self, shares: Collection[str] = (*_WHERE, *_WHEN)) -> None:
+        """`shares` are the parameters that each of its tools has, where they make sense."""
         self.specs: list[Spec] = []
+        self._shares = shares
 
     def tool(
         self, manner: Manner, sequel: Callable[..., Finish] | None = None
@@ -60,7 +67,7 @@ class Toolbox:
         return add
 
     def at(self, desk: Desk) -> list[Tool]:
-        return [_tool(spec, desk) for spec in self.specs]
+        return [_tool(spec, desk, self._shares) for spec in self.specs]
 
 
 class _Lenient(Tool):
@@ -73,33 +80,49 @@ class _Lenient(Tool):
 
 
 def _meant(value: object, field: dict[str, Any]) -> object:
+    if field.get("type") == "array" and isinstance(value, str) and not value.startswith("["):
+        return [value]
     if field.get("type") != "string" or not isinstance(value, str | int | float):
         return value
-    return str(value).strip().lower() if "enum" in field else str(value)
+    return re.sub("[- ]", "_", str(value).strip().lower()) if "enum" in field else str(value)
 
 
-def client_of(context: Context[Any, Any]) -> str:
+def _caller(context: Context[Any, Any]) -> tuple[str, AgentId]:
+    """Its name as an author, and which agent it is, as far as its host tells."""
     given = context.session.client_params
     name = re.sub(r"[^\w. -]", "", given.client_info.name)[:40].strip() if given else ""
-    return _CLIENTS.get(name, name) if name not in ("", MEMEX) else "an agent"
+    meta = dict(context.request_context.meta or {})
+    session = meta.get("sessionId") or os.environ.get("CLAUDE_CODE_SESSION_ID", "")
+    agent = AgentId(_HOSTS.get(name, ""), str(session))
+    return host_title(agent.host) or (name if name not in ("", MEMEX) else "an agent"), agent
 
 
-def _tool(spec: Spec, desk: Desk) -> Tool:
-    name, shared = spec.function.__name__, _WHERE | (_WHEN if spec.reads else {})
+def _tool(spec: Spec, desk: Desk, shares: Collection[str]) -> Tool:
+    name, meanings = spec.function.__name__, _WHERE | (_WHEN if spec.reads else {})
+    shared = {key: meanings[key] for key in meanings if key in shares and spec.manner != "surveys"}
+    _, *own = inspect.signature(spec.function, eval_str=True).parameters.values()
+    is_sighted = any(parameter.name == _SEEN for parameter in own)
 
     async def call(context: Context[Any, Any], **given: Any) -> str:
         where = {key: given.pop(key) for key in shared}
-        request = Request(name, client_of(context), reads=spec.reads, **where)
+        client, agent = _caller(context)
+        request = Request(name, client, reads=spec.reads, **where)
         sequel = partial(spec.sequel, **given) if spec.sequel else None
+
+        def ask(outlook: Outlook) -> ContextPacket:
+            seen = {_SEEN: desk.seen(outlook, agent)} if is_sighted else {}
+            return _ask(spec, request, given | seen, outlook)
+
         try:
-            return await desk.answer(request, partial(_ask, spec, request, given), sequel)
+            if spec.manner == "surveys":
+                return await desk.survey(spec.function)
+            return await desk.answer(request, ask, sequel)
         except (MemexError, OSError) as error:
             raise ToolError(str(error)) from error
 
     keyword = inspect.Parameter.KEYWORD_ONLY
-    _, *own = inspect.signature(spec.function, eval_str=True).parameters.values()
     parameters = [inspect.Parameter("context", keyword, annotation=Context)]
-    parameters += (parameter.replace(kind=keyword) for parameter in own)
+    parameters += (parameter.replace(kind=keyword) for parameter in own if parameter.name != _SEEN)
     for key, meaning in shared.items():
         annotation = Annotated[str | None, Field(description=meaning)]
         parameters.append(inspect.Parameter(key, keyword, default=None, annotation=annotation))
@@ -122,9 +145,8 @@ def _tool(spec: Spec, desk: Desk) -> Tool:
 def _ask(spec: Spec, request: Request, given: dict[str, Any], outlook: Outlook) -> ContextPacket:
     subject = outlook if spec.reads else Recorder(outlook, request.client, Origin.AGENT)
     packet = spec.function(subject, **given)
-    ids = [item.fact for item in packet.items if item.fact]
-    if spec.manner == "looks up" and outlook.moment.is_present and ids:
-        outlook.store.touch(outlook.project, ids, outlook.now)
+    if spec.manner == "looks up":
+        outlook.looked_up(packet.facts)
     return packet
 
 
@@ -132,7 +154,7 @@ def _lean(schema: dict[str, Any]) -> dict[str, Any]:
     """Every session pays for these in tokens. A null is still taken for an optional parameter."""
     for field in (schema, *schema["properties"].values()):
         field.pop("title", None)
-        if "default" in field and field["default"] is None:
+        if field.get("default", 1) in (None, ""):
             del field["default"]
         for alternative in field.pop("anyOf", ()):
             field |= alternative if alternative["type"] != "null" else {}

@@ -42,6 +42,12 @@ class Tools:
         assert answer.startswith("memex: recorded."), answer
         return ids(answer)[0]
 
+    def note(self, content, **arguments):
+        """The id of a new note."""
+        answer = self.memory_store(content=content, **arguments)
+        assert answer.startswith("memex: stored"), answer
+        return ids(answer)[0]
+
     def close(self):
         self._stack.close()
 

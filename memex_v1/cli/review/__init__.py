@@ -1,11 +1,10 @@
 """`memex review`: `app` is the screens, `card` words a decision and `excerpts` shows its code."""
 
-import getpass
 import os
 import sys
 
-from memex_v1.cli.knowledge import opened, progress_bar
-from memex_v1.cli.options import HERE, Repo, worktree
+from memex_v1.cli.knowledge import indexed, user_of
+from memex_v1.cli.options import HERE, Repo
 from memex_v1.cli.terminal import say
 from memex_v1.errors import MemexError
 
@@ -22,17 +21,12 @@ def review(repo: Repo = HERE) -> None:
             "Only a person validates decisions, so `memex review` needs a terminal, with nothing "
             "piped or redirected. If you are an agent, ask your user to run it."
         )
-    location = worktree(repo)
 
     from memex_v1.cli.review.app import Review
     from memex_v1.cli.review.walk import Walk
 
-    with opened(watch=True) as library:
-        project = library.project(location)
-        with progress_bar() as progress:
-            project.outlook(progress=progress)
-        names = project.worktree.git.run("config", "-z", "user.name")
-        walk = Walk(project, names[0] if names else getpass.getuser())
+    with indexed(repo, watch=True) as project:
+        walk = Walk(project, user_of(project))
         if not walk.ids:
             return say("No decision needs a review.")
         app = Review(walk)

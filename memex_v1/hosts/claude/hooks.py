@@ -63,7 +63,8 @@ def _events(payload: Payload) -> Iterator[Event]:
             yield events.SessionEnded(cleared=payload.reason == "clear")
         case "UserPromptSubmit":
             yield from _batch(interrupted_calls(Path(payload.transcript_path)), cwd)
-            yield events.Prompted(list(mentioned(payload.prompt, cwd, _denier(payload))))
+            mentions = list(mentioned(payload.prompt, cwd, _denier(payload)))
+            yield events.Prompted(mentions, payload.prompt)
         case "SubagentStop" if payload.agent_type:  # compaction ends with one that has no type
             yield events.SubagentReturned()
         case "PreToolUse":

@@ -80,7 +80,7 @@ def _own_events(payload: Payload, thread: Thread) -> Iterator[Event]:
         case "Stop":
             yield events.Finished(again=bool(payload.stop_hook_active))
         case "UserPromptSubmit":
-            yield events.Prompted()
+            yield events.Prompted(text=payload.prompt)
         case "SubagentStop":
             yield events.SubagentReturned()
         case "PreToolUse" | "PostToolUse" if payload.tool_target_is_remote is True:

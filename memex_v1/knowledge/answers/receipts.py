@@ -7,11 +7,16 @@ from functools import partial
 from memex_v1.code import quoting
 from memex_v1.errors import MemexError
 from memex_v1.knowledge import items
-from memex_v1.knowledge.facts.model import End, Fact, Kind, Origin
-from memex_v1.knowledge.facts.recording import Claim, Recorder, Repeated
+from memex_v1.knowledge.facts.model import End, Fact, Origin
+from memex_v1.knowledge.facts.note import Bond
+from memex_v1.knowledge.facts.recording import Claim, Recorder, Repeated, fact_named
 from memex_v1.knowledge.likeness import disagree
+from memex_v1.knowledge.notes import writing
+from memex_v1.knowledge.notes.drafts import Draft
 from memex_v1.knowledge.packet import ContextPacket
 from memex_v1.knowledge.selector import offer, select
+
+NOT_STORED = "not stored: this says much the same."
 
 
 def record(
@@ -21,26 +26,66 @@ def record(
         raise MemexError("Nothing was recorded. Give `corroborates` or `supersedes`, not both.")
     if corroborates:
         words = "\n".join(filter(None, [claim.text, claim.rationale]))
-        return _receipt(recorder, "corroborated.", [recorder.corroborate(corroborates, words)])
+        return receipt(recorder, "corroborated.", [recorder.corroborate(corroborates, words)])
     try:
         fact = recorder.state(claim, supersedes, force)
     except Repeated as repeated:
         return _repeat(recorder, claim, repeated.facts)
     outlook = recorder.outlook
     replaced = [old] if fact.supersedes and (old := outlook.fact(fact.supersedes)) else []
-    rivals = outlook.rivals(fact)[:3] if fact.kind is Kind.DECISION else []
+    rivals = outlook.rivals(fact)[:3]
     remarks = [_unanchored(fact)]
     if rivals:
         remarks.append(
             "If it replaces one that it may conflict with, end that with invalidate_edge."
         )
-    return _receipt(recorder, "recorded.", [fact, *replaced, *rivals], " ".join(remarks).strip())
+    return receipt(recorder, "recorded.", [fact, *replaced, *rivals], " ".join(remarks).strip())
 
 
 def ended(recorder: Recorder, id: str, how: End, reason: str) -> ContextPacket:
     fact = recorder.end(id, how, reason)
     remark = f"Remove its comment from {quoting.name(fact.source)} if it is still there."
-    return _receipt(recorder, f"{how}.", [fact], remark if fact.origin is Origin.COMMENT else "")
+    return receipt(recorder, f"{how}.", [fact], remark if fact.origin is Origin.COMMENT else "")
+
+
+def store(recorder: Recorder, draft: Draft, force: bool) -> ContextPacket:
+    try:
+        note, is_new, rivals = writing.store(recorder, draft, force)
+    except Repeated as repeated:
+        advice = "If yours says more, update that one. If it is another matter, use `force`."
+        return receipt(recorder, NOT_STORED, repeated.facts, advice)
+    opening = f"stored as {note.note.type}." if is_new else "already known, and now confirmed."
+    remarks = [
+        "If it replaces one that it may conflict with, relate them by `supersedes`." * bool(rivals),
+        _hidden(draft, note),
+    ]
+    return receipt(recorder, opening, [note, *rivals], " ".join(remarks).strip())
+
+
+def update(recorder: Recorder, id: str, draft: Draft, restore: bool) -> ContextPacket:
+    is_bare = not draft.checked()  # which also refuses a bad one before anything is restored
+    if restore:
+        note = recorder.restore(id)
+    if not (restore and is_bare):
+        note = writing.revise(recorder, id, draft)
+    opening = "restored." if restore else "confirmed." if is_bare else "updated."
+    return receipt(recorder, opening, [note], _hidden(draft, note))
+
+
+def delete(recorder: Recorder, id: str) -> ContextPacket:
+    return receipt(recorder, "deleted; it can be restored.", [recorder.delete(id)])
+
+
+def relate(recorder: Recorder, id: str, bond: Bond, other: str, remove: bool) -> ContextPacket:
+    fact = (recorder.unrelate if remove else recorder.relate)(id, bond, other)
+    target = fact_named(recorder.outlook, other)
+    opening = f"{'removed' if remove else 'recorded'}: {fact.id} {bond} {target.id}."
+    return receipt(recorder, opening, [fact, target])
+
+
+def _hidden(draft: Draft, note: Fact) -> str:
+    before, after = (repr(each).count("[hidden]") for each in (draft, (note.text, note.note)))
+    return "What looked like a secret was removed." if draft.text and after > before else ""
 
 
 def _repeat(recorder: Recorder, claim: Claim, facts: list[Fact]) -> ContextPacket:
@@ -48,7 +93,7 @@ def _repeat(recorder: Recorder, claim: Claim, facts: list[Fact]) -> ContextPacke
     options = [f'corroborates="{id}" if it is the same', f'supersedes="{id}" if it replaces that']
     first, second = options[::-1] if is_contrary else options
     advice = f"Call again with {first}, with {second}, or with force=true if it is another matter."
-    return _receipt(recorder, f"not recorded: a similar {claim.kind} exists.", facts, advice)
+    return receipt(recorder, f"not recorded: a similar {claim.kind} exists.", facts, advice)
 
 
 def _unanchored(fact: Fact) -> str:
@@ -59,7 +104,7 @@ def _unanchored(fact: Fact) -> str:
     return ""
 
 
-def _receipt(
+def receipt(
     recorder: Recorder, opening: str, facts: list[Fact], closing: str = ""
 ) -> ContextPacket:
     describe = partial(items.of_fact, recorder.outlook, lines=2)

@@ -1,4 +1,4 @@
-"""Search of code and facts together: by keyword and along the graph, merged by reciprocal rank.
+"""Search of code and facts together: by keyword, by meaning and along the graph, merged by rank.
 
 The weights here are fitted to what real commits touched: `python -m bench graph search`.
 """
@@ -23,6 +23,7 @@ from memex_v1.knowledge.facts.model import ID_PATTERN, Fact
 from memex_v1.knowledge.graph.rows import Node, Place, Relation
 from memex_v1.knowledge.outlook import Outlook
 from memex_v1.knowledge.packet import ContextPacket, Item
+from memex_v1.knowledge.ranking import Keywords, fuse
 from memex_v1.knowledge.selector import BUDGET, offer, select
 from memex_v1.knowledge.store import Wanted
 from memex_v1.knowledge.terms import distinct_terms
@@ -44,8 +45,8 @@ _CHORES = frozenset(
     distinct_terms("add allow bump chore feat fix improve make refactor remove support update use")
 )
 _CHORE = 0.3  # of such a word's weight
-_FUSION = 10  # the rank at which a hit counts half as much as the first
 _GRAPH_WEIGHT = 0.6
+_MEANING_WEIGHT, _MEANT = 0.9, 3  # and the most facts that come by their meaning
 _NOTHING = "There are none. Try other words, or a name as the code spells it."
 _HUB = 50  # callers, past which being one says nothing
 
@@ -91,24 +92,21 @@ def find(outlook: Outlook, query: str, wanted: Wanted) -> tuple[list[Hit], dict[
         raise MemexError("The query is empty. Give some words, a symbol's name or a fact's id.")
     weights = _weights(outlook, query)
     nodes = _ranked(outlook, query, weights)
-    matching = outlook.facts(replace(wanted, terms=_telling(weights), limit=_FACTS))
+    matching = Keywords(outlook, _telling(weights)).matching(
+        replace(wanted, limit=_FACTS), enough=1
+    )
     facts = {fact.id: fact for fact in matching}
     scores: dict[Hit, float] = {node.place: score for node, score in nodes}
     scores |= _fact_scores(outlook, query, matching, weights, nodes)
     by_keyword = sorted(scores, key=lambda hit: -scores[hit])
     by_graph = _neighbours(outlook, by_keyword[:_SEEDS], scores, facts, wanted)
     named = outlook.facts(Wanted(ids=re.findall(ID_PATTERN, query), ended=True))
-    facts |= {fact.id: fact for fact in named}
-    fused = fuse([(by_keyword, 1.0), (by_graph, _GRAPH_WEIGHT)])
+    near = outlook.meaning.near(outlook.project, query, replace(wanted, vouched=True, limit=_MEANT))
+    meant = outlook.facts(replace(wanted, ids=[each.id for each in near])) if near else []
+    facts |= {fact.id: fact for fact in (*named, *meant)}
+    by_meaning: list[Hit] = [each.id for each in near if each.id in facts]
+    fused = fuse([(by_keyword, 1.0), (by_graph, _GRAPH_WEIGHT), (by_meaning, _MEANING_WEIGHT)])
     return list(dict.fromkeys([*(fact.id for fact in named), *by_keyword[:1], *fused])), facts
-
-
-def fuse(rankings: Iterable[tuple[Sequence[Hit], float]]) -> list[Hit]:
-    scores: dict[Hit, float] = {}
-    for ranking, weight in rankings:
-        for rank, hit in enumerate(ranking):
-            scores[hit] = scores.get(hit, 0) + weight / (_FUSION + rank)
-    return sorted(scores, key=lambda hit: -scores[hit])
 
 
 def ranked_nodes(outlook: Outlook, query: str) -> list[tuple[Node, float]]:

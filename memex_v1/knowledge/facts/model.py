@@ -10,7 +10,7 @@ from enum import StrEnum
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
-from memex_v1.knowledge.facts.note import Link, Note
+from memex_v1.knowledge.facts.note import Bond, Link, Note
 from memex_v1.knowledge.graph.rows import Place
 from memex_v1.knowledge.terms import distinct_terms
 
@@ -54,6 +54,11 @@ class End(StrEnum):
     VANISHED = "vanished"  # what it was mined from has gone, and may come back
     DELETED = "deleted"
     ARCHIVED = "archived"  # it has faded
+
+    @property
+    def is_dormant(self) -> bool:
+        """Nobody has judged it, so a judgement may yet take the place of this."""
+        return self in (End.VANISHED, End.ARCHIVED)
 
 
 class Verb(StrEnum):
@@ -140,6 +145,7 @@ class Fact:
     has_vanished: bool = False  # what it was mined from has gone, whatever else has ended it
     note: Note = _PLAIN
     revised: Evidence | None = None  # the last change of its text
+    restored: float = 0
     links: dict[Link, str] = field(default_factory=dict)  # with the other's digest at that time
     unlinked: tuple[Link, ...] = ()  # which memex must not make again
     mark: str = ""  # for counts. An answer looks at the code itself.
@@ -151,7 +157,7 @@ class Fact:
     def confirmed(self) -> float:
         """When anyone last said that it holds."""
         later = [*self.evidence, *filter(None, [self.validated, self.revised])]
-        return max([self.since.time, *(evidence.time for evidence in later)])
+        return max([self.since.time, self.restored, *(evidence.time for evidence in later)])
 
     @property
     def commit(self) -> str:
@@ -260,6 +266,16 @@ def ending(fact: str, time: float, end: Ending) -> Act:
     return act(fact, Verb.END, time, end.author, **fields)
 
 
+def linking(
+    fact: Fact, bond: Bond, other: Fact, time: float, author: str, verb: Verb = Verb.RELATE
+) -> list[Act]:
+    there, back = Link(bond, other.id), Link(bond, fact.id, inward=not bond.is_mutual)
+    return [
+        act(fact.id, verb, time, author, link=there, digest=other.digest),
+        act(other.id, verb, time, author, link=back),
+    ]
+
+
 def fold(acts: Iterable[Act], known: float = math.inf) -> Fact | None:
     """The fact as it was known then. The order in which the acts arrived does not matter."""
     fact = None
@@ -331,10 +347,12 @@ def _apply(fact: Fact, later: Act) -> None:
         case Verb.END:
             how = End(fields["how"]) if fields["how"] in tuple(End) else End.INVALIDATED
             fact.has_vanished |= how is End.VANISHED
-            if fact.ending is None or fact.ending.how in (End.VANISHED, End.ARCHIVED):
+            if fact.ending is None or fact.ending.how.is_dormant:
                 words = fields.get("reason", ""), fields.get("successor", "")
                 fact.ending = Ending(how, Instant(*fields["at"]), later.author, *words)
         case Verb.RESTORE:  # memex's own cannot undo what someone has judged
             if later.author != MEMEX or fact.may_return:
                 fact.ending = None
+            if later.author != MEMEX:
+                fact.restored = later.time
             fact.has_vanished = False

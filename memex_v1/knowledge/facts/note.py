@@ -31,6 +31,10 @@ class Note(NamedTuple):
     tags: Sequence[str] = ()
     metadata: Mapping[str, Any] = MappingProxyType({})
 
+    @property
+    def is_lasting(self) -> bool:
+        return self.type in (NoteType.LONG_TERM, NoteType.SEMANTIC)
+
     def with_(self, fields: Mapping[str, Any]) -> Note:
         return self._replace(**{name: fields[name] for name in self._fields if name in fields})
 

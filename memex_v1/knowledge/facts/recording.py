@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from memex_v1.code import quoting, secrets
 from memex_v1.errors import MemexError
@@ -13,12 +13,13 @@ from memex_v1.knowledge import areas
 from memex_v1.knowledge.facts import model
 from memex_v1.knowledge.facts.anchoring import State
 from memex_v1.knowledge.facts.model import Act, Anchor, End, Fact, Instant, Kind, Origin, Verb
+from memex_v1.knowledge.facts.note import Bond, Link
 from memex_v1.knowledge.graph.rows import PACKAGE, Node, Place
 from memex_v1.knowledge.likeness import disagree, similarity
 from memex_v1.knowledge.mining.mined import names_in
 from memex_v1.knowledge.outlook import Outlook
+from memex_v1.knowledge.ranking import Keywords
 from memex_v1.knowledge.store import Wanted
-from memex_v1.knowledge.terms import distinct_terms
 
 REPEAT = 0.85
 SHORTEST, LONGEST = 10, 4_000  # characters
@@ -48,14 +49,11 @@ class Recorder:
 
     def state(self, claim: Claim, supersedes: str = "", force: bool = False) -> Fact:
         shortest = SHORTEST if claim.kind is Kind.DECISION else 1
-        text, rationale = _clean("text", claim.text, shortest), _clean("rationale", claim.rationale)
+        text, rationale = clean("text", claim.text, shortest), clean("rationale", claim.rationale)
         old = self.live(supersedes, claim.kind) if supersedes else None
-        if not (force or old) and (repeats := self._repeats(claim.kind, text)):
+        if not (force or old) and (repeats := self._repeats(claim.kind, text, rationale)):
             raise Repeated(repeats)
-        id = model.new_id(claim.kind)
-        fact = Fact(
-            id, claim.kind, self.origin, text, self.author, self.instant, self.now, rationale
-        )
+        fact = replace(self.new(claim.kind, text), rationale=rationale)
         fact.severity, fact.supersedes = claim.severity, old.id if old else ""
         if old and not (claim.module or claim.symbol):
             fact.anchors, fact.topic = self._renewed(old), old.topic
@@ -64,11 +62,11 @@ class Recorder:
             fact.anchors = tuple(map(self.outlook.code.anchor, places))
         acts = [model.statement(fact)]
         if old:
-            acts += self._ending(old, End.SUPERSEDED, successor=id)
-        return self._write(id, acts)
+            acts += self._ending(old, End.SUPERSEDED, successor=fact.id)
+        return self.write(fact.id, acts)
 
     def corroborate(self, id: str, text: str = "") -> Fact:
-        fact, text = self.live(id), _clean("text", text)
+        fact, text = self.live(id), clean("text", text)
         if text and disagree(text.partition("\n")[0], fact.text):
             raise MemexError(
                 f"Nothing was recorded: the text seems to say otherwise than {fact.id}. Give "
@@ -83,29 +81,62 @@ class Recorder:
 
     def end(self, id: str, how: End, reason: str) -> Fact:
         fact = self.live(id, Kind.PROBLEM if how is End.RESOLVED else None, to_end=True)
-        return self._write(fact.id, self._ending(fact, how, _clean("reason", reason, 1)))
+        return self.write(fact.id, self._ending(fact, how, clean("reason", reason, 1)))
+
+    def delete(self, id: str) -> Fact:
+        note = self.live(id, Kind.NOTE, to_end=True)
+        return self.write(note.id, self._ending(note, End.DELETED))
+
+    def restore(self, id: str) -> Fact:
+        """It starts to fade anew, and stays outdated if it was."""
+        note = _of_kind(fact_named(self.outlook, id), Kind.NOTE)
+        return self.write(note.id, [self.act(note, Verb.RESTORE)] if note.ending else [])
+
+    def relate(self, id: str, bond: Bond, other_id: str) -> Fact:
+        """To supersede a fact is to end it."""
+        fact, other = self.live(id), self.live(other_id)
+        if fact.id == other.id:
+            raise MemexError("Nothing was recorded: a fact cannot be related to itself.")
+        acts = self.linking(fact, bond, other)
+        if bond is Bond.SUPERSEDES:
+            acts += self._ending(other, End.SUPERSEDED, successor=fact.id)
+        return self.write(fact.id, acts)
+
+    def unrelate(self, id: str, bond: Bond, other_id: str) -> Fact:
+        fact, other = (fact_named(self.outlook, each) for each in (id, other_id))
+        if Link(bond, other.id) not in fact.links:
+            raise MemexError(f"There is no relation {fact.id} {bond} {other.id} to remove.")
+        acts = self.linking(fact, bond, other, Verb.UNRELATE)
+        if bond is Bond.SUPERSEDES and other.ending and other.ending.successor == fact.id:
+            acts.append(self.act(other, Verb.RESTORE))
+        return self.write(fact.id, acts)
 
     def live(self, id: str, kind: Kind | None = None, to_end: bool = False) -> Fact:
-        id = id.strip(" []`").lower()
-        # One whose comment has just been removed is no longer listed, and can still be resolved.
-        fact = self.outlook.fact(id) or next(iter(self._in_store(id)), None)
-        if fact is None:
-            raise MemexError(
-                f"This project has no fact {quoting.name(id)}. Give an id that an answer showed "
-                "in brackets, such as d-3f2a1c9b0e. Calls and imports follow the code alone."
-            )
-        if fact.ending and not (to_end and fact.ending.how is End.VANISHED):
-            successor = fact.ending.successor
+        fact = fact_named(self.outlook, id)
+        if fact.ending and not (to_end and fact.ending.how.is_dormant):
+            how, successor = fact.ending.how, fact.ending.successor
             advice = f" by {successor}. Look at that one first" if successor else ""
-            raise MemexError(f"{id} is already {fact.ending.how}{advice}.")
-        if kind and fact.kind is not kind:
-            raise MemexError(f"{id} is a {fact.kind}, not a {kind}. To end it, invalidate it.")
-        return fact
+            advice = advice or ", and can be restored" * (fact.kind is Kind.NOTE)
+            raise MemexError(f"{fact.id} is already {how}{advice}.")
+        return _of_kind(fact, kind)
+
+    def new(self, kind: Kind, text: str) -> Fact:
+        return Fact(
+            model.new_id(kind), kind, self.origin, text, self.author, self.instant, self.now
+        )
+
+    def act(self, fact: Fact, verb: Verb, **fields: Any) -> Act:
+        return model.act(fact.id, verb, self.now, self.author, **fields)
+
+    def confirmation(self, fact: Fact, verb: Verb = Verb.CORROBORATE, text: str = "") -> Act:
+        return self.act(fact, verb, text=text, anchors=self._renewed(fact))
+
+    def linking(self, fact: Fact, bond: Bond, other: Fact, verb: Verb = Verb.RELATE) -> list[Act]:
+        links = model.linking(fact, bond, other, self.now, self.author, verb)
+        return [*self._stored(fact), *self._stored(other), *links]
 
     def _confirm(self, fact: Fact, verb: Verb, text: str = "") -> Fact:
-        anchors = self._renewed(fact)
-        confirmation = model.act(fact.id, verb, self.now, self.author, text=text, anchors=anchors)
-        return self._write(fact.id, [*self._stored(fact), confirmation])
+        return self.write(fact.id, [*self._stored(fact), self.confirmation(fact, verb, text)])
 
     def _ending(self, fact: Fact, how: End, reason: str = "", successor: str = "") -> list[Act]:
         end = model.Ending(how, self.instant, self.author, reason, successor)
@@ -118,19 +149,26 @@ class Recorder:
         restored = model.act(fact.id, Verb.RESTORE, self.now - 1e-6, model.MEMEX)
         return [model.statement(replace(fact, recorded=self.now)), restored]
 
-    def _write(self, id: str, acts: Sequence[Act]) -> Fact:
-        self.outlook.store.append(self.outlook.project, acts)
-        return self._in_store(id)[0]
+    def write(self, id: str, acts: Sequence[Act]) -> Fact:
+        """Gives the fact as it is afterwards."""
+        store, project = self.outlook.store, self.outlook.project
+        store.append(project, acts)
+        [fact] = store.facts(project, Wanted(ids=[id], ended=True))
+        if any(act.verb in (Verb.STATE, Verb.REVISE) for act in acts):
+            self.outlook.meaning.learn(project, [fact])
+        self.now = max(time.time(), self.now + 1e-5)  # so that its next acts come after these
+        return fact
 
-    def _in_store(self, id: str) -> list[Fact]:
-        return self.outlook.store.facts(self.outlook.project, Wanted(ids=[id], ended=True))
-
-    def _repeats(self, kind: Kind, text: str) -> list[Fact]:
-        candidates = self.outlook.facts(
-            Wanted(kind=kind, terms=distinct_terms(text)[:60], limit=40)
-        )
+    def _repeats(self, kind: Kind, text: str, rationale: str) -> list[Fact]:
+        outlook, wanted = self.outlook, Wanted(kind=kind, limit=40)
+        candidates = Keywords.of(outlook, text).matching(wanted, enough=1)
         scored = sorted(((similarity(text, f.text), f) for f in candidates), key=lambda p: -p[0])
-        return [fact for score, fact in scored if score >= REPEAT][:3]
+        if repeats := [fact for score, fact in scored if score >= REPEAT]:
+            return repeats[:3]
+        near = outlook.meaning.near(
+            outlook.project, f"{text} {rationale}", replace(wanted, limit=3)
+        )
+        return outlook.facts(Wanted(ids=[each.id for each in near if each.is_same]))
 
     def _renewed(self, fact: Fact) -> tuple[Anchor, ...]:
         """Its anchors at the versions that the code has now, with every name that they have had."""
@@ -145,7 +183,7 @@ class Recorder:
 
     def _subject(self, claim: Claim) -> tuple[list[Place], str]:
         """The code that it is about, and else the caller's own words for that."""
-        module, symbol = _clean("module", claim.module), _clean("symbol", claim.symbol)
+        module, symbol = clean("module", claim.module), clean("symbol", claim.symbol)
         path = areas.path_named(self.outlook, module) if module else None
         if path is None and not symbol and "." in module:  # a symbol may be given as the module
             module, symbol = "", module
@@ -164,6 +202,25 @@ class Recorder:
         return named, " ".join(filter(None, [module, symbol]))[:200]
 
 
+def fact_named(outlook: Outlook, id: str) -> Fact:
+    """Ended or not. One whose comment has just been removed is no longer listed, and is found."""
+    id = id.strip(" []`").lower()
+    if fact := outlook.fact(id):
+        return fact
+    for fact in outlook.store.facts(outlook.project, Wanted(ids=[id], ended=True)):
+        return fact
+    raise MemexError(
+        f"This project has no fact {quoting.name(id)}. Give an id that an answer showed "
+        "in brackets, such as d-3f2a1c9b0e. Calls and imports follow the code alone."
+    )
+
+
+def _of_kind(fact: Fact, kind: Kind | None) -> Fact:
+    if kind and fact.kind is not kind:
+        raise MemexError(f"{fact.id} is a {fact.kind}, not a {kind}. To end it, invalidate it.")
+    return fact
+
+
 def places_named(outlook: Outlook, names: Sequence[str]) -> list[Place]:
     """Those of these that can only mean one file or symbol."""
     places = []
@@ -180,14 +237,15 @@ def _is_one(nodes: Sequence[Node]) -> bool:
     return len({node.path.rpartition(".")[0].removesuffix(".d") for node in nodes}) == 1
 
 
-def _clean(field: str, text: str, shortest: int = 0) -> str:
-    text = text.encode(errors="replace").decode().replace("\r\n", "\n").replace("\0", "").strip()
+def clean(field: str, text: str, shortest: int = 0, longest: int = LONGEST) -> str:
+    text = text.encode(errors="replace").decode().replace("\r\n", "\n").replace("\0", "")
+    text = text.removeprefix("\ufeff").strip()
     if len(text) < shortest:
         needed = f"at least {shortest} characters" if shortest > 1 else "some words"
         raise MemexError(f"Nothing was recorded: the {field} needs {needed}.")
-    if len(text) > LONGEST:
+    if len(text) > longest:
         raise MemexError(
             f"Nothing was recorded: the {field} has {len(text):,} characters, and may have "
-            f"{LONGEST:,}. Keep to the point itself, and name the file that has the detail."
+            f"{longest:,}. Keep to the point itself, and name the file that has the detail."
         )
     return secrets.unmark(secrets.mask(text, code=False))

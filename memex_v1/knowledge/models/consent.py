@@ -37,7 +37,7 @@ class Consent(NamedTuple):
         model, base_url = model or USUAL[provider].model, base_url or USUAL[provider].base_url
         if not _MODEL.fullmatch(model) or ".." in model:
             raise MemexError(f"That is no model's name. One is {USUAL[provider].model}.")
-        if not _is_safe(base_url):  # which is not repeated, since it may hold a password
+        if not is_safe(base_url):  # which is not repeated, since it may hold a password
             raise MemexError(
                 "The base URL must start with https://, or http:// for this machine, and have no "
                 "password or query in it."
@@ -83,7 +83,7 @@ def key_file(home: Path, project: str) -> Path:
     return home / "keys" / blake2b(ascii(project).encode(), digest_size=8).hexdigest()
 
 
-def _is_safe(url: str) -> bool:
+def is_safe(url: str) -> bool:
     """A key crosses no network in the clear."""
     try:
         parts = urlsplit(url)

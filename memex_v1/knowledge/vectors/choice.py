@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from memex_v1.errors import MemexError
-from memex_v1.knowledge.models.consent import Consent, Consents, _is_safe
+from memex_v1.knowledge.models.consent import Consent, Consents, is_safe
 from memex_v1.knowledge.registry import Registry
 from memex_v1.knowledge.vectors import folder
 from memex_v1.knowledge.vectors.scale import PROBES, Scale
@@ -47,7 +47,7 @@ class Choice(NamedTuple):
 
     @classmethod
     def served(cls, url: str, model: str) -> Choice:
-        if not _is_safe(url):  # which is not repeated, since it may hold a password
+        if not is_safe(url):  # which is not repeated, since it may hold a password
             raise MemexError(
                 "The URL must start with https://, or http:// for this machine, and have no "
                 "password or query in it. Ollama's is http://localhost:11434/v1."

@@ -1,0 +1,122 @@
+"""Storing and searching notes through a real MCP client, with few of them and with very many.
+
+The notes are passages of the repository's own documentation, so they name its real code.
+"""
+
+import json
+import os
+import random
+import re
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import anyio
+from mcp.types import Tool
+
+from bench.speed import processes, record
+from bench.speed.asking import Caller, client_of
+from bench.speed.figures import Figure, p95, range_of, spread, timed
+from bench.speed.machine import MEMEX, Json, Machine, scratch
+from bench.tools import BenchError
+from bench.tools import run as run_command
+from memex_v1.errors import MemexError
+from memex_v1.knowledge.facts import model
+from memex_v1.knowledge.facts.recording import Recorder
+from memex_v1.knowledge.mining.mined import sentences
+from memex_v1.knowledge.notes import writing
+from memex_v1.knowledge.notes.drafts import Draft
+from memex_v1.knowledge.packet import size_of, tokens
+
+_TARGETS = {1_500: 0.025, 50_000: 0.1}  # seconds, by the number of notes
+_ROUNDS, _WARMING = 300, 5
+_AREAS = "orm forms admin templates http auth testing deployment".split()  # noqa: SIM905
+
+
+def run(repo: Path, vectors: bool = False) -> Iterator[Figure]:
+    with scratch() as machine:
+        passages = _passages(machine, machine.clone(repo))
+        machine.index()
+        stored, fresh = 0, iter(reversed(passages))
+        for count, target in _TARGETS.items():
+            fill(machine, passages[stored:count])
+            stored = count
+            if vectors:
+                where: Json = {"env": os.environ | machine.env, "cwd": machine.repo}
+                took = timed(partial(run_command, MEMEX, "vectors", "use", **where))
+                yield Figure(f"`memex vectors use`, up to {count:,} notes", f"{took:.0f} s")
+            yield from anyio.run(measure, machine, passages[:count], fresh, target)
+
+
+def _passages(machine: Machine, paths: Sequence[str]) -> list[str]:
+    """Each has one to four sentences that follow each other."""
+    chance, found = random.Random(0), dict[str, None]()
+    for path in (p for p in paths if p.startswith("docs/") and p.endswith((".txt", ".rst", ".md"))):
+        text = (machine.repo / path).read_text("utf-8", "replace").replace("``", "`")
+        prose = (p for p in text.split("\n\n") if re.match(r" *(?:[*-] )?[A-Z`].*\w \w+ \w", p))
+        said = [s for paragraph in prose for s in sentences(paragraph) if 30 < len(s) < 400]
+        for start in range(len(said)):
+            found |= {
+                " ".join(said[start : start + n]): None for n in chance.sample(range(1, 5), 2)
+            }
+    if len(found) < max(_TARGETS) + 1_000:
+        raise BenchError(f"The repository's docs/ give only {len(found):,} passages.")
+    return chance.sample(list(found), len(found))
+
+
+def fill(machine: Machine, passages: Sequence[str]) -> None:
+    """As `memory_store` would, but in one transaction and with no look for repeats."""
+    chance, acts = random.Random(0), []
+    with record.opened(machine) as project:
+        recorder = Recorder(project.outlook(), "an agent", model.Origin.AGENT)
+        for text in passages:
+            draft = Draft(text, area=chance.choice(_AREAS), importance=chance.randint(1, 5))
+            with suppress(MemexError):
+                acts.append(model.statement(writing.drafted(recorder, draft)))
+        project.store.append(project.id, acts)
+
+
+async def measure(
+    machine: Machine, stored: Sequence[str], fresh: Iterator[str], target: float
+) -> list[Figure]:
+    chance, syncs = random.Random(1), []
+    async with client_of(machine) as client:
+        call, listed = Caller(client), (await client.list_tools()).tools
+        await call("memory_stats")
+        await anyio.sleep(5)  # an agent reads its prompt while the server loads a model
+        for number in range(_WARMING + _ROUNDS):
+            words = chance.choice(stored).split()
+            query = words[:12] if number % 2 else sorted(words, key=len)[-3:]
+            area = {} if number % 5 else {"area": chance.choice(_AREAS)}
+            await call("memory_search", query=" ".join(query), **area)
+            await call("memory_store", content=next(fresh))
+            syncs.append(_sync(machine.state / "probe"))
+        megabytes = processes.megabytes(processes.child(os.getpid(), "serve") or 0)
+    figures = []
+    for tool, floor in (("memory_store", spread(syncs)), ("memory_search", "")):
+        times, limit = call.times[tool][_WARMING:], f"p95 {target * 1000:.0f} ms"
+        title = f"`{tool}`, {len(stored):,} notes"
+        figures.append(Figure(title, range_of(times), floor, limit, p95(times) < target))
+    figures.append(Figure("The server's memory then", f"{megabytes:.0f} MB"))
+    return [*figures, *(_schemas(listed) if len(stored) == min(_TARGETS) else ())]
+
+
+def _schemas(tools: Sequence[Tool]) -> Iterator[Figure]:
+    for name in ("memory", "graph"):
+        own = [tool for tool in tools if tool.name.startswith("memory_") == (name == "memory")]
+        sent = [t.model_dump(include={"name", "description", "input_schema"}) for t in own]
+        size = size_of(json.dumps(sent, separators=(",", ":")))
+        cost = f"{size:,} bytes, about {tokens(size):,} tokens"
+        yield Figure(f"The schemas of the {len(own)} {name} tools", cost)
+
+
+def _sync(file: Path) -> float:
+    """A write is on the disk before it is acknowledged, so this is its floor."""
+    with file.open("ab") as stream:
+        start = time.perf_counter()
+        stream.write(bytes(4_096))
+        stream.flush()
+        os.fsync(stream.fileno())
+        return time.perf_counter() - start

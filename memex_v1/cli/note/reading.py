@@ -1,0 +1,140 @@
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from memex_v1.cli.knowledge import indexed
+from memex_v1.cli.note.options import Area, Id, Module
+from memex_v1.cli.options import HERE, AsJson, Repo
+from memex_v1.cli.terminal import complain, say
+
+if TYPE_CHECKING:
+    from memex_v1.knowledge.facts.model import Fact
+    from memex_v1.knowledge.outlook import Outlook
+    from memex_v1.knowledge.packet import ContextPacket
+
+Query = Annotated[list[str], typer.Argument(metavar="QUERY", help="Words, or a question.")]
+Limit = Annotated[int, typer.Option("--limit", "-n", min=1, max=1_000_000, help="At most.")]
+Tag = Annotated[str | None, typer.Option("--tag", metavar="TAG", help="Only those that have it.")]
+Least = Annotated[int, typer.Option("--importance-min", min=1, max=5, help="From 1 to 5.")]
+Since = Annotated[str, typer.Option("--since", metavar="DATE", help="Written from this ISO date.")]
+Until = Annotated[str, typer.Option("--until", metavar="DATE", help="Written up to this one.")]
+Ended = Annotated[bool, typer.Option("--all", help="Also deleted, archived and superseded ones.")]
+
+
+def search(
+    query: Query,
+    limit: Limit = 10,
+    area: Area = None,
+    module: Module = None,
+    tag: Tag = None,
+    least: Least = 1,
+    since: Since = "",
+    until: Until = "",
+    as_json: AsJson = False,
+    repo: Repo = HERE,
+) -> None:
+    """Search notes, decisions and problems, the best match first."""
+    from memex_v1.knowledge.moments import time_of
+    from memex_v1.knowledge.notes.finding import find
+    from memex_v1.knowledge.store import Wanted
+
+    start, end = time_of("--since", since, starts=True), time_of("--until", until)
+    wanted = Wanted(area=area, tag=tag, importance=least, after=start, until=end)
+    with indexed(repo) as project:
+        outlook = project.outlook()
+        facts = find(outlook, " ".join(query), wanted, limit, module or "")
+        if trouble := outlook.meaning.trouble:
+            complain(f"by keyword alone: {trouble}")
+        _report(outlook, facts, as_json, "Nothing matches.")
+        outlook.looked_up([fact.id for fact in facts])
+
+
+def list_(
+    limit: Limit = 20,
+    area: Area = None,
+    tag: Tag = None,
+    least: Least = 1,
+    ended: Ended = False,
+    as_json: AsJson = False,
+    repo: Repo = HERE,
+) -> None:
+    """List notes, those last written or looked up first."""
+    from memex_v1.knowledge.facts.model import Kind
+    from memex_v1.knowledge.store import Wanted
+
+    wanted = Wanted(kind=Kind.NOTE, area=area, tag=tag, importance=least, ended=ended, limit=limit)
+    with indexed(repo) as project:
+        outlook = project.outlook()
+        _report(outlook, outlook.facts(wanted), as_json, "There are none.")
+        if (more := project.store.count(project.id, wanted) - limit) > 0 and not as_json:
+            say(f"\n{more:,} more: raise --limit.")
+
+
+def show(id: Id, as_json: AsJson = False, repo: Repo = HERE) -> None:
+    """Show a note, decision or problem in full, with its relations."""
+    from memex_v1.knowledge.answers import memory
+    from memex_v1.knowledge.facts.recording import fact_named
+
+    with indexed(repo) as project:
+        outlook = project.outlook()
+        fact = fact_named(outlook, id)
+        if as_json:
+            say(json.dumps(_described(outlook, fact), indent=2))
+        else:
+            say("\n\n".join(_groups(memory.one(outlook, id))))
+        outlook.looked_up([fact.id])
+
+
+def tell(packet: ContextPacket) -> None:
+    """A receipt, without what is there for a model."""
+    say("\n".join([packet.opening[:1].upper() + packet.opening[1:], *_groups(packet)]))
+    if packet.closing:
+        say(packet.closing)
+
+
+def _groups(packet: ContextPacket) -> list[str]:
+    return [group.text for group in packet.groups if group.items]
+
+
+def _report(outlook: Outlook, facts: Sequence[Fact], as_json: bool, none: str) -> None:
+    from memex_v1.knowledge.items import of_fact
+
+    if as_json:
+        say(json.dumps([_described(outlook, fact) for fact in facts], indent=2))
+    else:
+        say("\n".join(of_fact(outlook, fact, lines=2).text for fact in facts) or none)
+
+
+def _described(outlook: Outlook, fact: Fact) -> dict[str, object]:
+    from memex_v1.knowledge.facts.confidence import confidence
+
+    note, is_note = fact.note, fact.kind == "note"
+    return {
+        "id": fact.id,
+        "kind": fact.kind,
+        "content": fact.text,
+        "summary": fact.gist,
+        "type": note.type if is_note else None,
+        "importance": note.importance,
+        "area": note.area or None,
+        "module": fact.topic or None,
+        "tags": list(note.tags),
+        "metadata": dict(note.metadata),
+        "author": fact.author,
+        "written": datetime.fromtimestamp(fact.since.time, UTC).isoformat(timespec="seconds"),
+        "ended": fact.ending and fact.ending.how,
+        "confidence": round(confidence(fact, outlook.now), 3),
+        "anchors": [
+            {"file": place.path, "symbol": place.name or None, "state": state}
+            for state, place, _ in outlook.standings(fact)
+        ],
+        "relations": [
+            {"relation": link.bond, "from" if link.inward else "to": link.other}
+            for link in fact.links
+        ],
+    }

@@ -1,0 +1,65 @@
+"""A note's text, from an argument, a file, a pipe or an editor."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from memex_v1.errors import MemexError
+
+_READ = 1_000_000  # bytes, which is more than a note may have in any encoding
+
+
+def given(content: str | None, file: Path | None) -> str | None:
+    if file and content is not None:
+        raise MemexError("Give the text or --file, not both.")
+    if file:
+        with file.expanduser().open("rb") as stream:
+            return _read(stream, str(file))
+    return _read(sys.stdin.buffer, "The input") if content == "-" else content
+
+
+@contextmanager
+def or_edited(text: str | None, start: str) -> Iterator[str]:
+    """If the block refuses what was typed, the file stays and the error names it."""
+    if text is not None:
+        yield text
+        return
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
+    if not editor and not sys.stdin.isatty():
+        raise MemexError("There is no terminal to edit in. Give the text, --file or an option.")
+    handle, name = tempfile.mkstemp(".md", "memex-note-")
+    with open(handle, "wb") as stream:
+        stream.write(before := f"{start}\n".lstrip("\n").encode())
+    file = Path(name)
+    try:
+        command = shlex.split(
+            editor or ("notepad" if os.name == "nt" else "vi"), posix=os.name != "nt"
+        )
+        if subprocess.run([*command, name]).returncode or file.read_bytes() == before:
+            raise MemexError("Nothing was recorded: the editor failed, or changed nothing.")
+        yield given(None, file) or ""
+    except (MemexError, OSError) as error:
+        if file.read_bytes() != before:
+            raise MemexError(f"{error} Your text is in {file}.") from error
+        file.unlink()
+        raise
+    file.unlink()
+
+
+def _read(stream: BinaryIO, name: str) -> str:
+    from memex_v1.code.source import decode
+
+    data = stream.read(_READ)
+    if len(data) == _READ:
+        raise MemexError(f"{name} is too long: a note may have 100 KB. Split it into several.")
+    if (text := decode(data)) is None:
+        raise MemexError(f"{name} is not text. A note can name such a file, but not hold it.")
+    return text

@@ -1,0 +1,152 @@
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from memex_v1.cli.knowledge import indexed, user_of
+from memex_v1.cli.note import text
+from memex_v1.cli.note.options import Area, Id, Module
+from memex_v1.cli.note.reading import tell
+from memex_v1.cli.options import HERE, Repo
+from memex_v1.errors import MemexError
+
+if TYPE_CHECKING:
+    from memex_v1.knowledge.facts.recording import Recorder
+
+_TYPES = "working, short_term, episodic, long_term or semantic."
+_RELATIONS = "relates_to, depends_on, contradicts, supersedes, derived_from, part_of or caused_by."
+
+Content = Annotated[str | None, typer.Argument(metavar="[TEXT]", help="`-` reads standard input.")]
+File = Annotated[
+    Path | None, typer.Option("--file", metavar="PATH", help="Take the text from this file.")
+]
+Summary = Annotated[
+    str | None, typer.Option("--summary", metavar="TEXT", help="Else it is taken from the text.")
+]
+Importance = Annotated[
+    int | None, typer.Option("--importance", min=1, max=5, help="A 5 is never archived.")
+]
+Tags = Annotated[list[str] | None, typer.Option("--tag", metavar="TAG", help="May be repeated.")]
+Metadata = Annotated[str | None, typer.Option("--metadata", metavar="JSON", help="An object.")]
+Type = Annotated[str | None, typer.Option("--type", metavar="TYPE", help=_TYPES)]
+Force = Annotated[bool, typer.Option("--force", help="Although a fact says much the same.")]
+Confirm = Annotated[bool, typer.Option("--confirm", help="It still holds for the code as it is.")]
+Relation = Annotated[str, typer.Argument(metavar="RELATION", help=_RELATIONS)]
+Other = Annotated[str, typer.Argument(metavar="OTHER", help="A note, decision or problem.")]
+Remove = Annotated[bool, typer.Option("--remove", help="Take the relation back.")]
+
+
+def add(
+    content: Content = None,
+    file: File = None,
+    summary: Summary = None,
+    area: Area = None,
+    module: Module = None,
+    importance: Importance = None,
+    tags: Tags = None,
+    metadata: Metadata = None,
+    type: Type = None,
+    force: Force = False,
+    repo: Repo = HERE,
+) -> None:
+    """Add a note. With no text, it is read from a pipe, or written in your editor."""
+    from memex_v1.knowledge.answers import receipts
+    from memex_v1.knowledge.notes.drafts import Draft
+
+    draft = Draft(None, summary, area, module, importance, _object(metadata), tags, type)
+    draft.checked()  # before anything is typed into an editor
+    given = text.given(content or (None if file or sys.stdin.isatty() else "-"), file)
+    with text.or_edited(given, "") as written, _recording(repo) as recorder:
+        tell(receipt := receipts.store(recorder, draft._replace(text=written), force))
+        if receipt.opening == receipts.NOT_STORED:
+            raise MemexError("Nothing was recorded. --force adds it all the same.")
+
+
+def edit(
+    id: Id,
+    content: Content = None,
+    file: File = None,
+    summary: Summary = None,
+    area: Area = None,
+    module: Module = None,
+    importance: Importance = None,
+    tags: Tags = None,
+    metadata: Metadata = None,
+    type: Type = None,
+    confirm: Confirm = False,
+    repo: Repo = HERE,
+) -> None:
+    """Change what is given of a note. With nothing given, open its text in your editor."""
+    from memex_v1.knowledge.answers import receipts
+    from memex_v1.knowledge.facts.model import Kind
+    from memex_v1.knowledge.notes.drafts import Draft
+
+    given = text.given(content, file)
+    draft = Draft(given, summary, area, module, importance, _object(metadata), tags, type)
+    with _recording(repo) as recorder:
+        old = recorder.live(id, Kind.NOTE).text
+        if draft != Draft() or confirm:
+            if confirm and given is None and draft != Draft():
+                draft = draft._replace(text=old)
+            tell(receipts.update(recorder, id, draft, restore=False))
+            return
+    with text.or_edited(None, old) as written, _recording(repo) as recorder:
+        if recorder.live(id, Kind.NOTE).text != old:
+            raise MemexError(f"Nothing was recorded: someone changed {id} while you edited it.")
+        tell(receipts.update(recorder, id, Draft(written), restore=False))
+
+
+def delete(id: Id, repo: Repo = HERE) -> None:
+    """Delete a note, so that `restore` can bring it back."""
+    from memex_v1.knowledge.answers import receipts
+
+    with _recording(repo) as recorder:
+        tell(receipts.delete(recorder, id))
+
+
+def restore(id: Id, repo: Repo = HERE) -> None:
+    """Bring back a note that was deleted, archived or superseded."""
+    from memex_v1.knowledge.answers import receipts
+    from memex_v1.knowledge.notes.drafts import Draft
+
+    with _recording(repo) as recorder:
+        tell(receipts.update(recorder, id, Draft(), restore=True))
+
+
+def relate(
+    id: Id, relation: Relation, other: Other, remove: Remove = False, repo: Repo = HERE
+) -> None:
+    """Link two facts. `supersedes` ends the other."""
+    from memex_v1.knowledge.answers import receipts
+    from memex_v1.knowledge.facts.note import Bond
+
+    if (bond := relation.lower().replace("-", "_")) not in tuple(Bond):
+        raise typer.BadParameter(f"{relation!a} is no relation. Give {_RELATIONS}")
+    with _recording(repo) as recorder:
+        tell(receipts.relate(recorder, id, Bond(bond), other, remove))
+
+
+@contextmanager
+def _recording(repo: Path) -> Iterator[Recorder]:
+    from memex_v1.knowledge.facts.model import Origin
+    from memex_v1.knowledge.facts.recording import Recorder
+
+    with indexed(repo) as project:
+        outlook = project.outlook()
+        with project.recording():
+            yield Recorder(outlook, user_of(project), Origin.PERSON)
+
+
+def _object(given: str | None) -> dict[str, Any] | None:
+    try:
+        if given is None or isinstance(value := json.loads(given), dict):
+            return None if given is None else value
+    except (ValueError, RecursionError):
+        pass
+    raise typer.BadParameter("""--metadata takes a JSON object, such as '{"ticket": "PAY-12"}'.""")

@@ -1,0 +1,68 @@
+"""What a hook brings of the memory. It uses no graph and no vectors, and errs towards silence."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection
+from functools import partial
+
+from memex_v1.knowledge import items
+from memex_v1.knowledge.facts.model import Fact
+from memex_v1.knowledge.facts.note import HANDOFF, TRACE
+from memex_v1.knowledge.notes.composing import last_handoff
+from memex_v1.knowledge.outlook import Outlook
+from memex_v1.knowledge.packet import ContextPacket
+from memex_v1.knowledge.ranking import Keywords
+from memex_v1.knowledge.selector import offer, select
+from memex_v1.knowledge.store import Wanted
+from memex_v1.knowledge.terms import distinct_terms
+
+_BUDGET = 500  # tokens
+_BROUGHT, _CANDIDATES, _POSTINGS = 3, 8, 2_000
+_PROMPT = 1_000  # characters; the rest is mostly pasted
+_MATCH = 1.0  # common terms times their share: half of it with two, a third with three
+_CHATTER = frozenset(
+    distinct_terms(
+        """about add again ahead all also any bit change check code continue could explain file find
+        fix get give go going good help here just know let like look make me more my need new next
+        no not now ok okay one only other out over please run s see should show some still sure t
+        take tell thanks them thing think too try up update use want way work write yes your"""
+    )
+)
+
+
+def handoff(outlook: Outlook) -> ContextPacket:
+    last = [note] if (note := last_handoff(outlook)) else []
+    branch = last[0].note.metadata.get("branch") if last else None
+    elsewhere = ", on another branch" * (branch not in (None, outlook.view.branch))
+    offers = [offer("", last, partial(items.of_fact, outlook, lines=2))]
+    return select(f"the last session left this handoff{elsewhere}.", offers, _BUDGET, in_full=1)
+
+
+def topic_of(prompt: str) -> list[str]:
+    return [term for term in distinct_terms(prompt[:_PROMPT]) if term not in _CHATTER]
+
+
+def for_topic(outlook: Outlook, topic: list[str], known: Collection[str]) -> ContextPacket:
+    keywords = Keywords(outlook, topic)
+    found = keywords.matching(Wanted(vouched=True, limit=_CANDIDATES), _POSTINGS)
+    fitting = [fact for fact in found if _matches_well(fact, keywords)][:_BROUGHT]
+    offers = [offer("", [f for f in fitting if f.id not in known], partial(items.of_fact, outlook))]
+    return select("recorded earlier, and perhaps of use here.", offers, _BUDGET)
+
+
+def _matches_well(fact: Fact, keywords: Keywords) -> bool:
+    """It has much of what the prompt is about, or the prompt has much of what it is about.
+
+    A long note has a little of everything, so only its summary and labels count.
+    """
+    labels = [fact.topic, fact.note.area, *fact.note.tags, *(place.name for place in fact.places)]
+    gist = set(distinct_terms(fact.gist[:_PROMPT])) - _CHATTER
+    common = keywords.weights.keys() & {*gist, *distinct_terms(" ".join(labels))}
+    weight = math.fsum(keywords.weights[term] for term in common)
+    share = max(weight / math.fsum(keywords.weights.values()), len(common) / (len(gist) or 1))
+    return (
+        len(common) > 1
+        and min(len(common), 4) * share >= _MATCH
+        and {HANDOFF, TRACE}.isdisjoint(fact.note.tags)
+    )

@@ -1,0 +1,129 @@
+"""Notes that are put together from parts: articles, handoffs and traces."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
+
+from memex_v1.code import quoting
+from memex_v1.errors import MemexError
+from memex_v1.knowledge.facts import model
+from memex_v1.knowledge.facts.model import Fact, Kind, Verb
+from memex_v1.knowledge.facts.note import ARTICLE, HANDOFF, TRACE, Bond, Note, NoteType
+from memex_v1.knowledge.facts.recording import Recorder, clean
+from memex_v1.knowledge.notes import finding, prose, writing
+from memex_v1.knowledge.notes.drafts import CONTENT_BYTES, Draft
+from memex_v1.knowledge.notes.kinship import is_composed
+from memex_v1.knowledge.notes.subjects import ANCHORS
+from memex_v1.knowledge.outlook import Outlook
+from memex_v1.knowledge.store import Wanted
+
+_SOURCES, _FOUND = 50, 8
+_QUOTED = 1_500  # characters of a source; a longer one gives its summary
+_HANDOFFS = 30
+_OBSERVED = "Observed:\n"
+_FILES, _SYMBOLS = 20, 8  # that a trace names
+
+
+def compile_article(
+    recorder: Recorder, title: str, ids: Sequence[str], text: str | None, area: str | None
+) -> Fact:
+    """The same title again makes the article anew, by default from what its sources have become."""
+    outlook, title = recorder.outlook, " ".join(clean("title", title, 1, 200).split())
+    articles = outlook.facts(Wanted(tag=ARTICLE))
+    old = next((a for a in articles if a.note.summary.casefold() == title.casefold()), None)
+    sources = _sources(recorder, title, ids, old)
+    text = text or "\n\n".join([f"# {title}", *map(_section, sources)])
+    if old:
+        article = writing.revise(recorder, old.id, Draft(text, title, area))
+        dropped = set(article.linked(Bond.DERIVED_FROM)) - {source.id for source in sources}
+        acts = [
+            act
+            for source in outlook.facts(Wanted(ids=dropped, ended=True))
+            for act in recorder.linking(article, Bond.DERIVED_FROM, source, Verb.UNRELATE)
+        ]
+    else:
+        draft = Draft(text, title, area, importance=4, tags=[ARTICLE], type=NoteType.LONG_TERM)
+        article = writing.drafted(recorder, draft)
+        # As the sources have them, so that an article is no fresher than what it was made from.
+        anchors = {a.place: a for fact in (article, *sources) for a in fact.anchors}
+        acts = [model.statement(replace(article, anchors=tuple(anchors.values())[:ANCHORS]))]
+    for source in sources:
+        acts += recorder.linking(article, Bond.DERIVED_FROM, source)
+    return recorder.write(article.id, acts)
+
+
+def _sources(recorder: Recorder, title: str, ids: Sequence[str], old: Fact | None) -> list[Fact]:
+    outlook = recorder.outlook
+    if len(ids) > _SOURCES:
+        raise MemexError(f"Nothing was recorded: an article may have {_SOURCES} sources.")
+    if ids:
+        sources = [recorder.live(id) for id in ids]
+    elif old:
+        had = outlook.facts(Wanted(ids=old.linked(Bond.DERIVED_FROM), ended=True))
+        sources = [now for fact in outlook.ranked(had) if (now := outlook.in_place_of(fact))]
+    else:
+        found = finding.find(outlook, title, Wanted(vouched=True), 2 * _FOUND)
+        sources = [fact for fact in found if not is_composed(fact)][:_FOUND]
+    distinct = {source.id: source for source in sources if not old or source.id != old.id}
+    if not distinct:
+        raise MemexError(
+            f"Nothing was recorded: there are no sources for {quoting.name(title)}. Find some "
+            "with memory_search, and give their ids as `source_ids`."
+        )
+    return list(distinct.values())
+
+
+def _section(source: Fact) -> str:
+    text = source.text if len(source.text) <= _QUOTED else prose.summarize(source.text)
+    why = f"\nWhy: {source.rationale[:_QUOTED]}" if source.rationale else ""
+    return f"{text}{why}\n(from {source.id})"
+
+
+def hand_off(
+    recorder: Recorder, session: str, observations: Sequence[str], conclusion: str, area: str | None
+) -> Fact:
+    """A session has one. A later call gives it a new conclusion, and adds its observations."""
+    session, conclusion = clean("session_id", session, longest=200), conclusion.strip()
+    handoffs = _handoffs(recorder.outlook) if session else []
+    old = next((h for h in handoffs if h.note.metadata.get("session_id") == session), None)
+    concluded, _, observed = (old.text if old else "").partition(_OBSERVED)
+    points = [f"- {' '.join(each.split())}" for each in observations if each.strip()]
+    if not conclusion and not points:
+        raise MemexError("Nothing was recorded. Give a `conclusion`, `observations`, or both.")
+    listing = "\n".join(dict.fromkeys([*observed.splitlines(), *points]))
+    text = f"{conclusion or concluded.strip()}\n\n{listing and _OBSERVED}{listing}"
+    if old:
+        return writing.revise(recorder, old.id, Draft(text, area=area))
+    known = {"session_id": session, "branch": recorder.outlook.view.branch}
+    metadata = {key: value for key, value in known.items() if value}
+    draft = Draft(text, area=area, metadata=metadata, tags=[HANDOFF], type=NoteType.EPISODIC)
+    note = writing.drafted(recorder, draft)
+    return recorder.write(note.id, [model.statement(note)])
+
+
+def last_handoff(outlook: Outlook) -> Fact | None:
+    return max(_handoffs(outlook), key=lambda handoff: handoff.confirmed, default=None)
+
+
+def _handoffs(outlook: Outlook) -> list[Fact]:
+    return outlook.facts(Wanted(tag=HANDOFF, limit=_HANDOFFS))
+
+
+def leave_trace(recorder: Recorder, key: object, changed: Mapping[str, Sequence[str]]) -> None:
+    """`changed` has the symbols of each file. The same `key` again brings that trace up to date."""
+    paths, name, listed = list(changed), quoting.name, quoting.listed
+    summary = f"A session of {recorder.author} changed {listed(paths, 3, name)}."
+    lines = (f"- {name(p)}: {listed(changed[p], _SYMBOLS, name)}".rstrip(": ") for p in paths)
+    text = clean("trace", "\n".join([summary, *islice(lines, _FILES)]), longest=CONTENT_BYTES)
+    note = Note(summary, importance=1, type=NoteType.EPISODIC, tags=[TRACE])
+    # It tells of the past, which no later change outdates: so its anchors have no versions.
+    anchors = tuple(map(model.Anchor, paths[:ANCHORS]))
+    id = model.new_id(Kind.NOTE, key)
+    if (old := recorder.outlook.fact(id)) is None:
+        trace = replace(recorder.new(Kind.NOTE, text), id=id, note=note, anchors=anchors)
+        recorder.write(id, [model.statement(trace)])
+    elif old.text != text and not old.ending:
+        to = {"text": text, "summary": summary}
+        recorder.write(id, [recorder.act(old, Verb.REVISE, to=to, anchors=anchors)])

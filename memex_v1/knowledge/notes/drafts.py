@@ -1,0 +1,109 @@
+"""A note as a caller gives it, and the same made fit to keep."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from memex_v1.code import quoting
+from memex_v1.errors import MemexError
+from memex_v1.knowledge.facts.note import NoteType
+from memex_v1.knowledge.facts.recording import clean
+from memex_v1.knowledge.notes import prose
+from memex_v1.knowledge.packet import size_of
+
+CONTENT_BYTES = 100 * 1024
+_METADATA_BYTES = 8 * 1024
+_SUMMARY, _MODULE, _LABEL, _TAGS = 600, 300, 80, 20
+
+
+class Draft(NamedTuple):
+    """None is for what the caller leaves to memex, or as it is."""
+
+    text: str | None = None
+    summary: str | None = None
+    area: str | None = None
+    topic: str | None = None
+    importance: int | None = None
+    metadata: Mapping[str, Any] | None = None
+    tags: Sequence[str] | None = None
+    type: str | None = None
+
+    def checked(self) -> dict[str, Any]:
+        """What is given, without secrets."""
+        return {k: _CHECKS[k](value) for k, value in self._asdict().items() if value is not None}
+
+
+def _refusal(reason: str) -> MemexError:
+    return MemexError(f"Nothing was recorded: {reason}")
+
+
+def _content(text: str) -> str:
+    if (size := size_of(text)) > CONTENT_BYTES:
+        raise _refusal(
+            f"the content has {size:,} bytes, and may have {CONTENT_BYTES:,}. Split it into "
+            "several notes, or name the file that has the detail."
+        )
+    text = clean("content", text, longest=CONTENT_BYTES)
+    if objection := prose.objection(text):
+        raise _refusal(f"{objection}. Say what was learned, about what, and why it matters.")
+    return text
+
+
+def _line(field: str, text: str, longest: int) -> str:
+    return " ".join(clean(field, text, longest=longest).split())
+
+
+def _importance(number: int) -> int:
+    if number not in range(1, 6):
+        raise _refusal(f"the importance is {number}. Give 1 (least) to 5 (never archived).")
+    return number
+
+
+def _type(text: str) -> str:
+    if (name := text.strip().lower().replace("-", "_")) not in tuple(NoteType):
+        raise _refusal(f"{quoting.name(text)} is no type. Give one of {', '.join(NoteType)}.")
+    return name
+
+
+def _tags(given: Sequence[str]) -> list[str]:
+    tags = (_line("tag", tag, _LABEL) for each in given for tag in each.split(","))
+    distinct = list({tag.casefold(): tag for tag in tags if tag}.values())
+    if len(distinct) > _TAGS:
+        raise _refusal(f"there are {len(distinct):,} tags, and there may be {_TAGS}.")
+    return distinct
+
+
+def _metadata(given: Mapping[str, Any]) -> Any:
+    try:
+        if size_of(json.dumps(given, allow_nan=False, ensure_ascii=False)) <= _METADATA_BYTES:
+            return _masked("", given)
+    except (ValueError, RecursionError) as error:
+        raise _refusal(f"the metadata is not plain JSON ({error}).") from error
+    raise _refusal(f"the metadata is over {_METADATA_BYTES:,} bytes. Put long text in the content.")
+
+
+def _masked(key: str, value: Any) -> Any:
+    """A value can be a secret by the name that it stands under."""
+    if isinstance(value, Mapping):
+        return {_masked("", name): _masked(name, each) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_masked(key, each) for each in value]
+    if not isinstance(value, str):
+        return value
+    text = clean("metadata", value, longest=_METADATA_BYTES)
+    named = f'{key}: "{text}"'
+    return text if clean("metadata", named, longest=len(named)) == named else "[hidden]"
+
+
+_CHECKS: dict[str, Any] = {
+    "text": _content,
+    "summary": lambda text: _line("summary", text, _SUMMARY),
+    "area": lambda text: _line("area", text, _LABEL),
+    "topic": lambda text: _line("module", text, _MODULE),
+    "importance": _importance,
+    "metadata": _metadata,
+    "tags": _tags,
+    "type": _type,
+}

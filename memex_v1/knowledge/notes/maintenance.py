@@ -1,0 +1,134 @@
+"""Look after what agents and people have recorded. Mined facts follow their sources instead."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from enum import StrEnum
+from typing import NamedTuple
+
+from memex_v1.knowledge.facts import confidence, model
+from memex_v1.knowledge.facts.anchoring import State
+from memex_v1.knowledge.facts.model import MEMEX, Act, End, Fact, Instant, Kind, Verb
+from memex_v1.knowledge.facts.note import Bond
+from memex_v1.knowledge.notes import prose
+from memex_v1.knowledge.notes.kinship import Kin, is_composed, kin_of
+from memex_v1.knowledge.outlook import Outlook
+from memex_v1.knowledge.project import Project
+from memex_v1.knowledge.store import Wanted
+
+_COMPARED = "local compared"  # in the store: the cursor up to which facts have met their kin
+_PAGE = 25  # facts, for which writers may have to wait
+_LINKS, _CROWDED = 3, 10  # that one fact is given, and past which it is given none
+
+
+class Chore(StrEnum):
+    CHANGED = "changed"
+    GONE = "gone"
+    CURRENT = "current"  # its code is back as it was
+    CONTRADICTS = "contradicts"
+    RELATED = "related"
+    SUMMARIZED = "summarized"
+    ARCHIVED = "archived"
+
+
+class Deed(NamedTuple):
+    chore: Chore
+    fact: Fact
+    acts: Sequence[Act]
+    other: str = ""
+
+
+class Maintenance:
+    """It takes the project's lock a page at a time. Doing it again finds nothing to do."""
+
+    def __init__(self, project: Project, dry_run: bool = False) -> None:
+        self._lock, self._recording, self._dry_run = project.lock, project.recording, dry_run
+        with project.lock:
+            self._outlook = project.outlook()
+        self._store, self._project = project.store, project.id
+        self._met: set[frozenset[str]] = set()
+        self._archived: set[str] = set()
+
+    def run(self) -> Iterator[Deed]:
+        yield from self.sweep()
+        yield from self.compare()
+
+    def sweep(self) -> Iterator[Deed]:
+        """Time and the code change by themselves, so this looks at every fact."""
+        ids = self._store.ids(self._project, Wanted(vouched=True, limit=sys.maxsize))
+        for at in range(0, len(ids), _PAGE):
+            yield from self._see_to(ids[at : at + _PAGE], self._upkeep)
+
+    def compare(self, most: int = sys.maxsize) -> Iterator[Deed]:
+        """This looks only at the facts that something has happened to since it last ran."""
+        cursor = self._store.get(self._project, _COMPARED) or 0
+        for _ in range(0, most, _PAGE):
+            if not (page := self._store.changed(self._project, cursor, _PAGE)):
+                return
+            yield from self._see_to([id for id, _ in page], self._links)
+            cursor = page[-1][1]
+            if not self._dry_run:
+                self._store.put(self._project, {_COMPARED: cursor})
+
+    def _see_to(self, ids: Sequence[str], needs: Callable[[Fact], Iterator[Deed]]) -> list[Deed]:
+        """Other processes write meanwhile. What they touch is left for the next time."""
+        wanted = Wanted(ids=ids, vouched=True)
+        with self._lock:
+            facts = [f for f in self._outlook.facts(wanted) if f.id not in self._archived]
+            clocks = {fact.id: _clocks(fact) for fact in facts}
+            deeds = [deed for fact in facts for deed in needs(fact)]
+        if deeds and not self._dry_run:
+            with self._recording():
+                still = {
+                    f.id for f in self._outlook.facts(wanted) if _clocks(f) == clocks.get(f.id)
+                }
+                deeds = [deed for deed in deeds if deed.fact.id in still]
+                self._store.append(self._project, [act for deed in deeds for act in deed.acts])
+        return deeds
+
+    def _upkeep(self, fact: Fact) -> Iterator[Deed]:
+        outlook, now = self._outlook, self._outlook.now
+        if confidence.has_faded(fact, now):
+            self._archived.add(fact.id)
+            end = model.Ending(End.ARCHIVED, Instant(now, outlook.view.commit), MEMEX)
+            yield Deed(Chore.ARCHIVED, fact, [model.ending(fact.id, now, end)])
+            return
+        if fact.kind is Kind.NOTE and not fact.note.summary:
+            summary = {"summary": prose.summarize(fact.text)}
+            yield Deed(Chore.SUMMARIZED, fact, [self._act(fact, Verb.REVISE, to=summary)])
+        if (mark := _mark_of(outlook, fact)) != fact.mark:
+            yield Deed(Chore(mark or Chore.CURRENT), fact, [self._act(fact, Verb.MARK, mark=mark)])
+
+    def _links(self, fact: Fact) -> Iterator[Deed]:
+        if is_composed(fact):
+            return
+        known = {link.other for link in (*fact.links, *fact.unlinked)} | self._archived
+        room = _LINKS - len(fact.linked(Bond.RELATES_TO))
+        kin = kin_of(self._outlook, fact)
+        if fact.kind is Kind.DECISION:
+            rivals = (rival for rival in self._outlook.rivals(fact) if rival.is_vouched)
+            kin = [*((Kin.AT_ODDS, rival) for rival in rivals), *kin]
+        for how, other in kin:
+            pair, is_rival = frozenset([fact.id, other.id]), how is Kin.AT_ODDS
+            has_room = room > 0 and len(other.links) < _CROWDED
+            if other.id not in known and pair not in self._met and (is_rival or has_room):
+                self._met.add(pair)
+                room -= not is_rival
+                bond = Bond.CONTRADICTS if is_rival else Bond.RELATES_TO
+                acts = model.linking(fact, bond, other, self._outlook.now, MEMEX)
+                yield Deed(Chore.CONTRADICTS if is_rival else Chore.RELATED, fact, acts, other.id)
+
+    def _act(self, fact: Fact, verb: Verb, **fields: object) -> Act:
+        return model.act(fact.id, verb, self._outlook.now, MEMEX, **fields)
+
+
+def _mark_of(outlook: Outlook, fact: Fact) -> str:
+    states = {standing.state for standing in outlook.standings(fact)} - {State.UNKNOWN}
+    if states == {State.GONE}:
+        return State.GONE
+    return State.CHANGED if states - {State.UNCHANGED} or outlook.changed_sources(fact) else ""
+
+
+def _clocks(fact: Fact) -> tuple[float, float]:
+    return fact.confirmed, fact.accessed

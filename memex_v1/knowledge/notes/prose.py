@@ -1,0 +1,94 @@
+"""What a note's words tell: whether it says anything, how long that lasts, and its gist.
+
+The cues are English. A note in another language is kept, and lasts as one without cues does.
+"""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from memex_v1.knowledge.facts.note import NoteType
+from memex_v1.knowledge.mining.mined import joined, sentences
+from memex_v1.knowledge.terms import distinct_terms
+
+SUMMARY_LENGTH = 220
+
+_READ, _SENTENCES = 8_000, 40  # of which a summary is chosen
+_BRIEF = 400  # characters; a longer note is not about the moment alone
+_EMPTY_WORDS = frozenset(
+    distinct_terms(
+        """about added again all any bar baz bug changes check code complete content continue data
+        done edited error everything example file fine finished fixed foo general good great hello
+        help here hi hidden important improved info information ipsum issue just keep later let ll
+        looks lorem made make me memory minor misc more my n need new next no not note nothing now
+        ok okay out pass please problem progress project ran remember reminder requested run s
+        sample save see session several should small some something start still store stuff
+        successfully summary sure t task tbd test text thanks thing today todo update user various
+        ve well wip work world yes"""
+    )
+)
+
+# The first that fits decides. To forget too soon is the worse mistake, so the lasting comes first.
+_CUES = {
+    NoteType.SEMANTIC: r"always|never|must|convention|invariant|stands for|is defined as"
+    r"|(?:term|word|name) \S+ means|by design",
+    NoteType.WORKING: r"right now|in progress|wip|(?:i am|i'm|we are|we're|currently) "
+    r"(?:currently |now |still )?(?:working|debugging|investigating|looking|halfway|about to)",
+    NoteType.SHORT_TERM: r"tomorrow|tonight|this (?:morning|afternoon|evening)|(?:for|later|until) "
+    r"today|today only|next steps?",
+    NoteType.EPISODIC: r"yesterday|today|last (?:night|week)|this (?:week|sprint|session)|incident"
+    r"|outage|on \d{4}-\d\d-\d\d|(?:i|we) (?:tried|fixed|deployed|merged|released|reverted|ran)",
+}
+_PATTERNS = {type: re.compile(rf"(?i)\b(?:{cues})\b") for type, cues in _CUES.items()}
+_FLEETING = (NoteType.WORKING, NoteType.SHORT_TERM)
+
+_FENCED = re.compile(r"(?ms)^ *(```|~~~).*?(?:^ *\1|\Z)")
+_BLOCK = re.compile(r"(?m)\n\s*\n|^ *(?:[-*+>]|\d+[.)]) +|^#+ +(.*)$|(?<=[。\uff01\uff1f])")
+_POINTED = re.compile(r"(?i)\b(?:because|must|never|always|instead|only|fix|cause|beware)\b")
+
+
+def objection(text: str) -> str:
+    """Why it is not worth keeping, if it is not."""
+    terms = distinct_terms(text[:_READ])
+    if not text:
+        return "the content is empty"
+    if len(terms) < 2:
+        return "the content is less than a statement"
+    if _EMPTY_WORDS.issuperset(terms):
+        return "the content is generic: it names nothing that a later search could look for"
+    return ""
+
+
+def type_of(text: str, importance: int) -> NoteType:
+    may_fleet = len(text) <= _BRIEF and importance < 4
+    fitting = (type for type, pattern in _PATTERNS.items() if pattern.search(text, 0, _BRIEF))
+    return next((t for t in fitting if may_fleet or t not in _FLEETING), NoteType.LONG_TERM)
+
+
+def summarize(text: str) -> str:
+    """Its first sentence, and those that have most of what the others keep coming back to."""
+    if len(line := " ".join(text[:_READ].split())) <= SUMMARY_LENGTH and "```" not in line:
+        return line
+    said = list(dict.fromkeys(_sentences(text[:_READ])))[:_SENTENCES] or [line]
+    terms = {sentence: distinct_terms(sentence) for sentence in said}
+    counts = Counter(term for each in terms.values() for term in each)
+
+    def weight(sentence: str) -> float:
+        shared = sum(math.log(counts[term]) for term in terms[sentence])
+        return shared / math.sqrt(len(terms[sentence]) + 1) + bool(_POINTED.search(sentence))
+
+    chosen, room = {said[0]}, SUMMARY_LENGTH - len(said[0])
+    for sentence in sorted(said[1:], key=weight, reverse=True):
+        if len(sentence) + 2 <= room and len(terms[sentence]) > 2:
+            chosen.add(sentence)
+            room -= len(sentence) + 2
+    return joined(filter(chosen.__contains__, said), SUMMARY_LENGTH).replace("。. ", "。")
+
+
+def _sentences(text: str) -> Iterator[str]:
+    """Headings and the items of lists count as sentences. Code does not."""
+    for block in filter(None, _BLOCK.split(_FENCED.sub("\n\n", text))):
+        yield from (sentence for sentence in sentences(block) if re.search(r"\w", sentence))
