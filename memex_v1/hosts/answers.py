@@ -8,13 +8,14 @@ from memex_v1.guard.events import Answered
 from memex_v1.hosts.payload import ToolCall
 from memex_v1.hosts.tolerant import parse_table, tables_in, text_in
 
-_TOOL = re.compile(r"mcp__\w*memex\w*__")  # a plugin's server has a longer name
+_TOOL = re.compile(r"mcp__\w*memex\w*__|mcp_memex_")  # a plugin's server has a longer name
+_RESOURCE = re.compile(r"(memex:)?memex://")  # a host may put the server's name first
 
 
 def answered(call: ToolCall, cwd: Path) -> Iterator[Answered]:
     if _TOOL.match(call.tool_name):
         if not call.given("project"):
             yield Answered(call.output, cwd / call.given("repo"))
-    elif call.given("uri").startswith("memex://"):  # a resource, which comes as JSON
+    elif _RESOURCE.match(call.given("uri")):  # which some hosts give as JSON
         contents = tables_in(parse_table(call.output), "contents")
-        yield Answered("\n".join(text_in(content, "text") for content in contents), cwd)
+        yield Answered("\n".join(text_in(each, "text") for each in contents) or call.output, cwd)

@@ -6,6 +6,7 @@ from pathlib import Path
 from memex_v1.hosts.claude import permissions as claude
 from memex_v1.hosts.codex import permissions as codex
 from memex_v1.hosts.denial import Rule, denier
+from memex_v1.hosts.gemini import permissions as gemini
 from memex_v1.hosts.payload import Payload
 from memex_v1.repo.location import locate
 
@@ -19,7 +20,8 @@ def denied_in(root: Path, *askers: Path) -> Callable[[str], bool]:
 
     def rules() -> Iterator[Rule]:
         for payload in (Payload(cwd=str(folder)) for folder in {*roots, *askers}):
-            yield from (*claude.deny_rules(payload), *codex.deny_rules(payload))
+            for host in (claude, codex, gemini):
+                yield from host.deny_rules(payload)
 
     is_denied = denier(rules)
     return lambda path: any(is_denied(each / path) for each in roots)

@@ -9,9 +9,9 @@ from pathlib import Path, PurePosixPath
 
 from pathspec import GitIgnoreSpec
 
-Rule = tuple[Path, str]  # a pattern as in .gitignore, and the folder that it is relative to
+Rule = tuple[Path, str]  # a folder, and one or more lines of a .gitignore in it
 
-_PLAIN_FOLDERS = re.compile(r"/(?:[^*?\[\\/]+/)+(?=.)")
+_PLAIN_FOLDERS = re.compile(r"/(?:[^*?\[\\/\n]+/)+(?=.+\Z)")
 
 
 def denier(find_rules: Callable[[], Iterable[Rule]]) -> Callable[[Path], bool]:
@@ -21,7 +21,7 @@ def denier(find_rules: Callable[[], Iterable[Rule]]) -> Callable[[Path], bool]:
     def matchers() -> list[Callable[[Path], bool]]:
         found = []
         for rule in find_rules():
-            with suppress(ValueError, re.error):
+            with suppress(ValueError):
                 found.append(_matcher(*rule))
         return found
 
@@ -32,16 +32,22 @@ def _matcher(folder: Path, pattern: str) -> Callable[[Path], bool]:
     # The guard knows files by their real paths, and a pattern may lead through a symbolic link.
     if start := _PLAIN_FOLDERS.match(pattern):
         folder, pattern = folder / start[0][1:], pattern[start.end() - 1 :]
-    base, spec = (
-        _folded(Path(os.path.realpath(folder))),
-        GitIgnoreSpec.from_lines([pattern.lower()]),
-    )
+    base = _folded(Path(os.path.realpath(folder)))
+    spec = GitIgnoreSpec.from_lines(filter(_is_valid, pattern.lower().split("\n")))
 
     def matches(path: Path) -> bool:
         folded = _folded(path)
         return folded.is_relative_to(base) and spec.match_file(folded.relative_to(base))
 
     return matches
+
+
+def _is_valid(pattern: str) -> bool:
+    try:
+        GitIgnoreSpec.from_lines([pattern])
+    except (ValueError, re.error):
+        return False
+    return True
 
 
 def _folded(path: Path) -> PurePosixPath:

@@ -6,6 +6,7 @@ the launcher, `hook.sh`, which it sources. It exits 0 even without memex, as 2 w
 The server's entry is committed too, and finds memex in the same way, through `serve.sh`.
 """
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -23,11 +24,11 @@ _MARKERS = ("memex v1 hook", "import client;client.main(")
 _SERVER_MARKERS = ("exec memex serve", "from memex_v1.cli import main")
 
 # No `${...}`, which Claude Code would expand itself, and wrongly where one is inside another.
-_SERVE = (
+_FIND_STATE = (
     'd="$XDG_DATA_HOME"; [ -n "$d" ] || d="$HOME/.local/share"; '
     'h="$MEMEX_HOME"; [ -n "$h" ] || h="$d/memex"; '
-    '[ -r "$h/serve.sh" ] && . "$h/serve.sh"; exec memex serve'
 )
+_SERVE = _FIND_STATE + '[ -r "$h/serve.sh" ] && . "$h/serve.sh"; exec memex serve'
 
 
 def shell_command(host: str) -> str:
@@ -42,6 +43,21 @@ def shell_command(host: str) -> str:
 def any_shell_command(host: str) -> str:
     """For a host that runs its hooks in the account's shell, which may be fish."""
     return f"sh -c '{shell_command(host)}'"
+
+
+def sheltered_command(host: str) -> str:
+    """For a host that pastes the values of `$X`, `${X}` and `${X:-y}` into its settings."""
+    run = 'if [ -r "$h/hook.sh" ]; then . "$h/hook.sh"; else memex v1 hook "$1" 2>/dev/null; fi'
+    return _sheltered(f"{_FIND_STATE}set -- {host}; {run}; exit 0")
+
+
+def sheltered_server() -> Json:
+    return server(args=["-c", _sheltered(_SERVE)])
+
+
+def _sheltered(script: str) -> str:
+    """To the shell, `${X-}` is the same as `$X`."""
+    return re.sub(r"\$(\w+)", r"${\1-}", script)
 
 
 def server(**more: object) -> Json:

@@ -36,6 +36,7 @@ class ToolCall(BaseModel):
     tool_input: Table = {}
     tool_use_id: Text = ""
     tool_response: Any = None
+    tool_error: Text = ""  # its kind, where the host says that the call failed
 
     def given(self, key: str) -> str:
         return text_in(self.tool_input, key)
@@ -64,15 +65,6 @@ class Payload(ToolCall):
         return self.hook_event_name in _TAKE_CONTEXT
 
 
-@dataclass(frozen=True)
-class Hooks:
-    """How one host's payloads become the guard's events."""
-
-    recognises: Callable[[Json], bool]  # for the plugin, whose hooks serve every host
-    context: Callable[[Payload], Context]
-    events: Callable[[Payload], Iterable[Event]]
-
-
 def in_and_above(cwd: Path, *names: str) -> list[Path]:
     return [folder / name for folder in (cwd, *cwd.parents) for name in names]
 
@@ -92,6 +84,17 @@ def output_of(payload: Payload, reply: Reply) -> Json | None:
     elif specific and payload.takes_context:
         output["hookSpecificOutput"] = {"hookEventName": payload.hook_event_name, **specific}
     return output or None
+
+
+@dataclass(frozen=True)
+class Hooks:
+    """How one host's payloads become the guard's events, and its reply the hook's output."""
+
+    recognises: Callable[[Json], bool]  # for the plugin, whose hooks serve every host
+    context: Callable[[Payload], Context]
+    events: Callable[[Payload], Iterable[Event]]
+    read: Callable[[Json], Payload] = Payload.model_validate
+    output: Callable[[Payload, Reply], Json | None] = output_of
 
 
 _scripts: Cache[tuple[str, str], Script] = Cache(128)

@@ -11,10 +11,11 @@ from memex_v1.guard import schema
 from memex_v1.guard.guard import Guard
 from memex_v1.hosts.claude import hooks as claude
 from memex_v1.hosts.codex import hooks as codex
-from memex_v1.hosts.payload import Json, Payload, output_of
+from memex_v1.hosts.gemini import hooks as gemini
+from memex_v1.hosts.payload import Json, Payload
 from memex_v1.repo.database import is_corruption, set_aside
 
-_HOSTS = {"codex": codex.HOOKS, "claude": claude.HOOKS}
+_HOSTS = {"codex": codex.HOOKS, "claude": claude.HOOKS, "gemini": gemini.HOOKS}
 
 
 class Service:
@@ -27,8 +28,10 @@ class Service:
         self, host: str, fields: Json, deadline: float, missed_since: float | None
     ) -> Json | None:
         hooks = _HOSTS.get(host) or next((h for h in _HOSTS.values() if h.recognises(fields)), None)
-        payload = Payload.model_validate(fields)
-        if hooks is None or not payload.session_id or not _is_folder_name(payload.cwd):
+        if hooks is None:
+            return None
+        payload = hooks.read(fields)
+        if not payload.session_id or not _is_folder_name(payload.cwd):
             return None
         context = replace(
             hooks.context(payload),
@@ -40,7 +43,7 @@ class Service:
         try:
             guard = self._open()
             reply = guard.handle(context, hooks.events(payload), _begins(payload))
-            return output_of(payload, reply)
+            return hooks.output(payload, reply)
         except sqlite3.DatabaseError as error:
             raise self._recover(guard, error) from None
 

@@ -1,4 +1,4 @@
-"""Plays the text cases in cases/ on both hosts. CONTRIBUTING.md describes their format."""
+"""Plays the text cases in cases/ on every host. CONTRIBUTING.md describes their format."""
 
 import re
 import shlex
@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.hosts.gemini import Gemini
 from tests.support.sessions import Claude, Codex
 
 
@@ -41,7 +42,7 @@ def sides(body):
     return ("\n".join(line[2:] for line in lines if line[0] == sign) for sign in "-+")
 
 
-@pytest.mark.parametrize("host", [Claude, Codex])
+@pytest.mark.parametrize("host", [Claude, Codex, Gemini])
 @pytest.mark.parametrize("steps", list(cases()))
 def test_case(world, host, steps):
     assert any("=>" in head for head, _ in steps), "a case must expect something"

@@ -26,7 +26,8 @@ _NO_LINES = "-c -l -q --count --files --files-with-matches --files-without-match
 _AWK_PRINT = re.compile(r'\bprint\s+F?NR\s*(?:,|"([^"]*)"\s*(,?))\s*\$0')
 _AWK_PRINTF = re.compile(r'\bprintf[\s(]*"%[0-9]*d([^"%]*)%s\\n"\s*,\s*F?NR\s*,\s*\$0')
 
-PADDED = r"(?=[ 0-9]{6}\t) *([0-9]+)\t"  # nl and cat -n
+# Of nl and cat -n. A terminal turns their tab into two spaces.
+PADDED = r"(?=[ 0-9]{5}[0-9](?:\t|  |$)) *([0-9]+)(?:\t|  |$)"
 
 
 class Search(NamedTuple):

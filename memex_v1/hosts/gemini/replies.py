@@ -1,0 +1,64 @@
+"""The guard's replies, as Gemini CLI takes them.
+
+Only a denial, a prompt and a call that went well carry text to the model. A notice that comes up
+elsewhere, such as advice before an edit, goes with the next of those. A session's start takes
+context too, but `/clear` drops it, and `gemini -p` puts it before the prompt's slash command.
+"""
+
+from memex_v1.guard.events import Reply
+from memex_v1.hosts.gemini import edits
+from memex_v1.hosts.gemini.reads import RESULT_BYTES
+from memex_v1.hosts.gemini.session import Chat, chat_of
+from memex_v1.hosts.payload import Json, Payload
+
+_ESCAPES = "Above, &lt; and &gt; stand for the less-than and greater-than signs."
+_POSTPONED = 8  # notices
+
+
+def output_of(payload: Payload, reply: Reply) -> Json | None:
+    """The terminal hides a denial's reason, so the person gets a line of their own."""
+    chat, event = chat_of(payload), payload.hook_event_name
+    output: Json = {}
+    if reply.notice and event == "Stop":
+        chat.sent_back = reply.notice
+        output = _denial(reply.notice)  # which starts another turn
+    else:
+        chat.postponed = [*chat.postponed, *filter(None, [reply.notice])][-_POSTPONED:]
+        output = _delivery(payload, chat, is_held=bool(reply.hold))
+    if message := "\n".join(filter(None, [reply.hold, reply.warning])):
+        output["systemMessage"] = message
+    return output or None
+
+
+def _delivery(payload: Payload, chat: Chat, is_held: bool) -> Json:
+    text, event = "\n\n".join(chat.postponed), payload.hook_event_name
+    if not text:
+        return {}
+    if is_held:
+        output = _denial(text)
+    elif payload.tool_error and payload.tool_name in edits.TOOLS:
+        output = _denial(f"{payload.output}\n\n{text}")  # in place of the error alone
+    elif event == "UserPromptSubmit":
+        output = _context("BeforeAgent", text)
+    elif event == "PostToolUse" and not payload.tool_error and _has_room(payload, text):
+        output = _context("AfterTool", text)
+    else:
+        return {}
+    chat.postponed = []
+    return output
+
+
+def _has_room(payload: Payload, text: str) -> bool:
+    """Context follows the result. A long result loses its end, but a command's its middle."""
+    size = len(f"{payload.output}{text}".encode(errors="replace"))
+    return payload.tool_name == "run_shell_command" or size < RESULT_BYTES
+
+
+def _denial(reason: str) -> Json:
+    return {"decision": "deny", "reason": reason}
+
+
+def _context(event: str, text: str) -> Json:
+    """The client escapes both signs, also in quoted code."""
+    text += f"\n{_ESCAPES}" if "<" in text or ">" in text else ""
+    return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
