@@ -1,22 +1,22 @@
-"""A plugin beside a project install fires every hook twice. Only one of the two may count."""
+"""A plugin, a global install and a project's each fire every hook. Only one of them may count."""
 
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 
 _WINDOW_SECONDS = 5.0
 
 
 class Twins:
-    """Pairs a payload from the plugin with the same bytes from a project install, in any order."""
+    """Pairs a payload with the same bytes from another source, in any order."""
 
     def __init__(self) -> None:
-        # Per payload: when it last came, and by how many the plugin's copies outnumber the others.
-        self._unpaired: OrderedDict[int, tuple[float, int]] = OrderedDict()
+        # Per payload: when it last came, and how many copies each source has sent.
+        self._seen: OrderedDict[int, tuple[float, Counter[str]]] = OrderedDict()
 
     def is_second(self, host: str, payload: bytes, now: float) -> bool:
-        while self._unpaired and next(iter(self._unpaired.values()))[0] < now - _WINDOW_SECONDS:
-            self._unpaired.popitem(last=False)
-        key, side = hash(payload), 1 if host == "plugin" else -1
-        _, lead = self._unpaired.pop(key, (now, 0))
-        if lead + side:
-            self._unpaired[key] = now, lead + side
-        return lead * side < 0
+        while self._seen and next(iter(self._seen.values()))[0] < now - _WINDOW_SECONDS:
+            self._seen.popitem(last=False)
+        _, copies = self._seen.pop(key := hash(payload), (now, Counter[str]()))
+        answered = max(copies.values(), default=0)
+        copies[host] += 1
+        self._seen[key] = now, copies
+        return copies[host] <= answered

@@ -81,6 +81,7 @@ def test_a_plugin_beside_a_project_install_is_answered_once(machine, hosts):
         ("plugin plugin", []),
         ("claude plugin plugin claude", [1, 3]),
         ("codex codex plugin plugin plugin", [2, 3]),
+        ("global codex plugin codex", [1, 2]),
     ],
 )
 def test_only_pairs_are_twins(calls, seconds):
