@@ -63,3 +63,15 @@ def test_a_taken_port_and_a_folder_that_is_no_repository(shop, tmp_path):
         for options, error in ((http, "cannot be used"), (["--repo", tmp_path], "not in a git")):
             done = subprocess.run([*SERVE, *options], cwd=shop.repo, capture_output=True, text=True)
             assert (done.returncode, error in done.stderr) == (1, True), done.stderr
+
+
+def test_an_export_and_a_backup_bring_the_scratch_area_back(shop, memory, tmp_path):
+    def memex(*arguments):
+        subprocess.run([*SERVE[:3], *arguments], cwd=shop.repo, check=True, capture_output=True)
+
+    memory.create(f"{S}/a.md", "税\n")
+    for save, load in (("export", ["import"]), ("backup", ["restore", "--yes"])):
+        memex(save, file := tmp_path / save)
+        memory("delete", path=S)
+        memex(*load, file)
+        assert memory.text(f"{S}/a.md") == "税"

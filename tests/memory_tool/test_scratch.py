@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from memex_v1.errors import MemexError
 from memex_v1.serve.memory_tool import scratch
 from memex_v1.serve.memory_tool.commands import Create, Delete, Rename
-from memex_v1.serve.memory_tool.memories import KEY
 from tests.memory_tool.asking import Asker, Failed, S
 
 PLAN = f"{S}/plan.md"
@@ -15,7 +14,7 @@ TOKEN = "ghp_" + "a1B2c3D4e5" * 4
 
 
 def stored(library):
-    return library.store.get(library.store.projects()[0], KEY) if library.store.projects() else None
+    return library.store.get(library.store.projects()[0], "scratch")
 
 
 def test_the_six_commands(memory):

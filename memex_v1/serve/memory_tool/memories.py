@@ -7,21 +7,19 @@ import traceback
 from pathlib import Path
 from typing import NamedTuple
 
-import anyio
-
 from memex_v1.code import quoting
 from memex_v1.errors import MemexError
-from memex_v1.knowledge.library import Library, explained
+from memex_v1.knowledge.library import Library
 from memex_v1.knowledge.outlook import Outlook
 from memex_v1.knowledge.packet import ContextPacket
+from memex_v1.knowledge.project import Project
+from memex_v1.knowledge.transfer import marks
 from memex_v1.repo.location import Location
 from memex_v1.serve.desk import Desk, Request
 from memex_v1.serve.memory_tool import commands, display, paths, projection
 from memex_v1.serve.memory_tool.commands import View, Write
 from memex_v1.serve.memory_tool.display import Entry, Span
 from memex_v1.serve.memory_tool.scratch import Scratch
-
-KEY = "scratch"  # in the store
 
 
 class Result(NamedTuple):
@@ -43,14 +41,12 @@ class Memories:
     def __init__(self, home: Path, location: Location) -> None:
         self._location = location
         self._desk = Desk(home, location.root)
-        self._library = Library(home)  # for the scratch area, which never waits for an index
 
     def warm_up(self) -> None:
         threading.Thread(target=self._desk.warm_up, daemon=True).start()
 
     def close(self) -> None:
         self._desk.close()
-        self._library.close()
 
     async def answer(self, request: bytes) -> Result:
         try:
@@ -58,7 +54,7 @@ class Memories:
             parts = paths.parts_of(command.path) if isinstance(command, View) else []
             if isinstance(command, View) and parts and parts[0] != paths.AREA:
                 return Result(await self._project(parts, command.view_range))
-            return Result(await anyio.to_thread.run_sync(self._in_scratch, command))
+            return Result(await self._desk.survey(lambda at: _Shown(self._in_scratch(at, command))))
         except (MemexError, OSError) as error:
             return Result(f"Error: {quoting.defused(str(error))}", True)
         except Exception as error:  # a fault fails one request, never the server
@@ -75,19 +71,22 @@ class Memories:
 
         return await self._desk.answer(Request("memory", "the memory tool"), question)
 
-    def _in_scratch(self, command: View | Write) -> str:
-        with explained(self._library.home):
-            project = self._library.project(self._location)
-            if isinstance(command, View):
-                scratch = Scratch(project.store.get(project.id, KEY) or {})
-                if paths.parts_of(command.path):
-                    return scratch.view(command)
-                return display.folder(paths.ROOT, _top(scratch), command.view_range)
-            with project.recording():
-                scratch = Scratch(project.store.get(project.id, KEY) or {})
-                result = scratch.write(command)
-                project.store.put(project.id, {KEY: scratch.files})
-            return result
+    def _in_scratch(self, library: Library, command: View | Write) -> str:
+        """Without the project's lock, so that it never waits for an index."""
+        project = library.project(self._location)
+        if isinstance(command, View):
+            scratch = _scratch(project)
+            if paths.parts_of(command.path):
+                return scratch.view(command)
+            return display.folder(paths.ROOT, _top(scratch), command.view_range)
+        with project.recording():
+            result = (scratch := _scratch(project)).write(command)
+            project.store.put(project.id, {marks.SCRATCH: scratch.files})
+        return result
+
+
+def _scratch(project: Project) -> Scratch:
+    return Scratch(project.store.get(project.id, marks.SCRATCH) or {})
 
 
 def _top(scratch: Scratch) -> list[Entry]:

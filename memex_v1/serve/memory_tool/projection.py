@@ -10,7 +10,7 @@ from typing import NamedTuple
 from memex_v1.code import quoting
 from memex_v1.errors import MemexError
 from memex_v1.knowledge import items
-from memex_v1.knowledge.answers import briefing, listings, overview, search, symbol
+from memex_v1.knowledge.answers import briefing, listings, memory, overview, search, symbol
 from memex_v1.knowledge.areas import Area
 from memex_v1.knowledge.facts.model import Fact, Kind
 from memex_v1.knowledge.graph.rows import Place
@@ -26,7 +26,7 @@ Found = ContextPacket | list[Entry]  # a file or a folder
 
 _LISTED = 100  # facts
 _SYMBOLS = 5_000
-_WHOLE = 200_000  # tokens, or lines: enough for any one fact or file, which is then viewed by range
+_WHOLE = 200_000  # tokens: enough for a file's symbols, which are then viewed by range
 _EVER = 100_000  # days
 _HITS = 10
 _MORE = f"A fact's whole text is in {ROOT}/facts/ID.md. Find others with {ROOT}/search/WORDS."
@@ -90,10 +90,7 @@ def _facts(outlook: Outlook, name: str) -> Found:
     if not (fact := outlook.fact(name.removesuffix(".md"))):
         advice = "Name a fact by the id that stands in brackets before it."
         raise paths.missing(paths.spelled("facts", name), advice)
-    whole = offer("", [fact], partial(items.of_fact, outlook, lines=_WHOLE))
-    return _looked_up(
-        outlook, select(f"one {fact.kind}, {items.vantage(outlook)}.", [whole], _WHOLE)
-    )
+    return _looked_up(outlook, memory.one(outlook, fact.id))
 
 
 def _entry(fact: Fact) -> Entry:
@@ -144,8 +141,8 @@ def _search(outlook: Outlook, words: str) -> ContextPacket:
 
 def _looked_up(outlook: Outlook, packet: ContextPacket) -> ContextPacket:
     """As through MCP, a look-up restarts the clock of the facts that it returns."""
-    if ids := [item.fact for item in packet.items if item.fact]:
-        outlook.store.touch(outlook.project, ids, outlook.now)
+    if packet.facts:
+        outlook.store.touch(outlook.project, packet.facts, outlook.now)
     return packet
 
 
