@@ -20,9 +20,11 @@ from memex_v1.daemon.launcher import launcher_problem
 from memex_v1.errors import MemexError
 from memex_v1.guard import schema
 from memex_v1.home import state_folder
+from memex_v1.hosts.setup import install_global
 from memex_v1.hosts.setup.finding import Finding
 from memex_v1.hosts.setup.host import Host
 from memex_v1.hosts.setup.registry import HOSTS
+from memex_v1.hosts.setup.settings_host import SettingsHost
 from memex_v1.repo.location import Location
 from memex_v1.repo.mode import Mode, get_mode
 
@@ -83,6 +85,7 @@ def _findings(hosts: Sequence[Host], repo: Path, home: Path) -> Iterator[Finding
         location = worktree(repo)
     except MemexError as error:
         yield Finding("repository", "fail", str(error))
+        yield from _global_installs(hosts)
         return
     yield _mode(location)
     yield from _config(location)
@@ -101,6 +104,13 @@ def _findings(hosts: Sequence[Host], repo: Path, home: Path) -> Iterator[Finding
     yield _daemon(home)
     yield from _knowledge(location, home)
     yield from _failures(home)
+
+
+def _global_installs(hosts: Sequence[Host]) -> Iterator[Finding]:
+    message = "memex is installed for all your projects. Run `memex v1 doctor` in one to check it."
+    for host in hosts:
+        if isinstance(host, SettingsHost) and install_global.is_installed(host):
+            yield Finding("global", "ok", message, host=host.name)
 
 
 def _diagnose(host: Host, location: Location, home: Path) -> list[Finding]:

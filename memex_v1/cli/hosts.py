@@ -2,7 +2,8 @@
 
 import os
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from difflib import unified_diff
 from pathlib import Path
@@ -12,13 +13,14 @@ import typer
 
 from memex_v1.cli.terminal import say
 from memex_v1.daemon.launcher import windows_command, windows_server
-from memex_v1.hosts.setup.changes import Change, FileChange
+from memex_v1.hosts.setup.changes import Change, FileChange, Overtaken
 from memex_v1.hosts.setup.document import encoding_of
 from memex_v1.hosts.setup.guarding import Guarding
-from memex_v1.hosts.setup.host import Host
+from memex_v1.hosts.setup.host import Host, Plan
 from memex_v1.hosts.setup.registry import HOSTS
 from memex_v1.hosts.setup.settings_host import SettingsHost
 
+_RETRIES = 5
 _NAMES = " or ".join(", ".join(HOSTS).rsplit(", ", 1))
 
 
@@ -59,7 +61,16 @@ def _has_shell() -> bool:
     return os.name != "nt" or bool(shutil.which("sh"))
 
 
-def carry_out(changes: Sequence[Change], home: Path, dry_run: bool) -> None:
+def carry_out(plan: Plan, again: Callable[[], Plan], home: Path, dry_run: bool) -> None:
+    """A running host may write its settings in between. What is left is then planned again."""
+    for _ in range(_RETRIES):
+        with suppress(Overtaken):
+            return _apply(plan.changes, home, dry_run)
+        plan = again()
+    return _apply(plan.changes, home, dry_run)
+
+
+def _apply(changes: Sequence[Change], home: Path, dry_run: bool) -> None:
     for change in changes:
         if not dry_run:
             change.apply(home)

@@ -1,3 +1,4 @@
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -45,10 +46,11 @@ def install(
             f"To take memex out, run `memex v1 uninstall {name}`."
         )
     location, home = None if everywhere else worktree(repo), state_folder()
-    plan = host.plan_install(Request(home, location, shared, mcp=not no_mcp))
+    request = Request(home, location, shared, mcp=not no_mcp)
+    plan = host.plan_install(request)
     if not dry_run:
         write_launcher(home)
-    carry_out(plan.changes, home, dry_run)
+    carry_out(plan, partial(host.plan_install, request), home, dry_run)
     if not plan.changes:
         say(f"Already installed in {plan.place}")
     for warning in plan.warnings:

@@ -1,3 +1,5 @@
+from functools import partial
+
 from memex_v1.cli.hosts import AnyHost, Global, carry_out, chosen
 from memex_v1.cli.options import HERE, DryRun, Repo, worktree
 from memex_v1.cli.terminal import say
@@ -17,7 +19,7 @@ def uninstall(
     hosts, has_changed = chosen(name), False
     for host in hosts:
         plan = host.plan_uninstall(request)
-        carry_out(plan.changes, request.home, dry_run)
+        carry_out(plan, partial(host.plan_uninstall, request), request.home, dry_run)
         has_changed |= bool(plan.changes)
         for remark in (*plan.warnings, *plan.remarks):
             say(remark)

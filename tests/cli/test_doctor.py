@@ -10,7 +10,7 @@ from memex_v1.daemon import failures
 from memex_v1.hosts import entry
 from memex_v1.hosts.codex.setup import HOOKS as CODEX_HOOKS
 from memex_v1.hosts.setup import plugin
-from tests.cli.user import CLAUDE, CLAUDE_SERVERS, CLAUDE_SHARED, CODEX, CODEX_SERVERS
+from tests.cli.user import CLAUDE, CLAUDE_SERVERS, CLAUDE_SHARED, CODEX, CODEX_SERVERS, RULES
 
 
 @pytest.fixture
@@ -50,7 +50,7 @@ def test_outside_a_repository(user):
 def test_claude_code_is_proved(claude_user):
     assert "Edits are guarded." in claude_user.memex("doctor")
     report = claude_user.doctor()
-    assert {finding["status"] for finding in report["findings"]} == {"ok"}
+    assert [finding for finding in report["findings"] if finding["status"] != "ok"] == []
     assert "was held" in report.one("proof", "ok")
     assert re.search(r"lists \d+ tools", report.one("mcp-proof", "ok"))
     assert "pid" in report.one("daemon", "ok")
@@ -223,6 +223,11 @@ def test_edits_are_guarded_without_the_server(user):
     report = user.doctor()
     assert "memex v1 install claude" in report.one("mcp", "warn")
     assert report["guarded"] and not report.of("mcp-proof")
+
+
+def test_an_install_without_the_rules_text_is_healthy(claude_user):
+    (claude_user.repo / RULES["claude"]).unlink()
+    assert "`memex v1 install claude` adds one" in claude_user.doctor().one("rules", "ok")
 
 
 def test_a_server_that_does_not_start(claude_user):

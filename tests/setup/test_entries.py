@@ -49,6 +49,10 @@ def test_the_plugin_file_has_every_host_event():
     assert set(plugin.hooks()) == {*HOSTS["claude"].hooks.events, *HOSTS["codex"].hooks.events}
 
 
+def test_the_plugin_carries_the_rules_text():
+    assert (ROOT / "skills/memex/SKILL.md").read_text() == plugin.SKILL
+
+
 def test_the_manifests_agree_with_the_package():
     manifest, market = load(".claude-plugin/plugin.json"), load(".claude-plugin/marketplace.json")
     assert manifest["mcpServers"] == plugin.SERVERS

@@ -73,6 +73,8 @@ def _diagnose(location: Location, installs: Sequence[Settings]) -> Iterator[Find
 
 
 def _user_servers_file() -> Path:
+    if (older := _folder() / ".config.json").is_file():  # Claude Code then reads no other
+        return older
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json").absolute()
 
 
@@ -152,6 +154,7 @@ CLAUDE: SettingsHost = SettingsHost(
         approval=_APPROVED,
         user_file=_user_servers_file,
         local_server=_local_server,
+        is_locked=True,
         diagnose=_diagnose_server,
     ),
     rules=Rules(file=".claude/rules/memex.md", user_file=lambda: _folder() / "rules/memex.md"),

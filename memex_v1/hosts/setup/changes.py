@@ -10,6 +10,10 @@ from memex_v1.hosts.setup import files
 from memex_v1.hosts.setup.backups import Backup
 
 
+class Overtaken(MemexError):
+    """Someone wrote the file after the change was planned."""
+
+
 @dataclass(frozen=True)
 class FileChange:
     path: Path
@@ -24,7 +28,7 @@ class FileChange:
 
     def apply(self, home: Path) -> None:
         if files.read(self.path) != self.before:
-            raise MemexError(f"{self.path} changed just now. Run the command again.")
+            raise Overtaken(f"{self.path} changed just now. Run the command again.")
         backup = Backup(home, self.path)
         if self.before is not None:
             backup.copy(self.before)
@@ -33,9 +37,26 @@ class FileChange:
         if self.after is None:
             files.real(self.path).unlink()
         else:
-            files.write(self.path, self.after)
+            self._write(self.after)
         if self.after == self.original:
             backup.forget()
+
+    def _write(self, content: bytes) -> None:
+        files.write(self.path, content)
+
+
+class LockedChange(FileChange):
+    """For a file that holds a running host's state, keys included.
+
+    The host reads it anew for each write, under a lock. With that lock, neither side loses a write.
+    """
+
+    def apply(self, home: Path) -> None:
+        with files.locked(self.path):
+            super().apply(home)
+
+    def _write(self, content: bytes) -> None:
+        files.write(self.path, content, new_mode=0o600)
 
 
 @dataclass(frozen=True)
@@ -46,7 +67,10 @@ class MakeFolder:
 
     def apply(self, home: Path) -> None:
         Backup(home, self.path).remember(None)
-        self.path.mkdir(exist_ok=True)
+        try:
+            self.path.mkdir(exist_ok=True)
+        except OSError as error:
+            raise files.refusal("create", self.path, error) from error
 
 
 @dataclass(frozen=True)

@@ -29,6 +29,13 @@ def not_excluding(content: bytes, name: str) -> bytes:
     return re.sub(rb"%s\r?\n/%s(\r?\n|\Z)" % (_COMMENT, re.escape(name.encode())), b"", content)
 
 
+def seen_as(worktree: Location, name: str) -> str:
+    """The name that git sees, which is another if a folder on the way is a link."""
+    real = files.real((worktree.root / name).parent) / Path(name).name
+    is_inside = real.is_relative_to(worktree.root)
+    return real.relative_to(worktree.root).as_posix() if is_inside else name
+
+
 def tracks(worktree: Location, name: str) -> bool:
     """Whether git tracks the file, or the one that it links to."""
     names, real = [name], files.real(worktree.root / name)

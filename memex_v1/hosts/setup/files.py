@@ -2,9 +2,14 @@
 
 import os
 import stat
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from memex_v1.errors import MemexError
+
+_LOCK_SECONDS = 5
 
 
 def read(path: Path) -> bytes | None:
@@ -19,7 +24,7 @@ def read(path: Path) -> bytes | None:
         raise refusal("read", path, error) from error
 
 
-def write(path: Path, content: bytes) -> None:
+def write(path: Path, content: bytes, new_mode: int | None = None) -> None:
     """Replace the file in one step. A symlink stays, and its target keeps its mode."""
     target = real(path)
     draft = target.with_name(f".{target.name}.memex-{os.getpid()}")
@@ -27,6 +32,8 @@ def write(path: Path, content: bytes) -> None:
         with draft.open("wb") as file:
             if target.exists():
                 _copy_permissions(target.stat(), draft)
+            elif new_mode is not None:
+                draft.chmod(new_mode)
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
@@ -35,6 +42,34 @@ def write(path: Path, content: bytes) -> None:
         if os.path.lexists(draft):
             draft.unlink()
         raise refusal("write", target, error) from error
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Hold the lock that Node.js programs use: a folder beside the file."""
+    lock, deadline = path.with_name(f"{path.name}.lock"), time.monotonic() + _LOCK_SECONDS
+    while not _is_made(lock):
+        if time.monotonic() > deadline:
+            raise MemexError(
+                f"Another program is writing {path}. Run the command again. If no such program "
+                f"is running, first remove the folder {lock}."
+            )
+        time.sleep(0.01)
+    try:
+        yield
+    finally:
+        with suppress(FileNotFoundError):
+            lock.rmdir()
+
+
+def _is_made(folder: Path) -> bool:
+    try:
+        folder.mkdir()
+    except FileExistsError:
+        return False
+    except OSError as error:
+        raise refusal("create", folder, error) from error
+    return True
 
 
 def real(path: Path) -> Path:

@@ -16,8 +16,7 @@ from memex_v1.hosts.setup.folders import with_folders
 from memex_v1.hosts.setup.guarding import Guarding
 from memex_v1.hosts.setup.host import Plan, Request
 from memex_v1.hosts.setup.parts import Approval, Wish, revise
-from memex_v1.hosts.setup.registration import Registration
-from memex_v1.hosts.setup.rules import Rules
+from memex_v1.hosts.setup.registration import Obstacle, Registration
 from memex_v1.repo.location import Location
 
 if TYPE_CHECKING:
@@ -38,26 +37,26 @@ def plan_install(host: SettingsHost, location: Location, request: Request) -> Pl
         wishes += [Wish(each, hooks.part(each), True, hooks.comments) for each in paths]
         purpose = f"{host.title} needs it in a linked worktree"
         needed = dict.fromkeys(hooks.worktree_folders(location), purpose)
+    obstacle = _obstacle(mcp, location, shared) if request.mcp else None
+    if obstacle and not hooks:
+        raise MemexError(obstacle.refusal)
     if request.mcp:
         wishes += _register(mcp, location, path, shared)
     else:
         wishes += _unregister(mcp, location, [path], shared)
-    edits = [
-        *revise(wishes, request.home),
-        *_rules(host.rules, location, shared, wanted=request.mcp),
-    ]
+    edits = [*revise(wishes, request.home), *_rules(host, location, shared, request.mcp)]
     hiding = _hide(_hidden(host, location, request, edits), location, request.home)
     return Plan(
         with_folders([*hiding, *edits], request.home, needed),
         path,
-        warnings=list(_warnings(host, location, request, path)),
+        warnings=list(host.warnings(obstacle, path, mcp.path(location) if request.mcp else None)),
         remarks=list(_remarks(host, location, request, path)),
         next_step=host.next_step,
     )
 
 
 def plan_uninstall(host: SettingsHost, location: Location, home: Path) -> Plan:
-    names, paths, wishes, spare = [host.mcp.file, host.rules.file], [], [], []
+    names, paths, wishes, spare = _tool_files(host, location), [], [], []
     if hooks := host.hooks:
         names.insert(0, hooks.personal_file)
         paths = [*hooks.project_files(location), *_personal_copies(hooks, location)]
@@ -67,7 +66,7 @@ def plan_uninstall(host: SettingsHost, location: Location, home: Path) -> Plan:
     wishes += _unregister(host.mcp, location, paths, shared=True)
     edits = [
         *revise(wishes, home),
-        *_rules(host.rules, location, shared=True, wanted=False),
+        *_rules(host, location, shared=True, wanted=False),
         *_hide(dict.fromkeys(names, False), location, home),
     ]
     spare += [wish.path.parent for wish in wishes]
@@ -79,6 +78,11 @@ def _personal_copies(hooks: Guarding, location: Location) -> list[Path]:
     worktrees = location.worktrees() if hooks.in_each_worktree else []
     free = (w for w in worktrees if not exclude.is_tracked(w, hooks.personal_file))
     return [path for path in map(hooks.personal_path, free) if not hooks.is_global(path)]
+
+
+def _obstacle(mcp: Registration, worktree: Location, shared: bool) -> Obstacle | None:
+    """Why a session in this worktree will lack the server even after the install."""
+    return None if mcp.source(worktree) else mcp.obstacle(worktree, shared)
 
 
 def _register(
@@ -113,26 +117,33 @@ def _server_wishes(mcp: Registration, worktrees: Iterable[Location], wanted: boo
     return [wish for path in paths for wish in mcp.wishes(path, wanted)]
 
 
-def _rules(rules: Rules, location: Location, shared: bool, wanted: bool) -> Iterator[FileChange]:
-    """As with the server: a copy in each worktree, or the team's in this one."""
-    wishes: dict[Path, tuple[Path, bool]] = {}  # worktrees may share a folder through a link
+def _rules(
+    host: SettingsHost, location: Location, shared: bool, wanted: bool
+) -> Iterator[FileChange]:
+    """The text goes where the server does: a copy in each worktree, or the team's in this one."""
+    rules, seen = host.rules, {files.real(host.rules.user_file())}
     for worktree in dict.fromkeys([location, *location.worktrees()]):
         path, is_the_teams = worktree.root / rules.file, shared and worktree == location
-        if not rules.is_global(path) and (is_the_teams or not exclude.tracks(worktree, rules.file)):
-            wishes.setdefault(files.real(path), (path, wanted and (is_the_teams or not shared)))
-    for path, is_wanted in wishes.values():
-        yield from rules.changes(path, is_wanted)
+        if files.real(path) in seen or (not is_the_teams and exclude.tracks(worktree, rules.file)):
+            continue
+        seen.add(files.real(path))  # worktrees may share a folder through a link
+        belongs = wanted and (is_the_teams or not shared)
+        yield from rules.changes(path, belongs and not _obstacle(host.mcp, worktree, shared))
+
+
+def _tool_files(host: SettingsHost, location: Location) -> list[str]:
+    return [host.mcp.file, exclude.seen_as(location, host.rules.file)]
 
 
 def _hidden(
     host: SettingsHost, location: Location, request: Request, edits: Iterable[FileChange]
 ) -> dict[str, bool]:
     """The names that are to be kept out of git from now on, and those that are no longer."""
-    created, hidden = {edit.path for edit in edits if edit.before is None}, {}
-    for name in (host.mcp.file, host.rules.file):
+    created, hidden = {files.real(e.path) for e in edits if e.before is None}, {}
+    for name in _tool_files(host, location):
         if request.shared or not request.mcp:
             hidden[name] = False
-        elif any(worktree.root / name in created for worktree in location.worktrees()):
+        elif any(files.real(w.root / name) in created for w in location.worktrees()):
             hidden[name] = True  # a file that was there is its owner's to hide or commit
     if hooks := host.hooks:
         if not request.shared:
@@ -159,16 +170,6 @@ def _hide(hidden: Mapping[str, bool], location: Location, home: Path) -> Iterato
         original = None if was_missing else reduce(exclude.not_excluding, hidden, after)
         purpose = "; ".join(verb.format(", ".join(names)) for verb, names in verbs.items())
         yield FileChange(path, before, after or original, original, purpose)
-
-
-def _warnings(
-    host: SettingsHost, location: Location, request: Request, settings: Path
-) -> Iterator[str]:
-    mcp = host.mcp
-    obstacle = request.mcp and not mcp.source(location) and mcp.obstacle(location, request.shared)
-    if obstacle:
-        yield obstacle.warning
-    yield from host.unreadable(settings, mcp.path(location) if request.mcp else None)
 
 
 def _remarks(

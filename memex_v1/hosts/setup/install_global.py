@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memex_v1.hosts.setup.changes import FileChange
+from memex_v1.errors import MemexError
+from memex_v1.hosts.setup.changes import FileChange, LockedChange
 from memex_v1.hosts.setup.document import mentions_memex
 from memex_v1.hosts.setup.folders import with_folders
 from memex_v1.hosts.setup.host import Plan, Request
@@ -18,15 +19,15 @@ if TYPE_CHECKING:
 
 def plan_install(host: SettingsHost, request: Request) -> Plan:
     obstacle = host.mcp.global_obstacle() if request.mcp else None
+    if obstacle and not host.hooks:
+        raise MemexError(obstacle.refusal)
     edits = list(_edits(host, request.home, hooks=True, tools=request.mcp and not obstacle))
     settings, servers = _files(host)[0], host.mcp.user_file() if request.mcp else None
-    remarks = [*_rules_left(host)] if request.mcp else []
-    if host.rules.user_file is None:
-        remarks.append(f"{host.title} has no rules file for all projects, so none was written.")
+    remarks = [*host.rules.left_alone(host.rules.user_file())] if request.mcp else []
     return Plan(
         with_folders(edits, request.home),
         settings,
-        warnings=[obstacle.warning] if obstacle else list(host.unreadable(settings, servers)),
+        warnings=list(host.warnings(obstacle, settings, servers)),
         remarks=[*remarks, host.limits] if host.limits else remarks,
         next_step=host.global_next_step,
     )
@@ -34,7 +35,9 @@ def plan_install(host: SettingsHost, request: Request) -> Plan:
 
 def plan_uninstall(host: SettingsHost, home: Path) -> Plan:
     edits = list(_edits(host, home, hooks=False, tools=False))
-    return Plan(with_folders(edits, home), _files(host)[0], remarks=list(_rules_left(host)))
+    changes = with_folders(edits, home, spare=[path.parent for path in _files(host)])
+    remarks = list(host.rules.left_alone(host.rules.user_file()))
+    return Plan(changes, _files(host)[0], remarks=remarks)
 
 
 def is_installed(host: SettingsHost) -> bool:
@@ -50,11 +53,7 @@ def _edits(host: SettingsHost, home: Path, hooks: bool, tools: bool) -> Iterator
     if host.hooks:
         path = host.hooks.user_file()
         wishes.insert(0, Wish(path, host.hooks.part(path), hooks, host.hooks.comments))
-    yield from map(host.mcp.with_care, revise(wishes, home))
-    if host.rules.user_file:
-        yield from host.rules.changes(host.rules.user_file(), tools)
-
-
-def _rules_left(host: SettingsHost) -> Iterator[str]:
-    if host.rules.user_file:
-        yield from host.rules.left_alone(host.rules.user_file())
+    for change in revise(wishes, home):
+        is_locked = host.mcp.is_locked and change.path == host.mcp.user_file()
+        yield LockedChange(**vars(change)) if is_locked else change
+    yield from host.rules.changes(host.rules.user_file(), tools)

@@ -1,11 +1,13 @@
-"""The plugin's hooks and server, for all hosts. A test holds the plugin's files equal to them."""
+"""The plugin's hooks, server and skill, for all hosts. A test holds its files equal to them."""
 
 from memex_v1.hosts import entry
+from memex_v1.hosts.setup import rules
 
 ID = "memex@memex-v1"  # the plugin and its marketplace
 COMMAND = entry.any_shell_command(entry.PLUGIN)
 # Beside an install, Claude Code drops this one for having the same command, and Codex for its name.
 SERVERS = {entry.SERVER: entry.server(env_vars=entry.STATE_VARIABLES)}
+SKILL = f"---\n{rules.SKILL}---\n\n{rules.TEXT}"  # a plugin can carry no rules file
 
 _EDITS = "Edit|Write|MultiEdit|NotebookEdit|apply_patch"
 _EVENTS = {

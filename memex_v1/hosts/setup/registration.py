@@ -16,7 +16,6 @@ from memex_v1.errors import MemexError
 from memex_v1.hosts import entry
 from memex_v1.hosts.entry import Json
 from memex_v1.hosts.setup import exclude, files, parts
-from memex_v1.hosts.setup.changes import FileChange
 from memex_v1.hosts.setup.document import UTF8, UTF8_BOM, Document, Encoding
 from memex_v1.hosts.setup.finding import Finding
 from memex_v1.repo.location import Location
@@ -27,8 +26,8 @@ class Obstacle(NamedTuple):
     fix: str
 
     @property
-    def warning(self) -> str:
-        return f"the MCP server is not registered, as {self.cause}. {self.fix}"
+    def refusal(self) -> str:
+        return f"The MCP server cannot be registered, as {self.cause}. {self.fix}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,7 +43,7 @@ class Registration:
 
     user_file: Callable[[], Path]  # for every project of the user
     local_server: Callable[[Location], object] = lambda location: None  # there, but for one project
-    with_care: Callable[[FileChange], FileChange] = lambda change: change  # for the user's files
+    is_locked: bool = False  # the running host keeps state in that file too, under a lock
     diagnose: Callable[[Location], Iterable[Finding]] = lambda location: ()  # the host's own gates
 
     @property

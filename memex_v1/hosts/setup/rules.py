@@ -43,24 +43,20 @@ with work left to hand off.
 """
 
 _SEAL = "<!-- Written by memex ({}). Once you edit this file, memex leaves it alone. -->\n"
-_SEALED = re.compile(r"(.*\n)<!-- Written by memex \((\w+)\)[^\n]*", re.DOTALL)
+_SEALED = re.compile(r"(.*\n)<!-- Written by memex \((\w+)\)[^\n>]*-->", re.DOTALL)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Rules:
     file: str  # in each worktree
-    user_file: Callable[[], Path] | None  # None: the host reads no such file for all projects
+    user_file: Callable[[], Path]  # for every project of the user
     front_matter: str = ""
-    more: str = ""  # for this host alone
 
     @property
     def text(self) -> str:
         head = f"---\n{self.front_matter}---\n\n" if self.front_matter else ""
-        body = f"{head}{TEXT}{self.more}\n"
+        body = f"{head}{TEXT}\n"
         return body + _SEAL.format(_digest(body))
-
-    def is_global(self, path: Path) -> bool:
-        return self.user_file is not None and files.real(path) == files.real(self.user_file())
 
     def changes(self, path: Path, wanted: bool) -> Iterator[FileChange]:
         if is_theirs(path):
@@ -83,7 +79,7 @@ def is_theirs(path: Path) -> bool:
     if path.is_symlink() or text is None:
         return path.is_symlink()
     sealed = _SEALED.fullmatch(text)
-    return not (sealed and sealed[2] == _digest(sealed[1]) and text.endswith("-->"))
+    return not (sealed and sealed[2] == _digest(sealed[1]))
 
 
 def _text(content: bytes | None) -> str | None:

@@ -55,8 +55,7 @@ def _registered(host: SettingsHost, location: Location) -> Finding:
 
 def _rules(host: SettingsHost, location: Location) -> Iterator[Finding]:
     """Never worse than a hint: the tools describe themselves, and the text may be unwanted."""
-    paths = [location.root / host.rules.file]
-    paths += [host.rules.user_file()] if host.rules.user_file else []
+    paths = [location.root / host.rules.file, host.rules.user_file()]
     if path := next((path for path in paths if path.exists()), None):
         whose = "your own text" if rules.is_theirs(path) else "memex's text"
         yield Finding("rules", "ok", f"What is worth recording is told by {whose} in {path}.")

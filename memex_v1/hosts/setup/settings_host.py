@@ -8,7 +8,7 @@ from memex_v1.hosts.setup import diagnosis, install, install_global
 from memex_v1.hosts.setup.finding import Finding
 from memex_v1.hosts.setup.guarding import Guarding
 from memex_v1.hosts.setup.host import Plan, Request
-from memex_v1.hosts.setup.registration import Registration
+from memex_v1.hosts.setup.registration import Obstacle, Registration
 from memex_v1.hosts.setup.rules import Rules
 from memex_v1.repo.location import Location
 
@@ -37,11 +37,15 @@ class SettingsHost:
         untried = "This setup follows its documentation, and has not been tried on the real client."
         return " ".join([unguarded] * (not self.guards) + [untried] * (not self.is_tried))
 
-    def unreadable(self, settings: Path, servers: Path | None) -> Iterator[str]:
-        """Of these files, one that memex can write and the host cannot read."""
+    def warnings(
+        self, obstacle: Obstacle | None, settings: Path, servers: Path | None
+    ) -> Iterator[str]:
+        """What will not work after an install in these files."""
         hooks, mcp = self.hooks, self.mcp
         if hooks and (problem := hooks.load(settings).unreadable(self.title, hooks.encodings)):
             yield f"{problem} Save it as UTF-8 with no byte-order mark, or no hook will run."
+        elif obstacle:
+            yield f"the MCP server is not registered, as {obstacle.cause}. {obstacle.fix}"
         elif servers and (problem := mcp.load(servers).unreadable(self.title, mcp.encodings)):
             yield f"{problem} Save it as UTF-8, or the MCP server will not start."
 

@@ -3,7 +3,7 @@
 A place is the keys and indexes that lead to a value. Of duplicate keys it means the last, as it
 does to a parser. New text copies the layout around it, and `remove` undoes `append` exactly
 unless the container was empty and had space between its brackets. The text must be valid JSON,
-but for comments: they are blanked to find a place, and only those inside a removed value go.
+but for comments: they are blanked to find a place, and only those inside a removed member go.
 """
 
 import json

@@ -1,0 +1,37 @@
+"""How memex is installed in Cursor: the MCP server and a rule, as its documentation has them."""
+
+from pathlib import Path
+
+from memex_v1.hosts import entry
+from memex_v1.hosts.setup.registration import Registration
+from memex_v1.hosts.setup.rules import SKILL, Rules
+from memex_v1.hosts.setup.settings_host import SettingsHost
+
+# Cursor does not promise to start a server in the project. It fills in `${workspaceFolder}`, the
+# folder around `.cursor`, which for the user's own file may be the home: then a variable names it.
+_ENTER = (
+    'w="$1"; [ -d "$w" ] && [ "$w" != "$HOME" ] || w="$WORKSPACE_FOLDER_PATHS"; '
+    '[ -d "$w" ] && cd "$w"; '
+)
+_ARGUMENTS = ["-c", _ENTER + entry.server()["args"][-1], "sh", "${workspaceFolder}"]
+_SWITCH_ON = 'switch the server "memex" on in its MCP settings.'
+
+CURSOR = SettingsHost(
+    name="cursor",
+    title="Cursor",
+    mcp=Registration(
+        file=".cursor/mcp.json",
+        entry=entry.server(type="stdio", args=_ARGUMENTS),
+        comments=True,
+        user_file=lambda: Path.home() / ".cursor/mcp.json",
+    ),
+    rules=Rules(
+        file=".cursor/rules/memex.mdc",
+        # Cursor keeps a user's rules in no file, so for all projects the text is a skill.
+        user_file=lambda: Path.home() / ".cursor/skills/memex/SKILL.md",
+        front_matter=f"{SKILL}alwaysApply: true\n",
+    ),
+    next_step=f"Open this folder in Cursor, and {_SWITCH_ON}",
+    global_next_step=f"Restart Cursor, and {_SWITCH_ON}",
+    is_tried=False,
+)

@@ -1,0 +1,37 @@
+"""`--global` on the command line, and in `doctor`."""
+
+from tests.cli.test_doctor import codex_lists
+
+
+def test_it_needs_no_repository_and_only_it_removes_it(user):
+    assert "in any repository" in user.memex("install", "claude", "--global", cwd=user.home)
+    assert "all your projects" in user.doctor("--repo", user.home).one("global", "ok")
+    report = user.doctor()
+    assert report["guarded"] and "all your projects" in report.one("hooks", "ok")
+    assert ".claude.json" in report.one("mcp", "ok") and "memex.md" in report.one("rules", "ok")
+    assert "uninstall claude --global" in user.memex("uninstall")
+    user.memex("uninstall", "--global", cwd=user.home)
+    assert not list(user.home.glob(".claude*"))
+
+
+def test_a_dry_run_and_a_refusal_write_nothing(user):
+    before = user.files(user.root)
+    assert "Would create" in user.memex("install", "codex", "--global", "--dry-run")
+    assert "Choose one" in user.memex("install", "codex", "--global", "--shared", code=2)
+    assert user.files(user.root) == before
+
+
+def test_beside_a_project_install_codex_is_not_doubled_and_needs_no_folder_in_a_worktree(user):
+    user.memex("install", "codex")
+    user.memex("install", "codex", "--global")
+    codex_lists(user, {"trustStatus": "trusted"})
+    report = user.doctor("--repo", user.worktree())
+    assert report["guarded"] and not report.of("doubled") and not report.of("worktree")
+
+
+def test_altered_global_hooks_name_their_own_fix(user):
+    user.write(
+        user.home / ".claude/settings.json",
+        {"hooks": {"Stop": [{"hooks": [{"command": "memex v1 hook claude"}]}]}},
+    )
+    assert "install claude --global" in user.doctor().one("hooks", "fail")
