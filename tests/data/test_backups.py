@@ -184,10 +184,11 @@ def test_a_file_that_will_not_do_changes_nothing(world, store, saved, spoil, com
 
 def test_nothing_is_replaced_unless_it_can_be_kept(world, store, saved):
     (world.home / backups.FOLDER).write_text("in the way")
+    (world.home / ".memex-draft-of-a-killed-restore").mkdir()
     with pytest.raises(OSError):
         backups.restore(world.home, saved)
     add(store, "still")
-    assert texts(store) == {"saved", "later", "still"}
+    assert texts(store) == {"saved", "later", "still"} and not [*world.home.glob(".memex-*")]
 
 
 def test_a_plain_copy_of_the_folder_is_restored_with_its_log(world, saved, texts_in, tmp_path):

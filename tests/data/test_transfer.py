@@ -226,6 +226,7 @@ def test_a_file_as_an_editor_or_a_shell_saves_it(store, sample, encoding):
         ('"text":"second"', '"text":["second"]', "Line 4: act.fields.text: .* valid string"),
         ('"text":"second",', "", "Line 4: act.fields: state needs 'text'"),
         ('"time":2.0', '"time":1790000000000', "Line 4: act.time: .* less than"),
+        ('"text":"second"', '"text":"x","severity":"bad"', "Line 4: .*severity: .* 'critical'"),
         ('"time":2.0', '"time":NaN', "Line 4: act.time"),
         ('"importance":3', '"importance":"3"', "Line 3: act.fields.note.importance"),
         ('["money"]', '"money"', "Line 3: act.fields.note.tags: .* valid list"),

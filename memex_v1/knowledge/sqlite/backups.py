@@ -9,10 +9,11 @@ from __future__ import annotations
 
 import json
 import secrets
+import shutil
 import sqlite3
 import time
-from collections.abc import Callable
-from contextlib import AbstractContextManager, closing
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -22,7 +23,7 @@ from filelock import FileLock
 from memex_v1.errors import MemexError
 from memex_v1.home import make_private
 from memex_v1.knowledge.sqlite import schema
-from memex_v1.knowledge.transfer.files import draft_in, written
+from memex_v1.knowledge.transfer.files import DRAFT, draft_in, written
 from memex_v1.repo.database import GENERATION, Database, decoding, is_corruption, set_aside
 
 FOLDER = "backups"
@@ -53,14 +54,14 @@ def back_up(home: Path, file: Path, replace: bool = False) -> Contents:
 
 def inspect(home: Path, file: Path) -> Contents:
     """All the checks of a restore, and no change."""
-    with draft_in(make_private(home)) as draft:
+    with _sole_draft(home) as draft:
         return _prepare(file, draft)
 
 
 def restore(home: Path, file: Path) -> tuple[Contents, list[Path]]:
     """Also returns where what it replaced is kept."""
-    live = make_private(home) / schema.FILE
-    with FileLock(home / "restore.lock", mode=0o600), draft_in(home) as draft:
+    live = home / schema.FILE
+    with _sole_draft(home) as draft:
         contents, kept = _prepare(file, draft), []
         is_sound = _is_sound(live)
         if not is_sound:
@@ -80,6 +81,15 @@ def restore(home: Path, file: Path) -> tuple[Contents, list[Path]]:
             source.execute(f"{GENERATION} = {1 + secrets.randbelow(2**31 - 1)}")
             _overwrite(live, source, keep)
     return contents, kept
+
+
+@contextmanager
+def _sole_draft(home: Path) -> Iterator[Path]:
+    with FileLock(make_private(home) / "restore.lock", mode=0o600):
+        for left in home.glob(f"{DRAFT}*"):  # by a restore that was killed
+            shutil.rmtree(left)
+        with draft_in(home) as draft:
+            yield draft
 
 
 def _prepare(file: Path, draft: Path) -> Contents:

@@ -8,11 +8,13 @@ from pathlib import Path
 
 from memex_v1.errors import MemexError
 
+DRAFT = ".memex-draft-"
+
 
 @contextmanager
 def draft_in(folder: Path) -> Iterator[Path]:
     """An empty file, which goes with whatever SQLite has put beside it."""
-    with tempfile.TemporaryDirectory(prefix=".memex-draft-", dir=folder) as place:
+    with tempfile.TemporaryDirectory(prefix=DRAFT, dir=folder) as place:
         (draft := Path(place, "draft")).touch(0o600)
         yield draft
 

@@ -14,11 +14,11 @@ from typing import IO, Any, Literal, NamedTuple
 from memex_v1.code import quoting
 from memex_v1.knowledge import harvest
 from memex_v1.knowledge.facts.model import Act, Verb
+from memex_v1.knowledge.project import MOVED, file_lock
 from memex_v1.knowledge.store import Store, Usage
 from memex_v1.knowledge.transfer import marks
 from memex_v1.knowledge.transfer.archive import GRAPH, Access, Row
 from memex_v1.knowledge.transfer.lines import Fault, Line
-from memex_v1.knowledge.transfer.locks import file_lock
 
 _BATCH = 2_000  # rows
 
@@ -124,7 +124,7 @@ def _merge(store: Store, project: str, cargo: _Cargo, spool: _Spool) -> Outcome:
             store.put(project, {key: marks.merged(key, store.get(project, key), value)})
     if new and (ours or had_graph) and (harvested := store.get(project, harvest.MARK)):
         # Facts that were mined at two commits have met. With no recipe, all are checked again.
-        store.put(project, {harvest.MARK: (harvested[0], ""), marks.MOVED: None})
+        store.put(project, {harvest.MARK: (harvested[0], ""), MOVED: None})
 
     return Outcome(
         project,

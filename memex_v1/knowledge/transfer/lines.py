@@ -19,7 +19,10 @@ from memex_v1.repo.identity import check_id
 
 _MEND = "Correct or delete that line."
 _AGAIN = "Export again, or copy the whole file."
-_FOREIGN = "this is not what `memex export` writes. For a backup, use `memex restore`."
+_FOREIGN = (
+    f'an export starts with {{"type":"memex","format":{FORMAT}}} on a line of its own, and this '
+    "does not. Give what `memex export` wrote. For a backup, use `memex restore`."
+)
 _HIDDEN = secrets.unmark(secrets.mark(""))
 _UNSPOKEN = {"anchors", "old", "new", "link", "since", "at", "kind", "origin", "source", "digest"}
 _ANY_FACT = model.statement(Fact("", Kind.NOTE, Origin.AGENT, "text", "", Instant(0), 0))
@@ -83,8 +86,7 @@ def _parsed(text: str, is_first: bool) -> tuple[str, dict[str, Any]]:
         raise MemexError(_FOREIGN if is_first else fix) from None
     type = fields.pop("type", None) if isinstance(fields, dict) else None
     if is_first and type != "memex":
-        start = f'an export starts with {{"type":"memex","format":{FORMAT}}}, and'
-        raise MemexError(f"{start} {_FOREIGN}")
+        raise MemexError(_FOREIGN)
     if type not in shapes.TYPES:
         raise MemexError(f'it needs a "type", one of {", ".join(shapes.TYPES)}. {_MEND}')
     if type == "memex" and (format := fields.get("format")) != FORMAT:

@@ -8,10 +8,10 @@ from typing import Any
 from memex_v1.knowledge import harvest
 from memex_v1.knowledge.models import ledger
 from memex_v1.knowledge.outlook import RENAMES
+from memex_v1.knowledge.project import MOVED
 from memex_v1.knowledge.review import REVIEWED
 
 SCRATCH = "scratch"  # the memory tool's files, by path
-MOVED = "moved"
 
 _OF_THE_GRAPH = (MOVED, harvest.MARK, RENAMES, "clusters", "clusters digest")
 

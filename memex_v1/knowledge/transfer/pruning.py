@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from memex_v1.knowledge.facts.model import Fact
+from memex_v1.knowledge.project import file_lock
 from memex_v1.knowledge.store import Store, Wanted
 from memex_v1.knowledge.transfer.archive import Idle
-from memex_v1.knowledge.transfer.locks import file_lock
 
 _AT_ONCE = 500  # a note may be large
 

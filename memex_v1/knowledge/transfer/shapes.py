@@ -1,13 +1,14 @@
 """What each line of an export may hold. The format is public: nothing here changes its meaning."""
 
 from collections.abc import Mapping
+from datetime import date
 from functools import cache
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from pydantic import ConfigDict, Field, StrictBool, TypeAdapter, with_config
+from pydantic import AfterValidator, ConfigDict, Field, StrictBool, TypeAdapter, with_config
 from typing_extensions import TypedDict  # pydantic takes the standard one only from Python 3.12
 
-from memex_v1.knowledge.facts.model import ID_PATTERN
+from memex_v1.knowledge.facts.model import ID_PATTERN, SEVERITIES
 
 # With a length to check, pydantic also refuses what is not valid Unicode, as a store would.
 Text = Annotated[str, Field(strict=True, min_length=0)]
@@ -17,7 +18,7 @@ Hash = Annotated[str, Field(strict=True, pattern=r"^\w*$")]  # git may be asked 
 Count = Annotated[int, Field(strict=True, ge=0, lt=2**53)]
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 Time = Annotated[Number, Field(ge=0, lt=250_000_000_000)]  # in seconds; a calendar ends soon after
-Day = Annotated[str, Field(strict=True, pattern=r"^[0-9]{4}-(0[1-9]|1[0-2])-[0-3][0-9]$")]
+Day = Annotated[Text, Field(pattern=r"^\d{4}-\d\d-\d\d$"), AfterValidator(date.fromisoformat)]
 Place = tuple[Text, Text]
 Instant = tuple[Time, Hash]
 
@@ -63,8 +64,9 @@ _NOTE = _texts("type area") | {
 }
 _ANCHOR = _texts("path name version shape file") | {"later": list[Place]}
 # A key means the same under every verb. Which ones a verb needs is told by folding the act.
-_FIELDS = _texts("kind origin severity topic source supersedes how successor mark digest") | {
+_FIELDS = _texts("kind origin topic source supersedes how successor mark digest") | {
     **dict.fromkeys(["text", "rationale", "reason"], Prose),
+    "severity": Literal[SEVERITIES],
     "since": Instant,
     "at": Instant,
     "old": Place,
