@@ -169,7 +169,7 @@ def test_it_merges_with_what_is_there(new_store):
 
 def test_what_is_local_or_of_a_graph_that_is_left_out_stays_behind(store, new_store):
     extend(store, 1)
-    store.put("p", {"local cursor": 4, "embedded": 4, "harvested": ["c1", "r"], "reviewed": 1})
+    store.put("p", {"local cursor": 4, "harvested": ["c1", "r"], "reviewed": 1})
     for with_graph, keys in [(True, {"harvested", "reviewed"}), (False, {"reviewed"})]:
         imported(other := new_store(), exported(store, "p", with_graph), into="q")
         assert (other.projects(), {*other.marks("q")}) == (["q"], keys)

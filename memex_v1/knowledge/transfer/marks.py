@@ -18,8 +18,7 @@ _OF_THE_GRAPH = (MOVED, harvest.MARK, RENAMES, "clusters", "clusters digest")
 
 def travels(key: str, with_graph: bool) -> bool:
     """A local one means something only to one database, and some only beside their own graph."""
-    is_local = key.startswith("local ") or key == "embedded"
-    return not is_local and (with_graph or key not in _OF_THE_GRAPH)
+    return not key.startswith("local ") and (with_graph or key not in _OF_THE_GRAPH)
 
 
 def merged(key: str, ours: Any, theirs: Any) -> Any:
