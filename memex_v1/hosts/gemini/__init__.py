@@ -1,6 +1,5 @@
-"""Gemini CLI: `HOOKS` reads its payloads, and `GEMINI` installs memex in it."""
+"""Gemini CLI. Only the daemon imports `hooks`, whose parsers would slow every command's start."""
 
-from memex_v1.hosts.gemini.hooks import HOOKS
 from memex_v1.hosts.gemini.setup import GEMINI
 
-__all__ = ["GEMINI", "HOOKS"]
+__all__ = ["GEMINI"]

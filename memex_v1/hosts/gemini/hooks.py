@@ -14,7 +14,6 @@ from memex_v1.hosts.gemini.paths import path_of
 from memex_v1.hosts.gemini.permissions import refuser
 from memex_v1.hosts.gemini.replies import output_of
 from memex_v1.hosts.gemini.session import Chat, chat_of, session_of
-from memex_v1.hosts.gemini.settings import instruction_files
 from memex_v1.hosts.payload import Hooks, Payload
 from memex_v1.hosts.shell import parse_command
 from memex_v1.hosts.tolerant import Json, as_text, table_in, text_in, text_of
@@ -74,7 +73,8 @@ def _events(payload: Payload) -> Iterator[Event]:
 def _start(payload: Payload, chat: Chat) -> Iterator[Event]:
     if not chat.has_started:
         chat.has_started = True
-        yield events.SessionStarted(False, instruction_files(payload), payload.source == "clear")
+        instructions = reads.instruction_files(payload)
+        yield events.SessionStarted(False, instructions, payload.source == "clear")
 
 
 def _compression(chat: Chat) -> Iterator[Event]:

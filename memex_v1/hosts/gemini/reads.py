@@ -1,4 +1,4 @@
-"""What the results of Gemini CLI's tools, and the files attached to a prompt, show of files.
+"""What Gemini CLI shows its model of files: in a tool's result, with a prompt, or by itself.
 
 A hook gets a result before the client cuts it to size, so the same cuts are made here.
 """
@@ -9,7 +9,9 @@ from pathlib import Path
 
 from memex_v1.guard.events import Excerpt, Line
 from memex_v1.hosts.gemini.paths import path_of
-from memex_v1.hosts.payload import ToolCall
+from memex_v1.hosts.gemini.settings import FOLDER, NAME, values
+from memex_v1.hosts.payload import Payload, ToolCall, in_and_above
+from memex_v1.hosts.tolerant import as_list
 
 RESULT_BYTES = 65_000  # the start of a result that is kept, less the client's note on the rest
 _HEAD, _TAIL = 8_000, 32_000  # the characters that are kept of a command's long output
@@ -65,6 +67,16 @@ def attached(prompt: str, cwd: Path) -> Iterator[Excerpt]:
     for name, text in zip(parts[::2], parts[1::2], strict=True):
         warning = _FIRST_PART.match(text)
         yield _excerpt(cwd / name, text[warning.end() if warning else 0 :], 1, not warning)
+
+
+def instruction_files(payload: Payload) -> list[Path]:
+    cwd = Path(payload.cwd)
+    # The daemon has no GEMINI_CLI_HOME, but transcripts are kept below it.
+    folders = [cwd / FOLDER, *Path(payload.transcript_path).parents[3:4]]
+    named = (value for _, value in values([f / NAME for f in folders], "context", "fileName"))
+    more = next(named, [])
+    names = [more] if isinstance(more, str) else map(str, as_list(more))
+    return in_and_above(cwd, "GEMINI.md", *names)
 
 
 def _start_of(output: str) -> str:

@@ -68,7 +68,10 @@ class Session:
             def fit(agent: str) -> tuple[bool, bool]:
                 return self.chat(agent).awaits(payload), bool(self.chat(agent).turn_of(payload))
 
-            agent = max(["", *self._at_work(main, payload.session_id)], key=fit)
+            others = (
+                [] if self.chat("").awaits(payload) else self._at_work(main, payload.session_id)
+            )
+            agent = max(["", *others], key=fit)
             self.chat(agent).claimed[_hook(payload)] += 1
             return agent
 

@@ -59,7 +59,7 @@ def _diagnose(location: Location, installs: Sequence[Settings]) -> Iterator[Find
         yield Finding("trust", "fail", message, "Start `gemini` here and trust the folder.")
     here, files = Path.cwd().resolve(), [settings.path for settings in installs]
     if location.root in here.parents and _user_file() not in files:
-        message = f"Gemini CLI has memex's hooks only if it starts in {location.root}, not here."
+        message = f"A session has memex's hooks only if it starts in {location.root}, not here."
         yield Finding("folder", "warn", message, "Start it there, or install with --global.")
 
 
