@@ -4,7 +4,7 @@ from pathlib import Path
 
 from memex_v1.hosts import entry
 from memex_v1.hosts.setup.registration import Registration
-from memex_v1.hosts.setup.rules import SKILL, Rules
+from memex_v1.hosts.setup.rules import SKILL, SKILL_FILE, Rules
 from memex_v1.hosts.setup.settings_host import SettingsHost
 
 # Cursor does not promise to start a server in the project. It fills in `${workspaceFolder}`, the
@@ -28,7 +28,7 @@ CURSOR = SettingsHost(
     rules=Rules(
         file=".cursor/rules/memex.mdc",
         # Cursor keeps a user's rules in no file, so for all projects the text is a skill.
-        user_file=lambda: Path.home() / ".cursor/skills/memex/SKILL.md",
+        user_file=lambda: Path.home() / ".cursor" / SKILL_FILE,
         front_matter=f"{SKILL}alwaysApply: true\n",
     ),
     next_step=f"Open this folder in Cursor, and {_SWITCH_ON}",

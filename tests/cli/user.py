@@ -11,7 +11,7 @@ CODEX = ".codex/hooks.json"
 CLAUDE_SERVERS, CODEX_SERVERS = ".mcp.json", ".codex/config.toml"
 RULES = {
     "claude": ".claude/rules/memex.md",
-    "codex": ".codex/skills/memex/SKILL.md",
+    "codex": ".codex/skills/memex-record-decisions-and-lessons/SKILL.md",
     "cursor": ".cursor/rules/memex.mdc",
     "kiro": ".kiro/steering/memex.md",
 }

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from memex_v1.hosts.setup.rules import SKILL_FILE, SKILL_NAME
 from tests.clients.claude import Claude
 from tests.clients.codex import Codex
 from tests.clients.project import CHECKOUT
@@ -12,7 +13,7 @@ from tests.clients.test_mcp import record, start
 from tests.hosts.story import APP, LIB
 
 HELD = "memex: edit to app.py held."
-RULES, SKILL = "Do not record what the code or git already says", "What is worth recording in memex"
+RULES = "Do not record what the code or git already says"
 
 
 @pytest.fixture(params=[Claude, Codex], ids=lambda host: host.name)
@@ -35,7 +36,7 @@ def warnings(agent):
 def test_a_project_that_has_no_install_is_guarded_and_served(bare_client, project):
     project.memex("install", bare_client.name, "--global")
     agent = start(bare_client)
-    assert (RULES if bare_client.name == "claude" else SKILL) in agent.news
+    assert (RULES if bare_client.name == "claude" else SKILL_NAME) in agent.news
     record(agent)
     assert HELD in stale_edit(agent, project) and project.text("app.py") == APP
     assert not project.run("git", "status", "--porcelain", "--ignored")
@@ -50,7 +51,7 @@ def test_the_clients_own_folder_can_be_elsewhere(bare_client, project):
     project.memex("install", bare_client.name, "--global")
     assert not list(project.home.glob(".c*[ex]*"))
     agent = start(bare_client)
-    assert (RULES if bare_client.name == "claude" else SKILL) in agent.news
+    assert (RULES if bare_client.name == "claude" else SKILL_NAME) in agent.news
     record(agent)
     assert HELD in stale_edit(agent, project)
 
@@ -73,7 +74,7 @@ def test_the_project_gives_the_model_the_rules_and_the_guard_says_nothing_of_the
     if client.name == "claude":
         assert RULES in agent.news
     else:
-        assert SKILL in agent.news and RULES in agent.read(".codex/skills/memex/SKILL.md")
+        assert SKILL_NAME in agent.news and RULES in agent.read(f".codex/{SKILL_FILE}")
     agent.finish()
     assert "memex:" not in agent.prompt()
 
@@ -81,12 +82,13 @@ def test_the_project_gives_the_model_the_rules_and_the_guard_says_nothing_of_the
 def test_the_plugin_offers_the_skill(bare_client, plugin):
     shutil.copytree(CHECKOUT / "skills", plugin / "skills", dirs_exist_ok=True)
     bare_client.add_plugin(plugin)
-    assert SKILL in bare_client.start().news
+    assert SKILL_NAME in bare_client.start().news
 
 
 @pytest.mark.parametrize("host", [Claude])
 def test_a_folder_that_is_no_repository_is_named_once(bare_client, project):
     project.memex("install", "claude", "--global")
+    project.memex("doctor")  # which waits for the daemon
     shutil.rmtree(project.repo / ".git")
     assert warnings(bare_client.start()) and not warnings(bare_client.start())
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from memex_v1 import __version__
 from memex_v1.daemon.launcher import windows_command, windows_server
 from memex_v1.hosts import entry
-from memex_v1.hosts.setup import plugin
+from memex_v1.hosts.setup import plugin, rules
 from memex_v1.hosts.setup.registry import HOSTS
 
 ROOT = Path(__file__).parents[2]
@@ -50,7 +50,7 @@ def test_the_plugin_file_has_every_host_event():
 
 
 def test_the_plugin_carries_the_rules_text():
-    assert (ROOT / "skills/memex/SKILL.md").read_text() == plugin.SKILL
+    assert (ROOT / rules.SKILL_FILE).read_text() == plugin.SKILL
 
 
 def test_the_manifests_agree_with_the_package():

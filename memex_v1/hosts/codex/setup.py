@@ -21,14 +21,13 @@ from memex_v1.hosts.setup.finding import Finding
 from memex_v1.hosts.setup.guarding import Guarding
 from memex_v1.hosts.setup.parts import Default
 from memex_v1.hosts.setup.registration import Registration
-from memex_v1.hosts.setup.rules import SKILL, Rules
+from memex_v1.hosts.setup.rules import SKILL, SKILL_FILE, Rules
 from memex_v1.hosts.setup.settings import Settings
 from memex_v1.hosts.setup.settings_host import SettingsHost
 from memex_v1.hosts.setup.toml import Toml
 from memex_v1.repo.location import Location
 
 _FILE = ".codex/hooks.json"
-_SKILL = "skills/memex/SKILL.md"
 # Codex asks the model without the tools of a server that takes over a second to start, as memex's
 # does. The other way to make it wait, `required = true`, would end the session where memex is gone.
 _GRACE, _GRACE_MS = "mcp_optional_startup_grace_ms", 10_000
@@ -216,7 +215,9 @@ CODEX: SettingsHost = SettingsHost(
     ),
     # A skill, since the only rules that Codex reads are in the user's own AGENTS.md.
     rules=Rules(
-        file=f".codex/{_SKILL}", user_file=lambda: _codex_home() / _SKILL, front_matter=SKILL
+        file=f".codex/{SKILL_FILE}",
+        user_file=lambda: _codex_home() / SKILL_FILE,
+        front_matter=SKILL,
     ),
     hooks=HOOKS,
     has_plugin=_has_plugin,

@@ -34,9 +34,11 @@ Correct an outdated note with `memory_update` instead of adding another.
 Do not record what the code or git already says, routine progress, guesses, or any secret.
 """
 
-# Of a skill, a model sees only the description until it asks for the rest.
-SKILL = """\
-name: memex
+# Until a model opens a skill, it sees only the description, and in Codex only the name.
+SKILL_NAME = "memex-record-decisions-and-lessons"
+SKILL_FILE = f"skills/{SKILL_NAME}/SKILL.md"
+SKILL = f"""\
+name: {SKILL_NAME}
 description: What is worth recording in memex, the project's shared memory. Use when you make a \
 design decision, leave a fault unfixed, learn a gotcha or a command that is not obvious, or stop \
 with work left to hand off.
