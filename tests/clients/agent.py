@@ -10,15 +10,24 @@ class Client:
     """One host on one project. A subclass gives its `name`, `agent` and `subagent_header`."""
 
     def __init__(self, project):
-        self.project, self.model, self._processes = project, Model(self.subagent_header), []
+        self.project, self.model, self._processes = project, Model(self), []
+
+    def is_turn(self, request):
+        return request.body.get("stream")
+
+    def is_subagent(self, request):
+        return self.subagent_header in request.headers
+
+    def aside(self, request):
+        """The reply to what is no turn. A client does without most, such as a count of tokens."""
 
     def start(self, prompt="Do the task."):
         agent = self.agent(self)
         agent.launch(prompt)
         return agent
 
-    def spawn(self, command, env):
-        self._processes.append(Process(command, self.project.repo, self.project.env | env))
+    def spawn(self, command, env, kind=Process):
+        self._processes.append(kind(command, self.project.repo, self.project.env | env))
         return self._processes[-1]
 
     def close(self):

@@ -5,6 +5,7 @@ import pytest
 
 from tests.clients.claude import Claude
 from tests.clients.codex import Codex
+from tests.clients.gemini import Gemini
 from tests.clients.project import CHECKOUT, Project
 from tests.hosts.story import APP, LIB
 
@@ -17,7 +18,7 @@ def project(tmp_path_factory):
     project.memex("stop")
 
 
-@pytest.fixture(params=[Claude, Codex], ids=lambda host: host.name)
+@pytest.fixture(params=[Claude, Codex, Gemini], ids=lambda host: host.name)
 def host(request):
     return request.param
 

@@ -8,6 +8,7 @@ import json
 import socket
 import threading
 from dataclasses import dataclass, field
+from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from queue import Empty, Queue
 
@@ -16,6 +17,8 @@ PATIENCE = 60  # seconds; only a failing test waits this long
 
 @dataclass
 class Request:
+    path: str
+    headers: Message
     body: dict
     _events: Queue = field(default_factory=Queue)
 
@@ -23,17 +26,21 @@ class Request:
         self._events.put(events)
 
     def stream(self):
-        events = self._events.get()
-        return "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events).encode()
+        return "".join(map(_sent, self._events.get())).encode()
+
+
+def _sent(event):
+    name = f"event: {event['type']}\n" if "type" in event else ""
+    return f"{name}data: {json.dumps(event)}\n\n"
 
 
 class Model(ThreadingHTTPServer):
-    def __init__(self, subagent_header):
+    def __init__(self, client):
         interfaces = [name for _, name in socket.if_nameindex()]
         assert interfaces == ["lo"], "A client could reach the network. Use tests/clients/run."
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
-        self.subagent_header = subagent_header
+        self.client = client
         self.main, self.subagents = Queue(), Queue()
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
@@ -44,17 +51,22 @@ class Model(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        request = Request(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-        if not request.body.get("stream"):
-            return self.send_error(404)  # such as a count of tokens, which the client does without
-        model = self.server
-        (model.subagents if model.subagent_header in self.headers else model.main).put(request)
-        stream = request.stream()
+        model, body = self.server, self.rfile.read(int(self.headers["Content-Length"]))
+        request = Request(self.path, self.headers, json.loads(body))
+        if model.client.is_turn(request):
+            (model.subagents if model.client.is_subagent(request) else model.main).put(request)
+            self._send("text/event-stream", request.stream())
+        elif reply := model.client.aside(request):
+            self._send("application/json", json.dumps(reply).encode())
+        else:
+            self.send_error(404)
+
+    def _send(self, kind, body):
         self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
-        self.send_header("Content-Length", str(len(stream)))
+        self.send_header("Content-Type", kind)
+        self.send_header("Content-Length", str(len(body)))
         self.end_headers()
-        return self.wfile.write(stream)
+        self.wfile.write(body)
 
     def log_message(self, *_):
         pass

@@ -1,14 +1,18 @@
-"""A running client, which prints one JSON event per line."""
+"""A running client, which prints one JSON event per line or draws on a terminal."""
 
 import json
 import os
+import re
 import signal
 import subprocess
+import termios
 import threading
 from contextlib import suppress
 from queue import Queue
 
 from tests.clients.model import PATIENCE, take
+
+_ESCAPE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
 class Process:
@@ -55,3 +59,35 @@ class Process:
                 self.output += line
                 with suppress(ValueError):
                     self._events.put(json.loads(line))
+
+
+class Terminal(Process):
+    """A client in its interactive mode."""
+
+    def __init__(self, command, cwd, env):
+        self.output, self._events = "", Queue()
+        screen, device = os.openpty()
+        termios.tcsetwinsize(device, (50, 200))
+        streams = dict.fromkeys(("stdin", "stdout", "stderr"), device)
+        env = env | {"TERM": "xterm-256color"}
+        self._popen = subprocess.Popen(command, cwd=cwd, env=env, start_new_session=True, **streams)
+        os.close(device)
+        self.stdin = os.fdopen(screen, "r+b", buffering=0)
+        self._reader = threading.Thread(target=self._read, daemon=True)
+        self._reader.start()
+
+    def shows(self, text, action=lambda: None):
+        """Wait until `text` is drawn anew."""
+        start = len(self.output)
+        action()
+        while text not in _ESCAPE.sub("", self.output[start:]):
+            take(self._events, self)
+
+    def type(self, text):
+        self.stdin.write(text.encode())
+
+    def _read(self):
+        with suppress(OSError, ValueError):
+            while chunk := self.stdin.read(65536):
+                self.output += chunk.decode(errors="replace")
+                self._events.put({})

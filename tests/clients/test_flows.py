@@ -2,7 +2,13 @@
 
 import shutil
 
-from tests.clients.story import GREETING, assert_held, assert_passed, teammate_changes_price
+from tests.clients.story import (
+    GREETING,
+    assert_held,
+    assert_passed,
+    not_on_gemini,
+    teammate_changes_price,
+)
 from tests.hosts.story import CHANGE, LIB, NEW_LIB, NEW_LINE, call_price
 
 
@@ -47,6 +53,7 @@ def test_a_resumed_session_is_told_even_by_a_new_daemon(client, project):
     assert_passed(project, call_price(agent))
 
 
+@not_on_gemini
 def test_a_fork_knows_what_its_parent_read(client, project):
     parent = client.start()
     parent.read("lib.py")
@@ -65,6 +72,7 @@ def test_a_subagent_knows_only_its_own_reads_and_its_parent_is_told_of_its_work(
     assert CHANGE in parent.join(child)
 
 
+@not_on_gemini
 def test_a_subagent_with_its_parents_history_knows_what_that_read(client, project):
     parent = client.start()
     parent.read("lib.py")
@@ -102,11 +110,13 @@ def test_hooks_that_outlive_memex_do_no_harm(client, project):
     assert_unguarded(client, project)
 
 
+@not_on_gemini
 def test_the_plugin_guards_without_an_install(bare_client, project, plugin):
     bare_client.add_plugin(plugin)
     assert_guarded_once(bare_client, project)
 
 
+@not_on_gemini
 def test_the_plugin_beside_an_install_doubles_nothing(client, project, plugin):
     client.add_plugin(plugin)
     assert_guarded_once(client, project)

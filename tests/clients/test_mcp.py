@@ -5,6 +5,7 @@ import re
 
 from mcp import Client, StdioServerParameters
 
+from tests.clients.story import not_on_gemini
 from tests.hosts.story import LIB
 
 DECISION = "Prices are capped, because the till has five digits."
@@ -69,6 +70,7 @@ def test_a_decision_that_was_shown_and_superseded_holds_an_edit_once(bare_client
     assert "held" not in news and "return item.cost" in project.text("lib.py"), news
 
 
+@not_on_gemini
 def test_a_subdirectory_of_a_linked_worktree_is_served_that_worktree(bare_client, project):
     project.run("git", "worktree", "add", "../linked")
     project.memex("install", bare_client.name)
@@ -78,11 +80,13 @@ def test_a_subdirectory_of_a_linked_worktree_is_served_that_worktree(bare_client
     assert "sub/tax.py" in start(bare_client).ask("get_symbol_context", symbol_name="only_here")
 
 
+@not_on_gemini
 def test_the_plugin_offers_the_server(bare_client, plugin):
     bare_client.add_plugin(plugin)
     record(start(bare_client))
 
 
+@not_on_gemini
 def test_the_plugin_beside_an_install_starts_no_second_server(client, project, plugin):
     client.add_plugin(plugin)
     project.write(project.home / ".local/share/memex/serve.sh", "echo >> ../starts\n")
