@@ -27,7 +27,7 @@ from memex_v1.knowledge.vectors.model import Model, passage
 if TYPE_CHECKING:
     from memex_v1.knowledge.library import Library
 
-_CURSOR = "embedded"  # in the store: a fingerprint, and how far `fill` has come with it
+_CURSOR = "local embedded"  # in the store: a fingerprint, and how far `fill` has come with it
 _BATCH = 16
 _HURRY = 1.5  # seconds, for an endpoint that an agent is waiting for
 _PAUSE = 30  # seconds after a failure

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -42,7 +43,7 @@ class Choice(NamedTuple):
         with _extra():
             if _HUB_NAME.fullmatch(source):
                 return cls(source, str(folder.download(source)))
-        path = str(Path(source).expanduser().absolute())
+        path = os.path.abspath(os.path.expanduser(source))
         return cls(path, path)
 
     @classmethod

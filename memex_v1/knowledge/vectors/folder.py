@@ -37,7 +37,7 @@ def stamp(folder: Path) -> str:
 
 def download(name: str) -> Path:
     """Into the Hugging Face cache. One that is there already will do when the hub cannot."""
-    from huggingface_hub import list_repo_files, snapshot_download
+    from huggingface_hub import list_repo_files, snapshot_download, try_to_load_from_cache
 
     try:
         needed = _needed(name, set(list_repo_files(name)).__contains__)
@@ -45,8 +45,9 @@ def download(name: str) -> Path:
     except MemexError:
         raise
     except Exception as error:  # of its HTTP client, which differs between its releases
-        with suppress(OSError, ValueError):
-            return Path(snapshot_download(name, local_files_only=True))
+        with suppress(ValueError):  # for a name that the hub does not allow
+            if isinstance(cached := try_to_load_from_cache(name, TOKENIZER), str):
+                return Path(cached).parent
         status = getattr(getattr(error, "response", None), "status_code", None)
         raise MemexError(
             f"{name} could not be downloaded from Hugging Face "

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import math
+import re
 import time
+from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from memex_v1.errors import MemexError
 from memex_v1.knowledge.facts.model import Fact, digest_of
+from memex_v1.knowledge.likeness import disagree
 from memex_v1.knowledge.vectors.choice import Choice
 from memex_v1.repo.cache import Cache
 
@@ -17,7 +20,8 @@ if TYPE_CHECKING:
 
 _LONGEST = 2_500  # characters. No model is given more tokens than that makes.
 _REMEMBERED = 16
-_GRASP = 0.5
+_GRASP = 0.5  # of a text, or its vector says more about its script than its meaning
+_FRAME = 0.7  # of their words, which two texts share when one is a variant and no paraphrase
 
 
 class Model:
@@ -58,9 +62,20 @@ class Model:
         return self._answered > moment
 
     def is_same(self, text: str, fact: Fact, cosine: float) -> bool:
-        """Two texts that differ only where the model does not read have the same vector."""
+        """A cosine is not enough. It is highest for texts that differ only where the model does
+        not read, or in the one word that matters: a leading slash and a trailing one get 0.96."""
         both = text, _passage_of(fact)
-        return cosine >= self.choice.same and all(map(self._embedder.reads_all, both))
+        return (
+            cosine >= self.choice.same
+            and all(map(self._embedder.reads_all, both))
+            and not (_differ_in_a_detail(*both) or disagree(*both))
+        )
+
+
+def _differ_in_a_detail(one: str, other: str) -> bool:
+    ours, theirs = (re.findall(r"\w+", text.casefold()) for text in (one, other))
+    shared = Counter(ours) & Counter(theirs)
+    return ours != theirs and 2 * shared.total() >= _FRAME * (len(ours) + len(theirs))
 
 
 def passage(text: str) -> str:

@@ -26,8 +26,8 @@ _PAIRS = (
 )
 PROBES = [text for pair in _PAIRS for text in pair]
 
-_BEARS = 0.35  # of the way from unrelated to related
-_SAME = 0.95  # of the way from unrelated to identical
+_BEARS = 0.6  # of the way from unrelated to related
+_SAME = 0.9  # of the way from unrelated to identical
 
 
 class Scale(NamedTuple):
