@@ -12,6 +12,7 @@ from bench import (
     formatting,
     graph,
     history,
+    memory,
     merges,
     merges_mining,
     mining,
@@ -57,6 +58,7 @@ def everything(
         _measure_together(language, {r: r.clone(clones) for r in repositories})
     _measure_merges(clones)
     graph.main(clones=clones)
+    memory.main(clones=clones)
     typer.echo("## Speed\n")
     speed.main()
 
@@ -122,6 +124,7 @@ def merges_command(
 
 app.command("facts")(facts.main)
 app.command("graph")(graph.main)
+app.command("memory")(memory.main)
 app.command("speed")(speed.main)
 
 

@@ -64,6 +64,11 @@ STANDARD = (
 _OTHERS = (
     Repository("pallets/click", "Python", "2c8cd3ac958a7eb316d67f2d316c27086c4c0369"),
     Repository("yuin/goldmark", "Go", "6ed00da2d6d53d831827e54ee5d334f4544693b9"),
+    Repository("pallets/flask", "Python", "2ac89889f4cc330eabd50f295dcef02828522c69"),
+    Repository("google/gson", "Java", "9835b6f90192f79cdf5300c528fc6212455fb6c1"),
+    Repository("BurntSushi/ripgrep", "Rust", "3fce3b5bb0236da2df6d99672afb8a719642eca7"),
+    Repository("rack/rack", "Ruby", "8bf4eb078498edc9105fb04add80d89c5340e60b"),
+    Repository("jqlang/jq", "C", "579e6f76cffd7643ba4002a2c3618a5ea710589a"),
 )
 
 

@@ -45,12 +45,12 @@ class Keywords:
         return facts
 
 
-def fuse(rankings: Iterable[tuple[Sequence[T], float]]) -> dict[T, float]:
+def fuse(rankings: Iterable[tuple[Sequence[T], float]], half: int = _FUSION) -> dict[T, float]:
     """Scores by reciprocal rank, the best first. Each ranking comes with its weight."""
     scores: dict[T, float] = {}
     for ranking, weight in rankings:
         for rank, hit in enumerate(ranking):
-            scores[hit] = scores.get(hit, 0) + weight / (_FUSION + rank)
+            scores[hit] = scores.get(hit, 0) + weight / (half + rank)
     return dict(sorted(scores.items(), key=lambda pair: -pair[1]))
 
 

@@ -1,4 +1,7 @@
-"""Rank facts of every kind for a question: by keyword and by meaning, and then by circumstance."""
+"""Rank facts of every kind for a question: by keyword and by meaning, and then by circumstance.
+
+The fusion is fitted to real commit messages: `python -m bench memory`.
+"""
 
 from __future__ import annotations
 
@@ -16,7 +19,8 @@ from memex_v1.knowledge.ranking import Keywords, fuse, varied
 from memex_v1.knowledge.store import Wanted
 
 _CANDIDATES = 24  # of each ranking, at least
-_MEANING = 1.0  # its weight, beside the keywords' 1
+_MEANING = 0.8  # its weight, beside the keywords' 1
+_HALF = 5  # steep, so that the best hit by meaning alone is ahead of the third by keyword alone
 _IN_SIGHT = 1.4  # for being about a file that the agent has seen
 _STANDING = 0.25  # how much of a score depends on age, use and importance
 _MINED = 0.8
@@ -41,7 +45,7 @@ def find(
         near = [each.id for each in outlook.meaning.near(outlook.project, query, wish)]
         facts |= matching
         rankings += (list(matching), 1.0), (near, _MEANING)
-    scores = fuse(rankings)
+    scores = fuse(rankings, _HALF)
     if others := scores.keys() - facts.keys():
         facts |= {fact.id: fact for fact in outlook.facts(Wanted(ids=others))}
     scores = {id: scores[id] * _boost(outlook, fact, seen) for id, fact in facts.items()}

@@ -1,0 +1,54 @@
+"""How well notes are found by keyword, by meaning and by both, in text that others wrote."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bench.memory import commits, recall, translations
+from bench.repositories import django, named
+from bench.tools import BenchError
+from memex_v1.errors import MemexError
+from memex_v1.knowledge.vectors.choice import USUAL, Choice
+
+# The constants of ranking are chosen on the first group alone.
+GROUPS = {
+    "tuning": named("werkzeug", "pytest", "flask", "hono", "gson"),
+    "held out": named("httpx", "click", "graphql-js", "bbolt", "ripgrep", "rack", "jq"),
+}
+
+
+class Part(StrEnum):
+    COMMITS = "commits"
+    LANGUAGES = "languages"
+
+
+def main(
+    part: Annotated[Part, typer.Argument(help="Commit messages, or translations.")] = Part.COMMITS,
+    clones: Annotated[
+        Path | None,
+        typer.Option(exists=True, help="A folder with the repositories, in place of cloning them."),
+    ] = None,
+    model: Annotated[str, typer.Option(help="A name on Hugging Face, or a folder.")] = USUAL,
+) -> None:
+    """How often is the right note among the first five?"""
+    try:
+        choice = Choice.local(model)
+    except MemexError as error:
+        raise BenchError(str(error)) from error
+    if part is Part.COMMITS:
+        for group, repositories in GROUPS.items():
+            trials = {r.name: commits.trial(r.clone(clones), r.head) for r in repositories}
+            _show(f"Commits by their subjects, {group}", trials, choice)
+    else:
+        known = {name: translations.read(django(), code) for name, code in translations.ALL.items()}
+        across = {name: translations.across(messages) for name, messages in known.items()}
+        _show("English notes by their translations", across, choice)
+        within = {name: translations.within(known[name]) for name in translations.UNSPACED}
+        _show("Notes by a term in their own language", within, choice)
+
+
+def _show(title: str, trials: dict[str, recall.Trial], choice: Choice) -> None:
+    outcomes = {name: recall.measure(trial, choice) for name, trial in trials.items()}
+    typer.echo(f"## {title}\n\n{recall.summary(outcomes)}\n")

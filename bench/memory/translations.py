@@ -1,0 +1,58 @@
+"""Django's messages, and what its translators made of them."""
+
+import ast
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from bench.memory.recall import Trial
+
+ALL = {
+    "German": "de",
+    "Spanish": "es",
+    "Russian": "ru",
+    "Chinese": "zh_Hans",
+    "Japanese": "ja",
+    "Thai": "th",
+}
+UNSPACED = "Japanese", "Thai"
+
+_SENTENCE, _TERM = 5, 2  # words in English: at least, and at most
+_ANSWERS = 5  # a term that more sentences have is no question
+_STRINGS = r'((?:".*"\n)+)'
+_ENTRY = re.compile(f"^msgid {_STRINGS}msgstr {_STRINGS}", re.MULTILINE)
+_MARKUP = re.compile(r"%(?:\(\w+\))?[a-z]|\{\w*\}|<[^>]*>")  # which is the same in every language
+
+
+def read(django: Path, code: str) -> dict[str, str]:
+    """By the English."""
+    files = sorted(django.glob(f"django/**/locale/{code}/LC_MESSAGES/*.po"))
+    entries = (entry for file in files for entry in _ENTRY.findall(file.read_text("utf-8")))
+    pairs = ((_plain(english), _plain(foreign)) for english, foreign in entries)
+    return {english: foreign for english, foreign in pairs if english and foreign not in english}
+
+
+def _plain(strings: str) -> str:
+    return " ".join(_MARKUP.sub(" ", ast.literal_eval(f"({strings})")).split())
+
+
+def across(messages: Mapping[str, str]) -> Trial:
+    """The notes are in English, and each is asked for by its translation."""
+    sentences, questions = _sentences(messages), dict[str, list[str]]()
+    for english in sentences:
+        questions.setdefault(messages[english], []).append(english)
+    return Trial(sentences, questions)
+
+
+def within(messages: Mapping[str, str]) -> Trial:
+    """Both are translations. A label answers to the sentences that have it in their English."""
+    sentences, questions = _sentences(messages), dict[str, list[str]]()
+    for term in (english for english in messages if len(english.split()) <= _TERM):
+        has_it = re.compile(rf"(?i)\b{re.escape(term)}\b").search
+        if 0 < len(answers := list(filter(has_it, sentences))) <= _ANSWERS:
+            questions.setdefault(messages[term], []).extend(messages[each] for each in answers)
+    return Trial([messages[english] for english in sentences], questions)
+
+
+def _sentences(messages: Mapping[str, str]) -> list[str]:
+    return [english for english in messages if len(english.split()) >= _SENTENCE]
