@@ -103,6 +103,18 @@ def test_another_model_under_the_same_name_embeds_again(shelf, server):
     assert "Authorization" not in server.requests[-1][1]
 
 
+def test_what_is_embedded_while_vectors_are_turned_off_is_made_again(shelf, server):
+    def turn_off(texts):
+        shelf.meaning.choices.withdraw()
+        return server.embeddings(texts)
+
+    id, server.reply = shelf.add(MONEY, learn=False), turn_off
+    shelf.fill()
+    server.reply = server.embeddings
+    shelf.meaning.choices.make(Choice.served(server.url, "mini"))
+    assert shelf.fill() == 1 and shelf.found(ASKED[MONEY]) == [id]
+
+
 def test_a_database_from_elsewhere_sends_nothing(shelf, server, world):
     shutil.rmtree(world.home / "keys")
     shelf.add(MONEY)

@@ -121,16 +121,21 @@ class Vectors(Meaning):
             return 0
         facts = store.facts(project, Wanted(ids=dict(changed)))
         done = self._learn(model, project, facts, PATIENCE)
-        store.put(project, {_CURSOR: (model.choice.fingerprint, changed[-1][1])})
+        if self._is_chosen(model):
+            store.put(project, {_CURSOR: (model.choice.fingerprint, changed[-1][1])})
         return done
 
     def _learn(self, model: Model, project: str, facts: Sequence[Fact], seconds: float) -> int:
         lacking = self._lacking(model, project, facts)
         taken = [fact for fact in facts if fact.id in lacking and model.takes(fact)]
         rows = model.rows(taken, seconds)
-        if rows and self.choices.current == model.choice:  # or they would oust a later model's
+        if rows and self._is_chosen(model):
             self._library.store.put_vectors(project, model.choice.fingerprint, rows)
         return len(rows)
+
+    def _is_chosen(self, model: Model) -> bool:
+        """Still, after the time that it took. Its vectors must not oust those of the next."""
+        return self.choices.current == model.choice
 
     def _lacking(self, model: Model, project: str, facts: Sequence[Fact]) -> set[str]:
         digests = {fact.id: model.digest(fact) for fact in facts}

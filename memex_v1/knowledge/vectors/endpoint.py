@@ -25,7 +25,7 @@ _READ_BYTES = 400  # which even the smallest reads to the end
 _SHORTEST = 50
 _ANSWER_BYTES = 20_000_000
 _PATIENCE = 120  # seconds. Ollama gives up loading a model when its client hangs up.
-_TOO_LONG = (400, 413, 422)  # is what these may mean
+_TOO_LONG = (400, 413, 422, 500)  # is what these may mean
 _AGAIN = "run `memex vectors use` again"
 
 
