@@ -38,6 +38,6 @@ def client(bare_client, project):
 @pytest.fixture
 def plugin(tmp_path):
     """The checkout as a plugin. Clients copy a plugin whole, so all else is left out."""
-    for folder in (".claude-plugin", "hooks"):
+    for folder in (".claude-plugin", "hooks", "skills"):
         shutil.copytree(CHECKOUT / folder, tmp_path / folder)
     return tmp_path

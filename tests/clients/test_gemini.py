@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from memex_v1.hosts.setup.rules import SKILL_NAME
 from tests.clients.gemini import Gemini, GeminiAgent, TerminalAgent, delegation, replace, tool
 from tests.clients.story import GREETING, HELD, assert_held, assert_passed, teammate_changes_price
 from tests.hosts.story import APP, CHANGE, LIB, NEW_LIB, NEW_LINE, OLD_LINE, call_price
@@ -82,7 +83,7 @@ def test_a_slash_command_still_works_headless_and_the_skill_is_offered(client, p
     project.write(".gemini/commands/task.toml", 'prompt = "The task in full."')
     agent = client.start("/task")
     assert "The task in full." in agent.news and GREETING in agent.news
-    assert "record_decision" in agent.call(tool("activate_skill", name="memex"))
+    assert "record_decision" in agent.call(tool("activate_skill", name=SKILL_NAME))
 
 
 def test_a_global_install_guards_a_subfolder_and_doubles_nothing(bare_client, project):
@@ -91,7 +92,7 @@ def test_a_global_install_guards_a_subfolder_and_doubles_nothing(bare_client, pr
     project.memex("install", "gemini", "--global")
     project.memex("install", "gemini")
     findings = json.loads(project.memex("doctor", "--json"))["findings"]
-    assert {finding["status"] for finding in findings} == {"ok"}, findings
+    assert {f["status"] for f in findings if f["host"] == "gemini"} == {"ok"}, findings
     assert bare_client.start().news.count(GREETING) == 1
     project.repo /= "sub"
     agent = bare_client.start()

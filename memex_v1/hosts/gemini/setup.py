@@ -15,14 +15,13 @@ from memex_v1.hosts.setup.document import UTF8
 from memex_v1.hosts.setup.finding import Finding
 from memex_v1.hosts.setup.guarding import Guarding
 from memex_v1.hosts.setup.registration import Registration
-from memex_v1.hosts.setup.rules import SKILL, Rules
+from memex_v1.hosts.setup.rules import SKILL, SKILL_FILE, Rules
 from memex_v1.hosts.setup.settings import Settings
 from memex_v1.hosts.setup.settings_host import SettingsHost
 from memex_v1.hosts.tolerant import as_list, as_table
 from memex_v1.repo.location import Location
 
 _FILE = f"{FOLDER}/{NAME}"
-_SKILL = "skills/memex/SKILL.md"
 _WRITERS = "replace|write_file|run_shell_command"
 _OTHERS = "read_file|grep_search|invoke_agent|read_mcp_resource|mcp_memex_.*"
 _TRUST = "Until then Gemini CLI runs no hook and no MCP server."
@@ -130,7 +129,9 @@ GEMINI: SettingsHost = SettingsHost(
     ),
     # A skill, since the only rules that it reads are in the user's own GEMINI.md.
     rules=Rules(
-        file=f"{FOLDER}/{_SKILL}", user_file=lambda: _user_folder() / _SKILL, front_matter=SKILL
+        file=f"{FOLDER}/{SKILL_FILE}",
+        user_file=lambda: _user_folder() / SKILL_FILE,
+        front_matter=SKILL,
     ),
     hooks=Guarding(
         events={
