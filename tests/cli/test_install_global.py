@@ -24,9 +24,10 @@ def test_a_dry_run_and_a_refusal_write_nothing(user):
 def test_beside_a_project_install_codex_is_not_doubled_and_needs_no_folder_in_a_worktree(user):
     user.memex("install", "codex")
     user.memex("install", "codex", "--global")
-    codex_lists(user, {"trustStatus": "trusted"})
+    codex_lists(user, {"trustStatus": "untrusted"}, {"trustStatus": "trusted", "source": "user"})
     report = user.doctor("--repo", user.worktree())
     assert report["guarded"] and not report.of("doubled") and not report.of("worktree")
+    assert "skips 1" in report.one("trust", "warn")
 
 
 def test_altered_global_hooks_name_their_own_fix(user):

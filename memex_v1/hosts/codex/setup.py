@@ -8,6 +8,7 @@ import os
 import re
 import shutil
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from uuid import uuid4
 
@@ -96,7 +97,11 @@ def _trust_as_listed(listing: Json, location: Location, by_plugin: bool) -> Iter
         fix = "Mend what is reported above." if complaints else "memex v1 install codex"
         yield Finding("trust", "fail", "Codex loads none of memex's hooks here.", fix)
     elif obstacles:
-        yield _skipped(len(obstacles), " or ".join(sorted(set(obstacles))))
+        skipped = _skipped(len(obstacles), " or ".join(sorted(set(obstacles))))
+        # Of a project install and a global one, either is enough.
+        whole = {hook.get("source") for hook in ours}
+        whole -= {hook.get("source") for hook in ours if _obstacle(hook)}
+        yield replace(skipped, status="warn") if whole else skipped
     else:
         yield Finding("trust", "ok", "Codex trusts memex's hooks.")
 
@@ -108,9 +113,10 @@ def _obstacle(hook: Json) -> str | None:
 
 
 def _trust_as_configured(location: Location, installs: Sequence[Settings]) -> Finding:
-    in_project = any(settings.path.parent != _codex_home() for settings in installs)
-    if in_project and not _project_trusted(location):
-        return _untrusted_project()
+    if installs and not _project_trusted(location):
+        installs = [settings for settings in installs if HOOKS.is_global(settings.path)]
+        if not installs:
+            return _untrusted_project()
     keys = [
         _state_key(str(settings.path), found.event, found.group_index, found.handler_index)
         for settings in installs

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memex_v1.errors import MemexError
+from memex_v1.hosts import entry
 from memex_v1.hosts.setup.changes import FileChange, LockedChange
 from memex_v1.hosts.setup.document import mentions_memex
 from memex_v1.hosts.setup.folders import with_folders
@@ -41,7 +42,8 @@ def plan_uninstall(host: SettingsHost, home: Path) -> Plan:
 
 
 def is_installed(host: SettingsHost) -> bool:
-    return any(map(mentions_memex, _files(host)))
+    has_hooks = host.hooks is not None and mentions_memex(host.hooks.user_file())
+    return has_hooks or entry.is_our_server(host.mcp.user_server())
 
 
 def _files(host: SettingsHost) -> list[Path]:
