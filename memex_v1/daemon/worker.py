@@ -19,6 +19,7 @@ from memex_v1.hosts.closed import denied_in
 from memex_v1.knowledge.library import Library, explained
 from memex_v1.knowledge.models.steward import Steward
 from memex_v1.knowledge.upkeep import look_after, pause_for, settle_in, tend
+from memex_v1.repo.database import Restored
 from memex_v1.repo.location import locate
 
 _FOLLOW_SECONDS = 30 * 60  # after a worktree's last hook
@@ -77,6 +78,8 @@ class Worker:
                     return pause_for(outlook.code.worktree)
                 return 1
         except Exception as error:
+            if isinstance(error.__cause__, Restored):
+                return 1
             self._report("The graph of {} could not be updated", root, error)
             return _RETRY_SECONDS
 

@@ -37,6 +37,22 @@ def test_a_commit_reaches_the_store_with_no_further_hook(machine, ending):
     machine.wait_until(lambda: not workers(machine))
 
 
+def test_a_session_that_ends_leaves_a_trace_with_no_further_hook(machine):
+    def note(*arguments):
+        command = [sys.executable, "-m", "memex_v1", "note", *arguments]
+        return subprocess.check_output(command, cwd=machine.repo, env=machine.env, text=True)
+
+    note("traces", "on")
+    session = machine.new_session()
+    edit = {"file_path": str(machine.repo / "lib.py"), "old_string": "1", "new_string": "2"}
+    call = {"tool_name": "Edit", "tool_input": edit, "tool_use_id": "1"}
+    machine.hook(machine.payload("PreToolUse", session, **call))
+    (machine.repo / "lib.py").write_text((machine.repo / "lib.py").read_text().replace("1", "2"))
+    machine.hook(machine.payload("PostToolUse", session, **call))
+    machine.hook(machine.payload("SessionEnd", session))
+    machine.wait_until(lambda: "| - lib.py: price" in note("list"))
+
+
 def test_there_is_no_worker_until_there_is_a_graph(machine):
     machine.read(machine.new_session(), "lib.py")
     assert workers(machine) == [] and not (machine.home / "knowledge.db").exists()

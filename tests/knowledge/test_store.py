@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from memex_v1.knowledge.facts import model
 from memex_v1.knowledge.facts.model import Anchor, End, Ending, Fact, Instant, Kind, Origin, Verb
+from memex_v1.knowledge.facts.note import Note
 from memex_v1.knowledge.graph.rows import At, Commit, Edge, Module, Node, Part, Step, Tie
 from memex_v1.knowledge.store import Usage, Wanted
 
@@ -182,13 +183,17 @@ FACTS = [
     decision("d-2", "金額は小数で持つ", time=5.0, anchors=(Anchor("shop_old/x.py"),)),
     replace(decision("d-3", "Retry failed payments", time=9.0), origin=Origin.COMMIT),
     replace(decision("p-4", "Totals drift", severity="high"), kind=Kind.PROBLEM),
+    replace(
+        decision("n-5", "Tills reboot", note=Note("Nightly", 5, "episodic", "Ops", ["Till"])),
+        kind=Kind.NOTE,
+    ),
 ]
 
 
 @pytest.mark.parametrize(
     ("wanted", "ids"),
     [
-        (Wanted(), "d-1 d-2 d-3 p-4"),
+        (Wanted(), "d-1 d-2 d-3 n-5 p-4"),
         (Wanted(ids=["d-2", "x"]), "d-2"),
         (Wanted(ids=[]), ""),
         (Wanted(kind=Kind.PROBLEM, severity="high"), "p-4"),
@@ -201,14 +206,32 @@ FACTS = [
         (Wanted(terms=["小数", "OR"]), "d-2"),
         (Wanted(terms=[]), ""),
         (Wanted(after=5, until=8), "d-2"),
-        (Wanted(known=5), "d-1 d-2 p-4"),
+        (Wanted(known=5), "d-1 d-2 n-5 p-4"),
+        (Wanted(area="OPS", tag="till", terms=["night"]), "n-5"),
+        (Wanted(importance=4), "n-5"),
+        (Wanted(digest=model.digest_of("Tills\nreboot")), "n-5"),
+        (Wanted(digest=model.digest_of("Totals drift")), ""),
     ],
 )
 def test_filters(store, wanted, ids):
     store.append("p", list(map(model.statement, FACTS)))
     assert sorted(fact.id for fact in store.facts("p", wanted)) == ids.split()
-    assert [fact.id for fact in FACTS if wanted.admits(fact)] == ids.split()
+    assert sorted(fact.id for fact in FACTS if wanted.admits(fact)) == ids.split()
     assert store.count("p", replace(wanted, limit=1)) == len(ids.split())
+    assert sorted(store.ids("p", wanted)) == ids.split()
+
+
+def test_a_revision_is_indexed_counted_and_seen_as_a_change(store):
+    store.append("p", list(map(model.statement, FACTS)))
+    [*_, (last, cursor)] = store.changed("p", 0, 9)
+    assert last == "n-5" and store.changed("p", cursor, 9) == []
+    to = {"text": "Totals reboot", "tags": ["Sum"], "area": ""}
+    store.append("p", [model.act("n-5", Verb.REVISE, 20, "Ann", to=to)])
+    assert [id for id, _ in store.changed("p", cursor, 9)] == ["n-5"]
+    assert store.frequencies(["total", "till"]) == ({"total": 3, "till": 0}, 5)
+    tallies = [store.tally("p", Wanted(), facet) for facet in ("tag", "area", "importance")]
+    assert tallies == [{"sum": 1}, {}, {"3": 4, "5": 1}]
+    assert store.facts("p", Wanted(ids=["n-5"], known=19))[0].text == "Tills reboot"
 
 
 def test_a_look_up_brings_a_fact_to_the_front(store):

@@ -62,7 +62,7 @@ def test_a_dry_run_reports_the_same_and_changes_nothing(project, tools, written)
     before = project.store.acts(project.id)
     planned = deeds(project, dry_run=True)
     assert project.store.acts(project.id) == before
-    assert planned[-2:] == [("related", related), ("contradicts", rivals)]
+    assert sorted(planned[-2:]) == [("contradicts", rivals), ("related", related)]
     assert ("summarized", {bare.id}) in planned and len(planned) == 4
     assert deeds(project) == planned and deeds(project) == []
 

@@ -2,7 +2,6 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
-from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -126,7 +125,7 @@ def _described(outlook: Outlook, fact: Fact) -> dict[str, object]:
         "tags": list(note.tags),
         "metadata": dict(note.metadata),
         "author": fact.author,
-        "written": datetime.fromtimestamp(fact.since.time, UTC).isoformat(timespec="seconds"),
+        "time": fact.since.time,
         "ended": fact.ending and fact.ending.how,
         "confidence": round(confidence(fact, outlook.now), 3),
         "anchors": [

@@ -70,7 +70,7 @@ def title(outlook: Outlook, area: Area) -> str:
 
 
 def by_severity(fact: Fact) -> int:
-    return SEVERITIES.index(fact.severity) if fact.severity else 0
+    return SEVERITIES.index(fact.severity) if fact.severity in SEVERITIES else 0
 
 
 def _brief(outlook: Outlook) -> partial[Item]:

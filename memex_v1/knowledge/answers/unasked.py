@@ -20,7 +20,7 @@ from memex_v1.knowledge.terms import distinct_terms
 _BUDGET = 500  # tokens
 _BROUGHT, _CANDIDATES, _POSTINGS = 3, 8, 2_000
 _PROMPT = 1_000  # characters; the rest is mostly pasted
-_MATCH = 1.0  # common terms times their share: half of it with two, a third with three
+_MATCH = 1.25  # common terms, up to four, times their share
 _CHATTER = frozenset(
     distinct_terms(
         """about add again ahead all also any bit change check code continue could explain file find
@@ -54,15 +54,13 @@ def for_topic(outlook: Outlook, topic: list[str], known: Collection[str]) -> Con
 def _matches_well(fact: Fact, keywords: Keywords) -> bool:
     """It has much of what the prompt is about, or the prompt has much of what it is about.
 
-    A long note has a little of everything, so only its summary and labels count.
+    A long note has a little of everything, so only its summary, its labels and its start count.
     """
     labels = [fact.topic, fact.note.area, *fact.note.tags, *(place.name for place in fact.places)]
-    gist = set(distinct_terms(fact.gist[:_PROMPT])) - _CHATTER
-    common = keywords.weights.keys() & {*gist, *distinct_terms(" ".join(labels))}
-    weight = math.fsum(keywords.weights[term] for term in common)
-    share = max(weight / math.fsum(keywords.weights.values()), len(common) / (len(gist) or 1))
-    return (
-        len(common) > 1
-        and min(len(common), 4) * share >= _MATCH
-        and {HANDOFF, TRACE}.isdisjoint(fact.note.tags)
-    )
+    gist, weights = set(topic_of(fact.gist)), keywords.weights
+    central = weights.keys() & {*gist, *topic_of(" ".join(labels))}
+    common = central | (weights.keys() & topic_of(fact.text))
+    of_prompt = math.fsum(map(weights.__getitem__, common)) / math.fsum(weights.values())
+    share = max(of_prompt, len(central) / (len(gist) or 1))
+    is_recalled = {HANDOFF, TRACE}.isdisjoint(fact.note.tags)
+    return is_recalled and len(central) > 1 and min(len(common), 4) * share >= _MATCH

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -15,12 +16,13 @@ from memex_v1.code.outline import Kind, Symbol
 from memex_v1.code.source import Source
 from memex_v1.knowledge.facts.model import Anchor
 from memex_v1.knowledge.graph.reader import Graph
-from memex_v1.knowledge.graph.rows import Place
+from memex_v1.knowledge.graph.rows import PACKAGE, Place
 from memex_v1.knowledge.graph.versions import ALIKE, fingerprint, likeness, text_of
 from memex_v1.repo.content import View
 from memex_v1.repo.worktree import Worktree
 
 _CANDIDATES = 8  # past this, a version or a name is too common to go by
+_IN_BLOB = "blob "  # and its id, in place of a shape
 
 
 class State(StrEnum):
@@ -55,9 +57,15 @@ class Code:
     _standings: dict[Anchor, Standing] = field(default_factory=dict)
 
     def anchor(self, place: Place) -> Anchor:
-        return (
-            Anchor(*place) if place.path.endswith("/") else anchor_in(self.read(place.path), place)
-        )
+        """The shape of committed code takes a parse, so it is left to git until it is needed."""
+        if place.path.endswith("/"):
+            return Anchor(*place)
+        source, graph, view = self.read(place.path), self.graph, self.view
+        if graph and view and place.name and place.path not in view.files:
+            node, entry = graph.node(place), self.worktree.git.entry(view.commit, place.path)
+            if node and entry and node.kind != PACKAGE:
+                return Anchor(*place, node.version, _IN_BLOB + entry.id, source.version)
+        return anchor_in(source, place)
 
     def standing(self, anchor: Anchor, before: Sequence[str] = ()) -> Standing:
         """`before` are commits that may still have the code in its old place, the latest first."""
@@ -108,9 +116,16 @@ class Code:
         if not source or (place.name and symbol is None):
             return None
         is_same = _version(source, symbol) == anchor.version or bool(
-            symbol and anchor.shape and _shape(source, symbol) == anchor.shape
+            symbol and anchor.shape and _shape(source, symbol) == self._old_shape(anchor)
         )
         return Standing(_state(anchor, is_same), place, symbol.row + 1 if symbol else 0)
+
+    def _old_shape(self, anchor: Anchor) -> str | None:
+        """None in a clone that lacks its blob, where any change to the text therefore counts."""
+        if (blob := re.fullmatch(f"{_IN_BLOB}([0-9a-f]+)", anchor.shape)) is None:
+            return anchor.shape
+        old = self.worktree.blob(anchor.path, blob[1])
+        return _shape(old, symbol) if (symbol := _defined(old, anchor.name)) else None
 
 
 class _Search:

@@ -22,7 +22,7 @@ _CANDIDATES = 24  # of each ranking, at least
 _MEANING = 0.8  # its weight, beside the keywords' 1
 _HALF = 5  # steep, so that the best hit by meaning alone is ahead of the third by keyword alone
 _IN_SIGHT = 1.4  # for being about a file that the agent has seen
-_STANDING = 0.25  # how much of a score depends on age, use and importance
+_STANDING = 0.35  # how much of a score depends on age, use and importance
 _MINED = 0.8
 
 

@@ -8,16 +8,16 @@ from enum import Enum, auto
 from memex_v1.knowledge.facts.model import Fact, Kind
 from memex_v1.knowledge.facts.note import ARTICLE, HANDOFF, TRACE
 from memex_v1.knowledge.likeness import disagree, similarity
-from memex_v1.knowledge.mining.mined import names_in
+from memex_v1.knowledge.mining.mined import names_in, sentences
 from memex_v1.knowledge.outlook import Outlook
 from memex_v1.knowledge.ranking import Keywords
 from memex_v1.knowledge.store import Wanted
 
 _CANDIDATES, _POSTINGS = 8, 2_500
-_SAME, _AT_ODDS, _RELATED = 0.92, 0.75, 0.65  # by `similarity`
+_SAME, _AT_ODDS, _RELATED = 0.92, 0.8, 0.65  # by `similarity`
 _SAME_CODE = 0.15  # added to that, for two that are about one symbol
-_STATEMENT = 400  # characters; in a longer text, some clause will seem to deny another's
-_SPECIFIC = re.compile(r"\w*\d[\w.]*\w|\d|\b[A-Z]\b(?<!I)|(?i:\b(?:not|never|no)\b|n't\b)")
+_STATEMENT, _SENTENCES = 300, 2  # in a longer text, some clause will seem to deny another's
+_SPECIFIC = re.compile(r"\w*\d[\w.]*\w|\d|\b[A-Z]\b(?<!I)|(?i:\b(?:not|never|no)\b|n['\u2019]t\b)")
 
 
 class Kin(Enum):
@@ -69,7 +69,9 @@ def _kin(fact: Fact, other: Fact, score: float) -> Kin | None:
 
 def _is_claim(fact: Fact) -> bool:
     """Two accounts of what happened do not contradict each other."""
-    return fact.note.is_lasting and fact.kind is not Kind.PROBLEM and len(fact.text) <= _STATEMENT
+    is_short = len(fact.text) <= _STATEMENT and len(sentences(fact.text)) <= _SENTENCES
+    is_plain = is_short and "://" not in fact.text  # or a link's numbers pass for amounts
+    return is_plain and fact.note.is_lasting and fact.kind is not Kind.PROBLEM
 
 
 def _specifics(text: str) -> set[str]:

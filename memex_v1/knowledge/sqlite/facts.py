@@ -171,8 +171,10 @@ def _filters(project: str, wanted: Wanted) -> Iterator[tuple[object, ...]]:
         yield _TAGGED, project, wanted.tag.casefold()
     if wanted.importance:
         yield "importance >= ?", wanted.importance
+    # The plus keeps SQLite from walking all facts of a kind where another filter names a few.
+    is_narrow = (wanted.ids, wanted.paths, wanted.under, wanted.tag) != (None,) * 4
     for column in ("kind", "severity", "topic", "area", "digest"):
         if (value := getattr(wanted, column)) is not None:
-            yield f"{column} = ?", value.casefold()
+            yield f"{'+' * is_narrow}{column} = ?", value.casefold()
     bounds = {"since >=": wanted.after, "since <=": wanted.until, "recorded <=": wanted.known}
     yield from ((f"{test} ?", time) for test, time in bounds.items() if math.isfinite(time))
