@@ -39,7 +39,7 @@ def test_a_mistyped_repo_is_not_taken_for_its_parent(user):
 
 
 def test_an_unknown_host(user):
-    assert "claude or codex" in user.memex("install", "emacs", code=2)
+    assert "Use claude, codex, " in user.memex("install", "emacs", code=2)
 
 
 def test_a_folder_name_cannot_control_the_terminal(user):

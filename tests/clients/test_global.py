@@ -8,7 +8,6 @@ import pytest
 from memex_v1.hosts.setup.rules import SKILL_FILE, SKILL_NAME
 from tests.clients.claude import Claude
 from tests.clients.codex import Codex
-from tests.clients.project import CHECKOUT
 from tests.clients.test_mcp import record, start
 from tests.hosts.story import APP, LIB
 
@@ -80,7 +79,6 @@ def test_the_project_gives_the_model_the_rules_and_the_guard_says_nothing_of_the
 
 
 def test_the_plugin_offers_the_skill(bare_client, plugin):
-    shutil.copytree(CHECKOUT / "skills", plugin / "skills", dirs_exist_ok=True)
     bare_client.add_plugin(plugin)
     assert SKILL_NAME in bare_client.start().news
 
