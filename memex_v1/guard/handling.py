@@ -124,7 +124,10 @@ class Handling:
     def _start(self, event: SessionStarted) -> None:
         home = self.places.home
         if home is None:
-            self.telling.warn("this folder is in no git repository, so edits here are not guarded.")
+            cwd = self.telling.context.cwd
+            warning = f"{cwd} is in no git repository, so edits here are not guarded."
+            if not self.store.has_warned(warning):  # or a global install would nag every session
+                self.telling.warn(warning)
             return
         self.agent.ended = ""
         if event.cleared:

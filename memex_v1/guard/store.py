@@ -101,6 +101,11 @@ class Store:
             present.append(Presence(AgentId(*json.loads(key)), active, list(snapshots), *life))
         return present
 
+    def has_warned(self, text: str) -> bool:
+        """In any session that is still remembered."""
+        sql = "SELECT 1 FROM agents WHERE instr(state, ?) LIMIT 1"
+        return bool(self._database.query(sql, json.dumps(text)))
+
     def paths(self, ids: Sequence[AgentId], root: str) -> set[str]:
         """Those in these agents' saved snapshots."""
         sql = "SELECT path FROM sights WHERE agent = ? AND root = ?"

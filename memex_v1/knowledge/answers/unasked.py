@@ -20,13 +20,15 @@ from memex_v1.knowledge.terms import distinct_terms
 _BUDGET = 500  # tokens
 _BROUGHT, _CANDIDATES, _POSTINGS = 3, 8, 2_000
 _PROMPT = 1_000  # characters; the rest is mostly pasted
-_MATCH = 1.25  # common terms, up to four, times their share
+_MATCH = 1.2  # common terms, up to four, times their share
 _CHATTER = frozenset(
     distinct_terms(
-        """about add again ahead all also any bit change check code continue could explain file find
-        fix get give go going good help here just know let like look make me more my need new next
-        no not now ok okay one only other out over please run s see should show some still sure t
-        take tell thanks them thing think too try up update use want way work write yes your"""
+        """about actually add after again ahead all also always any anything because before bit both
+        change check code continue could each explain file find fix get give go going good got
+        happen help here just know last let like look make many maybe me might more much must my
+        need never new next no not now ok okay one only other out over please quick quickly really
+        right run s see seem should show some something still sure t take tell thanks them thing
+        think those too try up update use very want way why work write wrong yes yet your"""
     )
 )
 

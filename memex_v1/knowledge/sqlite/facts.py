@@ -152,7 +152,9 @@ def _selection(project: str, wanted: Wanted) -> tuple[str, list[object]]:
 
 
 def _filters(project: str, wanted: Wanted) -> Iterator[tuple[object, ...]]:
-    yield f"project = {PROJECT}", project
+    # A plus keeps SQLite from walking all of a project, or of a kind, where a filter names a few.
+    is_listed = (wanted.paths, wanted.under, wanted.tag) != (None, None, None)
+    yield f"{'+' * is_listed}project = {PROJECT}", project
     if not wanted.ended:
         yield ("live",)
     if wanted.vouched:
@@ -171,10 +173,8 @@ def _filters(project: str, wanted: Wanted) -> Iterator[tuple[object, ...]]:
         yield _TAGGED, project, wanted.tag.casefold()
     if wanted.importance:
         yield "importance >= ?", wanted.importance
-    # The plus keeps SQLite from walking all facts of a kind where another filter names a few.
-    is_narrow = (wanted.ids, wanted.paths, wanted.under, wanted.tag) != (None,) * 4
     for column in ("kind", "severity", "topic", "area", "digest"):
         if (value := getattr(wanted, column)) is not None:
-            yield f"{'+' * is_narrow}{column} = ?", value.casefold()
+            yield f"{'+' * (wanted.ids is not None)}{column} = ?", value.casefold()
     bounds = {"since >=": wanted.after, "since <=": wanted.until, "recorded <=": wanted.known}
     yield from ((f"{test} ?", time) for test, time in bounds.items() if math.isfinite(time))

@@ -95,6 +95,7 @@ MIGRATIONS = (
     ALTER TABLE facts ADD COLUMN digest TEXT NOT NULL DEFAULT '';
     ALTER TABLE facts ADD COLUMN mark TEXT NOT NULL DEFAULT '';
     CREATE INDEX facts_by_digest ON facts (project, digest);
+    CREATE INDEX facts_by_topic ON facts (project, topic);
     CREATE INDEX facts_by_last_act ON facts (project, last_act);
     CREATE INDEX anchors_by_fact ON anchors (fact_key);
     CREATE TABLE tags (
