@@ -33,13 +33,22 @@ _COMMANDS = lazy_group(
     "review",
     "stats",
     "model",
+    "note",
+    "maintain",
+    "vectors",
+    "export",
+    "import",
+    "backup",
+    "restore",
+    "prune",
+    "memory-tool",
 )
 
 app = typer.Typer(
     cls=_COMMANDS,
     help="Hold a coding agent's edit when the code that it rests on has changed, and keep a graph "
-    "of that code and the decisions about it.",
-    epilog="Start with `memex v1 demo`, then `memex v1 install claude` or `codex`.",
+    "of that code and a memory that all agents share.",
+    epilog="Start with `memex v1 demo`, then `memex v1 install claude`, `codex` or `gemini`.",
     no_args_is_help=True,
     add_completion=False,
     context_settings={"help_option_names": ["-h", "--help"]},

@@ -142,13 +142,17 @@ class Desk:
         return packet.text
 
     def _location(self, library: Library, request: Request) -> Location:
-        folder = self._folder / os.path.expanduser((request.repo or "").strip())
+        id, repo = (request.project or "").strip(), (request.repo or "").strip()
+        if os.path.isabs(id) and os.path.isdir(id):  # for the tools that have no `repo`
+            id, repo = "", id
+        folder = self._folder / os.path.expanduser(repo)
         location = locate(folder) if os.path.exists(folder) else None
-        if id := (request.project or "").strip():
+        if id:
             return library.location_of(id, near=location)
         if location is None:
             raise MemexError(
-                f"{quoting.name(str(folder))} is in no git repository. Give `repo` the path of one."
+                f"{quoting.name(str(folder))} is in no git repository. Give `project` the whole "
+                "path of one."
             )
         return location
 
