@@ -32,6 +32,10 @@ class Meaning:
         """The nearest first, and none that is too far to bear on it."""
         return []
 
+    def repeats(self, project: str, text: str, wanted: Wanted) -> list[str]:
+        """Those that `near` calls the same, if that can be told without holding up a write."""
+        return []
+
     def learn(self, project: str, facts: Sequence[Fact]) -> None:
         """These have just been written, and are to be found at once."""
 

@@ -6,6 +6,7 @@ import pytest
 from memex_v1.errors import MemexError
 from memex_v1.knowledge import vectors
 from memex_v1.knowledge.facts.model import Origin
+from memex_v1.knowledge.store import Wanted
 from memex_v1.knowledge.vectors.choice import Choice
 from tests.vectors.shelf import ASKED, DISK, LOGIN, MONEY, Shelf
 
@@ -113,6 +114,33 @@ def test_what_is_embedded_while_vectors_are_turned_off_is_made_again(shelf, serv
     server.reply = server.embeddings
     shelf.meaning.choices.make(Choice.served(server.url, "mini"))
     assert shelf.fill() == 1 and shelf.found(ASKED[MONEY]) == [id]
+
+
+def test_a_server_answers_a_long_write_before_it_is_embedded(shelf, server):
+    def when_released(texts):
+        server.released.wait()
+        return server.embeddings(texts)
+
+    shelf.meaning.warm_up("shop")
+    assert shelf.found(MONEY) == []
+    server.reply = when_released
+    assert shelf.meaning.repeats("shop", MONEY * 5, Wanted()) == []
+    id = shelf.add(MONEY * 5)
+    assert shelf.meaning.coverage("shop") == (0, 1) and not shelf.meaning.trouble
+    server.released.set()
+    assert shelf.found(ASKED[MONEY]) == [id]
+
+
+def test_a_late_vector_does_not_oust_that_of_a_newer_text(shelf, server):
+    def revise_meanwhile(texts):
+        server.reply = server.embeddings
+        shelf.revise(id, LOGIN)
+        shelf.fill()
+        return server.embeddings(texts)
+
+    id, server.reply = shelf.add(MONEY, learn=False), revise_meanwhile
+    shelf.meaning.learn("shop", shelf.library.store.facts("shop", Wanted()))
+    assert shelf.found(ASKED[LOGIN]) == [id]
 
 
 def test_a_database_from_elsewhere_sends_nothing(shelf, server, world):

@@ -1,6 +1,5 @@
 import subprocess
 import sys
-import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -95,15 +94,13 @@ def test_threads_write_and_search_at_once(shelf):
     shelf.meaning.warm_up("shop")
     with ThreadPoolExecutor(4) as pool:
         assert all(pool.map(write_and_find, range(24)))
-    for thread in threading.enumerate():
-        if thread.name == "vectors":
-            thread.join()
     assert shelf.library.store.count("shop", Wanted()) == shelf.meaning.coverage("shop")[0] == 24
 
 
 def test_a_paraphrase_is_the_same(shelf):
     id = shelf.add(PARAPHRASES[0])
     assert [(near.id, near.is_same) for near in shelf.near(PARAPHRASES[1])] == [(id, True)]
+    assert shelf.meaning.repeats("shop", PARAPHRASES[1], Wanted()) == [id]
 
 
 _LONG = " ".join([MONEY, LOGIN, DISK] * 4)

@@ -9,10 +9,10 @@ No numpy or model is imported until one is needed.
 
 from __future__ import annotations
 
-import sqlite3
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -22,13 +22,14 @@ from memex_v1.knowledge.facts.model import Fact
 from memex_v1.knowledge.meaning import Meaning, Near
 from memex_v1.knowledge.store import Wanted
 from memex_v1.knowledge.vectors.choice import PATIENCE, Choice, Choices
-from memex_v1.knowledge.vectors.model import Model, passage
+from memex_v1.knowledge.vectors.model import Model, passage, passage_of
 
 if TYPE_CHECKING:
     from memex_v1.knowledge.library import Library
 
 _CURSOR = "local embedded"  # in the store: a fingerprint, and how far `fill` has come with it
 _BATCH = 16
+_SHORT = 200  # characters, which a local model embeds in under 10 ms
 _HURRY = 1.5  # seconds, for an endpoint that an agent is waiting for
 _PAUSE = 30  # seconds after a failure
 
@@ -37,6 +38,8 @@ class Vectors(Meaning):
     def __init__(self, library: Library) -> None:
         self._library, self._lock = library, threading.Lock()
         self._loaded: Model | None = None
+        self._server_thread: ThreadPoolExecutor | None = None
+        self._pending: list[Future[object]] = []  # the last that it was given, if any
         self._failure: tuple[Choice | None, float, str] = None, 0, ""
 
     @property
@@ -53,16 +56,20 @@ class Vectors(Meaning):
         return reason if choice == self.choices.current else ""
 
     def warm_up(self, project: str = "") -> None:
-        """Load the model and the project's vectors in the background, before anyone waits."""
-
-        def ask() -> None:
-            with suppress(sqlite3.Error):  # the library may be closed by then
-                self.near(project, "warm up", Wanted(limit=1))
-
-        if self.model:  # not a daemon thread: one that is cut off inside ONNX aborts the process
-            threading.Thread(target=ask, name="vectors").start()
+        """For a server: load the model and the project's vectors before anyone waits for them."""
+        self._server_thread = self._server_thread or ThreadPoolExecutor(1, "vectors")
+        if self.model:
+            self._later(self._ask, project, "warm up", Wanted(limit=1))
 
     def near(self, project: str, text: str, wanted: Wanted) -> list[Near]:
+        wait(self._pending, _HURRY)
+        return self._ask(project, text, wanted)
+
+    def repeats(self, project: str, text: str, wanted: Wanted) -> list[str]:
+        near = self._ask(project, text, wanted) if len(passage(text)) <= _SHORT else []
+        return [each.id for each in near if each.is_same]
+
+    def _ask(self, project: str, text: str, wanted: Wanted) -> list[Near]:
         with self._trying() as model:
             if model and model.reads(text := passage(text)):
                 return self._near(model, project, text, wanted)
@@ -82,9 +89,24 @@ class Vectors(Meaning):
         return sorted(near, key=lambda each: -each.cosine)
 
     def learn(self, project: str, facts: Sequence[Fact]) -> None:
-        with self._trying() as model:
-            if model:
-                self._learn(model, project, facts, _HURRY)
+        """A server answers a long text's write first, and its next search waits if need be."""
+
+        def embed() -> None:
+            with self._trying() as model:
+                if model:
+                    self._learn(model, project, facts, _HURRY)
+
+        if self.model and sum(len(passage_of(fact)) for fact in facts) > _SHORT:
+            self._later(embed)
+        else:
+            embed()
+
+    def _later(self, work: Callable[..., object], *arguments: object) -> None:
+        """What fails there, as when the library has been closed, is left for `fill`."""
+        if self._server_thread:
+            self._pending = [self._server_thread.submit(work, *arguments)]
+        else:
+            work(*arguments)
 
     def fill(self, project: str, most: int | None = None) -> int:
         done = 0
@@ -128,9 +150,12 @@ class Vectors(Meaning):
     def _learn(self, model: Model, project: str, facts: Sequence[Fact], seconds: float) -> int:
         lacking = self._lacking(model, project, facts)
         taken = [fact for fact in facts if fact.id in lacking and model.takes(fact)]
-        rows = model.rows(taken, seconds)
-        if rows and self._is_chosen(model):
-            self._library.store.put_vectors(project, model.choice.fingerprint, rows)
+        if not (made := model.rows(taken, seconds)) or not self._is_chosen(model):
+            return 0
+        store = self._library.store
+        now = store.facts(project, Wanted(ids=made, ended=True))  # one may be revised meanwhile
+        rows = {fact.id: made[fact.id] for fact in now if made[fact.id][0] == model.digest(fact)}
+        store.put_vectors(project, model.choice.fingerprint, rows)
         return len(rows)
 
     def _is_chosen(self, model: Model) -> bool:

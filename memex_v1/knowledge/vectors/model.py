@@ -35,13 +35,13 @@ class Model:
 
     def takes(self, fact: Fact) -> bool:
         """Which files are closed depends on the host that asks, so no file's text is sent away."""
-        return not (self.choice.url and fact.origin.is_file) and self.reads(_passage_of(fact))
+        return not (self.choice.url and fact.origin.is_file) and self.reads(passage_of(fact))
 
     def digest(self, fact: Fact) -> str:
-        return digest_of(_passage_of(fact))
+        return digest_of(passage_of(fact))
 
     def rows(self, facts: Sequence[Fact], seconds: float) -> dict[str, tuple[str, list[float]]]:
-        vectors = self.vectors(list(map(_passage_of, facts)), seconds)
+        vectors = self.vectors(list(map(passage_of, facts)), seconds)
         return {f.id: (self.digest(f), vector) for f, vector in zip(facts, vectors, strict=True)}
 
     def vectors(self, texts: Sequence[str], seconds: float) -> list[list[float]]:
@@ -64,7 +64,7 @@ class Model:
     def is_same(self, text: str, fact: Fact, cosine: float) -> bool:
         """A cosine is not enough. It is highest for texts that differ only where the model does
         not read, or in the one word that matters: a leading slash and a trailing one get 0.96."""
-        both = text, _passage_of(fact)
+        both = text, passage_of(fact)
         return (
             cosine >= self.choice.same
             and all(map(self._embedder.reads_all, both))
@@ -83,5 +83,5 @@ def passage(text: str) -> str:
     return start.encode(errors="replace").decode()  # a tokenizer refuses a lone surrogate
 
 
-def _passage_of(fact: Fact) -> str:
+def passage_of(fact: Fact) -> str:
     return passage(f"{fact.text} {fact.rationale}")
