@@ -5,8 +5,9 @@ A mark never spans lines and keeps the syntax, so rows and outlines are not dist
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from hashlib import blake2b
+from typing import Any
 
 from memex_v1.code import assignments
 from memex_v1.code.assignments import Span
@@ -62,6 +63,8 @@ _BASE64 = re.compile(r"(?<![\\\w])[A-Za-z0-9+/]{24,}=*|(?<=\\n)[A-Za-z0-9+/]{24,
 _clean: dict[bool, set[int]] = {False: set(), True: set()}
 _MOST_CLEAN = 30_000
 
+HIDDEN = "[hidden]"
+
 
 def is_secret_file(path: str) -> bool:
     return bool(_SECRET_FILE.search(path)) and not _TEMPLATE.search(path)
@@ -90,7 +93,26 @@ def mask(text: str, *, code: bool) -> str:
 
 def unmark(text: str) -> str:
     """`text` as it may be shown: the marks without their hashes."""
-    return _MARK.sub("[hidden]", text)
+    return _MARK.sub(HIDDEN, text)
+
+
+def hidden(text: str, *, code: bool = False) -> str:
+    """As it may be stored or sent, with no hashes. What is hidden already stays as it is."""
+    marked = text.replace(HIDDEN, mark(""))  # or it would pass for a secret itself
+    masked = mask(marked, code=code)
+    return unmark(text if masked == marked else masked)
+
+
+def hidden_data(value: Any, name: str = "") -> Any:
+    """The same for JSON, where a value can be a secret by the name that it stands under."""
+    if isinstance(value, Mapping):
+        return {hidden_data(key): hidden_data(each, key) for key, each in value.items()}
+    if isinstance(value, list):
+        return [hidden_data(each, name) for each in value]
+    if not isinstance(value, str):
+        return value
+    text = hidden(value.encode(errors="replace").decode())
+    return text if hidden(named := f'{name}: "{text}"') == named else HIDDEN
 
 
 def has_mark(text: str) -> bool:

@@ -196,11 +196,12 @@ def test_a_plain_copy_of_the_folder_is_restored_with_its_log(world, saved, texts
     assert texts_in(copy / "knowledge.db") == {"saved", "later"}
 
 
-def test_a_withdrawn_consent_stays_withdrawn(world, store, new_store, tmp_path):
+@pytest.mark.parametrize("is_purged", [False, True])
+def test_a_withdrawn_consent_stays_withdrawn(world, store, new_store, tmp_path, is_purged):
     registry = Registry(store.database)
     registry.set("p", "model", ["anthropic"])
     backups.back_up(world.home, file := tmp_path / "backup.db")
-    registry.set("p", "model", None)
+    registry.forget("p") if is_purged else registry.set("p", "model", None)
     backups.restore(world.home, file)
     assert Registry(new_store(world.home).database).setting("p", "model") is None
 

@@ -279,6 +279,20 @@ def test_secrets_are_masked_and_what_was_masked_stays(store, new_store, sample):
     assert exported(other) == data and "use [hidden]" in texts(other)
 
 
+def test_a_comment_that_only_sounds_like_a_secret_comes_through(world, store, new_store, run):
+    world.start({"a.py": "# TODO: token: refresh it before it expires\n"})
+    run("init")
+    imported(other := new_store(), data := exported(store))
+    assert b"token: refresh" in data and exported(other) == data
+
+
+@pytest.mark.parametrize("path", ["../x", "/abs", "", "a\\b", "a//b", "a/./b"])
+def test_a_scratch_file_that_the_tool_could_not_reach_is_refused(store, new_store, path):
+    store.put("p", {"scratch": {".ok/...": "text", path: "text"}})
+    with pytest.raises(MemexError, match=r"mark\.value"):
+        imported(new_store(), exported(store))
+
+
 def test_the_commands_with_files(world, store, run, tmp_path):
     world.start(SHOP)
     add(store, "first"), add(store, "other", project="q")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from memex_v1.code import quoting
+from memex_v1.code import quoting, secrets
 from memex_v1.errors import MemexError
 from memex_v1.knowledge import items
 from memex_v1.knowledge.facts.model import End, Fact, Origin
@@ -84,7 +84,7 @@ def relate(recorder: Recorder, id: str, bond: Bond, other: str, remove: bool) ->
 
 
 def _hidden(draft: Draft, note: Fact) -> str:
-    before, after = (repr(each).count("[hidden]") for each in (draft, (note.text, note.note)))
+    before, after = (repr(each).count(secrets.HIDDEN) for each in (draft, (note.text, note.note)))
     return "What looked like a secret was removed." if draft.text and after > before else ""
 
 

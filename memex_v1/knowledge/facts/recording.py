@@ -248,4 +248,4 @@ def clean(field: str, text: str, shortest: int = 0, longest: int = LONGEST) -> s
             f"Nothing was recorded: the {field} has {len(text):,} characters, and may have "
             f"{longest:,}. Keep to the point itself, and name the file that has the detail."
         )
-    return secrets.unmark(secrets.mask(text, code=False))
+    return secrets.hidden(text)

@@ -106,7 +106,7 @@ def failure(kind: str) -> ModelError:
 def tidied(text: str, length: int) -> str:
     """A model's words as they may be stored: on one line, bounded, and without secrets."""
     text = "".join(char if char.isprintable() else " " for char in text)
-    return joined(sentences(secrets.unmark(secrets.mask(text, code=False))), length)
+    return joined(sentences(secrets.hidden(text)), length)
 
 
 def _rejection(status: int, wait: float) -> ModelError:

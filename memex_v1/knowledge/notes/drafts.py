@@ -6,7 +6,7 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from memex_v1.code import quoting
+from memex_v1.code import quoting, secrets
 from memex_v1.errors import MemexError
 from memex_v1.knowledge.facts.note import NoteType
 from memex_v1.knowledge.facts.recording import clean
@@ -78,23 +78,10 @@ def _tags(given: Sequence[str]) -> list[str]:
 def _metadata(given: Mapping[str, Any]) -> Any:
     try:
         if size_of(json.dumps(given, allow_nan=False, ensure_ascii=False)) <= _METADATA_BYTES:
-            return _masked("", given)
+            return secrets.hidden_data(given)
     except (ValueError, RecursionError) as error:
         raise _refusal(f"the metadata is not plain JSON ({error}).") from error
     raise _refusal(f"the metadata is over {_METADATA_BYTES:,} bytes. Put long text in the content.")
-
-
-def _masked(key: str, value: Any) -> Any:
-    """A value can be a secret by the name that it stands under."""
-    if isinstance(value, Mapping):
-        return {_masked("", name): _masked(name, each) for name, each in value.items()}
-    if isinstance(value, list):
-        return [_masked(key, each) for each in value]
-    if not isinstance(value, str):
-        return value
-    text = clean("metadata", value, longest=_METADATA_BYTES)
-    named = f'{key}: "{text}"'
-    return text if clean("metadata", named, longest=len(named)) == named else "[hidden]"
 
 
 _CHECKS: dict[str, Any] = {

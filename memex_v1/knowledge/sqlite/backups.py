@@ -178,6 +178,7 @@ def _is_sound(live: Path) -> bool:
 
 def _carry_over(live: Path, draft: sqlite3.Connection) -> None:
     """An old backup must not give back a consent that has been withdrawn since."""
+    draft.execute("DELETE FROM settings")
     with _connect(live) as current:
         for table in _THIS_MACHINE:
             rows = current.execute(f"SELECT * FROM {table}").fetchall()

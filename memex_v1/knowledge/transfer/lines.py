@@ -13,7 +13,7 @@ from memex_v1.code import quoting, secrets
 from memex_v1.errors import MemexError
 from memex_v1.knowledge.facts import model
 from memex_v1.knowledge.facts.model import Act, Fact, Instant, Kind, Origin, Verb
-from memex_v1.knowledge.transfer import shapes
+from memex_v1.knowledge.transfer import marks, shapes
 from memex_v1.knowledge.transfer.exporting import FORMAT
 from memex_v1.repo.identity import check_id
 
@@ -23,8 +23,7 @@ _FOREIGN = (
     f'an export starts with {{"type":"memex","format":{FORMAT}}} on a line of its own, and this '
     "does not. Give what `memex export` wrote. For a backup, use `memex restore`."
 )
-_HIDDEN = secrets.unmark(secrets.mark(""))
-_UNSPOKEN = {"anchors", "old", "new", "link", "since", "at", "kind", "origin", "source", "digest"}
+_UNSPOKEN = {"anchors", "old", "new", "link", "since", "at", "kind", "origin", "digest"}
 _ANY_FACT = model.statement(Fact("", Kind.NOTE, Origin.AGENT, "text", "", Instant(0), 0))
 
 
@@ -131,9 +130,11 @@ def _masked(type: str, fields: dict[str, Any]) -> dict[str, Any]:
     """What memex wrote has been masked before, and stays as it is."""
     match type:
         case "act":
-            said = {k: v if k in _UNSPOKEN else _hide(v) for k, v in fields["fields"].items()}
-            return fields | {"fields": said}
-        case "mark" if fields["key"].startswith(("scratch", "explained")):
+            own = fields["fields"]
+            code = own.get("origin") == Origin.COMMENT  # which was masked with its file
+            said = {key: v if key in _UNSPOKEN else _hide(v, code) for key, v in own.items()}
+            return fields | {"fields": said, "author": _hide(fields["author"])}
+        case "mark" if fields["key"].startswith((marks.SCRATCH, "explained")):
             return fields | {"value": _hide(fields["value"])}
         case "commit":
             return fields | {"subject": _hide(fields["subject"])}
@@ -144,22 +145,14 @@ def _masked(type: str, fields: dict[str, Any]) -> dict[str, Any]:
 
 def _hide(value: Any, code: bool = False) -> Any:
     if isinstance(value, dict):
-        return {k: _hide_data("", v) if k == "metadata" else _hide(v) for k, v in value.items()}
+        return {
+            key: secrets.hidden_data(each) if key == "metadata" else _hide(each, code)
+            for key, each in value.items()
+        }
     if isinstance(value, list):
-        return list(map(_hide, value))
+        return [_hide(each, code) for each in value]
     if not isinstance(value, str):
         return value
     text = value.encode(errors="replace").decode()
-    marked = text.replace(_HIDDEN, secrets.mark(""))  # or it would pass for a secret itself
-    masked = secrets.mask(marked, code=code)
-    return text if masked == marked else secrets.unmark(masked)
-
-
-def _hide_data(name: str, value: Any) -> Any:
-    """A value can be a secret by the name that it stands under."""
-    if isinstance(value, dict):
-        return {_hide(key): _hide_data(key, each) for key, each in value.items()}
-    if isinstance(value, list):
-        return [_hide_data(name, each) for each in value]
-    named = f'{name}: "{(value := _hide(value))}"'
-    return _HIDDEN if isinstance(value, str) and _hide(named) != named else value
+    hidden = secrets.hidden(text, code=code)
+    return text if hidden == secrets.unmark(text) else hidden  # a signature keeps its marks

@@ -8,7 +8,13 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, ConfigDict, Field, StrictBool, TypeAdapter, with_config
 from typing_extensions import TypedDict  # pydantic takes the standard one only from Python 3.12
 
+from memex_v1.knowledge import harvest
 from memex_v1.knowledge.facts.model import ID_PATTERN, SEVERITIES
+from memex_v1.knowledge.models import ledger
+from memex_v1.knowledge.outlook import RENAMES
+from memex_v1.knowledge.project import MOVED
+from memex_v1.knowledge.review import REVIEWED
+from memex_v1.knowledge.transfer.marks import SCRATCH
 
 # With a length to check, pydantic also refuses what is not valid Unicode, as a store would.
 Text = Annotated[str, Field(strict=True, min_length=0)]
@@ -19,6 +25,8 @@ Count = Annotated[int, Field(strict=True, ge=0, lt=2**53)]
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 Time = Annotated[Number, Field(ge=0, lt=250_000_000_000)]  # in seconds; a calendar ends soon after
 Day = Annotated[Text, Field(pattern=r"^\d{4}-\d\d-\d\d$"), AfterValidator(date.fromisoformat)]
+_NAME = r"(\.*[^./\\\x00-\x1f]|\.\.\.)[^/\\\x00-\x1f]*"
+ScratchPath = Annotated[str, Field(strict=True, max_length=300, pattern=f"^{_NAME}(/{_NAME})*$")]
 Place = tuple[Text, Text]
 Instant = tuple[Time, Hash]
 
@@ -85,14 +93,14 @@ _CLUSTERS = _texts("method commit recipe") | {
     "weights": dict[Text, Count],
 }
 _MARKS = {  # by the first word of the key
-    "moved": Time,
-    "reviewed": Time,
-    "harvested": tuple[Hash, Text],
-    "renames": dict[Text, Text],
-    "scratch": dict[Text, Prose],
+    MOVED: Time,
+    REVIEWED: Time,
+    harvest.MARK: tuple[Hash, Text],
+    RENAMES: dict[Text, Text],
+    SCRATCH: dict[ScratchPath, Prose],
     "gone": list[Place],
     "explained": tuple[Text, Text, Prose],
-    "distilled": tuple[Hash, dict[Text, tuple[Hash, list[Id], Count, Number]]],
+    ledger.MARK: tuple[Hash, dict[Text, tuple[Hash, list[Id], Count, Number]]],
 }
 
 TYPES = tuple(_LINES)

@@ -35,7 +35,7 @@ class Endpoint:
 
     def embed(self, texts: Sequence[str], seconds: float) -> Rows:
         """Stored text has no secrets left, but a question may."""
-        masked = [secrets.unmark(secrets.mask(text, code=False)) for text in texts]
+        masked = list(map(secrets.hidden, texts))
         answer: Future[Rows] = Future()
         threading.Thread(target=self._answer, args=(masked, answer), daemon=True).start()
         try:

@@ -103,8 +103,7 @@ class Scratch:
 
     def _keep(self, name: str, text: str) -> None:
         """All of the file is masked, because an edit can complete a secret begun earlier."""
-        masked = secrets.mask(text, code=False)
-        kept = secrets.unmark(masked) if masked != text else text
+        kept = secrets.hidden(text)
         self._has_masked = kept != text
         size, before = size_of(kept), size_of(self.files.get(name, ""))
         self.files[name] = kept
