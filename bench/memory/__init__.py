@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from bench.memory import commits, recall, translations
+from bench.memory import commits, prompts, recall, translations
 from bench.repositories import django, named
 from bench.tools import BenchError
 from memex_v1.errors import MemexError
@@ -17,15 +17,19 @@ GROUPS = {
     "tuning": named("werkzeug", "pytest", "flask", "hono", "gson"),
     "held out": named("httpx", "click", "graphql-js", "bbolt", "ripgrep", "rack", "jq"),
 }
+_UNSEEN = named("httpx", "graphql-js", "ripgrep", "jq")  # the bar for prompts was set on others
 
 
 class Part(StrEnum):
     COMMITS = "commits"
     LANGUAGES = "languages"
+    PROMPTS = "prompts"
 
 
 def main(
-    part: Annotated[Part, typer.Argument(help="Commit messages, or translations.")] = Part.COMMITS,
+    part: Annotated[
+        Part, typer.Argument(help="Commit messages, translations, or what a prompt brings.")
+    ] = Part.COMMITS,
     clones: Annotated[
         Path | None,
         typer.Option(exists=True, help="A folder with the repositories, in place of cloning them."),
@@ -33,6 +37,9 @@ def main(
     model: Annotated[str, typer.Option(help="A name on Hugging Face, or a folder.")] = USUAL,
 ) -> None:
     """How often is the right note among the first five?"""
+    if part is Part.PROMPTS:
+        found = [commits.trial(r.clone(clones), r.head) for r in _UNSEEN]
+        return typer.echo(prompts.summary(found))
     try:
         choice = Choice.local(model)
     except MemexError as error:
@@ -47,6 +54,7 @@ def main(
         _show("English notes by their translations", across, choice)
         within = {name: translations.within(known[name]) for name in translations.UNSPACED}
         _show("Notes by a term in their own language", within, choice)
+    return None
 
 
 def _show(title: str, trials: dict[str, recall.Trial], choice: Choice) -> None:

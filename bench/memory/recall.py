@@ -56,7 +56,7 @@ WAYS: dict[str, Callable[[Outlook, str], list[str]]] = {
 def measure(trial: Trial, choice: Choice) -> Outcome:
     """A question whose notes memex refuses to store is left out."""
     hits: dict[str, list[bool]] = {way: [] for way in WAYS}
-    with _empty_project(choice) as outlook:
+    with empty_project(choice) as outlook:
         ids = stored(outlook, trial.notes)
         for query, answers in trial.questions.items():
             if right := {ids[text] for text in answers if text in ids}:
@@ -77,7 +77,7 @@ def stored(outlook: Outlook, texts: Sequence[str]) -> dict[str, str]:
 
 
 @contextmanager
-def _empty_project(choice: Choice) -> Iterator[Outlook]:
+def empty_project(choice: Choice | None = None) -> Iterator[Outlook]:
     """It has no code or history, from which the answers could be mined."""
     with (
         tempfile.TemporaryDirectory(prefix="bench-memory-") as folder,
@@ -86,7 +86,8 @@ def _empty_project(choice: Choice) -> Iterator[Outlook]:
         run("git", "init", "-q", root := Path(folder, "project"))
         location = locate(root)
         assert location
-        library.meaning.choices.make(choice)
+        if choice:
+            library.meaning.choices.make(choice)
         yield library.project(location).outlook()
 
 

@@ -31,7 +31,7 @@ def maintain(dry_run: DryRun = False, as_json: AsJson = False, repo: Repo = HERE
         deeds = [
             {"chore": deed.chore, "fact": deed.fact.id, "other": deed.other or None}
             | {"summary": " ".join(deed.fact.gist[:200].split())[:80]}
-            for deed in Maintenance(project, dry_run).run()
+            for deed in Maintenance(project, project.outlook(), dry_run).run()
         ]
         if trouble := project.meaning.trouble:
             complain(trouble)

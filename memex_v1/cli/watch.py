@@ -36,7 +36,7 @@ def watch(repo: Repo = HERE) -> None:
                 with explained(library.home):
                     now = tend(library, location)
                     steward.nudge(library, now.project, location)
-                    look_after(library.project(location))
+                    look_after(library.project(location), now)
             except (MemexError, OSError) as error:  # git may be half way through something
                 if trouble != (trouble := str(error)):
                     complain(trouble)

@@ -11,7 +11,7 @@ from typing import Any
 
 from memex_v1.code import assignments
 from memex_v1.code.assignments import Span
-from memex_v1.code.credentials import Strength, is_credential, looks_generated
+from memex_v1.code.credentials import Strength, is_credential, looks_generated, strength_of
 
 _MARK = re.compile(r"hidden_[0-9a-f]{6}_")
 _SCHEME = re.compile(r"(?:Basic|Bearer) (?=\S)")
@@ -64,6 +64,17 @@ _clean: dict[bool, set[int]] = {False: set(), True: set()}
 _MOST_CLEAN = 30_000
 
 HIDDEN = "[hidden]"
+_MADE_UP = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[^/._-]+")  # a password that a person chose
+# As prose and commands give a secret away, with no assignment.
+_TOLD = re.compile(
+    r"""(?: (?: \b(?:pass(?:word|wort|phrase)|(?P<key>secret|token|(?:api|access)[ _-]?key))\b
+              | パスワード | 密码 | пароль | contraseña )
+            (?:\ (?:for|of|to|in|on)\ [^\n.,:]{1,40}?)? [*_`'" ]{0,3}
+            (?:\b(?:is|ist|was)\b|[:\uff1aは]) [*_`'" :]{0,6}
+          | \b(?:mysql|mariadb)\w{0,9} [^\n]{0,120}? \ -p
+        ) (?P<value>[!#-&(-)+-_a-~]{8,200}(?<![.,;)]))""",
+    re.IGNORECASE | re.VERBOSE,
+)
 
 
 def is_secret_file(path: str) -> bool:
@@ -99,20 +110,23 @@ def unmark(text: str) -> str:
 def hidden(text: str, *, code: bool = False) -> str:
     """As it may be stored or sent, with no hashes. What is hidden already stays as it is."""
     marked = text.replace(HIDDEN, mark(""))  # or it would pass for a secret itself
-    masked = mask(marked, code=code)
+    masked = mask(marked if code else _TOLD.sub(_hide_told, marked), code=code)
     return unmark(text if masked == marked else masked)
 
 
 def hidden_data(value: Any, name: str = "") -> Any:
     """The same for JSON, where a value can be a secret by the name that it stands under."""
     if isinstance(value, Mapping):
-        return {hidden_data(key): hidden_data(each, key) for key, each in value.items()}
+        name = label if isinstance(label := value.get("name"), str) else name
+        names = {key: key if strength_of(key) or key == "name" else name for key in value}
+        return {hidden_data(key): hidden_data(each, names[key]) for key, each in value.items()}
     if isinstance(value, list):
         return [hidden_data(each, name) for each in value]
-    if not isinstance(value, str):
+    if not isinstance(value, str | int):
         return value
-    text = hidden(value.encode(errors="replace").decode())
-    return text if hidden(named := f'{name}: "{text}"') == named else HIDDEN
+    if (strength := strength_of(name)) and is_credential(str(value), strength, name):
+        return HIDDEN
+    return hidden(value.encode(errors="replace").decode()) if isinstance(value, str) else value
 
 
 def has_mark(text: str) -> bool:
@@ -131,6 +145,16 @@ def stands_for(masked: str, line: str) -> bool:
             return False
         at = end + len(tail)
     return at == len(line)
+
+
+def _hide_told(match: re.Match[str]) -> str:
+    value = match["value"]
+    is_made_up = not match["key"] and _MADE_UP.fullmatch(value)
+    return (
+        match[0].removesuffix(value) + mark(value)
+        if is_made_up or looks_generated(value)
+        else match[0]
+    )
 
 
 def _hide_key_line(match: re.Match[str]) -> str:

@@ -33,8 +33,8 @@ class Tracer:
         since = max(opted_in, now - _RECENT_SECONDS)
         for session, ended in self._witness.ended(root, since, now - _IDLE_SECONDS).items():
             if self._traced.get((root, session)) != ended:
-                self._traced[root, session] = ended
                 _leave(project, session, self._witness.changed(root, session, opted_in))
+                self._traced[root, session] = ended
 
 
 def _leave(project: Project, session: AgentId, changed: dict[str, list[str]]) -> None:

@@ -74,7 +74,7 @@ class Worker:
                     outlook = tend(library, location)
                     self._steward.nudge(library, outlook.project, location)
                     self._tracer.trace(library, project := library.project(location))
-                    look_after(project)
+                    look_after(project, outlook)
                     return pause_for(outlook.code.worktree)
                 return 1
         except Exception as error:

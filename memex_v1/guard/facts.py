@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from memex_v1.code.changes import Change
 from memex_v1.code.outline import TEXT
@@ -31,7 +32,7 @@ def check(
     if reversed := _reversed(outlook, agent):
         used = set(_used(scene, groundings))
         for fact, successor in reversed:
-            if is_about(fact, written) or not used.isdisjoint(fact.places):
+            if _grounds(fact, written, used):
                 told.update([successor.id] if successor else [])
                 yield _finding(outlook, Role.REVERSED, path, fact, successor)
     decided = outlook.about(written, Wanted(kind=Kind.DECISION, vouched=True, limit=200))
@@ -67,6 +68,14 @@ def _reversed(outlook: Outlook, agent: Agent) -> list[tuple[Fact, Fact | None]]:
         else:
             found.append((fact, successor))
     return found
+
+
+def _grounds(fact: Fact, written: Sequence[Place], used: set[Place]) -> bool:
+    """A note may name a file in passing, and a session's says nothing of the code at all."""
+    if fact.kind is Kind.NOTE:
+        named = () if fact.note.is_of_a_session else tuple(a for a in fact.anchors if a.name)
+        fact = replace(fact, anchors=named)
+    return is_about(fact, written) or not used.isdisjoint(fact.places)
 
 
 def _written(grounding: Grounding) -> list[Place]:

@@ -111,7 +111,7 @@ class Telling:
             verdict = Verdict.ADVISE if is_lowered(finding.path) else finding.verdict
             if not is_excluded(finding.path) and not self._was_told(scene, finding, verdict):
                 due.append(replace(finding, verdict=verdict))
-        self._mind_deadline()
+        self.mind_deadline()
         return in_order(due)
 
     def _was_told(self, scene: Scene, finding: Finding, verdict: Verdict) -> bool:
@@ -160,12 +160,12 @@ class Telling:
         room = min(room, _NOTICE_BYTES - sum(len(text.encode()) for text in self.notices) - 500)
         authors = Authors(scene, self.learning.ledger, self.context.agent)
         account = notice.describe(findings, room, authors.of, self.denier(scene.worktree))
-        self._mind_deadline()
+        self.mind_deadline()
         self.learning.told(scene.worktree, account.shown)
         self.learning.given("\n".join(item.head for f in account.shown for item in f.facts[1:]))
         return account
 
-    def _mind_deadline(self) -> None:
+    def mind_deadline(self) -> None:
         if time.time() > self.context.deadline:
             raise TimeoutError  # nobody is listening any more, so nothing may count as told
 

@@ -38,13 +38,15 @@ class Area(NamedTuple):
     def facts(self, outlook: Outlook, wanted: Wanted) -> list[Fact]:
         """With those about the folders around it, and those whose author gave it as their topic."""
         if not self.title:
-            return outlook.facts(wanted)
+            return outlook.of_each_kind(wanted)
         starts = {path[: path.rfind("/") + 1] for path in self.paths or ()} or {self.prefix or ""}
         paths = {*(self.paths or ()), *(p.path for start in starts for p in around(Place(start)))}
         wishes = [replace(wanted, topic=self.title), replace(wanted, paths=paths)]
         if self.prefix and self.prefix.endswith("/"):
             wishes.append(replace(wanted, under=self.prefix))
-        return list({fact.id: fact for wish in wishes for fact in outlook.facts(wish)}.values())
+        return list(
+            {fact.id: fact for wish in wishes for fact in outlook.of_each_kind(wish)}.values()
+        )
 
 
 @lru_cache(maxsize=50_000)

@@ -17,7 +17,7 @@ from memex_v1.knowledge.packet import Item
 
 _WIDTH = 230
 _ANCHORS = 3
-_SUMMARIZED = 8_000
+_SUMMARIZED, _TITLE = 8_000, 50  # characters
 _SPANS = (("year", 365 * 86_400), ("day", 86_400), ("hour", 3_600), ("minute", 60))
 
 
@@ -31,7 +31,7 @@ def of_fact(outlook: Outlook, fact: Fact, lines: int = 3) -> Item:
     is_short = (
         fact.kind is Kind.NOTE and len(full) <= lines and sum(map(len, full)) <= lines * _WIDTH
     )
-    quoted = list(full) if is_short else wrapped(fact.gist, lines)
+    quoted = list(full) if is_short else wrapped(_brief(fact, full), lines)
     quoted += wrapped(f"Why: {fact.rationale}", lines // 2) if fact.rationale else []
     if fact.ending and fact.ending.reason:
         quoted += wrapped(f"{fact.ending.how.capitalize()}: {fact.ending.reason}", 2)
@@ -53,6 +53,13 @@ def full_text(fact: Fact) -> list[str]:
     is_own = opening not in " ".join(fact.text[:_SUMMARIZED].split())
     why = f"Why: {fact.rationale}".split("\n") if fact.rationale else []
     return [*[f"Summary: {summary}"] * is_own, *lines, *why]
+
+
+def _brief(fact: Fact, full: list[str]) -> str:
+    """A summary may be no more than a title, so the text goes on where there are lines left."""
+    if len(fact.note.summary) >= _TITLE or not fact.note.summary:
+        return fact.gist
+    return "\n".join([fact.gist, *(line for line in full[:9] if fact.gist not in line)])
 
 
 def of_node(outlook: Outlook, node: Node, lines: int = 4) -> Item:

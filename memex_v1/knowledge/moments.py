@@ -18,7 +18,7 @@ _EXAMPLE = "an ISO date such as 2026-03-01 or 2026-03-01T14:00:00Z"
 
 def moment_of(git: Git, as_of: str | None, known_at: str | None) -> Moment:
     as_of = (as_of or "").strip()
-    known = time_of("known_at", known_at)
+    known = _time_of("known_at", known_at)
     if not as_of:
         return Moment(None, known)
     if (time := _time(as_of)) is not None:
@@ -32,7 +32,15 @@ def moment_of(git: Git, as_of: str | None, known_at: str | None) -> Moment:
     )
 
 
-def time_of(field: str, text: str | None, starts: bool = False) -> float:
+def span_of(start: tuple[str, str | None], end: tuple[str, str | None]) -> tuple[float, float]:
+    """Each end is a parameter's name and what was given for it."""
+    first, last = _time_of(*start, starts=True), _time_of(*end)
+    if first > last:
+        raise MemexError(f"{start[0]} is after {end[0]}. Give the earlier time first.")
+    return first, last
+
+
+def _time_of(field: str, text: str | None, starts: bool = False) -> float:
     """One end of a span, which is open if none is given."""
     if not (text := (text or "").strip()):
         return -math.inf if starts else math.inf

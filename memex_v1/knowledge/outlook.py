@@ -34,6 +34,7 @@ RENAMES = "renames"  # in the store: the latest path of each that a file has had
 
 _RIVALS = 60  # the latest decisions about a file, that one is compared with
 _SUCCESSIONS = 20
+_NOTES = 200
 
 
 class Unsettled(NamedTuple):
@@ -141,7 +142,8 @@ class Outlook:
 
     def linked(self, fact: Fact, bond: Bond, ended: bool = False) -> list[Fact]:
         ids = fact.linked(bond)
-        return self.facts(Wanted(ids=ids, ended=ended)) if ids else []
+        others = self.facts(Wanted(ids=ids, ended=ended)) if ids else []
+        return [other for other in others if fact.is_linked(Link(bond, other.id), other)]
 
     def changed_sources(self, fact: Fact) -> list[Fact]:
         """Those that it was derived from and that say something else now, or no longer hold."""
@@ -156,6 +158,14 @@ class Outlook:
         distinct = {fact.id: fact for fact in facts}.values()
         return sorted(distinct, key=lambda fact: (-confidence.rank(fact, self.now), fact.id))
 
+    def of_each_kind(self, wanted: Wanted) -> list[Fact]:
+        """Notes can be very many, and must not crowd the others out. Those of sessions stay out."""
+        if wanted.kind:
+            return self.facts(wanted)
+        limits = dict.fromkeys(Kind, wanted.limit) | {Kind.NOTE: min(wanted.limit, _NOTES)}
+        facts = (self.facts(replace(wanted, kind=kind, limit=limits[kind])) for kind in Kind)
+        return [fact for each in facts for fact in each if not fact.note.is_of_a_session]
+
     def about(self, places: Collection[Place], wanted: Wanted) -> list[Fact]:
         """Those anchored to these places, or to the class, file or folder around one.
 
@@ -165,7 +175,7 @@ class Outlook:
             outer for place in places for outer in around(place) if outer.name or outer == place
         }
         paths = {outer.path for place in places for outer in around(place)}
-        candidates = self.facts(replace(wanted, paths=paths))
+        candidates = self.of_each_kind(replace(wanted, paths=paths))
         return self.ranked(
             fact
             for fact in candidates

@@ -56,7 +56,10 @@ def select(
             continue
         heading = 0 if group.items else size_of(f"\n\n{group.title} (000 of {group.total:,}):")
         fuller = _fuller(item, min(purse, room - heading))
-        for version in (fuller, item._replace(quoted=_start_of(item.quoted))):
+        versions = [fuller, item._replace(quoted=_start_of(item.quoted))]
+        if in_full and not packet.items:  # the best match in part is better than none
+            versions += _bare(item, room - heading)
+        for version in versions:
             if heading + (cost := _cost(version)) <= room:
                 room -= heading + cost
                 purse -= cost if fuller is not item else 0
@@ -91,6 +94,13 @@ def _fuller(item: Item, room: int) -> Item:
         return item._replace(quoted=lines)
     cut = item._replace(quoted=[*lines, "…"])
     return cut if _cost(cut) > _cost(item) + _WORTH_STARTING else item
+
+
+def _bare(item: Item, room: int) -> list[Item]:
+    bare = item._replace(provenance="")
+    lines = _fitting(item.quoted[:1], room - size_of(f"{bare.title}\n…"))
+    cut = [line if line in item.quoted else f"{line}…" for line in lines]
+    return [bare._replace(quoted=cut)] if cut else []
 
 
 def _cost(item: Item) -> int:

@@ -38,6 +38,7 @@ class Wanted:
     until: float = math.inf
     ended: bool = False  # also those that no longer hold
     known: float = math.inf  # as they were known then
+    latest: bool = False  # in the order in which they began to hold, whatever came after
     limit: int = 1_000
 
     def admits(self, fact: Fact) -> bool:

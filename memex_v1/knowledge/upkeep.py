@@ -35,20 +35,20 @@ def tend(library: Library, location: Location, progress: Progress = quietly) -> 
     return outlook
 
 
-def look_after(project: Project) -> None:
+def look_after(project: Project, outlook: Outlook) -> None:
     """A step of what `memex maintain` does, for a process that comes by every few seconds."""
-    maintenance = Maintenance(project)
+    maintenance = Maintenance(project, outlook)
     if _takes_turn(project, _HOUR):
         deque(maintenance.sweep(), maxlen=0)
     project.meaning.fill(project.id, _AT_ONCE)
     deque(maintenance.compare(_AT_ONCE), maxlen=0)
 
 
-def stand_in(project: Project) -> None:
+def stand_in(project: Project, outlook: Outlook) -> None:
     """For a server whose client fires no hooks, and so starts no daemon."""
     if _takes_turn(project, 24 * _HOUR):
         project.meaning.fill(project.id)
-        deque(Maintenance(project).run(), maxlen=0)
+        deque(Maintenance(project, outlook).run(), maxlen=0)
 
 
 def _takes_turn(project: Project, pause: float) -> bool:

@@ -75,8 +75,8 @@ class Desk:
                 project = library.project(location)
                 library.meaning.warm_up(project.id)
                 with project.lock:
-                    project.outlook(progress=self._note)
-                upkeep.stand_in(project)
+                    outlook = project.outlook(progress=self._note)
+                upkeep.stand_in(project, outlook)
 
     def seen(self, outlook: Outlook, agent: AgentId) -> set[str]:
         return self._witness.seen(outlook.code.worktree.root, agent)

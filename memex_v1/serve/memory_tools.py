@@ -9,7 +9,7 @@ from memex_v1.knowledge.answers import memory, receipts
 from memex_v1.knowledge.facts.note import Bond
 from memex_v1.knowledge.facts.recording import Recorder
 from memex_v1.knowledge.library import Library
-from memex_v1.knowledge.moments import time_of
+from memex_v1.knowledge.moments import span_of
 from memex_v1.knowledge.notes import composing
 from memex_v1.knowledge.notes.drafts import Draft
 from memex_v1.knowledge.outlook import Outlook
@@ -18,7 +18,7 @@ from memex_v1.knowledge.selector import BUDGET
 from memex_v1.knowledge.store import Wanted
 from memex_v1.serve.toolbox import Toolbox
 
-TOOLS = Toolbox(shares=["project"])
+TOOLS = Toolbox(shares=["project"], is_strict=True)
 
 Type = Literal["working", "short_term", "episodic", "long_term", "semantic"]
 Relation = Literal[
@@ -57,16 +57,19 @@ def memory_search(
     max_tokens: Tokens = BUDGET,
     area: str | None = None,
     module: str | None = None,
+    tag: str | None = None,
     importance_min: int = 0,
     time_range_start: Date = None,
     time_range_end: Date = None,
 ) -> ContextPacket:
     """Use before working something out: what earlier sessions noted, decided or ran into."""
+    start, end = span_of(("time_range_start", time_range_start), ("time_range_end", time_range_end))
     wanted = Wanted(
         area=(area or "").strip() or None,
         importance=min(max(importance_min, 0), 6),
-        after=time_of("time_range_start", time_range_start, starts=True),
-        until=time_of("time_range_end", time_range_end),
+        tag=(tag or "").strip() or None,
+        after=start,
+        until=end,
     )
     count = min(max(top_k, 1), 50)
     return memory.search(outlook, query, wanted, count, max_tokens, (module or "").strip(), seen)
@@ -147,8 +150,7 @@ def memory_summarize_session(
     area: str | None = None,
 ) -> ContextPacket:
     """Use before you stop on unfinished work: the next session, of any agent, starts with this."""
-    note = composing.hand_off(recorder, session_id, observations or (), conclusion, area)
-    return receipts.receipt(recorder, "stored; the next new session starts with it.", [note])
+    return receipts.hand_off(recorder, session_id, observations or (), conclusion, area)
 
 
 @TOOLS.tool("surveys")

@@ -14,8 +14,9 @@ from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.server.mcpserver.tools.base import Tool
 from mcp.types import ToolAnnotations
-from pydantic import Field
+from pydantic import Field, ValidationError
 
+from memex_v1.code import quoting
 from memex_v1.errors import MemexError
 from memex_v1.guard.events import AgentId
 from memex_v1.guard.naming import host_title
@@ -36,6 +37,7 @@ _WHEN = {
     "as_of": "Commit or ISO date: what was true then",
     "known_at": "ISO time: only what memex knew then",
 }
+_LIST = re.compile(r'\[\s*["\]]')  # in JSON, which the SDK decodes
 _SEEN = "seen"  # a tool with this parameter is given the paths in its caller's snapshot
 _HOSTS = {"claude-code": "claude", "codex-mcp-client": "codex", "gemini-cli-mcp-client": "gemini"}
 
@@ -52,10 +54,15 @@ class Spec:
 
 
 class Toolbox:
-    def __init__(self, shares: Collection[str] = (*_WHERE, *_WHEN)) -> None:
-        """`shares` are the parameters that each of its tools has, where they make sense."""
+    def __init__(
+        self, shares: Collection[str] = (*_WHERE, *_WHEN), is_strict: bool = False
+    ) -> None:
+        """`shares` are the parameters that each of its tools has, where they make sense.
+
+        If it `is_strict`, they refuse a parameter that they do not know.
+        """
         self.specs: list[Spec] = []
-        self._shares = shares
+        self._shares, self._sort = shares, _Strict if is_strict else _Lenient
 
     def tool(
         self, manner: Manner, sequel: Callable[..., Finish] | None = None
@@ -67,7 +74,7 @@ class Toolbox:
         return add
 
     def at(self, desk: Desk) -> list[Tool]:
-        return [_tool(spec, desk, self._shares) for spec in self.specs]
+        return [_tool(spec, desk, self._shares, self._sort) for spec in self.specs]
 
 
 class _Lenient(Tool):
@@ -79,8 +86,27 @@ class _Lenient(Tool):
         return await super().run(given, *more, **options)
 
 
+class _Strict(_Lenient):
+    """Where a call with nothing given means something, a misspelt name must not pass for that."""
+
+    async def run(self, arguments: dict[str, Any], *more: Any, **options: Any) -> Any:
+        fields = self.parameters["properties"]
+        if unknown := [k for k, v in arguments.items() if k not in fields and v is not None]:
+            raise ToolError(
+                f"Nothing was done: {self.name} has no {quoting.listed(unknown, 3, quoting.name)}. "
+                f"It takes {', '.join(fields) or 'nothing'}."
+            )
+        try:
+            return await super().run(arguments, *more, **options)
+        except ToolError as error:
+            if not isinstance(error.__cause__, ValidationError):
+                raise
+            faults = (f"{each['loc'][0]}: {each['msg']}." for each in error.__cause__.errors()[:3])
+            raise ToolError(f"Nothing was done. {' '.join(faults)}") from None
+
+
 def _meant(value: object, field: dict[str, Any]) -> object:
-    if field.get("type") == "array" and isinstance(value, str) and not value.startswith("["):
+    if field.get("type") == "array" and isinstance(value, str) and not _LIST.match(value):
         return [value]
     if field.get("type") != "string" or not isinstance(value, str | int | float):
         return value
@@ -97,7 +123,7 @@ def _caller(context: Context[Any, Any]) -> tuple[str, AgentId]:
     return host_title(agent.host) or (name if name not in ("", MEMEX) else "an agent"), agent
 
 
-def _tool(spec: Spec, desk: Desk, shares: Collection[str]) -> Tool:
+def _tool(spec: Spec, desk: Desk, shares: Collection[str], sort: type[Tool]) -> Tool:
     name, meanings = spec.function.__name__, _WHERE | (_WHEN if spec.reads else {})
     shared = {key: meanings[key] for key in meanings if key in shares and spec.manner != "surveys"}
     _, *own = inspect.signature(spec.function, eval_str=True).parameters.values()
@@ -135,7 +161,7 @@ def _tool(spec: Spec, desk: Desk, shares: Collection[str]) -> Tool:
         open_world_hint=False,
     )
     description = " ".join((spec.function.__doc__ or "").split())
-    tool = _Lenient.from_function(
+    tool = sort.from_function(
         call, description=description, annotations=hints, structured_output=False
     )
     tool.parameters = _lean(tool.parameters)

@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.shop import SHOP
 
-TEXT = "`price` is capped for the café's till"
+TEXT = "`price` is capped \u2014 for the café's till"
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def test_a_notes_life(world, note, command):
     assert other in note("list")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "latin-1"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_a_file_is_read_however_it_was_saved(note, tmp_path, encoding):
     (file := tmp_path / "my note.md").write_bytes(f"{TEXT}\r\n  more\r\n".encode(encoding))
     assert note("show", added(note, "--file", file), "--json")["content"] == f"{TEXT}\n  more"
@@ -58,7 +58,10 @@ def test_what_was_typed_in_the_editor_is_never_lost(note, tmp_path, monkeypatch)
     assert "generic" in error and str(kept) in error and kept.read_text() == "All done"
 
 
-def test_refusals_name_the_fix(note):
+def test_refusals_name_the_fix(note, tmp_path):
+    (file := tmp_path / "note.txt").write_bytes("Перед релизом".encode("cp1251"))
+    assert "Save it as UTF-8" in note("add", "--file", file, code=1)
+    assert "may hold secrets" in note("add", "--file", ".env", code=1)
     id = added(note, TEXT)
     assert "--force" in note("add", "For the café's till, `price` is capped", code=1)
     assert "JSON object" in note("add", TEXT, "--metadata", "[1]", code=2)

@@ -5,13 +5,15 @@ from memex_v1.knowledge.facts import model
 from memex_v1.knowledge.facts.model import Origin
 from memex_v1.knowledge.facts.recording import Recorder
 from memex_v1.knowledge.notes.maintenance import Maintenance
+from memex_v1.repo.location import locate
 from tests.notes.conftest import LIB
 from tests.support.asking import ids
 
 
 def deeds(project, **options):
     return [
-        (str(d.chore), {d.fact.id, d.other} - {""}) for d in Maintenance(project, **options).run()
+        (str(d.chore), {d.fact.id, d.other} - {""})
+        for d in Maintenance(project, project.outlook(), **options).run()
     ]
 
 
@@ -37,6 +39,7 @@ def test_a_look_up_or_a_restore_keeps_a_note(project, tools, written):
     tools.memory_search(query="relay")
     assert deeds(project) == [("archived", {unused})]
     assert ids(tools.memory_search(query="relay till")) == [used]
+    assert f"can be restored: {unused}" in tools.memory_search(query="till")
     tools.memory_update(point_id=unused, restore=True)
     assert deeds(project) == []
 
@@ -76,10 +79,27 @@ def test_a_link_that_someone_removed_is_not_made_again(project, tools):
 
 
 def test_the_background_sweeps_once_an_hour(project, tools, written):
-    upkeep.look_after(project)
+    upkeep.look_after(project, project.outlook())
     id = written(9, "The relay drops mail", type="working")
-    upkeep.look_after(project)
+    upkeep.look_after(project, project.outlook())
     assert not project.outlook().fact(id).ending
     project.store.put(project.id, {"local swept": project.outlook().now - 3_601})
-    upkeep.look_after(project)
+    upkeep.look_after(project, project.outlook())
     assert project.outlook().fact(id).ending.how == "archived"
+
+
+def test_memexs_own_links_follow_revisions(project, tools):
+    one, other = (
+        tools.note(f"`price` rounds up to {to}") for to in ("whole cents", "cents on tills")
+    )
+    assert deeds(project) == [("related", {one, other})]
+    tools.memory_update(point_id=other, content="`price` never rounds up to whole cents")
+    assert deeds(project) == [("contradicts", {one, other})]
+    tools.memory_update(point_id=other, content="The relay drops large mail")
+    assert deeds(project) == [] and other not in tools.memory_get(point_id=one)
+
+
+def test_a_linked_worktree_sets_no_marks(shop, library, tools):
+    tools.note("`price` is capped")
+    shop.run("git worktree add -q ../linked && echo > ../linked/lib.py")
+    assert deeds(library.project(locate(shop.repo.parent / "linked"))) == []

@@ -25,7 +25,15 @@ def test_text_that_says_nothing_is_objected_to(text):
 
 
 @pytest.mark.parametrize(
-    "text", ["Use pnpm", "Fixed the login bug", "Port 8080", "請求書は毎月送る", "ใบแจ้งหนี้ส่งทุกเดือน"]
+    "text",
+    [
+        "Use pnpm",
+        "Fixed the login bug",
+        "Port 8080",
+        "Run `make check`, not `make test`",
+        "請求書は毎月送る",
+        "ใบแจ้งหนี้ส่งทุกเดือน",
+    ],
 )
 def test_a_short_statement_is_enough(text):
     assert prose.objection(text) == ""
@@ -39,6 +47,12 @@ def test_a_short_statement_is_enough(text):
         ("Staging is down until tomorrow.", 4, "long_term"),
         ("Yesterday we reverted the cache change.", 3, "episodic"),
         ("Amounts are always in cents, even today.", 3, "semantic"),
+        ("A job that is in progress cannot be cancelled.", 3, "long_term"),
+        ("CI skips pull requests whose title starts with WIP", 3, "long_term"),
+        ("The wizard checks the address before the next step.", 3, "long_term"),
+        ("The cron parser treats 'tomorrow' as UTC midnight.", 3, "long_term"),
+        ("Debugging the worker needs gdb; an outage pages Ann.", 3, "long_term"),
+        ("WIP: moving the mailboxes", 3, "working"),
         ("The parser currently lacks streaming.", 3, "long_term"),
         ("Next steps are below. " + "The cache is keyed by tenant. " * 20, 3, "long_term"),
     ],

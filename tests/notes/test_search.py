@@ -1,9 +1,12 @@
+from dataclasses import replace
 from datetime import date, timedelta
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from memex_v1.knowledge.facts.model import Kind, Origin, statement
+from memex_v1.knowledge.facts.recording import Recorder
 from memex_v1.knowledge.packet import Item, size_of, tokens
 from memex_v1.knowledge.ranking import Keywords
 from memex_v1.knowledge.selector import offer, select
@@ -97,10 +100,11 @@ def test_the_first_hits_come_in_full_and_the_rest_as_summaries(tools):
     assert 0.3 < in_full / len(answer) < 0.5 and len(items) > 15
 
 
-def test_of_a_long_note_the_passage_that_matches_is_shown(tools):
+@pytest.mark.parametrize("gap", ["\n", " "])
+def test_of_a_long_note_the_passage_that_matches_is_shown(tools, gap):
     steps = [f"Step {n} is routine and takes a minute." for n in range(900)]
-    tools.note("\n".join([*steps[:700], "Then drain the zebra queue.", *steps[700:]]))
-    assert "| Then drain the zebra queue." in tools.memory_search(query="zebra", max_tokens=400)
+    tools.note(gap.join([*steps[:700], "Then drain the zebra queue.", *steps[700:]]))
+    assert "zebra queue" in tools.memory_search(query="zebra", max_tokens=400)
 
 
 @settings(derandomize=True, max_examples=200, deadline=None)
@@ -115,12 +119,30 @@ def test_the_budget_is_hard(texts, budget, share):
     assert tokens(size_of(packet.text)) <= budget
 
 
+def test_a_small_budget_still_gives_the_start_of_the_best_match(tools):
+    id = tools.note("The relay drops large mail " + "and says nothing " * 20, area="operations")
+    answer = tools.memory_search(query="relay", max_tokens=70)
+    assert ids(answer) == [id] and "| The relay drops" in answer and size_of(answer) <= 210
+
+
 def test_common_terms_are_the_last_resort(project, written):
     common = {written(0, f"Relay note number{n}") for n in range(5)}
     rare = written(0, "Zebra crossing")
     keywords = Keywords.of(project.outlook(), "zebra relay")
     assert [fact.id for fact in keywords.matching(Wanted(), postings=3)] == [rare]
     assert {fact.id for fact in keywords.matching(Wanted(), 3, enough=2)} == {rare, *common}
+
+
+def test_very_many_notes_crowd_no_decision_out(shop, project, tools):
+    decision = tools.decide("Cap each item", symbol="price")
+    recorder = Recorder(project.outlook(), "Ann", Origin.PERSON)
+    anchors = project.outlook().fact(decision).anchors
+    notes = (replace(recorder.new(Kind.NOTE, f"Note {n}"), anchors=anchors) for n in range(1_100))
+    project.store.append(project.id, list(map(statement, notes)))
+    [handoff] = ids(tools.memory_summarize_session(conclusion="`price` is half done"))
+    shop.put("lib.py", "def price():\n    pass\n")
+    for answer in (tools.get_stale_context(), tools.get_symbol_context(symbol_name="price")):
+        assert decision in ids(answer) and handoff not in answer
 
 
 def test_the_manifest_and_the_counts(tools):

@@ -26,8 +26,15 @@ def test_only_a_new_session_gets_the_last_handoff(tools, start):
     agent = start()
     assert ids(agent.greeting.notice) == ids(last) and "| - DNS lags" in agent.greeting.notice
     quiet = agent.resume(), agent.compact(), agent.subagent().greeting, earlier.resume()
-    assert [answer.notice for answer in quiet] == [""] * 4
+    assert [answer.notice for answer in quiet] == [""] * 4 and old in agent.greeting.notice
+    assert (
+        ids(start(source="resume").greeting.notice)
+        == ids(start(source="fork").greeting.notice)
+        == []
+    )
     assert ids(agent.clear().greeting.notice) == ids(last)
+    tools.memory_delete(point_id=ids(last)[0])
+    assert ids(start().greeting.notice) == []
 
 
 def test_a_long_handoff_is_cut(tools, start):
@@ -75,6 +82,24 @@ def test_a_note_that_was_brought_and_then_superseded_holds_an_edit(tools, start)
     assert agent.edit("lib.py", "cost, limit", "cost, 9").verdict == "pass"
 
 
+def test_the_last_handoff_is_the_last_however_many_were_looked_up(tools, start):
+    for number in range(25):
+        [last] = ids(tools.memory_summarize_session(conclusion=f"Mailbox {number} is moved"))
+    tools.memory_search(query=" ".join(map(str, range(24))), top_k=50, max_tokens=9_000)
+    assert ids(start().greeting.notice) == [last]
+
+
+def test_a_superseded_handoff_or_note_about_a_file_holds_nothing(tools, start):
+    [handoff] = ids(tools.memory_summarize_session(conclusion="`price` is half rewritten"))
+    note, agent = tools.note("Imports in lib.py are sorted by hand"), start()
+    assert ids(agent.prompt("Are imports sorted by hand?").notice) == [note]
+    agent.read("lib.py")
+    new = tools.note("The rewrite has been merged")
+    for old in (handoff, note):
+        tools.memory_relate(source_id=new, target_id=old, relation="supersedes")
+    assert agent.edit("lib.py", "cost, limit", "cost, 9").verdict == "pass"
+
+
 def test_a_session_leaves_a_trace_of_names_only_if_asked_to(shop, library, project, tools, start):
     def work(name):
         agent = start()
@@ -90,7 +115,7 @@ def test_a_session_leaves_a_trace_of_names_only_if_asked_to(shop, library, proje
             Tracer(shop.home).trace(library, project)
 
     work("unseen")
-    library.registry.set(project.id, "trace", project.outlook().now)
+    library.registry.set(project.id, "session-trace", project.outlook().now)
     work("discount")
     [id] = ids(tools.memory_search(query="session changed"))
     text = tools.memory_get(point_id=id)

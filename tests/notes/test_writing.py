@@ -39,8 +39,12 @@ def test_a_note_of_100_kb_comes_back_whole_in_pages(tools):
         ({"content": " \n"}, "is empty"),
         ({"content": "Fixed the issue, all done."}, "is generic"),
         ({"content": "word " * 21_000}, "105,000 bytes, and may have 102,400"),
+        ({"content": CAP, "repo": "."}, "has no repo. It takes content, summary"),
         ({"content": CAP, "importance": 6}, "Give 1 .* to 5"),
-        ({"content": CAP, "type": "forever"}, "long_term"),
+        (
+            {"content": CAP, "type": "forever"},
+            r"Nothing was done. type: .* 'long_term' or 'semantic'.$",
+        ),
         ({"content": CAP, "tags": list("abcdefghijklmnopqrstu")}, "21 tags"),
         ({"content": CAP, "metadata": {"a": "b" * 9_000}}, "metadata is over"),
     ],
@@ -67,6 +71,68 @@ def test_no_secret_reaches_the_disk(shop, tools):
     assert b"staging" in stored and key.encode() not in stored and password.encode() not in stored
 
 
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"metadata": {"api_key": {"prod": "Zq8vN3xL7pW2"}}},
+        {"metadata": {"password": 84739201, "db_password": 'x"Zq8vN3xL7pW2'}},
+        {"metadata": {"env": [{"name": "DB_PASSWORD", "value": "Zq8vN3xL7pW2"}]}},
+        {"content": "The staging database password is Zq8vN3xL7pW2."},
+        {"content": "Staging **password**: `Zq8vN3xL7pW2`"},
+        {"content": "The staging password is Zq8vHunter"},
+        {"content": "ステージングのパスワード: Zq8vN3xL7pW2を使う"},
+        {"content": "Connect with mysql -u root -pZq8vN3xL7pW2 shop"},
+    ],
+)
+def test_secrets_as_people_write_them_are_removed(tools, given):
+    answer = tools.memory_store(**{"content": CAP} | given)
+    text = tools.memory_get(point_id=ids(answer)[0])
+    assert "secret was removed" in answer and "Zq8v" not in text and "8473" not in text
+
+
+def test_talk_of_secrets_is_kept(tools):
+    text = "The token is refreshed hourly, and the password is stored in vault/prod2"
+    metadata = {"token_limit": 4096, "key": "tenant", "name": "billing-2"}
+    answer = tools.memory_get(point_id=tools.note(text, metadata=metadata))
+    assert text in answer and "hidden" not in answer
+
+
+def test_a_denied_files_comment_and_symbols_stay_closed(shop, tools):
+    shop.put("private/plan.py", "def buyout():\n    pass  # TODO: tell nobody of the buyout\n")
+    shop.run("git add . && git commit -qm plan")
+    [id] = ids(tools.get_open_problems())
+    shop.put(".claude/settings.json", '{"permissions": {"deny": ["Read(./private/**)"]}}')
+    with pytest.raises(Refused, match="has no fact"):
+        tools.memory_get(point_id=id)
+    assert "note on private/plan.py (" in tools.memory_store(content="private/plan.py has buyout")
+
+
+def test_the_same_text_never_makes_a_note_count_for_less(tools):
+    id = tools.note(CAP, type="semantic", importance=5, area="billing")
+    tools.memory_store(content=CAP, type="working", importance=1, area="scratch")
+    assert 'importance: 5\n| type: "semantic"\n| area: "billing"' in tools.memory_get(point_id=id)
+
+
+def test_a_fleeting_note_supersedes_nothing_lasting(tools):
+    pair = {"source_id": tools.note(CAP, type="working"), "target_id": tools.decide("Keep cents")}
+    with pytest.raises(Refused, match="Make it long_term first"):
+        tools.memory_relate(**pair, relation="supersedes")
+
+
+def test_only_memexs_own_summary_follows_the_content(tools):
+    own, made = tools.note(CAP, summary="Till limit"), tools.note("Mail goes through the relay")
+    for id, summary in [(own, "Till limit"), (made, "Kiosks reboot")]:
+        tools.memory_update(point_id=id, content="Kiosks reboot")
+        assert f'summary: "{summary}"' in tools.memory_get(point_id=id)
+
+
+def test_an_article_is_no_fresher_than_its_sources(shop, tools):
+    tools.note(CAP)
+    shop.put("lib.py", LIB.replace("min(", "max("))
+    for _ in range(2):
+        assert "outdated: price changed" in tools.memory_compile(title="The till")
+
+
 def test_the_same_text_confirms_the_note_and_adds_its_labels(tools):
     id = tools.note(CAP, tags=["till"], summary="Till limit")
     answer = tools.memory_store(content=CAP.replace(" ", "  ") + "\r\n", tags=["pos"], importance=4)
@@ -87,9 +153,24 @@ def test_much_the_same_is_not_stored_unless_forced(tools):
     [
         ("Run the unit tests with make test", "Run the browser tests with make test-browser"),
         ("Worker A drains the mail queue at night", "Worker B drains the mail queue at night"),
+        ("Copy the dump from staging to production", "Copy the dump from production to staging"),
+        (
+            "Yeast genome " + "ACGT" * 20_000 + " is from lab 1",
+            "Yeast genome " + "ACGT" * 20_000 + " is from lab 2",
+        ),
+        ("Variables take precedence over the map", "The map takes precedence over variables"),
+        (
+            "Der Cache wird beim Start auf dem Server geleert",
+            "Der Cache wird beim Start auf dem Server nicht geleert",
+        ),
+        (
+            "本番環境ではデプロイの前にキャッシュを必ず手動で削除してください",
+            "本番環境ではデプロイの前にキャッシュを必ず手動で削除しないでください",
+        ),
         (f"Ticket 41 covers this: {CAP}", f"Ticket 42 covers this: {CAP}"),
         (f"{CAP} See tax_rate.", f"{CAP} See tax_base."),
     ],
+    ids=lambda text: text[:20],
 )
 def test_one_differing_particular_makes_another_note(tools, one, other):
     assert tools.note(one) != tools.note(other)
@@ -118,6 +199,7 @@ def test_a_contradiction_is_stored_and_flagged_until_it_is_settled(tools):
         ({"content": "Cart.total() is slow, as is web/app.py"}, "lib.py:2 Cart.total, web/app.py"),
         ({"content": "In lib.py, a refund is negative"}, "lib.py:10 refund"),
         ({"content": "A refund is negative", "module": "lib.py"}, "lib.py:10 refund"),
+        ({"content": " ".join(f"`VAR_{n}`" for n in range(20)) + " `price`"}, "lib.py:6 price"),
         ({"content": "Handlers return plain values", "module": "web"}, "web/"),
         ({"content": "The price of a refund is high", "module": "finance"}, "finance"),
     ],
@@ -135,7 +217,8 @@ def test_a_note_is_outdated_by_its_function_alone_until_it_is_confirmed(shop, to
     assert "outdated" in tools.memory_update(point_id=id, importance=4, module="./lib.py")
     assert re.match(r"(?s)memex: confirmed.*code unchanged", tools.memory_update(point_id=id))
     shop.put("lib.py", "x = 1\n")
-    assert "outdated: price is gone" in tools.memory_get(point_id=id)
+    assert "outdated: price is gone" in tools.memory_update(point_id=id, module="web")
+    assert "outdated" not in tools.memory_update(point_id=id)
 
 
 def test_an_update_replaces_only_what_is_given_and_keeps_the_past(tools):
@@ -202,12 +285,22 @@ def test_an_article_needs_sources_and_may_bring_its_own_text(tools):
         tools.memory_compile(title="The till")
     answer = tools.memory_compile(title="Till", source_ids=tools.note(CAP), content="Tills are old")
     assert "note on lib.py:6 price" in answer and "| Tills are old" in answer
+    with pytest.raises(Refused, match="someone wrote the text"):
+        tools.memory_compile(title="Till")
+    with pytest.raises(Refused, match="no sources"):
+        tools.memory_compile(title="How giraffes fly over the till")
+
+
+def test_a_receipt_warns_of_a_short_life_and_of_a_mistyped_file(tools):
+    answer = tools.memory_store(content="WIP: moving the mailboxes", module="web/ap.py")
+    assert "archived in 2 days" in answer and "No file or folder is called web/ap.py" in answer
 
 
 def test_a_session_has_one_handoff_which_gathers_its_observations(tools):
     say = tools.memory_summarize_session
     [id] = ids(say(session_id="s1", observations=["The relay\ndrops mail"]))
     say(session_id="s1", conclusion="Half of the mail is migrated", observations="DNS is slow")
+    assert "| - [x] done" in tools.memory_get(point_id=ids(say(observations="[x] done relay"))[0])
     assert ids(say(session_id="s1", observations=["DNS is slow", "Bounces are lost"])) == [id]
     text = (
         "| Half of the mail is migrated\n|\n| Observed:\n| - The relay drops mail\n| - DNS is slow"

@@ -38,18 +38,24 @@ def search(
     repo: Repo = HERE,
 ) -> None:
     """Search notes, decisions and problems, the best match first."""
-    from memex_v1.knowledge.moments import time_of
+    from memex_v1.knowledge.answers.memory import archived
+    from memex_v1.knowledge.moments import span_of
     from memex_v1.knowledge.notes.finding import find
     from memex_v1.knowledge.store import Wanted
 
-    start, end = time_of("--since", since, starts=True), time_of("--until", until)
+    start, end = span_of(("--since", since), ("--until", until))
     wanted = Wanted(area=area, tag=tag, importance=least, after=start, until=end)
     with indexed(repo) as project:
         outlook = project.outlook()
-        facts = find(outlook, " ".join(query), wanted, limit, module or "")
+        facts = find(outlook, words := " ".join(query), wanted, limit, module or "")
         if trouble := outlook.meaning.trouble:
             complain(f"by keyword alone: {trouble}")
-        _report(outlook, facts, as_json, "Nothing matches.")
+        _report(
+            outlook,
+            facts,
+            as_json,
+            "" if facts else archived(outlook, words, wanted) or "Nothing matches.",
+        )
         outlook.looked_up([fact.id for fact in facts])
 
 

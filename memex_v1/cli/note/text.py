@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import codecs
 import os
+import re
 import shlex
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -15,12 +17,21 @@ from typing import BinaryIO
 from memex_v1.errors import MemexError
 
 _READ = 1_000_000  # bytes, which is more than a note may have in any encoding
+_UTF_16_OR_32 = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE
+_FOREIGN = re.compile("[\x80-\xff]{4}")  # in Western text, such bytes stand nearly alone
 
 
-def given(content: str | None, file: Path | None) -> str | None:
+def given(words: Sequence[str] | None, file: Path | None) -> str | None:
+    content = " ".join(words) if words else None
     if file and content is not None:
         raise MemexError("Give the text or --file, not both.")
     if file:
+        from memex_v1.code.secrets import is_secret_file
+
+        if is_secret_file(file.as_posix()):
+            raise MemexError(f"{file} may hold secrets, so it is not read. Name it in a note.")
+        if not file.expanduser().exists():
+            raise MemexError(f"There is no file {file}. Give its path from this folder.")
         with file.expanduser().open("rb") as stream:
             return _read(stream, str(file))
     return _read(sys.stdin.buffer, "The input") if content == "-" else content
@@ -62,4 +73,8 @@ def _read(stream: BinaryIO, name: str) -> str:
         raise MemexError(f"{name} is too long: a note may have 100 KB. Split it into several.")
     if (text := decode(data)) is None:
         raise MemexError(f"{name} is not text. A note can name such a file, but not hold it.")
-    return text
+    if data.startswith(_UTF_16_OR_32) or data.decode(errors="ignore").encode() == data:
+        return text
+    if _FOREIGN.search(text):
+        raise MemexError(f"{name} is in an encoding that memex cannot tell. Save it as UTF-8.")
+    return text.encode("latin-1").decode("cp1252", "replace")  # for Windows' quotes and dashes

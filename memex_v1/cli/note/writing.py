@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -22,7 +23,9 @@ if TYPE_CHECKING:
 _TYPES = "working, short_term, episodic, long_term or semantic."
 _RELATIONS = "relates_to, depends_on, contradicts, supersedes, derived_from, part_of or caused_by."
 
-Content = Annotated[str | None, typer.Argument(metavar="[TEXT]", help="`-` reads standard input.")]
+Content = Annotated[
+    list[str] | None, typer.Argument(metavar="[TEXT]", help="`-` reads standard input.")
+]
 File = Annotated[
     Path | None, typer.Option("--file", metavar="PATH", help="Take the text from this file.")
 ]
@@ -61,11 +64,13 @@ def add(
 
     draft = Draft(None, summary, area, module, importance, _object(metadata), tags, type)
     draft.checked()  # before anything is typed into an editor
-    given = text.given(content or (None if file or sys.stdin.isatty() else "-"), file)
+    given = text.given(content or (None if file or sys.stdin.isatty() else ["-"]), file)
     with text.or_edited(given, "") as written, _recording(repo) as recorder:
-        tell(receipt := receipts.store(recorder, draft._replace(text=written), force))
+        receipt = receipts.store(recorder, draft._replace(text=written), force)
         if receipt.opening == receipts.NOT_STORED:
-            raise MemexError("Nothing was recorded. --force adds it all the same.")
+            tell(replace(receipt, closing=""))
+            raise MemexError("Edit that one, or add this all the same with --force.")
+        tell(receipt)
 
 
 def edit(

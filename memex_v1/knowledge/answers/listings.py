@@ -9,7 +9,7 @@ from memex_v1.knowledge.answers.briefing import by_severity, title
 from memex_v1.knowledge.areas import Area
 from memex_v1.knowledge.facts import confidence
 from memex_v1.knowledge.facts.anchoring import State
-from memex_v1.knowledge.facts.model import SEVERITIES, Fact, Kind
+from memex_v1.knowledge.facts.model import SEVERITIES, Fact, Kind, Origin
 from memex_v1.knowledge.outlook import Outlook
 from memex_v1.knowledge.packet import ContextPacket
 from memex_v1.knowledge.selector import offer, select
@@ -49,9 +49,14 @@ def problems(outlook: Outlook, area: Area) -> ContextPacket:
 
 
 def stale(outlook: Outlook, threshold: float) -> ContextPacket:
-    """What someone vouched for comes first: mined facts age as a matter of course."""
-    vouched = outlook.facts(Wanted(vouched=True))
-    mined = _split(outlook.facts(Wanted(limit=len(vouched) + _MINED)))[1]
+    """What someone vouched for comes first: mined facts age as a matter of course.
+
+    So do notes, which are listed only for their code.
+    """
+    vouched = outlook.of_each_kind(Wanted(vouched=True))
+    mined = _split(outlook.facts(Wanted(origins=[o for o in Origin if o.is_mined], limit=_MINED)))[
+        1
+    ]
     facts = [*_least_sure(outlook, vouched), *_least_sure(outlook, mined)]
     drifted = [fact for fact in facts if fact.is_vouched and _has_drifted(outlook, fact)]
     ids = {fact.id for fact in drifted}
@@ -59,7 +64,7 @@ def stale(outlook: Outlook, threshold: float) -> ContextPacket:
     describe = partial(items.of_fact, outlook, lines=2)
 
     def is_faded(fact: Fact) -> bool:
-        return confidence.confidence(fact, outlook.now) < threshold
+        return fact.kind is not Kind.NOTE and confidence.confidence(fact, outlook.now) < threshold
 
     rest = [fact for fact in rest if is_faded(fact) or _has_drifted(outlook, fact)]
     offers = [
@@ -69,7 +74,7 @@ def stale(outlook: Outlook, threshold: float) -> ContextPacket:
     ]
     closing = (
         "If one still holds, call record_decision with `corroborates`. "
-        "If not, use `supersedes`, or invalidate_edge."
+        "If not, use `supersedes`, or invalidate_edge. For a note, use memory_update."
     )
     opening = f"facts to check in {title(outlook, Area())}, {items.vantage(outlook)}."
     return select(opening, offers, closing=closing, empty="There are none.")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -10,13 +11,14 @@ from functools import partial
 from memex_v1.code import quoting
 from memex_v1.errors import MemexError
 from memex_v1.knowledge import items
-from memex_v1.knowledge.facts.model import Fact, Kind
+from memex_v1.knowledge.facts.model import End, Fact, Kind
 from memex_v1.knowledge.facts.note import ARTICLE, Bond, Link
 from memex_v1.knowledge.facts.recording import fact_named
 from memex_v1.knowledge.notes import finding
-from memex_v1.knowledge.notes.composing import last_handoff
+from memex_v1.knowledge.notes.composing import last_handoffs
 from memex_v1.knowledge.outlook import Outlook
-from memex_v1.knowledge.packet import ContextPacket, Group, Item
+from memex_v1.knowledge.packet import ContextPacket, Group, Item, size_of
+from memex_v1.knowledge.ranking import Keywords
 from memex_v1.knowledge.selector import offer, select
 from memex_v1.knowledge.store import Facet, Store, Wanted
 from memex_v1.knowledge.terms import distinct_terms
@@ -24,6 +26,7 @@ from memex_v1.knowledge.terms import distinct_terms
 _IN_FULL = 0.4
 _PASSAGE = 1_500  # characters; of a longer text, what matches comes first
 _PAGE = 20_000  # bytes, which every host passes on whole
+_PART = re.compile(r".{1,300}(?: |$)|.{300}")  # of a long line
 _LINKS, _EVIDENCE, _LABELS = 20, 3, 12
 _NOTES = Wanted(kind=Kind.NOTE)
 _INWARD: dict[str, str] = {
@@ -49,19 +52,29 @@ def search(
     trouble = outlook.meaning.trouble
     opening = f"{quoting.counted(len(facts), 'result')} for {quoting.name(query[:80])}."
     opening += f" By keyword alone: {trouble}" * bool(trouble)
-    packet = select(opening, [offer("Best first", facts, describe)], budget, in_full=_IN_FULL)
+    empty = "" if facts else archived(outlook, query, wanted)
+    offers = [offer("Best first", facts, describe)]
+    packet = select(opening, offers, budget, empty=empty, in_full=_IN_FULL)
     if facts and not packet.items:
         return select(f"{opening} None fits: raise max_tokens.", [], budget)
     return packet
+
+
+def archived(outlook: Outlook, query: str, wanted: Wanted) -> str:
+    """For a search that found nothing."""
+    ended = Keywords.of(outlook, query).matching(replace(wanted, ended=True, limit=_LINKS))
+    ids = [fact.id for fact in ended if fact.ending and fact.ending.how is End.ARCHIVED]
+    return f"Archived notes match, and can be restored: {quoting.listed(ids, 3)}." if ids else ""
 
 
 def _match(outlook: Outlook, terms: frozenset[str], fact: Fact) -> Item:
     item = items.of_fact(outlook, fact, lines=1)
     if len(fact.text) <= _PASSAGE:
         return item
-    hits = [len(terms.intersection(distinct_terms(line))) for line in item.full]
+    lines = [part for line in item.full for part in _PART.findall(line) or [line]]
+    hits = [len(terms.intersection(distinct_terms(line))) for line in lines]
     first = max(hits.index(max(hits)) - 1, 0)
-    return item._replace(full=[*item.quoted, "…", *item.full[first:]]) if first > 2 else item
+    return item._replace(full=[*item.quoted, "…", *lines[first:]]) if first > 2 else item
 
 
 def one(outlook: Outlook, id: str, page: int | None = None) -> ContextPacket:
@@ -78,9 +91,9 @@ def one(outlook: Outlook, id: str, page: int | None = None) -> ContextPacket:
 
 
 def _pages(lines: Sequence[str]) -> Iterator[list[str]]:
-    page, room, width = list[str](), _PAGE, _PAGE // 4
+    page, room, width = list[str](), _PAGE, _PAGE // 8
     for part in (line[at : at + width] for line in lines for at in range(0, len(line) or 1, width)):
-        if (cost := len(part.encode()) + 3) > room:
+        if (cost := size_of(quoting.quote(part, whole=True)) + 1) > room:
             yield page
             page, room = [], _PAGE
         page.append(part)
@@ -103,7 +116,11 @@ def _particulars(outlook: Outlook, fact: Fact) -> Iterator[Group]:
     yield Group("Corroborated by", len(said), latest)
     ids = [link.other for link in fact.links]
     others = {other.id: other for other in outlook.facts(Wanted(ids=ids, ended=True))}
-    links = [link for link in fact.links if link.other in others]
+    links = [
+        link
+        for link in fact.links
+        if link.other in others and fact.is_linked(link, others[link.other])
+    ]
     yield Group("Relations", len(links), [_relation(k, others[k.other]) for k in links[:_LINKS]])
 
 
@@ -117,7 +134,7 @@ def manifest(outlook: Outlook, area: str | None, budget: int) -> ContextPacket:
     """A table of contents, so that the reader knows what is worth a search."""
     wanted, describe = replace(_NOTES, area=area), partial(items.of_fact, outlook, lines=1)
     total = outlook.store.count(outlook.project, wanted)
-    handoffs = [handoff] if not area and (handoff := last_handoff(outlook)) else []
+    handoffs = [] if area else last_handoffs(outlook)[:1]
     articles = outlook.ranked(outlook.facts(replace(wanted, tag=ARTICLE, limit=30)))
     listed = {fact.id for fact in (*handoffs, *articles)}
     wishes = (replace(wanted, importance=least, limit=40) for least in (5, 4, 2))

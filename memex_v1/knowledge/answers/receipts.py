@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from memex_v1.code import quoting, secrets
 from memex_v1.errors import MemexError
 from memex_v1.knowledge import items
+from memex_v1.knowledge.facts import confidence
 from memex_v1.knowledge.facts.model import End, Fact, Origin
 from memex_v1.knowledge.facts.note import Bond
 from memex_v1.knowledge.facts.recording import Claim, Recorder, Repeated, fact_named
 from memex_v1.knowledge.likeness import disagree
-from memex_v1.knowledge.notes import writing
+from memex_v1.knowledge.notes import composing, writing
 from memex_v1.knowledge.notes.drafts import Draft
+from memex_v1.knowledge.notes.subjects import path_of
 from memex_v1.knowledge.packet import ContextPacket
 from memex_v1.knowledge.selector import offer, select
 
@@ -52,14 +55,20 @@ def store(recorder: Recorder, draft: Draft, force: bool) -> ContextPacket:
     try:
         note, is_new, rivals = writing.store(recorder, draft, force)
     except Repeated as repeated:
-        advice = "If yours says more, update that one. If it is another matter, use `force`."
+        advice = "If yours says more, update or supersede that one. Else use `force`."
         return receipt(recorder, NOT_STORED, repeated.facts, advice)
     opening = f"stored as {note.note.type}." if is_new else "already known, and now confirmed."
-    remarks = [
-        "If it replaces one that it may conflict with, relate them by `supersedes`." * bool(rivals),
-        _hidden(draft, note),
-    ]
+    remarks = [*_remarks(recorder, note, bool(rivals)), _hidden(draft, draft.checked())]
     return receipt(recorder, opening, [note, *rivals], " ".join(remarks).strip())
+
+
+def _remarks(recorder: Recorder, note: Fact, has_rivals: bool) -> Iterator[str]:
+    if (days := confidence.lifetime(note) / confidence.DAY) < 7:
+        yield f"Unless it is looked up or made long_term, it is archived in {days:g} days."
+    if "/" in note.topic and not path_of(recorder.outlook, note.topic):
+        yield f"No file or folder is called {quoting.name(note.topic)}, so that is only a label."
+    if has_rivals:
+        yield "If it replaces one that it may conflict with, relate them by `supersedes`."
 
 
 def update(recorder: Recorder, id: str, draft: Draft, restore: bool) -> ContextPacket:
@@ -69,7 +78,16 @@ def update(recorder: Recorder, id: str, draft: Draft, restore: bool) -> ContextP
     if not (restore and is_bare):
         note = writing.revise(recorder, id, draft)
     opening = "restored." if restore else "confirmed." if is_bare else "updated."
-    return receipt(recorder, opening, [note], _hidden(draft, note))
+    return receipt(recorder, opening, [note], _hidden(draft, draft.checked()))
+
+
+def hand_off(
+    recorder: Recorder, session: str, observations: Sequence[str], conclusion: str, area: str | None
+) -> ContextPacket:
+    note = composing.hand_off(recorder, session, observations, conclusion, area)
+    said = [conclusion, *observations]
+    opening = "stored; the next new session starts with it."
+    return receipt(recorder, opening, [note], _hidden(said, secrets.hidden_data(said)))
 
 
 def delete(recorder: Recorder, id: str) -> ContextPacket:
@@ -83,9 +101,9 @@ def relate(recorder: Recorder, id: str, bond: Bond, other: str, remove: bool) ->
     return receipt(recorder, opening, [fact, target])
 
 
-def _hidden(draft: Draft, note: Fact) -> str:
-    before, after = (repr(each).count(secrets.HIDDEN) for each in (draft, (note.text, note.note)))
-    return "What looked like a secret was removed." if draft.text and after > before else ""
+def _hidden(given: object, kept: object) -> str:
+    before, after = (repr(each).count(secrets.HIDDEN) for each in (given, kept))
+    return "What looked like a secret was removed." if after > before else ""
 
 
 def _repeat(recorder: Recorder, claim: Claim, facts: list[Fact]) -> ContextPacket:

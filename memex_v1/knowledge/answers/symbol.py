@@ -10,6 +10,7 @@ from memex_v1.code.resolve import language_at
 from memex_v1.errors import MemexError
 from memex_v1.knowledge import areas, items
 from memex_v1.knowledge.answers.search import ranked_nodes
+from memex_v1.knowledge.facts.model import Kind
 from memex_v1.knowledge.graph.reader import Graph
 from memex_v1.knowledge.graph.rows import PACKAGE, Edge, Node, Place, Relation
 from memex_v1.knowledge.outlook import Outlook
@@ -39,10 +40,16 @@ def symbol(outlook: Outlook, name: str, file: str | None) -> ContextPacket:
     others = [other for other in nodes if other != node]
     facts = outlook.about([node.place], Wanted())
     if node.kind == "class":
-        mine = outlook.facts(Wanted(paths=[node.path]))
+        mine = outlook.of_each_kind(Wanted(paths=[node.path]))
         inner = [f for f in mine if any(p.name.startswith(f"{node.name}.") for p in f.places)]
         facts = list({fact.id: fact for fact in (*facts, *outlook.ranked(inner))}.values())
-    facts.sort(key=lambda fact: (node.place not in fact.places, not fact.is_vouched))
+    facts.sort(
+        key=lambda fact: (
+            node.place not in fact.places,
+            not fact.is_vouched,
+            fact.kind is Kind.NOTE,
+        )
+    )
     offers = [
         offer("", [node], partial(items.of_node, outlook, lines=30)),
         offer("Facts", facts, partial(items.of_fact, outlook, lines=6), 12),

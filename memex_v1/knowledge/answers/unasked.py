@@ -6,10 +6,10 @@ import math
 from collections.abc import Collection
 from functools import partial
 
+from memex_v1.code import quoting
 from memex_v1.knowledge import items
 from memex_v1.knowledge.facts.model import Fact
-from memex_v1.knowledge.facts.note import HANDOFF, TRACE
-from memex_v1.knowledge.notes.composing import last_handoff
+from memex_v1.knowledge.notes.composing import last_handoffs
 from memex_v1.knowledge.outlook import Outlook
 from memex_v1.knowledge.packet import ContextPacket
 from memex_v1.knowledge.ranking import Keywords
@@ -34,11 +34,15 @@ _CHATTER = frozenset(
 
 
 def handoff(outlook: Outlook) -> ContextPacket:
-    last = [note] if (note := last_handoff(outlook)) else []
-    branch = last[0].note.metadata.get("branch") if last else None
+    """Sessions that ran side by side leave one each, so the others are named."""
+    handoffs = last_handoffs(outlook)
+    branch = handoffs[0].note.metadata.get("branch") if handoffs else None
     elsewhere = ", on another branch" * (branch not in (None, outlook.view.branch))
-    offers = [offer("", last, partial(items.of_fact, outlook, lines=2))]
-    return select(f"the last session left this handoff{elsewhere}.", offers, _BUDGET, in_full=1)
+    offers = [offer("", handoffs[:1], partial(items.of_fact, outlook, lines=2))]
+    others = quoting.listed([other.id for other in handoffs[1:]], 3)
+    closing = f"memory_get has others from the day before it: {others}." if others else ""
+    opening = f"the last session left this handoff{elsewhere}."
+    return select(opening, offers, _BUDGET, closing, in_full=1)
 
 
 def topic_of(prompt: str) -> list[str]:
@@ -48,8 +52,14 @@ def topic_of(prompt: str) -> list[str]:
 def for_topic(outlook: Outlook, topic: list[str], known: Collection[str]) -> ContextPacket:
     keywords = Keywords(outlook, topic)
     found = keywords.matching(Wanted(vouched=True, limit=_CANDIDATES), _POSTINGS)
-    fitting = [fact for fact in found if _matches_well(fact, keywords)][:_BROUGHT]
-    offers = [offer("", [f for f in fitting if f.id not in known], partial(items.of_fact, outlook))]
+    fitting = [f for f in found if not f.note.is_of_a_session and _matches_well(f, keywords)]
+    offers = [
+        offer(
+            "",
+            [f for f in fitting[:_BROUGHT] if f.id not in known],
+            partial(items.of_fact, outlook),
+        )
+    ]
     return select("recorded earlier, and perhaps of use here.", offers, _BUDGET)
 
 
@@ -64,5 +74,4 @@ def _matches_well(fact: Fact, keywords: Keywords) -> bool:
     common = central | (weights.keys() & topic_of(fact.text))
     of_prompt = math.fsum(map(weights.__getitem__, common)) / math.fsum(weights.values())
     share = max(of_prompt, len(central) / (len(gist) or 1))
-    is_recalled = {HANDOFF, TRACE}.isdisjoint(fact.note.tags)
-    return is_recalled and len(central) > 1 and min(len(common), 4) * share >= _MATCH
+    return len(central) > 1 and min(len(common), 4) * share >= _MATCH

@@ -34,11 +34,15 @@ def is_stale(fact: Fact, now: float) -> bool:
     return confidence(fact, now) <= STALE
 
 
-def has_faded(fact: Fact, now: float) -> bool:
+def lifetime(fact: Fact) -> float:
     """Each point of importance keeps a note for one more half-life, and a 5 keeps it for good."""
     importance = fact.note.importance
-    is_spent = confidence(fact, now) < BASE / 2 ** (importance + 1)
-    return fact.kind is Kind.NOTE and importance < 5 and is_spent
+    is_kept = fact.kind is not Kind.NOTE or importance == 5
+    return math.inf if is_kept else _half_life(fact) * (importance + 1)
+
+
+def has_faded(fact: Fact, now: float) -> bool:
+    return now - clock(fact, now) > lifetime(fact)
 
 
 def rank(fact: Fact, now: float) -> float:

@@ -147,6 +147,7 @@ class Fact:
     revised: Evidence | None = None  # the last change of its text
     restored: float = 0
     links: dict[Link, str] = field(default_factory=dict)  # with the other's digest at that time
+    guessed: frozenset[Link] = frozenset()  # those that memex made, which go with its text
     unlinked: tuple[Link, ...] = ()  # which memex must not make again
     mark: str = ""  # for counts. An answer looks at the code itself.
     accesses: int = 0  # these two are counted by the store, and have no history
@@ -188,6 +189,10 @@ class Fact:
     @property
     def gist(self) -> str:
         return self.note.summary or self.text
+
+    def is_linked(self, link: Link, other: Fact) -> bool:
+        """Only while both ends have it."""
+        return link in self.links and link.back_to(self.id) in other.links
 
     def linked(self, bond: str) -> list[str]:
         return [link.other for link in self.links if link.bond == bond and not link.inward]
@@ -269,10 +274,10 @@ def ending(fact: str, time: float, end: Ending) -> Act:
 def linking(
     fact: Fact, bond: Bond, other: Fact, time: float, author: str, verb: Verb = Verb.RELATE
 ) -> list[Act]:
-    there, back = Link(bond, other.id), Link(bond, fact.id, inward=not bond.is_mutual)
+    there = Link(bond, other.id)
     return [
         act(fact.id, verb, time, author, link=there, digest=other.digest),
-        act(other.id, verb, time, author, link=back),
+        act(other.id, verb, time, author, link=there.back_to(fact.id)),
     ]
 
 
@@ -335,10 +340,12 @@ def _apply(fact: Fact, later: Act) -> None:
             fact.note, fact.topic = fact.note.with_(changes), changes.get("topic", fact.topic)
             if "text" in changes:
                 fact.text, fact.revised = changes["text"], Evidence(later.time, later.author, "")
+                fact.links = {k: v for k, v in fact.links.items() if k not in fact.guessed}
             if changes.keys() & {"text", "topic"}:
                 fact.anchors, fact.mark = _anchors(fields), ""
         case Verb.RELATE:
-            fact.links[Link(*fields["link"])] = fields.get("digest", "")
+            fact.links[link := Link(*fields["link"])] = fields.get("digest", "")
+            fact.guessed = fact.guessed | {link} if later.author == MEMEX else fact.guessed - {link}
         case Verb.UNRELATE:
             fact.links.pop(link := Link(*fields["link"]), None)
             fact.unlinked += (link,)

@@ -8,11 +8,11 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 USUAL = 3  # importance, from 1 to 5
-HANDOFF, TRACE, ARTICLE = "handoff", "trace", "article"  # tags that memex itself goes by
+HANDOFF, TRACE, ARTICLE = "handoff", "session-trace", "compiled"  # tags that memex itself goes by
 
 
 class NoteType(StrEnum):
-    """It sets how fast a note fades."""
+    """It sets how fast a note fades. The fastest is first."""
 
     WORKING = "working"
     SHORT_TERM = "short_term"
@@ -35,6 +35,16 @@ class Note(NamedTuple):
     def is_lasting(self) -> bool:
         return self.type in (NoteType.LONG_TERM, NoteType.SEMANTIC)
 
+    @property
+    def is_of_a_session(self) -> bool:
+        """It tells where work stood, and nothing about the code that it names."""
+        return HANDOFF in self.tags or TRACE in self.tags
+
+    @property
+    def is_composed(self) -> bool:
+        """It repeats others, or its like, as a matter of course."""
+        return self.is_of_a_session or ARTICLE in self.tags
+
     def with_(self, fields: Mapping[str, Any]) -> Note:
         return self._replace(**{name: fields[name] for name in self._fields if name in fields})
 
@@ -48,9 +58,8 @@ class Bond(StrEnum):
     PART_OF = "part_of"
     CAUSED_BY = "caused_by"
 
-    @property
-    def is_mutual(self) -> bool:
-        return self in (Bond.RELATES_TO, Bond.CONTRADICTS)
+
+_MUTUAL = Bond.RELATES_TO, Bond.CONTRADICTS
 
 
 class Link(NamedTuple):
@@ -59,3 +68,7 @@ class Link(NamedTuple):
     bond: str
     other: str
     inward: bool = False  # it is the other that depends on this one, and so on
+
+    def back_to(self, id: str) -> Link:
+        """The other's, if this one is of the fact with that id."""
+        return Link(self.bond, id, not self.inward and self.bond not in _MUTUAL)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -56,7 +57,7 @@ class Recorder:
         fact = replace(self.new(claim.kind, text), rationale=rationale)
         fact.severity, fact.supersedes = claim.severity, old.id if old else ""
         if old and not (claim.module or claim.symbol):
-            fact.anchors, fact.topic = self._renewed(old), old.topic
+            fact.anchors, fact.topic = self.renewed(old), old.topic
         else:
             places, fact.topic = self._subject(claim._replace(text=text))
             fact.anchors = tuple(map(self.outlook.code.anchor, places))
@@ -97,6 +98,11 @@ class Recorder:
         fact, other = self.live(id), self.live(other_id)
         if fact.id == other.id:
             raise MemexError("Nothing was recorded: a fact cannot be related to itself.")
+        if bond is Bond.SUPERSEDES and other.note.is_lasting and not fact.note.is_lasting:
+            raise MemexError(
+                f"Nothing was recorded: {fact.id} is {fact.note.type}, and would fade with nothing "
+                f"in place of {other.id}. Make it long_term first."
+            )
         acts = self.linking(fact, bond, other)
         if bond is Bond.SUPERSEDES:
             acts += self._ending(other, End.SUPERSEDED, successor=fact.id)
@@ -128,15 +134,13 @@ class Recorder:
     def act(self, fact: Fact, verb: Verb, **fields: Any) -> Act:
         return model.act(fact.id, verb, self.now, self.author, **fields)
 
-    def confirmation(self, fact: Fact, verb: Verb = Verb.CORROBORATE, text: str = "") -> Act:
-        return self.act(fact, verb, text=text, anchors=self._renewed(fact))
-
     def linking(self, fact: Fact, bond: Bond, other: Fact, verb: Verb = Verb.RELATE) -> list[Act]:
         links = model.linking(fact, bond, other, self.now, self.author, verb)
         return [*self._stored(fact), *self._stored(other), *links]
 
     def _confirm(self, fact: Fact, verb: Verb, text: str = "") -> Fact:
-        return self.write(fact.id, [*self._stored(fact), self.confirmation(fact, verb, text)])
+        confirmation = self.act(fact, verb, text=text, anchors=self.renewed(fact))
+        return self.write(fact.id, [*self._stored(fact), confirmation])
 
     def _ending(self, fact: Fact, how: End, reason: str = "", successor: str = "") -> list[Act]:
         end = model.Ending(how, self.instant, self.author, reason, successor)
@@ -165,12 +169,10 @@ class Recorder:
         scored = sorted(((similarity(text, f.text), f) for f in candidates), key=lambda p: -p[0])
         if repeats := [fact for score, fact in scored if score >= REPEAT]:
             return repeats[:3]
-        near = outlook.meaning.near(
-            outlook.project, f"{text} {rationale}", replace(wanted, limit=3)
-        )
-        return outlook.facts(Wanted(ids=[each.id for each in near if each.is_same]))
+        said, wanted = f"{text} {rationale}", replace(wanted, limit=3)
+        return outlook.facts(Wanted(ids=outlook.meaning.repeats(outlook.project, said, wanted)))
 
-    def _renewed(self, fact: Fact) -> tuple[Anchor, ...]:
+    def renewed(self, fact: Fact, keep_gone: bool = True) -> tuple[Anchor, ...]:
         """Its anchors at the versions that the code has now, with every name that they have had."""
         renewed = []
         for anchor, (state, place, _) in zip(
@@ -178,7 +180,7 @@ class Recorder:
         ):
             others = tuple(other for other in anchor.places if other != place)
             now = self.outlook.code.anchor(place)._replace(later=others)
-            renewed.append(anchor if state is State.GONE else now)
+            renewed += [anchor] * keep_gone if state is State.GONE else [now]
         return tuple(renewed)
 
     def _subject(self, claim: Claim) -> tuple[list[Place], str]:
@@ -208,10 +210,13 @@ def fact_named(outlook: Outlook, id: str) -> Fact:
     if fact := outlook.fact(id):
         return fact
     for fact in outlook.store.facts(outlook.project, Wanted(ids=[id], ended=True)):
-        return fact
+        if not (fact.origin.is_file and outlook.is_closed(fact.source)):
+            return fact
     raise MemexError(
         f"This project has no fact {quoting.name(id)}. Give an id that an answer showed "
-        "in brackets, such as d-3f2a1c9b0e. Calls and imports follow the code alone."
+        "in brackets, whole, such as n-3f2a1c9b0e."
+        + " Calls and imports follow the code alone."
+        * (not re.match(r"[a-z]-|[0-9a-f]+$", id))
     )
 
 

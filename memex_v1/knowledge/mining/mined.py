@@ -51,7 +51,7 @@ def joined(parts: Iterable[str], length: int) -> str:
     return text
 
 
-def names_in(*texts: str) -> tuple[str, ...]:
+def names_in(*texts: str, most: int = _NAMES) -> tuple[str, ...]:
     """What is quoted as code or spelled like it. Whether it exists is for the caller to find."""
     names: dict[str, None] = {}
     for quoted, bare in _TOKEN.findall(_URL.sub(" ", " ".join(texts))):
@@ -60,4 +60,4 @@ def names_in(*texts: str) -> tuple[str, ...]:
             quoted or bare.endswith(")") or _LOOKS_LIKE_CODE.search(name)
         ):
             names[name] = None
-    return tuple(names)[:_NAMES]
+    return tuple(names)[:most]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -9,20 +10,21 @@ from itertools import islice
 from memex_v1.code import quoting
 from memex_v1.errors import MemexError
 from memex_v1.knowledge.facts import model
+from memex_v1.knowledge.facts.confidence import DAY
 from memex_v1.knowledge.facts.model import Fact, Kind, Verb
 from memex_v1.knowledge.facts.note import ARTICLE, HANDOFF, TRACE, Bond, Note, NoteType
 from memex_v1.knowledge.facts.recording import Recorder, clean
 from memex_v1.knowledge.notes import finding, prose, writing
 from memex_v1.knowledge.notes.drafts import CONTENT_BYTES, Draft
-from memex_v1.knowledge.notes.kinship import is_composed
-from memex_v1.knowledge.notes.subjects import ANCHORS
+from memex_v1.knowledge.notes.subjects import ANCHORS, joined
 from memex_v1.knowledge.outlook import Outlook
 from memex_v1.knowledge.store import Wanted
+from memex_v1.knowledge.terms import distinct_terms
 
 _SOURCES, _FOUND = 50, 8
 _QUOTED = 1_500  # characters of a source; a longer one gives its summary
-_HANDOFFS = 30
-_OBSERVED = "Observed:\n"
+_HANDOFFS = 20
+_OBSERVED = re.compile(r"(?m)^Observed:\n((?:- .*\n)*- .*)\Z")
 _FILES, _SYMBOLS = 20, 8  # that a trace names
 
 
@@ -34,9 +36,16 @@ def compile_article(
     articles = outlook.facts(Wanted(tag=ARTICLE))
     old = next((a for a in articles if a.note.summary.casefold() == title.casefold()), None)
     sources = _sources(recorder, title, ids, old)
+    if old and not text and not old.text.startswith(f"# {old.note.summary}\n\n"):
+        raise MemexError(
+            f"Nothing was recorded: someone wrote the text of {old.id}. Read it and its sources "
+            "with memory_get, and give the new text as `content`."
+        )
     text = text or "\n\n".join([f"# {title}", *map(_section, sources)])
+    # As the sources have them, so that an article is no fresher than what it was made from.
+    inherited = [anchor for source in sources for anchor in source.anchors]
     if old:
-        article = writing.revise(recorder, old.id, Draft(text, title, area))
+        article = writing.revise(recorder, old.id, Draft(text, title, area), inherited)
         dropped = set(article.linked(Bond.DERIVED_FROM)) - {source.id for source in sources}
         acts = [
             act
@@ -46,9 +55,7 @@ def compile_article(
     else:
         draft = Draft(text, title, area, importance=4, tags=[ARTICLE], type=NoteType.LONG_TERM)
         article = writing.drafted(recorder, draft)
-        # As the sources have them, so that an article is no fresher than what it was made from.
-        anchors = {a.place: a for fact in (article, *sources) for a in fact.anchors}
-        acts = [model.statement(replace(article, anchors=tuple(anchors.values())[:ANCHORS]))]
+        acts = [model.statement(replace(article, anchors=joined(article.anchors, inherited)))]
     for source in sources:
         acts += recorder.linking(article, Bond.DERIVED_FROM, source)
     return recorder.write(article.id, acts)
@@ -65,7 +72,9 @@ def _sources(recorder: Recorder, title: str, ids: Sequence[str], old: Fact | Non
         sources = [now for fact in outlook.ranked(had) if (now := outlook.in_place_of(fact))]
     else:
         found = finding.find(outlook, title, Wanted(vouched=True), 2 * _FOUND)
-        sources = [fact for fact in found if not is_composed(fact)][:_FOUND]
+        terms = set(distinct_terms(title))
+        fitting = (fact for fact in found if 2 * len(terms & fact.terms) >= len(terms))
+        sources = [fact for fact in fitting if not fact.note.is_composed][:_FOUND]
     distinct = {source.id: source for source in sources if not old or source.id != old.id}
     if not distinct:
         raise MemexError(
@@ -86,29 +95,34 @@ def hand_off(
 ) -> Fact:
     """A session has one. A later call gives it a new conclusion, and adds its observations."""
     session, conclusion = clean("session_id", session, longest=200), conclusion.strip()
-    handoffs = _handoffs(recorder.outlook) if session else []
+    handoffs = [h for h in _handoffs(recorder.outlook) if session and not h.ending]
     old = next((h for h in handoffs if h.note.metadata.get("session_id") == session), None)
-    concluded, _, observed = (old.text if old else "").partition(_OBSERVED)
+    listed = _OBSERVED.search(earlier := old.text if old else "")
+    concluded, observed = (earlier[: listed.start()], listed[1]) if listed else (earlier, "")
     points = [f"- {' '.join(each.split())}" for each in observations if each.strip()]
     if not conclusion and not points:
         raise MemexError("Nothing was recorded. Give a `conclusion`, `observations`, or both.")
     listing = "\n".join(dict.fromkeys([*observed.splitlines(), *points]))
-    text = f"{conclusion or concluded.strip()}\n\n{listing and _OBSERVED}{listing}"
-    if old:
-        return writing.revise(recorder, old.id, Draft(text, area=area))
+    text = (conclusion or concluded.strip()) + f"\n\nObserved:\n{listing}" * bool(listing)
     known = {"session_id": session, "branch": recorder.outlook.view.branch}
     metadata = {key: value for key, value in known.items() if value}
+    if old:
+        return writing.revise(recorder, old.id, Draft(text, area=area, metadata=metadata))
     draft = Draft(text, area=area, metadata=metadata, tags=[HANDOFF], type=NoteType.EPISODIC)
     note = writing.drafted(recorder, draft)
     return recorder.write(note.id, [model.statement(note)])
 
 
-def last_handoff(outlook: Outlook) -> Fact | None:
-    return max(_handoffs(outlook), key=lambda handoff: handoff.confirmed, default=None)
+def last_handoffs(outlook: Outlook) -> list[Fact]:
+    """The last, and then those of the day before it. To end the last is to leave none."""
+    handoffs = sorted(_handoffs(outlook), key=lambda handoff: -handoff.confirmed)
+    if not handoffs or handoffs[0].ending:
+        return []
+    return [h for h in handoffs if not h.ending and h.confirmed > handoffs[0].confirmed - DAY]
 
 
 def _handoffs(outlook: Outlook) -> list[Fact]:
-    return outlook.facts(Wanted(tag=HANDOFF, limit=_HANDOFFS))
+    return outlook.facts(Wanted(tag=HANDOFF, ended=True, latest=True, limit=_HANDOFFS))
 
 
 def leave_trace(recorder: Recorder, key: object, changed: Mapping[str, Sequence[str]]) -> None:

@@ -3,21 +3,27 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from enum import Enum, auto
 
 from memex_v1.knowledge.facts.model import Fact, Kind
-from memex_v1.knowledge.facts.note import ARTICLE, HANDOFF, TRACE
 from memex_v1.knowledge.likeness import disagree, similarity
 from memex_v1.knowledge.mining.mined import names_in, sentences
 from memex_v1.knowledge.outlook import Outlook
 from memex_v1.knowledge.ranking import Keywords
 from memex_v1.knowledge.store import Wanted
+from memex_v1.knowledge.terms import distinct_terms
 
-_CANDIDATES, _POSTINGS = 8, 2_500
+_CANDIDATES, _POSTINGS, _NAMES = 8, 2_500, 1_000
 _SAME, _AT_ODDS, _RELATED = 0.92, 0.8, 0.65  # by `similarity`
 _SAME_CODE = 0.15  # added to that, for two that are about one symbol
 _STATEMENT, _SENTENCES = 300, 2  # in a longer text, some clause will seem to deny another's
-_SPECIFIC = re.compile(r"\w*\d[\w.]*\w|\d|\b[A-Z]\b(?<!I)|(?i:\b(?:not|never|no)\b|n['\u2019]t\b)")
+_SPECIFIC = re.compile(r"\b(?=\w*\d)\w(?:[\w.]*\w)?|\b[A-Z]\b(?<!I)")
+_DENIAL = re.compile(
+    r"(?i)\b(?:not|never|no|nicht|nie|kein\w*|non|pas|jamais|nunca|não|niet|\u043d\u0435)\b"
+    r"|n['\u2019]t\b|ない|ません|[不没別别勿않못]|ไม่|ห้าม"
+)
+_PIVOT = re.compile(r"\b(?:from|to|into|before|after|than|over|under|instead of)\b")
 
 
 class Kin(Enum):
@@ -30,22 +36,17 @@ def kin_of(outlook: Outlook, fact: Fact) -> list[tuple[Kin, Fact]]:
     """Of those that someone vouches for, the nearest first. `fact` need not be stored."""
     wanted = Wanted(vouched=True, limit=_CANDIDATES)
     others = Keywords.of(outlook, fact.text).matching(wanted, _POSTINGS)
-    near = outlook.meaning.near(outlook.project, f"{fact.text} {fact.rationale}", wanted)
-    if paraphrases := {each.id for each in near if each.is_same}:
+    said = f"{fact.text} {fact.rationale}"
+    if paraphrases := set(outlook.meaning.repeats(outlook.project, said, wanted)):
         others += outlook.facts(Wanted(ids=paraphrases - {other.id for other in others}))
     scored = [(similarity(fact.text, other.text), other) for other in others if other.id != fact.id]
     scored.sort(key=lambda pair: -pair[0])
     found = (
         (_kin(fact, other, max(score, _SAME * (other.id in paraphrases))), other)
         for score, other in scored
-        if not is_composed(other)
+        if not other.note.is_composed
     )
     return [(kin, other) for kin, other in found if kin]
-
-
-def is_composed(fact: Fact) -> bool:
-    """Such a note repeats others, or its like, as a matter of course."""
-    return not {ARTICLE, HANDOFF, TRACE}.isdisjoint(fact.note.tags)
 
 
 def have_one_subject(fact: Fact, other: Fact) -> bool:
@@ -62,7 +63,7 @@ def _kin(fact: Fact, other: Fact, score: float) -> Kin | None:
         if _is_claim(fact) and _is_claim(other) and disagree(fact.text, other.text):
             return Kin.AT_ODDS
         lasts = other.note.is_lasting or not fact.note.is_lasting  # or it is no substitute
-        if score >= _SAME and lasts and _specifics(fact.text) == _specifics(other.text):
+        if score >= _SAME and lasts and _agree_in_detail(fact.text, other.text):
             return Kin.SAME
     return Kin.RELATED if closeness >= _RELATED else None
 
@@ -74,6 +75,21 @@ def _is_claim(fact: Fact) -> bool:
     return is_plain and fact.note.is_lasting and fact.kind is not Kind.PROBLEM
 
 
+def _agree_in_detail(one: str, other: str) -> bool:
+    """One number, name, denial or direction is enough to make it another statement."""
+    pivots = set(_PIVOT.findall(one)).intersection(_PIVOT.findall(other))
+    is_turned = any(_is_turned(one.partition(f" {p} "), other.partition(f" {p} ")) for p in pivots)
+    return not is_turned and _specifics(one) == _specifics(other)
+
+
+def _is_turned(one: Sequence[str], other: Sequence[str]) -> bool:
+    """As "a before b" and "b before a" are."""
+    (a, _, b), (c, _, d) = ([set(distinct_terms(side)) for side in text] for text in (one, other))
+    return bool((a - b) & (d - c) and (b - a) & (c - d))
+
+
 def _specifics(text: str) -> set[str]:
-    """Numbers, names and denials, of which one is enough to make it another statement."""
-    return {word.casefold() for word in (*_SPECIFIC.findall(text), *names_in(text))}
+    return {
+        word.casefold()
+        for word in (*_SPECIFIC.findall(text), *_DENIAL.findall(text), *names_in(text, most=_NAMES))
+    }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import time
 from collections.abc import Callable, Iterator, Sequence
 from enum import StrEnum
 from typing import NamedTuple
@@ -10,9 +11,9 @@ from typing import NamedTuple
 from memex_v1.knowledge.facts import confidence, model
 from memex_v1.knowledge.facts.anchoring import State
 from memex_v1.knowledge.facts.model import MEMEX, Act, End, Fact, Instant, Kind, Verb
-from memex_v1.knowledge.facts.note import Bond
+from memex_v1.knowledge.facts.note import Bond, Link
 from memex_v1.knowledge.notes import prose
-from memex_v1.knowledge.notes.kinship import Kin, is_composed, kin_of
+from memex_v1.knowledge.notes.kinship import Kin, kin_of
 from memex_v1.knowledge.outlook import Outlook
 from memex_v1.knowledge.project import Project
 from memex_v1.knowledge.store import Wanted
@@ -42,11 +43,9 @@ class Deed(NamedTuple):
 class Maintenance:
     """It takes the project's lock a page at a time. Doing it again finds nothing to do."""
 
-    def __init__(self, project: Project, dry_run: bool = False) -> None:
+    def __init__(self, project: Project, outlook: Outlook, dry_run: bool = False) -> None:
         self._lock, self._recording, self._dry_run = project.lock, project.recording, dry_run
-        with project.lock:
-            self._outlook = project.outlook()
-        self._store, self._project = project.store, project.id
+        self._outlook, self._store, self._project = outlook, project.store, project.id
         self._met: set[frozenset[str]] = set()
         self._archived: set[str] = set()
 
@@ -76,16 +75,18 @@ class Maintenance:
         wanted = Wanted(ids=ids, vouched=True)
         with self._lock:
             facts = [f for f in self._outlook.facts(wanted) if f.id not in self._archived]
-            clocks = {fact.id: _clocks(fact) for fact in facts}
             deeds = [deed for fact in facts for deed in needs(fact)]
         if deeds and not self._dry_run:
             with self._recording():
-                still = {
-                    f.id for f in self._outlook.facts(wanted) if _clocks(f) == clocks.get(f.id)
-                }
-                deeds = [deed for deed in deeds if deed.fact.id in still]
+                now = {fact.id: fact for fact in self._outlook.facts(wanted)}
+                deeds = [deed for deed in deeds if self._is_due(deed, now.get(deed.fact.id))]
                 self._store.append(self._project, [act for deed in deeds for act in deed.acts])
         return deeds
+
+    def _is_due(self, deed: Deed, fact: Fact | None) -> bool:
+        if fact is None or fact.confirmed != deed.fact.confirmed:
+            return False
+        return deed.chore is not Chore.ARCHIVED or confidence.has_faded(fact, time.time())
 
     def _upkeep(self, fact: Fact) -> Iterator[Deed]:
         outlook, now = self._outlook, self._outlook.now
@@ -97,13 +98,13 @@ class Maintenance:
         if fact.kind is Kind.NOTE and not fact.note.summary:
             summary = {"summary": prose.summarize(fact.text)}
             yield Deed(Chore.SUMMARIZED, fact, [self._act(fact, Verb.REVISE, to=summary)])
-        if (mark := _mark_of(outlook, fact)) != fact.mark:
+        location = outlook.code.worktree.location  # marks would flip with each branch's turn
+        if location == location.main and (mark := _mark_of(outlook, fact)) != fact.mark:
             yield Deed(Chore(mark or Chore.CURRENT), fact, [self._act(fact, Verb.MARK, mark=mark)])
 
     def _links(self, fact: Fact) -> Iterator[Deed]:
-        if is_composed(fact):
+        if fact.note.is_composed:
             return
-        known = {link.other for link in (*fact.links, *fact.unlinked)} | self._archived
         room = _LINKS - len(fact.linked(Bond.RELATES_TO))
         kin = kin_of(self._outlook, fact)
         if fact.kind is Kind.DECISION:
@@ -111,11 +112,12 @@ class Maintenance:
             kin = [*((Kin.AT_ODDS, rival) for rival in rivals), *kin]
         for how, other in kin:
             pair, is_rival = frozenset([fact.id, other.id]), how is Kin.AT_ODDS
-            has_room = room > 0 and len(other.links) < _CROWDED
-            if other.id not in known and pair not in self._met and (is_rival or has_room):
+            bond = Bond.CONTRADICTS if is_rival else Bond.RELATES_TO
+            has_room = is_rival or (room > 0 and len(other.links) < _CROWDED)
+            is_new = pair not in self._met and other.id not in self._archived
+            if has_room and is_new and not _is_settled(fact, bond, other):
                 self._met.add(pair)
                 room -= not is_rival
-                bond = Bond.CONTRADICTS if is_rival else Bond.RELATES_TO
                 acts = model.linking(fact, bond, other, self._outlook.now, MEMEX)
                 yield Deed(Chore.CONTRADICTS if is_rival else Chore.RELATED, fact, acts, other.id)
 
@@ -130,5 +132,8 @@ def _mark_of(outlook: Outlook, fact: Fact) -> str:
     return State.CHANGED if states - {State.UNCHANGED} or outlook.changed_sources(fact) else ""
 
 
-def _clocks(fact: Fact) -> tuple[float, float]:
-    return fact.confirmed, fact.accessed
+def _is_settled(fact: Fact, bond: Bond, other: Fact) -> bool:
+    """Two that are related in any way may still turn out to contradict each other."""
+    links = [k for k in fact.links if k.other == other.id and fact.is_linked(k, other)]
+    links += (link for link in fact.unlinked if link.other == other.id)
+    return Link(bond, other.id) in links if bond is Bond.CONTRADICTS else bool(links)

@@ -31,18 +31,21 @@ _EMPTY_WORDS = frozenset(
     )
 )
 
-# The first that fits decides. To forget too soon is the worse mistake, so the lasting comes first.
+# The first that fits decides. To forget too soon is the worse mistake, so the lasting comes first,
+# and the others must open the text or be said of its writer: a job too can be "in progress".
+_WE = r"\b(?:i|we)"
 _CUES = {
-    NoteType.SEMANTIC: r"always|never|must|convention|invariant|stands for|is defined as"
-    r"|(?:term|word|name) \S+ means|by design",
-    NoteType.WORKING: r"right now|in progress|wip|(?:i am|i'm|we are|we're|currently) "
-    r"(?:currently |now |still )?(?:working|debugging|investigating|looking|halfway|about to)",
-    NoteType.SHORT_TERM: r"tomorrow|tonight|this (?:morning|afternoon|evening)|(?:for|later|until) "
-    r"today|today only|next steps?",
-    NoteType.EPISODIC: r"yesterday|today|last (?:night|week)|this (?:week|sprint|session)|incident"
-    r"|outage|on \d{4}-\d\d-\d\d|(?:i|we) (?:tried|fixed|deployed|merged|released|reverted|ran)",
+    NoteType.SEMANTIC: r"\b(?:always|never|must|convention|invariant|stands for|is defined as"
+    r"|(?:term|word|name) \S+ means|by design)",
+    NoteType.WORKING: r"^\W*(?:in progress|wip)(?=:)"
+    rf"|(?:^\W*(?:currently|still) |{_WE}(?: am| are|'m|'re) (?:currently |now |still )?)"
+    r"(?:working on|debugging|investigating|halfway|about to)",
+    NoteType.SHORT_TERM: r"^\W*(?:tomorrow|tonight|for today|next steps?(?=:))|\btoday only"
+    rf"|\buntil (?:tomorrow|tonight|this (?:afternoon|evening))|{_WE}(?: will|'ll) .*\btomorrow",
+    NoteType.EPISODIC: r"^\W*(?:yesterday|today|last (?:night|week)|this (?:morning|week|session)"
+    rf"|on \d{{4}}-\d\d-\d\d)|{_WE} (?:deployed|merged|released|reverted|finished|spent)",
 }
-_PATTERNS = {type: re.compile(rf"(?i)\b(?:{cues})\b") for type, cues in _CUES.items()}
+_PATTERNS = {type: re.compile(rf"(?i)(?:{cues})\b") for type, cues in _CUES.items()}
 _FLEETING = (NoteType.WORKING, NoteType.SHORT_TERM)
 
 _FENCED = re.compile(r"(?ms)^ *(```|~~~).*?(?:^ *\1|\Z)")
@@ -57,7 +60,7 @@ def objection(text: str) -> str:
         return "the content is empty"
     if len(terms) < 2:
         return "the content is less than a statement"
-    if _EMPTY_WORDS.issuperset(terms):
+    if _EMPTY_WORDS.issuperset(terms) and "`" not in text:
         return "the content is generic: it names nothing that a later search could look for"
     return ""
 
@@ -70,7 +73,12 @@ def type_of(text: str, importance: int) -> NoteType:
 
 def summarize(text: str) -> str:
     """Its first sentence, and those that have most of what the others keep coming back to."""
-    if len(line := " ".join(text[:_READ].split())) <= SUMMARY_LENGTH and "```" not in line:
+    line = " ".join(text[:_READ].split())
+    if (
+        len(line) <= SUMMARY_LENGTH
+        and not _BLOCK.search(text.replace("。", ""))
+        and "```" not in line
+    ):
         return line
     said = list(dict.fromkeys(_sentences(text[:_READ])))[:_SENTENCES] or [line]
     terms = {sentence: distinct_terms(sentence) for sentence in said}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from itertools import chain
 
@@ -16,7 +17,7 @@ from memex_v1.knowledge.outlook import Outlook, around
 
 ANCHORS = 12
 
-_READ = 20_000  # characters
+_READ, _NAMES = 20_000, 60  # characters, and names among them that are looked for
 _SORT = "(?:function|method|class|helper|constant)"
 _CALLED = re.compile(rf"\b(?=(\w+) {_SORT}\b)|\b{_SORT} (\w+)")
 _WORD = re.compile(r"\w{4,}")
@@ -26,16 +27,21 @@ def anchors_of(outlook: Outlook, text: str, module: str) -> tuple[Anchor, ...]:
     """A file counts only if none of its symbols is named, or any edit there would outdate it."""
     text, within = text[:_READ], path_of(outlook, module)
     called = [before or after for before, after in _CALLED.findall(text)][:ANCHORS]
-    names = [*names_in(text), *called, *([] if within else names_in(module))]
+    names = [*names_in(text, most=_NAMES), *called, *([] if within else names_in(module))]
     places = [*places_named(outlook, names), *([Place(within)] if within else [])]
     # Beside a file's name, a plain word or an ambiguous one is enough for a symbol of that file.
     words = {*_WORD.findall(text), *(name.rpartition(".")[2] for name in names)}
     files = [p.path for p in places if not p.name and outlook.graph.module(p.path)]
     nodes = chain.from_iterable(map(outlook.graph.nodes_of, files[:3]))
     places += (n.place for n in nodes if n.kind in ("function", "class") and n.leaf in words)
+    places = [place for place in places if not (place.name and outlook.is_closed(place.path))]
     outer = {each for place in places for each in around(place) if each != place}
     innermost = [place for place in dict.fromkeys(places) if place not in outer]
     return tuple(map(outlook.code.anchor, innermost[:ANCHORS]))
+
+
+def joined(anchors: Iterable[Anchor], prevailing: Iterable[Anchor]) -> tuple[Anchor, ...]:
+    return tuple({anchor.place: anchor for anchor in chain(anchors, prevailing)}.values())[:ANCHORS]
 
 
 def path_of(outlook: Outlook, module: str) -> str | None:

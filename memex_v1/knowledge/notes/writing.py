@@ -7,13 +7,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from memex_v1.knowledge.facts import model
-from memex_v1.knowledge.facts.model import Act, Fact, Kind, Verb
-from memex_v1.knowledge.facts.note import USUAL, Bond, Note
+from memex_v1.knowledge.facts.model import Act, Anchor, Fact, Kind, Verb
+from memex_v1.knowledge.facts.note import USUAL, Bond, Note, NoteType
 from memex_v1.knowledge.facts.recording import Recorder, Repeated
 from memex_v1.knowledge.notes import prose
 from memex_v1.knowledge.notes.drafts import Draft
-from memex_v1.knowledge.notes.kinship import Kin, have_one_subject, is_composed, kin_of
-from memex_v1.knowledge.notes.subjects import anchors_of
+from memex_v1.knowledge.notes.kinship import Kin, have_one_subject, kin_of
+from memex_v1.knowledge.notes.subjects import anchors_of, joined
 from memex_v1.knowledge.store import Wanted
 
 
@@ -28,11 +28,8 @@ def store(recorder: Recorder, draft: Draft, force: bool = False) -> Written:
     note, outlook = drafted(recorder, draft), recorder.outlook
     twins = outlook.facts(Wanted(digest=note.digest))
     if twin := next((twin for twin in twins if have_one_subject(note, twin)), None):
-        tags = [*twin.note.tags, *note.note.tags]
-        metadata = {**twin.note.metadata, **note.note.metadata}
-        again = draft._replace(text=twin.text, tags=tags, metadata=metadata)
-        return Written(revise(recorder, twin.id, again), is_new=False)
-    kin = [] if is_composed(note) else kin_of(outlook, note)
+        return Written(revise(recorder, twin.id, _merged(twin, draft)), is_new=False)
+    kin = [] if note.note.is_composed else kin_of(outlook, note)
     if not force and (repeats := [other for how, other in kin if how is Kin.SAME]):
         raise Repeated(repeats[:3])
     rivals = [other for how, other in kin if how is Kin.AT_ODDS][:3]
@@ -45,6 +42,22 @@ def store(recorder: Recorder, draft: Draft, force: bool = False) -> Written:
     return Written(note, rivals=outlook.rivals(note))
 
 
+def _merged(twin: Fact, draft: Draft) -> Draft:
+    """Saying a thing again adds to it, and never makes it count for less."""
+    old, given = twin.note, Note(importance=0, type="").with_(draft.checked())
+    lives = [*NoteType]
+    return Draft(
+        twin.text,
+        None if _has_own_summary(twin) else draft.summary,
+        old.area or draft.area,
+        twin.topic or draft.topic,
+        max(old.importance, given.importance),
+        {**given.metadata, **old.metadata},
+        [*old.tags, *given.tags],
+        next((type for type in reversed(lives) if type in (old.type, given.type)), None),
+    )
+
+
 def drafted(recorder: Recorder, draft: Draft) -> Fact:
     given = draft._replace(text=draft.text or "").checked()
     text, topic = given["text"], given.get("topic", "")
@@ -54,26 +67,33 @@ def drafted(recorder: Recorder, draft: Draft) -> Fact:
     return replace(recorder.new(Kind.NOTE, text), topic=topic, note=note, anchors=anchors)
 
 
-def revise(recorder: Recorder, id: str, draft: Draft) -> Fact:
-    """A text, even the same one, or no change at all, says that it holds for the code as it is."""
-    note, changes = recorder.live(id, Kind.NOTE), draft.checked()
-    text, topic = changes.get("text", note.text), changes.get("topic", note.topic)
-    if changes.get("summary") == "" or (text != note.text and "summary" not in changes):
-        changes["summary"] = prose.summarize(text)
-    is_confirmed = "text" in changes or not changes
+def revise(recorder: Recorder, id: str, draft: Draft, inherited: Sequence[Anchor] = ()) -> Fact:
+    """A text, even the same one, or no change at all, says that it holds for the code as it is.
+
+    Only what it has `inherited` stays at the version that it has.
+    """
+    note, given = recorder.live(id, Kind.NOTE), draft.checked()
+    text, is_confirmed = given.get("text", note.text), "text" in given or not given
+    if not given.get("summary", _has_own_summary(note)):
+        given["summary"] = prose.summarize(text)
     present = {"text": note.text, "topic": note.topic, **note.note._asdict()}
-    changes = {
-        name: new for name, new in changes.items() if (new or None) != (present[name] or None)
-    }
-    anchors = None
+    changes = {name: new for name, new in given.items() if (new or None) != (present[name] or None)}
+    topic = changes.get("topic", note.topic)
+    anchors = recorder.renewed(note, keep_gone=False) if is_confirmed else note.anchors
     if changes.keys() & {"text", "topic"}:
-        kept = {} if is_confirmed else {anchor.place: anchor for anchor in note.anchors}
-        anchors = [kept.get(a.place, a) for a in anchors_of(recorder.outlook, text, topic)]
+        kept = [] if "text" in changes else [anchor for anchor in anchors if anchor.name]
+        anchors = joined(anchors_of(recorder.outlook, text, topic), kept)
+    if (anchors := joined(anchors, inherited)) != note.anchors:
+        changes["topic"] = topic  # with which a revision sets the anchors
     acts = [recorder.act(note, Verb.REVISE, to=changes, anchors=anchors)] if changes else []
     if is_confirmed:
         acts += _rederived(recorder, note)
-        acts += [recorder.confirmation(note)] if anchors is None else []
+        acts += [] if "text" in changes else [recorder.act(note, Verb.CORROBORATE)]
     return recorder.write(note.id, acts)
+
+
+def _has_own_summary(note: Fact) -> bool:
+    return note.note.summary not in ("", prose.summarize(note.text))
 
 
 def _rederived(recorder: Recorder, note: Fact) -> Iterator[Act]:

@@ -86,7 +86,8 @@ class FactTables(Tables):
 
     def _select(self, columns: str, project: str, wanted: Wanted) -> list[Any]:
         source, values = _selection(project, wanted)
-        order = "clock DESC, key DESC" if wanted.terms is None else "rank"
+        order = f"{'since' if wanted.latest else 'clock'} DESC, key DESC"
+        order = order if wanted.terms is None else "rank"
         sql = f"SELECT {columns} FROM {source} ORDER BY {order} LIMIT ?"
         return self.query(sql, *values, wanted.limit)
 

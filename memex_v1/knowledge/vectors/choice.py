@@ -129,5 +129,5 @@ def _extra() -> Iterator[None]:
     except ImportError as error:
         raise MemexError(
             f"Vectors need {error.name or 'a package'}, which cannot be imported. Install "
-            "'memex-v1[vectors]'."
+            "memex with its extra, as in `pipx install --force '/path/to/memex[vectors]'`."
         ) from error

@@ -17,6 +17,7 @@ from memex_v1.knowledge.clusters.places import whereabouts
 from memex_v1.knowledge.facts import confidence
 from memex_v1.knowledge.facts.anchoring import State
 from memex_v1.knowledge.facts.model import Fact
+from memex_v1.knowledge.facts.recording import LONGEST
 from memex_v1.knowledge.graph.crew import Progress, quietly
 from memex_v1.knowledge.graph.reader import Graph
 from memex_v1.knowledge.graph.rows import Node, Place, Relation
@@ -44,7 +45,7 @@ def describe(outlook: Outlook, progress: Progress = quietly) -> Data:
     places = [*map(Place, paths), *(Place(p, row[0]) for p in paths for row in symbols[p])]
     indexes = {place: index for index, place in enumerate(places)}
     tests = set(layout.root.tests)
-    facts = outlook.ranked(outlook.facts(Wanted(limit=_FACTS)))
+    facts = outlook.ranked(outlook.of_each_kind(Wanted(limit=_FACTS)))[:_FACTS]
     return {
         "title": defused(outlook.code.worktree.root.name),
         "vantage": items.vantage(outlook),
@@ -55,7 +56,7 @@ def describe(outlook: Outlook, progress: Progress = quietly) -> Data:
             [defused(p), int(p in tests), symbols[p], *_links(graph, p, indexes)] for p in paths
         ],
         "facts": [shown for fact in facts if (shown := _fact(outlook, fact, indexes))],
-        "factsLeftOut": max(outlook.store.count(outlook.project, Wanted()) - _FACTS, 0),
+        "factsLeftOut": max(outlook.store.count(outlook.project, Wanted()) - len(facts), 0),
     }
 
 
@@ -119,7 +120,7 @@ def _fact(outlook: Outlook, fact: Fact, indexes: Mapping[Place, int]) -> Data | 
         "id": fact.id,
         "kind": fact.kind,
         "severity": fact.severity,
-        "text": _lines(fact.text),
+        "text": _lines(fact.gist if len(fact.text) > LONGEST else fact.text),
         "rationale": _lines(fact.rationale),
         "topic": defused(fact.topic),
         "source": item.provenance,

@@ -102,6 +102,7 @@ function factSections(list, first) {
   return [
     section("Decisions", ofKind("decision"), card, first),
     section("Open problems", ofKind("problem").sort((a, b) => gravity(a) - gravity(b)), card, first),
+    section("Notes", ofKind("note"), card, first),
   ];
 }
 
@@ -113,7 +114,7 @@ function factCard(fact, anchors = 3) {
   const meter = el("meter", { value: fact.confidence, max: BASE_CONFIDENCE, "aria-label": "Confidence" });
   const more = fact.about.length - anchors;
   return el(
-    `article.${fact.kind}`,
+    fact.kind === "problem" ? "article.problem" : "article",
     el("p.kind", `${fact.severity} ${fact.kind} `, el("a", { href: addressOf(fact) }, fact.id)),
     el("p.text", fact.text),
     fact.rationale && el("p.text", el("b", "Why: "), fact.rationale),
