@@ -26,7 +26,7 @@ class Context:
     cwd: Path
     deadline: float = math.inf  # the time after which no reply is heard
     missed_since: float | None = None  # when a hook of this session last failed to get through
-    takes_notices: bool = True
+    takes_notices: bool = True  # the hook's reply reaches the model, even if nothing is held
     is_denied: Callable[[Path], bool] = lambda _: False  # whether the host may not read a file
     # Of a fork: None while the host cannot tell yet, and no session if it never will.
     parent: Callable[[], AgentId | None] = lambda: None
@@ -159,6 +159,7 @@ class TurnEnded:
     # Whether a line of output reached the model, where the host may have dropped some.
     reached: Callable[[str], bool] | None = None
     pause: bool = False  # it is ending just now, so a reply still reaches the model before it acts
+    heard: bool = True  # if not, a notice of this turn still waits for a hook that can carry it
 
 
 @dataclass(frozen=True)

@@ -35,9 +35,10 @@ _CLEAR_SECONDS = 20  # in which a cleared session is followed by the next, and a
 
 
 class Handling:
-    def __init__(self, telling: Telling, store: Store) -> None:
+    def __init__(self, telling: Telling, store: Store, begins: bool) -> None:
         self.telling, self.learning, self.store = telling, telling.learning, store
         self.agent, self.places = self.learning.agent, self.learning.places
+        self._is_new = begins
 
     def run(self, events: Iterable[Event]) -> None:
         for event in events:
@@ -48,7 +49,7 @@ class Handling:
     def _handle(self, event: Event) -> None:
         match event:
             case Forked() if not self.agent.snapshots:  # or it is one that is being resumed
-                self.agent.awaits_parent = True
+                self.agent.awaits_parent, self._is_new = True, False
                 self._find_parent()
             case SessionStarted():
                 self._start(event)
@@ -76,7 +77,9 @@ class Handling:
                     self._tell_news()
             case Answered():
                 self.learning.answered(event)
-            case TurnEnded(reached, pause):
+            case TurnEnded(reached, pause, heard):
+                if not heard:
+                    self.agent.pending = [lesson for lesson in self.agent.pending if lesson.view]
                 self.learning.end_turn(reached)
                 if self.agent.awaits_news and pause:
                     self._pause()
@@ -144,7 +147,7 @@ class Handling:
                 self.learning.read(Excerpt([path], whole=True))
             self.learning.end_turn()
             if not self.agent.id.subagent:
-                pauses.greet(self.telling, home)
+                pauses.greet(self.telling, home, self._is_new)
         elif not self.agent.id.subagent:
             self._pause(prompted=True)
 
@@ -155,9 +158,11 @@ class Handling:
         self.learning.end_turn()
 
     def _tell_news(self, prompted: bool = False) -> None:
-        self.agent.awaits_news = False
-        for worktree in self._visited():
-            pauses.tell_news(self.telling, worktree, prompted)
+        """News waits for a hook that can carry it. Until then an edit's own check holds."""
+        self.agent.awaits_news = not self.telling.context.takes_notices
+        if not self.agent.awaits_news:
+            for worktree in self._visited():
+                pauses.tell_news(self.telling, worktree, prompted)
 
     def _visited(self) -> list[Worktree]:
         worktrees = [self.places.home, *map(self.places.at, list(self.agent.snapshots))]

@@ -95,6 +95,7 @@ class Hooks:
     events: Callable[[Payload], Iterable[Event]]
     read: Callable[[Json], Payload] = Payload.model_validate
     output: Callable[[Payload, Reply], Json | None] = output_of
+    takes_notices: Callable[[Payload], bool] = lambda payload: payload.takes_context
 
 
 _scripts: Cache[tuple[str, str], Script] = Cache(128)

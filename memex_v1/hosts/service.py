@@ -37,7 +37,7 @@ class Service:
             hooks.context(payload),
             deadline=deadline,
             missed_since=missed_since,
-            takes_notices=payload.takes_context,
+            takes_notices=hooks.takes_notices(payload),
         )
         guard = None
         try:

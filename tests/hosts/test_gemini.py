@@ -1,6 +1,7 @@
 """Gemini CLI's payloads. Those in gemini_payloads.json are as version 0.72.0 sent them."""
 
 import json
+import random
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,7 @@ from hypothesis import given
 
 from memex_v1.guard.edits import Mismatch
 from memex_v1.hosts.closed import denied_in
-from memex_v1.hosts.gemini import edits, reads
+from memex_v1.hosts.gemini import edits, likeness, reads
 from memex_v1.hosts.payload import ToolCall
 from tests.hosts.drafts import MemoryDraft
 from tests.hosts.gemini import Gemini, printed, tool
@@ -146,6 +147,51 @@ def test_a_notice_waits_for_a_result_that_can_carry_it(agent, shop):
     assert "currency" in agent.read("app.py").notice
 
 
+ERROR = {"error": {"type": "execution_failed", "message": "It broke."}}
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+@pytest.mark.parametrize(
+    ("call", "output", "response"),
+    [
+        (tool("invoke_agent", prompt="Work."), "", ERROR),
+        (tool("invoke_agent", prompt="Work."), "x\n" * 40_000, {}),
+        (tool("run_shell_command", command="git pull"), "", ERROR),
+    ],
+    ids=["failed subagent", "long report", "failed pull"],
+)
+def test_news_that_a_result_cannot_carry_still_holds(agent, shop, call, output, response, restarts):
+    agent.read("lib.py")
+    agent.turn(call)
+    agent.fire("BeforeTool", **call)
+    shop.put("lib.py", NEW_LIB)
+    assert agent.end(call, output, **response).verdict == "pass"
+    if restarts:
+        shop.restart()
+    held = call_price(agent)
+    assert held.verdict == "hold" and held.notice.count(CHANGE) == 1
+    assert call_price(agent).verdict == "pass"
+
+
+def test_news_comes_with_the_next_result_that_can_carry_it(agent, shop):
+    agent.read("lib.py")
+    agent.turn(call := tool("invoke_agent", prompt="Work."))
+    shop.put("lib.py", NEW_LIB)
+    agent.end(call, "", **ERROR)
+    assert CHANGE in agent.read("app.py").notice
+
+
+def test_a_word_on_a_failed_command_lifts_no_hold_while_it_waits(agent, shop):
+    agent.read("lib.py")
+    shop.put("lib.py", NEW_LIB)
+    agent.turn(call := tool("run_shell_command", command="./generate"))
+    agent.fire("BeforeTool", **call)
+    shop.put("made.py", "from lib import price\n\nFIRST = price(1)\n")
+    assert agent.end(call, "", **ERROR).verdict == "pass"
+    held = call_price(agent)
+    assert held.verdict == "hold" and "while your command ran" in held.notice
+
+
 def test_context_explains_the_escapes_that_the_client_will_make(agent, shop):
     agent.read("lib.py")
     shop.put("lib.py", LIB.replace("5):", "5) -> int:"))
@@ -241,6 +287,29 @@ def test_replace_takes_every_occurrence_only_if_asked():
 def test_replace_finds_nothing_that_is_too_unlike(text):
     with pytest.raises(Mismatch):
         replaced(text, "total = price(item, 11)", "total = 0")
+
+
+@pytest.mark.parametrize(("rows", "count"), [(150, 32), (1_500, 10), (1_500, 1)])
+def test_likeness_finds_its_rows_in_a_table_by_measuring_few(rows, count, monkeypatch):
+    number, distance, measured = random.Random(1).randrange, likeness._distance, []
+    monkeypatch.setattr(likeness, "_distance", lambda a, b: measured.append(b) or distance(a, b))
+    lines = [f'("user{number(1000):03}", {number(10**6):6}, {number(9)}.0),\n' for _ in range(rows)]
+    before, old = "".join(lines[: -count - 1]), "".join(lines[-count - 1 : -1])
+    assert replaced("".join(lines), old.replace("user", "usr", 1), "x") == f"{before}x\n{lines[-1]}"
+    assert len(measured) < 10
+
+
+def test_an_edit_with_too_much_to_measure_is_checked_at_its_likeliest_place():
+    text = "header\n" + "ababababab\n" * 5_000
+    assert replaced(text, "abbaabbaba", "x") == text.replace("ababababab", "x", 1)
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "distance"),
+    [("kitten", "sitting", 3), ("", "ab", 2), ("ab", "", 2), ("abc", "abc", 0), ("abc", "bca", 2)],
+)
+def test_likeness_counts_the_characters_to_change(one, other, distance):
+    assert likeness._distance(one, other) == distance
 
 
 def test_no_payload_fails_or_holds(agent, shop):

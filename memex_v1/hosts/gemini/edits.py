@@ -6,12 +6,12 @@ indentation, by tokens, and by likeness. The last can write over a line that som
 
 import re
 from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from memex_v1.guard.edits import Draft, Edit, Mismatch
+from memex_v1.hosts.gemini.likeness import likest
 from memex_v1.hosts.gemini.paths import found_by_name, path_of
 from memex_v1.hosts.payload import ToolCall
 
@@ -19,10 +19,6 @@ TOOLS = ("replace", "write_file")
 
 _TOKEN = re.compile(r"[():\[\]{}<>=]|[^\s():\[\]{}<>=]+")
 _LINE = re.compile(r".*\n|.+")
-# The client's bounds on a match by likeness.
-_UNLIKE = 0.1  # of the text's characters
-_SHORTEST = 10
-_MOST_WORK = 4e8
 
 
 class _Match(NamedTuple):
@@ -98,31 +94,10 @@ def _by_tokens(text: str, old: str, new: str) -> Iterator[_Match]:
 
 
 def _by_likeness(text: str, old: str, new: str) -> Iterator[_Match]:
-    """Only the best place, by an estimate of the client's measure. Spaces hardly count there."""
     lines, count = list(_LINE.finditer(text)), len(_LINE.findall(old))
-    if len(old) < _SHORTEST or len(lines) * len(old) ** 2 > _MOST_WORK:
-        return
-    squeezed = ["".join(line[0].split()) for line in lines]
-    wanted = "".join(old.split())
-    matcher = SequenceMatcher(b=wanted, autojunk=False)
-    best, least = None, int(len(old) * _UNLIKE) + 1
-    for row in range(len(lines) - count + 1):
-        window = "".join(squeezed[row : row + count])
-        matcher.set_seq1(window)
-        if (distance := _distance(matcher, len(window) + len(wanted), least)) < least:
-            best, least = row, distance
-    if best is not None:
-        block = _indented(new, lines[best][0]) + "\n"
-        yield _Match(lines[best].start(), lines[best + count - 1].end(), block)
-
-
-def _distance(matcher: SequenceMatcher[str], total: int, enough: int) -> int:
-    """The characters to change. Most windows show cheaply that they need `enough` or more."""
-    for ratio in (matcher.real_quick_ratio, matcher.quick_ratio):
-        if total * (1 - ratio()) / 2 >= enough:
-            return enough
-    steps = (step for step in matcher.get_opcodes() if step[0] != "equal")
-    return sum(max(end - start, to - since) for _, start, end, since, to in steps)
+    if (row := likest([line[0] for line in lines], old, count)) is not None:
+        block = _indented(new, lines[row][0]) + "\n"
+        yield _Match(lines[row].start(), lines[row + count - 1].end(), block)
 
 
 def _indented(new: str, like: str) -> str:

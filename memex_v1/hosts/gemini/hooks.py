@@ -12,7 +12,7 @@ from memex_v1.hosts.answers import answered
 from memex_v1.hosts.gemini import edits, reads
 from memex_v1.hosts.gemini.paths import path_of
 from memex_v1.hosts.gemini.permissions import refuser
-from memex_v1.hosts.gemini.replies import output_of
+from memex_v1.hosts.gemini.replies import output_of, takes_notices
 from memex_v1.hosts.gemini.session import Chat, chat_of, session_of
 from memex_v1.hosts.payload import Hooks, Payload
 from memex_v1.hosts.shell import parse_command
@@ -87,7 +87,7 @@ def _compression(chat: Chat) -> Iterator[Event]:
 def _in_turn(payload: Payload, chat: Chat, cwd: Path) -> Iterator[Event]:
     last, chat.turn = chat.turn, chat.turn_of(payload)
     if not chat.turn or chat.turn != last:
-        yield events.TurnEnded()
+        yield events.TurnEnded(heard=not (chat.turn and chat.postponed))
     yield from _compression(chat)
     if payload.tool_name in edits.TOOLS:
         yield _edit(payload, cwd)
@@ -128,4 +128,5 @@ def _result(payload: Payload, cwd: Path) -> Iterator[Event]:
     yield from answered(payload, cwd)
 
 
-HOOKS = Hooks(lambda _: False, _context, _events, _read, output_of)  # the plugin does not serve it
+# The plugin does not serve it, so no payload needs to be recognised.
+HOOKS = Hooks(lambda _: False, _context, _events, _read, output_of, takes_notices)

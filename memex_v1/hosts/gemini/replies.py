@@ -13,6 +13,12 @@ from memex_v1.hosts.payload import Json, Payload
 
 _ESCAPES = "Above, &lt; and &gt; stand for the less-than and greater-than signs."
 _POSTPONED = 8  # notices
+_NOTICE_BYTES = 10_000  # that one reply may add
+
+
+def takes_notices(payload: Payload) -> bool:
+    """Whether anything that the guard may say now is sure to be delivered at once."""
+    return _can_carry(payload, "\n\n".join(chat_of(payload).postponed), spare=_NOTICE_BYTES)
 
 
 def output_of(payload: Payload, reply: Reply) -> Json | None:
@@ -31,26 +37,24 @@ def output_of(payload: Payload, reply: Reply) -> Json | None:
 
 
 def _delivery(payload: Payload, chat: Chat, is_held: bool) -> Json:
-    text, event = "\n\n".join(chat.postponed), payload.hook_event_name
-    if not text:
-        return {}
-    if is_held:
-        output = _denial(text)
-    elif payload.tool_error and payload.tool_name in edits.TOOLS:
-        output = _denial(f"{payload.output}\n\n{text}")  # in place of the error alone
-    elif event == "UserPromptSubmit":
-        output = _context("BeforeAgent", text)
-    elif event == "PostToolUse" and not payload.tool_error and _has_room(payload, text):
-        output = _context("AfterTool", text)
-    else:
+    text = "\n\n".join(chat.postponed)
+    if not text or not (is_held or _can_carry(payload, text)):
         return {}
     chat.postponed = []
-    return output
+    if is_held:
+        return _denial(text)
+    if payload.tool_error:
+        return _denial(f"{payload.output}\n\n{text}")  # in place of the error alone
+    return _context("AfterTool" if payload.tool_name else "BeforeAgent", text)
 
 
-def _has_room(payload: Payload, text: str) -> bool:
+def _can_carry(payload: Payload, text: str, spare: int = 0) -> bool:
     """Context follows the result. A long result loses its end, but a command's its middle."""
-    size = len(f"{payload.output}{text}".encode(errors="replace"))
+    if payload.hook_event_name != "PostToolUse":
+        return payload.hook_event_name == "UserPromptSubmit"
+    if payload.tool_error:
+        return payload.tool_name in edits.TOOLS
+    size = len(f"{payload.output}{text}".encode(errors="replace")) + spare
     return payload.tool_name == "run_shell_command" or size < RESULT_BYTES
 
 
