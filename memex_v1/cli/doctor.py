@@ -92,9 +92,12 @@ def _findings(hosts: Sequence[Host], repo: Path, home: Path) -> Iterator[Finding
 
     problem = launcher_problem(home)  # asked before the proofs, whose hooks may mend it
     by_host = [finding for host in hosts for finding in _diagnose(host, location, home)]
-    yield from (_with_cause(finding, home) for finding in by_host)
     hooked = _hooked(by_host)
-    if not (hooked or _unguarded(by_host)):
+    is_installed = bool(hooked or _unguarded(by_host))
+    for finding in by_host:
+        if not (is_installed and _is_of_unused_host(finding, hooked)):
+            yield _with_cause(finding, home)
+    if not is_installed:
         yield _absent(hosts, location)
     elif hooked and (lasting := launcher_problem(home)):
         yield Finding("launcher", "fail", lasting, f"memex v1 install {hooked[0]}")
@@ -104,6 +107,12 @@ def _findings(hosts: Sequence[Host], repo: Path, home: Path) -> Iterator[Finding
     yield _daemon(home)
     yield from _knowledge(location, home)
     yield from _failures(home)
+
+
+def _is_of_unused_host(finding: Finding, hooked: Sequence[str | None]) -> bool:
+    """A broken file that shows no trace of memex matters only if memex is found nowhere."""
+    is_unused = finding.host not in hooked and HOSTS[str(finding.host)].guards
+    return is_unused and finding.status == "warn"
 
 
 def _global_installs(hosts: Sequence[Host]) -> Iterator[Finding]:

@@ -1,6 +1,7 @@
 """The HOST argument, and what `install` and `uninstall` have in common."""
 
 import os
+import re
 import shutil
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -21,6 +22,8 @@ from memex_v1.hosts.setup.registry import HOSTS
 from memex_v1.hosts.setup.settings_host import SettingsHost
 
 _RETRIES = 5
+_DIFF_LINES, _DIFF_WIDTH = 120, 400
+_MEMBER = re.compile(r'(?<=[,{])(?= ?")')
 _NAMES = " or ".join(", ".join(HOSTS).rsplit(", ", 1))
 
 
@@ -81,9 +84,18 @@ def _apply(changes: Sequence[Change], home: Path, dry_run: bool) -> None:
 
 
 def _diff(change: FileChange) -> str:
-    before, after = (
-        content.decode(encoding_of(content).codec, "replace").lstrip("\ufeff").splitlines()
-        for content in (change.before or b"", change.after or b"")
-    )
-    _, _, *lines = unified_diff(before, after, n=1, lineterm="")
-    return "\n".join(f"    {line}" for line in lines)
+    """Settings hold keys, so it has no lines of context, and what it shows is masked."""
+    from memex_v1.code import quoting, secrets
+
+    _, _, *lines = unified_diff(_lines(change.before), _lines(change.after), n=0, lineterm="")
+    shown = [line[0] + secrets.hidden(line[1:]) for line in lines[:_DIFF_LINES]]
+    shown = [line[:_DIFF_WIDTH] + "…" * (len(line) > _DIFF_WIDTH) for line in shown]
+    if rest := len(lines) - len(shown):
+        shown.append(f"… and {quoting.counted(rest, 'more line')}")
+    return "\n".join(f"    {line}" for line in shown)
+
+
+def _lines(content: bytes | None) -> list[str]:
+    """JSON that is all on one line is taken member by member."""
+    text = (content or b"").decode(encoding_of(content or b"").codec, "replace").lstrip("\ufeff")
+    return _MEMBER.split(lines[0]) if len(lines := text.splitlines()) == 1 else lines

@@ -15,7 +15,7 @@ def uninstall(
     That covers your own files and the shared ones, but not an install for all your projects, which
     takes --global. Edits made since the install stay, and so does what memex recorded.
     """
-    request = Request(state_folder(), None if everywhere else worktree(repo))
+    request = Request(state_folder(), None if everywhere else worktree(repo), is_named=bool(name))
     hosts, has_changed = chosen(name), False
     for host in hosts:
         plan = host.plan_uninstall(request)

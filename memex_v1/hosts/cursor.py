@@ -3,6 +3,8 @@
 from pathlib import Path
 
 from memex_v1.hosts import entry
+from memex_v1.hosts.claude.setup import CLAUDE
+from memex_v1.hosts.gemini import GEMINI
 from memex_v1.hosts.setup.registration import Registration
 from memex_v1.hosts.setup.rules import SKILL, SKILL_FILE, Rules
 from memex_v1.hosts.setup.settings_host import SettingsHost
@@ -23,6 +25,7 @@ CURSOR = SettingsHost(
         file=".cursor/mcp.json",
         entry=entry.server(type="stdio", args=_ARGUMENTS),
         comments=True,
+        yields_to={host.name: host.mcp for host in (CLAUDE, GEMINI)},
         user_file=lambda: Path.home() / ".cursor/mcp.json",
     ),
     rules=Rules(

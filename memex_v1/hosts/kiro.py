@@ -9,6 +9,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from memex_v1.hosts import entry
+from memex_v1.hosts.claude.setup import CLAUDE
+from memex_v1.hosts.cursor import CURSOR
+from memex_v1.hosts.gemini import GEMINI
 from memex_v1.hosts.setup.finding import Finding
 from memex_v1.hosts.setup.registration import Registration
 from memex_v1.hosts.setup.rules import Rules
@@ -36,6 +39,7 @@ KIRO: SettingsHost = SettingsHost(
         file=f".kiro/{_SERVERS}",
         entry=entry.server(),
         comments=True,
+        yields_to={host.name: host.mcp for host in (CLAUDE, GEMINI, CURSOR)},
         user_file=lambda: _folder() / _SERVERS,
         diagnose=_diagnose_server,
     ),

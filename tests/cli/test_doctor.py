@@ -286,5 +286,5 @@ def test_unusable_knowledge_is_a_warning_and_is_left_alone(claude_user, harm):
             stream.write(b"\xff" * size)
     before = file.read_bytes()
     report = claude_user.doctor()
-    assert ("newer memex" if harm == "newer" else "backup") in report.one("knowledge", "warn")
+    assert ("newer memex" if harm == "newer" else "restore") in report.one("knowledge", "warn")
     assert report["guarded"] and file.read_bytes() == before

@@ -1,3 +1,4 @@
+import re
 import shutil
 
 import pytest
@@ -183,3 +184,37 @@ def test_codex_gets_its_folder_in_each_linked_worktree(user):
     assert (first / ".codex").is_dir() and (second / ".codex").is_dir()
     user.memex("uninstall", "codex")
     assert not (first / ".codex").exists() and not (second / ".codex").exists()
+
+
+def test_sharing_geminis_settings_leaves_no_copy_to_block_a_merge(user):
+    linked = user.worktree()
+    user.memex("install", "gemini")
+    assert "until they merge" in user.memex("install", "gemini", "--shared")
+    assert user.status(cwd=linked) == set()
+    user.git("add", ".gemini")
+    user.git("commit", "-m", "Share memex")
+    user.git("merge", user.git("rev-parse", "HEAD").strip(), cwd=linked)
+    assert "BeforeTool" in user.settings(linked / ".gemini/settings.json")["hooks"]
+
+
+def test_only_naming_hermes_removes_its_install_for_a_repository_that_is_gone(user):
+    user.git("init", other := user.root / "other")
+    user.memex("install", "hermes", cwd=other)
+    other.rename(user.root / "moved")
+    assert "Hermes keeps memex" in user.memex("uninstall")
+    assert (user.home / ".hermes/plugins/memex").exists()
+    user.memex("uninstall", "hermes")
+    assert not (user.home / ".hermes").exists()
+
+
+@pytest.mark.parametrize("is_folder", [True, False], ids=["unreadable", "malformed"])
+def test_broken_files_of_hosts_without_memex_trouble_no_command(user, is_folder):
+    names = [".gemini/settings.json", ".cursor/mcp.json", ".kiro/settings/mcp.json", CODEX]
+    hermes = [user.home / ".hermes" / name for name in ("config.yaml", "active_profile")]
+    for path in [*hermes, *(top / name for top in (user.home, user.repo) for name in names)]:
+        user.write(path / "inside" if is_folder else path, '{"theme": "dark",}')
+    (user.repo / ".cursor/rules").symlink_to("rules")
+    user.memex("install", "claude", "--no-mcp")
+    assert {finding["host"] for finding in user.doctor()["findings"]} == {"claude", None}
+    for flags in ((), ("--global",)):
+        assert not re.search("hermes|gemini|cursor|kiro|codex", user.memex("uninstall", *flags))

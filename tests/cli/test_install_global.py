@@ -1,5 +1,9 @@
 """`--global` on the command line, and in `doctor`."""
 
+import json
+
+import pytest
+
 from tests.cli.test_doctor import codex_lists
 
 
@@ -36,3 +40,13 @@ def test_altered_global_hooks_name_their_own_fix(user):
         {"hooks": {"Stop": [{"hooks": [{"command": "memex v1 hook claude"}]}]}},
     )
     assert "install claude --global" in user.doctor().one("hooks", "fail")
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_dry_run_shows_no_key_and_little_else_of_the_users_file(user, indent):
+    projects = {f"/code/project-{number}": {"visits": number} for number in range(500)}
+    state = {"projects": projects, "userID": "f00d", "primaryApiKey": f"sk-ant-{'a1B2' * 9}"}
+    user.write(user.home / ".claude.json", json.dumps(state, indent=indent))
+    said = user.memex("install", "claude", "--global", "--dry-run")
+    assert '"memex"' in said and "[hidden]" in said
+    assert not any(text in said for text in ("a1B2", "f00d", "project-"))

@@ -44,3 +44,19 @@ def test_cursors_entry_starts_the_server_in_the_workspace(user):
     assert started_in("${workspaceFolder}") == str(user.root)
     user.env["WORKSPACE_FOLDER_PATHS"] = str(user.repo)
     assert started_in(user.home) == str(user.repo)
+
+
+@pytest.mark.parametrize("host", SERVERS)
+@pytest.mark.parametrize("flags", [(), ("--global",)])
+def test_a_list_that_is_a_link_to_claudes_is_left_to_claude(user, host, flags):
+    folder, name = (user.home, ".claude.json") if flags else (user.repo, ".mcp.json")
+    claudes = user.write(folder / name, original := b'{ "mcpServers": { } }')
+    (link := folder / SERVERS[host]).parent.mkdir(parents=True)
+    link.symlink_to(claudes)
+    user.memex("install", "claude", *flags)
+    installed = claudes.read_bytes()
+    assert "is the same file as" in user.memex("install", host, *flags, code=1)
+    assert "Nothing to remove" in user.memex("uninstall", host, *flags)
+    assert claudes.read_bytes() == installed and not user.doctor().of("unguarded")
+    user.memex("uninstall", *flags)
+    assert claudes.read_bytes() == original

@@ -12,7 +12,7 @@ from memex_v1.hosts.hermes.config import Config
 from memex_v1.hosts.setup import files
 from memex_v1.hosts.setup.backups import Backup
 from memex_v1.hosts.setup.changes import Change, FileChange, RemoveFolder
-from memex_v1.hosts.setup.folders import with_folders
+from memex_v1.hosts.setup.folders import emptied, with_folders
 
 NAME = "memex"
 PROVIDER, SECTION = ("memory", "provider"), ("plugins", NAME)
@@ -48,10 +48,13 @@ def plugin_files() -> dict[Path, bytes]:
 
 def is_there() -> bool:
     """Whether any of an install is left. If none is, a broken config.yaml is not our concern."""
-    if any(map(_is_ours, plugin_files())):
-        return True
-    is_another = os.path.exists(plugin_folder() / "__init__.py")
-    return not is_another and bool(_SELECTED.search(files.read(config_file()) or b""))
+    try:
+        if any(map(_is_ours, plugin_files())):
+            return True
+        is_another = os.path.exists(plugin_folder() / "__init__.py")
+        return not is_another and bool(_SELECTED.search(files.read(config_file()) or b""))
+    except MemexError:
+        return False
 
 
 def _is_ours(path: Path) -> bool:
@@ -102,11 +105,7 @@ def plan_uninstall(home: Path) -> Iterator[Change]:
     if folder / "__init__.py" in gone and (cache := folder / "__pycache__").is_dir():
         yield _RemoveCache(cache)
         gone.add(cache)
-    for each in (folder, *folder.parents):
-        is_made = each == folder or Backup(home, each).made
-        if is_made and each.is_dir() and not each.is_symlink() and set(each.iterdir()) <= gone:
-            yield RemoveFolder(each)
-            gone.add(each)
+    yield from emptied({folder, *folder.parents}, gone, home)
 
 
 class _RemoveCache(RemoveFolder):

@@ -29,11 +29,10 @@ class Hermes:
         )
 
     def plan_uninstall(self, request: Request) -> Plan:
-        place = install.config_file()
         if not install.is_there():
-            return Plan([], place)
-        repo = _read()[0].repo_path
-        if request.location and not _names(repo, request.location):
+            return Plan([], request.home)
+        place, repo = install.config_file(), _read()[0].repo_path
+        if request.location and not _names(repo, request.location, if_lost=request.is_named):
             remark = (
                 f"Hermes keeps memex, for {repo or 'all your projects'}. "
                 "`memex v1 uninstall hermes --global` removes it."
@@ -64,15 +63,15 @@ def _read() -> tuple[Settings, list[str]]:
     return read_settings(section, problems.append), problems
 
 
-def _names(repo: str, location: Location) -> bool:
-    """A path that leads to no repository may be where this one was."""
+def _names(repo: str, location: Location, if_lost: bool) -> bool:
+    """A path that leads to no repository may be where this one was, or any other."""
     named = locate(Path(repo)) if os.path.exists(repo) else None
-    return named.common_dir == location.common_dir if named else bool(repo)
+    return named.common_dir == location.common_dir if named else bool(repo) and if_lost
 
 
 def _examine(location: Location) -> Iterator[Finding]:
     settings, problems = _read()
-    if settings.repo_path and not _names(settings.repo_path, location):
+    if settings.repo_path and not _names(settings.repo_path, location, if_lost=True):
         return
     yield _provider(fix="memex v1 install hermes" + " --global" * (not settings.repo_path))
     yield from (Finding("settings", "warn", problem) for problem in problems)

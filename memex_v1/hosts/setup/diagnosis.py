@@ -13,6 +13,7 @@ from memex_v1.hosts.setup import files, plugin
 from memex_v1.hosts.setup.document import mentions_memex
 from memex_v1.hosts.setup.finding import Finding
 from memex_v1.hosts.setup.guarding import Guarding
+from memex_v1.hosts.setup.registration import Registration
 from memex_v1.hosts.setup.rehearsal import STALE_LINE, rehearse
 from memex_v1.hosts.setup.server_diagnosis import diagnose_server
 from memex_v1.hosts.setup.settings import Settings
@@ -25,9 +26,14 @@ if TYPE_CHECKING:
 def diagnose(host: SettingsHost, location: Location, home: Path) -> Iterator[Finding]:
     if host.hooks:
         yield from _examine(host, host.hooks, location, home)
-    elif mentions_memex(host.mcp.path(location)) or mentions_memex(host.mcp.user_file()):
+    elif _has_server(host.mcp, location):
         yield Finding("unguarded", "warn", host.limits)
         yield from diagnose_server(host, location)
+
+
+def _has_server(mcp: Registration, location: Location) -> bool:
+    places = {mcp.path(location): location, mcp.user_file(): None}
+    return any(mentions_memex(path) and not mcp.borrowed(at) for path, at in places.items())
 
 
 def _examine(

@@ -26,7 +26,7 @@ def with_folders(
     return [
         *(MakeFolder(folder, purposes.get(folder, "")) for folder in missing),
         *edits,
-        *_emptied(unused, gone, home),
+        *emptied(unused, gone, home),
     ]
 
 
@@ -42,7 +42,8 @@ def _lineage(folders: Iterable[Path]) -> set[Path]:
     return {each for folder in folders for each in (folder, *folder.parents)}
 
 
-def _emptied(folders: set[Path], gone: set[Path], home: Path) -> Iterator[RemoveFolder]:
+def emptied(folders: set[Path], gone: set[Path], home: Path) -> Iterator[RemoveFolder]:
+    """Those that memex made, and that hold nothing but what is `gone`."""
     for folder in sorted(folders, reverse=True):  # each before its parent
         is_ours = Backup(home, folder).made and folder.is_dir() and not folder.is_symlink()
         if is_ours and set(folder.iterdir()) <= gone:

@@ -16,6 +16,7 @@ class Request:
     location: Location | None  # None: for every project of the user
     shared: bool = False  # in the files that the team commits
     mcp: bool = True
+    is_named: bool = True  # the user named this host, and did not ask for all
 
 
 @dataclass(frozen=True)

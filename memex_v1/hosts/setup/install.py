@@ -33,8 +33,10 @@ def plan_install(host: SettingsHost, location: Location, request: Request) -> Pl
                 f"{path} is {host.title}'s settings for all your projects. Pass --global if that "
                 "is what you want. Otherwise run the command in the project's own repository."
             )
-        paths = [path] if shared else [path, *_personal_copies(hooks, location)]
-        wishes += [Wish(each, hooks.part(each), True, hooks.comments) for each in paths]
+        wishes.append(Wish(path, hooks.part(path), True, hooks.comments))
+        # With --shared they are no longer hidden, and would block a merge of the file.
+        copies = _personal_copies(hooks, location)
+        wishes += [Wish(each, hooks.part(each), not shared, hooks.comments) for each in copies]
         purpose = f"{host.title} needs it in a linked worktree"
         needed = dict.fromkeys(hooks.worktree_folders(location), purpose)
     obstacle = _obstacle(mcp, location, shared) if request.mcp else None
@@ -82,6 +84,8 @@ def _personal_copies(hooks: Guarding, location: Location) -> list[Path]:
 
 def _obstacle(mcp: Registration, worktree: Location, shared: bool) -> Obstacle | None:
     """Why a session in this worktree will lack the server even after the install."""
+    if borrowed := mcp.borrowed(worktree):
+        return borrowed
     return None if mcp.source(worktree) else mcp.obstacle(worktree, shared)
 
 
@@ -91,7 +95,7 @@ def _register(
     worktrees = [location] if shared else location.worktrees()
     free = [worktree for worktree in worktrees if not mcp.obstacle(worktree, shared)]
     yield from _server_wishes(mcp, free, True)
-    if shared and free:  # personal copies are no longer hidden, and would block a merge of the file
+    if shared and (free or settings == mcp.path(location)):  # or copies would block its merge
         copies = (w for w in location.worktrees() if not mcp.is_tracked(w))
         yield from _server_wishes(mcp, copies, False)
     if mcp.approval and not any(map(mcp.namesake, worktrees)):  # approval goes by name alone
@@ -113,7 +117,7 @@ def _unregister(
 
 
 def _server_wishes(mcp: Registration, worktrees: Iterable[Location], wanted: bool) -> list[Wish]:
-    paths = [mcp.path(worktree) for worktree in worktrees if not mcp.is_global(worktree)]
+    paths = [mcp.path(w) for w in worktrees if not (mcp.is_global(w) or mcp.borrowed(w))]
     return [wish for path in paths for wish in mcp.wishes(path, wanted)]
 
 
@@ -177,6 +181,8 @@ def _remarks(
 ) -> Iterator[str]:
     if request.shared and host.hooks:
         yield f"Commit {settings.name} to share the hooks. They do nothing for those without memex."
+        if any(copy != settings for copy in _personal_copies(host.hooks, location)):
+            yield "The other worktrees have no hooks until they merge that commit."
     if request.shared and request.mcp and not host.mcp.obstacle(location, shared=True):
         yield f"Commit {host.mcp.file} and {host.rules.file} to share the MCP server and its rules."
     if request.mcp:

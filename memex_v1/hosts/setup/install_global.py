@@ -43,7 +43,8 @@ def plan_uninstall(host: SettingsHost, home: Path) -> Plan:
 
 def is_installed(host: SettingsHost) -> bool:
     has_hooks = host.hooks is not None and mentions_memex(host.hooks.user_file())
-    return has_hooks or entry.is_our_server(host.mcp.user_server())
+    has_server = entry.is_our_server(host.mcp.user_server()) and not host.mcp.borrowed(None)
+    return has_hooks or has_server
 
 
 def _files(host: SettingsHost) -> list[Path]:
@@ -51,7 +52,7 @@ def _files(host: SettingsHost) -> list[Path]:
 
 
 def _edits(host: SettingsHost, home: Path, hooks: bool, tools: bool) -> Iterator[FileChange]:
-    wishes = host.mcp.wishes(host.mcp.user_file(), tools)
+    wishes = [] if host.mcp.borrowed(None) else host.mcp.wishes(host.mcp.user_file(), tools)
     if host.hooks:
         path = host.hooks.user_file()
         wishes.insert(0, Wish(path, host.hooks.part(path), hooks, host.hooks.comments))

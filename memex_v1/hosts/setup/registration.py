@@ -7,8 +7,8 @@ one is the team's, and takes `--shared`.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -40,6 +40,8 @@ class Registration:
     approval: str | None = None  # a list, beside the hooks, of the servers that may start
     encodings: Sequence[Encoding] = (UTF8, UTF8_BOM)
     comments: bool = False  # it allows them in JSON
+    # Other hosts, by name, whose entry stays if a link makes their file and this one the same.
+    yields_to: Mapping[str, Registration] = field(default_factory=dict)
 
     user_file: Callable[[], Path]  # for every project of the user
     local_server: Callable[[Location], object] = lambda location: None  # there, but for one project
@@ -82,12 +84,27 @@ class Registration:
         found[self.user_file()] = self.user_server(worktree)
         return next((path for path, server in found.items() if _is_theirs(server)), None)
 
+    def borrowed(self, worktree: Location | None) -> Obstacle | None:
+        """Whether the worktree's file, or with none the user's, is really another host's."""
+        path = self.path(worktree) if worktree else self.user_file()
+        for name, other in self.yields_to.items():
+            for theirs in [other.user_file(), *([other.path(worktree)] if worktree else [])]:
+                if files.real(theirs) == files.real(path):
+                    flag = " --global" * (theirs == other.user_file())
+                    fix = f"Make them two files, or let `memex v1 install {name}{flag}` serve both."
+                    return Obstacle(f"{path} is the same file as {theirs}", fix)
+        return None
+
     def global_obstacle(self) -> Obstacle | None:
-        return _name_is_taken(self.user_file()) if _is_theirs(self.user_server()) else None
+        if _is_theirs(self.user_server()):
+            return _name_is_taken(self.user_file())
+        return self.borrowed(None)
 
     def obstacle(self, worktree: Location, shared: bool) -> Obstacle | None:
         """Why `install` leaves this worktree's file alone."""
         path = self.path(worktree)
+        if borrowed := self.borrowed(worktree):
+            return borrowed
         if namesake := self.namesake(worktree):
             return _name_is_taken(namesake)
         if self.is_global(worktree):

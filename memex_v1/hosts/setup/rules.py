@@ -5,6 +5,7 @@ it may replace or delete from one that somebody has edited or written.
 """
 
 import hashlib
+import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -68,7 +69,7 @@ class Rules:
             yield FileChange(path, before, after, None, "what is worth recording")
 
     def left_alone(self, path: Path) -> Iterator[str]:
-        if is_theirs(path):
+        if os.path.lexists(path) and is_theirs(path):  # not just in a folder that is closed to us
             yield f"{path} is not as memex wrote it, so it stays as it is."
 
 
