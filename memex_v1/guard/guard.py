@@ -56,7 +56,7 @@ class Guard:
                 agent.missed_since = EVER
             telling = Telling(context, Learning(agent, places, self._store.ledger), self._lore)
             try:
-                Handling(telling, self._store).run(events)
+                Handling(telling, self._store, begins).run(events)
             finally:
                 self._save(agent, telling)
             if (home := places.home) and (snapshot := agent.snapshots.get(str(home.root))):

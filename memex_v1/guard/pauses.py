@@ -18,13 +18,13 @@ _COOLDOWN = 120  # seconds after a prompt has brought facts
 _SAME_TOPIC = 0.6  # of a prompt's terms
 
 
-def greet(telling: Telling, worktree: Worktree) -> None:
+def greet(telling: Telling, worktree: Worktree, is_new: bool) -> None:
     text = notice.GREETING
     with telling.lore.optional(telling.warn):
         if worktree.last_view.branch and telling.is_live(worktree):
             outlook = telling.outlook(telling.scene(worktree))
             text += f"\n\nHere, {working_set(outlook).text.removeprefix('memex: ')}"
-            if (handoff := unasked.handoff(outlook)).items:
+            if is_new and (handoff := unasked.handoff(outlook)).items:
                 text += f"\n\n{handoff.text}"
             telling.learning.given(text)
     telling.say(worktree, text)
@@ -39,6 +39,7 @@ def bring_facts(telling: Telling, worktree: Worktree, prompt: str) -> None:
         with telling.lore.optional(telling.warn):
             outlook = telling.outlook(telling.scene(worktree))
             if (packet := unasked.for_topic(outlook, topic, agent.facts)).items:
+                telling.mind_deadline()
                 agent.reminded_at = time.time()
                 telling.learning.given(packet.text)
                 telling.say(worktree, packet.text)

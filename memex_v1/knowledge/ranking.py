@@ -27,8 +27,8 @@ class Keywords:
 
     def __init__(self, outlook: Outlook, terms: Sequence[str]) -> None:
         self._outlook = outlook
-        counts, total = outlook.store.frequencies(terms[:_TERMS])
-        self.weights = {t: math.log(1 + (total + 1) / max(n, 1)) for t, n in counts.items()}
+        counts, self.total = outlook.store.frequencies(terms[:_TERMS])
+        self.weights = {t: math.log(1 + (self.total + 1) / max(n, 1)) for t, n in counts.items()}
         self._counts = dict(sorted(counts.items(), key=lambda pair: pair[1]))
 
     @classmethod

@@ -90,7 +90,7 @@ def test_a_missing_extra_fails_nothing(shelf, monkeypatch, package):
     monkeypatch.setitem(sys.modules, package, None)
     shelf.add(MONEY)
     assert shelf.found(MONEY) == []
-    assert package in shelf.meaning.trouble and "memex-v1[vectors]" in shelf.meaning.trouble
+    assert package in shelf.meaning.trouble and "memex[vectors]" in shelf.meaning.trouble
     shelf.meaning.choices.withdraw()
     assert shelf.meaning.trouble == shelf.meaning.model == ""
 
