@@ -32,6 +32,7 @@ from memex_v1.knowledge.packet import size_of, tokens
 
 _TARGETS = {1_500: 0.025, 50_000: 0.1}  # seconds, by the number of notes
 _ROUNDS, _WARMING = 300, 5
+_PAUSE = 0.05  # seconds
 _AREAS = "orm forms admin templates http auth testing deployment".split()  # noqa: SIM905
 
 
@@ -47,7 +48,9 @@ def run(repo: Path, vectors: bool = False) -> Iterator[Figure]:
                 where: Json = {"env": os.environ | machine.env, "cwd": machine.repo}
                 took = timed(partial(run_command, MEMEX, "vectors", "use", **where))
                 yield Figure(f"`memex vectors use`, up to {count:,} notes", f"{took:.0f} s")
-            yield from anyio.run(measure, machine, passages[:count], fresh, target)
+            # A server embeds a long note after it has answered, and its next call may wait for that.
+            for pause in (0, _PAUSE) if vectors else (0,):
+                yield from anyio.run(measure, machine, passages[:count], fresh, target, pause)
 
 
 def _passages(machine: Machine, paths: Sequence[str]) -> list[str]:
@@ -79,7 +82,7 @@ def fill(machine: Machine, passages: Sequence[str]) -> None:
 
 
 async def measure(
-    machine: Machine, stored: Sequence[str], fresh: Iterator[str], target: float
+    machine: Machine, stored: Sequence[str], fresh: Iterator[str], target: float, pause: float
 ) -> list[Figure]:
     chance, syncs = random.Random(1), []
     async with client_of(machine) as client:
@@ -93,11 +96,12 @@ async def measure(
             await call("memory_search", query=" ".join(query), **area)
             await call("memory_store", content=next(fresh))
             syncs.append(_sync(machine.state / "probe"))
+            await anyio.sleep(pause)
         megabytes = processes.megabytes(processes.child(os.getpid(), "serve") or 0)
     figures = []
     for tool, floor in (("memory_store", spread(syncs)), ("memory_search", "")):
         times, limit = call.times[tool][_WARMING:], f"p95 {target * 1000:.0f} ms"
-        title = f"`{tool}`, {len(stored):,} notes"
+        title = f"`{tool}`, {len(stored):,} notes" + f", {pause} s after a write" * bool(pause)
         figures.append(Figure(title, range_of(times), floor, limit, p95(times) < target))
     figures.append(Figure("The server's memory then", f"{megabytes:.0f} MB"))
     return [*figures, *(_schemas(listed) if len(stored) == min(_TARGETS) else ())]

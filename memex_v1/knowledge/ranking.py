@@ -5,8 +5,9 @@ from __future__ import annotations
 import heapq
 import math
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import replace
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import TypeVar
 
 from memex_v1.knowledge.facts.model import Fact
@@ -34,6 +35,12 @@ class Keywords:
     @classmethod
     def of(cls, outlook: Outlook, text: str) -> Keywords:
         return cls(outlook, distinct_terms(text[:_READ]))
+
+    def rarest(self, count: int) -> Keywords:
+        """Of those that any stored fact has."""
+        fewer = copy(self)
+        fewer._counts = dict(islice((pair for pair in self._counts.items() if pair[1]), count))
+        return fewer
 
     def matching(self, wanted: Wanted, postings: int = _POSTINGS, enough: int = 0) -> list[Fact]:
         """The best first. Common terms cost most and say least, so they are the last resort."""

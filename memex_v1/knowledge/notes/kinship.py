@@ -14,7 +14,7 @@ from memex_v1.knowledge.ranking import Keywords
 from memex_v1.knowledge.store import Wanted
 from memex_v1.knowledge.terms import distinct_terms
 
-_CANDIDATES, _POSTINGS, _NAMES = 8, 400, 1_000
+_CANDIDATES, _TERMS, _POSTINGS, _NAMES = 6, 10, 400, 1_000
 _SAME, _AT_ODDS, _RELATED = 0.92, 0.8, 0.65  # by `similarity`
 _SAME_CODE = 0.15  # added to that, for two that are about one symbol
 _STATEMENT, _SENTENCES = 300, 2  # in a longer text, some clause will seem to deny another's
@@ -36,7 +36,7 @@ def kin_of(outlook: Outlook, fact: Fact) -> list[tuple[Kin, Fact]]:
     """Of those that someone vouches for, the nearest first. `fact` need not be stored."""
     wanted = Wanted(vouched=True, limit=_CANDIDATES)
     keywords = Keywords.of(outlook, fact.text)  # kin share its rarest terms, so those are enough
-    others = keywords.matching(wanted, _POSTINGS + keywords.total // 25)
+    others = keywords.rarest(_TERMS).matching(wanted, _POSTINGS + keywords.total // 25)
     said = f"{fact.text} {fact.rationale}"
     if paraphrases := set(outlook.meaning.repeats(outlook.project, said, wanted)):
         others += outlook.facts(Wanted(ids=paraphrases - {other.id for other in others}))

@@ -16,6 +16,7 @@ from memex_v1.repo.cache import Cache
 
 _ACT = "id, fact, verb, time, author, fields"
 _FOLDED_BYTES = 3_000_000
+_COMMON = 10  # facts that have a term
 _ANCHORED = f"key IN (SELECT fact_key FROM anchors WHERE project = {PROJECT} AND {{}})"
 _TAGGED = f"key IN (SELECT fact_key FROM tags WHERE project = {PROJECT} AND tag = ?)"
 
@@ -25,6 +26,10 @@ class FactTables(Tables):
     def _folded(self) -> Cache[tuple[int, float], Fact]:
         """By its last act and when it was known, which is all that a sum of acts depends on."""
         return Cache(_FOLDED_BYTES, lambda fact: 1_000 + len(fact.text) + len(fact.rationale))
+
+    @cached_property
+    def _common(self) -> Cache[tuple[str, int], int]:
+        return Cache(5_000)
 
     def append(self, project: str, acts: Sequence[Act]) -> None:
         if not acts:
@@ -87,7 +92,7 @@ class FactTables(Tables):
     def _select(self, columns: str, project: str, wanted: Wanted) -> list[Any]:
         source, values = _selection(project, wanted)
         order = f"{'since' if wanted.latest else 'clock'} DESC, key DESC"
-        order = order if wanted.terms is None else "rank"
+        order = order if wanted.terms is None else "bm25(fact_terms), key DESC"
         sql = f"SELECT {columns} FROM {source} ORDER BY {order} LIMIT ?"
         return self.query(sql, *values, wanted.limit)
 
@@ -103,9 +108,14 @@ class FactTables(Tables):
         return {str(value): count for value, count in self.query(sql, *values) if value != ""}
 
     def frequencies(self, terms: Collection[str]) -> tuple[dict[str, int], int]:
-        sql = f"SELECT term, doc FROM fact_vocabulary WHERE term {ONE_OF}"
+        """A common term is the dearest to count, and its share of all facts hardly moves."""
         [(total,)] = self.query("SELECT count(*) FROM facts")
-        return dict.fromkeys(terms, 0) | dict(self.query(sql, packed(terms))), total
+        era = round(math.log(total + 1, 1.25))
+        counts = {term: self._common.get((term, era)) or 0 for term in terms}
+        sql = f"SELECT term, doc FROM fact_vocabulary WHERE term {ONE_OF}"
+        for term, count in self.query(sql, packed([t for t in counts if not counts[t]])):
+            counts[term] = self._common.add((term, era), count) if count >= _COMMON else count
+        return counts, total
 
     def changed(self, project: str, cursor: int, limit: int) -> list[tuple[str, int]]:
         sql = f"SELECT id, last_act FROM facts WHERE project = {PROJECT} AND last_act > ?"
