@@ -48,7 +48,7 @@ def run(repo: Path, vectors: bool = False) -> Iterator[Figure]:
                 where: Json = {"env": os.environ | machine.env, "cwd": machine.repo}
                 took = timed(partial(run_command, MEMEX, "vectors", "use", **where))
                 yield Figure(f"`memex vectors use`, up to {count:,} notes", f"{took:.0f} s")
-            # A server embeds a long note after it has answered, and its next call may wait for that.
+            # A server embeds a long note after it has answered, which its next call may wait for.
             for pause in (0, _PAUSE) if vectors else (0,):
                 yield from anyio.run(measure, machine, passages[:count], fresh, target, pause)
 
