@@ -104,7 +104,7 @@ async def measure(
         title = f"`{tool}`, {len(stored):,} notes" + f", {pause} s after a write" * bool(pause)
         figures.append(Figure(title, range_of(times), floor, limit, p95(times) < target))
     figures.append(Figure("The server's memory then", f"{megabytes:.0f} MB"))
-    return [*figures, *(_schemas(listed) if len(stored) == min(_TARGETS) else ())]
+    return [*figures, *(_schemas(listed) if len(stored) == min(_TARGETS) and not pause else ())]
 
 
 def _schemas(tools: Sequence[Tool]) -> Iterator[Figure]:

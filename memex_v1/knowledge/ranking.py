@@ -45,7 +45,7 @@ class Keywords:
     def matching(self, wanted: Wanted, postings: int = _POSTINGS, enough: int = 0) -> list[Fact]:
         """The best first. Common terms cost most and say least, so they are the last resort."""
         sums = accumulate(self._counts.values())
-        rare = [term for term, sum in zip(self._counts, sums, strict=True) if sum <= postings]
+        rare = [term for term, upto in zip(self._counts, sums, strict=True) if upto <= postings]
         facts = self._outlook.facts(replace(wanted, terms=rare)) if rare else []
         if len(facts) < enough and len(rare) < len(self._counts):
             return self._outlook.facts(replace(wanted, terms=list(self._counts)))

@@ -38,12 +38,12 @@ class Note(NamedTuple):
     @property
     def is_of_a_session(self) -> bool:
         """It tells where work stood, and nothing about the code that it names."""
-        return HANDOFF in self.tags or TRACE in self.tags
+        return not {HANDOFF, TRACE}.isdisjoint(map(str.casefold, self.tags))
 
     @property
     def is_composed(self) -> bool:
         """It repeats others, or its like, as a matter of course."""
-        return self.is_of_a_session or ARTICLE in self.tags
+        return self.is_of_a_session or ARTICLE in map(str.casefold, self.tags)
 
     def with_(self, fields: Mapping[str, Any]) -> Note:
         return self._replace(**{name: fields[name] for name in self._fields if name in fields})
