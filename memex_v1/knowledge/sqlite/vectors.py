@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _MATRICES = 3
 _PAGE = 2_000  # rows read at a time
-_SPARE = 4  # candidates for each that is wanted, since the filters will drop some
+_SPARE = 2, 24  # candidates for each that is wanted, since the filters will drop some
 _ALL = 1_000_000_000
 
 
@@ -53,12 +53,13 @@ class VectorTables(FactTables):
     ) -> list[tuple[str, float]]:
         with self._matrix_lock:
             scores = self._matrix(project, model, len(vector)).scores(vector)
-        room = _SPARE * wanted.limit
-        best = scores.best(least, room, wanted.ids)
-        admitted = set(self.ids(project, replace(wanted, ids=dict(best), limit=room)))
-        if len(admitted) < wanted.limit and len(best) == room:  # so the filters are selective
-            return scores.best(least, wanted.limit, self.ids(project, replace(wanted, limit=_ALL)))
-        return [(id, cosine) for id, cosine in best if id in admitted][: wanted.limit]
+        for room in (spare * wanted.limit for spare in _SPARE):
+            best = scores.best(least, room, wanted.ids)
+            admitted = set(self.ids(project, replace(wanted, ids=dict(best), limit=room)))
+            if len(admitted) >= wanted.limit or len(best) < room:
+                return [(id, cosine) for id, cosine in best if id in admitted][: wanted.limit]
+        # The filters are selective, so it is quicker to start from them.
+        return scores.best(least, wanted.limit, self.ids(project, replace(wanted, limit=_ALL)))
 
     def _matrix(self, project: str, model: str, width: int) -> Matrix:
         """With what any process has written since. Rows that have gone stay, and are filtered."""
