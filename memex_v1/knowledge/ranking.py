@@ -72,10 +72,10 @@ def varied(facts: Mapping[str, Fact], scores: Mapping[str, float]) -> Iterator[F
             taken.append(facts[id])
             yield facts[id]
         else:
-            repeats = max(overlap(facts[id].terms, other.terms) for other in taken)
+            repeats = max(_overlap(facts[id].terms, other.terms) for other in taken)
             heapq.heappush(queue, (_VARIETY * repeats - worths[id], id, len(taken)))
 
 
-def overlap(ours: frozenset[str], theirs: frozenset[str]) -> float:
+def _overlap(ours: frozenset[str], theirs: frozenset[str]) -> float:
     common = len(ours & theirs)
     return common / (len(ours) + len(theirs) - common or 1)

@@ -72,13 +72,13 @@ def _remarks(recorder: Recorder, note: Fact, has_rivals: bool) -> Iterator[str]:
 
 
 def update(recorder: Recorder, id: str, draft: Draft, restore: bool) -> ContextPacket:
-    is_bare = not draft.checked()  # which also refuses a bad one before anything is restored
+    given = draft.checked()  # which also refuses a bad one before anything is restored
     if restore:
         note = recorder.restore(id)
-    if not (restore and is_bare):
+    if given or not restore:
         note = writing.revise(recorder, id, draft)
-    opening = "restored." if restore else "confirmed." if is_bare else "updated."
-    return receipt(recorder, opening, [note], _hidden(draft, draft.checked()))
+    opening = "restored." if restore else "updated." if given else "confirmed."
+    return receipt(recorder, opening, [note], _hidden(draft, given))
 
 
 def hand_off(

@@ -68,7 +68,7 @@ def _sources(recorder: Recorder, title: str, ids: Sequence[str], old: Fact | Non
     if ids:
         sources = [recorder.live(id) for id in ids]
     elif old:
-        had = outlook.facts(Wanted(ids=old.linked(Bond.DERIVED_FROM), ended=True))
+        had = outlook.linked(old, Bond.DERIVED_FROM, ended=True)
         sources = [now for fact in outlook.ranked(had) if (now := outlook.in_place_of(fact))]
     else:
         found = finding.find(outlook, title, Wanted(vouched=True), 2 * _FOUND)

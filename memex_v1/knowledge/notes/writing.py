@@ -45,7 +45,6 @@ def store(recorder: Recorder, draft: Draft, force: bool = False) -> Written:
 def _merged(twin: Fact, draft: Draft) -> Draft:
     """Saying a thing again adds to it, and never makes it count for less."""
     old, given = twin.note, Note(importance=0, type="").with_(draft.checked())
-    lives = [*NoteType]
     return Draft(
         twin.text,
         None if _has_own_summary(twin) else draft.summary,
@@ -54,7 +53,7 @@ def _merged(twin: Fact, draft: Draft) -> Draft:
         max(old.importance, given.importance),
         {**given.metadata, **old.metadata},
         [*old.tags, *given.tags],
-        next((type for type in reversed(lives) if type in (old.type, given.type)), None),
+        next((type for type in reversed(NoteType) if type in (old.type, given.type)), None),
     )
 
 
@@ -79,10 +78,13 @@ def revise(recorder: Recorder, id: str, draft: Draft, inherited: Sequence[Anchor
     present = {"text": note.text, "topic": note.topic, **note.note._asdict()}
     changes = {name: new for name, new in given.items() if (new or None) != (present[name] or None)}
     topic = changes.get("topic", note.topic)
-    anchors = recorder.renewed(note, keep_gone=False) if is_confirmed else note.anchors
-    if changes.keys() & {"text", "topic"}:
-        kept = [] if "text" in changes else [anchor for anchor in anchors if anchor.name]
-        anchors = joined(anchors_of(recorder.outlook, text, topic), kept)
+    if "text" in changes:
+        anchors = anchors_of(recorder.outlook, text, topic)
+    else:
+        anchors = recorder.renewed(note, keep_gone=False) if is_confirmed else note.anchors
+        if "topic" in changes:
+            kept = [anchor for anchor in anchors if anchor.name]
+            anchors = joined(anchors_of(recorder.outlook, text, topic), kept)
     if (anchors := joined(anchors, inherited)) != note.anchors:
         changes["topic"] = topic  # with which a revision sets the anchors
     acts = [recorder.act(note, Verb.REVISE, to=changes, anchors=anchors)] if changes else []
