@@ -47,7 +47,7 @@ def prune(
         one = chosen(store, project, every, repo)
         for id in [one] if one else store.projects():
             notes = pruning.summaries(store, id, idle, _WIDTH)
-            ids = [*notes] if dry_run else pruning.prune(store, library.home, id, [*notes], idle)
+            ids = [*notes] if dry_run else pruning.prune(store, id, [*notes], idle)
             head = f"{id}: {'would delete' if dry_run else 'deleted'} {counted(len(ids), 'note')}."
             say("\n".join([head, *(f"  [{each}] {notes[each]}" for each in ids)]))
         # Even with nothing to delete, so that running it again finishes one that was cut short.

@@ -10,9 +10,7 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from hashlib import blake2b
-from pathlib import Path
 
-from filelock import FileLock
 from pathspec import GitIgnoreSpec
 
 from memex_v1.errors import MemexError
@@ -63,7 +61,7 @@ class Project:
         state = head.view.commit, head.recipe, bool(main.branch)
         if (state, self.store.get(self.id, MOVED)) == self._caught_up and not afresh:
             return
-        with file_lock(self.sketches.home, self.id, "project"):
+        with self.store.lock(self.id, "project"):
             head = head.at(View(main.git.resolve("HEAD"), "", {}))  # the wait may have been long
             tip, commit = next(reversed(self.store.line(self.id)), None), head.view.commit
             if commit and (afresh or line.may_move(main.git, tip, commit, self._keeper, state[2])):
@@ -101,7 +99,7 @@ class Project:
 
     def recording(self) -> AbstractContextManager[object]:
         """Held from a write's checks until it is made, so that two servers cannot both pass."""
-        return file_lock(self.sketches.home, self.id, "facts")
+        return self.store.lock(self.id, "facts")
 
     def close(self) -> None:
         self.worktree.close()
@@ -181,10 +179,6 @@ class Project:
         at = At(self.id, step.time, step.recorded) if step else At(self.id, -math.inf, 0)
         code = Code(atlas.worktree, atlas.source, Graph(self.store, at, parts, last), atlas.view)
         return Outlook(self.store, self.id, atlas.view, code, atlas.exclude.match_file, moment)
-
-
-def file_lock(home: Path, id: str, purpose: str) -> AbstractContextManager[object]:
-    return FileLock(home / f"{purpose}-{_digest(id)}.lock", mode=0o600)
 
 
 def _digest(*things: object) -> str:

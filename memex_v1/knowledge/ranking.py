@@ -28,7 +28,7 @@ class Keywords:
 
     def __init__(self, outlook: Outlook, terms: Sequence[str]) -> None:
         self._outlook = outlook
-        counts, self.total = outlook.store.frequencies(terms[:_TERMS])
+        counts, self.total = outlook.store.frequencies(outlook.project, terms[:_TERMS])
         self.weights = {t: math.log(1 + (self.total + 1) / max(n, 1)) for t, n in counts.items()}
         self._counts = dict(sorted(counts.items(), key=lambda pair: pair[1]))
 

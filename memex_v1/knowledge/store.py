@@ -4,14 +4,22 @@ from __future__ import annotations
 
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Protocol
 
+from memex_v1.errors import MemexError
 from memex_v1.knowledge.facts.model import Act, Fact, Kind, Origin
 from memex_v1.knowledge.graph.rows import At, Commit, Edge, Module, Node, Parts, Step, Tie
+from memex_v1.knowledge.team.keys import Key
 from memex_v1.knowledge.transfer.archive import Archive
 
 Facet = Literal["kind", "type", "area", "tag", "importance", "mark"]
+Purpose = Literal["facts", "project"]  # of a lock. Whoever needs both takes them in this order.
+
+
+class Unavailable(MemexError):
+    """The store cannot be reached or will not serve. The next call tries again."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -97,8 +105,8 @@ class GraphStore(Protocol):
     def matching(self, at: At, terms: Collection[str], limit: int) -> list[Node]:
         """The nodes that have any of these terms, the best first."""
 
-    def rarity(self, terms: Collection[str]) -> dict[str, float]:
-        """Each term's inverse frequency among nodes."""
+    def rarity(self, project: str, terms: Collection[str]) -> dict[str, float]:
+        """About each term's inverse frequency among nodes. It may span projects and times."""
 
     def edges_from(self, at: At, path: str, name: str | None = None) -> list[Edge]: ...
 
@@ -121,6 +129,12 @@ class FactStore(Protocol):
     def acts(self, project: str) -> list[Act]:
         """In the order of their arrival."""
 
+    def arrivals(self, project: str, after: int, limit: int) -> list[tuple[int, Act]]:
+        """Each with its number in that order. None is given a number under one that shows."""
+
+    def activity(self, project: str, limit: int) -> list[Act]:
+        """The last to arrive first, of the acts on vouched facts whose author is not memex."""
+
     def facts(self, project: str, wanted: Wanted) -> list[Fact]:
         """Callers may share these, and must not change them."""
 
@@ -133,7 +147,7 @@ class FactStore(Protocol):
     def tally(self, project: str, wanted: Wanted, facet: Facet) -> dict[str, int]:
         """How many have each value, in lower case, the commonest first."""
 
-    def frequencies(self, terms: Collection[str]) -> tuple[dict[str, int], int]:
+    def frequencies(self, project: str, terms: Collection[str]) -> tuple[dict[str, int], int]:
         """About how many facts have each of these terms, and of how many. It may span projects."""
 
     def changed(self, project: str, cursor: int, limit: int) -> list[tuple[str, int]]:
@@ -160,7 +174,29 @@ class VectorStore(Protocol):
         """Facts with a cosine of at least `least`, and that cosine, the nearest first."""
 
 
-class Store(GraphStore, FactStore, VectorStore, Archive, Protocol):
+class KeyStore(Protocol):
+    """Keys belong to no project, and no export has them."""
+
+    def add_key(self, key: Key) -> bool:
+        """Durably, unless one that is not revoked has its name."""
+
+    def key(self, digest: str) -> Key | None:
+        """Revoked or not."""
+
+    def keys(self) -> list[Key]:
+        """The oldest first."""
+
+    def revoke_key(self, name: str, now: float) -> bool:
+        """Durably. False if no key of that name was in force."""
+
+
+class Store(GraphStore, FactStore, VectorStore, KeyStore, Archive, Protocol):
+    def check(self) -> None:
+        """Read something that no cache has, and raise if that fails."""
+
+    def lock(self, project: str, purpose: Purpose) -> AbstractContextManager[object]:
+        """Among all who use this store. It is not reentrant, and ends with its holder."""
+
     def projects(self) -> list[str]: ...
 
     def purge(self, project: str) -> None:

@@ -52,12 +52,12 @@ def test_decisions_and_problems_stay(store, run):
 
 
 @pytest.mark.parametrize("use", USES)
-def test_a_note_that_is_used_meanwhile_survives(world, store, use):
+def test_a_note_that_is_used_meanwhile_survives(store, use):
     used, unused, idle = add(store, "a", importance=1), add(store, "b", importance=1), Idle(50, 2)
     listed = [*pruning.summaries(store, "p", idle, 70)]
     USES[use](store, used, 100)
     assert listed == [used, unused]
-    assert pruning.prune(store, world.home, "p", listed, idle) == [unused]
+    assert pruning.prune(store, "p", listed, idle) == [unused]
     assert texts(store) == {"a"}
 
 

@@ -79,7 +79,7 @@ def answers(store, times):
             yield store.modules(at, ["a.py"]), store.nodes(at, "leaf", ["F"], 9), store.ties(at)
             yield store.matching(at, ["fetch"], 9), store.commits(at, "a.py", 9)
     yield store.ids("p", Wanted(terms=["same"])), store.tally("p", Wanted(), "tag")
-    yield store.acts("p"), store.usage("p"), store.rarity(["fetch"])
+    yield store.acts("p"), store.usage("p"), store.rarity("p", ["fetch"])
 
 
 @settings(

@@ -8,7 +8,6 @@ from contextlib import closing
 import pytest
 
 from memex_v1.knowledge.library import Library
-from memex_v1.knowledge.project import file_lock
 from memex_v1.repo.location import locate
 from tests.hermes.hermes import Model, eventually
 
@@ -128,7 +127,7 @@ def test_an_index_that_outlasts_the_session_is_finished(hermes):
     hermes.tune(prefetch_timeout_seconds=0.2)
     with closing(Library(hermes.state)) as library:
         project = library.project(locate(hermes.repo))
-        with file_lock(hermes.state, project.id, "project"):  # as while another process indexes
+        with project.store.lock(project.id, "project"):  # as while another process indexes
             assert hermes.prefetch("price") == ""
             eventually(lambda: hermes.children)
             hermes.close()

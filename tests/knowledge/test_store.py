@@ -97,7 +97,7 @@ def test_each_way_to_find_nodes_and_edges(store):
     assert store.edges_to(at, "b") == store.edges_to(at, "b", "f") == parts["a"].edges
     assert store.ties(at) == [Tie("a", "b", 0, 1)]
     assert store.modules(at, ["a"]) == [parts["a"].module]
-    rarity = store.rarity(["fetch", "2", "absent"])
+    rarity = store.rarity("p", ["fetch", "2", "absent"])
     assert rarity["fetch"] < rarity["2"] < rarity["absent"]
 
 
@@ -228,7 +228,7 @@ def test_a_revision_is_indexed_counted_and_seen_as_a_change(store):
     to = {"text": "Totals reboot", "tags": ["Sum"], "area": ""}
     store.append("p", [model.act("n-5", Verb.REVISE, 20, "Ann", to=to)])
     assert [id for id, _ in store.changed("p", cursor, 9)] == ["n-5"]
-    assert store.frequencies(["total", "till"]) == ({"total": 3, "till": 0}, 5)
+    assert store.frequencies("p", ["total", "till"]) == ({"total": 3, "till": 0}, 5)
     tallies = [store.tally("p", Wanted(), facet) for facet in ("tag", "area", "importance")]
     assert tallies == [{"sum": 1}, {}, {"3": 4, "5": 1}]
     assert store.facts("p", Wanted(ids=["n-5"], known=19))[0].text == "Tills reboot"

@@ -116,7 +116,7 @@ def ranked_nodes(outlook: Outlook, query: str) -> list[tuple[Node, float]]:
 
 def _weights(outlook: Outlook, query: str) -> dict[str, float]:
     terms = distinct_terms(re.sub(ID_PATTERN, " ", query[:2_000]))[:_TERMS]
-    rarity = outlook.store.rarity(terms)
+    rarity = outlook.store.rarity(outlook.project, terms)
     return {term: rarity[term] * (_CHORE if term in _CHORES else 1) for term in terms}
 
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 import json
 import sqlite3
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
+from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +14,10 @@ from memex_v1.errors import MemexError
 from memex_v1.knowledge.sqlite import schema
 from memex_v1.knowledge.sqlite.archive import ArchiveTables
 from memex_v1.knowledge.sqlite.graph import GraphTables
+from memex_v1.knowledge.sqlite.keys import KeyTable
 from memex_v1.knowledge.sqlite.tables import PROJECT
 from memex_v1.knowledge.sqlite.vectors import VectorTables
-from memex_v1.knowledge.store import Usage
+from memex_v1.knowledge.store import Purpose, Usage
 from memex_v1.repo.database import Database, Restored, is_corruption
 
 _PATIENCE = 30  # seconds, for another process's write
@@ -23,10 +26,21 @@ _BY_PROJECT = (
 )
 
 
-class SqliteStore(GraphTables, VectorTables, ArchiveTables):
+class SqliteStore(GraphTables, VectorTables, KeyTable, ArchiveTables):
     @classmethod
     def open(cls, home: Path, patience: float = _PATIENCE) -> SqliteStore:
         return cls(Database(home / schema.FILE, schema.MIGRATIONS, patience))
+
+    def check(self) -> None:
+        self.query("SELECT count(*) FROM projects")
+
+    def lock(self, project: str, purpose: Purpose) -> AbstractContextManager[object]:
+        from filelock import FileLock  # which a hook has no use for
+
+        if (file := self.database.path) is None:
+            return nullcontext()
+        name = blake2b(ascii([project]).encode(), digest_size=8).hexdigest()
+        return FileLock(file.with_name(f"{purpose}-{name}.lock"), mode=0o600)
 
     def projects(self) -> list[str]:
         return [id for (id,) in self.query("SELECT id FROM projects ORDER BY id")]

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from memex_v1.knowledge.facts.model import Act, Fact, Kind, fold
+from memex_v1.knowledge.facts.model import MEMEX, Act, Fact, Kind, fold
 from memex_v1.knowledge.sqlite.tables import ONE_OF, PROJECT, Tables, any_of, packed
 from memex_v1.knowledge.store import Facet, Wanted
 from memex_v1.knowledge.terms import terms
@@ -66,6 +66,17 @@ class FactTables(Tables):
         sql = f"SELECT {_ACT} FROM acts WHERE project = {PROJECT} ORDER BY key"
         return list(map(_act, self.query(sql, project)))
 
+    def arrivals(self, project: str, after: int, limit: int) -> list[tuple[int, Act]]:
+        sql = f"SELECT key, {_ACT} FROM acts WHERE project = {PROJECT} AND key > ? ORDER BY key"
+        rows = self.query(f"{sql} LIMIT ?", project, after, limit)
+        return [(number, _act(row)) for number, *row in rows]
+
+    def activity(self, project: str, limit: int) -> list[Act]:
+        is_vouched = "(SELECT vouched FROM facts WHERE project = acts.project AND id = acts.fact)"
+        sql = f"SELECT {_ACT} FROM acts WHERE project = {PROJECT} AND author != ? AND {is_vouched}"
+        rows = self.query(f"{sql} ORDER BY key DESC LIMIT ?", project, MEMEX, limit)
+        return list(map(_act, rows))
+
     def _histories(self, project: str, ids: Collection[str]) -> dict[str, list[Act]]:
         histories: dict[str, list[Act]] = {}
         sql = f"SELECT {_ACT} FROM acts WHERE project = {PROJECT} AND fact {ONE_OF}"
@@ -107,7 +118,7 @@ class FactTables(Tables):
         sql = f"SELECT {facet}, count(*) FROM {source} GROUP BY 1 ORDER BY 2 DESC, 1"
         return {str(value): count for value, count in self.query(sql, *values) if value != ""}
 
-    def frequencies(self, terms: Collection[str]) -> tuple[dict[str, int], int]:
+    def frequencies(self, project: str, terms: Collection[str]) -> tuple[dict[str, int], int]:
         """A common term is the dearest to count, and its share of all facts hardly moves."""
         [(total,)] = self.query("SELECT count(*) FROM facts")
         era = round(math.log(total + 1, 1.25))

@@ -136,7 +136,7 @@ class GraphTables(Tables):
         )
         return list(map(Node._make, rows))
 
-    def rarity(self, terms: Collection[str]) -> dict[str, float]:
+    def rarity(self, project: str, terms: Collection[str]) -> dict[str, float]:
         [(total,)] = self.query("SELECT coalesce(max(key), 0) FROM nodes")
         sql = "SELECT coalesce(sum(doc), 0) FROM node_vocabulary WHERE term = ?"
         counts = {term: self.query(sql, term)[0][0] for term in terms}

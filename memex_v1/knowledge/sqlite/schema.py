@@ -109,4 +109,12 @@ MIGRATIONS = (
         model TEXT NOT NULL, digest TEXT NOT NULL, vector BLOB NOT NULL, UNIQUE (project, fact)
     )
     """,
+    """
+    CREATE INDEX acts_in_order ON acts (project, key);
+    CREATE TABLE keys (
+        name TEXT NOT NULL, role TEXT NOT NULL, projects TEXT NOT NULL,
+        digest TEXT NOT NULL UNIQUE, created REAL NOT NULL, revoked REAL NOT NULL
+    );
+    CREATE UNIQUE INDEX keys_in_force ON keys (name) WHERE NOT revoked
+    """,
 )

@@ -14,7 +14,7 @@ from typing import IO, Any, Literal, NamedTuple
 from memex_v1.code import quoting
 from memex_v1.knowledge import harvest
 from memex_v1.knowledge.facts.model import Act, Verb
-from memex_v1.knowledge.project import MOVED, file_lock
+from memex_v1.knowledge.project import MOVED
 from memex_v1.knowledge.store import Store, Usage
 from memex_v1.knowledge.transfer import marks
 from memex_v1.knowledge.transfer.archive import GRAPH, Access, Row
@@ -53,8 +53,8 @@ def merge(
         cargoes = _unload(lines, spool, into)
         # No indexer may be between its look at the line and its write, nor a tool at the scratch.
         for id in sorted({id for id, _ in cargoes}):
-            for purpose in ("facts", "project"):
-                stack.enter_context(file_lock(home, id, purpose))
+            stack.enter_context(store.lock(id, "facts"))
+            stack.enter_context(store.lock(id, "project"))
         with store.writing():
             return [_merge(store, id, cargo, spool) for id, cargo in cargoes]
 

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from memex_v1.knowledge.facts.model import Fact
-from memex_v1.knowledge.project import file_lock
 from memex_v1.knowledge.store import Store, Wanted
 from memex_v1.knowledge.transfer.archive import Idle
 
@@ -24,9 +22,9 @@ def summaries(store: Store, project: str, idle: Idle, width: int) -> dict[str, s
     return {id: found.get(id, "") for id in ids}
 
 
-def prune(store: Store, home: Path, project: str, ids: Sequence[str], idle: Idle) -> list[str]:
+def prune(store: Store, project: str, ids: Sequence[str], idle: Idle) -> list[str]:
     """The lock lets a tool that has found a note finish with it, which may spare it."""
-    with file_lock(home, project, "facts"):
+    with store.lock(project, "facts"):
         return store.erase(project, ids, idle) if ids else []
 
 

@@ -1,0 +1,1 @@
+"""What a team shares, and who may see it."""
