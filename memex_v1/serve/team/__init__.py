@@ -1,0 +1,1 @@
+"""The team server: MCP and a few routes over HTTP, behind keys."""

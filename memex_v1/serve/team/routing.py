@@ -1,0 +1,85 @@
+"""How a module declares routes: blocking functions of a call, each with the least role for it."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar
+
+from starlette.responses import Response
+
+from memex_v1.code import quoting
+from memex_v1.errors import MemexError
+from memex_v1.knowledge.team.keys import Key, Role
+from memex_v1.serve import desk
+from memex_v1.serve.desk import Desk
+
+LARGEST = 4 * 2**20  # bytes of a request's body, unpacked, unless its route says otherwise
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Call:
+    key: Key  # on an open route, one that sees no project
+    desk: Desk
+    query: Mapping[str, str]
+    body: bytes
+
+    @property
+    def project(self) -> str:
+        """The whole id that `?project=` gives. The store need not have it yet."""
+        if not (id := self.query.get("project", "").strip()):
+            raise MemexError("Name a project: add ?project=ID to the address.")
+        if not self.key.sees(id):
+            raise desk.Forbidden(f"The key {self.key.name} is not for {quoting.name(id)}.")
+        return id
+
+    def json(self) -> Json:
+        try:
+            value = json.loads(self.body, parse_constant=_refuse)
+        except (ValueError, RecursionError) as error:
+            raise MemexError(f"The request's body is not JSON: {error}.") from None
+        if not isinstance(value, dict):
+            raise MemexError("The request's body must be a JSON object.")
+        return value
+
+
+def _refuse(constant: str) -> None:
+    raise ValueError(f"{constant} is no number")
+
+
+Handler = Callable[[Call], Json | Response]
+Function = TypeVar("Function", bound=Handler)
+
+
+class Route(NamedTuple):
+    method: str
+    path: str  # exact: what varies goes in the query
+    role: Role | None  # with none, it is open to anyone
+    handler: Handler
+    largest: int
+
+
+class Routes:
+    def __init__(self) -> None:
+        self._routes: list[Route] = []
+
+    def __iter__(self) -> Iterator[Route]:
+        return iter(self._routes)
+
+    def get(self, path: str, role: Role | None) -> Callable[[Function], Function]:
+        return self._adding("GET", path, role, 0)
+
+    def post(self, path: str, role: Role, largest: int = LARGEST) -> Callable[[Function], Function]:
+        return self._adding("POST", path, role, largest)
+
+    def _adding(
+        self, method: str, path: str, role: Role | None, largest: int
+    ) -> Callable[[Function], Function]:
+        def add(handler: Function) -> Function:
+            self._routes.append(Route(method, path, role, handler, largest))
+            return handler
+
+        return add
