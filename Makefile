@@ -6,8 +6,9 @@ USER_ENV := .venv/.installed
 DEV_ENV := .venv/.installed-dev
 HERMES_VERSION := 0.19.0
 HERMES_ENV := .cache/hermes/installed-$(HERMES_VERSION)
+NEO4J_JARS := .cache/neo4j/.copied
 
-.PHONY: demo test test-browser test-clients test-hermes test-install lint bench
+.PHONY: demo test test-browser test-clients test-hermes test-install test-neo4j lint bench
 
 demo: $(USER_ENV)
 	@"$(BIN)/memex" v1 demo
@@ -26,6 +27,9 @@ test-hermes: $(DEV_ENV) $(HERMES_ENV)
 
 test-install: $(DEV_ENV)
 	"$(BIN)/pytest" -q -n auto tests/install $(ARGS)
+
+test-neo4j: $(DEV_ENV) $(NEO4J_JARS)
+	"$(BIN)/pytest" -q tests/neo4j $(ARGS)
 
 lint: $(DEV_ENV)
 	"$(BIN)/ruff" check .
@@ -53,4 +57,10 @@ $(HERMES_ENV):
 	@$(PYTHON) -c 'import sys; sys.exit(not (3, 11) <= sys.version_info < (3, 14) and "Hermes needs Python 3.11 to 3.13. Name one: make PYTHON=python3.12")'
 	$(PYTHON) -m venv --clear $(@D)
 	$(@D)/bin/python -m pip install --quiet --disable-pip-version-check hermes-agent==$(HERMES_VERSION)
+	@touch $@
+
+$(NEO4J_JARS): tests/neo4j/pom.xml
+	@command -v mvn >/dev/null || { echo "Neo4j's tests need Maven, and a JDK of version 17 or 21." >&2; exit 1; }
+	rm -rf $(@D)/lib
+	mvn --batch-mode --quiet --file $< dependency:copy-dependencies -DoutputDirectory="$(CURDIR)/$(@D)/lib"
 	@touch $@

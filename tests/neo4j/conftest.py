@@ -1,0 +1,35 @@
+from contextlib import ExitStack, closing
+
+import pytest
+
+from tests.neo4j.launcher import Neo4j
+
+
+@pytest.fixture(scope="session")
+def _launched(tmp_path_factory):
+    with closing(Neo4j(tmp_path_factory.mktemp("neo4j")).start()) as neo4j:
+        yield neo4j
+
+
+@pytest.fixture
+def neo4j(_launched):
+    """With nothing in it but memex's schema. A test may leave it killed or frozen."""
+    _launched.thaw()
+    if _launched.process.poll() is not None:
+        _launched.start()
+    _launched.empty()
+    return _launched
+
+
+@pytest.fixture
+def new_neo4j_store(neo4j):
+    """Each call opens a store of its own on the one database, as another server would."""
+    from memex_v1.knowledge.neo4j import Neo4jStore
+
+    with ExitStack() as stack:
+        yield lambda login=neo4j.login: stack.enter_context(closing(Neo4jStore(login)))
+
+
+@pytest.fixture
+def store(new_neo4j_store):
+    return new_neo4j_store()
