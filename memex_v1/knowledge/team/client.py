@@ -1,0 +1,142 @@
+"""Requests about one project to a team server. They block, so no hook makes one."""
+
+from __future__ import annotations
+
+import gzip
+import json
+import os
+import ssl
+import time
+from collections.abc import Mapping
+from functools import cache
+from typing import Any, NamedTuple
+
+import httpx2
+
+from memex_v1.errors import MemexError
+from memex_v1.knowledge.store import Unavailable
+from memex_v1.knowledge.team.link import Link
+
+Json = dict[str, Any]
+
+_SECONDS = 20.0
+_WORTH_PACKING, _LARGEST = 1_000, 64 * 2**20  # bytes
+_ATTEMPTS = 4  # while the server asks for a pause
+
+
+class Refused(MemexError):
+    """The server has answered, and would say the same again."""
+
+    def __init__(self, message: str, status: int) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class _Reply(NamedTuple):
+    status: int
+    headers: Mapping[str, str]
+    body: bytes
+
+
+class Client:
+    def __init__(self, link: Link, key: str, project: str, seconds: float = _SECONDS) -> None:
+        """`seconds` is how long the server may be silent."""
+        self.link, self.project, self._key, self._seconds = link, project, key, seconds
+
+    def get(self, path: str, **query: str) -> Json:
+        return self._ask("GET", path, query, b"")
+
+    def post(self, path: str, body: Json | bytes, **query: str) -> Json:
+        content = body if isinstance(body, bytes) else json.dumps(body).encode()
+        return self._ask("POST", path, query, content)
+
+    def _ask(self, method: str, path: str, query: Mapping[str, str], content: bytes) -> Json:
+        headers = {"Authorization": f"Bearer {self._key}", "Content-Type": "application/json"}
+        if len(content) > _WORTH_PACKING:
+            content, headers["Content-Encoding"] = gzip.compress(content, 3), "gzip"
+        url, params = f"{self.link.url}{path}", {"project": self.project, **query}
+        for attempts_left in reversed(range(_ATTEMPTS)):
+            reply = self._send(method, url, params=params, headers=headers, content=content)
+            pause = reply.headers.get("retry-after", "")[:9]
+            is_brief = reply.status == 429 and pause.isdecimal() and int(pause) < self._seconds
+            if not (is_brief and attempts_left):
+                break
+            time.sleep(int(pause))
+        return self._understood(reply)
+
+    def _send(self, method: str, url: str, **request: Any) -> _Reply:
+        """It follows no redirect, and takes no proxy or password from the environment."""
+        body, verify = bytearray(), _trust(self.link.authorities) if url[4] == "s" else False
+        try:
+            with (
+                httpx2.Client(verify=verify, timeout=self._seconds, trust_env=False) as http,
+                http.stream(method, url, **request) as response,
+            ):
+                for chunk in response.iter_bytes():
+                    body += chunk
+                    if len(body) > _LARGEST:
+                        raise self._stranger(response.status_code)
+        except httpx2.TimeoutException:
+            raise Unavailable(
+                f"{self.link.url} has not answered in {self._seconds:g} s. Check the network, and "
+                "that the server runs."
+            ) from None
+        except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
+            raise Unavailable(self._unreached(str(error) or type(error).__name__)) from None
+        return _Reply(response.status_code, response.headers, bytes(body))
+
+    def _unreached(self, cause: str) -> str:
+        fix = "Check the address and the network, and that the server runs."
+        if "certificate" in cause.lower():
+            fix = "If your team signs its own, name its CA's file in SSL_CERT_FILE and join again."
+        return f"{self.link.url} cannot be reached ({self._quoted(cause)}). {fix}"
+
+    def _understood(self, reply: _Reply) -> Json:
+        url, status, answer = self.link.url, reply.status, _parsed(reply.body)
+        if status == 200 and answer is not None:
+            return answer
+        if 300 <= status < 400:
+            where = self._quoted(reply.headers.get("location", "another address"))
+            cause = f"{url} redirects to {where}, and memex takes no key there"
+            raise Refused(f"{cause}. Join with the server's final address.", status)
+        said = self._quoted(str((answer or {}).get("error", "")))
+        if status == 429 or status >= 500:
+            raise Unavailable(f"{url} cannot serve now (HTTP {status}). {said}".strip())
+        if status == 401:
+            fix = "Ask an admin for another, and run `memex team join` with it."
+            raise Refused(f"{url} does not know this key, or has revoked it. {fix}", status)
+        if status == 413 and not said:
+            said = "Let the proxy in front of it take larger requests."
+        if not said:
+            raise self._stranger(status)
+        raise Refused(f"{url} has refused (HTTP {status}). {said}", status)
+
+    def _stranger(self, status: int) -> Refused:
+        cause = f"What answers at {self.link.url} is no memex team server (HTTP {status})"
+        return Refused(f"{cause}. Check the address.", status)
+
+    def _quoted(self, text: str) -> str:
+        return " ".join(text.replace(self._key, "…").split())[:400]
+
+
+def _parsed(body: bytes) -> Json | None:
+    try:
+        value = json.loads(body)
+    except (ValueError, RecursionError):
+        return None
+    return value if isinstance(value, dict) else None
+
+
+@cache
+def _trust(authorities: str) -> ssl.SSLContext:
+    if not authorities:
+        return httpx2.create_ssl_context(trust_env=False)
+    try:
+        if os.path.isdir(authorities):
+            return ssl.create_default_context(capath=authorities)
+        return ssl.create_default_context(cafile=authorities)
+    except OSError as error:
+        raise MemexError(
+            f"The certificates in {authorities} cannot be read ({error.strerror}). Name a PEM file "
+            "in SSL_CERT_FILE, or unset that, and run `memex team join` again."
+        ) from None
