@@ -1,4 +1,4 @@
-"""The page for some data: one file, whose policy lets it run its own script and fetch nothing."""
+"""A page is one file, whose policy lets it run its own script and no other."""
 
 from __future__ import annotations
 
@@ -9,34 +9,46 @@ import json
 from collections.abc import Mapping
 from importlib import resources
 from string import Template
-from typing import Any
+from typing import Any, NamedTuple
 
-_SCRIPTS = ("model.js", "dom.js", "map.js", "panel.js", "search.js", "main.js")
+THEME = '<button id="theme" type="button" aria-label="Switch between light and dark">◐</button>'
+_SCRIPTS = ("model.js", "dom.js", "map.js", "panel.js", "search.js", "explorer.js")
+
+
+class Document(NamedTuple):
+    html: str
+    policy: str  # which it has in it, and a server can also send as a header
 
 
 def render(data: Mapping[str, Any]) -> str:
-    script, style = _script(), _read("page.css")
+    """The page that stands alone, and may fetch nothing."""
     # With no `<`, nothing in the data can end its element or start a comment.
     packed = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
-    return Template(_read("page.html")).substitute(
-        policy=policy(), title=html.escape(data["title"]), style=style, script=script, data=packed
+    body = f'{explorer(THEME)}<script id="data" type="application/json">{packed}</script>'
+    return assemble(data["title"], body, read(__package__, "main.js")).html
+
+
+def explorer(tools: str = "") -> str:
+    """The markup that the map, its panel and its search need."""
+    return Template(read(__package__, "explorer.html")).substitute(tools=tools)
+
+
+def assemble(title: str, body: str, script: str, style: str = "", reach: str = "none") -> Document:
+    """The script and the style go after the explorer's own. `reach` is what it may fetch from."""
+    script, style = read(__package__, *_SCRIPTS) + script, read(__package__, "page.css") + style
+    policy = (
+        f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; img-src data:; "
+        f"connect-src '{reach}'; base-uri 'none'; form-action 'none'; "
+        "require-trusted-types-for 'script'"
     )
-
-
-def policy() -> str:
-    """The same for all data, so a server can also send it as a header."""
-    return (
-        f"default-src 'none'; script-src {_hash(_script())}; style-src {_hash(_read('page.css'))}; "
-        "img-src data:; base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
+    page = Template(read(__package__, "page.html")).substitute(
+        policy=policy, title=html.escape(title), style=style, script=script, body=body
     )
+    return Document(page, policy)
 
 
-def _script() -> str:
-    return "\n".join(map(_read, _SCRIPTS))
-
-
-def _read(name: str) -> str:
-    return resources.files(__package__).joinpath(name).read_text("utf-8")
+def read(package: str, *names: str) -> str:
+    return "\n".join(resources.files(package).joinpath(name).read_text("utf-8") for name in names)
 
 
 def _hash(text: str) -> str:

@@ -1,24 +1,40 @@
 // The data as a tree of things: the project, clusters, files and symbols. Each has a `type`, a
 // `name`, a `parent` and its `facts`. The scripts are joined in one module, in which this is first.
 
-const DATA = JSON.parse(document.getElementById("data").textContent);
 const [IMPORTS, CALLS, INHERITS] = [0, 1, 2];
 
-const project = { type: "project", name: DATA.title, parent: null, facts: [], hue: 220 };
-const files = DATA.files.map(([path, isTest, , , packages]) => ({
-  type: "file", name: path.slice(path.lastIndexOf("/") + 1), path, isTest, packages,
-  symbols: [], facts: [], uses: new Map(), users: new Map(), incoming: [], outgoing: [],
-}));
-const symbols = files.flatMap((file, at) => {
+let about; // the data as it came
+let home; // the project's address, with which every other starts
+let project, clusters, files, symbols, facts;
+let places; // what the data's indexes refer to
+
+function load(data, address) {
+  [about, home, clusters] = [data, address, []];
+  project = { type: "project", name: data.title, parent: null, facts: [], hue: 220 };
+  files = data.files.map(fileOf);
+  symbols = files.flatMap((file) => file.symbols);
+  places = files.concat(symbols);
+  adopt(project, data.clusters, []);
+  for (const row of data.files) connect(row[3]);
+  facts = data.facts.map((fact) => {
+    const parent = fact.about.map(([, , index]) => places[index]).find(Boolean) ?? project;
+    return { ...fact, type: "fact", name: fact.id, parent };
+  });
+  facts.forEach(attach);
+}
+
+function fileOf([path, isTest, rows, , packages]) {
+  const file = {
+    type: "file", name: path.slice(path.lastIndexOf("/") + 1), path, isTest, packages,
+    facts: [], uses: new Map(), users: new Map(), incoming: [], outgoing: [],
+  };
   file.file = file;
-  file.symbols = DATA.files[at][2].map(([name, kind, line, signature]) => ({
+  file.symbols = rows.map(([name, kind, line, signature]) => ({
     type: "symbol", name, kind, line, signature, file, parent: file,
     facts: [], incoming: [], outgoing: [],
   }));
-  return file.symbols;
-});
-const places = files.concat(symbols); // what the data's indexes refer to
-const clusters = [];
+  return file;
+}
 
 function adopt(parent, parts, own) {
   parent.parts = parts.map((part, at) => {
@@ -129,13 +145,13 @@ function addressOf(thing) {
     symbol: () => ["file", thing.file.path, thing.name],
     fact: () => ["fact", thing.id],
   }[thing.type]();
-  return `#${steps.map(encodeURIComponent).join("/")}`;
+  return home + steps.map(encodeURIComponent).join("/");
 }
 
 function thingAt(address) {
   let type, key, name;
   try {
-    [type, key, name] = address.slice(1).split("/").map(decodeURIComponent);
+    [type, key, name] = address.slice(home.length).split("/").map(decodeURIComponent);
   } catch {
     return project; // an address that was typed or cut short
   }
@@ -143,11 +159,3 @@ function thingAt(address) {
   const thing = among?.find((each) => (each.id ?? each.path) === key);
   return thing?.symbols?.find((symbol) => symbol.name === name) ?? thing ?? project;
 }
-
-adopt(project, DATA.clusters, []);
-for (const row of DATA.files) connect(row[3]);
-const facts = DATA.facts.map((fact) => {
-  const parent = fact.about.map(([, , index]) => places[index]).find(Boolean) ?? project;
-  return { ...fact, type: "fact", name: fact.id, parent };
-});
-facts.forEach(attach);

@@ -17,12 +17,11 @@ function sizeOf({ code, tests }) {
 }
 
 function ofProject() {
-  const made = new Date(DATA.time * 1000).toLocaleString("en", { dateStyle: "medium", timeStyle: "short" });
   const size = `${sizeOf(project)}. ${counted(symbols.length, "symbol")}.`;
-  const folders = DATA.method === "folders" && "Clusters are folders.";
-  const cut = DATA.factsLeftOut && `${counted(DATA.factsLeftOut, "older fact")} found no room.`;
+  const folders = about.method === "folders" && "Clusters are folders.";
+  const cut = about.factsLeftOut && `${counted(about.factsLeftOut, "older fact")} found no room.`;
   return [
-    ...heading("project", project.name, size, `As of ${made}, ${DATA.vantage}.`, folders, cut),
+    ...heading("project", project.name, size, `As of ${dated(about.time)}, ${about.vantage}.`, folders, cut),
     filesSection("Most depended on", project.code.filter(dependants), 6),
     ...factSections(project.facts, 3),
     section("Clusters", project.parts),
