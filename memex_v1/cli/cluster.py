@@ -36,10 +36,10 @@ def cluster(rerun: Rerun = False, dry_run: DryRun = False, repo: Repo = HERE) ->
             raise MemexError(problem)
         with progress_bar() as progress:
             outlook = project.outlook(progress=progress)
-        last = keeping.stored(library.store, project.id)
-        new = keeping.afresh(library.store, project.id) if rerun or not last else None
+        last = keeping.stored(project.store, project.id)
+        new = keeping.afresh(project.store, project.id) if rerun or not last else None
         if new and not dry_run:
-            keeping.save(library.store, project.id, new)
+            keeping.save(project.store, project.id, new)
         layout = layout_of(outlook, new)
     if not layout.root.parts:
         return say("There is no source file to cluster.")

@@ -13,6 +13,7 @@ from memex_v1.errors import MemexError
 from memex_v1.home import state_folder
 
 if TYPE_CHECKING:
+    from memex_v1.knowledge.library import Library
     from memex_v1.knowledge.store import Store
 
 Which = Annotated[
@@ -25,23 +26,24 @@ Every = Annotated[bool, typer.Option("--all", help="Every project.")]
 Force = Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.")]
 
 
-def chosen(store: Store, id: str | None, every: bool, repo: Path) -> str | None:
-    """None for all."""
+def chosen(library: Library, id: str | None, every: bool, repo: Path) -> dict[str, Store]:
+    """Projects, each with its store."""
     from memex_v1.code import quoting
 
     if every and id is not None:
         raise MemexError("Give --project or --all, not both.")
     if every:
-        return None
-    project, known = own_project(repo) if id is None else id, store.projects()
-    if project not in known:
+        return library.stores()
+    project = own_project(repo) if id is None else id
+    if project not in (store := library.store_of(project)).projects():
+        known = [*library.stores()]
         raise MemexError(
             f"memex has nothing of {'this repository' if id is None else quoting.name(id)}. Give "
             f"--project one of these, or --all: {quoting.listed(known, 10, quoting.name)}."
             if known
             else "There are no projects yet. Run `memex init` in a repository."
         )
-    return project
+    return {project: store}
 
 
 def own_project(repo: Path) -> str:

@@ -29,12 +29,11 @@ def export(
     from memex_v1.knowledge.transfer.files import written
 
     with opened() as library:
-        store = library.store
-        id = chosen(store, project, every, repo)
+        stores = chosen(library, project, every, repo)
         if file is None or str(file) == "-":
-            exporting.export(store, id, not no_graph, sys.stdout.buffer)
+            exporting.export(stores, not no_graph, sys.stdout.buffer)
             sys.stdout.buffer.flush()
             return
         with written(path := target(file), force) as draft, draft.open("wb") as stream:
-            exporting.export(store, id, not no_graph, stream)
-    say(f"Exported {id or 'every project'} to {path}.")
+            exporting.export(stores, not no_graph, stream)
+    say(f"Exported {'every project' if every else next(iter(stores))} to {path}.")

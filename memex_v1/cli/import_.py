@@ -41,7 +41,7 @@ def import_(file: File = None, project: Into = None, repo: Repo = HERE) -> None:
     if path is None and sys.stdin.isatty():
         raise MemexError("Give the file that `memex export` wrote, or pipe it in.")
     with open(path or sys.stdin.fileno(), "rb") as stream, opened() as library:
-        outcomes = importing.merge(library.store, library.home, lines.read(stream), into)
+        outcomes = importing.merge(library.store_of, library.home, lines.read(stream), into)
     say("\n".join(line for each in outcomes for line in _told(each)) or "It holds no project.")
     with suppress(MemexError):  # outside a repository
         if not into and len(outcomes) == 1 and own_project(repo) != (id := outcomes[0].project):

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from memex_v1.cli import stores
 from memex_v1.cli.knowledge import opened, progress_bar
-from memex_v1.cli.options import HERE, Repo, worktree
+from memex_v1.cli.options import HERE, EnvFile, Neo4jUri, Repo, worktree
 from memex_v1.cli.terminal import complain, say
 from memex_v1.repo.location import Location
 
@@ -24,12 +25,18 @@ ProjectId = Annotated[
 ]
 
 
-def init(project_id: ProjectId = None, repo: Repo = HERE) -> None:
+def init(
+    project_id: ProjectId = None,
+    neo4j_uri: Neo4jUri = None,
+    env_file: EnvFile = None,
+    repo: Repo = HERE,
+) -> None:
     """Build this repository's graph, with its recent history.
 
     From then on the daemon keeps it current. Nothing is written in the worktree. Safe to run again,
     which derives the graph afresh and keeps every fact.
     """
+    from memex_v1.knowledge.choice import login_given
     from memex_v1.knowledge.clusters import keeping
     from memex_v1.knowledge.clusters.overrides import read_overrides
     from memex_v1.knowledge.registry import Checkout
@@ -37,9 +44,13 @@ def init(project_id: ProjectId = None, repo: Repo = HERE) -> None:
     from memex_v1.repo.config import read_config
 
     location, started = worktree(repo), time.monotonic()
-    with opened() as library:
-        if project_id is not None:
+    login = login_given(neo4j_uri, env_file)
+    if project_id is not None:
+        with opened() as library:
             _rename(library, location, project_id)
+    if stores.is_asked(neo4j_uri, env_file):
+        stores.settle(location, login, strictly=True)
+    with opened(login=login) as library:
         project = library.project(location)
         library.registry.put(Checkout(location.main.root, project.id, followed=True))
         disk = project.worktree.disk
@@ -47,9 +58,9 @@ def init(project_id: ProjectId = None, repo: Repo = HERE) -> None:
             complain(problem)
         library.sketches.trim()
         with progress_bar() as progress:
-            project.catch_up(progress, afresh=bool(library.store.line(project.id)))
+            project.catch_up(progress, afresh=bool(project.store.tip(project.id)))
             progress("Clustering", 0, 1)
-            keeping.refresh(library.store, project.id, always=True)
+            keeping.refresh(project.store, project.id, always=True)
             outlook = tend(library, location, progress=progress)
         say(f"Indexed {project.id} in {time.monotonic() - started:.1f} s: {_summary(outlook)}.")
 
@@ -60,11 +71,12 @@ def _rename(library: Library, location: Location, id: str) -> None:
 
     old = identity.pinned(location)
     sharers = [c for c in library.registry.checkouts() if c.project == old and c.root.exists()]
-    acts = library.store.acts(old) if old != identity.check_id(id) else []
+    acts = library.store_of(old).acts(old) if old != identity.check_id(id) else []
+    library.logins.follow(old, id)
     if acts and any(checkout.root != location.main.root for checkout in sharers):
         say(f"The facts of {old} stay with its other checkouts.")
     elif acts:
-        library.store.append(id, acts)
+        library.store_of(id).append(id, acts)
         say(f"The facts of {old} are now in {id} too.")
     identity.pin(location, id)
 

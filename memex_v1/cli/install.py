@@ -3,8 +3,9 @@ from typing import Annotated
 
 import typer
 
+from memex_v1.cli import stores
 from memex_v1.cli.hosts import Global, OneHost, carry_out, on_this_machine
-from memex_v1.cli.options import HERE, DryRun, Repo, worktree
+from memex_v1.cli.options import HERE, DryRun, EnvFile, Neo4jUri, Repo, worktree
 from memex_v1.cli.terminal import complain, say
 from memex_v1.daemon.launcher import write_launcher
 from memex_v1.home import state_folder
@@ -26,6 +27,8 @@ def install(
     shared: Shared = False,
     everywhere: Global = False,
     no_mcp: NoMcp = False,
+    neo4j_uri: Neo4jUri = None,
+    env_file: EnvFile = None,
     dry_run: DryRun = False,
     repo: Repo = HERE,
 ) -> None:
@@ -35,6 +38,8 @@ def install(
     --shared, new files are kept out of git, and a tracked list of MCP servers is left alone. Safe
     to run again. Edits are guarded in claude, codex and gemini; the other hosts get no hooks.
     """
+    from memex_v1.knowledge.choice import login_given
+
     host = HOSTS[name] if shared else on_this_machine(HOSTS[name])
     if shared and everywhere:
         raise typer.BadParameter(
@@ -46,6 +51,7 @@ def install(
             f"To take memex out, run `memex v1 uninstall {name}`."
         )
     location, home = None if everywhere else worktree(repo), state_folder()
+    login = login_given(neo4j_uri, env_file)
     request = Request(home, location, shared, mcp=not no_mcp)
     plan = host.plan_install(request)
     if not dry_run:
@@ -57,6 +63,8 @@ def install(
         complain(warning)
     if dry_run:
         return
+    if stores.is_asked(neo4j_uri, env_file):
+        stores.settle(location, login)
     if host.guards and location and (mode := get_mode(location)) is not Mode.LIVE:
         say(f"The mode here is {mode}, so no edit is held until `memex v1 mode live`.")
     for remark in plan.remarks:

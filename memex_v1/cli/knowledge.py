@@ -13,16 +13,17 @@ from memex_v1.cli.options import worktree
 from memex_v1.home import state_folder
 
 if TYPE_CHECKING:
+    from memex_v1.knowledge.choice import Login
     from memex_v1.knowledge.library import Library
     from memex_v1.knowledge.project import Project
 
 
 @contextmanager
-def opened(watch: bool = False) -> Iterator[Library]:
+def opened(watch: bool = False, login: Login | None = None) -> Iterator[Library]:
     from memex_v1.knowledge.library import Library, explained
 
     home = state_folder()
-    with explained(home), closing(Library(home, watch)) as library:
+    with explained(home), closing(Library(home, watch, login)) as library:
         yield library
 
 

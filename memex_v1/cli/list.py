@@ -13,9 +13,10 @@ def list_(as_json: AsJson = False) -> None:
 
     reports, lines = [], []
     with opened() as library:
-        store, checkouts = library.store, library.registry.checkouts()
+        checkouts = library.registry.checkouts()
         for id in sorted(library.projects()):
-            commit = next((step.commit for step in reversed(store.line(id))), None)
+            store = library.store_of(id)
+            commit = tip.commit if (tip := store.tip(id)) else None
             counts = {kind: store.count(id, Wanted(kind=kind)) for kind in Kind}
             own = [checkout for checkout in checkouts if checkout.project == id]
             reports.append(
@@ -27,6 +28,7 @@ def list_(as_json: AsJson = False) -> None:
             lines.append(
                 f"{id}: {facts}; {f'indexed at {commit[:9]}' if commit else 'not indexed'}"
             )
+            lines += [f"  in {library.logins.of(id).title}"] * library.is_mirrored(id)
             for root, _, followed in own:
                 state = " (missing)" if not root.exists() else "" if followed else " (removed)"
                 lines.append(f"  {root}{state}")

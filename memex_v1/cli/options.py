@@ -19,6 +19,22 @@ UnusedRepo = Annotated[
 ]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show the changes and make none.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
+Neo4jUri = Annotated[
+    str | None,
+    typer.Option(
+        "--neo4j-uri",
+        metavar="URI",
+        help="Keep the knowledge in Neo4j, or with `none` in SQLite. By default, NEO4J_URI.",
+    ),
+]
+EnvFile = Annotated[
+    Path | None,
+    typer.Option(
+        "--env-file",
+        metavar="FILE",
+        help="Has NEO4J_USER and NEO4J_PASSWORD, if the environment does not; also NEO4J_URI.",
+    ),
+]
 
 
 def worktree(repo: Path) -> Location:

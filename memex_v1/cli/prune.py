@@ -43,13 +43,12 @@ def prune(
         raise MemexError("Give --older-days a number of days.")
     idle = Idle(time.time() - days * 86_400, importance)
     with opened() as library:
-        store = library.store
-        one = chosen(store, project, every, repo)
-        for id in [one] if one else store.projects():
+        stores = chosen(library, project, every, repo)
+        for id, store in stores.items():
             notes = pruning.summaries(store, id, idle, _WIDTH)
             ids = [*notes] if dry_run else pruning.prune(store, id, [*notes], idle)
             head = f"{id}: {'would delete' if dry_run else 'deleted'} {counted(len(ids), 'note')}."
             say("\n".join([head, *(f"  [{each}] {notes[each]}" for each in ids)]))
         # Even with nothing to delete, so that running it again finishes one that was cut short.
-        if not dry_run and not store.scrub():
+        if not dry_run and [s for s in {library.local, *stores.values()} if not s.scrub()]:
             say("A long read keeps the deleted text in the database's log. Prune again after it.")

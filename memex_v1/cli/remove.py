@@ -34,9 +34,9 @@ def remove(which: Which = None, purge: Purge = False, yes: Yes = False, repo: Re
     location = locate(path) if path.exists() else None
     root = location.main.root if location else path
     with opened() as library:
-        store, known = library.store, library.registry.checkouts()
+        known = library.registry.checkouts()
         chosen = [c for c in known if c.project == which] or [c for c in known if c.root == root]
-        id = which if which in store.projects() else chosen[0].project if chosen else None
+        id = which if which in library.projects() else chosen[0].project if chosen else None
         if id is None:
             raise MemexError(
                 f"memex does not know {which or root}. `memex list` shows what it knows."
@@ -47,7 +47,9 @@ def remove(which: Which = None, purge: Purge = False, yes: Yes = False, repo: Re
                 say(f"No longer following {checkout.root}.")
             say(f"The facts of {id} are kept; --purge deletes them.")
             return
-        facts = counted(store.count(id, Wanted(ended=True)), "fact")
+        facts = counted(library.store_of(id).count(id, Wanted(ended=True)), "fact")
+        if library.is_mirrored(id):
+            facts += f" in {library.logins.of(id).title}, for all who use it"
         if not yes:
             raise MemexError(
                 f"This would delete {id} and its {facts}, for good. Add --yes to do so."

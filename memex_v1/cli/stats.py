@@ -64,17 +64,18 @@ def _knowledge(location: Location | None, today: date) -> tuple[Json, list[Check
     from memex_v1.repo.content import Content
     from memex_v1.repo.worktree import Worktree
 
-    if not (state_folder() / schema.FILE).exists():
+    if not (state_folder() / schema.FILE).exists() and not os.environ.get("NEO4J_URI"):
         return report([], today), []
     with opened() as library, ExitStack() as stack:
-        store, checkouts = library.store, library.registry.checkouts()
+        checkouts = library.registry.checkouts()
         places = {_project(location): location} if location else _checked_out(checkouts)
         worktrees = {
             id: stack.enter_context(closing(Worktree(place, Content(), watch=False)))
             for id, place in places.items()
         }
-        ids = [id for id in store.projects() if id in places or not location]
-        return report([glance(store, id, worktrees.get(id)) for id in ids], today), checkouts
+        stores = library.stores(places if location else None)
+        outlooks = [glance(store, id, worktrees.get(id)) for id, store in stores.items()]
+        return report(outlooks, today), checkouts
 
 
 def _checked_out(checkouts: Sequence[Checkout]) -> dict[str, Location]:

@@ -63,7 +63,7 @@ def status() -> None:
         meaning.near("", "Does it answer?", Wanted(limit=1))
         say(f"Model    {choice.name}, {choice.width} dimensions")
         say(f"Server   {choice.url}" if choice.url else f"Folder   {choice.folder}")
-        for project in library.store.projects():
+        for project in library.stores():
             embedded, total = meaning.coverage(project)
             if total:
                 waiting = ", more to come" * (embedded < total and meaning.is_behind(project))
@@ -109,7 +109,7 @@ def off() -> None:
 def _fill(library: Library) -> int:
     meaning, count = library.meaning, 0
     with progress_bar() as progress:
-        for project in library.store.projects():
+        for project in library.stores():
             done, total = meaning.coverage(project)
             while more := meaning.fill(project, _STRIDE):
                 count, done = count + more, done + more

@@ -15,7 +15,7 @@ from memex_v1.guard.learning import Learning
 from memex_v1.guard.lore import Lore
 from memex_v1.guard.policy import Verdict
 from memex_v1.guard.scene import Scene
-from memex_v1.knowledge.facts.anchoring import Code
+from memex_v1.knowledge.facts.anchoring import CheckedOut
 from memex_v1.knowledge.outlook import Outlook
 from memex_v1.repo.mode import Mode
 from memex_v1.repo.worktree import Worktree
@@ -45,7 +45,7 @@ class Telling:
 
     def outlook(self, scene: Scene) -> Outlook:
         is_excluded = self.learning.places.config(scene.worktree).exclude.match_file
-        is_denied, code = self.denier(scene.worktree), Code(scene.worktree, scene.now)
+        is_denied, code = self.denier(scene.worktree), CheckedOut(scene.worktree, scene.now)
         return self.lore.outlook(code, lambda path: is_excluded(path) or is_denied(path))
 
     def say(self, worktree: Worktree, text: str) -> None:

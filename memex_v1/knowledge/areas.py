@@ -14,6 +14,7 @@ from memex_v1.code import quoting
 from memex_v1.errors import MemexError
 from memex_v1.knowledge.facts.model import Fact
 from memex_v1.knowledge.graph.rows import PACKAGE, Node, Place
+from memex_v1.knowledge.graph.sketch import is_indexed
 from memex_v1.knowledge.outlook import Outlook, around
 from memex_v1.knowledge.store import Wanted
 
@@ -21,6 +22,7 @@ _TEST = re.compile(
     r"(?:^|/)(?:tests?|__tests__|specs?|testdata|testing)/|(?:^|/)test_|[._-](?:test|spec)s?\.|Tests?\."
 )
 _INDEX = re.compile(r"(?:/(?:__init__|index|mod))?\.\w+$")
+_DEEPEST = 50  # folders
 
 
 class Area(NamedTuple):
@@ -70,10 +72,20 @@ def area_named(outlook: Outlook, text: str | None) -> Area:
 
 def relative(outlook: Outlook, text: str) -> str:
     """As a path from the root, however it was written. It starts with `..` if it leads out."""
-    path, root = text.strip().replace("\\", "/").replace("\0", ""), outlook.code.worktree.root
-    if os.path.isabs(path):
-        path = os.path.relpath(os.path.realpath(path), root).replace(os.sep, "/")
+    path, checkout = text.strip().replace("\\", "/").replace("\0", ""), outlook.code.checkout
+    if os.path.isabs(path) and checkout:
+        path = os.path.relpath(os.path.realpath(path), checkout.root).replace(os.sep, "/")
+    elif not checkout and (path.startswith("/") or path[1:3] == ":/"):  # on the caller's machine
+        names = path.split("/")[-_DEEPEST:]
+        endings = ("/".join(names[start:]) for start in range(len(names)))
+        path = next((each for each in endings if each in outlook.graph.modules), f"../{path}")
     return posixpath.normpath(path)
+
+
+def path_on_trust(outlook: Outlook, text: str) -> str | None:
+    """A source file that the graph lacks. With no checkout, it may just not be published yet."""
+    path = relative(outlook, text)
+    return path if is_indexed(path) and not _leads_out(path) else None
 
 
 def path_named(outlook: Outlook, text: str) -> str | None:
@@ -108,7 +120,7 @@ def symbols_named(outlook: Outlook, text: str, within: str | None = None) -> lis
         if leaf
         else []
     )
-    (package, _, rest), root = name.partition("."), outlook.code.worktree.root.name
+    (package, _, rest), root = name.partition("."), outlook.code.name
     tests: tuple[Callable[[Node], bool], ...] = (
         lambda node: node.name == name,
         lambda node: any(full.endswith(f".{name.replace('/', '.')}") for full in _full_names(node)),
@@ -130,12 +142,11 @@ def likeliest(nodes: list[Node]) -> list[Node]:
 
 
 def _whole_path(outlook: Outlook, text: str) -> str | None:
-    path, worktree = relative(outlook, text), outlook.code.worktree
-    if _leads_out(path):
+    if _leads_out(path := relative(outlook, text)):
         return None
-    if worktree.holds(outlook.view, path):
+    if outlook.holds(path):
         return path
-    return f"{path}/" if worktree.entries(outlook.view, path) else None
+    return f"{path}/" if outlook.code.has_folder(outlook.view, path) else None
 
 
 def _leads_out(path: str) -> bool:

@@ -1,8 +1,32 @@
-"""Which store a project's knowledge is kept in."""
+"""Which store a project's knowledge is kept in: the SQLite file, or a Neo4j server.
+
+A flag comes first, then NEO4J_URI, then what `init` or `install` stored. A stored `none` outranks
+the environment, where the variable may be meant for another program. No file of a repository is
+read for any of this, and a stored password goes only to the address that it was given for.
+"""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+import io
+import os
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from memex_v1.code.source import decode
+from memex_v1.errors import MemexError
+from memex_v1.knowledge.keyring import Secret
+from memex_v1.knowledge.registry import Registry
+
+EVERY = ""  # in place of a project: all that have no choice of their own
+_SETTING = "store"
+_URI = re.compile(
+    r"(?:neo4j|bolt)(?:\+s|\+ssc)?://(?:[\w.-]+|\[[0-9a-f:.]+\])(?::(\d{1,5}))?/?(?:\?[\w=&.-]+)?",
+    re.ASCII | re.IGNORECASE,
+)
+_LARGEST = 100_000  # bytes of an env file
+_IN_FILE = "in the env file"  # in place of a password: the leave to read it there
 
 
 @dataclass(frozen=True)
@@ -11,3 +35,129 @@ class Login:
     user: str = "neo4j"
     password: str = field(default="", repr=False)
     database: str = ""  # the server's default, if none
+    env_file: str = field(default="", compare=False)  # that all but the URI come from
+    trouble: str = ""  # why that cannot be read
+
+    @property
+    def place(self) -> tuple[str, str]:
+        return self.uri, self.database
+
+    @property
+    def title(self) -> str:
+        return "SQLite" if self == SQLITE else f"Neo4j at {self.uri}"
+
+
+SQLITE = Login("none")
+
+
+class Logins:
+    def __init__(self, home: Path, registry: Registry, given: Login | None = None) -> None:
+        self._home, self._registry, self._given = home, registry, given
+
+    @property
+    def shared(self) -> Login:
+        """The process's own, whatever any project has stored."""
+        return self._given or _of_environment() or SQLITE
+
+    def of(self, project: str) -> Login:
+        if self._given is None and self._choice(project)[1] == [SQLITE.uri]:
+            return SQLITE
+        if (login := self._given or _of_environment()) is None:
+            return self.stored(project)
+        is_stored = self._choice(project)[1][:1] == [login.uri]
+        return self.stored(project) if is_stored and not login.password else login
+
+    def stored(self, project: str) -> Login:
+        owner, choice = self._choice(project)
+        if choice in ([], [SQLITE.uri]):
+            return SQLITE
+        login = Login(choice[0], choice[1], "", *choice[2:])
+        password = self._secret(owner).get(choice)
+        if password == _IN_FILE and login.env_file:
+            try:
+                return _login(login.uri, _variables(Path(login.env_file)), login.env_file)
+            except MemexError as error:
+                return replace(login, trouble=str(error))
+        return replace(login, password=password)
+
+    def is_stored(self, project: str) -> bool:
+        """Whether the daemon, which takes nothing from the environment, uses the same store."""
+        return (self._choice(project)[1] or [SQLITE.uri])[0] == self.of(project).uri
+
+    def undecided(self, projects: Iterable[str]) -> list[str]:
+        return [project for project in projects if self._choice(project)[0] == EVERY]
+
+    def follow(self, old: str, new: str) -> None:
+        """A project that gets another id stays in its store."""
+        if old and not self.undecided([old]) and self.undecided([new]):
+            self.keep(new, self.stored(old))
+
+    def keep(self, project: str, login: Login) -> None:
+        """The password of an env file is not copied, so that it can be changed there."""
+        if login == SQLITE:
+            self._secret(project).drop()
+            self._registry.set(project, _SETTING, [login.uri])
+            return
+        choice = [login.uri, login.user, login.database, login.env_file]
+        self._secret(project).put(choice, _IN_FILE if login.env_file else login.password)
+        self._registry.set(project, _SETTING, choice)
+
+    def _choice(self, project: str) -> tuple[str, list[str]]:
+        own = self._registry.setting(project, _SETTING)
+        return (project, own) if own else (EVERY, self._registry.setting(EVERY, _SETTING) or [])
+
+    def _secret(self, project: str) -> Secret:
+        return Secret(self._home, project, ".neo4j")
+
+
+def login_given(uri: str | None, env_file: Path | None) -> Login | None:
+    """What the flags say. None if there are none."""
+    if uri is None and env_file is None:
+        return None
+    file = os.path.abspath(os.path.expanduser(env_file)) if env_file else ""
+    variables = _variables(Path(file)) if file else os.environ
+    uri = uri or variables.get("NEO4J_URI") or os.environ.get("NEO4J_URI")
+    if not uri:
+        raise MemexError("Give the server's address as --neo4j-uri, or NEO4J_URI in --env-file.")
+    return _login(uri, variables, file)
+
+
+def _of_environment() -> Login | None:
+    uri = os.environ.get("NEO4J_URI", "").strip()
+    return _login(uri, os.environ) if uri else None
+
+
+def _login(uri: str, variables: Mapping[str, str], env_file: str = "") -> Login:
+    """A wrong URI is not repeated, since it may hold a password."""
+    if (uri := uri.strip()).lower() == SQLITE.uri:
+        return SQLITE
+    if "@" in uri:
+        raise MemexError(
+            "The Neo4j URI must have no user or password in it. Give those as NEO4J_USER and "
+            "NEO4J_PASSWORD, in the environment or in --env-file."
+        )
+    if not (match := _URI.fullmatch(uri)) or not 0 < int(match[1] or 1) < 65_536:
+        raise MemexError(
+            "--neo4j-uri or NEO4J_URI is no address of Neo4j. Give one such as "
+            "bolt://localhost:7687 or neo4j+s://graph.example.com, or `none` for SQLite."
+        )
+    user = variables.get("NEO4J_USER") or variables.get("NEO4J_USERNAME") or "neo4j"
+    password, database = variables.get("NEO4J_PASSWORD", ""), variables.get("NEO4J_DATABASE", "")
+    return Login(uri.rstrip("/"), user, password, database, env_file)
+
+
+def _variables(file: Path) -> dict[str, str]:
+    from dotenv import dotenv_values
+
+    try:
+        with file.open("rb") as stream:
+            data = stream.read(_LARGEST + 1)
+    except OSError as error:
+        raise MemexError(
+            f"The env file {file} cannot be read ({error.strerror}). Put it back, or name another "
+            "with --env-file."
+        ) from error
+    if len(data) > _LARGEST or (text := decode(data)) is None:
+        raise MemexError(f"{file} is no env file: one is text, of {_LARGEST:,} bytes at most.")
+    values = dotenv_values(stream=io.StringIO(text, None), interpolate=False)
+    return {name: value for name, value in values.items() if value}

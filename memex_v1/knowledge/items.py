@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import textwrap
 from collections.abc import Iterator
+from itertools import islice
 
 from memex_v1.code import quoting
 from memex_v1.knowledge.facts import confidence
@@ -162,8 +163,16 @@ def _freshness(outlook: Outlook, fact: Fact, standings: list[Standing]) -> Itera
         yield "code unchanged" if states == {State.UNCHANGED} else "code changed since"
     if sources := outlook.changed_sources(fact):
         yield f"stale: {quoting.listed([s.id for s in sources], 2)} of its sources changed since"
-    if rivals := outlook.rivals(fact):
-        yield f"may conflict with {quoting.listed([rival.id for rival in rivals], 2)}"
+    yield from _conflicts(outlook, fact)
+
+
+def _conflicts(outlook: Outlook, fact: Fact) -> Iterator[str]:
+    rivals = [rival.id for rival in outlook.rivals(fact)]
+    forks = {o.id: old.id for o, old in outlook.forks(fact) if o.id in rivals} if rivals else {}
+    for id, old in islice(forks.items(), 2):
+        yield f"conflicts with {id}: both supersede {old}"
+    if others := [id for id in rivals if id not in forks]:
+        yield f"may conflict with {quoting.listed(others, 2)}"
 
 
 def _outdated(standings: list[Standing]) -> str:

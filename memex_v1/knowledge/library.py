@@ -5,33 +5,39 @@ from __future__ import annotations
 import os
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
-from memex_v1.code import quoting
 from memex_v1.errors import MemexError
 from memex_v1.home import make_private
+from memex_v1.knowledge import keyring
+from memex_v1.knowledge.choice import SQLITE, Login, Logins
 from memex_v1.knowledge.graph.sketches import Sketches
-from memex_v1.knowledge.models.consent import key_file
 from memex_v1.knowledge.project import Project
+from memex_v1.knowledge.published import Published
 from memex_v1.knowledge.registry import Checkout, Registry
 from memex_v1.knowledge.sqlite import SqliteStore, failure
+from memex_v1.knowledge.store import Store, Unavailable
 from memex_v1.knowledge.vectors import Vectors
 from memex_v1.repo import identity
+from memex_v1.repo.cache import Cache
 from memex_v1.repo.content import Content
 from memex_v1.repo.git import GitError
 from memex_v1.repo.location import Location, locate
 from memex_v1.repo.worktree import Worktree
 
 _OPEN = 8  # worktrees; each has a watcher
+_PUBLISHED = 200  # projects whose lists of modules are remembered
 
 
 class Library:
-    def __init__(self, home: Path, watch: bool = False) -> None:
-        """`watch` suits a process that will ask more than once."""
-        self.home, self._watch = home, watch
+    def __init__(self, home: Path, watch: bool = False, login: Login | None = None) -> None:
+        """`watch` suits a process that will ask more than once. `login` is that of its flags."""
+        self.home, self._watch, self._login = home, watch, login
+        self._servers: dict[Login, Store] = {}
+        self._published: Cache[tuple[str, Store], Published] = Cache(_PUBLISHED)
         self._content, self._lock = Content(), threading.RLock()
         self._open: dict[tuple[Location, int], Project] = {}
         self.meaning = Vectors(self)
@@ -44,7 +50,7 @@ class Library:
             self._store.query("PRAGMA cache_size = -16000")
 
     @property
-    def store(self) -> SqliteStore:
+    def local(self) -> SqliteStore:
         """The file may be restored or deleted, and a write to the old one would be lost."""
         with self._lock:
             if self._store.database.is_replaced:
@@ -53,7 +59,43 @@ class Library:
 
     @property
     def registry(self) -> Registry:
-        return Registry(self.store.database)
+        return Registry(self.local.database)
+
+    @property
+    def logins(self) -> Logins:
+        return Logins(self.home, self.registry, self._login)
+
+    @property
+    def shared(self) -> Store:
+        """The process's own, which has a team server's keys."""
+        return self.store_at(self.logins.shared)
+
+    def store_of(self, project: str) -> Store:
+        return self.store_at(self.logins.of(project))
+
+    def store_at(self, login: Login) -> Store:
+        if login == SQLITE:
+            return self.local
+        if login.trouble:
+            raise Unavailable(login.trouble)
+        from memex_v1.knowledge.neo4j import Neo4jStore
+
+        with self._lock:
+            if login not in self._servers:
+                self._servers[login] = Neo4jStore(login)
+            return self._servers[login]
+
+    def is_mirrored(self, project: str) -> bool:
+        """Whether its store is a server. Hooks then read a copy of its facts in the local one."""
+        return self.logins.of(project) != SQLITE
+
+    def is_published(self, id: str) -> bool:
+        """Whether `published` has lately given it, which spares a look at all projects."""
+        return self._published.get((id, self.store_of(id))) is not None
+
+    def published(self, id: str) -> Published:
+        key = id, self.store_of(id)
+        return self._published.get(key) or self._published.add(key, Published(*key, self.meaning))
 
     def project(self, location: Location) -> Project:
         """From its first use on, the daemon's worker keeps it current."""
@@ -61,14 +103,16 @@ class Library:
         with self._lock:
             project, known = self._open.pop(key, None), self.registry.find(location.main.root)
             is_registered = (
-                project and known and (project.id, project.store) == (known.project, self.store)
+                project
+                and known
+                and (project.id, project.store) == (known.project, self.store_of(project.id))
             )
             if not (project and is_registered and identity.pinned(location) in (project.id, "")):
                 worktree = (
                     project.worktree if project else Worktree(location, self._content, self._watch)
                 )
                 id = identity.establish(location, worktree.git)
-                project = Project(id, worktree, self.store, self.sketches, self.meaning)
+                project = Project(id, worktree, self.store_of(id), self.sketches, self.meaning)
                 self.registry.put(Checkout(location.main.root, id, not known or known.followed))
             self._open[key] = project
             oldest = self._open.pop(next(iter(self._open))) if len(self._open) > _OPEN else None
@@ -78,38 +122,41 @@ class Library:
         return project
 
     def projects(self) -> set[str]:
-        return {*self.store.projects(), *(c.project for c in self.registry.checkouts())}
+        """With those of which nothing is stored yet."""
+        checked_out = (checkout.project for checkout in self.registry.checkouts())
+        return {*self.local.projects(), *self.shared.projects(), *checked_out}
 
-    def location_of(self, id: str, near: Location | None = None) -> Location:
-        """A checkout of the project with this id, or with this as the last part of its id."""
-        checkouts = [c for c in self.registry.checkouts() if locate(c.root)]
-        if near and identity.pinned(near) == id:
+    def stores(self, among: Iterable[str] | None = None) -> dict[str, Store]:
+        """The projects of which their own store has something."""
+        stores = {id: self.store_of(id) for id in sorted(among or self.projects())}
+        ids = {store: set(store.projects()) for store in set(stores.values())}
+        return {id: store for id, store in stores.items() if id in ids[store]}
+
+    def location_of(self, name: str, near: Location | None = None) -> Location | None:
+        """A checkout of the one project that it names, by an id or by a checkout's folder."""
+        if near and identity.pinned(near) == name:
             return near
-        wanted = identity.normalise(id) or id
-        named = [c for c in checkouts if c.project in (id, wanted)] or [
-            c for c in checkouts if c.project.endswith(f"/{id.lower()}") or c.root.name == id
-        ]
+        checkouts = [c for c in self.registry.checkouts() if locate(c.root)]
+        ids = identity.named(name, {checkout.project for checkout in checkouts})
+        named = [c for c in checkouts if c.project in ids or (not ids and c.root.name == name)]
         if len({checkout.project for checkout in named}) == 1 and (found := locate(named[0].root)):
             return near if near and near.common_dir == found.common_dir else found
-        ids = sorted({checkout.project for checkout in named or checkouts})
-        known = quoting.listed(ids, 10, quoting.name) or "none yet"
-        raise MemexError(
-            f"{quoting.name(id)} names {'several projects' if named else 'no project'} with a "
-            f"checkout on this machine. There are: {known}."
-        )
+        return None
 
     def purge(self, id: str) -> None:
         """The cache of sketches does not know whose they are, so all of it goes."""
-        self.store.purge(id)
+        for store in dict.fromkeys([self.store_of(id), self.local]):
+            store.purge(id)
         self.registry.forget(id)
-        key_file(self.home, id).unlink(missing_ok=True)
+        keyring.drop_all(self.home, id)
         self.sketches.clear()
 
     def close(self) -> None:
         for project in self._open.values():
             project.close()
         self.sketches.close()
-        self._store.close()
+        for store in (self._store, *self._servers.values()):
+            store.close()
 
 
 @contextmanager

@@ -4,32 +4,49 @@ from __future__ import annotations
 
 import math
 import re
+from collections.abc import Callable, Sequence
 from datetime import datetime
 
 from memex_v1.errors import MemexError
 from memex_v1.knowledge.facts.model import Instant, Moment
+from memex_v1.knowledge.graph.rows import Step
 from memex_v1.repo import history
 from memex_v1.repo.git import Git
 
+ANCESTORS = 5  # that a moment knows of its commit
+
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_ANCESTORS = 5
 _EXAMPLE = "an ISO date such as 2026-03-01 or 2026-03-01T14:00:00Z"
 
 
-def moment_of(git: Git, as_of: str | None, known_at: str | None) -> Moment:
+def moment_of(
+    find: Callable[[str], Moment | None], findable: str, as_of: str | None, known_at: str | None
+) -> Moment:
     as_of = (as_of or "").strip()
     known = _time_of("known_at", known_at)
     if not as_of:
         return Moment(None, known)
     if (time := _time(as_of)) is not None:
         return Moment(Instant(time), known)
-    if commit := git.resolve(as_of[:200]):
-        own, *ancestors = history.logged(git, commit, count=_ANCESTORS)
-        return Moment(Instant(own.time, commit), known, {*own.parents, *(a.id for a in ancestors)})
+    if moment := find(as_of[:200]):
+        return moment._replace(known=known)
     raise MemexError(
-        f"as_of {as_of[:80]!r} is neither a commit of this clone nor a time. "
-        f"Give a commit, branch or tag, or {_EXAMPLE}."
+        f"as_of {as_of[:80]!r} is neither a {findable} nor a time. Give one, or {_EXAMPLE}."
     )
+
+
+def at_revision(git: Git, revision: str) -> Moment | None:
+    if not (commit := git.resolve(revision)):
+        return None
+    own, *ancestors = history.logged(git, commit, count=ANCESTORS)
+    return Moment(Instant(own.time, commit), math.inf, {*own.parents, *(a.id for a in ancestors)})
+
+
+def step_at(steps: Sequence[Step], moment: Moment) -> Step | None:
+    if valid := moment.valid:
+        named = [step for step in steps if step.commit == valid.commit]
+        steps = named or [step for step in steps if step.time <= valid.time]
+    return steps[-1] if steps else None
 
 
 def span_of(start: tuple[str, str | None], end: tuple[str, str | None]) -> tuple[float, float]:

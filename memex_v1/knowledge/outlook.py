@@ -6,7 +6,7 @@ import math
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from functools import cache
 from typing import NamedTuple
 
 from memex_v1.knowledge.facts import confidence
@@ -34,6 +34,7 @@ RENAMES = "renames"  # in the store: the latest path of each that a file has had
 
 _RIVALS = 60  # the latest decisions about a file, that one is compared with
 _SUCCESSIONS = 20
+_GENERATIONS = 3  # that a fact looks back for a fork. The other side sees it from any distance.
 _NOTES = 200
 
 
@@ -66,12 +67,15 @@ class Outlook:
         assert self.code.graph, "hooks ask nothing of the graph"
         return self.code.graph
 
+    def holds(self, path: str) -> bool:
+        return self.code.holds(self.view, path)
+
     def commits(self, path: str | None = None, limit: int = 10) -> list[Commit]:
         """The latest first, with each file under the name that it has in this view."""
         valid = self.moment.valid
         at = At(self.project, valid.time if valid else math.inf, self.moment.known)
         moved: dict[str, str] = self.store.get(self.project, RENAMES) or {}
-        is_there = cache(partial(self.code.worktree.holds, self.view))
+        is_there = cache(self.holds)
         names = [path, *(old for old, new in moved.items() if new == path and not is_there(old))]
         found = {c.id: c for name in names for c in self.store.commits(at, name, limit)}
         return [
@@ -199,9 +203,26 @@ class Outlook:
     def rivals(self, fact: Fact) -> list[Fact]:
         """Live facts that are linked to it as contradictions, or that seem to be."""
         seeming = self._seeming_rivals(fact) if fact.kind is Kind.DECISION else []
+        seeming += (other for other, _ in self.forks(fact))
         cleared = {link.other for link in fact.unlinked if link.bond == Bond.CONTRADICTS}
         seeming = [other for other in seeming if other.id not in cleared]
         return self.ranked([*self.linked(fact, Bond.CONTRADICTS), *seeming])
+
+    def forks(self, fact: Fact) -> list[tuple[Fact, Fact]]:
+        """Other live facts that took the place of one that it replaces, each with that one.
+
+        No write makes such a pair. Two do, on machines that had not yet heard from each other.
+        """
+        found: dict[str, tuple[Fact, Fact]] = {}
+        heirs = [fact]
+        for _ in range(_GENERATIONS):
+            ids = {id for h in heirs for id in (h.supersedes, *h.linked(Bond.SUPERSEDES)) if id}
+            heirs = self.facts(Wanted(ids=ids, ended=True)) if ids else []
+            for old in (each for each in heirs if each.successors[1:]):
+                successors = self.facts(Wanted(ids=old.successors, ended=True))
+                for other in filter(None, map(self.in_place_of, successors)):
+                    found.setdefault(other.id, (other, old))
+        return [pair for id, pair in found.items() if id != fact.id]
 
     def _seeming_rivals(self, decision: Fact) -> list[Fact]:
         places = set(decision.places)

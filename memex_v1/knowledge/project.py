@@ -9,13 +9,14 @@ import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from functools import partial
 from hashlib import blake2b
 
 from pathspec import GitIgnoreSpec
 
 from memex_v1.errors import MemexError
 from memex_v1.knowledge import harvest
-from memex_v1.knowledge.facts.anchoring import Code
+from memex_v1.knowledge.facts.anchoring import CheckedOut
 from memex_v1.knowledge.facts.model import PRESENT, Moment
 from memex_v1.knowledge.graph import line
 from memex_v1.knowledge.graph.atlas import Atlas
@@ -25,6 +26,7 @@ from memex_v1.knowledge.graph.reader import Graph
 from memex_v1.knowledge.graph.rows import At, Parts, Step
 from memex_v1.knowledge.graph.sketches import Sketches
 from memex_v1.knowledge.meaning import Meaning
+from memex_v1.knowledge.moments import at_revision, moment_of, step_at
 from memex_v1.knowledge.outlook import Outlook, Unsettled
 from memex_v1.knowledge.store import Store
 from memex_v1.repo import history
@@ -63,7 +65,7 @@ class Project:
             return
         with self.store.lock(self.id, "project"):
             head = head.at(View(main.git.resolve("HEAD"), "", {}))  # the wait may have been long
-            tip, commit = next(reversed(self.store.line(self.id)), None), head.view.commit
+            tip, commit = self.store.tip(self.id), head.view.commit
             if commit and (afresh or line.may_move(main.git, tip, commit, self._keeper, state[2])):
                 self._move(head, progress, afresh)
             self._caught_up, self._laid = (state, self.store.get(self.id, MOVED)), {}
@@ -77,6 +79,10 @@ class Project:
         harvest.harvest(self._outlook(step, {}, head, PRESENT), head, afresh)
         self.store.put(self.id, {MOVED: step.recorded})
         progress("Reading history", 1, 1)
+
+    def moment(self, as_of: str | None, known_at: str | None) -> Moment:
+        find = partial(at_revision, self.worktree.git)
+        return moment_of(find, "commit, branch or tag of this clone", as_of, known_at)
 
     def outlook(
         self,
@@ -93,7 +99,7 @@ class Project:
             base,
             moment=moment,
             meaning=self.meaning,
-            now=min(time.time(), moment.known, moment.valid.time if moment.valid else math.inf),
+            now=moment.clock(),
             is_closed=lambda path: base.is_closed(path) or is_denied(path),
         )
 
@@ -130,11 +136,7 @@ class Project:
 
     def _as_known(self, moment: Moment) -> Outlook:
         """memex keeps no record of overlays, so this is the line alone."""
-        steps = self.store.line(self.id, moment.known)
-        if valid := moment.valid:
-            named = [step for step in steps if step.commit == valid.commit]
-            steps = named or [step for step in steps if step.time <= valid.time]
-        step = steps[-1] if steps else None
+        step = step_at(self.store.line(self.id, moment.known), moment)
         atlas = self._atlas(self.worktree, View(step.commit if step else "", "HEAD", {}))
         outlook = self._outlook(step, {}, atlas, moment)
         excluded = filter(
@@ -176,8 +178,8 @@ class Project:
         moment: Moment,
         last: Graph | None = None,
     ) -> Outlook:
-        at = At(self.id, step.time, step.recorded) if step else At(self.id, -math.inf, 0)
-        code = Code(atlas.worktree, atlas.source, Graph(self.store, at, parts, last), atlas.view)
+        graph = Graph(self.store, At.of(self.id, step), parts, last)
+        code = CheckedOut(atlas.worktree, atlas.source, graph, atlas.view)
         return Outlook(self.store, self.id, atlas.view, code, atlas.exclude.match_file, moment)
 
 

@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, date, datetime, timedelta
 from operator import attrgetter
 from typing import Any, TypeVar
 
-from memex_v1.code.source import MISSING
 from memex_v1.knowledge.facts import confidence
-from memex_v1.knowledge.facts.anchoring import Code, Standing, State
-from memex_v1.knowledge.facts.model import Anchor, Kind
-from memex_v1.knowledge.graph.reader import Graph
-from memex_v1.knowledge.graph.rows import At
+from memex_v1.knowledge.facts.anchoring import CheckedOut
+from memex_v1.knowledge.facts.model import Kind
 from memex_v1.knowledge.outlook import Outlook
+from memex_v1.knowledge.published import Published
 from memex_v1.knowledge.review import REVIEWED, Doubt, survey
 from memex_v1.knowledge.store import Store, Usage, Wanted
 from memex_v1.repo.content import View
@@ -39,7 +36,9 @@ def report(outlooks: Sequence[Outlook], today: date) -> Json:
 
 def glance(store: Store, project: str, worktree: Worktree | None = None) -> Outlook:
     """An outlook that indexes nothing: the code is the disk's, or else as it was last indexed."""
-    code = Code(worktree, worktree.read) if worktree else _Indexed(store, project)
+    if worktree is None:
+        return Published(project, store).outlook()
+    code = CheckedOut(worktree, worktree.read)
     return Outlook(store, project, View("", "", {}), code, lambda _: False)
 
 
@@ -95,22 +94,3 @@ def _health(outlooks: Sequence[Outlook]) -> Json:
         "ended": ever - len(live),
         "last_review": datetime.fromtimestamp(int(last), UTC).isoformat() if last else None,
     }
-
-
-class _Indexed(Code):
-    """With no checkout there are only versions to compare, so a cosmetic change is a change."""
-
-    def __init__(self, store: Store, project: str) -> None:
-        steps = store.line(project)
-        at = At(project, steps[-1].time, steps[-1].recorded) if steps else At(project, -math.inf, 0)
-        self.graph, self.read = Graph(store, at, {}), lambda _: MISSING
-
-    def standing(self, anchor: Anchor, before: Sequence[str] = ()) -> Standing:
-        assert self.graph
-        node = next(filter(None, map(self.graph.node, anchor.places)), None)
-        if node and anchor.version:
-            is_same = node.version == anchor.version
-            return Standing(State.UNCHANGED if is_same else State.CHANGED, node.place)
-        # Not every file is in the graph, but each symbol's is.
-        is_gone = anchor.version and anchor.name and self.graph.modules
-        return Standing(State.GONE if is_gone else State.UNKNOWN, anchor.places[0])

@@ -85,6 +85,9 @@ class GraphStore(Protocol):
     def line(self, project: str, known: float = math.inf) -> list[Step]:
         """Oldest first."""
 
+    def tip(self, project: str) -> Step | None:
+        """The last of them."""
+
     def extend(self, project: str, step: Step, batches: Iterable[Parts]) -> None:
         """Put a step at the end of the line, with these parts in place of their files' last.
 

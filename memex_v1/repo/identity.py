@@ -7,6 +7,7 @@ gains a remote or the remote is renamed.
 import os
 import re
 import secrets
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
@@ -70,6 +71,12 @@ def normalise(url: str) -> str:
         return ""
     path = unquote(re.split("[?#]", url[match.end() :])[0]).strip("/").removesuffix(".git")
     return f"{match['host'] or match['scp']}/{path}".lower()
+
+
+def named(name: str, ids: Collection[str]) -> list[str]:
+    """The ids that it can mean: as a whole id or a URL, or else as the last part of one."""
+    whole = [id for id in ids if id == name] or [id for id in ids if id == normalise(name)]
+    return whole or sorted(id for id in ids if id.endswith(f"/{name.lower()}"))
 
 
 def _write(location: Location, id: str, replace: bool) -> None:

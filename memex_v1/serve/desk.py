@@ -2,30 +2,34 @@
 
 from __future__ import annotations
 
-import os
 import sqlite3
 import threading
-from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from datetime import date
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import anyio
 
-from memex_v1.code import quoting
 from memex_v1.errors import MemexError
 from memex_v1.guard.events import AgentId
 from memex_v1.guard.witness import Witness
 from memex_v1.hosts.closed import denied_in
 from memex_v1.knowledge import upkeep
+from memex_v1.knowledge.choice import Login
 from memex_v1.knowledge.library import Library, explained
-from memex_v1.knowledge.moments import moment_of
 from memex_v1.knowledge.outlook import Outlook
 from memex_v1.knowledge.packet import ContextPacket, size_of, tokens
-from memex_v1.knowledge.store import Usage
-from memex_v1.repo.location import Location, locate
+from memex_v1.knowledge.project import Project
+from memex_v1.knowledge.published import Published
+from memex_v1.knowledge.store import Store, Unavailable, Usage
+from memex_v1.knowledge.team.keys import Key
+from memex_v1.repo.location import locate
 from memex_v1.repo.mode import Mode, get_mode
+from memex_v1.serve import admission
+from memex_v1.serve.admission import Forbidden as Forbidden
+from memex_v1.serve.admission import NoProject as NoProject
 
 _PATIENCE = 40.0  # seconds; Codex gives a tool 60
 
@@ -38,8 +42,10 @@ class Request(NamedTuple):
     as_of: str | None = None
     known_at: str | None = None
     reads: bool = True  # a write spares nobody a read
+    key: Key | None = None  # none for the owner of this machine's state
 
 
+T = TypeVar("T")
 Question = Callable[[Outlook], ContextPacket]
 Finish = Callable[[ContextPacket], ContextPacket]
 # Under the project's lock it prepares a last step, which may be slow and is taken without the lock.
@@ -47,17 +53,20 @@ Sequel = Callable[[Library, Outlook], Finish]
 
 
 class Desk:
-    def __init__(self, home: Path, folder: Path, patience: float = _PATIENCE) -> None:
-        self._home, self._folder, self._patience = home, folder, patience
+    def __init__(
+        self, home: Path, folder: Path, patience: float = _PATIENCE, login: Login | None = None
+    ) -> None:
+        self.home, self._folder, self._patience, self._login = home, folder, patience, login
         self._opening = threading.Lock()
         self._library: Library | None = None
         self._witness = Witness(home)
         self._stage = ""
 
-    def _open(self) -> Library:
+    @property
+    def library(self) -> Library:
         """Tried anew for each call, so that an error reaches the agent and ends once mended."""
         with self._opening:
-            self._library = self._library or Library(self._home, watch=True)
+            self._library = self._library or Library(self.home, True, self._login)
             return self._library
 
     def close(self) -> None:
@@ -67,9 +76,11 @@ class Desk:
 
     def warm_up(self) -> None:
         """Index while the agent reads its prompt. Any error will come again with a call."""
-        with suppress(MemexError, OSError), explained(self._home):
-            library = self._open()
-            location = self._location(library, Request("", ""))
+        with suppress(MemexError, OSError), explained(self.home):
+            library, location = self.library, locate(self._folder)
+            if location is None:
+                library.meaning.warm_up()
+                return
             known = library.registry.find(location.main.root)
             if (known is None or known.followed) and get_mode(location) is not Mode.OFF:
                 project = library.project(location)
@@ -79,14 +90,24 @@ class Desk:
                 upkeep.stand_in(project, outlook)
 
     def seen(self, outlook: Outlook, agent: AgentId) -> set[str]:
-        return self._witness.seen(outlook.code.worktree.root, agent)
+        checkout = outlook.code.checkout
+        return self._witness.seen(checkout.root, agent) if checkout else set()
 
-    async def survey(self, question: Callable[[Library], ContextPacket]) -> str:
+    def stores(self, key: Key | None) -> dict[str, Store]:
+        return admission.stores(self.library, key)
+
+    def visible(self, key: Key) -> list[str]:
+        return [*self.stores(key)]
+
+    def resolve(self, name: str, key: Key) -> str:
+        return admission.resolve(self.library, key, name)
+
+    async def survey(self, question: Callable[[], ContextPacket]) -> str:
         """It needs no repository, and waits for no index."""
 
         def work() -> str:
-            with explained(self._home):
-                return question(self._open()).text
+            with explained(self.home):
+                return question().text
 
         return await anyio.to_thread.run_sync(work)
 
@@ -123,38 +144,44 @@ class Desk:
     def _answer(
         self, request: Request, question: Question, sequel: Sequel | None, turn: threading.Lock
     ) -> str:
-        with explained(self._home):
-            library = self._open()
-            project = library.project(self._location(library, request))
-            with project.lock:
-                moment = moment_of(project.worktree.git, request.as_of, request.known_at)
-                is_denied = denied_in(project.worktree.root, self._folder)
-                outlook = project.outlook(moment, is_denied, self._note)
+        with explained(self.home):
+            with self._looking(request) as (project, outlook):
                 if not turn.acquire(blocking=False):
                     return ""
                 with nullcontext() if request.reads else project.recording():
                     packet = question(outlook)
-                finish = sequel(library, outlook) if sequel else None
+                finish = sequel(self.library, outlook) if sequel else None
             packet = finish(packet) if finish else packet
-            with suppress(sqlite3.OperationalError):  # on a full disk, the answer still stands
-                if library.registry.find(project.worktree.location.main.root):  # else it is purged
-                    _count(outlook, request, packet)
+            # On a full disk or with the store just gone, the answer still stands.
+            with suppress(sqlite3.OperationalError, Unavailable):
+                checkout = outlook.code.checkout
+                if not checkout or self.library.registry.find(checkout.location.main.root):
+                    _count(outlook, request, packet)  # unless it has been purged
         return packet.text
 
-    def _location(self, library: Library, request: Request) -> Location:
+    def consult(self, request: Request, question: Callable[[Outlook], T]) -> T:
+        """For a route. It waits as long as it takes, and is not counted."""
+        with (
+            explained(self.home),
+            self._looking(request) as (project, outlook),
+            nullcontext() if request.reads else project.recording(),
+        ):
+            return question(outlook)
+
+    @contextmanager
+    def _looking(self, request: Request) -> Iterator[tuple[Project | Published, Outlook]]:
         id, repo = (request.project or "").strip(), (request.repo or "").strip()
-        if os.path.isabs(id) and os.path.isdir(id):  # for the tools that have no `repo`
-            id, repo = "", id
-        folder = self._folder / os.path.expanduser(repo)
-        location = locate(folder) if os.path.exists(folder) else None
-        if id:
-            return library.location_of(id, near=location)
-        if location is None:
-            raise MemexError(
-                f"{quoting.name(str(folder))} is in no git repository. Give `project` the whole "
-                "path of one."
-            )
-        return location
+        if key := request.key:
+            project = admission.for_key(self.library, self._folder, key, id or repo, request.reads)
+        else:
+            project = admission.for_owner(self.library, self._folder, id, repo)
+        with project.lock:
+            moment = project.moment(request.as_of, request.known_at)
+            if isinstance(project, Published):
+                yield project, project.outlook(moment)
+            else:
+                is_denied = denied_in(project.worktree.root, self._folder)
+                yield project, project.outlook(moment, is_denied, self._note)
 
     def _note(self, stage: str, done: int, total: int) -> None:
         self._stage = f"{stage.lower()}: {done:,} of {total:,}" if done < total else ""
@@ -162,7 +189,6 @@ class Desk:
 
 def _count(outlook: Outlook, request: Request, packet: ContextPacket) -> None:
     paths = {path for item in packet.items if request.reads for path in item.paths}
-    stamps = filter(None, map(outlook.code.worktree.disk.stamp, paths))
-    drawn_on, answer = tokens(sum(stamp[0] for stamp in stamps)), tokens(size_of(packet.text))
+    drawn_on, answer = tokens(sum(map(outlook.code.size, paths))), tokens(size_of(packet.text))
     day, saved = date.today().isoformat(), max(drawn_on - answer, 0)
     outlook.store.add_usage(outlook.project, Usage(day, *request[:2], 1, answer, saved))

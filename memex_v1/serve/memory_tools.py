@@ -1,6 +1,6 @@
 """The memory's tools. Their names and parameters are public, and their docstrings for a model."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -8,14 +8,13 @@ from pydantic import Field
 from memex_v1.knowledge.answers import memory, receipts
 from memex_v1.knowledge.facts.note import Bond
 from memex_v1.knowledge.facts.recording import Recorder
-from memex_v1.knowledge.library import Library
 from memex_v1.knowledge.moments import span_of
 from memex_v1.knowledge.notes import composing
 from memex_v1.knowledge.notes.drafts import Draft
 from memex_v1.knowledge.outlook import Outlook
 from memex_v1.knowledge.packet import ContextPacket
 from memex_v1.knowledge.selector import BUDGET
-from memex_v1.knowledge.store import Wanted
+from memex_v1.knowledge.store import Store, Wanted
 from memex_v1.serve.toolbox import Toolbox
 
 TOOLS = Toolbox(shares=["project"], is_strict=True)
@@ -154,9 +153,9 @@ def memory_summarize_session(
 
 
 @TOOLS.tool("surveys")
-def memory_list_projects(library: Library) -> ContextPacket:
+def memory_list_projects(stores: Mapping[str, Store]) -> ContextPacket:
     """Use to find the id of another project's memory."""
-    return memory.projects(library.store, library.projects())
+    return memory.projects(stores)
 
 
 @TOOLS.tool("reads")

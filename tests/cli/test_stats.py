@@ -40,7 +40,7 @@ def test_the_released_keys(world, library, command):
         | {"mined": {"live": 0, "stale": 0}, "last_review": None},
         "holds": {period: {"live": 0, "shadow": 0, "by_host": {}} for period in PERIODS},
     }
-    assert not library.store.projects() and not library.registry.checkouts()
+    assert not library.local.projects() and not library.registry.checkouts()
     assert not (world.repo / ".git/memex/project").exists()
 
 
@@ -48,8 +48,8 @@ def test_periods_include_today(library):
     today = date(2025, 3, 1)
     for age in (0, 1, 6, 7, 29, 30):
         day = (today - timedelta(age)).isoformat()
-        library.store.add_usage("shop", Usage(day, "search_context", f"client {age % 2}", 1, 2, 3))
-    usage = stats.report([stats.glance(library.store, "shop")], today)["usage"]
+        library.local.add_usage("shop", Usage(day, "search_context", f"client {age % 2}", 1, 2, 3))
+    usage = stats.report([stats.glance(library.local, "shop")], today)["usage"]
     assert [usage[period]["calls"] for period in PERIODS] == [1, 3, 5, 6]
     assert usage["last_7_days"]["by_client"] == {
         "client 0": {"calls": 2, "tokens_returned": 4, "tokens_saved_estimate": 6},
@@ -79,11 +79,11 @@ def test_health_follows_the_disk_and_indexes_nothing(world, tools, library, comm
     Reviewer(project.outlook(), "Ada").retire(wrong, "Some things are.")
     assert command("stats", "--json")["decisions"]["last_review"]
     Reviewer(project.outlook(), "Ada").validate(cents)
-    line = library.store.line(project.id)
+    line = library.local.line(project.id)
     world.put("lib.py", BROKEN)
     world.run("echo '# cosmetic' >> app.py && git commit -qam Change")
     health = command("stats", "--json")["decisions"]
-    assert library.store.line(project.id) == line
+    assert library.local.line(project.id) == line
     assert health | {"last_review": None} == {
         "live": 4,
         "validated": 1,
@@ -96,7 +96,7 @@ def test_health_follows_the_disk_and_indexes_nothing(world, tools, library, comm
         "mined": {"live": 1, "stale": 0},
     }
     project.catch_up()
-    without_checkout = stats.report([stats.glance(library.store, project.id)], date.today())
+    without_checkout = stats.report([stats.glance(library.local, project.id)], date.today())
     assert without_checkout["decisions"] == health
 
 
@@ -125,7 +125,7 @@ def test_outside_a_repository_it_is_all_projects(world, tools, library, command)
     world.start(SHOP)
     tools.decide("Prices are whole cents.", symbol="price")
     hold_in(world, world.repo)
-    library.store.add_usage("other", Usage(date.today().isoformat(), "t", "c", 4, 0, 0))
+    library.local.add_usage("other", Usage(date.today().isoformat(), "t", "c", 4, 0, 0))
     assert command("stats", "--json")["usage"]["today"]["calls"] == 1
     shutil.rmtree(world.repo / ".git")
     report = command("stats", "--json")

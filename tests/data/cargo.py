@@ -1,6 +1,8 @@
 """Facts to move about, and the ways to move them."""
 
 import io
+import tempfile
+from pathlib import Path
 
 from memex_v1.knowledge.facts import model
 from memex_v1.knowledge.facts.model import Anchor, Fact, Instant, Kind, Origin
@@ -21,10 +23,11 @@ def texts(store, project="p"):
 
 
 def exported(store, project=None, with_graph=True):
-    exporting.export(store, project, with_graph, file := io.BytesIO())
+    stores = dict.fromkeys([project] if project else store.projects(), store)
+    exporting.export(stores, with_graph, file := io.BytesIO())
     return file.getvalue()
 
 
 def imported(store, data, into=None):
     given = lines.read(io.BufferedReader(io.BytesIO(data)))
-    return importing.merge(store, store.database.path.parent, given, into)
+    return importing.merge(lambda _: store, Path(tempfile.gettempdir()), given, into)

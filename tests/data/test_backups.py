@@ -31,7 +31,7 @@ for number in itertools.count():
     if select.select([sys.stdin], [], [], 0.002)[0]:
         break
     try:
-        add(library.store, text := f"{sys.argv[2]}-{number}")
+        add(library.local, text := f"{sys.argv[2]}-{number}")
     except Restored:
         continue
     print(text, flush=True)
@@ -134,9 +134,9 @@ def test_a_database_that_is_lost_while_it_is_open(world, library, store, saved, 
         assert "`memex restore" in run("backup", fails=1)
         assert not any((world.home / backups.FOLDER).iterdir())
     assert (".damaged-" in run("restore", saved, "--yes")) == ("deleted" not in harm)
-    add(library.store, "after")
+    add(library.local, "after")
     store.close()  # which must not take the new file's log with it
-    assert texts(library.store) == {"saved", "after"}
+    assert texts(library.local) == {"saved", "after"}
     assert '"after"' in run("export", "--all")
 
 

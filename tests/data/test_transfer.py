@@ -126,7 +126,7 @@ def test_a_project_moves_to_another_machine_and_goes_on_there(world, tools, run,
         assert "app.py" not in there.get_symbol_context(symbol_name="price")
         assert "app.py" in there.get_symbol_context(symbol_name="price", as_of="HEAD~1")
         assert ids(there.get_open_problems()) == []
-        line = there.desk._library.store.line("example.com/acme/shop")
+        line = there.desk._library.local.line("example.com/acme/shop")
         assert [step.keeper == line[0].keeper for step in line] == [True, True, False]
 
 
@@ -186,7 +186,7 @@ def test_an_export_is_of_one_moment(store, new_store):
             add(writer, f"later {len(lines)}")
             extend(writer, len(lines))
 
-    exporting.export(store, None, True, SimpleNamespace(write=write))
+    exporting.export(dict.fromkeys(store.projects(), store), True, SimpleNamespace(write=write))
     assert b"".join(lines) == before != exported(store)
 
 

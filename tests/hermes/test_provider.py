@@ -133,7 +133,7 @@ def test_an_index_that_outlasts_the_session_is_finished(hermes):
             hermes.close()
         assert "No answer in 0.2 s" in hermes.warnings[0]
         eventually(lambda: not hermes.children)
-        assert library.store.line(project.id)
+        assert library.local.line(project.id)
 
 
 def test_a_stuck_process_costs_only_those_turns_and_a_dead_one_none(hermes):

@@ -117,7 +117,7 @@ def test_an_id_is_kept_at_half_and_never_used_again(world, library, look):
     before = look()
     world.run(f"git mv pay/tax.py pay/vat.py && git mv send post && {COMMIT}")
     world.run(f"sed -i 's/pay.tax/pay.vat/' pay/* && echo 'X = 1' > pay/x.py && {COMMIT}")
-    keeping.refresh(library.store, tend(library, locate(world.repo)).project, always=True)
+    keeping.refresh(library.local, tend(library, locate(world.repo)).project, always=True)
     after = look()
     assert len(home(after, "pay/vat.py").code) == 5  # 3 in common, of 6
     assert home(after, "pay/vat.py").id == home(before, "pay/tax.py").id
@@ -168,8 +168,8 @@ def test_upkeep_clusters_again_after_twenty_commits_or_many_new_files(world, loo
 def test_idle_upkeep_asks_nothing_about_clusters(world, library, look):
     world.start(SHOP)
     look()
-    asked, get = [], library.store.get
-    library.store.get = lambda project, key: asked.append(key) or get(project, key)
+    asked, get = [], library.local.get
+    library.local.get = lambda project, key: asked.append(key) or get(project, key)
     tend(library, locate(world.repo))
     assert asked == ["moved"]
 

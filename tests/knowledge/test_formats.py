@@ -64,8 +64,8 @@ def test_notes_can_be_added(world, old):
         recorder = Recorder(library.project(locate(world.repo)).outlook(), "Ann", Origin.PERSON)
         draft = Draft(text="The supplier rounds half cents down on invoices", tags=["money"])
         note = writing.store(recorder, draft).note
-        assert library.store.ids(SHOP, Wanted(kind=Kind.NOTE, tag="money")) == [note.id]
-        assert {*library.store.ids(SHOP, Wanted(terms=note.terms))} >= {note.id, CENTS}
+        assert library.local.ids(SHOP, Wanted(kind=Kind.NOTE, tag="money")) == [note.id]
+        assert {*library.local.ids(SHOP, Wanted(terms=note.terms))} >= {note.id, CENTS}
 
 
 def test_a_backup_of_it_is_restored_in_the_present_format(old, tmp_path):

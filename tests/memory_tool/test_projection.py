@@ -21,7 +21,7 @@ def add(library, shop, kind, texts):
     ]
     for fact in facts:
         fact.severity = "high" if kind is model.Kind.PROBLEM else ""
-    library.store.append(library.project(locate(shop.repo)).id, list(map(model.statement, facts)))
+    library.local.append(library.project(locate(shop.repo)).id, list(map(model.statement, facts)))
     return [fact.id for fact in facts]
 
 

@@ -14,7 +14,7 @@ TOKEN = "ghp_" + "a1B2c3D4e5" * 4
 
 
 def stored(library):
-    return library.store.get(library.store.projects()[0], "scratch")
+    return library.local.get(library.local.projects()[0], "scratch")
 
 
 def test_the_six_commands(memory):
@@ -160,7 +160,7 @@ def test_worktrees_share_the_area_and_other_projects_do_not(memory, shop, tmp_pa
 
 def test_a_purge_takes_the_area_with_it(memory, library):
     memory.create(PLAN)
-    library.purge(library.store.projects()[0])
+    library.purge(library.local.projects()[0])
     assert memory.listed(S) == []
 
 

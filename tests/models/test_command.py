@@ -7,7 +7,8 @@ import time
 import pytest
 
 from memex_v1.daemon import process as daemon
-from memex_v1.knowledge.models.consent import Consents, key_file
+from memex_v1.knowledge.keyring import Secret
+from memex_v1.knowledge.models.consent import Consents
 from tests.models.mock import KEY, Raw
 
 CENTS = "Money is held in whole cents."
@@ -46,7 +47,7 @@ def test_from_opting_in_to_opting_out(shop, mock, world, command, monkeypatch, p
     assert command("model", "distil") == "Distilled 1 commit into 1 decision.\n"
     assert shop.decisions() == [CENTS]
 
-    file = key_file(world.home, shop.id)
+    file = Secret(world.home, shop.id).file
     assert holders(world.home) == [file] and file.stat().st_mode & 0o777 == 0o600
     command("model", "off")
     assert not holders(world.home) and shop.decisions() == [CENTS]

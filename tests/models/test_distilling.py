@@ -243,7 +243,7 @@ def test_what_happens_while_the_model_thinks(shop, mock, world, meanwhile):
         finally:
             mock.released.set()
         assert first.result() == 0
-    assert shop.library.store.projects() == [shop.id] * (meanwhile != "purge")
+    assert shop.library.local.projects() == [shop.id] * (meanwhile != "purge")
     assert shop.decisions() == [] and len(mock.requests) == 1
 
 
@@ -251,7 +251,7 @@ def test_the_worker_goes_on_while_the_model_thinks(shop, mock, world):
     shop.commit("Add prices", says=[CENTS])
     shop.opt_in()
     mock.released.clear()
-    worker, store = Worker(world.home), shop.library.store
+    worker, store = Worker(world.home), shop.library.local
     worker._tend(world.repo)
     assert mock.arrived.wait(120)
     shop.commit("wip")

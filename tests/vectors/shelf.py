@@ -41,7 +41,7 @@ class Shelf:
         self._append(model.act(id, Verb.RESTORE, time.time(), "Ann"))
 
     def _append(self, act):
-        self.library.store.append(self.project, [act])
+        self.library.local.append(self.project, [act])
 
     def near(self, text, **wanted):
         return self.meaning.near(self.project, text, Wanted(**wanted))

@@ -139,7 +139,7 @@ def test_a_late_vector_does_not_oust_that_of_a_newer_text(shelf, server):
         return server.embeddings(texts)
 
     id, server.reply = shelf.add(MONEY, learn=False), revise_meanwhile
-    shelf.meaning.learn("shop", shelf.library.store.facts("shop", Wanted()))
+    shelf.meaning.learn("shop", shelf.library.local.facts("shop", Wanted()))
     assert shelf.found(ASKED[LOGIN]) == [id]
 
 

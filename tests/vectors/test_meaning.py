@@ -64,7 +64,7 @@ def test_what_another_process_writes_revises_and_ends_is_seen(shelf, other):
     assert (shelf.found(MONEY), shelf.found(LOGIN)) == ([], [id])
     other.end(id)
     assert (shelf.found(LOGIN), shelf.found(LOGIN, ended=True)) == ([], [id])
-    other.library.store.purge("shop")
+    other.library.local.purge("shop")
     again = other.add(LOGIN)
     assert shelf.found(LOGIN, ended=True) == [again]
 
@@ -94,7 +94,7 @@ def test_threads_write_and_search_at_once(shelf):
     shelf.meaning.warm_up("shop")
     with ThreadPoolExecutor(4) as pool:
         assert all(pool.map(write_and_find, range(24)))
-    assert shelf.library.store.count("shop", Wanted()) == shelf.meaning.coverage("shop")[0] == 24
+    assert shelf.library.local.count("shop", Wanted()) == shelf.meaning.coverage("shop")[0] == 24
 
 
 def test_a_paraphrase_is_the_same(shelf):

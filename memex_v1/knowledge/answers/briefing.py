@@ -47,7 +47,7 @@ def briefing(outlook: Outlook, area: Area, budget: int) -> ContextPacket:
         offer("Recent commits", commits, partial(items.of_commit, outlook)),
     ]
     opening = f"briefing on {title(outlook, area)}, {items.vantage(outlook)}."
-    if outlook.moment.is_present:
+    if outlook.moment.is_present and outlook.code.checkout:
         opening = f"{opening[:-1]}; {_state(outlook, moving)}"
     return select(opening, offers, budget, empty="Nothing has been recorded about it yet.")
 
@@ -66,7 +66,7 @@ def fact_offers(outlook: Outlook, area: Area, moving: list[str], most: int = 50)
 def title(outlook: Outlook, area: Area) -> str:
     if area.title and area.prefix is None and area.paths is None:
         return f"the topic {quoting.name(area.title)} (no file, folder or cluster has that name)"
-    return quoting.name(area.prefix or area.title or outlook.code.worktree.root.name)
+    return quoting.name(area.prefix or area.title or outlook.code.name)
 
 
 def by_severity(fact: Fact) -> int:
@@ -95,7 +95,8 @@ def _best(
 def _recent(outlook: Outlook, area: Area) -> list[Commit]:
     """The store has the line's commits, and a view may be on another branch."""
     commits, head = outlook.commits(limit=200 if area.title else 5), outlook.view.commit
-    if head and outlook.moment.known == math.inf and [c.id for c in commits[:1]] != [head]:
+    is_elsewhere = head and outlook.code.checkout and [c.id for c in commits[:1]] != [head]
+    if is_elsewhere and outlook.moment.known == math.inf:
         logged = history.logged(outlook.code.worktree.git, head, count=50 if area.title else 5)
         commits = [Commit(c.id, c.time, c.author, c.subject, c.paths) for c in logged]
     return [c for c in commits if not area.title or any(map(area.has, c.paths))][:5]
@@ -103,8 +104,9 @@ def _recent(outlook: Outlook, area: Area) -> list[Commit]:
 
 def _in_motion(outlook: Outlook, area: Area) -> list[str]:
     """The uncommitted files, the latest touched first. Of very many, only some are looked at."""
+    if not (paths := list(filter(area.has, outlook.view.files))):
+        return []
     worktree, view = outlook.code.worktree, outlook.view
-    paths = list(filter(area.has, view.files))
     stamps = {path: worktree.disk.stamp(path) or (0, 0, 0, 0) for path in paths[:_LOOKED_AT]}
     latest = sorted(stamps, key=lambda path: -stamps[path][2])
     # A view that a watcher kept may also list files that were only touched.

@@ -88,9 +88,8 @@ def coupled(outlook: Outlook, path: str, facts: list[Fact]) -> list[Coupling]:
     most = max(busy.values(), default=1)
     for other, coupling in found.items():
         coupling.activity = busy[other] / most
-    worktree, view = outlook.code.worktree, outlook.view
     others = (c for other, c in found.items() if other not in ("", path))
-    there = (c for c in others if c.reliance or c.uses or worktree.holds(view, c.path))
+    there = (c for c in others if c.reliance or c.uses or outlook.holds(c.path))
     return sorted(there, key=lambda coupling: (-coupling.score, coupling.path))
 
 

@@ -164,12 +164,14 @@ def stats(outlook: Outlook) -> ContextPacket:
     return ContextPacket(opening, [Group("", 0, lines)])
 
 
-def projects(store: Store, ids: Collection[str]) -> ContextPacket:
+def projects(stores: Mapping[str, Store]) -> ContextPacket:
     def describe(id: str) -> Item:
-        return Item(f"{quoting.name(id)}: {_counts(store, id)}")
+        return Item(f"{quoting.name(id)}: {_counts(stores[id], id)}")
 
     opening = "projects; give one as `project` to use its memory."
-    return select(opening, [offer("By id", sorted(ids), describe)], 4_000, empty="There are none.")
+    return select(
+        opening, [offer("By id", sorted(stores), describe)], 4_000, empty="There are none."
+    )
 
 
 def _counts(store: Store, project: str) -> str:

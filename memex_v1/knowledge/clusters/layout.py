@@ -57,6 +57,7 @@ class Layout:
         return self.clustering.weights.get(path, 1)
 
 
+_NO_OVERRIDES = Overrides()
 _layouts: WeakKeyDictionary[Graph, Layout] = WeakKeyDictionary()
 _by_folders: Cache[At, Clustering] = Cache(4)
 _moved: Cache[tuple[Clustering, Overrides], dict[str, str]] = Cache(4)
@@ -64,7 +65,8 @@ _moved: Cache[tuple[Clustering, Overrides], dict[str, str]] = Cache(4)
 
 def layout_of(outlook: Outlook, clustering: Clustering | None = None) -> Layout:
     """By the stored clustering, and by folders where there is none."""
-    graph, overrides = outlook.graph, read_overrides(outlook.code.worktree.disk)
+    graph, checkout = outlook.graph, outlook.code.checkout
+    overrides = read_overrides(checkout.disk) if checkout else _NO_OVERRIDES
     clustering = clustering or keeping.stored(outlook.store, outlook.project)
     if not clustering or clustering.homes.keys().isdisjoint(graph.modules):
         clustering = _folders(graph)

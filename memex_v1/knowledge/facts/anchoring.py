@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -13,7 +14,8 @@ from typing import NamedTuple
 
 from memex_v1.code.changes import find_heir
 from memex_v1.code.outline import Kind, Symbol
-from memex_v1.code.source import Source
+from memex_v1.code.source import MISSING, Source
+from memex_v1.errors import MemexError
 from memex_v1.knowledge.facts.model import Anchor
 from memex_v1.knowledge.graph.reader import Graph
 from memex_v1.knowledge.graph.rows import PACKAGE, Place
@@ -46,15 +48,105 @@ def anchor_in(source: Source, place: Place) -> Anchor:
     return Anchor(*place, _version(source, symbol), shape, source.version)
 
 
-@dataclass
-class Code:
-    """The files at one moment. A hook has no graph, and knows only of renames that were noted."""
+class Code(ABC):
+    """The files at one moment, as far as they are known here."""
 
-    worktree: Worktree
+    checkout: Worktree | None
+    graph: Graph | None
+    read: Callable[[str], Source]
+
+    @property
+    def worktree(self) -> Worktree:
+        if self.checkout is None:
+            raise MemexError(
+                "This needs the project's git history, and there is no checkout of it here. Ask "
+                "the memex that runs beside one."
+            )
+        return self.checkout
+
+    @property
+    @abstractmethod
+    def name(self) -> str:
+        """The project's, in a word."""
+
+    @abstractmethod
+    def holds(self, view: View, path: str) -> bool: ...
+
+    @abstractmethod
+    def has_folder(self, view: View, path: str) -> bool: ...
+
+    @abstractmethod
+    def size(self, path: str) -> int:
+        """In bytes."""
+
+    @abstractmethod
+    def anchor(self, place: Place) -> Anchor: ...
+
+    @abstractmethod
+    def standing(self, anchor: Anchor, before: Sequence[str] = ()) -> Standing:
+        """`before` are commits that may still have the code in its old place, the latest first."""
+
+
+class Indexed(Code):
+    """With no checkout there are only versions to compare, so a cosmetic change is a change."""
+
+    graph: Graph
+
+    def __init__(self, graph: Graph) -> None:
+        self.checkout, self.graph, self.read = None, graph, lambda _: MISSING
+
+    @property
+    def name(self) -> str:
+        return self.graph.at.project.rpartition("/")[2]
+
+    def holds(self, view: View, path: str) -> bool:
+        return path in self.graph.modules
+
+    def has_folder(self, view: View, path: str) -> bool:
+        return any(module.startswith(f"{path}/") for module in self.graph.modules)
+
+    def size(self, path: str) -> int:
+        return module.size if (module := self.graph.modules.get(path)) else 0
+
+    def anchor(self, place: Place) -> Anchor:
+        node, module = self.graph.node(place), self.graph.module(place.path)
+        if not (node and module) or node.kind == PACKAGE:
+            return Anchor(*place)
+        return Anchor(*place, node.version, _IN_BLOB + module.version if place.name else "")
+
+    def standing(self, anchor: Anchor, before: Sequence[str] = ()) -> Standing:
+        graph = self.graph
+        if node := next(filter(None, map(graph.node, anchor.places)), None):
+            lines = graph.lines(node.place) if node.name else None
+            state = _state(anchor, node.version == anchor.version)
+            return Standing(state, node.place, lines[0] if lines else 0)
+        # Not every file is in the graph, but each symbol's is.
+        is_gone = anchor.version and anchor.name and graph.modules
+        return Standing(State.GONE if is_gone else State.UNKNOWN, anchor.places[0])
+
+
+@dataclass
+class CheckedOut(Code):
+    """A hook has no graph, and knows only of renames that were noted."""
+
+    checkout: Worktree
     read: Callable[[str], Source]
     graph: Graph | None = None
     view: View | None = None  # of the graph
     _standings: dict[Anchor, Standing] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return self.checkout.root.name
+
+    def holds(self, view: View, path: str) -> bool:
+        return self.checkout.holds(view, path)
+
+    def has_folder(self, view: View, path: str) -> bool:
+        return bool(self.checkout.entries(view, path))
+
+    def size(self, path: str) -> int:
+        return stamp[0] if (stamp := self.checkout.disk.stamp(path)) else 0
 
     def anchor(self, place: Place) -> Anchor:
         """The shape of committed code takes a parse, so it is left to git until it is needed."""
@@ -68,7 +160,6 @@ class Code:
         return anchor_in(source, place)
 
     def standing(self, anchor: Anchor, before: Sequence[str] = ()) -> Standing:
-        """`before` are commits that may still have the code in its old place, the latest first."""
         if anchor not in self._standings:
             self._standings[anchor] = self._find(anchor, list(filter(None, dict.fromkeys(before))))
         return self._standings[anchor]

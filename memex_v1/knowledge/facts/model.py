@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import secrets
+import time
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -142,6 +143,7 @@ class Fact:
     evidence: list[Evidence] = field(default_factory=list)
     validated: Evidence | None = None
     ending: Ending | None = None
+    successors: tuple[str, ...] = ()  # several, if people superseded it unaware of each other
     has_vanished: bool = False  # what it was mined from has gone, whatever else has ended it
     note: Note = _PLAIN
     revised: Evidence | None = None  # the last change of its text
@@ -152,6 +154,7 @@ class Fact:
     mark: str = ""  # for counts. An answer looks at the code itself.
     accesses: int = 0  # these two are counted by the store, and have no history
     accessed: float = 0
+    acted: float = field(default=0, compare=False)  # the time of its last act
     _terms: frozenset[str] | None = field(default=None, init=False, repr=False, compare=False)
 
     @property
@@ -226,6 +229,10 @@ class Moment(NamedTuple):
         """The latest valid time that it may include. A commit's time is cut to the second."""
         return self.valid.time + bool(self.valid.commit) if self.valid else math.inf
 
+    def clock(self) -> float:
+        """The time that ages are counted to."""
+        return min(time.time(), self.known, self.valid.time if self.valid else math.inf)
+
     def follows(self, event: Instant) -> bool:
         """Within a commit's second, what was checked out tells which came first."""
         if self.valid is None or not self.valid.commit or event.time < self.valid.time:
@@ -291,6 +298,8 @@ def fold(acts: Iterable[Act], known: float = math.inf) -> Fact | None:
             fact = _stated(each)
         elif fact:
             _apply(fact, each)
+        if fact:
+            fact.acted = max(fact.acted, each.time)
     return fact
 
 
@@ -354,12 +363,13 @@ def _apply(fact: Fact, later: Act) -> None:
         case Verb.END:
             how = End(fields["how"]) if fields["how"] in tuple(End) else End.INVALIDATED
             fact.has_vanished |= how is End.VANISHED
+            fact.successors += tuple(filter(None, [fields.get("successor")]))
             if fact.ending is None or fact.ending.how.is_dormant:
                 words = fields.get("reason", ""), fields.get("successor", "")
                 fact.ending = Ending(how, Instant(*fields["at"]), later.author, *words)
         case Verb.RESTORE:  # memex's own cannot undo what someone has judged
             if later.author != MEMEX or fact.may_return:
-                fact.ending = None
+                fact.ending, fact.successors = None, ()
             if later.author != MEMEX:
                 fact.restored = later.time
             fact.has_vanished = False

@@ -24,6 +24,7 @@ from memex_v1.knowledge.store import Wanted
 
 REPEAT = 0.85
 SHORTEST, LONGEST = 10, 4_000  # characters
+_TICK = 1e-5  # seconds
 
 
 class Claim(NamedTuple):
@@ -132,10 +133,10 @@ class Recorder:
         )
 
     def act(self, fact: Fact, verb: Verb, **fields: Any) -> Act:
-        return model.act(fact.id, verb, self.now, self.author, **fields)
+        return model.act(fact.id, verb, self._after(fact), self.author, **fields)
 
     def linking(self, fact: Fact, bond: Bond, other: Fact, verb: Verb = Verb.RELATE) -> list[Act]:
-        links = model.linking(fact, bond, other, self.now, self.author, verb)
+        links = model.linking(fact, bond, other, self._after(fact, other), self.author, verb)
         return [*self._stored(fact), *self._stored(other), *links]
 
     def _confirm(self, fact: Fact, verb: Verb, text: str = "") -> Fact:
@@ -144,7 +145,11 @@ class Recorder:
 
     def _ending(self, fact: Fact, how: End, reason: str = "", successor: str = "") -> list[Act]:
         end = model.Ending(how, self.instant, self.author, reason, successor)
-        return [*self._stored(fact), model.ending(fact.id, self.now, end)]
+        return [*self._stored(fact), model.ending(fact.id, self._after(fact), end)]
+
+    def _after(self, *facts: Fact) -> float:
+        """Acts count in the order of their times, and a teammate's clock may be ahead."""
+        return max(self.now, *(fact.acted + _TICK for fact in facts))
 
     def _stored(self, fact: Fact) -> list[Act]:
         """One that was mined from uncommitted work is stored once someone acts on it."""
@@ -160,7 +165,7 @@ class Recorder:
         [fact] = store.facts(project, Wanted(ids=[id], ended=True))
         if any(act.verb in (Verb.STATE, Verb.REVISE) for act in acts):
             self.outlook.meaning.learn(project, [fact])
-        self.now = max(time.time(), self.now + 1e-5)  # so that its next acts come after these
+        self.now = max(time.time(), self.now + _TICK)  # so that its next acts come after these
         return fact
 
     def _repeats(self, kind: Kind, text: str, rationale: str) -> list[Fact]:
@@ -187,6 +192,8 @@ class Recorder:
         """The code that it is about, and else the caller's own words for that."""
         module, symbol = clean("module", claim.module), clean("symbol", claim.symbol)
         path = areas.path_named(self.outlook, module) if module else None
+        if path is None and module and not self.outlook.code.checkout:
+            path = areas.path_on_trust(self.outlook, module)
         if path is None and not symbol and "." in module:  # a symbol may be given as the module
             module, symbol = "", module
         nodes = areas.likeliest(areas.symbols_named(self.outlook, symbol, path)) if symbol else []
@@ -230,7 +237,7 @@ def places_named(outlook: Outlook, names: Sequence[str]) -> list[Place]:
     """Those of these that can only mean one file or symbol."""
     places = []
     for name in names:
-        if outlook.code.worktree.holds(outlook.view, path := areas.relative(outlook, name)):
+        if outlook.holds(path := areas.relative(outlook, name)):
             places.append(Place(path))
         elif len(nodes := areas.likeliest(areas.symbols_named(outlook, name))) == 1:
             places += [n.place for n in nodes if n.leaf in name and n.kind != PACKAGE]

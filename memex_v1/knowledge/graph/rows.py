@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple
@@ -109,3 +110,7 @@ class At(NamedTuple):
     project: str
     valid: float
     known: float
+
+    @classmethod
+    def of(cls, project: str, step: Step | None) -> At:
+        return cls(project, step.time, step.recorded) if step else cls(project, -math.inf, 0)

@@ -6,19 +6,14 @@ database that was copied from elsewhere gives no consent, and cannot send a key 
 
 from __future__ import annotations
 
-import json
-import os
 import re
-import tempfile
-from contextlib import suppress
-from hashlib import blake2b
 from ipaddress import ip_address
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from memex_v1.errors import MemexError
-from memex_v1.home import make_private
+from memex_v1.knowledge.keyring import Secret
 from memex_v1.knowledge.models.providers import USUAL, Provider
 from memex_v1.knowledge.registry import Registry
 
@@ -55,32 +50,17 @@ class Consents:
 
     def key(self, project: str, consent: Consent) -> str:
         """Nothing, unless it was given for just this model and address."""
-        with suppress(OSError, ValueError, TypeError):
-            *given_for, key = json.loads(key_file(self._home, project).read_bytes())
-            if Consent(*given_for) == consent:
-                return str(key)
-        return ""
+        return Secret(self._home, project).get(consent)
 
     def give(self, project: str, consent: Consent, key: str) -> None:
         if not _PRINTABLE.fullmatch(key):
             raise MemexError("That is no API key: one has only ASCII characters, and no spaces.")
-        file = key_file(self._home, project)
-        descriptor, draft = tempfile.mkstemp(dir=make_private(file.parent))  # for its owner only
-        try:
-            with open(descriptor, "w", encoding="ascii") as stream:
-                json.dump([*consent, key], stream)
-            os.replace(draft, file)
-        finally:
-            Path(draft).unlink(missing_ok=True)
+        Secret(self._home, project).put(consent, key)
         self._registry.set(project, _SETTING, consent)
 
     def withdraw(self, project: str) -> None:
-        key_file(self._home, project).unlink(missing_ok=True)
+        Secret(self._home, project).drop()
         self._registry.set(project, _SETTING, None)
-
-
-def key_file(home: Path, project: str) -> Path:
-    return home / "keys" / blake2b(ascii(project).encode(), digest_size=8).hexdigest()
 
 
 def is_safe(url: str) -> bool:

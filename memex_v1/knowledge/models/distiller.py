@@ -16,13 +16,15 @@ from filelock import FileLock
 from memex_v1.knowledge import harvest
 from memex_v1.knowledge.graph.atlas import Atlas
 from memex_v1.knowledge.graph.crew import Progress, quietly
+from memex_v1.knowledge.keyring import Secret
 from memex_v1.knowledge.library import Library
 from memex_v1.knowledge.mining import Mined
 from memex_v1.knowledge.models import decisions
 from memex_v1.knowledge.models.account import IsClosed, is_trivial
 from memex_v1.knowledge.models.asking import Blame, ModelError, ask, failure
-from memex_v1.knowledge.models.consent import Consent, Consents, key_file
+from memex_v1.knowledge.models.consent import Consent, Consents
 from memex_v1.knowledge.models.ledger import PACE, Entry, Ledger, Pace, back_off, fingerprint
+from memex_v1.knowledge.store import Store
 from memex_v1.repo import history
 from memex_v1.repo.config import read_config
 from memex_v1.repo.content import Content, View
@@ -56,11 +58,15 @@ class Distiller:
         self._worktree = Worktree(location.main, Content(), watch=False)
         self._head = ""
         self._commits: dict[str, Logged] = {}  # by fingerprint, the latest first
-        self._ledger = Ledger.read(library.store, project)
+        self._ledger = Ledger.read(self._store, project)
         self.distilled = self.found = 0  # commits and decisions, so far
 
     def close(self) -> None:
         self._worktree.close()
+
+    @property
+    def _store(self) -> Store:
+        return self._library.store_of(self.project)
 
     @property
     def consent(self) -> Consent | None:
@@ -129,15 +135,15 @@ class Distiller:
 
     @contextmanager
     def _turn(self, patience: float) -> Iterator[None]:
-        name = key_file(self._library.home, self.project).name
+        name = Secret(self._library.home, self.project).file.name
         with FileLock(self._library.home / f"model-{name}.lock", patience, mode=0o600):
-            self._ledger = Ledger.read(self._library.store, self.project)
+            self._ledger = Ledger.read(self._store, self.project)
             yield
 
     def _look(self) -> None:
         """At the line as it was last harvested. Another clone may have taken it out of sight."""
         git = self._worktree.git
-        head, _ = self._library.store.get(self.project, harvest.MARK) or ("", "")
+        head, _ = self._store.get(self.project, harvest.MARK) or ("", "")
         if (head := head and git.resolve(head)) != self._head:
             commits = history.logged(git, head, count=_WINDOW) if head else []
             self._head, self._commits = head, {fingerprint(commit): commit for commit in commits}
@@ -180,7 +186,7 @@ class Distiller:
         is_short = len(batch) < _BATCH and batch[0] not in entries
         for key in batch:
             commit = self._commits[key]
-            ids = decisions.keep(library.store, self.project, atlas, commit, found[commit.id])
+            ids = decisions.keep(self._store, self.project, atlas, commit, found[commit.id])
             entries[key] = Entry(commit.id, ids)
             self.distilled, self.found = self.distilled + 1, self.found + len(ids)
         self._ledger.write()

@@ -17,6 +17,7 @@ from memex_v1.knowledge.models.asking import Form, ModelError, ask, failure, tid
 from memex_v1.knowledge.models.consent import Consents
 from memex_v1.knowledge.outlook import Outlook
 from memex_v1.knowledge.packet import ContextPacket, Group, Item
+from memex_v1.knowledge.store import Unavailable
 
 SECONDS = 15.0  # on top of the wait for the graph, this stays within the 60 that Codex gives a tool
 
@@ -36,11 +37,8 @@ def prepare(
     library: Library, outlook: Outlook, commit_sha: str
 ) -> Callable[[ContextPacket], ContextPacket]:
     """Read what is to be sent. What this returns waits for the model, and needs no lock."""
-    consents, store, project = (
-        Consents(library.home, library.registry),
-        library.store,
-        outlook.project,
-    )
+    consents = Consents(library.home, library.registry)
+    store, project = outlook.store, outlook.project
     if (consent := consents.of(project)) is None:
         return lambda packet: packet
     commit = commit_named(outlook, commit_sha)
@@ -62,7 +60,7 @@ def prepare(
                 raise failure("refused")
         except ModelError as error:
             return _without(packet, str(error))
-        with suppress(sqlite3.OperationalError):  # on a full disk, the answer still stands
+        with suppress(sqlite3.OperationalError, Unavailable):  # the answer still stands
             if consents.of(project):  # it may have been purged meanwhile
                 store.put(project, {mark: (basis.hexdigest(), consent.model, paragraph)})
         return _with(packet, consent.model, paragraph)

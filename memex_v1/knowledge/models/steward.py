@@ -34,7 +34,8 @@ class Steward:
 
     def nudge(self, library: Library, project: str, location: Location) -> threading.Thread | None:
         """Returns at once, with the thread that it started if there is anything to do."""
-        store, consent = library.store, Consents(library.home, library.registry).of(project)
+        store = library.store_of(project)
+        consent = Consents(library.home, library.registry).of(project)
         if not (consent or store.get(project, ledger.MARK)):
             return None
         # The count tells of facts that vanished while the line was away and came back unseen.

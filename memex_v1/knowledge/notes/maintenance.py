@@ -16,6 +16,7 @@ from memex_v1.knowledge.notes import prose
 from memex_v1.knowledge.notes.kinship import Kin, kin_of
 from memex_v1.knowledge.outlook import Outlook
 from memex_v1.knowledge.project import Project
+from memex_v1.knowledge.published import Published
 from memex_v1.knowledge.store import Wanted
 
 _COMPARED = "local compared"  # in the store: the cursor up to which facts have met their kin
@@ -43,7 +44,9 @@ class Deed(NamedTuple):
 class Maintenance:
     """It takes the project's lock a page at a time. Doing it again finds nothing to do."""
 
-    def __init__(self, project: Project, outlook: Outlook, dry_run: bool = False) -> None:
+    def __init__(
+        self, project: Project | Published, outlook: Outlook, dry_run: bool = False
+    ) -> None:
         self._lock, self._recording, self._dry_run = project.lock, project.recording, dry_run
         self._outlook, self._store, self._project = outlook, project.store, project.id
         self._met: set[frozenset[str]] = set()
@@ -98,8 +101,9 @@ class Maintenance:
         if fact.kind is Kind.NOTE and not fact.note.summary:
             summary = {"summary": prose.summarize(fact.text)}
             yield Deed(Chore.SUMMARIZED, fact, [self._act(fact, Verb.REVISE, to=summary)])
-        location = outlook.code.worktree.location  # marks would flip with each branch's turn
-        if location == location.main and (mark := _mark_of(outlook, fact)) != fact.mark:
+        checkout = outlook.code.checkout  # marks would flip with each branch's turn
+        is_main = checkout and checkout.location == checkout.location.main
+        if is_main and (mark := _mark_of(outlook, fact)) != fact.mark:
             yield Deed(Chore(mark or Chore.CURRENT), fact, [self._act(fact, Verb.MARK, mark=mark)])
 
     def _links(self, fact: Fact) -> Iterator[Deed]:

@@ -34,9 +34,15 @@ _NODE_FIELDS = {"path": "path", "leaf": "leaf COLLATE NOCASE", "kind": "kind", "
 
 class GraphTables(Tables):
     def line(self, project: str, known: float = math.inf) -> list[Step]:
+        return self._steps(project, known, "")
+
+    def tip(self, project: str) -> Step | None:
+        return next(iter(self._steps(project, math.inf, "DESC LIMIT 1")), None)
+
+    def _steps(self, project: str, known: float, order: str) -> list[Step]:
         rows = self.query(
             "SELECT commit_id, valid_from, recorded_from, keeper, recipe FROM steps "
-            f"WHERE finished AND {_AT} ORDER BY valid_from",
+            f"WHERE finished AND {_AT} ORDER BY valid_from {order}",
             *_at(At(project, math.inf, known)),
         )
         return list(map(Step._make, rows))

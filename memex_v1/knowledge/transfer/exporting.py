@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
 from typing import Any, BinaryIO
 
 from memex_v1.knowledge.store import Store
@@ -15,19 +16,20 @@ FORMAT = 1
 _encode = json.JSONEncoder(separators=(",", ":")).encode  # in ASCII, which no shell's pipe garbles
 
 
-def export(store: Store, project: str | None, with_graph: bool, file: BinaryIO) -> None:
-    """One project, or all. The same content gives the same bytes."""
-    with store.reading():
-        projects = store.projects() if project is None else [project]
-        for type, fields in _lines(store, projects, with_graph):
+def export(stores: Mapping[str, Store], with_graph: bool, file: BinaryIO) -> None:
+    """These projects, each from its store. The same content gives the same bytes."""
+    with ExitStack() as stack:
+        for store in dict.fromkeys(stores.values()):
+            stack.enter_context(store.reading())
+        for type, fields in _lines(stores, with_graph):
             file.write(f"{_encode({'type': type, **fields})}\n".encode())
 
 
 def _lines(
-    store: Store, projects: Iterable[str], with_graph: bool
+    stores: Mapping[str, Store], with_graph: bool
 ) -> Iterator[tuple[str, Mapping[str, Any]]]:
     yield "memex", {"format": FORMAT}
-    for id in projects:
+    for id, store in sorted(stores.items()):
         yield "project", {"id": id}
         yield from (("act", act._asdict()) for act in store.acts(id))
         yield from (("access", access._asdict()) for access in sorted(store.accesses(id)))

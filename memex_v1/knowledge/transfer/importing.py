@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import marshal
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -46,17 +46,19 @@ class _Cargo:
 
 
 def merge(
-    store: Store, home: Path, lines: Iterable[Line], into: str | None = None
+    store_of: Callable[[str], Store], home: Path, lines: Iterable[Line], into: str | None = None
 ) -> list[Outcome]:
     with TemporaryFile(dir=home) as file, ExitStack() as stack:
         spool = _Spool(file)
         cargoes = _unload(lines, spool, into)
         # No indexer may be between its look at the line and its write, nor a tool at the scratch.
-        for id in sorted({id for id, _ in cargoes}):
+        stores = {id: store_of(id) for id in sorted({id for id, _ in cargoes})}
+        for id, store in stores.items():
             stack.enter_context(store.lock(id, "facts"))
             stack.enter_context(store.lock(id, "project"))
-        with store.writing():
-            return [_merge(store, id, cargo, spool) for id, cargo in cargoes]
+        for store in dict.fromkeys(stores.values()):
+            stack.enter_context(store.writing())
+        return [_merge(stores[id], id, cargo, spool) for id, cargo in cargoes]
 
 
 class _Spool:

@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING
 from memex_v1.errors import MemexError
 from memex_v1.knowledge.facts.model import Fact
 from memex_v1.knowledge.meaning import Meaning, Near
-from memex_v1.knowledge.store import Wanted
+from memex_v1.knowledge.store import Unavailable, Wanted
 from memex_v1.knowledge.vectors.choice import PATIENCE, Choice, Choices
 from memex_v1.knowledge.vectors.model import Model, passage, passage_of
 
@@ -36,7 +36,7 @@ _PAUSE = 30  # seconds after a failure
 
 class Vectors(Meaning):
     def __init__(self, library: Library) -> None:
-        self._library, self._lock = library, threading.Lock()
+        self._library, self._store_of, self._lock = library, library.store_of, threading.Lock()
         self._loaded: Model | None = None
         self._server_thread: ThreadPoolExecutor | None = None
         self._pending: list[Future[object]] = []  # the last that it was given, if any
@@ -76,7 +76,7 @@ class Vectors(Meaning):
         return []
 
     def _near(self, model: Model, project: str, text: str, wanted: Wanted) -> list[Near]:
-        store, fingerprint = self._library.store, model.choice.fingerprint
+        store, fingerprint = self._store_of(project), model.choice.fingerprint
         [vector] = model.vectors([text], _HURRY)
         cosines = dict(store.nearest(project, fingerprint, vector, model.choice.least, wanted))
         facts = store.facts(project, replace(wanted, ids=cosines)) if cosines else []
@@ -92,7 +92,7 @@ class Vectors(Meaning):
         """A server answers a long text's write first, and its next search waits if need be."""
 
         def embed() -> None:
-            with self._trying() as model:
+            with suppress(Unavailable), self._trying() as model:  # the write itself is made
                 if model:
                     self._learn(model, project, facts, _HURRY)
 
@@ -123,22 +123,24 @@ class Vectors(Meaning):
             return False
         with suppress(MemexError, OSError):
             if choice.restamped() == choice:
-                return bool(self._library.store.changed(project, self._cursor(project, choice), 1))
+                return bool(
+                    self._store_of(project).changed(project, self._cursor(project, choice), 1)
+                )
         return True
 
     def coverage(self, project: str) -> tuple[int, int]:
         """How many of the facts that hold have a vector of the model, and of how many."""
-        store, choice = self._library.store, self.choices.current
+        store, choice = self._store_of(project), self.choices.current
         ids = store.ids(project, Wanted(limit=store.count(project, Wanted())))
         return len(store.embedded(project, choice.fingerprint, ids)) if choice else 0, len(ids)
 
     def _cursor(self, project: str, choice: Choice) -> int:
-        fingerprint, cursor = self._library.store.get(project, _CURSOR) or ("", 0)
+        fingerprint, cursor = self._store_of(project).get(project, _CURSOR) or ("", 0)
         return int(cursor) if fingerprint == choice.fingerprint else 0
 
     def _advance(self, model: Model, project: str, count: int) -> int:
         """A fact that has ended is passed over. Restoring it is an act, and brings it up again."""
-        store = self._library.store
+        store = self._store_of(project)
         if not (changed := store.changed(project, self._cursor(project, model.choice), count)):
             return 0
         facts = store.facts(project, Wanted(ids=dict(changed)))
@@ -152,7 +154,7 @@ class Vectors(Meaning):
         taken = [fact for fact in facts if fact.id in lacking and model.takes(fact)]
         if not (made := model.rows(taken, seconds)) or not self._is_chosen(model):
             return 0
-        store = self._library.store
+        store = self._store_of(project)
         now = store.facts(project, Wanted(ids=made, ended=True))  # one may be revised meanwhile
         rows = {fact.id: made[fact.id] for fact in now if made[fact.id][0] == model.digest(fact)}
         store.put_vectors(project, model.choice.fingerprint, rows)
@@ -164,7 +166,7 @@ class Vectors(Meaning):
 
     def _lacking(self, model: Model, project: str, facts: Sequence[Fact]) -> set[str]:
         digests = {fact.id: model.digest(fact) for fact in facts}
-        stored = self._library.store.embedded(project, model.choice.fingerprint, digests)
+        stored = self._store_of(project).embedded(project, model.choice.fingerprint, digests)
         return {id for id, digest in digests.items() if stored.get(id) != digest}
 
     @contextmanager
@@ -186,6 +188,8 @@ class Vectors(Meaning):
     def _noting_failure(self, choice: Choice | None) -> Iterator[None]:
         try:
             yield
+        except Unavailable:  # the store's failure, and not the model's
+            raise
         except (MemexError, OSError) as error:
             self._failure = choice, time.monotonic() + _PAUSE, str(error)
 

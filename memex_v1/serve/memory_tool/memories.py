@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from memex_v1.code import quoting
 from memex_v1.errors import MemexError
-from memex_v1.knowledge.library import Library
 from memex_v1.knowledge.outlook import Outlook
 from memex_v1.knowledge.packet import ContextPacket
 from memex_v1.knowledge.project import Project
@@ -54,7 +53,7 @@ class Memories:
             parts = paths.parts_of(command.path) if isinstance(command, View) else []
             if isinstance(command, View) and parts and parts[0] != paths.AREA:
                 return Result(await self._project(parts, command.view_range))
-            return Result(await self._desk.survey(lambda at: _Shown(self._in_scratch(at, command))))
+            return Result(await self._desk.survey(lambda: _Shown(self._in_scratch(command))))
         except (MemexError, OSError) as error:
             return Result(f"Error: {quoting.defused(str(error))}", True)
         except Exception as error:  # a fault fails one request, never the server
@@ -71,9 +70,9 @@ class Memories:
 
         return await self._desk.answer(Request("memory", "the memory tool"), question)
 
-    def _in_scratch(self, library: Library, command: View | Write) -> str:
+    def _in_scratch(self, command: View | Write) -> str:
         """Without the project's lock, so that it never waits for an index."""
-        project = library.project(self._location)
+        project = self._desk.library.project(self._location)
         if isinstance(command, View):
             scratch = _scratch(project)
             if paths.parts_of(command.path):

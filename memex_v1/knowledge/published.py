@@ -1,0 +1,59 @@
+"""A project with no checkout here. Its code is known only from the stored graph."""
+
+from __future__ import annotations
+
+import math
+from contextlib import AbstractContextManager, nullcontext
+
+from memex_v1.knowledge.facts.anchoring import Indexed
+from memex_v1.knowledge.facts.model import PRESENT, Instant, Moment
+from memex_v1.knowledge.graph.reader import Graph
+from memex_v1.knowledge.graph.rows import At, Step
+from memex_v1.knowledge.meaning import Meaning
+from memex_v1.knowledge.moments import ANCESTORS, moment_of, step_at
+from memex_v1.knowledge.outlook import Outlook
+from memex_v1.knowledge.store import Store
+from memex_v1.repo.content import View
+
+_SHORTEST = 4  # digits of a commit's id, as for git
+
+
+class Published:
+    """It answers as a `Project` does, and to any number of threads at once."""
+
+    def __init__(self, id: str, store: Store, meaning: Meaning | None = None) -> None:
+        self.id, self.store, self.meaning = id, store, meaning or Meaning()
+        self.lock = nullcontext()
+        self._latest = self._code(None)
+
+    def moment(self, as_of: str | None, known_at: str | None) -> Moment:
+        return moment_of(self._commit, "published commit", as_of, known_at)
+
+    def outlook(self, moment: Moment = PRESENT) -> Outlook:
+        if moment.is_present:
+            step, code = self.store.tip(self.id), self._latest
+            if code.graph.at != At.of(self.id, step):
+                code = self._latest = self._code(step)
+        else:
+            step = step_at(self.store.line(self.id, moment.known), moment)
+            code = self._code(step)
+        view = View(step.commit if step else "", "", {})
+        outlook = Outlook(self.store, self.id, view, code, lambda _: False, moment)
+        outlook.now, outlook.meaning = moment.clock(), self.meaning
+        return outlook
+
+    def recording(self) -> AbstractContextManager[object]:
+        return self.store.lock(self.id, "facts")
+
+    def _code(self, step: Step | None) -> Indexed:
+        return Indexed(Graph(self.store, At.of(self.id, step), {}))
+
+    def _commit(self, revision: str) -> Moment | None:
+        """Only HEAD and ids: branches and tags are in git alone."""
+        steps = self.store.line(self.id)
+        start = steps[-1].commit if steps and revision == "HEAD" else revision.lower()
+        named = [step for step in steps if step.commit.startswith(start)]
+        if len(start) < _SHORTEST or len({step.commit for step in named}) != 1:
+            return None
+        before = [step.commit for step in steps if step.time < named[0].time]
+        return Moment(Instant(named[0].time, named[0].commit), math.inf, before[-ANCESTORS:])

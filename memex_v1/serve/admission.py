@@ -1,0 +1,90 @@
+"""Which project a call is about, and whether its caller may ask."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+
+from memex_v1.code import quoting
+from memex_v1.errors import MemexError
+from memex_v1.knowledge.library import Library
+from memex_v1.knowledge.project import Project
+from memex_v1.knowledge.published import Published
+from memex_v1.knowledge.store import Store
+from memex_v1.knowledge.team.keys import Key, Role
+from memex_v1.repo import identity
+from memex_v1.repo.location import locate
+
+_PATH = re.compile(r"[/\\~.]|[A-Za-z]:[/\\]")
+
+
+class Forbidden(MemexError):
+    """The key is good, and does not reach this far."""
+
+
+class NoProject(MemexError):
+    pass
+
+
+def for_owner(library: Library, folder: Path, id: str, repo: str) -> Project | Published:
+    """Any path, or any id. One that has no checkout on this machine is read from its store."""
+    if os.path.isabs(id) and os.path.isdir(id):  # for the tools that have no `repo`
+        id, repo = "", id
+    folder = folder / os.path.expanduser(repo)
+    location = locate(folder) if os.path.exists(folder) else None
+    if id and not (location := library.location_of(id, near=location)):
+        return library.published(one_of(id, [*library.stores()]))
+    if location is None:
+        raise MemexError(
+            f"{quoting.name(str(folder))} is in no git repository. Give `project` the whole "
+            "path of one."
+        )
+    return library.project(location)
+
+
+def for_key(library: Library, folder: Path, key: Key, id: str, reads: bool) -> Project | Published:
+    """No path, and no checkout but the one that is served. A write may begin a new project."""
+    if not (reads or key.may(Role.CONTRIBUTOR)):
+        raise Forbidden(
+            f"Nothing was done: the key of {key.name} is a viewer's, and can only read. Ask an "
+            "admin for a contributor's."
+        )
+    served = library.project(location) if (location := locate(folder)) else None
+    if served and key.sees(served.id) and id in ("", served.id):
+        return served
+    if not (key.sees(id) and library.is_published(id)):
+        id = resolve(library, key, id, may_be_new=not reads)
+    return served if served and served.id == id else library.published(id)
+
+
+def resolve(library: Library, key: Key, name: str, may_be_new: bool = False) -> str:
+    """What a key does not see is refused alike, whether or not it is there."""
+    ids, whole = [*stores(library, key)], identity.normalise(name) or name
+    if _PATH.match(name):
+        raise NoProject(f"This server takes a project's id, and no path. {_there_are(ids)}")
+    if not name and len(ids) != 1:
+        raise NoProject(f"Say which project, with `project`. {_there_are(ids)}")
+    if not name or identity.named(name, ids):
+        return one_of(name or ids[0], ids)
+    if not key.sees(whole):
+        raise Forbidden(f"The key of {key.name} is not for {quoting.name(name)}. {_there_are(ids)}")
+    return identity.check_id(whole) if may_be_new else one_of(name, ids)
+
+
+def stores(library: Library, key: Key | None) -> dict[str, Store]:
+    """The owner also sees the projects of which nothing is stored yet."""
+    if key is None:
+        return {id: library.store_of(id) for id in library.projects()}
+    return {id: store for id, store in library.stores().items() if key.sees(id)}
+
+
+def one_of(name: str, ids: list[str]) -> str:
+    if len(named := identity.named(name, ids)) == 1:
+        return named[0]
+    what = "several projects" if named else "no project"
+    raise NoProject(f"{quoting.name(name)} names {what}. {_there_are(named or ids)}")
+
+
+def _there_are(ids: list[str]) -> str:
+    return f"There are: {quoting.listed(ids, 10, quoting.name) or 'none yet'}."
