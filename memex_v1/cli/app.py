@@ -25,6 +25,7 @@ _V1_COMMANDS = lazy_group(
 _COMMANDS = lazy_group(
     "init",
     "serve",
+    "keys",
     "watch",
     "list",
     "remove",

@@ -1,14 +1,23 @@
+from __future__ import annotations
+
 import os
+import signal
 import threading
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memex_v1.cli.options import worktree
+from memex_v1.cli.options import EnvFile, Neo4jUri, worktree
 from memex_v1.cli.terminal import complain
+from memex_v1.errors import MemexError
 from memex_v1.home import make_private, state_folder
+
+if TYPE_CHECKING:
+    from socket import socket
+
+    from memex_v1.serve.desk import Desk
 
 
 class Transport(StrEnum):
@@ -21,9 +30,16 @@ Served = Annotated[
     Path | None,
     typer.Option("--repo", metavar="PATH", help="The repository to serve, if it is not this one."),
 ]
-Way = Annotated[Transport, typer.Option("--transport", help="HTTP is on loopback, with a token.")]
+Way = Annotated[Transport, typer.Option("--transport", help="HTTP always takes a key or a token.")]
 Port = Annotated[
     int, typer.Option("--port", min=0, max=65535, help="For HTTP; 0 picks a free one.")
+]
+Host = Annotated[
+    str, typer.Option("--host", metavar="ADDRESS", help="For HTTP; 0.0.0.0 serves other machines.")
+]
+Rate = Annotated[
+    int,
+    typer.Option("--rate", min=1, max=10**9, metavar="N", help="Requests a minute for each key."),
 ]
 Toolsets = Annotated[
     str, typer.Option("--tools", metavar="SETS", help="graph, memory, or both with a comma.")
@@ -33,15 +49,21 @@ Toolsets = Annotated[
 def serve(
     repo: Served = None,
     transport: Way = Transport.STDIO,
+    host: Host = "127.0.0.1",
     port: Port = 7463,
+    rate: Rate = 3_000,
     tools: Toolsets = "graph,memory",
+    neo4j_uri: Neo4jUri = None,
+    env_file: EnvFile = None,
 ) -> None:
-    """Serve the graph and the memory over MCP.
+    """Serve the graph and the memory over MCP, to one agent or to a team.
 
-    `memex v1 install` registers this with a host. The graph is built on first use.
+    `memex v1 install` registers this with a host. The graph is built on first use. For a team,
+    serve over HTTP, and give each member a key with `memex keys add`.
     """
     import anyio
 
+    from memex_v1.knowledge.choice import login_given
     from memex_v1.knowledge.upkeep import settle_in
     from memex_v1.serve import web
     from memex_v1.serve.desk import Desk
@@ -50,17 +72,23 @@ def serve(
     toolsets = set(tools.lower().replace(",", " ").split())
     if not toolsets or toolsets - TOOLSETS.keys():
         raise typer.BadParameter(f"{tools!a} is no set of tools. Give graph, memory or both.")
-    home = make_private(state_folder())
-    desk = Desk(home, worktree(repo).root if repo else Path.cwd())
-    server = build_server(desk, toolsets)
-    listener = None if transport is Transport.STDIO else web.listen(port)
+    home, login = make_private(state_folder()), login_given(neo4j_uri, env_file)
+    desk = Desk(home, worktree(repo).root if repo else Path.cwd(), login=login)
+    server, app = build_server(desk, toolsets), None
+    if transport is not Transport.STDIO:
+        from memex_v1.serve.team.app import App
+
+        listener = web.listen(port, host)
+        app = App(server, desk, home, web.is_loopback(listener), rate, complain)
+        # Uvicorn lets the requests under way finish, and then passes the signal on to this.
+        signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
+        _announce(listener, home)
+        threading.Thread(target=_keep_house, args=(listener, desk, home), daemon=True).start()
 
     async def run() -> None:
         async with anyio.create_task_group() as tasks:
-            if listener:
-                tasks.start_soon(web.serve_http, server, listener, web.owners_token(home))
-                address = f"http://{web.HOST}:{listener.getsockname()[1]}/mcp"
-                complain(f"serving {address}; its bearer token is in {home / web.TOKEN_FILE}")
+            if app:
+                tasks.start_soon(app.serve, listener)
             if transport is not Transport.HTTP:
                 await server.run_stdio_async()
                 os._exit(0)  # without waiting for an index, which the next process takes up
@@ -68,3 +96,32 @@ def serve(
     settle_in()
     threading.Thread(target=desk.warm_up, daemon=True).start()
     anyio.run(run)
+
+
+def _announce(listener: socket, home: Path) -> None:
+    from memex_v1.serve import web
+
+    serving = f"serving {web.address_of(listener)}/mcp"
+    if web.is_loopback(listener):
+        complain(f"{serving}; its bearer token is in {home / web.TOKEN_FILE}")
+    else:
+        complain(
+            f"{serving} to those with a key. This is plain HTTP: for TLS, put a proxy in front."
+        )
+
+
+def _keep_house(listener: socket, desk: Desk, home: Path) -> None:
+    from memex_v1.knowledge.library import explained
+    from memex_v1.serve import web
+    from memex_v1.serve.team import caretaker
+
+    try:
+        with explained(home):
+            keys = desk.library.shared.keys()
+        if all(key.revoked for key in keys) and not web.is_loopback(listener):
+            complain(
+                "there are no keys yet. Make the first with `memex keys add NAME --role admin`."
+            )
+    except (MemexError, OSError) as error:
+        complain(str(error))
+    caretaker.make_rounds(desk, home)

@@ -32,14 +32,14 @@ _TEMPLATE = re.compile(r"\.(?:example|sample|template|dist)$", re.IGNORECASE)
 _TOKEN_HINTS = (
     *("://", "bearer ", "akia", "asia", "ghp_", "gho_", "ghu_", "ghs_", "ghr_", "_pat_", "glpat-"),
     *("sk-", "k_live_", "k_test_", "xox", "aiza", "eyj", "npm_", "hf_", "pypi-", "sg."),
-    *("basic ", "identified by", "curl "),
+    *("basic ", "identified by", "curl ", "mxk_"),
 )
 _TOKENS = re.compile(
     r"""\b(?P<value>
         A[KS]IA[A-Z0-9]{16} | gh[pousr]_\w{20,} | github_pat_\w{20,} | glpat-[\w-]{16,}
       | sk-(?=[\w-]{0,99}\d)[\w-]{20,} | [rs]k_(?:live|test)_\w{12,} | xox[a-z]-[\w-]{10,}
       | AIza[\w-]{30,} | (?<!-)eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]* | (?:npm|hf)_[A-Za-z0-9]{30,}
-      | pypi-[\w-]{40,} | SG\.[\w-]{16,}\.[\w-]{16,}
+      | pypi-[\w-]{40,} | SG\.[\w-]{16,}\.[\w-]{16,} | mxk_[0-9a-f]{32,}
     )""",
     re.VERBOSE,
 )

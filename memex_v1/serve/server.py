@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from contextvars import ContextVar
+from typing import Any
 
-from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ResourceError
 
 from memex_v1 import __version__
 from memex_v1.errors import MemexError
 from memex_v1.serve import graph_tools, memory_tools
-from memex_v1.serve.desk import Desk, Question, Request
+from memex_v1.serve.caller import Caller, caller_of
+from memex_v1.serve.desk import Desk, Question
 
 TOOLSETS = {"graph": graph_tools.TOOLS, "memory": memory_tools.TOOLS}
 
@@ -23,10 +26,21 @@ _INSTRUCTIONS = {
     "you work something out, and keep what was hard to learn with memory_store.",
 }
 
+_reader: ContextVar[Caller] = ContextVar("reader")
+
+
+class _Server(MCPServer):
+    """The SDK does not tell a resource with a fixed address who reads it."""
+
+    async def read_resource(self, uri: Any, context: Context[Any, Any] | None = None) -> Any:
+        assert context
+        _reader.set(caller_of(context, "a resource reader"))
+        return await super().read_resource(uri, context)
+
 
 def build_server(desk: Desk, toolsets: Collection[str] = TOOLSETS) -> MCPServer:
     chosen = [name for name in TOOLSETS if name in toolsets]
-    server = MCPServer(
+    server = _Server(
         "memex",
         instructions=" ".join(_INSTRUCTIONS[name] for name in chosen),
         version=__version__,
@@ -36,7 +50,7 @@ def build_server(desk: Desk, toolsets: Collection[str] = TOOLSETS) -> MCPServer:
 
     async def read(name: str, question: Question) -> str:
         try:
-            return await desk.answer(Request(name, "a resource reader"), question)
+            return await desk.answer(_reader.get().request(name), question)
         except (MemexError, OSError) as error:
             raise ResourceError(str(error)) from error
 

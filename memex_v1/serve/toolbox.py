@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-import os
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
@@ -18,18 +17,18 @@ from pydantic import Field, ValidationError
 
 from memex_v1.code import quoting
 from memex_v1.errors import MemexError
-from memex_v1.guard.events import AgentId
-from memex_v1.guard.naming import host_title
-from memex_v1.knowledge.facts.model import MEMEX, Origin
+from memex_v1.knowledge.facts.model import Origin
 from memex_v1.knowledge.facts.recording import Recorder
 from memex_v1.knowledge.outlook import Outlook
 from memex_v1.knowledge.packet import ContextPacket
+from memex_v1.knowledge.team.keys import Role
+from memex_v1.serve.caller import caller_of
 from memex_v1.serve.desk import Desk, Finish, Request
 
 Function = TypeVar("Function", bound=Callable[..., ContextPacket])
 
-# A look-up restarts the clock of the facts that it returns. A listing or a briefing does not.
-# A survey is of all projects, and is given the library.
+# A look-up restarts the clock of the facts that it returns. A listing or a briefing does not,
+# nor does a viewer. A survey is of all projects that its caller sees, and is given their stores.
 Manner = Literal["reads", "looks up", "surveys", "adds", "ends"]
 
 _WHERE = {"repo": "Path of another repository", "project": "Id of another project"}
@@ -39,7 +38,6 @@ _WHEN = {
 }
 _LIST = re.compile(r'\[\s*["\]]')  # in JSON, which the SDK decodes
 _SEEN = "seen"  # a tool with this parameter is given the paths in its caller's snapshot
-_HOSTS = {"claude-code": "claude", "codex-mcp-client": "codex", "gemini-cli-mcp-client": "gemini"}
 
 
 @dataclass(frozen=True)
@@ -113,16 +111,6 @@ def _meant(value: object, field: dict[str, Any]) -> object:
     return re.sub("[- ]", "_", str(value).strip().lower()) if "enum" in field else str(value)
 
 
-def _caller(context: Context[Any, Any]) -> tuple[str, AgentId]:
-    """Its name as an author, and which agent it is, as far as its host tells."""
-    given = context.session.client_params
-    name = re.sub(r"[^\w. -]", "", given.client_info.name)[:40].strip() if given else ""
-    meta = dict(context.request_context.meta or {})
-    session = meta.get("sessionId") or os.environ.get("CLAUDE_CODE_SESSION_ID", "")
-    agent = AgentId(_HOSTS.get(name, ""), str(session))
-    return host_title(agent.host) or (name if name not in ("", MEMEX) else "an agent"), agent
-
-
 def _tool(spec: Spec, desk: Desk, shares: Collection[str], sort: type[Tool]) -> Tool:
     name, meanings = spec.function.__name__, _WHERE | (_WHEN if spec.reads else {})
     shared = {key: meanings[key] for key in meanings if key in shares and spec.manner != "surveys"}
@@ -131,17 +119,19 @@ def _tool(spec: Spec, desk: Desk, shares: Collection[str], sort: type[Tool]) -> 
 
     async def call(context: Context[Any, Any], **given: Any) -> str:
         where = {key: given.pop(key) for key in shared}
-        client, agent = _caller(context)
-        request = Request(name, client, reads=spec.reads, **where)
-        sequel = partial(spec.sequel, **given) if spec.sequel else None
+        caller = caller_of(context)
+        request = caller.request(name, reads=spec.reads, **where)
+        # A sequel asks a model, by the owner's consent and at the owner's cost.
+        sequel = partial(spec.sequel, **given) if spec.sequel and not caller.key else None
 
         def ask(outlook: Outlook) -> ContextPacket:
-            seen = {_SEEN: desk.seen(outlook, agent)} if is_sighted else {}
-            return _ask(spec, request, given | seen, outlook)
+            if is_sighted:
+                given[_SEEN] = desk.seen(outlook, caller.agent) if caller.agent else set()
+            return _ask(spec, request, given, outlook)
 
         try:
             if spec.manner == "surveys":
-                return await desk.survey(spec.function)
+                return await desk.survey(spec.function, caller.key)
             return await desk.answer(request, ask, sequel)
         except (MemexError, OSError) as error:
             raise ToolError(str(error)) from error
@@ -171,7 +161,7 @@ def _tool(spec: Spec, desk: Desk, shares: Collection[str], sort: type[Tool]) -> 
 def _ask(spec: Spec, request: Request, given: dict[str, Any], outlook: Outlook) -> ContextPacket:
     subject = outlook if spec.reads else Recorder(outlook, request.client, Origin.AGENT)
     packet = spec.function(subject, **given)
-    if spec.manner == "looks up":
+    if spec.manner == "looks up" and (not request.key or request.key.may(Role.CONTRIBUTOR)):
         outlook.looked_up(packet.facts)
     return packet
 

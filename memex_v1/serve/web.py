@@ -1,36 +1,59 @@
-"""HTTP on loopback and behind a token, for MCP and for the memory tool."""
+"""What MCP, the team's routes and the memory tool share of HTTP."""
 
 from __future__ import annotations
 
+import gzip
+import io
+import ipaddress
 import os
 import secrets
 import socket
+import zlib
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+import anyio
 import uvicorn
-from starlette.datastructures import Headers
-from starlette.responses import PlainTextResponse
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.requests import ClientDisconnect, Request
+from starlette.types import ASGIApp
 
 from memex_v1.errors import MemexError
-
-if TYPE_CHECKING:
-    from mcp.server.mcpserver import MCPServer
 
 HOST = "127.0.0.1"
 TOKEN_FILE = "serve.token"
 
 
-def listen(port: int) -> socket.socket:
+class Refusal(MemexError):
+    def __init__(self, status: int, message: str, headers: dict[str, str] | None = None) -> None:
+        super().__init__(message)
+        self.status, self.headers = status, headers or {}
+
+
+def listen(port: int, host: str = HOST) -> socket.socket:
     try:
-        return socket.create_server((HOST, port))
+        found = socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM)
+        family, *_, address = min(found, key=lambda each: each[0] != socket.AF_INET)
+    except (socket.gaierror, UnicodeError) as error:
+        raise MemexError(
+            f"{host!a} is no address. Give --host one of this machine's, or 0.0.0.0 for all."
+        ) from error
+    try:
+        return socket.create_server(address, family=family, backlog=2048)
     except OSError as error:
         reason = os.strerror(error.errno or 0)
+        where, flags = ("", "--port") if host == HOST else (f" of {host}", "--port or --host")
         raise MemexError(
-            f"Port {port} cannot be used ({reason}). Choose another with --port."
+            f"Port {port}{where} cannot be used ({reason}). Choose another with {flags}."
         ) from error
+
+
+def is_loopback(listener: socket.socket) -> bool:
+    return ipaddress.ip_address(listener.getsockname()[0]).is_loopback
+
+
+def address_of(listener: socket.socket) -> str:
+    host, port, *_ = listener.getsockname()
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
 def owners_token(home: Path) -> str:
@@ -44,31 +67,50 @@ def owners_token(home: Path) -> str:
     return token
 
 
-async def serve_http(server: MCPServer, listener: socket.socket, token: str) -> None:
-    """The SDK itself turns away a foreign Host or Origin, which is how a web page would come."""
-    await serve_app(server.streamable_http_app(host=HOST), listener, token)
-
-
-async def serve_app(app: ASGIApp, listener: socket.socket, token: str) -> None:
-    config = uvicorn.Config(_admitting(app, token), log_level="error", timeout_graceful_shutdown=1)
+async def serve_app(app: ASGIApp, listener: socket.socket, grace: int = 1) -> None:
+    """On a signal, the requests under way have `grace` seconds. No address is ever logged."""
+    config = uvicorn.Config(
+        app,
+        log_level="error",
+        access_log=False,
+        lifespan="off",
+        ws="none",
+        proxy_headers=False,
+        server_header=False,
+        timeout_keep_alive=75,  # longer than a balancer's, which else sends on a closed connection
+        timeout_graceful_shutdown=grace,
+    )
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     await uvicorn.Server(config).serve([listener])
 
 
-def _admitting(app: ASGIApp, token: str) -> ASGIApp:
-    refusal = PlainTextResponse(
-        f"Send `Authorization: Bearer` with the token in memex's {TOKEN_FILE}.",
-        401,
-        {"WWW-Authenticate": "Bearer"},
-    )
+async def body_of(request: Request, largest: int) -> bytes:
+    """Unpacked. Of one that is too large, no more is read or unpacked than shows it."""
+    encoding = request.headers.get("content-encoding", "identity").lower()
+    if encoding not in ("identity", "gzip"):
+        raise Refusal(415, "Send the request's body as it is, or packed with gzip.")
+    _check_size(int(request.headers.get("content-length", 0)), largest)
+    body = bytearray()
+    try:
+        async for chunk in request.stream():
+            body += chunk
+            _check_size(len(body), largest)
+    except ClientDisconnect:
+        raise Refusal(400, "The request broke off.") from None
+    if encoding == "gzip":
+        return await anyio.to_thread.run_sync(_unpacked, body, largest)
+    return bytes(body)
 
-    async def admit(scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "lifespan":
-            scheme, _, offered = Headers(scope=scope).get("authorization", "").partition(" ")
-            if scheme.lower() != "bearer" or not secrets.compare_digest(
-                offered.encode(), token.encode()
-            ):
-                return await refusal(scope, receive, send)
-        return await app(scope, receive, send)
 
-    return admit
+def _unpacked(packed: bytearray, largest: int) -> bytes:
+    try:
+        body = gzip.GzipFile(fileobj=io.BytesIO(packed)).read(largest + 1)
+    except (OSError, EOFError, zlib.error):
+        raise Refusal(400, "The request's body is not the gzip that it is said to be.") from None
+    _check_size(len(body), largest)
+    return body
+
+
+def _check_size(size: int, largest: int) -> None:
+    if size > largest:
+        raise Refusal(413, f"The request is too large: this route takes {largest:,} bytes at most.")

@@ -12,8 +12,8 @@ from starlette.responses import Response
 from memex_v1.code import quoting
 from memex_v1.errors import MemexError
 from memex_v1.knowledge.team.keys import Key, Role
-from memex_v1.serve import desk
-from memex_v1.serve.desk import Desk
+from memex_v1.repo.identity import check_id
+from memex_v1.serve.desk import Desk, Forbidden
 
 LARGEST = 4 * 2**20  # bytes of a request's body, unpacked, unless its route says otherwise
 
@@ -33,8 +33,8 @@ class Call:
         if not (id := self.query.get("project", "").strip()):
             raise MemexError("Name a project: add ?project=ID to the address.")
         if not self.key.sees(id):
-            raise desk.Forbidden(f"The key {self.key.name} is not for {quoting.name(id)}.")
-        return id
+            raise Forbidden(f"The key of {self.key.name} is not for {quoting.name(id)}.")
+        return check_id(id)
 
     def json(self) -> Json:
         try:

@@ -1,0 +1,98 @@
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from memex_v1.cli.knowledge import opened
+from memex_v1.cli.options import AsJson, EnvFile, Neo4jUri
+from memex_v1.cli.terminal import complain, say
+from memex_v1.knowledge.team.keys import Role, issue, scope_of, withdraw
+
+if TYPE_CHECKING:
+    from memex_v1.knowledge.store import Store
+
+Name = Annotated[
+    str, typer.Argument(metavar="NAME", help="Whose it is. Each write bears this name.")
+]
+Rights = Annotated[
+    Role,
+    typer.Option("--role", help="A viewer reads, a contributor writes too, an admin manages keys."),
+]
+Projects = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--project",
+        metavar="ID",
+        help="Limit it to this project, or to those that begin as in 'github.com/acme/*'. "
+        "May be repeated.",
+    ),
+]
+
+keys = typer.Typer(name="keys", no_args_is_help=True, add_completion=False, rich_markup_mode=None)
+
+
+@keys.callback()
+def _group() -> None:
+    """Manage the keys to a team server."""
+
+
+@keys.command()
+def add(
+    name: Name,
+    role: Rights = Role.VIEWER,
+    projects: Projects = None,
+    neo4j_uri: Neo4jUri = None,
+    env_file: EnvFile = None,
+) -> None:
+    """Make a key and print it, this once."""
+    scope = scope_of(projects or ())
+    with _store(neo4j_uri, env_file) as (store, where):
+        known = store.projects()
+        key, secret = issue(store, name, role, scope)
+    say(secret)
+    complain(f"added {name} ({role}) to {where}. The key cannot be shown again.")
+    for each in scope:
+        if not any(map(key._replace(projects=(each,)).sees, known)):
+            complain(
+                f"no project there is {each} yet. A key needs the whole id, as /stats lists it."
+            )
+
+
+@keys.command("list")
+def list_(as_json: AsJson = False, neo4j_uri: Neo4jUri = None, env_file: EnvFile = None) -> None:
+    """List the keys, revoked ones too."""
+    with _store(neo4j_uri, env_file) as (store, where):
+        rows = [key.described() for key in store.keys()]  # noqa: SIM118
+    if as_json:
+        return say(json.dumps({"keys": rows}, indent=2))
+    if not rows:
+        return complain(f"{where} has no keys. Make one with `memex keys add NAME`.")
+    width = max(len(row["name"]) for row in rows)
+    for row in rows:
+        event = "revoked" if row["revoked"] else "created"
+        scope = ", ".join(row["projects"]) or "all projects"
+        say(f"{row['name']:{width}}  {row['role']:11}  {event} {row[event][:10]}  {scope}")
+    return None
+
+
+@keys.command()
+def revoke(name: Name, neo4j_uri: Neo4jUri = None, env_file: EnvFile = None) -> None:
+    """End a key at once, on every server. What it wrote stays."""
+    with _store(neo4j_uri, env_file) as (store, where):
+        withdraw(store, name)
+    say(f"Revoked {name} in {where}.")
+
+
+@contextmanager
+def _store(uri: str | None, env_file: Path | None) -> Iterator[tuple[Store, str]]:
+    from memex_v1.knowledge.choice import SQLITE, login_given
+    from memex_v1.knowledge.sqlite.schema import FILE
+
+    with opened(login=login_given(uri, env_file)) as library:
+        login = library.logins.shared
+        yield library.shared, str(library.home / FILE) if login == SQLITE else login.title

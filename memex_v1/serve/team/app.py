@@ -1,0 +1,158 @@
+"""The one way in over HTTP: every route, the gate before it, and errors as JSON."""
+
+from __future__ import annotations
+
+import json
+import socket
+import sqlite3
+from itertools import chain
+from pathlib import Path
+
+import anyio
+from mcp.server.mcpserver import MCPServer
+from mcp.server.transport_security import TransportSecuritySettings
+from mcp.types import INTERNAL_ERROR
+from starlette.middleware.gzip import GZipMiddleware
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from memex_v1.errors import MemexError
+from memex_v1.knowledge.library import explained
+from memex_v1.knowledge.store import Unavailable
+from memex_v1.knowledge.team.keys import ANYONE, OWNER, Key, Role
+from memex_v1.serve import web
+from memex_v1.serve.desk import Desk, Forbidden, NoProject
+from memex_v1.serve.gate import Gate
+from memex_v1.serve.team import acts, keys, stats
+from memex_v1.serve.team.health import Health, Teller
+from memex_v1.serve.team.routing import LARGEST, Call, Json, Route
+from memex_v1.serve.web import Refusal
+
+MODULES = [
+    acts.ROUTES,
+    keys.ROUTES,
+    stats.ROUTES,
+]
+ROUTES = {(route.method, route.path): route for route in chain(*MODULES)}
+MCP, HEALTH, LIVE = "/mcp", "/health", "/live"  # these three wait for no handler's thread
+
+_STATUSES = {Forbidden: 403, NoProject: 404, Unavailable: 503}
+_HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
+_GRACE = 10  # seconds
+
+
+class App:
+    def __init__(
+        self, server: MCPServer, desk: Desk, home: Path, is_local: bool, rate: int, tell: Teller
+    ) -> None:
+        """Unless it `is_local`, the owner's token is neither made nor taken."""
+        self._desk, self._home, self._threads = desk, home, anyio.CapacityLimiter(16)
+        self._gate = Gate(web.owners_token(home) if is_local else None, self._find, rate)
+        self._health = Health(self._check, tell)
+        # For the owner, the SDK keeps sessions and turns away a foreign Host or Origin.
+        server.streamable_http_app(host=web.HOST)
+        self._owners = server.session_manager
+        # A key comes by any name that a proxy has, and next time perhaps to another server.
+        anywhere = TransportSecuritySettings(enable_dns_rebinding_protection=False)
+        server.streamable_http_app(
+            stateless_http=True, json_response=True, transport_security=anywhere
+        )
+        self._teams = server.session_manager
+
+    async def serve(self, listener: socket.socket) -> None:
+        async with self._owners.run(), self._teams.run():
+            await web.serve_app(GZipMiddleware(self, 4096, compresslevel=3), listener, _GRACE)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request, path = Request(scope, receive), scope["path"].rstrip("/") or "/"
+        try:
+            respond = await self._response(request, path)
+        except (MemexError, OSError) as error:
+            respond = _refused(error, is_mcp=path == MCP)
+        except Exception:
+            failure = Refusal(500, "memex failed. The server's log has the cause.")
+            await _refused(failure, is_mcp=path == MCP)(scope, receive, send)
+            raise
+        await respond(scope, receive, send)
+
+    async def _response(self, request: Request, path: str) -> ASGIApp:
+        method = "GET" if request.method == "HEAD" else request.method
+        if method == "GET" and path in (HEALTH, LIVE):
+            is_good = path == LIVE or await self._health.is_good()
+            return _json({"status": "ok"}) if is_good else _json({"status": "unavailable"}, 503)
+        route = ROUTES.get((method, path))
+        key = ANYONE if route and not route.role else await self._gate.admit(request)
+        if path == MCP:
+            return self._mcp(key, await web.body_of(request, LARGEST))
+        if not route:
+            raise _no_route(path)
+        if not key.may(route.role or Role.VIEWER):
+            raise Forbidden(f"This takes the role {route.role}, and {key.name} has {key.role}.")
+        call = Call(
+            key, self._desk, request.query_params, await web.body_of(request, route.largest)
+        )
+        return await anyio.to_thread.run_sync(
+            self._handle, route, call, abandon_on_cancel=True, limiter=self._threads
+        )
+
+    def _mcp(self, key: Key, body: bytes) -> ASGIApp:
+        manager = self._owners if key is OWNER else self._teams
+        unread: list[Message] = [{"type": "http.request", "body": body}]
+
+        async def respond(scope: Scope, receive: Receive, send: Send) -> None:
+            async def replay() -> Message:
+                return unread.pop() if unread else await receive()
+
+            await manager.handle_request({**scope, "auth": key}, replay, send)
+
+        return respond
+
+    def _handle(self, route: Route, call: Call) -> Response:
+        with explained(self._home):
+            result = route.handler(call)
+        return result if isinstance(result, Response) else _json(result)
+
+    def _check(self) -> None:
+        with explained(self._home):
+            self._desk.library.shared.check()
+
+    def _find(self, digest: str) -> Key | None:
+        """Its caller may be anyone, so only the operator is told where the store is."""
+        try:
+            with explained(self._home):
+                key = self._desk.library.shared.key(digest)
+        except (MemexError, OSError) as error:
+            self._health.note(str(error))
+            raise Unavailable(
+                "The team server cannot reach its database, and nothing was done. Try again "
+                "shortly. The server's log has the cause."
+            ) from None
+        self._health.note("")
+        return key
+
+
+def _no_route(path: str) -> Refusal:
+    if methods := ", ".join(method for method, known in ROUTES if known == path):
+        return Refusal(405, f"This route takes {methods}.", {"Allow": methods})
+    return Refusal(404, f"There is no such route. MCP is at {MCP}.")
+
+
+def _refused(error: Exception, is_mcp: bool) -> Response:
+    """An MCP client shows an error's message only if it comes as JSON-RPC."""
+    reason = {"code": INTERNAL_ERROR, "message": str(error)}
+    body = {"jsonrpc": "2.0", "id": None, "error": reason} if is_mcp else {"error": str(error)}
+    return _json(body, _status(error), error.headers if isinstance(error, Refusal) else None)
+
+
+def _status(error: Exception) -> int:
+    if isinstance(error, Refusal):
+        return error.status
+    if isinstance(error, OSError) or isinstance(error.__cause__, sqlite3.Error):
+        return 503  # no fault of the request's, so it is worth sending again
+    return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 400)
+
+
+def _json(body: Json, status: int = 200, headers: dict[str, str] | None = None) -> Response:
+    text = json.dumps(body, separators=(",", ":"))  # as ASCII, in which even half a character goes
+    return Response(text, status, _HEADERS | (headers or {}), "application/json")

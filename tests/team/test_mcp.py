@@ -1,0 +1,175 @@
+"""The tools over HTTP, behind keys, with the real MCP client."""
+
+import pytest
+from mcp import MCPError
+
+from memex_v1.knowledge.store import Wanted
+from memex_v1.serve.server import TOOLSETS
+from memex_v1.serve.team import caretaker
+from tests.support.asking import Refused, ids
+from tests.support.team import bearer
+
+SHOP, VAULT = "github.com/acme/shop", "github.com/other/vault"
+SPECS = {spec.function.__name__: spec for tools in TOOLSETS.values() for spec in tools.specs}
+NEEDS_A_CHECKOUT = {"explain_change"}
+
+
+@pytest.fixture(scope="module")
+def keys(common_server):
+    keys = {role: common_server.key(role, role, SHOP) for role in ("viewer", "contributor")}
+    keys["root"] = common_server.key("root", "admin")
+    vault = common_server.tools(keys["root"], VAULT)
+    vault.decide("The combination is swordfish")
+    return keys
+
+
+@pytest.fixture(scope="module")
+def clients(common_server, keys):
+    return {name: common_server.tools(key, SHOP) for name, key in keys.items()}
+
+
+@pytest.fixture
+def arguments(clients, tool):
+    """With which the tool succeeds."""
+    root = clients["root"]
+    problem = ids(root.record_problem(text=f"Totals overflow in {tool}", force=True))[0]
+    note, other = (root.note(f"Mind the {each} of {tool}", force=True) for each in ("gap", "step"))
+    return {
+        "get_engineering_context": {"query": "totals"},
+        "get_symbol_context": {"symbol_name": "price"},
+        "search_context": {"query": "totals"},
+        "explain_change": {"commit_sha": "HEAD"},
+        "predict_impact": {"file_path": "lib.py"},
+        "record_decision": {"text": "Prices are kept in cents"},
+        "record_problem": {"text": "The till jams on Mondays"},
+        "resolve_problem": {"problem_id": problem, "resolution_text": "Widened the field"},
+        "invalidate_edge": {"edge_id": problem, "reason": "It never did"},
+        "memory_store": {"content": "Restart the printer first"},
+        "memory_search": {"query": "gap"},
+        "memory_get": {"point_id": note},
+        "memory_update": {"point_id": note, "importance": 5},
+        "memory_delete": {"point_id": note},
+        "memory_relate": {"source_id": note, "target_id": other},
+        "memory_compile": {"title": "Minding", "source_ids": [note, other]},
+        "memory_summarize_session": {"conclusion": "The till is next"},
+    }.get(tool, {})
+
+
+def facts(server, project):
+    with server.library() as library:
+        return library.shared.facts(project, Wanted(ended=True, limit=10_000))
+
+
+def outcome(tools, tool, **arguments):
+    try:
+        return getattr(tools, tool)(**arguments)
+    except Refused as refusal:
+        return f"refused: {refusal}"
+
+
+@pytest.mark.parametrize("tool", SPECS)
+def test_a_viewer_changes_nothing_and_a_contributor_signs(common_server, clients, tool, arguments):
+    before = facts(common_server, SHOP)
+    seen = outcome(clients["viewer"], tool, **arguments)
+    assert facts(common_server, SHOP) == before
+    done = outcome(clients["contributor"], tool, **arguments)
+    if SPECS[tool].reads:
+        assert seen.startswith("refused") == done.startswith("refused")
+        assert seen.startswith("memex") or tool in NEEDS_A_CHECKOUT, seen
+    else:
+        assert seen.startswith("refused") and "contributor" in seen
+        changed = [fact for fact in facts(common_server, SHOP) if fact not in before]
+        assert done.startswith("memex") and changed
+
+
+@pytest.mark.parametrize("tool", SPECS)
+def test_no_tool_reaches_past_its_key(common_server, keys, clients, tool, arguments):
+    before, strayed = facts(common_server, VAULT), common_server.tools(keys["contributor"], VAULT)
+    answers = [outcome(strayed, tool, **arguments)]
+    if SPECS[tool].manner != "surveys":
+        for name in (VAULT, "vault"):
+            answers.append(outcome(clients["contributor"], tool, **arguments, project=name))
+        assert all(answer.startswith("refused") for answer in answers), answers
+    else:
+        assert SHOP in answers[0] and VAULT not in answers[0]
+    assert "swordfish" not in "".join(answers) and facts(common_server, VAULT) == before
+
+
+def test_resources_are_of_the_default_project_if_the_key_sees_it(common_server, keys):
+    def read(key):
+        tools = common_server.tools(keys[key], VAULT)
+        return tools.portal.call(tools.client.read_resource, "memex://briefing").contents[0].text
+
+    assert "swordfish" in read("root")
+    with pytest.raises(MCPError, match="viewer"):
+        read("viewer")
+
+
+def test_a_call_may_name_another_project_and_must_name_some(common_server, keys, clients):
+    assert "swordfish" in clients["root"].get_recent_decisions(project="vault")
+    with pytest.raises(Refused, match="project"):
+        common_server.tools(keys["root"]).get_recent_decisions()
+
+
+@pytest.mark.parametrize(
+    ("options", "author"),
+    [
+        ({}, "root as Claude Code"),
+        ({"name": "memex"}, "root"),
+        ({"mode": "legacy"}, "root"),
+        ({"mode": "legacy", "headers": {"User-Agent": "codex-mcp-client/1"}}, "root as Codex"),
+        ({"name": "bo", "headers": {"Host": "memex.acme.test"}}, "root as bo"),
+    ],
+)
+def test_an_author_begins_with_the_name_of_the_key(common_server, keys, options, author):
+    tools = common_server.tools(keys["root"], "signed", **options)
+    id = tools.decide("Prices are kept in cents", force=True)
+    assert [fact.author for fact in facts(common_server, "signed") if fact.id == id] == [author]
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+def test_a_client_outlives_its_server_but_not_its_key(server, mode):
+    tools = server.tools(server.key("ana"), SHOP, mode=mode)
+    id = tools.decide("Prices are kept in cents")
+    server.kill()
+    server.start()
+    assert ids(tools.get_recent_decisions()) == [id]
+    server.memex("keys", "revoke", "ana")
+    with pytest.raises(MCPError, match="was revoked"):
+        tools.get_recent_decisions()
+
+
+def test_the_owner_keeps_paths_and_a_name_that_a_key_does_not_get(world, server):
+    world.start({"lib.py": "def price(item):\n    return item.cost\n"})
+    token, key = (server.home / "serve.token").read_text(), server.key("ana", "admin")
+    owner = server.tools(token, mode="legacy")
+    assert "by Claude Code" in owner.record_decision(text="Price is net", repo=str(world.repo))
+    for where in ("repo", "project"):
+        answer = outcome(
+            server.tools(key), "get_symbol_context", symbol_name="price", **{where: str(world.repo)}
+        )
+        assert answer.startswith("refused")
+    foreign = bearer(token) | {"Host": "example.com"}
+    assert server.http.post(f"{server.url}/mcp", headers=foreign, json={}).status_code == 421
+    assert server.get("/team/v1/keys", token).status_code == 403
+
+
+def test_beyond_loopback_there_is_no_owner(start_server):
+    public = start_server("--host", "0.0.0.0")
+    public.said("no keys yet")
+    assert "TLS" in public.output and not (public.home / "serve.token").exists()
+    private, token = start_server(), (public.home / "serve.token").read_text()
+    public.kill()
+    public.start()
+    assert [each.get("/stats", token).status_code for each in (private, public)] == [200, 401]
+
+
+def test_notes_are_looked_after_without_a_checkout(server):
+    tools = server.tools(server.key("ana"), SHOP)
+    one = tools.note("The receipt printer jams when the paper roll is damp")
+    two = tools.note(
+        "The receipt printer jams when the paper roll is loaded upside down", force=True
+    )
+    with server.library() as library:
+        caretaker.make_round(library)
+    assert two in tools.memory_get(point_id=one)

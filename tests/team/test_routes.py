@@ -1,0 +1,114 @@
+"""Every route against every role. The cases come from the server's own table."""
+
+import json
+
+import pytest
+
+from memex_v1.knowledge.team.keys import Role
+from memex_v1.serve.team.app import HEALTH, LIVE, MCP, ROUTES
+from tests.support.team import bearer
+
+SHOP, VAULT = "github.com/acme/shop", "github.com/other/vault"
+LEAST = {door: route.role for door, route in ROUTES.items()} | {
+    ("GET", HEALTH): None,
+    ("GET", LIVE): None,
+    ("POST", MCP): Role.VIEWER,
+}
+GUARDED = [door for door, role in LEAST.items() if role]
+NOT_OF_A_PROJECT = "/mcp /team/v1/me /team/v1/keys /team/v1/keys/revoke"
+each_door = pytest.mark.parametrize("door", GUARDED, ids=" ".join)
+
+
+@pytest.fixture(scope="module")
+def keys(common_server):
+    server = common_server
+    keys = {role: server.key(role, role) for role in Role}
+    keys |= {name: server.key(name, "admin", "github.com/acme/*") for name in ("acme", "gone")}
+    for project in (SHOP, VAULT):
+        server.tools(keys["admin"], project).decide(f"The word is {project.split('/')[-1]}-secret")
+    assert server.get("/team/v1/me", keys["gone"]).status_code == 200
+    assert server.memex("keys", "revoke", "gone").returncode == 0
+    return keys
+
+
+@pytest.fixture
+def knock(common_server, door):
+    def knock(headers, project=SHOP, **query):
+        method, path = door
+        query |= {"repo" if path == "/stats" else "project": project}
+        body = {} if method == "POST" else None
+        url = common_server.url + path
+        return common_server.http.request(method, url, headers=headers, params=query, json=body)
+
+    return knock
+
+
+def test_only_a_contributor_may_post_and_only_an_admin_touch_keys():
+    assert all(LEAST[door] in (Role.CONTRIBUTOR, Role.ADMIN) for door in ROUTES if "POST" in door)
+    assert all(role is Role.ADMIN for (_, path), role in LEAST.items() if "keys" in path)
+
+
+@each_door
+@pytest.mark.parametrize("role", Role)
+def test_a_role_passes_from_the_least_one_on(knock, keys, door, role):
+    response = knock(bearer(keys[role]))
+    if list(Role).index(role) < list(Role).index(LEAST[door]):
+        assert response.status_code == 403
+        assert f"takes the role {LEAST[door]}" in response.json()["error"]
+    else:
+        assert response.status_code not in (401, 403, 405, 429) and response.status_code < 500
+
+
+@each_door
+def test_nothing_passes_without_a_valid_key_as_a_bearer_token(knock, keys):
+    admin = keys["admin"]
+    refusals = [
+        knock({}),
+        knock({}, key=admin, access_token=admin),
+        knock({"Authorization": f"Basic {admin}", "Cookie": f"key={admin}"}),
+        knock({"Authorization": "Bearer ключ".encode()}),
+        knock(bearer(admin[:-1])),
+        knock(bearer("mxk_" + "0" * 48)),
+        knock(bearer(keys["gone"])),
+    ]
+    for response in refusals:  # from one address, these soon are too many
+        assert response.status_code in (401, 429)
+        assert "error" in response.json() and "mxk_" not in response.text
+
+
+@each_door
+def test_a_key_learns_nothing_of_a_project_beyond_it(knock, keys, door):
+    there, absent = (knock(bearer(keys["acme"]), id) for id in (VAULT, f"{VAULT}-not"))
+    assert "vault-secret" not in there.text
+    assert (there.status_code, there.text) == (absent.status_code, absent.text.replace("-not", ""))
+    if door[1] not in NOT_OF_A_PROJECT.split():
+        assert there.status_code in (403, 404)
+
+
+@pytest.mark.parametrize("door", [door for door in LEAST if not LEAST[door]], ids=" ".join)
+@pytest.mark.usefixtures("keys")
+def test_an_open_route_tells_of_no_project(knock):
+    response = knock({})
+    assert response.status_code == 200 and SHOP not in response.text
+
+
+def test_what_is_no_route(common_server, keys):
+    server, key = common_server, keys["viewer"]
+    assert server.get("/nothing").status_code in (401, 429)
+    assert server.get("/nothing", key).status_code == 404
+    assert server.post("/stats", key).headers["Allow"] == "GET"
+    assert server.get("/stats/", key).status_code == 200
+
+
+def test_stats_are_of_what_the_key_sees(common_server, keys):
+    def stats(key, **query):
+        return common_server.get("/stats", keys[key], **query)
+
+    printed = json.loads(common_server.memex("stats", "--json").stdout)
+    assert stats("viewer").json() == printed and printed["projects"] == [SHOP, VAULT]
+    assert stats("acme").json()["projects"] == [SHOP]
+    for name in (VAULT, "vault", "git@github.com:other/vault.git"):
+        report = stats("viewer", repo=name).json()
+        assert (report["projects"], report["decisions"]["live"]) == ([VAULT], 1)
+        assert stats("acme", repo=name).status_code in (403, 404)
+    assert stats("viewer", repo=str(common_server.home)).status_code == 404
