@@ -33,6 +33,7 @@ _COMMANDS = lazy_group(
     "graph",
     "review",
     "stats",
+    "team",
     "model",
     "note",
     "maintain",

@@ -16,12 +16,13 @@ if TYPE_CHECKING:
 def watch(repo: Repo = HERE) -> None:
     """Keep the graph and the memory current in the foreground, until Ctrl-C.
 
-    The daemon does this by itself while an agent is at work. Both also distil commits, if
-    `memex model` is on.
+    The daemon does this by itself while an agent is at work. Both also sync with a team, and
+    distil commits if `memex model` is on.
     """
     from memex_v1.hosts.closed import denied_in
     from memex_v1.knowledge.library import explained
     from memex_v1.knowledge.models.steward import Steward
+    from memex_v1.knowledge.team import rounds
     from memex_v1.knowledge.upkeep import look_after, pause_for, tend
 
     location, trouble = worktree(repo), ""
@@ -32,6 +33,7 @@ def watch(repo: Repo = HERE) -> None:
         say(f"Watching {location.root} ({last.project}). Ctrl-C stops.")
         while location.git_dir.exists():
             time.sleep(pause_for(last.code.worktree))
+            rounds.nudge(library, last.project)
             try:
                 with explained(library.home):
                     now = tend(library, location)

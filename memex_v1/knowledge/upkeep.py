@@ -7,6 +7,7 @@ import time
 from collections import deque
 from weakref import WeakKeyDictionary
 
+from memex_v1.knowledge import harvest
 from memex_v1.knowledge.clusters import keeping
 from memex_v1.knowledge.graph.crew import Progress, quietly
 from memex_v1.knowledge.graph.rows import At
@@ -14,10 +15,12 @@ from memex_v1.knowledge.library import Library
 from memex_v1.knowledge.notes.maintenance import Maintenance
 from memex_v1.knowledge.outlook import Outlook
 from memex_v1.knowledge.project import Project
+from memex_v1.knowledge.store import Wanted
 from memex_v1.repo.location import Location
 from memex_v1.repo.worktree import Worktree
 
 _SWEPT = "local swept"  # in the store: when the last sweep of its facts began
+_LOCATED = "local located"  # and the cursor up to which their code has been looked for
 _HOUR = 3_600
 _AT_ONCE = 200  # facts, so that an import does not keep the graph waiting
 
@@ -30,7 +33,7 @@ def tend(library: Library, location: Location, progress: Progress = quietly) -> 
     with project.lock:
         outlook = project.outlook(progress=progress)
     if _clustered.get(project) != (state := (outlook.graph.at, outlook.view.commit)):
-        keeping.refresh(library.store, project.id)
+        keeping.refresh(project.store, project.id)
         _clustered[project] = state
     return outlook
 
@@ -42,6 +45,17 @@ def look_after(project: Project, outlook: Outlook) -> None:
         deque(maintenance.sweep(), maxlen=0)
     project.meaning.fill(project.id, _AT_ONCE)
     deque(maintenance.compare(_AT_ONCE), maxlen=0)
+    _locate(project, outlook)
+
+
+def _locate(project: Project, outlook: Outlook) -> None:
+    """A teammate's fact may come after its code was renamed here, and hooks go by the name."""
+    store = project.store
+    if page := store.changed(project.id, store.get(project.id, _LOCATED) or 0, _AT_ONCE):
+        with project.lock:
+            facts = outlook.facts(Wanted(ids=[id for id, _ in page], vouched=True))
+            harvest.follow(outlook, {place.path for fact in facts for place in fact.places})
+        store.put(project.id, {_LOCATED: page[-1][1]})
 
 
 def stand_in(project: Project, outlook: Outlook) -> None:

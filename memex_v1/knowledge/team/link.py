@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memex_v1.errors import MemexError
+from memex_v1.knowledge.keyring import Secret
 from memex_v1.knowledge.models.consent import is_safe
 from memex_v1.knowledge.registry import Registry
 from memex_v1.knowledge.team.keys import Role
-from memex_v1.knowledge.vault import Vault
 
+_SETTING = "team"
 _AUTHORITIES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_DIR")
 
 
@@ -38,8 +39,9 @@ class Link(NamedTuple):
                 "https://, or add --allow-http if you trust the network."
             )
         given = next(filter(None, map(environment.get, _AUTHORITIES)), "")
+        root = re.sub(r"(?<!/)/mcp$", "", url.rstrip("/"))  # which is the address that it prints
         is_needed = given and url.startswith("https:")
-        return cls(url.rstrip("/"), os.path.abspath(given) if is_needed else "")
+        return cls(root, os.path.abspath(given) if is_needed else "")
 
     @property
     def sends(self) -> bool:
@@ -48,21 +50,26 @@ class Link(NamedTuple):
 
 class Links:
     def __init__(self, home: Path, registry: Registry) -> None:
-        self._vault = Vault(home, registry, "team")
+        self._home, self._registry = home, registry
 
     def of(self, project: str) -> Link | None:
-        given = self._vault.setting(project)
+        given = self._registry.setting(project, _SETTING)
         return Link(*given) if given else None
 
     def key(self, project: str, link: Link) -> str:
-        if not (key := self._vault.secret(project, link)):
+        if not (key := self._secret(project).get([link.url, link.authorities])):
             raise MemexError(
                 f"This machine has no key for {link.url}. Run `memex team join` again."
             )
         return key
 
     def make(self, project: str, link: Link, key: str) -> None:
-        self._vault.keep(project, link, key)
+        self._secret(project).put([link.url, link.authorities], key)
+        self._registry.set(project, _SETTING, link)
 
     def cut(self, project: str) -> None:
-        self._vault.drop(project)
+        self._registry.set(project, _SETTING, None)
+        self._secret(project).drop()
+
+    def _secret(self, project: str) -> Secret:
+        return Secret(self._home, project, ".team")

@@ -39,7 +39,11 @@ class Fault(MemexError):
         super().__init__(f"Nothing was imported. Line {number:,}: {cause}")
 
 
-def read(file: io.BufferedReader) -> Iterator[Line]:
+class _Misfit(MemexError):
+    """It names the cause alone."""
+
+
+def read(file: io.BufferedReader | io.BufferedRandom) -> Iterator[Line]:
     """All but headers and ends. Exports may follow each other."""
     last, number = "end", 0
     for number, text in _texts(file):
@@ -51,6 +55,8 @@ def read(file: io.BufferedReader) -> Iterator[Line]:
                 _check(type, fields)
                 masked = _masked(type, fields)
                 yield Line(number, type, masked, masked != fields)
+        except _Misfit as error:
+            raise Fault(number, f"{error} {_MEND}") from None
         except MemexError as error:
             raise Fault(number, str(error)) from None
         except RecursionError:
@@ -63,7 +69,16 @@ def read(file: io.BufferedReader) -> Iterator[Line]:
         raise Fault(number, f"the export is cut short here, with no end line. {_AGAIN}")
 
 
-def _texts(file: io.BufferedReader) -> Iterator[tuple[int, str]]:
+def act_of(fields: Any) -> Act:
+    """One that comes by another way than an export, checked and masked alike."""
+    try:
+        _check("act", fields)
+        return Act(**_masked("act", fields))
+    except RecursionError:
+        raise MemexError("act.fields: it is nested too deeply.") from None
+
+
+def _texts(file: io.BufferedReader | io.BufferedRandom) -> Iterator[tuple[int, str]]:
     encoding, number = json.detect_encoding(file.peek(4)[:4]), 0
     try:
         for number, text in enumerate(io.TextIOWrapper(file, encoding, "surrogateescape"), 1):
@@ -114,7 +129,7 @@ def _check(type: str, fields: dict[str, Any]) -> None:
         try:
             model.fold([_ANY_FACT._replace(time=-1), Act(**fields)])
         except KeyError as error:
-            raise MemexError(f"act.fields: {fields['verb']} needs {error}. {_MEND}") from None
+            raise _Misfit(f"act.fields: {fields['verb']} needs {error}.") from None
 
 
 def _fit(shape: TypeAdapter[Any], value: object, name: str) -> None:
@@ -123,7 +138,7 @@ def _fit(shape: TypeAdapter[Any], value: object, name: str) -> None:
     except ValidationError as error:
         first = error.errors()[0]  # its value is not shown, since it may be a secret
         where = quoting.name(".".join([name, *map(str, first["loc"])]))
-        raise MemexError(f"{where}: {first['msg']}. {_MEND}") from None
+        raise _Misfit(f"{where}: {first['msg']}.") from None
 
 
 def _masked(type: str, fields: dict[str, Any]) -> dict[str, Any]:

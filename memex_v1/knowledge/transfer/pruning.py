@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from memex_v1.knowledge.facts.model import Fact
+from memex_v1.knowledge.facts.model import Act, Fact
 from memex_v1.knowledge.store import Store, Wanted
 from memex_v1.knowledge.transfer.archive import Idle
 
+_PRUNED = "local pruned"  # in the store: their ids
 _AT_ONCE = 500  # a note may be large
 
 
@@ -24,8 +25,19 @@ def summaries(store: Store, project: str, idle: Idle, width: int) -> dict[str, s
 
 def prune(store: Store, project: str, ids: Sequence[str], idle: Idle) -> list[str]:
     """The lock lets a tool that has found a note finish with it, which may spare it."""
+    if not ids:
+        return []
     with store.lock(project, "facts"):
-        return store.erase(project, ids, idle) if ids else []
+        store.put(project, {_PRUNED: sorted({*ids, *(store.get(project, _PRUNED) or ())})})
+        return store.erase(project, ids, idle)
+
+
+def unpruned(store: Store, project: str, acts: Sequence[Act]) -> list[Act]:
+    """Another store still has what this one has pruned, and would bring it back."""
+    gone = {act.fact for act in acts}.intersection(store.get(project, _PRUNED) or ())
+    if gone:  # one may have been spared, or imported again
+        gone.difference_update(store.ids(project, Wanted(ids=gone, ended=True, limit=len(gone))))
+    return [act for act in acts if act.fact not in gone]
 
 
 def _summary(note: Fact, width: int) -> str:

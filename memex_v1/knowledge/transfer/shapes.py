@@ -72,9 +72,11 @@ _NOTE = _texts("type area") | {
 }
 _ANCHOR = _texts("path name version shape file") | {"later": list[Place]}
 # A key means the same under every verb. Which ones a verb needs is told by folding the act.
-_FIELDS = _texts("kind origin topic source supersedes how successor mark digest") | {
+_FIELDS = _texts("kind origin topic source supersedes how successor mark digest key") | {
     **dict.fromkeys(["text", "rationale", "reason"], Prose),
     "severity": Literal[SEVERITIES],
+    "received": Time,
+    "inherited": StrictBool,
     "since": Instant,
     "at": Instant,
     "old": Place,

@@ -1,0 +1,193 @@
+from __future__ import annotations
+
+import json
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from getpass import getpass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from memex_v1.cli.knowledge import opened, progress_bar
+from memex_v1.cli.options import HERE, AsJson, Repo, worktree
+from memex_v1.cli.terminal import say
+from memex_v1.errors import MemexError
+
+if TYPE_CHECKING:
+    from memex_v1.knowledge.team.channels import Team
+
+_VARIABLE = "MEMEX_TEAM_KEY"
+_ALONE = "{} has joined no team. `memex team join URL` does that."
+_TERMS = """\
+From now on, this goes to {url}, for all who have a key to this project:
+  Facts    decisions, problems and notes, those so far too, and what is done to them
+  Graph    of the default branch: paths, names of symbols, what uses what, and commit subjects
+  Never    source files, snapshots, prompts, the text of ADRs and comments, handoffs or traces"""
+_VIEWER = "A viewer's key only receives: what is recorded here stays on this machine."
+_SHOWN = 10  # refusals
+
+Url = Annotated[str, typer.Argument(metavar="URL", help="Such as https://memex.example.com.")]
+AllowHttp = Annotated[
+    bool, typer.Option("--allow-http", help="Send the key unencrypted to another machine.")
+]
+
+team = typer.Typer(name="team", add_completion=False, rich_markup_mode=None)
+
+
+@team.callback(invoke_without_command=True)
+def _group(context: typer.Context) -> None:
+    """Share this project's facts through a team server."""
+    if context.invoked_subcommand is None:
+        status()
+
+
+@team.command()
+def join(url: Url, allow_http: AllowHttp = False, repo: Repo = HERE) -> None:
+    """Link this project to a team server, and sync once.
+
+    The key comes from MEMEX_TEAM_KEY, or else from standard input or a hidden prompt. It is kept in
+    the state folder, in a file that only you can read.
+    """
+    from memex_v1.knowledge.team import joining
+    from memex_v1.knowledge.team.link import Link
+
+    link, location = Link.to(url, os.environ, allow_http), worktree(repo)
+    key = joining.key_in(_key())
+    with opened() as library:
+        project = library.project(location).id
+        link = joining.introduced(link, key, project)
+        joined = joining.join(library, project, link, key)
+        if checkout := library.registry.find(location.main.root):
+            library.registry.put(checkout._replace(followed=True))
+        say(f"Joined {link.url} as {link.name} ({link.role}), for the project {project}.")
+        say(_TERMS.format(url=link.url) if link.sends else _VIEWER)
+        _sync(joined)
+    say("memex syncs while an agent is at work. `memex team leave` stops that.")
+
+
+@team.command()
+def status(as_json: AsJson = False, repo: Repo = HERE) -> None:
+    """Show the server, the last sync, and what is waiting or was refused. It asks no server."""
+    with _team(repo) as (project, joined):
+        if as_json:
+            described = _described(joined) if joined else {"server": None}
+            say(json.dumps({"project": project, **described}, indent=2))
+        else:
+            say("\n".join(_lines(joined)) if joined else _ALONE.format(project))
+
+
+@team.command()
+def sync(repo: Repo = HERE) -> None:
+    """Send and receive now. What the server has refused is offered again."""
+    with _team(repo) as (project, joined):
+        if joined is None:
+            raise MemexError(_ALONE.format(project))
+        if not joined.sends:
+            say(_VIEWER)
+        _sync(joined)
+
+
+@team.command()
+def leave(repo: Repo = HERE) -> None:
+    """Stop syncing, and delete the stored key. The facts stay, here and on the server."""
+    from memex_v1.code.quoting import counted
+    from memex_v1.knowledge.team import joining
+
+    with _team(repo) as (project, joined):
+        if joined is None:
+            say(f"{project} has joined no team.")
+            return
+        unsent = joined.sends and joined.waiting()
+        joining.leave(joined)
+    say(f"Left {joined.link.url}. The key is deleted, and the facts of {project} stay.")
+    if unsent:
+        say(f"The server never got {counted(unsent, 'act')}. Joining again sends what it lacks.")
+
+
+@contextmanager
+def _team(repo: Path) -> Iterator[tuple[str, Team | None]]:
+    from memex_v1.knowledge.team.channels import Team
+
+    location = worktree(repo)
+    with opened() as library:
+        project = library.project(location).id
+        yield project, Team.of(library, project)
+
+
+def _key() -> str:
+    from memex_v1.code.source import decode
+
+    if key := os.environ.get(_VARIABLE, "").strip():
+        say(f"The key is taken from {_VARIABLE}.")
+        return key
+    if sys.stdin.isatty():
+        return getpass("Team key (hidden): ")
+    if not (data := sys.stdin.buffer.read(4_000)).strip():
+        raise MemexError(f"There is no key. Set {_VARIABLE}, pipe it in, or use a terminal.")
+    return decode(data) or ""
+
+
+def _sync(joined: Team) -> None:
+    from memex_v1.code.quoting import counted
+    from memex_v1.knowledge.store import Wanted
+    from memex_v1.knowledge.team import joining
+
+    store, everything = joined.library.local, Wanted(ended=True, vouched=True)
+    before = store.count(joined.project, everything)
+    joining.sync(joined)
+    new = max(store.count(joined.project, everything) - before, 0)
+    say(f"Synced with {joined.link.url}: {counted(new, 'new fact')} here.")
+    for line in _refusals(joined):
+        say(line)
+    if joined.sends:
+        with progress_bar() as progress:
+            outcome = joined.publish(always=True, progress=progress)
+        say(outcome)
+
+
+def _described(joined: Team) -> dict[str, Any]:
+    from memex_v1.knowledge.team import publishing
+
+    link, standing = joined.link, joined.standing
+    synced = datetime.fromtimestamp(int(standing.synced), UTC).isoformat()
+    return {
+        "server": link.url,
+        "key": link.name,
+        "role": link.role,
+        "synced": synced if standing.synced else None,
+        "waiting": joined.waiting(),
+        "refused": [refusal._asdict() for refusal in standing.bookmark.refusals],
+        "trouble": standing.trouble or None,
+        "graph": publishing.outcome(joined.library, joined.project) or None,
+    }
+
+
+def _lines(joined: Team) -> Iterator[str]:
+    from memex_v1.code.quoting import counted
+    from memex_v1.knowledge.items import ago
+    from memex_v1.knowledge.team import publishing
+
+    link, standing, now = joined.link, joined.standing, time.time()
+    yield f"Project    {joined.project}"
+    yield f"Server     {link.url}"
+    yield f"Key        {link.name} ({link.role})"
+    yield f"Last sync  {ago(standing.synced, now) if standing.synced else 'never'}"
+    yield f"Waiting    {counted(joined.waiting(), 'act')}" + f". {_VIEWER}" * (not link.sends)
+    if outcome := publishing.outcome(joined.library, joined.project):
+        yield f"Graph      {outcome}"
+    if standing.trouble:
+        yield f"Trouble    {ago(standing.tried, now)}: {standing.trouble}"
+    yield from _refusals(joined)
+
+
+def _refusals(joined: Team) -> Iterator[str]:
+    refusals = joined.standing.bookmark.refusals
+    for refusal in refusals[-_SHOWN:]:
+        yield f"Refused    an act on {refusal.fact or 'no fact'}: {refusal.reason}"
+    if earlier := len(refusals[:-_SHOWN]):
+        yield f"Refused    {earlier} more, which `memex team status --json` lists"

@@ -1,0 +1,104 @@
+"""Join a team server, leave it, and tell what is wrong between."""
+
+from __future__ import annotations
+
+import re
+import threading
+from concurrent.futures import Future
+from contextlib import suppress
+
+from filelock import Timeout
+
+from memex_v1.code import quoting
+from memex_v1.errors import MemexError
+from memex_v1.knowledge.library import Library
+from memex_v1.knowledge.team.channels import Team, cause_of
+from memex_v1.knowledge.team.client import Client
+from memex_v1.knowledge.team.keys import Key, Role, digest_of
+from memex_v1.knowledge.team.link import Link, Links
+
+_JOIN_SECONDS, _DIAGNOSIS_SECONDS, _TURN_SECONDS = 10, 1.5, 60
+
+
+def key_in(text: str) -> str:
+    """As it was pasted or piped, with whatever an editor or a shell put around it."""
+    key = re.sub(r"^Bearer\s+", "", text.replace("\ufeff", "").strip().strip("\"'`").strip())
+    if digest_of(key) is None:
+        raise MemexError(
+            "That is no team key. Give the one word that `memex keys add` printed, which begins "
+            "with mxk_."
+        )
+    return key
+
+
+def introduced(link: Link, key: str, project: str) -> Link:
+    """The link with the key's name and role, if the server takes that key for this project."""
+    return _introduced(Client(link, key, project, _JOIN_SECONDS))
+
+
+def _introduced(client: Client) -> Link:
+    match client.get("/team/v1/me"):
+        case {"name": str(name), "role": str(role), "projects": [*scope]} if role in tuple(Role):
+            key = Key(name, Role(role), tuple(map(str, scope)), "", 0)
+        case _:
+            raise MemexError(f"{client.link.url} is no memex team server. Check the address.")
+    if not key.sees(client.project):
+        raise MemexError(
+            f"The key {quoting.name(name)} is for {quoting.listed(key.projects, 5, quoting.name)}, "
+            f"and this project is {quoting.name(client.project)}. Ask an admin for a key to it, or "
+            "give it your team's id with `memex init --project-id`."
+        )
+    return client.link._replace(name=name, role=role)
+
+
+def join(library: Library, project: str, link: Link, key: str) -> Team:
+    team = Team(library, project, link)
+    team.forget()
+    Links(library.home, library.registry).make(project, link, key)
+    return team
+
+
+def leave(team: Team) -> None:
+    Links(team.library.home, team.library.registry).cut(team.project)
+    team.forget()
+
+
+def sync(team: Team) -> None:
+    """Now, whatever the pause after failures. What was refused is offered again."""
+    try:
+        with team.lock(_TURN_SECONDS):
+            team.run(afresh=bool(team.standing.bookmark.refusals))
+    except Timeout:
+        raise MemexError("Another process is still syncing. See `memex team status`.") from None
+
+
+def diagnose(library: Library, project: str) -> tuple[bool, str] | None:
+    """Whether all is well, and a sentence on it, within 2 seconds. None if it has not joined."""
+    if (team := Team.of(library, project)) is None:
+        return None
+    link, standing = team.link, team.standing
+    if trouble := _probed(team):
+        return False, trouble
+    if standing.trouble:
+        return False, f"The last sync failed. {standing.trouble} `memex team sync` tries again."
+    if refusals := standing.bookmark.refusals:
+        acts = quoting.counted(len(refusals), "act")
+        return False, f"{acts} could not be shared. `memex team status` says why."
+    return True, f"Joined to {link.url} as {quoting.name(link.name)} ({link.role})."
+
+
+def _probed(team: Team) -> str:
+    """On a thread, because no timeout covers the look-up of a name."""
+    outcome: Future[str] = Future()
+
+    def probe() -> None:
+        try:
+            _introduced(team.client(_DIAGNOSIS_SECONDS))
+            outcome.set_result("")
+        except Exception as error:
+            outcome.set_result(cause_of(error))
+
+    threading.Thread(target=probe, daemon=True).start()
+    with suppress(TimeoutError):
+        return outcome.result(_DIAGNOSIS_SECONDS)
+    return f"{team.link.url} does not answer. Check the network, and that the server runs."

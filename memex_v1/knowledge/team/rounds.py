@@ -1,0 +1,39 @@
+"""Sync in the background, for every process that lives long enough or has just written."""
+
+from __future__ import annotations
+
+import threading
+import time
+from contextlib import suppress
+
+from memex_v1.knowledge.library import Library
+from memex_v1.knowledge.team.channels import Channel, Team, channels
+
+AT_WORK, IDLE = 3.0, 30.0  # seconds between rounds
+
+
+def nudge(library: Library, project: str, pause: float = AT_WORK, wait: float = 0) -> None:
+    """Start a round if the last is `pause` seconds old, or a write has yet to be sent.
+
+    It waits `wait` seconds for it at most, and never raises: trouble is kept with the channel.
+    """
+    threads, until = [], time.monotonic() + wait
+    with suppress(Exception):
+        for channel in channels(library, project):
+            if channel.is_due(pause):
+                threads.append(threading.Thread(None, _round, args=(channel, wait), daemon=True))
+                threads[-1].start()
+    for thread in threads:
+        thread.join(max(until - time.monotonic(), 0))
+
+
+def _round(channel: Channel, patience: float) -> None:
+    with suppress(Exception):
+        with channel.lock(patience):
+            channel.run()
+            is_due = not patience and abs(time.time() - channel.standing.published) >= IDLE
+            if not (is_due and channel.sends and isinstance(channel, Team)):
+                return
+            channel.note(published=time.time())
+        with channel.lock(0, "publish"):  # which may take long, while facts go on flowing
+            channel.publish()

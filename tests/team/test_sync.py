@@ -1,0 +1,203 @@
+"""Teammates with real daemons, around a real server."""
+
+import shutil
+import subprocess
+import sys
+from contextlib import closing
+
+import pytest
+
+from memex_v1.knowledge.facts.model import Origin
+from memex_v1.knowledge.store import Wanted
+from tests.support.asking import ids
+from tests.support.laptops import (  # noqa: F401
+    NEW,
+    OLD,
+    PROJECT,
+    Proxy,
+    check_that_a_reversal_holds,
+    laptop,
+)
+
+ADR = "# Round by half\n\n## Status\n\nAccepted\n\n## Decision\n\nWe will round `price` like a quokka.\n"
+TAX = "def tax(item):\n    # TODO: the wombat rate is wrong\n    return item.numbat * 7\n"
+
+
+@pytest.fixture
+def proxy(server):
+    with closing(Proxy(server)) as proxy:
+        yield proxy
+
+
+@pytest.fixture
+def mate(laptop, server, proxy):  # noqa: F811
+    def join(name):
+        (machine := laptop(name)).join(proxy.url, server.key(name))
+        return machine
+
+    return join
+
+
+def acts_on(server):
+    with server.library() as library:
+        return library.shared.acts(PROJECT)
+
+
+def mined(machine, origin):
+    machine.memex("init")
+    with machine.store() as store:
+        return store.ids(PROJECT, Wanted(origins=[origin]))[0]
+
+
+def test_a_decision_that_a_teammate_supersedes_holds_an_edit_once(mate):
+    assert "by ana as Claude Code" in check_that_a_reversal_holds(mate("ana"), mate("ben"))
+
+
+def test_facts_flow_every_way_in_the_background(server, mate):
+    mates = mate("ana"), mate("ben"), mate("cy")
+    for each in mates[:2]:
+        each.new_session()
+    mates[2].spawn(sys.executable, "-m", "memex_v1", "watch", stdout=subprocess.DEVNULL)
+    written = [
+        mates[0].tools.decide(OLD),
+        mates[1].tools.note("The staging database is reset every Monday at noon."),
+        ids(mates[2].tools.record_problem(text="Totals overflow past a million items."))[0],
+        server.tools(server.key("dee"), PROJECT).decide("Invoices are numbered per year."),
+    ]
+    for each in mates:
+        each.wait_until(lambda each=each: all(map(each.fact, written)))
+    assert [mates[1].fact(id).author.split()[0] for id in written] == ["ana", "Claude", "cy", "dee"]
+    assert not any(each.failures() for each in mates)
+
+
+def test_an_offline_write_is_sent_later_and_once(server, mate):
+    ana = mate("ana")
+    server.kill()
+    id = ana.tools.decide(OLD)
+    assert "HTTP 502" in ana.sync(code=1) and ana.status["waiting"] == 1
+    ana.new_session()
+    server.start()
+    ana.wait_until(lambda: ana.status["trouble"] is None)
+    assert ana.status["waiting"] == 0 and [act.id for act in acts_on(server)] == [id]
+
+
+def test_a_lost_acknowledgement_doubles_nothing(server, proxy, mate):
+    ana = mate("ana")
+    id = ana.tools.decide(OLD)
+    ana.sync()
+    proxy.loses_acknowledgements = True
+    ana.tools.record_decision(text=OLD, corroborates=id)
+    while len(acts_on(server)) < 2:
+        assert "cannot be reached" in ana.sync(code=1)
+    proxy.loses_acknowledgements = False
+    ana.sync()
+    assert len(acts_on(server)) == 2 and len(mate("ben").fact(id).evidence) == 1
+
+
+def test_a_server_that_is_restored_gets_back_what_it_lost(server, mate, tmp_path):
+    ana, ben = mate("ana"), mate("ben")
+    assert server.memex("backup", str(tmp_path / "backup.db")).returncode == 0
+    lost = ana.tools.decide(OLD)
+    ana.sync()
+    ben.sync()
+    assert server.memex("restore", str(tmp_path / "backup.db"), "--yes").returncode == 0
+    assert acts_on(server) == []
+    later = ben.tools.decide("Invoices are numbered per year.")
+    ben.sync()
+    ana.sync()
+    assert {act.id: act.fields["key"] for act in acts_on(server)} == {lost: "ana", later: "ben"}
+    assert ana.fact(later)
+
+
+def test_a_new_laptop_gets_its_owners_facts_back(server, proxy, mate):
+    ana = mate("ana")
+    ana.memex("note", "add", "The staging database is reset every Monday at noon.")
+    ana.sync()
+    shutil.rmtree(ana.home)
+    assert "1 new fact" in ana.join(proxy.url, server.key("ana-2"))
+
+
+def test_two_who_supersede_one_decision_both_see_a_conflict(server, mate):
+    ana, ben = mate("ana"), mate("ben")
+    old = ana.tools.decide(OLD, symbol="price")
+    ana.sync()
+    ben.sync()
+    server.kill()
+    hers = ana.tools.decide(NEW, supersedes=old)
+    his = ben.tools.decide("Money goes through the Amount class.", supersedes=old)
+    server.start()
+    for each in (ana, ben, ana):
+        each.sync()
+    for each in (ana, ben):
+        shown = each.tools.get_symbol_context(symbol_name="price")
+        assert f"may conflict with {hers}" in shown and f"may conflict with {his}" in shown
+
+
+@pytest.mark.parametrize("trouble", ["down", "hanging"])
+def test_the_guard_and_the_index_go_on_without_the_server(server, proxy, mate, trouble):
+    ana = mate("ana")
+    server.kill()
+    proxy.hangs, proxy.requests = trouble == "hanging", []
+    session = ana.stale_session()
+    ana.wait_until(lambda: proxy.requests)
+    assert ana.holds(session)
+    ana.commit("Add tax", **{"tax.py": TAX})
+    with ana.store() as store:
+        ana.wait_until(lambda: store.ids(PROJECT, Wanted(origins=[Origin.COMMENT])))
+    assert ana.tools.decide(OLD) and ana.failures() == ""
+
+
+def test_no_source_text_snapshot_or_prompt_crosses(proxy, mate):
+    ana = mate("ana")
+    ana.commit("Add tax", **{"tax.py": TAX, "docs/adr/0001-round.md": ADR})
+    record, comment = mined(ana, Origin.ADR), mined(ana, Origin.COMMENT)
+    (ana.repo / "draft.py").write_text("def bilby():\n    return 1\n")
+    session = ana.new_session()
+    ana.read(session, "tax.py")
+    ana.hook(ana.payload("UserPromptSubmit", session, prompt="Ask the platypus."))
+    handoff = ids(
+        ana.tools.memory_summarize_session(conclusion="I stopped at the echidna's rounding.")
+    )[0]
+    decision = ana.tools.decide(OLD, symbol="tax")
+    ana.tools.record_decision(corroborates=record)
+    ana.tools.resolve_problem(problem_id=comment, resolution_text="It was right after all.")
+    sources = [record, decision, handoff]
+    article = ids(ana.tools.memory_compile(title="Money", source_ids=sources))[0]
+    ana.sync()
+
+    sent = "\n".join(proxy.requests)
+    assert OLD in sent and "right after all" in sent
+    for word in ("quokka", "wombat", "numbat", "bilby", "platypus", "echidna", session):
+        assert word not in sent
+
+    ben = mate("ben")
+    assert ben.fact(record) is None and ben.fact(handoff) is None
+    assert ben.fact(article).text == (
+        f"# Money\n\n(from {record})\n\n{OLD}\n(from {decision})\n\n(from {handoff})"
+    )
+    ben.memex("init")
+    assert ben.fact(record).evidence and ben.fact(comment).ending.author.startswith("ana")
+
+
+def test_a_verdict_on_a_comment_that_moves_is_not_sent_in_anothers_name(server, mate):
+    ana = mate("ana")
+    ana.commit("Add tax", **{"tax.py": TAX})
+    ana.tools.invalidate_edge(edge_id=mined(ana, Origin.COMMENT), reason="It is right.")
+    ana.sync()
+    ben = mate("ben")
+    ben.memex("init")
+    ben.git("mv", "tax.py", "duty.py")
+    ben.commit("Move tax")
+    ben.memex("init")
+    ben.sync()
+    assert {act.fields["key"] for act in acts_on(server)} == {"ana"}
+
+
+def test_a_fact_finds_code_that_was_renamed_before_it_came(mate):
+    ana, ben = mate("ana"), mate("ben")
+    ben.commit("Rename", **{"lib.py": (ben.repo / "lib.py").read_text().replace("price", "cost")})
+    ben.memex("init")
+    id = ana.tools.decide(OLD, symbol="price")
+    ana.sync()
+    ben.new_session()
+    ben.wait_until(lambda: (fact := ben.fact(id)) and ("lib.py", "cost") in fact.places)
