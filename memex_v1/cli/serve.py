@@ -79,11 +79,11 @@ def serve(
         from memex_v1.serve.team.app import App
 
         listener = web.listen(port, host)
-        app = App(server, desk, home, web.is_loopback(listener), rate, complain)
+        app = App(server, desk, web.is_loopback(listener), rate, complain)
         # Uvicorn lets the requests under way finish, and then passes the signal on to this.
         signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
         _announce(listener, home)
-        threading.Thread(target=_keep_house, args=(listener, desk, home), daemon=True).start()
+        threading.Thread(target=_keep_house, args=(listener, desk), daemon=True).start()
 
     async def run() -> None:
         async with anyio.create_task_group() as tasks:
@@ -110,13 +110,13 @@ def _announce(listener: socket, home: Path) -> None:
         )
 
 
-def _keep_house(listener: socket, desk: Desk, home: Path) -> None:
+def _keep_house(listener: socket, desk: Desk) -> None:
     from memex_v1.knowledge.library import explained
     from memex_v1.serve import web
     from memex_v1.serve.team import caretaker
 
     try:
-        with explained(home):
+        with explained(desk.home):
             keys = desk.library.shared.keys()
         if all(key.revoked for key in keys) and not web.is_loopback(listener):
             complain(
@@ -124,4 +124,4 @@ def _keep_house(listener: socket, desk: Desk, home: Path) -> None:
             )
     except (MemexError, OSError) as error:
         complain(str(error))
-    caretaker.make_rounds(desk, home)
+    caretaker.make_rounds(desk)

@@ -131,7 +131,7 @@ def _tool(spec: Spec, desk: Desk, shares: Collection[str], sort: type[Tool]) -> 
 
         try:
             if spec.manner == "surveys":
-                return await desk.survey(spec.function, caller.key)
+                return await desk.survey(lambda: spec.function(desk.stores(caller.key)))
             return await desk.answer(request, ask, sequel)
         except (MemexError, OSError) as error:
             raise ToolError(str(error)) from error

@@ -1,17 +1,22 @@
 """The tools over HTTP, behind keys, with the real MCP client."""
 
+from contextlib import closing
+from uuid import uuid4
+
 import pytest
 from mcp import MCPError
 
 from memex_v1.knowledge.store import Wanted
 from memex_v1.serve.server import TOOLSETS
 from memex_v1.serve.team import caretaker
+from tests.models.conftest import Shop
+from tests.models.mock import Mock
 from tests.support.asking import Refused, ids
 from tests.support.team import bearer
 
 SHOP, VAULT = "github.com/acme/shop", "github.com/other/vault"
 SPECS = {spec.function.__name__: spec for tools in TOOLSETS.values() for spec in tools.specs}
-NEEDS_A_CHECKOUT = {"explain_change"}
+NEED_CODE = {"explain_change", "predict_impact"}
 
 
 @pytest.fixture(scope="module")
@@ -33,7 +38,7 @@ def arguments(clients, tool):
     """With which the tool succeeds."""
     root = clients["root"]
     problem = ids(root.record_problem(text=f"Totals overflow in {tool}", force=True))[0]
-    note, other = (root.note(f"Mind the {each} of {tool}", force=True) for each in ("gap", "step"))
+    note, other = (root.note(f"Mind the gap at {uuid4().hex[:6]}", force=True) for _ in range(2))
     return {
         "get_engineering_context": {"query": "totals"},
         "get_symbol_context": {"symbol_name": "price"},
@@ -75,7 +80,7 @@ def test_a_viewer_changes_nothing_and_a_contributor_signs(common_server, clients
     done = outcome(clients["contributor"], tool, **arguments)
     if SPECS[tool].reads:
         assert seen.startswith("refused") == done.startswith("refused")
-        assert seen.startswith("memex") or tool in NEEDS_A_CHECKOUT, seen
+        assert seen.startswith("memex") or tool in NEED_CODE, seen
     else:
         assert seen.startswith("refused") and "contributor" in seen
         changed = [fact for fact in facts(common_server, SHOP) if fact not in before]
@@ -173,3 +178,16 @@ def test_notes_are_looked_after_without_a_checkout(server):
     with server.library() as library:
         caretaker.make_round(library)
     assert two in tools.memory_get(point_id=one)
+
+
+def test_a_served_checkout_answers_a_key_but_spends_no_model_on_it(world, library, start_server):
+    with closing(Mock()) as mock:
+        shop = Shop(world, library, mock)
+        shop.commit("Add prices", {"lib.py": "def price(item):\n    return item.cost\n"})
+        shop.opt_in()
+        mock.answer = lambda _: {"paragraph": "Prices are new."}
+        server = start_server(home=world.home, folder=world.repo)
+        answer = server.tools(server.key("ana", "admin")).explain_change(commit_sha="HEAD")
+        assert "lib.py price (added)" in answer and not mock.requests
+        owner = server.tools((server.home / "serve.token").read_text())
+        assert "Prices are new." in owner.explain_change(commit_sha="HEAD")

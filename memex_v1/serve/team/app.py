@@ -1,17 +1,13 @@
-"""The one way in over HTTP: every route, the gate before it, and errors as JSON."""
+"""The one way in over HTTP: every route, and the gate before it."""
 
 from __future__ import annotations
 
-import json
 import socket
-import sqlite3
 from itertools import chain
-from pathlib import Path
 
 import anyio
 from mcp.server.mcpserver import MCPServer
 from mcp.server.transport_security import TransportSecuritySettings
-from mcp.types import INTERNAL_ERROR
 from starlette.middleware.gzip import GZipMiddleware
 from starlette.requests import Request
 from starlette.responses import Response
@@ -22,33 +18,33 @@ from memex_v1.knowledge.library import explained
 from memex_v1.knowledge.store import Unavailable
 from memex_v1.knowledge.team.keys import ANYONE, OWNER, Key, Role
 from memex_v1.serve import web
-from memex_v1.serve.desk import Desk, Forbidden, NoProject
+from memex_v1.serve.desk import Desk, Forbidden
 from memex_v1.serve.gate import Gate
-from memex_v1.serve.team import acts, keys, stats
+from memex_v1.serve.team import acts, graphs, keys, page, replies, stats
 from memex_v1.serve.team.health import Health, Teller
-from memex_v1.serve.team.routing import LARGEST, Call, Json, Route
+from memex_v1.serve.team.routing import LARGEST, Call, Route
 from memex_v1.serve.web import Refusal
 
 MODULES = [
     acts.ROUTES,
+    graphs.ROUTES,
     keys.ROUTES,
+    *page.TABLES,
     stats.ROUTES,
 ]
 ROUTES = {(route.method, route.path): route for route in chain(*MODULES)}
 MCP, HEALTH, LIVE = "/mcp", "/health", "/live"  # these three wait for no handler's thread
 
-_STATUSES = {Forbidden: 403, NoProject: 404, Unavailable: 503}
-_HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
 _GRACE = 10  # seconds
 
 
 class App:
     def __init__(
-        self, server: MCPServer, desk: Desk, home: Path, is_local: bool, rate: int, tell: Teller
+        self, server: MCPServer, desk: Desk, is_local: bool, rate: int, tell: Teller
     ) -> None:
         """Unless it `is_local`, the owner's token is neither made nor taken."""
-        self._desk, self._home, self._threads = desk, home, anyio.CapacityLimiter(16)
-        self._gate = Gate(web.owners_token(home) if is_local else None, self._find, rate)
+        self._desk, self._threads = desk, anyio.CapacityLimiter(16)
+        self._gate = Gate(web.owners_token(desk.home) if is_local else None, self._find, rate)
         self._health = Health(self._check, tell)
         # For the owner, the SDK keeps sessions and turns away a foreign Host or Origin.
         server.streamable_http_app(host=web.HOST)
@@ -69,10 +65,10 @@ class App:
         try:
             respond = await self._response(request, path)
         except (MemexError, OSError) as error:
-            respond = _refused(error, is_mcp=path == MCP)
+            respond = replies.refusal(error)
         except Exception:
             failure = Refusal(500, "memex failed. The server's log has the cause.")
-            await _refused(failure, is_mcp=path == MCP)(scope, receive, send)
+            await replies.refusal(failure)(scope, receive, send)
             raise
         await respond(scope, receive, send)
 
@@ -80,11 +76,12 @@ class App:
         method = "GET" if request.method == "HEAD" else request.method
         if method == "GET" and path in (HEALTH, LIVE):
             is_good = path == LIVE or await self._health.is_good()
-            return _json({"status": "ok"}) if is_good else _json({"status": "unavailable"}, 503)
+            status, word = (200, "ok") if is_good else (503, "unavailable")
+            return replies.as_json({"status": word}, status)
+        if path == MCP:
+            return await self._mcp(request)
         route = ROUTES.get((method, path))
         key = ANYONE if route and not route.role else await self._gate.admit(request)
-        if path == MCP:
-            return self._mcp(key, await web.body_of(request, LARGEST))
         if not route:
             raise _no_route(path)
         if not key.may(route.role or Role.VIEWER):
@@ -96,31 +93,32 @@ class App:
             self._handle, route, call, abandon_on_cancel=True, limiter=self._threads
         )
 
-    def _mcp(self, key: Key, body: bytes) -> ASGIApp:
+    async def _mcp(self, request: Request) -> ASGIApp:
+        try:
+            key = await self._gate.admit(request)
+        except MemexError as error:
+            return await replies.refusal_of_call(error, request)
         manager = self._owners if key is OWNER else self._teams
-        unread: list[Message] = [{"type": "http.request", "body": body}]
+        unread = [{"type": "http.request", "body": await web.body_of(request, LARGEST)}]
 
-        async def respond(scope: Scope, receive: Receive, send: Send) -> None:
-            async def replay() -> Message:
-                return unread.pop() if unread else await receive()
+        async def replay() -> Message:
+            return unread.pop() if unread else await request.receive()
 
-            await manager.handle_request({**scope, "auth": key}, replay, send)
-
-        return respond
+        return lambda scope, _, send: manager.handle_request({**scope, "auth": key}, replay, send)
 
     def _handle(self, route: Route, call: Call) -> Response:
-        with explained(self._home):
+        with explained(self._desk.home):
             result = route.handler(call)
-        return result if isinstance(result, Response) else _json(result)
+        return result if isinstance(result, Response) else replies.as_json(result)
 
     def _check(self) -> None:
-        with explained(self._home):
+        with explained(self._desk.home):
             self._desk.library.shared.check()
 
     def _find(self, digest: str) -> Key | None:
         """Its caller may be anyone, so only the operator is told where the store is."""
         try:
-            with explained(self._home):
+            with explained(self._desk.home):
                 key = self._desk.library.shared.key(digest)
         except (MemexError, OSError) as error:
             self._health.note(str(error))
@@ -136,23 +134,3 @@ def _no_route(path: str) -> Refusal:
     if methods := ", ".join(method for method, known in ROUTES if known == path):
         return Refusal(405, f"This route takes {methods}.", {"Allow": methods})
     return Refusal(404, f"There is no such route. MCP is at {MCP}.")
-
-
-def _refused(error: Exception, is_mcp: bool) -> Response:
-    """An MCP client shows an error's message only if it comes as JSON-RPC."""
-    reason = {"code": INTERNAL_ERROR, "message": str(error)}
-    body = {"jsonrpc": "2.0", "id": None, "error": reason} if is_mcp else {"error": str(error)}
-    return _json(body, _status(error), error.headers if isinstance(error, Refusal) else None)
-
-
-def _status(error: Exception) -> int:
-    if isinstance(error, Refusal):
-        return error.status
-    if isinstance(error, OSError) or isinstance(error.__cause__, sqlite3.Error):
-        return 503  # no fault of the request's, so it is worth sending again
-    return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 400)
-
-
-def _json(body: Json, status: int = 200, headers: dict[str, str] | None = None) -> Response:
-    text = json.dumps(body, separators=(",", ":"))  # as ASCII, in which even half a character goes
-    return Response(text, status, _HEADERS | (headers or {}), "application/json")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 from contextlib import suppress
-from pathlib import Path
 
 from memex_v1.errors import MemexError
 from memex_v1.knowledge import upkeep
@@ -14,10 +13,10 @@ from memex_v1.serve.desk import Desk
 _PAUSE = 30  # seconds between rounds
 
 
-def make_rounds(desk: Desk, home: Path) -> None:
+def make_rounds(desk: Desk) -> None:
     """Servers side by side may each do so: what one has done, the next finds done."""
     while True:
-        with suppress(MemexError, OSError), explained(home):
+        with suppress(MemexError, OSError), explained(desk.home):
             make_round(desk.library)
         time.sleep(_PAUSE)
 
