@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 import time
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence, Set
 from dataclasses import replace
 
 from memex_v1.code.secrets import unmark
@@ -22,18 +22,20 @@ from memex_v1.knowledge.facts.model import (
     Verb,
 )
 from memex_v1.knowledge.graph.atlas import Atlas
+from memex_v1.knowledge.graph.commits import is_shallow
 from memex_v1.knowledge.graph.rows import At, Commit, Place, Step
 from memex_v1.knowledge.graph.sketch import is_storable
 from memex_v1.knowledge.models.ledger import Ledger, fingerprint
 from memex_v1.knowledge.outlook import RENAMES, Outlook, Unsettled, around
-from memex_v1.knowledge.store import Wanted
+from memex_v1.knowledge.store import GraphStore, Wanted
 from memex_v1.repo import history
 from memex_v1.repo.content import View
 from memex_v1.repo.history import Logged
 
 MARK = "harvested"  # the commit, and the recipe
+COMMITS = 2_000  # the latest, that are kept of those that are new
 
-_COMMITS, _MINED_COMMITS, _UNSETTLED_COMMITS = 2_000, 500, 100
+_MINED_COMMITS, _UNSETTLED_COMMITS = 500, 100
 _COMMIT_PATHS, _RENAMES = 200, 2_000
 _ALL = 1_000_000
 
@@ -45,23 +47,28 @@ def harvest(outlook: Outlook, atlas: Atlas, afresh: bool = False) -> None:
     last, recipe = store.get(project, MARK) or ("", "")
     if (last, recipe) == (head, atlas.recipe) and not afresh:
         return
-    last, now = git.resolve(last) if last else "", time.time()
+    is_lacking = last and not git.resolve(last)  # another clone has it, or none any more
+    last, now = "" if is_lacking else last, time.time()
     is_whole = afresh or not last or recipe != atlas.recipe
     span = [head] if is_whole else [head, f"^{last}"]
-    come = history.logged(git, *span, count=_COMMITS)
+    come = history.logged(git, *span, count=COMMITS)
     if not all(atlas.exists(path) for commit in come for path in commit.paths):
-        _note_renames(outlook, history.renames(git, *span, count=_COMMITS))
+        _note_renames(outlook, history.renames(git, *span, count=COMMITS))
     is_astray = last and not any(last in commit.parents for commit in come)
-    left = history.logged(git, last, f"^{head}", count=_COMMITS) if is_astray else []
-    store.drop_commits(project, [commit.id for commit in left], now)
-    store.add_commits(project, [_kept(atlas, commit) for commit in come], now)
+    left = history.logged(git, last, f"^{head}", count=COMMITS) if is_astray else []
+    gone = {commit.id for commit in left}
+    if is_lacking:
+        gone = strays(atlas, stored_ids(store, project))
+    store.drop_commits(project, gone, now)
+    store.add_commits(project, [kept(atlas, commit) for commit in come], now)
 
     changed = atlas.committed() if is_whole else git.changed(last, head)
     undone = sources.reverted(git, come[:_MINED_COMMITS])
     standing = (commit for commit in come[:_MINED_COMMITS] if commit not in undone)
     facts = [*sources.in_commits(atlas, standing)]
     facts += sources.in_files(outlook, atlas, changed, come)
-    doubted = _doubted(outlook, None if is_whole else changed, [*left, *undone])
+    gone |= {*(commit.id for commit in undone), *sources.ids_in([*left, *undone])}
+    doubted = _doubted(outlook, None if is_whole else changed, gone)
     at = sources.when(come[0]) if come else Instant(now, head)
     store.append(project, list(_reconciled(outlook, facts, doubted, at)))
     follow(outlook, changed, last)
@@ -103,19 +110,26 @@ def _between(outlook: Outlook, atlas: Atlas, mark: str, step: Step | None) -> Un
         id for key in distilled.keys() & map(fingerprint, theirs) for id in distilled[key].facts
     )
     if not mark:
-        stored = outlook.store.commits(
-            At(outlook.project, math.inf, math.inf), None, _MINED_COMMITS
-        )
-        absent.update(commit.id for commit in stored if not git.resolve(commit.id))
+        absent |= strays(atlas, stored_ids(outlook.store, outlook.project))
     return Unsettled(facts=list(sources.in_commits(atlas, ours)), absent=absent)
 
 
-def _doubted(outlook: Outlook, paths: Collection[str] | None, left: Sequence[Logged]) -> list[Fact]:
-    """Those from these files, or from any, and from the commits that have left or are reverted."""
+def stored_ids(store: GraphStore, project: str) -> list[str]:
+    return [commit.id for commit in store.commits(At(project, math.inf, math.inf), None, COMMITS)]
+
+
+def strays(atlas: Atlas, ids: Collection[str]) -> set[str]:
+    """Those that its commit does not come from. A shallow clone can tell only of those it has."""
+    git = atlas.worktree.git
+    found = set(ids).difference("".join(git.run("rev-list", atlas.view.commit, "--")).split())
+    return set(filter(git.resolve, found)) if is_shallow(atlas.worktree) else found
+
+
+def _doubted(outlook: Outlook, paths: Collection[str] | None, gone: Set[str]) -> list[Fact]:
+    """Those from these files, or from any, and those that are `gone` or whose commit is."""
     wanted = Wanted(origins=[o for o in Origin if o.is_mined], ended=True, limit=_ALL)
-    if paths is not None and not left:
+    if paths is not None and not gone:
         wanted = replace(wanted, paths=list(filter(is_storable, paths)))
-    gone = {*(commit.id for commit in left), *sources.ids_in(left)}
     return [
         fact
         for fact in outlook.store.facts(outlook.project, wanted)
@@ -132,7 +146,7 @@ def _note_renames(outlook: Outlook, renames: Iterable[tuple[str, str]]) -> None:
     outlook.store.put(outlook.project, {RENAMES: dict(list(moved.items())[-_RENAMES:])})
 
 
-def _kept(atlas: Atlas, commit: Logged) -> Commit:
+def kept(atlas: Atlas, commit: Logged) -> Commit:
     paths = [
         p
         for p in commit.paths[:_COMMIT_PATHS]
@@ -164,7 +178,9 @@ def _reconciled(
 
 def _inherited(id: str, forerunner: Fact | None, now: float) -> Iterator[Act]:
     """What someone said of a comment or an ADR still goes when its file is moved."""
+    acts = []
     if forerunner and forerunner.validated:
-        yield model.act(id, Verb.VALIDATE, *forerunner.validated[:2])
+        acts.append(model.act(id, Verb.VALIDATE, *forerunner.validated[:2]))
     if forerunner and forerunner.ending and not forerunner.may_return:
-        yield model.ending(id, now, forerunner.ending)
+        acts.append(model.ending(id, now, forerunner.ending))
+    return (act._replace(fields={**act.fields, "inherited": True}) for act in acts)

@@ -21,11 +21,11 @@ class Config(NamedTuple):
 
 
 def read_config(disk: Disk) -> Config:
-    return _parse(disk.read(FILE) or b"")
+    return parse(disk.read(FILE) or b"")
 
 
 @lru_cache(maxsize=64)
-def _parse(data: bytes) -> Config:
+def parse(data: bytes) -> Config:
     try:
         text = decode(data)
         if text is None:

@@ -48,6 +48,10 @@ def parent_of(commit: Logged) -> str:
     return commit.parents[0] if commit.parents else ""
 
 
+def is_shallow(worktree: Worktree) -> bool:
+    return (worktree.location.common_dir / "shallow").is_file()
+
+
 def is_cut_off(worktree: Worktree, commit: Logged) -> bool:
     """At the edge of a shallow clone, git shows a commit as if it had added every file."""
     edges = worktree.location.common_dir / "shallow"

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, chain
+from typing import Protocol
 
 from memex_v1.knowledge.graph.atlas import Atlas
 from memex_v1.knowledge.graph.crew import Crew
-from memex_v1.knowledge.graph.rows import At, Parts, Step
-from memex_v1.knowledge.store import GraphStore
-from memex_v1.repo import history
+from memex_v1.knowledge.graph.rows import At, Module, Parts, Step
+from memex_v1.repo import config, history
 from memex_v1.repo.content import View
 from memex_v1.repo.git import Git
 from memex_v1.repo.history import Logged
+
+BARE = "bare "  # before the recipe of a step that was published, and so has no source text
 
 # Of commits that are new to the line, the latest get a step each, and the rest one between them.
 _STEPS, _STEP_FILES = 30, 100
@@ -22,43 +24,86 @@ _HANDOVER = 86_400  # seconds
 _TICK = 0.001
 
 
-def may_move(git: Git, tip: Step | None, head: str, keeper: str, on_branch: bool) -> bool:
+class Line(Protocol):
+    """As much of a `GraphStore` as it takes to move its line."""
+
+    def line(self, project: str) -> list[Step]: ...
+
+    def extend(self, project: str, step: Step, batches: Iterable[Parts]) -> None: ...
+
+    def rewind(self, project: str, valid: float, now: float) -> None: ...
+
+    def modules(self, at: At) -> list[Module]: ...
+
+
+def may_move(
+    git: Git, tip: Step | None, head: str, keeper: str, on_branch: bool, recipe: str = ""
+) -> bool:
     """Rows are never deleted, so nothing may tug the line to and fro.
 
-    Any clone may move it forward. Only the last to move it may take it elsewhere, until another is
-    a day ahead, and then not for a bisect, a rebase under way, or a mere visit to an older branch.
+    Any clone that agrees on the recipe may move it forward. Only the last to move it may take it
+    elsewhere, until another is a day ahead, and then not for a bisect, a rebase under way, or a
+    mere visit to an older branch.
     """
     if tip is None or tip.commit == head:
         return tip is None or tip.keeper == keeper
-    is_known = bool(git.resolve(tip.commit))
-    is_next = git.resolve(f"{head}^") == tip.commit
-    if is_next or (is_known and git.merge_base(tip.commit, head) == tip.commit):
+    is_keeper = tip.keeper == keeper
+    if follows(git, head, tip.commit) and (is_keeper or _agrees(git, tip, head, recipe)):
         return True
     [commit] = history.logged(git, head, count=1)
-    if tip.keeper == keeper and on_branch:
-        return commit.time > tip.time or not (is_known and history.is_on_a_branch(git, tip.commit))
-    return commit.time > tip.time + _HANDOVER
+    made = min(commit.time, time.time())  # or two that are dated ahead would take turns for ever
+    if is_keeper and on_branch:
+        is_known = git.resolve(tip.commit)
+        return made > tip.time or not (is_known and history.is_on_a_branch(git, tip.commit))
+    return made > tip.time + _HANDOVER
+
+
+def follows(git: Git, commit: str, earlier: str) -> bool:
+    """Whether this clone can tell that `commit` is `earlier` or comes from it."""
+    if git.resolve(f"{commit}^") == earlier:
+        return True
+    return bool(git.resolve(earlier)) and git.merge_base(earlier, commit) == earlier
+
+
+def format_of(recipe: str) -> int:
+    number = recipe.removeprefix(BARE).partition(":")[0]
+    return int(number) if number.isdecimal() else 0
+
+
+def _agrees(git: Git, tip: Step, head: str, recipe: str) -> bool:
+    """Or differs for a reason that will reach all clones: a later memex, or a committed setting."""
+    if recipe in ("", tip.recipe):
+        return True
+    if recipe.startswith(BARE) != tip.recipe.startswith(BARE):
+        return False
+    if format_of(recipe) != format_of(tip.recipe):
+        return format_of(recipe) > format_of(tip.recipe)
+    return git.entry(head, config.FILE) != git.entry(tip.commit, config.FILE)
 
 
 def move(
-    store: GraphStore, project: str, head: Atlas, keeper: str, crew: Crew, afresh: bool = False
+    store: Line, project: str, head: Atlas, keeper: str, crew: Crew, afresh: bool = False
 ) -> None:
     """`afresh` derives every file's part again. Rows that come out the same are kept."""
     git, line = head.worktree.git, store.line(project)
     commits, last = _since_fork(git, line, head.view.commit)
     if last and last != line[-1]:
-        store.rewind(project, last.time, _now(line[-1]))
+        store.rewind(project, last.time, now_after(line[-1]))
     if last and not commits and (afresh or last.recipe != head.recipe):
         commits = history.logged(git, last.commit, count=1)
     for commit in commits:
-        new, now = head.at(View(commit.id, "", {})), _now(last)
+        new = head.at(View(commit.id, "", {}))
         if last and not afresh and last.recipe == new.recipe and git.resolve(last.commit):
             batches = crew.difference(head.at(View(last.commit, "", {})), new)
         else:
             batches = chain(crew.everything(new), _gone(store, project, last, new))
-        valid = max(min(commit.time, now), last.time + _TICK if last else 0)
-        last, afresh = Step(commit.id, valid, now, keeper, new.recipe), False
+        last, afresh = step_after(last, commit.id, commit.time, keeper, new.recipe), False
         store.extend(project, last, batches)
+
+
+def step_after(last: Step | None, commit: str, made: float, keeper: str, recipe: str) -> Step:
+    now = now_after(last)
+    return Step(commit, max(min(made, now), last.time + _TICK if last else 0), now, keeper, recipe)
 
 
 def nearest(git: Git, line: Sequence[Step], commit: str) -> Step | None:
@@ -87,11 +132,11 @@ def _since_fork(git: Git, line: Sequence[Step], head: str) -> tuple[list[Logged]
     return new[: 1 + sum(cost <= _STEP_FILES for cost in costs)][::-1], last
 
 
-def _gone(store: GraphStore, project: str, last: Step | None, new: Atlas) -> Iterator[Parts]:
+def _gone(store: Line, project: str, last: Step | None, new: Atlas) -> Iterator[Parts]:
     stored = store.modules(At(project, last.time, float("inf"))) if last else []
     yield {module.path: None for module in stored if not new.keys([module.path])}
 
 
-def _now(last: Step | None) -> float:
+def now_after(last: Step | None) -> float:
     """Recorded time moves on even if the clock is set back."""
     return max(time.time(), last.recorded + _TICK if last else 0)

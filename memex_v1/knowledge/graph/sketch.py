@@ -6,6 +6,7 @@ import pickle
 import re
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import starmap
 from typing import NamedTuple
 
@@ -146,7 +147,7 @@ def _without_data(source: Source) -> Outline:
 
 
 def _of_code(path: str, source: Source, outline: Outline) -> Details:
-    lines, around = source.lines, " ".join(distinct_terms(path.rpartition(".")[0]))
+    lines, around = source.lines, _around(path)
     symbols = [symbol for symbol in outline.symbols.values() if symbol.kind is not Kind.IMPORT]
     nodes = [_node(path, lines, outline, symbol, around) for symbol in symbols]
     loose = "" if source.format in DATA else "\n".join(_loose(lines, outline))
@@ -169,6 +170,17 @@ def _node(path: str, lines: Sequence[str], outline: Outline, symbol: Symbol, aro
         own = "\n".join(pick(lines, outline.own_rows(symbol))) if has_members else text
         words = " ".join([around, *distinct_terms(f"{symbol.name} {own}")[:_TERMS]])
     return Node(path, symbol.name, kind, signature, fingerprint(text, symbol.leaf), words)
+
+
+def bare_terms(path: str, name: str, kind: str) -> str:
+    """Those of a node's terms that do not come from its text."""
+    around = "" if locks.format_of(path) else _around(path)
+    return "" if kind == "field" else " ".join([around, *distinct_terms(name)[:_TERMS]]).strip()
+
+
+@lru_cache(maxsize=1)
+def _around(path: str) -> str:
+    return " ".join(distinct_terms(path.rpartition(".")[0]))
 
 
 def _main(symbol: Symbol) -> Span:

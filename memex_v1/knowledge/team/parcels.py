@@ -1,0 +1,193 @@
+"""A move of the line as it travels to a team server, and how the server takes it.
+
+A parcel is lines of JSON: a label, and then one line for each file. It has no field for a
+signature or for search terms, which are source text. The server makes terms from the names.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from io import BytesIO
+from itertools import islice
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+
+from memex_v1.code import quoting
+from memex_v1.errors import MemexError
+from memex_v1.knowledge.graph import line
+from memex_v1.knowledge.graph.rows import (
+    PACKAGE,
+    Commit,
+    Edge,
+    Module,
+    Node,
+    Part,
+    Parts,
+    Relation,
+    Step,
+)
+from memex_v1.knowledge.graph.sketch import bare_terms
+from memex_v1.knowledge.project import MOVED
+from memex_v1.knowledge.store import Store
+from memex_v1.knowledge.transfer.shapes import Count, Text, Time
+
+ROUTE = "/team/v1/graph"
+MODULES_ROUTE, COMMITS_ROUTE = f"{ROUTE}/modules", f"{ROUTE}/commits"
+FORCED = "forced"  # in the store: when the last force push that moved the line was fetched
+LARGEST = 128 * 2**20  # bytes
+
+_LONGEST_LINE = 8 * 2**20
+_BATCH_FILES, _BATCH_BYTES = 150, 2**20
+
+
+class Overtaken(MemexError):
+    """The line no longer ends where the parcel expects."""
+
+
+def _inside(path: str) -> str:
+    if not {"", ".", ".."}.isdisjoint(path.split("/")):
+        raise ValueError("it is no path in a repository")
+    return path
+
+
+_Hash = Annotated[str, Field(pattern=r"^[0-9a-f]{40,64}$")]
+_Word = Annotated[str, Field(pattern=r"^[\w+#-]{0,64}$")]
+_Path = Annotated[Text, AfterValidator(_inside)]
+
+
+class _Shape(BaseModel):
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+
+class Label(_Shape):
+    tip: Time | None  # when the step was recorded that the line must still end with
+    rewind: Time | None = None  # first, to the step of this time
+    forced: Time | None = None
+    step: tuple[_Hash, Time, Annotated[str, Field(pattern=r"^\d{1,4}:\w{1,32}$")]] | None = None
+    come: list[tuple[_Hash, Time, Text, Text, list[_Path]]] = []
+    left: list[_Hash] = []
+
+
+class _File(_Shape):
+    path: _Path
+    module: tuple[_Word, _Word, Count, dict[Text, tuple[Count, Count]]] | None = None
+    nodes: dict[Text, tuple[_Word, _Word]] = {}  # by name: a kind and a version
+    pins: dict[Text, Text] = {}  # by package
+    edges: list[tuple[Relation, Text, Text, Text]] = []
+
+
+Shape = TypeVar("Shape", bound=_Shape)
+
+
+def pack(label: Mapping[str, Any], batches: Iterable[Parts]) -> bytes:
+    parcel = BytesIO()
+    parcel.write(_line(label))
+    for parts in batches:
+        parcel.writelines(_line({"path": path, **_bare(part)}) for path, part in parts.items())
+        if parcel.tell() > LARGEST:
+            raise MemexError(
+                f"The graph takes more than {LARGEST >> 20} MB to send. Exclude the largest "
+                "generated folders in .memex/config.toml, and push that."
+            )
+    return parcel.getvalue()
+
+
+def _line(fields: Mapping[str, Any]) -> bytes:
+    return json.dumps(fields, separators=(",", ":")).encode() + b"\n"
+
+
+def _bare(part: Part | None) -> dict[str, Any]:
+    if part is None:
+        return {}
+    return {
+        "module": part.module[1:],
+        "nodes": {node.name: (node.kind, node.version) for node in part.nodes},
+        "pins": {node.name: node.signature for node in part.nodes if node.kind == PACKAGE},
+        "edges": [(edge.relation, *edge[2:]) for edge in part.edges],
+    }
+
+
+def take(store: Store, project: str, parcel: bytes, keeper: str) -> Step | None:
+    """The new tip. The parcel is read twice, so that all is checked first and little is held."""
+    label = _checked(parcel)
+    with store.lock(project, "project"):
+        last = store.tip(project)
+        if label.tip != (last and last.recorded):
+            raise Overtaken("Another has published meanwhile. Ask for the line again.")
+        if label.rewind is not None and all(s.time != label.rewind for s in store.line(project)):
+            raise MemexError("The line has no step of that time to go back to.")
+        # What can be repeated comes first, so that a sender who tries again completes it.
+        now = line.now_after(last)
+        if label.forced is not None:
+            store.put(project, {FORCED: min(label.forced, now)})
+        store.drop_commits(project, label.left, now)
+        store.add_commits(project, list(map(Commit._make, label.come)), now)
+        if label.rewind is not None:
+            store.rewind(project, label.rewind, now)
+            last = store.tip(project)
+        if label.step:
+            commit, made, recipe = label.step
+            last = line.step_after(last, commit, made, keeper, line.BARE + recipe)
+            store.extend(project, last, _batches(parcel))
+        store.put(project, {MOVED: last and last.recorded})
+    return last
+
+
+def _checked(parcel: bytes) -> Label:
+    lines, paths = _lines(parcel), set[str]()
+    label = _read(Label, next(lines, b""), 1)
+    if not label.step and label.rewind is None:
+        raise MemexError("The parcel has no step, and takes none back.")
+    for number, text in enumerate(lines, 2):
+        if (path := _read(_File, text, number).path) in paths:
+            raise MemexError(f"The parcel has {quoting.name(path)} twice.")
+        paths.add(path)
+    return label
+
+
+def _lines(parcel: bytes) -> Iterator[bytes]:
+    stream = BytesIO(parcel)
+    while text := stream.readline(_LONGEST_LINE + 1):
+        if len(text) > _LONGEST_LINE:
+            raise MemexError(
+                f"The line that begins {quoting.name(text[:80].decode(errors='replace'))} is over "
+                f"{_LONGEST_LINE >> 20} MB. Exclude that file in .memex/config.toml, and push that."
+            )
+        yield text
+
+
+def _read(shape: type[Shape], text: bytes, number: int) -> Shape:
+    try:
+        return shape.model_validate_json(text)
+    except ValidationError as error:
+        first = error.errors(include_input=False)[0]
+        where = quoting.name(".".join(map(str, first["loc"])) or "it")
+        raise MemexError(
+            f"Line {number} of the parcel is wrong: {where}: {first['msg']}."
+        ) from None
+
+
+def _batches(parcel: bytes) -> Iterator[Parts]:
+    batch: dict[str, Part | None] = {}
+    size = 0
+    for text in islice(_lines(parcel), 1, None):
+        file = _File.model_validate_json(text)
+        batch[file.path], size = _part(file), size + len(text)
+        if len(batch) == _BATCH_FILES or size > _BATCH_BYTES:
+            yield batch
+            batch, size = {}, 0
+    yield batch
+
+
+def _part(file: _File) -> Part | None:
+    if file.module is None:
+        return None
+    path = file.path
+    nodes = [
+        Node(path, name, kind, file.pins.get(name, ""), version, bare_terms(path, name, kind))
+        for name, (kind, version) in file.nodes.items()
+    ]
+    edges = [Edge(relation.value, path, *ends) for relation, *ends in dict.fromkeys(file.edges)]
+    return Part(Module(path, *file.module), nodes, edges)

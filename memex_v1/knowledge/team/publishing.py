@@ -1,0 +1,221 @@
+"""Bring a team server's line to the default branch, as this machine last fetched it.
+
+What is published depends on the commit alone, with the exclusions that it holds, so it does not
+matter who publishes. Nor does the order: a clone that is behind leaves the line alone.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from contextlib import closing, suppress
+from typing import Any, NamedTuple
+
+from pathspec import GitIgnoreSpec
+
+from memex_v1.code import quoting, secrets
+from memex_v1.errors import MemexError
+from memex_v1.knowledge import harvest
+from memex_v1.knowledge.graph import line
+from memex_v1.knowledge.graph.atlas import Atlas
+from memex_v1.knowledge.graph.commits import is_shallow
+from memex_v1.knowledge.graph.crew import Crew, Progress, quietly
+from memex_v1.knowledge.graph.rows import At, Commit, Module, Parts, Step
+from memex_v1.knowledge.graph.sketch import FORMAT
+from memex_v1.knowledge.library import Library
+from memex_v1.knowledge.store import Unavailable
+from memex_v1.knowledge.team import parcels
+from memex_v1.knowledge.team.client import Client, Refused
+from memex_v1.repo import config, history
+from memex_v1.repo.content import Content, View
+from memex_v1.repo.git import Git, GitError
+from memex_v1.repo.location import Location, locate
+from memex_v1.repo.worktree import Worktree
+
+SECONDS = 600.0  # that a server may take over a step, or over another's that came first
+
+_MARK = "local published"  # in the store: what was last offered, and what came of it
+_NAMES = ("HEAD", "main", "master", "trunk")
+_ATTEMPTS = 3
+_CONFLICT = 409
+_NO_BRANCH = (
+    "No code graph was published: no default branch has been fetched or pushed. If there is one, "
+    "run `git remote set-head origin --auto`."
+)
+
+
+class Branch(NamedTuple):
+    location: Location
+    ref: str
+    commit: str
+
+    def __str__(self) -> str:
+        return f"{self.commit[:7]} of {quoting.name(self.ref.split('/', 2)[2])}"
+
+
+def publish(
+    library: Library, client: Client, always: bool = False, progress: Progress = quietly
+) -> str:
+    """What came of it, as a sentence. Until more is fetched, only `always` asks the server."""
+    store, project = library.local, client.project
+    roots = [each.root for each in library.registry.checkouts() if each.project == project]
+    branches = list(filter(None, map(_default_branch, filter(None, map(locate, roots)))))
+    offer = [client.link.url, FORMAT, *(branch.commit for branch in branches)]
+    with store.lock(f"{project} published", "project"):
+        last, said = store.get(project, _MARK) or ([], "")
+        if always or last != offer:
+            said = _NO_BRANCH
+            for branch in sorted(branches, key=_fetched):
+                said = _offer(library, client, branch, progress)
+            store.put(project, {_MARK: (offer, said)})
+    return str(said)
+
+
+def outcome(library: Library, project: str) -> str:
+    """Of the last time, if there was one."""
+    return str((library.local.get(project, _MARK) or ([], ""))[1])
+
+
+def _default_branch(location: Location) -> Branch | None:
+    """A repository without a remote is the one that others clone, so its own branch counts."""
+    if usual := _first_in(location, "refs/remotes/origin"):
+        return usual
+    remotes = "".join(Git(location).run("remote")).split()
+    if "origin" in remotes:
+        return None
+    return _first_in(location, f"refs/remotes/{remotes[0]}" if remotes else "refs/heads")
+
+
+def _first_in(location: Location, folder: str) -> Branch | None:
+    git, refs = Git(location), [f"{folder}/{name}" for name in _NAMES]
+    rows = git.run("for-each-ref", "--format=%(refname) %(objectname) %(symref)%00", *refs)
+    found = {ref: (ref, *rest) for ref, *rest in filter(None, map(str.split, rows))}
+    for ref, commit, *target in filter(None, map(found.get, refs)):
+        return Branch(location, target[0] if target else ref, commit)
+    return None
+
+
+def _fetched(branch: Branch) -> float:
+    """When this clone learnt where the branch is. To clone is logged only for the remote's HEAD."""
+    git, times = Git(branch.location), []
+    for ref in (branch.ref, "/".join([*branch.ref.split("/")[:3], "HEAD"])):
+        with suppress(GitError):
+            entries = git.run("log", "-g", "-z", "-1", "--date=unix", "--format=%gd", ref, "--")
+            times += [float(entry.rpartition("{")[2].rstrip("}")) for entry in entries]
+    return max(times, default=0) or history.logged(git, branch.commit, count=1)[0].time
+
+
+def _offer(library: Library, client: Client, branch: Branch, progress: Progress) -> str:
+    with closing(Worktree(branch.location, Content(), watch=False)) as worktree:
+        for _ in range(_ATTEMPTS):
+            try:
+                view, exclude = View(branch.commit, "", {}), _exclusions(worktree.git, branch)
+                head = Atlas(worktree, library.sketches, exclude, view)
+                return _move(_Remote(client, head), head, branch, progress)
+            except Unavailable:
+                raise
+            except MemexError as error:
+                if not (isinstance(error, Refused) and error.status == _CONFLICT):
+                    return f"The code graph of {branch} was not published. {error}"
+    raise Unavailable("Others are publishing the code graph just now.")
+
+
+def _exclusions(git: Git, branch: Branch) -> GitIgnoreSpec:
+    entry = git.entry(branch.commit, config.FILE)
+    settings = config.parse((entry and git.blob(entry.id)) or b"")
+    if settings.problem:
+        raise MemexError(f"It is not known what to exclude, as {settings.problem}")
+    return settings.exclude
+
+
+def _move(remote: _Remote, head: Atlas, branch: Branch, progress: Progress) -> str:
+    git, tip = head.worktree.git, remote.tip
+    if tip and (reason := _objection(remote, tip, head, branch)):
+        return f"The team's code graph stays at {tip.commit[:7]}: {reason}."
+    if tip and not line.follows(git, branch.commit, tip.commit):
+        remote.force(_fetched(branch))
+    head.worktree.note_manifests(head.committed())  # the checkout may be on another branch
+    with Crew(progress) as crew:
+        line.move(remote, remote.project, head, "", crew)
+    remote.flush()
+    return f"The team's code graph is at {branch}."
+
+
+def _objection(remote: _Remote, tip: Step, head: Atlas, branch: Branch) -> str:
+    git, commit = head.worktree.git, branch.commit
+    if not tip.recipe.startswith(line.BARE):
+        may_move = line.may_move(git, tip, commit, "", False, line.BARE + head.recipe)
+        return "" if may_move else "a checkout that uses the server's store keeps it"
+    if line.format_of(tip.recipe) > FORMAT:
+        return "a later memex has published it, so upgrade this one"
+    if tip.commit == commit:
+        return ""
+    is_ahead = line.follows(git, commit, tip.commit) or _has_replaced(head.worktree, branch, tip)
+    # After a force push, what was dropped looks like news to a clone that has not fetched since.
+    is_current = is_ahead and _fetched(branch) >= remote.forced
+    return "" if is_current else f"this clone has only fetched {branch}"
+
+
+def _has_replaced(worktree: Worktree, branch: Branch, tip: Step) -> bool:
+    """By a force push: this clone saw the branch leave the tip, or has a later commit for it."""
+    git = worktree.git
+    with suppress(GitError):  # the branch has not moved since it was cloned
+        before = "".join(git.run("rev-parse", "-q", "--verify", f"{branch.ref}@{{1}}")).strip()
+        if before and line.follows(git, before, tip.commit):
+            return True
+    if is_shallow(worktree):
+        return False
+    return history.logged(git, branch.commit, count=1)[0].time > tip.time
+
+
+class _Remote:
+    """The server's line, for `line.move`. A rewind waits, to go with the step that follows it."""
+
+    def __init__(self, client: Client, head: Atlas) -> None:
+        self.project, self._client, self._head = client.project, client, head
+        answer = client.get(parcels.ROUTE)
+        self._steps, self.forced = list(map(Step._make, answer["line"])), float(answer["forced"])
+        self.tip = self._steps[-1] if self._steps else None
+        self._last = self.tip.commit if self.tip else ""
+        self._label: dict[str, Any] = {}
+
+    def force(self, fetched: float) -> None:
+        stored = self._client.get(parcels.COMMITS_ROUTE)["commits"]
+        self._label |= {"forced": fetched, "left": sorted(harvest.strays(self._head, stored))}
+
+    def line(self, project: str) -> list[Step]:
+        """A step that is not bare gets a recipe that no atlas has, and so is derived again."""
+        recipes = (step.recipe.partition(line.BARE)[2] for step in self._steps)
+        return [step._replace(recipe=r) for step, r in zip(self._steps, recipes, strict=True)]
+
+    def modules(self, at: At) -> list[Module]:
+        rows = self._client.get(parcels.MODULES_ROUTE, valid=repr(at.valid))["modules"]
+        return list(map(Module._make, rows))
+
+    def rewind(self, project: str, valid: float, now: float) -> None:
+        self._label["rewind"] = valid
+        self._last = next(step.commit for step in self._steps if step.time == valid)
+
+    def extend(self, project: str, step: Step, batches: Iterable[Parts]) -> None:
+        """The server gives the step its times, by its own clock."""
+        git, last = self._head.worktree.git, self._last
+        span = [step.commit, f"^{last}"] if last and git.resolve(last) else [step.commit]
+        come = history.logged(git, *span, count=harvest.COMMITS)
+        made = history.logged(git, step.commit, count=1)[0].time
+        self._label["step"] = step.commit, made, step.recipe
+        self._label["come"] = [_discreet(harvest.kept(self._head, commit)) for commit in come]
+        self._send(batches, **({} if step.commit == self._head.view.commit else {"more": "1"}))
+        self._last = step.commit
+
+    def flush(self) -> None:
+        if "rewind" in self._label:
+            self._send([])
+
+    def _send(self, batches: Iterable[Parts], **query: str) -> None:
+        parcel = parcels.pack({"tip": self.tip and self.tip.recorded} | self._label, batches)
+        answer = self._client.post(parcels.ROUTE, parcel, **query)
+        self.tip, self._label = Step._make(answer["tip"]), {}
+
+
+def _discreet(commit: Commit) -> Commit:
+    paths = [path for path in commit.paths if not secrets.is_secret_file(path)]
+    return commit._replace(subject=secrets.hidden(commit.subject), paths=paths)
