@@ -1,9 +1,14 @@
+import re
 import shutil
+from contextlib import closing
 
 import pytest
 from playwright.sync_api import sync_playwright
 
 from memex_v1.serve.page.document import render
+from tests.browser.office import Office
+from tests.support.knots import SHOP
+from tests.support.team import Server
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome")
 
@@ -33,3 +38,48 @@ def visit(browser, tmp_path):
     yield visit
     context.close()
     assert troubles == []
+
+
+@pytest.fixture
+def office(world, tmp_path, request):
+    """Its parameter, if it has one, is the server's flags."""
+    world.start(SHOP)
+    world.run("git remote add origin https://github.com/acme/shop.git")
+    server = Server(tmp_path / "server", *getattr(request, "param", ()))
+    with closing(server), server.library() as library:
+        yield Office(server, library, world)
+
+
+@pytest.fixture
+def tab(browser, office):
+    """It must stay on the server's origin, show no key in an address, and log no error.
+
+    The browser itself logs each refusal, so a test that provokes some lists them in `refusals`.
+    """
+    context = browser.new_context(viewport={"width": 1280, "height": 860})
+    page, logged, urls = context.new_page(), [], []
+    page.refusals, page.origin = (), office.server.url
+    page.on("pageerror", lambda error: logged.append(str(error)))
+    page.on("console", lambda message: logged.append(message.text))
+    page.on("dialog", lambda dialog: logged.append(dialog.message))
+    page.on("request", lambda request: urls.append(request.url))
+    yield page
+    cookies = context.cookies()
+    context.close()
+    expected = f"Failed to load resource: .*({'|'.join(map(str, page.refusals))})"
+    assert [text for text in logged if not (page.refusals and re.match(expected, text))] == []
+    assert [url for url in urls if not url.startswith(f"{page.origin}/") or "mxk_" in url] == []
+    assert cookies == []
+
+
+@pytest.fixture
+def enter(tab, office):
+    """Sign in with a new key, at a view of the office's project."""
+
+    def enter(view, role="contributor", name="dana"):
+        tab.goto(f"{tab.origin}/{office.address(view)}")
+        office.sign_in(tab, office.server.key(name, role))
+        tab.get_by_role("button", name="Sign out").wait_for()
+        return tab
+
+    return enter

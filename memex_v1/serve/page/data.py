@@ -47,7 +47,7 @@ def describe(outlook: Outlook, progress: Progress = quietly) -> Data:
     tests = set(layout.root.tests)
     facts = outlook.ranked(outlook.of_each_kind(Wanted(limit=_FACTS)))[:_FACTS]
     return {
-        "title": defused(outlook.code.worktree.root.name),
+        "title": defused(outlook.code.name),
         "vantage": items.vantage(outlook),
         "time": outlook.now,
         "method": layout.clustering.method,
@@ -85,7 +85,7 @@ def _symbols(graph: Graph, path: str) -> list[list[Any]]:
 
 
 def _signature(node: Node) -> str:
-    text = _lines(dedent(node.signature))
+    text = inert(dedent(node.signature))
     return f"{text[:_SIGNATURE]}…" if len(text) > _SIGNATURE else text
 
 
@@ -120,8 +120,8 @@ def _fact(outlook: Outlook, fact: Fact, indexes: Mapping[Place, int]) -> Data | 
         "id": fact.id,
         "kind": fact.kind,
         "severity": fact.severity,
-        "text": _lines(fact.gist if len(fact.text) > LONGEST else fact.text),
-        "rationale": _lines(fact.rationale),
+        "text": inert(fact.gist if len(fact.text) > LONGEST else fact.text),
+        "rationale": inert(fact.rationale),
         "topic": defused(fact.topic),
         "source": item.provenance,
         "freshness": item.freshness,
@@ -131,5 +131,5 @@ def _fact(outlook: Outlook, fact: Fact, indexes: Mapping[Place, int]) -> Data | 
     }
 
 
-def _lines(text: str) -> str:
+def inert(text: str) -> str:
     return "\n".join(map(defused, text.split("\n")))

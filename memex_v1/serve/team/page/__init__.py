@@ -1,0 +1,38 @@
+"""The team's web page: a shell with no data in it, and the routes that its script calls.
+
+`views` answers what is shown, `cards` words a fact for it, and `actions` is what its buttons do.
+The script is joined to that of `serve/page/`, whose elements and map it uses. All under /page/ is
+internal: the shell and the routes always come from the same release.
+"""
+
+from __future__ import annotations
+
+from functools import cache
+from string import Template
+
+from starlette.responses import HTMLResponse, Response
+
+from memex_v1.serve.page.document import THEME, Document, assemble, explorer, read
+from memex_v1.serve.team.page import actions, views
+from memex_v1.serve.team.routing import Call, Routes
+
+ROUTES = Routes()
+TABLES = ROUTES, views.ROUTES, actions.ROUTES
+
+_SCRIPTS = ("session.js", "cards.js", "views.js", "keys.js", "main.js")
+
+
+@ROUTES.get("/", None)
+def shell(_: Call) -> Response:
+    page, policy = _document()
+    headers = {
+        "Content-Security-Policy": f"{policy}; frame-ancestors 'none'",
+        "Referrer-Policy": "no-referrer",
+    }
+    return HTMLResponse(page, headers=headers)
+
+
+@cache
+def _document() -> Document:
+    body = Template(read(__name__, "body.html")).substitute(theme=THEME, explorer=explorer())
+    return assemble("Team", body, read(__name__, *_SCRIPTS), read(__name__, "team.css"), "self")

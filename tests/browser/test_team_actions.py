@@ -1,0 +1,170 @@
+"""What people do on the team's page."""
+
+from playwright.sync_api import expect
+
+from memex_v1.knowledge.facts.model import End, Origin
+from memex_v1.knowledge.review import Reviewer
+from tests.browser.office import card, press
+
+
+def test_the_queue_is_worked_through_by_keyboard(office, enter):
+    texts = "Round tax per line.", "Couriers are paid weekly.", "Labels are printed late."
+    kept, edited, retired = (office.decide("ana", t, days_ago=9 - n) for n, t in enumerate(texts))
+    page = enter("review")
+    expect(page.locator(".claim")).to_have_text(texts)
+
+    def keys(*names):
+        for name in names:
+            page.keyboard.press(name)
+
+    keys("Tab", "Tab", "Enter")
+    expect(card(page, edited)).to_be_focused()
+    keys("Tab", "Tab", "Enter", "Escape", "Enter", "Control+a")
+    page.keyboard.type("Couriers are paid daily.")
+    keys("Tab")
+    page.keyboard.type("They asked for it.")
+    keys("Tab", "Enter")
+    expect(card(page, retired)).to_be_focused()
+    keys("Tab", "Tab", "Tab", "Enter")
+    page.keyboard.type("No labels now.\n")
+    expect(page.locator(".empty")).to_contain_text("No decision needs a review.")
+    expect(page.locator("#notice")).to_contain_text(f"Retired {retired}.")
+
+    assert office.fact(kept).validated.author == "dana"
+    new = office.fact(office.fact(edited).ending.successor)
+    assert (new.text, new.rationale) == ("Couriers are paid daily.", "They asked for it.")
+    assert (new.author, new.origin, new.validated.author) == ("dana", Origin.PERSON, "dana")
+    end = office.fact(retired).ending
+    assert (end.how, end.author, end.reason) == (End.INVALIDATED, "dana", "No labels now.")
+
+
+def test_a_refused_edit_keeps_its_form(office, enter):
+    id = office.decide("ana", "Round tax per line.")
+    page = enter("review")
+    page.refusals = [400]
+    press(page, "Edit")
+    page.get_by_label("Decision", exact=True).fill("Too short")
+    press(page, "Save and validate")
+    expect(page.get_by_role("alert")).to_contain_text("at least 10 characters")
+    expect(page.get_by_label("Decision", exact=True)).to_have_value("Too short")
+    assert not office.fact(id).ending
+
+
+def test_to_keep_one_side_ends_the_other(office, enter):
+    _, first, second = office.fork()
+    page = enter("conflicts")
+    press(card(page, second), "Keep this one")
+    expect(card(page, second)).to_contain_text(f"This ends {first} by ben")
+    press(page, "Keep it")
+    expect(page.locator(".empty")).to_contain_text("There are no conflicts.")
+    end = office.fact(first).ending
+    assert (end.how, end.author, end.successor) == (End.SUPERSEDED, "dana", second)
+    assert office.fact(second).validated.author == "dana"
+
+
+def test_both_sides_may_stand(office, enter):
+    _, *sides = office.fork()
+    page = enter("conflicts")
+    press(page, "Both stand")
+    expect(page.locator(".empty")).to_contain_text("There are no conflicts.")
+    assert all(office.fact(id).validated and not office.fact(id).ending for id in sides)
+
+
+def test_two_people_who_keep_opposite_sides_do_not_end_both(office, enter):
+    _, first, second = office.fork()
+    page = enter("conflicts")
+    page.refusals = [409]
+    press(card(page, second), "Keep this one")
+    eve, project = office.server.key("eve"), office.project
+    [group] = office.server.get("/page/conflicts", eve, project=project).json()["shown"]
+    stamps = {side["id"]: side["stamp"] for side in group["shown"]}
+    office.server.post("/page/keep", eve, {"stamps": stamps}, project=project).raise_for_status()
+    press(page, "Keep it")
+    expect(page.locator("#notice")).to_contain_text(f"{second} was superseded by eve just now")
+    expect(page.locator(".empty")).to_be_visible()
+    assert not office.fact(first).ending
+
+
+def test_an_overtaken_edit_gives_back_what_was_typed(office, enter):
+    id = office.decide("ana", "Round tax per line.")
+    page = enter("review")
+    page.refusals = [409]
+    press(page, "Edit")
+    page.get_by_label("Decision", exact=True).fill("Round tax per invoice.")
+    Reviewer(office.outlook(), "eve").retire(id, "No tax now.")
+    press(page, "Save and validate")
+    expect(page.locator("#notice")).to_contain_text("Nothing was changed")
+    expect(page.locator("#notice pre")).to_have_text("Round tax per invoice.")
+    expect(page.locator(".card")).to_have_count(0)
+
+
+def test_nobody_vouches_for_code_that_came_after_they_looked(office, world, enter):
+    id = office.decide("ana", "Round tax per line.", "shop/tax.py")
+    page = enter("review")
+    page.refusals = [409]
+    expect(card(page, id)).to_be_visible()
+    world.run("echo 'RATE = 2' >> shop/tax.py && git commit -qam rate")
+    office.publish()
+    press(page, "Validate")
+    expect(card(page, id)).to_contain_text("code changed")
+    assert not office.fact(id).validated
+    press(page, "Validate")
+    expect(page.locator(".empty")).to_be_visible()
+
+
+def test_a_viewer_has_no_buttons_and_the_routes_refuse_one(office, enter):
+    _, first, _ = office.fork()
+    page = enter("review", "viewer")
+    for view in ("Review queue", "Conflicts"):
+        page.get_by_role("link", name=view).click()
+        expect(page.locator("h1:visible")).to_have_text(view)
+        expect(page.locator(".card")).to_have_count(2)
+        expect(page.locator("#view button")).to_have_text(["Refresh"])
+    expect(page.get_by_role("link", name="Keys")).to_have_count(0)
+    key, project = office.server.key("eve", "viewer"), office.project
+    shown = office.server.get("/page/review", key, project=project).json()["shown"]
+    body = {"stamps": {each["id"]: each["stamp"] for each in shown}, "reason": "Because."}
+    for action in ("validate", "edit", "retire", "keep"):
+        assert office.server.post(f"/page/{action}", key, body, project=project).status_code == 403
+    assert not office.fact(first).validated and not office.fact(first).ending
+
+
+def test_a_request_that_the_page_would_not_send_changes_nothing(office):
+    id = office.decide("ana", "Round tax per line.")
+    key, project = office.server.key("eve"), office.project
+    [shown] = office.server.get("/page/review", key, project=project).json()["shown"]
+    stamps = {id: shown["stamp"]}
+    for action, body in [
+        ("validate", {"stamps": [id]}),
+        ("validate", {"stamps": {}}),
+        ("validate", {"stamps": stamps | {"d-0000000000": ""}}),
+        ("edit", {"stamps": stamps, "text": 5}),
+        ("retire", {"stamps": stamps, "reason": " "}),
+        ("keep", {"stamps": stamps}),
+        ("keep", {"stamps": stamps | {id.upper(): shown["stamp"]}}),
+    ]:
+        response = office.server.post(f"/page/{action}", key, body, project=project)
+        assert response.status_code == 400 and response.json()["error"]
+    assert len(office.library.shared.activity(project, 10)) == 1
+
+
+def test_an_admin_makes_a_key_sees_it_once_and_revokes_it(office, enter):
+    page = enter("keys", "admin")
+    page.refusals = [400]
+    page.get_by_label("Name").fill("eve")
+    page.get_by_label("Role").select_option("contributor")
+    page.get_by_label("Projects").fill("github.com/acme/*, other")
+    press(page, "Add key")
+    key = page.locator(".secret").inner_text()
+    me = office.server.get("/team/v1/me", key).json()
+    assert (me["role"], set(me["projects"])) == ("contributor", {"github.com/acme/*", "other"})
+    expect(card(page, "key eve")).to_contain_text("contributor")
+    press(page, "Dismiss")
+    assert key not in page.content()
+    page.get_by_label("Name").fill("eve")
+    press(page, "Add key")
+    expect(page.get_by_role("alert")).to_contain_text("eve")
+    press(card(page, "key eve"), "Revoke")
+    press(page, "Revoke it")
+    expect(card(page, "key eve")).to_contain_text("revoked")
+    assert office.server.get("/team/v1/me", key).status_code == 401
