@@ -1,0 +1,173 @@
+"""Acts, and the nodes of the facts that they add up to.
+
+The acts are the truth, and a fact's properties and relationships are written again from them. A
+fact that an act or a link names before its statement has come is a node without a `kind`.
+"""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Collection, Sequence
+from typing import Any
+
+from memex_v1.knowledge.facts.model import MEMEX, Act, Fact, Kind, fold
+from memex_v1.knowledge.facts.note import Bond
+from memex_v1.knowledge.neo4j.keying import key, path_key
+from memex_v1.knowledge.neo4j.places import MERGE_PLACES, Places, typed
+from memex_v1.knowledge.neo4j.projects import PROJECT, Projects, new_revision
+from memex_v1.knowledge.terms import terms
+
+_BATCH = 1_000  # acts in one statement
+_PAGE = 10_000
+_ACT = "act.id, act.fact, act.verb, act.time, act.author, act.fields"
+_IN_ORDER = "MATCH (act:MemexAct {scope: $scope}) USING INDEX act:MemexAct(scope, number)"
+_MERGE_FACT = (
+    "MERGE ({0}:MemexFact {{key: {1}[0]}}) ON CREATE SET {0}.id = {1}[1], {0}.project = $project"
+)
+_ADD_ACTS = f"""
+    UNWIND $acts AS new {_MERGE_FACT.format("fact", "new")}
+    CREATE (act:MemexAct {{project: $project, scope: $scope}})-[:ON]->(fact) SET act += new[2]
+"""
+_INDEX_FACTS = f"""
+    {PROJECT} SET project.facts = project.facts + $stated
+    WITH project {MERGE_PLACES}
+    UNWIND $facts AS new MATCH (fact:MemexFact {{key: new.key}})
+    SET fact += new.properties, fact.number = coalesce(fact.number, new.number),
+        fact.clock = CASE WHEN fact.accessed > new.clock THEN fact.accessed ELSE new.clock END
+    WITH fact, new, places
+    CALL (fact) {{ MATCH (fact)-[old:ABOUT|{"|".join(Bond).upper()}]->() DELETE old }}
+    CALL (fact, new, places) {{
+        UNWIND new.about AS about WITH fact, about, places[about[0]] AS place
+        CREATE (fact)-[:ABOUT {{path_key: about[1]}}]->(place)
+    }}
+    CALL (fact, new) {{
+        UNWIND new.links AS link {_MERGE_FACT.format("other", "link")}
+        WITH fact, other, link[2] AS type {typed(Bond, "(fact)-[:TYPE]->(other)")}
+    }}
+"""
+
+
+class Acts(Projects):
+    def append(self, project: str, acts: Sequence[Act]) -> None:
+        def append() -> None:
+            for start in range(0, len(acts), _BATCH):
+                self._append(project, acts[start : start + _BATCH])
+
+        if acts:
+            self._change(append)
+
+    def _append(self, project: str, acts: Sequence[Act]) -> None:
+        first = self._take(project, len(acts))
+        [[known]] = self.query(
+            "UNWIND $keys AS key MATCH (act:MemexAct {key: key}) RETURN collect(key)",
+            keys=[key(project, act.id) for act in acts],
+        )
+        seen, new = set(known), {}
+        for number, act in enumerate(acts, first):
+            if (own := key(project, act.id)) not in seen:
+                seen.add(own)
+                new[number] = act
+        if new:
+            sent = [_sent(project, number, act) for number, act in new.items()]
+            self.query(_ADD_ACTS, project=project, scope=key(project), acts=sent)
+            self._index(project, first, {act.fact: number for number, act in new.items()})
+
+    def _index(self, project: str, first: int, last_acts: dict[str, int]) -> None:
+        """Facts that are stated together are numbered in the order of their ids, as in SQLite."""
+        places, facts = Places(project), []
+        histories = self._histories(project, last_acts)
+        for number, id in enumerate(sorted(last_acts), first):
+            if fact := fold(histories.get(id, ())):
+                facts.append(_indexed(project, fact, places, number, last_acts[id]))
+        [[stated]] = self.query(
+            "UNWIND $keys AS key MATCH (fact:MemexFact {key: key}) WHERE fact.kind IS NULL "
+            "RETURN count(*)",
+            keys=[fact["key"] for fact in facts],
+        )
+        values = {"project": project, "scope": key(project), "places": places.rows()}
+        self.query(_INDEX_FACTS, facts=facts, stated=stated, **values)
+
+    def _histories(self, project: str, ids: Collection[str]) -> dict[str, list[Act]]:
+        rows = self.query(
+            "UNWIND $keys AS key MATCH (fact:MemexFact {key: key})<-[:ON]-(act) "
+            f"RETURN fact.id, collect([{_ACT}])",
+            keys=[key(project, id) for id in ids],
+        )
+        return {id: list(map(_act, acts)) for id, acts in rows}
+
+    def _acts(self, project: str, upto: float = math.inf) -> list[Act]:
+        acts: list[Act] = []
+        after = 0
+        while page := [each for each in self.arrivals(project, after, _PAGE) if each[0] <= upto]:
+            acts += [act for _, act in page]
+            after = page[-1][0]
+        return acts
+
+    def arrivals(self, project: str, after: int, limit: int) -> list[tuple[int, Act]]:
+        rows = self.query(
+            f"{_IN_ORDER} WHERE act.number > $after WITH act ORDER BY act.scope, act.number "
+            f"LIMIT $limit RETURN act.number, {_ACT}",
+            scope=key(project),
+            after=after,
+            limit=limit,
+        )
+        return [(number, _act(row)) for number, *row in rows]
+
+    def activity(self, project: str, limit: int) -> list[Act]:
+        rows = self.query(
+            f"{_IN_ORDER} WHERE act.number > 0 WITH act ORDER BY act.scope DESC, act.number DESC "
+            "WITH act WHERE act.author <> $memex AND [(act)-[:ON]->(fact) | fact.vouched][0] "
+            f"RETURN {_ACT} LIMIT $limit",
+            scope=key(project),
+            memex=MEMEX,
+            limit=limit,
+        )
+        return list(map(_act, rows))
+
+
+def _act(row: Sequence[Any]) -> Act:
+    return Act._make([*row[:-1], json.loads(row[-1])])
+
+
+def _sent(project: str, number: int, act: Act) -> list[object]:
+    stored = {"key": key(project, act.id), "number": number, "fields": json.dumps(act.fields)}
+    return [key(project, act.fact), act.fact, act._asdict() | stored | {"time": float(act.time)}]
+
+
+def _indexed(project: str, fact: Fact, places: Places, number: int, last: int) -> dict[str, Any]:
+    links = {(link.other, link.bond) for link in fact.links if not link.inward}
+    links |= {(fact.supersedes, Bond.SUPERSEDES)} if fact.supersedes else set()
+    return {
+        "key": key(project, fact.id),
+        "number": number,
+        "clock": float(fact.confirmed),
+        "properties": _properties(project, fact) | {"last_act": last},
+        "about": [[places.number(*place), path_key(project, place.path)] for place in fact.places],
+        "links": [[key(project, id), id, bond] for id, bond in links if bond in tuple(Bond)],
+    }
+
+
+def _properties(project: str, fact: Fact) -> dict[str, object]:
+    note, ending, is_note = fact.note, fact.ending, fact.kind is Kind.NOTE
+    plain = "kind", "origin", "text", "rationale", "author", "severity", "topic", "source", "mark"
+    return {
+        **{name: getattr(fact, name) for name in plain},
+        "summary": note.summary,
+        "importance": note.importance,
+        "type": note.type if is_note else "",
+        "area": note.area.casefold(),
+        "tags": list(dict.fromkeys(map(str.casefold, note.tags))),
+        "paths": list(dict.fromkeys(place.path for place in fact.places)),
+        "vouched": fact.is_vouched,
+        "live": not ending,
+        "ended": ending and ending.how,
+        "valid_from": float(fact.since.time),
+        "valid_to": ending and float(ending.at.time),
+        "recorded_from": float(fact.recorded),
+        "terms": " ".join(terms(fact.searched)),
+        "scope": key(project),
+        "topic_key": key(project, fact.topic.casefold()),
+        "digest_key": key(project, fact.digest if is_note else ""),
+        "revision": new_revision(),
+    }

@@ -1,0 +1,163 @@
+"""A project's rows in bulk.
+
+Neo4j has no snapshots. But acts and rows are numbered, and so is each change to a row, so
+`reading` notes a project's number when it is first read, and passes over all that comes later.
+"""
+
+from __future__ import annotations
+
+import json
+import math
+import threading
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any, NamedTuple
+
+from memex_v1.knowledge.choice import Login
+from memex_v1.knowledge.facts.model import MEMEX, Act, Kind, Verb
+from memex_v1.knowledge.neo4j.acts import Acts
+from memex_v1.knowledge.neo4j.graph_writes import spelled
+from memex_v1.knowledge.neo4j.keying import key
+from memex_v1.knowledge.neo4j.projects import PROJECT
+from memex_v1.knowledge.neo4j.rows import SORTS, TIMES, Rows, by_id, by_prefix
+from memex_v1.knowledge.transfer.archive import Access, Idle, Row
+
+_PAGE = 5_000  # rows
+_FACTS = "MATCH (fact:MemexFact) WHERE fact.key STARTS WITH $scope"
+_ERASE = f"""
+    {PROJECT} SET project.facts = project.facts - size($keys)
+    WITH project UNWIND $keys AS key MATCH (fact:MemexFact {{key: key}})
+    WITH fact, [(fact)-[:ABOUT]->(place) | place] AS places
+    CALL (fact) {{ MATCH (fact)-[:ON|EMBEDDED_AS]-(own) DETACH DELETE own }}
+    DETACH DELETE fact
+    WITH places UNWIND places AS place WITH DISTINCT place WHERE NOT (place)--() DELETE place
+"""
+
+
+class _Moment(NamedTuple):
+    number: float
+    marks: dict[str, Any]
+
+
+class _Reading(threading.local):
+    moments: dict[str, _Moment] | None = None  # by project
+
+
+class Archive(Acts, Rows):
+    def __init__(self, login: Login) -> None:
+        super().__init__(login)
+        self._reading = _Reading()
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """Each project's acts, marks and rows are of one moment. Other reads see the present."""
+        self._reading.moments = {}
+        try:
+            yield
+        finally:
+            self._reading.moments = None
+
+    def _moment(self, project: str) -> _Moment | None:
+        def moment() -> _Moment:
+            lock = f"{PROJECT} SET project.number = project.number + 0 RETURN project.number"
+            found = self.query(lock, scope=key(project))
+            return _Moment(found[0][0] if found else 0, self._marks(project))
+
+        if (moments := self._reading.moments) is None:
+            return None
+        if project not in moments:
+            moments[project] = self._change(moment)
+        return moments[project]
+
+    def _upto(self, project: str) -> float:
+        return moment.number if (moment := self._moment(project)) else math.inf
+
+    def writing(self) -> AbstractContextManager[None]:
+        """No other write comes between on the projects that it has begun to write to."""
+        return self.connection.transaction()
+
+    def acts(self, project: str) -> list[Act]:
+        return self._acts(project, self._upto(project))
+
+    def marks(self, project: str) -> dict[str, Any]:
+        return moment.marks if (moment := self._moment(project)) else self._marks(project)
+
+    def _marks(self, project: str) -> dict[str, Any]:
+        query = "MATCH (mark:MemexMark) WHERE mark.key STARTS WITH $scope"
+        rows = self.query(f"{query} RETURN mark.name, mark.value", scope=key(project))
+        return {name: json.loads(value) for name, value in rows}
+
+    def accesses(self, project: str) -> list[Access]:
+        query = f"{_FACTS} AND fact.accesses > 0 RETURN fact.id, fact.accesses, fact.accessed"
+        return list(map(Access._make, self.query(query, scope=key(project))))
+
+    def raise_accesses(self, project: str, accesses: Iterable[Access]) -> None:
+        rows = [(key(project, id), times, float(last)) for id, times, last in accesses]
+        raised = ", ".join(
+            f"fact.{name} = CASE WHEN fact.{name} > new[{at}] THEN fact.{name} ELSE new[{at}] END"
+            for name, at in (("accesses", 1), ("accessed", 2), ("clock", 2))
+        )
+
+        def raise_() -> None:
+            self._take(project, 0)
+            facts = "UNWIND $rows AS new MATCH (fact:MemexFact {key: new[0]})"
+            self.query(f"{facts} WHERE fact.kind IS NOT NULL SET {raised}", rows=rows)
+
+        self._change(raise_)
+
+    def has_graph(self, project: str) -> bool:
+        return bool(self._revision(project))
+
+    def rows(self, project: str, sort: str) -> Iterator[Row]:
+        upto, names = self._upto(project), [*SORTS[sort].fields.split(), *TIMES]
+        [[ids]] = self.query(
+            f"{by_prefix(sort)} WHERE row.number <= $upto "
+            "WITH elementId(row) AS id ORDER BY row.number RETURN collect(id)",
+            prefixes=[key(project)],
+            upto=upto,
+        )
+        for start in range(0, len(ids), _PAGE):
+            [[page]] = self.query(
+                f"{by_id(sort)} WITH * ORDER BY row.number "
+                f"RETURN collect([row.retracted, row.completed, {SORTS[sort].timed}])",
+                ids=ids[start : start + _PAGE],
+            )
+            for retracted, completed, *values in page:
+                row = dict(zip(names, values, strict=True))
+                row |= {"recorded_to": None} if (retracted or 0) > upto else {}
+                row |= {"finished": False} if (completed or 0) > upto else {}
+                yield row | {"lines": json.loads(row["lines"])} if sort == "module" else row
+
+    def add_rows(self, project: str, sort: str, rows: Iterable[Row]) -> None:
+        names = [*SORTS[sort].fields.split(), *TIMES]
+        sent = [[spelled(row[n]) if n == "lines" else row[n] for n in names] for row in rows]
+        self.connection.atomically(lambda: self._insert(project, sort, sent))
+
+    def idle(self, project: str, idle: Idle) -> list[str]:
+        rows = self.query(
+            """MATCH (fact:MemexFact {scope: $scope, kind: $note})
+            WHERE fact.clock < $since AND fact.importance <= $importance AND NOT EXISTS {
+                (fact)<-[:ON]-(act) WHERE act.time >= $since AND act.author <> $memex
+                AND act.verb <> $end
+            }
+            RETURN fact.id ORDER BY fact.clock, fact.number""",
+            **idle._asdict(),
+            scope=key(project),
+            note=Kind.NOTE,
+            memex=MEMEX,
+            end=Verb.END,
+        )
+        return [id for [id] in rows]
+
+    def erase(self, project: str, ids: Collection[str], idle: Idle) -> list[str]:
+        def erase() -> list[str]:
+            self._take(project, 0)
+            erased = list(filter(set(ids).__contains__, self.idle(project, idle)))
+            self.query(_ERASE, scope=key(project), keys=[key(project, id) for id in erased])
+            return erased
+
+        return self.connection.atomically(erase)
+
+    def scrub(self) -> bool:
+        """Only Neo4j can drop its transaction logs, or write over a deleted record."""
+        return False

@@ -1,0 +1,191 @@
+"""Statements, transactions and locks, retried while that may help and failing at once while not."""
+
+from __future__ import annotations
+
+import random
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from functools import partial
+from itertools import count
+from typing import Any, TypeVar
+from weakref import WeakValueDictionary
+
+from neo4j.exceptions import IncompleteCommit, ServiceUnavailable, SessionExpired
+
+from memex_v1.knowledge.choice import Login
+from memex_v1.knowledge.neo4j import failures, schema
+from memex_v1.knowledge.neo4j.wire import Rows, Transaction, Wire
+from memex_v1.knowledge.store import Unavailable
+
+T = TypeVar("T")
+
+# In seconds. The driver's own retries begin after one, and go on for a server that is not there.
+_CONTENTION, _RECONNECTING = 15, 0.5
+_REST = 2  # after an outage, before the next try
+_TRUST = 1  # in a lock, since it was last seen to hold
+
+
+class _Mine(threading.local):
+    def __init__(self) -> None:
+        self.transaction: Transaction | None = None
+        self.locks: list[Transaction] = []
+
+
+class Connection:
+    def __init__(self, login: Login) -> None:
+        self._login, self.name = login, failures.name_of(login)
+        self._wire: Wire | None = None
+        self._is_prepared, self._outage = False, (0.0, "")
+        self._mine, self._preparing, self._queuing = _Mine(), threading.Lock(), threading.Lock()
+        self._queues: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
+
+    def query(self, query: str, /, **values: Any) -> Rows:
+        """Part of this thread's transaction, or else a read.
+
+        Under a lock it goes to a cluster's leader, which has all that the last holder wrote.
+        """
+        if self._mine.transaction:
+            return self._mine.transaction.run(query, values)
+        return self._served(lambda wire: wire.ask(query, values, bool(self._mine.locks)))
+
+    def on_leader(self, query: str, /, **values: Any) -> Rows:
+        """A transaction of its own: a read that must not lag, or a change of the schema."""
+        return self._served(lambda wire: wire.ask(query, values, on_leader=True))
+
+    def write(self, query: str, /, **values: Any) -> Rows:
+        return self.atomically(lambda: self.query(query, **values))
+
+    def atomically(self, work: Callable[[], T], is_idempotent: bool = False) -> T:
+        """`work` may run again after a rollback, and if idempotent after a commit in doubt."""
+
+        def attempt(wire: Wire) -> T:
+            with self._transaction(wire):
+                return work()
+
+        return work() if self._mine.transaction else self._served(attempt, is_idempotent)
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """For work that cannot run twice."""
+        if self._mine.transaction:
+            yield
+            return
+        wire = self._served(lambda wire: wire)
+        with self._explaining(), self._transaction(wire):
+            yield
+
+    @contextmanager
+    def _transaction(self, wire: Wire) -> Iterator[None]:
+        with closing(Transaction(wire)) as self._mine.transaction:
+            try:
+                yield
+                self._confirm_locks()
+                self._mine.transaction.commit()
+            finally:
+                self._mine.transaction = None
+
+    @contextmanager
+    def lock(self, key: str, patience: float, work: str) -> Iterator[None]:
+        """A node with a unique key, in a transaction that stays open and is never committed."""
+        deadline = time.monotonic() + patience
+        busy = f"Another memex has been {work} for over {patience:g} s, in {self.name}. Try again."
+
+        def take(wire: Wire) -> Transaction:
+            held = Transaction(wire)
+            try:
+                held.run("CREATE (:MemexLock {key: $key})", {"key": key}, deadline)
+            except BaseException:
+                held.close()
+                raise
+            return held
+
+        with self._queuing:  # so that one thread of this process waits in Neo4j, and not all
+            queue = self._queues.setdefault(key, threading.Lock())
+        if not queue.acquire(timeout=patience):
+            raise Unavailable(busy)
+        try:
+            try:
+                held = self._served(take)
+            except TimeoutError:
+                raise Unavailable(busy) from None
+            with closing(held):
+                (locks := self._mine.locks).append(held)
+                try:
+                    yield
+                finally:
+                    locks.remove(held)
+        finally:
+            queue.release()
+
+    def _confirm_locks(self) -> None:
+        """A restart of Neo4j ends them, and another process may have them since."""
+        for held in self._mine.locks:
+            if time.monotonic() - held.used > _TRUST:
+                try:
+                    held.run("RETURN 1", {})
+                except failures.FAILURES:
+                    lost = f"{self.name} dropped a lock in mid-work, so the work was stopped."
+                    raise Unavailable(f"{lost} Try again.") from None
+
+    def _served(self, attempt: Callable[[Wire], T], is_idempotent: bool = False) -> T:
+        with self._explaining():
+            return self._retried(lambda: attempt(self._prepared()), is_idempotent)
+
+    def _retried(self, attempt: Callable[[], T], is_idempotent: bool = False) -> T:
+        lost = ServiceUnavailable, SessionExpired
+        first = 0.0
+        for tries in count():
+            try:
+                return attempt()
+            except failures.FAILURES as error:
+                first = first or time.monotonic()
+                is_in_doubt = isinstance(error, IncompleteCommit) and not is_idempotent
+                if isinstance(error, lost) and self._is_prepared and not is_in_doubt:
+                    patience = _RECONNECTING
+                else:
+                    patience = _CONTENTION if failures.is_contention(error) else 0
+                if time.monotonic() >= first + patience:
+                    raise
+            time.sleep(random.uniform(0, min(0.01 * 2**tries, 0.5)))
+        raise AssertionError
+
+    def _prepared(self) -> Wire:
+        self._fail_if_resting()
+        if self._wire and self._is_prepared:
+            return self._wire
+        with self._preparing:
+            self._fail_if_resting()
+            self._wire = wire = self._wire or Wire(self._login)
+            if not self._is_prepared:
+                with self._explaining():
+                    ask = partial(self._ask, wire)
+                    wire.database = schema.prepare(ask, self.name)
+                self._is_prepared = True
+            return wire
+
+    def _ask(self, wire: Wire, query: str, **values: Any) -> Rows:
+        return self._retried(lambda: wire.ask(query, values, on_leader=True))
+
+    def _fail_if_resting(self) -> None:
+        until, message = self._outage
+        if time.monotonic() < until:
+            raise Unavailable(message)
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except failures.FAILURES as error:
+            failure = failures.explained(error, self._login)
+            if isinstance(failure, Unavailable):
+                self._is_prepared, self._outage = False, (time.monotonic() + _REST, str(failure))
+                if self._wire:
+                    self._wire.forget()
+            raise failure from None
+
+    def close(self) -> None:
+        wire, self._wire, self._is_prepared = self._wire, None, False
+        if wire:
+            wire.close()

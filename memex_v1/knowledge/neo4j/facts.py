@@ -1,0 +1,90 @@
+"""Questions about facts."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import Any
+
+from memex_v1.knowledge.choice import Login
+from memex_v1.knowledge.facts.model import Fact, fold
+from memex_v1.knowledge.neo4j.acts import Acts
+from memex_v1.knowledge.neo4j.keying import key
+from memex_v1.knowledge.neo4j.selection import selection
+from memex_v1.knowledge.store import Facet, Wanted
+from memex_v1.repo.cache import Cache
+
+_FOLDED_BYTES = 30_000_000
+
+
+class Facts(Acts):
+    def __init__(self, login: Login) -> None:
+        super().__init__(login)
+        self._folded: Cache[tuple[str, float], Fact] = Cache(  # by revision, and when it was known
+            _FOLDED_BYTES, lambda fact: 1_000 + len(fact.text) + len(fact.rationale)
+        )
+
+    def facts(self, project: str, wanted: Wanted) -> list[Fact]:
+        rows = self._select(project, wanted)
+        found = {id: self._folded.get((revision, wanted.known)) for id, revision, _, _ in rows}
+        unknown = [id for id, fact in found.items() if fact is None]
+        histories = self._histories(project, unknown) if unknown else {}
+        facts = []
+        for id, revision, accesses, accessed in rows:
+            if fact := found[id] or fold(histories.get(id, ()), wanted.known):
+                fact = self._folded.add((revision, wanted.known), fact)
+                fact.accesses, fact.accessed = accesses or 0, accessed or 0
+                facts.append(fact)
+        return facts
+
+    def ids(self, project: str, wanted: Wanted) -> list[str]:
+        return [id for id, *_ in self._select(project, wanted)]
+
+    def _select(self, project: str, wanted: Wanted) -> list[list[Any]]:
+        source, values = selection(project, wanted)
+        if not values["starts"]:
+            return []
+        [[rows]] = self.query(
+            f"{source} WITH fact ORDER BY {'fact[$order]' if wanted.terms is None else 'score'} "
+            "DESC, fact.number DESC LIMIT $limit "
+            "RETURN collect([fact.id, fact.revision, fact.accesses, fact.accessed])",
+            order="valid_from" if wanted.latest else "clock",
+            **values,
+        )
+        return list(rows)
+
+    def count(self, project: str, wanted: Wanted) -> int:
+        source, values = selection(project, wanted)
+        return int(self.query(f"{source} RETURN count(*)", **values)[0][0])
+
+    def tally(self, project: str, wanted: Wanted, facet: Facet) -> dict[str, int]:
+        source, values = selection(project, wanted)
+        rows = self.query(
+            f"{source} UNWIND [] + fact[$facet] AS value RETURN value, count(*)",
+            facet="tags" if facet == "tag" else facet,
+            **values,
+        )
+        rows.sort(key=lambda row: (-row[1], row[0]))
+        return {str(value): count for value, count in rows if value != ""}
+
+    def frequencies(self, project: str, terms: Collection[str]) -> tuple[dict[str, int], int]:
+        return self._frequencies(project, "facts", terms)
+
+    def changed(self, project: str, cursor: int, limit: int) -> list[tuple[str, int]]:
+        rows = self.query(
+            "MATCH (fact:MemexFact {scope: $scope}) USING INDEX fact:MemexFact(scope, last_act) "
+            "WHERE fact.last_act > $cursor WITH fact ORDER BY fact.scope, fact.last_act "
+            "LIMIT $limit RETURN fact.id, fact.last_act",
+            scope=key(project),
+            cursor=cursor,
+            limit=limit,
+        )
+        return [(id, last) for id, last in rows]
+
+    def touch(self, project: str, ids: Collection[str], now: float) -> None:
+        self.write(
+            """UNWIND $keys AS key MATCH (fact:MemexFact {key: key}) WHERE fact.kind IS NOT NULL
+            SET fact.accesses = coalesce(fact.accesses, 0) + 1, fact.accessed = $now,
+                fact.clock = CASE WHEN fact.clock > $now THEN fact.clock ELSE $now END""",
+            keys=sorted({key(project, id) for id in ids}),  # two in one order cannot deadlock
+            now=float(now),
+        )

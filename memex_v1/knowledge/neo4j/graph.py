@@ -1,0 +1,166 @@
+"""Questions about the graph.
+
+Answers are cached under a revision. That of a step never changes, as the past does not, so it
+needs no round trip. For any other moment the project's is read first, which each change renews.
+"""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Callable, Collection
+from typing import Any, TypeVar
+
+from memex_v1.knowledge.choice import Login
+from memex_v1.knowledge.graph.rows import At, Commit, Edge, Module, Node, Step, Tie
+from memex_v1.knowledge.neo4j.graph_writes import GraphWrites
+from memex_v1.knowledge.neo4j.keying import any_of, key, leaf_key
+from memex_v1.knowledge.neo4j.projects import PROJECT
+from memex_v1.knowledge.neo4j.rows import EDGE, SORTS, by_prefix, under
+from memex_v1.repo.cache import Cache
+
+T = TypeVar("T")
+
+_CACHED = 150_000  # rows, of some 400 bytes
+_STEPS = 30  # the last of a line, which are those that checkouts are at
+_AT = """
+    row.valid_from <= $valid AND (row.valid_to IS NULL OR row.valid_to > $valid) AND
+    row.recorded_from <= $known AND (row.recorded_to IS NULL OR row.recorded_to > $known)
+"""
+_BY_KEY = (
+    "UNWIND $prefixes AS key MATCH ()-[row:DEFINES {{{0}_key: key}}]->(a) "
+    "USING INDEX row:DEFINES({0}_key) WITH *"
+)
+_NODES = {
+    "path": by_prefix("node"),
+    "leaf": "UNWIND $prefixes AS key MATCH (a:MemexPlace {leaf_key: key}) "
+    "USING INDEX a:MemexPlace(leaf_key) MATCH ()-[row:DEFINES]->(a) WITH *",
+    "kind": _BY_KEY.format("kind"),
+    "version": _BY_KEY.format("version"),
+}
+_NODE, _EDGE, _MODULE = (SORTS[sort].values for sort in ("node", "edge", "module"))
+_COMMIT = "row.id, row.valid_from, row.author, row.subject, row.paths"
+
+
+class GraphReads(GraphWrites):
+    def __init__(self, login: Login) -> None:
+        super().__init__(login)
+        self._answers: Cache[tuple[object, ...], list[Any]] = Cache(_CACHED, lambda a: len(a) + 3)
+        self._steps: dict[str, dict[At, str]] = {}  # by project, their revisions
+
+    def _ask(
+        self, at: At, make: Callable[[Any], T], query: str, revision: str = "", **values: Any
+    ) -> list[T]:
+        """`query` ends with a `found` for each row. They come as one record, which is quicker."""
+        revision = revision or self._steps.get(at.project, {}).get(at) or self._revision(at.project)
+        if not revision:
+            return []
+        asked = revision, at, query, *values.values()
+        if (answer := self._answers.get(asked)) is None:
+            times = {"scope": key(at.project), "valid": at.valid, "known": at.known}
+            [[found]] = self.query(f"{query} RETURN collect(found)", **times, **values)
+            answer = self._answers.add(asked, list(map(make, found)))
+        return list(answer)
+
+    def line(self, project: str, known: float = math.inf) -> list[Step]:
+        found = self._ask(
+            At(project, math.inf, known),
+            lambda row: (Step._make(row[1:]), row[0]),
+            f"{PROJECT}-[:HAS_STEP]->(row) WHERE row.finished AND {_AT} WITH [row.revision, "
+            "row.commit, row.valid_from, row.recorded_from, row.keeper, row.recipe] AS found "
+            "ORDER BY row.valid_from, row.number",
+        )
+        if known == math.inf:
+            self._steps[project] = {At(project, s.time, s.recorded): r for s, r in found[-_STEPS:]}
+        return [step for step, _ in found]
+
+    def tip(self, project: str) -> Step | None:
+        return next(reversed(self.line(project)), None)
+
+    def modules(self, at: At, paths: Collection[str] | None = None) -> list[Module]:
+        if paths is None:
+            return self._ask(
+                at,
+                lambda row: Module._make((*row, {})),
+                f"{PROJECT}-[row:HAS_MODULE]->(a) WHERE {_AT} "
+                "WITH [a.path, row.version, row.language, row.size] AS found",
+            )
+        return self._ask(
+            at,
+            lambda row: Module._make((*row[:-1], json.loads(row[-1]))),
+            f"{by_prefix('module')} WHERE {_AT} WITH [{_MODULE}] AS found",
+            prefixes=tuple({key(at.project, path, "") for path in paths}),
+        )
+
+    def nodes(self, at: At, field: str, values: Collection[str], limit: int) -> list[Node]:
+        keyed = leaf_key if field == "leaf" else key
+        return self._nodes(at, field, {keyed(at.project, value) for value in values}, limit)
+
+    def node(self, at: At, path: str, name: str) -> Node | None:
+        return next(iter(self._nodes(at, "path", [key(at.project, path, name)], 1)), None)
+
+    def _nodes(self, at: At, field: str, keys: Collection[str], limit: int) -> list[Node]:
+        query = f"{_NODES[field]} WHERE {_AT} WITH [{_NODE}] AS found LIMIT $limit"
+        return self._ask(at, Node._make, query, prefixes=tuple(keys), limit=limit)
+
+    def matching(self, at: At, terms: Collection[str], limit: int) -> list[Node]:
+        # The index gives the best first, so that only the rows that are wanted have to be read.
+        return self._ask(
+            at,
+            Node._make,
+            "UNWIND $queries AS query "
+            "CALL db.index.fulltext.queryRelationships('memex_definition_terms', query) "
+            f"YIELD relationship AS row WHERE {_AT} WITH DISTINCT row LIMIT $limit "
+            f"WITH row, endNode(row) AS a WITH [{_NODE}] AS found",
+            queries=tuple(any_of(at.project, terms)),
+            limit=limit,
+        )
+
+    def rarity(self, project: str, terms: Collection[str]) -> dict[str, float]:
+        counts, total = self._frequencies(project, "definitions", terms)
+        return {term: math.log1p((total + 1) / (count + 1)) for term, count in counts.items()}
+
+    def edges_from(self, at: At, path: str, name: str | None = None) -> list[Edge]:
+        return self._edges(at, "a", path, name)
+
+    def edges_to(self, at: At, path: str, name: str | None = None) -> list[Edge]:
+        return self._edges(at, "b", path, name)
+
+    def _edges(self, at: At, end: str, path: str, name: str | None) -> list[Edge]:
+        return self._ask(
+            at,
+            Edge._make,
+            f"WITH $prefix AS prefix {under(end)} MATCH (a)-{EDGE}->(b) WHERE {_AT} "
+            f"WITH [{_EDGE}] AS found",
+            prefix=key(at.project, path) if name is None else key(at.project, path, name),
+        )
+
+    def ties(self, at: At) -> list[Tie]:
+        return self._ask(
+            at,
+            Tie._make,
+            f"""WITH $scope AS prefix {SORTS["edge"].source} WHERE {_AT}
+            WITH a.path AS path, b.path AS to_path, toInteger(row:IMPORTS) AS is_import
+            WHERE NOT to_path IN ['', path]
+            WITH path, to_path, max(is_import) AS imports, sum(1 - is_import) AS calls
+            WITH [path, to_path, imports, calls] AS found""",
+        )
+
+    def commits(self, at: At, path: str | None, limit: int) -> list[Commit]:
+        source = (
+            "MATCH (:MemexPlace {key: $file})<-[:TOUCHED]-(row)"
+            if path
+            else "MATCH (row:MemexCommit {scope: $scope}) "
+            "USING INDEX row:MemexCommit(scope, valid_from)"
+        )
+        if not (revision := self._revision(at.project)):  # a step does not settle the commits
+            return []
+        return self._ask(
+            at,
+            Commit._make,
+            f"{source} WHERE {_AT} WITH row ORDER BY row.valid_from DESC, row.number DESC "
+            f"LIMIT $limit WITH [{_COMMIT}] AS found",
+            revision,
+            file=key(at.project, path or "", ""),
+            limit=limit,
+        )

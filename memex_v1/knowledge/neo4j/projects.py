@@ -1,0 +1,81 @@
+"""What the parts of the Neo4j store share: a project's node, whose lock puts its writes in order.
+
+Neo4j keeps no order of its own. So the node has a counter, and each act and row takes a `number`
+from it under that lock, which lasts until the commit.
+"""
+
+from __future__ import annotations
+
+import math
+import secrets
+from collections.abc import Callable, Collection
+from typing import Literal, TypeVar
+
+from memex_v1.knowledge.choice import Login
+from memex_v1.knowledge.neo4j import schema
+from memex_v1.knowledge.neo4j.connection import Connection
+from memex_v1.knowledge.neo4j.keying import any_of, key
+from memex_v1.repo.cache import Cache
+
+T = TypeVar("T")
+
+PROJECT = "MATCH (project:MemexProject {key: $scope})"
+# One that comes back after a purge counts on from there, so that cursors into it stay good.
+MERGE_PROJECT = """
+    OPTIONAL MATCH (schema:MemexSchema {key: 'memex'})
+    MERGE (project:MemexProject {key: $scope}) ON CREATE SET project.id = $project,
+        project.number = coalesce(schema.purged, 0), project.facts = 0, project.definitions = 0
+"""
+_COMMON = 10  # of those that have a term
+_SEARCHES = {
+    "facts": "queryNodes('memex_fact_terms', query) YIELD score",
+    "definitions": "queryRelationships('memex_definition_terms', query) YIELD score",
+}
+
+
+class Projects:
+    def __init__(self, login: Login) -> None:
+        self.connection = Connection(login)
+        self.query, self.write = self.connection.query, self.connection.write
+        self._common: Cache[tuple[str, str, str, int], int] = Cache(20_000)
+
+    def _change(self, work: Callable[[], T]) -> T:
+        """One transaction. `work` begins with `_take`, and does no harm if it is done twice."""
+        return self.connection.atomically(work, is_idempotent=True)
+
+    def _take(self, project: str, count: int = 1) -> int:
+        """Lock the project, and return the first of so many numbers."""
+        [[last, version]] = self.query(
+            f"{MERGE_PROJECT} SET project.number = project.number + $count "
+            "RETURN project.number, coalesce(schema.version, 0)",
+            scope=key(project),
+            project=project,
+            count=count,
+        )
+        schema.admit(version, self.connection.name)
+        return int(last) - count + 1
+
+    def _frequencies(
+        self, project: str, among: Literal["facts", "definitions"], terms: Collection[str]
+    ) -> tuple[dict[str, int], int]:
+        """A common term is the dearest to count, and is counted again only as the project grows."""
+        found = self.query(f"{PROJECT} RETURN project[$among]", scope=key(project), among=among)
+        total = found[0][0] if found else 0
+        era = round(math.log(total + 1, 1.25))
+        counts = {term: self._common.get((project, among, term, era)) or 0 for term in terms}
+        asked = [[t, query] for t in counts if not counts[t] for query in any_of(project, [t])]
+        if total and asked:
+            for index, count in self.query(
+                "UNWIND range(0, size($queries) - 1) AS index WITH index, $queries[index] AS query "
+                f"CALL db.index.fulltext.{_SEARCHES[among]} RETURN index, count(*)",
+                queries=[query for _, query in asked],
+            ):
+                counts[term := asked[index][0]] = count
+                if count >= _COMMON:
+                    self._common.add((project, among, term, era), count)
+        return counts, total
+
+
+def new_revision() -> str:
+    """What a cache goes by. A number could come again, after a rollback or a restored backup."""
+    return secrets.token_hex(8)

@@ -1,0 +1,85 @@
+"""`Wanted` in Cypher.
+
+Neo4j plans each new text of a query, which takes longer than to run it. So the filters are one
+text, and only the index to start from varies.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from memex_v1.knowledge.facts.model import Kind
+from memex_v1.knowledge.neo4j.keying import any_of, key, path_key
+from memex_v1.knowledge.store import Wanted
+
+FILTERS = """
+    fact.kind IN $kinds AND (fact.live OR $ended) AND (fact.vouched OR NOT $vouched)
+    AND ($ids IS NULL OR fact.key IN $ids)
+    AND ($origins IS NULL OR fact.origin IN $origins)
+    AND ($severity IS NULL OR fact.severity = $severity)
+    AND ($paths IS NULL OR any(path IN fact.paths WHERE path IN $paths))
+    AND ($under IS NULL OR any(path IN fact.paths WHERE path STARTS WITH $under))
+    AND ($topic IS NULL OR fact.topic_key = $topic)
+    AND ($area IS NULL OR fact.area = $area)
+    AND ($tag IS NULL OR $tag IN fact.tags)
+    AND ($digest IS NULL OR fact.digest_key = $digest)
+    AND fact.importance >= $importance
+    AND $after <= fact.valid_from <= $until AND fact.recorded_from <= $known
+"""
+_BY_TERMS = """
+    UNWIND $starts AS query CALL db.index.fulltext.queryNodes('memex_fact_terms', query)
+    YIELD node AS fact, score WITH fact, sum(score) AS score
+"""
+_BY_ANCHOR = """
+    UNWIND $starts AS start MATCH (fact)-[about:ABOUT]->() USING INDEX about:ABOUT(path_key)
+    WHERE about.path_key {} start WITH DISTINCT fact
+"""
+_BY = (
+    "UNWIND $starts AS start MATCH (fact:MemexFact {{{0}: start}}) USING INDEX fact:MemexFact({0})"
+)
+_BY_KIND = """
+    UNWIND $starts AS kind MATCH (fact:MemexFact {scope: $scope, kind: kind})
+    USING INDEX fact:MemexFact(scope, kind, clock) WHERE fact.clock IS NOT NULL
+"""
+
+
+def selection(project: str, wanted: Wanted) -> tuple[str, dict[str, Any]]:
+    """A query that ends with each `fact`, and its `score` if terms are wanted, and the values."""
+    values = filtering(project, wanted)
+    source, starts = _start(project, wanted, values)
+    # Filters that the planner can see would tempt it to another index.
+    return f"{source} WITH * SKIP 0 WHERE {FILTERS}", values | {"starts": starts}
+
+
+def _start(project: str, wanted: Wanted, values: dict[str, Any]) -> tuple[str, list[str]]:
+    if wanted.terms is not None:
+        return _BY_TERMS, any_of(project, wanted.terms)
+    if wanted.ids is not None:
+        return _BY.format("key"), values["ids"]
+    for name in ("digest", "topic"):
+        if values[name]:
+            return _BY.format(f"{name}_key"), [values[name]]
+    if wanted.paths is not None:
+        return _BY_ANCHOR.format("="), [path_key(project, path) for path in wanted.paths]
+    if wanted.under is not None:
+        return _BY_ANCHOR.format("STARTS WITH"), [path_key(project, wanted.under)]
+    return _BY_KIND, values["kinds"]
+
+
+def filtering(project: str, wanted: Wanted) -> dict[str, Any]:
+    """The values for FILTERS, which leave out the terms."""
+    topic, area, tag = (w and w.casefold() for w in (wanted.topic, wanted.area, wanted.tag))
+    plain = "ended", "vouched", "severity", "under", "importance", "limit"
+    return {
+        **{name: getattr(wanted, name) for name in plain},
+        **{name: float(getattr(wanted, name)) for name in ("after", "until", "known")},
+        "scope": key(project),
+        "kinds": [wanted.kind] if wanted.kind else list(Kind),
+        "ids": None if wanted.ids is None else [key(project, id) for id in set(wanted.ids)],
+        "origins": None if wanted.origins is None else list(wanted.origins),
+        "paths": None if wanted.paths is None else list(wanted.paths),
+        "topic": None if topic is None else key(project, topic),
+        "digest": None if wanted.digest is None else key(project, wanted.digest),
+        "area": area,
+        "tag": tag,
+    }

@@ -1,0 +1,123 @@
+"""The facts' vectors.
+
+A vector index cannot filter, so in a shared one other projects' facts would crowd a project's own
+out. Each project has its own for each width, over a label of its own.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from itertools import groupby
+
+from memex_v1.knowledge.neo4j.facts import Facts
+from memex_v1.knowledge.neo4j.keying import key
+from memex_v1.knowledge.neo4j.projects import PROJECT
+from memex_v1.knowledge.neo4j.selection import FILTERS, filtering, selection
+from memex_v1.knowledge.store import Wanted
+
+_WIDEST = 4_096  # that Neo4j indexes
+_SPARE, _FEWEST = 4, 100  # candidates for each that is wanted, since the filters will drop some
+_MOST = 10_000
+_PUT = """
+    UNWIND $rows AS new MATCH (fact:MemexFact {key: new[0]}) WHERE fact.kind IS NOT NULL
+    CALL (fact) { MATCH (fact)-[:EMBEDDED_AS]->(old) DETACH DELETE old }
+    CREATE (fact)-[:EMBEDDED_AS]->(row:MemexVector {model: $model, digest: new[1], width: $width})
+    SET row:$($label)
+    WITH row, new CALL db.create.setNodeVectorProperty(row, 'vector', new[2])
+"""
+# Neo4j's scores run from 0 to 1.
+_INDEXED = f"""
+    {PROJECT} WHERE size($vector) IN project.widths
+    CALL db.index.vector.queryNodes($index, $room, $vector) YIELD node AS row, score
+    WITH row, 2 * score - 1 AS cosine WHERE cosine >= $least
+    MATCH (fact)-[:EMBEDDED_AS]->(row)
+    RETURN fact.id, cosine, row.model = $model AND {FILTERS} ORDER BY cosine DESC, fact.number DESC
+"""
+_COMPARED = """
+    MATCH (fact)-[:EMBEDDED_AS]->(row) WHERE row.model = $model AND row.width = size($vector)
+    WITH fact, 2 * vector.similarity.cosine(row.vector, $vector) - 1 AS cosine
+    WHERE cosine >= $least RETURN fact.id, cosine ORDER BY cosine DESC, fact.number DESC
+    LIMIT $limit
+"""
+
+
+class Vectors(Facts):
+    def put_vectors(
+        self, project: str, model: str, vectors: Mapping[str, tuple[str, Sequence[float]]]
+    ) -> None:
+        rows = [
+            (key(project, id), digest, list(map(float, vector)))
+            for id, (digest, vector) in vectors.items()
+        ]
+        groups = {width: list(same) for width, same in groupby(sorted(rows, key=_width), _width)}
+
+        def put() -> None:
+            self._take(project, 0)
+            for width, same in groups.items():
+                self.query(_PUT, rows=same, model=model, width=width, label=_label(project, width))
+
+        if groups:
+            self._change(put)
+        for width in groups.keys() - self._widths(project):
+            if width <= _WIDEST:
+                self._add_index(project, width)
+
+    def _widths(self, project: str) -> list[int]:
+        """Those that it has an index for."""
+        query = f"{PROJECT} UNWIND project.widths AS width RETURN DISTINCT width"
+        return [width for [width] in self.query(query, scope=key(project))]
+
+    def _add_index(self, project: str, width: int) -> None:
+        self.connection.on_leader(
+            f"CREATE VECTOR INDEX {_index(project, width)} IF NOT EXISTS "
+            f"FOR (row:{_label(project, width)}) ON row.vector OPTIONS {{indexConfig: {{"
+            "`vector.dimensions`: $width, `vector.similarity_function`: 'cosine', "
+            "`vector.quantization.enabled`: false}}",
+            width=width,
+        )
+        query = f"{PROJECT} SET project.widths = coalesce(project.widths, []) + $width"
+        self.write(query, scope=key(project), width=width)
+
+    def _drop_indexes(self, project: str) -> None:
+        widths = self._widths(project)
+        self.write(f"{PROJECT} REMOVE project.widths", scope=key(project))
+        for width in widths:
+            self.connection.on_leader(f"DROP INDEX {_index(project, width)} IF EXISTS")
+
+    def embedded(self, project: str, model: str, ids: Collection[str]) -> dict[str, str]:
+        rows = self.query(
+            "UNWIND $keys AS key MATCH (fact:MemexFact {key: key})-[:EMBEDDED_AS]->(row) "
+            "WHERE row.model = $model RETURN fact.id, row.digest",
+            keys=[key(project, id) for id in ids],
+            model=model,
+        )
+        return dict(map(tuple, rows))
+
+    def nearest(
+        self, project: str, model: str, vector: Sequence[float], least: float, wanted: Wanted
+    ) -> list[tuple[str, float]]:
+        asked = {"model": model, "vector": list(map(float, vector)), "least": float(least)}
+        room = max(_SPARE * wanted.limit, _FEWEST)
+        is_indexed = room <= _MOST and len(vector) in self._widths(project)
+        if is_indexed and wanted.terms is None and wanted.ids is None:
+            index, values = _index(project, len(vector)), filtering(project, wanted)
+            rows = self.query(_INDEXED, index=index, room=room, **asked, **values)
+            admitted = [(id, cosine) for id, cosine, is_admitted in rows if is_admitted]
+            if len(admitted) >= wanted.limit or len(rows) < room:
+                return admitted[: wanted.limit]
+        # The filters are selective, so it is better to start from them.
+        source, values = selection(project, wanted)
+        rows = self.query(f"{source} {_COMPARED}", **asked, **values)
+        return [(id, cosine) for id, cosine in rows]
+
+
+def _width(row: tuple[str, str, list[float]]) -> int:
+    return len(row[2])
+
+
+def _label(project: str, width: int) -> str:
+    return f"MemexVector_{key(project)}_{width}"
+
+
+def _index(project: str, width: int) -> str:
+    return f"memex_vectors_{key(project)}_{width}"
