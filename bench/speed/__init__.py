@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from bench.repositories import django
-from bench.speed import crowd, graph, hooks, inside, notes, scale
+from bench.speed import crowd, graph, hooks, inside, notes, scale, team
 from bench.speed.figures import HEADER, Figure
 
 
@@ -26,6 +26,7 @@ class Row(StrEnum):
     INDEXING = "indexing"
     NOTES = "notes"
     VECTORS = "vectors"
+    TEAM = "team"
 
 
 _GENERATED: dict[Row, Callable[[], Iterator[Figure]]] = {
@@ -43,6 +44,7 @@ _REAL: dict[Row, Callable[[Path], Iterator[Figure]]] = {
     Row.GRAPH: graph.run,
     Row.NOTES: notes.run,
     Row.VECTORS: partial(notes.run, vectors=True),
+    Row.TEAM: team.run,
 }
 
 

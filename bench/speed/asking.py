@@ -47,11 +47,9 @@ def client_of(machine: Machine) -> Client:
 
 def run(machine: Machine, sources: list[str]) -> Iterator[Figure]:
     chance = random.Random(2)
-    with record.opened(machine) as project:
+    with record.opened(machine) as project:  # half of these symbols have facts
         places = record.functions(project.outlook(), sources, 2 * record.FACTS)
-    # Half of these symbols have facts. The queries are sentences of the project's own docstrings.
-    texts = ((machine.repo / path).read_text("utf-8", "replace") for path in sources)
-    queries = [query for text in texts for query in _DOCSTRING.findall(text)[:1]]
+    queries = queries_in(machine, sources)
     commits = machine.git("rev-list", "--max-count=100", "--min-parents=1", "HEAD").split()
     subjects = [
         (chance.choice(places), chance.choice(queries), chance.choice(commits))
@@ -87,26 +85,40 @@ def _figure(measure: str, times: list[float], more: str = "") -> Figure:
     return Figure(measure, range_of(times) + more, "", "p95 50 ms", p95(times) < _SECONDS)
 
 
-async def _round(
-    call: Caller, place: Place, query: str, commit: str, chance: random.Random
-) -> None:
+def queries_in(machine: Machine, sources: list[str]) -> list[str]:
+    """Sentences of the project's own docstrings."""
+    texts = ((machine.repo / path).read_text("utf-8", "replace") for path in sources)
+    return [query for text in texts for query in _DOCSTRING.findall(text)[:1]]
+
+
+def questions(place: Place, query: str, chance: random.Random) -> Iterator[tuple[str, Json]]:
+    """A call of each graph tool that only reads, and needs no checkout."""
+
     def perhaps(parameter: str) -> Json:
         """The whole project, the symbol's folder or its file."""
         return chance.choice([{}, {parameter: posixpath.dirname(path)}, {parameter: path}])
 
     path, name = place
-    await call("get_project_context", **perhaps("scope"))
-    await call("get_context_briefing", **perhaps("scope"))
-    await call("get_engineering_context", query=query)
+    yield "get_project_context", perhaps("scope")
+    yield "get_context_briefing", perhaps("scope")
+    yield "get_engineering_context", {"query": query}
     named = [{"symbol_name": name.rpartition(".")[2]}, {"symbol_name": name, "file": path}]
-    await call("get_symbol_context", **chance.choice(named))
-    await call("get_recent_decisions", **perhaps("module"))
-    await call("get_open_problems", **perhaps("module"))
+    yield "get_symbol_context", chance.choice(named)
+    yield "get_recent_decisions", perhaps("module")
+    yield "get_open_problems", perhaps("module")
     words = sorted(query.split(), key=len)[-3:]
-    await call("search_context", query=chance.choice([query, " ".join(words), name]))
-    await call("get_stale_context", threshold=chance.choice([0.3, 0.5, 0.7]))
+    yield "search_context", {"query": chance.choice([query, " ".join(words), name])}
+    yield "get_stale_context", {"threshold": chance.choice([0.3, 0.5, 0.7])}
+    yield "predict_impact", {"file_path": path}
+
+
+async def _round(
+    call: Caller, place: Place, query: str, commit: str, chance: random.Random
+) -> None:
+    path, name = place
+    for tool, arguments in questions(place, query, chance):
+        await call(tool, **arguments)
     await call("explain_change", commit_sha=commit)
-    await call("predict_impact", file_path=path)
     decided, found = record.decision(place, chance), record.problem(place, chance)
     decision = await call("record_decision", text=decided, module=path, symbol=name)
     problem = await call("record_problem", text=found, module=path)

@@ -38,7 +38,7 @@ _AREAS = "orm forms admin templates http auth testing deployment".split()  # noq
 
 def run(repo: Path, vectors: bool = False) -> Iterator[Figure]:
     with scratch() as machine:
-        passages = _passages(machine, machine.clone(repo))
+        passages = passages_in(machine, machine.clone(repo))
         machine.index()
         stored, fresh = 0, iter(reversed(passages))
         for count, target in _TARGETS.items():
@@ -53,7 +53,7 @@ def run(repo: Path, vectors: bool = False) -> Iterator[Figure]:
                 yield from anyio.run(measure, machine, passages[:count], fresh, target, pause)
 
 
-def _passages(machine: Machine, paths: Sequence[str]) -> list[str]:
+def passages_in(machine: Machine, paths: Sequence[str]) -> list[str]:
     """Each has one to four sentences that follow each other."""
     chance, found = random.Random(0), dict[str, None]()
     for path in (p for p in paths if p.startswith("docs/") and p.endswith((".txt", ".rst", ".md"))):
