@@ -1,9 +1,16 @@
+import os
 from contextlib import closing
 
 import pytest
 
 from memex_v1.knowledge.library import Library
 from tests.support.sessions import World
+
+
+@pytest.fixture(autouse=True)
+def no_store_of_the_developer(monkeypatch):
+    for name in [name for name in os.environ if name.startswith("NEO4J_")]:
+        monkeypatch.delenv(name)
 
 
 @pytest.fixture

@@ -4,13 +4,14 @@ import sqlite3
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
 import typer
 
 from memex_v1 import __version__
+from memex_v1.cli import checkup
 from memex_v1.cli.hosts import AnyHost, chosen
 from memex_v1.cli.options import HERE, AsJson, Repo, worktree
 from memex_v1.cli.terminal import say
@@ -30,14 +31,14 @@ from memex_v1.repo.mode import Mode, get_mode
 
 _DAY = 24 * 60 * 60
 _FAILURES_SHOWN = 5
-_CHECK_SECONDS = 0.2  # for knowledge.db, whose graph alone can take seconds to read
 
 
 def doctor(name: AnyHost = None, as_json: AsJson = False, repo: Repo = HERE) -> None:
     """Check that edits are guarded, and say what to mend.
 
     The proof is a stale edit, sent through the installed hook command in a scratch repository.
-    The MCP server is started and asked for its tools; trouble with it is only a warning.
+    The MCP server is started and asked for its tools, and Neo4j or a team's server is reached;
+    trouble with those is only a warning.
     Exits with 1 if edits in any host that has memex's hooks are not guarded, or if no host has
     memex. A host that gets no hooks, such as Cursor, is checked and named as unguarded.
     """
@@ -87,6 +88,7 @@ def _findings(hosts: Sequence[Host], repo: Path, home: Path) -> Iterator[Finding
         yield Finding("repository", "fail", str(error))
         yield from _global_installs(hosts)
         return
+    stores = checkup.begin(location, home)  # which may wait for a network, while the rest goes on
     yield _mode(location)
     yield from _config(location)
 
@@ -105,7 +107,7 @@ def _findings(hosts: Sequence[Host], repo: Path, home: Path) -> Iterator[Finding
         yield Finding("launcher", "warn", f"{problem}\nThe hook command has written it anew.")
 
     yield _daemon(home)
-    yield from _knowledge(location, home)
+    yield from stores()
     yield from _failures(home)
 
 
@@ -152,14 +154,10 @@ def _with_cause(finding: Finding, home: Path) -> Finding:
 
 
 def _is_too_new(file: Path) -> bool:
-    with suppress(sqlite3.Error), _reading(file) as database:
+    with suppress(sqlite3.Error), checkup.reading(file) as database:
         [(version,)] = database.execute("PRAGMA user_version")
         return bool(version > len(schema.MIGRATIONS))
     return False
-
-
-def _reading(file: Path) -> closing[sqlite3.Connection]:
-    return closing(sqlite3.connect(f"{file.absolute().as_uri()}?mode=ro", 1, uri=True))
 
 
 def _mode(location: Location) -> Finding:
@@ -191,55 +189,6 @@ def _daemon(home: Path) -> Finding:
     memory = f", {daemon.rss / 1e6:.0f} MB" if daemon.rss else ""
     message = f"The daemon answers (version {daemon.version}, pid {daemon.pid}{memory})."
     return Finding("daemon", "ok", f"{message} Its state is in {home}.")
-
-
-def _knowledge(location: Location, home: Path) -> Iterator[Finding]:
-    """Only ever a warning, because edits are guarded without it."""
-    from memex_v1.knowledge.sqlite import SqliteStore, failure
-    from memex_v1.knowledge.sqlite.schema import FILE
-    from memex_v1.repo.database import decoding
-    from memex_v1.repo.git import Git
-    from memex_v1.repo.identity import project_id
-
-    if not (file := home / FILE).exists():
-        return
-    id = project_id(location, Git(location))
-    try:
-        with decoding():
-            is_whole = _check_pages(file)
-            with closing(SqliteStore.open(home, patience=1)) as store:
-                steps = store.line(id)
-    except MemexError as error:  # a newer memex wrote it
-        yield Finding("knowledge", "warn", str(error))
-        return
-    except sqlite3.DatabaseError as error:
-        problem = f"{file} cannot be read, and has been left as it is."
-        yield Finding("knowledge", "warn", problem, str(failure(home, error)))
-        return
-    state = "is sound" if is_whole else "is sound as far as a quick check reads"
-    project = f"The project is {id}" if id else "This repository has no project yet"
-    graph = "its graph is not built; `memex init` or the first tool call builds it"
-    graph = f"its graph is at commit {steps[-1].commit[:9]}" if steps else graph
-    yield Finding("knowledge", "ok", f"{FILE} {state}. {project}, and {graph}.")
-
-
-def _check_pages(file: Path) -> bool:
-    """Raises on damage. False if time ran out; the acts, which cannot be made again, come first."""
-    deadline = time.monotonic() + _CHECK_SECONDS
-    with _reading(file) as database:
-        sql = "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage"
-        tables = [name for (name,) in database.execute(f"{sql} ORDER BY name != 'acts', rowid")]
-        database.set_progress_handler(lambda: time.monotonic() > deadline, 1_000)
-        for table in sorted(tables, key=lambda name: name.startswith(("node", "edge", "module"))):
-            try:
-                found = database.execute("SELECT * FROM pragma_quick_check(?)", [table]).fetchone()
-            except sqlite3.OperationalError as error:
-                if error.sqlite_errorcode == sqlite3.SQLITE_INTERRUPT:
-                    return False
-                raise
-            if found != ("ok",):
-                raise ValueError(found)
-    return True
 
 
 def _failures(home: Path) -> Iterator[Finding]:

@@ -29,12 +29,19 @@ def opened(watch: bool = False, login: Login | None = None) -> Iterator[Library]
 
 @contextmanager
 def indexed(repo: Path, watch: bool = False) -> Iterator[Project]:
+    """With no daemon at work, only this brings a team's news and sends what is written."""
+    from memex_v1.knowledge.team import rounds
+
     location = worktree(repo)
     with opened(watch) as library:
         project = library.project(location)
+        rounds.nudge(library, project.id, rounds.IDLE, wait=1)
         with progress_bar() as progress:
             project.outlook(progress=progress)
-        yield project
+        try:
+            yield project
+        finally:
+            rounds.nudge(library, project.id, rounds.IDLE, wait=2)
 
 
 def user_of(project: Project) -> str:

@@ -118,6 +118,7 @@ class Database:
         """All reads inside see one moment, and keep no writer waiting."""
         with self._lock, self._connection:
             self._connection.execute("BEGIN")
+            self._connection.execute("PRAGMA user_version")  # the moment is that of the first read
             yield
 
     def shrink(self) -> int:

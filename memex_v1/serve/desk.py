@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sqlite3
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from datetime import date
@@ -24,6 +25,7 @@ from memex_v1.knowledge.packet import ContextPacket, size_of, tokens
 from memex_v1.knowledge.project import Project
 from memex_v1.knowledge.published import Published
 from memex_v1.knowledge.store import Store, Unavailable, Usage
+from memex_v1.knowledge.team import rounds
 from memex_v1.knowledge.team.keys import Key
 from memex_v1.repo.location import locate
 from memex_v1.repo.mode import Mode, get_mode
@@ -32,6 +34,7 @@ from memex_v1.serve.admission import Forbidden as Forbidden
 from memex_v1.serve.admission import NoProject as NoProject
 
 _PATIENCE = 40.0  # seconds; Codex gives a tool 60
+_AT_WORK = 120  # seconds after a call
 
 
 class Request(NamedTuple):
@@ -61,6 +64,8 @@ class Desk:
         self._library: Library | None = None
         self._witness = Witness(home)
         self._stage = ""
+        self._asked: dict[str, float] = {}  # when, of the projects that are checked out here
+        self._closed = threading.Event()
 
     @property
     def library(self) -> Library:
@@ -70,12 +75,14 @@ class Desk:
             return self._library
 
     def close(self) -> None:
+        self._closed.set()
         self._witness.close()
         if self._library:
             self._library.close()
 
     def warm_up(self) -> None:
         """Index while the agent reads its prompt. Any error will come again with a call."""
+        threading.Thread(target=self._keep_in_step, daemon=True).start()
         with suppress(MemexError, OSError), explained(self.home):
             library, location = self.library, locate(self._folder)
             if location is None:
@@ -84,10 +91,18 @@ class Desk:
             known = library.registry.find(location.main.root)
             if (known is None or known.followed) and get_mode(location) is not Mode.OFF:
                 project = library.project(location)
+                self._asked[project.id] = time.monotonic()
                 library.meaning.warm_up(project.id)
                 with project.lock:
                     outlook = project.outlook(progress=self._note)
                 upkeep.stand_in(project, outlook)
+
+    def _keep_in_step(self) -> None:
+        """With the team, since a client that fires no hooks starts no daemon."""
+        while not self._closed.wait(1):
+            for id, asked in self._asked.copy().items():
+                is_at_work = time.monotonic() - asked < _AT_WORK
+                rounds.nudge(self.library, id, rounds.AT_WORK if is_at_work else rounds.IDLE)
 
     def seen(self, outlook: Outlook, agent: AgentId) -> set[str]:
         checkout = outlook.code.checkout
@@ -181,7 +196,10 @@ class Desk:
                 yield project, project.outlook(moment)
             else:
                 is_denied = denied_in(project.worktree.root, self._folder)
+                self._asked[project.id] = time.monotonic()
                 yield project, project.outlook(moment, is_denied, self._note)
+        if isinstance(project, Project) and not request.reads:
+            rounds.nudge(self.library, project.id, pause=0)
 
     def _note(self, stage: str, done: int, total: int) -> None:
         self._stage = f"{stage.lower()}: {done:,} of {total:,}" if done < total else ""

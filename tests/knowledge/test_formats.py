@@ -13,6 +13,7 @@ from memex_v1.knowledge.notes import writing
 from memex_v1.knowledge.notes.drafts import Draft
 from memex_v1.knowledge.sqlite import SqliteStore, backups, schema
 from memex_v1.knowledge.store import Wanted
+from memex_v1.knowledge.team.keys import Key, Role
 from memex_v1.repo.location import locate
 from tests.support.asking import ids
 
@@ -68,9 +69,17 @@ def test_notes_can_be_added(world, old):
         assert {*library.local.ids(SHOP, Wanted(terms=note.terms))} >= {note.id, CENTS}
 
 
+def test_keys_can_be_added(world, old):
+    key = Key("ann", Role.ADMIN, (SHOP,), "digest", 1)
+    with closing(SqliteStore.open(world.home)) as store:
+        assert store.add_key(key) and store.keys() == [key]
+
+
 def test_a_backup_of_it_is_restored_in_the_present_format(old, tmp_path):
     before, home = old.read_bytes(), tmp_path / "other"
-    assert backups.restore(home, old) == ((1, 6), [])
+    with closing(sqlite3.connect(old)) as database:
+        [(notes,)] = database.execute("SELECT count(*) FROM facts WHERE kind = 'note'")
+    assert backups.restore(home, old) == ((1, 6 + notes), [])
     assert old.read_bytes() == before
     with closing(SqliteStore.open(home)) as store:
-        assert store.tally(SHOP, Wanted(), "importance") == {"3": 4}
+        assert store.tally(SHOP, Wanted(), "importance") == {"3": 4} | ({"4": 1} if notes else {})
