@@ -47,8 +47,12 @@ def prune(
         for id, store in stores.items():
             notes = pruning.summaries(store, id, idle, _WIDTH)
             ids = [*notes] if dry_run else pruning.prune(store, id, [*notes], idle)
+            if not dry_run and store is not library.local:  # the copy that hooks read
+                pruning.prune(library.local, id, ids, Idle(math.inf, importance))
             head = f"{id}: {'would delete' if dry_run else 'deleted'} {counted(len(ids), 'note')}."
             say("\n".join([head, *(f"  [{each}] {notes[each]}" for each in ids)]))
         # Even with nothing to delete, so that running it again finishes one that was cut short.
-        if not dry_run and [s for s in {library.local, *stores.values()} if not s.scrub()]:
+        if not dry_run and not library.local.scrub():
             say("A long read keeps the deleted text in the database's log. Prune again after it.")
+        if not dry_run and any(map(library.is_mirrored, stores)):
+            say("Neo4j's transaction logs keep the deleted text until it drops them.")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import platform
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator
@@ -112,7 +113,10 @@ class Library:
                     project.worktree if project else Worktree(location, self._content, self._watch)
                 )
                 id = identity.establish(location, worktree.git)
-                project = Project(id, worktree, self.store_of(id), self.sketches, self.meaning)
+                # Containers and copies of a virtual machine share their host names.
+                machine = self.registry.machine() if self.is_mirrored(id) else platform.node()
+                parts = self.store_of(id), self.sketches, self.meaning, machine
+                project = Project(id, worktree, *parts)
                 self.registry.put(Checkout(location.main.root, id, not known or known.followed))
             self._open[key] = project
             oldest = self._open.pop(next(iter(self._open))) if len(self._open) > _OPEN else None

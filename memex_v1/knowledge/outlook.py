@@ -77,7 +77,8 @@ class Outlook:
         moved: dict[str, str] = self.store.get(self.project, RENAMES) or {}
         is_there = cache(self.holds)
         names = [path, *(old for old, new in moved.items() if new == path and not is_there(old))]
-        found = {c.id: c for name in names for c in self.store.commits(at, name, limit)}
+        stored = (commit for name in names for commit in self.store.commits(at, name, limit))
+        found = {commit.id: commit for commit in stored if commit.id not in self.unsettled.absent}
         return [
             commit
             if moved.keys().isdisjoint(commit.paths)

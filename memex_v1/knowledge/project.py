@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import platform
 import threading
 import time
 from collections.abc import Callable
@@ -42,15 +41,22 @@ class Project:
     """Not thread-safe: hold `lock` from the question to the answer."""
 
     def __init__(
-        self, id: str, worktree: Worktree, store: Store, sketches: Sketches, meaning: Meaning
+        self,
+        id: str,
+        worktree: Worktree,
+        store: Store,
+        sketches: Sketches,
+        meaning: Meaning,
+        machine: str,
     ) -> None:
+        """`machine` tells this one from the others that use the store."""
         self.id, self.worktree, self.store, self.sketches = id, worktree, store, sketches
         self.lock, self.meaning = threading.RLock(), meaning
         # The line follows the main checkout. To it, a linked worktree is another overlay.
         main = worktree.location.main
         is_main = main == worktree.location
         self._main = worktree if is_main else Worktree(main, worktree.content, watch=False)
-        self._keeper = _digest(platform.node(), main.git_dir)
+        self._keeper = _digest(machine, main.git_dir)
         self._caught_up: object = None
         self._joined = (GitIgnoreSpec([]),) * 3
         self._doubt_at = time.monotonic() + _THOROUGH_SECONDS
@@ -66,7 +72,8 @@ class Project:
         with self.store.lock(self.id, "project"):
             head = head.at(View(main.git.resolve("HEAD"), "", {}))  # the wait may have been long
             tip, commit = self.store.tip(self.id), head.view.commit
-            if commit and (afresh or line.may_move(main.git, tip, commit, self._keeper, state[2])):
+            mover = self._keeper, bool(main.branch), head.recipe
+            if commit and (afresh or line.may_move(main.git, tip, commit, *mover)):
                 self._move(head, progress, afresh)
             self._caught_up, self._laid = (state, self.store.get(self.id, MOVED)), {}
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import secrets
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -36,6 +37,12 @@ class Registry:
     def forget(self, project: str) -> None:
         for table in ("checkouts", "settings"):
             self._query(f"DELETE FROM {table} WHERE project = ?", project)
+
+    def machine(self) -> str:
+        """A random name, made once."""
+        token = json.dumps(secrets.token_hex(8))
+        self._query("INSERT OR IGNORE INTO settings VALUES ('', 'machine', ?)", token)
+        return str(self.setting("", "machine"))
 
     def setting(self, project: str, key: str) -> Any:
         rows = self._query("SELECT value FROM settings WHERE project = ? AND key = ?", project, key)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import sqlite3
 from collections.abc import Mapping
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any
@@ -37,10 +37,8 @@ class SqliteStore(GraphTables, VectorTables, KeyTable, ArchiveTables):
     def lock(self, project: str, purpose: Purpose) -> AbstractContextManager[object]:
         from filelock import FileLock  # which a hook has no use for
 
-        if (file := self.database.path) is None:
-            return nullcontext()
         name = blake2b(ascii([project]).encode(), digest_size=8).hexdigest()
-        return FileLock(file.with_name(f"{purpose}-{name}.lock"), mode=0o600)
+        return FileLock(self.database.path.with_name(f"{purpose}-{name}.lock"), mode=0o600)
 
     def projects(self) -> list[str]:
         return [id for (id,) in self.query("SELECT id FROM projects ORDER BY id")]
