@@ -2,12 +2,14 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+from memex_v1.knowledge.neo4j import Neo4jStore
 from tests.neo4j.launcher import Neo4j
 
 
 @pytest.fixture(scope="session")
 def _launched(tmp_path_factory):
-    with closing(Neo4j(tmp_path_factory.mktemp("neo4j")).start()) as neo4j:
+    flags = ["-XX:TieredStopAtLevel=1"]  # a run is too short for the other compiler to pay
+    with closing(Neo4j(tmp_path_factory.mktemp("neo4j"), flags=flags).start()) as neo4j:
         yield neo4j
 
 
@@ -24,12 +26,16 @@ def neo4j(_launched):
 @pytest.fixture
 def new_neo4j_store(neo4j):
     """Each call opens a store of its own on the one database, as another server would."""
-    from memex_v1.knowledge.neo4j import Neo4jStore
-
     with ExitStack() as stack:
         yield lambda login=neo4j.login: stack.enter_context(closing(Neo4jStore(login)))
 
 
 @pytest.fixture
 def store(new_neo4j_store):
+    return new_neo4j_store()
+
+
+@pytest.fixture
+def twin(new_neo4j_store):
+    """What another process sees of `store`."""
     return new_neo4j_store()

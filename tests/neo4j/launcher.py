@@ -32,8 +32,9 @@ db.tx_log.preallocate=false
 class Neo4j:
     """It keeps its folder and its port from one `start` to the next."""
 
-    def __init__(self, folder, heap="1g"):
-        self.folder, self.port, self._heap = Path(folder).resolve(), free_port(), heap
+    def __init__(self, folder, heap="1g", flags=()):
+        self.folder, self.port = Path(folder).resolve(), free_port()
+        self._flags = [f"-Xmx{heap}", "-XX:+UseSerialGC", *flags]
         self.login = Login(f"bolt://127.0.0.1:{self.port}", "neo4j", PASSWORD)
         self.process = None
 
@@ -47,10 +48,9 @@ class Neo4j:
             raise RuntimeError(f"Neo4j's jars are not in {JARS}. Run `make test-neo4j`.")
         self.folder.mkdir(parents=True, exist_ok=True)
         (self.folder / "neo4j.conf").write_text(SETTINGS.format(port=self.port))
-        java = ["java", f"-Xmx{self._heap}", "-XX:+UseSerialGC", "-cp", JARS / "*"]
         with (log := self.folder / "java.log").open("a") as errors:
             self.process = subprocess.Popen(
-                [*java, HERE / "Launcher.java", self.folder],
+                ["java", *self._flags, "-cp", JARS / "*", HERE / "Launcher.java", self.folder],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=errors,
@@ -58,6 +58,7 @@ class Neo4j:
             )
         if b"ready\n" not in self.process.stdout:
             raise RuntimeError(f"Neo4j did not start:\n{log.read_text()}")
+        self.cypher("RETURN 1")  # the first answer takes seconds, which memex would not wait for
         return self
 
     def kill(self):
