@@ -1,23 +1,15 @@
-from __future__ import annotations
-
 import os
 import signal
 import threading
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from memex_v1.cli.options import EnvFile, Neo4jUri, worktree
 from memex_v1.cli.terminal import complain
-from memex_v1.errors import MemexError
 from memex_v1.home import make_private, state_folder
-
-if TYPE_CHECKING:
-    from socket import socket
-
-    from memex_v1.serve.desk import Desk
 
 
 class Transport(StrEnum):
@@ -65,7 +57,6 @@ def serve(
 
     from memex_v1.knowledge.choice import login_given
     from memex_v1.knowledge.upkeep import settle_in
-    from memex_v1.serve import web
     from memex_v1.serve.desk import Desk
     from memex_v1.serve.server import TOOLSETS, build_server
 
@@ -76,19 +67,17 @@ def serve(
     desk = Desk(home, worktree(repo).root if repo else Path.cwd(), login=login)
     server, app = build_server(desk, toolsets), None
     if transport is not Transport.STDIO:
+        from memex_v1.serve import web
         from memex_v1.serve.team.app import App
 
-        listener = web.listen(port, host)
-        app = App(server, desk, web.is_loopback(listener), rate, complain)
+        app = App(server, desk, web.listen(port, host), rate, complain)
         # Uvicorn lets the requests under way finish, and then passes the signal on to this.
         signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
-        _announce(listener, home)
-        threading.Thread(target=_keep_house, args=(listener, desk), daemon=True).start()
 
     async def run() -> None:
         async with anyio.create_task_group() as tasks:
             if app:
-                tasks.start_soon(app.serve, listener)
+                tasks.start_soon(app.serve)
             if transport is not Transport.HTTP:
                 await server.run_stdio_async()
                 os._exit(0)  # without waiting for an index, which the next process takes up
@@ -96,32 +85,3 @@ def serve(
     settle_in()
     threading.Thread(target=desk.warm_up, daemon=True).start()
     anyio.run(run)
-
-
-def _announce(listener: socket, home: Path) -> None:
-    from memex_v1.serve import web
-
-    serving = f"serving {web.address_of(listener)}/mcp"
-    if web.is_loopback(listener):
-        complain(f"{serving}; its bearer token is in {home / web.TOKEN_FILE}")
-    else:
-        complain(
-            f"{serving} to those with a key. This is plain HTTP: for TLS, put a proxy in front."
-        )
-
-
-def _keep_house(listener: socket, desk: Desk) -> None:
-    from memex_v1.knowledge.library import explained
-    from memex_v1.serve import web
-    from memex_v1.serve.team import caretaker
-
-    try:
-        with explained(desk.home):
-            keys = desk.library.shared.keys()
-        if all(key.revoked for key in keys) and not web.is_loopback(listener):
-            complain(
-                "there are no keys yet. Make the first with `memex keys add NAME --role admin`."
-            )
-    except (MemexError, OSError) as error:
-        complain(str(error))
-    caretaker.make_rounds(desk)

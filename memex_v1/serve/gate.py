@@ -63,7 +63,7 @@ class Gate:
         key = await self._key(digest, self._find) if digest and self._find else None
         if key and not key.revoked:
             return key
-        if self._find:
+        if self._find and not key:
             self._failures.spend(request.client.host if request.client else "")
         message = "This key was revoked. Ask an admin for a new one." if key else self._advice()
         raise Refusal(401, message, {"WWW-Authenticate": "Bearer"})

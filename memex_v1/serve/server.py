@@ -46,6 +46,7 @@ def build_server(desk: Desk, toolsets: Collection[str] = TOOLSETS) -> MCPServer:
         version=__version__,
         tools=[tool for name in chosen for tool in TOOLSETS[name].at(desk)],
         log_level="ERROR",
+        subscriptions=False,  # nothing is ever sent, and a stream would tie a client to one server
     )
 
     async def read(name: str, question: Question) -> str:

@@ -121,7 +121,7 @@ def test_many_probes_are_few_checks_and_one_that_hangs_is_not_piled_on():
         answers.append(await health.is_good())
 
     async def run():
-        health = Health(check, print)
+        health = Health(check)
         for _ in range(2):
             async with anyio.create_task_group() as tasks:
                 for _ in range(200):
@@ -146,7 +146,7 @@ def test_a_store_that_fails_is_told_to_the_operator_alone(start_server, tmp_path
     assert (health.status_code, health.json()) == (503, {"status": "unavailable"})
     assert refusal.status_code == 503 and "knowledge.db" not in refusal.text
     assert server.get("/live").status_code == 200
-    assert "is damaged" in server.output
+    assert server.output.count("is damaged") == 1
     file.unlink()
     assert server.get("/health").json() == {"status": "ok"}
     assert "answers again" in server.output
@@ -154,6 +154,8 @@ def test_a_store_that_fails_is_told_to_the_operator_alone(start_server, tmp_path
 
 def test_sigterm_ends_it_cleanly_with_clients_connected(server):
     server.tools(server.key("ana"), "shop").decide("Prices are kept in cents")
+    owner = server.tools((server.home / "serve.token").read_text(), "shop", mode="legacy")
+    assert "kept in cents" in owner.get_recent_decisions()
     before = server.output
     server.process.send_signal(signal.SIGTERM)
     assert server.process.wait(30) == 0 and server.output == before

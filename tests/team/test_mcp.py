@@ -23,8 +23,9 @@ NEED_CODE = {"explain_change", "predict_impact"}
 def keys(common_server):
     keys = {role: common_server.key(role, role, SHOP) for role in ("viewer", "contributor")}
     keys["root"] = common_server.key("root", "admin")
-    vault = common_server.tools(keys["root"], VAULT)
-    vault.decide("The combination is swordfish")
+    root = common_server.tools(keys["root"])
+    root.decide("The combination is swordfish", project=VAULT)
+    root.decide("The shop opens at nine", project=SHOP)
     return keys
 
 

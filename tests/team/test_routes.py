@@ -15,7 +15,7 @@ LEAST = {door: route.role for door, route in ROUTES.items()} | {
     ("POST", MCP): Role.VIEWER,
 }
 GUARDED = [door for door, role in LEAST.items() if role]
-NOT_OF_A_PROJECT = "/mcp /team/v1/me /team/v1/keys /team/v1/keys/revoke"
+NOT_OF_A_PROJECT = "/mcp /team/v1/me /team/v1/keys /team/v1/keys/revoke /page/projects"
 each_door = pytest.mark.parametrize("door", GUARDED, ids=" ".join)
 
 
@@ -69,17 +69,17 @@ def test_nothing_passes_without_a_valid_key_as_a_bearer_token(knock, keys):
         knock({"Authorization": "Bearer ключ".encode()}),
         knock(bearer(admin[:-1])),
         knock(bearer("mxk_" + "0" * 48)),
-        knock(bearer(keys["gone"])),
     ]
     for response in refusals:  # from one address, these soon are too many
         assert response.status_code in (401, 429)
         assert "error" in response.json() and "mxk_" not in response.text
+    assert knock(bearer(keys["gone"])).status_code == 401
 
 
 @each_door
 def test_a_key_learns_nothing_of_a_project_beyond_it(knock, keys, door):
     there, absent = (knock(bearer(keys["acme"]), id) for id in (VAULT, f"{VAULT}-not"))
-    assert "vault-secret" not in there.text
+    assert "vault-secret" not in there.text and (there.is_error or VAULT not in there.text)
     assert (there.status_code, there.text) == (absent.status_code, absent.text.replace("-not", ""))
     if door[1] not in NOT_OF_A_PROJECT.split():
         assert there.status_code in (403, 404)

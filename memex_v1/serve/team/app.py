@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import socket
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from itertools import chain
 
 import anyio
@@ -15,13 +18,13 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from memex_v1.errors import MemexError
 from memex_v1.knowledge.library import explained
-from memex_v1.knowledge.store import Unavailable
+from memex_v1.knowledge.store import Store, Unavailable
 from memex_v1.knowledge.team.keys import ANYONE, OWNER, Key, Role
 from memex_v1.serve import web
 from memex_v1.serve.desk import Desk, Forbidden
 from memex_v1.serve.gate import Gate
-from memex_v1.serve.team import acts, graphs, keys, page, replies, stats
-from memex_v1.serve.team.health import Health, Teller
+from memex_v1.serve.team import acts, caretaker, graphs, keys, page, replies, stats
+from memex_v1.serve.team.health import Health
 from memex_v1.serve.team.routing import LARGEST, Call, Route
 from memex_v1.serve.web import Refusal
 
@@ -37,15 +40,17 @@ MCP, HEALTH, LIVE = "/mcp", "/health", "/live"  # these three wait for no handle
 
 _GRACE = 10  # seconds
 
+Teller = Callable[[str], None]  # of the operator
+
 
 class App:
     def __init__(
-        self, server: MCPServer, desk: Desk, is_local: bool, rate: int, tell: Teller
+        self, server: MCPServer, desk: Desk, listener: socket.socket, rate: int, tell: Teller
     ) -> None:
-        """Unless it `is_local`, the owner's token is neither made nor taken."""
-        self._desk, self._threads = desk, anyio.CapacityLimiter(16)
-        self._gate = Gate(web.owners_token(desk.home) if is_local else None, self._find, rate)
-        self._health = Health(self._check, tell)
+        self._desk, self._listener, self._tell = desk, listener, tell
+        self._is_local, self._trouble = web.is_loopback(listener), ""
+        self._gate = Gate(web.owners_token(desk.home) if self._is_local else None, self._find, rate)
+        self._health, self._threads = Health(self._check), anyio.CapacityLimiter(16)
         # For the owner, the SDK keeps sessions and turns away a foreign Host or Origin.
         server.streamable_http_app(host=web.HOST)
         self._owners = server.session_manager
@@ -56,9 +61,14 @@ class App:
         )
         self._teams = server.session_manager
 
-    async def serve(self, listener: socket.socket) -> None:
+    async def serve(self) -> None:
+        local = f"; its bearer token is in {self._desk.home / web.TOKEN_FILE}"
+        public = " to those with a key. This is plain HTTP: for TLS, put a proxy in front."
+        address = web.address_of(self._listener)
+        self._tell(f"serving {address}{MCP}{local if self._is_local else public}")
+        threading.Thread(target=self._keep_house, daemon=True).start()
         async with self._owners.run(), self._teams.run():
-            await web.serve_app(GZipMiddleware(self, 4096, compresslevel=3), listener, _GRACE)
+            await web.serve_app(GZipMiddleware(self, 4096, compresslevel=3), self._listener, _GRACE)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request, path = Request(scope, receive), scope["path"].rstrip("/") or "/"
@@ -111,23 +121,38 @@ class App:
             result = route.handler(call)
         return result if isinstance(result, Response) else replies.as_json(result)
 
+    def _keep_house(self) -> None:
+        with suppress(Unavailable), self._store() as store:
+            if all(key.revoked for key in store.keys()) and not self._is_local:  # noqa: SIM118
+                self._tell("there are no keys yet. Make one: `memex keys add NAME --role admin`.")
+        caretaker.make_rounds(self._desk)
+
     def _check(self) -> None:
-        with explained(self._desk.home):
-            self._desk.library.shared.check()
+        with self._store() as store:
+            store.check()
 
     def _find(self, digest: str) -> Key | None:
-        """Its caller may be anyone, so only the operator is told where the store is."""
+        with self._store() as store:
+            return store.key(digest)
+
+    @contextmanager
+    def _store(self) -> Iterator[Store]:
+        """A caller may be anyone, so only the operator is told what ails it, at each change."""
         try:
             with explained(self._desk.home):
-                key = self._desk.library.shared.key(digest)
+                yield self._desk.library.shared
         except (MemexError, OSError) as error:
-            self._health.note(str(error))
+            self._note(str(error))
             raise Unavailable(
                 "The team server cannot reach its database, and nothing was done. Try again "
                 "shortly. The server's log has the cause."
             ) from None
-        self._health.note("")
-        return key
+        self._note("")
+
+    def _note(self, trouble: str) -> None:
+        if trouble != self._trouble:
+            self._trouble = trouble
+            self._tell(trouble or "the store answers again")
 
 
 def _no_route(path: str) -> Refusal:

@@ -13,16 +13,13 @@ from memex_v1.errors import MemexError
 _PATIENCE = 2.0  # seconds
 _PACE = 0.1  # seconds from one check to the next, at least
 
-Teller = Callable[[str], None]
-
 
 class Health:
-    def __init__(self, check: Callable[[], None], tell: Teller) -> None:
-        """The cause of a failure is for the operator, who is told of each change."""
-        self._check, self._tell = check, tell
+    def __init__(self, check: Callable[[], None]) -> None:
+        self._check = check
         self._turn, self._thread = anyio.Lock(), anyio.CapacityLimiter(1)
         self._checking = threading.Lock()  # outlasts a turn, if the store hangs
-        self._began, self._is_good, self._trouble = -math.inf, False, ""
+        self._began, self._is_good = -math.inf, False
 
     async def is_good(self) -> bool:
         """By a check that began after the question."""
@@ -38,19 +35,12 @@ class Health:
                 return self._is_good
         return False
 
-    def note(self, trouble: str) -> None:
-        if trouble != self._trouble:
-            self._trouble = trouble
-            self._tell(trouble or "the store answers again")
-
     def _passes(self) -> bool:
         if not self._checking.acquire(blocking=False):
             return False
         try:
             self._check()
-            self.note("")
-        except (MemexError, OSError) as error:
-            self.note(str(error))
+        except MemexError:
             return False
         finally:
             self._checking.release()
