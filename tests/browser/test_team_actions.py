@@ -50,6 +50,21 @@ def test_a_refused_edit_keeps_its_form(office, enter):
     assert not office.fact(id).ending
 
 
+def test_a_double_click_validates_one_and_spares_an_edit_under_way(office, enter):
+    ids = [office.decide("ana", f"Decision number {n}.", days_ago=9 - n) for n in range(3)]
+    page = enter("review")
+    press(card(page, ids[2]), "Edit")
+    page.get_by_label("Why", exact=True).fill("Half a thought")
+    press(card(page, ids[0]), "Validate")
+    expect(page.locator(".card")).to_have_count(2)
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    expect(page.get_by_label("Why", exact=True)).to_have_value("Half a thought")
+    press(page, "Save and validate")
+    expect(page.locator("#notice")).to_contain_text(f"Replaced {ids[2]}")
+    assert not office.fact(ids[1]).validated
+
+
 def test_to_keep_one_side_ends_the_other(office, enter):
     _, first, second = office.fork()
     page = enter("conflicts")

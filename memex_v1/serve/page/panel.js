@@ -110,7 +110,6 @@ function factCard(fact, anchors = 3) {
     const text = name ? `${name} in ${path}` : path;
     return el("p.note", index === null ? text : el("a", { href: addressOf(places[index]) }, text));
   };
-  const meter = el("meter", { value: fact.confidence, max: BASE_CONFIDENCE, "aria-label": "Confidence" });
   const more = fact.about.length - anchors;
   return el(
     fact.kind === "problem" ? "article.problem" : "article",
@@ -121,6 +120,10 @@ function factCard(fact, anchors = 3) {
     more > 0 && el("p.note", el("a", { href: addressOf(fact) }, `and ${more} more`)),
     fact.topic && el("p.note", fact.topic),
     el("p.note", fact.source),
-    el(fact.changed ? "p.note.changed" : "p.note", meter, fact.freshness),
+    el(fact.changed ? "p.note.changed" : "p.note", meter(fact), fact.freshness),
   );
+}
+
+function meter({ confidence }) {
+  return el("meter", { value: confidence, max: BASE_CONFIDENCE, "aria-label": "Confidence" });
 }

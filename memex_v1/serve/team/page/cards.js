@@ -13,6 +13,7 @@ function card(fact, id, ...more) {
   const subject = ([path, name]) =>
     el("a", { href: addressFor(id, "graph", "file", path, name) }, name ? `${name} in ${path}` : path);
   const about = fact.about.map((place) => (place[0].endsWith("/") ? place[0] : subject(place)));
+  const trust = `confidence ${fact.confidence.toFixed(2)}${fact.isStale ? ", stale" : ""}`;
   const rest = [fact.aboutLeftOut && `and ${fact.aboutLeftOut} more`, fact.topic].filter(Boolean);
   return el(
     "article.card",
@@ -23,8 +24,7 @@ function card(fact, id, ...more) {
     fact.evidence.map(([author, text]) => remark(`${author} adds`, text)),
     el("p.note.about", [...about, ...rest].map((each) => el("span", each))),
     el("p.note", fact.source),
-    el("p.note", gauge(fact), `confidence ${fact.confidence.toFixed(2)}${fact.isStale ? ", stale" : ""}, `,
-      `last confirmed ${fact.confirmed}`),
+    el(fact.isStale ? "p.note.changed" : "p.note", meter(fact), `${trust}, last confirmed ${fact.confirmed}`),
     ...more,
   );
 }
@@ -32,11 +32,6 @@ function card(fact, id, ...more) {
 function doubtTag(doubt) {
   const [words, mood] = DOUBTS[doubt];
   return el(`span.tag.${mood}`, words);
-}
-
-function gauge({ confidence, isStale }) {
-  const share = { "--share": `${Math.max((100 * confidence) / BASE_CONFIDENCE, 3)}%` };
-  return styled(el(isStale ? "span.gauge.warning" : "span.gauge", { "aria-hidden": true }), share);
 }
 
 function remark(label, text) {

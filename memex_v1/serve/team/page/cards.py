@@ -15,6 +15,7 @@ from memex_v1.serve.page.data import inert
 from memex_v1.serve.team.routing import Json
 
 _ANCHORS = _EVIDENCE = 3
+_GIST = 400  # characters
 _SUPERSEDING = Verb.RELATE, Bond.SUPERSEDES
 _DEEDS: dict[str, str] = {
     Verb.STATE: "recorded",
@@ -104,4 +105,5 @@ def _words(act: Act) -> tuple[str, str]:
 
 
 def gist(fact: Fact) -> str:
-    return defused(" ".join(items.wrapped(fact.gist, 2)))
+    text = " ".join(fact.gist.split())
+    return defused(f"{text[:_GIST]}…" if len(text) > _GIST else text)

@@ -78,10 +78,20 @@ function draw(address, content) {
   drawHeader();
   for (const id of ["trail", "map", "panel", "results"]) byId(id).replaceChildren();
   [byId("graph").hidden, view.hidden] = [true, false];
-  view.replaceChildren(el("div", content));
+  const drawn = el("div", content);
+  if (!isNew) keepForms(view, drawn);
+  view.replaceChildren(drawn);
   if (isNew) view.scrollTo(0, 0);
   const next = cards()[Math.min(at, cards().length - 1)] ?? view.querySelector("input[type]") ?? view;
   next.focus({ preventScroll: true });
+}
+
+/** An edit that is under way outlasts what is done to other cards. */
+function keepForms(view, drawn) {
+  for (const open of view.querySelectorAll(".card > form:not([aria-busy])")) {
+    const twin = [...drawn.querySelectorAll(".card")].find((each) => each.ariaLabel === open.parentNode.ariaLabel);
+    twin?.querySelector(".buttons")?.replaceWith(open);
+  }
 }
 
 function drawGraph(address, data) {
@@ -97,7 +107,8 @@ function drawHeader() {
   const names = [...(id ? VIEWS : []), ...(me?.role === "admin" ? [["keys", ["Keys"]]] : [])];
   const tab = ([name, [title]]) => el("a", { href: addressFor(id, name), "aria-current": name === view && "page" }, title);
   byId("tabs").replaceChildren(...(isIn ? names.map(tab) : []));
-  byId("project").textContent = isIn ? id || "All projects" : "memex";
+  const name = id ? [el("span", id.slice(0, -shortName(id).length)), shortName(id)] : ["All projects"];
+  byId("project").replaceChildren(...(isIn ? name : ["memex"]));
   byId("project").href = addressFor("", VIEWS.has(view) ? view : "activity");
   byId("project").classList.toggle("picked", isIn && Boolean(id));
   byId("who").textContent = me ? `${me.name}, ${me.role}` : "";

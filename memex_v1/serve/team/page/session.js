@@ -94,7 +94,8 @@ function field(label, control, value = control.value) {
 
 function button(label, act, selector = "button") {
   const node = el(selector, { type: "button" }, label);
-  node.addEventListener("click", () => attempt(node.parentNode, act));
+  // By a double click's second half, the next card's button may be where this one was.
+  node.addEventListener("click", ({ detail }) => detail < 2 && attempt(node.parentNode, act));
   return node;
 }
 

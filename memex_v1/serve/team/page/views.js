@@ -9,10 +9,8 @@ function projectsView({ projects }, view) {
     type: "search", "aria-label": "Find a project", placeholder: "Find a project", autocomplete: "off",
   });
   const list = el("div.projects");
-  const link = (id) => {
-    const name = id.slice(id.lastIndexOf("/") + 1) || id;
-    return el("a.row", { href: addressFor(id, view), title: id }, el("span.label", name), el("small", id));
-  };
+  const link = (id) =>
+    el("a.row", { href: addressFor(id, view), title: id }, el("span.label", shortName(id)), el("small", id));
   const update = () => {
     const words = filter.value.toLowerCase().split(/\s+/);
     const found = projects.filter((id) => words.every((word) => id.toLowerCase().includes(word)));
@@ -22,6 +20,10 @@ function projectsView({ projects }, view) {
   filter.addEventListener("keydown", ({ key }) => key === "Enter" && list.querySelector("a")?.click());
   update();
   return [titled("Projects", `This key sees ${counted(projects.length, "project")}.`), filter, list];
+}
+
+function shortName(id) {
+  return id.slice(id.lastIndexOf("/") + 1) || id;
 }
 
 function activityView({ shown, isCut }) {
@@ -45,7 +47,7 @@ function deedRow({ author, verb, detail, time, ago, id, kind, text, hasEnded }) 
 }
 
 function confidenceView({ health, ...list }, id) {
-  const lead = "It starts at 0.60, and halves in 30 days unless someone confirms it, or in 139 once validated.";
+  const lead = "It fades while nobody confirms a decision or looks it up, and more slowly once that is validated.";
   const figures = [
     [health.live, "live decisions"],
     [health.validated, "validated"],
@@ -106,7 +108,7 @@ function graphlessView() {
 
 function titled(title, ...lines) {
   const words = lines.filter(Boolean).join(" ");
-  return el("div.title", el("div", el("h1", title), words && el("p.lead", words)), button("Refresh", visit));
+  return el("div.title", el("h1", title), button("Refresh", visit), words && el("p.lead", words));
 }
 
 function readOnly() {
