@@ -60,6 +60,7 @@ def join(url: Url, allow_http: AllowHttp = False, repo: Repo = HERE) -> None:
     key = joining.key_in(_key())
     with opened() as library:
         project = library.project(location).id
+        joining.require_local(library, project)
         link = joining.introduced(link, key, project)
         joined = joining.join(library, project, link, key)
         if checkout := library.registry.find(location.main.root):

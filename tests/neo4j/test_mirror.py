@@ -48,7 +48,8 @@ def test_the_guard_goes_on_without_neo4j_and_the_copy_catches_up(laptop, choose,
     new = ana.tools.decide(NEW, supersedes=old)
     ben.read(session, "lib.py")
     ben.wait_until(lambda: ben.fact(new))
-    assert NEW in ben.edit(session)[0]
+    held, notice = ben.edit(session)
+    assert old in held and NEW in notice
 
 
 def test_the_files_own_facts_go_up_only_once_the_choice_is_stored(laptop, choose, neo4j, store):  # noqa: F811

@@ -74,7 +74,7 @@ class Laptop(Machine):
             return next(iter(store.facts(PROJECT, Wanted(ids=[id], ended=True))), None)
 
     def edit(self, session):
-        """What is said of an edit to `price`: the reason if it is held, and else the advice."""
+        """What is said of an edit to `price`: why it is held, if it is, and the notice."""
         edit = {"file_path": str(self.repo / "lib.py"), "old_string": "1", "new_string": "2"}
         call = {"tool_name": "Edit", "tool_input": edit, "tool_use_id": uuid.uuid4().hex}
         said = (self.hook(self.payload("PreToolUse", session, **call)) or {}).get(
@@ -117,10 +117,10 @@ def check_that_a_reversal_holds(ana, ben):
 
     new = ana.tools.decide(NEW, supersedes=old)
     ben.wait_until(lambda: ben.fact(new))
-    held, _ = ben.edit(session)
-    assert old in held and NEW in held
+    held, advice = ben.edit(session)
+    assert old in held and NEW in advice
     assert not ben.edit(session)[0]
-    return held
+    return advice
 
 
 class Proxy(ThreadingHTTPServer):

@@ -97,7 +97,8 @@ def facts(store):
 
 
 @pytest.fixture
-def hub():
+def hub(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # where a store in memory puts its locks
     return Hub()
 
 

@@ -55,8 +55,13 @@ def test_joining_shares_what_is_there_and_leaving_keeps_it(server, ana):
     status = ana.status
     assert status.pop("synced") and status.pop("graph") in said
     assert status == {
-        "project": PROJECT, "server": server.url, "key": "ana", "role": "contributor",
-        "waiting": 0, "refused": [], "trouble": None,
+        "project": PROJECT,
+        "server": server.url,
+        "key": "ana",
+        "role": "contributor",
+        "waiting": 0,
+        "refused": [],
+        "trouble": None,
     }
     assert diagnosis(ana) == (True, f"Joined to {server.url} as ana (contributor).")
     [file] = holders(ana, key)
@@ -97,7 +102,7 @@ def test_a_key_may_be_piped_as_windows_writes_it(server, ana, encoding):
 
 
 def test_nothing_is_stored_unless_the_server_takes_the_key_for_this_project(server, proxy, ana):
-    good = server.key("ana")
+    good, bolt = server.key("ana"), f"bolt://127.0.0.1:{proxy.server_port}"
     elsewhere = server.key("ben", "contributor", "example.com/other/*")
     assert "There is no key" in ana.join(server.url, "", code=1)
     assert "no team key" in ana.join(server.url, "hunter2", code=1)
@@ -108,6 +113,7 @@ def test_nothing_is_stored_unless_the_server_takes_the_key_for_this_project(serv
     assert "no memex team server" in ana.join(proxy.url, good, code=1)
     proxy.answer, proxy.requests = (307, {"Location": f"{proxy.url}/there"}, b""), []
     assert "redirects" in ana.join(proxy.url, good, code=1) and len(proxy.requests) == 1
+    assert "--neo4j-uri none" in ana.join(server.url, good, code=1, NEO4J_URI=bolt)
     server.kill()
     assert "cannot be reached" in ana.join(server.url, good, code=1)
     assert ana.status["server"] is None and holders(ana, good) == []
@@ -180,6 +186,14 @@ def test_refused_acts_are_shown_and_hold_up_no_others(server, ana):
     assert "2 acts could not be shared" in diagnosis(ana)[1]
     sent = server.get("/team/v1/acts", key, project=PROJECT).json()["acts"]
     assert [act["id"] for act in sent] == [good.id]
+
+
+def test_a_command_sends_what_waits_with_no_daemon(server, ana):
+    ana.join(server.url, key := server.key("ana"))
+    with ana.store() as store:
+        store.append(PROJECT, [note := stated()])
+    ana.wait_until(lambda: ana.memex("note", "list") and ana.status["waiting"] == 0)
+    assert server.get("/team/v1/acts", key, project=PROJECT).json()["acts"][0]["id"] == note.id
 
 
 def test_a_bad_act_from_a_server_is_passed_over(server, proxy, ana):

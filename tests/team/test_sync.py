@@ -19,7 +19,7 @@ from tests.support.laptops import (  # noqa: F401
     laptop,
 )
 
-ADR = "# Round by half\n\n## Status\n\nAccepted\n\n## Decision\n\nWe will round `price` like a quokka.\n"
+ADR = "# Round\n\n## Status\n\nAccepted\n\n## Decision\n\nWe will round `price` like a quokka.\n"
 TAX = "def tax(item):\n    # TODO: the wombat rate is wrong\n    return item.numbat * 7\n"
 
 
@@ -130,7 +130,7 @@ def test_two_who_supersede_one_decision_both_see_a_conflict(server, mate):
         each.sync()
     for each in (ana, ben):
         shown = each.tools.get_symbol_context(symbol_name="price")
-        assert f"may conflict with {hers}" in shown and f"may conflict with {his}" in shown
+        assert all(f"conflicts with {id}: both supersede {old}" in shown for id in (hers, his))
 
 
 @pytest.mark.parametrize("trouble", ["down", "hanging"])

@@ -64,7 +64,7 @@ class Channel(ABC):
         standing = self.standing
         if (since := time.time() - standing.tried) < 0:  # the clock has been set back
             return True
-        if standing.failures:
+        if standing.trouble or standing.failures > 1:  # else a round may be under way
             return since >= min(2 ** min(standing.failures, 9), _LONGEST_PAUSE)
         return since >= pause or (self.sends and self.waiting(enough=1) > 0)
 

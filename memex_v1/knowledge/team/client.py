@@ -66,7 +66,7 @@ class Client:
 
     def _send(self, method: str, url: str, **request: Any) -> _Reply:
         """It follows no redirect, and takes no proxy or password from the environment."""
-        body, verify = bytearray(), _trust(self.link.authorities) if url[4] == "s" else False
+        body, verify = bytearray(), _trust(self.link.authorities)
         try:
             with (
                 httpx2.Client(verify=verify, timeout=self._seconds, trust_env=False) as http,

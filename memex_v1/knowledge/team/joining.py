@@ -51,6 +51,15 @@ def _introduced(client: Client) -> Link:
     return client.link._replace(name=name, role=role)
 
 
+def require_local(library: Library, project: str) -> None:
+    """Else all that others have written there would be sent on in this key's name."""
+    if library.is_mirrored(project):
+        raise MemexError(
+            f"{quoting.name(project)} is kept in Neo4j, at {library.logins.of(project).uri}. To "
+            "share it through a server instead, first run `memex init --neo4j-uri none`."
+        )
+
+
 def join(library: Library, project: str, link: Link, key: str) -> Team:
     team = Team(library, project, link)
     team.forget()

@@ -51,11 +51,11 @@ def _as_stated(store: Store, project: str, acts: Sequence[Act]) -> dict[str, Fac
 
 
 def _unquoted(store: Store, project: str, act: Act) -> Act:
-    """An article quotes its sources. Of one that stays here, only the id goes."""
+    """An article quotes its sources. Of one that may hold what stays here, only the id goes."""
     revised = act.fields.get("to")
     text = (revised or act.fields).get("text", "")
     sources = _facts(store, project, _SECTION_END.findall(text))
-    private = {fact.id for fact in sources if fact.origin.is_file or fact.note.is_of_a_session}
+    private = {fact.id for fact in sources if fact.origin.is_file or fact.note.is_composed}
     if not private:
         return act
     title, gap, body = text.partition("\n\n")

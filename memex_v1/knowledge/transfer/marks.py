@@ -12,8 +12,9 @@ from memex_v1.knowledge.project import MOVED
 from memex_v1.knowledge.review import REVIEWED
 
 SCRATCH = "scratch"  # the memory tool's files, by path
+FORCED = "forced"  # when the last force push that moved a published line was fetched
 
-_OF_THE_GRAPH = (MOVED, harvest.MARK, RENAMES, "clusters", "clusters digest")
+_OF_THE_GRAPH = (MOVED, FORCED, harvest.MARK, RENAMES, "clusters", "clusters digest")
 
 
 def travels(key: str, with_graph: bool) -> bool:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from memex_v1.knowledge.facts.model import Act, Fact
+from memex_v1.knowledge.facts.model import Act, Fact, digest_of
 from memex_v1.knowledge.store import Store, Wanted
 from memex_v1.knowledge.transfer.archive import Idle
 
-_PRUNED = "local pruned"  # in the store: their ids
+_PRUNED = "local pruned"  # in the store: the digests of their ids
 _AT_ONCE = 500  # a note may be large
 
 
@@ -28,16 +28,21 @@ def prune(store: Store, project: str, ids: Sequence[str], idle: Idle) -> list[st
     if not ids:
         return []
     with store.lock(project, "facts"):
-        store.put(project, {_PRUNED: sorted({*ids, *(store.get(project, _PRUNED) or ())})})
+        store.put(project, {_PRUNED: sorted(_pruned(store, project).union(map(digest_of, ids)))})
         return store.erase(project, ids, idle)
 
 
 def unpruned(store: Store, project: str, acts: Sequence[Act]) -> list[Act]:
     """Another store still has what this one has pruned, and would bring it back."""
-    gone = {act.fact for act in acts}.intersection(store.get(project, _PRUNED) or ())
+    pruned = _pruned(store, project)
+    gone = {act.fact for act in acts if pruned and digest_of(act.fact) in pruned}
     if gone:  # one may have been spared, or imported again
         gone.difference_update(store.ids(project, Wanted(ids=gone, ended=True, limit=len(gone))))
     return [act for act in acts if act.fact not in gone]
+
+
+def _pruned(store: Store, project: str) -> set[str]:
+    return set(store.get(project, _PRUNED) or ())
 
 
 def _summary(note: Fact, width: int) -> str:

@@ -14,7 +14,7 @@ from memex_v1.knowledge.models import ledger
 from memex_v1.knowledge.outlook import RENAMES
 from memex_v1.knowledge.project import MOVED
 from memex_v1.knowledge.review import REVIEWED
-from memex_v1.knowledge.transfer.marks import SCRATCH
+from memex_v1.knowledge.transfer.marks import FORCED, SCRATCH
 
 # With a length to check, pydantic also refuses what is not valid Unicode, as a store would.
 Text = Annotated[str, Field(strict=True, min_length=0)]
@@ -96,6 +96,7 @@ _CLUSTERS = _texts("method commit recipe") | {
 }
 _MARKS = {  # by the first word of the key
     MOVED: Time,
+    FORCED: Time,
     REVIEWED: Time,
     harvest.MARK: tuple[Hash, Text],
     RENAMES: dict[Text, Text],
