@@ -4,16 +4,16 @@ from __future__ import annotations
 
 import os
 import sqlite3
-import threading
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memex_v1.errors import MemexError
+from memex_v1.home import make_private
 from memex_v1.hosts.setup.finding import Finding
+from memex_v1.knowledge.aside import aside
 from memex_v1.repo.location import Location
 
 if TYPE_CHECKING:
@@ -21,52 +21,35 @@ if TYPE_CHECKING:
     from memex_v1.knowledge.library import Library
 
 _CHECK_SECONDS = 0.2  # for knowledge.db, whose graph alone can take seconds to read
-_NETWORK_SECONDS = 2.2
-
-Check = Callable[["Library", str], Iterator[Finding]]
+_NETWORK_SECONDS = 2.1
 
 
-def begin(location: Location, home: Path) -> Callable[[], Iterator[Finding]]:
+def begin(location: Location, home: Path) -> Callable[[], list[Finding]]:
     """Start the checks that may wait for a network. What this returns gives all findings."""
     from memex_v1.knowledge.sqlite.schema import FILE
     from memex_v1.repo.git import Git
     from memex_v1.repo.identity import project_id
 
     if not ((home / FILE).exists() or os.environ.get("NEO4J_URI")):
-        return lambda: iter(())
-    id, until = project_id(location, Git(location)), time.monotonic() + _NETWORK_SECONDS
-    checks = {"neo4j": _neo4j, "team": _team}
-    started = {name: _started(check, home, id) for name, check in checks.items()}
-
-    def findings() -> Iterator[Finding]:
-        yield (local := _file(home / FILE, id))
-        for name, future in started.items() if local.status == "ok" else ():
-            try:
-                yield from future.result(max(until - time.monotonic(), 0))
-            except TimeoutError:
-                who = "Neo4j" if name == "neo4j" else "The team's server"
-                yield Finding(name, "warn", f"{who} does not answer.", "Check the network.")
-            except MemexError as error:
-                yield Finding(name, "warn", str(error))
-
-    return findings
+        return list
+    id = project_id(location, Git(location))
+    if (local := _file(home / FILE, id)).status != "ok":
+        return lambda: [local]
+    remote = aside(lambda: list(_remote(home, id)))
+    return lambda: [local, *remote.result()]
 
 
-def _started(check: Check, home: Path, id: str) -> Future[list[Finding]]:
-    """On a thread that nothing waits for, because no timeout covers the look-up of a name."""
+def _remote(home: Path, id: str) -> Iterator[Finding]:
     from memex_v1.knowledge.library import Library, explained
+    from memex_v1.knowledge.team.joining import diagnose
 
-    future: Future[list[Finding]] = Future()
-
-    def run() -> None:
+    with explained(home), closing(Library(home)) as library:
+        if found := diagnose(library, id):
+            yield Finding("team", "ok" if found[0] else "warn", found[1])
         try:
-            with explained(home), closing(Library(home)) as library:
-                future.set_result(list(check(library, id)))
-        except Exception as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return future
+            yield from _neo4j(library, id)
+        except MemexError as error:
+            yield Finding("neo4j", "warn", str(error))
 
 
 def _neo4j(library: Library, id: str) -> Iterator[Finding]:
@@ -83,15 +66,13 @@ def _neo4j(library: Library, id: str) -> Iterator[Finding]:
             "`memex init` moves the project there. If the variable is for another program, "
             "run `memex init --neo4j-uri none`.",
         )
-    (store := library.store_of(id)).check()
-    yield Finding("neo4j", "ok", f"{login.title} answers, and there {_graph(store.tip(id))}.")
-
-
-def _team(library: Library, id: str) -> Iterator[Finding]:
-    from memex_v1.knowledge.team.joining import diagnose
-
-    if found := diagnose(library, id):
-        yield Finding("team", "ok" if found[0] else "warn", found[1])
+    store = library.store_of(id)
+    try:
+        aside(store.check).result(_NETWORK_SECONDS)
+    except TimeoutError:
+        yield Finding("neo4j", "warn", f"{login.title} does not answer.", "Check the network.")
+    else:
+        yield Finding("neo4j", "ok", f"{login.title} answers, and there {_graph(store.tip(id))}.")
 
 
 def _file(file: Path, id: str) -> Finding:
@@ -103,7 +84,7 @@ def _file(file: Path, id: str) -> Finding:
     try:
         with decoding():
             is_whole = not file.exists() or _check_pages(file)
-            with closing(SqliteStore.open(file.parent, patience=1)) as store:
+            with closing(SqliteStore.open(make_private(file.parent), patience=1)) as store:
                 tip, login = store.tip(id), Logins(file.parent, Registry(store.database)).stored(id)
     except MemexError as error:  # a newer memex wrote it
         return Finding("knowledge", "warn", str(error))
