@@ -37,7 +37,7 @@ lint: $(DEV_ENV)
 	"$(BIN)/mypy"
 	"$(BIN)/lint-imports"
 
-bench: $(DEV_ENV)
+bench: $(DEV_ENV) $(NEO4J_JARS)
 	"$(BIN)/python" -m bench $(ARGS)
 
 .venv/pyvenv.cfg:

@@ -8,8 +8,7 @@ from tests.neo4j.launcher import Neo4j
 
 @pytest.fixture(scope="session")
 def _launched(tmp_path_factory):
-    flags = ["-XX:TieredStopAtLevel=1"]  # a run is too short for the other compiler to pay
-    with closing(Neo4j(tmp_path_factory.mktemp("neo4j"), flags=flags).start()) as neo4j:
+    with closing(Neo4j(tmp_path_factory.mktemp("neo4j"), is_brief=True).start()) as neo4j:
         yield neo4j
 
 

@@ -32,9 +32,12 @@ db.tx_log.preallocate=false
 class Neo4j:
     """It keeps its folder and its port from one `start` to the next."""
 
-    def __init__(self, folder, heap="1g", flags=()):
+    def __init__(self, folder, heap="1g", is_brief=False):
         self.folder, self.port = Path(folder).resolve(), free_port()
-        self._flags = [f"-Xmx{heap}", "-XX:+UseSerialGC", *flags]
+        self._flags, self._settings = [f"-Xmx{heap}", "-XX:+UseSerialGC"], SETTINGS
+        if is_brief:  # so that neither better machine code nor better plans would pay
+            self._flags.append("-XX:TieredStopAtLevel=1")
+            self._settings += "dbms.cypher.min_replan_interval=1h\n"
         self.login = Login(f"bolt://127.0.0.1:{self.port}", "neo4j", PASSWORD)
         self.process = None
 
@@ -47,7 +50,7 @@ class Neo4j:
         if not JARS.is_dir():
             raise RuntimeError(f"Neo4j's jars are not in {JARS}. Run `make test-neo4j`.")
         self.folder.mkdir(parents=True, exist_ok=True)
-        (self.folder / "neo4j.conf").write_text(SETTINGS.format(port=self.port))
+        (self.folder / "neo4j.conf").write_text(self._settings.format(port=self.port))
         with (log := self.folder / "java.log").open("a") as errors:
             self.process = subprocess.Popen(
                 ["java", *self._flags, "-cp", JARS / "*", HERE / "Launcher.java", self.folder],

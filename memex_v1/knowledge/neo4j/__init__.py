@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -12,7 +12,7 @@ from memex_v1.knowledge.neo4j import keying, schema
 from memex_v1.knowledge.neo4j.archive import Archive
 from memex_v1.knowledge.neo4j.graph import GraphReads
 from memex_v1.knowledge.neo4j.keys import Keys
-from memex_v1.knowledge.neo4j.projects import MERGE_PROJECT, PROJECT
+from memex_v1.knowledge.neo4j.projects import MERGE_PROJECT, PROJECT, SETTLE
 from memex_v1.knowledge.neo4j.vectors import Vectors
 from memex_v1.knowledge.store import Purpose, Usage
 
@@ -32,8 +32,12 @@ class Neo4jStore(GraphReads, Vectors, Keys, Archive):
         [[version]] = self.connection.on_leader(schema.VERSION)
         schema.admit(version, self.connection.name)
 
-    def lock(self, project: str, purpose: Purpose) -> AbstractContextManager[object]:
-        return self.connection.lock(keying.key(project, purpose), *_LOCKS[purpose])
+    @contextmanager
+    def lock(self, project: str, purpose: Purpose) -> Iterator[None]:
+        with self.connection.lock(keying.key(project, purpose), *_LOCKS[purpose]):
+            # The last holder may have died in mid-commit, which then outlasts its lock.
+            self.connection.on_leader(SETTLE, scope=keying.key(project))
+            yield
 
     def projects(self) -> list[str]:
         return sorted(id for [id] in self.query("MATCH (project:MemexProject) RETURN project.id"))

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from memex_v1.knowledge.facts.model import MEMEX, Act, Fact, Kind, fold
@@ -25,13 +25,17 @@ _IN_ORDER = "MATCH (act:MemexAct {scope: $scope}) USING INDEX act:MemexAct(scope
 _MERGE_FACT = (
     "MERGE ({0}:MemexFact {{key: {1}[0]}}) ON CREATE SET {0}.id = {1}[1], {0}.project = $project"
 )
-_ADD_ACTS = f"""
-    UNWIND $acts AS new {_MERGE_FACT.format("fact", "new")}
-    CREATE (act:MemexAct {{project: $project, scope: $scope}})-[:ON]->(fact) SET act += new[2]
+_HISTORIES = f"""
+    UNWIND $facts AS key MATCH (:MemexFact {{key: key}})<-[:ON]-(act) RETURN [{_ACT}]
 """
-_INDEX_FACTS = f"""
+_KNOWN = "UNWIND $acts AS key MATCH (act:MemexAct {key: key}) RETURN key"
+_APPEND = f"""
     {PROJECT} SET project.facts = project.facts + $stated
-    WITH project {MERGE_PLACES}
+    WITH project CALL () {{
+        UNWIND $acts AS new {_MERGE_FACT.format("fact", "new")}
+        CREATE (act:MemexAct {{project: $project, scope: $scope}})-[:ON]->(fact) SET act += new[2]
+    }}
+    {MERGE_PLACES}
     UNWIND $facts AS new MATCH (fact:MemexFact {{key: new.key}})
     SET fact += new.properties, fact.number = coalesce(fact.number, new.number),
         fact.clock = CASE WHEN fact.accessed > new.clock THEN fact.accessed ELSE new.clock END
@@ -59,9 +63,10 @@ class Acts(Projects):
 
     def _append(self, project: str, acts: Sequence[Act]) -> None:
         first = self._take(project, len(acts))
-        [[known]] = self.query(
-            "UNWIND $keys AS key MATCH (act:MemexAct {key: key}) RETURN collect(key)",
-            keys=[key(project, act.id) for act in acts],
+        [[known, past]] = self.query(
+            f"RETURN COLLECT {{ {_KNOWN} }}, COLLECT {{ {_HISTORIES} }}",
+            acts=[key(project, act.id) for act in acts],
+            facts=list({key(project, act.fact) for act in acts}),
         )
         seen, new = set(known), {}
         for number, act in enumerate(acts, first):
@@ -69,32 +74,12 @@ class Acts(Projects):
                 seen.add(own)
                 new[number] = act
         if new:
-            sent = [_sent(project, number, act) for number, act in new.items()]
-            self.query(_ADD_ACTS, project=project, scope=key(project), acts=sent)
-            self._index(project, first, {act.fact: number for number, act in new.items()})
-
-    def _index(self, project: str, first: int, last_acts: dict[str, int]) -> None:
-        """Facts that are stated together are numbered in the order of their ids, as in SQLite."""
-        places, facts = Places(project), []
-        histories = self._histories(project, last_acts)
-        for number, id in enumerate(sorted(last_acts), first):
-            if fact := fold(histories.get(id, ())):
-                facts.append(_indexed(project, fact, places, number, last_acts[id]))
-        [[stated]] = self.query(
-            "UNWIND $keys AS key MATCH (fact:MemexFact {key: key}) WHERE fact.kind IS NULL "
-            "RETURN count(*)",
-            keys=[fact["key"] for fact in facts],
-        )
-        values = {"project": project, "scope": key(project), "places": places.rows()}
-        self.query(_INDEX_FACTS, facts=facts, stated=stated, **values)
+            self.query(_APPEND, **_appended(project, new, _by_fact(map(_act, past))))
 
     def _histories(self, project: str, ids: Collection[str]) -> dict[str, list[Act]]:
-        rows = self.query(
-            "UNWIND $keys AS key MATCH (fact:MemexFact {key: key})<-[:ON]-(act) "
-            f"RETURN fact.id, collect([{_ACT}])",
-            keys=[key(project, id) for id in ids],
-        )
-        return {id: list(map(_act, acts)) for id, acts in rows}
+        keys = [key(project, id) for id in ids]
+        [[acts]] = self.query(f"RETURN COLLECT {{ {_HISTORIES} }}", facts=keys)
+        return _by_fact(map(_act, acts))
 
     def _acts(self, project: str, upto: float = math.inf) -> list[Act]:
         acts: list[Act] = []
@@ -128,6 +113,31 @@ class Acts(Projects):
 
 def _act(row: Sequence[Any]) -> Act:
     return Act._make([*row[:-1], json.loads(row[-1])])
+
+
+def _by_fact(acts: Iterable[Act]) -> dict[str, list[Act]]:
+    histories: dict[str, list[Act]] = {}
+    for act in acts:
+        histories.setdefault(act.fact, []).append(act)
+    return histories
+
+
+def _appended(project: str, new: dict[int, Act], past: dict[str, list[Act]]) -> dict[str, Any]:
+    """Facts that are stated together are numbered in the order of their ids, as in SQLite."""
+    last_acts = {act.fact: number for number, act in new.items()}
+    places, facts, stated = Places(project), [], 0
+    for number, (id, acts) in enumerate(sorted(_by_fact(new.values()).items()), min(new)):
+        if fact := fold([*past.get(id, ()), *acts]):
+            facts.append(_indexed(project, fact, places, number, last_acts[id]))
+            stated += not fold(past.get(id, ()))
+    return {
+        "project": project,
+        "scope": key(project),
+        "acts": [_sent(project, number, act) for number, act in new.items()],
+        "facts": facts,
+        "places": places.rows(),
+        "stated": stated,
+    }
 
 
 def _sent(project: str, number: int, act: Act) -> list[object]:

@@ -18,8 +18,8 @@ from memex_v1.knowledge.facts.model import MEMEX, Act, Kind, Verb
 from memex_v1.knowledge.neo4j.acts import Acts
 from memex_v1.knowledge.neo4j.graph_writes import spelled
 from memex_v1.knowledge.neo4j.keying import key
-from memex_v1.knowledge.neo4j.projects import PROJECT
-from memex_v1.knowledge.neo4j.rows import SORTS, TIMES, Rows, by_id, by_prefix
+from memex_v1.knowledge.neo4j.projects import PROJECT, SETTLE
+from memex_v1.knowledge.neo4j.rows import SORTS, TIMES, Rows, by_handle, by_prefix, handle, handled
 from memex_v1.knowledge.transfer.archive import Access, Idle, Row
 
 _PAGE = 5_000  # rows
@@ -59,8 +59,7 @@ class Archive(Acts, Rows):
 
     def _moment(self, project: str) -> _Moment | None:
         def moment() -> _Moment:
-            lock = f"{PROJECT} SET project.number = project.number + 0 RETURN project.number"
-            found = self.query(lock, scope=key(project))
+            found = self.query(SETTLE, scope=key(project))
             return _Moment(found[0][0] if found else 0, self._marks(project))
 
         if (moments := self._reading.moments) is None:
@@ -110,17 +109,17 @@ class Archive(Acts, Rows):
 
     def rows(self, project: str, sort: str) -> Iterator[Row]:
         upto, names = self._upto(project), [*SORTS[sort].fields.split(), *TIMES]
-        [[ids]] = self.query(
+        [[handles]] = self.query(
             f"{by_prefix(sort)} WHERE row.number <= $upto "
-            "WITH elementId(row) AS id ORDER BY row.number RETURN collect(id)",
+            f"WITH {handle(sort)} AS handle ORDER BY row.number RETURN collect(handle)",
             prefixes=[key(project)],
             upto=upto,
         )
-        for start in range(0, len(ids), _PAGE):
+        for start in range(0, len(handles), _PAGE):
             [[page]] = self.query(
-                f"{by_id(sort)} WITH * ORDER BY row.number "
+                f"{by_handle(sort)} WITH * ORDER BY row.number "
                 f"RETURN collect([row.retracted, row.completed, {SORTS[sort].timed}])",
-                ids=ids[start : start + _PAGE],
+                **handled(handles[start : start + _PAGE]),
             )
             for retracted, completed, *values in page:
                 row = dict(zip(names, values, strict=True))

@@ -9,7 +9,7 @@ from memex_v1.knowledge.choice import Login
 from memex_v1.knowledge.facts.model import Fact, fold
 from memex_v1.knowledge.neo4j.acts import Acts
 from memex_v1.knowledge.neo4j.keying import key
-from memex_v1.knowledge.neo4j.selection import selection
+from memex_v1.knowledge.neo4j.selection import ranking, selection
 from memex_v1.knowledge.store import Facet, Wanted
 from memex_v1.repo.cache import Cache
 
@@ -40,16 +40,11 @@ class Facts(Acts):
         return [id for id, *_ in self._select(project, wanted)]
 
     def _select(self, project: str, wanted: Wanted) -> list[list[Any]]:
-        source, values = selection(project, wanted)
+        source, values = ranking(project, wanted)
         if not values["starts"]:
             return []
-        [[rows]] = self.query(
-            f"{source} WITH fact ORDER BY {'fact[$order]' if wanted.terms is None else 'score'} "
-            "DESC, fact.number DESC LIMIT $limit "
-            "RETURN collect([fact.id, fact.revision, fact.accesses, fact.accessed])",
-            order="valid_from" if wanted.latest else "clock",
-            **values,
-        )
+        columns = "fact.id, fact.revision, fact.accesses, fact.accessed"
+        [[rows]] = self.query(f"{source} RETURN collect([{columns}])", **values)
         return list(rows)
 
     def count(self, project: str, wanted: Wanted) -> int:

@@ -151,7 +151,8 @@ class GraphReads(GraphWrites):
             "MATCH (:MemexPlace {key: $file})<-[:TOUCHED]-(row)"
             if path
             else "MATCH (row:MemexCommit {scope: $scope}) "
-            "USING INDEX row:MemexCommit(scope, valid_from)"
+            "USING INDEX row:MemexCommit(scope, valid_from) WHERE row.valid_from <= $valid "
+            "WITH row SKIP 0"
         )
         if not (revision := self._revision(at.project)):  # a step does not settle the commits
             return []

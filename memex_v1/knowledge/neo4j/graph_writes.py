@@ -10,7 +10,7 @@ from typing import Any
 
 from memex_v1.knowledge.graph.rows import Commit, Parts, Step
 from memex_v1.knowledge.neo4j.keying import key
-from memex_v1.knowledge.neo4j.rows import SORTS, Rows, by_prefix
+from memex_v1.knowledge.neo4j.rows import SORTS, Rows, by_prefix, handle
 
 _PARTS = "module", "node", "edge"
 _FILES = 200  # in one transaction, for which the project's other writes wait
@@ -34,7 +34,9 @@ class GraphWrites(Rows):
         self._insert(project, "step", [row])
 
     def _finish(self, project: str, step: Step) -> None:
-        own = [id for id, *times in self._unfinished(project) if times == [*step[1:3]]]
+        own = [
+            row for row, *times in self._unfinished(project) if times == [step.time, step.recorded]
+        ]
         self._amend(project, "step", own, {"finished": True}, "completed")
 
     def _unfinished(self, project: str) -> list[list[Any]]:
@@ -45,10 +47,10 @@ class GraphWrites(Rows):
     def _held(
         self, sort: str, prefixes: Sequence[str], condition: str, columns: str, valid: float = 0
     ) -> list[list[Any]]:
-        """Rows that have not been retracted, each with its id first."""
+        """Rows that have not been retracted, each with its handle first."""
         return self.query(
             f"{by_prefix(sort)} WHERE row.recorded_to IS NULL AND {condition} "
-            f"RETURN elementId(row), {columns} ORDER BY row.number",
+            f"RETURN {handle(sort)}, {columns} ORDER BY row.number",
             prefixes=prefixes,
             valid=valid,
         )
@@ -94,7 +96,7 @@ class GraphWrites(Rows):
 
     def drop_commits(self, project: str, ids: Collection[str], now: float) -> None:
         def drop() -> None:
-            self._retract(project, "commit", [id for id, _ in self._commits(project, ids)], now)
+            self._retract(project, "commit", [row for row, _ in self._commits(project, ids)], now)
 
         if ids:
             self._change(drop)

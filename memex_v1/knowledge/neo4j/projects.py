@@ -20,6 +20,8 @@ from memex_v1.repo.cache import Cache
 T = TypeVar("T")
 
 PROJECT = "MATCH (project:MemexProject {key: $scope})"
+# It waits for the project's write in progress, and changes nothing.
+SETTLE = f"{PROJECT} SET project.number = project.number + 0 RETURN project.number"
 # One that comes back after a purge counts on from there, so that cursors into it stay good.
 MERGE_PROJECT = """
     OPTIONAL MATCH (schema:MemexSchema {key: 'memex'})

@@ -13,6 +13,8 @@ from memex_v1.knowledge.neo4j.keying import key
 from memex_v1.knowledge.neo4j.places import MERGE_PLACES, Places, typed
 from memex_v1.knowledge.neo4j.projects import PROJECT, Projects, new_revision
 
+Handle = tuple[str, int]  # by which a row is found again: its owner's key, and its number
+
 TIMES = "valid_from", "valid_to", "recorded_from", "recorded_to"
 _OTHER = "refers_to"  # the type of an edge that only a later memex knows, with its `relation`
 _RELATIONS = frozenset(Relation)
@@ -34,8 +36,8 @@ def under(variable: str) -> str:
 
 class Sort(NamedTuple):
     fields: str
-    pattern: str  # of one `row`
     source: str  # finds all with a key that has `prefix`: a project's, or for some sorts a file's
+    owner: str  # that key, of one `row`
     values: str
     sent: Callable[[str, Places, Sequence[Any]], list[Any]]  # a row as `new`, but for its times
     creation: str
@@ -67,8 +69,8 @@ def _commit(project: str, places: Places, row: Sequence[Any]) -> list[Any]:
 SORTS = {
     "step": Sort(
         "commit keeper recipe finished",
-        "(row:MemexStep)",
         "MATCH (:MemexProject {key: prefix})-[:HAS_STEP]->(row)",
+        "prefix",
         "row.commit, row.keeper, row.recipe, row.finished",
         lambda project, places, row: list(row),
         f"""CREATE (project)-[:HAS_STEP]->(:MemexStep {{project: $project, commit: new[0],
@@ -76,9 +78,9 @@ SORTS = {
     ),
     "commit": Sort(
         "id author subject paths",
-        "(row:MemexCommit)",
         "MATCH (row:MemexCommit) USING INDEX SEEK row:MemexCommit(key) "
         "WHERE row.key STARTS WITH prefix",
+        "row.key",
         "row.id, row.author, row.subject, row.paths",
         _commit,
         f"""CREATE (row:MemexCommit {{project: $project, scope: $scope, id: new[0], author: new[1],
@@ -87,8 +89,8 @@ SORTS = {
     ),
     "module": Sort(
         "path version language size lines",
-        "()-[row:HAS_MODULE]->(a)",
         f"{under('a')} AND a.name = '' MATCH ()-[row:HAS_MODULE]->(a)",
+        "a.key",
         "a.path, row.version, row.language, row.size, row.lines",
         _module,
         f"""WITH *, places[new[0]] AS a CREATE (project)-[:HAS_MODULE {{version: new[1],
@@ -96,8 +98,8 @@ SORTS = {
     ),
     "node": Sort(
         "path name kind signature version terms",
-        "()-[row:DEFINES]->(a)",
         f"{under('a')} MATCH ()-[row:DEFINES]->(a)",
+        "a.key",
         "a.path, a.name, row.kind, row.signature, row.version, row.terms",
         _node,
         f"""WITH *, places[new[0]] AS file, places[new[1]] AS a
@@ -106,8 +108,8 @@ SORTS = {
     ),
     "edge": Sort(
         "relation path name to_path to_name",
-        f"(a)-{EDGE}->(b)",
         f"{under('a')} MATCH (a)-{EDGE}->(b)",
+        "a.key",
         "coalesce(row.relation, toLower(type(row))), a.path, a.name, b.path, b.name",
         _edge,
         "WITH *, places[new[0]] AS a, places[new[1]] AS b, new[2] AS type "
@@ -141,26 +143,35 @@ class Rows(Projects):
                 rows=sent,
             )
 
-    def _retract(self, project: str, sort: str, ids: Sequence[str], now: float) -> None:
-        self._amend(project, sort, ids, {"recorded_to": now}, "retracted")
+    def _retract(self, project: str, sort: str, rows: Sequence[Handle], now: float) -> None:
+        self._amend(project, sort, rows, {"recorded_to": now}, "retracted")
 
     def _amend(
-        self, project: str, sort: str, ids: Sequence[str], values: dict[str, Any], stamp: str
+        self, project: str, sort: str, rows: Sequence[Handle], values: dict[str, Any], stamp: str
     ) -> None:
         """The property `stamp` gets a number, by which an export that is under way can tell."""
-        if ids:
+        if rows:
             self.query(
-                f"{PROJECT} SET project.revision = $revision WITH project {by_id(sort)} "
-                "SET row += $values",
+                f"{PROJECT} SET project.revision = $revision "
+                f"WITH project {by_handle(sort)} SET row += $values",
                 values=values | {stamp: self._take(project)},
                 scope=key(project),
                 revision=new_revision(),
-                ids=ids,
+                **handled(rows),
             )
 
 
-def by_id(sort: str) -> str:
-    return f"UNWIND $ids AS id MATCH {SORTS[sort].pattern} WHERE elementId(row) = id"
+def handle(sort: str) -> str:
+    return f"[{SORTS[sort].owner}, row.number]"
+
+
+def by_handle(sort: str) -> str:
+    return f"{by_prefix(sort)} WHERE row.number IN $numbers"
+
+
+def handled(rows: Sequence[Handle]) -> dict[str, Any]:
+    """The values for that."""
+    return {"prefixes": list({key for key, _ in rows}), "numbers": [number for _, number in rows]}
 
 
 def by_prefix(sort: str) -> str:

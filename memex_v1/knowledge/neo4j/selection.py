@@ -37,10 +37,28 @@ _BY_ANCHOR = """
 _BY = (
     "UNWIND $starts AS start MATCH (fact:MemexFact {{{0}: start}}) USING INDEX fact:MemexFact({0})"
 )
-_BY_KIND = """
-    UNWIND $starts AS kind MATCH (fact:MemexFact {scope: $scope, kind: kind})
+_OF_KIND = """
+    MATCH (fact:MemexFact {scope: $scope, kind: kind})
     USING INDEX fact:MemexFact(scope, kind, clock) WHERE fact.clock IS NOT NULL
 """
+_BY_KIND = f"UNWIND $starts AS kind {_OF_KIND}"
+# The index has each kind in order, so only as many have to be read as are wanted.
+_FRESHEST = f"""
+    UNWIND $starts AS kind CALL (kind) {{
+        {_OF_KIND} WITH fact ORDER BY fact.scope DESC, fact.kind DESC, fact.clock DESC,
+        fact.number DESC SKIP 0 WHERE {FILTERS} RETURN fact LIMIT $limit
+    }}
+"""
+
+
+def ranking(project: str, wanted: Wanted) -> tuple[str, dict[str, Any]]:
+    """A query that ends with each `fact` in order, as far as the limit, and the values."""
+    source, values = selection(project, wanted)
+    order = "fact.valid_from" if wanted.latest else "fact.clock"
+    if source.startswith(_BY_KIND) and not wanted.latest:
+        source = _FRESHEST
+    order = order if wanted.terms is None else "score"
+    return f"{source} WITH fact ORDER BY {order} DESC, fact.number DESC LIMIT $limit", values
 
 
 def selection(project: str, wanted: Wanted) -> tuple[str, dict[str, Any]]:

@@ -26,8 +26,6 @@ Rows = list[list[Any]]
 _QUIET = 0.5  # seconds without a word, before a ping
 # Seconds for a ping. A server that has answered before may just be collecting its garbage.
 _STRANGER, _KNOWN = 1.3, 3.5
-# Each query names its index, so to plan it anew as the database grows would only cost time.
-_AS_PLANNED = "CYPHER replan=skip "
 
 logging.getLogger("neo4j").addHandler(logging.NullHandler())
 logging.getLogger("neo4j").propagate = False
@@ -58,7 +56,7 @@ class Wire:
 
         def ask() -> Rows:
             with self.session(on_leader) as session:
-                return session.run(_AS_PLANNED + query, _mended(values)).values()
+                return session.run(query, _mended(values)).values()
 
         return self.answer(_aside(ask))
 
@@ -96,7 +94,7 @@ class Transaction:
     def run(self, query: str, values: Mapping[str, Any], deadline: float = math.inf) -> Rows:
         def run() -> Rows:
             self._open = self._open or self._session.begin_transaction()
-            return self._open.run(_AS_PLANNED + query, _mended(values)).values()
+            return self._open.run(query, _mended(values)).values()
 
         return self._call(run, deadline)
 
