@@ -206,6 +206,19 @@ def test_a_withdrawn_consent_stays_withdrawn(world, store, new_store, tmp_path, 
     assert Registry(new_store(world.home).database).setting("p", "model") is None
 
 
+def test_a_revoked_key_stays_revoked_and_a_new_machine_gets_the_keys(
+    world, store, new_store, tmp_path
+):
+    store.add_key(ann := Key("ann", Role.ADMIN, (), "first", 1))
+    backups.back_up(world.home, file := tmp_path / "backup.db")
+    store.revoke_key("ann", 2)
+    store.add_key(bob := Key("bob", Role.ADMIN, (), "second", 3))
+    for home in (world.home, tmp_path / "new"):
+        backups.restore(home, file)
+    assert new_store(world.home).keys() == [ann._replace(revoked=2), bob]
+    assert new_store(tmp_path / "new").keys() == [ann]
+
+
 def test_a_backup_replaces_no_file_unasked(world, saved, texts_in):
     with pytest.raises(MemexError, match="add --force"):
         backups.back_up(world.home, saved)

@@ -177,12 +177,15 @@ def _is_sound(live: Path) -> bool:
 
 
 def _carry_over(live: Path, draft: sqlite3.Connection) -> None:
-    """An old backup must not give back a consent that has been withdrawn since."""
+    """An old backup must not give back a consent that has been withdrawn, or a revoked key."""
     draft.execute("DELETE FROM settings")
     with _connect(live) as current:
         for table in _THIS_MACHINE:
             rows = current.execute(f"SELECT * FROM {table}").fetchall()
             draft.executemany(f"REPLACE INTO {table} VALUES (?, ?, ?)", rows)
+        if "keys" in _names(current) and (keys := current.execute("SELECT * FROM keys").fetchall()):
+            draft.execute("DELETE FROM keys")
+            draft.executemany("INSERT INTO keys VALUES (?, ?, ?, ?, ?, ?)", keys)
 
 
 def _overwrite(live: Path, source: sqlite3.Connection, keep: Callable[[], None]) -> None:
