@@ -31,11 +31,11 @@ from memex_v1.knowledge.graph.rows import (
 from memex_v1.knowledge.graph.sketch import bare_terms
 from memex_v1.knowledge.project import MOVED
 from memex_v1.knowledge.store import Store
+from memex_v1.knowledge.transfer.marks import FORCED
 from memex_v1.knowledge.transfer.shapes import Count, Text, Time
 
 ROUTE = "/team/v1/graph"
 MODULES_ROUTE, COMMITS_ROUTE = f"{ROUTE}/modules", f"{ROUTE}/commits"
-FORCED = "forced"  # in the store: when the last force push that moved the line was fetched
 LARGEST = 128 * 2**20  # bytes
 
 _LONGEST_LINE = 8 * 2**20

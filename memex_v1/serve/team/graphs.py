@@ -16,6 +16,7 @@ from memex_v1.knowledge.graph.rows import At
 from memex_v1.knowledge.store import Store, Unavailable
 from memex_v1.knowledge.team import parcels
 from memex_v1.knowledge.team.keys import Role
+from memex_v1.knowledge.transfer.marks import FORCED
 from memex_v1.serve.team.routing import Call, Json, Routes
 
 ROUTES = Routes()
@@ -29,7 +30,7 @@ def steps(call: Call) -> Json:
     store, project = _store(call), call.project
     return {
         "line": store.line(project)[-_STEPS:],
-        "forced": store.get(project, parcels.FORCED) or 0,
+        "forced": store.get(project, FORCED) or 0,
     }
 
 
