@@ -14,6 +14,7 @@ from memex_v1.knowledge.graph.rows import Module, Part, Step
 from memex_v1.knowledge.library import explained
 from memex_v1.knowledge.registry import Registry
 from memex_v1.knowledge.sqlite import backups
+from memex_v1.knowledge.team.keys import Key, Role
 from tests.data.cargo import add, exported, texts
 from tests.support.asking import Refused, ids
 from tests.support.sessions import Claude
