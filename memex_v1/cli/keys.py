@@ -11,7 +11,7 @@ import typer
 from memex_v1.cli.knowledge import opened
 from memex_v1.cli.options import AsJson, EnvFile, Neo4jUri
 from memex_v1.cli.terminal import complain, say
-from memex_v1.knowledge.team.keys import Role, issue, scope_of, withdraw
+from memex_v1.knowledge.team.keys import Role
 
 if TYPE_CHECKING:
     from memex_v1.knowledge.store import Store
@@ -50,6 +50,8 @@ def add(
     env_file: EnvFile = None,
 ) -> None:
     """Make a key and print it, this once."""
+    from memex_v1.knowledge.team.issuing import issue, scope_of
+
     scope = scope_of(projects or ())
     with _store(neo4j_uri, env_file) as (store, where):
         known = store.projects()
@@ -83,6 +85,8 @@ def list_(as_json: AsJson = False, neo4j_uri: Neo4jUri = None, env_file: EnvFile
 @keys.command()
 def revoke(name: Name, neo4j_uri: Neo4jUri = None, env_file: EnvFile = None) -> None:
     """End a key at once, on every server. What it wrote stays."""
+    from memex_v1.knowledge.team.issuing import withdraw
+
     with _store(neo4j_uri, env_file) as (store, where):
         withdraw(store, name)
     say(f"Revoked {name} in {where}.")

@@ -15,7 +15,8 @@ from mcp.types import Implementation
 
 from memex_v1.knowledge.choice import Login
 from memex_v1.knowledge.library import Library
-from memex_v1.knowledge.team.keys import Role, issue
+from memex_v1.knowledge.team.issuing import issue
+from memex_v1.knowledge.team.keys import Role
 from tests.support.asking import Tools
 
 MEMEX = [sys.executable, "-m", "memex_v1"]

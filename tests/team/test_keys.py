@@ -7,7 +7,8 @@ import pytest
 
 from memex_v1.code import secrets
 from memex_v1.errors import MemexError
-from memex_v1.knowledge.team.keys import Key, Role, issue, scope_of, withdraw
+from memex_v1.knowledge.team.issuing import issue, scope_of, withdraw
+from memex_v1.knowledge.team.keys import Key, Role
 
 KEYS, REVOKE, ME = "/team/v1/keys", "/team/v1/keys/revoke", "/team/v1/me"
 

@@ -4,25 +4,14 @@ from __future__ import annotations
 
 import hashlib
 import re
-import time
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from datetime import UTC, datetime
 from enum import StrEnum
 from secrets import token_hex
-from typing import TYPE_CHECKING, Any, NamedTuple
-
-from memex_v1.code import secrets
-from memex_v1.errors import MemexError
-from memex_v1.knowledge.facts.model import MEMEX
-from memex_v1.repo import identity
-
-if TYPE_CHECKING:
-    from memex_v1.knowledge.store import KeyStore
+from typing import Any, NamedTuple
 
 _PREFIX = "mxk_"  # by which `code.secrets` knows one
-_SECRET = re.compile(f"{_PREFIX}[0-9a-f]{{48}}")
-# No spaces, and no letters that look like others: an author's first word tells whose key it was.
-_NAME = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9_.@-]{0,62}[A-Za-z0-9])?")
+SECRET = re.compile(f"{_PREFIX}[0-9a-f]{{48}}")
 
 
 class Role(StrEnum):
@@ -79,56 +68,11 @@ ANYONE = Key("", Role.VIEWER, ("",), "", 0)
 
 def digest_of(secret: str) -> str | None:
     """None if it is no key. A secret has 192 random bits, so a slow hash would add nothing."""
-    return hashlib.sha256(secret.encode()).hexdigest() if _SECRET.fullmatch(secret) else None
+    return hashlib.sha256(secret.encode()).hexdigest() if SECRET.fullmatch(secret) else None
 
 
-def scope_of(projects: Iterable[str]) -> tuple[str, ...]:
-    ids = sorted({identity.check_id(identity.normalise(id) or id.strip()) for id in projects})
-    if wrong := next((id for id in ids if "*" in id[:-1] or _SECRET.search(id)), None):
-        raise MemexError(
-            f"{_shown(wrong)} cannot limit a key. Give a project's id, or its beginning and a "
-            "star, such as github.com/acme/*."
-        )
-    return tuple(ids)
-
-
-def namesakes(store: KeyStore, name: str) -> list[Key]:
-    return [key for key in store.keys() if key.name.lower() == name.lower()]  # noqa: SIM118
-
-
-def issue(store: KeyStore, name: str, role: Role, projects: tuple[str, ...]) -> tuple[Key, str]:
-    """The new key and its secret. A name is free again once its key is revoked."""
-    _check_name(name)
-    if other := next((key.name for key in namesakes(store, name) if key.name != name), None):
-        raise MemexError(f"{name} could pass for {other}. Spell it that way, or choose another.")
-    secret = _PREFIX + token_hex(24)
-    key = Key(name, role, projects, digest_of(secret) or "", time.time())
-    if not store.add_key(key):
-        raise MemexError(f"{name} has a key already. Revoke it first, or choose another name.")
-    return key, secret
-
-
-def withdraw(store: KeyStore, name: str) -> None:
-    found = namesakes(store, name)
-    if not (found and store.revoke_key(found[-1].name, time.time())):
-        raise MemexError(
-            f"No key in force is named {_shown(name)}. The list of keys has the names."
-        )
-
-
-def _check_name(name: str) -> None:
-    if name.lower() in (MEMEX, OWNER.name):
-        raise MemexError(f"The name {name} is memex's own. Choose another.")
-    if not _NAME.fullmatch(name) or _SECRET.search(name):
-        raise MemexError(
-            f"{_shown(name)} cannot name a key. Use up to 64 ASCII letters and digits, with "
-            ". _ - or @ between them, such as ana or ci-bot."
-        )
-
-
-def _shown(text: str) -> str:
-    """It may be a secret, pasted in the wrong place."""
-    return ascii(_SECRET.sub(secrets.HIDDEN, text)[:80])
+def new_secret() -> str:
+    return _PREFIX + token_hex(24)
 
 
 def _iso(moment: float) -> str:

@@ -6,7 +6,7 @@ from pydantic import BaseModel, ValidationError
 
 from memex_v1 import __version__
 from memex_v1.errors import MemexError
-from memex_v1.knowledge.team import keys
+from memex_v1.knowledge.team import issuing
 from memex_v1.knowledge.team.keys import Role
 from memex_v1.serve.desk import Forbidden
 from memex_v1.serve.team.routing import Call, Json, Routes
@@ -37,20 +37,20 @@ def listing(call: Call) -> Json:
 @ROUTES.post("/team/v1/keys", Role.ADMIN, _LARGEST)
 def add(call: Call) -> Json:
     wish = _wish(call)
-    if not call.key.covers(projects := keys.scope_of(wish.projects)):
+    if not call.key.covers(projects := issuing.scope_of(wish.projects)):
         raise Forbidden(
             f"The key {call.key.name} makes keys only within its own projects. Limit the new one "
             f"to some of {', '.join(call.key.projects)}."
         )
     _check_name(call, wish.name)
-    key, secret = keys.issue(call.desk.library.shared, wish.name, wish.role, projects)
+    key, secret = issuing.issue(call.desk.library.shared, wish.name, wish.role, projects)
     return key.described() | {"key": secret}
 
 
 @ROUTES.post("/team/v1/keys/revoke", Role.ADMIN, _LARGEST)
 def revoke(call: Call) -> Json:
     _check_name(call, name := _wish(call).name)
-    keys.withdraw(call.desk.library.shared, name)
+    issuing.withdraw(call.desk.library.shared, name)
     return {"revoked": name}
 
 
@@ -66,6 +66,6 @@ def _wish(call: Call) -> _Wish:
 
 def _check_name(call: Call, name: str) -> None:
     """A revoked key's name counts too: its writes bear it."""
-    holders = keys.namesakes(call.desk.library.shared, name)
+    holders = issuing.namesakes(call.desk.library.shared, name)
     if holders and not call.key.covers(holders[-1].projects):
         raise Forbidden(f"That name is of a key for projects beyond those of {call.key.name}.")
