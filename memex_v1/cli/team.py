@@ -73,7 +73,7 @@ def join(url: Url, allow_http: AllowHttp = False, repo: Repo = HERE) -> None:
 
 @team.command()
 def status(as_json: AsJson = False, repo: Repo = HERE) -> None:
-    """Show the server, the last sync, and what is waiting or was refused. It asks no server."""
+    """Show the last sync, and what is waiting or was refused. It asks no server."""
     with _team(repo) as (project, joined):
         if as_json:
             described = _described(joined) if joined else {"server": None}

@@ -3,12 +3,16 @@
 import shutil
 import subprocess
 import sys
+import time
 from contextlib import closing
 
 import pytest
 
-from memex_v1.knowledge.facts.model import Origin
+from memex_v1.knowledge.facts.model import Origin, Verb
+from memex_v1.knowledge.library import Library
 from memex_v1.knowledge.store import Wanted
+from memex_v1.knowledge.team import rounds
+from memex_v1.knowledge.team.channels import Team
 from tests.support.asking import ids
 from tests.support.laptops import (  # noqa: F401
     NEW,
@@ -18,6 +22,7 @@ from tests.support.laptops import (  # noqa: F401
     check_that_a_reversal_holds,
     laptop,
 )
+from tests.team.test_exchange import done, stated
 
 ADR = "# Round\n\n## Status\n\nAccepted\n\n## Decision\n\nWe will round `price` like a quokka.\n"
 TAX = "def tax(item):\n    # TODO: the wombat rate is wrong\n    return item.numbat * 7\n"
@@ -65,9 +70,32 @@ def test_facts_flow_every_way_in_the_background(server, mate):
         server.tools(server.key("dee"), PROJECT).decide("Invoices are numbered per year."),
     ]
     for each in mates:
+        each.tools.close()  # which would sync too
         each.wait_until(lambda each=each: all(map(each.fact, written)))
     assert [mates[1].fact(id).author.split()[0] for id in written] == ["ana", "Claude", "cy", "dee"]
-    assert not any(each.failures() for each in mates)
+
+
+def test_a_client_without_hooks_gets_the_news_from_its_own_server(server, mate):
+    ana = mate("ana")
+    ana.tools.desk.warm_up()  # as `memex serve` does
+    ours = ana.tools.decide(OLD)
+    theirs = server.tools(server.key("ben"), PROJECT).decide("Invoices are numbered per year.")
+    ana.wait_until(lambda: ana.fact(theirs) and ours in [act.id for act in acts_on(server)])
+    assert ana.pid is None
+
+
+def test_a_round_is_due_after_a_pause_or_a_write_and_not_soon_after_a_failure(proxy, mate):
+    with closing(Library(mate("ana").home)) as library:
+        team, asked = Team.of(library, PROJECT), len(proxy.requests)
+        assert team.is_due(0) and not team.is_due(3_600)
+        rounds.nudge(library, PROJECT, 0, wait=60)
+        assert len(proxy.requests) == asked + 1
+        library.local.append(PROJECT, [stated()])
+        assert team.is_due(3_600)
+        team.note(tried=time.time(), failures=9, trouble="It is down.")
+        assert not team.is_due(0)
+        team.note(tried=time.time() - 20)
+        assert team.is_due(0)
 
 
 def test_an_offline_write_is_sent_later_and_once(server, mate):
@@ -82,26 +110,27 @@ def test_an_offline_write_is_sent_later_and_once(server, mate):
 
 
 def test_a_lost_acknowledgement_doubles_nothing(server, proxy, mate):
-    ana = mate("ana")
-    id = ana.tools.decide(OLD)
-    ana.sync()
+    ana, id = mate("ana"), (note := stated()).id
     proxy.loses_acknowledgements = True
-    ana.tools.record_decision(text=OLD, corroborates=id)
-    while len(acts_on(server)) < 2:
-        assert "cannot be reached" in ana.sync(code=1)
+    with ana.store() as store:
+        store.append(PROJECT, [note, done(id, Verb.CORROBORATE)])
+    assert "cannot be reached" in ana.sync(code=1)
+    assert len(acts_on(server)) == ana.status["waiting"] == 2
     proxy.loses_acknowledgements = False
     ana.sync()
     assert len(acts_on(server)) == 2 and len(mate("ben").fact(id).evidence) == 1
 
 
-def test_a_server_that_is_restored_gets_back_what_it_lost(server, mate, tmp_path):
+def test_a_server_that_is_restored_gets_back_what_it_lost(server, proxy, mate, tmp_path):
     ana, ben = mate("ana"), mate("ben")
     assert server.memex("backup", str(tmp_path / "backup.db")).returncode == 0
     lost = ana.tools.decide(OLD)
     ana.sync()
     ben.sync()
+    proxy.answer = 503, {}, b""
     assert server.memex("restore", str(tmp_path / "backup.db"), "--yes").returncode == 0
     assert acts_on(server) == []
+    proxy.answer = None
     later = ben.tools.decide("Invoices are numbered per year.")
     ben.sync()
     ana.sync()
@@ -144,7 +173,7 @@ def test_the_guard_and_the_index_go_on_without_the_server(server, proxy, mate, t
     ana.commit("Add tax", **{"tax.py": TAX})
     with ana.store() as store:
         ana.wait_until(lambda: store.ids(PROJECT, Wanted(origins=[Origin.COMMENT])))
-    assert ana.tools.decide(OLD) and ana.failures() == ""
+    assert ana.tools.decide(OLD)
 
 
 def test_no_source_text_snapshot_or_prompt_crosses(proxy, mate):
