@@ -6,8 +6,8 @@ import typer
 
 from memex_v1.cli.data import Every, Force, Which, chosen, target
 from memex_v1.cli.knowledge import opened
-from memex_v1.cli.options import HERE, Repo
-from memex_v1.cli.terminal import say
+from memex_v1.cli.options import HERE, EnvFile, Neo4jUri, Repo
+from memex_v1.cli.terminal import complain, say
 
 File = Annotated[Path | None, typer.Argument(metavar="[FILE]", help="By default, standard output.")]
 NoGraph = Annotated[
@@ -22,14 +22,21 @@ def export(
     every: Every = False,
     no_graph: NoGraph = False,
     force: Force = False,
+    neo4j_uri: Neo4jUri = None,
+    env_file: EnvFile = None,
     repo: Repo = HERE,
 ) -> None:
     """Write all that memex knows of a project as JSON Lines, for `memex import`."""
+    from memex_v1.knowledge.choice import login_given
     from memex_v1.knowledge.transfer import exporting
     from memex_v1.knowledge.transfer.files import written
 
-    with opened() as library:
+    with opened(login=login_given(neo4j_uri, env_file)) as library:
         stores = chosen(library, project, every, repo)
+        if not stores:
+            complain(
+                f"There is no project in {library.logins.shared.title}, so the export is empty."
+            )
         if file is None or str(file) == "-":
             exporting.export(stores, not no_graph, sys.stdout.buffer)
             sys.stdout.buffer.flush()

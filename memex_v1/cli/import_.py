@@ -11,7 +11,7 @@ import typer
 
 from memex_v1.cli.data import own_project
 from memex_v1.cli.knowledge import opened
-from memex_v1.cli.options import HERE, Repo
+from memex_v1.cli.options import HERE, EnvFile, Neo4jUri, Repo
 from memex_v1.cli.terminal import say
 from memex_v1.errors import MemexError
 
@@ -27,20 +27,28 @@ Into = Annotated[
 ]
 
 
-def import_(file: File = None, project: Into = None, repo: Repo = HERE) -> None:
+def import_(
+    file: File = None,
+    project: Into = None,
+    neo4j_uri: Neo4jUri = None,
+    env_file: EnvFile = None,
+    repo: Repo = HERE,
+) -> None:
     """Merge what `memex export` wrote with what is here.
 
     Nothing that is here is lost, and a second import changes nothing. If any line is wrong, none is
     imported.
     """
+    from memex_v1.knowledge.choice import login_given
     from memex_v1.knowledge.transfer import importing, lines
     from memex_v1.repo.identity import check_id
 
+    login = login_given(neo4j_uri, env_file)
     into = None if project is None else check_id(project)
     path = None if file is None or str(file) == "-" else os.path.expanduser(file)
     if path is None and sys.stdin.isatty():
         raise MemexError("Give the file that `memex export` wrote, or pipe it in.")
-    with open(path or sys.stdin.fileno(), "rb") as stream, opened() as library:
+    with open(path or sys.stdin.fileno(), "rb") as stream, opened(login=login) as library:
         outcomes = importing.merge(library.store_of, library.home, lines.read(stream), into)
     say("\n".join(line for each in outcomes for line in _told(each)) or "It holds no project.")
     with suppress(MemexError):  # outside a repository

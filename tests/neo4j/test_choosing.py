@@ -70,13 +70,13 @@ def test_the_variable_alone_selects_it_and_uploads_nothing(user, neo4j, store):
     assert "This one is my own business" in notes(user) and not user.doctor().of("neo4j")
 
 
-def test_export_and_import_move_it_either_way(user, neo4j, tmp_path):
+def test_export_and_import_move_it_either_way(user, store, env_file, tmp_path):
     user.run("memex", "note", "add", TILL)
-    whole, plain = user.run("memex", "export"), dict(user.env)
-    user.env = plain | neo4j.environment | {"MEMEX_HOME": str(tmp_path / "second")}
-    user.run("memex", "import", stdin=whole)
-    assert user.run("memex", "export") == whole
-    user.env = plain | {"MEMEX_HOME": str(tmp_path / "third")}
+    user.run(
+        "memex", "import", "--env-file", env_file, stdin=(whole := user.run("memex", "export"))
+    )
+    user.env |= {"MEMEX_HOME": str(tmp_path / "another")}
+    assert texts(store) == [TILL] and user.run("memex", "export", "--env-file", env_file) == whole
     user.run("memex", "import", stdin=whole)
     assert notes(user) == [TILL]
 
