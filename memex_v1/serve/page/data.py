@@ -5,6 +5,7 @@ The graph is rows that refer to each other by index, because names would be most
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from textwrap import dedent
@@ -28,6 +29,7 @@ from memex_v1.repo import config
 Data = dict[str, Any]
 
 _FACTS = 5_000
+_BATCH = 200  # files whose symbols are asked for at once, since the store may be far away
 _SIGNATURE = 400  # characters
 _RELATIONS = [Relation.IMPORTS, Relation.CALLS, Relation.INHERITS]
 
@@ -38,9 +40,9 @@ def describe(outlook: Outlook, progress: Progress = quietly) -> Data:
     # The settings would name what they exclude.
     paths = [p for p in graph.modules if p != config.FILE and not outlook.is_closed(p)]
     symbols: dict[str, list[list[Any]]] = {}
-    for done, path in enumerate(paths, 1):
-        symbols[path] = _symbols(graph, path)
-        progress("Reading symbols", done, len(paths))
+    for start in range(0, len(paths), _BATCH):
+        symbols |= _symbols(graph, paths[start : start + _BATCH])
+        progress("Reading symbols", len(symbols), len(paths))
     # Files come first, so that a file's index is the same among files and among all places.
     places = [*map(Place, paths), *(Place(p, row[0]) for p in paths for row in symbols[p])]
     indexes = {place: index for index, place in enumerate(places)}
@@ -77,11 +79,18 @@ def _clusters(layout: Layout, parts: Sequence[Cluster], indexes: Mapping[Place, 
     return found
 
 
-def _symbols(graph: Graph, path: str) -> list[list[Any]]:
-    """Each is a name, a kind, a line and a signature, in the order of the file."""
-    nodes = (node for node in graph.nodes_of(path) if node.name)
-    lines = sorted(((graph.lines(node.place) or (0, 0))[0], node) for node in nodes)
-    return [[defused(node.name), node.kind, line, _signature(node)] for line, node in lines]
+def _symbols(graph: Graph, paths: Sequence[str]) -> dict[str, list[list[Any]]]:
+    """By file and in its order. Each is a name, a kind, a line and a signature."""
+    stored = [path for path in paths if path not in graph.overlay]
+    modules = graph.store.modules(graph.at, stored)
+    nodes = graph.store.nodes(graph.at, "path", stored, sys.maxsize)
+    for part in filter(None, map(graph.overlay.get, paths)):
+        modules, nodes = [*modules, part.module], [*nodes, *part.nodes]
+    lines = {(m.path, name): span[0] for m in modules for name, span in m.lines.items()}
+    found: dict[str, list[list[Any]]] = {path: [] for path in paths}
+    for line, node in sorted((lines.get(node.place, 0), node) for node in nodes if node.name):
+        found[node.path].append([defused(node.name), node.kind, line, _signature(node)])
+    return found
 
 
 def _signature(node: Node) -> str:
