@@ -15,6 +15,7 @@ from memex_v1.knowledge.library import Library
 from memex_v1.knowledge.notes.maintenance import Maintenance
 from memex_v1.knowledge.outlook import Outlook
 from memex_v1.knowledge.project import Project
+from memex_v1.knowledge.published import Published
 from memex_v1.knowledge.store import Wanted
 from memex_v1.repo.location import Location
 from memex_v1.repo.worktree import Worktree
@@ -38,14 +39,15 @@ def tend(library: Library, location: Location, progress: Progress = quietly) -> 
     return outlook
 
 
-def look_after(project: Project, outlook: Outlook) -> None:
+def look_after(project: Project | Published, outlook: Outlook) -> None:
     """A step of what `memex maintain` does, for a process that comes by every few seconds."""
     maintenance = Maintenance(project, outlook)
     if _takes_turn(project, _HOUR):
         deque(maintenance.sweep(), maxlen=0)
     project.meaning.fill(project.id, _AT_ONCE)
     deque(maintenance.compare(_AT_ONCE), maxlen=0)
-    _locate(project, outlook)
+    if isinstance(project, Project):
+        _locate(project, outlook)
 
 
 def _locate(project: Project, outlook: Outlook) -> None:
@@ -65,7 +67,7 @@ def stand_in(project: Project, outlook: Outlook) -> None:
         deque(Maintenance(project, outlook).run(), maxlen=0)
 
 
-def _takes_turn(project: Project, pause: float) -> bool:
+def _takes_turn(project: Project | Published, pause: float) -> bool:
     """The first look starts the clock: a new project has nothing to sweep."""
     last, now = project.store.get(project.id, _SWEPT), time.time()
     if last is None or not 0 <= now - last < pause:
