@@ -8,7 +8,6 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from functools import partial
-from itertools import count
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
@@ -24,6 +23,7 @@ T = TypeVar("T")
 # In seconds. The driver's own retries begin after one, and go on for a server that is not there.
 _CONTENTION, _RECONNECTING = 15, 0.5
 _REST = 2  # after an outage, before the next try
+_LONGEST = 300  # for one write, so that a machine that vanishes does not hold a project for good
 _TRUST = 1  # in a lock, since it was last seen to hold
 
 
@@ -61,7 +61,7 @@ class Connection:
         """`work` may run again after a rollback, and if idempotent after a commit in doubt."""
 
         def attempt(wire: Wire) -> T:
-            with self._transaction(wire):
+            with self._transaction(wire, _LONGEST):
                 return work()
 
         return work() if self._mine.transaction else self._served(attempt, is_idempotent)
@@ -77,8 +77,8 @@ class Connection:
             yield
 
     @contextmanager
-    def _transaction(self, wire: Wire) -> Iterator[None]:
-        with closing(Transaction(wire)) as self._mine.transaction:
+    def _transaction(self, wire: Wire, seconds: float = 0) -> Iterator[None]:
+        with closing(Transaction(wire, seconds)) as self._mine.transaction:
             try:
                 yield
                 self._confirm_locks()
@@ -134,22 +134,22 @@ class Connection:
             return self._retried(lambda: attempt(self._prepared()), is_idempotent)
 
     def _retried(self, attempt: Callable[[], T], is_idempotent: bool = False) -> T:
-        lost = ServiceUnavailable, SessionExpired
-        first = 0.0
-        for tries in count():
+        first, pause = 0.0, 0.01
+        while True:
             try:
                 return attempt()
             except failures.FAILURES as error:
                 first = first or time.monotonic()
-                is_in_doubt = isinstance(error, IncompleteCommit) and not is_idempotent
-                if isinstance(error, lost) and self._is_prepared and not is_in_doubt:
-                    patience = _RECONNECTING
-                else:
-                    patience = _CONTENTION if failures.is_contention(error) else 0
-                if time.monotonic() >= first + patience:
+                if time.monotonic() >= first + self._patience(error, is_idempotent):
                     raise
-            time.sleep(random.uniform(0, min(0.01 * 2**tries, 0.5)))
-        raise AssertionError
+            time.sleep(random.uniform(0, pause := min(2 * pause, 0.5)))
+
+    def _patience(self, error: Exception, is_idempotent: bool) -> float:
+        if isinstance(error, IncompleteCommit) and not is_idempotent:
+            return 0
+        if isinstance(error, (ServiceUnavailable, SessionExpired)):
+            return _RECONNECTING if self._is_prepared else 0
+        return _CONTENTION if failures.is_contention(error) else 0
 
     def _prepared(self) -> Wire:
         self._fail_if_resting()

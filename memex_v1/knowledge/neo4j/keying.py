@@ -7,7 +7,6 @@ it stands for, and one index finds a place, all the places of a file, and all of
 from __future__ import annotations
 
 import re
-from base64 import b32encode
 from collections.abc import Collection
 from functools import lru_cache
 from hashlib import blake2b
@@ -23,7 +22,7 @@ def key(*parts: str) -> str:
 
 @lru_cache(maxsize=4_096)
 def _digest(part: str) -> str:
-    return b32encode(blake2b(part.encode(errors="surrogatepass"), digest_size=10).digest()).decode()
+    return blake2b(part.encode(errors="surrogatepass"), digest_size=10).hexdigest()
 
 
 def leaf_key(project: str, leaf: str) -> str:

@@ -32,15 +32,12 @@ class Places:
         return self._numbers.setdefault((path, name), len(self._numbers))
 
     def rows(self) -> list[list[str]]:
-        project = self._project
-        return [
-            [key(project, *place), *place, leaf_key(project, _leaf(place[1])), _label(*place)]
-            for place in self._numbers
-        ]
+        return [_row(self._project, *place) for place in self._numbers]
 
 
-def _leaf(name: str) -> str:
-    return name.rpartition(".")[2]
+def _row(project: str, path: str, name: str) -> list[str]:
+    leaf = leaf_key(project, name.rpartition(".")[2])
+    return [key(project, path, name), path, name, leaf, _label(path, name)]
 
 
 def _label(path: str, name: str) -> str:

@@ -40,6 +40,7 @@ class Projects:
         self.connection = Connection(login)
         self.query, self.write = self.connection.query, self.connection.write
         self._common: Cache[tuple[str, str, str, int], int] = Cache(20_000)
+        self._totals: dict[tuple[str, str], int] = {}  # as last read
 
     def _change(self, work: Callable[[], T]) -> T:
         """One transaction. `work` begins with `_take`, and does no harm if it is done twice."""
@@ -61,20 +62,25 @@ class Projects:
         self, project: str, among: Literal["facts", "definitions"], terms: Collection[str]
     ) -> tuple[dict[str, int], int]:
         """A common term is the dearest to count, and is counted again only as the project grows."""
-        found = self.query(f"{PROJECT} RETURN project[$among]", scope=key(project), among=among)
-        total = found[0][0] if found else 0
-        era = round(math.log(total + 1, 1.25))
+        era = round(math.log(self._totals.get((project, among), 0) + 1, 1.25))
         counts = {term: self._common.get((project, among, term, era)) or 0 for term in terms}
-        asked = [[t, query] for t in counts if not counts[t] for query in any_of(project, [t])]
-        if total and asked:
-            for index, count in self.query(
-                "UNWIND range(0, size($queries) - 1) AS index WITH index, $queries[index] AS query "
-                f"CALL db.index.fulltext.{_SEARCHES[among]} RETURN index, count(*)",
-                queries=[query for _, query in asked],
-            ):
-                counts[term := asked[index][0]] = count
-                if count >= _COMMON:
-                    self._common.add((project, among, term, era), count)
+        asked = [term for term in counts if not counts[term]]
+        found = self.query(
+            f"""{PROJECT} RETURN project[$among], COLLECT {{
+                UNWIND $terms AS queries RETURN COUNT {{
+                    UNWIND queries AS query CALL db.index.fulltext.{_SEARCHES[among]} RETURN score
+                }}
+            }}""",
+            scope=key(project),
+            among=among,
+            terms=[any_of(project, [term]) for term in asked],
+        )
+        [[total, counted]] = found or [[0, [0] * len(asked)]]
+        self._totals[project, among] = total
+        for term, count in zip(asked, counted, strict=True):
+            counts[term] = count
+            if count >= _COMMON and era:
+                self._common.add((project, among, term, era), count)
         return counts, total
 
 

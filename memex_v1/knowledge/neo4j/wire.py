@@ -15,7 +15,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any, TypeVar
 
 import neo4j
-from neo4j.exceptions import ConfigurationError
+from neo4j.exceptions import ConfigurationError, ServiceUnavailable
 
 from memex_v1.knowledge.choice import Login
 from memex_v1.knowledge.neo4j.failures import Silence
@@ -26,6 +26,7 @@ Rows = list[list[Any]]
 _QUIET = 0.5  # seconds without a word, before a ping
 # Seconds for a ping. A server that has answered before may just be collecting its garbage.
 _STRANGER, _KNOWN = 1.3, 3.5
+_NUMBERS = int, float, type(None)  # most of what a graph is sent as
 
 logging.getLogger("neo4j").addHandler(logging.NullHandler())
 logging.getLogger("neo4j").propagate = False
@@ -85,15 +86,16 @@ class Wire:
 class Transaction:
     """It begins with its first statement. One that has been left behind is never committed."""
 
-    def __init__(self, wire: Wire) -> None:
-        self._wire, self._session = wire, wire.session(on_leader=True)
+    def __init__(self, wire: Wire, seconds: float = 0) -> None:
+        """Neo4j ends it after those seconds, if any."""
+        self._wire, self._session, self._seconds = wire, wire.session(on_leader=True), seconds
         self._open: neo4j.Transaction | None = None
         self._calls: list[Future[Any]] = []  # the last, if any
         self.used = time.monotonic()
 
     def run(self, query: str, values: Mapping[str, Any], deadline: float = math.inf) -> Rows:
         def run() -> Rows:
-            self._open = self._open or self._session.begin_transaction()
+            self._open = self._open or self._session.begin_transaction(timeout=self._seconds)
             return self._open.run(query, _mended(values)).values()
 
         return self._call(run, deadline)
@@ -145,10 +147,18 @@ def _aside(work: Callable[[], T]) -> Future[T]:
         try:
             future.set_result(work())
         except Exception as error:
-            future.set_exception(error)
+            future.set_exception(_as_the_drivers(error))
 
     threading.Thread(target=run, name="neo4j", daemon=True).start()
     return future
+
+
+def _as_the_drivers(error: Exception) -> Exception:
+    """It lets some failures of the network through as they are, such as a host's look-up."""
+    is_of_the_network = isinstance(error, (OSError, UnicodeError)) or (
+        isinstance(error, ValueError) and isinstance(error.__cause__, OSError)
+    )
+    return ServiceUnavailable(str(error)) if is_of_the_network else error
 
 
 def _mended(value: Any) -> Any:
@@ -156,7 +166,7 @@ def _mended(value: Any) -> Any:
     if isinstance(value, str):
         return value if value.isascii() else value.encode(errors="replace").decode()
     if isinstance(value, (list, tuple)):
-        return [_mended(each) for each in value]
+        return [each if type(each) in _NUMBERS else _mended(each) for each in value]
     if isinstance(value, dict):
         return {key: _mended(each) for key, each in value.items()}
     return value
