@@ -8,7 +8,7 @@ import threading
 import time
 import traceback
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from itertools import count
 
@@ -16,7 +16,8 @@ import pytest
 
 from memex_v1.knowledge import neo4j as neo4j_store
 from memex_v1.knowledge.facts import model
-from memex_v1.knowledge.store import Unavailable, Wanted
+from memex_v1.knowledge.neo4j import connection
+from memex_v1.knowledge.store import Unavailable, Usage, Wanted
 from tests.data.cargo import add, texts
 from tests.knowledge.test_store import decision
 from tests.neo4j.launcher import PASSWORD, free_port
@@ -149,3 +150,20 @@ def test_who_takes_a_lock_sees_the_write_that_was_under_way(store, twin):
                 seen = pool.submit(look)
                 time.sleep(1)
             assert seen.result() == set(written)
+
+
+def test_many_who_wait_for_one_node_do_not_deadlock(store, twin, monkeypatch):
+    def write(number):
+        each = (store, twin)[number % 2]
+        with each.lock("p", "facts") if number % 4 == 0 else nullcontext():
+            add(each, f"note {number}")
+        each.touch("p", [first], 5)
+        each.add_usage("p", Usage("2026-01-01", "tool", "client", 1, 0, 0))
+
+    first = add(store, "first")
+    twin.check(), write(0)
+    monkeypatch.setattr(connection, "_CONTENTION", 0)  # so that none is retried
+    with ThreadPoolExecutor(16) as pool:
+        list(pool.map(write, range(1, 96)))
+    assert len(texts(store)) == 97
+    assert (store.accesses("p"), store.usage("p")[0].calls) == ([(first, 96, 5)], 96)

@@ -36,7 +36,7 @@ class Neo4jStore(GraphReads, Vectors, Keys, Archive):
     def lock(self, project: str, purpose: Purpose) -> Iterator[None]:
         with self.connection.lock(keying.key(project, purpose), *_LOCKS[purpose]):
             # The last holder may have died in mid-commit, which then outlasts its lock.
-            self.connection.on_leader(SETTLE, scope=keying.key(project))
+            self.connection.on_leader(SETTLE, scope=keying.key(project), project=project)
             yield
 
     def projects(self) -> list[str]:
@@ -93,8 +93,9 @@ class Neo4jStore(GraphReads, Vectors, Keys, Archive):
         """Without the project's lock, so that no answer waits for an import."""
         self.write(
             f"""{MERGE_PROJECT} MERGE (row:MemexUsage {{key: $key}})
-            ON CREATE SET row.project = $project, row.day = $day, row.tool = $tool,
-                row.client = $client, row.calls = 0, row.tokens = 0, row.saved = 0
+            ON CREATE SET row.day = $day, row.tool = $tool, row.client = $client,
+                row.calls = 0, row.tokens = 0, row.saved = 0
+            SET row.project = $project WITH row
             SET row.calls = row.calls + $calls, row.tokens = row.tokens + $tokens,
                 row.saved = row.saved + $saved""",
             scope=keying.key(project),

@@ -59,7 +59,7 @@ class Archive(Acts, Rows):
 
     def _moment(self, project: str) -> _Moment | None:
         def moment() -> _Moment:
-            found = self.query(SETTLE, scope=key(project))
+            found = self.query(SETTLE, scope=key(project), project=project)
             return _Moment(found[0][0] if found else 0, self._marks(project))
 
         if (moments := self._reading.moments) is None:
@@ -156,7 +156,3 @@ class Archive(Acts, Rows):
             return erased
 
         return self.connection.atomically(erase)
-
-    def scrub(self) -> bool:
-        """Only Neo4j can drop its transaction logs, or write over a deleted record."""
-        return False

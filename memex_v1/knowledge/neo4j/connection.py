@@ -179,7 +179,7 @@ class Connection:
             yield
         except failures.FAILURES as error:
             failure = failures.explained(error, self._login)
-            if isinstance(failure, Unavailable):
+            if isinstance(failure, Unavailable) and not failures.is_contention(error):
                 self._is_prepared, self._outage = False, (time.monotonic() + _REST, str(failure))
                 if self._wire:
                     self._wire.forget()

@@ -78,8 +78,10 @@ class Facts(Acts):
     def touch(self, project: str, ids: Collection[str], now: float) -> None:
         self.write(
             """UNWIND $keys AS key MATCH (fact:MemexFact {key: key}) WHERE fact.kind IS NOT NULL
+            SET fact.project = $project WITH fact
             SET fact.accesses = coalesce(fact.accesses, 0) + 1, fact.accessed = $now,
                 fact.clock = CASE WHEN fact.clock > $now THEN fact.clock ELSE $now END""",
             keys=sorted({key(project, id) for id in ids}),  # two in one order cannot deadlock
+            project=project,
             now=float(now),
         )

@@ -2,6 +2,9 @@
 
 Neo4j keeps no order of its own. So the node has a counter, and each act and row takes a `number`
 from it under that lock, which lasts until the commit.
+
+A node is locked by setting a property to what it is. Neo4j would lock it for `SET n.x = n.x + 1`
+too, but then reports deadlocks among those who merely wait.
 """
 
 from __future__ import annotations
@@ -21,7 +24,7 @@ T = TypeVar("T")
 
 PROJECT = "MATCH (project:MemexProject {key: $scope})"
 # It waits for the project's write in progress, and changes nothing.
-SETTLE = f"{PROJECT} SET project.number = project.number + 0 RETURN project.number"
+SETTLE = f"{PROJECT} SET project.id = $project RETURN project.number"
 # One that comes back after a purge counts on from there, so that cursors into it stay good.
 MERGE_PROJECT = """
     OPTIONAL MATCH (schema:MemexSchema {key: 'memex'})
@@ -49,7 +52,8 @@ class Projects:
     def _take(self, project: str, count: int = 1) -> int:
         """Lock the project, and return the first of so many numbers."""
         [[last, version]] = self.query(
-            f"{MERGE_PROJECT} SET project.number = project.number + $count "
+            f"{MERGE_PROJECT} SET project.id = $project WITH project, schema "
+            "SET project.number = project.number + $count "
             "RETURN project.number, coalesce(schema.version, 0)",
             scope=key(project),
             project=project,

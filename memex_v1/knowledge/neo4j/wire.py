@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import logging
 import math
-import threading
 import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -17,6 +16,7 @@ from typing import Any, TypeVar
 import neo4j
 from neo4j.exceptions import ConfigurationError, ServiceUnavailable
 
+from memex_v1.knowledge.aside import aside
 from memex_v1.knowledge.choice import Login
 from memex_v1.knowledge.neo4j.failures import Silence
 
@@ -140,25 +140,17 @@ def _driver(login: Login) -> neo4j.Driver:
 
 
 def _aside(work: Callable[[], T]) -> Future[T]:
-    """An executor's threads would keep the process from ending."""
-    future: Future[T] = Future()
+    """The driver lets some failures of the network through as they are, such as a look-up's."""
 
-    def run() -> None:
+    def run() -> T:
         try:
-            future.set_result(work())
-        except Exception as error:
-            future.set_exception(_as_the_drivers(error))
+            return work()
+        except (OSError, ValueError) as error:
+            if isinstance(error.__cause__ or error, (OSError, UnicodeError)):
+                raise ServiceUnavailable(str(error)) from error
+            raise
 
-    threading.Thread(target=run, name="neo4j", daemon=True).start()
-    return future
-
-
-def _as_the_drivers(error: Exception) -> Exception:
-    """It lets some failures of the network through as they are, such as a host's look-up."""
-    is_of_the_network = isinstance(error, (OSError, UnicodeError)) or (
-        isinstance(error, ValueError) and isinstance(error.__cause__, OSError)
-    )
-    return ServiceUnavailable(str(error)) if is_of_the_network else error
+    return aside(run)
 
 
 def _mended(value: Any) -> Any:

@@ -57,6 +57,3 @@ class Archive(Protocol):
 
     def erase(self, project: str, ids: Collection[str], idle: Idle) -> list[str]:
         """Delete for good those of these that are still idle, all or none, and return them."""
-
-    def scrub(self) -> bool:
-        """Give back the space of what was deleted. False if traces of it must stay for now."""
