@@ -290,6 +290,15 @@ def test_a_shallow_clone_does_not_take_a_gap_for_a_force_push(team, ann):
     assert team.line == line
 
 
+def test_a_partial_clone_publishes_only_while_it_has_the_files(team, ann):
+    team.run("git -C ../origin.git config uploadpack.allowFilter true")
+    bob = team.clone("bob", flags="--filter=blob:none")
+    ann.run(TO_TAX, commit("tax"), PUSH)
+    assert "lacks some of the files" in bob.run("git fetch -q").publish()
+    bob.run(PULL).publish(always=True)
+    assert team.is_at(ann)
+
+
 def test_only_committed_exclusions_count(team, ann):
     bob = team.clone("bob")
     bob.run(TO_TAX, commit("tax"), PUSH, EXCLUDE).publish()
@@ -380,7 +389,8 @@ FILE = {"path": "a.py", "module": ["b" * 40, "python", 1, {}]}
         ({}, FILE | {"path": "../a.py"}, 400, "Line 3"),
         ({}, FILE | {"path": "\ud800.py"}, 400, "Line 3"),
         ({}, FILE | {"path": "app.py"}, 400, "app.py twice"),
-        ({}, FILE | {"signature": "def f():"}, 400, "signature"),
+        ({}, FILE | {"nodes": {"f": ["def f():", ""]}}, 400, "nodes.f.0"),
+        ({}, FILE | {"edges": [0] * 2_000_000}, 400, "edges.0"),
         ({}, FILE | {"edges": [["likes", "", "b.py", ""]]}, 400, "edges.0.0"),
         ({}, FILE | {"pins": {"a": "1" * 2**23}}, 400, "over 8 MB"),
         ({}, [], 400, "Line 3"),

@@ -7,12 +7,12 @@ signature or for search terms, which are source text. The server makes terms fro
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from io import BytesIO
-from itertools import islice
+from itertools import accumulate, islice
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, FailFast, Field, ValidationError
 
 from memex_v1.code import quoting
 from memex_v1.errors import MemexError
@@ -38,8 +38,12 @@ ROUTE = "/team/v1/graph"
 MODULES_ROUTE, COMMITS_ROUTE = f"{ROUTE}/modules", f"{ROUTE}/commits"
 LARGEST = 128 * 2**20  # bytes
 
-_LONGEST_LINE = 8 * 2**20
+_LONGEST_LINE, _FILES = 8 * 2**20, 500_000
+_EXCLUDE = "Exclude the largest generated folders in .memex/config.toml, and push that."
 _BATCH_FILES, _BATCH_BYTES = 150, 2**20
+
+
+T = TypeVar("T")
 
 
 class Overtaken(MemexError):
@@ -55,10 +59,13 @@ def _inside(path: str) -> str:
 _Hash = Annotated[str, Field(pattern=r"^[0-9a-f]{40,64}$")]
 _Word = Annotated[str, Field(pattern=r"^[\w+#-]{0,64}$")]
 _Path = Annotated[Text, AfterValidator(_inside)]
+# Each stops at its first error: millions of errors would take gigabytes.
+_List = Annotated[list[T], FailFast()]
+_Named = Annotated[dict[Text, T], FailFast()]
 
 
 class _Shape(BaseModel):
-    model_config = ConfigDict(extra="forbid", defer_build=True)
+    model_config = ConfigDict(defer_build=True)
 
 
 class Label(_Shape):
@@ -66,16 +73,16 @@ class Label(_Shape):
     rewind: Time | None = None  # first, to the step of this time
     forced: Time | None = None
     step: tuple[_Hash, Time, Annotated[str, Field(pattern=r"^\d{1,4}:\w{1,32}$")]] | None = None
-    come: list[tuple[_Hash, Time, Text, Text, list[_Path]]] = []
-    left: list[_Hash] = []
+    come: _List[tuple[_Hash, Time, Text, Text, _List[_Path]]] = []
+    left: _List[_Hash] = []
 
 
 class _File(_Shape):
     path: _Path
-    module: tuple[_Word, _Word, Count, dict[Text, tuple[Count, Count]]] | None = None
-    nodes: dict[Text, tuple[_Word, _Word]] = {}  # by name: a kind and a version
-    pins: dict[Text, Text] = {}  # by package
-    edges: list[tuple[Relation, Text, Text, Text]] = []
+    module: tuple[_Word, _Word, Count, _Named[tuple[Count, Count]]] | None = None
+    nodes: _Named[tuple[_Word, _Word]] = {}  # by name: a kind and a version
+    pins: _Named[Text] = {}  # by package
+    edges: _List[tuple[Relation, Text, Text, Text]] = []
 
 
 Shape = TypeVar("Shape", bound=_Shape)
@@ -87,14 +94,17 @@ def pack(label: Mapping[str, Any], batches: Iterable[Parts]) -> bytes:
     for parts in batches:
         parcel.writelines(_line({"path": path, **_bare(part)}) for path, part in parts.items())
         if parcel.tell() > LARGEST:
-            raise MemexError(
-                f"The graph takes more than {LARGEST >> 20} MB to send. Exclude the largest "
-                "generated folders in .memex/config.toml, and push that."
-            )
+            raise MemexError(f"The graph takes more than {LARGEST >> 20} MB to send. {_EXCLUDE}")
     return parcel.getvalue()
 
 
-def _line(fields: Mapping[str, Any]) -> bytes:
+def fitting(commits: Sequence[Commit]) -> Sequence[Commit]:
+    """As many of the first as a label has room for."""
+    sizes = accumulate(len(_line(commit)) for commit in commits)
+    return commits[: sum(size < _LONGEST_LINE / 2 for size in sizes)]
+
+
+def _line(fields: object) -> bytes:
     return json.dumps(fields, separators=(",", ":")).encode() + b"\n"
 
 
@@ -144,6 +154,8 @@ def _checked(parcel: bytes) -> Label:
         if (path := _read(_File, text, number).path) in paths:
             raise MemexError(f"The parcel has {quoting.name(path)} twice.")
         paths.add(path)
+        if len(paths) > _FILES:
+            raise MemexError(f"The parcel has over {_FILES:,} files. {_EXCLUDE}")
     return label
 
 

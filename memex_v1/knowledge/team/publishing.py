@@ -121,8 +121,9 @@ def _offer(library: Library, client: Client, branch: Branch, progress: Progress)
 
 def _exclusions(git: Git, branch: Branch) -> GitIgnoreSpec:
     entry = git.entry(branch.commit, config.FILE)
-    settings = config.parse((entry and git.blob(entry.id)) or b"")
-    if settings.problem:
+    if (data := git.blob(entry.id) if entry else b"") is None:
+        raise MemexError(f"It is not known what to exclude, as this clone lacks {config.FILE}.")
+    if (settings := config.parse(data)).problem:
         raise MemexError(f"It is not known what to exclude, as {settings.problem}")
     return settings.exclude
 
@@ -131,6 +132,10 @@ def _move(remote: _Remote, head: Atlas, branch: Branch, progress: Progress) -> s
     git, tip = head.worktree.git, remote.tip
     if tip and (reason := _objection(remote, tip, head, branch)):
         return f"The team's code graph stays at {tip.commit[:7]}: {reason}."
+    if _lacks_files(git, branch.commit, tip.commit if tip else ""):
+        raise MemexError(
+            "This clone is partial, and lacks some of the files. A full one can do it."
+        )
     if tip and not line.follows(git, branch.commit, tip.commit):
         remote.force(_fetched(branch))
     head.worktree.note_manifests(head.committed())  # the checkout may be on another branch
@@ -138,6 +143,12 @@ def _move(remote: _Remote, head: Atlas, branch: Branch, progress: Progress) -> s
         line.move(remote, remote.project, head, "", crew)
     remote.flush()
     return f"The team's code graph is at {branch}."
+
+
+def _lacks_files(git: Git, *commits: str) -> bool:
+    known = filter(git.resolve, filter(None, commits))
+    options = "--objects", "--no-walk", "--missing=print", "--quiet"
+    return "?" in "".join(git.run("rev-list", *options, *known, "--"))
 
 
 def _objection(remote: _Remote, tip: Step, head: Atlas, branch: Branch) -> str:
@@ -202,7 +213,7 @@ class _Remote:
         come = history.logged(git, *span, count=harvest.COMMITS)
         made = history.logged(git, step.commit, count=1)[0].time
         self._label["step"] = step.commit, made, step.recipe
-        self._label["come"] = [_discreet(harvest.kept(self._head, commit)) for commit in come]
+        self._label["come"] = parcels.fitting([_discreet(self._head, commit) for commit in come])
         self._send(batches, **({} if step.commit == self._head.view.commit else {"more": "1"}))
         self._last = step.commit
 
@@ -216,6 +227,7 @@ class _Remote:
         self.tip, self._label = Step._make(answer["tip"]), {}
 
 
-def _discreet(commit: Commit) -> Commit:
+def _discreet(head: Atlas, logged: history.Logged) -> Commit:
+    commit = harvest.kept(head, logged)
     paths = [path for path in commit.paths if not secrets.is_secret_file(path)]
     return commit._replace(subject=secrets.hidden(commit.subject), paths=paths)
