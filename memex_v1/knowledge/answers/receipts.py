@@ -53,12 +53,12 @@ def ended(recorder: Recorder, id: str, how: End, reason: str) -> ContextPacket:
 
 def store(recorder: Recorder, draft: Draft, force: bool) -> ContextPacket:
     try:
-        note, is_new, rivals = writing.store(recorder, draft, force)
+        note, given, is_new, rivals = writing.store(recorder, draft, force)
     except Repeated as repeated:
         advice = "If yours says more, update or supersede that one. Else use `force`."
         return receipt(recorder, NOT_STORED, repeated.facts, advice)
     opening = f"stored as {note.note.type}." if is_new else "already known, and now confirmed."
-    remarks = [*_remarks(recorder, note, bool(rivals)), _hidden(draft, draft.checked())]
+    remarks = [*_remarks(recorder, note, bool(rivals)), _hidden(draft, given)]
     return receipt(recorder, opening, [note, *rivals], " ".join(remarks).strip())
 
 
@@ -76,7 +76,7 @@ def update(recorder: Recorder, id: str, draft: Draft, restore: bool) -> ContextP
     if restore:
         note = recorder.restore(id)
     if given or not restore:
-        note = writing.revise(recorder, id, draft)
+        note = writing.revise(recorder, id, given)
     opening = "restored." if restore else "updated." if given else "confirmed."
     return receipt(recorder, opening, [note], _hidden(draft, given))
 

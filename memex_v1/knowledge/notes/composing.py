@@ -45,7 +45,7 @@ def compile_article(
     # As the sources have them, so that an article is no fresher than what it was made from.
     inherited = [anchor for source in sources for anchor in source.anchors]
     if old:
-        article = writing.revise(recorder, old.id, Draft(text, title, area), inherited)
+        article = writing.revise(recorder, old.id, Draft(text, title, area).checked(), inherited)
         dropped = set(article.linked(Bond.DERIVED_FROM)) - {source.id for source in sources}
         acts = [
             act
@@ -107,7 +107,7 @@ def hand_off(
     known = {"session_id": session, "branch": recorder.outlook.view.branch}
     metadata = {key: value for key, value in known.items() if value}
     if old:
-        return writing.revise(recorder, old.id, Draft(text, area=area, metadata=metadata))
+        return writing.revise(recorder, old.id, Draft(text, area=area, metadata=metadata).checked())
     draft = Draft(text, area=area, metadata=metadata, tags=[HANDOFF], type=NoteType.EPISODIC)
     note = writing.drafted(recorder, draft)
     return recorder.write(note.id, [model.statement(note)])

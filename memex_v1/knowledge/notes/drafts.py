@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, NewType
 
 from memex_v1.code import quoting, secrets
 from memex_v1.errors import MemexError
@@ -16,6 +16,8 @@ from memex_v1.knowledge.packet import size_of
 CONTENT_BYTES = 100 * 1024
 _METADATA_BYTES = 8 * 1024
 _SUMMARY, _MODULE, _LABEL, _TAGS = 600, 300, 80, 20
+
+Checked = NewType("Checked", Mapping[str, Any])  # the fields that are given, without secrets
 
 
 class Draft(NamedTuple):
@@ -30,9 +32,9 @@ class Draft(NamedTuple):
     tags: Sequence[str] | None = None
     type: str | None = None
 
-    def checked(self) -> dict[str, Any]:
-        """What is given, without secrets."""
-        return {k: _CHECKS[k](value) for k, value in self._asdict().items() if value is not None}
+    def checked(self) -> Checked:
+        given = self._asdict().items()
+        return Checked({name: _CHECKS[name](value) for name, value in given if value is not None})
 
 
 def _refusal(reason: str) -> MemexError:

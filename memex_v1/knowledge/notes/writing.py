@@ -11,7 +11,7 @@ from memex_v1.knowledge.facts.model import Act, Anchor, Fact, Kind, Verb
 from memex_v1.knowledge.facts.note import USUAL, Bond, Note, NoteType
 from memex_v1.knowledge.facts.recording import Recorder, Repeated
 from memex_v1.knowledge.notes import prose
-from memex_v1.knowledge.notes.drafts import Draft
+from memex_v1.knowledge.notes.drafts import Checked, Draft
 from memex_v1.knowledge.notes.kinship import Kin, have_one_subject, kin_of
 from memex_v1.knowledge.notes.subjects import anchors_of, joined
 from memex_v1.knowledge.store import Wanted
@@ -19,16 +19,18 @@ from memex_v1.knowledge.store import Wanted
 
 class Written(NamedTuple):
     note: Fact
+    given: Checked
     is_new: bool = True
     rivals: Sequence[Fact] = ()
 
 
 def store(recorder: Recorder, draft: Draft, force: bool = False) -> Written:
     """The very same text confirms the note that has it. One much like another raises `Repeated`."""
-    note, outlook = drafted(recorder, draft), recorder.outlook
+    given, outlook = _whole(draft), recorder.outlook
+    note = _new(recorder, given)
     twins = outlook.facts(Wanted(digest=note.digest))
     if twin := next((twin for twin in twins if have_one_subject(note, twin)), None):
-        return Written(revise(recorder, twin.id, _merged(twin, draft)), is_new=False)
+        return Written(revise(recorder, twin.id, _merged(twin, given)), given, is_new=False)
     kin = [] if note.note.is_composed else kin_of(outlook, note)
     if not force and (repeats := [other for how, other in kin if how is Kin.SAME]):
         raise Repeated(repeats[:3])
@@ -39,39 +41,47 @@ def store(recorder: Recorder, draft: Draft, force: bool = False) -> Written:
         for act in model.linking(note, Bond.CONTRADICTS, rival, recorder.now, model.MEMEX)
     )
     note = recorder.write(note.id, [model.statement(note), *flags])
-    return Written(note, rivals=outlook.rivals(note))
+    return Written(note, given, rivals=outlook.rivals(note))
 
 
-def _merged(twin: Fact, draft: Draft) -> Draft:
+def _merged(twin: Fact, given: Checked) -> Checked:
     """Saying a thing again adds to it, and never makes it count for less."""
-    old, given = twin.note, Note(importance=0, type="").with_(draft.checked())
+    old, new = twin.note, Note(importance=0, type="").with_(given)
     return Draft(
         twin.text,
-        None if _has_own_summary(twin) else draft.summary,
-        old.area or draft.area,
-        twin.topic or draft.topic,
-        max(old.importance, given.importance),
-        {**given.metadata, **old.metadata},
-        [*old.tags, *given.tags],
-        next((type for type in reversed(NoteType) if type in (old.type, given.type)), None),
-    )
+        None if _has_own_summary(twin) else given.get("summary"),
+        old.area or given.get("area"),
+        twin.topic or given.get("topic"),
+        max(old.importance, new.importance),
+        {**new.metadata, **old.metadata},
+        [*old.tags, *new.tags],
+        next((type for type in reversed(NoteType) if type in (old.type, new.type)), None),
+    ).checked()
 
 
 def drafted(recorder: Recorder, draft: Draft) -> Fact:
-    given = draft._replace(text=draft.text or "").checked()
+    return _new(recorder, _whole(draft))
+
+
+def _whole(draft: Draft) -> Checked:
+    """A new note that has no text is refused as an empty one."""
+    return draft._replace(text=draft.text or "").checked()
+
+
+def _new(recorder: Recorder, given: Checked) -> Fact:
     text, topic = given["text"], given.get("topic", "")
-    given["summary"] = given.get("summary") or prose.summarize(text)
-    note = Note(type=prose.type_of(text, given.get("importance", USUAL))).with_(given)
+    fields = {**given, "summary": given.get("summary") or prose.summarize(text)}
+    note = Note(type=prose.type_of(text, given.get("importance", USUAL))).with_(fields)
     anchors = anchors_of(recorder.outlook, text, topic)
     return replace(recorder.new(Kind.NOTE, text), topic=topic, note=note, anchors=anchors)
 
 
-def revise(recorder: Recorder, id: str, draft: Draft, inherited: Sequence[Anchor] = ()) -> Fact:
+def revise(recorder: Recorder, id: str, fields: Checked, inherited: Sequence[Anchor] = ()) -> Fact:
     """A text, even the same one, or no change at all, says that it holds for the code as it is.
 
     Only what it has `inherited` stays at the version that it has.
     """
-    note, given = recorder.live(id, Kind.NOTE), draft.checked()
+    note, given = recorder.live(id, Kind.NOTE), dict(fields)
     text, is_confirmed = given.get("text", note.text), "text" in given or not given
     if not given.get("summary", _has_own_summary(note)):
         given["summary"] = prose.summarize(text)
