@@ -15,7 +15,8 @@ from memex_v1.guard.edits import Draft, Edit, Mismatch
 
 _BEGIN, _END = "*** Begin Patch", "*** End Patch"
 _ENVIRONMENT = "*** Environment ID:"
-_ADD, _DELETE, _UPDATE = _HEADERS = "*** Add File: ", "*** Delete File: ", "*** Update File: "
+_ADD, _DELETE = "*** Add File: ", "*** Delete File: "
+_HEADERS = _ADD, _DELETE, "*** Update File: "
 _MOVE = "*** Move to: "
 _END_OF_FILE = "*** End of File"
 _WRAPPERS = ("<<EOF", "<<'EOF'", '<<"EOF"')

@@ -8,7 +8,7 @@ from memex_v1.knowledge import items
 from memex_v1.knowledge.answers.briefing import by_severity, title
 from memex_v1.knowledge.areas import Area
 from memex_v1.knowledge.facts import confidence
-from memex_v1.knowledge.facts.anchoring import State
+from memex_v1.knowledge.facts.drift import has_drifted
 from memex_v1.knowledge.facts.model import SEVERITIES, Fact, Kind, Origin
 from memex_v1.knowledge.outlook import Outlook
 from memex_v1.knowledge.packet import ContextPacket
@@ -58,7 +58,7 @@ def stale(outlook: Outlook, threshold: float) -> ContextPacket:
         1
     ]
     facts = [*_least_sure(outlook, vouched), *_least_sure(outlook, mined)]
-    drifted = [fact for fact in facts if fact.is_vouched and _has_drifted(outlook, fact)]
+    drifted = [fact for fact in facts if fact.is_vouched and has_drifted(outlook.standings(fact))]
     ids = {fact.id for fact in drifted}
     faded, rest = _split([fact for fact in facts if fact.id not in ids])
     describe = partial(items.of_fact, outlook, lines=2)
@@ -66,7 +66,7 @@ def stale(outlook: Outlook, threshold: float) -> ContextPacket:
     def is_faded(fact: Fact) -> bool:
         return fact.kind is not Kind.NOTE and confidence.confidence(fact, outlook.now) < threshold
 
-    rest = [fact for fact in rest if is_faded(fact) or _has_drifted(outlook, fact)]
+    rest = [fact for fact in rest if is_faded(fact) or has_drifted(outlook.standings(fact))]
     offers = [
         offer("Their code has changed", drifted, describe),
         offer(f"Confidence under {threshold:g}", list(filter(is_faded, faded)), describe),
@@ -82,10 +82,6 @@ def stale(outlook: Outlook, threshold: float) -> ContextPacket:
 
 def _least_sure(outlook: Outlook, facts: list[Fact]) -> list[Fact]:
     return sorted(facts, key=lambda fact: confidence.confidence(fact, outlook.now))
-
-
-def _has_drifted(outlook: Outlook, fact: Fact) -> bool:
-    return any(s.state in (State.CHANGED, State.GONE) for s in outlook.standings(fact))
 
 
 def _split(facts: list[Fact]) -> tuple[list[Fact], list[Fact]]:

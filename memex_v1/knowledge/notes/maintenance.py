@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
-from memex_v1.knowledge.facts import confidence, model
+from memex_v1.knowledge.facts import confidence, drift, model
 from memex_v1.knowledge.facts.anchoring import State
 from memex_v1.knowledge.facts.model import MEMEX, Act, End, Fact, Instant, Kind, Verb
 from memex_v1.knowledge.facts.note import Bond, Link
@@ -130,10 +130,9 @@ class Maintenance:
 
 
 def _mark_of(outlook: Outlook, fact: Fact) -> str:
-    states = {standing.state for standing in outlook.standings(fact)} - {State.UNKNOWN}
-    if states == {State.GONE}:
-        return State.GONE
-    return State.CHANGED if states - {State.UNCHANGED} or outlook.changed_sources(fact) else ""
+    if (state := drift.overall(outlook.standings(fact))) is State.GONE:
+        return state
+    return State.CHANGED if state is State.CHANGED or outlook.changed_sources(fact) else ""
 
 
 def _is_settled(fact: Fact, bond: Bond, other: Fact) -> bool:
