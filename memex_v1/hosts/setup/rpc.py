@@ -11,7 +11,7 @@ from typing import IO
 
 from memex_v1.hosts.entry import Json
 
-_PATIENCE = 10  # seconds
+PATIENCE = 10  # seconds
 
 
 def ask(command: Sequence[str], messages: Sequence[Json], cwd: Path | None = None) -> object:
@@ -33,7 +33,7 @@ def ask(command: Sequence[str], messages: Sequence[Json], cwd: Path | None = Non
     try:
         server.stdin.write("".join(json.dumps(message) + "\n" for message in messages).encode())
         server.stdin.flush()  # and not closed, which a server takes as the order to quit
-        return results.get(timeout=_PATIENCE)
+        return results.get(timeout=PATIENCE)
     except (OSError, Empty):
         return None
     finally:

@@ -73,4 +73,5 @@ def _proof(host: SettingsHost, location: Location) -> Finding:
                 "mcp-proof", "ok", f"The MCP server starts and lists {len(tools)} tools."
             )
     fix = f"memex v1 install {host.name}. If that does not help, `memex serve` shows the cause."
-    return Finding("mcp-proof", "warn", "The MCP server's command listed no tools.", fix)
+    message = f"The MCP server's command listed no tools within {rpc.PATIENCE} seconds."
+    return Finding("mcp-proof", "warn", message, f"On a busy machine, try again. Otherwise: {fix}")
