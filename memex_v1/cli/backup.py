@@ -11,16 +11,15 @@ from memex_v1.home import state_folder
 
 File = Annotated[
     Path | None,
-    typer.Argument(
-        metavar="[FILE]", help="By default, a dated file in the state folder's backups/."
-    ),
+    typer.Argument(metavar="FILE", help="By default, a dated file in the state folder's backups/."),
 ]
 
 
 def backup(file: File = None, force: Force = False, repo: UnusedRepo = HERE) -> None:
-    """Copy the knowledge of all projects to one file, for `memex restore`.
+    """Copy the knowledge of all projects to one file.
 
-    Agents can go on working meanwhile.
+    `memex restore` puts it back. Agents can go on working meanwhile. What is kept in Neo4j needs a
+    backup of its own, or `memex export`.
     """
     from memex_v1.code.quoting import counted
     from memex_v1.knowledge.library import explained

@@ -20,10 +20,11 @@ _NAME_WIDTH = 36
 
 
 def cluster(rerun: Rerun = False, dry_run: DryRun = False, repo: Repo = HERE) -> None:
-    """Show the project's clusters: files that belong together, by folders, imports and calls.
+    """Show the project's clusters: files that belong together.
 
-    They are made if there are none. To name your own, list their files in .memex/clusters.yaml,
-    as in `billing: [src/billing/, src/tax.py]`.
+    They go by folders, and with the extra `clusters` by imports and calls too. They are made if
+    there are none. To name your own, list their files in .memex/clusters.yaml, as in
+    `billing: [src/billing/, src/tax.py]`.
     """
     from memex_v1.knowledge.clusters import keeping
     from memex_v1.knowledge.clusters.layout import layout_of

@@ -14,9 +14,10 @@ Output = Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="Th
 
 
 def graph(output: Output = Path("graph.html"), repo: Repo = HERE) -> None:
-    """Write the graph as one web page that works offline: clusters, files, symbols and facts.
+    """Write the graph as one web page that works offline.
 
-    It has paths, signatures and the text of facts, so share it as you would the code.
+    It shows clusters, files, symbols and facts. It has paths, signatures and the text of facts, so
+    share it as you would the code.
     """
     from memex_v1.code.quoting import counted
     from memex_v1.knowledge.clusters.overrides import read_overrides

@@ -87,11 +87,11 @@ def _in_full(id: int, entry: verdicts.Entry) -> str:
 
 @log.command()
 def label(
-    id: Annotated[int, typer.Argument(metavar="ID", min=0, max=2**62)],
-    label: Annotated[Label, typer.Argument(metavar="useful|needless")],
+    id: Annotated[int, typer.Argument(metavar="ID", min=0, max=2**62, help="From the log.")],
+    label: Annotated[Label, typer.Argument(metavar="LABEL")],
     repo: UnusedRepo = HERE,
 ) -> None:
-    """Note whether a hold or an advice was worth it."""
+    """Record whether a hold or a piece of advice was worth it."""
     with records() as database:
         if not verdicts.set_label(database, id, label):
             raise MemexError(f"There is no hold or advice #{id}. `memex v1 log` lists them.")
@@ -100,7 +100,7 @@ def label(
 
 @log.command()
 def summary(days: Days = 7, as_json: AsJson = False, repo: Repo = HERE) -> None:
-    """Count verdicts and labels, as to judge a week of shadow mode."""
+    """Count verdicts and labels, to judge a week of shadow mode."""
     root = worktree(repo).root
     with records() as database:
         tallies = verdicts.tally(database, root, time.time() - days * 86_400)

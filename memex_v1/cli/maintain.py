@@ -18,7 +18,7 @@ _TITLES = {
 
 
 def maintain(dry_run: DryRun = False, as_json: AsJson = False, repo: Repo = HERE) -> None:
-    """Look after the memory now, as the daemon does in the background.
+    """Look after the memory now, as the daemon does by itself.
 
     It marks facts whose code changed or vanished, flags contradictions, links related facts, fills
     in summaries and archives what has faded. It deletes nothing.

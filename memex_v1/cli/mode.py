@@ -12,7 +12,9 @@ _MEANING = {
     Mode.LIVE: "stale edits are held",
 }
 
-NewMode = Annotated[Mode | None, typer.Argument(metavar="MODE", show_default=False)]
+NewMode = Annotated[
+    Mode | None, typer.Argument(metavar="MODE", help="Without it, show which.", show_default=False)
+]
 
 
 def mode(new: NewMode = None, repo: Repo = HERE) -> None:

@@ -29,7 +29,7 @@ memex will send this project's commits to {model} at {base_url}, at your key's e
   Never    uncommitted work, secret files, excluded files, or files that a host may not read
 Values that look like credentials are masked, but one that does not look like one is sent."""
 
-Which = Annotated[Provider, typer.Argument(metavar="PROVIDER", help="anthropic or gemini.")]
+Which = Annotated[Provider, typer.Argument(metavar="PROVIDER", help="Whose API to call.")]
 Name = Annotated[
     str, typer.Option("--model", metavar="NAME", help="By default, a quick and cheap one.")
 ]

@@ -13,7 +13,10 @@ from memex_v1.errors import MemexError
 from memex_v1.guard.copies import Copies, Rescued
 from memex_v1.repo.location import locate
 
-Id = Annotated[int | None, typer.Argument(metavar="ID", show_default=False)]
+Id = Annotated[
+    int | None,
+    typer.Argument(metavar="ID", help="Without it, list the copies.", show_default=False),
+]
 Target = Annotated[
     Path | None, typer.Option("--to", metavar="FILE", help="Write the copy to this new file.")
 ]

@@ -16,7 +16,8 @@ Yes = Annotated[bool, typer.Option("--yes", help="Confirm. Without it, FILE is o
 def restore(file: File, yes: Yes = False, repo: UnusedRepo = HERE) -> None:
     """Replace the knowledge of all projects with a backup.
 
-    What it replaces is kept. Running servers answer from the backup at once.
+    What it replaces is kept. Running servers answer from the backup at once. What is kept in
+    Neo4j is left as it is.
     """
     from memex_v1.code.quoting import counted
     from memex_v1.knowledge.library import explained

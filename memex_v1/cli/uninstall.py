@@ -10,10 +10,11 @@ from memex_v1.hosts.setup.host import Request
 def uninstall(
     name: AnyHost = None, everywhere: Global = False, dry_run: DryRun = False, repo: Repo = HERE
 ) -> None:
-    """Take memex's hooks, MCP server and rules text out of this repository's settings.
+    """Take memex out of a host's settings for this repository.
 
-    That covers your own files and the shared ones, but not an install for all your projects, which
-    takes --global. Edits made since the install stay, and so does what memex recorded.
+    The hooks, the MCP server and the rules text go, from your own files and the shared ones. An
+    install for all your projects takes --global. Edits made since the install stay, and so does
+    what memex recorded.
     """
     request = Request(state_folder(), None if everywhere else worktree(repo), is_named=bool(name))
     hosts, has_changed = chosen(name), False

@@ -17,11 +17,26 @@ if TYPE_CHECKING:
     from memex_v1.knowledge.packet import ContextPacket
 
 Query = Annotated[list[str], typer.Argument(metavar="QUERY", help="Words, or a question.")]
-Limit = Annotated[int, typer.Option("--limit", "-n", min=1, max=1_000_000, help="At most.")]
+Limit = Annotated[
+    int, typer.Option("--limit", "-n", min=1, max=1_000_000, metavar="N", help="Show at most N.")
+]
 Tag = Annotated[str | None, typer.Option("--tag", metavar="TAG", help="Only those that have it.")]
-Least = Annotated[int, typer.Option("--importance-min", min=1, max=5, help="From 1 to 5.")]
-Since = Annotated[str, typer.Option("--since", metavar="DATE", help="Written from this ISO date.")]
-Until = Annotated[str, typer.Option("--until", metavar="DATE", help="Written up to this one.")]
+Least = Annotated[
+    int,
+    typer.Option(
+        "--importance-min",
+        min=1,
+        max=5,
+        metavar="N",
+        help="Only those of at least this importance.",
+    ),
+]
+Since = Annotated[
+    str, typer.Option("--since", metavar="DATE", help="Written on or after this ISO date.")
+]
+Until = Annotated[
+    str, typer.Option("--until", metavar="DATE", help="Written on or before this ISO date.")
+]
 Ended = Annotated[bool, typer.Option("--all", help="Also deleted, archived and superseded ones.")]
 
 

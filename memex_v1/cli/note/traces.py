@@ -15,12 +15,15 @@ class Switch(StrEnum):
 
 
 def traces(
-    switch: Annotated[Switch | None, typer.Argument(help="Without it, show which.")] = None,
+    switch: Annotated[
+        Switch | None, typer.Argument(metavar="SWITCH", help="Without it, show which.")
+    ] = None,
     repo: Repo = HERE,
 ) -> None:
-    """Have each session leave a note of the files and symbols that it changed.
+    """Have each session leave a note of what it changed.
 
-    Off until you opt in, for this project on this machine. It has no prompt or transcript text.
+    Off until you opt in, for this project on this machine. The note names files and symbols, and
+    has no prompt or transcript text.
     """
     from memex_v1.knowledge.facts.note import TRACE
 

@@ -24,22 +24,28 @@ _TYPES = "working, short_term, episodic, long_term or semantic."
 _RELATIONS = "relates_to, depends_on, contradicts, supersedes, derived_from, part_of or caused_by."
 
 Content = Annotated[
-    list[str] | None, typer.Argument(metavar="[TEXT]", help="`-` reads standard input.")
+    list[str] | None, typer.Argument(metavar="TEXT", help="The note; `-` reads standard input.")
 ]
 File = Annotated[
     Path | None, typer.Option("--file", metavar="PATH", help="Take the text from this file.")
 ]
 Summary = Annotated[
-    str | None, typer.Option("--summary", metavar="TEXT", help="Else it is taken from the text.")
+    str | None,
+    typer.Option("--summary", metavar="TEXT", help="By default, it is taken from the text."),
 ]
 Importance = Annotated[
-    int | None, typer.Option("--importance", min=1, max=5, help="A 5 is never archived.")
+    int | None,
+    typer.Option("--importance", min=1, max=5, metavar="N", help="A 5 is never archived."),
 ]
 Tags = Annotated[list[str] | None, typer.Option("--tag", metavar="TAG", help="May be repeated.")]
-Metadata = Annotated[str | None, typer.Option("--metadata", metavar="JSON", help="An object.")]
+Metadata = Annotated[
+    str | None, typer.Option("--metadata", metavar="JSON", help="A JSON object to keep with it.")
+]
 Type = Annotated[str | None, typer.Option("--type", metavar="TYPE", help=_TYPES)]
-Force = Annotated[bool, typer.Option("--force", help="Although a fact says much the same.")]
-Confirm = Annotated[bool, typer.Option("--confirm", help="It still holds for the code as it is.")]
+Force = Annotated[bool, typer.Option("--force", help="Add it even if a fact says much the same.")]
+Confirm = Annotated[
+    bool, typer.Option("--confirm", help="Say that it still holds for the code as it is.")
+]
 Relation = Annotated[str, typer.Argument(metavar="RELATION", help=_RELATIONS)]
 Other = Annotated[str, typer.Argument(metavar="OTHER", help="A note, decision or problem.")]
 Remove = Annotated[bool, typer.Option("--remove", help="Take the relation back.")]

@@ -10,10 +10,11 @@ from memex_v1.errors import MemexError
 
 
 def review(repo: Repo = HERE) -> None:
-    """Walk the least certain decisions, beside their code, to validate, edit or retire them.
+    """Validate, edit or retire the least certain decisions.
 
-    Possible conflicts come first, then decisions whose code has changed, then the rest of what
-    agents recorded, and last what was mined. Only a person validates, so it needs a terminal.
+    Each is shown beside its code. Possible conflicts come first, then decisions whose code has
+    changed, then the rest of what agents recorded, and last what was mined. Only a person
+    validates, so it needs a terminal.
     """
     streams = sys.stdin, sys.stdout, sys.stderr
     if not all(s and s.isatty() for s in streams) or os.environ.get("TERM") == "dumb":
