@@ -54,9 +54,8 @@ def stale(outlook: Outlook, threshold: float) -> ContextPacket:
     So do notes, which are listed only for their code.
     """
     vouched = outlook.of_each_kind(Wanted(vouched=True))
-    mined = _split(outlook.facts(Wanted(origins=[o for o in Origin if o.is_mined], limit=_MINED)))[
-        1
-    ]
+    origins = [origin for origin in Origin if origin.is_mined]
+    _, mined = _split(outlook.facts(Wanted(origins=origins, limit=_MINED)))
     facts = [*_least_sure(outlook, vouched), *_least_sure(outlook, mined)]
     drifted = [fact for fact in facts if fact.is_vouched and has_drifted(outlook.standings(fact))]
     ids = {fact.id for fact in drifted}
