@@ -64,13 +64,15 @@ def serve(
     if not toolsets or toolsets - TOOLSETS.keys():
         raise typer.BadParameter(f"{tools!a} is no set of tools. Give graph, memory or both.")
     home, login = make_private(state_folder()), login_given(neo4j_uri, env_file)
-    desk = Desk(home, worktree(repo).root if repo else Path.cwd(), login=login)
+    desk = Desk(home, worktree(repo).root if repo else Path.cwd(), login=login, tell=complain)
     server, app = build_server(desk, toolsets), None
     if transport is not Transport.STDIO:
         from memex_v1.serve import web
         from memex_v1.serve.team.app import App
 
-        app = App(server, desk, web.listen(port, host), rate, complain)
+        if login is None and (uri := os.environ.get("NEO4J_URI", "").strip()):
+            login_given(uri, None)  # unlike an outage, a wrong address will not pass
+        app = App(server, desk, web.listen(port, host), rate)
         # Uvicorn lets the requests under way finish, and then passes the signal on to this.
         signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
 

@@ -6,32 +6,34 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from concurrent.futures import Future, wait
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from datetime import date
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 import anyio
+from anyio import CapacityLimiter
 
 from memex_v1.errors import MemexError
 from memex_v1.guard.events import AgentId
 from memex_v1.guard.witness import Witness
 from memex_v1.hosts.closed import denied_in
 from memex_v1.knowledge import upkeep
+from memex_v1.knowledge.aside import aside
 from memex_v1.knowledge.choice import Login
 from memex_v1.knowledge.library import Library, explained
 from memex_v1.knowledge.outlook import Outlook
 from memex_v1.knowledge.packet import ContextPacket, size_of, tokens
 from memex_v1.knowledge.project import Project
 from memex_v1.knowledge.published import Published
-from memex_v1.knowledge.store import Store, Unavailable, Usage
+from memex_v1.knowledge.store import Unavailable, Usage
 from memex_v1.knowledge.team import rounds
-from memex_v1.knowledge.team.keys import Key
+from memex_v1.knowledge.team.keys import OWNER, Key
 from memex_v1.repo.location import locate
 from memex_v1.repo.mode import Mode, get_mode
-from memex_v1.serve import admission
-from memex_v1.serve.admission import Forbidden as Forbidden
-from memex_v1.serve.admission import NoProject as NoProject
+from memex_v1.serve import access
+from memex_v1.serve.discretion import DiscreetMeaning, Log, Teller
 
 _PATIENCE = 40.0  # seconds; Codex gives a tool 60
 _AT_WORK = 120  # seconds after a call
@@ -57,10 +59,15 @@ Sequel = Callable[[Library, Outlook], Finish]
 
 class Desk:
     def __init__(
-        self, home: Path, folder: Path, patience: float = _PATIENCE, login: Login | None = None
+        self,
+        home: Path,
+        folder: Path,
+        patience: float = _PATIENCE,
+        login: Login | None = None,
+        tell: Teller = lambda _: None,
     ) -> None:
         self.home, self._folder, self._patience, self._login = home, folder, patience, login
-        self._opening = threading.Lock()
+        self.log, self._opening = Log(tell), threading.Lock()
         self._library: Library | None = None
         self._witness = Witness(home)
         self._stage = ""
@@ -108,20 +115,18 @@ class Desk:
         checkout = outlook.code.checkout
         return self._witness.seen(checkout.root, agent) if checkout else set()
 
-    def stores(self, key: Key | None) -> dict[str, Store]:
-        return admission.stores(self.library, key)
-
     def visible(self, key: Key) -> list[str]:
-        return [*self.stores(key)]
+        return [*access.stores(self.library, key)]
 
-    def resolve(self, name: str, key: Key) -> str:
-        return admission.resolve(self.library, key, name)
+    def explained_to(self, key: Key | None) -> AbstractContextManager[None]:
+        is_owner = key is None or key is OWNER
+        return explained(self.home) if is_owner else self.log.keeping_failures(self.home)
 
-    async def survey(self, question: Callable[[], ContextPacket]) -> str:
+    async def survey(self, question: Callable[[], ContextPacket], key: Key | None = None) -> str:
         """It needs no repository, and waits for no index."""
 
         def work() -> str:
-            with explained(self.home):
+            with self.explained_to(key):
                 return question().text
 
         return await anyio.to_thread.run_sync(work)
@@ -130,36 +135,25 @@ class Desk:
         self, request: Request, question: Question, sequel: Sequel | None = None
     ) -> str:
         """Whichever side takes `turn` decides, so a write is never made after it was given up."""
-        turn, done = threading.Lock(), threading.Event()
-        result: list[str | Exception] = []
-
-        def work() -> None:
-            try:
-                result.append(self._answer(request, question, sequel, turn))
-            except Exception as error:
-                result.append(error)
-            done.set()
-
-        threading.Thread(target=work, daemon=True).start()
+        turn = threading.Lock()
+        work = aside(lambda: self._answer(request, question, sequel, turn))
         try:
-            await anyio.to_thread.run_sync(done.wait, self._patience, abandon_on_cancel=True)
+            await _wait(work, self._patience)
         finally:
-            is_given_up = not done.is_set() and turn.acquire(blocking=False)
+            is_given_up = not work.done() and turn.acquire(blocking=False)
         if is_given_up:
             raise MemexError(
                 f"The graph is still being built ({self._stage or 'in another process'}), and "
                 "nothing was done. The work goes on: call again in a minute."
             )
-        if not done.is_set():
-            await anyio.to_thread.run_sync(done.wait)
-        if isinstance(result[0], Exception):
-            raise result[0]
-        return result[0]
+        if not work.done():
+            await _wait(work)
+        return work.result()
 
     def _answer(
         self, request: Request, question: Question, sequel: Sequel | None, turn: threading.Lock
     ) -> str:
-        with explained(self.home):
+        with self.explained_to(request.key):
             with self._looking(request) as (project, outlook):
                 if not turn.acquire(blocking=False):
                     return ""
@@ -177,7 +171,6 @@ class Desk:
     def consult(self, request: Request, question: Callable[[Outlook], T]) -> T:
         """For a route. It waits as long as it takes, and is not counted."""
         with (
-            explained(self.home),
             self._looking(request) as (project, outlook),
             nullcontext() if request.reads else project.recording(),
         ):
@@ -187,22 +180,32 @@ class Desk:
     def _looking(self, request: Request) -> Iterator[tuple[Project | Published, Outlook]]:
         id, repo = (request.project or "").strip(), (request.repo or "").strip()
         if key := request.key:
-            project = admission.for_key(self.library, self._folder, key, id or repo, request.reads)
+            project = access.for_key(self.library, self._folder, key, id or repo, request.reads)
         else:
-            project = admission.for_owner(self.library, self._folder, id, repo)
+            project = access.for_owner(self.library, self._folder, id, repo)
         with project.lock:
             moment = project.moment(request.as_of, request.known_at)
             if isinstance(project, Published):
-                yield project, project.outlook(moment)
+                outlook = project.outlook(moment)
             else:
                 is_denied = denied_in(project.worktree.root, self._folder)
                 self._asked[project.id] = time.monotonic()
-                yield project, project.outlook(moment, is_denied, self._note)
+                outlook = project.outlook(moment, is_denied, self._note)
+            if key:
+                outlook.meaning = DiscreetMeaning(outlook.meaning, self.log)
+            yield project, outlook
         if isinstance(project, Project) and not request.reads:
             rounds.nudge(self.library, project.id, pause=0)
 
     def _note(self, stage: str, done: int, total: int) -> None:
         self._stage = f"{stage.lower()}: {done:,} of {total:,}" if done < total else ""
+
+
+async def _wait(work: Future[str], seconds: float | None = None) -> None:
+    """Outside anyio's common pool, which those who wait for one project would else fill."""
+    await anyio.to_thread.run_sync(
+        wait, [work], seconds, abandon_on_cancel=seconds is not None, limiter=CapacityLimiter(1)
+    )
 
 
 def _count(outlook: Outlook, request: Request, packet: ContextPacket) -> None:

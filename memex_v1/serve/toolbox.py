@@ -22,6 +22,7 @@ from memex_v1.knowledge.facts.recording import Recorder
 from memex_v1.knowledge.outlook import Outlook
 from memex_v1.knowledge.packet import ContextPacket
 from memex_v1.knowledge.team.keys import Role
+from memex_v1.serve import access
 from memex_v1.serve.caller import caller_of
 from memex_v1.serve.desk import Desk, Finish, Request
 
@@ -129,9 +130,12 @@ def _tool(spec: Spec, desk: Desk, shares: Collection[str], sort: type[Tool]) -> 
                 given[_SEEN] = desk.seen(outlook, caller.agent) if caller.agent else set()
             return _ask(spec, request, given, outlook)
 
+        def survey() -> ContextPacket:
+            return spec.function(access.stores(desk.library, caller.key))
+
         try:
             if spec.manner == "surveys":
-                return await desk.survey(lambda: spec.function(desk.stores(caller.key)))
+                return await desk.survey(survey, caller.key)
             return await desk.answer(request, ask, sequel)
         except (MemexError, OSError) as error:
             raise ToolError(str(error)) from error

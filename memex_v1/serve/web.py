@@ -21,6 +21,7 @@ from memex_v1.errors import MemexError
 
 HOST = "127.0.0.1"
 TOKEN_FILE = "serve.token"
+_SILENCE = 30  # seconds, after which a laptop that fell asleep in mid-request loses its turn
 
 
 class Refusal(MemexError):
@@ -92,9 +93,13 @@ async def body_of(request: Request, largest: int) -> bytes:
     _check_size(int(request.headers.get("content-length", 0)), largest)
     body = bytearray()
     try:
-        async for chunk in request.stream():
-            body += chunk
-            _check_size(len(body), largest)
+        with anyio.fail_after(_SILENCE) as patience:
+            async for chunk in request.stream():
+                body += chunk
+                _check_size(len(body), largest)
+                patience.deadline = anyio.current_time() + _SILENCE
+    except TimeoutError:
+        raise Refusal(503, f"No more of the request came for {_SILENCE} s. Try again.") from None
     except ClientDisconnect:
         raise Refusal(400, "The request broke off.") from None
     if encoding == "gzip":

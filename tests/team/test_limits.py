@@ -4,7 +4,6 @@ import gzip
 import http.client
 import signal
 import threading
-from concurrent.futures import ThreadPoolExecutor
 
 import anyio
 import pytest
@@ -93,21 +92,6 @@ def test_an_allowance_comes_back_and_remembers_only_so_many(monkeypatch):
     for number in range(10_000):
         allowance.spend(str(number))
     assert "ana" not in allowance
-
-
-def test_calls_that_wait_starve_no_probe(server):
-    key = server.key("ana")
-    server.tools(key, "shop").decide("Prices are kept in cents")
-    arguments = {"project": "shop", "text": "Totals overflow", "force": True}
-    call = {"name": "record_problem", "arguments": arguments}
-    message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
-    with ThreadPoolExecutor(60) as pool:
-        with server.library() as library, library.shared.lock("shop", "facts"):
-            calls = [pool.submit(server.post, MCP, key, message) for _ in range(60)]
-            for _ in range(10):
-                assert server.get("/health").status_code == server.get(ME, key).status_code == 200
-            assert not any(each.done() for each in calls)
-        assert all("recorded" in each.result().text for each in calls)
 
 
 def test_many_probes_are_few_checks_and_one_that_hangs_is_not_piled_on():

@@ -7,6 +7,7 @@ import pytest
 from mcp import MCPError
 
 from memex_v1.knowledge.store import Wanted
+from memex_v1.serve.desk import Desk
 from memex_v1.serve.server import TOOLSETS
 from memex_v1.serve.team import caretaker
 from tests.models.conftest import Shop
@@ -16,7 +17,7 @@ from tests.support.team import bearer
 
 SHOP, VAULT = "github.com/acme/shop", "github.com/other/vault"
 SPECS = {spec.function.__name__: spec for tools in TOOLSETS.values() for spec in tools.specs}
-NEED_CODE = {"explain_change", "predict_impact"}
+NEED_CODE = {"explain_change", "get_symbol_context", "predict_impact"}
 
 
 @pytest.fixture(scope="module")
@@ -176,8 +177,8 @@ def test_notes_are_looked_after_without_a_checkout(server):
     two = tools.note(
         "The receipt printer jams when the paper roll is loaded upside down", force=True
     )
-    with server.library() as library:
-        caretaker.make_round(library)
+    with closing(Desk(server.home, server.home)) as desk:
+        caretaker.make_round(desk)
     assert two in tools.memory_get(point_id=one)
 
 

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import socket
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from itertools import chain
 
 import anyio
@@ -21,7 +22,9 @@ from memex_v1.knowledge.library import explained
 from memex_v1.knowledge.store import Store, Unavailable
 from memex_v1.knowledge.team.keys import ANYONE, OWNER, Key, Role
 from memex_v1.serve import web
-from memex_v1.serve.desk import Desk, Forbidden
+from memex_v1.serve.access import Forbidden
+from memex_v1.serve.desk import Desk
+from memex_v1.serve.discretion import SEE_LOG
 from memex_v1.serve.gate import Gate
 from memex_v1.serve.team import acts, caretaker, graphs, keys, page, replies, stats
 from memex_v1.serve.team.health import Health
@@ -39,18 +42,18 @@ ROUTES = {(route.method, route.path): route for route in chain(*MODULES)}
 MCP, HEALTH, LIVE = "/mcp", "/health", "/live"  # these three wait for no handler's thread
 
 _GRACE = 10  # seconds
-
-Teller = Callable[[str], None]  # of the operator
+# Requests under way: of one key, and with a graph for a body. The others wait with theirs unread.
+_OF_A_KEY, _BULKY = 8, 2
 
 
 class App:
-    def __init__(
-        self, server: MCPServer, desk: Desk, listener: socket.socket, rate: int, tell: Teller
-    ) -> None:
-        self._desk, self._listener, self._tell = desk, listener, tell
-        self._is_local, self._trouble = web.is_loopback(listener), ""
+    def __init__(self, server: MCPServer, desk: Desk, listener: socket.socket, rate: int) -> None:
+        self._desk, self._listener, self._tell = desk, listener, desk.log.note
+        self._is_local, self._is_down = web.is_loopback(listener), False
         self._gate = Gate(web.owners_token(desk.home) if self._is_local else None, self._find, rate)
         self._health, self._threads = Health(self._check), anyio.CapacityLimiter(16)
+        self._turns: dict[str, anyio.Semaphore] = defaultdict(lambda: anyio.Semaphore(_OF_A_KEY))
+        self._bulky = anyio.Semaphore(_BULKY)
         # For the owner, the SDK keeps sessions and turns away a foreign Host or Origin.
         server.streamable_http_app(host=web.HOST)
         self._owners = server.session_manager
@@ -77,7 +80,7 @@ class App:
         except (MemexError, OSError) as error:
             respond = replies.refusal(error)
         except Exception:
-            failure = Refusal(500, "memex failed. The server's log has the cause.")
+            failure = Refusal(500, f"memex failed. {SEE_LOG}")
             await replies.refusal(failure)(scope, receive, send)
             raise
         await respond(scope, receive, send)
@@ -96,12 +99,16 @@ class App:
             raise _no_route(path)
         if not key.may(route.role or Role.VIEWER):
             raise Forbidden(f"This takes the role {route.role}, and {key.name} has {key.role}.")
-        call = Call(
-            key, self._desk, request.query_params, await web.body_of(request, route.largest)
-        )
-        return await anyio.to_thread.run_sync(
-            self._handle, route, call, abandon_on_cancel=True, limiter=self._threads
-        )
+        async with self._turn(key), self._bulky if route.largest > LARGEST else nullcontext():
+            body = await web.body_of(request, route.largest)
+            call = Call(key, self._desk, request.query_params, body)
+            return await anyio.to_thread.run_sync(
+                self._handle, route, call, abandon_on_cancel=True, limiter=self._threads
+            )
+
+    def _turn(self, key: Key) -> anyio.Semaphore | nullcontext[None]:
+        """The owner's streams never end, and an open route takes no body."""
+        return self._turns[key.digest] if key.digest else nullcontext()
 
     async def _mcp(self, request: Request) -> ASGIApp:
         try:
@@ -109,15 +116,24 @@ class App:
         except MemexError as error:
             return await replies.refusal_of_call(error, request)
         manager = self._owners if key is OWNER else self._teams
-        unread = [{"type": "http.request", "body": await web.body_of(request, LARGEST)}]
+        unread: list[Message] = []
 
         async def replay() -> Message:
             return unread.pop() if unread else await request.receive()
 
-        return lambda scope, _, send: manager.handle_request({**scope, "auth": key}, replay, send)
+        async def respond(scope: Scope, _: Receive, send: Send) -> None:
+            async with self._turn(key):
+                try:
+                    body = await web.body_of(request, LARGEST)
+                except Refusal as error:
+                    return await replies.refusal(error)(scope, replay, send)
+                unread.append({"type": "http.request", "body": body})
+                return await manager.handle_request({**scope, "auth": key}, replay, send)
+
+        return respond
 
     def _handle(self, route: Route, call: Call) -> Response:
-        with explained(self._desk.home):
+        with self._desk.explained_to(call.key):
             result = route.handler(call)
         return result if isinstance(result, Response) else replies.as_json(result)
 
@@ -137,22 +153,20 @@ class App:
 
     @contextmanager
     def _store(self) -> Iterator[Store]:
-        """A caller may be anyone, so only the operator is told what ails it, at each change."""
+        """A caller may be anyone, so only the operator is told what ails it."""
         try:
             with explained(self._desk.home):
                 yield self._desk.library.shared
         except (MemexError, OSError) as error:
-            self._note(str(error))
+            self._is_down = True
+            self._tell(str(error))
             raise Unavailable(
                 "The team server cannot reach its database, and nothing was done. Try again "
-                "shortly. The server's log has the cause."
+                f"shortly. {SEE_LOG}"
             ) from None
-        self._note("")
-
-    def _note(self, trouble: str) -> None:
-        if trouble != self._trouble:
-            self._trouble = trouble
-            self._tell(trouble or "the store answers again")
+        if self._is_down:
+            self._is_down = False
+            self._tell("the store answers again")
 
 
 def _no_route(path: str) -> Refusal:

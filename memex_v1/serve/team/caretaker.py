@@ -7,7 +7,9 @@ from contextlib import suppress
 
 from memex_v1.errors import MemexError
 from memex_v1.knowledge import upkeep
-from memex_v1.knowledge.library import Library, explained
+from memex_v1.knowledge.library import explained
+from memex_v1.knowledge.published import Published
+from memex_v1.knowledge.store import Unavailable
 from memex_v1.serve.desk import Desk
 
 _PAUSE = 30  # seconds between rounds
@@ -16,18 +18,22 @@ _PAUSE = 30  # seconds between rounds
 def make_rounds(desk: Desk) -> None:
     """Servers side by side may each do so: what one has done, the next finds done."""
     while True:
-        with suppress(MemexError, OSError), explained(desk.home):
-            make_round(desk.library)
+        with suppress(MemexError, OSError), explained(desk.home):  # the next call tells of it
+            make_round(desk)
         time.sleep(_PAUSE)
 
 
-def make_round(library: Library) -> None:
+def make_round(desk: Desk) -> None:
+    library = desk.library
     if not library.shared.keys():  # it serves only its owner
         return
     checked_out = {checkout.project for checkout in library.registry.checkouts()}
     for id in sorted(set(library.shared.projects()) - checked_out):
-        with suppress(MemexError):
-            project = library.published(id)
-            with project.lock:
-                outlook = project.outlook()
-            upkeep.look_after(project, outlook)
+        try:
+            # Not the library's own, of which a round would drive out those that are in use.
+            project = Published(id, library.store_of(id), library.meaning)
+            upkeep.look_after(project, project.outlook())
+        except Unavailable:
+            continue
+        except Exception as error:
+            desk.log.note(f"the notes of {id} could not be looked after: {error!r}")

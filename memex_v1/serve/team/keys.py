@@ -8,7 +8,7 @@ from memex_v1 import __version__
 from memex_v1.errors import MemexError
 from memex_v1.knowledge.team import issuing
 from memex_v1.knowledge.team.keys import Role
-from memex_v1.serve.desk import Forbidden
+from memex_v1.serve.access import Forbidden
 from memex_v1.serve.team.routing import Call, Json, Routes
 
 ROUTES = Routes()

@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from memex_v1.knowledge.store import Unavailable
-from memex_v1.serve.desk import Forbidden, NoProject
+from memex_v1.serve.access import Forbidden, NoProject
 from memex_v1.serve.team.routing import Json
 from memex_v1.serve.web import Refusal, body_of
 

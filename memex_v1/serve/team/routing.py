@@ -13,7 +13,8 @@ from memex_v1.code import quoting
 from memex_v1.errors import MemexError
 from memex_v1.knowledge.team.keys import Key, Role
 from memex_v1.repo.identity import check_id
-from memex_v1.serve.desk import Desk, Forbidden
+from memex_v1.serve.access import Forbidden
+from memex_v1.serve.desk import Desk
 
 LARGEST = 4 * 2**20  # bytes of a request's body, unpacked, unless its route says otherwise
 

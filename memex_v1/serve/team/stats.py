@@ -6,6 +6,7 @@ from datetime import date
 
 from memex_v1.knowledge import stats
 from memex_v1.knowledge.team.keys import Role
+from memex_v1.serve import access
 from memex_v1.serve.team.routing import Call, Json, Routes
 
 ROUTES = Routes()
@@ -15,7 +16,7 @@ ROUTES = Routes()
 def report(call: Call) -> Json:
     """Edits are held on each person's machine, and the server hears of none."""
     desk, name, today = call.desk, call.query.get("repo", "").strip(), date.today()
-    ids = [desk.resolve(name, call.key)] if name else desk.visible(call.key)
+    ids = [access.resolve(desk.library, call.key, name)] if name else desk.visible(call.key)
     outlooks = [stats.glance(desk.library.store_of(id), id) for id in ids]
     holds = stats.by_period([], today, lambda _: {"live": 0, "shadow": 0}, "host")
     return stats.report(outlooks, today) | {"holds": holds}

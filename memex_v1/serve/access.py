@@ -34,7 +34,7 @@ def for_owner(library: Library, folder: Path, id: str, repo: str) -> Project | P
     folder = folder / os.path.expanduser(repo)
     location = locate(folder) if os.path.exists(folder) else None
     if id and not (location := library.location_of(id, near=location)):
-        return library.published(one_of(id, [*library.stores()]))
+        return library.published(_one_of(id, sorted(library.projects())))
     if location is None:
         raise MemexError(
             f"{quoting.name(str(folder))} is in no git repository. Give `project` the whole "
@@ -53,23 +53,35 @@ def for_key(library: Library, folder: Path, key: Key, id: str, reads: bool) -> P
     served = library.project(location) if (location := locate(folder)) else None
     if served and key.sees(served.id) and id in ("", served.id):
         return served
-    if not (key.sees(id) and library.is_published(id)):
-        id = resolve(library, key, id, may_be_new=not reads)
-    return served if served and served.id == id else library.published(id)
+    if key.sees(id) and library.is_published(id):
+        return library.published(id)
+    ids = [*stores(library, key)]
+    id = _meant(key, id, ids, may_be_new=not reads)
+    if served and served.id == id:
+        return served
+    # The write may yet be refused, and what the library remembers is taken to be there.
+    is_new = id not in ids
+    return Published(id, library.store_of(id), library.meaning) if is_new else library.published(id)
 
 
-def resolve(library: Library, key: Key, name: str, may_be_new: bool = False) -> str:
+def resolve(library: Library, key: Key, name: str) -> str:
+    return _meant(key, name, [*stores(library, key)])
+
+
+def _meant(key: Key, name: str, ids: list[str], may_be_new: bool = False) -> str:
     """What a key does not see is refused alike, whether or not it is there."""
-    ids, whole = [*stores(library, key)], identity.normalise(name) or name
+    whole = identity.normalise(name) or name
     if _PATH.match(name):
         raise NoProject(f"This server takes a project's id, and no path. {_there_are(ids)}")
     if not name and len(ids) != 1:
         raise NoProject(f"Say which project, with `project`. {_there_are(ids)}")
     if not name or identity.named(name, ids):
-        return one_of(name or ids[0], ids)
+        return _one_of(name or ids[0], ids)
+    if (tidied := identity.normalise(f"https://{name}")) in ids:  # as a browser shows it
+        return tidied
     if not key.sees(whole):
         raise Forbidden(f"The key of {key.name} is not for {quoting.name(name)}. {_there_are(ids)}")
-    return identity.check_id(whole) if may_be_new else one_of(name, ids)
+    return identity.check_id(whole) if may_be_new else _one_of(name, ids)
 
 
 def stores(library: Library, key: Key | None) -> dict[str, Store]:
@@ -79,7 +91,7 @@ def stores(library: Library, key: Key | None) -> dict[str, Store]:
     return {id: store for id, store in library.stores().items() if key.sees(id)}
 
 
-def one_of(name: str, ids: list[str]) -> str:
+def _one_of(name: str, ids: list[str]) -> str:
     if len(named := identity.named(name, ids)) == 1:
         return named[0]
     what = "several projects" if named else "no project"
