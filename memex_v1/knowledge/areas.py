@@ -67,7 +67,16 @@ def area_named(outlook: Outlook, text: str | None) -> Area:
         return Area(text, path)
     if cluster := layout_of(outlook).named(text):
         return Area(cluster.name, paths=frozenset(cluster.paths))
-    return Area(text, path_named(outlook, text))
+    return Area(text, path_named(outlook, text) or _unpublished(outlook, text))
+
+
+def _unpublished(outlook: Outlook, text: str) -> str | None:
+    """With no checkout, a file or folder may be known only from the facts about it."""
+    if outlook.code.checkout:
+        return None
+    path = relative(outlook, text)
+    wishes = {path: Wanted(paths=[path]), f"{path}/": Wanted(under=f"{path}/")}
+    return next((at for at in wishes if outlook.store.count(outlook.project, wishes[at])), None)
 
 
 def relative(outlook: Outlook, text: str) -> str:
@@ -76,9 +85,9 @@ def relative(outlook: Outlook, text: str) -> str:
     if os.path.isabs(path) and checkout:
         path = os.path.relpath(os.path.realpath(path), checkout.root).replace(os.sep, "/")
     elif not checkout and (path.startswith("/") or path[1:3] == ":/"):  # on the caller's machine
-        names = path.split("/")[-_DEEPEST:]
+        names = path.rstrip("/").split("/")[-_DEEPEST:]
         endings = ("/".join(names[start:]) for start in range(len(names)))
-        path = next((each for each in endings if each in outlook.graph.modules), f"../{path}")
+        path = next((each for each in endings if _as_known(outlook, each)), f"../{path}")
     return posixpath.normpath(path)
 
 
@@ -142,8 +151,11 @@ def likeliest(nodes: list[Node]) -> list[Node]:
 
 
 def _whole_path(outlook: Outlook, text: str) -> str | None:
-    if _leads_out(path := relative(outlook, text)):
-        return None
+    path = relative(outlook, text)
+    return None if _leads_out(path) else _as_known(outlook, path)
+
+
+def _as_known(outlook: Outlook, path: str) -> str | None:
     if outlook.holds(path):
         return path
     return f"{path}/" if outlook.code.has_folder(outlook.view, path) else None

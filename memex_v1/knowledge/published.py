@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from contextlib import AbstractContextManager, nullcontext
 
-from memex_v1.knowledge.facts.anchoring import Indexed
-from memex_v1.knowledge.facts.model import PRESENT, Instant, Moment
+from memex_v1.knowledge.facts.anchoring import Indexed, Standing
+from memex_v1.knowledge.facts.model import PRESENT, Fact, Instant, Moment
 from memex_v1.knowledge.graph.reader import Graph
 from memex_v1.knowledge.graph.rows import At, Step
 from memex_v1.knowledge.meaning import Meaning
@@ -18,35 +18,42 @@ from memex_v1.repo.content import View
 _SHORTEST = 4  # digits of a commit's id, as for git
 
 
+class _Outlook(Outlook):
+    code: Indexed
+
+    def standings(self, fact: Fact, before: str = "") -> list[Standing]:
+        return [self.code.standing_since(anchor, fact.confirmed) for anchor in fact.anchors]
+
+
 class Published:
     """It answers as a `Project` does, and to any number of threads at once."""
 
     def __init__(self, id: str, store: Store, meaning: Meaning | None = None) -> None:
         self.id, self.store, self.meaning = id, store, meaning or Meaning()
         self.lock = nullcontext()
-        self._latest = self._code(None)
+        self._latest = self._graph(None)
 
     def moment(self, as_of: str | None, known_at: str | None) -> Moment:
         return moment_of(self._commit, "published commit", as_of, known_at)
 
     def outlook(self, moment: Moment = PRESENT) -> Outlook:
         if moment.is_present:
-            step, code = self.store.tip(self.id), self._latest
-            if code.graph.at != At.of(self.id, step):
-                code = self._latest = self._code(step)
+            step, graph = self.store.tip(self.id), self._latest
+            if graph.at != At.of(self.id, step):
+                graph = self._latest = self._graph(step)
         else:
             step = step_at(self.store.line(self.id, moment.known), moment)
-            code = self._code(step)
+            graph = self._graph(step)
         view = View(step.commit if step else "", "", {})
-        outlook = Outlook(self.store, self.id, view, code, lambda _: False, moment)
+        outlook = _Outlook(self.store, self.id, view, Indexed(graph), lambda _: False, moment)
         outlook.now, outlook.meaning = moment.clock(), self.meaning
         return outlook
 
     def recording(self) -> AbstractContextManager[object]:
         return self.store.lock(self.id, "facts")
 
-    def _code(self, step: Step | None) -> Indexed:
-        return Indexed(Graph(self.store, At.of(self.id, step), {}))
+    def _graph(self, step: Step | None) -> Graph:
+        return Graph(self.store, At.of(self.id, step), {})
 
     def _commit(self, revision: str) -> Moment | None:
         """Only HEAD and ids: branches and tags are in git alone."""

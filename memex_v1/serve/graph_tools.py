@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from memex_v1.code import quoting
+from memex_v1.errors import MemexError
 from memex_v1.knowledge.answers import (
     briefing,
     change,
@@ -31,6 +32,15 @@ Symbol = Annotated[str | None, Field(description="The function or class it is ab
 Corroborates = Annotated[str | None, Field(description="Id of a fact that still holds")]
 Supersedes = Annotated[str | None, Field(description="Id of the fact that this replaces")]
 Force = Annotated[bool, Field(description="Record it although a similar fact exists")]
+
+
+def _check_graph(outlook: Outlook) -> None:
+    """Else the answer would be that there is no such code."""
+    if outlook.moment.is_present and not (outlook.code.checkout or outlook.view.commit):
+        raise MemexError(
+            "No graph of this project's code has been published here. A checkout does that once "
+            "it has run `memex team join`. Meanwhile, search_context finds what was recorded."
+        )
 
 
 @TOOLS.tool("reads")
@@ -73,6 +83,7 @@ def get_symbol_context(
 ) -> ContextPacket:
     """Use before changing a function or class: its signature, callers, callees, and the decisions
     and problems about it."""
+    _check_graph(outlook)
     return symbol.symbol(outlook, symbol_name, file)
 
 
@@ -122,6 +133,7 @@ def explain_change(
 def predict_impact(outlook: Outlook, file_path: str) -> ContextPacket:
     """Use before a change that may spread: the files likely to need changing with this one, by
     calls, imports, shared facts and past commits."""
+    _check_graph(outlook)
     return impact.impact(outlook, file_path)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import posixpath
 import re
 from abc import ABC, abstractmethod
@@ -16,6 +17,7 @@ from memex_v1.code.changes import find_heir
 from memex_v1.code.outline import Kind, Symbol
 from memex_v1.code.source import MISSING, Source
 from memex_v1.errors import MemexError
+from memex_v1.knowledge.facts.confidence import DAY
 from memex_v1.knowledge.facts.model import Anchor
 from memex_v1.knowledge.graph.reader import Graph
 from memex_v1.knowledge.graph.rows import PACKAGE, Place
@@ -24,6 +26,8 @@ from memex_v1.repo.content import View
 from memex_v1.repo.worktree import Worktree
 
 _CANDIDATES = 8  # past this, a version or a name is too common to go by
+_AWAITED = 30 * DAY  # by when code has been merged, if it ever is
+_LATEST = 5  # commits of a file, before which a version is looked for
 _IN_BLOB = "blob "  # and its id, in place of a shape
 
 
@@ -94,6 +98,7 @@ class Indexed(Code):
 
     def __init__(self, graph: Graph) -> None:
         self.checkout, self.graph, self.read = None, graph, lambda _: MISSING
+        self._unjudged: dict[Place, Anchor] = {}  # which to anchor anew would only impair
 
     @property
     def name(self) -> str:
@@ -109,6 +114,8 @@ class Indexed(Code):
         return module.size if (module := self.graph.modules.get(path)) else 0
 
     def anchor(self, place: Place) -> Anchor:
+        if kept := self._unjudged.get(place):
+            return kept._replace(path=place.path, name=place.name)
         node, module = self.graph.node(place), self.graph.module(place.path)
         if not (node and module) or node.kind == PACKAGE:
             return Anchor(*place)
@@ -123,6 +130,28 @@ class Indexed(Code):
         # Not every file is in the graph, but each symbol's is.
         is_gone = anchor.version and anchor.name and graph.modules
         return Standing(State.GONE if is_gone else State.UNKNOWN, anchor.places[0])
+
+    def standing_since(self, anchor: Anchor, since: float) -> Standing:
+        """Most facts arrive before their code does, which is no sign that it changed or went."""
+        state, place, line = self.standing(anchor)
+        if state in (State.CHANGED, State.GONE) and self._awaits(place, anchor.version, since):
+            state = State.UNKNOWN
+        if state is State.UNKNOWN and anchor.version:
+            self._unjudged[place] = anchor
+        return Standing(state, place, line)
+
+    def _awaits(self, place: Place, version: str, since: float) -> bool:
+        """Whether a version that someone had then may be yet to come, as nothing here has moved."""
+        store, now = self.graph.store, self.graph.at
+
+        def version_at(time: float) -> str | None:
+            node = store.node(now._replace(valid=min(time, now.valid)), *place)
+            return node.version if node else None
+
+        if now.valid - since > _AWAITED or version_at(since) != version_at(now.valid):
+            return False
+        commits = store.commits(now._replace(known=math.inf), place.path, _LATEST)
+        return all(version_at(commit.time - 1) != version for commit in commits)
 
 
 @dataclass
