@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from hashlib import blake2b
 from typing import NamedTuple
 
 from memex_v1.code.changes import Change, compare, compare_shapes, find_heir
+from memex_v1.code.digests import digest
 from memex_v1.code.fitting import Defined, still_fits
 from memex_v1.code.lines import Hunk, Rows, diff, each, filled, pick, span
 from memex_v1.code.outline import Kind, Reference, Symbol
@@ -91,7 +91,7 @@ class Finding:
         symbol = self.new.symbol if self.teaches else None
         shape = self.new.source.shapes([symbol.name]) if symbol else {}
         state = [s.digest for s in shape.values()] or self.new.lines or self.old.lines
-        return blake2b(ascii([self.new.path, state]).encode(), digest_size=6).hexdigest()
+        return digest([self.new.path, state], size=6)
 
     @property
     def rank(self) -> tuple[int, bool, Role, int, str, int]:

@@ -11,17 +11,16 @@ import os
 import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
-from hashlib import blake2b
 from pathlib import Path
 
+from memex_v1.code.digests import digest
 from memex_v1.home import make_private
 
 
 class Secret:
     def __init__(self, home: Path, project: str, suffix: str = "") -> None:
         """A project has one for each suffix."""
-        name = blake2b(ascii(project).encode(), digest_size=8).hexdigest()
-        self.file = home / "keys" / f"{name}{suffix}"
+        self.file = home / "keys" / f"{digest(project)}{suffix}"
 
     def get(self, given_for: Sequence[str]) -> str:
         with suppress(OSError, ValueError, TypeError):
