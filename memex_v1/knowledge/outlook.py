@@ -35,7 +35,8 @@ RENAMES = "renames"  # in the store: the latest path of each that a file has had
 _RIVALS = 60  # the latest decisions about a file, that one is compared with
 _SUCCESSIONS = 20
 _GENERATIONS = 3  # that a fact looks back for a fork. The other side sees it from any distance.
-_NOTES = 200
+_NOTES, _FEW = 200, 100
+_ONE_BY_ONE, _AT_ONCE = 2, 500  # files, and decisions
 
 
 class Unsettled(NamedTuple):
@@ -137,12 +138,13 @@ class Outlook:
             self.store.touch(self.project, ids, self.now)
 
     def in_place_of(self, fact: Fact) -> Fact | None:
-        """Itself, or what has superseded it, if that holds."""
-        latest: Fact | None = fact
+        """Itself, or what has superseded it, if that holds. A fork may have ended on one side."""
+        heirs = [fact]
         for _ in range(_SUCCESSIONS):
-            if latest is None or latest.ending is None:
-                return latest
-            latest = self.fact(latest.ending.successor)
+            if (live := next((heir for heir in heirs if not heir.ending), None)) or not heirs:
+                return live
+            ids = dict.fromkeys(id for heir in heirs for id in heir.successors)
+            heirs = list(filter(None, map(self.fact, ids)))
         return None
 
     def linked(self, fact: Fact, bond: Bond, ended: bool = False) -> list[Fact]:
@@ -168,8 +170,9 @@ class Outlook:
         if wanted.kind:
             return self.facts(wanted)
         limits = dict.fromkeys(Kind, wanted.limit) | {Kind.NOTE: min(wanted.limit, _NOTES)}
-        facts = (self.facts(replace(wanted, kind=kind, limit=limits[kind])) for kind in Kind)
-        return [fact for each in facts for fact in each if not fact.note.is_of_a_session]
+        wishes = [replace(wanted, kind=kind, limit=limits[kind]) for kind in Kind]
+        facts = at_once(self.facts, wanted, wishes)
+        return [fact for fact in facts if not fact.note.is_of_a_session]
 
     def about(self, places: Collection[Place], wanted: Wanted) -> list[Fact]:
         """Those anchored to these places, or to the class, file or folder around one.
@@ -239,10 +242,40 @@ class Outlook:
         ]
 
     def _like(self, decision: Fact, path: str) -> list[Fact]:
-        if path not in self._decisions:
-            wanted = Wanted(kind=decision.kind, paths=[path], limit=_RIVALS)
-            self._decisions[path] = self.facts(wanted)
-        return self._decisions[path]
+        """Where one is compared, a list of them mostly is. So after a few files it asks for all."""
+        known = self._decisions
+        if path not in known and len(known) == _ONE_BY_ONE:
+            known |= self._decisions_by_file()
+        if path not in known:
+            known[path] = self.facts(Wanted(kind=decision.kind, paths=[path], limit=_RIVALS))
+        return known[path]
+
+    def _decisions_by_file(self) -> dict[str, list[Fact]]:
+        if self.store.count(self.project, wanted := Wanted(kind=Kind.DECISION)) > _AT_ONCE:
+            return {}
+        found: dict[str, list[Fact]] = {}
+        for fact in self.facts(wanted):
+            for path in {place.path for place in fact.places}:
+                found.setdefault(path, []).append(fact)
+        return {path: facts[:_RIVALS] for path, facts in found.items()}
+
+
+def at_once(
+    find: Callable[[Wanted], list[Fact]], broad: Wanted, wishes: Sequence[Wanted]
+) -> list[Fact]:
+    """What each wish finds. Where `broad` covers them and has few, one look does for all.
+
+    The limit leaves a margin, since `find` may drop some of what the store gave it.
+    """
+    few = min(_FEW, *(wish.limit for wish in wishes))
+    if len(found := find(replace(broad, limit=2 * few))) < few:
+        return [fact for wish in wishes for fact in found if _narrows(wish, fact)]
+    return [fact for wish in wishes for fact in find(wish)]
+
+
+def _narrows(wish: Wanted, fact: Fact) -> bool:
+    is_of_sort = wish.kind in (None, fact.kind) and wish.severity in (None, fact.severity)
+    return is_of_sort and (fact.is_vouched or not wish.vouched)
 
 
 def around(place: Place) -> Iterator[Place]:

@@ -66,3 +66,18 @@ def test_an_act_comes_after_those_of_a_clock_that_is_ahead(tools, project):
     project.store.append(project.id, [theirs])
     tools.memory_update(point_id=id, content="The till reboots at dawn")
     assert project.outlook().fact(id).text == "The till reboots at dawn"
+
+
+def test_whichever_is_left_holds_in_the_old_ones_place(tools, project, fork):
+    old, ours, theirs = fork
+    tools.invalidate_edge(edge_id=ours, reason="Decimal it is")
+    outlook = project.outlook()
+    assert outlook.in_place_of(outlook.fact(old)).id == theirs
+
+
+def test_a_note_that_faded_here_returns_when_a_teammate_revises_it(tools, project):
+    id, now = tools.note("The till reboots at night"), time.time()
+    faded = model.ending(id, now + 1, Ending(End.ARCHIVED, Instant(now), model.MEMEX))
+    theirs = model.act(id, Verb.REVISE, now + 2, "bob", to={"text": "It never reboots"})
+    project.store.append(project.id, [faded, theirs])
+    assert project.outlook().fact(id).ending is None

@@ -245,6 +245,7 @@ class Moment(NamedTuple):
 
 PRESENT = Moment()
 _WORDS = ("rationale", "severity", "topic", "source", "supersedes")
+_SIGNS_OF_LIFE = (Verb.CORROBORATE, Verb.VALIDATE, Verb.REVISE)
 
 
 def new_id(kind: Kind, *content: object) -> str:
@@ -328,7 +329,9 @@ def _anchors(fields: Mapping[str, Any]) -> tuple[Anchor, ...]:
 
 
 def _apply(fact: Fact, later: Act) -> None:
-    fields = later.fields
+    fields, has_faded = later.fields, fact.ending and fact.ending.how is End.ARCHIVED
+    if has_faded and later.author != MEMEX and later.verb in _SIGNS_OF_LIFE:
+        fact.ending = None  # it has not faded on a teammate's machine
     match later.verb:
         case Verb.CORROBORATE | Verb.VALIDATE:
             evidence = Evidence(later.time, later.author, fields.get("text", ""))

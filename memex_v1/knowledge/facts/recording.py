@@ -45,7 +45,8 @@ class Repeated(Exception):
 
 class Recorder:
     def __init__(self, outlook: Outlook, author: str, origin: Origin) -> None:
-        self.outlook, self.author, self.origin = outlook, author, origin
+        self.outlook, self.origin = outlook, origin
+        self.author = author.title() if author == model.MEMEX else author  # not to pass for memex
         self.now = time.time()
         self.instant = Instant(self.now, outlook.view.commit)
 
