@@ -53,18 +53,17 @@ def _remote(home: Path, id: str) -> Iterator[Finding]:
 
 
 def _neo4j(library: Library, id: str) -> Iterator[Finding]:
-    from memex_v1.knowledge.choice import SQLITE
+    from memex_v1.knowledge.choice import SQLITE, WAY_OUT
 
     if (login := library.logins.of(id)) == SQLITE:
         return
-    if not library.logins.is_stored(id):
+    if not (library.logins.is_stored(id) or login.trouble):
         yield Finding(
             "neo4j",
             "warn",
             f"NEO4J_URI makes the tools use {login.title}, and the daemon, which has no such "
             f"variable, uses {library.logins.stored(id).title}.",
-            "`memex init` moves the project there. If the variable is for another program, "
-            "run `memex init --neo4j-uri none`.",
+            f"`memex init` moves the project there. {WAY_OUT}",
         )
     store = library.store_of(id)
     try:

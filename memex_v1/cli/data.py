@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from memex_v1.cli.knowledge import complaining
 from memex_v1.cli.options import worktree
 from memex_v1.errors import MemexError
 from memex_v1.home import state_folder
@@ -36,7 +37,7 @@ def chosen(library: Library, id: str | None, every: bool, repo: Path) -> dict[st
         return library.stores()
     project = own_project(repo) if id is None else id
     if project not in (store := library.store_of(project)).projects():
-        known = [*library.stores()]
+        known = [*library.stores(missed=complaining())]
         raise MemexError(
             f"memex has nothing of {'this repository' if id is None else quoting.name(id)}. Give "
             f"--project one of these, or --all: {quoting.listed(known, 10, quoting.name)}."

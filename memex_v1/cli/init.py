@@ -45,11 +45,13 @@ def init(
 
     location, started = worktree(repo), time.monotonic()
     login = login_given(neo4j_uri, env_file)
+    if stores.is_asked(login):
+        stores.require(location, login, project_id)
     if project_id is not None:
         with opened() as library:
             _rename(library, location, project_id)
-    if stores.is_asked(neo4j_uri, env_file):
-        stores.settle(location, login, strictly=True)
+    if stores.is_asked(login):
+        stores.settle(location, login)
     with opened(login=login) as library:
         project = library.project(location)
         library.registry.put(Checkout(location.main.root, project.id, followed=True))
@@ -67,17 +69,22 @@ def init(
 
 def _rename(library: Library, location: Location, id: str) -> None:
     """Its facts come along, unless they are also another checkout's."""
+    from memex_v1.knowledge.team.channels import Team
     from memex_v1.repo import identity
 
-    old = identity.pinned(location)
+    old, logins = identity.pinned(location), library.logins
     sharers = [c for c in library.registry.checkouts() if c.project == old and c.root.exists()]
-    acts = library.store_of(old).acts(old) if old != identity.check_id(id) else []
-    library.logins.follow(old, id)
+    acts = library.store_at(logins.stored(old)).acts(old) if old != identity.check_id(id) else []
+    logins.follow(old, id)
     if acts and any(checkout.root != location.main.root for checkout in sharers):
         say(f"The facts of {old} stay with its other checkouts.")
     elif acts:
-        library.store_of(id).append(id, acts)
+        library.store_at(logins.stored(id)).append(id, acts)
         say(f"The facts of {old} are now in {id} too.")
+    if (team := Team.of(library, old)) and not Team.of(library, id):
+        complain(
+            f"{old} has joined a team, and {id} has not. Run `memex team join {team.link.url}`."
+        )
     identity.pin(location, id)
 
 

@@ -61,10 +61,10 @@ def install(
         say(f"Already installed in {plan.place}")
     for warning in plan.warnings:
         complain(warning)
+    if stores.is_asked(login):
+        stores.settle(location, login, dry_run)
     if dry_run:
         return
-    if stores.is_asked(neo4j_uri, env_file):
-        stores.settle(location, login)
     if host.guards and location and (mode := get_mode(location)) is not Mode.LIVE:
         say(f"The mode here is {mode}, so no edit is held until `memex v1 mode live`.")
     for remark in plan.remarks:

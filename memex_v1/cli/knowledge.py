@@ -6,10 +6,12 @@ import getpass
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memex_v1.cli.options import worktree
+from memex_v1.cli.terminal import complain
 from memex_v1.home import state_folder
 
 if TYPE_CHECKING:
@@ -23,8 +25,13 @@ def opened(watch: bool = False, login: Login | None = None) -> Iterator[Library]
     from memex_v1.knowledge.library import Library, explained
 
     home = state_folder()
-    with explained(home), closing(Library(home, watch, login)) as library:
+    with explained(home), closing(Library(home, watch, login, complain)) as library:
         yield library
+
+
+def complaining() -> Callable[[str], None]:
+    """For stores that are passed over. It names each once."""
+    return cache(complain)
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 import json
 
-from memex_v1.cli.knowledge import opened
+from memex_v1.cli.knowledge import complaining, opened
 from memex_v1.cli.options import AsJson
 from memex_v1.cli.terminal import say
 
@@ -13,9 +13,11 @@ def list_(as_json: AsJson = False) -> None:
 
     reports, lines = [], []
     with opened() as library:
-        checkouts = library.registry.checkouts()
-        for id in sorted(library.projects()):
-            store = library.store_of(id)
+        checkouts, missed = library.registry.checkouts(), complaining()
+        ids = sorted(library.projects(missed))
+        stores = library.stores(ids, missed)
+        for id in ids:
+            store = stores.get(id, library.local)
             commit = tip.commit if (tip := store.tip(id)) else None
             counts = {kind: store.count(id, Wanted(kind=kind)) for kind in Kind}
             own = [checkout for checkout in checkouts if checkout.project == id]
@@ -28,7 +30,9 @@ def list_(as_json: AsJson = False) -> None:
             lines.append(
                 f"{id}: {facts}; {f'indexed at {commit[:9]}' if commit else 'not indexed'}"
             )
-            lines += [f"  in {library.logins.of(id).title}"] * library.is_mirrored(id)
+            if library.is_mirrored(id):
+                aside = "" if id in stores else "; the figures are those of the local file"
+                lines.append(f"  in {library.logins.of(id).title}{aside}")
             for root, _, followed in own:
                 state = " (missing)" if not root.exists() else "" if followed else " (removed)"
                 lines.append(f"  {root}{state}")

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from memex_v1.cli.knowledge import opened
+from memex_v1.cli.knowledge import complaining, opened
 from memex_v1.cli.options import HERE, Repo
 from memex_v1.cli.terminal import say
 from memex_v1.errors import MemexError
@@ -36,7 +36,8 @@ def remove(which: Which = None, purge: Purge = False, yes: Yes = False, repo: Re
     with opened() as library:
         known = library.registry.checkouts()
         chosen = [c for c in known if c.project == which] or [c for c in known if c.root == root]
-        id = which if which in library.projects() else chosen[0].project if chosen else None
+        is_id = which and not chosen and which in library.projects(complaining())
+        id = chosen[0].project if chosen else which if is_id else None
         if id is None:
             raise MemexError(
                 f"memex does not know {which or root}. `memex list` shows what it knows."

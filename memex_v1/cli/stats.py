@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memex_v1.cli.knowledge import opened
+from memex_v1.cli.knowledge import complaining, opened
 from memex_v1.cli.options import HERE, AsJson, worktree
 from memex_v1.cli.terminal import say
 from memex_v1.home import state_folder
@@ -73,7 +73,7 @@ def _knowledge(location: Location | None, today: date) -> tuple[Json, list[Check
             id: stack.enter_context(closing(Worktree(place, Content(), watch=False)))
             for id, place in places.items()
         }
-        stores = library.stores(places if location else None)
+        stores = library.stores(places) if location else library.stores(missed=complaining())
         outlooks = [glance(store, id, worktrees.get(id)) for id, store in stores.items()]
         return report(outlooks, today), checkouts
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memex_v1.cli.knowledge import opened, progress_bar
+from memex_v1.cli.knowledge import complaining, opened, progress_bar
 from memex_v1.cli.terminal import say
 from memex_v1.errors import MemexError
 
@@ -63,7 +63,7 @@ def status() -> None:
         meaning.near("", "Does it answer?", Wanted(limit=1))
         say(f"Model    {choice.name}, {choice.width} dimensions")
         say(f"Server   {choice.url}" if choice.url else f"Folder   {choice.folder}")
-        for project in library.stores():
+        for project in library.stores(missed=complaining()):
             embedded, total = meaning.coverage(project)
             if total:
                 waiting = ", more to come" * (embedded < total and meaning.is_behind(project))
@@ -109,7 +109,7 @@ def off() -> None:
 def _fill(library: Library) -> int:
     meaning, count = library.meaning, 0
     with progress_bar() as progress:
-        for project in library.stores():
+        for project in library.stores(missed=complaining()):
             done, total = meaning.coverage(project)
             while more := meaning.fill(project, _STRIDE):
                 count, done = count + more, done + more

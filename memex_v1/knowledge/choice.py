@@ -20,6 +20,7 @@ from memex_v1.knowledge.keyring import Secret
 from memex_v1.knowledge.registry import Registry
 
 EVERY = ""  # in place of a project: all that have no choice of their own
+WAY_OUT = "If NEO4J_URI is for another program, run `memex init --neo4j-uri none`."
 _SETTING = "store"
 _URI = re.compile(
     r"(?:neo4j|bolt)(?:\+s|\+ssc)?://(?:[\w.-]+|\[[0-9a-f:.]+\])(?::(\d{1,5}))?/?(?:\?[\w=&.-]+)?",
@@ -36,7 +37,7 @@ class Login:
     password: str = field(default="", repr=False)
     database: str = ""  # the server's default, if none
     env_file: str = field(default="", compare=False)  # that all but the URI come from
-    trouble: str = ""  # why that cannot be read
+    trouble: str = ""  # why it cannot be used
 
     @property
     def place(self) -> tuple[str, str]:
@@ -56,13 +57,11 @@ class Logins:
 
     @property
     def shared(self) -> Login:
-        """The process's own, whatever any project has stored."""
-        return self._given or _of_environment() or SQLITE
+        """The process's own, whatever any one project has stored."""
+        return self._asked(EVERY) or SQLITE
 
     def of(self, project: str) -> Login:
-        if self._given is None and self._choice(project)[1] == [SQLITE.uri]:
-            return SQLITE
-        if (login := self._given or _of_environment()) is None:
+        if (login := self._asked(project)) is None:
             return self.stored(project)
         is_stored = self._choice(project)[1][:1] == [login.uri]
         return self.stored(project) if is_stored and not login.password else login
@@ -82,7 +81,17 @@ class Logins:
 
     def is_stored(self, project: str) -> bool:
         """Whether the daemon, which takes nothing from the environment, uses the same store."""
-        return (self._choice(project)[1] or [SQLITE.uri])[0] == self.of(project).uri
+        return self.stored(project).place == self.of(project).place
+
+    def warning(self, project: str) -> str:
+        """Nothing, unless the variable alone has taken the project out of its store."""
+        if self._given or self.is_stored(project) or (login := self.of(project)).trouble:
+            return ""
+        return (
+            f"NEO4J_URI keeps this project's graph and new facts in {login.title}. What "
+            f"{self.stored(project).title} has is not shown until `memex init` copies it there. "
+            f"{WAY_OUT}"
+        )
 
     def undecided(self, projects: Iterable[str]) -> list[str]:
         return [project for project in projects if self._choice(project)[0] == EVERY]
@@ -102,6 +111,10 @@ class Logins:
         self._secret(project).put(choice, _IN_FILE if login.env_file else login.password)
         self._registry.set(project, _SETTING, choice)
 
+    def _asked(self, project: str) -> Login | None:
+        is_declined = self._choice(project)[1] == [SQLITE.uri]
+        return self._given or (None if is_declined else _of_environment())
+
     def _choice(self, project: str) -> tuple[str, list[str]]:
         own = self._registry.setting(project, _SETTING)
         return (project, own) if own else (EVERY, self._registry.setting(EVERY, _SETTING) or [])
@@ -119,12 +132,17 @@ def login_given(uri: str | None, env_file: Path | None) -> Login | None:
     uri = uri or variables.get("NEO4J_URI") or os.environ.get("NEO4J_URI")
     if not uri:
         raise MemexError("Give the server's address as --neo4j-uri, or NEO4J_URI in --env-file.")
-    return _login(uri, variables, file)
+    is_lasting = os.path.isfile(file) and not file.startswith(("/dev/", "/proc/"))  # not a pipe
+    return _login(uri, variables, file if is_lasting else "")
 
 
 def _of_environment() -> Login | None:
+    """A wrong one fails only what would use it."""
     uri = os.environ.get("NEO4J_URI", "").strip()
-    return _login(uri, os.environ) if uri else None
+    try:
+        return _login(uri, os.environ) if uri else None
+    except MemexError as error:
+        return Login("$NEO4J_URI", trouble=f"{error} {WAY_OUT}")
 
 
 def _login(uri: str, variables: Mapping[str, str], env_file: str = "") -> Login:

@@ -6,7 +6,7 @@ import os
 import platform
 import sqlite3
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
 from pathlib import Path
@@ -32,11 +32,15 @@ from memex_v1.repo.worktree import Worktree
 _OPEN = 8  # worktrees; each has a watcher
 _PUBLISHED = 200  # projects whose lists of modules are remembered
 
+Tell = Callable[[str], None]
+
 
 class Library:
-    def __init__(self, home: Path, watch: bool = False, login: Login | None = None) -> None:
+    def __init__(
+        self, home: Path, watch: bool = False, login: Login | None = None, warn: Tell | None = None
+    ) -> None:
         """`watch` suits a process that will ask more than once. `login` is that of its flags."""
-        self.home, self._watch, self._login = home, watch, login
+        self.home, self._watch, self._login, self._warn = home, watch, login, warn
         self._servers: dict[Login, Store] = {}
         self._published: Cache[tuple[str, Store], Published] = Cache(_PUBLISHED)
         self._content, self._lock = Content(), threading.RLock()
@@ -113,6 +117,8 @@ class Library:
                     project.worktree if project else Worktree(location, self._content, self._watch)
                 )
                 id = identity.establish(location, worktree.git)
+                if self._warn and (warning := self.logins.warning(id)):
+                    self._warn(warning)
                 # Containers and copies of a virtual machine share their host names.
                 machine = self.registry.machine() if self.is_mirrored(id) else platform.node()
                 parts = self.store_of(id), self.sketches, self.meaning, machine
@@ -125,16 +131,31 @@ class Library:
                 oldest.close()
         return project
 
-    def projects(self) -> set[str]:
-        """With those of which nothing is stored yet."""
+    def projects(self, missed: Tell | None = None) -> set[str]:
+        """With those of which nothing is stored yet. See `stores` for `missed`."""
         checked_out = (checkout.project for checkout in self.registry.checkouts())
-        return {*self.local.projects(), *self.shared.projects(), *checked_out}
+        shared = self._projects_at(self.logins.shared, missed)
+        return {*self.local.projects(), *shared, *checked_out}
 
-    def stores(self, among: Iterable[str] | None = None) -> dict[str, Store]:
-        """The projects of which their own store has something."""
-        stores = {id: self.store_of(id) for id in sorted(among or self.projects())}
-        ids = {store: set(store.projects()) for store in set(stores.values())}
-        return {id: store for id, store in stores.items() if id in ids[store]}
+    def stores(
+        self, among: Iterable[str] | None = None, missed: Tell | None = None
+    ) -> dict[str, Store]:
+        """The projects of which their own store has something.
+
+        With `missed`, a store that is out of reach is passed over, and that is told why.
+        """
+        logins = {id: self.logins.of(id) for id in sorted(among or self.projects(missed))}
+        ids = {login: self._projects_at(login, missed) for login in set(logins.values())}
+        return {id: self.store_at(login) for id, login in logins.items() if id in ids[login]}
+
+    def _projects_at(self, login: Login, missed: Tell | None) -> set[str]:
+        try:
+            return set(self.store_at(login).projects())
+        except Unavailable as error:
+            if missed is None:
+                raise
+            missed(str(error))
+            return set()
 
     def location_of(self, name: str, near: Location | None = None) -> Location | None:
         """A checkout of the one project that it names, by an id or by a checkout's folder."""

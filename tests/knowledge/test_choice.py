@@ -1,6 +1,7 @@
 """Which store a project gets, and where its password goes."""
 
 import json
+import os
 
 import pytest
 
@@ -37,6 +38,28 @@ def test_a_flag_comes_first_and_then_the_environment(library, environment):
 def test_a_stored_none_outranks_the_environment(library, environment):
     library.logins.keep("p", SQLITE)
     assert (library.logins.of("p"), library.logins.of("q")) == (SQLITE, OF_ENVIRONMENT)
+
+
+def test_a_none_for_all_keeps_every_command_from_that_server(library, environment):
+    assert library.logins.shared == OF_ENVIRONMENT
+    library.logins.keep(EVERY, SQLITE)
+    assert library.logins.shared == SQLITE
+
+
+def test_another_database_of_the_stored_server_is_not_the_stored_choice(library, monkeypatch):
+    library.logins.keep("p", STORED)
+    for name, value in {"URI": STORED.uri, "PASSWORD": "x", "DATABASE": "films"}.items():
+        monkeypatch.setenv(f"NEO4J_{name}", value)
+    assert not library.logins.is_stored("p") and "NEO4J_URI" in library.logins.warning("p")
+
+
+def test_the_password_of_a_pipe_is_kept_since_it_cannot_be_read_again(library):
+    reading, writing = os.pipe()
+    with open(reading), open(writing, "w") as pipe:
+        pipe.write("NEO4J_PASSWORD=secret\n")
+        pipe.close()
+        library.logins.keep("p", login_given(STORED.uri, f"/dev/fd/{reading}"))
+    assert library.logins.of("p") == Login(STORED.uri, "neo4j", "secret")
 
 
 def test_a_stored_password_goes_to_its_own_address_alone(library, monkeypatch):

@@ -1,0 +1,76 @@
+"""Commands while a Neo4j is out of reach, or NEO4J_URI is meant for another program."""
+
+import json
+import socket
+
+import pytest
+
+from memex_v1.daemon import control
+from tests.cli.user import User
+
+SHOP, DEPOT = "example.com/acme/shop", "example.com/acme/depot"
+TILL = "The till must be rebooted after a new receipt roll"
+WAY_OUT = "--neo4j-uri none"
+
+
+@pytest.fixture
+def user(tmp_path):
+    user = User(tmp_path.resolve())
+    user.git("remote", "add", "origin", f"https://{SHOP}")
+    user.run("memex", "note", "add", TILL)
+    yield user
+    control.stop(user.state)
+
+
+@pytest.fixture
+def down():
+    """The address of a port that is ours, and takes no calls."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"bolt://127.0.0.1:{held.getsockname()[1]}"
+
+
+@pytest.fixture(params=["down", "malformed"])
+def foreign(request, down):
+    return {"NEO4J_URI": down if request.param == "down" else "http://ann:hunter2@db.example"}
+
+
+def test_a_variable_for_another_program_is_named_with_the_way_out(user, foreign):
+    user.env |= foreign
+    said = user.run("memex", "note", "list", code=1)
+    assert WAY_OUT in said and "hunter2" not in said
+    assert WAY_OUT in user.memex("install", "claude", "--no-mcp")
+    user.memex("uninstall", "claude")
+    user.run("memex", "init", "--neo4j-uri", "none")
+    assert TILL in user.run("memex", "note", "list")
+    assert "1 note" in user.run("memex", "list")
+    assert "Deleted" in user.run("memex", "remove", SHOP, "--purge", "--yes")
+
+
+def test_one_projects_neo4j_does_not_hide_the_others(user, down):
+    user.git("init", depot := user.root / "depot")
+    user.git("remote", "add", "origin", f"https://{DEPOT}", cwd=depot)
+    user.run("memex", "init", cwd=depot)
+    user.memex("install", "claude", "--no-mcp", "--neo4j-uri", down, cwd=depot)
+    for command, shown in (("list", str(depot)), ("stats", "All projects (1)")):
+        said = user.run("memex", command, cwd=user.home)
+        assert shown in said and said.count("cannot be reached") == 1
+    assert "cannot be reached" in user.run("memex", "export", "--all", code=1)
+    assert "No longer following" in user.run("memex", "remove", DEPOT)
+
+
+def test_init_changes_nothing_while_neo4j_is_down(user, down):
+    user.run("memex", "init", "--project-id", "mall", "--neo4j-uri", down, code=1)
+    assert [each["project"] for each in json.loads(user.run("memex", "list", "--json"))] == [SHOP]
+
+
+def test_a_new_id_gets_the_files_facts_whatever_the_variable_says(user, foreign):
+    user.env |= foreign
+    user.run("memex", "init", "--project-id", "mall", "--neo4j-uri", "none")
+    assert TILL in user.run("memex", "note", "list")
+
+
+def test_a_dry_run_tells_of_the_move_and_makes_none(user, down):
+    before = user.files(user.root)
+    said = user.memex("install", "claude", "--dry-run", "--neo4j-uri", down)
+    assert down in said and user.files(user.root) == before
