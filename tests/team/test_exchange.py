@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from memex_v1.knowledge.facts import model
 from memex_v1.knowledge.facts.model import MEMEX, End, Fact, Instant, Kind, Origin, Verb
-from memex_v1.knowledge.facts.note import HANDOFF, Note
+from memex_v1.knowledge.facts.note import ARTICLE, HANDOFF, Note
 from memex_v1.knowledge.sqlite import SqliteStore, schema
 from memex_v1.knowledge.store import Unavailable, Wanted
 from memex_v1.knowledge.team import admission, travel
@@ -259,3 +259,12 @@ def test_a_note_travels_by_the_tags_that_it_began_with(hub, ana):
     ana.write(done(note, Verb.REVISE, to={"tags": [HANDOFF]}))
     ana.sync()
     assert [act.fact for act in hub.store.acts(P)] == [note, note]
+
+
+def test_an_article_keeps_back_a_source_that_has_since_been_pruned(hub, ana):
+    handoff = ana.write(stated("I stopped at the echidna.", note=Note(tags=[HANDOFF])))
+    pruning.prune(ana.store, P, [handoff], Idle(time.time(), 5))
+    text = f"# Money\n\nI stopped at the echidna.\n(from {handoff})"
+    article = ana.write(stated(text, note=Note(tags=[ARTICLE])))
+    ana.sync()
+    assert facts(hub.store)[article][0] == f"# Money\n\n(from {handoff})"

@@ -230,3 +230,32 @@ def test_a_fact_finds_code_that_was_renamed_before_it_came(mate):
     ana.sync()
     ben.new_session()
     ben.wait_until(lambda: (fact := ben.fact(id)) and ("lib.py", "cost") in fact.places)
+
+
+def test_a_viewer_who_restores_a_backup_gets_back_what_it_lacks(laptop, server, tmp_path):  # noqa: F811
+    (vic := laptop("vic")).join(server.url, server.key("vic", "viewer"))
+    vic.memex("backup", tmp_path / "backup.db")
+    id = server.tools(server.key("ben"), PROJECT).decide(OLD)
+    vic.sync()
+    vic.memex("restore", tmp_path / "backup.db", "--yes")
+    vic.sync()
+    assert vic.fact(id)
+
+
+def test_a_joined_project_stays_out_of_neo4j(server, mate):
+    ana, uri = mate("ana"), server.url.replace("http:", "bolt:")
+    assert "memex team leave" in ana.memex("init", "--neo4j-uri", uri, code=1)
+    ana.memex("note", "add", "The staging database is reset on Mondays.", NEO4J_URI=uri)
+    ana.sync()
+    assert len(acts_on(server)) == 1
+
+
+def test_a_new_id_is_told_that_it_has_not_joined(mate):
+    assert "memex team join" in mate("ana").memex("init", "--project-id", "mall")
+
+
+def test_what_a_person_named_memex_writes_is_sent(server, mate):
+    (ana := mate("ana")).git("config", "user.name", "memex")
+    ana.memex("note", "add", "The staging database is reset on Mondays.")
+    ana.sync()
+    assert len(acts_on(server)) == 1

@@ -65,8 +65,13 @@ def stamped(given: Any, key: Key, now: float) -> Act:
 
 def _objection(act: Act, now: float) -> str:
     fields, is_statement = act.fields, act.verb == Verb.STATE
-    if act.verb not in tuple(Verb) or (is_statement and model.fold([act]) is None):
+    fact = model.fold([act])
+    if act.verb not in tuple(Verb) or (is_statement and fact is None):
         return "This server does not know its sort. Upgrade the server's memex."
+    if fact and fact.origin.is_file:  # which is shown with no author
+        return "Each teammate mines ADRs and comments from their own checkout."
+    if fact and fact.origin.is_commit and not re.fullmatch("[0-9a-f]*", fact.source):
+        return "The source of what a commit states is that commit's hash."
     # Else a second statement could take the place of the first, or keep it out.
     if act.id != act.fact if is_statement else re.fullmatch(ID_PATTERN, act.id):
         return "A statement has the id of its fact, and no other act has such an id."

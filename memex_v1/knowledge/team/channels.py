@@ -9,11 +9,11 @@ from __future__ import annotations
 import time
 from abc import ABC, abstractmethod
 from contextlib import suppress
-from hashlib import blake2b
 from typing import TYPE_CHECKING, NamedTuple
 
 from filelock import FileLock
 
+from memex_v1.code.digests import digest
 from memex_v1.errors import MemexError
 from memex_v1.knowledge.graph.crew import Progress, quietly
 from memex_v1.knowledge.library import Library, explained
@@ -39,7 +39,8 @@ class Standing(NamedTuple):
 class Channel(ABC):
     def __init__(self, library: Library, project: str, name: str, sift: Sift, sends: bool) -> None:
         self.library, self.project, self.sends = library, project, sends
-        self._setting, self._near = f"sync {name}", Shelf(library.local, project, sift)
+        self._near = Shelf(library.local, project, sift)
+        self._mark = f"local sync {name}"  # beside the acts, so that a restore takes both back
 
     @property
     @abstractmethod
@@ -51,13 +52,13 @@ class Channel(ABC):
 
     @property
     def standing(self) -> Standing:
-        if not (kept := self.library.registry.setting(self.project, self._setting)):
+        if not (kept := self.library.local.get(self.project, self._mark)):
             return Standing()
         (received, sent, refusals), *rest = kept
         return Standing(Bookmark(received, sent, tuple(map(Refusal._make, refusals))), *rest)
 
     def forget(self) -> None:
-        self.library.registry.set(self.project, self._setting, None)
+        self.library.local.put(self.project, {self._mark: None})
 
     def is_due(self, pause: float) -> bool:
         """Another process's turn counts, so that many ask no more often than one."""
@@ -80,7 +81,7 @@ class Channel(ABC):
         return count
 
     def lock(self, patience: float, purpose: str = "sync") -> FileLock:
-        name = blake2b(ascii([self.project, self._setting]).encode(), digest_size=8).hexdigest()
+        name = digest([self.project, self._mark])
         return FileLock(self.library.home / f"{purpose}-{name}.lock", patience, mode=0o600)
 
     def run(self, afresh: bool = False) -> None:
@@ -102,7 +103,7 @@ class Channel(ABC):
             raise MemexError("The project was left or removed meanwhile, so the sync was stopped.")
         standing = self.standing
         if (new := standing._replace(**changes)) != standing:  # type: ignore[arg-type]
-            self.library.registry.set(self.project, self._setting, new)
+            self.library.local.put(self.project, {self._mark: new})
 
     def _keep(self, bookmark: Bookmark) -> None:
         self.note(bookmark=bookmark)
@@ -157,9 +158,11 @@ class Mirror(Channel):
         return Shelf(self.library.store_at(self._login), self.project)
 
 
-def channels(library: Library, project: str) -> list[Channel]:
-    mirror = Mirror(library, project) if library.is_mirrored(project) else None
-    return [each for each in (mirror, Team.of(library, project)) if each]
+def channel_of(library: Library, project: str) -> Channel | None:
+    """Never both, or all that others wrote in Neo4j would be sent on in this key's name."""
+    if team := Team.of(library, project):
+        return team
+    return Mirror(library, project) if library.is_mirrored(project) else None
 
 
 def cause_of(error: Exception) -> str:

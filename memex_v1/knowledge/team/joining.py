@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import re
-import threading
-from concurrent.futures import Future
-from contextlib import suppress
 
 from filelock import Timeout
 
 from memex_v1.code import quoting
 from memex_v1.errors import MemexError
+from memex_v1.knowledge.aside import aside
+from memex_v1.knowledge.choice import SQLITE
 from memex_v1.knowledge.library import Library
 from memex_v1.knowledge.team.channels import Team, cause_of
 from memex_v1.knowledge.team.client import Client
@@ -63,6 +62,7 @@ def require_local(library: Library, project: str) -> None:
 def join(library: Library, project: str, link: Link, key: str) -> Team:
     team = Team(library, project, link)
     team.forget()
+    library.logins.keep(project, SQLITE)  # whatever NEO4J_URI or `install --global` may say later
     Links(library.home, library.registry).make(project, link, key)
     return team
 
@@ -97,17 +97,10 @@ def diagnose(library: Library, project: str) -> tuple[bool, str] | None:
 
 
 def _probed(team: Team) -> str:
-    """On a thread, because no timeout covers the look-up of a name."""
-    outcome: Future[str] = Future()
-
-    def probe() -> None:
-        try:
-            _introduced(team.client(_DIAGNOSIS_SECONDS))
-            outcome.set_result("")
-        except Exception as error:
-            outcome.set_result(cause_of(error))
-
-    threading.Thread(target=probe, daemon=True).start()
-    with suppress(TimeoutError):
-        return outcome.result(_DIAGNOSIS_SECONDS)
-    return f"{team.link.url} does not answer. Check the network, and that the server runs."
+    try:
+        aside(lambda: _introduced(team.client(_DIAGNOSIS_SECONDS))).result(_DIAGNOSIS_SECONDS)
+    except TimeoutError:
+        return f"{team.link.url} does not answer. Check the network, and that the server runs."
+    except Exception as error:
+        return cause_of(error)
+    return ""

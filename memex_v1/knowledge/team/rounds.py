@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import threading
 import time
 from contextlib import suppress
 
+from memex_v1.knowledge.aside import aside
 from memex_v1.knowledge.library import Library
-from memex_v1.knowledge.team.channels import Channel, Team, channels
+from memex_v1.knowledge.team.channels import Channel, Team, channel_of
 
 AT_WORK, IDLE = 3.0, 30.0  # seconds between rounds
 
@@ -17,23 +17,17 @@ def nudge(library: Library, project: str, pause: float = AT_WORK, wait: float = 
 
     It waits `wait` seconds for it at most, and never raises: trouble is kept with the channel.
     """
-    threads, until = [], time.monotonic() + wait
     with suppress(Exception):
-        for channel in channels(library, project):
-            if channel.is_due(pause):
-                threads.append(threading.Thread(None, _round, args=(channel, wait), daemon=True))
-                threads[-1].start()
-    for thread in threads:
-        thread.join(max(until - time.monotonic(), 0))
+        if (channel := channel_of(library, project)) and channel.is_due(pause):
+            aside(lambda: _round(channel, wait)).result(wait)
 
 
 def _round(channel: Channel, patience: float) -> None:
-    with suppress(Exception):
-        with channel.lock(patience):
-            channel.run()
-            is_due = not patience and abs(time.time() - channel.standing.published) >= IDLE
-            if not (is_due and channel.sends and isinstance(channel, Team)):
-                return
-            channel.note(published=time.time())
-        with channel.lock(0, "publish"):  # which may take long, while facts go on flowing
-            channel.publish()
+    with channel.lock(patience):
+        channel.run()
+        is_due = not patience and abs(time.time() - channel.standing.published) >= IDLE
+        if not (is_due and channel.sends and isinstance(channel, Team)):
+            return
+        channel.note(published=time.time())
+    with channel.lock(0, "publish"):  # which may take long, while facts go on flowing
+        channel.publish()

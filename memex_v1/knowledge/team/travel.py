@@ -54,8 +54,9 @@ def _unquoted(store: Store, project: str, act: Act) -> Act:
     """An article quotes its sources. Of one that may hold what stays here, only the id goes."""
     revised = act.fields.get("to")
     text = (revised or act.fields).get("text", "")
-    sources = _facts(store, project, _SECTION_END.findall(text))
-    private = {fact.id for fact in sources if fact.origin.is_file or fact.note.is_composed}
+    ids = set(_SECTION_END.findall(text))
+    sources = _facts(store, project, ids)  # but for those that have been pruned
+    private = ids - {f.id for f in sources if not (f.origin.is_file or f.note.is_composed)}
     if not private:
         return act
     title, gap, body = text.partition("\n\n")

@@ -20,7 +20,9 @@ from memex_v1.knowledge.transfer.marks import FORCED, SCRATCH
 Text = Annotated[str, Field(strict=True, min_length=0)]
 Prose = Annotated[str, Field(strict=True)]  # which is mended as it is masked
 Id = Annotated[str, Field(strict=True, pattern=f"^{ID_PATTERN}$")]
-Hash = Annotated[str, Field(strict=True, pattern=r"^\w*$")]  # git may be asked about it
+IdOrNone = Annotated[str, Field(strict=True, pattern=f"^({ID_PATTERN})?$")]
+Word = Annotated[str, Field(strict=True, pattern=r"^\w*$")]  # an answer shows it without quotes
+Hash = Word  # git may be asked about it
 Count = Annotated[int, Field(strict=True, ge=0, lt=2**53)]
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]
 Time = Annotated[Number, Field(ge=0, lt=250_000_000_000)]  # in seconds; a calendar ends soon after
@@ -64,7 +66,9 @@ _LINES: dict[str, dict[str, Any]] = {
     "end": {},
 }
 
-_NOTE = _texts("type area") | {
+_NOTE = {
+    "type": Word,
+    "area": Text,
     "summary": Prose,
     "importance": Annotated[int, Field(strict=True, ge=1, le=5)],
     "tags": list[Text],
@@ -72,9 +76,11 @@ _NOTE = _texts("type area") | {
 }
 _ANCHOR = _texts("path name version shape file") | {"later": list[Place]}
 # A key means the same under every verb. Which ones a verb needs is told by folding the act.
-_FIELDS = _texts("kind origin topic source supersedes how successor mark digest key") | {
+_FIELDS = _texts("kind origin topic source how digest key") | {
+    **dict.fromkeys(["supersedes", "successor"], IdOrNone),
     **dict.fromkeys(["text", "rationale", "reason"], Prose),
     "severity": Literal[SEVERITIES],
+    "mark": Word,
     "received": Time,
     "inherited": StrictBool,
     "since": Instant,
@@ -82,7 +88,7 @@ _FIELDS = _texts("kind origin topic source supersedes how successor mark digest 
     "old": Place,
     "new": Place,
     "anchors": list[_object(_ANCHOR, is_open=True)],  # type: ignore[misc]
-    "link": tuple[Text, Id, StrictBool],
+    "link": tuple[Word, Id, StrictBool],
     "note": _object(_NOTE, is_open=True),
     "to": _object(_NOTE | {"text": Prose, "topic": Text}, is_open=True),
 }
