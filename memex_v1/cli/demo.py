@@ -35,7 +35,7 @@ def demo(repo: UnusedRepo = HERE) -> None:
                 _play(agent)
         finally:
             control.stop(home)
-    say("To guard a repository of yours, run `memex v1 install claude` or `codex` in it.")
+    say("To guard a repository of yours, run `memex v1 install claude`, `codex` or `gemini` in it.")
 
 
 def _play(agent: Rehearsal) -> None:

@@ -50,6 +50,7 @@ def show(
     the holds that were not made and the notices that were not given.
     """
     if context.invoked_subcommand:
+        context.default_map = {context.invoked_subcommand: {"repo": repo}}
         return
     root, wanted = worktree(repo).root, ["hold", "advise", *["pass"] * everything]
     with records() as database:

@@ -41,10 +41,12 @@ model = typer.Typer(name="model", add_completion=False, rich_markup_mode=None)
 
 
 @model.callback(invoke_without_command=True)
-def _group(context: typer.Context) -> None:
+def _group(context: typer.Context, repo: Repo = HERE) -> None:
     """Let a model distil and explain commits. Off until you opt in."""
     if context.invoked_subcommand is None:
-        status()
+        status(repo)
+    else:
+        context.default_map = {context.invoked_subcommand: {"repo": repo}}
 
 
 @model.command()

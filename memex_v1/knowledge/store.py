@@ -115,6 +115,9 @@ class GraphStore(Protocol):
 
     def edges_to(self, at: At, path: str, name: str | None = None) -> list[Edge]: ...
 
+    def edges_of(self, at: At, paths: Collection[str]) -> list[Edge]:
+        """All that start in these files."""
+
     def ties(self, at: At) -> list[Tie]: ...
 
     def add_commits(self, project: str, commits: Sequence[Commit], now: float) -> None: ...

@@ -43,6 +43,7 @@ def test_a_week_of_shadow_mode_can_be_judged(agent, memex):
     assert "hold, shadow, useful" in memex("log")
     assert "Held: 1 (50.0 per 100): 1 useful, 0 needless, 0 unlabelled." in memex("log", "summary")
     assert memex("log", "summary", "--json")["pass"]["total"] == 1
+    assert "does not exist" in memex("log", "--repo", "nowhere", "summary", code=1)
     assert "no hold or advice #2" in memex("log", "label", 2, "useful", code=1)
 
 

@@ -95,6 +95,7 @@ def test_each_way_to_find_nodes_and_edges(store):
     assert (store.node(at, "a", "f"), store.node(at, "gone", "f")) == (a, None)
     assert store.matching(at, ["2", "fetch", "NOT"], 9) == [b, a]
     assert store.edges_to(at, "b") == store.edges_to(at, "b", "f") == parts["a"].edges
+    assert store.edges_of(at, ["a", "b", "absent"]) == parts["a"].edges
     assert store.ties(at) == [Tie("a", "b", 0, 1)]
     assert store.modules(at, ["a"]) == [parts["a"].module]
     rarity = store.rarity("p", ["fetch", "2", "absent"])

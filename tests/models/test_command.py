@@ -52,6 +52,7 @@ def test_from_opting_in_to_opting_out(shop, mock, world, command, monkeypatch, p
     command("model", "off")
     assert not holders(world.home) and shop.decisions() == [CENTS]
     assert "nothing is sent" in command("model", "status")
+    assert "does not exist" in command("model", "--repo", "nowhere", "status", code=1)
 
 
 def test_without_a_key_there_is_no_consent(shop, mock, world):

@@ -86,8 +86,10 @@ def _best(
         wishes += (
             Wanted(kind=kind, vouched=vouched, severity=s, limit=limit) for s in SEVERITIES[:2]
         )
-    facts = [fact for wish in wishes for fact in area.facts(outlook, wish)]
-    near = outlook.facts(replace(wishes[0], paths=moving[:_LOOKED_AT]))
+    facts = area.facts(outlook, wishes[0])
+    if len(facts) >= limit // 2:  # else it has them all
+        facts += (fact for wish in wishes[1:] for fact in area.facts(outlook, wish))
+    near = outlook.facts(replace(wishes[0], paths=moving[:_LOOKED_AT])) if moving else []
     ids = {fact.id for fact in near}
     return sorted(outlook.ranked([*facts, *near]), key=lambda f: (by_severity(f), f.id not in ids))
 

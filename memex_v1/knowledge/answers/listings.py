@@ -10,7 +10,7 @@ from memex_v1.knowledge.areas import Area
 from memex_v1.knowledge.facts import confidence
 from memex_v1.knowledge.facts.drift import has_drifted
 from memex_v1.knowledge.facts.model import SEVERITIES, Fact, Kind, Origin
-from memex_v1.knowledge.outlook import Outlook
+from memex_v1.knowledge.outlook import Outlook, at_once
 from memex_v1.knowledge.packet import ContextPacket
 from memex_v1.knowledge.selector import offer, select
 from memex_v1.knowledge.store import Wanted
@@ -36,7 +36,7 @@ def problems(outlook: Outlook, area: Area) -> ContextPacket:
         for severity in SEVERITIES
         for vouched in (True, False)
     ]
-    facts = outlook.ranked(fact for wish in wishes for fact in area.facts(outlook, wish))
+    facts = outlook.ranked(at_once(partial(area.facts, outlook), Wanted(kind=Kind.PROBLEM), wishes))
     facts.sort(key=lambda fact: (by_severity(fact), not fact.is_vouched))
     is_all = outlook.moment.is_present and not area.title and len(facts) >= _LIMIT // 3
     total = outlook.store.count(outlook.project, Wanted(kind=Kind.PROBLEM)) if is_all else 0

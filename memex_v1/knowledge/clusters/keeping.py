@@ -45,7 +45,9 @@ class Clustering:
             id = self.parents[id]
 
 
-_loaded: Cache[str, Clustering] = Cache(8)
+FILES = 40_000  # that a cache of clusterings has room for, among a server's many projects
+
+_loaded: Cache[str, Clustering] = Cache(FILES, lambda clustering: len(clustering.homes) + 10)
 
 
 def stored(store: Store, project: str) -> Clustering | None:

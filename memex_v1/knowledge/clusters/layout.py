@@ -59,8 +59,10 @@ class Layout:
 
 _NO_OVERRIDES = Overrides()
 _layouts: WeakKeyDictionary[Graph, Layout] = WeakKeyDictionary()
-_by_folders: Cache[At, Clustering] = Cache(4)
-_moved: Cache[tuple[Clustering, Overrides], dict[str, str]] = Cache(4)
+_by_folders: Cache[At, Clustering] = Cache(keeping.FILES, lambda each: len(each.homes) + 10)
+_moved: Cache[tuple[Clustering, Overrides], dict[str, str]] = Cache(
+    keeping.FILES, lambda homes: len(homes) + 10
+)
 
 
 def layout_of(outlook: Outlook, clustering: Clustering | None = None) -> Layout:

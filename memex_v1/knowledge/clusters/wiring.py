@@ -9,7 +9,9 @@ from memex_v1.knowledge.graph.reader import Graph
 from memex_v1.knowledge.graph.rows import At, Part, Relation, Tie
 from memex_v1.repo.cache import Cache
 
-_committed: Cache[At, dict[str, list[Tie]]] = Cache(4)
+_committed: Cache[At, dict[str, list[Tie]]] = Cache(
+    100_000, lambda ties: sum(map(len, ties.values())) + 10
+)
 _laid: Cache[int, tuple[Part, list[Tie]]] = Cache(2_000)  # holding a part keeps its id its own
 
 

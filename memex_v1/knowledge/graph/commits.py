@@ -13,7 +13,6 @@ from memex_v1.knowledge.graph.versions import ALIKE, likeness, text_of
 from memex_v1.repo.history import Logged
 from memex_v1.repo.worktree import Worktree
 
-_ALIKE, _WORDS = 0.5, 200  # for a namesake in another file to be the same symbol
 _SEARCHES = 20  # in a file, for what a symbol was renamed to: each compares it with many others
 
 

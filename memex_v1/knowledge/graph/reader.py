@@ -72,6 +72,10 @@ class Graph:
         edges = part.edges if (part := self.overlay[path]) else ()
         return sorted(edge for edge in edges if name in (None, edge.name))
 
+    def edges_of(self, paths: Collection[str]) -> list[Edge]:
+        own = (edge for part in filter(None, map(self.overlay.get, paths)) for edge in part.edges)
+        return sorted(self._joined(self.store.edges_of(self.at, paths), own))
+
     def edges_to(self, path: str, name: str | None = None) -> list[Edge]:
         own = (edge for edge in self._incoming.get(path, ()) if name in (None, edge.to_name))
         return sorted(self._joined(self.store.edges_to(self.at, path, name), own))

@@ -34,6 +34,7 @@ class Facts(Acts):
                 fact = self._folded.add((revision, wanted.known), fact)
                 fact.accesses, fact.accessed = accesses or 0, accessed or 0
                 facts.append(fact)
+        self._hunches.add(project, (a.places[0] for fact in facts for a in fact.anchors))
         return facts
 
     def ids(self, project: str, wanted: Wanted) -> list[str]:

@@ -8,11 +8,11 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Set
 from typing import Any, TypeVar
 
 from memex_v1.knowledge.choice import Login
-from memex_v1.knowledge.graph.rows import At, Commit, Edge, Module, Node, Step, Tie
+from memex_v1.knowledge.graph.rows import At, Commit, Edge, Module, Node, Place, Step, Tie
 from memex_v1.knowledge.neo4j.graph_writes import GraphWrites
 from memex_v1.knowledge.neo4j.keying import any_of, key, leaf_key
 from memex_v1.knowledge.neo4j.projects import PROJECT
@@ -38,7 +38,8 @@ _NODES = {
     "kind": _BY_KEY.format("kind"),
     "version": _BY_KEY.format("version"),
 }
-_NODE, _EDGE, _MODULE = (SORTS[sort].values for sort in ("node", "edge", "module"))
+_OWNING = {"module": "HAS_MODULE", "node": "DEFINES"}
+_NODE, _EDGE = SORTS["node"].values, SORTS["edge"].values
 _COMMIT = "row.id, row.valid_from, row.author, row.subject, row.paths"
 
 
@@ -85,27 +86,45 @@ class GraphReads(GraphWrites):
                 f"{PROJECT}-[row:HAS_MODULE]->(a) WHERE {_AT} "
                 "WITH [a.path, row.version, row.language, row.size] AS found",
             )
-        return self._ask(
-            at,
-            lambda row: Module._make((*row[:-1], json.loads(row[-1]))),
-            f"{by_prefix('module')} WHERE {_AT} WITH [{_MODULE}] AS found",
-            prefixes=tuple({key(at.project, path, "") for path in paths}),
-        )
+        rows = self._look_up(at, "module", set(map(Place, paths)))
+        return [Module._make((*row[:-1], json.loads(row[-1]))) for row in rows]
 
     def nodes(self, at: At, field: str, values: Collection[str], limit: int) -> list[Node]:
         keyed = leaf_key if field == "leaf" else key
         return self._nodes(at, field, {keyed(at.project, value) for value in values}, limit)
 
     def node(self, at: At, path: str, name: str) -> Node | None:
-        return next(iter(self._nodes(at, "path", [key(at.project, path, name)], 1)), None)
+        return next(map(Node._make, self._look_up(at, "node", {Place(path, name)})), None)
+
+    def _look_up(self, at: At, sort: str, places: Set[Place]) -> list[Any]:
+        """The rows that these have. A round trip also fetches those that may be asked for next."""
+        of_a_step = self._steps.get(at.project, {}).get(at)
+        if not (revision := of_a_step or self._revision(at.project)):
+            return []
+        found = {place: self._answers.get((revision, at, sort, place)) for place in places}
+        if lacking := {place for place, rows in found.items() if rows is None}:
+            likely = self._hunches.take(at.project, sort) if of_a_step else ()
+            lacking.update(p for p in likely if self._answers.get((revision, at, sort, p)) is None)
+            [[rows]] = self.query(
+                f"UNWIND $keys AS key RETURN collect(COLLECT {{ MATCH ()-[row:{_OWNING[sort]}]->"
+                f"(a:MemexPlace {{key: key}}) WHERE {_AT} RETURN [{SORTS[sort].values}] }})",
+                keys=[key(at.project, *place) for place in lacking],
+                valid=at.valid,
+                known=at.known,
+            )
+            for place, own in zip(lacking, rows, strict=True):
+                found[place] = self._answers.add((revision, at, sort, place), own)
+        return [row for place in places for row in found[place] or ()]
 
     def _nodes(self, at: At, field: str, keys: Collection[str], limit: int) -> list[Node]:
         query = f"{_NODES[field]} WHERE {_AT} WITH [{_NODE}] AS found LIMIT $limit"
-        return self._ask(at, Node._make, query, prefixes=tuple(keys), limit=limit)
+        nodes = self._ask(at, Node._make, query, prefixes=tuple(keys), limit=limit)
+        self._hunches.add(at.project, (node.place for node in nodes if field != "path"))
+        return nodes
 
     def matching(self, at: At, terms: Collection[str], limit: int) -> list[Node]:
         # The index gives the best first, so that only the rows that are wanted have to be read.
-        return self._ask(
+        nodes = self._ask(
             at,
             Node._make,
             "UNWIND $queries AS query "
@@ -115,6 +134,8 @@ class GraphReads(GraphWrites):
             queries=tuple(any_of(at.project, terms)),
             limit=limit,
         )
+        self._hunches.add(at.project, (node.place for node in nodes))
+        return nodes
 
     def rarity(self, project: str, terms: Collection[str]) -> dict[str, float]:
         counts, total = self._frequencies(project, "definitions", terms)
@@ -126,14 +147,20 @@ class GraphReads(GraphWrites):
     def edges_to(self, at: At, path: str, name: str | None = None) -> list[Edge]:
         return self._edges(at, "b", path, name)
 
+    def edges_of(self, at: At, paths: Collection[str]) -> list[Edge]:
+        query = f"{by_prefix('edge')} WHERE {_AT} WITH [{_EDGE}] AS found"
+        return self._ask(at, Edge._make, query, prefixes=tuple({key(at.project, p) for p in paths}))
+
     def _edges(self, at: At, end: str, path: str, name: str | None) -> list[Edge]:
-        return self._ask(
+        edges = self._ask(
             at,
             Edge._make,
             f"WITH $prefix AS prefix {under(end)} MATCH (a)-{EDGE}->(b) WHERE {_AT} "
             f"WITH [{_EDGE}] AS found",
             prefix=key(at.project, path) if name is None else key(at.project, path, name),
         )
+        self._hunches.add(at.project, (e.target if end == "a" else e.source for e in edges))
+        return edges
 
     def ties(self, at: At) -> list[Tie]:
         return self._ask(

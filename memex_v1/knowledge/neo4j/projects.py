@@ -17,6 +17,7 @@ from typing import Literal, TypeVar
 from memex_v1.knowledge.choice import Login
 from memex_v1.knowledge.neo4j import schema
 from memex_v1.knowledge.neo4j.connection import Connection
+from memex_v1.knowledge.neo4j.hunches import Hunches
 from memex_v1.knowledge.neo4j.keying import any_of, key
 from memex_v1.repo.cache import Cache
 
@@ -44,6 +45,7 @@ class Projects:
         self.query, self.write = self.connection.query, self.connection.write
         self._common: Cache[tuple[str, str, str, int], int] = Cache(20_000)
         self._totals: dict[tuple[str, str], int] = {}  # as last read
+        self._hunches = Hunches()
 
     def _change(self, work: Callable[[], T]) -> T:
         """One transaction. `work` begins with `_take`, and does no harm if it is done twice."""

@@ -154,6 +154,9 @@ class GraphTables(Tables):
     def edges_to(self, at: At, path: str, name: str | None = None) -> list[Edge]:
         return self._edges(at, "to_path", path, "to_name", name)
 
+    def edges_of(self, at: At, paths: Collection[str]) -> list[Edge]:
+        return [edge for path in set(paths) for edge in self.edges_from(at, path)]
+
     def _edges(self, at: At, end: str, path: str, part: str, name: str | None) -> list[Edge]:
         sql = f"SELECT {_COLUMNS['edges']} FROM edges WHERE {_AT} AND {end} = ?"
         if name is None:

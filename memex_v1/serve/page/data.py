@@ -16,12 +16,12 @@ from memex_v1.knowledge import items
 from memex_v1.knowledge.clusters.layout import Cluster, Layout, layout_of
 from memex_v1.knowledge.clusters.places import whereabouts
 from memex_v1.knowledge.facts import confidence
-from memex_v1.knowledge.facts.anchoring import State
+from memex_v1.knowledge.facts.drift import has_drifted
 from memex_v1.knowledge.facts.model import Fact
 from memex_v1.knowledge.facts.recording import LONGEST
 from memex_v1.knowledge.graph.crew import Progress, quietly
 from memex_v1.knowledge.graph.reader import Graph
-from memex_v1.knowledge.graph.rows import Node, Place, Relation
+from memex_v1.knowledge.graph.rows import Edge, Node, Place, Relation
 from memex_v1.knowledge.outlook import Outlook, around
 from memex_v1.knowledge.store import Wanted
 from memex_v1.repo import config
@@ -40,8 +40,11 @@ def describe(outlook: Outlook, progress: Progress = quietly) -> Data:
     # The settings would name what they exclude.
     paths = [p for p in graph.modules if p != config.FILE and not outlook.is_closed(p)]
     symbols: dict[str, list[list[Any]]] = {}
+    edges: dict[str, list[Edge]] = {path: [] for path in paths}
     for start in range(0, len(paths), _BATCH):
-        symbols |= _symbols(graph, paths[start : start + _BATCH])
+        symbols |= _symbols(graph, some := paths[start : start + _BATCH])
+        for edge in graph.edges_of(some):
+            edges[edge.path].append(edge)
         progress("Reading symbols", len(symbols), len(paths))
     # Files come first, so that a file's index is the same among files and among all places.
     places = [*map(Place, paths), *(Place(p, row[0]) for p in paths for row in symbols[p])]
@@ -55,7 +58,7 @@ def describe(outlook: Outlook, progress: Progress = quietly) -> Data:
         "method": layout.clustering.method,
         "clusters": _clusters(layout, layout.root.parts, indexes),
         "files": [
-            [defused(p), int(p in tests), symbols[p], *_links(graph, p, indexes)] for p in paths
+            [defused(p), int(p in tests), symbols[p], *_links(edges[p], indexes)] for p in paths
         ],
         "facts": [shown for fact in facts if (shown := _fact(outlook, fact, indexes))],
         "factsLeftOut": max(outlook.store.count(outlook.project, Wanted()) - len(facts), 0),
@@ -98,9 +101,9 @@ def _signature(node: Node) -> str:
     return f"{text[:_SIGNATURE]}…" if len(text) > _SIGNATURE else text
 
 
-def _links(graph: Graph, path: str, indexes: Mapping[Place, int]) -> tuple[list[int], list[str]]:
-    """Its edges, three numbers each, and the packages that it imports from outside."""
-    edges, rows = graph.edges_from(path), list[int]()
+def _links(edges: Sequence[Edge], indexes: Mapping[Place, int]) -> tuple[list[int], list[str]]:
+    """A file's edges, three numbers each, and the packages that it imports from outside."""
+    rows: list[int] = []
     for edge in (edge for edge in edges if edge.relation in _RELATIONS):
         source, target = _index(edge.source, indexes), _index(edge.target, indexes)
         if source is not None and target is not None:
@@ -135,7 +138,7 @@ def _fact(outlook: Outlook, fact: Fact, indexes: Mapping[Place, int]) -> Data | 
         "source": item.provenance,
         "freshness": item.freshness,
         "confidence": round(confidence.confidence(fact, outlook.now), 2),
-        "changed": any(s.state in (State.CHANGED, State.GONE) for s in standings),
+        "changed": has_drifted(standings),
         "about": [[*map(defused, s.place), _index(s.place, indexes)] for s in standings],
     }
 
