@@ -4,8 +4,9 @@ from typing import Annotated
 import typer
 
 from memex_v1.cli.data import Force, target
+from memex_v1.cli.knowledge import opened
 from memex_v1.cli.options import HERE, UnusedRepo
-from memex_v1.cli.terminal import say
+from memex_v1.cli.terminal import complain, say
 from memex_v1.errors import MemexError
 from memex_v1.home import state_folder
 
@@ -32,3 +33,7 @@ def backup(file: File = None, force: Force = False, repo: UnusedRepo = HERE) -> 
     with explained(home):
         projects, facts = backups.back_up(home, path, force)
     say(f"Backed up {counted(projects, 'project')} with {counted(facts, 'fact')} to {path}")
+    with opened() as library:
+        ids = sorted({each.project for each in library.registry.checkouts()})
+        for id in filter(library.is_mirrored, ids):
+            complain(f"{id} is kept in Neo4j, so this may lack some of it. Use `memex export`.")

@@ -9,7 +9,7 @@ from memex_v1.cli.knowledge import opened
 from memex_v1.cli.options import HERE, EnvFile, Neo4jUri, Repo
 from memex_v1.cli.terminal import complain, say
 
-File = Annotated[Path | None, typer.Argument(metavar="[FILE]", help="By default, standard output.")]
+File = Annotated[Path | None, typer.Argument(metavar="FILE", help="By default, standard output.")]
 NoGraph = Annotated[
     bool,
     typer.Option("--no-graph", help="Leave out the code graph and its history: most of the bulk."),
@@ -26,7 +26,7 @@ def export(
     env_file: EnvFile = None,
     repo: Repo = HERE,
 ) -> None:
-    """Write all that memex knows of a project as JSON Lines, for `memex import`."""
+    """Write a project as JSON Lines, for `memex import`."""
     from memex_v1.knowledge.choice import login_given
     from memex_v1.knowledge.transfer import exporting
     from memex_v1.knowledge.transfer.files import written

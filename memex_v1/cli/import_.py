@@ -18,7 +18,7 @@ from memex_v1.errors import MemexError
 if TYPE_CHECKING:
     from memex_v1.knowledge.transfer.importing import Outcome
 
-File = Annotated[Path | None, typer.Argument(metavar="[FILE]", help="By default, standard input.")]
+File = Annotated[Path | None, typer.Argument(metavar="FILE", help="By default, standard input.")]
 Into = Annotated[
     str | None,
     typer.Option(

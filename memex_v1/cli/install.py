@@ -32,7 +32,7 @@ def install(
     dry_run: DryRun = False,
     repo: Repo = HERE,
 ) -> None:
-    """Add memex's hooks, MCP server and rules text to a host's settings for this repository.
+    """Add memex's hooks, MCP server and rules text to a host.
 
     Everything else in a file stays as it is, and a copy goes to memex's state folder. Without
     --shared, new files are kept out of git, and a tracked list of MCP servers is left alone. Safe

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from memex_v1.knowledge.store import Store
 
 Name = Annotated[
-    str, typer.Argument(metavar="NAME", help="Whose it is. Each write bears this name.")
+    str, typer.Argument(metavar="NAME", help="Whose key it is, and so the author of its writes.")
 ]
 Rights = Annotated[
     Role,

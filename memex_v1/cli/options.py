@@ -24,7 +24,7 @@ Neo4jUri = Annotated[
     typer.Option(
         "--neo4j-uri",
         metavar="URI",
-        help="Keep the knowledge in Neo4j, or with `none` in SQLite. By default, NEO4J_URI.",
+        help="The Neo4j that has the knowledge, or `none` for SQLite. By default, NEO4J_URI.",
     ),
 ]
 EnvFile = Annotated[

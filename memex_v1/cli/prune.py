@@ -31,9 +31,10 @@ def prune(
     every: Every = False,
     repo: Repo = HERE,
 ) -> None:
-    """Delete old, unimportant notes for good, whether live, archived or deleted.
+    """Delete old, unimportant notes for good.
 
-    Decisions and problems are never pruned. Try --dry-run first.
+    They may be live, archived or deleted. Decisions and problems are never pruned. Try --dry-run
+    first.
     """
     from memex_v1.code.quoting import counted
     from memex_v1.knowledge.transfer import pruning

@@ -13,7 +13,7 @@ from memex_v1.repo.location import locate
 Which = Annotated[
     str | None,
     typer.Argument(
-        metavar="[PROJECT]", help="An id or a path from `memex list`; by default, this one."
+        metavar="PROJECT", help="An id or a path from `memex list`; by default, this one."
     ),
 ]
 Purge = Annotated[

@@ -48,7 +48,7 @@ def serve(
     neo4j_uri: Neo4jUri = None,
     env_file: EnvFile = None,
 ) -> None:
-    """Serve the graph and the memory over MCP, to one agent or to a team.
+    """Serve the graph and the memory over MCP, to you or a team.
 
     `memex v1 install` registers this with a host. The graph is built on first use. For a team,
     serve over HTTP, and give each member a key with `memex keys add`.

@@ -35,7 +35,7 @@ _PERIODS = "today", "7 days", "30 days", "lifetime"
 
 
 def stats(as_json: AsJson = False, repo: Scope = None) -> None:
-    """Show how the tools are used, how many edits were held, and how sound the decisions are.
+    """Show the tools' use, the holds, and the decisions' health.
 
     Tokens saved is an estimate: the size of the files that an answer drew on, minus the answer.
     """

@@ -25,7 +25,7 @@ Values that look like credentials are masked, but one that does not look like on
 Source = Annotated[
     str,
     typer.Argument(
-        metavar="[NAME|FOLDER]",
+        metavar="NAME|FOLDER",
         show_default=False,
         help="An ONNX model: OWNER/NAME on Hugging Face, or a folder. By default, a small English "
         "one (23 MB).",
@@ -52,7 +52,7 @@ def _group(context: typer.Context) -> None:
 
 @vectors.command()
 def status() -> None:
-    """Show the model, whether it answers, and how many facts have a vector."""
+    """Show the model, and how many facts have a vector."""
     from memex_v1.knowledge.store import Wanted
 
     with opened() as library:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def watch(repo: Repo = HERE) -> None:
-    """Keep the graph and the memory current in the foreground, until Ctrl-C.
+    """Keep the graph and the memory current, until Ctrl-C.
 
     The daemon does this by itself while an agent is at work. Both also sync with a team, and
     distil commits if `memex model` is on.

@@ -91,8 +91,10 @@ def relative(outlook: Outlook, text: str) -> str:
     return posixpath.normpath(path)
 
 
-def path_on_trust(outlook: Outlook, text: str) -> str | None:
-    """A source file that the graph lacks. With no checkout, it may just not be published yet."""
+def path_to_anchor(outlook: Outlook, text: str) -> str | None:
+    """With no checkout, a source file that the graph lacks may just not be published yet."""
+    if (path := path_named(outlook, text)) or outlook.code.checkout:
+        return path
     path = relative(outlook, text)
     return path if is_indexed(path) and not _leads_out(path) else None
 

@@ -10,6 +10,7 @@ from itertools import islice
 from memex_v1.code import quoting
 from memex_v1.knowledge.facts import confidence
 from memex_v1.knowledge.facts.anchoring import Standing, State
+from memex_v1.knowledge.facts.drift import has_drifted, overall
 from memex_v1.knowledge.facts.model import Anchor, Ending, Fact, Kind, Origin
 from memex_v1.knowledge.facts.note import USUAL
 from memex_v1.knowledge.graph.rows import PACKAGE, Commit, Node, Place
@@ -20,6 +21,11 @@ _WIDTH = 230
 _ANCHORS = 3
 _SUMMARIZED, _TITLE = 8_000, 50  # characters
 _SPANS = (("year", 365 * 86_400), ("day", 86_400), ("hour", 3_600), ("minute", 60))
+_STATES = {
+    State.UNCHANGED: "code unchanged",
+    State.CHANGED: "code changed since",
+    State.GONE: "its code is gone",
+}
 
 
 def of_fact(outlook: Outlook, fact: Fact, lines: int = 3) -> Item:
@@ -97,6 +103,8 @@ def vantage(outlook: Outlook) -> str:
         )
     if not moment.is_present:
         return f"as it was {'known ' * (moment.known < math.inf)}at {at}"
+    if not (view.commit or outlook.code.checkout):
+        return "with no code graph published yet"
     return f"at {at}" + " with uncommitted work" * bool(view.files)
 
 
@@ -154,13 +162,10 @@ def _freshness(outlook: Outlook, fact: Fact, standings: list[Standing]) -> Itera
     yield f"confidence {confidence.confidence(fact, outlook.now):.2f}"
     if confidence.is_stale(fact, outlook.now):
         yield "fading" if fact.kind is Kind.NOTE else "stale"
-    states = {standing.state for standing in standings} - {State.UNKNOWN}
-    if fact.kind is Kind.NOTE and states - {State.UNCHANGED}:
+    if fact.kind is Kind.NOTE and has_drifted(standings):
         yield _outdated(standings)
-    elif states == {State.GONE}:
-        yield "its code is gone"
-    elif states:
-        yield "code unchanged" if states == {State.UNCHANGED} else "code changed since"
+    elif said := _STATES.get(overall(standings)):
+        yield said
     if sources := outlook.changed_sources(fact):
         yield f"stale: {quoting.listed([s.id for s in sources], 2)} of its sources changed since"
     yield from _conflicts(outlook, fact)

@@ -9,10 +9,10 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import partial
-from hashlib import blake2b
 
 from pathspec import GitIgnoreSpec
 
+from memex_v1.code.digests import digest
 from memex_v1.errors import MemexError
 from memex_v1.knowledge import harvest
 from memex_v1.knowledge.facts.anchoring import CheckedOut
@@ -56,7 +56,7 @@ class Project:
         main = worktree.location.main
         is_main = main == worktree.location
         self._main = worktree if is_main else Worktree(main, worktree.content, watch=False)
-        self._keeper = _digest(machine, main.git_dir)
+        self._keeper = digest([machine, str(main.git_dir)])
         self._caught_up: object = None
         self._joined = (GitIgnoreSpec([]),) * 3
         self._doubt_at = time.monotonic() + _THOROUGH_SECONDS
@@ -188,7 +188,3 @@ class Project:
         graph = Graph(self.store, At.of(self.id, step), parts, last)
         code = CheckedOut(atlas.worktree, atlas.source, graph, atlas.view)
         return Outlook(self.store, self.id, atlas.view, code, atlas.exclude.match_file, moment)
-
-
-def _digest(*things: object) -> str:
-    return blake2b(ascii(list(map(str, things))).encode(), digest_size=8).hexdigest()

@@ -26,7 +26,7 @@ class Database:
 
     def __init__(self, path: Path | None, migrations: Sequence[str], patience: float = 1) -> None:
         """`patience` is in seconds, for another process's write. With no path, it is in memory."""
-        self.path = path or Path(":memory:")
+        self.path, self.is_in_memory = path or Path(":memory:"), path is None
         self._lock = threading.RLock()
         if path and not path.exists():
             path.touch(0o600)

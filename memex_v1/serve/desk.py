@@ -67,7 +67,7 @@ class Desk:
         tell: Teller = lambda _: None,
     ) -> None:
         self.home, self._folder, self._patience, self._login = home, folder, patience, login
-        self.log, self._opening = Log(tell), threading.Lock()
+        self.log, self._tell, self._opening = Log(tell), tell, threading.Lock()
         self._library: Library | None = None
         self._witness = Witness(home)
         self._stage = ""
@@ -78,7 +78,7 @@ class Desk:
     def library(self) -> Library:
         """Tried anew for each call, so that an error reaches the agent and ends once mended."""
         with self._opening:
-            self._library = self._library or Library(self.home, True, self._login)
+            self._library = self._library or Library(self.home, True, self._login, self._tell)
             return self._library
 
     def close(self) -> None:

@@ -26,6 +26,7 @@ from memex_v1.hosts.closed import denied_in
 from memex_v1.knowledge.answers import search
 from memex_v1.knowledge.library import Library, explained
 from memex_v1.knowledge.packet import tokens
+from memex_v1.knowledge.team import rounds
 from memex_v1.knowledge.upkeep import settle_in
 from memex_v1.repo.location import locate
 from memex_v1.repo.mode import Mode, get_mode
@@ -74,6 +75,7 @@ class Prefetcher:
         if known and not known.followed:
             return {"nothing": f"{location.root} was removed; `memex init` brings it back."}
         project = self._library.project(location)
+        rounds.nudge(self._library, project.id, rounds.AT_WORK)  # for the next turn; no daemon does
         with project.lock:
             outlook = project.outlook(is_denied=denied_in(location.root, folder), progress=_stay)
             if not query:  # a session is starting, and only wants things made ready

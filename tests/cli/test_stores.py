@@ -56,6 +56,7 @@ def test_one_projects_neo4j_does_not_hide_the_others(user, down):
         said = user.run("memex", command, cwd=user.home)
         assert shown in said and said.count("cannot be reached") == 1
     assert "cannot be reached" in user.run("memex", "export", "--all", code=1)
+    assert f"{DEPOT} is kept in Neo4j" in user.run("memex", "backup")
     assert "No longer following" in user.run("memex", "remove", DEPOT)
 
 

@@ -75,3 +75,5 @@ def test_a_write_is_anchored_to_the_graph_or_to_a_file_that_it_has_yet_to_see(aw
     new = away.decide("Refunds go back to the card", module="shop/refunds.py", project=SHOP)
     assert "on shop/refunds.py" in (found := away.search_context(query="refunds", project=SHOP))
     assert ids(found) == [new]
+    note = away.note("Books carry no tax in this country", module="shop/tax.py", project=SHOP)
+    assert away.desk.library.published(SHOP).outlook().fact(note).places == [("shop/tax.py", "")]

@@ -68,7 +68,7 @@ def test_a_read_saves_the_files_that_it_drew_on_and_a_write_nothing(shop, tools,
     shop.put("big.py", "def big():\n" + "    pass\n" * 1000)
     tools.decide("Big stays big", symbol="big")
     answer = tools.get_symbol_context(symbol_name="big")
-    saved = {usage.tool: usage.saved for usage in library.store.usage(*library.store.projects())}
+    saved = {usage.tool: usage.saved for usage in library.local.usage(*library.local.projects())}
     assert saved == {"record_decision": 0, "get_symbol_context": 3004 - -(-len(answer) // 3)}
 
 
@@ -190,7 +190,7 @@ def test_a_server_takes_up_a_state_folder_that_was_deleted(shop, tools):
 
 def test_a_server_takes_up_a_graph_that_was_purged_and_built_again(shop, tools, library):
     tools.get_project_context()
-    library.purge(*library.store.projects())
+    library.purge(*library.local.projects())
     library.project(locate(shop.repo)).outlook()
     assert "| def price" in tools.get_symbol_context(symbol_name="price")
 

@@ -97,8 +97,7 @@ def facts(store):
 
 
 @pytest.fixture
-def hub(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)  # where a store in memory puts its locks
+def hub():
     return Hub()
 
 
@@ -214,6 +213,12 @@ def test_a_note_that_is_imported_again_after_a_prune_is_synced_again(ana, ben):
     ben.write(ended(id))
     settle(ben, ana)
     assert facts(ana.store)[id][1] == End.INVALIDATED
+
+
+def test_a_store_in_memory_makes_no_file_to_lock(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with new_store().lock(P, "facts"):
+        assert not any(tmp_path.iterdir())
 
 
 def test_pages_are_bounded_and_keep_a_write_together():

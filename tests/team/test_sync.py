@@ -13,6 +13,7 @@ from memex_v1.knowledge.library import Library
 from memex_v1.knowledge.store import Wanted
 from memex_v1.knowledge.team import rounds
 from memex_v1.knowledge.team.channels import Team
+from memex_v1.serve.hermes import Prefetcher
 from tests.support.asking import ids
 from tests.support.laptops import (  # noqa: F401
     NEW,
@@ -82,6 +83,16 @@ def test_a_client_without_hooks_gets_the_news_from_its_own_server(server, mate):
     theirs = server.tools(server.key("ben"), PROJECT).decide("Invoices are numbered per year.")
     ana.wait_until(lambda: ana.fact(theirs) and ours in [act.id for act in acts_on(server)])
     assert ana.pid is None
+
+
+def test_hermes_gets_the_news_by_itself(server, mate, monkeypatch):
+    monkeypatch.setattr(rounds, "AT_WORK", 0)
+    ana = mate("ana")
+    server.tools(server.key("ben"), PROJECT).decide(OLD)
+    request = {"folder": str(ana.repo), "query": "prices", "max_chars": 2_000, "max_items": 5}
+    prefetcher = Prefetcher(ana.home)
+    with closing(prefetcher._library):
+        ana.wait_until(lambda: OLD in prefetcher.reply(request)["packet"])
 
 
 def test_a_round_is_due_after_a_pause_or_a_write_and_not_soon_after_a_failure(proxy, mate):

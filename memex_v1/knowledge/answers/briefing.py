@@ -55,8 +55,11 @@ def briefing(outlook: Outlook, area: Area, budget: int) -> ContextPacket:
 def fact_offers(outlook: Outlook, area: Area, moving: list[str], most: int = 50) -> list[Offer]:
     offers = []
     for kind, heading in ((Kind.DECISION, "Decisions"), (Kind.PROBLEM, "Open problems")):
-        facts = _best(outlook, area, kind, moving, 100)
-        facts += (f for f in _best(outlook, area, kind, moving, 60, False) if not f.is_vouched)
+        some = _best(outlook, area, kind, moving, 60, vouched=False)
+        facts = [fact for fact in some if fact.is_vouched]
+        if len(some) >= 30:  # else it has them all
+            facts = _best(outlook, area, kind, moving, 100)
+        facts += (fact for fact in some if not fact.is_vouched)
         is_all = outlook.moment.is_present and not area.title and len(facts) >= 60
         total = outlook.store.count(outlook.project, Wanted(kind=kind)) if is_all else 0
         offers.append(offer(heading, facts, _brief(outlook), most, total))

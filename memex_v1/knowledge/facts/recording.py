@@ -192,9 +192,7 @@ class Recorder:
     def _subject(self, claim: Claim) -> tuple[list[Place], str]:
         """The code that it is about, and else the caller's own words for that."""
         module, symbol = clean("module", claim.module), clean("symbol", claim.symbol)
-        path = areas.path_named(self.outlook, module) if module else None
-        if path is None and module and not self.outlook.code.checkout:
-            path = areas.path_on_trust(self.outlook, module)
+        path = areas.path_to_anchor(self.outlook, module) if module else None
         if path is None and not symbol and "." in module:  # a symbol may be given as the module
             module, symbol = "", module
         nodes = areas.likeliest(areas.symbols_named(self.outlook, symbol, path)) if symbol else []

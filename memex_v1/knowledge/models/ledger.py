@@ -5,9 +5,9 @@ from __future__ import annotations
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from hashlib import blake2b
 from typing import NamedTuple
 
+from memex_v1.code.digests import digest
 from memex_v1.knowledge.facts import model
 from memex_v1.knowledge.facts.model import MEMEX, Act, End, Instant, Verb
 from memex_v1.knowledge.store import Store, Wanted
@@ -37,8 +37,7 @@ class Pace(NamedTuple):
 
 def fingerprint(commit: Logged) -> str:
     """What a rebase or a cherry-pick leaves alone."""
-    kept = commit.written, commit.author, commit.subject, commit.body, commit.paths
-    return blake2b(ascii(kept).encode(), digest_size=8).hexdigest()
+    return digest((commit.written, commit.author, commit.subject, commit.body, commit.paths))
 
 
 def back_off(failures: int, longest: float) -> float:

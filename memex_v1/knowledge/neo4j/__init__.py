@@ -91,7 +91,7 @@ class Neo4jStore(GraphReads, Vectors, Keys, Archive):
 
     def add_usage(self, project: str, usage: Usage) -> None:
         """Without the project's lock, so that no answer waits for an import."""
-        self.write(
+        self.connection.tally(
             f"""{MERGE_PROJECT} MERGE (row:MemexUsage {{key: $key}})
             ON CREATE SET row.day = $day, row.tool = $tool, row.client = $client,
                 row.calls = 0, row.tokens = 0, row.saved = 0

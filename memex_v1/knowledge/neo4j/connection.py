@@ -57,6 +57,10 @@ class Connection:
     def write(self, query: str, /, **values: Any) -> Rows:
         return self.atomically(lambda: self.query(query, **values))
 
+    def tally(self, query: str, /, **values: Any) -> None:
+        """A write in one round trip, for a count that may come out one too high after an outage."""
+        (self.query if self._mine.transaction else self.on_leader)(query, **values)
+
     def atomically(self, work: Callable[[], T], is_idempotent: bool = False) -> T:
         """`work` may run again after a rollback, and if idempotent after a commit in doubt."""
 

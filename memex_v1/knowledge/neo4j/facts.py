@@ -77,7 +77,7 @@ class Facts(Acts):
         return [(id, last) for id, last in rows]
 
     def touch(self, project: str, ids: Collection[str], now: float) -> None:
-        self.write(
+        self.connection.tally(
             """UNWIND $keys AS key MATCH (fact:MemexFact {key: key}) WHERE fact.kind IS NOT NULL
             SET fact.project = $project WITH fact
             SET fact.accesses = coalesce(fact.accesses, 0) + 1, fact.accessed = $now,

@@ -47,5 +47,5 @@ def joined(anchors: Iterable[Anchor], prevailing: Iterable[Anchor]) -> tuple[Anc
 def path_of(outlook: Outlook, module: str) -> str | None:
     """A module that names no one file or folder is a label like any other."""
     with suppress(MemexError):
-        return areas.path_named(outlook, module) if module else None
+        return areas.path_to_anchor(outlook, module) if module else None
     return None

@@ -5,11 +5,11 @@ from __future__ import annotations
 import json
 import sqlite3
 from collections.abc import Mapping
-from contextlib import AbstractContextManager
-from hashlib import blake2b
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
+from memex_v1.code.digests import digest
 from memex_v1.errors import MemexError
 from memex_v1.knowledge.sqlite import schema
 from memex_v1.knowledge.sqlite.archive import ArchiveTables
@@ -37,8 +37,10 @@ class SqliteStore(GraphTables, VectorTables, KeyTable, ArchiveTables):
     def lock(self, project: str, purpose: Purpose) -> AbstractContextManager[object]:
         from filelock import FileLock  # which a hook has no use for
 
-        name = blake2b(ascii([project]).encode(), digest_size=8).hexdigest()
-        return FileLock(self.database.path.with_name(f"{purpose}-{name}.lock"), mode=0o600)
+        if self.database.is_in_memory:  # so no other process has it
+            return nullcontext()
+        name = f"{purpose}-{digest([project])}.lock"
+        return FileLock(self.database.path.with_name(name), mode=0o600)
 
     def projects(self) -> list[str]:
         return [id for (id,) in self.query("SELECT id FROM projects ORDER BY id")]
