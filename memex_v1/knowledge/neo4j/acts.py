@@ -90,13 +90,11 @@ class Acts(Projects):
         return acts
 
     def arrivals(self, project: str, after: int, limit: int) -> list[tuple[int, Act]]:
-        rows = self.query(
+        query = (
             f"{_IN_ORDER} WHERE act.number > $after WITH act ORDER BY act.scope, act.number "
-            f"LIMIT $limit RETURN act.number, {_ACT}",
-            scope=key(project),
-            after=after,
-            limit=limit,
+            f"LIMIT $limit RETURN act.number, {_ACT}"
         )
+        rows = self._following(project, query, after, limit)
         return [(number, _act(row)) for number, *row in rows]
 
     def activity(self, project: str, limit: int) -> list[Act]:
@@ -127,8 +125,9 @@ def _appended(project: str, new: dict[int, Act], past: dict[str, list[Act]]) -> 
     last_acts = {act.fact: number for number, act in new.items()}
     places, facts, stated = Places(project), [], 0
     for number, (id, acts) in enumerate(sorted(_by_fact(new.values()).items()), min(new)):
-        if fact := fold([*past.get(id, ()), *acts]):
-            facts.append(_indexed(project, fact, places, number, last_acts[id]))
+        if fact := fold(history := [*past.get(id, ()), *acts]):
+            tally = {"acts": len(history), "last_act": last_acts[id]}
+            facts.append(_indexed(project, fact, places, number, tally))
             stated += not fold(past.get(id, ()))
     return {
         "project": project,
@@ -145,14 +144,16 @@ def _sent(project: str, number: int, act: Act) -> list[object]:
     return [key(project, act.fact), act.fact, act._asdict() | stored | {"time": float(act.time)}]
 
 
-def _indexed(project: str, fact: Fact, places: Places, number: int, last: int) -> dict[str, Any]:
+def _indexed(
+    project: str, fact: Fact, places: Places, number: int, tally: dict[str, int]
+) -> dict[str, Any]:
     links = {(link.other, link.bond) for link in fact.links if not link.inward}
     links |= {(fact.supersedes, Bond.SUPERSEDES)} if fact.supersedes else set()
     return {
         "key": key(project, fact.id),
         "number": number,
         "clock": float(fact.confirmed),
-        "properties": _properties(project, fact) | {"last_act": last},
+        "properties": _properties(project, fact) | tally,
         "about": [[places.number(*place), path_key(project, place.path)] for place in fact.places],
         "links": [[key(project, id), id, bond] for id, bond in links if bond in tuple(Bond)],
     }

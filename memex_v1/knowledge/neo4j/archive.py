@@ -18,7 +18,7 @@ from memex_v1.knowledge.facts.model import MEMEX, Act, Kind, Verb
 from memex_v1.knowledge.neo4j.acts import Acts
 from memex_v1.knowledge.neo4j.graph_writes import spelled
 from memex_v1.knowledge.neo4j.keying import key
-from memex_v1.knowledge.neo4j.projects import PROJECT, SETTLE
+from memex_v1.knowledge.neo4j.projects import PROJECT
 from memex_v1.knowledge.neo4j.rows import SORTS, TIMES, Rows, by_handle, by_prefix, handle, handled
 from memex_v1.knowledge.transfer.archive import Access, Idle, Row
 
@@ -59,8 +59,7 @@ class Archive(Acts, Rows):
 
     def _moment(self, project: str) -> _Moment | None:
         def moment() -> _Moment:
-            found = self.query(SETTLE, scope=key(project), project=project)
-            return _Moment(found[0][0] if found else 0, self._marks(project))
+            return _Moment(self._settle(project), self._marks(project))
 
         if (moments := self._reading.moments) is None:
             return None

@@ -19,19 +19,21 @@ _FOLDED_BYTES = 30_000_000
 class Facts(Acts):
     def __init__(self, login: Login) -> None:
         super().__init__(login)
-        self._folded: Cache[tuple[str, float], Fact] = Cache(  # by revision, and when it was known
+        # By revision, by the number of acts that went into it, and by when it was known.
+        self._folded: Cache[tuple[str, int, float], Fact] = Cache(
             _FOLDED_BYTES, lambda fact: 1_000 + len(fact.text) + len(fact.rationale)
         )
 
     def facts(self, project: str, wanted: Wanted) -> list[Fact]:
         rows = self._select(project, wanted)
-        found = {id: self._folded.get((revision, wanted.known)) for id, revision, _, _ in rows}
+        found = {id: self._folded.get((revision, n, wanted.known)) for id, revision, n, *_ in rows}
         unknown = [id for id, fact in found.items() if fact is None]
         histories = self._histories(project, unknown) if unknown else {}
         facts = []
-        for id, revision, accesses, accessed in rows:
-            if fact := found[id] or fold(histories.get(id, ()), wanted.known):
-                fact = self._folded.add((revision, wanted.known), fact)
+        for id, revision, _, accesses, accessed in rows:
+            if (fact := found[id]) is None and (fact := fold(histories.get(id, ()), wanted.known)):
+                fact = self._folded.add((revision, len(histories[id]), wanted.known), fact)
+            if fact:
                 fact.accesses, fact.accessed = accesses or 0, accessed or 0
                 facts.append(fact)
         self._hunches.add(project, (a.places[0] for fact in facts for a in fact.anchors))
@@ -44,7 +46,7 @@ class Facts(Acts):
         source, values = ranking(project, wanted)
         if not values["starts"]:
             return []
-        columns = "fact.id, fact.revision, fact.accesses, fact.accessed"
+        columns = "fact.id, fact.revision, fact.acts, fact.accesses, fact.accessed"
         [[rows]] = self.query(f"{source} RETURN collect([{columns}])", **values)
         return list(rows)
 
@@ -66,15 +68,12 @@ class Facts(Acts):
         return self._frequencies(project, "facts", terms)
 
     def changed(self, project: str, cursor: int, limit: int) -> list[tuple[str, int]]:
-        rows = self.query(
+        query = (
             "MATCH (fact:MemexFact {scope: $scope}) USING INDEX fact:MemexFact(scope, last_act) "
-            "WHERE fact.last_act > $cursor WITH fact ORDER BY fact.scope, fact.last_act "
-            "LIMIT $limit RETURN fact.id, fact.last_act",
-            scope=key(project),
-            cursor=cursor,
-            limit=limit,
+            "WHERE fact.last_act > $after WITH fact ORDER BY fact.scope, fact.last_act "
+            "LIMIT $limit RETURN fact.last_act, fact.id"
         )
-        return [(id, last) for id, last in rows]
+        return [(id, last) for last, id in self._following(project, query, cursor, limit)]
 
     def touch(self, project: str, ids: Collection[str], now: float) -> None:
         self.connection.tally(

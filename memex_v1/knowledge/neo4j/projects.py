@@ -5,6 +5,9 @@ from it under that lock, which lasts until the commit.
 
 A node is locked by setting a property to what it is. Neo4j would lock it for `SET n.x = n.x + 1`
 too, but then reports deadlocks among those who merely wait.
+
+To a reader without that lock, a commit shows bit by bit and in no order. So what is remembered of
+a read, as a cursor or in a cache, must be known to be whole.
 """
 
 from __future__ import annotations
@@ -12,7 +15,7 @@ from __future__ import annotations
 import math
 import secrets
 from collections.abc import Callable, Collection
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from memex_v1.knowledge.choice import Login
 from memex_v1.knowledge.neo4j import schema
@@ -63,6 +66,20 @@ class Projects:
         )
         schema.admit(version, self.connection.name)
         return int(last) - count + 1
+
+    def _settle(self, project: str) -> int:
+        """Wait for its write in progress, and return the number up to which all shows."""
+        found = self._change(lambda: self.query(SETTLE, scope=key(project), project=project))
+        return int(found[0][0]) if found else 0
+
+    def _following(self, project: str, query: str, after: int, limit: int) -> list[list[Any]]:
+        """Rows in the order of the numbers that they begin with, and none passed over."""
+        rows = self.query(query, scope=key(project), after=after, limit=limit)
+        if not rows or rows[-1][0] == after + len(rows):
+            return rows
+        whole = self._settle(project)  # a gap may be part of a commit that does not show yet
+        rows = self.query(query, scope=key(project), after=after, limit=limit)
+        return [row for row in rows if row[0] <= whole]
 
     def _frequencies(
         self, project: str, among: Literal["facts", "definitions"], terms: Collection[str]
