@@ -37,12 +37,12 @@ def test_the_nearest_come_first_with_their_cosines(store):
     assert nearest(store, terms=["absent"]) == []
 
 
-def test_a_fact_has_one_vector(store):
+def test_a_fact_has_one_vector_of_a_model(store):
     embed(store, "p", [10, 20, 30])
     store.put_vectors("p", "m", {"d-30": ("new", heading(1)), "d-absent": ("x", heading(0))})
     store.put_vectors("p", "wider", {"d-10": ("wide", [0.6, 0, 0.8])})
-    assert nearest(store) == ["d-30", "d-20"]
-    assert store.embedded("p", "m", ["d-10", "d-30", "d-absent"]) == {"d-30": "new"}
+    assert nearest(store, ids=["d-20", "d-30"]) == ["d-30", "d-20"]
+    assert store.embedded("p", "m", ["d-30", "d-absent"]) == {"d-30": "new"}
     assert [id for id, _ in store.nearest("p", "wider", [0, 0, 1], 0.5, Wanted())] == ["d-10"]
 
 

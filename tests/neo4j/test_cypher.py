@@ -10,7 +10,7 @@ import pytest
 
 from memex_v1.knowledge.facts import model
 from memex_v1.knowledge.facts.note import Bond
-from memex_v1.knowledge.neo4j import schema
+from memex_v1.knowledge.neo4j import schema, vectors
 from memex_v1.knowledge.store import Unavailable, Wanted
 from tests.data.cargo import add, texts
 from tests.knowledge.test_store import decision, part, step
@@ -51,7 +51,9 @@ def test_a_link_is_a_relationship_while_it_lasts(neo4j, store):
     assert neo4j.cypher(query) == []
 
 
-def test_a_purge_leaves_nothing_of_the_project_and_all_of_other_data(neo4j, store):
+def test_a_purge_leaves_nothing_of_the_project_and_all_of_other_data(neo4j, store, monkeypatch):
+    monkeypatch.setattr(vectors, "LARGE", 1)
+
     def indexes():
         return neo4j.cypher("SHOW INDEXES YIELD name")
 

@@ -1,7 +1,8 @@
-"""The facts' vectors.
+"""The facts' vectors: one of each model, since those who share a database each choose their own.
 
 A vector index cannot filter, so in a shared one other projects' facts would crowd a project's own
-out. Each project has its own for each width, over a label of its own.
+out. But each new index makes Neo4j plan all queries again. So only a large project has one, for
+each width and over a label of its own, and a small one's vectors are compared one by one.
 """
 
 from __future__ import annotations
@@ -15,12 +16,14 @@ from memex_v1.knowledge.neo4j.projects import PROJECT
 from memex_v1.knowledge.neo4j.selection import FILTERS, filtering, selection
 from memex_v1.knowledge.store import Wanted
 
+LARGE = 1_000  # facts
+
 _WIDEST = 4_096  # that Neo4j indexes
 _SPARE, _FEWEST = 4, 100  # candidates for each that is wanted, since the filters will drop some
 _MOST = 10_000
 _PUT = """
     UNWIND $rows AS new MATCH (fact:MemexFact {key: new[0]}) WHERE fact.kind IS NOT NULL
-    CALL (fact) { MATCH (fact)-[:EMBEDDED_AS]->(old) DETACH DELETE old }
+    CALL (fact) { MATCH (fact)-[:EMBEDDED_AS]->(old {model: $model}) DETACH DELETE old }
     CREATE (fact)-[:EMBEDDED_AS]->(row:MemexVector {model: $model, digest: new[1], width: $width})
     SET row:$($label)
     WITH row, new CALL db.create.setNodeVectorProperty(row, 'vector', new[2])
@@ -58,9 +61,14 @@ class Vectors(Facts):
 
         if groups:
             self._change(put)
-        for width in groups.keys() - self._widths(project):
-            if width <= _WIDEST:
+            for width in self._unindexed(project, [w for w in groups if w <= _WIDEST]):
                 self._add_index(project, width)
+
+    def _unindexed(self, project: str, widths: list[int]) -> list[int]:
+        query = f"""{PROJECT} WHERE project.facts >= $large UNWIND $widths AS width
+            WITH * WHERE NOT width IN coalesce(project.widths, []) RETURN width"""
+        rows = self.query(query, scope=key(project), large=LARGE, widths=widths)
+        return [width for [width] in rows]
 
     def _widths(self, project: str) -> list[int]:
         """Those that it has an index for."""

@@ -1,0 +1,43 @@
+"""What differs from SQLite: several models at once, and an index for a large project."""
+
+import pytest
+
+from memex_v1.knowledge.neo4j import vectors
+from memex_v1.knowledge.neo4j.keying import key
+from memex_v1.knowledge.store import Wanted
+from tests.knowledge import test_store_search as contract
+from tests.knowledge.test_store_search import embed, heading, nearest
+
+
+def test_one_teammates_model_does_not_oust_anothers(store, twin):
+    embed(store, "p", [10, 20])
+    twin.put_vectors("p", "theirs", {"d-20": ("their digest", heading(0))})
+    assert nearest(store) == ["d-10", "d-20"]
+    assert store.embedded("p", "theirs", ["d-10", "d-20"]) == {"d-20": "their digest"}
+
+
+def test_a_project_gets_an_index_once_it_is_large(neo4j, store, monkeypatch):
+    def indexes():
+        query = "SHOW VECTOR INDEXES YIELD name WHERE name CONTAINS $scope"
+        return len(neo4j.cypher(query, scope=key("growing")))
+
+    monkeypatch.setattr(vectors, "LARGE", 3)
+    embed(store, "growing", [10, 20])
+    assert indexes() == 0
+    embed(store, "growing", [30])
+    assert indexes() == 1
+    found = store.nearest("growing", "m", heading(0), 0, Wanted())
+    assert [id for id, _ in found] == ["d-10", "d-20", "d-30"]
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        contract.test_the_nearest_come_first_with_their_cosines,
+        contract.test_a_fact_has_one_vector_of_a_model,
+        contract.test_neither_another_project_nor_a_filter_crowds_a_fact_out,
+    ],
+)
+def test_the_contract_holds_with_an_index(store, monkeypatch, test):
+    monkeypatch.setattr(vectors, "LARGE", 0)
+    test(store)
