@@ -391,7 +391,7 @@ FILE = {"path": "a.py", "module": ["b" * 40, "python", 1, {}]}
         ({}, FILE | {"path": "app.py"}, 400, "app.py twice"),
         ({}, FILE | {"nodes": {"f": ["def f():", ""]}}, 400, "nodes.f.0"),
         ({}, FILE | {"edges": [0] * 2_000_000}, 400, "edges.0"),
-        ({}, FILE | {"edges": [["likes", "", "b.py", ""]]}, 400, "edges.0.0"),
+        ({}, FILE | {"edges": [["is fond of", "", "b.py", ""]]}, 400, "edges.0.0"),
         ({}, FILE | {"pins": {"a": "1" * 2**23}}, 400, "over 8 MB"),
         ({}, [], 400, "Line 3"),
     ],

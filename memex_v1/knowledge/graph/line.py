@@ -88,7 +88,7 @@ def move(
     git, line = head.worktree.git, store.line(project)
     commits, last = _since_fork(git, line, head.view.commit)
     if last and last != line[-1]:
-        store.rewind(project, last.time, now_after(line[-1]))
+        last = rewound(store, project, last, line[-1])
     if last and not commits and (afresh or last.recipe != head.recipe):
         commits = history.logged(git, last.commit, count=1)
     for commit in commits:
@@ -99,6 +99,12 @@ def move(
             batches = chain(crew.everything(new), _gone(store, project, last, new))
         last, afresh = step_after(last, commit.id, commit.time, keeper, new.recipe), False
         store.extend(project, last, batches)
+
+
+def rewound(store: Line, project: str, to: Step, tip: Step) -> Step:
+    """The new tip as of then, so that the next step is recorded later even by a slower clock."""
+    store.rewind(project, to.time, now := now_after(tip))
+    return to._replace(recorded=now)
 
 
 def step_after(last: Step | None, commit: str, made: float, keeper: str, recipe: str) -> Step:

@@ -2,6 +2,9 @@
 
 A parcel is lines of JSON: a label, and then one line for each file. It has no field for a
 signature or for search terms, which are source text. The server makes terms from the names.
+
+Laptops and servers are upgraded apart. So a list here never gets another item: what is new goes
+under a new key, which an earlier server passes over.
 """
 
 from __future__ import annotations
@@ -25,7 +28,6 @@ from memex_v1.knowledge.graph.rows import (
     Node,
     Part,
     Parts,
-    Relation,
     Step,
 )
 from memex_v1.knowledge.graph.sketch import bare_terms
@@ -82,7 +84,7 @@ class _File(_Shape):
     module: tuple[_Word, _Word, Count, _Named[tuple[Count, Count]]] | None = None
     nodes: _Named[tuple[_Word, _Word]] = {}  # by name: a kind and a version
     pins: _Named[Text] = {}  # by package
-    edges: _List[tuple[Relation, Text, Text, Text]] = []
+    edges: _List[tuple[_Word, Text, Text, Text]] = []
 
 
 Shape = TypeVar("Shape", bound=_Shape)
@@ -123,10 +125,11 @@ def take(store: Store, project: str, parcel: bytes, keeper: str) -> Step | None:
     """The new tip. The parcel is read twice, so that all is checked first and little is held."""
     label = _checked(parcel)
     with store.lock(project, "project"):
-        last = store.tip(project)
+        steps = {step.time: step for step in store.line(project)}
+        last = next(reversed(steps.values()), None)
         if label.tip != (last and last.recorded):
             raise Overtaken("Another has published meanwhile. Ask for the line again.")
-        if label.rewind is not None and all(s.time != label.rewind for s in store.line(project)):
+        if label.rewind is not None and label.rewind not in steps:
             raise MemexError("The line has no step of that time to go back to.")
         # What can be repeated comes first, so that a sender who tries again completes it.
         now = line.now_after(last)
@@ -134,15 +137,15 @@ def take(store: Store, project: str, parcel: bytes, keeper: str) -> Step | None:
             store.put(project, {FORCED: min(label.forced, now)})
         store.drop_commits(project, label.left, now)
         store.add_commits(project, list(map(Commit._make, label.come)), now)
-        if label.rewind is not None:
-            store.rewind(project, label.rewind, now)
-            last = store.tip(project)
+        if last and label.rewind is not None:
+            last = line.rewound(store, project, steps[label.rewind], last)
         if label.step:
             commit, made, recipe = label.step
-            last = line.step_after(last, commit, made, keeper, line.BARE + recipe)
-            store.extend(project, last, _batches(parcel))
-        store.put(project, {MOVED: last and last.recorded})
-    return last
+            step = line.step_after(last, commit, made, keeper, line.BARE + recipe)
+            store.extend(project, step, _batches(parcel))
+        tip = store.tip(project)
+        store.put(project, {MOVED: tip and tip.recorded})
+    return tip
 
 
 def _checked(parcel: bytes) -> Label:
@@ -201,5 +204,5 @@ def _part(file: _File) -> Part | None:
         Node(path, name, kind, file.pins.get(name, ""), version, bare_terms(path, name, kind))
         for name, (kind, version) in file.nodes.items()
     ]
-    edges = [Edge(relation.value, path, *ends) for relation, *ends in dict.fromkeys(file.edges)]
+    edges = [Edge(relation, path, *ends) for relation, *ends in dict.fromkeys(file.edges)]
     return Part(Module(path, *file.module), nodes, edges)
