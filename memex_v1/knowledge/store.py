@@ -101,7 +101,7 @@ class GraphStore(Protocol):
         """All of them come without their `lines`."""
 
     def nodes(self, at: At, field: str, values: Collection[str], limit: int) -> list[Node]:
-        """Those whose path, leaf, kind or version is one of `values`."""
+        """Those whose path, leaf or version is one of `values`."""
 
     def node(self, at: At, path: str, name: str) -> Node | None: ...
 

@@ -85,7 +85,7 @@ def test_odd_text_is_kept_and_found_like_any_other(store, odd):
     node, edge = Node(odd, odd, odd, "\0", odd, "fetch"), Edge(odd, odd, odd, odd, odd)
     store.extend(odd, step(1, 1), [{odd: Part(Module(odd, odd, "", 0, {}), [node], [edge])}])
     at = At(odd, NOW, NOW)
-    for field in ("path", "leaf", "kind", "version"):
+    for field in ("path", "leaf", "version"):
         assert store.nodes(at, field, [odd], 9) == [node]
     assert store.edges_to(at, odd, odd) == [edge]
     assert store.modules(At(odd, -NOW, 0)) == []

@@ -56,7 +56,7 @@ class Graph:
         return self.store.nodes(self.at, "path", [path], _MOST)
 
     def nodes(self, field: str, value: str) -> list[Node]:
-        """By leaf, whatever its case, or by kind or version."""
+        """By leaf, whatever its case, or by version."""
         own = (n for n in self._nodes() if getattr(n, field).lower() == value.lower())
         return sorted(self._joined(self.store.nodes(self.at, field, [value], _MOST), own))
 

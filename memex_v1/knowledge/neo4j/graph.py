@@ -27,16 +27,12 @@ _AT = """
     row.valid_from <= $valid AND (row.valid_to IS NULL OR row.valid_to > $valid) AND
     row.recorded_from <= $known AND (row.recorded_to IS NULL OR row.recorded_to > $known)
 """
-_BY_KEY = (
-    "UNWIND $prefixes AS key MATCH ()-[row:DEFINES {{{0}_key: key}}]->(a) "
-    "USING INDEX row:DEFINES({0}_key) WITH *"
-)
 _NODES = {
     "path": by_prefix("node"),
     "leaf": "UNWIND $prefixes AS key MATCH (a:MemexPlace {leaf_key: key}) "
     "USING INDEX a:MemexPlace(leaf_key) MATCH ()-[row:DEFINES]->(a) WITH *",
-    "kind": _BY_KEY.format("kind"),
-    "version": _BY_KEY.format("version"),
+    "version": "UNWIND $prefixes AS key MATCH ()-[row:DEFINES {version_key: key}]->(a) "
+    "USING INDEX row:DEFINES(version_key) WITH *",
 }
 _OWNING = {"module": "HAS_MODULE", "node": "DEFINES"}
 _NODE, _EDGE = SORTS["node"].values, SORTS["edge"].values

@@ -52,9 +52,9 @@ def _module(project: str, places: Places, row: Sequence[Any]) -> list[Any]:
 
 
 def _node(project: str, places: Places, row: Sequence[Any]) -> list[Any]:
-    path, name, kind, _, version, _ = row
+    path, name, _, _, version, _ = row
     ends = places.number(path), places.number(path, name)
-    return [*ends, *row[2:], key(project, kind), key(project, version)]
+    return [*ends, *row[2:], key(project, version)]
 
 
 def _edge(project: str, places: Places, row: Sequence[Any]) -> list[Any]:
@@ -104,7 +104,7 @@ SORTS = {
         _node,
         f"""WITH *, places[new[0]] AS file, places[new[1]] AS a
         CREATE (file)-[:DEFINES {{kind: new[2], signature: new[3], version: new[4], terms: new[5],
-            kind_key: new[6], version_key: new[7], scope: $scope, {_STAMP}}}]->(a)""",
+            version_key: new[6], scope: $scope, {_STAMP}}}]->(a)""",
     ),
     "edge": Sort(
         "relation path name to_path to_name",

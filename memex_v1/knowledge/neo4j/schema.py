@@ -39,7 +39,6 @@ MIGRATIONS = (
             _unique, ["Schema", "Lock", "Project", "Place", "Fact", "Act", "Mark", "Usage", "Key"]
         ),
         _index("places_by_leaf", "(x:MemexPlace)", "x.leaf_key"),
-        _index("definitions_by_kind", "()-[x:DEFINES]-()", "x.kind_key"),
         _index("definitions_by_version", "()-[x:DEFINES]-()", "x.version_key"),
         _full_text("definition_terms", "()-[x:DEFINES]-()"),
         _index("commits_by_id", "(x:MemexCommit)", "x.key"),

@@ -29,7 +29,7 @@ _COLUMNS = {
     "edges": "relation, path, name, to_path, to_name",
 }
 _NODE = _COLUMNS["nodes"].removesuffix(", leaf")
-_NODE_FIELDS = {"path": "path", "leaf": "leaf COLLATE NOCASE", "kind": "kind", "version": "version"}
+_NODE_FIELDS = {"path": "path", "leaf": "leaf COLLATE NOCASE", "version": "version"}
 
 
 class GraphTables(Tables):
