@@ -12,7 +12,7 @@ from memex_v1.knowledge.facts.anchoring import CheckedOut
 from memex_v1.knowledge.facts.model import Kind
 from memex_v1.knowledge.outlook import Outlook
 from memex_v1.knowledge.published import Published
-from memex_v1.knowledge.review import REVIEWED, Doubt, survey
+from memex_v1.knowledge.review import REVIEWED, Doubt, Entry, survey
 from memex_v1.knowledge.store import Store, Usage, Wanted
 from memex_v1.repo.content import View
 from memex_v1.repo.worktree import Worktree
@@ -30,7 +30,7 @@ def report(outlooks: Sequence[Outlook], today: date) -> Json:
         "projects": sorted(outlook.project for outlook in outlooks),
         "date": today.isoformat(),
         "usage": by_period(usage, today, _spent, "tool", "client"),
-        "decisions": _health(outlooks),
+        "decisions": health([(outlook, survey(outlook)) for outlook in outlooks]),
     }
 
 
@@ -72,8 +72,9 @@ def _spent(rows: Sequence[Usage]) -> Json:
     }
 
 
-def _health(outlooks: Sequence[Outlook]) -> Json:
-    entries = [(each, outlook.now) for outlook in outlooks for each in survey(outlook)]
+def health(surveys: Sequence[tuple[Outlook, Sequence[Entry]]]) -> Json:
+    outlooks = [outlook for outlook, _ in surveys]
+    entries = [(each, outlook.now) for outlook, found in surveys for each in found]
     live = [each.decision for each, _ in entries]
     stale = [each.decision for each, now in entries if confidence.is_stale(each.decision, now)]
     doubts = [set(each.doubts) for each, _ in entries]

@@ -130,7 +130,10 @@ class GraphStore(Protocol):
 
 class FactStore(Protocol):
     def append(self, project: str, acts: Sequence[Act]) -> None:
-        """All or none, and durably. An act whose id is there already is passed over."""
+        """All or none, and durably. An act whose id is there already is passed over.
+
+        New facts are put in order, which settles ties, by when they were recorded and then by id.
+        """
 
     def acts(self, project: str) -> list[Act]:
         """In the order of their arrival."""
@@ -164,7 +167,7 @@ class FactStore(Protocol):
 
 
 class VectorStore(Protocol):
-    """A fact has at most one vector, of length 1, with the model and the text that made it."""
+    """A fact has at most one vector of a model, of length 1. SQLite keeps only its latest."""
 
     def put_vectors(
         self, project: str, model: str, vectors: Mapping[str, tuple[str, Sequence[float]]]

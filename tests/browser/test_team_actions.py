@@ -147,8 +147,10 @@ def test_a_viewer_has_no_buttons_and_the_routes_refuse_one(office, enter):
 def test_a_request_that_the_page_would_not_send_changes_nothing(office):
     id = office.decide("ana", "Round tax per line.")
     key, project = office.server.key("eve"), office.project
-    [shown] = office.server.get("/page/review", key, project=project).json()["shown"]
-    stamps = {id: shown["stamp"]}
+    other = office.decide("ben", "Ship on Tuesdays only.")
+    cards = office.server.get("/page/review", key, project=project).json()["shown"]
+    both = {each["id"]: each["stamp"] for each in cards}
+    stamps = {id: both[id]}
     for action, body in [
         ("validate", {"stamps": [id]}),
         ("validate", {"stamps": {}}),
@@ -156,11 +158,11 @@ def test_a_request_that_the_page_would_not_send_changes_nothing(office):
         ("edit", {"stamps": stamps, "text": 5}),
         ("retire", {"stamps": stamps, "reason": " "}),
         ("keep", {"stamps": stamps}),
-        ("keep", {"stamps": stamps | {id.upper(): shown["stamp"]}}),
+        ("keep", {"stamps": stamps | {other: both[other], id.upper(): both[id]}}),
     ]:
         response = office.server.post(f"/page/{action}", key, body, project=project)
         assert response.status_code == 400 and response.json()["error"]
-    assert len(office.library.shared.activity(project, 10)) == 1
+    assert len(office.library.shared.activity(project, 10)) == 2
 
 
 def test_an_admin_makes_a_key_sees_it_once_and_revokes_it(office, enter):

@@ -8,6 +8,7 @@ import pytest
 from memex_v1.knowledge.facts import model
 from memex_v1.knowledge.facts.model import Verb
 from memex_v1.knowledge.store import Wanted
+from tests.knowledge.test_store import part, step
 from tests.knowledge.test_store_sharing import stated
 
 FOLLOWERS = {
@@ -38,3 +39,15 @@ def test_a_fact_that_was_read_without_its_last_act_is_not_remembered_so(neo4j, s
     assert not store.facts("p", Wanted())[0].validated
     neo4j.cypher(f"{act}, (fact:MemexFact) CREATE (act)-[:ON]->(fact)")
     assert store.facts("p", Wanted())[0].validated
+
+
+def test_a_graph_is_not_remembered_before_all_of_it_shows(neo4j, store, twin):
+    store.extend("p", step(1, 1), [{"a": part("a")}])
+    neo4j.cypher("MATCH (step:MemexStep) SET step.finished = false")
+    with ThreadPoolExecutor() as pool, store.writing():
+        store.put("p", {"to take": "the lock"})
+        seen = pool.submit(twin.line, "p")
+        while not (seen.done() or neo4j.cypher(WAITING)):
+            time.sleep(0.05)
+        store.query("MATCH (step:MemexStep) SET step.finished = true")
+    assert seen.result() == twin.line("p") == [step(1, 1)]

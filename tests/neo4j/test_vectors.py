@@ -1,10 +1,15 @@
 """What differs from SQLite: several models at once, and an index for a large project."""
 
+from contextlib import closing
+from types import SimpleNamespace
+
 import pytest
 
+from memex_v1.knowledge.library import Library
 from memex_v1.knowledge.neo4j import vectors
 from memex_v1.knowledge.neo4j.keying import key
 from memex_v1.knowledge.store import Wanted
+from memex_v1.knowledge.vectors.choice import Choice
 from tests.knowledge import test_store_search as contract
 from tests.knowledge.test_store_search import embed, heading, nearest
 
@@ -41,3 +46,15 @@ def test_a_project_gets_an_index_once_it_is_large(neo4j, store, monkeypatch):
 def test_the_contract_holds_with_an_index(store, monkeypatch, test):
     monkeypatch.setattr(vectors, "LARGE", 0)
     test(store)
+
+
+def test_each_model_keeps_its_own_place_in_the_facts(neo4j, tmp_path):
+    models = [SimpleNamespace(choice=Choice(name, fingerprint=name)) for name in "ab"]
+    with closing(Library(tmp_path, login=neo4j.login)) as library:
+        meaning = library.meaning
+        meaning._is_chosen, meaning._learn = lambda _: True, lambda *_: 0
+        embed(library.store_of("p"), "p", [10, 20])
+        for model in models:
+            meaning._advance(model, "p", 9)
+        ours, theirs = (meaning._cursor("p", model.choice) for model in models)
+    assert ours == theirs > 0

@@ -289,6 +289,10 @@ def linking(
     ]
 
 
+def seniority(fact: Fact) -> tuple[float, str]:
+    return fact.recorded, fact.id
+
+
 def fold(acts: Iterable[Act], known: float = math.inf) -> Fact | None:
     """The fact as it was known then. The order in which the acts arrived does not matter."""
     fact = None

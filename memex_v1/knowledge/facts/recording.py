@@ -95,9 +95,13 @@ class Recorder:
         note = _of_kind(fact_named(self.outlook, id), Kind.NOTE)
         return self.write(note.id, [self.act(note, Verb.RESTORE)] if note.ending else [])
 
-    def relate(self, id: str, bond: Bond, other_id: str) -> Fact:
-        """To supersede a fact is to end it."""
-        fact, other = self.live(id), self.live(other_id)
+    def relate(self, id: str, bond: Bond, *other_ids: str) -> Fact:
+        """To all of them or to none. To supersede a fact is to end it."""
+        fact = self.live(id)
+        others = {other.id: other for other in map(self.live, other_ids)}.values()
+        return self.write(fact.id, [a for o in others for a in self._relating(fact, bond, o)])
+
+    def _relating(self, fact: Fact, bond: Bond, other: Fact) -> list[Act]:
         if fact.id == other.id:
             raise MemexError("Nothing was recorded: a fact cannot be related to itself.")
         if bond is Bond.SUPERSEDES and other.note.is_lasting and not fact.note.is_lasting:
@@ -108,7 +112,7 @@ class Recorder:
         acts = self.linking(fact, bond, other)
         if bond is Bond.SUPERSEDES:
             acts += self._ending(other, End.SUPERSEDED, successor=fact.id)
-        return self.write(fact.id, acts)
+        return acts
 
     def unrelate(self, id: str, bond: Bond, other_id: str) -> Fact:
         fact, other = (fact_named(self.outlook, each) for each in (id, other_id))

@@ -11,7 +11,7 @@ import math
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
-from memex_v1.knowledge.facts.model import MEMEX, Act, Fact, Kind, fold
+from memex_v1.knowledge.facts.model import MEMEX, Act, Fact, Kind, fold, seniority
 from memex_v1.knowledge.facts.note import Bond
 from memex_v1.knowledge.neo4j.keying import key, path_key
 from memex_v1.knowledge.neo4j.places import MERGE_PLACES, Places, typed
@@ -121,14 +121,14 @@ def _by_fact(acts: Iterable[Act]) -> dict[str, list[Act]]:
 
 
 def _appended(project: str, new: dict[int, Act], past: dict[str, list[Act]]) -> dict[str, Any]:
-    """Facts that are stated together are numbered in the order of their ids, as in SQLite."""
     last_acts = {act.fact: number for number, act in new.items()}
     places, facts, stated = Places(project), [], 0
-    for number, (id, acts) in enumerate(sorted(_by_fact(new.values()).items()), min(new)):
-        if fact := fold(history := [*past.get(id, ()), *acts]):
-            tally = {"acts": len(history), "last_act": last_acts[id]}
-            facts.append(_indexed(project, fact, places, number, tally))
-            stated += not fold(past.get(id, ()))
+    histories = {id: [*past.get(id, ()), *acts] for id, acts in _by_fact(new.values()).items()}
+    folded = sorted(filter(None, map(fold, histories.values())), key=seniority)
+    for number, fact in enumerate(folded, min(new)):
+        tally = {"acts": len(histories[fact.id]), "last_act": last_acts[fact.id]}
+        facts.append(_indexed(project, fact, places, number, tally))
+        stated += not fold(past.get(fact.id, ()))
     return {
         "project": project,
         "scope": key(project),

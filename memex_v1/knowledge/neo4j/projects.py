@@ -48,6 +48,7 @@ class Projects:
         self.query, self.write = self.connection.query, self.connection.write
         self._common: Cache[tuple[str, str, str, int], int] = Cache(20_000)
         self._totals: dict[tuple[str, str], int] = {}  # as last read
+        self._settled: dict[str, str] = {}  # each graph's last revision that is known to be whole
         self._hunches = Hunches()
 
     def _change(self, work: Callable[[], T]) -> T:

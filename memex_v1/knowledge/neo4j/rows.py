@@ -120,9 +120,13 @@ SORTS = {
 
 class Rows(Projects):
     def _revision(self, project: str) -> str:
-        """That of its graph, if it has one."""
+        """That of its graph, if it has one. A new one may show before its rows do."""
         found = self.query(f"{PROJECT} RETURN project.revision", scope=key(project))
-        return (found[0][0] or "") if found else ""
+        revision = (found[0][0] or "") if found else ""
+        if revision and revision != self._settled.get(project):
+            self._settle(project)
+            self._settled[project] = revision
+        return revision
 
     def _insert(self, project: str, sort: str, rows: Sequence[Sequence[Any]]) -> None:
         for start in range(0, len(rows), _BATCH):

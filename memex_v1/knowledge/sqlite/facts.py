@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from memex_v1.knowledge.facts.model import MEMEX, Act, Fact, Kind, fold
+from memex_v1.knowledge.facts.model import MEMEX, Act, Fact, Kind, fold, seniority
 from memex_v1.knowledge.sqlite.tables import ONE_OF, PROJECT, Tables, any_of, packed
 from memex_v1.knowledge.store import Facet, Wanted
 from memex_v1.knowledge.terms import terms
@@ -39,9 +39,9 @@ class FactTables(Tables):
         with self.database.transaction(durable=True):
             sql = f"INSERT OR IGNORE INTO acts (project, {_ACT}) VALUES (?, ?, ?, ?, ?, ?, ?)"
             self.database.each(sql, rows)
-            for history in self._histories(project, {act.fact for act in acts}).values():
-                if fact := fold(history):
-                    self._index(key, fact)
+            histories = self._histories(project, {act.fact for act in acts}).values()
+            for fact in sorted(filter(None, map(fold, histories)), key=seniority):
+                self._index(key, fact)
 
     def _index(self, project: int, fact: Fact) -> None:
         row = _row(fact)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import marshal
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -112,8 +112,7 @@ def _add(cargo: _Cargo, line: Line) -> None:
 def _merge(store: Store, project: str, cargo: _Cargo, spool: _Spool) -> Outcome:
     ours = {act.id: act for act in store.acts(project)}
     new = [act for act in cargo.acts.values() if act.id not in ours]
-    for acts in _as_written(new):
-        store.append(project, acts)
+    store.append(project, new)
     store.raise_accesses(project, cargo.accesses)
     _raise_usage(store, project, cargo.usage)
 
@@ -137,18 +136,6 @@ def _merge(store: Store, project: str, cargo: _Cargo, spool: _Spool) -> Outcome:
         graph="taken" if takes_graph else "kept" if cargo.batches else "absent",
         masked=cargo.masked,
     )
-
-
-def _as_written(acts: Sequence[Act]) -> Iterator[list[Act]]:
-    """Facts that were stated apart arrive apart, because their order settles ties in a search."""
-    batch: list[Act] = []
-    stated = None
-    for act in acts:
-        if act.verb == Verb.STATE and act.time != stated:
-            yield batch
-            batch, stated = [], act.time
-        batch.append(act)
-    yield batch
 
 
 def _words(act: Act) -> list[object]:

@@ -135,8 +135,13 @@ class Vectors(Meaning):
         return len(store.embedded(project, choice.fingerprint, ids)) if choice else 0, len(ids)
 
     def _cursor(self, project: str, choice: Choice) -> int:
-        fingerprint, cursor = self._store_of(project).get(project, _CURSOR) or ("", 0)
+        mark = self._mark(project, choice)
+        fingerprint, cursor = self._store_of(project).get(project, mark) or ("", 0)
         return int(cursor) if fingerprint == choice.fingerprint else 0
+
+    def _mark(self, project: str, choice: Choice) -> str:
+        """A store that teammates share keeps the vectors of each one's model."""
+        return f"{_CURSOR} {choice.fingerprint}" if self._library.is_mirrored(project) else _CURSOR
 
     def _advance(self, model: Model, project: str, count: int) -> int:
         """A fact that has ended is passed over. Restoring it is an act, and brings it up again."""
@@ -146,7 +151,8 @@ class Vectors(Meaning):
         facts = store.facts(project, Wanted(ids=dict(changed)))
         done = self._learn(model, project, facts, PATIENCE)
         if self._is_chosen(model):
-            store.put(project, {_CURSOR: (model.choice.fingerprint, changed[-1][1])})
+            reached = model.choice.fingerprint, changed[-1][1]
+            store.put(project, {self._mark(project, model.choice): reached})
         return done
 
     def _learn(self, model: Model, project: str, facts: Sequence[Fact], seconds: float) -> int:

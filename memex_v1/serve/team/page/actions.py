@@ -83,9 +83,7 @@ def keep(outlook: Outlook, order: Order) -> str:
     id, *rivals = order.stamps
     if not rivals:
         raise MemexError(f"Nothing was changed: name what {id} is to replace.")
-    recorder = Recorder(outlook, order.author, Origin.PERSON)
-    for rival in rivals:
-        recorder.relate(id, Bond.SUPERSEDES, rival)
+    Recorder(outlook, order.author, Origin.PERSON).relate(id, Bond.SUPERSEDES, *rivals)
     Reviewer(outlook, order.author).validate(id)
     return f"Kept {id} in place of {', '.join(rivals)}."
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from datetime import date
 from typing import TypeVar
 
 from memex_v1.knowledge import review, stats
@@ -56,8 +55,8 @@ def soundness(outlook: Outlook) -> Json:
         fact = entry.decision
         return not fact.is_vouched, confidence.confidence(fact, outlook.now), fact.id
 
-    health = stats.report([outlook], date.today())["decisions"]
-    return _cards(outlook, sorted(review.survey(outlook), key=strength)) | {"health": health}
+    entries = sorted(review.survey(outlook), key=strength)
+    return _cards(outlook, entries) | {"health": stats.health([(outlook, entries)])}
 
 
 @ROUTES.get("/page/review", Role.VIEWER)
