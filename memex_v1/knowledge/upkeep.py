@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 import time
 from collections import deque
+from collections.abc import Callable
 from weakref import WeakKeyDictionary
 
 from memex_v1.knowledge import harvest
@@ -39,9 +40,11 @@ def tend(library: Library, location: Location, progress: Progress = quietly) -> 
     return outlook
 
 
-def look_after(project: Project | Published, outlook: Outlook) -> None:
+def look_after(
+    project: Project | Published, outlook: Outlook, pause: Callable[[], None] = lambda: None
+) -> None:
     """A step of what `memex maintain` does, for a process that comes by every few seconds."""
-    maintenance = Maintenance(project, outlook)
+    maintenance = Maintenance(project, outlook, pause=pause)
     if _takes_turn(project, _HOUR):
         deque(maintenance.sweep(), maxlen=0)
     project.meaning.fill(project.id, _AT_ONCE)

@@ -34,6 +34,7 @@ from memex_v1.repo.location import locate
 from memex_v1.repo.mode import Mode, get_mode
 from memex_v1.serve import access
 from memex_v1.serve.discretion import DiscreetMeaning, Log, Teller
+from memex_v1.serve.lull import Lull
 
 _PATIENCE = 40.0  # seconds; Codex gives a tool 60
 _AT_WORK = 120  # seconds after a call
@@ -72,7 +73,7 @@ class Desk:
         self._witness = Witness(home)
         self._stage = ""
         self._asked: dict[str, float] = {}  # when, of the projects that are checked out here
-        self._closed = threading.Event()
+        self._closed, self.lull = threading.Event(), Lull()
 
     @property
     def library(self) -> Library:
@@ -183,7 +184,7 @@ class Desk:
             project = access.for_key(self.library, self._folder, key, id or repo, request.reads)
         else:
             project = access.for_owner(self.library, self._folder, id, repo)
-        with project.lock:
+        with self.lull.broken(), project.lock:
             moment = project.moment(request.as_of, request.known_at)
             if isinstance(project, Published):
                 outlook = project.outlook(moment)

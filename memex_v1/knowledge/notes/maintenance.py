@@ -45,8 +45,14 @@ class Maintenance:
     """It takes the project's lock a page at a time. Doing it again finds nothing to do."""
 
     def __init__(
-        self, project: Project | Published, outlook: Outlook, dry_run: bool = False
+        self,
+        project: Project | Published,
+        outlook: Outlook,
+        dry_run: bool = False,
+        pause: Callable[[], None] = lambda: None,
     ) -> None:
+        """`pause` is called before each fact."""
+        self._pause = pause
         self._lock, self._recording, self._dry_run = project.lock, project.recording, dry_run
         self._outlook, self._store, self._project = outlook, project.store, project.id
         self._met: set[frozenset[str]] = set()
@@ -78,7 +84,10 @@ class Maintenance:
         wanted = Wanted(ids=ids, vouched=True)
         with self._lock:
             facts = [f for f in self._outlook.facts(wanted) if f.id not in self._archived]
-            deeds = [deed for fact in facts for deed in needs(fact)]
+            deeds: list[Deed] = []
+            for fact in facts:
+                self._pause()
+                deeds += needs(fact)
         if deeds and not self._dry_run:
             with self._recording():
                 now = {fact.id: fact for fact in self._outlook.facts(wanted)}

@@ -29,10 +29,11 @@ def make_round(desk: Desk) -> None:
         return
     checked_out = {checkout.project for checkout in library.registry.checkouts()}
     for id in sorted(set(library.shared.projects()) - checked_out):
+        desk.lull.wait()
         try:
             # Not the library's own, of which a round would drive out those that are in use.
             project = Published(id, library.store_of(id), library.meaning)
-            upkeep.look_after(project, project.outlook())
+            upkeep.look_after(project, project.outlook(), desk.lull.wait)
         except Unavailable:
             continue
         except Exception as error:
