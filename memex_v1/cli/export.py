@@ -43,4 +43,5 @@ def export(
             return
         with written(path := target(file), force) as draft, draft.open("wb") as stream:
             exporting.export(stores, not no_graph, stream)
-    say(f"Exported {'every project' if every else next(iter(stores))} to {path}.")
+    if stores:
+        say(f"Exported {'every project' if every else next(iter(stores))} to {path}.")

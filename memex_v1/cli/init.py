@@ -69,6 +69,7 @@ def init(
 
 def _rename(library: Library, location: Location, id: str) -> None:
     """Its facts come along, unless they are also another checkout's."""
+    from memex_v1.knowledge.team import joining
     from memex_v1.knowledge.team.channels import Team
     from memex_v1.repo import identity
 
@@ -76,7 +77,8 @@ def _rename(library: Library, location: Location, id: str) -> None:
     sharers = [c for c in library.registry.checkouts() if c.project == old and c.root.exists()]
     acts = library.store_at(logins.stored(old)).acts(old) if old != identity.check_id(id) else []
     logins.follow(old, id)
-    if acts and any(checkout.root != location.main.root for checkout in sharers):
+    is_in_use = old == id or any(checkout.root != location.main.root for checkout in sharers)
+    if acts and is_in_use:
         say(f"The facts of {old} stay with its other checkouts.")
     elif acts:
         library.store_at(logins.stored(id)).append(id, acts)
@@ -86,6 +88,9 @@ def _rename(library: Library, location: Location, id: str) -> None:
             f"{old} has joined a team, and {id} has not. Run `memex team join {team.link.url}`."
         )
     identity.pin(location, id)
+    if team and not is_in_use:
+        joining.leave(team)
+        say(f"No checkout is {old} now, so its link to {team.link.url} and its key are deleted.")
 
 
 def _summary(outlook: Outlook) -> str:

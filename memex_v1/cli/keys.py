@@ -11,6 +11,7 @@ import typer
 from memex_v1.cli.knowledge import opened
 from memex_v1.cli.options import AsJson, EnvFile, Neo4jUri
 from memex_v1.cli.terminal import complain, say
+from memex_v1.errors import MemexError
 from memex_v1.knowledge.team.keys import Role
 
 if TYPE_CHECKING:
@@ -70,11 +71,11 @@ def list_(as_json: AsJson = False, neo4j_uri: Neo4jUri = None, env_file: EnvFile
     """List the keys, revoked ones too."""
     with _store(neo4j_uri, env_file) as (store, where):
         rows = [key.described() for key in store.keys()]  # noqa: SIM118
+    none = f"{where} has no keys. Make one with `memex keys add NAME`."
+    complain(f"the keys in {where}:" if rows else none)
     if as_json:
         return say(json.dumps({"keys": rows}, indent=2))
-    if not rows:
-        return complain(f"{where} has no keys. Make one with `memex keys add NAME`.")
-    width = max(len(row["name"]) for row in rows)
+    width = max((len(row["name"]) for row in rows), default=0)
     for row in rows:
         event = "revoked" if row["revoked"] else "created"
         scope = ", ".join(row["projects"]) or "all projects"
@@ -94,9 +95,14 @@ def revoke(name: Name, neo4j_uri: Neo4jUri = None, env_file: EnvFile = None) -> 
 
 @contextmanager
 def _store(uri: str | None, env_file: Path | None) -> Iterator[tuple[Store, str]]:
-    from memex_v1.knowledge.choice import SQLITE, login_given
-    from memex_v1.knowledge.sqlite.schema import FILE
+    from memex_v1.knowledge.choice import login_given
+    from memex_v1.knowledge.store import Unavailable
 
     with opened(login=login_given(uri, env_file)) as library:
-        login = library.logins.shared
-        yield library.shared, str(library.home / FILE) if login == SQLITE else login.title
+        where = library.logins.whereabouts
+        try:
+            yield library.shared, where
+        except Unavailable:
+            raise
+        except MemexError as error:
+            raise MemexError(f"{error} The store is {where}.") from None

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import getpass
 import sys
+import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from functools import cache
@@ -39,7 +41,7 @@ def indexed(repo: Path, watch: bool = False) -> Iterator[Project]:
     """With no daemon at work, only this brings a team's news and sends what is written."""
     from memex_v1.knowledge.team import rounds
 
-    location = worktree(repo)
+    location, began = worktree(repo), time.time()
     with opened(watch) as library:
         project = library.project(location)
         rounds.nudge(library, project.id, rounds.IDLE, wait=1)
@@ -49,11 +51,23 @@ def indexed(repo: Path, watch: bool = False) -> Iterator[Project]:
             yield project
         finally:
             rounds.nudge(library, project.id, rounds.IDLE, wait=2)
+            if unsent := rounds.unsent(library, project.id, began):
+                complain(unsent)
 
 
 def user_of(project: Project) -> str:
     names = project.worktree.git.run("config", "-z", "user.name")
     return names[0] if names else getpass.getuser()
+
+
+@contextmanager
+def if_slow(news: str, seconds: float = 2) -> Iterator[None]:
+    timer = threading.Timer(seconds, complain, [news])
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
 
 
 @contextmanager

@@ -19,6 +19,13 @@ def lazy_group(*names: str) -> type[TyperGroup]:
         def list_commands(self, ctx: Any) -> list[str]:
             return [*super().list_commands(ctx), *names]
 
+        def invoke(self, ctx: Any) -> Any:
+            try:
+                return super().invoke(ctx)
+            except typer.BadParameter as error:  # some releases pass on pydantic's words
+                error.message = error.message.removeprefix("Value error, ")
+                raise
+
         def get_command(self, ctx: Any, cmd_name: str) -> Any:
             if cmd_name not in names:
                 return super().get_command(ctx, cmd_name)

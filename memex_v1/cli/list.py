@@ -1,20 +1,25 @@
 import json
 
 from memex_v1.cli.knowledge import complaining, opened
-from memex_v1.cli.options import AsJson
+from memex_v1.cli.options import AsJson, EnvFile, Neo4jUri
 from memex_v1.cli.terminal import say
 
 
-def list_(as_json: AsJson = False) -> None:
-    """List the projects that memex knows, with their checkouts."""
+def list_(as_json: AsJson = False, neo4j_uri: Neo4jUri = None, env_file: EnvFile = None) -> None:
+    """List the projects that memex knows, with their checkouts.
+
+    With --neo4j-uri or --env-file, it lists those of that store alone.
+    """
     from memex_v1.code.quoting import counted
+    from memex_v1.knowledge.choice import login_given
     from memex_v1.knowledge.facts.model import Kind
     from memex_v1.knowledge.store import Wanted
 
     reports, lines = [], []
-    with opened() as library:
+    login = login_given(neo4j_uri, env_file)
+    with opened(login=login) as library:
         checkouts, missed = library.registry.checkouts(), complaining()
-        ids = sorted(library.projects(missed))
+        ids = sorted(library.shared.projects() if login else library.projects(missed))
         stores = library.stores(ids, missed)
         for id in ids:
             store = stores.get(id, library.local)
@@ -38,5 +43,7 @@ def list_(as_json: AsJson = False) -> None:
                 lines.append(f"  {root}{state}")
     if as_json:
         say(json.dumps(reports, indent=2))
+    elif login and not lines:
+        say(f"There is no project in {login.title}.")
     else:
         say("\n".join(lines) or "There are no projects yet. Run `memex init` in a repository.")

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from memex_v1.cli.knowledge import complaining, opened
-from memex_v1.cli.options import HERE, Repo
+from memex_v1.cli.options import HERE, EnvFile, Neo4jUri, Repo
 from memex_v1.cli.terminal import say
 from memex_v1.errors import MemexError
 from memex_v1.repo.location import locate
@@ -22,18 +22,27 @@ Purge = Annotated[
 Yes = Annotated[bool, typer.Option("--yes", help="Confirm --purge.")]
 
 
-def remove(which: Which = None, purge: Purge = False, yes: Yes = False, repo: Repo = HERE) -> None:
+def remove(
+    which: Which = None,
+    purge: Purge = False,
+    yes: Yes = False,
+    neo4j_uri: Neo4jUri = None,
+    env_file: EnvFile = None,
+    repo: Repo = HERE,
+) -> None:
     """Stop keeping a repository's graph current.
 
     Its facts stay, the tools still answer, and `memex init` takes it up again.
     """
     from memex_v1.code.quoting import counted
+    from memex_v1.knowledge.choice import login_given
     from memex_v1.knowledge.store import Wanted
 
     path = Path(os.path.realpath(os.path.expanduser(which or repo)))
     location = locate(path) if path.exists() else None
     root = location.main.root if location else path
-    with opened() as library:
+    login = login_given(neo4j_uri, env_file)
+    with opened(login=login) as library:
         known = library.registry.checkouts()
         chosen = [c for c in known if c.project == which] or [c for c in known if c.root == root]
         is_id = which and not chosen and which in library.projects(complaining())
@@ -55,5 +64,8 @@ def remove(which: Which = None, purge: Purge = False, yes: Yes = False, repo: Re
             raise MemexError(
                 f"This would delete {id} and its {facts}, for good. Add --yes to do so."
             )
-        library.purge(id)
+        if login and not library.logins.is_stored(id):  # this machine keeps its own elsewhere
+            library.shared.purge(id)
+        else:
+            library.purge(id)
         say(f"Deleted {id} and its {facts}.")

@@ -14,6 +14,7 @@ from memex_v1.repo.location import Location
 if TYPE_CHECKING:
     from memex_v1.knowledge.choice import Login
     from memex_v1.knowledge.library import Library
+    from memex_v1.knowledge.store import KeyStore
 
 
 def is_asked(login: Login | None) -> bool:
@@ -89,12 +90,23 @@ def _move(library: Library, project: str, by_variable: bool) -> None:
         say(f"NEO4J_URI chose that, so the graph and all facts go there. {WAY_OUT}")
     try:
         target.check()
+        if new != SQLITE:
+            warn_of_keys(target, new)
         if old.place != new.place:
             _carry(library, moving, old, new)
     except Unavailable:
         if old.place not in (new.place, SQLITE.place):
             complain(f"What is in {old.title} stays there. `memex export` can fetch it later.")
         raise
+
+
+def warn_of_keys(store: KeyStore, login: Login) -> None:
+    if not all(key.revoked for key in store.keys()):  # noqa: SIM118
+        complain(
+            f"{login.title} has a team server's keys. Their holders can read all that is kept "
+            "there directly, also handoffs, the text of comments and signatures. To keep those "
+            "here, run `memex init --neo4j-uri none` and `memex team join URL` instead."
+        )
 
 
 def _carry(library: Library, projects: list[str], old: Login, new: Login) -> None:

@@ -13,22 +13,24 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from memex_v1.cli.knowledge import opened, progress_bar
+from memex_v1.cli.knowledge import if_slow, opened, progress_bar
 from memex_v1.cli.options import HERE, AsJson, Repo, worktree
 from memex_v1.cli.terminal import say
 from memex_v1.errors import MemexError
 
 if TYPE_CHECKING:
+    from memex_v1.knowledge.library import Library
     from memex_v1.knowledge.team.channels import Team
 
 _VARIABLE = "MEMEX_TEAM_KEY"
-_ALONE = "{} has joined no team. `memex team join URL` does that."
+_WAYS = f"Set {_VARIABLE}, pipe it in, or type it when a terminal asks."
 _TERMS = """\
 From now on, this goes to {url}, for all who have a key to this project:
   Facts    decisions, problems and notes, those so far too, and what is done to them
   Graph    of the default branch: paths, names of symbols, what uses what, and commit subjects
   Never    source files, snapshots, prompts, the text of ADRs and comments, handoffs or traces"""
 _VIEWER = "A viewer's key only receives: what is recorded here stays on this machine."
+_PUBLISHING = "publishing the code graph. For a large repository, the first time takes a while."
 _SHOWN = 10  # refusals
 
 Url = Annotated[str, typer.Argument(metavar="URL", help="Such as https://memex.example.com.")]
@@ -46,26 +48,36 @@ def _group(context: typer.Context) -> None:
         status()
 
 
-@team.command()
-def join(url: Url, allow_http: AllowHttp = False, repo: Repo = HERE) -> None:
+@team.command(context_settings={"allow_extra_args": True})  # a usage error would repeat a key
+def join(
+    context: typer.Context, url: Url, allow_http: AllowHttp = False, repo: Repo = HERE
+) -> None:
     """Link this project to a team server, and sync once.
 
     The key comes from MEMEX_TEAM_KEY, or else from standard input or a hidden prompt. It is kept in
     the state folder, in a file that only you can read.
     """
     from memex_v1.knowledge.team import joining
+    from memex_v1.knowledge.team.channels import Team
     from memex_v1.knowledge.team.link import Link
 
+    if context.args:
+        context.fail(f"Give only the URL. A key here would stay in the shell's history. {_WAYS}")
     link, location = Link.to(url, os.environ, allow_http), worktree(repo)
     key = joining.key_in(_key())
     with opened() as library:
         project = library.project(location).id
         joining.require_local(library, project)
         link = joining.introduced(link, key, project)
+        former, novelty = Team.of(library, project), joining.novelty(link, key, project)
         joined = joining.join(library, project, link, key)
         if checkout := library.registry.find(location.main.root):
             library.registry.put(checkout._replace(followed=True))
         say(f"Joined {link.url} as {link.name} ({link.role}), for the project {project}.")
+        if former and former.link.url != link.url:
+            say(f"That ends the link to {former.link.url}, and the key for it is deleted.")
+        if novelty:
+            say(novelty)
         say(_TERMS.format(url=link.url) if link.sends else _VIEWER)
         _sync(joined)
     say("memex syncs while an agent is at work. `memex team leave` stops that.")
@@ -74,20 +86,20 @@ def join(url: Url, allow_http: AllowHttp = False, repo: Repo = HERE) -> None:
 @team.command()
 def status(as_json: AsJson = False, repo: Repo = HERE) -> None:
     """Show the last sync, and what is waiting or was refused. It asks no server."""
-    with _team(repo) as (project, joined):
+    with _team(repo) as (library, project, joined):
         if as_json:
             described = _described(joined) if joined else {"server": None}
             say(json.dumps({"project": project, **described}, indent=2))
         else:
-            say("\n".join(_lines(joined)) if joined else _ALONE.format(project))
+            say("\n".join(_lines(joined)) if joined else _alone(library, project))
 
 
 @team.command()
 def sync(repo: Repo = HERE) -> None:
     """Send and receive now. What the server has refused is offered again."""
-    with _team(repo) as (project, joined):
+    with _team(repo) as (library, project, joined):
         if joined is None:
-            raise MemexError(_ALONE.format(project))
+            raise MemexError(_alone(library, project))
         if not joined.sends:
             say(_VIEWER)
         _sync(joined)
@@ -99,7 +111,7 @@ def leave(repo: Repo = HERE) -> None:
     from memex_v1.code.quoting import counted
     from memex_v1.knowledge.team import joining
 
-    with _team(repo) as (project, joined):
+    with _team(repo) as (_, project, joined):
         if joined is None:
             say(f"{project} has joined no team.")
             return
@@ -111,13 +123,22 @@ def leave(repo: Repo = HERE) -> None:
 
 
 @contextmanager
-def _team(repo: Path) -> Iterator[tuple[str, Team | None]]:
+def _team(repo: Path) -> Iterator[tuple[Library, str, Team | None]]:
     from memex_v1.knowledge.team.channels import Team
 
     location = worktree(repo)
     with opened() as library:
         project = library.project(location).id
-        yield project, Team.of(library, project)
+        yield library, project, Team.of(library, project)
+
+
+def _alone(library: Library, project: str) -> str:
+    if library.is_mirrored(project):
+        return (
+            f"{project} is kept in {library.logins.of(project).title}, and so is shared with all "
+            "who use that. It has joined no team server, and `memex v1 doctor` checks its store."
+        )
+    return f"{project} has joined no team. `memex team join URL` does that."
 
 
 def _key() -> str:
@@ -129,7 +150,7 @@ def _key() -> str:
     if sys.stdin.isatty():
         return getpass("Team key (hidden): ")
     if not (data := sys.stdin.buffer.read(4_000)).strip():
-        raise MemexError(f"There is no key. Set {_VARIABLE}, pipe it in, or use a terminal.")
+        raise MemexError(f"There is no key. {_WAYS}")
     return decode(data) or ""
 
 
@@ -146,14 +167,12 @@ def _sync(joined: Team) -> None:
     for line in _refusals(joined):
         say(line)
     if joined.sends:
-        with progress_bar() as progress:
+        with progress_bar() as progress, if_slow(_PUBLISHING):
             outcome = joined.publish(always=True, progress=progress)
         say(outcome)
 
 
 def _described(joined: Team) -> dict[str, Any]:
-    from memex_v1.knowledge.team import publishing
-
     link, standing = joined.link, joined.standing
     synced = datetime.fromtimestamp(int(standing.synced), UTC).isoformat()
     return {
@@ -164,25 +183,34 @@ def _described(joined: Team) -> dict[str, Any]:
         "waiting": joined.waiting(),
         "refused": [refusal._asdict() for refusal in standing.bookmark.refusals],
         "trouble": standing.trouble or None,
-        "graph": publishing.outcome(joined.library, joined.project) or None,
+        "graph": _offered(joined) or None,
     }
+
+
+def _offered(joined: Team) -> str:
+    """A viewer offers no graph, so what is noted is from the time of another key."""
+    from memex_v1.knowledge.team import publishing
+
+    return publishing.outcome(joined.library, joined.project) if joined.sends else ""
 
 
 def _lines(joined: Team) -> Iterator[str]:
     from memex_v1.code.quoting import counted
     from memex_v1.knowledge.items import ago
-    from memex_v1.knowledge.team import publishing
 
     link, standing, now = joined.link, joined.standing, time.time()
     yield f"Project    {joined.project}"
     yield f"Server     {link.url}"
     yield f"Key        {link.name} ({link.role})"
-    yield f"Last sync  {ago(standing.synced, now) if standing.synced else 'never'}"
-    yield f"Waiting    {counted(joined.waiting(), 'act')}" + f". {_VIEWER}" * (not link.sends)
-    if outcome := publishing.outcome(joined.library, joined.project):
-        yield f"Graph      {outcome}"
+    synced = ago(standing.synced, now) if standing.synced else "never"
     if standing.trouble:
-        yield f"Trouble    {ago(standing.tried, now)}: {standing.trouble}"
+        yield f"Last sync  failed {ago(standing.tried, now)}: {standing.trouble}"
+        yield f"Last good  {synced}" + ", before that" * bool(standing.synced)
+    else:
+        yield f"Last sync  {synced}"
+    yield f"Waiting    {counted(joined.waiting(), 'act')}" + f". {_VIEWER}" * (not link.sends)
+    if outcome := _offered(joined):
+        yield f"Graph      When this machine last offered it: {outcome}"
     yield from _refusals(joined)
 
 

@@ -18,6 +18,7 @@ from memex_v1.code.source import decode
 from memex_v1.errors import MemexError
 from memex_v1.knowledge.keyring import Secret
 from memex_v1.knowledge.registry import Registry
+from memex_v1.knowledge.sqlite.schema import FILE
 
 EVERY = ""  # in place of a project: all that have no choice of their own
 WAY_OUT = "If NEO4J_URI is for another program, run `memex init --neo4j-uri none`."
@@ -59,6 +60,11 @@ class Logins:
     def shared(self) -> Login:
         """The process's own, whatever any one project has stored."""
         return self._asked(EVERY) or SQLITE
+
+    @property
+    def whereabouts(self) -> str:
+        """Of the process's own, so that a forgotten flag shows."""
+        return str(self._home / FILE) if self.shared == SQLITE else self.shared.title
 
     def of(self, project: str) -> Login:
         if (login := self._asked(project)) is None:

@@ -42,6 +42,16 @@ def test_an_unknown_host(user):
     assert "Use claude, codex, " in user.memex("install", "emacs", code=2)
 
 
+def test_a_wrong_choice_is_named_plainly(user):
+    said = user.run("memex", "keys", "add", "x", "--role", "writer", code=2)
+    assert "'--role': 'writer' is not one of" in said
+
+
+def test_an_empty_export_claims_no_project(user):
+    said = user.run("memex", "export", "--all", "all.jsonl")
+    assert "is empty" in said and "Exported" not in said
+
+
 def test_a_folder_name_cannot_control_the_terminal(user):
     folder = user.root / "red\x1b[31m\x9b\udcff"
     user.git("init", "--quiet", folder)

@@ -2,10 +2,18 @@
 
 import json
 import socket
+from contextlib import closing
 
 import pytest
+from neo4j.exceptions import AuthError
 
+from memex_v1.cli.stores import warn_of_keys
 from memex_v1.daemon import control
+from memex_v1.knowledge.choice import Login
+from memex_v1.knowledge.neo4j.failures import explained
+from memex_v1.knowledge.sqlite import SqliteStore
+from memex_v1.knowledge.team.issuing import issue
+from memex_v1.knowledge.team.keys import Role
 from tests.cli.user import User
 
 SHOP, DEPOT = "example.com/acme/shop", "example.com/acme/depot"
@@ -75,3 +83,29 @@ def test_a_dry_run_tells_of_the_move_and_makes_none(user, down):
     before = user.files(user.root)
     said = user.memex("install", "claude", "--dry-run", "--neo4j-uri", down)
     assert down in said and user.files(user.root) == before
+
+
+def test_a_purge_in_another_store_spares_this_machines(user, down):
+    for command in (["list"], ["remove", SHOP, "--purge", "--yes"]):
+        assert "cannot be reached" in user.run("memex", *command, "--neo4j-uri", down, code=1)
+    assert TILL in user.run("memex", "note", "list")
+    user.memex("install", "claude", "--no-mcp", "--neo4j-uri", down)
+    user.run("memex", "remove", SHOP, "--purge", "--yes", "--neo4j-uri", "none")
+    assert f"kept in Neo4j at {down}" in user.run("memex", "team", "status")
+
+
+def test_a_store_with_a_servers_keys_is_warned_of(tmp_path, capsys, down):
+    with closing(SqliteStore.open(tmp_path)) as store:
+        warn_of_keys(store, Login(down))
+        assert not capsys.readouterr().err
+        issue(store, "ana", Role.VIEWER, ())
+        warn_of_keys(store, Login(down))
+        assert "handoffs" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(("password", "said"), [("", "none is set"), ("wrong", "refuses")])
+def test_a_missing_password_is_told_from_a_wrong_one(down, password, said):
+    class Unauthorized(AuthError):
+        code = "Neo.ClientError.Security.Unauthorized"
+
+    assert said in str(explained(Unauthorized(), Login(down, password=password)))

@@ -19,17 +19,17 @@ def server(tmp_path):
 
 def connect(client, project, url):
     if client.name == "claude":
-        header = "Authorization: Bearer ${MEMEX_KEY}"
+        header = "Authorization: Bearer ${MEMEX_TEAM_KEY}"
         options = "--transport", "http", "memex", url, "--header", header
     else:
-        options = "memex", "--url", url, "--bearer-token-env-var", "MEMEX_KEY"
+        options = "memex", "--url", url, "--bearer-token-env-var", "MEMEX_TEAM_KEY"
     project.run(client.binary, "mcp", "add", *options)
     client.allow_server()
 
 
 @not_on_gemini
 def test_a_decision_is_signed_and_outlasts_a_restart(bare_client, project, server):
-    project.variables["MEMEX_KEY"] = server.key("ana")
+    project.variables["MEMEX_TEAM_KEY"] = server.key("ana")
     connect(bare_client, project, f"{server.url}/mcp?project={SHOP}")
     agent = bare_client.start()
     answer = agent.ask("record_decision", text="Prices are kept in cents")

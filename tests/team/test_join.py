@@ -15,6 +15,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
+from memex_v1.cli.knowledge import if_slow
 from memex_v1.errors import MemexError
 from memex_v1.knowledge.library import Library
 from memex_v1.knowledge.team import joining
@@ -230,3 +231,51 @@ def _self_signed(folder):
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(folder / "ca.pem", folder / "key.pem")
     return folder / "ca.pem", tls
+
+
+def test_a_fork_is_told_that_it_begins_a_project_and_leaves_no_key_behind(server, ana):
+    server.tools(server.key("ben"), origin := "example.com/origin/shop").decide(OLD)
+    server.tools(server.key("cy"), "other.org/vault").decide(OLD)
+    said = ana.join(server.url, key := server.key("ana", "contributor", "example.com/*"))
+    assert f"{PROJECT} is new on this server" in said and "memex init --project-id" in said
+    assert origin in said and "vault" not in said
+    ana.memex("init", "--project-id", PROJECT)
+    assert holders(ana, key)
+    assert "its key are deleted" in ana.memex("init", "--project-id", origin)
+    assert holders(ana, key) == []
+    assert "is new" not in ana.join(server.url, key)
+
+
+def test_a_link_stays_for_another_checkout_of_the_old_id(server, ana):
+    ana.join(server.url, key := server.key("ana"))
+    ana.git("clone", "-q", str(ana.repo), str(other := ana.root / "other"))
+    ana.memex("init", "--project-id", PROJECT, "--repo", other)
+    ana.memex("init", "--project-id", "mall")
+    assert holders(ana, key) and server.url in ana.memex("team", "status", "--repo", other)
+
+
+def test_status_after_another_server_another_role_and_an_outage(server, proxy, ana):
+    ana.join(proxy.url, server.key("ana"))
+    assert "last offered" in ana.memex("team")
+    assert f"ends the link to {proxy.url}" in ana.join(server.url, server.key("eve", "viewer"))
+    server.kill()
+    ana.sync(code=1)
+    said = ana.memex("team")
+    assert "Last sync  failed" in said and "before that" in said and "Graph" not in said
+
+
+def test_a_slip_in_the_command_is_named(server, ana):
+    key = server.key("ana")
+    assert "has a path only" in ana.join(f"{server.url}/foo", key, code=1)
+    assert "plain HTTP" in ana.join(server.url.replace("http", "https"), key, code=1)
+    said = ana.memex("team", "join", server.url, key, code=2)
+    assert "MEMEX_TEAM_KEY" in said and key not in said
+
+
+def test_only_slow_work_is_announced(capsys):
+    with if_slow("quick", 60):
+        pass
+    with if_slow("slow", 0):
+        while not (said := capsys.readouterr().err):
+            time.sleep(0.01)
+    assert "slow" in said and "quick" not in said

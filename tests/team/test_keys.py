@@ -127,3 +127,20 @@ def test_a_limit_that_would_not_mean_what_it_seems_to(project):
 
 def test_a_star_alone_is_no_limit():
     assert Key("ana", Role.ADMIN, ("*",), "", 0).covers(())
+
+
+def test_the_operator_is_told_which_store_is_used(server):
+    server.key("ana")
+    listed, missed = server.memex("keys", "list"), server.memex("keys", "revoke", "ben")
+    for said in (server.output, listed.stderr, missed.stderr):
+        assert str(server.home / "knowledge.db") in said
+    assert "knowledge.db" not in listed.stdout and missed.returncode == 1
+
+
+def test_a_project_made_by_a_typo_is_listed_and_deleted(server):
+    server.tools(key := server.key("ana"), "acme/shpo").decide("Prices are kept in whole cents.")
+    store = "--neo4j-uri", "none"
+    assert "acme/shpo: 1 decision" in server.memex("list", *store).stdout
+    assert "Deleted" in server.memex("remove", "acme/shpo", "--purge", "--yes", *store).stdout
+    assert "no project in SQLite" in server.memex("list", *store).stdout
+    assert server.get("/team/v1/projects", key).json() == {"projects": []}

@@ -15,7 +15,9 @@ LEAST = {door: route.role for door, route in ROUTES.items()} | {
     ("POST", MCP): Role.VIEWER,
 }
 GUARDED = [door for door, role in LEAST.items() if role]
-NOT_OF_A_PROJECT = "/mcp /team/v1/me /team/v1/keys /team/v1/keys/revoke /page/projects"
+NOT_OF_A_PROJECT = (
+    "/mcp /team/v1/me /team/v1/projects /team/v1/keys /team/v1/keys/revoke /page/projects"
+)
 each_door = pytest.mark.parametrize("door", GUARDED, ids=" ".join)
 
 
@@ -97,6 +99,7 @@ def test_what_is_no_route(common_server, keys):
     assert server.get("/nothing").status_code in (401, 429)
     assert server.get("/nothing", key).status_code == 404
     assert server.post("/stats", key).headers["Allow"] == "GET"
+    assert "/mcp" in server.post("/", key).json()["error"]
     assert server.get("/stats/", key).status_code == 200
 
 

@@ -53,6 +53,9 @@ def name_of(login: Login) -> str:
 def explained(error: Exception, login: Login) -> MemexError:
     """`Unavailable` if other calls would fail as well."""
     name, code, cause = name_of(login), code_of(error), _cause(error, login)
+    if _OUTAGES.get(code) == _LOG_IN and not login.password:
+        fix = "Set NEO4J_PASSWORD, in the environment or in --env-file."
+        return Unavailable(f"{name} wants a password, and none is set. {fix}")
     if code in _OUTAGES:
         return Unavailable(f"{name} {_OUTAGES[code]}")
     if code in _MEMORY:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import gzip
 import json
 import os
+import re
 import ssl
 import time
 from collections.abc import Mapping
@@ -89,6 +90,8 @@ class Client:
         fix = "Check the address and the network, and that the server runs."
         if "certificate" in cause.lower():
             fix = "If your team signs its own, name its CA's file in SSL_CERT_FILE and join again."
+        elif re.search("wrong.version.number|record.layer.failure", cause, re.IGNORECASE):
+            fix = "It seems to speak plain HTTP. Join with http://, or put a TLS proxy in front."
         return f"{self.link.url} cannot be reached ({self._quoted(cause)}). {fix}"
 
     def _understood(self, reply: _Reply) -> Json:

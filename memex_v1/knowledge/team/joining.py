@@ -12,7 +12,7 @@ from memex_v1.knowledge.aside import aside
 from memex_v1.knowledge.choice import SQLITE
 from memex_v1.knowledge.library import Library
 from memex_v1.knowledge.team.channels import Team, cause_of
-from memex_v1.knowledge.team.client import Client
+from memex_v1.knowledge.team.client import Client, Json, Refused
 from memex_v1.knowledge.team.keys import Key, Role, digest_of
 from memex_v1.knowledge.team.link import Link, Links
 
@@ -35,12 +35,40 @@ def introduced(link: Link, key: str, project: str) -> Link:
     return _introduced(Client(link, key, project, _JOIN_SECONDS))
 
 
+def novelty(link: Link, key: str, project: str) -> str:
+    """Nothing, if the server has the project. A fork's id differs from that of its origin."""
+    known = _found(Client(link, key, project, _JOIN_SECONDS), "/team/v1/projects").get("projects")
+    if not isinstance(known, list) or project in known:
+        return ""
+    name = project.rpartition("/")[2]
+    others = sorted(map(str, known), key=lambda id: id.rpartition("/")[2] != name)
+    news = f"{quoting.name(project)} is new on this server, so no teammate's facts are in it."
+    if not others:
+        return f"{news} Those who work on a fork of it need `memex init --project-id` with this id."
+    return (
+        f"{news} The key sees {quoting.listed(others, 5, quoting.name)}. If you meant to work with "
+        "those of another, as from a fork, run `memex init --project-id ID` and join again."
+    )
+
+
+def _found(client: Client, path: str) -> Json:
+    try:
+        return client.get(path)
+    except Refused as error:
+        if error.status != 404:
+            raise
+        return {}
+
+
 def _introduced(client: Client) -> Link:
-    match client.get("/team/v1/me"):
+    match _found(client, "/team/v1/me"):
         case {"name": str(name), "role": str(role), "projects": [*scope]} if role in tuple(Role):
             key = Key(name, Role(role), tuple(map(str, scope)), "", 0)
         case _:
-            raise MemexError(f"{client.link.url} is no memex team server. Check the address.")
+            raise MemexError(
+                f"{client.link.url} is no memex team server. Check the address: it has a path only "
+                "if a proxy serves memex under one."
+            )
     if not key.sees(client.project):
         raise MemexError(
             f"The key {quoting.name(name)} is for {quoting.listed(key.projects, 5, quoting.name)}, "

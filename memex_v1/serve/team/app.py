@@ -67,8 +67,8 @@ class App:
     async def serve(self) -> None:
         local = f"; its bearer token is in {self._desk.home / web.TOKEN_FILE}"
         public = " to those with a key. This is plain HTTP: for TLS, put a proxy in front."
-        address = web.address_of(self._listener)
-        self._tell(f"serving {address}{MCP}{local if self._is_local else public}")
+        address, store = web.address_of(self._listener), self._desk.library.logins.whereabouts
+        self._tell(f"serving {address}{MCP} from {store}{local if self._is_local else public}")
         threading.Thread(target=self._keep_house, daemon=True).start()
         async with self._owners.run(), self._teams.run():
             await web.serve_app(GZipMiddleware(self, 4096, compresslevel=3), self._listener, _GRACE)
@@ -170,6 +170,7 @@ class App:
 
 
 def _no_route(path: str) -> Refusal:
+    hint = f"MCP is at {MCP}."
     if methods := ", ".join(method for method, known in ROUTES if known == path):
-        return Refusal(405, f"This route takes {methods}.", {"Allow": methods})
-    return Refusal(404, f"There is no such route. MCP is at {MCP}.")
+        return Refusal(405, f"This route takes {methods}. {hint}", {"Allow": methods})
+    return Refusal(404, f"There is no such route. {hint}")

@@ -28,6 +28,11 @@ def me(call: Call) -> Json:
     return {"name": key.name, "role": key.role, "projects": key.projects, "version": __version__}
 
 
+@ROUTES.get("/team/v1/projects", Role.VIEWER)
+def seen(call: Call) -> Json:
+    return {"projects": call.desk.visible(call.key)}
+
+
 @ROUTES.get("/team/v1/keys", Role.ADMIN)
 def listing(call: Call) -> Json:
     found = call.desk.library.shared.keys()
