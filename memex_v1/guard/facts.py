@@ -50,7 +50,10 @@ def news(outlook: Outlook, agent: Agent) -> list[Finding]:
 
 
 def _reversed(outlook: Outlook, agent: Agent) -> list[tuple[Fact, Fact | None]]:
-    """Each with what holds in its place. Facts that merely ran out are forgotten here."""
+    """Each with what holds in its place. Facts that merely ran out are forgotten here.
+
+    To have been given the successor is not to know of this: both may have held at that time.
+    """
     store, project, given = outlook.store, outlook.project, agent.facts
     all_given = Wanted(ids=list(given), ended=True)
     if not given or store.count(project, all_given) == store.count(
@@ -61,12 +64,10 @@ def _reversed(outlook: Outlook, agent: Agent) -> list[tuple[Fact, Fact | None]]:
     for fact in store.facts(project, all_given):
         if fact.ending is None:
             continue
-        successor = outlook.in_place_of(fact)
-        is_known = successor and successor.id in given and given[fact.id] is not Grasp.GOING
-        if is_known or fact.ending.how not in (End.SUPERSEDED, End.INVALIDATED):
-            del given[fact.id]
+        if fact.ending.how in (End.SUPERSEDED, End.INVALIDATED):
+            found.append((fact, outlook.in_place_of(fact)))
         else:
-            found.append((fact, successor))
+            del given[fact.id]
     return found
 
 

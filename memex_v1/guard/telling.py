@@ -162,7 +162,7 @@ class Telling:
         account = notice.describe(findings, room, authors.of, self.denier(scene.worktree))
         self.mind_deadline()
         self.learning.told(scene.worktree, account.shown)
-        self.learning.given("\n".join(item.head for f in account.shown for item in f.facts[1:]))
+        self.learning.given("\n".join(item.title for f in account.shown for item in f.facts))
         return account
 
     def mind_deadline(self) -> None:

@@ -9,6 +9,7 @@ from memex_v1.hosts.payload import ToolCall
 from memex_v1.hosts.tolerant import parse_table, tables_in, text_in
 
 _TOOL = re.compile(r"mcp__\w*memex\w*__|mcp_memex_")  # a plugin's server has a longer name
+_RELATING = re.compile(r"\bmemex +note +relate\b")  # the one command that supersedes
 _RESOURCE = re.compile(r"(memex:)?memex://")  # a host may put the server's name first
 
 
@@ -16,6 +17,8 @@ def answered(call: ToolCall, cwd: Path) -> Iterator[Answered]:
     if _TOOL.match(call.tool_name):
         if not call.given("project"):
             yield Answered(call.output, cwd / call.given("repo"))
+    elif _RELATING.search(call.given("command")):
+        yield Answered(call.output, cwd)
     elif _RESOURCE.match(call.given("uri")):  # which some hosts give as JSON
         contents = tables_in(parse_table(call.output), "contents")
         yield Answered("\n".join(text_in(each, "text") for each in contents) or call.output, cwd)

@@ -168,6 +168,70 @@ def test_what_an_agent_ends_itself_does_not_hold_it(tools, start):
     assert agent.edit(*PRICE).verdict == "pass"
 
 
+def rivals(tools):
+    return [tools.decide(text, symbol="price", force=True) for text in (OLD, NEW)]
+
+
+def relating(old, new):
+    return {"source_id": new, "relation": "supersedes", "target_id": old}
+
+
+@pytest.mark.parametrize("way", ["start", "edit", "tool", "start and compaction"])
+def test_having_been_given_the_successor_earlier_spares_no_hold(world, tools, start, way):
+    agent = start()
+    old, new = rivals(tools)
+    if way == "edit":
+        assert {*ids(agent.edit("lib.py", "return", "return 1 *").notice)} == {old, new}
+    elif way == "tool":
+        ask(agent, tools, "get_recent_decisions")
+    else:
+        agent = start()
+    if "compaction" in way:
+        agent.compact()
+    tools.memory_relate(**relating(old, new))
+    world.restart()
+    held = agent.edit(*PRICE)
+    assert (held.verdict, ids(held.notice)[:2]) == ("hold", [old, new])
+    assert agent.edit(*PRICE).verdict == "pass"
+
+
+def test_a_pause_tells_which_of_two_given_facts_has_won(tools, start):
+    old, new = rivals(tools)
+    agent = start()
+    tools.memory_relate(**relating(old, new))
+    assert ids(agent.prompt().notice) == [old, new]
+    assert agent.edit(*PRICE).verdict == "pass"
+
+
+def test_an_agent_that_settles_two_facts_itself_is_not_held(tools, start):
+    old, new = rivals(tools)
+    agent = start()
+    ask(agent, tools, "memory_relate", **relating(old, new))
+    assert agent.edit(*PRICE).verdict == agent.prompt().verdict == "pass"
+
+
+def test_nor_is_one_that_does_so_with_the_command(world, tools):
+    world.start(SHOP)
+    old, new = rivals(tools)
+    agent = Claude(world)
+    call = tool("Bash", command=f"memex note relate {new} supersedes {old}")
+    agent.batch((call, tools.memory_relate(**relating(old, new))))
+    assert agent.edit(*PRICE).verdict == "pass"
+
+
+@pytest.mark.parametrize("way", ["tool", "edit"])
+def test_a_successor_that_was_shown_as_such_spares_the_hold(tools, start, way):
+    old = tools.decide(OLD, symbol="price")
+    agent = start()
+    new = tools.decide(NEW, symbol="total", supersedes=old)
+    if way == "tool":
+        shown = ask(agent, tools, "get_recent_decisions")
+    else:
+        shown = agent.edit(*ELSEWHERE).notice
+    assert ids(shown) == [new] and f"supersedes {old}" in shown
+    assert agent.edit(*PRICE).verdict == agent.prompt().verdict == "pass"
+
+
 def test_a_signature_that_a_tool_showed_is_in_the_snapshot(world, tools, start):
     asker, blind = start(), start()
     ask(asker, tools, "get_symbol_context", symbol_name="price")
