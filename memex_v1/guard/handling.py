@@ -133,6 +133,8 @@ class Handling:
                 self.telling.warn(warning)
             return
         self.agent.ended = ""
+        if not self.agent.id.subagent:
+            pauses.mind_the_team(self.telling, home)
         if event.cleared:
             self._find_predecessor(home)
         if event.compacted:

@@ -12,6 +12,7 @@ from memex_v1.errors import MemexError
 from memex_v1.knowledge.facts.anchoring import Code
 from memex_v1.knowledge.outlook import Outlook
 from memex_v1.knowledge.sqlite import SqliteStore, failure, schema
+from memex_v1.knowledge.team import standing
 from memex_v1.repo import identity
 from memex_v1.repo.cache import Cache
 from memex_v1.repo.database import Database
@@ -31,8 +32,14 @@ class Lore:
         return (self._home / schema.FILE).exists()
 
     def outlook(self, code: Code, is_closed: Callable[[str], bool]) -> Outlook:
-        """Where there is no file, none is made: an empty store stands in."""
-        worktree, path = code.worktree, self._home / schema.FILE if self.exists else None
+        return Outlook(*self._open(code.worktree), code.worktree.last_view, code, is_closed)
+
+    def team_warning(self, worktree: Worktree) -> str:
+        return standing.warning(*self._open(worktree)) if self.exists else ""
+
+    def _open(self, worktree: Worktree) -> tuple[SqliteStore, str]:
+        """With the project's id. Where there is no file, none is made: an empty store stands in."""
+        path = self._home / schema.FILE if self.exists else None
         with self._lock:
             store = self._store
             if (
@@ -41,8 +48,7 @@ class Lore:
                 or (path and store.database.path != path)
             ):
                 store = self._store = SqliteStore(Database(path, schema.MIGRATIONS, _PATIENCE))
-        project = self._project(worktree) if path else ""
-        return Outlook(store, project, worktree.last_view, code, is_closed)
+        return store, self._project(worktree) if path else ""
 
     @contextmanager
     def optional(self, warn: Callable[[str], None]) -> Iterator[None]:

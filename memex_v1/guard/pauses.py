@@ -30,6 +30,12 @@ def greet(telling: Telling, worktree: Worktree, is_new: bool) -> None:
     telling.say(worktree, text)
 
 
+def mind_the_team(telling: Telling, worktree: Worktree) -> None:
+    with telling.lore.optional(telling.warn):
+        if warning := telling.lore.team_warning(worktree):
+            telling.warn(warning)
+
+
 def bring_facts(telling: Telling, worktree: Worktree, prompt: str) -> None:
     """For a prompt on a new topic. What the agent has ever been given is not brought again."""
     agent, topic = telling.learning.agent, unasked.topic_of(prompt)

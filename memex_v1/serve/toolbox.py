@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import re
+import time
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import partial
@@ -21,6 +22,7 @@ from memex_v1.knowledge.facts.model import Origin
 from memex_v1.knowledge.facts.recording import Recorder
 from memex_v1.knowledge.outlook import Outlook
 from memex_v1.knowledge.packet import ContextPacket
+from memex_v1.knowledge.team import rounds
 from memex_v1.knowledge.team.keys import Role
 from memex_v1.serve import access
 from memex_v1.serve.caller import caller_of
@@ -120,7 +122,7 @@ def _tool(spec: Spec, desk: Desk, shares: Collection[str], sort: type[Tool]) -> 
 
     async def call(context: Context[Any, Any], **given: Any) -> str:
         where = {key: given.pop(key) for key in shared}
-        caller = caller_of(context)
+        caller, began = caller_of(context), time.time()
         request = caller.request(name, reads=spec.reads, **where)
         # A sequel asks a model, by the owner's consent and at the owner's cost.
         sequel = partial(spec.sequel, **given) if spec.sequel and not caller.key else None
@@ -128,7 +130,11 @@ def _tool(spec: Spec, desk: Desk, shares: Collection[str], sort: type[Tool]) -> 
         def ask(outlook: Outlook) -> ContextPacket:
             if is_sighted:
                 given[_SEEN] = desk.seen(outlook, caller.agent) if caller.agent else set()
-            return _ask(spec, request, given, outlook)
+            packet = _ask(spec, request, given, outlook)
+            if not spec.reads and outlook.code.checkout:
+                unsent = rounds.unsent(desk.library, outlook.project, began)
+                packet.closing = f"{packet.closing} {unsent}".strip()
+            return packet
 
         def survey() -> ContextPacket:
             return spec.function(access.stores(desk.library, caller.key))

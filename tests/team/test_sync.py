@@ -5,13 +5,14 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from functools import partial
 
 import pytest
 
 from memex_v1.knowledge.facts.model import Origin, Verb
 from memex_v1.knowledge.library import Library
 from memex_v1.knowledge.store import Wanted
-from memex_v1.knowledge.team import rounds
+from memex_v1.knowledge.team import rounds, standing
 from memex_v1.knowledge.team.channels import Team
 from memex_v1.serve.hermes import Prefetcher
 from tests.support.asking import ids
@@ -171,6 +172,50 @@ def test_two_who_supersede_one_decision_both_see_a_conflict(server, mate):
     for each in (ana, ben):
         shown = each.tools.get_symbol_context(symbol_name="price")
         assert all(f"conflicts with {id}: both supersede {old}" in shown for id in (hers, his))
+
+    session = ben.new_session()  # which is given both
+    ana.tools.memory_relate(source_id=hers, relation="supersedes", target_id=his)
+    ana.sync()
+    ben.sync()
+    assert his in ben.edit(session)[0] and not ben.edit(session)[0]
+
+
+def test_a_revoked_key_shows_in_each_write_and_at_a_sessions_start(server, proxy, mate):
+    ana, line = mate("ana"), "not yet sent to the team: the server refuses the key."
+    assert "not yet sent" not in ana.memex("note", "add", "Invoices are numbered per year.")
+    assert server.memex("keys", "revoke", "ana").returncode == 0
+    assert line in ana.memex("note", "add", "The staging database is reset every Monday at noon.")
+    assert line in ana.tools.record_problem(text="Totals overflow past a million items.")
+    unwritten = ana.tools.record_problem(text="Totals overflow past a million items.")
+    assert line not in unwritten + ana.tools.get_open_problems() + ana.memex("note", "list")
+
+    session = ana.new_session()
+    reply = ana.hook()
+    assert "has revoked it" in reply["systemMessage"]
+    assert "revoked" not in str(reply["hookSpecificOutput"])
+    assert ana.hook(ana.payload(session=session, source="resume")) is None
+    ana.join(proxy.url, server.key("ana-2"))
+    assert "systemMessage" not in ana.hook()
+
+
+def test_a_server_that_is_down_is_worth_a_warning_after_an_hour_if_writes_wait(proxy, mate):
+    ana = mate("ana")
+    with closing(Library(ana.home)) as library:
+        team, warning = Team.of(library, PROJECT), partial(standing.warning, library.local, PROJECT)
+        proxy.answer = 503, {}, b""
+        ana.sync(code=1)
+        since = team.standing.failing_since
+        team.note(failing_since=since - 3_601)
+        assert not warning()
+        team.note(failing_since=since)
+        assert "not yet sent to the team: the sync failed" in ana.tools.record_decision(text=OLD)
+        assert not warning()
+        team.note(failing_since=since - 3_601)
+        ana.sync(code=1)
+        assert "writes are waiting" in warning()
+        proxy.answer = None
+        ana.sync()
+        assert not warning() and not team.standing.failing_since
 
 
 @pytest.mark.parametrize("trouble", ["down", "hanging"])

@@ -8,18 +8,21 @@ from __future__ import annotations
 
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
 from memex_v1.code.digests import digest
 from memex_v1.errors import MemexError
+from memex_v1.knowledge.facts.model import Act
 from memex_v1.knowledge.graph.crew import Progress, quietly
 from memex_v1.knowledge.library import Library, explained
 from memex_v1.knowledge.team import travel
-from memex_v1.knowledge.team.exchange import Bookmark, Lost, Peer, Refusal, Shelf, Sift, exchange
+from memex_v1.knowledge.team.exchange import Bookmark, Peer, Shelf, Sift, exchange
 from memex_v1.knowledge.team.link import Link, Links
+from memex_v1.knowledge.team.standing import TEAM, Standing, mark_of
 
 if TYPE_CHECKING:
     from memex_v1.knowledge.team.client import Client
@@ -27,20 +30,11 @@ if TYPE_CHECKING:
 _LONGEST_PAUSE = 20  # seconds, after failures
 
 
-class Standing(NamedTuple):
-    bookmark: Bookmark = Bookmark()
-    synced: float = 0
-    tried: float = 0
-    failures: int = 0  # in a row
-    trouble: str = ""  # the last one's cause
-    published: float = 0  # when the code graph was last offered
-
-
 class Channel(ABC):
     def __init__(self, library: Library, project: str, name: str, sift: Sift, sends: bool) -> None:
         self.library, self.project, self.sends = library, project, sends
         self._near = Shelf(library.local, project, sift)
-        self._mark = f"local sync {name}"  # beside the acts, so that a restore takes both back
+        self._name, self._mark = name, mark_of(name)
 
     @property
     @abstractmethod
@@ -52,10 +46,7 @@ class Channel(ABC):
 
     @property
     def standing(self) -> Standing:
-        if not (kept := self.library.local.get(self.project, self._mark)):
-            return Standing()
-        (received, sent, refusals), *rest = kept
-        return Standing(Bookmark(received, sent, tuple(map(Refusal._make, refusals))), *rest)
+        return Standing.of(self.library.local, self.project, self._name)
 
     def forget(self) -> None:
         self.library.local.put(self.project, {self._mark: None})
@@ -65,20 +56,15 @@ class Channel(ABC):
         standing = self.standing
         if (since := time.time() - standing.tried) < 0:  # the clock has been set back
             return True
-        if standing.trouble or standing.failures > 1:  # else a round may be under way
+        if standing.is_failing:
             return since >= min(2 ** min(standing.failures, 9), _LONGEST_PAUSE)
-        return since >= pause or (self.sends and self.waiting(enough=1) > 0)
+        return since >= pause or (self.sends and any(self.unsent()))
 
-    def waiting(self, enough: float = float("inf")) -> int:
-        """How many acts have yet to be sent."""
-        cursor, count, has_more = self.standing.bookmark.sent, 0, True
-        while has_more and count < enough:
-            try:
-                acts, cursor, has_more, _ = self._near.arrivals(cursor)
-                count += len(acts)
-            except Lost:
-                cursor, count = "", 0
-        return count
+    def unsent(self) -> Iterator[Act]:
+        return self.standing.waiting(self._near)
+
+    def waiting(self) -> int:
+        return len({act.id for act in self.unsent()})
 
     def lock(self, patience: float, purpose: str = "sync") -> FileLock:
         name = digest([self.project, self._mark])
@@ -88,15 +74,18 @@ class Channel(ABC):
         """Under the lock. It counts as a failure until it is over, since it may never be."""
         standing = self.standing
         bookmark = Bookmark() if afresh else standing.bookmark
-        self.note(bookmark=bookmark, tried=time.time(), failures=standing.failures + 1)
+        now, failures = time.time(), standing.failures + 1
+        since = standing.failing_since or now
+        self.note(bookmark=bookmark, tried=now, failures=failures, failing_since=since)
         try:
             with explained(self.library.home):
                 exchange(self._near, self._far(), bookmark, self._keep, self.sends)
         except Exception as error:
             with suppress(MemexError):
-                self.note(tried=time.time(), trouble=cause_of(error))
+                self.note(tried=time.time(), trouble=cause_of(error), is_refused=_refuses(error))
             raise
-        self.note(synced=time.time(), tried=time.time(), failures=0, trouble="")
+        now = time.time()
+        self.note(synced=now, tried=now, failures=0, trouble="", failing_since=0, is_refused=False)
 
     def note(self, **changes: object) -> None:
         if not self.is_open:
@@ -111,7 +100,7 @@ class Channel(ABC):
 
 class Team(Channel):
     def __init__(self, library: Library, project: str, link: Link) -> None:
-        super().__init__(library, project, "team", travel.own, link.sends)
+        super().__init__(library, project, TEAM, travel.own, link.sends)
         self.link = link
 
     @classmethod
@@ -163,6 +152,12 @@ def channel_of(library: Library, project: str) -> Channel | None:
     if team := Team.of(library, project):
         return team
     return Mirror(library, project) if library.is_mirrored(project) else None
+
+
+def _refuses(error: Exception) -> bool:
+    from memex_v1.knowledge.team.client import Refused
+
+    return isinstance(error, Refused) and error.status in (401, 403)
 
 
 def cause_of(error: Exception) -> str:

@@ -22,6 +22,20 @@ def nudge(library: Library, project: str, pause: float = AT_WORK, wait: float = 
             aside(lambda: _round(channel, wait)).result(wait)
 
 
+def unsent(library: Library, project: str, since: float) -> str:
+    """A line for one who began to write then, if that waits for a sync that fails.
+
+    An agent may read it, so it has none of the server's words. Nor does it cost a write its answer.
+    """
+    with suppress(Exception):
+        team = Team.of(library, project)
+        is_stuck = team and team.sends and team.standing.is_failing
+        if team and is_stuck and any(act.time >= since for act in team.unsent()):
+            cause = "the server refuses the key" if team.standing.is_refused else "the sync failed"
+            return f"Kept here, and not yet sent to the team: {cause}. See `memex team status`."
+    return ""
+
+
 def _round(channel: Channel, patience: float) -> None:
     with channel.lock(patience):
         channel.run()
