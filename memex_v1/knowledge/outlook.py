@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import NamedTuple
 
-from memex_v1.knowledge.facts import confidence
+from memex_v1.knowledge.facts import confidence, drift
 from memex_v1.knowledge.facts.anchoring import Code, Standing
 from memex_v1.knowledge.facts.model import (
     MEMEX,
@@ -36,7 +36,7 @@ _RIVALS = 60  # the latest decisions about a file, that one is compared with
 _SUCCESSIONS = 20
 _GENERATIONS = 3  # that a fact looks back for a fork. The other side sees it from any distance.
 _NOTES, _FEW = 200, 100
-_ONE_BY_ONE, _AT_ONCE = 2, 500  # files, and decisions
+_ONE_BY_ONE, _AT_ONCE = 5, 500  # files, and decisions
 
 
 class Unsettled(NamedTuple):
@@ -171,7 +171,10 @@ class Outlook:
             return self.facts(wanted)
         limits = dict.fromkeys(Kind, wanted.limit) | {Kind.NOTE: min(wanted.limit, _NOTES)}
         wishes = [replace(wanted, kind=kind, limit=limits[kind]) for kind in Kind]
-        facts = at_once(self.facts, wanted, wishes)
+        if wanted.paths is None and wanted.under is None and wanted.topic is None:
+            facts = [fact for wish in wishes for fact in self.facts(wish)]
+        else:
+            facts = at_once(self.facts, wanted, wishes)
         return [fact for fact in facts if not fact.note.is_of_a_session]
 
     def about(self, places: Collection[Place], wanted: Wanted) -> list[Fact]:
@@ -203,6 +206,9 @@ class Outlook:
         if self.moment.is_present and fact.recorded:
             self.store.append(self.project, moves)
         return standings
+
+    def has_drifted(self, fact: Fact) -> bool:
+        return drift.has_drifted(self.standings(fact))
 
     def rivals(self, fact: Fact) -> list[Fact]:
         """Live facts that are linked to it as contradictions, or that seem to be."""

@@ -67,15 +67,22 @@ class Project:
         main = self._main
         head = self._atlas(main, View(main.git.resolve("HEAD"), "", {}))
         state = head.view.commit, head.recipe, bool(main.branch)
-        if (state, self.store.get(self.id, MOVED)) == self._caught_up and not afresh:
+        if (state, moved := self.store.get(self.id, MOVED)) == self._caught_up and not afresh:
             return
-        with self.store.lock(self.id, "project"):
-            head = head.at(View(main.git.resolve("HEAD"), "", {}))  # the wait may have been long
-            tip, commit = self.store.tip(self.id), head.view.commit
-            mover = self._keeper, bool(main.branch), head.recipe
-            if commit and (afresh or line.may_move(main.git, tip, commit, *mover)):
-                self._move(head, progress, afresh)
-            self._caught_up, self._laid = (state, self.store.get(self.id, MOVED)), {}
+        tip = self.store.tip(self.id)
+        # Whoever has nothing to move need not wait for a teammate's indexing.
+        if afresh or tip is None or tip.keeper == self._keeper or self._may_move(head, tip):
+            with self.store.lock(self.id, "project"):
+                head = head.at(View(main.git.resolve("HEAD"), "", {}))  # after a wait
+                if head.view.commit and (afresh or self._may_move(head, self.store.tip(self.id))):
+                    self._move(head, progress, afresh)
+                moved = self.store.get(self.id, MOVED)
+        self._caught_up, self._laid = (state, moved), {}
+
+    def _may_move(self, head: Atlas, tip: Step | None) -> bool:
+        main, commit = self._main, head.view.commit
+        mover = self._keeper, bool(main.branch), head.recipe
+        return bool(commit) and line.may_move(main.git, tip, commit, *mover)
 
     def _move(self, head: Atlas, progress: Progress, afresh: bool) -> None:
         with Crew(progress) as crew:

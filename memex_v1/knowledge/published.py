@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from contextlib import AbstractContextManager, nullcontext
 
+from memex_v1.knowledge.facts import drift
 from memex_v1.knowledge.facts.anchoring import Indexed, Standing
 from memex_v1.knowledge.facts.model import PRESENT, Fact, Instant, Moment
 from memex_v1.knowledge.graph.reader import Graph
@@ -22,6 +23,18 @@ class _Outlook(Outlook):
     code: Indexed
 
     def standings(self, fact: Fact, before: str = "") -> list[Standing]:
+        return [
+            each._replace(line=lines[0])
+            if each.place.name and (lines := self.graph.lines(each.place))
+            else each
+            for each in self._without_lines(fact)
+        ]
+
+    def has_drifted(self, fact: Fact) -> bool:
+        """Asked of every fact, and so it spares the store their files' lines."""
+        return drift.has_drifted(self._without_lines(fact))
+
+    def _without_lines(self, fact: Fact) -> list[Standing]:
         return [self.code.standing_since(anchor, fact.confirmed) for anchor in fact.anchors]
 
 

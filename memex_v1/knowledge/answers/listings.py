@@ -8,7 +8,6 @@ from memex_v1.knowledge import items
 from memex_v1.knowledge.answers.briefing import by_severity, title
 from memex_v1.knowledge.areas import Area
 from memex_v1.knowledge.facts import confidence
-from memex_v1.knowledge.facts.drift import has_drifted
 from memex_v1.knowledge.facts.model import SEVERITIES, Fact, Kind, Origin
 from memex_v1.knowledge.outlook import Outlook, at_once
 from memex_v1.knowledge.packet import ContextPacket
@@ -57,7 +56,7 @@ def stale(outlook: Outlook, threshold: float) -> ContextPacket:
     origins = [origin for origin in Origin if origin.is_mined]
     _, mined = _split(outlook.facts(Wanted(origins=origins, limit=_MINED)))
     facts = [*_least_sure(outlook, vouched), *_least_sure(outlook, mined)]
-    drifted = [fact for fact in facts if fact.is_vouched and has_drifted(outlook.standings(fact))]
+    drifted = [fact for fact in facts if fact.is_vouched and outlook.has_drifted(fact)]
     ids = {fact.id for fact in drifted}
     faded, rest = _split([fact for fact in facts if fact.id not in ids])
     describe = partial(items.of_fact, outlook, lines=2)
@@ -65,7 +64,7 @@ def stale(outlook: Outlook, threshold: float) -> ContextPacket:
     def is_faded(fact: Fact) -> bool:
         return fact.kind is not Kind.NOTE and confidence.confidence(fact, outlook.now) < threshold
 
-    rest = [fact for fact in rest if is_faded(fact) or has_drifted(outlook.standings(fact))]
+    rest = [fact for fact in rest if is_faded(fact) or outlook.has_drifted(fact)]
     offers = [
         offer("Their code has changed", drifted, describe),
         offer(f"Confidence under {threshold:g}", list(filter(is_faded, faded)), describe),

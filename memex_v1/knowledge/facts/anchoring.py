@@ -124,9 +124,7 @@ class Indexed(Code):
     def standing(self, anchor: Anchor, before: Sequence[str] = ()) -> Standing:
         graph = self.graph
         if node := next(filter(None, map(graph.node, anchor.places)), None):
-            lines = graph.lines(node.place) if node.name else None
-            state = _state(anchor, node.version == anchor.version)
-            return Standing(state, node.place, lines[0] if lines else 0)
+            return Standing(_state(anchor, node.version == anchor.version), node.place)
         # Not every file is in the graph, but each symbol's is.
         is_gone = anchor.version and anchor.name and graph.modules
         return Standing(State.GONE if is_gone else State.UNKNOWN, anchor.places[0])

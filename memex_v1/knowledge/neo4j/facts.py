@@ -13,7 +13,7 @@ from memex_v1.knowledge.neo4j.selection import ranking, selection
 from memex_v1.knowledge.store import Facet, Wanted
 from memex_v1.repo.cache import Cache
 
-_FOLDED_BYTES = 30_000_000
+_FOLDED_BYTES = 50_000_000
 
 
 class Facts(Acts):

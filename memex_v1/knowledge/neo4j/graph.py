@@ -21,7 +21,7 @@ from memex_v1.repo.cache import Cache
 
 T = TypeVar("T")
 
-_CACHED = 150_000  # rows, of some 400 bytes
+_CACHED = 300_000  # rows, of some 400 bytes
 _STEPS = 30  # the last of a line, which are those that checkouts are at
 _AT = """
     row.valid_from <= $valid AND (row.valid_to IS NULL OR row.valid_to > $valid) AND

@@ -12,7 +12,8 @@ from itertools import islice
 from memex_v1.knowledge.graph.rows import Place
 from memex_v1.repo.cache import Cache
 
-_PLACES, _PROJECTS = 400, 32
+_PROJECTS = 32
+_MOST = {"node": 400, "module": 150}  # a module's row has all its lines
 
 
 class Hunches:
@@ -20,10 +21,10 @@ class Hunches:
         self._likely: Cache[tuple[str, str], list[Place]] = Cache(2 * _PROJECTS)
 
     def add(self, project: str, places: Iterable[Place]) -> None:
-        some = list(islice(places, _PLACES))
-        for sort in ("node", "module") if some else ():
+        some = list(islice(places, max(_MOST.values())))
+        for sort, most in _MOST.items() if some else ():
             likely = self._likely.add((project, sort), [])
-            likely[:] = [*some, *likely][:_PLACES]
+            likely[:] = [*some, *likely][:most]
 
     def take(self, project: str, sort: str) -> list[Place]:
         """For a module, their files. Threads may lose each other's, which only costs time."""
