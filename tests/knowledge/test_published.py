@@ -22,7 +22,7 @@ def away(world, tools, tmp_path):
     tools.decide("Prices are whole cents", symbol="price")
     tools.decide("Totals are never rounded", symbol="total")
     world.put("app.py", "def total(item):\n    return 0\n")
-    world.run("git commit -qam 'Total nothing'")
+    world.run("GIT_COMMITTER_DATE=$(git log -1 --format=%cI) git commit -qam 'Total nothing'")
     tools.get_project_context()
     first = world.run("git rev-parse HEAD~").strip()
     shutil.rmtree(world.repo)

@@ -65,7 +65,7 @@ def test_the_caretaker_makes_vectors_and_a_key_learns_no_path_of_the_model(serve
 
 
 def test_one_project_that_fails_keeps_the_caretaker_from_no_other(server, monkeypatch):
-    def look_after(project, _):
+    def look_after(project, *_):
         seen.append(project.id)
         raise KeyError("odd")
 

@@ -149,7 +149,8 @@ class Indexed(Code):
         if now.valid - since > _AWAITED or version_at(since) != version_at(now.valid):
             return False
         commits = store.commits(now._replace(known=math.inf), place.path, _LATEST)
-        return all(version_at(commit.time - 1) != version for commit in commits)
+        times = {commit.time - back for commit in commits for back in (0, 1)}  # whole seconds
+        return all(version_at(time) != version for time in times)
 
 
 @dataclass

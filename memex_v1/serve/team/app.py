@@ -67,7 +67,9 @@ class App:
     async def serve(self) -> None:
         local = f"; its bearer token is in {self._desk.home / web.TOKEN_FILE}"
         public = " to those with a key. This is plain HTTP: for TLS, put a proxy in front."
-        address, store = web.address_of(self._listener), self._desk.library.logins.whereabouts
+        address, store = web.address_of(self._listener), "a store that fails for now"
+        with suppress(Unavailable), self._store():
+            store = self._desk.library.logins.whereabouts
         self._tell(f"serving {address}{MCP} from {store}{local if self._is_local else public}")
         threading.Thread(target=self._keep_house, daemon=True).start()
         async with self._owners.run(), self._teams.run():
