@@ -68,7 +68,7 @@ class App:
         local = f"; its bearer token is in {self._desk.home / web.TOKEN_FILE}"
         public = " to those with a key. This is plain HTTP: for TLS, put a proxy in front."
         address, store = web.address_of(self._listener), "a store that fails for now"
-        with suppress(Unavailable), self._store():
+        with suppress(MemexError, OSError), explained(self._desk.home):  # the cause is told next
             store = self._desk.library.logins.whereabouts
         self._tell(f"serving {address}{MCP} from {store}{local if self._is_local else public}")
         threading.Thread(target=self._keep_house, daemon=True).start()
