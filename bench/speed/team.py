@@ -8,6 +8,7 @@ import random
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from itertools import filterfalse
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
@@ -24,6 +25,7 @@ from memex_v1.knowledge.areas import is_test
 from memex_v1.knowledge.graph.rows import Place
 from memex_v1.knowledge.graph.sketch import is_indexed
 from memex_v1.knowledge.library import Library
+from memex_v1.knowledge.notes.prose import objection
 from memex_v1.knowledge.team import joining, publishing
 from memex_v1.knowledge.team.link import Link
 
@@ -86,7 +88,7 @@ def _publishing(
 def _projects(
     large: Machine, office: Office, tracked: list[str], sources: list[str]
 ) -> Iterator[Subject]:
-    passages, chance = iter(notes.passages_in(large, tracked)), random.Random(0)
+    passages, chance = filterfalse(objection, notes.passages_in(large, tracked)), random.Random(0)
     yield _furnished(large, office, sources, passages)
     code = [path for path in sources if not is_test(path) and "/locale/" not in path]
     for number in range(1, _PROJECTS):
