@@ -2,6 +2,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+from tests.support.publishers import Team
 from tests.support.team import Server
 
 
@@ -26,3 +27,17 @@ def common_server(tmp_path_factory):
     """For tests that do not mind each other's keys and projects."""
     with closing(Server(tmp_path_factory.mktemp("team") / "server")) as server:
         yield server
+
+
+@pytest.fixture
+def team(world, common_server):
+    with ExitStack() as stack:
+        yield Team(world, common_server, stack)
+
+
+@pytest.fixture
+def ann(team):
+    """She has published the first commit."""
+    ann = team.clone("ann")
+    assert ann.publish() == f"The team's code graph is at {ann.head[:7]} of origin/main."
+    return ann

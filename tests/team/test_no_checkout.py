@@ -6,10 +6,7 @@ from memex_v1.knowledge.facts.model import Kind, Origin
 from memex_v1.knowledge.facts.recording import Claim, Recorder
 from memex_v1.knowledge.store import Wanted
 from tests.support.asking import Refused, ids
-from tests.team import test_publishing
-from tests.team.test_publishing import DAY, PUSH, commit
-
-team, ann = test_publishing.team, test_publishing.ann
+from tests.support.publishers import DAY, PUSH, commit
 
 ADD = r"printf '\n\ndef fresh():\n    return 3\n' >> shop/lib.py"
 DROP = "sed -i '/def fresh/,$d' shop/lib.py"

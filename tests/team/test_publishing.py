@@ -4,157 +4,30 @@ import json
 import math
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 
 import pytest
 
 from memex_v1.knowledge.clusters import keeping
 from memex_v1.knowledge.graph import atlas
-from memex_v1.knowledge.graph.reader import Graph
-from memex_v1.knowledge.graph.rows import PACKAGE, At
-from memex_v1.knowledge.library import Library
 from memex_v1.knowledge.store import Unavailable
 from memex_v1.knowledge.team import parcels, publishing
 from memex_v1.knowledge.team.client import Client
-from memex_v1.knowledge.team.link import Link
-from memex_v1.knowledge.terms import distinct_terms
-from memex_v1.repo import identity
 from memex_v1.repo.location import locate
+from tests.support.publishers import (
+    DAY,
+    EXCLUDE,
+    FORCE,
+    PULL,
+    PUSH,
+    TO_COST,
+    TO_TAX,
+    Laptop,
+    Team,
+    commit,
+    rows,
+)
 from tests.support.team import bearer
-
-FILES = {
-    "shop/__init__.py": "from .lib import price\n",
-    "shop/lib.py": (
-        'MOTTO = "xylophone"\n\n\nclass Base:\n    rate: int = 19\n\n\n'
-        'def price(item, quokka=5):\n    """Zeppelin."""\n    return 1  # TODO: marzipan\n\n\n'
-        "def tax(item):\n    return 2\n"
-    ),
-    "app.py": (
-        "import requests\nfrom shop.lib import Base, price\n\n\nclass Cart(Base):\n"
-        "    def total(self, item):\n        return price(item)\n"
-    ),
-    "web/prüfung ü.ts": "export function check(narwhal: string) { return narwhal; }\n",
-    "settings.json": '{"region": "atlantis"}\n',
-    "requirements.txt": "requests==2.31.0\n",
-    ".env": "TOKEN=kumquat\n",
-    "secrets.json": '{"walrus": "x"}\n',
-}
-DAY = 86_400
-TO_TAX, TO_COST = "sed -i s/price/tax/ app.py", "sed -i s/price/cost/ app.py shop/*.py"
-PUSH, FORCE, PULL = "git push -q", "git push -qf", "git pull -q --ff-only"
-EXCLUDE = """mkdir .memex && echo 'exclude = ["web/"]' > .memex/config.toml"""
-
-
-def commit(subject):
-    return f"git add -A && git commit -qm '{subject}'"
-
-
-class Tapped(Client):
-    def __init__(self, *arguments):
-        super().__init__(*arguments)
-        self.parcels, self.before_a_post = [], lambda: None
-
-    def post(self, path, body, **query):
-        self.before_a_post()
-        self.parcels.append(body)
-        return super().post(path, body, **query)
-
-
-class Laptop:
-    def __init__(self, team, root, role):
-        self.team, self.root = team, root
-        self.library = team.stack.enter_context(closing(Library(root.with_suffix(".state"))))
-        identity.pin(locate(root), team.id)
-        self.project = self.library.project(locate(root))
-        self.key = team.server.key(f"{root.name}-{time.time_ns()}", role)
-        self.client = Tapped(Link(team.server.url), self.key, team.id)
-
-    def run(self, *commands):
-        self.team.run(" && ".join(commands), self.root)
-        return self
-
-    def publish(self, **options):
-        return publishing.publish(self.library, self.client, **options)
-
-    @property
-    def head(self):
-        return self.project.worktree.git.resolve("HEAD")
-
-
-class Team:
-    def __init__(self, world, server, stack):
-        self.world, self.server, self.stack = world, server, stack
-        self.id = f"example.com/{world.repo.parent.name}"
-        self.store = stack.enter_context(server.library()).shared
-        self.clock = int(time.time()) - 9 * DAY
-        for name, text in FILES.items():
-            world.put(name, text)
-        self.run(f"git init -qb main && {commit('start')} && git clone -q --bare . ../origin.git")
-
-    def run(self, command, folder=None):
-        """Each a minute after the last, by the clock that dates commits and fetches."""
-        self.clock += 60
-        self.world.run(f"export GIT_COMMITTER_DATE='@{self.clock} +0000'; {command}", cwd=folder)
-
-    def clone(self, name, role="contributor", flags=""):
-        self.run(f"git clone -q --no-local {flags} ../origin.git ../{name}")
-        return Laptop(self, self.world.repo.with_name(name), role)
-
-    @property
-    def line(self):
-        return self.store.line(self.id)
-
-    @property
-    def graph(self):
-        return Graph(self.store, At.of(self.id, self.line[-1]), {})
-
-    @property
-    def commits(self):
-        return self.store.commits(At(self.id, math.inf, math.inf), None, 100)
-
-    @property
-    def subjects(self):
-        return [commit.subject for commit in self.commits]
-
-    def is_at(self, laptop):
-        """Whether its graph is what the laptop's own index has, but for the text."""
-        assert self.line[-1].commit == laptop.head
-        assert rows(self.graph) == rows(laptop.project.outlook().graph, bare=True)
-        return True
-
-
-def rows(graph, bare=False):
-    found = {}
-    for path in graph.modules:
-        module, nodes = graph.module(path), graph.nodes_of(path)
-        found[path] = (
-            module._replace(lines={name: tuple(span) for name, span in module.lines.items()}),
-            sorted(_compared(node, bare) for node in nodes),
-            graph.edges_from(path),
-        )
-    return found
-
-
-def _compared(node, bare):
-    terms = set(node.terms.split())
-    if bare:
-        terms &= {*distinct_terms(node.name), *distinct_terms(node.path.rpartition(".")[0])}
-        node = node._replace(signature=node.signature * (node.kind == PACKAGE))
-    return node._replace(terms=sorted(terms))
-
-
-@pytest.fixture
-def team(world, common_server):
-    with ExitStack() as stack:
-        yield Team(world, common_server, stack)
-
-
-@pytest.fixture
-def ann(team):
-    """She has published the first commit."""
-    ann = team.clone("ann")
-    assert ann.publish() == f"The team's code graph is at {ann.head[:7]} of origin/main."
-    return ann
 
 
 def test_the_graph_is_that_of_a_local_index_after_each_change(team, ann):
