@@ -5,13 +5,18 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from queue import SimpleQueue
 from typing import TypeVar
 
 T = TypeVar("T")
+_Inbox = SimpleQueue[Callable[[], None]]
+
+_KEPT = 8  # threads with nothing to do. To start one costs as much as a round trip to Neo4j.
+_idle: list[_Inbox] = []
 
 
 def aside(work: Callable[[], T]) -> Future[T]:
-    """Unlike a pool's thread, this one does not keep the process from ending."""
+    """Unlike in a pool, it never waits for a thread, nor keeps the process from ending."""
     outcome: Future[T] = Future()
 
     def run() -> None:
@@ -20,5 +25,17 @@ def aside(work: Callable[[], T]) -> Future[T]:
         except Exception as error:
             outcome.set_exception(error)
 
-    threading.Thread(target=run, daemon=True).start()
+    try:
+        inbox = _idle.pop()
+    except IndexError:
+        threading.Thread(target=_serve, args=[inbox := _Inbox()], daemon=True).start()
+    inbox.put(run)
     return outcome
+
+
+def _serve(inbox: _Inbox) -> None:
+    while True:
+        inbox.get()()
+        if len(_idle) >= _KEPT:
+            return
+        _idle.append(inbox)

@@ -148,13 +148,19 @@ class GraphReads(GraphWrites):
         return self._ask(at, Edge._make, query, prefixes=tuple({key(at.project, p) for p in paths}))
 
     def _edges(self, at: At, end: str, path: str, name: str | None) -> list[Edge]:
-        edges = self._ask(
+        """Who asks for a symbol's one way mostly asks for the other, so it fetches both."""
+        ways = (
+            f"WITH $prefix AS prefix {under(own)} MATCH (a)-{EDGE}->(b) WHERE {_AT} "
+            f"RETURN ['{own}', {_EDGE}] AS found"
+            for own in (end if name is None else "ab")
+        )
+        found = self._ask(
             at,
-            Edge._make,
-            f"WITH $prefix AS prefix {under(end)} MATCH (a)-{EDGE}->(b) WHERE {_AT} "
-            f"WITH [{_EDGE}] AS found",
+            lambda row: (row[0], Edge._make(row[1:])),
+            f"CALL () {{ {' UNION ALL '.join(ways)} }}",
             prefix=key(at.project, path) if name is None else key(at.project, path, name),
         )
+        edges = [edge for own, edge in found if own == end]
         self._hunches.add(at.project, (e.target if end == "a" else e.source for e in edges))
         return edges
 
