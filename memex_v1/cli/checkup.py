@@ -24,8 +24,13 @@ _CHECK_SECONDS = 0.2  # for knowledge.db, whose graph alone can take seconds to 
 _NETWORK_SECONDS = 2.1
 
 
-def begin(location: Location, home: Path) -> Callable[[], list[Finding]]:
-    """Start the checks that may wait for a network. What this returns gives all findings."""
+def begin(
+    location: Location, home: Path, warn: Callable[[Finding], None]
+) -> Callable[[], list[Finding]]:
+    """Start the checks that may wait for a network. What this returns gives all findings.
+
+    Their warnings also go to `warn` as they come, from another thread.
+    """
     from memex_v1.knowledge.sqlite.schema import FILE
     from memex_v1.repo.git import Git
     from memex_v1.repo.identity import project_id
@@ -35,7 +40,13 @@ def begin(location: Location, home: Path) -> Callable[[], list[Finding]]:
     id = project_id(location, Git(location))
     if (local := _file(home / FILE, id)).status != "ok":
         return lambda: [local]
-    remote = aside(lambda: list(_remote(home, id)))
+
+    def told(finding: Finding) -> Finding:
+        if finding.status != "ok":
+            warn(finding)
+        return finding
+
+    remote = aside(lambda: [*map(told, _remote(home, id))])
     return lambda: [local, *remote.result()]
 
 

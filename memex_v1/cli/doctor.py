@@ -3,7 +3,7 @@ import shutil
 import sqlite3
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -42,7 +42,15 @@ def doctor(name: AnyHost = None, as_json: AsJson = False, repo: Repo = HERE) -> 
     Exits with 1 if edits in any host that has memex's hooks are not guarded, or if no host has
     memex. A host that gets no hooks, such as Cursor, is checked and named as unguarded.
     """
-    findings = list(_findings(chosen(name), repo, state_folder()))
+    said: list[Finding] = []
+
+    def warn(finding: Finding) -> None:
+        """An outage is named at once, since the hosts' checks take seconds."""
+        if not as_json:
+            said.append(finding)
+            say(_line(finding))
+
+    findings = list(_findings(chosen(name), repo, state_folder(), warn))
     is_sound = all(finding.status != "fail" for finding in findings)
     guarded = is_sound and bool(_hooked(findings))
     if as_json:
@@ -50,7 +58,8 @@ def doctor(name: AnyHost = None, as_json: AsJson = False, repo: Repo = HERE) -> 
         say(json.dumps(report, indent=2))
     else:
         for finding in findings:
-            say(_line(finding))
+            if finding not in said:
+                say(_line(finding))
         say(f"\n{_summary(findings) if is_sound else 'Not all edits are guarded.'}")
     raise typer.Exit(0 if is_sound else 1)
 
@@ -79,7 +88,9 @@ def _line(finding: Finding) -> str:
     return f"{status:6}{host}{finding.message}{fix}".replace("\n", "\n" + " " * 6)
 
 
-def _findings(hosts: Sequence[Host], repo: Path, home: Path) -> Iterator[Finding]:
+def _findings(
+    hosts: Sequence[Host], repo: Path, home: Path, warn: Callable[[Finding], None]
+) -> Iterator[Finding]:
     if not shutil.which("git"):
         yield Finding("git", "fail", "git is not on PATH.", "Install git.")
     try:
@@ -88,7 +99,7 @@ def _findings(hosts: Sequence[Host], repo: Path, home: Path) -> Iterator[Finding
         yield Finding("repository", "fail", str(error))
         yield from _global_installs(hosts)
         return
-    stores = checkup.begin(location, home)  # which may wait for a network, while the rest goes on
+    stores = checkup.begin(location, home, warn)  # it may wait for a network while the rest goes on
     yield _mode(location)
     yield from _config(location)
 

@@ -95,6 +95,8 @@ def test_with_neo4j_down_doctor_names_it_and_edits_are_guarded(user, neo4j, env_
     getattr(neo4j, how)()
     report = user.doctor()
     assert report["guarded"] and "Neo4j" in report.one("neo4j", "warn")
+    first, *rest = user.memex("doctor").splitlines()
+    assert first.startswith("warn  Neo4j") and first not in rest
     assert "Neo4j" in user.run("memex", "note", "add", TILL, code=1)
     assert "Edits are guarded all the same" in user.memex(
         "install", "codex", "--env-file", env_file
