@@ -1,0 +1,1 @@
+"""Small tools that know nothing of the other layers. Import each from its own module."""

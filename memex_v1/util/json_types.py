@@ -1,0 +1,3 @@
+from typing import Any
+
+Json = dict[str, Any]  # a JSON object
