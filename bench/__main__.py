@@ -11,13 +11,13 @@ from bench import (
     facts,
     formatting,
     graph,
-    history,
     memory,
     merges,
     merges_mining,
-    mining,
     noise,
     replay,
+    replay_cases,
+    replay_mining,
     speed,
 )
 from bench.repositories import STANDARD, Repository
@@ -75,7 +75,7 @@ def replay_command(
 ) -> None:
     """How many breaking edits are held, and how many safe ones?"""
     with scratch_copy(clone) as tree:
-        listed = history.load(cases or _mined(tree, clone.name, minutes))
+        listed = replay_cases.load(cases or _mined(tree, clone.name, minutes))
         outcomes = replay.replay(tree, listed, unread)
     _show(*replay.misses(outcomes, notices), replay.summary(outcomes))
 
@@ -132,10 +132,10 @@ def _mined(tree: Tree, name: str, minutes: float) -> Path:
     file = CACHE / "cases" / f"{tree.git('rev-parse', 'HEAD').strip()}.jsonl"
     if not file.exists():
         typer.echo(f"Mining cases into {file}, for up to {minutes:g} minutes.", err=True)
-        found = list(mining.mine(tree, name, _CASES, minutes * 60))
+        found = list(replay_mining.mine(tree, name, _CASES, minutes * 60))
         if not found:
             raise BenchError("No case was found. Try more --minutes, or a longer history.")
-        history.save(found, file)
+        replay_cases.save(found, file)
     return file
 
 
@@ -147,12 +147,12 @@ def _measure_together(language: str, clones: dict[Repository, Path]) -> None:
     typer.echo(f"## {language}: {', '.join(repository.slug for repository in clones)}\n")
     for repository, clone in clones.items():
         with scratch_copy(clone, repository.head) as tree:
-            cases = history.load(repository.cases)
+            cases = replay_cases.load(repository.cases)
             read += replay.replay(tree, cases, unread=False)
             unread += replay.replay(tree, cases, unread=True)
-            tree.lay(repository.head)
+            tree.check_out(repository.head)
             edits += noise.measure(tree, _EDITS)
-            tree.lay(repository.head)
+            tree.check_out(repository.head)
             files += formatting.measure(tree)
     _show("### Replay\n", replay.summary(read), *replay.misses(read))
     _show("### Replay, unread\n", replay.summary(unread), *replay.misses(unread))

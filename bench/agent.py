@@ -12,8 +12,8 @@ from pathlib import Path
 from unittest.mock import patch
 
 from bench.tree import Tree
-from memex_v1.hosts.payload import Json
-from memex_v1.hosts.service import Service
+from memex_v1.hosts.common.payload import Json
+from memex_v1.hosts.service import HookService
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class GuardFailure(Exception):
 
 
 @contextmanager
-def memex() -> Iterator[Service]:
+def scratch_service() -> Iterator[HookService]:
     """With a home of its own, so that the user's state and settings play no part."""
 
     def report(problem: str) -> None:
@@ -55,7 +55,7 @@ def memex() -> Iterator[Service]:
     with (
         tempfile.TemporaryDirectory(prefix="bench-home-") as home,
         patch.dict(os.environ, HOME=home),
-        closing(Service(Path(home), report)) as service,
+        closing(HookService(Path(home), report)) as service,
     ):
         yield service
 
@@ -63,7 +63,7 @@ def memex() -> Iterator[Service]:
 class Agent:
     """One session. Each of its calls is one model turn."""
 
-    def __init__(self, service: Service, tree: Tree) -> None:
+    def __init__(self, service: HookService, tree: Tree) -> None:
         self._service, self._tree, self._id = service, tree, str(uuid.uuid4())
         self._fire("SessionStart", source="startup")
 

@@ -15,8 +15,8 @@ import typer
 from bench import report
 from bench.repositories import Repository
 from bench.tools import run
-from memex_v1.knowledge.likeness import disagree, similarity
-from memex_v1.knowledge.mining import in_commit
+from memex_v1.knowledge.extractors import in_commit
+from memex_v1.knowledge.text.similarity import disagree, similarity
 
 _CASES = Path(__file__).parent / "cases"
 _HALVES = "tuning", "held-out"

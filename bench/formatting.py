@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from bench import report
-from bench.agent import Agent, memex
+from bench.agent import Agent, scratch_service
 from bench.languages import GO, PYTHON, Language, main_language
 from bench.tools import GO_ENV, BenchError, from_go, from_npm, from_pypi, run
 from bench.tree import Tree
 from memex_v1.code.changes import compare
 from memex_v1.code.source import Source
-from memex_v1.hosts.service import Service
+from memex_v1.hosts.service import HookService
 
 # Settings that hardly any project has, so that most files are rewritten.
 _RUFF = (
@@ -49,8 +49,8 @@ def measure(tree: Tree) -> list[Outcome]:
     after = {path: tree.text(path) for path in before if tree.text(path) != before[path]}
     if not after:
         raise BenchError(f"{command[0]} rewrote no file.")
-    tree.lay("HEAD")
-    with memex() as service:
+    tree.check_out("HEAD")
+    with scratch_service() as service:
         return [_play(service, tree, path, before[path], after[path]) for path in after]
 
 
@@ -71,7 +71,7 @@ def _groups(language: Language, paths: list[str]) -> Iterator[list[str]]:
     return (paths[start : start + size] for start in range(0, len(paths), size))
 
 
-def _play(service: Service, tree: Tree, path: str, before: str, after: str) -> Outcome:
+def _play(service: HookService, tree: Tree, path: str, before: str, after: str) -> Outcome:
     outcome = Outcome(path)
     try:
         old = Source.of(path, before)

@@ -19,9 +19,9 @@ from typing import Literal
 from bench import report
 from bench.repositories import STANDARD, Repository
 from bench.tree import Tree
-from memex_v1.cli.options import worktree
-from memex_v1.cli.records import blank
-from memex_v1.guard.inspection import Clash, inspect
+from memex_v1.cli._support.guard_db import empty_guard_db
+from memex_v1.cli._support.options import locate_repo
+from memex_v1.guard.reports.merge_check import MergeConflict, check_merges
 
 Kind = Literal["merge", "mended", "kept"]
 
@@ -67,7 +67,7 @@ def _without(tree: Tree, commit: str, path: str, lines: list[int]) -> str:
     """The id of the commit's tree, with those lines cut from the file."""
     if not lines:
         return f"{commit}^{{tree}}"
-    tree.lay(commit)
+    tree.check_out(commit)
     file, (first, last) = tree.root / path, lines
     kept = file.read_bytes().split(b"\n")
     file.write_bytes(b"\n".join(kept[: first - 1] + kept[last:]))
@@ -97,7 +97,7 @@ def save(cases: Iterable[Case], file: Path) -> None:
 @dataclass(frozen=True)
 class Outcome:
     case: Case
-    findings: list[Clash]
+    findings: list[MergeConflict]
     failure: str = ""
 
     @property
@@ -116,10 +116,10 @@ def measure(tree: Tree, cases: Iterable[Case]) -> list[Outcome]:
 
 def _play(tree: Tree, case: Case) -> Outcome:
     ours, theirs = case.branches(tree)
-    tree.lay(ours)
+    tree.check_out(ours)
     try:
-        with blank() as database:
-            return Outcome(case, inspect(database, worktree(tree.root), theirs).findings)
+        with empty_guard_db() as database:
+            return Outcome(case, check_merges(database, locate_repo(tree.root), theirs).findings)
     except Exception:
         return Outcome(case, [], traceback.format_exc())
 

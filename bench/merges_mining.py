@@ -111,7 +111,7 @@ class _Miner:
     def _errors(self, commit: str, paths: list[str]) -> dict[tuple[str, str, str], int]:
         """Each with its line. Lines move in a merge, so an error is known by its line's text."""
         if paths:
-            self.tree.lay(commit)
+            self.tree.check_out(commit)
         texts = {path: text.split("\n") for path in paths if (text := self.tree.text(path))}
         if self.language is PYTHON and texts:
             errors = ty_errors(self.tree, list(texts))

@@ -13,12 +13,12 @@ from difflib import unified_diff
 from pathlib import Path
 
 from bench import report
-from bench.agent import Agent, Answer, Edit, memex
+from bench.agent import Agent, Answer, Edit, scratch_service
 from bench.baselines import GUARDS, MEMEX, Baselines
 from bench.languages import main_language
+from bench.noise_edits import CommitEdits, recent_commits
 from bench.tree import Tree
-from bench.work import Work, recent_work
-from memex_v1.hosts.service import Service
+from memex_v1.hosts.service import HookService
 
 LABELS = Path(__file__).parent / "cases" / "noise-labels.jsonl"
 
@@ -52,24 +52,24 @@ def load_labels(file: Path) -> Labels:
 def measure(tree: Tree, edits: int) -> list[Outcome]:
     """Whole commits, from the newest back, until there are `edits` edits."""
     outcomes: list[Outcome] = []
-    with memex() as service:
-        for work in recent_work(tree, main_language(tree)):
+    with scratch_service() as service:
+        for work in recent_commits(tree, main_language(tree)):
             outcomes += _play(service, tree, work)
             if len(outcomes) >= edits:
                 break
     return outcomes
 
 
-def _play(service: Service, tree: Tree, work: Work) -> list[Outcome]:
+def _play(service: HookService, tree: Tree, work: CommitEdits) -> list[Outcome]:
     outcomes = [Outcome(work.commit, edit) for edit in work.edits]
-    tree.lay(work.grandparent)
+    tree.check_out(work.grandparent)
     reads = [path for path in work.reads if (tree.root / path).is_file()]
     baselines = Baselines(tree, reads)
     try:
         agent = Agent(service, tree)
         for path in reads:
             agent.read(path)
-        tree.lay(work.parent)
+        tree.check_out(work.parent)
         for outcome in outcomes:
             answer = agent.make(outcome.edit)
             if answer.held and (retry := agent.make(outcome.edit)).held:
@@ -80,7 +80,7 @@ def _play(service: Service, tree: Tree, work: Work) -> list[Outcome]:
         for outcome in outcomes:
             if MEMEX not in outcome.answers:
                 outcome.answers[MEMEX], outcome.failure = Answer(held=True), traceback.format_exc()
-    tree.lay(work.parent)
+    tree.check_out(work.parent)
     for outcome in outcomes:
         outcome.answers |= baselines.judge(outcome.edit)
         tree.put(outcome.edit.path, outcome.edit.after)

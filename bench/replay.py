@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from bench import report
-from bench.agent import Agent, Answer, Edit, memex
+from bench.agent import Agent, Answer, Edit, scratch_service
 from bench.baselines import GUARDS, MEMEX, Baselines
-from bench.history import Case, with_copy
+from bench.replay_cases import Case, with_copy
 from bench.tree import Tree
-from memex_v1.hosts.service import Service
+from memex_v1.hosts.service import HookService
 
 
 @dataclass(frozen=True)
@@ -25,18 +25,18 @@ class Outcome:
 
 def replay(tree: Tree, cases: Iterable[Case], unread: bool) -> list[Outcome]:
     """With `unread`, the agent reads only the file that it edits."""
-    with memex() as service:
+    with scratch_service() as service:
         return [_play(service, tree, case, unread) for case in cases]
 
 
-def _play(service: Service, tree: Tree, case: Case, unread: bool) -> Outcome:
+def _play(service: HookService, tree: Tree, case: Case, unread: bool) -> Outcome:
     reads = [case.file] if unread else [*case.reads, case.file]
-    tree.lay(case.parent)
+    tree.check_out(case.parent)
     text, baselines = tree.text(case.file), Baselines(tree, reads)
     edit = _edit(case, text)
 
     def land() -> None:
-        tree.lay(case.commit)
+        tree.check_out(case.commit)
         tree.put(case.file, text)
 
     try:

@@ -19,7 +19,7 @@ class Tree:
     def git(self, *arguments: str, check: bool = True) -> str:
         return run("git", *arguments, cwd=self.root, env=_PLAIN_GIT, check=check).stdout
 
-    def lay(self, commit: str) -> None:
+    def check_out(self, commit: str) -> None:
         self.git("checkout", "-qf", "--detach", commit)
         self.git("clean", "-qfdx")
 
@@ -54,7 +54,7 @@ def scratch_copy(clone: Path, head: str = "HEAD") -> Iterator[Tree]:
     with tempfile.TemporaryDirectory(prefix="bench-") as folder:
         tree = Tree(Path(folder).resolve() / "tree")
         run("git", "clone", "-q", "--shared", "--no-checkout", clone, tree.root, env=_PLAIN_GIT)
-        tree.lay(head)
+        tree.check_out(head)
         # A branch would show memex the future, as work that is not merged yet.
         tree.git("remote", "remove", "origin")
         for branch in tree.git("for-each-ref", "--format=%(refname)", "refs/heads").split():

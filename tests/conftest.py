@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from memex_v1.knowledge.library import Library
+from memex_v1.knowledge.projects.manager import ProjectManager
 from tests.support.sessions import World
 
 
@@ -24,7 +24,7 @@ def world(tmp_path, monkeypatch):
 @pytest.fixture
 def tools(world):
     """The MCP tools, on the world's repository and state."""
-    from tests.support.asking import Tools  # the SDK takes a second to import
+    from tests.support.mcp_client import Tools  # the SDK takes a second to import
 
     tools = Tools(world.home, world.repo)
     yield tools
@@ -32,6 +32,6 @@ def tools(world):
 
 
 @pytest.fixture
-def library(world):
-    with closing(Library(world.home, watch=True)) as library:
-        yield library
+def manager(world):
+    with closing(ProjectManager(world.home, watch=True)) as manager:
+        yield manager

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from bench.graph import calls, foresight
-from bench.graph.past import indexed, rewound
+from bench.graph import calls, prediction
+from bench.graph.rewind import indexed, rewound
 from bench.judges import judge_for
 from bench.languages import PYTHON
 from bench.repositories import django, named
@@ -41,8 +41,8 @@ def main(
     """Are call edges right, and do impact and search name what later commits touched?"""
     if part in (None, Part.CALLS):
         _measure_calls(clones, with_django, misses)
-    if trials := [t for t in (foresight.IMPACT, foresight.SEARCH) if part in (None, t.name)]:
-        _measure_foresight(trials, clones, misses)
+    if tasks := [t for t in (prediction.IMPACT, prediction.SEARCH) if part in (None, t.name)]:
+        _measure_foresight(tasks, clones, misses)
 
 
 def _measure_calls(clones: Path | None, with_django: bool, misses: bool) -> None:
@@ -50,21 +50,21 @@ def _measure_calls(clones: Path | None, with_django: bool, misses: bool) -> None
     sources |= {"Django": (django(), "HEAD")} if with_django else {}
     outcomes = {}
     for name, source in sources.items():
-        with scratch_copy(*source) as tree, indexed(tree) as outlook, judge_for(PYTHON) as judge:
-            outcomes[name] = calls.measure(tree, outlook.graph, judge)
+        with scratch_copy(*source) as tree, indexed(tree) as view, judge_for(PYTHON) as judge:
+            outcomes[name] = calls.measure(tree, view.graph, judge)
     typer.echo(f"## Call edges\n\n{calls.summary(outcomes)}\n")
     if misses:
         typer.echo("\n".join([*calls.misses(outcomes), ""]))
 
 
-def _measure_foresight(trials: list[foresight.Trial], clones: Path | None, misses: bool) -> None:
+def _measure_foresight(tasks: list[prediction.Task], clones: Path | None, misses: bool) -> None:
     for group, repositories in GROUPS.items():
-        outcomes: dict[foresight.Trial, list[foresight.Outcome]] = {t: [] for t in trials}
+        outcomes: dict[prediction.Task, list[prediction.Outcome]] = {t: [] for t in tasks}
         for repository in repositories:
             with rewound(repository.name, repository.clone(clones), repository.head) as past:
-                for trial in trials:
-                    outcomes[trial] += trial.measure(past)
-        for trial, found in outcomes.items():
-            typer.echo(f"## {trial.name.capitalize()}, {group}\n\n{trial.summary(found)}\n")
+                for task in tasks:
+                    outcomes[task] += task.measure(past)
+        for task, found in outcomes.items():
+            typer.echo(f"## {task.name.capitalize()}, {group}\n\n{task.summary(found)}\n")
             if misses:
-                typer.echo("\n".join([*foresight.misses(found), ""]))
+                typer.echo("\n".join([*prediction.misses(found), ""]))

@@ -11,7 +11,7 @@ from bench.judges import Call, Callee, Judge
 from bench.languages import PYTHON
 from bench.tree import Tree
 from memex_v1.knowledge.graph.reader import Graph
-from memex_v1.knowledge.graph.rows import Edge, Relation
+from memex_v1.knowledge.model.rows import Edge, Relation
 
 T = TypeVar("T")
 

@@ -9,8 +9,8 @@ import typer
 from bench.memory import commits, prompts, recall, translations
 from bench.repositories import django, named
 from bench.tools import BenchError
-from memex_v1.errors import MemexError
-from memex_v1.knowledge.vectors.choice import USUAL, Choice
+from memex_v1.knowledge.vectors.config import DEFAULT_MODEL, VectorConfig
+from memex_v1.util.errors import MemexError
 
 # The constants of ranking are chosen on the first group alone.
 GROUPS = {
@@ -34,29 +34,31 @@ def main(
         Path | None,
         typer.Option(exists=True, help="A folder with the repositories, in place of cloning them."),
     ] = None,
-    model: Annotated[str, typer.Option(help="A name on Hugging Face, or a folder.")] = USUAL,
+    model: Annotated[
+        str, typer.Option(help="A name on Hugging Face, or a folder.")
+    ] = DEFAULT_MODEL,
 ) -> None:
     """How often is the right note among the first five?"""
     if part is Part.PROMPTS:
-        found = [commits.trial(r.clone(clones), r.head) for r in _UNSEEN]
+        found = [commits.dataset(r.clone(clones), r.head) for r in _UNSEEN]
         return typer.echo(prompts.summary(found))
     try:
-        choice = Choice.local(model)
+        choice = VectorConfig.local(model)
     except MemexError as error:
         raise BenchError(str(error)) from error
     if part is Part.COMMITS:
         for group, repositories in GROUPS.items():
-            trials = {r.name: commits.trial(r.clone(clones), r.head) for r in repositories}
-            _show(f"Commits by their subjects, {group}", trials, choice)
+            datasets = {r.name: commits.dataset(r.clone(clones), r.head) for r in repositories}
+            _show(f"Commits by their subjects, {group}", datasets, choice)
     else:
         known = {name: translations.read(django(), code) for name, code in translations.ALL.items()}
-        across = {name: translations.across(messages) for name, messages in known.items()}
+        across = {name: translations.cross_language(messages) for name, messages in known.items()}
         _show("English notes by their translations", across, choice)
-        within = {name: translations.within(known[name]) for name in translations.UNSPACED}
+        within = {name: translations.same_language(known[name]) for name in translations.UNSPACED}
         _show("Notes by a term in their own language", within, choice)
     return None
 
 
-def _show(title: str, trials: dict[str, recall.Trial], choice: Choice) -> None:
-    outcomes = {name: recall.measure(trial, choice) for name, trial in trials.items()}
+def _show(title: str, datasets: dict[str, recall.Dataset], choice: VectorConfig) -> None:
+    outcomes = {name: recall.measure(dataset, choice) for name, dataset in datasets.items()}
     typer.echo(f"## {title}\n\n{recall.summary(outcomes)}\n")

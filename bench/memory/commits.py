@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench.memory.recall import Trial
+from bench.memory.recall import Dataset
 from bench.tools import run
 
 _MOST = 1_000  # the latest
@@ -15,12 +15,12 @@ _TRAILER = re.compile(r"(?i)[a-z]+(?:-[a-z]+)+: |\(cherry picked ")
 _ROUTINE = re.compile(r"(?i)\[bot\]|\0(?:merge|revert|bump)\b")
 
 
-def trial(clone: Path, head: str) -> Trial:
+def dataset(clone: Path, head: str) -> Dataset:
     """A subject or a body that comes twice has no one right answer."""
     found = list(_messages(clone, head))
     counts = Counter(text.casefold() for message in found for text in message)
     unique = [pair for pair in found if all(counts[text.casefold()] == 1 for text in pair)][:_MOST]
-    return Trial([body for _, body in unique], {subject: [body] for subject, body in unique})
+    return Dataset([body for _, body in unique], {subject: [body] for subject, body in unique})
 
 
 def _messages(clone: Path, head: str) -> Iterator[tuple[str, str]]:

@@ -4,37 +4,40 @@ from collections.abc import Iterable, Sequence
 from statistics import mean
 
 from bench.memory import recall
-from bench.memory.recall import Trial
+from bench.memory.recall import Dataset
 from bench.report import table
-from memex_v1.knowledge.answers import unasked
-from memex_v1.knowledge.outlook import Outlook
+from memex_v1.knowledge.answers import hook_context
+from memex_v1.knowledge.query.view import ProjectView
+from memex_v1.knowledge.search.prompt_match import topic_of
 
 _SIZES = 20, 150  # notes
 _ASKED = 150
 
 
-def summary(trials: Sequence[Trial]) -> str:
+def summary(datasets: Sequence[Dataset]) -> str:
     titles = ["Notes", "Its own note", "Any, with none of its own", "Any, for another project's"]
-    return table(titles, *([size, *_shares(trials, size)] for size in _SIZES))
+    return table(titles, *([size, *_shares(datasets, size)] for size in _SIZES))
 
 
-def _shares(trials: Sequence[Trial], size: int) -> list[str]:
+def _shares(datasets: Sequence[Dataset], size: int) -> list[str]:
     own, same, foreign = list[bool](), list[bool](), list[bool]()
-    for trial in trials:
-        pairs = [(prompt, next(iter(notes))) for prompt, notes in trial.questions.items()]
-        others = (p for other in trials if other is not trial for p in [*other.questions][:_ASKED])
-        with recall.empty_project() as outlook:
-            ids = recall.stored(outlook, [note for _, note in pairs[:size]])
-            own += (ids.get(note) in _brought(outlook, prompt) for prompt, note in pairs[:size])
-            same += _any(outlook, (prompt for prompt, _ in pairs[size : size + _ASKED]))
-            foreign += _any(outlook, others)
+    for dataset in datasets:
+        pairs = [(prompt, next(iter(notes))) for prompt, notes in dataset.questions.items()]
+        others = (
+            p for other in datasets if other is not dataset for p in [*other.questions][:_ASKED]
+        )
+        with recall.empty_project() as view:
+            ids = recall.stored(view, [note for _, note in pairs[:size]])
+            own += (ids.get(note) in _brought(view, prompt) for prompt, note in pairs[:size])
+            same += _any(view, (prompt for prompt, _ in pairs[size : size + _ASKED]))
+            foreign += _any(view, others)
     return [f"{mean(each):.0%} of {len(each):,}" for each in (own, same, foreign)]
 
 
-def _any(outlook: Outlook, prompts: Iterable[str]) -> list[bool]:
-    return [bool(_brought(outlook, prompt)) for prompt in prompts]
+def _any(view: ProjectView, prompts: Iterable[str]) -> list[bool]:
+    return [bool(_brought(view, prompt)) for prompt in prompts]
 
 
-def _brought(outlook: Outlook, prompt: str) -> list[str]:
-    topic = unasked.topic_of(prompt)
-    return unasked.for_topic(outlook, topic, ()).facts if topic else []
+def _brought(view: ProjectView, prompt: str) -> list[str]:
+    topic = topic_of(prompt)
+    return hook_context.for_topic(view, topic, ()).facts if topic else []

@@ -9,22 +9,23 @@ from typing import NamedTuple
 
 from bench.report import table
 from bench.tools import run
-from memex_v1.errors import MemexError
-from memex_v1.knowledge.facts.model import Origin
 from memex_v1.knowledge.facts.recording import Recorder
-from memex_v1.knowledge.library import Library
-from memex_v1.knowledge.meaning import Meaning
-from memex_v1.knowledge.notes import finding, writing
-from memex_v1.knowledge.notes.drafts import Draft
-from memex_v1.knowledge.outlook import Outlook
-from memex_v1.knowledge.store import Wanted
-from memex_v1.knowledge.vectors.choice import Choice
+from memex_v1.knowledge.model.fact import FactOrigin
+from memex_v1.knowledge.notes import writing
+from memex_v1.knowledge.notes.drafts import NoteDraft
+from memex_v1.knowledge.projects.manager import ProjectManager
+from memex_v1.knowledge.query.view import ProjectView
+from memex_v1.knowledge.search import fact_search
+from memex_v1.knowledge.storage.protocol import FactFilter
+from memex_v1.knowledge.vectors.config import VectorConfig
+from memex_v1.knowledge.vectors.protocol import SemanticSearch
 from memex_v1.repo.location import locate
+from memex_v1.util.errors import MemexError
 
 _FIRST = 5
 
 
-class Trial(NamedTuple):
+class Dataset(NamedTuple):
     notes: Sequence[str]
     questions: Mapping[str, Collection[str]]  # each with the notes of which any answers it
 
@@ -34,61 +35,61 @@ class Outcome(NamedTuple):
     hits: Mapping[str, Sequence[bool]]  # by the way of asking, one for each question
 
 
-def _by_both(outlook: Outlook, query: str) -> list[str]:
-    return [fact.id for fact in finding.find(outlook, query, Wanted(), _FIRST)]
+def _by_both(view: ProjectView, query: str) -> list[str]:
+    return [fact.id for fact in fact_search.find(view, query, FactFilter(), _FIRST)]
 
 
-def _by_keyword(outlook: Outlook, query: str) -> list[str]:
-    return _by_both(replace(outlook, meaning=Meaning()), query)
+def _by_keyword(view: ProjectView, query: str) -> list[str]:
+    return _by_both(replace(view, semantic=SemanticSearch()), query)
 
 
-def _by_vector(outlook: Outlook, query: str) -> list[str]:
-    return [near.id for near in outlook.meaning.near(outlook.project, query, Wanted(limit=_FIRST))]
+def _by_vector(view: ProjectView, query: str) -> list[str]:
+    return [near.id for near in view.semantic.near(view.project, query, FactFilter(limit=_FIRST))]
 
 
-WAYS: dict[str, Callable[[Outlook, str], list[str]]] = {
+WAYS: dict[str, Callable[[ProjectView, str], list[str]]] = {
     "Keyword": _by_keyword,
     "Vector": _by_vector,
     "Hybrid": _by_both,
 }
 
 
-def measure(trial: Trial, choice: Choice) -> Outcome:
+def measure(dataset: Dataset, choice: VectorConfig) -> Outcome:
     """A question whose notes memex refuses to store is left out."""
     hits: dict[str, list[bool]] = {way: [] for way in WAYS}
-    with empty_project(choice) as outlook:
-        ids = stored(outlook, trial.notes)
-        for query, answers in trial.questions.items():
+    with empty_project(choice) as view:
+        ids = stored(view, dataset.notes)
+        for query, answers in dataset.questions.items():
             if right := {ids[text] for text in answers if text in ids}:
                 for way, ask in WAYS.items():
-                    hits[way].append(not right.isdisjoint(ask(outlook, query)))
-        if trouble := outlook.meaning.trouble:
+                    hits[way].append(not right.isdisjoint(ask(view, query)))
+        if trouble := view.semantic.trouble:
             raise MemexError(trouble)
     return Outcome(len(set(ids.values())), hits)
 
 
-def stored(outlook: Outlook, texts: Sequence[str]) -> dict[str, str]:
+def stored(view: ProjectView, texts: Sequence[str]) -> dict[str, str]:
     """The id of each. They are written as `memory_store` writes them, near repeats included."""
-    ids, recorder = {}, Recorder(outlook, "bench", Origin.AGENT)
+    ids, recorder = {}, Recorder(view, "bench", FactOrigin.AGENT)
     for text in texts:
         with suppress(MemexError):
-            ids[text] = writing.store(recorder, Draft(text), force=True).note.id
+            ids[text] = writing.store(recorder, NoteDraft(text), force=True).note.id
     return ids
 
 
 @contextmanager
-def empty_project(choice: Choice | None = None) -> Iterator[Outlook]:
+def empty_project(choice: VectorConfig | None = None) -> Iterator[ProjectView]:
     """It has no code or history, from which the answers could be mined."""
     with (
         tempfile.TemporaryDirectory(prefix="bench-memory-") as folder,
-        closing(Library(Path(folder, "home"))) as library,
+        closing(ProjectManager(Path(folder, "home"))) as manager,
     ):
         run("git", "init", "-q", root := Path(folder, "project"))
         location = locate(root)
         assert location
         if choice:
-            library.meaning.choices.make(choice)
-        yield library.project(location).outlook()
+            manager.semantic.configs.save(choice)
+        yield manager.project(location).view()
 
 
 def summary(outcomes: Mapping[str, Outcome]) -> str:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from bench.memory.recall import Trial
+from bench.memory.recall import Dataset
 
 ALL = {
     "German": "de",
@@ -36,22 +36,22 @@ def _plain(strings: str) -> str:
     return " ".join(_MARKUP.sub(" ", ast.literal_eval(f"({strings})")).split())
 
 
-def across(messages: Mapping[str, str]) -> Trial:
+def cross_language(messages: Mapping[str, str]) -> Dataset:
     """The notes are in English, and each is asked for by its translation."""
     sentences, questions = _sentences(messages), dict[str, list[str]]()
     for english in sentences:
         questions.setdefault(messages[english], []).append(english)
-    return Trial(sentences, questions)
+    return Dataset(sentences, questions)
 
 
-def within(messages: Mapping[str, str]) -> Trial:
+def same_language(messages: Mapping[str, str]) -> Dataset:
     """Both are translations. A label answers to the sentences that have it in their English."""
     sentences, questions = _sentences(messages), dict[str, list[str]]()
     for term in (english for english in messages if len(english.split()) <= _TERM):
         has_it = re.compile(rf"(?i)\b{re.escape(term)}\b").search
         if 0 < len(answers := list(filter(has_it, sentences))) <= _ANSWERS:
             questions.setdefault(messages[term], []).extend(messages[each] for each in answers)
-    return Trial([messages[english] for english in sentences], questions)
+    return Dataset([messages[english] for english in sentences], questions)
 
 
 def _sentences(messages: Mapping[str, str]) -> list[str]:

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from bench.repositories import django
-from bench.speed import crowd, graph, hooks, inside, notes, scale, team
+from bench.speed import daemon_check, graph, hooks, many_agents, notes, scale, team
 from bench.speed.figures import HEADER, Figure
 
 
@@ -34,13 +34,13 @@ _GENERATED: dict[Row, Callable[[], Iterator[Figure]]] = {
     Row.CALLS: hooks.calls,
     Row.PAUSES: hooks.pauses,
     Row.COLD: hooks.cold_start,
-    Row.CROWD: crowd.run,
+    Row.CROWD: many_agents.run,
     Row.HELP: hooks.help_page,
     Row.SCALE: scale.run,
     Row.INDEXING: hooks.while_indexing,
 }
 _REAL: dict[Row, Callable[[Path], Iterator[Figure]]] = {
-    Row.INSIDE: inside.run,
+    Row.INSIDE: daemon_check.run,
     Row.GRAPH: graph.run,
     Row.NOTES: notes.run,
     Row.VECTORS: partial(notes.run, vectors=True),

@@ -36,7 +36,7 @@ def bare_start() -> float:
     return timed(lambda: subprocess.run(command, input=b"{}", stdout=subprocess.PIPE, check=True))
 
 
-def in_turn(rounds: int, *timers: Callable[[], float]) -> list[Times]:
+def interleaved(rounds: int, *timers: Callable[[], float]) -> list[Times]:
     """Each timer's results. They take turns, so a busy moment weighs on all alike."""
     return list(zip(*([timer() for timer in timers] for _ in range(rounds)), strict=True))
 

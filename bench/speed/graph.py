@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 import tree_sitter
 
-from bench.speed import asking, changes, processes, record
+from bench.speed import graph_updates, processes, seed_facts, tool_calls
 from bench.speed.figures import Figure, timed
-from bench.speed.machine import Machine, scratch
+from bench.speed.sandbox import Sandbox, scratch
 from memex_v1.code.languages import language_named, language_of
-from memex_v1.knowledge.graph.sketch import is_indexed
+from memex_v1.knowledge.model.paths import is_indexed
 
 _ROUNDS = 3
 _PARSES, _MEGABYTES = 4, 300
@@ -30,21 +30,21 @@ class _Cost(NamedTuple):
 
 
 def run(repo: Path) -> Iterator[Figure]:
-    with scratch() as machine:
-        tracked = machine.clone(repo)
-        yield from _full_index(machine, list(filter(is_indexed, tracked)))
+    with scratch() as sandbox:
+        tracked = sandbox.clone(repo)
+        yield from _full_index(sandbox, list(filter(is_indexed, tracked)))
         sources = [path for path in tracked if path.endswith(".py") and is_indexed(path)]
-        record.fill(machine, sources)
-        yield from changes.run(machine, sources)
-        yield from asking.run(machine, sources)
+        seed_facts.fill(sandbox, sources)
+        yield from graph_updates.run(sandbox, sources)
+        yield from tool_calls.run(sandbox, sources)
 
 
-def _full_index(machine: Machine, paths: list[str]) -> Iterator[Figure]:
-    texts = list(_with_parsers(machine.repo, paths))
+def _full_index(sandbox: Sandbox, paths: list[str]) -> Iterator[Figure]:
+    texts = list(_with_parsers(sandbox.repo, paths))
     parses, costs = [], []
     for _ in range(_ROUNDS):
         parses.append(sum(timed(partial(parser.parse, text)) for parser, text in texts))
-        costs.append(_init(machine))
+        costs.append(_init(sandbox))
     bare, (wall, cpu, _) = median(parses), map(median, zip(*costs, strict=True))
     peak, floor = max(cost.megabytes for cost in costs), f"{bare:.2f} s"
     yield Figure(
@@ -57,7 +57,7 @@ def _full_index(machine: Machine, paths: list[str]) -> Iterator[Figure]:
     yield Figure("The CPU time of all its processes", f"{cpu:.1f} s: {cpu / bare:.2f} bare parses")
     target = f"{_MEGABYTES} MB"
     yield Figure("Their summed RSS, at most", f"{peak:.0f} MB", "", target, peak <= _MEGABYTES)
-    size = sum(file.stat().st_size for file in machine.state.glob("*.db*"))
+    size = sum(file.stat().st_size for file in sandbox.state.glob("*.db*"))
     yield Figure("The graph and its cache on disk", f"{size / 1e6:.0f} MB")
 
 
@@ -73,14 +73,14 @@ def _with_parsers(repo: Path, paths: list[str]) -> Iterator[tuple[tree_sitter.Pa
             yield parsers[language.name], (repo / path).read_bytes()
 
 
-def _init(machine: Machine) -> _Cost:
+def _init(sandbox: Sandbox) -> _Cost:
     """From an empty state folder."""
-    shutil.rmtree(machine.state, ignore_errors=True)
+    shutil.rmtree(sandbox.state, ignore_errors=True)
     before, start, peak = _cpu_of_children(), time.perf_counter(), 0.0
     sampled: dict[int, float] = {}
-    with machine.indexing() as process:
+    with sandbox.indexing() as process:
         while _outlasts(process, _SAMPLE_SECONDS):
-            family = processes.family(process.pid)
+            family = processes.process_tree(process.pid)
             peak = max(peak, sum(member.megabytes for member in family))
             sampled |= {member.pid: member.seconds for member in family}
         wall = time.perf_counter() - start

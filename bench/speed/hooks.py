@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import count
 from statistics import median
 
-from bench.speed.figures import Figure, bare_start, in_bare_starts, in_turn, ms, spread, timed
-from bench.speed.machine import MEMEX, Machine, Session, scratch, started, tool
+from bench.speed.figures import Figure, bare_start, in_bare_starts, interleaved, ms, spread, timed
 from bench.speed.project import Checks, body, generated, module, name
+from bench.speed.sandbox import MEMEX, Sandbox, Session, scratch, tool, warm_session
 from bench.tools import run
 from memex_v1.daemon import control
 
@@ -19,36 +19,36 @@ _THINKING_SECONDS = 0.2
 def checks() -> Iterator[Figure]:
     for files, worktrees in ((SMALL, 1), (LARGE, 1), (LARGE, 8)):
         where = f"{files:,} files" + (f", {worktrees} worktrees" if worktrees > 1 else "")
-        with generated(files) as machine:
+        with generated(files) as sandbox:
             for n in range(1, worktrees):
-                _add_worktree(machine, n)
-            made = Checks(session := started(machine))
+                _add_worktree(sandbox, n)
+            made = Checks(session := warm_session(sandbox))
             time.sleep(worktrees - 1)  # a model's first thoughts, in which the others are surveyed
             timers = bare_start, made.passing, made.holding, made.finding_a_caller
-            bare, passing, holding, finding = in_turn(_ROUNDS, *timers)
-            memory = machine.memory()
+            bare, passing, holding, finding = interleaved(_ROUNDS, *timers)
+            memory = sandbox.memory()
         yield in_bare_starts(f"A passing check, {where}", passing, bare, 1.7)
         yield in_bare_starts(f"A holding check, {where}", holding, bare, 2.5)
         yield in_bare_starts(f"A check that finds a new caller, {where}", finding, bare, 2.5)
         yield Figure(f"The daemon's memory then, with {len(session.facts)} facts given", memory)
 
 
-def _add_worktree(machine: Machine, n: int) -> None:
+def _add_worktree(sandbox: Sandbox, n: int) -> None:
     """Each has work of its own, and the first has changed a body that the checks rest on."""
-    machine.git("worktree", "add", "--quiet", f"../side-{n}")
+    sandbox.git("worktree", "add", "--quiet", f"../side-{n}")
     changed = [*range(1000 * n, 1000 * n + 10), *([50] if n == 1 else [])]
-    machine.write(
+    sandbox.write(
         {f"../side-{n}/{name(m)}": module(m).replace("return", "return -") for m in changed}
     )
 
 
 def while_indexing() -> Iterator[Figure]:
     """The worker would index at the lowest priority, so `memex init` is the harder case."""
-    with generated(LARGE, indexed=False) as machine:
-        made = Checks(started(machine))
+    with generated(LARGE, indexed=False) as sandbox:
+        made = Checks(warm_session(sandbox))
         idle = [bare_start() for _ in range(_ROUNDS)]
         rounds = []
-        with machine.indexing() as process:
+        with sandbox.indexing() as process:
             while process.poll() is None:
                 rounds.append((bare_start(), made.passing(), made.holding()))
                 time.sleep(_THINKING_SECONDS)
@@ -59,9 +59,9 @@ def while_indexing() -> Iterator[Figure]:
 
 
 def calls() -> Iterator[Figure]:
-    with generated(LARGE) as machine:
-        session, numbers = started(machine), count()
-        bare, read, listing, tests = in_turn(
+    with generated(LARGE) as sandbox:
+        session, numbers = warm_session(sandbox), count()
+        bare, read, listing, tests = interleaved(
             _ROUNDS,
             bare_start,
             lambda: session.read(name(next(numbers))),
@@ -74,14 +74,14 @@ def calls() -> Iterator[Figure]:
 
 
 def pauses() -> Iterator[Figure]:
-    with generated(LARGE) as machine:
-        session = started(machine)
+    with generated(LARGE) as sandbox:
+        session = warm_session(sandbox)
         Checks(session)
-        bare, status, *kinds = in_turn(
+        bare, status, *kinds = interleaved(
             _ROUNDS // 2,
             bare_start,
-            lambda: timed(lambda: machine.git("status")),
-            lambda: Session(machine).start(),
+            lambda: timed(lambda: sandbox.git("status")),
+            lambda: Session(sandbox).start(),
             lambda: session.fire("UserPromptSubmit", prompt="Go on."),
             lambda: session.fire("SessionStart", source="resume"),
         )
@@ -95,25 +95,25 @@ def pauses() -> Iterator[Figure]:
 
 
 def cold_start() -> Iterator[Figure]:
-    with generated(LARGE) as machine:
-        session, turns = started(machine), count()
+    with generated(LARGE) as sandbox:
+        session, turns = warm_session(sandbox), count()
         Checks(session)
         answers: list[bool] = []
 
         def greeting() -> float:
-            control.stop(machine.state)
-            seconds = (fresh := Session(machine)).start()
+            control.stop(sandbox.state)
+            seconds = (fresh := Session(sandbox)).start()
             answers.append(bool(fresh.notice))
             return seconds
 
         def hold() -> float:
-            control.stop(machine.state)
-            machine.write({name(50): module(50, f"value, extra_{next(turns)}")})
+            control.stop(sandbox.state)
+            sandbox.write({name(50): module(50, f"value, extra_{next(turns)}")})
             seconds, held = session.propose(name(100), body(100, 11), f"{body(100, 11)} + 1")
             answers.append(held)
             return seconds
 
-        bare, *kinds = in_turn(5, bare_start, greeting, hold)
+        bare, *kinds = interleaved(5, bare_start, greeting, hold)
     for index, kind in enumerate(("session start", "stale edit")):
         times, right = kinds[index], answers[index::2]
         result = (
@@ -124,8 +124,8 @@ def cold_start() -> Iterator[Figure]:
 
 
 def help_page() -> Iterator[Figure]:
-    with scratch() as machine:
-        bare, times = in_turn(
-            20, bare_start, lambda: timed(lambda: run(MEMEX, "--help", env=machine.env))
+    with scratch() as sandbox:
+        bare, times = interleaved(
+            20, bare_start, lambda: timed(lambda: run(MEMEX, "--help", env=sandbox.env))
         )
     yield Figure("`memex --help`", spread(times), spread(bare), "300 ms", median(times) <= 0.3)

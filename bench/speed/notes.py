@@ -16,19 +16,20 @@ from pathlib import Path
 import anyio
 from mcp.types import Tool
 
-from bench.speed import processes, record
-from bench.speed.asking import Caller, client_of
+from bench.speed import processes, seed_facts
 from bench.speed.figures import Figure, p95, range_of, spread, timed
-from bench.speed.machine import MEMEX, Json, Machine, scratch
+from bench.speed.sandbox import MEMEX, Json, Sandbox, scratch
+from bench.speed.tool_calls import TimedCaller, client_of
 from bench.tools import BenchError
 from bench.tools import run as run_command
-from memex_v1.errors import MemexError
-from memex_v1.knowledge.facts import model
+from memex_v1.knowledge.answers.packet import size_of, tokens
 from memex_v1.knowledge.facts.recording import Recorder
-from memex_v1.knowledge.mining.mined import sentences
+from memex_v1.knowledge.model import fact_events
+from memex_v1.knowledge.model.fact import FactOrigin
 from memex_v1.knowledge.notes import writing
-from memex_v1.knowledge.notes.drafts import Draft
-from memex_v1.knowledge.packet import size_of, tokens
+from memex_v1.knowledge.notes.drafts import NoteDraft
+from memex_v1.knowledge.text.sentences import sentences
+from memex_v1.util.errors import MemexError
 
 _TARGETS = {1_500: 0.025, 50_000: 0.1}  # seconds, by the number of notes
 _ROUNDS, _WARMING = 300, 5
@@ -37,65 +38,63 @@ _AREAS = "orm forms admin templates http auth testing deployment".split()  # noq
 
 
 def run(repo: Path, vectors: bool = False) -> Iterator[Figure]:
-    with scratch() as machine:
-        passages = passages_in(machine, machine.clone(repo))
-        machine.index()
+    with scratch() as sandbox:
+        passages = passages_in(sandbox, sandbox.clone(repo))
+        sandbox.index()
         stored, fresh = 0, iter(reversed(passages))
         for count, target in _TARGETS.items():
-            fill(machine, passages[stored:count])
+            fill(sandbox, passages[stored:count])
             stored = count
             if vectors:
-                where: Json = {"env": os.environ | machine.env, "cwd": machine.repo}
+                where: Json = {"env": os.environ | sandbox.env, "cwd": sandbox.repo}
                 took = timed(partial(run_command, MEMEX, "vectors", "use", **where))
                 yield Figure(f"`memex vectors use`, up to {count:,} notes", f"{took:.0f} s")
             # A server embeds a long note after it has answered, which its next call may wait for.
             for pause in (0, _PAUSE) if vectors else (0,):
-                yield from anyio.run(measure, machine, passages[:count], fresh, target, pause)
+                yield from anyio.run(measure, sandbox, passages[:count], fresh, target, pause)
 
 
-def passages_in(machine: Machine, paths: Sequence[str]) -> list[str]:
+def passages_in(sandbox: Sandbox, paths: Sequence[str]) -> list[str]:
     """Each has one to four sentences that follow each other."""
-    chance, found = random.Random(0), dict[str, None]()
+    rng, found = random.Random(0), dict[str, None]()
     for path in (p for p in paths if p.startswith("docs/") and p.endswith((".txt", ".rst", ".md"))):
-        text = (machine.repo / path).read_text("utf-8", "replace").replace("``", "`")
+        text = (sandbox.repo / path).read_text("utf-8", "replace").replace("``", "`")
         prose = (p for p in text.split("\n\n") if re.match(r" *(?:[*-] )?[A-Z`].*\w \w+ \w", p))
         said = [s for paragraph in prose for s in sentences(paragraph) if 30 < len(s) < 400]
         for start in range(len(said)):
-            found |= {
-                " ".join(said[start : start + n]): None for n in chance.sample(range(1, 5), 2)
-            }
+            found |= {" ".join(said[start : start + n]): None for n in rng.sample(range(1, 5), 2)}
     if len(found) < max(_TARGETS) + 1_000:
         raise BenchError(f"The repository's docs/ give only {len(found):,} passages.")
-    return chance.sample(list(found), len(found))
+    return rng.sample(list(found), len(found))
 
 
-def fill(machine: Machine, passages: Sequence[str]) -> None:
+def fill(sandbox: Sandbox, passages: Sequence[str]) -> None:
     """As `memory_store` would, but in one transaction and with no look for repeats."""
-    chance, acts = random.Random(0), []
-    with record.opened(machine) as project:
-        recorder = Recorder(project.outlook(), "an agent", model.Origin.AGENT)
+    rng, acts = random.Random(0), []
+    with seed_facts.opened(sandbox) as project:
+        recorder = Recorder(project.view(), "an agent", FactOrigin.AGENT)
         for text in passages:
-            draft = Draft(text, area=chance.choice(_AREAS), importance=chance.randint(1, 5))
+            draft = NoteDraft(text, area=rng.choice(_AREAS), importance=rng.randint(1, 5))
             with suppress(MemexError):
-                acts.append(model.statement(writing.drafted(recorder, draft)))
+                acts.append(fact_events.statement(writing.drafted(recorder, draft)))
         project.store.append(project.id, acts)
 
 
 async def measure(
-    machine: Machine, stored: Sequence[str], fresh: Iterator[str], target: float, pause: float
+    sandbox: Sandbox, stored: Sequence[str], fresh: Iterator[str], target: float, pause: float
 ) -> list[Figure]:
-    chance, syncs = random.Random(1), []
-    async with client_of(machine) as client:
-        call, listed = Caller(client), (await client.list_tools()).tools
+    rng, syncs = random.Random(1), []
+    async with client_of(sandbox) as client:
+        call, listed = TimedCaller(client), (await client.list_tools()).tools
         await call("memory_stats")
         await anyio.sleep(5)  # an agent reads its prompt while the server loads a model
         for number in range(_WARMING + _ROUNDS):
-            words = chance.choice(stored).split()
+            words = rng.choice(stored).split()
             query = words[:12] if number % 2 else sorted(words, key=len)[-3:]
-            area = {} if number % 5 else {"area": chance.choice(_AREAS)}
+            area = {} if number % 5 else {"area": rng.choice(_AREAS)}
             await call("memory_search", query=" ".join(query), **area)
             await call("memory_store", content=next(fresh))
-            syncs.append(_sync(machine.state / "probe"))
+            syncs.append(_sync(sandbox.state / "probe"))
             await anyio.sleep(pause)
         megabytes = processes.megabytes(processes.child(os.getpid(), "serve") or 0)
     figures = []

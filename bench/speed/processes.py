@@ -18,7 +18,7 @@ class Process(NamedTuple):
     megabytes: float  # resident, so that shared pages count once for each process
 
 
-def family(pid: int) -> list[Process]:
+def process_tree(pid: int) -> list[Process]:
     """That process and its descendants."""
     everyone = _everyone()
     found = [process for process in everyone if process.pid == pid]
@@ -28,12 +28,12 @@ def family(pid: int) -> list[Process]:
 
 
 def megabytes(pid: int) -> float:
-    return sum(process.megabytes for process in family(pid))
+    return sum(process.megabytes for process in process_tree(pid))
 
 
 def child(parent: int, word: str) -> int | None:
     """The one with this word in its command."""
-    for process in family(parent)[1:]:
+    for process in process_tree(parent)[1:]:
         with suppress(OSError):
             command = (_PROC / str(process.pid) / "cmdline").read_text()
             if process.parent == parent and re.search(rf"\b{word}\b", command):

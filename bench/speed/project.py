@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import count
 
-from bench.speed import record
-from bench.speed.machine import Machine, Session, scratch
-from memex_v1.knowledge.graph.rows import Place
+from bench.speed import seed_facts
+from bench.speed.sandbox import Sandbox, Session, scratch
+from memex_v1.knowledge.model.rows import Place
 
 _FUNCTIONS = 12
 
@@ -32,17 +32,17 @@ def module(n: int, parameters: str = "value") -> str:
 
 
 @contextmanager
-def generated(files: int, indexed: bool = True) -> Iterator[Machine]:
+def generated(files: int, indexed: bool = True) -> Iterator[Sandbox]:
     """Its facts include some about the symbols that `Checks` edits and uses."""
-    with scratch() as machine:
-        machine.git("init", "--quiet", "--initial-branch=main")
-        machine.commit({name(n): module(n) for n in range(files)})
-        machine.install()
+    with scratch() as sandbox:
+        sandbox.git("init", "--quiet", "--initial-branch=main")
+        sandbox.commit({name(n): module(n) for n in range(files)})
+        sandbox.install()
         if indexed:
-            machine.index()
+            sandbox.index()
             checked = [Place(name(n), f"step_{n}_{k}") for n, k in ((100, 11), (50, 0), (101, 5))]
-            record.fill(machine, [name(n) for n in range(files)], checked)
-        yield machine
+            seed_facts.fill(sandbox, [name(n) for n in range(files)], checked)
+        yield sandbox
 
 
 class Checks:
@@ -57,13 +57,13 @@ class Checks:
         return self._edit(holds=False)
 
     def holding(self) -> float:
-        self._session.machine.write({name(50): module(50, f"value, extra_{next(self._turns)}")})
+        self._session.sandbox.write({name(50): module(50, f"value, extra_{next(self._turns)}")})
         return self._edit(holds=True)
 
     def finding_a_caller(self) -> float:
         turn = next(self._turns)
         caller = f"{importing(101, 5)}\n\ndef caller_{turn}():\n    return step_101_5({turn})\n"
-        self._session.machine.write({name(150): module(150) + caller})
+        self._session.sandbox.write({name(150): module(150) + caller})
         old, new = "def step_101_5(value):", f"def step_101_5(value, extra_{turn}):"
         return self._session.check(name(101), old, new, holds=True)
 

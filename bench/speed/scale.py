@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from functools import partial
 from statistics import median
 
-from bench.speed.figures import Figure, in_turn, ms, spread
-from bench.speed.machine import Session, started
+from bench.speed.figures import Figure, interleaved, ms, spread
 from bench.speed.project import Checks, generated, module, name
+from bench.speed.sandbox import Session, warm_session
 
 _FILES, _READS, _CHANGED = 100_000, 5_000, 5_000
 _FIRST = 1_000  # above the modules that the checks use
@@ -23,8 +23,8 @@ def run() -> Iterator[Figure]:
         large.commit({name(n): module(n, "value, more=0") for n in changed})
         large.git("switch", "--quiet", "main")
         large.install()
-        session = started(large)
-        floor, checks = Checks(started(small)), Checks(session)
+        session = warm_session(large)
+        floor, checks = Checks(warm_session(small)), Checks(session)
         _read_much(session)
         yield from _compare(f"{_FILES:,} files, {_READS:,} reads", checks, floor)
         large.git("switch", "--quiet", "other")
@@ -43,7 +43,7 @@ def _read_much(session: Session) -> None:
     for n in range(_FIRST, _FIRST + _READS):
         session.read(name(n))
         if n % _EDIT_EVERY == 0:
-            session.machine.write({name(199): module(199, f"value, extra_{n}")})
+            session.sandbox.write({name(199): module(199, f"value, extra_{n}")})
     session.direct = False
 
 
@@ -54,7 +54,7 @@ def _compare(when: str, checks: Checks, floor: Checks) -> Iterator[Figure]:
         ("A holding check", Checks.holding),
         ("A check that finds a new caller", Checks.finding_a_caller),
     ):
-        small, large = in_turn(40, partial(timer, floor), partial(timer, checks))
+        small, large = interleaved(40, partial(timer, floor), partial(timer, checks))
         growth = median(large) / median(small)
         result = f"{spread(large)}: {growth:.2f} times the floor"
         yield Figure(

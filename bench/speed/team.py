@@ -16,18 +16,17 @@ from typing import NamedTuple
 import anyio
 
 from bench import tools
-from bench.speed import asking, notes, processes, record
+from bench.speed import notes, processes, seed_facts, tool_calls
 from bench.speed.figures import Figure, p95, range_of
-from bench.speed.machine import MEMEX, Json, Machine, scratch
-from bench.speed.office import Office, office_beside
+from bench.speed.sandbox import MEMEX, Json, Sandbox, scratch
+from bench.speed.team_server import TeamServer, team_server_beside
 from bench.tools import BenchError
-from memex_v1.knowledge.areas import is_test
-from memex_v1.knowledge.graph.rows import Place
-from memex_v1.knowledge.graph.sketch import is_indexed
-from memex_v1.knowledge.library import Library
+from memex_v1.knowledge.model.paths import is_indexed, is_test
+from memex_v1.knowledge.model.rows import Place
 from memex_v1.knowledge.notes.prose import objection
-from memex_v1.knowledge.team import joining, publishing
-from memex_v1.knowledge.team.link import Link
+from memex_v1.knowledge.projects.manager import ProjectManager
+from memex_v1.knowledge.team import membership, publishing
+from memex_v1.knowledge.team.link import TeamLink
 
 _PROJECTS, _FILES, _NOTES = 100, 200, 100
 _COMMITS = 5
@@ -46,39 +45,39 @@ class Subject(NamedTuple):
 
 
 def run(repo: Path) -> Iterator[Figure]:
-    with scratch() as machine, office_beside(machine) as office:
+    with scratch() as sandbox, team_server_beside(sandbox) as office:
         with office.serving():
-            tracked = machine.clone(repo)
+            tracked = sandbox.clone(repo)
             sources = [path for path in tracked if path.endswith(".py") and is_indexed(path)]
-            yield from _publishing(machine, office, sum(map(is_indexed, tracked)), sources)
-            subjects = list(_projects(machine, office, tracked, sources))
+            yield from _publishing(sandbox, office, sum(map(is_indexed, tracked)), sources)
+            subjects = list(_projects(sandbox, office, tracked, sources))
         with office.serving() as server:
             yield from anyio.run(_answering, office, subjects)
             yield Figure("The server's memory then", f"{processes.megabytes(server):.0f} MB")
 
 
 def _publishing(
-    machine: Machine, office: Office, files: int, sources: list[str]
+    sandbox: Sandbox, office: TeamServer, files: int, sources: list[str]
 ) -> Iterator[Figure]:
     def memex_team(*arguments: str) -> float:
         """A graph that was not published has no speed worth reporting."""
-        start, env = time.perf_counter(), machine.env | {"MEMEX_TEAM_KEY": office.key}
-        said = tools.run(MEMEX, "team", *arguments, cwd=machine.repo, env=env).stdout
+        start, env = time.perf_counter(), sandbox.env | {"MEMEX_TEAM_KEY": office.key}
+        said = tools.run(MEMEX, "team", *arguments, cwd=sandbox.repo, env=env).stdout
         seconds = time.perf_counter() - start
-        if f"graph is at {machine.git('rev-parse', 'HEAD')[:7]}" not in said:
+        if f"graph is at {sandbox.git('rev-parse', 'HEAD')[:7]}" not in said:
             raise BenchError(f"The graph was not published:\n{said}")
         return seconds
 
-    machine.index()
+    sandbox.index()
     seconds = memex_team("join", office.url)
     measure = f"`memex team join`: the first publishing of {files:,} files, to a new Neo4j"
     yield Figure(measure, f"{seconds:.1f} s", "", f"{_PUBLISHING} s", seconds < _PUBLISHING)
-    chance, further, idle = random.Random(0), [], []
+    rng, further, idle = random.Random(0), [], []
     for number in range(_COMMITS):
-        texts = {path: (machine.repo / path).read_text() for path in chance.sample(sources, 3)}
+        texts = {path: (sandbox.repo / path).read_text() for path in rng.sample(sources, 3)}
         added = f"\n\ndef added_{number}(value):\n    return repr(value)\n"
-        machine.commit({path: text + added for path, text in texts.items()})
-        machine.git("update-ref", "refs/remotes/origin/HEAD", "HEAD")  # as a push would
+        sandbox.commit({path: text + added for path, text in texts.items()})
+        sandbox.git("update-ref", "refs/remotes/origin/HEAD", "HEAD")  # as a push would
         further.append(memex_team("sync"))
         idle.append(memex_team("sync"))
     measure = "`memex team sync` after a further commit to 3 files; the floor has nothing to send"
@@ -86,14 +85,14 @@ def _publishing(
 
 
 def _projects(
-    large: Machine, office: Office, tracked: list[str], sources: list[str]
+    large: Sandbox, office: TeamServer, tracked: list[str], sources: list[str]
 ) -> Iterator[Subject]:
-    passages, chance = filterfalse(objection, notes.passages_in(large, tracked)), random.Random(0)
+    passages, rng = filterfalse(objection, notes.passages_in(large, tracked)), random.Random(0)
     yield _furnished(large, office, sources, passages)
     code = [path for path in sources if not is_test(path) and "/locale/" not in path]
     for number in range(1, _PROJECTS):
         (root := large.repo.with_name(f"project-{number}")).mkdir()
-        small, start = Machine(root), chance.randrange(max(len(code) - _FILES, 1))
+        small, start = Sandbox(root), rng.randrange(max(len(code) - _FILES, 1))
         paths, small.state = code[start : start + _FILES], large.state
         small.git("init", "--quiet", "--initial-branch=main")
         small.commit({path: (large.repo / path).read_text() for path in paths})
@@ -101,35 +100,35 @@ def _projects(
 
 
 def _furnished(
-    machine: Machine, office: Office, sources: list[str], passages: Iterator[str]
+    sandbox: Sandbox, office: TeamServer, sources: list[str], passages: Iterator[str]
 ) -> Subject:
     """Its graph and its facts reach the server as any laptop's do."""
     written = [next(passages) for _ in range(_NOTES)]
-    record.fill(machine, sources)
-    notes.fill(machine, written)
-    with record.opened(machine) as project:
-        id, places = project.id, record.functions(project.outlook(), sources, 2 * record.FACTS)
-    with closing(Library(machine.state)) as library:
-        link = joining.introduced(Link(office.url), office.key, id)
-        joining.sync(team := joining.join(library, id, link, office.key))
-        said = publishing.publish(library, team.client(publishing.SECONDS), always=True)
-        if "graph is at" not in said or team.standing.bookmark.refusals:
+    seed_facts.fill(sandbox, sources)
+    notes.fill(sandbox, written)
+    with seed_facts.opened(sandbox) as project:
+        id, places = project.id, seed_facts.functions(project.view(), sources, 2 * seed_facts.FACTS)
+    with closing(ProjectManager(sandbox.state)) as manager:
+        link = membership.authenticate(TeamLink(office.url), office.key, id)
+        membership.sync(team := membership.join(manager, id, link, office.key))
+        said = publishing.publish(manager, team.client(publishing.PUBLISH_TIMEOUT), always=True)
+        if "graph is at" not in said or team.status.checkpoint.refusals:
             raise BenchError(f"{id} did not reach the server whole. {said}")
-    return Subject(id, places, asking.queries_in(machine, sources), written, passages)
+    return Subject(id, places, tool_calls.queries_in(sandbox, sources), written, passages)
 
 
-async def _answering(office: Office, subjects: list[Subject]) -> list[Figure]:
+async def _answering(office: TeamServer, subjects: list[Subject]) -> list[Figure]:
     """One after another, in a random order of projects and tools."""
-    chance, large = random.Random(2), subjects[0]
+    rng, large = random.Random(2), subjects[0]
     calls = [
         (subject, *call)
         for subject in subjects
         for _ in range(_LARGE_ROUNDS if subject is large else _ROUNDS)
-        for call in _calls(subject, chance)
+        for call in _calls(subject, rng)
     ]
-    chance.shuffle(calls)
+    rng.shuffle(calls)
     async with office.client() as client:
-        first, of_small, of_large = (asking.Caller(client) for _ in range(3))
+        first, of_small, of_large = (tool_calls.TimedCaller(client) for _ in range(3))
         known: set[str] = set()
         for subject, tool, arguments in calls:
             later = of_large if subject is large else of_small
@@ -147,19 +146,19 @@ async def _answering(office: Office, subjects: list[Subject]) -> list[Figure]:
     ]
 
 
-def _calls(subject: Subject, chance: random.Random) -> Iterator[tuple[str, Json]]:
-    path, name = place = chance.choice(subject.places)
-    yield from asking.questions(place, chance.choice(subject.queries), chance)
-    yield "memory_search", {"query": " ".join(chance.choice(subject.notes).split()[:12])}
+def _calls(subject: Subject, rng: random.Random) -> Iterator[tuple[str, Json]]:
+    path, name = place = rng.choice(subject.places)
+    yield from tool_calls.questions(place, rng.choice(subject.queries), rng)
+    yield "memory_search", {"query": " ".join(rng.choice(subject.notes).split()[:12])}
     yield "memory_store", {"content": next(subject.fresh)}
     yield (
         "record_decision",
-        {"text": record.decision(place, chance), "module": path, "symbol": name},
+        {"text": seed_facts.decision(place, rng), "module": path, "symbol": name},
     )
-    yield "record_problem", {"text": record.problem(place, chance), "module": path}
+    yield "record_problem", {"text": seed_facts.problem(place, rng), "module": path}
 
 
-def _all(caller: asking.Caller) -> list[float]:
+def _all(caller: tool_calls.TimedCaller) -> list[float]:
     return [seconds for times in caller.times.values() for seconds in times]
 
 

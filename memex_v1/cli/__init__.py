@@ -7,8 +7,8 @@ A group's `--help` imports the modules of all its commands, so a command that ne
 import os
 import sys
 
-from memex_v1.cli.terminal import complain
-from memex_v1.errors import MemexError
+from memex_v1.cli._support.terminal import complain
+from memex_v1.util.errors import MemexError
 
 # In one of git's hooks, these would point every git command at the worktree of that hook.
 _SET_BY_GIT = ("GIT_DIR", "GIT_COMMON_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX")

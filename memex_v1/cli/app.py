@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 import memex_v1
+from memex_v1.cli._support.terminal import say
 from memex_v1.cli.lazy import lazy_group
-from memex_v1.cli.terminal import say
 
 _V1_COMMANDS = lazy_group(
     "install",

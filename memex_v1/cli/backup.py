@@ -3,12 +3,12 @@ from typing import Annotated
 
 import typer
 
-from memex_v1.cli.data import Force, target
-from memex_v1.cli.knowledge import opened
-from memex_v1.cli.options import HERE, UnusedRepo
-from memex_v1.cli.terminal import complain, say
-from memex_v1.errors import MemexError
-from memex_v1.home import state_folder
+from memex_v1.cli._support.options import HERE, UnusedRepo
+from memex_v1.cli._support.projects import open_projects
+from memex_v1.cli._support.terminal import complain, say
+from memex_v1.cli._support.transfer import Force, output_path
+from memex_v1.util.errors import MemexError
+from memex_v1.util.home import state_folder
 
 File = Annotated[
     Path | None,
@@ -23,17 +23,17 @@ def backup(file: File = None, force: Force = False, repo: UnusedRepo = HERE) -> 
     backup of its own, or `memex export`.
     """
     from memex_v1.code.quoting import counted
-    from memex_v1.knowledge.library import explained
-    from memex_v1.knowledge.sqlite import backups, schema
+    from memex_v1.knowledge.projects.manager import friendly_errors
+    from memex_v1.knowledge.storage.sqlite import backups, schema
 
     home = state_folder()
     if not (home / schema.FILE).exists():
         raise MemexError(f"There is nothing to back up in {home}. Run `memex init` first.")
-    path = target(file) if file else backups.new_path(home)
-    with explained(home):
+    path = output_path(file) if file else backups.new_path(home)
+    with friendly_errors(home):
         projects, facts = backups.back_up(home, path, force)
     say(f"Backed up {counted(projects, 'project')} with {counted(facts, 'fact')} to {path}")
-    with opened() as library:
-        ids = sorted({each.project for each in library.registry.checkouts()})
-        for id in filter(library.is_mirrored, ids):
+    with open_projects() as manager:
+        ids = sorted({each.project for each in manager.registry.checkouts()})
+        for id in filter(manager.is_mirrored, ids):
             complain(f"{id} is kept in Neo4j, so this may lack some of it. Use `memex export`.")

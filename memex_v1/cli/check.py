@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memex_v1.cli.options import HERE, AsJson, Repo, worktree
-from memex_v1.cli.records import blank
-from memex_v1.cli.terminal import complain, say
+from memex_v1.cli._support.guard_db import empty_guard_db
+from memex_v1.cli._support.options import HERE, AsJson, Repo, locate_repo
+from memex_v1.cli._support.terminal import complain, say
 from memex_v1.code import quoting
-from memex_v1.errors import MemexError
+from memex_v1.util.errors import MemexError
 
 if TYPE_CHECKING:
-    from memex_v1.guard.inspection import Clash, Report
+    from memex_v1.guard.reports.merge_check import MergeConflict, MergeReport
 
 Against = Annotated[
     str | None,
@@ -28,11 +28,11 @@ def check(against: Against = None, as_json: AsJson = False, repo: Repo = HERE) -
     worktree, with its uncommitted work. The other is REF, or else the upstream branch and each
     other worktree. Nothing is fetched. Exits with 1 on a finding, and with 2 if it cannot check.
     """
-    from memex_v1.guard.inspection import inspect
+    from memex_v1.guard.reports.merge_check import check_merges
 
     try:
-        with blank() as database:
-            report = inspect(database, worktree(repo), against)
+        with empty_guard_db() as database:
+            report = check_merges(database, locate_repo(repo), against)
     except MemexError as error:
         complain(str(error))
         raise typer.Exit(2) from None
@@ -43,7 +43,7 @@ def check(against: Against = None, as_json: AsJson = False, repo: Repo = HERE) -
     raise typer.Exit(1 if report.findings else 0)
 
 
-def _paragraph(clash: Clash) -> str:
+def _paragraph(clash: MergeConflict) -> str:
     use, change = clash.use, clash.change
     user = f"{quoting.name(use.file)}:{use.line} {quoting.name(use.symbol)}".strip()
     used = f"{quoting.name(change.file)} {quoting.name(change.symbol)}"
@@ -51,7 +51,7 @@ def _paragraph(clash: Clash) -> str:
     return "\n".join([f"{opening} {clash.summary} on {quoting.name(change.side)}", *clash.diff])
 
 
-def _conclusion(report: Report) -> str:
+def _conclusion(report: MergeReport) -> str:
     if not report.against:
         return "There is no upstream branch or other worktree. Name a branch with --against."
     found = quoting.counted(len(report.findings), "use") if report.findings else "No use"

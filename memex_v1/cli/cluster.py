@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memex_v1.cli.knowledge import opened, progress_bar
-from memex_v1.cli.options import HERE, DryRun, Repo, worktree
-from memex_v1.cli.terminal import say
-from memex_v1.errors import MemexError
+from memex_v1.cli._support.options import HERE, DryRun, Repo, locate_repo
+from memex_v1.cli._support.projects import open_projects, progress_bar
+from memex_v1.cli._support.terminal import say
+from memex_v1.util.errors import MemexError
 
 if TYPE_CHECKING:
-    from memex_v1.knowledge.clusters.keeping import Clustering
-    from memex_v1.knowledge.clusters.layout import Cluster, Layout
+    from memex_v1.knowledge.clusters.clusterings import Clustering
+    from memex_v1.knowledge.clusters.layout import Cluster, ClusterLayout
 
 Rerun = Annotated[bool, typer.Option("--rerun", help="Cluster again, from the latest commit.")]
 
@@ -26,22 +26,22 @@ def cluster(rerun: Rerun = False, dry_run: DryRun = False, repo: Repo = HERE) ->
     there are none. To name your own, list their files in .memex/clusters.yaml, as in
     `billing: [src/billing/, src/tax.py]`.
     """
-    from memex_v1.knowledge.clusters import keeping
+    from memex_v1.knowledge.clusters import clusterings
     from memex_v1.knowledge.clusters.layout import layout_of
     from memex_v1.knowledge.clusters.overrides import read_overrides
 
-    location = worktree(repo)
-    with opened() as library:
-        project = library.project(location)
+    location = locate_repo(repo)
+    with open_projects() as manager:
+        project = manager.project(location)
         if problem := read_overrides(project.worktree.disk).problem:
             raise MemexError(problem)
         with progress_bar() as progress:
-            outlook = project.outlook(progress=progress)
-        last = keeping.stored(project.store, project.id)
-        new = keeping.afresh(project.store, project.id) if rerun or not last else None
+            view = project.view(progress=progress)
+        last = clusterings.load(project.store, project.id)
+        new = clusterings.compute_latest(project.store, project.id) if rerun or not last else None
         if new and not dry_run:
-            keeping.save(project.store, project.id, new)
-        layout = layout_of(outlook, new)
+            clusterings.save(project.store, project.id, new)
+        layout = layout_of(view, new)
     if not layout.root.parts:
         return say("There is no source file to cluster.")
     say("\n".join([_heading(layout), "", *_table(layout), ""]))
@@ -52,7 +52,7 @@ def cluster(rerun: Rerun = False, dry_run: DryRun = False, repo: Repo = HERE) ->
     return None
 
 
-def _heading(layout: Layout) -> str:
+def _heading(layout: ClusterLayout) -> str:
     from memex_v1.code.quoting import counted
     from memex_v1.knowledge.clusters.partition import LEIDEN
 
@@ -62,15 +62,15 @@ def _heading(layout: Layout) -> str:
     return f"{size}, by {how}{f' at commit {commit[:9]}' if commit else ''}."
 
 
-def _table(layout: Layout) -> Iterator[str]:
-    from memex_v1.code.quoting import defused
-    from memex_v1.knowledge.clusters.places import whereabouts
+def _table(layout: ClusterLayout) -> Iterator[str]:
+    from memex_v1.code.quoting import sanitized
+    from memex_v1.knowledge.clusters.folders import main_folders
 
     rows = [("NAME", "ID", "CODE", "TESTS", "WHERE")]
     for depth, each in _outline(layout.root):
         counts = f"{len(each.code):,}", f"{len(each.tests):,}"
-        where = ", ".join(whereabouts(each.code or each.tests, layout.clustering, 3))
-        rows.append(("  " * depth + defused(each.name), each.id, *counts, where))
+        where = ", ".join(main_folders(each.code or each.tests, layout.clustering, 3))
+        rows.append(("  " * depth + sanitized(each.name), each.id, *counts, where))
     names, ids = (min(max(len(row[at]) for row in rows), _NAME_WIDTH) for at in (0, 1))
     return (f"{n:{names}}  {id:{ids}} {c:>6} {t:>6}  {where}" for n, id, c, t, where in rows)
 
@@ -81,7 +81,7 @@ def _outline(parent: Cluster, depth: int = 0) -> Iterator[tuple[int, Cluster]]:
         yield from _outline(part, depth + 1)
 
 
-def _notes(layout: Layout) -> Iterator[str]:
+def _notes(layout: ClusterLayout) -> Iterator[str]:
     from memex_v1.code import quoting
     from memex_v1.knowledge.clusters.overrides import FILE
     from memex_v1.knowledge.clusters.partition import LEIDEN, best_method

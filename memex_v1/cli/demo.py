@@ -2,22 +2,22 @@ import tempfile
 from pathlib import Path
 from textwrap import indent
 
-from memex_v1.cli.hosts import hooks_on_this_machine
-from memex_v1.cli.options import HERE, UnusedRepo
-from memex_v1.cli.terminal import say
+from memex_v1.cli._support.hosts import hooks_on_this_machine
+from memex_v1.cli._support.options import HERE, UnusedRepo
+from memex_v1.cli._support.terminal import say
 from memex_v1.daemon import control
 from memex_v1.daemon.launcher import write_launcher
-from memex_v1.errors import MemexError
-from memex_v1.hosts.claude.setup import CLAUDE, HOOKS
-from memex_v1.hosts.setup.rehearsal import (
+from memex_v1.hosts.claude.install import CLAUDE, HOOKS
+from memex_v1.hosts.install.scripted_agent import (
     CALLER,
     LIBRARY,
     REVISED_LINE,
     STALE_LINE,
-    Answer,
-    Rehearsal,
-    rehearse,
+    HookResult,
+    ScriptedAgent,
+    scripted_session,
 )
+from memex_v1.util.errors import MemexError
 
 
 def demo(repo: UnusedRepo = HERE) -> None:
@@ -31,14 +31,14 @@ def demo(repo: UnusedRepo = HERE) -> None:
         home = Path(folder)
         write_launcher(home)
         try:
-            with rehearse(hooks, hooks.command, home) as agent:
+            with scripted_session(hooks, hooks.command, home) as agent:
                 _play(agent)
         finally:
             control.stop(home)
     say("To guard a repository of yours, run `memex v1 install claude`, `codex` or `gemini` in it.")
 
 
-def _play(agent: Rehearsal) -> None:
+def _play(agent: ScriptedAgent) -> None:
     greeting = agent.start()
     agent.read()
     _scene(f"1. An agent reads {CALLER} and {LIBRARY}, which has:", "def price(item, limit=5):")
@@ -67,7 +67,7 @@ def _scene(caption: str, text: str) -> None:
     say(f"{caption}\n\n{indent(text.strip(), ' ' * 6)}\n")
 
 
-def _expect(happened: bool, otherwise: str, *answers: Answer) -> None:
+def _expect(happened: bool, otherwise: str, *answers: HookResult) -> None:
     if not happened:
         trouble = next((answer.trouble for answer in answers if answer.trouble), "")
         advice = trouble or "Install memex in a repository and run `memex v1 doctor` to see why."

@@ -11,23 +11,22 @@ from pathlib import Path
 import typer
 
 from memex_v1 import __version__
-from memex_v1.cli import checkup
-from memex_v1.cli.hosts import AnyHost, chosen
-from memex_v1.cli.options import HERE, AsJson, Repo, worktree
-from memex_v1.cli.terminal import say
+from memex_v1.cli._support import knowledge_checks
+from memex_v1.cli._support.hosts import AnyHost, selected_hosts
+from memex_v1.cli._support.options import HERE, AsJson, Repo, locate_repo
+from memex_v1.cli._support.terminal import say
 from memex_v1.daemon.control import health
 from memex_v1.daemon.failures import recent
 from memex_v1.daemon.launcher import launcher_problem
-from memex_v1.errors import MemexError
 from memex_v1.guard import schema
-from memex_v1.home import state_folder
-from memex_v1.hosts.setup import install_global
-from memex_v1.hosts.setup.finding import Finding
-from memex_v1.hosts.setup.host import Host
-from memex_v1.hosts.setup.registry import HOSTS
-from memex_v1.hosts.setup.settings_host import SettingsHost
+from memex_v1.hosts.install import user_scope
+from memex_v1.hosts.install.host import Diagnostic, Host
+from memex_v1.hosts.install.settings_host import SettingsHost
+from memex_v1.hosts.registry import HOSTS
 from memex_v1.repo.location import Location
 from memex_v1.repo.mode import Mode, get_mode
+from memex_v1.util.errors import MemexError
+from memex_v1.util.home import state_folder
 
 _DAY = 24 * 60 * 60
 _FAILURES_SHOWN = 5
@@ -42,15 +41,15 @@ def doctor(name: AnyHost = None, as_json: AsJson = False, repo: Repo = HERE) -> 
     Exits with 1 if edits in any host that has memex's hooks are not guarded, or if no host has
     memex. A host that gets no hooks, such as Cursor, is checked and named as unguarded.
     """
-    said: list[Finding] = []
+    said: list[Diagnostic] = []
 
-    def warn(finding: Finding) -> None:
+    def warn(finding: Diagnostic) -> None:
         """An outage is named at once, since the hosts' checks take seconds."""
         if not as_json:
             said.append(finding)
             say(_line(finding))
 
-    findings = list(_findings(chosen(name), repo, state_folder(), warn))
+    findings = list(_findings(selected_hosts(name), repo, state_folder(), warn))
     is_sound = all(finding.status != "fail" for finding in findings)
     guarded = is_sound and bool(_hooked(findings))
     if as_json:
@@ -64,24 +63,24 @@ def doctor(name: AnyHost = None, as_json: AsJson = False, repo: Repo = HERE) -> 
     raise typer.Exit(0 if is_sound else 1)
 
 
-def _hooked(findings: Sequence[Finding]) -> list[str | None]:
+def _hooked(findings: Sequence[Diagnostic]) -> list[str | None]:
     return [finding.host for finding in findings if finding.check in ("hooks", "plugin")]
 
 
-def _unguarded(findings: Sequence[Finding]) -> list[str]:
+def _unguarded(findings: Sequence[Diagnostic]) -> list[str]:
     """The titles of the hosts that have memex and can have no hooks."""
     hosts = (HOSTS[finding.host] for finding in findings if finding.host)
     return list(dict.fromkeys(host.title for host in hosts if not host.guards))
 
 
-def _summary(findings: Sequence[Finding]) -> str:
+def _summary(findings: Sequence[Diagnostic]) -> str:
     others = " and ".join(_unguarded(findings))
     if not _hooked(findings):
         return f"memex is installed in {others}, where edits are not guarded."
     return f"Edits are guarded, except in {others}." if others else "Edits are guarded."
 
 
-def _line(finding: Finding) -> str:
+def _line(finding: Diagnostic) -> str:
     status = "FAIL" if finding.status == "fail" else finding.status
     host = f"{HOSTS[finding.host].title}: " if finding.host else ""
     fix = f"\nFix: {finding.fix}" if finding.fix else ""
@@ -89,17 +88,19 @@ def _line(finding: Finding) -> str:
 
 
 def _findings(
-    hosts: Sequence[Host], repo: Path, home: Path, warn: Callable[[Finding], None]
-) -> Iterator[Finding]:
+    hosts: Sequence[Host], repo: Path, home: Path, warn: Callable[[Diagnostic], None]
+) -> Iterator[Diagnostic]:
     if not shutil.which("git"):
-        yield Finding("git", "fail", "git is not on PATH.", "Install git.")
+        yield Diagnostic("git", "fail", "git is not on PATH.", "Install git.")
     try:
-        location = worktree(repo)
+        location = locate_repo(repo)
     except MemexError as error:
-        yield Finding("repository", "fail", str(error))
+        yield Diagnostic("repository", "fail", str(error))
         yield from _global_installs(hosts)
         return
-    stores = checkup.begin(location, home, warn)  # it may wait for a network while the rest goes on
+    stores = knowledge_checks.start(
+        location, home, warn
+    )  # it may wait for a network while the rest goes on
     yield _mode(location)
     yield from _config(location)
 
@@ -113,45 +114,45 @@ def _findings(
     if not is_installed:
         yield _absent(hosts, location)
     elif hooked and (lasting := launcher_problem(home)):
-        yield Finding("launcher", "fail", lasting, f"memex v1 install {hooked[0]}")
+        yield Diagnostic("launcher", "fail", lasting, f"memex v1 install {hooked[0]}")
     elif hooked and problem:
-        yield Finding("launcher", "warn", f"{problem}\nThe hook command has written it anew.")
+        yield Diagnostic("launcher", "warn", f"{problem}\nThe hook command has written it anew.")
 
     yield _daemon(home)
     yield from stores()
     yield from _failures(home)
 
 
-def _is_of_unused_host(finding: Finding, hooked: Sequence[str | None]) -> bool:
+def _is_of_unused_host(finding: Diagnostic, hooked: Sequence[str | None]) -> bool:
     """A broken file that shows no trace of memex matters only if memex is found nowhere."""
     is_unused = finding.host not in hooked and HOSTS[str(finding.host)].guards
     return is_unused and finding.status == "warn"
 
 
-def _global_installs(hosts: Sequence[Host]) -> Iterator[Finding]:
+def _global_installs(hosts: Sequence[Host]) -> Iterator[Diagnostic]:
     message = "memex is installed for all your projects. Run `memex v1 doctor` in one to check it."
     for host in hosts:
-        if isinstance(host, SettingsHost) and install_global.is_installed(host):
-            yield Finding("global", "ok", message, host=host.name)
+        if isinstance(host, SettingsHost) and user_scope.is_installed(host):
+            yield Diagnostic("global", "ok", message, host=host.name)
 
 
-def _diagnose(host: Host, location: Location, home: Path) -> list[Finding]:
-    findings: list[Finding] = []
+def _diagnose(host: Host, location: Location, home: Path) -> list[Diagnostic]:
+    findings: list[Diagnostic] = []
     try:
         findings += host.diagnose(location, home)  # those before a refusal are kept
     except MemexError as error:
-        findings.append(Finding("settings", "fail", str(error)))
+        findings.append(Diagnostic("settings", "fail", str(error)))
     return [replace(finding, host=host.name) for finding in findings]
 
 
-def _absent(hosts: Sequence[Host], location: Location) -> Finding:
+def _absent(hosts: Sequence[Host], location: Location) -> Diagnostic:
     guarding = [host for host in hosts if host.guards]
     fix = " or ".join(f"`memex v1 install {host.name}`" for host in guarding or hosts)
     what = "No hooks of memex are" if guarding else f"memex for {hosts[0].title} is not"
-    return Finding("hooks", "fail", f"{what} installed in {location.root}.", fix)
+    return Diagnostic("hooks", "fail", f"{what} installed in {location.root}.", fix)
 
 
-def _with_cause(finding: Finding, home: Path) -> Finding:
+def _with_cause(finding: Diagnostic, home: Path) -> Diagnostic:
     """No restart or install mends a proof that failed on the state of a newer memex."""
     file = home / schema.FILE
     if (finding.check, finding.status) != ("proof", "fail") or not _is_too_new(file):
@@ -165,48 +166,52 @@ def _with_cause(finding: Finding, home: Path) -> Finding:
 
 
 def _is_too_new(file: Path) -> bool:
-    with suppress(sqlite3.Error), checkup.reading(file) as database:
+    with suppress(sqlite3.Error), knowledge_checks.read_only(file) as database:
         [(version,)] = database.execute("PRAGMA user_version")
         return bool(version > len(schema.MIGRATIONS))
     return False
 
 
-def _mode(location: Location) -> Finding:
+def _mode(location: Location) -> Diagnostic:
     if (mode := get_mode(location)) is Mode.LIVE:
-        return Finding("mode", "ok", f"The mode is live in {location.root}.")
-    return Finding("mode", "fail", f"The mode is {mode}, so no edit is held.", "memex v1 mode live")
+        return Diagnostic("mode", "ok", f"The mode is live in {location.root}.")
+    return Diagnostic(
+        "mode", "fail", f"The mode is {mode}, so no edit is held.", "memex v1 mode live"
+    )
 
 
-def _config(location: Location) -> Iterator[Finding]:
+def _config(location: Location) -> Iterator[Diagnostic]:
     from memex_v1.repo.config import FILE, read_config
-    from memex_v1.repo.disk import Disk
+    from memex_v1.repo.disk import WorktreeDisk
 
-    config = read_config(Disk(location.root))
+    config = read_config(WorktreeDisk(location.root))
     if config.problem:
-        yield Finding("config", "warn", config.problem)
+        yield Diagnostic("config", "warn", config.problem)
     elif config.exclude.match_file("any/file") or config.advise.match_file("any/file"):
-        yield Finding("config", "fail", f"{FILE} lets every edit pass.", "Narrow its patterns.")
+        yield Diagnostic("config", "fail", f"{FILE} lets every edit pass.", "Narrow its patterns.")
     elif len(config.exclude) or len(config.advise):
-        yield Finding("config", "ok", f"{FILE} excludes some paths, or only advises on them.")
+        yield Diagnostic("config", "ok", f"{FILE} excludes some paths, or only advises on them.")
 
 
-def _daemon(home: Path) -> Finding:
+def _daemon(home: Path) -> Diagnostic:
     try:
         daemon = health(home)
     except (MemexError, OSError) as error:
-        return Finding("daemon", "fail", str(error), "memex v1 stop")
+        return Diagnostic("daemon", "fail", str(error), "memex v1 stop")
     if daemon is None:
-        return Finding("daemon", "ok", "The daemon is not running. A hook starts it when needed.")
+        return Diagnostic(
+            "daemon", "ok", "The daemon is not running. A hook starts it when needed."
+        )
     memory = f", {daemon.rss / 1e6:.0f} MB" if daemon.rss else ""
     message = f"The daemon answers (version {daemon.version}, pid {daemon.pid}{memory})."
-    return Finding("daemon", "ok", f"{message} Its state is in {home}.")
+    return Diagnostic("daemon", "ok", f"{message} Its state is in {home}.")
 
 
-def _failures(home: Path) -> Iterator[Finding]:
+def _failures(home: Path) -> Iterator[Diagnostic]:
     failures = [failure for failure in recent(home) if failure.time > time.time() - _DAY]
     counts = Counter(failure.text for failure in failures)
     latest = {failure.text: failure.time for failure in failures}
     for text in sorted(latest, key=latest.__getitem__)[-_FAILURES_SHOWN:]:
         when = time.strftime("%Y-%m-%d %H:%M", time.localtime(latest[text]))
         times = f" ({counts[text]} times in a day)" if counts[text] > 1 else ""
-        yield Finding("failures", "warn", f"Failure at {when}{times}: {text}")
+        yield Diagnostic("failures", "warn", f"Failure at {when}{times}: {text}")

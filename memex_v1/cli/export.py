@@ -4,10 +4,16 @@ from typing import Annotated
 
 import typer
 
-from memex_v1.cli.data import Every, Force, Which, chosen, target
-from memex_v1.cli.knowledge import opened
-from memex_v1.cli.options import HERE, EnvFile, Neo4jUri, Repo
-from memex_v1.cli.terminal import complain, say
+from memex_v1.cli._support.options import HERE, EnvFile, Neo4jUri, Repo
+from memex_v1.cli._support.projects import open_projects
+from memex_v1.cli._support.terminal import complain, say
+from memex_v1.cli._support.transfer import (
+    AllProjects,
+    Force,
+    OneProject,
+    output_path,
+    selected_stores,
+)
 
 File = Annotated[Path | None, typer.Argument(metavar="FILE", help="By default, standard output.")]
 NoGraph = Annotated[
@@ -18,8 +24,8 @@ NoGraph = Annotated[
 
 def export(
     file: File = None,
-    project: Which = None,
-    every: Every = False,
+    project: OneProject = None,
+    every: AllProjects = False,
     no_graph: NoGraph = False,
     force: Force = False,
     neo4j_uri: Neo4jUri = None,
@@ -27,21 +33,22 @@ def export(
     repo: Repo = HERE,
 ) -> None:
     """Write a project as JSON Lines, for `memex import`."""
-    from memex_v1.knowledge.choice import login_given
+    from memex_v1.knowledge.storage.config import config_from_flags
+    from memex_v1.knowledge.storage.output_file import output_file
     from memex_v1.knowledge.transfer import exporting
-    from memex_v1.knowledge.transfer.files import written
 
-    with opened(login=login_given(neo4j_uri, env_file)) as library:
-        stores = chosen(library, project, every, repo)
+    with open_projects(login=config_from_flags(neo4j_uri, env_file)) as manager:
+        stores = selected_stores(manager, project, every, repo)
         if not stores:
             complain(
-                f"There is no project in {library.logins.shared.title}, so the export is empty."
+                f"There is no project in {manager.store_configs.shared.title}, "
+                "so the export is empty."
             )
         if file is None or str(file) == "-":
             exporting.export(stores, not no_graph, sys.stdout.buffer)
             sys.stdout.buffer.flush()
             return
-        with written(path := target(file), force) as draft, draft.open("wb") as stream:
+        with output_file(path := output_path(file), force) as draft, draft.open("wb") as stream:
             exporting.export(stores, not no_graph, stream)
     if stores:
         say(f"Exported {'every project' if every else next(iter(stores))} to {path}.")

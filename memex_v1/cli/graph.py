@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from memex_v1.cli.knowledge import opened, progress_bar
-from memex_v1.cli.options import HERE, Repo, worktree
-from memex_v1.cli.terminal import complain, say
-from memex_v1.errors import MemexError
+from memex_v1.cli._support.options import HERE, Repo, locate_repo
+from memex_v1.cli._support.projects import open_projects, progress_bar
+from memex_v1.cli._support.terminal import complain, say
+from memex_v1.util.errors import MemexError
 
 Output = Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The page to write.")]
 
@@ -20,23 +20,23 @@ def graph(output: Output = Path("graph.html"), repo: Repo = HERE) -> None:
     share it as you would the code.
     """
     from memex_v1.code.quoting import counted
+    from memex_v1.knowledge.background.jobs import refresh
     from memex_v1.knowledge.clusters.overrides import read_overrides
-    from memex_v1.knowledge.upkeep import tend
     from memex_v1.repo.config import read_config
-    from memex_v1.serve.page.data import describe
+    from memex_v1.serve.page.data import page_data
     from memex_v1.serve.page.document import render
 
-    location, output = worktree(repo), output.expanduser()
+    location, output = locate_repo(repo), output.expanduser()
     if output.is_dir():
         raise MemexError(f"{output} is a folder. Give --output a file: {output / 'graph.html'}")
-    with opened() as library:
-        disk = library.project(location).worktree.disk
+    with open_projects() as manager:
+        disk = manager.project(location).worktree.disk
         if problem := read_config(disk).problem:
             raise MemexError(f"{problem}. No page was written: it might show excluded files.")
         if problem := read_overrides(disk).problem:
             complain(problem)
         with progress_bar() as progress:
-            data = describe(tend(library, location, progress), progress)
+            data = page_data(refresh(manager, location, progress), progress)
     page = render(data).encode()
     try:
         output.parent.mkdir(parents=True, exist_ok=True)

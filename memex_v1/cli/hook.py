@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from memex_v1.cli.terminal import complain
+from memex_v1.cli._support.terminal import complain
 
 
 def hook(arguments: Sequence[str]) -> None:
@@ -12,7 +12,7 @@ def hook(arguments: Sequence[str]) -> None:
         return
     try:
         from memex_v1.daemon.launcher import run_hook
-        from memex_v1.home import state_folder
+        from memex_v1.util.home import state_folder
 
         run_hook(state_folder(), arguments[0])
     except SystemExit:

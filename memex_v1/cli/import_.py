@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memex_v1.cli.data import own_project
-from memex_v1.cli.knowledge import opened
-from memex_v1.cli.options import HERE, EnvFile, Neo4jUri, Repo
-from memex_v1.cli.terminal import say
-from memex_v1.errors import MemexError
+from memex_v1.cli._support.options import HERE, EnvFile, Neo4jUri, Repo
+from memex_v1.cli._support.projects import open_projects
+from memex_v1.cli._support.terminal import say
+from memex_v1.cli._support.transfer import project_at
+from memex_v1.util.errors import MemexError
 
 if TYPE_CHECKING:
-    from memex_v1.knowledge.transfer.importing import Outcome
+    from memex_v1.knowledge.transfer.importing import ImportOutcome
 
 File = Annotated[Path | None, typer.Argument(metavar="FILE", help="By default, standard input.")]
 Into = Annotated[
@@ -39,27 +39,27 @@ def import_(
     Nothing that is here is lost, and a second import changes nothing. If any line is wrong, none is
     imported.
     """
-    from memex_v1.knowledge.choice import login_given
-    from memex_v1.knowledge.transfer import importing, lines
+    from memex_v1.knowledge.storage.config import config_from_flags
+    from memex_v1.knowledge.transfer import export_reader, importing
     from memex_v1.repo.identity import check_id
 
-    login = login_given(neo4j_uri, env_file)
+    login = config_from_flags(neo4j_uri, env_file)
     into = None if project is None else check_id(project)
     path = None if file is None or str(file) == "-" else os.path.expanduser(file)
     if path is None and sys.stdin.isatty():
         raise MemexError("Give the file that `memex export` wrote, or pipe it in.")
-    with open(path or sys.stdin.fileno(), "rb") as stream, opened(login=login) as library:
-        outcomes = importing.merge(library.store_of, library.home, lines.read(stream), into)
+    with open(path or sys.stdin.fileno(), "rb") as stream, open_projects(login=login) as manager:
+        outcomes = importing.merge(manager.store_of, manager.home, export_reader.read(stream), into)
     say("\n".join(line for each in outcomes for line in _told(each)) or "It holds no project.")
     with suppress(MemexError):  # outside a repository
-        if not into and len(outcomes) == 1 and own_project(repo) != (id := outcomes[0].project):
+        if not into and len(outcomes) == 1 and project_at(repo) != (id := outcomes[0].project):
             say(
                 f"This repository is not a checkout of {id}. To use the facts here, run "
                 "`memex init --project-id` with that id, or import with --project."
             )
 
 
-def _told(outcome: Outcome) -> Iterator[str]:
+def _told(outcome: ImportOutcome) -> Iterator[str]:
     from memex_v1.code.quoting import counted, listed
 
     project, facts, acts, known, edited, graph, masked = outcome

@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memex_v1.cli import stores
-from memex_v1.cli.knowledge import opened, progress_bar
-from memex_v1.cli.options import HERE, EnvFile, Neo4jUri, Repo, worktree
-from memex_v1.cli.terminal import complain, say
+from memex_v1.cli._support import store_switch
+from memex_v1.cli._support.options import HERE, EnvFile, Neo4jUri, Repo, locate_repo
+from memex_v1.cli._support.projects import open_projects, progress_bar
+from memex_v1.cli._support.terminal import complain, say
 from memex_v1.repo.location import Location
 
 if TYPE_CHECKING:
-    from memex_v1.knowledge.library import Library
-    from memex_v1.knowledge.outlook import Outlook
+    from memex_v1.knowledge.projects.manager import ProjectManager
+    from memex_v1.knowledge.query.view import ProjectView
 
 ProjectId = Annotated[
     str | None,
@@ -36,70 +36,74 @@ def init(
     From then on the daemon keeps it current. Nothing is written in the worktree. Safe to run again,
     which derives the graph afresh and keeps every fact.
     """
-    from memex_v1.knowledge.choice import login_given
-    from memex_v1.knowledge.clusters import keeping
+    from memex_v1.knowledge.background.jobs import refresh
+    from memex_v1.knowledge.clusters import clusterings
     from memex_v1.knowledge.clusters.overrides import read_overrides
-    from memex_v1.knowledge.registry import Checkout
-    from memex_v1.knowledge.upkeep import tend
+    from memex_v1.knowledge.storage.config import config_from_flags
+    from memex_v1.knowledge.storage.registry import Checkout
     from memex_v1.repo.config import read_config
 
-    location, started = worktree(repo), time.monotonic()
-    login = login_given(neo4j_uri, env_file)
-    if stores.is_asked(login):
-        stores.require(location, login, project_id)
+    location, started = locate_repo(repo), time.monotonic()
+    login = config_from_flags(neo4j_uri, env_file)
+    if store_switch.is_requested(login):
+        store_switch.require_reachable(location, login, project_id)
     if project_id is not None:
-        with opened() as library:
-            _rename(library, location, project_id)
-    if stores.is_asked(login):
-        stores.settle(location, login)
-    with opened(login=login) as library:
-        project = library.project(location)
-        library.registry.put(Checkout(location.main.root, project.id, followed=True))
+        with open_projects() as manager:
+            _rename(manager, location, project_id)
+    if store_switch.is_requested(login):
+        store_switch.switch(location, login)
+    with open_projects(login=login) as manager:
+        project = manager.project(location)
+        manager.registry.put(Checkout(location.main.root, project.id, followed=True))
         disk = project.worktree.disk
         for problem in filter(None, [read_config(disk).problem, read_overrides(disk).problem]):
             complain(problem)
-        library.sketches.trim()
+        manager.summaries.trim()
         with progress_bar() as progress:
             project.catch_up(progress, afresh=bool(project.store.tip(project.id)))
             progress("Clustering", 0, 1)
-            keeping.refresh(project.store, project.id, always=True)
-            outlook = tend(library, location, progress=progress)
-        say(f"Indexed {project.id} in {time.monotonic() - started:.1f} s: {_summary(outlook)}.")
+            clusterings.refresh(project.store, project.id, always=True)
+            view = refresh(manager, location, progress=progress)
+        say(f"Indexed {project.id} in {time.monotonic() - started:.1f} s: {_summary(view)}.")
 
 
-def _rename(library: Library, location: Location, id: str) -> None:
+def _rename(manager: ProjectManager, location: Location, id: str) -> None:
     """Its facts come along, unless they are also another checkout's."""
-    from memex_v1.knowledge.team import joining
-    from memex_v1.knowledge.team.channels import Team
+    from memex_v1.knowledge.team import membership
+    from memex_v1.knowledge.team.channels import TeamChannel
     from memex_v1.repo import identity
 
-    old, logins = identity.pinned(location), library.logins
-    sharers = [c for c in library.registry.checkouts() if c.project == old and c.root.exists()]
-    acts = library.store_at(logins.stored(old)).acts(old) if old != identity.check_id(id) else []
-    logins.follow(old, id)
+    old, store_configs = identity.pinned_id(location), manager.store_configs
+    sharers = [c for c in manager.registry.checkouts() if c.project == old and c.root.exists()]
+    acts = (
+        manager.store_at(store_configs.stored(old)).events(old)
+        if old != identity.check_id(id)
+        else []
+    )
+    store_configs.copy_config(old, id)
     is_in_use = old == id or any(checkout.root != location.main.root for checkout in sharers)
     if acts and is_in_use:
         say(f"The facts of {old} stay with its other checkouts.")
     elif acts:
-        library.store_at(logins.stored(id)).append(id, acts)
+        manager.store_at(store_configs.stored(id)).append(id, acts)
         say(f"The facts of {old} are now in {id} too.")
-    if (team := Team.of(library, old)) and not Team.of(library, id):
+    if (team := TeamChannel.of(manager, old)) and not TeamChannel.of(manager, id):
         complain(
             f"{old} has joined a team, and {id} has not. Run `memex team join {team.link.url}`."
         )
     identity.pin(location, id)
     if team and not is_in_use:
-        joining.leave(team)
+        membership.leave(team)
         say(f"No checkout is {old} now, so its link to {team.link.url} and its key are deleted.")
 
 
-def _summary(outlook: Outlook) -> str:
+def _summary(view: ProjectView) -> str:
     from memex_v1.code.quoting import counted
     from memex_v1.knowledge.clusters.layout import layout_of
-    from memex_v1.knowledge.facts.model import Kind
-    from memex_v1.knowledge.store import Wanted
+    from memex_v1.knowledge.model.fact import FactKind
+    from memex_v1.knowledge.storage.protocol import FactFilter
 
-    counts = {"file": len(outlook.graph.modules), "commit": len(outlook.commits(limit=100_000))}
-    counts |= {kind: outlook.store.count(outlook.project, Wanted(kind=kind)) for kind in Kind}
-    counts["cluster"] = len(layout_of(outlook).root.parts)
+    counts = {"file": len(view.graph.modules), "commit": len(view.commits(limit=100_000))}
+    counts |= {kind: view.store.count(view.project, FactFilter(kind=kind)) for kind in FactKind}
+    counts["cluster"] = len(layout_of(view).root.parts)
     return ", ".join(counted(count, noun) for noun, count in counts.items())

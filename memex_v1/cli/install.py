@@ -3,15 +3,15 @@ from typing import Annotated
 
 import typer
 
-from memex_v1.cli import stores
-from memex_v1.cli.hosts import Global, OneHost, carry_out, on_this_machine
-from memex_v1.cli.options import HERE, DryRun, EnvFile, Neo4jUri, Repo, worktree
-from memex_v1.cli.terminal import complain, say
+from memex_v1.cli._support import store_switch
+from memex_v1.cli._support.hosts import Global, OneHost, apply_plan, on_this_machine
+from memex_v1.cli._support.options import HERE, DryRun, EnvFile, Neo4jUri, Repo, locate_repo
+from memex_v1.cli._support.terminal import complain, say
 from memex_v1.daemon.launcher import write_launcher
-from memex_v1.home import state_folder
-from memex_v1.hosts.setup.host import Request
-from memex_v1.hosts.setup.registry import HOSTS
+from memex_v1.hosts.install.planner import InstallRequest
+from memex_v1.hosts.registry import HOSTS
 from memex_v1.repo.mode import Mode, get_mode
+from memex_v1.util.home import state_folder
 
 Shared = Annotated[
     bool, typer.Option("--shared", help="Write the files that the team commits, not your own.")
@@ -38,7 +38,7 @@ def install(
     --shared, new files are kept out of git, and a tracked list of MCP servers is left alone. Safe
     to run again. Edits are guarded in claude, codex and gemini; the other hosts get no hooks.
     """
-    from memex_v1.knowledge.choice import login_given
+    from memex_v1.knowledge.storage.config import config_from_flags
 
     host = HOSTS[name] if shared else on_this_machine(HOSTS[name])
     if shared and everywhere:
@@ -50,19 +50,19 @@ def install(
             f"{host.title} gets no hooks, so --no-mcp leaves nothing to install. "
             f"To take memex out, run `memex v1 uninstall {name}`."
         )
-    location, home = None if everywhere else worktree(repo), state_folder()
-    login = login_given(neo4j_uri, env_file)
-    request = Request(home, location, shared, mcp=not no_mcp)
+    location, home = None if everywhere else locate_repo(repo), state_folder()
+    login = config_from_flags(neo4j_uri, env_file)
+    request = InstallRequest(home, location, shared, mcp=not no_mcp)
     plan = host.plan_install(request)
     if not dry_run:
         write_launcher(home)
-    carry_out(plan, partial(host.plan_install, request), home, dry_run)
+    apply_plan(plan, partial(host.plan_install, request), home, dry_run)
     if not plan.changes:
         say(f"Already installed in {plan.place}")
     for warning in plan.warnings:
         complain(warning)
-    if stores.is_asked(login):
-        stores.settle(location, login, dry_run)
+    if store_switch.is_requested(login):
+        store_switch.switch(location, login, dry_run)
     if dry_run:
         return
     if host.guards and location and (mode := get_mode(location)) is not Mode.LIVE:

@@ -8,23 +8,23 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memex_v1.cli.knowledge import opened
-from memex_v1.cli.options import AsJson, EnvFile, Neo4jUri
-from memex_v1.cli.terminal import complain, say
-from memex_v1.errors import MemexError
-from memex_v1.knowledge.team.keys import Role
+from memex_v1.cli._support.options import AsJson, EnvFile, Neo4jUri
+from memex_v1.cli._support.projects import open_projects
+from memex_v1.cli._support.terminal import complain, say
+from memex_v1.knowledge.storage.api_keys import KeyRole
+from memex_v1.util.errors import MemexError
 
 if TYPE_CHECKING:
-    from memex_v1.knowledge.store import Store
+    from memex_v1.knowledge.storage.protocol import Store
 
 Name = Annotated[
     str, typer.Argument(metavar="NAME", help="Whose key it is, and so the author of its writes.")
 ]
 Rights = Annotated[
-    Role,
+    KeyRole,
     typer.Option("--role", help="A viewer reads, a contributor writes too, an admin manages keys."),
 ]
-Projects = Annotated[
+KeyScope = Annotated[
     list[str] | None,
     typer.Option(
         "--project",
@@ -45,18 +45,18 @@ def _group() -> None:
 @keys.command()
 def add(
     name: Name,
-    role: Rights = Role.VIEWER,
-    projects: Projects = None,
+    role: Rights = KeyRole.VIEWER,
+    projects: KeyScope = None,
     neo4j_uri: Neo4jUri = None,
     env_file: EnvFile = None,
 ) -> None:
     """Make a key and print it, this once."""
-    from memex_v1.knowledge.team.issuing import issue, scope_of
+    from memex_v1.knowledge.team.key_admin import issue_key, parse_scope
 
-    scope = scope_of(projects or ())
+    scope = parse_scope(projects or ())
     with _store(neo4j_uri, env_file) as (store, where):
         known = store.projects()
-        key, secret = issue(store, name, role, scope)
+        key, secret = issue_key(store, name, role, scope)
     say(secret)
     complain(f"added {name} ({role}) to {where}. The key cannot be shown again.")
     for each in scope:
@@ -70,7 +70,7 @@ def add(
 def list_(as_json: AsJson = False, neo4j_uri: Neo4jUri = None, env_file: EnvFile = None) -> None:
     """List the keys, revoked ones too."""
     with _store(neo4j_uri, env_file) as (store, where):
-        rows = [key.described() for key in store.keys()]  # noqa: SIM118
+        rows = [key.to_json() for key in store.keys()]  # noqa: SIM118
     none = f"{where} has no keys. Make one with `memex keys add NAME`."
     complain(f"the keys in {where}:" if rows else none)
     if as_json:
@@ -86,22 +86,22 @@ def list_(as_json: AsJson = False, neo4j_uri: Neo4jUri = None, env_file: EnvFile
 @keys.command()
 def revoke(name: Name, neo4j_uri: Neo4jUri = None, env_file: EnvFile = None) -> None:
     """End a key at once, on every server. What it wrote stays."""
-    from memex_v1.knowledge.team.issuing import withdraw
+    from memex_v1.knowledge.team.key_admin import revoke_key
 
     with _store(neo4j_uri, env_file) as (store, where):
-        withdraw(store, name)
+        revoke_key(store, name)
     say(f"Revoked {name} in {where}.")
 
 
 @contextmanager
 def _store(uri: str | None, env_file: Path | None) -> Iterator[tuple[Store, str]]:
-    from memex_v1.knowledge.choice import login_given
-    from memex_v1.knowledge.store import Unavailable
+    from memex_v1.knowledge.storage.config import config_from_flags
+    from memex_v1.knowledge.storage.protocol import Unavailable
 
-    with opened(login=login_given(uri, env_file)) as library:
-        where = library.logins.whereabouts
+    with open_projects(login=config_from_flags(uri, env_file)) as manager:
+        where = manager.store_configs.shared_location
         try:
-            yield library.shared, where
+            yield manager.shared, where
         except Unavailable:
             raise
         except MemexError as error:

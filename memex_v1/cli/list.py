@@ -1,8 +1,8 @@
 import json
 
-from memex_v1.cli.knowledge import complaining, opened
-from memex_v1.cli.options import AsJson, EnvFile, Neo4jUri
-from memex_v1.cli.terminal import say
+from memex_v1.cli._support.options import AsJson, EnvFile, Neo4jUri
+from memex_v1.cli._support.projects import complain_once, open_projects
+from memex_v1.cli._support.terminal import say
 
 
 def list_(as_json: AsJson = False, neo4j_uri: Neo4jUri = None, env_file: EnvFile = None) -> None:
@@ -11,20 +11,20 @@ def list_(as_json: AsJson = False, neo4j_uri: Neo4jUri = None, env_file: EnvFile
     With --neo4j-uri or --env-file, it lists those of that store alone.
     """
     from memex_v1.code.quoting import counted
-    from memex_v1.knowledge.choice import login_given
-    from memex_v1.knowledge.facts.model import Kind
-    from memex_v1.knowledge.store import Wanted
+    from memex_v1.knowledge.model.fact import FactKind
+    from memex_v1.knowledge.storage.config import config_from_flags
+    from memex_v1.knowledge.storage.protocol import FactFilter
 
     reports, lines = [], []
-    login = login_given(neo4j_uri, env_file)
-    with opened(login=login) as library:
-        checkouts, missed = library.registry.checkouts(), complaining()
-        ids = sorted(library.shared.projects() if login else library.projects(missed))
-        stores = library.stores(ids, missed)
+    login = config_from_flags(neo4j_uri, env_file)
+    with open_projects(login=login) as manager:
+        checkouts, missed = manager.registry.checkouts(), complain_once()
+        ids = sorted(manager.shared.projects() if login else manager.projects(missed))
+        stores = manager.stores(ids, missed)
         for id in ids:
-            store = stores.get(id, library.local)
+            store = stores.get(id, manager.local)
             commit = tip.commit if (tip := store.tip(id)) else None
-            counts = {kind: store.count(id, Wanted(kind=kind)) for kind in Kind}
+            counts = {kind: store.count(id, FactFilter(kind=kind)) for kind in FactKind}
             own = [checkout for checkout in checkouts if checkout.project == id]
             reports.append(
                 {"project": id, "commit": commit}
@@ -35,9 +35,9 @@ def list_(as_json: AsJson = False, neo4j_uri: Neo4jUri = None, env_file: EnvFile
             lines.append(
                 f"{id}: {facts}; {f'indexed at {commit[:9]}' if commit else 'not indexed'}"
             )
-            if library.is_mirrored(id):
+            if manager.is_mirrored(id):
                 aside = "" if id in stores else "; the figures are those of the local file"
-                lines.append(f"  in {library.logins.of(id).title}{aside}")
+                lines.append(f"  in {manager.store_configs.of(id).title}{aside}")
             for root, _, followed in own:
                 state = " (missing)" if not root.exists() else "" if followed else " (removed)"
                 lines.append(f"  {root}{state}")

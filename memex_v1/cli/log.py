@@ -8,18 +8,18 @@ from typing import Annotated
 
 import typer
 
-from memex_v1 import limits
-from memex_v1.cli.options import HERE, AsJson, Repo, UnusedRepo, worktree
-from memex_v1.cli.records import local_time, records
-from memex_v1.cli.terminal import say
+from memex_v1.cli._support.guard_db import local_time, open_guard_db
+from memex_v1.cli._support.options import HERE, AsJson, Repo, UnusedRepo, locate_repo
+from memex_v1.cli._support.terminal import say
 from memex_v1.code import quoting
-from memex_v1.errors import MemexError
-from memex_v1.guard import log as verdicts
 from memex_v1.guard.events import AgentId
-from memex_v1.guard.naming import agent_name
+from memex_v1.guard.history import verdict_log as verdicts
+from memex_v1.guard.notices.agent_names import agent_name
+from memex_v1.util import limits
+from memex_v1.util.errors import MemexError
 
 
-class Label(StrEnum):
+class VerdictLabel(StrEnum):
     USEFUL = "useful"
     NEEDLESS = "needless"
 
@@ -52,8 +52,8 @@ def show(
     if context.invoked_subcommand:
         context.default_map = {context.invoked_subcommand: {"repo": repo}}
         return
-    root, wanted = worktree(repo).root, ["hold", "advise", *["pass"] * everything]
-    with records() as database:
+    root, wanted = locate_repo(repo).root, ["hold", "advise", *["pass"] * everything]
+    with open_guard_db() as database:
         entries = verdicts.latest(database, root, wanted, limit)
     if as_json:
         say(json.dumps([{"id": id, **asdict(entry)} for id, entry in entries.items()], indent=2))
@@ -64,7 +64,7 @@ def show(
         say(f"No {kind} in {root}.")
 
 
-def headline(id: int, entry: verdicts.Entry) -> str:
+def headline(id: int, entry: verdicts.VerdictEntry) -> str:
     remarks = [entry.mode] * (entry.mode != "live") + [entry.label] * bool(entry.label)
     verdict = entry.verdict + "".join(f", {remark}" for remark in remarks)
     subject = entry.command or ", ".join(map(quoting.name, entry.files[:3]))
@@ -72,7 +72,7 @@ def headline(id: int, entry: verdicts.Entry) -> str:
     return f"#{id}  {local_time(entry.time)}  {verdict}: {subject}  ({agent})"
 
 
-def _in_full(id: int, entry: verdicts.Entry) -> str:
+def _in_full(id: int, entry: verdicts.VerdictEntry) -> str:
     read = [f"{quoting.name(read['file'])} lines {read['lines']}" for read in entry.read]
     changed = [
         " ".join(map(quoting.name, filter(None, (change["file"], change["symbol"]))))
@@ -89,11 +89,11 @@ def _in_full(id: int, entry: verdicts.Entry) -> str:
 @log.command()
 def label(
     id: Annotated[int, typer.Argument(metavar="ID", min=0, max=2**62, help="From the log.")],
-    label: Annotated[Label, typer.Argument(metavar="LABEL")],
+    label: Annotated[VerdictLabel, typer.Argument(metavar="LABEL")],
     repo: UnusedRepo = HERE,
 ) -> None:
     """Record whether a hold or a piece of advice was worth it."""
-    with records() as database:
+    with open_guard_db() as database:
         if not verdicts.set_label(database, id, label):
             raise MemexError(f"There is no hold or advice #{id}. `memex v1 log` lists them.")
     say(f"#{id} is labelled {label}.")
@@ -102,14 +102,14 @@ def label(
 @log.command()
 def summary(days: Days = 7, as_json: AsJson = False, repo: Repo = HERE) -> None:
     """Count verdicts and labels, to judge a week of shadow mode."""
-    root = worktree(repo).root
-    with records() as database:
-        tallies = verdicts.tally(database, root, time.time() - days * 86_400)
+    root = locate_repo(repo).root
+    with open_guard_db() as database:
+        tallies = verdicts.counts(database, root, time.time() - days * 86_400)
     counts = {verdict: Counter[str]() for verdict in ("pass", "advise", "hold")}
     for verdict, label, times in tallies:
         counts[verdict].update({"total": times, label or "unlabelled": times})
     if as_json:
-        keys = ("total", *Label, "unlabelled")
+        keys = ("total", *VerdictLabel, "unlabelled")
         report = {verdict: {key: found[key] for key in keys} for verdict, found in counts.items()}
         say(json.dumps({"days": days, **report}, indent=2))
         return
@@ -119,5 +119,5 @@ def summary(days: Days = 7, as_json: AsJson = False, repo: Repo = HERE) -> None:
     )
     for verdict, title in (("hold", "Held"), ("advise", "Advised")) if total else ():
         found = counts[verdict]
-        labels = ", ".join(f"{found[key]} {key}" for key in (*Label, "unlabelled"))
+        labels = ", ".join(f"{found[key]} {key}" for key in (*VerdictLabel, "unlabelled"))
         say(f"{title}: {found['total']} ({100 * found['total'] / total:.1f} per 100): {labels}.")

@@ -1,9 +1,9 @@
 import json
 from collections import Counter
 
-from memex_v1.cli.knowledge import indexed
-from memex_v1.cli.options import HERE, AsJson, DryRun, Repo
-from memex_v1.cli.terminal import complain, say
+from memex_v1.cli._support.options import HERE, AsJson, DryRun, Repo
+from memex_v1.cli._support.projects import indexed_project
+from memex_v1.cli._support.terminal import complain, say
 
 _SHOWN = 20  # of each chore
 _TITLES = {
@@ -23,27 +23,27 @@ def maintain(dry_run: DryRun = False, as_json: AsJson = False, repo: Repo = HERE
     It marks facts whose code changed or vanished, flags contradictions, links related facts, fills
     in summaries and archives what has faded. It deletes nothing.
     """
-    from memex_v1.code.quoting import counted, defused
-    from memex_v1.knowledge.notes.maintenance import Maintenance
+    from memex_v1.code.quoting import counted, sanitized
+    from memex_v1.knowledge.background.maintenance import Maintenance
 
-    with indexed(repo) as project:
-        embedded = 0 if dry_run else project.meaning.fill(project.id)
+    with indexed_project(repo) as project:
+        embedded = 0 if dry_run else project.semantic.backfill(project.id)
         deeds = [
-            {"chore": deed.chore, "fact": deed.fact.id, "other": deed.other or None}
+            {"chore": deed.task, "fact": deed.fact.id, "other": deed.other or None}
             | {"summary": " ".join(deed.fact.gist[:200].split())[:80]}
-            for deed in Maintenance(project, project.outlook(), dry_run).run()
+            for deed in Maintenance(project, project.view(), dry_run).run()
         ]
-        if trouble := project.meaning.trouble:
+        if trouble := project.semantic.trouble:
             complain(trouble)
     if as_json:
         say(json.dumps(deeds, indent=2))
         return
     counts = Counter(deed["chore"] for deed in deeds)
-    for chore in filter(counts.__contains__, _TITLES):
-        say(f"{_TITLES[chore]}: {counts[chore]:,}")
-        for deed in [deed for deed in deeds if deed["chore"] == chore][:_SHOWN]:
+    for task in filter(counts.__contains__, _TITLES):
+        say(f"{_TITLES[task]}: {counts[task]:,}")
+        for deed in [deed for deed in deeds if deed["chore"] == task][:_SHOWN]:
             other = f" and {deed['other']}" if deed["other"] else ""
-            say(f"  {deed['fact']}{other}  {defused(str(deed['summary']))}")
+            say(f"  {deed['fact']}{other}  {sanitized(str(deed['summary']))}")
     if embedded:
         say(f"Embedded {counted(embedded, 'fact')}.")
     if dry_run and deeds:

@@ -2,8 +2,8 @@ from typing import Annotated
 
 import typer
 
-from memex_v1.cli.options import HERE, Repo, worktree
-from memex_v1.cli.terminal import say
+from memex_v1.cli._support.options import HERE, Repo, locate_repo
+from memex_v1.cli._support.terminal import say
 from memex_v1.repo.mode import Mode, get_mode, set_mode
 
 _MEANING = {
@@ -23,7 +23,7 @@ def mode(new: NewMode = None, repo: Repo = HERE) -> None:
     Live holds stale edits. Shadow records what it would have held, and says nothing. Off does
     nothing. A linked worktree follows the main checkout until it is given a mode of its own.
     """
-    location = worktree(repo)
+    location = locate_repo(repo)
     if new is None:
         say(get_mode(location))
     else:

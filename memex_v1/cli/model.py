@@ -12,14 +12,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memex_v1.cli.knowledge import opened, progress_bar
-from memex_v1.cli.options import HERE, Repo, worktree
-from memex_v1.cli.terminal import say
-from memex_v1.errors import MemexError
-from memex_v1.knowledge.models.providers import USUAL, Provider
+from memex_v1.cli._support.options import HERE, Repo, locate_repo
+from memex_v1.cli._support.projects import open_projects, progress_bar
+from memex_v1.cli._support.terminal import say
+from memex_v1.knowledge.llm.providers import PROVIDER_DEFAULTS, Provider
+from memex_v1.util.errors import MemexError
 
 if TYPE_CHECKING:
-    from memex_v1.knowledge.models.distiller import Distiller
+    from memex_v1.knowledge.llm.distiller import Distiller
 
 _OFF = "No model is used for {}, and nothing is sent. `memex model on` opts in."
 _TERMS = """\
@@ -53,20 +53,20 @@ def _group(context: typer.Context, repo: Repo = HERE) -> None:
 def status(repo: Repo = HERE) -> None:
     """Show the model, what is waiting, and the last failure."""
     from memex_v1.code.quoting import counted
-    from memex_v1.knowledge.items import ago
+    from memex_v1.knowledge.answers.render import ago
 
     with _distiller(repo) as distiller:
         if (consent := distiller.consent) is None:
             say(_OFF.format(distiller.project))
             return
-        waiting, pace = distiller.waiting().values(), distiller.pace
+        waiting, backoff = distiller.waiting().values(), distiller.backoff
     failed = sum(entry.failures > 0 for entry in waiting)
     say(f"Project       {distiller.project}")
     say(f"Model         {consent.model} ({consent.provider}) at {consent.base_url}")
     say(f"Waiting       {counted(len(waiting), 'commit')}" + f", {failed} to retry" * bool(failed))
-    if pace.reason:
-        say(f"Last failure  {ago(pace.failed, time.time())}: {pace.reason}.")
-    if (due := max(pace.due, min((entry.due for entry in waiting), default=0))) > time.time():
+    if backoff.reason:
+        say(f"Last failure  {ago(backoff.failed, time.time())}: {backoff.reason}.")
+    if (due := max(backoff.due, min((entry.due for entry in waiting), default=0))) > time.time():
         say(f"Next request  from {time.strftime('%Y-%m-%d %H:%M', time.localtime(due))}")
 
 
@@ -78,16 +78,16 @@ def on(provider: Which, name: Name = "", base_url: BaseUrl = "", repo: Repo = HE
     prompt. It is kept in the state folder, in a file that only you can read.
     """
     from memex_v1.code.quoting import counted
-    from memex_v1.knowledge.models.consent import Consent
-    from memex_v1.knowledge.models.distiller import BACKLOG
+    from memex_v1.knowledge.llm.consent import Consent
+    from memex_v1.knowledge.llm.distiller import BACKLOG
 
     consent = Consent.to(provider, name, base_url)
     _require_sdk(provider)
-    worktree(repo)  # before a key is asked for
+    locate_repo(repo)  # before a key is asked for
     say(_TERMS.format(backlog=BACKLOG, **consent._asdict()))
     key = _key(provider)
     with _distiller(repo, opting_in=True) as distiller:
-        distiller.begin(consent, key)
+        distiller.opt_in(consent, key)
         waiting = counted(len(distiller.waiting()), "commit")
     say(f"On for {distiller.project}, with {waiting} waiting.")
     say("The daemon distils while an agent is at work; `memex model distil` does so now.")
@@ -97,12 +97,12 @@ def on(provider: Which, name: Name = "", base_url: BaseUrl = "", repo: Repo = HE
 @model.command()
 def off(repo: Repo = HERE) -> None:
     """Opt out, and delete the stored key. The decisions that were distilled stay."""
-    from memex_v1.knowledge.models.consent import Consents
+    from memex_v1.knowledge.llm.consent import Consents
 
-    location = worktree(repo)
-    with opened() as library:
-        project = library.project(location).id
-        Consents(library.home, library.registry).withdraw(project)
+    location = locate_repo(repo)
+    with open_projects() as manager:
+        project = manager.project(location).id
+        Consents(manager.home, manager.registry).delete(project)
     say(f"Off for {project}: nothing more is sent, and no key is stored.")
 
 
@@ -122,18 +122,20 @@ def distil(repo: Repo = HERE) -> None:
         )
         say(f"Distilled {commits} into {found}.")
         if distiller.consent and (left := len(distiller.waiting())):
-            raise MemexError(f"{counted(left, 'commit')} left for later: {distiller.pace.reason}.")
+            raise MemexError(
+                f"{counted(left, 'commit')} left for later: {distiller.backoff.reason}."
+            )
 
 
 @contextmanager
 def _distiller(repo: Path, opting_in: bool = False) -> Iterator[Distiller]:
-    from memex_v1.hosts.closed import denied_in
-    from memex_v1.knowledge.models.distiller import Distiller
+    from memex_v1.hosts.denied_paths import denied_in
+    from memex_v1.knowledge.llm.distiller import Distiller
 
-    location = worktree(repo)
-    with opened() as library:
-        project = library.project(location)
-        with closing(Distiller(library, project.id, location, denied_in)) as distiller:
+    location = locate_repo(repo)
+    with open_projects() as manager:
+        project = manager.project(location)
+        with closing(Distiller(manager, project.id, location, denied_in)) as distiller:
             if opting_in or distiller.consent:
                 with progress_bar() as progress:
                     project.catch_up(progress)
@@ -142,13 +144,15 @@ def _distiller(repo: Path, opting_in: bool = False) -> Iterator[Distiller]:
 
 def _require_sdk(provider: Provider) -> None:
     with suppress(ModuleNotFoundError):
-        if find_spec(USUAL[provider].sdk):
+        if find_spec(PROVIDER_DEFAULTS[provider].sdk):
             return
-    raise MemexError(f"The {provider} SDK is missing. Install '{USUAL[provider].distribution}'.")
+    raise MemexError(
+        f"The {provider} SDK is missing. Install '{PROVIDER_DEFAULTS[provider].distribution}'."
+    )
 
 
 def _key(provider: Provider) -> str:
-    variables = USUAL[provider].variables
+    variables = PROVIDER_DEFAULTS[provider].variables
     for variable in variables:
         if key := os.environ.get(variable, "").strip():
             say(f"The key is taken from {variable}.")

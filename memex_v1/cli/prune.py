@@ -4,11 +4,11 @@ from typing import Annotated
 
 import typer
 
-from memex_v1.cli.data import Every, Which, chosen
-from memex_v1.cli.knowledge import opened
-from memex_v1.cli.options import HERE, DryRun, Repo
-from memex_v1.cli.terminal import say
-from memex_v1.errors import MemexError
+from memex_v1.cli._support.options import HERE, DryRun, Repo
+from memex_v1.cli._support.projects import open_projects
+from memex_v1.cli._support.terminal import say
+from memex_v1.cli._support.transfer import AllProjects, OneProject, selected_stores
+from memex_v1.util.errors import MemexError
 
 Days = Annotated[
     float,
@@ -27,8 +27,8 @@ def prune(
     days: Days,
     importance: Importance,
     dry_run: DryRun = False,
-    project: Which = None,
-    every: Every = False,
+    project: OneProject = None,
+    every: AllProjects = False,
     repo: Repo = HERE,
 ) -> None:
     """Delete old, unimportant notes for good.
@@ -37,23 +37,23 @@ def prune(
     first.
     """
     from memex_v1.code.quoting import counted
+    from memex_v1.knowledge.storage.archive import IdleFilter
     from memex_v1.knowledge.transfer import pruning
-    from memex_v1.knowledge.transfer.archive import Idle
 
     if math.isnan(days):
         raise MemexError("Give --older-days a number of days.")
-    idle = Idle(time.time() - days * 86_400, importance)
-    with opened() as library:
-        stores = chosen(library, project, every, repo)
+    idle = IdleFilter(time.time() - days * 86_400, importance)
+    with open_projects() as manager:
+        stores = selected_stores(manager, project, every, repo)
         for id, store in stores.items():
             notes = pruning.summaries(store, id, idle, _WIDTH)
             ids = [*notes] if dry_run else pruning.prune(store, id, [*notes], idle)
-            if not dry_run and store is not library.local:  # the copy that hooks read
-                pruning.prune(library.local, id, ids, Idle(math.inf, importance))
+            if not dry_run and store is not manager.local:  # the copy that hooks read
+                pruning.prune(manager.local, id, ids, IdleFilter(math.inf, importance))
             head = f"{id}: {'would delete' if dry_run else 'deleted'} {counted(len(ids), 'note')}."
             say("\n".join([head, *(f"  [{each}] {notes[each]}" for each in ids)]))
         # Even with nothing to delete, so that running it again finishes one that was cut short.
-        if not dry_run and not library.local.scrub():
+        if not dry_run and not manager.local.scrub():
             say("A long read keeps the deleted text in the database's log. Prune again after it.")
-        if not dry_run and any(map(library.is_mirrored, stores)):
+        if not dry_run and any(map(manager.is_mirrored, stores)):
             say("Neo4j's transaction logs keep the deleted text until it drops them.")

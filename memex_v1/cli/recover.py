@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from memex_v1.cli.options import HERE, AsJson, Repo, worktree
-from memex_v1.cli.records import local_time, records
-from memex_v1.cli.terminal import say
+from memex_v1.cli._support.guard_db import local_time, open_guard_db
+from memex_v1.cli._support.options import HERE, AsJson, Repo, locate_repo
+from memex_v1.cli._support.terminal import say
 from memex_v1.code import quoting
-from memex_v1.errors import MemexError
-from memex_v1.guard.copies import Copies, Rescued
+from memex_v1.guard.history.backups import Backup, Backups
 from memex_v1.repo.location import locate
+from memex_v1.util.errors import MemexError
 
 Id = Annotated[
     int | None,
@@ -29,10 +29,10 @@ def recover(id: Id = None, to: Target = None, as_json: AsJson = False, repo: Rep
     keeps a copy of the file for 30 days. With an ID, the copy is put back, and what it replaces is
     kept in turn. Secret files are never copied.
     """
-    location = worktree(repo)
+    location = locate_repo(repo)
     root = location.root
-    with records() as database:
-        copies = Copies(database)
+    with open_guard_db() as database:
+        copies = Backups(database)
         kept = copies.of(location)
         if id is None:
             if to:
@@ -51,7 +51,7 @@ def recover(id: Id = None, to: Target = None, as_json: AsJson = False, repo: Rep
     return None
 
 
-def _list(kept: list[Rescued], root: Path, as_json: bool) -> None:
+def _list(kept: list[Backup], root: Path, as_json: bool) -> None:
     if as_json:
         return say(json.dumps([copy._asdict() for copy in kept], indent=2))
     for copy in kept:
@@ -62,7 +62,7 @@ def _list(kept: list[Rescued], root: Path, as_json: bool) -> None:
     return say("\nPut one back with `memex v1 recover ID`." if kept else f"No copies in {root}.")
 
 
-def _make_way(copies: Copies, copy: Rescued) -> Path:
+def _make_way(copies: Backups, copy: Backup) -> Path:
     """Keep what the copy is about to replace, and refuse if that cannot be done exactly."""
     root = Path(copy.worktree)
     target, location = Path(os.path.realpath(root / copy.path)), locate(root)

@@ -4,11 +4,11 @@ from typing import Annotated
 
 import typer
 
-from memex_v1.cli.knowledge import complaining, opened
-from memex_v1.cli.options import HERE, EnvFile, Neo4jUri, Repo
-from memex_v1.cli.terminal import say
-from memex_v1.errors import MemexError
+from memex_v1.cli._support.options import HERE, EnvFile, Neo4jUri, Repo
+from memex_v1.cli._support.projects import complain_once, open_projects
+from memex_v1.cli._support.terminal import say
 from memex_v1.repo.location import locate
+from memex_v1.util.errors import MemexError
 
 Which = Annotated[
     str | None,
@@ -35,17 +35,17 @@ def remove(
     Its facts stay, the tools still answer, and `memex init` takes it up again.
     """
     from memex_v1.code.quoting import counted
-    from memex_v1.knowledge.choice import login_given
-    from memex_v1.knowledge.store import Wanted
+    from memex_v1.knowledge.storage.config import config_from_flags
+    from memex_v1.knowledge.storage.protocol import FactFilter
 
     path = Path(os.path.realpath(os.path.expanduser(which or repo)))
     location = locate(path) if path.exists() else None
     root = location.main.root if location else path
-    login = login_given(neo4j_uri, env_file)
-    with opened(login=login) as library:
-        known = library.registry.checkouts()
+    login = config_from_flags(neo4j_uri, env_file)
+    with open_projects(login=login) as manager:
+        known = manager.registry.checkouts()
         chosen = [c for c in known if c.project == which] or [c for c in known if c.root == root]
-        is_id = which and not chosen and which in library.projects(complaining())
+        is_id = which and not chosen and which in manager.projects(complain_once())
         id = chosen[0].project if chosen else which if is_id else None
         if id is None:
             raise MemexError(
@@ -53,19 +53,21 @@ def remove(
             )
         if not purge:
             for checkout in chosen:
-                library.registry.put(checkout._replace(followed=False))
+                manager.registry.put(checkout._replace(followed=False))
                 say(f"No longer following {checkout.root}.")
             say(f"The facts of {id} are kept; --purge deletes them.")
             return
-        facts = counted(library.store_of(id).count(id, Wanted(ended=True)), "fact")
-        if library.is_mirrored(id):
-            facts += f" in {library.logins.of(id).title}, for all who use it"
+        facts = counted(manager.store_of(id).count(id, FactFilter(ended=True)), "fact")
+        if manager.is_mirrored(id):
+            facts += f" in {manager.store_configs.of(id).title}, for all who use it"
         if not yes:
             raise MemexError(
                 f"This would delete {id} and its {facts}, for good. Add --yes to do so."
             )
-        if login and not library.logins.is_stored(id):  # this machine keeps its own elsewhere
-            library.shared.purge(id)
+        if login and not manager.store_configs.is_stored(
+            id
+        ):  # this machine keeps its own elsewhere
+            manager.shared.purge(id)
         else:
-            library.purge(id)
+            manager.purge(id)
         say(f"Deleted {id} and its {facts}.")

@@ -4,10 +4,10 @@ from typing import Annotated
 
 import typer
 
-from memex_v1.cli.options import HERE, UnusedRepo
-from memex_v1.cli.terminal import say
-from memex_v1.errors import MemexError
-from memex_v1.home import state_folder
+from memex_v1.cli._support.options import HERE, UnusedRepo
+from memex_v1.cli._support.terminal import say
+from memex_v1.util.errors import MemexError
+from memex_v1.util.home import state_folder
 
 File = Annotated[Path, typer.Argument(metavar="FILE", help="What `memex backup` wrote.")]
 Yes = Annotated[bool, typer.Option("--yes", help="Confirm. Without it, FILE is only checked.")]
@@ -20,11 +20,11 @@ def restore(file: File, yes: Yes = False, repo: UnusedRepo = HERE) -> None:
     Neo4j is left as it is.
     """
     from memex_v1.code.quoting import counted
-    from memex_v1.knowledge.library import explained
-    from memex_v1.knowledge.sqlite import backups
+    from memex_v1.knowledge.projects.manager import friendly_errors
+    from memex_v1.knowledge.storage.sqlite import backups
 
     home, path = state_folder(), Path(os.path.expanduser(file))
-    with explained(home):
+    with friendly_errors(home):
         contents, kept = backups.restore(home, path) if yes else (backups.inspect(home, path), [])
     what = f"{counted(contents.projects, 'project')} with {counted(contents.facts, 'fact')}"
     if not yes:

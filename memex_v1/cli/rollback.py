@@ -1,5 +1,5 @@
-from memex_v1.cli.options import HERE, Repo, worktree
-from memex_v1.cli.terminal import say
+from memex_v1.cli._support.options import HERE, Repo, locate_repo
+from memex_v1.cli._support.terminal import say
 from memex_v1.repo.mode import Mode, get_mode, set_mode
 
 
@@ -9,7 +9,7 @@ def rollback(repo: Repo = HERE) -> None:
     Running sessions are affected from their next tool call. The hooks and all data stay, so
     `memex v1 mode live` brings the guard back.
     """
-    here = worktree(repo)
+    here = locate_repo(repo)
     worktrees = dict.fromkeys([*here.worktrees(), here])
     for location in worktrees:
         if get_mode(location) is not Mode.OFF:  # the main checkout is first, and others may follow

@@ -7,12 +7,12 @@ from typing import Annotated
 
 import typer
 
-from memex_v1.cli.options import EnvFile, Neo4jUri, worktree
-from memex_v1.cli.terminal import complain
-from memex_v1.home import make_private, state_folder
+from memex_v1.cli._support.options import EnvFile, Neo4jUri, locate_repo
+from memex_v1.cli._support.terminal import complain
+from memex_v1.util.home import make_private, state_folder
 
 
-class Transport(StrEnum):
+class McpTransport(StrEnum):
     STDIO = "stdio"
     HTTP = "http"
     BOTH = "both"
@@ -22,7 +22,9 @@ Served = Annotated[
     Path | None,
     typer.Option("--repo", metavar="PATH", help="The repository to serve, if it is not this one."),
 ]
-Way = Annotated[Transport, typer.Option("--transport", help="HTTP always takes a key or a token.")]
+Way = Annotated[
+    McpTransport, typer.Option("--transport", help="HTTP always takes a key or a token.")
+]
 Port = Annotated[
     int, typer.Option("--port", min=0, max=65535, help="For HTTP; 0 picks a free one.")
 ]
@@ -40,7 +42,7 @@ Toolsets = Annotated[
 
 def serve(
     repo: Served = None,
-    transport: Way = Transport.STDIO,
+    transport: Way = McpTransport.STDIO,
     host: Host = "127.0.0.1",
     port: Port = 7463,
     rate: Rate = 3_000,
@@ -55,24 +57,26 @@ def serve(
     """
     import anyio
 
-    from memex_v1.knowledge.choice import login_given
-    from memex_v1.knowledge.upkeep import settle_in
-    from memex_v1.serve.desk import Desk
-    from memex_v1.serve.server import TOOLSETS, build_server
+    from memex_v1.knowledge.background.jobs import tune_gc
+    from memex_v1.knowledge.storage.config import config_from_flags
+    from memex_v1.serve.mcp.server import TOOLSETS, build_server
+    from memex_v1.serve.service import QueryService
 
     toolsets = set(tools.lower().replace(",", " ").split())
     if not toolsets or toolsets - TOOLSETS.keys():
         raise typer.BadParameter(f"{tools!a} is no set of tools. Give graph, memory or both.")
-    home, login = make_private(state_folder()), login_given(neo4j_uri, env_file)
-    desk = Desk(home, worktree(repo).root if repo else Path.cwd(), login=login, tell=complain)
-    server, app = build_server(desk, toolsets), None
-    if transport is not Transport.STDIO:
-        from memex_v1.serve import web
-        from memex_v1.serve.team.app import App
+    home, login = make_private(state_folder()), config_from_flags(neo4j_uri, env_file)
+    service = QueryService(
+        home, locate_repo(repo).root if repo else Path.cwd(), login=login, write_log=complain
+    )
+    server, app = build_server(service, toolsets), None
+    if transport is not McpTransport.STDIO:
+        from memex_v1.serve.http import listening
+        from memex_v1.serve.team.app import TeamServer
 
         if login is None and (uri := os.environ.get("NEO4J_URI", "").strip()):
-            login_given(uri, None)  # unlike an outage, a wrong address will not pass
-        app = App(server, desk, web.listen(port, host), rate)
+            config_from_flags(uri, None)  # unlike an outage, a wrong address will not pass
+        app = TeamServer(server, service, listening.listen(port, host), rate)
         # Uvicorn lets the requests under way finish, and then passes the signal on to this.
         signal.signal(signal.SIGTERM, lambda *_: os._exit(0))
 
@@ -80,10 +84,10 @@ def serve(
         async with anyio.create_task_group() as tasks:
             if app:
                 tasks.start_soon(app.serve)
-            if transport is not Transport.HTTP:
+            if transport is not McpTransport.HTTP:
                 await server.run_stdio_async()
                 os._exit(0)  # without waiting for an index, which the next process takes up
 
-    settle_in()
-    threading.Thread(target=desk.warm_up, daemon=True).start()
+    tune_gc()
+    threading.Thread(target=service.warm_up, daemon=True).start()
     anyio.run(run)

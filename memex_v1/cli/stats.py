@@ -11,16 +11,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memex_v1.cli.knowledge import complaining, opened
-from memex_v1.cli.options import HERE, AsJson, worktree
-from memex_v1.cli.terminal import say
-from memex_v1.home import state_folder
+from memex_v1.cli._support.options import HERE, AsJson, locate_repo
+from memex_v1.cli._support.projects import complain_once, open_projects
+from memex_v1.cli._support.terminal import say
 from memex_v1.repo.location import Location, first_line, locate
+from memex_v1.util.home import state_folder
 
 if TYPE_CHECKING:
-    from memex_v1.guard.log import Daily
-    from memex_v1.knowledge.registry import Checkout
-    from memex_v1.knowledge.stats import Json
+    from memex_v1.guard.history.verdict_log import DailyCount
+    from memex_v1.knowledge.answers.stats import Json
+    from memex_v1.knowledge.storage.registry import Checkout
 
 Scope = Annotated[
     Path | None,
@@ -39,19 +39,19 @@ def stats(as_json: AsJson = False, repo: Scope = None) -> None:
 
     Tokens saved is an estimate: the size of the files that an answer drew on, minus the answer.
     """
-    location = locate(HERE) if repo is None else worktree(repo)
+    location = locate(HERE) if repo is None else locate_repo(repo)
     report = _report(location, date.today())
     say(json.dumps(report, indent=2) if as_json else "\n".join(_lines(report, location)))
 
 
 def _report(location: Location | None, today: date) -> Json:
-    from memex_v1.cli.records import records
-    from memex_v1.guard import log
-    from memex_v1.knowledge.stats import by_period
+    from memex_v1.cli._support.guard_db import open_guard_db
+    from memex_v1.guard.history import verdict_log
+    from memex_v1.knowledge.answers.stats import by_period
 
     report, checkouts = _knowledge(location, today)
-    with records() as database:
-        holds = [row for row in log.daily(database) if row.verdict == "hold"]
+    with open_guard_db() as database:
+        holds = [row for row in verdict_log.daily(database) if row.verdict == "hold"]
     if location:
         roots = _own({row.worktree for row in holds}, location, checkouts)
         holds = [row for row in holds if row.worktree in roots]
@@ -59,23 +59,26 @@ def _report(location: Location | None, today: date) -> Json:
 
 
 def _knowledge(location: Location | None, today: date) -> tuple[Json, list[Checkout]]:
-    from memex_v1.knowledge.sqlite import schema
-    from memex_v1.knowledge.stats import glance, report
-    from memex_v1.repo.content import Content
+    from memex_v1.knowledge.answers.stats import report
+    from memex_v1.knowledge.projects.published import view_without_indexing
+    from memex_v1.knowledge.storage.sqlite import schema
+    from memex_v1.repo.content import ContentStore
     from memex_v1.repo.worktree import Worktree
 
     if not (state_folder() / schema.FILE).exists() and not os.environ.get("NEO4J_URI"):
         return report([], today), []
-    with opened() as library, ExitStack() as stack:
-        checkouts = library.registry.checkouts()
+    with open_projects() as manager, ExitStack() as stack:
+        checkouts = manager.registry.checkouts()
         places = {_project(location): location} if location else _checked_out(checkouts)
         worktrees = {
-            id: stack.enter_context(closing(Worktree(place, Content(), watch=False)))
+            id: stack.enter_context(closing(Worktree(place, ContentStore(), watch=False)))
             for id, place in places.items()
         }
-        stores = library.stores(places) if location else library.stores(missed=complaining())
-        outlooks = [glance(store, id, worktrees.get(id)) for id, store in stores.items()]
-        return report(outlooks, today), checkouts
+        stores = manager.stores(places) if location else manager.stores(missed=complain_once())
+        views = [
+            view_without_indexing(store, id, worktrees.get(id)) for id, store in stores.items()
+        ]
+        return report(views, today), checkouts
 
 
 def _checked_out(checkouts: Sequence[Checkout]) -> dict[str, Location]:
@@ -118,7 +121,7 @@ def _project(location: Location) -> str:
     return project_id(location, Git(location))
 
 
-def _held(rows: Sequence[Daily]) -> Json:
+def _held(rows: Sequence[DailyCount]) -> Json:
     return {mode: sum(r.times for r in rows if r.mode == mode) for mode in ("live", "shadow")}
 
 
@@ -159,7 +162,7 @@ def _holds(periods: Sequence[Json]) -> Iterator[str]:
 
 
 def _parts(periods: Sequence[Json], by: str, key: str, word: str = "") -> Iterator[str]:
-    from memex_v1.hosts.setup.registry import HOSTS
+    from memex_v1.hosts.registry import HOSTS
 
     ever = {name: part[key] for name, part in periods[-1][by].items() if part[key]}
     for name in sorted(ever, key=lambda name: -ever[name]):

@@ -5,19 +5,19 @@ from typing import Annotated
 
 import typer
 
+from memex_v1.cli._support.guard_db import open_guard_db
+from memex_v1.cli._support.options import HERE, Repo, locate_repo
+from memex_v1.cli._support.terminal import redraw, say
 from memex_v1.cli.log import headline
-from memex_v1.cli.options import HERE, Repo, worktree
-from memex_v1.cli.records import records
-from memex_v1.cli.terminal import redraw, say
 from memex_v1.code import quoting
 from memex_v1.daemon.control import health
-from memex_v1.errors import MemexError
-from memex_v1.guard import log
-from memex_v1.guard.naming import agent_name
-from memex_v1.home import state_folder
+from memex_v1.guard.history import verdict_log
+from memex_v1.guard.notices.agent_names import agent_name
 from memex_v1.repo.database import Database
 from memex_v1.repo.location import Location
 from memex_v1.repo.mode import get_mode
+from memex_v1.util.errors import MemexError
+from memex_v1.util.home import state_folder
 
 _ACTIVE_SECONDS = 3600
 _REFRESH_SECONDS = 2
@@ -33,10 +33,10 @@ def status(watch: Watch = False, repo: Repo = HERE) -> None:
     For each agent that was active in the last hour, in any worktree: what it has read and edited,
     and what has gone stale for it. Then the latest holds. To test the guard, use `memex v1 doctor`.
     """
-    location, shown = worktree(repo), ""
+    location, shown = locate_repo(repo), ""
     with suppress(KeyboardInterrupt):
         while True:
-            with records() as database:
+            with open_guard_db() as database:
                 text = "\n".join(_report(location, database))
             if not watch:
                 return say(text)
@@ -47,20 +47,20 @@ def status(watch: Watch = False, repo: Repo = HERE) -> None:
 
 
 def _report(location: Location, database: Database) -> Iterator[str]:
-    from memex_v1.guard.overview import activities
-    from memex_v1.guard.store import Store
-    from memex_v1.repo.content import Content
+    from memex_v1.guard.reports.activity import activities
+    from memex_v1.guard.session.store import AgentStore
+    from memex_v1.repo.content import ContentStore
     from memex_v1.repo.worktree import Worktree
 
     yield f"{location.root}: the mode is {get_mode(location)}. {_daemon()}"
-    content = Content(database)
+    content = ContentStore(database)
     with ExitStack() as stack:
         worktrees = {
             str(place.root): stack.enter_context(closing(Worktree(place, content, watch=False)))
             for place in location.worktrees()
         }
         since = time.time() - _ACTIVE_SECONDS
-        found = list(activities(Store(database, content), worktrees, since))
+        found = list(activities(AgentStore(database, content), worktrees, since))
         for activity in found:
             branch = quoting.name(worktrees[activity.worktree].branch) or "a detached HEAD"
             minutes = int(time.time() - activity.active) // 60
@@ -72,7 +72,7 @@ def _report(location: Location, database: Database) -> Iterator[str]:
         holds = {
             id: entry
             for each in worktrees.values()
-            for id, entry in log.latest(database, each.root, ["hold"], _HOLDS).items()
+            for id, entry in verdict_log.latest(database, each.root, ["hold"], _HOLDS).items()
         }
     if not found:
         yield "\nNo agent has been active here in the last hour."

@@ -1,7 +1,7 @@
-from memex_v1.cli.options import HERE, UnusedRepo
-from memex_v1.cli.terminal import say
+from memex_v1.cli._support.options import HERE, UnusedRepo
+from memex_v1.cli._support.terminal import say
 from memex_v1.daemon import control
-from memex_v1.home import state_folder
+from memex_v1.util.home import state_folder
 
 
 def stop(repo: UnusedRepo = HERE) -> None:

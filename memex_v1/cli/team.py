@@ -13,14 +13,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from memex_v1.cli.knowledge import if_slow, opened, progress_bar
-from memex_v1.cli.options import HERE, AsJson, Repo, worktree
-from memex_v1.cli.terminal import say
-from memex_v1.errors import MemexError
+from memex_v1.cli._support.options import HERE, AsJson, Repo, locate_repo
+from memex_v1.cli._support.projects import complain_if_slow, open_projects, progress_bar
+from memex_v1.cli._support.terminal import say
+from memex_v1.util.errors import MemexError
 
 if TYPE_CHECKING:
-    from memex_v1.knowledge.library import Library
-    from memex_v1.knowledge.team.channels import Team
+    from memex_v1.knowledge.projects.manager import ProjectManager
+    from memex_v1.knowledge.team.channels import TeamChannel
 
 _VARIABLE = "MEMEX_TEAM_KEY"
 _WAYS = f"Set {_VARIABLE}, pipe it in, or type it when a terminal asks."
@@ -57,22 +57,25 @@ def join(
     The key comes from MEMEX_TEAM_KEY, or else from standard input or a hidden prompt. It is kept in
     the state folder, in a file that only you can read.
     """
-    from memex_v1.knowledge.team import joining
-    from memex_v1.knowledge.team.channels import Team
-    from memex_v1.knowledge.team.link import Link
+    from memex_v1.knowledge.team import membership
+    from memex_v1.knowledge.team.channels import TeamChannel
+    from memex_v1.knowledge.team.link import TeamLink
 
     if context.args:
         context.fail(f"Give only the URL. A key here would stay in the shell's history. {_WAYS}")
-    link, location = Link.to(url, os.environ, allow_http), worktree(repo)
-    key = joining.key_in(_key())
-    with opened() as library:
-        project = library.project(location).id
-        joining.require_local(library, project)
-        link = joining.introduced(link, key, project)
-        former, novelty = Team.of(library, project), joining.novelty(link, key, project)
-        joined = joining.join(library, project, link, key)
-        if checkout := library.registry.find(location.main.root):
-            library.registry.put(checkout._replace(followed=True))
+    link, location = TeamLink.to(url, os.environ, allow_http), locate_repo(repo)
+    key = membership.parse_key(_key())
+    with open_projects() as manager:
+        project = manager.project(location).id
+        membership.require_local(manager, project)
+        link = membership.authenticate(link, key, project)
+        former, novelty = (
+            TeamChannel.of(manager, project),
+            membership.new_project_warning(link, key, project),
+        )
+        joined = membership.join(manager, project, link, key)
+        if checkout := manager.registry.find(location.main.root):
+            manager.registry.put(checkout._replace(followed=True))
         say(f"Joined {link.url} as {link.name} ({link.role}), for the project {project}.")
         if former and former.link.url != link.url:
             say(f"That ends the link to {former.link.url}, and the key for it is deleted.")
@@ -86,20 +89,20 @@ def join(
 @team.command()
 def status(as_json: AsJson = False, repo: Repo = HERE) -> None:
     """Show the last sync, and what is waiting or was refused. It asks no server."""
-    with _team(repo) as (library, project, joined):
+    with _team(repo) as (manager, project, joined):
         if as_json:
             described = _described(joined) if joined else {"server": None}
             say(json.dumps({"project": project, **described}, indent=2))
         else:
-            say("\n".join(_lines(joined)) if joined else _alone(library, project))
+            say("\n".join(_lines(joined)) if joined else _alone(manager, project))
 
 
 @team.command()
 def sync(repo: Repo = HERE) -> None:
     """Send and receive now. What the server has refused is offered again."""
-    with _team(repo) as (library, project, joined):
+    with _team(repo) as (manager, project, joined):
         if joined is None:
-            raise MemexError(_alone(library, project))
+            raise MemexError(_alone(manager, project))
         if not joined.sends:
             say(_VIEWER)
         _sync(joined)
@@ -109,40 +112,41 @@ def sync(repo: Repo = HERE) -> None:
 def leave(repo: Repo = HERE) -> None:
     """Stop syncing, and delete the stored key. The facts stay, here and on the server."""
     from memex_v1.code.quoting import counted
-    from memex_v1.knowledge.team import joining
+    from memex_v1.knowledge.team import membership
 
     with _team(repo) as (_, project, joined):
         if joined is None:
             say(f"{project} has joined no team.")
             return
         unsent = joined.sends and joined.waiting()
-        joining.leave(joined)
+        membership.leave(joined)
     say(f"Left {joined.link.url}. The key is deleted, and the facts of {project} stay.")
     if unsent:
         say(f"The server never got {counted(unsent, 'act')}. Joining again sends what it lacks.")
 
 
 @contextmanager
-def _team(repo: Path) -> Iterator[tuple[Library, str, Team | None]]:
-    from memex_v1.knowledge.team.channels import Team
+def _team(repo: Path) -> Iterator[tuple[ProjectManager, str, TeamChannel | None]]:
+    from memex_v1.knowledge.team.channels import TeamChannel
 
-    location = worktree(repo)
-    with opened() as library:
-        project = library.project(location).id
-        yield library, project, Team.of(library, project)
+    location = locate_repo(repo)
+    with open_projects() as manager:
+        project = manager.project(location).id
+        yield manager, project, TeamChannel.of(manager, project)
 
 
-def _alone(library: Library, project: str) -> str:
-    if library.is_mirrored(project):
+def _alone(manager: ProjectManager, project: str) -> str:
+    if manager.is_mirrored(project):
         return (
-            f"{project} is kept in {library.logins.of(project).title}, and so is shared with all "
+            f"{project} is kept in {manager.store_configs.of(project).title}, "
+            "and so is shared with all "
             "who use that. It has joined no team server, and `memex v1 doctor` checks its store."
         )
     return f"{project} has joined no team. `memex team join URL` does that."
 
 
 def _key() -> str:
-    from memex_v1.code.source import decode
+    from memex_v1.util.text import decode
 
     if key := os.environ.get(_VARIABLE, "").strip():
         say(f"The key is taken from {_VARIABLE}.")
@@ -154,26 +158,26 @@ def _key() -> str:
     return decode(data) or ""
 
 
-def _sync(joined: Team) -> None:
+def _sync(joined: TeamChannel) -> None:
     from memex_v1.code.quoting import counted
-    from memex_v1.knowledge.store import Wanted
-    from memex_v1.knowledge.team import joining
+    from memex_v1.knowledge.storage.protocol import FactFilter
+    from memex_v1.knowledge.team import membership
 
-    store, everything = joined.library.local, Wanted(ended=True, vouched=True)
+    store, everything = joined.manager.local, FactFilter(ended=True, trusted=True)
     before = store.count(joined.project, everything)
-    joining.sync(joined)
+    membership.sync(joined)
     new = max(store.count(joined.project, everything) - before, 0)
     say(f"Synced with {joined.link.url}: {counted(new, 'new fact')} here.")
     for line in _refusals(joined):
         say(line)
     if joined.sends:
-        with progress_bar() as progress, if_slow(_PUBLISHING):
+        with progress_bar() as progress, complain_if_slow(_PUBLISHING):
             outcome = joined.publish(always=True, progress=progress)
         say(outcome)
 
 
-def _described(joined: Team) -> dict[str, Any]:
-    link, standing = joined.link, joined.standing
+def _described(joined: TeamChannel) -> dict[str, Any]:
+    link, standing = joined.link, joined.status
     synced = datetime.fromtimestamp(int(standing.synced), UTC).isoformat()
     return {
         "server": link.url,
@@ -181,24 +185,24 @@ def _described(joined: Team) -> dict[str, Any]:
         "role": link.role,
         "synced": synced if standing.synced else None,
         "waiting": joined.waiting(),
-        "refused": [refusal._asdict() for refusal in standing.bookmark.refusals],
+        "refused": [refusal._asdict() for refusal in standing.checkpoint.refusals],
         "trouble": standing.trouble or None,
         "graph": _offered(joined) or None,
     }
 
 
-def _offered(joined: Team) -> str:
+def _offered(joined: TeamChannel) -> str:
     """A viewer offers no graph, so what is noted is from the time of another key."""
     from memex_v1.knowledge.team import publishing
 
-    return publishing.outcome(joined.library, joined.project) if joined.sends else ""
+    return publishing.last_outcome(joined.manager, joined.project) if joined.sends else ""
 
 
-def _lines(joined: Team) -> Iterator[str]:
+def _lines(joined: TeamChannel) -> Iterator[str]:
     from memex_v1.code.quoting import counted
-    from memex_v1.knowledge.items import ago
+    from memex_v1.knowledge.answers.render import ago
 
-    link, standing, now = joined.link, joined.standing, time.time()
+    link, standing, now = joined.link, joined.status, time.time()
     yield f"Project    {joined.project}"
     yield f"Server     {link.url}"
     yield f"Key        {link.name} ({link.role})"
@@ -214,8 +218,8 @@ def _lines(joined: Team) -> Iterator[str]:
     yield from _refusals(joined)
 
 
-def _refusals(joined: Team) -> Iterator[str]:
-    refusals = joined.standing.bookmark.refusals
+def _refusals(joined: TeamChannel) -> Iterator[str]:
+    refusals = joined.status.checkpoint.refusals
     for refusal in refusals[-_SHOWN:]:
         yield f"Refused    an act on {refusal.fact or 'no fact'}: {refusal.reason}"
     if earlier := len(refusals[:-_SHOWN]):

@@ -1,10 +1,10 @@
 from functools import partial
 
-from memex_v1.cli.hosts import AnyHost, Global, carry_out, chosen
-from memex_v1.cli.options import HERE, DryRun, Repo, worktree
-from memex_v1.cli.terminal import say
-from memex_v1.home import state_folder
-from memex_v1.hosts.setup.host import Request
+from memex_v1.cli._support.hosts import AnyHost, Global, apply_plan, selected_hosts
+from memex_v1.cli._support.options import HERE, DryRun, Repo, locate_repo
+from memex_v1.cli._support.terminal import say
+from memex_v1.hosts.install.planner import InstallRequest
+from memex_v1.util.home import state_folder
 
 
 def uninstall(
@@ -16,11 +16,13 @@ def uninstall(
     install for all your projects takes --global. Edits made since the install stay, and so does
     what memex recorded.
     """
-    request = Request(state_folder(), None if everywhere else worktree(repo), is_named=bool(name))
-    hosts, has_changed = chosen(name), False
+    request = InstallRequest(
+        state_folder(), None if everywhere else locate_repo(repo), is_named=bool(name)
+    )
+    hosts, has_changed = selected_hosts(name), False
     for host in hosts:
         plan = host.plan_uninstall(request)
-        carry_out(plan, partial(host.plan_uninstall, request), request.home, dry_run)
+        apply_plan(plan, partial(host.plan_uninstall, request), request.home, dry_run)
         has_changed |= bool(plan.changes)
         for remark in (*plan.warnings, *plan.remarks):
             say(remark)

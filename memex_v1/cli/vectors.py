@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memex_v1.cli.knowledge import complaining, opened, progress_bar
-from memex_v1.cli.terminal import say
-from memex_v1.errors import MemexError
+from memex_v1.cli._support.projects import complain_once, open_projects, progress_bar
+from memex_v1.cli._support.terminal import say
+from memex_v1.util.errors import MemexError
 
 if TYPE_CHECKING:
-    from memex_v1.knowledge.library import Library
+    from memex_v1.knowledge.projects.manager import ProjectManager
 
 _KEY = "MEMEX_VECTORS_KEY"
 _STRIDE = 64  # facts between two moves of the progress bar
@@ -53,22 +53,22 @@ def _group(context: typer.Context) -> None:
 @vectors.command()
 def status() -> None:
     """Show the model, and how many facts have a vector."""
-    from memex_v1.knowledge.store import Wanted
+    from memex_v1.knowledge.storage.protocol import FactFilter
 
-    with opened() as library:
-        meaning = library.meaning
-        if (choice := meaning.choices.current) is None:
+    with open_projects() as manager:
+        semantic = manager.semantic
+        if (choice := semantic.configs.current) is None:
             say("Vectors are off, and search goes by keywords. `memex vectors use` turns them on.")
             return
-        meaning.near("", "Does it answer?", Wanted(limit=1))
+        semantic.near("", "Does it answer?", FactFilter(limit=1))
         say(f"Model    {choice.name}, {choice.width} dimensions")
         say(f"Server   {choice.url}" if choice.url else f"Folder   {choice.folder}")
-        for project in library.stores(missed=complaining()):
-            embedded, total = meaning.coverage(project)
+        for project in manager.stores(missed=complain_once()):
+            embedded, total = semantic.coverage(project)
             if total:
-                waiting = ", more to come" * (embedded < total and meaning.is_behind(project))
+                waiting = ", more to come" * (embedded < total and semantic.is_behind(project))
                 say(f"Vectors  {embedded:,} of {total:,} facts in {project}{waiting}")
-        _require_answers(library)
+        _require_answers(manager)
 
 
 @vectors.command()
@@ -79,7 +79,7 @@ def use(source: Source = "", url: Url = "", name: Name = "", ask_key: AskKey = F
     state folder, in a file that only you can read.
     """
     from memex_v1.code.quoting import counted
-    from memex_v1.knowledge.vectors.choice import USUAL, Choice
+    from memex_v1.knowledge.vectors.config import DEFAULT_MODEL, VectorConfig
 
     if (url or name or ask_key) and (source or not (url and name)):
         raise MemexError(
@@ -87,38 +87,40 @@ def use(source: Source = "", url: Url = "", name: Name = "", ask_key: AskKey = F
         )
     if "://" in source:
         raise MemexError("Give a model as OWNER/NAME, or a server as --url URL --model NAME.")
-    choice = Choice.served(url, name) if url else Choice.local(source or USUAL)
+    choice = (
+        VectorConfig.endpoint(url, name) if url else VectorConfig.local(source or DEFAULT_MODEL)
+    )
     if url:
         say(_TERMS.format(**choice._asdict()))
     key = _key(ask_key) if url else ""
-    with opened() as library:
-        library.meaning.choices.make(choice, key)
+    with open_projects() as manager:
+        manager.semantic.configs.save(choice, key)
         say(f"Using {choice.name}. `memex vectors off` stops this.")
-        say(f"Embedded {counted(_fill(library), 'fact')}.")
-        _require_answers(library)
+        say(f"Embedded {counted(_fill(manager), 'fact')}.")
+        _require_answers(manager)
 
 
 @vectors.command()
 def off() -> None:
     """Search by keywords alone, and delete the stored key."""
-    with opened() as library:
-        library.meaning.choices.withdraw()
+    with open_projects() as manager:
+        manager.semantic.configs.delete()
     say("Vectors are off: no model is used, nothing is sent, and no key is stored.")
 
 
-def _fill(library: Library) -> int:
-    meaning, count = library.meaning, 0
+def _fill(manager: ProjectManager) -> int:
+    semantic, count = manager.semantic, 0
     with progress_bar() as progress:
-        for project in library.stores(missed=complaining()):
-            done, total = meaning.coverage(project)
-            while more := meaning.fill(project, _STRIDE):
+        for project in manager.stores(missed=complain_once()):
+            done, total = semantic.coverage(project)
+            while more := semantic.backfill(project, _STRIDE):
                 count, done = count + more, done + more
                 progress("Embedding", min(done, total), total)
     return count
 
 
-def _require_answers(library: Library) -> None:
-    if trouble := library.meaning.trouble:
+def _require_answers(manager: ProjectManager) -> None:
+    if trouble := manager.semantic.trouble:
         raise MemexError(f"{trouble} Until then, search goes by keywords.")
 
 

@@ -4,13 +4,13 @@ import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from memex_v1.cli.knowledge import opened, progress_bar
-from memex_v1.cli.options import HERE, Repo, worktree
-from memex_v1.cli.terminal import complain, say
-from memex_v1.errors import MemexError
+from memex_v1.cli._support.options import HERE, Repo, locate_repo
+from memex_v1.cli._support.projects import open_projects, progress_bar
+from memex_v1.cli._support.terminal import complain, say
+from memex_v1.util.errors import MemexError
 
 if TYPE_CHECKING:
-    from memex_v1.knowledge.outlook import Outlook
+    from memex_v1.knowledge.query.view import ProjectView
 
 
 def watch(repo: Repo = HERE) -> None:
@@ -19,26 +19,28 @@ def watch(repo: Repo = HERE) -> None:
     The daemon does this by itself while an agent is at work. Both also sync with a team, and
     distil commits if `memex model` is on.
     """
-    from memex_v1.hosts.closed import denied_in
-    from memex_v1.knowledge.library import explained
-    from memex_v1.knowledge.models.steward import Steward
-    from memex_v1.knowledge.team import rounds
-    from memex_v1.knowledge.upkeep import look_after, pause_for, tend
+    from memex_v1.hosts.denied_paths import denied_in
+    from memex_v1.knowledge.background.jobs import maintain, poll_interval, refresh
+    from memex_v1.knowledge.llm.background import BackgroundDistiller
+    from memex_v1.knowledge.projects.manager import friendly_errors
+    from memex_v1.knowledge.team import sync_loop
 
-    location, trouble = worktree(repo), ""
-    steward = Steward(denied_in, lambda _, error: complain(f"Commits were not distilled: {error}"))
-    with opened(watch=True) as library, suppress(KeyboardInterrupt):
+    location, trouble = locate_repo(repo), ""
+    steward = BackgroundDistiller(
+        denied_in, lambda _, error: complain(f"Commits were not distilled: {error}")
+    )
+    with open_projects(watch=True) as manager, suppress(KeyboardInterrupt):
         with progress_bar() as progress:
-            last = tend(library, location, progress=progress)
+            last = refresh(manager, location, progress=progress)
         say(f"Watching {location.root} ({last.project}). Ctrl-C stops.")
         while location.git_dir.exists():
-            time.sleep(pause_for(last.code.worktree))
-            rounds.nudge(library, last.project)
+            time.sleep(poll_interval(last.code.worktree))
+            sync_loop.request_sync(manager, last.project)
             try:
-                with explained(library.home):
-                    now = tend(library, location)
-                    steward.nudge(library, now.project, location)
-                    look_after(library.project(location), now)
+                with friendly_errors(manager.home):
+                    now = refresh(manager, location)
+                    steward.start_if_due(manager, now.project, location)
+                    maintain(manager.project(location), now)
             except (MemexError, OSError) as error:  # git may be half way through something
                 if trouble != (trouble := str(error)):
                     complain(trouble)
@@ -49,10 +51,14 @@ def watch(repo: Repo = HERE) -> None:
         raise MemexError(f"{location.root} is no longer a git repository.")
 
 
-def _news(last: Outlook, now: Outlook) -> str:
+def _news(last: ProjectView, now: ProjectView) -> str:
     from memex_v1.code import quoting
 
-    paths = now.code.worktree.changed(last.view, now.view)
+    paths = now.code.worktree.changed(last.repo_view, now.repo_view)
     files = quoting.listed(list(paths), 5, quoting.name)
-    moved = f"commit {now.view.commit[:9]}" if now.view.commit != last.view.commit else ""
+    moved = (
+        f"commit {now.repo_view.commit[:9]}"
+        if now.repo_view.commit != last.repo_view.commit
+        else ""
+    )
     return ": ".join(filter(None, [moved, files]))

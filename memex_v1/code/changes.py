@@ -9,8 +9,8 @@ from enum import Enum, auto
 from memex_v1.code.language import ANY, Slot, Type
 from memex_v1.code.lines import Rows, diff, pick
 from memex_v1.code.outline import Kind, Symbol
-from memex_v1.code.shapes import Interface, Shape
-from memex_v1.code.source import LOOSE, Source
+from memex_v1.code.parse.shapes import Interface, Shape
+from memex_v1.code.source import TOP_LEVEL, Source
 
 
 class Change(Enum):
@@ -68,7 +68,7 @@ def is_cosmetic(before: Source, after: Source) -> bool:
     names = before.outline.symbols.keys()
     if names != after.outline.symbols.keys() or compare(before, after, names):
         return False
-    return not after.outline.damage and before.shapes([LOOSE]) == after.shapes([LOOSE])
+    return not after.outline.damage and before.shapes([TOP_LEVEL]) == after.shapes([TOP_LEVEL])
 
 
 def compare_shapes(was: Symbol, old: Shape, now: Symbol, new: Shape) -> Change | None:
@@ -190,7 +190,7 @@ def _matches(old: str | tuple[Slot, ...], new: str | tuple[Slot, ...], given: bo
     return all(s.optional or (s.passing == "keyword" and not given) for s in heirs.values())
 
 
-def find_heir(old: Source, symbol: Symbol, new: Source) -> tuple[Change, Symbol] | None:
+def find_successor(old: Source, symbol: Symbol, new: Source) -> tuple[Change, Symbol] | None:
     """The new symbol of the same file that a removed one most likely became."""
     newcomers = [
         other

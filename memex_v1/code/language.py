@@ -40,8 +40,8 @@ from typing import ClassVar, Literal, NamedTuple, Protocol
 
 from tree_sitter import Node
 
-from memex_v1 import limits
 from memex_v1.code.outline import CALL, LITERAL, SELF, SUPER, UNKNOWN, Chain, Outline, Symbol
+from memex_v1.util import limits
 
 Captures = dict[str, list[Node]]
 Selector = str | int  # a field's name, or a position among the named children
@@ -69,7 +69,7 @@ class Files(Protocol):
 
 
 @dataclass(frozen=True)
-class Module:
+class ModuleFiles:
     """The files whose top-level symbols are a module's members."""
 
     paths: tuple[str, ...]
@@ -141,12 +141,12 @@ class Language:
     fields_see_fields: ClassVar[bool] = True  # a bare name in a field may be another field
     export: ClassVar[str] = ""  # if set, a module's members are its imports named with this prefix
     by_name: ClassVar[bool] = True  # a name needs no import that `locate` can follow
-    sealed: ClassVar[bool] = False  # other files get at its names only by importing it
+    needs_import: ClassVar[bool] = False  # other files get at its names only by importing it
     bare_modules: ClassVar[bool] = False  # a name that nothing defines may be a module
     redeclares: ClassVar[bool] = False  # one symbol may stand in several files, as in C's headers
     packages: ClassVar[bool] = False  # a module is many files, and does not pass on their imports
     structural: ClassVar[bool] = False  # a value can have a type without naming it
-    stock_members: ClassVar[frozenset[str]] = frozenset()  # those of built-in types
+    builtin_members: ClassVar[frozenset[str]] = frozenset()  # those of built-in types
 
     # What a formatter may change.
     punctuation: ClassVar[frozenset[str]] = frozenset({",", ";", "(", ")"})
@@ -247,14 +247,14 @@ class Language:
         """Whether a field must be given when its class is built."""
         return False
 
-    def locate(self, specifier: str, origin: str, files: Files) -> Module | None:
+    def locate(self, specifier: str, origin: str, files: Files) -> ModuleFiles | None:
         """The module that the file `origin` means by `specifier`; None if it is not ours."""
         return None
 
-    def submodule(self, parent: Module, name: str, files: Files) -> Module | None:
+    def submodule(self, parent: ModuleFiles, name: str, files: Files) -> ModuleFiles | None:
         return None
 
-    def module_named(self, name: str, origin: str, files: Files) -> Module | None:
+    def module_named(self, name: str, origin: str, files: Files) -> ModuleFiles | None:
         """The module that `origin` imports as `name`, where only the module can tell its name."""
         return None
 

@@ -36,18 +36,18 @@ def rows_of(numbers: Iterable[int]) -> Rows:
     return rows
 
 
-def each(rows: Rows) -> list[int]:
+def row_numbers(rows: Rows) -> list[int]:
     first = max((rows & -rows).bit_length() - 1, 0)
     return list(compress(count(first), bin(rows >> first).encode()[::-1].translate(_IS_ONE)))
 
 
 def pick(lines: Sequence[str], rows: Rows) -> list[str]:
-    return [lines[row] for row in each(rows) if row < len(lines)]
+    return [lines[row] for row in row_numbers(rows) if row < len(lines)]
 
 
-def filled(lines: Sequence[str], rows: Rows) -> Rows:
+def non_blank(lines: Sequence[str], rows: Rows) -> Rows:
     """Those of `rows` that are not blank."""
-    return rows_of(row for row in each(rows) if row < len(lines) and lines[row].strip())
+    return rows_of(row for row in row_numbers(rows) if row < len(lines) and lines[row].strip())
 
 
 class Hunk(NamedTuple):
@@ -136,7 +136,7 @@ def unchanged(hunks: Sequence[Hunk], length: int) -> Iterator[tuple[int, int, in
     yield start, length, new_start
 
 
-def carry(rows: Rows, hunks: Sequence[Hunk]) -> Rows:
+def map_rows(rows: Rows, hunks: Sequence[Hunk]) -> Rows:
     """Where those of `rows` that survive the hunks are afterwards."""
     runs = unchanged(hunks, rows.bit_length())
     return sum((rows & span(start, end)) >> start << to for start, end, to in runs)

@@ -9,6 +9,9 @@ from typing import NamedTuple
 
 from memex_v1.code.lines import Rows, span
 
+RETIRED = ("<retired>",)  # the type of a table or column that a file drops, renames or retypes
+WHOLE = "="  # what `require` gives: the value of `module.exports =` or `export =`, if there is one
+
 # An expression, reduced to the names that lead to its value: `make(1).cart.total` is
 # ("make", CALL, "cart", "total"). A class and its instances have the same members, and so have a
 # function and its result, which makes properties work. CALL only matters for foreign functions.
@@ -103,7 +106,7 @@ class Reference(NamedTuple):
 
 
 class Outline:
-    __slots__ = ("_children", "damage", "stars", "symbols")
+    __slots__ = ("_children", "damage", "star_imports", "symbols")
 
     def __init__(self, symbols: Iterable[Symbol] = (), damage: Rows = 0) -> None:
         self.symbols = {symbol.name: symbol for symbol in symbols}
@@ -111,7 +114,9 @@ class Outline:
         self._children: dict[str, list[Symbol]] = {}
         for symbol in self.symbols.values():
             self._children.setdefault(symbol.parent, []).append(symbol)
-        self.stars = [s for s in self.symbols.values() if s.kind is Kind.IMPORT and STAR in s.name]
+        self.star_imports = [
+            s for s in self.symbols.values() if s.kind is Kind.IMPORT and STAR in s.name
+        ]
 
     def children(self, name: str) -> list[Symbol]:
         return self._children.get(name, [])

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from memex_v1.code.lines import Rows, diff, each
-from memex_v1.code.secrets import unmark
+from memex_v1.code.lines import Rows, diff, row_numbers
+from memex_v1.code.secrets import strip_hashes
 
 _WIDTH = 240
 _NAME_WIDTH = 160
@@ -13,13 +13,13 @@ _UNSAFE = re.compile("[\0-\x08\n-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\
 _TAGS = re.compile(r"<(?=/?(?:system|developer|hook_prompt|tool_use_error|function_))", re.I)
 
 
-def defused(text: str) -> str:
-    return _TAGS.sub("\u2039", _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], unmark(text)))
+def sanitized(text: str) -> str:
+    return _TAGS.sub("\u2039", _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], strip_hashes(text)))
 
 
 def name(text: str) -> str:
     """A path, a symbol or a branch. One that could pass for a sentence is put in quotes."""
-    text = defused(text if len(text) <= _NAME_WIDTH else f"…{text[-_NAME_WIDTH:]}")
+    text = sanitized(text if len(text) <= _NAME_WIDTH else f"…{text[-_NAME_WIDTH:]}")
     return (
         text if re.fullmatch(r"[\w./@+$#\[\]-]*", text) else '"{}"'.format(text.replace('"', '\\"'))
     )
@@ -27,7 +27,7 @@ def name(text: str) -> str:
 
 def person(text: str) -> str:
     return (
-        defused(text)
+        sanitized(text)
         if re.fullmatch(r"\w[\w.'-]{0,30}(?: [\w.'-]{1,30}){0,3}", text)
         else name(text)
     )
@@ -45,7 +45,7 @@ def counted(number: int, noun: str) -> str:
 def ranges(rows: Rows) -> str:
     """Rows as people count them: "3-5, 9"."""
     runs: list[list[int]] = []
-    for row in each(rows):
+    for row in row_numbers(rows):
         if runs and runs[-1][1] == row:
             runs[-1][1] = row + 1
         else:
@@ -67,7 +67,7 @@ def quote_diff(old: Sequence[str], new: Sequence[str], context: int) -> tuple[li
         lines += ((" ", line) for line in new[new_end:done])
     is_blank = not any(line.strip() for sign, line in lines if sign != " ")
     kept = [(sign, line) for sign, line in lines if line.strip() or (is_blank and sign != " ")]
-    gone, come = ({unmark(line): line for s, line in kept if s == sign} for sign in "-+")
+    gone, come = ({strip_hashes(line): line for s, line in kept if s == sign} for sign in "-+")
     is_hidden = any(come.get(shown, line) != line for shown, line in gone.items())
     whole = not is_hidden and all(len(line) <= _WIDTH or sign == " " for sign, line in kept)
     return [quote(f"{sign} {line}") for sign, line in kept], whole
@@ -75,13 +75,13 @@ def quote_diff(old: Sequence[str], new: Sequence[str], context: int) -> tuple[li
 
 def quote(line: str, whole: bool = False) -> str:
     shown = line if whole or len(line) <= _WIDTH + 2 else f"{line[: _WIDTH + 1]}…"
-    return f"| {defused(shown)}".rstrip()
+    return f"| {sanitized(shown)}".rstrip()
 
 
 def _replacement(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[str, str]]:
     """Of one long line, such as a paragraph, only what differs and some words around it."""
     if len(old) == len(new) == 1 and max(len(old[0]), len(new[0])) > _WIDTH:
-        was, now = unmark(old[0]), unmark(new[0])
+        was, now = strip_hashes(old[0]), strip_hashes(new[0])
         head = max(_common(was, now) - 50, 0)
         tail = max(_common(was[head:][::-1], now[head:][::-1]) - 50, 0)
         old, new = (

@@ -7,7 +7,7 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
-from memex_v1.code.language import Files, Language, Module
+from memex_v1.code.language import Files, Language, ModuleFiles
 from memex_v1.code.languages import language_named, language_of, related
 from memex_v1.code.outline import (
     CALL,
@@ -38,14 +38,14 @@ class Target(NamedTuple):
         return self.path, self.symbol.name
 
 
-class Nowhere(Enum):
+class Unresolved(Enum):
     EXTERNAL = auto()  # built in, or from a dependency
     UNKNOWN = auto()  # a member of something whose type cannot be told
     ABSENT = auto()  # not where the code says that it is
 
 
-class Trail(NamedTuple):
-    end: Target | Module | Nowhere
+class Resolution(NamedTuple):
+    end: Target | ModuleFiles | Unresolved
     via: tuple[Target, ...] = ()  # the imports and subclasses that the last name was found through
 
     @property
@@ -53,8 +53,10 @@ class Trail(NamedTuple):
         return self.end if isinstance(self.end, Target) else None
 
 
-_EXTERNAL, _UNKNOWN, _ABSENT = map(Trail, (Nowhere.EXTERNAL, Nowhere.UNKNOWN, Nowhere.ABSENT))
-_CYCLE = Trail(Nowhere.UNKNOWN)  # of a chain that is still being followed
+_EXTERNAL, _UNKNOWN, _ABSENT = map(
+    Resolution, (Unresolved.EXTERNAL, Unresolved.UNKNOWN, Unresolved.ABSENT)
+)
+_CYCLE = Resolution(Unresolved.UNKNOWN)  # of a chain that is still being followed
 
 
 class Resolver:
@@ -62,12 +64,12 @@ class Resolver:
 
     def __init__(self, files: Files) -> None:
         self.files = files
-        self._trails: dict[tuple[Chain, str, str], Trail] = {}
-        self._modules: dict[tuple[str, str], Module | None] = {}
+        self._trails: dict[tuple[Chain, str, str], Resolution] = {}
+        self._modules: dict[tuple[str, str], ModuleFiles | None] = {}
         self._searching: set[tuple[str, str, str]] = set()
         self._depth = 0
 
-    def resolve(self, chain: Chain, path: str, scope: str = "") -> Trail:
+    def resolve(self, chain: Chain, path: str, scope: str = "") -> Resolution:
         """What `chain` means inside the symbol `scope` of the file `path`."""
         key = (chain, path, scope)
         trail = self._trails.get(key)
@@ -83,7 +85,7 @@ class Resolver:
                 self._depth -= 1
         return trail
 
-    def type_of(self, chain: Chain, path: str, scope: str) -> Target | Module | Nowhere:
+    def type_of(self, chain: Chain, path: str, scope: str) -> Target | ModuleFiles | Unresolved:
         """The class or module whose members the value of `chain` has."""
         end = self.resolve(chain, path, scope).end
         for _ in range(_DEPTH):
@@ -92,7 +94,7 @@ class Resolver:
             if not end.symbol.type and self.files.outline(end.path).children(end.symbol.name):
                 return end  # a function or a value that was given members
             end = self.resolve(end.symbol.type, end.path, end.symbol.name).end
-        return Nowhere.UNKNOWN
+        return Unresolved.UNKNOWN
 
     def constructors(self, owner: Target) -> list[Target]:
         names = (*language_at(owner.path).constructors, owner.symbol.leaf)
@@ -107,7 +109,7 @@ class Resolver:
                     found.append(base)
         return found[1:]
 
-    def _element(self, chain: Chain, path: str, scope: str) -> Target | Module | Nowhere:
+    def _element(self, chain: Chain, path: str, scope: str) -> Target | ModuleFiles | Unresolved:
         """The type of what the collection `chain` holds."""
         for _ in range(_DEPTH):
             chain = chain[:-1] if chain[-1:] == (CALL,) else chain
@@ -117,52 +119,52 @@ class Resolver:
             if target is None:
                 break
             chain, path, scope = target.symbol.type, target.path, target.symbol.name
-        return Nowhere.UNKNOWN
+        return Unresolved.UNKNOWN
 
-    def _last(self, chain: Chain, path: str, scope: str) -> Trail:
+    def _last(self, chain: Chain, path: str, scope: str) -> Resolution:
         if chain[-1] == MANY:
             return _EXTERNAL
         if chain[-1] == EACH:
-            return Trail(self._element(chain[:-1], path, scope))
+            return Resolution(self._element(chain[:-1], path, scope))
         if chain[:-1] == (SUPER,):
             owner = self._class_around(path, scope)
             return self._in_bases(owner, chain[-1]) if owner else _UNKNOWN
         holder = self.type_of(chain[:-1], path, scope)
         if chain[-1] == CALL:
             # A foreign class makes its own kind, but a foreign function may return one of ours.
-            is_function = isinstance(holder, Nowhere) and not chain[-2][:1].isupper()
-            return Trail(Nowhere.UNKNOWN if is_function else holder)
-        if isinstance(holder, Module):
+            is_function = isinstance(holder, Unresolved) and not chain[-2][:1].isupper()
+            return Resolution(Unresolved.UNKNOWN if is_function else holder)
+        if isinstance(holder, ModuleFiles):
             return self._in_module(holder, chain[-1], language_at(path))
         if isinstance(holder, Target):
             return self._in_class(holder, chain[-1])
-        if holder is Nowhere.ABSENT and language_at(path).by_name:
+        if holder is Unresolved.ABSENT and language_at(path).by_name:
             # A type from a file that was not looked at, or from a library.
-            is_stock = chain[-1] in language_at(path).stock_members
-            return Trail(Nowhere.EXTERNAL if is_stock else Nowhere.UNKNOWN)
-        return Trail(holder)
+            is_stock = chain[-1] in language_at(path).builtin_members
+            return Resolution(Unresolved.EXTERNAL if is_stock else Unresolved.UNKNOWN)
+        return Resolution(holder)
 
-    def _root(self, name: str, path: str, scope: str) -> Trail:
+    def _root(self, name: str, path: str, scope: str) -> Resolution:
         language = language_at(path)
         if name in (UNKNOWN, TEXT, SUPER):
             return _UNKNOWN
         if name == LITERAL:
             return _EXTERNAL
         if name == SELF:
-            return Trail(self._class_around(path, scope) or Nowhere.UNKNOWN)
+            return Resolution(self._class_around(path, scope) or Unresolved.UNKNOWN)
         if name.startswith(MODULE):
             if (name, path) not in self._modules:
                 found = language.locate(name.removeprefix(MODULE), path, self.files)
                 self._modules[name, path] = found
-            return Trail(self._modules[name, path] or Nowhere.EXTERNAL)
+            return Resolution(self._modules[name, path] or Unresolved.EXTERNAL)
         for trail in self._lookups(name, path, scope):
-            if trail.end is not Nowhere.ABSENT or trail.via:
+            if trail.end is not Unresolved.ABSENT or trail.via:
                 return trail
         if language.bare_modules:
             return self._root(MODULE + name, path, scope)
-        return Trail(language.module_named(name, path, self.files) or Nowhere.ABSENT)
+        return Resolution(language.module_named(name, path, self.files) or Unresolved.ABSENT)
 
-    def _lookups(self, name: str, path: str, scope: str) -> Iterator[Trail]:
+    def _lookups(self, name: str, path: str, scope: str) -> Iterator[Resolution]:
         """Each place where a bare name may be defined, innermost first."""
         language, symbols = language_at(path), self.files.outline(path).symbols
         here = symbols.get(scope)
@@ -171,8 +173,8 @@ class Resolver:
         outer = here.parent if here else scope
         if language.implicit_self and here and here.kind in _HOLDERS and name != here.leaf:
             own = symbols.get(qualify(scope, name))  # for code that stands directly in a class
-            yield Trail(
-                Target(path, own) if own and own.kind is not Kind.IMPORT else Nowhere.ABSENT
+            yield Resolution(
+                Target(path, own) if own and own.kind is not Kind.IMPORT else Unresolved.ABSENT
             )
         while outer:
             around = symbols.get(outer)
@@ -182,14 +184,14 @@ class Resolver:
                 if (member := self._in_class(owner, name)).target and not _builds(member):
                     yield member
             elif sees_members and (sibling := symbols.get(qualify(outer, name))):
-                yield Trail(Target(path, sibling))
+                yield Resolution(Target(path, sibling))
             outer = around.parent if around else outer.rpartition(".")[0]
         yield self._in_file(path, name)
         for neighbour in language.neighbours(name, path, self.files):
             if neighbour != path and related(neighbour, language):
                 yield self._defined_in(neighbour, name)
 
-    def _defined_in(self, path: str, name: str) -> Trail:
+    def _defined_in(self, path: str, name: str) -> Resolution:
         """A neighbour shares what it defines, in any namespace, and not what it imports."""
         if name in self.files.text(path):
             outline = self.files.outline(path)
@@ -197,10 +199,10 @@ class Resolver:
             for space in ("", *spaces):
                 symbol = outline.symbols.get(qualify(space, name))
                 if symbol and symbol.kind is not Kind.IMPORT:
-                    return Trail(Target(path, symbol))
+                    return Resolution(Target(path, symbol))
         return _ABSENT
 
-    def _in_file(self, path: str, name: str, space: str = "") -> Trail:
+    def _in_file(self, path: str, name: str, space: str = "") -> Resolution:
         outline, key = self.files.outline(path), (path, space, name)
         symbol = outline.symbols.get(qualify(space, name))
         if key in self._searching:
@@ -212,53 +214,53 @@ class Resolver:
                 trail = self.resolve(symbol.type, path, space)
                 return _ABSENT if trail is _CYCLE else _through(Target(path, symbol), trail)
             if symbol:
-                return Trail(Target(path, symbol))
+                return Resolution(Target(path, symbol))
             # Where exports are explicit, a star passes names on without bringing them in.
             export = language_at(path).export
-            stars = outline.stars if name.startswith(export) else []
+            stars = outline.star_imports if name.startswith(export) else []
             name = name.removeprefix(export)
             for star in (star for star in stars if star.parent == space):
                 holder = self.resolve(star.type, path, space).end
-                if isinstance(holder, Module):
+                if isinstance(holder, ModuleFiles):
                     trail = self._in_module(holder, name, language_at(path))
                 elif isinstance(holder, Target):
                     trail = self._in_class(holder, name)
                 else:
                     continue
-                if trail.end not in (Nowhere.ABSENT, Nowhere.UNKNOWN):
+                if trail.end not in (Unresolved.ABSENT, Unresolved.UNKNOWN):
                     return _through(Target(path, star), trail)
             return _ABSENT
         finally:
             self._searching.discard(key)
 
-    def _in_module(self, module: Module, name: str, language: Language) -> Trail:
+    def _in_module(self, module: ModuleFiles, name: str, language: Language) -> Resolution:
         missed = _ABSENT
         for path in module.paths:
             if not language.may_offer(name, path, self.files):
                 continue
             find = self._defined_in if language.packages else self._in_file
             trail = find(path, language.export + name)
-            if trail.end is not Nowhere.ABSENT:
+            if trail.end is not Unresolved.ABSENT:
                 return trail
             missed = trail
         below = language.submodule(module, name, self.files)
-        return Trail(below) if below else missed
+        return Resolution(below) if below else missed
 
-    def _in_class(self, owner: Target, name: str) -> Trail:
+    def _in_class(self, owner: Target, name: str) -> Resolution:
         if owner.symbol.kind is Kind.NAMESPACE:
             trail = self._in_file(owner.path, name, owner.symbol.name)
-            if trail.end is not Nowhere.ABSENT:
+            if trail.end is not Unresolved.ABSENT:
                 return trail
         qualified, language = qualify(owner.symbol.name, name), language_at(owner.path)
         if member := self.files.outline(owner.path).symbols.get(qualified):
-            return Trail(Target(owner.path, member))
+            return Resolution(Target(owner.path, member))
         for path in language.extenders(owner.symbol.leaf, owner.path, self.files):
             if name in self.files.text(path) and related(path, language):
                 symbols = self.files.outline(path).symbols
                 if member := symbols.get(qualified) or symbols.get(
                     qualify(owner.symbol.leaf, name)
                 ):
-                    return Trail(Target(path, member))
+                    return Resolution(Target(path, member))
         inherited = self._in_bases(owner, name)
         if inherited.target or not language.by_name:
             return inherited
@@ -273,10 +275,10 @@ class Resolver:
                 part = self.files.outline(path).symbols.get(owner.symbol.name)
                 yield from [Target(path, part)] if part and part.bases else []
 
-    def _in_bases(self, owner: Target, name: str) -> Trail:
-        key, end = (*owner.key, f"<base>{name}"), Nowhere.UNKNOWN
+    def _in_bases(self, owner: Target, name: str) -> Resolution:
+        key, end = (*owner.key, f"<base>{name}"), Unresolved.UNKNOWN
         if key in self._searching or len(self._searching) > _DEPTH:
-            return Trail(end)
+            return Resolution(end)
         self._searching.add(key)
         try:
             for chain in owner.symbol.bases:
@@ -284,9 +286,9 @@ class Resolver:
                 trail = self._in_class(base, name) if isinstance(base, Target) else None
                 if trail and trail.target:
                     return _through(owner, trail)
-                if Nowhere.EXTERNAL in (base, trail and trail.end):
-                    end = Nowhere.EXTERNAL
-            return Trail(end, (owner,))
+                if Unresolved.EXTERNAL in (base, trail and trail.end):
+                    end = Unresolved.EXTERNAL
+            return Resolution(end, (owner,))
         finally:
             self._searching.discard(key)
 
@@ -304,11 +306,11 @@ class Resolver:
         return self.resolve((name.rpartition(".")[2],), path).target if name else None
 
 
-def _through(hop: Target, trail: Trail) -> Trail:
-    return Trail(trail.end, (hop, *trail.via))
+def _through(hop: Target, trail: Resolution) -> Resolution:
+    return Resolution(trail.end, (hop, *trail.via))
 
 
-def _builds(member: Trail) -> bool:
+def _builds(member: Resolution) -> bool:
     """Whether `member` is a constructor that has its class's name, which means the class."""
     target = member.target
     return target is not None and target.symbol.leaf == target.symbol.parent.rpartition(".")[2]

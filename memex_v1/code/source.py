@@ -7,53 +7,30 @@ other function and class blanked.
 
 from __future__ import annotations
 
-import codecs
 from collections.abc import Collection, Iterable
 from contextlib import suppress
 from functools import lru_cache
 from hashlib import blake2b
 
-from memex_v1 import limits
 from memex_v1.code import notebook, secrets
-from memex_v1.code.calls import Reach, find_reach
-from memex_v1.code.definitions import Tree
 from memex_v1.code.language import Language
 from memex_v1.code.languages import DATA, language_named, language_of
-from memex_v1.code.lines import Hunk, Rows, added, carry, removed, span, split
+from memex_v1.code.lines import Hunk, Rows, added, map_rows, removed, span, split
 from memex_v1.code.outline import Kind, Outline, Reference, Symbol, qualify
-from memex_v1.code.references import find_declarations, find_locals, find_references
-from memex_v1.code.repair import blank, find_conflicts, find_damage
-from memex_v1.code.shapes import Shape, find_shapes, loose_shape, plain_shape
-from memex_v1.code.syntax import other_blocks
+from memex_v1.code.parse.calls import CallsAndImports, find_calls_and_imports
+from memex_v1.code.parse.definitions import ParsedText
+from memex_v1.code.parse.references import find_declarations, find_locals, find_references
+from memex_v1.code.parse.repair import blank, find_conflicts, find_damage
+from memex_v1.code.parse.shapes import Shape, find_shapes, loose_shape, plain_shape
+from memex_v1.code.parse.syntax import other_blocks
+from memex_v1.util import limits
 
-LOOSE = ""  # stands for the statements that belong to no symbol
+TOP_LEVEL = ""  # stands for the statements that belong to no symbol
 
 # What a source can be besides a language's name.
 TEXT = "text"
 SECRET = "secret"  # its lines are marks
 UNREAD = "unread"  # binary or past a limit; its text only tells it from other versions
-
-_TEXT_PER_NUL = 20  # code may have a few in its strings; binary data that is valid UTF-8 has many
-_BOMS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-]
-
-
-def decode(data: bytes) -> str | None:
-    """Text with LF line ends and no BOM, however it was saved; None if it is binary."""
-    encoding = next((name for bom, name in _BOMS if data.startswith(bom)), "utf-8-sig")
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError:
-        if b"\0" in data:
-            return None
-        text = data.removeprefix(codecs.BOM_UTF8).decode("latin-1")
-    if text.count("\0") * _TEXT_PER_NUL > len(text):
-        return None
-    return text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n")
 
 
 def format_of(path: str) -> str:
@@ -119,20 +96,20 @@ class Source:
             self._outline = self._find_outline()
         return self._outline
 
-    def _find_outline(self, tree: Tree | None = None) -> Outline:
+    def _find_outline(self, tree: ParsedText | None = None) -> Outline:
         language = self._parser
         if language is None:
             return Outline()
         if (scanned := self._scan(language)) is not None:
             return scanned
         try:
-            tree = tree or Tree(language, self.text)
+            tree = tree or ParsedText(language, self.text)
             if not tree.root.has_error and "\n<<<<<<<" not in self.text:
                 return Outline(tree.symbols.values())
             lines = self.lines
             damage = find_conflicts(lines)
             damage |= find_damage(language, split(blank(lines, damage)))
-            sound = Tree(language, blank(lines, damage)).symbols
+            sound = ParsedText(language, blank(lines, damage)).symbols
         except RecursionError:
             return Outline()
         # Recovery may still find what the repair blanked, such as syntax that the grammar lacks.
@@ -171,8 +148,8 @@ class Source:
                 rows |= outline.own_rows(symbol)
             tree = self._excerpt(parser, rows)
             self._shapes |= find_shapes(tree, [symbol.name for symbol in wanted])
-        if LOOSE in names and LOOSE not in self._shapes and parser and _has_grammar(parser):
-            self._shapes[LOOSE] = loose_shape(Tree(parser, self.text))
+        if TOP_LEVEL in names and TOP_LEVEL not in self._shapes and parser and _has_grammar(parser):
+            self._shapes[TOP_LEVEL] = loose_shape(ParsedText(parser, self.text))
 
     def references(self, rows: Rows) -> list[Reference]:
         language = self._parser
@@ -184,17 +161,17 @@ class Source:
         except RecursionError:  # a chain of calls or operators that is thousands long
             return []
 
-    def reach(self) -> Reach:
+    def calls_and_imports(self) -> CallsAndImports:
         """All that it calls and imports. The same parse gives the outline."""
         language = self._parser
         with suppress(RecursionError):
             if language and language.name not in DATA:
-                tree = Tree(language, self.text, with_calls=True)
+                tree = ParsedText(language, self.text, with_calls=True)
                 outline = self._outline = self._outline or self._find_outline(tree)
                 if damage := self._left_out(outline.damage):
-                    tree = Tree(language, blank(self.lines, damage), with_calls=True)
-                return find_reach(tree)
-        return Reach([], [])
+                    tree = ParsedText(language, blank(self.lines, damage), with_calls=True)
+                return find_calls_and_imports(tree)
+        return CallsAndImports([], [])
 
     def local_names(self, rows: Rows) -> set[str]:
         """Those of the definitions that reach into `rows`."""
@@ -230,7 +207,7 @@ class Source:
         for hunk in hunks:
             near |= self._filled_around(hunk)
         left_out = self._others(near)
-        tree = Tree(language, blank(after.lines, carry(left_out, hunks) & ~added(hunks)))
+        tree = ParsedText(language, blank(after.lines, map_rows(left_out, hunks) & ~added(hunks)))
         if tree.root.has_error:
             return after.outline, after.references(after.rows)
         kept = (s for s in symbols.values() if s.rows & left_out and s.name not in tree.symbols)
@@ -245,10 +222,10 @@ class Source:
         below = next((r for r in range(hunk.end, len(lines)) if lines[r].strip()), 0)
         return 1 << above | 1 << below
 
-    def _excerpt(self, language: Language, rows: Rows) -> Tree:
+    def _excerpt(self, language: Language, rows: Rows) -> ParsedText:
         damage = self._left_out(rows)
-        tree = Tree(language, blank(self.lines, self._others(rows) | damage))
-        return Tree(language, blank(self.lines, damage)) if tree.root.has_error else tree
+        tree = ParsedText(language, blank(self.lines, self._others(rows) | damage))
+        return ParsedText(language, blank(self.lines, damage)) if tree.root.has_error else tree
 
     def _left_out(self, rows: Rows) -> Rows:
         """The damage, unless `rows` need a rescued symbol, which can only be had with it."""
@@ -256,10 +233,10 @@ class Source:
         reached = self.outline.at(rows & damage) if damage else ()
         return 0 if any(symbol.signature & damage for symbol in reached) else damage
 
-    def _surroundings(self, language: Language, rows: Rows) -> Tree:
+    def _surroundings(self, language: Language, rows: Rows) -> ParsedText:
         """An excerpt that also leaves out other callbacks, which are nearly all of a test file."""
         if language.blocks:
-            tree = Tree(language, blank(self.lines, other_blocks(language, self.text, rows)))
+            tree = ParsedText(language, blank(self.lines, other_blocks(language, self.text, rows)))
             if not tree.root.has_error:
                 return tree
         return self._excerpt(language, rows)

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import NoReturn
 
 from memex_v1.daemon import client, failures, lock, process
-from memex_v1.daemon.apology import START_FAILURE
+from memex_v1.daemon.fail_open import START_FAILURE
 from memex_v1.daemon.listener import Listener
-from memex_v1.home import make_private
+from memex_v1.util.home import make_private
 
 
 def main() -> NoReturn:
@@ -41,9 +41,9 @@ def _run(home: Path, idle_seconds: float) -> None:
     stamp = client.stamp()  # before the imports, so that an upgrade during them is noticed
     listener = Listener()  # hooks queue on this, asleep, through the slow imports below
 
-    from memex_v1.daemon.server import Server
+    from memex_v1.daemon.server import DaemonServer
 
-    Server(home, listener, stamp, idle_seconds).serve_until_retired()
+    DaemonServer(home, listener, stamp, idle_seconds).serve_until_retired()
 
 
 def _exit(code: int) -> NoReturn:

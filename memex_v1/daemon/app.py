@@ -15,11 +15,11 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from memex_v1 import __version__
 from memex_v1.daemon import client
-from memex_v1.daemon.control import Health
+from memex_v1.daemon.control import DaemonHealth
 from memex_v1.daemon.dispatch import Dispatcher
 from memex_v1.daemon.loopback import Loopback
-from memex_v1.daemon.twins import Twins
-from memex_v1.errors import MemexError
+from memex_v1.daemon.twins import DuplicateFilter
+from memex_v1.util.errors import MemexError
 
 
 def build_app(
@@ -32,7 +32,7 @@ def build_app(
 ) -> ASGIApp:
     # No schema, and so no docs routes. No telemetry, whatever else is installed beside memex.
     app = FastAPI(openapi_url=None, telemetry={"tracing": False, "metrics": False, "logs": False})
-    twins, started = Twins(), time.time()
+    twins, started = DuplicateFilter(), time.time()
 
     async def hook(request: Request) -> Response:
         on_hook()
@@ -56,7 +56,9 @@ def build_app(
 
     async def health(request: Request) -> Response:
         transport = "tcp" if loopback else "unix"
-        return JSONResponse(Health(os.getpid(), __version__, started, transport, _rss())._asdict())
+        return JSONResponse(
+            DaemonHealth(os.getpid(), __version__, started, transport, _rss())._asdict()
+        )
 
     # Plain routes: neither has parameters to validate, and resolving none still costs every hook.
     app.add_route("/hook/{host}", hook, ["POST"])

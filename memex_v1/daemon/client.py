@@ -22,9 +22,9 @@ SOCKET = "daemon.sock"
 MAX_PAYLOAD = 32 * 2**20
 
 # Seconds from the start of the hook.
-DEADLINE = 2.3  # the daemon has replied by now, if only to say that the guard is late
-PATIENCE = 2.55  # so silence until now means that the daemon itself is stuck
-LIFETIME = 2.9
+GUARD_TIMEOUT = 2.3  # the daemon has replied by now, if only to say that the guard is late
+REPLY_TIMEOUT = 2.55  # so silence until now means that the daemon itself is stuck
+HOOK_TIMEOUT = 2.9
 
 _PREPARE_SECONDS = 0.7
 
@@ -43,7 +43,7 @@ def main(home: str, host: str) -> "NoReturn":
     """Exits 0 whatever happens: hosts read some other codes as a denial."""
     try:
         started = time.time() - time.process_time()
-        _exit_at(started + LIFETIME)
+        _exit_at(started + HOOK_TIMEOUT)
         payload = sys.stdin.buffer.read()
         sent = time.time()
         status, body = send(home, host, payload, started)
@@ -63,10 +63,10 @@ def send(home: str, host: str, payload: bytes, started: float) -> Reply:
         return TOO_LARGE, b""
     try:
         chdir(home)
-        headers = f"Memex-Stamp: {stamp()}\r\nMemex-Deadline: {started + DEADLINE}\r\n"
+        headers = f"Memex-Stamp: {stamp()}\r\nMemex-Deadline: {started + GUARD_TIMEOUT}\r\n"
     except OSError:
         return UNREACHABLE, b""
-    return exchange(f"POST /hook/{host}", headers, payload, started + PATIENCE)
+    return exchange(f"POST /hook/{host}", headers, payload, started + REPLY_TIMEOUT)
 
 
 def stamp() -> str:
@@ -137,7 +137,10 @@ def _prepare_if_slow(connection: _socket.socket, moment: float) -> None:
         connection.recv(1, _socket.MSG_PEEK)
     except TimeoutError:
         _find_package()
-        from memex_v1.daemon import apology, recovery  # noqa: F401
+        from memex_v1.daemon import (
+            fail_open,  # noqa: F401
+            recovery,  # noqa: F401  # noqa: F401
+        )
 
 
 def _receive(connection: _socket.socket, until: float) -> Reply:
@@ -155,7 +158,7 @@ def _receive(connection: _socket.socket, until: float) -> Reply:
 
 
 def _left(until: float) -> float:
-    return min(max(until - time.time(), 0.001), LIFETIME)
+    return min(max(until - time.time(), 0.001), HOOK_TIMEOUT)
 
 
 def _find_package() -> None:

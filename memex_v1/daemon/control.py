@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memex_v1.daemon import client, process
-from memex_v1.errors import MemexError
+from memex_v1.util.errors import MemexError
 
 _ANSWER_SECONDS = 2.0
 _EXIT_SECONDS = 3.0
 
 
-class Health(NamedTuple):
+class DaemonHealth(NamedTuple):
     pid: int
     version: str
     started: float  # as from time.time()
@@ -21,7 +21,7 @@ class Health(NamedTuple):
     rss: int | None  # resident bytes; the peak on macOS, and None on Windows
 
 
-def health(home: Path) -> Health | None:
+def health(home: Path) -> DaemonHealth | None:
     """None if no daemon runs. Waits for one that is starting or exiting."""
     folder, asked = str(home.absolute()), time.time()
     while (pid := process.pid(folder)) is not None:
@@ -34,7 +34,7 @@ def health(home: Path) -> Health | None:
         with contextlib.chdir(folder):
             status, body = client.exchange("GET /health", "", b"", until)
         if status == client.OK:
-            return Health(*map(json.loads(body).get, Health._fields))
+            return DaemonHealth(*map(json.loads(body).get, DaemonHealth._fields))
         time.sleep(process.POLL_SECONDS)
     return None
 

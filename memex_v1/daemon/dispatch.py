@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from memex_v1.daemon import failures, markers
-from memex_v1.daemon.foreman import Foreman
-from memex_v1.errors import MemexError
-from memex_v1.hosts.service import Service
+from memex_v1.daemon.supervisor import WorkerSupervisor
+from memex_v1.hosts.service import HookService
+from memex_v1.util.errors import MemexError
 
 _THREADS = 64  # made on demand; enough that a request never queues behind slow ones
 _SETTLE_SECONDS = 0.01  # for a hook to take its reply and exit before background work begins
@@ -24,8 +24,8 @@ _CLOSE_SECONDS = 0.3
 
 class Dispatcher:
     def __init__(self, home: Path) -> None:
-        self._home, self._foreman = home, Foreman(home)
-        self._service: Service | None = None
+        self._home, self._supervisor = home, WorkerSupervisor(home)
+        self._service: HookService | None = None
         self._opening = threading.Lock()
         self._pool = ThreadPoolExecutor(_THREADS, "request")
         self._overdue: dict[Future[bytes], float] = {}
@@ -80,11 +80,11 @@ class Dispatcher:
                 "Run `memex v1 doctor`, and please report this."
             ) from None
 
-    def _open(self) -> Service:
+    def _open(self) -> HookService:
         """Tried anew for each request, so a refusal costs a hook no wait and ends once mended."""
         with self._opening:
             if self._service is None:
-                self._service = Service(self._home, self._report)
+                self._service = HookService(self._home, self._report)
             return self._service
 
     def _work(self) -> None:
@@ -95,7 +95,7 @@ class Dispatcher:
             try:
                 if self._service:
                     self._service.idle(self._is_quiet)
-                    self._foreman.tell(self._service.take_active())
+                    self._supervisor.tell(self._service.take_active())
                 if self._is_quiet():
                     _collect_garbage()
             except Exception as error:

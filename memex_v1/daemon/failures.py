@@ -14,7 +14,7 @@ _MAX_LOG_BYTES = 32 * 1024
 _MAX_TEXT = 1000
 
 
-class Failure(NamedTuple):
+class LoggedFailure(NamedTuple):
     time: float  # as from time.time()
     text: str
 
@@ -29,7 +29,7 @@ def record(home: Path, text: str) -> None:
             return
 
 
-def recent(home: Path) -> list[Failure]:
+def recent(home: Path) -> list[LoggedFailure]:
     """Every failure still in the log, oldest first."""
     logs = (folder / name for folder in spare.folders(home) for name in (_OLDER_LOG, _LOG))
     return sorted(failure for log in logs for failure in _read(log))
@@ -60,11 +60,11 @@ def _append(folder: Path, line: bytes) -> None:
             os.replace(folder / _LOG, folder / _OLDER_LOG)
 
 
-def _read(log: Path) -> list[Failure]:
+def _read(log: Path) -> list[LoggedFailure]:
     found = []
     with suppress(OSError):
         for line in log.read_bytes().splitlines():
             with suppress(ValueError, TypeError):
                 moment, text = json.loads(line)
-                found.append(Failure(float(moment), str(text)))
+                found.append(LoggedFailure(float(moment), str(text)))
     return found

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import NoReturn
 
 from memex_v1.daemon import client
-from memex_v1.errors import MemexError
-from memex_v1.home import make_private, state_folder
+from memex_v1.util.errors import MemexError
+from memex_v1.util.home import make_private, state_folder
 
 _NAME, _SERVER_NAME = "hook.sh", "serve.sh"
 _CLIENT = Path(client.__file__)

@@ -76,7 +76,7 @@ def ensure_started(home: str, until: float) -> None:
             _start(home, until)
 
 
-def command(module: str, home: str) -> list[str]:
+def python_command(module: str, home: str) -> list[str]:
     # -E and -P rather than -I, which would hide packages installed with `pip --user`.
     python = [sys.executable, "-E", "-P", "-S", "-X", "utf8"]
     return [*python, "-c", _BOOTSTRAP.format(module), client.package_root(), home]
@@ -139,7 +139,7 @@ def _start(home: str, until: float) -> None:
 
     def spawn(flags: int = 0) -> subprocess.Popen[bytes]:
         return subprocess.Popen(
-            command("__main__", home),
+            python_command("__main__", home),
             # A host waits for every process that has the hook's pipes open.
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,

@@ -3,7 +3,7 @@
 import time
 
 from memex_v1.daemon import client, process
-from memex_v1.errors import MemexError
+from memex_v1.util.errors import MemexError
 
 _RETRY_SECONDS = 0.05
 _STUCK_SECONDS = 1.0  # of silence from a daemon that was due to answer
@@ -21,16 +21,16 @@ def recover(
         # Imported late, so that hooks that only wait for a starting daemon stay cheap.
         from pathlib import Path
 
-        from memex_v1.daemon.apology import apologise
+        from memex_v1.daemon.fail_open import report_unchecked
 
-        return apologise(Path(home), payload, started, error)
+        return report_unchecked(Path(home), payload, started, error)
 
 
 def _deliver(
     home: str, host: str, payload: bytes, started: float, sent: float, reply: client.Reply
 ) -> bytes:
     status, body = reply
-    deadline, last_sent = started + client.DEADLINE, sent
+    deadline, last_sent = started + client.GUARD_TIMEOUT, sent
     while status in (client.UNREACHABLE, client.GAVE_WAY) and time.time() < deadline:
         process.ensure_started(home, deadline)
         time.sleep(_RETRY_SECONDS)

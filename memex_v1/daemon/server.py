@@ -24,7 +24,7 @@ _YOUNG_OBJECTS = 10_000  # more than a check leaves; the dispatcher collects bet
 _SWITCH_SECONDS = 0.0005  # a request changes threads twice, and may wait this long each time
 
 
-class Server(uvicorn.Server):
+class DaemonServer(uvicorn.Server):
     def __init__(self, home: Path, listener: Listener, stamp: str, idle_seconds: float) -> None:
         self._home, self._listener, self._idle_seconds = home, listener, idle_seconds
         self._dispatcher = Dispatcher(home)

@@ -5,7 +5,7 @@ from collections import Counter, OrderedDict
 _WINDOW_SECONDS = 5.0
 
 
-class Twins:
+class DuplicateFilter:
     """Pairs a payload with the same bytes from another source, in any order."""
 
     def __init__(self) -> None:

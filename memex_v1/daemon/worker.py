@@ -14,15 +14,15 @@ from functools import partial
 from pathlib import Path
 
 from memex_v1.daemon import failures
-from memex_v1.daemon.traces import Tracer
-from memex_v1.errors import MemexError
-from memex_v1.hosts.closed import denied_in
-from memex_v1.knowledge.library import Library, explained
-from memex_v1.knowledge.models.steward import Steward
-from memex_v1.knowledge.team import rounds
-from memex_v1.knowledge.upkeep import look_after, pause_for, settle_in, tend
-from memex_v1.repo.database import Restored
+from memex_v1.daemon.traces import SessionTracer
+from memex_v1.hosts.denied_paths import denied_in
+from memex_v1.knowledge.background.jobs import maintain, poll_interval, refresh, tune_gc
+from memex_v1.knowledge.llm.background import BackgroundDistiller
+from memex_v1.knowledge.projects.manager import ProjectManager, friendly_errors
+from memex_v1.knowledge.team import sync_loop
+from memex_v1.repo.database import DatabaseRestored
 from memex_v1.repo.location import Location, locate
+from memex_v1.util.errors import MemexError
 
 _FOLLOW_SECONDS = 30 * 60  # after a worktree's last hook
 _AT_WORK_SECONDS = 3 * 60  # likewise
@@ -33,7 +33,7 @@ _WORKTREES = 6  # the latest used; the others catch up when they are next asked
 def main() -> None:
     if hasattr(os, "nice"):
         os.nice(10)  # no lower, since a tool call may wait for a lock that it holds
-    settle_in()
+    tune_gc()
     worker = Worker(Path(sys.argv[1]))
     for job in (worker.listen, worker.sync):
         threading.Thread(target=job, daemon=True).start()
@@ -45,13 +45,13 @@ def main() -> None:
 class Worker:
     def __init__(self, home: Path) -> None:
         self._home = home
-        self._library: Library | None = None
+        self._manager: ProjectManager | None = None
         self._opening = threading.Lock()
         self._heard: dict[Path, float] = {}
         self._due: dict[Path, float] = {}
         self._reported: set[str] = set()
-        self._tracer = Tracer(home)
-        self._steward = Steward(
+        self._tracer = SessionTracer(home)
+        self._steward = BackgroundDistiller(
             denied_in, partial(self._report, "Commits of {} were not distilled")
         )
 
@@ -72,20 +72,24 @@ class Worker:
             for root, silence in self._latest():
                 with suppress(Exception):  # whatever fails here fails in a round, which reports it
                     if project := self._followed(locate(root)):
-                        pause = rounds.AT_WORK if silence < _AT_WORK_SECONDS else rounds.IDLE
-                        rounds.nudge(self._open(), project, pause)
+                        pause = (
+                            sync_loop.ACTIVE_INTERVAL
+                            if silence < _AT_WORK_SECONDS
+                            else sync_loop.IDLE_INTERVAL
+                        )
+                        sync_loop.request_sync(self._open(), project, pause)
 
     def _latest(self) -> list[tuple[Path, float]]:
         """Each with the seconds since its last hook."""
         silences = ((root, time.monotonic() - at) for root, at in self._heard.copy().items())
         return sorted((p for p in silences if p[1] < _FOLLOW_SECONDS), key=lambda pair: pair[1])
 
-    def _open(self) -> Library:
+    def _open(self) -> ProjectManager:
         with self._opening:
-            if self._library is None:
-                self._library = Library(self._home, watch=True)
-                self._library.sketches.trim()
-            return self._library
+            if self._manager is None:
+                self._manager = ProjectManager(self._home, watch=True)
+                self._manager.summaries.trim()
+            return self._manager
 
     def _followed(self, location: Location | None) -> str:
         known = location and self._open().registry.find(location.main.root)
@@ -94,17 +98,17 @@ class Worker:
     def _tend(self, root: Path) -> float:
         """Returns the seconds until the next look."""
         try:
-            with explained(self._home):
-                library, location = self._open(), locate(root)
+            with friendly_errors(self._home):
+                manager, location = self._open(), locate(root)
                 if location and self._followed(location):
-                    outlook = tend(library, location)
-                    self._steward.nudge(library, outlook.project, location)
-                    self._tracer.trace(library, project := library.project(location))
-                    look_after(project, outlook)
-                    return pause_for(outlook.code.worktree)
+                    view = refresh(manager, location)
+                    self._steward.start_if_due(manager, view.project, location)
+                    self._tracer.trace(manager, project := manager.project(location))
+                    maintain(project, view)
+                    return poll_interval(view.code.worktree)
                 return 1
         except Exception as error:
-            if isinstance(error.__cause__, Restored):
+            if isinstance(error.__cause__, DatabaseRestored):
                 return 1
             self._report("The graph of {} could not be updated", root, error)
             return _RETRY_SECONDS

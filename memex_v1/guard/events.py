@@ -19,7 +19,7 @@ class AgentId(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Context:
+class HookRequest:
     """What all the events of one hook have in common."""
 
     agent: AgentId
@@ -32,7 +32,7 @@ class Context:
     parent: Callable[[], AgentId | None] = lambda: None
 
 
-class Line(NamedTuple):
+class OutputLine(NamedTuple):
     text: str
     number: int | None = None  # if the output gave one
 
@@ -46,14 +46,14 @@ class Excerpt:
     """
 
     paths: Sequence[Path]
-    lines: Sequence[Line] = ()
+    lines: Sequence[OutputLine] = ()
     starts: frozenset[int] = frozenset()  # where runs are likely to start, to settle a tie
     whole: bool = False  # the host vouches that the one file was shown from start to end
     vouched: range = range(0)  # or that the lines with these numbers were
     revision: str | None = None  # the lines are from this git revision of the one file
 
 
-class Reach(Flag):
+class DirtyKinds(Flag):
     """Kinds of uncommitted work."""
 
     STAGED = auto()
@@ -65,12 +65,12 @@ class Reach(Flag):
 
 
 @dataclass(frozen=True)
-class Sweep:
+class GitCommand:
     """A git command that takes uncommitted work away, or takes it into a commit."""
 
     name: str
     cwd: Path
-    reach: Reach
+    reach: DirtyKinds
     paths: Sequence[str]  # git's pathspecs; none for the whole worktree
     effect: Literal["discard", "stash", "commit"] = "discard"
     sure: bool = True  # if not, its target is unknown or the work is put back, and it is not held
@@ -79,7 +79,7 @@ class Sweep:
     else_all: bool = False  # and with no other, all is taken from it
 
 
-class Run(NamedTuple):
+class BuildRun(NamedTuple):
     """A command that tests or builds a project."""
 
     command: str  # without secrets
@@ -94,10 +94,10 @@ class Call:
     edit: Edit | None = None  # the writes that could be parsed
     opaque: bool = False  # it may write more than `edit` says
     moves_tree: bool = False  # it brings in other people's work: a merge, a checkout
-    sweeps: Sequence[Sweep] = ()
+    git_commands: Sequence[GitCommand] = ()
     unstashes: bool = False
     folders: Sequence[Path] = ()  # in which the opaque part runs, besides the agent's own
-    run: Run | None = None
+    run: BuildRun | None = None
 
 
 @dataclass(frozen=True)

@@ -6,19 +6,19 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
-from memex_v1.errors import MemexError
 from memex_v1.guard import schema
 from memex_v1.guard.guard import Guard
 from memex_v1.hosts.claude import hooks as claude
 from memex_v1.hosts.codex import hooks as codex
+from memex_v1.hosts.common.payload import Json, Payload
 from memex_v1.hosts.gemini import hooks as gemini
-from memex_v1.hosts.payload import Json, Payload
 from memex_v1.repo.database import is_corruption, set_aside
+from memex_v1.util.errors import MemexError
 
 _HOSTS = {"codex": codex.HOOKS, "claude": claude.HOOKS, "gemini": gemini.HOOKS}
 
 
-class Service:
+class HookService:
     def __init__(self, home: Path, report: Callable[[str], None]) -> None:
         self._home, self._report = home, report
         self._lock = threading.Lock()

@@ -6,26 +6,26 @@ from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
 
-from memex_v1.code.source import decode
-from memex_v1.repo.disk import Disk
+from memex_v1.repo.disk import WorktreeDisk
+from memex_v1.util.text import decode
 
 FILE = ".memex/config.toml"
 _KEYS = ("exclude", "advise")
 _NOTHING = GitIgnoreSpec.from_lines([])
 
 
-class Config(NamedTuple):
+class ProjectConfig(NamedTuple):
     exclude: GitIgnoreSpec = _NOTHING
     advise: GitIgnoreSpec = _NOTHING
     problem: str = ""  # why the file is being ignored
 
 
-def read_config(disk: Disk) -> Config:
+def read_config(disk: WorktreeDisk) -> ProjectConfig:
     return parse(disk.read(FILE) or b"")
 
 
 @lru_cache(maxsize=64)
-def parse(data: bytes) -> Config:
+def parse(data: bytes) -> ProjectConfig:
     try:
         text = decode(data)
         if text is None:
@@ -37,6 +37,6 @@ def parse(data: bytes) -> Config:
             if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
                 raise ValueError(f'{key} must be a list of patterns, such as ["docs/"]')
         exclude, advise = (GitIgnoreSpec.from_lines(table.get(key, [])) for key in _KEYS)
-        return Config(exclude, advise)
+        return ProjectConfig(exclude, advise)
     except (ValueError, RecursionError) as error:
-        return Config(problem=f"{FILE} is ignored until it is mended: {error}")
+        return ProjectConfig(problem=f"{FILE} is ignored until it is mended: {error}")

@@ -12,10 +12,11 @@ from hashlib import blake2b
 from itertools import chain
 from sys import getsizeof
 
-from memex_v1.code import words
-from memex_v1.code.source import MISSING, UNREAD, Source, decode
-from memex_v1.repo.cache import Cache
-from memex_v1.repo.database import Database, decoding
+from memex_v1.code import bloom
+from memex_v1.code.source import MISSING, UNREAD, Source
+from memex_v1.repo.database import Database, bad_rows_as_corruption
+from memex_v1.util.cache import Cache
+from memex_v1.util.text import decode
 
 _CACHED_BYTES = 20_000_000
 _TABLE = "CREATE TABLE content (key, format, data)"  # for content that has no database
@@ -41,7 +42,7 @@ class View:
 NO_VIEW = View("", "", {})  # where git could not say, and nothing may be concluded from it
 
 
-def unread(stamp: object) -> Source:
+def unread_source(stamp: object) -> Source:
     return Source(UNREAD, f"{stamp}\n")
 
 
@@ -49,7 +50,7 @@ def _weight(source: Source) -> int:
     return getsizeof(source.text) + _OUTLINE_BYTES
 
 
-class Content:
+class ContentStore:
     """What is to be kept waits in memory until the next transaction takes it along."""
 
     def __init__(self, database: Database | None = None) -> None:
@@ -59,7 +60,9 @@ class Content:
         self._versions: Cache[tuple[str, bytes], str] = Cache(3_000)
         self._unsaved: dict[str, Source | View] = {}
         self._saved: dict[str, float] = {}  # when each was last asked for
-        self.seen_words = words.Index()  # by path: all that anyone has seen there, in any version
+        self.seen_words = (
+            bloom.WordIndex()
+        )  # by path: all that anyone has seen there, in any version
 
     def load(self, path: str, data: bytes) -> Source:
         """The source of a file's bytes. Equal sources are one object, which holds the outline."""
@@ -67,7 +70,7 @@ class Content:
         source = self.cached(self._versions.get(key))
         if source is None:
             text = decode(data)
-            source = unread(key[1].hex()) if text is None else Source.of(path, text)
+            source = unread_source(key[1].hex()) if text is None else Source.of(path, text)
             self._versions.add(key, source.version)
         return self.share(source)
 
@@ -98,7 +101,7 @@ class Content:
             return found
         for format, data in self._select(version):
             return self.share(Source(format, data))
-        lost = unread(version)
+        lost = unread_source(version)
         lost.version = version
         return lost
 
@@ -109,7 +112,7 @@ class Content:
         stored = (View(*json.loads(data)) for _, data in self._select(id))
         return self._views.add(id, next(stored, NO_VIEW))
 
-    @decoding()
+    @bad_rows_as_corruption()
     def _select(self, key: str) -> list[tuple[str, str]]:
         rows = self._database.query("SELECT format, data FROM content WHERE key = ?", key)
         return [(format, zlib.decompress(data).decode()) for format, data in rows]

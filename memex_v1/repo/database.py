@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from memex_v1.errors import MemexError
+from memex_v1.util.errors import MemexError
 
 GENERATION = "PRAGMA application_id"  # changed by whoever replaces all of a file's content in place
 
@@ -17,21 +17,23 @@ _ATTEMPTS = 3
 _WRITES = ("INSERT", "REPLACE", "UPDATE", "DELETE")
 
 
-class Restored(sqlite3.OperationalError):
+class DatabaseRestored(sqlite3.OperationalError):
     """A write was refused, because what led to it was read from content that has been replaced."""
 
 
 class Database:
     """`migrations[n]` takes the schema from version n to n + 1. Released ones never change."""
 
-    def __init__(self, path: Path | None, migrations: Sequence[str], patience: float = 1) -> None:
+    def __init__(
+        self, path: Path | None, migrations: Sequence[str], busy_timeout: float = 1
+    ) -> None:
         """`patience` is in seconds, for another process's write. With no path, it is in memory."""
         self.path, self.is_in_memory = path or Path(":memory:"), path is None
         self._lock = threading.RLock()
         if path and not path.exists():
             path.touch(0o600)
         self._connection = sqlite3.connect(
-            self.path, patience, isolation_level=None, check_same_thread=False
+            self.path, busy_timeout, isolation_level=None, check_same_thread=False
         )
         try:
             self._inode = _inode(path)
@@ -93,7 +95,7 @@ class Database:
         with self._lock:
             yield from self._connection.execute(sql, values)
 
-    def each(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+    def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
         with self.transaction():
             self._connection.executemany(sql, rows)
 
@@ -110,7 +112,7 @@ class Database:
                     stack.callback(self.query, "PRAGMA synchronous = NORMAL")
                 stack.enter_context(self._connection).execute("BEGIN IMMEDIATE")
                 if self.query(GENERATION) != self._generation:
-                    raise Restored(f"{self.path.name} has been restored from a backup")
+                    raise DatabaseRestored(f"{self.path.name} has been restored from a backup")
             yield
 
     @contextmanager
@@ -151,7 +153,7 @@ def is_corruption(error: BaseException) -> bool:
 
 
 @contextmanager
-def decoding() -> Iterator[None]:
+def bad_rows_as_corruption() -> Iterator[None]:
     """SQLite has no checksums. Rows that make no sense, or a lost table, are corruption too."""
     try:
         yield

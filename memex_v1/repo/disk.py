@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from memex_v1 import limits
-from memex_v1.repo.cache import Cache
+from memex_v1.util import limits
+from memex_v1.util.cache import Cache
 
 Stamp = tuple[int, int, int, int]
 
@@ -38,7 +38,7 @@ def _stamp(found: os.stat_result) -> Stamp:
     return found.st_size, found.st_ino, found.st_mtime_ns, found.st_ctime_ns
 
 
-class Disk:
+class WorktreeDisk:
     def __init__(self, root: Path) -> None:
         self._prefix = os.path.join(root, "")
         self._listings: Cache[tuple[str, Stamp], list[str]] = Cache(

@@ -15,9 +15,9 @@ os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")  # a missing git is reporte
 
 import git
 
-from memex_v1 import limits
-from memex_v1.repo.cache import Cache
 from memex_v1.repo.location import Location, first_line
+from memex_v1.util import limits
+from memex_v1.util.cache import Cache
 
 # A repository's configuration can name programs for git to run. These are the ones that reading
 # commands reach; filters have names of their own, and `_without_filters` looks those up.
@@ -39,25 +39,25 @@ class GitError(Exception):
     pass
 
 
-class Commit(NamedTuple):
+class CommitAuthor(NamedTuple):
     id: str
     author: str
 
 
-class Status(NamedTuple):
+class GitStatus(NamedTuple):
     commit: str
     branch: str
     paths: list[str]  # modified, deleted or untracked
 
 
-class Dirty(NamedTuple):
+class DirtyFile(NamedTuple):
     path: str
     state: str  # "?" if untracked, "!" if ignored, or a letter for the index and one for the disk
     committed: str = ""  # the blobs, where there are any
     staged: str = ""
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     mode: bytes
     id: str
 
@@ -73,8 +73,8 @@ class Git:
         self._git.update_environment(**_ENVIRONMENT, GIT_WORK_TREE=str(location.root))
         self._git.set_persistent_git_options(c=list(_SETTINGS))
         self._lock = threading.Lock()  # for the two long-lived `git cat-file` processes
-        self._trees: Cache[str, dict[str, Entry]] = Cache(20_000, lambda tree: len(tree) + 3)
-        self._folders: Cache[str, dict[str, Entry]] = Cache(20_000, lambda tree: len(tree) + 3)
+        self._trees: Cache[str, dict[str, TreeEntry]] = Cache(20_000, lambda tree: len(tree) + 3)
+        self._folders: Cache[str, dict[str, TreeEntry]] = Cache(20_000, lambda tree: len(tree) + 3)
         self._diffs: Cache[tuple[str, str], Set[str]] = Cache(50_000, lambda d: len(d) + 1)
         self._bases: Cache[tuple[str, str], str] = Cache(500)
         self._upstreams: Cache[tuple[str, int], list[str]] = Cache(20)
@@ -90,7 +90,7 @@ class Git:
                 env=os.environ | self._git.environment(),
                 input=stdin,
                 capture_output=True,
-                timeout=limits.GIT_SECONDS,
+                timeout=limits.GIT_TIMEOUT,
             )
         except (OSError, subprocess.TimeoutExpired) as error:
             raise GitError(f"git could not be run: {error}") from error
@@ -98,7 +98,7 @@ class Git:
             raise GitError(f"git {arguments[0]}: {done.stderr.decode(errors='replace').strip()}")
         return [os.fsdecode(field) for field in done.stdout.split(b"\0") if field]
 
-    def status(self) -> Status:
+    def status(self) -> GitStatus:
         flags = ("--branch", "--no-ahead-behind", "--no-renames", "-uall", "--ignore-submodules")
         records = self.run(
             "status", "--porcelain=2", "-z", *flags, settings=self._without_filters()
@@ -107,13 +107,13 @@ class Git:
         fields = {"1": 8, "u": 10, "?": 1}
         paths = [r.split(" ", fields[r[0]])[-1] for r in records if r[0] in fields]
         commit = headers["branch.oid"]
-        return Status(
+        return GitStatus(
             "" if commit == "(initial)" else commit,
             headers.get("branch.head", ""),
             [path for path in paths if not path.endswith("/")],  # a nested repository is its own
         )
 
-    def dirty(self, folder: Path, pathspecs: Sequence[str], ignored: bool) -> list[Dirty]:
+    def dirty(self, folder: Path, pathspecs: Sequence[str], ignored: bool) -> list[DirtyFile]:
         """The uncommitted files that `pathspecs` mean in `folder`."""
         flags = ["--no-renames", "-uall", "--ignore-submodules", *["--ignored=matching"] * ignored]
         command = "-C", str(folder), "status", "--porcelain=2", "-z", *flags, "--", *pathspecs
@@ -121,12 +121,12 @@ class Git:
         for record in self.run(*command, settings=self._without_filters()):
             if record[0] == "1":
                 _, state, _, _, _, _, *blobs, path = record.split(" ", 8)
-                found.append(Dirty(path, state, *(id if id.strip("0") else "" for id in blobs)))
+                found.append(DirtyFile(path, state, *(id if id.strip("0") else "" for id in blobs)))
             elif record[0] == "u":  # in conflict: all that git will have of it is our side
                 *_, ours, _, path = record.split(" ", 10)
-                found.append(Dirty(path, "UU", *[ours if ours.strip("0") else ""] * 2))
+                found.append(DirtyFile(path, "UU", *[ours if ours.strip("0") else ""] * 2))
             elif record[0] == "!" or not record.endswith("/"):  # a nested repository stays
-                found.append(Dirty(record[2:], record[0]))
+                found.append(DirtyFile(record[2:], record[0]))
         return found
 
     def _without_filters(self) -> list[str]:
@@ -192,15 +192,15 @@ class Git:
             known = self._upstreams.add(key, list(filter(None, map(str.strip, refs))))
         return {commit: name for name in known if (commit := self.resolve(name))}
 
-    def log(self, old: str, new: str, path: str, count: int) -> list[Commit]:
+    def log(self, old: str, new: str, path: str, count: int) -> list[CommitAuthor]:
         """The latest commits to `path` that `new` has and `old` has not."""
         span = f"{old}..{new}" if old else new
         lines = self.run(
             "log", "-z", f"-{count}", "--format=%H %an", span, "--", f":(literal){path}"
         )
-        return [Commit(*line.split(" ", 1)) for line in lines]
+        return [CommitAuthor(*line.split(" ", 1)) for line in lines]
 
-    def folder(self, commit: str, path: str) -> dict[str, Entry]:
+    def folder(self, commit: str, path: str) -> dict[str, TreeEntry]:
         tree = self._folders.get(key := f"{commit}:{path}") if commit else {}
         if tree is None:
             parent, _, name = path.rpartition("/")
@@ -212,7 +212,7 @@ class Git:
             self._folders.add(key, tree)
         return tree
 
-    def entry(self, commit: str, path: str) -> Entry | None:
+    def entry(self, commit: str, path: str) -> TreeEntry | None:
         folder, _, name = path.rpartition("/")
         entry = self.folder(commit, folder).get(name)
         return entry if entry and entry.mode != _TREE else None
@@ -222,7 +222,7 @@ class Git:
         header = self._header(id)
         return self._data(id) if header and header[1] <= limits.FILE_BYTES else None
 
-    def _tree(self, name: str) -> dict[str, Entry]:
+    def _tree(self, name: str) -> dict[str, TreeEntry]:
         tree = self._trees.get(name)
         if tree is None:
             tree, data, at = {}, self._data(name) or b"", 0
@@ -231,7 +231,7 @@ class Git:
                 end = data.index(b"\0", at)
                 mode, _, file = data[at:end].partition(b" ")
                 at = end + 1 + width
-                tree[os.fsdecode(file)] = Entry(mode, data[end + 1 : at].hex())
+                tree[os.fsdecode(file)] = TreeEntry(mode, data[end + 1 : at].hex())
             self._trees.add(name, tree)
         return tree
 

@@ -13,7 +13,7 @@ _MESSAGE_LENGTH = 20_000
 _FORMAT = "--format=/%H %ct %at %P%x00:%an%x00:%B"
 
 
-class Logged(NamedTuple):
+class LoggedCommit(NamedTuple):
     id: str
     time: float  # when it was committed
     written: float  # when it was authored, which a rebase keeps
@@ -24,26 +24,30 @@ class Logged(NamedTuple):
     paths: list[str]
 
 
-def logged(git: Git, *revisions: str, count: int, first_parent: bool = False) -> list[Logged]:
+def read_log(
+    git: Git, *revisions: str, count: int, first_parent: bool = False
+) -> list[LoggedCommit]:
     """The latest first. Along first parents a merge has the paths that it brought, else none."""
     way = ["--first-parent", "-m"] if first_parent else []
     options = "-z", f"-{count}", "--encoding=UTF-8", "--name-only", "--no-renames", "--root"
     fields = iter(git.run("log", *options, *way, _FORMAT, *revisions, "--"))
-    commits: list[Logged] = []
+    commits: list[LoggedCommit] = []
     for field in fields:
         if field.startswith("/"):
             id, time, written, *parents = field[1:].split()
             author, message = (_text(next(fields)[1:]) for _ in range(2))
             subject, _, body = secrets.mask(message[:_MESSAGE_LENGTH], code=False).partition("\n")
             times = float(time), float(written)
-            commits.append(Logged(id, *times, parents, author, subject.strip(), body.strip(), []))
+            commits.append(
+                LoggedCommit(id, *times, parents, author, subject.strip(), body.strip(), [])
+            )
         else:
             paths = commits[-1].paths
             paths.append(field if paths else field.removeprefix("\n"))
     return commits
 
 
-def only_in(git: Git, commit: str, other: str, count: int) -> list[str]:
+def commits_only_in(git: Git, commit: str, other: str, count: int) -> list[str]:
     """The ids of the commits that `commit` has and `other` has not."""
     return "".join(git.run("rev-list", f"-{count}", commit, f"^{other}", "--")).split()
 
@@ -69,7 +73,7 @@ def is_on_a_branch(git: Git, commit: str) -> bool:
     return bool(git.run("for-each-ref", "--count=1", f"--contains={commit}", "refs/heads"))
 
 
-def at_time(git: Git, head: str, time: float) -> str:
+def commit_at(git: Git, head: str, time: float) -> str:
     """What `head`'s branch was at, at that time; nothing if it had no commit yet."""
     options = "-1", "--first-parent", f"--min-age={max(int(time), 0)}"
     return "".join(git.run("rev-list", *options, head, "--")).strip()

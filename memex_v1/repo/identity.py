@@ -12,10 +12,10 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
 
-from memex_v1.code.source import decode
-from memex_v1.errors import MemexError
 from memex_v1.repo.git import Git, GitError
 from memex_v1.repo.location import Location, locate
+from memex_v1.util.errors import MemexError
+from memex_v1.util.text import decode
 
 _FILE = "memex/project"
 _LONGEST = 200
@@ -26,10 +26,10 @@ _URL = re.compile(
 
 def project_id(location: Location, git: Git) -> str:
     """Nothing if it has no remote and has never been given one."""
-    return pinned(location) or _of_remote(location, git)
+    return pinned_id(location) or _of_remote(location, git)
 
 
-def pinned(location: Location) -> str:
+def pinned_id(location: Location) -> str:
     try:
         text = decode((location.common_dir / _FILE).read_bytes()) or ""
     except OSError:
@@ -37,9 +37,9 @@ def pinned(location: Location) -> str:
     return text.strip().partition("\n")[0][:_LONGEST].strip()
 
 
-def establish(location: Location, git: Git) -> str:
+def ensure_id(location: Location, git: Git) -> str:
     """The id, made now if need be. Of processes that race to make one, the first wins."""
-    if not pinned(location):
+    if not pinned_id(location):
         name = re.sub(r"[^\w.-]+", "-", location.main.root.name.encode(errors="replace").decode())
         id = _of_remote(location, git) or f"{name[:60]}-{secrets.token_hex(4)}"
         try:
@@ -48,7 +48,7 @@ def establish(location: Location, git: Git) -> str:
             if not (id := _of_remote(location, git)):
                 raise
             return id  # a read-only clone does without
-    return pinned(location)
+    return pinned_id(location)
 
 
 def pin(location: Location, id: str) -> None:
@@ -64,7 +64,7 @@ def check_id(id: str) -> str:
     return id
 
 
-def normalise(url: str) -> str:
+def id_from_url(url: str) -> str:
     """The same for every way to reach one repository, and without credentials."""
     match = _URL.match(url)
     if match is None or url.startswith("file:"):
@@ -73,9 +73,9 @@ def normalise(url: str) -> str:
     return f"{match['host'] or match['scp']}/{path}".lower()
 
 
-def named(name: str, ids: Collection[str]) -> list[str]:
+def matching_ids(name: str, ids: Collection[str]) -> list[str]:
     """The ids that it can mean: as a whole id or a URL, or else as the last part of one."""
-    whole = [id for id in ids if id == name] or [id for id in ids if id == normalise(name)]
+    whole = [id for id in ids if id == name] or [id for id in ids if id == id_from_url(name)]
     return whole or sorted(id for id in ids if id.endswith(f"/{name.lower()}"))
 
 
@@ -86,7 +86,7 @@ def _write(location: Location, id: str, replace: bool) -> None:
     draft.write_text(f"{id}\n", "utf-8")
     with suppress(OSError):  # it is there already, or the file system has no hard links
         os.link(draft, file)
-    if replace or not pinned(location):
+    if replace or not pinned_id(location):
         draft.replace(file)
     draft.unlink(missing_ok=True)
 
@@ -98,11 +98,11 @@ def _of_remote(location: Location, git: Git) -> str:
             key, _, url = entry.partition("\n")
             urls.setdefault(key, url)
     url = urls.get("remote.origin.url") or next(iter(urls.values()), "")
-    if not url or (id := normalise(url)):
+    if not url or (id := id_from_url(url)):
         return url and id
     # A clone of a folder belongs to the project of that folder.
     folder = Path(os.path.realpath(location.main.root / url.removeprefix("file://")))
     origin = locate(folder)
     is_checkout = origin is not None and folder in (origin.root, origin.common_dir)
-    id = (pinned(origin) if origin and is_checkout else "") or f"file:{folder.as_posix()}"
+    id = (pinned_id(origin) if origin and is_checkout else "") or f"file:{folder.as_posix()}"
     return id.encode(errors="replace").decode()[-_LONGEST:]

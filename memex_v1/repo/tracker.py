@@ -9,22 +9,23 @@ from __future__ import annotations
 import threading
 from collections.abc import Callable, Iterable, Mapping
 
-from memex_v1.code import words
-from memex_v1.code.source import Source, decode
-from memex_v1.repo.disk import Disk, is_settled
+from memex_v1.code import bloom
+from memex_v1.code.source import Source
+from memex_v1.repo.disk import WorktreeDisk, is_settled
 from memex_v1.repo.watch import Watcher
+from memex_v1.util.text import decode
 
 _MOST_INDEXED = 10_000  # files, at a kilobyte each
 
 
-class Tracker:
-    def __init__(self, disk: Disk, read: Callable[[str], Source]) -> None:
+class FileTracker:
+    def __init__(self, disk: WorktreeDisk, read: Callable[[str], Source]) -> None:
         self._disk, self._read = disk, read
         self._lock = threading.Lock()  # never held while a file is read
         self._watcher: Watcher | None = None
         self._touched: set[str] = set()
         self._stamped: dict[str, tuple[object, str]] = {}
-        self._words = words.Index()
+        self._words = bloom.WordIndex()
         # An entry is a claim while its file is being read, so that a touch meanwhile voids it.
         self._versions: dict[str, object] = {}
         self._indexed: dict[str, object] = {}
@@ -80,7 +81,7 @@ class Tracker:
         """Those of many paths that may hold `word` now."""
         with self._lock:
             self._flush()
-            indexed, hits = self._indexed.get, self._words.holding(word)
+            indexed, hits = self._indexed.get, self._words.paths_with(word)
             likely = [path for path in paths if indexed(path) is not True or path in hits]
         forms = word.encode(), word.encode("utf-16-le"), word.encode("latin-1", "replace")
         return [p for p in likely if (data := self._disk.read(p)) and any(f in data for f in forms)]
@@ -92,7 +93,7 @@ class Tracker:
     def index_words(self, path: str) -> None:
         """Let `mentioning` pass over this file without reading it."""
         if claim := self._claim(self._indexed, path):
-            found = words.of(decode(self._disk.read(path) or b"") or "")
+            found = bloom.word_filter(decode(self._disk.read(path) or b"") or "")
             with self._lock:
                 if self._indexed.get(path) is claim:
                     self._words.add(path, found, replace=True)
@@ -122,6 +123,6 @@ class Tracker:
     def _reset(self, watcher: Watcher | None) -> None:
         if self._watcher:
             self._watcher.close()
-        self._watcher, self._words = watcher, words.Index()
+        self._watcher, self._words = watcher, bloom.WordIndex()
         self._versions.clear()
         self._indexed.clear()

@@ -9,16 +9,17 @@ import time
 from collections.abc import Iterable, Sequence, Set
 from contextlib import nullcontext
 
-from memex_v1 import limits
 from memex_v1.code.languages import MANIFESTS
-from memex_v1.code.source import MISSING, Source, decode
-from memex_v1.repo.cache import Cache
-from memex_v1.repo.content import NO_VIEW, Content, View, unread
-from memex_v1.repo.disk import Disk
-from memex_v1.repo.git import Git, GitError, Status
+from memex_v1.code.source import MISSING, Source
+from memex_v1.repo.content import NO_VIEW, ContentStore, View, unread_source
+from memex_v1.repo.disk import WorktreeDisk
+from memex_v1.repo.git import Git, GitError, GitStatus
 from memex_v1.repo.location import Location, first_line
-from memex_v1.repo.tracker import Tracker
+from memex_v1.repo.tracker import FileTracker
 from memex_v1.repo.watch import Watcher
+from memex_v1.util import limits
+from memex_v1.util.cache import Cache
+from memex_v1.util.text import decode
 
 _MANY = 200  # past this many touched files, `git status` is the quicker way to a view
 _RETRY_SECONDS = 60
@@ -26,9 +27,9 @@ _REWATCH_SECONDS = 600
 
 
 class Worktree:
-    def __init__(self, location: Location, content: Content, watch: bool = True) -> None:
+    def __init__(self, location: Location, content: ContentStore, watch: bool = True) -> None:
         self.location, self.root, self.content = location, location.root, content
-        self.git, self.disk = Git(location), Disk(location.root)
+        self.git, self.disk = Git(location), WorktreeDisk(location.root)
         self.trouble = ""  # why there is no view
         self.status_seconds = 0.0  # how long git last took to survey it
         self._retry_at = 0.0
@@ -37,7 +38,7 @@ class Worktree:
         self._manifests: list[str] | None = None
         self._noted: frozenset[str] = frozenset()
 
-        self.tracker = Tracker(self.disk, self.read)
+        self.tracker = FileTracker(self.disk, self.read)
         self._watch_at = 0.0 if watch else math.inf  # when to try again for a watcher
         self._view_lock = threading.Lock()
         self.last_view, self._head = NO_VIEW, ""
@@ -48,7 +49,7 @@ class Worktree:
         data = self.disk.read(path)
         if data is not None:
             return self.content.load(path, data)
-        return unread(stamp) if (stamp := self.disk.stamp(path)) else MISSING
+        return unread_source(stamp) if (stamp := self.disk.stamp(path)) else MISSING
 
     def version(self, path: str) -> str:
         return self.tracker.version(path)
@@ -101,7 +102,7 @@ class Worktree:
                 files[path] = version
         return View(commit, last.branch, files)
 
-    def _agrees(self, view: View, status: Status) -> bool:
+    def _agrees(self, view: View, status: GitStatus) -> bool:
         """A file that came and went while git looked is in neither."""
         missed = (path for path in status.paths if path not in view.files)
         return (
@@ -133,7 +134,7 @@ class Worktree:
                 source = self.read(path)
                 versions[path], room = self.content.keep(source), room - len(source.text)
             else:
-                versions[path] = unread(stamp).version if stamp else ""
+                versions[path] = unread_source(stamp).version if stamp else ""
         return versions
 
     @property
@@ -154,22 +155,22 @@ class Worktree:
         entry = self.git.entry(commit, path)
         if entry is None:
             return MISSING
-        return self.blob(path, entry.id) if entry.is_file else unread(entry.id)
+        return self.blob(path, entry.id) if entry.is_file else unread_source(entry.id)
 
     def blob(self, path: str, id: str) -> Source:
         if not id:
             return MISSING
         if (source := self.content.cached(self._blobs.get((path, id)))) is None:
             data = self.git.blob(id)
-            source = unread(id) if data is None else self.content.load(path, data)
+            source = unread_source(id) if data is None else self.content.load(path, data)
             self._blobs.add((path, id), source.version)
         return source
 
-    def passing(self, path: str, id: str) -> Source:
+    def uncached_blob(self, path: str, id: str) -> Source:
         """A blob that is wanted only once, and so is not worth a place in the cache."""
         data = self.git.blob(id)
         text = None if data is None else decode(data)
-        return unread(id) if text is None else Source.of(path, text)
+        return unread_source(id) if text is None else Source.of(path, text)
 
     def holds(self, view: View, path: str) -> bool:
         return bool(view.files[path] if path in view.files else self.git.entry(view.commit, path))

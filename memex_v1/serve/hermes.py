@@ -20,16 +20,16 @@ from pathlib import Path
 from typing import Any
 
 from memex_v1.code import quoting
-from memex_v1.errors import MemexError
-from memex_v1.home import state_folder
-from memex_v1.hosts.closed import denied_in
-from memex_v1.knowledge.answers import search
-from memex_v1.knowledge.library import Library, explained
-from memex_v1.knowledge.packet import tokens
-from memex_v1.knowledge.team import rounds
-from memex_v1.knowledge.upkeep import settle_in
+from memex_v1.hosts.denied_paths import denied_in
+from memex_v1.knowledge.answers.packet import tokens
+from memex_v1.knowledge.answers.search import for_task
+from memex_v1.knowledge.background.jobs import tune_gc
+from memex_v1.knowledge.projects.manager import ProjectManager, friendly_errors
+from memex_v1.knowledge.team import sync_loop
 from memex_v1.repo.location import locate
 from memex_v1.repo.mode import Mode, get_mode
+from memex_v1.util.errors import MemexError
+from memex_v1.util.home import state_folder
 
 _QUIET_SECONDS = 15 * 60  # without a request or any progress: idle or stuck, it ends
 # Hermes fences the packet with these, and cuts them out of it in a way that can form new ones.
@@ -37,8 +37,8 @@ _FENCE = re.compile(r"<(?=/?\s*memory-context)|\[(?=System note:)", re.IGNORECAS
 
 
 def main() -> None:
-    settle_in()
-    prefetcher = Prefetcher(state_folder())
+    tune_gc()
+    prefetcher = HermesPrefetcher(state_folder())
     _stay()
     with suppress(BrokenPipeError):
         for line in sys.stdin.buffer:
@@ -47,18 +47,18 @@ def main() -> None:
     os._exit(0)  # nobody is left to flush to
 
 
-class Prefetcher:
+class HermesPrefetcher:
     def __init__(self, home: Path) -> None:
         self._home = home
 
     @cached_property
-    def _library(self) -> Library:
-        return Library(self._home, watch=True)
+    def _manager(self) -> ProjectManager:
+        return ProjectManager(self._home, watch=True)
 
     def reply(self, request: dict[str, Any]) -> dict[str, str]:
         """A `packet`, which may be empty; or why there is `nothing` here; or an `error`."""
         try:
-            with explained(self._home):
+            with friendly_errors(self._home):
                 return self._reply(request)
         except (MemexError, OSError) as error:
             return {"error": str(error)}
@@ -71,18 +71,20 @@ class Prefetcher:
             return {"nothing": f"{quoting.name(str(folder))} is in no git repository."}
         if get_mode(location) is Mode.OFF:
             return {"nothing": f"The mode is off in {location.root}; see `memex v1 mode`."}
-        known = self._library.registry.find(location.main.root)
+        known = self._manager.registry.find(location.main.root)
         if known and not known.followed:
             return {"nothing": f"{location.root} was removed; `memex init` brings it back."}
-        project = self._library.project(location)
-        rounds.nudge(self._library, project.id, rounds.AT_WORK)  # for the next turn; no daemon does
+        project = self._manager.project(location)
+        sync_loop.request_sync(
+            self._manager, project.id, sync_loop.ACTIVE_INTERVAL
+        )  # for the next turn; no daemon does
         with project.lock:
-            outlook = project.outlook(is_denied=denied_in(location.root, folder), progress=_stay)
+            view = project.view(is_denied=denied_in(location.root, folder), progress=_stay)
             if not query:  # a session is starting, and only wants things made ready
-                self._library.meaning.warm_up(project.id)
+                self._manager.semantic.warm_up(project.id)
                 return {"packet": ""}
             budget = tokens(request["max_chars"] + 1) - 1  # the most that cannot be longer
-            packet = search.for_task(outlook, query, request["max_items"], False, "", budget)
+            packet = for_task(view, query, request["max_items"], False, "", budget)
         return {"packet": _FENCE.sub("\u2039", packet.text) if packet.items else ""}
 
 

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 _QUIET, _LONGEST = 0.1, 2.0  # seconds
 
 
-class Lull:
+class IdleGate:
     def __init__(self) -> None:
         self._calls: set[object] = set()
         self._last = -_QUIET

@@ -6,13 +6,13 @@ import re
 import pytest
 from typer.testing import CliRunner
 
-from bench import history
+from bench import replay_cases
 from bench.__main__ import app
 from bench.agent import Agent
-from bench.history import Case
 from bench.languages import GO, PYTHON, TYPESCRIPT
+from bench.noise_edits import recent_commits
+from bench.replay_cases import Case
 from bench.tree import scratch_copy
-from bench.work import recent_work
 
 LIB = "def price(item):\n    return item\n\n\ndef name(item):\n    return str(item)\n"
 APP = """\
@@ -49,7 +49,7 @@ def replay(world, commits, tmp_path):
             Case(*common, "title", 8, 9, ["lib.py"], "pass", []),
             Case(*common, "title", 8, 9, ["lib.py"], "hold", []),  # mislabelled, to be missed
         ]
-        history.save(cases, tmp_path / "cases.jsonl")
+        replay_cases.save(cases, tmp_path / "cases.jsonl")
         return bench("replay", world.repo, "--cases", tmp_path / "cases.jsonl", *options)
 
     return run
@@ -128,7 +128,7 @@ def test_the_edits_of_a_commit_add_up_to_the_commit(world, commits):
     world.put("same.py", final)
     world.run("git rm -q notes.txt && git commit -qam after")
     with scratch_copy(world.repo) as tree:
-        removal, *edits = next(recent_work(tree, PYTHON)).edits
+        removal, *edits = next(recent_commits(tree, PYTHON)).edits
     assert (removal.path, removal.after) == ("notes.txt", None)
     text = "\n".join(lines) + "\n"
     for edit in edits:

@@ -3,13 +3,13 @@
 import pytest
 
 from bench.graph import calls
-from bench.graph.foresight import IMPACT, MEMEX, SEARCH, Measure, Question, Shown
-from bench.graph.past import indexed, rewound
+from bench.graph.prediction import IMPACT, MEMEX, SEARCH, AnswerLine, Metric, Question
+from bench.graph.rewind import indexed, rewound
 from bench.judges import judge_for
 from bench.languages import PYTHON
 from bench.tree import scratch_copy
 from memex_v1.knowledge.graph.reader import Graph
-from memex_v1.knowledge.graph.rows import Edge, Part
+from memex_v1.knowledge.model.rows import Edge, FileGraph
 
 FILES = {
     "tax.py": "def levy(amount):\n    return amount\n",
@@ -25,11 +25,11 @@ def test_nothing_later_is_visible(world):
     world.run("echo >> old.py && git add -A && git commit -qm 'Double the levy' && git tag later")
     with rewound("shop", world.repo, "HEAD") as past:
         assert past.tree.git("log", "--all", "--format=%s") == "start\n"
-        assert [commit.subject for commit in past.outlook.commits()] == ["start"]
+        assert [commit.subject for commit in past.view.commits()] == ["start"]
         [impact], [search] = IMPACT.measure(past), SEARCH.measure(past)
     assert {impact.question.text, *impact.question.expected["files"]} == {"old.py", "tax.py"}
     assert search.question.expected["code"] == ["old.py", "tax.py"]
-    assert [SEARCH.measures[0].mean([search], method) for method in (MEMEX, "grep")] == [1, 1]
+    assert [SEARCH.metrics[0].mean([search], method) for method in (MEMEX, "grep")] == [1, 1]
 
 
 @pytest.mark.parametrize(
@@ -38,16 +38,16 @@ def test_nothing_later_is_visible(world):
 )
 def test_each_line_takes_a_rank_and_each_file_counts_once(depth, is_recall, score):
     question = Question(None, "", {"code": ["a", "b", "c", "d"]})
-    assert Measure("code", depth, is_recall).of(question, list(map(Shown, "xaab"))) == score
+    assert Metric("code", depth, is_recall).of(question, list(map(AnswerLine, "xaab"))) == score
 
 
 def test_jedi_tells_a_right_edge_from_a_wrong_one(world):
     world.start(FILES)
     right, wrong = (Edge("calls", "cart.py", "total", to, "levy") for to in ("tax.py", "old.py"))
     guess = Edge("calls", "cart.py", "total", "old.py", "open")
-    with scratch_copy(world.repo) as tree, indexed(tree) as outlook, judge_for(PYTHON) as judge:
-        graph = outlook.graph
-        part = Part(graph.module("cart.py"), [], [wrong, guess])
+    with scratch_copy(world.repo) as tree, indexed(tree) as view, judge_for(PYTHON) as judge:
+        graph = view.graph
+        part = FileGraph(graph.module("cart.py"), [], [wrong, guess])
         real = calls.measure(tree, graph, judge)
         spoilt = calls.measure(tree, Graph(graph.store, graph.at, {"cart.py": part}), judge)
     assert (real.edges, list(real.calls.values())) == ({right: True}, [True])

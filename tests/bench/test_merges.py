@@ -65,7 +65,7 @@ def test_a_finding_counts_only_where_the_judge_saw_an_error(bench, cases):
 
 
 def test_an_exception_is_the_wrong_answer(bench, cases, monkeypatch):
-    monkeypatch.setattr(merges, "inspect", lambda *_: 1 / 0)
+    monkeypatch.setattr(merges, "check_merges", lambda *_: 1 / 0)
     output = bench(cases)
     assert figures(output, "all") == ("0/2", "1/1")
     assert "ZeroDivisionError" in output

@@ -6,9 +6,9 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from memex_v1.serve.page.document import render
-from tests.browser.office import Office
-from tests.support.knots import SHOP
-from tests.support.team import Server
+from tests.browser.team_site import TeamSite
+from tests.support.clustered_shop import SHOP
+from tests.support.team_server import TeamServer
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome")
 
@@ -45,9 +45,9 @@ def office(world, tmp_path, request):
     """Its parameter, if it has one, is the server's flags."""
     world.start(SHOP)
     world.run("git remote add origin https://github.com/acme/shop.git")
-    server = Server(tmp_path / "server", *getattr(request, "param", ()))
-    with closing(server), server.library() as library:
-        yield Office(server, library, world)
+    server = TeamServer(tmp_path / "server", *getattr(request, "param", ()))
+    with closing(server), server.manager() as manager:
+        yield TeamSite(server, manager, world)
 
 
 @pytest.fixture
@@ -73,13 +73,13 @@ def tab(browser, office):
 
 
 @pytest.fixture
-def enter(tab, office):
+def open_signed_in(tab, office):
     """Sign in with a new key, at a view of the office's project."""
 
-    def enter(view, role="contributor", name="dana"):
+    def open_signed_in(view, role="contributor", name="dana"):
         tab.goto(f"{tab.origin}/{office.address(view)}")
         office.sign_in(tab, office.server.key(name, role))
         tab.get_by_role("button", name="Sign out").wait_for()
         return tab
 
-    return enter
+    return open_signed_in

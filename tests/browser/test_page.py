@@ -3,17 +3,17 @@ from itertools import combinations
 import pytest
 from playwright.sync_api import expect
 
-from memex_v1.knowledge.upkeep import tend
+from memex_v1.knowledge.background.jobs import refresh
 from memex_v1.repo.location import locate
-from memex_v1.serve.page.data import describe
-from tests.support.knots import SHOP
+from memex_v1.serve.page.data import page_data
+from tests.support.clustered_shop import SHOP
 
 MARKUP = "</script><!--<script><img src=x onerror=alert(1)> $data &amp;"
 
 
 @pytest.fixture
-def data(world, library):
-    return lambda: describe(tend(library, locate(world.repo)))
+def data(world, manager):
+    return lambda: page_data(refresh(manager, locate(world.repo)))
 
 
 def titled(page, title):

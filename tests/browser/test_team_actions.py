@@ -2,15 +2,15 @@
 
 from playwright.sync_api import expect
 
-from memex_v1.knowledge.facts.model import End, Origin
-from memex_v1.knowledge.review import Reviewer
-from tests.browser.office import card, press
+from memex_v1.knowledge.facts.review import Reviewer
+from memex_v1.knowledge.model.fact import EndKind, FactOrigin
+from tests.browser.team_site import card, press
 
 
-def test_the_queue_is_worked_through_by_keyboard(office, enter):
+def test_the_queue_is_worked_through_by_keyboard(office, open_signed_in):
     texts = "Round tax per line.", "Couriers are paid weekly.", "Labels are printed late."
     kept, edited, retired = (office.decide("ana", t, days_ago=9 - n) for n, t in enumerate(texts))
-    page = enter("review")
+    page = open_signed_in("review")
     expect(page.locator(".claim")).to_have_text(texts)
 
     def keys(*names):
@@ -33,14 +33,14 @@ def test_the_queue_is_worked_through_by_keyboard(office, enter):
     assert office.fact(kept).validated.author == "dana"
     new = office.fact(office.fact(edited).ending.successor)
     assert (new.text, new.rationale) == ("Couriers are paid daily.", "They asked for it.")
-    assert (new.author, new.origin, new.validated.author) == ("dana", Origin.PERSON, "dana")
+    assert (new.author, new.origin, new.validated.author) == ("dana", FactOrigin.PERSON, "dana")
     end = office.fact(retired).ending
-    assert (end.how, end.author, end.reason) == (End.INVALIDATED, "dana", "No labels now.")
+    assert (end.how, end.author, end.reason) == (EndKind.INVALIDATED, "dana", "No labels now.")
 
 
-def test_a_refused_edit_keeps_its_form(office, enter):
+def test_a_refused_edit_keeps_its_form(office, open_signed_in):
     id = office.decide("ana", "Round tax per line.")
-    page = enter("review")
+    page = open_signed_in("review")
     page.refusals = [400]
     press(page, "Edit")
     page.get_by_label("Decision", exact=True).fill("Too short")
@@ -50,9 +50,9 @@ def test_a_refused_edit_keeps_its_form(office, enter):
     assert not office.fact(id).ending
 
 
-def test_a_double_click_validates_one_and_spares_an_edit_under_way(office, enter):
+def test_a_double_click_validates_one_and_spares_an_edit_under_way(office, open_signed_in):
     ids = [office.decide("ana", f"Decision number {n}.", days_ago=9 - n) for n in range(3)]
-    page = enter("review")
+    page = open_signed_in("review")
     press(card(page, ids[2]), "Edit")
     page.get_by_label("Why", exact=True).fill("Half a thought")
     press(card(page, ids[0]), "Validate")
@@ -65,29 +65,29 @@ def test_a_double_click_validates_one_and_spares_an_edit_under_way(office, enter
     assert not office.fact(ids[1]).validated
 
 
-def test_to_keep_one_side_ends_the_other(office, enter):
+def test_to_keep_one_side_ends_the_other(office, open_signed_in):
     _, first, second = office.fork()
-    page = enter("conflicts")
+    page = open_signed_in("conflicts")
     press(card(page, second), "Keep this one")
     expect(card(page, second)).to_contain_text(f"This ends {first} by ben")
     press(page, "Keep it")
     expect(page.locator(".empty")).to_contain_text("There are no conflicts.")
     end = office.fact(first).ending
-    assert (end.how, end.author, end.successor) == (End.SUPERSEDED, "dana", second)
+    assert (end.how, end.author, end.successor) == (EndKind.SUPERSEDED, "dana", second)
     assert office.fact(second).validated.author == "dana"
 
 
-def test_both_sides_may_stand(office, enter):
+def test_both_sides_may_stand(office, open_signed_in):
     _, *sides = office.fork()
-    page = enter("conflicts")
+    page = open_signed_in("conflicts")
     press(page, "Both stand")
     expect(page.locator(".empty")).to_contain_text("There are no conflicts.")
     assert all(office.fact(id).validated and not office.fact(id).ending for id in sides)
 
 
-def test_two_people_who_keep_opposite_sides_do_not_end_both(office, enter):
+def test_two_people_who_keep_opposite_sides_do_not_end_both(office, open_signed_in):
     _, first, second = office.fork()
-    page = enter("conflicts")
+    page = open_signed_in("conflicts")
     page.refusals = [409]
     press(card(page, second), "Keep this one")
     eve, project = office.server.key("eve"), office.project
@@ -100,22 +100,22 @@ def test_two_people_who_keep_opposite_sides_do_not_end_both(office, enter):
     assert not office.fact(first).ending
 
 
-def test_an_overtaken_edit_gives_back_what_was_typed(office, enter):
+def test_an_overtaken_edit_gives_back_what_was_typed(office, open_signed_in):
     id = office.decide("ana", "Round tax per line.")
-    page = enter("review")
+    page = open_signed_in("review")
     page.refusals = [409]
     press(page, "Edit")
     page.get_by_label("Decision", exact=True).fill("Round tax per invoice.")
-    Reviewer(office.outlook(), "eve").retire(id, "No tax now.")
+    Reviewer(office.view(), "eve").retire(id, "No tax now.")
     press(page, "Save and validate")
     expect(page.locator("#notice")).to_contain_text("Nothing was changed")
     expect(page.locator("#notice pre")).to_have_text("Round tax per invoice.")
     expect(page.locator(".card")).to_have_count(0)
 
 
-def test_nobody_vouches_for_code_that_came_after_they_looked(office, world, enter):
+def test_nobody_vouches_for_code_that_came_after_they_looked(office, world, open_signed_in):
     id = office.decide("ana", "Round tax per line.", "shop/tax.py")
-    page = enter("review")
+    page = open_signed_in("review")
     page.refusals = [409]
     expect(card(page, id)).to_be_visible()
     world.run("echo 'RATE = 2' >> shop/tax.py && git commit -qam rate")
@@ -127,9 +127,9 @@ def test_nobody_vouches_for_code_that_came_after_they_looked(office, world, ente
     expect(page.locator(".empty")).to_be_visible()
 
 
-def test_a_viewer_has_no_buttons_and_the_routes_refuse_one(office, enter):
+def test_a_viewer_has_no_buttons_and_the_routes_refuse_one(office, open_signed_in):
     _, first, _ = office.fork()
-    page = enter("review", "viewer")
+    page = open_signed_in("review", "viewer")
     for view in ("Review queue", "Conflicts"):
         page.get_by_role("link", name=view).click()
         expect(page.locator("h1:visible")).to_have_text(view)
@@ -162,11 +162,11 @@ def test_a_request_that_the_page_would_not_send_changes_nothing(office):
     ]:
         response = office.server.post(f"/page/{action}", key, body, project=project)
         assert response.status_code == 400 and response.json()["error"]
-    assert len(office.library.shared.activity(project, 10)) == 2
+    assert len(office.manager.shared.activity(project, 10)) == 2
 
 
-def test_an_admin_makes_a_key_sees_it_once_and_revokes_it(office, enter):
-    page = enter("keys", "admin")
+def test_an_admin_makes_a_key_sees_it_once_and_revokes_it(office, open_signed_in):
+    page = open_signed_in("keys", "admin")
     page.refusals = [400]
     page.get_by_label("Name").fill("eve")
     page.get_by_label("Role").select_option("contributor")

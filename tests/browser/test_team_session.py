@@ -8,8 +8,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.office import press
-from tests.support.team import bearer
+from tests.browser.team_site import press
+from tests.support.team_server import bearer
 
 SOON = 20_000  # milliseconds in which the page has tried again by itself
 
@@ -39,9 +39,9 @@ def test_the_key_stays_in_the_tab_until_it_signs_out(office, tab):
     assert tab.evaluate(stored) == [[], []] and "Round tax" not in tab.content()
 
 
-def test_a_revoked_key_gives_way_to_a_new_one(office, enter):
+def test_a_revoked_key_gives_way_to_a_new_one(office, open_signed_in):
     office.decide("ana", "Round tax per line.")
-    page = enter("review")
+    page = open_signed_in("review")
     page.refusals = [401]
     press(page, "Retire")
     page.keyboard.type("No tax now.")
@@ -77,9 +77,9 @@ def test_too_many_requests_are_waited_out(office, tab):
     expect(tab.locator("h1")).to_have_text("Review queue", timeout=SOON)
 
 
-def test_it_recovers_when_the_store_or_the_server_does(office, enter):
+def test_it_recovers_when_the_store_or_the_server_does(office, open_signed_in):
     office.decide("ana", "Round tax per line.")
-    page = enter("review")
+    page = open_signed_in("review")
     page.refusals = [503, "ERR_CONNECTION_REFUSED"]
     expect(page.locator(".card")).to_be_visible()
     with closing(sqlite3.connect(office.server.home / "knowledge.db", isolation_level=None)) as db:

@@ -3,12 +3,12 @@
 import pytest
 from playwright.sync_api import expect
 
-from memex_v1.knowledge.facts.model import End, Kind, Origin
-from memex_v1.knowledge.facts.note import Bond
 from memex_v1.knowledge.facts.recording import Claim
-from memex_v1.knowledge.review import Reviewer
-from memex_v1.serve.team.page.views import ACTS, CARDS
-from tests.browser.office import card, press
+from memex_v1.knowledge.facts.review import Reviewer
+from memex_v1.knowledge.model.fact import EndKind, FactKind, FactOrigin
+from memex_v1.knowledge.model.note import LinkType
+from memex_v1.serve.team.page.views import MAX_CARDS, MAX_EVENTS
+from tests.browser.team_site import card, press
 
 MARKUP = "</textarea></script><img src=x onerror=alert(1)> $data &amp; 日本語"
 
@@ -38,14 +38,14 @@ def test_a_project_is_found_among_hundreds_and_kept_in_the_address(office, tab):
     expect(tab.locator("h1")).to_have_text("Confidence")
 
 
-def test_activity_tells_who_did_what(office, enter):
+def test_activity_tells_who_did_what(office, open_signed_in):
     old = office.decide("ana", "Round tax per order.", "shop/tax.py", days_ago=3)
     new = office.decide("ben as codex", "Round tax per line.", supersedes=old, days_ago=2)
-    problem = office.recorder("cho", 1).state(Claim(Kind.PROBLEM, "Refunds lose a cent.")).id
-    office.recorder("cho").relate(problem, Bond.CAUSED_BY, new)
-    office.recorder("ana").end(problem, End.RESOLVED, "It rounds half up now.")
-    Reviewer(office.outlook(), "eve").validate(new)
-    page = enter("activity", "viewer")
+    problem = office.recorder("cho", 1).state(Claim(FactKind.PROBLEM, "Refunds lose a cent.")).id
+    office.recorder("cho").relate(problem, LinkType.CAUSED_BY, new)
+    office.recorder("ana").end(problem, EndKind.RESOLVED, "It rounds half up now.")
+    Reviewer(office.view(), "eve").validate(new)
+    page = open_signed_in("activity", "viewer")
     expect(page.locator(".deeds .head span")).to_have_text(
         [
             "eve validated a decision",
@@ -65,25 +65,25 @@ def test_activity_tells_who_did_what(office, enter):
         expect(page.locator("#view")).to_contain_text(text)
 
 
-def test_confidence_has_the_weakest_first_and_why(office, world, enter):
+def test_confidence_has_the_weakest_first_and_why(office, world, open_signed_in):
     office.decide("ana", "Couriers are paid weekly.", "shop/courier.py", days_ago=1)
     weak = office.decide("ben", "Round tax per line.", "shop/tax.py", days_ago=60)
-    office.decide("cho", "Labels are printed late.", origin=Origin.COMMIT, days_ago=400)
+    office.decide("cho", "Labels are printed late.", origin=FactOrigin.COMMIT, days_ago=400)
     world.run("echo 'RATE = 2' >> shop/tax.py && git commit -qam rate")
     office.publish()
-    page = enter("confidence", "viewer")
+    page = open_signed_in("confidence", "viewer")
     expect(page.locator(".head b")).to_have_text(["ben", "ana", "cho"])
     expect(card(page, weak).locator(".tag")).to_have_text(["code changed", "not validated"])
     expect(card(page, weak)).to_contain_text("confidence 0.15, stale, last confirmed 60 days ago")
     expect(page.locator(".figures b")).to_have_text(["3", "0", "2", "1", "0", "1"])
 
 
-def test_each_conflict_is_shown_once_and_a_fork_first(office, enter):
+def test_each_conflict_is_shown_once_and_a_fork_first(office, open_signed_in):
     old, *_ = office.fork()
     office.decide_offline("dev", "Tax is worked out at checkout.", old)
     office.decide("eve", "Use floats for parcel weights.", "shop/parcel.py")
     office.decide("fay", "Never use floats for parcel weights.", "shop/parcel.py")
-    page = enter("conflicts", "viewer")
+    page = open_signed_in("conflicts", "viewer")
     fork, pair = page.locator(".conflict").first, page.locator(".conflict").last
     expect(page.locator(".conflict")).to_have_count(2)
     expect(fork).to_contain_text("It was: Round tax per order.")
@@ -93,11 +93,11 @@ def test_each_conflict_is_shown_once_and_a_fork_first(office, enter):
     assert left["y"] == right["y"] and left["x"] + left["width"] < right["x"]
 
 
-def test_the_graph_needs_no_checkout(office, world, enter):
+def test_the_graph_needs_no_checkout(office, world, open_signed_in):
     id = office.decide("ana", "Round tax per line.", "shop/tax.py")
     office.decide("ana", "Keep it small.", project="github.com/acme/bare")
     world.run("mv .git ../gone && rm -r shop")
-    page = enter("review")
+    page = open_signed_in("review")
     card(page, id).get_by_role("link", name="shop/tax.py").click()
     expect(page.locator("#panel h1")).to_have_text("tax.py")
     page.locator(".hub a").click()
@@ -117,8 +117,8 @@ def test_the_graph_needs_no_checkout(office, world, enter):
     assert page.url.endswith("bare/graph")
 
 
-def test_an_empty_view_says_what_fills_it(office, enter):
-    page = enter("activity")
+def test_an_empty_view_says_what_fills_it(office, open_signed_in):
+    page = open_signed_in("activity")
     for view, text in {
         "Activity": "memex team join",
         "Confidence": "record_decision",
@@ -134,27 +134,29 @@ def test_an_empty_view_says_what_fills_it(office, enter):
     expect(page.locator(".empty")).to_contain_text("This key sees no project yet.")
 
 
-def test_a_long_list_says_that_it_is_cut(office, enter):
-    for number in range(ACTS + 1):
+def test_a_long_list_says_that_it_is_cut(office, open_signed_in):
+    for number in range(MAX_EVENTS + 1):
         office.decide("ana", f"Decision number {number}.")
-    page = enter("activity")
-    expect(page.locator(".deeds li")).to_have_count(ACTS)
+    page = open_signed_in("activity")
+    expect(page.locator(".deeds li")).to_have_count(MAX_EVENTS)
     expect(page.locator(".cut")).to_contain_text("Older activity is not shown.")
     for view in ("Confidence", "Review queue"):
         go(page, view)
         expect(page.locator("h1:visible")).to_have_text(view)
-        expect(page.locator(".card")).to_have_count(CARDS)
-        expect(page.locator(".cut")).to_contain_text(f"first {CARDS} of {ACTS + 1} decisions")
+        expect(page.locator(".card")).to_have_count(MAX_CARDS)
+        expect(page.locator(".cut")).to_contain_text(
+            f"first {MAX_CARDS} of {MAX_EVENTS + 1} decisions"
+        )
 
 
 @pytest.mark.parametrize("width", [1280, 360])
-def test_teammates_text_stays_text_and_within_the_screen(office, enter, width):
+def test_teammates_text_stays_text_and_within_the_screen(office, open_signed_in, width):
     project, text = f"acme/{MARKUP} 100%#?+{'x' * 80}", f"{MARKUP} {'y' * 300} \u202eend"
     office.project = project
     old = office.decide(MARKUP, "Round tax per order.", MARKUP)
     office.decide(MARKUP, text, why=MARKUP, supersedes=old)
     office.decide_offline(MARKUP, text, old)
-    page = enter("activity", "admin")
+    page = open_signed_in("activity", "admin")
     page.set_viewport_size({"width": width, "height": 700})
     for view in ("Activity", "Confidence", "Conflicts", "Review queue"):
         go(page, view)
@@ -172,8 +174,8 @@ def test_teammates_text_stays_text_and_within_the_screen(office, enter, width):
     assert page.locator("img").count() == 0 and page.locator("script").count() == 1
 
 
-def test_light_and_dark(enter):
-    page = enter("activity")
+def test_light_and_dark(open_signed_in):
+    page = open_signed_in("activity")
     expect(page.locator("body")).to_have_css("background-color", "rgb(245, 246, 248)")
     page.emulate_media(color_scheme="dark")
     expect(page.locator("body")).to_have_css("background-color", "rgb(17, 19, 24)")

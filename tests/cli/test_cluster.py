@@ -2,7 +2,7 @@ import sys
 
 from memex_v1.cli.cluster import cluster
 from memex_v1.knowledge.clusters.overrides import FILE
-from tests.support.knots import BILLING, SHIPPING, SHOP, knot
+from tests.support.clustered_shop import BILLING, SHIPPING, SHOP, coupled_modules
 
 
 def test_clusters_are_made_once_and_again_when_asked(world, command):
@@ -10,7 +10,7 @@ def test_clusters_are_made_once_and_again_when_asked(world, command):
     assert "Nothing was stored." in command("cluster", "--dry-run")
     first = command("cluster")
     assert first.startswith("2 clusters of 10 files, by Leiden") and first.endswith("Stored.\n")
-    for path, text in knot(["post", "feed", "tag"], "blog").items():
+    for path, text in coupled_modules(["post", "feed", "tag"], "blog").items():
         world.put(path, text)
     world.run("git add -A && git commit -qm blog")
     tried = command("cluster", "--rerun", "--dry-run")
@@ -31,7 +31,7 @@ def test_init_clusters_despite_a_bad_overrides_file(world, command):
 
 
 def test_without_the_extra_they_are_folders_until_it_is_there(world, command, monkeypatch, capsys):
-    world.start(knot(BILLING, "pay") | knot(SHIPPING, "send"))
+    world.start(coupled_modules(BILLING, "pay") | coupled_modules(SHIPPING, "send"))
     monkeypatch.setenv("MEMEX_HOME", str(world.home))
     monkeypatch.setitem(sys.modules, "graspologic_native", None)
     cluster(repo=world.repo)

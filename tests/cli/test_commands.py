@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from memex_v1 import __version__
-from memex_v1.hosts import entry
+from memex_v1.hosts.install import entry
 from tests.cli.user import CLAUDE
 
 COMMANDS = ["install", "uninstall", "doctor", "mode", "rollback", "stop", "demo"]

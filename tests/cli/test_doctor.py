@@ -7,9 +7,8 @@ from contextlib import closing
 import pytest
 
 from memex_v1.daemon import failures
-from memex_v1.hosts import entry
-from memex_v1.hosts.codex.setup import HOOKS as CODEX_HOOKS
-from memex_v1.hosts.setup import plugin
+from memex_v1.hosts.codex.install import HOOKS as CODEX_HOOKS
+from memex_v1.hosts.install import entry, plugin
 from tests.cli.user import CLAUDE, CLAUDE_SERVERS, CLAUDE_SHARED, CODEX, CODEX_SERVERS, RULES
 
 

@@ -1,7 +1,7 @@
 import json
 import re
 
-from tests.support.knots import SHOP
+from tests.support.clustered_shop import SHOP
 
 
 def data_in(page):

@@ -5,9 +5,9 @@ import sys
 
 import pytest
 
-from memex_v1.hosts import entry
-from memex_v1.hosts.setup.parts import load
-from memex_v1.hosts.setup.registry import HOSTS
+from memex_v1.hosts.install import entry
+from memex_v1.hosts.install.parts import load
+from memex_v1.hosts.registry import HOSTS
 from tests.cli.user import CLAUDE, CLAUDE_SERVERS, CODEX_SERVERS
 
 APPROVED = "enabledMcpjsonServers"

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from tests.support.asking import ids
+from tests.support.mcp_client import ids
 from tests.support.shop import SHOP
 
 RULE = "Prices are kept in cents"

@@ -12,13 +12,13 @@ from dataclasses import replace
 
 import pytest
 
-from memex_v1.cli.review.app import Form, Review
-from memex_v1.cli.review.walk import Walk
-from memex_v1.knowledge import review
-from memex_v1.knowledge.facts.confidence import DAY
-from memex_v1.knowledge.facts.model import End, Kind, Origin
+from memex_v1.cli.review.app import Form, ReviewApp
+from memex_v1.cli.review.session import ReviewSession
+from memex_v1.knowledge.facts import review
 from memex_v1.knowledge.facts.recording import Claim, Recorder
-from memex_v1.knowledge.review import Doubt, Reviewer
+from memex_v1.knowledge.facts.review import Reviewer, ReviewReason
+from memex_v1.knowledge.model.confidence import DAY
+from memex_v1.knowledge.model.fact import EndKind, FactKind, FactOrigin
 from memex_v1.repo.location import locate
 from tests.support.sessions import Claude
 from tests.support.shop import APP, BROKEN, SHOP
@@ -28,26 +28,26 @@ THRICE, FIVE = "Retry a failed payment 3 times.", "Retry a failed payment 5 time
 
 
 @pytest.fixture
-def project(world, library):
+def project(world, manager):
     world.start(SHOP | {"pay/card.py": "def charge():\n    return 1\n"})
-    return library.project(locate(world.repo))
+    return manager.project(locate(world.repo))
 
 
 def agent(project):
-    return Recorder(project.outlook(), "Codex", Origin.AGENT)
+    return Recorder(project.view(), "Codex", FactOrigin.AGENT)
 
 
 def person(project):
-    return Reviewer(project.outlook(), "Ada")
+    return Reviewer(project.view(), "Ada")
 
 
 def decide(project, text, **about):
-    return agent(project).state(Claim(Kind.DECISION, text, **about), force=True).id
+    return agent(project).state(Claim(FactKind.DECISION, text, **about), force=True).id
 
 
 def doubts(project, days=0):
-    outlook = project.outlook()
-    queue = review.queue(replace(outlook, now=outlook.now + days * DAY))
+    view = project.view()
+    queue = review.queue(replace(view, now=view.now + days * DAY))
     return [(entry.decision.id, entry.doubts[0]) for entry in queue]
 
 
@@ -55,7 +55,7 @@ def play(project, *steps, size=(80, 24)):
     """The screen after each step, which is some keys, or something that happens meanwhile."""
 
     async def run():
-        app, screens = Review(Walk(project, "Ada")), []
+        app, screens = ReviewApp(ReviewSession(project, "Ada")), []
         async with app.run_test(size=size) as pilot:
             for step in steps:
                 if callable(step):
@@ -81,16 +81,20 @@ def test_the_order_is_that_of_the_harm(world, project):
     world.put("lib.py", BROKEN)
     world.put("app.py", "")
     first, second, *rest, mined = doubts(project)
-    assert {first, second} == {(id, Doubt.CONFLICT) for id in rivals}
-    assert rest == [(gone, Doubt.GONE), (changed, Doubt.CHANGED), (plain, Doubt.UNVALIDATED)]
-    assert mined[1] is Doubt.MINED
+    assert {first, second} == {(id, ReviewReason.CONFLICT) for id in rivals}
+    assert rest == [
+        (gone, ReviewReason.GONE),
+        (changed, ReviewReason.CHANGED),
+        (plain, ReviewReason.UNVALIDATED),
+    ]
+    assert mined[1] is ReviewReason.MINED
 
 
 def test_a_validated_decision_returns_only_for_a_new_reason(world, project):
     id = person(project).validate(decide(project, THRICE, symbol="price")).id
     assert doubts(project, days=138) == []
-    assert doubts(project, days=140) == [(id, Doubt.STALE)]
-    for text, doubt in ((BROKEN, Doubt.CHANGED), ("", Doubt.GONE)):
+    assert doubts(project, days=140) == [(id, ReviewReason.STALE)]
+    for text, doubt in ((BROKEN, ReviewReason.CHANGED), ("", ReviewReason.GONE)):
         world.put("lib.py", text)
         assert doubts(project) == [(id, doubt)]
         person(project).validate(id)
@@ -100,7 +104,7 @@ def test_a_validated_decision_returns_only_for_a_new_reason(world, project):
 def test_rivals_that_are_both_validated_are_settled(project):
     old = person(project).validate(decide(project, THRICE, symbol="charge")).id
     new = decide(project, FIVE, symbol="charge")
-    assert dict(doubts(project)) == {old: Doubt.CONFLICT, new: Doubt.CONFLICT}
+    assert dict(doubts(project)) == {old: ReviewReason.CONFLICT, new: ReviewReason.CONFLICT}
     for id in (old, new):
         person(project).validate(id)
     assert doubts(project) == []
@@ -113,8 +117,8 @@ def test_validate_skip_and_go_back(project):
     assert all(key in start for key in ("v Validate", "s Skip", "b Back", "q Quit"))
     assert "1 validated. 1 decision not reviewed." in end
     assert "validated by Ada" in back
-    assert project.outlook().fact(first).validated.author == "Ada"
-    assert doubts(project) == [(second, Doubt.UNVALIDATED)]
+    assert project.view().fact(first).validated.author == "Ada"
+    assert doubts(project) == [(second, ReviewReason.UNVALIDATED)]
 
 
 def test_an_edit_supersedes_and_holds_the_agent_that_had_the_old_one(world, project):
@@ -123,8 +127,8 @@ def test_an_edit_supersedes_and_holds_the_agent_that_had_the_old_one(world, proj
     claude.read("lib.py")
     assert CENTS in (claude.greeting + claude.edit("lib.py", "item.cost", "item.net")).notice
     *_, back = play(project, "e", ["backspace", *" net", "enter"], "b")
-    outlook = project.outlook()
-    new = outlook.fact(outlook.fact(old).ending.successor)
+    view = project.view()
+    new = view.fact(view.fact(old).ending.successor)
     assert (new.text, new.rationale) == ("Prices are whole cents net", "Floats\tround.")
     assert (new.origin, new.validated.author, new.places[0].name) == ("person", "Ada", "price")
     assert f"It replaced: {CENTS}" in back
@@ -135,7 +139,7 @@ def test_an_edit_supersedes_and_holds_the_agent_that_had_the_old_one(world, proj
 def test_an_edit_that_changes_nothing_only_validates(project):
     id = decide(project, CENTS)
     assert "anchored to no code" in play(project, "", "e", ["escape"], "e", ["enter"])[0]
-    fact = project.outlook().fact(id)
+    fact = project.view().fact(id)
     assert fact.validated and not fact.ending
 
 
@@ -145,16 +149,16 @@ def test_retiring_needs_a_reason_and_settles_the_rival(project):
     start, _, refused, end = play(project, "", "r", ["enter"], [*"void", "enter"])
     assert f"May conflict with: {THRICE}" in start and "needs some words" in refused
     assert "1 retired. None is left." in end
-    ending = project.outlook().fact(wrong).ending
-    assert (ending.how, ending.author, ending.reason) == (End.INVALIDATED, "Ada", "void")
-    assert doubts(project) == [] and not project.outlook().fact(kept).ending
+    ending = project.view().fact(wrong).ending
+    assert (ending.how, ending.author, ending.reason) == (EndKind.INVALIDATED, "Ada", "void")
+    assert doubts(project) == [] and not project.view().fact(kept).ending
 
 
 def test_someone_ends_it_meanwhile(project):
     ids = [decide(project, text) for text in (CENTS, THRICE, "Nothing is free.")]
 
     def end(index):
-        return lambda _: agent(project).end(ids[index], End.INVALIDATED, "It was wrong.")
+        return lambda _: agent(project).end(ids[index], EndKind.INVALIDATED, "It was wrong.")
 
     def look(app):
         app.screen.look()
@@ -167,13 +171,13 @@ def test_someone_ends_it_meanwhile(project):
     assert "Invalidated by Codex just now: It was wrong." in screens[3]
     assert "2 of 2" in screens[5]
     assert "already invalidated" in screens[-1] and "Nothing is free.!" in screens[-1]
-    assert not any(project.outlook().fact(id).validated for id in ids)
+    assert not any(project.view().fact(id).validated for id in ids)
 
 
 def test_a_person_vouches_only_for_the_code_that_was_shown(world, project):
     id = decide(project, CENTS, symbol="price")
     play(project, lambda _: world.put("lib.py", BROKEN), "v")
-    assert doubts(project) == [(id, Doubt.CHANGED)]
+    assert doubts(project) == [(id, ReviewReason.CHANGED)]
 
 
 def test_every_anchor_is_shown_with_its_change(world, project):
@@ -252,4 +256,4 @@ def test_in_a_real_terminal(world, project):
         process.kill()
         os.close(ours)
         os.close(theirs)
-    assert project.outlook().fact(id).validated.author == "Grace Hopper"
+    assert project.view().fact(id).validated.author == "Grace Hopper"

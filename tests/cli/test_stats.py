@@ -1,9 +1,10 @@
 import shutil
 from datetime import date, timedelta
 
-from memex_v1.knowledge import stats
-from memex_v1.knowledge.review import Reviewer
-from memex_v1.knowledge.store import Usage
+from memex_v1.knowledge.answers import stats
+from memex_v1.knowledge.facts.review import Reviewer
+from memex_v1.knowledge.projects.published import view_without_indexing
+from memex_v1.knowledge.storage.protocol import Usage
 from memex_v1.repo.location import locate
 from memex_v1.repo.mode import Mode, set_mode
 from tests.support.sessions import Claude
@@ -28,7 +29,7 @@ def test_the_whole_report_with_no_data_makes_nothing(user):
     assert user.files(user.root) == before
 
 
-def test_the_released_keys(world, library, command):
+def test_the_released_keys(world, manager, command):
     world.start(SHOP)
     spent = {"calls": 0, "tokens_returned": 0, "tokens_saved_estimate": 0}
     counts = "live validated unvalidated stale code_changed possible_conflicts ended"
@@ -40,16 +41,16 @@ def test_the_released_keys(world, library, command):
         | {"mined": {"live": 0, "stale": 0}, "last_review": None},
         "holds": {period: {"live": 0, "shadow": 0, "by_host": {}} for period in PERIODS},
     }
-    assert not library.local.projects() and not library.registry.checkouts()
+    assert not manager.local.projects() and not manager.registry.checkouts()
     assert not (world.repo / ".git/memex/project").exists()
 
 
-def test_periods_include_today(library):
+def test_periods_include_today(manager):
     today = date(2025, 3, 1)
     for age in (0, 1, 6, 7, 29, 30):
         day = (today - timedelta(age)).isoformat()
-        library.local.add_usage("shop", Usage(day, "search_context", f"client {age % 2}", 1, 2, 3))
-    usage = stats.report([stats.glance(library.local, "shop")], today)["usage"]
+        manager.local.add_usage("shop", Usage(day, "search_context", f"client {age % 2}", 1, 2, 3))
+    usage = stats.report([view_without_indexing(manager.local, "shop")], today)["usage"]
     assert [usage[period]["calls"] for period in PERIODS] == [1, 3, 5, 6]
     assert usage["last_7_days"]["by_client"] == {
         "client 0": {"calls": 2, "tokens_returned": 4, "tokens_saved_estimate": 6},
@@ -67,7 +68,7 @@ def test_real_calls_are_counted(world, tools, command):
     assert "An estimate" in text and max(map(len, text.splitlines())) <= 80
 
 
-def test_health_follows_the_disk_and_indexes_nothing(world, tools, library, command):
+def test_health_follows_the_disk_and_indexes_nothing(world, tools, manager, command):
     world.start(SHOP)
     world.put("cart.py", "def add():\n    pass\n")
     world.run("git add -A && git commit -qm 'Use a list instead of a set for the cart'")
@@ -75,15 +76,15 @@ def test_health_follows_the_disk_and_indexes_nothing(world, tools, library, comm
     wrong = tools.decide("Nothing is ever free.")
     for count in (3, 5):
         tools.decide(f"Retry a failed payment {count} times.", symbol="total", force=True)
-    project = library.project(locate(world.repo))
-    Reviewer(project.outlook(), "Ada").retire(wrong, "Some things are.")
+    project = manager.project(locate(world.repo))
+    Reviewer(project.view(), "Ada").retire(wrong, "Some things are.")
     assert command("stats", "--json")["decisions"]["last_review"]
-    Reviewer(project.outlook(), "Ada").validate(cents)
-    line = library.local.line(project.id)
+    Reviewer(project.view(), "Ada").validate(cents)
+    line = manager.local.steps(project.id)
     world.put("lib.py", BROKEN)
     world.run("echo '# cosmetic' >> app.py && git commit -qam Change")
     health = command("stats", "--json")["decisions"]
-    assert library.local.line(project.id) == line
+    assert manager.local.steps(project.id) == line
     assert health | {"last_review": None} == {
         "live": 4,
         "validated": 1,
@@ -96,7 +97,9 @@ def test_health_follows_the_disk_and_indexes_nothing(world, tools, library, comm
         "mined": {"live": 1, "stale": 0},
     }
     project.catch_up()
-    without_checkout = stats.report([stats.glance(library.local, project.id)], date.today())
+    without_checkout = stats.report(
+        [view_without_indexing(manager.local, project.id)], date.today()
+    )
     assert without_checkout["decisions"] == health
 
 
@@ -121,11 +124,11 @@ def test_holds_of_every_worktree_and_clone(world, tools, command):
     assert "shadow mode" in command("stats")
 
 
-def test_outside_a_repository_it_is_all_projects(world, tools, library, command):
+def test_outside_a_repository_it_is_all_projects(world, tools, manager, command):
     world.start(SHOP)
     tools.decide("Prices are whole cents.", symbol="price")
     hold_in(world, world.repo)
-    library.local.add_usage("other", Usage(date.today().isoformat(), "t", "c", 4, 0, 0))
+    manager.local.add_usage("other", Usage(date.today().isoformat(), "t", "c", 4, 0, 0))
     assert command("stats", "--json")["usage"]["today"]["calls"] == 1
     shutil.rmtree(world.repo / ".git")
     report = command("stats", "--json")

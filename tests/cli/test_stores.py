@@ -7,13 +7,13 @@ from contextlib import closing
 import pytest
 from neo4j.exceptions import AuthError
 
-from memex_v1.cli.stores import warn_of_keys
+from memex_v1.cli._support.store_switch import warn_of_team_keys
 from memex_v1.daemon import control
-from memex_v1.knowledge.choice import Login
-from memex_v1.knowledge.neo4j.failures import explained
-from memex_v1.knowledge.sqlite import SqliteStore
-from memex_v1.knowledge.team.issuing import issue
-from memex_v1.knowledge.team.keys import Role
+from memex_v1.knowledge.storage.api_keys import KeyRole
+from memex_v1.knowledge.storage.config import StoreConfig
+from memex_v1.knowledge.storage.neo4j.failures import explain_neo4j_error
+from memex_v1.knowledge.storage.sqlite.store import SqliteStore
+from memex_v1.knowledge.team.key_admin import issue_key
 from tests.cli.user import User
 
 SHOP, DEPOT = "example.com/acme/shop", "example.com/acme/depot"
@@ -96,10 +96,10 @@ def test_a_purge_in_another_store_spares_this_machines(user, down):
 
 def test_a_store_with_a_servers_keys_is_warned_of(tmp_path, capsys, down):
     with closing(SqliteStore.open(tmp_path)) as store:
-        warn_of_keys(store, Login(down))
+        warn_of_team_keys(store, StoreConfig(down))
         assert not capsys.readouterr().err
-        issue(store, "ana", Role.VIEWER, ())
-        warn_of_keys(store, Login(down))
+        issue_key(store, "ana", KeyRole.VIEWER, ())
+        warn_of_team_keys(store, StoreConfig(down))
         assert "handoffs" in capsys.readouterr().err
 
 
@@ -108,4 +108,4 @@ def test_a_missing_password_is_told_from_a_wrong_one(down, password, said):
     class Unauthorized(AuthError):
         code = "Neo.ClientError.Security.Unauthorized"
 
-    assert said in str(explained(Unauthorized(), Login(down, password=password)))
+    assert said in str(explain_neo4j_error(Unauthorized(), StoreConfig(down, password=password)))

@@ -7,7 +7,7 @@ from tests.clients.claude import Claude
 from tests.clients.codex import Codex
 from tests.clients.gemini import Gemini
 from tests.clients.project import CHECKOUT, Project
-from tests.hosts.story import APP, LIB
+from tests.hosts.price_example import APP, LIB
 
 
 @pytest.fixture

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from tests.clients.claude import Claude, tool
+from tests.clients.price_example import GREETING, assert_held, assert_passed, teammate_changes_price
 from tests.clients.project import CHECKOUT
-from tests.clients.story import GREETING, assert_held, assert_passed, teammate_changes_price
-from tests.hosts.story import CHANGE, LIB, NEW_LIB, call_price
+from tests.hosts.price_example import CHANGE, LIB, NEW_LIB, call_price
 
 
 @pytest.fixture

@@ -5,8 +5,8 @@ import re
 import pytest
 
 from tests.clients.codex import DIRECT_MODEL, Codex, javascript, patch, tool
-from tests.clients.story import assert_held, assert_passed, teammate_changes_price
-from tests.hosts.story import NEW_LINE, OLD_LINE, call_price
+from tests.clients.price_example import assert_held, assert_passed, teammate_changes_price
+from tests.hosts.price_example import NEW_LINE, OLD_LINE, call_price
 
 PATCH = patch("app.py", OLD_LINE, NEW_LINE)
 READ = javascript("exec_command", {"cmd": "cat lib.py"})

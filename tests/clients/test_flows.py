@@ -2,14 +2,14 @@
 
 import shutil
 
-from tests.clients.story import (
+from tests.clients.price_example import (
     GREETING,
     assert_held,
     assert_passed,
     not_on_gemini,
     teammate_changes_price,
 )
-from tests.hosts.story import CHANGE, LIB, NEW_LIB, NEW_LINE, call_price
+from tests.hosts.price_example import CHANGE, LIB, NEW_LIB, NEW_LINE, call_price
 
 
 def test_a_stale_edit_is_held_once(client, project):

@@ -4,10 +4,16 @@ import json
 
 import pytest
 
-from memex_v1.hosts.setup.rules import SKILL_NAME
+from memex_v1.hosts.install.rules_file import SKILL_NAME
 from tests.clients.gemini import Gemini, GeminiAgent, TerminalAgent, delegation, replace, tool
-from tests.clients.story import GREETING, HELD, assert_held, assert_passed, teammate_changes_price
-from tests.hosts.story import APP, CHANGE, LIB, NEW_LIB, NEW_LINE, OLD_LINE, call_price
+from tests.clients.price_example import (
+    GREETING,
+    HELD,
+    assert_held,
+    assert_passed,
+    teammate_changes_price,
+)
+from tests.hosts.price_example import APP, CHANGE, LIB, NEW_LIB, NEW_LINE, OLD_LINE, call_price
 
 
 @pytest.fixture

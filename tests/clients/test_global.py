@@ -5,11 +5,11 @@ import shutil
 
 import pytest
 
-from memex_v1.hosts.setup.rules import SKILL_FILE, SKILL_NAME
+from memex_v1.hosts.install.rules_file import SKILL_FILE, SKILL_NAME
 from tests.clients.claude import Claude
 from tests.clients.codex import Codex
 from tests.clients.test_mcp import record, start
-from tests.hosts.story import APP, LIB
+from tests.hosts.price_example import APP, LIB
 
 HELD = "memex: edit to app.py held."
 RULES = "Do not record what the code or git already says"

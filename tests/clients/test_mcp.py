@@ -5,8 +5,8 @@ import re
 
 from mcp import Client, StdioServerParameters
 
-from tests.clients.story import not_on_gemini
-from tests.hosts.story import LIB
+from tests.clients.price_example import not_on_gemini
+from tests.hosts.price_example import LIB
 
 DECISION = "Prices are capped, because the till has five digits."
 SUCCESSOR = "Prices have no upper bound now that invoices go out by mail."

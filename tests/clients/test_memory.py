@@ -8,7 +8,7 @@ import pytest
 from tests.clients.claude import Claude
 from tests.clients.codex import Codex
 from tests.clients.gemini import Gemini
-from tests.hosts.story import LIB
+from tests.hosts.price_example import LIB
 
 LESSON = "`price` caps each item, because the till has only five digits."
 HANDOFF = "The tills are half replaced; the kiosk ones are next."

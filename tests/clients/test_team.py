@@ -4,8 +4,8 @@ from contextlib import closing
 
 import pytest
 
-from tests.clients.story import not_on_gemini
-from tests.support.team import Server
+from tests.clients.price_example import not_on_gemini
+from tests.support.team_server import TeamServer
 
 SHOP = "github.com/acme/shop"
 TITLES = {"claude": "Claude Code", "codex": "Codex"}
@@ -13,7 +13,7 @@ TITLES = {"claude": "Claude Code", "codex": "Codex"}
 
 @pytest.fixture
 def server(tmp_path):
-    with closing(Server(tmp_path / "server")) as server:
+    with closing(TeamServer(tmp_path / "server")) as server:
         yield server
 
 

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memex_v1.code.secrets import mark, mask, stands_for, unmark
+from memex_v1.code.secrets import is_masked_form, mark, mask, strip_hashes
 
 
 def generated(alphabet, length, seed=1):
@@ -86,7 +86,7 @@ WEAK = [(form, True) for form in WEAK_CODE] + [(form, False) for form in WEAK_TE
 
 
 def shown(form, value, code):
-    return unmark(mask(form.replace("§", value), code=code))
+    return strip_hashes(mask(form.replace("§", value), code=code))
 
 
 @pytest.mark.parametrize("value", [KEY, WORDS], ids=["generated", "words"])
@@ -169,9 +169,9 @@ def test_escapes_are_kept_whole(value):
 
 def test_a_mark_stands_only_for_its_own_value():
     masked = f'  "{mark(KEY)}", "{mark(WORDS)}",'
-    assert stands_for(masked, f'  "{KEY}", "{WORDS}",')
-    assert not stands_for(masked, f'  "{KEY}", "{WORDS}2",')
-    assert not stands_for(masked, f'  "{KEY}", "{WORDS}", 1')
+    assert is_masked_form(masked, f'  "{KEY}", "{WORDS}",')
+    assert not is_masked_form(masked, f'  "{KEY}", "{WORDS}2",')
+    assert not is_masked_form(masked, f'  "{KEY}", "{WORDS}", 1')
 
 
 PIECES = [form.replace("§", KEY) for form, _ in STRONG + WEAK]

@@ -17,8 +17,8 @@ import pytest
 import memex_v1
 from memex_v1.daemon import control, failures, process
 from memex_v1.daemon.launcher import write_launcher
-from memex_v1.guard.notice import GREETING
-from memex_v1.hosts.entry import shell_command
+from memex_v1.guard.notices.wording import GREETING
+from memex_v1.hosts.install.entry import shell_command
 
 PACKAGE = Path(memex_v1.__file__).parent
 HOOK_SECONDS = 6  # the promise is 3; the rest is for a busy machine
@@ -155,7 +155,7 @@ class Machine:
         """Another installation of memex, to upgrade to or to break. The launcher points at it."""
         package = self.root / name / "memex_v1"
         shutil.copytree(PACKAGE, package)
-        code = "from memex_v1 import home; from memex_v1.daemon import launcher; "
+        code = "from memex_v1.util import home; from memex_v1.daemon import launcher; "
         code += "launcher.write_launcher(home.state_folder())"
         self.run(sys.executable, "-c", code, cwd=package.parent)
         return package

@@ -190,7 +190,7 @@ def test_a_stdin_that_never_ends_does_not_hold_the_hook(machine):
 def test_a_payload_that_comes_too_late_is_not_blamed_on_the_daemon(machine):
     assert machine.greets()
     daemon, hook = machine.pid, machine.begin_hook()
-    time.sleep(client.PATIENCE + 0.05)
+    time.sleep(client.REPLY_TIMEOUT + 0.05)
     machine.finish_hook(hook, machine.payload())
     assert machine.pid == daemon
 

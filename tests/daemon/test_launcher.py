@@ -5,10 +5,10 @@ import sys
 import pytest
 
 from memex_v1.daemon.launcher import launcher_problem, windows_command, write_launcher
-from memex_v1.errors import MemexError
+from memex_v1.util.errors import MemexError
 
 RUN_HOOK = (
-    "import sys; from memex_v1 import home; from memex_v1.daemon import launcher; "
+    "import sys; from memex_v1.util import home; from memex_v1.daemon import launcher; "
     "launcher.run_hook(home.state_folder(), sys.argv[3])"
 )
 SHELLS = [shell for shell in ("dash", "bash") if shutil.which(shell)]

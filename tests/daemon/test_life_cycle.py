@@ -10,7 +10,7 @@ import pytest
 
 from memex_v1 import __version__
 from memex_v1.daemon import control
-from memex_v1.errors import MemexError
+from memex_v1.util.errors import MemexError
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="inspects processes in /proc")
 

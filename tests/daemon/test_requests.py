@@ -5,7 +5,7 @@ import socket
 import pytest
 
 from memex_v1.daemon import client, control
-from memex_v1.daemon.twins import Twins
+from memex_v1.daemon.twins import DuplicateFilter
 
 BAD_PAYLOADS = {
     "empty": lambda: b"",
@@ -85,12 +85,12 @@ def test_a_plugin_beside_a_project_install_is_answered_once(machine, hosts):
     ],
 )
 def test_only_pairs_are_twins(calls, seconds):
-    twins = Twins()
+    twins = DuplicateFilter()
     assert [n for n, host in enumerate(calls.split()) if twins.is_second(host, b"", 0)] == seconds
 
 
 def test_twins_are_alike_and_close_in_time():
-    twins = Twins()
+    twins = DuplicateFilter()
     assert not twins.is_second("claude", b"a", 0)
     assert not twins.is_second("plugin", b"b", 0)
     assert not twins.is_second("plugin", b"a", 60)

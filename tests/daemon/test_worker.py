@@ -9,7 +9,7 @@ from contextlib import closing
 import pytest
 
 from memex_v1.daemon import process
-from memex_v1.knowledge.sqlite import SqliteStore
+from memex_v1.knowledge.storage.sqlite.store import SqliteStore
 
 
 def workers(machine):
@@ -19,7 +19,7 @@ def workers(machine):
 
 def steps(machine):
     with closing(SqliteStore.open(machine.home)) as store:
-        return len(store.line(store.projects()[0]))
+        return len(store.steps(store.projects()[0]))
 
 
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])

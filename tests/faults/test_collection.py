@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from memex_v1 import limits
+from memex_v1.util import limits
 
 DAY = 86_400
 

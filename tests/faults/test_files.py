@@ -4,8 +4,8 @@ import os
 
 import pytest
 
-from memex_v1 import limits
 from memex_v1.code.source import is_parsable
+from memex_v1.util import limits
 from tests.support.sessions import Claude, Codex, tool
 
 on_both_hosts = pytest.mark.parametrize("shop", [Claude, Codex], indirect=True)

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memex_v1.code import secrets, words
+from memex_v1.code import bloom, secrets
 from memex_v1.guard import schema
-from memex_v1.repo.content import Content
+from memex_v1.repo.content import ContentStore
 from memex_v1.repo.database import Database
 from memex_v1.repo.location import locate
 from memex_v1.repo.watch import Watcher
@@ -30,7 +30,7 @@ STEPS = (
 def worktree(world):
     world.start({".gitignore": "ignored\n", "a": "1\n", "sub/c": "1\n"})
     database = Database(world.home / "own.db", schema.MIGRATIONS)
-    worktree = Worktree(locate(world.repo), Content(database))
+    worktree = Worktree(locate(world.repo), ContentStore(database))
     yield worktree
     worktree.close()
     database.close()
@@ -89,11 +89,11 @@ def test_a_git_process_that_was_killed_is_replaced_at_once(worktree):
 @settings(derandomize=True, deadline=None)
 @given(st.lists(st.tuples(st.sampled_from("xyz"), st.text("ab_é -"))), st.text("ab_é-", max_size=3))
 def test_the_index_agrees_with_the_filters(additions, word):
-    index, filters, wanted = words.Index(), {}, words.of(word)
+    index, filters, wanted = bloom.WordIndex(), {}, bloom.word_filter(word)
     for path, text in additions:
-        index.add(path, words.of(text))
-        filters[path] = filters.get(path, 0) | words.of(text)
-    assert index.holding(word) == {path for path in filters if filters[path] & wanted == wanted}
+        index.add(path, bloom.word_filter(text))
+        filters[path] = filters.get(path, 0) | bloom.word_filter(text)
+    assert index.paths_with(word) == {path for path in filters if filters[path] & wanted == wanted}
 
 
 @settings(derandomize=True, deadline=None)

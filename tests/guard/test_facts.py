@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from memex_v1.knowledge.facts.model import Origin
 from memex_v1.knowledge.facts.recording import Recorder
+from memex_v1.knowledge.model.fact import FactOrigin
 from memex_v1.repo.location import locate
 from memex_v1.repo.mode import Mode, set_mode
-from tests.support.asking import ids
+from tests.support.mcp_client import ids
 from tests.support.sessions import Claude, Codex, tool
 from tests.support.shop import BROKEN, CALL, LIB, SHOP
 
@@ -74,14 +74,14 @@ def test_an_edit_brings_the_decisions_about_its_symbol_once(world, tools, start,
     assert agent.edit(*AGAIN).verdict == "pass"
 
 
-def test_a_mined_decision_comes_only_once_it_is_validated(world, tools, library, start):
+def test_a_mined_decision_comes_only_once_it_is_validated(world, tools, manager, start):
 
     world.put("lib.py", LIB.replace("return", "return 1 *"))
     world.run("git commit -qam Scale -m 'Decision: prices are scaled here'")
     [id] = ids(tools.get_recent_decisions())
     agent = start()
     assert agent.edit(*PRICE).verdict == "pass"
-    Recorder(library.project(locate(world.repo)).outlook(), "Ann", Origin.PERSON).validate(id)
+    Recorder(manager.project(locate(world.repo)).view(), "Ann", FactOrigin.PERSON).validate(id)
     assert ids(agent.edit(*AGAIN).notice) == [id]
 
 

@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from memex_v1.guard import log, schema
+from memex_v1.guard import schema
+from memex_v1.guard.history import verdict_log
 from memex_v1.repo.database import Database
 from tests.support.sessions import Claude
 from tests.support.shop import BROKEN, CALL, SHOP
@@ -25,5 +26,8 @@ def test_reads_and_holds_outlast_an_upgrade(world, monkeypatch, dump):
     world.put("lib.py", BROKEN)
     assert reader.edit(*CALL).verdict == "hold"
     with closing(Database(world.home / schema.FILE, schema.MIGRATIONS)) as database:
-        assert len(log.latest(database, world.repo, ["hold"], 9)) == 2
-        assert sum(daily.times for daily in log.daily(database) if daily.verdict == "hold") == 2
+        assert len(verdict_log.latest(database, world.repo, ["hold"], 9)) == 2
+        assert (
+            sum(daily.times for daily in verdict_log.daily(database) if daily.verdict == "hold")
+            == 2
+        )

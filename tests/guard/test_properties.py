@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from memex_v1.code import lines
 from memex_v1.guard import schema
-from memex_v1.repo.content import Content
+from memex_v1.repo.content import ContentStore
 from memex_v1.repo.database import Database
 from memex_v1.repo.location import locate
 from memex_v1.repo.worktree import Worktree
@@ -171,7 +171,7 @@ def test_a_view_that_is_kept_up_to_date_equals_one_built_afresh(history):
     with project({}, Style()) as world:
         location = locate(world.repo)
         with closing(Database(world.home / "views.db", schema.MIGRATIONS)) as database:
-            content = Content(database)
+            content = ContentStore(database)
             with closing(Worktree(location, content)) as watched:
                 for command in ["true", *history]:
                     world.run(command, check=False)

@@ -10,7 +10,7 @@ import pytest
 
 from memex_v1.daemon import control
 from memex_v1.daemon.launcher import write_launcher
-from memex_v1.hosts.entry import shell_command
+from memex_v1.hosts.install.entry import shell_command
 from tests.support.sessions import Claude, Codex, tool
 from tests.support.shop import APP, BROKEN, SHOP
 

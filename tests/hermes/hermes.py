@@ -11,7 +11,7 @@ from pathlib import Path
 import yaml
 
 from tests.cli.user import User
-from tests.support.asking import Tools
+from tests.support.mcp_client import Tools
 
 ENVIRONMENT = Path(__file__).parents[2] / ".cache/hermes"
 PRICES = "".join(f"def price_{name}(item):\n    return item.cents\n\n" for name in "abcdefghijkl")

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from memex_v1.knowledge.library import Library
+from memex_v1.knowledge.projects.manager import ProjectManager
 from memex_v1.repo.location import locate
 from tests.hermes.hermes import Model, eventually
 
@@ -125,15 +125,15 @@ def test_a_repository_that_memex_is_to_leave_alone_gives_nothing(hermes, command
 
 def test_an_index_that_outlasts_the_session_is_finished(hermes):
     hermes.tune(prefetch_timeout_seconds=0.2)
-    with closing(Library(hermes.state)) as library:
-        project = library.project(locate(hermes.repo))
+    with closing(ProjectManager(hermes.state)) as manager:
+        project = manager.project(locate(hermes.repo))
         with project.store.lock(project.id, "project"):  # as while another process indexes
             assert hermes.prefetch("price") == ""
             eventually(lambda: hermes.children)
             hermes.close()
         assert "No answer in 0.2 s" in hermes.warnings[0]
         eventually(lambda: not hermes.children)
-        assert library.local.line(project.id)
+        assert manager.local.steps(project.id)
 
 
 def test_a_stuck_process_costs_only_those_turns_and_a_dead_one_none(hermes):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.hosts.story import APP, LIB
+from tests.hosts.price_example import APP, LIB
 
 
 @pytest.fixture

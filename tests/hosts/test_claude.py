@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.hosts.story import (
+from tests.hosts.price_example import (
     APP,
     CHANGE,
     LIB,

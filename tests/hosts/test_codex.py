@@ -4,8 +4,16 @@ import json
 
 import pytest
 
+from tests.hosts.price_example import (
+    CHANGE,
+    LIB,
+    NEW_LIB,
+    NEW_LINE,
+    OLD_LINE,
+    call_price,
+    has_seen_price,
+)
 from tests.hosts.rollout import Rollout, as_json
-from tests.hosts.story import CHANGE, LIB, NEW_LIB, NEW_LINE, OLD_LINE, call_price, has_seen_price
 from tests.support.sessions import Codex, tool
 
 SCRIPT_RUNS = "Script running with cell ID 1\nWall time 10.0 seconds\nOutput:\n"

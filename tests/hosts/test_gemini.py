@@ -8,12 +8,12 @@ import pytest
 from hypothesis import given
 
 from memex_v1.guard.edits import Mismatch
-from memex_v1.hosts.closed import denied_in
-from memex_v1.hosts.gemini import edits, likeness, reads
-from memex_v1.hosts.payload import ToolCall
+from memex_v1.hosts.common.payload import ToolCall
+from memex_v1.hosts.denied_paths import denied_in
+from memex_v1.hosts.gemini import edits, fuzzy_match, reads
 from tests.hosts.drafts import MemoryDraft
 from tests.hosts.gemini import Gemini, printed, tool
-from tests.hosts.story import (
+from tests.hosts.price_example import (
     APP,
     CHANGE,
     LIB,
@@ -291,8 +291,8 @@ def test_replace_finds_nothing_that_is_too_unlike(text):
 
 @pytest.mark.parametrize(("rows", "count"), [(150, 32), (1_500, 10), (1_500, 1)])
 def test_likeness_finds_its_rows_in_a_table_by_measuring_few(rows, count, monkeypatch):
-    number, distance, measured = random.Random(1).randrange, likeness._distance, []
-    monkeypatch.setattr(likeness, "_distance", lambda a, b: measured.append(b) or distance(a, b))
+    number, distance, measured = random.Random(1).randrange, fuzzy_match._distance, []
+    monkeypatch.setattr(fuzzy_match, "_distance", lambda a, b: measured.append(b) or distance(a, b))
     lines = [f'("user{number(1000):03}", {number(10**6):6}, {number(9)}.0),\n' for _ in range(rows)]
     before, old = "".join(lines[: -count - 1]), "".join(lines[-count - 1 : -1])
     assert replaced("".join(lines), old.replace("user", "usr", 1), "x") == f"{before}x\n{lines[-1]}"
@@ -309,7 +309,7 @@ def test_an_edit_with_too_much_to_measure_is_checked_at_its_likeliest_place():
     [("kitten", "sitting", 3), ("", "ab", 2), ("ab", "", 2), ("abc", "abc", 0), ("abc", "bca", 2)],
 )
 def test_likeness_counts_the_characters_to_change(one, other, distance):
-    assert likeness._distance(one, other) == distance
+    assert fuzzy_match._distance(one, other) == distance
 
 
 def test_no_payload_fails_or_holds(agent, shop):

@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memex_v1.guard.edits import Mismatch
-from memex_v1.hosts.patch import parse_patch
+from memex_v1.hosts.shell.apply_patch import parse_patch
 from tests.hosts.drafts import MemoryDraft
 
 ROOT = Path("/repo")

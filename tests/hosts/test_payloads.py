@@ -6,8 +6,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from tests.hosts.price_example import LIB, NEW_LINE, OLD_LINE, has_seen_price
 from tests.hosts.rollout import Rollout
-from tests.hosts.story import LIB, NEW_LINE, OLD_LINE, has_seen_price
 from tests.support.sessions import Claude, Codex
 
 fuzz = settings(

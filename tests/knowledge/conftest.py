@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from memex_v1.knowledge.sqlite import SqliteStore
+from memex_v1.knowledge.storage.sqlite.store import SqliteStore
 from memex_v1.repo.location import locate
 
 
@@ -13,13 +13,13 @@ def store(tmp_path):
 
 
 @pytest.fixture
-def twin(store, tmp_path):
+def second_store(store, tmp_path):
     """What another process sees of `store`."""
-    with closing(SqliteStore.open(tmp_path)) as twin:
-        yield twin
+    with closing(SqliteStore.open(tmp_path)) as second_store:
+        yield second_store
 
 
 @pytest.fixture
-def project(world, library):
+def project(world, manager):
     """The project of the world's repository, or of another folder."""
-    return lambda folder=None: library.project(locate(folder or world.repo))
+    return lambda folder=None: manager.project(locate(folder or world.repo))

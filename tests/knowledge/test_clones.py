@@ -4,8 +4,8 @@ import time
 
 import pytest
 
-from memex_v1.knowledge.graph import atlas, line
-from memex_v1.knowledge.store import Wanted
+from memex_v1.knowledge.graph import file_index, indexed_history
+from memex_v1.knowledge.storage.protocol import FactFilter
 from tests.knowledge.test_graph import FILES, TO_TAX, callee
 
 DAY = 86_400
@@ -31,65 +31,67 @@ def clones(world, project):
 
 def run(world, clone, command):
     world.run(command, cwd=clone.worktree.root)
-    return clone.outlook()
+    return clone.view()
 
 
 def settled_tip(*clones):
     """It stays where it is, however often they ask."""
-    tips = [(clone.outlook(), clone.store.tip(clone.id))[1] for clone in clones * 3]
+    tips = [(clone.view(), clone.store.tip(clone.id))[1] for clone in clones * 3]
     assert len(set(tips[len(clones) :])) == 1
     return tips[-1]
 
 
-def decisions(outlook):
-    return [fact.text for fact in outlook.facts(Wanted())]
+def decisions(view):
+    return [fact.text for fact in view.facts(FactFilter())]
 
 
 def test_each_gets_its_own_branch_though_it_lacks_the_tip(world, clones):
     ann, bob = clones
-    anns = run(world, ann, f"git checkout -qb tax && {TO_TAX} && {commit(DECIDED)}").view.commit
+    anns = run(
+        world, ann, f"git checkout -qb tax && {TO_TAX} && {commit(DECIDED)}"
+    ).repo_view.commit
     run(world, bob, f"sed -i s/price/cost/ *.py && {commit('cost')}")
     assert settled_tip(ann, bob).commit == anns
-    assert (callee(ann.outlook()), callee(bob.outlook())) == ("tax", "cost")
-    assert (decisions(ann.outlook()), decisions(bob.outlook())) == ([DECIDED], [])
+    assert (callee(ann.view()), callee(bob.view())) == ("tax", "cost")
+    assert (decisions(ann.view()), decisions(bob.view())) == ([DECIDED], [])
 
 
 def test_one_that_takes_the_line_over_drops_the_commits_that_it_never_had(world, clones):
     ann, bob = clones
     run(world, ann, f"{TO_TAX} && {commit(DECIDED, -5)}")
-    outlook = run(world, bob, f"sed -i s/price/cost/ *.py && {commit('cost')}")
-    assert settled_tip(ann, bob).commit == outlook.view.commit
-    assert [each.subject for each in bob.outlook().commits()] == ["cost", "start"]
-    assert (callee(ann.outlook()), callee(bob.outlook())) == ("tax", "cost")
-    assert (decisions(ann.outlook()), decisions(bob.outlook())) == ([DECIDED], [])
+    view = run(world, bob, f"sed -i s/price/cost/ *.py && {commit('cost')}")
+    assert settled_tip(ann, bob).commit == view.repo_view.commit
+    assert [each.subject for each in bob.view().commits()] == ["cost", "start"]
+    assert (callee(ann.view()), callee(bob.view())) == ("tax", "cost")
+    assert (decisions(ann.view()), decisions(bob.view())) == ([DECIDED], [])
 
 
 def test_commits_that_are_dated_ahead_do_not_take_turns(world, clones):
     for clone, name in zip(clones, ("tax", "cost"), strict=True):
         run(world, clone, f"sed -i s/price/{name}/ *.py && {commit(name, 3)}")
-    assert settled_tip(*clones).commit == clones[0].outlook().view.commit
+    assert settled_tip(*clones).commit == clones[0].view().repo_view.commit
 
 
 def test_exclusions_of_ones_own_do_not_move_the_line_and_committed_ones_do(world, clones):
     ann, bob = clones
     tip = settled_tip(ann, bob)
     exclude = """mkdir .memex && echo 'exclude = ["app.py"]' > .memex/config.toml"""
-    outlook = run(world, bob, f"{exclude} && {TO_TAX} && {commit('tax', -9)}")
+    view = run(world, bob, f"{exclude} && {TO_TAX} && {commit('tax', -9)}")
     assert settled_tip(ann, bob) == tip
-    assert "app.py" not in outlook.graph.modules
-    assert callee(ann.outlook()) == "price"
-    outlook = run(world, bob, f"git add -A && {commit('exclude', -9)}")
-    assert settled_tip(ann, bob).commit == outlook.view.commit
-    assert callee(ann.outlook()) == "price"
+    assert "app.py" not in view.graph.modules
+    assert callee(ann.view()) == "price"
+    view = run(world, bob, f"git add -A && {commit('exclude', -9)}")
+    assert settled_tip(ann, bob).commit == view.repo_view.commit
+    assert callee(ann.view()) == "price"
 
 
 def test_a_later_memex_takes_the_line_and_an_earlier_one_leaves_it(world, clones, monkeypatch):
     ann, bob = clones
-    ann.outlook()
+    ann.view()
     with monkeypatch.context() as later:
-        later.setattr(atlas, "FORMAT", atlas.FORMAT + 1)
+        later.setattr(file_index, "FORMAT", file_index.FORMAT + 1)
         run(world, bob, f"{TO_TAX} && {commit('tax', -9)}")
     pull = "git pull -q --ff-only ../bob main"
-    outlook = run(world, ann, f"{pull} && sed -i s/tax/vat/ *.py && {commit('vat', -9)}")
-    assert line.format_of(ann.store.tip(ann.id).recipe) == atlas.FORMAT + 1
-    assert callee(outlook) == "vat"
+    view = run(world, ann, f"{pull} && sed -i s/tax/vat/ *.py && {commit('vat', -9)}")
+    assert indexed_history.format_of(ann.store.tip(ann.id).recipe) == file_index.FORMAT + 1
+    assert callee(view) == "vat"

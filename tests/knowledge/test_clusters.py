@@ -7,23 +7,23 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memex_v1.knowledge.clusters import keeping, naming, partition
+from memex_v1.knowledge.background.jobs import refresh
+from memex_v1.knowledge.clusters import clusterings, naming, partition
+from memex_v1.knowledge.clusters.file_edges import file_edges_from
 from memex_v1.knowledge.clusters.layout import layout_of
 from memex_v1.knowledge.clusters.overrides import FILE, read_overrides
-from memex_v1.knowledge.clusters.wiring import ties_from
-from memex_v1.knowledge.graph.rows import Tie
-from memex_v1.knowledge.upkeep import tend
-from memex_v1.repo.disk import Disk
+from memex_v1.knowledge.model.rows import FileEdge
+from memex_v1.repo.disk import WorktreeDisk
 from memex_v1.repo.location import locate
-from tests.support.knots import BILLING, SHIPPING, SHOP, knot, user_of
+from tests.support.clustered_shop import BILLING, SHIPPING, SHOP, caller_of, coupled_modules
 
 COMMIT = "git add -A && git commit -qm more"
 
 
 @pytest.fixture
-def look(world, library):
+def look(world, manager):
     """The layout after upkeep has had its turn."""
-    return lambda: layout_of(tend(library, locate(world.repo)))
+    return lambda: layout_of(refresh(manager, locate(world.repo)))
 
 
 def home(layout, path):
@@ -35,8 +35,8 @@ def paths(names):
 
 
 def test_a_folder_an_import_and_calls_add_up():
-    ties = [Tie("a/x.py", "a/y.py", 1, 3), Tie("b/z.py", "a/x.py", 0, 1)]
-    assert partition.weights(["a/x.py", "a/y.py", "b/z.py"], ties) == {
+    file_edges = [FileEdge("a/x.py", "a/y.py", 1, 3), FileEdge("b/z.py", "a/x.py", 0, 1)]
+    assert partition.weights(["a/x.py", "a/y.py", "b/z.py"], file_edges) == {
         ("a/x.py", "a/y.py"): 1 + 2 + math.log(4),
         ("a/x.py", "b/z.py"): math.log(2),
     }
@@ -49,8 +49,8 @@ def test_a_folders_weight_grows_with_its_files_and_not_their_pairs(files, pairs)
 
 def test_what_everything_uses_is_only_tied_to_its_own_folder():
     files = ["base/log.py", "base/io.py", *(f"app{n}/x.py" for n in range(20))]
-    ties = [Tie(path, "base/log.py", 1, 0) for path in files[1:]]
-    assert partition.weights(files, ties) == {("base/io.py", "base/log.py"): 3}
+    file_edges = [FileEdge(path, "base/log.py", 1, 0) for path in files[1:]]
+    assert partition.weights(files, file_edges) == {("base/io.py", "base/log.py"): 3}
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)
@@ -61,7 +61,9 @@ def test_what_everything_uses_is_only_tied_to_its_own_folder():
 )
 def test_each_level_shares_out_all_files_the_same_way_every_time(files, pairs, method):
     files = sorted(files)
-    ties = [Tie(files[a], files[b], 1, a) for a, b in pairs if a != b and max(a, b) < len(files)]
+    file_edges = [
+        FileEdge(files[a], files[b], 1, a) for a, b in pairs if a != b and max(a, b) < len(files)
+    ]
 
     def check(groups, expected):
         assert sorted(path for group in groups for path in group.paths) == expected
@@ -69,8 +71,8 @@ def test_each_level_shares_out_all_files_the_same_way_every_time(files, pairs, m
             assert len(group.parts) > 1
             check(group.parts, group.paths)
 
-    check(groups := partition.partition(files, ties, method), files)
-    assert partition.partition(files, ties[::-1], method) == groups
+    check(groups := partition.partition(files, file_edges, method), files)
+    assert partition.partition(files, file_edges[::-1], method) == groups
 
 
 def test_imports_divide_a_folder_and_tests_join_their_code(world, look):
@@ -90,9 +92,15 @@ def test_a_test_folder_that_code_uses_is_code(world, look):
 
 def test_a_large_cluster_has_parts():
     files = sorted(f"app{a}/{s}/m{n}.py" for a in range(30) for s in "xyz" for n in range(20))
-    ties = [Tie(p, p.replace(f"/{a}/", f"/{b}/"), 1, 0) for p in files for a, b in ("xy", "yz")]
-    ties += (Tie(p, q, 1, 0) for n in range(0, 1_800, 20) for p, q in pairwise(files[n : n + 20]))
-    groups = partition.partition(files, [t for t in ties if t.path != t.to_path], partition.LEIDEN)
+    file_edges = [
+        FileEdge(p, p.replace(f"/{a}/", f"/{b}/"), 1, 0) for p in files for a, b in ("xy", "yz")
+    ]
+    file_edges += (
+        FileEdge(p, q, 1, 0) for n in range(0, 1_800, 20) for p, q in pairwise(files[n : n + 20])
+    )
+    groups = partition.partition(
+        files, [t for t in file_edges if t.path != t.to_path], partition.LEIDEN
+    )
     assert [partition.common_folder(g.paths) for g in groups] == sorted(
         {f"app{a}/" for a in range(30)}
     )
@@ -112,12 +120,12 @@ def test_names_are_the_words_that_set_a_cluster_apart():
     assert naming.by_words(layers, set(), "mail") == ["mail-api", "mail-jobs"]
 
 
-def test_an_id_is_kept_at_half_and_never_used_again(world, library, look):
-    world.start(knot(BILLING, "pay") | knot(SHIPPING, "send"))
+def test_an_id_is_kept_at_half_and_never_used_again(world, manager, look):
+    world.start(coupled_modules(BILLING, "pay") | coupled_modules(SHIPPING, "send"))
     before = look()
     world.run(f"git mv pay/tax.py pay/vat.py && git mv send post && {COMMIT}")
     world.run(f"sed -i 's/pay.tax/pay.vat/' pay/* && echo 'X = 1' > pay/x.py && {COMMIT}")
-    keeping.refresh(library.local, tend(library, locate(world.repo)).project, always=True)
+    clusterings.refresh(manager.local, refresh(manager, locate(world.repo)).project, always=True)
     after = look()
     assert len(home(after, "pay/vat.py").code) == 5  # 3 in common, of 6
     assert home(after, "pay/vat.py").id == home(before, "pay/tax.py").id
@@ -125,13 +133,13 @@ def test_an_id_is_kept_at_half_and_never_used_again(world, library, look):
 
 
 def test_newer_files_land_without_a_new_clustering(world, look):
-    world.start(SHOP | knot(["a", "b"], "tools"))
+    world.start(SHOP | coupled_modules(["a", "b"], "tools"))
     before = look()
-    world.put("shop/vat.py", user_of("tax"))
-    world.put("shop/track.py", user_of("route"))
-    world.put("tools/c.py", user_of("tax"))
+    world.put("shop/vat.py", caller_of("tax"))
+    world.put("shop/track.py", caller_of("route"))
+    world.put("tools/c.py", caller_of("tax"))
     world.put("tools/deep/d.py", "X = 1\n")
-    world.put("tests/test_label.py", user_of("label"))
+    world.put("tests/test_label.py", caller_of("label"))
     world.run("rm shop/refund.py")
     after = look()
     assert after.clustering is before.clustering and "shop/refund.py" not in after.root.paths
@@ -145,12 +153,12 @@ def test_newer_files_land_without_a_new_clustering(world, look):
         assert home(after, new).name == home(before, old).name
 
 
-def test_each_files_ties_are_the_graphs(world, library):
+def test_each_files_ties_are_the_graphs(world, manager):
     world.start(SHOP)
-    world.put("shop/tax.py", user_of("route", "tax"))
+    world.put("shop/tax.py", caller_of("route", "tax"))
     world.run("rm shop/label.py")
-    graph = tend(library, locate(world.repo)).graph
-    assert sorted(ties_from(graph, graph.modules)) == graph.ties
+    graph = refresh(manager, locate(world.repo)).graph
+    assert sorted(file_edges_from(graph, graph.modules)) == graph.file_edges
 
 
 def test_upkeep_clusters_again_after_twenty_commits_or_many_new_files(world, look):
@@ -165,18 +173,18 @@ def test_upkeep_clusters_again_after_twenty_commits_or_many_new_files(world, loo
     assert "shop/a.py" in look().clustering.homes
 
 
-def test_idle_upkeep_asks_nothing_about_clusters(world, library, look):
+def test_idle_upkeep_asks_nothing_about_clusters(world, manager, look):
     world.start(SHOP)
     look()
-    asked, get = [], library.local.get
-    library.local.get = lambda project, key: asked.append(key) or get(project, key)
-    tend(library, locate(world.repo))
+    asked, get = [], manager.local.get
+    manager.local.get = lambda project, key: asked.append(key) or get(project, key)
+    refresh(manager, locate(world.repo))
     assert asked == ["moved"]
 
 
 def test_hooks_load_no_clusters_and_clustering_loads_no_numpy():
     script = """
-import sys, memex_v1.knowledge.areas
+import sys, memex_v1.knowledge.query.lookup
 assert not [name for name in sys.modules if ".clusters" in name]
 from memex_v1.knowledge.clusters.partition import partition
 assert partition(["a/x.py", "a/y.py"], [], "leiden")
@@ -209,7 +217,7 @@ def test_overrides_apply_at_once_and_take_the_tests_along(world, look):
 )
 def test_overrides_as_people_write_them(world, text, path, name):
     world.put(FILE, text)
-    overrides = read_overrides(Disk(world.repo))
+    overrides = read_overrides(WorktreeDisk(world.repo))
     assert (overrides.claim(path), overrides.problem) == (name, "")
 
 
@@ -232,5 +240,5 @@ def test_overrides_as_people_write_them(world, text, path, name):
 )
 def test_a_bad_overrides_file_is_explained_and_ignored(world, text, problem):
     world.put(FILE, text)
-    overrides = read_overrides(Disk(world.repo))
+    overrides = read_overrides(WorktreeDisk(world.repo))
     assert overrides.names == [] and FILE in overrides.problem and problem in overrides.problem

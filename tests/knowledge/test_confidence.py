@@ -2,12 +2,14 @@ import math
 
 import pytest
 
-from memex_v1.knowledge.facts.confidence import DAY, confidence, is_stale, rank
-from memex_v1.knowledge.facts.model import Evidence, Fact, Instant, Kind, Origin
+from memex_v1.knowledge.model.confidence import DAY, confidence, is_stale, rank
+from memex_v1.knowledge.model.fact import Evidence, Fact, FactKind, FactOrigin, Instant
 
 
 def fact(**fields):
-    return Fact("d-1", Kind.DECISION, Origin.AGENT, "text", "Codex", Instant(0), 0, **fields)
+    return Fact(
+        "d-1", FactKind.DECISION, FactOrigin.AGENT, "text", "Codex", Instant(0), 0, **fields
+    )
 
 
 def test_it_is_stale_at_exactly_thirty_days():

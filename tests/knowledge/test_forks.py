@@ -4,16 +4,25 @@ import time
 
 import pytest
 
-from memex_v1.knowledge import review
-from memex_v1.knowledge.facts import model
-from memex_v1.knowledge.facts.model import End, Ending, Fact, Instant, Kind, Origin, Verb
+from memex_v1.knowledge.facts import review
+from memex_v1.knowledge.model import fact_events
+from memex_v1.knowledge.model.fact import (
+    MEMEX,
+    Ending,
+    EndKind,
+    Fact,
+    FactKind,
+    FactOrigin,
+    Instant,
+)
+from memex_v1.knowledge.model.fact_events import EventType
 from memex_v1.repo.location import locate
 
 
 @pytest.fixture
-def project(world, library):
+def project(world, manager):
     world.start({"lib.py": "def price(item):\n    return item.cost\n"})
-    return library.project(locate(world.repo))
+    return manager.project(locate(world.repo))
 
 
 @pytest.fixture
@@ -22,15 +31,19 @@ def fork(tools, project):
     old = tools.decide("Prices are floats", symbol="price")
     ours = tools.decide("Prices are whole cents", supersedes=old)
     now = Instant(time.time())
-    theirs = Fact("d-0123456789", Kind.DECISION, Origin.AGENT, "Use Decimal", "bob", now, now.time)
+    theirs = Fact(
+        "d-0123456789", FactKind.DECISION, FactOrigin.AGENT, "Use Decimal", "bob", now, now.time
+    )
     theirs.supersedes = old
-    end = model.ending(old, now.time, Ending(End.SUPERSEDED, now, "bob", successor=theirs.id))
-    project.store.append(project.id, [model.statement(theirs), end])
+    end = fact_events.ending(
+        old, now.time, Ending(EndKind.SUPERSEDED, now, "bob", successor=theirs.id)
+    )
+    project.store.append(project.id, [fact_events.statement(theirs), end])
     return old, ours, theirs.id
 
 
 def conflicts(project):
-    entries = review.survey(project.outlook())
+    entries = review.survey(project.view())
     return {entry.decision.id: [r.id for r in entry.rivals] for entry in entries if entry.rivals}
 
 
@@ -62,22 +75,26 @@ def test_ending_one_settles_it(tools, project, fork, how):
 
 def test_an_act_comes_after_those_of_a_clock_that_is_ahead(tools, project):
     id = tools.note("The till reboots at night")
-    theirs = model.act(id, Verb.REVISE, time.time() + 600, "bob", to={"text": "It never reboots"})
+    theirs = fact_events.new_event(
+        id, EventType.REVISE, time.time() + 600, "bob", to={"text": "It never reboots"}
+    )
     project.store.append(project.id, [theirs])
     tools.memory_update(point_id=id, content="The till reboots at dawn")
-    assert project.outlook().fact(id).text == "The till reboots at dawn"
+    assert project.view().fact(id).text == "The till reboots at dawn"
 
 
 def test_whichever_is_left_holds_in_the_old_ones_place(tools, project, fork):
     old, ours, theirs = fork
     tools.invalidate_edge(edge_id=ours, reason="Decimal it is")
-    outlook = project.outlook()
-    assert outlook.in_place_of(outlook.fact(old)).id == theirs
+    view = project.view()
+    assert view.in_place_of(view.fact(old)).id == theirs
 
 
 def test_a_note_that_faded_here_returns_when_a_teammate_revises_it(tools, project):
     id, now = tools.note("The till reboots at night"), time.time()
-    faded = model.ending(id, now + 1, Ending(End.ARCHIVED, Instant(now), model.MEMEX))
-    theirs = model.act(id, Verb.REVISE, now + 2, "bob", to={"text": "It never reboots"})
+    faded = fact_events.ending(id, now + 1, Ending(EndKind.ARCHIVED, Instant(now), MEMEX))
+    theirs = fact_events.new_event(
+        id, EventType.REVISE, now + 2, "bob", to={"text": "It never reboots"}
+    )
     project.store.append(project.id, [faded, theirs])
-    assert project.outlook().fact(id).ending is None
+    assert project.view().fact(id).ending is None

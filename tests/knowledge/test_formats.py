@@ -6,16 +6,17 @@ from pathlib import Path
 
 import pytest
 
-from memex_v1.knowledge.facts.model import Kind, Origin
 from memex_v1.knowledge.facts.recording import Recorder
-from memex_v1.knowledge.library import Library
+from memex_v1.knowledge.model.fact import FactKind, FactOrigin
 from memex_v1.knowledge.notes import writing
-from memex_v1.knowledge.notes.drafts import Draft
-from memex_v1.knowledge.sqlite import SqliteStore, backups, schema
-from memex_v1.knowledge.store import Wanted
-from memex_v1.knowledge.team.keys import Key, Role
+from memex_v1.knowledge.notes.drafts import NoteDraft
+from memex_v1.knowledge.projects.manager import ProjectManager
+from memex_v1.knowledge.storage.api_keys import ApiKey, KeyRole
+from memex_v1.knowledge.storage.protocol import FactFilter
+from memex_v1.knowledge.storage.sqlite import backups, schema
+from memex_v1.knowledge.storage.sqlite.store import SqliteStore
 from memex_v1.repo.location import locate
-from tests.support.asking import ids
+from tests.support.mcp_client import ids
 
 FORMATS = Path(__file__).with_name("formats")
 SHOP = "example.com/acme/shop"
@@ -45,7 +46,7 @@ def test_every_row_outlasts_an_upgrade(world, old):
         assert store.query("PRAGMA user_version") == [(len(schema.MIGRATIONS),)]
         assert store.query("PRAGMA integrity_check") == [("ok",)]
         assert {sql: set(store.query(sql)) for sql in before} == before
-        assert (len(store.line(SHOP)), sum(day.calls for day in store.usage(SHOP))) == (3, 7)
+        assert (len(store.steps(SHOP)), sum(day.calls for day in store.usage(SHOP))) == (3, 7)
 
 
 def test_the_answers_are_the_same(old, tools):
@@ -61,16 +62,16 @@ def test_the_answers_are_the_same(old, tools):
 
 
 def test_notes_can_be_added(world, old):
-    with closing(Library(world.home)) as library:
-        recorder = Recorder(library.project(locate(world.repo)).outlook(), "Ann", Origin.PERSON)
-        draft = Draft(text="The supplier rounds half cents down on invoices", tags=["money"])
+    with closing(ProjectManager(world.home)) as manager:
+        recorder = Recorder(manager.project(locate(world.repo)).view(), "Ann", FactOrigin.PERSON)
+        draft = NoteDraft(text="The supplier rounds half cents down on invoices", tags=["money"])
         note = writing.store(recorder, draft).note
-        assert library.local.ids(SHOP, Wanted(kind=Kind.NOTE, tag="money")) == [note.id]
-        assert {*library.local.ids(SHOP, Wanted(terms=note.terms))} >= {note.id, CENTS}
+        assert manager.local.ids(SHOP, FactFilter(kind=FactKind.NOTE, tag="money")) == [note.id]
+        assert {*manager.local.ids(SHOP, FactFilter(terms=note.terms))} >= {note.id, CENTS}
 
 
 def test_keys_can_be_added(world, old):
-    key = Key("ann", Role.ADMIN, (SHOP,), "digest", 1)
+    key = ApiKey("ann", KeyRole.ADMIN, (SHOP,), "digest", 1)
     with closing(SqliteStore.open(world.home)) as store:
         assert store.add_key(key) and store.keys() == [key]
 
@@ -82,4 +83,6 @@ def test_a_backup_of_it_is_restored_in_the_present_format(old, tmp_path):
     assert backups.restore(home, old) == ((1, 6 + notes), [])
     assert old.read_bytes() == before
     with closing(SqliteStore.open(home)) as store:
-        assert store.tally(SHOP, Wanted(), "importance") == {"3": 4} | ({"4": 1} if notes else {})
+        assert store.tally(SHOP, FactFilter(), "importance") == {"3": 4} | (
+            {"4": 1} if notes else {}
+        )

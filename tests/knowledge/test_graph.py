@@ -8,12 +8,12 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from memex_v1.knowledge import mining
-from memex_v1.knowledge.facts.model import Moment
-from memex_v1.knowledge.graph import ripple
-from memex_v1.knowledge.graph.crew import Crew
-from memex_v1.knowledge.graph.rows import At
-from memex_v1.knowledge.library import Library
+from memex_v1.knowledge import extractors
+from memex_v1.knowledge.graph import invalidation
+from memex_v1.knowledge.graph.indexer import Indexer
+from memex_v1.knowledge.model.fact import Moment
+from memex_v1.knowledge.model.rows import GraphVersion
+from memex_v1.knowledge.projects.manager import ProjectManager
 from memex_v1.repo.location import locate
 
 FILES = {
@@ -23,20 +23,20 @@ FILES = {
 TO_TAX = "sed -i s/price/tax/ app.py"
 
 
-def edges(outlook, relation="calls"):
-    found = (e for path in outlook.graph.modules for e in outlook.graph.edges_from(path))
+def edges(view, relation="calls"):
+    found = (e for path in view.graph.modules for e in view.graph.edges_from(path))
     return {f"{e.path}:{e.name} > {e.to_path}:{e.to_name}" for e in found if e.relation == relation}
 
 
-def callee(outlook):
-    [edge] = edges(outlook)
+def callee(view):
+    [edge] = edges(view)
     return edge.rpartition(":")[2]
 
 
 def subjects(project):
     return [
         project.worktree.git.run("log", "-1", "--format=%s", s.commit)[0].strip()
-        for s in project.store.line(project.id)
+        for s in project.store.steps(project.id)
     ]
 
 
@@ -94,18 +94,18 @@ def subjects(project):
 )
 def test_a_call_leads_to_its_definition(world, project, files, call):
     world.start(files)
-    assert edges(project().outlook()) == {call}
+    assert edges(project().view()) == {call}
 
 
 def test_a_call_through_a_header_also_leads_to_the_definition(world, project):
     files = {"cart.h": "int sum(void);\n", "cart.c": "int sum(void) { return 1; }\n"}
     world.start(files | {"app.c": '#include "cart.h"\nint run(void) { return sum(); }\n'})
-    assert edges(project().outlook()) == {"app.c:run > cart.h:sum", "app.c:run > cart.c:sum"}
+    assert edges(project().view()) == {"app.c:run > cart.h:sum", "app.c:run > cart.c:sum"}
 
 
 def test_a_member_without_a_name_is_no_obstacle(world, project):
     world.start({"a.ts": "declare class A {\n  @@iterator(): Iterator<T>;\n  b(): string;\n}\n"})
-    assert project().outlook().graph.nodes("leaf", "A")
+    assert project().view().graph.nodes("leaf", "A")
 
 
 def test_a_fault_on_one_file_costs_only_its_symbols(world, project, monkeypatch):
@@ -113,18 +113,18 @@ def test_a_fault_on_one_file_costs_only_its_symbols(world, project, monkeypatch)
         assert "def tax" not in source.text or not source.language
         return []
 
-    monkeypatch.setattr(mining, "in_comments", in_comments)
+    monkeypatch.setattr(extractors, "in_comments", in_comments)
     world.start(FILES)
-    graph = project().outlook().graph
+    graph = project().view().graph
     assert [[node.name for node in graph.nodes_of(path)] for path in FILES] == [[""], ["", "total"]]
 
 
 def test_commits_follow_a_file_through_renames(world, project):
     world.start(FILES)
     world.run("git mv lib.py money.py && git commit -qm one")
-    project().outlook()
+    project().view()
     world.run("git mv money.py cash.py && echo 'RATE = 1' >> cash.py && git commit -qam two")
-    commits = project().outlook().commits("cash.py")
+    commits = project().view().commits("cash.py")
     assert sorted(commit.subject for commit in commits) == ["one", "start", "two"]
     assert {path for commit in commits for path in commit.paths} == {"app.py", "cash.py"}
 
@@ -132,48 +132,50 @@ def test_commits_follow_a_file_through_renames(world, project):
 def test_a_package_that_imports_its_own_module(world, project):
     files = {"pkg/__init__.py": "from pkg import sub\n", "pkg/sub.py": "def f(): ...\n"}
     world.start(files | {"z.py": "from pkg import sub\nsub.f()\n"})
-    assert edges(project().outlook()) == {"z.py: > pkg/sub.py:f"}
+    assert edges(project().view()) == {"z.py: > pkg/sub.py:f"}
 
 
 def test_a_new_import_links_no_other_user_of_that_name_again(world, project):
     world.start({f"m{n}.py": "import os\nos.getcwd()\n" for n in range(30)} | FILES)
-    project().outlook()
+    project().view()
     world.run("echo 'import os' >> app.py; echo 'import os' > new.py")
-    assert set(project().outlook().graph.overlay) == {"app.py", "new.py"}
+    assert set(project().view().graph.overlay) == {"app.py", "new.py"}
 
 
 def test_a_project_that_a_commit_adds_is_found_by_its_manifest(world, project):
     world.start({"app.py": "import tool\ntool.run()\n"})
-    assert edges(project().outlook()) == set()
+    assert edges(project().view()) == set()
     world.put("libs/a/pyproject.toml", "")
     world.put("libs/a/tool.py", "def run(): ...\n")
     world.run("git add -A && git commit -qm tool")
-    assert edges(project().outlook()) == {"app.py: > libs/a/tool.py:run"}
+    assert edges(project().view()) == {"app.py: > libs/a/tool.py:run"}
 
 
 def test_a_local_name_hides_an_import(world, project):
     world.start(FILES | {"app.py": "from lib import price\ndef total(price):\n    price()\n"})
-    assert edges(project().outlook()) == set()
+    assert edges(project().view()) == set()
 
 
 def test_uncommitted_work_shows_at_once_and_is_not_kept(world, project):
     world.start(FILES)
-    assert callee(project().outlook()) == "price"
+    assert callee(project().view()) == "price"
     world.run(TO_TAX)
-    assert callee(project().outlook()) == "tax"
-    stored = project().store.edges_from(At(project().id, math.inf, math.inf), "app.py", "total")
+    assert callee(project().view()) == "tax"
+    stored = project().store.edges_from(
+        GraphVersion(project().id, math.inf, math.inf), "app.py", "total"
+    )
     assert [edge.to_name for edge in stored] == ["price"]
     world.run("git checkout -q app.py")
-    assert callee(project().outlook()) == "price"
+    assert callee(project().view()) == "price"
 
 
 def test_a_repository_with_no_commit_is_all_overlay(world, project):
     world.run("git init -q")
     for path, text in FILES.items():
         world.put(path, text)
-    assert callee(project().outlook()) == "price"
+    assert callee(project().view()) == "price"
     world.run("git add -A && git commit -qm first")
-    assert (callee(project().outlook()), subjects(project())) == ("price", ["first"])
+    assert (callee(project().view()), subjects(project())) == ("price", ["first"])
 
 
 @pytest.mark.parametrize(
@@ -198,41 +200,41 @@ def test_a_repository_with_no_commit_is_all_overlay(world, project):
 def test_the_line_follows_head_and_remembers_what_it_held(world, project, command, line, called):
     world.start(FILES)
     world.run(f"{TO_TAX} && git commit -qam tax")
-    assert callee(project().outlook()) == "tax"
+    assert callee(project().view()) == "tax"
     then = time.time()
     world.run(command)
-    assert (callee(project().outlook()), subjects(project())) == (called, line)
-    assert callee(project().outlook(Moment(known=then))) == "tax"
+    assert (callee(project().view()), subjects(project())) == (called, line)
+    assert callee(project().view(Moment(known=then))) == "tax"
 
 
 def test_history_that_git_has_pruned_is_no_obstacle(world, project):
     world.start(FILES)
-    project().outlook()
+    project().view()
     world.run(f"{TO_TAX} && git commit -q --amend -am again")
     world.run("git reflog expire --expire=now --all && git gc -q --prune=now")
-    with closing(Library(world.home)) as other:
-        assert callee(other.project(locate(world.repo)).outlook()) == "tax"
+    with closing(ProjectManager(world.home)) as other:
+        assert callee(other.project(locate(world.repo)).view()) == "tax"
 
 
 @pytest.mark.parametrize("make", ["git worktree add -q ../other", "git clone -q . ../other"])
 def test_another_checkout_has_its_own_graph_and_does_not_tug_the_line(world, project, make):
     world.start(FILES)
-    project().outlook()
+    project().view()
     other = world.repo.parent / "other"
     world.run(f"{make} && git commit -q --allow-empty -m ours")
-    project().outlook()
+    project().view()
     world.run(f"{TO_TAX} && git commit -qam theirs", cwd=other)
-    assert (callee(project(other).outlook()), callee(project().outlook())) == ("tax", "price")
+    assert (callee(project(other).view()), callee(project().view())) == ("tax", "price")
     assert subjects(project()) == ["start", "ours"]
 
 
 def test_exclusions_apply_at_once_in_both_directions(world, project):
     world.start(FILES)
-    assert edges(project().outlook())
+    assert edges(project().view())
     world.put(".memex/config.toml", 'exclude = ["lib.py"]\n')
-    assert "lib.py" not in project().outlook().graph.modules and not edges(project().outlook())
+    assert "lib.py" not in project().view().graph.modules and not edges(project().view())
     world.run("rm -r .memex")
-    assert callee(project().outlook()) == "price"
+    assert callee(project().view()) == "price"
 
 
 def test_no_secret_reaches_the_disk(world, project):
@@ -240,7 +242,7 @@ def test_no_secret_reaches_the_disk(world, project):
     code = f'def call(key="{token}"):\n    # TODO: rotate {token} soon\n    pass\n'
     world.start({"api.py": code, "secrets.json": '{"hunter2key": 1}'})
     world.run(f"git commit -q --allow-empty -m 'Use {token} instead of the old key'")
-    assert list(project().outlook().graph.modules) == ["api.py"]
+    assert list(project().view().graph.modules) == ["api.py"]
     stored = b"".join(file.read_bytes() for file in world.home.glob("knowledge.db*")).lower()
     assert b"rotate" in stored and b"a1b2c3d4" not in stored and b"hunter2" not in stored
 
@@ -258,7 +260,7 @@ def test_files_as_people_save_them(world, project):
             "binary.py": b"\0\xff" * 9,
         }
     )
-    callers = {edge.name for edge in project().outlook().graph.edges_to("lib.py", "price")}
+    callers = {edge.name for edge in project().view().graph.edges_to("lib.py", "price")}
     assert callers == {"", "a", "b", "c", "e"}
 
 
@@ -268,8 +270,8 @@ def test_many_files_are_indexed_by_other_processes_to_the_same_effect(world, pro
     }
     world.start(files)
     stages = set()
-    outlook = project().outlook(progress=lambda stage, done, total: stages.add((stage, total)))
-    assert edges(outlook) == {f"m{n}.py:f{n} > m{n + 1}.py:f{n + 1}" for n in range(319)}
+    view = project().view(progress=lambda stage, done, total: stages.add((stage, total)))
+    assert edges(view) == {f"m{n}.py:f{n} > m{n + 1}.py:f{n + 1}" for n in range(319)}
     assert {("Reading files", 320), ("Resolving names", 320)} <= stages
 
 
@@ -316,22 +318,22 @@ changes = st.sampled_from(
 @settings(max_examples=25, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
 @given(st.lists(st.tuples(changes, st.booleans()), min_size=3, max_size=8))
 def test_any_way_to_a_view_gives_the_graph_of_a_full_index(world, project, monkeypatch, steps):
-    monkeypatch.setattr(ripple, "_FEW", 0)  # as in a large repository
+    monkeypatch.setattr(invalidation, "_FEW", 0)  # as in a large repository
     if not (world.repo / ".git").exists():
         world.start({path: texts[0] for path, texts in VERSIONS.items()})
     for (path, text), commits in steps:
         world.run(f"rm -f {path}") if text is None else world.put(path, text)
         world.run("git add -A && git commit -q --allow-empty -m step" if commits else "true")
-        outlook = project().outlook()
-        with Crew() as crew:
-            atlas = project()._atlas(project().worktree, outlook.view)
+        view = project().view()
+        with Indexer() as indexer:
+            file_index = project()._atlas(project().worktree, view.repo_view)
             full = {
                 path: part
-                for parts in crew.everything(atlas)
+                for parts in indexer.everything(file_index)
                 for path, part in parts.items()
                 if part
             }
-        graph = outlook.graph
+        graph = view.graph
         assert {p: (sorted(graph.nodes_of(p)), graph.edges_from(p)) for p in graph.modules} == {
             path: (sorted(part.nodes), sorted(part.edges)) for path, part in full.items()
         }

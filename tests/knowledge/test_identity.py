@@ -1,6 +1,6 @@
 import pytest
 
-from memex_v1.repo.identity import normalise
+from memex_v1.repo.identity import id_from_url
 
 
 @pytest.mark.parametrize(
@@ -15,12 +15,12 @@ from memex_v1.repo.identity import normalise
     ],
 )
 def test_every_way_to_reach_a_repository_gives_one_id(url):
-    assert normalise(url) == "example.com/acme/shop"
+    assert id_from_url(url) == "example.com/acme/shop"
 
 
 @pytest.mark.parametrize("url", ["/srv/shop", "../shop", "file:///srv/shop", "C:\\shop"])
 def test_a_folder_is_no_url(url):
-    assert normalise(url) == ""
+    assert id_from_url(url) == ""
 
 
 def test_worktrees_and_clones_share_an_id_and_a_fork_does_not(world, project):

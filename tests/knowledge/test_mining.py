@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memex_v1.code.source import Source
-from memex_v1.knowledge.mining import Mined, in_comments, in_commit, in_record, is_record
+from memex_v1.knowledge.extractors import Mined, in_adr, in_comments, in_commit, is_adr
 
 WHY = "Floats lose cents when many small amounts are summed."
 
@@ -75,7 +75,7 @@ def test_each_declared_decision_is_one():
     ],
 )
 def test_which_paths_are_records(path, expected):
-    assert is_record(path) is expected
+    assert is_adr(path) is expected
 
 
 NYGARD = """\
@@ -109,7 +109,7 @@ MARKDOWN = "# ", "", "## ", ""
 )
 def test_a_record_in_each_markup(markup):
     text = NYGARD.format(*markup, status="Accepted")
-    found = in_record(text)
+    found = in_adr(text)
     assert "Decision" in text.split("\n")[found.row]
     assert found._replace(row=0) == Mined(
         "Storage: We will use Postgres in `store.py`.",
@@ -133,12 +133,12 @@ def test_a_record_in_each_markup(markup):
     ],
 )
 def test_a_records_status(status, ended):
-    found = in_record(NYGARD.format(*MARKDOWN, status=status))
+    found = in_adr(NYGARD.format(*MARKDOWN, status=status))
     assert (found and found.ended) == ended
 
 
 def test_madr_with_front_matter():
-    found = in_record(
+    found = in_adr(
         '---\nstatus: "deprecated"\ndate: 2023-05-06\nnav: 1\n---\n# Queue\n\n'
         "## Context and Problem Statement\n\nJobs get lost.\n\n## Decision Outcome\n\n"
         'Chosen option: "SQS", because it is managed.\n\n### Consequences\n\n* Good, because cheap'
@@ -148,7 +148,7 @@ def test_madr_with_front_matter():
 
 
 def test_a_y_statement():
-    found = in_record(
+    found = in_adr(
         "# Sessions\n\nIn the context of the shop, facing load,\nwe decided for Redis\n"
         "to achieve fast reads, accepting a server."
     )
@@ -159,7 +159,7 @@ def test_a_y_statement():
 
 
 def test_a_page_without_decision_or_status_is_no_record():
-    assert in_record("# Notes\n\nSome links.\n") is None
+    assert in_adr("# Notes\n\nSome links.\n") is None
 
 
 def problems(path, text):
@@ -225,7 +225,7 @@ texts = st.lists(
 @given(texts)
 def test_whatever_is_found_is_short_and_not_empty(text):
     subject, _, body = text.partition("\n")
-    found = [*in_commit(subject, body), in_record(text), *in_comments(Source("python", text))]
+    found = [*in_commit(subject, body), in_adr(text), *in_comments(Source("python", text))]
     for fact in filter(None, found):
         assert 0 < len(fact.text) <= 300
         assert len(fact.rationale) <= 600

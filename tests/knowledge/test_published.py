@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from tests.support.asking import Refused, Tools, ids
+from tests.support.mcp_client import ToolRefused, Tools, ids
 
 SHOP = "example.com/acme/shop"
 
@@ -60,12 +60,12 @@ def test_the_past_is_reached_by_a_commit_of_the_line(away):
     then = away.get_symbol_context(symbol_name="price", project=SHOP, as_of=away.first[:8])
     assert "app.py" in then
     assert "app.py" not in away.get_symbol_context(symbol_name="price", project=SHOP, as_of="HEAD")
-    with pytest.raises(Refused, match="neither a published commit nor a time"):
+    with pytest.raises(ToolRefused, match="neither a published commit nor a time"):
         away.get_symbol_context(symbol_name="price", project=SHOP, as_of="main")
 
 
 def test_what_needs_git_says_so(away):
-    with pytest.raises(Refused, match="no checkout of it here"):
+    with pytest.raises(ToolRefused, match="no checkout of it here"):
         away.explain_change(commit_sha="HEAD", project=SHOP)
 
 
@@ -76,4 +76,4 @@ def test_a_write_is_anchored_to_the_graph_or_to_a_file_that_it_has_yet_to_see(aw
     assert "on shop/refunds.py" in (found := away.search_context(query="refunds", project=SHOP))
     assert ids(found) == [new]
     note = away.note("Books carry no tax in this country", module="shop/tax.py", project=SHOP)
-    assert away.desk.library.published(SHOP).outlook().fact(note).places == [("shop/tax.py", "")]
+    assert away.service.manager.published(SHOP).view().fact(note).places == [("shop/tax.py", "")]

@@ -1,6 +1,6 @@
 import pytest
 
-from memex_v1.knowledge.terms import distinct_terms, terms
+from memex_v1.knowledge.text.terms import distinct_terms, terms
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.memory_tool.asking import Asker
+from tests.memory_tool.client import ToolClient
 from tests.support.shop import SHOP
 
 
@@ -13,6 +13,6 @@ def shop(world, monkeypatch):
 
 @pytest.fixture
 def memory(shop):
-    asker = Asker(shop)
+    asker = ToolClient(shop)
     yield asker
-    asker.memories.close()
+    asker.backend.close()

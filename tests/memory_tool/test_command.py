@@ -8,7 +8,7 @@ import sys
 
 import httpx2
 
-from tests.memory_tool.asking import S
+from tests.memory_tool.client import S
 
 SERVE = [sys.executable, "-m", "memex_v1", "memory-tool", "serve"]
 CREATE = {"command": "create", "path": f"{S}/a.md", "file_text": "税\n"}

@@ -4,24 +4,26 @@ import time
 import pytest
 from filelock import FileLock
 
-from memex_v1.knowledge.facts import model
+from memex_v1.knowledge.model import fact_events
+from memex_v1.knowledge.model.fact import Fact, FactKind, FactOrigin, Instant, new_id
 from memex_v1.repo.location import locate
-from tests.memory_tool.asking import Failed, S
+from tests.memory_tool.client import Failed, S
 from tests.support.shop import APP, BROKEN
 
 M = "/memories"
 
 
-def add(library, shop, kind, texts):
+def add(manager, shop, kind, texts):
     """The ids of new facts."""
     now = time.time()
     facts = [
-        model.Fact(model.new_id(kind), kind, model.Origin.AGENT, text, "A", model.Instant(now), now)
-        for text in texts
+        Fact(new_id(kind), kind, FactOrigin.AGENT, text, "A", Instant(now), now) for text in texts
     ]
     for fact in facts:
-        fact.severity = "high" if kind is model.Kind.PROBLEM else ""
-    library.local.append(library.project(locate(shop.repo)).id, list(map(model.statement, facts)))
+        fact.severity = "high" if kind is FactKind.PROBLEM else ""
+    manager.local.append(
+        manager.project(locate(shop.repo)).id, list(map(fact_events.statement, facts))
+    )
     return [fact.id for fact in facts]
 
 
@@ -56,16 +58,16 @@ def test_it_shows_the_disk_as_it_is_now(memory, shop, tools):
     assert "| def total(item):" in memory.text(f"{M}/code/new dir/né.py")
 
 
-def test_a_long_note_is_listed_and_can_be_read_to_its_end(memory, shop, library):
+def test_a_long_note_is_listed_and_can_be_read_to_its_end(memory, shop, manager):
     text = "\n".join(f"Step {number} of the release takes a while." for number in range(2_000))
-    [id] = add(library, shop, model.Kind.NOTE, [text])
+    [id] = add(manager, shop, FactKind.NOTE, [text])
     assert f"[{id}]" in memory.text(f"{M}/notes.md")
     assert "| Step 1999 of" in memory.view(f"{M}/facts/{id}.md", [1_900, -1])
 
 
-def test_listings_are_bounded(memory, shop, library):
-    for kind in model.Kind:
-        add(library, shop, kind, [f"Thing {number} " + "is so " * 50 for number in range(400)])
+def test_listings_are_bounded(memory, shop, manager):
+    for kind in FactKind:
+        add(manager, shop, kind, [f"Thing {number} " + "is so " * 50 for number in range(400)])
     for number in range(120):
         shop.put(f"many/{'long' * 40}{number}.py", "x = 1\n")
     for path in ("briefing.md", "decisions.md", "problems.md", "notes.md", "facts", "code/many"):
@@ -117,7 +119,7 @@ def test_the_first_listing_and_the_scratch_area_wait_for_no_index(memory, shop):
     memory.view(f"{M}/briefing.md")
     shop.run("git commit -q --allow-empty -m more")
     with FileLock(next(shop.home.glob("project-*.lock"))):
-        memory.memories.warm_up()
+        memory.backend.warm_up()
         memory.create(f"{S}/a")
         assert memory.listed(M)[-1] == f"{S}/a"
     assert "| more" in memory.text(f"{M}/briefing.md")

@@ -15,10 +15,10 @@ from anthropic.tools import ToolError
 from anthropic.types.beta import BetaMemoryTool20250818ViewCommand as View
 from filelock import FileLock
 
-from memex_v1.errors import MemexError
 from memex_v1.memory_tool import MemexAsyncMemoryTool, MemexMemoryTool
-from tests.memory_tool.asking import S
-from tests.models.mock import Mock, Raw
+from memex_v1.util.errors import MemexError
+from tests.llm.mock import Mock, Raw
+from tests.memory_tool.client import S
 
 PLAN = f"{S}/plan.md"
 CREATE = {"command": "create", "path": PLAN, "file_text": "Add a currency.\n"}

@@ -4,17 +4,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memex_v1.errors import MemexError
 from memex_v1.serve.memory_tool import scratch
-from memex_v1.serve.memory_tool.commands import Create, Delete, Rename
-from tests.memory_tool.asking import Asker, Failed, S
+from memex_v1.serve.memory_tool.commands import CreateCommand, DeleteCommand, RenameCommand
+from memex_v1.util.errors import MemexError
+from tests.memory_tool.client import Failed, S, ToolClient
 
 PLAN = f"{S}/plan.md"
 TOKEN = "ghp_" + "a1B2c3D4e5" * 4
 
 
-def stored(library):
-    return library.local.get(library.local.projects()[0], "scratch")
+def stored(manager):
+    return manager.local.get_meta(manager.local.projects()[0], "scratch")
 
 
 def test_the_six_commands(memory):
@@ -66,15 +66,15 @@ def test_the_six_commands(memory):
         ("rename", {"old_path": "/memories/notes.md", "new_path": f"{S}/f"}, f"Only {S}/"),
     ],
 )
-def test_a_command_that_fails_says_why_and_changes_nothing(memory, library, command, fields, error):
+def test_a_command_that_fails_says_why_and_changes_nothing(memory, manager, command, fields, error):
     memory.create(PLAN, "aaab\nb\n")
     memory.create(f"{S}/d/e", "e")
     with pytest.raises(Failed, match=f"^Error: .*{error}"):
         memory(command, **fields)
-    assert stored(library) == {"plan.md": "aaab\nb\n", "d/e": "e"}
+    assert stored(manager) == {"plan.md": "aaab\nb\n", "d/e": "e"}
 
 
-def test_odd_paths_are_refused_by_every_command(memory, shop, library):
+def test_odd_paths_are_refused_by_every_command(memory, shop, manager):
     below = ["..", "../x", "a/../../x", "%2e%2e/x", "%252E%252E%252Fx", "..\\x", "a\\b", "a\0b"]
     below += ["a\nb", "a\tb", "a\u202eb", "a\u2028b", "x" * 256, "x/" * 5_000, TOKEN]
     paths = ["", "/", "x", "memories/scratch/x", "/memories-x/scratch/x", "/memories/scratch-x/x"]
@@ -92,7 +92,7 @@ def test_odd_paths_are_refused_by_every_command(memory, shop, library):
         ]:
             with pytest.raises(Failed, match=r"^Error: [\t -~…]{1,400}\Z"):
                 memory(command, **fields)
-    assert stored(library) == {"plan.md": "text\n"}
+    assert stored(manager) == {"plan.md": "text\n"}
     assert shop.run("git status --porcelain") == ""
 
 
@@ -104,11 +104,11 @@ def test_names_in_any_script_and_either_composition(memory):
     assert memory.listed("/memories/")[-6:] == [f"{S}/{name}" for name in names]
 
 
-def test_only_line_feeds_count_and_carriage_returns_are_kept(memory, library):
+def test_only_line_feeds_count_and_carriage_returns_are_kept(memory, manager):
     memory.create(PLAN, "\ufeffa\r\nb\u2028c\r\nd\r\n")
     assert memory.view(PLAN, [3, 99]).endswith(":\n     3\td\r")
     memory("str_replace", path=PLAN, old_str="c\nd", new_str="C\nD")
-    assert stored(library) == {"plan.md": "\ufeffa\r\nb\u2028C\r\nD\r\n"}
+    assert stored(manager) == {"plan.md": "\ufeffa\r\nb\u2028C\r\nD\r\n"}
 
 
 def test_a_long_file_is_viewed_in_pages_that_leave_nothing_out(memory):
@@ -153,14 +153,14 @@ def test_worktrees_share_the_area_and_other_projects_do_not(memory, shop, tmp_pa
     memory.create(PLAN)
     shop.run("git worktree add -q ../linked && git init -q ../other")
     for folder, files in (("linked", [PLAN]), ("other", [])):
-        asker = Asker(shop, tmp_path / folder)
+        asker = ToolClient(shop, tmp_path / folder)
         assert asker.listed(S) == files
-        asker.memories.close()
+        asker.backend.close()
 
 
-def test_a_purge_takes_the_area_with_it(memory, library):
+def test_a_purge_takes_the_area_with_it(memory, manager):
     memory.create(PLAN)
-    library.purge(library.local.projects()[0])
+    manager.purge(manager.local.projects()[0])
     assert memory.listed(S) == []
 
 
@@ -204,11 +204,11 @@ def modelled(files, verb, one, other, text):
 def test_any_commands_agree_with_a_model_of_a_tree(steps):
     model = {("a", "a"): "1", ("a", "b", "a"): "2", ("ab",): "3"}
     for number, (verb, one, other) in enumerate(steps):
-        area = scratch.Scratch({"/".join(parts): text for parts, text in model.items()})
+        area = scratch.ScratchArea({"/".join(parts): text for parts, text in model.items()})
         command = {
-            "create": Create(command="create", path=one, file_text=str(number)),
-            "delete": Delete(command="delete", path=one),
-            "rename": Rename(command="rename", old_path=one, new_path=other),
+            "create": CreateCommand(command="create", path=one, file_text=str(number)),
+            "delete": DeleteCommand(command="delete", path=one),
+            "rename": RenameCommand(command="rename", old_path=one, new_path=other),
         }[verb]
         if (after := modelled(model, verb, place(one), place(other), str(number))) is None:
             with pytest.raises(MemexError):

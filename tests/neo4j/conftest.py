@@ -2,7 +2,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from memex_v1.knowledge.neo4j import Neo4jStore
+from memex_v1.knowledge.storage.neo4j.store import Neo4jStore
 from tests.neo4j.launcher import Neo4j
 
 
@@ -35,6 +35,6 @@ def store(new_neo4j_store):
 
 
 @pytest.fixture
-def twin(new_neo4j_store):
+def second_store(new_neo4j_store):
     """What another process sees of `store`."""
     return new_neo4j_store()

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from neo4j import GraphDatabase
 
-from memex_v1.knowledge.choice import Login
+from memex_v1.knowledge.storage.config import StoreConfig
 
 HERE = Path(__file__).resolve().parent
 JARS = HERE.parents[1] / ".cache" / "neo4j" / "lib"
@@ -38,7 +38,7 @@ class Neo4j:
         if is_brief:  # so that neither better machine code nor better plans would pay
             self._flags.append("-XX:TieredStopAtLevel=1")
             self._settings += "dbms.cypher.min_replan_interval=1h\n"
-        self.login = Login(f"bolt://127.0.0.1:{self.port}", "neo4j", PASSWORD)
+        self.login = StoreConfig(f"bolt://127.0.0.1:{self.port}", "neo4j", PASSWORD)
         self.process = None
 
     @property

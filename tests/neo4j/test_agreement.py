@@ -13,17 +13,37 @@ import pytest
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
-from memex_v1.knowledge.facts import model
-from memex_v1.knowledge.facts.model import Anchor, End, Ending, Fact, Instant, Kind, Origin, Verb
-from memex_v1.knowledge.facts.note import Bond, Note
-from memex_v1.knowledge.graph.rows import At, Commit, Edge, Module, Node, Part, Relation, Step
-from memex_v1.knowledge.sqlite import SqliteStore
-from memex_v1.knowledge.store import Usage, Wanted
-from memex_v1.knowledge.terms import terms
+from memex_v1.knowledge.model import fact_events
+from memex_v1.knowledge.model.fact import (
+    MEMEX,
+    Anchor,
+    Ending,
+    EndKind,
+    Fact,
+    FactKind,
+    FactOrigin,
+    Instant,
+    digest_of,
+)
+from memex_v1.knowledge.model.fact_events import EventType
+from memex_v1.knowledge.model.note import LinkType, Note
+from memex_v1.knowledge.model.rows import (
+    CommitRow,
+    Edge,
+    FileGraph,
+    GraphVersion,
+    HistoryStep,
+    ModuleRow,
+    Node,
+    Relation,
+)
+from memex_v1.knowledge.storage.archive import ROW_TYPES, IdleFilter
+from memex_v1.knowledge.storage.protocol import FactFilter, Usage
+from memex_v1.knowledge.storage.sqlite.store import SqliteStore
+from memex_v1.knowledge.text.terms import terms
 from memex_v1.knowledge.transfer import exporting
-from memex_v1.knowledge.transfer.archive import GRAPH, Idle
-from tests.data.cargo import add, exported, imported
-from tests.data.test_transfer import extend
+from tests.transfer.helpers import add, exported, imported
+from tests.transfer.test_transfer import extend
 
 of = st.sampled_from
 IDS = [f"n-000000000{number}" for number in range(4)]
@@ -43,7 +63,13 @@ anchors = st.lists(made(Anchor, paths | st.just("pkg/"), names), max_size=2).map
 notes = made(Note, words, st.integers(1, 5), of(["working", "semantic"]), words, st.lists(words))
 facts = st.builds(
     Fact,
-    *(ids, of(Kind), of([Origin.AGENT, Origin.COMMIT]), of(WORDS[:-1]), of(["Ann", model.MEMEX])),
+    *(
+        ids,
+        of(FactKind),
+        of([FactOrigin.AGENT, FactOrigin.COMMIT]),
+        of(WORDS[:-1]),
+        of(["Ann", MEMEX]),
+    ),
     *(made(Instant, times), times),
     topic=words,
     severity=of(["", "high"]),
@@ -54,18 +80,20 @@ facts = st.builds(
 
 
 def acts_of(verb, **fields):
-    return st.builds(model.act, ids, st.just(verb), times, of(["Bo", model.MEMEX]), **fields)
+    return st.builds(fact_events.new_event, ids, st.just(verb), times, of(["Bo", MEMEX]), **fields)
 
 
-links = st.tuples(of(Bond), ids, st.booleans())
+links = st.tuples(of(LinkType), ids, st.booleans())
 acts = st.one_of(
-    acts_of(Verb.VALIDATE, anchors=anchors),
-    acts_of(Verb.REVISE, to=st.dictionaries(of(["text", "area", "topic"]), words, min_size=1)),
-    acts_of(Verb.FOLLOW, old=st.tuples(paths, names), new=st.tuples(paths, names)),
-    acts_of(Verb.RELATE, link=links) | acts_of(Verb.UNRELATE, link=links),
-    acts_of(Verb.MARK, mark=of(["", "outdated"])),
-    acts_of(Verb.RESTORE),
-    st.builds(model.ending, ids, times, made(Ending, of(End), made(Instant, times), words)),
+    acts_of(EventType.VALIDATE, anchors=anchors),
+    acts_of(EventType.REVISE, to=st.dictionaries(of(["text", "area", "topic"]), words, min_size=1)),
+    acts_of(EventType.FOLLOW, old=st.tuples(paths, names), new=st.tuples(paths, names)),
+    acts_of(EventType.RELATE, link=links) | acts_of(EventType.UNRELATE, link=links),
+    acts_of(EventType.MARK, mark=of(["", "outdated"])),
+    acts_of(EventType.RESTORE),
+    st.builds(
+        fact_events.ending, ids, times, made(Ending, of(EndKind), made(Instant, times), words)
+    ),
 )
 
 
@@ -77,12 +105,12 @@ def parts(draw, path):
         for name in sorted(draw(st.sets(names)))
     ]
     edges = st.builds(Edge, of(Relation), st.just(path), names, paths | st.just(""), names)
-    module = Module(path, version, "python", 9, {"f": [1, int(version)]})
-    return Part(module, nodes, sorted(draw(st.sets(edges, max_size=3))))
+    module = ModuleRow(path, version, "python", 9, {"f": [1, int(version)]})
+    return FileGraph(module, nodes, sorted(draw(st.sets(edges, max_size=3))))
 
 
 batches = st.fixed_dictionaries({}, optional={path: st.none() | parts(path) for path in PATHS})
-commits = st.builds(Commit, of("abc"), times, words, words, st.lists(paths, max_size=2))
+commits = st.builds(CommitRow, of("abc"), times, words, words, st.lists(paths, max_size=2))
 
 
 def cut_short(store, project, step, batch):
@@ -95,16 +123,22 @@ def cut_short(store, project, step, batch):
 
 
 DEEDS = {  # what each does at a time, and with what
-    "state": (lambda s, p, now, x: s.append(p, list(map(model.statement, x))), st.lists(facts)),
+    "state": (
+        lambda s, p, now, x: s.append(p, list(map(fact_events.statement, x))),
+        st.lists(facts),
+    ),
     "act": (lambda s, p, now, x: s.append(p, x), st.lists(acts, min_size=1, max_size=4)),
     "touch": (lambda s, p, now, x: s.touch(p, x, now), st.lists(ids, max_size=3)),
-    "erase": (lambda s, p, now, x: s.erase(p, x, Idle(8, 4)), st.lists(ids, max_size=3)),
-    "extend": (lambda s, p, now, x: s.extend(p, Step("c", now, now, "k", "r"), [x]), batches),
-    "cut": (lambda s, p, now, x: cut_short(s, p, Step("c", now, now, "k", "r"), x), batches),
+    "erase": (lambda s, p, now, x: s.erase(p, x, IdleFilter(8, 4)), st.lists(ids, max_size=3)),
+    "extend": (
+        lambda s, p, now, x: s.extend(p, HistoryStep("c", now, now, "k", "r"), [x]),
+        batches,
+    ),
+    "cut": (lambda s, p, now, x: cut_short(s, p, HistoryStep("c", now, now, "k", "r"), x), batches),
     "rewind": (lambda s, p, now, x: s.rewind(p, x, now), times),
     "commit": (lambda s, p, now, x: s.add_commits(p, x, now), st.lists(commits, max_size=3)),
     "drop": (lambda s, p, now, x: s.drop_commits(p, x, now), st.sets(of("abc"))),
-    "put": (lambda s, p, now, x: s.put(p, {f"my {x}": [now]}), words),
+    "put": (lambda s, p, now, x: s.put_meta(p, {f"my {x}": [now]}), words),
     "use": (lambda s, p, now, x: s.add_usage(p, Usage("2026-01-01", x, "c", 1, 2, 3)), words),
 }
 deeds = of([*DEEDS, "extend", "extend", "act", "act"]).flatmap(
@@ -112,30 +146,34 @@ deeds = of([*DEEDS, "extend", "extend", "act", "act"]).flatmap(
 )
 WISHES = {
     "ids": st.lists(ids),
-    "kind": of(Kind),
-    "origins": st.lists(of(Origin)),
-    "vouched": st.just(True),
+    "kind": of(FactKind),
+    "origins": st.lists(of(FactOrigin)),
+    "trusted": st.just(True),
     "severity": st.just("high"),
     "paths": st.lists(paths),
     "under": of(["", "pkg/"]),
     "importance": st.integers(1, 5),
-    "digest": words.map(model.digest_of),
+    "digest": words.map(digest_of),
     "terms": st.lists(of(TERMS)),
     "latest": st.just(True),
     **dict.fromkeys(["topic", "area", "tag"], words),
     **dict.fromkeys(["after", "until", "known", "limit"], times),
 }
 wishes = st.lists(of(list(WISHES)), max_size=2).flatmap(
-    lambda chosen: st.builds(Wanted, ended=st.booleans(), **{name: WISHES[name] for name in chosen})
+    lambda chosen: st.builds(
+        FactFilter, ended=st.booleans(), **{name: WISHES[name] for name in chosen}
+    )
 )
 
 
 def of_facts(store, project, wishes):
-    yield store.acts(project), store.activity(project, 3), sorted(store.accesses(project))
-    yield [id for id, _ in store.changed(project, 0, 9)], store.idle(project, Idle(8, 4))
-    yield store.marks(project), store.usage(project), store.frequencies(project, TERMS)
-    yield [store.tally(project, Wanted(), facet) for facet in ("tag", "area", "importance", "mark")]
-    for wanted in (Wanted(ended=True), *wishes):
+    yield store.events(project), store.activity(project, 3), sorted(store.accesses(project))
+    yield [id for id, _ in store.changed(project, 0, 9)], store.idle(project, IdleFilter(8, 4))
+    yield store.all_meta(project), store.usage(project), store.frequencies(project, TERMS)
+    yield [
+        store.tally(project, FactFilter(), facet) for facet in ("tag", "area", "importance", "mark")
+    ]
+    for wanted in (FactFilter(ended=True), *wishes):
         yield store.count(project, wanted)
         if wanted.terms is None:
             yield store.facts(project, wanted)
@@ -146,11 +184,11 @@ def of_facts(store, project, wishes):
 def of_graph(store, project, moments):
     yield store.has_graph(project), store.tip(project)
     yield {term: round(rarity, 9) for term, rarity in store.rarity(project, TERMS).items()}
-    for at in (At(project, *moment) for moment in [(math.inf, math.inf), *moments]):
-        yield store.line(project, at.known), store.node(at, "a.py", "f")
+    for at in (GraphVersion(project, *moment) for moment in [(math.inf, math.inf), *moments]):
+        yield store.steps(project, at.known), store.node(at, "a.py", "f")
         yield store.commits(at, None, 2), store.commits(at, "a.py", 9)
         for rows in (
-            *(store.modules(at), store.modules(at, PATHS[1:]), store.ties(at)),
+            *(store.modules(at), store.modules(at, PATHS[1:]), store.file_edges(at)),
             *(store.nodes(at, "leaf", ["f"], 99), store.nodes(at, "version", ["2"], 99)),
             *(store.nodes(at, "path", PATHS[:2], 99), store.matching(at, TERMS[:2], 99)),
             *(store.edges_from(at, "a.py"), store.edges_to(at, "a.py", "f")),
@@ -160,7 +198,7 @@ def of_graph(store, project, moments):
 
 def lines_of(store, project):
     """Rows that were added together are in no set order."""
-    rows = [dict(row) for sort in GRAPH for row in store.rows(project, sort)]
+    rows = [dict(row) for sort in ROW_TYPES for row in store.rows(project, sort)]
     times = {"valid_from", "valid_to", "recorded_from", "recorded_to"}
     floated = [{k: float(v) if k in times and v else v or 0 for k, v in r.items()} for r in rows]
     return sorted(map(json.dumps, floated))
@@ -223,15 +261,15 @@ def test_a_project_moves_to_neo4j_and_back_whole(store, history):
         assert [*of_graph(store, project, moments)] == [*of_graph(first, project, moments)]
 
 
-def test_an_export_is_of_one_moment(store, twin):
+def test_an_export_is_of_one_moment(store, second_store):
     def write(line):
         lines.append(line)
         if len(lines) == 3:  # the project's first
-            add(twin, "later")
-            twin.put("p", {"reviewed": 2})
-            extend(twin, 3, "later")
+            add(second_store, "later")
+            second_store.put_meta("p", {"reviewed": 2})
+            extend(second_store, 3, "later")
 
-    add(store, "first"), extend(store, 1), store.put("p", {"reviewed": 1})
+    add(store, "first"), extend(store, 1), store.put_meta("p", {"reviewed": 1})
     before, lines = exported(store), []
     exporting.export({"p": store}, True, SimpleNamespace(write=write))
     assert b"".join(lines) == before != exported(store)

@@ -31,7 +31,7 @@ def notes(user):
 
 
 def texts(store):
-    return [act.fields["text"] for act in store.acts(SHOP) if act.verb == "state"]
+    return [act.fields["text"] for act in store.events(SHOP) if act.verb == "state"]
 
 
 def test_init_takes_the_facts_there_and_back(user, neo4j, store, env_file):

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from memex_v1.knowledge.facts import model
-from memex_v1.knowledge.facts.note import Bond
-from memex_v1.knowledge.neo4j import schema, vectors
-from memex_v1.knowledge.store import Unavailable, Wanted
-from tests.data.cargo import add, texts
+from memex_v1.knowledge.model import fact_events
+from memex_v1.knowledge.model.note import LinkType
+from memex_v1.knowledge.storage.neo4j import schema, vectors
+from memex_v1.knowledge.storage.protocol import FactFilter, Unavailable
 from tests.knowledge.test_store import decision, part, step
-from tests.support.asking import Tools
+from tests.support.mcp_client import Tools
+from tests.transfer.helpers import add, texts
 
 MANUAL = Path(__file__).parents[2] / "docs" / "v1" / "neo4j.md"
 PROJECT = "example.com/acme/shop"
@@ -44,10 +44,16 @@ def test_the_examples_of_the_manual(neo4j, world):
 def test_a_link_is_a_relationship_while_it_lasts(neo4j, store):
     one, other = decision("d-1"), decision("d-2")
     query = "MATCH (a:MemexFact)-[link]->(b:MemexFact) RETURN [a.id, type(link), b.id] AS link"
-    store.append("p", [model.statement(one), *model.linking(one, Bond.PART_OF, other, 2, "Ann")])
-    store.append("p", [model.statement(other)])
+    store.append(
+        "p",
+        [fact_events.statement(one), *fact_events.linking(one, LinkType.PART_OF, other, 2, "Ann")],
+    )
+    store.append("p", [fact_events.statement(other)])
     assert neo4j.cypher(query) == [{"link": ["d-1", "PART_OF", "d-2"]}]
-    store.append("p", model.linking(one, Bond.PART_OF, other, 3, "Ann", model.Verb.UNRELATE))
+    store.append(
+        "p",
+        fact_events.linking(one, LinkType.PART_OF, other, 3, "Ann", fact_events.EventType.UNRELATE),
+    )
     assert neo4j.cypher(query) == []
 
 
@@ -81,7 +87,7 @@ def test_servers_that_start_at_once_make_one_schema(neo4j, new_neo4j_store):
     stores = [new_neo4j_store() for _ in range(3)]
     with ThreadPoolExecutor() as pool:
         list(pool.map(add, stores, ["red", "green", "blue"]))
-    assert stores[0].count("p", Wanted(terms=["red", "green", "blue"])) == 3
+    assert stores[0].count("p", FactFilter(terms=["red", "green", "blue"])) == 3
     assert neo4j.cypher("MATCH (s:MemexSchema) RETURN s.version AS v") == [{"v": 1}]
     made = neo4j.cypher("SHOW INDEXES YIELD name, state WHERE name STARTS WITH 'memex_'")
     assert [row["state"] for row in made] == ["ONLINE"] * len(schema.MIGRATIONS[0])

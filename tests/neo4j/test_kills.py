@@ -9,24 +9,25 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 
 from memex_v1.knowledge.answers import receipts
-from memex_v1.knowledge.facts.model import Kind, Origin, Verb
 from memex_v1.knowledge.facts.recording import Claim, Recorder
-from memex_v1.knowledge.library import Library
-from memex_v1.knowledge.notes.drafts import Draft
-from memex_v1.knowledge.store import Unavailable, Wanted
-from memex_v1.knowledge.team import joining
-from memex_v1.knowledge.team.link import Link
+from memex_v1.knowledge.model.fact import FactKind, FactOrigin
+from memex_v1.knowledge.model.fact_events import EventType
+from memex_v1.knowledge.notes.drafts import NoteDraft
+from memex_v1.knowledge.projects.manager import ProjectManager
+from memex_v1.knowledge.storage.protocol import FactFilter, Unavailable
+from memex_v1.knowledge.team import membership
+from memex_v1.knowledge.team.link import TeamLink
 from memex_v1.repo import identity
 from memex_v1.repo.location import locate
 from tests.neo4j.balancer import Balancer
-from tests.support.asking import ids
-from tests.support.team import RemoteTools, Server
+from tests.support.mcp_client import ids
+from tests.support.team_server import RemoteTools, TeamServer
 
 PROJECT = "example.com/acme/shop"
 LAPTOPS, AGENTS, WRITES = 16, 4, 5_000
 LEAD = 0.1  # of its share, that a client may be ahead of the slowest, so that all meet each kill
 STALL = 240  # seconds without an acknowledgement
-EVERYTHING = Wanted(ended=True, limit=2 * WRITES)
+EVERYTHING = FactFilter(ended=True, limit=2 * WRITES)
 
 
 class Writer:
@@ -42,7 +43,7 @@ class Writer:
         for number in range(self.share):
             self.run.until(lambda: self.progress <= self.run.progress + LEAD)
             text = " ".join(f"w{chance.randrange(10**6)}" for _ in range(6))
-            kind = list(Kind)[number % len(Kind)]
+            kind = list(FactKind)[number % len(FactKind)]
             self.acknowledged[text] = ids(self.write(kind, text))[0]
             self.run.moved = time.monotonic()
 
@@ -56,23 +57,23 @@ class Laptop(Writer):
         super().__init__(name, run)
         subprocess.run(["git", "init", "-q", folder / "repo"], check=True)
         identity.pin(location := locate(folder / "repo"), PROJECT)
-        self.library = Library(folder / "state", watch=True)
-        self.project = self.library.project(location)
-        link = joining.introduced(Link.to(run.balancer.url, {}), key, PROJECT)
-        self.team = joining.join(self.library, PROJECT, link, key)
+        self.manager = ProjectManager(folder / "state", watch=True)
+        self.project = self.manager.project(location)
+        link = membership.authenticate(TeamLink.to(run.balancer.url, {}), key, PROJECT)
+        self.team = membership.join(self.manager, PROJECT, link, key)
 
     def write(self, kind, text):
-        outlook = self.project.outlook()
+        view = self.project.view()
         with self.project.recording():
-            recorder = Recorder(outlook, "an agent", Origin.AGENT)
-            if kind is Kind.NOTE:
-                return receipts.store(recorder, Draft(text, type="long_term"), False).text
-            claim = Claim(kind, text, severity="low" * (kind is Kind.PROBLEM))
+            recorder = Recorder(view, "an agent", FactOrigin.AGENT)
+            if kind is FactKind.NOTE:
+                return receipts.store(recorder, NoteDraft(text, type="long_term"), False).text
+            claim = Claim(kind, text, severity="low" * (kind is FactKind.PROBLEM))
             return receipts.record(recorder, claim, "", "", False).text
 
     def sync(self):
         with suppress(Unavailable):
-            joining.sync(self.team)
+            membership.sync(self.team)
             return True
 
     def keep_in_step(self):
@@ -80,7 +81,7 @@ class Laptop(Writer):
             self.sync()
 
     def close(self):
-        self.library.close()
+        self.manager.close()
 
 
 class Agent(Writer):
@@ -99,7 +100,7 @@ class Agent(Writer):
         try:
             url = f"{self.run.balancer.url}/mcp?project={PROJECT}"
             self.tools = self.tools or RemoteTools(url, self.key)
-            if kind is Kind.NOTE:
+            if kind is FactKind.NOTE:
                 return self.tools.memory_store(content=text, type="long_term")
             return getattr(self.tools, f"record_{kind}")(text=text)
         except Exception as error:
@@ -151,7 +152,9 @@ def test_no_acknowledged_write_is_lost_or_doubled(neo4j, store, tmp_path):
         def kept(thing):
             return stack.enter_context(closing(thing))
 
-        one, two = (kept(Server(tmp_path / name, environment=neo4j.environment)) for name in "ab")
+        one, two = (
+            kept(TeamServer(tmp_path / name, environment=neo4j.environment)) for name in "ab"
+        )
         run = Run(balancer := kept(Balancer([one, two])))
         laptops = [
             kept(Laptop(name, run, one.key(name), tmp_path / name))
@@ -182,19 +185,19 @@ def test_no_acknowledged_write_is_lost_or_doubled(neo4j, store, tmp_path):
         acknowledged = {t: id for each in run.writers for t, id in each.acknowledged.items()}
         assert len(acknowledged) == WRITES
         repeated = {acknowledged[text] for agent in agents for text in agent.repeated}
-        all_acts = {act.id for act in store.acts(PROJECT)}
-        for each in (store, *(laptop.library.local for laptop in laptops)):
+        all_acts = {act.id for act in store.events(PROJECT)}
+        for each in (store, *(laptop.manager.local for laptop in laptops)):
             check(each, acknowledged, repeated)
-            assert {act.id for act in each.acts(PROJECT)} == all_acts
+            assert {act.id for act in each.events(PROJECT)} == all_acts
         assert [laptop.team.waiting() for laptop in laptops] == [0] * LAPTOPS
         assert "Traceback" not in one.output + two.output
 
 
 def check(store, acknowledged, repeated):
     """To store a note again confirms it, so that is all that a repeated call may have added."""
-    facts, acts = store.facts(PROJECT, EVERYTHING), store.acts(PROJECT)
+    facts, acts = store.facts(PROJECT, EVERYTHING), store.events(PROJECT)
     assert sorted((fact.text, fact.id) for fact in facts) == sorted(acknowledged.items())
-    stated = Counter(act.fact for act in acts if act.verb == Verb.STATE)
+    stated = Counter(act.fact for act in acts if act.verb == EventType.STATE)
     assert stated == Counter(acknowledged.values())
     assert len({act.id for act in acts}) == len(acts)
-    assert {act.fact for act in acts if act.verb != Verb.STATE} <= repeated
+    assert {act.fact for act in acts if act.verb != EventType.STATE} <= repeated

@@ -4,14 +4,14 @@ from contextlib import closing
 
 import pytest
 
-from memex_v1.knowledge.library import Library
-from memex_v1.knowledge.team.channels import Mirror
-from tests.support.laptops import (  # noqa: F401
+from memex_v1.knowledge.projects.manager import ProjectManager
+from memex_v1.knowledge.team.channels import MirrorChannel
+from tests.support.teammates import (
     NEW,
     OLD,
     PROJECT,
     check_that_a_reversal_holds,
-    laptop,
+    teammate,  # noqa: F401
 )
 
 
@@ -26,17 +26,17 @@ def choose(neo4j):
 
 
 def mirror(machine, login=None):
-    with closing(Library(machine.home, login=login)) as library:
-        Mirror(library, PROJECT).run()
+    with closing(ProjectManager(machine.home, login=login)) as manager:
+        MirrorChannel(manager, PROJECT).run()
 
 
-def test_a_decision_that_a_teammate_supersedes_holds_an_edit_once(laptop, choose):  # noqa: F811
-    ana, ben = choose(laptop("ana")), choose(laptop("ben"))
+def test_a_decision_that_a_teammate_supersedes_holds_an_edit_once(teammate, choose):  # noqa: F811
+    ana, ben = choose(teammate("ana")), choose(teammate("ben"))
     assert "by Claude Code" in check_that_a_reversal_holds(ana, ben)
 
 
-def test_the_guard_goes_on_without_neo4j_and_the_copy_catches_up(laptop, choose, neo4j):  # noqa: F811
-    ana, ben = choose(laptop("ana")), choose(laptop("ben"))
+def test_the_guard_goes_on_without_neo4j_and_the_copy_catches_up(teammate, choose, neo4j):  # noqa: F811
+    ana, ben = choose(teammate("ana")), choose(teammate("ben"))
     old, session = ana.tools.decide(OLD, symbol="price"), ben.new_session()
     ben.wait_until(lambda: ben.fact(old))
     neo4j.kill()
@@ -52,19 +52,19 @@ def test_the_guard_goes_on_without_neo4j_and_the_copy_catches_up(laptop, choose,
     assert old in held and NEW in notice
 
 
-def test_the_files_own_facts_go_up_only_once_the_choice_is_stored(laptop, choose, neo4j, store):  # noqa: F811
-    ana = laptop("ana")
+def test_the_files_own_facts_go_up_only_once_the_choice_is_stored(teammate, choose, neo4j, store):  # noqa: F811
+    ana = teammate("ana")
     id = ana.tools.decide(OLD)
     mirror(ana, neo4j.login)
-    assert store.acts(PROJECT) == []
+    assert store.events(PROJECT) == []
     mirror(choose(ana))
-    assert id in [act.id for act in store.acts(PROJECT)]
+    assert id in [act.id for act in store.events(PROJECT)]
 
 
-def test_a_neo4j_that_was_emptied_gets_its_facts_back(laptop, choose, neo4j, store):  # noqa: F811
-    ana = choose(laptop("ana"))
+def test_a_neo4j_that_was_emptied_gets_its_facts_back(teammate, choose, neo4j, store):  # noqa: F811
+    ana = choose(teammate("ana"))
     id = ana.tools.decide(OLD)
     mirror(ana)
     neo4j.empty()
     mirror(ana)
-    assert [act.id for act in store.acts(PROJECT)] == [id]
+    assert [act.id for act in store.events(PROJECT)] == [id]

@@ -14,13 +14,13 @@ from itertools import count
 
 import pytest
 
-from memex_v1.knowledge import neo4j as neo4j_store
-from memex_v1.knowledge.facts import model
-from memex_v1.knowledge.neo4j import connection
-from memex_v1.knowledge.store import Unavailable, Usage, Wanted
-from tests.data.cargo import add, texts
+from memex_v1.knowledge.model import fact_events
+from memex_v1.knowledge.storage.neo4j import connection
+from memex_v1.knowledge.storage.neo4j import store as neo4j_store
+from memex_v1.knowledge.storage.protocol import FactFilter, Unavailable, Usage
 from tests.knowledge.test_store import decision
 from tests.neo4j.launcher import PASSWORD, free_port
+from tests.transfer.helpers import add, texts
 
 
 def eventually(call, seconds=240):
@@ -73,12 +73,12 @@ def test_a_frozen_server_is_given_up_and_what_was_given_up_is_not_written(neo4j,
     assert texts(store) == {"before", "after"}
 
 
-def test_a_kill_in_mid_write_loses_and_doubles_nothing(neo4j, store, twin, new_neo4j_store):
+def test_a_kill_in_mid_write_loses_and_doubles_nothing(neo4j, store, second_store, new_neo4j_store):
     acknowledged, is_over = [], threading.Event()
 
     def write(store, writer):
         for number in count():
-            pair = [model.statement(decision(f"d-{writer}-{number}{half}")) for half in "ab"]
+            pair = [fact_events.statement(decision(f"d-{writer}-{number}{half}")) for half in "ab"]
             eventually(lambda pair=pair: store.append("p", pair))
             acknowledged.extend(act.id for act in pair)
             if is_over.is_set():
@@ -97,7 +97,7 @@ def test_a_kill_in_mid_write_loses_and_doubles_nothing(neo4j, store, twin, new_n
             wait_for(20)
             neo4j.kill()
             with pytest.raises(Unavailable, match="cannot be reached"):
-                twin.check()
+                second_store.check()
             neo4j.start()
             wait_for(20)
         finally:
@@ -105,16 +105,18 @@ def test_a_kill_in_mid_write_loses_and_doubles_nothing(neo4j, store, twin, new_n
         with pytest.raises(Unavailable, match="dropped a lock"):
             add(holder, "under a lock that has ended", project="q")
     assert [writer.exception() for writer in writers] == [None] * 3
-    assert sorted(act.id for act in eventually(lambda: twin.acts("p"))) == sorted(acknowledged)
-    assert twin.count("p", Wanted(terms=["money"])) == len(acknowledged)
-    assert twin.projects() == ["p"]
+    assert sorted(act.id for act in eventually(lambda: second_store.events("p"))) == sorted(
+        acknowledged
+    )
+    assert second_store.count("p", FactFilter(terms=["money"])) == len(acknowledged)
+    assert second_store.projects() == ["p"]
 
 
 HOLDER = """
 import sys
-from memex_v1.knowledge.choice import Login
-from memex_v1.knowledge.neo4j import Neo4jStore
-with Neo4jStore(Login(sys.argv[1], password=input())).lock("p", "facts"):
+from memex_v1.knowledge.storage.config import StoreConfig
+from memex_v1.knowledge.storage.neo4j.store import Neo4jStore
+with Neo4jStore(StoreConfig(sys.argv[1], password=input())).lock("p", "facts"):
     print("held", flush=True)
     input()
 """
@@ -137,12 +139,12 @@ def test_the_wait_for_a_lock_is_bounded_and_it_ends_with_its_holder(neo4j, store
     assert texts(store) == {"first"}
 
 
-def test_who_takes_a_lock_sees_the_write_that_was_under_way(store, twin):
+def test_who_takes_a_lock_sees_the_write_that_was_under_way(store, second_store):
     def look():
-        with twin.lock("p", "facts"):
-            return texts(twin)
+        with second_store.lock("p", "facts"):
+            return texts(second_store)
 
-    twin.check()
+    second_store.check()
     with ThreadPoolExecutor(1) as pool:
         for written in (["first"], ["first", "second"]):
             with store.writing():
@@ -152,16 +154,16 @@ def test_who_takes_a_lock_sees_the_write_that_was_under_way(store, twin):
             assert seen.result() == set(written)
 
 
-def test_many_who_wait_for_one_node_do_not_deadlock(store, twin, monkeypatch):
+def test_many_who_wait_for_one_node_do_not_deadlock(store, second_store, monkeypatch):
     def write(number):
-        each = (store, twin)[number % 2]
+        each = (store, second_store)[number % 2]
         with each.lock("p", "facts") if number % 4 == 0 else nullcontext():
             add(each, f"note {number}")
         each.touch("p", [first], 5)
         each.add_usage("p", Usage("2026-01-01", "tool", "client", 1, 0, 0))
 
     first = add(store, "first")
-    twin.check(), write(0)
+    second_store.check(), write(0)
     monkeypatch.setattr(connection, "_CONTENTION", 0)  # so that none is retried
     with ThreadPoolExecutor(16) as pool:
         list(pool.map(write, range(1, 96)))

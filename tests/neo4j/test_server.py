@@ -6,8 +6,8 @@ from contextlib import closing
 import pytest
 from mcp import MCPError
 
-from tests.support.asking import ids
-from tests.support.team import Server
+from tests.support.mcp_client import ids
+from tests.support.team_server import TeamServer
 
 SHOP, ME = "github.com/acme/shop", "/team/v1/me"
 
@@ -18,8 +18,8 @@ def servers(neo4j, tmp_path):
     file = tmp_path / "neo4j.env"
     file.write_text("".join(f"{name}={value}\n" for name, value in neo4j.environment.items()))
     with (
-        closing(Server(tmp_path / "one", environment=neo4j.environment)) as one,
-        closing(Server(tmp_path / "two", "--env-file", file)) as two,
+        closing(TeamServer(tmp_path / "one", environment=neo4j.environment)) as one,
+        closing(TeamServer(tmp_path / "two", "--env-file", file)) as two,
     ):
         assert recovered(one) and recovered(two)  # the first to come makes the schema
         yield one, two

@@ -5,18 +5,18 @@ from types import SimpleNamespace
 
 import pytest
 
-from memex_v1.knowledge.library import Library
-from memex_v1.knowledge.neo4j import vectors
-from memex_v1.knowledge.neo4j.keying import key
-from memex_v1.knowledge.store import Wanted
-from memex_v1.knowledge.vectors.choice import Choice
+from memex_v1.knowledge.projects.manager import ProjectManager
+from memex_v1.knowledge.storage.neo4j import vectors
+from memex_v1.knowledge.storage.neo4j.index_keys import key
+from memex_v1.knowledge.storage.protocol import FactFilter
+from memex_v1.knowledge.vectors.config import VectorConfig
 from tests.knowledge import test_store_search as contract
 from tests.knowledge.test_store_search import embed, heading, nearest
 
 
-def test_one_teammates_model_does_not_oust_anothers(store, twin):
+def test_one_teammates_model_does_not_oust_anothers(store, second_store):
     embed(store, "p", [10, 20])
-    twin.put_vectors("p", "theirs", {"d-20": ("their digest", heading(0))})
+    second_store.put_vectors("p", "theirs", {"d-20": ("their digest", heading(0))})
     assert nearest(store) == ["d-10", "d-20"]
     assert store.embedded("p", "theirs", ["d-10", "d-20"]) == {"d-20": "their digest"}
 
@@ -31,7 +31,7 @@ def test_a_project_gets_an_index_once_it_is_large(neo4j, store, monkeypatch):
     assert indexes() == 0
     embed(store, "growing", [30])
     assert indexes() == 1
-    found = store.nearest("growing", "m", heading(0), 0, Wanted())
+    found = store.nearest("growing", "m", heading(0), 0, FactFilter())
     assert [id for id, _ in found] == ["d-10", "d-20", "d-30"]
 
 
@@ -49,12 +49,12 @@ def test_the_contract_holds_with_an_index(store, monkeypatch, test):
 
 
 def test_each_model_keeps_its_own_place_in_the_facts(neo4j, tmp_path):
-    models = [SimpleNamespace(choice=Choice(name, fingerprint=name)) for name in "ab"]
-    with closing(Library(tmp_path, login=neo4j.login)) as library:
-        meaning = library.meaning
-        meaning._is_chosen, meaning._learn = lambda _: True, lambda *_: 0
-        embed(library.store_of("p"), "p", [10, 20])
+    models = [SimpleNamespace(choice=VectorConfig(name, fingerprint=name)) for name in "ab"]
+    with closing(ProjectManager(tmp_path, login=neo4j.login)) as manager:
+        semantic = manager.semantic
+        semantic._is_chosen, semantic._learn = lambda _: True, lambda *_: 0
+        embed(manager.store_of("p"), "p", [10, 20])
         for model in models:
-            meaning._advance(model, "p", 9)
-        ours, theirs = (meaning._cursor("p", model.choice) for model in models)
+            semantic._advance(model, "p", 9)
+        ours, theirs = (semantic._cursor("p", model.choice) for model in models)
     assert ours == theirs > 0

@@ -2,11 +2,11 @@ import time
 
 import pytest
 
-from memex_v1.knowledge.facts.confidence import DAY
-from memex_v1.knowledge.facts.model import Origin
 from memex_v1.knowledge.facts.recording import Recorder
+from memex_v1.knowledge.model.confidence import DAY
+from memex_v1.knowledge.model.fact import FactOrigin
 from memex_v1.knowledge.notes import writing
-from memex_v1.knowledge.notes.drafts import Draft
+from memex_v1.knowledge.notes.drafts import NoteDraft
 from memex_v1.repo.location import locate
 
 LIB = """\
@@ -31,18 +31,18 @@ def shop(world):
 
 
 @pytest.fixture
-def project(library, shop):
-    return library.project(locate(shop.repo))
+def project(manager, shop):
+    return manager.project(locate(shop.repo))
 
 
 @pytest.fixture
-def written(project):
+def store_aged_note(project):
     """Stores a note as of some days ago, and gives its id."""
 
     def write(days, text, **fields):
-        recorder = Recorder(project.outlook(), "Codex", Origin.AGENT)
+        recorder = Recorder(project.view(), "Codex", FactOrigin.AGENT)
         recorder.now = time.time() - days * DAY
         recorder.instant = recorder.instant._replace(time=recorder.now)
-        return writing.store(recorder, Draft(text, **fields), force=True).note.id
+        return writing.store(recorder, NoteDraft(text, **fields), force=True).note.id
 
     return write

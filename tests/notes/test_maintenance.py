@@ -1,19 +1,19 @@
 import pytest
 
-from memex_v1.knowledge import upkeep
-from memex_v1.knowledge.facts import model
-from memex_v1.knowledge.facts.model import Origin
+from memex_v1.knowledge.background import jobs
+from memex_v1.knowledge.background.maintenance import Maintenance
 from memex_v1.knowledge.facts.recording import Recorder
-from memex_v1.knowledge.notes.maintenance import Maintenance
+from memex_v1.knowledge.model import fact_events
+from memex_v1.knowledge.model.fact import FactKind, FactOrigin
 from memex_v1.repo.location import locate
 from tests.notes.conftest import LIB
-from tests.support.asking import ids
+from tests.support.mcp_client import ids
 
 
 def deeds(project, **options):
     return [
-        (str(d.chore), {d.fact.id, d.other} - {""})
-        for d in Maintenance(project, project.outlook(), **options).run()
+        (str(d.task), {d.fact.id, d.other} - {""})
+        for d in Maintenance(project, project.view(), **options).run()
     ]
 
 
@@ -28,14 +28,18 @@ def deeds(project, **options):
         ("working", 5, 10_000, None),
     ],
 )
-def test_what_has_faded_is_archived(project, written, type, importance, kept, archived):
-    written(kept, "Tills reboot at midnight", type=type, importance=importance)
-    old = archived and written(archived, "The relay drops mail", type=type, importance=importance)
+def test_what_has_faded_is_archived(project, store_aged_note, type, importance, kept, archived):
+    store_aged_note(kept, "Tills reboot at midnight", type=type, importance=importance)
+    old = archived and store_aged_note(
+        archived, "The relay drops mail", type=type, importance=importance
+    )
     assert deeds(project) == ([("archived", {old})] if old else [])
 
 
-def test_a_look_up_or_a_restore_keeps_a_note(project, tools, written):
-    used, unused = (written(9, text, type="working") for text in ("Relay drops", "Till reboots"))
+def test_a_look_up_or_a_restore_keeps_a_note(project, tools, store_aged_note):
+    used, unused = (
+        store_aged_note(9, text, type="working") for text in ("Relay drops", "Till reboots")
+    )
     tools.memory_search(query="relay")
     assert deeds(project) == [("archived", {unused})]
     assert ids(tools.memory_search(query="relay till")) == [used]
@@ -50,21 +54,21 @@ def test_facts_are_marked_as_their_code_changes_goes_and_returns(shop, project, 
     assert sorted(deeds(project)) == [("changed", {note}), ("gone", {decision})]
     assert "changed (1), gone (1)" in tools.memory_stats() and deeds(project) == []
     shop.put("lib.py", LIB)
-    assert [chore for chore, _ in deeds(project)] == ["current", "current"]
+    assert [task for task, _ in deeds(project)] == ["current", "current"]
 
 
-def test_a_dry_run_reports_the_same_and_changes_nothing(project, tools, written):
-    written(9, "Large mail is dropped by the relay today", type="working")
+def test_a_dry_run_reports_the_same_and_changes_nothing(project, tools, store_aged_note):
+    store_aged_note(9, "Large mail is dropped by the relay today", type="working")
     related = {tools.note("The relay drops large mail"), tools.note("The relay logs dropped mail")}
     rivals = {
         tools.decide("Cap prices at 5 euros", symbol="price"),
         tools.decide("Cap prices at 9 euros", symbol="price", force=True),
     }
-    bare = Recorder(project.outlook(), "Ann", Origin.PERSON).new(model.Kind.NOTE, "Tills reboot")
-    project.store.append(project.id, [model.statement(bare)])
-    before = project.store.acts(project.id)
+    bare = Recorder(project.view(), "Ann", FactOrigin.PERSON).new(FactKind.NOTE, "Tills reboot")
+    project.store.append(project.id, [fact_events.statement(bare)])
+    before = project.store.events(project.id)
     planned = deeds(project, dry_run=True)
-    assert project.store.acts(project.id) == before
+    assert project.store.events(project.id) == before
     assert sorted(planned[-2:]) == [("contradicts", rivals), ("related", related)]
     assert ("summarized", {bare.id}) in planned and len(planned) == 4
     assert deeds(project) == planned and deeds(project) == []
@@ -78,14 +82,14 @@ def test_a_link_that_someone_removed_is_not_made_again(project, tools):
     assert deeds(project) == [] and "conflict" not in tools.memory_search(query="euros")
 
 
-def test_the_background_sweeps_once_an_hour(project, tools, written):
-    upkeep.look_after(project, project.outlook())
-    id = written(9, "The relay drops mail", type="working")
-    upkeep.look_after(project, project.outlook())
-    assert not project.outlook().fact(id).ending
-    project.store.put(project.id, {"local swept": project.outlook().now - 3_601})
-    upkeep.look_after(project, project.outlook())
-    assert project.outlook().fact(id).ending.how == "archived"
+def test_the_background_sweeps_once_an_hour(project, tools, store_aged_note):
+    jobs.maintain(project, project.view())
+    id = store_aged_note(9, "The relay drops mail", type="working")
+    jobs.maintain(project, project.view())
+    assert not project.view().fact(id).ending
+    project.store.put_meta(project.id, {"local swept": project.view().now - 3_601})
+    jobs.maintain(project, project.view())
+    assert project.view().fact(id).ending.how == "archived"
 
 
 def test_memexs_own_links_follow_revisions(project, tools):
@@ -99,7 +103,7 @@ def test_memexs_own_links_follow_revisions(project, tools):
     assert deeds(project) == [] and other not in tools.memory_get(point_id=one)
 
 
-def test_a_linked_worktree_sets_no_marks(shop, library, tools):
+def test_a_linked_worktree_sets_no_marks(shop, manager, tools):
     tools.note("`price` is capped")
     shop.run("git worktree add -q ../linked && echo > ../linked/lib.py")
-    assert deeds(library.project(locate(shop.repo.parent / "linked"))) == []
+    assert deeds(manager.project(locate(shop.repo.parent / "linked"))) == []

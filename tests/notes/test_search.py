@@ -5,13 +5,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memex_v1.knowledge.facts.model import Kind, Origin, statement
+from memex_v1.knowledge.answers.budget import fit, section
+from memex_v1.knowledge.answers.packet import Item, size_of, tokens
 from memex_v1.knowledge.facts.recording import Recorder
-from memex_v1.knowledge.packet import Item, size_of, tokens
-from memex_v1.knowledge.ranking import Keywords
-from memex_v1.knowledge.selector import offer, select
-from memex_v1.knowledge.store import Wanted
-from tests.support.asking import Refused, Tools, ids
+from memex_v1.knowledge.model.fact import FactKind, FactOrigin
+from memex_v1.knowledge.model.fact_events import statement
+from memex_v1.knowledge.search.ranking import Keywords
+from memex_v1.knowledge.storage.protocol import FactFilter
+from tests.support.mcp_client import ToolRefused, Tools, ids
 from tests.support.sessions import Claude, Codex
 
 
@@ -39,8 +40,8 @@ def test_a_query_is_only_words(tools, query):
     assert ids(tools.memory_search(query=query)) == [id]
 
 
-def test_filters(tools, written):
-    old = written(10, "The relay was replaced in autumn", area="Ops", importance=5)
+def test_filters(tools, store_aged_note):
+    old = store_aged_note(10, "The relay was replaced in autumn", area="Ops", importance=5)
     web = tools.note("Handlers talk to the relay", module="web/app.py")
     named = tools.note("`checkout` waits for the relay")
     label = tools.note("Finance pays for the relay", module="Finance", importance=2)
@@ -55,7 +56,7 @@ def test_filters(tools, written):
     ]:
         assert set(ids(tools.memory_search(query="relay", **filters))) == expected, filters
     assert len(ids(tools.memory_search(query="relay", top_k=2))) == 2
-    with pytest.raises(Refused, match="time_range_end 'soon' is not a time"):
+    with pytest.raises(ToolRefused, match="time_range_end 'soon' is not a time"):
         tools.memory_search(query="relay", time_range_end="soon")
 
 
@@ -80,12 +81,12 @@ def test_repeats_give_way_to_something_else(tools):
     assert other in ids(tools.memory_search(query="cache", top_k=3))
 
 
-def test_of_two_equal_matches_the_fresher_and_the_more_important_come_first(tools, written):
-    fresh = written(0, "Relay alpha is slow", type="episodic")
-    faded = written(80, "Relay omega is slow", type="episodic")
+def test_of_two_equal_matches_the_fresher_and_the_more_important_come_first(tools, store_aged_note):
+    fresh = store_aged_note(0, "Relay alpha is slow", type="episodic")
+    faded = store_aged_note(80, "Relay omega is slow", type="episodic")
     assert ids(tools.memory_search(query="slow relay")) == [fresh, faded]
-    minor = written(0, "Till alpha is loud", importance=1)
-    major = written(0, "Till omega is loud", importance=5)
+    minor = store_aged_note(0, "Till alpha is loud", importance=1)
+    major = store_aged_note(0, "Till omega is loud", importance=5)
     assert ids(tools.memory_search(query="loud till")) == [major, minor]
 
 
@@ -115,7 +116,7 @@ def test_of_a_long_note_the_passage_that_matches_is_shown(tools, gap):
 )
 def test_the_budget_is_hard(texts, budget, share):
     items = [Item("[n-1] note", quoted=[lines[0][:80]], fact="n-1", full=lines) for lines in texts]
-    packet = select("results.", [offer("Best", items, lambda item: item)], budget, in_full=share)
+    packet = fit("results.", [section("Best", items, lambda item: item)], budget, in_full=share)
     assert tokens(size_of(packet.text)) <= budget
 
 
@@ -125,19 +126,21 @@ def test_a_small_budget_still_gives_the_start_of_the_best_match(tools):
     assert ids(answer) == [id] and "| The relay drops" in answer and size_of(answer) <= 210
 
 
-def test_common_terms_are_the_last_resort(project, written):
-    common = {written(0, f"Relay note number{n}") for n in range(5)}
-    rare = written(0, "Zebra crossing")
-    keywords = Keywords.of(project.outlook(), "zebra relay")
-    assert [fact.id for fact in keywords.matching(Wanted(), postings=3)] == [rare]
-    assert {fact.id for fact in keywords.matching(Wanted(), 3, enough=2)} == {rare, *common}
+def test_common_terms_are_the_last_resort(project, store_aged_note):
+    common = {store_aged_note(0, f"Relay note number{n}") for n in range(5)}
+    rare = store_aged_note(0, "Zebra crossing")
+    keywords = Keywords.of(project.view(), "zebra relay")
+    assert [fact.id for fact in keywords.matching(FactFilter(), postings=3)] == [rare]
+    assert {fact.id for fact in keywords.matching(FactFilter(), 3, enough=2)} == {rare, *common}
 
 
 def test_very_many_notes_crowd_no_decision_out(shop, project, tools):
     decision = tools.decide("Cap each item", symbol="price")
-    recorder = Recorder(project.outlook(), "Ann", Origin.PERSON)
-    anchors = project.outlook().fact(decision).anchors
-    notes = (replace(recorder.new(Kind.NOTE, f"Note {n}"), anchors=anchors) for n in range(1_100))
+    recorder = Recorder(project.view(), "Ann", FactOrigin.PERSON)
+    anchors = project.view().fact(decision).anchors
+    notes = (
+        replace(recorder.new(FactKind.NOTE, f"Note {n}"), anchors=anchors) for n in range(1_100)
+    )
     project.store.append(project.id, list(map(statement, notes)))
     [handoff] = ids(tools.memory_summarize_session(conclusion="`price` is half done"))
     shop.put("lib.py", "def price():\n    pass\n")

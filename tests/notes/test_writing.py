@@ -3,7 +3,7 @@ import re
 import pytest
 
 from tests.notes.conftest import LIB
-from tests.support.asking import Refused, ids
+from tests.support.mcp_client import ToolRefused, ids
 
 CAP = "`price` caps each item at the limit, because the till has five digits."
 
@@ -29,7 +29,7 @@ def test_a_note_of_100_kb_comes_back_whole_in_pages(tools):
     pages = [tools.memory_get(point_id=id, page=n).split("\n\n")[1] for n in range(1, 6)]
     shown = [line[2:] for page in pages for line in page.split("\n")[1:]]
     assert shown == [line.rstrip() for line in content.split("\n")]
-    with pytest.raises(Refused, match="has 5 pages"):
+    with pytest.raises(ToolRefused, match="has 5 pages"):
         tools.memory_get(point_id=id, page=6)
 
 
@@ -50,7 +50,7 @@ def test_a_note_of_100_kb_comes_back_whole_in_pages(tools):
     ],
 )
 def test_a_refusal_says_why_and_stores_nothing(tools, given, reason):
-    with pytest.raises(Refused, match=reason):
+    with pytest.raises(ToolRefused, match=reason):
         tools.memory_store(**given)
     assert "has 0 notes" in tools.memory_stats()
 
@@ -102,7 +102,7 @@ def test_a_denied_files_comment_and_symbols_stay_closed(shop, tools):
     shop.run("git add . && git commit -qm plan")
     [id] = ids(tools.get_open_problems())
     shop.put(".claude/settings.json", '{"permissions": {"deny": ["Read(./private/**)"]}}')
-    with pytest.raises(Refused, match="has no fact"):
+    with pytest.raises(ToolRefused, match="has no fact"):
         tools.memory_get(point_id=id)
     assert "note on private/plan.py (" in tools.memory_store(content="private/plan.py has buyout")
 
@@ -115,7 +115,7 @@ def test_the_same_text_never_makes_a_note_count_for_less(tools):
 
 def test_a_fleeting_note_supersedes_nothing_lasting(tools):
     pair = {"source_id": tools.note(CAP, type="working"), "target_id": tools.decide("Keep cents")}
-    with pytest.raises(Refused, match="Make it long_term first"):
+    with pytest.raises(ToolRefused, match="Make it long_term first"):
         tools.memory_relate(**pair, relation="supersedes")
 
 
@@ -234,7 +234,7 @@ def test_a_deleted_note_can_be_read_and_restored(tools):
     tools.memory_delete(point_id=id)
     assert ids(tools.memory_search(query="till")) == []
     assert f"[{id}] deleted note" in tools.memory_get(point_id=id)
-    with pytest.raises(Refused, match="already deleted, and can be restored"):
+    with pytest.raises(ToolRefused, match="already deleted, and can be restored"):
         tools.memory_update(point_id=id, importance=1)
     tools.memory_update(point_id=id, restore=True)
     assert ids(tools.memory_search(query="till")) == [id]
@@ -243,7 +243,7 @@ def test_a_deleted_note_can_be_read_and_restored(tools):
 def test_a_decision_is_not_edited_or_deleted_as_a_note(tools):
     id = tools.decide("Keep amounts in cents")
     for call in (tools.memory_delete, tools.memory_update):
-        with pytest.raises(Refused, match="is a decision, not a note"):
+        with pytest.raises(ToolRefused, match="is a decision, not a note"):
             call(point_id=id)
 
 
@@ -255,7 +255,7 @@ def test_a_relation_shows_at_both_ends_and_can_be_taken_back(tools):
     tools.memory_relate(source_id=note, target_id=decision, relation="caused_by", remove=True)
     assert "Relations" not in tools.memory_get(point_id=decision)
     for wrong in ({"target_id": note}, {"target_id": decision, "remove": True}):
-        with pytest.raises(Refused):
+        with pytest.raises(ToolRefused):
             tools.memory_relate(source_id=note, **wrong)
 
 
@@ -281,13 +281,13 @@ def test_an_article_goes_stale_with_its_sources_and_is_made_anew(tools):
 
 
 def test_an_article_needs_sources_and_may_bring_its_own_text(tools):
-    with pytest.raises(Refused, match="no sources"):
+    with pytest.raises(ToolRefused, match="no sources"):
         tools.memory_compile(title="The till")
     answer = tools.memory_compile(title="Till", source_ids=tools.note(CAP), content="Tills are old")
     assert "note on lib.py:6 price" in answer and "| Tills are old" in answer
-    with pytest.raises(Refused, match="someone wrote the text"):
+    with pytest.raises(ToolRefused, match="someone wrote the text"):
         tools.memory_compile(title="Till")
-    with pytest.raises(Refused, match="no sources"):
+    with pytest.raises(ToolRefused, match="no sources"):
         tools.memory_compile(title="How giraffes fly over the till")
 
 
@@ -307,7 +307,7 @@ def test_a_session_has_one_handoff_which_gathers_its_observations(tools):
     )
     assert f"{text}\n| - Bounces are lost\n\n" in tools.memory_get(point_id=id)
     assert ids(say(session_id="s2", conclusion="All of the mail is migrated")) != [id]
-    with pytest.raises(Refused, match="Give a `conclusion`"):
+    with pytest.raises(ToolRefused, match="Give a `conclusion`"):
         say(session_id="s3")
 
 

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from memex_v1.knowledge.packet import size_of, tokens
-from tests.support.asking import Refused, ids, section
+from memex_v1.knowledge.answers.packet import size_of, tokens
+from tests.support.mcp_client import ToolRefused, ids, section
 
 PRICE = """\
 def price(item, limit=5):
@@ -172,7 +172,7 @@ def test_the_edge_of_a_shallow_clone_is_not_taken_for_a_root(world, tools, expla
     world.start(SHOP)
     explain({"cart.py": CART})
     world.run(f"git clone -q --depth 1 file://{world.repo} ../shallow")
-    with pytest.raises(Refused, match="shallow"):
+    with pytest.raises(ToolRefused, match="shallow"):
         tools.explain_change(commit_sha="HEAD", repo="../shallow")
 
 
@@ -214,5 +214,5 @@ def test_a_commit_has_its_own_decision_after_a_rebase(world, tools, explain):
 @pytest.mark.parametrize("revision", ["nowhere", "", "--all", "HEAD:lib.py", "HEAD\nHEAD", "a..b"])
 def test_what_is_no_commit(world, tools, revision):
     world.start(SHOP)
-    with pytest.raises(Refused, match="names no commit"):
+    with pytest.raises(ToolRefused, match="names no commit"):
         tools.explain_change(commit_sha=revision)

@@ -4,8 +4,8 @@ import time
 
 import pytest
 
-from memex_v1.knowledge.facts.confidence import DAY
-from tests.support.asking import Refused, ids, section
+from memex_v1.knowledge.model.confidence import DAY
+from tests.support.mcp_client import ToolRefused, ids, section
 
 pytestmark = pytest.mark.usefixtures("shop")
 CAP = "Prices are capped at the limit, never rejected"
@@ -109,7 +109,7 @@ def test_it_follows_a_folder_and_says_when_that_is_gone(shop, tools):
 
 def test_a_contrary_text_corroborates_nothing(tools):
     id = tools.decide("Prices are capped at 5 euros")
-    with pytest.raises(Refused, match="supersedes"):
+    with pytest.raises(ToolRefused, match="supersedes"):
         tools.record_decision(text="Prices are capped at 9 euros", corroborates=id)
 
 
@@ -233,23 +233,23 @@ def test_only_a_look_up_restarts_the_clock(tools, later):
     ],
 )
 def test_a_bad_call_says_why_and_records_nothing(tools, tool, arguments, error):
-    with pytest.raises(Refused, match=error):
+    with pytest.raises(ToolRefused, match=error):
         getattr(tools, tool)(**arguments)
     assert ids(tools.get_context_briefing()) == []
 
 
 def test_a_fact_ends_only_once_and_only_in_its_own_way(tools):
     id = tools.decide(CAP)
-    with pytest.raises(Refused, match="is a decision, not a problem"):
+    with pytest.raises(ToolRefused, match="is a decision, not a problem"):
         tools.resolve_problem(problem_id=id, resolution_text="done")
     successor = tools.decide("Prices over the limit are rejected", supersedes=id)
-    with pytest.raises(Refused, match=f"already superseded by {successor}"):
+    with pytest.raises(ToolRefused, match=f"already superseded by {successor}"):
         tools.decide("Prices have no limit any more", supersedes=id)
 
 
 def test_an_ambiguous_symbol_is_asked_about(shop, tools):
     shop.put("other.py", "def price(): ...\n")
-    with pytest.raises(Refused, match=r"price in lib\.py, price in other\.py"):
+    with pytest.raises(ToolRefused, match=r"price in lib\.py, price in other\.py"):
         tools.decide(CAP, symbol="price")
 
 

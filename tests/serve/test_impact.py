@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.asking import Refused, ids, section
+from tests.support.mcp_client import ToolRefused, ids, section
 
 SHOP = {
     "tax.py": "from rates import rate\n\n\ndef levy(amount):\n    return amount * rate()\n",
@@ -91,5 +91,5 @@ def test_a_file_that_stands_alone(tools):
 def test_a_deleted_or_unknown_file_is_refused(world, tools, path):
     world.run("rm mail.py")
     world.run("git commit -qam gone")
-    with pytest.raises(Refused, match="is a folder" if path == "filler" else "is no file"):
+    with pytest.raises(ToolRefused, match="is a folder" if path == "filler" else "is no file"):
         tools.predict_impact(file_path=path)

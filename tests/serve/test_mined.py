@@ -2,10 +2,10 @@
 
 import pytest
 
-from memex_v1.knowledge.facts.model import Origin
 from memex_v1.knowledge.facts.recording import Recorder
+from memex_v1.knowledge.model.fact import FactOrigin
 from memex_v1.repo.location import locate
-from tests.support.asking import ids
+from tests.support.mcp_client import ids
 
 pytestmark = pytest.mark.usefixtures("shop")
 DECIDE = (
@@ -128,11 +128,11 @@ def test_each_of_two_clones_has_its_own_comments_and_commits(shop, tools):
     assert "limit is a floor" in tools.get_recent_decisions()
 
 
-def test_a_validated_adr_follows_its_file_and_its_words(shop, tools, library):
+def test_a_validated_adr_follows_its_file_and_its_words(shop, tools, manager):
     shop.put("docs/adr/0001-money.md", ADR.format("Accepted"))
     shop.run(COMMIT)
     [id] = ids(tools.get_recent_decisions())
-    Recorder(library.project(locate(shop.repo)).outlook(), "Ann", Origin.PERSON).validate(id)
+    Recorder(manager.project(locate(shop.repo)).view(), "Ann", FactOrigin.PERSON).validate(id)
     shop.run(f"git mv docs/adr/0001-money.md docs/adr/0001-cents.md && {COMMIT}")
     answer = tools.get_recent_decisions()
     assert len(ids(answer)) == 1 and "0001-cents.md" in answer and "validated by Ann" in answer

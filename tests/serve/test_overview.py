@@ -1,25 +1,27 @@
 import pytest
 
+from memex_v1.knowledge.answers.packet import size_of, tokens
+from memex_v1.knowledge.background.jobs import refresh
 from memex_v1.knowledge.clusters.overrides import FILE
-from memex_v1.knowledge.packet import size_of, tokens
-from memex_v1.knowledge.upkeep import tend
 from memex_v1.repo.location import locate
-from tests.support.asking import ids, section
-from tests.support.knots import BILLING, SHIPPING, SHOP, knot
+from tests.support.clustered_shop import BILLING, SHIPPING, SHOP, coupled_modules
+from tests.support.mcp_client import ids, section
 
 
 @pytest.fixture
-def clustered(world, library):
+def clustered(world, manager):
     def start(files):
         world.start(files)
-        tend(library, locate(world.repo))
+        refresh(manager, locate(world.repo))
 
     return start
 
 
 def test_parts_are_folders_until_there_are_clusters(world, tools):
     world.start(
-        knot(BILLING, "src/pay") | knot(SHIPPING[:3], "src/send") | {"src/app.py": "X = 1\n"}
+        coupled_modules(BILLING, "src/pay")
+        | coupled_modules(SHIPPING[:3], "src/send")
+        | {"src/app.py": "X = 1\n"}
     )
     answer = tools.get_project_context()
     assert [line.split(":")[0] for line in section(answer, "Parts")] == [  # with no ids yet
@@ -32,8 +34,8 @@ def test_parts_are_folders_until_there_are_clusters(world, tools):
 
 def test_a_part_says_where_it_is_what_to_read_and_where_its_tests_are(clustered, tools):
     clustered(
-        knot(BILLING, "app/pay")
-        | knot(SHIPPING, "app/send")
+        coupled_modules(BILLING, "app/pay")
+        | coupled_modules(SHIPPING, "app/send")
         | {"tests/pay/test_a.py": "from app.pay.tax import tax\n"}
     )
     answer = tools.get_project_context()
@@ -76,13 +78,13 @@ def test_a_bad_overrides_file_breaks_no_call(clustered, tools):
 def test_a_project_with_nothing_committed(world, tools, commit):
     world.run(f"git init -q && {commit}")
     assert "0 files." in tools.get_project_context()
-    for path, text in (knot(BILLING, "pay") | knot(SHIPPING, "send")).items():
+    for path, text in (coupled_modules(BILLING, "pay") | coupled_modules(SHIPPING, "send")).items():
         world.put(path, text)
     assert len(section(tools.get_project_context(), "Parts")) == 2
 
 
 def test_an_old_commit_has_only_its_own_files(world, clustered, tools):
-    clustered(knot(BILLING, "pay") | knot(SHIPPING, "send"))
+    clustered(coupled_modules(BILLING, "pay") | coupled_modules(SHIPPING, "send"))
     world.run("git mv pay money && git mv send post && git commit -qm move")
     assert "pay/" not in tools.get_project_context()
     assert "money/" not in tools.get_project_context(as_of="HEAD~1")

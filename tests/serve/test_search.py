@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.asking import Refused, ids
+from tests.support.mcp_client import ToolRefused, ids
 
 SHOP = {
     "shop/cart.py": (
@@ -62,7 +62,7 @@ def test_a_query_that_matches_nothing_says_so(tools, query):
 
 
 def test_an_empty_query_is_refused(tools):
-    with pytest.raises(Refused, match="empty"):
+    with pytest.raises(ToolRefused, match="empty"):
         tools.search_context(query=" \n")
 
 

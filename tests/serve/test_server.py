@@ -17,7 +17,7 @@ from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
 from memex_v1.repo.location import locate
-from tests.support.asking import Refused, Tools, ids
+from tests.support.mcp_client import ToolRefused, Tools, ids
 
 pytestmark = pytest.mark.usefixtures("shop")
 SERVE = [sys.executable, "-m", "memex_v1", "serve"]
@@ -64,11 +64,11 @@ def test_the_briefing_and_the_problems_are_resources(tools):
         assert "| Totals overflow" in content.text
 
 
-def test_a_read_saves_the_files_that_it_drew_on_and_a_write_nothing(shop, tools, library):
+def test_a_read_saves_the_files_that_it_drew_on_and_a_write_nothing(shop, tools, manager):
     shop.put("big.py", "def big():\n" + "    pass\n" * 1000)
     tools.decide("Big stays big", symbol="big")
     answer = tools.get_symbol_context(symbol_name="big")
-    saved = {usage.tool: usage.saved for usage in library.local.usage(*library.local.projects())}
+    saved = {usage.tool: usage.saved for usage in manager.local.usage(*manager.local.projects())}
     assert saved == {"record_decision": 0, "get_symbol_context": 3004 - -(-len(answer) // 3)}
 
 
@@ -128,13 +128,13 @@ def test_over_http_only_with_the_token(shop, transport):
 def test_a_write_that_gave_up_on_the_index_is_never_made(shop, tools):
     tools.get_project_context()
     shop.run("git commit -q --allow-empty -m more")
-    with closing(Tools(shop.home, shop.repo, patience=0.2)) as hasty:
+    with closing(Tools(shop.home, shop.repo, index_timeout=0.2)) as hasty:
         with (
             FileLock(next(shop.home.glob("project-*.lock"))),
-            pytest.raises(Refused, match="still being built"),
+            pytest.raises(ToolRefused, match="still being built"),
         ):
             hasty.decide("Prices are capped at the limit")
-        hasty.desk._patience = 30
+        hasty.service._index_timeout = 30
         assert ids(hasty.get_recent_decisions()) == []
 
 
@@ -151,7 +151,7 @@ def test_servers_that_start_together_share_one_project_and_lose_no_write(shop):
 
 def test_of_two_servers_that_supersede_one_decision_at_once_one_is_refused(shop, tools):
     def attempt(server, id, text):
-        with suppress(Refused):
+        with suppress(ToolRefused):
             return server.decide(text, supersedes=id)
 
     with closing(Tools(shop.home, shop.repo)) as other, ThreadPoolExecutor(2) as pool:
@@ -173,7 +173,7 @@ def test_arguments_as_models_send_them(tools):
 def test_a_damaged_database_is_reported_and_left_alone(shop, tools):
     file = shop.home / "knowledge.db"
     file.write_bytes(b"not a database" * 100)
-    with pytest.raises(Refused, match="is damaged"):
+    with pytest.raises(ToolRefused, match="is damaged"):
         tools.get_project_context()
     assert file.read_bytes() == b"not a database" * 100
     file.unlink()
@@ -188,15 +188,15 @@ def test_a_server_takes_up_a_state_folder_that_was_deleted(shop, tools):
         assert ids(later.get_recent_decisions()) == [id]
 
 
-def test_a_server_takes_up_a_graph_that_was_purged_and_built_again(shop, tools, library):
+def test_a_server_takes_up_a_graph_that_was_purged_and_built_again(shop, tools, manager):
     tools.get_project_context()
-    library.purge(*library.local.projects())
-    library.project(locate(shop.repo)).outlook()
+    manager.purge(*manager.local.projects())
+    manager.project(locate(shop.repo)).view()
     assert "| def price" in tools.get_symbol_context(symbol_name="price")
 
 
 def test_a_database_from_a_newer_memex_is_refused(shop, tools):
     with closing(sqlite3.connect(shop.home / "knowledge.db")) as database:
         database.execute("PRAGMA user_version = 99")
-    with pytest.raises(Refused, match="newer memex"):
+    with pytest.raises(ToolRefused, match="newer memex"):
         tools.get_project_context()

@@ -3,7 +3,7 @@ from datetime import datetime
 
 import pytest
 
-from tests.support.asking import Refused, section
+from tests.support.mcp_client import ToolRefused, section
 
 pytestmark = pytest.mark.usefixtures("shop")
 
@@ -32,7 +32,7 @@ def test_of_namesakes_the_most_used_comes_first_and_a_file_picks_another(shop, t
     assert "| def price():" in tools.get_symbol_context(
         symbol_name="price", file=str(shop.repo / "a.py")
     )
-    with pytest.raises(Refused, match="no file"):
+    with pytest.raises(ToolRefused, match="no file"):
         tools.get_symbol_context(symbol_name="price", file="b.py")
 
 

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from tests.support.asking import ids, section
+from tests.support.mcp_client import ids, section
 
 pytestmark = pytest.mark.usefixtures("shop")
 

@@ -5,12 +5,12 @@ import time
 from contextlib import closing
 
 from memex_v1.knowledge.graph.reader import Graph
-from memex_v1.knowledge.graph.rows import PACKAGE, At
-from memex_v1.knowledge.library import Library
+from memex_v1.knowledge.model.rows import PACKAGE, GraphVersion
+from memex_v1.knowledge.projects.manager import ProjectManager
 from memex_v1.knowledge.team import publishing
-from memex_v1.knowledge.team.client import Client
-from memex_v1.knowledge.team.link import Link
-from memex_v1.knowledge.terms import distinct_terms
+from memex_v1.knowledge.team.client import TeamClient
+from memex_v1.knowledge.team.link import TeamLink
+from memex_v1.knowledge.text.terms import distinct_terms
 from memex_v1.repo import identity
 from memex_v1.repo.location import locate
 
@@ -41,43 +41,43 @@ def commit(subject):
     return f"git add -A && git commit -qm '{subject}'"
 
 
-class Tapped(Client):
+class RecordingClient(TeamClient):
     def __init__(self, *arguments):
         super().__init__(*arguments)
-        self.parcels, self.before_a_post = [], lambda: None
+        self.uploads, self.before_a_post = [], lambda: None
 
     def post(self, path, body, **query):
         self.before_a_post()
-        self.parcels.append(body)
+        self.uploads.append(body)
         return super().post(path, body, **query)
 
 
-class Laptop:
+class Publisher:
     def __init__(self, team, root, role):
         self.team, self.root = team, root
-        self.library = team.stack.enter_context(closing(Library(root.with_suffix(".state"))))
+        self.manager = team.stack.enter_context(closing(ProjectManager(root.with_suffix(".state"))))
         identity.pin(locate(root), team.id)
-        self.project = self.library.project(locate(root))
+        self.project = self.manager.project(locate(root))
         self.key = team.server.key(f"{root.name}-{time.time_ns()}", role)
-        self.client = Tapped(Link(team.server.url), self.key, team.id)
+        self.client = RecordingClient(TeamLink(team.server.url), self.key, team.id)
 
     def run(self, *commands):
         self.team.run(" && ".join(commands), self.root)
         return self
 
     def publish(self, **options):
-        return publishing.publish(self.library, self.client, **options)
+        return publishing.publish(self.manager, self.client, **options)
 
     @property
     def head(self):
         return self.project.worktree.git.resolve("HEAD")
 
 
-class Team:
+class PublishingTeam:
     def __init__(self, world, server, stack):
         self.world, self.server, self.stack = world, server, stack
         self.id = f"example.com/{world.repo.parent.name}"
-        self.store = stack.enter_context(server.library()).shared
+        self.store = stack.enter_context(server.manager()).shared
         self.clock = int(time.time()) - 9 * DAY
         for name, text in FILES.items():
             world.put(name, text)
@@ -90,28 +90,28 @@ class Team:
 
     def clone(self, name, role="contributor", flags=""):
         self.run(f"git clone -q --no-local {flags} ../origin.git ../{name}")
-        return Laptop(self, self.world.repo.with_name(name), role)
+        return Publisher(self, self.world.repo.with_name(name), role)
 
     @property
-    def line(self):
-        return self.store.line(self.id)
+    def steps(self):
+        return self.store.steps(self.id)
 
     @property
     def graph(self):
-        return Graph(self.store, At.of(self.id, self.line[-1]), {})
+        return Graph(self.store, GraphVersion.of(self.id, self.steps[-1]), {})
 
     @property
     def commits(self):
-        return self.store.commits(At(self.id, math.inf, math.inf), None, 100)
+        return self.store.commits(GraphVersion(self.id, math.inf, math.inf), None, 100)
 
     @property
     def subjects(self):
         return [commit.subject for commit in self.commits]
 
-    def is_at(self, laptop):
+    def is_at(self, publisher):
         """Whether its graph is what the laptop's own index has, but for the text."""
-        assert self.line[-1].commit == laptop.head
-        assert rows(self.graph) == rows(laptop.project.outlook().graph, bare=True)
+        assert self.steps[-1].commit == publisher.head
+        assert rows(self.graph) == rows(publisher.project.view().graph, bare=True)
         return True
 
 

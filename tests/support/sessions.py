@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from memex_v1.hosts.service import Service
+from memex_v1.hosts.service import HookService
 
 _ids = count(1)
 GIT = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"} | {
@@ -23,7 +23,7 @@ class World:
         self.repo, self.home, self.failures = root.resolve() / "repo", root / "state", []
         self.repo.mkdir()
         self.home.mkdir()
-        self.service = Service(self.home, self.failures.append)
+        self.service = HookService(self.home, self.failures.append)
 
     def start(self, files):
         for name, text in files.items():
@@ -51,7 +51,7 @@ class World:
 
     def restart(self):
         self.service.close()
-        self.service = Service(self.home, self.failures.append)
+        self.service = HookService(self.home, self.failures.append)
 
 
 @dataclass

@@ -2,8 +2,8 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from tests.support.publishers import Team
-from tests.support.team import Server
+from tests.support.publishers import PublishingTeam
+from tests.support.team_server import TeamServer
 
 
 @pytest.fixture
@@ -12,7 +12,7 @@ def start_server(tmp_path):
     with ExitStack() as stack:
 
         def start(*flags, home=tmp_path / "server", **options):
-            return stack.enter_context(closing(Server(home, *flags, **options)))
+            return stack.enter_context(closing(TeamServer(home, *flags, **options)))
 
         yield start
 
@@ -23,16 +23,16 @@ def server(start_server):
 
 
 @pytest.fixture(scope="module")
-def common_server(tmp_path_factory):
+def shared_server(tmp_path_factory):
     """For tests that do not mind each other's keys and projects."""
-    with closing(Server(tmp_path_factory.mktemp("team") / "server")) as server:
+    with closing(TeamServer(tmp_path_factory.mktemp("team") / "server")) as server:
         yield server
 
 
 @pytest.fixture
-def team(world, common_server):
+def team(world, shared_server):
     with ExitStack() as stack:
-        yield Team(world, common_server, stack)
+        yield PublishingTeam(world, shared_server, stack)
 
 
 @pytest.fixture

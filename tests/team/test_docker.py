@@ -17,8 +17,8 @@ import httpx2
 import pytest
 import yaml
 
-from memex_v1.knowledge.choice import login_given
-from tests.support.team import MEMEX, RemoteTools
+from memex_v1.knowledge.storage.config import config_from_flags
+from tests.support.team_server import MEMEX, RemoteTools
 
 ROOT = Path(__file__).resolve().parents[2]
 DOCKER = ROOT / "docker"
@@ -147,7 +147,7 @@ def test_secrets_are_random_private_and_made_once(folder, tmp_path):
 
     (folder / "secrets/neo4j.env").unlink()
     assert secrets_made_in(folder) == first
-    login = login_given("bolt://neo4j", folder / "secrets/neo4j.env")
+    login = config_from_flags("bolt://neo4j", folder / "secrets/neo4j.env")
     assert f"{login.user}/{login.password}\n" == first["neo4j-auth"]
 
 

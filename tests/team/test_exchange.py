@@ -8,17 +8,33 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memex_v1.knowledge.facts import model
-from memex_v1.knowledge.facts.model import MEMEX, End, Fact, Instant, Kind, Origin, Verb
-from memex_v1.knowledge.facts.note import ARTICLE, HANDOFF, Note
-from memex_v1.knowledge.sqlite import SqliteStore, schema
-from memex_v1.knowledge.store import Unavailable, Wanted
-from memex_v1.knowledge.team import admission, travel
+from memex_v1.knowledge.model import fact_events
+from memex_v1.knowledge.model.fact import (
+    MEMEX,
+    EndKind,
+    Fact,
+    FactKind,
+    FactOrigin,
+    Instant,
+    new_id,
+)
+from memex_v1.knowledge.model.fact_events import EventType
+from memex_v1.knowledge.model.note import ARTICLE_TAG, HANDOFF_TAG, Note
+from memex_v1.knowledge.storage.api_keys import ApiKey, KeyRole
+from memex_v1.knowledge.storage.archive import IdleFilter
+from memex_v1.knowledge.storage.protocol import FactFilter, Unavailable
+from memex_v1.knowledge.storage.sqlite import schema
+from memex_v1.knowledge.storage.sqlite.store import SqliteStore
 from memex_v1.knowledge.team import exchange as exchanging
-from memex_v1.knowledge.team.exchange import Bookmark, Lost, Page, Shelf, exchange
-from memex_v1.knowledge.team.keys import Key, Role
+from memex_v1.knowledge.team import sync_rules, validation
+from memex_v1.knowledge.team.exchange import (
+    Checkpoint,
+    EventPage,
+    StorePeer,
+    UnknownCursor,
+    exchange,
+)
 from memex_v1.knowledge.transfer import pruning
-from memex_v1.knowledge.transfer.archive import Idle
 from memex_v1.repo.database import Database
 
 P = "shop"
@@ -31,19 +47,23 @@ def new_store(acts=()):
     return store
 
 
-def stated(text="Keep cents.", kind=Kind.NOTE, origin=Origin.AGENT, author="Codex", **fields):
+def stated(
+    text="Keep cents.", kind=FactKind.NOTE, origin=FactOrigin.AGENT, author="Codex", **fields
+):
     now = float(next(_ticks))
-    fact = Fact(model.new_id(kind, now), kind, origin, text, author, Instant(now), now, **fields)
-    return model.statement(fact)
+    fact = Fact(new_id(kind, now), kind, origin, text, author, Instant(now), now, **fields)
+    return fact_events.statement(fact)
 
 
 def done(fact, verb, author="Codex", **fields):
     now = float(next(_ticks))
-    return model.act(fact, verb, now, author, **fields)._replace(id=str(now))
+    return fact_events.new_event(fact, verb, now, author, **fields)._replace(id=str(now))
 
 
 def ended(fact, author="Codex"):
-    return done(fact, Verb.END, author, how=End.INVALIDATED, at=Instant(1), reason="No longer.")
+    return done(
+        fact, EventType.END, author, how=EndKind.INVALIDATED, at=Instant(1), reason="No longer."
+    )
 
 
 def wired(acts):
@@ -59,8 +79,8 @@ class Mate:
     """A laptop, and the server as it looks from there."""
 
     def __init__(self, hub, name):
-        self.hub, self.store, self.bookmark = hub, new_store(), Bookmark()
-        self.key, self.sent = Key(name, Role.CONTRIBUTOR, (), "", 0), []
+        self.hub, self.store, self.bookmark = hub, new_store(), Checkpoint()
+        self.key, self.sent = ApiKey(name, KeyRole.CONTRIBUTOR, (), "", 0), []
 
     def write(self, *acts):
         self.store.append(P, acts)
@@ -68,20 +88,20 @@ class Mate:
 
     def sync(self, answers=float("inf")):
         self._answers = answers
-        near = Shelf(self.store, P, travel.own)
+        near = StorePeer(self.store, P, sync_rules.own_shareable)
         exchange(near, self, self.bookmark, lambda mark: setattr(self, "bookmark", mark))
 
-    def arrivals(self, cursor):
-        page = Shelf(self.hub.store, P, travel.travelling).arrivals(cursor)
+    def events_after(self, cursor):
+        page = StorePeer(self.hub.store, P, sync_rules.shareable).events_after(cursor)
         self._answer()
-        return page._replace(acts=list(map(admission.from_a_server, wired(page.acts))))
+        return page._replace(events=list(map(validation.accept_from_server, wired(page.events))))
 
     def append(self, acts):
         self.sent += acts
-        acts, refusals = admission.sorted_out(
-            wired(acts), lambda act: admission.stamped(act, self.key, time.time())
+        acts, refusals = validation.validate_each(
+            wired(acts), lambda act: validation.accept_from_client(act, self.key, time.time())
         )
-        Shelf(self.hub.store, P).append(acts)
+        StorePeer(self.hub.store, P).append(acts)
         self._answer()
         return refusals
 
@@ -92,7 +112,7 @@ class Mate:
 
 
 def facts(store):
-    found = store.facts(P, Wanted(ended=True))
+    found = store.facts(P, FactFilter(ended=True))
     return {f.id: (f.text, f.ending and f.ending.how, len(f.evidence)) for f in found}
 
 
@@ -131,7 +151,7 @@ def test_any_order_of_writes_broken_syncs_and_restores_converges(steps):
     hub, backup, written = Hub(), [], new_store()
     mates = [Mate(hub, name) for name in ("ana", "ben", "cy")]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(exchanging, "ACTS", 2)
+        patch.setattr(exchanging, "PAGE_EVENTS", 2)
         for step, who, number in steps:
             mate, known = mates[who], sorted(facts(mates[who].store))
             if step == "sync":
@@ -139,7 +159,7 @@ def test_any_order_of_writes_broken_syncs_and_restores_converges(steps):
                     mate.sync(answers=number)
                     raise Unavailable
             elif step == "back up":
-                backup = hub.store.acts(P)
+                backup = hub.store.events(P)
             elif step == "restore":
                 hub.store = new_store(backup)
             else:
@@ -149,15 +169,15 @@ def test_any_order_of_writes_broken_syncs_and_restores_converges(steps):
         settle(*mates)
     for store in (hub.store, *(mate.store for mate in mates)):
         assert facts(store) == facts(written)
-        assert sorted(act.id for act in store.acts(P)) == sorted(a.id for a in written.acts(P))
-    assert all(act.author == f"{act.fields['key']} as Codex" for act in hub.store.acts(P))
+        assert sorted(act.id for act in store.events(P)) == sorted(a.id for a in written.events(P))
+    assert all(act.author == f"{act.fields['key']} as Codex" for act in hub.store.events(P))
 
 
 def _write(step, fact):
     return {
         "state": stated,
-        "revise": lambda: done(fact, Verb.REVISE, to={"text": f"As of {next(_ticks)}."}),
-        "corroborate": lambda: done(fact, Verb.CORROBORATE),
+        "revise": lambda: done(fact, EventType.REVISE, to={"text": f"As of {next(_ticks)}."}),
+        "corroborate": lambda: done(fact, EventType.CORROBORATE),
         "end": lambda: ended(fact),
     }[step]()
 
@@ -186,7 +206,7 @@ def test_nothing_is_sent_twice_and_nothing_is_sent_back(hub, ana, ben):
     hub.store.append(P, [stated("Written on the server itself.")])
     id = ana.write(stated())
     settle(ana, ben)
-    ben.bookmark = ana.bookmark = Bookmark()
+    ben.bookmark = ana.bookmark = Checkpoint()
     settle(ana, ben)
     hub.store = new_store()
     ben.sync()
@@ -197,22 +217,22 @@ def test_nothing_is_sent_twice_and_nothing_is_sent_back(hub, ana, ben):
 def test_a_pruned_note_stays_pruned_and_only_there(hub, ana, ben, where):
     id = ana.write(stated())
     settle(ana, ben)
-    store, everything = {"laptop": ana, "server": hub}[where].store, Idle(time.time(), 5)
+    store, everything = {"laptop": ana, "server": hub}[where].store, IdleFilter(time.time(), 5)
     assert pruning.prune(store, P, [id], everything) == [id]
     settle(ana, ben)
-    ben.write(done(id, Verb.CORROBORATE))
+    ben.write(done(id, EventType.CORROBORATE))
     settle(ben, ana)
-    assert store.acts(P) == [] and id in facts(ben.store)
+    assert store.events(P) == [] and id in facts(ben.store)
 
 
 def test_a_note_that_is_imported_again_after_a_prune_is_synced_again(ana, ben):
     id = ana.write(statement := stated())
     settle(ana, ben)
-    pruning.prune(ana.store, P, [id], Idle(time.time(), 5))
+    pruning.prune(ana.store, P, [id], IdleFilter(time.time(), 5))
     ana.write(statement)
     ben.write(ended(id))
     settle(ben, ana)
-    assert facts(ana.store)[id][1] == End.INVALIDATED
+    assert facts(ana.store)[id][1] == EndKind.INVALIDATED
 
 
 def test_a_store_in_memory_makes_no_file_to_lock(tmp_path, monkeypatch):
@@ -225,51 +245,53 @@ def test_pages_are_bounded_and_keep_a_write_together():
     large, pairs = [stated("x" * 90_000) for _ in range(8)], []
     for _ in range(300):
         pairs += [first := stated(), ended(first.fact)._replace(time=first.time)]
-    shelf, pages = Shelf(new_store([*large, *pairs]), P), [Page((), "", True)]
+    shelf, pages = StorePeer(new_store([*large, *pairs]), P), [EventPage((), "", True)]
     while pages[-1].has_more:
-        pages.append(shelf.arrivals(pages[-1].cursor))
-    assert [len(page.acts) for page in pages[1:]] == [5, 499, 104]
-    assert [act.id for page in pages for act in page.acts] == [a.id for a in (*large, *pairs)]
+        pages.append(shelf.events_after(pages[-1].cursor))
+    assert [len(page.events) for page in pages[1:]] == [5, 499, 104]
+    assert [act.id for page in pages for act in page.events] == [a.id for a in (*large, *pairs)]
 
 
 @pytest.mark.parametrize("cursor", ["x", ":", "-1:a", "1:other", "9" * 5000, "²:a", "0:"])
 def test_a_cursor_that_names_no_act_is_lost(cursor):
-    with pytest.raises(Lost):
-        Shelf(new_store([stated()]), P).arrivals(cursor)
+    with pytest.raises(UnknownCursor):
+        StorePeer(new_store([stated()]), P).events_after(cursor)
 
 
 def test_a_commits_decision_travels_once_someone_acts_on_it(hub, ana, ben):
-    mined = [stated(kind=Kind.DECISION, origin=Origin.COMMIT, author="Cy") for _ in range(2)]
+    mined = [
+        stated(kind=FactKind.DECISION, origin=FactOrigin.COMMIT, author="Cy") for _ in range(2)
+    ]
     ana.write(*mined)
     settle(ana, ben)
-    assert hub.store.acts(P) == []
-    ana.write(done(mined[0].fact, Verb.VALIDATE))
+    assert hub.store.events(P) == []
+    ana.write(done(mined[0].fact, EventType.VALIDATE))
     settle(ana, ben)
-    assert [f.id for f in ben.store.facts(P, Wanted(vouched=True))] == [mined[0].fact]
+    assert [f.id for f in ben.store.facts(P, FactFilter(trusted=True))] == [mined[0].fact]
     assert list(facts(hub.store)) == [mined[0].fact]
 
 
 def test_the_feed_keeps_back_what_a_laptop_would(hub, ana):
-    comment = stated("TODO: round", Kind.PROBLEM, Origin.COMMENT, MEMEX)
-    handoff, note, end = stated(note=Note(tags=[HANDOFF])), stated(), ended(comment.fact)
-    hub.store.append(P, [comment, handoff, note, end, done(note.fact, Verb.MARK, MEMEX)])
+    comment = stated("TODO: round", FactKind.PROBLEM, FactOrigin.COMMENT, MEMEX)
+    handoff, note, end = stated(note=Note(tags=[HANDOFF_TAG])), stated(), ended(comment.fact)
+    hub.store.append(P, [comment, handoff, note, end, done(note.fact, EventType.MARK, MEMEX)])
     ana.sync()
-    assert [act.id for act in ana.store.acts(P)] == [note.id, end.id]
+    assert [act.id for act in ana.store.events(P)] == [note.id, end.id]
 
 
 def test_a_note_travels_by_the_tags_that_it_began_with(hub, ana):
     handoff, note = ana.write(stated(note=Note(tags=["Handoff"]))), ana.write(stated())
     ana.sync()
-    ana.write(done(handoff, Verb.REVISE, to={"tags": []}))
-    ana.write(done(note, Verb.REVISE, to={"tags": [HANDOFF]}))
+    ana.write(done(handoff, EventType.REVISE, to={"tags": []}))
+    ana.write(done(note, EventType.REVISE, to={"tags": [HANDOFF_TAG]}))
     ana.sync()
-    assert [act.fact for act in hub.store.acts(P)] == [note, note]
+    assert [act.fact for act in hub.store.events(P)] == [note, note]
 
 
 def test_an_article_keeps_back_a_source_that_has_since_been_pruned(hub, ana):
-    handoff = ana.write(stated("I stopped at the echidna.", note=Note(tags=[HANDOFF])))
-    pruning.prune(ana.store, P, [handoff], Idle(time.time(), 5))
+    handoff = ana.write(stated("I stopped at the echidna.", note=Note(tags=[HANDOFF_TAG])))
+    pruning.prune(ana.store, P, [handoff], IdleFilter(time.time(), 5))
     text = f"# Money\n\nI stopped at the echidna.\n(from {handoff})"
-    article = ana.write(stated(text, note=Note(tags=[ARTICLE])))
+    article = ana.write(stated(text, note=Note(tags=[ARTICLE_TAG])))
     ana.sync()
     assert facts(hub.store)[article][0] == f"# Money\n\n(from {handoff})"

@@ -15,18 +15,24 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from memex_v1.cli.knowledge import if_slow
-from memex_v1.errors import MemexError
-from memex_v1.knowledge.library import Library
-from memex_v1.knowledge.team import joining
-from memex_v1.knowledge.team.link import Link
-from tests.support.laptops import NEW, OLD, PROJECT, Proxy, laptop  # noqa: F401
+from memex_v1.cli._support.projects import complain_if_slow
+from memex_v1.knowledge.projects.manager import ProjectManager
+from memex_v1.knowledge.team import membership
+from memex_v1.knowledge.team.link import TeamLink
+from memex_v1.util.errors import MemexError
+from tests.support.teammates import (
+    NEW,
+    OLD,
+    PROJECT,
+    Proxy,
+    teammate,  # noqa: F401  # noqa: F401
+)
 from tests.team.test_exchange import stated
 
 
 @pytest.fixture
-def ana(laptop):  # noqa: F811
-    return laptop("ana")
+def ana(teammate):  # noqa: F811
+    return teammate("ana")
 
 
 @pytest.fixture
@@ -41,8 +47,8 @@ def holders(machine, text):
 
 
 def diagnosis(machine):
-    with closing(Library(machine.home)) as library:
-        return joining.diagnose(library, PROJECT)
+    with closing(ProjectManager(machine.home)) as manager:
+        return membership.diagnose(manager, PROJECT)
 
 
 def test_joining_shares_what_is_there_and_leaving_keeps_it(server, ana):
@@ -125,28 +131,29 @@ def test_nothing_is_stored_unless_the_server_takes_the_key_for_this_project(serv
 )
 def test_what_is_no_url_is_refused_and_not_repeated(url):
     with pytest.raises(MemexError, match="no server's URL") as caught:
-        Link.to(url, {}, allow_http=True)
+        TeamLink.to(url, {}, allow_http=True)
     assert "hunter2" not in str(caught.value)
 
 
 def test_plain_http_to_another_machine_takes_a_flag():
     with pytest.raises(MemexError, match="--allow-http"):
-        Link.to("http://memex.example.com", {})
+        TeamLink.to("http://memex.example.com", {})
     assert (
-        Link.to("http://memex.example.com", {}, allow_http=True).url == "http://memex.example.com"
+        TeamLink.to("http://memex.example.com", {}, allow_http=True).url
+        == "http://memex.example.com"
     )
 
 
 @pytest.mark.parametrize("tail", ["", "/", "/mcp", "/mcp/", "\r\n"])
 def test_a_url_may_be_pasted_as_the_server_prints_it(tail):
-    assert Link.to(f" HTTPS://a.example/x{tail}", {}).url == "https://a.example/x"
+    assert TeamLink.to(f" HTTPS://a.example/x{tail}", {}).url == "https://a.example/x"
 
 
 def test_a_key_goes_only_to_the_address_that_it_was_given_for(server, proxy, ana):
     ana.join(server.url, server.key("ana"))
-    with closing(Library(ana.home)) as library:
-        _, *rest = library.registry.setting(PROJECT, "team")
-        library.registry.set(PROJECT, "team", [proxy.url, *rest])
+    with closing(ProjectManager(ana.home)) as manager:
+        _, *rest = manager.registry.setting(PROJECT, "team")
+        manager.registry.set(PROJECT, "team", [proxy.url, *rest])
     assert "has no key" in ana.sync(code=1) and proxy.requests == []
 
 
@@ -273,9 +280,9 @@ def test_a_slip_in_the_command_is_named(server, ana):
 
 
 def test_only_slow_work_is_announced(capsys):
-    with if_slow("quick", 60):
+    with complain_if_slow("quick", 60):
         pass
-    with if_slow("slow", 0):
+    with complain_if_slow("slow", 0):
         while not (said := capsys.readouterr().err):
             time.sleep(0.01)
     assert "slow" in said and "quick" not in said

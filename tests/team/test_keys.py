@@ -6,9 +6,9 @@ from uuid import uuid4
 import pytest
 
 from memex_v1.code import secrets
-from memex_v1.errors import MemexError
-from memex_v1.knowledge.team.issuing import issue, scope_of, withdraw
-from memex_v1.knowledge.team.keys import Key, Role
+from memex_v1.knowledge.storage.api_keys import ApiKey, KeyRole
+from memex_v1.knowledge.team.key_admin import issue_key, parse_scope, revoke_key
+from memex_v1.util.errors import MemexError
 
 KEYS, REVOKE, ME = "/team/v1/keys", "/team/v1/keys/revoke", "/team/v1/me"
 
@@ -61,7 +61,7 @@ def test_a_secret_is_in_no_file_and_no_output(server):
     assert b"We all sign in" in stored
     for secret in (admin[4:], made[4:]):
         assert secret not in "".join(shown) and secret.encode() not in stored
-    assert secrets.unmark(secrets.mask(f"send({made!r})", code=True)) == "send('[hidden]')"
+    assert secrets.strip_hashes(secrets.mask(f"send({made!r})", code=True)) == "send('[hidden]')"
 
 
 def test_an_admin_of_some_projects_reaches_no_further(server):
@@ -99,8 +99,8 @@ def test_an_admin_of_some_projects_reaches_no_further(server):
     ],
     ids=ascii,
 )
-def test_a_malformed_wish_makes_no_key(common_server, body):
-    server = common_server
+def test_a_malformed_wish_makes_no_key(shared_server, body):
+    server = shared_server
     admin = server.key(uuid4().hex, "admin")
     headers = {"Authorization": f"Bearer {admin}"}
     response = server.http.post(server.url + KEYS, headers=headers, content=json.dumps(body))
@@ -112,21 +112,21 @@ def test_a_malformed_wish_makes_no_key(common_server, body):
     "name",
     ["", "memex", "MEMEX", "owner", "bo as Codex", "Ana", "\u0430na", "ana\n", "ana.", "a" * 65],
 )
-def test_a_name_that_could_pass_for_another(library, name):
-    issue(library.shared, "ana", Role.VIEWER, ())
-    withdraw(library.shared, "ana")
+def test_a_name_that_could_pass_for_another(manager, name):
+    issue_key(manager.shared, "ana", KeyRole.VIEWER, ())
+    revoke_key(manager.shared, "ana")
     with pytest.raises(MemexError, match=r"Use up to|hoose another"):
-        issue(library.shared, name, Role.VIEWER, ())
+        issue_key(manager.shared, name, KeyRole.VIEWER, ())
 
 
 @pytest.mark.parametrize("project", ["", " ", "acme/*/api", "a\nb"])
 def test_a_limit_that_would_not_mean_what_it_seems_to(project):
     with pytest.raises(MemexError, match="cannot"):
-        scope_of([project])
+        parse_scope([project])
 
 
 def test_a_star_alone_is_no_limit():
-    assert Key("ana", Role.ADMIN, ("*",), "", 0).covers(())
+    assert ApiKey("ana", KeyRole.ADMIN, ("*",), "", 0).covers(())
 
 
 def test_the_operator_is_told_which_store_is_used(server):

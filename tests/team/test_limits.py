@@ -8,27 +8,27 @@ import threading
 import anyio
 import pytest
 
-from memex_v1.serve import gate
+from memex_v1.serve.http import auth
+from memex_v1.serve.http.listening import HttpError
 from memex_v1.serve.team.app import MCP, ROUTES
-from memex_v1.serve.team.health import Health
-from memex_v1.serve.team.routing import LARGEST
-from memex_v1.serve.web import Refusal
-from tests.support.team import bearer
+from memex_v1.serve.team.endpoints import MAX_BODY
+from memex_v1.serve.team.health import HealthCheck
+from tests.support.team_server import bearer
 
 ME, KEYS = "/team/v1/me", "/team/v1/keys"
 SIZES = {path: route.largest for (method, path), route in ROUTES.items() if method == "POST"}
-SIZES[MCP] = LARGEST
+SIZES[MCP] = MAX_BODY
 PACKED = {"Content-Encoding": "gzip"}
 
 
 @pytest.fixture(scope="module")
-def admin(common_server):
-    return bearer(common_server.key("root", "admin"))
+def admin(shared_server):
+    return bearer(shared_server.key("root", "admin"))
 
 
 @pytest.mark.parametrize("path", SIZES)
-def test_a_body_declared_too_large_is_refused_unsent(common_server, admin, path):
-    connection = http.client.HTTPConnection("127.0.0.1", common_server.port, timeout=30)
+def test_a_body_declared_too_large_is_refused_unsent(shared_server, admin, path):
+    connection = http.client.HTTPConnection("127.0.0.1", shared_server.port, timeout=30)
     connection.request("POST", path, headers=admin | {"Content-Length": SIZES[path] + 1})
     response = connection.getresponse()
     assert response.status == 413 and f"{SIZES[path]:,} bytes" in response.read().decode()
@@ -36,10 +36,10 @@ def test_a_body_declared_too_large_is_refused_unsent(common_server, admin, path)
 
 
 @pytest.mark.parametrize("path", [KEYS, MCP])
-def test_a_body_that_turns_out_too_large(common_server, admin, path):
+def test_a_body_that_turns_out_too_large(shared_server, admin, path):
     def status(content, headers=()):
-        url = common_server.url + path
-        return common_server.http.post(
+        url = shared_server.url + path
+        return shared_server.http.post(
             url, headers=admin | dict(headers), content=content
         ).status_code
 
@@ -50,10 +50,10 @@ def test_a_body_that_turns_out_too_large(common_server, admin, path):
     assert status(gzip.compress(whole) * 100, PACKED) == 413
 
 
-def test_packed_bodies(common_server, admin):
+def test_packed_bodies(shared_server, admin):
     def post(content, headers=PACKED):
-        return common_server.http.post(
-            common_server.url + KEYS, headers=admin | headers, content=content
+        return shared_server.http.post(
+            shared_server.url + KEYS, headers=admin | headers, content=content
         )
 
     packed = gzip.compress(b'\xef\xbb\xbf{"name": "ana"}\r\n')
@@ -73,19 +73,19 @@ def test_a_key_that_calls_too_often_holds_up_no_other(start_server):
 
 def test_guesses_from_a_shared_address_bar_no_valid_key(server):
     key = server.key("ana")
-    guesses = [server.get(ME, f"mxk_{number:048}") for number in range(2 * gate.FAILURES)]
-    assert {each.status_code for each in guesses[: gate.FAILURES]} == {401}
+    guesses = [server.get(ME, f"mxk_{number:048}") for number in range(2 * auth.FAILURES)]
+    assert {each.status_code for each in guesses[: auth.FAILURES]} == {401}
     assert any(each.status_code == 429 and each.headers["Retry-After"] for each in guesses)
     assert server.get(ME, key).status_code == 200
 
 
 def test_an_allowance_comes_back_and_remembers_only_so_many(monkeypatch):
     now = [0]
-    monkeypatch.setattr(gate.time, "monotonic", lambda: now[0])
-    allowance = gate.Allowance(1, "calls")
+    monkeypatch.setattr(auth.time, "monotonic", lambda: now[0])
+    allowance = auth.RateLimiter(1, "calls")
     allowance.spend("ana")
     now[0] = 45
-    with pytest.raises(Refusal, match="in 15 s"):
+    with pytest.raises(HttpError, match="in 15 s"):
         allowance.spend("ana")
     now[0] = 60
     allowance.spend("ana")
@@ -105,7 +105,7 @@ def test_many_probes_are_few_checks_and_one_that_hangs_is_not_piled_on():
         answers.append(await health.is_good())
 
     async def run():
-        health = Health(check)
+        health = HealthCheck(check)
         for _ in range(2):
             async with anyio.create_task_group() as tasks:
                 for _ in range(200):

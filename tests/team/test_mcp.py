@@ -6,14 +6,14 @@ from uuid import uuid4
 import pytest
 from mcp import MCPError
 
-from memex_v1.knowledge.store import Wanted
-from memex_v1.serve.desk import Desk
-from memex_v1.serve.server import TOOLSETS
-from memex_v1.serve.team import caretaker
-from tests.models.conftest import Shop
-from tests.models.mock import Mock
-from tests.support.asking import Refused, ids
-from tests.support.team import bearer
+from memex_v1.knowledge.storage.protocol import FactFilter
+from memex_v1.serve.mcp.server import TOOLSETS
+from memex_v1.serve.service import QueryService
+from memex_v1.serve.team import background
+from tests.llm.conftest import Shop
+from tests.llm.mock import Mock
+from tests.support.mcp_client import ToolRefused, ids
+from tests.support.team_server import bearer
 
 SHOP, VAULT = "github.com/acme/shop", "github.com/other/vault"
 SPECS = {spec.function.__name__: spec for tools in TOOLSETS.values() for spec in tools.specs}
@@ -21,18 +21,18 @@ NEED_CODE = {"explain_change", "get_symbol_context", "predict_impact"}
 
 
 @pytest.fixture(scope="module")
-def keys(common_server):
-    keys = {role: common_server.key(role, role, SHOP) for role in ("viewer", "contributor")}
-    keys["root"] = common_server.key("root", "admin")
-    root = common_server.tools(keys["root"])
+def keys(shared_server):
+    keys = {role: shared_server.key(role, role, SHOP) for role in ("viewer", "contributor")}
+    keys["root"] = shared_server.key("root", "admin")
+    root = shared_server.tools(keys["root"])
     root.decide("The combination is swordfish", project=VAULT)
     root.decide("The shop opens at nine", project=SHOP)
     return keys
 
 
 @pytest.fixture(scope="module")
-def clients(common_server, keys):
-    return {name: common_server.tools(key, SHOP) for name, key in keys.items()}
+def clients(shared_server, keys):
+    return {name: shared_server.tools(key, SHOP) for name, key in keys.items()}
 
 
 @pytest.fixture
@@ -63,35 +63,35 @@ def arguments(clients, tool):
 
 
 def facts(server, project):
-    with server.library() as library:
-        return library.shared.facts(project, Wanted(ended=True, limit=10_000))
+    with server.manager() as manager:
+        return manager.shared.facts(project, FactFilter(ended=True, limit=10_000))
 
 
 def outcome(tools, tool, **arguments):
     try:
         return getattr(tools, tool)(**arguments)
-    except Refused as refusal:
+    except ToolRefused as refusal:
         return f"refused: {refusal}"
 
 
 @pytest.mark.parametrize("tool", SPECS)
-def test_a_viewer_changes_nothing_and_a_contributor_signs(common_server, clients, tool, arguments):
-    before = facts(common_server, SHOP)
+def test_a_viewer_changes_nothing_and_a_contributor_signs(shared_server, clients, tool, arguments):
+    before = facts(shared_server, SHOP)
     seen = outcome(clients["viewer"], tool, **arguments)
-    assert facts(common_server, SHOP) == before
+    assert facts(shared_server, SHOP) == before
     done = outcome(clients["contributor"], tool, **arguments)
     if SPECS[tool].reads:
         assert seen.startswith("refused") == done.startswith("refused")
         assert seen.startswith("memex") or tool in NEED_CODE, seen
     else:
         assert seen.startswith("refused") and "contributor" in seen
-        changed = [fact for fact in facts(common_server, SHOP) if fact not in before]
+        changed = [fact for fact in facts(shared_server, SHOP) if fact not in before]
         assert done.startswith("memex") and changed
 
 
 @pytest.mark.parametrize("tool", SPECS)
-def test_no_tool_reaches_past_its_key(common_server, keys, clients, tool, arguments):
-    before, strayed = facts(common_server, VAULT), common_server.tools(keys["contributor"], VAULT)
+def test_no_tool_reaches_past_its_key(shared_server, keys, clients, tool, arguments):
+    before, strayed = facts(shared_server, VAULT), shared_server.tools(keys["contributor"], VAULT)
     answers = [outcome(strayed, tool, **arguments)]
     if SPECS[tool].manner != "surveys":
         for name in (VAULT, "vault"):
@@ -99,12 +99,12 @@ def test_no_tool_reaches_past_its_key(common_server, keys, clients, tool, argume
         assert all(answer.startswith("refused") for answer in answers), answers
     else:
         assert SHOP in answers[0] and VAULT not in answers[0]
-    assert "swordfish" not in "".join(answers) and facts(common_server, VAULT) == before
+    assert "swordfish" not in "".join(answers) and facts(shared_server, VAULT) == before
 
 
-def test_resources_are_of_the_default_project_if_the_key_sees_it(common_server, keys):
+def test_resources_are_of_the_default_project_if_the_key_sees_it(shared_server, keys):
     def read(key):
-        tools = common_server.tools(keys[key], VAULT)
+        tools = shared_server.tools(keys[key], VAULT)
         return tools.portal.call(tools.client.read_resource, "memex://briefing").contents[0].text
 
     assert "swordfish" in read("root")
@@ -112,10 +112,10 @@ def test_resources_are_of_the_default_project_if_the_key_sees_it(common_server, 
         read("viewer")
 
 
-def test_a_call_may_name_another_project_and_must_name_some(common_server, keys, clients):
+def test_a_call_may_name_another_project_and_must_name_some(shared_server, keys, clients):
     assert "swordfish" in clients["root"].get_recent_decisions(project="vault")
-    with pytest.raises(Refused, match="project"):
-        common_server.tools(keys["root"]).get_recent_decisions()
+    with pytest.raises(ToolRefused, match="project"):
+        shared_server.tools(keys["root"]).get_recent_decisions()
 
 
 @pytest.mark.parametrize(
@@ -128,10 +128,10 @@ def test_a_call_may_name_another_project_and_must_name_some(common_server, keys,
         ({"name": "bo", "headers": {"Host": "memex.acme.test"}}, "root as bo"),
     ],
 )
-def test_an_author_begins_with_the_name_of_the_key(common_server, keys, options, author):
-    tools = common_server.tools(keys["root"], "signed", **options)
+def test_an_author_begins_with_the_name_of_the_key(shared_server, keys, options, author):
+    tools = shared_server.tools(keys["root"], "signed", **options)
     id = tools.decide("Prices are kept in cents", force=True)
-    assert [fact.author for fact in facts(common_server, "signed") if fact.id == id] == [author]
+    assert [fact.author for fact in facts(shared_server, "signed") if fact.id == id] == [author]
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
@@ -177,14 +177,14 @@ def test_notes_are_looked_after_without_a_checkout(server):
     two = tools.note(
         "The receipt printer jams when the paper roll is loaded upside down", force=True
     )
-    with closing(Desk(server.home, server.home)) as desk:
-        caretaker.make_round(desk)
+    with closing(QueryService(server.home, server.home)) as service:
+        background.maintain_projects(service)
     assert two in tools.memory_get(point_id=one)
 
 
-def test_a_served_checkout_answers_a_key_but_spends_no_model_on_it(world, library, start_server):
+def test_a_served_checkout_answers_a_key_but_spends_no_model_on_it(world, manager, start_server):
     with closing(Mock()) as mock:
-        shop = Shop(world, library, mock)
+        shop = Shop(world, manager, mock)
         shop.commit("Add prices", {"lib.py": "def price(item):\n    return item.cost\n"})
         shop.opt_in()
         mock.answer = lambda _: {"paragraph": "Prices are new."}

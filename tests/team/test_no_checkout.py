@@ -2,10 +2,10 @@
 
 import pytest
 
-from memex_v1.knowledge.facts.model import Kind, Origin
 from memex_v1.knowledge.facts.recording import Claim, Recorder
-from memex_v1.knowledge.store import Wanted
-from tests.support.asking import Refused, ids
+from memex_v1.knowledge.model.fact import FactKind, FactOrigin
+from memex_v1.knowledge.storage.protocol import FactFilter
+from tests.support.mcp_client import ToolRefused, ids
 from tests.support.publishers import DAY, PUSH, commit
 
 ADD = r"printf '\n\ndef fresh():\n    return 3\n' >> shop/lib.py"
@@ -23,17 +23,17 @@ def decide(team, ann):
     """On ann's laptop, by its clock, and then sent to the server."""
 
     def decide(symbol):
-        recorder = Recorder(ann.project.outlook(), "ann", Origin.AGENT)
+        recorder = Recorder(ann.project.view(), "ann", FactOrigin.AGENT)
         recorder.instant = recorder.instant._replace(time=team.clock + 1)
-        id = recorder.state(Claim(Kind.DECISION, f"{symbol} stays pure", symbol=symbol)).id
-        team.store.append(team.id, [a for a in ann.project.store.acts(team.id) if a.fact == id])
+        id = recorder.state(Claim(FactKind.DECISION, f"{symbol} stays pure", symbol=symbol)).id
+        team.store.append(team.id, [a for a in ann.project.store.events(team.id) if a.fact == id])
         return id
 
     return decide
 
 
-def push(laptop, *commands):
-    laptop.run(*commands, commit("work"), PUSH).publish()
+def push(publisher, *commands):
+    publisher.run(*commands, commit("work"), PUSH).publish()
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,7 @@ def test_code_that_never_comes_is_gone_in_the_end(team, ann, tools, decide):
 
 def test_a_corroboration_leaves_unpublished_code_as_it_was_anchored(team, ann, tools, decide):
     def anchors():
-        return team.store.facts(team.id, Wanted(ids=both))
+        return team.store.facts(team.id, FactFilter(ids=both))
 
     ann.run(ALTER, ADD)
     both = [decide("fresh"), decide("tax")]
@@ -99,7 +99,7 @@ def test_with_no_graph_the_tools_for_code_say_so(team):
     tools = team.server.tools(team.server.key("early"), team.id)
     id = tools.decide("Prices are kept in cents", module="shop/lib.py")
     assert ids(tools.get_context_briefing(scope="shop")) == [id]
-    with pytest.raises(Refused, match="has been published"):
+    with pytest.raises(ToolRefused, match="has been published"):
         tools.get_symbol_context(symbol_name="price")
-    with pytest.raises(Refused, match="has been published"):
+    with pytest.raises(ToolRefused, match="has been published"):
         tools.predict_impact(file_path="shop/lib.py")

@@ -8,11 +8,11 @@ from contextlib import ExitStack
 
 import pytest
 
-from memex_v1.knowledge.clusters import keeping
-from memex_v1.knowledge.graph import atlas
-from memex_v1.knowledge.store import Unavailable
-from memex_v1.knowledge.team import parcels, publishing
-from memex_v1.knowledge.team.client import Client
+from memex_v1.knowledge.clusters import clusterings
+from memex_v1.knowledge.graph import file_index
+from memex_v1.knowledge.storage.protocol import Unavailable
+from memex_v1.knowledge.team import graph_upload, publishing
+from memex_v1.knowledge.team.client import TeamClient
 from memex_v1.repo.location import locate
 from tests.support.publishers import (
     DAY,
@@ -22,12 +22,12 @@ from tests.support.publishers import (
     PUSH,
     TO_COST,
     TO_TAX,
-    Laptop,
-    Team,
+    Publisher,
+    PublishingTeam,
     commit,
     rows,
 )
-from tests.support.team import bearer
+from tests.support.team_server import bearer
 
 
 def test_the_graph_is_that_of_a_local_index_after_each_change(team, ann):
@@ -35,13 +35,13 @@ def test_the_graph_is_that_of_a_local_index_after_each_change(team, ann):
     for change in (TO_TAX, "git mv shop/lib.py shop/rates.py", "git rm -qr web", TO_COST):
         ann.run(change, commit("work"), PUSH).publish()
         assert team.is_at(ann)
-    assert len(team.line) == 5
-    assert team.line[-1].keeper.startswith("key ann-")
+    assert len(team.steps) == 5
+    assert team.steps[-1].keeper.startswith("key ann-")
 
 
 def test_no_source_text_and_no_secret_leaves_the_laptop(team, ann):
     ann.run(TO_TAX, commit("The password is hunter2hunter2 now"), PUSH).publish()
-    sent = b"".join(ann.client.parcels).decode().lower()
+    sent = b"".join(ann.client.uploads).decode().lower()
     assert "cart.total" in sent and "2.31.0" in sent
     text = "xylophon quokka zeppelin marzipan narwhal atlanti kumquat walrus hunter2 @example"
     assert [word for word in (*text.split(), ".env", "secrets.json") if word in sent] == []
@@ -63,17 +63,17 @@ def test_tools_answer_from_it_without_a_checkout(team, ann):
 
 def test_clusters_follow(team, ann):
     deadline = time.monotonic() + 60
-    while not (clustering := keeping.stored(team.store, team.id)):
+    while not (clustering := clusterings.load(team.store, team.id)):
         assert time.monotonic() < deadline
         time.sleep(0.05)
     assert clustering.homes.keys() == team.graph.modules.keys()
 
 
 def test_a_step_is_one_request_with_only_the_changed_files(team, ann):
-    ann.client.parcels.clear()
+    ann.client.uploads.clear()
     ann.run(TO_TAX, commit("tax"), "echo 'x = 1' > new.py", commit("new"), PUSH).publish()
     files = (
-        [json.loads(each) for each in parcel.splitlines()[1:]] for parcel in ann.client.parcels
+        [json.loads(each) for each in parcel.splitlines()[1:]] for parcel in ann.client.uploads
     )
     assert [[file["path"] for file in each] for each in files] == [["app.py"], ["new.py"]]
     assert team.subjects == ["new", "tax", "start"]
@@ -89,8 +89,8 @@ def test_work_that_is_not_on_the_default_branch_stays_at_home(team):
 
 
 def test_until_more_is_fetched_the_server_is_not_asked(team, ann, monkeypatch):
-    said = publishing.outcome(ann.library, team.id)
-    monkeypatch.setattr(Client, "_send", lambda *_, **__: pytest.fail("a request was made"))
+    said = publishing.last_outcome(ann.manager, team.id)
+    monkeypatch.setattr(TeamClient, "_send", lambda *_, **__: pytest.fail("a request was made"))
     assert ann.run(TO_TAX, commit("unpushed")).publish() == said != ""
 
 
@@ -102,7 +102,7 @@ def test_a_server_that_has_lost_the_graph_gets_it_again(team, ann):
 
 def test_what_failed_while_the_server_was_down_is_sent_later(world, server):
     with ExitStack() as stack:
-        team = Team(world, server, stack)
+        team = PublishingTeam(world, server, stack)
         ann = team.clone("ann")
         server.kill()
         with pytest.raises(Unavailable):
@@ -116,13 +116,13 @@ def test_what_failed_while_the_server_was_down_is_sent_later(world, server):
 def test_a_clone_that_is_behind_leaves_it(team, ann, has_the_tip):
     bob = team.clone("bob")
     ann.run(TO_TAX, commit("tax"), PUSH).publish()
-    line = team.line
+    line = team.steps
     if has_the_tip:
         bob.run("git fetch -q ../ann main:anns")
     assert "this clone has only fetched" in bob.publish()
-    assert team.line == line
+    assert team.steps == line
     bob.run(PULL, TO_COST, commit("cost"), PUSH).publish()
-    assert team.line[:-1] == line
+    assert team.steps[:-1] == line
     assert team.is_at(bob)
 
 
@@ -158,9 +158,9 @@ def test_a_force_push_is_followed_by_a_clone_that_never_had_the_tip(team, ann):
 def test_a_shallow_clone_does_not_take_a_gap_for_a_force_push(team, ann):
     ann.run(TO_TAX, commit("tax"), PUSH).publish()
     ann.run(TO_COST, commit("cost"), "git rm -qr web", commit("less"), PUSH)
-    line = team.line
+    line = team.steps
     team.clone("runner", flags="--depth=1").publish()
-    assert team.line == line
+    assert team.steps == line
 
 
 def test_a_partial_clone_publishes_only_while_it_has_the_files(team, ann):
@@ -176,7 +176,7 @@ def test_only_committed_exclusions_count(team, ann):
     bob = team.clone("bob")
     bob.run(TO_TAX, commit("tax"), PUSH, EXCLUDE).publish()
     assert team.is_at(ann.run(PULL))
-    assert len({step.recipe for step in team.line}) == 1
+    assert len({step.recipe for step in team.steps}) == 1
     bob.run("echo '// more' | tee -a web/*", commit("exclude"), PUSH)
     ann.run("git fetch -q").publish()
     assert team.is_at(bob)
@@ -191,45 +191,45 @@ def test_nothing_goes_while_it_is_not_known_what_to_exclude(team, ann):
 
 def test_a_later_memex_takes_over_and_an_earlier_one_says_so(team, ann, monkeypatch):
     with monkeypatch.context() as later:
-        later.setattr(atlas, "FORMAT", atlas.FORMAT + 1)
-        later.setattr(publishing, "FORMAT", atlas.FORMAT)
+        later.setattr(file_index, "FORMAT", file_index.FORMAT + 1)
+        later.setattr(publishing, "FORMAT", file_index.FORMAT)
         ann.publish()
-    line = team.line
+    line = team.steps
     assert len({step.recipe for step in line}) == 2
     assert "upgrade" in ann.run(TO_TAX, commit("tax"), PUSH).publish()
-    assert team.line == line
+    assert team.steps == line
 
 
 def test_one_who_is_overtaken_goes_on_from_there(team, ann):
     bob = team.clone("bob").run(TO_TAX, commit("tax"), PUSH)
     ann.run(PULL, TO_COST, commit("cost"), PUSH).client.before_a_post = bob.publish
     ann.publish()
-    assert [step.keeper[:7] for step in team.line] == ["key ann", "key bob", "key ann"]
+    assert [step.keeper[:7] for step in team.steps] == ["key ann", "key bob", "key ann"]
     assert team.is_at(ann)
 
 
 def test_several_at_once_make_one_line(team):
     laptops = [team.clone(name) for name in ("ann", "bob", "cy")]
     with ThreadPoolExecutor() as pool:
-        assert len(set(pool.map(Laptop.publish, laptops))) == 1
-    assert len(team.line) == 1
+        assert len(set(pool.map(Publisher.publish, laptops))) == 1
+    assert len(team.steps) == 1
     assert team.is_at(laptops[0])
 
 
 def test_a_viewer_publishes_nothing(team):
     assert "takes the role contributor" in team.clone("eve", "viewer").publish()
-    assert team.line == []
+    assert team.steps == []
 
 
 def test_without_a_remote_its_own_main_branch_is_published(team, world):
-    ann = Laptop(team, world.repo, "contributor")
+    ann = Publisher(team, world.repo, "contributor")
     ann.run("git checkout -qb topic", TO_TAX, commit("topic"))
     assert ann.publish().endswith(" of main.")
     assert team.subjects == ["start"]
 
 
 def test_a_remote_that_was_added_counts_from_the_first_push(team, world):
-    ann = Laptop(team, world.repo, "contributor").run("git remote add hub ../origin.git")
+    ann = Publisher(team, world.repo, "contributor").run("git remote add hub ../origin.git")
     assert "no default branch has been fetched or pushed" in ann.publish()
     assert ann.run(TO_TAX, commit("tax"), "git push -q hub main").publish().endswith("hub/main.")
     assert team.is_at(ann)
@@ -237,8 +237,8 @@ def test_a_remote_that_was_added_counts_from_the_first_push(team, world):
 
 def test_a_line_that_a_checkout_keeps_is_left_to_it_for_a_day(team):
     ann, bob = team.clone("ann"), team.clone("bob")
-    with team.server.library() as library:
-        library.project(locate(bob.root)).catch_up()
+    with team.server.manager() as manager:
+        manager.project(locate(bob.root)).catch_up()
     assert "a checkout" in ann.run(TO_TAX, commit("tax"), PUSH).publish()
     assert team.subjects == ["start"]
     team.clock += 2 * DAY
@@ -271,17 +271,17 @@ FILE = {"path": "a.py", "module": ["b" * 40, "python", 1, {}]}
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_nothing_of_a_bad_parcel_is_kept(team, ann, label, last, status, says):
-    before = team.line, rows(team.graph), team.commits
-    good = {"tip": team.line[-1].recorded, "step": STEP, "come": [["a" * 40, 1, "", "", []]]}
+    before = team.steps, rows(team.graph), team.commits
+    good = {"tip": team.steps[-1].recorded, "step": STEP, "come": [["a" * 40, 1, "", "", []]]}
     parcel = "\n".join(map(json.dumps, [good | label, {"path": "app.py"}, last]))
     request = {"headers": bearer(ann.key), "params": {"project": team.id}, "content": parcel}
-    response = team.server.http.post(team.server.url + parcels.ROUTE, **request)
+    response = team.server.http.post(team.server.url + graph_upload.ROUTE, **request)
     assert response.status_code == status
     assert says in response.json()["error"]
-    assert (team.line, rows(team.graph), team.commits) == before
+    assert (team.steps, rows(team.graph), team.commits) == before
 
 
 def test_a_graph_that_is_too_large_is_refused_with_the_fix(team, monkeypatch):
-    monkeypatch.setattr(parcels, "LARGEST", 100)
+    monkeypatch.setattr(graph_upload, "MAX_BYTES", 100)
     assert "Exclude the largest" in team.clone("ann").publish()
-    assert team.line == []
+    assert team.steps == []

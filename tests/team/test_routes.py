@@ -4,15 +4,15 @@ import json
 
 import pytest
 
-from memex_v1.knowledge.team.keys import Role
+from memex_v1.knowledge.storage.api_keys import KeyRole
 from memex_v1.serve.team.app import HEALTH, LIVE, MCP, ROUTES
-from tests.support.team import bearer
+from tests.support.team_server import bearer
 
 SHOP, VAULT = "github.com/acme/shop", "github.com/other/vault"
 LEAST = {door: route.role for door, route in ROUTES.items()} | {
     ("GET", HEALTH): None,
     ("GET", LIVE): None,
-    ("POST", MCP): Role.VIEWER,
+    ("POST", MCP): KeyRole.VIEWER,
 }
 GUARDED = [door for door, role in LEAST.items() if role]
 NOT_OF_A_PROJECT = (
@@ -22,9 +22,9 @@ each_door = pytest.mark.parametrize("door", GUARDED, ids=" ".join)
 
 
 @pytest.fixture(scope="module")
-def keys(common_server):
-    server = common_server
-    keys = {role: server.key(role, role) for role in Role}
+def keys(shared_server):
+    server = shared_server
+    keys = {role: server.key(role, role) for role in KeyRole}
     keys |= {name: server.key(name, "admin", "github.com/acme/*") for name in ("acme", "gone")}
     for project in (SHOP, VAULT):
         server.tools(keys["admin"], project).decide(f"The word is {project.split('/')[-1]}-secret")
@@ -34,27 +34,29 @@ def keys(common_server):
 
 
 @pytest.fixture
-def knock(common_server, door):
+def knock(shared_server, door):
     def knock(headers, project=SHOP, **query):
         method, path = door
         query |= {"repo" if path == "/stats" else "project": project}
         body = {} if method == "POST" else None
-        url = common_server.url + path
-        return common_server.http.request(method, url, headers=headers, params=query, json=body)
+        url = shared_server.url + path
+        return shared_server.http.request(method, url, headers=headers, params=query, json=body)
 
     return knock
 
 
 def test_only_a_contributor_may_post_and_only_an_admin_touch_keys():
-    assert all(LEAST[door] in (Role.CONTRIBUTOR, Role.ADMIN) for door in ROUTES if "POST" in door)
-    assert all(role is Role.ADMIN for (_, path), role in LEAST.items() if "keys" in path)
+    assert all(
+        LEAST[door] in (KeyRole.CONTRIBUTOR, KeyRole.ADMIN) for door in ROUTES if "POST" in door
+    )
+    assert all(role is KeyRole.ADMIN for (_, path), role in LEAST.items() if "keys" in path)
 
 
 @each_door
-@pytest.mark.parametrize("role", Role)
+@pytest.mark.parametrize("role", KeyRole)
 def test_a_role_passes_from_the_least_one_on(knock, keys, door, role):
     response = knock(bearer(keys[role]))
-    if list(Role).index(role) < list(Role).index(LEAST[door]):
+    if list(KeyRole).index(role) < list(KeyRole).index(LEAST[door]):
         assert response.status_code == 403
         assert f"takes the role {LEAST[door]}" in response.json()["error"]
     else:
@@ -94,8 +96,8 @@ def test_an_open_route_tells_of_no_project(knock):
     assert response.status_code == 200 and SHOP not in response.text
 
 
-def test_what_is_no_route(common_server, keys):
-    server, key = common_server, keys["viewer"]
+def test_what_is_no_route(shared_server, keys):
+    server, key = shared_server, keys["viewer"]
     assert server.get("/nothing").status_code in (401, 429)
     assert server.get("/nothing", key).status_code == 404
     assert server.post("/stats", key).headers["Allow"] == "GET"
@@ -103,15 +105,15 @@ def test_what_is_no_route(common_server, keys):
     assert server.get("/stats/", key).status_code == 200
 
 
-def test_stats_are_of_what_the_key_sees(common_server, keys):
+def test_stats_are_of_what_the_key_sees(shared_server, keys):
     def stats(key, **query):
-        return common_server.get("/stats", keys[key], **query)
+        return shared_server.get("/stats", keys[key], **query)
 
-    printed = json.loads(common_server.memex("stats", "--json").stdout)
+    printed = json.loads(shared_server.memex("stats", "--json").stdout)
     assert stats("viewer").json() == printed and printed["projects"] == [SHOP, VAULT]
     assert stats("acme").json()["projects"] == [SHOP]
     for name in (VAULT, "vault", "git@github.com:other/vault.git"):
         report = stats("viewer", repo=name).json()
         assert (report["projects"], report["decisions"]["live"]) == ([VAULT], 1)
         assert stats("acme", repo=name).status_code in (403, 404)
-    assert stats("viewer", repo=str(common_server.home)).status_code == 404
+    assert stats("viewer", repo=str(shared_server.home)).status_code == 404

@@ -9,20 +9,21 @@ from functools import partial
 
 import pytest
 
-from memex_v1.knowledge.facts.model import Origin, Verb
-from memex_v1.knowledge.library import Library
-from memex_v1.knowledge.store import Wanted
-from memex_v1.knowledge.team import rounds, standing
-from memex_v1.knowledge.team.channels import Team
-from memex_v1.serve.hermes import Prefetcher
-from tests.support.asking import ids
-from tests.support.laptops import (  # noqa: F401
+from memex_v1.knowledge.model.fact import FactOrigin
+from memex_v1.knowledge.model.fact_events import EventType
+from memex_v1.knowledge.projects.manager import ProjectManager
+from memex_v1.knowledge.storage.protocol import FactFilter
+from memex_v1.knowledge.team import sync_loop, sync_status
+from memex_v1.knowledge.team.channels import TeamChannel
+from memex_v1.serve.hermes import HermesPrefetcher
+from tests.support.mcp_client import ids
+from tests.support.teammates import (
     NEW,
     OLD,
     PROJECT,
     Proxy,
     check_that_a_reversal_holds,
-    laptop,
+    teammate,  # noqa: F401
 )
 from tests.team.test_exchange import done, stated
 
@@ -37,23 +38,23 @@ def proxy(server):
 
 
 @pytest.fixture
-def mate(laptop, server, proxy):  # noqa: F811
+def mate(teammate, server, proxy):  # noqa: F811
     def join(name):
-        (machine := laptop(name)).join(proxy.url, server.key(name))
+        (machine := teammate(name)).join(proxy.url, server.key(name))
         return machine
 
     return join
 
 
 def acts_on(server):
-    with server.library() as library:
-        return library.shared.acts(PROJECT)
+    with server.manager() as manager:
+        return manager.shared.events(PROJECT)
 
 
 def mined(machine, origin):
     machine.memex("init")
     with machine.store() as store:
-        return store.ids(PROJECT, Wanted(origins=[origin]))[0]
+        return store.ids(PROJECT, FactFilter(origins=[origin]))[0]
 
 
 def test_a_decision_that_a_teammate_supersedes_holds_an_edit_once(mate):
@@ -79,7 +80,7 @@ def test_facts_flow_every_way_in_the_background(server, mate):
 
 def test_a_client_without_hooks_gets_the_news_from_its_own_server(server, mate):
     ana = mate("ana")
-    ana.tools.desk.warm_up()  # as `memex serve` does
+    ana.tools.service.warm_up()  # as `memex serve` does
     ours = ana.tools.decide(OLD)
     theirs = server.tools(server.key("ben"), PROJECT).decide("Invoices are numbered per year.")
     ana.wait_until(lambda: ana.fact(theirs) and ours in [act.id for act in acts_on(server)])
@@ -87,22 +88,22 @@ def test_a_client_without_hooks_gets_the_news_from_its_own_server(server, mate):
 
 
 def test_hermes_gets_the_news_by_itself(server, mate, monkeypatch):
-    monkeypatch.setattr(rounds, "AT_WORK", 0)
+    monkeypatch.setattr(sync_loop, "ACTIVE_INTERVAL", 0)
     ana = mate("ana")
     server.tools(server.key("ben"), PROJECT).decide(OLD)
     request = {"folder": str(ana.repo), "query": "prices", "max_chars": 2_000, "max_items": 5}
-    prefetcher = Prefetcher(ana.home)
-    with closing(prefetcher._library):
+    prefetcher = HermesPrefetcher(ana.home)
+    with closing(prefetcher._manager):
         ana.wait_until(lambda: OLD in prefetcher.reply(request)["packet"])
 
 
 def test_a_round_is_due_after_a_pause_or_a_write_and_not_soon_after_a_failure(proxy, mate):
-    with closing(Library(mate("ana").home)) as library:
-        team, asked = Team.of(library, PROJECT), len(proxy.requests)
+    with closing(ProjectManager(mate("ana").home)) as manager:
+        team, asked = TeamChannel.of(manager, PROJECT), len(proxy.requests)
         assert team.is_due(0) and not team.is_due(3_600)
-        rounds.nudge(library, PROJECT, 0, wait=60)
+        sync_loop.request_sync(manager, PROJECT, 0, wait=60)
         assert len(proxy.requests) == asked + 1
-        library.local.append(PROJECT, [stated()])
+        manager.local.append(PROJECT, [stated()])
         assert team.is_due(3_600)
         team.note(tried=time.time(), failures=9, trouble="It is down.")
         assert not team.is_due(0)
@@ -125,7 +126,7 @@ def test_a_lost_acknowledgement_doubles_nothing(server, proxy, mate):
     ana, id = mate("ana"), (note := stated()).id
     proxy.loses_acknowledgements = True
     with ana.store() as store:
-        store.append(PROJECT, [note, done(id, Verb.CORROBORATE)])
+        store.append(PROJECT, [note, done(id, EventType.CORROBORATE)])
     assert "cannot be reached" in ana.sync(code=1)
     assert len(acts_on(server)) == ana.status["waiting"] == 2
     proxy.loses_acknowledgements = False
@@ -200,11 +201,14 @@ def test_a_revoked_key_shows_in_each_write_and_at_a_sessions_start(server, proxy
 
 def test_a_server_that_is_down_is_worth_a_warning_after_an_hour_if_writes_wait(proxy, mate):
     ana = mate("ana")
-    with closing(Library(ana.home)) as library:
-        team, warning = Team.of(library, PROJECT), partial(standing.warning, library.local, PROJECT)
+    with closing(ProjectManager(ana.home)) as manager:
+        team, warning = (
+            TeamChannel.of(manager, PROJECT),
+            partial(sync_status.warning, manager.local, PROJECT),
+        )
         proxy.answer = 503, {}, b""
         ana.sync(code=1)
-        since = team.standing.failing_since
+        since = team.status.failing_since
         team.note(failing_since=since - 3_601)
         assert not warning()
         team.note(failing_since=since)
@@ -215,7 +219,7 @@ def test_a_server_that_is_down_is_worth_a_warning_after_an_hour_if_writes_wait(p
         assert "writes are waiting" in warning()
         proxy.answer = None
         ana.sync()
-        assert not warning() and not team.standing.failing_since
+        assert not warning() and not team.status.failing_since
 
 
 @pytest.mark.parametrize("trouble", ["down", "hanging"])
@@ -228,14 +232,14 @@ def test_the_guard_and_the_index_go_on_without_the_server(server, proxy, mate, t
     assert ana.holds(session)
     ana.commit("Add tax", **{"tax.py": TAX})
     with ana.store() as store:
-        ana.wait_until(lambda: store.ids(PROJECT, Wanted(origins=[Origin.COMMENT])))
+        ana.wait_until(lambda: store.ids(PROJECT, FactFilter(origins=[FactOrigin.COMMENT])))
     assert ana.tools.decide(OLD)
 
 
 def test_no_source_text_snapshot_or_prompt_crosses(proxy, mate):
     ana = mate("ana")
     ana.commit("Add tax", **{"tax.py": TAX, "docs/adr/0001-round.md": ADR})
-    record, comment = mined(ana, Origin.ADR), mined(ana, Origin.COMMENT)
+    record, comment = mined(ana, FactOrigin.ADR), mined(ana, FactOrigin.COMMENT)
     (ana.repo / "draft.py").write_text("def bilby():\n    return 1\n")
     session = ana.new_session()
     ana.read(session, "tax.py")
@@ -267,7 +271,7 @@ def test_no_source_text_snapshot_or_prompt_crosses(proxy, mate):
 def test_a_verdict_on_a_comment_that_moves_is_not_sent_in_anothers_name(server, mate):
     ana = mate("ana")
     ana.commit("Add tax", **{"tax.py": TAX})
-    ana.tools.invalidate_edge(edge_id=mined(ana, Origin.COMMENT), reason="It is right.")
+    ana.tools.invalidate_edge(edge_id=mined(ana, FactOrigin.COMMENT), reason="It is right.")
     ana.sync()
     ben = mate("ben")
     ben.memex("init")
@@ -288,8 +292,8 @@ def test_a_fact_finds_code_that_was_renamed_before_it_came(mate):
     ben.wait_until(lambda: (fact := ben.fact(id)) and ("lib.py", "cost") in fact.places)
 
 
-def test_a_viewer_who_restores_a_backup_gets_back_what_it_lacks(laptop, server, tmp_path):  # noqa: F811
-    (vic := laptop("vic")).join(server.url, server.key("vic", "viewer"))
+def test_a_viewer_who_restores_a_backup_gets_back_what_it_lacks(teammate, server, tmp_path):  # noqa: F811
+    (vic := teammate("vic")).join(server.url, server.key("vic", "viewer"))
     vic.memex("backup", tmp_path / "backup.db")
     id = server.tools(server.key("ben"), PROJECT).decide(OLD)
     vic.sync()

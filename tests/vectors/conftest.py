@@ -6,19 +6,21 @@ from pathlib import Path
 
 import pytest
 
-from memex_v1.knowledge.vectors.choice import USUAL, Choice
+from memex_v1.knowledge.vectors.config import DEFAULT_MODEL, VectorConfig
 from tests.vectors.mock import Server
-from tests.vectors.shelf import Shelf
+from tests.vectors.samples import SampleNotes
 
 HUB_CACHE = Path(__file__).parents[2] / ".cache" / "huggingface"
 
 
 @pytest.fixture(scope="session")
-def usual():
+def default_model():
     """The real default model's folder. The hub's client reads its settings when it is imported."""
-    script = "import sys, memex_v1.knowledge.vectors.folder as f; print(f.download(sys.argv[1]))"
+    script = (
+        "import sys, memex_v1.knowledge.vectors.model_files as f; print(f.download(sys.argv[1]))"
+    )
     found = subprocess.check_output(
-        [sys.executable, "-c", script, USUAL],
+        [sys.executable, "-c", script, DEFAULT_MODEL],
         env=os.environ | {"HF_HOME": str(HUB_CACHE)},
         text=True,
     )
@@ -32,19 +34,19 @@ def _environment(monkeypatch):
 
 
 @pytest.fixture
-def folder(usual, tmp_path):
+def folder(default_model, tmp_path):
     """A copy that a test may change."""
-    return shutil.copytree(usual, tmp_path / "my modèl")
+    return shutil.copytree(default_model, tmp_path / "my modèl")
 
 
 @pytest.fixture
-def shelf(library, usual):
+def samples(manager, default_model):
     """With the default model chosen."""
-    library.meaning.choices.make(Choice.local(str(usual)))
-    return Shelf(library)
+    manager.semantic.configs.save(VectorConfig.local(str(default_model)))
+    return SampleNotes(manager)
 
 
 @pytest.fixture
-def server(usual):
-    with Server(usual) as server:
+def server(default_model):
+    with Server(default_model) as server:
         yield server

@@ -5,14 +5,14 @@ import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from memex_v1.knowledge.vectors.local import LocalModel
+from memex_v1.knowledge.vectors.local import LocalEmbedder
 
 
 class Server(ThreadingHTTPServer):
     def __init__(self, folder):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
-        self.requests, self.model = [], LocalModel(folder)
+        self.requests, self.model = [], LocalEmbedder(folder)
         self.reply = self.embeddings  # from the texts, a status and a body
         self.released = threading.Event()
 

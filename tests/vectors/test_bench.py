@@ -1,14 +1,14 @@
 """The memory benchmark's counts, on texts that are few enough to count by hand."""
 
 from bench.memory import commits, recall, translations
-from memex_v1.knowledge.vectors.choice import Choice
-from tests.vectors.shelf import ASKED, DISK, LOGIN, MONEY
+from memex_v1.knowledge.vectors.config import VectorConfig
+from tests.vectors.samples import ASKED, DISK, LOGIN, MONEY
 
 
-def test_each_way_of_asking_is_counted_apart(usual):
+def test_each_way_of_asking_is_counted_apart(default_model):
     questions = {ASKED[MONEY]: [MONEY], "nightly build": [DISK], "apple pie": [LOGIN], "x": ["ok"]}
-    trial = recall.Trial([MONEY, LOGIN, DISK, "ok"], questions)
-    assert recall.measure(trial, Choice.local(str(usual))) == (
+    dataset = recall.Dataset([MONEY, LOGIN, DISK, "ok"], questions)
+    assert recall.measure(dataset, VectorConfig.local(str(default_model))) == (
         3,
         {
             "Keyword": [False, True, False],
@@ -29,7 +29,7 @@ def test_a_body_does_not_give_its_subject_away(world):
     ):
         world.put("message", message)
         world.run("git commit -q --allow-empty -F message")
-    assert commits.trial(world.repo, "HEAD") == ([body], {"Keep whole cents": [body]})
+    assert commits.dataset(world.repo, "HEAD") == ([body], {"Keep whole cents": [body]})
 
 
 def test_translations_are_paired_without_their_placeholders(tmp_path):
@@ -40,5 +40,5 @@ def test_translations_are_paired_without_their_placeholders(tmp_path):
         'msgid ""\n"The password of %(name)s "\n"is too short."\nmsgstr "%(name)s: zu kurz."\n'
     )
     messages, english = translations.read(tmp_path, "de"), "The password of is too short."
-    assert translations.across(messages) == ([english], {": zu kurz.": [english]})
-    assert translations.within(messages) == ([": zu kurz."], {"Passwort": [": zu kurz."]})
+    assert translations.cross_language(messages) == ([english], {": zu kurz.": [english]})
+    assert translations.same_language(messages) == ([": zu kurz."], {"Passwort": [": zu kurz."]})

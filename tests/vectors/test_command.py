@@ -2,9 +2,9 @@ import stat
 
 import pytest
 
-from memex_v1.knowledge.vectors.choice import USUAL
+from memex_v1.knowledge.vectors.config import DEFAULT_MODEL
 from tests.cli.conftest import command, memex  # noqa: F401
-from tests.vectors.shelf import ASKED, LOGIN, MONEY, Shelf
+from tests.vectors.samples import ASKED, LOGIN, MONEY, SampleNotes
 
 
 @pytest.fixture
@@ -13,18 +13,18 @@ def vectors(command, world):  # noqa: F811
     return lambda *arguments, code=0: command("vectors", *arguments, code=code)
 
 
-def test_the_usual_model_from_choice_to_off(vectors, library, usual, world, monkeypatch):
-    shelf = Shelf(library)
-    id, _ = shelf.add(MONEY), shelf.add(LOGIN)
-    world.put(f"{USUAL}/model.onnx", "a repository's own")
+def test_the_usual_model_from_choice_to_off(vectors, manager, default_model, world, monkeypatch):
+    samples = SampleNotes(manager)
+    id, _ = samples.add(MONEY), samples.add(LOGIN)
+    world.put(f"{DEFAULT_MODEL}/model.onnx", "a repository's own")
     assert "Vectors are off" in vectors()
     assert "Embedded 2 facts." in vectors("use")
-    assert shelf.found(ASKED[MONEY]) == [id]
+    assert samples.found(ASKED[MONEY]) == [id]
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
-    assert f"Folder   {usual}\nVectors  2 of 2 facts in shop\n" in vectors("status")
-    assert "Embedded 0 facts." in vectors("use", USUAL)
+    assert f"Folder   {default_model}\nVectors  2 of 2 facts in shop\n" in vectors("status")
+    assert "Embedded 0 facts." in vectors("use", DEFAULT_MODEL)
     assert "could not be downloaded" in vectors("use", "nobody/nothing", code=1)
-    assert "Vectors are off" in vectors("off") and shelf.found(MONEY) == []
+    assert "Vectors are off" in vectors("off") and samples.found(MONEY) == []
     assert not (world.home.parent / ".cache" / "Microsoft").exists()  # ONNX Runtime's device id
 
 

@@ -4,9 +4,9 @@ from functools import partial
 
 import pytest
 
-from memex_v1.knowledge.vectors.choice import Choice
-from tests.support.asking import ids
-from tests.vectors.shelf import ASKED, DISK, LOGIN, MONEY, PARAPHRASES
+from memex_v1.knowledge.vectors.config import VectorConfig
+from tests.support.mcp_client import ids
+from tests.vectors.samples import ASKED, DISK, LOGIN, MONEY, PARAPHRASES
 
 
 @pytest.fixture(autouse=True)
@@ -15,17 +15,17 @@ def _started(world):
 
 
 @pytest.fixture
-def choose(tools, library, usual):
-    return partial(library.meaning.choices.make, Choice.local(str(usual)))
+def choose(tools, manager, default_model):
+    return partial(manager.semantic.configs.save, VectorConfig.local(str(default_model)))
 
 
-def test_a_search_goes_by_meaning_while_vectors_are_on(tools, library, choose):
+def test_a_search_goes_by_meaning_while_vectors_are_on(tools, manager, choose):
     choose()
     notes = {text: tools.note(text) for text in (MONEY, LOGIN, DISK)}
     for text, question in ASKED.items():
         assert ids(tools.memory_search(query=question)) == [notes[text]]
         assert notes[text] in ids(tools.search_context(query=question))
-    library.meaning.choices.withdraw()
+    manager.semantic.configs.delete()
     assert ids(tools.memory_search(query=ASKED[MONEY])) == []
     assert ids(tools.memory_search(query="invoice")) == [notes[MONEY]]
 
@@ -52,19 +52,19 @@ def test_filters_updates_and_deletions_count_at_once(tools, choose):
 @pytest.mark.parametrize(
     ("tool", "field"), [("memory_store", "content"), ("record_decision", "text")]
 )
-def test_a_paraphrase_is_a_repeat_by_its_meaning_alone(tools, library, choose, tool, field):
+def test_a_paraphrase_is_a_repeat_by_its_meaning_alone(tools, manager, choose, tool, field):
     def write(text):
         return ids(getattr(tools, tool)(**{field: text}))
 
     choose()
     [first] = write(PARAPHRASES[0])
     assert write(PARAPHRASES[1]) == [first]
-    library.meaning.choices.withdraw()
+    manager.semantic.configs.delete()
     assert write(PARAPHRASES[1])[0] != first
 
 
-def test_a_server_that_fails_leaves_the_keywords_and_says_why(tools, library, server):
-    library.meaning.choices.make(Choice.served(server.url, "mini"))
+def test_a_server_that_fails_leaves_the_keywords_and_says_why(tools, manager, server):
+    manager.semantic.configs.save(VectorConfig.endpoint(server.url, "mini"))
     server.reply = lambda texts: (503, {})
     id = tools.note(MONEY)
     answer = tools.memory_search(query="invoice totals")

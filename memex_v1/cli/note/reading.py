@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memex_v1.cli.knowledge import indexed
+from memex_v1.cli._support.options import HERE, AsJson, Repo
+from memex_v1.cli._support.projects import indexed_project
+from memex_v1.cli._support.terminal import complain, say
 from memex_v1.cli.note.options import Area, Id, Module
-from memex_v1.cli.options import HERE, AsJson, Repo
-from memex_v1.cli.terminal import complain, say
 
 if TYPE_CHECKING:
-    from memex_v1.knowledge.facts.model import Fact
-    from memex_v1.knowledge.outlook import Outlook
-    from memex_v1.knowledge.packet import ContextPacket
+    from memex_v1.knowledge.answers.packet import ContextPacket
+    from memex_v1.knowledge.model.fact import Fact
+    from memex_v1.knowledge.query.view import ProjectView
 
 Query = Annotated[list[str], typer.Argument(metavar="QUERY", help="Words, or a question.")]
 Limit = Annotated[
@@ -54,24 +54,24 @@ def search(
 ) -> None:
     """Search notes, decisions and problems, the best match first."""
     from memex_v1.knowledge.answers.memory import archived
-    from memex_v1.knowledge.moments import span_of
-    from memex_v1.knowledge.notes.finding import find
-    from memex_v1.knowledge.store import Wanted
+    from memex_v1.knowledge.query.as_of import span_of
+    from memex_v1.knowledge.search.fact_search import find
+    from memex_v1.knowledge.storage.protocol import FactFilter
 
     start, end = span_of(("--since", since), ("--until", until))
-    wanted = Wanted(area=area, tag=tag, importance=least, after=start, until=end)
-    with indexed(repo) as project:
-        outlook = project.outlook()
-        facts = find(outlook, words := " ".join(query), wanted, limit, module or "")
-        if trouble := outlook.meaning.trouble:
+    wanted = FactFilter(area=area, tag=tag, importance=least, after=start, until=end)
+    with indexed_project(repo) as project:
+        view = project.view()
+        facts = find(view, words := " ".join(query), wanted, limit, module or "")
+        if trouble := view.semantic.trouble:
             complain(f"by keyword alone: {trouble}")
         _report(
-            outlook,
+            view,
             facts,
             as_json,
-            "" if facts else archived(outlook, words, wanted) or "Nothing matches.",
+            "" if facts else archived(view, words, wanted) or "Nothing matches.",
         )
-        outlook.looked_up([fact.id for fact in facts])
+        view.record_access([fact.id for fact in facts])
 
 
 def list_(
@@ -84,13 +84,15 @@ def list_(
     repo: Repo = HERE,
 ) -> None:
     """List notes, those last written or looked up first."""
-    from memex_v1.knowledge.facts.model import Kind
-    from memex_v1.knowledge.store import Wanted
+    from memex_v1.knowledge.model.fact import FactKind
+    from memex_v1.knowledge.storage.protocol import FactFilter
 
-    wanted = Wanted(kind=Kind.NOTE, area=area, tag=tag, importance=least, ended=ended, limit=limit)
-    with indexed(repo) as project:
-        outlook = project.outlook()
-        _report(outlook, outlook.facts(wanted), as_json, "There are none.")
+    wanted = FactFilter(
+        kind=FactKind.NOTE, area=area, tag=tag, importance=least, ended=ended, limit=limit
+    )
+    with indexed_project(repo) as project:
+        view = project.view()
+        _report(view, view.facts(wanted), as_json, "There are none.")
         if (more := project.store.count(project.id, wanted) - limit) > 0 and not as_json:
             say(f"\n{more:,} more: raise --limit.")
 
@@ -98,16 +100,16 @@ def list_(
 def show(id: Id, as_json: AsJson = False, repo: Repo = HERE) -> None:
     """Show a note, decision or problem in full, with its relations."""
     from memex_v1.knowledge.answers import memory
-    from memex_v1.knowledge.facts.recording import fact_named
+    from memex_v1.knowledge.query.lookup import fact_named
 
-    with indexed(repo) as project:
-        outlook = project.outlook()
-        fact = fact_named(outlook, id)
+    with indexed_project(repo) as project:
+        view = project.view()
+        fact = fact_named(view, id)
         if as_json:
-            say(json.dumps(_described(outlook, fact), indent=2))
+            say(json.dumps(_described(view, fact), indent=2))
         else:
-            say("\n\n".join(_groups(memory.one(outlook, id))))
-        outlook.looked_up([fact.id])
+            say("\n\n".join(_groups(memory.one(view, id))))
+        view.record_access([fact.id])
 
 
 def tell(packet: ContextPacket) -> None:
@@ -121,17 +123,17 @@ def _groups(packet: ContextPacket) -> list[str]:
     return [group.text for group in packet.groups if group.items]
 
 
-def _report(outlook: Outlook, facts: Sequence[Fact], as_json: bool, none: str) -> None:
-    from memex_v1.knowledge.items import of_fact
+def _report(view: ProjectView, facts: Sequence[Fact], as_json: bool, none: str) -> None:
+    from memex_v1.knowledge.answers.render import of_fact
 
     if as_json:
-        say(json.dumps([_described(outlook, fact) for fact in facts], indent=2))
+        say(json.dumps([_described(view, fact) for fact in facts], indent=2))
     else:
-        say("\n".join(of_fact(outlook, fact, lines=2).text for fact in facts) or none)
+        say("\n".join(of_fact(view, fact, lines=2).text for fact in facts) or none)
 
 
-def _described(outlook: Outlook, fact: Fact) -> dict[str, object]:
-    from memex_v1.knowledge.facts.confidence import confidence
+def _described(view: ProjectView, fact: Fact) -> dict[str, object]:
+    from memex_v1.knowledge.model.confidence import confidence
 
     note, is_note = fact.note, fact.kind == "note"
     return {
@@ -148,13 +150,13 @@ def _described(outlook: Outlook, fact: Fact) -> dict[str, object]:
         "author": fact.author,
         "time": fact.since.time,
         "ended": fact.ending and fact.ending.how,
-        "confidence": round(confidence(fact, outlook.now), 3),
+        "confidence": round(confidence(fact, view.now), 3),
         "anchors": [
             {"file": place.path, "symbol": place.name or None, "state": state}
-            for state, place, _ in outlook.standings(fact)
+            for state, place, _ in view.anchor_statuses(fact)
         ],
         "relations": [
-            {"relation": link.bond, "from" if link.inward else "to": link.other}
+            {"relation": link.link_type, "from" if link.inward else "to": link.other}
             for link in fact.links
         ],
     }

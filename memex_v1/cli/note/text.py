@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from memex_v1.errors import MemexError
+from memex_v1.util.errors import MemexError
 
 _READ = 1_000_000  # bytes, which is more than a note may have in any encoding
 _UTF_16_OR_32 = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE
@@ -66,7 +66,7 @@ def or_edited(text: str | None, start: str) -> Iterator[str]:
 
 
 def _read(stream: BinaryIO, name: str) -> str:
-    from memex_v1.code.source import decode
+    from memex_v1.util.text import decode
 
     data = stream.read(_READ)
     if len(data) == _READ:

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from memex_v1.cli.knowledge import opened
-from memex_v1.cli.options import HERE, Repo, worktree
-from memex_v1.cli.terminal import say
+from memex_v1.cli._support.options import HERE, Repo, locate_repo
+from memex_v1.cli._support.projects import open_projects
+from memex_v1.cli._support.terminal import say
 
 
 class Switch(StrEnum):
@@ -25,13 +25,13 @@ def traces(
     Off until you opt in, for this project on this machine. The note names files and symbols, and
     has no prompt or transcript text.
     """
-    from memex_v1.knowledge.facts.note import TRACE
+    from memex_v1.knowledge.model.note import TRACE_TAG
 
-    location = worktree(repo)
-    with opened() as library:
-        id, registry = library.project(location).id, library.registry
-        since = registry.setting(id, TRACE)
+    location = locate_repo(repo)
+    with open_projects() as manager:
+        id, registry = manager.project(location).id, manager.registry
+        since = registry.setting(id, TRACE_TAG)
         if switch:
             since = (since or time.time()) if switch is Switch.ON else None
-            registry.set(id, TRACE, since)
+            registry.set(id, TRACE_TAG, since)
     say(f"Traces of sessions are {'on' if since else 'off'} for {id}.")

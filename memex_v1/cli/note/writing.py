@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from memex_v1.cli.knowledge import indexed, user_of
+from memex_v1.cli._support.options import HERE, Repo
+from memex_v1.cli._support.projects import indexed_project, user_name
 from memex_v1.cli.note import text
 from memex_v1.cli.note.options import Area, Id, Module
 from memex_v1.cli.note.reading import tell
-from memex_v1.cli.options import HERE, Repo
-from memex_v1.errors import MemexError
+from memex_v1.util.errors import MemexError
 
 if TYPE_CHECKING:
     from memex_v1.knowledge.facts.recording import Recorder
@@ -66,9 +66,9 @@ def add(
 ) -> None:
     """Add a note. With no text, it is read from a pipe, or written in your editor."""
     from memex_v1.knowledge.answers import receipts
-    from memex_v1.knowledge.notes.drafts import Draft
+    from memex_v1.knowledge.notes.drafts import NoteDraft
 
-    draft = Draft(None, summary, area, module, importance, _object(metadata), tags, type)
+    draft = NoteDraft(None, summary, area, module, importance, _object(metadata), tags, type)
     draft.checked()  # before anything is typed into an editor
     given = text.given(content or (None if file or sys.stdin.isatty() else ["-"]), file)
     with text.or_edited(given, "") as written, _recording(repo) as recorder:
@@ -95,22 +95,22 @@ def edit(
 ) -> None:
     """Change what is given of a note. With nothing given, open its text in your editor."""
     from memex_v1.knowledge.answers import receipts
-    from memex_v1.knowledge.facts.model import Kind
-    from memex_v1.knowledge.notes.drafts import Draft
+    from memex_v1.knowledge.model.fact import FactKind
+    from memex_v1.knowledge.notes.drafts import NoteDraft
 
     given = text.given(content, file)
-    draft = Draft(given, summary, area, module, importance, _object(metadata), tags, type)
+    draft = NoteDraft(given, summary, area, module, importance, _object(metadata), tags, type)
     with _recording(repo) as recorder:
-        old = recorder.live(id, Kind.NOTE).text
-        if draft != Draft() or confirm:
-            if confirm and given is None and draft != Draft():
+        old = recorder.live(id, FactKind.NOTE).text
+        if draft != NoteDraft() or confirm:
+            if confirm and given is None and draft != NoteDraft():
                 draft = draft._replace(text=old)
             tell(receipts.update(recorder, id, draft, restore=False))
             return
     with text.or_edited(None, old) as written, _recording(repo) as recorder:
-        if recorder.live(id, Kind.NOTE).text != old:
+        if recorder.live(id, FactKind.NOTE).text != old:
             raise MemexError(f"Nothing was recorded: someone changed {id} while you edited it.")
-        tell(receipts.update(recorder, id, Draft(written), restore=False))
+        tell(receipts.update(recorder, id, NoteDraft(written), restore=False))
 
 
 def delete(id: Id, repo: Repo = HERE) -> None:
@@ -124,10 +124,10 @@ def delete(id: Id, repo: Repo = HERE) -> None:
 def restore(id: Id, repo: Repo = HERE) -> None:
     """Bring back a note that was deleted, archived or superseded."""
     from memex_v1.knowledge.answers import receipts
-    from memex_v1.knowledge.notes.drafts import Draft
+    from memex_v1.knowledge.notes.drafts import NoteDraft
 
     with _recording(repo) as recorder:
-        tell(receipts.update(recorder, id, Draft(), restore=True))
+        tell(receipts.update(recorder, id, NoteDraft(), restore=True))
 
 
 def relate(
@@ -135,23 +135,23 @@ def relate(
 ) -> None:
     """Link two facts. `supersedes` ends the other."""
     from memex_v1.knowledge.answers import receipts
-    from memex_v1.knowledge.facts.note import Bond
+    from memex_v1.knowledge.model.note import LinkType
 
-    if (bond := relation.lower().replace("-", "_")) not in tuple(Bond):
+    if (link_type := relation.lower().replace("-", "_")) not in tuple(LinkType):
         raise typer.BadParameter(f"{relation!a} is no relation. Give {_RELATIONS}")
     with _recording(repo) as recorder:
-        tell(receipts.relate(recorder, id, Bond(bond), other, remove))
+        tell(receipts.relate(recorder, id, LinkType(link_type), other, remove))
 
 
 @contextmanager
 def _recording(repo: Path) -> Iterator[Recorder]:
-    from memex_v1.knowledge.facts.model import Origin
     from memex_v1.knowledge.facts.recording import Recorder
+    from memex_v1.knowledge.model.fact import FactOrigin
 
-    with indexed(repo) as project:
-        outlook = project.outlook()
+    with indexed_project(repo) as project:
+        view = project.view()
         with project.recording():
-            yield Recorder(outlook, user_of(project), Origin.PERSON)
+            yield Recorder(view, user_name(project), FactOrigin.PERSON)
 
 
 def _object(given: str | None) -> dict[str, Any] | None:

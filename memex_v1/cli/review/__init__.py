@@ -3,10 +3,10 @@
 import os
 import sys
 
-from memex_v1.cli.knowledge import indexed, user_of
-from memex_v1.cli.options import HERE, Repo
-from memex_v1.cli.terminal import say
-from memex_v1.errors import MemexError
+from memex_v1.cli._support.options import HERE, Repo
+from memex_v1.cli._support.projects import indexed_project, user_name
+from memex_v1.cli._support.terminal import say
+from memex_v1.util.errors import MemexError
 
 
 def review(repo: Repo = HERE) -> None:
@@ -23,14 +23,14 @@ def review(repo: Repo = HERE) -> None:
             "piped or redirected. If you are an agent, ask your user to run it."
         )
 
-    from memex_v1.cli.review.app import Review
-    from memex_v1.cli.review.walk import Walk
+    from memex_v1.cli.review.app import ReviewApp
+    from memex_v1.cli.review.session import ReviewSession
 
-    with indexed(repo, watch=True) as project:
-        walk = Walk(project, user_of(project))
-        if not walk.ids:
+    with indexed_project(repo, watch=True) as project:
+        session = ReviewSession(project, user_name(project))
+        if not session.ids:
             return say("No decision needs a review.")
-        app = Review(walk)
+        app = ReviewApp(session)
         app.run()
-        say(walk.summary())
+        say(session.summary())
         sys.exit(app.return_code)

@@ -16,9 +16,9 @@ from textual.widgets import Footer, Label, Static, TextArea
 
 from memex_v1.cli.review.card import badges, card, inert
 from memex_v1.cli.review.excerpts import excerpts
-from memex_v1.cli.review.walk import Walk
-from memex_v1.errors import MemexError
+from memex_v1.cli.review.session import ReviewSession
 from memex_v1.repo.git import GitError
+from memex_v1.util.errors import MemexError
 
 _FAILURES = MemexError, GitError, sqlite3.DatabaseError, OSError
 _LOOK_SECONDS = 1  # between looks at whether someone has ended the decision
@@ -70,7 +70,7 @@ class Form(ModalScreen[bool]):
             self.dismiss(True)
 
 
-class Desk(Screen[None]):
+class ReviewScreen(Screen[None]):
     AUTO_FOCUS = "#code"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (130, "-wide")]  # noqa: RUF012
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -86,9 +86,9 @@ class Desk(Screen[None]):
         Binding("ctrl+c", "app.quit", show=False, priority=True),
     ]
 
-    def __init__(self, walk: Walk) -> None:
+    def __init__(self, session: ReviewSession) -> None:
         super().__init__()
-        self._walk = walk
+        self._session = session
 
     def compose(self) -> ComposeResult:
         yield Static(id="head")
@@ -104,11 +104,11 @@ class Desk(Screen[None]):
         self.set_interval(_LOOK_SECONDS, lambda: self._attempt(self.look))
 
     def look(self) -> None:
-        if self.is_active and self._walk.has_ended():
+        if self.is_active and self._session.has_ended():
             self._go(0, "Someone ended this decision while it was on the screen.")
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        entry = self._walk.entry
+        entry = self._session.entry
         is_live = entry is not None and not entry.decision.ending
         return is_live or action not in ("validate", "edit", "retire") or None  # None dims it
 
@@ -116,23 +116,23 @@ class Desk(Screen[None]):
         self._attempt(lambda: self._go(step))
 
     def action_validate(self) -> None:
-        if self._attempt(self._walk.validate):
+        if self._attempt(self._session.validate):
             self._finish(True)
 
     def action_edit(self) -> None:
-        assert self._walk.entry
-        decision = self._walk.entry.decision
+        assert self._session.entry
+        decision = self._session.entry.decision
         fields = {"Decision": decision.text, "Why": decision.rationale}
-        self.app.push_screen(Form("Edit and validate", fields, self._walk.edit), self._finish)
+        self.app.push_screen(Form("Edit and validate", fields, self._session.edit), self._finish)
 
     def action_retire(self) -> None:
-        form = Form("Retire", {"Why does it no longer hold?": ""}, self._walk.retire)
+        form = Form("Retire", {"Why does it no longer hold?": ""}, self._session.retire)
         self.app.push_screen(form, self._finish)
 
     def _finish(self, is_done: bool | None) -> None:
         if is_done:
-            id = self._walk.ids[self._walk.at]
-            self._attempt(lambda: self._go(1, f"{self._walk.done[id].capitalize()} {id}."))
+            id = self._session.ids[self._session.at]
+            self._attempt(lambda: self._go(1, f"{self._session.done[id].capitalize()} {id}."))
 
     def _attempt(self, action: Callable[[], None]) -> bool:
         try:
@@ -143,12 +143,12 @@ class Desk(Screen[None]):
         return True
 
     def _go(self, step: int, note: str = "") -> None:
-        self._walk.move(step)
+        self._session.move(step)
         self._show()
         self._put("#note", Text(note))
 
     def _show(self) -> None:
-        walk, entry = self._walk, self._walk.entry
+        session, entry = self._session, self._session.entry
         decision, code = self.query_one("#decision"), self.query_one("#code")
         for text in self.query("#panes Static").results(Static):
             text.update()  # if git fails below, the last decision must not pass for this one
@@ -158,11 +158,11 @@ class Desk(Screen[None]):
         decision.border_title = Text(entry.decision.id if entry else "")
         if entry is None:
             self._put("#head", Text("The end of the queue", "bold"))
-            self._put("#decision Static", Text(walk.summary()))
+            self._put("#decision Static", Text(session.summary()))
         else:
             self._put("#head", Text.assemble((self._position(), "bold"), "  ", badges(entry)))
-            self._put("#decision Static", card(walk.outlook, entry))
-            code.query_one(Static).update(excerpts(walk.outlook, entry.decision))
+            self._put("#decision Static", card(session.view, entry))
+            code.query_one(Static).update(excerpts(session.view, entry.decision))
             code.focus()
         for pane in (decision, code):
             pane.scroll_home(animate=False)
@@ -170,8 +170,8 @@ class Desk(Screen[None]):
 
     def _position(self) -> str:
         """The mined ones are counted apart, or five minutes' work would look like a day's."""
-        ids, at = self._walk.ids, self._walk.at
-        first = next((at for at, id in enumerate(ids) if id in self._walk.mined), len(ids))
+        ids, at = self._session.ids, self._session.at
+        first = next((at for at, id in enumerate(ids) if id in self._session.mined), len(ids))
         mined = len(ids) - first
         if at >= first:
             return f"{at - first + 1:,} of {mined:,}"
@@ -181,7 +181,7 @@ class Desk(Screen[None]):
         self.query_one(selector, Static).update(text)
 
 
-class Review(App[None]):
+class ReviewApp(App[None]):
     ENABLE_COMMAND_PALETTE = False
     CSS = """
     #head, #note { padding: 0 1; }
@@ -200,9 +200,9 @@ class Review(App[None]):
     #error { color: $text-error; }
     """
 
-    def __init__(self, walk: Walk) -> None:
+    def __init__(self, session: ReviewSession) -> None:
         super().__init__()
-        self._walk = walk
+        self._session = session
 
-    def get_default_screen(self) -> Desk:
-        return Desk(self._walk)
+    def get_default_screen(self) -> ReviewScreen:
+        return ReviewScreen(self._session)

@@ -13,37 +13,37 @@ from rich.text import Text
 
 from memex_v1.cli.review.card import inert
 from memex_v1.code import quoting
-from memex_v1.code.lines import diff, each
+from memex_v1.code.lines import diff, row_numbers
 from memex_v1.code.source import SECRET, UNREAD, Source
-from memex_v1.knowledge.facts.anchoring import Standing, State, anchor_in
-from memex_v1.knowledge.facts.model import Anchor, Fact
-from memex_v1.knowledge.graph.rows import Place
-from memex_v1.knowledge.outlook import Outlook
+from memex_v1.knowledge.model.fact import Anchor, Fact
+from memex_v1.knowledge.model.rows import Place
+from memex_v1.knowledge.query.anchoring import AnchorState, AnchorStatus, anchor_in
+from memex_v1.knowledge.query.view import ProjectView
 
 _LINES, _WIDTH, _ENTRIES = 200, 400, 60  # of one anchor
 _CONTEXT, _SHORT = 3, 12  # in more than _SHORT lines, only those near a change are shown
-_STATES = {State.CHANGED: "yellow", State.GONE: "red", State.UNCHANGED: "green"}
+_STATES = {AnchorState.CHANGED: "yellow", AnchorState.GONE: "red", AnchorState.UNCHANGED: "green"}
 _SIGNS = {"+": "green", "-": "red", " ": "dim"}
 
 
-class Line(NamedTuple):
+class ListingLine(NamedTuple):
     sign: str
     number: int  # 0 if it is no longer there
     text: str
 
 
-def excerpts(outlook: Outlook, decision: Fact) -> RenderableType:
+def excerpts(view: ProjectView, decision: Fact) -> RenderableType:
     if not decision.anchors:
         topic = f" It is about {quoting.name(decision.topic)}." if decision.topic else ""
         return Text(f"This decision is anchored to no code.{topic}", "dim")
-    pairs = zip(decision.anchors, outlook.standings(decision), strict=True)
+    pairs = zip(decision.anchors, view.anchor_statuses(decision), strict=True)
     parts: list[RenderableType] = []
-    for anchor, standing in sorted(pairs, key=lambda p: p[1].state is State.UNCHANGED):
-        parts += [_heading(anchor, standing), *_body(outlook, decision, anchor, standing), Text()]
+    for anchor, standing in sorted(pairs, key=lambda p: p[1].state is AnchorState.UNCHANGED):
+        parts += [_heading(anchor, standing), *_body(view, decision, anchor, standing), Text()]
     return Group(*parts[:-1])
 
 
-def _heading(anchor: Anchor, standing: Standing) -> Text:
+def _heading(anchor: Anchor, standing: AnchorStatus) -> Text:
     heading = Text.assemble((_named(standing.place), "bold"))
     if standing.state in _STATES:
         heading.append(f"  {standing.state}", _STATES[standing.state])
@@ -57,73 +57,73 @@ def _named(place: Place) -> str:
 
 
 def _body(
-    outlook: Outlook, decision: Fact, anchor: Anchor, standing: Standing
+    view: ProjectView, decision: Fact, anchor: Anchor, standing: AnchorStatus
 ) -> Iterator[RenderableType]:
     path, name = standing.place
-    if outlook.is_closed(path):
+    if view.is_hidden(path):
         yield Text("This path is excluded, so it is not shown.", "dim")
         return
     if path.endswith("/"):
-        yield _folder(outlook, path)
+        yield _folder(view, path)
         return
-    source = outlook.code.read(path)
+    source = view.code.read(path)
     if source.format in (SECRET, UNREAD):
         why = "holds secrets" if source.format == SECRET else "is binary or too large"
         yield Text(f"This file {why}, so it is not shown.", "dim")
         return
-    now = [] if standing.state is State.GONE else _lines(source, name)
-    has_drifted = standing.state in (State.CHANGED, State.GONE)
-    was = _anchored(outlook, decision, anchor) if has_drifted else []
+    now = [] if standing.state is AnchorState.GONE else _lines(source, name)
+    has_drifted = standing.state in (AnchorState.CHANGED, AnchorState.GONE)
+    was = _anchored(view, decision, anchor) if has_drifted else []
     if lines := _compared(was, now) if was else now:
         yield _listing(path, _dedented(lines))
     else:
         yield Text("It is empty." if source and not name else "It is not in this worktree.", "dim")
 
 
-def _folder(outlook: Outlook, path: str) -> Text:
-    names = outlook.code.worktree.entries(outlook.view, path.rstrip("/"))
-    shown = [quoting.name(name) for name in names if not outlook.is_closed(path + name)]
+def _folder(view: ProjectView, path: str) -> Text:
+    names = view.code.worktree.entries(view.repo_view, path.rstrip("/"))
+    shown = [quoting.name(name) for name in names if not view.is_hidden(path + name)]
     return Text(quoting.listed(shown, _ENTRIES) or "It is not in this worktree.")
 
 
-def _lines(source: Source, name: str) -> list[Line]:
+def _lines(source: Source, name: str) -> list[ListingLine]:
     symbol, lines = source.outline.symbols.get(name) if name else None, source.lines
-    rows = each(symbol.rows) if symbol else () if name else range(len(lines))
-    return [Line(" ", row + 1, lines[row]) for row in rows if row < len(lines)]
+    rows = row_numbers(symbol.rows) if symbol else () if name else range(len(lines))
+    return [ListingLine(" ", row + 1, lines[row]) for row in rows if row < len(lines)]
 
 
-def _anchored(outlook: Outlook, decision: Fact, anchor: Anchor) -> list[Line]:
+def _anchored(view: ProjectView, decision: Fact, anchor: Anchor) -> list[ListingLine]:
     """The code as it was when last confirmed, if one of the likely commits has it."""
-    steps = outlook.store.line(outlook.project)
+    steps = view.store.steps(view.project)
     before = [step.commit for step in steps if step.time <= decision.confirmed]
     likely = decision.commit, *before[-1:], *(s.commit for s in steps[len(before) :][:2])
-    for commit in filter(None, dict.fromkeys([*likely, outlook.view.commit])):
+    for commit in filter(None, dict.fromkeys([*likely, view.repo_view.commit])):
         for place in anchor.places:
-            source = outlook.code.worktree.committed(commit, place.path)
-            is_open = source.format not in (SECRET, UNREAD) and not outlook.is_closed(place.path)
+            source = view.code.worktree.committed(commit, place.path)
+            is_open = source.format not in (SECRET, UNREAD) and not view.is_hidden(place.path)
             if is_open and anchor_in(source, place).version == anchor.version:
                 return _lines(source, place.name)
     return []
 
 
-def _compared(was: Sequence[Line], now: Sequence[Line]) -> list[Line]:
-    lines: list[Line] = []
+def _compared(was: Sequence[ListingLine], now: Sequence[ListingLine]) -> list[ListingLine]:
+    lines: list[ListingLine] = []
     done = 0
     for start, end, new_start, new_end in diff([n.text for n in was], [n.text for n in now]):
         lines += now[done:new_start]
-        lines += (Line("-", 0, line.text) for line in was[start:end])
+        lines += (ListingLine("-", 0, line.text) for line in was[start:end])
         lines += (line._replace(sign="+") for line in now[new_start:new_end])
         done = new_end
     return [*lines, *now[done:]]
 
 
-def _dedented(lines: Sequence[Line]) -> list[Line]:
+def _dedented(lines: Sequence[ListingLine]) -> list[ListingLine]:
     """Eighty columns have none to spare for a method's margin."""
     texts = textwrap.dedent("\n".join(line.text for line in lines)).split("\n")
     return [line._replace(text=text) for line, text in zip(lines, texts, strict=True)]
 
 
-def _listing(path: str, lines: Sequence[Line]) -> Table:
+def _listing(path: str, lines: Sequence[ListingLine]) -> Table:
     table = Table.grid(padding=(0, 1))
     table.add_column(justify="right", no_wrap=True, min_width=5)
     table.add_column(overflow="fold")
@@ -140,7 +140,7 @@ def _listing(path: str, lines: Sequence[Line]) -> Table:
     return table
 
 
-def _shown(lines: Sequence[Line]) -> list[int]:
+def _shown(lines: Sequence[ListingLine]) -> list[int]:
     changed = [index for index, line in enumerate(lines) if line.sign != " "][:_LINES]
     near = {at for index in changed for at in range(index - _CONTEXT, index + _CONTEXT + 1)}
     is_whole = not changed or len(lines) <= _SHORT

@@ -11,7 +11,7 @@ from tree_sitter import Node
 
 from memex_v1.code.language import Captures, Files, Language, Parameter, select, text_of
 from memex_v1.code.outline import Chain, Kind, module
-from memex_v1.code.shapes import spell
+from memex_v1.code.parse.shapes import spell
 
 _COMMENT = r"//[^\n]*|/\*.*?\*/"
 _QUOTED = r""""(?:[^"\\\n]|\\.)*"|(?<![0-9a-fA-F])'(?:[^'\\\n]|\\.)*'"""
@@ -73,7 +73,7 @@ class C(Language):
     literals = frozenset({"primitive_type", "sized_type_specifier", "string_literal"})
     selves: ClassVar[frozenset[str]] = frozenset()
     supers = frozenset()
-    stock_members = frozenset({"data", "size", "len", "length", "next", "type", "name", "value"})
+    builtin_members = frozenset({"data", "size", "len", "length", "next", "type", "name", "value"})
     punctuation = Language.punctuation - {";"}
     verbatim = frozenset({"char_literal"})
 

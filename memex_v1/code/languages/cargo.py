@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from memex_v1.code.language import Files, Module
+from memex_v1.code.language import Files, ModuleFiles
 
 _ROOTS = ("lib.rs", "main.rs")
 _TARGETS = ("", "tests", "examples", "benches", "src/bin")  # each file in these is a crate
@@ -16,7 +16,7 @@ _DEPENDENCIES = ("dependencies", "dev-dependencies", "build-dependencies")
 Table = dict[str, Any]
 
 
-def locate(specifier: str, origin: str, files: Files) -> Module | None:
+def locate(specifier: str, origin: str, files: Files) -> ModuleFiles | None:
     """A specifier is `crate`, `self`, `self/super`, `./child`, a file's path, or a crate's name."""
     if specifier.endswith(".rs"):
         return _file(_joined(posixpath.dirname(origin), specifier), files)
@@ -28,19 +28,21 @@ def locate(specifier: str, origin: str, files: Files) -> Module | None:
         return _module_of(above[ups], files) if ups < len(above) else None
     below = child(_module_of(origin, files).folder or "", specifier.removeprefix("./"), files)
     if specifier.startswith("./"):
-        return below or Module(())
+        return below or ModuleFiles(())
     return _crate(specifier, origin, files) or below
 
 
-def _module_of(path: str, files: Files) -> Module:
+def _module_of(path: str, files: Files) -> ModuleFiles:
     owns_folder = posixpath.basename(path) == "mod.rs" or _is_root(path, files)
-    return Module((path,), posixpath.dirname(path) if owns_folder else path.removesuffix(".rs"))
+    return ModuleFiles(
+        (path,), posixpath.dirname(path) if owns_folder else path.removesuffix(".rs")
+    )
 
 
-def child(folder: str, name: str, files: Files) -> Module | None:
+def child(folder: str, name: str, files: Files) -> ModuleFiles | None:
     base = posixpath.join(folder, name)
     path = next((p for p in (f"{base}.rs", f"{base}/mod.rs") if files.exists(p)), None)
-    return Module((path,), base) if path else None
+    return ModuleFiles((path,), base) if path else None
 
 
 def _lineage(path: str, files: Files) -> Iterator[str]:
@@ -62,7 +64,7 @@ def _lineage(path: str, files: Files) -> Iterator[str]:
         yield from _lineage(found[0], files)
 
 
-def _crate(name: str, origin: str, files: Files) -> Module | None:
+def _crate(name: str, origin: str, files: Files) -> ModuleFiles | None:
     """The library that `origin` calls `name`, if it is the package's own or a path leads to it."""
     manifests = list(_manifests_above(origin, files))
     if not manifests:
@@ -70,7 +72,7 @@ def _crate(name: str, origin: str, files: Files) -> Module | None:
     home, own = manifests[0]
     own_name = _table(own, "lib").get("name") or _table(own, "package").get("name")
     if str(own_name).replace("-", "_") == name:
-        return _library(home, files)
+        return _manager(home, files)
     targets = [own, *(_table(own, "target", target) for target in _table(own, "target"))]
     listed = [(home, _table(target, kind)) for target in targets for kind in _DEPENDENCIES]
     for folder, manifest in manifests:
@@ -80,7 +82,7 @@ def _crate(name: str, origin: str, files: Files) -> Module | None:
         for key in dependencies:
             path = _table(dependencies, key).get("path")
             if key.replace("-", "_") == name and isinstance(path, str):
-                return _library(_joined(folder, path), files)
+                return _manager(_joined(folder, path), files)
     return None
 
 
@@ -89,16 +91,16 @@ def _joined(folder: str, path: str) -> str:
     return "" if path == "." else path
 
 
-def _library(folder: str, files: Files) -> Module | None:
+def _manager(folder: str, files: Files) -> ModuleFiles | None:
     if folder.startswith(("..", "/")):
         return None
     manifest = _parsed(files.text(posixpath.join(folder, "Cargo.toml")))
     return _file(_joined(folder, str(_table(manifest, "lib").get("path", "src/lib.rs"))), files)
 
 
-def _file(path: str, files: Files) -> Module | None:
+def _file(path: str, files: Files) -> ModuleFiles | None:
     is_ours = not path.startswith(("..", "/")) and files.exists(path)
-    return Module((path,), posixpath.dirname(path)) if is_ours else None
+    return ModuleFiles((path,), posixpath.dirname(path)) if is_ours else None
 
 
 def _is_root(path: str, files: Files) -> bool:

@@ -45,7 +45,7 @@ class Cpp(C):
     selves = frozenset({"this"})
     implicit_self = True
     sections = True
-    stock_members = C.stock_members | set(_STOCK.split())
+    builtin_members = C.builtin_members | set(_STOCK.split())
     punctuation = C.punctuation | {":"}
     verbatim = C.verbatim | {"raw_string_literal"}
 

@@ -45,7 +45,7 @@ class CSharp(Language):
     }
     supers = frozenset({"base"})
     implicit_self = True
-    stock_members = frozenset(_STOCK.split())
+    builtin_members = frozenset(_STOCK.split())
     punctuation = Language.punctuation - {";"}
     synonyms: ClassVar = {"=>": "get"}  # which is what it means in a property
     verbatim = frozenset({"string_literal", "verbatim_string_literal", "character_literal"})

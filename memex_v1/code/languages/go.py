@@ -7,10 +7,19 @@ from typing import ClassVar
 import tree_sitter_go
 from tree_sitter import Node
 
-from memex_v1.code.language import ANY, Files, Language, Module, Parameter, Type, select, text_of
+from memex_v1.code.language import (
+    ANY,
+    Files,
+    Language,
+    ModuleFiles,
+    Parameter,
+    Type,
+    select,
+    text_of,
+)
 from memex_v1.code.languages import gomodules
 from memex_v1.code.outline import CALL, EACH, LITERAL, MANY, MODULE, STAR, UNKNOWN, Chain, module
-from memex_v1.code.shapes import spell
+from memex_v1.code.parse.shapes import spell
 
 _ELEMENTS = {
     "slice_type": "element",
@@ -50,7 +59,7 @@ class Go(Language):
     selves = supers = frozenset()
     by_name = fields_see_fields = False
     packages = True
-    stock_members = frozenset(
+    builtin_members = frozenset(
         {"Error", "String", "Close", "Read", "Write", "Lock", "Unlock", "Len", "Get", "Set", "Add"}
         | {"Done", "Err", "Wait", "Name", "Value", "Type", "Run", "Reset", "Bytes", "Next"}
     )
@@ -200,10 +209,10 @@ class Go(Language):
             )
         return spell(self, node) if node else ""
 
-    def locate(self, specifier: str, origin: str, files: Files) -> Module | None:
+    def locate(self, specifier: str, origin: str, files: Files) -> ModuleFiles | None:
         return gomodules.locate(specifier, origin, files)
 
-    def module_named(self, name: str, origin: str, files: Files) -> Module | None:
+    def module_named(self, name: str, origin: str, files: Files) -> ModuleFiles | None:
         if _PREDECLARED.fullmatch(name):
             return None
         for symbol in files.outline(origin).children(""):

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from memex_v1.code.language import Files, Module
+from memex_v1.code.language import Files, ModuleFiles
 
 _MODULE = re.compile(r'^\s*module\s+"?([^\s"]+)', re.MULTILINE)
 _REPLACE = re.compile(
@@ -20,7 +20,7 @@ def usual_name(path: str) -> str:
     return re.sub(r"^go-|[-.]go$", "", last)
 
 
-def locate(path: str, origin: str, files: Files) -> Module | None:
+def locate(path: str, origin: str, files: Files) -> ModuleFiles | None:
     """The module with the longest path wins, and of equals the one that is named nearest."""
     holders = [(m, root) for m, root in _modules(origin, files) if f"{path}/".startswith(f"{m}/")]
     if not holders:
@@ -30,7 +30,7 @@ def locate(path: str, origin: str, files: Files) -> Module | None:
     if folder.startswith(".."):
         return None
     sources = _sources("" if folder == "." else folder, files)
-    return Module(tuple(p for p in sources if not _is_test(p) and not _is_ignored(p, files)))
+    return ModuleFiles(tuple(p for p in sources if not _is_test(p) and not _is_ignored(p, files)))
 
 
 def siblings(origin: str, files: Files) -> Iterator[str]:

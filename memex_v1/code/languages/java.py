@@ -10,9 +10,9 @@ from typing import ClassVar
 import tree_sitter_java
 from tree_sitter import Node
 
-from memex_v1.code.language import Files, Language, Module, Parameter, select, text_of
+from memex_v1.code.language import Files, Language, ModuleFiles, Parameter, select, text_of
 from memex_v1.code.outline import EACH, MANY, SELF, STAR, SUPER, UNKNOWN, Chain, module
-from memex_v1.code.shapes import spell
+from memex_v1.code.parse.shapes import spell
 
 _BUILD_FILES = ("pom.xml", "build.gradle", "build.gradle.kts")
 _PACKAGE = re.compile(r"^\s*package\s+([\w.]+)\s*;", re.MULTILINE)
@@ -54,7 +54,7 @@ class Java(Language):
     literals = frozenset({"string_literal", "class_literal"})
     implicit_self = True
     by_name = False
-    stock_members = frozenset(
+    builtin_members = frozenset(
         """equals hashCode toString getClass compareTo length size isEmpty get put add addAll remove
         contains containsKey clear iterator next hasNext stream map filter collect forEach toList
         getKey getValue getName getMessage name values valueOf of append close read write run apply
@@ -177,7 +177,7 @@ class Java(Language):
     def is_required(self, field: Node, definition: Node) -> bool:
         return field.type == "formal_parameter"
 
-    def locate(self, specifier: str, origin: str, files: Files) -> Module | None:
+    def locate(self, specifier: str, origin: str, files: Files) -> ModuleFiles | None:
         """A module is the file of one class."""
         package, _, name = specifier.rpartition(".")
         if specifier.startswith(_PLATFORM) or not name[:1].isupper():
@@ -186,10 +186,10 @@ class Java(Language):
         for folder in _folders(package, origin, files, everywhere=True):
             entries = files.entries(folder)
             if f"{name}.java" in entries:
-                return Module((posixpath.join(folder, f"{name}.java"),))
+                return ModuleFiles((posixpath.join(folder, f"{name}.java"),))
             is_ours = is_ours or bool(entries)
         elsewhere = tuple(_changed_in(package, name, files))
-        return Module(elsewhere) if elsewhere or is_ours else None
+        return ModuleFiles(elsewhere) if elsewhere or is_ours else None
 
     def neighbours(self, name: str, origin: str, files: Files) -> Iterator[str]:
         if not name[:1].isupper():

@@ -8,7 +8,7 @@ from typing import ClassVar
 import tree_sitter_kotlin
 from tree_sitter import Node
 
-from memex_v1.code.language import Files, Language, Module, Parameter, select, text_of
+from memex_v1.code.language import Files, Language, ModuleFiles, Parameter, select, text_of
 from memex_v1.code.outline import SELF, STAR, SUPER, UNKNOWN, Chain, module
 
 _ACCESS = ("private", "protected", "internal", "public")
@@ -46,7 +46,7 @@ class Kotlin(Language):
     }
     implicit_self = True
     packages = True
-    stock_members = frozenset(_STOCK.split())
+    builtin_members = frozenset(_STOCK.split())
     verbatim = frozenset({"character_literal"})
 
     def grammar(self) -> object:
@@ -130,13 +130,13 @@ class Kotlin(Language):
         is_variable = any(child.type == "var" for child in definition.children)
         return frozenset(_ACCESS[: _ACCESS.index(access) + 1] + ("set",) * is_variable)
 
-    def locate(self, specifier: str, origin: str, files: Files) -> Module | None:
+    def locate(self, specifier: str, origin: str, files: Files) -> ModuleFiles | None:
         package, _, name = specifier.partition(":")
-        return Module(tuple(_in_package(package, name, origin, files))) if name else None
+        return ModuleFiles(tuple(_in_package(package, name, origin, files))) if name else None
 
     def neighbours(self, name: str, origin: str, files: Files) -> Iterator[str]:
         """A bare name is of the file's own package, or of one that it imports whole."""
-        starred = (star.name.removeprefix(STAR) for star in files.outline(origin).stars)
+        starred = (star.name.removeprefix(STAR) for star in files.outline(origin).star_imports)
         for package in (_package(origin, files), *starred):
             yield from _in_package(package, name, origin, files)
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
-from memex_v1.code.language import Files, Module
+from memex_v1.code.language import Files, ModuleFiles
 
 _TYPESCRIPT = (".ts", ".tsx", ".mts", ".cts")
 _JAVASCRIPT = (".js", ".jsx", ".mjs", ".cjs")
@@ -22,14 +22,14 @@ _PACKAGES = 100  # manifests that are read in search of a name
 Json = dict[str, Any]
 
 
-def locate(specifier: str, origin: str, files: Files) -> Module | None:
+def locate(specifier: str, origin: str, files: Files) -> ModuleFiles | None:
     specifier = specifier.partition("?")[0]
     is_relative = specifier.partition("/")[0] in (".", "..")
     bases = [_beside(origin, specifier)] if is_relative else _bases(specifier, origin, files)
     for base in bases:
         if found := _file(base, origin, files):
-            return Module((found,))
-    return Module(()) if is_relative else None
+            return ModuleFiles((found,))
+    return ModuleFiles(()) if is_relative else None
 
 
 def _bases(specifier: str, origin: str, files: Files) -> Iterator[str]:

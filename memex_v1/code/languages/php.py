@@ -9,9 +9,9 @@ from typing import ClassVar
 import tree_sitter_php
 from tree_sitter import Node
 
-from memex_v1.code.language import Files, Language, Module, Parameter, select, text_of
+from memex_v1.code.language import Files, Language, ModuleFiles, Parameter, select, text_of
 from memex_v1.code.outline import UNKNOWN, Chain, module
-from memex_v1.code.shapes import spell
+from memex_v1.code.parse.shapes import spell
 
 _ACCESS = ("private", "protected", "public")
 _NAMESPACE = re.compile(r"^(?:<\?php\s+)?namespace\s+([\w\\]+)", re.MULTILINE)
@@ -54,7 +54,7 @@ class Php(Language):
     patterns = frozenset({"list_literal", "pair", "by_ref"})
     selves = frozenset({"$this", "self", "static"})
     supers = frozenset({"parent"})
-    stock_members = frozenset(_STOCK.split())
+    builtin_members = frozenset(_STOCK.split())
     punctuation = frozenset({",", "(", ")", "[", "]", "array", "list", "var"})
     synonyms: ClassVar = {"<>": "!="}
 
@@ -128,7 +128,7 @@ class Php(Language):
         access = next((word for word in map(str.lower, written) if word in _ACCESS), "public")
         return frozenset(_ACCESS[: _ACCESS.index(access) + 1])
 
-    def locate(self, specifier: str, origin: str, files: Files) -> Module | None:
+    def locate(self, specifier: str, origin: str, files: Files) -> ModuleFiles | None:
         """The files that may define a name: where PSR-4 puts it, and others of its namespace."""
         space, _, name = specifier.rpartition("\\")
         own = _namespace(origin, files)
@@ -140,8 +140,8 @@ class Php(Language):
         paths += (path for path in files.changed(name) if path.endswith(".php"))
         found = {path: f"\\{_namespace(path, files)}" for path in paths}
         if is_relative:
-            return Module(tuple(path for path in found if found[path].endswith(f"\\{space}")))
-        return Module(tuple(path for path in found if found[path] == (space or "\\")))
+            return ModuleFiles(tuple(path for path in found if found[path].endswith(f"\\{space}")))
+        return ModuleFiles(tuple(path for path in found if found[path] == (space or "\\")))
 
     def neighbours(self, name: str, origin: str, files: Files) -> Iterator[str]:
         """A bare name is of the file's own namespace, or else a global one."""

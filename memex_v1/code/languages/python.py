@@ -11,9 +11,9 @@ from typing import ClassVar
 import tree_sitter_python
 from tree_sitter import Node
 
-from memex_v1.code.language import Files, Language, Module, Parameter, Passing, select, text_of
+from memex_v1.code.language import Files, Language, ModuleFiles, Parameter, Passing, select, text_of
 from memex_v1.code.outline import SELF, STAR, SUPER, UNKNOWN, Chain, module
-from memex_v1.code.shapes import spell
+from memex_v1.code.parse.shapes import spell
 
 # Types whose first argument says what members their values have.
 _WRAPPING = {"Optional", "Annotated", "ClassVar", "Final", "Type", "type", "Awaitable", "Required"}
@@ -44,8 +44,8 @@ class Python(Language):
     )
     selves = frozenset({"self", "cls"})
     by_name = False
-    sealed = True
-    stock_members = frozenset(
+    needs_import = True
+    builtin_members = frozenset(
         {name for stock in _STOCK_TYPES for name in dir(stock)}
         | {"read", "write", "close", "open", "name", "match", "search", "group", "send", "run"}
     )
@@ -196,20 +196,20 @@ class Python(Language):
         builds = _RECORD.search(header) or _MODEL.search(header)
         return bool(builds) and not re.search("ClassVar|NotRequired", text_of(declared))
 
-    def locate(self, specifier: str, origin: str, files: Files) -> Module | None:
+    def locate(self, specifier: str, origin: str, files: Files) -> ModuleFiles | None:
         names = specifier.lstrip(".").split(".") if specifier.strip(".") else []
         if dots := len(specifier) - len(specifier.lstrip(".")):
             base = posixpath.normpath(posixpath.join(origin, *[".."] * dots, *names))
-            return _module("" if base == "." else base, files) or Module(())
+            return _module("" if base == "." else base, files) or ModuleFiles(())
         for root in _roots(origin, files, everywhere=names[0] not in sys.stdlib_module_names):
             top = _module(posixpath.join(root, names[0]), files)
             # A folder without `__init__.py` yields to an installed package, unless it has the rest.
             found = _module(posixpath.join(root, *names), files) if top else None
             if top and (top.paths or (found and _holds_python(found, files))):
-                return found or Module(())
+                return found or ModuleFiles(())
         return None
 
-    def submodule(self, parent: Module, name: str, files: Files) -> Module | None:
+    def submodule(self, parent: ModuleFiles, name: str, files: Files) -> ModuleFiles | None:
         return (
             None if parent.folder is None else _module(posixpath.join(parent.folder, name), files)
         )
@@ -229,19 +229,19 @@ def _split_names(text: bytes) -> Chain:
     return (first, *names[1:])
 
 
-def _module(base: str, files: Files) -> Module | None:
+def _module(base: str, files: Files) -> ModuleFiles | None:
     if base.startswith(".."):
         return None
     inside = posixpath.join(base, "__init__")
     for suffix in (".py", ".pyi"):
         if files.exists(package := inside + suffix):
-            return Module((package,), base)
+            return ModuleFiles((package,), base)
         if files.exists(base + suffix):
-            return Module((base + suffix,))
-    return Module((), base) if files.entries(base) else None
+            return ModuleFiles((base + suffix,))
+    return ModuleFiles((), base) if files.entries(base) else None
 
 
-def _holds_python(found: Module, files: Files) -> bool:
+def _holds_python(found: ModuleFiles, files: Files) -> bool:
     return bool(found.paths) or any(n.endswith(".py") for n in files.entries(found.folder or ""))
 
 

@@ -11,7 +11,7 @@ from tree_sitter import Node
 
 from memex_v1.code.language import Files, Language, Parameter, Passing, select, text_of
 from memex_v1.code.outline import SELF, SUPER, UNKNOWN, Chain, module
-from memex_v1.code.shapes import spell
+from memex_v1.code.parse.shapes import spell
 
 _ACCESS = ("private", "protected", "public")
 _ATTRIBUTES = {"attr_reader": {"get"}, "attr_writer": {"set"}, "attr_accessor": {"get", "set"}}
@@ -50,7 +50,7 @@ class Ruby(Language):
     literals = frozenset({"string", "integer", "float", "array", "hash", "regex", "string_array"})
     selves = frozenset({"self"})
     implicit_self = True
-    stock_members = frozenset(_STOCK.split())
+    builtin_members = frozenset(_STOCK.split())
     punctuation = Language.punctuation | {"{", "}", "do", "end", "then", "=>"}
     transparent = frozenset({"body_statement", "block_body", "parenthesized_statements"})
     synonyms: ClassVar = {"do_block": "block"}

@@ -7,7 +7,15 @@ from typing import ClassVar
 import tree_sitter_rust
 from tree_sitter import Node
 
-from memex_v1.code.language import Captures, Files, Language, Module, Parameter, select, text_of
+from memex_v1.code.language import (
+    Captures,
+    Files,
+    Language,
+    ModuleFiles,
+    Parameter,
+    select,
+    text_of,
+)
 from memex_v1.code.languages import cargo, rust_items, rustfmt
 from memex_v1.code.languages.rust_items import ancestors
 from memex_v1.code.outline import CALL, EACH, MANY, SELF, STAR, UNKNOWN, Chain, Kind, module
@@ -59,7 +67,7 @@ class Rust(Language):
     selves = frozenset({"self"})
     supers = frozenset()
     by_name = False
-    stock_members = _UNWRAPPING | frozenset(
+    builtin_members = _UNWRAPPING | frozenset(
         """new default from into try_from try_into from_str to_string to_owned as_str as_bytes fmt
         len is_empty get get_mut insert remove push pop clear extend contains contains_key entry
         next map filter find collect count take first last keys values join
@@ -238,14 +246,14 @@ class Rust(Language):
         others = (f for f in body.named_children if f.type == field.type and f != field)
         return not _is_public(definition) or all(map(_is_public, others))
 
-    def locate(self, specifier: str, origin: str, files: Files) -> Module | None:
+    def locate(self, specifier: str, origin: str, files: Files) -> ModuleFiles | None:
         is_foreign = specifier in _STANDARD or specifier[:1].isupper()
         return None if is_foreign else cargo.locate(specifier, origin, files)
 
-    def submodule(self, parent: Module, name: str, files: Files) -> Module | None:
+    def submodule(self, parent: ModuleFiles, name: str, files: Files) -> ModuleFiles | None:
         return None if parent.folder is None else cargo.child(parent.folder, name, files)
 
-    def module_named(self, name: str, origin: str, files: Files) -> Module | None:
+    def module_named(self, name: str, origin: str, files: Files) -> ModuleFiles | None:
         """A crate needs no import."""
         return self.locate(name, origin, files) if name.isidentifier() else None
 

@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from memex_v1.code.language import Language, select, text_of
 from memex_v1.code.languages.rust_items import flatten
-from memex_v1.code.shapes import spell
+from memex_v1.code.parse.shapes import spell
 
 _JUMPS = ("return_expression", "break_expression", "continue_expression")
 _LOOPS = ("for_expression", "while_expression")

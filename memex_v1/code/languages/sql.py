@@ -10,9 +10,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from memex_v1.code.language import Language
-from memex_v1.code.outline import Kind, Span, Symbol, qualify
-
-RETIRED = ("<retired>",)  # the type of a table or column that a file drops, renames or retypes
+from memex_v1.code.outline import RETIRED, Kind, Span, Symbol, qualify
 
 _TOKEN = re.compile(
     r"""(?P<comment>--[^\n]*|/\*.*?\*/|^\#[^\n]*)

@@ -44,7 +44,7 @@ class Swift(Language):
     }
     selves = frozenset({"self", "Self"})
     implicit_self = True
-    stock_members = frozenset(_STOCK.split())
+    builtin_members = frozenset(_STOCK.split())
     synonyms: ClassVar = {"var": "property"}
 
     def grammar(self) -> object:

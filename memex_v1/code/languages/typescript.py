@@ -12,7 +12,7 @@ from memex_v1.code.language import (
     Captures,
     Files,
     Language,
-    Module,
+    ModuleFiles,
     Parameter,
     Slot,
     Type,
@@ -29,9 +29,9 @@ from memex_v1.code.languages.typescript_definitions import (
     visibility,
 )
 from memex_v1.code.languages.typescript_gaps import drop_unreadable, separate_signatures
-from memex_v1.code.languages.typescript_modules import EXPORT, WHOLE, path_of, word_of
-from memex_v1.code.outline import EACH, LITERAL, MANY, MODULE, SUPER, UNKNOWN, Chain
-from memex_v1.code.shapes import spell
+from memex_v1.code.languages.typescript_modules import EXPORT, path_of, word_of
+from memex_v1.code.outline import EACH, LITERAL, MANY, MODULE, SUPER, UNKNOWN, WHOLE, Chain
+from memex_v1.code.parse.shapes import spell
 
 # Generic types whose values have the members of their first argument, and those that hold many.
 _WRAPPING = {"Promise", "Awaited", "Readonly", "Required", "Partial", "NonNullable", "Pick", "Omit"}
@@ -76,7 +76,7 @@ class TypeScript(Language):
     structural = True
     blocks = frozenset({"statement_block"})
     export = EXPORT
-    stock_members = frozenset(
+    builtin_members = frozenset(
         {"length", "push", "pop", "shift", "map", "filter", "find", "forEach", "reduce", "some"}
         | {"every", "includes", "indexOf", "slice", "splice", "concat", "join", "sort", "keys"}
         | {"values", "entries", "get", "set", "has", "add", "delete", "clear", "size", "then"}
@@ -244,10 +244,10 @@ class TypeScript(Language):
             yield Slot(str(index), spelled, optional, "position")
         yield self._argument("=>", 0, select(function, "return_type") or function.children[-1])
 
-    def locate(self, specifier: str, origin: str, files: Files) -> Module | None:
+    def locate(self, specifier: str, origin: str, files: Files) -> ModuleFiles | None:
         return npm.locate(specifier, origin, files)
 
-    def submodule(self, parent: Module, name: str, files: Files) -> Module | None:
+    def submodule(self, parent: ModuleFiles, name: str, files: Files) -> ModuleFiles | None:
         """Without `module.exports =`, a CommonJS module stands for itself."""
         is_commonjs = (re.search(r"\bexports\b[.\s]", files.text(path)) for path in parent.paths)
         return parent if name == WHOLE or (name == "default" and any(is_commonjs)) else None

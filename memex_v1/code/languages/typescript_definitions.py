@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from memex_v1.code.language import Captures, select, text_of
-from memex_v1.code.languages.typescript_modules import WHOLE, exported_as, names_in, path_of
-from memex_v1.code.outline import MODULE, UNKNOWN
+from memex_v1.code.languages.typescript_modules import exported_as, names_in, path_of
+from memex_v1.code.outline import MODULE, UNKNOWN, WHOLE
 
 FUNCTIONS = frozenset({"arrow_function", "function_expression", "generator_function"})
 _CASTS = ("as_expression", "satisfies_expression", "parenthesized_expression")

@@ -9,10 +9,9 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from memex_v1.code.language import select, text_of
-from memex_v1.code.outline import STAR, UNKNOWN, Chain, module
+from memex_v1.code.outline import STAR, UNKNOWN, WHOLE, Chain, module
 
 EXPORT = "export "
-WHOLE = "="  # what `require` gives: the value of `module.exports =` or `export =`, if there is one
 
 Binding = tuple[str, Chain, Node]
 

@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from memex_v1.code.language import Language, select, text_of
 from memex_v1.code.languages.typescript_definitions import alternatives
-from memex_v1.code.shapes import spell
+from memex_v1.code.parse.shapes import spell
 
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 _STATEMENT_LISTS = ("program", "statement_block", "switch_case", "switch_default")

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from memex_v1.guard.edits import STRAIGHT_QUOTES, Draft, Edit, Mismatch
 from memex_v1.hosts.claude.paths import target_of
-from memex_v1.hosts.payload import ToolCall
-from memex_v1.hosts.tolerant import Json, parse_table, tables_in, text_in
+from memex_v1.hosts.common.parsing import Json, parse_table, tables_in, text_in
+from memex_v1.hosts.common.payload import ToolCall
 
 TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 

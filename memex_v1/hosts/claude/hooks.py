@@ -12,16 +12,16 @@ from functools import cache, partial
 from pathlib import Path
 
 from memex_v1.guard import events
-from memex_v1.guard.events import AgentId, Call, Context, Event
-from memex_v1.hosts.answers import answered
-from memex_v1.hosts.claude import edits, lineage
+from memex_v1.guard.events import AgentId, Call, Event, HookRequest
+from memex_v1.hosts.claude import edits, parents
 from memex_v1.hosts.claude.interruption import interrupted_calls
 from memex_v1.hosts.claude.mentions import mentioned
 from memex_v1.hosts.claude.paths import target_of
 from memex_v1.hosts.claude.permissions import deny_rules
 from memex_v1.hosts.claude.reads import shown_by
-from memex_v1.hosts.denial import denier
-from memex_v1.hosts.payload import Hooks, Payload, ToolCall, in_and_above, script_of
+from memex_v1.hosts.common.deny_rules import deny_matcher
+from memex_v1.hosts.common.payload import HookAdapter, Payload, ToolCall, in_and_above, script_of
+from memex_v1.hosts.common.tool_answers import memex_answers
 
 _INSTRUCTIONS = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md")
 _NEVER_RAN = ("PreToolUse:", "The user doesn't want to proceed", "Permission to use ")
@@ -31,23 +31,23 @@ _REFUSED = re.compile(
 )
 
 
-def _context(payload: Payload) -> Context:
-    return Context(
+def _context(payload: Payload) -> HookRequest:
+    return HookRequest(
         _agent(payload),
         Path(payload.cwd),
         is_denied=_denier(payload),
-        parent=cache(partial(lineage.parent_of, payload)),
+        parent=cache(partial(parents.parent_of, payload)),
     )
 
 
 def _agent(payload: Payload) -> AgentId:
     if payload.hook_event_name == "SubagentStop":  # an event of the agent that it returns to
-        return lineage.spawner_of(payload) or AgentId("claude", payload.session_id)
+        return parents.parent_of_subagent(payload) or AgentId("claude", payload.session_id)
     return AgentId("claude", payload.session_id, payload.agent_id)
 
 
 def _denier(payload: Payload) -> Callable[[Path], bool]:
-    return denier(partial(deny_rules, payload))
+    return deny_matcher(partial(deny_rules, payload))
 
 
 def _events(payload: Payload) -> Iterator[Event]:
@@ -87,7 +87,7 @@ def _batch(calls: Sequence[ToolCall], cwd: Path) -> Iterator[Event]:
         folders.append(cwd)
     for call, folder in zip(calls, reversed(folders), strict=True):
         yield _ended(call, folder)
-        yield from answered(call, folder)
+        yield from memex_answers(call, folder)
 
 
 def _call(call: ToolCall, cwd: Path) -> Call:
@@ -106,4 +106,4 @@ def _ended(call: ToolCall, cwd: Path) -> events.CallEnded:
     return ended(shown_by(call, cwd))
 
 
-HOOKS = Hooks(lambda payload: "turn_id" not in payload, _context, _events)
+HOOKS = HookAdapter(lambda payload: "turn_id" not in payload, _context, _events)

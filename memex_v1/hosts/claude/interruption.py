@@ -3,8 +3,15 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from memex_v1.hosts.payload import ToolCall
-from memex_v1.hosts.tolerant import Json, last_lines, parse_table, table_in, tables_in, text_in
+from memex_v1.hosts.common.parsing import (
+    Json,
+    last_lines,
+    parse_table,
+    table_in,
+    tables_in,
+    text_in,
+)
+from memex_v1.hosts.common.payload import ToolCall
 
 _INTERRUPTED = b'"[Request interrupted by user for tool use]"'
 _REPLY = b'"type":"assistant"'

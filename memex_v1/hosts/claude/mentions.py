@@ -7,7 +7,7 @@ from pathlib import Path
 
 from memex_v1.guard.events import Excerpt
 from memex_v1.hosts.claude.paths import path_of
-from memex_v1.hosts.tolerant import size_of
+from memex_v1.hosts.common.parsing import size_of
 
 # A bare name ends with an ASCII word, which leaves out the punctuation after it.
 _MENTION = re.compile(r'(?<![^\s。、\uff1f\uff01])@(?:"([^"]+)"|(\S*[A-Za-z0-9_]))')

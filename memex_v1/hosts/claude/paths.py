@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from memex_v1.hosts.payload import ToolCall
+from memex_v1.hosts.common.payload import ToolCall
 
 
 def path_of(name: str, cwd: Path) -> Path:

@@ -4,17 +4,17 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from memex_v1.hosts.claude.setup import layers
-from memex_v1.hosts.denial import Rule
-from memex_v1.hosts.payload import Payload, in_and_above
-from memex_v1.hosts.tolerant import as_list, table_in
+from memex_v1.hosts.claude.install import layers
+from memex_v1.hosts.common.deny_rules import DenyRule
+from memex_v1.hosts.common.parsing import as_list, table_in
+from memex_v1.hosts.common.payload import Payload, in_and_above
 from memex_v1.repo.location import locate
 
 _READ = re.compile(r"Read(?:\((.*)\))?")
 _ONE_FOLDER = re.compile(r"[^/]+/\*\*")
 
 
-def deny_rules(payload: Payload) -> Iterator[Rule]:
+def deny_rules(payload: Payload) -> Iterator[DenyRule]:
     """Where the client would choose between two folders for a rule, both count."""
     cwd = Path(payload.cwd)
     location = locate(cwd)
@@ -30,7 +30,7 @@ def deny_rules(payload: Payload) -> Iterator[Rule]:
                 yield from _rules(match[1] or "**", folders)
 
 
-def _rules(pattern: str, folders: set[Path]) -> list[Rule]:
+def _rules(pattern: str, folders: set[Path]) -> list[DenyRule]:
     if pattern.startswith("//"):
         return [(Path("/"), pattern[1:])]
     if pattern.startswith("~/"):

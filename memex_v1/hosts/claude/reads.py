@@ -6,11 +6,11 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from memex_v1.guard.events import Excerpt, Line
+from memex_v1.guard.events import Excerpt, OutputLine
 from memex_v1.hosts.claude.paths import target_of
-from memex_v1.hosts.payload import ToolCall, script_of
+from memex_v1.hosts.common.payload import ToolCall, script_of
 from memex_v1.hosts.shell import search_hits
-from memex_v1.repo.cache import Cache
+from memex_v1.util.cache import Cache
 
 _Reader = Callable[[str], list[Excerpt]]
 
@@ -50,7 +50,7 @@ def _read(call: ToolCall, path: Path) -> list[Excerpt]:
     if path.suffix == ".ipynb":
         return [Excerpt([path], whole=True)] if "<cell id=" in output else []
     matches = list(map(_NUMBERED.fullmatch, output.split("\n")))
-    lines = [Line(match[2], int(match[1])) for match in matches if match]
+    lines = [OutputLine(match[2], int(match[1])) for match in matches if match]
     if reader := _saved.get(path):
         return reader("\n".join(line.text for line in lines))
     is_range = call.tool_input.get("offset") or call.tool_input.get("limit")

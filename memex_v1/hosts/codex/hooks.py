@@ -8,21 +8,21 @@ from functools import partial
 from pathlib import Path
 
 from memex_v1.guard import events
-from memex_v1.guard.events import AgentId, Call, Context, Event
-from memex_v1.hosts.answers import answered
+from memex_v1.guard.events import AgentId, Call, Event, HookRequest
 from memex_v1.hosts.codex.permissions import deny_rules
-from memex_v1.hosts.codex.thread import Thread
+from memex_v1.hosts.codex.thread import CodexThread
 from memex_v1.hosts.codex.transcript import forked_from
-from memex_v1.hosts.denial import denier
-from memex_v1.hosts.patch import parse_patch
-from memex_v1.hosts.payload import Hooks, Payload, in_and_above, script_of
-from memex_v1.hosts.tolerant import Json, text_in
-from memex_v1.repo.cache import Cache
+from memex_v1.hosts.common.deny_rules import deny_matcher
+from memex_v1.hosts.common.parsing import Json, text_in
+from memex_v1.hosts.common.payload import HookAdapter, Payload, in_and_above, script_of
+from memex_v1.hosts.common.tool_answers import memex_answers
+from memex_v1.hosts.shell.apply_patch import parse_patch
+from memex_v1.util.cache import Cache
 
 _INSTRUCTIONS = ("AGENTS.md", "AGENTS.override.md")
 _PAUSES = ("SessionStart", "SubagentStart", "UserPromptSubmit", "Stop")
 _THREAD_ID = re.compile(r"-([0-9a-f-]{36})\.jsonl$")  # in the name of its transcript
-_threads: Cache[tuple[AgentId, str], Thread] = Cache(256)
+_threads: Cache[tuple[AgentId, str], CodexThread] = Cache(256)
 
 
 def _recognises(payload: Json) -> bool:
@@ -30,11 +30,11 @@ def _recognises(payload: Json) -> bool:
     return "turn_id" in payload or not transcript or transcript.startswith("rollout-")
 
 
-def _context(payload: Payload) -> Context:
-    return Context(
+def _context(payload: Payload) -> HookRequest:
+    return HookRequest(
         _agent(payload),
         Path(payload.cwd),
-        is_denied=denier(partial(deny_rules, payload)),
+        is_denied=deny_matcher(partial(deny_rules, payload)),
         parent=partial(_parent, payload),
     )
 
@@ -59,14 +59,14 @@ def _in_session(payload: Payload, thread: str) -> AgentId:
 
 def _events(payload: Payload) -> Iterator[Event]:
     key = _agent(payload), payload.transcript_path
-    thread = _threads.get(key) or _threads.add(key, Thread(payload.transcript_path))
+    thread = _threads.get(key) or _threads.add(key, CodexThread(payload.transcript_path))
     yield from thread.catch_up(at_pause=payload.hook_event_name in _PAUSES)
     yield from _own_events(payload, thread)
     if not thread.transcript.in_turn:
         yield events.TurnEnded()
 
 
-def _own_events(payload: Payload, thread: Thread) -> Iterator[Event]:
+def _own_events(payload: Payload, thread: CodexThread) -> Iterator[Event]:
     cwd = Path(payload.cwd)
     match payload.hook_event_name:
         case "SessionStart" | "SubagentStart":
@@ -91,10 +91,10 @@ def _own_events(payload: Payload, thread: Thread) -> Iterator[Event]:
             yield events.CallProposed(_call(payload, cwd))
         case "PostToolUse":  # there is none for a patch that failed
             yield events.CallEnded(_call(payload, cwd), outcome="done")
-            yield from answered(payload, cwd)
+            yield from memex_answers(payload, cwd)
 
 
-def _command(payload: Payload, cwd: Path, thread: Thread) -> Iterator[Event]:
+def _command(payload: Payload, cwd: Path, thread: CodexThread) -> Iterator[Event]:
     id, script = payload.tool_use_id, script_of(payload, cwd)
     if script.only_patches:
         return  # it has hooks of its own, as a patch
@@ -111,4 +111,4 @@ def _call(payload: Payload, cwd: Path) -> Call:
     return Call(payload.tool_use_id, parse_patch(patch, cwd))
 
 
-HOOKS = Hooks(_recognises, _context, _events)
+HOOKS = HookAdapter(_recognises, _context, _events)

@@ -6,15 +6,15 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from memex_v1.hosts.codex.transcript import turn_settings
-from memex_v1.hosts.denial import Rule
-from memex_v1.hosts.payload import Payload, in_and_above
-from memex_v1.hosts.tolerant import Json, read_file, table_in, tables_in, text_in
+from memex_v1.hosts.common.deny_rules import DenyRule
+from memex_v1.hosts.common.parsing import Json, read_file, table_in, tables_in, text_in
+from memex_v1.hosts.common.payload import Payload, in_and_above
 from memex_v1.repo.location import locate
 
 _CLOSED = ("deny", "none")
 
 
-def deny_rules(payload: Payload) -> Iterator[Rule]:
+def deny_rules(payload: Payload) -> Iterator[DenyRule]:
     """The transcript has the profile in force, from whatever source, but it may be unreadable."""
     yield from _in_force(turn_settings(payload.transcript_path))
     cwd = Path(payload.cwd)
@@ -26,7 +26,7 @@ def deny_rules(payload: Payload) -> Iterator[Rule]:
         yield from _configured(profiles, location.root if location else cwd)
 
 
-def _in_force(settings: Json) -> Iterator[Rule]:
+def _in_force(settings: Json) -> Iterator[DenyRule]:
     file_system = table_in(table_in(settings, "permission_profile"), "file_system")
     for entry in tables_in(file_system, "entries"):
         place = table_in(entry, "path")
@@ -42,7 +42,7 @@ def _config(folder: Path) -> Json:
         return {}
 
 
-def _configured(table: Json, folder: Path) -> Iterator[Rule]:
+def _configured(table: Json, folder: Path) -> Iterator[DenyRule]:
     """Of every profile. Keys are paths, or else names such as `:workspace_roots` that hold some."""
     for key, access in table.items():
         base = Path("/") if key.startswith("/") else Path.home() if key[:2] == "~/" else folder

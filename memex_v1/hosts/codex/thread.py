@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from memex_v1.guard.events import Call, CallEnded, Event, TurnEnded
-from memex_v1.hosts.codex.printed import Printed
-from memex_v1.hosts.codex.transcript import Transcript
+from memex_v1.hosts.codex.transcript import CodexTranscript
+from memex_v1.hosts.codex.turn_output import TurnOutput
 from memex_v1.hosts.shell import Script
 
 
-class Thread:
+class CodexThread:
     """Mostly a command's hook brings its output, and the transcript says how much of it counts.
 
     But a command that outlasts its call has a hook only for its last chunk, or none. And a script
@@ -19,7 +19,7 @@ class Thread:
     """
 
     def __init__(self, transcript_path: str) -> None:
-        self.transcript = Transcript(Path(transcript_path))
+        self.transcript = CodexTranscript(Path(transcript_path))
         self._is_new = True
         self._awaited: dict[str, Script] = {}  # commands whose output no hook has brought
         self._reported: dict[str, Script] = {}  # the others of this turn
@@ -38,9 +38,9 @@ class Thread:
         if was_new and not at_pause:
             yield TurnEnded()  # a daemon that has restarted cannot tell which turn a read was of
         elif outputs:
-            yield from self._end_turn(Printed(outputs))
+            yield from self._end_turn(TurnOutput(outputs))
 
-    def _end_turn(self, printed: Printed) -> Iterator[Event]:
+    def _end_turn(self, printed: TurnOutput) -> Iterator[Event]:
         if self._awaited:
             text = printed.plain
             shown = [excerpt for script in self._awaited.values() for excerpt in script.shown(text)]

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from memex_v1.hosts.tolerant import (
+from memex_v1.hosts.common.parsing import (
     Json,
     last_lines,
     parse_table,
@@ -26,7 +26,7 @@ _FIRST_TAIL = 300_000
 
 
 @dataclass
-class Transcript:
+class CodexTranscript:
     path: Path
     _offset: int | None = None
     _open: set[str] = field(default_factory=set)  # the calls that have no output yet

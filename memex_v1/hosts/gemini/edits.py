@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memex_v1.guard.edits import Draft, Edit, Mismatch
-from memex_v1.hosts.gemini.likeness import likest
+from memex_v1.hosts.common.payload import ToolCall
+from memex_v1.hosts.gemini.fuzzy_match import best_match
 from memex_v1.hosts.gemini.paths import found_by_name, path_of
-from memex_v1.hosts.payload import ToolCall
 
 TOOLS = ("replace", "write_file")
 
@@ -95,7 +95,7 @@ def _by_tokens(text: str, old: str, new: str) -> Iterator[_Match]:
 
 def _by_likeness(text: str, old: str, new: str) -> Iterator[_Match]:
     lines, count = list(_LINE.finditer(text)), len(_LINE.findall(old))
-    if (row := likest([line[0] for line in lines], old, count)) is not None:
+    if (row := best_match([line[0] for line in lines], old, count)) is not None:
         block = _indented(new, lines[row][0]) + "\n"
         yield _Match(lines[row].start(), lines[row + count - 1].end(), block)
 

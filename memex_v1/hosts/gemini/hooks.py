@@ -7,16 +7,16 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from memex_v1.guard import events
-from memex_v1.guard.events import AgentId, Call, Context, Event
-from memex_v1.hosts.answers import answered
+from memex_v1.guard.events import AgentId, Call, Event, HookRequest
+from memex_v1.hosts.common.parsing import Json, as_text, table_in, text_in, text_of
+from memex_v1.hosts.common.payload import HookAdapter, Payload
+from memex_v1.hosts.common.tool_answers import memex_answers
 from memex_v1.hosts.gemini import edits, reads
 from memex_v1.hosts.gemini.paths import path_of
-from memex_v1.hosts.gemini.permissions import refuser
+from memex_v1.hosts.gemini.permissions import read_blocker
 from memex_v1.hosts.gemini.replies import output_of, takes_notices
-from memex_v1.hosts.gemini.session import Chat, chat_of, session_of
-from memex_v1.hosts.payload import Hooks, Payload
+from memex_v1.hosts.gemini.session import GeminiAgent, chat_of, session_of
 from memex_v1.hosts.shell import parse_command
-from memex_v1.hosts.tolerant import Json, as_text, table_in, text_in, text_of
 
 _EVENTS = {
     "SessionStart": "SessionStart",
@@ -42,9 +42,9 @@ def _read(fields: Json) -> Payload:
     return payload
 
 
-def _context(payload: Payload) -> Context:
+def _context(payload: Payload) -> HookRequest:
     agent = AgentId("gemini", payload.session_id, payload.agent_id)
-    return Context(agent, Path(payload.cwd), is_denied=refuser(payload))
+    return HookRequest(agent, Path(payload.cwd), is_denied=read_blocker(payload))
 
 
 def _events(payload: Payload) -> Iterator[Event]:
@@ -70,21 +70,21 @@ def _events(payload: Payload) -> Iterator[Event]:
             yield events.Finished(again=bool(payload.stop_hook_active))
 
 
-def _start(payload: Payload, chat: Chat) -> Iterator[Event]:
+def _start(payload: Payload, chat: GeminiAgent) -> Iterator[Event]:
     if not chat.has_started:
         chat.has_started = True
         instructions = reads.instruction_files(payload)
         yield events.SessionStarted(False, instructions, payload.source == "clear")
 
 
-def _compression(chat: Chat) -> Iterator[Event]:
+def _compression(chat: GeminiAgent) -> Iterator[Event]:
     """The client's own hook for this fires before every turn, whether or not it compresses."""
     if chat.was_compressed:
         chat.was_compressed = False
         yield events.SessionStarted(compacted=True)
 
 
-def _in_turn(payload: Payload, chat: Chat, cwd: Path) -> Iterator[Event]:
+def _in_turn(payload: Payload, chat: GeminiAgent, cwd: Path) -> Iterator[Event]:
     last, chat.turn = chat.turn, chat.turn_of(payload)
     if not chat.turn or chat.turn != last:
         yield events.TurnEnded(heard=not (chat.turn and chat.postponed))
@@ -108,7 +108,7 @@ def _edit(payload: Payload, cwd: Path) -> Event:
     return events.CallEnded(call, outcome="failed", refused=refused)
 
 
-def _command(payload: Payload, chat: Chat, cwd: Path) -> Event:
+def _command(payload: Payload, chat: GeminiAgent, cwd: Path) -> Event:
     """Parsed once, before it runs: afterwards its globs are different."""
     command, folder = payload.given("command"), path_of(payload.given("dir_path"), cwd)
     id = f"{folder}$ {command}"
@@ -125,8 +125,8 @@ def _result(payload: Payload, cwd: Path) -> Iterator[Event]:
         yield events.SubagentReturned()
     shown = [] if payload.tool_error else reads.shown_by(payload, cwd)
     yield events.CallEnded(Call(""), shown)
-    yield from answered(payload, cwd)
+    yield from memex_answers(payload, cwd)
 
 
 # The plugin does not serve it, so no payload needs to be recognised.
-HOOKS = Hooks(lambda _: False, _context, _events, _read, output_of, takes_notices)
+HOOKS = HookAdapter(lambda _: False, _context, _events, _read, output_of, takes_notices)

@@ -4,26 +4,26 @@ from collections.abc import Callable, Iterator
 from functools import cache, partial
 from pathlib import Path
 
-from memex_v1.code.source import decode
-from memex_v1.hosts.denial import Rule, denier
-from memex_v1.hosts.payload import Payload
-from memex_v1.hosts.tolerant import read_file
+from memex_v1.hosts.common.deny_rules import DenyRule, deny_matcher
+from memex_v1.hosts.common.parsing import read_file
+from memex_v1.hosts.common.payload import Payload
 from memex_v1.repo.location import locate
+from memex_v1.util.text import decode
 
 
-def deny_rules(payload: Payload) -> Iterator[Rule]:
+def deny_rules(payload: Payload) -> Iterator[DenyRule]:
     """Those that the user wrote to keep files from the model."""
     return _rules(Path(payload.cwd), ".geminiignore")
 
 
-def refuser(payload: Payload) -> Callable[[Path], bool]:
+def read_blocker(payload: Payload) -> Callable[[Path], bool]:
     """It also refuses what git ignores, which other hosts may read."""
-    is_denied = denier(partial(deny_rules, payload))
-    ignorer = cache(lambda folder: denier(partial(_rules, folder, ".gitignore")))
+    is_denied = deny_matcher(partial(deny_rules, payload))
+    ignorer = cache(lambda folder: deny_matcher(partial(_rules, folder, ".gitignore")))
     return lambda path: is_denied(path) or ignorer(path.parent)(path)
 
 
-def _rules(start: Path, name: str) -> Iterator[Rule]:
+def _rules(start: Path, name: str) -> Iterator[DenyRule]:
     """From the files of that name in a folder and above it, as far as the worktree's root."""
     location = locate(start)
     for folder in (start, *start.parents):

@@ -7,11 +7,11 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from memex_v1.guard.events import Excerpt, Line
+from memex_v1.guard.events import Excerpt, OutputLine
+from memex_v1.hosts.common.parsing import as_list
+from memex_v1.hosts.common.payload import Payload, ToolCall, in_and_above
 from memex_v1.hosts.gemini.paths import path_of
 from memex_v1.hosts.gemini.settings import FOLDER, NAME, values
-from memex_v1.hosts.payload import Payload, ToolCall, in_and_above
-from memex_v1.hosts.tolerant import as_list
 
 RESULT_BYTES = 65_000  # the start of a result that is kept, less the client's note on the rest
 _HEAD, _TAIL = 8_000, 32_000  # the characters that are kept of a command's long output
@@ -89,7 +89,7 @@ def _start_of(output: str) -> str:
 def _excerpt(path: Path, text: str, first: int, is_whole: bool) -> Excerpt:
     if is_whole and path.suffix == ".ipynb":  # which the guard knows by its cells, not as JSON
         return Excerpt([path], whole=True)
-    lines = [Line(line, number) for number, line in enumerate(text.split("\n"), first)]
+    lines = [OutputLine(line, number) for number, line in enumerate(text.split("\n"), first)]
     return Excerpt([path], lines, whole=is_whole)
 
 
@@ -97,4 +97,4 @@ def _hits(output: str, folder: Path) -> Iterator[Excerpt]:
     for section in output.split("\n---\nFile: ")[1:]:
         name, *rest = section.split("\n")
         hits = filter(None, map(_HIT.fullmatch, rest))
-        yield Excerpt([folder / name], [Line(hit[2], int(hit[1])) for hit in hits])
+        yield Excerpt([folder / name], [OutputLine(hit[2], int(hit[1])) for hit in hits])

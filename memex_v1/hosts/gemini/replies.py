@@ -6,10 +6,10 @@ context too, but `/clear` drops it, and `gemini -p` puts it before the prompt's 
 """
 
 from memex_v1.guard.events import Reply
+from memex_v1.hosts.common.payload import Json, Payload
 from memex_v1.hosts.gemini import edits
 from memex_v1.hosts.gemini.reads import RESULT_BYTES
-from memex_v1.hosts.gemini.session import Chat, chat_of
-from memex_v1.hosts.payload import Json, Payload
+from memex_v1.hosts.gemini.session import GeminiAgent, chat_of
 
 _ESCAPES = "Above, &lt; and &gt; stand for the less-than and greater-than signs."
 _POSTPONED = 8  # notices
@@ -36,7 +36,7 @@ def output_of(payload: Payload, reply: Reply) -> Json | None:
     return output or None
 
 
-def _delivery(payload: Payload, chat: Chat, is_held: bool) -> Json:
+def _delivery(payload: Payload, chat: GeminiAgent, is_held: bool) -> Json:
     text = "\n\n".join(chat.postponed)
     if not text or not (is_held or _can_carry(payload, text)):
         return {}

@@ -12,17 +12,17 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from memex_v1.hosts.gemini.transcript import Transcript
-from memex_v1.hosts.payload import Payload
+from memex_v1.hosts.common.payload import Payload
+from memex_v1.hosts.gemini.transcript import GeminiTranscript
 from memex_v1.hosts.shell import Script
-from memex_v1.repo.cache import Cache
+from memex_v1.util.cache import Cache
 
 
 @dataclass
-class Chat:
+class GeminiAgent:
     """One agent. A restarted daemon does without all of this."""
 
-    transcript: Transcript | None = None
+    transcript: GeminiTranscript | None = None
     has_started: bool = False  # as far as the guard has been told
     was_compressed: bool = False  # which the guard is yet to be told
     turn: str = ""  # of its latest call
@@ -31,9 +31,9 @@ class Chat:
     postponed: list[str] = field(default_factory=list)  # notices that no hook could carry yet
     sent_back: str | None = None  # a notice that comes back as a prompt
 
-    def follow(self, path: Path) -> Transcript:
+    def follow(self, path: Path) -> GeminiTranscript:
         if self.transcript is None or self.transcript.path != path:
-            self.transcript = Transcript(path)
+            self.transcript = GeminiTranscript(path)
         before = self.transcript.turn.id
         self.was_compressed |= self.transcript.catch_up()
         if self.transcript.turn.id != before:
@@ -51,13 +51,13 @@ class Chat:
         return calls.count((payload.tool_name, payload.tool_input)) > self.claimed[_hook(payload)]
 
 
-class Session:
+class GeminiSession:
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._chats: dict[str, Chat] = {}  # by subagent, and the main agent's under ""
+        self._chats: dict[str, GeminiAgent] = {}  # by subagent, and the main agent's under ""
 
-    def chat(self, agent: str) -> Chat:
-        return self._chats.setdefault(agent, Chat())
+    def chat(self, agent: str) -> GeminiAgent:
+        return self._chats.setdefault(agent, GeminiAgent())
 
     def agent_of(self, payload: Payload) -> str:
         with self._lock:
@@ -75,7 +75,7 @@ class Session:
             self.chat(agent).claimed[_hook(payload)] += 1
             return agent
 
-    def _at_work(self, main: Transcript, session: str) -> list[str]:
+    def _at_work(self, main: GeminiTranscript, session: str) -> list[str]:
         """The subagents that have replied since the main agent last did."""
         with suppress(OSError, ValueError):
             return [
@@ -90,14 +90,16 @@ def _hook(payload: Payload) -> str:
     return repr((payload.hook_event_name, payload.tool_name, payload.tool_input))
 
 
-_sessions: Cache[str, Session] = Cache(256)
+_sessions: Cache[str, GeminiSession] = Cache(256)
 _opening = threading.Lock()
 
 
-def session_of(payload: Payload) -> Session:
+def session_of(payload: Payload) -> GeminiSession:
     with _opening:
-        return _sessions.get(payload.session_id) or _sessions.add(payload.session_id, Session())
+        return _sessions.get(payload.session_id) or _sessions.add(
+            payload.session_id, GeminiSession()
+        )
 
 
-def chat_of(payload: Payload) -> Chat:
+def chat_of(payload: Payload) -> GeminiAgent:
     return session_of(payload).chat(payload.agent_id)

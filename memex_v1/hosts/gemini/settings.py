@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from memex_v1.errors import MemexError
-from memex_v1.hosts.setup.settings import Commented
+from memex_v1.hosts.install.formats.json_settings import JsoncSettings
+from memex_v1.util.errors import MemexError
 
 FOLDER, NAME = ".gemini", "settings.json"
 
@@ -14,5 +14,5 @@ def values(files: list[Path], *keys: str) -> Iterator[tuple[Path, object]]:
     """What each file that has a setting gives for it."""
     for file in files:
         with suppress(MemexError, ValueError):
-            if (value := Commented.load(file).at(*keys)) is not None:
+            if (value := JsoncSettings.load(file).at(*keys)) is not None:
                 yield file, value

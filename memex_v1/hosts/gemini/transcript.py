@@ -6,7 +6,7 @@ A reply of the model's is there with all of its calls before the first of them f
 from dataclasses import dataclass
 from pathlib import Path
 
-from memex_v1.hosts.tolerant import (
+from memex_v1.hosts.common.parsing import (
     Json,
     parse_table,
     read_file,
@@ -23,15 +23,15 @@ _COMPRESSED = _FROM_MODEL + b',"content":[{"text":"Got it. Thanks for the additi
 
 
 @dataclass(frozen=True)
-class Turn:
+class ModelTurn:
     id: str = ""
     time: str = ""
     calls: tuple[tuple[str, Json], ...] = ()  # each tool's name, and what it was given
 
 
-class Transcript:
+class GeminiTranscript:
     def __init__(self, path: Path) -> None:
-        self.path, self.turn = path, Turn()
+        self.path, self.turn = path, ModelTurn()
         self._offset = 0
 
     def catch_up(self) -> bool:
@@ -50,9 +50,9 @@ class Transcript:
         return any(_COMPRESSED in line for line in lines)
 
 
-def _turn(line: bytes) -> Turn | None:
+def _turn(line: bytes) -> ModelTurn | None:
     record = parse_table(line) if _FROM_MODEL in line else {}
     if not text_in(record, "model"):  # or the client made it up
         return None
     calls = ((text_in(c, "name"), table_in(c, "args")) for c in tables_in(record, "toolCalls"))
-    return Turn(text_in(record, "id"), text_in(record, "timestamp"), tuple(calls))
+    return ModelTurn(text_in(record, "id"), text_in(record, "timestamp"), tuple(calls))

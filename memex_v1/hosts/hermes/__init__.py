@@ -4,6 +4,6 @@ Hermes has its own Python environment, and loads providers from a folder in its 
 copies `provider.py` and `bridge.py` there, and those ask `serve/hermes.py` in memex's environment.
 """
 
-from memex_v1.hosts.hermes.setup import HERMES
+from memex_v1.hosts.hermes.install import HERMES
 
 __all__ = ["HERMES"]

@@ -1,135 +1,104 @@
-"""Plan the plugin's files and the two settings that select it. Planning only reads."""
+"""Hermes as a host. Its settings are the user's, so an install for a repository names it there."""
 
 import os
-import re
-import shutil
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
-from memex_v1.errors import MemexError
-from memex_v1.hosts.hermes.config import Config
-from memex_v1.hosts.setup import files
-from memex_v1.hosts.setup.backups import Backup
-from memex_v1.hosts.setup.changes import Change, FileChange, RemoveFolder
-from memex_v1.hosts.setup.folders import emptied, with_folders
-
-NAME = "memex"
-PROVIDER, SECTION = ("memory", "provider"), ("plugins", NAME)
-REPO_PATH = (*SECTION, "repo_path")
-
-_SOURCES = {"plugin.yaml": "plugin.yaml", "bridge.py": "bridge.py", "__init__.py": "provider.py"}
-_MARKER = b"Written by `memex v1 install hermes`"
-_SELECTED = re.compile(rb"^\s*provider: memex\s", re.MULTILINE)
+from memex_v1.code import quoting
+from memex_v1.hosts.hermes import scope
+from memex_v1.hosts.hermes.bridge import Bridge, Settings, read_settings
+from memex_v1.hosts.install import files
+from memex_v1.hosts.install.host import Diagnostic
+from memex_v1.hosts.install.planner import InstallPlan, InstallRequest
+from memex_v1.repo.location import Location, locate
+from memex_v1.util.errors import MemexError
 
 
-def hermes_home() -> Path:
-    """The folder that a plain `hermes` uses, which is that of its active profile."""
-    default = Path.home() / ".hermes"
-    if os.name == "nt":
-        default = Path(os.environ.get("LOCALAPPDATA") or Path.home() / "AppData/Local", "hermes")
-    root = Path(os.environ.get("HERMES_HOME", "").strip() or default).absolute()
-    profile = os.fsdecode(files.read(root / "active_profile") or b"").strip().lower()
-    return root if profile in ("", "default") else root / "profiles" / profile
+class HermesHost:
+    name, title, guards = "hermes", "Hermes", False
 
-
-def config_file() -> Path:
-    return hermes_home() / "config.yaml"
-
-
-def plugin_folder() -> Path:
-    return hermes_home() / "plugins" / NAME
-
-
-def plugin_files() -> dict[Path, bytes]:
-    here, folder = Path(__file__).parent, plugin_folder()
-    return {folder / name: (here / source).read_bytes() for name, source in _SOURCES.items()}
-
-
-def is_there() -> bool:
-    """Whether any of an install is left. If none is, a broken config.yaml is not our concern."""
-    try:
-        if any(map(_is_ours, plugin_files())):
-            return True
-        is_another = os.path.exists(plugin_folder() / "__init__.py")
-        return not is_another and bool(_SELECTED.search(files.read(config_file()) or b""))
-    except MemexError:
-        return False
-
-
-def _is_ours(path: Path) -> bool:
-    return _MARKER in (files.read(path) or b"")
-
-
-def load_config() -> Config:
-    return Config.parse(config_file(), files.read(config_file()))
-
-
-def plan_install(repo: Path | None, home: Path) -> list[Change]:
-    """Without a repository, the packet is of whichever one Hermes works in."""
-    return with_folders(list(_additions(repo, home)), home)
-
-
-def _additions(repo: Path | None, home: Path) -> Iterator[FileChange]:
-    path, folder = config_file(), plugin_folder()
-    before = files.read(path)
-    config = Config.parse(path, before)
-    if (provider := config.at(PROVIDER)) and provider != NAME:
-        raise MemexError(
-            f"Hermes takes one memory provider, and {path} names {provider!r}. "
-            "To replace that with memex, run `hermes memory off` and then this command again."
+    def plan_install(self, request: InstallRequest) -> InstallPlan:
+        if request.shared:
+            raise MemexError("Hermes has no settings that a team commits. Leave out --shared.")
+        repo = request.location.root if request.location else None
+        return InstallPlan(
+            scope.plan_install(repo, request.home),
+            scope.config_file(),
+            remarks=["Hermes gets context before each turn. Its edits are not guarded."],
+            next_step="Start Hermes anew. `memex init` builds the graph ahead of its first turn.",
         )
-    for file, content in plugin_files().items():
-        if (found := files.read(file)) and not _is_ours(file):
-            raise MemexError(f"{file} is another plugin's. Move {folder} away and try again.")
-        if found != content:
-            yield FileChange(file, found, content, None, "memex's memory provider")
-    original = _original(before, home)
-    if (
-        after := _selecting(config, str(repo) if repo else None, Config.parse(path, original))
-    ) != config:
-        purpose = f"context from {repo or 'the repository that Hermes works in'}"
-        if (last := config.at(REPO_PATH)) and last != after.at(REPO_PATH):
-            purpose += f", in place of {last}"
-        yield FileChange(path, before, after.content, original, purpose)
+
+    def plan_uninstall(self, request: InstallRequest) -> InstallPlan:
+        if not scope.is_there():
+            return InstallPlan([], request.home)
+        place, repo = scope.config_file(), _read()[0].repo_path
+        if request.location and not _names(repo, request.location, if_lost=request.is_named):
+            remark = (
+                f"Hermes keeps memex, for {repo or 'all your projects'}. "
+                "`memex v1 uninstall hermes --global` removes it."
+            )
+            return InstallPlan([], place, remarks=[remark])
+        return InstallPlan(list(scope.plan_uninstall(request.home)), place)
+
+    def diagnose(self, location: Location, home: Path) -> Iterator[Diagnostic]:
+        """Only ever warnings, because no edit is guarded here either way."""
+        try:
+            if scope.is_there():
+                yield from _examine(location)
+        except MemexError as error:
+            yield Diagnostic("settings", "warn", str(error))
 
 
-def plan_uninstall(home: Path) -> Iterator[Change]:
-    path, folder = config_file(), plugin_folder()
-    gone = {file for file in plugin_files() if _is_ours(file)}
-    before = files.read(path)
-    if (original := _original(before, home)) != before:
-        yield FileChange(path, before, original, original, "the choice of memex as its provider")
-        gone |= {path} if original is None else set()
-    yield from (FileChange(f, files.read(f), None, None, "") for f in sorted(gone - {path}))
-    if folder / "__init__.py" in gone and (cache := folder / "__pycache__").is_dir():
-        yield _RemoveCache(cache)
-        gone.add(cache)
-    yield from emptied({folder, *folder.parents}, gone, home)
+HERMES = HermesHost()
 
 
-class _RemoveCache(RemoveFolder):
-    """The bytecode that Hermes leaves as it loads the plugin."""
+def _read() -> tuple[Settings, list[str]]:
+    """Hermes expands ${VARIABLE} in its settings before the plugin sees them."""
+    section = scope.load_config().at(scope.SECTION)
+    if isinstance(section, dict):
+        section = {
+            k: os.path.expandvars(v) if isinstance(v, str) else v for k, v in section.items()
+        }
+    problems: list[str] = []
+    return read_settings(section, problems.append), problems
 
-    def apply(self, home: Path) -> None:
-        shutil.rmtree(self.path)
+
+def _names(repo: str, location: Location, if_lost: bool) -> bool:
+    """A path that leads to no repository may be where this one was, or any other."""
+    named = locate(Path(repo)) if os.path.exists(repo) else None
+    return named.common_dir == location.common_dir if named else bool(repo) and if_lost
 
 
-def _selecting(config: Config, repo: str | None, original: Config) -> Config:
-    config = config.with_value(PROVIDER, NAME)
-    return config.with_value(REPO_PATH, repo) if repo else config.without(REPO_PATH, original)
+def _examine(location: Location) -> Iterator[Diagnostic]:
+    settings, problems = _read()
+    if settings.repo_path and not _names(settings.repo_path, location, if_lost=True):
+        return
+    yield _provider(fix="memex v1 install hermes" + " --global" * (not settings.repo_path))
+    yield from (Diagnostic("settings", "warn", problem) for problem in problems)
+    yield _proof(settings, location)
 
 
-def _original(content: bytes | None, home: Path) -> bytes | None:
-    """The original bytes if only memex touched the file since, else the file less our settings."""
-    path = config_file()
-    config, backup = Config.parse(path, content), Backup(home, path)
-    is_selected, is_noted = config.at(PROVIDER) == NAME, backup.made or backup.original is not None
-    if not (is_selected or is_noted):
-        return content
-    original = Config.parse(path, backup.original)
-    with suppress(MemexError):  # then that is not how it came about
-        if is_noted and _selecting(original, config.at(REPO_PATH), original) == config:
-            return backup.original
-    rest = config.as_in(original, REPO_PATH)
-    return (rest.as_in(original, PROVIDER) if is_selected else rest).content
+def _provider(fix: str) -> Diagnostic:
+    if (provider := scope.load_config().at(scope.PROVIDER)) != scope.NAME:
+        message = f"memory.provider is {provider or 'not set'} in {scope.config_file()}."
+        return Diagnostic("provider", "warn", message, fix)
+    folder, wanted = scope.plugin_folder(), scope.plugin_files()
+    if stale := [path.name for path in wanted if files.read(path) != wanted[path]]:
+        message = f"Missing, altered or from another version in {folder}: {', '.join(stale)}."
+        return Diagnostic("provider", "warn", message, fix)
+    message = f"memex is the memory provider, in {folder}. Hermes's edits are not guarded."
+    return Diagnostic("provider", "ok", message)
+
+
+def _proof(settings: Settings, location: Location) -> Diagnostic:
+    """Runs memex's own copy of the plugin's code, and asks about the files that are there."""
+    bridge, folder = Bridge(), os.path.abspath(settings.repo_path or location.root)
+    query = " ".join(sorted(os.listdir(location.root)))
+    reply = bridge.ask(folder, query, settings)
+    bridge.close()
+    if "packet" in reply:
+        size = quoting.counted(len(reply["packet"]), "character")
+        return Diagnostic("prefetch", "ok", f"A prefetch from {folder} was answered, with {size}.")
+    [(kind, cause)] = reply.items()
+    fix = "Wait, or run `memex init` to watch it." if kind == "late" else None  # others name theirs
+    return Diagnostic("prefetch", "warn", f"A prefetch gave no context. {cause}", fix)

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 UNKNOWN = "\0"
 
 
-class File(NamedTuple):
+class OutputFile(NamedTuple):
     """A file that is opened for writing."""
 
     path: Path | None  # None if unknown
@@ -25,18 +25,18 @@ class Pipe:
 
 
 # A file, a heredoc's text, the previous stage of a pipeline, or unknown.
-Source = Path | str | Pipe | None
+Stdin = Path | str | Pipe | None
 # "output" is the tool's result. "elsewhere" is /dev/null or a command substitution.
-Sink = File | Pipe | Literal["output", "elsewhere"]
+Stdout = OutputFile | Pipe | Literal["output", "elsewhere"]
 
 
 @dataclass(frozen=True, eq=False)
 class Command:
     words: tuple[str, ...]  # none for a bare redirection
     cwd: Path | None  # None if unknown
-    stdin: Source = None
-    stdout: Sink = "output"
-    other_files: tuple[File, ...] = ()  # opened besides stdout, as by `2> log`
+    stdin: Stdin = None
+    stdout: Stdout = "output"
+    other_files: tuple[OutputFile, ...] = ()  # opened besides stdout, as by `2> log`
     conditional: bool = False  # it may not run even if nothing fails
     globbed: bool = False  # its words come from the disk as it was before the script
 

@@ -4,17 +4,17 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from memex_v1.guard.events import Line
-from memex_v1.hosts.shell.names import Names
+from memex_v1.guard.events import OutputLine
+from memex_v1.hosts.shell.file_names import FileNames
 
 _HUNK = re.compile(r"@@ -[0-9]+(?:,([0-9]{1,9}))? \+([0-9]{1,9})(?:,([0-9]{1,9}))? @@")
 _HEADERS = ("diff --git ", "index ", "--- ")
 _ESCAPE = re.compile(rb"\\([0-3][0-7]{2}|.)")
 
 
-class Diff:
-    def __init__(self, folders: Sequence[Path], names: Names) -> None:
-        self.lines: dict[Path, list[Line]] = {}  # context and added lines, as on the new side
+class DiffReader:
+    def __init__(self, folders: Sequence[Path], names: FileNames) -> None:
+        self.lines: dict[Path, list[OutputLine]] = {}  # context and added lines, as on the new side
         self._folders, self._names = folders, names
         self._path: Path | None = None
         self._number = self._old_left = self._new_left = 0
@@ -27,7 +27,7 @@ class Diff:
         old, new = mark in " -", mark in " +"
         if (old or new) and self._old_left >= old and self._new_left >= new:
             if new and self._path:
-                self.lines.setdefault(self._path, []).append(Line(text[1:], self._number))
+                self.lines.setdefault(self._path, []).append(OutputLine(text[1:], self._number))
             self._number += new
             self._old_left -= old
             self._new_left -= new

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from memex_v1.guard.events import Reach, Sweep
+from memex_v1.guard.events import DirtyKinds, GitCommand
 from memex_v1.hosts.shell.commands import UNKNOWN, Command
 from memex_v1.hosts.shell.options import Options, parse_options
 
-_TRACKED = Reach.STAGED | Reach.UNSTAGED
+_TRACKED = DirtyKinds.STAGED | DirtyKinds.UNSTAGED
 _VALUED = {
     "restore": "-s --source",
     "checkout": "-b -B --orphan",
@@ -21,18 +21,18 @@ _UNSTASHES = (("git", "stash", "pop"), ("git", "stash", "apply"))
 _STASH_QUERIES = {"list", "show", "pop", "apply", "drop", "clear", "branch", "create", "store"}
 
 
-def sweeps(commands: Sequence[Command], cwd: Path) -> Iterator[Sweep]:
+def sweeps(commands: Sequence[Command], cwd: Path) -> Iterator[GitCommand]:
     gits = [command for command in commands if command.program == "git" and command.arguments]
-    borrowed = Reach(0)  # what is in a stash that the script pops again
+    borrowed = DirtyKinds(0)  # what is in a stash that the script pops again
     for index, git in enumerate(gits):
         verb, *rest = git.arguments
         options = parse_options(rest, _VALUED.get(verb, ""))
-        nothing = Sweep(f"git {verb}", git.cwd or cwd, Reach(0), options.operands)
+        nothing = GitCommand(f"git {verb}", git.cwd or cwd, DirtyKinds(0), options.operands)
         sweep = nothing if options.has(_HARMLESS) else _sweep(nothing, verb, options)
         if unstashes([git]):
-            borrowed = Reach(0)
+            borrowed = DirtyKinds(0)
         elif sweep.effect == "stash" and unstashes(gits[index:]) and not borrowed:
-            borrowed = Reach(0) if sweep.paths else sweep.reach
+            borrowed = DirtyKinds(0) if sweep.paths else sweep.reach
             sweep = replace(sweep, sure=False)
         else:
             sweep = replace(sweep, reach=sweep.reach & ~borrowed)
@@ -46,36 +46,36 @@ def unstashes(commands: Sequence[Command]) -> bool:
     return any(command.words[:3] in _UNSTASHES for command in commands)
 
 
-def _sweep(nothing: Sweep, verb: str, options: Options) -> Sweep:
+def _sweep(nothing: GitCommand, verb: str, options: Options) -> GitCommand:
     """`nothing` reaches no work yet, and has the command's operands for its paths."""
     operands, has = options.operands, options.has
     match verb:
         case "restore" if operands and (has("-W --worktree") or not has("-S --staged")):
-            return replace(nothing, reach=_TRACKED if has("-S --staged") else Reach.UNSTAGED)
+            return replace(nothing, reach=_TRACKED if has("-S --staged") else DirtyKinds.UNSTAGED)
         case "checkout" | "switch" if has("-f --force --discard-changes"):
             return replace(nothing, reach=_TRACKED, revision_first=True, else_all=True)
         case "checkout" if operands and not has("-b -B --orphan --detach"):
-            return replace(nothing, reach=Reach.UNSTAGED, revision_first=True)
+            return replace(nothing, reach=DirtyKinds.UNSTAGED, revision_first=True)
         case "reset" if has("--hard"):
             return replace(nothing, name="git reset --hard", reach=_TRACKED, paths=())
         case "merge" | "rebase" | "cherry-pick" | "revert" if has("--abort --skip"):
-            reach = _TRACKED if verb == "rebase" else Reach.STAGED
+            reach = _TRACKED if verb == "rebase" else DirtyKinds.STAGED
             return replace(nothing, name=f"git {verb} {options.pairs[0][0]}", reach=reach, paths=())
         case "worktree" if operands[:1] == ["remove"] and operands[1:] and has("-f --force"):
-            folder, reach = nothing.cwd / operands[1].replace(UNKNOWN, "?"), ~Reach(0)
+            folder, reach = nothing.cwd / operands[1].replace(UNKNOWN, "?"), ~DirtyKinds(0)
             return replace(
                 nothing, name="git worktree remove", cwd=folder, reach=reach, paths=["."]
             )
         case "clean" if has("-f --force") and not has("-n"):
             return _clean(nothing, options)
         case "stash" if _STASH_QUERIES.isdisjoint(operands[:1]):
-            reach = Reach.STAGED if has("-S --staged") else _TRACKED
-            reach |= Reach.NEW if has("-u --include-untracked -a --all") else reach
-            reach |= Reach.IGNORED if has("-a --all") else reach
+            reach = DirtyKinds.STAGED if has("-S --staged") else _TRACKED
+            reach |= DirtyKinds.NEW if has("-u --include-untracked -a --all") else reach
+            reach |= DirtyKinds.IGNORED if has("-a --all") else reach
             paths = () if operands[:1] == ["save"] else [w for w in operands if w != "push"]
             return replace(nothing, reach=reach, paths=paths, effect="stash")
         case "add" if (operands or has("-A --all -u --update")) and not has("-n -N"):
-            reach = _TRACKED if has("-u --update") else _TRACKED | Reach.NEW
+            reach = _TRACKED if has("-u --update") else _TRACKED | DirtyKinds.NEW
             return replace(nothing, reach=reach, effect="commit")
         case "commit" if has("-a --all"):
             return replace(nothing, name="git commit -a", reach=_TRACKED, paths=(), effect="commit")
@@ -84,9 +84,9 @@ def _sweep(nothing: Sweep, verb: str, options: Options) -> Sweep:
     return nothing
 
 
-def _clean(nothing: Sweep, options: Options) -> Sweep:
-    reach = Reach.NEW if options.has("-d") or options.operands else Reach.NEW_FILES
+def _clean(nothing: GitCommand, options: Options) -> GitCommand:
+    reach = DirtyKinds.NEW if options.has("-d") or options.operands else DirtyKinds.NEW_FILES
     if options.has("-x -X"):
-        reach = Reach.IGNORED if options.has("-X") else reach | Reach.IGNORED
+        reach = DirtyKinds.IGNORED if options.has("-X") else reach | DirtyKinds.IGNORED
     spared = options.values("-e --exclude")
     return replace(nothing, reach=reach, paths=options.operands or ["."], spared=spared)

@@ -17,7 +17,7 @@ class Unpredictable(Exception):
     """The result cannot be worked out exactly, or not within the limits."""
 
 
-class Budget:
+class WorkLimit:
     def __init__(self, amount: int) -> None:
         self._left = amount
 

@@ -3,30 +3,30 @@
 import re
 from pathlib import Path
 
-from memex_v1.guard.events import Excerpt, Line
-from memex_v1.hosts.shell.decoration import passages
-from memex_v1.hosts.shell.diffs import Diff
+from memex_v1.guard.events import Excerpt, OutputLine
+from memex_v1.hosts.shell.diffs import DiffReader
+from memex_v1.hosts.shell.file_names import FileNames
 from memex_v1.hosts.shell.limits import MAX_FILES
-from memex_v1.hosts.shell.names import Names
-from memex_v1.hosts.shell.reads import Expectation, Search, search_numbering
+from memex_v1.hosts.shell.output_cleanup import uncut_runs
+from memex_v1.hosts.shell.reads import ExpectedOutput, SearchFormat, search_numbering
 
 
 def search_hits(output: str, cwd: Path, file: Path | None) -> list[Excerpt]:
     """What the output of Claude Code's Grep tool may show. `file` is set if it searched one."""
-    expected = Expectation(
+    expected = ExpectedOutput(
         paths=[file] if file else [],
         numberings={search_numbering(): True},
-        searches=[] if file else [Search(cwd, True, True), Search(cwd, False, True)],
+        searches=[] if file else [SearchFormat(cwd, True, True), SearchFormat(cwd, False, True)],
     )
     return excerpts(output, expected)
 
 
-def excerpts(output: str, expected: Expectation) -> list[Excerpt]:
+def excerpts(output: str, expected: ExpectedOutput) -> list[Excerpt]:
     named = expected.searches or expected.headings or expected.banners or expected.diffs
     if not (named or expected.paths or expected.revisions):
         return []
     sorter = _Sorter(expected)
-    for passage in passages(output):
+    for passage in uncut_runs(output):
         sorter.sort(passage)
     starts = frozenset(expected.starts)
     found = []
@@ -41,11 +41,11 @@ def excerpts(output: str, expected: Expectation) -> list[Excerpt]:
 
 
 class _Sorter:
-    def __init__(self, expected: Expectation) -> None:
-        self.unnamed: list[Line] = []
-        self.named: dict[Path, list[Line]] = {}
+    def __init__(self, expected: ExpectedOutput) -> None:
+        self.unnamed: list[OutputLine] = []
+        self.named: dict[Path, list[OutputLine]] = {}
         self._expected = expected
-        self._names = Names()
+        self._names = FileNames()
         # A numbered reading goes first, since `a.py:1:x` would also do as an unnumbered one.
         self._searches = sorted(dict.fromkeys(expected.searches), key=lambda s: not s.numbered)
         self._headings = list(dict.fromkeys(expected.headings))
@@ -54,20 +54,20 @@ class _Sorter:
     def sort(self, passage: list[str]) -> None:
         """After a cut, the file and the line number are unknown, so each passage starts anew."""
         expected = self._expected
-        diff = Diff(list(dict.fromkeys(expected.diffs)), self._names)
+        diff = DiffReader(list(dict.fromkeys(expected.diffs)), self._names)
         separated = bool(self._searches or self._headings or self._numberings)
-        section: list[Line] | None = None
+        section: list[OutputLine] | None = None
         for text in passage:
             if (expected.diffs and diff.take(text)) or (separated and text == "--"):
                 continue
             if self._searches and (hit := self._names.hit(self._searches, text)):
                 self._lines_of(hit[0]).append(hit[1])
             elif (self._headings or expected.banners) and (path := self._title(text)):
-                if section and section[-1] == Line(""):
+                if section and section[-1] == OutputLine(""):
                     section.pop()
                 section = self._lines_of(path)
             else:
-                line = self._numbered(text) if self._numberings else Line(text)
+                line = self._numbered(text) if self._numberings else OutputLine(text)
                 # Nothing marks the end of a section, so its lines may be the next command's.
                 self.unnamed.append(line)
                 if section is not None:
@@ -82,13 +82,15 @@ class _Sorter:
             return None
         return self._names.file(self._headings, text)
 
-    def _numbered(self, text: str) -> Line:
+    def _numbered(self, text: str) -> OutputLine:
         for pattern, true in self._numberings:
             if match := pattern.match(text):
-                return Line(text[match.end() :], int(match[1]) if true else None)
-        return Line("" if text == " " * 7 else text)  # nl pads a blank line that it does not count.
+                return OutputLine(text[match.end() :], int(match[1]) if true else None)
+        return OutputLine(
+            "" if text == " " * 7 else text
+        )  # nl pads a blank line that it does not count.
 
-    def _lines_of(self, path: Path) -> list[Line]:
+    def _lines_of(self, path: Path) -> list[OutputLine]:
         if path not in self.named and len(self.named) >= MAX_FILES:
             return []
         return self.named.setdefault(path, [])

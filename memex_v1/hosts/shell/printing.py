@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from memex_v1.hosts.shell.commands import UNKNOWN, Command, Pipe, Source
-from memex_v1.hosts.shell.limits import MAX_TEXT, Budget, Unpredictable
+from memex_v1.hosts.shell.commands import UNKNOWN, Command, Pipe, Stdin
+from memex_v1.hosts.shell.limits import MAX_TEXT, Unpredictable, WorkLimit
 from memex_v1.hosts.shell.options import parse_options
 from memex_v1.hosts.shell.programs import SEDS
 from memex_v1.hosts.shell.sed import Sed
@@ -15,19 +15,19 @@ from memex_v1.hosts.shell.words import unescape
 _SILENT = ("", ":", "true", "cd", "mkdir", "set")
 
 # Text that is still to be worked out from files. The reader raises for one that it does not know.
-Content = Callable[[Callable[[Path], str]], str]
+LazyText = Callable[[Callable[[Path], str]], str]
 
 
 class Printer:
     """Its methods raise `Unpredictable` for anything but echo, printf, cat, tee and sed."""
 
-    def __init__(self, steps: Budget) -> None:
+    def __init__(self, steps: WorkLimit) -> None:
         self.files: list[Path] = []  # what the contents that it gave will read
         self.linear = True
         self._pipes: set[Pipe] = set()
         self._steps = steps
 
-    def stdout(self, command: Command) -> Content:
+    def stdout(self, command: Command) -> LazyText:
         program, arguments = command.program, command.arguments
         if program in _SILENT:
             return _constant("")
@@ -49,7 +49,7 @@ class Printer:
             return lambda read: sed.run(content(read))
         raise Unpredictable
 
-    def stdin(self, source: Source) -> Content:
+    def stdin(self, source: Stdin) -> LazyText:
         self._steps.spend()
         if isinstance(source, Path):
             self.files.append(source)
@@ -62,18 +62,18 @@ class Printer:
                 return _joined([self.stdout(writer) for writer in source.writers])
         raise Unpredictable
 
-    def _inputs(self, command: Command, names: Sequence[str]) -> Content:
+    def _inputs(self, command: Command, names: Sequence[str]) -> LazyText:
         sources = [command.stdin if name == "-" else command.path(name) for name in names or "-"]
         return _joined([self.stdin(source) for source in sources])
 
 
-def _constant(text: str) -> Content:
+def _constant(text: str) -> LazyText:
     return lambda read: text
 
 
-def _joined(contents: Sequence[Content]) -> Content:
+def _joined(contents: Sequence[LazyText]) -> LazyText:
     def join(read: Callable[[Path], str]) -> str:
-        size, texts = Budget(MAX_TEXT), []
+        size, texts = WorkLimit(MAX_TEXT), []
         for content in contents:
             texts.append(content(read))
             size.spend(len(texts[-1]))

@@ -30,7 +30,7 @@ _AWK_PRINTF = re.compile(r'\bprintf[\s(]*"%[0-9]*d([^"%]*)%s\\n"\s*,\s*F?NR\s*,\
 PADDED = r"(?=[ 0-9]{5}[0-9](?:\t|  |$)) *([0-9]+)(?:\t|  |$)"
 
 
-class Search(NamedTuple):
+class SearchFormat(NamedTuple):
     """A command that prints lines after the name of their file, relative to `cwd`."""
 
     cwd: Path
@@ -40,12 +40,12 @@ class Search(NamedTuple):
 
 
 @dataclass
-class Expectation:
+class ExpectedOutput:
     paths: list[Path] = field(default_factory=list)  # files whose lines come without a name
     starts: set[int] = field(default_factory=set)
     # Patterns for a line's number, each with whether that is the line's number in its file.
     numberings: dict[str, bool] = field(default_factory=dict)
-    searches: list[Search] = field(default_factory=list)
+    searches: list[SearchFormat] = field(default_factory=list)
     headings: list[Path] = field(default_factory=list)  # folders for a name on a line of its own
     banners: list[Path] = field(default_factory=list)  # folders for `==> name <==`
     diffs: list[Path] = field(default_factory=list)  # folders for the names in a diff
@@ -55,8 +55,8 @@ class Expectation:
         self.numberings[pattern] = self.numberings.get(pattern, True) and true
 
 
-def expect(commands: Sequence[Command]) -> Expectation:
-    expected = Expectation()
+def expect(commands: Sequence[Command]) -> ExpectedOutput:
+    expected = ExpectedOutput()
     for command in _visible(commands):
         program = command.program
         if program in _SEARCHERS:
@@ -91,7 +91,7 @@ def _visible(commands: Sequence[Command]) -> list[Command]:
     return visible[::-1]
 
 
-def _files(command: Command, names: Sequence[str], expected: Expectation) -> None:
+def _files(command: Command, names: Sequence[str], expected: ExpectedOutput) -> None:
     sources = [command.stdin if name == "-" else command.path(name) for name in names or "-"]
     expected.paths += [source for source in sources if isinstance(source, Path)]
 
@@ -109,7 +109,7 @@ def _counts_from_top(command: Command, names: Sequence[str]) -> bool:
     return writer.program in ("cat", "head") and _counts_from_top(writer, operands)
 
 
-def _pager(command: Command, expected: Expectation) -> None:
+def _pager(command: Command, expected: ExpectedOutput) -> None:
     valued = "-r -l -H --line-range --language --style --paging" if "bat" in command.program else ""
     options = parse_options(command.arguments, valued)
     _files(command, options.operands, expected)
@@ -122,7 +122,7 @@ def _pager(command: Command, expected: Expectation) -> None:
         expected.number(PADDED, not skips and _counts_from_top(command, options.operands))
 
 
-def _nl(command: Command, expected: Expectation) -> None:
+def _nl(command: Command, expected: ExpectedOutput) -> None:
     options = parse_options(command.arguments, "-b -i -n -s -v -w --body-numbering")
     _files(command, options.operands, expected)
     true = options.value("-b --body-numbering") == "a" and not options.has("-i -v")
@@ -132,7 +132,7 @@ def _nl(command: Command, expected: Expectation) -> None:
     expected.number(pattern, true and _counts_from_top(command, options.operands))
 
 
-def _head_or_tail(command: Command, expected: Expectation) -> None:
+def _head_or_tail(command: Command, expected: ExpectedOutput) -> None:
     options = parse_options(command.arguments, "-n -c --lines --bytes")
     names = options.operands
     several = len(names) > 1 or any(UNKNOWN in name for name in names)
@@ -147,7 +147,7 @@ def _head_or_tail(command: Command, expected: Expectation) -> None:
         expected.starts.add(1)
 
 
-def _sed(command: Command, expected: Expectation) -> None:
+def _sed(command: Command, expected: ExpectedOutput) -> None:
     invocation = parse_invocation(command.arguments)
     if invocation.backup is None:
         _files(command, invocation.files, expected)
@@ -156,7 +156,7 @@ def _sed(command: Command, expected: Expectation) -> None:
             expected.starts |= {int(first) for first in firsts if first.isdigit()}
 
 
-def _awk(command: Command, expected: Expectation) -> None:
+def _awk(command: Command, expected: ExpectedOutput) -> None:
     options = awk_options(command.arguments)
     script, *names = ["", *options.operands] if options.has("-f") else options.operands or [""]
     _files(command, names, expected)
@@ -170,7 +170,7 @@ def _awk(command: Command, expected: Expectation) -> None:
     expected.number(pattern, "FNR" in match[0] or _counts_from_top(command, names))
 
 
-def _search(command: Command, options: Options, expected: Expectation) -> None:
+def _search(command: Command, options: Options, expected: ExpectedOutput) -> None:
     rg, git = command.program == "rg", command.program == "git"
     if options.has(_NO_LINES) or (options.has("-L") and not rg):
         return
@@ -192,7 +192,7 @@ def _search(command: Command, options: Options, expected: Expectation) -> None:
         expected.headings.append(command.cwd)
     elif command.cwd:
         folder = _root(command.cwd) if options.has("--full-name") else command.cwd
-        expected.searches.append(Search(folder, numbered, context, column))
+        expected.searches.append(SearchFormat(folder, numbered, context, column))
     if numbered and (heading or not named):
         true = bool(names) or heading or _counts_from_top(command, names)
         expected.number(search_numbering(column), true)
@@ -202,7 +202,7 @@ def search_numbering(column: bool = False) -> str:
     return "([0-9]{1,9})(?:-|:[0-9]+:)" if column else "([0-9]{1,9})[:-]"
 
 
-def _git(command: Command, cwd: Path, expected: Expectation) -> None:
+def _git(command: Command, cwd: Path, expected: ExpectedOutput) -> None:
     action, *arguments = command.arguments
     if action == "grep":
         _search(command, parse_options(arguments, _SEARCH_VALUED), expected)

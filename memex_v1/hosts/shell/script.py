@@ -6,13 +6,13 @@ from pathlib import Path
 
 from memex_v1.guard.edits import Edit
 from memex_v1.guard.events import Call, Excerpt
+from memex_v1.hosts.shell.build_commands import last_run
 from memex_v1.hosts.shell.commands import Command
 from memex_v1.hosts.shell.git import sweeps, unstashes
 from memex_v1.hosts.shell.limits import MAX_COMMAND, Unpredictable
 from memex_v1.hosts.shell.output import excerpts
 from memex_v1.hosts.shell.programs import is_read_only, moves_tree
 from memex_v1.hosts.shell.reads import expect
-from memex_v1.hosts.shell.runs import last_run
 from memex_v1.hosts.shell.syntax import is_lone_patch, simple_commands
 from memex_v1.hosts.shell.writes import PATCHERS, predict
 

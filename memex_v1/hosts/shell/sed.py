@@ -5,16 +5,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from memex_v1.hosts.shell.limits import MAX_SED_STEPS, MAX_TEXT, Budget, Unpredictable
-from memex_v1.hosts.shell.regex import CONTROLS, Pattern, translate
-from memex_v1.hosts.shell.sed_syntax import Instruction, Invocation, parse_invocation, parse_script
+from memex_v1.hosts.shell.limits import MAX_SED_STEPS, MAX_TEXT, Unpredictable, WorkLimit
+from memex_v1.hosts.shell.sed_regex import CONTROLS, SedPattern, translate
+from memex_v1.hosts.shell.sed_syntax import (
+    SedInstruction,
+    SedInvocation,
+    parse_invocation,
+    parse_script,
+)
 
 _OPTIONS = "-e --expression -E -r --regexp-extended -n --quiet --silent -i -I --in-place"
 _FLAGS = re.compile(r"[giI]*([1-9][0-9]{0,2})?[giI]*")
 _STEPS_PER_RULE = 50  # what trying one rule on one line costs, in comparisons
 
 # A line number, "$", a count of further lines ("+3"), or a pattern.
-_Address = int | str | Pattern
+_Address = int | str | SedPattern
 
 
 def is_read_only(arguments: Sequence[str]) -> bool:
@@ -28,12 +33,12 @@ def is_read_only(arguments: Sequence[str]) -> bool:
 
 @dataclass(frozen=True)
 class _Substitution:
-    pattern: Pattern
+    pattern: SedPattern
     replacement: Sequence[str | int]  # text and group numbers
     skip: int
     every: bool
 
-    def apply(self, line: str, steps: Budget) -> str:
+    def apply(self, line: str, steps: WorkLimit) -> str:
         if self.pattern.needle not in line:
             return line
         steps.spend(self.pattern.cost(line))
@@ -66,7 +71,7 @@ class _Rule:
 class Sed:
     """Raises `Unpredictable` when made for any other script, and when a run would cost too much."""
 
-    def __init__(self, invocation: Invocation) -> None:
+    def __init__(self, invocation: SedInvocation) -> None:
         options = invocation.options
         if not options.only(_OPTIONS):
             raise Unpredictable
@@ -79,7 +84,7 @@ class Sed:
         """Whether the cost follows the size of the text, so that a run can be counted on."""
         parts = [part for rule in self._rules for part in (rule.first, rule.last, rule.argument)]
         patterns = [part.pattern if isinstance(part, _Substitution) else part for part in parts]
-        return all(pattern.linear for pattern in patterns if isinstance(pattern, Pattern))
+        return all(pattern.linear for pattern in patterns if isinstance(pattern, SedPattern))
 
     @property
     def counts_lines(self) -> bool:
@@ -87,13 +92,13 @@ class Sed:
         addresses = (address for rule in self._rules for address in (rule.first, rule.last))
         return any(isinstance(address, int) and address > 1 for address in addresses)
 
-    def run(self, text: str, steps: Budget | None = None) -> str:
-        steps = steps or Budget(MAX_SED_STEPS)
+    def run(self, text: str, steps: WorkLimit | None = None) -> str:
+        steps = steps or WorkLimit(MAX_SED_STEPS)
         lines = text.removesuffix("\n").split("\n") if text else []
         steps.spend(len(lines) * len(self._rules) * _STEPS_PER_RULE)
         selectors = [_Selector(rule, len(lines), steps) for rule in self._rules]
         output: list[str] = []
-        size = Budget(MAX_TEXT)
+        size = WorkLimit(MAX_TEXT)
         unterminated = False  # The file's missing final newline stays missing.
         for number, line in enumerate(lines, 1):
             for piece, is_line in self._cycle(line, number, selectors, steps):
@@ -103,7 +108,7 @@ class Sed:
         return "".join(output)[: -1 if unterminated else None]
 
     def _cycle(
-        self, line: str, number: int, selectors: "list[_Selector]", steps: Budget
+        self, line: str, number: int, selectors: "list[_Selector]", steps: WorkLimit
     ) -> list[tuple[str, bool]]:
         """What one line makes sed print, each with whether it is the line or added text."""
         printed, appended = [], []
@@ -126,7 +131,7 @@ class Sed:
 class _Selector:
     """Follows one rule's addresses through a file."""
 
-    def __init__(self, rule: _Rule, length: int, steps: Budget) -> None:
+    def __init__(self, rule: _Rule, length: int, steps: WorkLimit) -> None:
         self._first, self._last, self._length, self._steps = rule.first, rule.last, length, steps
         self._end: _Address | None = None  # of the range that is open
         self._used = False
@@ -159,7 +164,7 @@ class _Selector:
         return True
 
     def _matches(self, address: _Address, line: str, number: int) -> bool:
-        if not isinstance(address, Pattern):
+        if not isinstance(address, SedPattern):
             return number == (self._length if address == "$" else address)
         if address.needle not in line:
             return False
@@ -167,7 +172,7 @@ class _Selector:
         return address.regex.search(line) is not None
 
 
-def _rule(instruction: Instruction, extended: bool) -> _Rule:
+def _rule(instruction: SedInstruction, extended: bool) -> _Rule:
     letter, negated = instruction.letter, instruction.negated
     argument: _Substitution | str = ""
     if letter == "s":
@@ -191,7 +196,7 @@ def _address(source: str, extended: bool) -> _Address | None:
     return int(source) if source.isdigit() else source or None
 
 
-def _substitution(instruction: Instruction, extended: bool) -> _Substitution:
+def _substitution(instruction: SedInstruction, extended: bool) -> _Substitution:
     flags = instruction.flags
     match = _FLAGS.fullmatch(flags)
     if not match or flags.count("g") > 1 or instruction.delimiter.isalnum():

@@ -26,7 +26,7 @@ _INSTRUCTION = re.compile(
 )
 
 
-class Instruction(NamedTuple):
+class SedInstruction(NamedTuple):
     letter: str
     first: str  # the addresses as written, empty if absent
     last: str
@@ -37,14 +37,14 @@ class Instruction(NamedTuple):
     flags: str
 
 
-class Invocation(NamedTuple):
+class SedInvocation(NamedTuple):
     options: Options
     script: str
     files: list[str]
     backup: str | None  # the suffix, which may be empty, if it edits in place
 
 
-def parse_invocation(arguments: Sequence[str]) -> Invocation:
+def parse_invocation(arguments: Sequence[str]) -> SedInvocation:
     words = list(arguments)
     for index, word in enumerate(words[:-1]):
         # BSD sed takes the suffix as a word of its own. No script looks like one.
@@ -58,13 +58,13 @@ def parse_invocation(arguments: Sequence[str]) -> Invocation:
     elif not scripts:
         scripts, files = files[:1], files[1:]
     backup = options.value("-i -I --in-place") if options.has("-i -I --in-place") else None
-    return Invocation(options, "\n".join(scripts), files, backup)
+    return SedInvocation(options, "\n".join(scripts), files, backup)
 
 
-def parse_script(script: str) -> list[Instruction]:
+def parse_script(script: str) -> list[SedInstruction]:
     """Raises `Unpredictable` for an error, and for a script that opens files or runs commands."""
     script = script.lstrip(" \t\n;")
-    instructions: list[Instruction] = []
+    instructions: list[SedInstruction] = []
     position = 0
     while position < len(script):
         match = _INSTRUCTION.match(script, position)
@@ -72,7 +72,7 @@ def parse_script(script: str) -> list[Instruction]:
             raise Unpredictable
         part, position = match.groupdict(""), match.end()
         instructions.append(
-            Instruction(
+            SedInstruction(
                 part["pair"] or part["textual"] or part["bare"] or part["jump"] or part["block"],
                 part["first"],
                 part["last"],

@@ -12,10 +12,10 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from memex_v1.hosts.shell import grammar
-from memex_v1.hosts.shell.commands import UNKNOWN, Command, File, Pipe, Sink, Source, resolve
+from memex_v1.hosts.shell.commands import UNKNOWN, Command, OutputFile, Pipe, Stdin, Stdout, resolve
 from memex_v1.hosts.shell.heredocs import HERE_STRING, HEREDOC, Heredoc, lift_heredocs
-from memex_v1.hosts.shell.limits import MAX_DEPTH, MAX_STATEMENTS, Budget, Unpredictable
-from memex_v1.hosts.shell.shell import Shell
+from memex_v1.hosts.shell.limits import MAX_DEPTH, MAX_STATEMENTS, Unpredictable, WorkLimit
+from memex_v1.hosts.shell.state import ShellState
 from memex_v1.hosts.shell.words import Expander
 from memex_v1.hosts.shell.wrappers import inline_script, unwrap
 
@@ -26,7 +26,7 @@ _ASSIGNMENTS = ("variable_assignments", "declaration_command")
 _ASSIGNMENT = re.compile(r"(\w+)(\[.*\])?(\+?)=(.*)", re.DOTALL)
 _LITERAL = r"""(?:'[^']*'|"[^"$`\\]*"|[^\s'"$`\\;&|<>()]+)"""
 _LONE_PATCH = re.compile(rf"(?:cd +{_LITERAL} *&&\s*)?apply_?patch *<{HEREDOC}0")
-_DEVICES: dict[str, Sink] = {
+_DEVICES: dict[str, Stdout] = {
     "/dev/null": "elsewhere",
     "/dev/tty": "elsewhere",
     "/dev/stderr": "output",
@@ -37,9 +37,9 @@ class _Context(NamedTuple):
     """What a statement inherits from those around it."""
 
     heredocs: dict[str, Heredoc]
-    stdin: Source = None
-    stdout: Sink = "output"
-    other_files: tuple[File, ...] = ()
+    stdin: Stdin = None
+    stdout: Stdout = "output"
+    other_files: tuple[OutputFile, ...] = ()
     conditional: bool = False
     globbed: bool = False
     depth: int = 0
@@ -61,15 +61,15 @@ class _Walk:
         self.commands: list[Command] = []
         self.well_formed = True
         self._expander = Expander()
-        self._statements = Budget(MAX_STATEMENTS)
+        self._statements = WorkLimit(MAX_STATEMENTS)
 
     def script(self, source: str, cwd: Path | None, context: _Context) -> None:
         source, heredocs = lift_heredocs(source)
         root = grammar.parse(source)
         self.well_formed &= not root.has_error
-        self._block(root.named_children, Shell.start(cwd), context._replace(heredocs=heredocs))
+        self._block(root.named_children, ShellState.start(cwd), context._replace(heredocs=heredocs))
 
-    def _block(self, statements: Sequence[Node], shell: Shell, context: _Context) -> None:
+    def _block(self, statements: Sequence[Node], shell: ShellState, context: _Context) -> None:
         if context.depth > MAX_DEPTH:
             raise Unpredictable
         context = context._replace(depth=context.depth + 1)
@@ -84,7 +84,9 @@ class _Walk:
                 else:
                     self._pipeline(pipeline.stages, own, context)
 
-    def _pipeline(self, stages: Sequence[grammar.Stage], shell: Shell, context: _Context) -> None:
+    def _pipeline(
+        self, stages: Sequence[grammar.Stage], shell: ShellState, context: _Context
+    ) -> None:
         for stage in stages[:-1]:
             pipe = Pipe()
             self._stage(stage, shell.fork(), context._replace(stdout=pipe))
@@ -92,7 +94,7 @@ class _Walk:
         if stages:
             self._stage(stages[-1], shell.fork() if len(stages) > 1 else shell, context)
 
-    def _stage(self, stage: grammar.Stage, shell: Shell, context: _Context) -> None:
+    def _stage(self, stage: grammar.Stage, shell: ShellState, context: _Context) -> None:
         node = stage.node
         if node is None or node.type in ("command", "unset_command"):
             self._simple([*(node.children if node else ()), *stage.redirects], shell, context)
@@ -103,7 +105,7 @@ class _Walk:
             context = self._redirect(stage.redirects, shell, context)[0]
         self._compound(node, shell, self._open(shell, context))
 
-    def _compound(self, node: Node, shell: Shell, context: _Context) -> None:
+    def _compound(self, node: Node, shell: ShellState, context: _Context) -> None:
         kind = node.type
         if kind in _BLOCKS:
             self._block(node.named_children, shell, context)
@@ -121,7 +123,7 @@ class _Walk:
             if kind == "variable_assignment" or kind in _ASSIGNMENTS:
                 self._assign(node.named_children if kind in _ASSIGNMENTS else [node], shell)
 
-    def _conditional(self, node: Node, shell: Shell, context: _Context) -> None:
+    def _conditional(self, node: Node, shell: ShellState, context: _Context) -> None:
         children = node.named_children
         blocks = [[child for child in children if child.type not in _CLAUSES]]
         blocks += [child.named_children for child in children if child.type in _CLAUSES]
@@ -131,7 +133,7 @@ class _Walk:
             self._block(block, branch, context)
             shell.join(branch)
 
-    def _for(self, node: Node, shell: Shell, context: _Context) -> None:
+    def _for(self, node: Node, shell: ShellState, context: _Context) -> None:
         variable, body = node.child_by_field_name("variable"), node.children_by_field_name("body")
         nodes = node.children_by_field_name("value")
         self._substitute(nodes, shell, context)
@@ -145,7 +147,7 @@ class _Walk:
             shell.variables[grammar.text(variable) if variable else ""] = value
             self._block(body, shell, context)
 
-    def _simple(self, nodes: Sequence[Node], shell: Shell, context: _Context) -> None:
+    def _simple(self, nodes: Sequence[Node], shell: ShellState, context: _Context) -> None:
         self._substitute(nodes, shell, context)
         globs = self._expander.globs
         context, sources = self._redirect(nodes, shell, context)
@@ -168,13 +170,13 @@ class _Walk:
                 self.script(script, inner.cwd, self._open(shell, context))
 
     def _redirect(
-        self, nodes: Sequence[Node], shell: Shell, context: _Context
+        self, nodes: Sequence[Node], shell: ShellState, context: _Context
     ) -> tuple[_Context, list[str]]:
         """Applies the redirections among `nodes`, and gives the words that remain."""
         sources = []
         words: list[Node] = []
         stdin = context.stdin
-        sinks: dict[str, Sink] = {"1": context.stdout, "2": "output"}
+        sinks: dict[str, Stdout] = {"1": context.stdout, "2": "output"}
         files = []
         for node in nodes:
             if node.type != "file_redirect":
@@ -192,7 +194,7 @@ class _Walk:
                     stdin = self._source(target, shell, context)
                 continue
             sink = self._sink(operator, target, sinks, shell)
-            files += [sink] if isinstance(sink, File) and sink not in sinks.values() else []
+            files += [sink] if isinstance(sink, OutputFile) and sink not in sinks.values() else []
             sinks[grammar.text(number) if number else "1"] = sink
             if operator.startswith("&"):
                 sinks["2"] = sink
@@ -200,7 +202,7 @@ class _Walk:
         context = context._replace(stdin=stdin, stdout=sinks["1"], other_files=others)
         return context, sources + grammar.word_sources(words)
 
-    def _source(self, target: str, shell: Shell, context: _Context) -> Source:
+    def _source(self, target: str, shell: ShellState, context: _Context) -> Stdin:
         if target.startswith(HERE_STRING):
             return self._expander.text(target[1:], shell.variables) + "\n"
         if heredoc := context.heredocs.get(target):
@@ -211,32 +213,34 @@ class _Walk:
             return self._expander.heredoc(heredoc.body, shell.variables)
         return resolve(shell.cwd, self._word(target, shell))
 
-    def _sink(self, operator: str, target: str, sinks: dict[str, Sink], shell: Shell) -> Sink:
+    def _sink(
+        self, operator: str, target: str, sinks: dict[str, Stdout], shell: ShellState
+    ) -> Stdout:
         if operator.startswith(">&") and (target.isdigit() or target == "-"):
             return sinks.get(target, "elsewhere")
         name = self._word(target, shell)
         if name == "/dev/stdout":
             return sinks["1"]
-        return _DEVICES.get(name) or File(resolve(shell.cwd, name), operator.endswith(">>"))
+        return _DEVICES.get(name) or OutputFile(resolve(shell.cwd, name), operator.endswith(">>"))
 
-    def _open(self, shell: Shell, context: _Context) -> _Context:
+    def _open(self, shell: ShellState, context: _Context) -> _Context:
         """A block's files are opened once, and then each command in it appends."""
         stdout = context.stdout
-        if context.other_files or (isinstance(stdout, File) and not stdout.append):
+        if context.other_files or (isinstance(stdout, OutputFile) and not stdout.append):
             bare = Command((), shell.cwd, None, stdout, context.other_files, context.conditional)
             self._add(bare)
-            stdout = stdout._replace(append=True) if isinstance(stdout, File) else stdout
+            stdout = stdout._replace(append=True) if isinstance(stdout, OutputFile) else stdout
         # Which of its commands gets which part of the input is unknown.
         stdin = None if isinstance(context.stdin, str) else context.stdin
         return context._replace(stdin=stdin, stdout=stdout, other_files=())
 
-    def _substitute(self, nodes: Sequence[Node], shell: Shell, context: _Context) -> None:
+    def _substitute(self, nodes: Sequence[Node], shell: ShellState, context: _Context) -> None:
         for node in nodes:
             for substitution in grammar.substitutions(node):
                 inner = context._replace(stdin=None, stdout="elsewhere", other_files=())
                 self._block(substitution.named_children, shell.fork(), inner)
 
-    def _assign(self, nodes: Sequence[Node], shell: Shell) -> None:
+    def _assign(self, nodes: Sequence[Node], shell: ShellState) -> None:
         for source in grammar.word_sources(nodes):
             if match := _ASSIGNMENT.fullmatch(source):
                 name, subscript, plus, value = match.groups()
@@ -244,11 +248,11 @@ class _Walk:
                 new = UNKNOWN if subscript else self._expander.text(value, shell.variables)
                 shell.variables[name] = old + new
 
-    def _words(self, sources: Sequence[str], shell: Shell) -> list[str]:
+    def _words(self, sources: Sequence[str], shell: ShellState) -> list[str]:
         expand = self._expander.words
         return [word for source in sources for word in expand(source, shell.variables, shell.cwd)]
 
-    def _word(self, source: str, shell: Shell) -> str:
+    def _word(self, source: str, shell: ShellState) -> str:
         words = self._words([source], shell)
         return words[0] if len(words) == 1 else UNKNOWN
 

@@ -13,8 +13,8 @@ from memex_v1.hosts.shell.limits import (
     MAX_ENTRIES,
     MAX_EXPANSION,
     MAX_WORDS,
-    Budget,
     Unpredictable,
+    WorkLimit,
 )
 
 _NAME = r"[A-Za-z_][A-Za-z0-9_]*"
@@ -51,8 +51,8 @@ class Expander:
 
     def __init__(self) -> None:
         self.globs = 0  # how many it has expanded
-        self._characters = Budget(MAX_EXPANSION)
-        self._entries = Budget(MAX_ENTRIES)
+        self._characters = WorkLimit(MAX_EXPANSION)
+        self._entries = WorkLimit(MAX_ENTRIES)
 
     def words(self, source: str, variables: Mapping[str, str], cwd: Path | None) -> list[str]:
         self._characters.spend(len(source) + _WORD_COST)

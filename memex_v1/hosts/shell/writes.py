@@ -10,12 +10,12 @@ from functools import partial
 from pathlib import Path
 
 from memex_v1.guard.edits import Draft, Edit
-from memex_v1.hosts.patch import parse_patch
-from memex_v1.hosts.shell.commands import UNKNOWN, Command, File
-from memex_v1.hosts.shell.disk import Disk
-from memex_v1.hosts.shell.limits import MAX_ENTRIES, Budget, Unpredictable
+from memex_v1.hosts.shell.apply_patch import parse_patch
+from memex_v1.hosts.shell.commands import UNKNOWN, Command, OutputFile
+from memex_v1.hosts.shell.draft_disk import DraftDisk
+from memex_v1.hosts.shell.limits import MAX_ENTRIES, Unpredictable, WorkLimit
 from memex_v1.hosts.shell.options import parse_options
-from memex_v1.hosts.shell.printing import Content, Printer
+from memex_v1.hosts.shell.printing import LazyText, Printer
 from memex_v1.hosts.shell.programs import SEDS, is_read_only
 from memex_v1.hosts.shell.sed import Sed
 from memex_v1.hosts.shell.sed_syntax import parse_invocation
@@ -27,7 +27,7 @@ _REMOVE_OPTIONS = "-r -R --recursive -f --force -v --verbose -q --quiet -d --ign
 _INTO, _ONTO = "-t --target-directory", "-T --no-target-directory"
 _TRANSFER_OPTIONS = f"{_RECURSIVE} {_INTO} {_ONTO} -f --force -v --verbose -p --preserve"
 
-_Step = Callable[[Disk], None]
+_Step = Callable[[DraftDisk], None]
 
 
 def predict(commands: Sequence[Command], cwd: Path) -> tuple[Edit | None, bool]:
@@ -39,7 +39,7 @@ def predict(commands: Sequence[Command], cwd: Path) -> tuple[Edit | None, bool]:
 
 
 def _play(steps: Sequence[_Step], draft: Draft) -> None:
-    disk = Disk(draft)
+    disk = DraftDisk(draft)
     for step in steps:
         step(disk)
 
@@ -51,13 +51,13 @@ class _Plan:
         self._cwd = cwd
         self._folders: dict[Path, bool] = {}  # made or removed by earlier commands
         self._written: set[Path] = set()
-        self._inputs = Budget(MAX_ENTRIES)
+        self._inputs = WorkLimit(MAX_ENTRIES)
 
     def add(self, command: Command) -> None:
         earlier = len(self.steps)
         for file in command.other_files:
             self._write(file, None)
-        if isinstance(command.stdout, File):
+        if isinstance(command.stdout, OutputFile):
             self._write(command.stdout, lambda printer: printer.stdout(command))
         try:
             self._run(command)
@@ -92,7 +92,7 @@ class _Plan:
                 raise Unpredictable
             self._sed(command)
 
-    def _write(self, file: File, find: Callable[[Printer], Content] | None) -> None:
+    def _write(self, file: OutputFile, find: Callable[[Printer], LazyText] | None) -> None:
         printer = Printer(self._inputs)
         try:
             content = find(printer) if find else None
@@ -111,7 +111,7 @@ class _Plan:
             raise Unpredictable
         for name in options.operands:
             if name not in ("/dev/null", "/dev/stdout", "/dev/stderr"):
-                file = File(command.path(name), options.has("-a --append"))
+                file = OutputFile(command.path(name), options.has("-a --append"))
                 self._write(file, lambda printer: printer.stdin(command.stdin))
 
     def _sed(self, command: Command) -> None:
@@ -124,8 +124,10 @@ class _Plan:
         for path in self._paths(command, invocation.files):
             if suffix:
                 backup = Path(f"{path}{suffix}")
-                self.steps.append(partial(Disk.transfer, source=path, target=backup, move=False))
-            self.steps.append(partial(Disk.run_sed, path=path, sed=sed))
+                self.steps.append(
+                    partial(DraftDisk.transfer, source=path, target=backup, move=False)
+                )
+            self.steps.append(partial(DraftDisk.run_sed, path=path, sed=sed))
 
     def _remove(self, command: Command, arguments: Sequence[str]) -> None:
         options = parse_options(arguments)
@@ -133,7 +135,7 @@ class _Plan:
             raise Unpredictable
         recursive = options.has(_RECURSIVE)
         for path in self._paths(command, options.operands):
-            self.steps.append(partial(Disk.remove, path=path, recursive=recursive))
+            self.steps.append(partial(DraftDisk.remove, path=path, recursive=recursive))
             if recursive:
                 self._folders[path] = False
 
@@ -160,7 +162,9 @@ class _Plan:
                 self.opaque |= not self._covers(source)
                 exists = os.path.isfile(source) and source not in self._written
                 self.steps.append(
-                    partial(Disk.transfer, source=source, target=target, move=move, exists=exists)
+                    partial(
+                        DraftDisk.transfer, source=source, target=target, move=move, exists=exists
+                    )
                 )
                 self._written |= {source, target} if move else {target}
                 if folder:

@@ -6,30 +6,28 @@ The weights here are fitted to what real commits touched: `python -m bench graph
 from __future__ import annotations
 
 import math
-import posixpath
-import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
 from memex_v1.code import quoting
-from memex_v1.errors import MemexError
-from memex_v1.knowledge import areas, items
-from memex_v1.knowledge.facts.model import Fact
+from memex_v1.knowledge.answers import render
+from memex_v1.knowledge.answers.budget import fit, section
+from memex_v1.knowledge.answers.packet import ContextPacket, Item
 from memex_v1.knowledge.graph.reader import Graph
-from memex_v1.knowledge.graph.rows import Commit, Relation
-from memex_v1.knowledge.outlook import Outlook
-from memex_v1.knowledge.packet import ContextPacket, Item
-from memex_v1.knowledge.selector import offer, select
-from memex_v1.knowledge.store import Wanted
-from memex_v1.knowledge.terms import distinct_terms
+from memex_v1.knowledge.model.fact import Fact
+from memex_v1.knowledge.model.paths import is_test, module_name
+from memex_v1.knowledge.model.rows import CommitRow, Relation
+from memex_v1.knowledge.query import lookup
+from memex_v1.knowledge.query.commit_log import focused_commits
+from memex_v1.knowledge.query.view import ProjectView
+from memex_v1.knowledge.storage.protocol import FactFilter
+from memex_v1.knowledge.text.terms import distinct_terms
+from memex_v1.util.errors import MemexError
 
 _COMMITS, _RECENT = 200, 300  # of the file, and of the project
-_SWEEPING = 30  # files, past which a commit says nothing of what belongs together
 _NAMESAKES = 3  # past which a name, such as `models`, pairs nothing
-_TEST_MARK = re.compile(r"^test_|[_-](?:test|spec)s?$|(?<=[a-z])(?:Tests?|Spec)$")
-_STANDS_FOR_FOLDER = ("init", "index", "mod")
 
 
 @dataclass
@@ -48,7 +46,7 @@ class Coupling:
     @property
     def structure(self) -> float:
         edges = 0.6 * math.log1p(self.reliance) + 0.35 * math.log1p(self.uses)
-        return edges + 0.8 * areas.is_test(self.path) if edges else 0
+        return edges + 0.8 * is_test(self.path) if edges else 0
 
     @property
     def score(self) -> float:
@@ -56,52 +54,41 @@ class Coupling:
         return history + self.structure + 1.5 * self.is_namesake + 0.8 * min(len(self.facts), 3)
 
 
-def impact(outlook: Outlook, file: str) -> ContextPacket:
-    deleted = areas.relative(outlook, file)
-    path = deleted if deleted in outlook.graph.overlay else areas.path_named(outlook, file)
+def impact(view: ProjectView, file: str) -> ContextPacket:
+    deleted = lookup.relative(view, file)
+    path = deleted if deleted in view.graph.overlay else lookup.path_named(view, file)
     if path is None or path.endswith("/"):
         found = "is a folder" if path else "is no file of this repository"
         raise MemexError(f"{quoting.name(file)} {found}. Give a file's path from the root.")
-    facts = outlook.ranked(areas.Area(path, path).facts(outlook, Wanted()))
+    facts = view.ranked(lookup.Scope(path, path).facts(view, FactFilter()))
     offers = [
-        offer("Likeliest first", coupled(outlook, path, facts), _item, 25),
-        offer("Facts about it", facts, partial(items.of_fact, outlook, lines=2), 6),
+        section("Likeliest first", coupled(view, path, facts), _item, 25),
+        section("Facts about it", facts, partial(render.of_fact, view, lines=2), 6),
     ]
-    opening = f"what a change to {quoting.name(path)} may touch, {items.vantage(outlook)}."
-    return select(opening, offers, empty="Nothing is known to use it, or to change along with it.")
+    opening = f"what a change to {quoting.name(path)} may touch, {render.revision_label(view)}."
+    return fit(opening, offers, empty="Nothing is known to use it, or to change along with it.")
 
 
-def coupled(outlook: Outlook, path: str, facts: list[Fact]) -> list[Coupling]:
+def coupled(view: ProjectView, path: str, facts: list[Fact]) -> list[Coupling]:
     found: dict[str, Coupling] = {}
 
     def of(other: str) -> Coupling:
         return found.get(other) or found.setdefault(other, Coupling(other))
 
-    _by_edges(outlook.graph, path, of)
-    _by_commits(focused_commits(outlook, path, _COMMITS), of)
-    for other in _namesakes(outlook.graph, path):
+    _by_edges(view.graph, path, of)
+    _by_commits(focused_commits(view, path, _COMMITS), of)
+    for other in _namesakes(view.graph, path):
         of(other).is_namesake = True
     for fact in facts:
         for other in {anchor.places[0].path for anchor in fact.anchors}:
             of(other).facts.append(fact.id)
-    busy = Counter(p for commit in focused_commits(outlook, None, _RECENT) for p in commit.paths)
+    busy = Counter(p for commit in focused_commits(view, None, _RECENT) for p in commit.paths)
     most = max(busy.values(), default=1)
     for other, coupling in found.items():
         coupling.activity = busy[other] / most
     others = (c for other, c in found.items() if other not in ("", path))
-    there = (c for c in others if c.reliance or c.uses or outlook.holds(c.path))
+    there = (c for c in others if c.reliance or c.uses or view.holds(c.path))
     return sorted(there, key=lambda coupling: (-coupling.score, coupling.path))
-
-
-def focused_commits(outlook: Outlook, path: str | None, limit: int) -> list[Commit]:
-    return [c for c in outlook.commits(path, limit) if 0 < len(c.paths) <= _SWEEPING]
-
-
-def module_name(path: str) -> str:
-    """The name that a file goes by, or that of the file that it tests."""
-    folder, file = posixpath.split(path)
-    name = _TEST_MARK.sub("", file.partition(".")[0]).strip("_")
-    return posixpath.basename(folder) if name in _STANDS_FOR_FOLDER else name
 
 
 def _by_edges(graph: Graph, path: str, of: Callable[[str], Coupling]) -> None:
@@ -119,7 +106,7 @@ def _by_edges(graph: Graph, path: str, of: Callable[[str], Coupling]) -> None:
         of(edge.to_path).uses += 1
 
 
-def _by_commits(commits: list[Commit], of: Callable[[str], Coupling]) -> None:
+def _by_commits(commits: list[CommitRow], of: Callable[[str], Coupling]) -> None:
     weights = [0.99**age / len(commit.paths) for age, commit in enumerate(commits)]
     total = sum(weights) + 0.5  # one commit proves little
     for commit, weight in zip(commits, weights, strict=True):
@@ -130,11 +117,11 @@ def _by_commits(commits: list[Commit], of: Callable[[str], Coupling]) -> None:
 
 def _namesakes(graph: Graph, path: str) -> list[str]:
     """A file's tests, or a test's file. Of many, those in folders named most like its own."""
-    name, is_test, words = module_name(path), areas.is_test(path), set(distinct_terms(path))
+    name, is_test_file, words = module_name(path), is_test(path), set(distinct_terms(path))
     likeness = {
         other: len(words.intersection(distinct_terms(other)))
         for other in graph.modules
-        if name in other and module_name(other) == name and areas.is_test(other) != is_test
+        if name in other and module_name(other) == name and is_test(other) != is_test_file
     }
     most = max(likeness.values(), default=0)
     nearest = [other for other, shared in likeness.items() if shared == most]
@@ -153,7 +140,7 @@ def _reasons(coupling: Coupling) -> Iterator[str]:
     if coupling.uses:
         yield "is used by it"
     if coupling.is_namesake:
-        yield "is named as its test" if areas.is_test(coupling.path) else "is what it is named for"
+        yield "is named as its test" if is_test(coupling.path) else "is what it is named for"
     if coupling.facts:
         yield f"shares {quoting.listed(coupling.facts, 2)}"
     if coupling.commits:

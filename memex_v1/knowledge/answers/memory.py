@@ -9,66 +9,66 @@ from dataclasses import replace
 from functools import partial
 
 from memex_v1.code import quoting
-from memex_v1.errors import MemexError
-from memex_v1.knowledge import items
-from memex_v1.knowledge.facts.model import End, Fact, Kind
-from memex_v1.knowledge.facts.note import ARTICLE, Bond, Link
-from memex_v1.knowledge.facts.recording import fact_named
-from memex_v1.knowledge.notes import finding
+from memex_v1.knowledge.answers import render
+from memex_v1.knowledge.answers.budget import fit, section
+from memex_v1.knowledge.answers.packet import ContextPacket, Item, ItemGroup, size_of
+from memex_v1.knowledge.model.fact import EndKind, Fact, FactKind
+from memex_v1.knowledge.model.note import ARTICLE_TAG, FactLink, LinkType
 from memex_v1.knowledge.notes.composing import last_handoffs
-from memex_v1.knowledge.outlook import Outlook
-from memex_v1.knowledge.packet import ContextPacket, Group, Item, size_of
-from memex_v1.knowledge.ranking import Keywords
-from memex_v1.knowledge.selector import offer, select
-from memex_v1.knowledge.store import Facet, Store, Wanted
-from memex_v1.knowledge.terms import distinct_terms
+from memex_v1.knowledge.query.lookup import fact_named
+from memex_v1.knowledge.query.view import ProjectView
+from memex_v1.knowledge.search import fact_search
+from memex_v1.knowledge.search.ranking import Keywords
+from memex_v1.knowledge.storage.protocol import Facet, FactFilter, Store
+from memex_v1.knowledge.text.terms import distinct_terms
+from memex_v1.util.errors import MemexError
 
 _IN_FULL = 0.4
 _PASSAGE = 1_500  # characters; of a longer text, what matches comes first
 _PAGE = 20_000  # bytes, which every host passes on whole
 _PART = re.compile(r".{1,300}(?: |$)|.{300}")  # of a long line
 _LINKS, _EVIDENCE, _LABELS = 20, 3, 12
-_NOTES = Wanted(kind=Kind.NOTE)
+_NOTES = FactFilter(kind=FactKind.NOTE)
 _INWARD: dict[str, str] = {
-    Bond.DEPENDS_ON: "needed by",
-    Bond.SUPERSEDES: "superseded by",
-    Bond.DERIVED_FROM: "a source of",
-    Bond.PART_OF: "has as a part",
-    Bond.CAUSED_BY: "a cause of",
+    LinkType.DEPENDS_ON: "needed by",
+    LinkType.SUPERSEDES: "superseded by",
+    LinkType.DERIVED_FROM: "a source of",
+    LinkType.PART_OF: "has as a part",
+    LinkType.CAUSED_BY: "a cause of",
 }
 
 
 def search(
-    outlook: Outlook,
+    view: ProjectView,
     query: str,
-    wanted: Wanted,
+    wanted: FactFilter,
     count: int,
     budget: int,
     module: str = "",
     seen: Collection[str] = (),
 ) -> ContextPacket:
-    facts = finding.find(outlook, query, wanted, count, module, seen)
-    describe = partial(_match, outlook, frozenset(distinct_terms(query[:2_000])))
-    trouble = outlook.meaning.trouble
+    facts = fact_search.find(view, query, wanted, count, module, seen)
+    describe = partial(_match, view, frozenset(distinct_terms(query[:2_000])))
+    trouble = view.semantic.trouble
     opening = f"{quoting.counted(len(facts), 'result')} for {quoting.name(query[:80])}."
     opening += f" By keyword alone: {trouble}" * bool(trouble)
-    empty = "" if facts else archived(outlook, query, wanted)
-    offers = [offer("Best first", facts, describe)]
-    packet = select(opening, offers, budget, empty=empty, in_full=_IN_FULL)
+    empty = "" if facts else archived(view, query, wanted)
+    offers = [section("Best first", facts, describe)]
+    packet = fit(opening, offers, budget, empty=empty, in_full=_IN_FULL)
     if facts and not packet.items:
-        return select(f"{opening} None fits: raise max_tokens.", [], budget)
+        return fit(f"{opening} None fits: raise max_tokens.", [], budget)
     return packet
 
 
-def archived(outlook: Outlook, query: str, wanted: Wanted) -> str:
+def archived(view: ProjectView, query: str, wanted: FactFilter) -> str:
     """For a search that found nothing."""
-    ended = Keywords.of(outlook, query).matching(replace(wanted, ended=True, limit=_LINKS))
-    ids = [fact.id for fact in ended if fact.ending and fact.ending.how is End.ARCHIVED]
+    ended = Keywords.of(view, query).matching(replace(wanted, ended=True, limit=_LINKS))
+    ids = [fact.id for fact in ended if fact.ending and fact.ending.how is EndKind.ARCHIVED]
     return f"Archived notes match, and can be restored: {quoting.listed(ids, 3)}." if ids else ""
 
 
-def _match(outlook: Outlook, terms: frozenset[str], fact: Fact) -> Item:
-    item = items.of_fact(outlook, fact, lines=1)
+def _match(view: ProjectView, terms: frozenset[str], fact: Fact) -> Item:
+    item = render.of_fact(view, fact, lines=1)
     if len(fact.text) <= _PASSAGE:
         return item
     lines = [part for line in item.full for part in _PART.findall(line) or [line]]
@@ -77,14 +77,14 @@ def _match(outlook: Outlook, terms: frozenset[str], fact: Fact) -> Item:
     return item._replace(full=[*item.quoted, "…", *lines[first:]]) if first > 2 else item
 
 
-def one(outlook: Outlook, id: str, page: int | None = None) -> ContextPacket:
+def one(view: ProjectView, id: str, page: int | None = None) -> ContextPacket:
     """Ended or not. Without a `page`, it has no limit."""
-    fact = fact_named(outlook, id)
-    pages = [items.full_text(fact)] if page is None else list(_pages(items.full_text(fact)))
+    fact = fact_named(view, id)
+    pages = [render.full_text(fact)] if page is None else list(_pages(render.full_text(fact)))
     if not 0 < (number := page or 1) <= len(pages):
         raise MemexError(f"{fact.id} has {quoting.counted(len(pages), 'page')}, from 1.")
-    item = items.of_fact(outlook, fact)._replace(quoted=pages[number - 1])
-    groups = [Group("", 1, [item]), *(_particulars(outlook, fact) if number == 1 else ())]
+    item = render.of_fact(view, fact)._replace(quoted=pages[number - 1])
+    groups = [ItemGroup("", 1, [item]), *(_particulars(view, fact) if number == 1 else ())]
     opening = f"{fact.id}, {f'page {number} of {len(pages)}' if pages[1:] else 'in full'}."
     closing = f"Call again with page={number + 1} for more." if number < len(pages) else ""
     return ContextPacket(opening, groups, closing)
@@ -101,67 +101,75 @@ def _pages(lines: Sequence[str]) -> Iterator[list[str]]:
     yield page
 
 
-def _particulars(outlook: Outlook, fact: Fact) -> Iterator[Group]:
-    if fact.kind is Kind.NOTE:
+def _particulars(view: ProjectView, fact: Fact) -> Iterator[ItemGroup]:
+    if fact.kind is FactKind.NOTE:
         fields = {"module": fact.topic, **fact.note._asdict(), "metadata": {**fact.note.metadata}}
         given = (f"{k}: {json.dumps(v, ensure_ascii=False)}" for k, v in fields.items() if v)
-        yield Group("", 1, [Item("Fields", quoted=list(given), fact=fact.id)])
+        yield ItemGroup("", 1, [Item("Fields", quoted=list(given), fact=fact.id)])
     if fact.ending and fact.ending.reason:
-        yield Group("", 1, [Item("Ended because", quoted=items.wrapped(fact.ending.reason, 20))])
+        yield ItemGroup(
+            "", 1, [Item("Ended because", quoted=render.wrapped(fact.ending.reason, 20))]
+        )
     said = [evidence for evidence in fact.evidence if evidence.text]
     latest = [
-        Item(quoting.person(e.author), items.ago(e.time, outlook.now), "", items.wrapped(e.text, 2))
+        Item(quoting.person(e.author), render.ago(e.time, view.now), "", render.wrapped(e.text, 2))
         for e in said[-_EVIDENCE:]
     ]
-    yield Group("Corroborated by", len(said), latest)
+    yield ItemGroup("Corroborated by", len(said), latest)
     ids = [link.other for link in fact.links]
-    others = {other.id: other for other in outlook.facts(Wanted(ids=ids, ended=True))}
+    others = {other.id: other for other in view.facts(FactFilter(ids=ids, ended=True))}
     links = [
         link
         for link in fact.links
         if link.other in others and fact.is_linked(link, others[link.other])
     ]
-    yield Group("Relations", len(links), [_relation(k, others[k.other]) for k in links[:_LINKS]])
+    yield ItemGroup(
+        "Relations", len(links), [_relation(k, others[k.other]) for k in links[:_LINKS]]
+    )
 
 
-def _relation(link: Link, other: Fact) -> Item:
-    bond = _INWARD.get(link.bond, link.bond) if link.inward else link.bond
+def _relation(link: FactLink, other: Fact) -> Item:
+    link_type = _INWARD.get(link.link_type, link.link_type) if link.inward else link.link_type
     state = other.ending.how if other.ending else ""
-    return Item(f"{quoting.defused(bond)} {other.id}", state, quoted=items.wrapped(other.gist, 1))
+    return Item(
+        f"{quoting.sanitized(link_type)} {other.id}", state, quoted=render.wrapped(other.gist, 1)
+    )
 
 
-def manifest(outlook: Outlook, area: str | None, budget: int) -> ContextPacket:
+def manifest(view: ProjectView, area: str | None, budget: int) -> ContextPacket:
     """A table of contents, so that the reader knows what is worth a search."""
-    wanted, describe = replace(_NOTES, area=area), partial(items.of_fact, outlook, lines=1)
-    total = outlook.store.count(outlook.project, wanted)
-    handoffs = [] if area else last_handoffs(outlook)[:1]
-    articles = outlook.ranked(outlook.facts(replace(wanted, tag=ARTICLE, limit=30)))
+    wanted, describe = replace(_NOTES, area=area), partial(render.of_fact, view, lines=1)
+    total = view.store.count(view.project, wanted)
+    handoffs = [] if area else last_handoffs(view)[:1]
+    articles = view.ranked(view.facts(replace(wanted, tag=ARTICLE_TAG, limit=30)))
     listed = {fact.id for fact in (*handoffs, *articles)}
     wishes = (replace(wanted, importance=least, limit=40) for least in (5, 4, 2))
-    notes = outlook.ranked(f for wish in wishes for f in outlook.facts(wish) if f.id not in listed)
+    notes = view.ranked(f for wish in wishes for f in view.facts(wish) if f.id not in listed)
     notes.sort(key=lambda fact: -fact.note.importance)
     offers = [
-        offer("", list(_tallies(outlook, wanted, "area", "tag")), lambda item: item),
-        offer("Last handoff", handoffs, describe),
-        offer("Articles", articles, describe),
-        offer("Notes, the most important first", notes, describe, total=total - len(listed)),
+        section("", list(_tallies(view, wanted, "area", "tag")), lambda item: item),
+        section("Last handoff", handoffs, describe),
+        section("Articles", articles, describe),
+        section("Notes, the most important first", notes, describe, total=total - len(listed)),
     ]
     where = f" in the area {quoting.name(area)}" if area else ""
     opening = f"{quoting.counted(total, 'note')}{where}."
-    return select(opening, offers, budget, empty="memory_store adds one.")
+    return fit(opening, offers, budget, empty="memory_store adds one.")
 
 
-def stats(outlook: Outlook) -> ContextPacket:
-    store, project, meaning = outlook.store, outlook.project, outlook.meaning
+def stats(view: ProjectView) -> ContextPacket:
+    store, project, semantic = view.store, view.project, view.semantic
     ended = store.count(project, replace(_NOTES, ended=True)) - store.count(project, _NOTES)
     lines = [
-        *_tallies(outlook, _NOTES, "type", "importance", "area", "tag"),
+        *_tallies(view, _NOTES, "type", "importance", "area", "tag"),
         Item(f"Deleted, archived or superseded notes: {ended:,}"),
-        *_tallies(outlook, Wanted(), "mark"),
-        Item(f"Vectors: {quoting.name(meaning.model) or 'off'}", quoting.defused(meaning.trouble)),
+        *_tallies(view, FactFilter(), "mark"),
+        Item(
+            f"Vectors: {quoting.name(semantic.model) or 'off'}", quoting.sanitized(semantic.trouble)
+        ),
     ]
     opening = f"{quoting.name(project)} has {_counts(store, project)}."
-    return ContextPacket(opening, [Group("", 0, lines)])
+    return ContextPacket(opening, [ItemGroup("", 0, lines)])
 
 
 def projects(stores: Mapping[str, Store]) -> ContextPacket:
@@ -169,19 +177,19 @@ def projects(stores: Mapping[str, Store]) -> ContextPacket:
         return Item(f"{quoting.name(id)}: {_counts(stores[id], id)}")
 
     opening = "projects; give one as `project` to use its memory."
-    return select(
-        opening, [offer("By id", sorted(stores), describe)], 4_000, empty="There are none."
+    return fit(
+        opening, [section("By id", sorted(stores), describe)], 4_000, empty="There are none."
     )
 
 
 def _counts(store: Store, project: str) -> str:
-    counts = store.tally(project, Wanted(), "kind")
-    return ", ".join(quoting.counted(counts.get(kind, 0), kind) for kind in reversed(Kind))
+    counts = store.tally(project, FactFilter(), "kind")
+    return ", ".join(quoting.counted(counts.get(kind, 0), kind) for kind in reversed(FactKind))
 
 
-def _tallies(outlook: Outlook, wanted: Wanted, *facets: Facet) -> Iterator[Item]:
+def _tallies(view: ProjectView, wanted: FactFilter, *facets: Facet) -> Iterator[Item]:
     titles: Mapping[Facet, str] = {"mark": "Facts whose code was, at the last upkeep"}
     for facet in facets:
-        counts = outlook.store.tally(outlook.project, wanted, facet)
+        counts = view.store.tally(view.project, wanted, facet)
         if each := [f"{quoting.name(value)} ({count:,})" for value, count in counts.items()]:
             yield Item(f"{titles.get(facet, f'By {facet}')}: {quoting.listed(each, _LABELS)}")

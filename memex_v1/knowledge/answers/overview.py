@@ -7,19 +7,19 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import lru_cache, partial
 
-from memex_v1.code import locks, quoting
+from memex_v1.code import lockfiles, quoting
 from memex_v1.code.languages import language_named
-from memex_v1.knowledge import items
+from memex_v1.knowledge.answers import render
 from memex_v1.knowledge.answers.briefing import fact_offers, title
-from memex_v1.knowledge.areas import Area
-from memex_v1.knowledge.clusters.layout import Cluster, Layout, layout_of
-from memex_v1.knowledge.clusters.places import whereabouts
-from memex_v1.knowledge.clusters.wiring import ties_from
-from memex_v1.knowledge.graph.rows import PACKAGE, Module, Tie
-from memex_v1.knowledge.outlook import Outlook
-from memex_v1.knowledge.packet import ContextPacket, Item
-from memex_v1.knowledge.selector import Offer, offer, select
-from memex_v1.repo.cache import Cache
+from memex_v1.knowledge.answers.budget import Section, fit, section
+from memex_v1.knowledge.answers.packet import ContextPacket, Item
+from memex_v1.knowledge.clusters.file_edges import file_edges_from
+from memex_v1.knowledge.clusters.folders import main_folders
+from memex_v1.knowledge.clusters.layout import Cluster, ClusterLayout, layout_of
+from memex_v1.knowledge.model.rows import PACKAGE, FileEdge, ModuleRow
+from memex_v1.knowledge.query.lookup import Scope
+from memex_v1.knowledge.query.view import ProjectView
+from memex_v1.util.cache import Cache
 
 _BUDGET = 1_400
 _PARTS = 14
@@ -29,34 +29,32 @@ _FEW = 12  # files, which are better listed than summed up
 _packages: Cache[tuple[str, str], int] = Cache(256)
 
 
-def overview(outlook: Outlook, area: Area) -> ContextPacket:
-    graph, layout = outlook.graph, layout_of(outlook)
+def overview(view: ProjectView, area: Scope) -> ContextPacket:
+    graph, layout = view.graph, layout_of(view)
     whole = _within(layout.root, area) if area.title else layout.root
     modules = [graph.modules[path] for path in whole.paths]
     own = set(whole.code or whole.tests)
-    ties = ties_from(graph, layout.root.code + ([] if whole.code else whole.tests))
-    users = Counter(tie.to_path for tie in ties if tie.to_path in own)
+    file_edges = file_edges_from(graph, layout.root.code + ([] if whole.code else whole.tests))
+    users = Counter(tie.to_path for tie in file_edges if tie.to_path in own)
     parts = _parts(whole, area)
     offers = [
-        offer("Parts", parts[:_PARTS], partial(_of_part, layout)),
-        offer("Smaller parts", [parts[_PARTS:]] if parts[_PARTS:] else [], _names),
-        Offer("Most depended on", _files(layout, users, users, 6), min(len(users), 6))
+        section("Parts", parts[:_PARTS], partial(_of_part, layout)),
+        section("Smaller parts", [parts[_PARTS:]] if parts[_PARTS:] else [], _names),
+        Section("Most depended on", _files(layout, users, users, 6), min(len(users), 6))
         if parts and not area.title
-        else Offer("Files", _files(layout, own, users, 12 if parts else 25), len(own)),
-        *(_neighbours(layout, ties, own) if area.title else ()),
-        offer(
-            "Locked dependencies", _locks(outlook, modules), lambda p: _counted(*p, "package"), 3
-        ),
-        *(o._replace(items=map(_first_line, o.items)) for o in fact_offers(outlook, area, [], 3)),
+        else Section("Files", _files(layout, own, users, 12 if parts else 25), len(own)),
+        *(_neighbours(layout, file_edges, own) if area.title else ()),
+        section("Locked dependencies", _locks(view, modules), lambda p: _counted(*p, "package"), 3),
+        *(o._replace(items=map(_first_line, o.items)) for o in fact_offers(view, area, [], 3)),
     ]
-    opening = f"{title(outlook, area)}, {items.vantage(outlook)}. {_size(modules, whole)}"
+    opening = f"{title(view, area)}, {render.revision_label(view)}. {_size(modules, whole)}"
     closing = "For more of one part, give its name as `scope`." if parts else ""
     if area.title and not area.prefix and not modules:
         closing = "No file, folder or part has that name. Without `scope`, the parts are listed."
-    return select(opening, offers, _BUDGET, closing)
+    return fit(opening, offers, _BUDGET, closing)
 
 
-def _size(modules: Sequence[Module], whole: Cluster) -> str:
+def _size(modules: Sequence[ModuleRow], whole: Cluster) -> str:
     languages = Counter(module.language for module in modules).most_common()
     counts = [f"{count:,} {language}" for language, count in languages if language_named(language)]
     tests = f", {len(whole.tests):,} of them for tests" if whole.tests else ""
@@ -64,14 +62,14 @@ def _size(modules: Sequence[Module], whole: Cluster) -> str:
     return f"{quoting.counted(len(modules), 'file')}{tests}{kinds}."
 
 
-def _within(cluster: Cluster, area: Area) -> Cluster:
+def _within(cluster: Cluster, area: Scope) -> Cluster:
     """With only the area's files, and the parts that have some."""
     code, tests = (list(filter(area.has, paths)) for paths in (cluster.code, cluster.tests))
     parts = [_within(part, area) for part in cluster.parts] if code or tests else []
     return Cluster(cluster.id, cluster.name, code, tests, [part for part in parts if part.paths])
 
 
-def _parts(whole: Cluster, area: Area) -> list[Cluster]:
+def _parts(whole: Cluster, area: Scope) -> list[Cluster]:
     """From the first level that divides it."""
     parts = whole.parts
     while len(parts) == 1:
@@ -81,17 +79,17 @@ def _parts(whole: Cluster, area: Area) -> list[Cluster]:
     return sorted(parts, key=lambda part: -len(part.code or part.tests)) if area.prefix else parts
 
 
-def _of_part(layout: Layout, part: Cluster) -> Item:
+def _of_part(layout: ClusterLayout, part: Cluster) -> Item:
     paths = part.code or part.tests
     main = sorted(paths, key=lambda path: (-layout.weight(path), path))[:2]
-    places = whereabouts(paths, layout.clustering)
+    places = main_folders(paths, layout.clustering)
     where = "" if places == [part.name] else f" in {', '.join(places)}"
     notes = [
         f"{quoting.counted(len(paths), 'file')}{where}",
         ("mainly " if paths[2:] else "") + ", ".join(_shortened(main, places)),
     ]
     if part.code and part.tests:
-        notes.append(f"tests in {', '.join(whereabouts(part.tests, layout.clustering, 1))}")
+        notes.append(f"tests in {', '.join(main_folders(part.tests, layout.clustering, 1))}")
     id = f" [{part.id}]" * bool(layout.clustering.commit)  # which lasts only once it is stored
     return Item(f"{quoting.name(part.name)}{id}: {'; '.join(notes)}", paths=main)
 
@@ -106,39 +104,43 @@ def _names(parts: Sequence[Cluster]) -> Item:
     return Item(quoting.listed([quoting.name(part.name) for part in parts], _PARTS))
 
 
-def _files(layout: Layout, paths: Collection[str], users: Counter[str], most: int) -> list[Item]:
+def _files(
+    layout: ClusterLayout, paths: Collection[str], users: Counter[str], most: int
+) -> list[Item]:
     best = heapq.nsmallest(most, paths, key=lambda path: (-users[path], -layout.weight(path), path))
     return [_counted(path, users[path], "dependant") for path in best]
 
 
-def _neighbours(layout: Layout, ties: Sequence[Tie], own: set[str]) -> list[Offer]:
+def _neighbours(
+    layout: ClusterLayout, file_edges: Sequence[FileEdge], own: set[str]
+) -> list[Section]:
     """The other parts that it is tied to, by how many of their files."""
     names = {path: part.name for part in layout.root.parts for path in part.code if path not in own}
     ends = {
-        "Uses": {tie.to_path for tie in ties if tie.path in own},
-        "Used by": {tie.path for tie in ties if tie.to_path in own},
+        "Uses": {tie.to_path for tie in file_edges if tie.path in own},
+        "Used by": {tie.path for tie in file_edges if tie.to_path in own},
     }
     counts = {t: Counter(names[p] for p in sorted(ends[t]) if p in names) for t in ends}
     return [
-        offer(t, found.most_common(), lambda p: Item(_counted(*p, "file").head), 4)
+        section(t, found.most_common(), lambda p: Item(_counted(*p, "file").head), 4)
         for t, found in counts.items()
     ]
 
 
-def _locks(outlook: Outlook, modules: Sequence[Module]) -> list[tuple[str, int]]:
+def _locks(view: ProjectView, modules: Sequence[ModuleRow]) -> list[tuple[str, int]]:
     found = [m for m in modules if _is_lock(m.path)]
     largest = sorted(found, key=lambda module: (-module.size, module.path))[:_LOCKS]
-    return (+Counter({lock.path: _pinned(outlook, lock) for lock in largest})).most_common()
+    return (+Counter({lock.path: _pinned(view, lock) for lock in largest})).most_common()
 
 
 @lru_cache(maxsize=10_000)
 def _is_lock(path: str) -> bool:
-    return bool(locks.format_of(path))
+    return bool(lockfiles.format_of(path))
 
 
-def _pinned(outlook: Outlook, lock: Module) -> int:
+def _pinned(view: ProjectView, lock: ModuleRow) -> int:
     if (count := _packages.get(lock[:2])) is None:
-        nodes = outlook.graph.nodes_of(lock.path)
+        nodes = view.graph.nodes_of(lock.path)
         count = _packages.add(lock[:2], sum(node.kind == PACKAGE for node in nodes))
     return count
 

@@ -6,18 +6,18 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from memex_v1.code import quoting, secrets
-from memex_v1.errors import MemexError
-from memex_v1.knowledge import items
-from memex_v1.knowledge.facts import confidence
-from memex_v1.knowledge.facts.model import End, Fact, Origin
-from memex_v1.knowledge.facts.note import Bond
-from memex_v1.knowledge.facts.recording import Claim, Recorder, Repeated, fact_named
-from memex_v1.knowledge.likeness import disagree
+from memex_v1.knowledge.answers import render
+from memex_v1.knowledge.answers.budget import fit, section
+from memex_v1.knowledge.answers.packet import ContextPacket
+from memex_v1.knowledge.facts.recording import Claim, DuplicateFact, Recorder
+from memex_v1.knowledge.model import confidence
+from memex_v1.knowledge.model.fact import EndKind, Fact, FactOrigin
+from memex_v1.knowledge.model.note import LinkType
 from memex_v1.knowledge.notes import composing, writing
-from memex_v1.knowledge.notes.drafts import Draft
-from memex_v1.knowledge.notes.subjects import path_of
-from memex_v1.knowledge.packet import ContextPacket
-from memex_v1.knowledge.selector import offer, select
+from memex_v1.knowledge.notes.drafts import NoteDraft
+from memex_v1.knowledge.query.lookup import fact_named, path_of
+from memex_v1.knowledge.text.similarity import disagree
+from memex_v1.util.errors import MemexError
 
 NOT_STORED = "not stored: this says much the same."
 
@@ -32,11 +32,11 @@ def record(
         return receipt(recorder, "corroborated.", [recorder.corroborate(corroborates, words)])
     try:
         fact = recorder.state(claim, supersedes, force)
-    except Repeated as repeated:
+    except DuplicateFact as repeated:
         return _repeat(recorder, claim, repeated.facts)
-    outlook = recorder.outlook
-    replaced = [old] if fact.supersedes and (old := outlook.fact(fact.supersedes)) else []
-    rivals = outlook.rivals(fact)[:3]
+    view = recorder.view
+    replaced = [old] if fact.supersedes and (old := view.fact(fact.supersedes)) else []
+    rivals = view.rivals(fact)[:3]
     remarks = [_unanchored(fact)]
     if rivals:
         remarks.append(
@@ -45,16 +45,16 @@ def record(
     return receipt(recorder, "recorded.", [fact, *replaced, *rivals], " ".join(remarks).strip())
 
 
-def ended(recorder: Recorder, id: str, how: End, reason: str) -> ContextPacket:
+def ended(recorder: Recorder, id: str, how: EndKind, reason: str) -> ContextPacket:
     fact = recorder.end(id, how, reason)
     remark = f"Remove its comment from {quoting.name(fact.source)} if it is still there."
-    return receipt(recorder, f"{how}.", [fact], remark if fact.origin is Origin.COMMENT else "")
+    return receipt(recorder, f"{how}.", [fact], remark if fact.origin is FactOrigin.COMMENT else "")
 
 
-def store(recorder: Recorder, draft: Draft, force: bool) -> ContextPacket:
+def store(recorder: Recorder, draft: NoteDraft, force: bool) -> ContextPacket:
     try:
         note, given, is_new, rivals = writing.store(recorder, draft, force)
-    except Repeated as repeated:
+    except DuplicateFact as repeated:
         advice = "If yours says more, update or supersede that one. Else use `force`."
         return receipt(recorder, NOT_STORED, repeated.facts, advice)
     opening = f"stored as {note.note.type}." if is_new else "already known, and now confirmed."
@@ -65,13 +65,13 @@ def store(recorder: Recorder, draft: Draft, force: bool) -> ContextPacket:
 def _remarks(recorder: Recorder, note: Fact, has_rivals: bool) -> Iterator[str]:
     if (days := confidence.lifetime(note) / confidence.DAY) < 7:
         yield f"Unless it is looked up or made long_term, it is archived in {days:g} days."
-    if "/" in note.topic and not path_of(recorder.outlook, note.topic):
+    if "/" in note.topic and not path_of(recorder.view, note.topic):
         yield f"No file or folder is called {quoting.name(note.topic)}, so that is only a label."
     if has_rivals:
         yield "If it replaces one that it may conflict with, relate them by `supersedes`."
 
 
-def update(recorder: Recorder, id: str, draft: Draft, restore: bool) -> ContextPacket:
+def update(recorder: Recorder, id: str, draft: NoteDraft, restore: bool) -> ContextPacket:
     given = draft.checked()  # which also refuses a bad one before anything is restored
     if restore:
         note = recorder.restore(id)
@@ -87,17 +87,19 @@ def hand_off(
     note = composing.hand_off(recorder, session, observations, conclusion, area)
     said = [conclusion, *observations]
     opening = "stored; the next new session starts with it."
-    return receipt(recorder, opening, [note], _hidden(said, secrets.hidden_data(said)))
+    return receipt(recorder, opening, [note], _hidden(said, secrets.redact_json(said)))
 
 
 def delete(recorder: Recorder, id: str) -> ContextPacket:
     return receipt(recorder, "deleted; it can be restored.", [recorder.delete(id)])
 
 
-def relate(recorder: Recorder, id: str, bond: Bond, other: str, remove: bool) -> ContextPacket:
-    fact = (recorder.unrelate if remove else recorder.relate)(id, bond, other)
-    target = fact_named(recorder.outlook, other)
-    opening = f"{'removed' if remove else 'recorded'}: {fact.id} {bond} {target.id}."
+def relate(
+    recorder: Recorder, id: str, link_type: LinkType, other: str, remove: bool
+) -> ContextPacket:
+    fact = (recorder.unrelate if remove else recorder.relate)(id, link_type, other)
+    target = fact_named(recorder.view, other)
+    opening = f"{'removed' if remove else 'recorded'}: {fact.id} {link_type} {target.id}."
     return receipt(recorder, opening, [fact, target])
 
 
@@ -125,5 +127,5 @@ def _unanchored(fact: Fact) -> str:
 def receipt(
     recorder: Recorder, opening: str, facts: list[Fact], closing: str = ""
 ) -> ContextPacket:
-    describe = partial(items.of_fact, recorder.outlook, lines=2)
-    return select(opening, [offer("", facts, describe)], closing=closing)
+    describe = partial(render.of_fact, recorder.view, lines=2)
+    return fit(opening, [section("", facts, describe)], closing=closing)

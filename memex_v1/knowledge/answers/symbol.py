@@ -5,64 +5,66 @@ from __future__ import annotations
 from collections.abc import Iterable
 from functools import partial
 
-from memex_v1.code import locks, quoting
+from memex_v1.code import lockfiles, quoting
 from memex_v1.code.resolve import language_at
-from memex_v1.errors import MemexError
-from memex_v1.knowledge import areas, items
-from memex_v1.knowledge.answers.search import ranked_nodes
-from memex_v1.knowledge.facts.model import Kind
+from memex_v1.knowledge.answers import render
+from memex_v1.knowledge.answers.budget import Section, fit, section
+from memex_v1.knowledge.answers.packet import ContextPacket, Item
 from memex_v1.knowledge.graph.reader import Graph
-from memex_v1.knowledge.graph.rows import PACKAGE, Edge, Node, Place, Relation
-from memex_v1.knowledge.outlook import Outlook
-from memex_v1.knowledge.packet import ContextPacket, Item
-from memex_v1.knowledge.selector import Offer, offer, select
-from memex_v1.knowledge.store import Wanted
-from memex_v1.knowledge.terms import distinct_terms
+from memex_v1.knowledge.model.fact import FactKind
+from memex_v1.knowledge.model.paths import is_test
+from memex_v1.knowledge.model.rows import PACKAGE, Edge, Node, Place, Relation
+from memex_v1.knowledge.query import lookup
+from memex_v1.knowledge.query.view import ProjectView
+from memex_v1.knowledge.search.context_search import ranked_nodes
+from memex_v1.knowledge.storage.protocol import FactFilter
+from memex_v1.knowledge.text.terms import distinct_terms
+from memex_v1.util.errors import MemexError
 
 _CAVEAT = "Calls through values whose type the syntax does not tell are not listed."
 
 
-def symbol(outlook: Outlook, name: str, file: str | None) -> ContextPacket:
-    within = areas.path_named(outlook, file) if file and file.strip() else None
+def symbol(view: ProjectView, name: str, file: str | None) -> ContextPacket:
+    within = lookup.path_named(view, file) if file and file.strip() else None
     if file and file.strip() and within is None:
         raise MemexError(
             f"There is no file {quoting.name(file)} here. Give its path from the root."
         )
-    nodes = areas.symbols_named(outlook, name, within)
+    nodes = lookup.symbols_named(view, name, within)
     if not nodes:
-        return _missing(outlook, name, within)
-    first = areas.likeliest(nodes)
+        return _missing(view, name, within)
+    first = lookup.likeliest(nodes)
     node = (
-        max(first[:20], key=lambda n: len(callers(outlook.graph, n.place)))
-        if first[1:]
-        else first[0]
+        max(first[:20], key=lambda n: len(callers(view.graph, n.place))) if first[1:] else first[0]
     )
     others = [other for other in nodes if other != node]
-    facts = outlook.about([node.place], Wanted())
+    facts = view.about([node.place], FactFilter())
     if node.kind == "class":
-        mine = outlook.of_each_kind(Wanted(paths=[node.path]))
+        mine = view.of_each_kind(FactFilter(paths=[node.path]))
         inner = [f for f in mine if any(p.name.startswith(f"{node.name}.") for p in f.places)]
-        facts = list({fact.id: fact for fact in (*facts, *outlook.ranked(inner))}.values())
+        facts = list({fact.id: fact for fact in (*facts, *view.ranked(inner))}.values())
     facts.sort(
         key=lambda fact: (
             node.place not in fact.places,
-            not fact.is_vouched,
-            fact.kind is Kind.NOTE,
+            not fact.is_trusted,
+            fact.kind is FactKind.NOTE,
         )
     )
     offers = [
-        offer("", [node], partial(items.of_node, outlook, lines=30)),
-        offer("Facts", facts, partial(items.of_fact, outlook, lines=6), 12),
-        *_relations(outlook, node),
-        _broken(outlook, outlook.graph.dangling(node.path)),
-        offer(
+        section("", [node], partial(render.of_node, view, lines=30)),
+        section("Facts", facts, partial(render.of_fact, view, lines=6), 12),
+        *_relations(view, node),
+        _broken(view, view.graph.dangling(node.path)),
+        section(
             "Namesakes; for one, give its qualified name or `file`",
             others,
-            lambda n: items.of_place(outlook, n.place, n.kind),
+            lambda n: render.of_place(view, n.place, n.kind),
             8,
         ),
     ]
-    return select(f"{quoting.name(node.name)}, {items.vantage(outlook)}.", offers, closing=_CAVEAT)
+    return fit(
+        f"{quoting.name(node.name)}, {render.revision_label(view)}.", offers, closing=_CAVEAT
+    )
 
 
 def callers(graph: Graph, place: Place) -> list[Edge]:
@@ -74,15 +76,15 @@ def callers(graph: Graph, place: Place) -> list[Edge]:
     return [edge for edge in edges if edge.relation == Relation.CALLS]
 
 
-def _relations(outlook: Outlook, node: Node) -> list[Offer]:
-    graph = outlook.graph
+def _relations(view: ProjectView, node: Node) -> list[Section]:
+    graph = view.graph
 
-    def places(title: str, found: Iterable[Place], most: int = 25) -> Offer:
-        ordered = sorted(set(found), key=lambda p: (areas.is_test(p.path), p.path != node.path, p))
-        return offer(title, ordered, partial(items.of_place, outlook), most)
+    def places(title: str, found: Iterable[Place], most: int = 25) -> Section:
+        ordered = sorted(set(found), key=lambda p: (is_test(p.path), p.path != node.path, p))
+        return section(title, ordered, partial(render.of_place, view), most)
 
-    def nodes(title: str, found: Iterable[Place]) -> Offer:
-        return offer(title, list(dict.fromkeys(found)), partial(_signed, outlook), 15)
+    def nodes(title: str, found: Iterable[Place]) -> Section:
+        return section(title, list(dict.fromkeys(found)), partial(_signed, view), 15)
 
     if node.kind == PACKAGE:
         return [places("Imported by", _importers(graph, node))]
@@ -99,41 +101,41 @@ def _relations(outlook: Outlook, node: Node) -> list[Offer]:
     ]
 
 
-def _broken(outlook: Outlook, edges: list[Edge]) -> Offer:
+def _broken(view: ProjectView, edges: list[Edge]) -> Section:
     def describe(edge: Edge) -> Item:
-        return items.of_place(outlook, edge.source, f"{edge.relation} {quoting.name(edge.to_name)}")
+        return render.of_place(view, edge.source, f"{edge.relation} {quoting.name(edge.to_name)}")
 
-    return offer("Still using what has been renamed or removed there", edges, describe, 15)
+    return section("Still using what has been renamed or removed there", edges, describe, 15)
 
 
-def _signed(outlook: Outlook, place: Place) -> Item:
-    node = outlook.graph.node(place)
-    return items.of_node(outlook, node) if node else items.of_place(outlook, place)
+def _signed(view: ProjectView, place: Place) -> Item:
+    node = view.graph.node(place)
+    return render.of_node(view, node) if node else render.of_place(view, place)
 
 
 def _importers(graph: Graph, package: Node) -> list[Place]:
-    ecosystem = lock.ecosystem if (lock := locks.format_of(package.path)) else ""
+    ecosystem = lock.ecosystem if (lock := lockfiles.format_of(package.path)) else ""
     edges = graph.edges_to("")
     names = {e.to_name for e in edges}
-    provided = {name for name in names if package.name in locks.providers(ecosystem, name)}
+    provided = {name for name in names if package.name in lockfiles.providers(ecosystem, name)}
     return [edge.source for edge in edges if edge.to_name in provided]
 
 
-def _missing(outlook: Outlook, name: str, within: str | None) -> ContextPacket:
+def _missing(view: ProjectView, name: str, within: str | None) -> ContextPacket:
     """Facts outlive their code, and may say where it went."""
     leaf = name.strip().rpartition(".")[2]
-    mentioning = outlook.facts(Wanted(terms=distinct_terms(leaf), limit=100))
+    mentioning = view.facts(FactFilter(terms=distinct_terms(leaf), limit=100))
     facts = [f for f in mentioning if any(p.name.rpartition(".")[2] == leaf for p in f.places)]
-    graph = outlook.graph
+    graph = view.graph
     homes = {node.path for node in graph.store.nodes(graph.at, "leaf", [leaf], 20)}
     dangling = [edge for path in sorted(homes) for edge in graph.dangling(path)]
-    near = [node for node, _ in ranked_nodes(outlook, name) if node.name]
+    near = [node for node, _ in ranked_nodes(view, name) if node.name]
     offers = [
-        offer("Facts about a symbol that had this name", facts, partial(items.of_fact, outlook), 5),
-        _broken(outlook, [edge for edge in dangling if edge.to_name.rpartition(".")[2] == leaf]),
-        offer("Nearest", near[:5], lambda node: items.of_place(outlook, node.place, node.kind)),
+        section("Facts about a symbol that had this name", facts, partial(render.of_fact, view), 5),
+        _broken(view, [edge for edge in dangling if edge.to_name.rpartition(".")[2] == leaf]),
+        section("Nearest", near[:5], lambda node: render.of_place(view, node.place, node.kind)),
     ]
     where = f" in {quoting.name(within)}" if within else ""
-    return select(
-        f"no symbol{where} is called {quoting.name(name)}, {items.vantage(outlook)}.", offers
+    return fit(
+        f"no symbol{where} is called {quoting.name(name)}, {render.revision_label(view)}.", offers
     )

@@ -10,17 +10,17 @@ from functools import lru_cache
 from hashlib import blake2b
 from weakref import WeakKeyDictionary
 
-from memex_v1.knowledge.areas import is_test
-from memex_v1.knowledge.clusters import keeping, naming
-from memex_v1.knowledge.clusters.keeping import Clustering
-from memex_v1.knowledge.clusters.landing import land
-from memex_v1.knowledge.clusters.overrides import Overrides, read_overrides
+from memex_v1.knowledge.clusters import clusterings, naming
+from memex_v1.knowledge.clusters.assign import assign_clusters
+from memex_v1.knowledge.clusters.clusterings import Clustering
+from memex_v1.knowledge.clusters.file_edges import file_edges_from
+from memex_v1.knowledge.clusters.overrides import ClusterOverrides, read_overrides
 from memex_v1.knowledge.clusters.partition import FOLDERS
-from memex_v1.knowledge.clusters.wiring import ties_from
 from memex_v1.knowledge.graph.reader import Graph
-from memex_v1.knowledge.graph.rows import At
-from memex_v1.knowledge.outlook import Outlook
-from memex_v1.repo.cache import Cache
+from memex_v1.knowledge.model.paths import is_test
+from memex_v1.knowledge.model.rows import GraphVersion
+from memex_v1.knowledge.query.view import ProjectView
+from memex_v1.util.cache import Cache
 
 
 @dataclass(eq=False)
@@ -42,10 +42,10 @@ class Cluster:
 
 
 @dataclass
-class Layout:
+class ClusterLayout:
     root: Cluster  # the whole project, without an id
     clustering: Clustering
-    overrides: Overrides
+    overrides: ClusterOverrides
 
     def named(self, text: str) -> Cluster | None:
         """By name, or else by id."""
@@ -57,24 +57,28 @@ class Layout:
         return self.clustering.weights.get(path, 1)
 
 
-_NO_OVERRIDES = Overrides()
-_layouts: WeakKeyDictionary[Graph, Layout] = WeakKeyDictionary()
-_by_folders: Cache[At, Clustering] = Cache(keeping.FILES, lambda each: len(each.homes) + 10)
-_moved: Cache[tuple[Clustering, Overrides], dict[str, str]] = Cache(
-    keeping.FILES, lambda homes: len(homes) + 10
+_NO_OVERRIDES = ClusterOverrides()
+_layouts: WeakKeyDictionary[Graph, ClusterLayout] = WeakKeyDictionary()
+_by_folders: Cache[GraphVersion, Clustering] = Cache(
+    clusterings.CACHED_FILES, lambda each: len(each.homes) + 10
+)
+_moved: Cache[tuple[Clustering, ClusterOverrides], dict[str, str]] = Cache(
+    clusterings.CACHED_FILES, lambda homes: len(homes) + 10
 )
 
 
-def layout_of(outlook: Outlook, clustering: Clustering | None = None) -> Layout:
+def layout_of(view: ProjectView, clustering: Clustering | None = None) -> ClusterLayout:
     """By the stored clustering, and by folders where there is none."""
-    graph, checkout = outlook.graph, outlook.code.checkout
+    graph, checkout = view.graph, view.code.checkout
     overrides = read_overrides(checkout.disk) if checkout else _NO_OVERRIDES
-    clustering = clustering or keeping.stored(outlook.store, outlook.project)
+    clustering = clustering or clusterings.load(view.store, view.project)
     if not clustering or clustering.homes.keys().isdisjoint(graph.modules):
         clustering = _folders(graph)
     last = _layouts.get(graph)
     if not last or (last.clustering, last.overrides) != (clustering, overrides):
-        last = _layouts[graph] = Layout(_tree(graph, clustering, overrides), clustering, overrides)
+        last = _layouts[graph] = ClusterLayout(
+            _tree(graph, clustering, overrides), clustering, overrides
+        )
     return last
 
 
@@ -82,14 +86,14 @@ def _folders(graph: Graph) -> Clustering:
     """Of the commit, so that a change of one file does not start it over."""
     if graph.at.valid > -math.inf:
         found = _by_folders.get(graph.at) or _by_folders.add(
-            graph.at, keeping.make(Graph(graph.store, graph.at, {}, graph), FOLDERS)
+            graph.at, clusterings.compute(Graph(graph.store, graph.at, {}, graph), FOLDERS)
         )
         if not found.homes.keys().isdisjoint(graph.modules):
             return found
-    return keeping.make(graph, FOLDERS)
+    return clusterings.compute(graph, FOLDERS)
 
 
-def _tree(graph: Graph, clustering: Clustering, overrides: Overrides) -> Cluster:
+def _tree(graph: Graph, clustering: Clustering, overrides: ClusterOverrides) -> Cluster:
     names = _names(clustering, overrides)
     clusters = {id: Cluster(id, name) for id, name in {"": "", **names}.items()}
     tests = {
@@ -119,18 +123,22 @@ def _mass(cluster: Cluster, weights: Mapping[str, float]) -> float:
 
 
 def _homes(
-    graph: Graph, clustering: Clustering, overrides: Overrides, tests: set[str]
+    graph: Graph, clustering: Clustering, overrides: ClusterOverrides, tests: set[str]
 ) -> dict[str, str]:
     known = _overridden(graph, clustering, overrides) if overrides.names else clustering.homes
     homes = {path: known[path] for path in graph.modules if path in known}
     homes |= _claimed((path for path in graph.modules if path not in known), overrides)
     if newer := [path for path in graph.modules if path not in homes]:
         code = homes.keys() - tests
-        homes |= land(newer, homes, code, ties_from(graph, [*sorted(code), *newer]))
+        homes |= assign_clusters(
+            newer, homes, code, file_edges_from(graph, [*sorted(code), *newer])
+        )
     return homes
 
 
-def _overridden(graph: Graph, clustering: Clustering, overrides: Overrides) -> dict[str, str]:
+def _overridden(
+    graph: Graph, clustering: Clustering, overrides: ClusterOverrides
+) -> dict[str, str]:
     """The tests of a cluster that has lost files land anew, so that they follow their code."""
     if homes := _moved.get((clustering, overrides)):
         return homes
@@ -141,11 +149,13 @@ def _overridden(graph: Graph, clustering: Clustering, overrides: Overrides) -> d
         for path, id in clustering.homes.items()
         if path in clustering.weights or id not in robbed
     } | claimed
-    homes |= land(sorted(clustering.homes.keys() - homes), homes, clustering.weights, graph.ties)
+    homes |= assign_clusters(
+        sorted(clustering.homes.keys() - homes), homes, clustering.weights, graph.file_edges
+    )
     return _moved.add((clustering, overrides), homes)
 
 
-def _claimed(paths: Iterable[str], overrides: Overrides) -> dict[str, str]:
+def _claimed(paths: Iterable[str], overrides: ClusterOverrides) -> dict[str, str]:
     return {path: _own(name) for path in paths if (name := overrides.claim(path))}
 
 
@@ -155,7 +165,7 @@ def _own(name: str) -> str:
 
 
 @lru_cache(maxsize=8)
-def _names(clustering: Clustering, overrides: Overrides) -> dict[str, str]:
+def _names(clustering: Clustering, overrides: ClusterOverrides) -> dict[str, str]:
     """By id, each after its parent. Newer files have no say, so that names hold still."""
     files: dict[str, dict[str, float]] = defaultdict(dict)
     for path, weight in clustering.weights.items():

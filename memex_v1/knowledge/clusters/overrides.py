@@ -10,8 +10,8 @@ import yaml
 from pathspec import GitIgnoreSpec
 
 from memex_v1.code import quoting
-from memex_v1.code.source import decode
-from memex_v1.repo.disk import Disk
+from memex_v1.repo.disk import WorktreeDisk
+from memex_v1.util.text import decode
 
 FILE = ".memex/clusters.yaml"
 
@@ -20,7 +20,7 @@ _SEPARATOR = re.compile(r"\\(?![][?!# ])")  # as Windows writes it, and not an e
 _LONGEST = 60  # letters of a name
 
 
-class Overrides:
+class ClusterOverrides:
     def __init__(self, rules: Sequence[tuple[str, GitIgnoreSpec]] = (), problem: str = "") -> None:
         self.names = [name for name, _ in rules]
         self.problem = problem and f"{FILE} is ignored until it is mended: {problem}"
@@ -34,25 +34,25 @@ class Overrides:
         return self._claims[path]
 
 
-def read_overrides(disk: Disk) -> Overrides:
+def read_overrides(disk: WorktreeDisk) -> ClusterOverrides:
     """The same object for as long as the file is the same."""
     data = disk.read(FILE)
     return _parse(b"\0" if data is None and disk.stamp(FILE) else data or b"")
 
 
 @lru_cache(maxsize=16)
-def _parse(data: bytes) -> Overrides:
+def _parse(data: bytes) -> ClusterOverrides:
     try:
         if (text := decode(data)) is None:
             raise ValueError("it cannot be read as text")
         # Nodes, from which no object is built. They have their lines, and `no` or `2024` is a name.
-        return Overrides(list(_rules(yaml.compose(text, yaml.SafeLoader))))
+        return ClusterOverrides(list(_rules(yaml.compose(text, yaml.SafeLoader))))
     except yaml.MarkedYAMLError as error:
         line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
         hint = "A pattern that starts with * or ! needs quotes, and indents are spaces."
-        return Overrides(problem=quoting.defused(f"{line}{error.problem}. {hint}"))
+        return ClusterOverrides(problem=quoting.sanitized(f"{line}{error.problem}. {hint}"))
     except (ValueError, yaml.YAMLError, RecursionError) as error:
-        return Overrides(problem=quoting.defused(str(error).partition("\n")[0]))
+        return ClusterOverrides(problem=quoting.sanitized(str(error).partition("\n")[0]))
 
 
 def _rules(root: yaml.Node | None) -> Iterator[tuple[str, GitIgnoreSpec]]:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from importlib.util import find_spec
 from typing import NamedTuple
 
-from memex_v1.knowledge.graph.rows import Tie
+from memex_v1.knowledge.model.rows import FileEdge
 
 LEIDEN, FOLDERS = "leiden", "folders"
 
@@ -22,32 +22,34 @@ _COMMON = 15  # dependants, at the least
 _STRIDES = 4  # each gives a file two of its folder's files to be tied to
 
 
-class Group(NamedTuple):
+class FileGroup(NamedTuple):
     paths: list[str]
-    parts: Sequence[Group] = ()  # which share out all of its paths
+    parts: Sequence[FileGroup] = ()  # which share out all of its paths
 
 
 def best_method() -> str:
     return LEIDEN if find_spec("graspologic_native") else FOLDERS
 
 
-def partition(paths: Sequence[str], ties: Iterable[Tie], method: str) -> Sequence[Group]:
+def partition(
+    paths: Sequence[str], file_edges: Iterable[FileEdge], method: str
+) -> Sequence[FileGroup]:
     if method == FOLDERS:
         return _by_folder(paths)
-    return _by_leiden(paths, sorted((*pair, w) for pair, w in weights(paths, ties).items()))
+    return _by_leiden(paths, sorted((*pair, w) for pair, w in weights(paths, file_edges).items()))
 
 
-def strength(tie: Tie) -> float:
+def strength(tie: FileEdge) -> float:
     return _IMPORT * tie.imports + math.log1p(tie.calls)
 
 
-def weights(paths: Sequence[str], ties: Iterable[Tie]) -> dict[tuple[str, str], float]:
+def weights(paths: Sequence[str], file_edges: Iterable[FileEdge]) -> dict[tuple[str, str], float]:
     """For each pair of these files that has any, the lesser path first."""
     known = set(paths)
     found: dict[tuple[str, str], float] = defaultdict(float)
     for pair in {_ordered(*pair) for pair in _neighbours(paths)}:
         found[pair] += _DIRECTORY
-    own = [tie for tie in ties if tie.path in known and tie.to_path in known]
+    own = [tie for tie in file_edges if tie.path in known and tie.to_path in known]
     users = Counter(tie.to_path for tie in own)
     for tie in own:
         # What everything uses would tie everything together, so it is only tied to those near it.
@@ -91,7 +93,7 @@ def _neighbours(paths: Sequence[str]) -> Iterator[tuple[str, str]]:
             yield from zip(own, own[stride:] + own[:stride], strict=True)
 
 
-def _by_leiden(paths: Sequence[str], edges: Sequence[tuple[str, str, float]]) -> list[Group]:
+def _by_leiden(paths: Sequence[str], edges: Sequence[tuple[str, str, float]]) -> list[FileGroup]:
     """The library's own hierarchy has one resolution for all levels, which shatters the lower."""
     homes = _communities(edges, len(paths))
     members: dict[int | str, list[str]] = defaultdict(list)
@@ -105,7 +107,7 @@ def _by_leiden(paths: Sequence[str], edges: Sequence[tuple[str, str, float]]) ->
     for own in members.values():
         is_divided = _LARGEST < len(own) < len(paths)
         parts = _by_leiden(own, [e for path in own for e in inner[path]]) if is_divided else []
-        groups.append(Group(own, _without_crumbs(parts)))
+        groups.append(FileGroup(own, _without_crumbs(parts)))
     return _largest_first(groups)
 
 
@@ -118,20 +120,20 @@ def _communities(edges: Sequence[tuple[str, str, float]], files: int) -> dict[st
     return leiden(edges, resolution=resolution, iterations=_ROUNDS, seed=_SEED)[1] if edges else {}
 
 
-def _without_crumbs(groups: list[Group]) -> list[Group]:
+def _without_crumbs(groups: list[FileGroup]) -> list[FileGroup]:
     crumbs = sorted(path for g in groups if len(g.paths) < _SMALLEST for path in g.paths)
-    groups = [g for g in groups if len(g.paths) >= _SMALLEST] + [Group(crumbs)] * bool(crumbs)
+    groups = [g for g in groups if len(g.paths) >= _SMALLEST] + [FileGroup(crumbs)] * bool(crumbs)
     return list(groups[0].parts) if len(groups) == 1 else groups
 
 
-def _by_folder(paths: Sequence[str]) -> list[Group]:
+def _by_folder(paths: Sequence[str]) -> list[FileGroup]:
     """A folder that has most of the files, such as `src`, gives way to what is in it."""
     groups = []
     for own in _shared_out(paths):
         is_most = len(own) * 2 > len(paths)
         is_divided = (is_most or len(own) > _LARGEST) and len(_shared_out(own)) > 1
         parts = _by_folder(own) if is_divided else []
-        groups += parts if parts and is_most else [Group(own, parts)]
+        groups += parts if parts and is_most else [FileGroup(own, parts)]
     return _largest_first(groups)
 
 
@@ -143,6 +145,6 @@ def _shared_out(paths: Sequence[str]) -> list[list[str]]:
     return list(found.values())
 
 
-def _largest_first(groups: Iterable[Group]) -> list[Group]:
+def _largest_first(groups: Iterable[FileGroup]) -> list[FileGroup]:
     ordered = sorted(groups, key=lambda group: (-len(group.paths), group.paths))
-    return [Group(group.paths, _largest_first(group.parts)) for group in ordered]
+    return [FileGroup(group.paths, _largest_first(group.parts)) for group in ordered]

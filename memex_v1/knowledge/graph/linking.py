@@ -9,13 +9,13 @@ from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
 
-from memex_v1.code.language import Module as Located
+from memex_v1.code.language import ModuleFiles as Located
 from memex_v1.code.languages import related
 from memex_v1.code.outline import MODULE, Chain, Kind, Outline
-from memex_v1.code.resolve import Nowhere, Resolver, Target, language_at
-from memex_v1.knowledge.graph.atlas import Atlas
-from memex_v1.knowledge.graph.rows import Edge, Module, Part, Parts, Relation
-from memex_v1.knowledge.graph.sketch import Details
+from memex_v1.code.resolve import Resolver, Target, Unresolved, language_at
+from memex_v1.knowledge.graph.file_index import FileIndex
+from memex_v1.knowledge.graph.summary import SummaryDetails
+from memex_v1.knowledge.model.rows import Edge, FileGraph, FileGraphs, ModuleRow, Relation
 
 _Edge = tuple[str, str, str, str, str]
 _Uses = list[tuple[str, Chain]]
@@ -25,7 +25,7 @@ _IMPORTS, _REQUIRES = Relation.IMPORTS.value, Relation.REQUIRES.value
 _CALLS, _INHERITS = Relation.CALLS.value, Relation.INHERITS.value
 
 
-class Linked(NamedTuple):
+class LinkedFile(NamedTuple):
     """A part in the form that is cheapest to send from one process to another."""
 
     version: str
@@ -35,26 +35,26 @@ class Linked(NamedTuple):
     edges: list[_Edge]
 
 
-def link(atlas: Atlas, paths: Iterable[str]) -> dict[str, Linked | None]:
-    resolver = Resolver(atlas)
-    return {path: _linked(atlas, resolver, path) for path in paths}
+def link(file_index: FileIndex, paths: Iterable[str]) -> dict[str, LinkedFile | None]:
+    resolver = Resolver(file_index)
+    return {path: _linked(file_index, resolver, path) for path in paths}
 
 
-def parts_of(batch: Mapping[str, Linked | None]) -> Parts:
+def parts_of(batch: Mapping[str, LinkedFile | None]) -> FileGraphs:
     return {path: linked and _part(path, linked) for path, linked in batch.items()}
 
 
-def _part(path: str, linked: Linked) -> Part:
-    nodes, lines, _ = Details.unpacked(linked.details)
-    module = Module(path, linked.version, linked.format, linked.size, lines)
-    return Part(module, nodes, list(map(Edge._make, linked.edges)))
+def _part(path: str, linked: LinkedFile) -> FileGraph:
+    nodes, lines, _ = SummaryDetails.unpacked(linked.details)
+    module = ModuleRow(path, linked.version, linked.format, linked.size, lines)
+    return FileGraph(module, nodes, list(map(Edge._make, linked.edges)))
 
 
-def _linked(atlas: Atlas, resolver: Resolver, path: str) -> Linked | None:
-    sketch = atlas.sketch(path)
-    if sketch is None:
+def _linked(file_index: FileIndex, resolver: Resolver, path: str) -> LinkedFile | None:
+    summary = file_index.summary(path)
+    if summary is None:
         return None
-    outline, (calls, imports) = sketch.outline, sketch.reach
+    outline, (calls, imports) = summary.outline, summary.calls_and_imports
     edges: dict[_Edge, None] = {}
     for found in (
         _imports(resolver, path, imports),
@@ -63,9 +63,11 @@ def _linked(atlas: Atlas, resolver: Resolver, path: str) -> Linked | None:
     ):
         with suppress(RecursionError):
             edges |= dict.fromkeys(found)
-    outside = {to for to in {edge[3] for edge in edges} if to and not atlas.sketch(to)}
+    outside = {to for to in {edge[3] for edge in edges} if to and not file_index.summary(to)}
     kept = [edge for edge in edges if edge[3] not in outside]
-    return Linked(atlas.version(path), sketch.format, sketch.size, sketch.packed_details, kept)
+    return LinkedFile(
+        file_index.version(path), summary.format, summary.size, summary.packed_details, kept
+    )
 
 
 def _imports(resolver: Resolver, path: str, imports: _Uses) -> Iterator[_Edge]:
@@ -74,7 +76,7 @@ def _imports(resolver: Resolver, path: str, imports: _Uses) -> Iterator[_Edge]:
         named = resolver.resolve(chain[:1], path, scope).end
         end = resolver.resolve(chain, path, scope).end
         specifier = chain[0].removeprefix(MODULE)
-        if named is Nowhere.EXTERNAL and specifier[:1] not in "./":
+        if named is Unresolved.EXTERNAL and specifier[:1] not in "./":
             yield _REQUIRES, path, "", "", specifier
         module = end if isinstance(end, Located) else named
         places = [(p, "") for p in module.paths] if isinstance(module, Located) else []

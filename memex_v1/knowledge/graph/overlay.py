@@ -5,28 +5,36 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from memex_v1.knowledge.graph.atlas import Atlas
-from memex_v1.knowledge.graph.crew import Crew
-from memex_v1.knowledge.graph.rows import Parts, Step
+from memex_v1.knowledge.graph.file_index import FileIndex
+from memex_v1.knowledge.graph.indexer import Indexer
+from memex_v1.knowledge.model.rows import FileGraphs, HistoryStep
 from memex_v1.repo.content import View
 
 
 class Overlay(NamedTuple):
-    step: Step | None
-    atlas: Atlas
-    parts: Parts
+    step: HistoryStep | None
+    file_index: FileIndex
+    parts: FileGraphs
 
 
-def lay(step: Step | None, atlas: Atlas, last: Overlay | None, crew: Crew) -> Overlay:
+def build_overlay(
+    step: HistoryStep | None, file_index: FileIndex, last: Overlay | None, indexer: Indexer
+) -> Overlay:
     """Built on the `last` one where that can be done, so that it costs what changed since."""
-    if last and last.step == step and last.atlas.recipe == atlas.recipe:
-        return Overlay(step, atlas, _merged([last.parts, *crew.difference(last.atlas, atlas)]))
-    if step is None or step.recipe != atlas.recipe:
-        return Overlay(None, atlas, _merged(crew.everything(atlas)))
+    if last and last.step == step and last.file_index.recipe == file_index.recipe:
+        return Overlay(
+            step,
+            file_index,
+            _merged([last.parts, *indexer.difference(last.file_index, file_index)]),
+        )
+    if step is None or step.recipe != file_index.recipe:
+        return Overlay(None, file_index, _merged(indexer.everything(file_index)))
     return Overlay(
-        step, atlas, _merged(crew.difference(atlas.at(View(step.commit, "", {})), atlas))
+        step,
+        file_index,
+        _merged(indexer.difference(file_index.at(View(step.commit, "", {})), file_index)),
     )
 
 
-def _merged(batches: Iterable[Parts]) -> Parts:
+def _merged(batches: Iterable[FileGraphs]) -> FileGraphs:
     return {path: part for parts in batches for path, part in parts.items()}

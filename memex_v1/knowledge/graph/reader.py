@@ -7,10 +7,20 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property, partial
 from typing import TypeVar
 
-from memex_v1.knowledge.graph.rows import At, Edge, Module, Node, Part, Parts, Place, Relation, Tie
-from memex_v1.knowledge.store import GraphStore
+from memex_v1.knowledge.model.rows import (
+    Edge,
+    FileEdge,
+    FileGraph,
+    FileGraphs,
+    GraphVersion,
+    ModuleRow,
+    Node,
+    Place,
+    Relation,
+)
+from memex_v1.knowledge.storage.protocol import GraphStore
 
-Row = TypeVar("Row", Module, Node, Edge, Tie)
+Row = TypeVar("Row", ModuleRow, Node, Edge, FileEdge)
 
 _DANGLING = 300
 _MOST = 5_000  # nodes of one look-up
@@ -20,14 +30,14 @@ class Graph:
     """It never changes, so what is costly to ask is remembered."""
 
     def __init__(
-        self, store: GraphStore, at: At, overlay: Parts, last: Graph | None = None
+        self, store: GraphStore, at: GraphVersion, overlay: FileGraphs, last: Graph | None = None
     ) -> None:
         self.store, self.at, self.overlay = store, at, overlay
-        self._parts: list[Part] = [part for part in overlay.values() if part]
-        self._modules: dict[str, Module | None] = {}
+        self._parts: list[FileGraph] = [part for part in overlay.values() if part]
+        self._modules: dict[str, ModuleRow | None] = {}
         self._whole: _Whole = last._whole if last and last.at == at else _Whole(store, at)
 
-    def module(self, path: str) -> Module | None:
+    def module(self, path: str) -> ModuleRow | None:
         if path in self.overlay:
             return part.module if (part := self.overlay[path]) else None
         if path not in self._modules:
@@ -35,7 +45,7 @@ class Graph:
         return self._modules[path]
 
     @cached_property
-    def modules(self) -> dict[str, Module]:
+    def modules(self) -> dict[str, ModuleRow]:
         """By path, in order, and without their lines."""
         found = self._joined(self._whole.modules, (part.module for part in self._parts))
         return {module.path: module for module in sorted(found, key=lambda module: module.path)}
@@ -94,12 +104,12 @@ class Graph:
         return sorted(edge for edge in edges if self.node(edge.source) == stored(*edge.source))
 
     @cached_property
-    def ties(self) -> list[Tie]:
+    def file_edges(self) -> list[FileEdge]:
         edges = [e for part in self._parts for e in part.edges if e.to_path not in ("", e.path)]
         imports = {(e.path, e.to_path) for e in edges if e.relation == Relation.IMPORTS}
         calls = Counter((e.path, e.to_path) for e in edges if e.relation != Relation.IMPORTS)
-        own = (Tie(*pair, int(pair in imports), calls[pair]) for pair in {*imports, *calls})
-        return sorted(self._joined(self._whole.ties, own))
+        own = (FileEdge(*pair, int(pair in imports), calls[pair]) for pair in {*imports, *calls})
+        return sorted(self._joined(self._whole.file_edges, own))
 
     @cached_property
     def _incoming(self) -> dict[str, list[Edge]]:
@@ -119,13 +129,13 @@ class Graph:
 class _Whole:
     """What takes a scan of the store, and outlasts any change of the overlay."""
 
-    def __init__(self, store: GraphStore, at: At) -> None:
+    def __init__(self, store: GraphStore, at: GraphVersion) -> None:
         self._store, self._at = store, at
 
     @cached_property
-    def modules(self) -> list[Module]:
+    def modules(self) -> list[ModuleRow]:
         return sorted(self._store.modules(self._at), key=lambda module: module.path)
 
     @cached_property
-    def ties(self) -> list[Tie]:
-        return sorted(self._store.ties(self._at))
+    def file_edges(self) -> list[FileEdge]:
+        return sorted(self._store.file_edges(self._at))

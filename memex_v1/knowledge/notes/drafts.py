@@ -7,11 +7,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, NewType
 
 from memex_v1.code import quoting, secrets
-from memex_v1.errors import MemexError
-from memex_v1.knowledge.facts.note import NoteType
+from memex_v1.knowledge.answers.packet import size_of
 from memex_v1.knowledge.facts.recording import clean
+from memex_v1.knowledge.model.note import NoteType
 from memex_v1.knowledge.notes import prose
-from memex_v1.knowledge.packet import size_of
+from memex_v1.util.errors import MemexError
 
 CONTENT_BYTES = 100 * 1024
 _METADATA_BYTES = 8 * 1024
@@ -20,7 +20,7 @@ _SUMMARY, _MODULE, _LABEL, _TAGS = 600, 300, 80, 20
 Checked = NewType("Checked", Mapping[str, Any])  # the fields that are given, without secrets
 
 
-class Draft(NamedTuple):
+class NoteDraft(NamedTuple):
     """None is for what the caller leaves to memex, or as it is."""
 
     text: str | None = None
@@ -80,7 +80,7 @@ def _tags(given: Sequence[str]) -> list[str]:
 def _metadata(given: Mapping[str, Any]) -> Any:
     try:
         if size_of(json.dumps(given, allow_nan=False, ensure_ascii=False)) <= _METADATA_BYTES:
-            return secrets.hidden_data(given)
+            return secrets.redact_json(given)
     except (ValueError, RecursionError) as error:
         raise _refusal(f"the metadata is not plain JSON ({error}).") from error
     raise _refusal(f"the metadata is over {_METADATA_BYTES:,} bytes. Put long text in the content.")

@@ -10,9 +10,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from memex_v1.knowledge.facts.note import NoteType
-from memex_v1.knowledge.mining.mined import joined, sentences
-from memex_v1.knowledge.terms import distinct_terms
+from memex_v1.knowledge.model.note import NoteType
+from memex_v1.knowledge.text.sentences import join_sentences, sentences
+from memex_v1.knowledge.text.terms import distinct_terms
 
 SUMMARY_LENGTH = 220
 
@@ -93,7 +93,7 @@ def summarize(text: str) -> str:
         if len(sentence) + 2 <= room and len(terms[sentence]) > 2:
             chosen.add(sentence)
             room -= len(sentence) + 2
-    return joined(filter(chosen.__contains__, said), SUMMARY_LENGTH).replace("。. ", "。")
+    return join_sentences(filter(chosen.__contains__, said), SUMMARY_LENGTH).replace("。. ", "。")
 
 
 def _sentences(text: str) -> Iterator[str]:

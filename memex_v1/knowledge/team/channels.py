@@ -14,27 +14,29 @@ from typing import TYPE_CHECKING
 
 from filelock import FileLock
 
-from memex_v1.code.digests import digest
-from memex_v1.errors import MemexError
-from memex_v1.knowledge.facts.model import Act
-from memex_v1.knowledge.graph.crew import Progress, quietly
-from memex_v1.knowledge.library import Library, explained
-from memex_v1.knowledge.team import travel
-from memex_v1.knowledge.team.exchange import Bookmark, Peer, Shelf, Sift, exchange
-from memex_v1.knowledge.team.link import Link, Links
-from memex_v1.knowledge.team.standing import TEAM, Standing, mark_of
+from memex_v1.knowledge.graph.indexer import Progress, no_progress
+from memex_v1.knowledge.model.fact_events import FactEvent
+from memex_v1.knowledge.projects.manager import ProjectManager, friendly_errors
+from memex_v1.knowledge.team import sync_rules
+from memex_v1.knowledge.team.exchange import Checkpoint, EventFilter, Peer, StorePeer, exchange
+from memex_v1.knowledge.team.link import TeamLink, TeamLinks
+from memex_v1.knowledge.team.sync_status import TEAM, SyncStatus, meta_key
+from memex_v1.util.digests import digest
+from memex_v1.util.errors import MemexError
 
 if TYPE_CHECKING:
-    from memex_v1.knowledge.team.client import Client
+    from memex_v1.knowledge.team.client import TeamClient
 
 _LONGEST_PAUSE = 20  # seconds, after failures
 
 
-class Channel(ABC):
-    def __init__(self, library: Library, project: str, name: str, sift: Sift, sends: bool) -> None:
-        self.library, self.project, self.sends = library, project, sends
-        self._near = Shelf(library.local, project, sift)
-        self._name, self._mark = name, mark_of(name)
+class SyncChannel(ABC):
+    def __init__(
+        self, manager: ProjectManager, project: str, name: str, sift: EventFilter, sends: bool
+    ) -> None:
+        self.manager, self.project, self.sends = manager, project, sends
+        self._near = StorePeer(manager.local, project, sift)
+        self._name, self._mark = name, meta_key(name)
 
     @property
     @abstractmethod
@@ -45,41 +47,41 @@ class Channel(ABC):
     def _far(self) -> Peer: ...
 
     @property
-    def standing(self) -> Standing:
-        return Standing.of(self.library.local, self.project, self._name)
+    def status(self) -> SyncStatus:
+        return SyncStatus.of(self.manager.local, self.project, self._name)
 
     def forget(self) -> None:
-        self.library.local.put(self.project, {self._mark: None})
+        self.manager.local.put_meta(self.project, {self._mark: None})
 
     def is_due(self, pause: float) -> bool:
         """Another process's turn counts, so that many ask no more often than one."""
-        standing = self.standing
+        standing = self.status
         if (since := time.time() - standing.tried) < 0:  # the clock has been set back
             return True
         if standing.is_failing:
             return since >= min(2 ** min(standing.failures, 9), _LONGEST_PAUSE)
         return since >= pause or (self.sends and any(self.unsent()))
 
-    def unsent(self) -> Iterator[Act]:
-        return self.standing.waiting(self._near)
+    def unsent(self) -> Iterator[FactEvent]:
+        return self.status.waiting(self._near)
 
     def waiting(self) -> int:
         return len({act.id for act in self.unsent()})
 
     def lock(self, patience: float, purpose: str = "sync") -> FileLock:
         name = digest([self.project, self._mark])
-        return FileLock(self.library.home / f"{purpose}-{name}.lock", patience, mode=0o600)
+        return FileLock(self.manager.home / f"{purpose}-{name}.lock", patience, mode=0o600)
 
     def run(self, afresh: bool = False) -> None:
         """Under the lock. It counts as a failure until it is over, since it may never be."""
-        standing = self.standing
-        bookmark = Bookmark() if afresh else standing.bookmark
+        standing = self.status
+        checkpoint = Checkpoint() if afresh else standing.checkpoint
         now, failures = time.time(), standing.failures + 1
         since = standing.failing_since or now
-        self.note(bookmark=bookmark, tried=now, failures=failures, failing_since=since)
+        self.note(checkpoint=checkpoint, tried=now, failures=failures, failing_since=since)
         try:
-            with explained(self.library.home):
-                exchange(self._near, self._far(), bookmark, self._keep, self.sends)
+            with friendly_errors(self.manager.home):
+                exchange(self._near, self._far(), checkpoint, self._keep, self.sends)
         except Exception as error:
             with suppress(MemexError):
                 self.note(tried=time.time(), trouble=cause_of(error), is_refused=_refuses(error))
@@ -90,74 +92,74 @@ class Channel(ABC):
     def note(self, **changes: object) -> None:
         if not self.is_open:
             raise MemexError("The project was left or removed meanwhile, so the sync was stopped.")
-        standing = self.standing
+        standing = self.status
         if (new := standing._replace(**changes)) != standing:  # type: ignore[arg-type]
-            self.library.local.put(self.project, {self._mark: new})
+            self.manager.local.put_meta(self.project, {self._mark: new})
 
-    def _keep(self, bookmark: Bookmark) -> None:
-        self.note(bookmark=bookmark)
+    def _keep(self, checkpoint: Checkpoint) -> None:
+        self.note(checkpoint=checkpoint)
 
 
-class Team(Channel):
-    def __init__(self, library: Library, project: str, link: Link) -> None:
-        super().__init__(library, project, TEAM, travel.own, link.sends)
+class TeamChannel(SyncChannel):
+    def __init__(self, manager: ProjectManager, project: str, link: TeamLink) -> None:
+        super().__init__(manager, project, TEAM, sync_rules.own_shareable, link.sends)
         self.link = link
 
     @classmethod
-    def of(cls, library: Library, project: str) -> Team | None:
-        link = Links(library.home, library.registry).of(project)
-        return cls(library, project, link) if link else None
+    def of(cls, manager: ProjectManager, project: str) -> TeamChannel | None:
+        link = TeamLinks(manager.home, manager.registry).of(project)
+        return cls(manager, project, link) if link else None
 
     @property
     def is_open(self) -> bool:
-        return Links(self.library.home, self.library.registry).of(self.project) == self.link
+        return TeamLinks(self.manager.home, self.manager.registry).of(self.project) == self.link
 
-    def client(self, seconds: float = 20) -> Client:
-        from memex_v1.knowledge.team.client import Client  # which most processes never need
+    def client(self, seconds: float = 20) -> TeamClient:
+        from memex_v1.knowledge.team.client import TeamClient  # which most processes never need
 
-        key = Links(self.library.home, self.library.registry).key(self.project, self.link)
-        return Client(self.link, key, self.project, seconds)
+        key = TeamLinks(self.manager.home, self.manager.registry).key(self.project, self.link)
+        return TeamClient(self.link, key, self.project, seconds)
 
-    def publish(self, always: bool = False, progress: Progress = quietly) -> str:
+    def publish(self, always: bool = False, progress: Progress = no_progress) -> str:
         from memex_v1.knowledge.team import publishing
 
-        with explained(self.library.home):
-            client = self.client(publishing.SECONDS)
-            return publishing.publish(self.library, client, always, progress)
+        with friendly_errors(self.manager.home):
+            client = self.client(publishing.PUBLISH_TIMEOUT)
+            return publishing.publish(self.manager, client, always, progress)
 
     def _far(self) -> Peer:
-        from memex_v1.knowledge.team.remote import Remote
+        from memex_v1.knowledge.team.server_peer import ServerPeer
 
-        return Remote(self.client())
+        return ServerPeer(self.client())
 
 
-class Mirror(Channel):
-    def __init__(self, library: Library, project: str) -> None:
+class MirrorChannel(SyncChannel):
+    def __init__(self, manager: ProjectManager, project: str) -> None:
         """A variable that happens to be set is no reason to upload what the file has."""
-        logins = library.logins
-        self._login = login = logins.of(project)
-        name, sends = f"{login.uri} {login.database}", logins.is_stored(project)
-        super().__init__(library, project, name, travel.travelling, sends)
+        store_configs = manager.store_configs
+        self._login = login = store_configs.of(project)
+        name, sends = f"{login.uri} {login.database}", store_configs.is_stored(project)
+        super().__init__(manager, project, name, sync_rules.shareable, sends)
 
     @property
     def is_open(self) -> bool:
-        return self.library.logins.of(self.project) == self._login
+        return self.manager.store_configs.of(self.project) == self._login
 
     def _far(self) -> Peer:
-        return Shelf(self.library.store_at(self._login), self.project)
+        return StorePeer(self.manager.store_at(self._login), self.project)
 
 
-def channel_of(library: Library, project: str) -> Channel | None:
+def channel_of(manager: ProjectManager, project: str) -> SyncChannel | None:
     """Never both, or all that others wrote in Neo4j would be sent on in this key's name."""
-    if team := Team.of(library, project):
+    if team := TeamChannel.of(manager, project):
         return team
-    return Mirror(library, project) if library.is_mirrored(project) else None
+    return MirrorChannel(manager, project) if manager.is_mirrored(project) else None
 
 
 def _refuses(error: Exception) -> bool:
-    from memex_v1.knowledge.team.client import Refused
+    from memex_v1.knowledge.team.client import RequestRefused
 
-    return isinstance(error, Refused) and error.status in (401, 403)
+    return isinstance(error, RequestRefused) and error.status in (401, 403)
 
 
 def cause_of(error: Exception) -> str:

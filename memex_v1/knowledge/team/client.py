@@ -14,9 +14,9 @@ from typing import Any, NamedTuple
 
 import httpx2
 
-from memex_v1.errors import MemexError
-from memex_v1.knowledge.store import Unavailable
-from memex_v1.knowledge.team.link import Link
+from memex_v1.knowledge.storage.protocol import Unavailable
+from memex_v1.knowledge.team.link import TeamLink
+from memex_v1.util.errors import MemexError
 
 Json = dict[str, Any]
 
@@ -25,7 +25,7 @@ _WORTH_PACKING, _LARGEST = 1_000, 64 * 2**20  # bytes
 _ATTEMPTS = 4  # while the server asks for a pause
 
 
-class Refused(MemexError):
+class RequestRefused(MemexError):
     """The server has answered, and would say the same again."""
 
     def __init__(self, message: str, status: int) -> None:
@@ -39,8 +39,8 @@ class _Reply(NamedTuple):
     body: bytes
 
 
-class Client:
-    def __init__(self, link: Link, key: str, project: str, seconds: float = _SECONDS) -> None:
+class TeamClient:
+    def __init__(self, link: TeamLink, key: str, project: str, seconds: float = _SECONDS) -> None:
         """`seconds` is how long the server may be silent."""
         self.link, self.project, self._key, self._seconds = link, project, key, seconds
 
@@ -101,22 +101,22 @@ class Client:
         if 300 <= status < 400:
             where = self._quoted(reply.headers.get("location", "another address"))
             cause = f"{url} redirects to {where}, and memex takes no key there"
-            raise Refused(f"{cause}. Join with the server's final address.", status)
+            raise RequestRefused(f"{cause}. Join with the server's final address.", status)
         said = self._quoted(str((answer or {}).get("error", "")))
         if status == 429 or status >= 500:
             raise Unavailable(f"{url} cannot serve now (HTTP {status}). {said}".strip())
         if status == 401:
             fix = "Ask an admin for another, and run `memex team join` with it."
-            raise Refused(f"{url} does not know this key, or has revoked it. {fix}", status)
+            raise RequestRefused(f"{url} does not know this key, or has revoked it. {fix}", status)
         if status == 413 and not said:
             said = "Let the proxy in front of it take larger requests."
         if not said:
             raise self._stranger(status)
-        raise Refused(f"{url} has refused (HTTP {status}). {said}", status)
+        raise RequestRefused(f"{url} has refused (HTTP {status}). {said}", status)
 
-    def _stranger(self, status: int) -> Refused:
+    def _stranger(self, status: int) -> RequestRefused:
         cause = f"What answers at {self.link.url} is no memex team server (HTTP {status})"
-        return Refused(f"{cause}. Check the address.", status)
+        return RequestRefused(f"{cause}. Check the address.", status)
 
     def _quoted(self, text: str) -> str:
         return " ".join(text.replace(self._key, "…").split())[:400]

@@ -13,25 +13,31 @@ from typing import Any, NamedTuple
 from pathspec import GitIgnoreSpec
 
 from memex_v1.code import quoting, secrets
-from memex_v1.errors import MemexError
-from memex_v1.knowledge import harvest
-from memex_v1.knowledge.graph import line
-from memex_v1.knowledge.graph.atlas import Atlas
-from memex_v1.knowledge.graph.commits import is_shallow
-from memex_v1.knowledge.graph.crew import Crew, Progress, quietly
-from memex_v1.knowledge.graph.rows import At, Commit, Module, Parts, Step
-from memex_v1.knowledge.graph.sketch import FORMAT
-from memex_v1.knowledge.library import Library
-from memex_v1.knowledge.store import Unavailable
-from memex_v1.knowledge.team import parcels
-from memex_v1.knowledge.team.client import Client, Refused
+from memex_v1.knowledge.graph import indexed_history
+from memex_v1.knowledge.graph.file_index import FileIndex
+from memex_v1.knowledge.graph.indexer import Indexer, Progress, no_progress
+from memex_v1.knowledge.graph.summary import FORMAT
+from memex_v1.knowledge.graph.symbol_changes import is_shallow
+from memex_v1.knowledge.mining import mined_facts
+from memex_v1.knowledge.model.rows import (
+    CommitRow,
+    FileGraphs,
+    GraphVersion,
+    HistoryStep,
+    ModuleRow,
+)
+from memex_v1.knowledge.projects.manager import ProjectManager
+from memex_v1.knowledge.storage.protocol import Unavailable
+from memex_v1.knowledge.team import graph_upload
+from memex_v1.knowledge.team.client import RequestRefused, TeamClient
 from memex_v1.repo import config, history
-from memex_v1.repo.content import Content, View
+from memex_v1.repo.content import ContentStore, View
 from memex_v1.repo.git import Git, GitError
 from memex_v1.repo.location import Location, locate
 from memex_v1.repo.worktree import Worktree
+from memex_v1.util.errors import MemexError
 
-SECONDS = 600.0  # that a server may take over a step, or over another's that came first
+PUBLISH_TIMEOUT = 600.0  # that a server may take over a step, or over another's that came first
 
 _MARK = "local published"  # in the store: what was last offered, and what came of it
 _NAMES = ("HEAD", "main", "master", "trunk")
@@ -43,7 +49,7 @@ _NO_BRANCH = (
 )
 
 
-class Branch(NamedTuple):
+class DefaultBranch(NamedTuple):
     location: Location
     ref: str
     commit: str
@@ -53,29 +59,32 @@ class Branch(NamedTuple):
 
 
 def publish(
-    library: Library, client: Client, always: bool = False, progress: Progress = quietly
+    manager: ProjectManager,
+    client: TeamClient,
+    always: bool = False,
+    progress: Progress = no_progress,
 ) -> str:
     """What came of it, as a sentence. Until more is fetched, only `always` asks the server."""
-    store, project = library.local, client.project
-    roots = [each.root for each in library.registry.checkouts() if each.project == project]
+    store, project = manager.local, client.project
+    roots = [each.root for each in manager.registry.checkouts() if each.project == project]
     branches = list(filter(None, map(_default_branch, filter(None, map(locate, roots)))))
     offer = [client.link.url, FORMAT, *(branch.commit for branch in branches)]
     with store.lock(f"{project} published", "project"):
-        last, said = store.get(project, _MARK) or ([], "")
+        last, said = store.get_meta(project, _MARK) or ([], "")
         if always or last != offer:
             said = _NO_BRANCH
             for branch in sorted(branches, key=_fetched):
-                said = _offer(library, client, branch, progress)
-            store.put(project, {_MARK: (offer, said)})
+                said = _offer(manager, client, branch, progress)
+            store.put_meta(project, {_MARK: (offer, said)})
     return str(said)
 
 
-def outcome(library: Library, project: str) -> str:
+def last_outcome(manager: ProjectManager, project: str) -> str:
     """Of the last time, if there was one."""
-    return str((library.local.get(project, _MARK) or ([], ""))[1])
+    return str((manager.local.get_meta(project, _MARK) or ([], ""))[1])
 
 
-def _default_branch(location: Location) -> Branch | None:
+def _default_branch(location: Location) -> DefaultBranch | None:
     """A repository without a remote is the one that others clone, so its own branch counts."""
     if usual := _first_in(location, "refs/remotes/origin"):
         return usual
@@ -85,41 +94,43 @@ def _default_branch(location: Location) -> Branch | None:
     return _first_in(location, f"refs/remotes/{remotes[0]}" if remotes else "refs/heads")
 
 
-def _first_in(location: Location, folder: str) -> Branch | None:
+def _first_in(location: Location, folder: str) -> DefaultBranch | None:
     git, refs = Git(location), [f"{folder}/{name}" for name in _NAMES]
     rows = git.run("for-each-ref", "--format=%(refname) %(objectname) %(symref)%00", *refs)
     found = {ref: (ref, *rest) for ref, *rest in filter(None, map(str.split, rows))}
     for ref, commit, *target in filter(None, map(found.get, refs)):
-        return Branch(location, target[0] if target else ref, commit)
+        return DefaultBranch(location, target[0] if target else ref, commit)
     return None
 
 
-def _fetched(branch: Branch) -> float:
+def _fetched(branch: DefaultBranch) -> float:
     """When this clone learnt where the branch is. To clone is logged only for the remote's HEAD."""
     git, times = Git(branch.location), []
     for ref in (branch.ref, "/".join([*branch.ref.split("/")[:3], "HEAD"])):
         with suppress(GitError):
             entries = git.run("log", "-g", "-z", "-1", "--date=unix", "--format=%gd", ref, "--")
             times += [float(entry.rpartition("{")[2].rstrip("}")) for entry in entries]
-    return max(times, default=0) or history.logged(git, branch.commit, count=1)[0].time
+    return max(times, default=0) or history.read_log(git, branch.commit, count=1)[0].time
 
 
-def _offer(library: Library, client: Client, branch: Branch, progress: Progress) -> str:
-    with closing(Worktree(branch.location, Content(), watch=False)) as worktree:
+def _offer(
+    manager: ProjectManager, client: TeamClient, branch: DefaultBranch, progress: Progress
+) -> str:
+    with closing(Worktree(branch.location, ContentStore(), watch=False)) as worktree:
         for _ in range(_ATTEMPTS):
             try:
                 view, exclude = View(branch.commit, "", {}), _exclusions(worktree.git, branch)
-                head = Atlas(worktree, library.sketches, exclude, view)
+                head = FileIndex(worktree, manager.summaries, exclude, view)
                 return _move(_Remote(client, head), head, branch, progress)
             except Unavailable:
                 raise
             except MemexError as error:
-                if not (isinstance(error, Refused) and error.status == _CONFLICT):
+                if not (isinstance(error, RequestRefused) and error.status == _CONFLICT):
                     return f"The code graph of {branch} was not published. {error}"
     raise Unavailable("Others are publishing the code graph just now.")
 
 
-def _exclusions(git: Git, branch: Branch) -> GitIgnoreSpec:
+def _exclusions(git: Git, branch: DefaultBranch) -> GitIgnoreSpec:
     entry = git.entry(branch.commit, config.FILE)
     if (data := git.blob(entry.id) if entry else b"") is None:
         raise MemexError(f"It is not known what to exclude, as this clone lacks {config.FILE}.")
@@ -128,7 +139,7 @@ def _exclusions(git: Git, branch: Branch) -> GitIgnoreSpec:
     return settings.exclude
 
 
-def _move(remote: _Remote, head: Atlas, branch: Branch, progress: Progress) -> str:
+def _move(remote: _Remote, head: FileIndex, branch: DefaultBranch, progress: Progress) -> str:
     git, tip = head.worktree.git, remote.tip
     if tip and (reason := _objection(remote, tip, head, branch)):
         return f"The team's code graph stays at {tip.commit[:7]}: {reason}."
@@ -136,11 +147,11 @@ def _move(remote: _Remote, head: Atlas, branch: Branch, progress: Progress) -> s
         raise MemexError(
             "This clone is partial, and lacks some of the files. A full one can do it."
         )
-    if tip and not line.follows(git, branch.commit, tip.commit):
+    if tip and not indexed_history.follows(git, branch.commit, tip.commit):
         remote.force(_fetched(branch))
     head.worktree.note_manifests(head.committed())  # the checkout may be on another branch
-    with Crew(progress) as crew:
-        line.move(remote, remote.project, head, "", crew)
+    with Indexer(progress) as indexer:
+        indexed_history.move(remote, remote.project, head, "", indexer)
     remote.flush()
     return f"The team's code graph is at {branch}."
 
@@ -151,69 +162,81 @@ def _lacks_files(git: Git, *commits: str) -> bool:
     return "?" in "".join(git.run("rev-list", *options, *known, "--"))
 
 
-def _objection(remote: _Remote, tip: Step, head: Atlas, branch: Branch) -> str:
+def _objection(remote: _Remote, tip: HistoryStep, head: FileIndex, branch: DefaultBranch) -> str:
     git, commit = head.worktree.git, branch.commit
-    if not tip.recipe.startswith(line.BARE):
-        may_move = line.may_move(git, tip, commit, "", False, line.BARE + head.recipe)
+    if not tip.recipe.startswith(indexed_history.BARE):
+        may_move = indexed_history.may_move(
+            git, tip, commit, "", False, indexed_history.BARE + head.recipe
+        )
         return "" if may_move else "a checkout that uses the server's store keeps it"
-    if line.format_of(tip.recipe) > FORMAT:
+    if indexed_history.format_of(tip.recipe) > FORMAT:
         return "a later memex has published it, so upgrade this one"
     if tip.commit == commit:
         return ""
-    is_ahead = line.follows(git, commit, tip.commit) or _has_replaced(head.worktree, branch, tip)
+    is_ahead = indexed_history.follows(git, commit, tip.commit) or _has_replaced(
+        head.worktree, branch, tip
+    )
     # After a force push, what was dropped looks like news to a clone that has not fetched since.
     is_current = is_ahead and _fetched(branch) >= remote.forced
     return "" if is_current else f"this clone has only fetched {branch}"
 
 
-def _has_replaced(worktree: Worktree, branch: Branch, tip: Step) -> bool:
+def _has_replaced(worktree: Worktree, branch: DefaultBranch, tip: HistoryStep) -> bool:
     """By a force push: this clone saw the branch leave the tip, or has a later commit for it."""
     git = worktree.git
     with suppress(GitError):  # the branch has not moved since it was cloned
         before = "".join(git.run("rev-parse", "-q", "--verify", f"{branch.ref}@{{1}}")).strip()
-        if before and line.follows(git, before, tip.commit):
+        if before and indexed_history.follows(git, before, tip.commit):
             return True
     if is_shallow(worktree):
         return False
-    return history.logged(git, branch.commit, count=1)[0].time > tip.time
+    return history.read_log(git, branch.commit, count=1)[0].time > tip.time
 
 
 class _Remote:
     """The server's line, for `line.move`. A rewind waits, to go with the step that follows it."""
 
-    def __init__(self, client: Client, head: Atlas) -> None:
+    def __init__(self, client: TeamClient, head: FileIndex) -> None:
         self.project, self._client, self._head = client.project, client, head
-        answer = client.get(parcels.ROUTE)
-        self._steps, self.forced = list(map(Step._make, answer["line"])), float(answer["forced"])
+        answer = client.get(graph_upload.ROUTE)
+        self._steps, self.forced = (
+            list(map(HistoryStep._make, answer["line"])),
+            float(answer["forced"]),
+        )
         self.tip = self._steps[-1] if self._steps else None
         self._last = self.tip.commit if self.tip else ""
         self._label: dict[str, Any] = {}
 
     def force(self, fetched: float) -> None:
-        stored = self._client.get(parcels.COMMITS_ROUTE)["commits"]
-        self._label |= {"forced": fetched, "left": sorted(harvest.strays(self._head, stored))}
+        stored = self._client.get(graph_upload.COMMITS_ROUTE)["commits"]
+        self._label |= {
+            "forced": fetched,
+            "left": sorted(mined_facts.non_ancestors(self._head, stored)),
+        }
 
-    def line(self, project: str) -> list[Step]:
+    def steps(self, project: str) -> list[HistoryStep]:
         """A step that is not bare gets a recipe that no atlas has, and so is derived again."""
-        recipes = (step.recipe.partition(line.BARE)[2] for step in self._steps)
+        recipes = (step.recipe.partition(indexed_history.BARE)[2] for step in self._steps)
         return [step._replace(recipe=r) for step, r in zip(self._steps, recipes, strict=True)]
 
-    def modules(self, at: At) -> list[Module]:
-        rows = self._client.get(parcels.MODULES_ROUTE, valid=repr(at.valid))["modules"]
-        return list(map(Module._make, rows))
+    def modules(self, at: GraphVersion) -> list[ModuleRow]:
+        rows = self._client.get(graph_upload.MODULES_ROUTE, valid=repr(at.valid))["modules"]
+        return list(map(ModuleRow._make, rows))
 
     def rewind(self, project: str, valid: float, now: float) -> None:
         self._label["rewind"] = valid
         self._last = next(step.commit for step in self._steps if step.time == valid)
 
-    def extend(self, project: str, step: Step, batches: Iterable[Parts]) -> None:
+    def extend(self, project: str, step: HistoryStep, batches: Iterable[FileGraphs]) -> None:
         """The server gives the step its times, by its own clock."""
         git, last = self._head.worktree.git, self._last
         span = [step.commit, f"^{last}"] if last and git.resolve(last) else [step.commit]
-        come = history.logged(git, *span, count=harvest.COMMITS)
-        made = history.logged(git, step.commit, count=1)[0].time
+        come = history.read_log(git, *span, count=mined_facts.MAX_COMMITS)
+        made = history.read_log(git, step.commit, count=1)[0].time
         self._label["step"] = step.commit, made, step.recipe
-        self._label["come"] = parcels.fitting([_discreet(self._head, commit) for commit in come])
+        self._label["come"] = graph_upload.fitting(
+            [_discreet(self._head, commit) for commit in come]
+        )
         self._send(batches, **({} if step.commit == self._head.view.commit else {"more": "1"}))
         self._last = step.commit
 
@@ -221,13 +244,13 @@ class _Remote:
         if "rewind" in self._label:
             self._send([])
 
-    def _send(self, batches: Iterable[Parts], **query: str) -> None:
-        parcel = parcels.pack({"tip": self.tip and self.tip.recorded} | self._label, batches)
-        answer = self._client.post(parcels.ROUTE, parcel, **query)
-        self.tip, self._label = Step._make(answer["tip"]), {}
+    def _send(self, batches: Iterable[FileGraphs], **query: str) -> None:
+        parcel = graph_upload.pack({"tip": self.tip and self.tip.recorded} | self._label, batches)
+        answer = self._client.post(graph_upload.ROUTE, parcel, **query)
+        self.tip, self._label = HistoryStep._make(answer["tip"]), {}
 
 
-def _discreet(head: Atlas, logged: history.Logged) -> Commit:
-    commit = harvest.kept(head, logged)
+def _discreet(head: FileIndex, logged: history.LoggedCommit) -> CommitRow:
+    commit = mined_facts.commit_row(head, logged)
     paths = [path for path in commit.paths if not secrets.is_secret_file(path)]
-    return commit._replace(subject=secrets.hidden(commit.subject), paths=paths)
+    return commit._replace(subject=secrets.redact(commit.subject), paths=paths)

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from typing import Any, BinaryIO
 
-from memex_v1.knowledge.store import Store
-from memex_v1.knowledge.transfer import marks
-from memex_v1.knowledge.transfer.archive import GRAPH
+from memex_v1.knowledge.storage.archive import ROW_TYPES
+from memex_v1.knowledge.storage.protocol import Store
+from memex_v1.knowledge.transfer import meta_rules
 
 FORMAT = 1
 
@@ -31,12 +31,12 @@ def _lines(
     yield "memex", {"format": FORMAT}
     for id, store in sorted(stores.items()):
         yield "project", {"id": id}
-        yield from (("act", act._asdict()) for act in store.acts(id))
+        yield from (("act", act._asdict()) for act in store.events(id))
         yield from (("access", access._asdict()) for access in sorted(store.accesses(id)))
         yield from (("usage", usage._asdict()) for usage in store.usage(id))
-        for key, value in sorted(store.marks(id).items()):
-            if value is not None and marks.travels(key, with_graph):
+        for key, value in sorted(store.all_meta(id).items()):
+            if value is not None and meta_rules.is_exported(key, with_graph):
                 yield "mark", {"key": key, "value": value}
-        for sort in GRAPH if with_graph else ():
+        for sort in ROW_TYPES if with_graph else ():
             yield from ((sort, row) for row in store.rows(id, sort))
     yield "end", {}

@@ -8,15 +8,15 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from memex_v1.errors import MemexError
+from memex_v1.util.errors import MemexError
 
-Rows = NDArray[np.float32]
+Embeddings = NDArray[np.float32]
 
 
 class Embedder(Protocol):
     """Its failures are MemexErrors."""
 
-    def embed(self, texts: Sequence[str], seconds: float) -> Rows:
+    def embed(self, texts: Sequence[str], seconds: float) -> Embeddings:
         """A vector of length 1 for each. `seconds` is how long to wait for another machine."""
 
     def grasp(self, text: str) -> float:
@@ -25,11 +25,11 @@ class Embedder(Protocol):
     def reads_all(self, text: str) -> bool:
         """Whether no part is cut off or unreadable, so that the vector stands for the whole."""
 
-    def fingerprint(self, witness: Rows) -> str:
+    def fingerprint(self, witness: Embeddings) -> str:
         """It differs when the vectors would. `witness` is the vector of a text that never does."""
 
 
-def normalised(vectors: ArrayLike) -> Rows:
+def normalised(vectors: ArrayLike) -> Embeddings:
     rows = np.asarray(vectors, np.float32)
     lengths = np.linalg.norm(rows, axis=-1, keepdims=True)
     if rows.ndim != 2 or not (np.isfinite(lengths).all() and lengths.all()):

@@ -17,8 +17,8 @@ from urllib.parse import urlsplit
 import numpy as np
 
 from memex_v1.code import secrets
-from memex_v1.errors import MemexError
-from memex_v1.knowledge.vectors.embedder import Rows, normalised
+from memex_v1.knowledge.vectors.embedder import Embeddings, normalised
+from memex_v1.util.errors import MemexError
 
 _SENT_BYTES = 1_500  # about the 512 tokens that most models take
 _READ_BYTES = 400  # which even the smallest reads to the end
@@ -29,21 +29,21 @@ _TOO_LONG = (400, 413, 422, 500)  # is what these may mean
 _AGAIN = "run `memex vectors use` again"
 
 
-class Endpoint:
+class EndpointEmbedder:
     def __init__(self, url: str, model: str, key: str) -> None:
         self._url, self._model, self._key = url, model, key
 
-    def embed(self, texts: Sequence[str], seconds: float) -> Rows:
+    def embed(self, texts: Sequence[str], seconds: float) -> Embeddings:
         """Stored text has no secrets left, but a question may."""
-        masked = list(map(secrets.hidden, texts))
-        answer: Future[Rows] = Future()
+        masked = list(map(secrets.redact, texts))
+        answer: Future[Embeddings] = Future()
         threading.Thread(target=self._answer, args=(masked, answer), daemon=True).start()
         try:
             return answer.result(seconds)  # a socket's own limit is for each packet, and not DNS
         except TimeoutError:
             raise self._failure(f"did not answer in {seconds:g} s", "Check its load") from None
 
-    def _answer(self, texts: Sequence[str], answer: Future[Rows]) -> None:
+    def _answer(self, texts: Sequence[str], answer: Future[Embeddings]) -> None:
         try:
             answer.set_result(self._vectors(texts, _SENT_BYTES))
         except (OSError, HTTPException) as error:
@@ -52,7 +52,7 @@ class Endpoint:
         except Exception as error:
             answer.set_exception(error)
 
-    def _vectors(self, texts: Sequence[str], size: int) -> Rows:
+    def _vectors(self, texts: Sequence[str], size: int) -> Embeddings:
         """One text that is too long for the model must not hold up all the others for ever."""
         cut = [text.encode()[:size].decode(errors="ignore") for text in texts]
         status, body = self._post(cut)
@@ -90,7 +90,7 @@ class Endpoint:
         """Its tokenizer is out of sight, so only what any model reads will do."""
         return text.isascii() and len(text) <= _READ_BYTES
 
-    def fingerprint(self, witness: Rows) -> str:
+    def fingerprint(self, witness: Embeddings) -> str:
         """A name can be given to another model. The largest coordinates outlast a GPU's jitter."""
         largest = sorted(np.argsort(-np.abs(witness))[:4].tolist())
         return blake2b(

@@ -13,13 +13,13 @@ from typing import Any
 import numpy as np
 from tokenizers import Tokenizer
 
-from memex_v1.errors import MemexError
-from memex_v1.knowledge.vectors.embedder import Rows, normalised
-from memex_v1.knowledge.vectors.folder import LENGTH, LIMITS, POOLING, TOKENIZER, files
+from memex_v1.knowledge.vectors.embedder import Embeddings, normalised
+from memex_v1.knowledge.vectors.model_files import LENGTH, LIMITS, POOLING, TOKENIZER, files
+from memex_v1.util.errors import MemexError
 
 _USUAL_TOKENS, _MOST_TOKENS = 128, 512  # time grows faster than length
 _POOLED = "sentence_embedding"  # the output of a graph that does its own pooling
-_POOLINGS: dict[str, Callable[[Rows], Any]] = {
+_POOLINGS: dict[str, Callable[[Embeddings], Any]] = {
     "mean": lambda tokens: tokens.mean(axis=0),
     "cls": lambda tokens: tokens[0],
     "max": lambda tokens: tokens.max(axis=0),
@@ -27,7 +27,7 @@ _POOLINGS: dict[str, Callable[[Rows], Any]] = {
 }
 
 
-class LocalModel:
+class LocalEmbedder:
     def __init__(self, folder: Path) -> None:
         self._files = files(folder)
         with _blamed_on(folder / TOKENIZER):
@@ -45,7 +45,7 @@ class LocalModel:
         outputs = [each.name for each in self._session.get_outputs()]
         self._output = _POOLED if _POOLED in outputs else outputs[0]
 
-    def embed(self, texts: Sequence[str], seconds: float) -> Rows:
+    def embed(self, texts: Sequence[str], seconds: float) -> Embeddings:
         """One by one. A batch is no quicker, and in a quantised model its texts sway each other."""
         with _blamed_on(self._files[0]):
             return normalised([self._vector(text) for text in texts])
@@ -70,7 +70,7 @@ class LocalModel:
     def reads_all(self, text: str) -> bool:
         return len(self._tokenizer.encode(text)) < self._length and self.grasp(text) == 1
 
-    def fingerprint(self, witness: Rows) -> str:
+    def fingerprint(self, witness: Embeddings) -> str:
         whole = hashlib.blake2b(digest_size=8)
         for file in self._files:
             with file.open("rb") as stream:
@@ -91,7 +91,7 @@ def _session(graph: Path) -> Any:
     return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
 
 
-def _pooling(settings: dict[str, Any]) -> Callable[[Rows], Any]:
+def _pooling(settings: dict[str, Any]) -> Callable[[Embeddings], Any]:
     """sentence-transformers has written either `pooling_mode: cls` or `pooling_mode_cls_token`."""
     flags = [key.split("_")[2] for key, on in settings.items() if on and "pooling_mode_" in key]
     mode = settings.get("pooling_mode") or "+".join(flags) or "mean"

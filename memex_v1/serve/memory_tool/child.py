@@ -19,14 +19,14 @@ from pathlib import Path
 from typing import IO, Any
 
 import memex_v1
-from memex_v1.errors import MemexError
-from memex_v1.home import state_folder
+from memex_v1.util.errors import MemexError
+from memex_v1.util.home import state_folder
 
 # The parent may have found memex by a path that it added itself. Nothing in the repository counts.
 _BOOTSTRAP = "import sys; sys.path.append(sys.argv.pop(1)); from memex_v1.cli import main; main()"
 
 
-class Child:
+class BackendProcess:
     """One request at a time. A process that has ended is replaced for the next."""
 
     def __init__(self, root: Path) -> None:

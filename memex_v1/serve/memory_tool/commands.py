@@ -5,57 +5,57 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
-from memex_v1.errors import MemexError
+from memex_v1.util.errors import MemexError
 
-LARGEST = 1_000_000  # bytes of JSON: room for the largest file, however much of it is escaped
+MAX_REQUEST = 1_000_000  # bytes of JSON: room for the largest file, however much of it is escaped
 
 
-class View(BaseModel):
+class ViewCommand(BaseModel):
     command: Literal["view"]
     path: str
     view_range: tuple[int, int] | None = None
 
 
-class Create(BaseModel):
+class CreateCommand(BaseModel):
     command: Literal["create"]
     path: str
     file_text: str
 
 
-class Replace(BaseModel):
+class ReplaceCommand(BaseModel):
     command: Literal["str_replace"]
     path: str
     old_str: str = Field(min_length=1)
     new_str: str | None = None
 
 
-class Insert(BaseModel):
+class InsertCommand(BaseModel):
     command: Literal["insert"]
     path: str
     insert_line: int
     insert_text: str
 
 
-class Delete(BaseModel):
+class DeleteCommand(BaseModel):
     command: Literal["delete"]
     path: str
 
 
-class Rename(BaseModel):
+class RenameCommand(BaseModel):
     command: Literal["rename"]
     old_path: str
     new_path: str
 
 
-Write = Create | Replace | Insert | Delete | Rename
-_COMMAND: TypeAdapter[View | Write] = TypeAdapter(
-    Annotated[View | Write, Field(discriminator="command")]
+WriteCommand = CreateCommand | ReplaceCommand | InsertCommand | DeleteCommand | RenameCommand
+_COMMAND: TypeAdapter[ViewCommand | WriteCommand] = TypeAdapter(
+    Annotated[ViewCommand | WriteCommand, Field(discriminator="command")]
 )
 
 
-def parse(request: bytes) -> View | Write:
-    if len(request) > LARGEST:
-        raise MemexError(f"The request is over {LARGEST:,} bytes. Send less text at a time.")
+def parse(request: bytes) -> ViewCommand | WriteCommand:
+    if len(request) > MAX_REQUEST:
+        raise MemexError(f"The request is over {MAX_REQUEST:,} bytes. Send less text at a time.")
     try:
         return _COMMAND.validate_json(request.removeprefix(b"\xef\xbb\xbf"))
     except ValidationError as error:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
-from memex_v1.errors import MemexError
+from memex_v1.util.errors import MemexError
 
 Span = tuple[int, int] | None  # the first and last line, from 1; -1 for the end
 
@@ -14,7 +14,7 @@ _PAGE = 16_000  # characters, past which the tool's description tells the model 
 _DEEP = 100  # entries, past which a listing keeps to one level
 
 
-class Entry(NamedTuple):
+class DirectoryEntry(NamedTuple):
     name: str  # within the folder that is listed; a folder's ends with a slash
     size: int | None = None  # none for what is made on reading
     remark: str = ""
@@ -35,7 +35,7 @@ def file(path: str, text: str, span: Span) -> str:
     return _page(f"Here's the content of {path} with line numbers:", lines, span, numbered)
 
 
-def folder(path: str, entries: Sequence[Entry], span: Span) -> str:
+def folder(path: str, entries: Sequence[DirectoryEntry], span: Span) -> str:
     if not entries:
         return f"The directory {path} is empty."
     rows = [
@@ -47,7 +47,7 @@ def folder(path: str, entries: Sequence[Entry], span: Span) -> str:
     return _page(heading, rows, span, lambda _, row: row)
 
 
-def below(prefix: str, sizes: Mapping[str, int]) -> list[Entry]:
+def below(prefix: str, sizes: Mapping[str, int]) -> list[DirectoryEntry]:
     """Of files by path, the first two levels under a prefix. A folder's size is their sum."""
     levels: tuple[Counter[str], Counter[str]] = Counter(), Counter()
     for path, size in sizes.items():
@@ -56,7 +56,7 @@ def below(prefix: str, sizes: Mapping[str, int]) -> list[Entry]:
             for depth, level in enumerate(levels[: len(parts)], 1):
                 level["/".join(parts[:depth]) + "/" * (depth < len(parts))] += size
     shown = {**levels[0], **levels[1]} if sum(map(len, levels)) <= _DEEP else levels[0]
-    return [Entry(name, shown[name]) for name in sorted(shown)]
+    return [DirectoryEntry(name, shown[name]) for name in sorted(shown)]
 
 
 def _page(heading: str, lines: Sequence[str], span: Span, spell: Callable[[int, str], str]) -> str:

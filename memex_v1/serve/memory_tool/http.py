@@ -8,36 +8,36 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 from starlette.types import Receive, Scope, Send
 
-from memex_v1.serve import web
-from memex_v1.serve.gate import Gate
-from memex_v1.serve.memory_tool.commands import LARGEST
-from memex_v1.serve.memory_tool.memories import Memories
+from memex_v1.serve.http import listening
+from memex_v1.serve.http.auth import Authenticator
+from memex_v1.serve.memory_tool.backend import MemoryToolBackend
+from memex_v1.serve.memory_tool.commands import MAX_REQUEST
 
 PATH = "/memory"
 
 
-async def serve(memories: Memories, listener: socket.socket, token: str) -> None:
+async def serve(backend: MemoryToolBackend, listener: socket.socket, token: str) -> None:
     async def answer(request: Request) -> Response:
         body = bytearray()
         try:
             async for chunk in request.stream():
                 body += chunk
-                if len(body) > LARGEST:
+                if len(body) > MAX_REQUEST:
                     break
         except ClientDisconnect:
             return Response(status_code=400)
-        result = await memories.answer(bytes(body))
+        result = await backend.answer(bytes(body))
         # An error of the tool is for the model, so its caller should not take it for a failure.
-        return JSONResponse(result._asdict(), 413 if len(body) > LARGEST else 200)
+        return JSONResponse(result._asdict(), 413 if len(body) > MAX_REQUEST else 200)
 
-    gate, app = Gate(token), Starlette(routes=[Route(PATH, answer, methods=["POST"])])
+    gate, app = Authenticator(token), Starlette(routes=[Route(PATH, answer, methods=["POST"])])
 
     async def admit(scope: Scope, receive: Receive, send: Send) -> None:
         try:
             await gate.admit(Request(scope))
-        except web.Refusal as refusal:
+        except listening.HttpError as refusal:
             response = PlainTextResponse(str(refusal), refusal.status, refusal.headers)
             return await response(scope, receive, send)
         return await app(scope, receive, send)
 
-    await web.serve_app(admit, listener)
+    await listening.serve_app(admit, listener)

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from memex_v1.code import quoting, secrets
-from memex_v1.errors import MemexError
+from memex_v1.util.errors import MemexError
 
 ROOT, AREA = "/memories", "scratch"
 SCRATCH = f"{ROOT}/{AREA}"
@@ -38,7 +38,7 @@ def scratch_name(path: str) -> str:
         raise MemexError(f"A path may go on for {_LONGEST_NAME} characters after {SCRATCH}/.")
     if secrets.mask(name, code=False) != name:
         raise MemexError("The path seems to hold a secret, which is never stored. Choose another.")
-    if _DISGUISED.search(name) or "\t" in name or quoting.defused(name) != name:
+    if _DISGUISED.search(name) or "\t" in name or quoting.sanitized(name) != name:
         raise MemexError(
             f"The path {quoting.name(path)} has a backslash, a control character, or an encoded "
             "dot or slash in it. Use plain names, with / between them."
@@ -48,7 +48,7 @@ def scratch_name(path: str) -> str:
 
 def spelled(*parts: str) -> str:
     """On one line, and fit to be sent back."""
-    return quoting.defused("/".join(filter(None, [ROOT, *parts])))
+    return quoting.sanitized("/".join(filter(None, [ROOT, *parts])))
 
 
 def missing(path: str, advice: str) -> MemexError:

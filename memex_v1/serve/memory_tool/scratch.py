@@ -9,11 +9,19 @@ from __future__ import annotations
 from typing import assert_never
 
 from memex_v1.code import quoting, secrets
-from memex_v1.errors import MemexError
-from memex_v1.knowledge.packet import size_of
+from memex_v1.knowledge.answers.packet import size_of
 from memex_v1.serve.memory_tool import display, paths
-from memex_v1.serve.memory_tool.commands import Create, Delete, Insert, Rename, Replace, View, Write
+from memex_v1.serve.memory_tool.commands import (
+    CreateCommand,
+    DeleteCommand,
+    InsertCommand,
+    RenameCommand,
+    ReplaceCommand,
+    ViewCommand,
+    WriteCommand,
+)
 from memex_v1.serve.memory_tool.paths import AREA, SCRATCH, scratch_name
+from memex_v1.util.errors import MemexError
 
 FILE_BYTES, AREA_BYTES, FILES = 100_000, 2_000_000, 1_000
 
@@ -21,7 +29,7 @@ _AROUND = 2  # lines, on each side of an edit
 _MASKED = "What looked like a secret was stored as [hidden]."
 
 
-class Scratch:
+class ScratchArea:
     def __init__(self, files: dict[str, str]) -> None:
         self.files = files
         self._has_masked = False
@@ -30,26 +38,26 @@ class Scratch:
     def sizes(self) -> dict[str, int]:
         return {name: size_of(text) for name, text in self.files.items()}
 
-    def view(self, command: View) -> str:
+    def view(self, command: ViewCommand) -> str:
         name, span = scratch_name(command.path), command.view_range
         if self._is_folder(name):
             return display.folder(_path(name), display.below(_inside(name), self.sizes), span)
         return display.file(_path(name), self._text(name), span)
 
-    def write(self, command: Write) -> str:
+    def write(self, command: WriteCommand) -> str:
         match command:
-            case Create():
+            case CreateCommand():
                 result = self._create(scratch_name(command.path), command.file_text)
-            case Replace():
+            case ReplaceCommand():
                 old, new = command.old_str, command.new_str or ""
                 result = self._replace(scratch_name(command.path), old, new)
-            case Insert():
+            case InsertCommand():
                 after, text = command.insert_line, command.insert_text
                 result = self._insert(scratch_name(command.path), after, text)
-            case Delete():
+            case DeleteCommand():
                 self._take(name := scratch_name(command.path))
                 result = f"Successfully deleted {_path(name)}"
-            case Rename():
+            case RenameCommand():
                 result = self._rename(*map(scratch_name, (command.old_path, command.new_path)))
             case _:
                 assert_never(command)
@@ -103,7 +111,7 @@ class Scratch:
 
     def _keep(self, name: str, text: str) -> None:
         """All of the file is masked, because an edit can complete a secret begun earlier."""
-        kept = secrets.hidden(text)
+        kept = secrets.redact(text)
         self._has_masked = kept != text
         size, before = size_of(kept), size_of(self.files.get(name, ""))
         self.files[name] = kept

@@ -13,10 +13,10 @@ from anthropic.tools import ToolError
 from anthropic.tools.memory import BetaAbstractMemoryTool, BetaAsyncAbstractMemoryTool
 from anthropic.types.beta import BetaCacheControlEphemeralParam
 
-from memex_v1.errors import MemexError
 from memex_v1.repo.location import locate
-from memex_v1.serve.memory_tool.child import Child
+from memex_v1.serve.memory_tool.child import BackendProcess
 from memex_v1.serve.memory_tool.paths import SCRATCH
+from memex_v1.util.errors import MemexError
 
 _COMMANDS = ("view", "create", "str_replace", "insert", "delete", "rename")
 _CLEAR = {"command": "delete", "path": SCRATCH}
@@ -37,7 +37,7 @@ class MemexMemoryTool(BetaAbstractMemoryTool):
         cache_control: BetaCacheControlEphemeralParam | None = None,
     ) -> None:
         super().__init__(cache_control=cache_control)
-        self._child = Child(_root(repo_root))
+        self._child = BackendProcess(_root(repo_root))
 
     def call(self, input: object) -> BetaFunctionToolResultType:
         """A known command goes by its method, which a subclass may have overridden."""
@@ -72,7 +72,7 @@ class MemexAsyncMemoryTool(BetaAsyncAbstractMemoryTool):
         cache_control: BetaCacheControlEphemeralParam | None = None,
     ) -> None:
         super().__init__(cache_control=cache_control)
-        self._child = Child(_root(repo_root))
+        self._child = BackendProcess(_root(repo_root))
 
     async def call(self, input: object) -> BetaFunctionToolResultType:
         return await (super().call(input) if _is_known(input) else self._send(input))
@@ -108,7 +108,7 @@ def _is_known(input: object) -> bool:
     return isinstance(input, dict) and input.get("command") in _COMMANDS
 
 
-def _ask(child: Child, command: object) -> str:
+def _ask(child: BackendProcess, command: object) -> str:
     request = command.to_dict(warnings=False) if isinstance(command, BaseModel) else command
     try:
         result = child.ask(request)

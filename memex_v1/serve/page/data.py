@@ -11,19 +11,19 @@ from dataclasses import replace
 from textwrap import dedent
 from typing import Any
 
-from memex_v1.code.quoting import defused
-from memex_v1.knowledge import items
-from memex_v1.knowledge.clusters.layout import Cluster, Layout, layout_of
-from memex_v1.knowledge.clusters.places import whereabouts
-from memex_v1.knowledge.facts import confidence
-from memex_v1.knowledge.facts.drift import has_drifted
-from memex_v1.knowledge.facts.model import Fact
-from memex_v1.knowledge.facts.recording import LONGEST
-from memex_v1.knowledge.graph.crew import Progress, quietly
+from memex_v1.code.quoting import sanitized
+from memex_v1.knowledge.answers import render
+from memex_v1.knowledge.clusters.folders import main_folders
+from memex_v1.knowledge.clusters.layout import Cluster, ClusterLayout, layout_of
+from memex_v1.knowledge.facts.recording import MAX_LENGTH
+from memex_v1.knowledge.graph.indexer import Progress, no_progress
 from memex_v1.knowledge.graph.reader import Graph
-from memex_v1.knowledge.graph.rows import Edge, Node, Place, Relation
-from memex_v1.knowledge.outlook import Outlook, around
-from memex_v1.knowledge.store import Wanted
+from memex_v1.knowledge.model import confidence
+from memex_v1.knowledge.model.fact import Fact
+from memex_v1.knowledge.model.rows import Edge, Node, Place, Relation, enclosing
+from memex_v1.knowledge.query.anchoring import has_drifted
+from memex_v1.knowledge.query.view import ProjectView
+from memex_v1.knowledge.storage.protocol import FactFilter
 from memex_v1.repo import config
 
 Data = dict[str, Any]
@@ -34,11 +34,11 @@ _SIGNATURE = 400  # characters
 _RELATIONS = [Relation.IMPORTS, Relation.CALLS, Relation.INHERITS]
 
 
-def describe(outlook: Outlook, progress: Progress = quietly) -> Data:
+def page_data(view: ProjectView, progress: Progress = no_progress) -> Data:
     """A file that may not be shown is left out, with the ties to it and the facts about it."""
-    graph, layout = outlook.graph, layout_of(outlook)
+    graph, layout = view.graph, layout_of(view)
     # The settings would name what they exclude.
-    paths = [p for p in graph.modules if p != config.FILE and not outlook.is_closed(p)]
+    paths = [p for p in graph.modules if p != config.FILE and not view.is_hidden(p)]
     symbols: dict[str, list[list[Any]]] = {}
     edges: dict[str, list[Edge]] = {path: [] for path in paths}
     for start in range(0, len(paths), _BATCH):
@@ -50,22 +50,24 @@ def describe(outlook: Outlook, progress: Progress = quietly) -> Data:
     places = [*map(Place, paths), *(Place(p, row[0]) for p in paths for row in symbols[p])]
     indexes = {place: index for index, place in enumerate(places)}
     tests = set(layout.root.tests)
-    facts = outlook.ranked(outlook.of_each_kind(Wanted(limit=_FACTS)))[:_FACTS]
+    facts = view.ranked(view.of_each_kind(FactFilter(limit=_FACTS)))[:_FACTS]
     return {
-        "title": defused(outlook.code.name),
-        "vantage": items.vantage(outlook),
-        "time": outlook.now,
+        "title": sanitized(view.code.name),
+        "vantage": render.revision_label(view),
+        "time": view.now,
         "method": layout.clustering.method,
         "clusters": _clusters(layout, layout.root.parts, indexes),
         "files": [
-            [defused(p), int(p in tests), symbols[p], *_links(edges[p], indexes)] for p in paths
+            [sanitized(p), int(p in tests), symbols[p], *_links(edges[p], indexes)] for p in paths
         ],
-        "facts": [shown for fact in facts if (shown := _fact(outlook, fact, indexes))],
-        "factsLeftOut": max(outlook.store.count(outlook.project, Wanted()) - len(facts), 0),
+        "facts": [shown for fact in facts if (shown := _fact(view, fact, indexes))],
+        "factsLeftOut": max(view.store.count(view.project, FactFilter()) - len(facts), 0),
     }
 
 
-def _clusters(layout: Layout, parts: Sequence[Cluster], indexes: Mapping[Place, int]) -> list[Data]:
+def _clusters(
+    layout: ClusterLayout, parts: Sequence[Cluster], indexes: Mapping[Place, int]
+) -> list[Data]:
     found = []
     for part in parts:
         if paths := [path for path in part.paths if Place(path) in indexes]:
@@ -73,8 +75,8 @@ def _clusters(layout: Layout, parts: Sequence[Cluster], indexes: Mapping[Place, 
             found.append(
                 {
                     "id": part.id,
-                    "name": defused(part.name),
-                    "where": ", ".join(whereabouts(code or paths, layout.clustering, 3)),
+                    "name": sanitized(part.name),
+                    "where": ", ".join(main_folders(code or paths, layout.clustering, 3)),
                     "parts": _clusters(layout, part.parts, indexes),
                     "files": [] if part.parts else [indexes[Place(path)] for path in paths],
                 }
@@ -92,7 +94,7 @@ def _symbols(graph: Graph, paths: Sequence[str]) -> dict[str, list[list[Any]]]:
     lines = {(m.path, name): span[0] for m in modules for name, span in m.lines.items()}
     found: dict[str, list[list[Any]]] = {path: [] for path in paths}
     for line, node in sorted((lines.get(node.place, 0), node) for node in nodes if node.name):
-        found[node.path].append([defused(node.name), node.kind, line, _signature(node)])
+        found[node.path].append([sanitized(node.name), node.kind, line, _signature(node)])
     return found
 
 
@@ -108,40 +110,40 @@ def _links(edges: Sequence[Edge], indexes: Mapping[Place, int]) -> tuple[list[in
         source, target = _index(edge.source, indexes), _index(edge.target, indexes)
         if source is not None and target is not None:
             rows += _RELATIONS.index(Relation(edge.relation)), source, target
-    return rows, sorted({defused(edge.to_name) for edge in edges if not edge.to_path})
+    return rows, sorted({sanitized(edge.to_name) for edge in edges if not edge.to_path})
 
 
 def _index(place: Place, indexes: Mapping[Place, int]) -> int | None:
     """Of a place, or else of the nearest one around it."""
     if place in indexes:
         return indexes[place]
-    return next((indexes[outer] for outer in around(place) if outer in indexes), None)
+    return next((indexes[outer] for outer in enclosing(place) if outer in indexes), None)
 
 
-def _fact(outlook: Outlook, fact: Fact, indexes: Mapping[Place, int]) -> Data | None:
+def _fact(view: ProjectView, fact: Fact, indexes: Mapping[Place, int]) -> Data | None:
     anchors = tuple(
         anchor
-        for anchor, standing in zip(fact.anchors, outlook.standings(fact), strict=True)
-        if not outlook.is_closed(anchor.path) and not outlook.is_closed(standing.place.path)
+        for anchor, standing in zip(fact.anchors, view.anchor_statuses(fact), strict=True)
+        if not view.is_hidden(anchor.path) and not view.is_hidden(standing.place.path)
     )
     if fact.anchors and not anchors:
         return None
     fact = replace(fact, anchors=anchors)
-    standings, item = outlook.standings(fact), items.of_fact(outlook, fact)
+    anchor_statuses, item = view.anchor_statuses(fact), render.of_fact(view, fact)
     return {
         "id": fact.id,
         "kind": fact.kind,
         "severity": fact.severity,
-        "text": inert(fact.gist if len(fact.text) > LONGEST else fact.text),
+        "text": inert(fact.gist if len(fact.text) > MAX_LENGTH else fact.text),
         "rationale": inert(fact.rationale),
-        "topic": defused(fact.topic),
+        "topic": sanitized(fact.topic),
         "source": item.provenance,
         "freshness": item.freshness,
-        "confidence": round(confidence.confidence(fact, outlook.now), 2),
-        "changed": has_drifted(standings),
-        "about": [[*map(defused, s.place), _index(s.place, indexes)] for s in standings],
+        "confidence": round(confidence.confidence(fact, view.now), 2),
+        "changed": has_drifted(anchor_statuses),
+        "about": [[*map(sanitized, s.place), _index(s.place, indexes)] for s in anchor_statuses],
     }
 
 
 def inert(text: str) -> str:
-    return "\n".join(map(defused, text.split("\n")))
+    return "\n".join(map(sanitized, text.split("\n")))

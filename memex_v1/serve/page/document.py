@@ -15,7 +15,7 @@ THEME = '<button id="theme" type="button" aria-label="Switch between light and d
 _SCRIPTS = ("model.js", "dom.js", "map.js", "panel.js", "search.js", "explorer.js")
 
 
-class Document(NamedTuple):
+class HtmlPage(NamedTuple):
     html: str
     policy: str  # which it has in it, and a server can also send as a header
 
@@ -33,7 +33,7 @@ def explorer(tools: str = "") -> str:
     return Template(read(__package__, "explorer.html")).substitute(tools=tools)
 
 
-def assemble(title: str, body: str, script: str, style: str = "", reach: str = "none") -> Document:
+def assemble(title: str, body: str, script: str, style: str = "", reach: str = "none") -> HtmlPage:
     """The script and the style go after the explorer's own. `reach` is what it may fetch from."""
     script, style = read(__package__, *_SCRIPTS) + script, read(__package__, "page.css") + style
     policy = (
@@ -44,7 +44,7 @@ def assemble(title: str, body: str, script: str, style: str = "", reach: str = "
     page = Template(read(__package__, "page.html")).substitute(
         policy=policy, title=html.escape(title), style=style, script=script, body=body
     )
-    return Document(page, policy)
+    return HtmlPage(page, policy)
 
 
 def read(package: str, *names: str) -> str:

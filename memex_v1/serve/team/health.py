@@ -8,13 +8,13 @@ from collections.abc import Callable
 
 import anyio
 
-from memex_v1.errors import MemexError
+from memex_v1.util.errors import MemexError
 
 _PATIENCE = 2.0  # seconds
 _PACE = 0.1  # seconds from one check to the next, at least
 
 
-class Health:
+class HealthCheck:
     def __init__(self, check: Callable[[], None]) -> None:
         self._check = check
         self._turn, self._thread = anyio.Lock(), anyio.CapacityLimiter(1)

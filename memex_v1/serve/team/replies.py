@@ -11,10 +11,10 @@ from mcp.types import INTERNAL_ERROR
 from starlette.requests import Request
 from starlette.responses import Response
 
-from memex_v1.knowledge.store import Unavailable
+from memex_v1.knowledge.storage.protocol import Unavailable
 from memex_v1.serve.access import Forbidden, NoProject
-from memex_v1.serve.team.routing import Json
-from memex_v1.serve.web import Refusal, body_of
+from memex_v1.serve.http.listening import HttpError, body_of
+from memex_v1.serve.team.endpoints import Json
 
 _STATUSES = {Forbidden: 403, NoProject: 404, Unavailable: 503}
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
@@ -27,13 +27,13 @@ def as_json(body: Json, status: int = 200, headers: dict[str, str] | None = None
 
 
 def refusal(error: Exception, body: Json | None = None) -> Response:
-    headers = error.headers if isinstance(error, Refusal) else None
+    headers = error.headers if isinstance(error, HttpError) else None
     return as_json(body or {"error": str(error)}, _status(error), headers)
 
 
 async def refusal_of_call(error: Exception, request: Request) -> Response:
     """Some MCP clients show only a JSON-RPC error, and Codex waits on if that lacks its id."""
-    with suppress(Refusal, ValueError, RecursionError), anyio.move_on_after(_GLANCE_SECONDS):
+    with suppress(HttpError, ValueError, RecursionError), anyio.move_on_after(_GLANCE_SECONDS):
         match json.loads(await body_of(request, _GLANCE_BYTES)):
             case {"id": int(id) | str(id)}:
                 reason = {"code": INTERNAL_ERROR, "message": str(error)}
@@ -42,7 +42,7 @@ async def refusal_of_call(error: Exception, request: Request) -> Response:
 
 
 def _status(error: Exception) -> int:
-    if isinstance(error, Refusal):
+    if isinstance(error, HttpError):
         return error.status
     if isinstance(error, OSError) or isinstance(error.__cause__, sqlite3.Error):
         return 503  # no fault of the request's, so it is worth sending again

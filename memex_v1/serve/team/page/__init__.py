@@ -12,18 +12,18 @@ from string import Template
 
 from starlette.responses import HTMLResponse, Response
 
-from memex_v1.serve.page.document import THEME, Document, assemble, explorer, read
+from memex_v1.serve.page.document import THEME, HtmlPage, assemble, explorer, read
+from memex_v1.serve.team.endpoints import Endpoints, TeamRequest
 from memex_v1.serve.team.page import actions, views
-from memex_v1.serve.team.routing import Call, Routes
 
-ROUTES = Routes()
+ROUTES = Endpoints()
 TABLES = ROUTES, views.ROUTES, actions.ROUTES
 
 _SCRIPTS = ("session.js", "cards.js", "views.js", "keys.js", "main.js")
 
 
 @ROUTES.get("/", None)
-def shell(_: Call) -> Response:
+def shell(_: TeamRequest) -> Response:
     page, policy = _document()
     headers = {
         "Content-Security-Policy": f"{policy}; frame-ancestors 'none'",
@@ -33,6 +33,6 @@ def shell(_: Call) -> Response:
 
 
 @cache
-def _document() -> Document:
+def _document() -> HtmlPage:
     body = Template(read(__name__, "body.html")).substitute(theme=THEME, explorer=explorer())
     return assemble("Team", body, read(__name__, *_SCRIPTS), read(__name__, "team.css"), "self")

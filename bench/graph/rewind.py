@@ -1,0 +1,75 @@
+"""A repository as it was some hundreds of commits ago, and the commits that were yet to come."""
+
+import os
+import random
+import tempfile
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from unittest.mock import patch
+
+from bench.graph.baselines import ShellBaselines
+from bench.languages import LANGUAGES
+from bench.tree import Tree, scratch_copy
+from memex_v1.knowledge.projects.manager import ProjectManager
+from memex_v1.knowledge.query.view import ProjectView
+from memex_v1.repo import history
+from memex_v1.repo.history import LoggedCommit
+from memex_v1.repo.location import locate
+
+_BACK = 300  # first parents, or half of a shorter history
+_SWEEPING = 15  # files, past which a commit is a reformatting or a rename and not one task
+
+
+@dataclass
+class RewoundRepo:
+    name: str
+    tree: Tree
+    view: ProjectView
+    head: str
+
+    @cached_property
+    def later(self) -> list[LoggedCommit]:
+        """Shuffled, and with only the files that were there to be named. Merges have none."""
+        there, git = set(self.tree.files()), self.view.code.worktree.git
+        commits = [
+            commit._replace(paths=[path for path in commit.paths if path in there])
+            for commit in history.read_log(git, self.head, "^HEAD", count=10_000)
+            if len(commit.paths) <= _SWEEPING
+        ]
+        return random.Random(0).sample(commits, len(commits))
+
+    @cached_property
+    def baselines(self) -> ShellBaselines:
+        return ShellBaselines(self.tree, [path for path in self.tree.files() if is_code(path)])
+
+
+def is_code(path: str) -> bool:
+    return any(language.owns(path) for language in LANGUAGES)
+
+
+@contextmanager
+def rewound(name: str, clone: Path, head: str, back: int = _BACK) -> Iterator[RewoundRepo]:
+    """No branch or tag leads to a later commit."""
+    with scratch_copy(clone, head) as tree:
+        line = tree.git("rev-list", "--first-parent", "HEAD").split()
+        tree.check_out(line[min(back, len(line) // 2)])
+        tree.git("tag", "--delete", *tree.git("tag").split())
+        with indexed(tree) as view:
+            yield RewoundRepo(name, tree, view, line[0])
+
+
+@contextmanager
+def indexed(tree: Tree) -> Iterator[ProjectView]:
+    """In a home of its own, and with the clock at its commit, so that figures do not drift."""
+    location = locate(tree.root)
+    assert location
+    with (
+        tempfile.TemporaryDirectory(prefix="bench-home-") as home,
+        patch.dict(os.environ, HOME=home),
+        closing(ProjectManager(Path(home))) as manager,
+    ):
+        view = manager.project(location).view()
+        yield replace(view, now=float(tree.git("log", "-1", "--format=%ct")))

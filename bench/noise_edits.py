@@ -1,0 +1,86 @@
+"""A real commit as an agent's work: the files that it reads, and the edits that it makes."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from bench.agent import Edit
+from bench.languages import Language
+from bench.tree import Tree
+
+# Past these, a commit is a script's work and would outweigh the others.
+_MOST_FILES = 15
+_MOST_EDITS = 30
+
+_LOOKED_UP = 5  # files read besides those that are edited
+_GENERATED = re.compile(r"(\.lock|\.lockb|-lock\.json|-lock\.yaml|go\.sum|\.svg)$")
+_HUNK = re.compile(r"(?m)^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
+_DEFINITION = r"\b(def|class|function|interface|enum|type|func( \([^)]*\))?|export const) \w+"
+
+
+@dataclass(frozen=True)
+class CommitEdits:
+    commit: str
+    parent: str  # lands between the reads and the edits
+    grandparent: str
+    reads: list[str]
+    edits: list[Edit]
+
+
+def recent_commits(tree: Tree, language: Language) -> Iterator[CommitEdits]:
+    """Newest first, from every commit that changes source and is no merge."""
+    parents = {
+        commit: rest
+        for commit, *rest in map(str.split, tree.git("rev-list", "--parents", "HEAD").splitlines())
+    }
+    for commit, own in parents.items():
+        if len(own) != 1 or not parents[own[0]]:
+            continue
+        parent, grandparent = own[0], parents[own[0]][0]
+        files = [path for path in tree.changed(parent, commit) if not _GENERATED.search(path)]
+        if len(files) > _MOST_FILES or not any(map(language.owns, files)):
+            continue
+        edits = [edit for path in files for edit in _edits(tree, parent, commit, path)]
+        if 0 < len(edits) <= _MOST_EDITS:
+            yield CommitEdits(
+                commit, parent, grandparent, _reads(tree, language, grandparent, edits), edits
+            )
+
+
+def _edits(tree: Tree, parent: str, commit: str, path: str) -> Iterator[Edit]:
+    """One for each hunk, from the top down. A binary file has none."""
+    diff = tree.git("--literal-pathspecs", "diff", "--no-renames", parent, commit, "--", path)
+    header, hunks = diff.partition("\n@@")[0], _HUNK.findall(diff)
+    if not hunks or re.search(r" 1[26]0000\b", header):  # a link or a submodule
+        return
+    old, new = tree.show(parent, path), tree.show(commit, path)
+    if not (old and new):
+        yield Edit(path, old, None if "\ndeleted file" in header else new, old, new)
+        return
+    lines, final = old.split("\n"), new.split("\n")
+    for _, removed, line, added in hunks:
+        start = int(line) - 1  # the lines above are already as in `final`
+        end, written = start + int(removed or 1), final[start : start + int(added or 1)]
+        if end >= len(lines) - 1:  # the last newline may come or go
+            end, written = len(lines), final[start:]
+        yield Edit.of(path, lines, start, end, written)
+        lines[start:end] = written
+
+
+def _reads(tree: Tree, language: Language, commit: str, edits: list[Edit]) -> list[str]:
+    """The edited files, and those that define the most of the names in the edits."""
+    edited = list(dict.fromkeys(edit.path for edit in edits))
+    texts = [edit.new or edit.after or "" for edit in edits if language.owns(edit.path)]
+    names = set(re.findall(r"\w+", "\n".join(texts)))
+    homes: defaultdict[str, set[str]] = defaultdict(set)
+    sources = [f"*{suffix}" for suffix in language.suffixes]
+    hits = tree.git("grep", "-zoIE", _DEFINITION, commit, "--", *sources, check=False)
+    for hit in hits.splitlines():
+        place, _, definition = hit.partition("\0")
+        if (name := definition.split()[-1]) in names:
+            homes[name].add(place.partition(":")[2])
+    # A name that many files define tells nobody which file to open.
+    votes = Counter(path for paths in homes.values() if len(paths) <= 2 for path in sorted(paths))
+    looked_up = [path for path, _ in votes.most_common() if path not in edited]
+    return [*looked_up[:_LOOKED_UP], *edited]

@@ -1,0 +1,72 @@
+"""One person's way through the queue."""
+
+from __future__ import annotations
+
+import sys
+from collections import Counter
+from contextlib import redirect_stderr
+
+from memex_v1.code.quoting import counted
+from memex_v1.knowledge.facts import review
+from memex_v1.knowledge.projects.project import Project
+
+
+class ReviewSession:
+    """The order is fixed at the start, and each decision is read afresh when it comes up."""
+
+    def __init__(self, project: Project, name: str) -> None:
+        self._project, self._name = project, name
+        self.view = project.view()
+        queue = review.queue(self.view)
+        self.ids = [entry.decision.id for entry in queue]
+        self.mined = {e.decision.id for e in queue if e.doubts == [review.ReviewReason.MINED]}
+        self.done: dict[str, str] = {}  # what this person did with each
+        self.at = self._reached = 0
+        self.entry = next(iter(queue), None)  # none past the last
+
+    def move(self, step: int) -> None:
+        """One that was settled before it came up, as by retiring its rival, is left out."""
+        # A large pull is indexed by new processes, which Textual's stand-in would not let start.
+        with redirect_stderr(sys.__stderr__):
+            self.view = self._project.view()
+        self.at = min(max(self.at + step, 0), len(self.ids))
+        while self.at < len(self.ids):
+            self.entry = review.entry(self.view, self.ids[self.at])
+            if self.entry and (self.entry.doubts or self.at <= self._reached):
+                self._reached = max(self._reached, self.at)
+                return
+            del self.ids[self.at]
+        self.entry = None
+
+    def has_ended(self) -> bool:
+        """Whether someone has ended the decision since it came up."""
+        if self.entry is None or self.entry.decision.ending:
+            return False
+        decision = self.view.fact(self.entry.decision.id)
+        return decision is None or decision.ending is not None
+
+    def validate(self) -> None:
+        self._note(self._reviewer.validate(self.ids[self.at]).id, "validated")
+
+    def edit(self, text: str, rationale: str) -> None:
+        id = self._reviewer.edit(self.ids[self.at], text, rationale).id
+        self._note(id, "validated" if id == self.ids[self.at] else "edited")
+
+    def retire(self, reason: str) -> None:
+        self._note(self._reviewer.retire(self.ids[self.at], reason).id, "retired")
+
+    def summary(self) -> str:
+        counts = Counter(self.done.values())
+        done = ", ".join(f"{count:,} {outcome}" for outcome, count in counts.items())
+        left = len(self.ids) - len(self.done)
+        rest = f"{counted(left, 'decision')} not reviewed" if left > 0 else "None is left"
+        return f"{done or 'Nothing was changed'}. {rest}."
+
+    @property
+    def _reviewer(self) -> review.Reviewer:
+        return review.Reviewer(self.view, self._name)
+
+    def _note(self, id: str, outcome: str) -> None:
+        before = self.done.pop(self.ids[self.at], "")
+        self.ids[self.at] = id
+        self.done[id] = before if (before, outcome) == ("edited", "validated") else outcome

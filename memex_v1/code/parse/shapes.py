@@ -1,0 +1,151 @@
+"""A symbol with everything cosmetic taken out, so that two versions of it can be compared.
+
+The spelling of a node is its type around the spellings of its children. Nesting is spelled out,
+which tells a statement that was dedented out of a block, and which makes brackets and commas
+redundant: they are dropped, along with comments, and so formatters leave a spelling as it is.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from hashlib import blake2b
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from memex_v1.code.language import Language, Slot, Type, text_of
+from memex_v1.code.outline import Kind, Symbol, stands_alone
+from memex_v1.code.parse.definitions import Definition, ParsedText
+
+
+class Interface(NamedTuple):
+    slots: tuple[Slot, ...]
+    type: Type
+    traits: frozenset[str]
+    grants: frozenset[str]  # bases too: a use can rest on one, and a new one breaks nothing
+
+
+class Shape(NamedTuple):
+    digest: bytes
+    interfaces: tuple[Interface, ...]  # one for each overload
+
+
+def spell(language: Language, root: Node, without: Collection[int] = ()) -> str:
+    words: list[str] = []
+    stack: list[Node | None] = [root]
+    while stack:
+        node = stack.pop()
+        if node is None:
+            words.append(")")
+            continue
+        kind = node.type
+        if not node.is_named:
+            if kind not in language.punctuation and not node.is_missing:
+                words.append(language.synonyms.get(kind, kind))
+        elif node.id in without:
+            continue
+        elif (spelled := language.spelling(node)) is not None:
+            words += [spelled] if spelled else []
+        elif node.is_extra and not node.is_error:
+            continue
+        elif kind in language.verbatim or not node.child_count:
+            words += [text] if (text := text_of(node)) else []
+        else:
+            if kind not in language.transparent:
+                words.append(f"{language.synonyms.get(kind, kind)}(")
+                stack.append(None)
+            stack += node.children[::-1]
+    return " ".join(words)
+
+
+def loose_shape(tree: ParsedText) -> Shape:
+    """The shape of the statements that belong to no symbol."""
+    named = {n.id for d in tree.definitions if d.names for n in (d.node, *d.extent)}
+    return plain_shape(spell(tree.language, tree.root, named))
+
+
+def plain_shape(spelling: str) -> Shape:
+    return Shape(_digest([spelling]), ())
+
+
+def find_shapes(tree: ParsedText, names: Collection[str]) -> dict[str, Shape]:
+    definitions: dict[str, list[Definition]] = {}
+    members: dict[str, list[tuple[Symbol, Definition]]] = {}
+    for definition in tree.definitions:
+        for name in definition.names:
+            definitions.setdefault(name, []).append(definition)
+            if symbol := tree.symbols.get(name):
+                members.setdefault(symbol.parent, []).append((symbol, definition))
+    return {
+        name: _shape(tree.language, tree.symbols[name], definitions[name], members.get(name, []))
+        for name in names
+        if name in tree.symbols
+    }
+
+
+def _shape(
+    language: Language,
+    symbol: Symbol,
+    definitions: list[Definition],
+    members: list[tuple[Symbol, Definition]],
+) -> Shape:
+    if symbol.kind is Kind.IMPORT:
+        return Shape(_digest(list(symbol.type)), ())
+    amendments = [d for d in definitions if d.role == "amendment"]
+    definitions = [d for d in definitions if d.role not in ("extension", "amendment")]
+    inner = {node.id for _, member in members for node in (member.node, *member.extent)}
+    fields = [
+        (member, definition)
+        for member, definition in members
+        if not stands_alone(member, symbol) and definition.role not in ("attribute", "function")
+    ]
+    ordered = language.fields_in_order(definitions[0].node)
+    if not language.order_matters(definitions[0].node):
+        fields.sort(key=lambda pair: pair[0].name)
+    parts = sorted(_spell_all(language, definition.extent, inner) for definition in definitions)
+    parts += (_spell_all(language, definition.extent) for _, definition in fields)
+    parts += (_spell_all(language, amendment.extent) for amendment in amendments)
+    parts += sorted(grant for d in definitions for grant in language.grants(d.node))
+    slots = tuple(
+        Slot(
+            member.leaf,
+            _type(language, definition.part("type")),
+            optional=not language.is_required(definition.node, definitions[0].node),
+            passing="either" if ordered else "keyword",
+        )
+        for member, definition in fields
+        if "private" not in definition.parts
+    )
+    offered = [d for d in definitions if d.node.type in language.overloads] or definitions
+    return Shape(_digest(parts), tuple(_interface(language, d, slots) for d in offered))
+
+
+def _spell_all(language: Language, nodes: list[Node], without: Collection[int] = ()) -> str:
+    return " ".join(filter(None, (spell(language, node, without) for node in nodes)))
+
+
+def _interface(language: Language, definition: Definition, slots: tuple[Slot, ...]) -> Interface:
+    def spellings(*parts: str) -> frozenset[str]:
+        nodes = (node for part in parts for node in definition.parts.get(part, ()))
+        return frozenset(spell(language, node) for node in nodes)
+
+    if node := definition.part("parameters"):
+        slots = tuple(
+            Slot(text_of(pattern) if pattern else "", _type(language, declared), optional, passing)
+            for pattern, declared, optional, passing in language.parameters(node)
+        )
+    declared = _type(language, definition.part("type"))
+    traits = spellings("trait").union(language.traits(definition.node))
+    grants = spellings("grant", "base").union(language.grants(definition.node))
+    return Interface(slots, declared, traits, grants)
+
+
+def _type(language: Language, node: Node | None) -> Type:
+    if node is None:
+        return frozenset()
+    alternatives = language.type_spelling(node)
+    return frozenset({spell(language, node)}) if alternatives is None else alternatives
+
+
+def _digest(parts: list[str]) -> bytes:
+    return blake2b("\n".join(parts).encode(errors="replace"), digest_size=8).digest()

@@ -1,0 +1,45 @@
+"""Starts the worker, and tells it where agents are at work. Nothing here waits for it."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from memex_v1.daemon import process
+
+_REMIND_SECONDS = 60  # which is also the pause before a worker that died is replaced
+
+
+class WorkerSupervisor:
+    def __init__(self, home: Path) -> None:
+        self._home = home
+        self._worker: subprocess.Popen[bytes] | None = None
+        self._told: dict[Path, float] = {}
+        self._start_at = 0.0
+
+    def tell(self, roots: Iterable[Path]) -> None:
+        now = time.monotonic()
+        for root in roots:
+            if self._told.get(root, 0) <= now and (worker := self._running(now)) and worker.stdin:
+                self._told[root] = now + _REMIND_SECONDS
+                with suppress(OSError):
+                    worker.stdin.write(os.fsencode(root).hex().encode() + b"\n")
+
+    def _running(self, now: float) -> subprocess.Popen[bytes] | None:
+        if self._worker and self._worker.poll() is None:
+            return self._worker
+        if now < self._start_at:
+            return None
+        self._start_at, self._told = now + _REMIND_SECONDS, {}
+        self._worker = subprocess.Popen(
+            process.python_command("worker", str(self._home)),
+            bufsize=0,
+            stdin=subprocess.PIPE,  # which ends with the daemon, however that ends
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+        return self._worker

@@ -1,0 +1,125 @@
+"""Who made a change, where that is known. It is never guessed."""
+
+from __future__ import annotations
+
+from collections import Counter
+from functools import cached_property
+
+from memex_v1.code import quoting
+from memex_v1.code.changes import compare
+from memex_v1.code.source import Source
+from memex_v1.guard.events import AgentId
+from memex_v1.guard.grounding.context import CheckContext
+from memex_v1.guard.history.write_log import WriteKind, WriteLog, WriteRecord, is_contested
+from memex_v1.guard.notices.agent_names import agent_name, short_id
+from memex_v1.guard.verdict.finding import ChangeOrigin, Finding, Region
+from memex_v1.repo.git import GitError
+
+_SEARCHED = 12  # commits, and writings, among which the one that made a change is looked for
+
+
+class Authors:
+    def __init__(self, context: CheckContext, write_log: WriteLog, reader: AgentId) -> None:
+        self._scene, self._write_log, self._reader = context, write_log, reader
+        self._git = context.worktree.git
+
+    @cached_property
+    def _here(self) -> ChangeOrigin:
+        context = self._scene
+        return ChangeOrigin(
+            str(context.worktree.root), context.start.commit, self._git.resolve("HEAD")
+        )
+
+    def of(self, finding: Finding) -> str:
+        if finding.author:
+            return self._by(finding.author)
+        change = _Change(finding, finding.origin or self._here)
+        try:
+            commit = self._commit(change)
+        except GitError:
+            return ""
+        writing = self._writing(change)
+        if writing and (writing.agent, writing.kind) == (self._reader, WriteKind.EDIT):
+            return ""  # its own edit is no news, so this is someone else's, seen in a new light
+        if writing and is_contested(writing, self._write_log.of_file(writing.root, writing.path)):
+            return commit
+        if writing and not (commit and writing.kind is WriteKind.GIT):
+            last = change.lateness(self._scene.content.source(writing.before))
+            return ", ".join(filter(None, [last + self._by(writing), commit]))
+        return commit or ("outside any agent" if self._is_outside(change) else "")
+
+    def _writing(self, change: _Change) -> WriteRecord | None:
+        root, source = change.origin.root, self._scene.content.source
+        for writing in self._write_log.expected(root, change.path):
+            if change.is_in(source(writing.after)) and not change.is_in(source(writing.before)):
+                return writing
+        for writing in self._write_log.of_file(root, change.path)[::-1][:_SEARCHED]:
+            if not change.is_in(source(writing.after)):
+                break
+            if not change.is_in(source(writing.before)):
+                return writing
+        return None
+
+    def _by(self, writing: WriteRecord) -> str:
+        agent, reader = writing.agent, self._reader
+        who = agent_name(agent)
+        if agent == reader:
+            who = "you"
+        elif agent[:2] == reader[:2] and not reader.subagent:
+            who = f"your subagent {short_id(agent.subagent)}"
+        if writing.kind is WriteKind.EDIT:
+            return f"by {who}"
+        command = "a command" if writing.kind is WriteKind.COMMAND else "a git command"
+        return f"during {command} run by {who}"
+
+    def _commit(self, change: _Change) -> str:
+        """The commit that left the symbol, or the lines, as they are now."""
+        start, head = change.origin.start, change.origin.head
+        if head in ("", start) or not change.is_in(self._at(head, change)):
+            return ""
+        for commit in self._git.log(start, head, change.path, _SEARCHED):
+            if not change.is_in(self._at(commit.id, change)):
+                break
+            parent = self._git.resolve(f"{commit.id}^")
+            if parent and not change.is_in(before := self._at(parent, change)):
+                author = quoting.person(commit.author)
+                return f"{change.lateness(before)}commit {commit.id[:7]} by {author}"
+        return ""
+
+    def _is_outside(self, change: _Change) -> bool:
+        """No call of any agent wrote it, none may be writing it, and no commit brought it."""
+        root, start, head, _ = change.origin
+        is_committed = head != start and change.is_in(self._at(head, change))
+        unsearched = self._write_log.of_file(root, change.path)[:-_SEARCHED][-1:]
+        is_older = any(change.is_in(self._scene.content.source(w.after)) for w in unsearched)
+        return bool(root) and not (is_committed or is_older or self._write_log.is_busy(root))
+
+    def _at(self, commit: str, change: _Change) -> Source:
+        return self._scene.worktree.committed(commit, change.path)
+
+
+class _Change:
+    """Tells whether some version of the file has a finding's change in it."""
+
+    def __init__(self, finding: Finding, origin: ChangeOrigin) -> None:
+        self.origin = origin
+        self.path, self._old, self._new = finding.new.path, finding.old, finding.new
+        old, new = Counter(finding.old.lines), Counter(finding.new.lines)
+        self._lines = [line for line in (new - old) + (old - new) if line.strip()]
+
+    def is_in(self, source: Source) -> bool:
+        return self._agrees(self._new, source)
+
+    def lateness(self, before: Source) -> str:
+        """Where a step did not start from what the agent saw, others had a hand in it too."""
+        return "" if self._old.path != self.path or self._agrees(self._old, before) else "last "
+
+    def _agrees(self, region: Region, source: Source) -> bool:
+        if region.symbol:
+            return not compare(region.source, source, [region.symbol.name])
+        if self._old.symbol:
+            return self._old.symbol.name not in source.outline.symbols
+        if not self._lines:
+            return source.version == region.source.version
+        here, there = Counter(region.source.lines), Counter(source.lines)
+        return all(here[line] == there[line] for line in self._lines)

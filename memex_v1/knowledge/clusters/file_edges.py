@@ -1,0 +1,47 @@
+"""Each file's ties, at a cost that follows what has changed and not the size of the graph."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+from memex_v1.knowledge.graph.reader import Graph
+from memex_v1.knowledge.model.rows import FileEdge, FileGraph, GraphVersion, Relation
+from memex_v1.util.cache import Cache
+
+_committed: Cache[GraphVersion, dict[str, list[FileEdge]]] = Cache(
+    100_000, lambda file_edges: sum(map(len, file_edges.values())) + 10
+)
+_laid: Cache[int, tuple[FileGraph, list[FileEdge]]] = Cache(
+    2_000
+)  # holding a part keeps its id its own
+
+
+def file_edges_from(graph: Graph, paths: Iterable[str]) -> list[FileEdge]:
+    stored, overlay, found = _stored(graph), graph.overlay, list[FileEdge]()
+    for path in paths:
+        found += _of_part(overlay[path]) if path in overlay else stored.get(path, ())
+    return found
+
+
+def _stored(graph: Graph) -> dict[str, list[FileEdge]]:
+    if (found := _committed.get(graph.at)) is None:
+        found = defaultdict(list)
+        for tie in Graph(graph.store, graph.at, {}, graph).file_edges:
+            found[tie.path].append(tie)
+    return _committed.add(graph.at, found)
+
+
+def _of_part(part: FileGraph | None) -> Sequence[FileEdge]:
+    if part is None:
+        return ()
+    return (_laid.get(id(part)) or _laid.add(id(part), (part, _counted(part))))[1]
+
+
+def _counted(part: FileGraph) -> list[FileEdge]:
+    path = part.module.path
+    counts = Counter((edge.to_path, edge.relation == Relation.IMPORTS) for edge in part.edges)
+    others = sorted({other for other, _ in counts} - {"", path})
+    return [
+        FileEdge(path, other, min(counts[other, True], 1), counts[other, False]) for other in others
+    ]

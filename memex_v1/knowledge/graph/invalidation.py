@@ -1,0 +1,232 @@
+"""Whose edges may differ after some files have changed.
+
+A file's edges depend on other files only through the names that it mentions. So this starts from
+the names that came, went or changed their type, and resolves them, before and after, in the files
+that mention them. Where one of those defines a symbol that now means something else, such as a
+subclass or a re-export, its name spreads in turn. An edit inside a function's body spreads nowhere.
+"""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Collection, Iterator
+from enum import Enum, auto
+from functools import lru_cache
+
+from memex_v1.code import lockfiles
+from memex_v1.code.language import ModuleFiles
+from memex_v1.code.languages import language_of
+from memex_v1.code.outline import Chain, Kind, Outline, Symbol
+from memex_v1.code.resolve import Resolver, Target, Unresolved, language_at
+from memex_v1.knowledge.graph.file_index import FileIndex
+from memex_v1.knowledge.graph.summary import FORWARDED, chains_of, words_of
+
+# Files that say where modules are, and for which ecosystem. The last two only by being there.
+_LAYOUTS = {
+    "npm": re.compile(r"(?:^|/)(?:package|[jt]sconfig[\w.-]*)\.json$"),
+    "go": re.compile(r"(?:^|/)go\.mod$"),
+    "rust": re.compile(r"(?:^|/)Cargo\.toml$"),
+    "python": re.compile(r"(?:^|/)(?:pyproject\.toml|setup\.py)$"),
+    "java": re.compile(r"(?:^|/)(?:pom\.xml|build\.gradle(?:\.kts)?)$"),
+}
+_STANDS_FOR_FOLDER = ("__init__", "index", "mod", "lib")
+_VERSION = re.compile(r'\d+\.\d+[^"\s]*')
+_FEW = 20  # files, which are looked into without a search for a rarer word
+
+_Wave = dict[str, set[str]]  # files, each with the words that may mean something else in it
+
+
+class _Range(Enum):
+    """Where a symbol's name can mean it."""
+
+    ITSELF = auto()
+    IMPORTERS = auto()
+    ANYWHERE = auto()
+
+
+def affected(old: FileIndex, new: FileIndex, changed: Collection[str]) -> set[str]:
+    paths, wave = set(filter(new.takes, changed)), _Wave()
+    for path in paths:
+        for words, holders in _first_words(old, new, path):
+            _reach(wave, words, holders)
+    for path in changed:
+        paths.update(_by_layout(old, new, path))
+    comparison, spread = _Comparison(old, new, set(paths)), set[str]()
+    while wave:
+        passed = {path: comparison.passed_on(path, words) for path, words in wave.items()}
+        others = wave.keys() - paths
+        paths.update(p for p in others if passed[p] or comparison.leads_elsewhere(p, wave[p]))
+        words = set[str]().union(*passed.values()) - spread
+        spread |= words
+        wave = dict.fromkeys(new.holding("mentioned", words), words)
+    return paths
+
+
+def _reach(wave: _Wave, words: set[str], paths: set[str]) -> None:
+    for path in paths:
+        wave.setdefault(path, set()).update(words)
+
+
+def _first_words(old: FileIndex, new: FileIndex, path: str) -> Iterator[tuple[set[str], set[str]]]:
+    """The words that changed in a file, with the files in which they may mean that file's."""
+    outlines = old.outline(path), new.outline(path)
+    before, after = ({n: _face(s) for n, s in o.symbols.items()} for o in outlines)
+    names, lone = {name for name, _ in before.items() ^ after.items()}, before.keys() ^ after.keys()
+    words: dict[_Range, set[str]] = {range: set() for range in _Range}
+    if old.exists(path) != new.exists(path):
+        words[_Range.ANYWHERE] = words_of(_module_names(old, new, path))
+    for file_index, outline in zip((old, new), outlines, strict=True):
+        for symbol in filter(None, map(outline.symbols.get, names)):
+            if symbol.parent not in lone:  # or its class speaks for it
+                range = _range(path, outline, symbol)
+                words[range] |= words_of(_names_for(new, file_index, path, symbol))
+    for range, found in words.items():
+        if found:
+            holders = set() if range is _Range.ITSELF else new.holding("mentioned", found)
+            if range is _Range.IMPORTERS and len(holders) > _FEW:
+                holders = _importers_among(new, path, holders)
+            yield found, {path, *holders}
+
+
+def _range(path: str, outline: Outline, symbol: Symbol) -> _Range:
+    """Without this, to add `import os` to one file would link all others that use it again."""
+    language, is_import = language_at(path), symbol.kind is Kind.IMPORT
+    if language.export:  # a file that imports or exports nothing is a script, and shares its names
+        is_module = any(other.kind is Kind.IMPORT for other in outline.symbols.values())
+        is_private = is_module and not symbol.parent and not symbol.name.startswith(language.export)
+        return (
+            _Range.ITSELF if is_private and symbol not in outline.star_imports else _Range.ANYWHERE
+        )
+    if is_import and language.packages:
+        return _Range.ITSELF
+    is_named = posixpath.basename(path).partition(".")[0] not in _STANDS_FOR_FOLDER
+    is_sealed = is_import or (language.needs_import and not symbol.parent)
+    return _Range.IMPORTERS if is_named and is_sealed else _Range.ANYWHERE
+
+
+def _importers_among(file_index: FileIndex, path: str, holders: set[str]) -> set[str]:
+    """Those that name the file, unless some file passes it on under another name."""
+    routes = words_of([posixpath.basename(path).partition(".")[0]])
+    routes |= {"super"} if language_at(path).bare_modules else set()
+    if not routes or file_index.holding("mentioned", [FORWARDED + word for word in routes]):
+        return holders
+    return holders & file_index.holding("mentioned", routes)
+
+
+def _names_for(new: FileIndex, file_index: FileIndex, path: str, symbol: Symbol) -> list[str]:
+    """The names by which other files come to a symbol."""
+    outline = file_index.outline(path)
+    if symbol in outline.star_imports:
+        return list(_offered(Resolver(file_index), path, symbol, set()))
+    # A member such as `get` is mentioned everywhere, and its class perhaps nowhere.
+    if owner := outline.symbols.get(symbol.parent):
+        many = len(new.summaries.holding("mentioned", words_of([symbol.leaf])))
+        if many > _FEW and many > len(new.summaries.holding("mentioned", words_of([owner.leaf]))):
+            return [owner.leaf]
+    return [symbol.leaf]
+
+
+def _offered(resolver: Resolver, path: str, star: Symbol, seen: set[str]) -> Iterator[str]:
+    end = resolver.resolve(star.type, path, star.parent).end
+    if isinstance(end, Target):
+        yield from (s.leaf for s in resolver.files.outline(end.path).children(end.symbol.name))
+    for other in set(end.paths) - seen if isinstance(end, ModuleFiles) else ():
+        seen.add(other)
+        outline = resolver.files.outline(other)
+        yield from (symbol.leaf for symbol in outline.children(""))
+        for further in outline.star_imports:
+            yield from _offered(resolver, other, further, seen)
+
+
+def _module_names(old: FileIndex, new: FileIndex, path: str) -> Iterator[str]:
+    """Those by which a file that came or went may be imported."""
+    folder, file = posixpath.split(path)
+    yield (stem := file.partition(".")[0])
+    if stem in _STANDS_FOR_FOLDER or language_at(path).packages:
+        yield posixpath.basename(folder)
+    while folder and not (old.entries(folder) and new.entries(folder)):
+        folder, name = posixpath.split(folder)
+        yield name
+
+
+def _by_layout(old: FileIndex, new: FileIndex, path: str) -> Iterator[str]:
+    folder, came_or_went = posixpath.dirname(path), old.exists(path) != new.exists(path)
+    if came_or_went and posixpath.basename(path).partition(".")[0] in _STANDS_FOR_FOLDER:
+        yield from filter(new.takes, (posixpath.join(folder, n) for n in new.entries(folder)))
+    for ecosystem in (name for name, file in _LAYOUTS.items() if file.search(path)):
+        texts = (_VERSION.sub("", file_index.text(path)) for file_index in (old, new))
+        if came_or_went or (ecosystem not in ("python", "java") and len({*texts}) > 1):
+            for other in filter(new.takes, {*new.committed(), *new.drafts}):
+                language = language_of(other) or ""
+                yield from (
+                    [other] if ecosystem in (language, lockfiles.ecosystem_of(language)) else []
+                )
+
+
+class _Comparison:
+    """Asks both atlases about just those chains that have a changed word."""
+
+    def __init__(self, old: FileIndex, new: FileIndex, changed: set[str]) -> None:
+        self._new, self._changed = new, changed
+        self._resolvers = Resolver(old), Resolver(new)
+
+    def leads_elsewhere(self, path: str, words: set[str]) -> bool:
+        summary = self._new.summary(path)
+        calls, imports = summary.calls_and_imports if summary else ([], [])
+        asked = [use for use in calls if _has(use[1], words)]
+        asked += ((s, c) for s, chain in imports if _has(chain, words) for c in (chain[:1], chain))
+        return any(
+            len({_end(r.resolve(chain, path, scope).end) for r in self._resolvers}) > 1
+            for scope, chain in asked
+        )
+
+    def passed_on(self, path: str, words: set[str]) -> set[str]:
+        """The names in a file that now mean something else."""
+        outline, names = self._new.outline(path), list[str]()
+        for symbol in outline.symbols.values():
+            # A member of a class in this file passes nothing on that its class does not.
+            chains = chains_of(symbol)[: -1 if symbol.parent in outline.symbols else None]
+            if not any(_has(chain, words) for chain in chains if chain):
+                continue
+            if len({self._meaning(resolver, path, symbol) for resolver in self._resolvers}) == 1:
+                continue
+            if symbol in outline.star_imports:
+                names += (n for r in self._resolvers for n in _offered(r, path, symbol, set()))
+            else:
+                names.append(symbol.leaf)
+        return words_of(names)
+
+    def _meaning(self, resolver: Resolver, path: str, symbol: Symbol) -> tuple[object, ...]:
+        """What it leads to, and the members that its value has."""
+        chains = filter(None, chains_of(symbol))
+        ends = [resolver.resolve(symbol.type, path, symbol.name).end] if symbol.type else []
+        types = [resolver.type_of(chain, path, symbol.name) for chain in chains]
+        classes = [c for t in types if isinstance(t, Target) for c in (t, *resolver.ancestors(t))]
+        changed = (c for c in classes if c.path in self._changed)
+        return (
+            *map(_end, (*ends, *types, *classes)),
+            *(_members(resolver.files.outline(c.path), c.symbol) for c in changed),
+        )
+
+
+def _has(chain: Chain, words: set[str]) -> bool:
+    return not words.isdisjoint(_words_in(chain))
+
+
+@lru_cache(maxsize=20_000)
+def _words_in(chain: Chain) -> set[str]:
+    return words_of(chain)
+
+
+def _end(end: Target | ModuleFiles | Unresolved) -> object:
+    return end.key if isinstance(end, Target) else end
+
+
+def _members(outline: Outline, owner: Symbol) -> frozenset[object]:
+    return frozenset((child.name, _face(child)) for child in outline.children(owner.name))
+
+
+def _face(symbol: Symbol) -> tuple[object, ...]:
+    """All that resolving a name can learn from it."""
+    return symbol.kind, symbol.type, symbol.bases

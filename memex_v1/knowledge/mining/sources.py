@@ -1,0 +1,170 @@
+"""The facts that commits and files state, anchored to their code. None of these is stored yet.
+
+Such a fact's id comes from its words, so it is found again after a rebase or in another clone.
+"""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from memex_v1.code.languages import DATA, language_of
+from memex_v1.code.secrets import strip_hashes
+from memex_v1.knowledge import extractors
+from memex_v1.knowledge.graph.file_index import FileIndex
+from memex_v1.knowledge.graph.summary import HAS_TODO
+from memex_v1.knowledge.graph.symbol_changes import changed_symbols
+from memex_v1.knowledge.model.fact import (
+    MEMEX,
+    Anchor,
+    Ending,
+    EndKind,
+    Fact,
+    FactKind,
+    FactOrigin,
+    Instant,
+    new_id,
+)
+from memex_v1.knowledge.model.paths import is_storable, is_test
+from memex_v1.knowledge.model.rows import Place
+from memex_v1.knowledge.query.anchoring import anchor_in
+from memex_v1.knowledge.query.lookup import places_named
+from memex_v1.knowledge.query.view import ProjectView
+from memex_v1.repo import history
+from memex_v1.repo.git import Git
+from memex_v1.repo.history import LoggedCommit
+
+_REVERT = re.compile(r"^This reverts commit ([0-9a-f]{7,64})", re.MULTILINE)
+_PROSE = re.compile(r"\.(?:md|mdx|rst|adoc)$|^docs?/")
+_ANCHORS = 6
+_FEW = 10  # files, which are quicker to look into than to search for
+
+
+def from_commit(
+    file_index: FileIndex, commit: LoggedCommit, mined: extractors.Mined, origin: FactOrigin
+) -> Fact:
+    text, since = strip_hashes(mined.text), when(commit)
+    id = new_id(FactKind.DECISION, mined.text, commit.written)
+    fact = Fact(
+        id, FactKind.DECISION, origin, text, commit.author, since, 0, strip_hashes(mined.rationale)
+    )
+    fact.source, fact.anchors = commit.id, _touched(file_index, commit, mined.names)
+    return fact
+
+
+def when(commit: LoggedCommit) -> Instant:
+    return Instant(commit.time, *commit.parents[:1])
+
+
+def ids_in(commits: Iterable[LoggedCommit]) -> Iterator[str]:
+    for commit in commits:
+        for mined in _stated_in(commit):
+            yield new_id(FactKind.DECISION, mined.text, commit.written)
+
+
+def in_commits(file_index: FileIndex, commits: Iterable[LoggedCommit]) -> Iterator[Fact]:
+    for commit in commits:
+        for mined in _stated_in(commit):
+            yield from_commit(file_index, commit, mined, FactOrigin.COMMIT)
+
+
+def reverted(git: Git, commits: Iterable[LoggedCommit]) -> list[LoggedCommit]:
+    """What these commits, the latest first, undo. One that is undone itself undoes nothing."""
+    ids: set[str] = set()
+    for commit in commits:
+        if commit.id not in ids:
+            ids.update(filter(None, map(git.resolve, _REVERT.findall(commit.body)[:_ANCHORS])))
+    return [commit for id in ids for commit in history.read_log(git, id, count=1)]
+
+
+def _stated_in(commit: LoggedCommit) -> list[extractors.Mined]:
+    """A merge repeats its commits, and a choice of words in the docs is no decision about code."""
+    is_prose = bool(commit.paths) and all(map(_PROSE.search, commit.paths))
+    if (commit.parents[1:] or is_prose) and "decision:" not in commit.body.lower():
+        return []
+    return extractors.in_commit(commit.subject, commit.body)
+
+
+def _touched(
+    file_index: FileIndex, commit: LoggedCommit, names: Collection[str]
+) -> tuple[Anchor, ...]:
+    """The symbols that it changed if they are few or named, else its files, else their folder."""
+    paths = [
+        path
+        for path in commit.paths
+        if is_storable(path) and not file_index.exclude.match_file(path)
+    ]
+    code = [
+        p for p in paths if file_index.takes(p) and language_of(p) not in DATA and not is_test(p)
+    ]
+    if len(paths := code or paths) > _ANCHORS:
+        folder = posixpath.commonpath(paths)
+        return (Anchor(f"{folder}/"),) if folder else ()
+    versions = [a.new for a in changed_symbols(file_index.worktree, commit, code) if a.new]
+    leaves = {name.rpartition(".")[2] for name in names}
+    versions = [version for version in versions if version.symbol.leaf in leaves] or versions
+    if 0 < len(versions) <= _ANCHORS:
+        return tuple(anchor_in(version.source, version.place) for version in versions)
+    return tuple(anchor_in(file_index.worktree.committed(commit.id, p), Place(p)) for p in paths)
+
+
+def in_files(
+    view: ProjectView,
+    file_index: FileIndex,
+    paths: Collection[str],
+    commits: Sequence[LoggedCommit],
+) -> Iterator[Fact]:
+    """A file's facts are as old as the last of `commits` to touch it, at least."""
+    times = {path: commit.time for commit in reversed(commits) for path in commit.paths}
+    unknown = commits[-1].time if commits else view.now
+    remarked = file_index.holding("defined", [HAS_TODO]) if len(paths) > _FEW else set(paths)
+    for path in paths:
+        since = Instant(view.now if path in file_index.view.files else times.get(path, unknown))
+        if path in remarked:
+            yield from _problems(file_index, path, since)
+        if (
+            extractors.is_adr(path)
+            and is_storable(path)
+            and not file_index.exclude.match_file(path)
+        ):
+            yield from _record(view, file_index, path, since)
+
+
+def _problems(file_index: FileIndex, path: str, since: Instant) -> Iterator[Fact]:
+    if summary := file_index.summary(path):
+        nodes, _, remarks = summary.details
+        versions = {node.name: node.version for node in nodes}
+        for name, mined in remarks:
+            id, text = new_id(FactKind.PROBLEM, path, name, mined.text), strip_hashes(mined.text)
+            fact = Fact(
+                id, FactKind.PROBLEM, FactOrigin.COMMENT, text, MEMEX, since, 0, source=path
+            )
+            fact.severity, fact.anchors = mined.severity, (Anchor(path, name, versions[name]),)
+            yield fact
+
+
+def _record(
+    view: ProjectView, file_index: FileIndex, path: str, touched: Instant
+) -> Iterator[Fact]:
+    if (mined := extractors.in_adr(file_index.text(path))) is None:
+        return
+    since = touched
+    with suppress(ValueError):
+        dated = datetime.fromisoformat(mined.date).replace(tzinfo=UTC).timestamp()
+        since = min(since, Instant(dated))
+    id, text = (
+        new_id(FactKind.DECISION, path, mined.text, mined.rationale),
+        strip_hashes(mined.text),
+    )
+    fact = Fact(
+        id, FactKind.DECISION, FactOrigin.ADR, text, MEMEX, since, 0, strip_hashes(mined.rationale)
+    )
+    named = places_named(view, mined.names)[:_ANCHORS]
+    fact.source, fact.anchors = path, (*map(view.code.anchor, named), Anchor(path))
+    if mined.ended:
+        how = EndKind.SUPERSEDED if mined.ended.startswith("superseded") else EndKind.INVALIDATED
+        fact.ending = Ending(how, touched, MEMEX, mined.ended)
+    yield fact

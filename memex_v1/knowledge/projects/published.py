@@ -1,0 +1,92 @@
+"""A project with no checkout here. Its code is known only from the stored graph."""
+
+from __future__ import annotations
+
+import math
+from contextlib import AbstractContextManager, nullcontext
+
+from memex_v1.knowledge.graph.reader import Graph
+from memex_v1.knowledge.model.fact import PRESENT, Fact, Instant, Moment
+from memex_v1.knowledge.model.rows import GraphVersion, HistoryStep
+from memex_v1.knowledge.query import anchoring
+from memex_v1.knowledge.query.anchoring import AnchorStatus, CheckedOutCode, IndexedCode
+from memex_v1.knowledge.query.as_of import ANCESTORS, moment_of, step_at
+from memex_v1.knowledge.query.view import ProjectView
+from memex_v1.knowledge.storage.protocol import Store
+from memex_v1.knowledge.vectors.protocol import SemanticSearch
+from memex_v1.repo.content import View
+from memex_v1.repo.worktree import Worktree
+
+_SHORTEST = 4  # digits of a commit's id, as for git
+
+
+class _Outlook(ProjectView):
+    code: IndexedCode
+
+    def anchor_statuses(self, fact: Fact, before: str = "") -> list[AnchorStatus]:
+        return [
+            each._replace(line=lines[0])
+            if each.place.name and (lines := self.graph.lines(each.place))
+            else each
+            for each in self._without_lines(fact)
+        ]
+
+    def has_drifted(self, fact: Fact) -> bool:
+        """Asked of every fact, and so it spares the store their files' lines."""
+        return anchoring.has_drifted(self._without_lines(fact))
+
+    def _without_lines(self, fact: Fact) -> list[AnchorStatus]:
+        return [self.code.standing_since(anchor, fact.confirmed) for anchor in fact.anchors]
+
+
+class PublishedProject:
+    """It answers as a `Project` does, and to any number of threads at once."""
+
+    def __init__(self, id: str, store: Store, semantic: SemanticSearch | None = None) -> None:
+        self.id, self.store, self.semantic = id, store, semantic or SemanticSearch()
+        self.lock = nullcontext()
+        self._latest = self._graph(None)
+
+    def moment(self, as_of: str | None, known_at: str | None) -> Moment:
+        return moment_of(self._commit, "published commit", as_of, known_at)
+
+    def view(self, moment: Moment = PRESENT) -> ProjectView:
+        if moment.is_present:
+            step, graph = self.store.tip(self.id), self._latest
+            if graph.at != GraphVersion.of(self.id, step):
+                graph = self._latest = self._graph(step)
+        else:
+            step = step_at(self.store.steps(self.id, moment.known), moment)
+            graph = self._graph(step)
+        view = View(step.commit if step else "", "", {})
+        project_view = _Outlook(
+            self.store, self.id, view, IndexedCode(graph), lambda _: False, moment
+        )
+        project_view.now, project_view.semantic = moment.clock(), self.semantic
+        return project_view
+
+    def recording(self) -> AbstractContextManager[object]:
+        return self.store.lock(self.id, "facts")
+
+    def _graph(self, step: HistoryStep | None) -> Graph:
+        return Graph(self.store, GraphVersion.of(self.id, step), {})
+
+    def _commit(self, revision: str) -> Moment | None:
+        """Only HEAD and ids: branches and tags are in git alone."""
+        steps = self.store.steps(self.id)
+        start = steps[-1].commit if steps and revision == "HEAD" else revision.lower()
+        named = [step for step in steps if step.commit.startswith(start)]
+        if len(start) < _SHORTEST or len({step.commit for step in named}) != 1:
+            return None
+        before = [step.commit for step in steps if step.time < named[0].time]
+        return Moment(Instant(named[0].time, named[0].commit), math.inf, before[-ANCESTORS:])
+
+
+def view_without_indexing(
+    store: Store, project: str, worktree: Worktree | None = None
+) -> ProjectView:
+    """An outlook that indexes nothing: the code is the disk's, or else as it was last indexed."""
+    if worktree is None:
+        return PublishedProject(project, store).view()
+    code = CheckedOutCode(worktree, worktree.read)
+    return ProjectView(store, project, View("", "", {}), code, lambda _: False)

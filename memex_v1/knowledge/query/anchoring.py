@@ -1,0 +1,365 @@
+"""Tie a fact to code, and later tell what has become of that code.
+
+How a fact's code stands as a whole.
+"""
+
+from __future__ import annotations
+
+import math
+import posixpath
+import re
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from itertools import islice, product
+from typing import NamedTuple
+
+from memex_v1.code.changes import find_successor
+from memex_v1.code.outline import Kind, Symbol
+from memex_v1.code.source import MISSING, Source
+from memex_v1.knowledge.graph.reader import Graph
+from memex_v1.knowledge.graph.versions import ALIKE, fingerprint, likeness, text_of
+from memex_v1.knowledge.model.confidence import DAY
+from memex_v1.knowledge.model.fact import Anchor
+from memex_v1.knowledge.model.rows import PACKAGE, Place
+from memex_v1.repo.content import View
+from memex_v1.repo.worktree import Worktree
+from memex_v1.util.errors import MemexError
+
+_CANDIDATES = 8  # past this, a version or a name is too common to go by
+_AWAITED = 30 * DAY  # by when code has been merged, if it ever is
+_LATEST = 5  # commits of a file, before which a version is looked for
+_IN_BLOB = "blob "  # and its id, in place of a shape
+
+
+class AnchorState(StrEnum):
+    UNCHANGED = "unchanged"
+    CHANGED = "changed"
+    GONE = "gone"
+    UNKNOWN = "unknown"  # no version was recorded, as for a folder
+
+
+class AnchorStatus(NamedTuple):
+    state: AnchorState
+    place: Place  # where it is now, or last was
+    line: int = 0
+
+
+def anchor_in(source: Source, place: Place) -> Anchor:
+    symbol = _defined(source, place.name)
+    if not source or (place.name and symbol is None):
+        return Anchor(*place)
+    shape = _shape(source, symbol) if symbol else ""
+    return Anchor(*place, _version(source, symbol), shape, source.version)
+
+
+class ProjectCode(ABC):
+    """The files at one moment, as far as they are known here."""
+
+    checkout: Worktree | None
+    graph: Graph | None
+    read: Callable[[str], Source]
+
+    @property
+    def worktree(self) -> Worktree:
+        if self.checkout is None:
+            raise MemexError(
+                "This needs the project's git history, and there is no checkout of it here. Ask "
+                "the memex that runs beside one."
+            )
+        return self.checkout
+
+    @property
+    @abstractmethod
+    def name(self) -> str:
+        """The project's, in a word."""
+
+    @abstractmethod
+    def holds(self, view: View, path: str) -> bool: ...
+
+    @abstractmethod
+    def has_folder(self, view: View, path: str) -> bool: ...
+
+    @abstractmethod
+    def size(self, path: str) -> int:
+        """In bytes."""
+
+    @abstractmethod
+    def anchor(self, place: Place) -> Anchor: ...
+
+    @abstractmethod
+    def standing(self, anchor: Anchor, before: Sequence[str] = ()) -> AnchorStatus:
+        """`before` are commits that may still have the code in its old place, the latest first."""
+
+
+class IndexedCode(ProjectCode):
+    """With no checkout there are only versions to compare, so a cosmetic change is a change."""
+
+    graph: Graph
+
+    def __init__(self, graph: Graph) -> None:
+        self.checkout, self.graph, self.read = None, graph, lambda _: MISSING
+        self._unjudged: dict[Place, Anchor] = {}  # which to anchor anew would only impair
+
+    @property
+    def name(self) -> str:
+        return self.graph.at.project.rpartition("/")[2]
+
+    def holds(self, view: View, path: str) -> bool:
+        return path in self.graph.modules
+
+    def has_folder(self, view: View, path: str) -> bool:
+        return any(module.startswith(f"{path}/") for module in self.graph.modules)
+
+    def size(self, path: str) -> int:
+        return module.size if (module := self.graph.modules.get(path)) else 0
+
+    def anchor(self, place: Place) -> Anchor:
+        if kept := self._unjudged.get(place):
+            return kept._replace(path=place.path, name=place.name)
+        node, module = self.graph.node(place), self.graph.module(place.path)
+        if not (node and module) or node.kind == PACKAGE:
+            return Anchor(*place)
+        return Anchor(*place, node.version, _IN_BLOB + module.version if place.name else "")
+
+    def standing(self, anchor: Anchor, before: Sequence[str] = ()) -> AnchorStatus:
+        graph = self.graph
+        if node := next(filter(None, map(graph.node, anchor.places)), None):
+            return AnchorStatus(_state(anchor, node.version == anchor.version), node.place)
+        # Not every file is in the graph, but each symbol's is.
+        is_gone = anchor.version and anchor.name and graph.modules
+        return AnchorStatus(AnchorState.GONE if is_gone else AnchorState.UNKNOWN, anchor.places[0])
+
+    def standing_since(self, anchor: Anchor, since: float) -> AnchorStatus:
+        """Most facts arrive before their code does, which is no sign that it changed or went."""
+        state, place, line = self.standing(anchor)
+        if state in (AnchorState.CHANGED, AnchorState.GONE) and self._awaits(
+            place, anchor.version, since
+        ):
+            state = AnchorState.UNKNOWN
+        if state is AnchorState.UNKNOWN and anchor.version:
+            self._unjudged[place] = anchor
+        return AnchorStatus(state, place, line)
+
+    def _awaits(self, place: Place, version: str, since: float) -> bool:
+        """Whether a version that someone had then may be yet to come, as nothing here has moved."""
+        store, now = self.graph.store, self.graph.at
+
+        def version_at(time: float) -> str | None:
+            node = store.node(now._replace(valid=min(time, now.valid)), *place)
+            return node.version if node else None
+
+        if now.valid - since > _AWAITED or version_at(since) != version_at(now.valid):
+            return False
+        commits = store.commits(now._replace(known=math.inf), place.path, _LATEST)
+        times = {commit.time - back for commit in commits for back in (0, 1)}  # whole seconds
+        return all(version_at(time) != version for time in times)
+
+
+@dataclass
+class CheckedOutCode(ProjectCode):
+    """A hook has no graph, and knows only of renames that were noted."""
+
+    checkout: Worktree
+    read: Callable[[str], Source]
+    graph: Graph | None = None
+    view: View | None = None  # of the graph
+    _standings: dict[Anchor, AnchorStatus] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return self.checkout.root.name
+
+    def holds(self, view: View, path: str) -> bool:
+        return self.checkout.holds(view, path)
+
+    def has_folder(self, view: View, path: str) -> bool:
+        return bool(self.checkout.entries(view, path))
+
+    def size(self, path: str) -> int:
+        return stamp[0] if (stamp := self.checkout.disk.stamp(path)) else 0
+
+    def anchor(self, place: Place) -> Anchor:
+        """The shape of committed code takes a parse, so it is left to git until it is needed."""
+        if place.path.endswith("/"):
+            return Anchor(*place)
+        source, graph, view = self.read(place.path), self.graph, self.view
+        if graph and view and place.name and place.path not in view.files:
+            node, entry = graph.node(place), self.worktree.git.entry(view.commit, place.path)
+            if node and entry and node.kind != PACKAGE:
+                return Anchor(*place, node.version, _IN_BLOB + entry.id, source.version)
+        return anchor_in(source, place)
+
+    def standing(self, anchor: Anchor, before: Sequence[str] = ()) -> AnchorStatus:
+        if anchor not in self._standings:
+            self._standings[anchor] = self._find(anchor, list(filter(None, dict.fromkeys(before))))
+        return self._standings[anchor]
+
+    def _find(self, anchor: Anchor, before: Sequence[str]) -> AnchorStatus:
+        """A name that it once had may since have gone to other code, so a match comes first."""
+        if anchor.path.endswith("/"):
+            return self._folder(anchor, before)
+        found = [standing for place in anchor.places if (standing := self._at(anchor, place))]
+        if found:
+            return min(found, key=lambda standing: standing.state is not AnchorState.UNCHANGED)
+        if not anchor.version:
+            return AnchorStatus(AnchorState.UNKNOWN, anchor.place)
+        heirs = _Search(self, self.graph, anchor, before).heirs() if self.graph else ()
+        anchor_statuses = filter(None, (self._at(anchor, heir) for heir in heirs))
+        return next(anchor_statuses, AnchorStatus(AnchorState.GONE, anchor.places[0]))
+
+    def _folder(self, anchor: Anchor, before: Sequence[str]) -> AnchorStatus:
+        """It has moved if one of its files is now elsewhere, unchanged and under the same name."""
+        graph, view, worktree = self.graph, self.view, self.worktree
+        if graph is None or view is None:
+            return AnchorStatus(AnchorState.UNKNOWN, anchor.places[0])
+        for place in anchor.places:
+            if worktree.entries(view, place.path[:-1]):
+                return AnchorStatus(AnchorState.UNKNOWN, place)
+        for commit, (folder, _) in product(before, anchor.places):
+            for name in islice(worktree.git.folder(commit, folder[:-1]), _CANDIDATES):
+                text = worktree.committed(commit, folder + name).text
+                twins = graph.nodes("version", fingerprint(text)) if text.strip() else []
+                paths = [n.path for n in twins if n.path.endswith(f"/{name}") and not n.name]
+                if len(new := [p for p in paths if not worktree.git.entry(commit, p)]) == 1:
+                    return AnchorStatus(AnchorState.UNKNOWN, Place(new[0].removesuffix(name)))
+        return AnchorStatus(AnchorState.GONE, anchor.places[0])
+
+    def _at(self, anchor: Anchor, place: Place) -> AnchorStatus | None:
+        if self.graph and self.graph.module(place.path):
+            node, lines = self.graph.node(place), self.graph.lines(place)
+            if node and (node.version == anchor.version or not anchor.shape):
+                line = lines[0] if lines and place.name else 0
+                return AnchorStatus(_state(anchor, node.version == anchor.version), place, line)
+        source = self.read(place.path)
+        if source and source.version == anchor.file and place == anchor.place and not self.graph:
+            return AnchorStatus(AnchorState.UNCHANGED, place)
+        symbol = _defined(source, place.name)
+        if not source or (place.name and symbol is None):
+            return None
+        is_same = _version(source, symbol) == anchor.version or bool(
+            symbol and anchor.shape and _shape(source, symbol) == self._old_shape(anchor)
+        )
+        return AnchorStatus(_state(anchor, is_same), place, symbol.row + 1 if symbol else 0)
+
+    def _old_shape(self, anchor: Anchor) -> str | None:
+        """None in a clone that lacks its blob, where any change to the text therefore counts."""
+        if (blob := re.fullmatch(f"{_IN_BLOB}([0-9a-f]+)", anchor.shape)) is None:
+            return anchor.shape
+        old = self.worktree.blob(anchor.path, blob[1])
+        return _shape(old, symbol) if (symbol := _defined(old, anchor.name)) else None
+
+
+class _Search:
+    """For code that is in none of its known places. Only a newcomer can be its heir."""
+
+    def __init__(
+        self, code: ProjectCode, graph: Graph, anchor: Anchor, before: Sequence[str]
+    ) -> None:
+        self.code, self.graph, self.anchor = code, graph, anchor
+        pasts = ((commit, place) for commit in before for place in anchor.places)
+        had = (past for past in pasts if self._had(*past))
+        self.commit, self.place = next(had, (before[0] if before else "", anchor.places[0]))
+        self.old = code.worktree.committed(self.commit, self.place.path)
+
+    def heirs(self) -> Iterator[Place]:
+        path, name = self.place
+        leaf = name.rpartition(".")[2]
+        twins = (
+            n
+            for n in self.graph.nodes("version", self.anchor.version)
+            if bool(n.name) == bool(name)
+        )
+        # `x = 1` is much like any other.
+        yield from self._only(
+            n.place for n in twins if n.kind not in ("field", "variable", "key") or n.leaf == leaf
+        )
+        if not name:
+            yield from self._file()
+            return
+        if (symbol := _defined(self.old, name)) and (
+            heir := find_successor(self.old, symbol, self.code.read(path))
+        ):
+            yield Place(path, heir[1].name)
+        for known in dict.fromkeys(place.name for place in self.anchor.places):
+            namesakes = self.graph.nodes("leaf", known.rpartition(".")[2])
+            yield from self._alike(n.place for n in namesakes if n.name == known)
+
+    def _file(self) -> Iterator[Place]:
+        """The new file that has most of the old one's symbols, or else its name."""
+        names = [s.name for s in self.old.outline.children("") if s.kind is not Kind.IMPORT][:20]
+        homes = Counter(
+            n.path for name in names for n in self.graph.nodes("leaf", name) if n.name == name
+        )
+        yield from self._alike(
+            Place(path) for path, count in homes.items() if count * 2 > len(names)
+        )
+        file = posixpath.basename(self.place.path)
+        yield from self._alike(
+            Place(p) for p in self.graph.modules if posixpath.basename(p) == file
+        )
+
+    def _alike(self, namesakes: Iterable[Place]) -> list[Place]:
+        """A name alone proves nothing: many files have a `main`."""
+        was = _text(self.old, self.place.name)
+        texts = ((p, _text(self.code.read(p.path), p.name)) for p in self._only(namesakes))
+        return [place for place, text in texts if was and likeness(was, text) >= ALIKE]
+
+    def _only(self, places: Iterable[Place]) -> list[Place]:
+        candidates = list(places)
+        if len(candidates) > _CANDIDATES:
+            candidates = [place for place in candidates if place.path == self.place.path]
+        new = [place for place in candidates if not self._had(self.commit, place)]
+        near = [place for place in new if place.path == self.place.path] or new
+        return near if len(near) == 1 else []
+
+    def _had(self, commit: str, place: Place) -> bool:
+        source = self.code.worktree.committed(commit, place.path)
+        return bool(_defined(source, place.name) if place.name else source)
+
+
+def _defined(source: Source, name: str) -> Symbol | None:
+    symbol = source.outline.symbols.get(name) if name else None
+    return symbol if symbol and symbol.kind is not Kind.IMPORT else None
+
+
+def _text(source: Source, name: str) -> str:
+    symbol = _defined(source, name)
+    return text_of(source.lines, symbol) if symbol else "" if name else source.text
+
+
+def _version(source: Source, symbol: Symbol | None) -> str:
+    return (
+        fingerprint(text_of(source.lines, symbol), symbol.leaf)
+        if symbol
+        else fingerprint(source.text)
+    )
+
+
+def _shape(source: Source, symbol: Symbol) -> str:
+    """A fact about a class is about its methods too."""
+    names = [n for n in source.outline.symbols if f"{n}.".startswith(f"{symbol.name}.")]
+    digests = sorted(shape.digest.hex() for shape in source.shapes(names).values())
+    return fingerprint(" ".join(digests)) if digests else ""
+
+
+def _state(anchor: Anchor, is_same: bool) -> AnchorState:
+    return (
+        AnchorState.UNKNOWN
+        if not anchor.version
+        else AnchorState.UNCHANGED
+        if is_same
+        else AnchorState.CHANGED
+    )
+
+
+def overall_state(anchor_statuses: Iterable[AnchorStatus]) -> AnchorState:
+    """It is gone only if all of it is. An anchor without a version does not count."""
+    states = {standing.state for standing in anchor_statuses} - {AnchorState.UNKNOWN}
+    return AnchorState.CHANGED if len(states) > 1 else next(iter(states), AnchorState.UNKNOWN)
+
+
+def has_drifted(anchor_statuses: Iterable[AnchorStatus]) -> bool:
+    return overall_state(anchor_statuses) in (AnchorState.CHANGED, AnchorState.GONE)

@@ -1,0 +1,83 @@
+"""What every search of facts shares: the terms worth a look-up, fusion, and variety."""
+
+from __future__ import annotations
+
+import heapq
+import math
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from copy import copy
+from dataclasses import replace
+from itertools import accumulate, islice
+from typing import TypeVar
+
+from memex_v1.knowledge.model.fact import Fact
+from memex_v1.knowledge.query.view import ProjectView
+from memex_v1.knowledge.storage.protocol import FactFilter
+from memex_v1.knowledge.text.terms import distinct_terms
+
+T = TypeVar("T", bound=Hashable)
+
+_READ, _TERMS = 4_000, 48  # characters of a text, and terms of those
+_POSTINGS = 8_000  # pairs of a term and a fact that has it, which a store ranks in some 20 ms
+_FUSION = 10  # the rank at which a hit counts half as much as the first
+_VARIETY = 0.3  # 1 - lambda, in the usual formula
+
+
+class Keywords:
+    """Terms to find facts by, each weighed by its rarity among them."""
+
+    def __init__(self, view: ProjectView, terms: Sequence[str]) -> None:
+        self._outlook = view
+        counts, self.total = view.store.frequencies(view.project, terms[:_TERMS])
+        self.weights = {t: math.log(1 + (self.total + 1) / max(n, 1)) for t, n in counts.items()}
+        self._counts = dict(sorted(counts.items(), key=lambda pair: pair[1]))
+
+    @classmethod
+    def of(cls, view: ProjectView, text: str) -> Keywords:
+        return cls(view, distinct_terms(text[:_READ]))
+
+    def rarest(self, count: int) -> Keywords:
+        """Of those that any stored fact has."""
+        fewer = copy(self)
+        fewer._counts = dict(islice((pair for pair in self._counts.items() if pair[1]), count))
+        return fewer
+
+    def matching(
+        self, wanted: FactFilter, postings: int = _POSTINGS, enough: int = 0
+    ) -> list[Fact]:
+        """The best first. Common terms cost most and say least, so they are the last resort."""
+        sums = accumulate(self._counts.values())
+        rare = [term for term, upto in zip(self._counts, sums, strict=True) if upto <= postings]
+        facts = self._outlook.facts(replace(wanted, terms=rare)) if rare else []
+        if len(facts) < enough and len(rare) < len(self._counts):
+            return self._outlook.facts(replace(wanted, terms=list(self._counts)))
+        return facts
+
+
+def fuse(rankings: Iterable[tuple[Sequence[T], float]], half: int = _FUSION) -> dict[T, float]:
+    """Scores by reciprocal rank, the best first. Each ranking comes with its weight."""
+    scores: dict[T, float] = {}
+    for ranking, weight in rankings:
+        for rank, hit in enumerate(ranking):
+            scores[hit] = scores.get(hit, 0) + weight / (half + rank)
+    return dict(sorted(scores.items(), key=lambda pair: -pair[1]))
+
+
+def varied(facts: Mapping[str, Fact], scores: Mapping[str, float]) -> Iterator[Fact]:
+    """By maximal marginal relevance: a fact gives way for being like one that came before it."""
+    best, taken = max(scores.values(), default=1), list[Fact]()
+    worths = {id: (1 - _VARIETY) * score / best for id, score in scores.items()}
+    queue = sorted((-worth, id, 0) for id, worth in worths.items())
+    while queue:
+        _, id, compared = heapq.heappop(queue)
+        if compared == len(taken):  # a worth can only fall, so the others need no second look
+            taken.append(facts[id])
+            yield facts[id]
+        else:
+            repeats = max(_overlap(facts[id].terms, other.terms) for other in taken)
+            heapq.heappush(queue, (_VARIETY * repeats - worths[id], id, len(taken)))
+
+
+def _overlap(ours: frozenset[str], theirs: frozenset[str]) -> float:
+    common = len(ours & theirs)
+    return common / (len(ours) + len(theirs) - common or 1)

@@ -1,0 +1,137 @@
+"""A project's rows in bulk."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import AbstractContextManager
+from typing import Any
+
+from memex_v1.knowledge.model.fact import MEMEX, FactKind
+from memex_v1.knowledge.model.fact_events import EventType
+from memex_v1.knowledge.storage.archive import ROW_TYPES, AccessCount, ExportRow, IdleFilter
+from memex_v1.knowledge.storage.sqlite.base import ONE_OF, PROJECT, SqliteBase, json_list
+
+_TIMES = ["valid_from", "valid_to", "recorded_from", "recorded_to"]
+_FIELDS = {
+    "step": ["commit", "keeper", "recipe", "finished", *_TIMES],
+    "commit": ["id", "author", "subject", "paths", *_TIMES],
+    "module": ["path", "version", "language", "size", "lines", *_TIMES],
+    "node": ["path", "name", "kind", "signature", "version", "terms", *_TIMES],
+    "edge": ["relation", "path", "name", "to_path", "to_name", *_TIMES],
+}
+_LAST = "SELECT coalesce(max(rowid), 0) FROM {}s"
+# What indexes the rows after a given one.
+_INDEXING = {
+    "node": "INSERT INTO node_terms (rowid, terms) "
+    "SELECT key, terms FROM nodes WHERE key > ? AND terms != ''",
+    "commit": "INSERT OR IGNORE INTO touches SELECT project, value, commits.key "
+    "FROM commits, json_each(paths) WHERE commits.key > ?",
+}
+
+
+class SqliteArchive(SqliteBase):
+    def reading(self) -> AbstractContextManager[None]:
+        return self.database.reading()
+
+    def writing(self) -> AbstractContextManager[None]:
+        return self.database.transaction(durable=True)
+
+    def all_meta(self, project: str) -> dict[str, Any]:
+        rows = self.query(f"SELECT key, value FROM marks WHERE project = {PROJECT}", project)
+        return {key: json.loads(value) for key, value in rows}
+
+    def accesses(self, project: str) -> list[AccessCount]:
+        sql = f"SELECT id, accesses, accessed FROM facts WHERE project = {PROJECT} AND accesses"
+        return list(map(AccessCount._make, self.query(sql, project)))
+
+    def raise_accesses(self, project: str, accesses: Iterable[AccessCount]) -> None:
+        key = self._key(project)
+        self.database.execute_many(
+            "UPDATE facts SET accesses = max(accesses, ?3), accessed = max(accessed, ?4), "
+            "clock = max(clock, ?4) WHERE project = ?1 AND id = ?2",
+            ((key, *access) for access in accesses),
+        )
+
+    def has_graph(self, project: str) -> bool:
+        sql = f"SELECT 1 FROM {{}}s WHERE project = {PROJECT} LIMIT 1"
+        return any(self.query(sql.format(sort), project) for sort in ROW_TYPES)
+
+    def rows(self, project: str, sort: str) -> Iterator[ExportRow]:
+        # With the plus, the table is read in its own order, and nothing has to be sorted.
+        sql = f"SELECT {_columns(sort)} FROM {sort}s WHERE +project = {PROJECT} ORDER BY rowid"
+        for values in self.database.stream(sql, project):
+            yield _decoded(dict(zip(_FIELDS[sort], values, strict=True)))
+
+    def add_rows(self, project: str, sort: str, rows: Iterable[ExportRow]) -> None:
+        columns = _columns(sort) + ", leaf" * (sort == "node")
+        marks = ", ?" * (columns.count(",") + 1)
+        with self.database.transaction():
+            [(last,)] = self.query(_LAST.format(sort))
+            self.database.execute_many(
+                f"INSERT INTO {sort}s (project, {columns}) VALUES ({self._key(project)}{marks})",
+                (_encoded(sort, row) for row in rows),
+            )
+            if sort in _INDEXING:
+                self.query(_INDEXING[sort], last)
+
+    def idle(self, project: str, idle: IdleFilter) -> list[str]:
+        rows = self.query(
+            f"SELECT id FROM facts WHERE project = {PROJECT} AND kind = ? AND importance <= ? "
+            "AND clock < ? AND NOT EXISTS (SELECT 1 FROM acts WHERE project = facts.project "
+            "AND fact = facts.id AND time >= ? AND author != ? AND verb != ?) ORDER BY clock, key",
+            *(
+                project,
+                FactKind.NOTE,
+                idle.importance,
+                idle.since,
+                idle.since,
+                MEMEX,
+                EventType.END,
+            ),
+        )
+        return [id for (id,) in rows]
+
+    def erase(self, project: str, ids: Collection[str], idle: IdleFilter) -> list[str]:
+        keys = f"(SELECT key FROM facts WHERE project = {PROJECT} AND id {ONE_OF})"
+        own = f"project = {PROJECT} AND {{}} {ONE_OF}"
+        conditions = {
+            "fact_terms": f"rowid IN {keys}",
+            "anchors": f"fact_key IN {keys}",
+            "tags": f"fact_key IN {keys}",
+            "vectors": own.format("fact"),
+            "acts": own.format("fact"),
+            "facts": own.format("id"),
+        }
+        with self.writing():
+            erased = list(filter(set(ids).__contains__, self.idle(project, idle)))
+            for table, condition in conditions.items():
+                self.query(f"DELETE FROM {table} WHERE {condition}", project, json_list(erased))
+            # The index would else keep the words for a while.
+            self.query("INSERT INTO fact_terms (fact_terms) VALUES ('optimize')")
+        return erased
+
+    def scrub(self) -> bool:
+        return self.database.scrub()
+
+
+def _columns(sort: str) -> str:
+    return ", ".join("commit_id" if field == "commit" else field for field in _FIELDS[sort])
+
+
+def _decoded(row: dict[str, Any]) -> ExportRow:
+    for field in ("valid_to", "recorded_to"):
+        if row[field] == math.inf:
+            row[field] = None
+    for field in row.keys() & {"paths", "lines"}:
+        row[field] = json.loads(row[field])
+    return row | {"finished": bool(row["finished"])} if "finished" in row else row
+
+
+def _encoded(sort: str, row: ExportRow) -> list[object]:
+    values = [math.inf if row[field] is None else row[field] for field in _FIELDS[sort]]
+    if sort == "node":
+        return [*values, row["name"].rpartition(".")[2]]
+    # As `GraphTables` spells them, which tells by their text whether a module's lines have changed.
+    return [json.dumps(v, separators=(",", ":")) if type(v) in (list, dict) else v for v in values]

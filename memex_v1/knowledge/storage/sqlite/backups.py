@@ -1,0 +1,228 @@
+"""Copy the whole database out and back, while other processes have it open.
+
+A restore does not swap files, which would leave those processes writing to the old one and the
+new one beside the old one's log. It rewrites the file in one transaction, and changes its
+generation, so that they open it anew and cannot finish a write that they had begun.
+"""
+
+from __future__ import annotations
+
+import json
+import secrets
+import shutil
+import sqlite3
+import time
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
+from itertools import count
+from pathlib import Path
+from typing import NamedTuple
+
+from filelock import FileLock
+
+from memex_v1.knowledge.storage.output_file import TEMPORARY_PREFIX, output_file, temporary_file
+from memex_v1.knowledge.storage.sqlite import schema
+from memex_v1.repo.database import (
+    GENERATION,
+    Database,
+    bad_rows_as_corruption,
+    is_corruption,
+    set_aside,
+)
+from memex_v1.util.errors import MemexError
+from memex_v1.util.home import make_private
+
+FOLDER = "backups"
+
+_PATIENCE = 30  # seconds, for another process's write
+_THIS_MACHINE = ("checkouts", "settings")
+_JSON = {"acts": "fields", "marks": "value"}
+
+
+class BackupContents(NamedTuple):
+    projects: int
+    facts: int
+
+
+def new_path(home: Path, label: str = "") -> Path:
+    folder, stem = make_private(home / FOLDER), f"knowledge-{time.strftime('%Y%m%d-%H%M%S')}{label}"
+    paths = (folder / f"{stem}{f'-{number}' * (number > 1)}.db" for number in count(1))
+    return next(path for path in paths if not path.exists())
+
+
+def back_up(home: Path, file: Path, replace: bool = False) -> BackupContents:
+    with output_file(file, replace) as draft, _connect(home / schema.FILE) as live:
+        _copy(live, draft)
+        with _connect(draft) as copy:
+            _verify(copy)
+            return _contents(copy)
+
+
+def inspect(home: Path, file: Path) -> BackupContents:
+    """All the checks of a restore, and no change."""
+    with _sole_draft(home) as draft:
+        return _prepare(file, draft)
+
+
+def restore(home: Path, file: Path) -> tuple[BackupContents, list[Path]]:
+    """Also returns where what it replaced is kept."""
+    live = home / schema.FILE
+    with _sole_draft(home) as draft:
+        contents, kept = _prepare(file, draft), []
+        is_sound = _is_sound(live)
+        if not is_sound:
+            aside = set_aside(live)  # with its log, even if that is all that is left
+            kept += [aside] if aside.exists() else []
+            Database(live, schema.MIGRATIONS, _PATIENCE).close()
+
+        def keep() -> None:
+            with _connect(live) as reader:
+                if is_sound or _contents(reader).facts:  # an agent may have been that quick
+                    kept.append(new_path(home, "-replaced"))
+                    with output_file(kept[-1]) as copy:
+                        _copy(reader, copy)
+
+        with _connect(draft) as source:
+            _carry_over(live, source)
+            source.execute(f"{GENERATION} = {1 + secrets.randbelow(2**31 - 1)}")
+            _overwrite(live, source, keep)
+    return contents, kept
+
+
+@contextmanager
+def _sole_draft(home: Path) -> Iterator[Path]:
+    with FileLock(make_private(home) / "restore.lock", mode=0o600):
+        for left in home.glob(f"{TEMPORARY_PREFIX}*"):  # by a restore that was killed
+            shutil.rmtree(left)
+        with temporary_file(home) as draft:
+            yield draft
+
+
+def _prepare(file: Path, draft: Path) -> BackupContents:
+    """Make `draft` a checked copy in the present format. The file itself is only read."""
+    if not file.is_file():
+        raise MemexError(f"There is no file {file}. Give one that `memex backup` wrote.")
+    with file.open("rb") as stream:
+        is_sqlite = stream.read(16) == b"SQLite format 3\0"
+    foreign = MemexError(
+        f"Nothing was restored: {file} is not a backup of memex's knowledge. Give one that "
+        "`memex backup` wrote. For an export, use `memex import`."
+    )
+    if not is_sqlite:
+        raise foreign
+    try:
+        with bad_rows_as_corruption():
+            # A plain copy of the state folder may have its latest writes in a log.
+            with _connect(
+                file, "mode=ro" if Path(f"{file}-wal").exists() else "immutable=1"
+            ) as old:
+                _copy(old, draft)
+                if file.stat().st_size % old.execute("PRAGMA page_size").fetchone()[0]:
+                    raise ValueError  # SQLite fills a last page that is cut short with zeros
+            with _connect(draft) as copy:
+                [(format,)] = copy.execute("PRAGMA user_version")
+                if not (format > 0 and _names(copy) >= _names_of(format)):
+                    raise foreign
+                if format > len(schema.MIGRATIONS):
+                    raise MemexError(
+                        f"Nothing was restored: a newer memex wrote {file} (format {format}; this "
+                        f"one reads up to {len(schema.MIGRATIONS)}). Upgrade memex."
+                    )
+                _verify(copy)
+                contents = _contents(copy)
+            Database(draft, schema.MIGRATIONS).close()
+    except sqlite3.DatabaseError as error:
+        if not is_corruption(error):
+            raise
+        raise MemexError(
+            f"Nothing was restored: {file} is damaged or cut short. Copy it again, or use another."
+        ) from error
+    return contents
+
+
+def _names(database: sqlite3.Connection) -> set[str]:
+    return {name for (name,) in database.execute("SELECT name FROM sqlite_master")}
+
+
+def _names_of(format: int) -> set[str]:
+    """Of a later format, only that it has acts is known."""
+    if format > len(schema.MIGRATIONS):
+        return {"acts"}
+    with closing(sqlite3.connect(":memory:")) as blank:
+        blank.executescript(";".join(schema.MIGRATIONS[:format]))
+        return _names(blank)
+
+
+def _verify(database: sqlite3.Connection) -> None:
+    """Raises what `is_corruption` knows."""
+    with bad_rows_as_corruption():
+        if database.execute("PRAGMA integrity_check(1)").fetchall() != [("ok",)]:
+            raise ValueError
+        for table, column in _JSON.items():
+            for (data,) in database.execute(f"SELECT CAST({column} AS BLOB) FROM {table}"):
+                json.loads(data)
+
+
+def _contents(database: sqlite3.Connection) -> BackupContents:
+    sql = "SELECT (SELECT count(*) FROM projects), count(*) FROM facts"
+    return BackupContents(*database.execute(sql).fetchone())
+
+
+def _is_sound(live: Path) -> bool:
+    try:
+        if not live.exists():
+            return False
+        with _connect(live) as database:
+            _verify(database)
+    except sqlite3.DatabaseError as error:
+        # The second comes of a log that outlived its file.
+        if is_corruption(error) or error.sqlite_errorcode == sqlite3.SQLITE_IOERR_SHORT_READ:
+            return False
+        raise
+    return True
+
+
+def _carry_over(live: Path, draft: sqlite3.Connection) -> None:
+    """An old backup must not give back a consent that has been withdrawn, or a revoked key."""
+    draft.execute("DELETE FROM settings")
+    with _connect(live) as current:
+        for table in _THIS_MACHINE:
+            rows = current.execute(f"SELECT * FROM {table}").fetchall()
+            draft.executemany(f"REPLACE INTO {table} VALUES (?, ?, ?)", rows)
+        if "keys" in _names(current) and (keys := current.execute("SELECT * FROM keys").fetchall()):
+            draft.execute("DELETE FROM keys")
+            draft.executemany("INSERT INTO keys VALUES (?, ?, ?, ?, ?, ?)", keys)
+
+
+def _overwrite(live: Path, source: sqlite3.Connection, keep: Callable[[], None]) -> None:
+    """From the first page on, the write lock is held. So what `keep` reads lacks no write."""
+    is_kept = False
+
+    def after_page(status: int, _left: int, _total: int) -> None:
+        nonlocal is_kept
+        if status in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
+            raise MemexError(
+                f"Nothing was restored: another process has been writing to {live} for "
+                f"{_PATIENCE} seconds. Try again when it has finished."
+            )
+        if not is_kept:
+            keep()
+            is_kept = True
+
+    with _connect(live) as target:
+        target.execute("PRAGMA synchronous = FULL")
+        source.backup(target, pages=1, progress=after_page)
+        target.execute("PRAGMA wal_checkpoint")
+
+
+def _copy(source: sqlite3.Connection, file: Path) -> None:
+    """In one step, and so of one moment. The copy is one file, with no log."""
+    with _connect(file) as copy:
+        source.backup(copy)
+        copy.execute("PRAGMA journal_mode = DELETE")
+
+
+def _connect(file: Path, how: str = "mode=rw") -> AbstractContextManager[sqlite3.Connection]:
+    """Unlike a `Database`, it neither makes nor migrates the file."""
+    uri = f"{file.absolute().as_uri()}?{how}"
+    return closing(sqlite3.connect(uri, _PATIENCE, isolation_level=None, uri=True))

@@ -1,0 +1,17 @@
+"""Where memex stops looking. Each is far above real use; docs/v1/rules.md lists them."""
+
+FILE_BYTES = 4_000_000  # a larger file is not guarded
+PARSED_BYTES = 1_000_000  # a larger file is its lines, whatever its language
+LINE_LENGTH = 20_000  # so is a file with a longer line, which a minifier wrote
+NESTING = 400  # and one whose brackets nest deeper
+FILES_PER_CALL = 500  # that one edit is checked for
+NEWS_FILES = 100  # changed files that one pause looks into; the rest are only counted
+VIEW_FILES = 1_000  # uncommitted files whose text one view keeps; the rest are only noted
+VIEW_BYTES = 20_000_000
+BRANCHES = 16  # other worktrees, the latest used first, that an edit is compared with
+GIT_TIMEOUT = 20.0
+
+KEPT_DAYS = 30  # snapshots of agents that have been idle for longer are forgotten, and verdicts too
+KEPT_VERDICTS = 20_000
+KEPT_WRITE_RECORDS = 10_000  # older ones no longer tell whose a change is
+STATE_BYTES = 500_000_000  # above this, idle agents are forgotten sooner

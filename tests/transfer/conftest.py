@@ -1,0 +1,45 @@
+import os
+import subprocess
+import sys
+from contextlib import ExitStack, closing
+from itertools import count
+
+import pytest
+
+from memex_v1.knowledge.storage.sqlite.store import SqliteStore
+
+
+@pytest.fixture
+def new_store(tmp_path):
+    """Each call opens a store, by default in an empty home."""
+    homes = (tmp_path / f"home {number}" for number in count())
+    with ExitStack() as stack:
+
+        def opened(home=None):
+            (home := home or next(homes)).mkdir(exist_ok=True)
+            return stack.enter_context(closing(SqliteStore.open(home)))
+
+        yield opened
+
+
+@pytest.fixture
+def store(world, new_store):
+    return new_store(world.home)
+
+
+@pytest.fixture
+def run(world):
+    """The command, with its standard output, or with its complaint if it is to fail."""
+
+    def run(*arguments, home=world.home, given=b"", fails=0):
+        done = subprocess.run(
+            [sys.executable, "-m", "memex_v1", *map(str, arguments)],
+            cwd=world.repo,
+            env=os.environ | {"MEMEX_HOME": str(home)},
+            input=given,
+            capture_output=True,
+        )
+        assert done.returncode == fails and b"Traceback" not in done.stderr, done.stderr
+        return (done.stderr if fails else done.stdout).decode()
+
+    return run
