@@ -1,25 +1,32 @@
-from __future__ import annotations
+"""Turn the bytes of a file into text, however a person saved it."""
 
-import codecs
+import logging
+
+from bs4.dammit import UnicodeDammit
 
 _TEXT_PER_NUL = 20  # code may have a few in its strings; binary data that is valid UTF-8 has many
-_BOMS = [
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-]
+
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it warns that an empty file is damaged
 
 
-def decode(data: bytes) -> str | None:
-    """Text with LF line ends and no BOM, however it was saved; None if it is binary."""
-    encoding = next((name for bom, name in _BOMS if data.startswith(bom)), "utf-8-sig")
-    try:
-        text = data.decode(encoding)
-    except UnicodeDecodeError:
-        if b"\0" in data:
-            return None
-        text = data.removeprefix(codecs.BOM_UTF8).decode("latin-1")
-    if text.count("\0") * _TEXT_PER_NUL > len(text):
+def to_text(data: bytes, legacy: str = "latin-1") -> str:
+    """Decode `data` by its BOM, which is dropped, or else as UTF-8, or else as `legacy`."""
+    return _unicode(data, legacy).unicode_markup or ""
+
+
+def is_legacy(data: bytes) -> bool:
+    """Whether `data` is in no Unicode encoding, so that `to_text` reads it a byte at a time."""
+    return _unicode(data, "latin-1").original_encoding == "latin-1"
+
+
+def decode(data: bytes, legacy: str = "latin-1") -> str | None:
+    """Return the text of a file with LF line ends, or None if the file is binary."""
+    text = to_text(data, legacy)
+    if "\0" in text and (is_legacy(data) or text.count("\0") * _TEXT_PER_NUL > len(text)):
         return None
     return text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n")
+
+
+def _unicode(data: bytes, legacy: str) -> UnicodeDammit:
+    """Latin-1 reads any bytes, each as a character of its own: nothing is guessed or replaced."""
+    return UnicodeDammit(data, user_encodings=["utf-8", legacy, "latin-1"])

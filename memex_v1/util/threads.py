@@ -1,6 +1,4 @@
-"""Work that its caller may give up on, such as the look-up of a name, which has no timeout."""
-
-from __future__ import annotations
+"""Run blocking work that the caller may give up on, such as a DNS lookup, which has no timeout."""
 
 import threading
 from collections.abc import Callable
@@ -11,12 +9,14 @@ from typing import TypeVar
 T = TypeVar("T")
 _Inbox = SimpleQueue[Callable[[], None]]
 
-_KEPT = 8  # threads with nothing to do. To start one costs as much as a round trip to Neo4j.
+_MOST_IDLE = (
+    8  # threads that are kept, because to start one costs as much as a round trip to Neo4j.
+)
 _idle: list[_Inbox] = []
 
 
 def run_detached(work: Callable[[], T]) -> Future[T]:
-    """Unlike in a pool, it never waits for a thread, nor keeps the process from ending."""
+    """Start `work` in a daemon thread. Unlike a pool, this never queues, nor delays the exit."""
     outcome: Future[T] = Future()
 
     def run() -> None:
@@ -33,9 +33,14 @@ def run_detached(work: Callable[[], T]) -> Future[T]:
     return outcome
 
 
+def call_with_timeout(work: Callable[[], T], timeout: float) -> T:
+    """Return what `work` returns. After `timeout` seconds raise TimeoutError; the work goes on."""
+    return run_detached(work).result(timeout)
+
+
 def _serve(inbox: _Inbox) -> None:
     while True:
         inbox.get()()
-        if len(_idle) >= _KEPT:
+        if len(_idle) >= _MOST_IDLE:
             return
         _idle.append(inbox)

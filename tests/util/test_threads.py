@@ -2,7 +2,7 @@ import threading
 
 import pytest
 
-from memex_v1.util.threads import run_detached
+from memex_v1.util.threads import call_with_timeout, run_detached
 
 
 def test_work_that_hangs_holds_up_no_other():
@@ -23,3 +23,11 @@ def test_threads_are_used_again_and_let_the_process_end():
     threads = {run_detached(threading.current_thread).result(30) for _ in range(200)}
     assert len(threads) < 100
     assert all(thread.daemon for thread in threads)
+
+
+def test_a_call_past_its_timeout_is_given_up_and_goes_on():
+    release, done = threading.Event(), threading.Event()
+    with pytest.raises(TimeoutError):
+        call_with_timeout(lambda: release.wait() and done.set(), 0.01)
+    release.set()
+    assert call_with_timeout(done.wait, 30)
