@@ -105,7 +105,7 @@ def _fuller(item: Item, room: int) -> Item:
 
 
 def _bare(item: Item, room: int) -> list[Item]:
-    bare = item._replace(provenance="")
+    bare = item._replace(provenance="", supersedes="")
     lines = _fitting(item.quoted[:1], room - size_of(f"{bare.title}\n…"))
     cut = [line if line in item.quoted else f"{line}…" for line in lines]
     return [bare._replace(quoted=cut)] if cut else []

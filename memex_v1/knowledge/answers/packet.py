@@ -6,7 +6,7 @@ The guard learns what a tool showed from that same text, so it is read back here
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -29,6 +29,8 @@ class Item(NamedTuple):
     fact: str = ""
     paths: Sequence[str] = ()  # the files that it draws on
     full: Sequence[str] = ()  # to quote instead, where there is room for more than a summary
+    holds: bool | None = None  # whether it shows its fact as holding; None if it does not say
+    supersedes: str = ""  # the fact that its provenance names as superseded
 
     @property
     def title(self) -> str:
@@ -88,8 +90,19 @@ def size_of(text: str) -> int:
     return len(text.encode(errors="replace"))
 
 
+def fact_states(items: Iterable[Item]) -> dict[str, bool]:
+    """Map the id of each fact that the items show to whether it is shown as holding."""
+    superseded, stated = dict[str, bool](), dict[str, bool]()
+    for item in items:
+        if item.supersedes:
+            superseded[item.supersedes] = False
+        if item.holds is not None:
+            stated[item.fact] = item.holds
+    return superseded | stated
+
+
 def facts_shown(text: str) -> dict[str, bool]:
-    """By id, whether each was shown as holding. One that another "supersedes" was not."""
+    """Parse `fact_states` back out of text, for an MCP answer that returns through the host."""
     replaced = dict.fromkeys(_REPLACED.findall(text), False)
     return replaced | {id: word not in tuple(EndKind) for id, word in _FACT.findall(text)}
 

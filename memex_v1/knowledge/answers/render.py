@@ -49,6 +49,8 @@ def of_fact(project_view: ProjectView, fact: Fact, lines: int = 3) -> Item:
         fact.id,
         [standing.place.path for standing in anchor_statuses],
         [] if fact.ending else full,
+        holds=not fact.ending,
+        supersedes=fact.supersedes,
     )
 
 
