@@ -3,7 +3,7 @@
 import pytest
 
 from memex_v1.knowledge.answers import briefing, change, memory, render, search, symbol
-from memex_v1.knowledge.answers.budget import fit, section
+from memex_v1.knowledge.answers.budget import Section, fit, section
 from memex_v1.knowledge.answers.packet import fact_states, facts_shown
 from memex_v1.knowledge.facts.recording import Claim, Recorder
 from memex_v1.knowledge.model.fact import EndKind, FactKind, FactOrigin
@@ -63,6 +63,6 @@ def test_code_and_commits_beside_facts(project, ids):
 
 def test_an_item_that_is_cut_to_fit(project, ids):
     item = render.of_fact(project.view(), project.view().fact(ids[0]))
-    offer = section("", [item], lambda each: each)
+    offer = Section("", [item], 1)
     found = {tuple(agreed(fit("one.", [offer], budget, in_full=1))) for budget in range(0, 400, 5)}
     assert found == {(), (ids[0],), (ids[1], ids[0])}
