@@ -8,13 +8,18 @@ HERMES_VERSION := 0.19.0
 HERMES_ENV := .cache/hermes/installed-$(HERMES_VERSION)
 NEO4J_JARS := .cache/neo4j/.copied
 
+# The tests start Python thousands of times, which is slow without cached bytecode.
+unexport PYTHONDONTWRITEBYTECODE
+# Scratch repositories and databases go to memory, where there is room and programs may run from it.
+IN_MEMORY = $(shell findmnt -bno AVAIL,OPTIONS /dev/shm 2>/dev/null | awk '$$1 > 2e9 && !/noexec/ { print "TMPDIR=/dev/shm"; exit }')
+
 .PHONY: demo test test-browser test-clients test-hermes test-install test-neo4j lint bench
 
 demo: $(USER_ENV)
 	@"$(BIN)/memex" v1 demo
 
 test: $(DEV_ENV)
-	"$(BIN)/pytest" -q -n auto $(ARGS)
+	$(IN_MEMORY) "$(BIN)/pytest" -q -n auto --dist worksteal $(ARGS)
 
 test-browser: $(DEV_ENV)
 	"$(BIN)/pytest" -q tests/browser $(ARGS)

@@ -1,16 +1,39 @@
 import os
+import tempfile
 from contextlib import closing
+from itertools import count
+from pathlib import Path
 
 import pytest
 
 from memex_v1.knowledge.projects.manager import ProjectManager
 from tests.support.sessions import World
 
+_numbers = count(1)
+
 
 @pytest.fixture(autouse=True)
-def no_store_of_the_developer(monkeypatch):
+def _ignore_the_developers_neo4j(monkeypatch):
     for name in [name for name in os.environ if name.startswith("NEO4J_")]:
         monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def tmp_path(tmp_path):
+    """pytest's folder, under a path that no other test has had.
+
+    pytest deletes the folder of a test that passed and then reuses its name, but servers and caches
+    that outlive a test know a project by its path.
+    """
+    (folder := tmp_path / str(next(_numbers))).mkdir()
+    return folder
+
+
+@pytest.fixture
+def disk_path():
+    """A temporary folder on disk. `make test` keeps `tmp_path` in memory, under /dev."""
+    with tempfile.TemporaryDirectory(dir="/var/tmp") as folder:
+        yield Path(folder)
 
 
 @pytest.fixture

@@ -11,14 +11,22 @@ from pathlib import Path
 from memex_v1.hosts.service import HookService
 
 _ids = count(1)
-GIT = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"} | {
-    f"GIT_{role}_{field}": value
-    for role in ("AUTHOR", "COMMITTER")
-    for field, value in (("NAME", "Teammate"), ("EMAIL", "teammate@example.com"))
+GIT = {
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_CONFIG_COUNT": "1",
+    "GIT_CONFIG_KEY_0": "maintenance.auto",  # two more processes after each commit
+    "GIT_CONFIG_VALUE_0": "false",
+    "GIT_AUTHOR_NAME": "Teammate",
+    "GIT_AUTHOR_EMAIL": "teammate@example.com",
+    "GIT_COMMITTER_NAME": "Teammate",
+    "GIT_COMMITTER_EMAIL": "teammate@example.com",
 }
 
 
 class World:
+    """A scratch repository, a state folder, and the daemon's service running in this process."""
+
     def __init__(self, root):
         self.repo, self.home, self.failures = root.resolve() / "repo", root / "state", []
         self.repo.mkdir()
@@ -56,6 +64,8 @@ class World:
 
 @dataclass
 class Answer:
+    """What the agent and its user are told by one hook, or by several added together."""
+
     notice: str = ""
     reason: str = ""
     warning: str = ""
@@ -70,6 +80,8 @@ class Answer:
 
 
 class Session:
+    """An agent's session. A subclass gives one host's payloads."""
+
     host = ""
 
     def __init__(self, world, *, id=None, cwd=None, source="startup", **fields):
@@ -104,7 +116,7 @@ class Session:
         return self.fire("SessionStart", source="compact")
 
     def clear(self):
-        """The session that takes over."""
+        """Clears the conversation, and returns the session that takes over."""
         if self.host == "claude":
             self.fire("SessionEnd", reason="clear")
         return type(self)(self.world, cwd=self.cwd, source="clear")

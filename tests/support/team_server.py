@@ -2,8 +2,6 @@
 
 import os
 import re
-import subprocess
-import sys
 import time
 from contextlib import ExitStack, closing
 
@@ -17,14 +15,13 @@ from memex_v1.knowledge.projects.manager import ProjectManager
 from memex_v1.knowledge.storage.api_keys import KeyRole
 from memex_v1.knowledge.storage.config import StoreConfig
 from memex_v1.knowledge.team.key_admin import issue_key
+from tests.support.command import MEMEX, MemexProcess, run_memex  # noqa: F401
 from tests.support.mcp_client import Tools
-
-MEMEX = [sys.executable, "-m", "memex_v1"]
 
 
 class TeamServer:
     def __init__(self, home, *flags, environment=None, folder=None):
-        """With NEO4J_URI and the rest in its `environment`, it stands on Neo4j."""
+        """The server uses Neo4j if `environment` has NEO4J_URI and the credentials."""
         home.mkdir(parents=True, exist_ok=True)
         self.home, self.folder, self.port = home, folder or home, 0
         own = {name: value for name, value in os.environ.items() if not name.startswith("NEO4J_")}
@@ -35,14 +32,13 @@ class TeamServer:
         self.start()
 
     def start(self):
-        """Again, on the same port."""
-        command = [*MEMEX, "serve", "--transport", "http", "--port", str(self.port), *self._flags]
-        with self._log.open("ab") as log:
-            before = log.tell()
-            streams = {"stdin": subprocess.DEVNULL, "stdout": log, "stderr": log}
-            self.process = subprocess.Popen(
-                command, env=self.environment, cwd=self.folder, **streams
-            )
+        """Starts the server and waits until it serves. A restart keeps the port."""
+        arguments = ["serve", "--transport", "http", "--port", self.port, *self._flags]
+        self._log.touch()
+        before = len(self.output)
+        self.process = MemexProcess(
+            arguments, self.folder, self.environment, os.devnull, self._log, self._log
+        )
         self.port = int(self.said(r"serving http://\S+:(\d+)/mcp", before)[1])
         self.url = f"http://127.0.0.1:{self.port}"
 
@@ -68,12 +64,11 @@ class TeamServer:
         return found
 
     def memex(self, *arguments):
-        """A command, as its operator would run it."""
-        options = {"env": self.environment, "cwd": self.folder, "capture_output": True}
-        return subprocess.run([*MEMEX, *arguments], text=True, check=False, **options)
+        """Runs a command as the server's operator would."""
+        return run_memex(*arguments, cwd=self.folder, env=self.environment, text=True)
 
     def manager(self):
-        """To open with `with`."""
+        """A `ProjectManager` on the server's store, as a context manager."""
         given = [self.environment.get(f"NEO4J_{each}") for each in ("URI", "USER", "PASSWORD")]
         return closing(ProjectManager(self.home, login=StoreConfig(*given) if given[0] else None))
 

@@ -2,8 +2,6 @@
 
 import gzip
 import json
-import subprocess
-import sys
 import threading
 import uuid
 from contextlib import ExitStack, closing, suppress
@@ -15,7 +13,8 @@ import pytest
 
 from memex_v1.knowledge.storage.protocol import FactFilter
 from memex_v1.knowledge.storage.sqlite.store import SqliteStore
-from tests.daemon.conftest import Machine
+from tests.support.command import run_memex
+from tests.support.machine import Machine
 from tests.support.mcp_client import Tools
 
 PROJECT = "example.com/acme/shop"
@@ -43,10 +42,7 @@ class Teammate(Machine):
         self.git("reset", "-q", "--hard", "FETCH_HEAD")
 
     def memex(self, *arguments, code=0, input=b"", **variables):
-        command = [sys.executable, "-m", "memex_v1", *map(str, arguments)]
-        done = subprocess.run(
-            command, cwd=self.repo, env=self.env | variables, input=input, capture_output=True
-        )
+        done = run_memex(*arguments, cwd=self.repo, env=self.env | variables, input=input)
         said = (done.stdout + done.stderr).decode()
         assert done.returncode == code and "Traceback" not in said, said
         return json.loads(said) if "--json" in arguments else said
@@ -66,7 +62,7 @@ class Teammate(Machine):
         return Tools(self.home, self.repo)
 
     def store(self):
-        """What its hooks read. To open with `with`."""
+        """The store that this teammate's hooks read, as a context manager."""
         return closing(SqliteStore.open(self.home))
 
     def fact(self, id):
@@ -74,7 +70,7 @@ class Teammate(Machine):
             return next(iter(store.facts(PROJECT, FactFilter(ids=[id], ended=True))), None)
 
     def edit(self, session):
-        """What is said of an edit to `price`: why it is held, if it is, and the notice."""
+        """Proposes an edit to `price`. Returns the reason for a hold, if any, and the notice."""
         edit = {"file_path": str(self.repo / "lib.py"), "old_string": "1", "new_string": "2"}
         call = {"tool_name": "Edit", "tool_input": edit, "tool_use_id": uuid.uuid4().hex}
         said = (self.hook(self.payload("PreToolUse", session, **call)) or {}).get(
@@ -92,7 +88,7 @@ class Teammate(Machine):
 
 @pytest.fixture
 def teammate(tmp_path):
-    """Makes one by name. Each is a clone of the first."""
+    """Makes a teammate by name. Each one's repository is a clone of the first one's."""
     with ExitStack() as stack:
         made = []
 
@@ -106,7 +102,10 @@ def teammate(tmp_path):
 
 
 def check_that_a_reversal_holds(ana, ben):
-    """Nothing but Ben's daemon brings him the news."""
+    """Checks that Ben's edit is held once after Ana supersedes a decision that he has seen.
+
+    Only his daemon's background sync brings him the new decision.
+    """
     old = ana.tools.decide(OLD, symbol="price")
     ana.new_session()
     session = ben.new_session()
@@ -124,17 +123,17 @@ def check_that_a_reversal_holds(ana, ben):
 
 
 class Proxy(ThreadingHTTPServer):
-    """It serves the server under a path, and keeps all that it is sent."""
+    """A reverse proxy that serves a team server under a path, and records every request."""
 
     PREFIX = "/tools/memex"
 
     def __init__(self, server, tls=None):
-        super().__init__(("127.0.0.1", 0), _Relay)
+        super().__init__(("127.0.0.1", 0), _ProxyHandler)
         self.target, self.requests, self.released = server.url, [], threading.Event()
         self.hangs, self.loses_acknowledgements, self.answer = False, False, None
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
-        self.url = f"http{'s' * bool(tls)}://127.0.0.1:{self.server_port}{self.PREFIX}"
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}{self.PREFIX}"
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def close(self):
@@ -143,7 +142,7 @@ class Proxy(ThreadingHTTPServer):
         self.server_close()
 
 
-class _Relay(BaseHTTPRequestHandler):
+class _ProxyHandler(BaseHTTPRequestHandler):
     def do_GET(self):
         proxy, body = self.server, self.rfile.read(int(self.headers.get("Content-Length", 0)))
         plain = gzip.decompress(body) if self.headers.get("Content-Encoding") else body

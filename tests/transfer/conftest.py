@@ -1,12 +1,11 @@
 import os
-import subprocess
-import sys
 from contextlib import ExitStack, closing
 from itertools import count
 
 import pytest
 
 from memex_v1.knowledge.storage.sqlite.store import SqliteStore
+from tests.support.command import run_memex
 
 
 @pytest.fixture
@@ -29,16 +28,11 @@ def store(world, new_store):
 
 @pytest.fixture
 def run(world):
-    """The command, with its standard output, or with its complaint if it is to fail."""
+    """Runs a command and returns its standard output, or its error output if it is to fail."""
 
     def run(*arguments, home=world.home, given=b"", fails=0):
-        done = subprocess.run(
-            [sys.executable, "-m", "memex_v1", *map(str, arguments)],
-            cwd=world.repo,
-            env=os.environ | {"MEMEX_HOME": str(home)},
-            input=given,
-            capture_output=True,
-        )
+        env = os.environ | {"MEMEX_HOME": str(home)}
+        done = run_memex(*arguments, cwd=world.repo, env=env, input=given)
         assert done.returncode == fails and b"Traceback" not in done.stderr, done.stderr
         return (done.stderr if fails else done.stdout).decode()
 
