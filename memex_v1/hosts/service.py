@@ -1,4 +1,4 @@
-"""A hook's payload in, its output out. This is all that the daemon knows of the guard."""
+"""The entry point of a hook: its payload goes through the host's adapter to the guard, and back."""
 
 import sqlite3
 import threading
@@ -8,42 +8,50 @@ from pathlib import Path
 
 from memex_v1.guard import schema
 from memex_v1.guard.guard import Guard
-from memex_v1.hosts.claude import hooks as claude
-from memex_v1.hosts.codex import hooks as codex
-from memex_v1.hosts.common.payload import Json, Payload
-from memex_v1.hosts.gemini import hooks as gemini
+from memex_v1.hosts.claude.hooks import ClaudeAdapter
+from memex_v1.hosts.codex.hooks import CodexAdapter
+from memex_v1.hosts.common.payload import Payload
+from memex_v1.hosts.gemini.hooks import GeminiAdapter
 from memex_v1.repo.database import is_corruption, set_aside
 from memex_v1.util.errors import MemexError
-
-_HOSTS = {"codex": codex.HOOKS, "claude": claude.HOOKS, "gemini": gemini.HOOKS}
+from memex_v1.util.json_types import Json
 
 
 class HookService:
+    """All that the daemon knows of the guard, which it opens on the first hook."""
+
     def __init__(self, home: Path, report: Callable[[str], None]) -> None:
         self._home, self._report = home, report
         self._lock = threading.Lock()
         self._guard: Guard | None = None
+        self._adapters = {  # in the order in which they may claim a payload
+            "codex": CodexAdapter(),
+            "claude": ClaudeAdapter(),
+            "gemini": GeminiAdapter(),
+        }
 
     def respond(
         self, host: str, fields: Json, deadline: float, missed_since: float | None
     ) -> Json | None:
-        hooks = _HOSTS.get(host) or next((h for h in _HOSTS.values() if h.recognises(fields)), None)
-        if hooks is None:
+        """Answer one hook. If `host` names no adapter, the payload's shape picks one."""
+        claiming = (each for each in self._adapters.values() if each.recognises(fields))
+        adapter = self._adapters.get(host) or next(claiming, None)
+        if adapter is None:
             return None
-        payload = hooks.read(fields)
+        payload = adapter.parse(fields)
         if not payload.session_id or not _is_folder_name(payload.cwd):
             return None
-        context = replace(
-            hooks.context(payload),
+        request = replace(
+            adapter.request(payload),
             deadline=deadline,
             missed_since=missed_since,
-            takes_notices=hooks.takes_notices(payload),
+            takes_notices=adapter.takes_notices(payload),
         )
         guard = None
         try:
             guard = self._open()
-            reply = guard.handle(context, hooks.events(payload), _begins(payload))
-            return hooks.output(payload, reply)
+            reply = guard.handle(request, adapter.events(payload), _has_no_past(payload))
+            return adapter.output(payload, reply)
         except sqlite3.DatabaseError as error:
             raise self._recover(guard, error) from None
 
@@ -87,7 +95,7 @@ class HookService:
         )
 
 
-def _begins(payload: Payload) -> bool:
+def _has_no_past(payload: Payload) -> bool:
     is_start = payload.hook_event_name in ("SessionStart", "SubagentStart")
     return is_start and payload.source not in ("resume", "compact")
 

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from memex_v1.hosts.gemini import GEMINI
+from memex_v1.hosts.gemini.install import GEMINI
 from memex_v1.hosts.install import entry
 from memex_v1.repo.location import locate
 

@@ -1,13 +1,14 @@
 """Installing in Hermes, which need not be there. tests/hermes/ has the real one."""
 
 import re
+from types import SimpleNamespace
 
 import pytest
 import yaml
 
 from memex_v1.daemon import control
-from memex_v1.hosts.hermes import HERMES, scope
 from memex_v1.hosts.hermes.bridge import Settings, read_settings
+from memex_v1.hosts.hermes.install import HERMES
 from memex_v1.hosts.install.planner import InstallRequest
 from memex_v1.util.errors import MemexError
 from tests.cli.user import User
@@ -45,7 +46,9 @@ class Home:
         return changes
 
     def install(self, **where):
-        return self.carry_out(scope.plan_install(where.get("repo", self.repo), self.state))
+        repo = where.get("repo", self.repo)
+        request = InstallRequest(self.state, repo and SimpleNamespace(root=repo))
+        return self.carry_out(HERMES.plan_install(request).changes)
 
     def uninstall(self):
         return self.carry_out(HERMES.plan_uninstall(InstallRequest(self.state, None)).changes)

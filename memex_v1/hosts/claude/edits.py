@@ -1,4 +1,4 @@
-"""Claude Code's editing tools, as edits."""
+"""Predict the edits that Claude Code's editing tools make."""
 
 import json
 from functools import partial
@@ -6,8 +6,9 @@ from pathlib import Path
 
 from memex_v1.guard.edits import STRAIGHT_QUOTES, Draft, Edit, Mismatch
 from memex_v1.hosts.claude.paths import target_of
-from memex_v1.hosts.common.parsing import Json, parse_table, tables_in, text_in
+from memex_v1.hosts.common.parsing import parse_table, tables_in, text_in
 from memex_v1.hosts.common.payload import ToolCall
+from memex_v1.util.json_types import Json
 
 TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 
@@ -52,7 +53,7 @@ def _edit_cell(path: Path, given: Json, draft: Draft) -> None:
     notebook = parse_table(draft.read(path) or "")
     cells, mode = tables_in(notebook, "cells"), text_in(given, "edit_mode")
     wanted = text_in(given, "cell_id")
-    index = _index(cells, wanted)
+    index = _cell_index(cells, wanted)
     if "cells" not in notebook or (index < 0 and (wanted or mode != "insert")):
         raise Mismatch(path)
     cell = {"source": text_in(given, "new_source")}
@@ -67,7 +68,7 @@ def _edit_cell(path: Path, given: Json, draft: Draft) -> None:
     draft.edit(path, json.dumps(notebook | {"cells": cells}))
 
 
-def _index(cells: list[Json], wanted: str) -> int:
-    """A cell goes by its id, or else by its place, as `cell-0`."""
+def _cell_index(cells: list[Json], wanted: str) -> int:
+    """Find a cell by its id, or else by its place, as `cell-0`. Give -1 if there is none."""
     names = [*(cell.get("id") for cell in cells), *(f"cell-{n}" for n in range(len(cells)))]
     return names.index(wanted) % len(cells) if wanted in names else -1

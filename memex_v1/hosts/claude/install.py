@@ -1,14 +1,14 @@
 """How memex is installed in Claude Code."""
 
 import os
-import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from uuid import uuid4
 
+from memex_v1.hosts.claude.settings import MANAGED, PERSONAL, SHARED, layers, user_file, user_folder
+from memex_v1.hosts.common.parsing import as_list, table_in
 from memex_v1.hosts.common.settings import UTF8, UTF8_BOM, UTF16
 from memex_v1.hosts.install import entry, plugin
-from memex_v1.hosts.install.entry import Json
 from memex_v1.hosts.install.formats.json_settings import JsonSettings
 from memex_v1.hosts.install.hook_spec import HookSpec
 from memex_v1.hosts.install.host import Diagnostic
@@ -16,69 +16,40 @@ from memex_v1.hosts.install.mcp_spec import McpSpec
 from memex_v1.hosts.install.rules_file import RulesFile
 from memex_v1.hosts.install.settings_host import SettingsHost
 from memex_v1.repo.location import Location
-from memex_v1.util.errors import MemexError
+from memex_v1.util.json_types import Json
 
 _EDITS = "Edit|Write|MultiEdit|NotebookEdit"
-_PERSONAL = ".claude/settings.local.json"
-_SHARED = ".claude/settings.json"
 _APPROVED, _DECLINED = "enabledMcpjsonServers", "disabledMcpjsonServers"
-_MANAGED = Path(
-    {
-        "darwin": "/Library/Application Support/ClaudeCode",
-        "win32": "C:/Program Files/ClaudeCode",
-    }.get(sys.platform, "/etc/claude-code"),
-    "managed-settings.json",
-)
-
-
-def _folder() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude").absolute()
-
-
-def _user_file() -> Path:
-    return _folder() / "settings.json"
-
-
-def layers(location: Location, more: Sequence[Path] = ()) -> Iterator[JsonSettings]:
-    """The settings that load in this worktree, the weakest first."""
-    usual = _user_file(), location.root / _SHARED, location.main.root / _PERSONAL, _MANAGED
-    for path in dict.fromkeys([*usual, *more]):
-        try:
-            yield JsonSettings.load(path)
-        except MemexError:  # Claude Code skips it too
-            continue
 
 
 def _has_plugin(location: Location) -> bool:
     enabled: Json = {}
-    for settings in layers(location):
-        if isinstance(plugins := settings.data.get("enabledPlugins"), dict):
-            enabled |= plugins
+    for settings in layers(location).values():
+        enabled |= table_in(settings, "enabledPlugins")
     return bool(enabled.get(plugin.ID))
 
 
 def _diagnose(location: Location, installs: Sequence[JsonSettings]) -> Iterator[Diagnostic]:
-    loaded = list(layers(location))
-    managed = [settings for settings in loaded if settings.path == _MANAGED]
-    for switch, places in (("disableAllHooks", loaded), ("allowManagedHooksOnly", managed)):
-        last = next((s for s in reversed(places) if switch in s.data), None)
-        if last and last.data[switch] is True:
-            fix = f'Remove "{switch}" from {last.path}.'
+    loaded = layers(location)
+    for switch, paths in (("disableAllHooks", [*loaded]), ("allowManagedHooksOnly", [MANAGED])):
+        last = next((path for path in reversed(paths) if switch in loaded[path]), None)
+        if last and loaded[last][switch] is True:
+            fix = f'Remove "{switch}" from {last}.'
             yield Diagnostic("switch", "fail", f"Hooks are switched off by {switch}.", fix)
-    only_shared = [settings.path for settings in installs] == [location.root / _SHARED]
+    only_shared = [settings.path for settings in installs] == [location.root / SHARED]
     if only_shared and not _has_plugin(location):
-        message = f"A session that starts in a subdirectory does not load {_SHARED}."
+        message = f"A session that starts in a subdirectory does not load {SHARED}."
         yield Diagnostic("subdirectory", "warn", message, "memex v1 install claude")
 
 
 def _user_servers_file() -> Path:
-    if (older := _folder() / ".config.json").is_file():  # Claude Code then reads no other
+    if (older := user_folder() / ".config.json").is_file():  # Claude Code then reads no other
         return older
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json").absolute()
 
 
 def _local_server(location: Location) -> object:
-    """From `claude mcp add`."""
+    """Get the server that `claude mcp add` registered for this project under memex's name."""
     state = JsonSettings.load(_user_servers_file())
     return state.at("projects", location.main.root.as_posix(), "mcpServers", entry.SERVER)
 
@@ -86,13 +57,13 @@ def _local_server(location: Location) -> object:
 def _diagnose_server(location: Location) -> Iterator[Diagnostic]:
     if CLAUDE.mcp.source(location) in (None, _user_servers_file()):  # these need no approval
         return
-    loaded = list(layers(location))
-    if declined := next((s for s in loaded if s.lists(_DECLINED, entry.SERVER)), None):
-        fix = f'Remove "{entry.SERVER}" from "{_DECLINED}" in {declined.path}.'
+    loaded, name = layers(location), entry.SERVER
+    if declined := [path for path in loaded if name in as_list(loaded[path].get(_DECLINED))]:
+        fix = f'Remove "{name}" from "{_DECLINED}" in {declined[0]}.'
         yield Diagnostic("mcp-switch", "warn", "The MCP server was declined.", fix)
     elif not any(
-        settings.lists(_APPROVED, entry.SERVER) or settings.at("enableAllProjectMcpServers")
-        for settings in loaded
+        name in as_list(settings.get(_APPROVED)) or settings.get("enableAllProjectMcpServers")
+        for settings in loaded.values()
     ):
         message = "The MCP server is not approved, so Claude Code asks before it starts it."
         yield Diagnostic("mcp-switch", "warn", message, "memex v1 install claude")
@@ -132,9 +103,9 @@ HOOKS: HookSpec = HookSpec(
     },
     command=entry.shell_command("claude"),
     transcript="session.jsonl",
-    personal_file=_PERSONAL,
-    shared_file=lambda location: location.root / _SHARED,
-    user_file=_user_file,
+    personal_file=PERSONAL,
+    shared_file=lambda location: location.root / SHARED,
+    user_file=user_file,
     encodings=(UTF8, UTF8_BOM, UTF16),
     merges_doubles=True,
     diagnose=_diagnose,
@@ -156,7 +127,9 @@ CLAUDE: SettingsHost = SettingsHost(
         is_locked=True,
         diagnose=_diagnose_server,
     ),
-    rules=RulesFile(file=".claude/rules/memex.md", user_file=lambda: _folder() / "rules/memex.md"),
+    rules=RulesFile(
+        file=".claude/rules/memex.md", user_file=lambda: user_folder() / "rules/memex.md"
+    ),
     hooks=HOOKS,
     has_plugin=_has_plugin,
     next_step='Start Claude Code here, and accept "Trust this folder?" if it asks.',

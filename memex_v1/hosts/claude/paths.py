@@ -1,4 +1,4 @@
-"""Paths as the model or the person typed them, read as the client reads them."""
+"""Resolve the paths that the model or the person typed, as Claude Code does."""
 
 import os
 from pathlib import Path

@@ -4,28 +4,27 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from memex_v1.hosts.claude.install import layers
+from memex_v1.hosts.claude.settings import layers
 from memex_v1.hosts.common.deny_rules import DenyRule
+from memex_v1.hosts.common.files import in_and_above
 from memex_v1.hosts.common.parsing import as_list, table_in
-from memex_v1.hosts.common.payload import Payload, in_and_above
 from memex_v1.repo.location import locate
 
 _READ = re.compile(r"Read(?:\((.*)\))?")
 _ONE_FOLDER = re.compile(r"[^/]+/\*\*")
 
 
-def deny_rules(payload: Payload) -> Iterator[DenyRule]:
-    """Where the client would choose between two folders for a rule, both count."""
-    cwd = Path(payload.cwd)
+def deny_rules(cwd: Path, transcript: Path) -> Iterator[DenyRule]:
+    """Yield the rules. Where the client would choose between two folders for one, both count."""
     location = locate(cwd)
     if location is None:
         return
     # The daemon has no CLAUDE_CONFIG_DIR, but transcripts are kept below it.
-    more = [home / "settings.json" for home in Path(payload.transcript_path).parents[2:3]]
+    more = [home / "settings.json" for home in transcript.parents[2:3]]
     more += in_and_above(cwd, ".claude/settings.json", ".claude/settings.local.json")
-    for settings in layers(location, more):
-        folders = {cwd, location.root, settings.path.parent, settings.path.parent.parent}
-        for rule in as_list(table_in(settings.data, "permissions").get("deny")):
+    for path, settings in layers(location, more).items():
+        folders = {cwd, location.root, path.parent, path.parent.parent}
+        for rule in as_list(table_in(settings, "permissions").get("deny")):
             if match := _READ.fullmatch(str(rule).strip()):
                 yield from _rules(match[1] or "**", folders)
 

@@ -1,6 +1,4 @@
-"""Codex's hook payloads, as events. It reads through the shell, and writes patches."""
-
-from __future__ import annotations
+"""Translate Codex's hook payloads into the guard's events. It reads through the shell."""
 
 import re
 from collections.abc import Iterator
@@ -12,44 +10,85 @@ from memex_v1.guard.events import AgentId, Call, Event, HookRequest
 from memex_v1.hosts.codex.permissions import deny_rules
 from memex_v1.hosts.codex.thread import CodexThread
 from memex_v1.hosts.codex.transcript import forked_from
+from memex_v1.hosts.common.adapter import HookAdapter
 from memex_v1.hosts.common.deny_rules import deny_matcher
-from memex_v1.hosts.common.parsing import Json, text_in
-from memex_v1.hosts.common.payload import HookAdapter, Payload, in_and_above, script_of
+from memex_v1.hosts.common.files import in_and_above
+from memex_v1.hosts.common.parsing import text_in
+from memex_v1.hosts.common.payload import Payload
 from memex_v1.hosts.common.tool_answers import memex_answers
+from memex_v1.hosts.shell import Script
 from memex_v1.hosts.shell.apply_patch import parse_patch
 from memex_v1.util.cache import Cache
+from memex_v1.util.json_types import Json
 
 _INSTRUCTIONS = ("AGENTS.md", "AGENTS.override.md")
 _PAUSES = ("SessionStart", "SubagentStart", "UserPromptSubmit", "Stop")
 _THREAD_ID = re.compile(r"-([0-9a-f-]{36})\.jsonl$")  # in the name of its transcript
-_threads: Cache[tuple[AgentId, str], CodexThread] = Cache(256)
 
 
-def _recognises(payload: Json) -> bool:
-    transcript = Path(text_in(payload, "transcript_path")).name
-    return "turn_id" in payload or not transcript or transcript.startswith("rollout-")
+class CodexAdapter(HookAdapter):
+    def __init__(self) -> None:
+        super().__init__()
+        self._threads: Cache[tuple[AgentId, Path], CodexThread] = Cache(256)
 
+    def recognises(self, fields: Json) -> bool:
+        transcript = Path(text_in(fields, "transcript_path")).name
+        return "turn_id" in fields or not transcript or transcript.startswith("rollout-")
 
-def _context(payload: Payload) -> HookRequest:
-    return HookRequest(
-        _agent(payload),
-        Path(payload.cwd),
-        is_denied=deny_matcher(partial(deny_rules, payload)),
-        parent=partial(_parent, payload),
-    )
+    def request(self, payload: Payload) -> HookRequest:
+        cwd = Path(payload.cwd)
+        is_denied = deny_matcher(partial(deny_rules, cwd, payload.transcript))
+        return HookRequest(
+            _agent(payload), cwd, is_denied=is_denied, parent=partial(_parent, payload)
+        )
+
+    def events(self, payload: Payload) -> Iterator[Event]:
+        key = _agent(payload), payload.transcript
+        thread = self._threads.get(key) or self._threads.add(key, CodexThread(payload.transcript))
+        yield from thread.catch_up(at_pause=payload.hook_event_name in _PAUSES)
+        yield from self._own_events(payload, thread)
+        if not thread.transcript.in_turn:
+            yield events.TurnEnded()
+
+    def _own_events(self, payload: Payload, thread: CodexThread) -> Iterator[Event]:
+        cwd = Path(payload.cwd)
+        match payload.hook_event_name:
+            case "SessionStart" | "SubagentStart":
+                if payload.source == "fork" or (payload.agent_id and not payload.source):
+                    yield events.Forked()
+                compacted = payload.source == "compact"
+                instructions = in_and_above(cwd, *_INSTRUCTIONS)
+                yield events.SessionStarted(compacted, instructions, payload.source == "clear")
+            case "SessionEnd":
+                yield events.SessionEnded()
+            case "Stop":
+                yield events.Finished(again=bool(payload.stop_hook_active))
+            case "UserPromptSubmit":
+                yield events.Prompted(text=payload.prompt)
+            case "SubagentStop":
+                yield events.SubagentReturned()
+            case "PreToolUse" | "PostToolUse" if payload.tool_target_is_remote is True:
+                pass
+            case "PreToolUse" | "PostToolUse" if payload.tool_name == "Bash":
+                yield from _command(payload, self.script_of(payload, cwd), thread)
+            case "PreToolUse":
+                yield events.CallProposed(_call(payload, cwd))
+            case "PostToolUse":  # there is none for a patch that failed
+                yield events.CallEnded(_call(payload, cwd), outcome="done")
+                yield from memex_answers(payload, cwd)
 
 
 def _agent(payload: Payload) -> AgentId:
-    """A subagent's return is an event of the thread that started it, and names that transcript."""
     if payload.hook_event_name != "SubagentStop":
         return _in_session(payload, payload.agent_id)
+    # A subagent's return is an event of the thread that started it, and names that transcript.
     named = _THREAD_ID.search(payload.transcript_path)
     return _in_session(payload, named[1] if named else "")
 
 
 def _parent(payload: Payload) -> AgentId:
-    """A subagent that was started without its parent's history has none."""
-    thread = forked_from(payload.transcript_path)
+    """Find a fork's parent. A subagent that was started without its parent's history has none."""
+    thread = forked_from(payload.transcript)
     return _in_session(payload, thread) if payload.agent_id and thread else AgentId("codex", thread)
 
 
@@ -57,45 +96,8 @@ def _in_session(payload: Payload, thread: str) -> AgentId:
     return AgentId("codex", payload.session_id, "" if thread == payload.session_id else thread)
 
 
-def _events(payload: Payload) -> Iterator[Event]:
-    key = _agent(payload), payload.transcript_path
-    thread = _threads.get(key) or _threads.add(key, CodexThread(payload.transcript_path))
-    yield from thread.catch_up(at_pause=payload.hook_event_name in _PAUSES)
-    yield from _own_events(payload, thread)
-    if not thread.transcript.in_turn:
-        yield events.TurnEnded()
-
-
-def _own_events(payload: Payload, thread: CodexThread) -> Iterator[Event]:
-    cwd = Path(payload.cwd)
-    match payload.hook_event_name:
-        case "SessionStart" | "SubagentStart":
-            if payload.source == "fork" or (payload.agent_id and not payload.source):
-                yield events.Forked()
-            compacted = payload.source == "compact"
-            instructions = in_and_above(cwd, *_INSTRUCTIONS)
-            yield events.SessionStarted(compacted, instructions, payload.source == "clear")
-        case "SessionEnd":
-            yield events.SessionEnded()
-        case "Stop":
-            yield events.Finished(again=bool(payload.stop_hook_active))
-        case "UserPromptSubmit":
-            yield events.Prompted(text=payload.prompt)
-        case "SubagentStop":
-            yield events.SubagentReturned()
-        case "PreToolUse" | "PostToolUse" if payload.tool_target_is_remote is True:
-            pass
-        case "PreToolUse" | "PostToolUse" if payload.tool_name == "Bash":
-            yield from _command(payload, cwd, thread)
-        case "PreToolUse":
-            yield events.CallProposed(_call(payload, cwd))
-        case "PostToolUse":  # there is none for a patch that failed
-            yield events.CallEnded(_call(payload, cwd), outcome="done")
-            yield from memex_answers(payload, cwd)
-
-
-def _command(payload: Payload, cwd: Path, thread: CodexThread) -> Iterator[Event]:
-    id, script = payload.tool_use_id, script_of(payload, cwd)
+def _command(payload: Payload, script: Script, thread: CodexThread) -> Iterator[Event]:
+    id = payload.tool_use_id
     if script.only_patches:
         return  # it has hooks of its own, as a patch
     if payload.hook_event_name == "PreToolUse":
@@ -109,6 +111,3 @@ def _command(payload: Payload, cwd: Path, thread: CodexThread) -> Iterator[Event
 def _call(payload: Payload, cwd: Path) -> Call:
     patch = payload.given("command") if payload.tool_name == "apply_patch" else ""
     return Call(payload.tool_use_id, parse_patch(patch, cwd))
-
-
-HOOKS = HookAdapter(_recognises, _context, _events)

@@ -1,7 +1,7 @@
 """How memex is installed in Codex.
 
 Codex runs a project's hooks only once the user trusts both the project and each hook, and it skips
-the others without a word. memex reports on both gates and never opens one.
+the others without a word. memex reports on both kinds of trust, and never grants either.
 """
 
 import os
@@ -13,9 +13,9 @@ from pathlib import Path
 from uuid import uuid4
 
 from memex_v1 import __version__
+from memex_v1.hosts.common.parsing import as_table
 from memex_v1.hosts.common.settings import UTF8
 from memex_v1.hosts.install import entry, json_rpc, plugin
-from memex_v1.hosts.install.entry import Json
 from memex_v1.hosts.install.formats.json_settings import JsonSettings
 from memex_v1.hosts.install.formats.toml_settings import TomlSettings
 from memex_v1.hosts.install.hook_spec import HookSpec
@@ -26,6 +26,7 @@ from memex_v1.hosts.install.rules_file import SKILL, SKILL_FILE, RulesFile
 from memex_v1.hosts.install.settings_host import SettingsHost
 from memex_v1.repo.location import Location
 from memex_v1.util.errors import MemexError
+from memex_v1.util.json_types import Json
 
 _FILE = ".codex/hooks.json"
 # Codex asks the model without the tools of a server that takes over a second to start, as memex's
@@ -44,13 +45,12 @@ def _user_config() -> Path:
 
 
 def _config(folder: Path, *keys: str) -> Json:
-    """A table of the `config.toml` in a folder, empty if there is none."""
-    table = TomlSettings.load(folder / "config.toml").at(*keys)
-    return table if isinstance(table, dict) else {}
+    """Get a table of the `config.toml` in a folder, which is empty if there is none."""
+    return as_table(TomlSettings.load(folder / "config.toml").at(*keys))
 
 
 def _has_plugin(location: Location) -> bool:
-    return bool(_global("plugins", plugin.ID, "enabled"))
+    return bool(_user_setting("plugins", plugin.ID, "enabled"))
 
 
 def _diagnose(location: Location, installs: Sequence[JsonSettings]) -> Iterator[Diagnostic]:
@@ -68,7 +68,7 @@ def _diagnose(location: Location, installs: Sequence[JsonSettings]) -> Iterator[
 
 
 def _ask_codex(location: Location) -> Json | None:
-    """Codex's own account of the hooks here. Asking calls no model and grants nothing."""
+    """Ask Codex to list the hooks that it has here. That calls no model and grants nothing."""
     if (codex := shutil.which("codex")) is None:
         return None
     client = {"name": "memex", "version": __version__}
@@ -89,23 +89,23 @@ def _trust_as_listed(listing: Json, location: Location, by_plugin: bool) -> Iter
         yield Diagnostic("settings", "warn", f"Codex says: {complaint}")
     listed = filter(entry.is_ours, listing["hooks"])
     ours = [hook for hook in listed if (hook.get("source") == "plugin") == by_plugin]
-    obstacles = [obstacle for hook in ours if (obstacle := _obstacle(hook))]
+    reasons = [reason for hook in ours if (reason := _skip_reason(hook))]
     if not (ours or by_plugin or _project_trusted(location)):
         yield _untrusted_project()
     elif not ours:
         fix = "Mend what is reported above." if complaints else "memex v1 install codex"
         yield Diagnostic("trust", "fail", "Codex loads none of memex's hooks here.", fix)
-    elif obstacles:
-        skipped = _skipped(len(obstacles), " or ".join(sorted(set(obstacles))))
+    elif reasons:
+        skipped = _skipped(len(reasons), " or ".join(sorted(set(reasons))))
         # Of a project install and a global one, either is enough.
-        whole = {hook.get("source") for hook in ours}
-        whole -= {hook.get("source") for hook in ours if _obstacle(hook)}
-        yield replace(skipped, status="warn") if whole else skipped
+        working = {hook.get("source") for hook in ours}
+        working -= {hook.get("source") for hook in ours if _skip_reason(hook)}
+        yield replace(skipped, status="warn") if working else skipped
     else:
         yield Diagnostic("trust", "ok", "Codex trusts memex's hooks.")
 
 
-def _obstacle(hook: Json) -> str | None:
+def _skip_reason(hook: Json) -> str | None:
     if (status := hook.get("trustStatus")) not in ("trusted", "managed"):
         return str(status)
     return None if hook.get("enabled", True) else "disabled"
@@ -151,7 +151,7 @@ def _skipped(count: int, state: str) -> Diagnostic:
     return Diagnostic("trust", "fail", f"Codex skips {count} of memex's hooks: {state}.", fix)
 
 
-def _global(*keys: str) -> object:
+def _user_setting(*keys: str) -> object:
     try:
         return TomlSettings.load(_user_config()).at(*keys)
     except MemexError:  # no concern of someone who has memex only in another host
@@ -204,7 +204,6 @@ HOOKS: HookSpec = HookSpec(
     diagnose=_diagnose,
     read=_read,
     propose=_propose,
-    end_turn=lambda call, reason: [],
 )
 
 CODEX: SettingsHost = SettingsHost(

@@ -1,4 +1,4 @@
-"""The paths that Codex's permission profiles close to the model."""
+"""The paths that Codex's permission profiles deny the model."""
 
 import glob
 import tomllib
@@ -7,20 +7,21 @@ from pathlib import Path
 
 from memex_v1.hosts.codex.transcript import turn_settings
 from memex_v1.hosts.common.deny_rules import DenyRule
-from memex_v1.hosts.common.parsing import Json, read_file, table_in, tables_in, text_in
-from memex_v1.hosts.common.payload import Payload, in_and_above
+from memex_v1.hosts.common.files import in_and_above, read_file
+from memex_v1.hosts.common.parsing import table_in, tables_in, text_in
 from memex_v1.repo.location import locate
+from memex_v1.util.json_types import Json
+from memex_v1.util.text import to_text
 
-_CLOSED = ("deny", "none")
+_DENIED = ("deny", "none")
 
 
-def deny_rules(payload: Payload) -> Iterator[DenyRule]:
-    """The transcript has the profile in force, from whatever source, but it may be unreadable."""
-    yield from _in_force(turn_settings(payload.transcript_path))
-    cwd = Path(payload.cwd)
+def deny_rules(cwd: Path, transcript: Path) -> Iterator[DenyRule]:
+    """Yield the rules in force by the transcript and, as that may be unreadable, all configured."""
+    yield from _in_force(turn_settings(transcript))
     location = locate(cwd)
     # The daemon has no CODEX_HOME, but transcripts are kept below it.
-    homes = [Path.home() / ".codex", *Path(payload.transcript_path).parents[4:5]]
+    homes = [Path.home() / ".codex", *transcript.parents[4:5]]
     for folder in (*homes, *in_and_above(cwd, ".codex")):
         profiles = table_in(_config(folder), "permissions")
         yield from _configured(profiles, location.root if location else cwd)
@@ -31,23 +32,24 @@ def _in_force(settings: Json) -> Iterator[DenyRule]:
     for entry in tables_in(file_system, "entries"):
         place = table_in(entry, "path")
         pattern = text_in(place, "pattern") or glob.escape(text_in(place, "path"))
-        if pattern and entry.get("access") in _CLOSED:
+        if pattern and entry.get("access") in _DENIED:
             yield Path("/"), pattern
 
 
 def _config(folder: Path) -> Json:
     try:
-        return tomllib.loads(read_file(folder / "config.toml").decode("utf-8-sig"))
+        return tomllib.loads(to_text(read_file(folder / "config.toml")))
     except (ValueError, RecursionError):
         return {}
 
 
 def _configured(table: Json, folder: Path) -> Iterator[DenyRule]:
-    """Of every profile. Keys are paths, or else names such as `:workspace_roots` that hold some."""
+    """Yield every profile's rules. A key is a path, or a name such as `:workspace_roots`."""
     for key, access in table.items():
-        base = Path("/") if key.startswith("/") else Path.home() if key[:2] == "~/" else folder
+        is_path, base = key.startswith(("/", "~/")), folder
+        if is_path:
+            base = Path("/") if key.startswith("/") else Path.home()
         name = key.removeprefix("~/").removeprefix("./").lstrip("/")
-        if access in _CLOSED:
+        if access in _DENIED:
             yield base, f"/{name}"
-        is_path = key.startswith(("/", "~/"))
         yield from _configured(table_in(table, key), base / name if is_path else folder)

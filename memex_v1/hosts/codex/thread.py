@@ -1,6 +1,4 @@
-"""One agent's turns in Codex, which no hook marks, and the output that no hook reports."""
-
-from __future__ import annotations
+"""Follow one Codex agent through its turns, which no hook marks."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,14 +10,15 @@ from memex_v1.hosts.shell import Script
 
 
 class CodexThread:
-    """Mostly a command's hook brings its output, and the transcript says how much of it counts.
+    """Tells the guard when a turn has ended, and what output the model got in it.
 
-    But a command that outlasts its call has a hook only for its last chunk, or none. And a script
-    that outlasts its call prints in a later turn. Such output is taken from the transcript.
+    Mostly a command's hook brings its output, and the transcript says how much of it counts. But a
+    command that outlasts its call has a hook only for its last chunk, or none. And a script that
+    outlasts its call prints in a later turn. Such output is taken from the transcript.
     """
 
-    def __init__(self, transcript_path: str) -> None:
-        self.transcript = CodexTranscript(Path(transcript_path))
+    def __init__(self, transcript: Path) -> None:
+        self.transcript = CodexTranscript(transcript)
         self._is_new = True
         self._awaited: dict[str, Script] = {}  # commands whose output no hook has brought
         self._reported: dict[str, Script] = {}  # the others of this turn
@@ -40,14 +39,14 @@ class CodexThread:
         elif outputs:
             yield from self._end_turn(TurnOutput(outputs))
 
-    def _end_turn(self, printed: TurnOutput) -> Iterator[Event]:
+    def _end_turn(self, output: TurnOutput) -> Iterator[Event]:
         if self._awaited:
-            text = printed.plain
+            text = output.plain
             shown = [excerpt for script in self._awaited.values() for excerpt in script.shown(text)]
             yield CallEnded(Call(""), shown, in_batch=True)
-        yield TurnEnded(printed.has)
-        if printed.script_runs:
+        yield TurnEnded(output.has)
+        if output.has_running_script:
             self._awaited |= self._reported
-        elif not printed.command_runs:
+        elif not output.has_running_command:
             self._awaited = {}
         self._reported = {}

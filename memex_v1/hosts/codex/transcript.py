@@ -4,22 +4,13 @@ A turn is open from its first call's record until every call has its output. Onl
 were added since the last hook are read, and none is kept.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from memex_v1.hosts.common.parsing import (
-    Json,
-    last_lines,
-    parse_table,
-    read_file,
-    size_of,
-    table_in,
-    text_in,
-    text_of,
-)
+from memex_v1.hosts.common.files import last_lines, read_file, size_of
+from memex_v1.hosts.common.parsing import parse_table, table_in, text_in, text_of
+from memex_v1.util.json_types import Json
 
 _TAIL = 4_000_000  # bytes; anything further back is of an earlier turn
 _FIRST_TAIL = 300_000
@@ -34,11 +25,11 @@ class CodexTranscript:
 
     @property
     def in_turn(self) -> bool:
-        """False too where the transcript cannot be read, so that reads then count at once."""
+        """Whether a turn is open. Without a readable transcript none is, so reads count at once."""
         return bool(self._open)
 
     def catch_up(self, at_pause: bool) -> list[str]:
-        """The outputs of the turns that have ended since the last time; none if none has.
+        """Read on, and return the outputs of the turns that have ended since the last time.
 
         A call that was interrupted never gets its output. Then the next turn's first call ends
         the turn, and so does a pause, such as a prompt.
@@ -47,12 +38,14 @@ class CodexTranscript:
         for item in self._new_items():
             kind, call = text_in(item, "type"), text_in(item, "call_id")
             if kind in ("custom_tool_call", "function_call"):
-                ended += self._end_turn() if self._outputs else []
+                if self._outputs:
+                    ended += self._end_turn()
                 self._open.add(call)
             elif kind.endswith("_call_output"):
                 self._open.discard(call)
                 self._outputs.append(text_of(item.get("output")))
-                ended += [] if self._open else self._end_turn()
+                if not self._open:
+                    ended += self._end_turn()
         if at_pause and self._open:
             ended += self._end_turn() or [""]
         return ended
@@ -75,15 +68,15 @@ class CodexTranscript:
         yield from _payloads("response_item", [line for line in lines if b'"call_id"' in line])
 
 
-def forked_from(path: str) -> str:
-    """The thread whose history this one began with, if any."""
-    first = read_file(Path(path), size=_TAIL).partition(b"\n")[0]
+def forked_from(path: Path) -> str:
+    """Find the thread whose history this one began with, if any."""
+    first = read_file(path, size=_TAIL).partition(b"\n")[0]
     return text_in(next(_payloads("session_meta", [first]), {}), "forked_from_id")
 
 
-def turn_settings(path: str) -> Json:
-    """Those of the latest prompt."""
-    lines = last_lines(Path(path), _TAIL)
+def turn_settings(path: Path) -> Json:
+    """Get the settings that were in force at the latest prompt."""
+    lines = last_lines(path, _TAIL)
     marked = [line for line in reversed(lines) if b'"turn_context"' in line]
     return next(_payloads("turn_context", marked), {})
 

@@ -1,4 +1,4 @@
-"""What one turn's calls gave the model.
+"""The text that one turn's calls gave Codex's model.
 
 A hook reports all that a command wrote, but the model gets only what its own script prints of
 that, under one cap for the whole script, and often inside a JSON string.
@@ -18,20 +18,20 @@ class TurnOutput:
         self._text, self._at = "\n".join(outputs), 0
 
     @property
-    def script_runs(self) -> bool:
+    def has_running_script(self) -> bool:
         return bool(_SCRIPT_RUNS.search(self._text))
 
     @property
-    def command_runs(self) -> bool:
+    def has_running_command(self) -> bool:
         return bool(_COMMAND_RUNS.search(self._text))
 
     @property
     def plain(self) -> str:
-        """With the output of each command taken out of its JSON, which a cut may have broken."""
+        """The text with each command's output lifted from its JSON, which a cut may have broken."""
         return _OUTPUT_FIELD.sub(lambda field: f"\n{_unescaped(field[1])}\n", self._text)
 
     def has(self, line: str) -> bool:
-        """Lines are asked for in order, so the search goes on from the last one found."""
+        """Whether a line reached the model. The search goes on from the last line found."""
         if not line.isascii() and "\ufffd" in self._text:  # a file in another encoding
             line = max(re.split(r"[^\x00-\x7f]", line), key=len)
         for form in dict.fromkeys([line, once := _escaped(line), _escaped(once)]):

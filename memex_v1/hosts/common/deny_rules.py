@@ -1,4 +1,4 @@
-"""Paths that a host's settings keep from the model."""
+"""Match paths against the rules by which a host's settings keep files from its model."""
 
 import os
 import re
@@ -15,7 +15,7 @@ _PLAIN_FOLDERS = re.compile(r"/(?:[^*?\[\\/\n]+/)+(?=.+\Z)")
 
 
 def deny_matcher(find_rules: Callable[[], Iterable[DenyRule]]) -> Callable[[Path], bool]:
-    """The settings are read only if a notice has something to show. Case is ignored."""
+    """Build a test for denied paths, which ignores case. The rules are read on its first use."""
 
     @cache
     def matchers() -> list[Callable[[Path], bool]]:

@@ -1,15 +1,11 @@
-"""Readers for what a host sends or keeps on disk, none of which raises.
+"""Read the JSON that a host sends or keeps, without ever raising.
 
 Hosts add fields and change their types. One that is not what we know is taken to be absent.
 """
 
 import json
-import os
-from contextlib import suppress
-from pathlib import Path
-from typing import Any
 
-Json = dict[str, Any]
+from memex_v1.util.json_types import Json
 
 
 def as_text(value: object) -> str:
@@ -41,7 +37,7 @@ def tables_in(table: Json, key: str) -> list[Json]:
 
 
 def text_of(result: object) -> str:
-    """A tool's result, whether it is a string, a list of blocks, or an MCP result that has one."""
+    """Get a tool result's text, from a string, a list of blocks, or an MCP result that has one."""
     blocks = as_tables(result) or tables_in(as_table(result), "content")
     return as_text(result) or "\n".join(text_in(block, "text") for block in blocks)
 
@@ -51,25 +47,3 @@ def parse_table(text: str | bytes) -> Json:
         return as_table(json.loads(text))
     except (ValueError, RecursionError):
         return {}
-
-
-def read_file(path: Path, start: int = 0, size: int = -1) -> bytes:
-    """Of a regular file only, since a pipe would never answer."""
-    with suppress(OSError):
-        if os.path.isfile(path):
-            with path.open("rb") as file:
-                file.seek(start)
-                return file.read(size)
-    return b""
-
-
-def last_lines(path: Path, size: int) -> list[bytes]:
-    """Those in the last `size` bytes. The first and the last may be incomplete."""
-    return read_file(path, max(size_of(path) - size, 0)).split(b"\n")
-
-
-def size_of(path: Path) -> int:
-    try:
-        return path.stat().st_size
-    except (OSError, ValueError):
-        return 0

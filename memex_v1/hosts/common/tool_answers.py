@@ -1,4 +1,4 @@
-"""The answers of memex's own tools, as a host reports them."""
+"""Find the answers of memex's own tools among the results that a host reports."""
 
 import re
 from collections.abc import Iterator

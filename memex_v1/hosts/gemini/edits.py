@@ -1,7 +1,7 @@
-"""Gemini CLI's editing tools, as edits.
+"""Predict the edits that Gemini CLI's editing tools make.
 
 `replace` takes the first of four ways that finds its text: exactly, by lines without their
-indentation, by tokens, and by likeness. The last can write over a line that someone has changed.
+indentation, by tokens, and fuzzily. The last can write over a line that someone has changed.
 """
 
 import re
@@ -43,13 +43,13 @@ def edit_of(call: ToolCall, cwd: Path) -> Edit | None:
 
 
 def _replace(path: Path, call: ToolCall, draft: Draft) -> None:
-    """What the client will refuse for a reason that it gives itself is no edit."""
+    """Play a `replace`. One that the client refuses with a reason of its own is no edit."""
     text, old, new = draft.read(path), call.given("old_string"), call.given("new_string")
     if not old:
         if text is None:
             draft.overwrite(path, new)
         return
-    ways = _exactly, _by_lines, _by_tokens, _by_likeness
+    ways = _exactly, _by_lines, _by_tokens, _fuzzily
     matches = next(filter(None, (list(way(text or "", old, new)) for way in ways)), None)
     if text is None or matches is None:
         raise Mismatch(path, old.split("\n"))
@@ -58,13 +58,14 @@ def _replace(path: Path, call: ToolCall, draft: Draft) -> None:
 
 
 def _spliced(text: str, matches: Sequence[_Match]) -> str:
-    """The file ends with a line end if it did before."""
+    """Replace the matches. The file ends with a line end if it did before."""
     parts: list[str] = []
     at = 0
     for match in matches:
         parts += text[at : match.start], match.text
         at = match.end
-    return "".join([*parts, text[at:]]).removesuffix("\n") + "\n" * text.endswith("\n")
+    ending = "\n" if text.endswith("\n") else ""
+    return "".join([*parts, text[at:]]).removesuffix("\n") + ending
 
 
 def _exactly(text: str, old: str, new: str) -> Iterator[_Match]:
@@ -82,7 +83,8 @@ def _by_lines(text: str, old: str, new: str) -> Iterator[_Match]:
             row += 1
             continue
         block = _indented(new, lines[row][0])
-        block += "\n" if new and not block.endswith("\n") else ""
+        if new and not block.endswith("\n"):
+            block += "\n"
         yield _Match(lines[row].start(), lines[row + len(wanted) - 1].end(), block)
         row += len(wanted)
 
@@ -93,7 +95,7 @@ def _by_tokens(text: str, old: str, new: str) -> Iterator[_Match]:
             yield _Match(*found.span(), _indented(new, found[0]))
 
 
-def _by_likeness(text: str, old: str, new: str) -> Iterator[_Match]:
+def _fuzzily(text: str, old: str, new: str) -> Iterator[_Match]:
     lines, count = list(_LINE.finditer(text)), len(_LINE.findall(old))
     if (row := best_match([line[0] for line in lines], old, count)) is not None:
         block = _indented(new, lines[row][0]) + "\n"
@@ -101,7 +103,7 @@ def _by_likeness(text: str, old: str, new: str) -> Iterator[_Match]:
 
 
 def _indented(new: str, like: str) -> str:
-    """Moved as a block, so that its first line is indented as `like` is."""
+    """Shift text as a block, so that its first line is indented as `like` is."""
     own, wanted = _indentation(new), _indentation(like)
     lines = new.split("\n")
     bare = (line[len(own) :] if line.startswith(own) else line.lstrip() for line in lines)

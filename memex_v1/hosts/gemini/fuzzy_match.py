@@ -1,4 +1,4 @@
-"""Where Gemini CLI's match by likeness lands, by an estimate of its measure.
+"""Estimate where Gemini CLI's fuzzy match for `replace` lands.
 
 The client measures every window of lines, which takes seconds on a table of look-alike rows. Here
 the windows are ranked cheaply, and only those that may still be the best are measured.
@@ -9,27 +9,27 @@ from functools import cache
 from itertools import accumulate
 
 # The client's bounds.
-_UNLIKE = 0.1  # of the text's characters
-_SHORTEST = 10
-_MOST_WORK = 4e8
+_MAX_DISTANCE = 0.1  # of the text's characters
+_MIN_LENGTH = 10
+_MAX_WORK = 4e8
 
-_MEASURED = 30_000  # characters, for one edit
+_MAX_MEASURED = 30_000  # characters, for one edit
 _GRAM = 3
 
 
 def best_match(lines: Sequence[str], old: str, count: int) -> int | None:
-    """The first of the `count` lines that `old` stands for. Spaces hardly count.
+    """Find the first of the `count` lines that are most like `old`. Spaces hardly count.
 
     Where there is too much to measure it is the likeliest place, so that the edit is still checked.
     """
-    if len(old) < _SHORTEST or len(lines) * len(old) ** 2 > _MOST_WORK:
+    if len(old) < _MIN_LENGTH or len(lines) * len(old) ** 2 > _MAX_WORK:
         return None
     squeezed, wanted = ["".join(line.split()) for line in lines], "".join(old.split())
-    limit, budget = int(len(old) * _UNLIKE), _MEASURED
+    limit, budget = int(len(old) * _MAX_DISTANCE), _MAX_MEASURED
     ranked = sorted(_candidates(squeezed, wanted, count, limit))
     best: tuple[int, int] | None = None  # a distance and a row
-    for strange, row in ranked:
-        if strange > (best[0] if best else limit):  # each takes a change of its own
+    for foreign, row in ranked:
+        if foreign > (best[0] if best else limit):  # each takes a change of its own
             break
         if (budget := budget - len(wanted) - count) < 0:
             return (best or ranked[0])[1]
@@ -41,12 +41,12 @@ def best_match(lines: Sequence[str], old: str, count: int) -> int | None:
 def _candidates(
     lines: Sequence[str], wanted: str, count: int, limit: int
 ) -> Iterator[tuple[int, int]]:
-    """Each window of about the right length: how many of its grams `wanted` lacks, and its row."""
+    """Yield each window of about the right length: the grams that `wanted` lacks, and its row."""
     known, ends = set(_grams(wanted, step=1)), [0, *accumulate(map(len, lines))]
-    strange = cache(lambda line: len(set(_grams(line, step=_GRAM)) - known))
+    foreign = cache(lambda line: len(set(_grams(line, step=_GRAM)) - known))
     for row in range(len(lines) - count + 1):
         if abs(ends[row + count] - ends[row] - len(wanted)) <= limit:
-            yield sum(map(strange, lines[row : row + count])), row
+            yield sum(map(foreign, lines[row : row + count])), row
 
 
 def _grams(text: str, step: int) -> list[str]:
@@ -54,7 +54,7 @@ def _grams(text: str, step: int) -> list[str]:
 
 
 def _distance(one: str, other: str) -> int:
-    """Levenshtein's, by Myers's method: a column of the table is kept as the bits of its steps."""
+    """Compute the Levenshtein distance by Myers's method, which keeps a column's steps as bits."""
     places: dict[str, int] = {}
     for at, character in enumerate(one):
         places[character] = places.get(character, 0) | 1 << at

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from memex_v1.hosts.common.parsing import as_list, as_table
 from memex_v1.hosts.common.settings import UTF8
-from memex_v1.hosts.gemini.settings import FOLDER, NAME, values
+from memex_v1.hosts.gemini.settings import FOLDER, NAME, lookup
 from memex_v1.hosts.install import entry
-from memex_v1.hosts.install.entry import Events, Json
+from memex_v1.hosts.install.entry import Events
 from memex_v1.hosts.install.formats.json_settings import JsonSettings
 from memex_v1.hosts.install.hook_spec import HookSpec
 from memex_v1.hosts.install.host import Diagnostic
@@ -20,6 +20,7 @@ from memex_v1.hosts.install.mcp_spec import McpSpec
 from memex_v1.hosts.install.rules_file import SKILL, SKILL_FILE, RulesFile
 from memex_v1.hosts.install.settings_host import SettingsHost
 from memex_v1.repo.location import Location
+from memex_v1.util.json_types import Json
 
 _FILE = f"{FOLDER}/{NAME}"
 _WRITERS = "replace|write_file|run_shell_command"
@@ -36,12 +37,12 @@ def _user_file() -> Path:
 
 
 def _layers(location: Location) -> list[Path]:
-    """The stronger first."""
+    """List the settings files that apply, the stronger first."""
     return [location.root / _FILE, _user_file()]
 
 
 def _groups(events: Events, command: str) -> dict[str, Json]:
-    """It counts in milliseconds, and shows a hook's name in place of its command."""
+    """Build groups as Gemini CLI takes them: timeouts in milliseconds, and a name to show."""
     groups = entry.groups(events, command)
     for group in groups.values():
         [handler] = group["hooks"]
@@ -63,24 +64,24 @@ def _diagnose(location: Location, installs: Sequence[JsonSettings]) -> Iterator[
 
 
 def _switches(layers: list[Path]) -> Iterator[Diagnostic]:
-    file, enabled = next(values(layers, "hooksConfig", "enabled"), (None, True))
+    file, enabled = next(lookup(layers, "hooksConfig", "enabled"), (None, True))
     if enabled is False:
         fix = f'Remove "enabled": false from "hooksConfig" in {file}.'
         yield Diagnostic("switch", "fail", "Hooks are switched off in Gemini CLI.", fix)
-    for file, names in values(layers, "hooksConfig", "disabled"):
+    for file, names in lookup(layers, "hooksConfig", "disabled"):
         if entry.SERVER in as_list(names):
             fix = f"Run `/hooks enable {entry.SERVER}` in Gemini CLI."
             yield Diagnostic("switch", "fail", f"memex's hooks are disabled in {file}.", fix)
 
 
 def _is_trusted(root: Path) -> bool:
-    """As the client decides it: of the rules that cover a folder, the longest."""
+    """Decide as the client does: by the longest of the rules that cover the folder."""
     if (forced := os.environ.get("GEMINI_CLI_TRUST_WORKSPACE")) in ("true", "false"):
         return forced == "true"
-    if (_user_file(), False) in values([_user_file()], "security", "folderTrust", "enabled"):
+    if (_user_file(), False) in lookup([_user_file()], "security", "folderTrust", "enabled"):
         return True
     file = os.environ.get("GEMINI_CLI_TRUSTED_FOLDERS_PATH")
-    _, rules = next(values([Path(file or _user_folder() / "trustedFolders.json")]), (None, {}))
+    _, rules = next(lookup([Path(file or _user_folder() / "trustedFolders.json")]), (None, {}))
     for folder, level in sorted(as_table(rules).items(), key=lambda rule: -len(rule[0])):
         covered = os.path.dirname(folder) if level == "TRUST_PARENT" else folder
         if root.is_relative_to(os.path.realpath(covered)):
@@ -92,15 +93,15 @@ def _diagnose_server(location: Location) -> Iterator[Diagnostic]:
     layers, name = _layers(location), entry.SERVER
     fixes = [
         f'Remove "{name}" from "mcp.excluded" in {file}.'
-        for file, names in values(layers, "mcp", "excluded")
+        for file, names in lookup(layers, "mcp", "excluded")
         if name in as_list(names)
     ]
     fixes += (
         f'Add "{name}" to "mcp.allowed" in {file}.'
-        for file, names in values(layers, "mcp", "allowed")
+        for file, names in lookup(layers, "mcp", "allowed")
         if names and name not in as_list(names)
     )
-    switches = values([_user_folder() / "mcp-server-enablement.json"], name, "enabled")
+    switches = lookup([_user_folder() / "mcp-server-enablement.json"], name, "enabled")
     fixes += (f"gemini mcp enable {name}" for _, enabled in switches if enabled is False)
     for fix in fixes:
         yield Diagnostic("mcp-switch", "warn", "The MCP server is switched off.", fix)
@@ -155,7 +156,6 @@ GEMINI: SettingsHost = SettingsHost(
         diagnose=_diagnose,
         read=_read,
         propose=_propose,
-        end_turn=lambda call, reason: [],
     ),
     next_step=f"Start `gemini` in this worktree's top folder, and trust it. {_TRUST}",
     global_next_step=f"Start `gemini` in a project, and trust its folder. {_TRUST}",

@@ -1,4 +1,4 @@
-"""Paths as the model typed them, read as the client reads them."""
+"""Resolve the paths that the model typed, as Gemini CLI does."""
 
 import os
 from contextlib import suppress
@@ -9,14 +9,14 @@ _SEARCHED = 50  # folders
 
 
 def path_of(name: str, cwd: Path) -> Path:
-    """A model may repeat the @ with which the person named a file."""
+    """Resolve a name, which may repeat the @ with which the person named the file."""
     if name.startswith("@") and not os.path.exists(cwd / name.partition("/")[0]):
         name = name[1:].lstrip("/")
     return Path(os.path.normpath(cwd / name))
 
 
 def found_by_name(name: str, cwd: Path) -> Path:
-    """`replace` looks for a missing file in the nearest folders, and takes it if there is one."""
+    """Resolve a name as `replace` does, which looks for a missing file in the nearest folders."""
     path = path_of(name, cwd)
     if os.path.isabs(name) or os.path.exists(path):
         return path
@@ -31,5 +31,5 @@ def found_by_name(name: str, cwd: Path) -> Path:
 
 
 def _is_searched(folder: str) -> bool:
-    """The client skips what git ignores, which these nearly always are."""
+    """Whether the client enters a folder. It skips what git ignores, as these nearly always are."""
     return not folder.startswith(".") and folder not in ("node_modules", "__pycache__")

@@ -1,4 +1,4 @@
-"""What Gemini CLI shows its model of files: in a tool's result, with a prompt, or by itself.
+"""Find the lines of files that Gemini CLI shows its model: in a result, with a prompt, or unasked.
 
 A hook gets a result before the client cuts it to size, so the same cuts are made here.
 """
@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from memex_v1.guard.events import Excerpt, OutputLine
+from memex_v1.hosts.common.files import in_and_above
 from memex_v1.hosts.common.parsing import as_list
-from memex_v1.hosts.common.payload import Payload, ToolCall, in_and_above
+from memex_v1.hosts.common.payload import Payload, ToolCall
 from memex_v1.hosts.gemini.paths import path_of
-from memex_v1.hosts.gemini.settings import FOLDER, NAME, values
+from memex_v1.hosts.gemini.settings import FOLDER, NAME, lookup
 
 RESULT_BYTES = 65_000  # the start of a result that is kept, less the client's note on the rest
 _HEAD, _TAIL = 8_000, 32_000  # the characters that are kept of a command's long output
@@ -31,7 +32,7 @@ _HOOK_CONTEXT = re.compile(r"<hook_context>[^<]*</hook_context>\s*")
 
 
 def shown_by(call: ToolCall, cwd: Path) -> list[Excerpt]:
-    """An edit's result quotes the lines around it, but only those that it wrote count."""
+    """Find what a result shows. The lines that an edit's result quotes do not count."""
     output = _start_of(call.output)
     text, _, discovered = output.partition(_DISCOVERED)
     shown = [Excerpt([cwd / name], whole=True) for name in _INSTRUCTIONS.findall(discovered)]
@@ -46,7 +47,7 @@ def shown_by(call: ToolCall, cwd: Path) -> list[Excerpt]:
 
 
 def printed_by(call: ToolCall) -> list[str]:
-    """The output of a command, in the parts that reach the model."""
+    """Split a command's output into the parts that reach the model."""
     parts = [call.output]
     if len(call.output) > _HEAD + _TAIL:
         head, tail = call.output[:_HEAD], call.output[-_TAIL:]
@@ -57,7 +58,7 @@ def printed_by(call: ToolCall) -> list[str]:
 
 
 def typed(prompt: str) -> str:
-    """The person's own words."""
+    """Strip a prompt down to the person's own words."""
     return _HOOK_CONTEXT.sub("", prompt.partition(_ATTACHED)[0])
 
 
@@ -72,9 +73,8 @@ def attached(prompt: str, cwd: Path) -> Iterator[Excerpt]:
 def instruction_files(payload: Payload) -> list[Path]:
     cwd = Path(payload.cwd)
     # The daemon has no GEMINI_CLI_HOME, but transcripts are kept below it.
-    folders = [cwd / FOLDER, *Path(payload.transcript_path).parents[3:4]]
-    named = (value for _, value in values([f / NAME for f in folders], "context", "fileName"))
-    more = next(named, [])
+    files = [folder / NAME for folder in (cwd / FOLDER, *payload.transcript.parents[3:4])]
+    _, more = next(lookup(files, "context", "fileName"), (None, []))
     names = [more] if isinstance(more, str) else map(str, as_list(more))
     return in_and_above(cwd, "GEMINI.md", *names)
 

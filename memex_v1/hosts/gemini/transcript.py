@@ -6,15 +6,9 @@ A reply of the model's is there with all of its calls before the first of them f
 from dataclasses import dataclass
 from pathlib import Path
 
-from memex_v1.hosts.common.parsing import (
-    Json,
-    parse_table,
-    read_file,
-    size_of,
-    table_in,
-    tables_in,
-    text_in,
-)
+from memex_v1.hosts.common.files import read_file, size_of
+from memex_v1.hosts.common.parsing import parse_table, table_in, tables_in, text_in
+from memex_v1.util.json_types import Json
 
 _TAIL = 8_000_000  # bytes; the latest reply is recorded anew with each batch of results
 _FROM_MODEL = b'"type":"gemini"'
@@ -35,7 +29,7 @@ class GeminiTranscript:
         self._offset = 0
 
     def catch_up(self) -> bool:
-        """Returns whether the history has been compressed since last time."""
+        """Read on, and return whether the history has been compressed since the last time."""
         size, is_first = size_of(self.path), not self._offset
         start = max(self._offset if self._offset <= size else 0, size - _TAIL)
         added = read_file(self.path, start).rpartition(b"\n")[0]

@@ -1,9 +1,6 @@
 """Hermes, for which memex is a read-only memory provider and no guard.
 
-Hermes has its own Python environment, and loads providers from a folder in its home. `install`
+Hermes has its own Python environment, and loads providers from a folder in its home. An install
 copies `provider.py` and `bridge.py` there, and those ask `serve/hermes.py` in memex's environment.
+`doctor` compares the copies byte for byte, so after any change to them it asks for a new install.
 """
-
-from memex_v1.hosts.hermes.install import HERMES
-
-__all__ = ["HERMES"]

@@ -1,4 +1,4 @@
-"""Hermes as a host. Its settings are the user's, so an install for a repository names it there."""
+"""Hermes as a host, and `doctor`'s checks of its memory provider."""
 
 import os
 from collections.abc import Iterator
@@ -6,81 +6,40 @@ from pathlib import Path
 
 from memex_v1.code import quoting
 from memex_v1.hosts.hermes import scope
-from memex_v1.hosts.hermes.bridge import Bridge, Settings, read_settings
+from memex_v1.hosts.hermes.bridge import Bridge, Settings
 from memex_v1.hosts.install import files
-from memex_v1.hosts.install.host import Diagnostic
-from memex_v1.hosts.install.planner import InstallPlan, InstallRequest
-from memex_v1.repo.location import Location, locate
+from memex_v1.hosts.install.host import Diagnostic, Host
+from memex_v1.hosts.install.planner import InstallRequest, InstallScope
+from memex_v1.repo.location import Location
 from memex_v1.util.errors import MemexError
 
 
-class HermesHost:
-    name, title, guards = "hermes", "Hermes", False
-
-    def plan_install(self, request: InstallRequest) -> InstallPlan:
-        if request.shared:
-            raise MemexError("Hermes has no settings that a team commits. Leave out --shared.")
-        repo = request.location.root if request.location else None
-        return InstallPlan(
-            scope.plan_install(repo, request.home),
-            scope.config_file(),
-            remarks=["Hermes gets context before each turn. Its edits are not guarded."],
-            next_step="Start Hermes anew. `memex init` builds the graph ahead of its first turn.",
-        )
-
-    def plan_uninstall(self, request: InstallRequest) -> InstallPlan:
-        if not scope.is_there():
-            return InstallPlan([], request.home)
-        place, repo = scope.config_file(), _read()[0].repo_path
-        if request.location and not _names(repo, request.location, if_lost=request.is_named):
-            remark = (
-                f"Hermes keeps memex, for {repo or 'all your projects'}. "
-                "`memex v1 uninstall hermes --global` removes it."
-            )
-            return InstallPlan([], place, remarks=[remark])
-        return InstallPlan(list(scope.plan_uninstall(request.home)), place)
+class HermesHost(Host):
+    def scope(self, request: InstallRequest) -> InstallScope:
+        return scope.HermesScope(request)
 
     def diagnose(self, location: Location, home: Path) -> Iterator[Diagnostic]:
-        """Only ever warnings, because no edit is guarded here either way."""
+        """Check the provider. Nothing fails, because no edit is guarded here either way."""
         try:
-            if scope.is_there():
-                yield from _examine(location)
+            if not scope.is_installed():
+                return
+            settings, problems = scope.plugin_settings()
+            repo = settings.repo_path
+            if not repo or scope.is_same_repo(repo, location, if_lost=True):
+                yield _check_provider("memex v1 install hermes" + ("" if repo else " --global"))
+                yield from (Diagnostic("settings", "warn", problem) for problem in problems)
+                yield _try_prefetch(settings, location)
         except MemexError as error:
             yield Diagnostic("settings", "warn", str(error))
 
 
-HERMES = HermesHost()
+HERMES = HermesHost(name="hermes", title="Hermes")
 
 
-def _read() -> tuple[Settings, list[str]]:
-    """Hermes expands ${VARIABLE} in its settings before the plugin sees them."""
-    section = scope.load_config().at(scope.SECTION)
-    if isinstance(section, dict):
-        section = {
-            k: os.path.expandvars(v) if isinstance(v, str) else v for k, v in section.items()
-        }
-    problems: list[str] = []
-    return read_settings(section, problems.append), problems
-
-
-def _names(repo: str, location: Location, if_lost: bool) -> bool:
-    """A path that leads to no repository may be where this one was, or any other."""
-    named = locate(Path(repo)) if os.path.exists(repo) else None
-    return named.common_dir == location.common_dir if named else bool(repo) and if_lost
-
-
-def _examine(location: Location) -> Iterator[Diagnostic]:
-    settings, problems = _read()
-    if settings.repo_path and not _names(settings.repo_path, location, if_lost=True):
-        return
-    yield _provider(fix="memex v1 install hermes" + " --global" * (not settings.repo_path))
-    yield from (Diagnostic("settings", "warn", problem) for problem in problems)
-    yield _proof(settings, location)
-
-
-def _provider(fix: str) -> Diagnostic:
-    if (provider := scope.load_config().at(scope.PROVIDER)) != scope.NAME:
-        message = f"memory.provider is {provider or 'not set'} in {scope.config_file()}."
+def _check_provider(fix: str) -> Diagnostic:
+    config = scope.load_config()
+    if (provider := config.at(*scope.PROVIDER)) != scope.NAME:
+        message = f"memory.provider is {provider or 'not set'} in {config.path}."
         return Diagnostic("provider", "warn", message, fix)
     folder, wanted = scope.plugin_folder(), scope.plugin_files()
     if stale := [path.name for path in wanted if files.read(path) != wanted[path]]:
@@ -90,8 +49,8 @@ def _provider(fix: str) -> Diagnostic:
     return Diagnostic("provider", "ok", message)
 
 
-def _proof(settings: Settings, location: Location) -> Diagnostic:
-    """Runs memex's own copy of the plugin's code, and asks about the files that are there."""
+def _try_prefetch(settings: Settings, location: Location) -> Diagnostic:
+    """Run memex's own copy of the plugin's code, and ask about the files that are there."""
     bridge, folder = Bridge(), os.path.abspath(settings.repo_path or location.root)
     query = " ".join(sorted(os.listdir(location.root)))
     reply = bridge.ask(folder, query, settings)

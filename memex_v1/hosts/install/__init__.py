@@ -1,5 +1,6 @@
 """Put memex into a host's settings, take it out again, and tell whether it works.
 
-Nothing here knows a particular host. The commands talk to a `host.Host`, and `registry` lists them.
-Most are a `settings_host.SettingsHost`, which only has to describe its files.
+The commands talk to a `host.Host`. For each request it gives a scope, which says what must change
+in which file, and `planner` makes a plan of that. Nothing here knows a particular host: most are a
+`SettingsHost`, which only describes its files, and so shares `scopes` and `diagnosis`.
 """

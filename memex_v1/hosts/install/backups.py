@@ -1,4 +1,4 @@
-"""What the state folder remembers of each path that install touched.
+"""Backups, in the state folder, of each path that an install touched.
 
 backups/settings.local.json-3f2a1c9b04de/
     20261225T121103.438211Z   a copy from before a change; the latest ten are kept
@@ -31,11 +31,10 @@ class InstallBackup:
     def original(self) -> bytes | None:
         return files.read(self._folder / "original")
 
-    def copy(self, content: bytes) -> Path:
-        copy = self._store(f"{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}", content)
+    def copy(self, content: bytes) -> None:
+        self._store(f"{datetime.now(UTC):%Y%m%dT%H%M%S.%fZ}", content)
         for old in sorted(self._folder.glob("*Z"))[:-_COPIES]:
             old.unlink()
-        return copy
 
     def remember(self, original: bytes | None) -> None:
         """Note what was at the path before memex: some content, or nothing."""
@@ -51,8 +50,6 @@ class InstallBackup:
         digest = hashlib.sha256(os.fsencode(files.real(self.path))).hexdigest()
         return self.home / "backups" / f"{self.path.name}-{digest[:12]}"
 
-    def _store(self, name: str, content: bytes) -> Path:
+    def _store(self, name: str, content: bytes) -> None:
         make_private(self.home)
-        file = make_private(self._folder) / name
-        files.write(file, content)
-        return file
+        files.write(make_private(self._folder) / name, content)

@@ -1,9 +1,9 @@
 """Changes to the disk as values, so that all can be checked, or shown, before any is made."""
 
-from __future__ import annotations
-
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
+from typing import ClassVar
 
 from memex_v1.hosts.install import files
 from memex_v1.hosts.install.backups import InstallBackup
@@ -16,15 +16,20 @@ class ConcurrentWrite(MemexError):
 
 @dataclass(frozen=True)
 class FileChange:
+    """Creates, updates or removes a file, and backs up what was there."""
+
     path: Path
     before: bytes | None  # None: there is no file
     after: bytes | None
     original: bytes | None  # what it holds without memex
     purpose: str
+    new_mode: ClassVar[int] = 0o666  # for a file that does not exist yet
 
     @property
     def verb(self) -> str:
-        return "create" if self.before is None else "remove" if self.after is None else "update"
+        if self.before is None:
+            return "create"
+        return "remove" if self.after is None else "update"
 
     def apply(self, home: Path) -> None:
         if files.read(self.path) != self.before:
@@ -37,26 +42,22 @@ class FileChange:
         if self.after is None:
             files.real(self.path).unlink()
         else:
-            self._write(self.after)
+            files.write(self.path, self.after, self.new_mode)
         if self.after == self.original:
             backup.forget()
 
-    def _write(self, content: bytes) -> None:
-        files.write(self.path, content)
-
 
 class LockedFileChange(FileChange):
-    """For a file that holds a running host's state, keys included.
+    """Changes a file in which a running host keeps its state, keys included.
 
     The host reads it anew for each write, under a lock. With that lock, neither side loses a write.
     """
 
+    new_mode = 0o600
+
     def apply(self, home: Path) -> None:
         with files.locked(self.path):
             super().apply(home)
-
-    def _write(self, content: bytes) -> None:
-        files.write(self.path, content, new_mode=0o600)
 
 
 @dataclass(frozen=True)
@@ -67,10 +68,7 @@ class MakeFolder:
 
     def apply(self, home: Path) -> None:
         InstallBackup(home, self.path).remember(None)
-        try:
-            self.path.mkdir(exist_ok=True)
-        except OSError as error:
-            raise files.access_error("create", self.path, error) from error
+        files.make_folder(self.path)
 
 
 @dataclass(frozen=True)
@@ -82,6 +80,11 @@ class RemoveFolder:
     def apply(self, home: Path) -> None:
         self.path.rmdir()
         InstallBackup(home, self.path).forget()
+
+
+class RemoveTree(RemoveFolder):
+    def apply(self, home: Path) -> None:
+        shutil.rmtree(self.path)
 
 
 PlannedChange = FileChange | MakeFolder | RemoveFolder

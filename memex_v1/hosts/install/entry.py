@@ -8,9 +8,9 @@ The server's entry is committed too, and finds memex in the same way, through `s
 
 import re
 from collections.abc import Mapping
-from typing import Any
 
-Json = dict[str, Any]
+from memex_v1.util.json_types import Json
+
 Events = Mapping[str, str | None]  # each event with its matcher, if it has one
 
 PLUGIN = "plugin"  # stands in for the host's name, which the daemon then tells from the payload
@@ -32,7 +32,7 @@ _SERVE = _FIND_STATE + '[ -r "$h/serve.sh" ] && . "$h/serve.sh"; exec memex serv
 
 
 def shell_command(host: str) -> str:
-    """For a host that runs its hooks in a POSIX shell."""
+    """Build the hook command for a host that runs its hooks in a POSIX shell."""
     return (
         'f="${MEMEX_HOME:-${XDG_DATA_HOME:-$HOME/.local/share}/memex}/hook.sh"; '
         f"set -- {host}; "
@@ -41,12 +41,12 @@ def shell_command(host: str) -> str:
 
 
 def any_shell_command(host: str) -> str:
-    """For a host that runs its hooks in the account's shell, which may be fish."""
+    """Build the hook command for a host that uses the account's shell, which may be fish."""
     return f"sh -c '{shell_command(host)}'"
 
 
 def unexpanded_command(host: str) -> str:
-    """For a host that pastes the values of `$X`, `${X}` and `${X:-y}` into its settings."""
+    """Build the hook command for a host that expands `$X`, `${X}` and `${X:-y}` in settings."""
     run = 'if [ -r "$h/hook.sh" ]; then . "$h/hook.sh"; else memex v1 hook "$1" 2>/dev/null; fi'
     return _unexpanded(f"{_FIND_STATE}set -- {host}; {run}; exit 0")
 
@@ -56,7 +56,7 @@ def unexpanded_server() -> Json:
 
 
 def _unexpanded(script: str) -> str:
-    """To the shell, `${X-}` is the same as `$X`."""
+    """Spell each `$X` as `${X-}`, which means the same to the shell."""
     return re.sub(r"\$(\w+)", r"${\1-}", script)
 
 
@@ -65,7 +65,7 @@ def server(**more: object) -> Json:
 
 
 def groups(events: Events, command: str) -> dict[str, Json]:
-    """What to append to each event's list in a settings file."""
+    """Build the group to append to each event's list in a settings file."""
     return {event: _group(event, matcher, command) for event, matcher in events.items()}
 
 

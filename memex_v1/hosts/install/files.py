@@ -8,12 +8,13 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from memex_v1.util.errors import MemexError
+from memex_v1.util.files import atomic_write
 
 _LOCK_TIMEOUT = 5
 
 
 def read(path: Path) -> bytes | None:
-    """The file's content, or None if there is no such file."""
+    """Read a file, or return None if there is no such file."""
     try:
         if not stat.S_ISREG(path.stat().st_mode):
             raise MemexError(f"{path} is not a regular file. Move it away and try again.")
@@ -24,23 +25,12 @@ def read(path: Path) -> bytes | None:
         raise access_error("read", path, error) from error
 
 
-def write(path: Path, content: bytes, new_mode: int | None = None) -> None:
+def write(path: Path, content: bytes, new_mode: int = 0o666) -> None:
     """Replace the file in one step. A symlink stays, and its target keeps its mode."""
     target = real(path)
-    draft = target.with_name(f".{target.name}.memex-{os.getpid()}")
     try:
-        with draft.open("wb") as file:
-            if target.exists():
-                _copy_permissions(target.stat(), draft)
-            elif new_mode is not None:
-                draft.chmod(new_mode)
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(target)
+        atomic_write(target, content, mode=new_mode, keep_mode=True)
     except OSError as error:
-        if os.path.lexists(draft):
-            draft.unlink()
         raise access_error("write", target, error) from error
 
 
@@ -48,7 +38,7 @@ def write(path: Path, content: bytes, new_mode: int | None = None) -> None:
 def locked(path: Path) -> Iterator[None]:
     """Hold the lock that Node.js programs use: a folder beside the file."""
     lock, deadline = path.with_name(f"{path.name}.lock"), time.monotonic() + _LOCK_TIMEOUT
-    while not _is_made(lock):
+    while not make_folder(lock):
         if time.monotonic() > deadline:
             raise MemexError(
                 f"Another program is writing {path}. Run the command again. If no such program "
@@ -62,7 +52,8 @@ def locked(path: Path) -> Iterator[None]:
             lock.rmdir()
 
 
-def _is_made(folder: Path) -> bool:
+def make_folder(folder: Path) -> bool:
+    """Create a folder, and return False if something is there already."""
     try:
         folder.mkdir()
     except FileExistsError:
@@ -81,9 +72,3 @@ def access_error(action: str, path: Path, error: OSError) -> MemexError:
         f"Cannot {action} {path}: {error.strerror}. "
         "Check it and its folder (permissions, links, free space), then run the command again."
     )
-
-
-def _copy_permissions(source: os.stat_result, draft: Path) -> None:
-    if hasattr(os, "chown") and os.geteuid() == 0:  # or root would take the file from its owner
-        os.chown(draft, source.st_uid, source.st_gid)
-    draft.chmod(stat.S_IMODE(source.st_mode))

@@ -1,16 +1,17 @@
-"""What a host has to say about its hooks for them to be installed, diagnosed and rehearsed."""
+"""The description of a host's hooks, from which they are installed, checked and tried out."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from memex_v1.hosts.common.settings import TextEncoding
-from memex_v1.hosts.install import entry, files
-from memex_v1.hosts.install.entry import Events, Json
+from memex_v1.hosts.install import entry, files, git_exclude
+from memex_v1.hosts.install.entry import Events
 from memex_v1.hosts.install.formats.json_settings import JsoncSettings, JsonSettings
 from memex_v1.hosts.install.host import Diagnostic
-from memex_v1.hosts.install.parts import HooksPart
+from memex_v1.hosts.install.parts import DesiredEntry, HooksPart
 from memex_v1.repo.location import Location
+from memex_v1.util.json_types import Json
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,20 +33,19 @@ class HookSpec:
     merges_doubles: bool = False  # it runs identical commands only once
     worktree_folder: str | None = None  # without which no project hook fires in a linked worktree
 
-    diagnose: Callable[
-        [Location, Sequence[JsonSettings]], Iterable[Diagnostic]
-    ]  # the host's own gates
+    diagnose: Callable[[Location, Sequence[JsonSettings]], Iterable[Diagnostic]]  # its own switches
 
-    # The payloads of a model turn, without the fields that every event has.
+    # For the scripted agent: a model turn's payloads, without the fields that every event has.
     read: Callable[[Path, str], Sequence[Json]]  # a file and its text
     propose: Callable[[Path, str, str], Json]  # a file, an old line and a new line
-    end_turn: Callable[[Json, str], Sequence[Json]]  # after that proposal was held, and why
+    end_turn: Callable[[Json, str], Sequence[Json]] = lambda held_call, reason: []
 
     def command_in(self, path: Path) -> str:
         return self.global_command if self.global_command and self.is_global(path) else self.command
 
-    def part(self, path: Path) -> HooksPart:
-        return HooksPart(self.groups(self.events, self.command_in(path)))
+    def desired(self, path: Path, wanted: bool) -> DesiredEntry:
+        part = HooksPart(self.groups(self.events, self.command_in(path)))
+        return DesiredEntry(path, part, wanted, self.comments)
 
     def load(self, path: Path) -> JsonSettings:
         return (JsoncSettings if self.comments else JsonSettings).load(path)
@@ -56,8 +56,14 @@ class HookSpec:
     def personal_path(self, location: Location) -> Path:
         return (location if self.in_each_worktree else location.main).root / self.personal_file
 
+    def personal_copies(self, location: Location) -> list[Path]:
+        """List each worktree's untracked personal file, if the host has one in each."""
+        worktrees = location.worktrees() if self.in_each_worktree else []
+        free = (w for w in worktrees if not git_exclude.is_tracked(w, self.personal_file))
+        return [path for path in map(self.personal_path, free) if not self.is_global(path)]
+
     def project_files(self, location: Location) -> list[Path]:
-        """The files whose hooks run in this worktree, the personal one first."""
+        """List the files whose hooks run in this worktree, the personal one first."""
         return list(dict.fromkeys([self.personal_path(location), self.shared_file(location)]))
 
     def worktree_folders(self, location: Location) -> list[Path]:

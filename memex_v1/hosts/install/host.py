@@ -1,19 +1,20 @@
-"""One thing that `doctor` found.
+"""A host as `install`, `uninstall` and `doctor` see it."""
 
-All that `install`, `uninstall` and `doctor` ask of a host.
-"""
-
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal
 
-from memex_v1.hosts.install.planner import InstallPlan, InstallRequest
+from memex_v1.hosts.install import planner
+from memex_v1.hosts.install.planner import InstallPlan, InstallRequest, InstallScope
 from memex_v1.repo.location import Location
 
 
 @dataclass(frozen=True)
 class Diagnostic:
+    """The result of one of `doctor`'s checks."""
+
     check: str  # a stable name, for scripts
     status: Literal["ok", "warn", "fail"]  # fail: some edits are not guarded
     message: str
@@ -21,23 +22,28 @@ class Diagnostic:
     host: str | None = None
 
 
-class Host(Protocol):
-    """Planning only reads, so a refusal, which is a `MemexError`, leaves everything as it is."""
-
-    @property
-    def name(self) -> str:
-        """On the command line."""
-
-    @property
-    def title(self) -> str: ...
+@dataclass(frozen=True, kw_only=True)
+class Host(ABC):
+    name: str  # on the command line, and in the hook command
+    title: str
 
     @property
     def guards(self) -> bool:
-        """Whether memex can guard the edits that are made in it."""
+        """Whether memex can guard the edits that are made in this host."""
+        return False
 
-    def plan_install(self, request: InstallRequest) -> InstallPlan: ...
+    def is_installed_globally(self) -> bool:
+        return False
 
-    def plan_uninstall(self, request: InstallRequest) -> InstallPlan: ...
+    def plan_install(self, request: InstallRequest) -> InstallPlan:
+        return planner.plan_install(self.scope(request), request.home)
 
+    def plan_uninstall(self, request: InstallRequest) -> InstallPlan:
+        return planner.plan_uninstall(self.scope(request), request.home)
+
+    @abstractmethod
+    def scope(self, request: InstallRequest) -> InstallScope: ...
+
+    @abstractmethod
     def diagnose(self, location: Location, home: Path) -> Iterable[Diagnostic]:
-        """Nothing if memex is not installed in it."""
+        """Check memex's install in a worktree. Yield nothing if there is none."""

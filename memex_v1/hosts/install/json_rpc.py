@@ -1,40 +1,32 @@
 """Put a question to a program that speaks JSON-RPC in lines on its standard streams."""
 
 import json
-import subprocess
-import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from queue import Empty, SimpleQueue
+from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 from typing import IO
 
-from memex_v1.hosts.install.entry import Json
+from memex_v1.util.json_types import Json
+from memex_v1.util.threads import run_detached
 
-REPLY_TIMEOUT = 10  # seconds
+TIMEOUT = 10  # seconds
 
 
 def ask(command: Sequence[str], messages: Sequence[Json], cwd: Path | None = None) -> object:
-    """The result of the last message, or None if the program gives none in time."""
+    """Send the messages, and return the last one's result, or None if none comes in time."""
     try:
-        server = subprocess.Popen(
-            command,
-            cwd=cwd,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-        )
+        server = Popen(command, cwd=cwd, stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
     except OSError:
         return None
     assert server.stdin and server.stdout
-    results: SimpleQueue[object] = SimpleQueue()
-    wanted = messages[-1]["id"]
-    threading.Thread(target=_listen, args=(server.stdout, wanted, results), daemon=True).start()
+    result = run_detached(partial(_await_result, server.stdout, messages[-1]["id"]))
     try:
         server.stdin.write("".join(json.dumps(message) + "\n" for message in messages).encode())
         server.stdin.flush()  # and not closed, which a server takes as the order to quit
-        return results.get(timeout=REPLY_TIMEOUT)
-    except (OSError, Empty):
+        return result.result(TIMEOUT)
+    except OSError:  # which includes a timeout
         return None
     finally:
         with suppress(OSError):
@@ -42,19 +34,19 @@ def ask(command: Sequence[str], messages: Sequence[Json], cwd: Path | None = Non
         _end(server)
 
 
-def _listen(lines: IO[bytes], wanted: object, results: SimpleQueue[object]) -> None:
+def _await_result(lines: IO[bytes], id: object) -> object:
     with lines:
         for line in lines:
             with suppress(ValueError, AttributeError):
-                if (reply := json.loads(line)).get("id") == wanted:
-                    results.put(reply.get("result"))
-    results.put(None)
+                if (reply := json.loads(line)).get("id") == id:
+                    return reply.get("result")
+    return None
 
 
-def _end(server: subprocess.Popen[bytes]) -> None:
-    """Ask before killing: a launcher script can pass on a request to end, and not a kill."""
+def _end(server: Popen[bytes]) -> None:
+    """Wait, then terminate, then kill: a launcher script cannot pass a kill on to its child."""
     for insist in (server.terminate, server.kill):
-        with suppress(subprocess.TimeoutExpired):
+        with suppress(TimeoutExpired):
             server.wait(1)
             return
         insist()

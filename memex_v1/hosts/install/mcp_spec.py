@@ -1,11 +1,9 @@
-"""Where a host looks for MCP servers, and what stands under memex's name there.
+"""The description of where a host looks for MCP servers, and what it finds under memex's name.
 
 Hosts read a project's servers from the worktree that a session runs in, and have no personal file
 for them. So a personal install writes the file of every worktree, except where git tracks it: that
 one is the team's, and takes `--shared`.
 """
-
-from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,20 +12,22 @@ from typing import Any, NamedTuple
 
 from memex_v1.hosts.common.settings import UTF8, UTF8_BOM, TextEncoding
 from memex_v1.hosts.install import entry, files, git_exclude, parts
-from memex_v1.hosts.install.entry import Json
-from memex_v1.hosts.install.formats.document import SettingsDocument
+from memex_v1.hosts.install.formats.document import TableDocument
 from memex_v1.hosts.install.host import Diagnostic
+from memex_v1.hosts.install.parts import DesiredEntry
 from memex_v1.repo.location import Location
 from memex_v1.util.errors import MemexError
+from memex_v1.util.json_types import Json
 
 
 class McpObstacle(NamedTuple):
+    """A reason why the MCP server cannot be registered in a file."""
+
     cause: str
     fix: str
 
-    @property
-    def refusal(self) -> str:
-        return f"The MCP server cannot be registered, as {self.cause}. {self.fix}"
+    def __str__(self) -> str:
+        return f"{self.cause}. {self.fix}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,14 +41,12 @@ class McpSpec:
     encodings: Sequence[TextEncoding] = (UTF8, UTF8_BOM)
     comments: bool = False  # it allows them in JSON
     # Other hosts, by name, whose entry stays if a link makes their file and this one the same.
-    yields_to: Mapping[str, McpSpec] = field(default_factory=dict)
+    yields_to: Mapping[str, "McpSpec"] = field(default_factory=dict)
 
     user_file: Callable[[], Path]  # for every project of the user
     local_server: Callable[[Location], object] = lambda location: None  # there, but for one project
     is_locked: bool = False  # the running host keeps state in that file too, under a lock
-    diagnose: Callable[[Location], Iterable[Diagnostic]] = (
-        lambda location: ()
-    )  # the host's own gates
+    diagnose: Callable[[Location], Iterable[Diagnostic]] = lambda location: ()  # its own switches
 
     @property
     def part(self) -> parts.ServerPart:
@@ -60,17 +58,14 @@ class McpSpec:
     def found(self, worktree: Location) -> object:
         return self.part.found(self.load(self.path(worktree)))
 
-    def load(self, path: Path) -> SettingsDocument:
+    def load(self, path: Path) -> TableDocument:
         return parts.load(path, self.comments)
 
-    def wishes(self, path: Path, wanted: bool) -> list[parts.DesiredEntry]:
-        return [
-            parts.DesiredEntry(path, part, wanted, self.comments)
-            for part in (self.part, *self.beside)
-        ]
+    def desired(self, path: Path, wanted: bool) -> list[DesiredEntry]:
+        return [DesiredEntry(path, p, wanted, self.comments) for p in (self.part, *self.beside)]
 
     def user_server(self, worktree: Location | None = None) -> object:
-        """What the user's file has under memex's name."""
+        """Get the server that has memex's name in the user's file."""
         try:
             local = worktree and self.local_server(worktree)
             return local or self.load(self.user_file()).at(self.table, entry.SERVER)
@@ -83,19 +78,19 @@ class McpSpec:
     def is_tracked(self, worktree: Location) -> bool:
         return git_exclude.tracks(worktree, self.file)
 
-    def namesake(self, worktree: Location) -> Path | None:
-        """The file in which someone else's server has memex's name."""
+    def name_clash(self, worktree: Location) -> Path | None:
+        """Find the file in which someone else's server has memex's name."""
         found = {self.path(worktree): self.found(worktree)}
         found[self.user_file()] = self.user_server(worktree)
         return next((path for path, server in found.items() if _is_theirs(server)), None)
 
-    def borrowed(self, worktree: Location | None) -> McpObstacle | None:
-        """Whether the worktree's file, or with none the user's, is really another host's."""
+    def linked(self, worktree: Location | None) -> McpObstacle | None:
+        """Tell if the worktree's file, or else the user's, is another host's through a link."""
         path = self.path(worktree) if worktree else self.user_file()
         for name, other in self.yields_to.items():
             for theirs in [other.user_file(), *([other.path(worktree)] if worktree else [])]:
                 if files.real(theirs) == files.real(path):
-                    flag = " --global" * (theirs == other.user_file())
+                    flag = " --global" if theirs == other.user_file() else ""
                     fix = f"Make them two files, or let `memex v1 install {name}{flag}` serve both."
                     return McpObstacle(f"{path} is the same file as {theirs}", fix)
         return None
@@ -103,15 +98,15 @@ class McpSpec:
     def global_obstacle(self) -> McpObstacle | None:
         if _is_theirs(self.user_server()):
             return _name_is_taken(self.user_file())
-        return self.borrowed(None)
+        return self.linked(None)
 
     def obstacle(self, worktree: Location, shared: bool) -> McpObstacle | None:
-        """Why `install` leaves this worktree's file alone."""
+        """Tell why `install` leaves this worktree's file alone."""
         path = self.path(worktree)
-        if borrowed := self.borrowed(worktree):
-            return borrowed
-        if namesake := self.namesake(worktree):
-            return _name_is_taken(namesake)
+        if linked := self.linked(worktree):
+            return linked
+        if name_clash := self.name_clash(worktree):
+            return _name_is_taken(name_clash)
         if self.is_global(worktree):
             return McpObstacle(f"{path} holds the servers of all your projects", "Pass --global.")
         if not shared and self.is_tracked(worktree):
@@ -119,15 +114,21 @@ class McpSpec:
             return McpObstacle(f"git tracks {path}", fix)
         return None
 
+    def lasting_obstacle(self, worktree: Location, shared: bool) -> McpObstacle | None:
+        """Tell why a session in this worktree will lack the server even after an install."""
+        if not self.linked(worktree) and self.source(worktree):
+            return None
+        return self.obstacle(worktree, shared)
+
     def source(self, worktree: Location) -> Path | None:
-        """The file from which a session in this worktree gets memex's server, if any."""
+        """Find the file from which a session in this worktree gets memex's server, if any."""
         folders = [worktree.root, *(worktree.root.parents if self.looks_above else ())]
         for path in (folder / self.file for folder in folders):
             if (found := self.part.found(self.load(path))) is not None:
                 break
         else:
             path, found = self.user_file(), self.user_server(worktree)
-        return path if self.part.is_as_wanted(found) and not self.namesake(worktree) else None
+        return path if self.part.is_as_wanted(found) and not self.name_clash(worktree) else None
 
 
 def _is_theirs(server: object) -> bool:

@@ -1,6 +1,4 @@
-"""What memex puts in settings files, and how a file gains and loses any mix of it in one change."""
-
-from __future__ import annotations
+"""The parts that memex adds to a settings file, and the one change that adds or removes them."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,21 +9,24 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 from memex_v1.hosts.install import entry, files
 from memex_v1.hosts.install.backups import InstallBackup
 from memex_v1.hosts.install.changes import FileChange
-from memex_v1.hosts.install.entry import SERVER, Json
-from memex_v1.hosts.install.formats.document import SettingsDocument, malformed, mentions_memex
+from memex_v1.hosts.install.entry import SERVER
+from memex_v1.hosts.install.formats.document import TableDocument, malformed, mentions_memex
 from memex_v1.hosts.install.formats.json_settings import JsoncSettings, JsonSettings
 from memex_v1.hosts.install.formats.toml_settings import TomlSettings
 from memex_v1.util.errors import MemexError
+from memex_v1.util.json_types import Json
 
-D = TypeVar("D", bound=SettingsDocument)
+D = TypeVar("D", bound=TableDocument)
 
 
 class SettingsPart(Protocol[D]):
+    """Something that memex adds to a settings file, and can remove again."""
+
     @property
     def title(self) -> str: ...
 
-    def marks(self, document: D) -> bool:
-        """Whether the document holds this part, and so is known to have been touched by memex."""
+    def is_in(self, document: D) -> bool:
+        """Whether the document has this part, and so is known to have been touched by memex."""
 
     def added(self, document: D) -> D: ...
 
@@ -37,7 +38,7 @@ class HooksPart:
     groups: Mapping[str, Json]
     title = "memex's hooks"
 
-    def marks(self, document: JsonSettings) -> bool:
+    def is_in(self, document: JsonSettings) -> bool:
         return bool(document.entries())
 
     def added(self, document: JsonSettings) -> JsonSettings:
@@ -53,14 +54,14 @@ class ServerPart:
     wanted: Json
     title = "memex's MCP server"
 
-    def found(self, document: SettingsDocument) -> object:
-        """The server that has memex's name, whoever's it is."""
+    def found(self, document: TableDocument) -> object:
+        """Get the server that has memex's name, whoever's it is."""
         if not isinstance(servers := document.data.get(self.table, {}), dict):
             raise malformed(document.path, f'"{self.table}" should map names to servers')
         return servers.get(SERVER)
 
     def is_as_wanted(self, found: object) -> bool:
-        """Its owner may add settings, and pass more variables."""
+        """Whether a server is memex's. Its owner may add settings, and pass more variables."""
         if not isinstance(found, dict):
             return False
         passed = found.get("env_vars")
@@ -68,10 +69,10 @@ class ServerPart:
             isinstance(passed, list) and name in passed for name in self.wanted.get("env_vars", ())
         )
 
-    def marks(self, document: SettingsDocument) -> bool:
+    def is_in(self, document: TableDocument) -> bool:
         return entry.is_our_server(document.at(self.table, SERVER))
 
-    def added(self, document: SettingsDocument) -> SettingsDocument:
+    def added(self, document: TableDocument) -> TableDocument:
         if self.is_as_wanted(self.found(document)):
             return document
         rest = self.removed(document, document)
@@ -79,8 +80,8 @@ class ServerPart:
             return document  # someone else's
         return rest.with_member(self.table, SERVER, self.wanted)
 
-    def removed(self, document: SettingsDocument, original: SettingsDocument) -> SettingsDocument:
-        if not self.marks(document):
+    def removed(self, document: TableDocument, original: TableDocument) -> TableDocument:
+        if not self.is_in(document):
             return document
         return document.without_member(self.table, SERVER, original)
 
@@ -92,7 +93,7 @@ class ApprovalPart:
     key: str
     title = "approval to start its MCP server"
 
-    def marks(self, document: JsonSettings) -> bool:
+    def is_in(self, document: JsonSettings) -> bool:
         return False  # the host writes the same when the user approves
 
     def added(self, document: JsonSettings) -> JsonSettings:
@@ -112,7 +113,7 @@ class DefaultPart:
     user_file: Callable[[], Path]
     _COMMENT = "# added by memex, for its MCP server"
 
-    def marks(self, document: TomlSettings) -> bool:
+    def is_in(self, document: TomlSettings) -> bool:
         return self._COMMENT in document.text
 
     def added(self, document: TomlSettings) -> TomlSettings:
@@ -124,25 +125,25 @@ class DefaultPart:
         return document.without_pair(self._COMMENT)
 
     def _is_chosen_globally(self) -> bool:
-        """By the user. A global install's value goes when that install does."""
+        """Whether the user set it. A global install's value goes when that install does."""
         try:
             settings = TomlSettings.load(self.user_file())
         except MemexError:
             return False
-        return self.key in settings.data and not self.marks(settings)
+        return self.key in settings.data and not self.is_in(settings)
 
 
 class DesiredEntry(NamedTuple):
     path: Path
     part: SettingsPart[Any]
-    wanted: bool  # whether the file is to have the part
+    wanted: bool  # whether the file is to have the part or to lose it
     comments: bool = False
 
 
-def revise(wishes: Iterable[DesiredEntry], home: Path) -> Iterator[FileChange]:
-    """One change for each file, however many names it has. The first wish about a part holds."""
+def revise(desired: Iterable[DesiredEntry], home: Path) -> Iterator[FileChange]:
+    """Plan one change for each file, however many names it has. A part's first entry decides."""
     revisions: dict[Path, SettingsRevision] = {}
-    for path, part, wanted, comments in wishes:
+    for path, part, wanted, comments in desired:
         revision = revisions.setdefault(files.real(path), SettingsRevision(path, comments=comments))
         if part not in (*revision.wanted, *revision.unwanted):
             (revision.wanted if wanted else revision.unwanted).append(part)
@@ -160,7 +161,7 @@ class SettingsRevision:
     comments: bool = False
 
     def changes(self, home: Path) -> Iterator[FileChange]:
-        if not (self.wanted or mentions_memex(self.path)):  # then it may be malformed
+        if not (self.wanted or mentions_memex(self.path)):  # then it may well be malformed
             return
         before = files.read(self.path)
         original = self._original(before, InstallBackup(home, self.path))
@@ -175,14 +176,14 @@ class SettingsRevision:
         if titles and after != before:
             yield FileChange(self.path, before, after, original, ", ".join(titles))
 
-    def _parse(self, content: bytes | None) -> SettingsDocument:
+    def _parse(self, content: bytes | None) -> TableDocument:
         return parse(self.path, content, self.comments)
 
     def _original(self, content: bytes | None, backup: InstallBackup) -> bytes | None:
-        """The original bytes if only memex touched the file since, else the file less our parts."""
+        """Give the backup if only memex touched the file since, else the file less our parts."""
         parts = [*self.wanted, *self.unwanted]
         document = self._parse(content)
-        if not any(part.marks(document) for part in parts):
+        if not any(part.is_in(document) for part in parts):
             return content
         original = self._parse(backup.original)
         rest = _without(parts, document, original)
@@ -196,16 +197,16 @@ class SettingsRevision:
         return None if is_empty and (backup.made or not self.path.is_symlink()) else rest.content
 
 
-def parse(path: Path, content: bytes | None, comments: bool = False) -> SettingsDocument:
+def parse(path: Path, content: bytes | None, comments: bool = False) -> TableDocument:
     kind = TomlSettings if path.suffix == ".toml" else JsoncSettings if comments else JsonSettings
     return kind.parse(path, content)
 
 
-def load(path: Path, comments: bool = False) -> SettingsDocument:
+def load(path: Path, comments: bool = False) -> TableDocument:
     return parse(path, files.read(path), comments)
 
 
 def _without(
-    parts: Sequence[SettingsPart[Any]], document: SettingsDocument, original: SettingsDocument
-) -> SettingsDocument:
+    parts: Sequence[SettingsPart[Any]], document: TableDocument, original: TableDocument
+) -> TableDocument:
     return reduce(lambda so_far, part: part.removed(so_far, original), parts, document)

@@ -1,6 +1,7 @@
-"""The plugin's hooks, server and skill, for all hosts. A test holds its files equal to them."""
+"""The contents of the plugin for Claude Code and Codex. A test holds its files equal to these."""
 
 from memex_v1.hosts.install import entry, rules_file
+from memex_v1.util.json_types import Json
 
 ID = "memex@memex-v1"  # the plugin and its marketplace
 COMMAND = entry.any_shell_command(entry.PLUGIN)
@@ -22,5 +23,5 @@ _EVENTS = {
 }
 
 
-def hooks() -> entry.Json:
+def hooks() -> Json:
     return {event: [group] for event, group in entry.groups(_EVENTS, COMMAND).items()}

@@ -1,4 +1,4 @@
-"""The text that tells an agent what is worth recording, and the file of ours that carries it.
+"""The text that tells an agent what is worth recording, and the file that carries it.
 
 The file ends in a digest of the rest. So any version of memex, on any machine, can tell a file that
 it may replace or delete from one that somebody has edited or written.
@@ -45,8 +45,8 @@ design decision, leave a fault unfixed, learn a gotcha or a command that is not 
 with work left to hand off.
 """
 
-_SEAL = "<!-- Written by memex ({}). Once you edit this file, memex leaves it alone. -->\n"
-_SEALED = re.compile(r"(.*\n)<!-- Written by memex \((\w+)\)[^\n>]*-->", re.DOTALL)
+_FOOTER = "<!-- Written by memex ({}). Once you edit this file, memex leaves it alone. -->\n"
+_WITH_FOOTER = re.compile(r"(.*\n)<!-- Written by memex \((\w+)\)[^\n>]*-->", re.DOTALL)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,34 +59,34 @@ class RulesFile:
     def text(self) -> str:
         head = f"---\n{self.front_matter}---\n\n" if self.front_matter else ""
         body = f"{head}{TEXT}\n"
-        return body + _SEAL.format(_digest(body))
+        return body + _FOOTER.format(_digest(body))
 
     def changes(self, path: Path, wanted: bool) -> Iterator[FileChange]:
         if is_theirs(path):
             return
         before, after = files.read(path), self.text.encode() if wanted else None
-        if _text(before) != _text(after):
+        if _normalised(before) != _normalised(after):
             yield FileChange(path, before, after, None, "what is worth recording")
 
-    def left_alone(self, path: Path) -> Iterator[str]:
-        if os.path.lexists(path) and is_theirs(path):  # not just in a folder that is closed to us
+    def remarks(self, path: Path) -> Iterator[str]:
+        if os.path.lexists(path) and is_theirs(path):  # not just in a folder that we may not read
             yield f"{path} is not as memex wrote it, so it stays as it is."
 
 
 def is_theirs(path: Path) -> bool:
     """Whether there is something at the path other than a text just as memex wrote it."""
     try:
-        text = _text(files.read(path))
+        text = _normalised(files.read(path))
     except MemexError:
         return True
     if path.is_symlink() or text is None:
         return path.is_symlink()
-    sealed = _SEALED.fullmatch(text)
-    return not (sealed and sealed[2] == _digest(sealed[1]))
+    match = _WITH_FOOTER.fullmatch(text)
+    return not (match and match[2] == _digest(match[1]))
 
 
-def _text(content: bytes | None) -> str | None:
-    """Without what git or an editor changes unasked."""
+def _normalised(content: bytes | None) -> str | None:
+    """Decode a file, without the differences that git or an editor makes unasked."""
     if content is None:
         return None
     text = content.decode(encoding_of(content).codec, "replace")

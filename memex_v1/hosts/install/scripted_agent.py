@@ -4,8 +4,6 @@
 for: the payloads have the host's shape, and everything behind the hook command is the real thing.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import shutil
@@ -18,12 +16,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from uuid import uuid4
 
-from memex_v1.hosts.install.entry import Json
 from memex_v1.hosts.install.hook_spec import HookSpec
 from memex_v1.util.errors import MemexError
+from memex_v1.util.json_types import Json
 
-_HOOK_TIMEOUT = 10  # seconds
-_STARTS, _SLOW_SECONDS = 4, 2
+_TIMEOUT = 10  # seconds, for one hook
+_START_ATTEMPTS, _SLOW_START = 4, 2  # a start that fails after so many seconds is tried again
 
 LIBRARY, CALLER = "lib.py", "app.py"
 _PRICE = "def price({}):\n    return min(item.cost, limit)\n"
@@ -61,16 +59,16 @@ class ScriptedAgent:
                 self._fire(payload)
 
     def propose(self, line: str) -> HookResult:
-        """Ask to fill in the caller. The edit is never applied."""
+        """Propose to replace the caller's stub with a line. The edit is never applied."""
         call = self.hooks.propose(self.root / CALLER, _STUB, line)
-        answer = self._fire(call)
-        if answer.held:
-            for payload in self.hooks.end_turn(call, answer.reason):
+        result = self._fire(call)
+        if result.held:
+            for payload in self.hooks.end_turn(call, result.reason):
                 self._fire(payload)
-        return answer
+        return result
 
     def teammate_commits(self, parameters: str) -> None:
-        """Give `price` these parameters."""
+        """Commit a version of `price` that has these parameters."""
         (self.root / LIBRARY).write_bytes(_PRICE.format(parameters).encode())
         _git(self.root, "add", ".")
         _git(self.root, "commit", "--message", f"Make it price({parameters})")
@@ -87,40 +85,38 @@ class ScriptedAgent:
                 capture_output=True,
                 cwd=self.root,
                 env=os.environ | {"MEMEX_HOME": str(self.home)},
-                timeout=_HOOK_TIMEOUT,
+                timeout=_TIMEOUT,
             )
         except subprocess.TimeoutExpired:
-            return HookResult(
-                trouble=f"The hook command did not end within {_HOOK_TIMEOUT} seconds."
-            )
-        return _answer(done.stdout, done.stderr)
+            return HookResult(trouble=f"The hook command did not end within {_TIMEOUT} seconds.")
+        return _parse_result(done.stdout, done.stderr)
 
 
 @contextmanager
 def scripted_session(hooks: HookSpec, command: str, home: Path) -> Iterator[ScriptedAgent]:
     with tempfile.TemporaryDirectory(prefix="memex-", ignore_cleanup_errors=True) as folder:
-        rehearsal = ScriptedAgent(hooks, command, home, Path(folder).resolve())
-        _git(rehearsal.root, "-c", "init.defaultBranch=main", "init", "--template=")
-        (rehearsal.root / CALLER).write_bytes(_TOTAL.encode())
-        rehearsal.teammate_commits("item, limit=5")
-        _await_daemon(rehearsal)
-        yield rehearsal
-        rehearsal.end()
+        agent = ScriptedAgent(hooks, command, home, Path(folder).resolve())
+        _git(agent.root, "-c", "init.defaultBranch=main", "init", "--template=")
+        (agent.root / CALLER).write_bytes(_TOTAL.encode())
+        agent.teammate_commits("item, limit=5")
+        _await_daemon(agent)
+        yield agent
+        agent.end()
 
 
-def _await_daemon(rehearsal: ScriptedAgent) -> None:
-    """A busy machine may start it more slowly than one hook waits, which proves nothing."""
-    for _ in range(_STARTS):
-        other, began = replace(rehearsal, session=str(uuid4())), time.monotonic()
+def _await_daemon(agent: ScriptedAgent) -> None:
+    """Wait for the daemon, which a busy machine may start more slowly than one hook waits."""
+    for _ in range(_START_ATTEMPTS):
+        other, began = replace(agent, session=str(uuid4())), time.monotonic()
         is_up = bool(other.start().notice)
-        is_slow = time.monotonic() - began > _SLOW_SECONDS
+        is_slow = time.monotonic() - began > _SLOW_START
         if is_up:
             other.end()
         if is_up or not is_slow:
             return
 
 
-def _answer(stdout: bytes, stderr: bytes) -> HookResult:
+def _parse_result(stdout: bytes, stderr: bytes) -> HookResult:
     try:
         reply = json.loads(stdout or "{}")
         output = reply.get("hookSpecificOutput", {})

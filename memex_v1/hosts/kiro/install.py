@@ -10,7 +10,7 @@ from pathlib import Path
 
 from memex_v1.hosts.claude.install import CLAUDE
 from memex_v1.hosts.cursor.install import CURSOR
-from memex_v1.hosts.gemini import GEMINI
+from memex_v1.hosts.gemini.install import GEMINI
 from memex_v1.hosts.install import entry
 from memex_v1.hosts.install.host import Diagnostic
 from memex_v1.hosts.install.mcp_spec import McpSpec

@@ -1,4 +1,4 @@
-"""What a shell command reads and writes, worked out without running it.
+"""Work out what a shell command reads and writes, without running it.
 
 `syntax` turns the text into simple commands, with `heredocs`, `words` and `wrappers`. From those,
 `writes` predicts the edit and `reads` says what kind of output to expect, which `output` then

@@ -69,7 +69,7 @@ _Operation = _Add | _Delete | _Update
 
 
 def parse_patch(text: str, cwd: Path) -> Edit | None:
-    """The edit that `text` makes, or None if Codex would reject it without looking at a file."""
+    """Turn a patch into an edit, or None if Codex would reject it without looking at a file."""
     operations: list[_Operation] = []
     try:
         lines = _unwrap(text)
@@ -214,7 +214,7 @@ def _patched(text: str, update: _Update) -> str:
 
 
 def _without_final_blank(body: Sequence[str]) -> Sequence[str]:
-    """The hunk, taking a blank last line on either side for the file's final newline."""
+    """Drop a blank last line from either side of a hunk: it stands for the file's final newline."""
     if _old_side(body)[-1]:
         return body
     lines = list(body)

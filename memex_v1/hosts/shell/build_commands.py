@@ -1,4 +1,4 @@
-"""The commands that run a project's tests or build it."""
+"""Find the command in a script that runs a project's tests or builds it."""
 
 import re
 import shlex
@@ -42,4 +42,4 @@ def _without_secrets(words: Sequence[str]) -> Iterator[str]:
         if is_value or not _PLAIN.fullmatch(name) or mask(name, code=False) != name:
             yield "…"
         else:
-            yield shlex.quote(name) + (equals and "=…")
+            yield shlex.quote(name) + ("=…" if equals else "")

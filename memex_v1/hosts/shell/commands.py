@@ -53,7 +53,7 @@ class Command:
 
 
 def program_name(word: str) -> str:
-    """`/usr/bin/cat` is cat, but `./cat` could be anything."""
+    """Name the program that a word runs: `/usr/bin/cat` is cat, but `./cat` could be anything."""
     folder, _, name = word.rpartition("/")
     return name if folder in ("/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin") else word
 

@@ -1,4 +1,4 @@
-"""Follows a unified diff, line by line."""
+"""Follow a unified diff line by line, to find the lines of files that it shows."""
 
 import re
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ class DiffReader:
         self._number = self._old_left = self._new_left = 0
 
     def take(self, text: str) -> bool:
-        """Whether the line belongs to a diff."""
+        """Read the next line of output, and return whether it belongs to a diff."""
         if text.startswith("\\ "):
             return True
         mark = text[:1] or " "

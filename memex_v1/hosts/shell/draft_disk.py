@@ -1,4 +1,4 @@
-"""File operations as the shell makes them, on top of a draft."""
+"""The shell's file operations, played on a draft."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -14,17 +14,17 @@ class DraftDisk:
         self.draft = draft
         # What the script wrote to files that the draft drops, such as /tmp/new.py, or None for a
         # file whose content is unknown. Either can be moved into the worktree later.
-        self._aside: dict[Path, str | None] = {}
+        self._outside: dict[Path, str | None] = {}
         self._sed_steps = WorkLimit(MAX_SED_STEPS)
 
     def read(self, path: Path) -> str:
-        text = self._aside[path] if path in self._aside else self.draft.read(path)
+        text = self._outside[path] if path in self._outside else self.draft.read(path)
         if text is None:
             raise Unpredictable
         return text
 
     def write(self, path: Path, content: LazyText | None, append: bool) -> None:
-        """Content that is None is unknown."""
+        """Write or append to a file. Content that is None is unknown."""
 
         def read(source: Path) -> str:
             # The shell empties the file before the command reads it.
@@ -38,9 +38,9 @@ class DraftDisk:
             text = text.replace("\r\n", "\n")
         if not append:
             self._replace(path, text)
-        elif text is None or self._aside.get(path, "") is None:
-            self._aside[path] = None
-        elif path not in self._aside and self.draft.read(path) is None:
+        elif text is None or self._outside.get(path, "") is None:
+            self._outside[path] = None
+        elif path not in self._outside and self.draft.read(path) is None:
             self._replace(path, text)
         elif text:
             self._change(path, lambda old: old + text)
@@ -52,7 +52,7 @@ class DraftDisk:
         self._change(path, change, sed.counts_lines)
 
     def remove(self, path: Path, recursive: bool) -> None:
-        self._aside.pop(path, None)
+        self._outside.pop(path, None)
         for file in (self.draft.files(path) if recursive else []) or [path]:
             if self.draft.read(file) is not None:
                 self.draft.overwrite(file, None)
@@ -61,8 +61,8 @@ class DraftDisk:
         """Copy or move a file or folder. `exists` vouches for a file that the draft may lack."""
         files = self.draft.files(source) or [source]
         for file, copy in [(file, target / file.relative_to(source)) for file in files]:
-            if file in self._aside:
-                self._replace(copy, self._aside[file])
+            if file in self._outside:
+                self._replace(copy, self._outside[file])
                 if move:
                     self.remove(file, recursive=False)
             elif (text := self.draft.read(file)) is not None:
@@ -84,8 +84,8 @@ class DraftDisk:
             new = change(old)
             WorkLimit(MAX_TEXT).spend(len(new))
         except Unpredictable:
-            if path in self._aside or self.draft.read(path) is not None:
-                self._aside[path] = None
+            if path in self._outside or self.draft.read(path) is not None:
+                self._outside[path] = None
             return
         if new != old:
             self.draft.edit(path, new, by_number)
@@ -93,6 +93,6 @@ class DraftDisk:
 
     def _remember(self, path: Path, text: str | None) -> None:
         if text is None or self.draft.read(path) is None:
-            self._aside[path] = text
+            self._outside[path] = text
         else:
-            self._aside.pop(path, None)
+            self._outside.pop(path, None)

@@ -1,4 +1,4 @@
-"""Finds file names in output.
+"""Find file names in a command's output.
 
 `a-1-b.py-2-x` has several readings, and only the disk can tell which one names a file.
 """

@@ -1,4 +1,4 @@
-"""What git commands would do with uncommitted work: throw it away, or put it in a commit."""
+"""Find the git commands in a script that throw uncommitted work away, stash it or commit it."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -8,7 +8,7 @@ from memex_v1.guard.events import DirtyKinds, GitCommand
 from memex_v1.hosts.shell.commands import UNKNOWN, Command
 from memex_v1.hosts.shell.options import Options, parse_options
 
-_TRACKED = DirtyKinds.STAGED | DirtyKinds.UNSTAGED
+_NONE, _TRACKED = DirtyKinds(0), DirtyKinds.STAGED | DirtyKinds.UNSTAGED
 _VALUED = {
     "restore": "-s --source",
     "checkout": "-b -B --orphan",
@@ -21,72 +21,72 @@ _UNSTASHES = (("git", "stash", "pop"), ("git", "stash", "apply"))
 _STASH_QUERIES = {"list", "show", "pop", "apply", "drop", "clear", "branch", "create", "store"}
 
 
-def sweeps(commands: Sequence[Command], cwd: Path) -> Iterator[GitCommand]:
+def git_commands(commands: Sequence[Command], cwd: Path) -> Iterator[GitCommand]:
     gits = [command for command in commands if command.program == "git" and command.arguments]
-    borrowed = DirtyKinds(0)  # what is in a stash that the script pops again
+    borrowed = _NONE  # what is in a stash that the script pops again
     for index, git in enumerate(gits):
         verb, *rest = git.arguments
         options = parse_options(rest, _VALUED.get(verb, ""))
-        nothing = GitCommand(f"git {verb}", git.cwd or cwd, DirtyKinds(0), options.operands)
-        sweep = nothing if options.has(_HARMLESS) else _sweep(nothing, verb, options)
+        blank = GitCommand(f"git {verb}", git.cwd or cwd, _NONE, options.operands)
+        found = blank if options.has(_HARMLESS) else _classify(blank, verb, options)
         if unstashes([git]):
-            borrowed = DirtyKinds(0)
-        elif sweep.effect == "stash" and unstashes(gits[index:]) and not borrowed:
-            borrowed = DirtyKinds(0) if sweep.paths else sweep.reach
-            sweep = replace(sweep, sure=False)
+            borrowed = _NONE
+        elif found.effect == "stash" and unstashes(gits[index:]) and not borrowed:
+            borrowed = _NONE if found.paths else found.reach
+            found = replace(found, sure=False)
         else:
-            sweep = replace(sweep, reach=sweep.reach & ~borrowed)
-        if git.cwd is None or any(UNKNOWN in path for path in sweep.paths):
-            sweep = replace(sweep, paths=(), sure=False)
-        if sweep.reach and (sweep.sure or sweep.effect != "commit"):
-            yield sweep
+            found = replace(found, reach=found.reach & ~borrowed)
+        if git.cwd is None or any(UNKNOWN in path for path in found.paths):
+            found = replace(found, paths=(), sure=False)
+        if found.reach and (found.sure or found.effect != "commit"):
+            yield found
 
 
 def unstashes(commands: Sequence[Command]) -> bool:
     return any(command.words[:3] in _UNSTASHES for command in commands)
 
 
-def _sweep(nothing: GitCommand, verb: str, options: Options) -> GitCommand:
-    """`nothing` reaches no work yet, and has the command's operands for its paths."""
+def _classify(blank: GitCommand, verb: str, options: Options) -> GitCommand:
+    """Fill in what a command reaches. `blank` reaches nothing, and has the operands as paths."""
     operands, has = options.operands, options.has
     match verb:
         case "restore" if operands and (has("-W --worktree") or not has("-S --staged")):
-            return replace(nothing, reach=_TRACKED if has("-S --staged") else DirtyKinds.UNSTAGED)
+            return replace(blank, reach=_TRACKED if has("-S --staged") else DirtyKinds.UNSTAGED)
         case "checkout" | "switch" if has("-f --force --discard-changes"):
-            return replace(nothing, reach=_TRACKED, revision_first=True, else_all=True)
+            return replace(blank, reach=_TRACKED, revision_first=True, else_all=True)
         case "checkout" if operands and not has("-b -B --orphan --detach"):
-            return replace(nothing, reach=DirtyKinds.UNSTAGED, revision_first=True)
+            return replace(blank, reach=DirtyKinds.UNSTAGED, revision_first=True)
         case "reset" if has("--hard"):
-            return replace(nothing, name="git reset --hard", reach=_TRACKED, paths=())
+            return replace(blank, name="git reset --hard", reach=_TRACKED, paths=())
         case "merge" | "rebase" | "cherry-pick" | "revert" if has("--abort --skip"):
             reach = _TRACKED if verb == "rebase" else DirtyKinds.STAGED
-            return replace(nothing, name=f"git {verb} {options.pairs[0][0]}", reach=reach, paths=())
+            return replace(blank, name=f"git {verb} {options.pairs[0][0]}", reach=reach, paths=())
         case "worktree" if operands[:1] == ["remove"] and operands[1:] and has("-f --force"):
-            folder, reach = nothing.cwd / operands[1].replace(UNKNOWN, "?"), ~DirtyKinds(0)
-            return replace(
-                nothing, name="git worktree remove", cwd=folder, reach=reach, paths=["."]
-            )
+            folder, reach = blank.cwd / operands[1].replace(UNKNOWN, "?"), ~_NONE
+            return replace(blank, name="git worktree remove", cwd=folder, reach=reach, paths=["."])
         case "clean" if has("-f --force") and not has("-n"):
-            return _clean(nothing, options)
+            return _clean(blank, options)
         case "stash" if _STASH_QUERIES.isdisjoint(operands[:1]):
             reach = DirtyKinds.STAGED if has("-S --staged") else _TRACKED
-            reach |= DirtyKinds.NEW if has("-u --include-untracked -a --all") else reach
-            reach |= DirtyKinds.IGNORED if has("-a --all") else reach
+            if has("-u --include-untracked -a --all"):
+                reach |= DirtyKinds.NEW
+            if has("-a --all"):
+                reach |= DirtyKinds.IGNORED
             paths = () if operands[:1] == ["save"] else [w for w in operands if w != "push"]
-            return replace(nothing, reach=reach, paths=paths, effect="stash")
+            return replace(blank, reach=reach, paths=paths, effect="stash")
         case "add" if (operands or has("-A --all -u --update")) and not has("-n -N"):
             reach = _TRACKED if has("-u --update") else _TRACKED | DirtyKinds.NEW
-            return replace(nothing, reach=reach, effect="commit")
+            return replace(blank, reach=reach, effect="commit")
         case "commit" if has("-a --all"):
-            return replace(nothing, name="git commit -a", reach=_TRACKED, paths=(), effect="commit")
+            return replace(blank, name="git commit -a", reach=_TRACKED, paths=(), effect="commit")
         case "commit" if operands:
-            return replace(nothing, reach=_TRACKED, effect="commit")
-    return nothing
+            return replace(blank, reach=_TRACKED, effect="commit")
+    return blank
 
 
-def _clean(nothing: GitCommand, options: Options) -> GitCommand:
+def _clean(blank: GitCommand, options: Options) -> GitCommand:
     reach = DirtyKinds.NEW if options.has("-d") or options.operands else DirtyKinds.NEW_FILES
     if options.has("-x -X"):
         reach = DirtyKinds.IGNORED if options.has("-X") else reach | DirtyKinds.IGNORED
     spared = options.values("-e --exclude")
-    return replace(nothing, reach=reach, paths=options.operands or ["."], spared=spared)
+    return replace(blank, reach=reach, paths=options.operands or ["."], spared=spared)

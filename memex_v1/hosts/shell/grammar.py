@@ -48,7 +48,7 @@ def text(node: Node) -> str:
 
 
 def pipelines(statement: Node) -> list[Pipeline]:
-    """The statement, regrouped from its tokens.
+    """Regroup a statement's tokens into pipelines.
 
     The grammar binds a redirection to all that precedes it, so it reads `a && b > f | c` as
     `((a && b) > f) | c`.
@@ -77,7 +77,7 @@ def pipelines(statement: Node) -> list[Pipeline]:
 
 
 def word_sources(nodes: Iterable[Node]) -> list[str]:
-    """The text of each word. The grammar splits some, such as `$a/$b`, so neighbours are joined."""
+    """Give each word's text. The grammar splits some, such as `$a/$b`, so neighbours are joined."""
     sources: list[str] = []
     end = -1
     for node in nodes:
@@ -91,7 +91,7 @@ def word_sources(nodes: Iterable[Node]) -> list[str]:
 
 
 def substitutions(node: Node) -> Iterator[Node]:
-    """The outermost `$(...)` and `<(...)` at or below `node`."""
+    """Yield the outermost `$(...)` and `<(...)` at or below `node`."""
     source = node.text or b""
     waiting = [node] if b"(" in source or b"`" in source else []
     while waiting:

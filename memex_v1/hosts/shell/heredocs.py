@@ -1,8 +1,8 @@
-"""Takes heredocs out of a command before the grammar sees it.
+"""Take heredocs out of a command before the grammar sees it.
 
 tree-sitter-bash drops a body's leading whitespace, ends it at any line that merely begins with the
 delimiter, and fails on `cat <<EOF; ls` and on two heredocs in a line. So `<<EOF` is rewritten as
-`<` from a marked name, and so is `<<<`, which it rejects after another redirection. Line
+`<` from a marked name, and so is `<<<`, which it rejects after another redirection. OutputLine
 continuations go too, because it splits words at them.
 """
 
@@ -32,7 +32,7 @@ class Heredoc(NamedTuple):
 
 
 def lift_heredocs(command: str) -> tuple[str, dict[str, Heredoc]]:
-    """The command without heredocs, and each of them by the name that replaces it."""
+    """Return the command without its heredocs, and each of them by the name that replaces it."""
     if HEREDOC in command or HERE_STRING in command:
         raise Unpredictable
     pieces: list[str] = []

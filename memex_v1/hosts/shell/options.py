@@ -1,4 +1,4 @@
-"""Tells a program's options from its operands, in the manner of GNU getopt."""
+"""Tell a program's options from its operands, in the manner of GNU getopt."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -25,7 +25,7 @@ class Options(NamedTuple):
 def parse_options(
     arguments: Sequence[str], valued: str = "", *, optional: str = "", in_order: bool = False
 ) -> Options:
-    """Options are given as one string of names, such as "-n --lines".
+    """Split arguments into options and operands. Options are named in one string: "-n --lines".
 
     Those in `valued` take a value, and those in `optional` only an attached one. With `in_order`,
     the first operand ends the options, as for a program that runs another.

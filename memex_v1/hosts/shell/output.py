@@ -1,4 +1,4 @@
-"""Sorts the lines of a command's output by the files that they may come from."""
+"""Sort the lines of a command's output by the files that they may come from."""
 
 import re
 from pathlib import Path
@@ -12,7 +12,7 @@ from memex_v1.hosts.shell.reads import ExpectedOutput, SearchFormat, search_numb
 
 
 def search_hits(output: str, cwd: Path, file: Path | None) -> list[Excerpt]:
-    """What the output of Claude Code's Grep tool may show. `file` is set if it searched one."""
+    """Find what Claude Code's Grep tool may have shown. `file` is set if it searched only one."""
     expected = ExpectedOutput(
         paths=[file] if file else [],
         numberings={search_numbering(): True},
@@ -26,8 +26,8 @@ def excerpts(output: str, expected: ExpectedOutput) -> list[Excerpt]:
     if not (named or expected.paths or expected.revisions):
         return []
     sorter = _Sorter(expected)
-    for passage in uncut_runs(output):
-        sorter.sort(passage)
+    for run in uncut_runs(output):
+        sorter.sort(run)
     starts = frozenset(expected.starts)
     found = []
     if sorter.unnamed:
@@ -35,9 +35,7 @@ def excerpts(output: str, expected: ExpectedOutput) -> list[Excerpt]:
             found.append(Excerpt(paths, sorter.unnamed, starts))
         for path, revision in tuple(dict.fromkeys(expected.revisions))[:MAX_FILES]:
             found.append(Excerpt((path,), sorter.unnamed, starts, revision=revision))
-    for path, lines in sorter.named.items():
-        found += [Excerpt((path,), lines, starts)] if lines else []
-    return found
+    return found + [Excerpt((path,), each, starts) for path, each in sorter.named.items() if each]
 
 
 class _Sorter:
@@ -49,15 +47,15 @@ class _Sorter:
         # A numbered reading goes first, since `a.py:1:x` would also do as an unnumbered one.
         self._searches = sorted(dict.fromkeys(expected.searches), key=lambda s: not s.numbered)
         self._headings = list(dict.fromkeys(expected.headings))
-        self._numberings = [(re.compile(each), true) for each, true in expected.numberings.items()]
+        self._numberings = [(re.compile(p), is_real) for p, is_real in expected.numberings.items()]
 
-    def sort(self, passage: list[str]) -> None:
-        """After a cut, the file and the line number are unknown, so each passage starts anew."""
+    def sort(self, run: list[str]) -> None:
+        """Sort one uncut run. Each starts anew: after a cut, the file and line are unknown."""
         expected = self._expected
         diff = DiffReader(list(dict.fromkeys(expected.diffs)), self._names)
         separated = bool(self._searches or self._headings or self._numberings)
         section: list[OutputLine] | None = None
-        for text in passage:
+        for text in run:
             if (expected.diffs and diff.take(text)) or (separated and text == "--"):
                 continue
             if self._searches and (hit := self._names.hit(self._searches, text)):
@@ -83,9 +81,9 @@ class _Sorter:
         return self._names.file(self._headings, text)
 
     def _numbered(self, text: str) -> OutputLine:
-        for pattern, true in self._numberings:
+        for pattern, is_real in self._numberings:
             if match := pattern.match(text):
-                return OutputLine(text[match.end() :], int(match[1]) if true else None)
+                return OutputLine(text[match.end() :], int(match[1]) if is_real else None)
         return OutputLine(
             "" if text == " " * 7 else text
         )  # nl pads a blank line that it does not count.

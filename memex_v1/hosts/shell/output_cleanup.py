@@ -1,4 +1,4 @@
-"""Takes out of a tool's output what the host or a terminal added to it."""
+"""Strip from a tool's output what the host or a terminal added to it."""
 
 import re
 from itertools import pairwise
@@ -14,7 +14,7 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 
 
 def uncut_runs(output: str) -> list[list[str]]:
-    """The whole lines of the output, in the runs between the places where the host cut it."""
+    """Split output into runs of whole lines, at the places where the host cut it."""
     if preamble := _PREAMBLE.match(output):
         output = output[preamble.end() :]
     if "\x1b" in output:
@@ -36,7 +36,7 @@ def uncut_runs(output: str) -> list[list[str]]:
 
 
 def _split_at_notes(text: str) -> list[str]:
-    """Claude Code sets its note off with blank lines, so the cut lines lie beyond those."""
+    """Split at Claude Code's notes of a cut, without the blank lines that set them off."""
     parts = _CLAUDE_CUT.split(text)
     for index in range(1, len(parts)):
         parts[index - 1], parts[index] = parts[index - 1].rstrip("\n"), parts[index].lstrip("\n")

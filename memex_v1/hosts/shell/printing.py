@@ -1,4 +1,4 @@
-"""What a command prints, where that follows from its words and from files."""
+"""Predict what a command prints, where that follows from its words and from files."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -19,7 +19,7 @@ LazyText = Callable[[Callable[[Path], str]], str]
 
 
 class Printer:
-    """Its methods raise `Unpredictable` for anything but echo, printf, cat, tee and sed."""
+    """Predicts the output of echo, printf, cat, tee and sed, and else raises `Unpredictable`."""
 
     def __init__(self, steps: WorkLimit) -> None:
         self.files: list[Path] = []  # what the contents that it gave will read

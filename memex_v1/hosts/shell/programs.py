@@ -1,11 +1,12 @@
-"""What is known of a program from its command line: that it writes no file, or moves the tree."""
+"""Tell from a command line that a program writes no file, or that it moves the worktree."""
 
 import re
 from collections.abc import Sequence
 
-from memex_v1.hosts.shell import sed
 from memex_v1.hosts.shell.commands import UNKNOWN, Command
+from memex_v1.hosts.shell.limits import Unpredictable
 from memex_v1.hosts.shell.options import Options, parse_options
+from memex_v1.hosts.shell.sed_syntax import SedInvocation, parse_invocation, parse_script
 
 
 def _names(text: str) -> frozenset[str]:
@@ -51,14 +52,14 @@ _GH_MOVES = (("pr", "checkout"), ("pr", "merge"), ("repo", "sync"), ("co",))
 
 
 def is_read_only(command: Command) -> bool:
-    """Redirections aside."""
+    """Whether a command changes no file's content, apart from its redirections."""
     program, arguments = command.program, command.arguments
     if program in _HARMLESS or not command.words:
         return True
     if program in _HARMLESS_WITHOUT:
         return not parse_options(arguments).has(_HARMLESS_WITHOUT[program])
     if program in SEDS:
-        return sed.is_read_only(arguments)
+        return _sed_is_read_only(parse_invocation(arguments))
     if program in AWKS:
         return _awk_is_read_only(awk_options(arguments))
     if program == "git":
@@ -83,6 +84,14 @@ def moves_tree(command: Command) -> bool:
 
 def awk_options(arguments: Sequence[str]) -> Options:
     return parse_options(arguments, "-F -v -f -i", in_order=True)
+
+
+def _sed_is_read_only(invocation: SedInvocation) -> bool:
+    try:
+        parse_script(invocation.script)
+    except Unpredictable:
+        return False
+    return invocation.backup is None
 
 
 def _awk_is_read_only(options: Options) -> bool:

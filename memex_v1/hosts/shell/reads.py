@@ -1,4 +1,4 @@
-"""Works out from the commands which files their output may show, and in what form."""
+"""Work out from the commands which files their output may show, and in what form."""
 
 import os
 import re
@@ -51,11 +51,11 @@ class ExpectedOutput:
     diffs: list[Path] = field(default_factory=list)  # folders for the names in a diff
     revisions: list[tuple[Path, str]] = field(default_factory=list)
 
-    def number(self, pattern: str, true: bool) -> None:
-        self.numberings[pattern] = self.numberings.get(pattern, True) and true
+    def number(self, pattern: str, is_real: bool) -> None:
+        self.numberings[pattern] = self.numberings.get(pattern, True) and is_real
 
 
-def expect(commands: Sequence[Command]) -> ExpectedOutput:
+def expected_output(commands: Sequence[Command]) -> ExpectedOutput:
     expected = ExpectedOutput()
     for command in _visible(commands):
         program = command.program
@@ -80,7 +80,7 @@ def expect(commands: Sequence[Command]) -> ExpectedOutput:
 
 
 def _visible(commands: Sequence[Command]) -> list[Command]:
-    """Those whose output reaches the model, directly or through pipes."""
+    """List the commands whose output reaches the model, directly or through pipes."""
     pipes: set[Pipe] = set()
     visible = []
     for command in reversed(commands):
@@ -125,11 +125,11 @@ def _pager(command: Command, expected: ExpectedOutput) -> None:
 def _nl(command: Command, expected: ExpectedOutput) -> None:
     options = parse_options(command.arguments, "-b -i -n -s -v -w --body-numbering")
     _files(command, options.operands, expected)
-    true = options.value("-b --body-numbering") == "a" and not options.has("-i -v")
+    is_real = options.value("-b --body-numbering") == "a" and not options.has("-i -v")
     separator = re.escape(options.value("-s", "\t"))
     padding = " *" if options.value("-n") == "ln" else ""
     pattern = rf" *([0-9]{{1,9}}){padding}{separator}" if options.has("-n -s -w") else PADDED
-    expected.number(pattern, true and _counts_from_top(command, options.operands))
+    expected.number(pattern, is_real and _counts_from_top(command, options.operands))
 
 
 def _head_or_tail(command: Command, expected: ExpectedOutput) -> None:
@@ -181,7 +181,8 @@ def _search(command: Command, options: Options, expected: ExpectedOutput) -> Non
     context = options.has(f"{_CONTEXT} -W -p -1 -2 -3 -4 -5 -6 -7 -8 -9")
     recursive = rg or options.has("-r -R --recursive --dereference-recursive")
     # Without a name it searches its input, or else the current folder.
-    paths = [command.path(name) for name in names or ["."] * (recursive and command.stdin is None)]
+    default = ["."] if recursive and command.stdin is None else []
+    paths = [command.path(name) for name in names or default]
     several = len(paths) > 1 or any(path is None or os.path.isdir(path) for path in paths)
     unnamed = options.has("--no-filename -I" if rg else "--no-filename -h")
     named = (several or git or options.has("-H --with-filename --vimgrep")) and not unnamed
@@ -194,8 +195,8 @@ def _search(command: Command, options: Options, expected: ExpectedOutput) -> Non
         folder = _root(command.cwd) if options.has("--full-name") else command.cwd
         expected.searches.append(SearchFormat(folder, numbered, context, column))
     if numbered and (heading or not named):
-        true = bool(names) or heading or _counts_from_top(command, names)
-        expected.number(search_numbering(column), true)
+        is_real = bool(names) or heading or _counts_from_top(command, names)
+        expected.number(search_numbering(column), is_real)
 
 
 def search_numbering(column: bool = False) -> str:

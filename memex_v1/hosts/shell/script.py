@@ -1,4 +1,4 @@
-"""One shell command, as the guard needs to know it."""
+"""A shell tool call, parsed into what the guard needs to know of it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,11 +8,11 @@ from memex_v1.guard.edits import Edit
 from memex_v1.guard.events import Call, Excerpt
 from memex_v1.hosts.shell.build_commands import last_run
 from memex_v1.hosts.shell.commands import Command
-from memex_v1.hosts.shell.git import sweeps, unstashes
+from memex_v1.hosts.shell.git import git_commands, unstashes
 from memex_v1.hosts.shell.limits import MAX_COMMAND, Unpredictable
 from memex_v1.hosts.shell.output import excerpts
 from memex_v1.hosts.shell.programs import is_read_only, moves_tree
-from memex_v1.hosts.shell.reads import expect
+from memex_v1.hosts.shell.reads import expected_output
 from memex_v1.hosts.shell.syntax import is_lone_patch, simple_commands
 from memex_v1.hosts.shell.writes import PATCHERS, predict
 
@@ -28,26 +28,25 @@ class Script:
 
     def call(self, id: str) -> Call:
         commands = self.commands
+        folders = {each.cwd for each in commands if each.cwd and not is_read_only(each)}
         return Call(
             id,
             self.edit,
             self.opaque,
             self.moves_tree,
-            list(sweeps(commands, self.cwd)),
+            list(git_commands(commands, self.cwd)),
             unstashes(commands),
-            list(
-                {command.cwd for command in commands if command.cwd and not is_read_only(command)}
-            ),
+            list(folders),
             last_run(commands, self.cwd),
         )
 
     def shown(self, output: str) -> list[Excerpt]:
-        """What `output` may show of files. No file is read, so these are only claims."""
-        return excerpts(output, expect(self.commands))
+        """Find what `output` may show of files. No file is read, so these are only claims."""
+        return excerpts(output, expected_output(self.commands))
 
 
 def parse_command(command: str, cwd: Path) -> Script:
-    """Globs and folders are looked up now, so parse before the command runs and keep the result."""
+    """Parse a command. Globs and folders are looked up now, so call this before it runs, once."""
     if len(command) > MAX_COMMAND or "\0" in command:
         return Script(cwd)
     try:

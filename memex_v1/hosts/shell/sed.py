@@ -1,4 +1,4 @@
-"""Runs the common part of GNU sed on a string: `s`, `d`, `p`, `a`, `i` and `c`, with addresses."""
+"""Run the common part of GNU sed on a string: `s`, `d`, `p`, `a`, `i` and `c`, with addresses."""
 
 import re
 from collections.abc import Sequence
@@ -7,12 +7,7 @@ from itertools import islice
 
 from memex_v1.hosts.shell.limits import MAX_SED_STEPS, MAX_TEXT, Unpredictable, WorkLimit
 from memex_v1.hosts.shell.sed_regex import CONTROLS, SedPattern, translate
-from memex_v1.hosts.shell.sed_syntax import (
-    SedInstruction,
-    SedInvocation,
-    parse_invocation,
-    parse_script,
-)
+from memex_v1.hosts.shell.sed_syntax import SedInstruction, SedInvocation, parse_script
 
 _OPTIONS = "-e --expression -E -r --regexp-extended -n --quiet --silent -i -I --in-place"
 _FLAGS = re.compile(r"[giI]*([1-9][0-9]{0,2})?[giI]*")
@@ -20,15 +15,6 @@ _STEPS_PER_RULE = 50  # what trying one rule on one line costs, in comparisons
 
 # A line number, "$", a count of further lines ("+3"), or a pattern.
 _Address = int | str | SedPattern
-
-
-def is_read_only(arguments: Sequence[str]) -> bool:
-    invocation = parse_invocation(arguments)
-    try:
-        parse_script(invocation.script)
-    except Unpredictable:
-        return False
-    return invocation.backup is None
 
 
 @dataclass(frozen=True)
@@ -69,7 +55,7 @@ class _Rule:
 
 
 class Sed:
-    """Raises `Unpredictable` when made for any other script, and when a run would cost too much."""
+    """One sed script. It raises `Unpredictable` for any other command, and for a costly run."""
 
     def __init__(self, invocation: SedInvocation) -> None:
         options = invocation.options
@@ -110,7 +96,7 @@ class Sed:
     def _cycle(
         self, line: str, number: int, selectors: "list[_Selector]", steps: WorkLimit
     ) -> list[tuple[str, bool]]:
-        """What one line makes sed print, each with whether it is the line or added text."""
+        """List what sed prints for one line, each with whether it is the line or added text."""
         printed, appended = [], []
         for rule, selector in zip(self._rules, selectors, strict=True):
             if selector.selects(line, number) == rule.negated:

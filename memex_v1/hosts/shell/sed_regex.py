@@ -1,4 +1,4 @@
-"""POSIX regular expressions as GNU sed reads them, as far as `re` gives the same answers.
+"""Translate GNU sed's POSIX regular expressions, as far as `re` gives the same answers.
 
 POSIX takes the longest match, and `re` the first that greedy choices reach. The two agree as long
 as only single characters repeat and the alternatives of a choice are literals, none inside
@@ -86,9 +86,8 @@ def translate(source: str, *, extended: bool, ignore_case: bool = False) -> SedP
     )
     anchored = not choice and bool(atoms) and atoms[0].source == r"\A"
     head = None if anchored else "".join(certain[:1])
-    return SedPattern(
-        regex, needle, head, forks, linear=not any(atom.repeat for atom in atoms[:-1])
-    )
+    linear = not any(atom.repeat for atom in atoms[:-1])
+    return SedPattern(regex, needle, head, forks, linear)
 
 
 def _atoms(tokens: list[str], extended: bool) -> list[_Atom]:

@@ -1,4 +1,4 @@
-"""sed's command line and scripts, split into their parts."""
+"""Split sed's command line and scripts into their parts."""
 
 import re
 from collections.abc import Sequence
@@ -62,7 +62,7 @@ def parse_invocation(arguments: Sequence[str]) -> SedInvocation:
 
 
 def parse_script(script: str) -> list[SedInstruction]:
-    """Raises `Unpredictable` for an error, and for a script that opens files or runs commands."""
+    """Parse a script. Raise `Unpredictable` if it has an error, opens files or runs commands."""
     script = script.lstrip(" \t\n;")
     instructions: list[SedInstruction] = []
     position = 0
@@ -71,16 +71,8 @@ def parse_script(script: str) -> list[SedInstruction]:
         if not match or UNKNOWN in match[0] or len(instructions) > MAX_STATEMENTS:
             raise Unpredictable
         part, position = match.groupdict(""), match.end()
-        instructions.append(
-            SedInstruction(
-                part["pair"] or part["textual"] or part["bare"] or part["jump"] or part["block"],
-                part["first"],
-                part["last"],
-                bool(part["negated"]),
-                part["delimiter"],
-                part["pattern"],
-                part["replacement"] or part["text"],
-                part["flags"],
-            )
-        )
+        letter = part["pair"] or part["textual"] or part["bare"] or part["jump"] or part["block"]
+        text, negated = part["replacement"] or part["text"], bool(part["negated"])
+        rest = {key: part[key] for key in ("first", "last", "delimiter", "pattern", "flags")}
+        instructions.append(SedInstruction(letter, text=text, negated=negated, **rest))
     return instructions

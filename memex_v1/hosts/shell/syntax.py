@@ -1,4 +1,4 @@
-"""Walks a script in the order that bash would run it, and lists its simple commands.
+"""Walk a script in the order that bash would run it, and list its simple commands.
 
 The walk assumes that commands succeed. What runs only on a failure or after a test is listed too,
 marked as conditional.
@@ -46,7 +46,7 @@ class _Context(NamedTuple):
 
 
 def simple_commands(source: str, cwd: Path) -> tuple[list[Command], bool]:
-    """The commands, and whether the grammar accepted all of the text."""
+    """List a script's simple commands, and tell whether the grammar accepted all of its text."""
     walk = _Walk()
     walk.script(source, cwd, _Context({}))
     return walk.commands, walk.well_formed
@@ -172,7 +172,7 @@ class _Walk:
     def _redirect(
         self, nodes: Sequence[Node], shell: ShellState, context: _Context
     ) -> tuple[_Context, list[str]]:
-        """Applies the redirections among `nodes`, and gives the words that remain."""
+        """Apply the redirections among `nodes`, and give the words that remain."""
         sources = []
         words: list[Node] = []
         stdin = context.stdin
@@ -180,7 +180,8 @@ class _Walk:
         files = []
         for node in nodes:
             if node.type != "file_redirect":
-                words += [node] if node.type not in ("variable_assignment", "comment") else []
+                if node.type not in ("variable_assignment", "comment"):
+                    words.append(node)
                 continue
             # The grammar counts the words after a redirection as further destinations.
             destinations = grammar.word_sources(node.children_by_field_name("destination"))
@@ -194,7 +195,8 @@ class _Walk:
                     stdin = self._source(target, shell, context)
                 continue
             sink = self._sink(operator, target, sinks, shell)
-            files += [sink] if isinstance(sink, OutputFile) and sink not in sinks.values() else []
+            if isinstance(sink, OutputFile) and sink not in sinks.values():
+                files.append(sink)
             sinks[grammar.text(number) if number else "1"] = sink
             if operator.startswith("&"):
                 sinks["2"] = sink
@@ -224,7 +226,7 @@ class _Walk:
         return _DEVICES.get(name) or OutputFile(resolve(shell.cwd, name), operator.endswith(">>"))
 
     def _open(self, shell: ShellState, context: _Context) -> _Context:
-        """A block's files are opened once, and then each command in it appends."""
+        """Open a block's files once, so that each command in it then appends."""
         stdout = context.stdout
         if context.other_files or (isinstance(stdout, OutputFile) and not stdout.append):
             bare = Command((), shell.cwd, None, stdout, context.other_files, context.conditional)

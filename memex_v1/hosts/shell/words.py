@@ -1,4 +1,4 @@
-"""Expands a word as bash would: braces, tilde, variables, quotes, splitting and globs."""
+"""Expand a word as bash would: braces, tilde, variables, quotes, splitting and globs."""
 
 import os
 import re
@@ -8,14 +8,9 @@ from glob import escape as escape_glob
 from pathlib import Path
 from typing import NamedTuple
 
+from memex_v1.hosts.shell import limits
 from memex_v1.hosts.shell.commands import UNKNOWN
-from memex_v1.hosts.shell.limits import (
-    MAX_ENTRIES,
-    MAX_EXPANSION,
-    MAX_WORDS,
-    Unpredictable,
-    WorkLimit,
-)
+from memex_v1.hosts.shell.limits import MAX_WORDS, Unpredictable, WorkLimit
 
 _NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 _EXPANSION = rf"\$(?P<name>{_NAME}|\{{{_NAME}\}}|\(pwd\))|(?P<unknown>\$[(\[{{0-9@*#?$!-]|`)"
@@ -47,12 +42,12 @@ class _Part(NamedTuple):
 
 
 class Expander:
-    """Serves one script, so that the limits hold for all of its words together."""
+    """Expands the words of one script, so that the limits hold for all of them together."""
 
     def __init__(self) -> None:
         self.globs = 0  # how many it has expanded
-        self._characters = WorkLimit(MAX_EXPANSION)
-        self._entries = WorkLimit(MAX_ENTRIES)
+        self._characters = WorkLimit(limits.MAX_EXPANSION)
+        self._entries = WorkLimit(limits.MAX_ENTRIES)
 
     def words(self, source: str, variables: Mapping[str, str], cwd: Path | None) -> list[str]:
         self._characters.spend(len(source) + _WORD_COST)
@@ -69,7 +64,7 @@ class Expander:
             return [UNKNOWN]
 
     def text(self, source: str, variables: Mapping[str, str]) -> str:
-        """An assigned value or a here-string, which is neither split nor globbed."""
+        """Expand an assigned value or a here-string, which is neither split nor globbed."""
         try:
             return "".join(part.text for part in self._parts(source, variables) if part)
         except Unpredictable:
@@ -100,7 +95,7 @@ class Expander:
     def _parts(
         self, source: str, variables: Mapping[str, str], split: bool = False
     ) -> Iterator[_Part | None]:
-        """None marks a place where the word splits."""
+        """Yield a word's expanded parts, and None at each place where it splits."""
         if source == "~" or source.startswith("~/"):
             source = '"$HOME"' + source[1:]
         elif source.startswith("~"):
@@ -195,7 +190,7 @@ def _fields(parts: Iterator[_Part | None]) -> list[list[_Part]]:
 
 
 def unescape(text: str, *, quotes: bool = False) -> str:
-    """The backslash escapes that `$'...'`, printf and `echo -e` agree on."""
+    """Resolve the backslash escapes that `$'...'`, printf and `echo -e` agree on."""
 
     def replace(match: re.Match[str]) -> str:
         escape = match[1]

@@ -1,4 +1,4 @@
-"""Programs that run another program: `env`, `timeout`, `xargs`, `find -exec`, `bash -c`."""
+"""See through programs that run another: `env`, `timeout`, `xargs`, `find -exec`, `bash -c`."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -24,7 +24,7 @@ _GIT_VALUED = "-C -c --git-dir --work-tree --namespace --config-env"
 
 
 def unwrap(command: Command, depth: int = 0) -> Iterator[Command]:
-    """The commands that do the work."""
+    """Yield the commands that do the work, without their wrappers."""
     if depth > MAX_DEPTH:
         raise Unpredictable
     if command.program in _PREFIXES and (inner := _without_prefix(command)):
@@ -42,7 +42,7 @@ def unwrap(command: Command, depth: int = 0) -> Iterator[Command]:
 
 
 def inline_script(command: Command) -> str | None:
-    """The script of `bash -c SCRIPT` or `bash <<EOF`."""
+    """Get the script of `bash -c SCRIPT` or `bash <<EOF`."""
     if command.program not in ("bash", "sh", "zsh", "dash"):
         return None
     options = parse_options(command.arguments, "-o", in_order=True)

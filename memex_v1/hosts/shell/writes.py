@@ -1,4 +1,4 @@
-"""Predicts the writes of a script.
+"""Predict the writes of a script.
 
 The plan is made once, from the commands and from what is a folder or a link on the disk. It can
 then be played on any number of drafts, which is where all content comes from.
@@ -31,7 +31,7 @@ _Step = Callable[[DraftDisk], None]
 
 
 def predict(commands: Sequence[Command], cwd: Path) -> tuple[Edit | None, bool]:
-    """The edit that the commands make, and whether they may write more."""
+    """Return the edit that the commands make, and whether they may write more."""
     plan = _Plan(cwd)
     for command in commands:
         plan.add(command)
@@ -84,7 +84,8 @@ class _Plan:
             self._tee(command)
         elif program == "mkdir":
             for path in map(command.path, parse_options(arguments, "-m --mode").operands):
-                self._folders |= dict.fromkeys([path, *path.parents] if path else (), True)
+                if path:
+                    self._folders |= dict.fromkeys([path, *path.parents], True)
         elif program in PATCHERS:
             self._patch(command)
         elif not is_read_only(command):
@@ -124,9 +125,7 @@ class _Plan:
         for path in self._paths(command, invocation.files):
             if suffix:
                 backup = Path(f"{path}{suffix}")
-                self.steps.append(
-                    partial(DraftDisk.transfer, source=path, target=backup, move=False)
-                )
+                self._add_transfer(path, backup, move=False)
             self.steps.append(partial(DraftDisk.run_sed, path=path, sed=sed))
 
     def _remove(self, command: Command, arguments: Sequence[str]) -> None:
@@ -161,14 +160,13 @@ class _Plan:
                     raise Unpredictable
                 self.opaque |= not self._covers(source)
                 exists = os.path.isfile(source) and source not in self._written
-                self.steps.append(
-                    partial(
-                        DraftDisk.transfer, source=source, target=target, move=move, exists=exists
-                    )
-                )
+                self._add_transfer(source, target, move, exists)
                 self._written |= {source, target} if move else {target}
                 if folder:
                     self._folders |= {target: True, source: not move}
+
+    def _add_transfer(self, source: Path, target: Path, move: bool, exists: bool = False) -> None:
+        self.steps.append(lambda disk: disk.transfer(source, target, move=move, exists=exists))
 
     def _patch(self, command: Command) -> None:
         def no_files(path: Path) -> str:
@@ -184,7 +182,7 @@ class _Plan:
         self.steps.append(lambda disk: edit(disk.draft))
 
     def _paths(self, command: Command, names: Sequence[str]) -> list[Path]:
-        """Links are left out: these commands act on the link, and a draft on the file behind it."""
+        """Resolve names, less links: these commands act on a link, but a draft on its target."""
         paths = [path for path in map(command.path, names) if path and not os.path.islink(path)]
         self.opaque |= len(paths) < len(names)
         return paths

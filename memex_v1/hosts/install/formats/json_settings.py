@@ -4,15 +4,16 @@ Hosts share one shape: `hooks` maps each event to a list of groups, and a group 
 a list of handlers. Codex trusts a handler by its position, so nothing is ever put before another.
 """
 
-from __future__ import annotations
-
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
-from memex_v1.hosts.install.entry import Json, is_ours
+from memex_v1.hosts.common.parsing import as_list
+from memex_v1.hosts.common.settings import blank_comments, shape_problem
+from memex_v1.hosts.install.entry import is_ours
 from memex_v1.hosts.install.formats import json_splice
-from memex_v1.hosts.install.formats.document import SettingsDocument, malformed
+from memex_v1.hosts.install.formats.document import TableDocument, malformed, newline_of
+from memex_v1.util.json_types import Json
 
 
 class HookEntry(NamedTuple):
@@ -28,8 +29,8 @@ class HookEntry(NamedTuple):
         handler: Json = self.group["hooks"][self.handler_index]
         return handler
 
-    def is_as(self, wanted: Json) -> bool:
-        """Whether it does the wanted group's job. Its owner may tune the timeout."""
+    def matches(self, wanted: Json) -> bool:
+        """Whether the entry does the wanted group's job. Its owner may tune the timeout."""
         return (
             self.group.get("matcher") == wanted.get("matcher")
             and all(self.handler.get(key) == wanted["hooks"][0][key] for key in ("type", "command"))
@@ -38,17 +39,24 @@ class HookEntry(NamedTuple):
         )
 
 
-class JsonSettings(SettingsDocument):
+class JsonSettings(TableDocument):
     @property
     def hooks(self) -> Json:
         hooks: Json = self.data.get("hooks", {})
         return hooks
 
     def entries(self) -> list[HookEntry]:
-        return list(_entries(self.hooks))
+        return [
+            HookEntry(event, group_index, handler_index, group)
+            for event, groups in self.hooks.items()
+            for group_index, group in enumerate(as_list(groups))
+            if isinstance(group, dict)
+            for handler_index, handler in enumerate(as_list(group.get("hooks")))
+            if is_ours(handler)
+        ]
 
-    def with_hooks(self, wanted: Mapping[str, Json]) -> JsonSettings:
-        """With exactly the wanted entries. Those that are right already stay where they are."""
+    def with_hooks(self, wanted: Mapping[str, Json]) -> Self:
+        """Make memex's entries exactly the wanted ones. Those that are right stay in place."""
         settings = self
         for event, group in wanted.items():
             settings = settings._with_hook(event, group)
@@ -57,8 +65,8 @@ class JsonSettings(SettingsDocument):
                 settings = settings._without(entry)._tidied(entry.event, self)
         return settings
 
-    def without_hooks(self, original: JsonSettings) -> JsonSettings:
-        """Without memex's entries, or the lists that only they needed and `original` lacks."""
+    def without_hooks(self, original: Self) -> Self:
+        """Remove memex's entries, and the lists that only they needed and `original` lacks."""
         settings = self
         for entry in reversed(self.entries()):
             settings = settings._without(entry)._tidied(entry.event, original)
@@ -73,7 +81,7 @@ class JsonSettings(SettingsDocument):
         return self._edited(json_splice.remove(self.text, [table, name]))._pruned(table, original)
 
     def with_item(self, key: str, item: str) -> Self:
-        """With an item in a top-level list, which is made if need be."""
+        """Add an item to a top-level list, which is made if need be."""
         if key not in self.data:
             return self._edited(json_splice.append(self.text, [], [item], key=key))
         if not isinstance(items := self.data[key], list):
@@ -81,16 +89,16 @@ class JsonSettings(SettingsDocument):
         return self if item in items else self._edited(json_splice.append(self.text, [key], item))
 
     def without_item(self, key: str, item: str, original: Self) -> Self:
-        """Without that item, unless `original` has it too."""
-        if not self.lists(key, item) or original.lists(key, item):
+        """Remove an item from a top-level list, unless `original` has it too."""
+        if not self._has_item(key, item) or original._has_item(key, item):
             return self
         rest = self._edited(json_splice.remove(self.text, [key, self.data[key].index(item)]))
         return rest._pruned(key, original)
 
-    def lists(self, key: str, item: str) -> bool:
-        return item in _listed(self.data.get(key))
+    def _has_item(self, key: str, item: str) -> bool:
+        return item in as_list(self.data.get(key))
 
-    def _with_hook(self, event: str, group: Json) -> JsonSettings:
+    def _with_hook(self, event: str, group: Json) -> Self:
         if "hooks" not in self.data:
             return self._edited(json_splice.append(self.text, [], {event: [group]}, key="hooks"))
         if event not in self.hooks:
@@ -98,27 +106,27 @@ class JsonSettings(SettingsDocument):
         match [entry for entry in self.entries() if entry.event == event]:
             case []:
                 return self._edited(json_splice.append(self.text, ["hooks", event], group))
-            case [entry] if entry.is_as(group):
+            case [entry] if entry.matches(group):
                 return self
             case [entry] if len(entry.group["hooks"]) == 1:
-                place: json_splice.JsonPath = ["hooks", event, entry.group_index]
+                place = "hooks", event, entry.group_index
                 return self._edited(json_splice.replace(self.text, place, group))
             case entries:
                 return self._without(entries[-1])._with_hook(event, group)
 
-    def _without(self, entry: HookEntry) -> JsonSettings:
+    def _without(self, entry: HookEntry) -> Self:
         place: list[str | int] = ["hooks", entry.event, entry.group_index]
         if len(self.hooks[entry.event][entry.group_index]["hooks"]) > 1:
             place += ["hooks", entry.handler_index]
         return self._edited(json_splice.remove(self.text, place))
 
-    def _tidied(self, event: str, original: JsonSettings) -> JsonSettings:
+    def _tidied(self, event: str, original: Self) -> Self:
         settings = self
         if not settings.hooks[event] and original.hooks.get(event) != []:
             settings = settings._without_key("hooks", event)
         return settings._pruned("hooks", original)
 
-    def _pruned(self, key: str, original: JsonSettings) -> Self:
+    def _pruned(self, key: str, original: Self) -> Self:
         return self if self.data[key] or key in original.data else self._without_key(key)
 
     def _without_key(self, *place: str) -> Self:
@@ -128,14 +136,13 @@ class JsonSettings(SettingsDocument):
             return self
         return self._edited(json_splice.remove(self.text, place))
 
-    def _decoded(self) -> Json:
-        data: Json = json.loads(self.text)
-        return data
+    def _load(self) -> Any:
+        return json.loads(self.text)
 
-    def _checked(self) -> Self:
+    def _validated(self) -> Self:
         settings = self if self.text.strip() else self._edited("{}" + (self.text or "\n"))
         try:
-            problem = _misshapen(settings.data)
+            problem = shape_problem(settings.data)
         except json.JSONDecodeError as error:
             problem = _explain(error)
         if problem:
@@ -144,41 +151,15 @@ class JsonSettings(SettingsDocument):
 
 
 class JsoncSettings(JsonSettings):
-    """The same, for a host that allows `//` and `/* */` comments."""
+    """The JSON settings of a host that allows `//` and `/* */` comments."""
 
-    def _decoded(self) -> Json:
-        data: Json = json.loads(json_splice.blank_comments(self.text))
-        return data
+    def _load(self) -> Any:
+        return json.loads(blank_comments(self.text))
 
-    def _checked(self) -> Self:
-        if (
-            self.text.strip() and not json_splice.blank_comments(self.text).strip()
-        ):  # nothing but comments
-            return self._edited(f"{{}}{json_splice.newline(self.text)}{self.text}")
-        return super()._checked()
-
-
-def _entries(hooks: Json) -> Iterator[HookEntry]:
-    for event, groups in hooks.items():
-        for group_index, group in enumerate(_listed(groups)):
-            handlers = group.get("hooks") if isinstance(group, dict) else None
-            for handler_index, handler in enumerate(_listed(handlers)):
-                if is_ours(handler):
-                    yield HookEntry(event, group_index, handler_index, group)
-
-
-def _listed(value: object) -> list[Any]:
-    return value if isinstance(value, list) else []
-
-
-def _misshapen(data: object) -> str | None:
-    if not isinstance(data, dict):
-        return "it should hold one JSON object"
-    if not isinstance(hooks := data.get("hooks", {}), dict):
-        return '"hooks" should be an object'
-    # Other keys are left to their owners: hosts keep switches and notes beside the events.
-    odd = (name for name in hooks if name[:1].isupper() and not isinstance(hooks[name], list))
-    return next((f'"hooks.{event}" should be a list' for event in odd), None)
+    def _validated(self) -> Self:
+        if self.text.strip() and not blank_comments(self.text).strip():  # nothing but comments
+            return self._edited(f"{{}}{newline_of(self.text)}{self.text}")
+        return super()._validated()
 
 
 def _explain(error: json.JSONDecodeError) -> str:

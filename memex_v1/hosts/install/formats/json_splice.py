@@ -9,15 +9,16 @@ but for comments: they are blanked to find a place, and only those inside a remo
 import json
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import NamedTuple
+
+from memex_v1.hosts.common.settings import blank_comments
+from memex_v1.hosts.install.formats.document import newline_of
 
 JsonPath = Sequence[str | int]
 
 _SPACE = re.compile(r"[ \t\r\n]*")
 _NEWLINE = re.compile(r"\r\n|\r|\n")
 _INDENT = re.compile(r"[\r\n]([ \t]*)[^\s\]}]")
-_STRING_OR_COMMENT = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|(//[^\r\n]*|/\*.*?\*/)', re.DOTALL)
 _DECODER = json.JSONDecoder()
 
 
@@ -44,7 +45,7 @@ def append(text: str, place: JsonPath, value: object, key: str | None = None) ->
     outer = _line_break(text, container)
     inner = outer and outer + _indent(text)
     if tail > container.value + 1:
-        new = (inner or newline(text)) + label + _render(text, value, inner)
+        new = (inner or newline_of(text)) + label + _render(text, value, inner)
         return text[:tail] + new + text[tail:]
     inside = inner + label + _render(text, value, inner) + outer
     return text[: container.value + 1] + inside + text[container.end - 1 :]
@@ -81,19 +82,13 @@ def has_comment(text: str, place: JsonPath) -> bool:
     return text[found.start : found.end] != blank_comments(text)[found.start : found.end]
 
 
-@lru_cache(maxsize=4)
-def blank_comments(text: str) -> str:
-    """With spaces for its comments, so that every position, line and column is as in the text."""
-    return _STRING_OR_COMMENT.sub(lambda m: re.sub(r"[^\r\n]", " ", m[0]) if m[1] else m[0], text)
-
-
 def _without_comma(gap: str) -> str:
     at = blank_comments(gap).find(",")
     return gap if at < 0 else gap[:at] + gap[at + 1 :]
 
 
 def count(text: str, place: JsonPath) -> int:
-    """How often the last key of `place` occurs in its object."""
+    """Count how often the last key of `place` occurs in its object."""
     return sum(member.name == place[-1] for member in _members(text, _find(text, place[:-1])))
 
 
@@ -137,7 +132,7 @@ def _space_before(text: str, at: int) -> str:
 
 
 def _render(text: str, value: object, gap: str) -> str:
-    """`value` on several lines if the space before it breaks the line, and otherwise on one."""
+    """Render `value` on several lines if the space before it breaks the line, and else on one."""
     colon = _colon(text)
     if line_break := _last_break(text, gap):
         lines = json.dumps(value, indent=_indent(text), separators=(",", colon))
@@ -146,20 +141,15 @@ def _render(text: str, value: object, gap: str) -> str:
 
 
 def _line_break(text: str, container: _Member) -> str:
-    """What starts a line as deep as the container; nothing if it shares its line."""
+    """Give the break and indent of the container's line, or nothing if it shares that line."""
     if container.start == _skip_space(blank_comments(text), 0):
-        return newline(text)
+        return newline_of(text)
     return _last_break(text, _space_before(text, container.start))
 
 
 def _last_break(text: str, gap: str) -> str:
     _, *lines = _NEWLINE.split(gap)
-    return newline(text) + lines[-1] if lines else ""
-
-
-def newline(text: str) -> str:
-    found = _NEWLINE.search(text)
-    return found[0] if found else "\n"
+    return newline_of(text) + lines[-1] if lines else ""
 
 
 def _indent(text: str) -> str:

@@ -12,14 +12,14 @@ from contextlib import suppress
 from typing import Self
 
 from memex_v1.hosts.common.settings import dig
-from memex_v1.hosts.install.entry import Json
-from memex_v1.hosts.install.formats.document import SettingsDocument, malformed
+from memex_v1.hosts.install.formats.document import TableDocument, malformed
 from memex_v1.util.errors import MemexError
+from memex_v1.util.json_types import Json
 
 _LINE = re.compile(r".*\n|.+")
 
 
-class TomlSettings(SettingsDocument):
+class TomlSettings(TableDocument):
     def with_member(self, table: str, name: str, value: Json) -> Self:
         newline = self._newline
         # Strings and lists of them are spelled as in JSON.
@@ -34,7 +34,7 @@ class TomlSettings(SettingsDocument):
         return self._verified(self.text + added, table, name, value)
 
     def without_member(self, table: str, name: str, original: Self) -> Self:
-        """Tables below it go too, as they mean nothing without it. Comments stay."""
+        """Remove a member and the tables below it, which mean nothing alone. Comments stay."""
         kept: list[str] = []
         within = False
         header = ""
@@ -55,12 +55,12 @@ class TomlSettings(SettingsDocument):
         return self._verified(text, table, name, None)
 
     def with_pair(self, pair: str) -> Self:
-        """Above all tables, where top-level keys have to be, but below a `#:schema` line."""
+        """Add a top-level pair above all tables, as TOML demands, but below a `#:schema` line."""
         at = self.text.find("\n") + 1 if self.text.startswith("#:") else 0
         return self._edited(self.text[:at] + pair + self._newline + self.text[at:])
 
     def without_pair(self, comment: str) -> Self:
-        """Without the pair that ends in this comment."""
+        """Remove the pair that ends in this comment."""
         kept = (s for s in _statements(self.text) if not s.rstrip().endswith(comment))
         return self._edited("".join(kept))
 
@@ -79,19 +79,19 @@ class TomlSettings(SettingsDocument):
             f"is. Give each member a [{table}.NAME] table, then run the command again."
         )
 
-    def _decoded(self) -> Json:
+    def _load(self) -> Json:
         return tomllib.loads(self.text)
 
-    def _checked(self) -> Self:
+    def _validated(self) -> Self:
         try:
-            self._decoded()
+            self._load()
         except tomllib.TOMLDecodeError as error:
             raise malformed(self.path, str(error)) from None
         return self
 
 
 def _statements(text: str) -> Iterator[str]:
-    """Each header, pair, comment and blank line. A pair may take many lines."""
+    """Split TOML text into headers, pairs, comments and blank lines. A pair may take many lines."""
     statement = ""
     for line in _LINE.findall(text):
         statement += line
@@ -102,6 +102,6 @@ def _statements(text: str) -> Iterator[str]:
 
 
 def _rest(document: TomlSettings, table: str, name: str) -> str:
-    """All but one member, as text, since a `nan` is not equal to itself."""
+    """Serialise all but one member. Text is compared, since a `nan` is not equal to itself."""
     members = {key: value for key, value in document.data.get(table, {}).items() if key != name}
     return json.dumps(document.data | {table: members}, sort_keys=True, default=str)
