@@ -4,6 +4,10 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 USER_ENV := .venv/.installed
 DEV_ENV := .venv/.installed-dev
+CLAUDE_VERSION := 2.1.358
+CODEX_VERSION := 0.177.3
+GEMINI_VERSION := 0.72.0
+CLIENTS := .cache/clients/installed-$(CLAUDE_VERSION)-$(CODEX_VERSION)-$(GEMINI_VERSION)
 HERMES_VERSION := 0.19.0
 HERMES_ENV := .cache/hermes/installed-$(HERMES_VERSION)
 NEO4J_JARS := .cache/neo4j/.copied
@@ -24,7 +28,7 @@ test: $(DEV_ENV)
 test-browser: $(DEV_ENV)
 	"$(BIN)/pytest" -q tests/browser $(ARGS)
 
-test-clients: $(DEV_ENV)
+test-clients: $(DEV_ENV) $(CLIENTS)
 	PATH="$(BIN):$$PATH" tests/clients/run $(ARGS)
 
 test-hermes: $(DEV_ENV) $(HERMES_ENV)
@@ -56,6 +60,14 @@ $(USER_ENV): .venv/pyvenv.cfg pyproject.toml constraints.txt
 $(DEV_ENV): .venv/pyvenv.cfg pyproject.toml constraints.txt
 	"$(BIN)/python" -m pip install --quiet --disable-pip-version-check -c constraints.txt -e '.[dev]'
 	@touch $@ $(USER_ENV)
+
+# The tests run native binaries and one bundle, which need no install script.
+$(CLIENTS):
+	@command -v npm >/dev/null || { echo "The clients' tests need Node.js 20 or later, with npm." >&2; exit 1; }
+	rm -rf $(@D)
+	npm install --prefix $(@D) --no-package-lock --ignore-scripts --no-audit --no-fund --prefer-offline \
+	  @anthropic-ai/claude-code@$(CLAUDE_VERSION) @openai/codex@$(CODEX_VERSION) @google/gemini-cli@$(GEMINI_VERSION)
+	@touch $@
 
 # Hermes pins its own dependencies, so it gets an environment of its own, as it has for users.
 $(HERMES_ENV):

@@ -23,7 +23,7 @@ def browser():
 
 @pytest.fixture
 def visit(browser, tmp_path):
-    """Open the page for some data. It must log no error, and ask for nothing but itself."""
+    """Opens the graph page for some data. The page must log no error and request nothing."""
     context = browser.new_context(viewport={"width": 1440, "height": 860}, offline=True)
     page, file, troubles = context.new_page(), tmp_path / "graph.html", []
     page.on("pageerror", troubles.append)
@@ -42,7 +42,7 @@ def visit(browser, tmp_path):
 
 @pytest.fixture
 def office(world, tmp_path, request):
-    """Its parameter, if it has one, is the server's flags."""
+    """A team server with a published project. An indirect parameter gives the server's flags."""
     world.start(SHOP)
     world.run("git remote add origin https://github.com/acme/shop.git")
     server = TeamServer(tmp_path / "server", *getattr(request, "param", ()))
@@ -52,7 +52,7 @@ def office(world, tmp_path, request):
 
 @pytest.fixture
 def tab(browser, office):
-    """It must stay on the server's origin, show no key in an address, and log no error.
+    """A browser tab that must stay on the server's origin, put no key in a URL, and log no error.
 
     The browser itself logs each refusal, so a test that provokes some lists them in `refusals`.
     """
@@ -74,7 +74,7 @@ def tab(browser, office):
 
 @pytest.fixture
 def open_signed_in(tab, office):
-    """Sign in with a new key, at a view of the office's project."""
+    """Opens a view of the published project, and signs in with a new key."""
 
     def open_signed_in(view, role="contributor", name="dana"):
         tab.goto(f"{tab.origin}/{office.address(view)}")

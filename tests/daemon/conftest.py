@@ -5,7 +5,7 @@ from tests.support.machine import Machine
 
 @pytest.fixture
 def machine(request, tmp_path, monkeypatch):
-    """An indirect parameter names the state folder."""
+    """A scratch machine. An indirect parameter names its state folder."""
     scratch = Machine(tmp_path, getattr(request, "param", "state"))
     monkeypatch.setenv("TMPDIR", scratch.env["TMPDIR"])
     yield scratch

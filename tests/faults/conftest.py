@@ -11,7 +11,7 @@ APP = "from lib import price\n\n\ndef total(item):\n    return price(item)\n"
 
 
 class Shop:
-    """`app.py` uses `lib.py`."""
+    """A project in which `app.py` uses `lib.py`."""
 
     def __init__(self, world, host):
         self.world, self.host = world, host
@@ -28,7 +28,7 @@ class Shop:
         return self.host(self.world, cwd=self.world.repo / folder)
 
     def hold(self, session, folder="."):
-        """Checks that a fresh edit passes and that a stale one is held once. Gives the hold."""
+        """Checks that a fresh edit passes and that a stale one is held once. Returns the hold."""
         lib, app = (Path(folder, name) for name in self.files)
         session.read(lib)
         session.read(app)
@@ -44,5 +44,5 @@ class Shop:
 
 @pytest.fixture
 def shop(request, world):
-    """An indirect parameter names the host."""
+    """A `Shop` that is not yet committed. An indirect parameter names the host."""
     return Shop(world, getattr(request, "param", Claude))

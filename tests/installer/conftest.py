@@ -9,7 +9,7 @@ from tests.cli.user import User
 
 
 class Installer(User):
-    """The same user, whose plans are made and applied in this process."""
+    """A `User` whose install plans are made and applied in this process."""
 
     def plan(self, verb, host, everywhere=False, **options):
         request = InstallRequest(self.state, None if everywhere else locate(self.repo), **options)
@@ -22,7 +22,7 @@ class Installer(User):
         return plan
 
     def own_files(self):
-        """Those in the home."""
+        """The files in the user's home, without memex's state folder."""
         found = self.files(self.home).items()
         return {path: file for path, file in found if not path.is_relative_to(self.home / ".local")}
 

@@ -14,7 +14,7 @@ def store(tmp_path):
 
 @pytest.fixture
 def second_store(store, tmp_path):
-    """What another process sees of `store`."""
+    """A second connection to the database of `store`, as another process would have."""
     with closing(SqliteStore.open(tmp_path)) as second_store:
         yield second_store
 

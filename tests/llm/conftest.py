@@ -16,7 +16,7 @@ from tests.llm.mock import KEY, Mock
 
 
 @pytest.fixture(autouse=True)
-def _no_real_key_and_no_hurry(monkeypatch):
+def _no_real_keys_and_a_long_timeout(monkeypatch):
     for variable in (name for usual in PROVIDER_DEFAULTS.values() for name in usual.variables):
         monkeypatch.delenv(variable, raising=False)
     monkeypatch.setattr(commit_summary, "REQUEST_TIMEOUT", 120)
@@ -54,12 +54,12 @@ class Shop:
         return closing(Distiller(self.manager, self.id, self.location, denied_in))
 
     def opt_in(self):
-        """Gemini's SDK is the quicker to import."""
+        """Turns distilling on, with Gemini, whose SDK is the quicker to import."""
         with self.distiller() as distiller:
             distiller.opt_in(Consent.to(Provider.GEMINI, base_url=self.mock.url), KEY)
 
     def distil(self):
-        """How many commits are left."""
+        """Distils the waiting commits, and returns how many are left."""
         with self.distiller() as distiller:
             distiller.run_now()
             return len(distiller.waiting())

@@ -14,7 +14,7 @@ def _launched(tmp_path_factory):
 
 @pytest.fixture
 def neo4j(_launched):
-    """With nothing in it but memex's schema. A test may leave it killed or frozen."""
+    """A running Neo4j, empty but for memex's schema. A test may leave it killed or frozen."""
     _launched.thaw()
     if _launched.process.poll() is not None:
         _launched.start()
@@ -36,5 +36,5 @@ def store(new_neo4j_store):
 
 @pytest.fixture
 def second_store(new_neo4j_store):
-    """What another process sees of `store`."""
+    """A second connection to the database of `store`, as another process would have."""
     return new_neo4j_store()

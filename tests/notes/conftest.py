@@ -37,7 +37,7 @@ def project(manager, shop):
 
 @pytest.fixture
 def store_aged_note(project):
-    """Stores a note as of some days ago, and gives its id."""
+    """Stores a note as of some days ago, and returns its id."""
 
     def write(days, text, **fields):
         recorder = Recorder(project.view(), "Codex", FactOrigin.AGENT)

@@ -66,7 +66,7 @@ class Machine:
         hook.stdin = None
 
     def finish_hook(self, hook, payload=None):
-        """The reply, or None. Checks what every hook promises, whatever has gone wrong."""
+        """Returns a hook's reply or None, and checks that it ended in time and without error."""
         printed, errors = hook.communicate(payload, timeout=HOOK_SECONDS)
         assert (hook.returncode, errors) == (0, b"")
         assert not printed or isinstance(json.loads(printed), dict)
@@ -89,7 +89,7 @@ class Machine:
         return self.is_greeting(self.first_answer(**options))
 
     def first_answer(self, **options):
-        """What a new session is told by a daemon, however long one takes to start."""
+        """Returns the first reply to a new session, retrying while the daemon is slow to start."""
         for _ in range(10):
             reply = self.hook(**options)
             if reply and not re.search("slow to start|too long", reply.get("systemMessage", "")):
@@ -100,7 +100,7 @@ class Machine:
         return self.notice_of(reply).startswith(GREETING)
 
     def told_once(self, payload=None, **options):
-        """What a session is told by its first hook, having checked that its second is silent."""
+        """Returns the warning of a session's first hook, and checks that its second is silent."""
         payload = payload or self.payload()
         message = self.hook(payload, **options)["systemMessage"]
         assert message.startswith("memex: ")
@@ -150,7 +150,7 @@ class Machine:
         return daemon
 
     def install_copy(self, name="copy"):
-        """Another installation of memex, to upgrade to or to break. The launcher points at it."""
+        """Installs a copy of memex, to upgrade to or to break, and points the launcher at it."""
         package = self.root / name / "memex_v1"
         shutil.copytree(PACKAGE, package)
         code = "from memex_v1.util import home; from memex_v1.daemon import launcher; "

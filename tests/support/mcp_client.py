@@ -16,7 +16,7 @@ class ToolRefused(Exception):
 
 
 class Tools:
-    """Each tool is a method that returns its text."""
+    """An MCP client on which each tool is a method that returns the tool's text."""
 
     def __init__(self, home, folder, name="claude-code", **options):
         self._stack = ExitStack()
@@ -37,13 +37,13 @@ class Tools:
         return call
 
     def decide(self, text, **arguments):
-        """The id of a new decision."""
+        """Records a decision, and returns its id."""
         answer = self.record_decision(text=text, **arguments)
         assert answer.startswith("memex: recorded."), answer
         return ids(answer)[0]
 
     def note(self, content, **arguments):
-        """The id of a new note."""
+        """Stores a note, and returns its id."""
         answer = self.memory_store(content=content, **arguments)
         assert answer.startswith("memex: stored"), answer
         return ids(answer)[0]
@@ -57,6 +57,6 @@ def ids(text):
 
 
 def section(text, title):
-    """The heads of the items under a title."""
+    """The first line of each item in the section with this title."""
     found = next((part for part in text.split("\n\n") if part.startswith(title)), "")
     return [line for line in found.split("\n")[1:] if not line.startswith("|")]

@@ -1,4 +1,4 @@
-"""A repository with an origin, and laptops that publish its graph to a server."""
+"""A repository with an origin, and clones that publish its graph to a server."""
 
 import math
 import time
@@ -84,7 +84,7 @@ class PublishingTeam:
         self.run(f"git init -qb main && {commit('start')} && git clone -q --bare . ../origin.git")
 
     def run(self, command, folder=None):
-        """Each a minute after the last, by the clock that dates commits and fetches."""
+        """Runs a shell command, dating its commits and fetches a minute after the last one's."""
         self.clock += 60
         self.world.run(f"export GIT_COMMITTER_DATE='@{self.clock} +0000'; {command}", cwd=folder)
 
@@ -109,7 +109,7 @@ class PublishingTeam:
         return [commit.subject for commit in self.commits]
 
     def is_at(self, publisher):
-        """Whether its graph is what the laptop's own index has, but for the text."""
+        """Checks that the server's graph equals the publisher's own, but for the source text."""
         assert self.steps[-1].commit == publisher.head
         assert rows(self.graph) == rows(publisher.project.view().graph, bare=True)
         return True
@@ -131,5 +131,5 @@ def _compared(node, bare):
     terms = set(node.terms.split())
     if bare:
         terms &= {*distinct_terms(node.name), *distinct_terms(node.path.rpartition(".")[0])}
-        node = node._replace(signature=node.signature * (node.kind == PACKAGE))
+        node = node._replace(signature=node.signature if node.kind == PACKAGE else "")
     return node._replace(terms=sorted(terms))

@@ -125,7 +125,7 @@ class Session:
         return self.fire("Stop", stop_hook_active=again)
 
     def use(self, call, act):
-        """One model turn of one call. `act` runs it and returns its output."""
+        """Sends the hooks around one tool call. `act` runs the call and returns its output."""
         answer = self.fire("PreToolUse", **call)
         return answer + self.end(call, None if answer.reason else act())
 
@@ -199,7 +199,7 @@ class Codex(Session):
         )
 
     def edit_call(self, name, old, new):
-        """A patch replaces whole lines, so `old` is widened to the lines that hold it."""
+        """An `apply_patch` call. It replaces whole lines, so `old` is widened to those."""
         text = self.world.text(self.cwd / name) if (self.cwd / name).exists() else ""
         if (at := text.find(old)) >= 0 and not old.endswith("\n"):
             before = text[:at].rpartition("\n")[2]

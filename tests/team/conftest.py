@@ -8,7 +8,7 @@ from tests.support.team_server import TeamServer
 
 @pytest.fixture
 def start_server(tmp_path):
-    """Those of one test share a home, unless it names another."""
+    """Starts a team server. Those of one test share a state folder, unless `home` is given."""
     with ExitStack() as stack:
 
         def start(*flags, home=tmp_path / "server", **options):
@@ -24,7 +24,7 @@ def server(start_server):
 
 @pytest.fixture(scope="module")
 def shared_server(tmp_path_factory):
-    """For tests that do not mind each other's keys and projects."""
+    """One server for a file's tests, which must not mind each other's keys and projects."""
     with closing(TeamServer(tmp_path_factory.mktemp("team") / "server")) as server:
         yield server
 
@@ -37,7 +37,7 @@ def team(world, shared_server):
 
 @pytest.fixture
 def ann(team):
-    """She has published the first commit."""
+    """A publisher who has published the first commit."""
     ann = team.clone("ann")
     assert ann.publish() == f"The team's code graph is at {ann.head[:7]} of origin/main."
     return ann

@@ -10,7 +10,7 @@ from tests.support.command import run_memex
 
 @pytest.fixture
 def new_store(tmp_path):
-    """Each call opens a store, by default in an empty home."""
+    """Opens a store, by default in a new state folder."""
     homes = (tmp_path / f"home {number}" for number in count())
     with ExitStack() as stack:
 

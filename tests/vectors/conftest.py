@@ -15,7 +15,7 @@ HUB_CACHE = Path(__file__).parents[2] / ".cache" / "huggingface"
 
 @pytest.fixture(scope="session")
 def default_model():
-    """The real default model's folder. The hub's client reads its settings when it is imported."""
+    """The real default model's folder. A new process fetches it, as HF_HOME is read on import."""
     script = (
         "import sys, memex_v1.knowledge.vectors.model_files as f; print(f.download(sys.argv[1]))"
     )
@@ -35,13 +35,13 @@ def _environment(monkeypatch):
 
 @pytest.fixture
 def folder(default_model, tmp_path):
-    """A copy that a test may change."""
+    """A copy of the default model's folder, which a test may change."""
     return shutil.copytree(default_model, tmp_path / "my modèl")
 
 
 @pytest.fixture
 def samples(manager, default_model):
-    """With the default model chosen."""
+    """An empty set of facts, with the default model chosen."""
     manager.semantic.configs.save(VectorConfig.local(str(default_model)))
     return SampleNotes(manager)
 
