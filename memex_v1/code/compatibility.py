@@ -10,8 +10,8 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from memex_v1.code.changes import compare_shapes
-from memex_v1.code.language import select, text_of
 from memex_v1.code.lines import Rows, pick
+from memex_v1.code.nodes import code_children, select, text_of
 from memex_v1.code.outline import Kind, Reference, Symbol
 from memex_v1.code.parse.shapes import Interface, Shape
 from memex_v1.code.parse.syntax import parse
@@ -112,5 +112,5 @@ def _arguments(call: Node) -> list[str] | None:
     arguments = call.child_by_field_name("arguments")
     if arguments is None or "argument" not in arguments.type:
         return None
-    texts = [text_of(child) for child in arguments.named_children if not child.is_extra]
+    texts = [text_of(child) for child in code_children(arguments)]
     return None if any(map(_SPREAD.search, texts)) or texts[:1] == ["self"] else texts

@@ -34,17 +34,17 @@ The second part tells uses from local names:
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Literal, NamedTuple, Protocol
 
 from tree_sitter import Node
 
+from memex_v1.code.nodes import Selector, code_children, select, text_of
 from memex_v1.code.outline import CALL, LITERAL, SELF, SUPER, UNKNOWN, Chain, Outline, Symbol
 from memex_v1.util import limits
 
 Captures = dict[str, list[Node]]
-Selector = str | int  # a field's name, or a position among the named children
 Passing = Literal["position", "keyword", "either", "rest", "options"]
 
 
@@ -98,21 +98,10 @@ Type = frozenset[str | tuple[Slot, ...]]
 ANY = "<any>"  # the alternative that every value fits
 
 
-def text_of(node: Node) -> str:
-    return (node.text or b"").decode(errors="replace")
-
-
-def select(node: Node, selector: Selector) -> Node | None:
-    if isinstance(selector, str):
-        return node.child_by_field_name(selector)
-    children = [child for child in node.named_children if not child.is_extra]
-    return children[selector] if -len(children) <= selector < len(children) else None
-
-
 class Language:
     """The defaults suit a language that is resolved by name and scope alone."""
 
-    name: ClassVar[str]
+    grammar: ClassVar[Callable[[], object]]  # from its tree-sitter wheel, unless it has `scan`
     queries: ClassVar[str] = ""  # the stems of its query files, if they are not just `name`
     family: ClassVar[str] = ""  # shared by languages that see each other's names
     preamble: ClassVar[str] = ""  # what a fragment needs in front of it to be read as code
@@ -154,8 +143,8 @@ class Language:
     synonyms: ClassVar[Mapping[str, str]] = {}
     verbatim: ClassVar[frozenset[str]] = frozenset()  # nodes whose children miss some text
 
-    def grammar(self) -> object:
-        raise NotImplementedError
+    def __init__(self, name: str) -> None:
+        self.name = name
 
     def prepare(self, text: str) -> str:
         """The text as the grammar can read it, with every row in its place."""
@@ -198,10 +187,9 @@ class Language:
         return text_of(member).partition("<")[0].strip("\"'`") or text_of(member)
 
     def parameters(self, node: Node) -> Iterator[Parameter]:
-        for child in node.named_children:
-            if not child.is_extra:
-                name = child if child.type in self.names else child.child_by_field_name("name")
-                yield Parameter(name, child.child_by_field_name("type"))
+        for child in code_children(node):
+            name = child if child.type in self.names else select(child, "name")
+            yield Parameter(name, select(child, "type"))
 
     def unpack(self, pattern: Node) -> Iterable[tuple[Node, Chain | None]]:
         """The parts of one of `patterns`, each with the steps from the whole to it, if known."""

@@ -321,4 +321,4 @@ def language_at(path: str) -> Language:
     return language_named(language_of(path) or "") or _PLAIN
 
 
-_PLAIN = Language()
+_PLAIN = Language("")

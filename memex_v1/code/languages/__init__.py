@@ -1,31 +1,32 @@
 """The languages, by file name. Each is a module here, with a query file of the same name."""
 
 from functools import cache
-from importlib import import_module
+from pkgutil import resolve_name
 
 from memex_v1.code.language import Language
 
-_SUFFIXES = {
-    "c": ".c",
-    "cpp": ".cc .cpp .cxx .c++ .h .hh .hpp .hxx .ipp",
-    "csharp": ".cs",
-    "go": ".go",
-    "java": ".java",
-    "javascript": ".js .jsx .mjs .cjs",
-    "json": ".json .jsonc",
-    "kotlin": ".kt .kts",
-    "php": ".php",
-    "python": ".py .pyi .pyw .ipynb",
-    "ruby": ".rb .rake",
-    "rust": ".rs",
-    "sql": ".sql",
-    "swift": ".swift",
-    "toml": ".toml",
-    "tsx": ".tsx",
-    "typescript": ".ts .mts .cts",
-    "yaml": ".yaml .yml",
+# By name, which is stored: its class below this package, and the suffixes of its files.
+LANGUAGES = {
+    "c": ("c:C", ".c"),
+    "cpp": ("cpp:Cpp", ".cc .cpp .cxx .c++ .h .hh .hpp .hxx .ipp"),
+    "csharp": ("csharp:CSharp", ".cs"),
+    "go": ("go.language:Go", ".go"),
+    "java": ("java:Java", ".java"),
+    "javascript": ("typescript.language:JavaScript", ".js .jsx .mjs .cjs"),
+    "json": ("data.json:JsonLanguage", ".json .jsonc"),
+    "kotlin": ("kotlin:Kotlin", ".kt .kts"),
+    "php": ("php:Php", ".php"),
+    "python": ("python:Python", ".py .pyi .pyw .ipynb"),
+    "ruby": ("ruby:Ruby", ".rb .rake"),
+    "rust": ("rust.language:Rust", ".rs"),
+    "sql": ("sql:Sql", ".sql"),
+    "swift": ("swift:Swift", ".swift"),
+    "toml": ("data.toml:TomlLanguage", ".toml"),
+    "tsx": ("typescript.language:Tsx", ".tsx"),
+    "typescript": ("typescript.language:TypeScript", ".ts .mts .cts"),
+    "yaml": ("data.yaml:YamlLanguage", ".yaml .yml"),
 }
-_BY_SUFFIX = {suffix: name for name, listed in _SUFFIXES.items() for suffix in listed.split()}
+_BY_SUFFIX = {suffix: name for name in LANGUAGES for suffix in LANGUAGES[name][1].split()}
 
 # Those whose symbols are named in other languages' strings.
 DATA = frozenset({"json", "yaml", "toml", "sql"})
@@ -43,9 +44,9 @@ def language_of(path: str) -> str | None:
 
 @cache
 def language_named(name: str) -> Language | None:
-    if name not in _SUFFIXES:
+    if name not in LANGUAGES:
         return None
-    language: Language = import_module(f"{__name__}.{name}").LANGUAGE
+    language: Language = resolve_name(f"{__name__}.{LANGUAGES[name][0]}")(name)
     return language
 
 

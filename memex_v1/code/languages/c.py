@@ -9,7 +9,8 @@ from typing import ClassVar
 import tree_sitter_c
 from tree_sitter import Node
 
-from memex_v1.code.language import Captures, Files, Language, Parameter, select, text_of
+from memex_v1.code.language import Captures, Files, Language, Parameter
+from memex_v1.code.nodes import select, text_of
 from memex_v1.code.outline import Chain, Kind, module
 from memex_v1.code.parse.shapes import spell
 
@@ -50,7 +51,7 @@ _FOLDERS_UP = 4  # in which an included header is looked for
 
 
 class C(Language):
-    name = "c"
+    grammar = staticmethod(tree_sitter_c.language)
     family = "c"
     redeclares = True
     scaffolding = rf"(?m)^[ \t]*{_CONDITION}(?:.*\\\n)*.*|^[ \t]*\w+:$|^extern \"C\" \{{$"
@@ -76,9 +77,6 @@ class C(Language):
     builtin_members = frozenset({"data", "size", "len", "length", "next", "type", "name", "value"})
     punctuation = Language.punctuation - {";"}
     verbatim = frozenset({"char_literal"})
-
-    def grammar(self) -> object:
-        return tree_sitter_c.language()
 
     def prepare(self, text: str) -> str:
         """Conditions and annotating macros become comments, which `spelling` still counts."""
@@ -238,6 +236,3 @@ def _likely_headers(name: str, origin: str, files: Files) -> Iterator[str]:
 
 def _stem(path: str) -> str:
     return posixpath.basename(path).partition(".")[0].replace("_", "").lower()
-
-
-LANGUAGE = C()

@@ -7,8 +7,9 @@ from typing import ClassVar
 import tree_sitter_cpp
 from tree_sitter import Node
 
-from memex_v1.code.language import Captures, select, text_of
+from memex_v1.code.language import Captures
 from memex_v1.code.languages.c import C, is_static
+from memex_v1.code.nodes import select, text_of
 from memex_v1.code.outline import LITERAL, STAR, Chain
 
 _ACCESS = ("private", "protected", "public")
@@ -23,7 +24,7 @@ _STOCK = """
 
 
 class Cpp(C):
-    name = "cpp"
+    grammar = staticmethod(tree_sitter_cpp.language)
     queries = "c cpp"
     # What a namespace holds is seldom indented, so its closing brace follows another or a gap.
     scaffolding = (
@@ -48,9 +49,6 @@ class Cpp(C):
     builtin_members = C.builtin_members | set(_STOCK.split())
     punctuation = C.punctuation | {":"}
     verbatim = C.verbatim | {"raw_string_literal"}
-
-    def grammar(self) -> object:
-        return tree_sitter_cpp.language()
 
     def refine(self, captures: Captures) -> Captures:
         captures = super().refine(captures)
@@ -128,6 +126,3 @@ def _access(member: Node, body: Node) -> str:
             break
         access = text_of(child) if child.type == "access_specifier" else access
     return access
-
-
-LANGUAGE = Cpp()

@@ -8,7 +8,8 @@ from typing import ClassVar
 import tree_sitter_c_sharp
 from tree_sitter import Node
 
-from memex_v1.code.language import Files, Language, Parameter, select, text_of
+from memex_v1.code.language import Files, Language, Parameter
+from memex_v1.code.nodes import select, text_of
 from memex_v1.code.outline import LITERAL, STAR, Chain, module
 
 _ACCESS = ("private", "protected", "internal", "public")
@@ -23,7 +24,7 @@ _STOCK = """
 
 
 class CSharp(Language):
-    name = "csharp"
+    grammar = staticmethod(tree_sitter_c_sharp.language)
     scaffolding = r"(?m)^[ \t]*#.*"
     names = frozenset({"identifier", "implicit_parameter"})
     members: ClassVar = {
@@ -49,9 +50,6 @@ class CSharp(Language):
     punctuation = Language.punctuation - {";"}
     synonyms: ClassVar = {"=>": "get"}  # which is what it means in a property
     verbatim = frozenset({"string_literal", "verbatim_string_literal", "character_literal"})
-
-    def grammar(self) -> object:
-        return tree_sitter_c_sharp.language()
 
     def prepare(self, text: str) -> str:
         """Regions are comments in all but name."""
@@ -148,6 +146,3 @@ def _implied_owner(node: Node) -> Node | None:
 
 def _modifiers(definition: Node) -> set[str]:
     return {text_of(child) for child in definition.children if child.type == "modifier"}
-
-
-LANGUAGE = CSharp()

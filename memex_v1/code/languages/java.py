@@ -10,7 +10,8 @@ from typing import ClassVar
 import tree_sitter_java
 from tree_sitter import Node
 
-from memex_v1.code.language import Files, Language, ModuleFiles, Parameter, select, text_of
+from memex_v1.code.language import Files, Language, ModuleFiles, Parameter
+from memex_v1.code.nodes import ancestors, select, text_of
 from memex_v1.code.outline import EACH, MANY, SELF, STAR, SUPER, UNKNOWN, Chain, module
 from memex_v1.code.parse.shapes import spell
 
@@ -36,7 +37,7 @@ _ACCEPTS = {
 
 
 class Java(Language):
-    name = "java"
+    grammar = staticmethod(tree_sitter_java.language)
     names = frozenset({"identifier", "type_identifier", "explicit_constructor_invocation"})
     members: ClassVar = {
         "field_access": ("object", "field"),
@@ -63,9 +64,6 @@ class Java(Language):
     transparent = frozenset(
         {"parenthesized_expression", "inferred_parameters", "enum_body_declarations"}
     )
-
-    def grammar(self) -> object:
-        return tree_sitter_java.language()
 
     def chain(self, node: Node | None) -> Chain:
         if node is None:
@@ -115,15 +113,13 @@ class Java(Language):
 
     def implied(self, node: Node) -> Chain:
         """An override rests on what it overrides, and `case RED` on the enum that is switched."""
-        name, ancestors = text_of(node), [node]
-        while parent := ancestors[-1].parent:
-            ancestors.append(parent)
-        if ancestors[1].type == "method_declaration":
-            is_anonymous = ancestors[3].type == "object_creation_expression"
-            return (*(self.chain(select(ancestors[3], "type")) if is_anonymous else [SUPER]), name)
-        if re.search(rf"\b{re.escape(name)}\s*=(?!=)|\.{re.escape(name)};", text_of(ancestors[-1])):
+        name, around = text_of(node), [node, *ancestors(node)]
+        if around[1].type == "method_declaration":
+            is_anonymous = around[3].type == "object_creation_expression"
+            return (*(self.chain(select(around[3], "type")) if is_anonymous else [SUPER]), name)
+        if re.search(rf"\b{re.escape(name)}\s*=(?!=)|\.{re.escape(name)};", text_of(around[-1])):
             return (name,)  # a constant that the file defines or imports
-        return (*self.chain(select(ancestors[4], "condition")), name)
+        return (*self.chain(select(around[4], "condition")), name)
 
     def parameters(self, node: Node) -> Iterator[Parameter]:
         for child in node.named_children:
@@ -255,6 +251,3 @@ def _unquoted(literal: str) -> str:
         return literal[1:-1]
     lines = textwrap.dedent(literal.partition("\n")[2]).split("\n")
     return "\n".join(line.rstrip() for line in lines)[:-3]
-
-
-LANGUAGE = Java()

@@ -8,7 +8,8 @@ from typing import ClassVar
 import tree_sitter_kotlin
 from tree_sitter import Node
 
-from memex_v1.code.language import Files, Language, ModuleFiles, Parameter, select, text_of
+from memex_v1.code.language import Files, Language, ModuleFiles, Parameter
+from memex_v1.code.nodes import select, text_of
 from memex_v1.code.outline import SELF, STAR, SUPER, UNKNOWN, Chain, module
 
 _ACCESS = ("private", "protected", "internal", "public")
@@ -33,7 +34,7 @@ _STOCK = """
 
 
 class Kotlin(Language):
-    name = "kotlin"
+    grammar = staticmethod(tree_sitter_kotlin.language)
     constructors = ("constructor",)
     names = frozenset({"identifier", "user_type"})
     members: ClassVar = {"navigation_expression": (0, -1)}
@@ -48,9 +49,6 @@ class Kotlin(Language):
     packages = True
     builtin_members = frozenset(_STOCK.split())
     verbatim = frozenset({"character_literal"})
-
-    def grammar(self) -> object:
-        return tree_sitter_kotlin.language()
 
     def prepare(self, text: str) -> str:
         """Mend the slips of the grammar.
@@ -159,6 +157,3 @@ def _in_package(package: str, name: str, origin: str, files: Files) -> Iterator[
 
 def _package(path: str, files: Files) -> str:
     return match[1] if (match := _PACKAGE.search(files.text(path))) else ""
-
-
-LANGUAGE = Kotlin()

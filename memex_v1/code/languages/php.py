@@ -9,7 +9,8 @@ from typing import ClassVar
 import tree_sitter_php
 from tree_sitter import Node
 
-from memex_v1.code.language import Files, Language, ModuleFiles, Parameter, select, text_of
+from memex_v1.code.language import Files, Language, ModuleFiles, Parameter
+from memex_v1.code.nodes import select, text_of
 from memex_v1.code.outline import UNKNOWN, Chain, module
 from memex_v1.code.parse.shapes import spell
 
@@ -28,7 +29,7 @@ _STOCK = """
 
 
 class Php(Language):
-    name = "php"
+    grammar = staticmethod(tree_sitter_php.language_php)
     preamble = "<?php\n"
     constructors = ("__construct",)
     packages = True
@@ -57,9 +58,6 @@ class Php(Language):
     builtin_members = frozenset(_STOCK.split())
     punctuation = frozenset({",", "(", ")", "[", "]", "array", "list", "var"})
     synonyms: ClassVar = {"<>": "!="}
-
-    def grammar(self) -> object:
-        return tree_sitter_php.language_php()
 
     def chain(self, node: Node | None) -> Chain:
         if node is None:
@@ -160,6 +158,3 @@ def _named(qualified: str) -> Chain:
 
 def _namespace(path: str, files: Files) -> str:
     return match[1] if (match := _NAMESPACE.search(files.text(path))) else ""
-
-
-LANGUAGE = Php()

@@ -11,7 +11,9 @@ from typing import ClassVar
 import tree_sitter_python
 from tree_sitter import Node
 
-from memex_v1.code.language import Files, Language, ModuleFiles, Parameter, Passing, select, text_of
+from memex_v1.code.language import Files, Language, ModuleFiles, Parameter, Passing
+from memex_v1.code.languages.layout import folders_above
+from memex_v1.code.nodes import code_children, select, text_of
 from memex_v1.code.outline import SELF, STAR, SUPER, UNKNOWN, Chain, module
 from memex_v1.code.parse.shapes import spell
 
@@ -28,7 +30,7 @@ _MODEL = re.compile(r"TypedDict|BaseModel|Struct|Settings")
 
 
 class Python(Language):
-    name = "python"
+    grammar = staticmethod(tree_sitter_python.language)
     wrappers = frozenset({"decorated_definition", "expression_statement"})
     constructors = ("__init__", "__new__", "__post_init__")
     members: ClassVar = {"attribute": ("object", "attribute"), "member_type": (0, 1)}
@@ -57,9 +59,6 @@ class Python(Language):
         "tuple_pattern": "tuple",
     }
 
-    def grammar(self) -> object:
-        return tree_sitter_python.language()
-
     def chain(self, node: Node | None) -> Chain:
         if node is None:
             return (UNKNOWN,)
@@ -82,7 +81,7 @@ class Python(Language):
     def parameters(self, node: Node) -> Iterator[Parameter]:
         if node.text == b"(self)":
             return
-        children = [child for child in node.named_children if not child.is_extra]
+        children = code_children(node)
         only_positional = any(child.type == "positional_separator" for child in children)
         passing: Passing = "position" if only_positional else "either"
         for child in children:
@@ -247,9 +246,7 @@ def _holds_python(found: ModuleFiles, files: Files) -> bool:
 
 def _roots(origin: str, files: Files, everywhere: bool) -> Iterator[str]:
     """Where an absolute import may start: above the file's packages, then in other projects."""
-    folder = origin
-    while folder:
-        folder = posixpath.dirname(folder)
+    for folder in folders_above(origin):
         if not folder or not files.exists(f"{folder}/__init__.py"):
             yield folder
             if everywhere:
@@ -316,6 +313,3 @@ def _header(definition: Node) -> str:
     decorators = parent.children[:-1] if parent and parent.type == "decorated_definition" else []
     bases = definition.child_by_field_name("superclasses")
     return " ".join(text_of(node) for node in (*decorators, bases) if node)
-
-
-LANGUAGE = Python()

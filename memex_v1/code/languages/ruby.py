@@ -9,7 +9,8 @@ from typing import ClassVar
 import tree_sitter_ruby
 from tree_sitter import Node
 
-from memex_v1.code.language import Files, Language, Parameter, Passing, select, text_of
+from memex_v1.code.language import Files, Language, Parameter, Passing
+from memex_v1.code.nodes import select, text_of
 from memex_v1.code.outline import SELF, SUPER, UNKNOWN, Chain, module
 from memex_v1.code.parse.shapes import spell
 
@@ -31,7 +32,7 @@ _STOCK = """
 
 
 class Ruby(Language):
-    name = "ruby"
+    grammar = staticmethod(tree_sitter_ruby.language)
     blocks = frozenset({"do_block"})
     redeclares = True
     sections = True
@@ -54,9 +55,6 @@ class Ruby(Language):
     punctuation = Language.punctuation | {"{", "}", "do", "end", "then", "=>"}
     transparent = frozenset({"body_statement", "block_body", "parenthesized_statements"})
     synonyms: ClassVar = {"do_block": "block"}
-
-    def grammar(self) -> object:
-        return tree_sitter_ruby.language()
 
     def chain(self, node: Node | None) -> Chain:
         if node is None:
@@ -186,6 +184,3 @@ def _access(statement: Node) -> str:
     siblings = statement.parent.named_children if statement.parent else []
     above = (s for s in siblings if s.type == "identifier" and s.end_byte <= statement.start_byte)
     return ["public", *(word for word in map(text_of, above) if word in _ACCESS)][-1]
-
-
-LANGUAGE = Ruby()

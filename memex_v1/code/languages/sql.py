@@ -38,7 +38,6 @@ Tokens = Sequence[Token]
 
 
 class Sql(Language):
-    name = "sql"
     by_name = False
     parsed_bytes = 200_000  # a larger file is a dump
 
@@ -170,6 +169,3 @@ def _is_constraint(part: Tokens) -> bool:
     if words and words[0] in _INDEXES:
         return "(" in words and words[1] not in _SIZED and not {"check", "references"} & {*words}
     return not words or words[0] in _CONSTRAINTS
-
-
-LANGUAGE = Sql()

@@ -8,7 +8,8 @@ from typing import ClassVar
 import tree_sitter_swift
 from tree_sitter import Node
 
-from memex_v1.code.language import Captures, Language, Parameter, select, text_of
+from memex_v1.code.language import Captures, Language, Parameter
+from memex_v1.code.nodes import select, text_of
 from memex_v1.code.outline import SELF, SUPER, UNKNOWN, Chain, module
 
 _ACCESS = ("private", "fileprivate", "internal", "package", "public", "open")
@@ -27,7 +28,7 @@ _STOCK = """
 
 
 class Swift(Language):
-    name = "swift"
+    grammar = staticmethod(tree_sitter_swift.language)
     scaffolding = r"(?m)^[ \t]*#(?:if|else|elseif|endif|error|warning)\b.*"
     constructors = ("init",)
     names = frozenset({"simple_identifier", "type_identifier", "user_type"})
@@ -46,9 +47,6 @@ class Swift(Language):
     implicit_self = True
     builtin_members = frozenset(_STOCK.split())
     synonyms: ClassVar = {"var": "property"}
-
-    def grammar(self) -> object:
-        return tree_sitter_swift.language()
 
     def prepare(self, text: str) -> str:
         """The grammar cannot read the empty tuple as an argument."""
@@ -142,6 +140,3 @@ def _parameter(node: Node) -> Parameter:
 def _modifiers(definition: Node) -> list[str]:
     first = definition.children[0] if definition.children else definition
     return [text_of(child) for child in first.children] if first.type == "modifiers" else []
-
-
-LANGUAGE = Swift()

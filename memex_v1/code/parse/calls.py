@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from memex_v1.code.language import select, text_of
+from memex_v1.code.nodes import select, text_of
 from memex_v1.code.outline import LITERAL, UNKNOWN, Chain
 from memex_v1.code.parse.definitions import ParsedText
 from memex_v1.code.parse.references import LocalScope, ReferenceWalker

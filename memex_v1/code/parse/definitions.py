@@ -9,9 +9,10 @@ from sys import intern
 
 from tree_sitter import Node
 
-from memex_v1.code.language import Captures, Language, text_of
+from memex_v1.code.language import Captures, Language
+from memex_v1.code.nodes import end_row, text_of
 from memex_v1.code.outline import SELF, UNKNOWN, Chain, Kind, Span, Symbol, qualify
-from memex_v1.code.parse.syntax import end_row, match_definitions, match_with_calls, parse
+from memex_v1.code.parse.syntax import match_definitions, match_with_calls, parse
 
 _KINDS = {kind.name.lower(): kind for kind in Kind} | {"attribute": Kind.FIELD}
 _ROLES = (*_KINDS, "export", "extension", "amendment", "scope")

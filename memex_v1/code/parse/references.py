@@ -13,11 +13,12 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from memex_v1.code.language import Captures, select, text_of
+from memex_v1.code.language import Captures
 from memex_v1.code.lines import Rows, span
+from memex_v1.code.nodes import end_row, select, text_of
 from memex_v1.code.outline import EACH, LITERAL, MODULE, STAR, TEXT, UNKNOWN, Chain, Reference
 from memex_v1.code.parse.definitions import IMPORTING, ParsedText
-from memex_v1.code.parse.syntax import end_row, match_uses
+from memex_v1.code.parse.syntax import match_uses
 
 _WORD = re.compile(r"[^\W\d][\w-]*")
 _SPACE = re.compile(r"\s")

@@ -13,7 +13,8 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from memex_v1.code.language import Language, Slot, Type, text_of
+from memex_v1.code.language import Language, Slot, Type
+from memex_v1.code.nodes import text_of
 from memex_v1.code.outline import Kind, Symbol, stands_alone
 from memex_v1.code.parse.definitions import Definition, ParsedText
 

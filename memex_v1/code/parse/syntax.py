@@ -2,7 +2,7 @@
 
 import threading
 from bisect import bisect
-from functools import cached_property
+from functools import cache, cached_property
 from importlib.resources import files
 
 import tree_sitter
@@ -10,6 +10,7 @@ from tree_sitter import Node, Parser, Query, QueryCursor
 
 from memex_v1.code.language import Captures, Language
 from memex_v1.code.lines import Rows, span
+from memex_v1.code.nodes import end_row
 
 
 class _Grammar:
@@ -17,7 +18,8 @@ class _Grammar:
 
     def __init__(self, language: Language) -> None:
         self.language, self._calls = tree_sitter.Language(language.grammar()), language.calls
-        folder, stems = files("memex_v1.code.languages"), language.queries or language.name
+        folder = files(type(language).__module__.rpartition(".")[0])
+        stems = language.queries or language.name
         sources = (folder.joinpath(f"{stem}.scm").read_text("utf-8") for stem in stems.split())
         parts = (source.partition("\n;; uses\n") for source in sources)
         self._definitions, _, self._uses = map("\n".join, zip(*parts, strict=True))
@@ -44,7 +46,7 @@ class _Grammar:
 
 _FOR_CALLS = (b"@call", b"@scope", b"@local", b"@parameters", b"@unshadowed")
 
-_grammars: dict[str, _Grammar] = {}
+_grammar = cache(_Grammar)
 _local = threading.local()  # a Parser belongs to the thread that made it
 
 
@@ -77,12 +79,6 @@ def match_with_calls(language: Language, root: Node) -> tuple[list[Captures], li
     return definitions, [found for index, found in matches if index >= first]
 
 
-def end_row(node: Node) -> int:
-    """The row after a node's last. Some grammars count the closing newline into a node."""
-    row, column = node.end_point
-    return row + 1 if column or row == node.start_point.row else row
-
-
 def other_blocks(language: Language, text: str, rows: Rows) -> Rows:
     """The inner rows of the blocks that do not reach into `rows`."""
     inner, stack = 0, [parse(language, text)]
@@ -94,9 +90,3 @@ def other_blocks(language: Language, text: str, rows: Rows) -> Rows:
         elif end - start > 2:
             stack += node.named_children
     return inner
-
-
-def _grammar(language: Language) -> _Grammar:
-    if language.name not in _grammars:
-        _grammars[language.name] = _Grammar(language)
-    return _grammars[language.name]

@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from tree_sitter import Node
 
-from memex_v1.code.language import Language, select, text_of
-from memex_v1.code.languages.rust_items import flatten
+from memex_v1.code.language import Language
+from memex_v1.code.languages.rust.items import flatten
+from memex_v1.code.nodes import code_children, select, text_of
 from memex_v1.code.parse.shapes import spell
 
 _JUMPS = ("return_expression", "break_expression", "continue_expression")
@@ -37,18 +38,16 @@ def spelling(language: Language, node: Node) -> str | None:
             return spell(language, only)
         case "or_pattern" | "tuple_pattern" | "tuple_type" if _is_redundant(node):
             return spell(language, node.named_children[0])
-        case "field_initializer" if len({text_of(child) for child in _code(node)[-2:]}) == 1:
-            return " ".join(spell(language, child) for child in _code(node)[:-1])
+        case "field_initializer" if (
+            len({text_of(child) for child in code_children(node)[-2:]}) == 1
+        ):
+            return " ".join(spell(language, child) for child in code_children(node)[:-1])
     return None
-
-
-def _code(node: Node) -> list[Node]:
-    return [child for child in node.named_children if not child.is_extra]
 
 
 def _sole_expression(node: Node) -> Node | None:
     """What a block or a statement holds, where the braces or the semicolon say nothing."""
-    inner = [child for child in _code(node) if child.type != "empty_statement"]
+    inner = [child for child in code_children(node) if child.type != "empty_statement"]
     if len(inner) != 1:
         return None
     is_needless = inner[0].type in (*_JUMPS, *_LOOPS) or node.children[-1].type != ";"

@@ -5,21 +5,20 @@ import re
 import tomllib
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Any
 
 from memex_v1.code.language import Files, ModuleFiles
+from memex_v1.code.languages.layout import folders_above, join, table_at
+from memex_v1.util.json_types import Json
 
 _ROOTS = ("lib.rs", "main.rs")
 _TARGETS = ("", "tests", "examples", "benches", "src/bin")  # each file in these is a crate
 _DEPENDENCIES = ("dependencies", "dev-dependencies", "build-dependencies")
 
-Table = dict[str, Any]
-
 
 def locate(specifier: str, origin: str, files: Files) -> ModuleFiles | None:
     """A specifier is `crate`, `self`, `self/super`, `./child`, a file's path, or a crate's name."""
     if specifier.endswith(".rs"):
-        return _file(_joined(posixpath.dirname(origin), specifier), files)
+        return _file(join(posixpath.dirname(origin), specifier), files)
     if specifier == "self":
         return _module_of(origin, files)
     if specifier == "crate" or specifier.startswith("self/"):
@@ -70,32 +69,27 @@ def _crate(name: str, origin: str, files: Files) -> ModuleFiles | None:
     if not manifests:
         return None
     home, own = manifests[0]
-    own_name = _table(own, "lib").get("name") or _table(own, "package").get("name")
+    own_name = table_at(own, "lib").get("name") or table_at(own, "package").get("name")
     if str(own_name).replace("-", "_") == name:
         return _manager(home, files)
-    targets = [own, *(_table(own, "target", target) for target in _table(own, "target"))]
-    listed = [(home, _table(target, kind)) for target in targets for kind in _DEPENDENCIES]
+    targets = [own, *(table_at(own, "target", target) for target in table_at(own, "target"))]
+    listed = [(home, table_at(target, kind)) for target in targets for kind in _DEPENDENCIES]
     for folder, manifest in manifests:
-        listed.append((folder, _table(manifest, "workspace", "dependencies")))
-        listed.append((folder, _table(manifest, "patch", "crates-io")))
+        listed.append((folder, table_at(manifest, "workspace", "dependencies")))
+        listed.append((folder, table_at(manifest, "patch", "crates-io")))
     for folder, dependencies in listed:
         for key in dependencies:
-            path = _table(dependencies, key).get("path")
+            path = table_at(dependencies, key).get("path")
             if key.replace("-", "_") == name and isinstance(path, str):
-                return _manager(_joined(folder, path), files)
+                return _manager(join(folder, path), files)
     return None
-
-
-def _joined(folder: str, path: str) -> str:
-    path = posixpath.normpath(posixpath.join(folder, path))
-    return "" if path == "." else path
 
 
 def _manager(folder: str, files: Files) -> ModuleFiles | None:
     if folder.startswith(("..", "/")):
         return None
     manifest = _parsed(files.text(posixpath.join(folder, "Cargo.toml")))
-    return _file(_joined(folder, str(_table(manifest, "lib").get("path", "src/lib.rs"))), files)
+    return _file(join(folder, str(table_at(manifest, "lib").get("path", "src/lib.rs"))), files)
 
 
 def _file(path: str, files: Files) -> ModuleFiles | None:
@@ -109,28 +103,21 @@ def _is_root(path: str, files: Files) -> bool:
     for folder, manifest in _manifests_above(path, files):
         inside = posixpath.relpath(path, folder or ".")
         binaries = manifest.get("bin")
-        targets = [_table(manifest, "lib"), *(binaries if isinstance(binaries, list) else ())]
-        named = (_joined("", str(t.get("path"))) for t in targets if isinstance(t, dict))
+        targets = [table_at(manifest, "lib"), *(binaries if isinstance(binaries, list) else ())]
+        named = (join("", str(t.get("path"))) for t in targets if isinstance(t, dict))
         return inside in named or (posixpath.dirname(inside) in _TARGETS and "/mod.rs" not in path)
     return False
 
 
-def _manifests_above(path: str, files: Files) -> Iterator[tuple[str, Table]]:
-    while path:
-        path = posixpath.dirname(path)
-        if files.exists(manifest := posixpath.join(path, "Cargo.toml")):
-            yield path, _parsed(files.text(manifest))
+def _manifests_above(path: str, files: Files) -> Iterator[tuple[str, Json]]:
+    for folder in folders_above(path):
+        if files.exists(manifest := posixpath.join(folder, "Cargo.toml")):
+            yield folder, _parsed(files.text(manifest))
 
 
 @lru_cache(maxsize=64)
-def _parsed(text: str) -> Table:
+def _parsed(text: str) -> Json:
     try:
         return tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError):
         return {}
-
-
-def _table(table: Table, *keys: str) -> Table:
-    for key in keys:
-        table = inner if isinstance(inner := table.get(key), dict) else {}
-    return table

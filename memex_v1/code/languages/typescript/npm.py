@@ -8,6 +8,8 @@ from functools import lru_cache
 from typing import Any
 
 from memex_v1.code.language import Files, ModuleFiles
+from memex_v1.code.languages.layout import folders_above, join, table_at
+from memex_v1.util.json_types import Json
 
 _TYPESCRIPT = (".ts", ".tsx", ".mts", ".cts")
 _JAVASCRIPT = (".js", ".jsx", ".mjs", ".cjs")
@@ -18,8 +20,6 @@ _NOT_JSON = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 _LAST_COMMA = re.compile(r'("(?:\\.|[^"\\])*")|,(?=\s*[}\]])')
 _CONFIGS = 12  # in one chain of `extends` and `references`
 _PACKAGES = 100  # manifests that are read in search of a name
-
-Json = dict[str, Any]
 
 
 def locate(specifier: str, origin: str, files: Files) -> ModuleFiles | None:
@@ -39,7 +39,7 @@ def _bases(specifier: str, origin: str, files: Files) -> Iterator[str]:
         yield from _aliased(specifier, config, files)
     if specifier.startswith("#"):
         if own := _nearest(origin, ("package.json",), files):
-            yield from _sources(own, _mapped(_table(_read(own, files), "imports"), specifier))
+            yield from _sources(own, _mapped(table_at(_read(own, files), "imports"), specifier))
     else:
         yield from _in_package(specifier, files)
 
@@ -55,8 +55,8 @@ def _file(base: str, origin: str, files: Files) -> str | None:
     if stem != base:
         # `.mjs` and `.mts` go together, and so do `.cjs` and `.cts`.
         suffixes.sort(key=lambda suffix: written[1] in "mc" and suffix[-3] != written[1])
-    stems = [stem, _join(base, "index")]
-    if stem == base and files.exists(manifest := _join(base, "package.json")):
+    stems = [stem, join(base, "index")]
+    if stem == base and files.exists(manifest := join(base, "package.json")):
         stems[1:1] = [_SUFFIX.sub("", entry) for entry in _entries(manifest, ".", files)]
     return next((path for s in stems for end in suffixes if files.exists(path := s + end)), None)
 
@@ -73,16 +73,16 @@ def _aliased(specifier: str, config: str, files: Files) -> Iterator[str]:
     projects = [path for path in listed if path.endswith(".json")][:_CONFIGS]
     for project in (config, *(_beside(config, path) for path in projects)):
         chain = [
-            (path, _table(_read(path, files), "compilerOptions"))
+            (path, table_at(_read(path, files), "compilerOptions"))
             for path in _lineage(project, files)
         ]
         urls = (_beside(p, str(options["baseUrl"])) for p, options in chain if "baseUrl" in options)
         base = next(urls, None)
         for path, options in [pair for pair in chain if "paths" in pair[1]][:1]:
             root = posixpath.dirname(path) if base is None else base
-            yield from (_join(root, to) for to in _mapped(_table(options, "paths"), specifier))
+            yield from (join(root, to) for to in _mapped(table_at(options, "paths"), specifier))
         if base is not None:
-            yield _join(base, specifier)
+            yield join(base, specifier)
 
 
 def _lineage(config: str, files: Files) -> list[str]:
@@ -125,7 +125,7 @@ def _entries(manifest: str, subpath: str, files: Files) -> Iterator[str]:
     package = _read(manifest, files)
     exports = package.get("exports")
     by_path = isinstance(exports, dict) and any(key.startswith(".") for key in exports)
-    targets = _mapped(_table(package, "exports") if by_path else {".": exports}, subpath)
+    targets = _mapped(table_at(package, "exports") if by_path else {".": exports}, subpath)
     if subpath == ".":
         fields = ("source", "types", "typings", "module", "main")
         targets += [*_strings([package.get(field) for field in fields]), "src/index", "index"]
@@ -165,28 +165,13 @@ def _list(value: object) -> list[Any]:
     return value if isinstance(value, list) else []
 
 
-def _table(holder: Json, key: str) -> Json:
-    value = holder.get(key)
-    return value if isinstance(value, dict) else {}
-
-
 def _nearest(origin: str, names: Iterable[str], files: Files) -> str | None:
-    folder = origin
-    while folder:
-        folder = posixpath.dirname(folder)
-        for name in names:
-            if files.exists(path := posixpath.join(folder, name)):
-                return path
-    return None
-
-
-def _join(folder: str, path: str) -> str:
-    joined = posixpath.normpath(posixpath.join(folder, path))
-    return "" if joined == "." else joined
+    paths = (posixpath.join(folder, name) for folder in folders_above(origin) for name in names)
+    return next(filter(files.exists, paths), None)
 
 
 def _beside(file: str, path: str) -> str:
-    return _join(posixpath.dirname(file), path)
+    return join(posixpath.dirname(file), path)
 
 
 def _read(path: str, files: Files) -> Json:

@@ -7,21 +7,18 @@ from functools import lru_cache
 import tree_sitter_toml
 from tree_sitter import Node
 
-from memex_v1.code.language import select, text_of
-from memex_v1.code.languages.data import Data, number, parts, unescaped
+from memex_v1.code.languages.data.base import DataLanguage, number, parts, unescaped
+from memex_v1.code.nodes import select, text_of
 from memex_v1.code.outline import UNKNOWN, Chain
 
 _ELEMENT = "table_array_element"
 
 
-class Toml(Data):
-    name = "toml"
+class TomlLanguage(DataLanguage):
+    grammar = staticmethod(tree_sitter_toml.language)
     pairs = frozenset({"pair"})
     maps = frozenset({"inline_table", "table", _ELEMENT})
     lists = frozenset({"array"})
-
-    def grammar(self) -> object:
-        return tree_sitter_toml.language()
 
     def split(self, pair: Node) -> tuple[Node | None, Node | None]:
         return select(pair, 0), select(pair, 1)
@@ -57,7 +54,7 @@ class Toml(Data):
 
 
 @lru_cache(maxsize=4)  # each table of a file asks
-def _elements(toml: Toml, document: Node) -> dict[int, tuple[str, str]]:
+def _elements(toml: TomlLanguage, document: Node) -> dict[int, tuple[str, str]]:
     """`[fruit.skin]` belongs to the `[[fruit]]` above it: by table, that one's header and name."""
     found: dict[int, tuple[str, str]] = {}
     around: list[tuple[str, str]] = []
@@ -70,6 +67,3 @@ def _elements(toml: Toml, document: Node) -> dict[int, tuple[str, str]]:
             label = toml.labels(document)[table.id]
             around.append((own, f"{element}{own.removeprefix(header)}.{label}"))
     return found
-
-
-LANGUAGE = Toml()

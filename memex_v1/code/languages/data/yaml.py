@@ -7,8 +7,8 @@ from collections.abc import Iterator
 import tree_sitter_yaml
 from tree_sitter import Node
 
-from memex_v1.code.language import text_of
-from memex_v1.code.languages.data import Data, number, parts, unescaped
+from memex_v1.code.languages.data.base import DataLanguage, number, parts, unescaped
+from memex_v1.code.nodes import text_of
 from memex_v1.code.outline import UNKNOWN, Chain
 
 _WRAPPERS = {"document", "block_node", "flow_node", "block_sequence_item", "plain_scalar"}
@@ -16,14 +16,11 @@ _BREAK = re.compile(r"[ \t]*\n\s*")
 _FOLD = re.compile(r"^(\S.*)\n(?=\S)", re.MULTILINE)
 
 
-class Yaml(Data):
-    name = "yaml"
+class YamlLanguage(DataLanguage):
+    grammar = staticmethod(tree_sitter_yaml.language)
     pairs = frozenset({"block_mapping_pair", "flow_pair"})
     maps = frozenset({"block_mapping", "flow_mapping"})
     lists = frozenset({"block_sequence", "flow_sequence"})
-
-    def grammar(self) -> object:
-        return tree_sitter_yaml.language()
 
     def content(self, node: Node) -> Node:
         while node.type in _WRAPPERS and (inner := parts(node)):
@@ -89,6 +86,3 @@ def _block(text: str) -> str:
     body = textwrap.dedent(body).rstrip()
     ending = "" if "-" in header.partition("#")[0] else "\n"
     return (_FOLD.sub(r"\1 ", body) if header[0] == ">" else body) + ending
-
-
-LANGUAGE = Yaml()

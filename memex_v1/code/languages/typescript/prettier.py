@@ -6,8 +6,9 @@ from itertools import groupby
 
 from tree_sitter import Node
 
-from memex_v1.code.language import Language, select, text_of
-from memex_v1.code.languages.typescript_definitions import alternatives
+from memex_v1.code.language import Language
+from memex_v1.code.languages.typescript.definitions import alternatives
+from memex_v1.code.nodes import select, text_of
 from memex_v1.code.parse.shapes import spell
 
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)

@@ -5,8 +5,8 @@ import re
 import tree_sitter_json
 from tree_sitter import Node
 
-from memex_v1.code.language import text_of
-from memex_v1.code.languages.data import Data, number, unescaped
+from memex_v1.code.languages.data.base import DataLanguage, number, unescaped
+from memex_v1.code.nodes import text_of
 
 _COMMENT = r"//[^\n]*+|/\*.*?\*/"
 _TRAILING_COMMA = re.compile(
@@ -14,14 +14,11 @@ _TRAILING_COMMA = re.compile(
 )
 
 
-class Json(Data):
-    name = "json"
+class JsonLanguage(DataLanguage):
+    grammar = staticmethod(tree_sitter_json.language)
     pairs = frozenset({"pair"})
     maps = frozenset({"object"})
     lists = frozenset({"array"})
-
-    def grammar(self) -> object:
-        return tree_sitter_json.language()
 
     def prepare(self, text: str) -> str:
         return _TRAILING_COMMA.sub(lambda match: match[1] or " ", text)
@@ -29,6 +26,3 @@ class Json(Data):
     def scalar(self, node: Node) -> str:
         text = text_of(node)
         return unescaped(text[:-1]) if node.type == "string" else number(text)
-
-
-LANGUAGE = Json()

@@ -6,7 +6,7 @@
 (method_signature name: (_) @name parameters: (_) @parameters return_type: (_)? @type) @function
 (abstract_method_signature name: (_) @name parameters: (_) @parameters return_type: (_)? @type) @function
 
-; What these are depends on their values, which typescript_definitions.py looks at.
+; What these are depends on their values, which definitions.py looks at.
 (variable_declarator name: (_) @name type: (_)? @type value: (_)? @value) @variable
 (public_field_definition name: (_) @name type: (_)? @type value: (_)? @value) @variable
 (pair key: (_) @name value: (_) @value) @variable

@@ -1,23 +1,16 @@
-"""Go. gomodules.py finds its packages."""
+"""Go. gomod.py finds its gomod."""
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import ClassVar
 
 import tree_sitter_go
 from tree_sitter import Node
 
-from memex_v1.code.language import (
-    ANY,
-    Files,
-    Language,
-    ModuleFiles,
-    Parameter,
-    Type,
-    select,
-    text_of,
-)
-from memex_v1.code.languages import gomodules
+from memex_v1.code.language import ANY, Files, Language, ModuleFiles, Parameter, Type
+from memex_v1.code.languages.go import gomod
+from memex_v1.code.nodes import ancestors, code_children, select, text_of
 from memex_v1.code.outline import CALL, EACH, LITERAL, MANY, MODULE, STAR, UNKNOWN, Chain, module
 from memex_v1.code.parse.shapes import spell
 
@@ -36,7 +29,7 @@ _SYNONYMS = {"byte": "uint8", "rune": "int32", "any": "interface_type( interface
 
 
 class Go(Language):
-    name = "go"
+    grammar = staticmethod(tree_sitter_go.language)
     names = frozenset({"identifier", "type_identifier", "package_identifier"})
     members: ClassVar = {
         "selector_expression": ("operand", "field"),
@@ -67,8 +60,7 @@ class Go(Language):
     transparent = Language.transparent | {"parenthesized_type"}
     verbatim = frozenset({"interpreted_string_literal", "raw_string_literal"})
 
-    def grammar(self) -> object:
-        return tree_sitter_go.language()
+    locate = staticmethod(gomod.locate)
 
     def chain(self, node: Node | None) -> Chain:
         if node is None:
@@ -100,7 +92,7 @@ class Go(Language):
 
     def implied(self, node: Node) -> Chain:
         """A key is a field in a struct's literal, and an expression in a map's or an array's."""
-        literal = _above(node, 3)
+        literal = next(islice(ancestors(node), 2, None), None)  # the braces, three levels up
         written = _type_of_literal(literal) if literal else None
         if written and written.type in _ELEMENTS:
             return (text_of(node),)
@@ -109,9 +101,7 @@ class Go(Language):
         return (*self.chain(written), text_of(node))
 
     def parameters(self, node: Node) -> Iterator[Parameter]:
-        for child in node.named_children:
-            if child.is_extra:
-                continue
+        for child in code_children(node):
             declared = child.child_by_field_name("type")
             is_variadic = child.type == "variadic_parameter_declaration"
             names: list[Node | None] = [*child.children_by_field_name("name")]
@@ -133,7 +123,7 @@ class Go(Language):
 
     def imports(self, node: Node) -> Iterator[tuple[str, Chain, Node]]:
         path, alias = text_of(select(node, "path") or node)[1:-1], select(node, "name")
-        name = text_of(alias) if alias else gomodules.usual_name(path)
+        name = text_of(alias) if alias else gomod.usual_name(path)
         yield {".": STAR + path, "_": f"_ {path}"}.get(name, name), (module(path),), node
 
     def spelling(self, node: Node) -> str | None:
@@ -209,17 +199,14 @@ class Go(Language):
             )
         return spell(self, node) if node else ""
 
-    def locate(self, specifier: str, origin: str, files: Files) -> ModuleFiles | None:
-        return gomodules.locate(specifier, origin, files)
-
     def module_named(self, name: str, origin: str, files: Files) -> ModuleFiles | None:
         if _PREDECLARED.fullmatch(name):
             return None
         for symbol in files.outline(origin).children(""):
             path = symbol.type[0].removeprefix(MODULE) if symbol.type else ""
-            if symbol.type == (module(path),) and symbol.name == gomodules.usual_name(path):
-                found = gomodules.locate(path, origin, files)
-                if found and found.paths and gomodules.package_of(found.paths[0], files) == name:
+            if symbol.type == (module(path),) and symbol.name == gomod.usual_name(path):
+                found = gomod.locate(path, origin, files)
+                if found and found.paths and gomod.package_of(found.paths[0], files) == name:
                     return found
         return None
 
@@ -233,12 +220,12 @@ class Go(Language):
 
     def neighbours(self, name: str, origin: str, files: Files) -> Iterator[str]:
         if not _PREDECLARED.fullmatch(name):
-            siblings = gomodules.siblings(origin, files)
+            siblings = gomod.siblings(origin, files)
             yield from (path for path in siblings if self.may_offer(name, path, files))
 
     def extenders(self, name: str, origin: str, files: Files) -> Iterator[str]:
         receiver = re.compile(rf"func\s*\([\w\s*]*\b{re.escape(name)}\b")
-        return (p for p in gomodules.siblings(origin, files) if receiver.search(files.text(p)))
+        return (p for p in gomod.siblings(origin, files) if receiver.search(files.text(p)))
 
 
 def _declaration(name: str) -> str:
@@ -248,12 +235,8 @@ def _declaration(name: str) -> str:
     return rf"(?m){declared}|\b{word}\b.*\Z"  # a remembered text ends with the names that it had
 
 
-def _above(node: Node, levels: int) -> Node | None:
-    return _above(node.parent, levels - 1) if levels and node.parent else None if levels else node
-
-
 def _filled(node: Node) -> list[Node]:
-    return [c for c in node.named_children if not c.is_extra and c.type != "empty_statement"]
+    return [child for child in code_children(node) if child.type != "empty_statement"]
 
 
 def _type_of_literal(body: Node) -> Node | None:
@@ -274,6 +257,3 @@ def _expected(element: Node) -> Node | None:
     if outer is None or outer.type not in _ELEMENTS:
         return None
     return select(outer, "key" if is_key else _ELEMENTS[outer.type])
-
-
-LANGUAGE = Go()

@@ -7,20 +7,9 @@ from typing import ClassVar
 import tree_sitter_typescript
 from tree_sitter import Node
 
-from memex_v1.code.language import (
-    ANY,
-    Captures,
-    Files,
-    Language,
-    ModuleFiles,
-    Parameter,
-    Slot,
-    Type,
-    select,
-    text_of,
-)
-from memex_v1.code.languages import npm, typescript_modules, typescript_spelling
-from memex_v1.code.languages.typescript_definitions import (
+from memex_v1.code.language import ANY, Files, Language, ModuleFiles, Parameter, Slot, Type
+from memex_v1.code.languages.typescript import modules, npm, prettier
+from memex_v1.code.languages.typescript.definitions import (
     FUNCTIONS,
     alternatives,
     is_optional,
@@ -28,8 +17,9 @@ from memex_v1.code.languages.typescript_definitions import (
     unwrap,
     visibility,
 )
-from memex_v1.code.languages.typescript_gaps import drop_unreadable, separate_signatures
-from memex_v1.code.languages.typescript_modules import EXPORT, path_of, word_of
+from memex_v1.code.languages.typescript.grammar_gaps import drop_unreadable, separate_signatures
+from memex_v1.code.languages.typescript.modules import EXPORT, path_of, word_of
+from memex_v1.code.nodes import code_children, select, text_of
 from memex_v1.code.outline import EACH, LITERAL, MANY, MODULE, SUPER, UNKNOWN, WHOLE, Chain
 from memex_v1.code.parse.shapes import spell
 
@@ -46,7 +36,7 @@ _VISIBLE_TO = {"public": ("all", "heirs"), "protected": ("heirs",), "private": (
 
 
 class TypeScript(Language):
-    name = "typescript"
+    grammar = staticmethod(tree_sitter_typescript.language_typescript)
     family = "typescript"
     wrappers = frozenset(
         {"export_statement", "lexical_declaration", "variable_declaration", "ambient_declaration"}
@@ -85,20 +75,13 @@ class TypeScript(Language):
     )
     transparent = Language.transparent | {"parenthesized_type"}
 
-    def grammar(self) -> object:
-        return tree_sitter_typescript.language_typescript()
+    refine = staticmethod(refine)
+    imports = staticmethod(modules.bindings)
+    locate = staticmethod(npm.locate)
+    spelling = prettier.spelling
 
     def prepare(self, text: str) -> str:
         return separate_signatures(drop_unreadable(text))
-
-    def refine(self, captures: Captures) -> Captures:
-        return refine(captures)
-
-    def imports(self, node: Node) -> Iterator[tuple[str, Chain, Node]]:
-        return typescript_modules.bindings(node)
-
-    def spelling(self, node: Node) -> str | None:
-        return typescript_spelling.spelling(self, node)
 
     def chain(self, node: Node | None) -> Chain:
         if node is None:
@@ -119,7 +102,7 @@ class TypeScript(Language):
                 return self.chain(select(node, -1))
             case "call_expression" if (path := path_of(node)) and path[0].startswith(MODULE):
                 return path
-            case "member_expression" if (name := typescript_modules.exported_as(node)) not in WHOLE:
+            case "member_expression" if (name := modules.exported_as(node)) not in WHOLE:
                 return (name,)
         return super().chain(node)
 
@@ -158,7 +141,7 @@ class TypeScript(Language):
     def parameters(self, node: Node) -> Iterator[Parameter]:
         if node.type == "identifier":
             yield Parameter(node, _props(node))
-        for index, child in enumerate(c for c in node.named_children if not c.is_extra):
+        for index, child in enumerate(code_children(node)):
             pattern, declared = select(child, "pattern"), select(child, "type")
             if pattern is None or pattern.type == "this":
                 continue
@@ -210,7 +193,7 @@ class TypeScript(Language):
         return frozenset(() if "any" in found else found)
 
     def _alternative(self, node: Node) -> str | tuple[Slot, ...]:
-        parts = [part for part in node.named_children if not part.is_extra]
+        parts = code_children(node)
         match node.type:
             case "object_type" if all(part.type == "property_signature" for part in parts):
                 return tuple(self._property(part) for part in parts)
@@ -244,9 +227,6 @@ class TypeScript(Language):
             yield Slot(str(index), spelled, optional, "position")
         yield self._argument("=>", 0, select(function, "return_type") or function.children[-1])
 
-    def locate(self, specifier: str, origin: str, files: Files) -> ModuleFiles | None:
-        return npm.locate(specifier, origin, files)
-
     def submodule(self, parent: ModuleFiles, name: str, files: Files) -> ModuleFiles | None:
         """Without `module.exports =`, a CommonJS module stands for itself."""
         is_commonjs = (re.search(r"\bexports\b[.\s]", files.text(path)) for path in parent.paths)
@@ -263,6 +243,26 @@ class TypeScript(Language):
         return (path for path in files.changed(name) if not _IS_MODULE.search(files.text(path)))
 
 
+class Tsx(TypeScript):
+    """TypeScript with JSX. An element is a call of its component."""
+
+    grammar = staticmethod(tree_sitter_typescript.language_tsx)
+    queries = "typescript tsx"
+    calls: ClassVar = TypeScript.calls | {
+        "jsx_opening_element": "name",
+        "jsx_self_closing_element": "name",
+    }
+
+    def prepare(self, text: str) -> str:
+        return drop_unreadable(text)  # here a line that starts with `<` is most likely an element
+
+
+class JavaScript(Tsx):
+    """JavaScript, read as TSX without types, so that both are spelled and resolved alike."""
+
+    queries = "typescript tsx javascript"
+
+
 def _key(part: Node) -> Node | None:
     """The property that one part of an object pattern takes."""
     if part.type == "shorthand_property_identifier_pattern":
@@ -275,8 +275,8 @@ def _has_default(part: Node) -> bool:
 
 
 def _position(parameter: Node) -> str:
-    siblings = parameter.parent.named_children if parameter.parent else [parameter]
-    return f"type parameter {[s for s in siblings if not s.is_extra].index(parameter)}"
+    siblings = code_children(parameter.parent) if parameter.parent else [parameter]
+    return f"type parameter {siblings.index(parameter)}"
 
 
 def _props(parameters: Node) -> Node | None:
@@ -290,6 +290,3 @@ def _props(parameters: Node) -> Node | None:
     if declared and _COMPONENT.fullmatch(text_of(select(declared, "name") or declared)):
         return select(select(declared, "type_arguments") or declared, 0)
     return None
-
-
-LANGUAGE = TypeScript()

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from memex_v1.code.language import Captures, select, text_of
-from memex_v1.code.languages.typescript_modules import exported_as, names_in, path_of
+from memex_v1.code.language import Captures
+from memex_v1.code.languages.typescript.modules import exported_as, names_in, path_of
+from memex_v1.code.nodes import select, text_of
 from memex_v1.code.outline import MODULE, UNKNOWN, WHOLE
 
 FUNCTIONS = frozenset({"arrow_function", "function_expression", "generator_function"})

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from memex_v1.code.language import Files, ModuleFiles
+from memex_v1.code.languages.layout import folders_above
 
 _MODULE = re.compile(r'^\s*module\s+"?([^\s"]+)', re.MULTILINE)
 _REPLACE = re.compile(
@@ -49,9 +50,7 @@ def package_of(path: str, files: Files) -> str:
 
 def _modules(origin: str, files: Files) -> Iterator[tuple[str, str]]:
     """Module paths with their folders. Every module of the worktree counts, as under a go.work."""
-    folder = origin
-    while folder:
-        folder = posixpath.dirname(folder)
+    for folder in folders_above(origin):
         for name in ("go.work", "go.mod"):
             if files.exists(manifest := posixpath.join(folder, name)):
                 yield from _declared(manifest, files)

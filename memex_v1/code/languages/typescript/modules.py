@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from memex_v1.code.language import select, text_of
+from memex_v1.code.nodes import select, text_of
 from memex_v1.code.outline import STAR, UNKNOWN, WHOLE, Chain, module
 
 EXPORT = "export "

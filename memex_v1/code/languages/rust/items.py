@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from tree_sitter import Node
 
-from memex_v1.code.language import select, text_of
+from memex_v1.code.nodes import ancestors, select, text_of
 from memex_v1.code.outline import Chain, module
 
 _DERIVE = re.compile(r"#\[\s*derive\s*\((.*)\)\s*\]", re.DOTALL)
@@ -89,12 +89,6 @@ def captured(text: Node) -> list[str]:
     given = re.findall(r",\s*(\w+)\s*=(?!=)", text_of(arguments))
     names = (n for value, spec in found for n in (value, *re.findall(r"([^\W\d]\w*)\$", spec)))
     return [name for name in names if name and name not in given]
-
-
-def ancestors(node: Node) -> Iterator[Node]:
-    while node.parent:
-        node = node.parent
-        yield node
 
 
 def inline_modules(node: Node) -> list[str]:

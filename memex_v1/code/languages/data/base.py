@@ -20,7 +20,7 @@ _ESCAPE = re.compile(r"\\(?:x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}|.
 _ESCAPED = dict(zip("bfnrt0e", "\b\f\n\r\t\0\x1b", strict=True))
 
 
-class Data(Language):
+class DataLanguage(Language):
     by_name = False
     parsed_bytes = 200_000  # a larger file is records that a program wrote, and not settings
     pairs: ClassVar[frozenset[str]]
@@ -85,7 +85,7 @@ class Data(Language):
 
 
 @lru_cache(maxsize=16)  # each map of a list asks, and the answer costs the whole list
-def _labels(language: Data, holder: Node) -> dict[int, str]:
+def _labels(language: DataLanguage, holder: Node) -> dict[int, str]:
     labels: dict[int, str] = {}
     counters: dict[tuple[str, str], Iterator[int]] = {}
     for item, group, title in language.titles(holder):

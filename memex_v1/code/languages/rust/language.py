@@ -7,17 +7,9 @@ from typing import ClassVar
 import tree_sitter_rust
 from tree_sitter import Node
 
-from memex_v1.code.language import (
-    Captures,
-    Files,
-    Language,
-    ModuleFiles,
-    Parameter,
-    select,
-    text_of,
-)
-from memex_v1.code.languages import cargo, rust_items, rustfmt
-from memex_v1.code.languages.rust_items import ancestors
+from memex_v1.code.language import Captures, Files, Language, ModuleFiles, Parameter
+from memex_v1.code.languages.rust import cargo, items, rustfmt
+from memex_v1.code.nodes import ancestors, select, text_of
 from memex_v1.code.outline import CALL, EACH, MANY, SELF, STAR, UNKNOWN, Chain, Kind, module
 
 # Types whose first argument says what members their values have, and calls that only unwrap one.
@@ -38,7 +30,7 @@ _NOISE = re.compile(r"'\w+\s*,?|\b\w+::|^mut (?=self)|\s|,(?=\s*[>)])")
 
 
 class Rust(Language):
-    name = "rust"
+    grammar = staticmethod(tree_sitter_rust.language)
     prefixes = frozenset({"attribute_item"})
     names = frozenset(
         {"identifier", "type_identifier", "shorthand_field_identifier", "match_pattern"}
@@ -77,13 +69,13 @@ class Rust(Language):
     punctuation = frozenset({",", "(", ")"})
     transparent = frozenset({"parenthesized_expression", "shorthand_field_initializer"})
 
-    def grammar(self) -> object:
-        return tree_sitter_rust.language()
+    interpolated = staticmethod(items.captured)
+    spelling = rustfmt.spelling
 
     def refine(self, captures: Captures) -> Captures:
         if "derived" not in captures:
             return captures
-        owner = rust_items.deriving(captures.pop("derived")[0])
+        owner = items.deriving(captures.pop("derived")[0])
         return captures | {"owner": [owner]} if owner else {}
 
     def chain(self, node: Node | None) -> Chain:
@@ -138,7 +130,7 @@ class Rust(Language):
             return tuple(path) if path[0] else (module(path[1]), *path[2:])
         if path[0].endswith("crate"):
             return (module("crate"), *path[1:])
-        inline, ups = rust_items.inline_modules(place), path.count("super")
+        inline, ups = items.inline_modules(place), path.count("super")
         within = inline[: max(len(inline) - ups, 0)]
         file = "/".join(["self", *["super"] * (ups - len(inline))])
         return (module(file), *within, *(name for name in path if name not in _RELATIVE))
@@ -184,9 +176,6 @@ class Rust(Language):
         block = next(n for n in ancestors(node) if n.type == "impl_item")
         return (*self.chain(select(block, "trait")), text_of(node))
 
-    def interpolated(self, text: Node) -> Iterable[str]:
-        return rust_items.captured(text)
-
     def parameters(self, node: Node) -> Iterator[Parameter]:
         if node.type == "ordered_field_declaration_list":
             yield from (Parameter(None, field) for field in node.children_by_field_name("type"))
@@ -201,23 +190,20 @@ class Rust(Language):
 
     def imports(self, node: Node) -> Iterator[tuple[str, Chain, Node]]:
         if node.type == "mod_item":
-            yield from rust_items.declared_module(node)
+            yield from items.declared_module(node)
             return
         if node.type == "extern_crate_declaration":
             crate, alias = select(node, "name") or node, select(node, "alias")
             yield text_of(alias or crate), (module(text_of(crate)),), node
             return
-        for name, path, place in rust_items.flatten(select(node, "argument")):
+        for name, path, place in items.flatten(select(node, "argument")):
             target = self._path(path, node)
             if target[0][:1].islower() and not any(
-                target[0] in rust_items.bound(n) for n in ancestors(node)
+                target[0] in items.bound(n) for n in ancestors(node)
             ):
                 target = (module(target[0]), *target[1:])  # a crate, or a file below this one
             if name != "_":
                 yield STAR + "::".join(path) if name == "*" else name, target, place
-
-    def spelling(self, node: Node) -> str | None:
-        return rustfmt.spelling(self, node)
 
     def type_spelling(self, node: Node) -> frozenset[str]:
         if node.type == "parameters":
@@ -236,7 +222,7 @@ class Rust(Language):
         """Who may use it, and the traits that it derives."""
         marks = (text_of(c) for c in definition.children if c.type == "visibility_modifier")
         reach = {"": 0, "pub(self)": 0, "pub(super)": 1, "pub": 3}.get(next(marks, ""), 2)
-        return frozenset({*("super", "crate", "pub")[:reach], *rust_items.derived(definition)})
+        return frozenset({*("super", "crate", "pub")[:reach], *items.derived(definition)})
 
     def is_required(self, field: Node, definition: Node) -> bool:
         """A struct that hides a field is not built by literals outside its own module."""
@@ -296,6 +282,3 @@ def _starts_chain(token: Node) -> bool:
 
 def _is_public(node: Node) -> bool:
     return node.children[0].type == "visibility_modifier"
-
-
-LANGUAGE = Rust()

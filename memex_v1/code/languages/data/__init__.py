@@ -1,0 +1,1 @@
+"""JSON, YAML and TOML, whose symbols are their keys."""

@@ -1,0 +1,1 @@
+"""Go: its syntax, and how its packages are found."""

@@ -1,0 +1,1 @@
+"""Rust: its syntax, how its modules are found, and what rustfmt may change."""

@@ -1,0 +1,1 @@
+"""TypeScript, TSX and JavaScript: their syntax, their modules, and what Prettier may change."""

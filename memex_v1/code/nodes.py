@@ -1,0 +1,34 @@
+"""Read tree-sitter nodes, in any language."""
+
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+Selector = str | int  # a field's name, or a position among the `code_children`
+
+
+def text_of(node: Node) -> str:
+    return (node.text or b"").decode(errors="replace")
+
+
+def code_children(node: Node) -> list[Node]:
+    """Return the children of `node` without punctuation, keywords and comments."""
+    return [child for child in node.named_children if not child.is_extra]
+
+
+def select(node: Node, selector: Selector) -> Node | None:
+    if isinstance(selector, str):
+        return node.child_by_field_name(selector)
+    children = code_children(node)
+    return children[selector] if -len(children) <= selector < len(children) else None
+
+
+def ancestors(node: Node) -> Iterator[Node]:
+    while parent := node.parent:
+        yield (node := parent)
+
+
+def end_row(node: Node) -> int:
+    """Return the row after a node's last. Some grammars count the closing newline into a node."""
+    row, column = node.end_point
+    return row + 1 if column or row == node.start_point.row else row
