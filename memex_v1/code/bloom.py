@@ -1,4 +1,4 @@
-"""The words of a text as a Bloom filter: a kilobyte that rules most files out of a search."""
+"""Index the words of files in Bloom filters: a kilobyte each, which rules most out of a search."""
 
 import re
 import threading
@@ -28,7 +28,7 @@ def _bits(text: str) -> list[int]:
 
 
 class WordIndex:
-    """The filters of many files, end to end, so that one slice asks them all about a bit."""
+    """Holds the filters of many files end to end, so that one slice tests a bit in them all."""
 
     def __init__(self) -> None:
         self._starts: dict[str, int] = {}
@@ -46,7 +46,7 @@ class WordIndex:
             self._filters[start : start + _STRIDE] = words.to_bytes(_STRIDE, "little")
 
     def paths_with(self, word: str) -> set[str]:
-        """The paths that may hold `word`."""
+        """Return the paths that may hold `word`."""
         with self._lock:
             count = len(self._paths)
             columns = [(self._filters[bit >> 3 :: _STRIDE], bit & 7) for bit in _bits(word)]

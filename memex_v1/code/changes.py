@@ -1,4 +1,9 @@
-"""How one symbol differs between two versions of a file."""
+"""Classify how a symbol differs between two versions of a file.
+
+Symbols are compared by their shapes, so formatting and comments are no change. A new interface is
+EXTENDED if it accepts every use that the old one did. Types are compared by their spelling, and
+never looked up. Code that does not parse is not reported until it does.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +19,7 @@ from memex_v1.code.source import TOP_LEVEL, Source
 
 
 class Change(Enum):
-    """In the order in which notices give them. A cosmetic difference is no change."""
+    """The kinds of change, in the order in which notices give them. Their names are stored."""
 
     REMOVED = auto()
     RENAMED = auto()
@@ -29,7 +34,7 @@ class Change(Enum):
 
 
 def compare(old: Source, new: Source, names: Collection[str]) -> dict[str, Change]:
-    """The changes in those of `names` that `old` defines."""
+    """Return how those of `names` that `old` defines have changed. Unchanged ones are left out."""
     if old.version == new.version:
         return {}
     before, after = old.outline.symbols, new.outline.symbols
@@ -61,6 +66,7 @@ def compare(old: Source, new: Source, names: Collection[str]) -> dict[str, Chang
 
 
 def is_cosmetic(before: Source, after: Source) -> bool:
+    """Whether two versions of a file differ only in formatting and comments."""
     if not before or not after or before.format != after.format:
         return False
     if before.language is None:
@@ -90,7 +96,7 @@ def compare_shapes(was: Symbol, old: Shape, now: Symbol, new: Shape) -> Change |
 
 
 def only_widened(old: Source, new: Source, name: str) -> bool:
-    """Whether a type still takes all that it took. Only those who are given one can mind."""
+    """Whether a type still takes all that it took, so that only code that reads one can break."""
     was, now = old.shapes([name]).get(name), new.shapes([name]).get(name)
     if was is None or now is None:
         return False
@@ -104,7 +110,7 @@ def only_widened(old: Source, new: Source, name: str) -> bool:
 
 
 def _sound_signature(source: Source, symbol: Symbol, change: Change | None) -> bool:
-    """Damage in a body says nothing yet, but the signature above it can be believed."""
+    """Whether a function with a half-written body has a changed signature that did parse."""
     is_function = symbol.kind is Kind.FUNCTION
     return (
         change is Change.INTERFACE and is_function and not symbol.signature & source.outline.damage
@@ -120,7 +126,7 @@ def _lost_to_damage(old: Source, new: Source, symbol: Symbol) -> bool:
 
 
 def _serves(old: Interface, new: Interface, kind: Kind) -> bool:
-    """Whether every use of `old` is a use of `new`."""
+    """Whether every use that fits `old` also fits `new`."""
     if old.traits != new.traits or not old.grants <= new.grants:
         return False
     # A result may narrow. A variable is also written to, but far more often read.
@@ -191,7 +197,7 @@ def _matches(old: str | tuple[Slot, ...], new: str | tuple[Slot, ...], given: bo
 
 
 def find_successor(old: Source, symbol: Symbol, new: Source) -> tuple[Change, Symbol] | None:
-    """The new symbol of the same file that a removed one most likely became."""
+    """Find the new symbol of the same file that a removed one most likely became."""
     newcomers = [
         other
         for other in new.outline.symbols.values()

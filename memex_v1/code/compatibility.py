@@ -1,4 +1,4 @@
-"""Whether one use, as it is written, survives a change that can break other uses."""
+"""Decide whether one use, as it is written, survives a change that can break other uses."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ class SymbolVersion(NamedTuple):
 def still_fits(
     source: Source, use: Reference, around: Rows, before: SymbolVersion, after: SymbolVersion
 ) -> bool:
-    """False if in doubt. `around` is the code that may go on to touch what the use gives it."""
+    """Whether `use` surely fits `after`. `around` is the code that may touch its result."""
     was, now = before.symbol, after.symbol
     old, new = (
         side.source.shapes([side.symbol.name]).get(side.symbol.name) for side in (before, after)
@@ -53,7 +53,7 @@ def still_fits(
 
 
 def _builds(use: Reference, built: Symbol, shape: Shape) -> bool:
-    """Whether it may fill the fields in order, without naming them."""
+    """Whether `use` may fill the fields in order, without naming them."""
     ordered = any(slot.passing != "keyword" for i in shape.interfaces for slot in i.slots)
     return use.called and (ordered or use.chain[-1] == built.leaf)
 
@@ -63,7 +63,7 @@ def _without(interface: Interface, fields: Set[str]) -> Interface:
 
 
 def _calls(source: Source, use: Reference) -> list[Node]:
-    """The calls of that name in the use's rows."""
+    """Find the calls of the used name in the use's rows."""
     language = source.language
     if language is None or not use.called:
         return []
@@ -84,7 +84,7 @@ _syntax = lru_cache(maxsize=1)(parse)
 
 
 def _as_called(interface: Interface, call: Node, new: Shape) -> Interface:
-    """As much of an interface as one call needs. All of it, if in doubt."""
+    """Reduce an interface to what one call needs of it. If in doubt, keep all of it."""
     if call.parent and call.parent.type == "expression_statement":
         interface = interface._replace(type=frozenset())  # the result is dropped
     texts = _arguments(call)
@@ -108,7 +108,7 @@ def _as_called(interface: Interface, call: Node, new: Shape) -> Interface:
 
 
 def _arguments(call: Node) -> list[str] | None:
-    """None if they cannot be counted, as in `f(*rows)` and `Base.save(self)`."""
+    """List a call's arguments, or None if they cannot be counted: `f(*rows)`, `Base.save(self)`."""
     arguments = call.child_by_field_name("arguments")
     if arguments is None or "argument" not in arguments.type:
         return None

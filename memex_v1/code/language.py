@@ -1,4 +1,4 @@
-"""What a language tells the shared machinery: some tables, a few hooks, and one query file.
+"""The base class of the languages. Each has some tables, a few hooks, and a query file beside it.
 
 The query file has two parts, divided by a line that reads `;; uses`. Patterns that capture the
 same node add up, so each can be small.
@@ -49,7 +49,7 @@ Passing = Literal["position", "keyword", "either", "rest", "options"]
 
 
 class Files(Protocol):
-    """A worktree at some moment, by paths relative to its root."""
+    """Read access to a worktree at some moment, by paths relative to its root."""
 
     def outline(self, path: str) -> Outline: ...
 
@@ -59,13 +59,13 @@ class Files(Protocol):
         """Whether it is a file."""
 
     def entries(self, folder: str) -> Sequence[str]:
-        """The names in a folder ("" is the root); none if it is not one."""
+        """List the names in a folder ("" is the root); none if it is no folder."""
 
     def manifests(self, name: str) -> Sequence[str]:
-        """Every path with this file name, which must be one of `languages.MANIFESTS`."""
+        """List every path with this file name, which must be one of `languages.MANIFESTS`."""
 
     def changed(self, word: str) -> Sequence[str]:
-        """The files that hold `word`, among those that changed during the agent's session."""
+        """List the files that hold `word`, among those that changed during the agent's session."""
 
 
 @dataclass(frozen=True)
@@ -99,7 +99,7 @@ ANY = "<any>"  # the alternative that every value fits
 
 
 class Language:
-    """The defaults suit a language that is resolved by name and scope alone."""
+    """Describes a language's syntax. The defaults suit one that is resolved by name and scope."""
 
     grammar: ClassVar[Callable[[], object]]  # from its tree-sitter wheel, unless it has `scan`
     queries: ClassVar[str] = ""  # the stems of its query files, if they are not just `name`
@@ -147,19 +147,19 @@ class Language:
         self.name = name
 
     def prepare(self, text: str) -> str:
-        """The text as the grammar can read it, with every row in its place."""
+        """Rewrite what the grammar cannot read, and keep every row in its place."""
         return text
 
     def scan(self, text: str) -> list[tuple[Symbol, str]] | None:
-        """Each symbol with its spelling, for a language that is read without a grammar."""
+        """List each symbol with its spelling, in a language that is read without a grammar."""
         return None
 
     def refine(self, captures: Captures) -> Captures:
-        """A match of a definition, with whatever is easier to tell in code than in a query."""
+        """Adjust the captures of a definition, where that is easier in code than in a query."""
         return captures
 
     def chain(self, node: Node | None) -> Chain:
-        """The names that lead to the value of an expression, or to a type."""
+        """Reduce an expression or a type to the names that lead to its value."""
         if node is None:
             return (UNKNOWN,)
         kind = node.type
@@ -183,7 +183,7 @@ class Language:
         return (UNKNOWN,)
 
     def chain_word(self, member: Node) -> str:
-        """The name in a member access, or in a definition, without type arguments or quotes."""
+        """Return the name in a member access or a definition, without type arguments or quotes."""
         return text_of(member).partition("<")[0].strip("\"'`") or text_of(member)
 
     def parameters(self, node: Node) -> Iterator[Parameter]:
@@ -192,35 +192,35 @@ class Language:
             yield Parameter(name, select(child, "type"))
 
     def unpack(self, pattern: Node) -> Iterable[tuple[Node, Chain | None]]:
-        """The parts of one of `patterns`, each with the steps from the whole to it, if known."""
+        """Split one of `patterns` into parts, each with the steps that lead to it, if known."""
         return ((child, None) for child in pattern.named_children)
 
     def implied(self, node: Node) -> Chain:
-        """What an @implied name refers to: `Total` in `Cart{Total: 1}` is ("Cart", "Total")."""
+        """Expand an @implied name: `Total` in `Cart{Total: 1}` is ("Cart", "Total")."""
         return (UNKNOWN,)
 
     def interpolated(self, text: Node) -> Iterable[str]:
-        """The names whose values a @text takes in, where the grammar does not tell them."""
+        """List the names whose values a @text takes in, where the grammar does not mark them."""
         return ()
 
     def traits(self, definition: Node) -> Iterable[str]:
-        """Those that no @trait can capture, such as a default that has no keyword."""
+        """List the traits that no @trait can capture, such as a default that has no keyword."""
         return ()
 
     def grants(self, definition: Node) -> Iterable[str]:
-        """Those that no @grant can capture, such as being public by default."""
+        """List the grants that no @grant can capture, such as being public by default."""
         return ()
 
     def imports(self, node: Node) -> Iterable[tuple[str, Chain, Node]]:
-        """Each name that an @import binds, what it stands for, and the node that says so."""
+        """List each name that an @import binds, what it stands for, and the node that says so."""
         return ()
 
     def spelling(self, node: Node) -> str | None:
-        """A node's text in the form that all cosmetic variants share; None to use its children."""
+        """Spell a node the same for all its cosmetic variants. None means: use its children."""
         return None
 
     def type_spelling(self, node: Node) -> Type | None:
-        """The alternatives of a type, where a language can write unions or has synonyms."""
+        """Split a type into its alternatives, in a language that has unions or synonyms."""
         return None
 
     def fields_in_order(self, definition: Node) -> bool:
@@ -236,14 +236,14 @@ class Language:
         return False
 
     def locate(self, specifier: str, origin: str, files: Files) -> ModuleFiles | None:
-        """The module that the file `origin` means by `specifier`; None if it is not ours."""
+        """Find the module that the file `origin` means by `specifier`; None if it is external."""
         return None
 
     def submodule(self, parent: ModuleFiles, name: str, files: Files) -> ModuleFiles | None:
         return None
 
     def module_named(self, name: str, origin: str, files: Files) -> ModuleFiles | None:
-        """The module that `origin` imports as `name`, where only the module can tell its name."""
+        """Find the module that `origin` knows as `name`, though no import spells that name."""
         return None
 
     def may_offer(self, name: str, path: str, files: Files) -> bool:
@@ -251,9 +251,9 @@ class Language:
         return not self.packages or name in files.text(path)
 
     def neighbours(self, name: str, origin: str, files: Files) -> Iterable[str]:
-        """The files that may define `name` for `origin` without an import."""
+        """List the files that may define `name` for `origin` without an import."""
         return files.changed(name) if self.by_name else ()
 
     def extenders(self, name: str, origin: str, files: Files) -> Iterable[str]:
-        """The files that may add members to the class `name` that `origin` defines."""
+        """List the files that may add members to the class `name` that `origin` defines."""
         return files.changed(name) if self.by_name else ()

@@ -1,4 +1,4 @@
-"""Lines of text, sets of them, and differences between them.
+"""Split, diff and merge lines of text, and work with sets of them.
 
 Rows count from 0. A set of rows is an integer with one bit per row.
 """
@@ -17,7 +17,7 @@ _SMALL = 40_000  # pairs of lines that difflib, which is quadratic, may be given
 
 
 def split(text: str) -> list[str]:
-    """Only a newline ends a line, as in git and the hosts, and unlike `str.splitlines`."""
+    """Split at newlines only, as git and the hosts do, and unlike `str.splitlines`."""
     return text.removesuffix("\n").split("\n") if text else []
 
 
@@ -46,7 +46,6 @@ def pick(lines: Sequence[str], rows: Rows) -> list[str]:
 
 
 def non_blank(lines: Sequence[str], rows: Rows) -> Rows:
-    """Those of `rows` that are not blank."""
     return rows_of(row for row in row_numbers(rows) if row < len(lines) and lines[row].strip())
 
 
@@ -68,7 +67,7 @@ class Hunk(NamedTuple):
 
 
 def diff(old: Sequence[str], new: Sequence[str]) -> list[Hunk]:
-    """A patience diff: near-linear on large files, and it keeps definitions apart."""
+    """Compute a patience diff, which is near-linear on large files and keeps definitions apart."""
     hunks: list[Hunk] = []
     gaps = [Hunk(0, len(old), 0, len(new))]
     while gaps:
@@ -92,12 +91,11 @@ def diff(old: Sequence[str], new: Sequence[str]) -> list[Hunk]:
 
 
 def _alike(old: Sequence[str], new: Sequence[str]) -> int:
-    """How many lines the two begin with in common."""
     return next(compress(count(), map(ne, old, new)), min(len(old), len(new)))
 
 
 def _anchors(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
-    """The longest sequence of lines that occur once on each side, in the same order."""
+    """Find the longest sequence of lines that occur once on each side, in the same order."""
     counts = Counter(old)
     counts.update(new)
     place = {line: j for j, line in enumerate(new) if counts[line] == 2 and line.strip()}
@@ -117,7 +115,7 @@ def _anchors(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
 
 
 def merge(base: Sequence[str], ours: Sequence[str], theirs: Sequence[str]) -> list[str]:
-    """`ours` with those of their changes that meet none of our own."""
+    """Apply to `ours` those of their changes that touch none of our own."""
     lines, own = list(ours), diff(base, ours)
     for start, end, new_start, new_end in reversed(diff(base, theirs)):
         if not any(hunk.start <= end and start <= hunk.end for hunk in own):
@@ -128,7 +126,7 @@ def merge(base: Sequence[str], ours: Sequence[str], theirs: Sequence[str]) -> li
 
 
 def unchanged(hunks: Sequence[Hunk], length: int) -> Iterator[tuple[int, int, int]]:
-    """The runs between hunks of a text of `length` lines: start, end, and start in the new text."""
+    """Yield each run between the hunks of `length` lines: start, end, and start in the new text."""
     start = new_start = 0
     for hunk in hunks:
         yield start, hunk.start, new_start
@@ -137,7 +135,7 @@ def unchanged(hunks: Sequence[Hunk], length: int) -> Iterator[tuple[int, int, in
 
 
 def map_rows(rows: Rows, hunks: Sequence[Hunk]) -> Rows:
-    """Where those of `rows` that survive the hunks are afterwards."""
+    """Return where those of `rows` that survive the hunks are afterwards."""
     runs = unchanged(hunks, rows.bit_length())
     return sum((rows & span(start, end)) >> start << to for start, end, to in runs)
 

@@ -1,4 +1,4 @@
-"""The versions that lock files pin, and which packages an import may come from.
+"""Read the versions that lock files pin, and guess which package an import comes from.
 
 Programs write these files, a field to a line, and they run to megabytes. So they are read with
 patterns and not parsers, which also gives each version its row.
@@ -47,7 +47,7 @@ def _all(pattern: re.Pattern[str]) -> Callable[[str], _Found]:
 
 
 def _npm(text: str) -> _Found:
-    """Not what is installed inside another package, which only that one imports."""
+    """Skip what is installed inside another package, which only that one imports."""
     if '"packages": {' not in text:
         return _all(_OLD_NPM)(text)
     return ((m["name"], m) for m in _NPM.finditer(text) if "node_modules" not in m["place"])
@@ -60,7 +60,7 @@ def _pnpm(text: str) -> _Found:
 
 
 def _cargo(text: str) -> _Found:
-    """A package without a source is a member, and says which of several versions it uses."""
+    """Find the dependencies. Members have no source, and say which of several versions they use."""
     members = " ".join(_CARGO_MEMBER.findall(text))
     for name, match in _all(_TOML)(text):
         is_foreign = text.startswith("\nsource = ", match.end())
@@ -139,7 +139,7 @@ def pins(format: LockfileFormat, text: str) -> Pins:
 
 
 def providers(ecosystem: str, specifier: str, members: Sequence[str] = ()) -> list[str]:
-    """The packages that may provide `members` of an imported module, the likeliest first."""
+    """List the packages that may provide `members` of an imported module, the likeliest first."""
     if ecosystem == "npm":
         return ["/".join(specifier.split("/")[: 1 + specifier.startswith("@")])]
     if ecosystem == "go":

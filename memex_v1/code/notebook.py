@@ -1,4 +1,4 @@
-"""A Jupyter notebook as the Python text of its cells. Outputs and metadata are left out."""
+"""Read a Jupyter notebook as the Python text of its cells. Outputs and metadata are left out."""
 
 import json
 import re
@@ -9,7 +9,7 @@ _MAGIC = re.compile(r"\s*[%!]")
 
 
 def flatten(text: str) -> str | None:
-    """None if `text` is not a notebook."""
+    """Return the cells as one text, or None if `text` is not a notebook."""
     try:
         return "".join(_cell(cell) for cell in json.loads(text)["cells"])
     except (ValueError, LookupError, TypeError, RecursionError):

@@ -1,4 +1,4 @@
-"""What one file defines, imports and refers to."""
+"""The data model of a parsed file: the symbols that it defines or imports, and its references."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ def module(specifier: str) -> str:
 
 
 class Kind(Enum):
-    """When several query patterns claim one node, the first of these wins."""
+    """The kinds of symbol. When several query patterns claim one node, the first of these wins."""
 
     FUNCTION = auto()
     CLASS = auto()  # also an interface, struct, enum, trait or table
@@ -106,6 +106,8 @@ class Reference(NamedTuple):
 
 
 class Outline:
+    """The symbols of one source, by qualified name."""
+
     __slots__ = ("_children", "damage", "star_imports", "symbols")
 
     def __init__(self, symbols: Iterable[Symbol] = (), damage: Rows = 0) -> None:
@@ -122,7 +124,7 @@ class Outline:
         return self._children.get(name, [])
 
     def own_rows(self, symbol: Symbol) -> Rows:
-        """A class is its header and fields. Its methods, and a key's keys, stand alone."""
+        """Return a symbol's rows without its children that stand alone, such as methods."""
         rows = symbol.rows
         for child in self.children(symbol.name):
             if stands_alone(child, symbol):
@@ -130,7 +132,7 @@ class Outline:
         return rows | symbol.signature
 
     def at(self, rows: Rows) -> list[Symbol]:
-        """The symbols that reach into `rows`, outer ones too."""
+        """List the symbols that reach into `rows`, outer ones too."""
         first, last = (rows & -rows).bit_length() - 1, rows.bit_length()
         return [
             symbol
@@ -141,4 +143,5 @@ class Outline:
 
 
 def stands_alone(child: Symbol, parent: Symbol) -> bool:
+    """Whether `child` is compared by itself, as all are but the fields of a class."""
     return parent.kind is not Kind.CLASS or child.kind is not Kind.FIELD

@@ -1,4 +1,4 @@
-"""Repository text in a notice or an answer: on its line, behind a bar, and inert in a terminal."""
+"""Quote repository text in a notice or an answer, so that it cannot pass for memex's own words."""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -14,11 +14,12 @@ _TAGS = re.compile(r"<(?=/?(?:system|developer|hook_prompt|tool_use_error|functi
 
 
 def sanitized(text: str) -> str:
+    """Escape control characters and the hosts' tags, and hide the hashes of masked secrets."""
     return _TAGS.sub("\u2039", _UNSAFE.sub(lambda match: ascii(match[0])[1:-1], strip_hashes(text)))
 
 
 def name(text: str) -> str:
-    """A path, a symbol or a branch. One that could pass for a sentence is put in quotes."""
+    """Format a path, a symbol or a branch. One that could pass for a sentence is put in quotes."""
     text = sanitized(text if len(text) <= _NAME_WIDTH else f"…{text[-_NAME_WIDTH:]}")
     return (
         text if re.fullmatch(r"[\w./@+$#\[\]-]*", text) else '"{}"'.format(text.replace('"', '\\"'))
@@ -43,7 +44,7 @@ def counted(number: int, noun: str) -> str:
 
 
 def ranges(rows: Rows) -> str:
-    """Rows as people count them: "3-5, 9"."""
+    """Format rows as people count them: "3-5, 9"."""
     runs: list[list[int]] = []
     for row in row_numbers(rows):
         if runs and runs[-1][1] == row:
@@ -54,7 +55,7 @@ def ranges(rows: Rows) -> str:
 
 
 def quote_diff(old: Sequence[str], new: Sequence[str], context: int) -> tuple[list[str], bool]:
-    """A before-and-after diff, and whether it is whole: nothing changed is cut or hidden."""
+    """Return a quoted diff, and whether it is whole: nothing that changed is cut or hidden."""
     lines: list[tuple[str, str]] = []
     hunks, done = diff(old, new), 0
     for index, (start, end, new_start, new_end) in enumerate(hunks):
@@ -79,7 +80,7 @@ def quote(line: str, whole: bool = False) -> str:
 
 
 def _replacement(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """Of one long line, such as a paragraph, only what differs and some words around it."""
+    """Yield a hunk's lines. One long line is cut to what differs, and some words around that."""
     if len(old) == len(new) == 1 and max(len(old[0]), len(new[0])) > _WIDTH:
         was, now = strip_hashes(old[0]), strip_hashes(new[0])
         head = max(_common(was, now) - 50, 0)

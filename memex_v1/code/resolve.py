@@ -60,7 +60,7 @@ _CYCLE = Resolution(Unresolved.UNKNOWN)  # of a chain that is still being follow
 
 
 class Resolver:
-    """Answers are remembered, so make a new one when the files may have changed."""
+    """Resolves names in `files`. It caches its answers, so make a new one when they change."""
 
     def __init__(self, files: Files) -> None:
         self.files = files
@@ -70,7 +70,7 @@ class Resolver:
         self._depth = 0
 
     def resolve(self, chain: Chain, path: str, scope: str = "") -> Resolution:
-        """What `chain` means inside the symbol `scope` of the file `path`."""
+        """Find what `chain` means inside the symbol `scope` of the file `path`."""
         key = (chain, path, scope)
         trail = self._trails.get(key)
         if trail is None:
@@ -86,7 +86,7 @@ class Resolver:
         return trail
 
     def type_of(self, chain: Chain, path: str, scope: str) -> Target | ModuleFiles | Unresolved:
-        """The class or module whose members the value of `chain` has."""
+        """Find the class or module whose members the value of `chain` has."""
         end = self.resolve(chain, path, scope).end
         for _ in range(_DEPTH):
             if not isinstance(end, Target) or end.symbol.kind in _HOLDERS:
@@ -110,7 +110,7 @@ class Resolver:
         return found[1:]
 
     def _element(self, chain: Chain, path: str, scope: str) -> Target | ModuleFiles | Unresolved:
-        """The type of what the collection `chain` holds."""
+        """Find the type of what the collection `chain` holds."""
         for _ in range(_DEPTH):
             chain = chain[:-1] if chain[-1:] == (CALL,) else chain
             if chain[-1:] == (MANY,):
@@ -165,7 +165,7 @@ class Resolver:
         return Resolution(language.module_named(name, path, self.files) or Unresolved.ABSENT)
 
     def _lookups(self, name: str, path: str, scope: str) -> Iterator[Resolution]:
-        """Each place where a bare name may be defined, innermost first."""
+        """Look in each place where a bare name may be defined, innermost first."""
         language, symbols = language_at(path), self.files.outline(path).symbols
         here = symbols.get(scope)
         is_field = here is not None and here.kind is Kind.FIELD and here.leaf != name
@@ -192,7 +192,7 @@ class Resolver:
                 yield self._defined_in(neighbour, name)
 
     def _defined_in(self, path: str, name: str) -> Resolution:
-        """A neighbour shares what it defines, in any namespace, and not what it imports."""
+        """Find `name` among what a file defines, in any namespace, and not what it imports."""
         if name in self.files.text(path):
             outline = self.files.outline(path)
             spaces = [s.name for s in outline.symbols.values() if s.kind is Kind.NAMESPACE]
@@ -268,7 +268,7 @@ class Resolver:
         return next((trail for trail in trails if trail.target), inherited)
 
     def _other_parts(self, owner: Target) -> Iterator[Target]:
-        """Those of a partial or reopened class, which may name other bases."""
+        """Find the other parts of a partial or reopened class, which may name other bases."""
         language = language_at(owner.path)
         for path in language.extenders(owner.symbol.leaf, owner.path, self.files):
             if path != owner.path and related(path, language):
@@ -299,7 +299,7 @@ class Resolver:
         return self._class_named(path, symbol.parent if symbol else scope.rpartition(".")[0])
 
     def _class_named(self, path: str, name: str) -> Target | None:
-        """A method's class need not be in the method's file."""
+        """Find a method's class, which need not be in the method's file."""
         symbol = self.files.outline(path).symbols.get(name)
         if symbol and symbol.kind is not Kind.IMPORT:
             return Target(path, symbol)

@@ -46,6 +46,8 @@ def mask(format: str, text: str) -> str:
 
 
 class Source:
+    """One version of one file. `format` is a language's name, TEXT, SECRET or UNREAD."""
+
     __slots__ = ("_outline", "_shapes", "format", "text", "version")
 
     def __init__(self, format: str, text: str) -> None:
@@ -57,7 +59,7 @@ class Source:
 
     @classmethod
     def of(cls, path: str, text: str | None) -> Source:
-        """The file at `path` if it held `text`, with its secrets masked."""
+        """Return the file at `path` as if it held `text`, with its secrets masked."""
         if text is None:
             return MISSING
         format = format_of(path)
@@ -85,7 +87,7 @@ class Source:
 
     @property
     def _parser(self) -> Language | None:
-        """Its language, if the text is within that language's limits."""
+        """The source's language, if the text is within that language's limits."""
         language = self.language
         fits = language and len(self.text) <= language.parsed_bytes and is_parsable(self.text)
         return language if fits else None
@@ -122,7 +124,7 @@ class Source:
         return outline
 
     def _scan(self, language: Language) -> Outline | None:
-        """The outline, and with it all the shapes, of a language that has no grammar."""
+        """Find the outline, and with it all the shapes, in a language that has no grammar."""
         damage = find_conflicts(self.lines) if "<<<<<<<" in self.text else 0
         scanned = language.scan(blank(self.lines, damage) if damage else self.text)
         if scanned is None:
@@ -132,7 +134,7 @@ class Source:
         return Outline(symbols, damage | _rows_of(s for s in symbols if s.damaged))
 
     def shapes(self, names: Collection[str]) -> dict[str, Shape]:
-        """The shapes of those of `names` that have one."""
+        """Return the shapes of those of `names` that have one."""
         with suppress(RecursionError):
             self._find_shapes(names)
         return {name: self._shapes[name] for name in names if name in self._shapes}
@@ -162,7 +164,7 @@ class Source:
             return []
 
     def calls_and_imports(self) -> CallsAndImports:
-        """All that it calls and imports. The same parse gives the outline."""
+        """Find all that the file calls and imports. The same parse gives the outline."""
         language = self._parser
         with suppress(RecursionError):
             if language and language.name not in DATA:
@@ -174,7 +176,7 @@ class Source:
         return CallsAndImports([], [])
 
     def local_names(self, rows: Rows) -> set[str]:
-        """Those of the definitions that reach into `rows`."""
+        """Find the local names of the definitions that reach into `rows`."""
         language = self._parser
         with suppress(RecursionError):
             if language and language.name not in DATA:
@@ -182,7 +184,7 @@ class Source:
         return set()
 
     def declarations(self, rows: Rows) -> Rows:
-        """Where the local names that `rows` use are declared."""
+        """Find the rows that declare the local names that `rows` use."""
         language = self._parser
         with suppress(RecursionError):
             if language and language.name not in DATA:
@@ -190,7 +192,7 @@ class Source:
         return 0
 
     def edited(self, after: Source, hunks: list[Hunk]) -> tuple[Outline, list[Reference]]:
-        """The outline of `after`, and the references in the definitions that `hunks` touch.
+        """Return the outline of `after`, and the references in the definitions that `hunks` touch.
 
         Only those definitions are parsed. The others are taken from this source, rows and all.
         """
@@ -216,7 +218,7 @@ class Source:
         return outline, [] if language.name in DATA else find_references(tree, rows)
 
     def _filled_around(self, hunk: Hunk) -> Rows:
-        """The nearest rows with text on either side: a hunk may extend what they belong to."""
+        """Find the nearest rows with text on either side: a hunk may extend what they belong to."""
         lines = self.lines
         above = next((r for r in range(hunk.start - 1, -1, -1) if lines[r].strip()), 0)
         below = next((r for r in range(hunk.end, len(lines)) if lines[r].strip()), 0)
@@ -228,13 +230,13 @@ class Source:
         return ParsedText(language, blank(self.lines, damage)) if tree.root.has_error else tree
 
     def _left_out(self, rows: Rows) -> Rows:
-        """The damage, unless `rows` need a rescued symbol, which can only be had with it."""
+        """Return the damaged rows to blank: none if `rows` need a symbol rescued from them."""
         damage = self.outline.damage
         reached = self.outline.at(rows & damage) if damage else ()
         return 0 if any(symbol.signature & damage for symbol in reached) else damage
 
     def _surroundings(self, language: Language, rows: Rows) -> ParsedText:
-        """An excerpt that also leaves out other callbacks, which are nearly all of a test file."""
+        """Parse an excerpt that also leaves out other callbacks, which fill most of a test file."""
         if language.blocks:
             tree = ParsedText(language, blank(self.lines, other_blocks(language, self.text, rows)))
             if not tree.root.has_error:
@@ -242,7 +244,7 @@ class Source:
         return self._excerpt(language, rows)
 
     def _others(self, rows: Rows) -> Rows:
-        """The rows of the functions and classes that do not reach into `rows`."""
+        """Return the rows of the functions and classes that do not reach into `rows`."""
         outline = self.outline
         touched = outline.at(rows)
         names = {symbol.name for symbol in touched}
@@ -274,7 +276,7 @@ def is_parsable(text: str) -> bool:
 
 
 def _nests_deeply(text: str) -> bool:
-    """Each round takes away the innermost pairs. A lone bracket, as in a string, adds no depth."""
+    """Measure by removing the innermost pairs. A lone bracket, as in a string, adds no depth."""
     brackets = text.encode(errors="replace").translate(*_ONLY_BRACKETS)
     if b"(" * limits.NESTING in brackets:
         return True
@@ -293,7 +295,7 @@ def _has_grammar(language: Language) -> bool:
 
 
 def _without_rows(s: Symbol) -> Symbol:
-    """`dataclasses.replace` takes five times as long, and a large file has a thousand symbols."""
+    """Copy a symbol without its spans, five times as fast as `dataclasses.replace` does."""
     return Symbol(s.name, s.parent, s.kind, (), s.type, s.bases, s.parameter_types, s.damaged)
 
 

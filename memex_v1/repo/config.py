@@ -1,4 +1,4 @@
-"""A project's own settings: `.memex/config.toml`. It can only make the guard quieter."""
+"""Read a project's config, `.memex/config.toml`, which can only make the guard quieter."""
 
 import tomllib
 from functools import lru_cache

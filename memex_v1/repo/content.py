@@ -1,4 +1,4 @@
-"""Versions of files and views of worktrees, stored under their hashes."""
+"""Store versions of files and views of worktrees under their hashes."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _OUTLINE_BYTES = 15_000  # about; it is not there yet when a source is weighed
 
 @dataclass(frozen=True)
 class View:
-    """A whole worktree at one moment. Ignored files are no part of it."""
+    """A whole worktree at one moment: a commit, plus the files that differ and are not ignored."""
 
     commit: str  # empty before the first commit
     branch: str
@@ -43,6 +43,7 @@ NO_VIEW = View("", "", {})  # where git could not say, and nothing may be conclu
 
 
 def unread_source(stamp: object) -> Source:
+    """Return the stand-in for a file whose text is not available. It changes when `stamp` does."""
     return Source(UNREAD, f"{stamp}\n")
 
 
@@ -51,7 +52,7 @@ def _weight(source: Source) -> int:
 
 
 class ContentStore:
-    """What is to be kept waits in memory until the next transaction takes it along."""
+    """Caches sources and views. Those that are kept are stored with the next transaction."""
 
     def __init__(self, database: Database | None = None) -> None:
         self._database = database or Database(None, [_TABLE])
@@ -65,7 +66,7 @@ class ContentStore:
         )  # by path: all that anyone has seen there, in any version
 
     def load(self, path: str, data: bytes) -> Source:
-        """The source of a file's bytes. Equal sources are one object, which holds the outline."""
+        """Return the source of a file's bytes. Equal sources are one object, with one outline."""
         key = (path, blake2b(data, digest_size=16).digest())
         source = self.cached(self._versions.get(key))
         if source is None:
@@ -81,6 +82,7 @@ class ContentStore:
         return self._sources.add(source.version, source)
 
     def keep(self, item: Source | View) -> str:
+        """Queue `item` to be stored, and return its key."""
         key = item.id if isinstance(item, View) else item.version
         if isinstance(item, View):  # it shares its strings with the last, unlike one that is loaded
             self._views.add(key, item)
@@ -90,12 +92,12 @@ class ContentStore:
         return key
 
     def forget(self) -> None:
-        """Let go of what was to be kept, in a process that stores nothing."""
+        """Empty the queue of `keep`, in a process that stores nothing."""
         self._unsaved.clear()
         self._saved.clear()
 
     def source(self, version: str) -> Source:
-        """A version that was never kept, or has been collected, comes back as unread."""
+        """Return a source by its version. One that was never kept, or was collected, is unread."""
         found = (self.cached(version) or self._unsaved.get(version)) if version else MISSING
         if isinstance(found, Source):
             return found
@@ -119,7 +121,7 @@ class ContentStore:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """A transaction that also stores all that what it writes may refer to."""
+        """Open a transaction that first stores the queued items, which its rows may refer to."""
         rows = []
         for key, item in self._unsaved.copy().items():
             format, text = (
@@ -134,7 +136,7 @@ class ContentStore:
             self._unsaved.pop(key, None)
 
     def collect(self, wanted: Set[str], since: float) -> None:
-        """Delete all but `wanted`, the files of its views, and what was asked for `since`."""
+        """Delete all but `wanted`, the files of its views, and what was kept after `since`."""
         stored = self._database.query("SELECT key, format = 'view' FROM content")
         ids = [key for key, is_view in stored if is_view and key in wanted]
         unsaved = [item for item in self._unsaved.copy().values() if isinstance(item, View)]

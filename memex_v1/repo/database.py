@@ -1,4 +1,4 @@
-"""A SQLite file with a schema version, shared by the daemon's threads."""
+"""Open, migrate and query a SQLite file that several threads and processes share."""
 
 import sqlite3
 import threading
@@ -18,16 +18,19 @@ _WRITES = ("INSERT", "REPLACE", "UPDATE", "DELETE")
 
 
 class DatabaseRestored(sqlite3.OperationalError):
-    """A write was refused, because what led to it was read from content that has been replaced."""
+    """A write was refused: a backup has replaced the content that it was based on."""
 
 
 class Database:
-    """`migrations[n]` takes the schema from version n to n + 1. Released ones never change."""
+    """One connection behind a lock. A `path` of None keeps the database in memory.
+
+    `migrations[n]` takes the schema from version n to n + 1, and never changes once it is released.
+    `busy_timeout` is how many seconds to wait for another process's write.
+    """
 
     def __init__(
         self, path: Path | None, migrations: Sequence[str], busy_timeout: float = 1
     ) -> None:
-        """`patience` is in seconds, for another process's write. With no path, it is in memory."""
         self.path, self.is_in_memory = path or Path(":memory:"), path is None
         self._lock = threading.RLock()
         if path and not path.exists():
@@ -66,7 +69,7 @@ class Database:
                     raise
 
     def _use_a_log(self) -> None:
-        """SQLite does not wait its turn for this, and several processes may open a new file."""
+        """Switch to WAL, with retries: SQLite ignores the busy timeout for this statement."""
         for attempts_left in reversed(range(_ATTEMPTS)):
             try:
                 self.query("PRAGMA journal_mode = WAL")
@@ -91,7 +94,7 @@ class Database:
             return self._connection.execute(sql, values).fetchall()
 
     def stream(self, sql: str, *values: object) -> Iterator[Any]:
-        """For more rows than memory should hold. Other threads wait until the last is taken."""
+        """Yield more rows than memory should hold. Other threads wait until the last is taken."""
         with self._lock:
             yield from self._connection.execute(sql, values)
 
@@ -101,10 +104,7 @@ class Database:
 
     @contextmanager
     def transaction(self, durable: bool = False) -> Iterator[None]:
-        """A `durable` one is on the disk when it ends. Others may be lost in a power cut.
-
-        One that begins inside another is part of that.
-        """
+        """Open a write transaction, or join the open one. A `durable` one survives a power cut."""
         with self._lock, ExitStack() as stack:
             if not self._connection.in_transaction:
                 if durable:
@@ -117,7 +117,7 @@ class Database:
 
     @contextmanager
     def reading(self) -> Iterator[None]:
-        """All reads inside see one moment, and keep no writer waiting."""
+        """Open a read transaction, in which all reads see one moment and no writer has to wait."""
         with self._lock, self._connection:
             self._connection.execute("BEGIN")
             self._connection.execute("PRAGMA user_version")  # the moment is that of the first read
@@ -130,7 +130,7 @@ class Database:
         return int(self.query("PRAGMA page_count")[0][0] * self.query("PRAGMA page_size")[0][0])
 
     def scrub(self) -> bool:
-        """Leave no trace of deleted rows. False if a reader still holds the log, which has some."""
+        """Erase all traces of deleted rows. Return False if a reader keeps some in the WAL."""
         self.query("VACUUM")
         [(is_held, _, _)] = self.query("PRAGMA wal_checkpoint(TRUNCATE)")
         return not is_held
@@ -154,7 +154,7 @@ def is_corruption(error: BaseException) -> bool:
 
 @contextmanager
 def bad_rows_as_corruption() -> Iterator[None]:
-    """SQLite has no checksums. Rows that make no sense, or a lost table, are corruption too."""
+    """Report undecodable rows and lost tables as corruption, which SQLite has no checksums for."""
     try:
         yield
     except (ValueError, TypeError, LookupError, zlib.error, sqlite3.OperationalError) as error:

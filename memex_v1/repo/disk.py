@@ -19,7 +19,7 @@ _FLAGS = os.O_RDONLY | sum(getattr(os, f"O_{x}", 0) for x in ("NONBLOCK", "NOFOL
 
 
 def real_path(path: Path) -> Path:
-    """Without links, and spelled as the disk spells it where case does not matter."""
+    """Resolve links, and on macOS, which ignores case, spell the path as the disk does."""
     real = os.path.realpath(path)
     if sys.platform == "darwin":
         import fcntl
@@ -30,7 +30,7 @@ def real_path(path: Path) -> Path:
 
 
 def is_settled(stamp: Stamp) -> bool:
-    """Whether any later change is sure to give another stamp."""
+    """Whether a stamp is so old that any later change is sure to give another."""
     return max(stamp[-2:]) < time.time_ns() - _SETTLED_NS
 
 
@@ -46,7 +46,7 @@ class WorktreeDisk:
         )
 
     def _inside(self, path: str) -> str | None:
-        """Checking each part for a link is much cheaper than resolving the whole path."""
+        """Return the full path, or None if it leads outside. Only one with a link is resolved."""
         full = self._prefix.rstrip(os.sep)
         for part in path.split("/"):
             full = f"{full}{os.sep}{part}"
@@ -56,7 +56,7 @@ class WorktreeDisk:
         return full
 
     def stamp(self, path: str) -> Stamp | None:
-        """Something that changes when a regular file does; None for anything else."""
+        """Return the size, inode and times of a regular file, or None for anything else."""
         try:
             found = os.stat(self._prefix + path)
         except (OSError, ValueError):
@@ -67,7 +67,7 @@ class WorktreeDisk:
         return os.path.islink(self._prefix + path)
 
     def read(self, path: str) -> bytes | None:
-        """None if it is missing, too large, unreadable, or not ours to read."""
+        """Return a file's bytes, or None if it is missing, too large, unreadable or outside."""
         stamp = self.stamp(path)
         full = self._inside(path) if stamp and stamp[0] <= limits.FILE_BYTES else None
         if full is None:

@@ -1,4 +1,4 @@
-"""Ask git about a repository without running any of its configuration, and without a lock."""
+"""Query a repository with git, without taking a lock or running a program that its config names."""
 
 from __future__ import annotations
 
@@ -81,7 +81,7 @@ class Git:
         self._filters: tuple[object, list[str]] = (None, [])
 
     def run(self, *arguments: str, settings: Sequence[str] = (), stdin: bytes = b"") -> list[str]:
-        """The NUL-separated output of a command. Exit code 1 is git's way to say "none"."""
+        """Run git and return its NUL-separated output. Exit code 1 only means "none"."""
         options = [word for setting in (*_SETTINGS, *settings) for word in ("-c", setting)]
         try:
             done = subprocess.run(
@@ -114,7 +114,7 @@ class Git:
         )
 
     def dirty(self, folder: Path, pathspecs: Sequence[str], ignored: bool) -> list[DirtyFile]:
-        """The uncommitted files that `pathspecs` mean in `folder`."""
+        """List the uncommitted files that `pathspecs`, given in `folder`, match."""
         flags = ["--no-renames", "-uall", "--ignore-submodules", *["--ignored=matching"] * ignored]
         command = "-C", str(folder), "status", "--porcelain=2", "-z", *flags, "--", *pathspecs
         found = []
@@ -130,7 +130,7 @@ class Git:
         return found
 
     def _without_filters(self) -> list[str]:
-        """Looked up again when the configuration changes, and every time if it includes another."""
+        """Return settings that turn filters off. They are cached unless the config has includes."""
         files = [self._location.common_dir / "config", self._location.git_dir / "config.worktree"]
         stamp = [file.read_bytes() for file in files if file.is_file()]
         if stamp != self._filters[0] or any(b"include" in text.lower() for text in stamp):
@@ -149,21 +149,21 @@ class Git:
         return {path[2:] for path in self.run("check-ignore", "-z", "--stdin", stdin=names)}
 
     def resolve(self, revision: str) -> str:
-        """The commit that `revision` names, or nothing."""
+        """Return the id of the commit that `revision` names, or "" if there is none."""
         if revision == "HEAD" and (commit := self._loose_head()):
             return commit
         header = self._header(f"{revision}^{{commit}}") if revision.isprintable() else None
         return header[0] if header else ""
 
     def _loose_head(self) -> str:
-        """Most checks ask for this, and git's own files say it sooner than its process can."""
+        """Read the commit of HEAD from files: most checks need it, and git is slower."""
         line = first_line(f"{self._location.git_dir}/HEAD")
         if line.startswith("ref: refs/heads/") and ".." not in line:
             line = first_line(f"{self._location.common_dir}/{line.removeprefix('ref: ')}")
         return line if _ID.fullmatch(line) else ""
 
     def changed(self, old: str, new: str) -> Set[str]:
-        """The paths that differ between two commits, of which one may be no commit yet."""
+        """Return the paths that differ between two commits, of which one may be "" for none."""
         if old == new:
             return frozenset()
         known = self._diffs.get((old, new))
@@ -174,7 +174,7 @@ class Git:
         return known
 
     def merge_base(self, one: str, other: str) -> str:
-        """Nothing if the two commits have no history in common, as in a shallow clone."""
+        """Return the merge base, or "" if there is no common history, as in a shallow clone."""
         if one == other or not (one and other):
             return one and other
         known = self._bases.get((one, other))
@@ -183,7 +183,7 @@ class Git:
         return known.strip()
 
     def upstreams(self, branch: str) -> dict[str, str]:
-        """By commit, as last fetched: what `branch` follows, and `origin`'s default branch."""
+        """Name the upstream of `branch` and the default branch, by their last fetched commits."""
         key = branch, self._location.common_dir.joinpath("config").stat().st_mtime_ns
         known = self._upstreams.get(key)
         if known is None:
@@ -193,7 +193,7 @@ class Git:
         return {commit: name for name in known if (commit := self.resolve(name))}
 
     def log(self, old: str, new: str, path: str, count: int) -> list[CommitAuthor]:
-        """The latest commits to `path` that `new` has and `old` has not."""
+        """List the latest commits to `path` that `new` has and `old` has not."""
         span = f"{old}..{new}" if old else new
         lines = self.run(
             "log", "-z", f"-{count}", "--format=%H %an", span, "--", f":(literal){path}"
@@ -201,6 +201,7 @@ class Git:
         return [CommitAuthor(*line.split(" ", 1)) for line in lines]
 
     def folder(self, commit: str, path: str) -> dict[str, TreeEntry]:
+        """Return the entries, by name, of the folder `path` in `commit`."""
         tree = self._folders.get(key := f"{commit}:{path}") if commit else {}
         if tree is None:
             parent, _, name = path.rpartition("/")
@@ -218,7 +219,7 @@ class Git:
         return entry if entry and entry.mode != _TREE else None
 
     def blob(self, id: str) -> bytes | None:
-        """None if it is too large, or not in this clone."""
+        """Return a blob's bytes, or None if it is too large or not in this clone."""
         header = self._header(id)
         return self._data(id) if header and header[1] <= limits.FILE_BYTES else None
 
@@ -244,7 +245,7 @@ class Git:
         return found and found[3]
 
     def _ask(self, question: Callable[[str], T], name: str) -> T | None:
-        """None if the object is missing. A process that has died is replaced, and asked again."""
+        """Ask `git cat-file`, restarting it once if it has died. None means no such object."""
         with self._lock:
             for _ in range(2):
                 with suppress(ValueError, OSError, git.GitError):

@@ -1,4 +1,4 @@
-"""Commits, with their messages and the paths that they touched."""
+"""Read git's history: commits, with their messages and the paths that they touched."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ class LoggedCommit(NamedTuple):
 def read_log(
     git: Git, *revisions: str, count: int, first_parent: bool = False
 ) -> list[LoggedCommit]:
-    """The latest first. Along first parents a merge has the paths that it brought, else none."""
+    """List commits, the latest first. A merge has paths only if `first_parent` is set."""
     way = ["--first-parent", "-m"] if first_parent else []
     options = "-z", f"-{count}", "--encoding=UTF-8", "--name-only", "--no-renames", "--root"
     fields = iter(git.run("log", *options, *way, _FORMAT, *revisions, "--"))
@@ -48,12 +48,12 @@ def read_log(
 
 
 def commits_only_in(git: Git, commit: str, other: str, count: int) -> list[str]:
-    """The ids of the commits that `commit` has and `other` has not."""
+    """List the ids of the commits that `commit` has and `other` has not."""
     return "".join(git.run("rev-list", f"-{count}", commit, f"^{other}", "--")).split()
 
 
 def renames(git: Git, *revisions: str, count: int) -> list[tuple[str, str]]:
-    """Each file's old and new path, the earliest first. None in a clone that lacks old blobs."""
+    """List old and new paths, the earliest first. A clone that lacks old blobs has none."""
     options = "-z", f"-{count}", "-M", "-l500", "--name-status", "--format=", "--no-textconv"
     found = []
     with suppress(GitError):
@@ -74,13 +74,13 @@ def is_on_a_branch(git: Git, commit: str) -> bool:
 
 
 def commit_at(git: Git, head: str, time: float) -> str:
-    """What `head`'s branch was at, at that time; nothing if it had no commit yet."""
+    """Return the commit that `head`'s branch was at, at `time`, or "" if it had none yet."""
     options = "-1", "--first-parent", f"--min-age={max(int(time), 0)}"
     return "".join(git.run("rev-list", *options, head, "--")).strip()
 
 
 def blobs(git: Git, commit: str) -> dict[str, str]:
-    """The ids of all regular files, by path."""
+    """Return the blob ids of all regular files in `commit`, by path."""
     entries = (entry.split("\t", 1) for entry in git.run("ls-tree", "-r", "-z", commit))
     return {path: about.rpartition(" ")[2] for about, path in entries if about.startswith("100")}
 

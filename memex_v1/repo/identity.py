@@ -1,4 +1,4 @@
-"""Which project a repository belongs to.
+"""Work out the id of the project that a repository belongs to.
 
 The id is kept in the git folder from its first use on, so that a project keeps its facts when it
 gains a remote or the remote is renamed.
@@ -25,11 +25,12 @@ _URL = re.compile(
 
 
 def project_id(location: Location, git: Git) -> str:
-    """Nothing if it has no remote and has never been given one."""
+    """Return the pinned id, or else the one that the remote gives, or else ""."""
     return pinned_id(location) or _of_remote(location, git)
 
 
 def pinned_id(location: Location) -> str:
+    """Return the id that is kept in the git folder, or ""."""
     try:
         text = decode((location.common_dir / _FILE).read_bytes()) or ""
     except OSError:
@@ -38,7 +39,7 @@ def pinned_id(location: Location) -> str:
 
 
 def ensure_id(location: Location, git: Git) -> str:
-    """The id, made now if need be. Of processes that race to make one, the first wins."""
+    """Return the id, and pin one first if need be. Of processes that race, the first wins."""
     if not pinned_id(location):
         name = re.sub(r"[^\w.-]+", "-", location.main.root.name.encode(errors="replace").decode())
         id = _of_remote(location, git) or f"{name[:60]}-{secrets.token_hex(4)}"
@@ -65,7 +66,7 @@ def check_id(id: str) -> str:
 
 
 def id_from_url(url: str) -> str:
-    """The same for every way to reach one repository, and without credentials."""
+    """Turn a remote's URL into an id, which is the same for any protocol and has no credentials."""
     match = _URL.match(url)
     if match is None or url.startswith("file:"):
         return ""
@@ -74,7 +75,7 @@ def id_from_url(url: str) -> str:
 
 
 def matching_ids(name: str, ids: Collection[str]) -> list[str]:
-    """The ids that it can mean: as a whole id or a URL, or else as the last part of one."""
+    """List the ids that `name` can mean: as a whole id or a URL, or else as an id's last part."""
     whole = [id for id in ids if id == name] or [id for id in ids if id == id_from_url(name)]
     return whole or sorted(id for id in ids if id.endswith(f"/{name.lower()}"))
 

@@ -22,7 +22,7 @@ class Location:
         return self
 
     def worktrees(self) -> list[Location]:
-        """Every worktree of the repository that is still on the disk, the main one first."""
+        """List every worktree of the repository that is still on the disk, the main one first."""
         if not os.path.isdir(f"{self.common_dir}/worktrees"):
             return [self.main]
         pointers = sorted(map(str, self.common_dir.glob("worktrees/*/gitdir")))
@@ -31,7 +31,7 @@ class Location:
 
 
 def locate(path: Path) -> Location | None:
-    """The innermost worktree around `path`, which need not exist. Symlinks are followed."""
+    """Find the innermost worktree around `path`, which need not exist. Symlinks are followed."""
     try:
         return enclosing(os.path.realpath(path))
     except ValueError:  # no folder can have this name
@@ -39,14 +39,14 @@ def locate(path: Path) -> Location | None:
 
 
 def enclosing(folder: str) -> Location | None:
-    """The same for a path without links. Every hook comes here, hence strings and not paths."""
+    """Do as `locate` for a path without links. Every hook calls it, and strings are faster."""
     while (found := _at(folder)) is None and folder != (parent := os.path.dirname(folder)):
         folder = parent
     return found
 
 
 def first_line(file: str) -> str:
-    """Of one of git's one-line files; nothing if there is none."""
+    """Read one of git's one-line files, or return "" if there is none."""
     try:
         if os.path.isfile(file):
             with open(file, "rb", buffering=0) as stream:
@@ -68,12 +68,12 @@ def _at(root: str) -> Location | None:
 
 @lru_cache(maxsize=256)
 def _location(*folders: str) -> Location:
-    """A path works out its text and its hash once, so the same ones are handed out again."""
+    """Reuse locations, because a `Path` computes its text and its hash only once."""
     return Location(*map(Path, folders))
 
 
 def _follow(pointer: str, prefix: str = "") -> str:
-    """The path that one of git's one-line files holds."""
+    """Return the real path that one of git's one-line files holds, or ""."""
     line = first_line(pointer).removeprefix(prefix)
     if not line or "\0" in line:
         return ""

@@ -1,4 +1,4 @@
-"""Whether the guard is off, watching or holding in a worktree.
+"""Read and set a worktree's mode: whether the guard is off, only logs (shadow) or holds (live).
 
 The mode lives in the git folder, so it follows a moved checkout and outlives the guard's
 disposable database. A linked worktree has the main checkout's mode until it is given its own.

@@ -1,4 +1,4 @@
-"""What is known of a worktree's files without reading them again.
+"""Cache the versions and words of a worktree's files, so that they are not read again.
 
 With a watcher, a file's version and words hold until it is touched. Without one, a version holds
 while the file's timestamps do, and words are not kept.
@@ -35,24 +35,23 @@ class FileTracker:
         return self._watcher is not None
 
     def watch(self, watcher: Watcher | None) -> None:
-        """Start afresh, with another watcher or none."""
+        """Drop what is cached, and go on with another watcher or none."""
         with self._lock:
             self._reset(watcher)
 
     def take_touched(self) -> set[str] | None:
-        """The files touched since the last call. None if there is no watcher to tell."""
+        """Return the files touched since the last call, or None if there is no watcher."""
         with self._lock:
             self._flush()
             touched, self._touched = self._touched, set()
             return touched if self._watcher else None
 
     def doubt(self, paths: Iterable[str]) -> None:
-        """Forget what is known of these files."""
         with self._lock:
             self._forget(paths)
 
     def outdated(self, versions: Mapping[str, str]) -> list[str]:
-        """Those of many paths that are no longer at the given version, with few reads."""
+        """List the paths that are no longer at the given version, reading as few as possible."""
         with self._lock:
             self._flush()
             known = self._versions
@@ -60,7 +59,7 @@ class FileTracker:
         return [path for path in doubtful if self.version(path) != versions[path]]
 
     def version(self, path: str) -> str:
-        """As of the last flush."""
+        """Return a file's version as of the watcher's last flush."""
         if isinstance(known := self._versions.get(path), str):
             return known
         if claim := self._claim(self._versions, path):
@@ -78,7 +77,7 @@ class FileTracker:
         return version
 
     def mentioning(self, paths: Iterable[str], word: str) -> list[str]:
-        """Those of many paths that may hold `word` now."""
+        """List those of `paths` that may hold `word` now."""
         with self._lock:
             self._flush()
             indexed, hits = self._indexed.get, self._words.paths_with(word)
@@ -91,7 +90,7 @@ class FileTracker:
         return [path for path in paths if path not in self._indexed][: max(room, 0)]
 
     def index_words(self, path: str) -> None:
-        """Let `mentioning` pass over this file without reading it."""
+        """Index a file's words, so that `mentioning` can rule it out without reading it."""
         if claim := self._claim(self._indexed, path):
             found = bloom.word_filter(decode(self._disk.read(path) or b"") or "")
             with self._lock:
@@ -100,7 +99,7 @@ class FileTracker:
                     self._indexed[path] = True
 
     def _claim(self, entries: dict[str, object], path: str) -> object | None:
-        """None if the watcher would not hear of a change. A link's target has another name."""
+        """Mark `path` as being read. Return None if the watcher would miss a change to it."""
         with self._lock:
             if not (self._watcher and self._watcher.covers(path)) or self._disk.is_link(path):
                 return None

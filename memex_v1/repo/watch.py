@@ -1,4 +1,4 @@
-"""Which paths of a worktree were touched since the last time that we asked.
+"""Report which paths of a worktree were touched since the last flush.
 
 Linux queues an inotify event before the write that caused it returns, so emptying the queue is an
 exact flush: no thread, no waiting, and no marker file in the worktree. Other systems deliver
@@ -54,7 +54,7 @@ class Watcher:
         return path.rpartition("/")[0] in self._watched
 
     def flush(self) -> set[str] | None:
-        """The files touched since the last flush. None if this watcher has lost track for good."""
+        """Return the files touched since the last flush, or None if events were lost for good."""
         touched, created = set(), []
         for event in self._inotify.read(timeout=0):
             folder = self._folders.get(event.wd)

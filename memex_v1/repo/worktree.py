@@ -1,4 +1,4 @@
-"""One worktree: its files as they are now, and as they were in earlier views."""
+"""Read one worktree's files as they are now, or as they were in an earlier view."""
 
 from __future__ import annotations
 
@@ -45,7 +45,7 @@ class Worktree:
         self._stamps: dict[str, object] = {}  # of the files of the last view
 
     def read(self, path: str) -> Source:
-        """A file as it is on the disk now, whatever its timestamps or the watcher say."""
+        """Read a file from the disk now, whatever its timestamps or the watcher say."""
         data = self.disk.read(path)
         if data is not None:
             return self.content.load(path, data)
@@ -58,7 +58,7 @@ class Worktree:
         return self.tracker.mentioning(paths, word)
 
     def view(self, thorough: bool = False) -> View:
-        """The worktree now. `thorough` also finds what a watcher misses, as on a network drive."""
+        """Take a view now. `thorough` also finds what a watcher misses, as on a network drive."""
         started = time.monotonic()
         if started < self._retry_at:
             return NO_VIEW
@@ -78,7 +78,7 @@ class Worktree:
             return NO_VIEW
 
     def _follow(self, last: View) -> View | None:
-        """The view after `last` by the watcher's account, where that is enough to tell."""
+        """Update `last` from the watcher's events. Return None if they are not enough."""
         touched = self.tracker.take_touched()
         if touched is None or last is NO_VIEW or self._read_head() != self._head:
             return None
@@ -103,7 +103,7 @@ class Worktree:
         return View(commit, last.branch, files)
 
     def _agrees(self, view: View, status: GitStatus) -> bool:
-        """A file that came and went while git looked is in neither."""
+        """Whether `status` confirms `view`. A file that came and went meanwhile is in neither."""
         missed = (path for path in status.paths if path not in view.files)
         return (
             (view.commit, view.branch) == (status.commit, status.branch)
@@ -112,7 +112,7 @@ class Worktree:
         )
 
     def _survey(self) -> View:
-        """The view by git's account. The watcher comes first, so that nothing falls in between."""
+        """Take a view from `git status`. The watcher starts first, so that nothing is missed."""
         if not self.tracker.is_watching and time.monotonic() >= self._watch_at:
             self.tracker.watch(watcher := Watcher.start(self.root, self.git))
             self._watch_at = 0.0 if watcher else time.monotonic() + _REWATCH_SECONDS
@@ -139,14 +139,14 @@ class Worktree:
 
     @property
     def branch(self) -> str:
-        """As in a view, but at no cost; nothing if HEAD is detached."""
+        """The current branch, read without running git; "" if HEAD is detached."""
         return os.fsdecode(self._read_head()).partition("ref: refs/heads/")[2].strip()
 
     def _read_head(self) -> str:
         return first_line(f"{self.location.git_dir}/HEAD")
 
     def source(self, view: View, path: str) -> Source:
-        """A file as it was in `view`, which may be of any worktree of this repository."""
+        """Return a file as it was in `view`, which may be of any worktree of this repository."""
         if path in view.files:
             return self.content.source(view.files[path])
         return self.committed(view.commit, path)
@@ -167,7 +167,7 @@ class Worktree:
         return source
 
     def uncached_blob(self, path: str, id: str) -> Source:
-        """A blob that is wanted only once, and so is not worth a place in the cache."""
+        """Read a blob that is needed only once, and so is not worth a place in the cache."""
         data = self.git.blob(id)
         text = None if data is None else decode(data)
         return unread_source(id) if text is None else Source.of(path, text)
@@ -176,7 +176,7 @@ class Worktree:
         return bool(view.files[path] if path in view.files else self.git.entry(view.commit, path))
 
     def ignored(self, paths: Iterable[str]) -> set[str]:
-        """Those of `paths` that are on the disk and not in the latest view."""
+        """Return those of `paths` that are on the disk and not in the latest view."""
         view = self.last_view
         return {
             p
@@ -194,7 +194,7 @@ class Worktree:
         return sorted(names.union(n for n in committed if view.files.get(prefix + n) != ""))
 
     def changed(self, old: View, new: View) -> Set[str]:
-        """The paths that differ between two views, and perhaps a few that were only touched.
+        """Return the paths that differ between two views, and perhaps some that were only touched.
 
         They come in order, so that to sort them costs little however many there are.
         """
@@ -228,7 +228,7 @@ class Worktree:
         return [p for p in sorted({*found, *self._noted}) if p.rpartition("/")[2] == name]
 
     def note_manifests(self, paths: Iterable[str]) -> None:
-        """Ones that have gone stay listed, because earlier views still have them."""
+        """Remember the manifests among `paths`. Deleted ones stay, as earlier views have them."""
         self._noted = self._noted.union(p for p in paths if p.rpartition("/")[2] in MANIFESTS)
 
     def close(self) -> None:

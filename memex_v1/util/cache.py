@@ -1,4 +1,4 @@
-"""A cache that forgets what was used longest ago."""
+"""A thread-safe cache that evicts the least recently used item."""
 
 import threading
 from collections import OrderedDict
@@ -10,13 +10,15 @@ V = TypeVar("V")
 
 
 class Cache(Generic[K, V]):
+    """Holds items until their weights, by default 1 each, add up to more than `capacity`."""
+
     def __init__(self, capacity: int, weigh: Callable[[V], int] = lambda _: 1) -> None:
         self._room, self._weigh = capacity, weigh
         self._items: OrderedDict[K, V] = OrderedDict()
         self._lock = threading.Lock()
 
     def get(self, key: K) -> V | None:
-        """A check asks hundreds of times, and takes no lock: at worst it misses."""
+        """Look up `key` without the lock, as a check does hundreds of times. At worst it misses."""
         try:
             self._items.move_to_end(key)
         except KeyError:

@@ -1,5 +1,5 @@
-"""The one exception that is meant for the user's eyes."""
+"""The exception that is shown to the user without a traceback."""
 
 
 class MemexError(Exception):
-    """Something that the user can mend. The message names the cause and the fix."""
+    """A failure that the user can fix. The message names the cause and the fix."""

@@ -1,11 +1,11 @@
-"""The state folder, which only its owner can enter."""
+"""Locate the state folder, and keep it private to its owner."""
 
 import os
 from pathlib import Path
 
 
 def state_folder() -> Path:
-    """Where state lives. The hook command works out the same path in shell."""
+    """Return the state folder's path. The hook command works out the same path in shell."""
     if chosen := os.environ.get("MEMEX_HOME"):
         return Path(chosen).absolute()
     return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share", "memex")

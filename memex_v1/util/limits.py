@@ -1,4 +1,4 @@
-"""Where memex stops looking. Each is far above real use; docs/v1/rules.md lists them."""
+"""Limits on what memex reads and keeps. Each is far above real use; docs/v1/rules.md lists them."""
 
 FILE_BYTES = 4_000_000  # a larger file is not guarded
 PARSED_BYTES = 1_000_000  # a larger file is its lines, whatever its language

@@ -1,4 +1,4 @@
-"""The languages, by file name. Each is a module here, with a query file of the same name."""
+"""Look up a file's language. A language's module is imported on first use."""
 
 from functools import cache
 from pkgutil import resolve_name

@@ -79,11 +79,11 @@ class C(Language):
     verbatim = frozenset({"char_literal"})
 
     def prepare(self, text: str) -> str:
-        """Conditions and annotating macros become comments, which `spelling` still counts."""
+        """Turn conditions and annotating macros into comments, which `spelling` still counts."""
         return _UNREADABLE.sub(_readable, text)
 
     def refine(self, captures: Captures) -> Captures:
-        """A name lies at the bottom of its declarator, and the layer next to it says what it is."""
+        """Find the name at the bottom of a declarator. The layer next to it says what it is."""
         layers = list(_layers(next(iter(captures.pop("declarator", ())), None)))
         if not layers:
             return captures
@@ -126,7 +126,7 @@ class C(Language):
         return None
 
     def _joined(self, node: Node) -> str:
-        """A formatter splits a long string into several."""
+        """Join the pieces into which a formatter splits a long string."""
         pieces = filter(None, (spell(self, child) for child in node.named_children))
         runs = groupby(pieces, key=lambda piece: piece.startswith('"'))
         return " ".join(
@@ -135,7 +135,7 @@ class C(Language):
         )
 
     def type_spelling(self, node: Node) -> frozenset[str]:
-        """A type is written on both sides of a name: `const char *names[]`."""
+        """Spell a type from both sides of the name, as in `const char *names[]`."""
         whole = node if node.type.endswith("declaration") else node.parent or node
         base = select(whole, "type") or node
         base = select(base, "name") or base if select(base, "body") else base
@@ -160,14 +160,14 @@ class C(Language):
                 yield f"({','.join(map(min, types))})"
 
     def order_matters(self, definition: Node) -> bool:
-        """It sets the layout, and what `{1, 2}` means."""
+        """Order sets the layout, and what `{1, 2}` means."""
         return True
 
     def grants(self, definition: Node) -> frozenset[str]:
         return frozenset({"static" if is_static(definition) else "shared"})
 
     def neighbours(self, name: str, origin: str, files: Files) -> Iterator[str]:
-        """Headers come first: they have the default arguments, and are what a caller sees."""
+        """Try headers first: they have the default arguments, and are what a caller sees."""
         changed = files.changed(name)
         yield from filter(_is_header, changed)
         yield from _likely_headers(name, origin, files)
@@ -183,7 +183,7 @@ def is_static(definition: Node) -> bool:
 
 
 def _layers(declarator: Node | None) -> Iterator[Node]:
-    """From a declarator in to its name, if it has one."""
+    """Walk from a declarator in to its name, if it has one."""
     while declarator:
         yield declarator
         if not declarator.type.endswith("_declarator"):
@@ -223,7 +223,7 @@ def _keeps(path: str, name: str, files: Files) -> bool:
 
 
 def _likely_headers(name: str, origin: str, files: Files) -> Iterator[str]:
-    """The included headers that are named after `name`, or after the file itself."""
+    """Find the included headers that are named after `name`, or after the file itself."""
     stems = _stem(name), _stem(origin)
     for symbol in files.outline(origin).children(""):
         included = symbol.name.partition('"')[2][:-1] if symbol.kind is Kind.IMPORT else ""

@@ -52,7 +52,7 @@ class CSharp(Language):
     verbatim = frozenset({"string_literal", "verbatim_string_literal", "character_literal"})
 
     def prepare(self, text: str) -> str:
-        """Regions are comments in all but name."""
+        """Drop `#region` lines, which mean no more than comments."""
         return re.sub(r"(?m)^[ \t]*#[ \t]*(?:end)?region\b.*", "", text)
 
     def chain(self, node: Node | None) -> Chain:
@@ -128,7 +128,7 @@ class CSharp(Language):
 
 
 def _implied_owner(node: Node) -> Node | None:
-    """What `Total` is a member of, in `cart?.Total` and in `new Cart { Total = 1 }`."""
+    """Find what `Total` is a member of, in `cart?.Total` and in `new Cart { Total = 1 }`."""
     parent = node.parent
     if node.type == "member_binding_expression":
         while parent:

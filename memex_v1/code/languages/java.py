@@ -101,7 +101,7 @@ class Java(Language):
         return chain
 
     def _constructor(self, call: Node) -> Chain:
-        """What `this(...)` or `super(...)` runs: the member that has its class's name."""
+        """Name what `this(...)` or `super(...)` runs: the member that has its class's name."""
         holder = call
         while holder.parent and not select(holder, "name"):
             holder = holder.parent
@@ -131,7 +131,7 @@ class Java(Language):
                 yield Parameter(child)
 
     def imports(self, node: Node) -> Iterator[tuple[str, Chain, Node]]:
-        """The classes of a whole package are left to `neighbours`, which reads only the one."""
+        """Bind imported names. `neighbours` finds a wildcard's classes, and reads only one."""
         names = "".join(text_of(select(node, 0) or node).split()).split(".")
         package = list(takewhile(lambda name: not name[:1].isupper(), names))
         target = (module(".".join(names[: len(package) + 1])), *names[len(package) :])
@@ -160,7 +160,7 @@ class Java(Language):
         return frozenset(head + bracket + rest for head in heads)
 
     def grants(self, definition: Node) -> frozenset[str]:
-        """Who may use it. A static member can be used as the others can, but not the reverse."""
+        """List who may use it. A static member can be used as the others can, not the reverse."""
         modifiers = (c for c in definition.children if c.type == "modifiers")
         words = {word.type for node in modifiers for word in node.children}
         is_open = definition.parent is not None and definition.parent.type == "interface_body"
@@ -174,7 +174,7 @@ class Java(Language):
         return field.type == "formal_parameter"
 
     def locate(self, specifier: str, origin: str, files: Files) -> ModuleFiles | None:
-        """A module is the file of one class."""
+        """Find the file of one class, which is what a module is in Java."""
         package, _, name = specifier.rpartition(".")
         if specifier.startswith(_PLATFORM) or not name[:1].isupper():
             return None
@@ -201,7 +201,7 @@ class Java(Language):
 
 
 def _changed_in(package: str, name: str, files: Files) -> Iterator[str]:
-    """For a class that shares a file with another, or is under a root that nothing marks."""
+    """Find a class that shares a file with another, or is under a root that nothing marks."""
     definition = re.compile(rf"\b(?:class|interface|enum|record)\s+{re.escape(name)}\b")
     for path in files.changed(name):
         defines = path.endswith(".java") and definition.search(files.text(path))
@@ -214,7 +214,7 @@ def _package_of(path: str, files: Files) -> str:
 
 
 def _folders(package: str, origin: str, files: Files, everywhere: bool) -> Iterator[str]:
-    """Where a package may be: under the file's own root, then its project's, then any project's."""
+    """Yield where a package may be: under the file's own root, its project's, or any project's."""
     own, folder = _package_of(origin, files), posixpath.dirname(origin)
     root = folder.removesuffix(own.replace(".", "/")).rstrip("/")
     roots = [root]
@@ -231,7 +231,7 @@ def _folders(package: str, origin: str, files: Files, everywhere: bool) -> Itera
 
 
 def _string(node: Node) -> str | None:
-    """The same for every way to split a string into pieces, and to indent a text block."""
+    """Spell a string the same however it is split into pieces, or indented as a text block."""
     pieces = []
     while node.type == "binary_expression":
         left, right = select(node, "left"), select(node, "right")

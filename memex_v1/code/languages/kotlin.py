@@ -51,7 +51,7 @@ class Kotlin(Language):
     verbatim = frozenset({"character_literal"})
 
     def prepare(self, text: str) -> str:
-        """Mend the slips of the grammar.
+        """Work around the grammar's bugs.
 
         It takes an annotated top-level definition for an expression where it can. So the arguments
         become a comment that still counts, and a modifier that could be a name gets `public` first.
@@ -140,13 +140,13 @@ class Kotlin(Language):
 
 
 def _named(names: list[str]) -> Chain:
-    """A package ends where a class begins, or else before the last name."""
+    """Turn a dotted name into a chain. The package ends at a class, or else at the last name."""
     first = next((i for i, name in enumerate(names) if name[:1].isupper()), len(names) - 1)
     return module(f"{'.'.join(names[:first])}:{names[first]}"), *names[first:]
 
 
 def _in_package(package: str, name: str, origin: str, files: Files) -> Iterator[str]:
-    """The files that may define a name: the one called after it, and others of its package."""
+    """Yield the files that may define a name: the one named after it, and others of `package`."""
     here, there = (f"/{p}".replace(".", "/") for p in (_package(origin, files), package))
     usual = posixpath.normpath(f"{origin}/../{posixpath.relpath(there, here)}/{name}.kt")
     is_there = name[:1].isupper() and not usual.startswith("..") and files.exists(usual)

@@ -115,7 +115,7 @@ class Php(Language):
         return None
 
     def _piece(self, part: Node) -> str:
-        """Part of a string, the same in either kind of quotes."""
+        """Spell part of a string the same in either kind of quotes."""
         text = text_of(part)
         if part.type == "escape_sequence":
             return text[1] if text[1] in "'\"$\\" else f"\0{text}"
@@ -127,7 +127,7 @@ class Php(Language):
         return frozenset(_ACCESS[: _ACCESS.index(access) + 1])
 
     def locate(self, specifier: str, origin: str, files: Files) -> ModuleFiles | None:
-        """The files that may define a name: where PSR-4 puts it, and others of its namespace."""
+        """Find the files that may define a name: by PSR-4, and others of its namespace."""
         space, _, name = specifier.rpartition("\\")
         own = _namespace(origin, files)
         way = posixpath.relpath(f"/{space}".replace("\\", "/"), f"/{own}".replace("\\", "/"))

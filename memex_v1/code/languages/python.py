@@ -152,7 +152,7 @@ class Python(Language):
             yield text_of(node)
 
     def _string(self, node: Node) -> str:
-        """The same for every choice of quotes, and for every way to split it into pieces."""
+        """Spell a string the same for any quotes, and however it is split into pieces."""
         pieces = [node] if node.type == "string" else node.named_children
         prefixes, content = set(), []
         for piece in pieces:
@@ -176,7 +176,7 @@ class Python(Language):
         return frozenset(() if alternatives & {"Any", "object"} else alternatives)
 
     def traits(self, definition: Node) -> set[str]:
-        """A type alias is used for what is given and what is returned, so any change may break."""
+        """Make the value of a type alias its traits: it goes both ways, so any change may break."""
         name, value = (definition.child_by_field_name(side) for side in ("left", "right"))
         if name is None or value is None:
             return set()
@@ -245,7 +245,7 @@ def _holds_python(found: ModuleFiles, files: Files) -> bool:
 
 
 def _roots(origin: str, files: Files, everywhere: bool) -> Iterator[str]:
-    """Where an absolute import may start: above the file's packages, then in other projects."""
+    """Yield where an absolute import may start: above the file's packages, then other projects."""
     for folder in folders_above(origin):
         if not folder or not files.exists(f"{folder}/__init__.py"):
             yield folder
@@ -259,7 +259,7 @@ def _roots(origin: str, files: Files, everywhere: bool) -> Iterator[str]:
 
 
 def _alternatives(annotation: str) -> set[str]:
-    """A type as the set of what it can be, whichever of the spellings of unions it has."""
+    """Split a type into the set of what it can be, however its unions are spelled."""
     text = re.sub(r"#.*|[\s\"'()]|\b\w+\.(?=\w)", "", annotation).replace(",]", "]")
     found: set[str] = set()
     for part in _split(text, "|"):
@@ -308,7 +308,7 @@ def _is_docstring(statement: Node) -> bool:
 
 
 def _header(definition: Node) -> str:
-    """A class's decorators and bases."""
+    """Return the text of a class's decorators and bases."""
     parent = definition.parent
     decorators = parent.children[:-1] if parent and parent.type == "decorated_definition" else []
     bases = definition.child_by_field_name("superclasses")

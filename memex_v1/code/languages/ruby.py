@@ -126,7 +126,7 @@ class Ruby(Language):
         return None
 
     def _content(self, node: Node) -> Iterator[str]:
-        """A string's text as if it stood in double quotes."""
+        """Yield a string's text as if it stood in double quotes."""
         is_plain = text_of(node).startswith(("'", "%q")) or node.type == "bare_string"
         for part in node.named_children:
             if part.type == "string":
@@ -164,13 +164,13 @@ class Ruby(Language):
 
 
 def _verb(call: Node | None) -> str:
-    """The method of a call that has no receiver."""
+    """Return the method's name in a call that has no receiver, or else ""."""
     is_bare = call and call.type == "call" and not select(call, "receiver")
     return text_of(method) if call and is_bare and (method := select(call, "method")) else ""
 
 
 def _around(node: Node, *kinds: str) -> Node:
-    """The nearest node of one of these kinds, or else the root."""
+    """Find the nearest node of one of these kinds, or else the root."""
     while node.parent and node.type not in kinds:
         node = node.parent
     return node

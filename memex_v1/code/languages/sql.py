@@ -102,7 +102,7 @@ class _Schema:
         retired: bool = False,
         start: int | None = None,
     ) -> Symbol:
-        """The statements about one name add up, and the last says whether it is still there."""
+        """Add a statement to a name's symbol. The last one says whether the name is still there."""
         name, first = qualify(table, leaf), tokens[0].row
         first = start if start is not None and start == first - 1 else first
         symbol = Symbol(name, table, Kind.KEY, ())
@@ -116,7 +116,7 @@ class _Schema:
 
 
 def _statements(text: str) -> Iterator[Tokens]:
-    """A statement that lacks its semicolon, or a bracket, ends where a line starts the next."""
+    """Split into statements. One that lacks its semicolon ends where a line starts the next."""
     statement: list[Token] = []
     row = depth = last = 0
     for match in _TOKEN.finditer(text):
@@ -139,7 +139,7 @@ def _statements(text: str) -> Iterator[Tokens]:
 
 
 def _named(tokens: Tokens) -> tuple[str, Tokens]:
-    """The name that `tokens` start with, without its schema, and what follows it."""
+    """Split off the name that `tokens` start with, without its schema."""
     at = next((i for i, token in enumerate(tokens) if token.word not in _FILLERS), len(tokens))
     while at + 2 < len(tokens) and tokens[at + 1].word == ".":
         at += 2
@@ -156,7 +156,7 @@ def _split(tokens: Tokens, depth: int) -> list[Tokens]:
 
 
 def _selected(query: Tokens) -> list[Tokens]:
-    """The terms of the outermost SELECT."""
+    """List the terms of the outermost SELECT."""
     outer = [(token.word, at) for at, token in enumerate(query) if not token.depth]
     start = next((at + 1 for word, at in outer if word == "select"), len(query))
     end = next((at for word, at in outer if word == "from" and at > start), len(query))

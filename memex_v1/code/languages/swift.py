@@ -49,11 +49,11 @@ class Swift(Language):
     synonyms: ClassVar = {"var": "property"}
 
     def prepare(self, text: str) -> str:
-        """The grammar cannot read the empty tuple as an argument."""
+        """Replace the empty tuple as an argument, which the grammar cannot read."""
         return re.sub(r"(?:(?<=\w\()|(?<=: ))\(\)(?=[,)])", "Void()", text)
 
     def refine(self, captures: Captures) -> Captures:
-        """Parameters have no list around them, so each is captured and the first speaks for all."""
+        """Find a function's parts. Parameters have no list node, so the first stands for all."""
         if captures.keys() == {"function"}:
             function = captures["function"][0]
             children = [child for child in function.children if not child.is_extra]

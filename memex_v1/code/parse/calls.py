@@ -1,4 +1,4 @@
-"""The calls and imports of a whole file, for the graph.
+"""Find the calls and imports of a whole file, for the graph.
 
 A check walks every node of a few definitions. For a whole repository that is too slow, so this
 visits only the nodes that a query picks out, and tells what lies inside what by their positions.
@@ -26,7 +26,7 @@ class CallsAndImports(NamedTuple):
 
 
 def find_calls_and_imports(tree: ParsedText) -> CallsAndImports:
-    """`tree` must have been made with its calls."""
+    """Collect the calls and imports of `tree`, which must have been parsed `with_calls`."""
     walk = _Calls(tree)
     walk.visit()
     calls: dict[tuple[str, Chain], None] = {}
@@ -82,7 +82,7 @@ class _Calls(ReferenceWalker):
             self._bind(node, scope, self._binding(node), owner)
 
     def _call(self, node: Node, kind: str, scope: LocalScope, owner: str) -> None:
-        """Some grammars have one node for a method's receiver, its name and its arguments."""
+        """Note a call. Some grammars have one node for the receiver, the name and the arguments."""
         language = self.language
         callee = node if kind in language.members else select(node, language.calls[kind])
         if callee and (chain := language.chain(callee))[-1][:1] != "<":

@@ -1,4 +1,4 @@
-"""From a syntax tree to the symbols that it defines."""
+"""Find the symbols that a text defines."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ class Definition:
 
 
 class ParsedText:
-    """A parsed text. Trees are large, so they are made for a question and not kept."""
+    """A syntax tree with its definitions. It is large, so it is made when needed and not kept."""
 
     def __init__(self, language: Language, text: str, with_calls: bool = False) -> None:
         self.language = language
@@ -80,7 +80,7 @@ class ParsedText:
         return is_method and self.symbols[method.names[0]].leaf in self.language.constructors
 
     def _runs_first(self, method: Symbol, builders: list[Definition]) -> bool:
-        """Whether a constructor of its class calls it."""
+        """Whether a constructor of its class calls `method`."""
         own = (d for d in builders if self.symbols[d.names[0]].parent == method.parent)
         name = re.compile(rf"(?<!\w){re.escape(method.leaf)}(?!\w)")
         return any(name.search(text_of(builder.node)) for builder in own)

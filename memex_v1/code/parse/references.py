@@ -1,4 +1,4 @@
-"""From a syntax tree to the names that it uses.
+"""Find the names that a parsed text uses.
 
 Local names are replaced by what they stand for, so that a reference can be resolved with nothing
 but outlines: after `cart = Cart()`, `cart.total` is the chain ("Cart", "total").
@@ -53,6 +53,7 @@ class LocalScope:
         return None
 
     def expand(self, chain: Chain, at: int) -> Chain:
+        """Replace a local name at the start of `chain` with what it stands for at the byte `at`."""
         scope = self
         for _ in range(_CHAIN_LENGTH):
             found = scope.find(chain[0], at)
@@ -66,7 +67,7 @@ class LocalScope:
 
 
 def find_references(tree: ParsedText, rows: Rows) -> list[Reference]:
-    """Those in `rows`, and perhaps more: only whole definitions that lie elsewhere are left out."""
+    """Find the references in `rows`, and perhaps more: only whole definitions are skipped."""
     walk = _every_name(tree)
     walk.skipped.update(
         node.id
@@ -79,14 +80,14 @@ def find_references(tree: ParsedText, rows: Rows) -> list[Reference]:
 
 
 def find_locals(tree: ParsedText) -> set[str]:
-    """The names of all parameters, variables and inner functions."""
+    """Find the names of all parameters, variables and inner functions."""
     walk = _every_name(tree)
     walk.run()
     return {name for scope in walk.entered for name in scope.names}
 
 
 def find_declarations(tree: ParsedText, rows: Rows) -> Rows:
-    """Where the local names that `rows` use are declared, with their values and bodies."""
+    """Find where the local names that `rows` use are declared, with their values and bodies."""
     walk, declarations = _every_name(tree), 0
     walk.run()
     for reference, scope, at in walk.uses:
@@ -106,6 +107,8 @@ def _every_name(tree: ParsedText) -> ReferenceWalker:
 
 
 class ReferenceWalker:
+    """Visits a tree in order, binding local names and noting uses. Nodes are known by their ids."""
+
     def __init__(self, tree: ParsedText, matches: list[Captures]) -> None:
         self.root, self.language = tree.root, tree.language
         self.scopes: set[int] = set()
@@ -193,7 +196,7 @@ class ReferenceWalker:
         return [use._replace(chain=chain) for use, chain in meant if chain and chain[0] != LITERAL]
 
     def meaning(self, chain: Chain, scope: LocalScope, at: int) -> Chain:
-        """`chain` without local names; nothing if it is only one of those."""
+        """Return `chain` without local names, or nothing if it is only one of those."""
         local = scope.find(chain[0], at)
         if local is None and chain[0] != LITERAL and len(chain) <= _CHAIN_LENGTH:
             return chain
@@ -251,7 +254,7 @@ class ReferenceWalker:
         self.uses.append((reference, scope, node.start_byte))
 
     def _import(self, node: Node, scope: LocalScope, owner: str) -> bool:
-        """An import rests on the existence of what it names, and on nothing more."""
+        """Note an import, which rests on the existence of what it names and on nothing more."""
         imports = list(self.language.imports(node))
         for name, target, place in imports:
             if self.imports[node.id] and not name.startswith(STAR):

@@ -27,7 +27,7 @@ def blank(lines: Sequence[str], rows: Rows) -> str:
 
 
 def find_conflicts(lines: Sequence[str]) -> Rows:
-    """The markers of a merge conflict, and every side but ours."""
+    """Find the markers of merge conflicts, and every side but ours."""
     rows, start, theirs = 0, None, None
     for row, line in enumerate(lines):
         marker = match[1][0] if (match := _CONFLICT.match(line)) else ""
@@ -41,7 +41,7 @@ def find_conflicts(lines: Sequence[str]) -> Rows:
 
 
 def find_damage(language: Language, lines: Sequence[str]) -> Rows:
-    """The rows without which the text parses."""
+    """Find the rows without which the text parses."""
     if language.scaffolding:
         text = re.sub(language.scaffolding, lambda m: "\n" * m[0].count("\n"), "\n".join(lines))
         lines = text.split("\n")
@@ -55,7 +55,7 @@ class _Repair:
         self.quoted = _inside_long_strings(lines)
 
     def within(self, blocks: list[range], before: list[int], after: list[int]) -> Rows:
-        """The damage in `blocks`, which stand between the sound rows `before` and `after`."""
+        """Find the damage in `blocks`, which stand between the sound rows `before` and `after`."""
         rows = [row for block in blocks for row in block]
         if not rows or self.parses([*before, *rows, *after]):
             return 0
@@ -72,7 +72,7 @@ class _Repair:
         return non_blank(self.lines, span(rows[0], rows[-1] + 1))
 
     def clash(self, blocks: list[range], half: int, before: list[int], after: list[int]) -> Rows:
-        """Where both halves parse alone, the first block that cannot follow the first half."""
+        """Where both halves parse alone, find the first block that cannot follow the first half."""
         for block in blocks[half:]:
             if not self.parses([*before, *range(blocks[0].start, block.stop), *after]):
                 return non_blank(self.lines, span(block.start, block.stop))
@@ -100,7 +100,7 @@ class _Repair:
         return bool(_INTRODUCES.match(line) or (own and re.match(own, line)))
 
     def body(self, block: range) -> range | None:
-        """The last run of indented rows: what follows a signature, however long that is."""
+        """Find the last run of indented rows: what follows a signature, however long that is."""
         code = [row for row in block if self.lines[row].strip() and row not in self.quoted]
         margin = min(map(self.indent, code), default=0)
         edges = [*(row for row in code if self.indent(row) == margin), block.stop]
@@ -112,7 +112,7 @@ class _Repair:
 
 
 def _inside_long_strings(lines: Sequence[str]) -> set[int]:
-    """Rows whose indentation means nothing. A string that is never closed holds none."""
+    """Find the rows whose indentation means nothing. A string that is never closed holds none."""
     rows: set[int] = set()
     quote, start = "", 0
     for row, line in enumerate(lines):

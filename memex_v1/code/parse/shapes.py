@@ -1,4 +1,4 @@
-"""A symbol with everything cosmetic taken out, so that two versions of it can be compared.
+"""Reduce a symbol to its shape, which has nothing cosmetic, so that versions can be compared.
 
 The spelling of a node is its type around the spellings of its children. Nesting is spelled out,
 which tells a statement that was dedented out of a block, and which makes brackets and commas
@@ -60,7 +60,7 @@ def spell(language: Language, root: Node, without: Collection[int] = ()) -> str:
 
 
 def loose_shape(tree: ParsedText) -> Shape:
-    """The shape of the statements that belong to no symbol."""
+    """Return the shape of the statements that belong to no symbol."""
     named = {n.id for d in tree.definitions if d.names for n in (d.node, *d.extent)}
     return plain_shape(spell(tree.language, tree.root, named))
 

@@ -1,4 +1,4 @@
-"""Parsers and compiled queries, made on first use."""
+"""Parse text with tree-sitter, and run a language's queries on the tree."""
 
 import threading
 from bisect import bisect
@@ -14,7 +14,7 @@ from memex_v1.code.nodes import end_row
 
 
 class _Grammar:
-    """A query can take longer to compile than a check may, so each waits until it is needed."""
+    """Compiles a language's queries on first use: one can take longer than a check may."""
 
     def __init__(self, language: Language) -> None:
         self.language, self._calls = tree_sitter.Language(language.grammar()), language.calls
@@ -26,7 +26,7 @@ class _Grammar:
 
     @cached_property
     def for_checks(self) -> tuple[Query, Query]:
-        """Definitions and uses. An outline is soon followed by a check, so they come together."""
+        """The queries for definitions and for uses. A check needs both, so they come together."""
         return Query(self.language, self._definitions), Query(self.language, self._uses)
 
     @cached_property
@@ -69,7 +69,7 @@ def match_uses(language: Language, root: Node) -> list[Captures]:
 
 
 def match_with_calls(language: Language, root: Node) -> tuple[list[Captures], list[Captures]]:
-    """The definitions; and each call, with as much of `match_uses` as tells local names.
+    """Match the definitions; and each call, with as much of `match_uses` as tells local names.
 
     Most of what a query costs is the walk over the tree, so these share one.
     """
@@ -80,7 +80,7 @@ def match_with_calls(language: Language, root: Node) -> tuple[list[Captures], li
 
 
 def other_blocks(language: Language, text: str, rows: Rows) -> Rows:
-    """The inner rows of the blocks that do not reach into `rows`."""
+    """Find the inner rows of the blocks that do not reach into `rows`."""
     inner, stack = 0, [parse(language, text)]
     while stack:
         node = stack.pop()

@@ -82,10 +82,12 @@ def is_secret_file(path: str) -> bool:
 
 
 def mark(value: str) -> str:
+    """Return the mark that stands for `value`."""
     return f"hidden_{blake2b(value.encode(errors='replace'), digest_size=3).hexdigest()}_"
 
 
 def mask_all(text: str) -> str:
+    """Replace each line with a mark, for a file that holds nothing but secrets."""
     return "\n".join(line and mark(line) for line in text.split("\n"))
 
 
@@ -103,19 +105,19 @@ def mask(text: str, *, code: bool) -> str:
 
 
 def strip_hashes(text: str) -> str:
-    """`text` as it may be shown: the marks without their hashes."""
+    """Replace each mark with HIDDEN, so that `text` may be shown."""
     return _MARK.sub(HIDDEN, text)
 
 
 def redact(text: str, *, code: bool = False) -> str:
-    """As it may be stored or sent, with no hashes. What is hidden already stays as it is."""
+    """Replace secrets, also those in prose, with HIDDEN, so that `text` may be stored or sent."""
     marked = text.replace(HIDDEN, mark(""))  # or it would pass for a secret itself
     masked = mask(marked if code else _TOLD.sub(_hide_told, marked), code=code)
     return strip_hashes(text if masked == marked else masked)
 
 
 def redact_json(value: Any, name: str = "") -> Any:
-    """The same for JSON, where a value can be a secret by the name that it stands under."""
+    """Redact JSON, where a value can also be a secret by the name that it stands under."""
     if isinstance(value, Mapping):
         name = label if isinstance(label := value.get("name"), str) else name
         names = {key: key if strength_of(key) or key == "name" else name for key in value}
@@ -158,7 +160,7 @@ def _hide_told(match: re.Match[str]) -> str:
 
 
 def _hide_key_line(match: re.Match[str]) -> str:
-    """Code that only mentions a key's header goes on with long names, which stay."""
+    """Mask a line of a key, but not the long names in code that only mentions a key's header."""
     is_name = match[0].isalpha() and not looks_generated(match[0])
     return match[0] if is_name else mark(match[0])
 
@@ -178,7 +180,7 @@ def _known_shapes(text: str, lowered: str) -> Iterator[Span]:
 
 
 def _lines_with(text: str, hints: Iterable[str]) -> set[Span]:
-    """`str.find` is some twenty times faster than the patterns, so it picks the lines for them."""
+    """Pick the lines for the patterns with `str.find`, which is some twenty times faster."""
     lines, text = set(), f"{text}\n"
     for hint in hints:
         at = text.find(hint)
@@ -190,7 +192,7 @@ def _lines_with(text: str, hints: Iterable[str]) -> set[Span]:
 
 
 def _hide(text: str, spans: Iterable[Span]) -> str:
-    """Spans that overlap get one mark. One that holds a mark has been masked before."""
+    """Mask the spans. Those that overlap get one mark, and one that holds a mark is left alone."""
     merged: list[Span] = []
     for start, end in sorted(span for span in spans if not _MARK.search(text, *span)):
         if merged and start <= merged[-1][1]:

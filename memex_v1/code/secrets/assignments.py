@@ -103,7 +103,7 @@ class _Name(NamedTuple):
 
 
 def find(text: str, lowered: str, *, code: bool) -> Iterator[Span]:
-    """`lowered` is `text` in lower case, offset for offset."""
+    """Yield the spans of credentials. `lowered` is `text` in lower case, offset for offset."""
     reader = _Reader(text, code)
     for name in _names(text, lowered):
         for (start, end), strength in reader.values(name):
@@ -147,7 +147,7 @@ class _Reader:
         return [(found.span("value"), name.strength)] if found else []
 
     def _block(self, name: _Name) -> _Values:
-        """The lines of a YAML scalar or list."""
+        """Read the lines of a YAML scalar or list."""
         text = self._text
         head = None if self._code else _BLOCK.match(text, name.end)
         if head is None:
@@ -182,7 +182,7 @@ class _Reader:
             found = _QUOTED.match(self._text, _end_of(_NEXT_ITEM, self._text, found.end()))
 
     def _is_misread(self, name: _Name, found: re.Match[str]) -> bool:
-        """As in `"token=" + token + "&"`, and in `shown ? "password" : "hidden"`."""
+        """Whether it is no value, as in `"token=" + token + "&"` or `a ? "password" : "b"`."""
         if self._text.endswith(('? "', "? '"), 0, name.start):
             return True
         string = self._string_around(name) if _OPERATOR.match(found["value"]) else None

@@ -1,4 +1,4 @@
-"""Whether a name asks for a credential, and whether a value is one.
+"""Decide whether a name asks for a credential, and whether a value is one.
 
 A strong name, such as `password`, makes a secret of any value that is not plainly something else.
 A weak name, such as `key` or `token_type`, is mostly given settings, and a notice that hides a
@@ -84,7 +84,7 @@ def _is_jumbled(chunk: str) -> bool:
 
 
 def _repeats(name: str, value: str) -> bool:
-    """`API_KEY = "api_key"` names a key. A single word may well be the password itself."""
+    """Whether `value` only names a key, as in `API_KEY = "api_key"`. One word may be a password."""
     words = _spelling(value)
     return "_" in words and _spelling(name).endswith(words)
 

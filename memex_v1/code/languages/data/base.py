@@ -28,11 +28,11 @@ class DataLanguage(Language):
     lists: ClassVar[frozenset[str]]
 
     def scalar(self, node: Node) -> str:
-        """The value as text, however it is quoted. That of a string starts with a quote."""
+        """Spell a value the same however it is quoted. A string's spelling starts with a quote."""
         raise NotImplementedError
 
     def content(self, node: Node) -> Node:
-        """A value without the nodes that only wrap it."""
+        """Return a value without the nodes that only wrap it."""
         return node
 
     def split(self, pair: Node) -> tuple[Node | None, Node | None]:
@@ -69,7 +69,7 @@ class DataLanguage(Language):
         return {self.word(key): self.content(value) for key, value in pairs if value}
 
     def title(self, item: Node) -> str:
-        """What a map calls itself, if anything."""
+        """Return the name that a map gives itself, if any."""
         entries = self.entries(item)
         names = (entries[key] for key in _NAMING_KEYS if key in entries)
         name = next((n for n in names if n.type not in self.maps | self.lists), None)
@@ -79,7 +79,7 @@ class DataLanguage(Language):
         return _labels(self, holder)
 
     def titles(self, holder: Node) -> Iterator[tuple[Node, str, str]]:
-        """Each map in `holder`, with the list that it is counted in and its title."""
+        """Yield each map in `holder`, with the list that it is counted in and its title."""
         maps = (item for item in parts(holder) if self.content(item).type in self.maps)
         return ((item, "", self.title(item)) for item in maps)
 
@@ -110,7 +110,7 @@ def unescaped(text: str) -> str:
 
 
 def number(text: str) -> str:
-    """The same for `1.50` and `1.5`, and for `1_000` and `1000`."""
+    """Spell a number the same for `1.50` and `1.5`, and for `1_000` and `1000`."""
     try:
         return str(int(text, 0))
     except ValueError:

@@ -37,7 +37,7 @@ class TomlLanguage(DataLanguage):
         return '"' + (text if is_literal else unescaped(re.sub(r"\\\s*\n\s*", "", text)))
 
     def chain(self, node: Node | None) -> Chain:
-        """The keys before the last dot, or before the label of a `[[table]]`."""
+        """Return the keys before the last dot, or before the label of a `[[table]]`."""
         if node is None:
             return (UNKNOWN,)
         path, table = self.word(node), node
@@ -55,7 +55,7 @@ class TomlLanguage(DataLanguage):
 
 @lru_cache(maxsize=4)  # each table of a file asks
 def _elements(toml: TomlLanguage, document: Node) -> dict[int, tuple[str, str]]:
-    """`[fruit.skin]` belongs to the `[[fruit]]` above it: by table, that one's header and name."""
+    """Map each table to the header and name of its element: `[fruit.skin]` is in `[[fruit]]`."""
     found: dict[int, tuple[str, str]] = {}
     around: list[tuple[str, str]] = []
     for table in (child for child in parts(document) if child.type in ("table", _ELEMENT)):

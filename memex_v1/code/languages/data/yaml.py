@@ -28,7 +28,7 @@ class YamlLanguage(DataLanguage):
         return node
 
     def value(self, node: Node | None) -> str:
-        """With its tag and its anchor, which other keys may refer to."""
+        """Spell a value with its tag and its anchor, which other keys may refer to."""
         marks, outer = [], node
         while outer and outer.type in _WRAPPERS and (inner := parts(outer)):
             marks += [text_of(mark) for mark in inner[:-1] if mark.type in ("tag", "anchor")]
@@ -56,7 +56,7 @@ class YamlLanguage(DataLanguage):
         return text.lower() if node.type == "boolean_scalar" else number(text)
 
     def chain(self, node: Node | None) -> Chain:
-        """A document's label, or the name of an anchor."""
+        """Return a document's label, or the name of an anchor."""
         if node is None or node.parent is None:
             return (UNKNOWN,)
         if node.type != "document":

@@ -1,4 +1,4 @@
-"""Where Go's packages are: import paths, go.mod files and package clauses."""
+"""Find Go's packages from import paths, go.mod files and package clauses."""
 
 import posixpath
 import re
@@ -16,13 +16,13 @@ _IGNORED = re.compile(r"^//go:build ignore\b", re.MULTILINE)
 
 
 def usual_name(path: str) -> str:
-    """The name that a package has by convention: `yaml` for gopkg.in/yaml.v3."""
+    """Return the name that a package has by convention: `yaml` for gopkg.in/yaml.v3."""
     last = re.sub(r"[./]v\d+$", "", path).rpartition("/")[2]
     return re.sub(r"^go-|[-.]go$", "", last)
 
 
 def locate(path: str, origin: str, files: Files) -> ModuleFiles | None:
-    """The module with the longest path wins, and of equals the one that is named nearest."""
+    """Find a package. The module with the longest path wins, and of equals the nearest."""
     holders = [(m, root) for m, root in _modules(origin, files) if f"{path}/".startswith(f"{m}/")]
     if not holders:
         return None
@@ -35,7 +35,7 @@ def locate(path: str, origin: str, files: Files) -> ModuleFiles | None:
 
 
 def siblings(origin: str, files: Files) -> Iterator[str]:
-    """The other files of a package. Its tests see it, and it does not see them."""
+    """Yield the other files of `origin`'s package. Only tests see test files."""
     package = package_of(origin, files)
     for path in _sources(posixpath.dirname(origin), files):
         visible = path != origin and (_is_test(origin) or not _is_test(path))
@@ -49,7 +49,7 @@ def package_of(path: str, files: Files) -> str:
 
 
 def _modules(origin: str, files: Files) -> Iterator[tuple[str, str]]:
-    """Module paths with their folders. Every module of the worktree counts, as under a go.work."""
+    """Yield module paths and folders. Every module of the worktree counts, as under a go.work."""
     for folder in folders_above(origin):
         for name in ("go.work", "go.mod"):
             if files.exists(manifest := posixpath.join(folder, name)):

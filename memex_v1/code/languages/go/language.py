@@ -1,4 +1,4 @@
-"""Go. gomod.py finds its gomod."""
+"""Go's syntax. gomod.py finds its packages."""
 
 import re
 from collections.abc import Iterator
@@ -127,7 +127,7 @@ class Go(Language):
         yield {".": STAR + path, "_": f"_ {path}"}.get(name, name), (module(path),), node
 
     def spelling(self, node: Node) -> str | None:
-        """What gofmt changes, with `-s` too."""
+        """Ignore what gofmt changes, with `-s` too."""
         match node.type:
             case "int_literal" | "float_literal" | "imaginary_literal":
                 return re.sub(r"^[0_]+(?=\d[\d_]*i$)", "", text_of(node).lower())
@@ -170,7 +170,7 @@ class Go(Language):
         return f"slice( {operand} [ {start} : {end} : {capacity} ] )"
 
     def _element(self, node: Node) -> str | None:
-        """An element of a literal without its type, where the literal's own type gives that."""
+        """Spell an element of a literal without its type, if the literal's own type gives that."""
         value, pointer = select(node, 0), ""
         if value and value.type == "unary_expression" and value.children[0].type == "&":
             value, pointer = select(value, "operand"), "pointer_type( * {} )"
@@ -189,7 +189,7 @@ class Go(Language):
         return frozenset({ANY if is_parameter and spelled == _SYNONYMS["any"] else spelled} - {""})
 
     def _unnamed(self, node: Node | None) -> str:
-        """A type without the names of its parameters and results, which no use depends on."""
+        """Spell a type without the names of its parameters and results, which no use depends on."""
         if node and node.type == "function_type":
             parts = (self._unnamed(select(node, part)) for part in ("parameters", "result"))
             return "func({}) ({})".format(*parts)
@@ -229,7 +229,7 @@ class Go(Language):
 
 
 def _declaration(name: str) -> str:
-    """Matches wherever a name is declared, by itself or in a group, and in few other places."""
+    """Make a pattern for where `name` is declared, alone or in a group. It matches little else."""
     word = re.escape(name)
     declared = rf"(?:^|\b(?:func|type|var|const)\b[ (]*)[ \t]*(?:\w+, *)*{word}\b(?![.:])"
     return rf"(?m){declared}|\b{word}\b.*\Z"  # a remembered text ends with the names that it had
@@ -240,7 +240,7 @@ def _filled(node: Node) -> list[Node]:
 
 
 def _type_of_literal(body: Node) -> Node | None:
-    """The type of a literal's braces: written before them, or given by the literal around."""
+    """Find the type of a literal's braces: written before them, or given by the literal around."""
     holder = body.parent
     if holder is None or holder.type == "composite_literal":
         return holder and select(holder, "type")
@@ -248,7 +248,7 @@ def _type_of_literal(body: Node) -> Node | None:
 
 
 def _expected(element: Node) -> Node | None:
-    """The type that a slice's, an array's or a map's literal gives to one of its elements."""
+    """Find the type that a slice's, an array's or a map's literal gives to one of its elements."""
     holder, is_key = element.parent, False
     if holder and holder.type == "keyed_element":
         is_key = select(holder, "key") == element

@@ -1,4 +1,4 @@
-"""Which file a Rust module is in: the tree of a crate's files, and the crates of a workspace."""
+"""Find the file of a Rust module, in a crate's tree of files or among a workspace's crates."""
 
 import posixpath
 import re
@@ -16,7 +16,7 @@ _DEPENDENCIES = ("dependencies", "dev-dependencies", "build-dependencies")
 
 
 def locate(specifier: str, origin: str, files: Files) -> ModuleFiles | None:
-    """A specifier is `crate`, `self`, `self/super`, `./child`, a file's path, or a crate's name."""
+    """Find `crate`, `self`, `self/super`, `./child`, a file's path, or a crate's name."""
     if specifier.endswith(".rs"):
         return _file(join(posixpath.dirname(origin), specifier), files)
     if specifier == "self":
@@ -45,7 +45,7 @@ def child(folder: str, name: str, files: Files) -> ModuleFiles | None:
 
 
 def _lineage(path: str, files: Files) -> Iterator[str]:
-    """A file, the file that declares it as a module, and so on up to the crate's root."""
+    """Yield a file, the file that declares it as a module, and so on up to the crate's root."""
     yield path
     if _is_root(path, files):
         return
@@ -64,7 +64,7 @@ def _lineage(path: str, files: Files) -> Iterator[str]:
 
 
 def _crate(name: str, origin: str, files: Files) -> ModuleFiles | None:
-    """The library that `origin` calls `name`, if it is the package's own or a path leads to it."""
+    """Find the library that `origin` calls `name`: the package's own, or a path dependency."""
     manifests = list(_manifests_above(origin, files))
     if not manifests:
         return None

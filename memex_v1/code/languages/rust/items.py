@@ -1,4 +1,4 @@
-"""What Rust's items declare: `use` trees, modules, attributes, and format strings."""
+"""Read what Rust's items declare: `use` trees, modules, attributes, and format strings."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -14,7 +14,7 @@ _PLACEHOLDER = re.compile(r"\{\{|\{([^\W\d]\w*)?(?::([^{}]*))?\}")
 
 
 def flatten(tree: Node | None, prefix: Sequence[str] = ()) -> Iterator[tuple[str, list[str], Node]]:
-    """Each name that a `use` tree binds, with its whole path."""
+    """Yield each name that a `use` tree binds, with its whole path."""
     if tree is None or tree.is_extra:
         return
     if tree.type == "use_list":
@@ -34,7 +34,7 @@ def flatten(tree: Node | None, prefix: Sequence[str] = ()) -> Iterator[tuple[str
 
 
 def declared_module(node: Node) -> Iterator[tuple[str, Chain, Node]]:
-    """`mod name;`. A function of the same name comes first: `submodule` still finds the file."""
+    """Bind `mod name;`, unless a function has that name: `submodule` still finds the file."""
     name, around = text_of(select(node, "name") or node), node.parent or node
     if re.search(rf"\b(?:fn\s+|{name}::(?:\{{[^}}]*\b)?){name}\b(?!::)", text_of(around)):
         return
@@ -46,7 +46,7 @@ def declared_module(node: Node) -> Iterator[tuple[str, Chain, Node]]:
 
 @lru_cache(maxsize=8)  # each `use` of a block asks
 def bound(block: Node) -> frozenset[str]:
-    """The names of a block's inline modules and imports, but not `parse` for `parse::parse`."""
+    """Name a block's inline modules and imports, but not `parse` for `parse::parse`."""
     names = set()
     for item in block.named_children:
         if item.type == "use_declaration":
@@ -73,7 +73,7 @@ def derived(item: Node) -> Iterator[str]:
 
 
 def deriving(trait: Node) -> Node | None:
-    """The name of the type below the attribute that derives `trait`."""
+    """Find the name of the type below the attribute that derives `trait`."""
     item = next((node for node in ancestors(trait) if node.type == "attribute_item"), None)
     while item and (item.is_extra or item.type == "attribute_item"):
         item = item.next_named_sibling
@@ -81,7 +81,7 @@ def deriving(trait: Node) -> Node | None:
 
 
 def captured(text: Node) -> list[str]:
-    """The names that a macro's format string takes from around it: `"{MAX:>WIDTH$}"`."""
+    """List the names that a macro's format string takes from around it: `"{MAX:>WIDTH$}"`."""
     found = _PLACEHOLDER.findall(text_of(text))
     arguments = text.parent.parent if found and text.parent else None
     if arguments is None or arguments.type != "token_tree":
@@ -92,6 +92,6 @@ def captured(text: Node) -> list[str]:
 
 
 def inline_modules(node: Node) -> list[str]:
-    """The names of those around a node, the outermost first."""
+    """Name the inline modules around a node, the outermost first."""
     names = (select(around, "name") for around in ancestors(node) if around.type == "mod_item")
     return [text_of(name) for name in names if name][::-1]

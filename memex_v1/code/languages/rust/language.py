@@ -1,4 +1,4 @@
-"""Rust. cargo.py finds the files of modules, and rustfmt.py says what is cosmetic."""
+"""Rust's syntax. cargo.py finds the files of modules, and rustfmt.py says what is cosmetic."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -219,7 +219,7 @@ class Rust(Language):
         return frozenset({text, f"&mut{text[1:]}"} if is_shared else {text})
 
     def grants(self, definition: Node) -> frozenset[str]:
-        """Who may use it, and the traits that it derives."""
+        """List who may use it, and the traits that it derives."""
         marks = (text_of(c) for c in definition.children if c.type == "visibility_modifier")
         reach = {"": 0, "pub(self)": 0, "pub(super)": 1, "pub": 3}.get(next(marks, ""), 2)
         return frozenset({*("super", "crate", "pub")[:reach], *items.derived(definition)})
@@ -250,7 +250,7 @@ class Rust(Language):
         return (path for path in paths if definition.search(files.text(path)))
 
     def extenders(self, name: str, origin: str, files: Files) -> Iterator[str]:
-        """The files with an `impl` for it, and not for a namesake."""
+        """Find the files with an `impl` for this type, and not for another of the same name."""
         block = re.compile(rf"\bimpl\b[^{{;]*\b{re.escape(name)}\b")
         for path in files.changed(name):
             if path != origin and path.endswith(".rs") and block.search(files.text(path)):
@@ -260,7 +260,7 @@ class Rust(Language):
 
 
 def _segments(node: Node | None) -> list[str]:
-    """The names of a path; none if it starts with a type that has arguments."""
+    """Split a path into its names; none if it starts with a type that has arguments."""
     if node is None:
         return [""]
     if not node.type.startswith("scoped_"):

@@ -1,4 +1,4 @@
-"""What rustfmt may change in Rust, beyond layout: braces, some semicolons, and sorted lists."""
+"""Ignore what rustfmt may change beyond layout: braces, some semicolons, and sorted lists."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -46,7 +46,7 @@ def spelling(language: Language, node: Node) -> str | None:
 
 
 def _sole_expression(node: Node) -> Node | None:
-    """What a block or a statement holds, where the braces or the semicolon say nothing."""
+    """Return what a block or a statement holds, if the braces or the semicolon say nothing."""
     inner = [child for child in code_children(node) if child.type != "empty_statement"]
     if len(inner) != 1:
         return None
@@ -63,7 +63,7 @@ def _is_redundant(node: Node) -> bool:
 
 
 def _tokens(language: Language, tree: Node) -> Iterator[str]:
-    """A macro's arguments, which rustfmt lays out as code if it can."""
+    """Spell a macro's arguments, which rustfmt lays out as code if it can."""
     tokens = [token for token in tree.children[1:-1] if not token.is_extra]
     before = tree.prev_sibling.type if tree.prev_sibling else ""
     is_body = tree.children[0].type == "{" and before in ("|", "||", "=>")
@@ -80,14 +80,14 @@ def _tokens(language: Language, tree: Node) -> Iterator[str]:
 
 
 def _is_single(tree: Node, tokens: Sequence[Node]) -> bool:
-    """Whether it is a tuple of one, which needs its comma."""
+    """Whether `tree` is a tuple of one, which needs its comma."""
     before = tree.prev_sibling
     is_call = before is None or before.is_named or before.type in ("!", ">")
     return tree.children[0].type == "(" and not is_call and sum(t.type == "," for t in tokens) == 1
 
 
 def _uses(declaration: Node) -> str:
-    """The first `use` of a block spells them all."""
+    """Spell all of a block's `use` declarations, sorted, in place of the first."""
     beside = (declaration.parent or declaration).named_children
     every = [node for node in beside if node.type == declaration.type]
     if every[:1] != [declaration]:

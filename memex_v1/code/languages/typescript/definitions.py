@@ -1,4 +1,4 @@
-"""What a definition is, where its syntax does not say: a `const` can be a function or a class."""
+"""Classify definitions where the syntax does not say: a `const` can be a function or a class."""
 
 import re
 from collections.abc import Iterator
@@ -38,7 +38,7 @@ def refine(captures: Captures) -> Captures:
 
 
 def _refine_export(captures: Captures) -> Captures:
-    """An export that holds no code only rests on the existence of what it names."""
+    """Treat an export that holds no code as an import of what it names."""
     node = captures["export"][0] if "export" in captures else None
     return {"import": [node]} if node and select(node, "source") else captures
 
@@ -71,7 +71,7 @@ def _refine_variable(node: Node, captures: Captures) -> Captures:
 
 
 def _naming(assignment: Node, value: Node | None, is_alias: bool) -> Captures | None:
-    """An assignment defines an export, or a function that it adds to something."""
+    """Name what an assignment defines: an export, or a function that it adds to something."""
     left = select(assignment, "left")
     if value is None or is_alias or value.type == "assignment_expression":
         return None
@@ -116,7 +116,7 @@ def _bases(node: Node) -> Iterator[Node]:
 
 
 def _holder(literal: Node) -> Node | None:
-    """The definition that gives a name to an object, an object type or a class expression."""
+    """Find the definition that names an object, an object type or a class expression."""
     node = literal.parent
     while node and node.type in (*_CASTS, "intersection_type", "arguments", "call_expression"):
         node = node.parent
@@ -130,7 +130,7 @@ def _holder(literal: Node) -> Node | None:
 
 
 def unwrap(node: Node | None) -> Node | None:
-    """A value without the casts and wrappers around it."""
+    """Return a value without the casts and wrappers around it."""
     while node:
         if node.type in _CASTS:
             node = select(node, 0)

@@ -1,4 +1,4 @@
-"""Valid TypeScript that the grammar cannot read, rewritten so that it can."""
+"""Rewrite valid TypeScript that the grammar cannot read."""
 
 import re
 
@@ -15,7 +15,7 @@ def drop_unreadable(text: str) -> str:
 
 
 def separate_signatures(text: str) -> str:
-    """Without a semicolon, `<T>(a: T): R` is taken for the type arguments of the line above."""
+    """Put `;` before `<T>(a: T): R`, or it is taken for the type arguments of the line above."""
     if not _GENERIC.search(text):
         return text
     lines, above = text.split("\n"), ""

@@ -1,4 +1,4 @@
-"""TypeScript. The modules named after it hold its parts, and npm.py finds what it imports."""
+"""The syntax of TypeScript, TSX and JavaScript. npm.py finds what they import."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -220,7 +220,7 @@ class TypeScript(Language):
         return Slot(f"{generic}<{index}>", self.type_spelling(node), False, "position")
 
     def _signature(self, function: Node) -> Iterator[Slot]:
-        """Its parts stand for themselves, since one side gives what the other takes."""
+        """Spell a function type's parts exactly, since one side gives what the other takes."""
         parameters = self.parameters(select(function, "parameters") or function)
         for index, (_, declared, optional, _) in enumerate(parameters):
             spelled = frozenset({spell(self, declared)} if declared else ())
@@ -264,7 +264,7 @@ class JavaScript(Tsx):
 
 
 def _key(part: Node) -> Node | None:
-    """The property that one part of an object pattern takes."""
+    """Return the property that one part of an object pattern takes."""
     if part.type == "shorthand_property_identifier_pattern":
         return part
     return select(part, "key") or select(part, "left")
@@ -280,7 +280,7 @@ def _position(parameter: Node) -> str:
 
 
 def _props(parameters: Node) -> Node | None:
-    """The type that `FC<Props>` or `forwardRef<Ref, Props>` gives to a component's parameter."""
+    """Find the type that `FC<Props>` or `forwardRef<Ref, Props>` gives a component's parameter."""
     holder = parameters.parent and parameters.parent.parent
     if holder and holder.type == "arguments" and (call := holder.parent):
         arguments = select(call, "type_arguments")

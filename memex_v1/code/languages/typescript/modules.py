@@ -1,4 +1,4 @@
-"""What `import`, `export`, `require` and `module.exports` say.
+"""Read the names that `import`, `export`, `require` and `module.exports` bind.
 
 Every export is a symbol of its own, named `export <name>`, that leads to what it exports. So a
 definition keeps its symbol whichever way it is exported, and to stop exporting it is a removal.
@@ -33,7 +33,7 @@ def bindings(node: Node) -> Iterator[Binding]:
 
 
 def path_of(node: Node | None) -> Chain:
-    """The chain of `a.b` or of `require("a").b`; none for what does more than name a thing."""
+    """Return the chain of `a.b` or `require("a").b`; none for what does more than name a thing."""
     match node and node.type:
         case _ if node is None:
             return ()
@@ -54,7 +54,7 @@ def path_of(node: Node | None) -> Chain:
 
 
 def exported_as(target: Node | None) -> str:
-    """The name that an assignment to `target` exports; none if it is no export."""
+    """Return the name that an assignment to `target` exports, or "" if it is no export."""
     match path_of(target):
         case ("module", "exports"):
             return WHOLE

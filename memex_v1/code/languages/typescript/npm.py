@@ -1,4 +1,4 @@
-"""Which file a specifier means: relative paths, tsconfig aliases and workspace packages."""
+"""Find the file that an import means, by relative path, tsconfig alias or workspace package."""
 
 import json
 import posixpath
@@ -45,7 +45,7 @@ def _bases(specifier: str, origin: str, files: Files) -> Iterator[str]:
 
 
 def _file(base: str, origin: str, files: Files) -> str | None:
-    """`./a.js` may mean a.ts, and in TypeScript it does if there are both."""
+    """Complete a path to a file. `./a.js` may mean a.ts, and in TypeScript does if both exist."""
     if base.startswith(("..", "/")):
         return None
     suffixes = [*_TYPESCRIPT, *_JAVASCRIPT, *_DECLARATIONS]
@@ -62,7 +62,7 @@ def _file(base: str, origin: str, files: Files) -> str | None:
 
 
 def _aliased(specifier: str, config: str, files: Files) -> Iterator[str]:
-    """A root config may leave the options to the projects that it lists."""
+    """Apply `paths` and `baseUrl`, which a root config may leave to the projects that it lists."""
     listed = _strings(
         [
             r.get("path")
@@ -86,7 +86,7 @@ def _aliased(specifier: str, config: str, files: Files) -> Iterator[str]:
 
 
 def _lineage(config: str, files: Files) -> list[str]:
-    """A config and those that it extends, the one that prevails first."""
+    """List a config and those that it extends, the one that prevails first."""
     found: list[str] = []
     stack = [config]
     while stack and len(found) < _CONFIGS:
@@ -115,7 +115,7 @@ def _split(specifier: str) -> tuple[str, str]:
 
 
 def _packages(name: str, files: Files) -> Iterator[str]:
-    """The manifests of the workspace's packages of that name. Most are named after their folder."""
+    """Find the manifests of the workspace's packages of that name, which most have as a folder."""
     ours = [path for path in files.manifests("package.json") if "node_modules/" not in path]
     ours.sort(key=lambda path: not name.endswith(posixpath.basename(posixpath.dirname(path))))
     return (path for path in ours[:_PACKAGES] if _read(path, files).get("name") == name)
@@ -135,14 +135,14 @@ def _entries(manifest: str, subpath: str, files: Files) -> Iterator[str]:
 
 
 def _sources(manifest: str, targets: list[str]) -> Iterator[str]:
-    """What is built is not what is edited, so its source comes first."""
+    """Yield the paths of a package's targets, with the likely source before each built file."""
     paths = [posixpath.normpath(target) for target in targets]
     sources = (_BUILT.sub("src/", path) for path in paths)
     return (_beside(manifest, path) for path in dict.fromkeys([*sources, *paths]))
 
 
 def _mapped(table: Json, key: str) -> list[str]:
-    """The targets of `key`, or of the pattern with the longest start that matches it."""
+    """Return the targets of `key`, or of the pattern with the longest start that matches it."""
     if key in table:
         return _strings(table[key])
     for pattern in sorted(table, key=lambda pattern: -pattern.find("*")):
@@ -154,7 +154,7 @@ def _mapped(table: Json, key: str) -> list[str]:
 
 
 def _strings(value: object) -> list[str]:
-    """Those in a list, or under any conditions."""
+    """Collect the strings in a value, from any depth of lists and conditions."""
     if isinstance(value, str):
         return [value]
     items = value.values() if isinstance(value, dict) else _list(value)
@@ -180,7 +180,7 @@ def _read(path: str, files: Files) -> Json:
 
 @lru_cache(maxsize=256)
 def _parse(text: str) -> Json:
-    """JSON with comments and trailing commas. A half-written file says nothing."""
+    """Parse JSON with comments and trailing commas. A half-written file counts as empty."""
     text = _LAST_COMMA.sub(r"\1", _NOT_JSON.sub(r"\1", text))
     try:
         value, _ = json.JSONDecoder().raw_decode(text.lstrip())

@@ -1,4 +1,4 @@
-"""One spelling for all that Prettier can make of a piece of TypeScript or JavaScript."""
+"""Spell TypeScript and JavaScript the same, however Prettier has formatted them."""
 
 import html
 import re
@@ -95,7 +95,7 @@ def _number(text: str) -> str:
 
 
 def _lone_parameter(parameters: Node) -> str | None:
-    """`(x) =>` is `x =>`."""
+    """Spell `(x) =>` as `x =>`."""
     only = select(parameters, 0)
     if only is None or only != select(parameters, -1):
         return None
@@ -109,7 +109,7 @@ def _operator(node: Node) -> str:
 
 
 def _operands(chain: Node) -> list[Node]:
-    """Those of `a && b && c`, however it is bracketed."""
+    """List the operands of `a && b && c`, however it is bracketed."""
     found, stack = [], [chain]
     while stack:
         node = stack.pop()
@@ -126,14 +126,14 @@ def _has_hole(array: Node) -> bool:
 
 
 def _spread(language: Language, spread: Node) -> str:
-    """Members are compared in any order, but a spread overrides those before it."""
+    """Spell a spread with its position: it overrides the members before it, so order counts."""
     members = spread.parent.named_children if spread.parent else []
     before = sum(m.start_byte < spread.start_byte and not m.is_extra for m in members)
     return f"spread( {before} {spell(language, select(spread, 0) or spread.children[0])} )"
 
 
 def _element(language: Language, element: Node) -> str:
-    """Tags and expressions, with the text between them as it is rendered."""
+    """Spell a JSX element: tags and expressions, with the text between them as it is rendered."""
     source, start = element.text or b"", element.start_byte
     pieces, at = [], start
     for child in element.named_children:
@@ -153,5 +153,5 @@ def _element(language: Language, element: Node) -> str:
 
 
 def _line_break(match: re.Match[str]) -> str:
-    """It is a space between words, and nothing beside a tag."""
+    """Render a line break in JSX: a space between words, and nothing beside a tag."""
     return " " if match.start() > 0 and match.end() < len(match.string) else ""
