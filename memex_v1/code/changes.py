@@ -5,17 +5,18 @@ EXTENDED if it accepts every use that the old one did. Types are compared by the
 never looked up. Code that does not parse is not reported until it does.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from difflib import SequenceMatcher
 from enum import Enum, auto
 
 from memex_v1.code.language import ANY, Slot, Type
-from memex_v1.code.lines import Rows, diff, pick
+from memex_v1.code.lines import diff, pick
 from memex_v1.code.outline import Kind, Symbol
 from memex_v1.code.parse.shapes import Interface, Shape
 from memex_v1.code.source import TOP_LEVEL, Source
+
+# What a function needs to still take an argument whose own parameter is gone.
+_CAUGHT_BY = {"position": {"rest"}, "keyword": {"options"}, "either": {"rest", "options"}}
 
 
 class Change(Enum):
@@ -40,7 +41,7 @@ def compare(old: Source, new: Source, names: Collection[str]) -> dict[str, Chang
     before, after = old.outline.symbols, new.outline.symbols
     old_lines, new_lines = old.lines, new.lines
     by_sections = new.language is not None and new.language.sections
-    changes, suspects = {}, []
+    changes, edited = {}, []
     for name in filter(before.__contains__, names):
         if name not in after:
             if not _lost_to_damage(old, new, before[name]):
@@ -52,13 +53,13 @@ def compare(old: Source, new: Source, names: Collection[str]) -> dict[str, Chang
             pick(old_lines, old.outline.own_rows(before[name]))
             != pick(new_lines, new.outline.own_rows(after[name]))
         ):
-            suspects.append(name)
-    old_shapes, new_shapes = old.shapes(suspects), new.shapes(suspects)
-    for name in suspects:
+            edited.append(name)
+    old_shapes, new_shapes = old.shapes(edited), new.shapes(edited)
+    for name in edited:
         was, now = before[name], after[name]
         if name in old_shapes and name in new_shapes:
             change = compare_shapes(was, old_shapes[name], now, new_shapes[name])
-            if now.damaged and not was.damaged and not _sound_signature(new, now, change):
+            if now.damaged and not was.damaged and not _has_sound_signature(new, now, change):
                 continue
             if change:
                 changes[name] = change
@@ -91,7 +92,7 @@ def compare_shapes(was: Symbol, old: Shape, now: Symbol, new: Shape) -> Change |
         is_property = "property" in traits or "get" in traits.split()
         fits = Kind.VARIABLE in stands_in or (stands_in and is_property)
         return Change.EXTENDED if fits else Change.INTERFACE
-    kept = all(any(_serves(a, b, was.kind) for b in new.interfaces) for a in old.interfaces)
+    kept = all(any(_supports_uses(a, b, was.kind) for b in new.interfaces) for a in old.interfaces)
     return Change.EXTENDED if kept else Change.INTERFACE
 
 
@@ -102,19 +103,18 @@ def only_widened(old: Source, new: Source, name: str) -> bool:
         return False
     return all(
         any(
-            _widens(a.type, b.type) and _serves(a._replace(type=b.type), b, Kind.CLASS)
+            _widens(a.type, b.type) and _supports_uses(a._replace(type=b.type), b, Kind.CLASS)
             for b in now.interfaces
         )
         for a in was.interfaces
     )
 
 
-def _sound_signature(source: Source, symbol: Symbol, change: Change | None) -> bool:
+def _has_sound_signature(source: Source, symbol: Symbol, change: Change | None) -> bool:
     """Whether a function with a half-written body has a changed signature that did parse."""
     is_function = symbol.kind is Kind.FUNCTION
-    return (
-        change is Change.INTERFACE and is_function and not symbol.signature & source.outline.damage
-    )
+    is_parsed = not symbol.signature & source.outline.damage
+    return change is Change.INTERFACE and is_function and is_parsed
 
 
 def _lost_to_damage(old: Source, new: Source, symbol: Symbol) -> bool:
@@ -125,7 +125,7 @@ def _lost_to_damage(old: Source, new: Source, symbol: Symbol) -> bool:
     return cut_short or any(symbol.leaf in line for line in pick(new.lines, damage))
 
 
-def _serves(old: Interface, new: Interface, kind: Kind) -> bool:
+def _supports_uses(old: Interface, new: Interface, kind: Kind) -> bool:
     """Whether every use that fits `old` also fits `new`."""
     if old.traits != new.traits or not old.grants <= new.grants:
         return False
@@ -150,23 +150,20 @@ def _accepts(old: Sequence[Slot], new: Sequence[Slot]) -> bool:
             if not any(s.passing == slot.passing and _widens(slot.type, s.type) for s in new):
                 return False
             continue
-        heirs = []
+        candidates = []
         if slot.passing != "keyword":
-            heirs.append(by_position[index] if index < len(by_position) else None)
+            candidates.append(by_position[index] if index < len(by_position) else None)
         if slot.passing != "position":
-            heirs.append(by_name.get(slot.name))
-        heir = heirs[0]
-        if heir is None or heir is not heirs[-1]:
-            needs = {"position": {"rest"}, "keyword": {"options"}}.get(
-                slot.passing, {"rest", "options"}
-            )
-            if any(heirs) or not needs <= open_ended:
+            candidates.append(by_name.get(slot.name))
+        match = candidates[0]
+        if match is None or match is not candidates[-1]:
+            if any(candidates) or not _CAUGHT_BY[slot.passing] <= open_ended:
                 return False
             continue
-        swapped = heir.name != slot.name and heir.name in names and heir.name != ""
-        if swapped or (slot.optional and not heir.optional) or not _widens(slot.type, heir.type):
+        swapped = match.name not in (slot.name, "") and match.name in names
+        if swapped or (slot.optional and not match.optional) or not _widens(slot.type, match.type):
             return False
-        matched.append(id(heir))
+        matched.append(id(match))
     return all(s.optional or s.passing in open_ended or id(s) in matched for s in new)
 
 
@@ -186,40 +183,38 @@ def _fits(old: Type, new: Type, given: bool) -> bool:
 def _matches(old: str | tuple[Slot, ...], new: str | tuple[Slot, ...], given: bool) -> bool:
     if isinstance(old, str) or isinstance(new, str):
         return old == new
-    heirs = {slot.name: slot for slot in new}
+    candidates = {slot.name: slot for slot in new}
     for slot in old:
-        heir = heirs.pop(slot.name, None)
-        if heir is None or not _fits(slot.type, heir.type, given):
+        match = candidates.pop(slot.name, None)
+        if match is None or not _fits(slot.type, match.type, given):
             return False
-        if slot.optional != heir.optional and slot.optional == given:
+        if slot.optional != match.optional and slot.optional == given:
             return False
-    return all(s.optional or (s.passing == "keyword" and not given) for s in heirs.values())
+    return all(s.optional or (s.passing == "keyword" and not given) for s in candidates.values())
 
 
 def find_successor(old: Source, symbol: Symbol, new: Source) -> tuple[Change, Symbol] | None:
     """Find the new symbol of the same file that a removed one most likely became."""
-    newcomers = [
+    added = [
         other
         for other in new.outline.symbols.values()
         if other.kind is symbol.kind and other.name not in old.outline.symbols
     ]
-    if namesake := next((other for other in newcomers if other.leaf == symbol.leaf), None):
-        return Change.MOVED, namesake
+    if moved := next((other for other in added if other.leaf == symbol.leaf), None):
+        return Change.MOVED, moved
     old_lines, new_lines = old.lines, new.lines
-    in_place: Rows = sum(
-        h.added for h in diff(old_lines, new_lines) if h.removed & symbol.signature
-    )
+    in_place = sum(h.added for h in diff(old_lines, new_lines) if h.removed & symbol.signature)
     words = _words(old_lines, symbol)
 
-    def likeness(other: Symbol) -> float:
+    def similarity(other: Symbol) -> float:
         ratio = SequenceMatcher(None, words, _words(new_lines, other), autojunk=False).ratio()
         if other.signature & in_place:
             return ratio + 0.3
         return ratio if len(words) > 8 else 0  # short definitions all look alike
 
-    siblings = [other for other in newcomers if other.parent == symbol.parent][:50]
-    best = max(siblings, key=likeness, default=None)
-    return (Change.RENAMED, best) if best and likeness(best) >= 0.75 else None
+    siblings = [other for other in added if other.parent == symbol.parent][:50]
+    best = max(siblings, key=similarity, default=None)
+    return (Change.RENAMED, best) if best and similarity(best) >= 0.75 else None
 
 
 def _words(lines: list[str], symbol: Symbol) -> list[str]:

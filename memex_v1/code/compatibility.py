@@ -1,7 +1,5 @@
 """Decide whether one use, as it is written, survives a change that can break other uses."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Set
 from functools import lru_cache
@@ -41,18 +39,18 @@ def still_fits(
             return True  # it only names the class whose constructor this is
         calls = _calls(source, use)
         needed = [_as_called(i, call, new) for i in old.interfaces for call in calls]
-    elif was.kind is Kind.CLASS and not _builds(use, was, old):
+    elif was.kind is Kind.CLASS and not _may_construct(use, was, old):
         words = set(re.findall(r"\w+", " ".join(pick(source.lines, around))))
-        idle = {slot.name for interface in old.interfaces for slot in interface.slots} - words
-        needed = [_without(interface, idle) for interface in old.interfaces]
-        new = new._replace(interfaces=tuple(_without(i, idle) for i in new.interfaces))
+        unused = {slot.name for interface in old.interfaces for slot in interface.slots} - words
+        needed = [_without(interface, unused) for interface in old.interfaces]
+        new = new._replace(interfaces=tuple(_without(i, unused) for i in new.interfaces))
     else:
         return False
     change = compare_shapes(was, old._replace(interfaces=tuple(needed)), now, new)
     return bool(needed) and not (change and change.breaks)
 
 
-def _builds(use: Reference, built: Symbol, shape: Shape) -> bool:
+def _may_construct(use: Reference, built: Symbol, shape: Shape) -> bool:
     """Whether `use` may fill the fields in order, without naming them."""
     ordered = any(slot.passing != "keyword" for i in shape.interfaces for slot in i.slots)
     return use.called and (ordered or use.chain[-1] == built.leaf)
@@ -72,11 +70,10 @@ def _calls(source: Source, use: Reference) -> list[Node]:
         node = stack.pop()
         if node.start_point.row < use.end and node.end_point.row >= use.start:
             stack += node.named_children
-            callee = (
-                select(node, language.calls[node.type]) if node.type in language.calls else None
-            )
-            if callee and text_of(callee).endswith(use.chain[-1]):
-                calls.append(node)
+            if node.type in language.calls:
+                callee = select(node, language.calls[node.type])
+                if callee and text_of(callee).endswith(use.chain[-1]):
+                    calls.append(node)
     return calls
 
 
@@ -98,7 +95,7 @@ def _as_called(interface: Interface, call: Node, new: Shape) -> Interface:
     if len(by_position) < count or (len(by_name) < len(keywords) and not options):
         return interface
     skipped = {slot.name for slot in slots if slot not in by_position} - {""}
-    if any(slot.name in skipped for heir in new.interfaces for slot in heir.slots[:count]):
+    if any(slot.name in skipped for offered in new.interfaces for slot in offered.slots[:count]):
         return interface  # an argument would land in another parameter
     filled = [
         *(slot._replace(passing="position", optional=False) for slot in by_position),

@@ -34,7 +34,7 @@ The second part tells uses from local names:
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar, Literal, NamedTuple, Protocol
 
@@ -101,7 +101,7 @@ ANY = "<any>"  # the alternative that every value fits
 class Language:
     """Describes a language's syntax. The defaults suit one that is resolved by name and scope."""
 
-    grammar: ClassVar[Callable[[], object]]  # from its tree-sitter wheel, unless it has `scan`
+    grammar: ClassVar[staticmethod[[], object]]  # from a tree-sitter wheel; none if it has `scan`
     queries: ClassVar[str] = ""  # the stems of its query files, if they are not just `name`
     family: ClassVar[str] = ""  # shared by languages that see each other's names
     preamble: ClassVar[str] = ""  # what a fragment needs in front of it to be read as code
@@ -113,6 +113,7 @@ class Language:
     wrappers: ClassVar[frozenset[str]] = frozenset()
     prefixes: ClassVar[frozenset[str]] = frozenset()
     constructors: ClassVar[tuple[str, ...]] = ()  # besides a member named as its class
+    records: ClassVar[frozenset[str]] = frozenset()  # classes built from their fields in order
     sections: ClassVar[bool] = False  # a line in a class sets the visibility of the members below
     overloads: ClassVar[frozenset[str]] = frozenset()  # signatures that hide the implementation's
     blocks: ClassVar[frozenset[str]] = frozenset()  # callbacks' bodies, which keep their names in
@@ -225,7 +226,7 @@ class Language:
 
     def fields_in_order(self, definition: Node) -> bool:
         """Whether a class can be built by giving its fields by position."""
-        return False
+        return definition.type in self.records
 
     def order_matters(self, definition: Node) -> bool:
         """Whether the order of a class's fields means something, even if it breaks no use."""

@@ -7,8 +7,9 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
+from functools import reduce
 from itertools import compress, count
-from operator import ne
+from operator import ne, or_
 from typing import NamedTuple
 
 Rows = int
@@ -29,11 +30,12 @@ def span(start: int, end: int) -> Rows:
     return (1 << end) - (1 << start) if end > start else 0
 
 
+def union(sets: Iterable[Rows]) -> Rows:
+    return reduce(or_, sets, 0)
+
+
 def rows_of(numbers: Iterable[int]) -> Rows:
-    rows = 0
-    for number in numbers:
-        rows |= 1 << number
-    return rows
+    return union(1 << number for number in numbers)
 
 
 def row_numbers(rows: Rows) -> list[int]:
@@ -72,9 +74,9 @@ def diff(old: Sequence[str], new: Sequence[str]) -> list[Hunk]:
     gaps = [Hunk(0, len(old), 0, len(new))]
     while gaps:
         a, b, c, d = gaps.pop()
-        same = _alike(old[a:b], new[c:d])
+        same = common_prefix(old[a:b], new[c:d])
         a, c = a + same, c + same
-        same = _alike(old[a:b][::-1], new[c:d][::-1])
+        same = common_prefix(old[a:b][::-1], new[c:d][::-1])
         b, d = b - same, d - same
         if a == b and c == d:
             continue
@@ -90,7 +92,7 @@ def diff(old: Sequence[str], new: Sequence[str]) -> list[Hunk]:
     return sorted(hunks)
 
 
-def _alike(old: Sequence[str], new: Sequence[str]) -> int:
+def common_prefix(old: Sequence[str], new: Sequence[str]) -> int:
     return next(compress(count(), map(ne, old, new)), min(len(old), len(new)))
 
 

@@ -6,7 +6,7 @@ patterns and not parsers, which also gives each version its row.
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 
@@ -19,10 +19,7 @@ Pins = dict[str, list[Pin]]  # by package; a lock may hold several versions of o
 _Found = Iterator[tuple[str, re.Match[str]]]  # a package, and a match with a `version` group
 
 
-def _pattern(text: str) -> re.Pattern[str]:
-    return re.compile(text, re.MULTILINE)
-
-
+_pattern = partial(re.compile, flags=re.MULTILINE)
 _TOML = _pattern(
     r'^\[\[packages?\]\]\nname = "(?P<name>.+)"\n(?:\w.*\n)*?version = "(?P<version>.+)"'
 )

@@ -23,6 +23,10 @@ def select(node: Node, selector: Selector) -> Node | None:
     return children[selector] if -len(children) <= selector < len(children) else None
 
 
+def parent_type(node: Node) -> str:
+    return parent.type if (parent := node.parent) else ""
+
+
 def ancestors(node: Node) -> Iterator[Node]:
     while parent := node.parent:
         yield (node := parent)

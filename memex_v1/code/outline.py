@@ -1,7 +1,5 @@
 """The data model of a parsed file: the symbols that it defines or imports, and its references."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, auto

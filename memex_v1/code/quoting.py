@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from memex_v1.code.lines import Rows, diff, row_numbers
+from memex_v1.code.lines import Rows, common_prefix, diff, row_numbers
 from memex_v1.code.secrets import strip_hashes
 
 _WIDTH = 240
@@ -21,17 +21,14 @@ def sanitized(text: str) -> str:
 def name(text: str) -> str:
     """Format a path, a symbol or a branch. One that could pass for a sentence is put in quotes."""
     text = sanitized(text if len(text) <= _NAME_WIDTH else f"…{text[-_NAME_WIDTH:]}")
-    return (
-        text if re.fullmatch(r"[\w./@+$#\[\]-]*", text) else '"{}"'.format(text.replace('"', '\\"'))
-    )
+    if re.fullmatch(r"[\w./@+$#\[\]-]*", text):
+        return text
+    return '"{}"'.format(text.replace('"', '\\"'))
 
 
 def person(text: str) -> str:
-    return (
-        sanitized(text)
-        if re.fullmatch(r"\w[\w.'-]{0,30}(?: [\w.'-]{1,30}){0,3}", text)
-        else name(text)
-    )
+    is_plain = re.fullmatch(r"\w[\w.'-]{0,30}(?: [\w.'-]{1,30}){0,3}", text)
+    return sanitized(text) if is_plain else name(text)
 
 
 def listed(items: Sequence[str], most: int, spell: Callable[[str], str] = str) -> str:
@@ -40,7 +37,7 @@ def listed(items: Sequence[str], most: int, spell: Callable[[str], str] = str) -
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def ranges(rows: Rows) -> str:
@@ -60,7 +57,8 @@ def quote_diff(old: Sequence[str], new: Sequence[str], context: int) -> tuple[li
     hunks, done = diff(old, new), 0
     for index, (start, end, new_start, new_end) in enumerate(hunks):
         first = max(new_start - context, done)
-        lines += [(" ", "…")] if first > done and index else []
+        if index and first > done:
+            lines.append((" ", "…"))
         lines += ((" ", line) for line in new[first:new_start])
         lines += _replacement(old[start:end], new[new_start:new_end])
         following = hunks[index + 1].new_start if index + 1 < len(hunks) else len(new)
@@ -83,15 +81,9 @@ def _replacement(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[str, 
     """Yield a hunk's lines. One long line is cut to what differs, and some words around that."""
     if len(old) == len(new) == 1 and max(len(old[0]), len(new[0])) > _WIDTH:
         was, now = strip_hashes(old[0]), strip_hashes(new[0])
-        head = max(_common(was, now) - 50, 0)
-        tail = max(_common(was[head:][::-1], now[head:][::-1]) - 50, 0)
-        old, new = (
-            [f"{'…' * bool(head)}{t[head : len(t) - tail]}{'…' * bool(tail)}"] for t in (was, now)
-        )
+        head = max(common_prefix(was, now) - 50, 0)
+        tail = max(common_prefix(was[head:][::-1], now[head:][::-1]) - 50, 0)
+        before, after = "…" if head else "", "…" if tail else ""
+        old, new = ([before + text[head : len(text) - tail] + after] for text in (was, now))
     yield from (("-", line) for line in old)
     yield from (("+", line) for line in new)
-
-
-def _common(one: str, other: str) -> int:
-    differences = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
-    return next(differences, min(len(one), len(other)))

@@ -1,7 +1,5 @@
 """Follow a chain of names to its definition, reading only the files on the way."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from enum import Enum, auto
 from functools import lru_cache
@@ -26,10 +24,12 @@ from memex_v1.code.outline import (
 )
 
 _DEPTH = 40
-_HOLDERS = (Kind.CLASS, Kind.NAMESPACE)
+_CONTAINERS = (Kind.CLASS, Kind.NAMESPACE)
 
 
 class Target(NamedTuple):
+    """A symbol with the file that defines it."""
+
     path: str
     symbol: Symbol
 
@@ -64,7 +64,7 @@ class Resolver:
 
     def __init__(self, files: Files) -> None:
         self.files = files
-        self._trails: dict[tuple[Chain, str, str], Resolution] = {}
+        self._resolved: dict[tuple[Chain, str, str], Resolution] = {}
         self._modules: dict[tuple[str, str], ModuleFiles | None] = {}
         self._searching: set[tuple[str, str, str]] = set()
         self._depth = 0
@@ -72,24 +72,24 @@ class Resolver:
     def resolve(self, chain: Chain, path: str, scope: str = "") -> Resolution:
         """Find what `chain` means inside the symbol `scope` of the file `path`."""
         key = (chain, path, scope)
-        trail = self._trails.get(key)
-        if trail is None:
-            trail = self._trails[key] = _UNKNOWN
+        result = self._resolved.get(key)
+        if result is None:
+            result = self._resolved[key] = _UNKNOWN
             if chain and self._depth < _DEPTH:
-                self._trails[key] = _CYCLE
+                self._resolved[key] = _CYCLE
                 self._depth += 1
                 if len(chain) == 1:
-                    trail = self._trails[key] = self._root(chain[0], path, scope)
+                    result = self._resolved[key] = self._first_name(chain[0], path, scope)
                 else:
-                    trail = self._trails[key] = self._last(chain, path, scope)
+                    result = self._resolved[key] = self._last_name(chain, path, scope)
                 self._depth -= 1
-        return trail
+        return result
 
     def type_of(self, chain: Chain, path: str, scope: str) -> Target | ModuleFiles | Unresolved:
         """Find the class or module whose members the value of `chain` has."""
         end = self.resolve(chain, path, scope).end
         for _ in range(_DEPTH):
-            if not isinstance(end, Target) or end.symbol.kind in _HOLDERS:
+            if not isinstance(end, Target) or end.symbol.kind in _CONTAINERS:
                 return end
             if not end.symbol.type and self.files.outline(end.path).children(end.symbol.name):
                 return end  # a function or a value that was given members
@@ -100,8 +100,8 @@ class Resolver:
         names = (*language_at(owner.path).constructors, owner.symbol.leaf)
         return [found for name in names if (found := self._in_class(owner, name).target)]
 
-    def ancestors(self, heir: Target) -> list[Target]:
-        found = [heir]
+    def ancestors(self, subclass: Target) -> list[Target]:
+        found = [subclass]
         for path, symbol in found:
             for chain in symbol.bases:
                 base = self.type_of(chain, path, symbol.name)
@@ -121,7 +121,7 @@ class Resolver:
             chain, path, scope = target.symbol.type, target.path, target.symbol.name
         return Unresolved.UNKNOWN
 
-    def _last(self, chain: Chain, path: str, scope: str) -> Resolution:
+    def _last_name(self, chain: Chain, path: str, scope: str) -> Resolution:
         if chain[-1] == MANY:
             return _EXTERNAL
         if chain[-1] == EACH:
@@ -129,22 +129,22 @@ class Resolver:
         if chain[:-1] == (SUPER,):
             owner = self._class_around(path, scope)
             return self._in_bases(owner, chain[-1]) if owner else _UNKNOWN
-        holder = self.type_of(chain[:-1], path, scope)
+        container = self.type_of(chain[:-1], path, scope)
         if chain[-1] == CALL:
             # A foreign class makes its own kind, but a foreign function may return one of ours.
-            is_function = isinstance(holder, Unresolved) and not chain[-2][:1].isupper()
-            return Resolution(Unresolved.UNKNOWN if is_function else holder)
-        if isinstance(holder, ModuleFiles):
-            return self._in_module(holder, chain[-1], language_at(path))
-        if isinstance(holder, Target):
-            return self._in_class(holder, chain[-1])
-        if holder is Unresolved.ABSENT and language_at(path).by_name:
+            is_function = isinstance(container, Unresolved) and not chain[-2][:1].isupper()
+            return Resolution(Unresolved.UNKNOWN if is_function else container)
+        if isinstance(container, ModuleFiles):
+            return self._in_module(container, chain[-1], language_at(path))
+        if isinstance(container, Target):
+            return self._in_class(container, chain[-1])
+        if container is Unresolved.ABSENT and language_at(path).by_name:
             # A type from a file that was not looked at, or from a library.
             is_stock = chain[-1] in language_at(path).builtin_members
             return Resolution(Unresolved.EXTERNAL if is_stock else Unresolved.UNKNOWN)
-        return Resolution(holder)
+        return Resolution(container)
 
-    def _root(self, name: str, path: str, scope: str) -> Resolution:
+    def _first_name(self, name: str, path: str, scope: str) -> Resolution:
         language = language_at(path)
         if name in (UNKNOWN, TEXT, SUPER):
             return _UNKNOWN
@@ -157,11 +157,11 @@ class Resolver:
                 found = language.locate(name.removeprefix(MODULE), path, self.files)
                 self._modules[name, path] = found
             return Resolution(self._modules[name, path] or Unresolved.EXTERNAL)
-        for trail in self._lookups(name, path, scope):
-            if trail.end is not Unresolved.ABSENT or trail.via:
-                return trail
+        for result in self._lookups(name, path, scope):
+            if result.end is not Unresolved.ABSENT or result.via:
+                return result
         if language.bare_modules:
-            return self._root(MODULE + name, path, scope)
+            return self._first_name(MODULE + name, path, scope)
         return Resolution(language.module_named(name, path, self.files) or Unresolved.ABSENT)
 
     def _lookups(self, name: str, path: str, scope: str) -> Iterator[Resolution]:
@@ -171,17 +171,17 @@ class Resolver:
         is_field = here is not None and here.kind is Kind.FIELD and here.leaf != name
         sees_members = language.implicit_self or (is_field and language.fields_see_fields)
         outer = here.parent if here else scope
-        if language.implicit_self and here and here.kind in _HOLDERS and name != here.leaf:
+        if language.implicit_self and here and here.kind in _CONTAINERS and name != here.leaf:
             own = symbols.get(qualify(scope, name))  # for code that stands directly in a class
-            yield Resolution(
-                Target(path, own) if own and own.kind is not Kind.IMPORT else Unresolved.ABSENT
-            )
+            if own and own.kind is not Kind.IMPORT:
+                yield Resolution(Target(path, own))
         while outer:
             around = symbols.get(outer)
             if around and around.kind is Kind.NAMESPACE:
                 yield self._in_file(path, name, outer)
             elif language.implicit_self and (owner := self._class_named(path, outer)):
-                if (member := self._in_class(owner, name)).target and not _builds(member):
+                member = self._in_class(owner, name)
+                if member.target and not _is_named_constructor(member.target.symbol):
                     yield member
             elif sees_members and (sibling := symbols.get(qualify(outer, name))):
                 yield Resolution(Target(path, sibling))
@@ -211,8 +211,8 @@ class Resolver:
         try:
             if symbol and symbol.kind is Kind.IMPORT:
                 # A package's `from . import part` finds itself first, and means the submodule.
-                trail = self.resolve(symbol.type, path, space)
-                return _ABSENT if trail is _CYCLE else _through(Target(path, symbol), trail)
+                result = self.resolve(symbol.type, path, space)
+                return _ABSENT if result is _CYCLE else _through(Target(path, symbol), result)
             if symbol:
                 return Resolution(Target(path, symbol))
             # Where exports are explicit, a star passes names on without bringing them in.
@@ -220,15 +220,15 @@ class Resolver:
             stars = outline.star_imports if name.startswith(export) else []
             name = name.removeprefix(export)
             for star in (star for star in stars if star.parent == space):
-                holder = self.resolve(star.type, path, space).end
-                if isinstance(holder, ModuleFiles):
-                    trail = self._in_module(holder, name, language_at(path))
-                elif isinstance(holder, Target):
-                    trail = self._in_class(holder, name)
+                container = self.resolve(star.type, path, space).end
+                if isinstance(container, ModuleFiles):
+                    result = self._in_module(container, name, language_at(path))
+                elif isinstance(container, Target):
+                    result = self._in_class(container, name)
                 else:
                     continue
-                if trail.end not in (Unresolved.ABSENT, Unresolved.UNKNOWN):
-                    return _through(Target(path, star), trail)
+                if result.end not in (Unresolved.ABSENT, Unresolved.UNKNOWN):
+                    return _through(Target(path, star), result)
             return _ABSENT
         finally:
             self._searching.discard(key)
@@ -239,33 +239,32 @@ class Resolver:
             if not language.may_offer(name, path, self.files):
                 continue
             find = self._defined_in if language.packages else self._in_file
-            trail = find(path, language.export + name)
-            if trail.end is not Unresolved.ABSENT:
-                return trail
-            missed = trail
+            result = find(path, language.export + name)
+            if result.end is not Unresolved.ABSENT:
+                return result
+            missed = result
         below = language.submodule(module, name, self.files)
         return Resolution(below) if below else missed
 
     def _in_class(self, owner: Target, name: str) -> Resolution:
         if owner.symbol.kind is Kind.NAMESPACE:
-            trail = self._in_file(owner.path, name, owner.symbol.name)
-            if trail.end is not Unresolved.ABSENT:
-                return trail
+            result = self._in_file(owner.path, name, owner.symbol.name)
+            if result.end is not Unresolved.ABSENT:
+                return result
         qualified, language = qualify(owner.symbol.name, name), language_at(owner.path)
         if member := self.files.outline(owner.path).symbols.get(qualified):
             return Resolution(Target(owner.path, member))
         for path in language.extenders(owner.symbol.leaf, owner.path, self.files):
             if name in self.files.text(path) and related(path, language):
                 symbols = self.files.outline(path).symbols
-                if member := symbols.get(qualified) or symbols.get(
-                    qualify(owner.symbol.leaf, name)
-                ):
+                member = symbols.get(qualified) or symbols.get(qualify(owner.symbol.leaf, name))
+                if member:
                     return Resolution(Target(path, member))
         inherited = self._in_bases(owner, name)
         if inherited.target or not language.by_name:
             return inherited
-        trails = (self._in_bases(part, name) for part in self._other_parts(owner))
-        return next((trail for trail in trails if trail.target), inherited)
+        results = (self._in_bases(part, name) for part in self._other_parts(owner))
+        return next((result for result in results if result.target), inherited)
 
     def _other_parts(self, owner: Target) -> Iterator[Target]:
         """Find the other parts of a partial or reopened class, which may name other bases."""
@@ -273,7 +272,8 @@ class Resolver:
         for path in language.extenders(owner.symbol.leaf, owner.path, self.files):
             if path != owner.path and related(path, language):
                 part = self.files.outline(path).symbols.get(owner.symbol.name)
-                yield from [Target(path, part)] if part and part.bases else []
+                if part and part.bases:
+                    yield Target(path, part)
 
     def _in_bases(self, owner: Target, name: str) -> Resolution:
         key, end = (*owner.key, f"<base>{name}"), Unresolved.UNKNOWN
@@ -283,10 +283,10 @@ class Resolver:
         try:
             for chain in owner.symbol.bases:
                 base = self.type_of(chain, owner.path, owner.symbol.name)
-                trail = self._in_class(base, name) if isinstance(base, Target) else None
-                if trail and trail.target:
-                    return _through(owner, trail)
-                if Unresolved.EXTERNAL in (base, trail and trail.end):
+                result = self._in_class(base, name) if isinstance(base, Target) else None
+                if result and result.target:
+                    return _through(owner, result)
+                if Unresolved.EXTERNAL in (base, result and result.end):
                     end = Unresolved.EXTERNAL
             return Resolution(end, (owner,))
         finally:
@@ -306,14 +306,13 @@ class Resolver:
         return self.resolve((name.rpartition(".")[2],), path).target if name else None
 
 
-def _through(hop: Target, trail: Resolution) -> Resolution:
-    return Resolution(trail.end, (hop, *trail.via))
+def _through(hop: Target, result: Resolution) -> Resolution:
+    return Resolution(result.end, (hop, *result.via))
 
 
-def _builds(member: Resolution) -> bool:
+def _is_named_constructor(member: Symbol) -> bool:
     """Whether `member` is a constructor that has its class's name, which means the class."""
-    target = member.target
-    return target is not None and target.symbol.leaf == target.symbol.parent.rpartition(".")[2]
+    return member.leaf == member.parent.rpartition(".")[2]
 
 
 @lru_cache(maxsize=1_000)

@@ -15,13 +15,13 @@ from hashlib import blake2b
 from memex_v1.code import notebook, secrets
 from memex_v1.code.language import Language
 from memex_v1.code.languages import DATA, language_named, language_of
-from memex_v1.code.lines import Hunk, Rows, added, map_rows, removed, span, split
+from memex_v1.code.lines import Hunk, Rows, added, map_rows, removed, span, split, union
 from memex_v1.code.outline import Kind, Outline, Reference, Symbol, qualify
 from memex_v1.code.parse.calls import CallsAndImports, find_calls_and_imports
 from memex_v1.code.parse.definitions import ParsedText
 from memex_v1.code.parse.references import find_declarations, find_locals, find_references
 from memex_v1.code.parse.repair import blank, find_conflicts, find_damage
-from memex_v1.code.parse.shapes import Shape, find_shapes, loose_shape, plain_shape
+from memex_v1.code.parse.shapes import Shape, find_shapes, plain_shape, top_level_shape
 from memex_v1.code.parse.syntax import other_blocks
 from memex_v1.util import limits
 
@@ -30,7 +30,7 @@ TOP_LEVEL = ""  # stands for the statements that belong to no symbol
 # What a source can be besides a language's name.
 TEXT = "text"
 SECRET = "secret"  # its lines are marks
-UNREAD = "unread"  # binary or past a limit; its text only tells it from other versions
+UNREAD = "unread"  # binary or past a limit; its text is only a stamp that changes with it
 
 
 def format_of(path: str) -> str:
@@ -93,6 +93,11 @@ class Source:
         return language if fits else None
 
     @property
+    def _code_parser(self) -> Language | None:
+        """The same, but not for a data file, which uses no names."""
+        return None if self.format in DATA else self._parser
+
+    @property
     def outline(self) -> Outline:
         if self._outline is None:
             self._outline = self._find_outline()
@@ -145,50 +150,41 @@ class Source:
             outline.symbols[n] for n in names if n in outline.symbols and n not in self._shapes
         ]
         if parser and wanted:
-            rows = 0
-            for symbol in wanted:
-                rows |= outline.own_rows(symbol)
-            tree = self._excerpt(parser, rows)
+            tree = self._excerpt(parser, union(map(outline.own_rows, wanted)))
             self._shapes |= find_shapes(tree, [symbol.name for symbol in wanted])
         if TOP_LEVEL in names and TOP_LEVEL not in self._shapes and parser and _has_grammar(parser):
-            self._shapes[TOP_LEVEL] = loose_shape(ParsedText(parser, self.text))
+            self._shapes[TOP_LEVEL] = top_level_shape(ParsedText(parser, self.text))
 
     def references(self, rows: Rows) -> list[Reference]:
-        language = self._parser
-        if language is None or language.name in DATA:
-            return []
-        try:
-            found = find_references(self._excerpt(language, rows), rows)
-            return [reference for reference in found if reference.rows & rows]
-        except RecursionError:  # a chain of calls or operators that is thousands long
-            return []
+        with suppress(RecursionError):  # a chain of calls or operators that is thousands long
+            if language := self._code_parser:
+                found = find_references(self._excerpt(language, rows), rows)
+                return [reference for reference in found if reference.rows & rows]
+        return []
 
     def calls_and_imports(self) -> CallsAndImports:
         """Find all that the file calls and imports. The same parse gives the outline."""
-        language = self._parser
         with suppress(RecursionError):
-            if language and language.name not in DATA:
+            if language := self._code_parser:
                 tree = ParsedText(language, self.text, with_calls=True)
                 outline = self._outline = self._outline or self._find_outline(tree)
-                if damage := self._left_out(outline.damage):
+                if damage := self._damage_to_blank(outline.damage):
                     tree = ParsedText(language, blank(self.lines, damage), with_calls=True)
                 return find_calls_and_imports(tree)
         return CallsAndImports([], [])
 
     def local_names(self, rows: Rows) -> set[str]:
         """Find the local names of the definitions that reach into `rows`."""
-        language = self._parser
         with suppress(RecursionError):
-            if language and language.name not in DATA:
+            if language := self._code_parser:
                 return find_locals(self._excerpt(language, rows))
         return set()
 
     def declarations(self, rows: Rows) -> Rows:
         """Find the rows that declare the local names that `rows` use."""
-        language = self._parser
         with suppress(RecursionError):
-            if language and language.name not in DATA:
-                return find_declarations(self._surroundings(language, rows), rows)
+            if language := self._code_parser:
+                return find_declarations(self._excerpt_without_callbacks(language, rows), rows)
         return 0
 
     def edited(self, after: Source, hunks: list[Hunk]) -> tuple[Outline, list[Reference]]:
@@ -205,10 +201,8 @@ class Source:
         language, symbols = after._parser, self.outline.symbols
         if language is None or not _has_grammar(language):
             return after.outline, []
-        near = removed(hunks)
-        for hunk in hunks:
-            near |= self._filled_around(hunk)
-        left_out = self._others(near)
+        near = removed(hunks) | union(map(self._nearest_text, hunks))
+        left_out = self._other_definitions(near)
         tree = ParsedText(language, blank(after.lines, map_rows(left_out, hunks) & ~added(hunks)))
         if tree.root.has_error:
             return after.outline, after.references(after.rows)
@@ -217,7 +211,7 @@ class Source:
         rows = added(hunks) | _rows_of(s for s in tree.symbols.values() if s.kind is Kind.FUNCTION)
         return outline, [] if language.name in DATA else find_references(tree, rows)
 
-    def _filled_around(self, hunk: Hunk) -> Rows:
+    def _nearest_text(self, hunk: Hunk) -> Rows:
         """Find the nearest rows with text on either side: a hunk may extend what they belong to."""
         lines = self.lines
         above = next((r for r in range(hunk.start - 1, -1, -1) if lines[r].strip()), 0)
@@ -225,17 +219,17 @@ class Source:
         return 1 << above | 1 << below
 
     def _excerpt(self, language: Language, rows: Rows) -> ParsedText:
-        damage = self._left_out(rows)
-        tree = ParsedText(language, blank(self.lines, self._others(rows) | damage))
+        damage = self._damage_to_blank(rows)
+        tree = ParsedText(language, blank(self.lines, self._other_definitions(rows) | damage))
         return ParsedText(language, blank(self.lines, damage)) if tree.root.has_error else tree
 
-    def _left_out(self, rows: Rows) -> Rows:
+    def _damage_to_blank(self, rows: Rows) -> Rows:
         """Return the damaged rows to blank: none if `rows` need a symbol rescued from them."""
         damage = self.outline.damage
         reached = self.outline.at(rows & damage) if damage else ()
         return 0 if any(symbol.signature & damage for symbol in reached) else damage
 
-    def _surroundings(self, language: Language, rows: Rows) -> ParsedText:
+    def _excerpt_without_callbacks(self, language: Language, rows: Rows) -> ParsedText:
         """Parse an excerpt that also leaves out other callbacks, which fill most of a test file."""
         if language.blocks:
             tree = ParsedText(language, blank(self.lines, other_blocks(language, self.text, rows)))
@@ -243,7 +237,7 @@ class Source:
                 return tree
         return self._excerpt(language, rows)
 
-    def _others(self, rows: Rows) -> Rows:
+    def _other_definitions(self, rows: Rows) -> Rows:
         """Return the rows of the functions and classes that do not reach into `rows`."""
         outline = self.outline
         touched = outline.at(rows)
@@ -300,10 +294,7 @@ def _without_rows(s: Symbol) -> Symbol:
 
 
 def _rows_of(symbols: Iterable[Symbol]) -> Rows:
-    rows = 0
-    for symbol in symbols:
-        rows |= symbol.rows
-    return rows
+    return union(symbol.rows for symbol in symbols)
 
 
 def _indented_below(lines: list[str], symbol: Symbol) -> Rows:

@@ -11,12 +11,12 @@ from memex_v1.util.text import decode
 
 FILE = ".memex/config.toml"
 _KEYS = ("exclude", "advise")
-_NOTHING = GitIgnoreSpec.from_lines([])
+_NO_PATTERNS = GitIgnoreSpec.from_lines([])
 
 
 class ProjectConfig(NamedTuple):
-    exclude: GitIgnoreSpec = _NOTHING
-    advise: GitIgnoreSpec = _NOTHING
+    exclude: GitIgnoreSpec = _NO_PATTERNS
+    advise: GitIgnoreSpec = _NO_PATTERNS
     problem: str = ""  # why the file is being ignored
 
 

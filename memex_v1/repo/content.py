@@ -1,7 +1,5 @@
 """Store versions of files and views of worktrees under their hashes."""
 
-from __future__ import annotations
-
 import json
 import time
 import zlib
@@ -79,12 +77,13 @@ class ContentStore:
         return self._sources.get(version) if version else None
 
     def share(self, source: Source) -> Source:
+        """Cache `source`, and return the one object that stands for its version."""
         return self._sources.add(source.version, source)
 
     def keep(self, item: Source | View) -> str:
         """Queue `item` to be stored, and return its key."""
         key = item.id if isinstance(item, View) else item.version
-        if isinstance(item, View):  # it shares its strings with the last, unlike one that is loaded
+        if isinstance(item, View):  # cached, as it shares strings that a loaded one would not
             self._views.add(key, item)
         if key and key not in self._saved:
             self._unsaved[key] = item
@@ -124,9 +123,10 @@ class ContentStore:
         """Open a transaction that first stores the queued items, which its rows may refer to."""
         rows = []
         for key, item in self._unsaved.copy().items():
-            format, text = (
-                ("view", item.dump()) if isinstance(item, View) else (item.format, item.text)
-            )
+            if isinstance(item, View):
+                format, text = "view", item.dump()
+            else:
+                format, text = item.format, item.text
             rows.append((key, format, zlib.compress(text.encode(errors="replace"), 1)))
         with self._database.transaction():
             for row in rows:

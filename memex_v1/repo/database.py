@@ -55,7 +55,7 @@ class Database:
             )
         if version == 0:
             self.query("PRAGMA auto_vacuum = INCREMENTAL")
-        self._use_a_log()
+        self._enable_wal()
         self.query("PRAGMA synchronous = NORMAL")
         self.query("PRAGMA journal_size_limit = 8000000")
         for number, script in enumerate(migrations[version:], version + 1):
@@ -68,7 +68,7 @@ class Database:
                 if self.query("PRAGMA user_version")[0][0] < number:  # or another process did it
                     raise
 
-    def _use_a_log(self) -> None:
+    def _enable_wal(self) -> None:
         """Switch to WAL, with retries: SQLite ignores the busy timeout for this statement."""
         for attempts_left in reversed(range(_ATTEMPTS)):
             try:

@@ -45,7 +45,7 @@ class WorktreeDisk:
             10_000, lambda names: len(names) + 5
         )
 
-    def _inside(self, path: str) -> str | None:
+    def _full_path(self, path: str) -> str | None:
         """Return the full path, or None if it leads outside. Only one with a link is resolved."""
         full = self._prefix.rstrip(os.sep)
         for part in path.split("/"):
@@ -69,7 +69,7 @@ class WorktreeDisk:
     def read(self, path: str) -> bytes | None:
         """Return a file's bytes, or None if it is missing, too large, unreadable or outside."""
         stamp = self.stamp(path)
-        full = self._inside(path) if stamp and stamp[0] <= limits.FILE_BYTES else None
+        full = self._full_path(path) if stamp and stamp[0] <= limits.FILE_BYTES else None
         if full is None:
             return None
         try:
@@ -80,7 +80,7 @@ class WorktreeDisk:
 
     def entries(self, folder: str) -> Sequence[str]:
         try:
-            full = self._inside(folder)
+            full = self._full_path(folder)
             if full is None:
                 return ()
             stamp = _stamp(os.stat(full))

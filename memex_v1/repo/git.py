@@ -1,7 +1,5 @@
 """Query a repository with git, without taking a lock or running a program that its config names."""
 
-from __future__ import annotations
-
 import os
 import re
 import subprocess
@@ -28,6 +26,7 @@ _ENVIRONMENT = {
     "GIT_ALLOW_PROTOCOL": "none",
     "GIT_TERMINAL_PROMPT": "0",
 }
+_STATUS = ("status", "--porcelain=2", "-z", "--no-renames", "-uall", "--ignore-submodules")
 _DEFAULT_BRANCH = "refs/remotes/origin/HEAD"
 _ID = re.compile("[0-9a-f]{40,64}")
 _TREE, _FILE = b"40000", b"100"
@@ -99,10 +98,8 @@ class Git:
         return [os.fsdecode(field) for field in done.stdout.split(b"\0") if field]
 
     def status(self) -> GitStatus:
-        flags = ("--branch", "--no-ahead-behind", "--no-renames", "-uall", "--ignore-submodules")
-        records = self.run(
-            "status", "--porcelain=2", "-z", *flags, settings=self._without_filters()
-        )
+        command = *_STATUS, "--branch", "--no-ahead-behind"
+        records = self.run(*command, settings=self._without_filters())
         headers = dict(r[2:].split(" ", 1) for r in records if r.startswith("# "))
         fields = {"1": 8, "u": 10, "?": 1}
         paths = [r.split(" ", fields[r[0]])[-1] for r in records if r[0] in fields]
@@ -115,8 +112,8 @@ class Git:
 
     def dirty(self, folder: Path, pathspecs: Sequence[str], ignored: bool) -> list[DirtyFile]:
         """List the uncommitted files that `pathspecs`, given in `folder`, match."""
-        flags = ["--no-renames", "-uall", "--ignore-submodules", *["--ignored=matching"] * ignored]
-        command = "-C", str(folder), "status", "--porcelain=2", "-z", *flags, "--", *pathspecs
+        flags = ["--ignored=matching"] if ignored else []
+        command = "-C", str(folder), *_STATUS, *flags, "--", *pathspecs
         found = []
         for record in self.run(*command, settings=self._without_filters()):
             if record[0] == "1":
@@ -124,7 +121,8 @@ class Git:
                 found.append(DirtyFile(path, state, *(id if id.strip("0") else "" for id in blobs)))
             elif record[0] == "u":  # in conflict: all that git will have of it is our side
                 *_, ours, _, path = record.split(" ", 10)
-                found.append(DirtyFile(path, "UU", *[ours if ours.strip("0") else ""] * 2))
+                blob = ours if ours.strip("0") else ""
+                found.append(DirtyFile(path, "UU", blob, blob))
             elif record[0] == "!" or not record.endswith("/"):  # a nested repository stays
                 found.append(DirtyFile(record[2:], record[0]))
         return found
@@ -150,12 +148,12 @@ class Git:
 
     def resolve(self, revision: str) -> str:
         """Return the id of the commit that `revision` names, or "" if there is none."""
-        if revision == "HEAD" and (commit := self._loose_head()):
+        if revision == "HEAD" and (commit := self._head_from_files()):
             return commit
         header = self._header(f"{revision}^{{commit}}") if revision.isprintable() else None
         return header[0] if header else ""
 
-    def _loose_head(self) -> str:
+    def _head_from_files(self) -> str:
         """Read the commit of HEAD from files: most checks need it, and git is slower."""
         line = first_line(f"{self._location.git_dir}/HEAD")
         if line.startswith("ref: refs/heads/") and ".." not in line:
@@ -175,8 +173,10 @@ class Git:
 
     def merge_base(self, one: str, other: str) -> str:
         """Return the merge base, or "" if there is no common history, as in a shallow clone."""
-        if one == other or not (one and other):
-            return one and other
+        if not (one and other):
+            return ""
+        if one == other:
+            return one
         known = self._bases.get((one, other))
         if known is None:
             known = self._bases.add((one, other), "".join(self.run("merge-base", one, other)))
@@ -204,12 +204,12 @@ class Git:
         """Return the entries, by name, of the folder `path` in `commit`."""
         tree = self._folders.get(key := f"{commit}:{path}") if commit else {}
         if tree is None:
-            parent, _, name = path.rpartition("/")
-            entry = self.folder(commit, parent).get(name) if path else None
-            if entry and entry.mode == _TREE:
-                tree = self._tree(entry.id)
+            if path:
+                parent, _, name = path.rpartition("/")
+                entry = self.folder(commit, parent).get(name)
+                tree = self._tree(entry.id) if entry and entry.mode == _TREE else {}
             else:
-                tree = {} if path else self._tree(f"{commit}^{{tree}}")
+                tree = self._tree(f"{commit}^{{tree}}")
             self._folders.add(key, tree)
         return tree
 
@@ -237,19 +237,19 @@ class Git:
         return tree
 
     def _header(self, name: str) -> tuple[str, int] | None:
-        header = self._ask(self._git.get_object_header, name)
+        header = self._cat_file(self._git.get_object_header, name)
         return header and (os.fsdecode(header[0]), header[2])
 
     def _data(self, name: str) -> bytes | None:
-        found = self._ask(self._git.get_object_data, name)
+        found = self._cat_file(self._git.get_object_data, name)
         return found and found[3]
 
-    def _ask(self, question: Callable[[str], T], name: str) -> T | None:
+    def _cat_file(self, read: Callable[[str], T], name: str) -> T | None:
         """Ask `git cat-file`, restarting it once if it has died. None means no such object."""
         with self._lock:
             for _ in range(2):
                 with suppress(ValueError, OSError, git.GitError):
-                    return question(name)
+                    return read(name)
                 readers = (self._git.cat_file_header, self._git.cat_file_all)
                 if all(r.proc.poll() is None for r in readers if r and r.proc):
                     break

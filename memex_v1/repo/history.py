@@ -1,7 +1,5 @@
 """Read git's history: commits, with their messages and the paths that they touched."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -19,7 +17,7 @@ class LoggedCommit(NamedTuple):
     written: float  # when it was authored, which a rebase keeps
     parents: list[str]
     author: str
-    subject: str  # these two without secrets
+    subject: str  # secrets are masked here and in the body
     body: str
     paths: list[str]
 
@@ -28,9 +26,9 @@ def read_log(
     git: Git, *revisions: str, count: int, first_parent: bool = False
 ) -> list[LoggedCommit]:
     """List commits, the latest first. A merge has paths only if `first_parent` is set."""
-    way = ["--first-parent", "-m"] if first_parent else []
+    walk = ["--first-parent", "-m"] if first_parent else []
     options = "-z", f"-{count}", "--encoding=UTF-8", "--name-only", "--no-renames", "--root"
-    fields = iter(git.run("log", *options, *way, _FORMAT, *revisions, "--"))
+    fields = iter(git.run("log", *options, *walk, _FORMAT, *revisions, "--"))
     commits: list[LoggedCommit] = []
     for field in fields:
         if field.startswith("/"):

@@ -15,6 +15,7 @@ from urllib.parse import unquote
 from memex_v1.repo.git import Git, GitError
 from memex_v1.repo.location import Location, locate
 from memex_v1.util.errors import MemexError
+from memex_v1.util.files import atomic_write
 from memex_v1.util.text import decode
 
 _FILE = "memex/project"
@@ -26,7 +27,7 @@ _URL = re.compile(
 
 def project_id(location: Location, git: Git) -> str:
     """Return the pinned id, or else the one that the remote gives, or else ""."""
-    return pinned_id(location) or _of_remote(location, git)
+    return pinned_id(location) or _id_from_remote(location, git)
 
 
 def pinned_id(location: Location) -> str:
@@ -42,11 +43,11 @@ def ensure_id(location: Location, git: Git) -> str:
     """Return the id, and pin one first if need be. Of processes that race, the first wins."""
     if not pinned_id(location):
         name = re.sub(r"[^\w.-]+", "-", location.main.root.name.encode(errors="replace").decode())
-        id = _of_remote(location, git) or f"{name[:60]}-{secrets.token_hex(4)}"
+        id = _id_from_remote(location, git) or f"{name[:60]}-{secrets.token_hex(4)}"
         try:
             _write(location, id, replace=False)
         except OSError:
-            if not (id := _of_remote(location, git)):
+            if not (id := _id_from_remote(location, git)):
                 raise
             return id  # a read-only clone does without
     return pinned_id(location)
@@ -83,24 +84,22 @@ def matching_ids(name: str, ids: Collection[str]) -> list[str]:
 def _write(location: Location, id: str, replace: bool) -> None:
     file = location.common_dir / _FILE
     file.parent.mkdir(exist_ok=True)
-    draft = file.with_name(f"project.{secrets.token_hex(4)}")
-    draft.write_text(f"{id}\n", "utf-8")
-    with suppress(OSError):  # it is there already, or the file system has no hard links
-        os.link(draft, file)
-    if replace or not pinned_id(location):
-        draft.replace(file)
-    draft.unlink(missing_ok=True)
+    is_blank = file.exists() and not pinned_id(location)
+    with suppress(FileExistsError):  # another process was first
+        atomic_write(file, f"{id}\n".encode(), mode=0o666, replace=replace or is_blank)
 
 
-def _of_remote(location: Location, git: Git) -> str:
+def _id_from_remote(location: Location, git: Git) -> str:
     urls: dict[str, str] = {}
     with suppress(GitError):
         for entry in git.run("config", "-z", "--local", "--get-regexp", r"^remote\..*\.url$"):
             key, _, url = entry.partition("\n")
             urls.setdefault(key, url)
     url = urls.get("remote.origin.url") or next(iter(urls.values()), "")
-    if not url or (id := id_from_url(url)):
-        return url and id
+    if not url:
+        return ""
+    if id := id_from_url(url):
+        return id
     # A clone of a folder belongs to the project of that folder.
     folder = Path(os.path.realpath(location.main.root / url.removeprefix("file://")))
     origin = locate(folder)

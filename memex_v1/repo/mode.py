@@ -8,6 +8,7 @@ from contextlib import suppress
 from enum import StrEnum
 
 from memex_v1.repo.location import Location, first_line
+from memex_v1.util.files import atomic_write
 
 _FILE = "memex/mode"
 
@@ -29,6 +30,4 @@ def get_mode(location: Location) -> Mode:
 def set_mode(location: Location, mode: Mode) -> None:
     file = location.git_dir / _FILE
     file.parent.mkdir(exist_ok=True)
-    draft = file.with_suffix(".new")
-    draft.write_text(f"{mode}\n")
-    draft.replace(file)
+    atomic_write(file, f"{mode}\n".encode(), mode=0o666)

@@ -4,8 +4,6 @@ With a watcher, a file's version and words hold until it is touched. Without one
 while the file's timestamps do, and words are not kept.
 """
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable, Iterable, Mapping
 
@@ -46,7 +44,7 @@ class FileTracker:
             touched, self._touched = self._touched, set()
             return touched if self._watcher else None
 
-    def doubt(self, paths: Iterable[str]) -> None:
+    def invalidate(self, paths: Iterable[str]) -> None:
         with self._lock:
             self._forget(paths)
 
@@ -55,8 +53,8 @@ class FileTracker:
         with self._lock:
             self._flush()
             known = self._versions
-            doubtful = [path for path, version in versions.items() if known.get(path) != version]
-        return [path for path in doubtful if self.version(path) != versions[path]]
+            unconfirmed = [path for path, version in versions.items() if known.get(path) != version]
+        return [path for path in unconfirmed if self.version(path) != versions[path]]
 
     def version(self, path: str) -> str:
         """Return a file's version as of the watcher's last flush."""

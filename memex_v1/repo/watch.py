@@ -14,6 +14,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from memex_v1.repo.git import Git, GitError
+from memex_v1.util.paths import folders_above
 
 if sys.platform == "linux":
     from inotify_simple import INotify, flags
@@ -35,7 +36,7 @@ class Watcher:
         self._watched: set[str] = set()
         try:
             tracked = {path.rpartition("/")[0] for path in git.run("ls-files", "-z")}
-            for folder in sorted({""}.union(*map(_with_parents, tracked))):
+            for folder in sorted(tracked.union([""], *map(folders_above, tracked))):
                 self._watch(folder)
             untracked = git.run("ls-files", "-z", "--others", "--directory", "--exclude-standard")
             self._watch_new(path[:-1] for path in untracked if path.endswith("/"))
@@ -100,9 +101,3 @@ class Watcher:
 
     def close(self) -> None:
         self._inotify.close()
-
-
-def _with_parents(folder: str) -> Iterable[str]:
-    while folder:
-        yield folder
-        folder = folder.rpartition("/")[0]

@@ -1,7 +1,5 @@
 """Read one worktree's files as they are now, or as they were in an earlier view."""
 
-from __future__ import annotations
-
 import math
 import os
 import threading
@@ -21,7 +19,7 @@ from memex_v1.util import limits
 from memex_v1.util.cache import Cache
 from memex_v1.util.text import decode
 
-_MANY = 200  # past this many touched files, `git status` is the quicker way to a view
+_MOST_TOUCHED = 200  # past this many touched files, `git status` is the quicker way to a view
 _RETRY_SECONDS = 60
 _REWATCH_SECONDS = 600
 
@@ -31,12 +29,12 @@ class Worktree:
         self.location, self.root, self.content = location, location.root, content
         self.git, self.disk = Git(location), WorktreeDisk(location.root)
         self.trouble = ""  # why there is no view
-        self.status_seconds = 0.0  # how long git last took to survey it
+        self.status_seconds = 0.0  # how long `git status` last took
         self._retry_at = 0.0
         self._blobs: Cache[tuple[str, str], str] = Cache(3_000)
         self._changes: Cache[tuple[str, str], Set[str]] = Cache(12_000, lambda c: len(c) + 5)
         self._manifests: list[str] | None = None
-        self._noted: frozenset[str] = frozenset()
+        self._new_manifests: frozenset[str] = frozenset()
 
         self.tracker = FileTracker(self.disk, self.read)
         self._watch_at = 0.0 if watch else math.inf  # when to try again for a watcher
@@ -66,9 +64,9 @@ class Worktree:
             # Other agents' checks do not wait for a `git status` that they have no need of.
             status = self.git.status() if thorough and self.tracker.is_watching else None
             with self._view_lock if started >= self._watch_at else nullcontext():
-                view = self._follow(self.last_view)
+                view = self._view_from_watcher(self.last_view)
                 if view is None or (status and not self._agrees(view, status)):
-                    view = self._survey()
+                    view = self._view_from_status()
                 self.last_view, self.trouble = view, ""
                 return view
         except GitError as error:
@@ -77,7 +75,7 @@ class Worktree:
                 self._retry_at = time.monotonic() + _RETRY_SECONDS
             return NO_VIEW
 
-    def _follow(self, last: View) -> View | None:
+    def _view_from_watcher(self, last: View) -> View | None:
         """Update `last` from the watcher's events. Return None if they are not enough."""
         touched = self.tracker.take_touched()
         if touched is None or last is NO_VIEW or self._read_head() != self._head:
@@ -88,7 +86,9 @@ class Worktree:
         except GitError:  # the last commit has been pruned
             return None
         paths = touched.union(committed)
-        if len(paths) > _MANY or not all(p in touched or p in last.files for p in committed):
+        if len(paths) > _MOST_TOUCHED or not all(
+            p in touched or p in last.files for p in committed
+        ):
             return None
         if not paths and commit == last.commit:
             return last
@@ -111,7 +111,7 @@ class Worktree:
             and all(self._stamps.get(path) == self.disk.stamp(path) for path in view.files)
         )
 
-    def _survey(self) -> View:
+    def _view_from_status(self) -> View:
         """Take a view from `git status`. The watcher starts first, so that nothing is missed."""
         if not self.tracker.is_watching and time.monotonic() >= self._watch_at:
             self.tracker.watch(watcher := Watcher.start(self.root, self.git))
@@ -121,7 +121,7 @@ class Worktree:
         self._head, self._stamps, self.status_seconds = head, {}, time.monotonic() - started
         view = View(status.commit, status.branch, self._keep(status.paths))
         changed = self.changed(last, view)
-        self.tracker.doubt(changed)
+        self.tracker.invalidate(changed)
         self.note_manifests(changed)
         return view
 
@@ -173,16 +173,14 @@ class Worktree:
         return unread_source(id) if text is None else Source.of(path, text)
 
     def holds(self, view: View, path: str) -> bool:
+        """Whether the file exists in `view`."""
         return bool(view.files[path] if path in view.files else self.git.entry(view.commit, path))
 
     def ignored(self, paths: Iterable[str]) -> set[str]:
         """Return those of `paths` that are on the disk and not in the latest view."""
-        view = self.last_view
-        return {
-            p
-            for p in paths
-            if view is not NO_VIEW and not self.holds(view, p) and self.disk.stamp(p)
-        }
+        if (view := self.last_view) is NO_VIEW:
+            return set()
+        return {path for path in paths if not self.holds(view, path) and self.disk.stamp(path)}
 
     def entries(self, view: View, folder: str) -> list[str]:
         prefix = f"{folder}/" if folder else ""
@@ -225,11 +223,13 @@ class Worktree:
             except GitError:
                 found = []
             self._manifests = found
-        return [p for p in sorted({*found, *self._noted}) if p.rpartition("/")[2] == name]
+        return [p for p in sorted({*found, *self._new_manifests}) if p.rpartition("/")[2] == name]
 
     def note_manifests(self, paths: Iterable[str]) -> None:
         """Remember the manifests among `paths`. Deleted ones stay, as earlier views have them."""
-        self._noted = self._noted.union(p for p in paths if p.rpartition("/")[2] in MANIFESTS)
+        self._new_manifests = self._new_manifests.union(
+            p for p in paths if p.rpartition("/")[2] in MANIFESTS
+        )
 
     def close(self) -> None:
         self.tracker.watch(None)

@@ -10,9 +10,9 @@ import tree_sitter_c
 from tree_sitter import Node
 
 from memex_v1.code.language import Captures, Files, Language, Parameter
-from memex_v1.code.nodes import select, text_of
+from memex_v1.code.nodes import parent_type, select, text_of
 from memex_v1.code.outline import Chain, Kind, module
-from memex_v1.code.parse.shapes import spell
+from memex_v1.code.parse.shapes import spell, spell_all
 
 _COMMENT = r"//[^\n]*|/\*.*?\*/"
 _QUOTED = r""""(?:[^"\\\n]|\\.)*"|(?<![0-9a-fA-F])'(?:[^'\\\n]|\\.)*'"""
@@ -21,7 +21,7 @@ _CONDITION = r"\#[ \t]*(?:if|el|endif|pragma|undef)"
 _MACRO = r"_*[A-Z][A-Z0-9_]{2,}\b"
 _ARGUMENTS = r"(?:[ ]?\((?:[^()]|\([^()]*\))*\))?"
 _TYPE = r"(?>(?:const\s+)?)(?!(?:and|or|final|const|volatile)\b)[A-Za-z_][\w:]*+(?:<[^;(){}]*>)?"
-_NOTES = (
+_SUFFIXES = (  # words in the macros that annotate a declaration from behind
     r"GUARDED|LOCKS_|LOCK_FUNC|(?:SIVE|RED)_LOCK|ATTR|NOEXCEPT|[_O]THROW\b|DEPRECATED|NONNULL"
     r"|NORETURN|PRINTF\w*\(\d"
 )
@@ -29,10 +29,10 @@ _NOTES = (
 # What the grammar cannot place. Comments, strings and macro bodies are matched to pass over them.
 _UNREADABLE = re.compile(
     rf"""
-      (?P<aside>
+      (?P<comment>
         ^\#[ \t]*if[^\n]*__cplusplus[^\n]*\s+(?:extern\s+"C"\s*\{{|\}})[^\n]*\s+\#[ \t]*endif[^\n]*
       | ^[ \t]*{_CONDITION}{_REST_OF_LINE}
-      | (?<=[\w)\]])\s+(?=[A-Z_]*(?:{_NOTES})){_MACRO}{_ARGUMENTS}(?=\s*[;{{:])  # int n GUARDED;
+      | (?<=[\w)\]])\s+(?=[A-Z_]*(?:{_SUFFIXES})){_MACRO}{_ARGUMENTS}(?=\s*[;{{:])  # int n GUARDED;
       | \b(?=[A-Z_]{{3}})(?:
           (?P<lead>{_MACRO})(?=\s+{_TYPE}[\s*&]+[A-Za-z_~])  # API int f()
         | (?:(?<=class[ ])|(?<=struct[ ])){_MACRO}(?=\s+\w+\s*(?:[:{{]|final\b))  # class API Cart
@@ -44,7 +44,7 @@ _UNREADABLE = re.compile(
     re.VERBOSE | re.MULTILINE | re.DOTALL,
 )
 _INNER_COMMENT = re.compile(rf"({_QUOTED}|<\S*>)|{_COMMENT}", re.DOTALL)
-_ASIDE = "/*#"
+_CODE_COMMENT = "/*#"  # opens a comment that `prepare` has made of code
 _TOKEN = re.compile(rf"{_COMMENT}|\\\n|({_QUOTED}|\w+|\+\+|--|&&|\S)", re.DOTALL)
 _CONTROLS = ("if_", "else_", "for_", "while_", "do_")  # around whose bodies braces are optional
 _FOLDERS_UP = 4  # in which an included header is looked for
@@ -113,16 +113,16 @@ class C(Language):
 
     def spelling(self, node: Node) -> str | None:
         match node.type:
-            case "comment" if text_of(node).startswith(_ASIDE):
-                return _tokens(text_of(node)[len(_ASIDE) : -2])
+            case "comment" if text_of(node).startswith(_CODE_COMMENT):
+                return _tokens(text_of(node)[len(_CODE_COMMENT) : -2])
             case "preproc_arg":
                 return _tokens(text_of(node))
             case "string_literal":
                 return text_of(node)
             case "concatenated_string":
                 return self._joined(node)
-            case "compound_statement" if node.parent and node.parent.type.startswith(_CONTROLS):
-                return " ".join(filter(None, (spell(self, c) for c in node.named_children))) or ";"
+            case "compound_statement" if parent_type(node).startswith(_CONTROLS):
+                return spell_all(self, node.named_children) or ";"
         return None
 
     def _joined(self, node: Node) -> str:
@@ -171,7 +171,7 @@ class C(Language):
         changed = files.changed(name)
         yield from filter(_is_header, changed)
         yield from _likely_headers(name, origin, files)
-        yield from (p for p in changed if not _is_header(p) and not _keeps(p, name, files))
+        yield from (p for p in changed if not _is_header(p) and not _is_private_to(p, name, files))
 
 
 def declared_name(declarator: Node | None) -> Node | None:
@@ -197,14 +197,14 @@ def _readable(match: re.Match[str]) -> str:
         return f"[[{match[0]}]]"  # a comment here would be no part of the definition
     if match["loop"]:
         return f"while ({match['loop']})"
-    if match[0].lstrip().startswith("#") and not match["aside"]:
+    if match[0].lstrip().startswith("#") and not match["comment"]:
         # The grammar ends a macro at its first comment.
         line = _INNER_COMMENT.sub(lambda m: m[1] or " " + "\\\n" * m[0].count("\n"), match[0])
         return line.rstrip(" \t")
-    if match["aside"] is None:
+    if match["comment"] is None:
         return match[0]
     words = _tokens(match[0]).replace("*/", "")
-    return _ASIDE + words + "\n" * match[0].count("\n") + "*/"
+    return _CODE_COMMENT + words + "\n" * match[0].count("\n") + "*/"
 
 
 def _tokens(text: str) -> str:
@@ -215,7 +215,7 @@ def _is_header(path: str) -> bool:
     return posixpath.splitext(path)[1].startswith((".h", ".i"))
 
 
-def _keeps(path: str, name: str, files: Files) -> bool:
+def _is_private_to(path: str, name: str, files: Files) -> bool:
     """Whether a source file has `name` for itself alone."""
     word = re.escape(name)
     private = rf"^(?:static\b[^;(){{}}=]*|#[ \t]*define[ \t]+)\b{word}\b"

@@ -9,13 +9,13 @@ from tree_sitter import Node
 
 from memex_v1.code.language import Captures
 from memex_v1.code.languages.c import C, is_static
-from memex_v1.code.nodes import select, text_of
+from memex_v1.code.nodes import parent_type, select, text_of
 from memex_v1.code.outline import LITERAL, STAR, Chain
 
 _ACCESS = ("private", "protected", "public")
 # Templates whose first argument says what members their values have.
 _POINTER = re.compile(r"(?:std::)?(?:(?:unique|shared)_ptr|make_(?:unique|shared)|optional)\s*<")
-_STOCK = """
+_BUILTIN_MEMBERS = """
     append assign at back begin c_str capacity clear close compare contains count emplace
     emplace_back empty end erase fill find first front get has_value insert join load lock open pop
     pop_back pop_front push push_back push_front read release remove reserve reset resize second
@@ -24,7 +24,7 @@ _STOCK = """
 
 
 class Cpp(C):
-    grammar = staticmethod(tree_sitter_cpp.language)
+    grammar = staticmethod(tree_sitter_cpp.language)  # type: ignore[assignment]
     queries = "c cpp"
     # What a namespace holds is seldom indented, so its closing brace follows another or a gap.
     scaffolding = (
@@ -46,7 +46,7 @@ class Cpp(C):
     selves = frozenset({"this"})
     implicit_self = True
     sections = True
-    builtin_members = C.builtin_members | set(_STOCK.split())
+    builtin_members = C.builtin_members | set(_BUILTIN_MEMBERS.split())
     punctuation = C.punctuation | {":"}
     verbatim = C.verbatim | {"raw_string_literal"}
 
@@ -71,7 +71,8 @@ class Cpp(C):
             node = node.parent  # `a::b::c` nests to the right, and `b::c` means nothing alone
         is_pointer, names = _POINTER.match(text_of(node)), []
         while node.type == "qualified_identifier" and (rest := select(node, "name")):
-            names += [self.chain_word(scope)] if (scope := select(node, "scope")) else []
+            if scope := select(node, "scope"):
+                names.append(self.chain_word(scope))
             node = rest
         if is_pointer and (arguments := select(node, "arguments")):
             return self.chain(select(arguments, 0))
@@ -94,12 +95,12 @@ class Cpp(C):
                 yield text_of(alias), target, node
             elif node.children[1].type == "namespace":
                 yield STAR + "::".join(target), target, node
-            elif target and not (node.parent and node.parent.type == "field_declaration_list"):
+            elif target and parent_type(node) != "field_declaration_list":
                 yield target[-1], target, node
 
     def spelling(self, node: Node) -> str | None:
         is_label = node.type == "access_specifier" and node.next_sibling
-        if is_label and node.parent and node.parent.type == "field_declaration_list":
+        if is_label and parent_type(node) == "field_declaration_list":
             return ""  # it counts in the grants of the members below it
         return super().spelling(node)
 
@@ -120,7 +121,7 @@ class Cpp(C):
 
 
 def _access(member: Node, body: Node) -> str:
-    access = "private" if body.parent and body.parent.type == "class_specifier" else "public"
+    access = "private" if parent_type(body) == "class_specifier" else "public"
     for child in body.named_children:
         if child == member:
             break

@@ -14,7 +14,7 @@ from memex_v1.code.outline import LITERAL, STAR, Chain, module
 
 _ACCESS = ("private", "protected", "internal", "public")
 _AWAITED = re.compile(r"(?:Task|ValueTask|Nullable)\s*<")
-_STOCK = """
+_BUILTIN_MEMBERS = """
     Add AddRange All Any Append Clear Close Contains ContainsKey CopyTo Count Create Dispose
     EndsWith Equals Find First FirstOrDefault Flush Format Get GetEnumerator GetHashCode GetType
     IndexOf Insert Invoke Join Key Keys Last Length Max Min Name OrderBy Parse Read Remove Replace
@@ -26,6 +26,7 @@ _STOCK = """
 class CSharp(Language):
     grammar = staticmethod(tree_sitter_c_sharp.language)
     scaffolding = r"(?m)^[ \t]*#.*"
+    records = frozenset({"record_declaration"})
     names = frozenset({"identifier", "implicit_parameter"})
     members: ClassVar = {
         "member_access_expression": ("expression", "name"),
@@ -46,7 +47,7 @@ class CSharp(Language):
     }
     supers = frozenset({"base"})
     implicit_self = True
-    builtin_members = frozenset(_STOCK.split())
+    builtin_members = frozenset(_BUILTIN_MEMBERS.split())
     punctuation = Language.punctuation - {";"}
     synonyms: ClassVar = {"=>": "get"}  # which is what it means in a property
     verbatim = frozenset({"string_literal", "verbatim_string_literal", "character_literal"})
@@ -98,9 +99,6 @@ class CSharp(Language):
             return ""  # the default, which some styles write out
         return None
 
-    def fields_in_order(self, definition: Node) -> bool:
-        return definition.type == "record_declaration"
-
     def is_required(self, field: Node, definition: Node) -> bool:
         return "required" in _modifiers(field)
 
@@ -111,10 +109,10 @@ class CSharp(Language):
         default = "private" if is_hidden and definition.type != "parameter" else "internal"
         access = max(modifiers & set(_ACCESS) or {default}, key=_ACCESS.index)
         grants = set(_ACCESS[: _ACCESS.index(access) + 1])
-        accessors = select(definition, "accessors")
-        for accessor in accessors.named_children if accessors else ():
-            if (name := select(accessor, "name")) and not _modifiers(accessor):
-                grants |= {"init", "set"} if name.type == "set" else {name.type} - {"get"}
+        if accessors := select(definition, "accessors"):
+            for accessor in accessors.named_children:
+                if (name := select(accessor, "name")) and not _modifiers(accessor):
+                    grants |= {"init", "set"} if name.type == "set" else {name.type} - {"get"}
         if definition.type in ("field_declaration", "property_declaration"):
             grants.add("static" if modifiers & {"static", "const"} else "member")
         return frozenset(grants)

@@ -11,7 +11,7 @@ import tree_sitter_java
 from tree_sitter import Node
 
 from memex_v1.code.language import Files, Language, ModuleFiles, Parameter
-from memex_v1.code.nodes import ancestors, select, text_of
+from memex_v1.code.nodes import ancestors, parent_type, select, text_of
 from memex_v1.code.outline import EACH, MANY, SELF, STAR, SUPER, UNKNOWN, Chain, module
 from memex_v1.code.parse.shapes import spell
 
@@ -21,7 +21,7 @@ _WILDCARD = re.compile(r"^\s*import\s+([a-z][a-z\d_.]*)\.\*\s*;", re.MULTILINE)
 _PLATFORM = ("java.", "javax.")
 _LANG = {"String", "StringBuilder", "Integer", "Long", "Double", "Boolean", "Math", "System"}
 _COLLECTION = re.compile(r"(?:List|Set|Collection|Iterable)<")
-_REACH = ("package", "protected", "public")
+_ACCESS = ("package", "protected", "public")
 _NOISE = re.compile(r"@[\w.]+(?:\([^)]*\))?|\b[a-z]\w*\.(?=\w)|/\*.*?\*/|\s")
 # The types whose values a call can pass for each of these.
 _ACCEPTS = {
@@ -53,6 +53,7 @@ class Java(Language):
         "cast_expression": "type",
     }
     literals = frozenset({"string_literal", "class_literal"})
+    records = frozenset({"record_declaration"})
     implicit_self = True
     by_name = False
     builtin_members = frozenset(
@@ -153,7 +154,7 @@ class Java(Language):
 
     def type_spelling(self, node: Node) -> frozenset[str]:
         text = _NOISE.sub("", text_of(node))
-        if node.parent is None or node.parent.type != "formal_parameter":
+        if parent_type(node) != "formal_parameter":
             return frozenset({text})
         head, bracket, rest = text.partition("<")
         heads = () if text == "Object" else (head, *_ACCEPTS.get(head, ()))
@@ -163,12 +164,11 @@ class Java(Language):
         """List who may use it. A static member can be used as the others can, not the reverse."""
         modifiers = (c for c in definition.children if c.type == "modifiers")
         words = {word.type for node in modifiers for word in node.children}
-        is_open = definition.parent is not None and definition.parent.type == "interface_body"
-        reach = 3 if "public" in words or is_open else 2 if "protected" in words else 1
-        return frozenset({*_REACH[: 0 if "private" in words else reach], *words & {"static"}})
-
-    def fields_in_order(self, definition: Node) -> bool:
-        return definition.type == "record_declaration"
+        if parent_type(definition) == "interface_body":
+            words.add("public")
+        access = next((word for word in reversed(_ACCESS) if word in words), "package")
+        levels = () if "private" in words else _ACCESS[: _ACCESS.index(access) + 1]
+        return frozenset({*levels, *words & {"static"}})
 
     def is_required(self, field: Node, definition: Node) -> bool:
         return field.type == "formal_parameter"
@@ -195,8 +195,8 @@ class Java(Language):
             if files.exists(path := posixpath.join(folder, f"{name}.java")):
                 yield path
         for imported in _WILDCARD.findall(files.text(origin)):
-            found = self.locate(f"{imported}.{name}", origin, files)
-            yield from found.paths if found else ()
+            if found := self.locate(f"{imported}.{name}", origin, files):
+                yield from found.paths
         yield from _changed_in(package, name, files)
 
 
@@ -223,11 +223,13 @@ def _folders(package: str, origin: str, files: Files, everywhere: bool) -> Itera
     elif posixpath.basename(root) in ("test", "tests"):
         roots.append(posixpath.join(posixpath.dirname(root), "src"))
     below = package.replace(".", "/")
-    yield from [folder] if package == own else []
+    if package == own:
+        yield folder
     yield from (posixpath.join(root, below) for root in dict.fromkeys(roots))
-    for build in (p for name in _BUILD_FILES if everywhere for p in files.manifests(name)):
-        for root in ("src/main/java", "src"):
-            yield posixpath.join(posixpath.dirname(build), root, below)
+    if everywhere:
+        for build in (path for name in _BUILD_FILES for path in files.manifests(name)):
+            for root in ("src/main/java", "src"):
+                yield posixpath.join(posixpath.dirname(build), root, below)
 
 
 def _string(node: Node) -> str | None:

@@ -23,8 +23,8 @@ _SOFT_MODIFIER = re.compile(
     r"^(@[\w.:]+(?:/\*#[^/]*/)?\s+)(?=(?:actual|annotation|const|data|enum|expect|value) )",
     re.MULTILINE,
 )
-_ASIDE = "/*#"
-_STOCK = """
+_CODE_COMMENT = "/*#"  # opens a comment that `prepare` has made of code
+_BUILTIN_MEMBERS = """
     add addAll all also any append apply clear close contains copy count equals filter find first
     firstOrNull flatMap forEach get getValue hashCode indexOf invoke isEmpty isNotEmpty iterator
     joinToString key keys last length let map name next plus put read remove replace run set size
@@ -47,7 +47,7 @@ class Kotlin(Language):
     }
     implicit_self = True
     packages = True
-    builtin_members = frozenset(_STOCK.split())
+    builtin_members = frozenset(_BUILTIN_MEMBERS.split())
     verbatim = frozenset({"character_literal"})
 
     def prepare(self, text: str) -> str:
@@ -57,7 +57,7 @@ class Kotlin(Language):
         become a comment that still counts, and a modifier that could be a name gets `public` first.
         And it wants a line end or a semicolon after a class's last member.
         """
-        text = _ANNOTATED.sub(lambda m: f"{m[1]}{_ASIDE}{m[2].replace('/', '|')}*/", text)
+        text = _ANNOTATED.sub(lambda m: f"{m[1]}{_CODE_COMMENT}{m[2].replace('/', '|')}*/", text)
         text = text.replace("actual constructor", "constructor")  # unreadable on a line of its own
         return _ONE_LINE_CLASS.sub(r"\1;", _SOFT_MODIFIER.sub(r"\1public ", text))
 
@@ -70,9 +70,9 @@ class Kotlin(Language):
             case "user_type" if node:
                 names = [text_of(c) for c in node.children if c.type == "identifier"]
                 return _named(names) if len(names) > 1 and names[0].islower() else tuple(names)
-            case "identifier" if node and node.parent and node.parent.type == "infix_expression":
-                if select(node.parent, 1) == node:
-                    return *self.chain(select(node.parent, 0)), text_of(node)
+            case "identifier" if node and (call := node.parent) and call.type == "infix_expression":
+                if select(call, 1) == node:
+                    return *self.chain(select(call, 0)), text_of(node)
         return super().chain(node) or (UNKNOWN,)
 
     def parameters(self, node: Node) -> Iterator[Parameter]:
@@ -89,9 +89,8 @@ class Kotlin(Language):
                 colon = kinds.index(":")
                 is_rest = any("vararg" in text_of(part).split() for part in parts[:colon])
                 name, declared = parts[colon - 1], parts[colon + 1]
-                yield Parameter(
-                    name, declared, is_rest or "=" in kinds, "rest" if is_rest else "either"
-                )
+                optional = is_rest or "=" in kinds
+                yield Parameter(name, declared, optional, "rest" if is_rest else "either")
 
     def type_spelling(self, node: Node) -> frozenset[str]:
         written = re.sub(r"\s|,(?=\s*[)>])", "", text_of(node))
@@ -108,7 +107,7 @@ class Kotlin(Language):
 
     def spelling(self, node: Node) -> str | None:
         match node.type:
-            case "block_comment" if text_of(node).startswith(_ASIDE):
+            case "block_comment" if text_of(node).startswith(_CODE_COMMENT):
                 return "".join(re.findall(rf"{_STRING}|[^\s,]", text_of(node)))
             case "multiline_string_literal":
                 return re.sub(r"\n[ \t]*", "\n", text_of(node))
@@ -126,7 +125,8 @@ class Kotlin(Language):
         written = [text_of(child) for child in modifiers.children] if modifiers else []
         access = next((word for word in _ACCESS if word in written), "public")
         is_variable = any(child.type == "var" for child in definition.children)
-        return frozenset(_ACCESS[: _ACCESS.index(access) + 1] + ("set",) * is_variable)
+        levels = frozenset(_ACCESS[: _ACCESS.index(access) + 1])
+        return levels | {"set"} if is_variable else levels
 
     def locate(self, specifier: str, origin: str, files: Files) -> ModuleFiles | None:
         package, _, name = specifier.partition(":")
@@ -149,8 +149,10 @@ def _in_package(package: str, name: str, origin: str, files: Files) -> Iterator[
     """Yield the files that may define a name: the one named after it, and others of `package`."""
     here, there = (f"/{p}".replace(".", "/") for p in (_package(origin, files), package))
     usual = posixpath.normpath(f"{origin}/../{posixpath.relpath(there, here)}/{name}.kt")
-    is_there = name[:1].isupper() and not usual.startswith("..") and files.exists(usual)
-    for path in [usual] * is_there + list(files.changed(name)):
+    paths = list(files.changed(name))
+    if name[:1].isupper() and not usual.startswith("..") and files.exists(usual):
+        paths.insert(0, usual)
+    for path in paths:
         if path.endswith((".kt", ".kts")) and _package(path, files) == package:
             yield path
 

@@ -10,7 +10,7 @@ import tree_sitter_php
 from tree_sitter import Node
 
 from memex_v1.code.language import Files, Language, ModuleFiles, Parameter
-from memex_v1.code.nodes import select, text_of
+from memex_v1.code.nodes import parent_type, select, text_of
 from memex_v1.code.outline import UNKNOWN, Chain, module
 from memex_v1.code.parse.shapes import spell
 
@@ -22,7 +22,7 @@ _RECEIVERS = {
     "nullsafe_member_call_expression": "object",
     "scoped_call_expression": "scope",
 }
-_STOCK = """
+_BUILTIN_MEMBERS = """
     add all close count current execute fetch filter first format get getCode getMessage getName
     getValue has id key map name next prepare query read set toArray value write
 """
@@ -55,7 +55,7 @@ class Php(Language):
     patterns = frozenset({"list_literal", "pair", "by_ref"})
     selves = frozenset({"$this", "self", "static"})
     supers = frozenset({"parent"})
-    builtin_members = frozenset(_STOCK.split())
+    builtin_members = frozenset(_BUILTIN_MEMBERS.split())
     punctuation = frozenset({",", "(", ")", "[", "]", "array", "list", "var"})
     synonyms: ClassVar = {"<>": "!="}
 
@@ -73,7 +73,7 @@ class Php(Language):
         return super().chain(node)
 
     def chain_word(self, member: Node) -> str:
-        is_static = member.parent and member.parent.type == "scoped_property_access_expression"
+        is_static = parent_type(member) == "scoped_property_access_expression"
         return text_of(member).removeprefix("$" if is_static else "")
 
     def parameters(self, node: Node) -> Iterator[Parameter]:
@@ -126,7 +126,7 @@ class Php(Language):
         access = next((word for word in map(str.lower, written) if word in _ACCESS), "public")
         return frozenset(_ACCESS[: _ACCESS.index(access) + 1])
 
-    def locate(self, specifier: str, origin: str, files: Files) -> ModuleFiles | None:
+    def locate(self, specifier: str, origin: str, files: Files) -> ModuleFiles:
         """Find the files that may define a name: by PSR-4, and others of its namespace."""
         space, _, name = specifier.rpartition("\\")
         own = _namespace(origin, files)
@@ -145,8 +145,8 @@ class Php(Language):
         """A bare name is of the file's own namespace, or else a global one."""
         if not name.startswith("$"):
             for space in dict.fromkeys([_namespace(origin, files), ""]):
-                found = self.locate(f"\\{space}\\{name}".replace("\\\\", "\\"), origin, files)
-                yield from found.paths if found else ()
+                specifier = f"\\{space}\\{name}".replace("\\\\", "\\")
+                yield from self.locate(specifier, origin, files).paths
 
     def extenders(self, name: str, origin: str, files: Files) -> tuple[str, ...]:
         return ()

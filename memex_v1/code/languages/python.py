@@ -12,14 +12,14 @@ import tree_sitter_python
 from tree_sitter import Node
 
 from memex_v1.code.language import Files, Language, ModuleFiles, Parameter, Passing
-from memex_v1.code.languages.layout import folders_above
-from memex_v1.code.nodes import code_children, select, text_of
+from memex_v1.code.nodes import code_children, parent_type, select, text_of
 from memex_v1.code.outline import SELF, STAR, SUPER, UNKNOWN, Chain, module
-from memex_v1.code.parse.shapes import spell
+from memex_v1.code.parse.shapes import spell, spell_all
+from memex_v1.util.paths import folders_above, join
 
 # Types whose first argument says what members their values have.
 _WRAPPING = {"Optional", "Annotated", "ClassVar", "Final", "Type", "type", "Awaitable", "Required"}
-_STOCK_TYPES = (dict, list, set, str, bytes)
+_BUILTIN_TYPES = (dict, list, set, str, bytes)
 _MODERN = {name: name.lower() for name in ("List", "Dict", "Set", "FrozenSet", "Tuple", "Type")}
 _PLAIN_BYTES = 80
 _DOTTED = re.compile(r"[^\W\d][\w.]*")
@@ -48,7 +48,7 @@ class Python(Language):
     by_name = False
     needs_import = True
     builtin_members = frozenset(
-        {name for stock in _STOCK_TYPES for name in dir(stock)}
+        {name for builtin in _BUILTIN_TYPES for name in dir(builtin)}
         | {"read", "write", "close", "open", "name", "match", "search", "group", "send", "run"}
     )
     punctuation = Language.punctuation | {":"}
@@ -74,7 +74,7 @@ class Python(Language):
             written = re.search(rf"[\w.]*\b{named[0]}\b", text_of(node))
             names = tuple((written or named)[0].split("."))
             return (SELF,) if names[-1] == "Self" else names
-        if kind == "subscript" and node.parent and node.parent.type == "argument_list":
+        if kind == "subscript" and parent_type(node) == "argument_list":
             return self.chain(select(node, "value"))  # a generic base
         return super().chain(node)
 
@@ -127,12 +127,10 @@ class Python(Language):
                 return ""
             case "pass_statement":
                 return ""
-            case "argument_list" if node.parent and node.parent.type == "class_definition":
+            case "argument_list" if parent_type(node) == "class_definition":
                 return None if select(node, 0) else ""
             case "subscript" if _has_tuple_of_one(node):
-                return (
-                    f"{' '.join(filter(None, (spell(self, c) for c in node.named_children)))} [,]"
-                )
+                return f"{spell_all(self, node.named_children)} [,]"
             case "type":  # the grammar reads one type in two ways, depending on brackets around it
                 return " ".join(self._tokens(node)).replace(" , ]", " ]")
             case "slice":
@@ -166,9 +164,9 @@ class Python(Language):
                     continue
                 text = text_of(part)
                 text = text.replace("\\", "\\\\") if "r" in prefix else _ESCAPE.sub(_unescape, text)
-                content.append(
-                    text.replace("{{", "{").replace("}}", "}") if "f" in prefix else text
-                )
+                if "f" in prefix:
+                    text = text.replace("{{", "{").replace("}}", "}")
+                content.append(text)
         return f"{''.join(sorted(prefixes))}'{''.join(content)}'"
 
     def type_spelling(self, node: Node) -> frozenset[str]:
@@ -198,8 +196,8 @@ class Python(Language):
     def locate(self, specifier: str, origin: str, files: Files) -> ModuleFiles | None:
         names = specifier.lstrip(".").split(".") if specifier.strip(".") else []
         if dots := len(specifier) - len(specifier.lstrip(".")):
-            base = posixpath.normpath(posixpath.join(origin, *[".."] * dots, *names))
-            return _module("" if base == "." else base, files) or ModuleFiles(())
+            base = join(origin, posixpath.join(*[".."] * dots, *names))
+            return _module(base, files) or ModuleFiles(())
         for root in _roots(origin, files, everywhere=names[0] not in sys.stdlib_module_names):
             top = _module(posixpath.join(root, names[0]), files)
             # A folder without `__init__.py` yields to an installed package, unless it has the rest.
@@ -209,9 +207,9 @@ class Python(Language):
         return None
 
     def submodule(self, parent: ModuleFiles, name: str, files: Files) -> ModuleFiles | None:
-        return (
-            None if parent.folder is None else _module(posixpath.join(parent.folder, name), files)
-        )
+        if parent.folder is None:
+            return None
+        return _module(posixpath.join(parent.folder, name), files)
 
 
 def _plain_chain(node: Node) -> Chain:
@@ -224,8 +222,9 @@ def _split_names(text: bytes) -> Chain:
     names = text.decode(errors="replace").split(".")
     if not all(map(str.isidentifier, names)) or keyword.iskeyword(names[0]):
         return ()
-    first = SELF if names[0] in Python.selves else SUPER if names[0] in Python.supers else names[0]
-    return (first, *names[1:])
+    if names[0] in Python.selves:
+        return (SELF, *names[1:])
+    return (SUPER, *names[1:]) if names[0] in Python.supers else tuple(names)
 
 
 def _module(base: str, files: Files) -> ModuleFiles | None:

@@ -1,4 +1,4 @@
-"""Ruby. A getter and its setter are one symbol, as are a method and its namesake on the class."""
+"""Ruby. A getter and its setter are one symbol, as are instance and class methods of one name."""
 
 import posixpath
 import re
@@ -10,7 +10,7 @@ import tree_sitter_ruby
 from tree_sitter import Node
 
 from memex_v1.code.language import Files, Language, Parameter, Passing
-from memex_v1.code.nodes import select, text_of
+from memex_v1.code.nodes import parent_type, select, text_of
 from memex_v1.code.outline import SELF, SUPER, UNKNOWN, Chain, module
 from memex_v1.code.parse.shapes import spell
 
@@ -21,7 +21,7 @@ _PASSING: dict[str, Passing] = {
     "splat_parameter": "rest",
     "hash_splat_parameter": "options",
 }
-_STOCK = """
+_BUILTIN_MEMBERS = """
     add all? any? call class clear close collect compact concat count delete dig dup each
     each_with_index each_with_object empty? fetch filter find first flat_map flatten freeze gsub
     hash id include? index inject inspect join key? keys last length map match max merge merge! min
@@ -51,7 +51,7 @@ class Ruby(Language):
     literals = frozenset({"string", "integer", "float", "array", "hash", "regex", "string_array"})
     selves = frozenset({"self"})
     implicit_self = True
-    builtin_members = frozenset(_STOCK.split())
+    builtin_members = frozenset(_BUILTIN_MEMBERS.split())
     punctuation = Language.punctuation | {"{", "}", "do", "end", "then", "=>"}
     transparent = frozenset({"body_statement", "block_body", "parenthesized_statements"})
     synonyms: ClassVar = {"do_block": "block"}
@@ -63,7 +63,7 @@ class Ruby(Language):
         if node.type in ("instance_variable", "class_variable"):
             return SELF, word
         if node.type == "simple_symbol":
-            return (SELF, f"@{word[1:]}") if _verb(parent and parent.parent) else (UNKNOWN,)
+            return (SELF, f"@{word[1:]}") if _bare_method(parent and parent.parent) else (UNKNOWN,)
         if node.type == "super":
             name = select(_around(node, "method", "singleton_method"), "name")
             return SUPER, self.chain_word(name) if name else UNKNOWN
@@ -83,15 +83,13 @@ class Ruby(Language):
         return text_of(member).lstrip(":")
 
     def parameters(self, node: Node) -> Iterator[Parameter]:
-        found = []
         for child in node.named_children:
             if child.type == "forward_parameter":
-                found += [Parameter(None, None, True, passing) for passing in ("rest", "options")]
+                yield from (Parameter(None, None, True, passing) for passing in ("rest", "options"))
             elif not child.is_extra and child.type != "block_parameter":
                 passing = _PASSING.get(child.type, "position")
                 optional = passing in ("rest", "options") or bool(select(child, "value"))
-                found.append(Parameter(select(child, "name") or child, None, optional, passing))
-        return iter(found)
+                yield Parameter(select(child, "name") or child, None, optional, passing)
 
     def imports(self, node: Node) -> Iterator[tuple[str, Chain, Node]]:
         words = " ".join(re.findall(r"[\w./-]+", text_of(node)))
@@ -119,9 +117,11 @@ class Ruby(Language):
             case "method_parameters" | "argument_list" if not select(node, 0):
                 is_super = node.prev_sibling and node.prev_sibling.type == "super"
                 return None if is_super else ""
-            case "identifier" if text_of(node) in _ACCESS and _is_statement(node):
+            case "identifier" if text_of(node) in _ACCESS and parent_type(node) == "body_statement":
                 return ""  # it counts in the grants of the methods below it
-            case "call" if _verb(node) in _ATTRIBUTES and _is_statement(node):
+            case "call" if (
+                _bare_method(node) in _ATTRIBUTES and parent_type(node) == "body_statement"
+            ):
                 return ""  # likewise
         return None
 
@@ -144,14 +144,14 @@ class Ruby(Language):
         statement, parent = definition, definition.parent
         if parent and parent.type == "argument_list" and parent.parent:
             statement = parent.parent
-        verb, holder = _verb(statement), statement.parent and statement.parent.parent
+        method, holder = _bare_method(statement), statement.parent and statement.parent.parent
         on_class = "singleton" in definition.type or (holder and "singleton" in holder.type)
         access = "public" if "singleton" in definition.type else _access(statement)
         is_setter = (name := select(definition, "name")) and name.type == "setter"
         return frozenset(
-            {*_ACCESS[: _ACCESS.index(verb if verb in _ACCESS else access) + 1]}
+            {*_ACCESS[: _ACCESS.index(method if method in _ACCESS else access) + 1]}
             | {"static" if on_class else "member"}
-            | _ATTRIBUTES.get(verb, {"set" if is_setter else "get"})
+            | _ATTRIBUTES.get(method, {"set" if is_setter else "get"})
         )
 
     def neighbours(self, name: str, origin: str, files: Files) -> Iterator[str]:
@@ -163,7 +163,7 @@ class Ruby(Language):
         yield from files.changed(name)
 
 
-def _verb(call: Node | None) -> str:
+def _bare_method(call: Node | None) -> str:
     """Return the method's name in a call that has no receiver, or else ""."""
     is_bare = call and call.type == "call" and not select(call, "receiver")
     return text_of(method) if call and is_bare and (method := select(call, "method")) else ""
@@ -174,10 +174,6 @@ def _around(node: Node, *kinds: str) -> Node:
     while node.parent and node.type not in kinds:
         node = node.parent
     return node
-
-
-def _is_statement(node: Node) -> bool:
-    return node.parent is not None and node.parent.type == "body_statement"
 
 
 def _access(statement: Node) -> str:

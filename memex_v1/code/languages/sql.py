@@ -44,7 +44,8 @@ class Sql(Language):
     def scan(self, text: str) -> list[tuple[Symbol, str]]:
         schema = _Schema()
         for statement in _statements(_UNDOING.split(text)[0]):
-            schema.read(statement)
+            if statement:
+                schema.read(statement)
         return [(symbol, schema.spellings[name]) for name, symbol in schema.symbols.items()]
 
 
@@ -129,13 +130,13 @@ def _statements(text: str) -> Iterator[Tokens]:
         follows = text[match.end() : match.end() + 7].lower().split()[:1]
         starts = word in ("create", "go") or (word in ("alter", "drop") and follows == ["table"])
         if word == ";" or (is_first and starts):
-            yield from [statement] if statement else []
+            yield statement
             statement, depth = [], 0
         if word != ";":
             depth = max(depth - (word == ")"), 0)
             statement.append(Token(word, name, row, depth))
             depth += word == "("
-    yield from [statement] if statement else []
+    yield statement
 
 
 def _named(tokens: Tokens) -> tuple[str, Tokens]:

@@ -20,7 +20,7 @@ _PARTS = {
     "parameter": "parameters",
 }
 _PARTS_AFTER = {"func": "name", "->": "type"}
-_STOCK = """
+_BUILTIN_MEMBERS = """
     append cancel compactMap contains count data decode description encode filter first flatMap
     forEach hash id index init insert isEmpty joined key keys last map max min name none rawValue
     reduce remove removeAll resume some sorted split success failure update value values write
@@ -45,7 +45,7 @@ class Swift(Language):
     }
     selves = frozenset({"self", "Self"})
     implicit_self = True
-    builtin_members = frozenset(_STOCK.split())
+    builtin_members = frozenset(_BUILTIN_MEMBERS.split())
     synonyms: ClassVar = {"var": "property"}
 
     def prepare(self, text: str) -> str:
@@ -123,9 +123,8 @@ class Swift(Language):
             modifiers += _modifiers(holder)
         access = next((word for word in modifiers if word in _ACCESS), "internal")
         is_static = "static" in modifiers or "class" in modifiers
-        return frozenset(
-            {*_ACCESS[: _ACCESS.index(access) + 1], "static" if is_static else "member"}
-        )
+        levels = _ACCESS[: _ACCESS.index(access) + 1]
+        return frozenset({*levels, "static" if is_static else "member"})
 
 
 def _parameter(node: Node) -> Parameter:

@@ -4,8 +4,6 @@ A check walks every node of a few definitions. For a whole repository that is to
 visits only the nodes that a query picks out, and tells what lies inside what by their positions.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from tree_sitter import Node

@@ -1,7 +1,5 @@
 """Find the symbols that a text defines."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass, field
 from functools import cache
@@ -44,7 +42,7 @@ class ParsedText:
             matches, self.calls = match_with_calls(language, self.root)
         else:
             matches = match_definitions(language, self.root)
-        self.definitions = _gather(matches)
+        self.definitions = _merge_matches(matches)
         self.symbols: dict[str, Symbol] = {}
         self._name_definitions()
 
@@ -70,20 +68,20 @@ class ParsedText:
             if definition.role not in IMPORTING:
                 around.append(definition)
         # An attribute is defined by the constructor, or else by the first method that sets it.
-        attributes.sort(key=lambda pair: not self._constructs(pair[1]))
-        builders = list(filter(self._constructs, self.definitions)) if attributes else []
+        attributes.sort(key=lambda pair: not self._is_constructor(pair[1]))
+        constructors = list(filter(self._is_constructor, self.definitions)) if attributes else []
         for definition, method in attributes:
-            self._define_attribute(definition, method, builders)
+            self._define_attribute(definition, method, constructors)
 
-    def _constructs(self, method: Definition) -> bool:
+    def _is_constructor(self, method: Definition) -> bool:
         is_method = method.role == "function" and bool(method.names)
         return is_method and self.symbols[method.names[0]].leaf in self.language.constructors
 
-    def _runs_first(self, method: Symbol, builders: list[Definition]) -> bool:
+    def _is_called_by_constructor(self, method: Symbol, constructors: list[Definition]) -> bool:
         """Whether a constructor of its class calls `method`."""
-        own = (d for d in builders if self.symbols[d.names[0]].parent == method.parent)
+        own = (d for d in constructors if self.symbols[d.names[0]].parent == method.parent)
         name = re.compile(rf"(?<!\w){re.escape(method.leaf)}(?!\w)")
-        return any(name.search(text_of(builder.node)) for builder in own)
+        return any(name.search(text_of(constructor.node)) for constructor in own)
 
     def _amend(self, definition: Definition) -> None:
         symbol = self.symbols.get(text_of(definition.parts["name"][0]))
@@ -121,7 +119,7 @@ class ParsedText:
             self._add(definition, symbol)
 
     def _define_attribute(
-        self, definition: Definition, method: Definition, builders: list[Definition]
+        self, definition: Definition, method: Definition, constructors: list[Definition]
     ) -> None:
         parent, name = self.symbols[method.names[0]].parent, definition.part("name")
         if not parent or name is None or qualify(parent, text_of(name)) in self.symbols:
@@ -129,7 +127,8 @@ class ParsedText:
         self._define(definition, parent)
         symbol = self.symbols[definition.names[0]]
         symbol.late = not (
-            self._constructs(method) or self._runs_first(self.symbols[method.names[0]], builders)
+            self._is_constructor(method)
+            or self._is_called_by_constructor(self.symbols[method.names[0]], constructors)
         )
         if symbol.type and symbol.type[0] != SELF and not definition.part("type"):
             given = self._parameter_types(method, untyped=True).get(symbol.type[0])
@@ -166,15 +165,16 @@ class ParsedText:
         return () if chain == (UNKNOWN,) else chain
 
     def _parameter_types(self, definition: Definition, untyped: bool = False) -> dict[str, Chain]:
-        node = definition.part("parameters")
+        if (node := definition.part("parameters")) is None:
+            return {}
         return {
             text_of(parameter.pattern): self.language.chain(parameter.type)
-            for parameter in (self.language.parameters(node) if node else ())
+            for parameter in self.language.parameters(node)
             if parameter.pattern and (parameter.type or untyped)
         }
 
 
-def _gather(matches: list[Captures]) -> list[Definition]:
+def _merge_matches(matches: list[Captures]) -> list[Definition]:
     """Add up the patterns that captured each node; outer nodes come first."""
     found: dict[int, Definition] = {}
     for captures in matches:

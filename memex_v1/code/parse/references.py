@@ -68,7 +68,7 @@ class LocalScope:
 
 def find_references(tree: ParsedText, rows: Rows) -> list[Reference]:
     """Find the references in `rows`, and perhaps more: only whole definitions are skipped."""
-    walk = _every_name(tree)
+    walk = _walker(tree)
     walk.skipped.update(
         node.id
         for definition in tree.definitions
@@ -81,14 +81,14 @@ def find_references(tree: ParsedText, rows: Rows) -> list[Reference]:
 
 def find_locals(tree: ParsedText) -> set[str]:
     """Find the names of all parameters, variables and inner functions."""
-    walk = _every_name(tree)
+    walk = _walker(tree)
     walk.run()
     return {name for scope in walk.entered for name in scope.names}
 
 
 def find_declarations(tree: ParsedText, rows: Rows) -> Rows:
     """Find where the local names that `rows` use are declared, with their values and bodies."""
-    walk, declarations = _every_name(tree), 0
+    walk, declarations = _walker(tree), 0
     walk.run()
     for reference, scope, at in walk.uses:
         local = scope.find(reference.chain[0], at) if reference.rows & rows else None
@@ -102,7 +102,7 @@ def _row_at(tree: ParsedText, byte: int) -> int:
     return (tree.root.descendant_for_byte_range(byte, byte + 1) or tree.root).start_point.row
 
 
-def _every_name(tree: ParsedText) -> ReferenceWalker:
+def _walker(tree: ParsedText) -> ReferenceWalker:
     return ReferenceWalker(tree, match_uses(tree.language, tree.root))
 
 

@@ -63,7 +63,7 @@ class _Repair:
             half = len(blocks) // 2
             damage = self.within(blocks[:half], before, after)
             damage |= self.within(blocks[half:], before, after)
-            return damage or self.clash(blocks, half, before, after)
+            return damage or self.first_unparsable(blocks, half, before, after)
         if inner := self.body(blocks[0]):
             before = [*before, *range(rows[0], inner.start)]
             after = [*range(inner.stop, rows[-1] + 1), *after]
@@ -71,7 +71,9 @@ class _Repair:
                 return self.within(list(self.blocks(inner)), before, after)
         return non_blank(self.lines, span(rows[0], rows[-1] + 1))
 
-    def clash(self, blocks: list[range], half: int, before: list[int], after: list[int]) -> Rows:
+    def first_unparsable(
+        self, blocks: list[range], half: int, before: list[int], after: list[int]
+    ) -> Rows:
         """Where both halves parse alone, find the first block that cannot follow the first half."""
         for block in blocks[half:]:
             if not self.parses([*before, *range(blocks[0].start, block.stop), *after]):

@@ -5,8 +5,6 @@ which tells a statement that was dedented out of a block, and which makes bracke
 redundant: they are dropped, along with comments, and so formatters leave a spelling as it is.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection
 from hashlib import blake2b
 from typing import NamedTuple
@@ -59,7 +57,7 @@ def spell(language: Language, root: Node, without: Collection[int] = ()) -> str:
     return " ".join(words)
 
 
-def loose_shape(tree: ParsedText) -> Shape:
+def top_level_shape(tree: ParsedText) -> Shape:
     """Return the shape of the statements that belong to no symbol."""
     named = {n.id for d in tree.definitions if d.names for n in (d.node, *d.extent)}
     return plain_shape(spell(tree.language, tree.root, named))
@@ -103,9 +101,9 @@ def _shape(
     ordered = language.fields_in_order(definitions[0].node)
     if not language.order_matters(definitions[0].node):
         fields.sort(key=lambda pair: pair[0].name)
-    parts = sorted(_spell_all(language, definition.extent, inner) for definition in definitions)
-    parts += (_spell_all(language, definition.extent) for _, definition in fields)
-    parts += (_spell_all(language, amendment.extent) for amendment in amendments)
+    parts = sorted(spell_all(language, definition.extent, inner) for definition in definitions)
+    parts += (spell_all(language, definition.extent) for _, definition in fields)
+    parts += (spell_all(language, amendment.extent) for amendment in amendments)
     parts += sorted(grant for d in definitions for grant in language.grants(d.node))
     slots = tuple(
         Slot(
@@ -121,7 +119,7 @@ def _shape(
     return Shape(_digest(parts), tuple(_interface(language, d, slots) for d in offered))
 
 
-def _spell_all(language: Language, nodes: list[Node], without: Collection[int] = ()) -> str:
+def spell_all(language: Language, nodes: list[Node], without: Collection[int] = ()) -> str:
     return " ".join(filter(None, (spell(language, node, without) for node in nodes)))
 
 

@@ -10,7 +10,7 @@ from hashlib import blake2b
 from typing import Any
 
 from memex_v1.code.secrets import assignments
-from memex_v1.code.secrets.assignments import Span
+from memex_v1.code.secrets.assignments import Offsets
 from memex_v1.code.secrets.credentials import Strength, is_credential, looks_generated, strength_of
 
 _MARK = re.compile(r"hidden_[0-9a-f]{6}_")
@@ -64,9 +64,9 @@ _clean: dict[bool, set[int]] = {False: set(), True: set()}
 _MOST_CLEAN = 30_000
 
 HIDDEN = "[hidden]"
-_MADE_UP = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[^/._-]+")  # a password that a person chose
-# As prose and commands give a secret away, with no assignment.
-_TOLD = re.compile(
+_CHOSEN_PASSWORD = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[^/._-]+")  # a password that a person chose
+# Secrets that prose and commands give away with no assignment: "the password is …".
+_IN_PROSE = re.compile(
     r"""(?: (?: \b(?:pass(?:word|wort|phrase)|(?P<key>secret|token|(?:api|access)[ _-]?key))\b
               | パスワード | 密码 | пароль | contraseña )
             (?:\ (?:for|of|to|in|on)\ [^\n.,:]{1,40}?)? [*_`'" ]{0,3}
@@ -94,7 +94,7 @@ def mask_all(text: str) -> str:
 def mask(text: str, *, code: bool) -> str:
     """Hide credential-looking values. In `code`, a value without quotes is an expression."""
     if "PRIVATE KEY-----" in text:
-        text = _KEY_BLOCK.sub(lambda block: _BASE64.sub(_hide_key_line, block[0]), text)
+        text = _KEY_BLOCK.sub(lambda block: _BASE64.sub(_mask_key_line, block[0]), text)
     paragraphs, clean = text.split("\n\n"), _clean[code]
     new = [paragraph for paragraph in paragraphs if hash(paragraph) not in clean]
     masked = dict(zip(new, _mask_values("\n\n".join(new), code).split("\n\n"), strict=False))
@@ -112,7 +112,7 @@ def strip_hashes(text: str) -> str:
 def redact(text: str, *, code: bool = False) -> str:
     """Replace secrets, also those in prose, with HIDDEN, so that `text` may be stored or sent."""
     marked = text.replace(HIDDEN, mark(""))  # or it would pass for a secret itself
-    masked = mask(marked if code else _TOLD.sub(_hide_told, marked), code=code)
+    masked = mask(marked if code else _IN_PROSE.sub(_mask_in_prose, marked), code=code)
     return strip_hashes(text if masked == marked else masked)
 
 
@@ -149,17 +149,15 @@ def is_masked_form(masked: str, line: str) -> bool:
     return at == len(line)
 
 
-def _hide_told(match: re.Match[str]) -> str:
+def _mask_in_prose(match: re.Match[str]) -> str:
     value = match["value"]
-    is_made_up = not match["key"] and _MADE_UP.fullmatch(value)
-    return (
-        match[0].removesuffix(value) + mark(value)
-        if is_made_up or looks_generated(value)
-        else match[0]
-    )
+    is_chosen = not match["key"] and _CHOSEN_PASSWORD.fullmatch(value)
+    if is_chosen or looks_generated(value):
+        return match[0].removesuffix(value) + mark(value)
+    return match[0]
 
 
-def _hide_key_line(match: re.Match[str]) -> str:
+def _mask_key_line(match: re.Match[str]) -> str:
     """Mask a line of a key, but not the long names in code that only mentions a key's header."""
     is_name = match[0].isalpha() and not looks_generated(match[0])
     return match[0] if is_name else mark(match[0])
@@ -167,10 +165,12 @@ def _hide_key_line(match: re.Match[str]) -> str:
 
 def _mask_values(text: str, code: bool) -> str:
     lowered = text.encode("ascii", "replace").lower().decode()  # `str.lower` can move offsets
-    return _hide(text, [*_known_shapes(text, lowered), *assignments.find(text, lowered, code=code)])
+    return _mask_spans(
+        text, [*_known_formats(text, lowered), *assignments.find(text, lowered, code=code)]
+    )
 
 
-def _known_shapes(text: str, lowered: str) -> Iterator[Span]:
+def _known_formats(text: str, lowered: str) -> Iterator[Offsets]:
     for line in _lines_with(lowered, _TOKEN_HINTS):
         yield from (found.span("value") for found in _TOKENS.finditer(text, *line))
         for pattern, strength in _PLACES.items():
@@ -179,7 +179,7 @@ def _known_shapes(text: str, lowered: str) -> Iterator[Span]:
                     yield found.span("value")
 
 
-def _lines_with(text: str, hints: Iterable[str]) -> set[Span]:
+def _lines_with(text: str, hints: Iterable[str]) -> set[Offsets]:
     """Pick the lines for the patterns with `str.find`, which is some twenty times faster."""
     lines, text = set(), f"{text}\n"
     for hint in hints:
@@ -191,9 +191,9 @@ def _lines_with(text: str, hints: Iterable[str]) -> set[Span]:
     return lines
 
 
-def _hide(text: str, spans: Iterable[Span]) -> str:
+def _mask_spans(text: str, spans: Iterable[Offsets]) -> str:
     """Mask the spans. Those that overlap get one mark, and one that holds a mark is left alone."""
-    merged: list[Span] = []
+    merged: list[Offsets] = []
     for start, end in sorted(span for span in spans if not _MARK.search(text, *span)):
         if merged and start <= merged[-1][1]:
             start, earlier_end = merged.pop()

@@ -8,12 +8,14 @@ places is bounded, so the time is linear.
 import re
 from bisect import bisect
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
 from memex_v1.code.secrets.credentials import HINTS, Strength, is_credential, strength_of
 
-Span = tuple[int, int]
+Offsets = tuple[int, int]
 
+_pattern = partial(re.compile, flags=re.VERBOSE)
 _REACH = 80  # how far before a name its context is looked for
 _NAME_PART = re.compile(r"[\w-]*")
 
@@ -25,10 +27,6 @@ _IS = r"[ \t]{0,80}+ (?: := | => | (?:\?|\|\||\?\?)?=(?!=) | :-?+(?![:?]) )"
 _ASSIGNS = rf"{_CLOSE} {_TYPE}? {_IS}"
 _PAIRS = rf"""{_CLOSE} ,? {_GAP} ["']?value["']? {_IS}"""  # `name: TOKEN`, then `value: …`
 _CALL = rf"""(?:new[ ])? [\w.:\[\]]{{0,40}}+ \( {_GAP} (?:["'][\w.-]{{1,80}}["'], {_GAP})?"""
-
-
-def _pattern(text: str) -> re.Pattern[str]:
-    return re.compile(text, re.VERBOSE)
 
 
 class _Form(NamedTuple):
@@ -102,7 +100,7 @@ class _Name(NamedTuple):
     strength: Strength
 
 
-def find(text: str, lowered: str, *, code: bool) -> Iterator[Span]:
+def find(text: str, lowered: str, *, code: bool) -> Iterator[Offsets]:
     """Yield the spans of credentials. `lowered` is `text` in lower case, offset for offset."""
     reader = _Reader(text, code)
     for name in _names(text, lowered):
@@ -124,7 +122,7 @@ def _names(text: str, lowered: str) -> Iterator[_Name]:
             yield _Name(name, start, end, strength)
 
 
-_Values = list[tuple[Span, Strength]]
+_Values = list[tuple[Offsets, Strength]]
 
 
 class _Reader:
@@ -135,7 +133,7 @@ class _Reader:
         self._read = 0  # the end of the last bare value; no name inside it needs a look
         self._listed = 0  # the end of the last list, which is not gone through twice
         self._line_end = -1
-        self._strings: list[Span] = []  # on the line that ends there
+        self._strings: list[Offsets] = []  # on the line that ends there
 
     def values(self, name: _Name) -> _Values:
         if name.end < self._read:
@@ -210,7 +208,7 @@ class _Reader:
         before = self._text[max(string[0], name.start - _REACH) : name.start] if string else "{"
         return before.rfind("{") <= before.rfind("}")
 
-    def _string_around(self, name: _Name) -> Span | None:
+    def _string_around(self, name: _Name) -> Offsets | None:
         text = self._text
         if name.end > self._line_end:
             end = text.find("\n", name.end)

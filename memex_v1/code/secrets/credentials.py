@@ -34,7 +34,7 @@ _PLACEHOLDER = re.compile(
       | ^[A-Za-z_.]+[(\[]  # a call, in a language that is read as text""",
     re.VERBOSE,
 )
-_SOMETHING_ELSE = re.compile(
+_NOT_A_CREDENTIAL = re.compile(
     r"""<.*> | [A-Z]+(?:_[A-Z]+)+ | (?:\S+\ ){2}.*  # a blank to fill in, a variable, a sentence
       | [*&!][A-Za-z_-]+  # YAML's aliases and tags
       | (?i:bearer|string|required|optional|enabled|disabled|default|inherit|undefined)\ ?""",
@@ -55,7 +55,7 @@ def strength_of(name: str) -> Strength:
 
 
 def is_credential(value: str, strength: Strength, name: str = "") -> bool:
-    if _SOMETHING_ELSE.fullmatch(value):
+    if _NOT_A_CREDENTIAL.fullmatch(value):
         return False
     if _PLACEHOLDER.search(value):  # which a generated key may hold by chance
         return looks_generated(_PLACEHOLDER.sub("", value))
@@ -70,10 +70,10 @@ def looks_generated(value: str) -> bool:
         return False
     if len(value) >= 32 and len(_SYMBOL.findall(value)) > 1 and _DIGITS.search(value):
         return True
-    return any(map(_is_jumbled, _CHUNK.findall(value)))
+    return any(map(_looks_random, _CHUNK.findall(value)))
 
 
-def _is_jumbled(chunk: str) -> bool:
+def _looks_random(chunk: str) -> bool:
     if 2 * len(_CAPITALISED.sub("", chunk)) <= len(chunk):  # as in `PBKDF2SHA1PasswordHasher`
         return False
     numbers = _DIGITS.findall(chunk)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from memex_v1.code.language import Files, ModuleFiles
-from memex_v1.code.languages.layout import folders_above
+from memex_v1.util.paths import folders_above, join
 
 _MODULE = re.compile(r'^\s*module\s+"?([^\s"]+)', re.MULTILINE)
 _REPLACE = re.compile(
@@ -21,16 +21,17 @@ def usual_name(path: str) -> str:
     return re.sub(r"^go-|[-.]go$", "", last)
 
 
-def locate(path: str, origin: str, files: Files) -> ModuleFiles | None:
+def locate(specifier: str, origin: str, files: Files) -> ModuleFiles | None:
     """Find a package. The module with the longest path wins, and of equals the nearest."""
-    holders = [(m, root) for m, root in _modules(origin, files) if f"{path}/".startswith(f"{m}/")]
+    modules = _modules(origin, files)
+    holders = [(m, root) for m, root in modules if f"{specifier}/".startswith(f"{m}/")]
     if not holders:
         return None
     name, root = max(holders, key=lambda holder: len(holder[0]))
-    folder = posixpath.normpath(f"./{root}/{path.removeprefix(name)}")
+    folder = join(f"./{root}", f"./{specifier.removeprefix(name)}")
     if folder.startswith(".."):
         return None
-    sources = _sources("" if folder == "." else folder, files)
+    sources = _sources(folder, files)
     return ModuleFiles(tuple(p for p in sources if not _is_test(p) and not _is_ignored(p, files)))
 
 

@@ -10,7 +10,7 @@ from tree_sitter import Node
 
 from memex_v1.code.language import ANY, Files, Language, ModuleFiles, Parameter, Type
 from memex_v1.code.languages.go import gomod
-from memex_v1.code.nodes import ancestors, code_children, select, text_of
+from memex_v1.code.nodes import ancestors, code_children, parent_type, select, text_of
 from memex_v1.code.outline import CALL, EACH, LITERAL, MANY, MODULE, STAR, UNKNOWN, Chain, module
 from memex_v1.code.parse.shapes import spell
 
@@ -137,7 +137,9 @@ class Go(Language):
                 return ""
             case "statement_list" | "var_declaration" | "const_declaration" | "type_declaration":
                 holder = node.named_children[0] if node.named_children else node
-                return None if _filled(holder if holder.type == "var_spec_list" else node) else ""
+                return (
+                    None if _statements(holder if holder.type == "var_spec_list" else node) else ""
+                )
             case "parameter_list" if node.parent and select(node.parent, "result") == node:
                 results = list(self.parameters(node))
                 if len(results) < 2 and not any(result.pattern for result in results):
@@ -156,7 +158,7 @@ class Go(Language):
 
     def _range(self, node: Node) -> str:
         left = select(node, "left")
-        names = [spell(self, name) for name in _filled(left)] if left else []
+        names = [spell(self, name) for name in _statements(left)] if left else []
         while names[-1:] == ["_"]:
             names.pop()
         operator = [child.type for child in node.children if names and "=" in child.type]
@@ -184,8 +186,8 @@ class Go(Language):
 
     def type_spelling(self, node: Node) -> Type:
         """An `any` result cannot narrow, since only an interface takes a type assertion."""
-        spelled, holder = self._unnamed(node), node.parent
-        is_parameter = holder is not None and holder.type.endswith("parameter_declaration")
+        spelled = self._unnamed(node)
+        is_parameter = parent_type(node).endswith("parameter_declaration")
         return frozenset({ANY if is_parameter and spelled == _SYNONYMS["any"] else spelled} - {""})
 
     def _unnamed(self, node: Node | None) -> str:
@@ -194,9 +196,8 @@ class Go(Language):
             parts = (self._unnamed(select(node, part)) for part in ("parameters", "result"))
             return "func({}) ({})".format(*parts)
         if node and node.type == "parameter_list":
-            return ", ".join(
-                "..." * p.optional + self._unnamed(p.type) for p in self.parameters(node)
-            )
+            types = ((p.optional, self._unnamed(p.type)) for p in self.parameters(node))
+            return ", ".join(f"...{type}" if is_variadic else type for is_variadic, type in types)
         return spell(self, node) if node else ""
 
     def module_named(self, name: str, origin: str, files: Files) -> ModuleFiles | None:
@@ -235,7 +236,7 @@ def _declaration(name: str) -> str:
     return rf"(?m){declared}|\b{word}\b.*\Z"  # a remembered text ends with the names that it had
 
 
-def _filled(node: Node) -> list[Node]:
+def _statements(node: Node) -> list[Node]:
     return [child for child in code_children(node) if child.type != "empty_statement"]
 
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from memex_v1.code.language import Files, ModuleFiles
-from memex_v1.code.languages.layout import folders_above, join, table_at
-from memex_v1.util.json_types import Json
+from memex_v1.util.json_types import Json, table_at
+from memex_v1.util.paths import folders_above, join
 
 _ROOTS = ("lib.rs", "main.rs")
 _TARGETS = ("", "tests", "examples", "benches", "src/bin")  # each file in these is a crate
@@ -22,7 +22,7 @@ def locate(specifier: str, origin: str, files: Files) -> ModuleFiles | None:
     if specifier == "self":
         return _module_of(origin, files)
     if specifier == "crate" or specifier.startswith("self/"):
-        above = list(_lineage(origin, files))
+        above = list(_parent_modules(origin, files))
         ups = -1 if specifier == "crate" else specifier.count("/")
         return _module_of(above[ups], files) if ups < len(above) else None
     below = child(_module_of(origin, files).folder or "", specifier.removeprefix("./"), files)
@@ -33,9 +33,8 @@ def locate(specifier: str, origin: str, files: Files) -> ModuleFiles | None:
 
 def _module_of(path: str, files: Files) -> ModuleFiles:
     owns_folder = posixpath.basename(path) == "mod.rs" or _is_root(path, files)
-    return ModuleFiles(
-        (path,), posixpath.dirname(path) if owns_folder else path.removesuffix(".rs")
-    )
+    folder = posixpath.dirname(path) if owns_folder else path.removesuffix(".rs")
+    return ModuleFiles((path,), folder)
 
 
 def child(folder: str, name: str, files: Files) -> ModuleFiles | None:
@@ -44,7 +43,7 @@ def child(folder: str, name: str, files: Files) -> ModuleFiles | None:
     return ModuleFiles((path,), base) if path else None
 
 
-def _lineage(path: str, files: Files) -> Iterator[str]:
+def _parent_modules(path: str, files: Files) -> Iterator[str]:
     """Yield a file, the file that declares it as a module, and so on up to the crate's root."""
     yield path
     if _is_root(path, files):
@@ -60,7 +59,7 @@ def _lineage(path: str, files: Files) -> Iterator[str]:
     if len(found) > 1:
         found = [p for p in found if declaration.search(files.text(p))] or found
     if found:
-        yield from _lineage(found[0], files)
+        yield from _parent_modules(found[0], files)
 
 
 def _crate(name: str, origin: str, files: Files) -> ModuleFiles | None:

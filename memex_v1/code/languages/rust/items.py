@@ -6,9 +6,14 @@ from functools import lru_cache
 
 from tree_sitter import Node
 
-from memex_v1.code.nodes import ancestors, select, text_of
+from memex_v1.code.nodes import Selector, ancestors, select, text_of
 from memex_v1.code.outline import Chain, module
 
+_PATHS: dict[str, Selector] = {
+    "use_wildcard": 0,
+    "use_as_clause": "path",
+    "scoped_use_list": "path",
+}
 _DERIVE = re.compile(r"#\[\s*derive\s*\((.*)\)\s*\]", re.DOTALL)
 _PLACEHOLDER = re.compile(r"\{\{|\{([^\W\d]\w*)?(?::([^{}]*))?\}")
 
@@ -21,16 +26,14 @@ def flatten(tree: Node | None, prefix: Sequence[str] = ()) -> Iterator[tuple[str
         for item in tree.named_children:
             yield from flatten(item, prefix)
         return
-    start = {"use_wildcard": select(tree, 0)}.get(tree.type, select(tree, "path"))
-    start = start if tree.type in ("use_wildcard", "use_as_clause", "scoped_use_list") else tree
+    start = select(tree, _PATHS[tree.type]) if tree.type in _PATHS else tree
     path = [*prefix, *("".join(text_of(start).split()).split("::") if start else ())]
     path = path[:-1] if len(path) > 1 and path[-1] == "self" else path
     if tree.type == "scoped_use_list":
         yield from flatten(select(tree, "list"), path)
     elif any(path):
-        alias = select(tree, "alias")
-        name = "*" if tree.type == "use_wildcard" else text_of(alias) if alias else path[-1]
-        yield name.removeprefix("r#"), path, tree
+        name = text_of(alias) if (alias := select(tree, "alias")) else path[-1]
+        yield "*" if tree.type == "use_wildcard" else name.removeprefix("r#"), path, tree
 
 
 def declared_module(node: Node) -> Iterator[tuple[str, Chain, Node]]:
@@ -62,7 +65,8 @@ def bound(block: Node) -> frozenset[str]:
 def attributes(item: Node) -> Iterator[Node]:
     node = item.prev_named_sibling
     while node and (node.is_extra or node.type == "attribute_item"):
-        yield from [] if node.is_extra else [node]
+        if not node.is_extra:
+            yield node
         node = node.prev_named_sibling
 
 

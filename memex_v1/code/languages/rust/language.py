@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from memex_v1.code.language import Captures, Files, Language, ModuleFiles, Parameter
 from memex_v1.code.languages.rust import cargo, items, rustfmt
-from memex_v1.code.nodes import ancestors, select, text_of
+from memex_v1.code.nodes import ancestors, parent_type, select, text_of
 from memex_v1.code.outline import CALL, EACH, MANY, SELF, STAR, UNKNOWN, Chain, Kind, module
 
 # Types whose first argument says what members their values have, and calls that only unwrap one.
@@ -105,15 +105,14 @@ class Rust(Language):
 
     def chain_word(self, member: Node) -> str:
         """The name of an `impl` is the last of its type's path. Deriving `Clone` gives `clone`."""
-        if member.parent and member.parent.type == "token_tree":
+        if parent_type(member) == "token_tree":
             return text_of(member).lower()
         while member.type in self.through and (inner := select(member, self.through[member.type])):
             member = inner
         return text_of(member.child_by_field_name("name") or member).removeprefix("r#")
 
     def _name(self, node: Node) -> Chain:
-        parent = node.parent
-        if parent and parent.type == "token_tree":
+        if parent_type(node) == "token_tree":
             return self._tokens(node)
         return self._path([text_of(node)], node)
 
@@ -212,17 +211,15 @@ class Rust(Language):
         if re.search(r"\bSelf\b", text):
             text = re.sub(r"\bSelf\b", self._path(["Self"], node)[-1], text)
         # What takes `&T` also takes `&mut T`.
-        is_taken = node.parent is not None and node.parent.type.startswith("parameter")
-        is_shared = (
-            is_taken and text.startswith("&") and not re.match(r"&[^&]*\bmut ", text_of(node))
-        )
-        return frozenset({text, f"&mut{text[1:]}"} if is_shared else {text})
+        is_taken = parent_type(node).startswith("parameter")
+        is_shared = text.startswith("&") and not re.match(r"&[^&]*\bmut ", text_of(node))
+        return frozenset({text, f"&mut{text[1:]}"} if is_taken and is_shared else {text})
 
     def grants(self, definition: Node) -> frozenset[str]:
         """List who may use it, and the traits that it derives."""
         marks = (text_of(c) for c in definition.children if c.type == "visibility_modifier")
-        reach = {"": 0, "pub(self)": 0, "pub(super)": 1, "pub": 3}.get(next(marks, ""), 2)
-        return frozenset({*("super", "crate", "pub")[:reach], *items.derived(definition)})
+        levels = {"": 0, "pub(self)": 0, "pub(super)": 1, "pub": 3}.get(next(marks, ""), 2)
+        return frozenset({*("super", "crate", "pub")[:levels], *items.derived(definition)})
 
     def is_required(self, field: Node, definition: Node) -> bool:
         """A struct that hides a field is not built by literals outside its own module."""

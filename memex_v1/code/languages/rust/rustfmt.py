@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from memex_v1.code.language import Language
 from memex_v1.code.languages.rust.items import flatten
-from memex_v1.code.nodes import code_children, select, text_of
+from memex_v1.code.nodes import code_children, parent_type, select, text_of
 from memex_v1.code.parse.shapes import spell
 
 _JUMPS = ("return_expression", "break_expression", "continue_expression")
@@ -53,8 +53,8 @@ def _sole_expression(node: Node) -> Node | None:
     is_needless = inner[0].type in (*_JUMPS, *_LOOPS) or node.children[-1].type != ";"
     if node.type == "expression_statement":
         return inner[0] if is_needless else None
-    is_arm = node.parent is not None and node.parent.type in ("match_arm", "closure_expression")
-    is_nested = node.parent is not None and node.parent.type in ("block", "expression_statement")
+    is_arm = parent_type(node) in ("match_arm", "closure_expression")
+    is_nested = parent_type(node) in ("block", "expression_statement")
     return inner[0] if is_arm or is_nested else None
 
 
@@ -67,8 +67,8 @@ def _tokens(language: Language, tree: Node) -> Iterator[str]:
     tokens = [token for token in tree.children[1:-1] if not token.is_extra]
     before = tree.prev_sibling.type if tree.prev_sibling else ""
     is_body = tree.children[0].type == "{" and before in ("|", "||", "=>")
-    is_arguments = before == "!"
-    yield from [] if is_body else ["(" if is_arguments else tree.children[0].type]
+    if not is_body:
+        yield "(" if before == "!" else tree.children[0].type  # arguments take any brackets
     has_arms = any(token.type == "=>" for token in tokens)
     for token in tokens:
         is_last = token is tokens[-1]
@@ -76,7 +76,8 @@ def _tokens(language: Language, tree: Node) -> Iterator[str]:
             continue
         if not (token.type == ";" and is_last and is_body):
             yield spell(language, token) if token.is_named else token.type
-    yield from [] if is_body else [")"]
+    if not is_body:
+        yield ")"
 
 
 def _is_single(tree: Node, tokens: Sequence[Node]) -> bool:

@@ -8,15 +8,8 @@ import tree_sitter_typescript
 from tree_sitter import Node
 
 from memex_v1.code.language import ANY, Files, Language, ModuleFiles, Parameter, Slot, Type
-from memex_v1.code.languages.typescript import modules, npm, prettier
-from memex_v1.code.languages.typescript.definitions import (
-    FUNCTIONS,
-    alternatives,
-    is_optional,
-    refine,
-    unwrap,
-    visibility,
-)
+from memex_v1.code.languages.typescript import definitions, modules, npm, prettier
+from memex_v1.code.languages.typescript.definitions import alternatives, is_optional, unwrap
 from memex_v1.code.languages.typescript.grammar_gaps import drop_unreadable, separate_signatures
 from memex_v1.code.languages.typescript.modules import EXPORT, path_of, word_of
 from memex_v1.code.nodes import code_children, select, text_of
@@ -32,6 +25,7 @@ _OBJECT_TYPES = ("object_type", "intersection_type")
 _NOTHING = ("null", "undefined", "void")
 _FORWARDS = re.compile(r"export\s*(?:\*|=|type\s*\*)|module\.exports")
 _IS_MODULE = re.compile(r"^\s*(?:import|export)\b|\brequire\(|\bexports\b", re.MULTILINE)
+# These words go into stored digests.
 _VISIBLE_TO = {"public": ("all", "heirs"), "protected": ("heirs",), "private": ()}
 
 
@@ -75,7 +69,7 @@ class TypeScript(Language):
     )
     transparent = Language.transparent | {"parenthesized_type"}
 
-    refine = staticmethod(refine)
+    refine = staticmethod(definitions.refine)
     imports = staticmethod(modules.bindings)
     locate = staticmethod(npm.locate)
     spelling = prettier.spelling
@@ -153,7 +147,7 @@ class TypeScript(Language):
 
     def traits(self, definition: Node) -> Iterator[str]:
         value = unwrap(select(definition, "value") or select(definition, "right")) or definition
-        function = value if value.type in FUNCTIONS else definition
+        function = value if value.type in definitions.FUNCTIONS else definition
         words = {child.type for node in (definition, function) for child in node.children}
         yield from words & {"static", "get", "set", "*"}
         result = select(function, "return_type")
@@ -163,14 +157,14 @@ class TypeScript(Language):
             yield definition.type
         if definition.type == "type_alias_declaration" and value.type not in _OBJECT_TYPES:
             yield definition.type  # no interface can stand in for it
-        declared = select(function, "type_parameters")
-        for parameter in declared.named_children if declared else ():
-            # A function's type arguments are inferred, and a type's must be given.
-            if parameter.type == "type_parameter" and not select(parameter, "value"):
-                yield from [] if select(function, "parameters") else [_position(parameter)]
+        # A function's type arguments are inferred, and a type's must be given.
+        if (declared := select(function, "type_parameters")) and not select(function, "parameters"):
+            for index, parameter in enumerate(code_children(declared)):
+                if parameter.type == "type_parameter" and not select(parameter, "value"):
+                    yield f"type parameter {index}"
 
     def grants(self, definition: Node) -> Iterator[str]:
-        yield from _VISIBLE_TO[visibility(definition)]
+        yield from _VISIBLE_TO[definitions.visibility(definition)]
         body = select(definition, "body") or select(definition, "value")
         if body and body.type in ("interface_body", "object_type"):
             unnamed = ("call_signature", "construct_signature", "index_signature")
@@ -272,11 +266,6 @@ def _key(part: Node) -> Node | None:
 
 def _has_default(part: Node) -> bool:
     return (select(part, "value") or part).type.endswith("assignment_pattern")
-
-
-def _position(parameter: Node) -> str:
-    siblings = code_children(parameter.parent) if parameter.parent else [parameter]
-    return f"type parameter {siblings.index(parameter)}"
 
 
 def _props(parameters: Node) -> Node | None:

@@ -8,8 +8,8 @@ from functools import lru_cache
 from typing import Any
 
 from memex_v1.code.language import Files, ModuleFiles
-from memex_v1.code.languages.layout import folders_above, join, table_at
-from memex_v1.util.json_types import Json
+from memex_v1.util.json_types import Json, table_at
+from memex_v1.util.paths import folders_above, join
 
 _TYPESCRIPT = (".ts", ".tsx", ".mts", ".cts")
 _JAVASCRIPT = (".js", ".jsx", ".mjs", ".cjs")
@@ -63,19 +63,12 @@ def _file(base: str, origin: str, files: Files) -> str | None:
 
 def _aliased(specifier: str, config: str, files: Files) -> Iterator[str]:
     """Apply `paths` and `baseUrl`, which a root config may leave to the projects that it lists."""
-    listed = _strings(
-        [
-            r.get("path")
-            for r in _list(_read(config, files).get("references"))
-            if isinstance(r, dict)
-        ]
-    )
+    references = _list(_read(config, files).get("references"))
+    listed = _strings([each.get("path") for each in references if isinstance(each, dict)])
     projects = [path for path in listed if path.endswith(".json")][:_CONFIGS]
     for project in (config, *(_beside(config, path) for path in projects)):
-        chain = [
-            (path, table_at(_read(path, files), "compilerOptions"))
-            for path in _lineage(project, files)
-        ]
+        configs = _extends_chain(project, files)
+        chain = [(path, table_at(_read(path, files), "compilerOptions")) for path in configs]
         urls = (_beside(p, str(options["baseUrl"])) for p, options in chain if "baseUrl" in options)
         base = next(urls, None)
         for path, options in [pair for pair in chain if "paths" in pair[1]][:1]:
@@ -85,7 +78,7 @@ def _aliased(specifier: str, config: str, files: Files) -> Iterator[str]:
             yield join(base, specifier)
 
 
-def _lineage(config: str, files: Files) -> list[str]:
+def _extends_chain(config: str, files: Files) -> list[str]:
     """List a config and those that it extends, the one that prevails first."""
     found: list[str] = []
     stack = [config]

@@ -8,7 +8,7 @@ from tree_sitter import Node
 
 from memex_v1.code.language import Language
 from memex_v1.code.languages.typescript.definitions import alternatives
-from memex_v1.code.nodes import select, text_of
+from memex_v1.code.nodes import parent_type, select, text_of
 from memex_v1.code.parse.shapes import spell
 
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
@@ -39,11 +39,11 @@ def spelling(language: Language, node: Node) -> str | None:
             return _number(text_of(node).lower())
         case "regex_flags":
             return "".join(sorted(text_of(node)))
-        case "empty_statement" if _parent(node) in _STATEMENT_LISTS:
+        case "empty_statement" if parent_type(node) in _STATEMENT_LISTS:
             return ""
-        case "arguments" if select(node, 0) is None and _parent(node) == "new_expression":
+        case "arguments" if select(node, 0) is None and parent_type(node) == "new_expression":
             return ""
-        case "formal_parameters" if _parent(node) == "arrow_function":
+        case "formal_parameters" if parent_type(node) == "arrow_function":
             return _lone_parameter(node)
         case "union_type" | "intersection_type":
             parts = alternatives(node, (node.type, "parenthesized_type"))
@@ -55,15 +55,11 @@ def spelling(language: Language, node: Node) -> str | None:
         case "array" | "array_pattern" if _has_hole(node):
             parts = [child for child in node.children if not child.is_extra]
             return " ".join(spell(language, part) or "," for part in parts).replace(", ]", "]")
-        case "spread_element" if _parent(node) == "object":
+        case "spread_element" if parent_type(node) == "object":
             return _spread(language, node)
         case "jsx_element":
             return _element(language, node)
     return None
-
-
-def _parent(node: Node) -> str:
-    return parent.type if (parent := node.parent) else ""
 
 
 def _string(node: Node) -> str:
@@ -145,10 +141,10 @@ def _element(language: Language, element: Node) -> str:
             elif child.type != "jsx_expression" or select(child, 0):
                 pieces.append((False, spell(language, child)))
             at = child.end_byte
-    runs = (
-        (is_text, "".join(p for _, p in run)) for is_text, run in groupby(pieces, lambda p: p[0])
-    )
-    spelled = (re.sub(" +", " ", run) if is_text else f"\0{run}\0" for is_text, run in runs)
+    spelled = []
+    for is_text, group in groupby(pieces, lambda piece: piece[0]):
+        run = "".join(text for _, text in group)
+        spelled.append(re.sub(" +", " ", run) if is_text else f"\0{run}\0")
     return f"jsx( {''.join(spelled)} )"
 
 

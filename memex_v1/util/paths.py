@@ -1,0 +1,15 @@
+"""Work with paths as git writes them: relative to a worktree, with slashes, and "" for the root."""
+
+import posixpath
+from collections.abc import Iterator
+
+
+def join(folder: str, path: str) -> str:
+    """Join and normalise two paths."""
+    joined = posixpath.normpath(posixpath.join(folder, path))
+    return "" if joined == "." else joined
+
+
+def folders_above(path: str) -> Iterator[str]:
+    while path:
+        yield (path := posixpath.dirname(path))
