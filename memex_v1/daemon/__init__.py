@@ -1,5 +1,6 @@
-"""Carries a hook's payload to the guard and the reply back, and never leaves a hook waiting.
+"""Carry hook payloads to the guard and replies back, without ever leaving a hook waiting.
 
-A hook sources the `launcher`, which becomes the `client`, which posts to the `app`. When that
-brings no reply, `recovery` starts a daemon or tells the user what is wrong.
+A hook sources the script that `launcher` wrote, which runs `client`. That posts the payload to
+`server`, whose `dispatch` calls the guard. If no reply comes, the client starts or replaces the
+daemon through `process`, or else lets the call pass and tells the user through `fail_open`.
 """

@@ -31,23 +31,23 @@ def main() -> NoReturn:
     _exit(0)
 
 
-def _run(home: Path, idle_seconds: float) -> None:
+def _run(home: Path, idle_timeout: float) -> None:
     gc.disable()  # until it serves: collecting during the imports only delays the first hook
     os.umask(0o077)
     os.chdir(make_private(home))
     if lock.acquire(lock.DAEMON) is None:
         return
-    process.set_due(os.curdir, process.START_SECONDS)
-    stamp = client.stamp()  # before the imports, so that an upgrade during them is noticed
+    process.set_due(os.curdir, process.START_TIMEOUT)
+    stamp = client.install_stamp()  # before the imports, so that an upgrade during them is noticed
     listener = Listener()  # hooks queue on this, asleep, through the slow imports below
 
     from memex_v1.daemon.server import DaemonServer
 
-    DaemonServer(home, listener, stamp, idle_seconds).serve_until_retired()
+    DaemonServer(home, listener, stamp, idle_timeout).serve_until_stopped()
 
 
 def _exit(code: int) -> NoReturn:
-    """Waits for no thread and leaves no child."""
+    """Exit without waiting for any thread, and end all child processes."""
     if sys.platform != "win32" and os.getsid(0) == os.getpid():
         signal.signal(signal.SIGTERM, signal.SIG_IGN)
         os.killpg(0, signal.SIGTERM)

@@ -1,4 +1,4 @@
-"""What commands may do to the daemon: ask after it, and stop it. Neither starts one."""
+"""Query or stop the daemon, for commands such as `status` and `stop`. Neither starts one."""
 
 import contextlib
 import json
@@ -9,8 +9,8 @@ from typing import NamedTuple
 from memex_v1.daemon import client, process
 from memex_v1.util.errors import MemexError
 
-_ANSWER_SECONDS = 2.0
-_EXIT_SECONDS = 3.0
+_REPLY_TIMEOUT = 2.0
+_EXIT_TIMEOUT = 3.0
 
 
 class DaemonHealth(NamedTuple):
@@ -22,28 +22,30 @@ class DaemonHealth(NamedTuple):
 
 
 def health(home: Path) -> DaemonHealth | None:
-    """None if no daemon runs. Waits for one that is starting or exiting."""
+    """Ask the daemon for its health; None if none runs. Waits for one that starts or exits."""
     folder, asked = str(home.absolute()), time.time()
     while (pid := process.pid(folder)) is not None:
-        until = max(asked, process.due(folder)) + _ANSWER_SECONDS
-        if time.time() >= until:
+        deadline = max(asked, process.due(folder)) + _REPLY_TIMEOUT
+        if time.time() >= deadline:
             raise MemexError(
                 f"The daemon (pid {pid}) does not answer. "
                 "Run `memex v1 stop`; the next hook starts a new one."
             )
         with contextlib.chdir(folder):
-            status, body = client.exchange("GET /health", "", b"", until)
+            status, body = client.request("GET /health", "", b"", deadline)
         if status == client.OK:
             return DaemonHealth(*map(json.loads(body).get, DaemonHealth._fields))
-        time.sleep(process.POLL_SECONDS)
+        time.sleep(process.POLL_INTERVAL)
     return None
 
 
 def stop(home: Path) -> bool:
-    """Ends the daemon and waits until it is gone. False if none ran."""
+    """Stop the daemon and wait until it is gone. Returns whether one was running."""
     folder = str(home.absolute())
     pid = process.pid(folder)
-    if pid is not None and not process.end(folder, pid, grace=_EXIT_SECONDS, wait=_EXIT_SECONDS):
+    if pid is not None and not process.terminate(
+        folder, pid, grace=_EXIT_TIMEOUT, wait=_EXIT_TIMEOUT
+    ):
         raise MemexError(
             f"The daemon of {home} could not be stopped from here. "
             "It may run as another user or in another container; stop it there."

@@ -1,43 +1,71 @@
-"""Runs the guard in threads, away from the event loop, and turns its failures into messages."""
+"""Run the guard in threads, away from the event loop, and turn its failures into messages."""
 
 import asyncio
 import gc
 import json
 import threading
 import time
+from collections import Counter, OrderedDict
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
-from memex_v1.daemon import failures, markers
+from memex_v1.daemon import fail_open, failures
 from memex_v1.daemon.supervisor import WorkerSupervisor
 from memex_v1.hosts.service import HookService
 from memex_v1.util.errors import MemexError
+from memex_v1.util.json_types import Json
 
 _THREADS = 64  # made on demand; enough that a request never queues behind slow ones
-_SETTLE_SECONDS = 0.01  # for a hook to take its reply and exit before background work begins
-_HUNG_SECONDS = 10.0  # past its deadline, after which a request is taken never to end
-_WORTH_COLLECTING = 2_000  # new objects
-_CLOSE_SECONDS = 0.3
+_IDLE_DELAY = 0.01  # for a hook to take its reply and exit before background work begins
+_HUNG_TIMEOUT = 10.0  # past its deadline, after which a request is taken never to end
+_GC_THRESHOLD = 2_000  # new objects
+_CLOSE_TIMEOUT = 0.3
+_DUPLICATE_WINDOW = 5.0  # seconds
+
+
+class DuplicateFilter:
+    """Detects a payload that another source has just sent, in whichever order they come.
+
+    A plugin, a global install and a project's install each fire every hook. Only one may count.
+    """
+
+    def __init__(self) -> None:
+        # Per payload: when it last came, and how many copies each source has sent.
+        self._seen: OrderedDict[int, tuple[float, Counter[str]]] = OrderedDict()
+
+    def is_duplicate(self, host: str, payload: bytes, now: float) -> bool:
+        while self._seen and next(iter(self._seen.values()))[0] < now - _DUPLICATE_WINDOW:
+            self._seen.popitem(last=False)
+        _, copies = self._seen.pop(key := hash(payload), (now, Counter[str]()))
+        answered = max(copies.values(), default=0)
+        copies[host] += 1
+        self._seen[key] = now, copies
+        return copies[host] <= answered
 
 
 class Dispatcher:
+    """Answers hooks side by side, and runs the guard's background work between them."""
+
     def __init__(self, home: Path) -> None:
         self._home, self._supervisor = home, WorkerSupervisor(home)
         self._service: HookService | None = None
-        self._opening = threading.Lock()
+        self._opening, self._duplicates = threading.Lock(), DuplicateFilter()
         self._pool = ThreadPoolExecutor(_THREADS, "request")
         self._overdue: dict[Future[bytes], float] = {}
-        self._answering = 0
+        self._active = 0
         self._replied = threading.Event()
         self._closing = False
-        self._background = threading.Thread(target=self._work, name="background", daemon=True)
+        self._background = threading.Thread(
+            target=self._run_background, name="background", daemon=True
+        )
         self._background.start()
 
     async def answer(self, host: str, payload: bytes, deadline: float) -> bytes:
-        """What the hook should print. By the deadline, returns that or raises MemexError."""
-        self._answering += 1
+        """Return what the hook should print, or raise MemexError, by the deadline."""
+        if self._duplicates.is_duplicate(host, payload, time.monotonic()):
+            return b""
+        self._active += 1
         work = self._pool.submit(self._respond, host, payload, deadline)
         try:
             async with asyncio.timeout(deadline - time.time()):
@@ -48,28 +76,28 @@ class Dispatcher:
                 "the guard took too long over it. Run `memex v1 doctor` if this happens again."
             ) from None
         finally:
-            asyncio.get_running_loop().call_later(_SETTLE_SECONDS, self._settle)
+            asyncio.get_running_loop().call_later(_IDLE_DELAY, self._end_request)
 
-    def _settle(self) -> None:
-        self._answering -= 1
+    def _end_request(self) -> None:
+        self._active -= 1
         self._replied.set()
 
     def is_hung(self) -> bool:
-        """A thread cannot be ended, so only a new process frees what a hung request holds."""
+        """Whether a request is long overdue. Only a new process frees what its thread holds."""
         self._overdue = {work: due for work, due in self._overdue.items() if not work.done()}
-        return any(time.time() > due + _HUNG_SECONDS for due in self._overdue.values())
+        return any(time.time() > due + _HUNG_TIMEOUT for due in self._overdue.values())
 
     def close(self) -> None:
         self._closing = True
         self._replied.set()
-        self._background.join(_CLOSE_SECONDS)
+        self._background.join(_CLOSE_TIMEOUT)
         if self._service:
             self._service.close()
 
     def _respond(self, host: str, payload: bytes, deadline: float) -> bytes:
         try:
             event = _decode(payload)
-            with markers.missed_since(self._home, markers.session_of(payload)) as missed:
+            with fail_open.missed_since(self._home, fail_open.session_of(payload)) as missed:
                 reply = self._open().respond(host, event, deadline, missed)
                 return b"" if reply is None else json.dumps(reply).encode()
         except MemexError:
@@ -81,42 +109,42 @@ class Dispatcher:
             ) from None
 
     def _open(self) -> HookService:
-        """Tried anew for each request, so a refusal costs a hook no wait and ends once mended."""
+        """Open the service on first use. After a failure, the next request tries again."""
         with self._opening:
             if self._service is None:
                 self._service = HookService(self._home, self._report)
             return self._service
 
-    def _work(self) -> None:
+    def _run_background(self) -> None:
         while self._replied.wait():
             self._replied.clear()
             if self._closing:
                 return
             try:
                 if self._service:
-                    self._service.idle(self._is_quiet)
-                    self._supervisor.tell(self._service.take_active())
-                if self._is_quiet():
+                    self._service.idle(self._is_idle)
+                    self._supervisor.report_active(self._service.take_active())
+                if self._is_idle():
                     _collect_garbage()
             except Exception as error:
                 if not self._closing:
                     self._report(f"Background work failed with {failures.describe(error)}.")
 
-    def _is_quiet(self) -> bool:
-        return not (self._answering or self._closing)
+    def _is_idle(self) -> bool:
+        return not (self._active or self._closing)
 
     def _report(self, text: str) -> None:
         failures.record(self._home, text)
 
 
 def _collect_garbage() -> None:
-    """As the interpreter would, but between requests."""
+    """Collect as the interpreter would, but between requests."""
     young, middle, old = gc.get_count()
-    if young > _WORTH_COLLECTING:
+    if young > _GC_THRESHOLD:
         gc.collect(2 if old > 10 else 1 if middle > 10 else 0)
 
 
-def _decode(payload: bytes) -> dict[str, Any]:
+def _decode(payload: bytes) -> Json:
     with suppress(ValueError, RecursionError):
         if isinstance(event := json.loads(payload.decode("utf-8-sig")), dict):
             return event

@@ -1,24 +1,38 @@
-"""For an event that did not get through: a marker, a line in the log, and a word to the user."""
+"""Record a hook that went unchecked: in the log, for the user, and for the guard.
+
+Markers keep what a session missed and what it was told, even while the daemon is down. Each is an
+empty file, so it holds nothing of a payload and takes no room on a full disk.
+"""
 
 import json
+import os
+import re
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from memex_v1.daemon import failures, markers, process
+from memex_v1.daemon import failures, process
 from memex_v1.util.errors import MemexError
 
 START_FAILURE = "the daemon could not start"
+_KEEP_SECONDS = 30 * 24 * 3600
+_SESSION_ID = re.compile(rb'"session_id"\s*:\s*"([^"]{0,200})')
 
 
-def report_unchecked(home: Path, payload: bytes, moment: float, error: Exception) -> bytes:
-    """What the hook should print, which is nothing if the session has been told already."""
-    session = markers.session_of(payload)
-    markers.mark_missed(home, session, moment)
+def report_unchecked(folder: str, payload: bytes, moment: float, error: Exception) -> bytes:
+    """Record the failure, and return what the hook should print: one message a session."""
+    home, session = Path(folder), session_of(payload)
+    mark_missed(home, session, moment)
     text = f"a hook went unchecked: {_explain(home, error)}"
     failures.record(home, text)
-    news = markers.mark_told(home, session, text)
-    if news is None:  # no way to say it just once, so say it only when the user is at the keyboard
-        news = b'"SessionStart"' in payload or b'"UserPromptSubmit"' in payload
-    return json.dumps({"systemMessage": f"memex: {text}"}).encode() if news else b""
+    is_new = _mark_told(home, session, text)
+    if (
+        is_new is None
+    ):  # no way to say it just once, so say it only when the user is at the keyboard
+        is_new = b'"SessionStart"' in payload or b'"UserPromptSubmit"' in payload
+    return json.dumps({"systemMessage": f"memex: {text}"}).encode() if is_new else b""
 
 
 def _explain(home: Path, error: Exception) -> str:
@@ -38,3 +52,65 @@ def _explain(home: Path, error: Exception) -> str:
             return f"{cause}. Reinstall memex, then run `memex v1 doctor`."
         case _:
             return f"the hook client failed with {failures.describe(error)}. Run `memex v1 doctor`."
+
+
+def session_of(payload: bytes) -> str:
+    """Return a file name for the payload's session. The payload need not be whole or valid."""
+    found = _SESSION_ID.search(payload)
+    return _digest(found[1] if found else b"")
+
+
+def mark_missed(home: Path, session: str, moment: float) -> None:
+    """Record that the guard missed an event. The marker keeps the earliest such time."""
+    for folder in failures.folders(home, create=True):
+        with suppress(OSError):
+            marker = folder / "missed" / session
+            if not _create_marker(marker):
+                moment = min(moment, marker.stat().st_mtime)
+            os.utime(marker, (moment, moment))
+            return
+
+
+@contextmanager
+def missed_since(home: Path, session: str) -> Iterator[float | None]:
+    """Yield the time of the session's first missed event, and forget it if the block succeeds."""
+    found = {}
+    for folder in failures.folders(home):
+        marker = os.path.join(folder, "missed", session)
+        with suppress(OSError):
+            found[marker] = os.stat(marker)
+    yield min((status.st_mtime for status in found.values()), default=None)
+    for marker, status in found.items():
+        with suppress(OSError):
+            if os.stat(marker).st_ctime_ns == status.st_ctime_ns:  # else it missed another since
+                os.unlink(marker)
+
+
+def _mark_told(home: Path, session: str, message: str) -> bool | None:
+    """Return whether the message is new to the session, or None if that cannot be recorded."""
+    name = f"told/{session}-{_digest(message.encode(errors='replace'))}"
+    if any(os.path.exists(folder / name) for folder in failures.folders(home)):
+        return False
+    for folder in failures.folders(home, create=True):
+        with suppress(OSError):
+            return _create_marker(folder / name)
+    return None
+
+
+def _create_marker(marker: Path) -> bool:
+    """Create a marker and delete expired ones. Returns False if it was there already."""
+    with suppress(FileExistsError):
+        marker.parent.mkdir(mode=0o700)
+    try:
+        marker.touch(mode=0o600, exist_ok=False)
+    except FileExistsError:
+        return False
+    for other in marker.parent.iterdir():
+        with suppress(OSError):
+            if other.stat().st_ctime < time.time() - _KEEP_SECONDS:
+                other.unlink()
+    return True
+
+
+def _digest(data: bytes) -> str:
+    return f"{zlib.crc32(data):08x}"

@@ -1,4 +1,4 @@
-"""The scripts that the hook and server entries source, which know where memex is installed.
+"""Write the scripts that the hook and server entries source, which say where memex is installed.
 
 Entries stay the same on every machine and through upgrades because these files take the changes.
 """
@@ -13,6 +13,7 @@ from typing import NoReturn
 
 from memex_v1.daemon import client
 from memex_v1.util.errors import MemexError
+from memex_v1.util.files import atomic_write
 from memex_v1.util.home import make_private, state_folder
 
 _NAME, _SERVER_NAME = "hook.sh", "serve.sh"
@@ -66,7 +67,7 @@ fi
 
 
 def write_launcher(home: Path) -> None:
-    """Points the launcher at this installation. No hook ever sees half of it."""
+    """Point both scripts at this installation. No hook ever sees half of one."""
     values = {"python": sys.executable, "folder": _CLIENT.parent, "home": home.absolute()}
     settings = "".join(f"{name}={shlex.quote(str(value))}\n" for name, value in values.items())
     _write(home, _NAME, f"# Written by memex. Sourced with the host in $1.\n{settings}{_BODY}")
@@ -78,17 +79,9 @@ def _write(home: Path, name: str, text: str) -> None:
     with suppress(OSError):
         if (home / name).read_bytes() == script:
             return
-    draft = home / f"{name}.{os.getpid()}"
     try:
-        make_private(home)
-        with open(draft, "wb", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-            file.write(script)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(home / name)
+        atomic_write(make_private(home) / name, script)
     except OSError as error:
-        with suppress(OSError):
-            draft.unlink()
         raise MemexError(
             f"Cannot write to the state folder {home}: {error.strerror}. "
             "Mend that, or set MEMEX_HOME to another folder."
@@ -96,7 +89,7 @@ def _write(home: Path, name: str, text: str) -> None:
 
 
 def launcher_problem(home: Path) -> str | None:
-    """What is wrong with the launcher, if anything. `write_launcher` mends each of these."""
+    """Say what is wrong with the launcher, if anything. `write_launcher` mends each of these."""
     path = home / _NAME
     try:
         words = shlex.shlex(os.fsdecode(path.read_bytes()), posix=True)
@@ -116,7 +109,7 @@ def launcher_problem(home: Path) -> str | None:
 
 
 def windows_command(host: str) -> str:
-    """The hook entry where there is no `sh`. It names this machine's paths, so it is not shared."""
+    """Return the hook entry for Windows. It names this machine's paths, so it is not shared."""
     from subprocess import list2cmdline
 
     arguments = list2cmdline([str(_CLIENT.parent), str(state_folder()), host])
@@ -124,12 +117,12 @@ def windows_command(host: str) -> str:
 
 
 def windows_server() -> dict[str, object]:
-    """Likewise for the server's entry."""
+    """Return the MCP server's entry for Windows, which is not shared either."""
     return {"command": sys.executable, "args": _RUN_SERVER}
 
 
 def run_hook(home: Path, host: str) -> NoReturn:
-    """Handles one hook the slow way, and leaves a launcher for the next."""
+    """Handle one hook the slow way, and leave a launcher for the next."""
     with suppress(MemexError):  # the client tells the user about such a folder
         write_launcher(home)
     client.main(str(home.absolute()), host)

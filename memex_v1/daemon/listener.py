@@ -1,35 +1,37 @@
-"""The daemon's address, published in the state folder, which is its current directory."""
+"""Open the daemon's socket, and publish its address in the state folder (the current one)."""
 
 import os
 import secrets
 import socket
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 from memex_v1.daemon import client, lock, process
 from memex_v1.daemon.loopback import INTERFACE, PORT_FILE, Loopback
+from memex_v1.util.files import atomic_write
 
 
 class Listener:
-    """Only for the holder of the daemon's lock, since it removes any earlier address."""
+    """A Unix socket, or else a loopback port. It removes older addresses, so hold the lock."""
 
     def __init__(self) -> None:
-        process.remove_addresses(os.curdir)
+        process.remove_addresses(os.curdir, client.SOCKET)
         self.loopback: Loopback | None = None
         try:
             self.socket, self._file = _listen_unix(), client.SOCKET
         except OSError:
             self.socket, self._file = socket.create_server((INTERFACE, 0)), PORT_FILE
             self.loopback = _publish(self.socket.getsockname()[1])
-        self._identities = {name: _identity(name) for name in (self._file, lock.DAEMON)}
+        self._inodes = {name: _inode(name) for name in (self._file, lock.DAEMON)}
 
     def is_current(self) -> bool:
-        """False once the address or the lock was removed or replaced: no hook can rely on us."""
-        return all(_identity(name) == identity for name, identity in self._identities.items())
+        """Whether the address and the lock are still ours. If not, no hook can rely on us."""
+        return all(_inode(name) == inode for name, inode in self._inodes.items())
 
     def withdraw(self) -> None:
-        """Keeps new hooks away. Those that have connected can still be answered."""
-        if _identity(self._file) == self._identities[self._file]:
+        """Remove the address. Hooks that have already connected can still be answered."""
+        if _inode(self._file) == self._inodes[self._file]:
             with suppress(OSError):
                 os.unlink(self._file)
 
@@ -41,14 +43,12 @@ def _listen_unix() -> socket.socket:
 
 
 def _publish(port: int) -> Loopback:
-    token, draft = secrets.token_hex(32), f"{PORT_FILE}.new"
-    with open(draft, "w", encoding="ascii") as file:
-        file.write(f"{port} {token}\n")
-    os.replace(draft, PORT_FILE)
+    token = secrets.token_hex(32)
+    atomic_write(Path(PORT_FILE), f"{port} {token}\n".encode())
     return Loopback(port, token)
 
 
-def _identity(name: str) -> int | None:
+def _inode(name: str) -> int | None:
     try:
         return os.stat(name).st_ino
     except OSError:

@@ -15,7 +15,7 @@ START = "start.lock"  # held by the hook that is starting a daemon
 
 
 def acquire(path: str) -> int | None:
-    """A descriptor that holds the lock until it is closed, or None if another process has it."""
+    """Return a descriptor that holds the lock until closed, or None if another process has it."""
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     try:
         _take(descriptor)
@@ -26,13 +26,13 @@ def acquire(path: str) -> int | None:
 
 
 def holder(path: str) -> int | None:
-    """The holder's pid, which is 0 or less where we cannot see it, as in another container."""
+    """Return the holder's pid. It is 0 or less where we cannot see it, as in another container."""
     try:
         descriptor = os.open(path, os.O_RDONLY)
     except OSError:
         return None
     try:
-        return _ask(descriptor)
+        return _query_holder(descriptor)
     finally:
         os.close(descriptor)
 
@@ -49,7 +49,7 @@ if sys.platform == "win32":
         os.lseek(descriptor, 1, os.SEEK_SET)
         msvcrt.locking(descriptor, msvcrt.LK_LOCK, 1)
 
-    def _ask(descriptor: int) -> int | None:
+    def _query_holder(descriptor: int) -> int | None:
         try:
             os.lseek(descriptor, 1, os.SEEK_SET)
             os.read(descriptor, 1)
@@ -71,7 +71,7 @@ else:
     def _take(descriptor: int) -> None:
         fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
-    def _ask(descriptor: int) -> int | None:
+    def _query_holder(descriptor: int) -> int | None:
         question = _FLOCK.pack(*(fcntl.F_WRLCK if field == "type" else 0 for field in _FIELDS))
         answer = _FLOCK.unpack(fcntl.fcntl(descriptor, fcntl.F_GETLK, question))
         found: dict[str, int] = dict(zip(_FIELDS, answer, strict=True))

@@ -1,7 +1,7 @@
-"""The transport where there is no Unix socket.
+"""The daemon's TCP address and token, for systems that have no Unix socket.
 
-Any local user, and any web page, can reach a loopback port. What admits a request is the token
-in the owner-only port file.
+Any local user, and any web page, can reach a loopback port. What admits a request is the token in
+the owner-only port file.
 """
 
 from memex_v1.daemon import lock
@@ -18,7 +18,7 @@ class Loopback:
 
     @classmethod
     def published(cls) -> "Loopback":
-        """Where the daemon of the current directory listens. Raises OSError if it does not."""
+        """Read the address of the current directory's daemon. Raises OSError if none listens."""
         with open(PORT_FILE, "rb") as file:
             words = file.read().decode(errors="replace").split()
         # The port of a daemon that was killed may be anyone's by now, and must get no payload.

@@ -1,6 +1,6 @@
-"""Starting and ending the daemon's process, from outside it.
+"""Start and stop the daemon's process, from outside it.
 
-The time on the daemon's lock file says when the daemon is due to answer. A start sets it some way
+The time on the daemon's lock file says when the daemon is *due* to answer. A start sets it some way
 ahead, and the daemon sets it to the present once it serves. So a time still ahead means a daemon
 that is starting if the lock is held, and one that died starting if it is not.
 
@@ -14,15 +14,18 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from memex_v1.daemon import client, lock
+from memex_v1.daemon import lock
 from memex_v1.daemon.loopback import PORT_FILE
 
-START_SECONDS = 15.0  # what a start may take, and so also the pause after one that failed
-POLL_SECONDS = 0.01
+START_TIMEOUT = 15.0  # what a start may take, and so also the pause after one that failed
+POLL_INTERVAL = 0.01
+_STUCK_TIMEOUT = 1.0  # without a reply from a daemon that was due to answer
+_KILL_TIMEOUT = 0.1
 
-# The client's own copy of the package comes after the standard library and before any other copy.
+# This copy of the package comes after the standard library and before any other copy.
+# Collecting garbage during the imports only delays the start, so each `main` turns it on again.
 _BOOTSTRAP = (
-    "import site,sys;sys.path.append(sys.argv.pop(1));site.main();"
+    "import gc,site,sys;gc.disable();sys.path.append(sys.argv.pop(1));site.main();"
     "from memex_v1.daemon.{} import main;main()"
 )
 _KEPT_VARIABLES = (
@@ -44,7 +47,7 @@ def due(home: str) -> float:
         moment = os.stat(os.path.join(home, lock.DAEMON)).st_mtime
     except OSError:
         return 0.0
-    return moment if moment <= time.time() + START_SECONDS else 0.0  # else the clock was set back
+    return moment if moment <= time.time() + START_TIMEOUT else 0.0  # else the clock was set back
 
 
 def is_starting(home: str) -> bool:
@@ -57,7 +60,7 @@ def set_due(home: str, seconds_ahead: float) -> None:
 
 
 def check_writable(home: str) -> None:
-    """Raises OSError if the state folder is read-only or full."""
+    """Raise OSError if the state folder is read-only or full."""
     os.makedirs(home, 0o700, exist_ok=True)
     probe = os.path.join(home, f"probe.{os.getpid()}")
     descriptor = os.open(probe, os.O_WRONLY | os.O_CREAT, 0o600)
@@ -68,22 +71,23 @@ def check_writable(home: str) -> None:
         os.unlink(probe)
 
 
-def ensure_started(home: str, until: float) -> None:
-    """Starts a daemon, unless one runs or another hook is starting it."""
+def ensure_started(home: str, deadline: float) -> None:
+    """Start a daemon, unless one runs or another hook is starting it."""
     os.makedirs(home, 0o700, exist_ok=True)
-    with _vacancy(home) as vacant:
-        if vacant:
-            _start(home, until)
+    with _start_lock(home) as may_start:
+        if may_start:
+            _start(home, deadline)
 
 
 def python_command(module: str, home: str) -> list[str]:
     # -E and -P rather than -I, which would hide packages installed with `pip --user`.
     python = [sys.executable, "-E", "-P", "-S", "-X", "utf8"]
-    return [*python, "-c", _BOOTSTRAP.format(module), client.package_root(), home]
+    package_root = __file__[: -len("/memex_v1/daemon/process.py")]
+    return [*python, "-c", _BOOTSTRAP.format(module), package_root, home]
 
 
-def end(home: str, daemon: int, grace: float, wait: float) -> bool:
-    """Gives the daemon `grace` seconds to exit, then kills it. True once it is gone."""
+def terminate(home: str, daemon: int, grace: float, wait: float) -> bool:
+    """Give the daemon `grace` seconds to exit, then kill it. Returns whether it is gone."""
     import signal
 
     if sys.platform == "win32":  # no signal reaches a detached process gently
@@ -96,46 +100,55 @@ def end(home: str, daemon: int, grace: float, wait: float) -> bool:
             try:
                 os.kill(daemon, number)
             except OSError:  # it has just gone, or it is not ours to signal
-                seconds = POLL_SECONDS
-        until = time.time() + seconds
-        while pid(home) == daemon and time.time() < until:
-            time.sleep(POLL_SECONDS)
+                seconds = POLL_INTERVAL
+        deadline = time.time() + seconds
+        while pid(home) == daemon and time.time() < deadline:
+            time.sleep(POLL_INTERVAL)
     return pid(home) != daemon
 
 
-def remove_stale_addresses(home: str) -> None:
-    """Clears away whatever listens in the daemon's place, so that the next hook starts one."""
-    with _vacancy(home) as vacant:
-        if vacant:
-            remove_addresses(home)
+def kill_if_stuck(home: str, socket: str, silent_since: float) -> bool:
+    """Kill a daemon that does not answer, and clear its address for the next hook to start one.
+
+    One that is still starting is spared, or on a busy machine none would ever finish.
+    """
+    daemon = pid(home)
+    if time.time() - max(silent_since, due(home)) < _STUCK_TIMEOUT:
+        return False
+    if daemon is not None:
+        terminate(home, daemon, grace=0, wait=_KILL_TIMEOUT)
+    with _start_lock(home) as may_start:
+        if may_start:
+            remove_addresses(home, socket)
+    return True
 
 
-def remove_addresses(home: str) -> None:
-    for name in (client.SOCKET, PORT_FILE):
+def remove_addresses(home: str, socket: str) -> None:
+    for name in (socket, PORT_FILE):
         with suppress(OSError):
             os.unlink(os.path.join(home, name))
 
 
 @contextmanager
-def _vacancy(home: str) -> Iterator[bool]:
-    """Whether no daemon runs and none is being started. If so, that holds for the whole block."""
-    if pid(home) is not None or (turn := lock.acquire(os.path.join(home, lock.START))) is None:
+def _start_lock(home: str) -> Iterator[bool]:
+    """Yield whether no daemon runs or is being started. If so, that holds for the whole block."""
+    if pid(home) is not None or (held := lock.acquire(os.path.join(home, lock.START))) is None:
         yield False
         return
     try:
         yield pid(home) is None
     finally:
-        os.close(turn)
+        os.close(held)
 
 
-def _start(home: str, until: float) -> None:
+def _start(home: str, deadline: float) -> None:
     import subprocess
 
     check_writable(home)
     if is_starting(home):
         raise StartFailed
     os.close(os.open(os.path.join(home, lock.DAEMON), os.O_WRONLY | os.O_CREAT, 0o600))
-    set_due(home, START_SECONDS)
+    set_due(home, START_TIMEOUT)
 
     def spawn(flags: int = 0) -> subprocess.Popen[bytes]:
         return subprocess.Popen(
@@ -159,12 +172,12 @@ def _start(home: str, until: float) -> None:
             child = spawn(flags)
     else:
         child = spawn()
-    while pid(home) is None and child.poll() is None and time.time() < until:
-        time.sleep(POLL_SECONDS)
+    while pid(home) is None and child.poll() is None and time.time() < deadline:
+        time.sleep(POLL_INTERVAL)
 
 
 def _environment(home: str) -> dict[str, str]:
-    """Enough to run Python and git. The daemon outlives this hook and serves other projects."""
+    """Keep only what Python and git need: the daemon outlives this hook and its project."""
     environment = {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ}
     for name, fallback in (("PATH", os.defpath), ("LD_LIBRARY_PATH", "")):
         folders = os.environ.get(name, "").split(os.pathsep) + fallback.split(os.pathsep)

@@ -1,6 +1,4 @@
-"""Starts the worker, and tells it where agents are at work. Nothing here waits for it."""
-
-from __future__ import annotations
+"""Start the worker, and tell it where agents are at work. Nothing here waits for it."""
 
 import os
 import subprocess
@@ -11,30 +9,34 @@ from pathlib import Path
 
 from memex_v1.daemon import process
 
-_REMIND_SECONDS = 60  # which is also the pause before a worker that died is replaced
+_REPEAT_INTERVAL = 60  # which is also the pause before a worker that died is replaced
 
 
 class WorkerSupervisor:
     def __init__(self, home: Path) -> None:
         self._home = home
         self._worker: subprocess.Popen[bytes] | None = None
-        self._told: dict[Path, float] = {}
+        self._next_report: dict[Path, float] = {}
         self._start_at = 0.0
 
-    def tell(self, roots: Iterable[Path]) -> None:
+    def report_active(self, roots: Iterable[Path]) -> None:
         now = time.monotonic()
         for root in roots:
-            if self._told.get(root, 0) <= now and (worker := self._running(now)) and worker.stdin:
-                self._told[root] = now + _REMIND_SECONDS
+            if (
+                self._next_report.get(root, 0) <= now
+                and (worker := self._ensure_running(now))
+                and worker.stdin
+            ):
+                self._next_report[root] = now + _REPEAT_INTERVAL
                 with suppress(OSError):
                     worker.stdin.write(os.fsencode(root).hex().encode() + b"\n")
 
-    def _running(self, now: float) -> subprocess.Popen[bytes] | None:
+    def _ensure_running(self, now: float) -> subprocess.Popen[bytes] | None:
         if self._worker and self._worker.poll() is None:
             return self._worker
         if now < self._start_at:
             return None
-        self._start_at, self._told = now + _REMIND_SECONDS, {}
+        self._start_at, self._next_report = now + _REPEAT_INTERVAL, {}
         self._worker = subprocess.Popen(
             process.python_command("worker", str(self._home)),
             bufsize=0,

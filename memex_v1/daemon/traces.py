@@ -1,6 +1,4 @@
-"""Where the user has asked for it, a note of what each session changed. It has only names."""
-
-from __future__ import annotations
+"""Record a note of the files and symbols that each session changed, if the user opted in."""
 
 import time
 from pathlib import Path
@@ -17,7 +15,7 @@ from memex_v1.knowledge.notes.composing import leave_trace
 from memex_v1.knowledge.projects.manager import ProjectManager
 from memex_v1.knowledge.projects.project import Project
 
-_IDLE_SECONDS = 20 * 60  # Codex does not always say that a session has ended
+_IDLE_TIMEOUT = 20 * 60  # Codex does not always say that a session has ended
 _RECENT_SECONDS = 7 * 86_400
 
 
@@ -27,17 +25,18 @@ class SessionTracer:
         self._traced: dict[tuple[Path, AgentId], float] = {}
 
     def trace(self, manager: ProjectManager, project: Project) -> None:
+        """Record a trace for each session of this worktree that has newly ended."""
         if not (opted_in := manager.registry.setting(project.id, TRACE_TAG)):
             return
         root, now = project.worktree.root, time.time()
         since = max(opted_in, now - _RECENT_SECONDS)
-        for session, ended in self._sessions.ended(root, since, now - _IDLE_SECONDS).items():
+        for session, ended in self._sessions.ended(root, since, now - _IDLE_TIMEOUT).items():
             if self._traced.get((root, session)) != ended:
-                _leave(project, session, self._sessions.changed(root, session, opted_in))
+                _record_trace(project, session, self._sessions.changed(root, session, opted_in))
                 self._traced[root, session] = ended
 
 
-def _leave(project: Project, session: AgentId, changed: dict[str, list[str]]) -> None:
+def _record_trace(project: Project, session: AgentId, changed: dict[str, list[str]]) -> None:
     root = project.worktree.root
     with project.lock:
         view = project.view(is_denied=denied_in(root))

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from memex_v1.daemon import client, control, markers
+from memex_v1.daemon import client, control, fail_open
 
 DYING_QUERY = """
     import os
@@ -27,7 +27,9 @@ DYING_QUERY = """
     Database.query = query
 """
 UNRELIABLE_SERVICE = """
-    def respond(self, host, fields, *more, respond=Service.respond):
+    import threading
+    from pathlib import Path
+    def respond(self, host, fields, *more, respond=HookService.respond):
         if fields.get("fault") == "raise":
             raise ZeroDivisionError("PRIVATE")
         if fields.get("fault") == "spin":
@@ -35,10 +37,10 @@ UNRELIABLE_SERVICE = """
             while Path("spinning").exists():
                 sum(n for n in range(100_000))
             from memex_v1.daemon import dispatch
-            dispatch._HUNG_SECONDS = 0
+            dispatch._HUNG_TIMEOUT = 0
             threading.Event().wait()
         return respond(self, host, fields, *more)
-    Service.respond = respond
+    HookService.respond = respond
 """
 
 
@@ -86,7 +88,7 @@ def test_a_daemon_killed_in_mid_write_loses_nothing_stored(machine):
     assert machine.holds(session)  # by its first read: none of the second was stored
 
 
-def test_reads_that_the_daemon_missed_are_owned_up_to(machine):
+def test_reads_that_the_daemon_missed_are_reported(machine):
     session = machine.new_session()
     os.kill(machine.pid, signal.SIGSTOP)
     assert "unchecked" in machine.read(session, "lib.py")["systemMessage"]
@@ -259,10 +261,10 @@ def test_a_missed_event_is_remembered_until_that_sessions_next(machine):
 
 
 def test_a_missed_event_is_not_forgotten_if_the_next_fails_too(machine):
-    markers.mark_missed(machine.home, "session", 1000.0)
-    with pytest.raises(KeyError), markers.missed_since(machine.home, "session"):
+    fail_open.mark_missed(machine.home, "session", 1000.0)
+    with pytest.raises(KeyError), fail_open.missed_since(machine.home, "session"):
         raise KeyError
-    with markers.missed_since(machine.home, "session") as moment:
+    with fail_open.missed_since(machine.home, "session") as moment:
         assert moment == 1000.0
-    with markers.missed_since(machine.home, "session") as moment:
+    with fail_open.missed_since(machine.home, "session") as moment:
         assert moment is None

@@ -43,7 +43,7 @@ def test_all_state_is_owner_only(machine):
 def test_the_daemon_takes_nothing_from_the_hook_that_starts_it(machine):
     machine.env |= {"API_KEY": "secret", "GIT_DIR": "/nowhere", "PYTHONPATH": str(machine.repo)}
     machine.env["PATH"] += ":.:node_modules/.bin"
-    for name in ("fastapi", "client", "_socket", "memex_v1", "sitecustomize"):
+    for name in ("starlette", "client", "_socket", "memex_v1", "sitecustomize"):
         (machine.repo / f"{name}.py").write_text("raise SystemExit(2)")
     read_end, write_end = os.pipe()
     assert machine.greets(pass_fds=[write_end])

@@ -5,7 +5,7 @@ import socket
 import pytest
 
 from memex_v1.daemon import client, control
-from memex_v1.daemon.twins import DuplicateFilter
+from memex_v1.daemon.dispatch import DuplicateFilter
 
 BAD_PAYLOADS = {
     "empty": lambda: b"",
@@ -75,7 +75,7 @@ def test_a_plugin_beside_a_project_install_is_answered_once(machine, hosts):
 
 
 @pytest.mark.parametrize(
-    ("calls", "seconds"),
+    ("calls", "duplicates"),
     [
         ("claude claude", []),
         ("plugin plugin", []),
@@ -84,16 +84,17 @@ def test_a_plugin_beside_a_project_install_is_answered_once(machine, hosts):
         ("global codex plugin codex", [1, 2]),
     ],
 )
-def test_only_pairs_are_twins(calls, seconds):
-    twins = DuplicateFilter()
-    assert [n for n, host in enumerate(calls.split()) if twins.is_second(host, b"", 0)] == seconds
+def test_only_pairs_are_duplicates(calls, duplicates):
+    seen = DuplicateFilter()
+    found = [n for n, host in enumerate(calls.split()) if seen.is_duplicate(host, b"", 0)]
+    assert found == duplicates
 
 
-def test_twins_are_alike_and_close_in_time():
-    twins = DuplicateFilter()
-    assert not twins.is_second("claude", b"a", 0)
-    assert not twins.is_second("plugin", b"b", 0)
-    assert not twins.is_second("plugin", b"a", 60)
+def test_duplicates_are_alike_and_close_in_time():
+    seen = DuplicateFilter()
+    assert not seen.is_duplicate("claude", b"a", 0)
+    assert not seen.is_duplicate("plugin", b"b", 0)
+    assert not seen.is_duplicate("plugin", b"a", 60)
 
 
 def test_loopback_carries_the_whole_flow(machine, over_tcp):
