@@ -1,1 +1,5 @@
-"""What is served to others than the hooks: MCP, and pages."""
+"""Serve the graph and the facts to everything but hooks.
+
+`service` answers questions about a project. `mcp/`, `team/`, `memory_tool/` and `hermes` are the
+ways to ask, `page/` draws the graph for a browser, and `http/` has what the HTTP servers share.
+"""

@@ -7,8 +7,6 @@ It ends with its standard input, but only after the request in hand. So a first 
 even if every session is shorter than that takes.
 """
 
-from __future__ import annotations
-
 import faulthandler
 import json
 import os
@@ -17,7 +15,6 @@ import sys
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from memex_v1.code import quoting
 from memex_v1.hosts.denied_paths import denied_in
@@ -30,8 +27,9 @@ from memex_v1.repo.location import locate
 from memex_v1.repo.mode import Mode, get_mode
 from memex_v1.util.errors import MemexError
 from memex_v1.util.home import state_folder
+from memex_v1.util.json_types import Json
 
-_QUIET_SECONDS = 15 * 60  # without a request or any progress: idle or stuck, it ends
+_IDLE_TIMEOUT = 15 * 60  # without a request or any progress: idle or stuck, it ends
 # Hermes fences the packet with these, and cuts them out of it in a way that can form new ones.
 _FENCE = re.compile(r"<(?=/?\s*memory-context)|\[(?=System note:)", re.IGNORECASE)
 
@@ -39,10 +37,10 @@ _FENCE = re.compile(r"<(?=/?\s*memory-context)|\[(?=System note:)", re.IGNORECAS
 def main() -> None:
     tune_gc()
     prefetcher = HermesPrefetcher(state_folder())
-    _stay()
+    _keep_alive()
     with suppress(BrokenPipeError):
         for line in sys.stdin.buffer:
-            _stay()
+            _keep_alive()
             print(json.dumps(prefetcher.reply(json.loads(line))), flush=True)
     os._exit(0)  # nobody is left to flush to
 
@@ -55,8 +53,8 @@ class HermesPrefetcher:
     def _manager(self) -> ProjectManager:
         return ProjectManager(self._home, watch=True)
 
-    def reply(self, request: dict[str, Any]) -> dict[str, str]:
-        """A `packet`, which may be empty; or why there is `nothing` here; or an `error`."""
+    def reply(self, request: Json) -> dict[str, str]:
+        """Return a `packet`, which may be empty, or why there is `nothing`, or an `error`."""
         try:
             with friendly_errors(self._home):
                 return self._reply(request)
@@ -65,7 +63,7 @@ class HermesPrefetcher:
         except Exception as error:  # whose message may quote the query
             return {"error": f"memex failed with {type(error).__name__}."}
 
-    def _reply(self, request: dict[str, Any]) -> dict[str, str]:
+    def _reply(self, request: Json) -> dict[str, str]:
         folder, query = Path(request["folder"]), request["query"].strip()
         if not (location := os.path.exists(folder) and locate(folder)):
             return {"nothing": f"{quoting.name(str(folder))} is in no git repository."}
@@ -75,11 +73,10 @@ class HermesPrefetcher:
         if known and not known.followed:
             return {"nothing": f"{location.root} was removed; `memex init` brings it back."}
         project = self._manager.project(location)
-        sync_loop.request_sync(
-            self._manager, project.id, sync_loop.ACTIVE_INTERVAL
-        )  # for the next turn; no daemon does
+        # Sync for the next turn, since no daemon does.
+        sync_loop.request_sync(self._manager, project.id, sync_loop.ACTIVE_INTERVAL)
         with project.lock:
-            view = project.view(is_denied=denied_in(location.root, folder), progress=_stay)
+            view = project.view(is_denied=denied_in(location.root, folder), progress=_keep_alive)
             if not query:  # a session is starting, and only wants things made ready
                 self._manager.semantic.warm_up(project.id)
                 return {"packet": ""}
@@ -88,9 +85,9 @@ class HermesPrefetcher:
         return {"packet": _FENCE.sub("\u2039", packet.text) if packet.items else ""}
 
 
-def _stay(*_: object) -> None:
-    """Put off the end. This timer needs no thread of Python's, so it fires whatever is stuck."""
-    faulthandler.dump_traceback_later(_QUIET_SECONDS, exit=True)
+def _keep_alive(*_: object) -> None:
+    """Put off the exit. This timer needs no thread of Python's, so it fires whatever is stuck."""
+    faulthandler.dump_traceback_later(_IDLE_TIMEOUT, exit=True)
 
 
 if __name__ == "__main__":

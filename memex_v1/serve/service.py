@@ -1,6 +1,4 @@
-"""Where a tool call finds its project, waits for the index, and is counted."""
-
-from __future__ import annotations
+"""Answer a question about a project: find the project, wait for its index, count the call."""
 
 import sqlite3
 import threading
@@ -9,6 +7,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -31,13 +30,13 @@ from memex_v1.knowledge.team import sync_loop
 from memex_v1.repo.location import locate
 from memex_v1.repo.mode import Mode, get_mode
 from memex_v1.serve import access
-from memex_v1.serve.lull import IdleGate
 from memex_v1.serve.redaction import LogWriter, OperatorLog, RedactingSearch
 from memex_v1.util.errors import MemexError
 from memex_v1.util.threads import run_detached
 
-_PATIENCE = 40.0  # seconds; Codex gives a tool 60
-_AT_WORK = 120  # seconds after a call
+_INDEX_TIMEOUT = 40.0  # seconds; Codex gives a tool 60
+_ACTIVE_SECONDS = 120  # seconds after a call
+_QUIET_SECONDS, _IDLE_TIMEOUT = 0.1, 2.0
 
 
 class QueryRequest(NamedTuple):
@@ -47,46 +46,65 @@ class QueryRequest(NamedTuple):
     project: str | None = None
     as_of: str | None = None
     known_at: str | None = None
-    reads: bool = True  # a write spares nobody a read
+    reads: bool = True  # False for a write
     key: ApiKey | None = None  # none for the owner of this machine's state
 
 
 T = TypeVar("T")
 Question = Callable[[ProjectView], ContextPacket]
 Finish = Callable[[ContextPacket], ContextPacket]
-# Under the project's lock it prepares a last step, which may be slow and is taken without the lock.
+# Runs under the project's lock, and returns a slow last step that runs without it.
 PostStep = Callable[[ProjectManager, ProjectView], Finish]
 
 
+class IdleGate:
+    """Makes background work wait for a gap between calls, which share its interpreter."""
+
+    def __init__(self) -> None:
+        self._calls: set[object] = set()
+        self._idle_at = 0.0
+
+    @contextmanager
+    def busy(self) -> Iterator[None]:
+        self._calls.add(call := object())
+        try:
+            yield
+        finally:
+            self._idle_at = time.monotonic() + _QUIET_SECONDS
+            self._calls.remove(call)
+
+    def wait(self) -> None:
+        """Wait for a gap, but only briefly: a server that is never idle must still do its work."""
+        deadline = time.monotonic() + _IDLE_TIMEOUT
+        while time.monotonic() < deadline and (self._calls or time.monotonic() < self._idle_at):
+            time.sleep(_QUIET_SECONDS)
+
+
 class QueryService:
+    """The projects of one state folder, for any number of callers. `folder` is the default."""
+
     def __init__(
         self,
         home: Path,
         folder: Path,
-        index_timeout: float = _PATIENCE,
+        index_timeout: float = _INDEX_TIMEOUT,
         login: StoreConfig | None = None,
         write_log: LogWriter = lambda _: None,
     ) -> None:
-        self.home, self._folder, self._index_timeout, self._login = (
-            home,
-            folder,
-            index_timeout,
-            login,
-        )
-        self.log, self._tell, self._opening = OperatorLog(write_log), write_log, threading.Lock()
+        self.home, self._folder, self._index_timeout = home, folder, index_timeout
+        self._open_manager = partial(ProjectManager, home, True, login, write_log)
+        self.log, self._opening = OperatorLog(write_log), threading.Lock()
         self._manager: ProjectManager | None = None
         self._sessions = SessionReader(home)
         self._stage = ""
-        self._asked: dict[str, float] = {}  # when, of the projects that are checked out here
-        self._closed, self.lull = threading.Event(), IdleGate()
+        self._last_call: dict[str, float] = {}  # by project, for those checked out here
+        self._closed, self.idle_gate = threading.Event(), IdleGate()
 
     @property
     def manager(self) -> ProjectManager:
-        """Tried anew for each call, so that an error reaches the agent and ends once mended."""
+        """Open the projects on first use. An error reaches the agent, and the next call retries."""
         with self._opening:
-            self._manager = self._manager or ProjectManager(
-                self.home, True, self._login, self._tell
-            )
+            self._manager = self._manager or self._open_manager()
             return self._manager
 
     def close(self) -> None:
@@ -97,7 +115,7 @@ class QueryService:
 
     def warm_up(self) -> None:
         """Index while the agent reads its prompt. Any error will come again with a call."""
-        threading.Thread(target=self._keep_in_step, daemon=True).start()
+        threading.Thread(target=self._sync_forever, daemon=True).start()
         with suppress(MemexError, OSError), friendly_errors(self.home):
             manager, location = self.manager, locate(self._folder)
             if location is None:
@@ -106,53 +124,54 @@ class QueryService:
             known = manager.registry.find(location.main.root)
             if (known is None or known.followed) and get_mode(location) is not Mode.OFF:
                 project = manager.project(location)
-                self._asked[project.id] = time.monotonic()
+                self._last_call[project.id] = time.monotonic()
                 manager.semantic.warm_up(project.id)
                 with project.lock:
-                    view = project.view(progress=self._note)
+                    view = project.view(progress=self._set_stage)
                 jobs.maintain_daily(project, view)
 
-    def _keep_in_step(self) -> None:
-        """With the team, since a client that fires no hooks starts no daemon."""
+    def _sync_forever(self) -> None:
+        """Sync with the team, since a client that fires no hooks starts no daemon to do it."""
         while not self._closed.wait(1):
-            for id, asked in self._asked.copy().items():
-                is_at_work = time.monotonic() - asked < _AT_WORK
-                sync_loop.request_sync(
-                    self.manager,
-                    id,
-                    sync_loop.ACTIVE_INTERVAL if is_at_work else sync_loop.IDLE_INTERVAL,
-                )
+            for id, asked in self._last_call.copy().items():
+                is_active = time.monotonic() - asked < _ACTIVE_SECONDS
+                pause = sync_loop.ACTIVE_INTERVAL if is_active else sync_loop.IDLE_INTERVAL
+                sync_loop.request_sync(self.manager, id, pause)
 
-    def seen(self, view: ProjectView, agent: AgentId) -> set[str]:
+    def seen_paths(self, view: ProjectView, agent: AgentId) -> set[str]:
         checkout = view.code.checkout
         return self._sessions.seen(checkout.root, agent) if checkout else set()
 
-    def visible(self, key: ApiKey) -> list[str]:
+    def visible_projects(self, key: ApiKey) -> list[str]:
         return [*access.stores(self.manager, key)]
 
-    def explained_to(self, key: ApiKey | None) -> AbstractContextManager[None]:
+    def errors_for(self, key: ApiKey | None) -> AbstractContextManager[None]:
+        """Word the block's errors for a caller. Only the owner hears of the server's own."""
         is_owner = key is None or key is OWNER
-        return friendly_errors(self.home) if is_owner else self.log.keeping_failures(self.home)
+        return friendly_errors(self.home) if is_owner else self.log.redacting(self.home)
 
-    async def survey(self, question: Callable[[], ContextPacket], key: ApiKey | None = None) -> str:
-        """It needs no repository, and waits for no index."""
+    async def answer_without_index(self, question: Callable[[], T], key: ApiKey | None = None) -> T:
+        """Run, in a thread, a question that needs no project's view."""
 
-        def work() -> str:
-            with self.explained_to(key):
-                return question().text
+        def work() -> T:
+            with self.errors_for(key):
+                return question()
 
         return await anyio.to_thread.run_sync(work)
 
     async def answer(
         self, request: QueryRequest, question: Question, post_step: PostStep | None = None
     ) -> str:
-        """Whichever side takes `turn` decides, so a write is never made after it was given up."""
-        turn = threading.Lock()
-        work = run_detached(lambda: self._answer(request, question, post_step, turn))
+        """Answer a tool call, or raise MemexError if the index is not ready in time.
+
+        The work and the timeout race for `claim`, so a write is never made after it was given up.
+        """
+        claim = threading.Lock()
+        work = run_detached(lambda: self._answer(request, question, post_step, claim))
         try:
             await _wait(work, self._index_timeout)
         finally:
-            is_given_up = not work.done() and turn.acquire(blocking=False)
+            is_given_up = not work.done() and claim.acquire(blocking=False)
         if is_given_up:
             raise MemexError(
                 f"The graph is still being built ({self._stage or 'in another process'}), and "
@@ -167,11 +186,11 @@ class QueryService:
         request: QueryRequest,
         question: Question,
         post_step: PostStep | None,
-        turn: threading.Lock,
+        claim: threading.Lock,
     ) -> str:
-        with self.explained_to(request.key):
-            with self._looking(request) as (project, view):
-                if not turn.acquire(blocking=False):
+        with self.errors_for(request.key):
+            with self._open_view(request) as (project, view):
+                if not claim.acquire(blocking=False):
                     return ""
                 with nullcontext() if request.reads else project.recording():
                     packet = question(view)
@@ -181,53 +200,51 @@ class QueryService:
             with suppress(sqlite3.OperationalError, Unavailable):
                 checkout = view.code.checkout
                 if not checkout or self.manager.registry.find(checkout.location.main.root):
-                    _count(view, request, packet)  # unless it has been purged
+                    _record_usage(view, request, packet)  # unless it has been purged
         return packet.text
 
-    def consult(self, request: QueryRequest, question: Callable[[ProjectView], T]) -> T:
-        """For a route. It waits as long as it takes, and is not counted."""
+    def query(self, request: QueryRequest, question: Callable[[ProjectView], T]) -> T:
+        """Answer an HTTP route. This blocks for as long as it takes, and is not counted."""
         with (
-            self._looking(request) as (project, view),
+            self._open_view(request) as (project, view),
             nullcontext() if request.reads else project.recording(),
         ):
             return question(view)
 
     @contextmanager
-    def _looking(
-        self, request: QueryRequest
-    ) -> Iterator[tuple[Project | PublishedProject, ProjectView]]:
+    def _open_view(self, request: QueryRequest) -> Iterator[tuple[access.AnyProject, ProjectView]]:
         id, repo = (request.project or "").strip(), (request.repo or "").strip()
         if key := request.key:
             project = access.for_key(self.manager, self._folder, key, id or repo, request.reads)
         else:
             project = access.for_owner(self.manager, self._folder, id, repo)
-        with self.lull.broken(), project.lock:
+        with self.idle_gate.busy(), project.lock:
             moment = project.moment(request.as_of, request.known_at)
             if isinstance(project, PublishedProject):
                 view = project.view(moment)
             else:
                 is_denied = denied_in(project.worktree.root, self._folder)
-                self._asked[project.id] = time.monotonic()
-                view = project.view(moment, is_denied, self._note)
+                self._last_call[project.id] = time.monotonic()
+                view = project.view(moment, is_denied, self._set_stage)
             if key:
                 view.semantic = RedactingSearch(view.semantic, self.log)
             yield project, view
         if isinstance(project, Project) and not request.reads:
             sync_loop.request_sync(self.manager, project.id, pause=0)
 
-    def _note(self, stage: str, done: int, total: int) -> None:
+    def _set_stage(self, stage: str, done: int, total: int) -> None:
         self._stage = f"{stage.lower()}: {done:,} of {total:,}" if done < total else ""
 
 
 async def _wait(work: Future[str], seconds: float | None = None) -> None:
-    """Outside anyio's common pool, which those who wait for one project would else fill."""
+    """Wait outside anyio's common thread pool, which the callers of one project could fill."""
     await anyio.to_thread.run_sync(
         wait, [work], seconds, abandon_on_cancel=seconds is not None, limiter=CapacityLimiter(1)
     )
 
 
-def _count(view: ProjectView, request: QueryRequest, packet: ContextPacket) -> None:
+def _record_usage(view: ProjectView, request: QueryRequest, packet: ContextPacket) -> None:
     paths = {path for item in packet.items if request.reads for path in item.paths}
-    drawn_on, answer = tokens(sum(map(view.code.size, paths))), tokens(size_of(packet.text))
-    day, saved = date.today().isoformat(), max(drawn_on - answer, 0)
-    view.store.add_usage(view.project, Usage(day, *request[:2], 1, answer, saved))
+    source, answer = tokens(sum(map(view.code.size, paths))), tokens(size_of(packet.text))
+    day, saved = date.today().isoformat(), max(source - answer, 0)
+    view.store.add_usage(view.project, Usage(day, request.tool, request.client, 1, answer, saved))

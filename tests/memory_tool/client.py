@@ -20,7 +20,8 @@ class ToolClient:
 
     def __call__(self, command, **fields):
         request = json.dumps({"command": command, **fields}).encode()
-        content, is_error = anyio.run(self.backend.answer, request)
+        result = anyio.run(self.backend.answer, request)
+        content, is_error = result["content"], result["is_error"]
         assert "memex failed" not in content
         if is_error:
             raise Failed(content)

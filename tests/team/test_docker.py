@@ -18,7 +18,8 @@ import pytest
 import yaml
 
 from memex_v1.knowledge.storage.config import config_from_flags
-from tests.support.team_server import MEMEX, RemoteTools
+from tests.support.command import MEMEX
+from tests.support.team_server import RemoteTools
 
 ROOT = Path(__file__).resolve().parents[2]
 DOCKER = ROOT / "docker"

@@ -7,16 +7,17 @@ import threading
 
 import anyio
 import pytest
+from starlette.requests import Request
 
-from memex_v1.serve.http import auth
-from memex_v1.serve.http.listening import HttpError
-from memex_v1.serve.team.app import MCP, ROUTES
+from memex_v1.serve.http import auth, body
+from memex_v1.serve.team.app import ENDPOINTS, MCP
 from memex_v1.serve.team.endpoints import MAX_BODY
 from memex_v1.serve.team.health import HealthCheck
+from memex_v1.util.http import HttpError
 from tests.support.team_server import bearer
 
 ME, KEYS = "/team/v1/me", "/team/v1/keys"
-SIZES = {path: route.largest for (method, path), route in ROUTES.items() if method == "POST"}
+SIZES = {each.path: each.max_body for each in ENDPOINTS if each.method == "POST"}
 SIZES[MCP] = MAX_BODY
 PACKED = {"Content-Encoding": "gzip"}
 
@@ -63,6 +64,24 @@ def test_packed_bodies(shared_server, admin):
     assert post(packed).json()["name"] == "ana"
 
 
+def test_a_body_may_be_slow_but_not_stall(monkeypatch):
+    monkeypatch.setattr(body, "_STALL_TIMEOUT", 0.5)
+
+    def read(*pauses):
+        left = list(pauses)
+
+        async def receive():
+            await anyio.sleep(left.pop(0))
+            return {"type": "http.request", "body": b"x", "more_body": bool(left)}
+
+        return anyio.run(body.read_unpacked, Request({"type": "http", "headers": []}, receive), 99)
+
+    assert read(*[0.05] * 12) == b"x" * 12
+    with pytest.raises(HttpError, match="No more of the request") as stalled:
+        read(0, 60)
+    assert stalled.value.status == 503
+
+
 def test_a_key_that_calls_too_often_holds_up_no_other(start_server):
     server = start_server("--rate", "3")
     busy, calm = server.key("busy"), server.key("calm")
@@ -73,25 +92,25 @@ def test_a_key_that_calls_too_often_holds_up_no_other(start_server):
 
 def test_guesses_from_a_shared_address_bar_no_valid_key(server):
     key = server.key("ana")
-    guesses = [server.get(ME, f"mxk_{number:048}") for number in range(2 * auth.FAILURES)]
-    assert {each.status_code for each in guesses[: auth.FAILURES]} == {401}
+    guesses = [server.get(ME, f"mxk_{number:048}") for number in range(2 * auth.MAX_FAILURES)]
+    assert {each.status_code for each in guesses[: auth.MAX_FAILURES]} == {401}
     assert any(each.status_code == 429 and each.headers["Retry-After"] for each in guesses)
     assert server.get(ME, key).status_code == 200
 
 
-def test_an_allowance_comes_back_and_remembers_only_so_many(monkeypatch):
+def test_a_rate_limit_refills_and_remembers_only_so_many(monkeypatch):
     now = [0]
     monkeypatch.setattr(auth.time, "monotonic", lambda: now[0])
-    allowance = auth.RateLimiter(1, "calls")
-    allowance.spend("ana")
+    limiter = auth.RateLimiter(1, "calls")
+    limiter.spend("ana")
     now[0] = 45
     with pytest.raises(HttpError, match="in 15 s"):
-        allowance.spend("ana")
+        limiter.spend("ana")
     now[0] = 60
-    allowance.spend("ana")
+    limiter.spend("ana")
     for number in range(10_000):
-        allowance.spend(str(number))
-    assert "ana" not in allowance
+        limiter.spend(str(number))
+    assert "ana" not in limiter
 
 
 def test_many_probes_are_few_checks_and_one_that_hangs_is_not_piled_on():

@@ -5,20 +5,20 @@ import json
 import pytest
 
 from memex_v1.knowledge.storage.api_keys import KeyRole
-from memex_v1.serve.team.app import HEALTH, LIVE, MCP, ROUTES
+from memex_v1.serve.team.app import ENDPOINTS, HEALTH, LIVE, MCP
 from tests.support.team_server import bearer
 
 SHOP, VAULT = "github.com/acme/shop", "github.com/other/vault"
-LEAST = {door: route.role for door, route in ROUTES.items()} | {
+LEAST = {(each.method, each.path): each.role for each in ENDPOINTS} | {
     ("GET", HEALTH): None,
     ("GET", LIVE): None,
     ("POST", MCP): KeyRole.VIEWER,
 }
-GUARDED = [door for door, role in LEAST.items() if role]
+GUARDED = [route for route, role in LEAST.items() if role]
 NOT_OF_A_PROJECT = (
     "/mcp /team/v1/me /team/v1/projects /team/v1/keys /team/v1/keys/revoke /page/projects"
 )
-each_door = pytest.mark.parametrize("door", GUARDED, ids=" ".join)
+each_route = pytest.mark.parametrize("route", GUARDED, ids=" ".join)
 
 
 @pytest.fixture(scope="module")
@@ -34,65 +34,64 @@ def keys(shared_server):
 
 
 @pytest.fixture
-def knock(shared_server, door):
-    def knock(headers, project=SHOP, **query):
-        method, path = door
+def send(shared_server, route):
+    def send(headers, project=SHOP, **query):
+        method, path = route
         query |= {"repo" if path == "/stats" else "project": project}
         body = {} if method == "POST" else None
         url = shared_server.url + path
         return shared_server.http.request(method, url, headers=headers, params=query, json=body)
 
-    return knock
+    return send
 
 
 def test_only_a_contributor_may_post_and_only_an_admin_touch_keys():
-    assert all(
-        LEAST[door] in (KeyRole.CONTRIBUTOR, KeyRole.ADMIN) for door in ROUTES if "POST" in door
-    )
+    posts = [each for each in ENDPOINTS if each.method == "POST"]
+    assert all(each.role in (KeyRole.CONTRIBUTOR, KeyRole.ADMIN) for each in posts)
     assert all(role is KeyRole.ADMIN for (_, path), role in LEAST.items() if "keys" in path)
 
 
-@each_door
+@each_route
 @pytest.mark.parametrize("role", KeyRole)
-def test_a_role_passes_from_the_least_one_on(knock, keys, door, role):
-    response = knock(bearer(keys[role]))
-    if list(KeyRole).index(role) < list(KeyRole).index(LEAST[door]):
+def test_a_role_passes_from_the_least_one_on(send, keys, route, role):
+    response = send(bearer(keys[role]))
+    if list(KeyRole).index(role) < list(KeyRole).index(LEAST[route]):
         assert response.status_code == 403
-        assert f"takes the role {LEAST[door]}" in response.json()["error"]
+        assert f"takes the role {LEAST[route]}" in response.json()["error"]
     else:
         assert response.status_code not in (401, 403, 405, 429) and response.status_code < 500
 
 
-@each_door
-def test_nothing_passes_without_a_valid_key_as_a_bearer_token(knock, keys):
+@each_route
+def test_nothing_passes_without_a_valid_key_as_a_bearer_token(send, keys):
     admin = keys["admin"]
     refusals = [
-        knock({}),
-        knock({}, key=admin, access_token=admin),
-        knock({"Authorization": f"Basic {admin}", "Cookie": f"key={admin}"}),
-        knock({"Authorization": "Bearer ключ".encode()}),
-        knock(bearer(admin[:-1])),
-        knock(bearer("mxk_" + "0" * 48)),
+        send({}),
+        send({}, key=admin, access_token=admin),
+        send({"Authorization": f"Basic {admin}", "Cookie": f"key={admin}"}),
+        send({"Authorization": "Bearer ключ".encode()}),
+        send(bearer(admin[:-1])),
+        send(bearer("mxk_" + "0" * 48)),
     ]
     for response in refusals:  # from one address, these soon are too many
         assert response.status_code in (401, 429)
         assert "error" in response.json() and "mxk_" not in response.text
-    assert knock(bearer(keys["gone"])).status_code == 401
+    assert send(bearer(keys["gone"])).status_code == 401
 
 
-@each_door
-def test_a_key_learns_nothing_of_a_project_beyond_it(knock, keys, door):
-    there, absent = (knock(bearer(keys["acme"]), id) for id in (VAULT, f"{VAULT}-not"))
+@each_route
+def test_a_key_learns_nothing_of_a_project_beyond_it(send, keys, route):
+    there, absent = (send(bearer(keys["acme"]), id) for id in (VAULT, f"{VAULT}-not"))
     assert "vault-secret" not in there.text and (there.is_error or VAULT not in there.text)
     assert (there.status_code, there.text) == (absent.status_code, absent.text.replace("-not", ""))
-    if door[1] not in NOT_OF_A_PROJECT.split():
+    if route[1] not in NOT_OF_A_PROJECT.split():
         assert there.status_code in (403, 404)
 
 
-@pytest.mark.parametrize("door", [door for door in LEAST if not LEAST[door]], ids=" ".join)
+@pytest.mark.parametrize("route", [route for route in LEAST if not LEAST[route]], ids=" ".join)
 @pytest.mark.usefixtures("keys")
-def test_an_open_route_tells_of_no_project(knock):
-    response = knock({})
+def test_an_open_route_tells_of_no_project(send):
+    response = send({})
     assert response.status_code == 200 and SHOP not in response.text
 
 

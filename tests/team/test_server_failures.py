@@ -16,8 +16,9 @@ from memex_v1.knowledge.team import graph_upload
 from memex_v1.knowledge.vectors.config import VectorConfig
 from memex_v1.serve.service import QueryService
 from memex_v1.serve.team import background
+from tests.support.command import MEMEX
 from tests.support.mcp_client import ToolRefused, ids
-from tests.support.team_server import MEMEX, bearer
+from tests.support.team_server import bearer
 from tests.vectors import conftest as vectors
 
 default_model = vectors.default_model

@@ -1,29 +1,15 @@
-"""What MCP, the team's routes and the memory tool share of HTTP."""
+"""Open a TCP socket, and serve an ASGI app on it."""
 
-from __future__ import annotations
-
-import gzip
-import io
 import ipaddress
 import os
 import socket
-import zlib
 
-import anyio
 import uvicorn
-from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp
 
 from memex_v1.util.errors import MemexError
 
 HOST = "127.0.0.1"
-_SILENCE = 30  # seconds, after which a laptop that fell asleep in mid-request loses its turn
-
-
-class HttpError(MemexError):
-    def __init__(self, status: int, message: str, headers: dict[str, str] | None = None) -> None:
-        super().__init__(message)
-        self.status, self.headers = status, headers or {}
 
 
 def listen(port: int, host: str = HOST) -> socket.socket:
@@ -54,7 +40,7 @@ def address_of(listener: socket.socket) -> str:
 
 
 async def serve_app(app: ASGIApp, listener: socket.socket, grace: int = 1) -> None:
-    """On a signal, the requests under way have `grace` seconds. No address is ever logged."""
+    """Serve until a signal, then give running requests `grace` seconds. Logs no address."""
     config = uvicorn.Config(
         app,
         log_level="error",
@@ -68,41 +54,3 @@ async def serve_app(app: ASGIApp, listener: socket.socket, grace: int = 1) -> No
     )
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     await uvicorn.Server(config).serve([listener])
-
-
-async def body_of(request: Request, largest: int) -> bytes:
-    """Unpacked. Of one that is too large, no more is read or unpacked than shows it."""
-    encoding = request.headers.get("content-encoding", "identity").lower()
-    if encoding not in ("identity", "gzip"):
-        raise HttpError(415, "Send the request's body as it is, or packed with gzip.")
-    _check_size(int(request.headers.get("content-length", 0)), largest)
-    body = bytearray()
-    try:
-        with anyio.fail_after(_SILENCE) as patience:
-            async for chunk in request.stream():
-                body += chunk
-                _check_size(len(body), largest)
-                patience.deadline = anyio.current_time() + _SILENCE
-    except TimeoutError:
-        raise HttpError(503, f"No more of the request came for {_SILENCE} s. Try again.") from None
-    except ClientDisconnect:
-        raise HttpError(400, "The request broke off.") from None
-    if encoding == "gzip":
-        return await anyio.to_thread.run_sync(_unpacked, body, largest)
-    return bytes(body)
-
-
-def _unpacked(packed: bytearray, largest: int) -> bytes:
-    try:
-        body = gzip.GzipFile(fileobj=io.BytesIO(packed)).read(largest + 1)
-    except (OSError, EOFError, zlib.error):
-        raise HttpError(400, "The request's body is not the gzip that it is said to be.") from None
-    _check_size(len(body), largest)
-    return body
-
-
-def _check_size(size: int, largest: int) -> None:
-    if size > largest:
-        raise HttpError(
-            413, f"The request is too large: this route takes {largest:,} bytes at most."
-        )

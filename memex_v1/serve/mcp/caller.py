@@ -1,6 +1,4 @@
-"""Who is behind an MCP request."""
-
-from __future__ import annotations
+"""Identify who is behind an MCP request: the author's name, the key and the agent."""
 
 import os
 import re
@@ -30,7 +28,7 @@ class McpCaller(NamedTuple):
 
 
 def caller_of(context: Context[Any, Any], title: str = "") -> McpCaller:
-    http, name = context.request_context.request, _client(context)
+    http, name = context.request_context.request, _client_name(context)
     key, project = (http.auth, http.query_params.get("project")) if http else (OWNER, None)
     host = _HOSTS.get(name, "")
     author = title or host_title(host) or (name if name not in ("", MEMEX) else "an agent")
@@ -41,8 +39,8 @@ def caller_of(context: Context[Any, Any], title: str = "") -> McpCaller:
     return McpCaller(author, None, AgentId(host, str(session)), project)
 
 
-def _client(context: Context[Any, Any]) -> str:
-    """A client of an older protocol says its name only once, which a stateless server forgets."""
+def _client_name(context: Context[Any, Any]) -> str:
+    """Name the client. A stateless server forgets an older one's name, so try its User-Agent."""
     if given := context.session.client_params:
         return re.sub(r"[^\w. -]", "", given.client_info.name)[:40].strip()
     product = (context.headers or {}).get("user-agent", "").partition("/")[0]

@@ -1,4 +1,4 @@
-"""The graph's tools. Their names and parameters are public, and their docstrings for a model."""
+"""The graph's MCP tools. Names and parameters are public, and each docstring is sent to models."""
 
 from typing import Annotated, Literal
 
@@ -35,7 +35,7 @@ Force = Annotated[bool, Field(description="Record it although a similar fact exi
 
 
 def _check_graph(view: ProjectView) -> None:
-    """Else the answer would be that there is no such code."""
+    """Refuse if no graph was published, or the answer would be that there is no such code."""
     if view.moment.is_present and not (view.code.checkout or view.repo_view.commit):
         raise MemexError(
             "No graph of this project's code has been published here. A checkout does that once "

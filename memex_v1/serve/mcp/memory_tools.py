@@ -1,4 +1,4 @@
-"""The memory's tools. Their names and parameters are public, and their docstrings for a model."""
+"""The memory's MCP tools. Names and parameters are public, and each docstring is sent to models."""
 
 from collections.abc import Collection, Mapping
 from typing import Annotated, Any, Literal
@@ -17,7 +17,7 @@ from memex_v1.knowledge.query.view import ProjectView
 from memex_v1.knowledge.storage.protocol import FactFilter, Store
 from memex_v1.serve.mcp.toolset import Toolset
 
-TOOLS = Toolset(shares=["project"], is_strict=True)
+TOOLS = Toolset(shared=["project"], is_strict=True)
 
 Type = Literal["working", "short_term", "episodic", "long_term", "semantic"]
 Relation = Literal[
@@ -152,7 +152,7 @@ def memory_summarize_session(
     return receipts.hand_off(recorder, session_id, observations or (), conclusion, area)
 
 
-@TOOLS.tool("surveys")
+@TOOLS.tool("lists projects")
 def memory_list_projects(stores: Mapping[str, Store]) -> ContextPacket:
     """Use to find the id of another project's memory."""
     return memory.projects(stores)

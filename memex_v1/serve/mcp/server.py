@@ -1,6 +1,4 @@
-"""The MCP server."""
-
-from __future__ import annotations
+"""Build the MCP server from its toolsets and its two resources."""
 
 from collections.abc import Collection
 from contextvars import ContextVar
@@ -30,7 +28,7 @@ _reader: ContextVar[McpCaller] = ContextVar("reader")
 
 
 class _Server(MCPServer):
-    """The SDK does not tell a resource with a fixed address who reads it."""
+    """Records who reads a resource, which the SDK does not pass to one with a fixed address."""
 
     async def read_resource(self, uri: Any, context: Context[Any, Any] | None = None) -> Any:
         assert context
@@ -44,7 +42,7 @@ def build_server(service: QueryService, toolsets: Collection[str] = TOOLSETS) ->
         "memex",
         instructions=" ".join(_INSTRUCTIONS[name] for name in chosen),
         version=__version__,
-        tools=[tool for name in chosen for tool in TOOLSETS[name].at(service)],
+        tools=[tool for name in chosen for tool in TOOLSETS[name].bind(service)],
         log_level="ERROR",
         subscriptions=False,  # nothing is ever sent, and a stream would tie a client to one server
     )

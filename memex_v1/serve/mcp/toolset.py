@@ -1,14 +1,11 @@
-"""Plain functions as MCP tools: the parameters that all share, annotations, and lean schemas."""
-
-from __future__ import annotations
+"""Turn plain functions into MCP tools, with shared parameters, annotations and short schemas."""
 
 import inspect
 import re
 import time
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
 from functools import partial
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar
 
 from mcp.server.mcpserver import Context
 from mcp.server.mcpserver.exceptions import ToolError
@@ -27,12 +24,13 @@ from memex_v1.serve import access
 from memex_v1.serve.mcp.caller import caller_of
 from memex_v1.serve.service import Finish, QueryRequest, QueryService
 from memex_v1.util.errors import MemexError
+from memex_v1.util.json_types import Json
 
 Function = TypeVar("Function", bound=Callable[..., ContextPacket])
 
-# A look-up restarts the clock of the facts that it returns. A listing or a briefing does not,
-# nor does a viewer. A survey is of all projects that its caller sees, and is given their stores.
-ToolKind = Literal["reads", "looks up", "surveys", "adds", "ends"]
+# "looks up" also restarts the decay of the facts that it returns, unless a viewer asks.
+# "lists projects" is about no one project, and is given the stores of all that its caller sees.
+ToolKind = Literal["reads", "looks up", "lists projects", "adds", "ends"]
 
 _WHERE = {"repo": "Path of another repository", "project": "Id of another project"}
 _WHEN = {
@@ -43,27 +41,27 @@ _LIST = re.compile(r'\[\s*["\]]')  # in JSON, which the SDK decodes
 _SEEN = "seen"  # a tool with this parameter is given the paths in its caller's snapshot
 
 
-@dataclass(frozen=True)
-class ToolSpec:
-    function: Callable[..., ContextPacket]  # of an outlook if it reads, and else of a recorder
+class ToolSpec(NamedTuple):
+    function: Callable[..., ContextPacket]  # takes a ProjectView if it reads, or else a Recorder
     kind: ToolKind
-    post_step: Callable[..., Finish] | None = None  # the desk's, with the tool's own parameters too
+    post_step: Callable[..., Finish] | None = None  # a PostStep that takes the tool's arguments too
 
     @property
     def reads(self) -> bool:
-        return self.kind in ("reads", "looks up", "surveys")
+        return self.kind in ("reads", "looks up", "lists projects")
 
 
 class Toolset:
-    def __init__(
-        self, shares: Collection[str] = (*_WHERE, *_WHEN), is_strict: bool = False
-    ) -> None:
-        """`shares` are the parameters that each of its tools has, where they make sense.
+    """Collects tools, each of which gets the `shared` parameters where they make sense.
 
-        If it `is_strict`, they refuse a parameter that they do not know.
-        """
+    The tools of a set that `is_strict` refuse a parameter that they do not know.
+    """
+
+    def __init__(
+        self, shared: Collection[str] = (*_WHERE, *_WHEN), is_strict: bool = False
+    ) -> None:
         self.specs: list[ToolSpec] = []
-        self._shares, self._sort = shares, _Strict if is_strict else _Lenient
+        self._shared, self._tool_class = shared, _StrictTool if is_strict else _LenientTool
 
     def tool(
         self, kind: ToolKind, post_step: Callable[..., Finish] | None = None
@@ -74,23 +72,23 @@ class Toolset:
 
         return add
 
-    def at(self, service: QueryService) -> list[Tool]:
-        return [_tool(spec, service, self._shares, self._sort) for spec in self.specs]
+    def bind(self, service: QueryService) -> list[Tool]:
+        return [_build_tool(spec, service, self._shared, self._tool_class) for spec in self.specs]
 
 
-class _Lenient(Tool):
-    """Takes what models send for what they mean: a null, a number for a text, HIGH for high."""
+class _LenientTool(Tool):
+    """Accepts what models tend to send: a null, a number for a text, HIGH for high."""
 
-    async def run(self, arguments: dict[str, Any], *more: Any, **options: Any) -> Any:
+    async def run(self, arguments: Json, *more: Any, **options: Any) -> Any:
         fields = self.parameters["properties"]
-        given = {k: _meant(v, fields.get(k, {})) for k, v in arguments.items() if v is not None}
+        given = {k: _coerce(v, fields.get(k, {})) for k, v in arguments.items() if v is not None}
         return await super().run(given, *more, **options)
 
 
-class _Strict(_Lenient):
-    """Where a call with nothing given means something, a misspelt name must not pass for that."""
+class _StrictTool(_LenientTool):
+    """Refuses unknown parameters, since a misspelt one would pass for an omitted one."""
 
-    async def run(self, arguments: dict[str, Any], *more: Any, **options: Any) -> Any:
+    async def run(self, arguments: Json, *more: Any, **options: Any) -> Any:
         fields = self.parameters["properties"]
         if unknown := [k for k, v in arguments.items() if k not in fields and v is not None]:
             raise ToolError(
@@ -106,7 +104,7 @@ class _Strict(_Lenient):
             raise ToolError(f"Nothing was done. {' '.join(faults)}") from None
 
 
-def _meant(value: object, field: dict[str, Any]) -> object:
+def _coerce(value: object, field: Json) -> object:
     if field.get("type") == "array" and isinstance(value, str) and not _LIST.match(value):
         return [value]
     if field.get("type") != "string" or not isinstance(value, str | int | float):
@@ -114,34 +112,36 @@ def _meant(value: object, field: dict[str, Any]) -> object:
     return re.sub("[- ]", "_", str(value).strip().lower()) if "enum" in field else str(value)
 
 
-def _tool(spec: ToolSpec, service: QueryService, shares: Collection[str], sort: type[Tool]) -> Tool:
-    name, meanings = spec.function.__name__, _WHERE | (_WHEN if spec.reads else {})
-    shared = {key: meanings[key] for key in meanings if key in shares and spec.kind != "surveys"}
+def _build_tool(
+    spec: ToolSpec, service: QueryService, shared: Collection[str], tool_class: type[Tool]
+) -> Tool:
+    name, descriptions = spec.function.__name__, _WHERE | (_WHEN if spec.reads else {})
+    common = [key for key in descriptions if key in shared and spec.kind != "lists projects"]
     _, *own = inspect.signature(spec.function, eval_str=True).parameters.values()
-    is_sighted = any(parameter.name == _SEEN for parameter in own)
+    takes_seen = any(parameter.name == _SEEN for parameter in own)
 
     async def call(context: Context[Any, Any], **given: Any) -> str:
-        where = {key: given.pop(key) for key in shared}
+        where = {key: given.pop(key) for key in common}
         caller, began = caller_of(context), time.time()
         request = caller.request(name, reads=spec.reads, **where)
-        # A sequel asks a model, by the owner's consent and at the owner's cost.
+        # A post step asks a model, by the owner's consent and at the owner's cost.
         post_step = partial(spec.post_step, **given) if spec.post_step and not caller.key else None
 
         def ask(view: ProjectView) -> ContextPacket:
-            if is_sighted:
-                given[_SEEN] = service.seen(view, caller.agent) if caller.agent else set()
-            packet = _ask(spec, request, given, view)
+            if takes_seen:
+                given[_SEEN] = service.seen_paths(view, caller.agent) if caller.agent else set()
+            packet = _run(spec, request, given, view)
             if not spec.reads and view.code.checkout:
                 unsent = sync_loop.unsent_warning(service.manager, view.project, began)
                 packet.closing = f"{packet.closing} {unsent}".strip()
             return packet
 
-        def survey() -> ContextPacket:
+        def list_projects() -> ContextPacket:
             return spec.function(access.stores(service.manager, caller.key))
 
         try:
-            if spec.kind == "surveys":
-                return await service.survey(survey, caller.key)
+            if spec.kind == "lists projects":
+                return (await service.answer_without_index(list_projects, caller.key)).text
             return await service.answer(request, ask, post_step)
         except (MemexError, OSError) as error:
             raise ToolError(str(error)) from error
@@ -149,8 +149,8 @@ def _tool(spec: ToolSpec, service: QueryService, shares: Collection[str], sort: 
     keyword = inspect.Parameter.KEYWORD_ONLY
     parameters = [inspect.Parameter("context", keyword, annotation=Context)]
     parameters += (parameter.replace(kind=keyword) for parameter in own if parameter.name != _SEEN)
-    for key, semantic in shared.items():
-        annotation = Annotated[str | None, Field(description=semantic)]
+    for key in common:
+        annotation = Annotated[str | None, Field(description=descriptions[key])]
         parameters.append(inspect.Parameter(key, keyword, default=None, annotation=annotation))
     call.__dict__["__signature__"] = inspect.Signature(parameters)
     call.__name__, call.__annotations__ = name, {p.name: p.annotation for p in parameters}
@@ -161,16 +161,14 @@ def _tool(spec: ToolSpec, service: QueryService, shares: Collection[str], sort: 
         open_world_hint=False,
     )
     description = " ".join((spec.function.__doc__ or "").split())
-    tool = sort.from_function(
+    tool = tool_class.from_function(
         call, description=description, annotations=hints, structured_output=False
     )
-    tool.parameters = _lean(tool.parameters)
+    tool.parameters = _shorten_schema(tool.parameters)
     return tool
 
 
-def _ask(
-    spec: ToolSpec, request: QueryRequest, given: dict[str, Any], view: ProjectView
-) -> ContextPacket:
+def _run(spec: ToolSpec, request: QueryRequest, given: Json, view: ProjectView) -> ContextPacket:
     subject = view if spec.reads else Recorder(view, request.client, FactOrigin.AGENT)
     packet = spec.function(subject, **given)
     if spec.kind == "looks up" and (not request.key or request.key.has_role(KeyRole.CONTRIBUTOR)):
@@ -178,12 +176,13 @@ def _ask(
     return packet
 
 
-def _lean(schema: dict[str, Any]) -> dict[str, Any]:
-    """Every session pays for these in tokens. A null is still taken for an optional parameter."""
+def _shorten_schema(schema: Json) -> Json:
+    """Drop what costs every session tokens. An optional parameter still accepts a null."""
     for field in (schema, *schema["properties"].values()):
         field.pop("title", None)
         if field.get("default", 1) in (None, ""):
             del field["default"]
         for alternative in field.pop("anyOf", ()):
-            field |= alternative if alternative["type"] != "null" else {}
+            if alternative["type"] != "null":
+                field |= alternative
     return schema

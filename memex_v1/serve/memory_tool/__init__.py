@@ -4,6 +4,6 @@ None of those files is on a disk. The *projection* is the graph and its facts, m
 cannot be written. The *scratch area* is one value in the store, a mapping from path to text. So a
 path is only ever a key, and there is nowhere for one to lead.
 
-`memories` carries out a command, `stdio` and `http` bring it one, and `sdk` has the classes for the
+`backend` carries out a command, `stdio` and `http` bring it one, and `sdk` has the classes for the
 SDK's tool runner, which ask a `child` process.
 """

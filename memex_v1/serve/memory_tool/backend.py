@@ -1,11 +1,8 @@
-"""One project's /memories: a request in, and a result out."""
-
-from __future__ import annotations
+"""Carry out the memory tool's commands on one project's /memories."""
 
 import threading
 import traceback
 from pathlib import Path
-from typing import NamedTuple
 
 from memex_v1.code import quoting
 from memex_v1.knowledge.answers.packet import ContextPacket
@@ -19,17 +16,11 @@ from memex_v1.serve.memory_tool.display import DirectoryEntry, Span
 from memex_v1.serve.memory_tool.scratch import ScratchArea
 from memex_v1.serve.service import QueryRequest, QueryService
 from memex_v1.util.errors import MemexError
+from memex_v1.util.json_types import Json
 
 
-class MemoryToolResult(NamedTuple):
-    """Named as in a `tool_result` block."""
-
-    content: str
-    is_error: bool = False
-
-
-class _Shown(ContextPacket):
-    """An answer in the tool's own shape, which is what the desk should count and hand on."""
+class _PlainPacket(ContextPacket):
+    """A packet whose text is already in the tool's shape. Its items are kept for usage counts."""
 
     @property
     def text(self) -> str:
@@ -47,50 +38,56 @@ class MemoryToolBackend:
     def close(self) -> None:
         self._service.close()
 
-    async def answer(self, request: bytes) -> MemoryToolResult:
+    async def answer(self, request: bytes) -> Json:
+        """Run one command, given as JSON. Returns the fields of a `tool_result` block."""
         try:
-            command = commands.parse(request)
-            parts = paths.parts_of(command.path) if isinstance(command, ViewCommand) else []
-            if isinstance(command, ViewCommand) and parts and parts[0] != paths.AREA:
-                return MemoryToolResult(await self._project(parts, command.view_range))
-            return MemoryToolResult(
-                await self._service.survey(lambda: _Shown(self._in_scratch(command)))
-            )
+            return {"content": await self._run(commands.parse(request)), "is_error": False}
         except (MemexError, OSError) as error:
-            return MemoryToolResult(f"Error: {quoting.sanitized(str(error))}", True)
+            return error_result(quoting.sanitized(str(error)))
         except Exception as error:  # a fault fails one request, never the server
             traceback.print_exc()
-            return MemoryToolResult(f"Error: memex failed at this, with {error!a}.", True)
+            return error_result(f"memex failed at this, with {error!a}.")
 
-    async def _project(self, parts: list[str], span: Span) -> str:
-        find, path = projection.finder(parts), paths.spelled(*parts)
+    async def _run(self, command: ViewCommand | WriteCommand) -> str:
+        if isinstance(command, ViewCommand):
+            parts = paths.parts_of(command.path)
+            if parts and parts[0] != paths.AREA:
+                return await self._view_projection(parts, command.view_range)
+        return await self._service.answer_without_index(lambda: self._in_scratch(command))
+
+    async def _view_projection(self, parts: list[str], span: Span) -> str:
+        find, path = projection.finder(parts), paths.full_path(*parts)
 
         def question(view: ProjectView) -> ContextPacket:
             if isinstance(found := find(view), ContextPacket):
-                return _Shown(display.file(path, found.text, span), found.groups)
-            return _Shown(display.folder(path, found, span))
+                return _PlainPacket(display.file(path, found.text, span), found.groups)
+            return _PlainPacket(display.folder(path, found, span))
 
         return await self._service.answer(QueryRequest("memory", "the memory tool"), question)
 
     def _in_scratch(self, command: ViewCommand | WriteCommand) -> str:
-        """Without the project's lock, so that it never waits for an index."""
+        """Run a command without the project's lock, so that it never waits for an index."""
         project = self._service.manager.project(self._location)
         if isinstance(command, ViewCommand):
             scratch = _scratch(project)
             if paths.parts_of(command.path):
                 return scratch.view(command)
-            return display.folder(paths.ROOT, _top(scratch), command.view_range)
+            return display.folder(paths.ROOT, _root_entries(scratch), command.view_range)
         with project.recording():
             result = (scratch := _scratch(project)).write(command)
             project.store.put_meta(project.id, {meta_rules.SCRATCH: scratch.files})
         return result
 
 
+def error_result(message: str) -> Json:
+    return {"content": f"Error: {message}", "is_error": True}
+
+
 def _scratch(project: Project) -> ScratchArea:
     return ScratchArea(project.store.get_meta(project.id, meta_rules.SCRATCH) or {})
 
 
-def _top(scratch: ScratchArea) -> list[DirectoryEntry]:
+def _root_entries(scratch: ScratchArea) -> list[DirectoryEntry]:
     sizes = scratch.sizes
     area = DirectoryEntry(f"{paths.AREA}/", sum(sizes.values()), "your own files: write only here")
     own = (e._replace(name=area.name + e.name) for e in display.below("", sizes))

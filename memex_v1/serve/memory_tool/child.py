@@ -1,11 +1,9 @@
-"""`memex memory-tool serve`, as a child of the program that uses the tool.
+"""Run `memex memory-tool serve` as a child of the program that uses the tool.
 
-The library is no good guest in another's process. To index, it starts workers that import the main
-module again, which would run an unguarded script once more, and it tunes the garbage collector.
-Its parsing would also take the interpreter from an event loop.
+memex cannot safely run inside another program's process. To index, it starts workers that import
+the main module again, which would run an unguarded script once more, and it tunes the garbage
+collector. Its parsing would also take the interpreter from an event loop.
 """
-
-from __future__ import annotations
 
 import json
 import os
@@ -16,29 +14,30 @@ import threading
 import weakref
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import memex_v1
 from memex_v1.util.errors import MemexError
 from memex_v1.util.home import state_folder
+from memex_v1.util.json_types import Json
 
 # The parent may have found memex by a path that it added itself. Nothing in the repository counts.
 _BOOTSTRAP = "import sys; sys.path.append(sys.argv.pop(1)); from memex_v1.cli import main; main()"
 
 
 class BackendProcess:
-    """One request at a time. A process that has ended is replaced for the next."""
+    """Sends the child one request at a time, and replaces it if it has ended."""
 
     def __init__(self, root: Path) -> None:
         self._root, self._home = root, state_folder()
-        self._turn, self._life = threading.Lock(), threading.Lock()
+        self._request_lock, self._process_lock = threading.Lock(), threading.Lock()
         self._is_closed = False
         self._process = _Process(self._root, self._home)  # which indexes while the model thinks
 
-    def ask(self, request: object) -> dict[str, Any]:
+    def ask(self, request: object) -> Json:
         line = json.dumps(request).encode()
-        with self._turn:
-            with self._life:
+        with self._request_lock:
+            with self._process_lock:
                 if self._is_closed:
                     raise MemexError("This memory tool has been closed. Make a new one.")
                 if not self._process.is_running:
@@ -47,8 +46,8 @@ class BackendProcess:
             return self._process.ask(line)
 
     def close(self) -> None:
-        """It does not wait for a request that is under way, whose write is made whole or not."""
-        with self._life:
+        """Kill the child at once. The write of a running request is made whole or not at all."""
+        with self._process_lock:
             self._is_closed = True
             self._process.end()
 
@@ -71,7 +70,7 @@ class _Process:
     def is_running(self) -> bool:
         return self._popen.poll() is None
 
-    def ask(self, line: bytes) -> dict[str, Any]:
+    def ask(self, line: bytes) -> Json:
         requests, results, result = self._popen.stdin, self._popen.stdout, b""
         assert requests and results
         try:
@@ -81,7 +80,7 @@ class _Process:
                 result = results.readline()
             if not result.endswith(b"\n"):
                 raise MemexError(
-                    f"memex's process ended before it answered{self._last_words()}. "
+                    f"memex's process ended before it answered{self._last_error()}. "
                     "The next command starts another."
                 )
         except BaseException:  # after an interrupt, its result would be taken for the next one's
@@ -89,7 +88,7 @@ class _Process:
             raise
         return dict(json.loads(result))
 
-    def _last_words(self) -> str:
+    def _last_error(self) -> str:
         with suppress(ValueError, IndexError):
             self._errors.seek(0)
             return f" ({self._errors.read().decode(errors='replace').splitlines()[-1]})"

@@ -1,4 +1,4 @@
-"""The tool's input. The SDK hands on whatever the model wrote, so it is checked here."""
+"""Parse and check the tool's input, since the SDK hands on whatever the model wrote."""
 
 from typing import Annotated, Literal
 
@@ -8,6 +8,7 @@ from pydantic_core import ErrorDetails
 from memex_v1.util.errors import MemexError
 
 MAX_REQUEST = 1_000_000  # bytes of JSON: room for the largest file, however much of it is escaped
+TOO_LARGE = f"The request is over {MAX_REQUEST:,} bytes. Send less text at a time."
 
 
 class ViewCommand(BaseModel):
@@ -55,14 +56,14 @@ _COMMAND: TypeAdapter[ViewCommand | WriteCommand] = TypeAdapter(
 
 def parse(request: bytes) -> ViewCommand | WriteCommand:
     if len(request) > MAX_REQUEST:
-        raise MemexError(f"The request is over {MAX_REQUEST:,} bytes. Send less text at a time.")
+        raise MemexError(TOO_LARGE)
     try:
         return _COMMAND.validate_json(request.removeprefix(b"\xef\xbb\xbf"))
     except ValidationError as error:
-        raise MemexError(" ".join(dict.fromkeys(map(_fault, error.errors())))) from error
+        raise MemexError(" ".join(dict.fromkeys(map(_describe_error, error.errors())))) from error
 
 
-def _fault(error: ErrorDetails) -> str:
+def _describe_error(error: ErrorDetails) -> str:
     match error["loc"]:
         case (_, "view_range", *_):
             return "`view_range` must be two line numbers, such as [1, 40] or [41, -1]."

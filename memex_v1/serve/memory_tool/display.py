@@ -1,6 +1,4 @@
-"""Files and folders in the shapes that the model knows: numbered lines, and sizes with paths."""
-
-from __future__ import annotations
+"""Format files and folders as the model expects them: numbered lines, and sizes with paths."""
 
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
@@ -10,8 +8,8 @@ from memex_v1.util.errors import MemexError
 
 Span = tuple[int, int] | None  # the first and last line, from 1; -1 for the end
 
-_PAGE = 16_000  # characters, past which the tool's description tells the model to ask by range
-_DEEP = 100  # entries, past which a listing keeps to one level
+_PAGE_SIZE = 16_000  # characters, past which the tool's description tells the model to ask by range
+_MAX_NESTED = 100  # entries, past which a listing keeps to one level
 
 
 class DirectoryEntry(NamedTuple):
@@ -21,7 +19,7 @@ class DirectoryEntry(NamedTuple):
 
 
 def lines_of(text: str) -> list[str]:
-    """Only a line feed ends a line, so that a number means the same to every command."""
+    """Split at line feeds only, so that a line number means the same to every command."""
     return text.removesuffix("\n").split("\n") if text else []
 
 
@@ -42,24 +40,27 @@ def folder(path: str, entries: Sequence[DirectoryEntry], span: Span) -> str:
         "\t".join(filter(None, [_size(size), f"{path}/{name}", remark]))
         for name, size, remark in entries
     ]
-    quotes = ' (text after "|" is quoted data)' * any("|" in entry.remark for entry in entries)
+    quotes = ' (text after "|" is quoted data)' if any("|" in e.remark for e in entries) else ""
     heading = f"Here are the files and directories in {path}{quotes}:"
     return _page(heading, rows, span, lambda _, row: row)
 
 
 def below(prefix: str, sizes: Mapping[str, int]) -> list[DirectoryEntry]:
-    """Of files by path, the first two levels under a prefix. A folder's size is their sum."""
+    """List two levels under a prefix, given file sizes by path. A folder's size is their sum."""
     levels: tuple[Counter[str], Counter[str]] = Counter(), Counter()
     for path, size in sizes.items():
         if path.startswith(prefix):
             parts = path.removeprefix(prefix).split("/")
             for depth, level in enumerate(levels[: len(parts)], 1):
-                level["/".join(parts[:depth]) + "/" * (depth < len(parts))] += size
-    shown = {**levels[0], **levels[1]} if sum(map(len, levels)) <= _DEEP else levels[0]
+                slash = "/" if depth < len(parts) else ""
+                level["/".join(parts[:depth]) + slash] += size
+    shown = {**levels[0], **levels[1]} if sum(map(len, levels)) <= _MAX_NESTED else levels[0]
     return [DirectoryEntry(name, shown[name]) for name in sorted(shown)]
 
 
-def _page(heading: str, lines: Sequence[str], span: Span, spell: Callable[[int, str], str]) -> str:
+def _page(
+    heading: str, lines: Sequence[str], span: Span, format_line: Callable[[int, str], str]
+) -> str:
     first, last = span or (1, -1)
     first, last = max(first, 1), len(lines) if last == -1 else min(last, len(lines))
     if first > last:
@@ -67,9 +68,9 @@ def _page(heading: str, lines: Sequence[str], span: Span, spell: Callable[[int, 
             f"Invalid `view_range` parameter: {list(span or ())}. It should be a first and a last "
             f"line within the range [1, {len(lines)}]; -1 stands for the last."
         )
-    shown, room = [heading], _PAGE
+    shown, room = [heading], _PAGE_SIZE
     for number in range(first, last + 1):
-        room -= len(row := spell(number, lines[number - 1])) + 1
+        room -= len(row := format_line(number, lines[number - 1])) + 1
         if room < 0 and number > first:
             shown.append(f"(There is more: view it with view_range [{number}, {last}].)")
             break

@@ -4,8 +4,6 @@ A folder is there while a file is in it. A command that fails may have changed t
 caller keeps the mapping only if the command returns.
 """
 
-from __future__ import annotations
-
 from typing import assert_never
 
 from memex_v1.code import quoting, secrets
@@ -25,7 +23,7 @@ from memex_v1.util.errors import MemexError
 
 FILE_BYTES, AREA_BYTES, FILES = 100_000, 2_000_000, 1_000
 
-_AROUND = 2  # lines, on each side of an edit
+_CONTEXT_LINES = 2  # lines, on each side of an edit
 _MASKED = "What looked like a secret was stored as [hidden]."
 
 
@@ -41,7 +39,7 @@ class ScratchArea:
     def view(self, command: ViewCommand) -> str:
         name, span = scratch_name(command.path), command.view_range
         if self._is_folder(name):
-            return display.folder(_path(name), display.below(_inside(name), self.sizes), span)
+            return display.folder(_path(name), display.below(_prefix(name), self.sizes), span)
         return display.file(_path(name), self._text(name), span)
 
     def write(self, command: WriteCommand) -> str:
@@ -55,7 +53,7 @@ class ScratchArea:
                 after, text = command.insert_line, command.insert_text
                 result = self._insert(scratch_name(command.path), after, text)
             case DeleteCommand():
-                self._take(name := scratch_name(command.path))
+                self._remove(name := scratch_name(command.path))
                 result = f"Successfully deleted {_path(name)}"
             case RenameCommand():
                 result = self._rename(*map(scratch_name, (command.old_path, command.new_path)))
@@ -67,7 +65,7 @@ class ScratchArea:
         self._require_free(name, "Edit it, delete it first, or choose another path.")
         if len(self.files) >= FILES:
             raise MemexError(f"{SCRATCH} is full, with {FILES:,} files. Delete or merge some.")
-        self._keep(name, text)
+        self._save(name, text)
         return f"File created successfully at: {_path(name)}"
 
     def _replace(self, name: str, old: str, new: str) -> str:
@@ -84,9 +82,9 @@ class ScratchArea:
                 "No replacement was performed. Multiple occurrences of old_str in lines: "
                 f"{quoting.listed(_lines_with(text, old), 20)}. Give enough text to be unique."
             )
-        self._keep(name, text[:at] + new + text[at + len(old) :])
+        self._save(name, text[:at] + new + text[at + len(old) :])
         row, lines = text.count("\n", 0, at), display.lines_of(self.files[name])
-        rows = range(max(row - _AROUND, 0), min(row + _AROUND + 1, len(lines)))
+        rows = range(max(row - _CONTEXT_LINES, 0), min(row + _CONTEXT_LINES + 1, len(lines)))
         snippet = (display.numbered(row + 1, _cut(lines[row])) for row in rows)
         return "\n".join(["The memory file has been edited.", *snippet])
 
@@ -98,19 +96,19 @@ class ScratchArea:
                 f"of the file: [0, {len(lines)}]."
             )
         lines.insert(after, text.removesuffix("\n"))
-        self._keep(name, "\n".join(lines) + "\n")
+        self._save(name, "\n".join(lines) + "\n")
         return f"The file {_path(name)} has been edited."
 
     def _rename(self, old: str, new: str) -> str:
-        if new.startswith(_inside(old)) and self._is_folder(old):
+        if new.startswith(_prefix(old)) and self._is_folder(old):
             raise MemexError(f"{_path(old)} cannot be moved into itself. Choose another path.")
         self._require_free(new, "Give the whole new path, or delete what is there first.")
-        for name, text in self._take(old).items():
+        for name, text in self._remove(old).items():
             self.files[scratch_name(f"{SCRATCH}/{new}{name.removeprefix(old)}")] = text
         return f"Successfully renamed {_path(old)} to {_path(new)}"
 
-    def _keep(self, name: str, text: str) -> None:
-        """All of the file is masked, because an edit can complete a secret begun earlier."""
+    def _save(self, name: str, text: str) -> None:
+        """Store a file. All of it is masked, because an edit can complete an earlier secret."""
         kept = secrets.redact(text)
         self._has_masked = kept != text
         size, before = size_of(kept), size_of(self.files.get(name, ""))
@@ -126,9 +124,9 @@ class ScratchArea:
                 "Delete what is no longer needed."
             )
 
-    def _take(self, name: str) -> dict[str, str]:
-        """Remove a file, or all in a folder."""
-        names = [each for each in self.files if each == name or each.startswith(_inside(name))]
+    def _remove(self, name: str) -> dict[str, str]:
+        """Remove a file, or all files in a folder, and return them."""
+        names = [each for each in self.files if each == name or each.startswith(_prefix(name))]
         if name and not names:
             raise _missing(name)
         return {each: self.files.pop(each) for each in names}
@@ -143,18 +141,18 @@ class ScratchArea:
     def _require_free(self, name: str, advice: str) -> None:
         if name in self.files or self._is_folder(name):
             raise MemexError(f"{_path(name)} already exists. {advice}")
-        if file := next((each for each in self.files if name.startswith(_inside(each))), None):
+        if file := next((each for each in self.files if name.startswith(_prefix(each))), None):
             raise MemexError(f"{_path(file)} is a file, and not a directory. Choose another path.")
 
     def _is_folder(self, name: str) -> bool:
-        return not name or any(each.startswith(_inside(name)) for each in self.files)
+        return not name or any(each.startswith(_prefix(name)) for each in self.files)
 
 
 def _path(name: str) -> str:
-    return paths.spelled(AREA, name)
+    return paths.full_path(AREA, name)
 
 
-def _inside(name: str) -> str:
+def _prefix(name: str) -> str:
     return name and f"{name}/"
 
 
@@ -163,7 +161,7 @@ def _missing(name: str) -> MemexError:
 
 
 def _lines_with(text: str, part: str) -> list[str]:
-    """The numbers of those that it starts in."""
+    """Return the numbers of the lines in which `part` starts."""
     numbers, number, start = [], 1, 0
     while (at := text.find(part, start)) >= 0:
         number += text.count("\n", start, at)

@@ -1,6 +1,4 @@
-"""The classes that the SDK's tool runner takes."""
-
-from __future__ import annotations
+"""The memory tool as classes for the tool runner of Anthropic's SDK."""
 
 import os
 from pathlib import Path
@@ -40,7 +38,7 @@ class MemexMemoryTool(BetaAbstractMemoryTool):
         self._child = BackendProcess(_root(repo_root))
 
     def call(self, input: object) -> BetaFunctionToolResultType:
-        """A known command goes by its method, which a subclass may have overridden."""
+        """Run a command. A known one goes by its method, which a subclass may override."""
         return super().call(input) if _is_known(input) else _ask(self._child, input)
 
     def _send(self, command: object) -> str:

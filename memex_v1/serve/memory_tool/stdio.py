@@ -1,4 +1,4 @@
-"""A request on each line of standard input, and its result on a line of standard output."""
+"""Serve the memory tool over stdio: a command on each line in, and its result on a line out."""
 
 import json
 import sys
@@ -13,11 +13,11 @@ from memex_v1.serve.memory_tool.commands import MAX_REQUEST
 
 def serve(backend: MemoryToolBackend) -> None:
     for request in _requests(sys.stdin.buffer):
-        print(json.dumps(anyio.run(backend.answer, request)._asdict()), flush=True)
+        print(json.dumps(anyio.run(backend.answer, request)), flush=True)
 
 
 def _requests(stream: BinaryIO) -> Iterator[bytes]:
-    """Of a line that is too long, only enough is kept to refuse it."""
+    """Yield each line that is not blank. Of a long one, keep only enough to refuse it."""
     while request := stream.readline(MAX_REQUEST + 1):
         rest = request
         while len(rest) > MAX_REQUEST and not rest.endswith(b"\n"):

@@ -1,9 +1,7 @@
-"""What the page shows of an outlook, as JSON's types. The script's `model.js` reads it.
+"""Describe a project's graph and facts as JSON, for the page's `model.js`.
 
 The graph is rows that refer to each other by index, because names would be most of the file.
 """
-
-from __future__ import annotations
 
 import sys
 from collections.abc import Mapping, Sequence
@@ -25,17 +23,16 @@ from memex_v1.knowledge.query.anchoring import has_drifted
 from memex_v1.knowledge.query.view import ProjectView
 from memex_v1.knowledge.storage.protocol import FactFilter
 from memex_v1.repo import config
+from memex_v1.util.json_types import Json
 
-Data = dict[str, Any]
-
-_FACTS = 5_000
+_MAX_FACTS = 5_000
 _BATCH = 200  # files whose symbols are asked for at once, since the store may be far away
-_SIGNATURE = 400  # characters
+_MAX_SIGNATURE = 400  # characters
 _RELATIONS = [Relation.IMPORTS, Relation.CALLS, Relation.INHERITS]
 
 
-def page_data(view: ProjectView, progress: Progress = no_progress) -> Data:
-    """A file that may not be shown is left out, with the ties to it and the facts about it."""
+def page_data(view: ProjectView, progress: Progress = no_progress) -> Json:
+    """Return the page's data, without hidden files, their edges or the facts about them."""
     graph, layout = view.graph, layout_of(view)
     # The settings would name what they exclude.
     paths = [p for p in graph.modules if p != config.FILE and not view.is_hidden(p)]
@@ -50,7 +47,7 @@ def page_data(view: ProjectView, progress: Progress = no_progress) -> Data:
     places = [*map(Place, paths), *(Place(p, row[0]) for p in paths for row in symbols[p])]
     indexes = {place: index for index, place in enumerate(places)}
     tests = set(layout.root.tests)
-    facts = view.ranked(view.of_each_kind(FactFilter(limit=_FACTS)))[:_FACTS]
+    facts = view.ranked(view.of_each_kind(FactFilter(limit=_MAX_FACTS)))[:_MAX_FACTS]
     return {
         "title": sanitized(view.code.name),
         "vantage": render.revision_label(view),
@@ -67,7 +64,7 @@ def page_data(view: ProjectView, progress: Progress = no_progress) -> Data:
 
 def _clusters(
     layout: ClusterLayout, parts: Sequence[Cluster], indexes: Mapping[Place, int]
-) -> list[Data]:
+) -> list[Json]:
     found = []
     for part in parts:
         if paths := [path for path in part.paths if Place(path) in indexes]:
@@ -85,7 +82,7 @@ def _clusters(
 
 
 def _symbols(graph: Graph, paths: Sequence[str]) -> dict[str, list[list[Any]]]:
-    """By file and in its order. Each is a name, a kind, a line and a signature."""
+    """List each file's symbols in order, as rows of name, kind, line and signature."""
     stored = [path for path in paths if path not in graph.overlay]
     modules = graph.store.modules(graph.at, stored)
     nodes = graph.store.nodes(graph.at, "path", stored, sys.maxsize)
@@ -99,12 +96,12 @@ def _symbols(graph: Graph, paths: Sequence[str]) -> dict[str, list[list[Any]]]:
 
 
 def _signature(node: Node) -> str:
-    text = inert(dedent(node.signature))
-    return f"{text[:_SIGNATURE]}…" if len(text) > _SIGNATURE else text
+    text = sanitized_lines(dedent(node.signature))
+    return f"{text[:_MAX_SIGNATURE]}…" if len(text) > _MAX_SIGNATURE else text
 
 
 def _links(edges: Sequence[Edge], indexes: Mapping[Place, int]) -> tuple[list[int], list[str]]:
-    """A file's edges, three numbers each, and the packages that it imports from outside."""
+    """Return a file's edges, three numbers each, and the outside packages that it imports."""
     rows: list[int] = []
     for edge in (edge for edge in edges if edge.relation in _RELATIONS):
         source, target = _index(edge.source, indexes), _index(edge.target, indexes)
@@ -114,36 +111,36 @@ def _links(edges: Sequence[Edge], indexes: Mapping[Place, int]) -> tuple[list[in
 
 
 def _index(place: Place, indexes: Mapping[Place, int]) -> int | None:
-    """Of a place, or else of the nearest one around it."""
+    """Return the index of a place, or else of the nearest one that encloses it."""
     if place in indexes:
         return indexes[place]
     return next((indexes[outer] for outer in enclosing(place) if outer in indexes), None)
 
 
-def _fact(view: ProjectView, fact: Fact, indexes: Mapping[Place, int]) -> Data | None:
+def _fact(view: ProjectView, fact: Fact, indexes: Mapping[Place, int]) -> Json | None:
     anchors = tuple(
         anchor
-        for anchor, standing in zip(fact.anchors, view.anchor_statuses(fact), strict=True)
-        if not view.is_hidden(anchor.path) and not view.is_hidden(standing.place.path)
+        for anchor, status in zip(fact.anchors, view.anchor_statuses(fact), strict=True)
+        if not view.is_hidden(anchor.path) and not view.is_hidden(status.place.path)
     )
     if fact.anchors and not anchors:
         return None
     fact = replace(fact, anchors=anchors)
-    anchor_statuses, item = view.anchor_statuses(fact), render.of_fact(view, fact)
+    statuses, item = view.anchor_statuses(fact), render.of_fact(view, fact)
     return {
         "id": fact.id,
         "kind": fact.kind,
         "severity": fact.severity,
-        "text": inert(fact.gist if len(fact.text) > MAX_LENGTH else fact.text),
-        "rationale": inert(fact.rationale),
+        "text": sanitized_lines(fact.gist if len(fact.text) > MAX_LENGTH else fact.text),
+        "rationale": sanitized_lines(fact.rationale),
         "topic": sanitized(fact.topic),
         "source": item.provenance,
         "freshness": item.freshness,
         "confidence": round(confidence.confidence(fact, view.now), 2),
-        "changed": has_drifted(anchor_statuses),
-        "about": [[*map(sanitized, s.place), _index(s.place, indexes)] for s in anchor_statuses],
+        "changed": has_drifted(statuses),
+        "about": [[*map(sanitized, s.place), _index(s.place, indexes)] for s in statuses],
     }
 
 
-def inert(text: str) -> str:
+def sanitized_lines(text: str) -> str:
     return "\n".join(map(sanitized, text.split("\n")))

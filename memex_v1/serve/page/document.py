@@ -1,6 +1,4 @@
-"""A page is one file, whose policy lets it run its own script and no other."""
-
-from __future__ import annotations
+"""Assemble a page as one HTML file, whose policy lets it run its own script and no other."""
 
 import base64
 import hashlib
@@ -17,11 +15,11 @@ _SCRIPTS = ("model.js", "dom.js", "map.js", "panel.js", "search.js", "explorer.j
 
 class HtmlPage(NamedTuple):
     html: str
-    policy: str  # which it has in it, and a server can also send as a header
+    policy: str  # its Content-Security-Policy, which a server can also send as a header
 
 
 def render(data: Mapping[str, Any]) -> str:
-    """The page that stands alone, and may fetch nothing."""
+    """Return the standalone page for `page_data`'s data. It may fetch nothing."""
     # With no `<`, nothing in the data can end its element or start a comment.
     packed = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
     body = f'{explorer(THEME)}<script id="data" type="application/json">{packed}</script>'
@@ -29,16 +27,18 @@ def render(data: Mapping[str, Any]) -> str:
 
 
 def explorer(tools: str = "") -> str:
-    """The markup that the map, its panel and its search need."""
+    """Return the markup of the map, its panel and its search."""
     return Template(read(__package__, "explorer.html")).substitute(tools=tools)
 
 
-def assemble(title: str, body: str, script: str, style: str = "", reach: str = "none") -> HtmlPage:
-    """The script and the style go after the explorer's own. `reach` is what it may fetch from."""
+def assemble(
+    title: str, body: str, script: str, style: str = "", connect: str = "none"
+) -> HtmlPage:
+    """Build a page from the explorer's script and style plus these. It may fetch `connect`."""
     script, style = read(__package__, *_SCRIPTS) + script, read(__package__, "page.css") + style
     policy = (
         f"default-src 'none'; script-src {_hash(script)}; style-src {_hash(style)}; img-src data:; "
-        f"connect-src '{reach}'; base-uri 'none'; form-action 'none'; "
+        f"connect-src '{connect}'; base-uri 'none'; form-action 'none'; "
         "require-trusted-types-for 'script'"
     )
     page = Template(read(__package__, "page.html")).substitute(

@@ -4,7 +4,7 @@ const PAGE = 12; // rows that a list starts with
 
 const byId = (id) => document.getElementById(id);
 
-/** `el("a.row", {href}, "text", child)`. Children that are falsy are left out. */
+/** Makes an element, as in `el("a.row", {href}, "text", child)`. Falsy children are left out. */
 function el(selector, ...children) {
   const [tag, ...classes] = selector.split(".");
   const isDrawn = ["svg", "path"].includes(tag);
@@ -37,7 +37,7 @@ function switchTheme() {
   dataset.theme = (dataset.theme ?? system) === "dark" ? "light" : "dark";
 }
 
-/** With its folder, where the name alone is that of many files. */
+/** A thing's label. It includes the folder where many files have that name. */
 function labelOf(thing) {
   if (thing.type === "fact") return thing.text.split("\n")[0];
   const isCommon = thing.type === "file" && /^(__init__|index|mod|main|base|tests?)\./.test(thing.name);

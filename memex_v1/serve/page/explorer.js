@@ -4,7 +4,7 @@ const WAYS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDo
 
 let current;
 
-/** From now on, this is what `show` draws. */
+/** Loads the data that `show` draws from now on. */
 function explore(data, address) {
   load(data, address);
   [current, index] = [project, null];

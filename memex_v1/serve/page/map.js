@@ -15,13 +15,13 @@ function drawMap(thing) {
 }
 
 function drawField(map, cluster, width, height) {
-  const all = cluster.parts.length ? cluster.parts : byImportance(substance(cluster));
+  const all = cluster.parts.length ? cluster.parts : byImportance(codeFiles(cluster));
   if (!all.length) return "There are no source files.";
   const things = all.slice(0, MOST);
   const ties = tiesAmong(things);
   const grid = gridFor(things.length, width, height);
   const spots = arrange(things.length, ties, grid.cells);
-  const sizes = things.map((thing) => (thing.parts ? substance(thing).length : dependants(thing) + 1));
+  const sizes = things.map((thing) => (thing.parts ? codeFiles(thing).length : dependants(thing) + 1));
   const [largest, widest] = [Math.max(...sizes), Math.min(grid.height - 62, 104)];
   const discs = sizes.map((size) => 14 + (widest - 14) * Math.sqrt(size / largest));
   const nodes = things.map((thing, at) => fieldNode(thing, spots[at], discs[at], grid));
@@ -42,9 +42,9 @@ function drawField(map, cluster, width, height) {
   return `${cut}Size: ${size}. Yellow: facts. Arrows: the main uses; point at a shape for the rest.`;
 }
 
-/** By index, and the heaviest first. A tie's weight is the pairs of files that it stands for. */
+/** Lists the ties between things by index, heaviest first. A weight counts pairs of files. */
 function tiesAmong(things) {
-  const owners = new Map(things.flatMap((thing, at) => substance(thing).map((file) => [file, at])));
+  const owners = new Map(things.flatMap((thing, at) => codeFiles(thing).map((file) => [file, at])));
   const weights = new Map();
   for (const [file, from] of owners) {
     for (const other of file.uses.keys()) {
@@ -55,7 +55,7 @@ function tiesAmong(things) {
   return ranked(weights).map(([key, weight]) => ({ from: Math.floor(key / MOST), to: key % MOST, weight }));
 }
 
-/** Staggered cells, the middle ones first. Each thing gets its own, so labels never overlap. */
+/** Lays out staggered cells, middle ones first. One for each thing, so labels never overlap. */
 function gridFor(count, width, height) {
   const fitting = Math.max(Math.floor(width / CELL.width - 0.5), 1);
   const columns = Math.min(Math.ceil(Math.sqrt((count * 1.1 * width) / Math.max(height, 1) / 1.3)), fitting);
@@ -101,7 +101,7 @@ function arrange(count, ties, cells) {
 
 function fieldNode(thing, { x, y }, disc, grid) {
   const note = thing.parts
-    ? counted(substance(thing).length, "file")
+    ? counted(codeFiles(thing).length, "file")
     : thing.path.split("/").slice(-3, -1).join("/");
   const node = el(
     `a.node.${thing.type}`,
@@ -118,7 +118,7 @@ function placed(node, box) {
   return styled(node, Object.fromEntries(Object.entries(box).map(([side, n]) => [side, `${n}px`])));
 }
 
-/** Bent to its right, so that the two ways between a pair lie apart. */
+/** Draws an arrow, bent to its right so that the two ways between a pair lie apart. */
 function arrow(from, to, startGap, endGap) {
   const bend = { x: (from.x + to.x) / 2 - (to.y - from.y) / 7, y: (from.y + to.y) / 2 + (to.x - from.x) / 7 };
   const step = ({ x, y }, angle, far) => ({ x: x + Math.cos(angle) * far, y: y + Math.sin(angle) * far });
@@ -179,7 +179,7 @@ function drawFan(map, thing, width, height) {
   return "Imports, calls and inheritance that can be resolved without running the code.";
 }
 
-/** With the most used of the symbols in it. */
+/** Draws the central node, with its most used symbols. */
 function hubNode(thing, room) {
   const inner = thing.type === "file" ? outermost(thing) : membersOf(thing);
   const uses = new Map();
@@ -193,7 +193,7 @@ function hubNode(thing, room) {
   return el("div.hub", title, best.map((symbol) => row(symbol, symbol.kind)));
 }
 
-/** The nearest link of the map that lies that way from the one with the focus. */
+/** Moves the focus to the map's nearest link in a direction. */
 function moveFocus([dx, dy]) {
   const links = [...byId("map").querySelectorAll("a")];
   if (!links.includes(document.activeElement)) return links[0]?.focus();

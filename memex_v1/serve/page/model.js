@@ -64,7 +64,7 @@ function connect(rows) {
   }
 }
 
-/** A fact belongs to what it is anchored to, and to all that holds that. */
+/** Attaches a fact to what it is anchored to, and to all that encloses that. */
 function attach(fact) {
   const holders = new Set([project]);
   for (const [path, , index] of fact.about) {
@@ -79,7 +79,7 @@ function add(counts, key, amount = 1) {
   counts.set(key, (counts.get(key) ?? 0) + amount);
 }
 
-/** From the project down to the thing. */
+/** Lists a thing's ancestors, from the project down to the thing itself. */
 function lineage(thing) {
   return thing ? [...lineage(thing.parent), thing] : [];
 }
@@ -91,7 +91,7 @@ function ranked(counts) {
 }
 
 /** A cluster's files, without its tests unless that is all it has. */
-function substance(thing) {
+function codeFiles(thing) {
   if (thing.type === "file") return [thing];
   return thing.code.length ? thing.code : thing.tests;
 }
@@ -129,7 +129,7 @@ function linked(symbol, direction, relations) {
 function neighbours(cluster, direction) {
   const own = lineage(cluster);
   const counts = new Map();
-  const others = new Set(substance(cluster).flatMap((file) => [...file[direction].keys()]));
+  const others = new Set(codeFiles(cluster).flatMap((file) => [...file[direction].keys()]));
   for (const other of others) {
     const theirs = lineage(other.parent);
     if (!other.isTest && !theirs.includes(cluster)) add(counts, theirs.find((c) => !own.includes(c)));

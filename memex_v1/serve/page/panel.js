@@ -81,7 +81,7 @@ function ofSymbol(symbol) {
   ];
 }
 
-/** Whether it is about the symbol's class, file or folder. */
+/** Whether a fact is about the symbol's class, file or folder. */
 function isAround(fact, { name, file }) {
   return fact.about.some(([path, outer]) =>
     path.endsWith("/")

@@ -20,7 +20,7 @@ function entryOf(thing) {
   return { thing, name: name.toLowerCase(), rest, worth };
 }
 
-/** A whole name, then its start, then any part; among equals, what is used most. */
+/** Scores a match: a whole name, then its start, then any part; among equals, the most used. */
 function scoreOf({ thing, name, rest, worth }, words) {
   const dot = name.lastIndexOf(".");
   const leaf = thing.type === "file" ? name.slice(0, dot) : name.slice(dot + 1);

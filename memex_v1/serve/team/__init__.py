@@ -1,1 +1,1 @@
-"""The team server: MCP and a few routes over HTTP, behind keys."""
+"""The team server: MCP, sync, publishing and a web page over HTTP, behind keys. See `app`."""

@@ -1,6 +1,4 @@
-"""What a daemon's worker does for a checkout, for the projects that have none here."""
-
-from __future__ import annotations
+"""Maintain the projects that have no checkout here, as the daemon's worker does for the rest."""
 
 import time
 from contextlib import suppress
@@ -12,18 +10,16 @@ from memex_v1.knowledge.storage.protocol import Unavailable
 from memex_v1.serve.service import QueryService
 from memex_v1.util.errors import MemexError
 
-_PAUSE = 30  # seconds between rounds
+_INTERVAL = 30  # seconds between rounds
 
 
 def maintain_forever(service: QueryService) -> None:
-    """Servers side by side may each do so: what one has done, the next finds done."""
+    """Maintain all projects, again and again. Several servers may do so on one store."""
     while True:
-        with (
-            suppress(MemexError, OSError),
-            friendly_errors(service.home),
-        ):  # the next call tells of it
+        # The next request meets the same error, and reports it.
+        with suppress(MemexError, OSError), friendly_errors(service.home):
             maintain_projects(service)
-        time.sleep(_PAUSE)
+        time.sleep(_INTERVAL)
 
 
 def maintain_projects(service: QueryService) -> None:
@@ -32,12 +28,12 @@ def maintain_projects(service: QueryService) -> None:
         return
     checked_out = {checkout.project for checkout in manager.registry.checkouts()}
     for id in sorted(set(manager.shared.projects()) - checked_out):
-        service.lull.wait()
+        service.idle_gate.wait()
         try:
-            # Not the library's own, of which a round would drive out those that are in use.
+            # Not through the manager, whose cache would lose the projects that are in use.
             project = PublishedProject(id, manager.store_of(id), manager.semantic)
-            jobs.maintain(project, project.view(), service.lull.wait)
+            jobs.maintain(project, project.view(), service.idle_gate.wait)
         except Unavailable:
             continue
         except Exception as error:
-            service.log.note(f"the notes of {id} could not be looked after: {error!r}")
+            service.log.write(f"the notes of {id} could not be looked after: {error!r}")

@@ -1,11 +1,8 @@
-"""How a module declares routes: blocking functions of a call, each with the least role for it."""
-
-from __future__ import annotations
+"""What a team route is made of: a blocking handler, and the least role that may call it."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
 
 from starlette.responses import Response
 
@@ -15,14 +12,12 @@ from memex_v1.repo.identity import check_id
 from memex_v1.serve.access import Forbidden
 from memex_v1.serve.service import QueryService
 from memex_v1.util.errors import MemexError
+from memex_v1.util.json_types import Json
 
 MAX_BODY = 4 * 2**20  # bytes of a request's body, unpacked, unless its route says otherwise
 
-Json = dict[str, Any]
 
-
-@dataclass(frozen=True)
-class TeamRequest:
+class TeamRequest(NamedTuple):
     key: ApiKey  # on an open route, one that sees no project
     service: QueryService
     query: Mapping[str, str]
@@ -30,7 +25,7 @@ class TeamRequest:
 
     @property
     def project(self) -> str:
-        """The whole id that `?project=` gives. The store need not have it yet."""
+        """The full id in `?project=`, if the key may see it. The store need not have it yet."""
         if not (id := self.query.get("project", "").strip()):
             raise MemexError("Name a project: add ?project=ID to the address.")
         if not self.key.sees(id):
@@ -39,7 +34,7 @@ class TeamRequest:
 
     def json(self) -> Json:
         try:
-            value = json.loads(self.body, parse_constant=_refuse)
+            value = json.loads(self.body, parse_constant=_reject_constant)
         except (ValueError, RecursionError) as error:
             raise MemexError(f"The request's body is not JSON: {error}.") from None
         if not isinstance(value, dict):
@@ -47,42 +42,13 @@ class TeamRequest:
         return value
 
 
-def _refuse(constant: str) -> None:
+def _reject_constant(constant: str) -> None:
     raise ValueError(f"{constant} is no number")
-
-
-Handler = Callable[[TeamRequest], Json | Response]
-Function = TypeVar("Function", bound=Handler)
 
 
 class Endpoint(NamedTuple):
     method: str
     path: str  # exact: what varies goes in the query
     role: KeyRole | None  # with none, it is open to anyone
-    handler: Handler
-    largest: int
-
-
-class Endpoints:
-    def __init__(self) -> None:
-        self._routes: list[Endpoint] = []
-
-    def __iter__(self) -> Iterator[Endpoint]:
-        return iter(self._routes)
-
-    def get(self, path: str, role: KeyRole | None) -> Callable[[Function], Function]:
-        return self._adding("GET", path, role, 0)
-
-    def post(
-        self, path: str, role: KeyRole, largest: int = MAX_BODY
-    ) -> Callable[[Function], Function]:
-        return self._adding("POST", path, role, largest)
-
-    def _adding(
-        self, method: str, path: str, role: KeyRole | None, largest: int
-    ) -> Callable[[Function], Function]:
-        def add(handler: Function) -> Function:
-            self._routes.append(Endpoint(method, path, role, handler, largest))
-            return handler
-
-        return add
+    handler: Callable[[TeamRequest], Json | Response]
+    max_body: int = MAX_BODY  # a GET takes no body, whatever this says

@@ -1,6 +1,4 @@
-"""The feed of acts that joined checkouts read and add to."""
-
-from __future__ import annotations
+"""The routes by which joined checkouts fetch and send fact events."""
 
 import time
 
@@ -11,37 +9,39 @@ from memex_v1.knowledge.team import validation
 from memex_v1.knowledge.team.exchange import PAGE_EVENTS, StorePeer, UnknownCursor
 from memex_v1.knowledge.team.server_peer import EVENTS_ROUTE, GONE
 from memex_v1.knowledge.team.sync_rules import shareable
-from memex_v1.repo.identity import check_id
-from memex_v1.serve.team.endpoints import Endpoints, Json, TeamRequest
+from memex_v1.serve.team.endpoints import Endpoint, TeamRequest
 from memex_v1.util.errors import MemexError
+from memex_v1.util.json_types import Json
 
-ROUTES = Endpoints()
-
-_MOST = 2 * PAGE_EVENTS  # each act of a page may bring a statement along
+_MAX_EVENTS = 2 * PAGE_EVENTS  # each event of a page may bring its fact's statement along
 
 
-@ROUTES.get(EVENTS_ROUTE, KeyRole.VIEWER)
-def give(call: TeamRequest) -> Json | Response:
+def list_events(request: TeamRequest) -> Json | Response:
     try:
-        page = _shelf(call).events_after(call.query.get("after", ""))
+        page = _peer(request).events_after(request.query.get("after", ""))
     except UnknownCursor:
         return JSONResponse({"error": "The store does not know that cursor. Start over."}, GONE)
-    acts = [act._asdict() for act in page.events]
-    return {"acts": acts, "cursor": page.cursor, "more": page.has_more}
+    events = [event._asdict() for event in page.events]
+    return {"acts": events, "cursor": page.cursor, "more": page.has_more}
 
 
-@ROUTES.post(EVENTS_ROUTE, KeyRole.CONTRIBUTOR)
-def receive(call: TeamRequest) -> Json:
-    shelf, given, now = _shelf(call), call.json().get("acts"), time.time()
-    if not isinstance(given, list) or len(given) > _MOST:
-        raise MemexError(f'Give "acts" a list of up to {_MOST:,} acts.')
-    acts, refusals = validation.validate_each(
-        given, lambda one: validation.accept_from_client(one, call.key, now)
+def add_events(request: TeamRequest) -> Json:
+    peer, given, now = _peer(request), request.json().get("acts"), time.time()
+    if not isinstance(given, list) or len(given) > _MAX_EVENTS:
+        raise MemexError(f'Give "acts" a list of up to {_MAX_EVENTS:,} acts.')
+    events, refusals = validation.validate_each(
+        given, lambda one: validation.accept_from_client(one, request.key, now)
     )
-    shelf.append(acts)
+    peer.append(events)
     return {"refused": [refusal._asdict() for refusal in refusals]}
 
 
-def _shelf(call: TeamRequest) -> StorePeer:
-    project = check_id(call.project)
-    return StorePeer(call.service.manager.store_of(project), project, shareable)
+def _peer(request: TeamRequest) -> StorePeer:
+    project = request.project
+    return StorePeer(request.service.manager.store_of(project), project, shareable)
+
+
+ENDPOINTS = [
+    Endpoint("GET", EVENTS_ROUTE, KeyRole.VIEWER, list_events),
+    Endpoint("POST", EVENTS_ROUTE, KeyRole.CONTRIBUTOR, add_events),
+]

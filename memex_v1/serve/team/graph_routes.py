@@ -1,6 +1,4 @@
-"""Where laptops publish the code graph, since the server has no checkout to derive it from."""
-
-from __future__ import annotations
+"""The routes by which checkouts publish the code graph, which the server cannot derive."""
 
 import math
 import threading
@@ -16,55 +14,58 @@ from memex_v1.knowledge.storage.api_keys import KeyRole
 from memex_v1.knowledge.storage.protocol import Store, Unavailable
 from memex_v1.knowledge.team import graph_upload
 from memex_v1.knowledge.transfer.meta_rules import FORCED
-from memex_v1.serve.team.endpoints import Endpoints, Json, TeamRequest
+from memex_v1.serve.team.endpoints import Endpoint, TeamRequest
 from memex_v1.util.errors import MemexError
+from memex_v1.util.json_types import Json
 
-ROUTES = Endpoints()
-
-_STEPS = 1_000  # the latest, among which a laptop looks for where its branch left the line
+_MAX_STEPS = 1_000  # the latest, among which a checkout looks for where its branch began
 _clustering = threading.Lock()  # one at a time leaves the interpreter to those who are waiting
 
 
-@ROUTES.get(graph_upload.ROUTE, KeyRole.CONTRIBUTOR)
-def steps(call: TeamRequest) -> Json:
-    store, project = _store(call), call.project
+def list_steps(request: TeamRequest) -> Json:
+    store, project = _store(request), request.project
     return {
-        "line": store.steps(project)[-_STEPS:],
+        "line": store.steps(project)[-_MAX_STEPS:],
         "forced": store.get_meta(project, FORCED) or 0,
     }
 
 
-@ROUTES.get(graph_upload.MODULES_ROUTE, KeyRole.CONTRIBUTOR)
-def modules(call: TeamRequest) -> Json:
-    store = _store(call)
+def list_modules(request: TeamRequest) -> Json:
+    store = _store(request)
     try:
-        valid = float(call.query.get("valid", "inf"))
+        valid = float(request.query.get("valid", "inf"))
     except ValueError:
         raise MemexError("`valid` must be a time in seconds.") from None
-    return {"modules": store.modules(GraphVersion(call.project, valid, math.inf))}
+    return {"modules": store.modules(GraphVersion(request.project, valid, math.inf))}
 
 
-@ROUTES.get(graph_upload.COMMITS_ROUTE, KeyRole.CONTRIBUTOR)
-def commits(call: TeamRequest) -> Json:
-    return {"commits": mined_facts.stored_ids(_store(call), call.project)}
+def list_commits(request: TeamRequest) -> Json:
+    return {"commits": mined_facts.stored_ids(_store(request), request.project)}
 
 
-@ROUTES.post(graph_upload.ROUTE, KeyRole.CONTRIBUTOR, largest=graph_upload.MAX_BYTES)
-def receive(call: TeamRequest) -> Response:
-    store, project = _store(call), call.project
+def upload(request: TeamRequest) -> Response:
+    store, project = _store(request), request.project
     try:
-        tip = graph_upload.apply(store, project, call.body, f"key {call.key.name}")
+        tip = graph_upload.apply(store, project, request.body, f"key {request.key.name}")
     except graph_upload.StaleBase as error:
         return JSONResponse({"error": str(error)}, 409)
-    sequel = None if "more" in call.query else BackgroundTask(_cluster, store, project)
-    return JSONResponse({"tip": tip}, background=sequel)
+    clustering = None if "more" in request.query else BackgroundTask(_cluster, store, project)
+    return JSONResponse({"tip": tip}, background=clustering)
 
 
-def _store(call: TeamRequest) -> Store:
-    project = call.project  # which a key may be refused, even while the store is down
-    return call.service.manager.store_of(project)
+def _store(request: TeamRequest) -> Store:
+    project = request.project  # first, so that a key is refused even while the store is down
+    return request.service.manager.store_of(project)
 
 
 def _cluster(store: Store, project: str) -> None:
     with _clustering, suppress(Unavailable):  # the next step tries again
         clusterings.refresh(store, project)
+
+
+ENDPOINTS = [
+    Endpoint("GET", graph_upload.ROUTE, KeyRole.CONTRIBUTOR, list_steps),
+    Endpoint("GET", graph_upload.MODULES_ROUTE, KeyRole.CONTRIBUTOR, list_modules),
+    Endpoint("GET", graph_upload.COMMITS_ROUTE, KeyRole.CONTRIBUTOR, list_commits),
+    Endpoint("POST", graph_upload.ROUTE, KeyRole.CONTRIBUTOR, upload, graph_upload.MAX_BYTES),
+]

@@ -1,67 +1,61 @@
 """The routes by which a key learns what it is, and an admin manages the others."""
 
-from __future__ import annotations
-
 from pydantic import BaseModel, ValidationError
 
 from memex_v1 import __version__
 from memex_v1.knowledge.storage.api_keys import KeyRole
 from memex_v1.knowledge.team import key_admin
 from memex_v1.serve.access import Forbidden
-from memex_v1.serve.team.endpoints import Endpoints, Json, TeamRequest
+from memex_v1.serve.team.endpoints import Endpoint, TeamRequest
 from memex_v1.util.errors import MemexError
+from memex_v1.util.json_types import Json
 
-ROUTES = Endpoints()
-
-_LARGEST = 2**17
+_MAX_BODY = 2**17
 
 
-class _Wish(BaseModel, extra="forbid"):  # a misspelt `projects` would give a key for all
+class _KeyFields(BaseModel, extra="forbid"):  # a misspelt `projects` would give a key for all
     name: str
     role: KeyRole = KeyRole.VIEWER
     projects: list[str] = []
 
 
-@ROUTES.get("/team/v1/me", KeyRole.VIEWER)
-def me(call: TeamRequest) -> Json:
-    key = call.key
+def me(request: TeamRequest) -> Json:
+    key = request.key
     return {"name": key.name, "role": key.role, "projects": key.projects, "version": __version__}
 
 
-@ROUTES.get("/team/v1/projects", KeyRole.VIEWER)
-def seen(call: TeamRequest) -> Json:
-    return {"projects": call.service.visible(call.key)}
+def list_projects(request: TeamRequest) -> Json:
+    return {"projects": request.service.visible_projects(request.key)}
 
 
-@ROUTES.get("/team/v1/keys", KeyRole.ADMIN)
-def listing(call: TeamRequest) -> Json:
-    found = call.service.manager.shared.keys()
-    return {"keys": [key.to_json() for key in found if call.key.covers(key.projects)]}
+def list_keys(request: TeamRequest) -> Json:
+    found = request.service.manager.shared.keys()
+    return {"keys": [key.to_json() for key in found if request.key.covers(key.projects)]}
 
 
-@ROUTES.post("/team/v1/keys", KeyRole.ADMIN, _LARGEST)
-def add(call: TeamRequest) -> Json:
-    wish = _wish(call)
-    if not call.key.covers(projects := key_admin.parse_scope(wish.projects)):
+def add_key(request: TeamRequest) -> Json:
+    fields = _parse_fields(request)
+    if not request.key.covers(projects := key_admin.parse_scope(fields.projects)):
         raise Forbidden(
-            f"The key {call.key.name} makes keys only within its own projects. Limit the new one "
-            f"to some of {', '.join(call.key.projects)}."
+            f"The key {request.key.name} makes keys only within its own projects. Limit the new "
+            f"one to some of {', '.join(request.key.projects)}."
         )
-    _check_name(call, wish.name)
-    key, secret = key_admin.issue_key(call.service.manager.shared, wish.name, wish.role, projects)
+    _check_name(request, fields.name)
+    key, secret = key_admin.issue_key(
+        request.service.manager.shared, fields.name, fields.role, projects
+    )
     return key.to_json() | {"key": secret}
 
 
-@ROUTES.post("/team/v1/keys/revoke", KeyRole.ADMIN, _LARGEST)
-def revoke(call: TeamRequest) -> Json:
-    _check_name(call, name := _wish(call).name)
-    key_admin.revoke_key(call.service.manager.shared, name)
+def revoke_key(request: TeamRequest) -> Json:
+    _check_name(request, name := _parse_fields(request).name)
+    key_admin.revoke_key(request.service.manager.shared, name)
     return {"revoked": name}
 
 
-def _wish(call: TeamRequest) -> _Wish:
+def _parse_fields(request: TeamRequest) -> _KeyFields:
     try:
-        return _Wish.model_validate(call.json())
+        return _KeyFields.model_validate(request.json())
     except ValidationError:
         raise MemexError(
             'Send {"name": NAME}, and for a new key perhaps "role": viewer, contributor or admin, '
@@ -69,8 +63,17 @@ def _wish(call: TeamRequest) -> _Wish:
         ) from None
 
 
-def _check_name(call: TeamRequest, name: str) -> None:
-    """A revoked key's name counts too: its writes bear it."""
-    holders = key_admin.keys_named(call.service.manager.shared, name)
-    if holders and not call.key.covers(holders[-1].projects):
-        raise Forbidden(f"That name is of a key for projects beyond those of {call.key.name}.")
+def _check_name(request: TeamRequest, name: str) -> None:
+    """Refuse a name whose key, even a revoked one, is beyond the caller: its writes bear it."""
+    holders = key_admin.keys_named(request.service.manager.shared, name)
+    if holders and not request.key.covers(holders[-1].projects):
+        raise Forbidden(f"That name is of a key for projects beyond those of {request.key.name}.")
+
+
+ENDPOINTS = [
+    Endpoint("GET", "/team/v1/me", KeyRole.VIEWER, me),
+    Endpoint("GET", "/team/v1/projects", KeyRole.VIEWER, list_projects),
+    Endpoint("GET", "/team/v1/keys", KeyRole.ADMIN, list_keys),
+    Endpoint("POST", "/team/v1/keys", KeyRole.ADMIN, add_key, _MAX_BODY),
+    Endpoint("POST", "/team/v1/keys/revoke", KeyRole.ADMIN, revoke_key, _MAX_BODY),
+]

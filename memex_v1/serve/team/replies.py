@@ -1,6 +1,4 @@
-"""Answers and errors as JSON."""
-
-from __future__ import annotations
+"""Turn the team server's results and errors into JSON responses."""
 
 import json
 import sqlite3
@@ -13,32 +11,33 @@ from starlette.responses import Response
 
 from memex_v1.knowledge.storage.protocol import Unavailable
 from memex_v1.serve.access import Forbidden, NoProject
-from memex_v1.serve.http.listening import HttpError, body_of
-from memex_v1.serve.team.endpoints import Json
+from memex_v1.serve.http.body import read_unpacked
+from memex_v1.util.http import HttpError
+from memex_v1.util.json_types import Json
 
 _STATUSES = {Forbidden: 403, NoProject: 404, Unavailable: 503}
 _HEADERS = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
-_GLANCE_BYTES, _GLANCE_SECONDS = 2**17, 1  # at the body of one who was not admitted
+_PEEK_BYTES, _PEEK_TIMEOUT = 2**17, 1  # for the body of a request that was not admitted
 
 
 def as_json(body: Json, status: int = 200, headers: dict[str, str] | None = None) -> Response:
-    text = json.dumps(body, separators=(",", ":"))  # as ASCII, in which even half a character goes
+    text = json.dumps(body, separators=(",", ":"))  # as ASCII, which can carry a lone surrogate
     return Response(text, status, _HEADERS | (headers or {}), "application/json")
 
 
-def refusal(error: Exception, body: Json | None = None) -> Response:
+def error_response(error: Exception, body: Json | None = None) -> Response:
     headers = error.headers if isinstance(error, HttpError) else None
     return as_json(body or {"error": str(error)}, _status(error), headers)
 
 
-async def refusal_of_call(error: Exception, request: Request) -> Response:
-    """Some MCP clients show only a JSON-RPC error, and Codex waits on if that lacks its id."""
-    with suppress(HttpError, ValueError, RecursionError), anyio.move_on_after(_GLANCE_SECONDS):
-        match json.loads(await body_of(request, _GLANCE_BYTES)):
+async def rpc_error_response(error: Exception, request: Request) -> Response:
+    """Refuse an MCP call in JSON-RPC, as some clients need. Codex hangs if the id is missing."""
+    with suppress(HttpError, ValueError, RecursionError), anyio.move_on_after(_PEEK_TIMEOUT):
+        match json.loads(await read_unpacked(request, _PEEK_BYTES)):
             case {"id": int(id) | str(id)}:
                 reason = {"code": INTERNAL_ERROR, "message": str(error)}
-                return refusal(error, {"jsonrpc": "2.0", "id": id, "error": reason})
-    return refusal(error)
+                return error_response(error, {"jsonrpc": "2.0", "id": id, "error": reason})
+    return error_response(error)
 
 
 def _status(error: Exception) -> int:

@@ -1,9 +1,8 @@
-"""What a contributor does on the page. As in `memex review`, they judge only what they were shown.
+"""The routes behind the page's buttons, by which a contributor reviews facts.
 
-So each request has the stamps of the cards that it is about, and is refused if one is out of date.
+As in `memex review`, people judge only what they were shown. So each request has the stamps of the
+cards that it is about, and is refused if one is out of date.
 """
-
-from __future__ import annotations
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -20,18 +19,17 @@ from memex_v1.knowledge.query.lookup import fact_named
 from memex_v1.knowledge.query.view import ProjectView
 from memex_v1.knowledge.storage.api_keys import KeyRole
 from memex_v1.serve.service import QueryRequest
-from memex_v1.serve.team.endpoints import Endpoints, Json, TeamRequest
+from memex_v1.serve.team.endpoints import Endpoint, TeamRequest
 from memex_v1.serve.team.page import cards, views
 from memex_v1.util.errors import MemexError
+from memex_v1.util.json_types import Json
 
-ROUTES = Endpoints()
-
-_WORDS = "text", "rationale", "reason"
+_TEXT_FIELDS = "text", "rationale", "reason"
 
 
 class PageAction(NamedTuple):
     author: str
-    stamps: dict[str, str]  # by id. The first is of the one to edit, retire or keep.
+    stamps: dict[str, str]  # by id. The first is the fact to edit, retire or keep.
     text: str
     rationale: str
     reason: str
@@ -44,67 +42,63 @@ class PageAction(NamedTuple):
 def _action(
     perform: Callable[[ProjectView, PageAction], str],
 ) -> Callable[[TeamRequest], Json | Response]:
-    def handle(call: TeamRequest) -> Json | Response:
-        request = QueryRequest("", "", project=call.project, reads=False, key=call.key)
-        order = _order(call)
+    def handle(request: TeamRequest) -> Json | Response:
+        query = QueryRequest("", "", project=request.project, reads=False, key=request.key)
+        action = _parse_action(request)
 
         def write(view: ProjectView) -> Json | Response:
-            for id, stamp in order.stamps.items():
-                if news := _news(view, id, stamp):
-                    return JSONResponse({"error": f"Nothing was changed: {news}."}, 409)
-            return {"done": perform(view, order)}
+            for id, stamp in action.stamps.items():
+                if change := _change_since(view, id, stamp):
+                    return JSONResponse({"error": f"Nothing was changed: {change}."}, 409)
+            return {"done": perform(view, action)}
 
-        return call.service.consult(request, write)
+        return request.service.query(query, write)
 
     return handle
 
 
-@ROUTES.post("/page/validate", KeyRole.CONTRIBUTOR)
 @_action
-def validate(view: ProjectView, order: PageAction) -> str:
-    reviewer = Reviewer(view, order.author)
-    return f"Validated {', '.join(reviewer.validate(id).id for id in order.stamps)}."
+def validate(view: ProjectView, action: PageAction) -> str:
+    reviewer = Reviewer(view, action.author)
+    return f"Validated {', '.join(reviewer.validate(id).id for id in action.stamps)}."
 
 
-@ROUTES.post("/page/edit", KeyRole.CONTRIBUTOR)
 @_action
-def edit(view: ProjectView, order: PageAction) -> str:
-    id = Reviewer(view, order.author).edit(order.id, order.text, order.rationale).id
-    return f"Validated {id}." if id == order.id else f"Replaced {order.id} with {id}."
+def edit(view: ProjectView, action: PageAction) -> str:
+    id = Reviewer(view, action.author).edit(action.id, action.text, action.rationale).id
+    return f"Validated {id}." if id == action.id else f"Replaced {action.id} with {id}."
 
 
-@ROUTES.post("/page/retire", KeyRole.CONTRIBUTOR)
 @_action
-def retire(view: ProjectView, order: PageAction) -> str:
-    return f"Retired {Reviewer(view, order.author).retire(order.id, order.reason).id}."
+def retire(view: ProjectView, action: PageAction) -> str:
+    return f"Retired {Reviewer(view, action.author).retire(action.id, action.reason).id}."
 
 
-@ROUTES.post("/page/keep", KeyRole.CONTRIBUTOR)
 @_action
-def keep(view: ProjectView, order: PageAction) -> str:
-    """It supersedes its rivals, so that whoever had one of them is told what holds instead."""
-    id, *rivals = order.stamps
+def keep(view: ProjectView, action: PageAction) -> str:
+    """Supersede a fact's rivals, so that whoever knew one of them is told what holds instead."""
+    id, *rivals = action.stamps
     if not rivals:
         raise MemexError(f"Nothing was changed: name what {id} is to replace.")
-    Recorder(view, order.author, FactOrigin.PERSON).relate(id, LinkType.SUPERSEDES, *rivals)
-    Reviewer(view, order.author).validate(id)
+    Recorder(view, action.author, FactOrigin.PERSON).relate(id, LinkType.SUPERSEDES, *rivals)
+    Reviewer(view, action.author).validate(id)
     return f"Kept {id} in place of {', '.join(rivals)}."
 
 
-def _order(call: TeamRequest) -> PageAction:
-    body = call.json()
-    stamps, words = body.get("stamps"), [body.get(name, "") for name in _WORDS]
+def _parse_action(request: TeamRequest) -> PageAction:
+    body = request.json()
+    stamps, texts = body.get("stamps"), [body.get(name, "") for name in _TEXT_FIELDS]
     if not isinstance(stamps, dict) or not 0 < len(stamps) <= views.MAX_GROUP:
         raise MemexError(
             f"`stamps` must be an object with 1 to {views.MAX_GROUP} facts' ids as keys."
         )
-    if not all(isinstance(each, str) for each in words):
-        raise MemexError(f"{', '.join(_WORDS)} must be strings.")
-    return PageAction(call.key.name, stamps, *words)
+    if not all(isinstance(each, str) for each in texts):
+        raise MemexError(f"{', '.join(_TEXT_FIELDS)} must be strings.")
+    return PageAction(request.key.name, stamps, *texts)
 
 
-def _news(view: ProjectView, id: str, stamp: str) -> str:
-    """What has become of a fact since it was shown, if anything has."""
+def _change_since(view: ProjectView, id: str, stamp: str) -> str:
+    """Say what has become of a fact since it was shown, if anything has."""
     fact = fact_named(view, id)
     if end := fact.ending:
         who, when = quoting.person(end.author), render.ago(end.at.time, view.now)
@@ -112,3 +106,11 @@ def _news(view: ProjectView, id: str, stamp: str) -> str:
     if cards.stamp(view, fact) != stamp:
         return f"{fact.id} was validated, or its code or its rivals changed, after it was shown"
     return ""
+
+
+ENDPOINTS = [
+    Endpoint("POST", "/page/validate", KeyRole.CONTRIBUTOR, validate),
+    Endpoint("POST", "/page/edit", KeyRole.CONTRIBUTOR, edit),
+    Endpoint("POST", "/page/retire", KeyRole.CONTRIBUTOR, retire),
+    Endpoint("POST", "/page/keep", KeyRole.CONTRIBUTOR, keep),
+]

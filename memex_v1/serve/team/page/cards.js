@@ -30,22 +30,22 @@ function card(fact, id, ...more) {
 }
 
 function doubtTag(doubt) {
-  const [words, mood] = DOUBTS[doubt];
-  return el(`span.tag.${mood}`, words);
+  const [words, kind] = DOUBTS[doubt];
+  return el(`span.tag.${kind}`, words);
 }
 
 function remark(label, text) {
   return el("p.text", el("b", `${label}: `), text);
 }
 
-/** What it is at odds with, and what it took the place of. */
-function bearings(fact) {
+/** Shows what a fact conflicts with, and what it replaced. */
+function relationsOf(fact) {
   const lines = fact.rivals.map(({ author, text }) => remark(`May conflict with ${author}`, text));
   if (fact.replaced) lines.push(remark("It replaced", fact.replaced));
   return lines.length && el("div.aside", lines);
 }
 
-/** The first of the facts is the one that the action is about. */
+/** Makes the handler of an action, which is about the first of the facts. */
 function action(name, id, facts) {
   const stamps = Object.fromEntries(facts.map((fact) => [fact.id, fact.stamp]));
   return (words = {}) =>

@@ -1,6 +1,4 @@
-"""Facts and acts in words, as JSON's types. The script's `cards.js` and `views.js` read them."""
-
-from __future__ import annotations
+"""Describe facts and their events as JSON, for the page's `cards.js` and `views.js`."""
 
 from collections.abc import Mapping
 
@@ -12,13 +10,13 @@ from memex_v1.knowledge.model.fact import EndKind, Fact, digest_of
 from memex_v1.knowledge.model.fact_events import EventType, FactEvent
 from memex_v1.knowledge.model.note import FactLink, LinkType
 from memex_v1.knowledge.query.view import ProjectView
-from memex_v1.serve.page.data import inert
-from memex_v1.serve.team.endpoints import Json
+from memex_v1.serve.page.data import sanitized_lines
+from memex_v1.util.json_types import Json
 
-_ANCHORS = _EVIDENCE = 3
-_GIST = 400  # characters
+_MAX_ANCHORS = _MAX_EVIDENCE = 3
+_MAX_GIST = 400  # characters
 _SUPERSEDING = EventType.RELATE, LinkType.SUPERSEDES
-_DEEDS: dict[str, str] = {
+_VERBS: dict[str, str] = {
     EventType.STATE: "recorded",
     EventType.CORROBORATE: "corroborated",
     EventType.VALIDATE: "validated",
@@ -32,16 +30,16 @@ _DEEDS: dict[str, str] = {
 def card(view: ProjectView, entry: ReviewEntry) -> Json:
     fact, now = entry.decision, view.now
     replaced = view.fact(fact.supersedes) if fact.supersedes else None
-    said = [each for each in fact.evidence if each.text][-_EVIDENCE:]
-    places = [standing.place for standing in view.anchor_statuses(fact)]
+    evidence = [each for each in fact.evidence if each.text][-_MAX_EVIDENCE:]
+    places = [status.place for status in view.anchor_statuses(fact)]
     return {
         "id": fact.id,
         "kind": fact.kind,
         "author": sanitized(fact.author),
-        "text": inert(fact.text),
-        "rationale": inert(fact.rationale),
-        "about": [[*map(sanitized, place)] for place in places[:_ANCHORS]],
-        "aboutLeftOut": len(places[_ANCHORS:]),
+        "text": sanitized_lines(fact.text),
+        "rationale": sanitized_lines(fact.rationale),
+        "about": [[*map(sanitized, place)] for place in places[:_MAX_ANCHORS]],
+        "aboutLeftOut": len(places[_MAX_ANCHORS:]),
         "topic": sanitized(fact.topic),
         "source": render.of_fact(view, fact).provenance,
         "confidence": round(confidence.confidence(fact, now), 2),
@@ -49,7 +47,7 @@ def card(view: ProjectView, entry: ReviewEntry) -> Json:
         "isStale": confidence.is_stale(fact, now),
         "doubts": [doubt.name.lower() for doubt in entry.doubts],
         "replaced": replaced and gist(replaced),
-        "evidence": [[sanitized(each.author), inert(each.text)] for each in said],
+        "evidence": [[sanitized(each.author), sanitized_lines(each.text)] for each in evidence],
         "rivals": [
             {"id": rival.id, "author": sanitized(rival.author), "text": gist(rival)}
             for rival in entry.rivals
@@ -59,33 +57,33 @@ def card(view: ProjectView, entry: ReviewEntry) -> Json:
 
 
 def stamp(view: ProjectView, fact: Fact) -> str:
-    """It changes with whatever a person's judgement of the fact rests on."""
+    """Return a digest of everything that a person's judgement of the fact rests on."""
     versions = [view.code.anchor(each.place).version for each in view.anchor_statuses(fact)]
     rivals = sorted(rival.id for rival in view.rivals(fact))
     return digest_of(ascii([fact.text, fact.validated, versions, rivals]))
 
 
-def is_told(act: FactEvent, facts: Mapping[str, Fact]) -> bool:
-    """To link two facts, or to replace one, is an act on each. One of the two says it all."""
-    fields = act.fields
-    if act.fact not in facts:
+def is_shown(event: FactEvent, facts: Mapping[str, Fact]) -> bool:
+    """Whether to list an event. A link or a replacement makes two, of which one is enough."""
+    fields = event.fields
+    if event.fact not in facts:
         return False
     if "link" in fields:  # the digest is at the end that the link starts from
-        return "digest" in fields and (act.verb, fields["link"][0]) != _SUPERSEDING
+        return "digest" in fields and (event.verb, fields["link"][0]) != _SUPERSEDING
     successor = facts.get(fields.get("successor", ""))
-    return not (successor and successor.supersedes == act.fact)
+    return not (successor and successor.supersedes == event.fact)
 
 
-def deed(act: FactEvent, facts: Mapping[str, Fact], now: float) -> Json:
-    (verb, detail), fact = _words(act), facts[act.fact]
-    if act.verb == EventType.STATE and (old := facts.get(fact.supersedes)):
+def event_row(event: FactEvent, facts: Mapping[str, Fact], now: float) -> Json:
+    (verb, detail), fact = _verb_and_detail(event), facts[event.fact]
+    if event.verb == EventType.STATE and (old := facts.get(fact.supersedes)):
         verb, detail = "replaced", f"It was: {gist(old)}"
     return {
-        "author": sanitized(act.author),
+        "author": sanitized(event.author),
         "verb": sanitized(verb),
-        "detail": inert(detail),
-        "time": act.time,
-        "ago": render.ago(act.time, now),
+        "detail": sanitized_lines(detail),
+        "time": event.time,
+        "ago": render.ago(event.time, now),
         "id": fact.id,
         "kind": fact.kind,
         "text": gist(fact),
@@ -93,18 +91,18 @@ def deed(act: FactEvent, facts: Mapping[str, Fact], now: float) -> Json:
     }
 
 
-def _words(act: FactEvent) -> tuple[str, str]:
-    fields, verb = act.fields, _DEEDS.get(act.verb, "changed")
-    if act.verb == EventType.END:
+def _verb_and_detail(event: FactEvent) -> tuple[str, str]:
+    fields, verb = event.fields, _VERBS.get(event.verb, "changed")
+    if event.verb == EventType.END:
         verb = "retired" if fields["how"] == EndKind.INVALIDATED else fields["how"]
         successor = fields.get("successor")
         return verb, f"Replaced by {successor}" if successor else fields.get("reason", "")
     if "link" in fields:
         link = FactLink(*fields["link"])
         return verb, f"{link.link_type.replace('_', ' ').capitalize()} {link.other}"
-    return verb, fields.get("text", "") if act.verb == EventType.CORROBORATE else ""
+    return verb, fields.get("text", "") if event.verb == EventType.CORROBORATE else ""
 
 
 def gist(fact: Fact) -> str:
     text = " ".join(fact.gist.split())
-    return sanitized(f"{text[:_GIST]}…" if len(text) > _GIST else text)
+    return sanitized(f"{text[:_MAX_GIST]}…" if len(text) > _MAX_GIST else text)

@@ -32,39 +32,39 @@ async function visit() {
   if (!sessionStorage.getItem(KEY)) return draw("", signInView());
   if (address !== onScreen) draw("", el("p.cut", { role: "status" }, "Loading…"));
   try {
-    const holder = me ?? (await ask("team/v1/me"));
+    const holder = me ?? (await fetchJson("team/v1/me"));
     if (own !== visits) return;
     me = holder;
     const finish = await prepare(id, view);
     if (own === visits) finish(address);
-  } catch (trouble) {
-    if (!(trouble instanceof Trouble)) throw trouble;
-    if (own === visits) await recover(trouble);
+  } catch (error) {
+    if (!(error instanceof RequestError)) throw error;
+    if (own === visits) await recover(error);
   }
 }
 
-/** Fetches, and gives the function that draws. */
+/** Fetches a view's data, and returns the function that draws it. */
 async function prepare(id, view) {
   if (view === "keys") {
-    const answer = await ask("team/v1/keys");
+    const answer = await fetchJson("team/v1/keys");
     return (address) => draw(address, keysView(answer));
   }
-  const answer = await ask(id ? `page/${view}` : "page/projects", { project: id });
+  const answer = await fetchJson(id ? `page/${view}` : "page/projects", { project: id });
   if (!id) return (address) => draw(address, projectsView(answer, view));
   if (answer.files?.length) return (address) => drawGraph(address, answer);
   return (address) => draw(address, VIEWS.get(view)[1](answer, id));
 }
 
-async function recover(trouble) {
-  if (trouble.status === 401) {
+async function recover(error) {
+  if (error.status === 401) {
     await signOut();
-    return tell("trouble", trouble.message);
+    return showNotice("trouble", error.message);
   }
-  if (trouble.isPassing) retry = setTimeout(visit, trouble.wait * 1000);
-  const next = trouble.isPassing
-    ? `The page tries again in ${counted(trouble.wait, "second")}.`
+  if (error.isTransient) retry = setTimeout(visit, error.wait * 1000);
+  const next = error.isTransient
+    ? `The page tries again in ${counted(error.wait, "second")}.`
     : el("a", { href: "#" }, "Pick a project");
-  const said = el("div.empty", { role: "alert" }, el("b", trouble.message), el("p", next));
+  const said = el("div.empty", { role: "alert" }, el("b", error.message), el("p", next));
   draw("", [titled("That cannot be shown"), said]);
 }
 
@@ -86,7 +86,7 @@ function draw(address, content) {
   next.focus({ preventScroll: true });
 }
 
-/** An edit that is under way outlasts what is done to other cards. */
+/** Carries open forms over to a redrawn view, so that an action on another card loses no edit. */
 function keepForms(view, drawn) {
   for (const open of view.querySelectorAll(".card > form:not([aria-busy])")) {
     const twin = [...drawn.querySelectorAll(".card")].find((each) => each.ariaLabel === open.parentNode.ariaLabel);
@@ -119,7 +119,7 @@ function drawHeader() {
 function onAddress() {
   const { id, view } = whereTo();
   const isWithinGraph = !byId("graph").hidden && addressFor(id, view) === onScreen;
-  tell();
+  showNotice();
   return isWithinGraph ? show() : visit();
 }
 

@@ -1,24 +1,24 @@
 // The key, and all talk with the server. The key stays in this tab, and leaves it only in a header.
 
 const KEY = `memex key ${location.pathname}`; // one origin may have several servers behind it
-const PATIENCE = 120; // seconds, for an answer
+const TIMEOUT = 120; // seconds, for an answer
 const RETRY = 5; // seconds, unless the server names a time
 
 let me = null; // the key's name and role, once the server has said
 
-class Trouble extends Error {
+class RequestError extends Error {
   constructor(message, status = 0, wait = RETRY) {
     super(message);
     Object.assign(this, { status, wait });
   }
 
-  get isPassing() {
+  get isTransient() {
     return [0, 429, 502, 503, 504].includes(this.status);
   }
 }
 
-/** A path has no leading slash, so that a proxy may serve the page under any prefix. */
-async function ask(path, { project, body } = {}) {
+/** Calls the server. A path has no leading slash, so that a proxy may add any prefix. */
+async function fetchJson(path, { project, body } = {}) {
   const base = location.origin + location.pathname.replace(/\/?$/, "/");
   const query = project ? `?${new URLSearchParams({ project })}` : "";
   const response = await fetch(base + path + query, {
@@ -27,25 +27,26 @@ async function ask(path, { project, body } = {}) {
     headers: { Authorization: `Bearer ${sessionStorage.getItem(KEY)}`, "Content-Type": "application/json" },
     cache: "no-store",
     redirect: "error",
-    signal: AbortSignal.timeout(PATIENCE * 1000),
+    signal: AbortSignal.timeout(TIMEOUT * 1000),
   }).catch(() => null);
   const answer = await response?.json().catch(() => null);
   if (response?.ok && answer) return answer;
   if (!response || response.ok) {
-    throw new Trouble(`The server does not answer.${body ? " Refresh to see whether that was done." : ""}`);
+    throw new RequestError(`The server does not answer.${body ? " Refresh to see whether that was done." : ""}`);
   }
   if (response.status === 401) {
-    throw new Trouble("This key has been revoked, or is not one of this server's. Ask an admin for a new one.", 401);
+    const advice = "This key has been revoked, or is not one of this server's. Ask an admin for a new one.";
+    throw new RequestError(advice, 401);
   }
   const message = answer?.error ?? `The server answered with status ${response.status}.`;
-  throw new Trouble(message, response.status, Number(response.headers.get("Retry-After")) || RETRY);
+  throw new RequestError(message, response.status, Number(response.headers.get("Retry-After")) || RETRY);
 }
 
 function signInView() {
   const submit = ({ key }) => {
-    if (!/^[!-~]+$/.test(key.trim())) throw new Trouble("That is no key. Paste the whole of it, and no more.");
+    if (!/^[!-~]+$/.test(key.trim())) throw new RequestError("That is no key. Paste the whole of it, and no more.");
     sessionStorage.setItem(KEY, key.trim());
-    tell();
+    showNotice();
     return visit();
   };
   const key = field("Key", el("input", { name: "key", type: "password", required: "", autocomplete: "off" }));
@@ -61,7 +62,7 @@ function signInView() {
 function signOut() {
   sessionStorage.removeItem(KEY);
   me = null;
-  tell();
+  showNotice();
   return visit();
 }
 
@@ -72,20 +73,20 @@ function mayWrite() {
 /** Do something on the server, and show how things stand. If the form goes, what was typed stays. */
 async function perform(path, request, said, typed = []) {
   try {
-    tell("done", ...said(await ask(path, request)));
+    showNotice("done", ...said(await fetchJson(path, request)));
     await visit();
-  } catch (trouble) {
-    if (![401, 409].includes(trouble.status)) throw trouble;
-    await (trouble.status === 401 ? signOut() : visit());
+  } catch (error) {
+    if (![401, 409].includes(error.status)) throw error;
+    await (error.status === 401 ? signOut() : visit());
     const kept = typed.filter(Boolean).map((text) => el("pre", text));
-    tell("trouble", trouble.message, kept.length && el("p", "What you had written:"), ...kept);
+    showNotice("trouble", error.message, kept.length && el("p", "What you had written:"), ...kept);
   }
 }
 
-/** One message at a time, above the view. With no words, none. */
-function tell(mood, message, ...more) {
-  const close = button("Dismiss", () => tell());
-  byId("notice").replaceChildren(...(message ? [el(`div.${mood}`, el("div", el("p", message), more), close)] : []));
+/** Shows one message above the view, in place of the last. With no message, clears it. */
+function showNotice(kind, message, ...more) {
+  const close = button("Dismiss", () => showNotice());
+  byId("notice").replaceChildren(...(message ? [el(`div.${kind}`, el("div", el("p", message), more), close)] : []));
 }
 
 function field(label, control, value = control.value) {
@@ -99,7 +100,7 @@ function button(label, act, selector = "button") {
   return node;
 }
 
-/** `submit` is given the fields' values by name. */
+/** Makes a form, whose `submit` is given the fields' values by name. */
 function form(label, submit, fields, cancel) {
   const buttons = el("div.buttons", el("button.main", label), cancel && button("Cancel", cancel));
   const node = el("form", fields, buttons);
@@ -111,16 +112,16 @@ function form(label, submit, fields, cancel) {
   return node;
 }
 
-/** One at a time in each place, and what went wrong is said there. */
+/** Runs an action unless one is running in that element, and shows its error there. */
 async function attempt(place, act) {
   if (place.ariaBusy) return;
   place.querySelector(".error")?.remove();
   place.ariaBusy = "true";
   try {
     await act();
-  } catch (trouble) {
-    if (!(trouble instanceof Trouble)) throw trouble;
-    place.append(el("p.error", { role: "alert" }, trouble.message));
+  } catch (error) {
+    if (!(error instanceof RequestError)) throw error;
+    place.append(el("p.error", { role: "alert" }, error.message));
   } finally {
     place.ariaBusy = null;
   }

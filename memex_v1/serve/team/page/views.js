@@ -32,12 +32,12 @@ function activityView({ shown, isCut }) {
   return [
     titled("Activity", "What people and their agents did, the latest first."),
     !shown.length && empty("Nobody has recorded anything yet.", ...advice),
-    ...[...days].map(([day, deeds]) => el("section", el("h2", day), el("ol.deeds", deeds.map(deedRow)))),
+    ...[...days].map(([day, deeds]) => el("section", el("h2", day), el("ol.deeds", deeds.map(eventRow)))),
     isCut && el("p.cut", `These are the latest ${shown.length}. Older activity is not shown.`),
   ];
 }
 
-function deedRow({ author, verb, detail, time, ago, id, kind, text, hasEnded }) {
+function eventRow({ author, verb, detail, time, ago, id, kind, text, hasEnded }) {
   return el(
     "li",
     el("p.head", el("span", el("b", author), ` ${verb} a ${kind}`), el("small", { title: dated(time) }, ago)),
@@ -63,7 +63,7 @@ function confidenceView({ health, ...list }, id) {
     titled("Confidence", lead),
     el("ul.figures", figures.map(figure)),
     el("h2", "The weakest first, and those that were only mined last"),
-    ...list.shown.map((fact) => card(fact, id, bearings(fact))),
+    ...list.shown.map((fact) => card(fact, id, relationsOf(fact))),
     cutNote(list, "decision"),
   ];
 }
@@ -73,7 +73,7 @@ function reviewView(list, id) {
   return [
     titled("Review queue", list.total ? `${counted(list.total, "decision")} to review. ${lead}` : lead, readOnly()),
     !list.total && empty("No decision needs a review.", "One comes up when an agent records it, or its code changes."),
-    ...list.shown.map((fact) => card(fact, id, bearings(fact), mayWrite() && reviewControls(fact, id))),
+    ...list.shown.map((fact) => card(fact, id, relationsOf(fact), mayWrite() && reviewControls(fact, id))),
     cutNote(list, "decision", " More come up as these are settled."),
   ];
 }

@@ -1,6 +1,4 @@
-"""What the page shows. Each list has a limit, and comes with the number that it was cut from."""
-
-from __future__ import annotations
+"""The routes that give the page its data. Each list is cut to a limit, and says so."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
@@ -15,42 +13,39 @@ from memex_v1.knowledge.storage.api_keys import KeyRole
 from memex_v1.knowledge.storage.protocol import FactFilter
 from memex_v1.serve.page.data import page_data
 from memex_v1.serve.service import QueryRequest
-from memex_v1.serve.team.endpoints import Endpoints, Json, TeamRequest
+from memex_v1.serve.team.endpoints import Endpoint, TeamRequest
 from memex_v1.serve.team.page import cards
+from memex_v1.util.json_types import Json
 
-ROUTES = Endpoints()
-MAX_EVENTS, MAX_CARDS, MAX_GROUP = 200, 50, 12  # the most that are shown
+MAX_EVENTS, MAX_CARDS, MAX_GROUP = 200, 50, 12  # the limit that are shown
 
-Thing = TypeVar("Thing")
-
-
-@ROUTES.get("/page/projects", KeyRole.VIEWER)
-def projects(call: TeamRequest) -> Json:
-    return {"projects": sorted(call.service.visible(call.key), key=str.casefold)}
+T = TypeVar("T")
 
 
-def _view(question: Callable[[ProjectView], Json]) -> Callable[[TeamRequest], Json]:
-    return lambda call: call.service.consult(
-        QueryRequest("", "", project=call.project, key=call.key), question
+def projects(request: TeamRequest) -> Json:
+    return {"projects": sorted(request.service.visible_projects(request.key), key=str.casefold)}
+
+
+def _of_project(question: Callable[[ProjectView], Json]) -> Callable[[TeamRequest], Json]:
+    return lambda request: request.service.query(
+        QueryRequest("", "", project=request.project, key=request.key), question
     )
 
 
-@ROUTES.get("/page/activity", KeyRole.VIEWER)
-@_view
+@_of_project
 def activity(view: ProjectView) -> Json:
-    acts = view.store.activity(view.project, MAX_EVENTS + 1)
-    ids = {id for act in acts for id in (act.fact, act.fields.get("supersedes")) if id}
+    events = view.store.activity(view.project, MAX_EVENTS + 1)
+    ids = {id for event in events for id in (event.fact, event.fields.get("supersedes")) if id}
     facts = {fact.id: fact for fact in view.facts(FactFilter(ids=ids, ended=True))}
-    told = [act for act in acts[:MAX_EVENTS] if cards.is_told(act, facts)]
-    told.sort(key=lambda act: -act.time)  # what was done offline arrives late
-    deeds = [cards.deed(act, facts, view.now) for act in told]
-    return {"shown": deeds, "isCut": len(acts) > MAX_EVENTS}
+    shown = [event for event in events[:MAX_EVENTS] if cards.is_shown(event, facts)]
+    shown.sort(key=lambda event: -event.time)  # what was done offline arrives late
+    rows = [cards.event_row(event, facts, view.now) for event in shown]
+    return {"shown": rows, "isCut": len(events) > MAX_EVENTS}
 
 
-@ROUTES.get("/page/confidence", KeyRole.VIEWER)
-@_view
-def soundness(view: ProjectView) -> Json:
-    """What was mined comes last: it has next to no confidence, and no agent is told it unasked."""
+@_of_project
+def by_confidence(view: ProjectView) -> Json:
+    """List decisions, weakest first. Mined ones come last: no agent is told them unasked."""
 
     def strength(entry: ReviewEntry) -> tuple[bool, float, str]:
         fact = entry.decision
@@ -60,34 +55,33 @@ def soundness(view: ProjectView) -> Json:
     return _cards(view, entries) | {"health": stats.health([(view, entries)])}
 
 
-@ROUTES.get("/page/review", KeyRole.VIEWER)
-@_view
+@_of_project
 def queue(view: ProjectView) -> Json:
     return _cards(view, review.queue(view))
 
 
-@ROUTES.get("/page/conflicts", KeyRole.VIEWER)
-@_view
+@_of_project
 def conflicts(view: ProjectView) -> Json:
-    """Two people who replaced one decision are surely at odds, so they come first."""
+    """List groups of conflicting decisions. Two that replace the same one come first."""
 
     def show(conflict: tuple[list[ReviewEntry], Fact | None]) -> Json:
         group, forked = conflict
         return _cards(view, group, MAX_GROUP) | {"forked": forked and cards.gist(forked)}
 
-    found = [(group, _forked(view, group)) for group in _groups(review.survey(view))]
+    found = [
+        (group, _replaced_by_both(view, group)) for group in _conflict_groups(review.survey(view))
+    ]
     found.sort(key=lambda each: (not each[1], -each[0][-1].decision.since.time))
     return _cut(found, MAX_CARDS, show)
 
 
-@ROUTES.get("/page/graph", KeyRole.VIEWER)
-@_view
+@_of_project
 def graph(view: ProjectView) -> Json:
     return page_data(view)
 
 
-def _groups(entries: Sequence[ReviewEntry]) -> Iterator[list[ReviewEntry]]:
-    """Those that a chain of open conflicts joins, the oldest first, each with its own rivals."""
+def _conflict_groups(entries: Sequence[ReviewEntry]) -> Iterator[list[ReviewEntry]]:
+    """Yield the decisions that a chain of open conflicts joins, each group oldest first."""
     facts = {fact.id: fact for each in entries for fact in (each.decision, *each.rivals)}
     rivals: dict[str, set[str]] = {}
     for each in entries:
@@ -106,14 +100,24 @@ def _groups(entries: Sequence[ReviewEntry]) -> Iterator[list[ReviewEntry]]:
         ]
 
 
-def _forked(view: ProjectView, group: Sequence[ReviewEntry]) -> Fact | None:
+def _replaced_by_both(view: ProjectView, group: Sequence[ReviewEntry]) -> Fact | None:
     forks = (old for e in group for rival, old in view.forks(e.decision) if rival in e.rivals)
     return next(forks, None)
 
 
-def _cards(view: ProjectView, entries: Sequence[ReviewEntry], most: int = MAX_CARDS) -> Json:
-    return _cut(entries, most, lambda entry: cards.card(view, entry))
+def _cards(view: ProjectView, entries: Sequence[ReviewEntry], limit: int = MAX_CARDS) -> Json:
+    return _cut(entries, limit, lambda entry: cards.card(view, entry))
 
 
-def _cut(things: Sequence[Thing], most: int, show: Callable[[Thing], Json]) -> Json:
-    return {"shown": [show(thing) for thing in things[:most]], "total": len(things)}
+def _cut(things: Sequence[T], limit: int, show: Callable[[T], Json]) -> Json:
+    return {"shown": [show(thing) for thing in things[:limit]], "total": len(things)}
+
+
+ENDPOINTS = [
+    Endpoint("GET", "/page/projects", KeyRole.VIEWER, projects),
+    Endpoint("GET", "/page/activity", KeyRole.VIEWER, activity),
+    Endpoint("GET", "/page/confidence", KeyRole.VIEWER, by_confidence),
+    Endpoint("GET", "/page/review", KeyRole.VIEWER, queue),
+    Endpoint("GET", "/page/conflicts", KeyRole.VIEWER, conflicts),
+    Endpoint("GET", "/page/graph", KeyRole.VIEWER, graph),
+]
