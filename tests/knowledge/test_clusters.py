@@ -173,11 +173,11 @@ def test_upkeep_clusters_again_after_twenty_commits_or_many_new_files(world, loo
     assert "shop/a.py" in look().clustering.homes
 
 
-def test_idle_upkeep_asks_nothing_about_clusters(world, manager, look):
+def test_an_idle_refresh_asks_nothing_about_clusters(world, manager, look):
     world.start(SHOP)
     look()
-    asked, get = [], manager.local.get
-    manager.local.get = lambda project, key: asked.append(key) or get(project, key)
+    asked, get = [], manager.local.get_meta
+    manager.local.get_meta = lambda project, key: asked.append(key) or get(project, key)
     refresh(manager, locate(world.repo))
     assert asked == ["moved"]
 

@@ -223,7 +223,7 @@ FACTS = [
 
 
 @pytest.mark.parametrize(
-    ("wanted", "ids"),
+    ("where", "ids"),
     [
         (FactFilter(), "d-1 d-2 d-3 n-5 p-4"),
         (FactFilter(ids=["d-2", "x"]), "d-2"),
@@ -245,12 +245,12 @@ FACTS = [
         (FactFilter(digest=digest_of("Totals drift")), ""),
     ],
 )
-def test_filters(store, wanted, ids):
+def test_filters(store, where, ids):
     store.append("p", list(map(fact_events.statement, FACTS)))
-    assert sorted(fact.id for fact in store.facts("p", wanted)) == ids.split()
-    assert sorted(fact.id for fact in FACTS if wanted.matches(fact)) == ids.split()
-    assert store.count("p", replace(wanted, limit=1)) == len(ids.split())
-    assert sorted(store.ids("p", wanted)) == ids.split()
+    assert sorted(fact.id for fact in store.facts("p", where)) == ids.split()
+    assert sorted(fact.id for fact in FACTS if where.matches(fact)) == ids.split()
+    assert store.count("p", replace(where, limit=1)) == len(ids.split())
+    assert sorted(store.ids("p", where)) == ids.split()
 
 
 def test_a_revision_is_indexed_counted_and_seen_as_a_change(store):

@@ -23,8 +23,8 @@ def embed(store, project, degrees, model_="m", **fields):
     store.put_vectors(project, model_, {id: ("digest", facts[id]) for id in facts})
 
 
-def nearest(store, least=0.3, **wanted):
-    return [id for id, _ in store.nearest("p", "m", heading(0), least, FactFilter(**wanted))]
+def nearest(store, least=0.3, **where):
+    return [id for id, _ in store.nearest("p", "m", heading(0), least, FactFilter(**where))]
 
 
 def test_the_nearest_come_first_with_their_cosines(store):
@@ -83,12 +83,12 @@ def test_odd_text_is_kept_and_found_like_any_other(store, odd):
     near = decision("d-2", topic=f"{odd}x", anchors=(Anchor(f"{odd}x"),))
     act = fact_events.new_event("d-1", EventType.MARK, 2, f"{odd}\0")._replace(id=odd)
     store.append(odd, [fact_events.statement(fact), fact_events.statement(near), act])
-    for wanted in (
+    for where in (
         FactFilter(topic=odd),
         FactFilter(paths=[f"{odd}/a"]),
         FactFilter(under=f"{odd}/"),
     ):
-        assert store.facts(odd, wanted) == [fact]
+        assert store.facts(odd, where) == [fact]
     assert (store.projects(), store.events(odd)[-1]) == ([odd], act)
 
     node, edge = Node(odd, odd, odd, "\0", odd, "fetch"), Edge(odd, odd, odd, odd, odd)

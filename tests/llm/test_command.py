@@ -59,7 +59,7 @@ def test_without_a_key_there_is_no_consent(shop, mock, world):
     arguments = "model", "on", "anthropic", "--base-url", mock.url
     process = start(world, *arguments, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE)
     assert b"Set ANTHROPIC_API_KEY" in process.communicate()[1]
-    assert Consents(world.home, shop.manager.registry).of(shop.id) is None
+    assert Consents(world.home, shop.manager.registry).get(shop.id) is None
 
 
 def test_the_prompt_hides_the_key(shop, mock, world):

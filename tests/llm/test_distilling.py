@@ -268,13 +268,13 @@ def test_the_worker_goes_on_while_the_model_thinks(shop, mock, world):
 def test_the_steward_works_only_when_there_is_cause(shop, mock, world):
     def looks():
         for count in range(9):
-            if (thread := steward.start_if_due(shop.manager, shop.id, shop.location)) is None:
+            if (thread := background.start_if_due(shop.manager, shop.id, shop.location)) is None:
                 return count
             thread.join()
         pytest.fail("it never rests")
 
     told = []
-    steward = BackgroundDistiller(denied_in, lambda _, error: told.append(str(error)))
+    background = BackgroundDistiller(denied_in, lambda _, error: told.append(str(error)))
     shop.commit("Add prices", says=[CENTS])
     assert looks() == 0
     shop.opt_in()

@@ -173,12 +173,12 @@ def of_facts(store, project, wishes):
     yield [
         store.tally(project, FactFilter(), facet) for facet in ("tag", "area", "importance", "mark")
     ]
-    for wanted in (FactFilter(ended=True), *wishes):
-        yield store.count(project, wanted)
-        if wanted.terms is None:
-            yield store.facts(project, wanted)
+    for where in (FactFilter(ended=True), *wishes):
+        yield store.count(project, where)
+        if where.terms is None:
+            yield store.facts(project, where)
         else:  # each ranks by its own variant of BM25
-            yield sorted(store.ids(project, replace(wanted, limit=9)))
+            yield sorted(store.ids(project, replace(where, limit=9)))
 
 
 def of_graph(store, project, moments):

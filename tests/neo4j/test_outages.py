@@ -164,7 +164,7 @@ def test_many_who_wait_for_one_node_do_not_deadlock(store, second_store, monkeyp
 
     first = add(store, "first")
     second_store.check(), write(0)
-    monkeypatch.setattr(connection, "_CONTENTION", 0)  # so that none is retried
+    monkeypatch.setattr(connection, "_CONTENTION_TIMEOUT", 0)  # so that none is retried
     with ThreadPoolExecutor(16) as pool:
         list(pool.map(write, range(1, 96)))
     assert len(texts(store)) == 97

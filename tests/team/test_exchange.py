@@ -1,4 +1,4 @@
-"""The exchange of acts, between real stores and with a server's rules, but with no network."""
+"""The exchange of events, between real stores and with a server's rules, but with no network."""
 
 import json
 import time
@@ -66,20 +66,20 @@ def ended(fact, author="Codex"):
     )
 
 
-def wired(acts):
+def as_json(acts):
     return json.loads(json.dumps([act._asdict() for act in acts]))
 
 
-class Hub:
+class Server:
     def __init__(self):
         self.store = new_store()
 
 
-class Mate:
+class Teammate:
     """A laptop, and the server as it looks from there."""
 
     def __init__(self, hub, name):
-        self.hub, self.store, self.bookmark = hub, new_store(), Checkpoint()
+        self.hub, self.store, self.checkpoint = hub, new_store(), Checkpoint()
         self.key, self.sent = ApiKey(name, KeyRole.CONTRIBUTOR, (), "", 0), []
 
     def write(self, *acts):
@@ -89,17 +89,17 @@ class Mate:
     def sync(self, answers=float("inf")):
         self._answers = answers
         near = StorePeer(self.store, P, sync_rules.own_shareable)
-        exchange(near, self, self.bookmark, lambda mark: setattr(self, "bookmark", mark))
+        exchange(near, self, self.checkpoint, lambda mark: setattr(self, "checkpoint", mark))
 
     def events_after(self, cursor):
         page = StorePeer(self.hub.store, P, sync_rules.shareable).events_after(cursor)
         self._answer()
-        return page._replace(events=list(map(validation.accept_from_server, wired(page.events))))
+        return page._replace(events=list(map(validation.accept_from_server, as_json(page.events))))
 
     def append(self, acts):
         self.sent += acts
         acts, refusals = validation.validate_each(
-            wired(acts), lambda act: validation.accept_from_client(act, self.key, time.time())
+            as_json(acts), lambda act: validation.accept_from_client(act, self.key, time.time())
         )
         StorePeer(self.hub.store, P).append(acts)
         self._answer()
@@ -118,17 +118,17 @@ def facts(store):
 
 @pytest.fixture
 def hub():
-    return Hub()
+    return Server()
 
 
 @pytest.fixture
 def ana(hub):
-    return Mate(hub, "ana")
+    return Teammate(hub, "ana")
 
 
 @pytest.fixture
 def ben(hub):
-    return Mate(hub, "ben")
+    return Teammate(hub, "ben")
 
 
 def settle(*mates):
@@ -148,8 +148,8 @@ STEPS = ("state", "revise", "corroborate", "end", "sync", "sync", "sync", "back 
     )
 )
 def test_any_order_of_writes_broken_syncs_and_restores_converges(steps):
-    hub, backup, written = Hub(), [], new_store()
-    mates = [Mate(hub, name) for name in ("ana", "ben", "cy")]
+    hub, backup, written = Server(), [], new_store()
+    mates = [Teammate(hub, name) for name in ("ana", "ben", "cy")]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(exchanging, "PAGE_EVENTS", 2)
         for step, who, number in steps:
@@ -183,7 +183,7 @@ def _write(step, fact):
 
 
 def test_a_restore_is_noticed_even_if_an_act_gets_its_old_number_again(hub, ana, ben):
-    cy = Mate(hub, "cy")
+    cy = Teammate(hub, "cy")
     ids = {ben.write(stated()), ana.write(stated())}
     settle(ben, ana)
     hub.store = new_store()
@@ -206,7 +206,7 @@ def test_nothing_is_sent_twice_and_nothing_is_sent_back(hub, ana, ben):
     hub.store.append(P, [stated("Written on the server itself.")])
     id = ana.write(stated())
     settle(ana, ben)
-    ben.bookmark = ana.bookmark = Checkpoint()
+    ben.checkpoint = ana.checkpoint = Checkpoint()
     settle(ana, ben)
     hub.store = new_store()
     ben.sync()
@@ -245,9 +245,9 @@ def test_pages_are_bounded_and_keep_a_write_together():
     large, pairs = [stated("x" * 90_000) for _ in range(8)], []
     for _ in range(300):
         pairs += [first := stated(), ended(first.fact)._replace(time=first.time)]
-    shelf, pages = StorePeer(new_store([*large, *pairs]), P), [EventPage((), "", True)]
+    peer, pages = StorePeer(new_store([*large, *pairs]), P), [EventPage((), "", True)]
     while pages[-1].has_more:
-        pages.append(shelf.events_after(pages[-1].cursor))
+        pages.append(peer.events_after(pages[-1].cursor))
     assert [len(page.events) for page in pages[1:]] == [5, 499, 104]
     assert [act.id for page in pages for act in page.events] == [a.id for a in (*large, *pairs)]
 

@@ -11,17 +11,17 @@ def test_the_worker_goes_on_from_the_restored_graph(machine):  # noqa: F811
     def memex(*arguments):
         machine.run(sys.executable, "-m", "memex_v1", *arguments)
 
-    def line():
+    def steps():
         with closing(SqliteStore.open(machine.home)) as store:
-            return store.line(store.projects()[0])
+            return store.steps(store.projects()[0])
 
     memex("init")
     memex("backup", file := machine.root / "backup.db")
     machine.new_session()
     machine.change_lib()
     machine.run("git", "-c", "user.name=T", "-c", "user.email=t@example.com", "commit", "-qam", "x")
-    machine.wait_until(lambda: len(line()) == 2)
-    first, second = line()
+    machine.wait_until(lambda: len(steps()) == 2)
+    first, second = steps()
     memex("restore", file, "--yes")
-    machine.wait_until(lambda: len(line()) == 2)
-    assert line()[0] == first and line()[1].recorded > second.recorded
+    machine.wait_until(lambda: len(steps()) == 2)
+    assert steps()[0] == first and steps()[1].recorded > second.recorded

@@ -1,4 +1,4 @@
-"""Facts put straight into a library's store."""
+"""Facts put straight into the local store."""
 
 import time
 

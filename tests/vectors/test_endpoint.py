@@ -69,8 +69,8 @@ def test_a_failure_is_explained_and_followed_by_a_pause(samples, server, status,
 
 def test_a_slow_server_is_left_behind_and_caught_up_with(samples, server, monkeypatch):
     with monkeypatch.context() as hurried:
-        hurried.setattr(search, "_HURRY", 0.05)
-        hurried.setattr(search, "_PAUSE", 0)
+        hurried.setattr(search, "_FOREGROUND_TIMEOUT", 0.05)
+        hurried.setattr(search, "_FAILURE_PAUSE", 0)
         server.reply = server.hang
         id = samples.add(MONEY)
     assert "did not answer in 0.05 s" in samples.semantic.trouble

@@ -80,7 +80,7 @@ def test_a_change_in_the_folder_embeds_again_and_mixes_no_models(samples, folder
 
 
 def test_a_folder_that_goes_fails_nothing_and_is_caught_up_with(samples, folder, monkeypatch):
-    monkeypatch.setattr(search, "_PAUSE", 0)
+    monkeypatch.setattr(search, "_FAILURE_PAUSE", 0)
     samples.semantic.configs.save(VectorConfig.local(str(folder)))
     away = shutil.move(folder, folder.with_name("away"))
     id = samples.add(MONEY)

@@ -1,12 +1,12 @@
-"""The parts of a project: files that belong together, in clusters within clusters.
+"""Group a project's files into nested clusters.
 
-A *clustering* is made now and then from the latest commit of the line, and stored. It says only
-which files go together, and under which ids (`partition`, `keeping`).
+A *clustering* is computed now and then from the last indexed commit, and stored. It says only which
+files go together, and under which ids (`partition`, `clusterings`).
 
-A *layout* is a clustering as one outlook has it: without the files that are gone, with the user's
-overrides, with a home for each file that is newer, and with names (`layout`). So nothing that is
-asked ever waits for a clustering, or misses a file.
+A *layout* applies a clustering to one project view: it drops the files that are gone, applies the
+user's overrides, assigns the newer files and names the clusters (`layout`). So no query ever waits
+for a clustering, or misses a file.
 
 Tests do not shape clusters. They import so widely that they would tie everything together, so each
-joins the code that it tests afterwards, the way that a new file finds its home (`landing`).
+is assigned afterwards to the code that it tests, in the same way as a new file (`assign`).
 """

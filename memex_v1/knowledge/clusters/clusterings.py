@@ -1,6 +1,4 @@
-"""Make a clustering, keep its ids from the last one, store it, and tell when another is due."""
-
-from __future__ import annotations
+"""Compute, store and refresh a project's clustering, keeping cluster ids from one to the next."""
 
 import json
 import math
@@ -28,7 +26,7 @@ _TURNOVER = 0.1  # of the files, come or gone
 
 @dataclass(frozen=True, eq=False)
 class Clustering:
-    """Stored as JSON, so its fields and their meanings must never change."""
+    """Which files go together. It is stored as JSON, so its fields must never change."""
 
     method: str = ""
     commit: str = ""
@@ -51,7 +49,7 @@ _loaded: Cache[str, Clustering] = Cache(CACHED_FILES, lambda clustering: len(clu
 
 
 def load(store: Store, project: str) -> Clustering | None:
-    """The same object for as long as it is the same."""
+    """Return the stored clustering: the same object for as long as it is unchanged."""
     if (digest := store.get_meta(project, _DIGEST)) is None:
         return None
     if found := _loaded.get(digest):
@@ -66,7 +64,7 @@ def save(store: Store, project: str, clustering: Clustering) -> None:
 
 
 def compute_latest(store: Store, project: str) -> Clustering | None:
-    """Of the latest commit, because uncommitted work is never kept. None before the first."""
+    """Cluster the last indexed commit, if there is one. Uncommitted work is never stored."""
     if not (line := store.steps(project)):
         return None
     graph = Graph(store, _at(project, line[-1]), {})
@@ -99,7 +97,7 @@ def compute(
 ) -> Clustering:
     last, code = last or Clustering(), _code(graph)
     groups = list(_flattened(partition(code, graph.file_edges, method)))
-    kept, numbers = _kept([group for group, _ in groups], last), count(last.issued + 1)
+    kept, numbers = _inherited_ids([group for group, _ in groups], last), count(last.issued + 1)
     ids = [kept.get(index) or f"c{next(numbers)}" for index in range(len(groups))]
     parents = {id: ids[at] if at >= 0 else "" for id, (_, at) in zip(ids, groups, strict=True)}
     homes = {path: id for id, (group, _) in zip(ids, groups, strict=True) for path in group.paths}
@@ -112,36 +110,36 @@ def compute(
 
 
 def _code(graph: Graph) -> list[str]:
-    """A folder that is named like tests is code if code uses it: a framework's test client."""
+    """List the non-test files. A test-like folder counts if code uses it, as a test client."""
     code = {path for path in graph.modules if not is_test(path)}
-    used = {posixpath.dirname(tie.to_path) for tie in graph.file_edges if tie.path in code}
+    used = {posixpath.dirname(edge.to_path) for edge in graph.file_edges if edge.path in code}
     split = ((path, *posixpath.split(path)) for path in graph.modules)
     found = [p for p, folder, name in split if p in code or (folder in used and not is_test(name))]
     return found or list(graph.modules)
 
 
 def _weights(graph: Graph, code: Sequence[str]) -> dict[str, int]:
-    """A file says more about its cluster the more there is in it, and the more it is used."""
+    """Weigh each file's say in its cluster, by its size and by how much it is used."""
     known = set(code)
-    users = Counter(tie.to_path for tie in graph.file_edges if tie.path in known)
-    return {p: round(_bulk(graph.modules[p]) * math.log(math.e + users[p])) for p in code}
+    users = Counter(edge.to_path for edge in graph.file_edges if edge.path in known)
+    return {p: round(_size_weight(graph.modules[p]) * math.log(math.e + users[p])) for p in code}
 
 
-def _bulk(module: ModuleRow) -> float:
+def _size_weight(module: ModuleRow) -> float:
     is_code = language_named(module.language) and module.language not in DATA
     return math.sqrt(1 + min(module.size, 40_000 if is_code else 400))
 
 
 def _flattened(groups: Sequence[FileGroup]) -> Iterator[tuple[FileGroup, int]]:
-    """Level by level, each with the index of its parent."""
+    """Yield the groups level by level, each with the index of its parent."""
     queue = [(group, -1) for group in groups]
     for index, (group, parent) in enumerate(queue):
         yield group, parent
         queue += ((part, index) for part in group.parts)
 
 
-def _kept(groups: Sequence[FileGroup], last: Clustering) -> Mapping[int, str]:
-    """By a group's index, the id that it takes over. The likest pairs choose first."""
+def _inherited_ids(groups: Sequence[FileGroup], last: Clustering) -> Mapping[int, str]:
+    """Map a group's index to the old id that it takes over. The closest pairs choose first."""
     before: dict[str, list[str]] = defaultdict(list)
     for path in last.weights:
         before[path] += last.lineage(last.homes[path])
@@ -149,8 +147,8 @@ def _kept(groups: Sequence[FileGroup], last: Clustering) -> Mapping[int, str]:
     pairs = []
     for index, group in enumerate(groups):
         for id, shared in Counter(id for path in group.paths for id in before[path]).items():
-            if (likeness := shared / (len(group.paths) + sizes[id] - shared)) >= _SAME:
-                pairs.append((-likeness, index, id))
+            if (overlap := shared / (len(group.paths) + sizes[id] - shared)) >= _SAME:
+                pairs.append((-overlap, index, id))
     kept: dict[int, str] = {}
     for _, index, id in sorted(pairs):
         if index not in kept and id not in kept.values():

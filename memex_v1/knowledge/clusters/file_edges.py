@@ -1,6 +1,4 @@
-"""Each file's ties, at a cost that follows what has changed and not the size of the graph."""
-
-from __future__ import annotations
+"""Find the edges from given files to others, at a cost that follows the change, not the graph."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -12,9 +10,8 @@ from memex_v1.util.cache import Cache
 _committed: Cache[GraphVersion, dict[str, list[FileEdge]]] = Cache(
     100_000, lambda file_edges: sum(map(len, file_edges.values())) + 10
 )
-_laid: Cache[int, tuple[FileGraph, list[FileEdge]]] = Cache(
-    2_000
-)  # holding a part keeps its id its own
+# By the `id` of an overlay's graph. Holding the graph keeps that id from being used again.
+_overlaid: Cache[int, tuple[FileGraph, list[FileEdge]]] = Cache(2_000)
 
 
 def file_edges_from(graph: Graph, paths: Iterable[str]) -> list[FileEdge]:
@@ -27,15 +24,15 @@ def file_edges_from(graph: Graph, paths: Iterable[str]) -> list[FileEdge]:
 def _stored(graph: Graph) -> dict[str, list[FileEdge]]:
     if (found := _committed.get(graph.at)) is None:
         found = defaultdict(list)
-        for tie in Graph(graph.store, graph.at, {}, graph).file_edges:
-            found[tie.path].append(tie)
+        for edge in Graph(graph.store, graph.at, {}, graph).file_edges:
+            found[edge.path].append(edge)
     return _committed.add(graph.at, found)
 
 
 def _of_part(part: FileGraph | None) -> Sequence[FileEdge]:
     if part is None:
         return ()
-    return (_laid.get(id(part)) or _laid.add(id(part), (part, _counted(part))))[1]
+    return (_overlaid.get(id(part)) or _overlaid.add(id(part), (part, _counted(part))))[1]
 
 
 def _counted(part: FileGraph) -> list[FileEdge]:

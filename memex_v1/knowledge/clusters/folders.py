@@ -1,6 +1,4 @@
-"""Where a cluster's files are, in a few words."""
-
-from __future__ import annotations
+"""Describe where a cluster's files are, by a few folders."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable
@@ -14,18 +12,18 @@ _MOST_OF = 0.8
 
 
 def main_folders(paths: Collection[str], clustering: Clustering, most: int = 2) -> list[str]:
-    """The folders that are most its own, and "…" if they leave out much of it."""
-    return list(_whereabouts(tuple(paths), clustering, most))
+    """Return the folders that best describe these files, and "…" if they leave out many."""
+    return list(_main_folders(tuple(paths), clustering, most))
 
 
 @lru_cache(maxsize=256)
-def _whereabouts(paths: tuple[str, ...], clustering: Clustering, most: int) -> list[str]:
-    everyones = _sizes(clustering, is_code=any(path in clustering.weights for path in paths))
+def _main_folders(paths: tuple[str, ...], clustering: Clustering, most: int) -> list[str]:
+    totals = _sizes(clustering, is_code=any(path in clustering.weights for path in paths))
     own, found = _below(paths, clustering), list[str]()
     total = own[""]
     while len(found) < most:
         # How much of the cluster is in a folder, by how much of that folder is the cluster's.
-        scores = {f: size * (size / max(everyones[f], size)) ** 1.5 for f, size in own.items()}
+        scores = {f: size * (size / max(totals[f], size)) ** 1.5 for f, size in own.items()}
         free = (f for f in scores if f and not any(other.startswith(f) for other in found))
         best = max(free, key=lambda folder: (scores[folder], len(folder)), default="")
         if not best or own[best] < total / (10 if found else 20):
@@ -34,7 +32,7 @@ def _whereabouts(paths: tuple[str, ...], clustering: Clustering, most: int) -> l
         paths = tuple(path for path in paths if not path.startswith(best))
         own = _below(paths, clustering)
     names = [quoting.name(folder) for folder in found] or ["./"]
-    return names + ["…"] * (bool(found) and own[""] > (1 - _MOST_OF) * total)
+    return [*names, "…"] if found and own[""] > (1 - _MOST_OF) * total else names
 
 
 @lru_cache(maxsize=8)
@@ -44,7 +42,7 @@ def _sizes(clustering: Clustering, is_code: bool) -> Counter[str]:
 
 
 def _below(paths: Iterable[str], clustering: Clustering) -> Counter[str]:
-    """By folder, the weight of these files."""
+    """Sum the weights of these files for each folder around them."""
     own, found = Counter[str](), Counter[str]()
     for path in paths:
         own[path[: path.rfind("/") + 1]] += clustering.weights.get(path, 1)

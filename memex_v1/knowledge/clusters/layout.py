@@ -1,4 +1,4 @@
-"""The clusters of one outlook: every file that it has in one, and each with a name."""
+"""Lay out the clusters of one project view: each file is in one, and each cluster has a name."""
 
 from __future__ import annotations
 
@@ -48,7 +48,7 @@ class ClusterLayout:
     overrides: ClusterOverrides
 
     def named(self, text: str) -> Cluster | None:
-        """By name, or else by id."""
+        """Find a cluster by name, or else by id."""
         clusters = list(self.root.below())
         known = {c.id.casefold(): c for c in clusters} | {c.name.casefold(): c for c in clusters}
         return known.get(text.casefold())
@@ -68,7 +68,7 @@ _moved: Cache[tuple[Clustering, ClusterOverrides], dict[str, str]] = Cache(
 
 
 def layout_of(view: ProjectView, clustering: Clustering | None = None) -> ClusterLayout:
-    """By the stored clustering, and by folders where there is none."""
+    """Lay out a view by the given or the stored clustering, or by folders if there is none."""
     graph, checkout = view.graph, view.code.checkout
     overrides = read_overrides(checkout.disk) if checkout else _NO_OVERRIDES
     clustering = clustering or clusterings.load(view.store, view.project)
@@ -83,7 +83,7 @@ def layout_of(view: ProjectView, clustering: Clustering | None = None) -> Cluste
 
 
 def _folders(graph: Graph) -> Clustering:
-    """Of the commit, so that a change of one file does not start it over."""
+    """Cluster the commit by folders, so that a change to one file does not start it over."""
     if graph.at.valid > -math.inf:
         found = _by_folders.get(graph.at) or _by_folders.add(
             graph.at, clusterings.compute(Graph(graph.store, graph.at, {}, graph), FOLDERS)
@@ -139,15 +139,15 @@ def _homes(
 def _overridden(
     graph: Graph, clustering: Clustering, overrides: ClusterOverrides
 ) -> dict[str, str]:
-    """The tests of a cluster that has lost files land anew, so that they follow their code."""
+    """Apply the overrides. A cluster that loses files has its tests reassigned to follow them."""
     if homes := _moved.get((clustering, overrides)):
         return homes
     claimed = _claimed(clustering.homes, overrides)
-    robbed = {clustering.homes[path] for path in claimed if path in clustering.weights}
+    shrunk = {clustering.homes[path] for path in claimed if path in clustering.weights}
     homes = {
         path: id
         for path, id in clustering.homes.items()
-        if path in clustering.weights or id not in robbed
+        if path in clustering.weights or id not in shrunk
     } | claimed
     homes |= assign_clusters(
         sorted(clustering.homes.keys() - homes), homes, clustering.weights, graph.file_edges
@@ -156,25 +156,26 @@ def _overridden(
 
 
 def _claimed(paths: Iterable[str], overrides: ClusterOverrides) -> dict[str, str]:
-    return {path: _own(name) for path in paths if (name := overrides.claim(path))}
+    return {path: _override_id(name) for path in paths if (name := overrides.claim(path))}
 
 
-def _own(name: str) -> str:
-    """The id of a cluster that the overrides name: the same on every machine."""
+def _override_id(name: str) -> str:
+    """Return the id of a cluster that the overrides name. It is the same on every machine."""
     return "n" + blake2b(name.encode(errors="replace"), digest_size=3).hexdigest()
 
 
 @lru_cache(maxsize=8)
 def _names(clustering: Clustering, overrides: ClusterOverrides) -> dict[str, str]:
-    """By id, each after its parent. Newer files have no say, so that names hold still."""
+    """Name the clusters by id, parents first. Newer files have no say, so that names hold still."""
     files: dict[str, dict[str, float]] = defaultdict(dict)
     for path, weight in clustering.weights.items():
-        for id in () if overrides.claim(path) else clustering.lineage(clustering.homes[path]):
-            files[id][path] = weight
+        if not overrides.claim(path):
+            for id in clustering.lineage(clustering.homes[path]):
+                files[id][path] = weight
     children = defaultdict(list)
     for id, parent in clustering.parents.items():
         children[parent].append(id)
-    names = {_own(name): name for name in overrides.names}
+    names = {_override_id(name): name for name in overrides.names}
     taken = {name.casefold() for name in overrides.names}
     for parent, ids in children.items():
         siblings = [files[id] for id in ids]

@@ -1,9 +1,7 @@
-"""A cluster's name: the words of its paths that set it apart, by TF-IDF.
+"""Name a cluster by the words of its paths that set it apart, by TF-IDF.
 
 Only paths are read, so a name gives away nothing of a file that may be named but not shown.
 """
-
-from __future__ import annotations
 
 import math
 import re
@@ -30,7 +28,7 @@ def words_of(path: str) -> tuple[str, ...]:
 
 
 def by_words(siblings: Sequence[Files], taken: set[str], outer: str = "") -> list[str]:
-    """A name for each, that is not `taken` and then is. `outer` is that of their parent."""
+    """Give each sibling a name that is not `taken`, and add it there. `outer` is their parent's."""
     shares = list(map(_shares, siblings))
     # A word counts as being in a cluster as far as it is, or one stray file would spoil it.
     spread: dict[str, float] = defaultdict(float)
@@ -47,7 +45,7 @@ def by_words(siblings: Sequence[Files], taken: set[str], outer: str = "") -> lis
 
 
 def by_folder(siblings: Sequence[Files], taken: set[str]) -> list[str]:
-    """`shop/` for all that is in it, and `shop/*` where its folders are clusters of their own."""
+    """Name each sibling `shop/`, or `shop/*` where the subfolders are clusters of their own."""
     folders = [common_folder(files) for files in siblings]
     outer = {folder[: at + 1] for folder in folders for at in range(-1, len(folder) - 1)}
     names = (f"{folder}*" if folder in outer or not folder else folder for folder in folders)
@@ -75,7 +73,7 @@ def _candidates(files: Files, scores: Mapping[str, float], outer: str) -> Iterat
 
 
 def _joined(words: Sequence[str], files: Files) -> str:
-    """In the order that paths have them: `db-models`."""
+    """Join words in the order that the paths have them: `db-models`."""
     depth = dict.fromkeys(words, 0)
     for path in files:
         for at, word in enumerate(w for w in words_of(path) if w in words):

@@ -1,6 +1,4 @@
-"""The clusters that a project names itself, in `.memex/clusters.yaml`."""
-
-from __future__ import annotations
+"""Read the clusters that a project defines itself, in `.memex/clusters.yaml`."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -28,14 +26,14 @@ class ClusterOverrides:
         self._claims: dict[str, str] = {}
 
     def claim(self, path: str) -> str:
-        """The first cluster that asks for this file, if any does."""
+        """Return the name of the first cluster whose patterns match the file, if any."""
         if path not in self._claims:
             self._claims[path] = next((n for n, spec in self._rules if spec.match_file(path)), "")
         return self._claims[path]
 
 
 def read_overrides(disk: WorktreeDisk) -> ClusterOverrides:
-    """The same object for as long as the file is the same."""
+    """Return the overrides: the same object for as long as the file is unchanged."""
     data = disk.read(FILE)
     return _parse(b"\0" if data is None and disk.stamp(FILE) else data or b"")
 
@@ -59,31 +57,31 @@ def _rules(root: yaml.Node | None) -> Iterator[tuple[str, GitIgnoreSpec]]:
     if root is None or root.value == "":
         return
     if not isinstance(root, yaml.MappingNode):
-        raise _fault(root, f"it must give names their patterns, {_EXAMPLE}")
+        raise _error_at(root, f"it must give names their patterns, {_EXAMPLE}")
     seen = set()
     for key, value in root.value:
         name = " ".join(key.value.split()) if isinstance(key, yaml.ScalarNode) else ""
         if not 0 < len(name) <= _LONGEST:
-            raise _fault(key, f"a name has 1 to {_LONGEST} characters")
+            raise _error_at(key, f"a name has 1 to {_LONGEST} characters")
         if name.casefold() in seen:
-            raise _fault(key, f"{quoting.name(name)} is there twice")
+            raise _error_at(key, f"{quoting.name(name)} is there twice")
         seen.add(name.casefold())
         nodes = value.value if isinstance(value, yaml.SequenceNode) else [value]
         patterns = [_pattern(node, name) for node in nodes]
         try:
             yield name, GitIgnoreSpec.from_lines(patterns)
         except ValueError as error:
-            raise _fault(value, str(error)) from error
+            raise _error_at(value, str(error)) from error
 
 
 def _pattern(node: yaml.Node, name: str) -> str:
     if node.tag.startswith("!"):
-        raise _fault(node, "a pattern that starts with ! needs quotes")
+        raise _error_at(node, "a pattern that starts with ! needs quotes")
     if not isinstance(node, yaml.ScalarNode) or not node.value.strip():
-        raise _fault(node, f"{quoting.name(name)} needs a list of patterns, {_EXAMPLE}")
+        raise _error_at(node, f"{quoting.name(name)} needs a list of patterns, {_EXAMPLE}")
     pattern = _SEPARATOR.sub("/", node.value.strip())
     return pattern[1:] if pattern.startswith("./") else pattern
 
 
-def _fault(node: yaml.Node, text: str) -> ValueError:
+def _error_at(node: yaml.Node, text: str) -> ValueError:
     return ValueError(f"line {node.start_mark.line + 1}: {text}")

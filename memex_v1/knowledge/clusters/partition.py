@@ -1,4 +1,4 @@
-"""Which files go together: by Leiden where it is installed, and else by their folders."""
+"""Partition files into groups: by the Leiden algorithm if it is installed, and else by folder."""
 
 from __future__ import annotations
 
@@ -39,28 +39,28 @@ def partition(
     return _by_leiden(paths, sorted((*pair, w) for pair, w in weights(paths, file_edges).items()))
 
 
-def strength(tie: FileEdge) -> float:
-    return _IMPORT * tie.imports + math.log1p(tie.calls)
+def strength(edge: FileEdge) -> float:
+    return _IMPORT * edge.imports + math.log1p(edge.calls)
 
 
 def weights(paths: Sequence[str], file_edges: Iterable[FileEdge]) -> dict[tuple[str, str], float]:
-    """For each pair of these files that has any, the lesser path first."""
+    """Weigh the connection of each related pair of files, keyed with the lesser path first."""
     known = set(paths)
     found: dict[tuple[str, str], float] = defaultdict(float)
     for pair in {_ordered(*pair) for pair in _neighbours(paths)}:
         found[pair] += _DIRECTORY
-    own = [tie for tie in file_edges if tie.path in known and tie.to_path in known]
-    users = Counter(tie.to_path for tie in own)
-    for tie in own:
+    own = [edge for edge in file_edges if edge.path in known and edge.to_path in known]
+    users = Counter(edge.to_path for edge in own)
+    for edge in own:
         # What everything uses would tie everything together, so it is only tied to those near it.
-        is_common = users[tie.to_path] > max(_COMMON, math.sqrt(len(paths)))
-        if not is_common or tie.path.startswith(next(folders_of(tie.to_path))):
-            found[_ordered(tie.path, tie.to_path)] += strength(tie)
+        is_common = users[edge.to_path] > max(_COMMON, math.sqrt(len(paths)))
+        if not is_common or edge.path.startswith(next(folders_of(edge.to_path))):
+            found[_ordered(edge.path, edge.to_path)] += strength(edge)
     return found
 
 
 def folders_of(path: str) -> Iterator[str]:
-    """From its own outwards, each with its slash. The last is the root, which is empty."""
+    """Yield the folders around a path, innermost first, with slashes. The root is empty."""
     while path:
         path = path.rpartition("/")[0]
         yield path and f"{path}/"
@@ -76,8 +76,10 @@ def _ordered(one: str, other: str) -> tuple[str, str]:
 
 
 def _neighbours(paths: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """In a small folder every pair. In a large one, where pairs would outweigh all imports, eight
-    for each file, spread so that the alphabet makes no clusters. One more joins it to its parent.
+    """Yield the pairs of files that are connected for sharing a folder.
+
+    In a small folder that is every pair. In a large one, where pairs would outweigh all imports, it
+    is eight a file, spread so that the alphabet makes no clusters. One more joins it to its parent.
     """
     files: dict[str, list[str]] = defaultdict(list)
     firsts: dict[str, str] = {}
@@ -94,7 +96,7 @@ def _neighbours(paths: Sequence[str]) -> Iterator[tuple[str, str]]:
 
 
 def _by_leiden(paths: Sequence[str], edges: Sequence[tuple[str, str, float]]) -> list[FileGroup]:
-    """The library's own hierarchy has one resolution for all levels, which shatters the lower."""
+    """Divide recursively. The library's hierarchy has one resolution, which shatters low levels."""
     homes = _communities(edges, len(paths))
     members: dict[int | str, list[str]] = defaultdict(list)
     for path in paths:
@@ -107,7 +109,7 @@ def _by_leiden(paths: Sequence[str], edges: Sequence[tuple[str, str, float]]) ->
     for own in members.values():
         is_divided = _LARGEST < len(own) < len(paths)
         parts = _by_leiden(own, [e for path in own for e in inner[path]]) if is_divided else []
-        groups.append(FileGroup(own, _without_crumbs(parts)))
+        groups.append(FileGroup(own, _merge_small(parts)))
     return _largest_first(groups)
 
 
@@ -120,25 +122,27 @@ def _communities(edges: Sequence[tuple[str, str, float]], files: int) -> dict[st
     return leiden(edges, resolution=resolution, iterations=_ROUNDS, seed=_SEED)[1] if edges else {}
 
 
-def _without_crumbs(groups: list[FileGroup]) -> list[FileGroup]:
-    crumbs = sorted(path for g in groups if len(g.paths) < _SMALLEST for path in g.paths)
-    groups = [g for g in groups if len(g.paths) >= _SMALLEST] + [FileGroup(crumbs)] * bool(crumbs)
+def _merge_small(groups: list[FileGroup]) -> list[FileGroup]:
+    small = sorted(path for g in groups if len(g.paths) < _SMALLEST for path in g.paths)
+    groups = [g for g in groups if len(g.paths) >= _SMALLEST]
+    if small:
+        groups.append(FileGroup(small))
     return list(groups[0].parts) if len(groups) == 1 else groups
 
 
 def _by_folder(paths: Sequence[str]) -> list[FileGroup]:
-    """A folder that has most of the files, such as `src`, gives way to what is in it."""
+    """Group by folder. One that has most of the files, such as `src`, gives way to its parts."""
     groups = []
-    for own in _shared_out(paths):
+    for own in _split_by_folder(paths):
         is_most = len(own) * 2 > len(paths)
-        is_divided = (is_most or len(own) > _LARGEST) and len(_shared_out(own)) > 1
+        is_divided = (is_most or len(own) > _LARGEST) and len(_split_by_folder(own)) > 1
         parts = _by_folder(own) if is_divided else []
         groups += parts if parts and is_most else [FileGroup(own, parts)]
     return _largest_first(groups)
 
 
-def _shared_out(paths: Sequence[str]) -> list[list[str]]:
-    """The files of each folder within their common one, and those that lie in it."""
+def _split_by_folder(paths: Sequence[str]) -> list[list[str]]:
+    """Split paths by the subfolders of their common folder. Its own files are one more group."""
     start, found = len(common_folder(paths)), defaultdict(list)
     for path in paths:
         found[path[: path.find("/", start) + 1]].append(path)

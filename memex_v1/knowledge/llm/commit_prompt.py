@@ -1,9 +1,7 @@
-"""What a model is told of a commit: its message, its paths, and the start of its diff."""
-
-from __future__ import annotations
+"""Describe a commit to a model: its message, its paths, and the start of its diff."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 from memex_v1.code import lockfiles, quoting, secrets
@@ -15,7 +13,7 @@ from memex_v1.repo.config import read_config
 from memex_v1.repo.history import LoggedCommit
 from memex_v1.repo.worktree import Worktree
 
-IsClosed = Callable[[str], bool]
+IsHidden = Callable[[str], bool]
 
 _MESSAGE = 3_000  # characters
 _PATHS, _DIFFS = 40, 8  # files
@@ -30,22 +28,24 @@ _ROUTINE = re.compile(
 )
 
 
-def is_trivial(commit: LoggedCommit, is_hidden: IsClosed) -> bool:
-    """Not worth a model's time. A merge has no paths of its own."""
+def is_trivial(commit: LoggedCommit, is_hidden: IsHidden) -> bool:
+    """Tell whether a commit is not worth a request. A merge is not: it has no paths of its own."""
     if _ROUTINE.match(commit.subject) or commit.author.endswith("[bot]"):
         return True
-    return all(map(lockfiles.format_of, _open(commit, is_hidden)))
+    return all(map(lockfiles.format_of, _readable_paths(commit, is_hidden)))
 
 
 def describe_commit(
-    worktree: Worktree, commit: LoggedCommit, is_hidden: IsClosed, room: int
+    worktree: Worktree, commit: LoggedCommit, is_hidden: IsHidden, room: int
 ) -> dict[str, Any]:
-    """`room` is for the diff, in characters. A file that is withheld is not even named."""
+    """Build the JSON, with `room` characters for the diff. A hidden file is not even named."""
     if problem := read_config(worktree.disk).problem:  # it may have been meant to exclude files
         raise ModelError(f"nothing is sent while {problem}", FailureKind.SETUP)
     if is_cut_off(worktree, commit):
         commit = commit._replace(paths=[])
-    paths = sorted(_open(commit, is_hidden), key=lambda path: (not is_indexed(path), is_test(path)))
+    paths = sorted(
+        _readable_paths(commit, is_hidden), key=lambda path: (not is_indexed(path), is_test(path))
+    )
     read = [path for path in paths if not lockfiles.format_of(path)][:_DIFFS]
     diffs = {}
     for number, path in enumerate(read):
@@ -60,14 +60,13 @@ def describe_commit(
     }
 
 
-def _open(commit: LoggedCommit, is_hidden: IsClosed) -> Iterator[str]:
-    for path in commit.paths:
-        if is_storable(path) and not secrets.is_secret_file(path) and not is_hidden(path):
-            yield path
+def _readable_paths(commit: LoggedCommit, is_hidden: IsHidden) -> list[str]:
+    storable = filter(is_storable, commit.paths)
+    return [path for path in storable if not (secrets.is_secret_file(path) or is_hidden(path))]
 
 
 def _diff(worktree: Worktree, commit: LoggedCommit, path: str, room: int) -> str:
-    """Of sources, which are masked whole: a hunk alone may not show that it is part of a key."""
+    """Diff two masked sources. A hunk alone may not show that it is part of a key."""
     old, new = worktree.committed(parent_of(commit), path), worktree.committed(commit.id, path)
     if not new:
         return "deleted"  # or moved to where it may not be read

@@ -1,6 +1,4 @@
-"""The paragraph that a model adds to the explanation of a commit."""
-
-from __future__ import annotations
+"""Add a model's one-paragraph summary to the explanation of a commit."""
 
 import json
 import sqlite3
@@ -19,9 +17,7 @@ from memex_v1.knowledge.projects.manager import ProjectManager
 from memex_v1.knowledge.query.view import ProjectView
 from memex_v1.knowledge.storage.protocol import Unavailable
 
-REQUEST_TIMEOUT = (
-    15.0  # on top of the wait for the graph, this stays within the 60 that Codex gives a tool
-)
+REQUEST_TIMEOUT = 15.0  # with the wait for the graph, within the 60 s that Codex gives a tool
 
 _ROOM, _LENGTH = 12_000, 800  # characters of the diff, and of the paragraph
 _TASK = (
@@ -38,10 +34,10 @@ class CommitSummary(AnswerSchema):
 def prepare(
     manager: ProjectManager, view: ProjectView, commit_sha: str
 ) -> Callable[[ContextPacket], ContextPacket]:
-    """Read what is to be sent. What this returns waits for the model, and needs no lock."""
+    """Read what is to be sent, and return a function that asks the model and needs no lock."""
     consents = Consents(manager.home, manager.registry)
     store, project = view.store, view.project
-    if (consent := consents.of(project)) is None:
+    if (consent := consents.get(project)) is None:
         return lambda packet: packet
     commit = commit_named(view, commit_sha)
     try:
@@ -50,23 +46,22 @@ def prepare(
         reason = str(error)
         return lambda packet: _without(packet, reason)
     # A paragraph is shown again only while all that it was written from may still be read.
-    mark, basis = f"explained {commit.id}", blake2b(json.dumps(data).encode(), digest_size=8)
+    meta_key, basis = f"explained {commit.id}", blake2b(json.dumps(data).encode(), digest_size=8)
 
     def finish(packet: ContextPacket) -> ContextPacket:
-        written_from, model, paragraph = store.get_meta(project, mark) or ("", "", "")
+        written_from, model, paragraph = store.get_meta(project, meta_key) or ("", "", "")
         if written_from == basis.hexdigest():
             return _with(packet, model, paragraph)
         try:
-            answer = ask(
-                consent, consents.key(project, consent), _TASK, data, CommitSummary, REQUEST_TIMEOUT
-            )
+            key = consents.secret(project, consent)
+            answer = ask(consent, key, _TASK, data, CommitSummary, REQUEST_TIMEOUT)
             if not (paragraph := sanitise(answer.paragraph, _LENGTH)):
                 raise model_error("refused")
         except ModelError as error:
             return _without(packet, str(error))
         with suppress(sqlite3.OperationalError, Unavailable):  # the answer still stands
-            if consents.of(project):  # it may have been purged meanwhile
-                store.put_meta(project, {mark: (basis.hexdigest(), consent.model, paragraph)})
+            if consents.get(project):  # it may have been purged meanwhile
+                store.put_meta(project, {meta_key: (basis.hexdigest(), consent.model, paragraph)})
         return _with(packet, consent.model, paragraph)
 
     return finish

@@ -1,17 +1,27 @@
+"""A project's settings for its language model: the user's opt-in, and the pause after failures."""
+
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from memex_v1.knowledge.llm.providers import PROVIDER_DEFAULTS, Provider
-from memex_v1.knowledge.storage.consent import _PRINTABLE, is_safe_url
-from memex_v1.knowledge.storage.keyring import SecretFile
-from memex_v1.knowledge.storage.registry import Registry
+from memex_v1.knowledge.storage.setting import StoredSetting, is_safe_url
 from memex_v1.util.errors import MemexError
 
-_SETTING = "model"
+DeniedIn = Callable[[Path], Callable[[str], bool]]  # for a worktree, a test of its paths
+BACKOFF_SETTING = "model pace"  # not in the store, since a key and a network are one machine's own
+
 _MODEL = re.compile(r"\w[\w.:@/-]{0,99}", re.ASCII)
+
+
+class Backoff(NamedTuple):
+    due: float = 0  # of the next request
+    failures: int = 0  # in a row
+    reason: str = ""  # of the last failure, and its time
+    failed: float = 0
 
 
 class Consent(NamedTuple):
@@ -21,14 +31,10 @@ class Consent(NamedTuple):
 
     @classmethod
     def to(cls, provider: Provider, model: str = "", base_url: str = "") -> Consent:
-        model, base_url = (
-            model or PROVIDER_DEFAULTS[provider].model,
-            base_url or PROVIDER_DEFAULTS[provider].base_url,
-        )
+        defaults = PROVIDER_DEFAULTS[provider]
+        model, base_url = model or defaults.model, base_url or defaults.base_url
         if not _MODEL.fullmatch(model) or ".." in model:
-            raise MemexError(
-                f"That is no model's name. One is {PROVIDER_DEFAULTS[provider].model}."
-            )
+            raise MemexError(f"That is no model's name. One is {defaults.model}.")
         if not is_safe_url(base_url):  # which is not repeated, since it may hold a password
             raise MemexError(
                 "The base URL must start with https://, or http:// for this machine, and have no "
@@ -37,24 +43,11 @@ class Consent(NamedTuple):
         return cls(provider, model, base_url.rstrip("/"))
 
 
-class Consents:
-    def __init__(self, home: Path, registry: Registry) -> None:
-        self._home, self._registry = home, registry
+class Consents(StoredSetting[Consent]):
+    name = "model"
 
-    def of(self, project: str) -> Consent | None:
-        given = self._registry.setting(project, _SETTING)
-        return Consent(*given) if given else None
+    def _parse(self, stored: Any) -> Consent:
+        return Consent(*stored)
 
-    def key(self, project: str, consent: Consent) -> str:
-        """Nothing, unless it was given for just this model and address."""
-        return SecretFile(self._home, project).get(consent)
-
-    def give(self, project: str, consent: Consent, key: str) -> None:
-        if not _PRINTABLE.fullmatch(key):
-            raise MemexError("That is no API key: one has only ASCII characters, and no spaces.")
-        SecretFile(self._home, project).put(consent, key)
-        self._registry.set(project, _SETTING, consent)
-
-    def delete(self, project: str) -> None:
-        SecretFile(self._home, project).drop()
-        self._registry.set(project, _SETTING, None)
+    def _target(self, value: Consent) -> Consent:
+        return value

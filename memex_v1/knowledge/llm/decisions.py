@@ -1,6 +1,4 @@
-"""The question that is put about a batch of commits, and the facts that come of its answer."""
-
-from __future__ import annotations
+"""The prompt that asks for the decisions in a batch of commits, and storing its answer as facts."""
 
 import time
 from collections.abc import Iterator, Sequence
@@ -12,7 +10,7 @@ from memex_v1.knowledge.extractors.mined import RATIONALE_LENGTH, TEXT_LENGTH, M
 from memex_v1.knowledge.facts.recording import DUPLICATE_SIMILARITY, MIN_LENGTH
 from memex_v1.knowledge.graph.file_index import FileIndex
 from memex_v1.knowledge.llm.client import AnswerSchema, model_error, sanitise
-from memex_v1.knowledge.llm.commit_prompt import IsClosed, describe_commit
+from memex_v1.knowledge.llm.commit_prompt import IsHidden, describe_commit
 from memex_v1.knowledge.mining import sources
 from memex_v1.knowledge.model import fact_events
 from memex_v1.knowledge.model.fact import EndKind, Fact, FactKind, FactOrigin
@@ -48,7 +46,7 @@ class ModelDecisions(AnswerSchema):
     decisions: list[ModelDecision]
 
     def by_commit(self, batch: Sequence[LoggedCommit]) -> dict[str, list[Mined]]:
-        """What is said of other commits is dropped. If that is all, the answer is no answer."""
+        """Group the decisions by commit. An answer about other commits alone is an error."""
         said = {commit.id: list(self._about(commit)) for commit in batch}
         if self.decisions and not any(said.values()):
             raise model_error("garbled")
@@ -60,7 +58,7 @@ class ModelDecisions(AnswerSchema):
                 yield decision
 
 
-def question(worktree: Worktree, batch: Sequence[LoggedCommit], is_hidden: IsClosed) -> list[Any]:
+def question(worktree: Worktree, batch: Sequence[LoggedCommit], is_hidden: IsHidden) -> list[Any]:
     return [
         describe_commit(worktree, commit, is_hidden, _ROOM)
         | {"already_recorded": _by_rules(commit)}
@@ -68,10 +66,10 @@ def question(worktree: Worktree, batch: Sequence[LoggedCommit], is_hidden: IsClo
     ]
 
 
-def keep(
+def store_new(
     store: Store, project: str, file_index: FileIndex, commit: LoggedCommit, found: Sequence[Mined]
 ) -> list[str]:
-    """Store those that are news. Returns the ids of those that stand or fall with the commit."""
+    """Store the decisions that are not yet known, and return their ids."""
     ids, said = [], _by_rules(commit)
     for mined in found:
         if any(similarity(mined.text, text) >= _REWORDED for text in said):
@@ -86,10 +84,8 @@ def keep(
 
 def _mined(decisions: Sequence[ModelDecision]) -> Iterator[Mined]:
     for decision in decisions:
-        text, why = (
-            sanitise(decision.text, TEXT_LENGTH),
-            sanitise(decision.rationale, RATIONALE_LENGTH),
-        )
+        text = sanitise(decision.text, TEXT_LENGTH)
+        why = sanitise(decision.rationale, RATIONALE_LENGTH)
         if len(text) >= MIN_LENGTH:
             yield Mined(text, why, names=names_in(text, why))
 
@@ -99,14 +95,12 @@ def _by_rules(commit: LoggedCommit) -> list[str]:
 
 
 def _is_known(store: Store, project: str, fact: Fact) -> bool:
-    """What someone has ended counts, so that a model does not bring it back in other words."""
+    """Ended facts count too, so that a model does not bring one back in other words."""
     terms = distinct_terms(fact.text)
-    others = store.facts(
-        project, FactFilter(kind=FactKind.DECISION, terms=terms, ended=True, limit=40)
-    )
+    where = FactFilter(kind=FactKind.DECISION, terms=terms, ended=True, limit=40)
     return any(
         similarity(fact.text, other.text) >= DUPLICATE_SIMILARITY
         and not disagree(fact.text, other.text)
-        for other in others
+        for other in store.facts(project, where)
         if other.id != fact.id and not (other.ending and other.ending.how is EndKind.VANISHED)
     )

@@ -1,4 +1,4 @@
-"""Whose models memex can ask."""
+"""The providers of language models that memex can use, and their defaults."""
 
 from enum import StrEnum
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""One request through a provider's SDK: a lone script, with JSON on its input and its output.
+"""Make one request through a provider's SDK. This is a standalone script, with JSON in and out.
 
 It reports a failure by its kind alone, because an error's text may quote the key.
 """
@@ -17,34 +17,34 @@ _LONGEST = 100_000  # characters
 
 def main() -> None:
     gc.disable()  # which nearly halves the seconds that an SDK takes to import
-    order = json.load(sys.stdin)
+    request = json.load(sys.stdin)
     try:
-        reply = {"anthropic": _anthropic, "gemini": _gemini}[order["provider"]](order)
+        reply = {"anthropic": _anthropic, "gemini": _gemini}[request["provider"]](request)
     except ImportError:
         reply = {"failure": "no sdk"}
     except (ValueError, TypeError, AttributeError, LookupError):  # the SDKs trust what they get
         reply = {"failure": "garbled"}
     print(json.dumps(reply), flush=True)
-    os._exit(0)  # nor is it worth taking apart
+    os._exit(0)  # a clean shutdown of the SDK would only take time
 
 
-def _anthropic(order: Json) -> Json:
+def _anthropic(request: Json) -> Json:
     import anthropic
 
     client = anthropic.Anthropic(
-        api_key=order["key"],
-        base_url=order["base_url"],
-        timeout=order["seconds"],
+        api_key=request["key"],
+        base_url=request["base_url"],
+        timeout=request["seconds"],
         max_retries=0,
         http_client=anthropic.DefaultHttpxClient(follow_redirects=False),
     )
     try:
         message = client.messages.create(
-            model=order["model"],
+            model=request["model"],
             max_tokens=_TOKENS,
-            system=order["task"],
-            messages=[{"role": "user", "content": order["data"]}],
-            output_config={"format": {"type": "json_schema", "schema": order["schema"]}},
+            system=request["task"],
+            messages=[{"role": "user", "content": request["data"]}],
+            output_config={"format": {"type": "json_schema", "schema": request["schema"]}},
         )
     except anthropic.APIStatusError as error:
         return _status(error.status_code, error.response)
@@ -56,26 +56,26 @@ def _anthropic(order: Json) -> Json:
     return _text("".join(block.text for block in message.content if block.type == "text"))
 
 
-def _gemini(order: Json) -> Json:
+def _gemini(request: Json) -> Json:
     import httpx2
     from google import genai
     from google.genai import errors, types
 
     options = types.HttpOptions(
-        base_url=order["base_url"],
-        timeout=int(order["seconds"] * 1000),
+        base_url=request["base_url"],
+        timeout=int(request["seconds"] * 1000),
         client_args={"follow_redirects": False},
     )
     config = types.GenerateContentConfig(
-        system_instruction=order["task"],
+        system_instruction=request["task"],
         max_output_tokens=_TOKENS,
         response_mime_type="application/json",
-        response_json_schema=order["schema"],
+        response_json_schema=request["schema"],
     )
-    client = genai.Client(api_key=order["key"], http_options=options)
+    client = genai.Client(api_key=request["key"], http_options=options)
     try:
         response = client.models.generate_content(
-            model=order["model"], contents=order["data"], config=config
+            model=request["model"], contents=request["data"], config=config
         )
     except errors.APIError as error:
         is_wrong_key = "API_KEY_INVALID" in str(error.details)  # which comes as a 400

@@ -1,4 +1,4 @@
-"""Which commits a model has distilled, which it failed on, and when it may be asked again."""
+"""The record of which commits a model has distilled into which facts, and which it failed on."""
 
 from __future__ import annotations
 
@@ -17,37 +17,25 @@ from memex_v1.repo.history import LoggedCommit
 from memex_v1.util.digests import digest
 
 META_KEY = "distilled"
-BACKOFF_SETTING = "model pace"  # a setting, since a key and a network are one machine's own
 
 _ENTRIES = 3_000  # the latest; many times the commits that are ever looked at
 
 
 class DistillEntry(NamedTuple):
-    commit: str  # its id when it was last on the line
+    commit: str  # its id when it was last in the indexed history
     facts: Sequence[str] = ()
     failures: int = 0  # none once it is distilled
     due: float = 0  # when to try again
 
 
-class Backoff(NamedTuple):
-    due: float = 0  # of the next request
-    failures: int = 0  # in a row
-    reason: str = ""  # of the last failure, and its time
-    failed: float = 0
-
-
 def fingerprint(commit: LoggedCommit) -> str:
-    """What a rebase or a cherry-pick leaves alone."""
+    """Identify a commit by what a rebase or a cherry-pick leaves unchanged."""
     return digest((commit.written, commit.author, commit.subject, commit.body, commit.paths))
-
-
-def back_off(failures: int, longest: float) -> float:
-    return min(60.0 * 4 ** min(failures - 1, 10), longest)
 
 
 @dataclass
 class DistillLog:
-    """Only the holder of the project's distilling lock may change it."""
+    """The stored entries. Only the holder of the project's distilling lock may change them."""
 
     store: Store
     project: str
@@ -66,10 +54,10 @@ class DistillLog:
         self.store.put_meta(self.project, {META_KEY: (self.head, latest)})
 
     def follow(self, git: Git, head: str, commits: dict[str, LoggedCommit]) -> None:
-        """Let facts vanish and come back with their commits, as those of the rules do.
+        """End and restore distilled facts as their commits leave and rejoin the history.
 
-        The harvest ends a fact when the commit that it names leaves the line. It cannot find one
-        again without a model, and does not know the id that a rebase has given its commit.
+        Mining ends a fact when the commit that it names leaves. But it cannot find the fact again
+        without a model, and does not know the id that a rebase has given its commit.
         """
         was_moved = self.head not in ("", head) and git.resolve(self.head)
         left = set(history.commits_only_in(git, self.head, head, _ENTRIES) if was_moved else ())
@@ -80,15 +68,15 @@ class DistillLog:
                 is_there |= dict.fromkeys(entry.facts, True)
             elif entry.commit in left:
                 is_there = dict.fromkeys(entry.facts, False) | is_there
-        if acts := list(self._corrections(is_there, head)):
-            self.store.append(self.project, acts)
+        if is_there and (events := list(self._corrections(is_there, head))):
+            self.store.append(self.project, events)
         if self.head != head:
             self.head = head
             self.write()
 
     def _corrections(self, is_there: dict[str, bool], head: str) -> Iterator[FactEvent]:
-        wanted, now = FactFilter(ids=list(is_there), ended=True, limit=len(is_there)), time.time()
-        for fact in self.store.facts(self.project, wanted) if is_there else ():
+        where, now = FactFilter(ids=list(is_there), ended=True, limit=len(is_there)), time.time()
+        for fact in self.store.facts(self.project, where):
             if is_there[fact.id] and fact.ending and fact.ending.how is EndKind.VANISHED:
                 yield fact_events.new_event(fact.id, EventType.RESTORE, now, MEMEX)
             elif not (is_there[fact.id] or fact.ending or fact.validated):

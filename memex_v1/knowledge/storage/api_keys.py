@@ -1,6 +1,4 @@
-"""Who is asking a team server, and what they may do."""
-
-from __future__ import annotations
+"""A team server's API keys: who is asking, in which role, and for which projects."""
 
 import hashlib
 import re
@@ -15,7 +13,7 @@ SECRET = re.compile(f"{_PREFIX}[0-9a-f]{{48}}")
 
 
 class KeyRole(StrEnum):
-    """Each may do all that those before it may."""
+    """A key's rights. Each role includes those before it."""
 
     VIEWER = "viewer"
     CONTRIBUTOR = "contributor"
@@ -25,8 +23,8 @@ class KeyRole(StrEnum):
 class ApiKey(NamedTuple):
     name: str
     role: KeyRole
-    projects: tuple[str, ...]  # ids, or their beginnings with a star. With none, it sees all.
-    digest: str  # of its secret, which is kept nowhere
+    projects: tuple[str, ...]  # ids, or prefixes with a star. Empty means all projects.
+    digest: str  # of its secret, which is not stored
     created: float
     revoked: float = 0
 
@@ -40,7 +38,7 @@ class ApiKey(NamedTuple):
         )
 
     def covers(self, projects: Collection[str]) -> bool:
-        """Whether it sees all that a key for these projects does, now and later."""
+        """Tell whether this key sees every project, present or future, of the given scope."""
         stems = tuple(each[:-1] for each in self.projects or "*" if each.endswith("*"))
         return all(
             each[:-1].startswith(stems) if each.endswith("*") else self.sees(each)
@@ -57,7 +55,7 @@ class ApiKey(NamedTuple):
         }
 
     def author_name(self, author: str) -> str:
-        """The author of a write. Only the key's own name in it is beyond its holder's say."""
+        """Return the author to record for a write. It begins with the key's name, always."""
         is_needless = author.casefold() in ("", "an agent", self.name.casefold())
         return self.name if is_needless else f"{self.name} as {author}"
 
@@ -67,7 +65,7 @@ ANYONE = ApiKey("", KeyRole.VIEWER, ("",), "", 0)
 
 
 def secret_digest(secret: str) -> str | None:
-    """None if it is no key. A secret has 192 random bits, so a slow hash would add nothing."""
+    """Hash a secret, or return None if it is none. With 192 random bits, a fast hash will do."""
     return hashlib.sha256(secret.encode()).hexdigest() if SECRET.fullmatch(secret) else None
 
 

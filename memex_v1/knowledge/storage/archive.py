@@ -1,15 +1,19 @@
-"""What a store must do for a project to be moved whole, or pruned."""
-
-from __future__ import annotations
+"""The part of a store's interface that export, import and prune use, and the layout of its rows."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from typing import Any, NamedTuple, Protocol
 
-ROW_TYPES = ("step", "commit", "module", "node", "edge")  # the sorts of its rows
+TIMES = "valid_from", "valid_to", "recorded_from", "recorded_to"
+ROW_TYPES = {  # of the graph's rows, with their fields
+    "step": ("commit", "keeper", "recipe", "finished", *TIMES),
+    "commit": ("id", "author", "subject", "paths", *TIMES),
+    "module": ("path", "version", "language", "size", "lines", *TIMES),
+    "node": ("path", "name", "kind", "signature", "version", "terms", *TIMES),
+    "edge": ("relation", "path", "name", "to_path", "to_name", *TIMES),
+}
 
-# One of those, with the fields of its line in an export. A time that has not come yet is None.
-ExportRow = Mapping[str, Any]
+ExportRow = Mapping[str, Any]  # by field. A time that has not come yet is None.
 
 
 class AccessCount(NamedTuple):
@@ -19,9 +23,9 @@ class AccessCount(NamedTuple):
 
 
 class IdleFilter(NamedTuple):
-    """Notes, live or ended, that nobody has had a use for.
+    """Selects the notes, live or ended, that have not been used since a given time.
 
-    A use is to confirm one or look it up, or any act on it whose author is not memex, but an end.
+    A use is a confirmation, a look-up, or any event but an ending whose author is not memex.
     """
 
     since: float
@@ -30,30 +34,30 @@ class IdleFilter(NamedTuple):
 
 class ArchiveStore(Protocol):
     def reading(self) -> AbstractContextManager[None]:
-        """All reads inside see the store at one moment, whoever writes meanwhile."""
+        """Make all reads in the block see one moment, whoever writes meanwhile."""
 
     def writing(self) -> AbstractContextManager[None]:
-        """All writes inside are made durably or none is, and no other comes between."""
+        """Make the block's writes one durable transaction, with no other write in between."""
 
     def all_meta(self, project: str) -> dict[str, Any]:
-        """All that was `put`."""
+        """Return everything that `put_meta` stored."""
 
     def accesses(self, project: str) -> list[AccessCount]:
-        """Of the facts that have been looked up."""
+        """Return the look-up counts of the facts that have any."""
 
     def raise_accesses(self, project: str, accesses: Iterable[AccessCount]) -> None:
-        """Each count and time becomes at least this."""
+        """Raise each fact's count and time of access to at least the given ones."""
 
     def has_graph(self, project: str) -> bool:
-        """Whether it has any row, at any time."""
+        """Tell whether the project has any graph row, current or past."""
 
-    def rows(self, project: str, sort: str) -> Iterator[ExportRow]:
-        """Of all times, in the order in which they were added."""
+    def rows(self, project: str, row_type: str) -> Iterator[ExportRow]:
+        """Yield all rows of a type, current and past, in the order in which they were added."""
 
-    def add_rows(self, project: str, sort: str, rows: Iterable[ExportRow]) -> None: ...
+    def add_rows(self, project: str, row_type: str, rows: Iterable[ExportRow]) -> None: ...
 
     def idle(self, project: str, idle: IdleFilter) -> list[str]:
-        """Their ids, the longest unused first."""
+        """Return the ids of the idle notes, the longest unused first."""
 
     def erase(self, project: str, ids: Collection[str], idle: IdleFilter) -> list[str]:
-        """Delete for good those of these that are still idle, all or none, and return them."""
+        """Delete those of `ids` that are still idle, atomically and for good, and return them."""

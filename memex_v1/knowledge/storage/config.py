@@ -1,11 +1,9 @@
-"""Which store a project's knowledge is kept in: the SQLite file, or a Neo4j server.
+"""Choose the store that a project is kept in: the SQLite file, or a Neo4j server.
 
 A flag comes first, then NEO4J_URI, then what `init` or `install` stored. A stored `none` outranks
 the environment, where the variable may be meant for another program. No file of a repository is
 read for any of this, and a stored password goes only to the address that it was given for.
 """
-
-from __future__ import annotations
 
 import io
 import os
@@ -13,22 +11,23 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
-from memex_v1.knowledge.storage.keyring import SecretFile
 from memex_v1.knowledge.storage.registry import Registry
+from memex_v1.knowledge.storage.setting import StoredSetting
 from memex_v1.knowledge.storage.sqlite.schema import FILE
 from memex_v1.util.errors import MemexError
 from memex_v1.util.text import decode
 
-ALL_PROJECTS = ""  # in place of a project: all that have no choice of their own
+ALL_PROJECTS = ""  # in place of a project: the default for those without a config of their own
 OPT_OUT_HINT = "If NEO4J_URI is for another program, run `memex init --neo4j-uri none`."
-_SETTING = "store"
 _URI = re.compile(
     r"(?:neo4j|bolt)(?:\+s|\+ssc)?://(?:[\w.-]+|\[[0-9a-f:.]+\])(?::(\d{1,5}))?/?(?:\?[\w=&.-]+)?",
     re.ASCII | re.IGNORECASE,
 )
-_LARGEST = 100_000  # bytes of an env file
-_IN_FILE = "in the env file"  # in place of a password: the leave to read it there
+_STORED = "uri", "user", "database", "env_file"  # as a list; for SQLite, the first alone
+_MAX_BYTES = 100_000  # of an env file
+_READ_FROM_FILE = "in the env file"  # stored in place of a password, as permission to read it
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ class StoreConfig:
     user: str = "neo4j"
     password: str = field(default="", repr=False)
     database: str = ""  # the server's default, if none
-    env_file: str = field(default="", compare=False)  # that all but the URI come from
+    env_file: str = field(default="", compare=False)  # the source of all fields but the URI
     trouble: str = ""  # why it cannot be used
 
     @property
@@ -52,111 +51,112 @@ class StoreConfig:
 SQLITE = StoreConfig("none")
 
 
-class StoreConfigs:
-    def __init__(self, home: Path, registry: Registry, given: StoreConfig | None = None) -> None:
-        self._home, self._registry, self._given = home, registry, given
+class StoreConfigs(StoredSetting[StoreConfig]):
+    name, suffix = "store", ".neo4j"
+
+    def __init__(self, home: Path, registry: Registry, from_flags: StoreConfig | None = None):
+        super().__init__(home, registry)
+        self._from_flags = from_flags
+
+    def _parse(self, stored: Any) -> StoreConfig:
+        return StoreConfig(**dict(zip(_STORED, stored, strict=False)))
+
+    def _target(self, value: StoreConfig) -> list[str]:
+        return [getattr(value, name) for name in _STORED]
+
+    def _dump(self, value: StoreConfig) -> list[str]:
+        return [value.uri] if value == SQLITE else self._target(value)
 
     @property
     def shared(self) -> StoreConfig:
-        """The process's own, whatever any one project has stored."""
-        return self._asked(ALL_PROJECTS) or SQLITE
+        """The store of this process, by its flags or environment, whatever projects have stored."""
+        return self._override(ALL_PROJECTS) or SQLITE
 
     @property
     def shared_location(self) -> str:
-        """Of the process's own, so that a forgotten flag shows."""
+        """Where the shared store is. It is printed so that a forgotten flag shows."""
         return str(self._home / FILE) if self.shared == SQLITE else self.shared.title
 
     def of(self, project: str) -> StoreConfig:
-        if (login := self._asked(project)) is None:
+        """Return the config in effect. An override without a password may use the stored one."""
+        if (config := self._override(project)) is None:
             return self.stored(project)
-        is_stored = self._choice(project)[1][:1] == [login.uri]
-        return self.stored(project) if is_stored and not login.password else login
+        saved = self._saved(project)
+        is_same = saved and saved.uri == config.uri
+        return self.stored(project) if is_same and not config.password else config
 
     def stored(self, project: str) -> StoreConfig:
-        owner, choice = self._choice(project)
-        if choice in ([], [SQLITE.uri]):
+        """Return the project's stored config or else the default one, with its password."""
+        own = self.get(project)
+        if (config := own or self.get(ALL_PROJECTS) or SQLITE) == SQLITE:
             return SQLITE
-        login = StoreConfig(choice[0], choice[1], "", *choice[2:])
-        password = self._secret(owner).get(choice)
-        if password == _IN_FILE and login.env_file:
+        password = self.secret(project if own else ALL_PROJECTS, config)
+        if password == _READ_FROM_FILE and config.env_file:
             try:
-                return _login(login.uri, _variables(Path(login.env_file)), login.env_file)
+                return _config(config.uri, _read_env_file(Path(config.env_file)), config.env_file)
             except MemexError as error:
-                return replace(login, trouble=str(error))
-        return replace(login, password=password)
+                return replace(config, trouble=str(error))
+        return replace(config, password=password)
 
     def is_stored(self, project: str) -> bool:
-        """Whether the daemon, which takes nothing from the environment, uses the same store."""
+        """Tell whether the daemon, which ignores flags and the environment, uses the same store."""
         return self.stored(project).address == self.of(project).address
 
     def warning(self, project: str) -> str:
-        """Nothing, unless the variable alone has taken the project out of its store."""
-        if self._given or self.is_stored(project) or (login := self.of(project)).trouble:
+        """Return a warning if NEO4J_URI alone has taken the project out of its usual store."""
+        if self._from_flags or self.is_stored(project) or (config := self.of(project)).trouble:
             return ""
         return (
-            f"NEO4J_URI keeps this project's graph and new facts in {login.title}. What "
+            f"NEO4J_URI keeps this project's graph and new facts in {config.title}. What "
             f"{self.stored(project).title} has is not shown until `memex init` copies it there. "
             f"{OPT_OUT_HINT}"
         )
 
     def using_default(self, projects: Iterable[str]) -> list[str]:
-        return [project for project in projects if self._choice(project)[0] == ALL_PROJECTS]
+        return [project for project in projects if project == ALL_PROJECTS or not self.get(project)]
 
     def copy_config(self, old: str, new: str) -> None:
-        """A project that gets another id stays in its store."""
-        if old and not self.using_default([old]) and self.using_default([new]):
+        """Keep a project in its store when it gets another id."""
+        if old and self.get(old) and self.using_default([new]):
             self.save(new, self.stored(old))
 
-    def save(self, project: str, login: StoreConfig) -> None:
-        """The password of an env file is not copied, so that it can be changed there."""
-        if login == SQLITE:
-            self._secret(project).drop()
-            self._registry.set(project, _SETTING, [login.uri])
-            return
-        choice = [login.uri, login.user, login.database, login.env_file]
-        self._secret(project).put(choice, _IN_FILE if login.env_file else login.password)
-        self._registry.set(project, _SETTING, choice)
+    def save(self, project: str, config: StoreConfig) -> None:
+        """Store a config. An env file's password is not copied, so that it can be changed there."""
+        password = _READ_FROM_FILE if config.env_file else config.password
+        self.put(project, config, None if config == SQLITE else password)
 
-    def _asked(self, project: str) -> StoreConfig | None:
-        is_declined = self._choice(project)[1] == [SQLITE.uri]
-        return self._given or (None if is_declined else _of_environment())
+    def _override(self, project: str) -> StoreConfig | None:
+        has_opted_out = self._saved(project) == SQLITE
+        return self._from_flags or (None if has_opted_out else _from_environment())
 
-    def _choice(self, project: str) -> tuple[str, list[str]]:
-        own = self._registry.setting(project, _SETTING)
-        return (
-            (project, own)
-            if own
-            else (ALL_PROJECTS, self._registry.setting(ALL_PROJECTS, _SETTING) or [])
-        )
-
-    def _secret(self, project: str) -> SecretFile:
-        return SecretFile(self._home, project, ".neo4j")
+    def _saved(self, project: str) -> StoreConfig | None:
+        return self.get(project) or self.get(ALL_PROJECTS)
 
 
 def config_from_flags(uri: str | None, env_file: Path | None) -> StoreConfig | None:
-    """What the flags say. None if there are none."""
+    """Build a config from --neo4j-uri and --env-file. Return None if neither is given."""
     if uri is None and env_file is None:
         return None
     file = os.path.abspath(os.path.expanduser(env_file)) if env_file else ""
-    variables = _variables(Path(file)) if file else os.environ
+    variables = _read_env_file(Path(file)) if file else os.environ
     uri = uri or variables.get("NEO4J_URI") or os.environ.get("NEO4J_URI")
     if not uri:
         raise MemexError("Give the server's address as --neo4j-uri, or NEO4J_URI in --env-file.")
     is_lasting = os.path.isfile(file) and not file.startswith(("/dev/", "/proc/"))  # not a pipe
-    return _login(uri, variables, file if is_lasting else "")
+    return _config(uri, variables, file if is_lasting else "")
 
 
-def _of_environment() -> StoreConfig | None:
-    """A wrong one fails only what would use it."""
+def _from_environment() -> StoreConfig | None:
+    """A bad URI does not raise here, so that it fails only what would use it."""
     uri = os.environ.get("NEO4J_URI", "").strip()
     try:
-        return _login(uri, os.environ) if uri else None
+        return _config(uri, os.environ) if uri else None
     except MemexError as error:
         return StoreConfig("$NEO4J_URI", trouble=f"{error} {OPT_OUT_HINT}")
 
 
-def _login(uri: str, variables: Mapping[str, str], env_file: str = "") -> StoreConfig:
-    """A wrong URI is not repeated, since it may hold a password."""
+def _config(uri: str, variables: Mapping[str, str], env_file: str = "") -> StoreConfig:
+    """A bad URI is not quoted in the error, since it may hold a password."""
     if (uri := uri.strip()).lower() == SQLITE.uri:
         return SQLITE
     if "@" in uri:
@@ -174,18 +174,18 @@ def _login(uri: str, variables: Mapping[str, str], env_file: str = "") -> StoreC
     return StoreConfig(uri.rstrip("/"), user, password, database, env_file)
 
 
-def _variables(file: Path) -> dict[str, str]:
+def _read_env_file(file: Path) -> dict[str, str]:
     from dotenv import dotenv_values
 
     try:
         with file.open("rb") as stream:
-            data = stream.read(_LARGEST + 1)
+            data = stream.read(_MAX_BYTES + 1)
     except OSError as error:
         raise MemexError(
             f"The env file {file} cannot be read ({error.strerror}). Put it back, or name another "
             "with --env-file."
         ) from error
-    if len(data) > _LARGEST or (text := decode(data)) is None:
-        raise MemexError(f"{file} is no env file: one is text, of {_LARGEST:,} bytes at most.")
+    if len(data) > _MAX_BYTES or (text := decode(data)) is None:
+        raise MemexError(f"{file} is no env file: one is text, of {_MAX_BYTES:,} bytes at most.")
     values = dotenv_values(stream=io.StringIO(text, None), interpolate=False)
     return {name: value for name, value in values.items() if value}

@@ -1,45 +1,31 @@
-"""Secrets, in files that only their owner can read, and that no backup or export has.
-
-Each is kept with what it was given for, such as an address, and is handed out for that alone. So a
-database that was copied from elsewhere cannot send a secret to another address.
-"""
-
-from __future__ import annotations
+"""Secrets, in files that only their owner can read, and that no backup or export includes."""
 
 import json
-import os
-import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from memex_v1.util.digests import digest
+from memex_v1.util.files import atomic_write
 from memex_v1.util.home import make_private
 
 
 class SecretFile:
+    """Holds one secret with its target, such as an address, and gives it out for that alone."""
+
     def __init__(self, home: Path, project: str, suffix: str = "") -> None:
-        """A project has one for each suffix."""
         self.file = home / "keys" / f"{digest(project)}{suffix}"
 
-    def get(self, given_for: Sequence[str]) -> str:
+    def get(self, target: Sequence[str]) -> str:
         with suppress(OSError, ValueError, TypeError):
-            *purpose, secret = json.loads(self.file.read_bytes())
-            if purpose == list(given_for):
+            *stored_target, secret = json.loads(self.file.read_bytes())
+            if stored_target == list(target):
                 return str(secret)
         return ""
 
-    def put(self, given_for: Sequence[str], secret: str) -> None:
-        descriptor, draft = tempfile.mkstemp(dir=make_private(self.file.parent))
-        try:
-            with open(descriptor, "w", encoding="ascii") as stream:
-                json.dump([*given_for, secret], stream)
-            os.replace(draft, self.file)
-        finally:
-            Path(draft).unlink(missing_ok=True)
-
-    def drop(self) -> None:
-        self.file.unlink(missing_ok=True)
+    def put(self, target: Sequence[str], secret: str) -> None:
+        make_private(self.file.parent)
+        atomic_write(self.file, json.dumps([*target, secret]).encode())
 
 
 def delete_secrets(home: Path, project: str) -> None:

@@ -1,6 +1,4 @@
-"""What a store must do. It filters and keeps; all judgement is in the code above it."""
-
-from __future__ import annotations
+"""The interface of a store. A store only saves and filters; all judgement is in its callers."""
 
 import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -25,7 +23,7 @@ from memex_v1.knowledge.storage.archive import ArchiveStore
 from memex_v1.util.errors import MemexError
 
 Facet = Literal["kind", "type", "area", "tag", "importance", "mark"]
-LockPurpose = Literal["facts", "project"]  # of a lock. Whoever needs both takes them in this order.
+LockPurpose = Literal["facts", "project"]  # take them in this order, if both are needed
 
 
 class Unavailable(MemexError):
@@ -34,9 +32,9 @@ class Unavailable(MemexError):
 
 @dataclass(frozen=True, kw_only=True)
 class FactFilter:
-    """Facts must pass every filter that is given.
+    """Selects the facts that meet every condition that is given.
 
-    They come by how well they match `terms`, or else by when they were last confirmed or looked up.
+    They are ordered by how well they match `terms`, or else by their last confirmation or look-up.
     """
 
     ids: Collection[str] | None = None
@@ -50,17 +48,17 @@ class FactFilter:
     area: str | None = None
     tag: str | None = None
     importance: int = 0  # at least
-    digest: str | None = None  # of a note
+    digest: str | None = None  # of a note's content
     terms: Collection[str] | None = None  # any of them
     after: float = -math.inf  # these two bound when it began to hold
     until: float = math.inf
-    ended: bool = False  # also those that no longer hold
-    known: float = math.inf  # as they were known then
-    latest: bool = False  # in the order in which they began to hold, whatever came after
+    ended: bool = False  # include those that no longer hold
+    known: float = math.inf  # return them as they were known at this time
+    latest: bool = False  # order by when they began to hold, the latest first
     limit: int = 1_000
 
     def matches(self, fact: Fact) -> bool:
-        """What each store does in its own language."""
+        """Apply the filter in Python. Each store does the same in its query language."""
         paths = [place.path for place in fact.places]
         return (
             (self.ids is None or fact.id in self.ids)
@@ -93,42 +91,42 @@ class Usage(NamedTuple):
 
 class GraphStore(Protocol):
     def steps(self, project: str, known: float = math.inf) -> list[HistoryStep]:
-        """Oldest first."""
+        """Return the indexed history as it was known at that time, oldest first."""
 
     def tip(self, project: str) -> HistoryStep | None:
-        """The last of them."""
+        """Return the last step of the history."""
 
     def extend(self, project: str, step: HistoryStep, batches: Iterable[FileGraphs]) -> None:
-        """Put a step at the end of the line, with these parts in place of their files' last.
+        """Append a step to the history, replacing the graphs of the files in `batches`.
 
-        What is the same in both keeps its rows. If this is cut short, no reader sees any of it.
+        Unchanged rows are kept. If this is cut short, no reader sees any of it.
         """
 
     def rewind(self, project: str, valid: float, now: float) -> None:
-        """From `now` on, hold that nothing after `valid` has happened."""
+        """Retract, as of `now`, everything that happened after `valid`."""
 
     def modules(self, at: GraphVersion, paths: Collection[str] | None = None) -> list[ModuleRow]:
-        """All of them come without their `lines`."""
+        """Return the modules at these paths, or else all modules, without their `lines`."""
 
     def nodes(
         self, at: GraphVersion, field: str, values: Collection[str], limit: int
     ) -> list[Node]:
-        """Those whose path, leaf or version is one of `values`."""
+        """Return the nodes whose `field` (path, leaf or version) is one of `values`."""
 
     def node(self, at: GraphVersion, path: str, name: str) -> Node | None: ...
 
     def matching(self, at: GraphVersion, terms: Collection[str], limit: int) -> list[Node]:
-        """The nodes that have any of these terms, the best first."""
+        """Return the nodes that have any of these terms, the best match first."""
 
     def rarity(self, project: str, terms: Collection[str]) -> dict[str, float]:
-        """About each term's inverse frequency among nodes. It may span projects and times."""
+        """Estimate each term's inverse frequency among nodes. It may span projects and times."""
 
     def edges_from(self, at: GraphVersion, path: str, name: str | None = None) -> list[Edge]: ...
 
     def edges_to(self, at: GraphVersion, path: str, name: str | None = None) -> list[Edge]: ...
 
     def edges_of(self, at: GraphVersion, paths: Collection[str]) -> list[Edge]:
-        """All that start in these files."""
+        """Return all edges that start in these files."""
 
     def file_edges(self, at: GraphVersion) -> list[FileEdge]: ...
 
@@ -137,94 +135,94 @@ class GraphStore(Protocol):
     def drop_commits(self, project: str, ids: Collection[str], now: float) -> None: ...
 
     def commits(self, at: GraphVersion, path: str | None, limit: int) -> list[CommitRow]:
-        """The latest first; with a path, those that touched it."""
+        """Return commits, the latest first; with a path, only those that touched it."""
 
 
 class FactStore(Protocol):
-    def append(self, project: str, acts: Sequence[FactEvent]) -> None:
-        """All or none, and durably. An act whose id is there already is passed over.
+    def append(self, project: str, events: Sequence[FactEvent]) -> None:
+        """Add events atomically and durably, skipping those whose id is already stored.
 
-        New facts are put in order, which settles ties, by when they were recorded and then by id.
+        New facts are numbered by their recording time and then by id. That number breaks ties.
         """
 
     def events(self, project: str) -> list[FactEvent]:
-        """In the order of their arrival."""
+        """Return all events in the order of their arrival."""
 
     def events_after(self, project: str, after: int, limit: int) -> list[tuple[int, FactEvent]]:
-        """Each with its number in that order. None is given a number under one that shows."""
+        """Page through the events by arrival number. No later arrival gets a lower number."""
 
     def activity(self, project: str, limit: int) -> list[FactEvent]:
-        """The last to arrive first, of the acts on vouched facts whose author is not memex."""
+        """Return the latest arrivals among the events on trusted facts, but for memex's own."""
 
     def facts(self, project: str, where: FactFilter) -> list[Fact]:
-        """Callers may share these, and must not change them."""
+        """Return the matching facts. The objects are shared, so callers must not change them."""
 
     def count(self, project: str, where: FactFilter) -> int:
-        """Whatever the limit."""
+        """Count the matching facts, ignoring the filter's limit."""
 
     def ids(self, project: str, where: FactFilter) -> list[str]:
-        """Those of `facts`, for a caller that cannot hold them all at once."""
+        """Return only the ids of `facts`, for a caller that cannot hold them all at once."""
 
     def tally(self, project: str, where: FactFilter, facet: Facet) -> dict[str, int]:
-        """How many have each value, in lower case, the commonest first."""
+        """Count the matching facts by the facet's lower-cased values, the commonest first."""
 
     def frequencies(self, project: str, terms: Collection[str]) -> tuple[dict[str, int], int]:
-        """About how many facts have each of these terms, and of how many. It may span projects."""
+        """Estimate how many facts have each term, and the total. Both may span projects."""
 
     def changed(self, project: str, cursor: int, limit: int) -> list[tuple[str, int]]:
-        """The facts that acts have reached since `cursor`, in order, each with the next cursor."""
+        """Page through the facts with events since `cursor`, as (id, next cursor) pairs."""
 
     def touch(self, project: str, ids: Collection[str], now: float) -> None:
-        """These were returned by a look-up."""
+        """Record that a look-up returned these facts."""
 
 
 class VectorStore(Protocol):
-    """A fact has at most one vector of a model, of length 1. SQLite keeps only its latest."""
+    """Keeps one unit vector per fact and model. SQLite keeps only a fact's latest."""
 
     def put_vectors(
         self, project: str, model: str, vectors: Mapping[str, tuple[str, Sequence[float]]]
     ) -> None:
-        """By fact, the digest of what was embedded and its vector."""
+        """Store, by fact id, the digest of the embedded text and its vector."""
 
     def embedded(self, project: str, model: str, ids: Collection[str]) -> dict[str, str]:
-        """The digests of those that have a vector of this model."""
+        """Return the text digests of those facts that have a vector of this model."""
 
     def nearest(
         self, project: str, model: str, vector: Sequence[float], least: float, where: FactFilter
     ) -> list[tuple[str, float]]:
-        """Facts with a cosine of at least `least`, and that cosine, the nearest first."""
+        """Return (id, cosine) for the facts with a cosine of `least` or more, nearest first."""
 
 
 class ApiKeyStore(Protocol):
-    """Keys belong to no project, and no export has them."""
+    """Keeps a team server's keys. They belong to no project, and are never exported."""
 
     def add_key(self, key: ApiKey) -> bool:
-        """Durably, unless one that is not revoked has its name."""
+        """Add a key durably. Return False if an unrevoked key has its name."""
 
     def key(self, digest: str) -> ApiKey | None:
-        """Revoked or not."""
+        """Find a key by its secret's digest, whether or not it is revoked."""
 
     def keys(self) -> list[ApiKey]:
-        """The oldest first."""
+        """Return all keys, the oldest first."""
 
     def revoke_key(self, name: str, now: float) -> bool:
-        """Durably. False if no key of that name was in force."""
+        """Revoke a key durably. Return False if no key of that name was in force."""
 
 
 class Store(GraphStore, FactStore, VectorStore, ApiKeyStore, ArchiveStore, Protocol):
     def check(self) -> None:
-        """Read something that no cache has, and raise if that fails."""
+        """Raise if the store cannot be read. No cache can answer for it."""
 
     def lock(self, project: str, purpose: LockPurpose) -> AbstractContextManager[object]:
-        """Among all who use this store. It is not reentrant, and ends with its holder."""
+        """Lock out all other users of the store. Not reentrant; released if the holder dies."""
 
     def projects(self) -> list[str]: ...
 
     def purge(self, project: str) -> None:
-        """Delete all of it, for good."""
+        """Delete all of the project's data for good."""
 
     def get_meta(self, project: str, key: str) -> Any:
-        """What was `put`, such as the clusters, or None."""
+        """Return a JSON value that `put_meta` stored, such as the clustering, or None."""
 
     def put_meta(self, project: str, values: Mapping[str, Any]) -> None: ...
 

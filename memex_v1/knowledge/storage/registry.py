@@ -1,6 +1,4 @@
-"""What belongs to this machine and not to a project: its checkouts, and its user's settings."""
-
-from __future__ import annotations
+"""This machine's checkouts and its user's settings: in knowledge.db, but never exported."""
 
 import json
 import secrets
@@ -39,7 +37,7 @@ class Registry:
             self._query(f"DELETE FROM {table} WHERE project = ?", project)
 
     def machine_id(self) -> str:
-        """A random name, made once."""
+        """Return this machine's random id, which is made on first use."""
         token = json.dumps(secrets.token_hex(8))
         self._query("INSERT OR IGNORE INTO settings VALUES ('', 'machine', ?)", token)
         return str(self.setting("", "machine"))

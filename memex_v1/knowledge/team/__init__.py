@@ -1,1 +1,1 @@
-"""What a team shares, and who may see it."""
+"""Share a project through a team server: API keys, syncing facts and publishing the graph."""

@@ -1,6 +1,4 @@
-"""Requests about one project to a team server. They block, so no hook makes one."""
-
-from __future__ import annotations
+"""The HTTP client for one project on a team server. Its requests block, so no hook makes one."""
 
 import gzip
 import json
@@ -10,83 +8,76 @@ import ssl
 import time
 from collections.abc import Mapping
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import httpx2
 
 from memex_v1.knowledge.storage.protocol import Unavailable
 from memex_v1.knowledge.team.link import TeamLink
 from memex_v1.util.errors import MemexError
+from memex_v1.util.json_types import Json
 
-Json = dict[str, Any]
-
-_SECONDS = 20.0
-_WORTH_PACKING, _LARGEST = 1_000, 64 * 2**20  # bytes
+_TIMEOUT = 20.0
+_GZIP_FROM, _MAX_BYTES = 1_000, 64 * 2**20  # bytes
 _ATTEMPTS = 4  # while the server asks for a pause
 
 
 class RequestRefused(MemexError):
-    """The server has answered, and would say the same again."""
+    """The server has refused the request, and would do so again."""
 
     def __init__(self, message: str, status: int) -> None:
         super().__init__(message)
         self.status = status
 
 
-class _Reply(NamedTuple):
-    status: int
-    headers: Mapping[str, str]
-    body: bytes
-
-
 class TeamClient:
-    def __init__(self, link: TeamLink, key: str, project: str, seconds: float = _SECONDS) -> None:
-        """`seconds` is how long the server may be silent."""
-        self.link, self.project, self._key, self._seconds = link, project, key, seconds
+    def __init__(self, link: TeamLink, key: str, project: str, timeout: float = _TIMEOUT) -> None:
+        """`timeout` is how many seconds the server may be silent."""
+        self.link, self.project, self._key, self._timeout = link, project, key, timeout
 
     def get(self, path: str, **query: str) -> Json:
-        return self._ask("GET", path, query, b"")
+        return self._request("GET", path, query, b"")
 
     def post(self, path: str, body: Json | bytes, **query: str) -> Json:
         content = body if isinstance(body, bytes) else json.dumps(body).encode()
-        return self._ask("POST", path, query, content)
+        return self._request("POST", path, query, content)
 
-    def _ask(self, method: str, path: str, query: Mapping[str, str], content: bytes) -> Json:
+    def _request(self, method: str, path: str, query: Mapping[str, str], content: bytes) -> Json:
         headers = {"Authorization": f"Bearer {self._key}", "Content-Type": "application/json"}
-        if len(content) > _WORTH_PACKING:
+        if len(content) > _GZIP_FROM:
             content, headers["Content-Encoding"] = gzip.compress(content, 3), "gzip"
         url, params = f"{self.link.url}{path}", {"project": self.project, **query}
         for attempts_left in reversed(range(_ATTEMPTS)):
-            reply = self._send(method, url, params=params, headers=headers, content=content)
+            reply, body = self._send(method, url, params=params, headers=headers, content=content)
             pause = reply.headers.get("retry-after", "")[:9]
-            is_brief = reply.status == 429 and pause.isdecimal() and int(pause) < self._seconds
+            is_brief = reply.status_code == 429 and pause.isdecimal() and int(pause) < self._timeout
             if not (is_brief and attempts_left):
                 break
             time.sleep(int(pause))
-        return self._understood(reply)
+        return self._decode(reply, body)
 
-    def _send(self, method: str, url: str, **request: Any) -> _Reply:
-        """It follows no redirect, and takes no proxy or password from the environment."""
-        body, verify = bytearray(), _trust(self.link.authorities)
+    def _send(self, method: str, url: str, **request: Any) -> tuple[httpx2.Response, bytes]:
+        """Send one request. No redirect is followed, and no proxy or password is inherited."""
+        body, verify = bytearray(), _ssl_context(self.link.authorities)
         try:
             with (
-                httpx2.Client(verify=verify, timeout=self._seconds, trust_env=False) as http,
+                httpx2.Client(verify=verify, timeout=self._timeout, trust_env=False) as http,
                 http.stream(method, url, **request) as response,
             ):
                 for chunk in response.iter_bytes():
                     body += chunk
-                    if len(body) > _LARGEST:
-                        raise self._stranger(response.status_code)
+                    if len(body) > _MAX_BYTES:
+                        raise self._not_memex(response.status_code)
         except httpx2.TimeoutException:
             raise Unavailable(
-                f"{self.link.url} has not answered in {self._seconds:g} s. Check the network, and "
+                f"{self.link.url} has not answered in {self._timeout:g} s. Check the network, and "
                 "that the server runs."
             ) from None
         except (httpx2.HTTPError, httpx2.InvalidURL, UnicodeError) as error:
-            raise Unavailable(self._unreached(str(error) or type(error).__name__)) from None
-        return _Reply(response.status_code, response.headers, bytes(body))
+            raise Unavailable(self._unreachable(str(error) or type(error).__name__)) from None
+        return response, bytes(body)
 
-    def _unreached(self, cause: str) -> str:
+    def _unreachable(self, cause: str) -> str:
         fix = "Check the address and the network, and that the server runs."
         if "certificate" in cause.lower():
             fix = "If your team signs its own, name its CA's file in SSL_CERT_FILE and join again."
@@ -94,8 +85,8 @@ class TeamClient:
             fix = "It seems to speak plain HTTP. Join with http://, or put a TLS proxy in front."
         return f"{self.link.url} cannot be reached ({self._quoted(cause)}). {fix}"
 
-    def _understood(self, reply: _Reply) -> Json:
-        url, status, answer = self.link.url, reply.status, _parsed(reply.body)
+    def _decode(self, reply: httpx2.Response, body: bytes) -> Json:
+        url, status, answer = self.link.url, reply.status_code, _parsed(body)
         if status == 200 and answer is not None:
             return answer
         if 300 <= status < 400:
@@ -111,10 +102,10 @@ class TeamClient:
         if status == 413 and not said:
             said = "Let the proxy in front of it take larger requests."
         if not said:
-            raise self._stranger(status)
+            raise self._not_memex(status)
         raise RequestRefused(f"{url} has refused (HTTP {status}). {said}", status)
 
-    def _stranger(self, status: int) -> RequestRefused:
+    def _not_memex(self, status: int) -> RequestRefused:
         cause = f"What answers at {self.link.url} is no memex team server (HTTP {status})"
         return RequestRefused(f"{cause}. Check the address.", status)
 
@@ -131,7 +122,7 @@ def _parsed(body: bytes) -> Json | None:
 
 
 @cache
-def _trust(authorities: str) -> ssl.SSLContext:
+def _ssl_context(authorities: str) -> ssl.SSLContext:
     if not authorities:
         return httpx2.create_ssl_context(trust_env=False)
     try:

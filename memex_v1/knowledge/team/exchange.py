@@ -1,12 +1,10 @@
-"""Bring two stores' facts into step.
+"""Sync the facts of two stores by copying events both ways.
 
-A fact is the sum of its acts in any order, and a store passes over an act that it has. So it is
-enough that each side gets the other's acts at least once. A cursor says how far in a store's order
-of arrival the other side has read. It names the act that stands there, so a store that has been
-restored, pruned or replaced does not know it, and then both directions start over.
+A fact is the sum of its events in any order, and a store skips an event that it has. So it is
+enough that each side gets the other's events at least once. A cursor says how far the other side
+has read in a store's order of arrival. It names the event at that position, so a store that has
+been restored, pruned or replaced does not know it, and then both directions start over.
 """
-
-from __future__ import annotations
 
 import json
 from collections.abc import Callable, Sequence
@@ -17,14 +15,15 @@ from memex_v1.knowledge.model.fact_events import FactEvent
 from memex_v1.knowledge.storage.protocol import Store, Unavailable
 from memex_v1.knowledge.transfer.pruning import unpruned
 
-PAGE_EVENTS, PAGE_BYTES = 500, 500_000  # of a page, which yet has at least one act
+PAGE_EVENTS, PAGE_BYTES = 500, 500_000  # at most, but a page has at least one event
 _REFUSALS = 100  # the latest are kept
 
+Save = Callable[["Checkpoint"], None]
 EventFilter = Callable[[Store, str, Sequence[FactEvent]], Sequence[FactEvent]]
 
 
 class RefusedEvent(NamedTuple):
-    act: str
+    act: str  # the event's id. These names are JSON keys.
     fact: str
     reason: str
 
@@ -37,35 +36,35 @@ class EventPage(NamedTuple):
 
 
 class UnknownCursor(Exception):
-    """The store does not know that cursor."""
+    """The store has been restored, pruned or replaced since it gave out that cursor."""
 
 
 class Peer(Protocol):
     def events_after(self, cursor: str) -> EventPage:
-        """From the start, with no cursor."""
+        """Return the next page of events. An empty cursor starts from the beginning."""
 
-    def append(self, acts: Sequence[FactEvent]) -> Sequence[RefusedEvent]:
-        """It takes all but those."""
+    def append(self, events: Sequence[FactEvent]) -> Sequence[RefusedEvent]:
+        """Store the events, and return those that were refused."""
 
 
 class StorePeer:
-    """A project in a store, as a peer. `sift` picks what it gives out."""
+    """A project in a store, as a peer. `select` picks the events that it gives out."""
 
-    def __init__(self, store: Store, project: str, sift: EventFilter | None = None) -> None:
-        self._store, self._project, self._sift = store, project, sift
+    def __init__(self, store: Store, project: str, select: EventFilter | None = None) -> None:
+        self._store, self._project, self._select = store, project, select
 
     def events_after(self, cursor: str) -> EventPage:
         rows = self._after(cursor)
-        taken = rows[: _fitting([act for _, act in rows])]
+        taken = rows[: _page_size([event for _, event in rows])]
         if not taken:
             return EventPage((), cursor, False)
-        acts = [act for _, act in taken]
-        given = self._sift(self._store, self._project, acts) if self._sift else acts
+        events = [event for _, event in taken]
+        given = self._select(self._store, self._project, events) if self._select else events
         return EventPage(given, _cursor(*taken[-1]), len(taken) < len(rows))
 
-    def append(self, acts: Sequence[FactEvent]) -> Sequence[RefusedEvent]:
-        if acts:
-            self._store.append(self._project, unpruned(self._store, self._project, acts))
+    def append(self, events: Sequence[FactEvent]) -> Sequence[RefusedEvent]:
+        if events:
+            self._store.append(self._project, unpruned(self._store, self._project, events))
         return ()
 
     def _after(self, cursor: str) -> list[tuple[int, FactEvent]]:
@@ -79,42 +78,38 @@ class StorePeer:
         raise UnknownCursor
 
 
-def _cursor(number: int, act: FactEvent) -> str:
-    """An act that is sent again to a restored server may get its old number, but not its time."""
-    received = act.fields.get("received")
-    return f"{number}:{act.id}" + f":{received}" * bool(received)
+def _cursor(number: int, event: FactEvent) -> str:
+    """An event that is sent again to a restored server may get its old number, but not its time."""
+    received = event.fields.get("received")
+    return f"{number}:{event.id}:{received}" if received else f"{number}:{event.id}"
 
 
-def _fitting(acts: Sequence[FactEvent]) -> int:
-    """How many make a page. The acts of one write have one time, and stay together if they can."""
-    sizes = accumulate(len(json.dumps(act)) for act in acts[:PAGE_EVENTS])
+def _page_size(events: Sequence[FactEvent]) -> int:
+    """Count the events that fit a page. Those of one write share a time, and stay together."""
+    sizes = accumulate(len(json.dumps(event)) for event in events[:PAGE_EVENTS])
     most = sum(size <= PAGE_BYTES for size in sizes)
-    if most == len(acts):
+    if most == len(events):
         return most
-    ends = (end for end in range(most, 0, -1) if acts[end - 1].time != acts[end].time)
+    ends = (end for end in range(most, 0, -1) if events[end - 1].time != events[end].time)
     return next(ends, max(most, 1))
 
 
 class Checkpoint(NamedTuple):
-    received: str = ""  # the far side's cursor
-    sent: str = ""  # the near side's
+    received: str = ""  # the remote peer's cursor
+    sent: str = ""  # the local peer's
     refusals: Sequence[RefusedEvent] = ()
 
 
 def exchange(
-    near: Peer,
-    far: Peer,
-    checkpoint: Checkpoint,
-    keep: Callable[[Checkpoint], None],
-    sends: bool = True,
+    local: Peer, remote: Peer, checkpoint: Checkpoint, save: Save, sends: bool = True
 ) -> None:
-    """It may be cut short anywhere, and taken up from the last bookmark that it gave to `keep`."""
+    """Pull and push until both agree. If cut short, it resumes from the last checkpoint saved."""
     try:
-        _Exchange(near, far, checkpoint, keep).run(sends)
+        _Exchange(local, remote, checkpoint, save).run(sends)
     except UnknownCursor:
-        keep(Checkpoint())
+        save(Checkpoint())
         try:
-            _Exchange(near, far, Checkpoint(), keep).run(sends)
+            _Exchange(local, remote, Checkpoint(), save).run(sends)
         except UnknownCursor:
             raise Unavailable(
                 "The store keeps changing under the sync. If several servers answer at one "
@@ -123,36 +118,34 @@ def exchange(
 
 
 class _Exchange:
-    def __init__(
-        self, near: Peer, far: Peer, checkpoint: Checkpoint, keep: Callable[[Checkpoint], None]
-    ) -> None:
-        self._near, self._far, self._bookmark, self._keep = near, far, checkpoint, keep
-        self._theirs: set[str] = set()
+    def __init__(self, local: Peer, remote: Peer, checkpoint: Checkpoint, save: Save) -> None:
+        self._local, self._remote, self._checkpoint, self._save = local, remote, checkpoint, save
+        self._pulled: set[str] = set()
 
     def run(self, sends: bool) -> None:
         self._pull()
         while sends:
-            page = self._near.events_after(self._bookmark.sent)
+            page = self._local.events_after(self._checkpoint.sent)
             refusals: Sequence[RefusedEvent] = ()
-            if acts := [act for act in page.events if act.id not in self._theirs]:
-                refusals = self._far.append(acts)
+            if events := [event for event in page.events if event.id not in self._pulled]:
+                refusals = self._remote.append(events)
                 self._pull()  # only a cursor that is past them will tell if they are lost
-            self._note(refusals, sent=page.cursor)
-            if not (acts or page.has_more):
+            self._advance(refusals, sent=page.cursor)
+            if not (events or page.has_more):
                 return
 
     def _pull(self) -> None:
         while True:
-            cursor = self._bookmark.received
-            page = self._far.events_after(cursor)
-            self._note(page.refusals)  # `keep` may call it off, after a long wait
-            self._theirs.update(act.id for act in page.events)
-            self._note(self._near.append(page.events), received=page.cursor)
+            cursor = self._checkpoint.received
+            page = self._remote.events_after(cursor)
+            self._advance(page.refusals)  # `save` may call it off, after a long wait
+            self._pulled.update(event.id for event in page.events)
+            self._advance(self._local.append(page.events), received=page.cursor)
             if not page.has_more or page.cursor == cursor:
                 return
 
-    def _note(self, refusals: Sequence[RefusedEvent], **cursors: str) -> None:
-        latest = {each.act: each for each in (*self._bookmark.refusals, *refusals)}
+    def _advance(self, refusals: Sequence[RefusedEvent], **cursors: str) -> None:
+        latest = {each.act: each for each in (*self._checkpoint.refusals, *refusals)}
         kept = tuple(latest.values())[-_REFUSALS:]
-        self._bookmark = self._bookmark._replace(refusals=kept, **cursors)
-        self._keep(self._bookmark)
+        self._checkpoint = self._checkpoint._replace(refusals=kept, **cursors)
+        self._save(self._checkpoint)

@@ -1,15 +1,12 @@
-"""A move of the line as it travels to a team server, and how the server takes it.
+"""The format in which a change to the indexed history goes to a team server, and how it is applied.
 
-A parcel is lines of JSON: a label, and then one line for each file. It has no field for a
-signature or for search terms, which are source text. The server makes terms from the names.
+An upload is JSON Lines: a header, and then one line for each file. It has no field for a signature
+or for search terms, which are source text. The server makes terms from the names.
 
-Laptops and servers are upgraded apart. So a list here never gets another item: what is new goes
-under a new key, which an earlier server passes over.
+Laptops and servers are upgraded apart. So no field here is renamed and no tuple gets another item:
+what is new goes under a new key, which an earlier server ignores.
 """
 
-from __future__ import annotations
-
-import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from io import BytesIO
 from itertools import accumulate, islice
@@ -19,6 +16,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, FailFast, Field, Val
 
 from memex_v1.code import quoting
 from memex_v1.knowledge.graph import indexed_history
+from memex_v1.knowledge.graph.indexed_history import BARE
 from memex_v1.knowledge.graph.summary import bare_terms
 from memex_v1.knowledge.model.meta_keys import MOVED_KEY
 from memex_v1.knowledge.model.rows import (
@@ -32,13 +30,14 @@ from memex_v1.knowledge.model.rows import (
     Node,
 )
 from memex_v1.knowledge.storage.protocol import Store
+from memex_v1.knowledge.storage.shared import compact_json
 from memex_v1.knowledge.transfer.export_schema import Count, Text, Time
 from memex_v1.knowledge.transfer.meta_rules import FORCED
 from memex_v1.util.errors import MemexError
 
 ROUTE = "/team/v1/graph"
 MODULES_ROUTE, COMMITS_ROUTE = f"{ROUTE}/modules", f"{ROUTE}/commits"
-MAX_BYTES = 128 * 2**20  # bytes
+MAX_BYTES = 128 * 2**20
 
 _LONGEST_LINE, _FILES = 8 * 2**20, 500_000
 _EXCLUDE = "Exclude the largest generated folders in .memex/config.toml, and push that."
@@ -49,7 +48,7 @@ T = TypeVar("T")
 
 
 class StaleBase(MemexError):
-    """The line no longer ends where the parcel expects."""
+    """The history no longer ends where the upload expects."""
 
 
 def _inside(path: str) -> str:
@@ -66,20 +65,20 @@ _List = Annotated[list[T], FailFast()]
 _Named = Annotated[dict[Text, T], FailFast()]
 
 
-class _Shape(BaseModel):
+class _Schema(BaseModel):
     model_config = ConfigDict(defer_build=True)
 
 
-class UploadHeader(_Shape):
-    tip: Time | None  # when the step was recorded that the line must still end with
-    rewind: Time | None = None  # first, to the step of this time
-    forced: Time | None = None
+class UploadHeader(_Schema):
+    tip: Time | None  # the recorded time of the step that the history must still end with
+    rewind: Time | None = None  # first go back to the step of this time
+    forced: Time | None = None  # when the force push that causes this was fetched
     step: tuple[_Hash, Time, Annotated[str, Field(pattern=r"^\d{1,4}:\w{1,32}$")]] | None = None
-    come: _List[tuple[_Hash, Time, Text, Text, _List[_Path]]] = []
-    left: _List[_Hash] = []
+    come: _List[tuple[_Hash, Time, Text, Text, _List[_Path]]] = []  # commits to add
+    left: _List[_Hash] = []  # commits to drop
 
 
-class _File(_Shape):
+class _File(_Schema):
     path: _Path
     module: tuple[_Word, _Word, Count, _Named[tuple[Count, Count]]] | None = None
     nodes: _Named[tuple[_Word, _Word]] = {}  # by name: a kind and a version
@@ -87,73 +86,72 @@ class _File(_Shape):
     edges: _List[tuple[_Word, Text, Text, Text]] = []
 
 
-Shape = TypeVar("Shape", bound=_Shape)
+Schema = TypeVar("Schema", bound=_Schema)
 
 
-def pack(label: Mapping[str, Any], batches: Iterable[FileGraphs]) -> bytes:
-    parcel = BytesIO()
-    parcel.write(_line(label))
-    for parts in batches:
-        parcel.writelines(_line({"path": path, **_bare(part)}) for path, part in parts.items())
-        if parcel.tell() > MAX_BYTES:
+def pack(header: Mapping[str, Any], batches: Iterable[FileGraphs]) -> bytes:
+    upload = BytesIO()
+    upload.write(_line(header))
+    for files in batches:
+        for path, graph in files.items():
+            upload.write(_line({"path": path, **_without_text(graph)}))
+        if upload.tell() > MAX_BYTES:
             raise MemexError(f"The graph takes more than {MAX_BYTES >> 20} MB to send. {_EXCLUDE}")
-    return parcel.getvalue()
+    return upload.getvalue()
 
 
-def fitting(commits: Sequence[CommitRow]) -> Sequence[CommitRow]:
-    """As many of the first as a label has room for."""
+def commits_that_fit(commits: Sequence[CommitRow]) -> Sequence[CommitRow]:
+    """Return as many of the first commits as a header has room for."""
     sizes = accumulate(len(_line(commit)) for commit in commits)
     return commits[: sum(size < _LONGEST_LINE / 2 for size in sizes)]
 
 
 def _line(fields: object) -> bytes:
-    return json.dumps(fields, separators=(",", ":")).encode() + b"\n"
+    return compact_json(fields).encode() + b"\n"
 
 
-def _bare(part: FileGraph | None) -> dict[str, Any]:
-    if part is None:
+def _without_text(graph: FileGraph | None) -> dict[str, Any]:
+    if graph is None:
         return {}
     return {
-        "module": part.module[1:],
-        "nodes": {node.name: (node.kind, node.version) for node in part.nodes},
-        "pins": {node.name: node.signature for node in part.nodes if node.kind == PACKAGE},
-        "edges": [(edge.relation, *edge[2:]) for edge in part.edges],
+        "module": graph.module[1:],
+        "nodes": {node.name: (node.kind, node.version) for node in graph.nodes},
+        "pins": {node.name: node.signature for node in graph.nodes if node.kind == PACKAGE},
+        "edges": [(edge.relation, *edge[2:]) for edge in graph.edges],
     }
 
 
-def apply(store: Store, project: str, parcel: bytes, keeper: str) -> HistoryStep | None:
-    """The new tip. The parcel is read twice, so that all is checked first and little is held."""
-    label = _checked(parcel)
+def apply(store: Store, project: str, upload: bytes, keeper: str) -> HistoryStep | None:
+    """Apply an upload and return the new tip. It is read twice, to check all and hold little."""
+    header = _checked(upload)
     with store.lock(project, "project"):
         steps = {step.time: step for step in store.steps(project)}
         last = next(reversed(steps.values()), None)
-        if label.tip != (last and last.recorded):
+        if header.tip != (last and last.recorded):
             raise StaleBase("Another has published meanwhile. Ask for the line again.")
-        if label.rewind is not None and label.rewind not in steps:
+        if header.rewind is not None and header.rewind not in steps:
             raise MemexError("The line has no step of that time to go back to.")
         # What can be repeated comes first, so that a sender who tries again completes it.
         now = indexed_history.now_after(last)
-        if label.forced is not None:
-            store.put_meta(project, {FORCED: min(label.forced, now)})
-        store.drop_commits(project, label.left, now)
-        store.add_commits(project, list(map(CommitRow._make, label.come)), now)
-        if last and label.rewind is not None:
-            last = indexed_history.rewind(store, project, steps[label.rewind], last)
-        if label.step:
-            commit, made, recipe = label.step
-            step = indexed_history.step_after(
-                last, commit, made, keeper, indexed_history.BARE + recipe
-            )
-            store.extend(project, step, _batches(parcel))
+        if header.forced is not None:
+            store.put_meta(project, {FORCED: min(header.forced, now)})
+        store.drop_commits(project, header.left, now)
+        store.add_commits(project, list(map(CommitRow._make, header.come)), now)
+        if last and header.rewind is not None:
+            last = indexed_history.rewind(store, project, steps[header.rewind], last)
+        if header.step:
+            commit, made, recipe = header.step
+            step = indexed_history.step_after(last, commit, made, keeper, BARE + recipe)
+            store.extend(project, step, _batches(upload))
         tip = store.tip(project)
         store.put_meta(project, {MOVED_KEY: tip and tip.recorded})
     return tip
 
 
-def _checked(parcel: bytes) -> UploadHeader:
-    lines, paths = _lines(parcel), set[str]()
-    label = _read(UploadHeader, next(lines, b""), 1)
-    if not label.step and label.rewind is None:
+def _checked(upload: bytes) -> UploadHeader:
+    lines, paths = _lines(upload), set[str]()
+    header = _read(UploadHeader, next(lines, b""), 1)
+    if not header.step and header.rewind is None:
         raise MemexError("The parcel has no step, and takes none back.")
     for number, text in enumerate(lines, 2):
         if (path := _read(_File, text, number).path) in paths:
@@ -161,11 +159,11 @@ def _checked(parcel: bytes) -> UploadHeader:
         paths.add(path)
         if len(paths) > _FILES:
             raise MemexError(f"The parcel has over {_FILES:,} files. {_EXCLUDE}")
-    return label
+    return header
 
 
-def _lines(parcel: bytes) -> Iterator[bytes]:
-    stream = BytesIO(parcel)
+def _lines(upload: bytes) -> Iterator[bytes]:
+    stream = BytesIO(upload)
     while text := stream.readline(_LONGEST_LINE + 1):
         if len(text) > _LONGEST_LINE:
             raise MemexError(
@@ -175,30 +173,29 @@ def _lines(parcel: bytes) -> Iterator[bytes]:
         yield text
 
 
-def _read(shape: type[Shape], text: bytes, number: int) -> Shape:
+def _read(schema: type[Schema], text: bytes, number: int) -> Schema:
     try:
-        return shape.model_validate_json(text)
+        return schema.model_validate_json(text)
     except ValidationError as error:
         first = error.errors(include_input=False)[0]
         where = quoting.name(".".join(map(str, first["loc"])) or "it")
-        raise MemexError(
-            f"Line {number} of the parcel is wrong: {where}: {first['msg']}."
-        ) from None
+        cause = f"{where}: {first['msg']}"
+        raise MemexError(f"Line {number} of the parcel is wrong: {cause}.") from None
 
 
-def _batches(parcel: bytes) -> Iterator[FileGraphs]:
+def _batches(upload: bytes) -> Iterator[FileGraphs]:
     batch: dict[str, FileGraph | None] = {}
     size = 0
-    for text in islice(_lines(parcel), 1, None):
+    for text in islice(_lines(upload), 1, None):
         file = _File.model_validate_json(text)
-        batch[file.path], size = _part(file), size + len(text)
+        batch[file.path], size = _file_graph(file), size + len(text)
         if len(batch) == _BATCH_FILES or size > _BATCH_BYTES:
             yield batch
             batch, size = {}, 0
     yield batch
 
 
-def _part(file: _File) -> FileGraph | None:
+def _file_graph(file: _File) -> FileGraph | None:
     if file.module is None:
         return None
     path = file.path

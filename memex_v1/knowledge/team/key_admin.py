@@ -1,6 +1,4 @@
-"""Making and ending keys, for the command and for an admin's routes."""
-
-from __future__ import annotations
+"""Issue and revoke API keys, for `memex keys` and for the admin routes."""
 
 import re
 import time
@@ -8,14 +6,8 @@ from collections.abc import Iterable
 
 from memex_v1.code import secrets
 from memex_v1.knowledge.model.fact import MEMEX
-from memex_v1.knowledge.storage.api_keys import (
-    OWNER,
-    SECRET,
-    ApiKey,
-    KeyRole,
-    new_secret,
-    secret_digest,
-)
+from memex_v1.knowledge.storage import api_keys
+from memex_v1.knowledge.storage.api_keys import OWNER, SECRET, ApiKey, KeyRole
 from memex_v1.knowledge.storage.protocol import ApiKeyStore
 from memex_v1.repo import identity
 from memex_v1.util.errors import MemexError
@@ -41,12 +33,12 @@ def keys_named(store: ApiKeyStore, name: str) -> list[ApiKey]:
 def issue_key(
     store: ApiKeyStore, name: str, role: KeyRole, projects: tuple[str, ...]
 ) -> tuple[ApiKey, str]:
-    """The new key and its secret. A name is free again once its key is revoked."""
+    """Add a key, and return it with its secret. A revoked key's name can be used again."""
     _check_name(name)
     if other := next((key.name for key in keys_named(store, name) if key.name != name), None):
         raise MemexError(f"{name} could pass for {other}. Spell it that way, or choose another.")
-    secret = new_secret()
-    key = ApiKey(name, role, projects, secret_digest(secret) or "", time.time())
+    secret = api_keys.new_secret()
+    key = ApiKey(name, role, projects, api_keys.secret_digest(secret) or "", time.time())
     if not store.add_key(key):
         raise MemexError(f"{name} has a key already. Revoke it first, or choose another name.")
     return key, secret
@@ -71,5 +63,5 @@ def _check_name(name: str) -> None:
 
 
 def _shown(text: str) -> str:
-    """It may be a secret, pasted in the wrong place."""
+    """Quote user input for an error. It may be a secret, pasted in the wrong place."""
     return ascii(SECRET.sub(secrets.HIDDEN, text)[:80])

@@ -1,20 +1,16 @@
-"""Which team server a project has joined. Only `memex team join` makes a link."""
+"""The stored link from a project to its team server. Only `memex team join` makes one."""
 
 from __future__ import annotations
 
 import os
 import re
 from collections.abc import Mapping
-from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from memex_v1.knowledge.storage.api_keys import KeyRole
-from memex_v1.knowledge.storage.consent import is_safe_url
-from memex_v1.knowledge.storage.keyring import SecretFile
-from memex_v1.knowledge.storage.registry import Registry
+from memex_v1.knowledge.storage.setting import StoredSetting, is_safe_url
 from memex_v1.util.errors import MemexError
 
-_SETTING = "team"
 _AUTHORITIES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "SSL_CERT_DIR")
 
 
@@ -26,7 +22,7 @@ class TeamLink(NamedTuple):
 
     @classmethod
     def to(cls, url: str, environment: Mapping[str, str], allow_http: bool = False) -> TeamLink:
-        """The daemon has no environment of its own, so what this one says is written down."""
+        """Check a URL and build a link. It records the CA variables, which the daemon lacks."""
         url = re.sub(r"^\w+", lambda scheme: scheme[0].lower(), url.strip("\ufeff \t\r\n"))
         if not is_safe_url(re.sub("^http:", "https:", url)):  # not repeated: it may hold a password
             raise MemexError(
@@ -48,28 +44,16 @@ class TeamLink(NamedTuple):
         return self.role != KeyRole.VIEWER
 
 
-class TeamLinks:
-    def __init__(self, home: Path, registry: Registry) -> None:
-        self._home, self._registry = home, registry
+class TeamLinks(StoredSetting[TeamLink]):
+    name, suffix = "team", ".team"
 
-    def of(self, project: str) -> TeamLink | None:
-        given = self._registry.setting(project, _SETTING)
-        return TeamLink(*given) if given else None
+    def _parse(self, stored: Any) -> TeamLink:
+        return TeamLink(*stored)
+
+    def _target(self, value: TeamLink) -> list[str]:
+        return [value.url, value.authorities]
 
     def key(self, project: str, link: TeamLink) -> str:
-        if not (key := self._secret(project).get([link.url, link.authorities])):
-            raise MemexError(
-                f"This machine has no key for {link.url}. Run `memex team join` again."
-            )
-        return key
-
-    def save(self, project: str, link: TeamLink, key: str) -> None:
-        self._secret(project).put([link.url, link.authorities], key)
-        self._registry.set(project, _SETTING, link)
-
-    def cut(self, project: str) -> None:
-        self._registry.set(project, _SETTING, None)
-        self._secret(project).drop()
-
-    def _secret(self, project: str) -> SecretFile:
-        return SecretFile(self._home, project, ".team")
+        if key := self.secret(project, link):
+            return key
+        raise MemexError(f"This machine has no key for {link.url}. Run `memex team join` again.")

@@ -1,6 +1,4 @@
-"""Join a team server, leave it, and tell what is wrong between."""
-
-from __future__ import annotations
+"""Join and leave a team server, sync on demand, and diagnose the link."""
 
 import re
 
@@ -11,16 +9,17 @@ from memex_v1.knowledge.projects.manager import ProjectManager
 from memex_v1.knowledge.storage.api_keys import ApiKey, KeyRole, secret_digest
 from memex_v1.knowledge.storage.config import SQLITE
 from memex_v1.knowledge.team.channels import TeamChannel, cause_of
-from memex_v1.knowledge.team.client import Json, RequestRefused, TeamClient
+from memex_v1.knowledge.team.client import RequestRefused, TeamClient
 from memex_v1.knowledge.team.link import TeamLink, TeamLinks
 from memex_v1.util.errors import MemexError
-from memex_v1.util.threads import run_detached
+from memex_v1.util.json_types import Json
+from memex_v1.util.threads import call_with_timeout
 
-_JOIN_SECONDS, _DIAGNOSIS_SECONDS, _TURN_SECONDS = 10, 1.5, 60
+_JOIN_TIMEOUT, _PROBE_TIMEOUT, _LOCK_TIMEOUT = 10, 1.5, 60
 
 
 def parse_key(text: str) -> str:
-    """As it was pasted or piped, with whatever an editor or a shell put around it."""
+    """Extract a key from pasted or piped text, without what an editor or shell put around it."""
     key = re.sub(r"^Bearer\s+", "", text.replace("\ufeff", "").strip().strip("\"'`").strip())
     if secret_digest(key) is None:
         raise MemexError(
@@ -31,15 +30,14 @@ def parse_key(text: str) -> str:
 
 
 def authenticate(link: TeamLink, key: str, project: str) -> TeamLink:
-    """The link with the key's name and role, if the server takes that key for this project."""
-    return _introduced(TeamClient(link, key, project, _JOIN_SECONDS))
+    """Check the key for this project, and return the link with the key's name and role."""
+    return _identify(TeamClient(link, key, project, _JOIN_TIMEOUT))
 
 
 def new_project_warning(link: TeamLink, key: str, project: str) -> str:
-    """Nothing, if the server has the project. A fork's id differs from that of its origin."""
-    known = _found(TeamClient(link, key, project, _JOIN_SECONDS), "/team/v1/projects").get(
-        "projects"
-    )
+    """Warn if the server lacks the project. A fork's id differs from that of its origin."""
+    client = TeamClient(link, key, project, _JOIN_TIMEOUT)
+    known = _get_or_empty(client, "/team/v1/projects").get("projects")
     if not isinstance(known, list) or project in known:
         return ""
     name = project.rpartition("/")[2]
@@ -53,7 +51,7 @@ def new_project_warning(link: TeamLink, key: str, project: str) -> str:
     )
 
 
-def _found(client: TeamClient, path: str) -> Json:
+def _get_or_empty(client: TeamClient, path: str) -> Json:
     try:
         return client.get(path)
     except RequestRefused as error:
@@ -62,8 +60,8 @@ def _found(client: TeamClient, path: str) -> Json:
         return {}
 
 
-def _introduced(client: TeamClient) -> TeamLink:
-    match _found(client, "/team/v1/me"):
+def _identify(client: TeamClient) -> TeamLink:
+    match _get_or_empty(client, "/team/v1/me"):
         case {"name": str(name), "role": str(role), "projects": [*scope]} if role in tuple(KeyRole):
             key = ApiKey(name, KeyRole(role), tuple(map(str, scope)), "", 0)
         case _:
@@ -81,7 +79,7 @@ def _introduced(client: TeamClient) -> TeamLink:
 
 
 def require_local(manager: ProjectManager, project: str) -> None:
-    """Else all that others have written there would be sent on in this key's name."""
+    """Refuse a project in Neo4j: all that others wrote there would be sent in this key's name."""
     if manager.is_mirrored(project):
         raise MemexError(
             f"{quoting.name(project)} is kept in Neo4j, "
@@ -93,47 +91,43 @@ def require_local(manager: ProjectManager, project: str) -> None:
 def join(manager: ProjectManager, project: str, link: TeamLink, key: str) -> TeamChannel:
     team = TeamChannel(manager, project, link)
     team.forget()
-    manager.store_configs.save(
-        project, SQLITE
-    )  # whatever NEO4J_URI or `install --global` may say later
-    TeamLinks(manager.home, manager.registry).save(project, link, key)
+    manager.store_configs.save(project, SQLITE)  # whatever NEO4J_URI or a default may say later
+    TeamLinks(manager.home, manager.registry).put(project, link, key)
     return team
 
 
 def leave(team: TeamChannel) -> None:
-    TeamLinks(team.manager.home, team.manager.registry).cut(team.project)
+    TeamLinks(team.manager.home, team.manager.registry).delete(team.project)
     team.forget()
 
 
 def sync(team: TeamChannel) -> None:
-    """Now, whatever the pause after failures. What was refused is offered again."""
+    """Sync now, ignoring the pause after failures. Refused events are offered again."""
     try:
-        with team.lock(_TURN_SECONDS):
+        with team.lock(_LOCK_TIMEOUT):
             team.run(afresh=bool(team.status.checkpoint.refusals))
     except Timeout:
         raise MemexError("Another process is still syncing. See `memex team status`.") from None
 
 
 def diagnose(manager: ProjectManager, project: str) -> tuple[bool, str] | None:
-    """Whether all is well, and a sentence on it, within 2 seconds. None if it has not joined."""
+    """Return whether the link works and a sentence on it, within 2 s. None if there is no link."""
     if (team := TeamChannel.of(manager, project)) is None:
         return None
-    link, standing = team.link, team.status
-    if trouble := _probed(team):
+    link, status = team.link, team.status
+    if trouble := _probe(team):
         return False, trouble
-    if standing.trouble:
-        return False, f"The last sync failed. {standing.trouble} `memex team sync` tries again."
-    if refusals := standing.checkpoint.refusals:
-        acts = quoting.counted(len(refusals), "act")
-        return False, f"{acts} could not be shared. `memex team status` says why."
+    if status.trouble:
+        return False, f"The last sync failed. {status.trouble} `memex team sync` tries again."
+    if refusals := status.checkpoint.refusals:
+        events = quoting.counted(len(refusals), "act")
+        return False, f"{events} could not be shared. `memex team status` says why."
     return True, f"Joined to {link.url} as {quoting.name(link.name)} ({link.role})."
 
 
-def _probed(team: TeamChannel) -> str:
+def _probe(team: TeamChannel) -> str:
     try:
-        run_detached(lambda: _introduced(team.client(_DIAGNOSIS_SECONDS))).result(
-            _DIAGNOSIS_SECONDS
-        )
+        call_with_timeout(lambda: _identify(team.client(_PROBE_TIMEOUT)), _PROBE_TIMEOUT)
     except TimeoutError:
         return f"{team.link.url} does not answer. Check the network, and that the server runs."
     except Exception as error:

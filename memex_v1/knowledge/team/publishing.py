@@ -1,7 +1,7 @@
-"""Bring a team server's line to the default branch, as this machine last fetched it.
+"""Publish the graph of the default branch, as this machine last fetched it, to a team server.
 
 What is published depends on the commit alone, with the exclusions that it holds, so it does not
-matter who publishes. Nor does the order: a clone that is behind leaves the line alone.
+matter who publishes. Nor does the order: a clone that is behind changes nothing.
 """
 
 from __future__ import annotations
@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 from pathspec import GitIgnoreSpec
 
 from memex_v1.code import quoting, secrets
-from memex_v1.knowledge.graph import indexed_history
 from memex_v1.knowledge.graph.file_index import FileIndex
+from memex_v1.knowledge.graph.indexed_history import BARE, follows, format_of, may_move, move
 from memex_v1.knowledge.graph.indexer import Indexer, Progress, no_progress
 from memex_v1.knowledge.graph.summary import FORMAT
 from memex_v1.knowledge.graph.symbol_changes import is_shallow
@@ -39,7 +39,7 @@ from memex_v1.util.errors import MemexError
 
 PUBLISH_TIMEOUT = 600.0  # that a server may take over a step, or over another's that came first
 
-_MARK = "local published"  # in the store: what was last offered, and what came of it
+_META_KEY = "local published"  # in the store: what was last offered, and what came of it
 _NAMES = ("HEAD", "main", "master", "trunk")
 _ATTEMPTS = 3
 _CONFLICT = 409
@@ -64,24 +64,24 @@ def publish(
     always: bool = False,
     progress: Progress = no_progress,
 ) -> str:
-    """What came of it, as a sentence. Until more is fetched, only `always` asks the server."""
+    """Publish, and return the outcome as a sentence. With nothing new, only `always` asks again."""
     store, project = manager.local, client.project
     roots = [each.root for each in manager.registry.checkouts() if each.project == project]
     branches = list(filter(None, map(_default_branch, filter(None, map(locate, roots)))))
     offer = [client.link.url, FORMAT, *(branch.commit for branch in branches)]
     with store.lock(f"{project} published", "project"):
-        last, said = store.get_meta(project, _MARK) or ([], "")
+        last, said = store.get_meta(project, _META_KEY) or ([], "")
         if always or last != offer:
             said = _NO_BRANCH
-            for branch in sorted(branches, key=_fetched):
-                said = _offer(manager, client, branch, progress)
-            store.put_meta(project, {_MARK: (offer, said)})
+            for branch in sorted(branches, key=_fetch_time):
+                said = _publish_branch(manager, client, branch, progress)
+            store.put_meta(project, {_META_KEY: (offer, said)})
     return str(said)
 
 
 def last_outcome(manager: ProjectManager, project: str) -> str:
-    """Of the last time, if there was one."""
-    return str((manager.local.get_meta(project, _MARK) or ([], ""))[1])
+    """Return what `publish` last returned, if it has run."""
+    return str((manager.local.get_meta(project, _META_KEY) or ([], ""))[1])
 
 
 def _default_branch(location: Location) -> DefaultBranch | None:
@@ -103,8 +103,8 @@ def _first_in(location: Location, folder: str) -> DefaultBranch | None:
     return None
 
 
-def _fetched(branch: DefaultBranch) -> float:
-    """When this clone learnt where the branch is. To clone is logged only for the remote's HEAD."""
+def _fetch_time(branch: DefaultBranch) -> float:
+    """Return when this clone learnt where the branch is. A clone logs only the remote's HEAD."""
     git, times = Git(branch.location), []
     for ref in (branch.ref, "/".join([*branch.ref.split("/")[:3], "HEAD"])):
         with suppress(GitError):
@@ -113,7 +113,7 @@ def _fetched(branch: DefaultBranch) -> float:
     return max(times, default=0) or history.read_log(git, branch.commit, count=1)[0].time
 
 
-def _offer(
+def _publish_branch(
     manager: ProjectManager, client: TeamClient, branch: DefaultBranch, progress: Progress
 ) -> str:
     with closing(Worktree(branch.location, ContentStore(), watch=False)) as worktree:
@@ -121,7 +121,7 @@ def _offer(
             try:
                 view, exclude = View(branch.commit, "", {}), _exclusions(worktree.git, branch)
                 head = FileIndex(worktree, manager.summaries, exclude, view)
-                return _move(_Remote(client, head), head, branch, progress)
+                return _upload(_Server(client, head), head, branch, progress)
             except Unavailable:
                 raise
             except MemexError as error:
@@ -139,20 +139,20 @@ def _exclusions(git: Git, branch: DefaultBranch) -> GitIgnoreSpec:
     return settings.exclude
 
 
-def _move(remote: _Remote, head: FileIndex, branch: DefaultBranch, progress: Progress) -> str:
-    git, tip = head.worktree.git, remote.tip
-    if tip and (reason := _objection(remote, tip, head, branch)):
+def _upload(server: _Server, head: FileIndex, branch: DefaultBranch, progress: Progress) -> str:
+    git, tip = head.worktree.git, server.tip
+    if tip and (reason := _why_not(server, tip, head, branch)):
         return f"The team's code graph stays at {tip.commit[:7]}: {reason}."
     if _lacks_files(git, branch.commit, tip.commit if tip else ""):
         raise MemexError(
             "This clone is partial, and lacks some of the files. A full one can do it."
         )
-    if tip and not indexed_history.follows(git, branch.commit, tip.commit):
-        remote.force(_fetched(branch))
+    if tip and not follows(git, branch.commit, tip.commit):
+        server.force(_fetch_time(branch))
     head.worktree.note_manifests(head.committed())  # the checkout may be on another branch
     with Indexer(progress) as indexer:
-        indexed_history.move(remote, remote.project, head, "", indexer)
-    remote.flush()
+        move(server, server.project, head, "", indexer)
+    server.flush()
     return f"The team's code graph is at {branch}."
 
 
@@ -162,61 +162,53 @@ def _lacks_files(git: Git, *commits: str) -> bool:
     return "?" in "".join(git.run("rev-list", *options, *known, "--"))
 
 
-def _objection(remote: _Remote, tip: HistoryStep, head: FileIndex, branch: DefaultBranch) -> str:
+def _why_not(server: _Server, tip: HistoryStep, head: FileIndex, branch: DefaultBranch) -> str:
     git, commit = head.worktree.git, branch.commit
-    if not tip.recipe.startswith(indexed_history.BARE):
-        may_move = indexed_history.may_move(
-            git, tip, commit, "", False, indexed_history.BARE + head.recipe
-        )
-        return "" if may_move else "a checkout that uses the server's store keeps it"
-    if indexed_history.format_of(tip.recipe) > FORMAT:
+    if not tip.recipe.startswith(BARE):
+        is_free = may_move(git, tip, commit, "", False, BARE + head.recipe)
+        return "" if is_free else "a checkout that uses the server's store keeps it"
+    if format_of(tip.recipe) > FORMAT:
         return "a later memex has published it, so upgrade this one"
     if tip.commit == commit:
         return ""
-    is_ahead = indexed_history.follows(git, commit, tip.commit) or _has_replaced(
-        head.worktree, branch, tip
-    )
+    is_ahead = follows(git, commit, tip.commit) or _has_replaced(head.worktree, branch, tip)
     # After a force push, what was dropped looks like news to a clone that has not fetched since.
-    is_current = is_ahead and _fetched(branch) >= remote.forced
+    is_current = is_ahead and _fetch_time(branch) >= server.forced
     return "" if is_current else f"this clone has only fetched {branch}"
 
 
 def _has_replaced(worktree: Worktree, branch: DefaultBranch, tip: HistoryStep) -> bool:
-    """By a force push: this clone saw the branch leave the tip, or has a later commit for it."""
+    """Detect a force push: this clone saw the branch leave the tip, or has a later commit."""
     git = worktree.git
     with suppress(GitError):  # the branch has not moved since it was cloned
         before = "".join(git.run("rev-parse", "-q", "--verify", f"{branch.ref}@{{1}}")).strip()
-        if before and indexed_history.follows(git, before, tip.commit):
+        if before and follows(git, before, tip.commit):
             return True
     if is_shallow(worktree):
         return False
     return history.read_log(git, branch.commit, count=1)[0].time > tip.time
 
 
-class _Remote:
-    """The server's line, for `line.move`. A rewind waits, to go with the step that follows it."""
+class _Server:
+    """The server's history, as a `HistoryStore`. A rewind is sent with the step that follows it."""
 
     def __init__(self, client: TeamClient, head: FileIndex) -> None:
         self.project, self._client, self._head = client.project, client, head
         answer = client.get(graph_upload.ROUTE)
-        self._steps, self.forced = (
-            list(map(HistoryStep._make, answer["line"])),
-            float(answer["forced"]),
-        )
+        self._steps = list(map(HistoryStep._make, answer["line"]))
+        self.forced = float(answer["forced"])
         self.tip = self._steps[-1] if self._steps else None
         self._last = self.tip.commit if self.tip else ""
-        self._label: dict[str, Any] = {}
+        self._header: dict[str, Any] = {}
 
     def force(self, fetched: float) -> None:
         stored = self._client.get(graph_upload.COMMITS_ROUTE)["commits"]
-        self._label |= {
-            "forced": fetched,
-            "left": sorted(mined_facts.non_ancestors(self._head, stored)),
-        }
+        left = sorted(mined_facts.non_ancestors(self._head, stored))
+        self._header |= {"forced": fetched, "left": left}
 
     def steps(self, project: str) -> list[HistoryStep]:
-        """A step that is not bare gets a recipe that no atlas has, and so is derived again."""
-        recipes = (step.recipe.partition(indexed_history.BARE)[2] for step in self._steps)
+        """A step that a checkout wrote gets a recipe that no index has, so is derived again."""
+        recipes = (step.recipe.partition(BARE)[2] for step in self._steps)
         return [step._replace(recipe=r) for step, r in zip(self._steps, recipes, strict=True)]
 
     def modules(self, at: GraphVersion) -> list[ModuleRow]:
@@ -224,7 +216,7 @@ class _Remote:
         return list(map(ModuleRow._make, rows))
 
     def rewind(self, project: str, valid: float, now: float) -> None:
-        self._label["rewind"] = valid
+        self._header["rewind"] = valid
         self._last = next(step.commit for step in self._steps if step.time == valid)
 
     def extend(self, project: str, step: HistoryStep, batches: Iterable[FileGraphs]) -> None:
@@ -233,24 +225,23 @@ class _Remote:
         span = [step.commit, f"^{last}"] if last and git.resolve(last) else [step.commit]
         come = history.read_log(git, *span, count=mined_facts.MAX_COMMITS)
         made = history.read_log(git, step.commit, count=1)[0].time
-        self._label["step"] = step.commit, made, step.recipe
-        self._label["come"] = graph_upload.fitting(
-            [_discreet(self._head, commit) for commit in come]
-        )
+        self._header["step"] = step.commit, made, step.recipe
+        commits = [_redacted(self._head, commit) for commit in come]
+        self._header["come"] = graph_upload.commits_that_fit(commits)
         self._send(batches, **({} if step.commit == self._head.view.commit else {"more": "1"}))
         self._last = step.commit
 
     def flush(self) -> None:
-        if "rewind" in self._label:
+        if "rewind" in self._header:
             self._send([])
 
     def _send(self, batches: Iterable[FileGraphs], **query: str) -> None:
-        parcel = graph_upload.pack({"tip": self.tip and self.tip.recorded} | self._label, batches)
-        answer = self._client.post(graph_upload.ROUTE, parcel, **query)
-        self.tip, self._label = HistoryStep._make(answer["tip"]), {}
+        upload = graph_upload.pack({"tip": self.tip and self.tip.recorded} | self._header, batches)
+        answer = self._client.post(graph_upload.ROUTE, upload, **query)
+        self.tip, self._header = HistoryStep._make(answer["tip"]), {}
 
 
-def _discreet(head: FileIndex, logged: history.LoggedCommit) -> CommitRow:
+def _redacted(head: FileIndex, logged: history.LoggedCommit) -> CommitRow:
     commit = mined_facts.commit_row(head, logged)
     paths = [path for path in commit.paths if not secrets.is_secret_file(path)]
     return commit._replace(subject=secrets.redact(commit.subject), paths=paths)

@@ -1,6 +1,4 @@
-"""A team server as a peer. The other end is `serve/team/event_routes.py`."""
-
-from __future__ import annotations
+"""A team server as a `Peer`: the client side of the events route."""
 
 from collections.abc import Sequence
 
@@ -30,18 +28,18 @@ class ServerPeer:
             case {"acts": [*given], "cursor": str(after), "more": bool(has_more)}:
                 from memex_v1.knowledge.team import validation  # pydantic is slow to import
 
-                acts, refusals = validation.validate_each(given, validation.accept_from_server)
-                return EventPage(acts, after, has_more, refusals)
+                events, refusals = validation.validate_each(given, validation.accept_from_server)
+                return EventPage(events, after, has_more, refusals)
         raise self._garbled()
 
-    def append(self, acts: Sequence[FactEvent]) -> Sequence[RefusedEvent]:
-        """One that is too large, or is no JSON, would have the whole request refused."""
+    def append(self, events: Sequence[FactEvent]) -> Sequence[RefusedEvent]:
+        """Check the events first: one bad event would have the whole request refused."""
         from memex_v1.knowledge.team import validation
 
         fit, refusals = validation.validate_each(
-            map(FactEvent._asdict, acts), validation.check_outgoing
+            map(FactEvent._asdict, events), validation.check_outgoing
         )
-        answer = self._client.post(EVENTS_ROUTE, {"acts": [act._asdict() for act in fit]})
+        answer = self._client.post(EVENTS_ROUTE, {"acts": [event._asdict() for event in fit]})
         try:
             refused = (
                 [str(each[name]) for name in RefusedEvent._fields] for each in answer["refused"]

@@ -1,4 +1,4 @@
-"""How a sync is getting on, as the local file has it. Hooks read this, so it asks nobody."""
+"""The status of a sync, kept in the local store. Hooks read it, so it uses no network."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from memex_v1.knowledge.team.exchange import Checkpoint, RefusedEvent, StorePeer
 
 TEAM = "team"  # the name of its channel
 
-_WORTH_A_WARNING = 3_600  # seconds of failure
+_WARN_AFTER = 3_600  # seconds of failure
 
 
 class SyncStatus(NamedTuple):
@@ -24,7 +24,7 @@ class SyncStatus(NamedTuple):
     trouble: str = ""  # the last one's cause
     published: float = 0  # when the code graph was last offered
     failing_since: float = 0
-    is_refused: bool = False  # the last failure was the key's, so waiting will not mend it
+    is_refused: bool = False  # the last failure was the key's, so waiting will not help
 
     @classmethod
     def of(cls, store: Store, project: str, channel: str) -> SyncStatus:
@@ -35,30 +35,32 @@ class SyncStatus(NamedTuple):
 
     @property
     def is_failing(self) -> bool:
-        """One failure with no cause may be a round that is under way."""
+        """Whether the sync fails. One failure with no cause may be a sync that is under way."""
         return bool(self.trouble) or self.failures > 1
 
-    def waiting(self, near: StorePeer) -> Iterator[FactEvent]:
+    def waiting(self, local: StorePeer) -> Iterator[FactEvent]:
+        """Yield the local events that have not been sent yet."""
         cursor, has_more = self.checkpoint.sent, True
         try:
             while has_more:
-                acts, cursor, has_more, _ = near.events_after(cursor)
-                yield from acts
+                events, cursor, has_more, _ = local.events_after(cursor)
+                yield from events
         except UnknownCursor:
-            yield from SyncStatus().waiting(near) if cursor else ()
+            if cursor:
+                yield from SyncStatus().waiting(local)
 
 
 def meta_key(channel: str) -> str:
-    return f"local sync {channel}"  # beside the acts, so that a restore takes both back
+    return f"local sync {channel}"  # beside the events, so that a restore takes both back
 
 
 def warning(store: Store, project: str) -> str:
-    """For the person, if the link to the team will not mend by itself, or has not for long."""
-    standing = SyncStatus.of(store, project, TEAM)
-    if standing.is_refused:
-        return f"facts are not being shared with the team. {standing.trouble}"
-    is_long = standing.is_failing and 0 < standing.failing_since < time.time() - _WORTH_A_WARNING
-    if is_long and any(standing.waiting(StorePeer(store, project, sync_rules.own_shareable))):
+    """Return a warning for the user if the key is refused, or syncs have long been failing."""
+    status = SyncStatus.of(store, project, TEAM)
+    if status.is_refused:
+        return f"facts are not being shared with the team. {status.trouble}"
+    is_long = status.is_failing and 0 < status.failing_since < time.time() - _WARN_AFTER
+    if is_long and any(status.waiting(StorePeer(store, project, sync_rules.own_shareable))):
         return (
             "no sync with the team has succeeded for over an hour, and writes are waiting here. "
             "See `memex team status`."

@@ -1,6 +1,5 @@
-"""Take projects out of a store and put them into one, whatever its kind, and prune them.
+"""Export, import and prune projects, in any kind of store.
 
-An export is JSON Lines (`lines`). Because a fact is a set of acts, to import facts is to take a
-union, which can be done twice or in any order. A graph is one line of commits, and two do not
-merge: it is taken whole by a project that has none.
+An export is JSON Lines (`export_schema`). A fact is a set of events, so importing facts is a union,
+which can be done twice or in any order. Graphs do not merge: only a project without one takes one.
 """

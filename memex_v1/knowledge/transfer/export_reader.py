@@ -1,6 +1,4 @@
-"""Read an export, and let through only lines that a store can take."""
-
-from __future__ import annotations
+"""Read an export: validate each line, and mask its secrets."""
 
 import io
 import json
@@ -18,13 +16,13 @@ from memex_v1.knowledge.transfer.exporting import FORMAT
 from memex_v1.repo.identity import check_id
 from memex_v1.util.errors import MemexError
 
-_MEND = "Correct or delete that line."
+_FIX_LINE = "Correct or delete that line."
 _AGAIN = "Export again, or copy the whole file."
-_FOREIGN = (
+_NOT_AN_EXPORT = (
     f'an export starts with {{"type":"memex","format":{FORMAT}}} on a line of its own, and this '
     "does not. Give what `memex export` wrote. For a backup, use `memex restore`."
 )
-_UNSPOKEN = {"anchors", "old", "new", "link", "since", "at", "kind", "origin", "digest"}
+_NOT_PROSE = {"anchors", "old", "new", "link", "since", "at", "kind", "origin", "digest"}
 _ANY_FACT = fact_events.statement(
     Fact("", FactKind.NOTE, FactOrigin.AGENT, "text", "", Instant(0), 0)
 )
@@ -42,12 +40,12 @@ class BadLine(MemexError):
         super().__init__(f"Nothing was imported. Line {number:,}: {cause}")
 
 
-class _Misfit(MemexError):
-    """It names the cause alone."""
+class _Invalid(MemexError):
+    """A value does not fit its schema. The message names the cause, and no fix."""
 
 
 def read(file: io.BufferedReader | io.BufferedRandom) -> Iterator[ExportLine]:
-    """All but headers and ends. Exports may follow each other."""
+    """Yield the checked lines, without headers and ends. Exports may be concatenated."""
     last, number = "end", 0
     for number, text in _texts(file):
         try:
@@ -58,12 +56,12 @@ def read(file: io.BufferedReader | io.BufferedRandom) -> Iterator[ExportLine]:
                 _check(type, fields)
                 masked = _masked(type, fields)
                 yield ExportLine(number, type, masked, masked != fields)
-        except _Misfit as error:
-            raise BadLine(number, f"{error} {_MEND}") from None
+        except _Invalid as error:
+            raise BadLine(number, f"{error} {_FIX_LINE}") from None
         except MemexError as error:
             raise BadLine(number, str(error)) from None
         except RecursionError:
-            raise BadLine(number, f"it is nested too deeply. {_MEND}") from None
+            raise BadLine(number, f"it is nested too deeply. {_FIX_LINE}") from None
     if not number:
         raise MemexError(
             "Nothing was imported: the input is empty. Give what `memex export` wrote."
@@ -73,7 +71,7 @@ def read(file: io.BufferedReader | io.BufferedRandom) -> Iterator[ExportLine]:
 
 
 def parse_event(fields: Any) -> FactEvent:
-    """One that comes by another way than an export, checked and masked alike."""
+    """Check and mask an event that comes from the network, as if it were in an export."""
     try:
         _check("act", fields)
         return FactEvent(**_masked("act", fields))
@@ -96,16 +94,16 @@ def _parsed(text: str, is_first: bool) -> tuple[str, dict[str, Any]]:
         fields = json.loads(text.encode())
     except UnicodeError:
         fix = "it is not valid UTF-8. Save the file as UTF-8."
-        raise MemexError(_FOREIGN if is_first else fix) from None
+        raise MemexError(_NOT_AN_EXPORT if is_first else fix) from None
     except ValueError as error:
         cause = f"it is not JSON ({str(error).replace('line 1 ', '').partition(' (')[0]})."
         fix = f"{cause} Correct it; or if the file was cut short there, export again."
-        raise MemexError(_FOREIGN if is_first else fix) from None
+        raise MemexError(_NOT_AN_EXPORT if is_first else fix) from None
     type = fields.pop("type", None) if isinstance(fields, dict) else None
     if is_first and type != "memex":
-        raise MemexError(_FOREIGN)
+        raise MemexError(_NOT_AN_EXPORT)
     if type not in export_schema.TYPES:
-        raise MemexError(f'it needs a "type", one of {", ".join(export_schema.TYPES)}. {_MEND}')
+        raise MemexError(f'it needs a "type", one of {", ".join(export_schema.TYPES)}. {_FIX_LINE}')
     if type == "memex" and (format := fields.get("format")) != FORMAT:
         raise MemexError(
             f"its format is {quoting.name(json.dumps(format))}, and this memex reads format "
@@ -122,55 +120,55 @@ def _check_order(last: str, type: str) -> None:
 
 
 def _check(type: str, fields: dict[str, Any]) -> None:
-    _fit(export_schema.of_line(type), fields, type)
+    _validate(export_schema.of_line(type), fields, type)
     if type == "project":
         check_id(fields["id"])
     elif type == "mark":
-        _fit(export_schema.of_mark(fields["key"]), fields["value"], "mark.value")
+        _validate(export_schema.of_meta(fields["key"]), fields["value"], "mark.value")
     elif type == "act" and fields["verb"] in tuple(EventType):
-        _fit(export_schema.FIELDS, fields["fields"], "act.fields")
+        _validate(export_schema.FIELDS, fields["fields"], "act.fields")
         try:
             fact_events.fold([_ANY_FACT._replace(time=-1), FactEvent(**fields)])
         except KeyError as error:
-            raise _Misfit(f"act.fields: {fields['verb']} needs {error}.") from None
+            raise _Invalid(f"act.fields: {fields['verb']} needs {error}.") from None
 
 
-def _fit(shape: TypeAdapter[Any], value: object, name: str) -> None:
+def _validate(schema: TypeAdapter[Any], value: object, name: str) -> None:
     try:
-        shape.validate_python(value)
+        schema.validate_python(value)
     except ValidationError as error:
         first = error.errors()[0]  # its value is not shown, since it may be a secret
         where = quoting.name(".".join([name, *map(str, first["loc"])]))
-        raise _Misfit(f"{where}: {first['msg']}.") from None
+        raise _Invalid(f"{where}: {first['msg']}.") from None
 
 
 def _masked(type: str, fields: dict[str, Any]) -> dict[str, Any]:
-    """What memex wrote has been masked before, and stays as it is."""
+    """Mask the secrets in a line. What memex wrote is masked already, and stays as it is."""
     match type:
         case "act":
             own = fields["fields"]
             code = own.get("origin") == FactOrigin.COMMENT  # which was masked with its file
-            said = {key: v if key in _UNSPOKEN else _hide(v, code) for key, v in own.items()}
-            return fields | {"fields": said, "author": _hide(fields["author"])}
+            said = {key: v if key in _NOT_PROSE else _redact(v, code) for key, v in own.items()}
+            return fields | {"fields": said, "author": _redact(fields["author"])}
         case "mark" if fields["key"].startswith((meta_rules.SCRATCH, "explained")):
-            return fields | {"value": _hide(fields["value"])}
+            return fields | {"value": _redact(fields["value"])}
         case "commit":
-            return fields | {"subject": _hide(fields["subject"])}
+            return fields | {"subject": _redact(fields["subject"])}
         case "node":
-            return fields | {"signature": _hide(fields["signature"], code=True)}
+            return fields | {"signature": _redact(fields["signature"], code=True)}
     return fields
 
 
-def _hide(value: Any, code: bool = False) -> Any:
+def _redact(value: Any, code: bool = False) -> Any:
     if isinstance(value, dict):
         return {
-            key: secrets.redact_json(each) if key == "metadata" else _hide(each, code)
+            key: secrets.redact_json(each) if key == "metadata" else _redact(each, code)
             for key, each in value.items()
         }
     if isinstance(value, list):
-        return [_hide(each, code) for each in value]
+        return [_redact(each, code) for each in value]
     if not isinstance(value, str):
         return value
     text = value.encode(errors="replace").decode()
     hidden = secrets.redact(text, code=code)
-    return text if hidden == secrets.strip_hashes(text) else hidden  # a signature keeps its marks
+    return text if hidden == secrets.strip_hashes(text) else hidden  # a signature keeps its hashes

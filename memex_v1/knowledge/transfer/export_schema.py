@@ -1,4 +1,4 @@
-"""What each line of an export may hold. The format is public: nothing here changes its meaning."""
+"""The schema of each line of an export. The format is public: nothing here changes its meaning."""
 
 from collections.abc import Mapping
 from datetime import date
@@ -15,7 +15,7 @@ from memex_v1.knowledge.transfer.meta_rules import FORCED, SCRATCH
 
 # With a length to check, pydantic also refuses what is not valid Unicode, as a store would.
 Text = Annotated[str, Field(strict=True, min_length=0)]
-Prose = Annotated[str, Field(strict=True)]  # which is mended as it is masked
+Prose = Annotated[str, Field(strict=True)]  # whose invalid Unicode is replaced as it is masked
 Id = Annotated[str, Field(strict=True, pattern=f"^{ID_PATTERN}$")]
 IdOrNone = Annotated[str, Field(strict=True, pattern=f"^({ID_PATTERN})?$")]
 Word = Annotated[str, Field(strict=True, pattern=r"^\w*$")]  # an answer shows it without quotes
@@ -31,9 +31,9 @@ Instant = tuple[Time, Hash]
 
 
 def _object(fields: Mapping[str, Any], *, is_open: bool = False) -> Any:
-    """An open one may lack any of these fields, and have others."""
-    shape = TypedDict("Object", fields, total=not is_open)  # type: ignore[misc]
-    return with_config(ConfigDict(extra="allow" if is_open else "forbid"))(shape)
+    """Build an object's schema. An open one may lack any of these fields, and have others."""
+    schema = TypedDict("Object", fields, total=not is_open)  # type: ignore[misc]
+    return with_config(ConfigDict(extra="allow" if is_open else "forbid"))(schema)
 
 
 def _texts(names: str) -> dict[str, Any]:
@@ -72,7 +72,7 @@ _NOTE = {
     "metadata": dict[str, Any],
 }
 _ANCHOR = _texts("path name version shape file") | {"later": list[Place]}
-# A key means the same under every verb. Which ones a verb needs is told by folding the act.
+# A key means the same under every verb. Which ones a verb needs is found by folding the event.
 _FIELDS = _texts("kind origin topic source how digest key") | {
     **dict.fromkeys(["supersedes", "successor"], IdOrNone),
     **dict.fromkeys(["text", "rationale", "reason"], Prose),
@@ -97,7 +97,7 @@ _CLUSTERS = _texts("method commit recipe") | {
     "homes": dict[Text, Text],
     "weights": dict[Text, Count],
 }
-_MARKS = {  # by the first word of the key
+_META = {  # by the first word of the key
     MOVED_KEY: Time,
     FORCED: Time,
     REVIEWED_KEY: Time,
@@ -118,7 +118,7 @@ def of_line(type: str) -> TypeAdapter[Any]:
     return TypeAdapter(_object(_LINES[type]))
 
 
-def of_mark(key: str) -> TypeAdapter[Any]:
-    """One that this memex does not read may hold anything."""
+def of_meta(key: str) -> TypeAdapter[Any]:
+    """Return the schema of a metadata value. A key that this memex does not read takes any."""
     whole = {"clusters": _object(_CLUSTERS), "clusters digest": Text}
-    return TypeAdapter(whole.get(key) or _MARKS.get(key.partition(" ")[0], Any))
+    return TypeAdapter(whole.get(key) or _META.get(key.partition(" ")[0], Any))

@@ -1,6 +1,4 @@
-"""A store's projects as the lines of an export."""
-
-from __future__ import annotations
+"""Write projects as an export."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -17,7 +15,7 @@ _encode = json.JSONEncoder(separators=(",", ":")).encode  # in ASCII, which no s
 
 
 def export(stores: Mapping[str, Store], with_graph: bool, file: BinaryIO) -> None:
-    """These projects, each from its store. The same content gives the same bytes."""
+    """Write these projects, each from its store. The same content gives the same bytes."""
     with ExitStack() as stack:
         for store in dict.fromkeys(stores.values()):
             stack.enter_context(store.reading())
@@ -31,12 +29,13 @@ def _lines(
     yield "memex", {"format": FORMAT}
     for id, store in sorted(stores.items()):
         yield "project", {"id": id}
-        yield from (("act", act._asdict()) for act in store.events(id))
+        yield from (("act", event._asdict()) for event in store.events(id))
         yield from (("access", access._asdict()) for access in sorted(store.accesses(id)))
         yield from (("usage", usage._asdict()) for usage in store.usage(id))
         for key, value in sorted(store.all_meta(id).items()):
             if value is not None and meta_rules.is_exported(key, with_graph):
                 yield "mark", {"key": key, "value": value}
-        for sort in ROW_TYPES if with_graph else ():
-            yield from ((sort, row) for row in store.rows(id, sort))
+        if with_graph:
+            for row_type in ROW_TYPES:
+                yield from ((row_type, row) for row in store.rows(id, row_type))
     yield "end", {}

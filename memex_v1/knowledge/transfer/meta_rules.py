@@ -1,6 +1,4 @@
-"""Which of a project's marks travel with it, and how two of one name merge."""
-
-from __future__ import annotations
+"""Decide which of a project's metadata is exported, and how an imported value merges."""
 
 from itertools import chain, count
 from typing import Any
@@ -9,13 +7,13 @@ from memex_v1.knowledge.mining import distill_log
 from memex_v1.knowledge.model.meta_keys import MINED_KEY, MOVED_KEY, RENAMES_KEY, REVIEWED_KEY
 
 SCRATCH = "scratch"  # the memory tool's files, by path
-FORCED = "forced"  # when the last force push that moved a published line was fetched
+FORCED = "forced"  # when the last force push that moved a published history was fetched
 
 _OF_THE_GRAPH = (MOVED_KEY, FORCED, MINED_KEY, RENAMES_KEY, "clusters", "clusters digest")
 
 
 def is_exported(key: str, with_graph: bool) -> bool:
-    """A local one means something only to one database, and some only beside their own graph."""
+    """Exclude local keys, which fit only one database, and the graph's keys without the graph."""
     return not key.startswith("local ") and (with_graph or key not in _OF_THE_GRAPH)
 
 
@@ -30,7 +28,7 @@ def merged(key: str, ours: Any, theirs: Any) -> Any:
 
 
 def _files(ours: dict[str, str], theirs: dict[str, str]) -> dict[str, str]:
-    """A file whose path is taken, by other text or by a folder, goes into a folder apart."""
+    """Merge scratch files. One whose path is taken goes into a folder `imported-N`."""
     files = dict(ours)
     for path, text in theirs.items():
         places = chain([path], (f"imported-{number}/{path}" for number in count(1)))

@@ -1,6 +1,4 @@
-"""Delete for good the notes that nobody has a use for."""
-
-from __future__ import annotations
+"""Delete unused notes for good, and keep a sync from bringing them back."""
 
 from collections.abc import Sequence
 
@@ -10,40 +8,37 @@ from memex_v1.knowledge.storage.archive import IdleFilter
 from memex_v1.knowledge.storage.protocol import FactFilter, Store
 
 _PRUNED = "local pruned"  # in the store: the digests of their ids
-_AT_ONCE = 500  # a note may be large
+_BATCH = 500  # a note may be large
 
 
 def summaries(store: Store, project: str, idle: IdleFilter, width: int) -> dict[str, str]:
-    """What would go, by id, the longest unused first."""
+    """Describe the notes that would be pruned, by id, the longest unused first."""
     found: dict[str, str] = {}
     with store.reading():
         ids = store.idle(project, idle)
-        for start in range(0, len(ids), _AT_ONCE):
-            wanted = FactFilter(ids=ids[start : start + _AT_ONCE], ended=True, limit=_AT_ONCE)
-            found |= {note.id: _summary(note, width) for note in store.facts(project, wanted)}
+        for start in range(0, len(ids), _BATCH):
+            where = FactFilter(ids=ids[start : start + _BATCH], ended=True, limit=_BATCH)
+            found |= {note.id: _summary(note, width) for note in store.facts(project, where)}
     return {id: found.get(id, "") for id in ids}
 
 
 def prune(store: Store, project: str, ids: Sequence[str], idle: IdleFilter) -> list[str]:
-    """The lock lets a tool that has found a note finish with it, which may spare it."""
+    """Erase those still idle. The lock lets a tool finish with a note, which may spare it."""
     if not ids:
         return []
     with store.lock(project, "facts"):
-        store.put_meta(
-            project, {_PRUNED: sorted(_pruned(store, project).union(map(digest_of, ids)))}
-        )
+        pruned = _pruned(store, project).union(map(digest_of, ids))
+        store.put_meta(project, {_PRUNED: sorted(pruned)})
         return store.erase(project, ids, idle)
 
 
-def unpruned(store: Store, project: str, acts: Sequence[FactEvent]) -> list[FactEvent]:
-    """Another store still has what this one has pruned, and would bring it back."""
+def unpruned(store: Store, project: str, events: Sequence[FactEvent]) -> list[FactEvent]:
+    """Drop the events of pruned notes, which another store still has and would bring back."""
     pruned = _pruned(store, project)
-    gone = {act.fact for act in acts if pruned and digest_of(act.fact) in pruned}
+    gone = {event.fact for event in events if pruned and digest_of(event.fact) in pruned}
     if gone:  # one may have been spared, or imported again
-        gone.difference_update(
-            store.ids(project, FactFilter(ids=gone, ended=True, limit=len(gone)))
-        )
-    return [act for act in acts if act.fact not in gone]
+        gone -= set(store.ids(project, FactFilter(ids=gone, ended=True, limit=len(gone))))
+    return [event for event in events if event.fact not in gone]
 
 
 def _pruned(store: Store, project: str) -> set[str]:

@@ -1,0 +1,1 @@
+"""Semantic search of facts, by an optional embedding model. Start at `protocol` and `search`."""

@@ -1,4 +1,4 @@
-"""What a model's cosines mean. Unrelated texts get 0.05 from one model and 0.75 from another."""
+"""Calibrate a model's cosines: unrelated texts get 0.05 from one model, and 0.75 from another."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ _PAIRS = (
 )
 PROBES = [text for pair in _PAIRS for text in pair]
 
-_BEARS = 0.6  # of the way from unrelated to related
+_RELEVANT = 0.6  # of the way from unrelated to related
 _SAME = 0.9  # of the way from unrelated to identical
 
 
@@ -36,7 +36,7 @@ class Thresholds(NamedTuple):
 
     @classmethod
     def of(cls, probes: Embeddings) -> Thresholds:
-        """From the vectors of PROBES."""
+        """Derive the thresholds from the vectors of PROBES."""
         count, cosines = len(_PAIRS), probes[::2] @ probes[1::2].T
         related = float(cosines.trace()) / count
         unrelated = (float(cosines.sum()) - related * count) / (count * (count - 1))
@@ -45,4 +45,6 @@ class Thresholds(NamedTuple):
                 "That model does not tell related sentences from unrelated ones. Choose one that "
                 "was trained for sentence embeddings."
             )
-        return cls(unrelated + _BEARS * (related - unrelated), unrelated + _SAME * (1 - unrelated))
+        return cls(
+            unrelated + _RELEVANT * (related - unrelated), unrelated + _SAME * (1 - unrelated)
+        )

@@ -1,4 +1,4 @@
-"""The user's choice of a model: one for all projects, made only by a command."""
+"""The user's choice of an embedding model: one for all projects, made only by a command."""
 
 from __future__ import annotations
 
@@ -7,11 +7,9 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from memex_v1.knowledge.llm.consent import Consent, Consents
-from memex_v1.knowledge.storage.consent import is_safe_url
-from memex_v1.knowledge.storage.registry import Registry
+from memex_v1.knowledge.storage.setting import StoredSetting, check_api_key, is_safe_url
 from memex_v1.knowledge.vectors import model_files
 from memex_v1.knowledge.vectors.calibration import PROBES, Thresholds
 from memex_v1.util.errors import MemexError
@@ -22,7 +20,7 @@ if TYPE_CHECKING:
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 BACKGROUND_TIMEOUT = 30  # seconds, for an endpoint that no agent is waiting for
 
-_USER, _SETTING = "", "vectors"  # no project has this id
+_USER = ""  # in place of a project's id
 _NO_KEY = "none"
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
 
@@ -40,8 +38,8 @@ class VectorConfig(NamedTuple):
 
     @classmethod
     def local(cls, source: str) -> VectorConfig:
-        """What looks like a name is one, so a repository's folder cannot stand in for a model."""
-        with _extra():
+        """Name a folder or a Hugging Face model. A name wins, so a repository cannot fake one."""
+        with _needs_extra():
             if _HUB_NAME.fullmatch(source):
                 return cls(source, str(model_files.download(source)))
         path = os.path.abspath(os.path.expanduser(source))
@@ -57,7 +55,7 @@ class VectorConfig(NamedTuple):
         return cls(model, url=url.rstrip("/").removesuffix("/embeddings"))
 
     def load(self, key: str) -> Embedder:
-        with _extra():
+        with _needs_extra():
             if self.url:
                 from memex_v1.knowledge.vectors.endpoint import EndpointEmbedder
 
@@ -69,64 +67,59 @@ class VectorConfig(NamedTuple):
     def restamped(self) -> VectorConfig:
         return self._replace(stamp=model_files.stamp(Path(self.folder))) if self.folder else self
 
-    def examined(self, embedder: Embedder) -> VectorConfig:
+    def calibrated(self, embedder: Embedder) -> VectorConfig:
         probes = embedder.embed(PROBES, BACKGROUND_TIMEOUT)
         least, same = Thresholds.of(probes)
         fingerprint = embedder.fingerprint(probes[0])
         return self._replace(fingerprint=fingerprint, width=len(probes[0]), least=least, same=same)
 
 
-class VectorConfigs:
-    """An endpoint takes consent as well, so a database from elsewhere sends nothing anywhere."""
+class VectorConfigs(StoredSetting[VectorConfig]):
+    """An endpoint has a secret even without a key, so that a copied database sends nothing."""
 
-    def __init__(self, home: Path, registry: Registry) -> None:
-        self._registry, self._consents = registry, Consents(home, registry)
+    name = "vectors"
+
+    def _parse(self, stored: Any) -> VectorConfig:
+        return VectorConfig(**{k: v for k, v in stored.items() if k in VectorConfig._fields})
+
+    def _target(self, value: VectorConfig) -> list[str]:
+        return [self.name, value.name, value.url]
+
+    def _dump(self, value: VectorConfig) -> object:
+        return value._asdict()
 
     @property
     def current(self) -> VectorConfig | None:
-        fields = self._registry.setting(_USER, _SETTING)
-        return (
-            VectorConfig(**{k: v for k, v in fields.items() if k in VectorConfig._fields})
-            if fields
-            else None
-        )
+        return self.get(_USER)
 
-    def save(self, choice: VectorConfig, key: str = "") -> VectorConfig:
-        """The last one stays, unless this one works."""
-        if not (key.isascii() and key.isprintable()) or " " in key:
-            raise MemexError("That is no API key: one has only ASCII characters, and no spaces.")
-        choice = choice.restamped().examined(choice.load(key))
-        if choice.url:
-            self._consents.give(_USER, _consent(choice), key or _NO_KEY)
-        else:
-            self._consents.delete(_USER)
-        self._registry.set(_USER, _SETTING, choice._asdict())
-        return choice
+    def save(self, config: VectorConfig, key: str = "") -> VectorConfig:
+        """Try the model and store its config. If it does not work, the last one stays."""
+        check_api_key(key or _NO_KEY)
+        config = config.restamped().calibrated(config.load(key))
+        self.put(_USER, config, (key or _NO_KEY) if config.url else None)
+        self._registry.set(_USER, "model", self._target(config) if config.url else None)
+        return config
 
     def amend(self, old: VectorConfig, new: VectorConfig) -> None:
         if self.current == old:
-            self._registry.set(_USER, _SETTING, new._asdict())
+            self._registry.set(_USER, self.name, self._dump(new))
 
-    def delete(self) -> None:
-        self._consents.delete(_USER)
-        self._registry.set(_USER, _SETTING, None)
+    def delete(self, project: str = _USER) -> None:
+        super().delete(project)
+        self._registry.set(project, "model", None)  # where consent to an endpoint is recorded
 
-    def key(self, choice: VectorConfig) -> str:
-        key = self._consents.key(_USER, _consent(choice)) if choice.url else _NO_KEY
+    def key(self, config: VectorConfig) -> str:
+        key = self.secret(_USER, config) if config.url else _NO_KEY
         if not key:
             raise MemexError(
-                f"Nothing is sent to {choice.url}, which was not chosen on this machine. "
+                f"Nothing is sent to {config.url}, which was not chosen on this machine. "
                 "Choose it with `memex vectors use --url URL --model NAME`."
             )
         return "" if key == _NO_KEY else key
 
 
-def _consent(choice: VectorConfig) -> Consent:
-    return Consent(_SETTING, choice.name, choice.url)
-
-
 @contextmanager
-def _extra() -> Iterator[None]:
+def _needs_extra() -> Iterator[None]:
     try:
         yield
     except ImportError as error:

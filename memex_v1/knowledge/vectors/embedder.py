@@ -1,6 +1,4 @@
-"""What every kind of model must do."""
-
-from __future__ import annotations
+"""The interface of an embedding model, local or remote."""
 
 from collections.abc import Sequence
 from typing import Protocol
@@ -14,19 +12,19 @@ Embeddings = NDArray[np.float32]
 
 
 class Embedder(Protocol):
-    """Its failures are MemexErrors."""
+    """Turns texts into vectors. It fails only with MemexError."""
 
-    def embed(self, texts: Sequence[str], seconds: float) -> Embeddings:
-        """A vector of length 1 for each. `seconds` is how long to wait for another machine."""
+    def embed(self, texts: Sequence[str], timeout: float) -> Embeddings:
+        """Return a unit vector for each text. `timeout` bounds the wait for another machine."""
 
-    def grasp(self, text: str) -> float:
-        """What share of the text's start it can read. An English model sees all Thai as alike."""
+    def readable_share(self, text: str) -> float:
+        """Return the share of the text's start that it can read: to some, all Thai is alike."""
 
     def reads_all(self, text: str) -> bool:
-        """Whether no part is cut off or unreadable, so that the vector stands for the whole."""
+        """Tell whether no part is cut off or unreadable, so the vector stands for the whole."""
 
-    def fingerprint(self, witness: Embeddings) -> str:
-        """It differs when the vectors would. `witness` is the vector of a text that never does."""
+    def fingerprint(self, probe: Embeddings) -> str:
+        """Return an id that changes when the vectors would. `probe` is a fixed text's vector."""
 
 
 def normalised(vectors: ArrayLike) -> Embeddings:

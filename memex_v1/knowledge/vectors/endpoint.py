@@ -1,59 +1,46 @@
-"""A server that speaks OpenAI's /embeddings, as Ollama does.
+"""Embed texts through a server that speaks OpenAI's /embeddings, as Ollama does.
 
 It is reached directly: no proxy is taken from the environment, and no redirect is followed.
 """
 
-from __future__ import annotations
-
 import json
-import threading
+import ssl
 from collections.abc import Sequence
-from concurrent.futures import Future
-from contextlib import closing
 from hashlib import blake2b
-from http.client import HTTPConnection, HTTPException, HTTPSConnection
-from urllib.parse import urlsplit
 
+import httpx2
 import numpy as np
 
 from memex_v1.code import secrets
 from memex_v1.knowledge.vectors.embedder import Embeddings, normalised
 from memex_v1.util.errors import MemexError
+from memex_v1.util.threads import call_with_timeout
 
 _SENT_BYTES = 1_500  # about the 512 tokens that most models take
 _READ_BYTES = 400  # which even the smallest reads to the end
 _SHORTEST = 50
 _ANSWER_BYTES = 20_000_000
-_PATIENCE = 120  # seconds. Ollama gives up loading a model when its client hangs up.
-_TOO_LONG = (400, 413, 422, 500)  # is what these may mean
+_SOCKET_TIMEOUT = 120  # seconds. Ollama gives up loading a model when its client hangs up.
+_TOO_LONG = (400, 413, 422, 500)  # statuses that may mean that a text is too long
 _AGAIN = "run `memex vectors use` again"
 
 
 class EndpointEmbedder:
     def __init__(self, url: str, model: str, key: str) -> None:
         self._url, self._model, self._key = url, model, key
+        self._tls = ssl.create_default_context()  # which, unlike httpx2's, heeds SSL_CERT_FILE
 
-    def embed(self, texts: Sequence[str], seconds: float) -> Embeddings:
-        """Stored text has no secrets left, but a question may."""
-        masked = list(map(secrets.redact, texts))
-        answer: Future[Embeddings] = Future()
-        threading.Thread(target=self._answer, args=(masked, answer), daemon=True).start()
-        try:
-            return answer.result(seconds)  # a socket's own limit is for each packet, and not DNS
+    def embed(self, texts: Sequence[str], timeout: float) -> Embeddings:
+        masked = list(map(secrets.redact, texts))  # stored text has no secrets, but a query may
+        try:  # a socket's own timeout is for each packet, and does not cover DNS
+            return call_with_timeout(lambda: self._vectors(masked, _SENT_BYTES), timeout)
         except TimeoutError:
-            raise self._failure(f"did not answer in {seconds:g} s", "Check its load") from None
-
-    def _answer(self, texts: Sequence[str], answer: Future[Embeddings]) -> None:
-        try:
-            answer.set_result(self._vectors(texts, _SENT_BYTES))
-        except (OSError, HTTPException) as error:
-            cause = getattr(error, "strerror", None) or type(error).__name__
-            answer.set_exception(self._failure(f"cannot be reached ({cause})", "Start it"))
-        except Exception as error:
-            answer.set_exception(error)
+            raise self._failure(f"did not answer in {timeout:g} s", "Check its load") from None
+        except (httpx2.HTTPError, httpx2.InvalidURL) as error:
+            raise self._failure(f"cannot be reached ({_cause(error)})", "Start it") from None
 
     def _vectors(self, texts: Sequence[str], size: int) -> Embeddings:
-        """One text that is too long for the model must not hold up all the others for ever."""
+        """Embed texts cut to `size` bytes. One that is too long is retried alone, and shorter."""
         cut = [text.encode()[:size].decode(errors="ignore") for text in texts]
         status, body = self._post(cut)
         if status in _TOO_LONG and len(texts) > 1:
@@ -69,33 +56,38 @@ class EndpointEmbedder:
             raise self._failure("gave no embeddings", "Check the URL") from None
 
     def _post(self, texts: Sequence[str]) -> tuple[int, bytes]:
-        url = urlsplit(self._url)
-        headers = {"Content-Type": "application/json"}
+        url, body = f"{self._url}/embeddings", {"model": self._model, "input": texts}
+        headers = {"Accept-Encoding": "identity"}
         if self._key:
             headers["Authorization"] = f"Bearer {self._key}"
-        body = json.dumps({"model": self._model, "input": texts}).encode()
-        kind = HTTPSConnection if url.scheme == "https" else HTTPConnection
-        with closing(kind(url.netloc, timeout=_PATIENCE)) as connection:
-            connection.request("POST", f"{url.path}/embeddings", body, headers)
-            response = connection.getresponse()
-            return response.status, response.read(_ANSWER_BYTES)
+        with (
+            httpx2.Client(verify=self._tls, timeout=_SOCKET_TIMEOUT, trust_env=False) as http,
+            http.stream("POST", url, json=body, headers=headers) as response,
+        ):
+            return response.status_code, next(response.iter_raw(_ANSWER_BYTES), b"")
 
     def _failure(self, what: str, fix: str) -> MemexError:
         return MemexError(f"The embedding server at {self._url} {what}. {fix}, or {_AGAIN}.")
 
-    def grasp(self, text: str) -> float:
+    def readable_share(self, text: str) -> float:
         return 1
 
     def reads_all(self, text: str) -> bool:
-        """Its tokenizer is out of sight, so only what any model reads will do."""
+        """The tokenizer is unknown, so only a text that any model reads whole will do."""
         return text.isascii() and len(text) <= _READ_BYTES
 
-    def fingerprint(self, witness: Embeddings) -> str:
-        """A name can be given to another model. The largest coordinates outlast a GPU's jitter."""
-        largest = sorted(np.argsort(-np.abs(witness))[:4].tolist())
-        return blake2b(
-            ascii([self._model, len(witness), largest]).encode(), digest_size=8
-        ).hexdigest()
+    def fingerprint(self, probe: Embeddings) -> str:
+        """A name can pass to another model. The largest coordinates survive a GPU's jitter."""
+        largest = sorted(np.argsort(-np.abs(probe))[:4].tolist())
+        identity = ascii([self._model, len(probe), largest])
+        return blake2b(identity.encode(), digest_size=8).hexdigest()
+
+
+def _cause(error: BaseException) -> str:
+    """Return the system's words, such as "Connection refused". A message may quote the key."""
+    while not isinstance(error, OSError) and (inner := error.__cause__ or error.__context__):
+        error = inner
+    return getattr(error, "strerror", None) or type(error).__name__
 
 
 def _fix(status: int) -> str:

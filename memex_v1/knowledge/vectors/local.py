@@ -1,6 +1,4 @@
-"""An ONNX model that runs in this process."""
-
-from __future__ import annotations
+"""Embed texts with an ONNX model that runs in this process."""
 
 import hashlib
 import json
@@ -16,8 +14,9 @@ from tokenizers import Tokenizer
 from memex_v1.knowledge.vectors.embedder import Embeddings, normalised
 from memex_v1.knowledge.vectors.model_files import LENGTH, LIMITS, POOLING, TOKENIZER, files
 from memex_v1.util.errors import MemexError
+from memex_v1.util.text import to_text
 
-_USUAL_TOKENS, _MOST_TOKENS = 128, 512  # time grows faster than length
+_DEFAULT_TOKENS, _MOST_TOKENS = 128, 512  # time grows faster than length
 _POOLED = "sentence_embedding"  # the output of a graph that does its own pooling
 _POOLINGS: dict[str, Callable[[Embeddings], Any]] = {
     "mean": lambda tokens: tokens.mean(axis=0),
@@ -31,8 +30,7 @@ class LocalEmbedder:
     def __init__(self, folder: Path) -> None:
         self._files = files(folder)
         with _blamed_on(folder / TOKENIZER):
-            text = _text(folder / TOKENIZER)
-            self._tokenizer = Tokenizer.from_str(text)
+            self._tokenizer = Tokenizer.from_str(to_text((folder / TOKENIZER).read_bytes()))
             self._unknown = set(map(self._tokenizer.token_to_id, ["[UNK]", "<unk>"]))
         with _blamed_on(folder / POOLING):
             self._pool = _pooling(_settings(folder / POOLING))
@@ -45,8 +43,8 @@ class LocalEmbedder:
         outputs = [each.name for each in self._session.get_outputs()]
         self._output = _POOLED if _POOLED in outputs else outputs[0]
 
-    def embed(self, texts: Sequence[str], seconds: float) -> Embeddings:
-        """One by one. A batch is no quicker, and in a quantised model its texts sway each other."""
+    def embed(self, texts: Sequence[str], timeout: float) -> Embeddings:
+        """Embed one by one: a batch is no quicker, and quantised, its texts sway each other."""
         with _blamed_on(self._files[0]):
             return normalised([self._vector(text) for text in texts])
 
@@ -61,16 +59,16 @@ class LocalEmbedder:
         [[found]] = self._session.run([self._output], {name: given[name] for name in self._inputs})
         return self._pool(found) if found.ndim == 2 else found
 
-    def grasp(self, text: str) -> float:
+    def readable_share(self, text: str) -> float:
         read = self._tokenizer.encode(text)
         spans = [(id, end - start) for id, (start, end) in zip(read.ids, read.offsets, strict=True)]
         known = sum(size for id, size in spans if id not in self._unknown)
         return float(known / max(sum(size for _, size in spans), 1))
 
     def reads_all(self, text: str) -> bool:
-        return len(self._tokenizer.encode(text)) < self._length and self.grasp(text) == 1
+        return len(self._tokenizer.encode(text)) < self._length and self.readable_share(text) == 1
 
-    def fingerprint(self, witness: Embeddings) -> str:
+    def fingerprint(self, probe: Embeddings) -> str:
         whole = hashlib.blake2b(digest_size=8)
         for file in self._files:
             with file.open("rb") as stream:
@@ -79,7 +77,7 @@ class LocalEmbedder:
 
 
 def _session(graph: Path) -> Any:
-    """One thread: more would take cores from the user's own work, for little on texts so short."""
+    """Load a graph on one thread: more would take the user's cores, for little on short texts."""
     # Without this, importing it makes a device id in the user's cache and queues reports to send.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
@@ -103,7 +101,7 @@ def _pooling(settings: dict[str, Any]) -> Callable[[Embeddings], Any]:
 def _length(folder: Path, truncation: dict[str, Any]) -> int:
     usual = _number(folder / LENGTH, "max_seq_length") or truncation.get("max_length")
     most = _number(folder / LIMITS, "model_max_length") or _MOST_TOKENS
-    return min(usual or _USUAL_TOKENS, most, _MOST_TOKENS)
+    return min(usual or _DEFAULT_TOKENS, most, _MOST_TOKENS)
 
 
 def _number(file: Path, key: str) -> int:
@@ -114,12 +112,7 @@ def _number(file: Path, key: str) -> int:
 
 
 def _settings(file: Path) -> dict[str, Any]:
-    return dict(json.loads(_text(file))) if file.is_file() else {}
-
-
-def _text(file: Path) -> str:
-    data = file.read_bytes()
-    return data.decode(json.detect_encoding(data), "replace")
+    return dict(json.loads(to_text(file.read_bytes()))) if file.is_file() else {}
 
 
 @contextmanager

@@ -1,6 +1,4 @@
-"""A model's files, laid out as on Hugging Face, and getting them from there."""
-
-from __future__ import annotations
+"""Find a local model's files, laid out as on Hugging Face, and download them from there."""
 
 import os
 from collections.abc import Callable
@@ -10,11 +8,9 @@ from pathlib import Path
 from memex_v1.util.errors import MemexError
 
 TOKENIZER = "tokenizer.json"
-POOLING, LENGTH, LIMITS = (
-    "1_Pooling/config.json",
-    "sentence_bert_config.json",
-    "tokenizer_config.json",
-)
+POOLING = "1_Pooling/config.json"
+LENGTH = "sentence_bert_config.json"
+LIMITS = "tokenizer_config.json"
 _GRAPHS = [  # the quickest first
     f"{folder}model{variant}.onnx"
     for variant in ("_quantized", "_quint8_avx2", "")
@@ -23,7 +19,7 @@ _GRAPHS = [  # the quickest first
 
 
 def files(folder: Path) -> list[Path]:
-    """All that make a difference to the vectors, the ONNX graph first."""
+    """Return the files that affect the vectors, the ONNX graph first."""
     if not os.path.isdir(folder):
         raise MemexError(f"There is no folder {folder}. Choose a model with `memex vectors use`.")
     names = _needed(str(folder), lambda name: os.path.isfile(folder / name))
@@ -31,12 +27,12 @@ def files(folder: Path) -> list[Path]:
 
 
 def stamp(folder: Path) -> str:
-    """It changes when they do, and is cheap enough to take for each question."""
+    """Return a text that changes when the files do. It is cheap enough to take for each query."""
     return " ".join(f"{s.st_size}:{s.st_mtime_ns}:{s.st_ino}" for s in map(os.stat, files(folder)))
 
 
 def download(name: str) -> Path:
-    """Into the Hugging Face cache. One that is there already will do when the hub cannot."""
+    """Download a model into the Hugging Face cache. If the hub fails, a cached copy will do."""
     from huggingface_hub import list_repo_files, snapshot_download, try_to_load_from_cache
 
     try:

@@ -1,6 +1,4 @@
-"""Facts by their meaning. Vectors are an extra, so all that asks must do without an answer."""
-
-from __future__ import annotations
+"""The interface of semantic search. Vectors are an extra, so callers must do without results."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -16,11 +14,11 @@ class SemanticMatch(NamedTuple):
 
 
 class SemanticSearch:
-    """This one has no model, and finds nothing. None of these raises for a model's failure."""
+    """The base class, which has no model and finds nothing. A model's failure never raises."""
 
     @property
     def model(self) -> str:
-        """The name of the one in use, if any."""
+        """The name of the model in use, if any."""
         return ""
 
     @property
@@ -29,16 +27,16 @@ class SemanticSearch:
         return ""
 
     def near(self, project: str, text: str, where: FactFilter) -> list[SemanticMatch]:
-        """The nearest first, and none that is too far to bear on it."""
+        """Return the facts that are near enough to bear on the text, the nearest first."""
         return []
 
     def duplicates(self, project: str, text: str, where: FactFilter) -> list[str]:
-        """Those that `near` calls the same, if that can be told without holding up a write."""
+        """Return the ids of facts that say the same, if that can be told without a delay."""
         return []
 
     def embed_facts(self, project: str, facts: Sequence[Fact]) -> None:
-        """These have just been written, and are to be found at once."""
+        """Embed facts that have just been written, so that they are found at once."""
 
     def backfill(self, project: str, most: int | None = None) -> int:
-        """Embed facts that have no vector of this model and their present text. How many?"""
+        """Embed the facts that lack a current vector, and return how many there were."""
         return 0

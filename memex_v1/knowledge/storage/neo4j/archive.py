@@ -1,10 +1,8 @@
-"""A project's rows in bulk.
+"""Bulk reads, writes and deletions in Neo4j, for export, import and prune.
 
-Neo4j has no snapshots. But acts and rows are numbered, and so is each change to a row, so
-`reading` notes a project's number when it is first read, and passes over all that comes later.
+Neo4j has no snapshots. But events and rows are numbered, and so is each change to a row. So
+`reading` notes a project's number when it is first read, and skips all that comes later.
 """
-
-from __future__ import annotations
 
 import json
 import math
@@ -15,21 +13,13 @@ from typing import Any, NamedTuple
 
 from memex_v1.knowledge.model.fact import MEMEX, FactKind
 from memex_v1.knowledge.model.fact_events import EventType, FactEvent
-from memex_v1.knowledge.storage.archive import AccessCount, ExportRow, IdleFilter
+from memex_v1.knowledge.storage.archive import ROW_TYPES, TIMES, AccessCount, ExportRow, IdleFilter
 from memex_v1.knowledge.storage.config import StoreConfig
 from memex_v1.knowledge.storage.neo4j.base import PROJECT
 from memex_v1.knowledge.storage.neo4j.events import Neo4jEvents
-from memex_v1.knowledge.storage.neo4j.graph_rows import (
-    CYPHER,
-    TIMES,
-    Neo4jGraphRows,
-    by_handle,
-    by_prefix,
-    handle,
-    handled,
-)
-from memex_v1.knowledge.storage.neo4j.graph_writes import spelled
+from memex_v1.knowledge.storage.neo4j.graph_rows import CYPHER, Neo4jGraphRows, handle_values
 from memex_v1.knowledge.storage.neo4j.index_keys import key
+from memex_v1.knowledge.storage.shared import compact_json
 
 _PAGE = 5_000  # rows
 _FACTS = "MATCH (fact:MemexFact) WHERE fact.key STARTS WITH $scope"
@@ -43,53 +33,52 @@ _ERASE = f"""
 """
 
 
-class _Moment(NamedTuple):
+class _ReadPoint(NamedTuple):
     number: float
-    all_meta: dict[str, Any]
+    meta: dict[str, Any]
 
 
 class _Reading(threading.local):
-    moments: dict[str, _Moment] | None = None  # by project
+    points: dict[str, _ReadPoint] | None = None  # by project
 
 
 class Neo4jArchive(Neo4jEvents, Neo4jGraphRows):
-    def __init__(self, login: StoreConfig) -> None:
-        super().__init__(login)
+    def __init__(self, config: StoreConfig) -> None:
+        super().__init__(config)
         self._reading = _Reading()
 
     @contextmanager
     def reading(self) -> Iterator[None]:
-        """Each project's acts, marks and rows are of one moment. Other reads see the present."""
-        self._reading.moments = {}
+        """Only events, metadata and graph rows are of one moment. Other reads see the present."""
+        self._reading.points = {}
         try:
             yield
         finally:
-            self._reading.moments = None
+            self._reading.points = None
 
-    def _moment(self, project: str) -> _Moment | None:
-        def moment() -> _Moment:
-            return _Moment(self._settle(project), self._marks(project))
-
-        if (moments := self._reading.moments) is None:
+    def _read_point(self, project: str) -> _ReadPoint | None:
+        if (points := self._reading.points) is None:
             return None
-        if project not in moments:
-            moments[project] = self._change(moment)
-        return moments[project]
+        if project not in points:
+            points[project] = self._in_transaction(
+                lambda: _ReadPoint(self._await_writes(project), self._read_meta(project))
+            )
+        return points[project]
 
     def _upto(self, project: str) -> float:
-        return moment.number if (moment := self._moment(project)) else math.inf
+        return point.number if (point := self._read_point(project)) else math.inf
 
     def writing(self) -> AbstractContextManager[None]:
-        """No other write comes between on the projects that it has begun to write to."""
+        """It excludes other writers only from the projects that it has begun to write to."""
         return self.connection.transaction()
 
     def events(self, project: str) -> list[FactEvent]:
-        return self._acts(project, self._upto(project))
+        return self._events_up_to(project, self._upto(project))
 
     def all_meta(self, project: str) -> dict[str, Any]:
-        return moment.all_meta if (moment := self._moment(project)) else self._marks(project)
+        return point.meta if (point := self._read_point(project)) else self._read_meta(project)
 
-    def _marks(self, project: str) -> dict[str, Any]:
+    def _read_meta(self, project: str) -> dict[str, Any]:
         query = "MATCH (mark:MemexMark) WHERE mark.key STARTS WITH $scope"
         rows = self.query(f"{query} RETURN mark.name, mark.value", scope=key(project))
         return {name: json.loads(value) for name, value in rows}
@@ -104,41 +93,39 @@ class Neo4jArchive(Neo4jEvents, Neo4jGraphRows):
             f"fact.{name} = CASE WHEN fact.{name} > new[{at}] THEN fact.{name} ELSE new[{at}] END"
             for name, at in (("accesses", 1), ("accessed", 2), ("clock", 2))
         )
-
-        def raise_() -> None:
-            self._take(project, 0)
-            facts = "UNWIND $rows AS new MATCH (fact:MemexFact {key: new[0]})"
-            self.query(f"{facts} WHERE fact.kind IS NOT NULL SET {raised}", rows=rows)
-
-        self._change(raise_)
+        facts = "UNWIND $rows AS new MATCH (fact:MemexFact {key: new[0]})"
+        self._write_locked(project, f"{facts} WHERE fact.kind IS NOT NULL SET {raised}", rows)
 
     def has_graph(self, project: str) -> bool:
         return bool(self._revision(project))
 
-    def rows(self, project: str, sort: str) -> Iterator[ExportRow]:
-        upto, names = self._upto(project), [*CYPHER[sort].fields.split(), *TIMES]
+    def rows(self, project: str, row_type: str) -> Iterator[ExportRow]:
+        upto, cypher = self._upto(project), CYPHER[row_type]
+        times = ", ".join(f"row.{time}" for time in TIMES)
         [[handles]] = self.query(
-            f"{by_prefix(sort)} WHERE row.number <= $upto "
-            f"WITH {handle(sort)} AS handle ORDER BY row.number RETURN collect(handle)",
+            f"{cypher.by_prefix} WHERE row.number <= $upto "
+            f"WITH {cypher.handle} AS handle ORDER BY row.number RETURN collect(handle)",
             prefixes=[key(project)],
             upto=upto,
         )
         for start in range(0, len(handles), _PAGE):
             [[page]] = self.query(
-                f"{by_handle(sort)} WITH * ORDER BY row.number "
-                f"RETURN collect([row.retracted, row.completed, {CYPHER[sort].timed}])",
-                **handled(handles[start : start + _PAGE]),
+                f"{cypher.by_prefix} WHERE row.number IN $numbers WITH * ORDER BY row.number "
+                f"RETURN collect([row.retracted, row.completed, {cypher.values}, {times}])",
+                **handle_values(handles[start : start + _PAGE]),
             )
             for retracted, completed, *values in page:
-                row = dict(zip(names, values, strict=True))
-                row |= {"recorded_to": None} if (retracted or 0) > upto else {}
-                row |= {"finished": False} if (completed or 0) > upto else {}
-                yield row | {"lines": json.loads(row["lines"])} if sort == "module" else row
+                row = dict(zip(ROW_TYPES[row_type], values, strict=True))
+                if (retracted or 0) > upto:
+                    row["recorded_to"] = None
+                if (completed or 0) > upto:
+                    row["finished"] = False
+                yield row | {"lines": json.loads(row["lines"])} if row_type == "module" else row
 
-    def add_rows(self, project: str, sort: str, rows: Iterable[ExportRow]) -> None:
-        names = [*CYPHER[sort].fields.split(), *TIMES]
-        sent = [[spelled(row[n]) if n == "lines" else row[n] for n in names] for row in rows]
-        self.connection.atomically(lambda: self._insert(project, sort, sent))
+    def add_rows(self, project: str, row_type: str, rows: Iterable[ExportRow]) -> None:
+        names = ROW_TYPES[row_type]
+        sent = [[compact_json(row[n]) if n == "lines" else row[n] for n in names] for row in rows]
+        self.connection.atomically(lambda: self._insert(project, row_type, sent))
 
     def idle(self, project: str, idle: IdleFilter) -> list[str]:
         rows = self.query(
@@ -158,7 +145,7 @@ class Neo4jArchive(Neo4jEvents, Neo4jGraphRows):
 
     def erase(self, project: str, ids: Collection[str], idle: IdleFilter) -> list[str]:
         def erase() -> list[str]:
-            self._take(project, 0)
+            self._lock_project(project, 0)
             erased = list(filter(set(ids).__contains__, self.idle(project, idle)))
             self.query(_ERASE, scope=key(project), keys=[key(project, id) for id in erased])
             return erased

@@ -1,6 +1,4 @@
-"""Statements, transactions and locks, retried while that may help and failing at once while not."""
-
-from __future__ import annotations
+"""Run statements, transactions and locks on Neo4j, retrying only while that may help."""
 
 import random
 import threading
@@ -21,83 +19,84 @@ from memex_v1.knowledge.storage.protocol import Unavailable
 T = TypeVar("T")
 
 # In seconds. The driver's own retries begin after one, and go on for a server that is not there.
-_CONTENTION, _RECONNECTING = 15, 0.5
-_REST = 2  # after an outage, before the next try
-_LONGEST = 300  # for one write, so that a machine that vanishes does not hold a project for good
-_TRUST = 1  # in a lock, since it was last seen to hold
+_CONTENTION_TIMEOUT, _RECONNECT_TIMEOUT = 15, 0.5
+_OUTAGE_PAUSE = 2  # after an outage, before the next try
+_WRITE_TIMEOUT = 300  # so that a machine that vanishes does not hold a project for good
+_LOCK_CHECK_INTERVAL = 1  # for which a lock that was seen to hold is trusted
 
 
-class _Mine(threading.local):
+class _ThreadState(threading.local):
     def __init__(self) -> None:
         self.transaction: TimedTransaction | None = None
         self.locks: list[TimedTransaction] = []
 
 
 class Neo4jConnection:
-    def __init__(self, login: StoreConfig) -> None:
-        self._login, self.name = login, failures.name_of(login)
-        self._wire: TimedDriver | None = None
+    def __init__(self, config: StoreConfig) -> None:
+        self._config, self.name = config, failures.name_of(config)
+        self._driver: TimedDriver | None = None
         self._is_prepared, self._outage = False, (0.0, "")
-        self._mine, self._preparing, self._queuing = _Mine(), threading.Lock(), threading.Lock()
+        self._thread = _ThreadState()
+        self._preparing, self._queuing = threading.Lock(), threading.Lock()
         self._queues: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
 
     def query(self, query: str, /, **values: Any) -> Records:
-        """Part of this thread's transaction, or else a read.
+        """Run a statement in this thread's transaction, or else as a read.
 
         Under a lock it goes to a cluster's leader, which has all that the last holder wrote.
         """
-        if self._mine.transaction:
-            return self._mine.transaction.run(query, values)
-        return self._served(lambda wire: wire.ask(query, values, bool(self._mine.locks)))
+        if self._thread.transaction:
+            return self._thread.transaction.run(query, values)
+        return self._call(lambda driver: driver.run(query, values, bool(self._thread.locks)))
 
     def on_leader(self, query: str, /, **values: Any) -> Records:
-        """A transaction of its own: a read that must not lag, or a change of the schema."""
-        return self._served(lambda wire: wire.ask(query, values, on_leader=True))
+        """Run a statement on its own on the leader: a schema change, or a read that cannot lag."""
+        return self._call(lambda driver: driver.run(query, values, on_leader=True))
 
     def write(self, query: str, /, **values: Any) -> Records:
         return self.atomically(lambda: self.query(query, **values))
 
-    def tally(self, query: str, /, **values: Any) -> None:
-        """A write in one round trip, for a count that may come out one too high after an outage."""
-        (self.query if self._mine.transaction else self.on_leader)(query, **values)
+    def count_write(self, query: str, /, **values: Any) -> None:
+        """Update a counter in one round trip. After an outage it may come out one too high."""
+        (self.query if self._thread.transaction else self.on_leader)(query, **values)
 
     def atomically(self, work: Callable[[], T], is_idempotent: bool = False) -> T:
-        """`work` may run again after a rollback, and if idempotent after a commit in doubt."""
+        """Run `work` in a transaction. Retry after a rollback; if idempotent, also in doubt."""
 
-        def attempt(wire: TimedDriver) -> T:
-            with self._transaction(wire, _LONGEST):
+        def attempt(driver: TimedDriver) -> T:
+            with self._transaction(driver, _WRITE_TIMEOUT):
                 return work()
 
-        return work() if self._mine.transaction else self._served(attempt, is_idempotent)
+        return work() if self._thread.transaction else self._call(attempt, is_idempotent)
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """For work that cannot run twice."""
-        if self._mine.transaction:
+        """Run the block in a transaction that is never retried."""
+        if self._thread.transaction:
             yield
             return
-        wire = self._served(lambda wire: wire)
-        with self._explaining(), self._transaction(wire):
+        driver = self._call(lambda driver: driver)
+        with self._translating_errors(), self._transaction(driver):
             yield
 
     @contextmanager
-    def _transaction(self, wire: TimedDriver, seconds: float = 0) -> Iterator[None]:
-        with closing(TimedTransaction(wire, seconds)) as self._mine.transaction:
+    def _transaction(self, driver: TimedDriver, timeout: float = 0) -> Iterator[None]:
+        with closing(TimedTransaction(driver, timeout)) as self._thread.transaction:
             try:
                 yield
                 self._confirm_locks()
-                self._mine.transaction.commit()
+                self._thread.transaction.commit()
             finally:
-                self._mine.transaction = None
+                self._thread.transaction = None
 
     @contextmanager
-    def lock(self, key: str, patience: float, work: str) -> Iterator[None]:
-        """A node with a unique key, in a transaction that stays open and is never committed."""
-        deadline = time.monotonic() + patience
-        busy = f"Another memex has been {work} for over {patience:g} s, in {self.name}. Try again."
+    def lock(self, key: str, timeout: float, work: str) -> Iterator[None]:
+        """Hold a lock: a node with a unique key, in a transaction that is never committed."""
+        deadline = time.monotonic() + timeout
+        busy = f"Another memex has been {work} for over {timeout:g} s, in {self.name}. Try again."
 
-        def take(wire: TimedDriver) -> TimedTransaction:
-            held = TimedTransaction(wire)
+        def take(driver: TimedDriver) -> TimedTransaction:
+            held = TimedTransaction(driver)
             try:
                 held.run("CREATE (:MemexLock {key: $key})", {"key": key}, deadline)
             except BaseException:
@@ -107,15 +106,15 @@ class Neo4jConnection:
 
         with self._queuing:  # so that one thread of this process waits in Neo4j, and not all
             queue = self._queues.setdefault(key, threading.Lock())
-        if not queue.acquire(timeout=patience):
+        if not queue.acquire(timeout=timeout):
             raise Unavailable(busy)
         try:
             try:
-                held = self._served(take)
+                held = self._call(take)
             except TimeoutError:
                 raise Unavailable(busy) from None
             with closing(held):
-                (locks := self._mine.locks).append(held)
+                (locks := self._thread.locks).append(held)
                 try:
                     yield
                 finally:
@@ -124,17 +123,17 @@ class Neo4jConnection:
             queue.release()
 
     def _confirm_locks(self) -> None:
-        """A restart of Neo4j ends them, and another process may have them since."""
-        for held in self._mine.locks:
-            if time.monotonic() - held.used > _TRUST:
+        """Raise if a lock is gone. A restart of Neo4j ends locks, and others may take them."""
+        for held in self._thread.locks:
+            if time.monotonic() - held.used > _LOCK_CHECK_INTERVAL:
                 try:
                     held.run("RETURN 1", {})
                 except failures.FAILURES:
                     lost = f"{self.name} dropped a lock in mid-work, so the work was stopped."
                     raise Unavailable(f"{lost} Try again.") from None
 
-    def _served(self, attempt: Callable[[TimedDriver], T], is_idempotent: bool = False) -> T:
-        with self._explaining():
+    def _call(self, attempt: Callable[[TimedDriver], T], is_idempotent: bool = False) -> T:
+        with self._translating_errors():
             return self._retried(lambda: attempt(self._prepared()), is_idempotent)
 
     def _retried(self, attempt: Callable[[], T], is_idempotent: bool = False) -> T:
@@ -144,52 +143,53 @@ class Neo4jConnection:
                 return attempt()
             except failures.FAILURES as error:
                 first = first or time.monotonic()
-                if time.monotonic() >= first + self._patience(error, is_idempotent):
+                if time.monotonic() >= first + self._retry_timeout(error, is_idempotent):
                     raise
             time.sleep(random.uniform(0, pause := min(2 * pause, 0.5)))
 
-    def _patience(self, error: Exception, is_idempotent: bool) -> float:
+    def _retry_timeout(self, error: Exception, is_idempotent: bool) -> float:
         if isinstance(error, IncompleteCommit) and not is_idempotent:
             return 0
         if isinstance(error, (ServiceUnavailable, SessionExpired)):
-            return _RECONNECTING if self._is_prepared else 0
-        return _CONTENTION if failures.is_contention(error) else 0
+            return _RECONNECT_TIMEOUT if self._is_prepared else 0
+        return _CONTENTION_TIMEOUT if failures.is_contention(error) else 0
 
     def _prepared(self) -> TimedDriver:
-        self._fail_if_resting()
-        if self._wire and self._is_prepared:
-            return self._wire
+        self._fail_after_outage()
+        if self._driver and self._is_prepared:
+            return self._driver
         with self._preparing:
-            self._fail_if_resting()
-            self._wire = wire = self._wire or TimedDriver(self._login)
+            self._fail_after_outage()
+            self._driver = driver = self._driver or TimedDriver(self._config)
             if not self._is_prepared:
-                with self._explaining():
-                    ask = partial(self._ask, wire)
-                    wire.database = schema.prepare(ask, self.name)
+                with self._translating_errors():
+                    run = partial(self._run_on_leader, driver)
+                    driver.database = schema.prepare(run, self.name)
                 self._is_prepared = True
-            return wire
+            return driver
 
-    def _ask(self, wire: TimedDriver, query: str, **values: Any) -> Records:
-        return self._retried(lambda: wire.ask(query, values, on_leader=True))
+    def _run_on_leader(self, driver: TimedDriver, query: str, **values: Any) -> Records:
+        return self._retried(lambda: driver.run(query, values, on_leader=True))
 
-    def _fail_if_resting(self) -> None:
+    def _fail_after_outage(self) -> None:
         until, message = self._outage
         if time.monotonic() < until:
             raise Unavailable(message)
 
     @contextmanager
-    def _explaining(self) -> Iterator[None]:
+    def _translating_errors(self) -> Iterator[None]:
         try:
             yield
         except failures.FAILURES as error:
-            failure = failures.explain_neo4j_error(error, self._login)
+            failure = failures.explain_neo4j_error(error, self._config)
             if isinstance(failure, Unavailable) and not failures.is_contention(error):
-                self._is_prepared, self._outage = False, (time.monotonic() + _REST, str(failure))
-                if self._wire:
-                    self._wire.forget()
+                self._outage = time.monotonic() + _OUTAGE_PAUSE, str(failure)
+                self._is_prepared = False
+                if self._driver:
+                    self._driver.reset()
             raise failure from None
 
     def close(self) -> None:
-        wire, self._wire, self._is_prepared = self._wire, None, False
-        if wire:
-            wire.close()
+        driver, self._driver, self._is_prepared = self._driver, None, False
+        if driver:
+            driver.close()

@@ -1,14 +1,12 @@
-"""Acts, and the nodes of the facts that they add up to.
+"""The facts' events in Neo4j, and the fact nodes that are folded from them.
 
-The acts are the truth, and a fact's properties and relationships are written again from them. A
-fact that an act or a link names before its statement has come is a node without a `kind`.
+A fact's properties and relationships are rewritten from its events (`MemexAct` nodes). A fact that
+an event or a link names before its statement has arrived is a node without a `kind`.
 """
-
-from __future__ import annotations
 
 import json
 import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from memex_v1.knowledge.model.fact import MEMEX, Fact, FactKind, recording_order
@@ -17,23 +15,24 @@ from memex_v1.knowledge.model.note import LinkType
 from memex_v1.knowledge.storage.neo4j.base import PROJECT, Neo4jBase, new_revision
 from memex_v1.knowledge.storage.neo4j.index_keys import key, path_key
 from memex_v1.knowledge.storage.neo4j.places import MERGE_PLACES, PlaceBatch, typed
+from memex_v1.knowledge.storage.shared import EventsByFact, by_fact, event_from_row, fact_columns
 from memex_v1.knowledge.text.terms import terms
 
-_BATCH = 1_000  # acts in one statement
+_BATCH = 1_000  # events in one statement
 _PAGE = 10_000
-_ACT = "act.id, act.fact, act.verb, act.time, act.author, act.fields"
+_EVENT = "act.id, act.fact, act.verb, act.time, act.author, act.fields"
 _IN_ORDER = "MATCH (act:MemexAct {scope: $scope}) USING INDEX act:MemexAct(scope, number)"
 _MERGE_FACT = (
     "MERGE ({0}:MemexFact {{key: {1}[0]}}) ON CREATE SET {0}.id = {1}[1], {0}.project = $project"
 )
 _HISTORIES = f"""
-    UNWIND $facts AS key MATCH (:MemexFact {{key: key}})<-[:ON]-(act) RETURN [{_ACT}]
+    UNWIND $facts AS key MATCH (:MemexFact {{key: key}})<-[:ON]-(act) RETURN [{_EVENT}]
 """
-_KNOWN = "UNWIND $acts AS key MATCH (act:MemexAct {key: key}) RETURN key"
+_KNOWN = "UNWIND $events AS key MATCH (act:MemexAct {key: key}) RETURN key"
 _APPEND = f"""
     {PROJECT} SET project.facts = project.facts + $stated
     WITH project CALL () {{
-        UNWIND $acts AS new {_MERGE_FACT.format("fact", "new")}
+        UNWIND $events AS new {_MERGE_FACT.format("fact", "new")}
         CREATE (act:MemexAct {{project: $project, scope: $scope}})-[:ON]->(fact) SET act += new[2]
     }}
     {MERGE_PLACES}
@@ -54,133 +53,110 @@ _APPEND = f"""
 
 
 class Neo4jEvents(Neo4jBase):
-    def append(self, project: str, acts: Sequence[FactEvent]) -> None:
+    def append(self, project: str, events: Sequence[FactEvent]) -> None:
         def append() -> None:
-            for start in range(0, len(acts), _BATCH):
-                self._append(project, acts[start : start + _BATCH])
+            for start in range(0, len(events), _BATCH):
+                self._append(project, events[start : start + _BATCH])
 
-        if acts:
-            self._change(append)
+        if events:
+            self._in_transaction(append)
 
-    def _append(self, project: str, acts: Sequence[FactEvent]) -> None:
-        first = self._take(project, len(acts))
+    def _append(self, project: str, events: Sequence[FactEvent]) -> None:
+        first = self._lock_project(project, len(events))
         [[known, past]] = self.query(
             f"RETURN COLLECT {{ {_KNOWN} }}, COLLECT {{ {_HISTORIES} }}",
-            acts=[key(project, act.id) for act in acts],
-            facts=list({key(project, act.fact) for act in acts}),
+            events=[key(project, event.id) for event in events],
+            facts=list({key(project, event.fact) for event in events}),
         )
         seen, new = set(known), {}
-        for number, act in enumerate(acts, first):
-            if (own := key(project, act.id)) not in seen:
+        for number, event in enumerate(events, first):
+            if (own := key(project, event.id)) not in seen:
                 seen.add(own)
-                new[number] = act
+                new[number] = event
         if new:
-            self.query(_APPEND, **_appended(project, new, _by_fact(map(_act, past))))
+            self.query(_APPEND, **_append_values(project, new, by_fact(map(event_from_row, past))))
 
-    def _histories(self, project: str, ids: Collection[str]) -> dict[str, list[FactEvent]]:
+    def _histories(self, project: str, ids: Collection[str]) -> EventsByFact:
         keys = [key(project, id) for id in ids]
-        [[acts]] = self.query(f"RETURN COLLECT {{ {_HISTORIES} }}", facts=keys)
-        return _by_fact(map(_act, acts))
+        [[events]] = self.query(f"RETURN COLLECT {{ {_HISTORIES} }}", facts=keys)
+        return by_fact(map(event_from_row, events))
 
-    def _acts(self, project: str, upto: float = math.inf) -> list[FactEvent]:
-        acts: list[FactEvent] = []
+    def _events_up_to(self, project: str, upto: float = math.inf) -> list[FactEvent]:
+        events: list[FactEvent] = []
         after = 0
-        while page := [
-            each for each in self.events_after(project, after, _PAGE) if each[0] <= upto
-        ]:
-            acts += [act for _, act in page]
+        while page := [row for row in self.events_after(project, after, _PAGE) if row[0] <= upto]:
+            events += [event for _, event in page]
             after = page[-1][0]
-        return acts
+        return events
 
     def events_after(self, project: str, after: int, limit: int) -> list[tuple[int, FactEvent]]:
         query = (
             f"{_IN_ORDER} WHERE act.number > $after WITH act ORDER BY act.scope, act.number "
-            f"LIMIT $limit RETURN act.number, {_ACT}"
+            f"LIMIT $limit RETURN act.number, {_EVENT}"
         )
-        rows = self._following(project, query, after, limit)
-        return [(number, _act(row)) for number, *row in rows]
+        rows = self._page_after(project, query, after, limit)
+        return [(number, event_from_row(row)) for number, *row in rows]
 
     def activity(self, project: str, limit: int) -> list[FactEvent]:
         rows = self.query(
             f"{_IN_ORDER} WHERE act.number > 0 WITH act ORDER BY act.scope DESC, act.number DESC "
             "WITH act WHERE act.author <> $memex AND [(act)-[:ON]->(fact) | fact.vouched][0] "
-            f"RETURN {_ACT} LIMIT $limit",
+            f"RETURN {_EVENT} LIMIT $limit",
             scope=key(project),
             memex=MEMEX,
             limit=limit,
         )
-        return list(map(_act, rows))
+        return list(map(event_from_row, rows))
 
 
-def _act(row: Sequence[Any]) -> FactEvent:
-    return FactEvent._make([*row[:-1], json.loads(row[-1])])
-
-
-def _by_fact(acts: Iterable[FactEvent]) -> dict[str, list[FactEvent]]:
-    histories: dict[str, list[FactEvent]] = {}
-    for act in acts:
-        histories.setdefault(act.fact, []).append(act)
-    return histories
-
-
-def _appended(
-    project: str, new: dict[int, FactEvent], past: dict[str, list[FactEvent]]
-) -> dict[str, Any]:
-    last_acts = {act.fact: number for number, act in new.items()}
+def _append_values(project: str, new: dict[int, FactEvent], past: EventsByFact) -> dict[str, Any]:
+    last_events = {event.fact: number for number, event in new.items()}
     places, facts, stated = PlaceBatch(project), [], 0
-    histories = {id: [*past.get(id, ()), *acts] for id, acts in _by_fact(new.values()).items()}
+    histories = {id: [*past.get(id, ()), *events] for id, events in by_fact(new.values()).items()}
     folded = sorted(filter(None, map(fold, histories.values())), key=recording_order)
     for number, fact in enumerate(folded, min(new)):
-        tally = {"acts": len(histories[fact.id]), "last_act": last_acts[fact.id]}
-        facts.append(_indexed(project, fact, places, number, tally))
+        counts = {"acts": len(histories[fact.id]), "last_act": last_events[fact.id]}
+        facts.append(_fact_values(project, fact, places, number, counts))
         stated += not fold(past.get(fact.id, ()))
     return {
         "project": project,
         "scope": key(project),
-        "acts": [_sent(project, number, act) for number, act in new.items()],
+        "events": [_event_values(project, number, event) for number, event in new.items()],
         "facts": facts,
         "places": places.rows(),
         "stated": stated,
     }
 
 
-def _sent(project: str, number: int, act: FactEvent) -> list[object]:
-    stored = {"key": key(project, act.id), "number": number, "fields": json.dumps(act.fields)}
-    return [key(project, act.fact), act.fact, act._asdict() | stored | {"time": float(act.time)}]
+def _event_values(project: str, number: int, event: FactEvent) -> list[object]:
+    stored = {"key": key(project, event.id), "number": number, "fields": json.dumps(event.fields)}
+    properties = event._asdict() | stored | {"time": float(event.time)}
+    return [key(project, event.fact), event.fact, properties]
 
 
-def _indexed(
-    project: str, fact: Fact, places: PlaceBatch, number: int, tally: dict[str, int]
+def _fact_values(
+    project: str, fact: Fact, places: PlaceBatch, number: int, counts: dict[str, int]
 ) -> dict[str, Any]:
     links = {(link.other, link.link_type) for link in fact.links if not link.inward}
-    links |= {(fact.supersedes, LinkType.SUPERSEDES)} if fact.supersedes else set()
+    if fact.supersedes:
+        links.add((fact.supersedes, LinkType.SUPERSEDES))
     return {
         "key": key(project, fact.id),
         "number": number,
         "clock": float(fact.confirmed),
-        "properties": _properties(project, fact) | tally,
+        "properties": _properties(project, fact) | counts,
         "about": [[places.number(*place), path_key(project, place.path)] for place in fact.places],
-        "links": [
-            [key(project, id), id, link_type]
-            for id, link_type in links
-            if link_type in tuple(LinkType)
-        ],
+        "links": [[key(project, id), id, type] for id, type in links if type in tuple(LinkType)],
     }
 
 
 def _properties(project: str, fact: Fact) -> dict[str, object]:
-    note, ending, is_note = fact.note, fact.ending, fact.kind is FactKind.NOTE
-    plain = "kind", "origin", "text", "rationale", "author", "severity", "topic", "source", "mark"
-    return {
+    plain, ending = ("text", "rationale", "author", "topic", "source"), fact.ending
+    return fact_columns(fact) | {
         **{name: getattr(fact, name) for name in plain},
-        "summary": note.summary,
-        "importance": note.importance,
-        "type": note.type if is_note else "",
-        "area": note.area.casefold(),
-        "tags": list(dict.fromkeys(map(str.casefold, note.tags))),
+        "summary": fact.note.summary,
+        "tags": list(dict.fromkeys(map(str.casefold, fact.note.tags))),
         "paths": list(dict.fromkeys(place.path for place in fact.places)),
-        "vouched": fact.is_trusted,
-        "live": not ending,
         "ended": ending and ending.how,
         "valid_from": float(fact.since.time),
         "valid_to": ending and float(ending.at.time),
@@ -188,6 +164,6 @@ def _properties(project: str, fact: Fact) -> dict[str, object]:
         "terms": " ".join(terms(fact.searched)),
         "scope": key(project),
         "topic_key": key(project, fact.topic.casefold()),
-        "digest_key": key(project, fact.digest if is_note else ""),
+        "digest_key": key(project, fact.digest if fact.kind is FactKind.NOTE else ""),
         "revision": new_revision(),
     }

@@ -1,10 +1,8 @@
-"""`Wanted` in Cypher.
+"""Translate a `FactFilter` into Cypher.
 
 Neo4j plans each new text of a query, which takes longer than to run it. So the filters are one
 text, and only the index to start from varies.
 """
-
-from __future__ import annotations
 
 from typing import Any
 
@@ -52,7 +50,7 @@ _FRESHEST = f"""
 
 
 def ranking(project: str, where: FactFilter) -> tuple[str, dict[str, Any]]:
-    """A query that ends with each `fact` in order, as far as the limit, and the values."""
+    """Return a query that binds each `fact` in order, up to the limit, and its parameters."""
     source, values = selection(project, where)
     order = "fact.valid_from" if where.latest else "fact.clock"
     if source.startswith(_BY_KIND) and not where.latest:
@@ -62,8 +60,8 @@ def ranking(project: str, where: FactFilter) -> tuple[str, dict[str, Any]]:
 
 
 def selection(project: str, where: FactFilter) -> tuple[str, dict[str, Any]]:
-    """A query that ends with each `fact`, and its `score` if terms are wanted, and the values."""
-    values = filtering(project, where)
+    """Return a query that binds each `fact`, and its `score` for terms, and its parameters."""
+    values = filter_values(project, where)
     source, starts = _start(project, where, values)
     # Filters that the planner can see would tempt it to another index.
     return f"{source} WITH * SKIP 0 WHERE {FILTERS}", values | {"starts": starts}
@@ -84,8 +82,8 @@ def _start(project: str, where: FactFilter, values: dict[str, Any]) -> tuple[str
     return _BY_KIND, values["kinds"]
 
 
-def filtering(project: str, where: FactFilter) -> dict[str, Any]:
-    """The values for FILTERS, which leave out the terms."""
+def filter_values(project: str, where: FactFilter) -> dict[str, Any]:
+    """Return the parameters of FILTERS, which leave out the terms."""
     topic, area, tag = (w and w.casefold() for w in (where.topic, where.area, where.tag))
     plain = "ended", "trusted", "severity", "under", "importance", "limit"
     return {

@@ -1,43 +1,29 @@
-"""Questions about facts."""
-
-from __future__ import annotations
+"""Queries for facts in Neo4j."""
 
 from collections.abc import Collection
+from functools import partial
 from typing import Any
 
 from memex_v1.knowledge.model.fact import Fact
-from memex_v1.knowledge.model.fact_events import fold
 from memex_v1.knowledge.storage.config import StoreConfig
 from memex_v1.knowledge.storage.neo4j.events import Neo4jEvents
 from memex_v1.knowledge.storage.neo4j.fact_filter import ranking, selection
 from memex_v1.knowledge.storage.neo4j.index_keys import key
 from memex_v1.knowledge.storage.protocol import Facet, FactFilter
-from memex_v1.util.cache import Cache
+from memex_v1.knowledge.storage.shared import FactCache
 
 _FOLDED_BYTES = 50_000_000
 
 
 class Neo4jFacts(Neo4jEvents):
-    def __init__(self, login: StoreConfig) -> None:
-        super().__init__(login)
-        # By revision, by the number of acts that went into it, and by when it was known.
-        self._folded: Cache[tuple[str, int, float], Fact] = Cache(
-            _FOLDED_BYTES, lambda fact: 1_000 + len(fact.text) + len(fact.rationale)
-        )
+    def __init__(self, config: StoreConfig) -> None:
+        super().__init__(config)
+        self._folded = FactCache(_FOLDED_BYTES)
 
     def facts(self, project: str, where: FactFilter) -> list[Fact]:
         rows = self._select(project, where)
-        found = {id: self._folded.get((revision, n, where.known)) for id, revision, n, *_ in rows}
-        unknown = [id for id, fact in found.items() if fact is None]
-        histories = self._histories(project, unknown) if unknown else {}
-        facts = []
-        for id, revision, _, accesses, accessed in rows:
-            if (fact := found[id]) is None and (fact := fold(histories.get(id, ()), where.known)):
-                fact = self._folded.add((revision, len(histories[id]), where.known), fact)
-            if fact:
-                fact.accesses, fact.accessed = accesses or 0, accessed or 0
-                facts.append(fact)
-        self._hunches.add(project, (a.places[0] for fact in facts for a in fact.anchors))
+        facts = self._folded.facts(rows, where.known, partial(self._histories, project))
+        self._prefetch.add(project, (a.places[0] for fact in facts for a in fact.anchors))
         return facts
 
     def ids(self, project: str, where: FactFilter) -> list[str]:
@@ -74,15 +60,15 @@ class Neo4jFacts(Neo4jEvents):
             "WHERE fact.last_act > $after WITH fact ORDER BY fact.scope, fact.last_act "
             "LIMIT $limit RETURN fact.last_act, fact.id"
         )
-        return [(id, last) for last, id in self._following(project, query, cursor, limit)]
+        return [(id, last) for last, id in self._page_after(project, query, cursor, limit)]
 
     def touch(self, project: str, ids: Collection[str], now: float) -> None:
-        self.connection.tally(
+        self.connection.count_write(
             """UNWIND $keys AS key MATCH (fact:MemexFact {key: key}) WHERE fact.kind IS NOT NULL
             SET fact.project = $project WITH fact
             SET fact.accesses = coalesce(fact.accesses, 0) + 1, fact.accessed = $now,
                 fact.clock = CASE WHEN fact.clock > $now THEN fact.clock ELSE $now END""",
-            keys=sorted({key(project, id) for id in ids}),  # two in one order cannot deadlock
+            keys=sorted({key(project, id) for id in ids}),  # in one order, against deadlocks
             project=project,
             now=float(now),
         )

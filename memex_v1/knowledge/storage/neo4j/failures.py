@@ -1,6 +1,4 @@
-"""What the driver raises, as errors that name the cause and the fix."""
-
-from __future__ import annotations
+"""Translate the Neo4j driver's exceptions into errors that name the cause and the fix."""
 
 import re
 
@@ -40,20 +38,20 @@ def code_of(error: Exception) -> str:
 
 
 def is_contention(error: Exception) -> bool:
-    """A deadlock, a cluster's election, or another server's making the same index."""
+    """Tell a passing conflict: a deadlock, an election, or two servers making one index."""
     code = code_of(error)
     is_passing = isinstance(error, TransientError) and code not in (*_OUTAGES, *_MEMORY)
     return is_passing or code == "NotALeader" or code.endswith("AlreadyExists")
 
 
-def name_of(login: StoreConfig) -> str:
-    return f"Neo4j at {re.sub('(//)?[^/]*@', lambda found: found[1] or '', login.uri)}"
+def name_of(config: StoreConfig) -> str:
+    return f"Neo4j at {re.sub('(//)?[^/]*@', lambda found: found[1] or '', config.uri)}"
 
 
-def explain_neo4j_error(error: Exception, login: StoreConfig) -> MemexError:
-    """`Unavailable` if other calls would fail as well."""
-    name, code, cause = name_of(login), code_of(error), _cause(error, login)
-    if _OUTAGES.get(code) == _LOG_IN and not login.password:
+def explain_neo4j_error(error: Exception, config: StoreConfig) -> MemexError:
+    """Build the error to show. It is `Unavailable` if other calls would fail as well."""
+    name, code, cause = name_of(config), code_of(error), _cause(error, config)
+    if _OUTAGES.get(code) == _LOG_IN and not config.password:
         fix = "Set NEO4J_PASSWORD, in the environment or in --env-file."
         return Unavailable(f"{name} wants a password, and none is set. {fix}")
     if code in _OUTAGES:
@@ -69,15 +67,17 @@ def explain_neo4j_error(error: Exception, login: StoreConfig) -> MemexError:
     if isinstance(error, DriverError):
         fix = "Start it, or check the host, the port and the scheme (neo4j+s:// for TLS)."
         return Unavailable(f"{name} cannot be reached ({cause}). {fix}")
-    sort = Unavailable if isinstance(error, Neo4jError) and error.is_retryable() else MemexError
-    return sort(f"{name} failed ({code}: {cause}). Try again, and see its debug.log.")
+    error_type = (
+        Unavailable if isinstance(error, Neo4jError) and error.is_retryable() else MemexError
+    )
+    return error_type(f"{name} failed ({code}: {cause}). Try again, and see its debug.log.")
 
 
-def _cause(error: BaseException, login: StoreConfig) -> str:
-    """The system's own words where there are any, such as "Connection refused"."""
+def _cause(error: BaseException, config: StoreConfig) -> str:
+    """Return the root cause in the system's words, such as "Connection refused", less secrets."""
     while not isinstance(error, OSError) and error.__cause__:
         error = error.__cause__
         error = error.exceptions[-1] if isinstance(error, ExceptionGroup) else error
     text = str(getattr(error, "strerror", "") or getattr(error, "message", "") or error)
-    text = text.replace(login.password, "***") if login.password else text
+    text = text.replace(config.password, "***") if config.password else text
     return text.partition("\n")[0][:200].rstrip(".:")

@@ -1,10 +1,8 @@
-"""Questions about the graph.
+"""Queries of the graph in Neo4j, and their cache.
 
-Answers are cached under a revision. That of a step never changes, as the past does not, so it
-needs no round trip. For any other moment the project's is read first, which each change renews.
+Answers are cached under a revision. A step's revision never changes, so it needs no round trip. For
+any other version of the graph, the project's revision is read first; each write renews it.
 """
-
-from __future__ import annotations
 
 import json
 import math
@@ -23,21 +21,22 @@ from memex_v1.knowledge.model.rows import (
 )
 from memex_v1.knowledge.storage.config import StoreConfig
 from memex_v1.knowledge.storage.neo4j.base import PROJECT
-from memex_v1.knowledge.storage.neo4j.graph_rows import CYPHER, EDGE, by_prefix, under
+from memex_v1.knowledge.storage.neo4j.graph_rows import CYPHER, EDGE, under
 from memex_v1.knowledge.storage.neo4j.graph_writes import Neo4jGraphWrites
 from memex_v1.knowledge.storage.neo4j.index_keys import any_of, key, leaf_key
 from memex_v1.util.cache import Cache
 
 T = TypeVar("T")
+_Make = Callable[[Any], T]
 
 _CACHED = 300_000  # rows, of some 400 bytes
-_STEPS = 30  # the last of a line, which are those that checkouts are at
+_STEPS = 30  # the last of a history, which are those that checkouts are at
 _AT = """
     row.valid_from <= $valid AND (row.valid_to IS NULL OR row.valid_to > $valid) AND
     row.recorded_from <= $known AND (row.recorded_to IS NULL OR row.recorded_to > $known)
 """
 _NODES = {
-    "path": by_prefix("node"),
+    "path": CYPHER["node"].by_prefix,
     "leaf": "UNWIND $prefixes AS key MATCH (a:MemexPlace {leaf_key: key}) "
     "USING INDEX a:MemexPlace(leaf_key) MATCH ()-[row:DEFINES]->(a) WITH *",
     "version": "UNWIND $prefixes AS key MATCH ()-[row:DEFINES {version_key: key}]->(a) "
@@ -49,20 +48,15 @@ _COMMIT = "row.id, row.valid_from, row.author, row.subject, row.paths"
 
 
 class Neo4jGraphReads(Neo4jGraphWrites):
-    def __init__(self, login: StoreConfig) -> None:
-        super().__init__(login)
+    def __init__(self, config: StoreConfig) -> None:
+        super().__init__(config)
         self._answers: Cache[tuple[object, ...], list[Any]] = Cache(_CACHED, lambda a: len(a) + 3)
         self._steps: dict[str, dict[GraphVersion, str]] = {}  # by project, their revisions
 
-    def _ask(
-        self,
-        at: GraphVersion,
-        make: Callable[[Any], T],
-        query: str,
-        revision: str = "",
-        **values: Any,
+    def _cached(
+        self, at: GraphVersion, make: _Make[T], query: str, revision: str = "", **values: Any
     ) -> list[T]:
-        """`query` ends with a `found` for each row. They come as one record, which is quicker."""
+        """Run a query that binds `found` for each row. One record for all rows is quicker."""
         revision = revision or self._steps.get(at.project, {}).get(at) or self._revision(at.project)
         if not revision:
             return []
@@ -74,7 +68,7 @@ class Neo4jGraphReads(Neo4jGraphWrites):
         return list(answer)
 
     def steps(self, project: str, known: float = math.inf) -> list[HistoryStep]:
-        found = self._ask(
+        found = self._cached(
             GraphVersion(project, math.inf, known),
             lambda row: (HistoryStep._make(row[1:]), row[0]),
             f"{PROJECT}-[:HAS_STEP]->(row) WHERE row.finished AND {_AT} WITH [row.revision, "
@@ -82,9 +76,8 @@ class Neo4jGraphReads(Neo4jGraphWrites):
             "ORDER BY row.valid_from, row.number",
         )
         if known == math.inf:
-            self._steps[project] = {
-                GraphVersion(project, s.time, s.recorded): r for s, r in found[-_STEPS:]
-            }
+            last = found[-_STEPS:]
+            self._steps[project] = {GraphVersion(project, s.time, s.recorded): r for s, r in last}
         return [step for step, _ in found]
 
     def tip(self, project: str) -> HistoryStep | None:
@@ -92,7 +85,7 @@ class Neo4jGraphReads(Neo4jGraphWrites):
 
     def modules(self, at: GraphVersion, paths: Collection[str] | None = None) -> list[ModuleRow]:
         if paths is None:
-            return self._ask(
+            return self._cached(
                 at,
                 lambda row: ModuleRow._make((*row, {})),
                 f"{PROJECT}-[row:HAS_MODULE]->(a) WHERE {_AT} "
@@ -105,40 +98,37 @@ class Neo4jGraphReads(Neo4jGraphWrites):
         self, at: GraphVersion, field: str, values: Collection[str], limit: int
     ) -> list[Node]:
         keyed = leaf_key if field == "leaf" else key
-        return self._nodes(at, field, {keyed(at.project, value) for value in values}, limit)
+        keys = tuple({keyed(at.project, value) for value in values})
+        query = f"{_NODES[field]} WHERE {_AT} WITH [{_NODE}] AS found LIMIT $limit"
+        nodes = self._cached(at, Node._make, query, prefixes=keys, limit=limit)
+        self._prefetch.add(at.project, (node.place for node in nodes if field != "path"))
+        return nodes
 
     def node(self, at: GraphVersion, path: str, name: str) -> Node | None:
         return next(map(Node._make, self._look_up(at, "node", {Place(path, name)})), None)
 
-    def _look_up(self, at: GraphVersion, sort: str, places: Set[Place]) -> list[Any]:
-        """The rows that these have. A round trip also fetches those that may be asked for next."""
+    def _look_up(self, at: GraphVersion, row_type: str, places: Set[Place]) -> list[Any]:
+        """Return the rows of these places. A round trip also fetches the likely next ones."""
         of_a_step = self._steps.get(at.project, {}).get(at)
         if not (revision := of_a_step or self._revision(at.project)):
             return []
-        found = {place: self._answers.get((revision, at, sort, place)) for place in places}
+        asked = revision, at, row_type
+        found = {place: self._answers.get((*asked, place)) for place in places}
         if lacking := {place for place, rows in found.items() if rows is None}:
-            likely = self._hunches.take(at.project, sort) if of_a_step else ()
-            lacking.update(p for p in likely if self._answers.get((revision, at, sort, p)) is None)
-            [[rows]] = self.query(
-                f"UNWIND $keys AS key RETURN collect(COLLECT {{ MATCH ()-[row:{_OWNING[sort]}]->"
-                f"(a:MemexPlace {{key: key}}) WHERE {_AT} RETURN [{CYPHER[sort].values}] }})",
-                keys=[key(at.project, *place) for place in lacking],
-                valid=at.valid,
-                known=at.known,
-            )
-            for place, own in zip(lacking, rows, strict=True):
-                found[place] = self._answers.add((revision, at, sort, place), own)
+            likely = self._prefetch.take(at.project, row_type) if of_a_step else ()
+            lacking.update(place for place in likely if self._answers.get((*asked, place)) is None)
+            match = f"MATCH ()-[row:{_OWNING[row_type]}]->(a:MemexPlace {{key: key}}) WHERE {_AT}"
+            own = f"COLLECT {{ {match} RETURN [{CYPHER[row_type].values}] }}"
+            query = f"UNWIND $keys AS key RETURN collect({own})"
+            keys = [key(at.project, *place) for place in lacking]
+            [[fetched]] = self.query(query, keys=keys, valid=at.valid, known=at.known)
+            for place, rows in zip(lacking, fetched, strict=True):
+                found[place] = self._answers.add((*asked, place), rows)
         return [row for place in places for row in found[place] or ()]
-
-    def _nodes(self, at: GraphVersion, field: str, keys: Collection[str], limit: int) -> list[Node]:
-        query = f"{_NODES[field]} WHERE {_AT} WITH [{_NODE}] AS found LIMIT $limit"
-        nodes = self._ask(at, Node._make, query, prefixes=tuple(keys), limit=limit)
-        self._hunches.add(at.project, (node.place for node in nodes if field != "path"))
-        return nodes
 
     def matching(self, at: GraphVersion, terms: Collection[str], limit: int) -> list[Node]:
         # The index gives the best first, so that only the rows that are wanted have to be read.
-        nodes = self._ask(
+        nodes = self._cached(
             at,
             Node._make,
             "UNWIND $queries AS query "
@@ -148,7 +138,7 @@ class Neo4jGraphReads(Neo4jGraphWrites):
             queries=tuple(any_of(at.project, terms)),
             limit=limit,
         )
-        self._hunches.add(at.project, (node.place for node in nodes))
+        self._prefetch.add(at.project, (node.place for node in nodes))
         return nodes
 
     def rarity(self, project: str, terms: Collection[str]) -> dict[str, float]:
@@ -162,28 +152,29 @@ class Neo4jGraphReads(Neo4jGraphWrites):
         return self._edges(at, "b", path, name)
 
     def edges_of(self, at: GraphVersion, paths: Collection[str]) -> list[Edge]:
-        query = f"{by_prefix('edge')} WHERE {_AT} WITH [{_EDGE}] AS found"
-        return self._ask(at, Edge._make, query, prefixes=tuple({key(at.project, p) for p in paths}))
+        query = f"{CYPHER['edge'].by_prefix} WHERE {_AT} WITH [{_EDGE}] AS found"
+        prefixes = tuple({key(at.project, path) for path in paths})
+        return self._cached(at, Edge._make, query, prefixes=prefixes)
 
     def _edges(self, at: GraphVersion, end: str, path: str, name: str | None) -> list[Edge]:
-        """Who asks for a symbol's one way mostly asks for the other, so it fetches both."""
+        """For a symbol, fetch both directions: a caller that wants one mostly wants the other."""
         ways = (
             f"WITH $prefix AS prefix {under(own)} MATCH (a)-{EDGE}->(b) WHERE {_AT} "
             f"RETURN ['{own}', {_EDGE}] AS found"
             for own in (end if name is None else "ab")
         )
-        found = self._ask(
+        found = self._cached(
             at,
             lambda row: (row[0], Edge._make(row[1:])),
             f"CALL () {{ {' UNION ALL '.join(ways)} }}",
             prefix=key(at.project, path) if name is None else key(at.project, path, name),
         )
         edges = [edge for own, edge in found if own == end]
-        self._hunches.add(at.project, (e.target if end == "a" else e.source for e in edges))
+        self._prefetch.add(at.project, (e.target if end == "a" else e.source for e in edges))
         return edges
 
     def file_edges(self, at: GraphVersion) -> list[FileEdge]:
-        return self._ask(
+        return self._cached(
             at,
             FileEdge._make,
             f"""WITH $scope AS prefix {CYPHER["edge"].source} WHERE {_AT}
@@ -203,7 +194,7 @@ class Neo4jGraphReads(Neo4jGraphWrites):
         )
         if not (revision := self._revision(at.project)):  # a step does not settle the commits
             return []
-        return self._ask(
+        return self._cached(
             at,
             CommitRow._make,
             f"{source} WHERE {_AT} WITH row ORDER BY row.valid_from DESC, row.number DESC "

@@ -1,21 +1,21 @@
-"""The graph's rows in Cypher. Steps and commits are nodes, and the other sorts are relationships.
+"""How each type of graph row is found and created in Cypher, and the writes that all types share.
 
-A row here is a list of its sort's `fields` and then its four times. One that has not come is null.
+Steps and commits are nodes, and the other types are relationships. A row here is a list of its
+fields, in the order of `archive.ROW_TYPES`. A time that has not come yet is null.
 """
-
-from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from memex_v1.knowledge.model.rows import Relation
+from memex_v1.knowledge.storage.archive import TIMES
 from memex_v1.knowledge.storage.neo4j.base import PROJECT, Neo4jBase, new_revision
 from memex_v1.knowledge.storage.neo4j.index_keys import key
 from memex_v1.knowledge.storage.neo4j.places import MERGE_PLACES, PlaceBatch, typed
+from memex_v1.util.json_types import Json
 
-Handle = tuple[str, int]  # by which a row is found again: its owner's key, and its number
+Handle = tuple[str, int]  # finds a row again: its owner's key, and its number
 
-TIMES = "valid_from", "valid_to", "recorded_from", "recorded_to"
 _OTHER = "refers_to"  # the type of an edge that only a later memex knows, with its `relation`
 _RELATIONS = frozenset(Relation)
 _TYPES = *Relation, _OTHER
@@ -27,7 +27,7 @@ _BATCH = 20_000  # rows in one statement
 
 
 def under(variable: str) -> str:
-    """The places whose key has `prefix`."""
+    """Return Cypher that binds `variable` to the places whose key starts with `prefix`."""
     return (
         f"MATCH ({variable}:MemexPlace) USING INDEX SEEK {variable}:MemexPlace(key) "
         f"WHERE {variable}.key STARTS WITH prefix"
@@ -35,16 +35,19 @@ def under(variable: str) -> str:
 
 
 class RowType(NamedTuple):
-    fields: str
-    source: str  # finds all with a key that has `prefix`: a project's, or for some sorts a file's
+    source: str  # matches each `row` whose key has `prefix`: a project's, or for some a file's
     owner: str  # that key, of one `row`
-    values: str
-    sent: Callable[[str, PlaceBatch, Sequence[Any]], list[Any]]  # a row as `new`, but for its times
-    creation: str
+    values: str  # a row's fields, but for its times
+    encode: Callable[[str, PlaceBatch, Sequence[Any]], list[Any]]  # those fields as `new`
+    creation: str  # creates a row from `new`
 
     @property
-    def timed(self) -> str:
-        return f"{self.values}, {', '.join(f'row.{time}' for time in TIMES)}"
+    def handle(self) -> str:
+        return f"[{self.owner}, row.number]"
+
+    @property
+    def by_prefix(self) -> str:
+        return f"UNWIND $prefixes AS prefix {self.source} WITH *"
 
 
 def _module(project: str, places: PlaceBatch, row: Sequence[Any]) -> list[Any]:
@@ -68,7 +71,6 @@ def _commit(project: str, places: PlaceBatch, row: Sequence[Any]) -> list[Any]:
 
 CYPHER = {
     "step": RowType(
-        "commit keeper recipe finished",
         "MATCH (:MemexProject {key: prefix})-[:HAS_STEP]->(row)",
         "prefix",
         "row.commit, row.keeper, row.recipe, row.finished",
@@ -77,7 +79,6 @@ CYPHER = {
             keeper: new[1], recipe: new[2], finished: new[3], revision: $revision, {_STAMP}}})""",
     ),
     "commit": RowType(
-        "id author subject paths",
         "MATCH (row:MemexCommit) USING INDEX SEEK row:MemexCommit(key) "
         "WHERE row.key STARTS WITH prefix",
         "row.key",
@@ -88,7 +89,6 @@ CYPHER = {
         FOREACH (file IN [number IN new[5] | places[number]] | CREATE (row)-[:TOUCHED]->(file))""",
     ),
     "module": RowType(
-        "path version language size lines",
         f"{under('a')} AND a.name = '' MATCH ()-[row:HAS_MODULE]->(a)",
         "a.key",
         "a.path, row.version, row.language, row.size, row.lines",
@@ -97,7 +97,6 @@ CYPHER = {
             language: new[2], size: new[3], lines: new[4], {_STAMP}}}]->(a)""",
     ),
     "node": RowType(
-        "path name kind signature version terms",
         f"{under('a')} MATCH ()-[row:DEFINES]->(a)",
         "a.key",
         "a.path, a.name, row.kind, row.signature, row.version, row.terms",
@@ -107,7 +106,6 @@ CYPHER = {
             version_key: new[6], scope: $scope, {_STAMP}}}]->(a)""",
     ),
     "edge": RowType(
-        "relation path name to_path to_name",
         f"{under('a')} MATCH (a)-{EDGE}->(b)",
         "a.key",
         "coalesce(row.relation, toLower(type(row))), a.path, a.name, b.path, b.name",
@@ -120,63 +118,51 @@ CYPHER = {
 
 class Neo4jGraphRows(Neo4jBase):
     def _revision(self, project: str) -> str:
-        """That of its graph, if it has one. A new one may show before its rows do."""
+        """Return the graph's revision, if any. A new one may show before its rows, so wait."""
         found = self.query(f"{PROJECT} RETURN project.revision", scope=key(project))
         revision = (found[0][0] or "") if found else ""
-        if revision and revision != self._settled.get(project):
-            self._settle(project)
-            self._settled[project] = revision
+        if revision and revision != self._complete_revisions.get(project):
+            self._await_writes(project)
+            self._complete_revisions[project] = revision
         return revision
 
-    def _insert(self, project: str, sort: str, rows: Sequence[Sequence[Any]]) -> None:
+    def _insert(self, project: str, row_type: str, rows: Sequence[Sequence[Any]]) -> None:
         for start in range(0, len(rows), _BATCH):
             batch, places = rows[start : start + _BATCH], PlaceBatch(project)
-            sent = [[*CYPHER[sort].sent(project, places, row[:-4]), *row[-4:]] for row in batch]
+            sent = [[*CYPHER[row_type].encode(project, places, r[:-4]), *r[-4:]] for r in batch]
             self.query(
                 f"""{PROJECT} SET project.revision = $revision,
                     project.definitions = project.definitions + $definitions
                 WITH project {MERGE_PLACES}
                 UNWIND range(0, size($rows) - 1) AS index WITH *, $rows[index] AS new
-                {CYPHER[sort].creation}""",
-                first=self._take(project, len(batch)),
+                {CYPHER[row_type].creation}""",
+                first=self._lock_project(project, len(batch)),
                 scope=key(project),
                 project=project,
                 revision=new_revision(),
-                definitions=len(batch) * (sort == "node"),
+                definitions=len(batch) if row_type == "node" else 0,
                 places=places.rows(),
                 rows=sent,
             )
 
-    def _retract(self, project: str, sort: str, rows: Sequence[Handle], now: float) -> None:
-        self._amend(project, sort, rows, {"recorded_to": now}, "retracted")
+    def _retract(self, project: str, row_type: str, rows: Sequence[Handle], now: float) -> None:
+        self._update(project, row_type, rows, {"recorded_to": now}, "retracted")
 
-    def _amend(
-        self, project: str, sort: str, rows: Sequence[Handle], values: dict[str, Any], stamp: str
+    def _update(
+        self, project: str, row_type: str, rows: Sequence[Handle], values: Json, stamp: str
     ) -> None:
-        """The property `stamp` gets a number, by which an export that is under way can tell."""
+        """Set values on rows. `stamp` gets a number, so a running export can skip the change."""
         if rows:
             self.query(
-                f"{PROJECT} SET project.revision = $revision "
-                f"WITH project {by_handle(sort)} SET row += $values",
-                values=values | {stamp: self._take(project)},
+                f"{PROJECT} SET project.revision = $revision WITH project "
+                f"{CYPHER[row_type].by_prefix} WHERE row.number IN $numbers SET row += $values",
+                values=values | {stamp: self._lock_project(project)},
                 scope=key(project),
                 revision=new_revision(),
-                **handled(rows),
+                **handle_values(rows),
             )
 
 
-def handle(sort: str) -> str:
-    return f"[{CYPHER[sort].owner}, row.number]"
-
-
-def by_handle(sort: str) -> str:
-    return f"{by_prefix(sort)} WHERE row.number IN $numbers"
-
-
-def handled(rows: Sequence[Handle]) -> dict[str, Any]:
-    """The values for that."""
+def handle_values(rows: Sequence[Handle]) -> dict[str, Any]:
+    """Return the `$prefixes` and `$numbers` that select these rows."""
     return {"prefixes": list({key for key, _ in rows}), "numbers": [number for _, number in rows]}
-
-
-def by_prefix(sort: str) -> str:
-    return f"UNWIND $prefixes AS prefix {CYPHER[sort].source} WITH *"

@@ -1,10 +1,8 @@
-"""The values that indexes hold.
+"""Build the keys that Neo4j's indexes hold.
 
 A key is a digest for each of its parts, end to end, the project's first. So it is short whatever
 it stands for, and one index finds a place, all the places of a file, and all of a project.
 """
-
-from __future__ import annotations
 
 import re
 from collections.abc import Collection
@@ -16,7 +14,7 @@ _CLAUSES = 500  # Lucene takes 1,024 in one query
 
 
 def key(*parts: str) -> str:
-    """With the project alone, it is that project's `scope`."""
+    """Join the digests of the parts. With the project alone, that is the project's `scope`."""
     return "".join(map(_digest, parts))
 
 
@@ -26,17 +24,17 @@ def _digest(part: str) -> str:
 
 
 def leaf_key(project: str, leaf: str) -> str:
-    """Only ASCII letters lose their case, as in SQLite."""
+    """Build the key of a name's last part. Only ASCII letters lose their case, as in SQLite."""
     return key(project, leaf.encode(errors="replace").lower().decode())
 
 
 def path_key(project: str, path: str) -> str:
-    """It begins with that of each folder around the path."""
+    """Build a path's key, which starts with the key of each folder around it."""
     return key(project) + path[:_PATH]
 
 
 def any_of(project: str, terms: Collection[str]) -> list[str]:
-    """Full-text queries that between them find what has any of these terms, in this project."""
+    """Build full-text queries that together find what has any of these terms, in this project."""
     quoted = ['"{}"'.format(re.sub(r'["\\]', r"\\\g<0>", term)) for term in terms if term.strip()]
     groups = (quoted[start : start + _CLAUSES] for start in range(0, len(quoted), _CLAUSES))
     return [f'+scope:"{key(project)}"^0 +terms:({" ".join(group)})' for group in groups]

@@ -1,15 +1,13 @@
-"""Files, symbols and outside modules: the nodes that edges, facts and commits point at.
+"""Create the place nodes (files, symbols, outside modules) that edges, facts and commits point at.
 
 A place is only a name, and has no times. What is true of it, and when, is on its relationships.
 """
-
-from __future__ import annotations
 
 from collections.abc import Iterable
 
 from memex_v1.knowledge.storage.neo4j.index_keys import key, leaf_key
 
-# After this, `places[n]` is the node that `Places.number` gave n for.
+# After this, `places[n]` is the node that `PlaceBatch.number` gave n for.
 MERGE_PLACES = """
     CALL () {
         UNWIND $places AS row
@@ -22,7 +20,7 @@ MERGE_PLACES = """
 
 
 class PlaceBatch:
-    """Those that one statement needs, so that each is looked up once."""
+    """Numbers the places that one statement needs, so that each is looked up once."""
 
     def __init__(self, project: str) -> None:
         self._project = project
@@ -43,11 +41,13 @@ def _row(project: str, path: str, name: str) -> list[str]:
 def _label(path: str, name: str) -> str:
     if not path:
         return "MemexExternal"
-    return "MemexSymbol" if name else "MemexFolder" if path.endswith("/") else "MemexFile"
+    if name:
+        return "MemexSymbol"
+    return "MemexFolder" if path.endswith("/") else "MemexFile"
 
 
 def typed(types: Iterable[str], pattern: str) -> str:
-    """Create `pattern` with the type that `type` names. Nothing else can become a type."""
+    """Return Cypher that creates `pattern` with the relationship `type`, if it is in `types`."""
     return " ".join(
         f"FOREACH (_ IN CASE type WHEN '{type}' THEN [1] ELSE [] END | "
         f"CREATE {pattern.replace('TYPE', type.upper())})"

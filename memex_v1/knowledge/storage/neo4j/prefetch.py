@@ -1,10 +1,8 @@
-"""The places that are likely to be asked about next: those that the last answers have named.
+"""Guess which places will be looked up next: those that the last answers have named.
 
-The code above a store looks up one place at a time, which costs SQLite nothing. Here each would
-be a round trip, and one that fetches some dozens takes little longer than one that fetches one.
+Callers look up one place at a time, which costs SQLite nothing. In Neo4j each would be a round
+trip, and fetching some dozens takes little longer than fetching one.
 """
-
-from __future__ import annotations
 
 from collections.abc import Iterable
 from itertools import islice
@@ -21,13 +19,13 @@ class PrefetchHints:
         self._likely: Cache[tuple[str, str], list[Place]] = Cache(2 * _PROJECTS)
 
     def add(self, project: str, places: Iterable[Place]) -> None:
-        some = list(islice(places, max(_MOST.values())))
-        for sort, most in _MOST.items() if some else ():
-            likely = self._likely.add((project, sort), [])
-            likely[:] = [*some, *likely][:most]
+        if some := list(islice(places, max(_MOST.values()))):
+            for row_type, most in _MOST.items():
+                likely = self._likely.add((project, row_type), [])
+                likely[:] = [*some, *likely][:most]
 
-    def take(self, project: str, sort: str) -> list[Place]:
-        """For a module, their files. Threads may lose each other's, which only costs time."""
-        likely = self._likely.get((project, sort)) or []
+    def take(self, project: str, row_type: str) -> list[Place]:
+        """Return and clear the hints. Threads may lose each other's, which only costs time."""
+        likely = self._likely.get((project, row_type)) or []
         taken, likely[:] = list(likely), []
-        return taken if sort == "node" else [Place(place.path) for place in taken]
+        return taken if row_type == "node" else [Place(place.path) for place in taken]

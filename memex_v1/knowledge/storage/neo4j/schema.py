@@ -1,10 +1,8 @@
-"""The constraints and indexes. docs/v1/neo4j.md draws the nodes and relationships.
+"""Neo4j's constraints, indexes and migrations. docs/v1/neo4j.md draws the schema.
 
-Neo4j indexes no value over 8 kB, so ranges are over digests (see `keying`), never over users' text.
+Neo4j indexes no value over 8 kB, so ranges are over digests (`index_keys`), never over users' text.
 Two servers may run a migration at once, and one may be cut short: each statement must bear that.
 """
-
-from __future__ import annotations
 
 import re
 from collections.abc import Callable
@@ -25,7 +23,7 @@ def _index(name: str, pattern: str, properties: str) -> str:
 
 
 def _full_text(name: str, pattern: str) -> str:
-    """Terms come cut and stemmed, so that both stores agree on what matches."""
+    """Terms arrive split and stemmed, so that both stores agree on what matches."""
     return (
         f"CREATE FULLTEXT INDEX memex_{name} IF NOT EXISTS FOR {pattern} "
         "ON EACH [x.scope, x.terms] OPTIONS {indexConfig: "
@@ -56,26 +54,26 @@ MIGRATIONS = (
 VERSION = "OPTIONAL MATCH (s:MemexSchema) RETURN coalesce(max(s.version), 0)"
 
 
-def prepare(ask: Callable[..., list[list[Any]]], name: str) -> str:
+def prepare(run: Callable[..., list[list[Any]]], name: str) -> str:
     """Bring the database up to date, and return its name."""
-    [[version]] = ask(VERSION)
-    admit(version, name)
+    [[version]] = run(VERSION)
+    check_version(version, name)
     if version < len(MIGRATIONS):
-        _require_release(ask, name)
+        _require_release(run, name)
     for number, statements in enumerate(MIGRATIONS[version:], version + 1):
         for statement in statements:
-            ask(statement)
-        for [index] in ask("SHOW INDEXES YIELD name WHERE name STARTS WITH 'memex_'"):
-            ask("CALL db.awaitIndex($index, 3600)", index=index)
-        ask(
+            run(statement)
+        for [index] in run("SHOW INDEXES YIELD name WHERE name STARTS WITH 'memex_'"):
+            run("CALL db.awaitIndex($index, 3600)", index=index)
+        run(
             "MERGE (s:MemexSchema {key: 'memex'}) ON CREATE SET s.purged = 0 "
             "SET s.version = CASE WHEN s.version > $number THEN s.version ELSE $number END",
             number=number,
         )
-    return str(ask("CALL db.info() YIELD name")[0][0])
+    return str(run("CALL db.info() YIELD name")[0][0])
 
 
-def admit(version: int, name: str) -> None:
+def check_version(version: int, name: str) -> None:
     if version > len(MIGRATIONS):
         raise Unavailable(
             f"{name} was set up by a newer memex (schema {version}, and this one knows "
@@ -83,7 +81,7 @@ def admit(version: int, name: str) -> None:
         )
 
 
-def _require_release(ask: Callable[..., list[list[Any]]], name: str) -> None:
-    release = ask("CALL dbms.components() YIELD versions RETURN versions[0]")[0][0]
+def _require_release(run: Callable[..., list[list[Any]]], name: str) -> None:
+    release = run("CALL dbms.components() YIELD versions RETURN versions[0]")[0][0]
     if tuple(map(int, re.findall(r"\d+", release)[:2])) < _OLDEST:
         raise Unavailable(f"{name} is of version {release}. memex needs 5.26 or newer.")

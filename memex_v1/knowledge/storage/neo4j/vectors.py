@@ -1,17 +1,15 @@
-"""The facts' vectors: one of each model, since those who share a database each choose their own.
+"""The facts' vectors in Neo4j: one per model, since the users of a database each choose their own.
 
 A vector index cannot filter, so in a shared one other projects' facts would crowd a project's own
 out. But each new index makes Neo4j plan all queries again. So only a large project has one, for
 each width and over a label of its own, and a small one's vectors are compared one by one.
 """
 
-from __future__ import annotations
-
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from itertools import groupby
 
 from memex_v1.knowledge.storage.neo4j.base import PROJECT
-from memex_v1.knowledge.storage.neo4j.fact_filter import FILTERS, filtering, selection
+from memex_v1.knowledge.storage.neo4j.fact_filter import FILTERS, filter_values, selection
 from memex_v1.knowledge.storage.neo4j.facts import Neo4jFacts
 from memex_v1.knowledge.storage.neo4j.index_keys import key
 from memex_v1.knowledge.storage.protocol import FactFilter
@@ -19,7 +17,7 @@ from memex_v1.knowledge.storage.protocol import FactFilter
 LARGE = 1_000  # facts
 
 _WIDEST = 4_096  # that Neo4j indexes
-_SPARE, _FEWEST = 4, 100  # candidates for each that is wanted, since the filters will drop some
+_OVERFETCH, _FEWEST = 4, 100  # candidates per result, since the filter will drop some
 _MOST = 10_000
 _PUT = """
     UNWIND $rows AS new MATCH (fact:MemexFact {key: new[0]}) WHERE fact.kind IS NOT NULL
@@ -48,19 +46,17 @@ class Neo4jVectors(Neo4jFacts):
     def put_vectors(
         self, project: str, model: str, vectors: Mapping[str, tuple[str, Sequence[float]]]
     ) -> None:
-        rows = [
-            (key(project, id), digest, list(map(float, vector)))
-            for id, (digest, vector) in vectors.items()
-        ]
-        groups = {width: list(same) for width, same in groupby(sorted(rows, key=_width), _width)}
+        groups = defaultdict(list)  # by width
+        for id, (digest, vector) in vectors.items():
+            groups[len(vector)].append((key(project, id), digest, list(map(float, vector))))
 
         def put() -> None:
-            self._take(project, 0)
+            self._lock_project(project, 0)
             for width, same in groups.items():
                 self.query(_PUT, rows=same, model=model, width=width, label=_label(project, width))
 
         if groups:
-            self._change(put)
+            self._in_transaction(put)
             for width in self._unindexed(project, [w for w in groups if w <= _WIDEST]):
                 self._add_index(project, width)
 
@@ -71,7 +67,7 @@ class Neo4jVectors(Neo4jFacts):
         return [width for [width] in rows]
 
     def _widths(self, project: str) -> list[int]:
-        """Those that it has an index for."""
+        """Return the vector widths that the project has an index for."""
         query = f"{PROJECT} UNWIND project.widths AS width RETURN DISTINCT width"
         return [width for [width] in self.query(query, scope=key(project))]
 
@@ -105,22 +101,18 @@ class Neo4jVectors(Neo4jFacts):
         self, project: str, model: str, vector: Sequence[float], least: float, where: FactFilter
     ) -> list[tuple[str, float]]:
         asked = {"model": model, "vector": list(map(float, vector)), "least": float(least)}
-        room = max(_SPARE * where.limit, _FEWEST)
+        room = max(_OVERFETCH * where.limit, _FEWEST)
         is_indexed = room <= _MOST and len(vector) in self._widths(project)
         if is_indexed and where.terms is None and where.ids is None:
-            index, values = _index(project, len(vector)), filtering(project, where)
+            index, values = _index(project, len(vector)), filter_values(project, where)
             rows = self.query(_INDEXED, index=index, room=room, **asked, **values)
-            admitted = [(id, cosine) for id, cosine, is_admitted in rows if is_admitted]
-            if len(admitted) >= where.limit or len(rows) < room:
-                return admitted[: where.limit]
+            matched = [(id, cosine) for id, cosine, is_match in rows if is_match]
+            if len(matched) >= where.limit or len(rows) < room:
+                return matched[: where.limit]
         # The filters are selective, so it is better to start from them.
         source, values = selection(project, where)
         rows = self.query(f"{source} {_COMPARED}", **asked, **values)
         return [(id, cosine) for id, cosine in rows]
-
-
-def _width(row: tuple[str, str, list[float]]) -> int:
-    return len(row[2])
 
 
 def _label(project: str, width: int) -> str:

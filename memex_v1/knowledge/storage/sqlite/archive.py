@@ -1,6 +1,4 @@
-"""A project's rows in bulk."""
-
-from __future__ import annotations
+"""Bulk reads, writes and deletions in SQLite, for export, import and prune."""
 
 import json
 import math
@@ -11,21 +9,13 @@ from typing import Any
 from memex_v1.knowledge.model.fact import MEMEX, FactKind
 from memex_v1.knowledge.model.fact_events import EventType
 from memex_v1.knowledge.storage.archive import ROW_TYPES, AccessCount, ExportRow, IdleFilter
+from memex_v1.knowledge.storage.shared import compact_json
+from memex_v1.knowledge.storage.sqlite import base
 from memex_v1.knowledge.storage.sqlite.base import ONE_OF, PROJECT, SqliteBase, json_list
 
-_TIMES = ["valid_from", "valid_to", "recorded_from", "recorded_to"]
-_FIELDS = {
-    "step": ["commit", "keeper", "recipe", "finished", *_TIMES],
-    "commit": ["id", "author", "subject", "paths", *_TIMES],
-    "module": ["path", "version", "language", "size", "lines", *_TIMES],
-    "node": ["path", "name", "kind", "signature", "version", "terms", *_TIMES],
-    "edge": ["relation", "path", "name", "to_path", "to_name", *_TIMES],
-}
-_LAST = "SELECT coalesce(max(rowid), 0) FROM {}s"
-# What indexes the rows after a given one.
+# By row type, the statement that indexes the rows after a given key.
 _INDEXING = {
-    "node": "INSERT INTO node_terms (rowid, terms) "
-    "SELECT key, terms FROM nodes WHERE key > ? AND terms != ''",
+    "node": base.INDEX_NODES,
     "commit": "INSERT OR IGNORE INTO touches SELECT project, value, commits.key "
     "FROM commits, json_each(paths) WHERE commits.key > ?",
 }
@@ -47,7 +37,7 @@ class SqliteArchive(SqliteBase):
         return list(map(AccessCount._make, self.query(sql, project)))
 
     def raise_accesses(self, project: str, accesses: Iterable[AccessCount]) -> None:
-        key = self._key(project)
+        key = self._project_key(project)
         self.database.execute_many(
             "UPDATE facts SET accesses = max(accesses, ?3), accessed = max(accessed, ?4), "
             "clock = max(clock, ?4) WHERE project = ?1 AND id = ?2",
@@ -56,40 +46,31 @@ class SqliteArchive(SqliteBase):
 
     def has_graph(self, project: str) -> bool:
         sql = f"SELECT 1 FROM {{}}s WHERE project = {PROJECT} LIMIT 1"
-        return any(self.query(sql.format(sort), project) for sort in ROW_TYPES)
+        return any(self.query(sql.format(row_type), project) for row_type in ROW_TYPES)
 
-    def rows(self, project: str, sort: str) -> Iterator[ExportRow]:
+    def rows(self, project: str, row_type: str) -> Iterator[ExportRow]:
         # With the plus, the table is read in its own order, and nothing has to be sorted.
-        sql = f"SELECT {_columns(sort)} FROM {sort}s WHERE +project = {PROJECT} ORDER BY rowid"
-        for values in self.database.stream(sql, project):
-            yield _decoded(dict(zip(_FIELDS[sort], values, strict=True)))
+        sql = f"SELECT {_columns(row_type)} FROM {row_type}s WHERE +project = {PROJECT}"
+        for values in self.database.stream(f"{sql} ORDER BY rowid", project):
+            yield _decoded(dict(zip(ROW_TYPES[row_type], values, strict=True)))
 
-    def add_rows(self, project: str, sort: str, rows: Iterable[ExportRow]) -> None:
-        columns = _columns(sort) + ", leaf" * (sort == "node")
-        marks = ", ?" * (columns.count(",") + 1)
+    def add_rows(self, project: str, row_type: str, rows: Iterable[ExportRow]) -> None:
+        columns = _columns(row_type) + (", leaf" if row_type == "node" else "")
+        placeholders = ", ?" * (columns.count(",") + 1)
         with self.database.transaction():
-            [(last,)] = self.query(_LAST.format(sort))
-            self.database.execute_many(
-                f"INSERT INTO {sort}s (project, {columns}) VALUES ({self._key(project)}{marks})",
-                (_encoded(sort, row) for row in rows),
-            )
-            if sort in _INDEXING:
-                self.query(_INDEXING[sort], last)
+            [(last,)] = self.query(f"SELECT coalesce(max(rowid), 0) FROM {row_type}s")
+            values = f"{self._project_key(project)}{placeholders}"
+            sql = f"INSERT INTO {row_type}s (project, {columns}) VALUES ({values})"
+            self.database.execute_many(sql, (_encoded(row_type, row) for row in rows))
+            if row_type in _INDEXING:
+                self.query(_INDEXING[row_type], last)
 
     def idle(self, project: str, idle: IdleFilter) -> list[str]:
         rows = self.query(
-            f"SELECT id FROM facts WHERE project = {PROJECT} AND kind = ? AND importance <= ? "
-            "AND clock < ? AND NOT EXISTS (SELECT 1 FROM acts WHERE project = facts.project "
-            "AND fact = facts.id AND time >= ? AND author != ? AND verb != ?) ORDER BY clock, key",
-            *(
-                project,
-                FactKind.NOTE,
-                idle.importance,
-                idle.since,
-                idle.since,
-                MEMEX,
-                EventType.END,
-            ),
+            f"SELECT id FROM facts WHERE project = {PROJECT} AND kind = ?2 AND importance <= ?3 "
+            "AND clock < ?4 AND NOT EXISTS (SELECT 1 FROM acts WHERE project = facts.project AND "
+            "fact = facts.id AND time >= ?4 AND author != ?5 AND verb != ?6) ORDER BY clock, key",
+            *(project, FactKind.NOTE, idle.importance, idle.since, MEMEX, EventType.END),
         )
         return [id for (id,) in rows]
 
@@ -108,7 +89,7 @@ class SqliteArchive(SqliteBase):
             erased = list(filter(set(ids).__contains__, self.idle(project, idle)))
             for table, condition in conditions.items():
                 self.query(f"DELETE FROM {table} WHERE {condition}", project, json_list(erased))
-            # The index would else keep the words for a while.
+            # Otherwise the index would keep the words for a while.
             self.query("INSERT INTO fact_terms (fact_terms) VALUES ('optimize')")
         return erased
 
@@ -116,8 +97,8 @@ class SqliteArchive(SqliteBase):
         return self.database.scrub()
 
 
-def _columns(sort: str) -> str:
-    return ", ".join("commit_id" if field == "commit" else field for field in _FIELDS[sort])
+def _columns(row_type: str) -> str:
+    return ", ".join("commit_id" if field == "commit" else field for field in ROW_TYPES[row_type])
 
 
 def _decoded(row: dict[str, Any]) -> ExportRow:
@@ -129,9 +110,8 @@ def _decoded(row: dict[str, Any]) -> ExportRow:
     return row | {"finished": bool(row["finished"])} if "finished" in row else row
 
 
-def _encoded(sort: str, row: ExportRow) -> list[object]:
-    values = [math.inf if row[field] is None else row[field] for field in _FIELDS[sort]]
-    if sort == "node":
+def _encoded(row_type: str, row: ExportRow) -> list[object]:
+    values = [math.inf if row[field] is None else row[field] for field in ROW_TYPES[row_type]]
+    if row_type == "node":
         return [*values, row["name"].rpartition(".")[2]]
-    # As `GraphTables` spells them, which tells by their text whether a module's lines have changed.
-    return [json.dumps(v, separators=(",", ":")) if type(v) in (list, dict) else v for v in values]
+    return [compact_json(value) if type(value) in (list, dict) else value for value in values]

@@ -1,11 +1,9 @@
-"""Copy the whole database out and back, while other processes have it open.
+"""Back up and restore knowledge.db, while other processes have it open.
 
 A restore does not swap files, which would leave those processes writing to the old one and the
 new one beside the old one's log. It rewrites the file in one transaction, and changes its
 generation, so that they open it anew and cannot finish a write that they had begun.
 """
-
-from __future__ import annotations
 
 import json
 import secrets
@@ -20,21 +18,16 @@ from typing import NamedTuple
 
 from filelock import FileLock
 
-from memex_v1.knowledge.storage.output_file import TEMPORARY_PREFIX, output_file, temporary_file
+from memex_v1.knowledge.storage.output_file import output_file
 from memex_v1.knowledge.storage.sqlite import schema
-from memex_v1.repo.database import (
-    GENERATION,
-    Database,
-    bad_rows_as_corruption,
-    is_corruption,
-    set_aside,
-)
+from memex_v1.repo import database as databases
+from memex_v1.repo.database import Database, bad_rows_as_corruption, is_corruption
 from memex_v1.util.errors import MemexError
+from memex_v1.util.files import TEMP_PREFIX, temporary_file
 from memex_v1.util.home import make_private
 
 FOLDER = "backups"
 
-_PATIENCE = 30  # seconds, for another process's write
 _THIS_MACHINE = ("checkouts", "settings")
 _JSON = {"acts": "fields", "marks": "value"}
 
@@ -45,61 +38,62 @@ class BackupContents(NamedTuple):
 
 
 def new_path(home: Path, label: str = "") -> Path:
+    """Return an unused path for a backup in the state folder, named after the time."""
     folder, stem = make_private(home / FOLDER), f"knowledge-{time.strftime('%Y%m%d-%H%M%S')}{label}"
-    paths = (folder / f"{stem}{f'-{number}' * (number > 1)}.db" for number in count(1))
+    paths = (folder / (f"{stem}-{n}.db" if n > 1 else f"{stem}.db") for n in count(1))
     return next(path for path in paths if not path.exists())
 
 
 def back_up(home: Path, file: Path, replace: bool = False) -> BackupContents:
-    with output_file(file, replace) as draft, _connect(home / schema.FILE) as live:
-        _copy(live, draft)
-        with _connect(draft) as copy:
+    with output_file(file, replace) as temporary, _connect(home / schema.FILE) as live:
+        _copy(live, temporary)
+        with _connect(temporary) as copy:
             _verify(copy)
             return _contents(copy)
 
 
 def inspect(home: Path, file: Path) -> BackupContents:
-    """All the checks of a restore, and no change."""
-    with _sole_draft(home) as draft:
-        return _prepare(file, draft)
+    """Run all the checks of a restore, and change nothing."""
+    with _restore_workspace(home) as temporary:
+        return _prepare(file, temporary)
 
 
 def restore(home: Path, file: Path) -> tuple[BackupContents, list[Path]]:
-    """Also returns where what it replaced is kept."""
+    """Replace the database by a backup. Also return the files that keep what was replaced."""
     live = home / schema.FILE
-    with _sole_draft(home) as draft:
-        contents, kept = _prepare(file, draft), []
-        is_sound = _is_sound(live)
-        if not is_sound:
-            aside = set_aside(live)  # with its log, even if that is all that is left
-            kept += [aside] if aside.exists() else []
-            Database(live, schema.MIGRATIONS, _PATIENCE).close()
+    with _restore_workspace(home) as temporary:
+        contents, kept = _prepare(file, temporary), []
+        is_intact = _is_intact(live)
+        if not is_intact:
+            aside = databases.set_aside(live)  # with its log, even if that is all that is left
+            kept = [aside] if aside.exists() else []
+            Database(live, schema.MIGRATIONS, schema.BUSY_TIMEOUT).close()
 
-        def keep() -> None:
+        def save_replaced() -> None:
             with _connect(live) as reader:
-                if is_sound or _contents(reader).facts:  # an agent may have been that quick
+                if is_intact or _contents(reader).facts:  # an agent may have been that quick
                     kept.append(new_path(home, "-replaced"))
                     with output_file(kept[-1]) as copy:
                         _copy(reader, copy)
 
-        with _connect(draft) as source:
+        with _connect(temporary) as source:
             _carry_over(live, source)
-            source.execute(f"{GENERATION} = {1 + secrets.randbelow(2**31 - 1)}")
-            _overwrite(live, source, keep)
+            source.execute(f"{databases.GENERATION} = {1 + secrets.randbelow(2**31 - 1)}")
+            _overwrite(live, source, save_replaced)
     return contents, kept
 
 
 @contextmanager
-def _sole_draft(home: Path) -> Iterator[Path]:
+def _restore_workspace(home: Path) -> Iterator[Path]:
     with FileLock(make_private(home) / "restore.lock", mode=0o600):
-        for left in home.glob(f"{TEMPORARY_PREFIX}*"):  # by a restore that was killed
-            shutil.rmtree(left)
-        with temporary_file(home) as draft:
-            yield draft
+        for left in home.glob(f"{TEMP_PREFIX}*"):  # by a restore that was killed
+            shutil.rmtree(left, ignore_errors=True)
+        with temporary_file(home) as temporary:
+            yield temporary
 
 
-def _prepare(file: Path, draft: Path) -> BackupContents:
-    """Make `draft` a checked copy in the present format. The file itself is only read."""
+def _prepare(file: Path, temporary: Path) -> BackupContents:
+    """Copy a backup to `temporary`, check it and migrate it. The backup itself is only read."""
     if not file.is_file():
         raise MemexError(f"There is no file {file}. Give one that `memex backup` wrote.")
     with file.open("rb") as stream:
@@ -113,13 +107,12 @@ def _prepare(file: Path, draft: Path) -> BackupContents:
     try:
         with bad_rows_as_corruption():
             # A plain copy of the state folder may have its latest writes in a log.
-            with _connect(
-                file, "mode=ro" if Path(f"{file}-wal").exists() else "immutable=1"
-            ) as old:
-                _copy(old, draft)
+            access = "mode=ro" if Path(f"{file}-wal").exists() else "immutable=1"
+            with _connect(file, access) as old:
+                _copy(old, temporary)
                 if file.stat().st_size % old.execute("PRAGMA page_size").fetchone()[0]:
                     raise ValueError  # SQLite fills a last page that is cut short with zeros
-            with _connect(draft) as copy:
+            with _connect(temporary) as copy:
                 [(format,)] = copy.execute("PRAGMA user_version")
                 if not (format > 0 and _names(copy) >= _names_of(format)):
                     raise foreign
@@ -130,7 +123,7 @@ def _prepare(file: Path, draft: Path) -> BackupContents:
                     )
                 _verify(copy)
                 contents = _contents(copy)
-            Database(draft, schema.MIGRATIONS).close()
+            Database(temporary, schema.MIGRATIONS).close()
     except sqlite3.DatabaseError as error:
         if not is_corruption(error):
             raise
@@ -145,7 +138,7 @@ def _names(database: sqlite3.Connection) -> set[str]:
 
 
 def _names_of(format: int) -> set[str]:
-    """Of a later format, only that it has acts is known."""
+    """Return the tables and indexes that a format has. Of a later one, only `acts` is known."""
     if format > len(schema.MIGRATIONS):
         return {"acts"}
     with closing(sqlite3.connect(":memory:")) as blank:
@@ -154,7 +147,7 @@ def _names_of(format: int) -> set[str]:
 
 
 def _verify(database: sqlite3.Connection) -> None:
-    """Raises what `is_corruption` knows."""
+    """Raise an error that `is_corruption` recognises if the database is damaged."""
     with bad_rows_as_corruption():
         if database.execute("PRAGMA integrity_check(1)").fetchall() != [("ok",)]:
             raise ValueError
@@ -168,7 +161,7 @@ def _contents(database: sqlite3.Connection) -> BackupContents:
     return BackupContents(*database.execute(sql).fetchone())
 
 
-def _is_sound(live: Path) -> bool:
+def _is_intact(live: Path) -> bool:
     try:
         if not live.exists():
             return False
@@ -182,20 +175,20 @@ def _is_sound(live: Path) -> bool:
     return True
 
 
-def _carry_over(live: Path, draft: sqlite3.Connection) -> None:
-    """An old backup must not give back a consent that has been withdrawn, or a revoked key."""
-    draft.execute("DELETE FROM settings")
+def _carry_over(live: Path, temporary: sqlite3.Connection) -> None:
+    """Keep this machine's settings, so that no withdrawn consent or revoked key comes back."""
+    temporary.execute("DELETE FROM settings")
     with _connect(live) as current:
         for table in _THIS_MACHINE:
             rows = current.execute(f"SELECT * FROM {table}").fetchall()
-            draft.executemany(f"REPLACE INTO {table} VALUES (?, ?, ?)", rows)
+            temporary.executemany(f"REPLACE INTO {table} VALUES (?, ?, ?)", rows)
         if "keys" in _names(current) and (keys := current.execute("SELECT * FROM keys").fetchall()):
-            draft.execute("DELETE FROM keys")
-            draft.executemany("INSERT INTO keys VALUES (?, ?, ?, ?, ?, ?)", keys)
+            temporary.execute("DELETE FROM keys")
+            temporary.executemany("INSERT INTO keys VALUES (?, ?, ?, ?, ?, ?)", keys)
 
 
-def _overwrite(live: Path, source: sqlite3.Connection, keep: Callable[[], None]) -> None:
-    """From the first page on, the write lock is held. So what `keep` reads lacks no write."""
+def _overwrite(live: Path, source: sqlite3.Connection, save_replaced: Callable[[], None]) -> None:
+    """Copy `source` over the live file. `save_replaced` runs under the lock, so misses no write."""
     is_kept = False
 
     def after_page(status: int, _left: int, _total: int) -> None:
@@ -203,10 +196,10 @@ def _overwrite(live: Path, source: sqlite3.Connection, keep: Callable[[], None])
         if status in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
             raise MemexError(
                 f"Nothing was restored: another process has been writing to {live} for "
-                f"{_PATIENCE} seconds. Try again when it has finished."
+                f"{schema.BUSY_TIMEOUT} seconds. Try again when it has finished."
             )
         if not is_kept:
-            keep()
+            save_replaced()
             is_kept = True
 
     with _connect(live) as target:
@@ -216,13 +209,13 @@ def _overwrite(live: Path, source: sqlite3.Connection, keep: Callable[[], None])
 
 
 def _copy(source: sqlite3.Connection, file: Path) -> None:
-    """In one step, and so of one moment. The copy is one file, with no log."""
+    """Copy a database in one step, so as of one moment, to a single file with no log."""
     with _connect(file) as copy:
         source.backup(copy)
         copy.execute("PRAGMA journal_mode = DELETE")
 
 
 def _connect(file: Path, how: str = "mode=rw") -> AbstractContextManager[sqlite3.Connection]:
-    """Unlike a `Database`, it neither makes nor migrates the file."""
+    """Open a file without creating or migrating it, which a `Database` would do."""
     uri = f"{file.absolute().as_uri()}?{how}"
-    return closing(sqlite3.connect(uri, _PATIENCE, isolation_level=None, uri=True))
+    return closing(sqlite3.connect(uri, schema.BUSY_TIMEOUT, isolation_level=None, uri=True))

@@ -1,4 +1,4 @@
-"""What the parts of the SQLite store share."""
+"""The base class and the SQL fragments that the parts of the SQLite store share."""
 
 import json
 from collections.abc import Collection
@@ -8,17 +8,19 @@ from memex_v1.repo.database import Database
 # One parameter holds a whole list, however long.
 ONE_OF = "IN (SELECT value FROM json_each(?))"
 PROJECT = "(SELECT key FROM projects WHERE id = ?)"
+INDEX_NODES = """INSERT INTO node_terms (rowid, terms)
+    SELECT key, terms FROM nodes WHERE key > ? AND terms != ''"""
 
 
 class SqliteBase:
     def __init__(self, database: Database) -> None:
         self.database, self.query = database, database.query
 
-    def _key(self, project: str) -> int:
-        """For a write. A read has no need to make the project, and uses PROJECT."""
+    def _project_key(self, project: str) -> int:
+        """Return the project's row key, adding the project if need be. Reads use PROJECT."""
         if not (found := self.query("SELECT key FROM projects WHERE id = ?", project)):
             self.query("INSERT OR IGNORE INTO projects (id) VALUES (?)", project)
-            return self._key(project)
+            return self._project_key(project)
         return int(found[0][0])
 
 
@@ -27,5 +29,5 @@ def json_list(values: Collection[object]) -> str:
 
 
 def any_of(terms: Collection[str]) -> str:
-    """A full-text query. Terms hold no quotes or operators, but may be words such as NOT."""
+    """Build a full-text query for any of the terms. They have no quotes, but one may be NOT."""
     return " OR ".join(f'"{term}"' for term in terms) or '""'

@@ -1,46 +1,44 @@
-"""Acts, and the tables that index the facts that they add up to."""
-
-from __future__ import annotations
+"""The facts' events in SQLite, and the tables that index the facts folded from them."""
 
 import json
 import math
 from collections.abc import Collection, Iterator, Sequence
-from functools import cached_property
+from functools import partial
 from typing import Any
 
 from memex_v1.knowledge.model.fact import MEMEX, Fact, FactKind, recording_order
 from memex_v1.knowledge.model.fact_events import FactEvent, fold
+from memex_v1.knowledge.storage import shared
 from memex_v1.knowledge.storage.protocol import Facet, FactFilter
+from memex_v1.knowledge.storage.shared import EventsByFact, FactCache, by_fact, event_from_row
 from memex_v1.knowledge.storage.sqlite.base import ONE_OF, PROJECT, SqliteBase, any_of, json_list
 from memex_v1.knowledge.text.terms import terms
+from memex_v1.repo.database import Database
 from memex_v1.util.cache import Cache
 
-_ACT = "id, fact, verb, time, author, fields"
+_EVENT = "id, fact, verb, time, author, fields"
 _FOLDED_BYTES = 3_000_000
-_COMMON = 10  # facts that have a term
+_FREQUENT = 10  # facts that have a term
+_SEARCHED = "fact_terms CROSS JOIN facts ON key = fact_terms.rowid"
 _ANCHORED = f"key IN (SELECT fact_key FROM anchors WHERE project = {PROJECT} AND {{}})"
 _TAGGED = f"key IN (SELECT fact_key FROM tags WHERE project = {PROJECT} AND tag = ?)"
 
 
 class SqliteFacts(SqliteBase):
-    @cached_property
-    def _folded(self) -> Cache[tuple[int, float], Fact]:
-        """By its last act and when it was known, which is all that a sum of acts depends on."""
-        return Cache(_FOLDED_BYTES, lambda fact: 1_000 + len(fact.text) + len(fact.rationale))
+    def __init__(self, database: Database) -> None:
+        super().__init__(database)
+        self._folded = FactCache(_FOLDED_BYTES)
+        self._frequent_terms: Cache[tuple[str, int], int] = Cache(5_000)
 
-    @cached_property
-    def _common(self) -> Cache[tuple[str, int], int]:
-        return Cache(5_000)
-
-    def append(self, project: str, acts: Sequence[FactEvent]) -> None:
-        if not acts:
+    def append(self, project: str, events: Sequence[FactEvent]) -> None:
+        if not events:
             return
-        key = self._key(project)
-        rows = [(key, *act[:-1], json.dumps(act.fields)) for act in acts]
+        key = self._project_key(project)
+        rows = [(key, *event[:-1], json.dumps(event.fields)) for event in events]
         with self.database.transaction(durable=True):
-            sql = f"INSERT OR IGNORE INTO acts (project, {_ACT}) VALUES (?, ?, ?, ?, ?, ?, ?)"
+            sql = f"INSERT OR IGNORE INTO acts (project, {_EVENT}) VALUES (?, ?, ?, ?, ?, ?, ?)"
             self.database.execute_many(sql, rows)
-            histories = self._histories(project, {act.fact for act in acts}).values()
+            histories = self._histories(project, {event.fact for event in events}).values()
             for fact in sorted(filter(None, map(fold, histories)), key=recording_order):
                 self._index(key, fact)
 
@@ -64,39 +62,27 @@ class SqliteFacts(SqliteBase):
             self.query("REPLACE INTO fact_terms (rowid, terms) VALUES (?, ?)", key, words)
 
     def events(self, project: str) -> list[FactEvent]:
-        sql = f"SELECT {_ACT} FROM acts WHERE project = {PROJECT} ORDER BY key"
-        return list(map(_act, self.query(sql, project)))
+        sql = f"SELECT {_EVENT} FROM acts WHERE project = {PROJECT} ORDER BY key"
+        return list(map(event_from_row, self.query(sql, project)))
 
     def events_after(self, project: str, after: int, limit: int) -> list[tuple[int, FactEvent]]:
-        sql = f"SELECT key, {_ACT} FROM acts WHERE project = {PROJECT} AND key > ? ORDER BY key"
+        sql = f"SELECT key, {_EVENT} FROM acts WHERE project = {PROJECT} AND key > ? ORDER BY key"
         rows = self.query(f"{sql} LIMIT ?", project, after, limit)
-        return [(number, _act(row)) for number, *row in rows]
+        return [(number, event_from_row(row)) for number, *row in rows]
 
     def activity(self, project: str, limit: int) -> list[FactEvent]:
-        is_vouched = "(SELECT vouched FROM facts WHERE project = acts.project AND id = acts.fact)"
-        sql = f"SELECT {_ACT} FROM acts WHERE project = {PROJECT} AND author != ? AND {is_vouched}"
-        rows = self.query(f"{sql} ORDER BY key DESC LIMIT ?", project, MEMEX, limit)
-        return list(map(_act, rows))
+        trusted = "(SELECT vouched FROM facts WHERE project = acts.project AND id = acts.fact)"
+        sql = f"SELECT {_EVENT} FROM acts WHERE project = {PROJECT} AND author != ?"
+        rows = self.query(f"{sql} AND {trusted} ORDER BY key DESC LIMIT ?", project, MEMEX, limit)
+        return list(map(event_from_row, rows))
 
-    def _histories(self, project: str, ids: Collection[str]) -> dict[str, list[FactEvent]]:
-        histories: dict[str, list[FactEvent]] = {}
-        sql = f"SELECT {_ACT} FROM acts WHERE project = {PROJECT} AND fact {ONE_OF}"
-        for act in map(_act, self.query(sql, project, json_list(ids))):
-            histories.setdefault(act.fact, []).append(act)
-        return histories
+    def _histories(self, project: str, ids: Collection[str]) -> EventsByFact:
+        sql = f"SELECT {_EVENT} FROM acts WHERE project = {PROJECT} AND fact {ONE_OF}"
+        return by_fact(map(event_from_row, self.query(sql, project, json_list(ids))))
 
     def facts(self, project: str, where: FactFilter) -> list[Fact]:
-        rows = self._select("id, last_act, accesses, accessed", project, where)
-        found = {id: self._folded.get((last, where.known)) for id, last, _, _ in rows}
-        unknown = [id for id, fact in found.items() if fact is None]
-        histories = self._histories(project, unknown) if unknown else {}
-        facts = []
-        for id, last, accesses, accessed in rows:
-            if fact := found[id] or fold(histories.get(id, ()), where.known):
-                fact = fact if found[id] else self._folded.add((last, where.known), fact)
-                fact.accesses, fact.accessed = accesses, accessed
-                facts.append(fact)
-        return facts
+        rows = self._select("id, last_act, 0, accesses, accessed", project, where)
+        return self._folded.facts(rows, where.known, partial(self._histories, project))
 
     def ids(self, project: str, where: FactFilter) -> list[str]:
         return [id for (id,) in self._select("id", project, where)]
@@ -120,13 +106,15 @@ class SqliteFacts(SqliteBase):
         return {str(value): count for value, count in self.query(sql, *values) if value != ""}
 
     def frequencies(self, project: str, terms: Collection[str]) -> tuple[dict[str, int], int]:
-        """A common term is the dearest to count, and its share of all facts hardly moves."""
+        """A frequent term costs most to count, so it is recounted only as the table grows."""
         [(total,)] = self.query("SELECT count(*) FROM facts")
-        era = round(math.log(total + 1, 1.25))
-        counts = {term: self._common.get((term, era)) or 0 for term in terms}
+        size_class = round(math.log(total + 1, 1.25))
+        counts = {term: self._frequent_terms.get((term, size_class)) or 0 for term in terms}
         sql = f"SELECT term, doc FROM fact_vocabulary WHERE term {ONE_OF}"
         for term, count in self.query(sql, json_list([t for t in counts if not counts[t]])):
-            counts[term] = self._common.add((term, era), count) if count >= _COMMON else count
+            counts[term] = count
+            if count >= _FREQUENT:
+                self._frequent_terms.add((term, size_class), count)
         return counts, total
 
     def changed(self, project: str, cursor: int, limit: int) -> list[tuple[str, int]]:
@@ -142,34 +130,18 @@ class SqliteFacts(SqliteBase):
 
 
 def _row(fact: Fact) -> dict[str, object]:
-    is_note = fact.kind is FactKind.NOTE
-    return {
-        "kind": fact.kind,
-        "origin": fact.origin,
-        "vouched": fact.is_trusted,
-        "severity": fact.severity,
+    return shared.fact_columns(fact) | {
         "topic": fact.topic.casefold(),
-        "live": not fact.ending,
         "since": fact.since.time,
         "recorded": fact.recorded,
         "clock": fact.confirmed,
-        "importance": fact.note.importance,
-        "type": fact.note.type if is_note else "",
-        "area": fact.note.area.casefold(),
-        "digest": fact.digest if is_note else "",
-        "mark": fact.mark,
+        "digest": fact.digest if fact.kind is FactKind.NOTE else "",
     }
-
-
-def _act(row: Sequence[str]) -> FactEvent:
-    return FactEvent._make((*row[:-1], json.loads(row[-1])))
 
 
 def _selection(project: str, where: FactFilter) -> tuple[str, list[object]]:
     filters = list(_filters(project, where))
-    tables = (
-        "facts" if where.terms is None else "fact_terms CROSS JOIN facts ON key = fact_terms.rowid"
-    )
+    tables = "facts" if where.terms is None else _SEARCHED
     conditions = " AND ".join(str(sql) for sql, *_ in filters)
     return f"{tables} WHERE {conditions}", [value for _, *values in filters for value in values]
 
@@ -177,7 +149,7 @@ def _selection(project: str, where: FactFilter) -> tuple[str, list[object]]:
 def _filters(project: str, where: FactFilter) -> Iterator[tuple[object, ...]]:
     # A plus keeps SQLite from walking all of a project, or of a kind, where a filter names a few.
     is_listed = (where.paths, where.under, where.tag) != (None, None, None)
-    yield f"{'+' * is_listed}project = {PROJECT}", project
+    yield f"{'+' if is_listed else ''}project = {PROJECT}", project
     if not where.ended:
         yield ("live",)
     if where.trusted:
@@ -198,6 +170,6 @@ def _filters(project: str, where: FactFilter) -> Iterator[tuple[object, ...]]:
         yield "importance >= ?", where.importance
     for column in ("kind", "severity", "topic", "area", "digest"):
         if (value := getattr(where, column)) is not None:
-            yield f"{'+' * (where.ids is not None)}{column} = ?", value.casefold()
+            yield f"{'' if where.ids is None else '+'}{column} = ?", value.casefold()
     bounds = {"since >=": where.after, "since <=": where.until, "recorded <=": where.known}
     yield from ((f"{test} ?", time) for test, time in bounds.items() if math.isfinite(time))

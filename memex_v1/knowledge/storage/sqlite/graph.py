@@ -1,10 +1,8 @@
-"""The graph's rows, in both times.
+"""The graph's rows in SQLite. Each has a valid time (of commits) and a recorded time (of indexing).
 
-A row's values never change but for the end of its recorded time. To end its valid time is to
-retract it and record a copy that has the end.
+A row never changes but for the end of its recorded time. To end its valid time, it is retracted and
+a copy that has the end is recorded.
 """
-
-from __future__ import annotations
 
 import json
 import math
@@ -22,11 +20,14 @@ from memex_v1.knowledge.model.rows import (
     ModuleRow,
     Node,
 )
+from memex_v1.knowledge.storage.shared import graph_rows
+from memex_v1.knowledge.storage.sqlite import base
 from memex_v1.knowledge.storage.sqlite.base import ONE_OF, PROJECT, SqliteBase, any_of, json_list
 
 _Row = tuple[Any, ...]
 
-_NEVER = "9e999"
+_INFINITY = "9e999"
+_UNRETRACTED = f"project = ? AND recorded_to = {_INFINITY}"
 _TIMES = "valid_from, valid_to, recorded_from, recorded_to"
 _AT = (
     f"project = {PROJECT} AND +valid_from <= ? AND valid_to > ? "
@@ -57,68 +58,60 @@ class SqliteGraph(SqliteBase):
         return list(map(HistoryStep._make, rows))
 
     def extend(self, project: str, step: HistoryStep, batches: Iterable[FileGraphs]) -> None:
-        """A batch at a time, so that a large one keeps no fact waiting for the write lock."""
-        key = self._key(project)
-        sql = f"SELECT min(valid_from) FROM steps WHERE project = ? AND recorded_to = {_NEVER}"
-        if (cut_short := self.query(f"{sql} AND NOT finished", key)[0][0]) is not None:
+        """Each batch is its own transaction, so that no fact waits long for the write lock."""
+        key = self._project_key(project)
+        sql = f"SELECT min(valid_from) FROM steps WHERE {_UNRETRACTED} AND NOT finished"
+        if (cut_short := self.query(sql, key)[0][0]) is not None:
             self.rewind(project, math.nextafter(cut_short, -math.inf), step.recorded)
         times = step.time, math.inf, step.recorded, math.inf
         row = key, step.commit, step.keeper, step.recipe, False, *times
-        [(id,)] = self.query(f"INSERT INTO steps VALUES ({_marks(row)}) RETURNING rowid", *row)
-        for parts in batches:
+        sql = f"INSERT INTO steps VALUES ({_placeholders(row)}) RETURNING rowid"
+        [(id,)] = self.query(sql, *row)
+        for files in batches:
+            rows = graph_rows(files)
+            rows["node"] = [(*node, Node._make(node).leaf) for node in rows["node"]]
             with self.database.transaction():
-                for table, rows in _rows(parts).items():
-                    self._replace(table, key, parts, rows, step)
+                for row_type, own in rows.items():
+                    self._replace(f"{row_type}s", key, files, own, step)
         self.query("UPDATE steps SET finished = 1 WHERE rowid = ?", id)
 
     def _replace(
         self, table: str, project: int, paths: Collection[str], rows: list[_Row], step: HistoryStep
     ) -> None:
-        old = self.query(
-            f"SELECT rowid, valid_from, {_COLUMNS[table]} FROM {table} WHERE project = ? "
-            f"AND path {ONE_OF} AND valid_to = {_NEVER} AND recorded_to = {_NEVER}",
-            project,
-            json_list(paths),
-        )
-        wanted, there = set(rows) if old else set(), {row[2:] for row in old}
-        ended = [row for row in old if row[2:] not in wanted]
+        sql = f"SELECT rowid, valid_from, {_COLUMNS[table]} FROM {table} WHERE {_UNRETRACTED}"
+        sql += f" AND path {ONE_OF} AND valid_to = {_INFINITY}"
+        old = self.query(sql, project, json_list(paths))
+        new, present = set(rows) if old else set(), {row[2:] for row in old}
+        ended = [row for row in old if row[2:] not in new]
         self._retract(table, [row[0] for row in ended], step.recorded)
         copies = [(*row[2:], row[1], step.time) for row in ended]
-        begun = [(*row, step.time, math.inf) for row in rows if row not in there]
+        begun = [(*row, step.time, math.inf) for row in rows if row not in present]
         self._insert(table, project, [*copies, *begun], step.recorded)
 
     def _retract(self, table: str, ids: Sequence[int], now: float) -> None:
         self.query(f"UPDATE {table} SET recorded_to = ? WHERE rowid {ONE_OF}", now, json_list(ids))
 
     def _insert(self, table: str, project: int, rows: Sequence[_Row], now: float) -> None:
-        """Each row ends with its valid times."""
+        """Insert rows whose last two values are their valid times."""
         if not rows:
             return
         [(last,)] = self.query("SELECT coalesce(max(key), 0) FROM nodes")
         self.database.execute_many(
             f"INSERT INTO {table} (project, {_COLUMNS[table]}, {_TIMES}) "
-            f"VALUES ({project}, {_marks(rows[0])}, {now!r}, {_NEVER})",
+            f"VALUES ({project}, {_placeholders(rows[0])}, {now!r}, {_INFINITY})",
             rows,
         )
-        self.query(
-            "INSERT INTO node_terms (rowid, terms) "
-            "SELECT key, terms FROM nodes WHERE key > ? AND terms != ''",
-            last,
-        )
+        self.query(base.INDEX_NODES, last)
 
     def rewind(self, project: str, valid: float, now: float) -> None:
-        key, held = self._key(project), f"project = ? AND recorded_to = {_NEVER}"
+        key = self._project_key(project)
         with self.database.transaction():
             for table in ("steps", *_COLUMNS):
-                sql = f"UPDATE {table} SET recorded_to = ? WHERE {held} AND valid_from > ?"
+                sql = f"UPDATE {table} SET recorded_to = ? WHERE {_UNRETRACTED} AND valid_from > ?"
                 self.query(sql, now, key, valid)
             for table, columns in _COLUMNS.items():
-                ended = self.query(
-                    f"SELECT rowid, {columns}, valid_from FROM {table} "
-                    f"WHERE {held} AND valid_to > ? AND valid_to < {_NEVER}",
-                    key,
-                    valid,
-                )
+                sql = f"SELECT rowid, {columns}, valid_from FROM {table} WHERE {_UNRETRACTED}"
+                ended = self.query(f"{sql} AND valid_to > ? AND valid_to < {_INFINITY}", key, valid)
                 self._retract(table, [row[0] for row in ended], now)
                 self._insert(table, key, [(*row[1:], math.inf) for row in ended], now)
 
@@ -169,12 +162,12 @@ class SqliteGraph(SqliteBase):
         return [edge for path in set(paths) for edge in self.edges_from(at, path)]
 
     def _edges(
-        self, at: GraphVersion, end: str, path: str, part: str, name: str | None
+        self, at: GraphVersion, end: str, path: str, column: str, name: str | None
     ) -> list[Edge]:
         sql = f"SELECT {_COLUMNS['edges']} FROM edges WHERE {_AT} AND {end} = ?"
         if name is None:
             return list(map(Edge._make, self.query(sql, *_at(at), path)))
-        return list(map(Edge._make, self.query(f"{sql} AND {part} = ?", *_at(at), path, name)))
+        return list(map(Edge._make, self.query(f"{sql} AND {column} = ?", *_at(at), path, name)))
 
     def file_edges(self, at: GraphVersion) -> list[FileEdge]:
         rows = self.query(
@@ -185,39 +178,22 @@ class SqliteGraph(SqliteBase):
         return list(map(FileEdge._make, rows))
 
     def add_commits(self, project: str, commits: Sequence[CommitRow], now: float) -> None:
-        key = self._key(project)
-        known = f"SELECT 1 FROM commits WHERE project = ? AND id = ? AND recorded_to = {_NEVER}"
+        key = self._project_key(project)
+        known = f"SELECT 1 FROM commits WHERE {_UNRETRACTED} AND id = ?"
         with self.database.transaction():
             for id, time, author, subject, paths in reversed(commits):
                 if self.query(known, key, id):
                     continue
-                row = (
-                    None,
-                    key,
-                    id,
-                    author,
-                    subject,
-                    json_list(paths),
-                    time,
-                    math.inf,
-                    now,
-                    math.inf,
-                )
-                sql = f"INSERT INTO commits VALUES ({_marks(row)}) RETURNING key"
+                times = time, math.inf, now, math.inf
+                row = None, key, id, author, subject, json_list(paths), *times
+                sql = f"INSERT INTO commits VALUES ({_placeholders(row)}) RETURNING key"
                 [(added,)] = self.query(sql, *row)
-                touches = ((key, path, added) for path in paths)
-                self.database.execute_many(
-                    "INSERT OR IGNORE INTO touches VALUES (?, ?, ?)", touches
-                )
+                sql = "INSERT OR IGNORE INTO touches VALUES (?, ?, ?)"
+                self.database.execute_many(sql, ((key, path, added) for path in paths))
 
     def drop_commits(self, project: str, ids: Collection[str], now: float) -> None:
-        self.query(
-            f"UPDATE commits SET recorded_to = ? WHERE project = {PROJECT} AND id {ONE_OF} "
-            f"AND recorded_to = {_NEVER}",
-            now,
-            project,
-            json_list(ids),
-        )
+        sql = f"UPDATE commits SET recorded_to = ? WHERE project = {PROJECT} AND id {ONE_OF}"
+        self.query(f"{sql} AND recorded_to = {_INFINITY}", now, project, json_list(ids))
 
     def commits(self, at: GraphVersion, path: str | None, limit: int) -> list[CommitRow]:
         touching = (
@@ -238,16 +214,5 @@ def _at(at: GraphVersion) -> _Row:
     return at.project, valid, valid, known, known
 
 
-def _marks(row: Sequence[object]) -> str:
+def _placeholders(row: Sequence[object]) -> str:
     return ", ".join("?" * len(row))
-
-
-def _rows(parts: FileGraphs) -> dict[str, list[_Row]]:
-    there = [part for part in parts.values() if part]
-    return {
-        "modules": [
-            (*p.module[:-1], json.dumps(p.module.lines, separators=(",", ":"))) for p in there
-        ],
-        "nodes": [(*node, node.leaf) for part in there for node in part.nodes],
-        "edges": [edge for part in there for edge in part.edges],
-    }

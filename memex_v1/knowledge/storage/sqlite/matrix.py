@@ -1,6 +1,4 @@
-"""One project's vectors in memory. All of 50,000 are compared in milliseconds, with no index."""
-
-from __future__ import annotations
+"""One project's vectors in memory. Comparing 50,000 takes milliseconds, so there is no index."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
@@ -12,7 +10,7 @@ _BLOCK = 1_024  # rows. The matrix grows by blocks, so that growing never copies
 
 
 class Scores(NamedTuple):
-    """Rows that are added to the matrix later have none."""
+    """One query's cosine with each row. Rows that are added to the matrix later have none."""
 
     cosines: NDArray[np.float32]
     ids: Sequence[str]
@@ -42,7 +40,7 @@ class Matrix:
         return np.zeros((_BLOCK, self._width), np.float32)
 
     def put(self, ids: Sequence[str], halves: bytes) -> None:
-        """The vectors come end to end, in half precision."""
+        """Add or replace vectors, which come concatenated and in half precision."""
         vectors = np.frombuffer(halves, "<f2").reshape(-1, self._width)
         for id, vector in zip(ids, vectors, strict=True):
             if id not in self._rows:
@@ -54,7 +52,7 @@ class Matrix:
             self._blocks[block][row] = vector
 
     def scores(self, vector: Sequence[float]) -> Scores:
-        """`@` would wake the threads of BLAS, which then spin on every core."""
+        """Compare a vector with all rows. `@` would leave BLAS threads spinning on every core."""
         asked = np.asarray(vector, np.float32)
         cosines = np.concatenate([np.einsum("ij,j->i", block, asked) for block in self._blocks])
         return Scores(cosines[: len(self._ids)], self._ids, self._rows)

@@ -1,11 +1,12 @@
-"""The knowledge database. What is in it cannot be made again, so it is only ever migrated.
+"""The tables of knowledge.db. Their content cannot be made again, so they are only ever migrated.
 
-`acts` is the truth about facts; `facts`, `anchors`, `tags`, `fact_terms` and `vectors` only index
-it. In the graph's tables a time that has not come yet is infinity. A path that is not valid Unicode
-is left out.
+`acts` holds the facts' events, and `facts`, `anchors`, `tags`, `fact_terms` and `vectors` only
+index it. `marks` holds the metadata. In the graph's tables, a time that has not come yet is
+infinity, and a path that is not valid Unicode is left out.
 """
 
 FILE = "knowledge.db"
+BUSY_TIMEOUT = 30  # seconds to wait for another process's write
 
 _TIMES = """
     valid_from REAL NOT NULL, valid_to REAL NOT NULL,

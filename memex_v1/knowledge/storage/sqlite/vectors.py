@@ -1,4 +1,4 @@
-"""The facts' vectors. SQLite keeps them, and they are searched in memory."""
+"""Keep the facts' vectors in SQLite, and search them in memory."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _MATRICES = 3
 _PAGE = 2_000  # rows read at a time
-_SPARE = 2, 24  # candidates for each that is wanted, since the filters will drop some
+_OVERFETCH = 2, 24  # candidates per result, in two tries, since the filter will drop some
 _ALL = 1_000_000_000
 
 
@@ -32,7 +32,7 @@ class SqliteVectors(SqliteFacts):
     def put_vectors(
         self, project: str, model: str, vectors: Mapping[str, tuple[str, Sequence[float]]]
     ) -> None:
-        key = self._key(project)
+        key = self._project_key(project)
         rows = [
             (key, id, model, digest, struct.pack(f"<{len(vector)}e", *vector))
             for id, (digest, vector) in vectors.items()
@@ -53,16 +53,16 @@ class SqliteVectors(SqliteFacts):
     ) -> list[tuple[str, float]]:
         with self._matrix_lock:
             scores = self._matrix(project, model, len(vector)).scores(vector)
-        for room in (spare * where.limit for spare in _SPARE):
+        for room in (spare * where.limit for spare in _OVERFETCH):
             best = scores.best(least, room, where.ids)
-            admitted = set(self.ids(project, replace(where, ids=dict(best), limit=room)))
-            if len(admitted) >= where.limit or len(best) < room:
-                return [(id, cosine) for id, cosine in best if id in admitted][: where.limit]
+            matched = set(self.ids(project, replace(where, ids=dict(best), limit=room)))
+            if len(matched) >= where.limit or len(best) < room:
+                return [(id, cosine) for id, cosine in best if id in matched][: where.limit]
         # The filters are selective, so it is quicker to start from them.
         return scores.best(least, where.limit, self.ids(project, replace(where, limit=_ALL)))
 
     def _matrix(self, project: str, model: str, width: int) -> Matrix:
-        """With what any process has written since. Rows that have gone stay, and are filtered."""
+        """Return the cached matrix, brought up to date. Deleted rows stay, and are filtered."""
         from memex_v1.knowledge.storage.sqlite.matrix import Matrix  # numpy is part of an extra
 
         matrix = self._matrices.get((project, model)) or Matrix(width)
