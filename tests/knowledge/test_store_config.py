@@ -116,8 +116,8 @@ def test_an_env_file_as_people_save_it(tmp_path, encoding, end):
     )
 
 
-def test_an_env_file_is_read_anew_but_cannot_move_the_address(manager, tmp_path):
-    (file := tmp_path / ".env").write_text("NEO4J_URI=bolt://a.example\nNEO4J_PASSWORD=first\n")
+def test_an_env_file_is_read_anew_but_cannot_move_the_address(manager, disk_path):
+    (file := disk_path / ".env").write_text("NEO4J_URI=bolt://a.example\nNEO4J_PASSWORD=first\n")
     manager.store_configs.save("p", config_from_flags(None, file))
     file.write_text("NEO4J_URI=bolt://b.example\nNEO4J_PASSWORD=second\n")
     assert manager.store_configs.of("p") == StoreConfig("bolt://a.example", "neo4j", "second")

@@ -27,12 +27,12 @@ from memex_v1.knowledge.projects.manager import ProjectManager
 from memex_v1.repo.database import DatabaseRestored
 from tests.transfer.helpers import add
 
-library = ProjectManager(pathlib.Path(sys.argv[1]))
+manager = ProjectManager(pathlib.Path(sys.argv[1]))
 for number in itertools.count():
     if select.select([sys.stdin], [], [], 0.002)[0]:
         break
     try:
-        add(library.local, text := f"{sys.argv[2]}-{number}")
+        add(manager.local, text := f"{sys.argv[2]}-{number}")
     except DatabaseRestored:
         continue
     print(text, flush=True)
