@@ -12,7 +12,7 @@ from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from queue import Empty, Queue
 
-PATIENCE = 60  # seconds; only a failing test waits this long
+WAIT_TIMEOUT = 60  # seconds; only a failing test waits this long
 
 
 @dataclass
@@ -74,7 +74,7 @@ class _Handler(BaseHTTPRequestHandler):
 
 def take(queue, process):
     """The next item, or a failure that says what the client did in place of sending it."""
-    for _ in range(PATIENCE * 10):
+    for _ in range(WAIT_TIMEOUT * 10):
         has_exited = process.has_exited
         try:
             return queue.get(timeout=0.1)

@@ -1,4 +1,4 @@
-"""How the story of `price` goes on a real client."""
+"""The steps and expectations of the `price` example on a real client."""
 
 import pytest
 

@@ -10,7 +10,7 @@ import threading
 from contextlib import suppress
 from queue import Queue
 
-from tests.clients.model import PATIENCE, take
+from tests.clients.model import WAIT_TIMEOUT, take
 
 _ESCAPE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
@@ -44,8 +44,8 @@ class Process:
 
     def wait(self):
         self.stdin.close()
-        assert self._popen.wait(PATIENCE) == 0, self.output[-3000:]
-        self._reader.join(PATIENCE)
+        assert self._popen.wait(WAIT_TIMEOUT) == 0, self.output[-3000:]
+        self._reader.join(WAIT_TIMEOUT)
 
     def kill(self):
         if self._popen.poll() is None:

@@ -6,7 +6,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from tests.clients.model import PATIENCE
+from tests.clients.model import WAIT_TIMEOUT
 
 CHECKOUT = Path(__file__).parents[2]
 SYSTEM_PATH = "/usr/bin:/bin"
@@ -34,7 +34,12 @@ class Project:
 
     def run(self, *command):
         done = subprocess.run(
-            command, cwd=self.repo, env=self.env, capture_output=True, text=True, timeout=PATIENCE
+            command,
+            cwd=self.repo,
+            env=self.env,
+            capture_output=True,
+            text=True,
+            timeout=WAIT_TIMEOUT,
         )
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
@@ -51,7 +56,7 @@ class Project:
         return (self.repo / name).read_text()
 
     def wait_for(self, pattern, text=""):
-        for _ in range(PATIENCE * 20):
+        for _ in range(WAIT_TIMEOUT * 20):
             if any(text.encode() in path.read_bytes() for path in self.root.glob(pattern)):
                 return
             time.sleep(0.05)

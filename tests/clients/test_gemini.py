@@ -42,7 +42,7 @@ def test_subagents_that_run_at_once_are_told_apart(client, project):
     assert_held(project, call_price(reader))
 
 
-def test_a_match_by_likeness_does_not_undo_a_change(client, project):
+def test_a_fuzzy_match_does_not_undo_a_change(client, project):
     agent = client.start()
     agent.read("lib.py")
     project.commit({"lib.py": LIB.replace("min", "max")})

@@ -1,4 +1,4 @@
-"""Most host tests' story: an agent sees `price`, a teammate changes it, the agent calls it."""
+"""The example of most host tests: an agent sees `price`, someone changes it, the agent calls it."""
 
 LIB = "def price(item, limit=5):\n    return min(item.cost, limit)\n"
 NEW_LIB = LIB.replace("item, limit", "item, currency, limit")

@@ -290,7 +290,7 @@ def test_replace_finds_nothing_that_is_too_unlike(text):
 
 
 @pytest.mark.parametrize(("rows", "count"), [(150, 32), (1_500, 10), (1_500, 1)])
-def test_likeness_finds_its_rows_in_a_table_by_measuring_few(rows, count, monkeypatch):
+def test_a_fuzzy_match_finds_its_rows_in_a_table_by_measuring_few(rows, count, monkeypatch):
     number, distance, measured = random.Random(1).randrange, fuzzy_match._distance, []
     monkeypatch.setattr(fuzzy_match, "_distance", lambda a, b: measured.append(b) or distance(a, b))
     lines = [f'("user{number(1000):03}", {number(10**6):6}, {number(9)}.0),\n' for _ in range(rows)]
@@ -308,7 +308,7 @@ def test_an_edit_with_too_much_to_measure_is_checked_at_its_likeliest_place():
     ("one", "other", "distance"),
     [("kitten", "sitting", 3), ("", "ab", 2), ("ab", "", 2), ("abc", "abc", 0), ("abc", "bca", 2)],
 )
-def test_likeness_counts_the_characters_to_change(one, other, distance):
+def test_a_fuzzy_match_counts_the_characters_to_change(one, other, distance):
     assert fuzzy_match._distance(one, other) == distance
 
 

@@ -150,7 +150,7 @@ def test_a_refusal_names_the_cause_and_changes_nothing(home, content, complaint)
     assert home.config.read_bytes() == content and list(home.folder.iterdir()) == [home.config]
 
 
-def test_a_namesake_plugin_is_neither_replaced_nor_removed(home):
+def test_another_plugin_named_memex_is_neither_replaced_nor_removed(home):
     (theirs := home.folder / "plugins/memex/__init__.py").parent.mkdir(parents=True)
     theirs.write_text("class Mine(MemoryProvider): ...\n")
     home.config.write_text("memory:\n  provider: memex\n")

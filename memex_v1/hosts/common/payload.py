@@ -1,4 +1,4 @@
-"""A hook's payload, with the fields that any host sends. One of an unexpected type is empty."""
+"""A hook's payload: the fields that any host sends. A field of an unexpected type is empty."""
 
 from pathlib import Path
 from typing import Annotated, Any

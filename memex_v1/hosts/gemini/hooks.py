@@ -36,7 +36,7 @@ class GeminiAdapter(HookAdapter):
         self._sessions: Cache[str, GeminiSession] = Cache(256)
 
     def parse(self, fields: Json) -> Payload:
-        """Put a payload in the other hosts' terms. Of a failed call, the model gets the error."""
+        """Put a payload in the other hosts' terms. A failed call's output is only its error."""
         payload, response = super().parse(fields), table_in(fields, "tool_response")
         payload.hook_event_name = _EVENTS.get(payload.hook_event_name, "")
         if error := table_in(response, "error"):

@@ -55,7 +55,7 @@ class ServerPart:
     title = "memex's MCP server"
 
     def found(self, document: TableDocument) -> object:
-        """Get the server that has memex's name, whoever's it is."""
+        """Get the server that has memex's name, even if it is someone else's."""
         if not isinstance(servers := document.data.get(self.table, {}), dict):
             raise malformed(document.path, f'"{self.table}" should map names to servers')
         return servers.get(SERVER)

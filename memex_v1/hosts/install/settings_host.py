@@ -1,4 +1,4 @@
-"""The usual kind of host, which the shared scopes and diagnosis serve from its description."""
+"""The usual kind of host: a `HostSpec` with the shared scopes and diagnosis."""
 
 from collections.abc import Iterable
 from pathlib import Path

@@ -31,7 +31,7 @@ PADDED = r"(?=[ 0-9]{5}[0-9](?:\t|  |$)) *([0-9]+)(?:\t|  |$)"
 
 
 class SearchFormat(NamedTuple):
-    """A command that prints lines after the name of their file, relative to `cwd`."""
+    """The format of a search that prints each line after its file's name, relative to `cwd`."""
 
     cwd: Path
     numbered: bool
