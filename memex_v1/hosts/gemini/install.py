@@ -51,7 +51,15 @@ def _groups(events: Events, command: str) -> dict[str, Json]:
 
 
 def _diagnose(location: Location, installs: Sequence[JsonSettings]) -> Iterator[Diagnostic]:
-    yield from _switches(_layers(location))
+    layers = _layers(location)
+    file, enabled = next(lookup(layers, "hooksConfig", "enabled"), (None, True))
+    if enabled is False:
+        fix = f'Remove "enabled": false from "hooksConfig" in {file}.'
+        yield Diagnostic("switch", "fail", "Hooks are switched off in Gemini CLI.", fix)
+    for file, names in lookup(layers, "hooksConfig", "disabled"):
+        if entry.SERVER in as_list(names):
+            fix = f"Run `/hooks enable {entry.SERVER}` in Gemini CLI."
+            yield Diagnostic("switch", "fail", f"memex's hooks are disabled in {file}.", fix)
     if _is_trusted(location.root):
         yield Diagnostic("trust", "ok", "Gemini CLI trusts this folder.")
     else:
@@ -61,17 +69,6 @@ def _diagnose(location: Location, installs: Sequence[JsonSettings]) -> Iterator[
     if location.root in here.parents and _user_file() not in files:
         message = f"A session has memex's hooks only if it starts in {location.root}, not here."
         yield Diagnostic("folder", "warn", message, "Start it there, or install with --global.")
-
-
-def _switches(layers: list[Path]) -> Iterator[Diagnostic]:
-    file, enabled = next(lookup(layers, "hooksConfig", "enabled"), (None, True))
-    if enabled is False:
-        fix = f'Remove "enabled": false from "hooksConfig" in {file}.'
-        yield Diagnostic("switch", "fail", "Hooks are switched off in Gemini CLI.", fix)
-    for file, names in lookup(layers, "hooksConfig", "disabled"):
-        if entry.SERVER in as_list(names):
-            fix = f"Run `/hooks enable {entry.SERVER}` in Gemini CLI."
-            yield Diagnostic("switch", "fail", f"memex's hooks are disabled in {file}.", fix)
 
 
 def _is_trusted(root: Path) -> bool:

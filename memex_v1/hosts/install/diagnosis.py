@@ -165,10 +165,10 @@ def _lacking_events(hooks: HookSpec, installs: Sequence[JsonSettings]) -> list[s
 
 def _doubled_events(hooks: HookSpec, installs: Sequence[JsonSettings]) -> list[str]:
     runs = [(e.event, e.handler["command"]) for settings in installs for e in settings.entries()]
-    counts = Counter(
-        (event, command == hooks.global_command)  # the daemon pairs these with the project's
-        for event, command in (dict.fromkeys(runs) if hooks.merges_doubles else runs)
-    )
+    if hooks.merges_doubles:
+        runs = list(dict.fromkeys(runs))
+    # A global command counts apart, as the daemon pairs it with the project's.
+    counts = Counter((event, command == hooks.global_command) for event, command in runs)
     return list(dict.fromkeys(event for (event, _), count in counts.items() if count > 1))
 
 

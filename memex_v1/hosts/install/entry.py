@@ -66,7 +66,12 @@ def server(**more: object) -> Json:
 
 def groups(events: Events, command: str) -> dict[str, Json]:
     """Build the group to append to each event's list in a settings file."""
-    return {event: _group(event, matcher, command) for event, matcher in events.items()}
+    found: dict[str, Json] = {}
+    for event, matcher in events.items():
+        timeout = _SESSION_END_TIMEOUT if event == "SessionEnd" else _TIMEOUT
+        hooks = [{"type": "command", "command": command, "timeout": timeout}]
+        found[event] = {"matcher": matcher, "hooks": hooks} if matcher else {"hooks": hooks}
+    return found
 
 
 def is_ours(handler: object) -> bool:
@@ -81,9 +86,3 @@ def is_our_server(found: object) -> bool:
 
 def has_marker(text: str) -> bool:
     return any(marker in text for marker in _MARKERS + _SERVER_MARKERS)
-
-
-def _group(event: str, matcher: str | None, command: str) -> Json:
-    timeout = _SESSION_END_TIMEOUT if event == "SessionEnd" else _TIMEOUT
-    hooks = [{"type": "command", "command": command, "timeout": timeout}]
-    return {"matcher": matcher, "hooks": hooks} if matcher else {"hooks": hooks}

@@ -6,6 +6,7 @@ from functools import reduce
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, TypeVar
 
+from memex_v1.hosts.common.parsing import as_list
 from memex_v1.hosts.install import entry, files
 from memex_v1.hosts.install.backups import InstallBackup
 from memex_v1.hosts.install.changes import FileChange
@@ -64,10 +65,9 @@ class ServerPart:
         """Whether a server is memex's. Its owner may add settings, and pass more variables."""
         if not isinstance(found, dict):
             return False
-        passed = found.get("env_vars")
-        return all(found.get(key) == self.wanted[key] for key in ("command", "args")) and all(
-            isinstance(passed, list) and name in passed for name in self.wanted.get("env_vars", ())
-        )
+        is_same = all(found.get(key) == self.wanted[key] for key in ("command", "args"))
+        passed = as_list(found.get("env_vars"))
+        return is_same and all(name in passed for name in self.wanted.get("env_vars", ()))
 
     def is_in(self, document: TableDocument) -> bool:
         return entry.is_our_server(document.at(self.table, SERVER))
@@ -198,8 +198,9 @@ class SettingsRevision:
 
 
 def parse(path: Path, content: bytes | None, comments: bool = False) -> TableDocument:
-    kind = TomlSettings if path.suffix == ".toml" else JsoncSettings if comments else JsonSettings
-    return kind.parse(path, content)
+    if path.suffix == ".toml":
+        return TomlSettings.parse(path, content)
+    return (JsoncSettings if comments else JsonSettings).parse(path, content)
 
 
 def load(path: Path, comments: bool = False) -> TableDocument:

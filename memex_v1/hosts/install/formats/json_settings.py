@@ -130,9 +130,8 @@ class JsonSettings(TableDocument):
         return self if self.data[key] or key in original.data else self._without_key(key)
 
     def _without_key(self, *place: str) -> Self:
-        if json_splice.count(self.text, place) > 1:  # its duplicate would come into force
-            return self
-        if json_splice.has_comment(self.text, place):
+        has_duplicate = json_splice.count(self.text, place) > 1  # which would come into force
+        if has_duplicate or json_splice.has_comment(self.text, place):
             return self
         return self._edited(json_splice.remove(self.text, place))
 
