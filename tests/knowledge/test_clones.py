@@ -5,6 +5,7 @@ import time
 import pytest
 
 from memex_v1.knowledge.graph import file_index, indexed_history
+from memex_v1.knowledge.query.commit_log import latest_commits
 from memex_v1.knowledge.storage.protocol import FactFilter
 from tests.knowledge.test_graph import FILES, TO_TAX, callee
 
@@ -61,7 +62,7 @@ def test_one_that_takes_the_line_over_drops_the_commits_that_it_never_had(world,
     run(world, ann, f"{TO_TAX} && {commit(DECIDED, -5)}")
     view = run(world, bob, f"sed -i s/price/cost/ *.py && {commit('cost')}")
     assert settled_tip(ann, bob).commit == view.repo_view.commit
-    assert [each.subject for each in bob.view().commits()] == ["cost", "start"]
+    assert [each.subject for each in latest_commits(bob.view())] == ["cost", "start"]
     assert (callee(ann.view()), callee(bob.view())) == ("tax", "cost")
     assert (decisions(ann.view()), decisions(bob.view())) == ([DECIDED], [])
 

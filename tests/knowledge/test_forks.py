@@ -16,6 +16,7 @@ from memex_v1.knowledge.model.fact import (
     Instant,
 )
 from memex_v1.knowledge.model.fact_events import EventType
+from memex_v1.knowledge.query.relations import live_successor
 from memex_v1.repo.location import locate
 
 
@@ -87,7 +88,7 @@ def test_whichever_is_left_holds_in_the_old_ones_place(tools, project, fork):
     old, ours, theirs = fork
     tools.invalidate_edge(edge_id=ours, reason="Decimal it is")
     view = project.view()
-    assert view.in_place_of(view.fact(old)).id == theirs
+    assert live_successor(view, view.fact(old)).id == theirs
 
 
 def test_a_note_that_faded_here_returns_when_a_teammate_revises_it(tools, project):

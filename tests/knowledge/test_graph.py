@@ -1,19 +1,25 @@
 """The graph of a real repository, as the line moves and as overlays are laid on it."""
 
+import io
 import math
+import pickle
 import time
+import zlib
 from contextlib import closing
 
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from memex_v1.code.source import Source
 from memex_v1.knowledge import extractors
 from memex_v1.knowledge.graph import invalidation
 from memex_v1.knowledge.graph.indexer import Indexer
+from memex_v1.knowledge.graph.summary import summarize
 from memex_v1.knowledge.model.fact import Moment
 from memex_v1.knowledge.model.rows import GraphVersion
 from memex_v1.knowledge.projects.manager import ProjectManager
+from memex_v1.knowledge.query.commit_log import latest_commits
 from memex_v1.repo.location import locate
 
 FILES = {
@@ -124,7 +130,7 @@ def test_commits_follow_a_file_through_renames(world, project):
     world.run("git mv lib.py money.py && git commit -qm one")
     project().view()
     world.run("git mv money.py cash.py && echo 'RATE = 1' >> cash.py && git commit -qam two")
-    commits = project().view().commits("cash.py")
+    commits = latest_commits(project().view(), "cash.py")
     assert sorted(commit.subject for commit in commits) == ["one", "start", "two"]
     assert {path for commit in commits for path in commit.paths} == {"app.py", "cash.py"}
 
@@ -326,7 +332,7 @@ def test_any_way_to_a_view_gives_the_graph_of_a_full_index(world, project, monke
         world.run("git add -A && git commit -q --allow-empty -m step" if commits else "true")
         view = project().view()
         with Indexer() as indexer:
-            file_index = project()._atlas(project().worktree, view.repo_view)
+            file_index = project()._index(project().worktree, view.repo_view)
             full = {
                 path: part
                 for parts in indexer.everything(file_index)
@@ -337,3 +343,17 @@ def test_any_way_to_a_view_gives_the_graph_of_a_full_index(world, project, monke
         assert {p: (sorted(graph.nodes_of(p)), graph.edges_from(p)) for p in graph.modules} == {
             path: (sorted(part.nodes), sorted(part.edges)) for path, part in full.items()
         }
+
+
+def test_a_cached_summary_names_no_class():
+    """The cache outlasts an upgrade, in which any class may move."""
+
+    class Plain(pickle.Unpickler):
+        def find_class(self, module, name):
+            pytest.fail(f"{module}.{name} is pickled")
+
+    text = "import os\n\n\nclass A(os.B):\n    def f(self):  # TODO: mend it\n        os.g().h()\n"
+    packed = summarize("a.py", Source("python", text))
+    *_, uses = Plain(io.BytesIO(packed.links)).load()
+    assert all(Plain(io.BytesIO(uses)).load())
+    assert all(Plain(io.BytesIO(zlib.decompress(packed.details))).load())

@@ -1,1 +1,1 @@
-"""One module for each kind of question. Each takes an outlook and gives a packet."""
+"""Build what tools and hooks say: a module for each kind of question, from a view to a packet."""

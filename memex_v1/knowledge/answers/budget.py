@@ -1,6 +1,4 @@
-"""Choose what goes into a packet. Every tool and hook that tells of the project comes here."""
-
-from __future__ import annotations
+"""Choose the items that fit a packet's token budget. Every tool and hook goes through here."""
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
@@ -9,12 +7,11 @@ from typing import NamedTuple, TypeVar
 from memex_v1.code import quoting
 from memex_v1.knowledge.answers.packet import (
     QUOTED,
+    TOKEN_BYTES,
     ContextPacket,
     Item,
     ItemGroup,
-    bytes_in,
     size_of,
-    tokens,
 )
 
 T = TypeVar("T")
@@ -25,7 +22,7 @@ _WORTH_STARTING = 200  # bytes more than its summary has
 
 
 class Section(NamedTuple):
-    """Items in the order of their worth. One is only made when its turn comes."""
+    """Candidate items, the best first. Each is only rendered when its turn comes."""
 
     title: str
     items: Iterable[Item]
@@ -40,41 +37,43 @@ def section(
 
 def fit(
     opening: str,
-    offers: Sequence[Section],
+    sections: Sequence[Section],
     budget: int = BUDGET,
     closing: str = "",
     empty: str = "",
     in_full: float = 0,
 ) -> ContextPacket:
-    """The offers take turns, so that a long one crowds out no other. `budget` is never exceeded.
+    """Fill a packet up to `budget`, from the sections in turn, so that none crowds out another.
 
     A share of it, `in_full`, goes to the full text of the first items, as does any that is left.
     """
-    packet = ContextPacket(opening, [ItemGroup(each.title, each.total) for each in offers])
-    packet.closing = closing if any(each.total for each in offers) else empty or closing
-    while tokens(size_of(packet.text)) > budget and (packet.closing or packet.opening):
+    packet = ContextPacket(opening, [ItemGroup(each.title, each.total) for each in sections])
+    packet.closing = closing if any(each.total for each in sections) else empty or closing
+    while size_of(packet.text) > budget * TOKEN_BYTES and (packet.closing or packet.opening):
         packet.opening = packet.opening if packet.closing else packet.opening.rpartition(" ")[0]
         packet.closing = ""
-    room = bytes_in(budget) - size_of(packet.text) - size_of(QUOTED) - 2
-    purse = int(room * in_full)
-    turns = [(group, iter(each.items)) for group, each in zip(packet.groups, offers, strict=True)]
+    room = budget * TOKEN_BYTES - size_of(packet.text) - size_of(QUOTED) - 2
+    full_text_room = int(room * in_full)
+    turns = [(group, iter(each.items)) for group, each in zip(packet.groups, sections, strict=True)]
     while turns:
         group, items = turns.pop(0)
         if (item := next(items, None)) is None:
             continue
         heading = 0 if group.items else size_of(f"\n\n{group.title} (000 of {group.total:,}):")
-        fuller = _fuller(item, min(purse, room - heading))
+        fuller = _fuller(item, min(full_text_room, room - heading))
         versions = [fuller, item._replace(quoted=_start_of(item.quoted))]
         if in_full and not packet.items:  # the best match in part is better than none
-            versions += _bare(item, room - heading)
+            versions += _without_provenance(item, room - heading)
         for version in versions:
             if heading + (cost := _cost(version)) <= room:
                 room -= heading + cost
-                purse -= cost if fuller is not item else 0
+                full_text_room -= cost if fuller is not item else 0
                 group.items.append(version)
                 turns.append((group, items))
                 break
-    for group in packet.groups if in_full else ():
+    if not in_full:
+        return packet
+    for group in packet.groups:
         for at, item in enumerate(group.items):
             group.items[at] = _fuller(item, room + _cost(item))
             room -= _cost(group.items[at]) - _cost(item)
@@ -82,7 +81,7 @@ def fit(
 
 
 def _fitting(lines: Sequence[str], room: int) -> list[str]:
-    """As much of their start as takes so many bytes once it is quoted."""
+    """Return as much of the lines' start as takes `room` bytes once it is quoted."""
     taken: list[str] = []
     for line in lines:
         if (cost := size_of(quoting.quote(line[:room], whole=True)) + 1) > room:
@@ -104,7 +103,7 @@ def _fuller(item: Item, room: int) -> Item:
     return cut if _cost(cut) > _cost(item) + _WORTH_STARTING else item
 
 
-def _bare(item: Item, room: int) -> list[Item]:
+def _without_provenance(item: Item, room: int) -> list[Item]:
     bare = item._replace(provenance="", supersedes="")
     lines = _fitting(item.quoted[:1], room - size_of(f"{bare.title}\n…"))
     cut = [line if line in item.quoted else f"{line}…" for line in lines]

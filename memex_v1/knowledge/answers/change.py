@@ -1,10 +1,7 @@
-"""What a commit did, whom that affects, and what is known about the code that it touched."""
-
-from __future__ import annotations
+"""Explain a commit: the symbols that it changed, their callers, and the facts about them."""
 
 import re
 from collections.abc import Iterator
-from functools import partial
 
 from memex_v1.code import quoting
 from memex_v1.code.changes import Change, compare
@@ -13,7 +10,7 @@ from memex_v1.code.lines import pick
 from memex_v1.code.outline import Kind
 from memex_v1.knowledge import extractors
 from memex_v1.knowledge.answers import render
-from memex_v1.knowledge.answers.budget import fit, section
+from memex_v1.knowledge.answers.budget import Section, fit, section
 from memex_v1.knowledge.answers.packet import ContextPacket, Item
 from memex_v1.knowledge.answers.symbol import callers
 from memex_v1.knowledge.graph.reader import Graph
@@ -49,29 +46,23 @@ def explain(view: ProjectView, revision: str) -> ContextPacket:
     commit = commit_named(view, revision)
     paths = sorted(filter(is_storable, commit.paths), key=lambda p: (is_test(p), _is_data(p)))
     readable = [path for path in paths if is_indexed(path) and not view.is_hidden(path)]
-    changes = sorted(changed_symbols(view.code.worktree, commit, readable[:_FILES]), key=_weight)
+    changes = sorted(changed_symbols(view.code.worktree, commit, readable[:_FILES]), key=_sort_key)
     before = _graph_before(view, commit)
     places = {version.place for a in changes for version in (a.old, a.new) if version}
-    told = {place.path for place in places}
-    others = [path for path in paths if path not in told]
+    covered = {place.path for place in places}
+    others = [path for path in paths if path not in covered]
     about = view.about([*places, *map(Place, others[:_FILES])], FactFilter())
     own = _own_facts(view, commit)
     facts = view.ranked([*about, *own])
     facts.sort(key=lambda fact: (fact not in own, not fact.is_trusted))
     who = f"{quoting.person(commit.author)}, {render.ago(commit.time, view.now)}"
-    message = Item(
-        "Its message", who, quoted=render.wrapped(f"{commit.subject}\n{commit.body}", 10)
-    )
-    offers = [
-        section("", [message], lambda item: item),
+    message = render.wrapped(f"{commit.subject}\n{commit.body}", 10)
+    affected = _affected(view, before, changes)
+    sections = [
+        Section("", [Item("Its message", who, quoted=message)], 1),
         section("Symbols", changes, _item, 30),
-        section(
-            "Affected callers",
-            _affected(view, before, changes),
-            lambda pair: render.of_place(view, *pair),
-            20,
-        ),
-        section("Facts", facts, partial(render.of_fact, view), 8),
+        section("Affected callers", affected, lambda pair: render.of_place(view, *pair), 20),
+        render.fact_section(view, "Facts", facts, most=8),
         section("Other files", others, lambda path: Item(quoting.name(path), paths=[path]), 12),
     ]
     files = quoting.counted(len(paths), "file")
@@ -79,9 +70,9 @@ def explain(view: ProjectView, revision: str) -> ContextPacket:
     gaps = []
     if readable[_FILES:]:
         gaps.append(f"Only {_FILES} of {len(readable):,} files were compared symbol by symbol.")
-    if before is None and any(alteration.change in _DISPLACING for alteration in changes):
+    if before is None and any(each.change in _DISPLACING for each in changes):
         gaps.append("The graph from before it is not kept, so callers of old names are not listed.")
-    return fit(f"commit {commit.id[:9]} {what} {files}.", offers, closing=" ".join(gaps))
+    return fit(f"commit {commit.id[:9]} {what} {files}.", sections, closing=" ".join(gaps))
 
 
 def commit_named(view: ProjectView, revision: str) -> LoggedCommit:
@@ -103,22 +94,24 @@ def _is_data(path: str) -> bool:
     return language_of(path) in DATA
 
 
-def _weight(alteration: SymbolChange) -> tuple[bool, bool, int]:
-    change, path = alteration.change, alteration.subject.path
+def _sort_key(each: SymbolChange) -> tuple[bool, bool, int]:
+    change, path = each.change, each.subject.path
     return is_test(path), _is_data(path), change.value if change else Change.EXTENDED.value
 
 
-def _item(alteration: SymbolChange) -> Item:
-    """With no line numbers, since the file may have moved on, and none of this is a read of it."""
-    (change, old, new), subject = alteration, alteration.subject
+def _item(each: SymbolChange) -> Item:
+    """Render a change without line numbers, so that the guard does not take it for a read."""
+    (change, old, new), subject = each, each.subject
     was = f"{quoting.name(old.path)} {quoting.name(old.symbol.name)}" if old else ""
     what = _WORDS.get(change) or f"{'moved' if change is Change.MOVED else 'renamed'} from {was}"
-    if change is Change.MOVED and old and new and old.symbol.name == new.symbol.name:
-        what += ", and changed" * bool(compare(old.source, new.source, [old.symbol.name]))
-    shown = [] if change is Change.BODY else [("-", _header(old)), ("+", _header(new))]
-    is_same = bool(shown) and shown[0][1] == shown[1][1]
-    quoted = [] if is_same else [f"{sign} {line}" for sign, lines in shown for line in lines]
-    head = f"{quoting.name(subject.path)} {quoting.name(subject.symbol.name)}"
+    name = subject.symbol.name
+    keeps_name = change is Change.MOVED and old and old.symbol.name == name
+    if old and keeps_name and compare(old.source, subject.source, [name]):
+        what += ", and changed"
+    quoted = []
+    if change is not Change.BODY and _header(old) != _header(new):
+        quoted = [f"- {line}" for line in _header(old)] + [f"+ {line}" for line in _header(new)]
+    head = f"{quoting.name(subject.path)} {quoting.name(name)}"
     return Item(head, what, quoted=quoted, paths=[subject.path])
 
 
@@ -130,46 +123,49 @@ def _header(version: SymbolVersion | None) -> list[str]:
 
 
 def _own_facts(view: ProjectView, commit: LoggedCommit) -> list[Fact]:
-    """Not by their source, which is the id that the commit had before any rebase."""
+    """Find a commit's facts by their ids, since a rebase outdates their `source`."""
     by_rules = extractors.in_commit(commit.subject, commit.body)
     ids = [new_id(FactKind.DECISION, mined.text, commit.written) for mined in by_rules]
     if entry := DistillLog.read(view.store, view.project).entries.get(fingerprint(commit)):
         ids += entry.facts
-    return view.facts(FactFilter(ids=ids)) if ids else []
+    return view.facts_by_id(ids)
 
 
 def _graph_before(view: ProjectView, commit: LoggedCommit) -> Graph | None:
-    """What called a symbol that has gone is only in this graph, if the line has it."""
+    """Return the parent's graph, if it is stored: only that has the callers of removed symbols."""
     for step in reversed(view.store.steps(view.project, view.moment.known)):
         if step.commit == parent_of(commit):
-            return Graph(view.store, GraphVersion(view.project, step.time, step.recorded), {})
+            return Graph(view.store, GraphVersion.of(view.project, step), {})
     return None
 
 
 def _affected(
     view: ProjectView, before: Graph | None, changes: list[SymbolChange]
 ) -> list[tuple[Place, str]]:
-    """Those that may now be broken come first."""
-    altered = {alteration.subject.place for alteration in changes}
+    """Return the callers of changed symbols with a remark, those that may be broken first."""
+    altered = {each.subject.place for each in changes}
     found: dict[Place, tuple[bool, str]] = {}
-    for alteration in changes:
-        for caller, call, is_at_risk in _calls(view, before, alteration):
-            fate = "; changed too" if caller in altered else "; not changed" * is_at_risk
-            is_safe = caller in altered or not is_at_risk
-            found.setdefault(caller, (is_safe, call + fate))
+    for each in changes:
+        for caller, call, is_at_risk in _calls(view, before, each):
+            if caller in altered:
+                found.setdefault(caller, (True, f"{call}; changed too"))
+            else:
+                remark = f"{call}; not changed" if is_at_risk else call
+                found.setdefault(caller, (not is_at_risk, remark))
     ordered = sorted(found, key=lambda caller: (is_test(caller.path), found[caller][0]))
     return [(caller, found[caller][1]) for caller in ordered]
 
 
 def _calls(
-    view: ProjectView, before: Graph | None, alteration: SymbolChange
+    view: ProjectView, before: Graph | None, each: SymbolChange
 ) -> Iterator[tuple[Place, str, bool]]:
-    """Each caller, what it calls, and whether the change can have broken that call."""
-    change, old, new = alteration
+    """Yield each caller, what it calls, and whether the change can have broken that call."""
+    change, old, new = each
     if old is None:
         return
-    for edge in callers(view.graph, new.place) if new else ():
-        yield edge.source, f"calls {quoting.name(edge.to_name)}", change is Change.INTERFACE
+    if new:
+        for edge in callers(view.graph, new.place):
+            yield edge.source, f"calls {quoting.name(edge.to_name)}", change is Change.INTERFACE
     if before is None or change not in _DISPLACING:
         return
     for gone in [old] if new else [old, *old.members.values()]:

@@ -1,15 +1,12 @@
-"""Which files a change to one file is likely to touch.
+"""Predict which files a change to one file is likely to touch.
 
 The weights here are fitted to what real commits touched: `python -m bench graph impact`.
 """
-
-from __future__ import annotations
 
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from functools import partial
 
 from memex_v1.code import quoting
 from memex_v1.knowledge.answers import render
@@ -61,12 +58,12 @@ def impact(view: ProjectView, file: str) -> ContextPacket:
         found = "is a folder" if path else "is no file of this repository"
         raise MemexError(f"{quoting.name(file)} {found}. Give a file's path from the root.")
     facts = view.ranked(lookup.Scope(path, path).facts(view, FactFilter()))
-    offers = [
+    sections = [
         section("Likeliest first", coupled(view, path, facts), _item, 25),
-        section("Facts about it", facts, partial(render.of_fact, view, lines=2), 6),
+        render.fact_section(view, "Facts about it", facts, lines=2, most=6),
     ]
     opening = f"what a change to {quoting.name(path)} may touch, {render.revision_label(view)}."
-    return fit(opening, offers, empty="Nothing is known to use it, or to change along with it.")
+    return fit(opening, sections, empty="Nothing is known to use it, or to change along with it.")
 
 
 def coupled(view: ProjectView, path: str, facts: list[Fact]) -> list[Coupling]:
@@ -116,7 +113,7 @@ def _by_commits(commits: list[CommitRow], of: Callable[[str], Coupling]) -> None
 
 
 def _namesakes(graph: Graph, path: str) -> list[str]:
-    """A file's tests, or a test's file. Of many, those in folders named most like its own."""
+    """Find a file's tests, or a test's file. Of many, those in folders named most like its own."""
     name, is_test_file, words = module_name(path), is_test(path), set(distinct_terms(path))
     likeness = {
         other: len(words.intersection(distinct_terms(other)))

@@ -1,6 +1,4 @@
-"""What is told of the project's memory: matches, one fact in full, and what there is."""
-
-from __future__ import annotations
+"""Answer the memory tools: search, one fact in full, the manifest and the counts."""
 
 import json
 import re
@@ -41,28 +39,28 @@ _INWARD: dict[str, str] = {
 def search(
     view: ProjectView,
     query: str,
-    wanted: FactFilter,
+    where: FactFilter,
     count: int,
     budget: int,
     module: str = "",
     seen: Collection[str] = (),
 ) -> ContextPacket:
-    facts = fact_search.find(view, query, wanted, count, module, seen)
+    facts = fact_search.find(view, query, where, count, module, seen)
     describe = partial(_match, view, frozenset(distinct_terms(query[:2_000])))
-    trouble = view.semantic.trouble
     opening = f"{quoting.counted(len(facts), 'result')} for {quoting.name(query[:80])}."
-    opening += f" By keyword alone: {trouble}" * bool(trouble)
-    empty = "" if facts else archived(view, query, wanted)
-    offers = [section("Best first", facts, describe)]
-    packet = fit(opening, offers, budget, empty=empty, in_full=_IN_FULL)
+    if trouble := view.semantic.trouble:
+        opening += f" By keyword alone: {trouble}"
+    empty = "" if facts else archived(view, query, where)
+    sections = [section("Best first", facts, describe)]
+    packet = fit(opening, sections, budget, empty=empty, in_full=_IN_FULL)
     if facts and not packet.items:
         return fit(f"{opening} None fits: raise max_tokens.", [], budget)
     return packet
 
 
-def archived(view: ProjectView, query: str, wanted: FactFilter) -> str:
-    """For a search that found nothing."""
-    ended = Keywords.of(view, query).matching(replace(wanted, ended=True, limit=_LINKS))
+def archived(view: ProjectView, query: str, where: FactFilter) -> str:
+    """Name the archived notes that match, for a search that found no live fact."""
+    ended = Keywords.of(view, query).matching(replace(where, ended=True, limit=_LINKS))
     ids = [fact.id for fact in ended if fact.ending and fact.ending.how is EndKind.ARCHIVED]
     return f"Archived notes match, and can be restored: {quoting.listed(ids, 3)}." if ids else ""
 
@@ -78,13 +76,13 @@ def _match(view: ProjectView, terms: frozenset[str], fact: Fact) -> Item:
 
 
 def one(view: ProjectView, id: str, page: int | None = None) -> ContextPacket:
-    """Ended or not. Without a `page`, it has no limit."""
+    """Show one fact, ended or not: a page of it, or all of it if there is no `page`."""
     fact = fact_named(view, id)
     pages = [render.full_text(fact)] if page is None else list(_pages(render.full_text(fact)))
     if not 0 < (number := page or 1) <= len(pages):
         raise MemexError(f"{fact.id} has {quoting.counted(len(pages), 'page')}, from 1.")
     item = render.of_fact(view, fact)._replace(quoted=pages[number - 1])
-    groups = [ItemGroup("", 1, [item]), *(_particulars(view, fact) if number == 1 else ())]
+    groups = [ItemGroup("", 1, [item]), *(_details(view, fact) if number == 1 else ())]
     opening = f"{fact.id}, {f'page {number} of {len(pages)}' if pages[1:] else 'in full'}."
     closing = f"Call again with page={number + 1} for more." if number < len(pages) else ""
     return ContextPacket(opening, groups, closing)
@@ -101,72 +99,61 @@ def _pages(lines: Sequence[str]) -> Iterator[list[str]]:
     yield page
 
 
-def _particulars(view: ProjectView, fact: Fact) -> Iterator[ItemGroup]:
+def _details(view: ProjectView, fact: Fact) -> Iterator[ItemGroup]:
     if fact.kind is FactKind.NOTE:
         fields = {"module": fact.topic, **fact.note._asdict(), "metadata": {**fact.note.metadata}}
         given = (f"{k}: {json.dumps(v, ensure_ascii=False)}" for k, v in fields.items() if v)
         yield ItemGroup("", 1, [Item("Fields", quoted=list(given), fact=fact.id)])
     if fact.ending and fact.ending.reason:
-        yield ItemGroup(
-            "", 1, [Item("Ended because", quoted=render.wrapped(fact.ending.reason, 20))]
-        )
+        reason = render.wrapped(fact.ending.reason, 20)
+        yield ItemGroup("", 1, [Item("Ended because", quoted=reason)])
     said = [evidence for evidence in fact.evidence if evidence.text]
     latest = [
         Item(quoting.person(e.author), render.ago(e.time, view.now), "", render.wrapped(e.text, 2))
         for e in said[-_EVIDENCE:]
     ]
     yield ItemGroup("Corroborated by", len(said), latest)
-    ids = [link.other for link in fact.links]
-    others = {other.id: other for other in view.facts(FactFilter(ids=ids, ended=True))}
-    links = [
-        link
-        for link in fact.links
-        if link.other in others and fact.is_linked(link, others[link.other])
-    ]
-    yield ItemGroup(
-        "Relations", len(links), [_relation(k, others[k.other]) for k in links[:_LINKS]]
-    )
+    others = {f.id: f for f in view.facts_by_id([link.other for link in fact.links], ended=True)}
+    pairs = [(link, others[link.other]) for link in fact.links if link.other in others]
+    pairs = [pair for pair in pairs if fact.is_linked(*pair)]
+    yield ItemGroup("Relations", len(pairs), [_relation(*pair) for pair in pairs[:_LINKS]])
 
 
 def _relation(link: FactLink, other: Fact) -> Item:
-    link_type = _INWARD.get(link.link_type, link.link_type) if link.inward else link.link_type
-    state = other.ending.how if other.ending else ""
-    return Item(
-        f"{quoting.sanitized(link_type)} {other.id}", state, quoted=render.wrapped(other.gist, 1)
-    )
+    words = _INWARD.get(link.link_type, link.link_type) if link.inward else link.link_type
+    state, gist = other.ending.how if other.ending else "", render.wrapped(other.gist, 1)
+    return Item(f"{quoting.sanitized(words)} {other.id}", state, quoted=gist)
 
 
 def manifest(view: ProjectView, area: str | None, budget: int) -> ContextPacket:
-    """A table of contents, so that the reader knows what is worth a search."""
-    wanted, describe = replace(_NOTES, area=area), partial(render.of_fact, view, lines=1)
-    total = view.store.count(view.project, wanted)
+    """List the notes as a table of contents, so that the reader knows what is worth a search."""
+    where, describe = replace(_NOTES, area=area), partial(render.of_fact, view, lines=1)
+    total = view.store.count(view.project, where)
     handoffs = [] if area else last_handoffs(view)[:1]
-    articles = view.ranked(view.facts(replace(wanted, tag=ARTICLE_TAG, limit=30)))
+    articles = view.ranked(view.facts(replace(where, tag=ARTICLE_TAG, limit=30)))
     listed = {fact.id for fact in (*handoffs, *articles)}
-    wishes = (replace(wanted, importance=least, limit=40) for least in (5, 4, 2))
-    notes = view.ranked(f for wish in wishes for f in view.facts(wish) if f.id not in listed)
+    filters = (replace(where, importance=least, limit=40) for least in (5, 4, 2))
+    notes = view.ranked(f for each in filters for f in view.facts(each) if f.id not in listed)
     notes.sort(key=lambda fact: -fact.note.importance)
-    offers = [
-        section("", list(_tallies(view, wanted, "area", "tag")), lambda item: item),
+    sections = [
+        section("", list(_tallies(view, where, "area", "tag")), lambda item: item),
         section("Last handoff", handoffs, describe),
         section("Articles", articles, describe),
         section("Notes, the most important first", notes, describe, total=total - len(listed)),
     ]
-    where = f" in the area {quoting.name(area)}" if area else ""
-    opening = f"{quoting.counted(total, 'note')}{where}."
-    return fit(opening, offers, budget, empty="memory_store adds one.")
+    within = f" in the area {quoting.name(area)}" if area else ""
+    opening = f"{quoting.counted(total, 'note')}{within}."
+    return fit(opening, sections, budget, empty="memory_store adds one.")
 
 
 def stats(view: ProjectView) -> ContextPacket:
-    store, project, semantic = view.store, view.project, view.semantic
+    store, project, model = view.store, view.project, quoting.name(view.semantic.model) or "off"
     ended = store.count(project, replace(_NOTES, ended=True)) - store.count(project, _NOTES)
     lines = [
         *_tallies(view, _NOTES, "type", "importance", "area", "tag"),
         Item(f"Deleted, archived or superseded notes: {ended:,}"),
         *_tallies(view, FactFilter(), "mark"),
-        Item(
-            f"Vectors: {quoting.name(semantic.model) or 'off'}", quoting.sanitized(semantic.trouble)
-        ),
+        Item(f"Vectors: {model}", quoting.sanitized(view.semantic.trouble)),
     ]
     opening = f"{quoting.name(project)} has {_counts(store, project)}."
     return ContextPacket(opening, [ItemGroup("", 0, lines)])
@@ -177,9 +164,8 @@ def projects(stores: Mapping[str, Store]) -> ContextPacket:
         return Item(f"{quoting.name(id)}: {_counts(stores[id], id)}")
 
     opening = "projects; give one as `project` to use its memory."
-    return fit(
-        opening, [section("By id", sorted(stores), describe)], 4_000, empty="There are none."
-    )
+    listing = section("By id", sorted(stores), describe)
+    return fit(opening, [listing], 4_000, empty="There are none.")
 
 
 def _counts(store: Store, project: str) -> str:
@@ -187,9 +173,9 @@ def _counts(store: Store, project: str) -> str:
     return ", ".join(quoting.counted(counts.get(kind, 0), kind) for kind in reversed(FactKind))
 
 
-def _tallies(view: ProjectView, wanted: FactFilter, *facets: Facet) -> Iterator[Item]:
+def _tallies(view: ProjectView, where: FactFilter, *facets: Facet) -> Iterator[Item]:
     titles: Mapping[Facet, str] = {"mark": "Facts whose code was, at the last upkeep"}
     for facet in facets:
-        counts = view.store.tally(view.project, wanted, facet)
+        counts = view.store.tally(view.project, where, facet)
         if each := [f"{quoting.name(value)} ({count:,})" for value, count in counts.items()]:
             yield Item(f"{titles.get(facet, f'By {facet}')}: {quoting.listed(each, _LABELS)}")

@@ -1,6 +1,4 @@
-"""The shape of a project, in the same few tokens however large it is."""
-
-from __future__ import annotations
+"""Outline a project or a part of it, in the same few tokens however large it is."""
 
 import heapq
 from collections import Counter
@@ -10,7 +8,7 @@ from functools import lru_cache, partial
 from memex_v1.code import lockfiles, quoting
 from memex_v1.code.languages import language_named
 from memex_v1.knowledge.answers import render
-from memex_v1.knowledge.answers.briefing import fact_offers, title
+from memex_v1.knowledge.answers.briefing import fact_sections, title
 from memex_v1.knowledge.answers.budget import Section, fit, section
 from memex_v1.knowledge.answers.packet import ContextPacket, Item
 from memex_v1.knowledge.clusters.file_edges import file_edges_from
@@ -29,29 +27,29 @@ _FEW = 12  # files, which are better listed than summed up
 _packages: Cache[tuple[str, str], int] = Cache(256)
 
 
-def overview(view: ProjectView, area: Scope) -> ContextPacket:
+def overview(view: ProjectView, scope: Scope) -> ContextPacket:
     graph, layout = view.graph, layout_of(view)
-    whole = _within(layout.root, area) if area.title else layout.root
+    whole = _within(layout.root, scope) if scope.title else layout.root
     modules = [graph.modules[path] for path in whole.paths]
     own = set(whole.code or whole.tests)
     file_edges = file_edges_from(graph, layout.root.code + ([] if whole.code else whole.tests))
-    users = Counter(tie.to_path for tie in file_edges if tie.to_path in own)
-    parts = _parts(whole, area)
-    offers = [
+    users = Counter(edge.to_path for edge in file_edges if edge.to_path in own)
+    parts = _parts(whole, scope)
+    sections = [
         section("Parts", parts[:_PARTS], partial(_of_part, layout)),
         section("Smaller parts", [parts[_PARTS:]] if parts[_PARTS:] else [], _names),
         Section("Most depended on", _files(layout, users, users, 6), min(len(users), 6))
-        if parts and not area.title
+        if parts and not scope.title
         else Section("Files", _files(layout, own, users, 12 if parts else 25), len(own)),
-        *(_neighbours(layout, file_edges, own) if area.title else ()),
+        *(_neighbours(layout, file_edges, own) if scope.title else ()),
         section("Locked dependencies", _locks(view, modules), lambda p: _counted(*p, "package"), 3),
-        *(o._replace(items=map(_first_line, o.items)) for o in fact_offers(view, area, [], 3)),
+        *(o._replace(items=map(_first_line, o.items)) for o in fact_sections(view, scope, [], 3)),
     ]
-    opening = f"{title(view, area)}, {render.revision_label(view)}. {_size(modules, whole)}"
+    opening = f"{title(view, scope)}, {render.revision_label(view)}. {_size(modules, whole)}"
     closing = "For more of one part, give its name as `scope`." if parts else ""
-    if area.title and not area.prefix and not modules:
+    if scope.title and not scope.prefix and not modules:
         closing = "No file, folder or part has that name. Without `scope`, the parts are listed."
-    return fit(opening, offers, _BUDGET, closing)
+    return fit(opening, sections, _BUDGET, closing)
 
 
 def _size(modules: Sequence[ModuleRow], whole: Cluster) -> str:
@@ -62,21 +60,21 @@ def _size(modules: Sequence[ModuleRow], whole: Cluster) -> str:
     return f"{quoting.counted(len(modules), 'file')}{tests}{kinds}."
 
 
-def _within(cluster: Cluster, area: Scope) -> Cluster:
-    """With only the area's files, and the parts that have some."""
-    code, tests = (list(filter(area.has, paths)) for paths in (cluster.code, cluster.tests))
-    parts = [_within(part, area) for part in cluster.parts] if code or tests else []
+def _within(cluster: Cluster, scope: Scope) -> Cluster:
+    """Cut a cluster down to the scope's files, and the parts that have some."""
+    code, tests = (list(filter(scope.has, paths)) for paths in (cluster.code, cluster.tests))
+    parts = [_within(part, scope) for part in cluster.parts] if code or tests else []
     return Cluster(cluster.id, cluster.name, code, tests, [part for part in parts if part.paths])
 
 
-def _parts(whole: Cluster, area: Scope) -> list[Cluster]:
-    """From the first level that divides it."""
+def _parts(whole: Cluster, scope: Scope) -> list[Cluster]:
+    """Return the parts at the first level that divides the cluster."""
     parts = whole.parts
     while len(parts) == 1:
         parts = parts[0].parts
-    if area.title and len(whole.code or whole.tests) <= _FEW:
+    if scope.title and len(whole.code or whole.tests) <= _FEW:
         return []
-    return sorted(parts, key=lambda part: -len(part.code or part.tests)) if area.prefix else parts
+    return sorted(parts, key=lambda part: -len(part.code or part.tests)) if scope.prefix else parts
 
 
 def _of_part(layout: ClusterLayout, part: Cluster) -> Item:
@@ -90,14 +88,14 @@ def _of_part(layout: ClusterLayout, part: Cluster) -> Item:
     ]
     if part.code and part.tests:
         notes.append(f"tests in {', '.join(main_folders(part.tests, layout.clustering, 1))}")
-    id = f" [{part.id}]" * bool(layout.clustering.commit)  # which lasts only once it is stored
+    id = f" [{part.id}]" if layout.clustering.commit else ""  # which lasts only once it is stored
     return Item(f"{quoting.name(part.name)}{id}: {'; '.join(notes)}", paths=main)
 
 
 def _shortened(paths: Sequence[str], folders: Sequence[str]) -> list[str]:
-    """Where one folder has them all, it need not be said again."""
+    """Quote the paths, without their folder if one folder has them all."""
     is_one = len(folders) == 1 and all(path.startswith(folders[0]) for path in paths)
-    return [quoting.name(path.removeprefix(folders[0] * is_one)) for path in paths]
+    return [quoting.name(path.removeprefix(folders[0] if is_one else "")) for path in paths]
 
 
 def _names(parts: Sequence[Cluster]) -> Item:
@@ -111,14 +109,12 @@ def _files(
     return [_counted(path, users[path], "dependant") for path in best]
 
 
-def _neighbours(
-    layout: ClusterLayout, file_edges: Sequence[FileEdge], own: set[str]
-) -> list[Section]:
-    """The other parts that it is tied to, by how many of their files."""
+def _neighbours(layout: ClusterLayout, edges: Sequence[FileEdge], own: set[str]) -> list[Section]:
+    """List the other parts that these files use or are used by, by their numbers of files."""
     names = {path: part.name for part in layout.root.parts for path in part.code if path not in own}
     ends = {
-        "Uses": {tie.to_path for tie in file_edges if tie.path in own},
-        "Used by": {tie.path for tie in file_edges if tie.to_path in own},
+        "Uses": {edge.to_path for edge in edges if edge.path in own},
+        "Used by": {edge.path for edge in edges if edge.to_path in own},
     }
     counts = {t: Counter(names[p] for p in sorted(ends[t]) if p in names) for t in ends}
     return [
@@ -146,7 +142,7 @@ def _pinned(view: ProjectView, lock: ModuleRow) -> int:
 
 
 def _first_line(item: Item) -> Item:
-    """Here a fact is a pointer, and must leave room for the parts."""
+    """Cut a fact to one line: here it is a pointer, and must leave room for the parts."""
     return item._replace(quoted=[f"{item.quoted[0]} …"]) if len(item.quoted) > 1 else item
 
 

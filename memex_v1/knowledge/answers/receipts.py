@@ -1,13 +1,10 @@
-"""What a writer is told of its write."""
-
-from __future__ import annotations
+"""Carry out a write, and tell the writer what was recorded."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 
 from memex_v1.code import quoting, secrets
 from memex_v1.knowledge.answers import render
-from memex_v1.knowledge.answers.budget import fit, section
+from memex_v1.knowledge.answers.budget import fit
 from memex_v1.knowledge.answers.packet import ContextPacket
 from memex_v1.knowledge.facts.recording import Claim, DuplicateFact, Recorder
 from memex_v1.knowledge.model import confidence
@@ -16,6 +13,7 @@ from memex_v1.knowledge.model.note import LinkType
 from memex_v1.knowledge.notes import composing, writing
 from memex_v1.knowledge.notes.drafts import NoteDraft
 from memex_v1.knowledge.query.lookup import fact_named, path_of
+from memex_v1.knowledge.query.relations import conflicts_of
 from memex_v1.knowledge.text.similarity import disagree
 from memex_v1.util.errors import MemexError
 
@@ -32,17 +30,14 @@ def record(
         return receipt(recorder, "corroborated.", [recorder.corroborate(corroborates, words)])
     try:
         fact = recorder.state(claim, supersedes, force)
-    except DuplicateFact as repeated:
-        return _repeat(recorder, claim, repeated.facts)
+    except DuplicateFact as duplicate:
+        return _refuse_duplicate(recorder, claim, duplicate.facts)
     view = recorder.view
     replaced = [old] if fact.supersedes and (old := view.fact(fact.supersedes)) else []
-    rivals = view.rivals(fact)[:3]
-    remarks = [_unanchored(fact)]
-    if rivals:
-        remarks.append(
-            "If it replaces one that it may conflict with, end that with invalidate_edge."
-        )
-    return receipt(recorder, "recorded.", [fact, *replaced, *rivals], " ".join(remarks).strip())
+    remark = _unanchored(fact)
+    if conflicts := conflicts_of(view, fact)[:3]:
+        remark += " If it replaces one that it may conflict with, end that with invalidate_edge."
+    return receipt(recorder, "recorded.", [fact, *replaced, *conflicts], remark.strip())
 
 
 def ended(recorder: Recorder, id: str, how: EndKind, reason: str) -> ContextPacket:
@@ -53,32 +48,32 @@ def ended(recorder: Recorder, id: str, how: EndKind, reason: str) -> ContextPack
 
 def store(recorder: Recorder, draft: NoteDraft, force: bool) -> ContextPacket:
     try:
-        note, given, is_new, rivals = writing.store(recorder, draft, force)
-    except DuplicateFact as repeated:
+        note, given, is_new, conflicts = writing.store(recorder, draft, force)
+    except DuplicateFact as duplicate:
         advice = "If yours says more, update or supersede that one. Else use `force`."
-        return receipt(recorder, NOT_STORED, repeated.facts, advice)
+        return receipt(recorder, NOT_STORED, duplicate.facts, advice)
     opening = f"stored as {note.note.type}." if is_new else "already known, and now confirmed."
-    remarks = [*_remarks(recorder, note, bool(rivals)), _hidden(draft, given)]
-    return receipt(recorder, opening, [note, *rivals], " ".join(remarks).strip())
+    remarks = [*_remarks(recorder, note, bool(conflicts)), _redaction_remark(draft, given)]
+    return receipt(recorder, opening, [note, *conflicts], " ".join(remarks).strip())
 
 
-def _remarks(recorder: Recorder, note: Fact, has_rivals: bool) -> Iterator[str]:
+def _remarks(recorder: Recorder, note: Fact, has_conflicts: bool) -> Iterator[str]:
     if (days := confidence.lifetime(note) / confidence.DAY) < 7:
         yield f"Unless it is looked up or made long_term, it is archived in {days:g} days."
     if "/" in note.topic and not path_of(recorder.view, note.topic):
         yield f"No file or folder is called {quoting.name(note.topic)}, so that is only a label."
-    if has_rivals:
+    if has_conflicts:
         yield "If it replaces one that it may conflict with, relate them by `supersedes`."
 
 
 def update(recorder: Recorder, id: str, draft: NoteDraft, restore: bool) -> ContextPacket:
     given = draft.checked()  # which also refuses a bad one before anything is restored
+    opening = "updated." if given else "confirmed."
     if restore:
-        note = recorder.restore(id)
+        note, opening = recorder.restore(id), "restored."
     if given or not restore:
         note = writing.revise(recorder, id, given)
-    opening = "restored." if restore else "updated." if given else "confirmed."
-    return receipt(recorder, opening, [note], _hidden(draft, given))
+    return receipt(recorder, opening, [note], _redaction_remark(draft, given))
 
 
 def hand_off(
@@ -87,28 +82,26 @@ def hand_off(
     note = composing.hand_off(recorder, session, observations, conclusion, area)
     said = [conclusion, *observations]
     opening = "stored; the next new session starts with it."
-    return receipt(recorder, opening, [note], _hidden(said, secrets.redact_json(said)))
+    return receipt(recorder, opening, [note], _redaction_remark(said, secrets.redact_json(said)))
 
 
 def delete(recorder: Recorder, id: str) -> ContextPacket:
     return receipt(recorder, "deleted; it can be restored.", [recorder.delete(id)])
 
 
-def relate(
-    recorder: Recorder, id: str, link_type: LinkType, other: str, remove: bool
-) -> ContextPacket:
-    fact = (recorder.unrelate if remove else recorder.relate)(id, link_type, other)
+def relate(recorder: Recorder, id: str, type: LinkType, other: str, remove: bool) -> ContextPacket:
+    fact = (recorder.unrelate if remove else recorder.relate)(id, type, other)
     target = fact_named(recorder.view, other)
-    opening = f"{'removed' if remove else 'recorded'}: {fact.id} {link_type} {target.id}."
+    opening = f"{'removed' if remove else 'recorded'}: {fact.id} {type} {target.id}."
     return receipt(recorder, opening, [fact, target])
 
 
-def _hidden(given: object, kept: object) -> str:
+def _redaction_remark(given: object, kept: object) -> str:
     before, after = (repr(each).count(secrets.HIDDEN) for each in (given, kept))
     return "What looked like a secret was removed." if after > before else ""
 
 
-def _repeat(recorder: Recorder, claim: Claim, facts: list[Fact]) -> ContextPacket:
+def _refuse_duplicate(recorder: Recorder, claim: Claim, facts: list[Fact]) -> ContextPacket:
     id, is_contrary = facts[0].id, disagree(claim.text, facts[0].text)
     options = [f'corroborates="{id}" if it is the same', f'supersedes="{id}" if it replaces that']
     first, second = options[::-1] if is_contrary else options
@@ -127,5 +120,4 @@ def _unanchored(fact: Fact) -> str:
 def receipt(
     recorder: Recorder, opening: str, facts: list[Fact], closing: str = ""
 ) -> ContextPacket:
-    describe = partial(render.of_fact, recorder.view, lines=2)
-    return fit(opening, [section("", facts, describe)], closing=closing)
+    return fit(opening, [render.fact_section(recorder.view, "", facts, lines=2)], closing=closing)

@@ -1,18 +1,18 @@
-"""Facts, code and commits as the items of a packet."""
-
-from __future__ import annotations
+"""Render facts, code and commits as the items of a packet."""
 
 import math
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from memex_v1.code import quoting
+from memex_v1.knowledge.answers.budget import Section, section
 from memex_v1.knowledge.answers.packet import Item
 from memex_v1.knowledge.model import confidence
 from memex_v1.knowledge.model.fact import Anchor, Ending, Fact, FactKind, FactOrigin
 from memex_v1.knowledge.model.note import DEFAULT_IMPORTANCE
 from memex_v1.knowledge.model.rows import PACKAGE, CommitRow, Node, Place
+from memex_v1.knowledge.query import relations
 from memex_v1.knowledge.query.anchoring import AnchorState, AnchorStatus, has_drifted, overall_state
 from memex_v1.knowledge.query.view import ProjectView
 
@@ -27,27 +27,32 @@ _STATES = {
 }
 
 
-def of_fact(project_view: ProjectView, fact: Fact, lines: int = 3) -> Item:
-    """`lines` is for its text, and half as many again go to its rationale."""
-    anchor_statuses = project_view.anchor_statuses(fact)
-    subjects = list(dict.fromkeys(map(_subject, fact.anchors, anchor_statuses)))
+def fact_section(
+    view: ProjectView, title: str, facts: Sequence[Fact], lines: int = 3, most: int = 200
+) -> Section:
+    return section(title, facts, lambda fact: of_fact(view, fact, lines), most)
+
+
+def of_fact(view: ProjectView, fact: Fact, lines: int = 3) -> Item:
+    """Render a fact with so many `lines` of its text, and half as many again of its rationale."""
+    statuses = view.anchor_statuses(fact)
+    subjects = list(dict.fromkeys(map(_subject, fact.anchors, statuses)))
     subject = quoting.listed(subjects, _ANCHORS) or quoting.name(fact.topic)
     kind = " ".join(filter(None, [fact.ending and fact.ending.how, fact.severity, fact.kind]))
     full = full_text(fact)
-    is_short = (
-        fact.kind is FactKind.NOTE and len(full) <= lines and sum(map(len, full)) <= lines * _WIDTH
-    )
-    quoted = list(full) if is_short else wrapped(_brief(fact, full), lines)
-    quoted += wrapped(f"Why: {fact.rationale}", lines // 2) if fact.rationale else []
+    fits = len(full) <= lines and sum(map(len, full)) <= lines * _WIDTH
+    quoted = [*full] if fits and fact.kind is FactKind.NOTE else wrapped(_brief(fact, full), lines)
+    if fact.rationale:
+        quoted += wrapped(f"Why: {fact.rationale}", lines // 2)
     if fact.ending and fact.ending.reason:
         quoted += wrapped(f"{fact.ending.how.capitalize()}: {fact.ending.reason}", 2)
     return Item(
         f"[{fact.id}] {kind}" + (f" on {subject}" if subject else ""),
-        ", ".join(_provenance(fact, project_view.now)),
-        ", ".join(_freshness(project_view, fact, anchor_statuses)),
+        ", ".join(_provenance(fact, view.now)),
+        ", ".join(_freshness(view, fact, statuses)),
         quoted,
         fact.id,
-        [standing.place.path for standing in anchor_statuses],
+        [status.place.path for status in statuses],
         [] if fact.ending else full,
         holds=not fact.ending,
         supersedes=fact.supersedes,
@@ -55,24 +60,24 @@ def of_fact(project_view: ProjectView, fact: Fact, lines: int = 3) -> Item:
 
 
 def full_text(fact: Fact) -> list[str]:
-    """A summary that memex took from the text adds nothing to it."""
+    """Return all of a fact's lines, with its summary unless that was taken from the text."""
     summary, lines = fact.note.summary, fact.text.split("\n")
     opening = summary.partition(". ")[0].partition("。")[0].rstrip("…")
-    is_own = opening not in " ".join(fact.text[:_SUMMARIZED].split())
-    why = f"Why: {fact.rationale}".split("\n") if fact.rationale else []
-    return [*[f"Summary: {summary}"] * is_own, *lines, *why]
+    if opening not in " ".join(fact.text[:_SUMMARIZED].split()):
+        lines.insert(0, f"Summary: {summary}")
+    return lines + f"Why: {fact.rationale}".split("\n") if fact.rationale else lines
 
 
 def _brief(fact: Fact, full: list[str]) -> str:
-    """A summary may be no more than a title, so the text goes on where there are lines left."""
+    """Return the summary, followed by the start of the text if it is no more than a title."""
     if len(fact.note.summary) >= _TITLE or not fact.note.summary:
         return fact.gist
     return "\n".join([fact.gist, *(line for line in full[:9] if fact.gist not in line)])
 
 
-def of_node(project_view: ProjectView, node: Node, lines: int = 4) -> Item:
-    item = of_place(project_view, node.place, node.kind)
-    if project_view.is_hidden(node.path):
+def of_node(view: ProjectView, node: Node, lines: int = 4) -> Item:
+    item = of_place(view, node.place, node.kind)
+    if view.is_hidden(node.path):
         return item
     if node.kind == PACKAGE:
         return item._replace(head=f"{item.head} {quoting.name(node.signature)}")
@@ -80,35 +85,35 @@ def of_node(project_view: ProjectView, node: Node, lines: int = 4) -> Item:
     return item._replace(quoted=[*signature[: lines - 1], "…"] if signature[lines:] else signature)
 
 
-def of_place(project_view: ProjectView, place: Place, note: str = "") -> Item:
-    first, last = project_view.graph.lines(place) or (0, 0) if place.name else (0, 0)
-    lines = f":{first}" + f"-{last}" * (last > first) if first else ""
-    head = f"{quoting.name(place.path)}{lines} {quoting.name(place.name)}".strip()
-    return Item(
-        head, note, "uncommitted" * (place.path in project_view.repo_view.files), paths=[place.path]
-    )
+def of_symbol(view: ProjectView, place: Place) -> Item:
+    node = view.graph.node(place)
+    return of_node(view, node) if node else of_place(view, place)
 
 
-def of_commit(project_view: ProjectView, commit: CommitRow) -> Item:
-    who = f"{quoting.person(commit.author)}, {ago(commit.time, project_view.now)}"
+def of_place(view: ProjectView, place: Place, note: str = "") -> Item:
+    head = quoting.name(place.path)
+    if place.name and (lines := view.graph.lines(place)):
+        head += f":{lines[0]}-{lines[1]}" if lines[1] > lines[0] else f":{lines[0]}"
+    freshness = "uncommitted" if place.path in view.repo_view.files else ""
+    return Item(f"{head} {quoting.name(place.name)}".strip(), note, freshness, paths=[place.path])
+
+
+def of_commit(view: ProjectView, commit: CommitRow) -> Item:
+    who = f"{quoting.person(commit.author)}, {ago(commit.time, view.now)}"
     return Item(commit.id[:9], who, quoted=wrapped(commit.subject, 1))
 
 
-def revision_label(project_view: ProjectView) -> str:
-    """The state of the code that an answer rests on."""
-    view, moment = project_view.repo_view, project_view.moment
-    at = f"commit {view.commit[:9]}" if view.commit else "no commit"
-    if not moment.is_present and not view.commit:
-        return (
-            "before any commit that memex knew of"
-            if moment.known < math.inf
-            else "before any commit"
-        )
-    if not moment.is_present:
-        return f"as it was {'known ' * (moment.known < math.inf)}at {at}"
-    if not (view.commit or project_view.code.checkout):
+def revision_label(view: ProjectView) -> str:
+    """Describe the state of the code that an answer rests on."""
+    commit, is_as_known = view.repo_view.commit, view.moment.known < math.inf
+    at = f"commit {commit[:9]}" if commit else "no commit"
+    if not view.moment.is_present and not commit:
+        return "before any commit that memex knew of" if is_as_known else "before any commit"
+    if not view.moment.is_present:
+        return f"as it was known at {at}" if is_as_known else f"as it was at {at}"
+    if not (commit or view.code.checkout):
         return "with no code graph published yet"
-    return f"at {at}" + " with uncommitted work" * bool(view.files)
+    return f"at {at} with uncommitted work" if view.repo_view.files else f"at {at}"
 
 
 def ago(then: float, now: float) -> str:
@@ -124,11 +129,12 @@ def wrapped(text: str, most: int) -> list[str]:
     return [*lines[: most - 1], f"{lines[most - 1]} …"] if len(lines) > most > 0 else lines[:most]
 
 
-def _subject(anchor: Anchor, standing: AnchorStatus) -> str:
-    path, name = standing.place
-    text = quoting.name(path) + f":{standing.line}" * bool(standing.line)
-    text += f" {quoting.name(name)}" * bool(name)
-    if standing.place == anchor.place:
+def _subject(anchor: Anchor, status: AnchorStatus) -> str:
+    path, name = status.place
+    text = f"{quoting.name(path)}:{status.line}" if status.line else quoting.name(path)
+    if name:
+        text += f" {quoting.name(name)}"
+    if status.place == anchor.place:
         return text
     was = anchor.name if path == anchor.path else f"{anchor.path} {anchor.name}"
     return f"{text}, formerly {' '.join(map(quoting.name, was.split(' ', 1))).strip()}"
@@ -158,48 +164,43 @@ def _provenance(fact: Fact, now: float) -> Iterator[str]:
         yield f"supersedes {fact.supersedes}"
 
 
-def _freshness(
-    project_view: ProjectView, fact: Fact, anchor_statuses: list[AnchorStatus]
-) -> Iterator[str]:
+def _freshness(view: ProjectView, fact: Fact, statuses: list[AnchorStatus]) -> Iterator[str]:
     if fact.ending:
-        yield _ended(fact.ending, project_view.now)
+        yield _ended(fact.ending, view.now)
         return
-    yield f"confidence {confidence.confidence(fact, project_view.now):.2f}"
-    if confidence.is_stale(fact, project_view.now):
+    yield f"confidence {confidence.confidence(fact, view.now):.2f}"
+    if confidence.is_stale(fact, view.now):
         yield "fading" if fact.kind is FactKind.NOTE else "stale"
-    if fact.kind is FactKind.NOTE and has_drifted(anchor_statuses):
-        yield _outdated(anchor_statuses)
-    elif said := _STATES.get(overall_state(anchor_statuses)):
+    if fact.kind is FactKind.NOTE and has_drifted(statuses):
+        yield _outdated(statuses)
+    elif said := _STATES.get(overall_state(statuses)):
         yield said
-    if sources := project_view.changed_sources(fact):
+    if sources := relations.changed_sources(view, fact):
         yield f"stale: {quoting.listed([s.id for s in sources], 2)} of its sources changed since"
-    yield from _conflicts(project_view, fact)
+    yield from _conflicts(view, fact)
 
 
-def _conflicts(project_view: ProjectView, fact: Fact) -> Iterator[str]:
-    rivals = [rival.id for rival in project_view.rivals(fact)]
-    forks = (
-        {o.id: old.id for o, old in project_view.forks(fact) if o.id in rivals} if rivals else {}
-    )
+def _conflicts(view: ProjectView, fact: Fact) -> Iterator[str]:
+    if not (ids := [other.id for other in relations.conflicts_of(view, fact)]):
+        return
+    forks = {other.id: old.id for other, old in relations.forks_of(view, fact) if other.id in ids}
     for id, old in islice(forks.items(), 2):
         yield f"conflicts with {id}: both supersede {old}"
-    if others := [id for id in rivals if id not in forks]:
+    if others := [id for id in ids if id not in forks]:
         yield f"may conflict with {quoting.listed(others, 2)}"
 
 
-def _outdated(anchor_statuses: list[AnchorStatus]) -> str:
-    """Most changes to a file leave what was said of it true."""
-    moved_on = [s for s in anchor_statuses if s.state in (AnchorState.CHANGED, AnchorState.GONE)]
-    state, (path, name), _ = min(
-        moved_on, key=lambda s: (s.state is not AnchorState.GONE, not s.place.name)
-    )
-    verdict = "outdated" if name or state is AnchorState.GONE else "may be outdated"
-    what = "is gone" if state is AnchorState.GONE else "changed since"
-    return f"{verdict}: {quoting.name(name or path)} {what}"
+def _outdated(statuses: list[AnchorStatus]) -> str:
+    """Name the gravest change. A change to a whole file mostly leaves a note on it true."""
+    if gone := [status.place for status in statuses if status.state is AnchorState.GONE]:
+        path, name = min(gone, key=lambda place: not place.name)
+        return f"outdated: {quoting.name(name or path)} is gone"
+    changed = [status.place for status in statuses if status.state is AnchorState.CHANGED]
+    path, name = min(changed, key=lambda place: not place.name)
+    verdict = "outdated" if name else "may be outdated"
+    return f"{verdict}: {quoting.name(name or path)} changed since"
 
 
 def _ended(ending: Ending, now: float) -> str:
-    who = (
-        f"with {ending.successor} " * bool(ending.successor) + f"by {quoting.person(ending.author)}"
-    )
-    return f"{'replaced' if ending.successor else 'ended'} {who} {ago(ending.at.time, now)}"
+    how = f"replaced with {ending.successor}" if ending.successor else "ended"
+    return f"{how} by {quoting.person(ending.author)} {ago(ending.at.time, now)}"

@@ -1,4 +1,4 @@
-from __future__ import annotations
+"""Answer searches of code and facts together."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -27,29 +27,26 @@ def search(view: ProjectView, query: str, count: int) -> ContextPacket:
 def for_task(
     view: ProjectView, query: str, count: int, historical: bool, purpose: str, budget: int = BUDGET
 ) -> ContextPacket:
-    """Code can be found in other ways, so up to half of the places go to facts first.
+    """Gather context for a task. Code can be found in other ways, so up to half goes to facts.
 
     Those are the ones that match, and those that someone recorded about the code that does.
     """
-    wanted = FactFilter(ended=historical)
-    hits, facts = find(view, query, wanted)
+    where = FactFilter(ended=historical)
+    hits, facts = find(view, query, where)
     places = [hit for hit in hits if isinstance(hit, Place)]
-    binding = view.about(places[: count // 2], replace(wanted, trusted=True, limit=50))
+    binding = view.about(places[: count // 2], replace(where, trusted=True, limit=50))
     facts |= {fact.id: fact for fact in binding}
     matching = (hit for hit in hits[: 3 * count] if isinstance(hit, str))
     ids = list(dict.fromkeys([*matching, *(fact.id for fact in binding)]))
     ids = ids[: max(-(-count // 2), count - len(places))]
     describe = partial(_item, view, query, facts)
-    offers = [
-        section("Facts", ids, describe),
-        section("Code", places[: count - len(ids)], describe),
-    ]
+    code = places[: count - len(ids)]
+    sections = [section("Facts", ids, describe), section("Code", code, describe)]
     opening = f"context for {quoting.name(query[:120])}{purpose}, {render.revision_label(view)}."
-    return fit(opening, offers, budget, empty=_NOTHING)
+    return fit(opening, sections, budget, empty=_NOTHING)
 
 
 def _item(view: ProjectView, query: str, facts: Mapping[str, Fact], hit: Hit) -> Item:
     if isinstance(hit, str):
         return render.of_fact(view, facts[hit], lines=40 if hit in query else 4)
-    node = view.graph.node(hit)
-    return render.of_node(view, node) if node else render.of_place(view, hit)
+    return render.of_symbol(view, hit)

@@ -1,11 +1,9 @@
-"""How the tools are used, and how sound the decisions are. The report's keys are released."""
-
-from __future__ import annotations
+"""Report how the tools are used and how sound the decisions are. The JSON keys are public."""
 
 from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, date, datetime, timedelta
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from memex_v1.knowledge.facts.review import ReviewEntry, ReviewReason, survey
 from memex_v1.knowledge.model import confidence
@@ -13,15 +11,14 @@ from memex_v1.knowledge.model.fact import FactKind
 from memex_v1.knowledge.model.meta_keys import REVIEWED_KEY
 from memex_v1.knowledge.query.view import ProjectView
 from memex_v1.knowledge.storage.protocol import FactFilter, Usage
+from memex_v1.util.json_types import Json
 
-Json = dict[str, Any]
 Row = TypeVar("Row")
 
 _DAYS = {"today": 1, "last_7_days": 7, "last_30_days": 30}
 
 
 def report(views: Sequence[ProjectView], today: date) -> Json:
-    """Of these projects together."""
     usage = [row for view in views for row in view.store.usage(view.project)]
     return {
         "projects": sorted(view.project for view in views),
@@ -34,7 +31,7 @@ def report(views: Sequence[ProjectView], today: date) -> Json:
 def by_period(
     rows: Sequence[Row], today: date, total: Callable[[Sequence[Row]], Json], *fields: str
 ) -> Json:
-    """Each period's total, and that for each value of these fields. A row has an ISO `day`."""
+    """Total the rows by period, and within each by these fields. A row has an ISO `day`."""
     firsts = {name: (today - timedelta(days - 1)).isoformat() for name, days in _DAYS.items()}
     periods = {}
     for name, first in (firsts | {"lifetime": ""}).items():
@@ -68,23 +65,20 @@ def health(surveys: Sequence[tuple[ProjectView, Sequence[ReviewEntry]]]) -> Json
     stale = [each.decision for each, now in entries if confidence.is_stale(each.decision, now)]
     doubts = [set(each.doubts) for each, _ in entries]
     validations = [fact.validated.time for fact in live if fact.validated]
-    last = max([*validations, *(o.store.get_meta(o.project, REVIEWED_KEY) or 0 for o in views), 0])
-    ever = sum(
-        o.store.count(o.project, FactFilter(kind=FactKind.DECISION, ended=True)) for o in views
-    )
+    last = max([*validations, *(v.store.get_meta(v.project, REVIEWED_KEY) or 0 for v in views), 0])
+    every = FactFilter(kind=FactKind.DECISION, ended=True)
+    drift = {ReviewReason.CHANGED, ReviewReason.GONE}
     return {
         "live": len(live),
         "validated": len(validations),
         "unvalidated": len(live) - len(validations),
         "stale": len(stale),
-        "code_changed": sum(
-            bool(each & {ReviewReason.CHANGED, ReviewReason.GONE}) for each in doubts
-        ),
+        "code_changed": sum(bool(each & drift) for each in doubts),
         "possible_conflicts": sum(ReviewReason.CONFLICT in each for each in doubts),
         "mined": {
             "live": sum(not fact.is_trusted for fact in live),
             "stale": sum(not fact.is_trusted for fact in stale),
         },
-        "ended": ever - len(live),
+        "ended": sum(view.store.count(view.project, every) for view in views) - len(live),
         "last_review": datetime.fromtimestamp(int(last), UTC).isoformat() if last else None,
     }

@@ -1,6 +1,4 @@
-"""One symbol: what it is, who uses it, what it uses, and what is known about it."""
-
-from __future__ import annotations
+"""Describe one symbol: its signature, what uses it, what it uses, and the facts about it."""
 
 from collections.abc import Iterable
 from functools import partial
@@ -15,60 +13,47 @@ from memex_v1.knowledge.model.fact import FactKind
 from memex_v1.knowledge.model.paths import is_test
 from memex_v1.knowledge.model.rows import PACKAGE, Edge, Node, Place, Relation
 from memex_v1.knowledge.query import lookup
-from memex_v1.knowledge.query.view import ProjectView
+from memex_v1.knowledge.query.view import ProjectView, distinct
 from memex_v1.knowledge.search.context_search import ranked_nodes
 from memex_v1.knowledge.storage.protocol import FactFilter
 from memex_v1.knowledge.text.terms import distinct_terms
 from memex_v1.util.errors import MemexError
 
 _CAVEAT = "Calls through values whose type the syntax does not tell are not listed."
+_NAMESAKES = "Namesakes; for one, give its qualified name or `file`"
 
 
 def symbol(view: ProjectView, name: str, file: str | None) -> ContextPacket:
-    within = lookup.path_named(view, file) if file and file.strip() else None
-    if file and file.strip() and within is None:
-        raise MemexError(
-            f"There is no file {quoting.name(file)} here. Give its path from the root."
-        )
-    nodes = lookup.symbols_named(view, name, within)
-    if not nodes:
+    within = None
+    if file and file.strip() and (within := lookup.path_named(view, file)) is None:
+        advice = "Give its path from the root."
+        raise MemexError(f"There is no file {quoting.name(file)} here. {advice}")
+    if not (nodes := lookup.symbols_named(view, name, within)):
         return _missing(view, name, within)
-    first = lookup.likeliest(nodes)
-    node = (
-        max(first[:20], key=lambda n: len(callers(view.graph, n.place))) if first[1:] else first[0]
-    )
-    others = [other for other in nodes if other != node]
+    node, *namesakes = lookup.likeliest(nodes)[:20]
+    if namesakes:
+        node = max([node, *namesakes], key=lambda n: len(callers(view.graph, n.place)))
     facts = view.about([node.place], FactFilter())
     if node.kind == "class":
-        mine = view.of_each_kind(FactFilter(paths=[node.path]))
-        inner = [f for f in mine if any(p.name.startswith(f"{node.name}.") for p in f.places)]
-        facts = list({fact.id: fact for fact in (*facts, *view.ranked(inner))}.values())
-    facts.sort(
-        key=lambda fact: (
-            node.place not in fact.places,
-            not fact.is_trusted,
-            fact.kind is FactKind.NOTE,
-        )
-    )
-    offers = [
+        in_file = view.of_each_kind(FactFilter(paths=[node.path]))
+        inner = [f for f in in_file if any(p.name.startswith(f"{node.name}.") for p in f.places)]
+        facts = distinct([*facts, *view.ranked(inner)])
+    place = node.place
+    facts.sort(key=lambda f: (place not in f.places, not f.is_trusted, f.kind is FactKind.NOTE))
+    others = [other for other in nodes if other != node]
+    sections = [
         section("", [node], partial(render.of_node, view, lines=30)),
-        section("Facts", facts, partial(render.of_fact, view, lines=6), 12),
+        render.fact_section(view, "Facts", facts, lines=6, most=12),
         *_relations(view, node),
         _broken(view, view.graph.dangling(node.path)),
-        section(
-            "Namesakes; for one, give its qualified name or `file`",
-            others,
-            lambda n: render.of_place(view, n.place, n.kind),
-            8,
-        ),
+        section(_NAMESAKES, others, lambda n: render.of_place(view, n.place, n.kind), 8),
     ]
-    return fit(
-        f"{quoting.name(node.name)}, {render.revision_label(view)}.", offers, closing=_CAVEAT
-    )
+    opening = f"{quoting.name(node.name)}, {render.revision_label(view)}."
+    return fit(opening, sections, closing=_CAVEAT)
 
 
 def callers(graph: Graph, place: Place) -> list[Edge]:
-    """A constructor is called by building its class."""
+    """Return the calls of a symbol; for a constructor, also those that build its class."""
     owner, _, leaf = place.name.rpartition(".")
     builds = leaf in (*language_at(place.path).constructors, owner.rpartition(".")[2])
     names = [place.name, owner] if builds and owner else [place.name]
@@ -84,7 +69,7 @@ def _relations(view: ProjectView, node: Node) -> list[Section]:
         return section(title, ordered, partial(render.of_place, view), most)
 
     def nodes(title: str, found: Iterable[Place]) -> Section:
-        return section(title, list(dict.fromkeys(found)), partial(_signed, view), 15)
+        return section(title, list(dict.fromkeys(found)), partial(render.of_symbol, view), 15)
 
     if node.kind == PACKAGE:
         return [places("Imported by", _importers(graph, node))]
@@ -108,11 +93,6 @@ def _broken(view: ProjectView, edges: list[Edge]) -> Section:
     return section("Still using what has been renamed or removed there", edges, describe, 15)
 
 
-def _signed(view: ProjectView, place: Place) -> Item:
-    node = view.graph.node(place)
-    return render.of_node(view, node) if node else render.of_place(view, place)
-
-
 def _importers(graph: Graph, package: Node) -> list[Place]:
     ecosystem = lock.ecosystem if (lock := lockfiles.format_of(package.path)) else ""
     edges = graph.edges_to("")
@@ -122,20 +102,19 @@ def _importers(graph: Graph, package: Node) -> list[Place]:
 
 
 def _missing(view: ProjectView, name: str, within: str | None) -> ContextPacket:
-    """Facts outlive their code, and may say where it went."""
+    """Answer for an unknown name, with facts that outlived their code and may say where it went."""
     leaf = name.strip().rpartition(".")[2]
     mentioning = view.facts(FactFilter(terms=distinct_terms(leaf), limit=100))
     facts = [f for f in mentioning if any(p.name.rpartition(".")[2] == leaf for p in f.places)]
     graph = view.graph
-    homes = {node.path for node in graph.store.nodes(graph.at, "leaf", [leaf], 20)}
-    dangling = [edge for path in sorted(homes) for edge in graph.dangling(path)]
+    files = {node.path for node in graph.store.nodes(graph.at, "leaf", [leaf], 20)}
+    dangling = [edge for path in sorted(files) for edge in graph.dangling(path)]
     near = [node for node, _ in ranked_nodes(view, name) if node.name]
-    offers = [
-        section("Facts about a symbol that had this name", facts, partial(render.of_fact, view), 5),
+    sections = [
+        render.fact_section(view, "Facts about a symbol that had this name", facts, most=5),
         _broken(view, [edge for edge in dangling if edge.to_name.rpartition(".")[2] == leaf]),
         section("Nearest", near[:5], lambda node: render.of_place(view, node.place, node.kind)),
     ]
     where = f" in {quoting.name(within)}" if within else ""
-    return fit(
-        f"no symbol{where} is called {quoting.name(name)}, {render.revision_label(view)}.", offers
-    )
+    opening = f"no symbol{where} is called {quoting.name(name)}, {render.revision_label(view)}."
+    return fit(opening, sections)

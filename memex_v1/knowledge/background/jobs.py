@@ -1,6 +1,4 @@
-"""What keeps a project current: for `init`, `watch` and the daemon's worker."""
-
-from __future__ import annotations
+"""The jobs that keep a project current, for `init`, `watch`, servers and the daemon's worker."""
 
 import gc
 import time
@@ -32,7 +30,7 @@ _clustered: WeakKeyDictionary[Project, tuple[GraphVersion, str]] = WeakKeyDictio
 def refresh(
     manager: ProjectManager, location: Location, progress: Progress = no_progress
 ) -> ProjectView:
-    """With no change since last time, this costs next to nothing."""
+    """Bring the graph and the clusters up to date. With no change, this costs next to nothing."""
     project = manager.project(location)
     with project.lock:
         view = project.view(progress=progress)
@@ -45,37 +43,35 @@ def refresh(
 def maintain(
     project: Project | PublishedProject, view: ProjectView, pause: Callable[[], None] = lambda: None
 ) -> None:
-    """A step of what `memex maintain` does, for a process that comes by every few seconds."""
+    """Do a step of `memex maintain`, for a process that comes by every few seconds."""
     maintenance = Maintenance(project, view, pause=pause)
-    if _takes_turn(project, _HOUR):
+    if _claim_sweep(project, _HOUR):
         deque(maintenance.sweep(), maxlen=0)
     project.semantic.backfill(project.id, _AT_ONCE)
     deque(maintenance.compare(_AT_ONCE), maxlen=0)
     if isinstance(project, Project):
-        _locate(project, view)
+        _follow_renames(project, view)
 
 
-def _locate(project: Project, view: ProjectView) -> None:
-    """A teammate's fact may come after its code was renamed here, and hooks go by the name."""
+def _follow_renames(project: Project, view: ProjectView) -> None:
+    """Find the code of newly synced facts: it may have been renamed here, and hooks go by name."""
     store = project.store
     if page := store.changed(project.id, store.get_meta(project.id, _LOCATED) or 0, _AT_ONCE):
         with project.lock:
             facts = view.facts(FactFilter(ids=[id for id, _ in page], trusted=True))
-            mined_facts.follow_renames(
-                view, {place.path for fact in facts for place in fact.places}
-            )
+            mined_facts.follow_renames(view, {p.path for fact in facts for p in fact.places})
         store.put_meta(project.id, {_LOCATED: page[-1][1]})
 
 
 def maintain_daily(project: Project, view: ProjectView) -> None:
-    """For a server whose client fires no hooks, and so starts no daemon."""
-    if _takes_turn(project, 24 * _HOUR):
+    """Do all maintenance once a day, for a server whose client fires no hooks to start a daemon."""
+    if _claim_sweep(project, 24 * _HOUR):
         project.semantic.backfill(project.id)
         deque(Maintenance(project, view).run(), maxlen=0)
 
 
-def _takes_turn(project: Project | PublishedProject, pause: float) -> bool:
-    """The first look starts the clock: a new project has nothing to sweep."""
+def _claim_sweep(project: Project | PublishedProject, pause: float) -> bool:
+    """Whether a sweep is due, which restarts the clock. The first call only starts it."""
     last, now = project.store.get_meta(project.id, _SWEPT), time.time()
     if last is None or not 0 <= now - last < pause:
         project.store.put_meta(project.id, {_SWEPT: now})
@@ -84,7 +80,7 @@ def _takes_turn(project: Project | PublishedProject, pause: float) -> bool:
 
 
 def tune_gc() -> None:
-    """For a process that will answer all day, once it has imported what it needs.
+    """Collect garbage less often, in a long-lived process that has finished its imports.
 
     Its caches hold very many objects and make few cycles. At the usual pace, looking for those
     doubles the time of the slowest answers.
@@ -94,5 +90,5 @@ def tune_gc() -> None:
 
 
 def poll_interval(worktree: Worktree) -> float:
-    """Seconds until it is worth looking again. Without a watcher, each look is a `git status`."""
+    """Return the seconds until the next look. Without a watcher, each look is a `git status`."""
     return 1 if worktree.tracker.is_watching else max(3, 50 * worktree.status_seconds)

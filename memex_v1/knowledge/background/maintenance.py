@@ -1,6 +1,4 @@
-"""Look after what agents and people have recorded. Mined facts follow their sources instead."""
-
-from __future__ import annotations
+"""Archive, summarize, mark and link trusted facts. Mined facts follow their sources instead."""
 
 import sys
 import time
@@ -16,12 +14,12 @@ from memex_v1.knowledge.notes import prose
 from memex_v1.knowledge.notes.duplicates import Resemblance, similar_facts
 from memex_v1.knowledge.projects.project import Project
 from memex_v1.knowledge.projects.published import PublishedProject
-from memex_v1.knowledge.query import anchoring
+from memex_v1.knowledge.query import anchoring, relations
 from memex_v1.knowledge.query.anchoring import AnchorState
 from memex_v1.knowledge.query.view import ProjectView
 from memex_v1.knowledge.storage.protocol import FactFilter
 
-_COMPARED = "local compared"  # in the store: the cursor up to which facts have met their kin
+_COMPARED = "local compared"  # in the store: the cursor up to which facts have been compared
 _PAGE = 25  # facts, for which writers may have to wait
 _LINKS, _CROWDED = 3, 10  # that one fact is given, and past which it is given none
 
@@ -39,12 +37,15 @@ class MaintenanceTask(StrEnum):
 class MaintenanceResult(NamedTuple):
     task: MaintenanceTask
     fact: Fact
-    acts: Sequence[FactEvent]
+    events: Sequence[FactEvent]
     other: str = ""
 
 
+_Check = Callable[[Fact], Iterator[MaintenanceResult]]
+
+
 class Maintenance:
-    """It takes the project's lock a page at a time. Doing it again finds nothing to do."""
+    """One idempotent run of maintenance. It takes the project's lock a page of facts at a time."""
 
     def __init__(
         self,
@@ -56,8 +57,8 @@ class Maintenance:
         """`pause` is called before each fact."""
         self._pause = pause
         self._lock, self._recording, self._dry_run = project.lock, project.recording, dry_run
-        self._outlook, self._store, self._project = view, project.store, project.id
-        self._met: set[frozenset[str]] = set()
+        self._view, self._store, self._project = view, project.store, project.id
+        self._linked: set[frozenset[str]] = set()
         self._archived: set[str] = set()
 
     def run(self) -> Iterator[MaintenanceResult]:
@@ -65,106 +66,92 @@ class Maintenance:
         yield from self.compare()
 
     def sweep(self) -> Iterator[MaintenanceResult]:
-        """Time and the code change by themselves, so this looks at every fact."""
+        """Check every fact, since time passes and code changes without any event."""
         ids = self._store.ids(self._project, FactFilter(trusted=True, limit=sys.maxsize))
         for at in range(0, len(ids), _PAGE):
-            yield from self._see_to(ids[at : at + _PAGE], self._upkeep)
+            yield from self._apply(ids[at : at + _PAGE], self._check_age_and_code)
 
     def compare(self, most: int = sys.maxsize) -> Iterator[MaintenanceResult]:
-        """This looks only at the facts that something has happened to since it last ran."""
+        """Link similar facts, among those that have had an event since the last run."""
         cursor = self._store.get_meta(self._project, _COMPARED) or 0
         for _ in range(0, most, _PAGE):
             if not (page := self._store.changed(self._project, cursor, _PAGE)):
                 return
-            yield from self._see_to([id for id, _ in page], self._links)
+            yield from self._apply([id for id, _ in page], self._links)
             cursor = page[-1][1]
             if not self._dry_run:
                 self._store.put_meta(self._project, {_COMPARED: cursor})
 
-    def _see_to(
-        self, ids: Sequence[str], needs: Callable[[Fact], Iterator[MaintenanceResult]]
-    ) -> list[MaintenanceResult]:
-        """Other processes write meanwhile. What they touch is left for the next time."""
-        wanted = FactFilter(ids=ids, trusted=True)
+    def _apply(self, ids: Sequence[str], check: _Check) -> list[MaintenanceResult]:
+        """Check these facts and store the results, but for facts that were touched meanwhile."""
+        where = FactFilter(ids=ids, trusted=True)
         with self._lock:
-            facts = [f for f in self._outlook.facts(wanted) if f.id not in self._archived]
-            deeds: list[MaintenanceResult] = []
+            facts = [f for f in self._view.facts(where) if f.id not in self._archived]
+            results: list[MaintenanceResult] = []
             for fact in facts:
                 self._pause()
-                deeds += needs(fact)
-        if deeds and not self._dry_run:
+                results += check(fact)
+        if results and not self._dry_run:
             with self._recording():
-                now = {fact.id: fact for fact in self._outlook.facts(wanted)}
-                deeds = [deed for deed in deeds if self._is_due(deed, now.get(deed.fact.id))]
-                self._store.append(self._project, [act for deed in deeds for act in deed.acts])
-        return deeds
+                now = {fact.id: fact for fact in self._view.facts(where)}
+                results = [each for each in results if _still_applies(each, now.get(each.fact.id))]
+                self._store.append(self._project, [e for each in results for e in each.events])
+        return results
 
-    def _is_due(self, deed: MaintenanceResult, fact: Fact | None) -> bool:
-        if fact is None or fact.confirmed != deed.fact.confirmed:
-            return False
-        return deed.task is not MaintenanceTask.ARCHIVED or confidence.has_faded(fact, time.time())
-
-    def _upkeep(self, fact: Fact) -> Iterator[MaintenanceResult]:
-        view, now = self._outlook, self._outlook.now
+    def _check_age_and_code(self, fact: Fact) -> Iterator[MaintenanceResult]:
+        view, now = self._view, self._view.now
         if confidence.has_faded(fact, now):
             self._archived.add(fact.id)
             end = Ending(EndKind.ARCHIVED, Instant(now, view.repo_view.commit), MEMEX)
-            yield MaintenanceResult(
-                MaintenanceTask.ARCHIVED, fact, [fact_events.ending(fact.id, now, end)]
-            )
+            event = fact_events.ending(fact.id, now, end)
+            yield MaintenanceResult(MaintenanceTask.ARCHIVED, fact, [event])
             return
         if fact.kind is FactKind.NOTE and not fact.note.summary:
             summary = {"summary": prose.summarize(fact.text)}
-            yield MaintenanceResult(
-                MaintenanceTask.SUMMARIZED, fact, [self._act(fact, EventType.REVISE, to=summary)]
-            )
-        checkout = view.code.checkout  # marks would flip with each branch's turn
+            event = fact_events.new_event(fact.id, EventType.REVISE, now, MEMEX, to=summary)
+            yield MaintenanceResult(MaintenanceTask.SUMMARIZED, fact, [event])
+        checkout = view.code.checkout  # only the main one, or marks would flip between branches
         is_main = checkout and checkout.location == checkout.location.main
         if is_main and (mark := _mark_of(view, fact)) != fact.mark:
-            yield MaintenanceResult(
-                MaintenanceTask(mark or MaintenanceTask.CURRENT),
-                fact,
-                [self._act(fact, EventType.MARK, mark=mark)],
-            )
+            event = fact_events.new_event(fact.id, EventType.MARK, now, MEMEX, mark=mark)
+            yield MaintenanceResult(MaintenanceTask(mark or MaintenanceTask.CURRENT), fact, [event])
 
     def _links(self, fact: Fact) -> Iterator[MaintenanceResult]:
         if fact.note.is_composed:
             return
         room = _LINKS - len(fact.linked(LinkType.RELATES_TO))
-        kin = similar_facts(self._outlook, fact)
+        similar = similar_facts(self._view, fact)
         if fact.kind is FactKind.DECISION:
-            rivals = (rival for rival in self._outlook.rivals(fact) if rival.is_trusted)
-            kin = [*((Resemblance.AT_ODDS, rival) for rival in rivals), *kin]
-        for how, other in kin:
-            pair, is_rival = frozenset([fact.id, other.id]), how is Resemblance.AT_ODDS
-            link_type = LinkType.CONTRADICTS if is_rival else LinkType.RELATES_TO
-            has_room = is_rival or (room > 0 and len(other.links) < _CROWDED)
-            is_new = pair not in self._met and other.id not in self._archived
+            trusted = (f for f in relations.conflicts_of(self._view, fact) if f.is_trusted)
+            similar = [*((Resemblance.CONTRADICTS, other) for other in trusted), *similar]
+        for how, other in similar:
+            pair, conflicts = frozenset([fact.id, other.id]), how is Resemblance.CONTRADICTS
+            link_type = LinkType.CONTRADICTS if conflicts else LinkType.RELATES_TO
+            has_room = conflicts or (room > 0 and len(other.links) < _CROWDED)
+            is_new = pair not in self._linked and other.id not in self._archived
             if has_room and is_new and not _is_settled(fact, link_type, other):
-                self._met.add(pair)
-                room -= not is_rival
-                acts = fact_events.linking(fact, link_type, other, self._outlook.now, MEMEX)
-                yield MaintenanceResult(
-                    MaintenanceTask.CONTRADICTS if is_rival else MaintenanceTask.RELATED,
-                    fact,
-                    acts,
-                    other.id,
-                )
+                self._linked.add(pair)
+                room -= 0 if conflicts else 1
+                events = fact_events.linking(fact, link_type, other, self._view.now, MEMEX)
+                task = MaintenanceTask.CONTRADICTS if conflicts else MaintenanceTask.RELATED
+                yield MaintenanceResult(task, fact, events, other.id)
 
-    def _act(self, fact: Fact, verb: EventType, **fields: object) -> FactEvent:
-        return fact_events.new_event(fact.id, verb, self._outlook.now, MEMEX, **fields)
+
+def _still_applies(result: MaintenanceResult, fact: Fact | None) -> bool:
+    if fact is None or fact.confirmed != result.fact.confirmed:
+        return False
+    return result.task is not MaintenanceTask.ARCHIVED or confidence.has_faded(fact, time.time())
 
 
 def _mark_of(view: ProjectView, fact: Fact) -> str:
-    if (state := anchoring.overall_state(view.anchor_statuses(fact))) is AnchorState.GONE:
+    state = anchoring.overall_state(view.anchor_statuses(fact))
+    if state in (AnchorState.GONE, AnchorState.CHANGED):
         return state
-    return AnchorState.CHANGED if state is AnchorState.CHANGED or view.changed_sources(fact) else ""
+    return AnchorState.CHANGED if relations.changed_sources(view, fact) else ""
 
 
-def _is_settled(fact: Fact, link_type: LinkType, other: Fact) -> bool:
-    """Two that are related in any way may still turn out to contradict each other."""
+def _is_settled(fact: Fact, type: LinkType, other: Fact) -> bool:
+    """Whether they are or were linked. Any link will do, unless they now contradict each other."""
     links = [k for k in fact.links if k.other == other.id and fact.is_linked(k, other)]
     links += (link for link in fact.unlinked if link.other == other.id)
-    return (
-        FactLink(link_type, other.id) in links if link_type is LinkType.CONTRADICTS else bool(links)
-    )
+    return FactLink(type, other.id) in links if type is LinkType.CONTRADICTS else bool(links)

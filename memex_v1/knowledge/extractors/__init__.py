@@ -1,4 +1,4 @@
-"""Facts that a repository already states: in commit messages, decision records and comments."""
+"""Find decisions and problems in the text of commit messages, ADRs and comments, by rules."""
 
 from memex_v1.knowledge.extractors.adrs import in_adr, is_adr
 from memex_v1.knowledge.extractors.comments import in_comments

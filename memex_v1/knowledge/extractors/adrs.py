@@ -1,4 +1,4 @@
-"""Architecture decision records: Nygard's form, MADR and Y-statements, in any common markup.
+"""Read architecture decision records: Nygard's form, MADR and Y-statements, in any common markup.
 
 A record is first reduced to its named parts. A heading, a `Status: accepted` line, a row of a
 table, a field and a key of the front matter all name one, so the forms need no code of their own.
@@ -86,9 +86,9 @@ def in_adr(text: str) -> Mined | None:
     if ended is None or not (decision or (title and _named(parts, "stat(us|e)"))):
         return None
     stated = join_sentences(decision[:_SENTENCES], TEXT_LENGTH - len(title) - 2)
-    said = (
-        f"{title}: {stated}" if title.lower() not in stated.lower() and stated else stated or title
-    )
+    said = stated or title
+    if title.lower() not in said.lower():
+        said = f"{title}: {stated}"
     reasons = _named(parts, "rationale|justification") or _named(parts, "context.*|problem.*")
     rationale = join_sentences([*why, *(reasons.sentences if reasons else [])], RATIONALE_LENGTH)
     names = names_in(title, *decision, rationale)
@@ -96,7 +96,7 @@ def in_adr(text: str) -> Mined | None:
 
 
 def _parts(text: str) -> list[_Part]:
-    """A section without text of its own takes that of its first subsection."""
+    """Split a record into named parts. One without text takes that of its first subsection."""
     parts = [_Part("", 0)]
     within = parts[:]
     for row, level, line in _lines(text):
@@ -115,7 +115,7 @@ def _parts(text: str) -> list[_Part]:
 
 
 def _lines(text: str) -> Iterator[tuple[int, int, str]]:
-    """Each line of prose with its row, and its level if it is a heading."""
+    """Yield each line of prose with its row, and its level if it is a heading."""
     text = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
     lines = [line[:_LINE].strip() for line in text.split("\n")]
     if lines[0] == "---" and "---" in lines[1:]:
@@ -150,7 +150,7 @@ def _title(parts: list[_Part]) -> str:
 
 
 def _decision(parts: list[_Part]) -> tuple[list[str], list[str], int]:
-    """Its sentences, those that are its reason, and its row."""
+    """Return the decision's sentences, those that give its reason, and its row."""
     for part in parts:
         if statement := _Y_STATEMENT.search(" ".join(part.sentences)):
             return sentences(statement[1]), sentences(statement[2]), part.row
@@ -165,7 +165,7 @@ def _decision(parts: list[_Part]) -> tuple[list[str], list[str], int]:
 
 
 def _ended(parts: list[_Part]) -> str | None:
-    """Why it no longer holds, or None if it never came to hold."""
+    """Return why the record no longer holds: "" if it does, and None if it was never accepted."""
     status = _named(parts, "stat(us|e)")
     said = " ".join(status.lines)[:_LINE] if status else ""
     if successor := _named(parts, "superseded.by"):

@@ -1,4 +1,4 @@
-"""Problems in TODO and FIXME comments.
+"""Find problems in TODO and FIXME comments.
 
 This runs on every file of an index, so nothing is parsed. A file without a marker costs a few
 substring searches. One with a marker is scanned by a single pattern that steps over strings and

@@ -1,4 +1,4 @@
-"""Decisions in commit messages: a choice or a rule that a later contributor should respect.
+"""Find decisions in commit messages: choices and rules that a later contributor should respect.
 
 Most commits only report work, and a false decision costs more than a missed one. So a message
 counts only if it declares a decision, if its subject is a choice, or if its prose states a policy.
@@ -48,7 +48,7 @@ _CHOICE_IF_EXPLAINED = _any(
     r"(?:choose|enforce|treat|store) |.* (?:instead of|rather than|should(?: not)?) ",
 )
 # These turn "don't" or "use" into the report of a fix or of tidying.
-_UPKEEP = _any(
+_TIDYING = _any(
     r"\b(?:crash|panic|fail|quit|hang|leak|break|cause|bug|issue|typo|doc|docs|link|comment)\b",
     r"\b(?:unnecessar|unneeded|unused|unreachable|redundant|dead|duplicat|temporar|tests?\b)",
     r"warning",
@@ -90,7 +90,7 @@ def in_commit(subject: str, body: str) -> list[Mined]:
 
 
 def _statement(subject: str, prose: list[str]) -> list[str]:
-    """The sentences that state the decision, if there is one."""
+    """Return the sentences that state the decision, if there is one."""
     prefix = _TYPE.match(subject)
     assert prefix  # all of it is optional
     kind, summary = prefix["type"] or "", subject[prefix.end() :]
@@ -110,17 +110,19 @@ def _statement(subject: str, prose: list[str]) -> list[str]:
 def _is_choice(kind: str, summary: str, is_explained: bool) -> bool:
     if _FIX.match(summary):
         return False
+    is_tidying = _FIX.match(kind) or _TIDYING.search(summary)
     if _CHOICE.search(summary):
-        return is_explained or not (_FIX.match(kind) or _UPKEEP.search(summary))
-    is_upkeep = _FIX.match(kind) or _UPKEEP.search(summary)
-    return is_explained and not is_upkeep and bool(_CHOICE_IF_EXPLAINED.match(summary))
+        return is_explained or not is_tidying
+    return is_explained and not is_tidying and bool(_CHOICE_IF_EXPLAINED.match(summary))
 
 
 def _paragraphs(body: str) -> Iterator[str]:
-    """Each on one line, without trailers, code, logs, quotes and what a template put there."""
+    """Yield each paragraph on one line, without trailers, code, logs, quotes and templates."""
     for block in re.split(r"\n\s*\n", _HIDDEN.sub("", body)):
+        if block.startswith(("    ", "\t")):
+            continue
         lines: list[str] = []
-        for line in [] if block.startswith(("    ", "\t")) else block.split("\n"):
+        for line in block.split("\n"):
             is_prose = not _NO_PROSE.match(line)
             if not is_prose or _ITEM.match(line) or _DECLARED.match(line) or _WHY.match(line):
                 yield " ".join(lines)
@@ -131,7 +133,7 @@ def _paragraphs(body: str) -> Iterator[str]:
 
 
 def _is_aside(paragraph: str) -> bool:
-    """A declaration is no reason, and a squashed commit's subject is only a step on the way."""
+    """Whether a paragraph gives no reason: it declares a decision, or lists a squashed commit."""
     return paragraph.startswith("* ") or bool(_DECLARED.match(paragraph))
 
 

@@ -1,4 +1,4 @@
-"""What is found, and the handling of prose that all three finders share."""
+"""`Mined`: a decision or problem as an extractor finds it, before it is made a fact."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -20,7 +20,7 @@ class Mined(NamedTuple):
 
 
 def stated(said: Iterable[str], around: Iterable[str]) -> Mined:
-    """From the sentences that state it. Those around it that it lacks are the rationale."""
+    """Build one from the sentences that state it, with the others around it as the rationale."""
     text = join_sentences(said, TEXT_LENGTH)
     rationale = join_sentences((s for s in around if s[:100] not in text), RATIONALE_LENGTH)
     return Mined(text, rationale, names=names_in(text, rationale))

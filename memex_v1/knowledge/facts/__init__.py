@@ -1,0 +1,1 @@
+"""Record and review facts on behalf of agents and people. `model/` explains what a fact is."""

@@ -1,6 +1,4 @@
-"""What agents and people do to facts."""
-
-from __future__ import annotations
+"""`Recorder`: checks a write by an agent or a person, and stores it as events."""
 
 import time
 from collections.abc import Sequence
@@ -25,8 +23,7 @@ from memex_v1.knowledge.model.note import FactLink, LinkType
 from memex_v1.knowledge.model.rows import Node, Place
 from memex_v1.knowledge.query import lookup
 from memex_v1.knowledge.query.anchoring import AnchorState
-from memex_v1.knowledge.query.lookup import fact_named, places_named
-from memex_v1.knowledge.query.view import ProjectView
+from memex_v1.knowledge.query.view import ProjectView, distinct
 from memex_v1.knowledge.search.ranking import Keywords
 from memex_v1.knowledge.storage.protocol import FactFilter
 from memex_v1.knowledge.text.sentences import names_in
@@ -48,10 +45,14 @@ class Claim(NamedTuple):
 
 
 class DuplicateFact(Exception):
-    """Live facts say much the same."""
+    """Raised when live facts say much the same as a new one."""
 
     def __init__(self, facts: list[Fact]) -> None:
         self.facts = facts
+
+
+def refusal(reason: str) -> MemexError:
+    return MemexError(f"Nothing was recorded: {reason}")
 
 
 class Recorder:
@@ -65,27 +66,25 @@ class Recorder:
         shortest = MIN_LENGTH if claim.kind is FactKind.DECISION else 1
         text, rationale = clean("text", claim.text, shortest), clean("rationale", claim.rationale)
         old = self.live(supersedes, claim.kind) if supersedes else None
-        if not (force or old) and (repeats := self._repeats(claim.kind, text, rationale)):
-            raise DuplicateFact(repeats)
+        if not (force or old) and (duplicates := self._duplicates(claim.kind, text, rationale)):
+            raise DuplicateFact(duplicates)
         fact = replace(self.new(claim.kind, text), rationale=rationale)
         fact.severity, fact.supersedes = claim.severity, old.id if old else ""
         if old and not (claim.module or claim.symbol):
-            fact.anchors, fact.topic = self.renewed(old), old.topic
+            fact.anchors, fact.topic = self.renewed_anchors(old), old.topic
         else:
             places, fact.topic = self._subject(claim._replace(text=text))
             fact.anchors = tuple(map(self.view.code.anchor, places))
-        acts = [fact_events.statement(fact)]
+        events = [fact_events.statement(fact)]
         if old:
-            acts += self._ending(old, EndKind.SUPERSEDED, successor=fact.id)
-        return self.write(fact.id, acts)
+            events += self._ending(old, EndKind.SUPERSEDED, successor=fact.id)
+        return self.write(fact.id, events)
 
     def corroborate(self, id: str, text: str = "") -> Fact:
         fact, text = self.live(id), clean("text", text)
         if text and disagree(text.partition("\n")[0], fact.text):
-            raise MemexError(
-                f"Nothing was recorded: the text seems to say otherwise than {fact.id}. Give "
-                "`supersedes` if it replaces that, or `corroborates` with no text."
-            )
+            advice = "Give `supersedes` if it replaces that, or `corroborates` with no text."
+            raise refusal(f"the text seems to say otherwise than {fact.id}. {advice}")
         return self._confirm(fact, EventType.CORROBORATE, text)
 
     def validate(self, id: str) -> Fact:
@@ -102,130 +101,128 @@ class Recorder:
         return self.write(note.id, self._ending(note, EndKind.DELETED))
 
     def restore(self, id: str) -> Fact:
-        """It starts to fade anew, and stays outdated if it was."""
-        note = _of_kind(fact_named(self.view, id), FactKind.NOTE)
-        return self.write(note.id, [self.act(note, EventType.RESTORE)] if note.ending else [])
+        """Bring back an ended note. It starts to fade anew, and stays outdated if it was."""
+        note = _of_kind(lookup.fact_named(self.view, id), FactKind.NOTE)
+        return self.write(note.id, [self.event(note, EventType.RESTORE)] if note.ending else [])
 
     def relate(self, id: str, link_type: LinkType, *other_ids: str) -> Fact:
-        """To all of them or to none. To supersede a fact is to end it."""
+        """Link a fact to all of the others or to none. A SUPERSEDES link ends the other fact."""
         fact = self.live(id)
-        others = {other.id: other for other in map(self.live, other_ids)}.values()
-        return self.write(fact.id, [a for o in others for a in self._relating(fact, link_type, o)])
+        others = distinct(map(self.live, other_ids))
+        return self.write(fact.id, [e for o in others for e in self._relating(fact, link_type, o)])
 
     def _relating(self, fact: Fact, link_type: LinkType, other: Fact) -> list[FactEvent]:
         if fact.id == other.id:
-            raise MemexError("Nothing was recorded: a fact cannot be related to itself.")
+            raise refusal("a fact cannot be related to itself.")
         if link_type is LinkType.SUPERSEDES and other.note.is_lasting and not fact.note.is_lasting:
-            raise MemexError(
-                f"Nothing was recorded: {fact.id} is {fact.note.type}, and would fade with nothing "
-                f"in place of {other.id}. Make it long_term first."
-            )
-        acts = self.linking(fact, link_type, other)
+            loss = f"would fade with nothing in place of {other.id}"
+            raise refusal(f"{fact.id} is {fact.note.type}, and {loss}. Make it long_term first.")
+        events = self.linking(fact, link_type, other)
         if link_type is LinkType.SUPERSEDES:
-            acts += self._ending(other, EndKind.SUPERSEDED, successor=fact.id)
-        return acts
+            events += self._ending(other, EndKind.SUPERSEDED, successor=fact.id)
+        return events
 
     def unrelate(self, id: str, link_type: LinkType, other_id: str) -> Fact:
-        fact, other = (fact_named(self.view, each) for each in (id, other_id))
+        fact, other = (lookup.fact_named(self.view, each) for each in (id, other_id))
         if FactLink(link_type, other.id) not in fact.links:
             raise MemexError(f"There is no relation {fact.id} {link_type} {other.id} to remove.")
-        acts = self.linking(fact, link_type, other, EventType.UNRELATE)
+        events = self.linking(fact, link_type, other, EventType.UNRELATE)
         if link_type is LinkType.SUPERSEDES and other.ending and other.ending.successor == fact.id:
-            acts.append(self.act(other, EventType.RESTORE))
-        return self.write(fact.id, acts)
+            events.append(self.event(other, EventType.RESTORE))
+        return self.write(fact.id, events)
 
     def live(self, id: str, kind: FactKind | None = None, to_end: bool = False) -> Fact:
-        fact = fact_named(self.view, id)
+        fact = lookup.fact_named(self.view, id)
         if fact.ending and not (to_end and fact.ending.how.is_dormant):
             how, successor = fact.ending.how, fact.ending.successor
             advice = f" by {successor}. Look at that one first" if successor else ""
-            advice = advice or ", and can be restored" * (fact.kind is FactKind.NOTE)
+            if not successor and fact.kind is FactKind.NOTE:
+                advice = ", and can be restored"
             raise MemexError(f"{fact.id} is already {how}{advice}.")
         return _of_kind(fact, kind)
 
     def new(self, kind: FactKind, text: str) -> Fact:
         return Fact(new_id(kind), kind, self.origin, text, self.author, self.instant, self.now)
 
-    def act(self, fact: Fact, verb: EventType, **fields: Any) -> FactEvent:
+    def event(self, fact: Fact, verb: EventType, **fields: Any) -> FactEvent:
         return fact_events.new_event(fact.id, verb, self._after(fact), self.author, **fields)
 
     def linking(
         self, fact: Fact, link_type: LinkType, other: Fact, verb: EventType = EventType.RELATE
     ) -> list[FactEvent]:
-        links = fact_events.linking(
-            fact, link_type, other, self._after(fact, other), self.author, verb
-        )
-        return [*self._stored(fact), *self._stored(other), *links]
+        when = self._after(fact, other)
+        links = fact_events.linking(fact, link_type, other, when, self.author, verb)
+        return [*self._first_stored(fact), *self._first_stored(other), *links]
 
     def _confirm(self, fact: Fact, verb: EventType, text: str = "") -> Fact:
-        confirmation = self.act(fact, verb, text=text, anchors=self.renewed(fact))
-        return self.write(fact.id, [*self._stored(fact), confirmation])
+        confirmation = self.event(fact, verb, text=text, anchors=self.renewed_anchors(fact))
+        return self.write(fact.id, [*self._first_stored(fact), confirmation])
 
     def _ending(
         self, fact: Fact, how: EndKind, reason: str = "", successor: str = ""
     ) -> list[FactEvent]:
         end = Ending(how, self.instant, self.author, reason, successor)
-        return [*self._stored(fact), fact_events.ending(fact.id, self._after(fact), end)]
+        return [*self._first_stored(fact), fact_events.ending(fact.id, self._after(fact), end)]
 
     def _after(self, *facts: Fact) -> float:
-        """Acts count in the order of their times, and a teammate's clock may be ahead."""
+        """Return a time after these facts' last events, since a teammate's clock may be ahead."""
         return max(self.now, *(fact.last_event_time + _TICK for fact in facts))
 
-    def _stored(self, fact: Fact) -> list[FactEvent]:
-        """One that was mined from uncommitted work is stored once someone acts on it."""
+    def _first_stored(self, fact: Fact) -> list[FactEvent]:
+        """Return the events that store a fact that so far was only mined from uncommitted work."""
         if fact.recorded:
             return []
         restored = fact_events.new_event(fact.id, EventType.RESTORE, self.now - 1e-6, MEMEX)
         return [fact_events.statement(replace(fact, recorded=self.now)), restored]
 
-    def write(self, id: str, acts: Sequence[FactEvent]) -> Fact:
-        """Gives the fact as it is afterwards."""
+    def write(self, id: str, events: Sequence[FactEvent]) -> Fact:
+        """Append the events, and return the fact as it is afterwards."""
         store, project = self.view.store, self.view.project
-        store.append(project, acts)
+        store.append(project, events)
         [fact] = store.facts(project, FactFilter(ids=[id], ended=True))
-        if any(act.verb in (EventType.STATE, EventType.REVISE) for act in acts):
+        if any(event.verb in (EventType.STATE, EventType.REVISE) for event in events):
             self.view.semantic.embed_facts(project, [fact])
-        self.now = max(time.time(), self.now + _TICK)  # so that its next acts come after these
+        self.now = max(time.time(), self.now + _TICK)  # so that its next events come after these
         return fact
 
-    def _repeats(self, kind: FactKind, text: str, rationale: str) -> list[Fact]:
-        view, wanted = self.view, FactFilter(kind=kind, limit=40)
-        candidates = Keywords.of(view, text).matching(wanted, enough=1)
+    def _duplicates(self, kind: FactKind, text: str, rationale: str) -> list[Fact]:
+        view, where = self.view, FactFilter(kind=kind, limit=40)
+        candidates = Keywords.of(view, text).matching(where, enough=1)
         scored = sorted(((similarity(text, f.text), f) for f in candidates), key=lambda p: -p[0])
-        if repeats := [fact for score, fact in scored if score >= DUPLICATE_SIMILARITY]:
-            return repeats[:3]
-        said, wanted = f"{text} {rationale}", replace(wanted, limit=3)
-        return view.facts(FactFilter(ids=view.semantic.duplicates(view.project, said, wanted)))
+        if duplicates := [fact for score, fact in scored if score >= DUPLICATE_SIMILARITY]:
+            return duplicates[:3]
+        said, where = f"{text} {rationale}", replace(where, limit=3)
+        return view.facts(FactFilter(ids=view.semantic.duplicates(view.project, said, where)))
 
-    def renewed(self, fact: Fact, keep_gone: bool = True) -> tuple[Anchor, ...]:
-        """Its anchors at the versions that the code has now, with every name that they have had."""
-        renewed = []
-        for anchor, (state, place, _) in zip(
-            fact.anchors, self.view.anchor_statuses(fact), strict=True
-        ):
-            others = tuple(other for other in anchor.places if other != place)
-            now = self.view.code.anchor(place)._replace(later=others)
-            renewed += [anchor] * keep_gone if state is AnchorState.GONE else [now]
+    def renewed_anchors(self, fact: Fact, keep_gone: bool = True) -> tuple[Anchor, ...]:
+        """Return the anchors at the code's present versions, with every name that it has had."""
+        renewed, statuses = [], self.view.anchor_statuses(fact)
+        for anchor, (state, place, _) in zip(fact.anchors, statuses, strict=True):
+            if state is not AnchorState.GONE:
+                others = tuple(other for other in anchor.places if other != place)
+                renewed.append(self.view.code.anchor(place)._replace(later=others))
+            elif keep_gone:
+                renewed.append(anchor)
         return tuple(renewed)
 
     def _subject(self, claim: Claim) -> tuple[list[Place], str]:
-        """The code that it is about, and else the caller's own words for that."""
+        """Return the code that a claim is about, and the caller's words for what names no code."""
         module, symbol = clean("module", claim.module), clean("symbol", claim.symbol)
         path = lookup.path_to_anchor(self.view, module) if module else None
         if path is None and not symbol and "." in module:  # a symbol may be given as the module
             module, symbol = "", module
         nodes = lookup.likeliest(lookup.symbols_named(self.view, symbol, path)) if symbol else []
-        if len({node.name for node in nodes}) > 1 or (len(nodes) > 1 and not _is_one(nodes)):
-            choices = [f"{quoting.name(n.name)} in {quoting.name(n.path)}" for n in nodes]
-            raise MemexError(
-                f"Nothing was recorded: {quoting.name(symbol)} could mean "
-                f"{quoting.listed(choices, 8)}. Give its file as `module`, or qualify its name."
-            )
+        if len({node.name for node in nodes}) > 1 or (
+            len(nodes) > 1 and not _are_one_symbol(nodes)
+        ):
+            names = [f"{quoting.name(n.name)} in {quoting.name(n.path)}" for n in nodes]
+            advice = "Give its file as `module`, or qualify its name."
+            raise refusal(f"{quoting.name(symbol)} could mean {quoting.listed(names, 8)}. {advice}")
         if nodes:
             return [node.place for node in nodes], ""
         if path:
             return [Place(path)], symbol
-        named = places_named(self.view, names_in(claim.text))
+        named = lookup.places_named(self.view, names_in(claim.text))
         return named, " ".join(filter(None, [module, symbol]))[:200]
 
 
@@ -235,8 +232,8 @@ def _of_kind(fact: Fact, kind: FactKind | None) -> Fact:
     return fact
 
 
-def _is_one(nodes: Sequence[Node]) -> bool:
-    """A declaration and its definition, as in a header or a stub beside the source."""
+def _are_one_symbol(nodes: Sequence[Node]) -> bool:
+    """Whether these are a declaration and its definition, as with a header or a stub."""
     return len({node.path.rpartition(".")[0].removesuffix(".d") for node in nodes}) == 1
 
 
@@ -245,10 +242,8 @@ def clean(field: str, text: str, shortest: int = 0, longest: int = MAX_LENGTH) -
     text = text.removeprefix("\ufeff").strip()
     if len(text) < shortest:
         needed = f"at least {shortest} characters" if shortest > 1 else "some words"
-        raise MemexError(f"Nothing was recorded: the {field} needs {needed}.")
+        raise refusal(f"the {field} needs {needed}.")
     if len(text) > longest:
-        raise MemexError(
-            f"Nothing was recorded: the {field} has {len(text):,} characters, and may have "
-            f"{longest:,}. Keep to the point itself, and name the file that has the detail."
-        )
+        size = f"the {field} has {len(text):,} characters, and may have {longest:,}"
+        raise refusal(f"{size}. Keep to the point itself, and name the file that has the detail.")
     return secrets.redact(text)

@@ -1,10 +1,8 @@
-"""Which decisions a person should look at, in what order, and what they can do with one.
+"""Queue the decisions that a person should review, and validate, edit or retire them.
 
 Confidence alone is a poor guide: every decision mined from an old commit has next to none, and no
 agent is told of those unasked. So the order is that of the harm if a decision is wrong.
 """
-
-from __future__ import annotations
 
 import sys
 from collections.abc import Iterable
@@ -16,12 +14,13 @@ from memex_v1.knowledge.model import confidence
 from memex_v1.knowledge.model.fact import EndKind, Fact, FactKind, FactOrigin
 from memex_v1.knowledge.model.meta_keys import REVIEWED_KEY
 from memex_v1.knowledge.query.anchoring import AnchorState
+from memex_v1.knowledge.query.relations import conflicts_of
 from memex_v1.knowledge.query.view import ProjectView
 from memex_v1.knowledge.storage.protocol import FactFilter
 
 
 class ReviewReason(IntEnum):
-    """The gravest first."""
+    """Why a decision needs review, the gravest first."""
 
     CONFLICT = 1
     GONE = 2
@@ -38,7 +37,7 @@ class ReviewEntry(NamedTuple):
 
 
 def queue(view: ProjectView) -> list[ReviewEntry]:
-    """The live decisions that are in doubt. Those that may conflict come next to each other."""
+    """Return the live decisions that need review, with conflicting ones next to each other."""
     found = sorted((e for e in survey(view) if e.doubts), key=lambda e: _urgency(e, view.now))
     entries = {each.decision.id: each for each in found}
     ids = (fact.id for each in found for fact in (each.decision, *each.rivals))
@@ -46,26 +45,26 @@ def queue(view: ProjectView) -> list[ReviewEntry]:
 
 
 def survey(view: ProjectView) -> list[ReviewEntry]:
-    """Every live decision. Of two rivals one is vouched for, so only those are compared."""
+    """Assess every live decision. One side of a conflict is trusted, so only those are compared."""
     decisions = view.facts(FactFilter(kind=FactKind.DECISION, limit=sys.maxsize))
     rivals: dict[str, dict[str, Fact]] = {}
     for decision in filter(lambda fact: fact.is_trusted, decisions):
-        for rival in view.rivals(decision):
+        for rival in conflicts_of(view, decision):
             rivals.setdefault(decision.id, {})[rival.id] = rival
             rivals.setdefault(rival.id, {})[decision.id] = decision
     return [_entry(view, fact, rivals.get(fact.id, {}).values()) for fact in decisions]
 
 
 def entry(view: ProjectView, id: str) -> ReviewEntry | None:
-    """One decision as it stands now, ended or not."""
+    """Assess one decision, ended or not."""
     if (decision := view.fact(id)) is None or decision.ending:
         return ReviewEntry(decision, [], []) if decision else None
-    return _entry(view, decision, view.rivals(decision))
+    return _entry(view, decision, conflicts_of(view, decision))
 
 
 def _entry(view: ProjectView, decision: Fact, rivals: Iterable[Fact]) -> ReviewEntry:
     validated = decision.validated
-    # To validate a decision beside its rival is to say that it stands all the same.
+    # To validate a decision settles the conflicts that it had then.
     rivals = [r for r in rivals if not validated or max(r.recorded, r.since.time) > validated.time]
     # A mined one tells of a past commit, so its code changes as a matter of course.
     states = _states(view, decision) if decision.is_trusted else set()
@@ -77,50 +76,51 @@ def _entry(view: ProjectView, decision: Fact, rivals: Iterable[Fact]) -> ReviewE
         ReviewReason.STALE: validated and confidence.is_stale(decision, view.now),
         ReviewReason.MINED: not decision.is_trusted,
     }
-    return ReviewEntry(decision, [doubt for doubt in ReviewReason if applies[doubt]], rivals)
+    return ReviewEntry(decision, [reason for reason in ReviewReason if applies[reason]], rivals)
 
 
 def _states(view: ProjectView, decision: Fact) -> set[AnchorState]:
-    """But for code that had already gone when it was validated."""
-    anchor_statuses = view.anchor_statuses(decision)
-    has_lost = decision.validated and any(s.state is AnchorState.GONE for s in anchor_statuses)
-    known = (has_lost and view.store.get_meta(view.project, _gone(decision))) or []
-    return {
-        s.state
-        for s in anchor_statuses
-        if s.state is not AnchorState.GONE or [*s.place] not in known
-    }
+    """Return the anchors' states, ignoring code that had already gone at the last validation."""
+    statuses = view.anchor_statuses(decision)
+    has_lost = decision.validated and any(s.state is AnchorState.GONE for s in statuses)
+    known = (has_lost and view.store.get_meta(view.project, _gone_key(decision))) or []
+    return {s.state for s in statuses if s.state is not AnchorState.GONE or [*s.place] not in known}
 
 
-def _gone(decision: Fact) -> str:
+def _gone_key(decision: Fact) -> str:
     return f"gone {decision.id}"
 
 
 def _urgency(each: ReviewEntry, now: float) -> tuple[object, ...]:
-    decision, doubt = each.decision, each.doubts[0]
+    decision, reason = each.decision, each.doubts[0]
     if decision.is_trusted:
-        return doubt, 0, bool(decision.validated), confidence.confidence(decision, now), decision.id
+        return (
+            reason,
+            0,
+            bool(decision.validated),
+            confidence.confidence(decision, now),
+            decision.id,
+        )
     # All of these are uncertain, so first come those that are most worth making certain.
     is_in_passing = decision.origin is not FactOrigin.ADR
-    return doubt, 1, -decision.accesses, is_in_passing, -decision.since.time, decision.id
+    return reason, 1, -decision.accesses, is_in_passing, -decision.since.time, decision.id
 
 
 class Reviewer:
-    """Give it the outlook that the person was shown: they vouch for that code, and no later."""
+    """Acts for a person. Give it the view that they were shown: they vouch for that code alone."""
 
     def __init__(self, view: ProjectView, name: str) -> None:
-        self._outlook, self._recorder = view, Recorder(view, name, FactOrigin.PERSON)
+        self._view, self._recorder = view, Recorder(view, name, FactOrigin.PERSON)
 
     def validate(self, id: str) -> Fact:
         decision = self._recorder.validate(id)
-        gone = [
-            s.place for s in self._outlook.anchor_statuses(decision) if s.state is AnchorState.GONE
-        ]
-        self._mark(**{_gone(decision): gone})
+        statuses = self._view.anchor_statuses(decision)
+        gone = [status.place for status in statuses if status.state is AnchorState.GONE]
+        self._note_review(**{_gone_key(decision): gone})
         return decision
 
     def edit(self, id: str, text: str, rationale: str) -> Fact:
-        """A validated successor. The old one stays in the history, and holds whoever had it."""
+        """Supersede a decision with a validated one, so that agents that had the old are held."""
         old = self._recorder.live(id)
         if (text.strip(), rationale.strip()) != (old.text.strip(), old.rationale.strip()):
             id = self._recorder.state(Claim(FactKind.DECISION, text, rationale), supersedes=id).id
@@ -128,10 +128,8 @@ class Reviewer:
 
     def retire(self, id: str, reason: str) -> Fact:
         decision = self._recorder.end(id, EndKind.INVALIDATED, reason)
-        self._mark()
+        self._note_review()
         return decision
 
-    def _mark(self, **marks: object) -> None:
-        self._outlook.store.put_meta(
-            self._outlook.project, {REVIEWED_KEY: self._recorder.now, **marks}
-        )
+    def _note_review(self, **meta: object) -> None:
+        self._view.store.put_meta(self._view.project, {REVIEWED_KEY: self._recorder.now, **meta})

@@ -1,10 +1,15 @@
-"""The code graph: how it is derived from files, moved from commit to commit, and read.
+"""Derive the code graph from files, move it from commit to commit, and read it.
 
-A store holds one *line* of commits, the first parents of a checkout's HEAD. Each row says from
-which commit's time until which it was true of the code (valid time), and from when until when memex
-held that to be so (recorded time). No row is deleted: a commit ends valid time, and a rebase or a
-commit on another branch ends recorded time for what the line no longer has.
+One parse of a file gives its *summary*: symbols, calls and imports, cached by blob. *Linking*
+resolves those names against the other files' summaries, and gives the file's nodes and edges. After
+a change, `invalidation.py` finds the files whose edges may differ, and only those are linked again.
+Any route to a view must give the graph that a full index of it gives.
 
-Any other view, such as uncommitted work, another branch or an old commit, is an *overlay*: the
-parts of the files that differ from the nearest commit of the line, worked out in memory.
+A store holds one *indexed history*: the first parents of a checkout's HEAD, one *step* a commit.
+Each row has a valid time (when it was true of the code) and a recorded time (when memex held that
+to be so). No row is deleted: a commit ends valid time, and a rebase ends recorded time. Any other
+view, such as uncommitted work or a branch, is an *overlay* on the nearest step, held in memory.
+
+Left out on purpose: type inference, so a call through a value whose type the syntax does not tell
+has no edge; the code of dependencies; and a stored graph per branch, which would multiply the rows.
 """

@@ -1,10 +1,9 @@
-"""A view's files as sketches, in the shape that the resolver asks for."""
+"""`FileIndex`: the files of one view as summaries, behind the resolver's `Files` protocol."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
-from hashlib import blake2b
 
 from pathspec import GitIgnoreSpec
 
@@ -16,20 +15,21 @@ from memex_v1.knowledge.model.paths import is_indexed, is_storable
 from memex_v1.repo import history
 from memex_v1.repo.content import View
 from memex_v1.repo.worktree import Worktree
+from memex_v1.util.digests import digest
 
 _NOTHING = Outline()
-_AT_HAND = 100  # outlines
+_CACHED_OUTLINES = 100  # outlines
 
 
 class _UncommittedFile:
-    """An uncommitted file. It is never stored, and passes from atlas to atlas while it lasts."""
+    """A file's summary that is never stored, and passes from index to index while it lasts."""
 
     def __init__(self, path: str, source: Source, summaries: SummaryCache) -> None:
-        self.path, self.source, self._sketches = path, source, summaries
+        self.path, self.source, self._summaries = path, source, summaries
 
     @cached_property
     def packed(self) -> PackedSummary:
-        return self._sketches.drafted(self.path, self.source)
+        return self._summaries.of_uncommitted(self.path, self.source)
 
     @cached_property
     def summary(self) -> FileSummary:
@@ -51,12 +51,12 @@ class FileIndex:
         last: FileIndex | None = None,
     ) -> None:
         self.worktree, self.summaries, self.exclude, self.view = worktree, summaries, exclude, view
-        self.drafts: dict[str, _UncommittedFile] = {
-            path: last.drafts[path]
-            if last and path in last.drafts and last.view.files[path] == version
+        self.uncommitted: dict[str, _UncommittedFile] = {
+            path: last.uncommitted[path]
+            if last and path in last.uncommitted and last.view.files[path] == version
             else _UncommittedFile(path, worktree.read(path), summaries)
             for path, version in view.files.items()
-            if version and self.takes(path)
+            if version and self.includes(path)
         }
         self._blobs: dict[str, str] = {}
         self._is_listed = False
@@ -72,70 +72,74 @@ class FileIndex:
 
     @cached_property
     def recipe(self) -> str:
-        """What decides its graph besides the files."""
-        patterns = ascii([getattr(pattern, "pattern", "") for pattern in self.exclude.patterns])
-        return f"{FORMAT}:{blake2b(patterns.encode(), digest_size=4).hexdigest()}"
+        """All that decides the graph besides the files: the format and the exclusions."""
+        return f"{FORMAT}:{digest([getattr(p, 'pattern', '') for p in self.exclude.patterns], 4)}"
 
     @property
     def coverage(self) -> str:
         return f"{self.view.commit} {self.recipe}"
 
-    def takes(self, path: str) -> bool:
+    def includes(self, path: str) -> bool:
         return is_indexed(path) and not self.exclude.match_file(path)
 
+    def allows(self, path: str) -> bool:
+        """Whether the path may be stored, even if it is of a kind that the graph leaves out."""
+        return is_storable(path) and not self.exclude.match_file(path)
+
     def blob(self, path: str) -> str:
-        """As committed, whatever the view has."""
+        """Return the id of a file's committed blob, whatever the view has."""
         if path not in self._blobs and not self._is_listed:
             entry = self.worktree.git.entry(self.view.commit, path)
             self._blobs[path] = entry.id if entry and entry.is_file else ""
         return self._blobs.get(path, "")
 
     def committed(self) -> Collection[str]:
-        """Every path of its commit. From then on, git need not be asked about any."""
+        """List every path of the view's commit. After that, `blob` need not ask git."""
         if not self._is_listed and self.view.commit:
             self._blobs = history.blobs(self.worktree.git, self.view.commit)
             self._is_listed = True
         return self._blobs.keys() if self._is_listed else ()
 
     def keys(self, paths: Iterable[str]) -> list[BlobKey]:
-        return [(path, self.blob(path)) for path in paths if self.takes(path) and self.blob(path)]
+        return [(p, blob) for p in paths if self.includes(p) and (blob := self.blob(p))]
 
     def version(self, path: str) -> str:
         return self.view.files[path] if path in self.view.files else self.blob(path)
 
     def source(self, path: str) -> Source:
-        if path in self.drafts:
-            return self.drafts[path].source
+        if path in self.uncommitted:
+            return self.uncommitted[path].source
         if path in self.view.files:
             return self.worktree.read(path) if self.view.files[path] else MISSING
         return self.worktree.blob(path, self.blob(path))
 
     def summary(self, path: str) -> FileSummary | None:
         if path in self.view.files:
-            return self.drafts[path].summary if path in self.drafts else None
+            return self.uncommitted[path].summary if path in self.uncommitted else None
         if not is_storable(path) or not (blob := self.blob(path)):
             return None
         found = self.summaries.get((path, blob))
-        if found is None and self.takes(path):
+        if found is None and self.includes(path):
             packed = summarize(path, self.source(path))
             self.summaries.add([((path, blob), packed)])
             return FileSummary(packed.links, packed.details)
-        return found if not self.exclude.patterns or self.takes(path) else None
+        return found if not self.exclude.patterns or self.includes(path) else None
 
-    def holding(self, sense: WordColumn, words: Collection[str]) -> set[str]:
-        """The files that may hold any of these. The cache must cover its commit."""
-        found = self.summaries.holding(sense, words) if words else []
+    def files_with(self, column: WordColumn, words: Collection[str]) -> set[str]:
+        """Return the files that may have any of these words. The cache must cover the commit."""
+        found = self.summaries.files_with(column, words) if words else []
         if len(found) > 300:
             self.committed()
         paths = {p for p, blob in found if p not in self.view.files and self.blob(p) == blob}
-        return paths | {p for p, d in self.drafts.items() if not d.words[sense].isdisjoint(words)}
+        files = self.uncommitted.values()
+        return paths | {file.path for file in files if not file.words[column].isdisjoint(words)}
 
     # What the resolver asks.
 
     def outline(self, path: str) -> Outline:
-        """It asks for the same few at every step."""
+        """Return a file's outline, cached: the resolver asks for the same few all the time."""
         if path not in self._outlines:
-            if len(self._outlines) == _AT_HAND:
+            if len(self._outlines) == _CACHED_OUTLINES:
                 self._outlines.clear()
             summary = self.summary(path)
             self._outlines[path] = summary.outline if summary else _NOTHING
@@ -158,7 +162,7 @@ class FileIndex:
         return self._manifests[name]
 
     def changed(self, word: str) -> Sequence[str]:
-        """The guard can look only at what changed. Here, every file that defines it is known."""
+        """Return every file that defines `word`, where the guard offers only the changed ones."""
         if word not in self._definers:
-            self._definers[word] = sorted(self.holding("defined", words_of([word])))
+            self._definers[word] = sorted(self.files_with("defined", words_of([word])))
         return self._definers[word]

@@ -1,6 +1,4 @@
-"""Move the stored line of commits to a checkout's HEAD."""
-
-from __future__ import annotations
+"""Move a project's indexed history to a checkout's HEAD."""
 
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,15 +15,15 @@ from memex_v1.repo.history import LoggedCommit
 
 BARE = "bare "  # before the recipe of a step that was published, and so has no source text
 
-# Of commits that are new to the line, the latest get a step each, and the rest one between them.
+# Of the new commits, the latest get a step each, and the rest share one.
 _STEPS, _STEP_FILES = 30, 100
-_LOOK_BACK = 10_000  # commits, for where HEAD left the line
+_LOOK_BACK = 10_000  # commits, for where HEAD forked from the history
 _HANDOVER = 86_400  # seconds
 _TICK = 0.001
 
 
 class HistoryStore(Protocol):
-    """As much of a `GraphStore` as it takes to move its line."""
+    """The part of a `GraphStore` that it takes to move the history."""
 
     def steps(self, project: str) -> list[HistoryStep]: ...
 
@@ -39,7 +37,7 @@ class HistoryStore(Protocol):
 def may_move(
     git: Git, tip: HistoryStep | None, head: str, keeper: str, on_branch: bool, recipe: str = ""
 ) -> bool:
-    """Rows are never deleted, so nothing may tug the line to and fro.
+    """Whether this clone may move the history to `head`. Rows are never deleted, so it is wary.
 
     Any clone that agrees on the recipe may move it forward. Only the last to move it may take it
     elsewhere, until another is a day ahead, and then not for a bisect, a rebase under way, or a
@@ -71,7 +69,7 @@ def format_of(recipe: str) -> int:
 
 
 def _agrees(git: Git, tip: HistoryStep, head: str, recipe: str) -> bool:
-    """Or differs for a reason that will reach all clones: a later memex, or a committed setting."""
+    """Whether the recipes match, or differ by a newer format or a committed config."""
     if recipe in ("", tip.recipe):
         return True
     if recipe.startswith(BARE) != tip.recipe.startswith(BARE):
@@ -89,11 +87,11 @@ def move(
     indexer: Indexer,
     afresh: bool = False,
 ) -> None:
-    """`afresh` derives every file's part again. Rows that come out the same are kept."""
-    git, line = head.worktree.git, store.steps(project)
-    commits, last = _since_fork(git, line, head.view.commit)
-    if last and last != line[-1]:
-        last = rewind(store, project, last, line[-1])
+    """Index the commits up to `head`. `afresh` derives every file again; equal rows are kept."""
+    git, steps = head.worktree.git, store.steps(project)
+    commits, last = _since_fork(git, steps, head.view.commit)
+    if last and last != steps[-1]:
+        last = rewind(store, project, last, steps[-1])
     if last and not commits and (afresh or last.recipe != head.recipe):
         commits = history.read_log(git, last.commit, count=1)
     for commit in commits:
@@ -107,7 +105,7 @@ def move(
 
 
 def rewind(store: HistoryStore, project: str, to: HistoryStep, tip: HistoryStep) -> HistoryStep:
-    """The new tip as of then, so that the next step is recorded later even by a slower clock."""
+    """Drop the steps after `to`. Return it stamped now, so that a slow clock still goes on."""
     store.rewind(project, to.time, now := now_after(tip))
     return to._replace(recorded=now)
 
@@ -116,33 +114,31 @@ def step_after(
     last: HistoryStep | None, commit: str, made: float, keeper: str, recipe: str
 ) -> HistoryStep:
     now = now_after(last)
-    return HistoryStep(
-        commit, max(min(made, now), last.time + _TICK if last else 0), now, keeper, recipe
-    )
+    valid = max(min(made, now), last.time + _TICK if last else 0)
+    return HistoryStep(commit, valid, now, keeper, recipe)
 
 
-def nearest(git: Git, line: Sequence[HistoryStep], commit: str) -> HistoryStep | None:
-    """The step that a view of `commit` differs least from, among those that this clone has."""
-    steps = {step.commit: step for step in line}
-    if commit in steps or not commit:
-        return steps.get(commit)
-    fork = next(filter(steps.__contains__, history.first_parents(git, commit, _LOOK_BACK)), None)
-    return steps[fork] if fork else next((s for s in line if git.resolve(s.commit)), None)
+def nearest(git: Git, steps: Sequence[HistoryStep], commit: str) -> HistoryStep | None:
+    """Return the step that a view of `commit` differs least from, of those that this clone has."""
+    by_commit = {step.commit: step for step in steps}
+    if commit in by_commit or not commit:
+        return by_commit.get(commit)
+    fork = next((c for c in history.first_parents(git, commit, _LOOK_BACK) if c in by_commit), None)
+    return by_commit[fork] if fork else next((s for s in steps if git.resolve(s.commit)), None)
 
 
 def _since_fork(
-    git: Git, line: Sequence[HistoryStep], head: str
+    git: Git, steps: Sequence[HistoryStep], head: str
 ) -> tuple[list[LoggedCommit], HistoryStep | None]:
-    """The commits to add, oldest first, and the step that they follow."""
-    steps = {step.commit: step for step in line}
-    if head in steps:
-        return [], steps[head]
+    """Return the commits to add, oldest first, and the step that they follow."""
+    if indexed := [step for step in steps if step.commit == head]:
+        return [], indexed[-1]
     latest = history.read_log(git, head, count=1, first_parent=True)
-    if line and latest[0].parents[:1] == [line[-1].commit]:
-        return latest, line[-1]
+    if steps and latest[0].parents[:1] == [steps[-1].commit]:
+        return latest, steps[-1]
     latest = history.read_log(git, head, count=_STEPS, first_parent=True)
     # With nothing in common, the first step is still a better start than no graph.
-    last = nearest(git, line, head) or (line[0] if line else None)
+    last = nearest(git, steps, head) or (steps[0] if steps else None)
     ids = [commit.id for commit in latest]
     new = latest[: ids.index(last.commit)] if last and last.commit in ids else latest
     costs = accumulate(len(commit.paths) for commit in new)
@@ -157,5 +153,5 @@ def _gone(
 
 
 def now_after(last: HistoryStep | None) -> float:
-    """Recorded time moves on even if the clock is set back."""
+    """Return the time, but later than `last` was recorded even if the clock was set back."""
     return max(time.time(), last.recorded + _TICK if last else 0)

@@ -1,12 +1,10 @@
-"""Whose edges may differ after some files have changed.
+"""Find the files whose edges may differ after some files have changed.
 
 A file's edges depend on other files only through the names that it mentions. So this starts from
 the names that came, went or changed their type, and resolves them, before and after, in the files
 that mention them. Where one of those defines a symbol that now means something else, such as a
 subclass or a re-export, its name spreads in turn. An edit inside a function's body spreads nowhere.
 """
-
-from __future__ import annotations
 
 import posixpath
 import re
@@ -37,8 +35,8 @@ _FEW = 20  # files, which are looked into without a search for a rarer word
 _Wave = dict[str, set[str]]  # files, each with the words that may mean something else in it
 
 
-class _Range(Enum):
-    """Where a symbol's name can mean it."""
+class _Visibility(Enum):
+    """The files in which a symbol's name can mean that symbol."""
 
     ITSELF = auto()
     IMPORTERS = auto()
@@ -46,10 +44,11 @@ class _Range(Enum):
 
 
 def affected(old: FileIndex, new: FileIndex, changed: Collection[str]) -> set[str]:
-    paths, wave = set(filter(new.takes, changed)), _Wave()
+    paths, wave = set(filter(new.includes, changed)), _Wave()
     for path in paths:
         for words, holders in _first_words(old, new, path):
-            _reach(wave, words, holders)
+            for holder in holders:
+                wave.setdefault(holder, set()).update(words)
     for path in changed:
         paths.update(_by_layout(old, new, path))
     comparison, spread = _Comparison(old, new, set(paths)), set[str]()
@@ -59,88 +58,86 @@ def affected(old: FileIndex, new: FileIndex, changed: Collection[str]) -> set[st
         paths.update(p for p in others if passed[p] or comparison.leads_elsewhere(p, wave[p]))
         words = set[str]().union(*passed.values()) - spread
         spread |= words
-        wave = dict.fromkeys(new.holding("mentioned", words), words)
+        wave = dict.fromkeys(new.files_with("mentioned", words), words)
     return paths
 
 
-def _reach(wave: _Wave, words: set[str], paths: set[str]) -> None:
-    for path in paths:
-        wave.setdefault(path, set()).update(words)
-
-
 def _first_words(old: FileIndex, new: FileIndex, path: str) -> Iterator[tuple[set[str], set[str]]]:
-    """The words that changed in a file, with the files in which they may mean that file's."""
+    """Yield the names that changed in a file, with the files in which they may refer to it."""
     outlines = old.outline(path), new.outline(path)
-    before, after = ({n: _face(s) for n, s in o.symbols.items()} for o in outlines)
+    before, after = ({n: _signature(s) for n, s in o.symbols.items()} for o in outlines)
     names, lone = {name for name, _ in before.items() ^ after.items()}, before.keys() ^ after.keys()
-    words: dict[_Range, set[str]] = {range: set() for range in _Range}
+    words: dict[_Visibility, set[str]] = {reach: set() for reach in _Visibility}
     if old.exists(path) != new.exists(path):
-        words[_Range.ANYWHERE] = words_of(_module_names(old, new, path))
-    for file_index, outline in zip((old, new), outlines, strict=True):
+        words[_Visibility.ANYWHERE] = words_of(_module_names(old, new, path))
+    for index, outline in zip((old, new), outlines, strict=True):
         for symbol in filter(None, map(outline.symbols.get, names)):
             if symbol.parent not in lone:  # or its class speaks for it
-                range = _range(path, outline, symbol)
-                words[range] |= words_of(_names_for(new, file_index, path, symbol))
-    for range, found in words.items():
+                reach = _visibility(path, outline, symbol)
+                words[reach] |= words_of(_names_for(new, index, path, symbol))
+    for reach, found in words.items():
         if found:
-            holders = set() if range is _Range.ITSELF else new.holding("mentioned", found)
-            if range is _Range.IMPORTERS and len(holders) > _FEW:
+            holders = set() if reach is _Visibility.ITSELF else new.files_with("mentioned", found)
+            if reach is _Visibility.IMPORTERS and len(holders) > _FEW:
                 holders = _importers_among(new, path, holders)
             yield found, {path, *holders}
 
 
-def _range(path: str, outline: Outline, symbol: Symbol) -> _Range:
-    """Without this, to add `import os` to one file would link all others that use it again."""
+def _visibility(path: str, outline: Outline, symbol: Symbol) -> _Visibility:
+    """Narrow the search, or adding `import os` to one file would relink all that use `os`."""
     language, is_import = language_at(path), symbol.kind is Kind.IMPORT
     if language.export:  # a file that imports or exports nothing is a script, and shares its names
         is_module = any(other.kind is Kind.IMPORT for other in outline.symbols.values())
         is_private = is_module and not symbol.parent and not symbol.name.startswith(language.export)
-        return (
-            _Range.ITSELF if is_private and symbol not in outline.star_imports else _Range.ANYWHERE
-        )
+        is_private = is_private and symbol not in outline.star_imports
+        return _Visibility.ITSELF if is_private else _Visibility.ANYWHERE
     if is_import and language.packages:
-        return _Range.ITSELF
+        return _Visibility.ITSELF
     is_named = posixpath.basename(path).partition(".")[0] not in _STANDS_FOR_FOLDER
     is_sealed = is_import or (language.needs_import and not symbol.parent)
-    return _Range.IMPORTERS if is_named and is_sealed else _Range.ANYWHERE
+    return _Visibility.IMPORTERS if is_named and is_sealed else _Visibility.ANYWHERE
 
 
-def _importers_among(file_index: FileIndex, path: str, holders: set[str]) -> set[str]:
-    """Those that name the file, unless some file passes it on under another name."""
+def _importers_among(index: FileIndex, path: str, holders: set[str]) -> set[str]:
+    """Keep the holders that name the file, unless some file re-exports it under another name."""
     routes = words_of([posixpath.basename(path).partition(".")[0]])
-    routes |= {"super"} if language_at(path).bare_modules else set()
-    if not routes or file_index.holding("mentioned", [FORWARDED + word for word in routes]):
+    if language_at(path).bare_modules:
+        routes.add("super")
+    if not routes or index.files_with("mentioned", [FORWARDED + word for word in routes]):
         return holders
-    return holders & file_index.holding("mentioned", routes)
+    return holders & index.files_with("mentioned", routes)
 
 
-def _names_for(new: FileIndex, file_index: FileIndex, path: str, symbol: Symbol) -> list[str]:
-    """The names by which other files come to a symbol."""
-    outline = file_index.outline(path)
+def _names_for(new: FileIndex, index: FileIndex, path: str, symbol: Symbol) -> list[str]:
+    """Return the names by which other files reach a symbol."""
+    outline = index.outline(path)
     if symbol in outline.star_imports:
-        return list(_offered(Resolver(file_index), path, symbol, set()))
+        return list(_star_names(Resolver(index), path, symbol, set()))
     # A member such as `get` is mentioned everywhere, and its class perhaps nowhere.
     if owner := outline.symbols.get(symbol.parent):
-        many = len(new.summaries.holding("mentioned", words_of([symbol.leaf])))
-        if many > _FEW and many > len(new.summaries.holding("mentioned", words_of([owner.leaf]))):
+        find = new.summaries.files_with
+        many = len(find("mentioned", words_of([symbol.leaf])))
+        if many > _FEW and many > len(find("mentioned", words_of([owner.leaf]))):
             return [owner.leaf]
     return [symbol.leaf]
 
 
-def _offered(resolver: Resolver, path: str, star: Symbol, seen: set[str]) -> Iterator[str]:
+def _star_names(resolver: Resolver, path: str, star: Symbol, seen: set[str]) -> Iterator[str]:
     end = resolver.resolve(star.type, path, star.parent).end
     if isinstance(end, Target):
         yield from (s.leaf for s in resolver.files.outline(end.path).children(end.symbol.name))
-    for other in set(end.paths) - seen if isinstance(end, ModuleFiles) else ():
+    if not isinstance(end, ModuleFiles):
+        return
+    for other in set(end.paths) - seen:
         seen.add(other)
         outline = resolver.files.outline(other)
         yield from (symbol.leaf for symbol in outline.children(""))
         for further in outline.star_imports:
-            yield from _offered(resolver, other, further, seen)
+            yield from _star_names(resolver, other, further, seen)
 
 
 def _module_names(old: FileIndex, new: FileIndex, path: str) -> Iterator[str]:
-    """Those by which a file that came or went may be imported."""
+    """Yield the names by which a file that came or went may be imported."""
     folder, file = posixpath.split(path)
     yield (stem := file.partition(".")[0])
     if stem in _STANDS_FOR_FOLDER or language_at(path).packages:
@@ -153,19 +150,18 @@ def _module_names(old: FileIndex, new: FileIndex, path: str) -> Iterator[str]:
 def _by_layout(old: FileIndex, new: FileIndex, path: str) -> Iterator[str]:
     folder, came_or_went = posixpath.dirname(path), old.exists(path) != new.exists(path)
     if came_or_went and posixpath.basename(path).partition(".")[0] in _STANDS_FOR_FOLDER:
-        yield from filter(new.takes, (posixpath.join(folder, n) for n in new.entries(folder)))
+        yield from filter(new.includes, (posixpath.join(folder, n) for n in new.entries(folder)))
     for ecosystem in (name for name, file in _LAYOUTS.items() if file.search(path)):
-        texts = (_VERSION.sub("", file_index.text(path)) for file_index in (old, new))
+        texts = (_VERSION.sub("", index.text(path)) for index in (old, new))
         if came_or_went or (ecosystem not in ("python", "java") and len({*texts}) > 1):
-            for other in filter(new.takes, {*new.committed(), *new.drafts}):
+            for other in filter(new.includes, {*new.committed(), *new.uncommitted}):
                 language = language_of(other) or ""
-                yield from (
-                    [other] if ecosystem in (language, lockfiles.ecosystem_of(language)) else []
-                )
+                if ecosystem in (language, lockfiles.ecosystem_of(language)):
+                    yield other
 
 
 class _Comparison:
-    """Asks both atlases about just those chains that have a changed word."""
+    """Resolves names before and after a change, but only in chains that have a changed word."""
 
     def __init__(self, old: FileIndex, new: FileIndex, changed: set[str]) -> None:
         self._new, self._changed = new, changed
@@ -182,7 +178,7 @@ class _Comparison:
         )
 
     def passed_on(self, path: str, words: set[str]) -> set[str]:
-        """The names in a file that now mean something else."""
+        """Return the names in a file that now mean something else."""
         outline, names = self._new.outline(path), list[str]()
         for symbol in outline.symbols.values():
             # A member of a class in this file passes nothing on that its class does not.
@@ -192,13 +188,13 @@ class _Comparison:
             if len({self._meaning(resolver, path, symbol) for resolver in self._resolvers}) == 1:
                 continue
             if symbol in outline.star_imports:
-                names += (n for r in self._resolvers for n in _offered(r, path, symbol, set()))
+                names += (n for r in self._resolvers for n in _star_names(r, path, symbol, set()))
             else:
                 names.append(symbol.leaf)
         return words_of(names)
 
     def _meaning(self, resolver: Resolver, path: str, symbol: Symbol) -> tuple[object, ...]:
-        """What it leads to, and the members that its value has."""
+        """Return what a symbol resolves to, and the members that its value has."""
         chains = filter(None, chains_of(symbol))
         ends = [resolver.resolve(symbol.type, path, symbol.name).end] if symbol.type else []
         types = [resolver.type_of(chain, path, symbol.name) for chain in chains]
@@ -224,9 +220,9 @@ def _end(end: Target | ModuleFiles | Unresolved) -> object:
 
 
 def _members(outline: Outline, owner: Symbol) -> frozenset[object]:
-    return frozenset((child.name, _face(child)) for child in outline.children(owner.name))
+    return frozenset((child.name, _signature(child)) for child in outline.children(owner.name))
 
 
-def _face(symbol: Symbol) -> tuple[object, ...]:
-    """All that resolving a name can learn from it."""
+def _signature(symbol: Symbol) -> tuple[object, ...]:
+    """Return all that resolving a name can learn from a symbol."""
     return symbol.kind, symbol.type, symbol.bases

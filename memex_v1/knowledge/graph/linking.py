@@ -1,6 +1,4 @@
-"""From a file's sketch to its part of the graph, by resolving each name that it reaches for."""
-
-from __future__ import annotations
+"""Turn a file's summary into its nodes and edges, by resolving the names that it uses."""
 
 import posixpath
 from collections.abc import Iterable, Iterator, Mapping
@@ -9,7 +7,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
 
-from memex_v1.code.language import ModuleFiles as Located
+from memex_v1.code.language import ModuleFiles
 from memex_v1.code.languages import related
 from memex_v1.code.outline import MODULE, Chain, Kind, Outline
 from memex_v1.code.resolve import Resolver, Target, Unresolved, language_at
@@ -26,7 +24,7 @@ _CALLS, _INHERITS = Relation.CALLS.value, Relation.INHERITS.value
 
 
 class LinkedFile(NamedTuple):
-    """A part in the form that is cheapest to send from one process to another."""
+    """A file's graph in the form that is cheapest to send from one process to another."""
 
     version: str
     format: str
@@ -35,23 +33,23 @@ class LinkedFile(NamedTuple):
     edges: list[_Edge]
 
 
-def link(file_index: FileIndex, paths: Iterable[str]) -> dict[str, LinkedFile | None]:
-    resolver = Resolver(file_index)
-    return {path: _linked(file_index, resolver, path) for path in paths}
+def link(index: FileIndex, paths: Iterable[str]) -> dict[str, LinkedFile | None]:
+    resolver = Resolver(index)
+    return {path: _linked(index, resolver, path) for path in paths}
 
 
-def parts_of(batch: Mapping[str, LinkedFile | None]) -> FileGraphs:
-    return {path: linked and _part(path, linked) for path, linked in batch.items()}
+def file_graphs(batch: Mapping[str, LinkedFile | None]) -> FileGraphs:
+    return {path: linked and _file_graph(path, linked) for path, linked in batch.items()}
 
 
-def _part(path: str, linked: LinkedFile) -> FileGraph:
+def _file_graph(path: str, linked: LinkedFile) -> FileGraph:
     nodes, lines, _ = SummaryDetails.unpacked(linked.details)
     module = ModuleRow(path, linked.version, linked.format, linked.size, lines)
     return FileGraph(module, nodes, list(map(Edge._make, linked.edges)))
 
 
-def _linked(file_index: FileIndex, resolver: Resolver, path: str) -> LinkedFile | None:
-    summary = file_index.summary(path)
+def _linked(index: FileIndex, resolver: Resolver, path: str) -> LinkedFile | None:
+    summary = index.summary(path)
     if summary is None:
         return None
     outline, (calls, imports) = summary.outline, summary.calls_and_imports
@@ -63,23 +61,22 @@ def _linked(file_index: FileIndex, resolver: Resolver, path: str) -> LinkedFile 
     ):
         with suppress(RecursionError):
             edges |= dict.fromkeys(found)
-    outside = {to for to in {edge[3] for edge in edges} if to and not file_index.summary(to)}
+    outside = {to for to in {edge[3] for edge in edges} if to and not index.summary(to)}
     kept = [edge for edge in edges if edge[3] not in outside]
-    return LinkedFile(
-        file_index.version(path), summary.format, summary.size, summary.packed_details, kept
-    )
+    version = index.version(path)
+    return LinkedFile(version, summary.format, summary.size, summary.packed_details, kept)
 
 
 def _imports(resolver: Resolver, path: str, imports: _Uses) -> Iterator[_Edge]:
-    """To the module that is named, and to the symbol wherever re-exports lead."""
+    """Yield edges to the module that is named, and to the symbol wherever re-exports lead."""
     for scope, chain in imports:
         named = resolver.resolve(chain[:1], path, scope).end
         end = resolver.resolve(chain, path, scope).end
         specifier = chain[0].removeprefix(MODULE)
         if named is Unresolved.EXTERNAL and specifier[:1] not in "./":
             yield _REQUIRES, path, "", "", specifier
-        module = end if isinstance(end, Located) else named
-        places = [(p, "") for p in module.paths] if isinstance(module, Located) else []
+        module = end if isinstance(end, ModuleFiles) else named
+        places = [(p, "") for p in module.paths] if isinstance(module, ModuleFiles) else []
         places = places[:_PACKAGE_FILES]
         if isinstance(end, Target):
             places = [end.key, *(place for place in places if place[0] != end.path)]
@@ -101,19 +98,18 @@ def _calls(resolver: Resolver, path: str, outline: Outline, calls: _Uses) -> Ite
         caller = outline.symbols.get(scope)
         name = scope if caller and caller.kind is not Kind.IMPORT else ""
         is_function = caller is not None and caller.kind is Kind.FUNCTION
-        targets = known.setdefault(
-            (caller.parent if caller and is_function else scope, is_function), {}
-        )
+        owner = caller.parent if caller and is_function else scope
+        targets = known.setdefault((owner, is_function), {})
         for _, chain in group:
             if chain not in targets:
                 target = resolver.resolve(chain, path, scope).target
-                targets[chain] = [target, *_behind(resolver, target)] if target else []
+                targets[chain] = [target, *_definition_of(resolver, target)] if target else []
             for target in targets[chain]:
                 yield _CALLS, path, name, target.path, target.symbol.name
 
 
-def _behind(resolver: Resolver, declared: Target) -> list[Target]:
-    """The definition of a function that a header declares, where there can be no doubt."""
+def _definition_of(resolver: Resolver, declared: Target) -> list[Target]:
+    """Find the definition of a function that a header declares, where there can be no doubt."""
     stem, _, suffix = declared.path.rpartition(".")
     if not suffix.startswith("h") or not language_at(declared.path).redeclares:
         return []

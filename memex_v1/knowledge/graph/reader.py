@@ -1,4 +1,4 @@
-"""The graph at one moment: a store's rows, with an overlay's in place of some files'."""
+"""`Graph`: reads the graph at one moment, from a store's rows with an overlay on top."""
 
 from __future__ import annotations
 
@@ -7,17 +7,8 @@ from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property, partial
 from typing import TypeVar
 
-from memex_v1.knowledge.model.rows import (
-    Edge,
-    FileEdge,
-    FileGraph,
-    FileGraphs,
-    GraphVersion,
-    ModuleRow,
-    Node,
-    Place,
-    Relation,
-)
+from memex_v1.knowledge.model import rows
+from memex_v1.knowledge.model.rows import Edge, FileEdge, GraphVersion, ModuleRow, Node, Place
 from memex_v1.knowledge.storage.protocol import GraphStore
 
 Row = TypeVar("Row", ModuleRow, Node, Edge, FileEdge)
@@ -27,15 +18,19 @@ _MOST = 5_000  # nodes of one look-up
 
 
 class Graph:
-    """It never changes, so what is costly to ask is remembered."""
+    """One version of the graph. It never changes, so costly answers are cached."""
 
     def __init__(
-        self, store: GraphStore, at: GraphVersion, overlay: FileGraphs, last: Graph | None = None
+        self,
+        store: GraphStore,
+        at: GraphVersion,
+        overlay: rows.FileGraphs,
+        last: Graph | None = None,
     ) -> None:
         self.store, self.at, self.overlay = store, at, overlay
-        self._parts: list[FileGraph] = [part for part in overlay.values() if part]
+        self._overlaid = [part for part in overlay.values() if part]
         self._modules: dict[str, ModuleRow | None] = {}
-        self._whole: _Whole = last._whole if last and last.at == at else _Whole(store, at)
+        self._scans: _FullScans = last._scans if last and last.at == at else _FullScans(store, at)
 
     def module(self, path: str) -> ModuleRow | None:
         if path in self.overlay:
@@ -46,8 +41,8 @@ class Graph:
 
     @cached_property
     def modules(self) -> dict[str, ModuleRow]:
-        """By path, in order, and without their lines."""
-        found = self._joined(self._whole.modules, (part.module for part in self._parts))
+        """All modules by path, in order, and without their `lines`."""
+        found = self._joined(self._scans.modules, (part.module for part in self._overlaid))
         return {module.path: module for module in sorted(found, key=lambda module: module.path)}
 
     def lines(self, place: Place) -> tuple[int, int] | None:
@@ -66,12 +61,12 @@ class Graph:
         return self.store.nodes(self.at, "path", [path], _MOST)
 
     def nodes(self, field: str, value: str) -> list[Node]:
-        """By leaf, whatever its case, or by version."""
+        """Return the nodes with this "leaf", in any case, or this "version"."""
         own = (n for n in self._nodes() if getattr(n, field).lower() == value.lower())
         return sorted(self._joined(self.store.nodes(self.at, field, [value], _MOST), own))
 
     def matching(self, terms: Collection[str], limit: int) -> list[Node]:
-        """Candidates for a search, in no order."""
+        """Return candidates for a search by terms, in no order."""
         wanted = set(terms)
         own = (node for node in self._nodes() if not wanted.isdisjoint(node.terms.split()))
         return self._joined(self.store.matching(self.at, terms, limit), own)
@@ -91,43 +86,39 @@ class Graph:
         return sorted(self._joined(self.store.edges_to(self.at, path, name), own))
 
     def dangling(self, path: str) -> list[Edge]:
-        """To symbols that the overlay has taken from a file, from those that it has not changed."""
+        """Return the edges from unchanged symbols to those that the overlay took from a file."""
         if path not in self.overlay:
             return []
-        names, stored = (
-            {node.name for node in self.nodes_of(path)},
-            partial(self.store.node, self.at),
-        )
-        edges = [e for e in self.store.edges_to(self.at, path) if e.to_name not in names][
-            :_DANGLING
-        ]
-        return sorted(edge for edge in edges if self.node(edge.source) == stored(*edge.source))
+        names = {node.name for node in self.nodes_of(path)}
+        edges = [edge for edge in self.store.edges_to(self.at, path) if edge.to_name not in names]
+        stored = partial(self.store.node, self.at)
+        return sorted(e for e in edges[:_DANGLING] if self.node(e.source) == stored(*e.source))
 
     @cached_property
     def file_edges(self) -> list[FileEdge]:
-        edges = [e for part in self._parts for e in part.edges if e.to_path not in ("", e.path)]
-        imports = {(e.path, e.to_path) for e in edges if e.relation == Relation.IMPORTS}
-        calls = Counter((e.path, e.to_path) for e in edges if e.relation != Relation.IMPORTS)
+        edges = [e for part in self._overlaid for e in part.edges if e.to_path not in ("", e.path)]
+        imports = {(e.path, e.to_path) for e in edges if e.relation == rows.Relation.IMPORTS}
+        calls = Counter((e.path, e.to_path) for e in edges if e.relation != rows.Relation.IMPORTS)
         own = (FileEdge(*pair, int(pair in imports), calls[pair]) for pair in {*imports, *calls})
-        return sorted(self._joined(self._whole.file_edges, own))
+        return sorted(self._joined(self._scans.file_edges, own))
 
     @cached_property
     def _incoming(self) -> dict[str, list[Edge]]:
         found: dict[str, list[Edge]] = {}
-        for part in self._parts:
+        for part in self._overlaid:
             for edge in part.edges:
                 found.setdefault(edge.to_path, []).append(edge)
         return found
 
     def _nodes(self) -> Iterator[Node]:
-        return (node for part in self._parts for node in part.nodes)
+        return (node for part in self._overlaid for node in part.nodes)
 
     def _joined(self, stored: Iterable[Row], own: Iterable[Row]) -> list[Row]:
         return [row for row in stored if row.path not in self.overlay] + list(own)
 
 
-class _Whole:
-    """What takes a scan of the store, and outlasts any change of the overlay."""
+class _FullScans:
+    """Caches what takes a scan of the store, across changes of the overlay."""
 
     def __init__(self, store: GraphStore, at: GraphVersion) -> None:
         self._store, self._at = store, at

@@ -1,4 +1,7 @@
-"""All that the graph needs of one version of one file, from one parse."""
+"""Summarize one version of a file: all that the graph needs of it, from one parse.
+
+Summaries are pickled into a cache that outlasts upgrades, so they hold plain data and no classes.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +10,6 @@ import re
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from itertools import starmap
 from typing import NamedTuple
 
 from memex_v1.code import lockfiles
@@ -21,34 +23,31 @@ from memex_v1.knowledge.graph.versions import fingerprint, text_of
 from memex_v1.knowledge.model.rows import PACKAGE, Node
 from memex_v1.knowledge.text.terms import distinct_terms
 
-FORMAT = 5  # raise this when the same bytes would give another sketch
+FORMAT = 5  # raise this when the same bytes would give another summary
 FORWARDED = "_memex_forwarded_"  # before a word that a file mentions
 HAS_TODO = "_memex_remarked_"  # a word that each file with a TODO comment is found by
 _WORD = re.compile(r"\w+")
 _KINDS = {kind: kind.name.lower() for kind in Kind}
+_KINDS_BY_NAME = {name: kind for kind, name in _KINDS.items()}
 _SIGNATURE_LINES, _SIGNATURE_LENGTH = 31, 200
 _TERMS = 200  # of one node
 _KEYS = 200  # of one data file: the rest is data, not configuration
 
 
-class TodoComment(NamedTuple):
-    name: str  # of the symbol that it stands in or above
-    mined: extractors.Mined
-
-
 class SummaryDetails(NamedTuple):
     nodes: list[Node]
     lines: dict[str, tuple[int, int]]
-    remarks: list[TodoComment]
+    todos: list[tuple[str, extractors.Mined]]  # each with the symbol that it stands in or above
 
     def packed(self) -> bytes:
-        """Pickle takes several times as long over a named tuple as over a plain one."""
-        return zlib.compress(pickle.dumps(([*map(tuple, self.nodes)], *self[1:])), 1)
+        todos = [(name, tuple(mined)) for name, mined in self.todos]
+        return zlib.compress(pickle.dumps(([*map(tuple, self.nodes)], self.lines, todos)), 1)
 
     @staticmethod
     def unpacked(data: bytes) -> SummaryDetails:
-        nodes, lines, remarks = pickle.loads(zlib.decompress(data))
-        return SummaryDetails(list(map(Node._make, nodes)), lines, remarks)
+        nodes, lines, todos = pickle.loads(zlib.decompress(data))
+        todos = [(name, extractors.Mined._make(mined)) for name, mined in todos]
+        return SummaryDetails(list(map(Node._make, nodes)), lines, todos)
 
 
 class PackedSummary(NamedTuple):
@@ -59,19 +58,19 @@ class PackedSummary(NamedTuple):
 
 
 class FileSummary:
-    """Resolving a name needs the outlines of many files and nothing more, so the rest waits.
-
-    Nor does it need to know where symbols stand, so those of this outline have no spans.
-    """
+    """A summary that unpacks at once only its outline, without spans: all that resolving needs."""
 
     def __init__(self, links: bytes, details: bytes) -> None:
         self.weight, self.packed_details = len(links) * 12 + len(details), details
-        self.format, self.size, symbols, self._reach = pickle.loads(links)
-        self.outline = Outline(starmap(Symbol, symbols))
+        self.format, self.size, symbols, self._uses = pickle.loads(links)
+        self.outline = Outline(
+            Symbol(name, parent, _KINDS_BY_NAME[kind], (), type, bases)
+            for name, parent, kind, type, bases in symbols
+        )
 
     @property
     def calls_and_imports(self) -> CallsAndImports:
-        return CallsAndImports(*pickle.loads(self._reach))
+        return CallsAndImports(*pickle.loads(self._uses))
 
     @property
     def details(self) -> SummaryDetails:
@@ -79,7 +78,7 @@ class FileSummary:
 
 
 def summarize(path: str, source: Source) -> PackedSummary:
-    """A file on which the outliner fails is a module without symbols: it must not cost the rest."""
+    """Summarize a file; as plain text if the parser fails, so that it does not cost the rest."""
     try:
         return _summarize(path, source)
     except Exception:
@@ -88,28 +87,28 @@ def summarize(path: str, source: Source) -> PackedSummary:
 
 def _summarize(path: str, source: Source) -> PackedSummary:
     if lock := lockfiles.format_of(path):
-        reach, outline, details = CallsAndImports([], []), Outline(), _of_lock(path, source, lock)
+        uses, outline, details = CallsAndImports([], []), Outline(), _of_lock(path, source, lock)
     else:
-        reach = source.calls_and_imports()
+        uses = source.calls_and_imports()
         outline = _without_data(source)
         details = _of_code(path, source, outline)
     symbols = outline.symbols.values()
     imported = [(s.parent, s.type) for s in symbols if s.kind is Kind.IMPORT and s.type]
-    imports = [*dict.fromkeys(i for i in (*reach.imports, *imported) if i[1][0].startswith(MODULE))]
-    plain = [(s.name, s.parent, s.kind, (), s.type, s.bases) for s in symbols]
-    links = source.format, len(source.text), plain, pickle.dumps((reach.calls, imports))
-    chains = {chain for _, chain in (*reach.calls, *imports)}.union(*map(chains_of, symbols))
+    imports = [*dict.fromkeys(i for i in (*uses.imports, *imported) if i[1][0].startswith(MODULE))]
+    plain = [(s.name, s.parent, _KINDS[s.kind], s.type, s.bases) for s in symbols]
+    links = source.format, len(source.text), plain, pickle.dumps((uses.calls, imports))
+    chains = {chain for _, chain in (*uses.calls, *imports)}.union(*map(chains_of, symbols))
     defined = words_of([symbol.name for symbol in symbols if symbol.kind is not Kind.IMPORT])
     return PackedSummary(
         pickle.dumps(links),
         details.packed(),
-        " ".join(defined | {HAS_TODO} if details.remarks else defined),
+        " ".join(defined | {HAS_TODO} if details.todos else defined),
         " ".join(words_of(set().union(*chains)).union(_forwarded(symbols))),
     )
 
 
 def _forwarded(symbols: Iterable[Symbol]) -> Iterator[str]:
-    """What it passes on under another name or none, so that its importers need not mention it."""
+    """Yield the names that a file re-exports under another, which its importers never mention."""
     for symbol in symbols:
         if symbol.type and symbol.kind is not Kind.FUNCTION and symbol.type[-1] != CALL:
             last = _WORD.findall(symbol.type[-1])[-1:]
@@ -117,7 +116,7 @@ def _forwarded(symbols: Iterable[Symbol]) -> Iterator[str]:
 
 
 def chains_of(symbol: Symbol) -> tuple[Chain, ...]:
-    """What its members depend on. In some languages its class is in another file."""
+    """Return what a symbol's members depend on. Its own class may be in another file."""
     return symbol.type, *symbol.bases, (symbol.parent,)
 
 
@@ -133,52 +132,49 @@ def _without_data(source: Source) -> Outline:
 
 
 def _of_code(path: str, source: Source, outline: Outline) -> SummaryDetails:
-    lines, around = source.lines, _around(path)
+    lines = source.lines
     symbols = [symbol for symbol in outline.symbols.values() if symbol.kind is not Kind.IMPORT]
-    nodes = [_node(path, lines, outline, symbol, around) for symbol in symbols]
-    loose = "" if source.format in DATA else "\n".join(_loose(lines, outline))
-    words = " ".join([around, *distinct_terms(loose)[:_TERMS]])
+    nodes = [_node(path, lines, outline, symbol) for symbol in symbols]
+    loose = "" if source.format in DATA else "\n".join(_top_level_lines(lines, outline))
+    words = " ".join([_path_terms(path), *distinct_terms(loose)[:_TERMS]])
     whole = Node(path, "", "module", "", fingerprint(source.text), words)
-    spans = {s.name: ((main := _main(s)).start + 1, main.end) for s in symbols} | {
-        "": (1, len(lines))
-    }
-    remarks = [
-        TodoComment(_owner(symbols, lines, m.row), m) for m in extractors.in_comments(source)
-    ]
-    return SummaryDetails([whole, *nodes], spans, remarks)
+    spans = {s.name: ((main := _main_span(s)).start + 1, main.end) for s in symbols}
+    spans[""] = 1, len(lines)
+    todos = [(_comment_owner(symbols, lines, m.row), m) for m in extractors.in_comments(source)]
+    return SummaryDetails([whole, *nodes], spans, todos)
 
 
-def _node(path: str, lines: Sequence[str], outline: Outline, symbol: Symbol, around: str) -> Node:
-    text, (start, body, _) = text_of(lines, symbol), _main(symbol)
+def _node(path: str, lines: Sequence[str], outline: Outline, symbol: Symbol) -> Node:
+    text, (start, body, _) = text_of(lines, symbol), _main_span(symbol)
     header = lines[start : min(body, start + _SIGNATURE_LINES)]
     signature = "\n".join([line[:_SIGNATURE_LENGTH] for line in header])
     kind, words = _KINDS[symbol.kind], ""
     if kind != "field":  # which is found through its class
         has_members = outline.children(symbol.name)
         own = "\n".join(pick(lines, outline.own_rows(symbol))) if has_members else text
-        words = " ".join([around, *distinct_terms(f"{symbol.name} {own}")[:_TERMS]])
+        words = " ".join([_path_terms(path), *distinct_terms(f"{symbol.name} {own}")[:_TERMS]])
     return Node(path, symbol.name, kind, signature, fingerprint(text, symbol.leaf), words)
 
 
 def bare_terms(path: str, name: str, kind: str) -> str:
-    """Those of a node's terms that do not come from its text."""
-    around = "" if lockfiles.format_of(path) else _around(path)
-    return "" if kind == "field" else " ".join([around, *distinct_terms(name)[:_TERMS]]).strip()
+    """Return those of a node's terms that come from its path and name, and not from its text."""
+    of_path = "" if lockfiles.format_of(path) else _path_terms(path)
+    return "" if kind == "field" else " ".join([of_path, *distinct_terms(name)[:_TERMS]]).strip()
 
 
 @lru_cache(maxsize=1)
-def _around(path: str) -> str:
+def _path_terms(path: str) -> str:
     return " ".join(distinct_terms(path.rpartition(".")[0]))
 
 
-def _main(symbol: Symbol) -> Span:
-    """Of a function's overloads, the one with the longest body implements it."""
+def _main_span(symbol: Symbol) -> Span:
+    """Return a symbol's first span; of a function's overloads, the one with the longest body."""
     if symbol.kind is Kind.FUNCTION and symbol.spans[1:]:
         return max(symbol.spans, key=lambda span: span.end - span.body)
     return symbol.spans[0]
 
 
-def _loose(lines: Sequence[str], outline: Outline) -> Iterator[str]:
+def _top_level_lines(lines: Sequence[str], outline: Outline) -> Iterator[str]:
     at = 0
     for start, _, end in sorted(span for symbol in outline.children("") for span in symbol.spans):
         yield from lines[at:start]
@@ -186,11 +182,10 @@ def _loose(lines: Sequence[str], outline: Outline) -> Iterator[str]:
     yield from lines[at:]
 
 
-def _owner(symbols: Sequence[Symbol], lines: Sequence[str], row: int) -> str:
-    """The function or class that a comment stands right above, or else the innermost around it."""
-    spans = [
-        (s, span) for s in symbols if s.kind in (Kind.FUNCTION, Kind.CLASS) for span in s.spans
-    ]
+def _comment_owner(symbols: Sequence[Symbol], lines: Sequence[str], row: int) -> str:
+    """Name the function or class right below a comment, or else the innermost around it."""
+    owners = (symbol for symbol in symbols if symbol.kind in (Kind.FUNCTION, Kind.CLASS))
+    spans = [(symbol, span) for symbol in owners for span in symbol.spans]
     marker, below = lines[row].lstrip()[:1], row + 1
     while below < len(lines) and marker in "#/*-" and lines[below].lstrip()[:1] in (marker, "*"):
         below += 1
@@ -206,6 +201,5 @@ def _of_lock(path: str, source: Source, format: lockfiles.LockfileFormat) -> Sum
         versions = ", ".join(dict.fromkeys(pin.version[:60] for pin in found))
         words = " ".join(distinct_terms(name))
         nodes.append(Node(path, name, PACKAGE, versions, fingerprint(f"{name} {versions}"), words))
-    return SummaryDetails(
-        nodes, {name: (found[0].row + 1,) * 2 for name, found in pins.items()}, []
-    )
+    lines = {name: (found[0].row + 1,) * 2 for name, found in pins.items()}
+    return SummaryDetails(nodes, lines, [])

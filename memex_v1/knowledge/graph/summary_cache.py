@@ -1,6 +1,4 @@
-"""The sketches of committed files, shared by all of memex's processes. Only a cache."""
-
-from __future__ import annotations
+"""`SummaryCache`: the summaries of committed files, shared by all of memex's processes."""
 
 import sqlite3
 from collections.abc import Collection, Iterable
@@ -17,7 +15,10 @@ from memex_v1.util.cache import Cache
 BlobKey = tuple[str, str]  # a path and a blob
 WordColumn = Literal["defined", "mentioned"]
 
-_FILE = f"sketches-{__version__}-{FORMAT}.db"
+_PACKING = (
+    2  # raise this when summaries are pickled otherwise. Unlike FORMAT, it spares the graphs.
+)
+_FILE = f"sketches-{__version__}-{FORMAT}.{_PACKING}.db"
 _SCHEMA = """
     CREATE TABLE sketches (
         key INTEGER PRIMARY KEY, path TEXT, blob TEXT, links BLOB, details BLOB, UNIQUE (path, blob)
@@ -28,7 +29,7 @@ _SCHEMA = """
     CREATE TABLE covered (view TEXT PRIMARY KEY)
 """
 _MEMORY_BYTES = 25_000_000
-_DRAFT_BYTES = 3_000_000
+_DIRTY_BYTES = 3_000_000  # for uncommitted files
 _DISK_BYTES = 1_000_000_000
 
 
@@ -43,20 +44,16 @@ class SummaryCache:
             discard(home)
             self._database = Database(home / _FILE, [_SCHEMA], busy_timeout=30)
         self._query = self._database.query
-        self._recent: Cache[BlobKey, FileSummary] = Cache(
-            _MEMORY_BYTES, lambda summary: summary.weight
-        )
-        self._drafts: Cache[BlobKey, PackedSummary] = Cache(
-            _DRAFT_BYTES, lambda p: sum(map(len, p))
-        )
+        self._recent = Cache[BlobKey, FileSummary](_MEMORY_BYTES, lambda summary: summary.weight)
+        self._uncommitted = Cache[BlobKey, PackedSummary](_DIRTY_BYTES, lambda p: sum(map(len, p)))
 
-    def drawn(self, path: str, source: Source) -> PackedSummary:
-        """What was drawn while it was uncommitted need not be drawn again after a commit."""
-        return self._drafts.get((path, source.version)) or summarize(path, source)
+    def of_source(self, path: str, source: Source) -> PackedSummary:
+        """Summarize a source, unless that was done while it was uncommitted."""
+        return self._uncommitted.get((path, source.version)) or summarize(path, source)
 
-    def drafted(self, path: str, source: Source) -> PackedSummary:
-        """An uncommitted file's stays in this process's memory."""
-        return self._drafts.add((path, source.version), self.drawn(path, source))
+    def of_uncommitted(self, path: str, source: Source) -> PackedSummary:
+        """Summarize an uncommitted file, and keep the result in this process's memory alone."""
+        return self._uncommitted.add((path, source.version), self.of_source(path, source))
 
     def get(self, key: BlobKey) -> FileSummary | None:
         if found := self._recent.get(key):
@@ -68,32 +65,32 @@ class SummaryCache:
         sql = "SELECT 1 FROM sketches WHERE path = ? AND blob = ?"
         return [key for key in keys if not self._query(sql, *key)]
 
-    def add(self, drawn: Iterable[tuple[BlobKey, PackedSummary]]) -> None:
-        """Without RETURNING, for which the full-text index would write out each row by itself."""
-        each, by_key = self._database.execute_many, dict(drawn)
+    def add(self, summaries: Iterable[tuple[BlobKey, PackedSummary]]) -> None:
+        """Store summaries. RETURNING would make the full-text index write each row by itself."""
+        execute_many, by_key = self._database.execute_many, dict(summaries)
         with self._database.transaction():
             [(last,)] = self._query("SELECT coalesce(max(key), 0) FROM sketches")
             new = [(id, key, by_key[key]) for id, key in enumerate(self.missing(by_key), last + 1)]
             rows = [(id, *key, packed.links, packed.details) for id, key, packed in new]
-            each("INSERT INTO sketches VALUES (?, ?, ?, ?, ?)", rows)
+            execute_many("INSERT INTO sketches VALUES (?, ?, ?, ?, ?)", rows)
             words = [(id, packed.defined, packed.mentioned) for id, _, packed in new]
-            each("INSERT INTO words (rowid, defined, mentioned) VALUES (?, ?, ?)", words)
+            execute_many("INSERT INTO words (rowid, defined, mentioned) VALUES (?, ?, ?)", words)
 
-    def holding(self, sense: WordColumn, words: Collection[str]) -> list[BlobKey]:
-        """Of any repository and version, and without regard to case."""
+    def files_with(self, column: WordColumn, words: Collection[str]) -> list[BlobKey]:
+        """Return the files, of any repository and version, that have any word, in any case."""
         hits = "SELECT rowid FROM words WHERE words MATCH ?"
         sql = f"SELECT path, blob FROM sketches WHERE key IN ({hits})"
-        return self._query(sql, f"{sense}: ({any_of(words)})")
+        return self._query(sql, f"{column}: ({any_of(words)})")
 
     def covers(self, view: str) -> bool:
-        """Whether every file of that view is here, so that `holding` misses none."""
+        """Whether every file of a view is here, so that `files_with` misses none."""
         return bool(self._query("SELECT 1 FROM covered WHERE view = ?", view))
 
     def cover(self, view: str) -> None:
         self._query("INSERT OR IGNORE INTO covered VALUES (?)", view)
 
     def trim(self) -> None:
-        """Start afresh when it has grown large, and delete what other versions of memex left."""
+        """Empty the cache if it has grown large, and delete what other versions of memex left."""
         discard(self.home, keep=_FILE)
         if self._database.shrink() > _DISK_BYTES:
             self.clear()

@@ -1,4 +1,4 @@
-"""What a commit did to symbols."""
+"""Find the symbols that a commit added, changed, moved or removed."""
 
 from __future__ import annotations
 
@@ -26,6 +26,10 @@ class SymbolVersion(NamedTuple):
         return Place(self.path, self.symbol.name)
 
     @property
+    def text(self) -> str:
+        return text_of(self.source.lines, self.symbol)
+
+    @property
     def members(self) -> dict[str, SymbolVersion]:
         return _versions(self.path, self.source, f"{self.symbol.name}.")
 
@@ -43,7 +47,7 @@ class SymbolChange(NamedTuple):
 
 
 def parent_of(commit: LoggedCommit) -> str:
-    """What it is compared with: its first parent, or nothing."""
+    """Return the first parent, which a commit is compared with, or "" if it has none."""
     return commit.parents[0] if commit.parents else ""
 
 
@@ -52,7 +56,7 @@ def is_shallow(worktree: Worktree) -> bool:
 
 
 def is_cut_off(worktree: Worktree, commit: LoggedCommit) -> bool:
-    """At the edge of a shallow clone, git shows a commit as if it had added every file."""
+    """Whether a commit is at the edge of a shallow clone, where it seems to add every file."""
     edges = worktree.location.common_dir / "shallow"
     return not commit.parents and edges.is_file() and commit.id in edges.read_text("latin-1")
 
@@ -60,34 +64,32 @@ def is_cut_off(worktree: Worktree, commit: LoggedCommit) -> bool:
 def changed_symbols(
     worktree: Worktree, commit: LoggedCommit, paths: Sequence[str]
 ) -> list[SymbolChange]:
-    """Against its first parent. A class that came or went stands for its members."""
-    parent = parent_of(commit)
-    sources = ((p, worktree.committed(parent, p), worktree.committed(commit.id, p)) for p in paths)
-    found = [alteration for each in sources for alteration in _in_file(*each)]
-    arrivals: dict[str, list[SymbolVersion]] = {}
-    for version in (a.new for a in found if a.new and not a.old):
-        arrivals.setdefault(version.symbol.name, []).append(version)
-    moves = dict(_moves([a.old for a in found if a.old and not a.new], arrivals))
-    heirs, settled = {heir.place for heir in moves.values()}, []
-    for alteration in found:
-        if alteration.old and (heir := moves.get(alteration.old.place)):
-            settled += [
-                SymbolChange(Change.MOVED, alteration.old, heir),
-                *_inside(alteration.old, heir),
-            ]
-        elif alteration.old or alteration.subject.place not in heirs:
-            settled.append(alteration)
-    return settled
+    """Compare a commit with its first parent. A class that came or went stands for its members."""
+    found: list[SymbolChange] = []
+    for path in paths:
+        old, new = worktree.committed(parent_of(commit), path), worktree.committed(commit.id, path)
+        found += _between(old, new, _versions(path, old), _versions(path, new))
+    moves = dict(_moves(found))
+    moved_to, changes = {successor.place for successor in moves.values()}, []
+    for each in found:
+        if (was := each.old) and (now := moves.get(was.place)):
+            changes.append(SymbolChange(Change.MOVED, was, now))
+            if was.symbol.kind is not Kind.FUNCTION:
+                changes += _between(was.source, now.source, was.members, now.members)
+        elif was or each.subject.place not in moved_to:
+            changes.append(each)
+    return changes
 
 
-def _moves(
-    gone: Sequence[SymbolVersion], arrivals: dict[str, list[SymbolVersion]]
-) -> Iterator[tuple[Place, SymbolVersion]]:
-    """A name alone proves nothing: many files have a `main`. The likeliest pairs are made first."""
+def _moves(changes: Sequence[SymbolChange]) -> Iterator[tuple[Place, SymbolVersion]]:
+    """Pair removed symbols with added namesakes whose text is similar, the most similar first."""
+    added: dict[str, list[SymbolVersion]] = {}
+    for version in (each.new for each in changes if each.new and not each.old):
+        added.setdefault(version.symbol.name, []).append(version)
     pairs = [
-        (_likeness(old, new), old, new)
-        for old in gone
-        for new in arrivals.get(old.symbol.name, ())
+        (likeness(old.text, new.text), old, new)
+        for old in (each.old for each in changes if each.old and not each.new)
+        for new in added.get(old.symbol.name, ())
         if new.symbol.kind is old.symbol.kind
     ]
     taken: set[Place] = set()
@@ -95,20 +97,6 @@ def _moves(
         if score >= ALIKE and taken.isdisjoint([old.place, new.place]):
             taken |= {old.place, new.place}
             yield old.place, new
-
-
-def _likeness(*versions: SymbolVersion) -> float:
-    return likeness(*(text_of(version.source.lines, version.symbol) for version in versions))
-
-
-def _inside(old: SymbolVersion, new: SymbolVersion) -> Iterator[SymbolChange]:
-    """What happened to the members of something while it moved."""
-    if old.symbol.kind is not Kind.FUNCTION:
-        yield from _between(old.source, new.source, old.members, new.members)
-
-
-def _in_file(path: str, old: Source, new: Source) -> Iterator[SymbolChange]:
-    return _between(old, new, _versions(path, old), _versions(path, new))
 
 
 def _versions(path: str, source: Source, prefix: str = "") -> dict[str, SymbolVersion]:
@@ -122,7 +110,7 @@ def _versions(path: str, source: Source, prefix: str = "") -> dict[str, SymbolVe
 def _between(
     old: Source, new: Source, before: dict[str, SymbolVersion], after: dict[str, SymbolVersion]
 ) -> Iterator[SymbolChange]:
-    changes, heirs = compare(old, new, before), set()
+    changes, successors = compare(old, new, before), set()
     searches = _SEARCHES if after.keys() - before.keys() else 0
     for name, was in before.items():
         change, parent = changes.get(name), was.symbol.parent
@@ -132,13 +120,13 @@ def _between(
             yield SymbolChange(change, was, after[name])
             continue
         searches -= 1
-        heir = find_successor(old, was.symbol, new) if searches >= 0 else None
-        if heir and heir[1].name in after and heir[1].name not in heirs:
-            heirs.add(heir[1].name)
-            yield SymbolChange(heir[0], was, after[heir[1].name])
+        successor = find_successor(old, was.symbol, new) if searches >= 0 else None
+        if successor and successor[1].name in after and successor[1].name not in successors:
+            successors.add(successor[1].name)
+            yield SymbolChange(successor[0], was, after[successor[1].name])
         else:
             yield SymbolChange(Change.REMOVED, was, None)
     for name, now in after.items():
         is_outermost = now.symbol.parent in before or now.symbol.parent not in after
-        if name not in before and name not in heirs and is_outermost:
+        if name not in before and name not in successors and is_outermost:
             yield SymbolChange(None, None, now)

@@ -1,4 +1,4 @@
-"""The version of a symbol, as nodes and anchors both have it."""
+"""Hash and compare the text of symbols, in the same way for nodes and for anchors."""
 
 from collections.abc import Sequence
 from difflib import SequenceMatcher
@@ -16,7 +16,7 @@ def text_of(lines: Sequence[str], symbol: Symbol) -> str:
 
 
 def fingerprint(text: str, leaf: str = "") -> str:
-    """Without the first word that is `leaf`, which is where a definition gives its name."""
+    """Hash a definition without its own name, the first `leaf`, so that a rename keeps the hash."""
     at = text.find(leaf) if leaf else -1
     while at >= 0 and _is_inside_word(text, at, at + len(leaf)):
         at = text.find(leaf, at + 1)
@@ -30,6 +30,5 @@ def likeness(one: str, other: str) -> float:
 
 
 def _is_inside_word(text: str, start: int, end: int) -> bool:
-    return any(
-        char.isalnum() or char == "_" for char in text[start - 1 : start] + text[end : end + 1]
-    )
+    neighbours = text[start - 1 : start] + text[end : end + 1]
+    return any(char.isalnum() or char == "_" for char in neighbours)

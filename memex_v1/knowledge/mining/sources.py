@@ -1,9 +1,7 @@
-"""The facts that commits and files state, anchored to their code. None of these is stored yet.
+"""Build the facts that commits, comments and ADRs state, with their anchors. Nothing is stored.
 
-Such a fact's id comes from its words, so it is found again after a rebase or in another clone.
+A mined fact's id comes from its words, so it is found again after a rebase or in another clone.
 """
-
-from __future__ import annotations
 
 import posixpath
 import re
@@ -14,6 +12,7 @@ from datetime import UTC, datetime
 from memex_v1.code.languages import DATA, language_of
 from memex_v1.code.secrets import strip_hashes
 from memex_v1.knowledge import extractors
+from memex_v1.knowledge.extractors import Mined
 from memex_v1.knowledge.graph.file_index import FileIndex
 from memex_v1.knowledge.graph.summary import HAS_TODO
 from memex_v1.knowledge.graph.symbol_changes import changed_symbols
@@ -28,7 +27,7 @@ from memex_v1.knowledge.model.fact import (
     Instant,
     new_id,
 )
-from memex_v1.knowledge.model.paths import is_storable, is_test
+from memex_v1.knowledge.model.paths import is_test
 from memex_v1.knowledge.model.rows import Place
 from memex_v1.knowledge.query.anchoring import anchor_in
 from memex_v1.knowledge.query.lookup import places_named
@@ -43,16 +42,16 @@ _ANCHORS = 6
 _FEW = 10  # files, which are quicker to look into than to search for
 
 
-def from_commit(
-    file_index: FileIndex, commit: LoggedCommit, mined: extractors.Mined, origin: FactOrigin
-) -> Fact:
-    text, since = strip_hashes(mined.text), when(commit)
-    id = new_id(FactKind.DECISION, mined.text, commit.written)
-    fact = Fact(
-        id, FactKind.DECISION, origin, text, commit.author, since, 0, strip_hashes(mined.rationale)
-    )
-    fact.source, fact.anchors = commit.id, _touched(file_index, commit, mined.names)
+def from_commit(index: FileIndex, commit: LoggedCommit, mined: Mined, origin: FactOrigin) -> Fact:
+    fact = _fact(FactKind.DECISION, origin, mined, when(commit), mined.text, commit.written)
+    fact.author, fact.source = commit.author, commit.id
+    fact.anchors = _touched(index, commit, mined.names)
     return fact
+
+
+def _fact(kind: FactKind, origin: FactOrigin, mined: Mined, since: Instant, *key: object) -> Fact:
+    text, rationale = strip_hashes(mined.text), strip_hashes(mined.rationale)
+    return Fact(new_id(kind, *key), kind, origin, text, MEMEX, since, 0, rationale)
 
 
 def when(commit: LoggedCommit) -> Instant:
@@ -65,14 +64,14 @@ def ids_in(commits: Iterable[LoggedCommit]) -> Iterator[str]:
             yield new_id(FactKind.DECISION, mined.text, commit.written)
 
 
-def in_commits(file_index: FileIndex, commits: Iterable[LoggedCommit]) -> Iterator[Fact]:
+def in_commits(index: FileIndex, commits: Iterable[LoggedCommit]) -> Iterator[Fact]:
     for commit in commits:
         for mined in _stated_in(commit):
-            yield from_commit(file_index, commit, mined, FactOrigin.COMMIT)
+            yield from_commit(index, commit, mined, FactOrigin.COMMIT)
 
 
 def reverted(git: Git, commits: Iterable[LoggedCommit]) -> list[LoggedCommit]:
-    """What these commits, the latest first, undo. One that is undone itself undoes nothing."""
+    """Return the commits that these, the latest first, revert. A reverted revert does not count."""
     ids: set[str] = set()
     for commit in commits:
         if commit.id not in ids:
@@ -80,88 +79,63 @@ def reverted(git: Git, commits: Iterable[LoggedCommit]) -> list[LoggedCommit]:
     return [commit for id in ids for commit in history.read_log(git, id, count=1)]
 
 
-def _stated_in(commit: LoggedCommit) -> list[extractors.Mined]:
-    """A merge repeats its commits, and a choice of words in the docs is no decision about code."""
+def _stated_in(commit: LoggedCommit) -> list[Mined]:
+    """Extract a commit's decisions. Merges and docs count only if they declare one."""
     is_prose = bool(commit.paths) and all(map(_PROSE.search, commit.paths))
     if (commit.parents[1:] or is_prose) and "decision:" not in commit.body.lower():
         return []
     return extractors.in_commit(commit.subject, commit.body)
 
 
-def _touched(
-    file_index: FileIndex, commit: LoggedCommit, names: Collection[str]
-) -> tuple[Anchor, ...]:
-    """The symbols that it changed if they are few or named, else its files, else their folder."""
-    paths = [
-        path
-        for path in commit.paths
-        if is_storable(path) and not file_index.exclude.match_file(path)
-    ]
-    code = [
-        p for p in paths if file_index.takes(p) and language_of(p) not in DATA and not is_test(p)
-    ]
+def _touched(index: FileIndex, commit: LoggedCommit, names: Collection[str]) -> tuple[Anchor, ...]:
+    """Anchor to the changed symbols if they are few or named, else the files, else their folder."""
+    paths = list(filter(index.allows, commit.paths))
+    code = [p for p in paths if index.includes(p) and language_of(p) not in DATA and not is_test(p)]
     if len(paths := code or paths) > _ANCHORS:
         folder = posixpath.commonpath(paths)
         return (Anchor(f"{folder}/"),) if folder else ()
-    versions = [a.new for a in changed_symbols(file_index.worktree, commit, code) if a.new]
+    versions = [a.new for a in changed_symbols(index.worktree, commit, code) if a.new]
     leaves = {name.rpartition(".")[2] for name in names}
     versions = [version for version in versions if version.symbol.leaf in leaves] or versions
     if 0 < len(versions) <= _ANCHORS:
         return tuple(anchor_in(version.source, version.place) for version in versions)
-    return tuple(anchor_in(file_index.worktree.committed(commit.id, p), Place(p)) for p in paths)
+    return tuple(anchor_in(index.worktree.committed(commit.id, p), Place(p)) for p in paths)
 
 
 def in_files(
-    view: ProjectView,
-    file_index: FileIndex,
-    paths: Collection[str],
-    commits: Sequence[LoggedCommit],
+    view: ProjectView, index: FileIndex, paths: Collection[str], commits: Sequence[LoggedCommit]
 ) -> Iterator[Fact]:
-    """A file's facts are as old as the last of `commits` to touch it, at least."""
+    """Yield the facts in TODOs and ADRs, dated by the last of `commits` to touch their file."""
     times = {path: commit.time for commit in reversed(commits) for path in commit.paths}
     unknown = commits[-1].time if commits else view.now
-    remarked = file_index.holding("defined", [HAS_TODO]) if len(paths) > _FEW else set(paths)
+    with_todos = index.files_with("defined", [HAS_TODO]) if len(paths) > _FEW else set(paths)
     for path in paths:
-        since = Instant(view.now if path in file_index.view.files else times.get(path, unknown))
-        if path in remarked:
-            yield from _problems(file_index, path, since)
-        if (
-            extractors.is_adr(path)
-            and is_storable(path)
-            and not file_index.exclude.match_file(path)
-        ):
-            yield from _record(view, file_index, path, since)
+        since = Instant(view.now if path in index.view.files else times.get(path, unknown))
+        if path in with_todos:
+            yield from _problems(index, path, since)
+        if extractors.is_adr(path) and index.allows(path):
+            yield from _adr(view, index, path, since)
 
 
-def _problems(file_index: FileIndex, path: str, since: Instant) -> Iterator[Fact]:
-    if summary := file_index.summary(path):
-        nodes, _, remarks = summary.details
+def _problems(index: FileIndex, path: str, since: Instant) -> Iterator[Fact]:
+    if summary := index.summary(path):
+        nodes, _, todos = summary.details
         versions = {node.name: node.version for node in nodes}
-        for name, mined in remarks:
-            id, text = new_id(FactKind.PROBLEM, path, name, mined.text), strip_hashes(mined.text)
-            fact = Fact(
-                id, FactKind.PROBLEM, FactOrigin.COMMENT, text, MEMEX, since, 0, source=path
-            )
+        for name, mined in todos:
+            fact = _fact(FactKind.PROBLEM, FactOrigin.COMMENT, mined, since, path, name, mined.text)
+            fact.source, fact.rationale = path, ""
             fact.severity, fact.anchors = mined.severity, (Anchor(path, name, versions[name]),)
             yield fact
 
 
-def _record(
-    view: ProjectView, file_index: FileIndex, path: str, touched: Instant
-) -> Iterator[Fact]:
-    if (mined := extractors.in_adr(file_index.text(path))) is None:
+def _adr(view: ProjectView, index: FileIndex, path: str, touched: Instant) -> Iterator[Fact]:
+    if (mined := extractors.in_adr(index.text(path))) is None:
         return
     since = touched
     with suppress(ValueError):
         dated = datetime.fromisoformat(mined.date).replace(tzinfo=UTC).timestamp()
         since = min(since, Instant(dated))
-    id, text = (
-        new_id(FactKind.DECISION, path, mined.text, mined.rationale),
-        strip_hashes(mined.text),
-    )
-    fact = Fact(
-        id, FactKind.DECISION, FactOrigin.ADR, text, MEMEX, since, 0, strip_hashes(mined.rationale)
-    )
+    fact = _fact(FactKind.DECISION, FactOrigin.ADR, mined, since, path, mined.text, mined.rationale)
     named = places_named(view, mined.names)[:_ANCHORS]
     fact.source, fact.anchors = path, (*map(view.code.anchor, named), Anchor(path))
     if mined.ended:

@@ -1,4 +1,4 @@
-"""How far a fact can be trusted, and how it ranks. Worked out on reading, and never stored."""
+"""Compute a fact's confidence, which decays with time, and its rank. Neither is ever stored."""
 
 import math
 
@@ -20,14 +20,14 @@ _HALF_LIVES: dict[str, float] = {
 _RECENCY = 3  # half-lives
 
 
-def clock(fact: Fact, now: float) -> float:
-    """When its confidence was last at the base: it was confirmed, or someone looked it up."""
+def _decay_start(fact: Fact, now: float) -> float:
+    """Return when the fact was last confirmed or looked up, which resets its confidence."""
     return max(fact.confirmed, fact.accessed if fact.accessed <= now else 0)
 
 
 def confidence(fact: Fact, now: float) -> float:
     half_life = max(_half_life(fact), _VALIDATED_HALF_LIFE if fact.validated else 0)
-    return BASE * math.pow(0.5, max(now - clock(fact, now), 0) / half_life)
+    return BASE * math.pow(0.5, max(now - _decay_start(fact, now), 0) / half_life)
 
 
 def is_stale(fact: Fact, now: float) -> bool:
@@ -35,14 +35,14 @@ def is_stale(fact: Fact, now: float) -> bool:
 
 
 def lifetime(fact: Fact) -> float:
-    """Each point of importance keeps a note for one more half-life, and a 5 keeps it for good."""
+    """Return how long an unused fact lasts: longer by its importance, and for good at 5."""
     importance = fact.note.importance
     is_kept = fact.kind is not FactKind.NOTE or importance == 5
     return math.inf if is_kept else _half_life(fact) * (importance + 1)
 
 
 def has_faded(fact: Fact, now: float) -> bool:
-    return now - clock(fact, now) > lifetime(fact)
+    return now - _decay_start(fact, now) > lifetime(fact)
 
 
 def rank(fact: Fact, now: float) -> float:

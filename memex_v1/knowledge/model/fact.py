@@ -1,3 +1,5 @@
+"""A fact and its parts, and the moment from which facts are seen."""
+
 from __future__ import annotations
 
 import math
@@ -12,11 +14,11 @@ from typing import NamedTuple
 from memex_v1.knowledge.model.note import FactLink, Note
 from memex_v1.knowledge.model.rows import Place
 from memex_v1.knowledge.text.terms import distinct_terms
+from memex_v1.util.digests import digest
 
 SEVERITIES = ("critical", "high", "medium", "low")
-MEMEX = "memex"  # the author of what nobody asked for
+MEMEX = "memex"  # the author of automatic events
 ID_PATTERN = "[a-z]-[0-9a-f]{10}"
-_PLAIN = Note()
 
 
 class FactKind(StrEnum):
@@ -29,7 +31,7 @@ class FactOrigin(StrEnum):
     AGENT = "agent"
     PERSON = "person"
     COMMIT = "commit"
-    MODEL = "model"  # which distilled a commit
+    MODEL = "model"  # a language model, which distilled a commit
     ADR = "adr"
     COMMENT = "comment"
 
@@ -56,17 +58,17 @@ class EndKind(StrEnum):
 
     @property
     def is_dormant(self) -> bool:
-        """Nobody has judged it, so a judgement may yet take the place of this."""
+        """Whether this end was automatic, so that a person's or an agent's may replace it."""
         return self in (EndKind.VANISHED, EndKind.ARCHIVED)
 
 
 class Anchor(NamedTuple):
-    """A symbol, a file, or a folder if the path ends with a slash."""
+    """The code that a fact is about: a symbol, a file, or a folder if the path ends with "/"."""
 
     path: str
     name: str = ""
     version: str = ""  # as a node's; none if the code was not there
-    shape: str = ""  # which cosmetic changes leave alone
+    shape: str = ""  # a hash of the code that cosmetic changes leave alone
     file: str = ""  # the version of the whole file, which spares a parse while it holds
     later: tuple[Place, ...] = ()  # where it has been found since, the latest first
 
@@ -76,7 +78,7 @@ class Anchor(NamedTuple):
 
     @property
     def places(self) -> tuple[Place, ...]:
-        """All of them count, because a rename need not have reached every branch."""
+        """Every place that the code has had, since a rename need not have reached every branch."""
         return (*self.later, self.place)
 
 
@@ -107,7 +109,7 @@ class Fact:
     text: str
     author: str
     since: Instant  # valid time
-    recorded: float  # 0 if it is mined from work that the line has not, and is in no store
+    recorded: float  # 0 if it is in no store, because it is mined from work that is not indexed
     rationale: str = ""
     severity: str = ""
     topic: str = ""  # what its author said that it is about, where that names no code
@@ -119,27 +121,27 @@ class Fact:
     ending: Ending | None = None
     successors: tuple[str, ...] = ()  # several, if people superseded it unaware of each other
     has_vanished: bool = False  # what it was mined from has gone, whatever else has ended it
-    note: Note = _PLAIN
+    note: Note = field(default_factory=Note)
     revised: Evidence | None = None  # the last change of its text
     restored: float = 0
     links: dict[FactLink, str] = field(default_factory=dict)  # with the other's digest at that time
-    guessed: frozenset[FactLink] = frozenset()  # those that memex made, which go with its text
-    unlinked: tuple[FactLink, ...] = ()  # which memex must not make again
-    mark: str = ""  # for counts. An answer looks at the code itself.
+    guessed: frozenset[FactLink] = frozenset()  # links that memex made; a new text drops them
+    unlinked: tuple[FactLink, ...] = ()  # removed links, which memex must not make again
+    mark: str = ""  # its code's state at the last maintenance. Only for counts: answers look anew.
     accesses: int = 0  # these two are counted by the store, and have no history
     accessed: float = 0
-    last_event_time: float = field(default=0, compare=False)  # the time of its last act
+    last_event_time: float = field(default=0, compare=False)
     _terms: frozenset[str] | None = field(default=None, init=False, repr=False, compare=False)
 
     @property
     def confirmed(self) -> float:
-        """When anyone last said that it holds."""
+        """The last time that anyone said that the fact holds."""
         later = [*self.evidence, *filter(None, [self.validated, self.revised])]
         return max([self.since.time, self.restored, *(evidence.time for evidence in later)])
 
     @property
     def commit(self) -> str:
-        """One that most likely has the code as it was anchored."""
+        """The commit that most likely has the code as it was anchored."""
         return self.source if self.origin.is_commit else self.since.commit
 
     @property
@@ -148,7 +150,7 @@ class Fact:
 
     @property
     def searched(self) -> str:
-        """All the text that it can be found by."""
+        """All the text that the fact can be found by."""
         names = (word for place in self.places for word in place)
         labels = [self.note.summary, self.note.area, *self.note.tags]
         return " ".join([self.text, self.rationale, self.topic, *labels, *dict.fromkeys(names)])
@@ -168,29 +170,27 @@ class Fact:
         return self.note.summary or self.text
 
     def is_linked(self, link: FactLink, other: Fact) -> bool:
-        """Only while both ends have it."""
+        """Whether both facts have their end of the link."""
         return link in self.links and link.back_to(self.id) in other.links
 
-    def linked(self, link_type: str) -> list[str]:
-        return [
-            link.other for link in self.links if link.link_type == link_type and not link.inward
-        ]
+    def linked(self, type: str) -> list[str]:
+        return [link.other for link in self.links if link.link_type == type and not link.inward]
 
     @property
     def may_return(self) -> bool:
-        """Whether it holds again if its source does. A fault that was mended can be made anew."""
+        """Whether the fact holds again if its source returns, as a resolved problem may."""
         ending = self.ending
         is_mended = ending is not None and ending.how is EndKind.RESOLVED and self.has_vanished
         return ending is None or ending.author == MEMEX or is_mended
 
     @property
     def is_trusted(self) -> bool:
-        """Whether someone recorded or validated it, so that it is worth telling unasked."""
+        """Whether someone recorded or validated the fact. Hooks show only such facts."""
         return not self.origin.is_mined or self.validated is not None
 
 
 class Moment(NamedTuple):
-    """From where in both times a question is asked. By default, from the present."""
+    """The valid time and the recorded time at which a question is asked; by default, now."""
 
     valid: Instant | None = None
     known: float = math.inf
@@ -202,15 +202,15 @@ class Moment(NamedTuple):
 
     @property
     def limit(self) -> float:
-        """The latest valid time that it may include. A commit's time is cut to the second."""
+        """The latest valid time that the moment includes. A commit's time is cut to the second."""
         return self.valid.time + bool(self.valid.commit) if self.valid else math.inf
 
     def clock(self) -> float:
-        """The time that ages are counted to."""
+        """Return the time up to which ages are counted."""
         return min(time.time(), self.known, self.valid.time if self.valid else math.inf)
 
     def follows(self, event: Instant) -> bool:
-        """Within a commit's second, what was checked out tells which came first."""
+        """Whether `event` came first. Within a commit's second, what was checked out decides."""
         if self.valid is None or not self.valid.commit or event.time < self.valid.time:
             return event.time <= self.limit
         return event.time < self.limit and event.commit in ("", *self.ancestors)
@@ -223,13 +223,12 @@ PRESENT = Moment()
 
 
 def new_id(kind: FactKind, *content: object) -> str:
-    """A mined fact's id comes from `content`, so that mining it again, anywhere, finds it known."""
-    seed = ascii(content).encode() if content else secrets.token_bytes(16)
-    return f"{kind[0]}-{blake2b(seed, digest_size=5).hexdigest()}"
+    """Make a random id, or one from `content`, so that a fact that is mined again keeps its id."""
+    return f"{kind[0]}-{digest(content, 5) if content else secrets.token_hex(5)}"
 
 
 def digest_of(text: str) -> str:
-    """The same for texts that differ only in layout."""
+    """Hash a text, ignoring its layout."""
     return blake2b(" ".join(text.split()).encode(errors="replace"), digest_size=8).hexdigest()
 
 

@@ -1,6 +1,4 @@
-"""A fact, and the acts that it is the sum of."""
-
-from __future__ import annotations
+"""Make the events that are stored for a fact, and fold them back into the fact."""
 
 import math
 import secrets
@@ -9,7 +7,6 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from memex_v1.knowledge.model.fact import (
-    _PLAIN,
     MEMEX,
     Anchor,
     Ending,
@@ -32,13 +29,13 @@ class EventType(StrEnum):
     REVISE = "revise"
     RELATE = "relate"
     UNRELATE = "unrelate"
-    MARK = "mark"  # with what has become of its code
+    MARK = "mark"  # sets `Fact.mark`
     END = "end"
     RESTORE = "restore"
 
 
 class FactEvent(NamedTuple):
-    """`fields` is stored as JSON, so its keys keep their meanings. Unknown ones are passed over."""
+    """One change to a fact. The keys of `fields` are stored, and unknown ones are ignored."""
 
     id: str
     fact: str
@@ -48,7 +45,7 @@ class FactEvent(NamedTuple):
     fields: Mapping[str, Any]
 
 
-_WORDS = ("rationale", "severity", "topic", "source", "supersedes")
+_TEXT_FIELDS = ("rationale", "severity", "topic", "source", "supersedes")
 _SIGNS_OF_LIFE = (EventType.CORROBORATE, EventType.VALIDATE, EventType.REVISE)
 
 
@@ -61,12 +58,11 @@ def new_event(fact: str, verb: EventType, time: float, author: str, **fields: An
 
 
 def statement(fact: Fact) -> FactEvent:
-    fields = {name: getattr(fact, name) for name in ("kind", "origin", "text", "since", *_WORDS)}
+    names = ("anchors", "kind", "origin", "text", "since", *_TEXT_FIELDS)
+    fields = {name: getattr(fact, name) for name in names}
     if fact.kind is FactKind.NOTE:
         fields["note"] = {name: value for name, value in fact.note._asdict().items() if value}
-    return new_event(
-        fact.id, EventType.STATE, fact.recorded, fact.author, anchors=fact.anchors, **fields
-    )
+    return new_event(fact.id, EventType.STATE, fact.recorded, fact.author, **fields)
 
 
 def ending(fact: str, time: float, end: Ending) -> FactEvent:
@@ -89,10 +85,10 @@ def linking(
     ]
 
 
-def fold(acts: Iterable[FactEvent], known: float = math.inf) -> Fact | None:
-    """The fact as it was known then. The order in which the acts arrived does not matter."""
+def fold(events: Iterable[FactEvent], known: float = math.inf) -> Fact | None:
+    """Build the fact as it was known at `known`, from its events in any order."""
     fact = None
-    for each in sorted(acts, key=lambda each: (each.verb != EventType.STATE, each.time, each.id)):
+    for each in sorted(events, key=lambda each: (each.verb != EventType.STATE, each.time, each.id)):
         if each.time > known:
             continue
         if each.verb == EventType.STATE:
@@ -104,43 +100,38 @@ def fold(acts: Iterable[FactEvent], known: float = math.inf) -> Fact | None:
     return fact
 
 
-def _stated(stated: FactEvent) -> Fact | None:
-    """None for a sort of fact that only a later memex knows."""
-    fields = stated.fields
+def _stated(event: FactEvent) -> Fact | None:
+    """Build a new fact; None if its kind or origin is one that only a later memex knows."""
+    fields = event.fields
     if fields["kind"] not in tuple(FactKind) or fields["origin"] not in tuple(FactOrigin):
         return None
-    sort, since = (
-        (FactKind(fields["kind"]), FactOrigin(fields["origin"])),
-        Instant(*fields["since"]),
-    )
-    words = {name: fields.get(name, "") for name in _WORDS}
-    fact = Fact(stated.fact, *sort, fields["text"], stated.author, since, stated.time, **words)
-    fact.anchors, fact.note = _anchors(fields), _PLAIN.with_(fields.get("note", {}))
+    kind, origin = FactKind(fields["kind"]), FactOrigin(fields["origin"])
+    since, texts = Instant(*fields["since"]), {name: fields.get(name, "") for name in _TEXT_FIELDS}
+    fact = Fact(event.fact, kind, origin, fields["text"], event.author, since, event.time, **texts)
+    fact.anchors = _anchors(fields)
+    fact.note = fact.note.with_(fields.get("note", {}))
     return fact
 
 
 def _anchors(fields: Mapping[str, Any]) -> tuple[Anchor, ...]:
-    return tuple(
-        Anchor._make(
-            [
-                *(a.get(name, "") for name in Anchor._fields[:-1]),
-                tuple(map(Place._make, a["later"])),
-            ]
-        )
-        for a in fields.get("anchors", ())
-    )
+    return tuple(map(_anchor, fields.get("anchors", ())))
 
 
-def _apply(fact: Fact, later: FactEvent) -> None:
-    fields, has_faded = later.fields, fact.ending and fact.ending.how is EndKind.ARCHIVED
-    if has_faded and later.author != MEMEX and later.verb in _SIGNS_OF_LIFE:
+def _anchor(stored: Mapping[str, Any]) -> Anchor:
+    texts = {name: stored.get(name, "") for name in Anchor._fields if name != "later"}
+    return Anchor(**texts, later=tuple(map(Place._make, stored["later"])))
+
+
+def _apply(fact: Fact, event: FactEvent) -> None:
+    fields, has_faded = event.fields, fact.ending and fact.ending.how is EndKind.ARCHIVED
+    if has_faded and event.author != MEMEX and event.verb in _SIGNS_OF_LIFE:
         fact.ending = None  # it has not faded on a teammate's machine
-    match later.verb:
+    match event.verb:
         case EventType.CORROBORATE | EventType.VALIDATE:
-            evidence = Evidence(later.time, later.author, fields.get("text", ""))
+            evidence = Evidence(event.time, event.author, fields.get("text", ""))
             fact.anchors = _anchors(fields) or fact.anchors  # it holds for the code as it is now
             fact.mark = ""
-            if later.verb == EventType.VALIDATE:
+            if event.verb == EventType.VALIDATE:
                 fact.validated = evidence
             else:
                 fact.evidence.append(evidence)
@@ -154,13 +145,13 @@ def _apply(fact: Fact, later: FactEvent) -> None:
             changes = fields["to"]  # apart, because a field may be revised to nothing
             fact.note, fact.topic = fact.note.with_(changes), changes.get("topic", fact.topic)
             if "text" in changes:
-                fact.text, fact.revised = changes["text"], Evidence(later.time, later.author, "")
+                fact.text, fact.revised = changes["text"], Evidence(event.time, event.author, "")
                 fact.links = {k: v for k, v in fact.links.items() if k not in fact.guessed}
             if changes.keys() & {"text", "topic"}:
                 fact.anchors, fact.mark = _anchors(fields), ""
         case EventType.RELATE:
             fact.links[link := FactLink(*fields["link"])] = fields.get("digest", "")
-            fact.guessed = fact.guessed | {link} if later.author == MEMEX else fact.guessed - {link}
+            fact.guessed = fact.guessed | {link} if event.author == MEMEX else fact.guessed - {link}
         case EventType.UNRELATE:
             fact.links.pop(link := FactLink(*fields["link"]), None)
             fact.unlinked += (link,)
@@ -169,13 +160,14 @@ def _apply(fact: Fact, later: FactEvent) -> None:
         case EventType.END:
             how = EndKind(fields["how"]) if fields["how"] in tuple(EndKind) else EndKind.INVALIDATED
             fact.has_vanished |= how is EndKind.VANISHED
-            fact.successors += tuple(filter(None, [fields.get("successor")]))
+            if successor := fields.get("successor", ""):
+                fact.successors += (successor,)
             if fact.ending is None or fact.ending.how.is_dormant:
-                words = fields.get("reason", ""), fields.get("successor", "")
-                fact.ending = Ending(how, Instant(*fields["at"]), later.author, *words)
+                at, reason = Instant(*fields["at"]), fields.get("reason", "")
+                fact.ending = Ending(how, at, event.author, reason, successor)
         case EventType.RESTORE:  # memex's own cannot undo what someone has judged
-            if later.author != MEMEX or fact.may_return:
+            if event.author != MEMEX or fact.may_return:
                 fact.ending, fact.successors = None, ()
-            if later.author != MEMEX:
-                fact.restored = later.time
+            if event.author != MEMEX:
+                fact.restored = event.time
             fact.has_vanished = False

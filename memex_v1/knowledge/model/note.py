@@ -1,4 +1,4 @@
-"""What a note has that other facts have not, and the links that any facts can have."""
+"""The fields that only notes have, and the links between facts of any kind."""
 
 from __future__ import annotations
 
@@ -7,16 +7,12 @@ from enum import StrEnum
 from types import MappingProxyType
 from typing import Any, NamedTuple
 
-DEFAULT_IMPORTANCE = 3  # importance, from 1 to 5
-HANDOFF_TAG, TRACE_TAG, ARTICLE_TAG = (
-    "handoff",
-    "session-trace",
-    "compiled",
-)  # tags that memex itself goes by
+DEFAULT_IMPORTANCE = 3  # from 1 to 5
+HANDOFF_TAG, TRACE_TAG, ARTICLE_TAG = "handoff", "session-trace", "compiled"
 
 
 class NoteType(StrEnum):
-    """It sets how fast a note fades. The fastest is first."""
+    """How fast a note fades, the fastest first."""
 
     WORKING = "working"
     SHORT_TERM = "short_term"
@@ -26,7 +22,7 @@ class NoteType(StrEnum):
 
 
 class Note(NamedTuple):
-    """Its content is the fact's text, and its module the fact's topic."""
+    """A note's own fields. The tools' `content` is `Fact.text`, and `module` is `Fact.topic`."""
 
     summary: str = ""
     importance: int = DEFAULT_IMPORTANCE
@@ -41,12 +37,12 @@ class Note(NamedTuple):
 
     @property
     def is_about_session(self) -> bool:
-        """It tells where work stood, and nothing about the code that it names."""
+        """Whether the note tells where work stood, and nothing about the code that it names."""
         return not {HANDOFF_TAG, TRACE_TAG}.isdisjoint(map(str.casefold, self.tags))
 
     @property
     def is_composed(self) -> bool:
-        """It repeats others, or its like, as a matter of course."""
+        """Whether the note is a handoff, trace or article, which repeats others by design."""
         return self.is_about_session or ARTICLE_TAG in map(str.casefold, self.tags)
 
     def with_(self, fields: Mapping[str, Any]) -> Note:
@@ -67,12 +63,12 @@ _MUTUAL = LinkType.RELATES_TO, LinkType.CONTRADICTS
 
 
 class FactLink(NamedTuple):
-    """Each of the two facts has its own, so that a fact is whole without a look at others."""
+    """One end of a link. Each fact stores its own end, so it can be read without the other."""
 
     link_type: str
     other: str
     inward: bool = False  # it is the other that depends on this one, and so on
 
     def back_to(self, id: str) -> FactLink:
-        """The other's, if this one is of the fact with that id."""
+        """Return the opposite end, given the id of the fact that has this one."""
         return FactLink(self.link_type, id, not self.inward and self.link_type not in _MUTUAL)

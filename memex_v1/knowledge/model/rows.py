@@ -1,4 +1,4 @@
-"""What the graph is made of."""
+"""The rows of the code graph. `graph/__init__.py` explains how they are derived."""
 
 from __future__ import annotations
 
@@ -95,17 +95,17 @@ class CommitRow(NamedTuple):
 
 
 class HistoryStep(NamedTuple):
-    """A commit of the line."""
+    """One commit of the indexed history."""
 
     commit: str
     time: float  # valid time: the commit's own, or just after that of the step before
     recorded: float
-    keeper: str  # the repository that took it
+    keeper: str  # identifies the clone that indexed it
     recipe: str  # the version of the indexer, and the exclusions that applied
 
 
 class GraphVersion(NamedTuple):
-    """A point in both times. What a store answers for one in the past never changes."""
+    """A project's graph at one valid and one recorded time. A past version never changes."""
 
     project: str
     valid: float
@@ -117,7 +117,7 @@ class GraphVersion(NamedTuple):
 
 
 def enclosing(place: Place) -> Iterator[Place]:
-    """A place, and then each that holds it."""
+    """Yield a place, and then the classes, the file and the folders around it."""
     path, name = place
     while name:
         yield Place(path, name)

@@ -1,17 +1,13 @@
-"""A note as a caller gives it, and the same made fit to keep."""
-
-from __future__ import annotations
+"""Check and clean the fields of a note as a caller gives them."""
 
 import json
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, NewType
 
 from memex_v1.code import quoting, secrets
-from memex_v1.knowledge.answers.packet import size_of
-from memex_v1.knowledge.facts.recording import clean
+from memex_v1.knowledge.facts.recording import clean, refusal
 from memex_v1.knowledge.model.note import NoteType
 from memex_v1.knowledge.notes import prose
-from memex_v1.util.errors import MemexError
 
 CONTENT_BYTES = 100 * 1024
 _METADATA_BYTES = 8 * 1024
@@ -21,7 +17,7 @@ Checked = NewType("Checked", Mapping[str, Any])  # the fields that are given, wi
 
 
 class NoteDraft(NamedTuple):
-    """None is for what the caller leaves to memex, or as it is."""
+    """A note's fields as given. None leaves a field to memex, or as it is."""
 
     text: str | None = None
     summary: str | None = None
@@ -37,19 +33,15 @@ class NoteDraft(NamedTuple):
         return Checked({name: _CHECKS[name](value) for name, value in given if value is not None})
 
 
-def _refusal(reason: str) -> MemexError:
-    return MemexError(f"Nothing was recorded: {reason}")
-
-
 def _content(text: str) -> str:
-    if (size := size_of(text)) > CONTENT_BYTES:
-        raise _refusal(
+    if (size := len(text.encode(errors="replace"))) > CONTENT_BYTES:
+        raise refusal(
             f"the content has {size:,} bytes, and may have {CONTENT_BYTES:,}. Split it into "
             "several notes, or name the file that has the detail."
         )
     text = clean("content", text, longest=CONTENT_BYTES)
     if objection := prose.objection(text):
-        raise _refusal(f"{objection}. Say what was learned, about what, and why it matters.")
+        raise refusal(f"{objection}. Say what was learned, about what, and why it matters.")
     return text
 
 
@@ -59,13 +51,13 @@ def _line(field: str, text: str, longest: int) -> str:
 
 def _importance(number: int) -> int:
     if number not in range(1, 6):
-        raise _refusal(f"the importance is {number}. Give 1 (least) to 5 (never archived).")
+        raise refusal(f"the importance is {number}. Give 1 (least) to 5 (never archived).")
     return number
 
 
 def _type(text: str) -> str:
     if (name := text.strip().lower().replace("-", "_")) not in tuple(NoteType):
-        raise _refusal(f"{quoting.name(text)} is no type. Give one of {', '.join(NoteType)}.")
+        raise refusal(f"{quoting.name(text)} is no type. Give one of {', '.join(NoteType)}.")
     return name
 
 
@@ -73,17 +65,18 @@ def _tags(given: Sequence[str]) -> list[str]:
     tags = (_line("tag", tag, _LABEL) for each in given for tag in each.split(","))
     distinct = list({tag.casefold(): tag for tag in tags if tag}.values())
     if len(distinct) > _TAGS:
-        raise _refusal(f"there are {len(distinct):,} tags, and there may be {_TAGS}.")
+        raise refusal(f"there are {len(distinct):,} tags, and there may be {_TAGS}.")
     return distinct
 
 
 def _metadata(given: Mapping[str, Any]) -> Any:
     try:
-        if size_of(json.dumps(given, allow_nan=False, ensure_ascii=False)) <= _METADATA_BYTES:
+        text = json.dumps(given, allow_nan=False, ensure_ascii=False)
+        if len(text.encode(errors="replace")) <= _METADATA_BYTES:
             return secrets.redact_json(given)
     except (ValueError, RecursionError) as error:
-        raise _refusal(f"the metadata is not plain JSON ({error}).") from error
-    raise _refusal(f"the metadata is over {_METADATA_BYTES:,} bytes. Put long text in the content.")
+        raise refusal(f"the metadata is not plain JSON ({error}).") from error
+    raise refusal(f"the metadata is over {_METADATA_BYTES:,} bytes. Put long text in the content.")
 
 
 _CHECKS: dict[str, Any] = {

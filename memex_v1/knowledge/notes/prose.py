@@ -1,9 +1,7 @@
-"""What a note's words tell: whether it says anything, how long that lasts, and its gist.
+"""Judge a note by its words: whether it says anything, how long that lasts, and its summary.
 
 The cues are English. A note in another language is kept, and lasts as one without cues does.
 """
-
-from __future__ import annotations
 
 import math
 import re
@@ -54,7 +52,7 @@ _POINTED = re.compile(r"(?i)\b(?:because|must|never|always|instead|only|fix|caus
 
 
 def objection(text: str) -> str:
-    """Why it is not worth keeping, if it is not."""
+    """Return why the text is not worth keeping, or "" if it is."""
     terms = distinct_terms(text[:_READ])
     if not text:
         return "the content is empty"
@@ -72,13 +70,10 @@ def type_of(text: str, importance: int) -> NoteType:
 
 
 def summarize(text: str) -> str:
-    """Its first sentence, and those that have most of what the others keep coming back to."""
+    """Pick the first sentence, and those that share the most terms with the others."""
     line = " ".join(text[:_READ].split())
-    if (
-        len(line) <= SUMMARY_LENGTH
-        and not _BLOCK.search(text.replace("。", ""))
-        and "```" not in line
-    ):
+    is_short = len(line) <= SUMMARY_LENGTH and "```" not in line
+    if is_short and not _BLOCK.search(text.replace("。", "")):
         return line
     said = list(dict.fromkeys(_sentences(text[:_READ])))[:_SENTENCES] or [line]
     terms = {sentence: distinct_terms(sentence) for sentence in said}
@@ -97,6 +92,6 @@ def summarize(text: str) -> str:
 
 
 def _sentences(text: str) -> Iterator[str]:
-    """Headings and the items of lists count as sentences. Code does not."""
+    """Yield the sentences, with headings and the items of lists, and without code."""
     for block in filter(None, _BLOCK.split(_FENCED.sub("\n\n", text))):
         yield from (sentence for sentence in sentences(block) if re.search(r"\w", sentence))

@@ -1,6 +1,4 @@
-"""The code that a note is about."""
-
-from __future__ import annotations
+"""Find the code that a note is about."""
 
 import re
 from collections.abc import Iterable
@@ -21,7 +19,7 @@ _WORD = re.compile(r"\w{4,}")
 
 
 def anchors_of(view: ProjectView, text: str, module: str) -> tuple[Anchor, ...]:
-    """A file counts only if none of its symbols is named, or any edit there would outdate it."""
+    """Anchor to the innermost code that is named, since any edit outdates a whole file's anchor."""
     text, within = text[:_READ], path_of(view, module)
     called = [before or after for before, after in _CALLED.findall(text)][:ANCHORS]
     names = [*names_in(text, most=_NAMES), *called, *([] if within else names_in(module))]
@@ -37,5 +35,5 @@ def anchors_of(view: ProjectView, text: str, module: str) -> tuple[Anchor, ...]:
     return tuple(map(view.code.anchor, innermost[:ANCHORS]))
 
 
-def joined(anchors: Iterable[Anchor], prevailing: Iterable[Anchor]) -> tuple[Anchor, ...]:
+def merged_anchors(anchors: Iterable[Anchor], prevailing: Iterable[Anchor]) -> tuple[Anchor, ...]:
     return tuple({anchor.place: anchor for anchor in chain(anchors, prevailing)}.values())[:ANCHORS]

@@ -1,7 +1,5 @@
 """Store a note, and revise it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -14,7 +12,8 @@ from memex_v1.knowledge.model.note import DEFAULT_IMPORTANCE, LinkType, Note, No
 from memex_v1.knowledge.notes import prose
 from memex_v1.knowledge.notes.drafts import Checked, NoteDraft
 from memex_v1.knowledge.notes.duplicates import Resemblance, have_one_subject, similar_facts
-from memex_v1.knowledge.notes.subjects import anchors_of, joined
+from memex_v1.knowledge.notes.subjects import anchors_of, merged_anchors
+from memex_v1.knowledge.query.relations import changed_sources, conflicts_of
 from memex_v1.knowledge.storage.protocol import FactFilter
 
 
@@ -22,37 +21,34 @@ class StoredNote(NamedTuple):
     note: Fact
     given: Checked
     is_new: bool = True
-    rivals: Sequence[Fact] = ()
+    conflicts: Sequence[Fact] = ()
 
 
 def store(recorder: Recorder, draft: NoteDraft, force: bool = False) -> StoredNote:
-    """The very same text confirms the note that has it. One much like another raises `Repeated`."""
+    """Store a note, or confirm one with the same text. A similar one raises `DuplicateFact`."""
     given, view = _whole(draft), recorder.view
     note = _new(recorder, given)
-    twins = view.facts(FactFilter(digest=note.digest))
-    if twin := next((twin for twin in twins if have_one_subject(note, twin)), None):
-        return StoredNote(revise(recorder, twin.id, _merged(twin, given)), given, is_new=False)
-    kin = [] if note.note.is_composed else similar_facts(view, note)
-    if not force and (repeats := [other for how, other in kin if how is Resemblance.SAME]):
-        raise DuplicateFact(repeats[:3])
-    rivals = [other for how, other in kin if how is Resemblance.AT_ODDS][:3]
-    flags = (
-        act
-        for rival in rivals
-        for act in fact_events.linking(note, LinkType.CONTRADICTS, rival, recorder.now, MEMEX)
-    )
-    note = recorder.write(note.id, [fact_events.statement(note), *flags])
-    return StoredNote(note, given, rivals=view.rivals(note))
+    copies = view.facts(FactFilter(digest=note.digest))
+    if same := next((same for same in copies if have_one_subject(note, same)), None):
+        return StoredNote(revise(recorder, same.id, _merged(same, given)), given, is_new=False)
+    similar = [] if note.note.is_composed else similar_facts(view, note)
+    if not force and (duplicates := [f for how, f in similar if how is Resemblance.SAME]):
+        raise DuplicateFact(duplicates[:3])
+    events = [fact_events.statement(note)]
+    for other in [other for how, other in similar if how is Resemblance.CONTRADICTS][:3]:
+        events += fact_events.linking(note, LinkType.CONTRADICTS, other, recorder.now, MEMEX)
+    note = recorder.write(note.id, events)
+    return StoredNote(note, given, conflicts=conflicts_of(view, note))
 
 
-def _merged(twin: Fact, given: Checked) -> Checked:
-    """Saying a thing again adds to it, and never makes it count for less."""
-    old, new = twin.note, Note(importance=0, type="").with_(given)
+def _merged(same: Fact, given: Checked) -> Checked:
+    """Merge a repeated note's fields into the stored one's, never making it count for less."""
+    old, new = same.note, Note(importance=0, type="").with_(given)
     return NoteDraft(
-        twin.text,
-        None if _has_own_summary(twin) else given.get("summary"),
+        same.text,
+        None if _has_own_summary(same) else given.get("summary"),
         old.area or given.get("area"),
-        twin.topic or given.get("topic"),
+        same.topic or given.get("topic"),
         max(old.importance, new.importance),
         {**new.metadata, **old.metadata},
         [*old.tags, *new.tags],
@@ -65,7 +61,7 @@ def drafted(recorder: Recorder, draft: NoteDraft) -> Fact:
 
 
 def _whole(draft: NoteDraft) -> Checked:
-    """A new note that has no text is refused as an empty one."""
+    """Check a new note's draft, refusing a missing text as an empty one."""
     return draft._replace(text=draft.text or "").checked()
 
 
@@ -78,9 +74,9 @@ def _new(recorder: Recorder, given: Checked) -> Fact:
 
 
 def revise(recorder: Recorder, id: str, fields: Checked, inherited: Sequence[Anchor] = ()) -> Fact:
-    """A text, even the same one, or no change at all, says that it holds for the code as it is.
+    """Change a note. Giving a text, or nothing at all, confirms it for the code as it is now.
 
-    Only what it has `inherited` stays at the version that it has.
+    Only the `inherited` anchors stay at the versions that they have.
     """
     note, given = recorder.live(id, FactKind.NOTE), dict(fields)
     text, is_confirmed = given.get("text", note.text), "text" in given or not given
@@ -92,17 +88,19 @@ def revise(recorder: Recorder, id: str, fields: Checked, inherited: Sequence[Anc
     if "text" in changes:
         anchors = anchors_of(recorder.view, text, topic)
     else:
-        anchors = recorder.renewed(note, keep_gone=False) if is_confirmed else note.anchors
+        anchors = recorder.renewed_anchors(note, keep_gone=False) if is_confirmed else note.anchors
         if "topic" in changes:
             kept = [anchor for anchor in anchors if anchor.name]
-            anchors = joined(anchors_of(recorder.view, text, topic), kept)
-    if (anchors := joined(anchors, inherited)) != note.anchors:
+            anchors = merged_anchors(anchors_of(recorder.view, text, topic), kept)
+    if (anchors := merged_anchors(anchors, inherited)) != note.anchors:
         changes["topic"] = topic  # with which a revision sets the anchors
-    acts = [recorder.act(note, EventType.REVISE, to=changes, anchors=anchors)] if changes else []
+    revision = recorder.event(note, EventType.REVISE, to=changes, anchors=anchors)
+    events = [revision] if changes else []
     if is_confirmed:
-        acts += _rederived(recorder, note)
-        acts += [] if "text" in changes else [recorder.act(note, EventType.CORROBORATE)]
-    return recorder.write(note.id, acts)
+        events += _rederived(recorder, note)
+        if "text" not in changes:
+            events.append(recorder.event(note, EventType.CORROBORATE))
+    return recorder.write(note.id, events)
 
 
 def _has_own_summary(note: Fact) -> bool:
@@ -110,7 +108,7 @@ def _has_own_summary(note: Fact) -> bool:
 
 
 def _rederived(recorder: Recorder, note: Fact) -> Iterator[FactEvent]:
-    """It now rests on its sources as they are, and no longer on those that have ended."""
-    for source in recorder.view.changed_sources(note):
+    """Link a note to its changed sources as they are now, and unlink those that have ended."""
+    for source in changed_sources(recorder.view, note):
         verb = EventType.UNRELATE if source.ending else EventType.RELATE
         yield from recorder.linking(note, LinkType.DERIVED_FROM, source, verb)

@@ -1,0 +1,1 @@
+"""Open projects, keep their stores current, and make views of them. Start at `manager.py`."""

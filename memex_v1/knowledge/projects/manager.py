@@ -1,8 +1,5 @@
-"""All the projects of one user."""
+"""`ProjectManager`: opens one user's projects, and the stores that they live in."""
 
-from __future__ import annotations
-
-import os
 import platform
 import sqlite3
 import threading
@@ -24,6 +21,7 @@ from memex_v1.repo import identity
 from memex_v1.repo.content import ContentStore
 from memex_v1.repo.git import GitError
 from memex_v1.repo.location import Location, locate
+from memex_v1.repo.pool import WorktreePool
 from memex_v1.repo.worktree import Worktree
 from memex_v1.util.cache import Cache
 from memex_v1.util.errors import MemexError
@@ -32,7 +30,7 @@ from memex_v1.util.home import make_private
 _OPEN = 8  # worktrees; each has a watcher
 _PUBLISHED = 200  # projects whose lists of modules are remembered
 
-Tell = Callable[[str], None]
+Warn = Callable[[str], None]
 
 
 class ProjectManager:
@@ -41,29 +39,27 @@ class ProjectManager:
         home: Path,
         watch: bool = False,
         login: StoreConfig | None = None,
-        warn: Tell | None = None,
+        warn: Warn | None = None,
     ) -> None:
-        """`watch` suits a process that will ask more than once. `login` is that of its flags."""
-        self.home, self._watch, self._login, self._warn = home, watch, login, warn
+        """`watch` suits a process that will ask more than once. `login` comes from its flags."""
+        self.home, self._watch, self._from_flags, self._warn = home, watch, login, warn
         self._servers: dict[StoreConfig, Store] = {}
         self._published: Cache[tuple[str, Store], PublishedProject] = Cache(_PUBLISHED)
         self._content, self._lock = ContentStore(), threading.RLock()
-        self._open: dict[tuple[Location, int], Project] = {}
+        self._open = WorktreePool(_OPEN, _close_when_idle)
         self.semantic = VectorSearch(self)
         with friendly_errors(home):
             self._connect()
 
     def _connect(self) -> None:
-        self._store, self.summaries = (
-            SqliteStore.open(make_private(self.home)),
-            SummaryCache(self.home),
-        )
+        self._store = SqliteStore.open(make_private(self.home))
+        self.summaries = SummaryCache(self.home)
         if self._watch:  # room for the index of terms, which a search reads all over
             self._store.query("PRAGMA cache_size = -16000")
 
     @property
     def local(self) -> SqliteStore:
-        """The file may be restored or deleted, and a write to the old one would be lost."""
+        """The SQLite store, reopened if its file was restored or deleted, lest writes be lost."""
         with self._lock:
             if self._store.database.is_replaced:
                 self._connect()
@@ -75,93 +71,82 @@ class ProjectManager:
 
     @property
     def store_configs(self) -> StoreConfigs:
-        return StoreConfigs(self.home, self.registry, self._login)
+        return StoreConfigs(self.home, self.registry, self._from_flags)
 
     @property
     def shared(self) -> Store:
-        """The process's own, which has a team server's keys."""
+        """The store that this process was configured with, which has a team server's keys."""
         return self.store_at(self.store_configs.shared)
 
     def store_of(self, project: str) -> Store:
         return self.store_at(self.store_configs.of(project))
 
-    def store_at(self, login: StoreConfig) -> Store:
-        if login == SQLITE:
+    def store_at(self, config: StoreConfig) -> Store:
+        if config == SQLITE:
             return self.local
-        if login.trouble:
-            raise Unavailable(login.trouble)
+        if config.trouble:
+            raise Unavailable(config.trouble)
         from memex_v1.knowledge.storage.neo4j.store import Neo4jStore
 
         with self._lock:
-            if login not in self._servers:
-                self._servers[login] = Neo4jStore(login)
-            return self._servers[login]
+            if config not in self._servers:
+                self._servers[config] = Neo4jStore(config)
+            return self._servers[config]
 
     def is_mirrored(self, project: str) -> bool:
-        """Whether its store is a server. Hooks then read a copy of its facts in the local one."""
+        """Whether the project lives in Neo4j. Hooks then read a local copy of its facts."""
         return self.store_configs.of(project) != SQLITE
 
     def is_published(self, id: str) -> bool:
-        """Whether `published` has lately given it, which spares a look at all projects."""
+        """Whether `published` has lately returned the project, which spares listing them all."""
         return self._published.get((id, self.store_of(id))) is not None
 
     def published(self, id: str) -> PublishedProject:
         key = id, self.store_of(id)
-        return self._published.get(key) or self._published.add(
-            key, PublishedProject(*key, self.semantic)
-        )
+        known = self._published.get(key)
+        return known or self._published.add(key, PublishedProject(*key, self.semantic))
 
     def project(self, location: Location) -> Project:
-        """From its first use on, the daemon's worker keeps it current."""
-        key = location, os.stat(location.git_dir).st_ino  # a new clone may take an old one's place
-        with self._lock:
-            project, known = self._open.pop(key, None), self.registry.find(location.main.root)
-            is_registered = (
-                project
-                and known
-                and (project.id, project.store) == (known.project, self.store_of(project.id))
-            )
-            if not (project and is_registered and identity.pinned_id(location) in (project.id, "")):
-                worktree = (
-                    project.worktree if project else Worktree(location, self._content, self._watch)
-                )
-                id = identity.ensure_id(location, worktree.git)
-                if self._warn and (warning := self.store_configs.warning(id)):
-                    self._warn(warning)
-                # Containers and copies of a virtual machine share their host names.
-                machine = self.registry.machine_id() if self.is_mirrored(id) else platform.node()
-                parts = self.store_of(id), self.summaries, self.semantic, machine
-                project = Project(id, worktree, *parts)
-                self.registry.put(Checkout(location.main.root, id, not known or known.followed))
-            self._open[key] = project
-            oldest = self._open.pop(next(iter(self._open))) if len(self._open) > _OPEN else None
-        if oldest:
-            with oldest.lock:
-                oldest.close()
+        """Open a checkout's project and register it, so that the worker keeps it current."""
+        return self._open.get(location, lambda project: self._renewed(location, project))
+
+    def _renewed(self, location: Location, project: Project | None) -> Project:
+        """Keep the open project, unless its id, store or registration has changed."""
+        known = self.registry.find(location.main.root)
+        if project and known:
+            is_same = (project.id, project.store) == (known.project, self.store_of(project.id))
+            if is_same and identity.pinned_id(location) in (project.id, ""):
+                return project
+        worktree = project.worktree if project else Worktree(location, self._content, self._watch)
+        id = identity.ensure_id(location, worktree.git)
+        if self._warn and (warning := self.store_configs.warning(id)):
+            self._warn(warning)
+        # Containers and copies of a virtual machine share their host names.
+        machine = self.registry.machine_id() if self.is_mirrored(id) else platform.node()
+        project = Project(id, worktree, self.store_of(id), self.summaries, self.semantic, machine)
+        self.registry.put(Checkout(location.main.root, id, not known or known.followed))
         return project
 
-    def projects(self, missed: Tell | None = None) -> set[str]:
-        """With those of which nothing is stored yet. See `stores` for `missed`."""
+    def projects(self, missed: Warn | None = None) -> set[str]:
+        """Return all project ids, even those with nothing stored. See `stores` for `missed`."""
         checked_out = (checkout.project for checkout in self.registry.checkouts())
         shared = self._projects_at(self.store_configs.shared, missed)
         return {*self.local.projects(), *shared, *checked_out}
 
     def stores(
-        self, among: Iterable[str] | None = None, missed: Tell | None = None
+        self, among: Iterable[str] | None = None, missed: Warn | None = None
     ) -> dict[str, Store]:
-        """The projects of which their own store has something.
+        """Map each project to its store, if that has any of its data.
 
-        With `missed`, a store that is out of reach is passed over, and that is told why.
+        With `missed`, a store that is out of reach is skipped, and `missed` gets the reason.
         """
-        store_configs = {
-            id: self.store_configs.of(id) for id in sorted(among or self.projects(missed))
-        }
-        ids = {login: self._projects_at(login, missed) for login in set(store_configs.values())}
-        return {id: self.store_at(login) for id, login in store_configs.items() if id in ids[login]}
+        configs = {id: self.store_configs.of(id) for id in sorted(among or self.projects(missed))}
+        ids = {config: self._projects_at(config, missed) for config in set(configs.values())}
+        return {id: self.store_at(config) for id, config in configs.items() if id in ids[config]}
 
-    def _projects_at(self, login: StoreConfig, missed: Tell | None) -> set[str]:
+    def _projects_at(self, config: StoreConfig, missed: Warn | None) -> set[str]:
         try:
-            return set(self.store_at(login).projects())
+            return set(self.store_at(config).projects())
         except Unavailable as error:
             if missed is None:
                 raise
@@ -169,7 +154,7 @@ class ProjectManager:
             return set()
 
     def location_of(self, name: str, near: Location | None = None) -> Location | None:
-        """A checkout of the one project that it names, by an id or by a checkout's folder."""
+        """Find a checkout of the one project that `name` means, as an id or a checkout's folder."""
         if near and identity.pinned_id(near) == name:
             return near
         checkouts = [c for c in self.registry.checkouts() if locate(c.root)]
@@ -180,7 +165,7 @@ class ProjectManager:
         return None
 
     def purge(self, id: str) -> None:
-        """The cache of sketches does not know whose they are, so all of it goes."""
+        """Delete a project for good, and the whole summary cache, which is not split by project."""
         for store in dict.fromkeys([self.store_of(id), self.local]):
             store.purge(id)
         self.registry.forget(id)
@@ -188,16 +173,20 @@ class ProjectManager:
         self.summaries.clear()
 
     def close(self) -> None:
-        for project in self._open.values():
-            project.close()
+        self._open.close()
         self.summaries.close()
         for store in (self._store, *self._servers.values()):
             store.close()
 
 
+def _close_when_idle(project: Project) -> None:
+    with project.lock:
+        project.close()
+
+
 @contextmanager
 def friendly_errors(home: Path) -> Iterator[None]:
-    """Failures of git and of the databases, as errors that say what to do."""
+    """Turn failures of git, SQLite and the indexer into errors that say what to do."""
     try:
         yield
     except sqlite3.DatabaseError as error:

@@ -1,6 +1,4 @@
-"""A project as one worktree has it: bring the store up to date, and look at any moment."""
-
-from __future__ import annotations
+"""`Project`: brings the store up to date with a worktree, and makes views of any moment."""
 
 import math
 import threading
@@ -14,8 +12,7 @@ from pathspec import GitIgnoreSpec
 
 from memex_v1.knowledge.graph import indexed_history
 from memex_v1.knowledge.graph.file_index import FileIndex
-from memex_v1.knowledge.graph.indexer import Indexer, Progress, no_progress
-from memex_v1.knowledge.graph.overlay import Overlay, build_overlay
+from memex_v1.knowledge.graph.indexer import Indexer, Overlay, Progress, no_progress
 from memex_v1.knowledge.graph.reader import Graph
 from memex_v1.knowledge.graph.summary_cache import SummaryCache
 from memex_v1.knowledge.mining import mined_facts
@@ -34,11 +31,11 @@ from memex_v1.repo.worktree import Worktree
 from memex_v1.util.digests import digest
 from memex_v1.util.errors import MemexError
 
-_THOROUGH_SECONDS = 60  # between checks of the watcher against git
+_FULL_CHECK_INTERVAL = 60  # seconds between checks of the watcher against git
 
 
 class Project:
-    """Not thread-safe: hold `lock` from the question to the answer."""
+    """A project with a checkout. Not thread-safe: hold `lock` from the question to the answer."""
 
     def __init__(
         self,
@@ -52,27 +49,23 @@ class Project:
         """`machine` tells this one from the others that use the store."""
         self.id, self.worktree, self.store, self.summaries = id, worktree, store, summaries
         self.lock, self.semantic = threading.RLock(), semantic
-        # The line follows the main checkout. To it, a linked worktree is another overlay.
+        # The indexed history follows the main checkout. A linked worktree is an overlay on it.
         main = worktree.location.main
         is_main = main == worktree.location
         self._main = worktree if is_main else Worktree(main, worktree.content, watch=False)
         self._keeper = digest([machine, str(main.git_dir)])
         self._caught_up: object = None
-        self._joined = (GitIgnoreSpec([]),) * 3
-        self._doubt_at = time.monotonic() + _THOROUGH_SECONDS
-        self._laid: dict[
-            bool, tuple[Overlay, ProjectView]
-        ] = {}  # the present's, and the last past's
+        self._joined = (GitIgnoreSpec([]),) * 3  # this worktree's exclusions, the main's, and both
+        self._next_full_check = time.monotonic() + _FULL_CHECK_INTERVAL
+        self._overlays: dict[bool, tuple[Overlay, ProjectView]] = {}  # by `Moment.is_present`
 
     def catch_up(self, progress: Progress = no_progress, afresh: bool = False) -> None:
-        """Bring the line and the mined facts to HEAD, and notice if another has moved them."""
+        """Index and mine up to HEAD, and drop the cached views if any process has done so."""
         main = self._main
-        head = self._atlas(main, View(main.git.resolve("HEAD"), "", {}))
+        head = self._index(main, View(main.git.resolve("HEAD"), "", {}))
         state = head.view.commit, head.recipe, bool(main.branch)
-        if (
-            state,
-            moved := self.store.get_meta(self.id, MOVED_KEY),
-        ) == self._caught_up and not afresh:
+        moved = self.store.get_meta(self.id, MOVED_KEY)
+        if (state, moved) == self._caught_up and not afresh:
             return
         tip = self.store.tip(self.id)
         # Whoever has nothing to move need not wait for a teammate's indexing.
@@ -82,7 +75,7 @@ class Project:
                 if head.view.commit and (afresh or self._may_move(head, self.store.tip(self.id))):
                     self._move(head, progress, afresh)
                 moved = self.store.get_meta(self.id, MOVED_KEY)
-        self._caught_up, self._laid = (state, moved), {}
+        self._caught_up, self._overlays = (state, moved), {}
 
     def _may_move(self, head: FileIndex, tip: HistoryStep | None) -> bool:
         main, commit = self._main, head.view.commit
@@ -95,7 +88,7 @@ class Project:
             indexer.cover(head)
         progress("Reading history", 0, 1)
         step = self.store.steps(self.id)[-1]
-        mined_facts.update(self._outlook(step, {}, head, PRESENT), head, afresh)
+        mined_facts.update(self._new_view(step, {}, head, PRESENT), head, afresh)
         self.store.put_meta(self.id, {MOVED_KEY: step.recorded})
         progress("Reading history", 1, 1)
 
@@ -109,11 +102,10 @@ class Project:
         is_denied: Callable[[str], bool] = lambda _: False,
         progress: Progress = no_progress,
     ) -> ProjectView:
-        """The present is the disk as it is now, whatever has been indexed."""
+        """Return the project at a moment. The present is the disk as it is, indexed or not."""
         self.catch_up(progress)
-        base = (
-            self._as_known(moment) if moment.known < math.inf else self._laid_for(moment, progress)
-        )
+        is_past = moment.known < math.inf
+        base = self._as_known(moment) if is_past else self._with_overlay(moment, progress)
         return replace(
             base,
             moment=moment,
@@ -123,79 +115,65 @@ class Project:
         )
 
     def recording(self) -> AbstractContextManager[object]:
-        """Held from a write's checks until it is made, so that two servers cannot both pass."""
+        """Lock the facts from a write's checks to its end, so that two writers cannot both pass."""
         return self.store.lock(self.id, "facts")
 
     def close(self) -> None:
         self.worktree.close()
         self._main.close()
 
-    def _laid_for(self, moment: Moment, progress: Progress) -> ProjectView:
-        view = self._view(moment)
-        last, project_view = self._laid.get(moment.is_present, (None, None))
+    def _with_overlay(self, moment: Moment, progress: Progress) -> ProjectView:
+        repo_view, git = self._repo_view(moment), self.worktree.git
+        last, old = self._overlays.get(moment.is_present, (None, None))
         exclude = self._exclusions(self.worktree)
-        if (
-            last
-            and project_view
-            and last.file_index.view == view
-            and last.file_index.exclude is exclude
-        ):
-            return project_view
-        file_index = self._atlas(self.worktree, view, last.file_index if last else None)
-        if last and last.file_index.view.commit == view.commit:
+        if last and old and last.files.view == repo_view and last.files.exclude is exclude:
+            return old
+        index = self._index(self.worktree, repo_view, last.files if last else None)
+        if last and last.files.view.commit == repo_view.commit:
             step = last.step
         else:
-            step = indexed_history.nearest(
-                self.worktree.git, self.store.steps(self.id), view.commit
-            )
+            step = indexed_history.nearest(git, self.store.steps(self.id), repo_view.commit)
         with Indexer(progress) as indexer:
-            overlay = build_overlay(step, file_index, last, indexer)
-        graph, unsettled = (
-            (project_view.graph, project_view.unsettled)
-            if project_view
-            else (None, UnminedChanges())
-        )
-        project_view = self._outlook(overlay.step, overlay.parts, file_index, moment, graph)
-        project_view.unsettled = mined_facts.unmined_changes(
-            project_view, file_index, step, unsettled
-        )
+            overlay = indexer.overlay(step, index, last)
+        graph, unmined = (old.graph, old.unmined) if old else (None, UnminedChanges())
+        view = self._new_view(overlay.step, overlay.graphs, index, moment, graph)
+        view.unmined = mined_facts.unmined_changes(view, index, step, unmined)
         if moment.is_present:
-            before = View(step.commit if step else view.commit, "HEAD", {})
-            changed = self.worktree.changed(last.file_index.view if last else before, view)
-            mined_facts.follow_renames(project_view, changed, before.commit)
-        self._laid[moment.is_present] = overlay, project_view
-        return project_view
+            before = View(step.commit if step else repo_view.commit, "HEAD", {})
+            changed = self.worktree.changed(last.files.view if last else before, repo_view)
+            mined_facts.follow_renames(view, changed, before.commit)
+        self._overlays[moment.is_present] = overlay, view
+        return view
 
     def _as_known(self, moment: Moment) -> ProjectView:
-        """memex keeps no record of overlays, so this is the line alone."""
+        """Make a view from the indexed history alone, since past overlays are not kept."""
         step = step_at(self.store.steps(self.id, moment.known), moment)
-        file_index = self._atlas(self.worktree, View(step.commit if step else "", "HEAD", {}))
-        project_view = self._outlook(step, {}, file_index, moment)
-        excluded = filter(
-            file_index.exclude.match_file,
-            project_view.graph.modules if file_index.exclude.patterns else (),
-        )
-        return self._outlook(step, dict.fromkeys(excluded), file_index, moment)
+        index = self._index(self.worktree, View(step.commit if step else "", "HEAD", {}))
+        view = self._new_view(step, {}, index, moment)
+        if not index.exclude.patterns:
+            return view
+        excluded = filter(index.exclude.match_file, view.graph.modules)
+        return self._new_view(step, dict.fromkeys(excluded), index, moment)
 
-    def _view(self, moment: Moment) -> View:
+    def _repo_view(self, moment: Moment) -> View:
         worktree = self.worktree
         if valid := moment.valid:
             head = worktree.git.resolve("HEAD")
             commit = valid.commit or (head and history.commit_at(worktree.git, head, valid.time))
             return View(commit, "HEAD", {})
-        if thorough := time.monotonic() > self._doubt_at:
-            self._doubt_at = time.monotonic() + _THOROUGH_SECONDS
+        if thorough := time.monotonic() > self._next_full_check:
+            self._next_full_check = time.monotonic() + _FULL_CHECK_INTERVAL
         view = worktree.view(thorough)
         worktree.content.forget()
         if view is NO_VIEW:
             raise MemexError(f"git cannot read {worktree.root}: {worktree.trouble}")
         return view
 
-    def _atlas(self, worktree: Worktree, view: View, last: FileIndex | None = None) -> FileIndex:
+    def _index(self, worktree: Worktree, view: View, last: FileIndex | None = None) -> FileIndex:
         return FileIndex(worktree, self.summaries, self._exclusions(worktree), view, last)
 
     def _exclusions(self, worktree: Worktree) -> GitIgnoreSpec:
-        """A linked worktree may be on a branch from before a file was excluded."""
+        """Join both checkouts' exclusions: a linked worktree's branch may predate the main's."""
         own, main = (read_config(each.disk).exclude for each in (worktree, self._main))
         if own is main or not own.patterns:
             return main
@@ -203,16 +181,14 @@ class Project:
             self._joined = own, main, own + main
         return self._joined[2]
 
-    def _outlook(
+    def _new_view(
         self,
         step: HistoryStep | None,
-        parts: FileGraphs,
-        file_index: FileIndex,
+        overlay: FileGraphs,
+        index: FileIndex,
         moment: Moment,
         last: Graph | None = None,
     ) -> ProjectView:
-        graph = Graph(self.store, GraphVersion.of(self.id, step), parts, last)
-        code = CheckedOutCode(file_index.worktree, file_index.source, graph, file_index.view)
-        return ProjectView(
-            self.store, self.id, file_index.view, code, file_index.exclude.match_file, moment
-        )
+        graph = Graph(self.store, GraphVersion.of(self.id, step), overlay, last)
+        code = CheckedOutCode(index.worktree, index.source, graph, index.view)
+        return ProjectView(self.store, self.id, index.view, code, index.exclude.match_file, moment)

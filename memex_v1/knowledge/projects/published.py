@@ -1,6 +1,4 @@
-"""A project with no checkout here. Its code is known only from the stored graph."""
-
-from __future__ import annotations
+"""`PublishedProject`: a project with no checkout here, known only from its stored graph."""
 
 import math
 from contextlib import AbstractContextManager, nullcontext
@@ -20,7 +18,7 @@ from memex_v1.repo.worktree import Worktree
 _SHORTEST = 4  # digits of a commit's id, as for git
 
 
-class _Outlook(ProjectView):
+class _PublishedView(ProjectView):
     code: IndexedCode
 
     def anchor_statuses(self, fact: Fact, before: str = "") -> list[AnchorStatus]:
@@ -32,15 +30,15 @@ class _Outlook(ProjectView):
         ]
 
     def has_drifted(self, fact: Fact) -> bool:
-        """Asked of every fact, and so it spares the store their files' lines."""
+        """Skip the line numbers, which cost a query for each file: this is asked of every fact."""
         return anchoring.has_drifted(self._without_lines(fact))
 
     def _without_lines(self, fact: Fact) -> list[AnchorStatus]:
-        return [self.code.standing_since(anchor, fact.confirmed) for anchor in fact.anchors]
+        return [self.code.status_since(anchor, fact.confirmed) for anchor in fact.anchors]
 
 
 class PublishedProject:
-    """It answers as a `Project` does, and to any number of threads at once."""
+    """Answers as a `Project` does, and to any number of threads at once."""
 
     def __init__(self, id: str, store: Store, semantic: SemanticSearch | None = None) -> None:
         self.id, self.store, self.semantic = id, store, semantic or SemanticSearch()
@@ -58,12 +56,10 @@ class PublishedProject:
         else:
             step = step_at(self.store.steps(self.id, moment.known), moment)
             graph = self._graph(step)
-        view = View(step.commit if step else "", "", {})
-        project_view = _Outlook(
-            self.store, self.id, view, IndexedCode(graph), lambda _: False, moment
-        )
-        project_view.now, project_view.semantic = moment.clock(), self.semantic
-        return project_view
+        repo_view, code = View(step.commit if step else "", "", {}), IndexedCode(graph)
+        view = _PublishedView(self.store, self.id, repo_view, code, lambda _: False, moment)
+        view.now, view.semantic = moment.clock(), self.semantic
+        return view
 
     def recording(self) -> AbstractContextManager[object]:
         return self.store.lock(self.id, "facts")
@@ -72,7 +68,7 @@ class PublishedProject:
         return Graph(self.store, GraphVersion.of(self.id, step), {})
 
     def _commit(self, revision: str) -> Moment | None:
-        """Only HEAD and ids: branches and tags are in git alone."""
+        """Resolve HEAD or a commit's id. Branches and tags are in git alone."""
         steps = self.store.steps(self.id)
         start = steps[-1].commit if steps and revision == "HEAD" else revision.lower()
         named = [step for step in steps if step.commit.startswith(start)]
@@ -85,7 +81,7 @@ class PublishedProject:
 def view_without_indexing(
     store: Store, project: str, worktree: Worktree | None = None
 ) -> ProjectView:
-    """An outlook that indexes nothing: the code is the disk's, or else as it was last indexed."""
+    """Make a view of the code as it is on the disk, or else as it was last indexed."""
     if worktree is None:
         return PublishedProject(project, store).view()
     code = CheckedOutCode(worktree, worktree.read)

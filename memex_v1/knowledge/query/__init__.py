@@ -1,0 +1,1 @@
+"""Read one project at one moment. Start at `view.py`."""

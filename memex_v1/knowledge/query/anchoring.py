@@ -1,9 +1,4 @@
-"""Tie a fact to code, and later tell what has become of that code.
-
-How a fact's code stands as a whole.
-"""
-
-from __future__ import annotations
+"""Anchor a fact to code, and later find whether that code has changed, moved or gone."""
 
 import math
 import posixpath
@@ -29,7 +24,7 @@ from memex_v1.repo.worktree import Worktree
 from memex_v1.util.errors import MemexError
 
 _CANDIDATES = 8  # past this, a version or a name is too common to go by
-_AWAITED = 30 * DAY  # by when code has been merged, if it ever is
+_MERGE_WINDOW = 30 * DAY  # by when code is merged, if it ever is
 _LATEST = 5  # commits of a file, before which a version is looked for
 _IN_BLOB = "blob "  # and its id, in place of a shape
 
@@ -56,7 +51,7 @@ def anchor_in(source: Source, place: Place) -> Anchor:
 
 
 class ProjectCode(ABC):
-    """The files at one moment, as far as they are known here."""
+    """A project's files at one moment, from a checkout or from the stored graph alone."""
 
     checkout: Worktree | None
     graph: Graph | None
@@ -74,7 +69,7 @@ class ProjectCode(ABC):
     @property
     @abstractmethod
     def name(self) -> str:
-        """The project's, in a word."""
+        """The project's short name."""
 
     @abstractmethod
     def holds(self, view: View, path: str) -> bool: ...
@@ -84,24 +79,24 @@ class ProjectCode(ABC):
 
     @abstractmethod
     def size(self, path: str) -> int:
-        """In bytes."""
+        """Return a file's size in bytes."""
 
     @abstractmethod
     def anchor(self, place: Place) -> Anchor: ...
 
     @abstractmethod
-    def standing(self, anchor: Anchor, before: Sequence[str] = ()) -> AnchorStatus:
-        """`before` are commits that may still have the code in its old place, the latest first."""
+    def status(self, anchor: Anchor, before: Sequence[str] = ()) -> AnchorStatus:
+        """Find the anchored code. `before` lists commits that may have it in its old place."""
 
 
 class IndexedCode(ProjectCode):
-    """With no checkout there are only versions to compare, so a cosmetic change is a change."""
+    """Code that is known only from the graph. With hashes alone, even a cosmetic change counts."""
 
     graph: Graph
 
     def __init__(self, graph: Graph) -> None:
         self.checkout, self.graph, self.read = None, graph, lambda _: MISSING
-        self._unjudged: dict[Place, Anchor] = {}  # which to anchor anew would only impair
+        self._unjudged: dict[Place, Anchor] = {}  # newer than the graph, so never renewed from it
 
     @property
     def name(self) -> str:
@@ -124,7 +119,7 @@ class IndexedCode(ProjectCode):
             return Anchor(*place)
         return Anchor(*place, node.version, _IN_BLOB + module.version if place.name else "")
 
-    def standing(self, anchor: Anchor, before: Sequence[str] = ()) -> AnchorStatus:
+    def status(self, anchor: Anchor, before: Sequence[str] = ()) -> AnchorStatus:
         graph = self.graph
         if node := next(filter(None, map(graph.node, anchor.places)), None):
             return AnchorStatus(_state(anchor, node.version == anchor.version), node.place)
@@ -132,26 +127,25 @@ class IndexedCode(ProjectCode):
         is_gone = anchor.version and anchor.name and graph.modules
         return AnchorStatus(AnchorState.GONE if is_gone else AnchorState.UNKNOWN, anchor.places[0])
 
-    def standing_since(self, anchor: Anchor, since: float) -> AnchorStatus:
-        """Most facts arrive before their code does, which is no sign that it changed or went."""
-        state, place, line = self.standing(anchor)
-        if state in (AnchorState.CHANGED, AnchorState.GONE) and self._awaits(
-            place, anchor.version, since
-        ):
+    def status_since(self, anchor: Anchor, since: float) -> AnchorStatus:
+        """Like `status`, but UNKNOWN where the fact came before its code, as most facts do."""
+        state, place, line = self.status(anchor)
+        differs = state in (AnchorState.CHANGED, AnchorState.GONE)
+        if differs and self._awaits(place, anchor.version, since):
             state = AnchorState.UNKNOWN
         if state is AnchorState.UNKNOWN and anchor.version:
             self._unjudged[place] = anchor
         return AnchorStatus(state, place, line)
 
     def _awaits(self, place: Place, version: str, since: float) -> bool:
-        """Whether a version that someone had then may be yet to come, as nothing here has moved."""
+        """Whether `version` may yet be merged: the graph never had it, nor has changed since."""
         store, now = self.graph.store, self.graph.at
 
         def version_at(time: float) -> str | None:
             node = store.node(now._replace(valid=min(time, now.valid)), *place)
             return node.version if node else None
 
-        if now.valid - since > _AWAITED or version_at(since) != version_at(now.valid):
+        if now.valid - since > _MERGE_WINDOW or version_at(since) != version_at(now.valid):
             return False
         commits = store.commits(now._replace(known=math.inf), place.path, _LATEST)
         times = {commit.time - back for commit in commits for back in (0, 1)}  # whole seconds
@@ -160,13 +154,13 @@ class IndexedCode(ProjectCode):
 
 @dataclass
 class CheckedOutCode(ProjectCode):
-    """A hook has no graph, and knows only of renames that were noted."""
+    """Code in a worktree. Without a graph, as in a hook, only recorded renames are followed."""
 
     checkout: Worktree
     read: Callable[[str], Source]
     graph: Graph | None = None
     view: View | None = None  # of the graph
-    _standings: dict[Anchor, AnchorStatus] = field(default_factory=dict)
+    _statuses: dict[Anchor, AnchorStatus] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -182,7 +176,7 @@ class CheckedOutCode(ProjectCode):
         return stamp[0] if (stamp := self.checkout.disk.stamp(path)) else 0
 
     def anchor(self, place: Place) -> Anchor:
-        """The shape of committed code takes a parse, so it is left to git until it is needed."""
+        """Anchor to a place. For committed code, the blob's id stands in for the costly shape."""
         if place.path.endswith("/"):
             return Anchor(*place)
         source, graph, view = self.read(place.path), self.graph, self.view
@@ -192,26 +186,26 @@ class CheckedOutCode(ProjectCode):
                 return Anchor(*place, node.version, _IN_BLOB + entry.id, source.version)
         return anchor_in(source, place)
 
-    def standing(self, anchor: Anchor, before: Sequence[str] = ()) -> AnchorStatus:
-        if anchor not in self._standings:
-            self._standings[anchor] = self._find(anchor, list(filter(None, dict.fromkeys(before))))
-        return self._standings[anchor]
+    def status(self, anchor: Anchor, before: Sequence[str] = ()) -> AnchorStatus:
+        if anchor not in self._statuses:
+            self._statuses[anchor] = self._find(anchor, list(filter(None, dict.fromkeys(before))))
+        return self._statuses[anchor]
 
     def _find(self, anchor: Anchor, before: Sequence[str]) -> AnchorStatus:
-        """A name that it once had may since have gone to other code, so a match comes first."""
+        """Look in the known places, an unchanged match first: other code may have an old name."""
         if anchor.path.endswith("/"):
             return self._folder(anchor, before)
-        found = [standing for place in anchor.places if (standing := self._at(anchor, place))]
+        found = [status for place in anchor.places if (status := self._at(anchor, place))]
         if found:
-            return min(found, key=lambda standing: standing.state is not AnchorState.UNCHANGED)
+            return min(found, key=lambda status: status.state is not AnchorState.UNCHANGED)
         if not anchor.version:
             return AnchorStatus(AnchorState.UNKNOWN, anchor.place)
-        heirs = _Search(self, self.graph, anchor, before).heirs() if self.graph else ()
-        anchor_statuses = filter(None, (self._at(anchor, heir) for heir in heirs))
-        return next(anchor_statuses, AnchorStatus(AnchorState.GONE, anchor.places[0]))
+        successors = _SuccessorSearch(self, anchor, before).candidates() if self.graph else ()
+        statuses = filter(None, (self._at(anchor, successor) for successor in successors))
+        return next(statuses, AnchorStatus(AnchorState.GONE, anchor.places[0]))
 
     def _folder(self, anchor: Anchor, before: Sequence[str]) -> AnchorStatus:
-        """It has moved if one of its files is now elsewhere, unchanged and under the same name."""
+        """Find a folder. It has moved if one of its files is elsewhere, with its name and text."""
         graph, view, worktree = self.graph, self.view, self.worktree
         if graph is None or view is None:
             return AnchorStatus(AnchorState.UNKNOWN, anchor.places[0])
@@ -221,8 +215,8 @@ class CheckedOutCode(ProjectCode):
         for commit, (folder, _) in product(before, anchor.places):
             for name in islice(worktree.git.folder(commit, folder[:-1]), _CANDIDATES):
                 text = worktree.committed(commit, folder + name).text
-                twins = graph.nodes("version", fingerprint(text)) if text.strip() else []
-                paths = [n.path for n in twins if n.path.endswith(f"/{name}") and not n.name]
+                copies = graph.nodes("version", fingerprint(text)) if text.strip() else []
+                paths = [n.path for n in copies if n.path.endswith(f"/{name}") and not n.name]
                 if len(new := [p for p in paths if not worktree.git.entry(commit, p)]) == 1:
                     return AnchorStatus(AnchorState.UNKNOWN, Place(new[0].removesuffix(name)))
         return AnchorStatus(AnchorState.GONE, anchor.places[0])
@@ -245,64 +239,54 @@ class CheckedOutCode(ProjectCode):
         return AnchorStatus(_state(anchor, is_same), place, symbol.row + 1 if symbol else 0)
 
     def _old_shape(self, anchor: Anchor) -> str | None:
-        """None in a clone that lacks its blob, where any change to the text therefore counts."""
+        """Return the anchored shape; None if this clone lacks its blob, so any change counts."""
         if (blob := re.fullmatch(f"{_IN_BLOB}([0-9a-f]+)", anchor.shape)) is None:
             return anchor.shape
         old = self.worktree.blob(anchor.path, blob[1])
         return _shape(old, symbol) if (symbol := _defined(old, anchor.name)) else None
 
 
-class _Search:
-    """For code that is in none of its known places. Only a newcomer can be its heir."""
+class _SuccessorSearch:
+    """Looks for code that is in none of its known places. Only new code can be its successor."""
 
-    def __init__(
-        self, code: ProjectCode, graph: Graph, anchor: Anchor, before: Sequence[str]
-    ) -> None:
-        self.code, self.graph, self.anchor = code, graph, anchor
+    def __init__(self, code: ProjectCode, anchor: Anchor, before: Sequence[str]) -> None:
+        assert code.graph
+        self.code, self.graph, self.anchor = code, code.graph, anchor
         pasts = ((commit, place) for commit in before for place in anchor.places)
         had = (past for past in pasts if self._had(*past))
         self.commit, self.place = next(had, (before[0] if before else "", anchor.places[0]))
         self.old = code.worktree.committed(self.commit, self.place.path)
 
-    def heirs(self) -> Iterator[Place]:
+    def candidates(self) -> Iterator[Place]:
         path, name = self.place
-        leaf = name.rpartition(".")[2]
-        twins = (
-            n
-            for n in self.graph.nodes("version", self.anchor.version)
-            if bool(n.name) == bool(name)
-        )
+        leaf, same = name.rpartition(".")[2], self.graph.nodes("version", self.anchor.version)
+        copies = (node for node in same if bool(node.name) == bool(name))
         # `x = 1` is much like any other.
         yield from self._only(
-            n.place for n in twins if n.kind not in ("field", "variable", "key") or n.leaf == leaf
+            n.place for n in copies if n.kind not in ("field", "variable", "key") or n.leaf == leaf
         )
         if not name:
             yield from self._file()
             return
-        if (symbol := _defined(self.old, name)) and (
-            heir := find_successor(self.old, symbol, self.code.read(path))
-        ):
-            yield Place(path, heir[1].name)
+        symbol = _defined(self.old, name)
+        if symbol and (successor := find_successor(self.old, symbol, self.code.read(path))):
+            yield Place(path, successor[1].name)
         for known in dict.fromkeys(place.name for place in self.anchor.places):
             namesakes = self.graph.nodes("leaf", known.rpartition(".")[2])
             yield from self._alike(n.place for n in namesakes if n.name == known)
 
     def _file(self) -> Iterator[Place]:
-        """The new file that has most of the old one's symbols, or else its name."""
+        """Yield the new file that has most of the old one's symbols, and then one with its name."""
         names = [s.name for s in self.old.outline.children("") if s.kind is not Kind.IMPORT][:20]
-        homes = Counter(
-            n.path for name in names for n in self.graph.nodes("leaf", name) if n.name == name
-        )
-        yield from self._alike(
-            Place(path) for path, count in homes.items() if count * 2 > len(names)
-        )
+        nodes = (n for name in names for n in self.graph.nodes("leaf", name) if n.name == name)
+        counts = Counter(node.path for node in nodes)
+        yield from self._alike(Place(path) for path in counts if counts[path] * 2 > len(names))
         file = posixpath.basename(self.place.path)
-        yield from self._alike(
-            Place(p) for p in self.graph.modules if posixpath.basename(p) == file
-        )
+        namesakes = (path for path in self.graph.modules if posixpath.basename(path) == file)
+        yield from self._alike(map(Place, namesakes))
 
     def _alike(self, namesakes: Iterable[Place]) -> list[Place]:
-        """A name alone proves nothing: many files have a `main`."""
+        """Keep a namesake only if its text is similar too: many files have a `main`."""
         was = _text(self.old, self.place.name)
         texts = ((p, _text(self.code.read(p.path), p.name)) for p in self._only(namesakes))
         return [place for place, text in texts if was and likeness(was, text) >= ALIKE]
@@ -326,40 +310,35 @@ def _defined(source: Source, name: str) -> Symbol | None:
 
 
 def _text(source: Source, name: str) -> str:
-    symbol = _defined(source, name)
-    return text_of(source.lines, symbol) if symbol else "" if name else source.text
+    if not name:
+        return source.text
+    return text_of(source.lines, symbol) if (symbol := _defined(source, name)) else ""
 
 
 def _version(source: Source, symbol: Symbol | None) -> str:
-    return (
-        fingerprint(text_of(source.lines, symbol), symbol.leaf)
-        if symbol
-        else fingerprint(source.text)
-    )
+    if symbol is None:
+        return fingerprint(source.text)
+    return fingerprint(text_of(source.lines, symbol), symbol.leaf)
 
 
 def _shape(source: Source, symbol: Symbol) -> str:
-    """A fact about a class is about its methods too."""
+    """Hash a symbol's shape with its members', since a fact about a class covers its methods."""
     names = [n for n in source.outline.symbols if f"{n}.".startswith(f"{symbol.name}.")]
     digests = sorted(shape.digest.hex() for shape in source.shapes(names).values())
     return fingerprint(" ".join(digests)) if digests else ""
 
 
 def _state(anchor: Anchor, is_same: bool) -> AnchorState:
-    return (
-        AnchorState.UNKNOWN
-        if not anchor.version
-        else AnchorState.UNCHANGED
-        if is_same
-        else AnchorState.CHANGED
-    )
+    if not anchor.version:
+        return AnchorState.UNKNOWN
+    return AnchorState.UNCHANGED if is_same else AnchorState.CHANGED
 
 
-def overall_state(anchor_statuses: Iterable[AnchorStatus]) -> AnchorState:
-    """It is gone only if all of it is. An anchor without a version does not count."""
-    states = {standing.state for standing in anchor_statuses} - {AnchorState.UNKNOWN}
+def overall_state(statuses: Iterable[AnchorStatus]) -> AnchorState:
+    """Sum up a fact's anchors: GONE only if all are gone. Those without a version do not count."""
+    states = {status.state for status in statuses} - {AnchorState.UNKNOWN}
     return AnchorState.CHANGED if len(states) > 1 else next(iter(states), AnchorState.UNKNOWN)
 
 
-def has_drifted(anchor_statuses: Iterable[AnchorStatus]) -> bool:
-    return overall_state(anchor_statuses) in (AnchorState.CHANGED, AnchorState.GONE)
+def has_drifted(statuses: Iterable[AnchorStatus]) -> bool:
+    return overall_state(statuses) in (AnchorState.CHANGED, AnchorState.GONE)

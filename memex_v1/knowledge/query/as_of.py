@@ -1,6 +1,4 @@
-"""What a caller means by `as_of` and `known_at`."""
-
-from __future__ import annotations
+"""Parse the `as_of` and `known_at` parameters, and spans of time."""
 
 import math
 import re
@@ -50,7 +48,7 @@ def step_at(steps: Sequence[HistoryStep], moment: Moment) -> HistoryStep | None:
 
 
 def span_of(start: tuple[str, str | None], end: tuple[str, str | None]) -> tuple[float, float]:
-    """Each end is a parameter's name and what was given for it."""
+    """Parse a span of time. Each end is a parameter's name and its value."""
     first, last = _time_of(*start, starts=True), _time_of(*end)
     if first > last:
         raise MemexError(f"{start[0]} is after {end[0]}. Give the earlier time first.")
@@ -58,7 +56,7 @@ def span_of(start: tuple[str, str | None], end: tuple[str, str | None]) -> tuple
 
 
 def _time_of(field: str, text: str | None, starts: bool = False) -> float:
-    """One end of a span, which is open if none is given."""
+    """Parse one end of a span, which is open if none is given."""
     if not (text := (text or "").strip()):
         return -math.inf if starts else math.inf
     if (time := _time(text, starts)) is None:
@@ -67,7 +65,7 @@ def _time_of(field: str, text: str | None, starts: bool = False) -> float:
 
 
 def _time(text: str, starts: bool = False) -> float | None:
-    """A day means its end unless it `starts` a span, and a time without a zone is local."""
+    """Parse ISO time, local by default. A bare day means its end, unless it `starts` a span."""
     try:
         whole = f"{text}T23:59:59.999999" if _DATE.fullmatch(text) and not starts else text
         return datetime.fromisoformat(whole).timestamp() if _DATE.match(text) else None

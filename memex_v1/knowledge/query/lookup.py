@@ -1,6 +1,4 @@
-"""What a caller means by a module, a scope or a symbol's name."""
-
-from __future__ import annotations
+"""Resolve what a caller typed to a file, a folder, a symbol or a fact."""
 
 import os
 import posixpath
@@ -14,45 +12,9 @@ from memex_v1.code import quoting
 from memex_v1.knowledge.model.fact import Fact
 from memex_v1.knowledge.model.paths import is_indexed, is_test
 from memex_v1.knowledge.model.rows import PACKAGE, Node, Place, enclosing
-from memex_v1.knowledge.query import lookup
-from memex_v1.knowledge.query.view import ProjectView
+from memex_v1.knowledge.query.view import ProjectView, distinct
 from memex_v1.knowledge.storage.protocol import FactFilter
 from memex_v1.util.errors import MemexError
-
-
-def fact_named(view: ProjectView, id: str) -> Fact:
-    """Ended or not. One whose comment has just been removed is no longer listed, and is found."""
-    id = id.strip(" []`").lower()
-    if fact := view.fact(id):
-        return fact
-    for fact in view.store.facts(view.project, FactFilter(ids=[id], ended=True)):
-        if not (fact.origin.is_file and view.is_hidden(fact.source)):
-            return fact
-    raise MemexError(
-        f"This project has no fact {quoting.name(id)}. Give an id that an answer showed "
-        "in brackets, whole, such as n-3f2a1c9b0e."
-        + " Calls and imports follow the code alone."
-        * (not re.match(r"[a-z]-|[0-9a-f]+$", id))
-    )
-
-
-def places_named(view: ProjectView, names: Sequence[str]) -> list[Place]:
-    """Those of these that can only mean one file or symbol."""
-    places = []
-    for name in names:
-        if view.holds(path := lookup.relative(view, name)):
-            places.append(Place(path))
-        elif len(nodes := lookup.likeliest(lookup.symbols_named(view, name))) == 1:
-            places += [n.place for n in nodes if n.leaf in name and n.kind != PACKAGE]
-    return list(dict.fromkeys(places))
-
-
-def path_of(view: ProjectView, module: str) -> str | None:
-    """A module that names no one file or folder is a label like any other."""
-    with suppress(MemexError):
-        return lookup.path_to_anchor(view, module) if module else None
-    return None
-
 
 _INDEX = re.compile(r"(?:/(?:__init__|index|mod))?\.\w+$")
 _DEEPEST = 50  # folders
@@ -67,26 +29,57 @@ class Scope(NamedTuple):
 
     def has(self, path: str) -> bool:
         if self.prefix is None:
-            return path in self.paths if self.paths is not None else not self.title
+            return not self.title if self.paths is None else path in self.paths
         return path.startswith(self.prefix) if self.prefix.endswith("/") else path == self.prefix
 
-    def facts(self, view: ProjectView, wanted: FactFilter) -> list[Fact]:
-        """With those about the folders around it, and those whose author gave it as their topic."""
+    def facts(self, view: ProjectView, where: FactFilter) -> list[Fact]:
+        """Return the facts about the scope or a folder around it, or with its title as topic."""
         if not self.title:
-            return view.of_each_kind(wanted)
+            return view.of_each_kind(where)
         starts = {path[: path.rfind("/") + 1] for path in self.paths or ()} or {self.prefix or ""}
-        paths = {
-            *(self.paths or ()),
-            *(p.path for start in starts for p in enclosing(Place(start))),
-        }
-        wishes = [replace(wanted, topic=self.title), replace(wanted, paths=paths)]
+        paths = {outer.path for start in starts for outer in enclosing(Place(start))}
+        paths.update(self.paths or ())
+        filters = [replace(where, topic=self.title), replace(where, paths=paths)]
         if self.prefix and self.prefix.endswith("/"):
-            wishes.append(replace(wanted, under=self.prefix))
-        return list({fact.id: fact for wish in wishes for fact in view.of_each_kind(wish)}.values())
+            filters.append(replace(where, under=self.prefix))
+        return distinct(fact for each in filters for fact in view.of_each_kind(each))
+
+
+def fact_named(view: ProjectView, id: str) -> Fact:
+    """Find a fact by its id, even if it has ended or its comment has just been removed."""
+    id = id.strip(" []`").lower()
+    if fact := view.fact(id):
+        return fact
+    for fact in view.store.facts(view.project, FactFilter(ids=[id], ended=True)):
+        if not (fact.origin.is_file and view.is_hidden(fact.source)):
+            return fact
+    hint = "" if re.match(r"[a-z]-|[0-9a-f]+$", id) else " Calls and imports follow the code alone."
+    raise MemexError(
+        f"This project has no fact {quoting.name(id)}. Give an id that an answer showed "
+        f"in brackets, whole, such as n-3f2a1c9b0e.{hint}"
+    )
+
+
+def places_named(view: ProjectView, names: Sequence[str]) -> list[Place]:
+    """Resolve those of the names that can mean only one file or symbol."""
+    places = []
+    for name in names:
+        if view.holds(path := relative(view, name)):
+            places.append(Place(path))
+        elif len(nodes := likeliest(symbols_named(view, name))) == 1:
+            places += [n.place for n in nodes if n.leaf in name and n.kind != PACKAGE]
+    return list(dict.fromkeys(places))
+
+
+def path_of(view: ProjectView, module: str) -> str | None:
+    """Like `path_to_anchor`, but None for an ambiguous name, which then counts as a label."""
+    with suppress(MemexError):
+        return path_to_anchor(view, module) if module else None
+    return None
 
 
 def relative(view: ProjectView, text: str) -> str:
-    """As a path from the root, however it was written. It starts with `..` if it leads out."""
+    """Normalize a path to one from the root. It starts with `..` if it leads out."""
     path, checkout = text.strip().replace("\\", "/").replace("\0", ""), view.code.checkout
     if os.path.isabs(path) and checkout:
         path = os.path.relpath(os.path.realpath(path), checkout.root).replace(os.sep, "/")
@@ -98,7 +91,7 @@ def relative(view: ProjectView, text: str) -> str:
 
 
 def path_to_anchor(view: ProjectView, text: str) -> str | None:
-    """With no checkout, a source file that the graph lacks may just not be published yet."""
+    """Like `path_named`, but with no checkout also accept a file that may not be published yet."""
     if (path := path_named(view, text)) or view.code.checkout:
         return path
     path = relative(view, text)
@@ -106,7 +99,7 @@ def path_to_anchor(view: ProjectView, text: str) -> str | None:
 
 
 def path_named(view: ProjectView, text: str) -> str | None:
-    """A file, or a folder with its slash: by its path, its dotted name or the end of either."""
+    """Find a file, or a folder with its slash, by its path, its dotted name or the end of one."""
     path = relative(view, text)
     if (whole := whole_path(view, text)) or _leads_out(path):
         return whole
@@ -128,13 +121,14 @@ def path_named(view: ProjectView, text: str) -> str | None:
 
 
 def symbols_named(view: ProjectView, text: str, within: str | None = None) -> list[Node]:
-    """For `total`, `Cart.total()`, `shop.cart.Cart.total` or `cart.py::total`; likeliest first."""
+    """Find `total`, `Cart.total()`, `shop.cart.Cart.total` or `cart.py::total`, likeliest first."""
     bare = re.sub(r"\(\*?(\w+)\)(?=\.)", r"\1", text.strip().strip("`"))  # Go's `(*DB).Update`
     name = re.sub(r"::|#|->|:", ".", bare.partition("(")[0]).strip(". ")
-    leaf, area = name.rpartition(".")[2], Scope(within or "", within)
-    nodes = (
-        [n for n in view.graph.nodes("leaf", leaf) if n.name and area.has(n.path)] if leaf else []
-    )
+    if not (leaf := name.rpartition(".")[2]):
+        return []
+    scope = Scope(within or "", within)
+    nodes = [n for n in view.graph.nodes("leaf", leaf) if n.name and scope.has(n.path)]
+    nodes.sort(key=lambda n: (is_test(n.path), n.kind in ("field", "key", PACKAGE), n.path))
     (package, _, rest), root = name.partition("."), view.code.name
     tests: tuple[Callable[[Node], bool], ...] = (
         lambda node: node.name == name,
@@ -143,14 +137,14 @@ def symbols_named(view: ProjectView, text: str, within: str | None = None) -> li
         # A package that re-exports it, as in `click.echo`.
         lambda node: node.name == rest and package in (root, *node.path.split("/")),
     )
-    found = next(filter(None, ([node for node in nodes if test(node)] for test in tests)), [])
-    return sorted(
-        found, key=lambda n: (is_test(n.path), n.kind in ("field", "key", PACKAGE), n.path)
-    )
+    for test in tests:
+        if found := list(filter(test, nodes)):
+            return found
+    return []
 
 
 def likeliest(nodes: list[Node]) -> list[Node]:
-    """Without the namesakes in tests, and without fields, where there are others."""
+    """Drop the namesakes in tests, and then fields and variables, as long as others remain."""
     paths = _without_tests(node.path for node in nodes)
     nodes = [node for node in nodes if node.path in paths]
     return [node for node in nodes if node.kind in ("function", "class")] or nodes
@@ -172,9 +166,8 @@ def _leads_out(path: str) -> bool:
 
 
 def _full_names(node: Node) -> list[str]:
-    return [
-        f".{path}.{node.name}".replace("/", ".") for path in (_INDEX.sub("", node.path), node.path)
-    ]
+    paths = _INDEX.sub("", node.path), node.path
+    return [f".{path}.{node.name}".replace("/", ".") for path in paths]
 
 
 def _without_tests(paths: Iterable[str]) -> set[str]:

@@ -1,11 +1,14 @@
-from __future__ import annotations
+"""Find the trusted facts that match a user's prompt well enough to be shown unasked."""
 
 import math
 
 from memex_v1.knowledge.model.fact import Fact
+from memex_v1.knowledge.query.view import ProjectView
 from memex_v1.knowledge.search.ranking import Keywords
+from memex_v1.knowledge.storage.protocol import FactFilter
 from memex_v1.knowledge.text.terms import distinct_terms
 
+_CANDIDATES, _POSTINGS = 8, 2_000
 _PROMPT = 1_000  # characters; the rest is mostly pasted
 _MATCH = 1.2  # common terms, up to four, times their share
 _CHATTER = frozenset(
@@ -24,8 +27,14 @@ def topic_of(prompt: str) -> list[str]:
     return [term for term in distinct_terms(prompt[:_PROMPT]) if term not in _CHATTER]
 
 
-def matches_well(fact: Fact, keywords: Keywords) -> bool:
-    """It has much of what the prompt is about, or the prompt has much of what it is about.
+def matching_facts(view: ProjectView, topic: list[str]) -> list[Fact]:
+    keywords = Keywords(view, topic)
+    found = keywords.matching(FactFilter(trusted=True, limit=_CANDIDATES), _POSTINGS)
+    return [f for f in found if not f.note.is_about_session and _matches_well(f, keywords)]
+
+
+def _matches_well(fact: Fact, keywords: Keywords) -> bool:
+    """Whether the fact has much of the prompt's topic, or the prompt much of the fact's.
 
     A long note has a little of everything, so only its summary, its labels and its start count.
     """

@@ -1,3 +1,5 @@
+"""Split prose into sentences, join them to a length, and find the code that they name."""
+
 import re
 from collections.abc import Iterable
 
@@ -17,7 +19,7 @@ def sentences(paragraph: str) -> list[str]:
 
 
 def join_sentences(parts: Iterable[str], length: int) -> str:
-    """As many whole sentences as fit. Only a first one that is too long is cut."""
+    """Join as many whole sentences as fit. Only a first one that is too long is cut."""
     text = ""
     for part in parts:
         if not text:
@@ -30,12 +32,11 @@ def join_sentences(parts: Iterable[str], length: int) -> str:
 
 
 def names_in(*texts: str, most: int = _NAMES) -> tuple[str, ...]:
-    """What is quoted as code or spelled like it. Whether it exists is for the caller to find."""
+    """Find what is quoted as code or spelled like it, whether or not it exists."""
     names: dict[str, None] = {}
     for quoted, bare in _TOKEN.findall(_URL.sub(" ", " ".join(texts))):
         name = (quoted or bare).partition("(")[0].removeprefix("./").rstrip(".:-")
-        if _NAME.fullmatch(name) and (
-            quoted or bare.endswith(")") or _LOOKS_LIKE_CODE.search(name)
-        ):
+        is_marked = quoted or bare.endswith(")")
+        if _NAME.fullmatch(name) and (is_marked or _LOOKS_LIKE_CODE.search(name)):
             names[name] = None
     return tuple(names)[:most]

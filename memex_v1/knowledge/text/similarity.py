@@ -1,4 +1,4 @@
-"""Whether two facts say the same, and whether two decisions about the same code disagree.
+"""Tell whether two facts say the same, and whether two decisions about the same code disagree.
 
 Few shared words mostly mean another topic, and a contradiction often shares nearly all of them.
 So `disagree` goes by what each decision affirms and denies, and looks for four kinds of clash:
@@ -146,7 +146,7 @@ class _Claim:
 
 
 def similarity(one: str, other: str) -> float:
-    """From 0 to 1, by shared terms. The root lets a short sentence differ by a word at 0.85."""
+    """Score shared terms from 0 to 1. The root lets a short sentence differ by a word at 0.85."""
     ours, theirs = set(distinct_terms(one)) - _FILLER, set(distinct_terms(other)) - _FILLER
     if not ours or not theirs:
         return float(re.findall(r"\w+", one.casefold()) == re.findall(r"\w+", other.casefold()))
@@ -164,7 +164,7 @@ def disagree(one: str, other: str) -> bool:
 
 
 def _denies(a: _Claim, b: _Claim) -> bool:
-    """A denial that says much more than `b` does is an exception to it."""
+    """Whether `a` denies what `b` affirms. A denial that says much more is only an exception."""
     agreed = {term for _, denied in b.denials for term in denied}
     for subject, denied in a.denials:
         point = [term for term in denied if term not in a.affirmed]
@@ -176,7 +176,7 @@ def _denies(a: _Claim, b: _Claim) -> bool:
 
 
 def _have_other_subjects(a: _Claim, b: _Claim) -> bool:
-    """As "access tokens expire" and "refresh tokens expire" have."""
+    """Whether only the subjects differ: "access tokens expire", "refresh tokens expire"."""
     if len(a.said) < 3 or len(b.said) < 3 or a.said[1] != b.said[1] or a.is_order or b.is_order:
         return False
     firsts = {a.said[0], b.said[0]}
@@ -188,9 +188,8 @@ def _amounts_differ(a: _Claim, b: _Claim) -> bool:
     ours, theirs = dict(a.amounts - b.amounts), dict(b.amounts - a.amounts)
     own = min(len(a.affirmed - b.affirmed), len(b.affirmed - a.affirmed))
     is_one_thing = own <= 1 and bool(a.affirmed & b.affirmed)
-    return bool(ours.keys() & theirs.keys()) and (
-        is_one_thing or _overlap(a.affirmed, b.affirmed) > 0.5
-    )
+    is_same_topic = is_one_thing or _overlap(a.affirmed, b.affirmed) > 0.5
+    return is_same_topic and bool(ours.keys() & theirs.keys())
 
 
 def _sides_differ(a: _Claim, b: _Claim) -> bool:
@@ -204,7 +203,7 @@ def _sides_differ(a: _Claim, b: _Claim) -> bool:
 
 
 def _picks_differ(a: _Claim, b: _Claim) -> bool:
-    """The same thing is said of two names, or two sentences part ways only at their last word."""
+    """Whether they say the same thing of two names, or differ only in their last word."""
     if a.names - b.affirmed and b.names - a.affirmed:
         return _overlap(a.affirmed - a.names, b.affirmed - b.names) > 0.65
     return len(a.said) > 2 and a.said[:-1] == b.said[:-1] and a.said != b.said
@@ -226,19 +225,12 @@ def _claim(text: str) -> _Claim:
     names = Terms(said).intersection(terms(" ".join(n[1] or n[0] for n in _NAME.finditer(text))))
     phrases = [*said, *map(" ".join, pairwise(said))]
     sides = frozenset(side for phrase in phrases for side in _options().get(phrase, ()))
-    return _Claim(
-        said,
-        Terms(said),
-        bool(_ORDER.match(text)),
-        denials,
-        frozenset(_amounts(text)),
-        names,
-        sides,
-    )
+    is_order, amounts = bool(_ORDER.match(text)), frozenset(_amounts(text))
+    return _Claim(said, Terms(said), is_order, denials, amounts, names, sides)
 
 
 def _stances(text: str) -> Iterator[tuple[str, str]]:
-    """Each clause up to its "not", and what it denies: nothing, if it affirms."""
+    """Yield each clause up to its "not", with what it denies: nothing, if it affirms."""
     for clause in _CLAUSE.split(text):
         yield from (("", rejected) for rejected in _INSTEAD.findall(clause))
         clause = _INSTEAD.sub("", clause)
@@ -265,7 +257,7 @@ def _amounts(text: str) -> Iterator[tuple[str, str]]:
 
 @lru_cache(maxsize=1)
 def _options() -> dict[str, list[tuple[str, str]]]:
-    """For the terms of each spelling, the choices and options that it stands for."""
+    """Map the terms of each spelling to the choices and options that it stands for."""
     options: dict[str, list[tuple[str, str]]] = {}
     for choice in (*_EXCLUSIVE, *_BY_TOPIC):
         for option in choice.split("|"):

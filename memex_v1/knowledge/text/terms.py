@@ -1,4 +1,4 @@
-"""Text as the terms that search and comparison go by: the same for prose and for code.
+"""Split prose and code alike into the stemmed terms that search and comparison go by.
 
 Stores index terms, never text, so that they all agree on what matches.
 """
@@ -28,18 +28,18 @@ _local = threading.local()  # a stemmer belongs to the thread that made it
 
 
 def terms(text: str) -> list[str]:
-    """In order. `parseURLs` gives its parts and itself, so that the exact name scores highest."""
+    """Return the terms in order. `parseURLs` gives its parts and itself, to favour exact names."""
     return list(chain.from_iterable(map(_of_word, _words(text))))
 
 
 def distinct_terms(text: str) -> list[str]:
-    """The same without repeats, and several times faster on code."""
+    """Return the terms without repeats, which is several times faster on code."""
     words = dict.fromkeys(_words(text))
     return list(dict.fromkeys(chain.from_iterable(map(_of_word, words))))
 
 
 def _words(text: str) -> list[str]:
-    """The pattern takes several times as long as the table, so only other scripts get it."""
+    """Split into words. ASCII goes by a table, which is several times faster than the pattern."""
     if text.isascii():
         return text.encode().translate(_ONLY_WORDS).decode().split()
     return _WORD.findall(text)
