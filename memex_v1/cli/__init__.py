@@ -1,7 +1,7 @@
-"""The `memex` command: one module per command, listed in `app`.
+"""The `memex` command. Each module here is one command; `_support/app.py` lists them.
 
-A group's `--help` imports the modules of all its commands, so a command that needs something slow
-(a parser, a web framework) imports it inside its function.
+The docstring of a command is its `--help`. A group's `--help` imports the modules of all its
+commands, so a command imports whatever is slow (a store, a web framework) inside its function.
 """
 
 import os
@@ -24,7 +24,7 @@ def main() -> None:
     for name in _SET_BY_GIT:
         os.environ.pop(name, None)
 
-    from memex_v1.cli.app import app
+    from memex_v1.cli._support.app import app
 
     try:
         app(prog_name="memex")

@@ -7,6 +7,7 @@ from memex_v1.cli._support.options import HERE, UnusedRepo
 from memex_v1.cli._support.projects import open_projects
 from memex_v1.cli._support.terminal import complain, say
 from memex_v1.cli._support.transfer import Force, output_path
+from memex_v1.code.quoting import counted
 from memex_v1.util.errors import MemexError
 from memex_v1.util.home import state_folder
 
@@ -22,7 +23,6 @@ def backup(file: File = None, force: Force = False, repo: UnusedRepo = HERE) -> 
     `memex restore` puts it back. Agents can go on working meanwhile. What is kept in Neo4j needs a
     backup of its own, or `memex export`.
     """
-    from memex_v1.code.quoting import counted
     from memex_v1.knowledge.projects.manager import friendly_errors
     from memex_v1.knowledge.storage.sqlite import backups, schema
 

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import json
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,7 +7,7 @@ import typer
 
 from memex_v1.cli._support.guard_db import empty_guard_db
 from memex_v1.cli._support.options import HERE, AsJson, Repo, locate_repo
-from memex_v1.cli._support.terminal import complain, say
+from memex_v1.cli._support.terminal import complain, say, say_json
 from memex_v1.code import quoting
 from memex_v1.util.errors import MemexError
 
@@ -37,18 +36,20 @@ def check(against: Against = None, as_json: AsJson = False, repo: Repo = HERE) -
         complain(str(error))
         raise typer.Exit(2) from None
     if as_json:
-        say(json.dumps(asdict(report), indent=2))
+        say_json(asdict(report))
     else:
         say("\n\n".join([*map(_paragraph, report.findings), _conclusion(report)]))
     raise typer.Exit(1 if report.findings else 0)
 
 
-def _paragraph(clash: MergeConflict) -> str:
-    use, change = clash.use, clash.change
+def _paragraph(conflict: MergeConflict) -> str:
+    use, change = conflict.use, conflict.change
     user = f"{quoting.name(use.file)}:{use.line} {quoting.name(use.symbol)}".strip()
     used = f"{quoting.name(change.file)} {quoting.name(change.symbol)}"
     opening = f"{user} on {quoting.name(use.side)} uses {used}:"
-    return "\n".join([f"{opening} {clash.summary} on {quoting.name(change.side)}", *clash.diff])
+    return "\n".join(
+        [f"{opening} {conflict.summary} on {quoting.name(change.side)}", *conflict.diff]
+    )
 
 
 def _conclusion(report: MergeReport) -> str:

@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memex_v1.cli._support.options import HERE, DryRun, Repo, locate_repo
-from memex_v1.cli._support.projects import open_projects, progress_bar
+from memex_v1.cli._support.options import HERE, DryRun, Repo
+from memex_v1.cli._support.projects import open_project, progress_bar
 from memex_v1.cli._support.terminal import say
+from memex_v1.code import quoting
+from memex_v1.code.quoting import counted, sanitized
 from memex_v1.util.errors import MemexError
 
 if TYPE_CHECKING:
@@ -30,9 +32,7 @@ def cluster(rerun: Rerun = False, dry_run: DryRun = False, repo: Repo = HERE) ->
     from memex_v1.knowledge.clusters.layout import layout_of
     from memex_v1.knowledge.clusters.overrides import read_overrides
 
-    location = locate_repo(repo)
-    with open_projects() as manager:
-        project = manager.project(location)
+    with open_project(repo) as (_, project):
         if problem := read_overrides(project.worktree.disk).problem:
             raise MemexError(problem)
         with progress_bar() as progress:
@@ -43,31 +43,27 @@ def cluster(rerun: Rerun = False, dry_run: DryRun = False, repo: Repo = HERE) ->
             clusterings.save(project.store, project.id, new)
         layout = layout_of(view, new)
     if not layout.root.parts:
-        return say("There is no source file to cluster.")
-    say("\n".join([_heading(layout), "", *_table(layout), ""]))
-    for note in _notes(layout):
-        say(note)
+        say("There is no source file to cluster.")
+        return
+    say("\n".join([_heading(layout), "", *_table(layout), "", *_notes(layout)]))
     if new:
         say(f"{_difference(last, new)}{'Nothing was stored.' if dry_run else 'Stored.'}")
-    return None
 
 
 def _heading(layout: ClusterLayout) -> str:
-    from memex_v1.code.quoting import counted
     from memex_v1.knowledge.clusters.partition import LEIDEN
 
     root, commit = layout.root, layout.clustering.commit
     how = "Leiden" if layout.clustering.method == LEIDEN else "folders"
     size = f"{counted(len(root.parts), 'cluster')} of {counted(len(root.paths), 'file')}"
-    return f"{size}, by {how}{f' at commit {commit[:9]}' if commit else ''}."
+    return f"{size}, by {how} at commit {commit[:9]}." if commit else f"{size}, by {how}."
 
 
 def _table(layout: ClusterLayout) -> Iterator[str]:
-    from memex_v1.code.quoting import sanitized
     from memex_v1.knowledge.clusters.folders import main_folders
 
     rows = [("NAME", "ID", "CODE", "TESTS", "WHERE")]
-    for depth, each in _outline(layout.root):
+    for depth, each in _descendants(layout.root):
         counts = f"{len(each.code):,}", f"{len(each.tests):,}"
         where = ", ".join(main_folders(each.code or each.tests, layout.clustering, 3))
         rows.append(("  " * depth + sanitized(each.name), each.id, *counts, where))
@@ -75,14 +71,13 @@ def _table(layout: ClusterLayout) -> Iterator[str]:
     return (f"{n:{names}}  {id:{ids}} {c:>6} {t:>6}  {where}" for n, id, c, t, where in rows)
 
 
-def _outline(parent: Cluster, depth: int = 0) -> Iterator[tuple[int, Cluster]]:
+def _descendants(parent: Cluster, depth: int = 0) -> Iterator[tuple[int, Cluster]]:
     for part in parent.parts:
         yield depth, part
-        yield from _outline(part, depth + 1)
+        yield from _descendants(part, depth + 1)
 
 
 def _notes(layout: ClusterLayout) -> Iterator[str]:
-    from memex_v1.code import quoting
     from memex_v1.knowledge.clusters.overrides import FILE
     from memex_v1.knowledge.clusters.partition import LEIDEN, best_method
 
@@ -99,7 +94,6 @@ def _notes(layout: ClusterLayout) -> Iterator[str]:
 
 
 def _difference(last: Clustering | None, new: Clustering) -> str:
-    from memex_v1.code.quoting import counted
 
     if not last:
         return ""

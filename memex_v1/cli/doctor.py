@@ -1,4 +1,3 @@
-import json
 import shutil
 import sqlite3
 import time
@@ -14,7 +13,7 @@ from memex_v1 import __version__
 from memex_v1.cli._support import knowledge_checks
 from memex_v1.cli._support.hosts import AnyHost, selected_hosts
 from memex_v1.cli._support.options import HERE, AsJson, Repo, locate_repo
-from memex_v1.cli._support.terminal import say
+from memex_v1.cli._support.terminal import say, say_json
 from memex_v1.daemon.control import health
 from memex_v1.daemon.failures import recent
 from memex_v1.daemon.launcher import launcher_problem
@@ -54,7 +53,7 @@ def doctor(name: AnyHost = None, as_json: AsJson = False, repo: Repo = HERE) -> 
     guarded = is_sound and bool(_hooked(findings))
     if as_json:
         report = {"version": __version__, "guarded": guarded, "findings": [*map(asdict, findings)]}
-        say(json.dumps(report, indent=2))
+        say_json(report)
     else:
         for finding in findings:
             if finding not in said:

@@ -1,5 +1,3 @@
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +6,7 @@ import typer
 from memex_v1.cli._support.options import HERE, Repo, locate_repo
 from memex_v1.cli._support.projects import open_projects, progress_bar
 from memex_v1.cli._support.terminal import complain, say
+from memex_v1.code.quoting import counted
 from memex_v1.util.errors import MemexError
 
 Output = Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The page to write.")]
@@ -19,7 +18,6 @@ def graph(output: Output = Path("graph.html"), repo: Repo = HERE) -> None:
     It shows clusters, files, symbols and facts. It has paths, signatures and the text of facts, so
     share it as you would the code.
     """
-    from memex_v1.code.quoting import counted
     from memex_v1.knowledge.background.jobs import refresh
     from memex_v1.knowledge.clusters.overrides import read_overrides
     from memex_v1.repo.config import read_config

@@ -6,7 +6,7 @@ from memex_v1.cli._support.terminal import complain
 
 
 def hook(arguments: Sequence[str]) -> None:
-    """Never fails: a host may take a hook's exit code as a denial."""
+    """Handle one hook. This never fails, as a host may take a hook's exit code as a denial."""
     if len(arguments) != 1 or arguments[0].startswith("-"):
         complain("`memex v1 hook HOST` is for hosts to run, with a payload on standard input.")
         return

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memex_v1.cli._support.options import HERE, EnvFile, Neo4jUri, Repo
-from memex_v1.cli._support.projects import open_projects
+from memex_v1.cli._support.options import HERE, EnvFile, Neo4jUri, Repo, locate_repo
+from memex_v1.cli._support.projects import open_projects, project_id_of
 from memex_v1.cli._support.terminal import say
-from memex_v1.cli._support.transfer import project_at
+from memex_v1.code.quoting import counted, listed
 from memex_v1.util.errors import MemexError
 
 if TYPE_CHECKING:
@@ -43,28 +43,28 @@ def import_(
     from memex_v1.knowledge.transfer import export_reader, importing
     from memex_v1.repo.identity import check_id
 
-    login = config_from_flags(neo4j_uri, env_file)
+    config = config_from_flags(neo4j_uri, env_file)
     into = None if project is None else check_id(project)
     path = None if file is None or str(file) == "-" else os.path.expanduser(file)
     if path is None and sys.stdin.isatty():
         raise MemexError("Give the file that `memex export` wrote, or pipe it in.")
-    with open(path or sys.stdin.fileno(), "rb") as stream, open_projects(login=login) as manager:
+    with open(path or sys.stdin.fileno(), "rb") as stream, open_projects(config=config) as manager:
         outcomes = importing.merge(manager.store_of, manager.home, export_reader.read(stream), into)
-    say("\n".join(line for each in outcomes for line in _told(each)) or "It holds no project.")
+    say("\n".join(line for each in outcomes for line in _report(each)) or "It holds no project.")
     with suppress(MemexError):  # outside a repository
-        if not into and len(outcomes) == 1 and project_at(repo) != (id := outcomes[0].project):
+        id = outcomes[0].project if len(outcomes) == 1 else None
+        if id is not None and not into and project_id_of(locate_repo(repo)) != id:
             say(
                 f"This repository is not a checkout of {id}. To use the facts here, run "
                 "`memex init --project-id` with that id, or import with --project."
             )
 
 
-def _told(outcome: ImportOutcome) -> Iterator[str]:
-    from memex_v1.code.quoting import counted, listed
+def _report(outcome: ImportOutcome) -> Iterator[str]:
 
-    project, facts, acts, known, edited, graph, masked = outcome
-    what = f"{counted(facts, 'new fact')} ({counted(acts, 'new act')}, {known} already here)"
-    yield f"{project}: imported {what}{' and the graph' * (graph == 'taken')}."
+    project, facts, events, known, edited, graph, masked = outcome
+    what = f"{counted(facts, 'new fact')} ({counted(events, 'new act')}, {known} already here)"
+    yield f"{project}: imported {what}{' and the graph' if graph == 'taken' else ''}."
     if graph == "kept":
         yield "  It already has a graph, and keeps its own."
     if edited:

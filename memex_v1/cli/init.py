@@ -7,8 +7,9 @@ import typer
 
 from memex_v1.cli._support import store_switch
 from memex_v1.cli._support.options import HERE, EnvFile, Neo4jUri, Repo, locate_repo
-from memex_v1.cli._support.projects import open_projects, progress_bar
+from memex_v1.cli._support.projects import fact_counts, open_projects, progress_bar
 from memex_v1.cli._support.terminal import complain, say
+from memex_v1.code.quoting import counted
 from memex_v1.repo.location import Location
 
 if TYPE_CHECKING:
@@ -44,20 +45,21 @@ def init(
     from memex_v1.repo.config import read_config
 
     location, started = locate_repo(repo), time.monotonic()
-    login = config_from_flags(neo4j_uri, env_file)
-    if store_switch.is_requested(login):
-        store_switch.require_reachable(location, login, project_id)
+    config = config_from_flags(neo4j_uri, env_file)
+    if store_switch.is_requested(config):
+        store_switch.require_reachable(location, config, project_id)
     if project_id is not None:
         with open_projects() as manager:
             _rename(manager, location, project_id)
-    if store_switch.is_requested(login):
-        store_switch.switch(location, login)
-    with open_projects(login=login) as manager:
+    if store_switch.is_requested(config):
+        store_switch.switch(location, config)
+    with open_projects(config=config) as manager:
         project = manager.project(location)
         manager.registry.put(Checkout(location.main.root, project.id, followed=True))
         disk = project.worktree.disk
-        for problem in filter(None, [read_config(disk).problem, read_overrides(disk).problem]):
-            complain(problem)
+        for problem in (read_config(disk).problem, read_overrides(disk).problem):
+            if problem:
+                complain(problem)
         manager.summaries.trim()
         with progress_bar() as progress:
             project.catch_up(progress, afresh=bool(project.store.tip(project.id)))
@@ -68,24 +70,21 @@ def init(
 
 
 def _rename(manager: ProjectManager, location: Location, id: str) -> None:
-    """Its facts come along, unless they are also another checkout's."""
+    """Give the checkout another project id. Its facts follow, unless other checkouts use them."""
     from memex_v1.knowledge.team import membership
     from memex_v1.knowledge.team.channels import TeamChannel
     from memex_v1.repo import identity
 
-    old, store_configs = identity.pinned_id(location), manager.store_configs
+    old, configs = identity.pinned_id(location), manager.store_configs
     sharers = [c for c in manager.registry.checkouts() if c.project == old and c.root.exists()]
-    acts = (
-        manager.store_at(store_configs.stored(old)).events(old)
-        if old != identity.check_id(id)
-        else []
-    )
-    store_configs.copy_config(old, id)
+    is_new = old != identity.check_id(id)
+    events = manager.store_at(configs.stored(old)).events(old) if is_new else []
+    configs.copy_config(old, id)
     is_in_use = old == id or any(checkout.root != location.main.root for checkout in sharers)
-    if acts and is_in_use:
+    if events and is_in_use:
         say(f"The facts of {old} stay with its other checkouts.")
-    elif acts:
-        manager.store_at(store_configs.stored(id)).append(id, acts)
+    elif events:
+        manager.store_at(configs.stored(id)).append(id, events)
         say(f"The facts of {old} are now in {id} too.")
     if (team := TeamChannel.of(manager, old)) and not TeamChannel.of(manager, id):
         complain(
@@ -98,12 +97,9 @@ def _rename(manager: ProjectManager, location: Location, id: str) -> None:
 
 
 def _summary(view: ProjectView) -> str:
-    from memex_v1.code.quoting import counted
     from memex_v1.knowledge.clusters.layout import layout_of
-    from memex_v1.knowledge.model.fact import FactKind
-    from memex_v1.knowledge.storage.protocol import FactFilter
 
     counts = {"file": len(view.graph.modules), "commit": len(view.commits(limit=100_000))}
-    counts |= {kind: view.store.count(view.project, FactFilter(kind=kind)) for kind in FactKind}
+    counts |= fact_counts(view.store, view.project)
     counts["cluster"] = len(layout_of(view).root.parts)
     return ", ".join(counted(count, noun) for noun, count in counts.items())

@@ -51,7 +51,7 @@ def install(
             f"To take memex out, run `memex v1 uninstall {name}`."
         )
     location, home = None if everywhere else locate_repo(repo), state_folder()
-    login = config_from_flags(neo4j_uri, env_file)
+    config = config_from_flags(neo4j_uri, env_file)
     request = InstallRequest(home, location, shared, mcp=not no_mcp)
     plan = host.plan_install(request)
     if not dry_run:
@@ -61,8 +61,8 @@ def install(
         say(f"Already installed in {plan.place}")
     for warning in plan.warnings:
         complain(warning)
-    if store_switch.is_requested(login):
-        store_switch.switch(location, login, dry_run)
+    if store_switch.is_requested(config):
+        store_switch.switch(location, config, dry_run)
     if dry_run:
         return
     if host.guards and location and (mode := get_mode(location)) is not Mode.LIVE:

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,7 +9,7 @@ import typer
 
 from memex_v1.cli._support.options import AsJson, EnvFile, Neo4jUri
 from memex_v1.cli._support.projects import open_projects
-from memex_v1.cli._support.terminal import complain, say
+from memex_v1.cli._support.terminal import complain, say, say_json
 from memex_v1.knowledge.storage.api_keys import KeyRole
 from memex_v1.util.errors import MemexError
 
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
 Name = Annotated[
     str, typer.Argument(metavar="NAME", help="Whose key it is, and so the author of its writes.")
 ]
-Rights = Annotated[
+Role = Annotated[
     KeyRole,
     typer.Option("--role", help="A viewer reads, a contributor writes too, an admin manages keys."),
 ]
@@ -34,18 +33,13 @@ KeyScope = Annotated[
     ),
 ]
 
-keys = typer.Typer(name="keys", no_args_is_help=True, add_completion=False, rich_markup_mode=None)
-
-
-@keys.callback()
-def _group() -> None:
-    """Manage the keys to a team server."""
+keys = typer.Typer(help="Manage the keys to a team server.", no_args_is_help=True)
 
 
 @keys.command()
 def add(
     name: Name,
-    role: Rights = KeyRole.VIEWER,
+    role: Role = KeyRole.VIEWER,
     projects: KeyScope = None,
     neo4j_uri: Neo4jUri = None,
     env_file: EnvFile = None,
@@ -74,13 +68,13 @@ def list_(as_json: AsJson = False, neo4j_uri: Neo4jUri = None, env_file: EnvFile
     none = f"{where} has no keys. Make one with `memex keys add NAME`."
     complain(f"the keys in {where}:" if rows else none)
     if as_json:
-        return say(json.dumps({"keys": rows}, indent=2))
+        say_json({"keys": rows})
+        return
     width = max((len(row["name"]) for row in rows), default=0)
     for row in rows:
         event = "revoked" if row["revoked"] else "created"
         scope = ", ".join(row["projects"]) or "all projects"
         say(f"{row['name']:{width}}  {row['role']:11}  {event} {row[event][:10]}  {scope}")
-    return None
 
 
 @keys.command()
@@ -98,7 +92,7 @@ def _store(uri: str | None, env_file: Path | None) -> Iterator[tuple[Store, str]
     from memex_v1.knowledge.storage.config import config_from_flags
     from memex_v1.knowledge.storage.protocol import Unavailable
 
-    with open_projects(login=config_from_flags(uri, env_file)) as manager:
+    with open_projects(config=config_from_flags(uri, env_file)) as manager:
         where = manager.store_configs.shared_location
         try:
             yield manager.shared, where

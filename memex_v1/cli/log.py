@@ -1,4 +1,3 @@
-import json
 import time
 from collections import Counter
 from dataclasses import asdict
@@ -8,12 +7,13 @@ from typing import Annotated
 
 import typer
 
-from memex_v1.cli._support.guard_db import local_time, open_guard_db
+from memex_v1.cli._support.guard_db import open_guard_db
 from memex_v1.cli._support.options import HERE, AsJson, Repo, UnusedRepo, locate_repo
-from memex_v1.cli._support.terminal import say
+from memex_v1.cli._support.terminal import local_time, say, say_json
 from memex_v1.code import quoting
+from memex_v1.code.quoting import counted
 from memex_v1.guard.events import AgentId
-from memex_v1.guard.history import verdict_log as verdicts
+from memex_v1.guard.history import verdict_log
 from memex_v1.guard.notices.agent_names import agent_name
 from memex_v1.util import limits
 from memex_v1.util.errors import MemexError
@@ -26,14 +26,13 @@ class VerdictLabel(StrEnum):
 
 Everything = Annotated[bool, typer.Option("--all", help="Also show the edits that passed.")]
 Limit = Annotated[
-    int,
-    typer.Option("--limit", "-n", min=1, max=2**31, metavar="N", help="Show the latest N."),
+    int, typer.Option("--limit", "-n", min=1, max=2**31, metavar="N", help="Show the latest N.")
 ]
 Days = Annotated[
     int, typer.Option("--days", min=1, max=limits.KEPT_DAYS, metavar="N", help="Look back N days.")
 ]
 
-log = typer.Typer(name="log", add_completion=False, rich_markup_mode=None)
+log = typer.Typer()
 
 
 @log.callback(invoke_without_command=True)
@@ -52,11 +51,12 @@ def show(
     if context.invoked_subcommand:
         context.default_map = {context.invoked_subcommand: {"repo": repo}}
         return
-    root, wanted = locate_repo(repo).root, ["hold", "advise", *["pass"] * everything]
+    root = locate_repo(repo).root
+    verdicts = ["hold", "advise", "pass"] if everything else ["hold", "advise"]
     with open_guard_db() as database:
-        entries = verdicts.latest(database, root, wanted, limit)
+        entries = verdict_log.latest(database, root, verdicts, limit)
     if as_json:
-        say(json.dumps([{"id": id, **asdict(entry)} for id, entry in entries.items()], indent=2))
+        say_json([{"id": id, **asdict(entry)} for id, entry in entries.items()])
     elif entries:
         say("\n\n".join(_in_full(id, entry) for id, entry in entries.items()))
     else:
@@ -64,15 +64,16 @@ def show(
         say(f"No {kind} in {root}.")
 
 
-def headline(id: int, entry: verdicts.VerdictEntry) -> str:
-    remarks = [entry.mode] * (entry.mode != "live") + [entry.label] * bool(entry.label)
-    verdict = entry.verdict + "".join(f", {remark}" for remark in remarks)
+def headline(id: int, entry: verdict_log.VerdictEntry) -> str:
+    verdict = entry.verdict if entry.mode == "live" else f"{entry.verdict}, {entry.mode}"
+    if entry.label:
+        verdict += f", {entry.label}"
     subject = entry.command or ", ".join(map(quoting.name, entry.files[:3]))
     agent = agent_name(AgentId(entry.host, entry.session, entry.subagent))
     return f"#{id}  {local_time(entry.time)}  {verdict}: {subject}  ({agent})"
 
 
-def _in_full(id: int, entry: verdicts.VerdictEntry) -> str:
+def _in_full(id: int, entry: verdict_log.VerdictEntry) -> str:
     read = [f"{quoting.name(read['file'])} lines {read['lines']}" for read in entry.read]
     changed = [
         " ".join(map(quoting.name, filter(None, (change["file"], change["symbol"]))))
@@ -80,9 +81,12 @@ def _in_full(id: int, entry: verdicts.VerdictEntry) -> str:
         for change in entry.changes
     ]
     lines = [headline(id, entry)]
-    lines += [f"  read:    {'; '.join(read)}"] if read else []
-    lines += [f"  changed: {'; '.join(changed)}"] if changed else []
-    lines += ["", indent(entry.notice, "    ")] if entry.notice else []
+    if read:
+        lines.append(f"  read:    {'; '.join(read)}")
+    if changed:
+        lines.append(f"  changed: {'; '.join(changed)}")
+    if entry.notice:
+        lines += ["", indent(entry.notice, "    ")]
     return "\n".join(lines)
 
 
@@ -94,7 +98,7 @@ def label(
 ) -> None:
     """Record whether a hold or a piece of advice was worth it."""
     with open_guard_db() as database:
-        if not verdicts.set_label(database, id, label):
+        if not verdict_log.set_label(database, id, label):
             raise MemexError(f"There is no hold or advice #{id}. `memex v1 log` lists them.")
     say(f"#{id} is labelled {label}.")
 
@@ -104,20 +108,20 @@ def summary(days: Days = 7, as_json: AsJson = False, repo: Repo = HERE) -> None:
     """Count verdicts and labels, to judge a week of shadow mode."""
     root = locate_repo(repo).root
     with open_guard_db() as database:
-        tallies = verdicts.counts(database, root, time.time() - days * 86_400)
+        tallies = verdict_log.counts(database, root, time.time() - days * 86_400)
     counts = {verdict: Counter[str]() for verdict in ("pass", "advise", "hold")}
     for verdict, label, times in tallies:
         counts[verdict].update({"total": times, label or "unlabelled": times})
     if as_json:
         keys = ("total", *VerdictLabel, "unlabelled")
         report = {verdict: {key: found[key] for key in keys} for verdict, found in counts.items()}
-        say(json.dumps({"days": days, **report}, indent=2))
+        say_json({"days": days, **report})
         return
     total = sum(found["total"] for found in counts.values())
-    say(
-        f"{quoting.counted(total, 'verdict')} in {root} in the last {quoting.counted(days, 'day')}."
-    )
-    for verdict, title in (("hold", "Held"), ("advise", "Advised")) if total else ():
+    say(f"{counted(total, 'verdict')} in {root} in the last {counted(days, 'day')}.")
+    if not total:
+        return
+    for verdict, title in (("hold", "Held"), ("advise", "Advised")):
         found = counts[verdict]
         labels = ", ".join(f"{found[key]} {key}" for key in (*VerdictLabel, "unlabelled"))
         say(f"{title}: {found['total']} ({100 * found['total'] / total:.1f} per 100): {labels}.")

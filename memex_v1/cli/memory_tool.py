@@ -7,7 +7,6 @@ import typer
 from memex_v1.cli._support.options import HERE, Repo, locate_repo
 from memex_v1.cli._support.terminal import complain
 from memex_v1.cli.serve import Port
-from memex_v1.serve.http.auth import TOKEN_FILE, owner_token
 from memex_v1.util.home import make_private, state_folder
 
 
@@ -16,22 +15,17 @@ class MemoryToolTransport(StrEnum):
     HTTP = "http"
 
 
-Way = Annotated[
+Via = Annotated[
     MemoryToolTransport, typer.Option("--transport", help="HTTP is on loopback, with a token.")
 ]
 
 memory_tool = typer.Typer(
-    name="memory-tool", no_args_is_help=True, add_completion=False, rich_markup_mode=None
+    help="Back Anthropic's memory tool with this repository.", no_args_is_help=True
 )
 
 
-@memory_tool.callback()
-def _group() -> None:
-    """Back Anthropic's memory tool with this repository."""
-
-
 @memory_tool.command()
-def serve(repo: Repo = HERE, transport: Way = MemoryToolTransport.STDIO, port: Port = 7464) -> None:
+def serve(repo: Repo = HERE, transport: Via = MemoryToolTransport.STDIO, port: Port = 7464) -> None:
     """Carry out the memory tool's commands for a program.
 
     Send the tool's input as JSON, on one line or in a POST to /memory. The result is
@@ -51,11 +45,11 @@ def serve(repo: Repo = HERE, transport: Way = MemoryToolTransport.STDIO, port: P
 
     import anyio
 
-    from memex_v1.serve.http import listening
+    from memex_v1.serve.http import auth, listening
     from memex_v1.serve.memory_tool import http
 
-    listener, token = listening.listen(port), owner_token(home)
+    listener, token = listening.listen(port), auth.owner_token(home)
     address = f"http://{listening.HOST}:{listener.getsockname()[1]}{http.PATH}"
-    complain(f"serving {address}; its bearer token is in {home / TOKEN_FILE}")
+    complain(f"serving {address}; its bearer token is in {home / auth.TOKEN_FILE}")
     backend.warm_up()
     anyio.run(http.serve, backend, listener, token)

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import os
 import sys
 import time
 from collections.abc import Iterator
@@ -12,9 +11,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memex_v1.cli._support.options import HERE, Repo, locate_repo
-from memex_v1.cli._support.projects import open_projects, progress_bar
-from memex_v1.cli._support.terminal import say
+from memex_v1.cli._support.options import HERE, Repo, key_from_environment, locate_repo
+from memex_v1.cli._support.projects import open_project, progress_bar
+from memex_v1.cli._support.terminal import local_time, say
+from memex_v1.code.quoting import counted
 from memex_v1.knowledge.llm.providers import PROVIDER_DEFAULTS, Provider
 from memex_v1.util.errors import MemexError
 
@@ -29,7 +29,7 @@ memex will send this project's commits to {model} at {base_url}, at your key's e
   Never    uncommitted work, secret files, excluded files, or files that a host may not read
 Values that look like credentials are masked, but one that does not look like one is sent."""
 
-Which = Annotated[Provider, typer.Argument(metavar="PROVIDER", help="Whose API to call.")]
+OneProvider = Annotated[Provider, typer.Argument(metavar="PROVIDER", help="Whose API to call.")]
 Name = Annotated[
     str, typer.Option("--model", metavar="NAME", help="By default, a quick and cheap one.")
 ]
@@ -37,7 +37,7 @@ BaseUrl = Annotated[
     str, typer.Option("--base-url", metavar="URL", help="A gateway; by default, the provider.")
 ]
 
-model = typer.Typer(name="model", add_completion=False, rich_markup_mode=None)
+model = typer.Typer()
 
 
 @model.callback(invoke_without_command=True)
@@ -52,7 +52,6 @@ def _group(context: typer.Context, repo: Repo = HERE) -> None:
 @model.command()
 def status(repo: Repo = HERE) -> None:
     """Show the model, what is waiting, and the last failure."""
-    from memex_v1.code.quoting import counted
     from memex_v1.knowledge.answers.render import ago
 
     with _distiller(repo) as distiller:
@@ -63,21 +62,21 @@ def status(repo: Repo = HERE) -> None:
     failed = sum(entry.failures > 0 for entry in waiting)
     say(f"Project       {distiller.project}")
     say(f"Model         {consent.model} ({consent.provider}) at {consent.base_url}")
-    say(f"Waiting       {counted(len(waiting), 'commit')}" + f", {failed} to retry" * bool(failed))
+    retries = f", {failed} to retry" if failed else ""
+    say(f"Waiting       {counted(len(waiting), 'commit')}{retries}")
     if backoff.reason:
         say(f"Last failure  {ago(backoff.failed, time.time())}: {backoff.reason}.")
     if (due := max(backoff.due, min((entry.due for entry in waiting), default=0))) > time.time():
-        say(f"Next request  from {time.strftime('%Y-%m-%d %H:%M', time.localtime(due))}")
+        say(f"Next request  from {local_time(due, '%Y-%m-%d %H:%M')}")
 
 
 @model.command()
-def on(provider: Which, name: Name = "", base_url: BaseUrl = "", repo: Repo = HERE) -> None:
+def on(provider: OneProvider, name: Name = "", base_url: BaseUrl = "", repo: Repo = HERE) -> None:
     """Opt in: send this project's commits to a model, from this machine.
 
     The key comes from ANTHROPIC_API_KEY, or GEMINI_API_KEY or GOOGLE_API_KEY, or else a hidden
     prompt. It is kept in the state folder, in a file that only you can read.
     """
-    from memex_v1.code.quoting import counted
     from memex_v1.knowledge.llm.consent import Consent
     from memex_v1.knowledge.llm.distiller import BACKLOG
 
@@ -99,32 +98,25 @@ def off(repo: Repo = HERE) -> None:
     """Opt out, and delete the stored key. The decisions that were distilled stay."""
     from memex_v1.knowledge.llm.consent import Consents
 
-    location = locate_repo(repo)
-    with open_projects() as manager:
-        project = manager.project(location).id
-        Consents(manager.home, manager.registry).delete(project)
-    say(f"Off for {project}: nothing more is sent, and no key is stored.")
+    with open_project(repo) as (manager, project):
+        Consents(manager.home, manager.registry).delete(project.id)
+    say(f"Off for {project.id}: nothing more is sent, and no key is stored.")
 
 
 @model.command()
 def distil(repo: Repo = HERE) -> None:
     """Distil the commits that are waiting now, in the foreground."""
-    from memex_v1.code.quoting import counted
 
     with _distiller(repo) as distiller:
         if distiller.consent is None:
             raise MemexError(_OFF.format(distiller.project))
         with progress_bar() as progress:
             distiller.run_now(progress)
-        commits, found = (
-            counted(distiller.distilled, "commit"),
-            counted(distiller.found, "decision"),
-        )
-        say(f"Distilled {commits} into {found}.")
+        commits = counted(distiller.distilled, "commit")
+        say(f"Distilled {commits} into {counted(distiller.found, 'decision')}.")
         if distiller.consent and (left := len(distiller.waiting())):
-            raise MemexError(
-                f"{counted(left, 'commit')} left for later: {distiller.backoff.reason}."
-            )
+            reason = distiller.backoff.reason
+            raise MemexError(f"{counted(left, 'commit')} left for later: {reason}.")
 
 
 @contextmanager
@@ -132,9 +124,8 @@ def _distiller(repo: Path, opting_in: bool = False) -> Iterator[Distiller]:
     from memex_v1.hosts.denied_paths import denied_in
     from memex_v1.knowledge.llm.distiller import Distiller
 
-    location = locate_repo(repo)
-    with open_projects() as manager:
-        project = manager.project(location)
+    with open_project(repo) as (manager, project):
+        location = project.worktree.location
         with closing(Distiller(manager, project.id, location, denied_in)) as distiller:
             if opting_in or distiller.consent:
                 with progress_bar() as progress:
@@ -143,20 +134,17 @@ def _distiller(repo: Path, opting_in: bool = False) -> Iterator[Distiller]:
 
 
 def _require_sdk(provider: Provider) -> None:
+    defaults = PROVIDER_DEFAULTS[provider]
     with suppress(ModuleNotFoundError):
-        if find_spec(PROVIDER_DEFAULTS[provider].sdk):
+        if find_spec(defaults.sdk):
             return
-    raise MemexError(
-        f"The {provider} SDK is missing. Install '{PROVIDER_DEFAULTS[provider].distribution}'."
-    )
+    raise MemexError(f"The {provider} SDK is missing. Install '{defaults.distribution}'.")
 
 
 def _key(provider: Provider) -> str:
     variables = PROVIDER_DEFAULTS[provider].variables
-    for variable in variables:
-        if key := os.environ.get(variable, "").strip():
-            say(f"The key is taken from {variable}.")
-            return key
+    if key := key_from_environment(*variables):
+        return key
     if not sys.stdin.isatty():
         raise MemexError(f"There is no key. Set {variables[0]}, or run this in a terminal.")
     return getpass("API key (hidden): ").strip()

@@ -8,6 +8,7 @@ from memex_v1.cli._support.options import HERE, DryRun, Repo
 from memex_v1.cli._support.projects import open_projects
 from memex_v1.cli._support.terminal import say
 from memex_v1.cli._support.transfer import AllProjects, OneProject, selected_stores
+from memex_v1.code.quoting import counted
 from memex_v1.util.errors import MemexError
 
 Days = Annotated[
@@ -36,7 +37,6 @@ def prune(
     They may be live, archived or deleted. Decisions and problems are never pruned. Try --dry-run
     first.
     """
-    from memex_v1.code.quoting import counted
     from memex_v1.knowledge.storage.archive import IdleFilter
     from memex_v1.knowledge.transfer import pruning
 

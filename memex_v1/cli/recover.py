@@ -1,13 +1,12 @@
-import json
 import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from memex_v1.cli._support.guard_db import local_time, open_guard_db
+from memex_v1.cli._support.guard_db import open_guard_db
 from memex_v1.cli._support.options import HERE, AsJson, Repo, locate_repo
-from memex_v1.cli._support.terminal import say
+from memex_v1.cli._support.terminal import local_time, say, say_json
 from memex_v1.code import quoting
 from memex_v1.guard.history.backups import Backup, Backups
 from memex_v1.repo.location import locate
@@ -32,51 +31,54 @@ def recover(id: Id = None, to: Target = None, as_json: AsJson = False, repo: Rep
     location = locate_repo(repo)
     root = location.root
     with open_guard_db() as database:
-        copies = Backups(database)
-        kept = copies.of(location)
+        backups = Backups(database)
+        kept = backups.of(location)
         if id is None:
             if to:
                 raise MemexError("--to needs the ID of a copy. `memex v1 recover` lists them.")
-            return _list(kept, root, as_json)
-        copy = next((copy for copy in kept if copy.id == id), None)
-        if copy is None:
+            _list(kept, root, as_json)
+            return
+        backup = next((backup for backup in kept if backup.id == id), None)
+        if backup is None:
             raise MemexError(f"There is no copy #{id} in {root}. `memex v1 recover` lists them.")
         if to and os.path.lexists(to):
             raise MemexError(f"{to} exists. Give --to the name of a new file.")
-        target = to or _make_way(copies, copy)
-        _write(target, copies.data(copy), copy.executable)
+        target = to or _back_up_target(backups, backup)
+        _write(target, backups.data(backup), backup.executable)
     say(f"Restored #{id} to {target}.")
-    if not copy.exact:
+    if not backup.exact:
         say("Credential-looking values were not kept: fill in each [hidden].")
-    return None
 
 
 def _list(kept: list[Backup], root: Path, as_json: bool) -> None:
     if as_json:
-        return say(json.dumps([copy._asdict() for copy in kept], indent=2))
-    for copy in kept:
-        size = quoting.counted(copy.size, "byte") + ("" if copy.exact else ", without its secrets")
-        when, path = local_time(copy.time), quoting.name(copy.path)
-        path += "" if copy.worktree == str(root) else f" in {copy.worktree}"
-        say(f"#{copy.id}  {when}  {path} ({size}), before {copy.cause}")
-    return say("\nPut one back with `memex v1 recover ID`." if kept else f"No copies in {root}.")
+        say_json([backup._asdict() for backup in kept])
+        return
+    for backup in kept:
+        size = quoting.counted(backup.size, "byte") + (
+            "" if backup.exact else ", without its secrets"
+        )
+        when, path = local_time(backup.time), quoting.name(backup.path)
+        path += "" if backup.worktree == str(root) else f" in {backup.worktree}"
+        say(f"#{backup.id}  {when}  {path} ({size}), before {backup.cause}")
+    say("\nPut one back with `memex v1 recover ID`." if kept else f"No copies in {root}.")
 
 
-def _make_way(copies: Backups, copy: Backup) -> Path:
-    """Keep what the copy is about to replace, and refuse if that cannot be done exactly."""
-    root = Path(copy.worktree)
-    target, location = Path(os.path.realpath(root / copy.path)), locate(root)
-    elsewhere = f"Use `memex v1 recover {copy.id} --to FILE`."
+def _back_up_target(backups: Backups, backup: Backup) -> Path:
+    """Back up the file that `backup` will replace and return its path, or refuse if inexact."""
+    root = Path(backup.worktree)
+    target, location = Path(os.path.realpath(root / backup.path)), locate(root)
+    elsewhere = f"Use `memex v1 recover {backup.id} --to FILE`."
     if location is None or location.root != root:
         raise MemexError(f"The worktree {root} is gone. {elsewhere}")
     if not target.is_relative_to(root):
-        raise MemexError(f"{copy.path} now leads out of {root}. {elsewhere}")
+        raise MemexError(f"{backup.path} now leads out of {root}. {elsewhere}")
     if target.exists():
-        replaced = copies.keep(location, copy.path, f"`memex v1 recover {copy.id}`")
+        replaced = backups.keep(location, backup.path, f"`memex v1 recover {backup.id}`")
         if replaced is None or not replaced.exact:
-            raise MemexError(f"What is at {copy.path} now could not be kept in turn. {elsewhere}")
-        if replaced.id != copy.id:
-            say(f"Kept the present {quoting.name(copy.path)} as #{replaced.id}.")
+            raise MemexError(f"What is at {backup.path} now could not be kept in turn. {elsewhere}")
+        if replaced.id != backup.id:
+            say(f"Kept the present {quoting.name(backup.path)} as #{replaced.id}.")
     return target
 
 

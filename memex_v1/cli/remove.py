@@ -7,10 +7,11 @@ import typer
 from memex_v1.cli._support.options import HERE, EnvFile, Neo4jUri, Repo
 from memex_v1.cli._support.projects import complain_once, open_projects
 from memex_v1.cli._support.terminal import say
+from memex_v1.code.quoting import counted
 from memex_v1.repo.location import locate
 from memex_v1.util.errors import MemexError
 
-Which = Annotated[
+IdOrPath = Annotated[
     str | None,
     typer.Argument(
         metavar="PROJECT", help="An id or a path from `memex list`; by default, this one."
@@ -23,7 +24,7 @@ Yes = Annotated[bool, typer.Option("--yes", help="Confirm --purge.")]
 
 
 def remove(
-    which: Which = None,
+    which: IdOrPath = None,
     purge: Purge = False,
     yes: Yes = False,
     neo4j_uri: Neo4jUri = None,
@@ -34,20 +35,21 @@ def remove(
 
     Its facts stay, the tools still answer, and `memex init` takes it up again.
     """
-    from memex_v1.code.quoting import counted
     from memex_v1.knowledge.storage.config import config_from_flags
     from memex_v1.knowledge.storage.protocol import FactFilter
 
     path = Path(os.path.realpath(os.path.expanduser(which or repo)))
     location = locate(path) if path.exists() else None
     root = location.main.root if location else path
-    login = config_from_flags(neo4j_uri, env_file)
-    with open_projects(login=login) as manager:
+    config = config_from_flags(neo4j_uri, env_file)
+    with open_projects(config=config) as manager:
         known = manager.registry.checkouts()
         chosen = [c for c in known if c.project == which] or [c for c in known if c.root == root]
-        is_id = which and not chosen and which in manager.projects(complain_once())
-        id = chosen[0].project if chosen else which if is_id else None
-        if id is None:
+        if chosen:
+            id = chosen[0].project
+        elif which and which in manager.projects(complain_once()):
+            id = which
+        else:
             raise MemexError(
                 f"memex does not know {which or root}. `memex list` shows what it knows."
             )
@@ -64,9 +66,8 @@ def remove(
             raise MemexError(
                 f"This would delete {id} and its {facts}, for good. Add --yes to do so."
             )
-        if login and not manager.store_configs.is_stored(
-            id
-        ):  # this machine keeps its own elsewhere
+        # The flags may name a store other than the one that this machine uses for the project.
+        if config and not manager.store_configs.is_stored(id):
             manager.shared.purge(id)
         else:
             manager.purge(id)

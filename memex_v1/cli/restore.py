@@ -6,6 +6,7 @@ import typer
 
 from memex_v1.cli._support.options import HERE, UnusedRepo
 from memex_v1.cli._support.terminal import say
+from memex_v1.code.quoting import counted
 from memex_v1.util.errors import MemexError
 from memex_v1.util.home import state_folder
 
@@ -19,7 +20,6 @@ def restore(file: File, yes: Yes = False, repo: UnusedRepo = HERE) -> None:
     What it replaces is kept. Running servers answer from the backup at once. What is kept in
     Neo4j is left as it is.
     """
-    from memex_v1.code.quoting import counted
     from memex_v1.knowledge.projects.manager import friendly_errors
     from memex_v1.knowledge.storage.sqlite import backups
 

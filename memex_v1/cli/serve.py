@@ -18,11 +18,11 @@ class McpTransport(StrEnum):
     BOTH = "both"
 
 
-Served = Annotated[
+ServedRepo = Annotated[
     Path | None,
     typer.Option("--repo", metavar="PATH", help="The repository to serve, if it is not this one."),
 ]
-Way = Annotated[
+Via = Annotated[
     McpTransport, typer.Option("--transport", help="HTTP always takes a key or a token.")
 ]
 Port = Annotated[
@@ -41,8 +41,8 @@ Toolsets = Annotated[
 
 
 def serve(
-    repo: Served = None,
-    transport: Way = McpTransport.STDIO,
+    repo: ServedRepo = None,
+    transport: Via = McpTransport.STDIO,
     host: Host = "127.0.0.1",
     port: Port = 7463,
     rate: Rate = 3_000,
@@ -65,17 +65,16 @@ def serve(
     toolsets = set(tools.lower().replace(",", " ").split())
     if not toolsets or toolsets - TOOLSETS.keys():
         raise typer.BadParameter(f"{tools!a} is no set of tools. Give graph, memory or both.")
-    home, login = make_private(state_folder()), config_from_flags(neo4j_uri, env_file)
-    service = QueryService(
-        home, locate_repo(repo).root if repo else Path.cwd(), login=login, write_log=complain
-    )
+    home, config = make_private(state_folder()), config_from_flags(neo4j_uri, env_file)
+    root = locate_repo(repo).root if repo else Path.cwd()
+    service = QueryService(home, root, login=config, write_log=complain)
     server, app = build_server(service, toolsets), None
     if transport is not McpTransport.STDIO:
         from memex_v1.serve.http import listening
         from memex_v1.serve.team.app import TeamServer
 
-        if login is None and (uri := os.environ.get("NEO4J_URI", "").strip()):
-            config_from_flags(uri, None)  # unlike an outage, a wrong address will not pass
+        if config is None and (uri := os.environ.get("NEO4J_URI", "").strip()):
+            config_from_flags(uri, None)  # a malformed address fails now; an outage may end
         app = TeamServer(server, service, listening.listen(port, host), rate)
         # Uvicorn lets the requests under way finish, and then passes the signal on to this.
         signal.signal(signal.SIGTERM, lambda *_: os._exit(0))

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import json
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
@@ -12,14 +11,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from memex_v1.cli._support.options import HERE, AsJson, locate_repo
-from memex_v1.cli._support.projects import complain_once, open_projects
-from memex_v1.cli._support.terminal import say
+from memex_v1.cli._support.projects import complain_once, open_projects, project_id_of
+from memex_v1.cli._support.terminal import say, say_json
 from memex_v1.repo.location import Location, first_line, locate
 from memex_v1.util.home import state_folder
+from memex_v1.util.json_types import Json
 
 if TYPE_CHECKING:
     from memex_v1.guard.history.verdict_log import DailyCount
-    from memex_v1.knowledge.answers.stats import Json
     from memex_v1.knowledge.storage.registry import Checkout
 
 Scope = Annotated[
@@ -32,6 +31,7 @@ Scope = Annotated[
 ]
 
 _PERIODS = "today", "7 days", "30 days", "lifetime"
+_project_id = cache(project_id_of)
 
 
 def stats(as_json: AsJson = False, repo: Scope = None) -> None:
@@ -41,7 +41,10 @@ def stats(as_json: AsJson = False, repo: Scope = None) -> None:
     """
     location = locate(HERE) if repo is None else locate_repo(repo)
     report = _report(location, date.today())
-    say(json.dumps(report, indent=2) if as_json else "\n".join(_lines(report, location)))
+    if as_json:
+        say_json(report)
+    else:
+        say("\n".join(_lines(report, location)))
 
 
 def _report(location: Location | None, today: date) -> Json:
@@ -53,7 +56,7 @@ def _report(location: Location | None, today: date) -> Json:
     with open_guard_db() as database:
         holds = [row for row in verdict_log.daily(database) if row.verdict == "hold"]
     if location:
-        roots = _own({row.worktree for row in holds}, location, checkouts)
+        roots = _roots_of_project({row.worktree for row in holds}, location, checkouts)
         holds = [row for row in holds if row.worktree in roots]
     return report | {"holds": by_period(holds, today, _held, "host")}
 
@@ -69,42 +72,43 @@ def _knowledge(location: Location | None, today: date) -> tuple[Json, list[Check
         return report([], today), []
     with open_projects() as manager, ExitStack() as stack:
         checkouts = manager.registry.checkouts()
-        places = {_project(location): location} if location else _checked_out(checkouts)
+        places = {_project_id(location): location} if location else _checked_out(checkouts)
         worktrees = {
             id: stack.enter_context(closing(Worktree(place, ContentStore(), watch=False)))
             for id, place in places.items()
         }
         stores = manager.stores(places) if location else manager.stores(missed=complain_once())
-        views = [
-            view_without_indexing(store, id, worktrees.get(id)) for id, store in stores.items()
-        ]
+        views = [view_without_indexing(stores[id], id, worktrees.get(id)) for id in stores]
         return report(views, today), checkouts
 
 
 def _checked_out(checkouts: Sequence[Checkout]) -> dict[str, Location]:
     found = ((each.project, _worktree_at(each.root)) for each in reversed(checkouts))
-    return {id: place for id, place in found if place and _project(place) == id}
+    return {id: place for id, place in found if place and _project_id(place) == id}
 
 
-def _own(roots: Iterable[Path], location: Location, checkouts: Sequence[Checkout]) -> set[Path]:
-    """Those of the guard's worktrees that are, or were, of the same project."""
-    id, owners = _project(location), {each.root: each.project for each in checkouts}
+def _roots_of_project(
+    roots: Iterable[Path], location: Location, checkouts: Sequence[Checkout]
+) -> set[Path]:
+    """Select the worktree roots that belong, or once belonged, to the project at `location`."""
+    id, owners = _project_id(location), {each.root: each.project for each in checkouts}
     clones = [location, *(_worktree_at(root) for root in owners if owners[root] == id)]
-    unpruned = {root for clone in clones if clone for root in _linked(clone)}
+    unpruned = {root for clone in clones if clone for root in _linked_roots(clone)}
 
     def is_own(root: Path) -> bool:
         if not _worktree_at(root) and (root in unpruned or root in owners):
             return root in unpruned or owners[root] == id
         around = locate(root)  # itself, or the checkout that it was deleted from
         return around is not None and (
-            around.common_dir == location.common_dir or (bool(id) and _project(around.main) == id)
+            around.common_dir == location.common_dir
+            or (bool(id) and _project_id(around.main) == id)
         )
 
     return set(filter(is_own, roots))
 
 
-def _linked(location: Location) -> Iterator[Path]:
-    """Git remembers a worktree whose folder was deleted, until it is pruned."""
+def _linked_roots(location: Location) -> Iterator[Path]:
+    """Yield the roots of the linked worktrees, even deleted ones that git has not pruned."""
     for pointer in location.common_dir.glob("worktrees/*/gitdir"):
         yield Path(os.path.normpath(pointer.parent / first_line(str(pointer)))).parent
 
@@ -113,23 +117,16 @@ def _worktree_at(root: Path) -> Location | None:
     return found if (found := locate(root)) and found.root == root else None
 
 
-@cache
-def _project(location: Location) -> str:
-    from memex_v1.repo.git import Git
-    from memex_v1.repo.identity import project_id
-
-    return project_id(location, Git(location))
-
-
 def _held(rows: Sequence[DailyCount]) -> Json:
     return {mode: sum(r.times for r in rows if r.mode == mode) for mode in ("live", "shadow")}
 
 
 def _lines(report: Json, location: Location | None) -> Iterator[str]:
     projects = report["projects"]
-    yield (
-        next(iter(projects), str(location.root)) if location else f"All projects ({len(projects)})"
-    )
+    if location:
+        yield next(iter(projects), str(location.root))
+    else:
+        yield f"All projects ({len(projects)})"
     yield ""
     yield _row("", _PERIODS)
     yield from _usage(list(report["usage"].values()))
@@ -176,13 +173,13 @@ def _decisions(health: Json) -> Iterator[str]:
         return _counts(title, [health], key) + (f"  ({mined:,} mined)" if mined else "")
 
     yield line("Live decisions", "live")
-    for key in ("validated", "unvalidated", "stale", "code_changed", "possible_conflicts"):
-        if health["live"]:
+    if health["live"]:
+        for key in ("validated", "unvalidated", "stale", "code_changed", "possible_conflicts"):
             yield line(f"  {key.replace('_', ' ')}", key)
     yield line("Ended decisions", "ended")
     last = health["last_review"] and datetime.fromisoformat(health["last_review"]).astimezone()
     is_due = any(health[key] for key in ("unvalidated", "code_changed", "possible_conflicts"))
-    advice = "  (run `memex review`)" * is_due
+    advice = "  (run `memex review`)" if is_due else ""
     yield _row("Last review", [f"{last:%Y-%m-%d}" if last else "never"]) + advice
 
 

@@ -39,11 +39,11 @@ def status(watch: Watch = False, repo: Repo = HERE) -> None:
             with open_guard_db() as database:
                 text = "\n".join(_report(location, database))
             if not watch:
-                return say(text)
+                say(text)
+                return
             if text != shown:
                 redraw(shown := text)
             time.sleep(_REFRESH_SECONDS)
-    return None
 
 
 def _report(location: Location, database: Database) -> Iterator[str]:

@@ -1,21 +1,22 @@
 from __future__ import annotations
 
-import os
 import sys
 from getpass import getpass
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from memex_v1.cli._support.options import key_from_environment
 from memex_v1.cli._support.projects import complain_once, open_projects, progress_bar
 from memex_v1.cli._support.terminal import say
+from memex_v1.code.quoting import counted
 from memex_v1.util.errors import MemexError
 
 if TYPE_CHECKING:
     from memex_v1.knowledge.projects.manager import ProjectManager
 
-_KEY = "MEMEX_VECTORS_KEY"
-_STRIDE = 64  # facts between two moves of the progress bar
+_KEY_VARIABLE = "MEMEX_VECTORS_KEY"
+_BATCH = 64  # facts between two moves of the progress bar
 _TERMS = """\
 memex will send text from all your projects to {name} at {url}:
   What     the start of each stored note, decision and problem, and what is searched for
@@ -40,7 +41,7 @@ Url = Annotated[
 Name = Annotated[str, typer.Option("--model", metavar="NAME", help="The server's model.")]
 AskKey = Annotated[bool, typer.Option("--ask-key", help="Prompt for the server's API key.")]
 
-vectors = typer.Typer(name="vectors", add_completion=False, rich_markup_mode=None)
+vectors = typer.Typer()
 
 
 @vectors.callback(invoke_without_command=True)
@@ -57,18 +58,20 @@ def status() -> None:
 
     with open_projects() as manager:
         semantic = manager.semantic
-        if (choice := semantic.configs.current) is None:
+        if (config := semantic.configs.current) is None:
             say("Vectors are off, and search goes by keywords. `memex vectors use` turns them on.")
             return
         semantic.near("", "Does it answer?", FactFilter(limit=1))
-        say(f"Model    {choice.name}, {choice.width} dimensions")
-        say(f"Server   {choice.url}" if choice.url else f"Folder   {choice.folder}")
+        say(f"Model    {config.name}, {config.width} dimensions")
+        say(f"Server   {config.url}" if config.url else f"Folder   {config.folder}")
         for project in manager.stores(missed=complain_once()):
             embedded, total = semantic.coverage(project)
             if total:
-                waiting = ", more to come" * (embedded < total and semantic.is_behind(project))
+                waiting = (
+                    ", more to come" if embedded < total and semantic.is_behind(project) else ""
+                )
                 say(f"Vectors  {embedded:,} of {total:,} facts in {project}{waiting}")
-        _require_answers(manager)
+        _raise_if_failing(manager)
 
 
 @vectors.command()
@@ -78,7 +81,6 @@ def use(source: Source = "", url: Url = "", name: Name = "", ask_key: AskKey = F
     A server's key, if it needs one, comes from MEMEX_VECTORS_KEY or --ask-key. It is kept in the
     state folder, in a file that only you can read.
     """
-    from memex_v1.code.quoting import counted
     from memex_v1.knowledge.vectors.config import DEFAULT_MODEL, VectorConfig
 
     if (url or name or ask_key) and (source or not (url and name)):
@@ -87,17 +89,17 @@ def use(source: Source = "", url: Url = "", name: Name = "", ask_key: AskKey = F
         )
     if "://" in source:
         raise MemexError("Give a model as OWNER/NAME, or a server as --url URL --model NAME.")
-    choice = (
-        VectorConfig.endpoint(url, name) if url else VectorConfig.local(source or DEFAULT_MODEL)
-    )
     if url:
-        say(_TERMS.format(**choice._asdict()))
-    key = _key(ask_key) if url else ""
+        config = VectorConfig.endpoint(url, name)
+        say(_TERMS.format(**config._asdict()))
+        key = _key(ask_key)
+    else:
+        config, key = VectorConfig.local(source or DEFAULT_MODEL), ""
     with open_projects() as manager:
-        manager.semantic.configs.save(choice, key)
-        say(f"Using {choice.name}. `memex vectors off` stops this.")
-        say(f"Embedded {counted(_fill(manager), 'fact')}.")
-        _require_answers(manager)
+        manager.semantic.configs.save(config, key)
+        say(f"Using {config.name}. `memex vectors off` stops this.")
+        say(f"Embedded {counted(_embed_all(manager), 'fact')}.")
+        _raise_if_failing(manager)
 
 
 @vectors.command()
@@ -108,28 +110,26 @@ def off() -> None:
     say("Vectors are off: no model is used, nothing is sent, and no key is stored.")
 
 
-def _fill(manager: ProjectManager) -> int:
+def _embed_all(manager: ProjectManager) -> int:
     semantic, count = manager.semantic, 0
     with progress_bar() as progress:
         for project in manager.stores(missed=complain_once()):
             done, total = semantic.coverage(project)
-            while more := semantic.backfill(project, _STRIDE):
+            while more := semantic.backfill(project, _BATCH):
                 count, done = count + more, done + more
                 progress("Embedding", min(done, total), total)
     return count
 
 
-def _require_answers(manager: ProjectManager) -> None:
+def _raise_if_failing(manager: ProjectManager) -> None:
     if trouble := manager.semantic.trouble:
         raise MemexError(f"{trouble} Until then, search goes by keywords.")
 
 
 def _key(ask: bool) -> str:
-    """Not from OPENAI_API_KEY, which may be meant for quite another server."""
-    if ask and not sys.stdin.isatty():
-        raise MemexError(f"There is no terminal to ask for the key in. Set {_KEY}.")
-    if ask:
-        return getpass("API key (hidden): ").strip()
-    if key := os.environ.get(_KEY, "").strip():
-        say(f"The key is taken from {_KEY}.")
-    return key
+    """Get the server's key. OPENAI_API_KEY is not used: it may be meant for another server."""
+    if not ask:
+        return key_from_environment(_KEY_VARIABLE)
+    if not sys.stdin.isatty():
+        raise MemexError(f"There is no terminal to ask for the key in. Set {_KEY_VARIABLE}.")
+    return getpass("API key (hidden): ").strip()

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from memex_v1.cli._support.options import HERE, Repo, locate_repo
 from memex_v1.cli._support.projects import open_projects, progress_bar
 from memex_v1.cli._support.terminal import complain, say
+from memex_v1.code import quoting
 from memex_v1.util.errors import MemexError
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ def watch(repo: Repo = HERE) -> None:
     from memex_v1.knowledge.team import sync_loop
 
     location, trouble = locate_repo(repo), ""
-    steward = BackgroundDistiller(
+    distiller = BackgroundDistiller(
         denied_in, lambda _, error: complain(f"Commits were not distilled: {error}")
     )
     with open_projects(watch=True) as manager, suppress(KeyboardInterrupt):
@@ -39,26 +40,21 @@ def watch(repo: Repo = HERE) -> None:
             try:
                 with friendly_errors(manager.home):
                     now = refresh(manager, location)
-                    steward.start_if_due(manager, now.project, location)
+                    distiller.start_if_due(manager, now.project, location)
                     maintain(manager.project(location), now)
             except (MemexError, OSError) as error:  # git may be half way through something
-                if trouble != (trouble := str(error)):
-                    complain(trouble)
+                if str(error) != trouble:
+                    complain(trouble := str(error))
                 continue
-            if news := _news(last, now):
-                say(f"{time.strftime('%H:%M:%S')} {news}")
+            if changes := _changes(last, now):
+                say(f"{time.strftime('%H:%M:%S')} {changes}")
             last, trouble = now, ""
         raise MemexError(f"{location.root} is no longer a git repository.")
 
 
-def _news(last: ProjectView, now: ProjectView) -> str:
-    from memex_v1.code import quoting
+def _changes(last: ProjectView, now: ProjectView) -> str:
 
-    paths = now.code.worktree.changed(last.repo_view, now.repo_view)
-    files = quoting.listed(list(paths), 5, quoting.name)
-    moved = (
-        f"commit {now.repo_view.commit[:9]}"
-        if now.repo_view.commit != last.repo_view.commit
-        else ""
-    )
+    old, new = last.repo_view, now.repo_view
+    files = quoting.listed(list(now.code.worktree.changed(old, new)), 5, quoting.name)
+    moved = f"commit {new.commit[:9]}" if new.commit != old.commit else ""
     return ": ".join(filter(None, [moved, files]))

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import typer
 
-from memex_v1.cli.app import app
+from memex_v1.cli._support.app import app
 
 ROOT = Path(__file__).parents[2]
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")])

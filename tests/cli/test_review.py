@@ -12,7 +12,7 @@ from dataclasses import replace
 
 import pytest
 
-from memex_v1.cli.review.app import Form, ReviewApp
+from memex_v1.cli.review.app import ReviewApp, ReviewForm
 from memex_v1.cli.review.session import ReviewSession
 from memex_v1.knowledge.facts import review
 from memex_v1.knowledge.facts.recording import Claim, Recorder
@@ -160,13 +160,13 @@ def test_someone_ends_it_meanwhile(project):
     def end(index):
         return lambda _: agent(project).end(ids[index], EndKind.INVALIDATED, "It was wrong.")
 
-    def look(app):
-        app.screen.look()
+    def poll(app):
+        app.screen.poll()
 
     def is_open(app):
-        assert isinstance(app.screen, Form)
+        assert isinstance(app.screen, ReviewForm)
 
-    steps = end(0), "v", look, "ver", end(1), "s", "e", end(2), ["!", "enter"], is_open
+    steps = end(0), "v", poll, "ver", end(1), "s", "e", end(2), ["!", "enter"], is_open
     screens = play(project, *steps)
     assert "Invalidated by Codex just now: It was wrong." in screens[3]
     assert "2 of 2" in screens[5]

@@ -1,0 +1,1 @@
+"""The tree of commands, and the code that several commands share."""

@@ -1,8 +1,7 @@
-"""Commands read the guard's database themselves, so they work whether or not a daemon runs."""
+"""Open the guard's database directly, so that commands work whether or not a daemon runs."""
 
 import sqlite3
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -15,14 +14,11 @@ from memex_v1.util.home import state_folder
 
 @contextmanager
 def open_guard_db() -> Iterator[Database]:
-    """Where nothing has been recorded yet, nothing is created either."""
+    """Open guard.db, or an empty stand-in if there is none, so that reading creates nothing."""
     file = state_folder() / schema.FILE
     try:
-        with (
-            closing(Database(file, schema.MIGRATIONS))
-            if file.exists()
-            else empty_guard_db() as database
-        ):
+        opened = closing(Database(file, schema.MIGRATIONS)) if file.exists() else empty_guard_db()
+        with opened as database:
             yield database
     except sqlite3.DatabaseError as error:
         raise MemexError(
@@ -38,7 +34,3 @@ def empty_guard_db() -> Iterator[Database]:
         closing(Database(Path(folder, schema.FILE), schema.MIGRATIONS)) as database,
     ):
         yield database
-
-
-def local_time(when: float) -> str:
-    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(when))

@@ -1,4 +1,4 @@
-"""What `doctor` finds of the knowledge. It only ever warns: edits are guarded without it."""
+"""`doctor`'s checks of the knowledge stores. They only warn: edits are guarded without those."""
 
 from __future__ import annotations
 
@@ -10,47 +10,46 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from memex_v1.cli._support.projects import project_id_of
 from memex_v1.hosts.install.host import Diagnostic
 from memex_v1.repo.location import Location
 from memex_v1.util.errors import MemexError
 from memex_v1.util.home import make_private
-from memex_v1.util.threads import run_detached
+from memex_v1.util.threads import call_with_timeout, run_detached
 
 if TYPE_CHECKING:
     from memex_v1.knowledge.model.rows import HistoryStep
     from memex_v1.knowledge.projects.manager import ProjectManager
 
-_CHECK_SECONDS = 0.2  # for knowledge.db, whose graph alone can take seconds to read
-_NETWORK_SECONDS = 2.1
+_PAGES_TIMEOUT = 0.2  # for knowledge.db, whose graph alone can take seconds to read
+_NEO4J_TIMEOUT = 2.1
 
 
 def start(
     location: Location, home: Path, warn: Callable[[Diagnostic], None]
 ) -> Callable[[], list[Diagnostic]]:
-    """Start the checks that may wait for a network. What this returns gives all findings.
+    """Start the checks, and return a function that waits for their results.
 
-    Their warnings also go to `warn` as they come, from another thread.
+    Those that use the network run in another thread, which calls `warn` with each warning at once.
     """
     from memex_v1.knowledge.storage.sqlite.schema import FILE
-    from memex_v1.repo.git import Git
-    from memex_v1.repo.identity import project_id
 
     if not ((home / FILE).exists() or os.environ.get("NEO4J_URI")):
         return list
-    id = project_id(location, Git(location))
-    if (local := _file(home / FILE, id)).status != "ok":
+    id = project_id_of(location)
+    if (local := _check_file(home / FILE, id)).status != "ok":
         return lambda: [local]
 
-    def told(finding: Diagnostic) -> Diagnostic:
-        if finding.status != "ok":
-            warn(finding)
-        return finding
+    def warn_early(diagnostic: Diagnostic) -> Diagnostic:
+        if diagnostic.status != "ok":
+            warn(diagnostic)
+        return diagnostic
 
-    remote = run_detached(lambda: [*map(told, _remote(home, id))])
+    remote = run_detached(lambda: [*map(warn_early, _check_remote(home, id))])
     return lambda: [local, *remote.result()]
 
 
-def _remote(home: Path, id: str) -> Iterator[Diagnostic]:
+def _check_remote(home: Path, id: str) -> Iterator[Diagnostic]:
     from memex_v1.knowledge.projects.manager import ProjectManager, friendly_errors
     from memex_v1.knowledge.team.membership import diagnose
 
@@ -58,36 +57,35 @@ def _remote(home: Path, id: str) -> Iterator[Diagnostic]:
         if found := diagnose(manager, id):
             yield Diagnostic("team", "ok" if found[0] else "warn", found[1])
         try:
-            yield from _neo4j(manager, id)
+            yield from _check_neo4j(manager, id)
         except MemexError as error:
             yield Diagnostic("neo4j", "warn", str(error))
 
 
-def _neo4j(manager: ProjectManager, id: str) -> Iterator[Diagnostic]:
+def _check_neo4j(manager: ProjectManager, id: str) -> Iterator[Diagnostic]:
     from memex_v1.knowledge.storage.config import OPT_OUT_HINT, SQLITE
 
-    if (login := manager.store_configs.of(id)) == SQLITE:
+    if (config := manager.store_configs.of(id)) == SQLITE:
         return
-    if not (manager.store_configs.is_stored(id) or login.trouble):
+    if not (manager.store_configs.is_stored(id) or config.trouble):
         yield Diagnostic(
             "neo4j",
             "warn",
-            f"NEO4J_URI makes the tools use {login.title}, and the daemon, which has no such "
+            f"NEO4J_URI makes the tools use {config.title}, and the daemon, which has no such "
             f"variable, uses {manager.store_configs.stored(id).title}.",
             f"`memex init` moves the project there. {OPT_OUT_HINT}",
         )
     store = manager.store_of(id)
     try:
-        run_detached(store.check).result(_NETWORK_SECONDS)
+        call_with_timeout(store.check, _NEO4J_TIMEOUT)
     except TimeoutError:
-        yield Diagnostic("neo4j", "warn", f"{login.title} does not answer.", "Check the network.")
+        yield Diagnostic("neo4j", "warn", f"{config.title} does not answer.", "Check the network.")
     else:
-        yield Diagnostic(
-            "neo4j", "ok", f"{login.title} answers, and there {_graph(store.tip(id))}."
-        )
+        message = f"{config.title} answers, and there {_graph_state(store.tip(id))}."
+        yield Diagnostic("neo4j", "ok", message)
 
 
-def _file(file: Path, id: str) -> Diagnostic:
+def _check_file(file: Path, id: str) -> Diagnostic:
     from memex_v1.knowledge.storage.config import SQLITE, StoreConfigs
     from memex_v1.knowledge.storage.registry import Registry
     from memex_v1.knowledge.storage.sqlite.store import SqliteStore, explain_sqlite_error
@@ -97,32 +95,29 @@ def _file(file: Path, id: str) -> Diagnostic:
         with bad_rows_as_corruption():
             is_whole = not file.exists() or _check_pages(file)
             with closing(SqliteStore.open(make_private(file.parent), patience=1)) as store:
-                tip, login = (
-                    store.tip(id),
-                    StoreConfigs(file.parent, Registry(store.database)).stored(id),
-                )
+                tip = store.tip(id)
+                config = StoreConfigs(file.parent, Registry(store.database)).stored(id)
     except MemexError as error:  # a newer memex wrote it
         return Diagnostic("knowledge", "warn", str(error))
     except sqlite3.DatabaseError as error:
         problem = f"{file} cannot be read, and has been left as it is."
-        return Diagnostic(
-            "knowledge", "warn", problem, str(explain_sqlite_error(file.parent, error))
-        )
+        fix = str(explain_sqlite_error(file.parent, error))
+        return Diagnostic("knowledge", "warn", problem, fix)
     state = "is sound" if is_whole else "is sound as far as a quick check reads"
     project = f"The project is {id}" if id else "This repository has no project yet"
-    graph = _graph(tip) if login == SQLITE else f"it is kept in {login.title}"
+    graph = _graph_state(tip) if config == SQLITE else f"it is kept in {config.title}"
     return Diagnostic("knowledge", "ok", f"{file.name} {state}. {project}, and {graph}.")
 
 
-def _graph(tip: HistoryStep | None) -> str:
+def _graph_state(tip: HistoryStep | None) -> str:
     if tip is None:
         return "its graph is not built; `memex init` or the first tool call builds it"
     return f"its graph is at commit {tip.commit[:9]}"
 
 
 def _check_pages(file: Path) -> bool:
-    """Raises on damage. False if time ran out; the acts, which cannot be made again, come first."""
-    deadline = time.monotonic() + _CHECK_SECONDS
+    """Raise on damage; False if time ran out. Fact events are irreplaceable, so they go first."""
+    deadline = time.monotonic() + _PAGES_TIMEOUT
     with read_only(file) as database:
         sql = "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage"
         tables = [name for (name,) in database.execute(f"{sql} ORDER BY name != 'acts', rowid")]

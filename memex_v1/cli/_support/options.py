@@ -1,4 +1,4 @@
-"""The options that commands share."""
+"""The options that commands share, and the repository that `--repo` names."""
 
 import os
 from pathlib import Path
@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from memex_v1.cli._support.terminal import say
 from memex_v1.repo.location import Location, locate
 from memex_v1.util.errors import MemexError
 
@@ -35,6 +36,14 @@ EnvFile = Annotated[
         help="Has NEO4J_USER and NEO4J_PASSWORD, if the environment does not; also NEO4J_URI.",
     ),
 ]
+NoteId = Annotated[str, typer.Argument(metavar="ID", help="Such as n-3f2a1c9b0e.")]
+Area = Annotated[
+    str | None,
+    typer.Option("--area", metavar="LABEL", help="A part of the project, such as billing."),
+]
+Module = Annotated[
+    str | None, typer.Option("--module", metavar="PATH", help="A file or folder, from the root.")
+]
 
 
 def locate_repo(repo: Path) -> Location:
@@ -46,3 +55,12 @@ def locate_repo(repo: Path) -> Location:
             f"{path} is not in a git repository. Run `git init` there, or name one with --repo."
         )
     return location
+
+
+def key_from_environment(*variables: str) -> str:
+    """Return the first of these variables that is set, and say which. No key is ever an option."""
+    for variable in variables:
+        if key := os.environ.get(variable, "").strip():
+            say(f"The key is taken from {variable}.")
+            return key
+    return ""

@@ -1,4 +1,4 @@
-"""What the commands about the graph and its facts share."""
+"""Open the projects for a command that needs the graph or the facts, and show its progress."""
 
 from __future__ import annotations
 
@@ -14,38 +14,43 @@ from typing import TYPE_CHECKING
 
 from memex_v1.cli._support.options import locate_repo
 from memex_v1.cli._support.terminal import complain
+from memex_v1.repo.location import Location
 from memex_v1.util.home import state_folder
 
 if TYPE_CHECKING:
     from memex_v1.knowledge.projects.manager import ProjectManager
     from memex_v1.knowledge.projects.project import Project
     from memex_v1.knowledge.storage.config import StoreConfig
+    from memex_v1.knowledge.storage.protocol import Store
+
+NO_PROJECTS = "There are no projects yet. Run `memex init` in a repository."
 
 
 @contextmanager
 def open_projects(
-    watch: bool = False, login: StoreConfig | None = None
+    watch: bool = False, config: StoreConfig | None = None
 ) -> Iterator[ProjectManager]:
     from memex_v1.knowledge.projects.manager import ProjectManager, friendly_errors
 
     home = state_folder()
-    with friendly_errors(home), closing(ProjectManager(home, watch, login, complain)) as manager:
+    with friendly_errors(home), closing(ProjectManager(home, watch, config, complain)) as manager:
         yield manager
 
 
-def complain_once() -> Callable[[str], None]:
-    """For stores that are passed over. It names each once."""
-    return cache(complain)
+@contextmanager
+def open_project(repo: Path, watch: bool = False) -> Iterator[tuple[ProjectManager, Project]]:
+    location = locate_repo(repo)
+    with open_projects(watch) as manager:
+        yield manager, manager.project(location)
 
 
 @contextmanager
 def indexed_project(repo: Path, watch: bool = False) -> Iterator[Project]:
-    """With no daemon at work, only this brings a team's news and sends what is written."""
+    """Open and index a project. Sync with its team before and after, as no daemon may run."""
     from memex_v1.knowledge.team import sync_loop
 
-    location, began = locate_repo(repo), time.time()
-    with open_projects(watch) as manager:
-        project = manager.project(location)
+    began = time.time()
+    with open_project(repo, watch) as (manager, project):
         sync_loop.request_sync(manager, project.id, sync_loop.IDLE_INTERVAL, wait=1)
         with progress_bar() as progress:
             project.view(progress=progress)
@@ -57,14 +62,35 @@ def indexed_project(repo: Path, watch: bool = False) -> Iterator[Project]:
                 complain(unsent)
 
 
+def project_id_of(location: Location) -> str:
+    """Return the id of the repository's project, without storing one."""
+    from memex_v1.repo.git import Git
+    from memex_v1.repo.identity import project_id
+
+    return project_id(location, Git(location))
+
+
+def fact_counts(store: Store, project: str) -> dict[str, int]:
+    """Count the project's live facts of each kind."""
+    from memex_v1.knowledge.model.fact import FactKind
+    from memex_v1.knowledge.storage.protocol import FactFilter
+
+    return {kind: store.count(project, FactFilter(kind=kind)) for kind in FactKind}
+
+
 def user_name(project: Project) -> str:
     names = project.worktree.git.run("config", "-z", "user.name")
     return names[0] if names else getpass.getuser()
 
 
+def complain_once() -> Callable[[str], None]:
+    """Return a `complain` that prints each text once, for stores that cannot be reached."""
+    return cache(complain)
+
+
 @contextmanager
-def complain_if_slow(news: str, seconds: float = 2) -> Iterator[None]:
-    timer = threading.Timer(seconds, complain, [news])
+def complain_if_slow(text: str, seconds: float = 2) -> Iterator[None]:
+    timer = threading.Timer(seconds, complain, [text])
     timer.start()
     try:
         yield
@@ -74,7 +100,7 @@ def complain_if_slow(news: str, seconds: float = 2) -> Iterator[None]:
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
-    """On standard error, and only for a person."""
+    """Show a progress bar on standard error, if that is a terminal."""
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
 

@@ -1,4 +1,4 @@
-"""How `init` and `install` put a project in another store."""
+"""Move a project to the store that flags or NEO4J_URI choose, for `init` and `install`."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from memex_v1.cli._support.projects import open_projects
 from memex_v1.cli._support.terminal import complain, say
+from memex_v1.code.quoting import counted
 from memex_v1.repo.location import Location
 from memex_v1.util.errors import MemexError
 
@@ -17,53 +18,52 @@ if TYPE_CHECKING:
     from memex_v1.knowledge.storage.protocol import ApiKeyStore
 
 
-def is_requested(login: StoreConfig | None) -> bool:
-    return login is not None or bool(os.environ.get("NEO4J_URI", "").strip())
+def is_requested(config: StoreConfig | None) -> bool:
+    return config is not None or bool(os.environ.get("NEO4J_URI", "").strip())
 
 
-def require_reachable(location: Location, login: StoreConfig | None, new_id: str | None) -> None:
-    """Raises if the project cannot be put there now, before anything has been changed."""
+def require_reachable(location: Location, config: StoreConfig | None, new_id: str | None) -> None:
+    """Raise if the project cannot move to the chosen store now. Call it before any change."""
     from memex_v1.knowledge.storage.config import OPT_OUT_HINT
     from memex_v1.knowledge.storage.protocol import Unavailable
 
-    old_id = _project(location)
-    with open_projects(login=login) as manager:
+    old_id = _ensure_id(location)
+    with open_projects(config=config) as manager:
         id = new_id if new_id and not manager.store_configs.using_default([new_id]) else old_id
-        store = manager.store_at(_chosen(manager, id))
+        store = manager.store_at(_chosen_config(manager, id))
         try:
             store.check()
         except Unavailable as error:
-            raise error if login else Unavailable(f"{error} {OPT_OUT_HINT}") from None
+            raise error if config else Unavailable(f"{error} {OPT_OUT_HINT}") from None
 
 
-def switch(location: Location | None, login: StoreConfig | None, dry_run: bool = False) -> None:
-    """Store what the flags or the environment choose, since the daemon has neither.
+def switch(location: Location | None, config: StoreConfig | None, dry_run: bool = False) -> None:
+    """Save the choice of store, as the daemon sees no flags or variables, and copy the facts there.
 
-    With no location it is for every project. Trouble is only a warning.
+    With no location, the choice is the default for all projects. A failure is only a warning.
     """
     from memex_v1.knowledge.storage.config import ALL_PROJECTS
 
     if dry_run:
-        where = login.title if login else "the Neo4j of NEO4J_URI, unless `none` is stored"
+        where = config.title if config else "the Neo4j of NEO4J_URI, unless `none` is stored"
         say(f"Would copy the facts to {where}, and keep the knowledge there.")
         return
     try:
-        with open_projects(login=login) as manager:
-            _move(
-                manager, _project(location) if location else ALL_PROJECTS, by_variable=login is None
-            )
+        with open_projects(config=config) as manager:
+            project = _ensure_id(location) if location else ALL_PROJECTS
+            _move(manager, project, by_variable=config is None)
     except MemexError as error:
         complain(f"{error} Edits are guarded all the same.")
 
 
-def _project(location: Location) -> str:
+def _ensure_id(location: Location) -> str:
     from memex_v1.repo import identity
     from memex_v1.repo.git import Git
 
     return identity.ensure_id(location, Git(location))
 
 
-def _chosen(manager: ProjectManager, project: str) -> StoreConfig:
+def _chosen_config(manager: ProjectManager, project: str) -> StoreConfig:
     from memex_v1.knowledge.storage.config import SQLITE
     from memex_v1.knowledge.team.channels import TeamChannel
 
@@ -80,12 +80,12 @@ def _move(manager: ProjectManager, project: str, by_variable: bool) -> None:
     from memex_v1.knowledge.storage.config import ALL_PROJECTS, OPT_OUT_HINT, SQLITE
     from memex_v1.knowledge.storage.protocol import Unavailable
 
-    store_configs = manager.store_configs
-    old, new = store_configs.stored(project), _chosen(manager, project)
-    target = manager.store_at(new)  # which refuses what is no address, so that is never stored
+    configs = manager.store_configs
+    old, new = configs.stored(project), _chosen_config(manager, project)
+    target = manager.store_at(new)  # refuses a malformed address before it is saved
     known = {*manager.local.projects(), *(each.project for each in manager.registry.checkouts())}
-    moving = store_configs.using_default(known) if project == ALL_PROJECTS else [project]
-    store_configs.save(project, new)
+    moving = configs.using_default(known) if project == ALL_PROJECTS else [project]
+    configs.save(project, new)
     whose = "By default, knowledge" if project == ALL_PROJECTS else f"The knowledge of {project}"
     say(f"{whose} is kept in {new.title}.")
     if by_variable and old.address != new.address:
@@ -95,27 +95,24 @@ def _move(manager: ProjectManager, project: str, by_variable: bool) -> None:
         if new != SQLITE:
             warn_of_team_keys(target, new)
         if old.address != new.address:
-            _carry(manager, moving, old, new)
+            _copy(manager, moving, old, new)
     except Unavailable:
         if old.address not in (new.address, SQLITE.address):
             complain(f"What is in {old.title} stays there. `memex export` can fetch it later.")
         raise
 
 
-def warn_of_team_keys(store: ApiKeyStore, login: StoreConfig) -> None:
+def warn_of_team_keys(store: ApiKeyStore, config: StoreConfig) -> None:
     if not all(key.revoked for key in store.keys()):  # noqa: SIM118
         complain(
-            f"{login.title} has a team server's keys. Their holders can read all that is kept "
+            f"{config.title} has a team server's keys. Their holders can read all that is kept "
             "there directly, also handoffs, the text of comments and signatures. To keep those "
             "here, run `memex init --neo4j-uri none` and `memex team join URL` instead."
         )
 
 
-def _carry(
-    manager: ProjectManager, projects: list[str], old: StoreConfig, new: StoreConfig
-) -> None:
-    """All but the graph, which is derived again. The old store keeps its copy."""
-    from memex_v1.code.quoting import counted
+def _copy(manager: ProjectManager, projects: list[str], old: StoreConfig, new: StoreConfig) -> None:
+    """Copy everything but the graph, which is derived again. The old store keeps its data."""
     from memex_v1.knowledge.transfer import export_reader, exporting, importing
 
     source, target = manager.store_at(old), manager.store_at(new)

@@ -1,7 +1,9 @@
-"""All output goes through here, so that no file name or message can control the terminal."""
+"""Print for the commands. Control characters are escaped, so no text can steer the terminal."""
 
+import json
 import re
 import sys
+import time
 from typing import TextIO
 
 # Controls but tab and newline, and the marks that reorder text.
@@ -12,6 +14,10 @@ def say(text: str = "") -> None:
     _write(text, sys.stdout)
 
 
+def say_json(value: object) -> None:
+    say(json.dumps(value, indent=2))
+
+
 def redraw(text: str) -> None:
     """Replace what is on the screen; in a pipe, add to it."""
     sys.stdout.write("\x1b[H\x1b[2J" if sys.stdout.isatty() else "\n")
@@ -19,10 +25,15 @@ def redraw(text: str) -> None:
 
 
 def complain(text: str) -> None:
+    """Print a warning or an error on standard error."""
     _write(f"memex: {text}", sys.stderr)
 
 
+def local_time(when: float, pattern: str = "%Y-%m-%d %H:%M:%S") -> str:
+    return time.strftime(pattern, time.localtime(when))
+
+
 def _write(text: str, stream: TextIO) -> None:
-    inert = _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
+    escaped = _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
     encoding = stream.encoding or "utf-8"
-    print(inert.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+    print(escaped.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)

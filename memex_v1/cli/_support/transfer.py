@@ -1,4 +1,4 @@
-"""What the commands that move and prune knowledge share."""
+"""The options that `export`, `prune` and `backup` share: which projects, and which file."""
 
 from __future__ import annotations
 
@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from memex_v1.cli._support.options import locate_repo
-from memex_v1.cli._support.projects import complain_once
+from memex_v1.cli._support.projects import NO_PROJECTS, complain_once, project_id_of
+from memex_v1.code import quoting
 from memex_v1.util.errors import MemexError
 from memex_v1.util.home import state_folder
 
@@ -30,31 +31,21 @@ Force = Annotated[bool, typer.Option("--force", help="Replace FILE if it exists.
 def selected_stores(
     manager: ProjectManager, id: str | None, every: bool, repo: Path
 ) -> dict[str, Store]:
-    """Projects, each with its store."""
-    from memex_v1.code import quoting
+    """Return the projects that the options select, each with its store."""
 
     if every and id is not None:
         raise MemexError("Give --project or --all, not both.")
     if every:
         return manager.stores()
-    project = project_at(repo) if id is None else id
+    project = project_id_of(locate_repo(repo)) if id is None else id
     if project not in (store := manager.store_of(project)).projects():
-        known = [*manager.stores(missed=complain_once())]
+        if not (known := [*manager.stores(missed=complain_once())]):
+            raise MemexError(NO_PROJECTS)
         raise MemexError(
             f"memex has nothing of {'this repository' if id is None else quoting.name(id)}. Give "
             f"--project one of these, or --all: {quoting.listed(known, 10, quoting.name)}."
-            if known
-            else "There are no projects yet. Run `memex init` in a repository."
         )
     return {project: store}
-
-
-def project_at(repo: Path) -> str:
-    from memex_v1.repo.git import Git
-    from memex_v1.repo.identity import project_id
-
-    location = locate_repo(repo)
-    return project_id(location, Git(location))
 
 
 def output_path(file: Path) -> Path:

@@ -1,16 +1,10 @@
-"""`memex note`: what the memory's tools do, for people."""
+"""`memex note`: the memory's MCP tools, as commands for people."""
 
 import typer
 
 from memex_v1.cli.note import reading, traces, writing
 
-note = typer.Typer(
-    name="note",
-    help="Add, find and edit the notes that all agents share.",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-)
+note = typer.Typer(help="Add, find and edit the notes that all agents share.", no_args_is_help=True)
 
 note.command()(writing.add)
 note.command()(reading.search)

@@ -1,15 +1,15 @@
+"""The `memex note` commands that read: `search`, `list` and `show`."""
+
 from __future__ import annotations
 
-import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memex_v1.cli._support.options import HERE, AsJson, Repo
+from memex_v1.cli._support.options import HERE, Area, AsJson, Module, NoteId, Repo
 from memex_v1.cli._support.projects import indexed_project
-from memex_v1.cli._support.terminal import complain, say
-from memex_v1.cli.note.options import Area, Id, Module
+from memex_v1.cli._support.terminal import complain, say, say_json
 
 if TYPE_CHECKING:
     from memex_v1.knowledge.answers.packet import ContextPacket
@@ -21,7 +21,7 @@ Limit = Annotated[
     int, typer.Option("--limit", "-n", min=1, max=1_000_000, metavar="N", help="Show at most N.")
 ]
 Tag = Annotated[str | None, typer.Option("--tag", metavar="TAG", help="Only those that have it.")]
-Least = Annotated[
+MinImportance = Annotated[
     int,
     typer.Option(
         "--importance-min",
@@ -46,7 +46,7 @@ def search(
     area: Area = None,
     module: Module = None,
     tag: Tag = None,
-    least: Least = 1,
+    min_importance: MinImportance = 1,
     since: Since = "",
     until: Until = "",
     as_json: AsJson = False,
@@ -59,18 +59,14 @@ def search(
     from memex_v1.knowledge.storage.protocol import FactFilter
 
     start, end = span_of(("--since", since), ("--until", until))
-    wanted = FactFilter(area=area, tag=tag, importance=least, after=start, until=end)
+    filters = FactFilter(area=area, tag=tag, importance=min_importance, after=start, until=end)
     with indexed_project(repo) as project:
         view = project.view()
-        facts = find(view, words := " ".join(query), wanted, limit, module or "")
+        facts = find(view, words := " ".join(query), filters, limit, module or "")
         if trouble := view.semantic.trouble:
             complain(f"by keyword alone: {trouble}")
-        _report(
-            view,
-            facts,
-            as_json,
-            "" if facts else archived(view, words, wanted) or "Nothing matches.",
-        )
+        if_none = "" if facts else archived(view, words, filters) or "Nothing matches."
+        _report(view, facts, as_json, if_none)
         view.record_access([fact.id for fact in facts])
 
 
@@ -78,7 +74,7 @@ def list_(
     limit: Limit = 20,
     area: Area = None,
     tag: Tag = None,
-    least: Least = 1,
+    min_importance: MinImportance = 1,
     ended: Ended = False,
     as_json: AsJson = False,
     repo: Repo = HERE,
@@ -87,17 +83,17 @@ def list_(
     from memex_v1.knowledge.model.fact import FactKind
     from memex_v1.knowledge.storage.protocol import FactFilter
 
-    wanted = FactFilter(
-        kind=FactKind.NOTE, area=area, tag=tag, importance=least, ended=ended, limit=limit
+    filters = FactFilter(
+        kind=FactKind.NOTE, area=area, tag=tag, importance=min_importance, ended=ended, limit=limit
     )
     with indexed_project(repo) as project:
         view = project.view()
-        _report(view, view.facts(wanted), as_json, "There are none.")
-        if (more := project.store.count(project.id, wanted) - limit) > 0 and not as_json:
+        _report(view, view.facts(filters), as_json, "There are none.")
+        if (more := project.store.count(project.id, filters) - limit) > 0 and not as_json:
             say(f"\n{more:,} more: raise --limit.")
 
 
-def show(id: Id, as_json: AsJson = False, repo: Repo = HERE) -> None:
+def show(id: NoteId, as_json: AsJson = False, repo: Repo = HERE) -> None:
     """Show a note, decision or problem in full, with its relations."""
     from memex_v1.knowledge.answers import memory
     from memex_v1.knowledge.query.lookup import fact_named
@@ -106,14 +102,14 @@ def show(id: Id, as_json: AsJson = False, repo: Repo = HERE) -> None:
         view = project.view()
         fact = fact_named(view, id)
         if as_json:
-            say(json.dumps(_described(view, fact), indent=2))
+            say_json(_as_json(view, fact))
         else:
             say("\n\n".join(_groups(memory.one(view, id))))
         view.record_access([fact.id])
 
 
-def tell(packet: ContextPacket) -> None:
-    """A receipt, without what is there for a model."""
+def say_receipt(packet: ContextPacket) -> None:
+    """Print the receipt of a write, without the parts that are meant for a model."""
     say("\n".join([packet.opening[:1].upper() + packet.opening[1:], *_groups(packet)]))
     if packet.closing:
         say(packet.closing)
@@ -123,16 +119,16 @@ def _groups(packet: ContextPacket) -> list[str]:
     return [group.text for group in packet.groups if group.items]
 
 
-def _report(view: ProjectView, facts: Sequence[Fact], as_json: bool, none: str) -> None:
+def _report(view: ProjectView, facts: Sequence[Fact], as_json: bool, if_none: str) -> None:
     from memex_v1.knowledge.answers.render import of_fact
 
     if as_json:
-        say(json.dumps([_described(view, fact) for fact in facts], indent=2))
+        say_json([_as_json(view, fact) for fact in facts])
     else:
-        say("\n".join(of_fact(view, fact, lines=2).text for fact in facts) or none)
+        say("\n".join(of_fact(view, fact, lines=2).text for fact in facts) or if_none)
 
 
-def _described(view: ProjectView, fact: Fact) -> dict[str, object]:
+def _as_json(view: ProjectView, fact: Fact) -> dict[str, object]:
     from memex_v1.knowledge.model.confidence import confidence
 
     note, is_note = fact.note, fact.kind == "note"

@@ -1,8 +1,5 @@
-"""A note's text, from an argument, a file, a pipe or an editor."""
+"""Read a note's text from the arguments, a file, a pipe or an editor."""
 
-from __future__ import annotations
-
-import codecs
 import os
 import re
 import shlex
@@ -14,10 +11,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from memex_v1.code.secrets import is_secret_file
 from memex_v1.util.errors import MemexError
 
-_READ = 1_000_000  # bytes, which is more than a note may have in any encoding
-_UTF_16_OR_32 = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE
+_MAX_BYTES = 1_000_000  # more than a note may have in any encoding
 _FOREIGN = re.compile("[\x80-\xff]{4}")  # in Western text, such bytes stand nearly alone
 
 
@@ -26,8 +23,6 @@ def given(words: Sequence[str] | None, file: Path | None) -> str | None:
     if file and content is not None:
         raise MemexError("Give the text or --file, not both.")
     if file:
-        from memex_v1.code.secrets import is_secret_file
-
         if is_secret_file(file.as_posix()):
             raise MemexError(f"{file} may hold secrets, so it is not read. Name it in a note.")
         if not file.expanduser().exists():
@@ -39,7 +34,10 @@ def given(words: Sequence[str] | None, file: Path | None) -> str | None:
 
 @contextmanager
 def or_edited(text: str | None, start: str) -> Iterator[str]:
-    """If the block refuses what was typed, the file stays and the error names it."""
+    """Yield `text`, or if it is None, what the user makes of `start` in an editor.
+
+    If the block refuses what was typed, the editor's file is kept and the error names it.
+    """
     if text is not None:
         yield text
         return
@@ -51,9 +49,8 @@ def or_edited(text: str | None, start: str) -> Iterator[str]:
         stream.write(before := f"{start}\n".lstrip("\n").encode())
     file = Path(name)
     try:
-        command = shlex.split(
-            editor or ("notepad" if os.name == "nt" else "vi"), posix=os.name != "nt"
-        )
+        default = "notepad" if os.name == "nt" else "vi"
+        command = shlex.split(editor or default, posix=os.name != "nt")
         if subprocess.run([*command, name]).returncode or file.read_bytes() == before:
             raise MemexError("Nothing was recorded: the editor failed, or changed nothing.")
         yield given(None, file) or ""
@@ -66,15 +63,13 @@ def or_edited(text: str | None, start: str) -> Iterator[str]:
 
 
 def _read(stream: BinaryIO, name: str) -> str:
-    from memex_v1.util.text import decode
+    from memex_v1.util.text import decode, is_legacy, to_text
 
-    data = stream.read(_READ)
-    if len(data) == _READ:
+    data = stream.read(_MAX_BYTES)
+    if len(data) == _MAX_BYTES:
         raise MemexError(f"{name} is too long: a note may have 100 KB. Split it into several.")
-    if (text := decode(data)) is None:
+    if (text := decode(data, legacy="cp1252")) is None:  # for Windows' quotes and dashes
         raise MemexError(f"{name} is not text. A note can name such a file, but not hold it.")
-    if data.startswith(_UTF_16_OR_32) or data.decode(errors="ignore").encode() == data:
-        return text
-    if _FOREIGN.search(text):
+    if is_legacy(data) and _FOREIGN.search(to_text(data)):
         raise MemexError(f"{name} is in an encoding that memex cannot tell. Save it as UTF-8.")
-    return text.encode("latin-1").decode("cp1252", "replace")  # for Windows' quotes and dashes
+    return text

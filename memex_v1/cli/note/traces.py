@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from memex_v1.cli._support.options import HERE, Repo, locate_repo
-from memex_v1.cli._support.projects import open_projects
+from memex_v1.cli._support.options import HERE, Repo
+from memex_v1.cli._support.projects import open_project
 from memex_v1.cli._support.terminal import say
 
 
@@ -27,9 +27,8 @@ def traces(
     """
     from memex_v1.knowledge.model.note import TRACE_TAG
 
-    location = locate_repo(repo)
-    with open_projects() as manager:
-        id, registry = manager.project(location).id, manager.registry
+    with open_project(repo) as (manager, project):
+        id, registry = project.id, manager.registry
         since = registry.setting(id, TRACE_TAG)
         if switch:
             since = (since or time.time()) if switch is Switch.ON else None

@@ -1,21 +1,23 @@
+"""The `memex note` commands that write: `add`, `edit`, `delete`, `restore` and `relate`."""
+
 from __future__ import annotations
 
 import json
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memex_v1.cli._support.options import HERE, Repo
+from memex_v1.cli._support.options import HERE, Area, Module, NoteId, Repo
 from memex_v1.cli._support.projects import indexed_project, user_name
 from memex_v1.cli.note import text
-from memex_v1.cli.note.options import Area, Id, Module
-from memex_v1.cli.note.reading import tell
+from memex_v1.cli.note.reading import say_receipt
 from memex_v1.util.errors import MemexError
+from memex_v1.util.json_types import Json
 
 if TYPE_CHECKING:
     from memex_v1.knowledge.facts.recording import Recorder
@@ -68,19 +70,20 @@ def add(
     from memex_v1.knowledge.answers import receipts
     from memex_v1.knowledge.notes.drafts import NoteDraft
 
-    draft = NoteDraft(None, summary, area, module, importance, _object(metadata), tags, type)
+    draft = NoteDraft(None, summary, area, module, importance, _metadata(metadata), tags, type)
     draft.checked()  # before anything is typed into an editor
-    given = text.given(content or (None if file or sys.stdin.isatty() else ["-"]), file)
+    is_piped = not (content or file or sys.stdin.isatty())
+    given = text.given(["-"] if is_piped else content, file)
     with text.or_edited(given, "") as written, _recording(repo) as recorder:
         receipt = receipts.store(recorder, draft._replace(text=written), force)
         if receipt.opening == receipts.NOT_STORED:
-            tell(replace(receipt, closing=""))
+            say_receipt(replace(receipt, closing=""))
             raise MemexError("Edit that one, or add this all the same with --force.")
-        tell(receipt)
+        say_receipt(receipt)
 
 
 def edit(
-    id: Id,
+    id: NoteId,
     content: Content = None,
     file: File = None,
     summary: Summary = None,
@@ -99,39 +102,39 @@ def edit(
     from memex_v1.knowledge.notes.drafts import NoteDraft
 
     given = text.given(content, file)
-    draft = NoteDraft(given, summary, area, module, importance, _object(metadata), tags, type)
+    draft = NoteDraft(given, summary, area, module, importance, _metadata(metadata), tags, type)
     with _recording(repo) as recorder:
         old = recorder.live(id, FactKind.NOTE).text
         if draft != NoteDraft() or confirm:
             if confirm and given is None and draft != NoteDraft():
                 draft = draft._replace(text=old)
-            tell(receipts.update(recorder, id, draft, restore=False))
+            say_receipt(receipts.update(recorder, id, draft, restore=False))
             return
     with text.or_edited(None, old) as written, _recording(repo) as recorder:
         if recorder.live(id, FactKind.NOTE).text != old:
             raise MemexError(f"Nothing was recorded: someone changed {id} while you edited it.")
-        tell(receipts.update(recorder, id, NoteDraft(written), restore=False))
+        say_receipt(receipts.update(recorder, id, NoteDraft(written), restore=False))
 
 
-def delete(id: Id, repo: Repo = HERE) -> None:
+def delete(id: NoteId, repo: Repo = HERE) -> None:
     """Delete a note, so that `restore` can bring it back."""
     from memex_v1.knowledge.answers import receipts
 
     with _recording(repo) as recorder:
-        tell(receipts.delete(recorder, id))
+        say_receipt(receipts.delete(recorder, id))
 
 
-def restore(id: Id, repo: Repo = HERE) -> None:
+def restore(id: NoteId, repo: Repo = HERE) -> None:
     """Bring back a note that was deleted, archived or superseded."""
     from memex_v1.knowledge.answers import receipts
     from memex_v1.knowledge.notes.drafts import NoteDraft
 
     with _recording(repo) as recorder:
-        tell(receipts.update(recorder, id, NoteDraft(), restore=True))
+        say_receipt(receipts.update(recorder, id, NoteDraft(), restore=True))
 
 
 def relate(
-    id: Id, relation: Relation, other: Other, remove: Remove = False, repo: Repo = HERE
+    id: NoteId, relation: Relation, other: Other, remove: Remove = False, repo: Repo = HERE
 ) -> None:
     """Link two facts. `supersedes` ends the other."""
     from memex_v1.knowledge.answers import receipts
@@ -140,7 +143,7 @@ def relate(
     if (link_type := relation.lower().replace("-", "_")) not in tuple(LinkType):
         raise typer.BadParameter(f"{relation!a} is no relation. Give {_RELATIONS}")
     with _recording(repo) as recorder:
-        tell(receipts.relate(recorder, id, LinkType(link_type), other, remove))
+        say_receipt(receipts.relate(recorder, id, LinkType(link_type), other, remove))
 
 
 @contextmanager
@@ -154,10 +157,10 @@ def _recording(repo: Path) -> Iterator[Recorder]:
             yield Recorder(view, user_name(project), FactOrigin.PERSON)
 
 
-def _object(given: str | None) -> dict[str, Any] | None:
-    try:
-        if given is None or isinstance(value := json.loads(given), dict):
-            return None if given is None else value
-    except (ValueError, RecursionError):
-        pass
+def _metadata(given: str | None) -> Json | None:
+    if given is None:
+        return None
+    with suppress(ValueError, RecursionError):
+        if isinstance(value := json.loads(given), dict):
+            return value
     raise typer.BadParameter("""--metadata takes a JSON object, such as '{"ticket": "PAY-12"}'.""")

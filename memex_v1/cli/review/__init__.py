@@ -1,4 +1,4 @@
-"""`memex review`: `app` is the screens, `card` words a decision and `excerpts` shows its code."""
+"""`memex review`: `session` is its state, `app` its screens, `card` and `excerpts` its panes."""
 
 import os
 import sys
@@ -29,7 +29,8 @@ def review(repo: Repo = HERE) -> None:
     with indexed_project(repo, watch=True) as project:
         session = ReviewSession(project, user_name(project))
         if not session.ids:
-            return say("No decision needs a review.")
+            say("No decision needs a review.")
+            return
         app = ReviewApp(session)
         app.run()
         say(session.summary())

@@ -1,7 +1,5 @@
 """The screens of `memex review`."""
 
-from __future__ import annotations
-
 import sqlite3
 from collections.abc import Callable, Mapping
 from typing import ClassVar
@@ -14,26 +12,26 @@ from textual.containers import Container, Vertical, VerticalScroll
 from textual.screen import ModalScreen, Screen
 from textual.widgets import Footer, Label, Static, TextArea
 
-from memex_v1.cli.review.card import badges, card, inert
+from memex_v1.cli.review.card import badges, card, printable
 from memex_v1.cli.review.excerpts import excerpts
 from memex_v1.cli.review.session import ReviewSession
 from memex_v1.repo.git import GitError
 from memex_v1.util.errors import MemexError
 
 _FAILURES = MemexError, GitError, sqlite3.DatabaseError, OSError
-_LOOK_SECONDS = 1  # between looks at whether someone has ended the decision
+_POLL_SECONDS = 1  # between checks of whether someone has ended the decision
 
 
-class Field(TextArea):
+class FormField(TextArea):
     async def _on_key(self, event: events.Key) -> None:
-        if event.key == "enter":  # is the form's
+        if event.key == "enter":  # saves the form
             event.prevent_default()
         elif event.key == "ctrl+j":
             self.insert("\n")
 
 
-class Form(ModalScreen[bool]):
-    """It stays open if saving fails, so that nothing typed is lost."""
+class ReviewForm(ModalScreen[bool]):
+    """A dialog of text fields. It stays open if saving fails, so that nothing typed is lost."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "save", "Save"),  # it waits its turn behind what was typed
@@ -47,25 +45,26 @@ class Form(ModalScreen[bool]):
     def compose(self) -> ComposeResult:
         with Vertical() as form:
             form.border_title = self._title
-            keys = "tab Next field  " * (len(self._fields) > 1)
+            keys = "tab Next field  " if len(self._fields) > 1 else ""
             form.border_subtitle = f"enter Save  {keys}ctrl+j New line  esc Cancel"
             for label, text in self._fields.items():
                 yield Label(label)
-                yield Field(inert(text), compact=True, highlight_cursor_line=False)
+                yield FormField(printable(text), compact=True, highlight_cursor_line=False)
             yield Static(id="error")
 
     def on_mount(self) -> None:
-        for field in self.query(Field):
+        for field in self.query(FormField):
             field.move_cursor(field.document.end)
 
     def action_save(self) -> None:
         if not self.is_active:  # a second Enter
             return
-        pairs = zip(self.query(Field), self._fields.values(), strict=True)
+        pairs = zip(self.query(FormField), self._fields.values(), strict=True)
+        values = [old if field.text == printable(old) else field.text for field, old in pairs]
         try:
-            self._save(*(old if field.text == inert(old) else field.text for field, old in pairs))
+            self._save(*values)
         except _FAILURES as error:
-            self.query_one("#error", Static).update(Text(inert(str(error))))
+            self.query_one("#error", Static).update(Text(printable(str(error))))
         else:
             self.dismiss(True)
 
@@ -101,9 +100,9 @@ class ReviewScreen(Screen[None]):
     def on_mount(self) -> None:
         self.query_one("#code").border_subtitle = "↑↓ Scroll  tab Other pane"
         self._attempt(self._show)
-        self.set_interval(_LOOK_SECONDS, lambda: self._attempt(self.look))
+        self.set_interval(_POLL_SECONDS, lambda: self._attempt(self.poll))
 
-    def look(self) -> None:
+    def poll(self) -> None:
         if self.is_active and self._session.has_ended():
             self._go(0, "Someone ended this decision while it was on the screen.")
 
@@ -123,10 +122,11 @@ class ReviewScreen(Screen[None]):
         assert self._session.entry
         decision = self._session.entry.decision
         fields = {"Decision": decision.text, "Why": decision.rationale}
-        self.app.push_screen(Form("Edit and validate", fields, self._session.edit), self._finish)
+        form = ReviewForm("Edit and validate", fields, self._session.edit)
+        self.app.push_screen(form, self._finish)
 
     def action_retire(self) -> None:
-        form = Form("Retire", {"Why does it no longer hold?": ""}, self._session.retire)
+        form = ReviewForm("Retire", {"Why does it no longer hold?": ""}, self._session.retire)
         self.app.push_screen(form, self._finish)
 
     def _finish(self, is_done: bool | None) -> None:
@@ -138,7 +138,7 @@ class ReviewScreen(Screen[None]):
         try:
             action()
         except _FAILURES as error:
-            self._put("#note", Text(inert(str(error)), "bold red"))
+            self._put("#note", Text(printable(str(error)), "bold red"))
             return False
         return True
 
@@ -169,13 +169,14 @@ class ReviewScreen(Screen[None]):
         self.refresh_bindings()
 
     def _position(self) -> str:
-        """The mined ones are counted apart, or five minutes' work would look like a day's."""
+        """Return "3 of 10". Mined decisions count apart, or a short review would look endless."""
         ids, at = self._session.ids, self._session.at
         first = next((at for at, id in enumerate(ids) if id in self._session.mined), len(ids))
         mined = len(ids) - first
         if at >= first:
             return f"{at - first + 1:,} of {mined:,}"
-        return f"{at + 1:,} of {first:,}" + f" (then {mined:,} mined)" * bool(mined)
+        position = f"{at + 1:,} of {first:,}"
+        return f"{position} (then {mined:,} mined)" if mined else position
 
     def _put(self, selector: str, text: Text) -> None:
         self.query_one(selector, Static).update(text)
@@ -193,10 +194,11 @@ class ReviewApp(App[None]):
     .-wide #panes { layout: horizontal; }
     .-wide #decision { width: 1fr; height: 1fr; max-height: 100%; }
     .-wide #code { width: 2fr; }
-    Form { align: center bottom; background: transparent; }
-    Form Vertical { height: auto; border: round $accent; padding: 0 1; background: $background; }
-    Form Label { color: $text-accent; }
-    Form Field { height: auto; min-height: 2; max-height: 5; scrollbar-size-vertical: 1; }
+    ReviewForm { align: center bottom; background: transparent; }
+    ReviewForm Vertical { height: auto; border: round $accent; padding: 0 1; }
+    ReviewForm Vertical { background: $background; }
+    ReviewForm Label { color: $text-accent; }
+    ReviewForm FormField { height: auto; min-height: 2; max-height: 5; scrollbar-size-vertical: 1; }
     #error { color: $text-error; }
     """
 

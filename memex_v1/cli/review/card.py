@@ -1,6 +1,4 @@
-"""A decision in words. Everything is `Text`, so nothing that anyone wrote is read as markup."""
-
-from __future__ import annotations
+"""Render a decision for review. Everything is `Text`, so no one's words are read as markup."""
 
 from collections.abc import Iterator
 
@@ -12,7 +10,7 @@ from memex_v1.knowledge.facts.review import ReviewEntry, ReviewReason
 from memex_v1.knowledge.model.fact import Fact
 from memex_v1.knowledge.query.view import ProjectView
 
-_DOUBTS = {
+_BADGES = {
     ReviewReason.CONFLICT: ("may conflict", "red"),
     ReviewReason.GONE: ("code gone", "red"),
     ReviewReason.CHANGED: ("code changed", "yellow"),
@@ -22,15 +20,15 @@ _DOUBTS = {
 }
 
 
-def inert(text: str) -> str:
+def printable(text: str) -> str:
     return "\n".join(map(quoting.sanitized, text.split("\n"))).expandtabs(4)
 
 
 def badges(entry: ReviewEntry) -> Text:
-    """Why it is here, or what has become of it."""
+    """Render why the decision needs a review, or how it was settled."""
     ending = entry.decision.ending
     settled = (ending.how, "magenta") if ending else ("validated", "green")
-    words = [_DOUBTS[doubt] for doubt in entry.doubts] or [settled]
+    words = [_BADGES[reason] for reason in entry.doubts] or [settled]
     return Text(" ").join(Text(f" {word} ", f"bold reverse {colour}") for word, colour in words)
 
 
@@ -43,30 +41,30 @@ def _lines(view: ProjectView, entry: ReviewEntry) -> Iterator[Text]:
     if ending := decision.ending:
         who, when = quoting.person(ending.author), render.ago(ending.at.time, view.now)
         detail = f": {ending.reason}" if ending.reason else ""
-        successor = view.fact(ending.successor) if ending.successor else None
-        detail += f" with: {successor.text}" if successor else ""
-        yield Text(inert(f"{ending.how.capitalize()} by {who} {when}{detail}"), "magenta")
-    yield Text(inert(decision.text), "strike" if ending else "bold")
-    yield _source(view, decision)
-    for rival in entry.rivals:  # before a long rationale pushes them out of sight
-        yield Text.assemble(("May conflict with: ", "bold red"), inert(rival.text))
-        yield _source(view, rival)
-    yield from _reasons(view, entry)
+        if ending.successor and (successor := view.fact(ending.successor)):
+            detail += f" with: {successor.text}"
+        yield Text(printable(f"{ending.how.capitalize()} by {who} {when}{detail}"), "magenta")
+    yield Text(printable(decision.text), "strike" if ending else "bold")
+    yield _provenance(view, decision)
+    for other in entry.rivals:  # before a long rationale pushes them out of sight
+        yield Text.assemble(("May conflict with: ", "bold red"), printable(other.text))
+        yield _provenance(view, other)
+    yield from _rationale(view, entry)
 
 
-def _reasons(view: ProjectView, entry: ReviewEntry) -> Iterator[Text]:
+def _rationale(view: ProjectView, entry: ReviewEntry) -> Iterator[Text]:
     decision, why = entry.decision, "Why the first: " if entry.rivals else "Why: "
     if decision.rationale:
-        yield Text.assemble((why, "cyan"), inert(decision.rationale))
-    if old := view.fact(decision.supersedes) if decision.supersedes else None:
-        yield Text.assemble(("It replaced: ", "cyan"), inert(old.text))
+        yield Text.assemble((why, "cyan"), printable(decision.rationale))
+    if decision.supersedes and (old := view.fact(decision.supersedes)):
+        yield Text.assemble(("It replaced: ", "cyan"), printable(old.text))
     for evidence in decision.evidence[-3:]:
         if evidence.text:
             who = quoting.person(evidence.author)
-            yield Text.assemble((f"{who} adds: ", "cyan"), inert(evidence.text))
+            yield Text.assemble((f"{who} adds: ", "cyan"), printable(evidence.text))
 
 
-def _source(view: ProjectView, decision: Fact) -> Text:
+def _provenance(view: ProjectView, decision: Fact) -> Text:
     item = render.of_fact(view, decision)
     confidence = [] if decision.ending else item.freshness.split(", ")[:1]
-    return Text(inert("  " + ", ".join([item.provenance, *confidence])), "dim")
+    return Text(printable("  " + ", ".join([item.provenance, *confidence])), "dim")

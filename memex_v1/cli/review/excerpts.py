@@ -1,9 +1,7 @@
-"""The code that a decision is about, as it is now, with what has changed marked in it."""
-
-from __future__ import annotations
+"""Render the code that a decision is about, as it is now, with the changes since marked."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from rich.console import Group, RenderableType
@@ -11,7 +9,7 @@ from rich.syntax import Syntax
 from rich.table import Table
 from rich.text import Text
 
-from memex_v1.cli.review.card import inert
+from memex_v1.cli.review.card import printable
 from memex_v1.code import quoting
 from memex_v1.code.lines import diff, row_numbers
 from memex_v1.code.source import SECRET, UNREAD, Source
@@ -38,16 +36,16 @@ def excerpts(view: ProjectView, decision: Fact) -> RenderableType:
         return Text(f"This decision is anchored to no code.{topic}", "dim")
     pairs = zip(decision.anchors, view.anchor_statuses(decision), strict=True)
     parts: list[RenderableType] = []
-    for anchor, standing in sorted(pairs, key=lambda p: p[1].state is AnchorState.UNCHANGED):
-        parts += [_heading(anchor, standing), *_body(view, decision, anchor, standing), Text()]
+    for anchor, status in sorted(pairs, key=lambda p: p[1].state is AnchorState.UNCHANGED):
+        parts += [_heading(anchor, status), *_body(view, decision, anchor, status), Text()]
     return Group(*parts[:-1])
 
 
-def _heading(anchor: Anchor, standing: AnchorStatus) -> Text:
-    heading = Text.assemble((_named(standing.place), "bold"))
-    if standing.state in _STATES:
-        heading.append(f"  {standing.state}", _STATES[standing.state])
-    if standing.place != anchor.place:
+def _heading(anchor: Anchor, status: AnchorStatus) -> Text:
+    heading = Text.assemble((_named(status.place), "bold"))
+    if status.state in _STATES:
+        heading.append(f"  {status.state}", _STATES[status.state])
+    if status.place != anchor.place:
         heading.append(f"  formerly {_named(anchor.place)}", "dim")
     return heading
 
@@ -57,9 +55,9 @@ def _named(place: Place) -> str:
 
 
 def _body(
-    view: ProjectView, decision: Fact, anchor: Anchor, standing: AnchorStatus
+    view: ProjectView, decision: Fact, anchor: Anchor, status: AnchorStatus
 ) -> Iterator[RenderableType]:
-    path, name = standing.place
+    path, name = status.place
     if view.is_hidden(path):
         yield Text("This path is excluded, so it is not shown.", "dim")
         return
@@ -71,8 +69,8 @@ def _body(
         why = "holds secrets" if source.format == SECRET else "is binary or too large"
         yield Text(f"This file {why}, so it is not shown.", "dim")
         return
-    now = [] if standing.state is AnchorState.GONE else _lines(source, name)
-    has_drifted = standing.state in (AnchorState.CHANGED, AnchorState.GONE)
+    now = [] if status.state is AnchorState.GONE else _lines(source, name)
+    has_drifted = status.state in (AnchorState.CHANGED, AnchorState.GONE)
     was = _anchored(view, decision, anchor) if has_drifted else []
     if lines := _compared(was, now) if was else now:
         yield _listing(path, _dedented(lines))
@@ -87,13 +85,17 @@ def _folder(view: ProjectView, path: str) -> Text:
 
 
 def _lines(source: Source, name: str) -> list[ListingLine]:
-    symbol, lines = source.outline.symbols.get(name) if name else None, source.lines
-    rows = row_numbers(symbol.rows) if symbol else () if name else range(len(lines))
+    """Return the lines of the named symbol, or with no name those of the whole file."""
+    lines = source.lines
+    rows: Iterable[int] = range(len(lines))
+    if name:
+        symbol = source.outline.symbols.get(name)
+        rows = row_numbers(symbol.rows) if symbol else ()
     return [ListingLine(" ", row + 1, lines[row]) for row in rows if row < len(lines)]
 
 
 def _anchored(view: ProjectView, decision: Fact, anchor: Anchor) -> list[ListingLine]:
-    """The code as it was when last confirmed, if one of the likely commits has it."""
+    """Find the code as it was when the decision was last confirmed, in a few likely commits."""
     steps = view.store.steps(view.project)
     before = [step.commit for step in steps if step.time <= decision.confirmed]
     likely = decision.commit, *before[-1:], *(s.commit for s in steps[len(before) :][:2])
@@ -118,7 +120,7 @@ def _compared(was: Sequence[ListingLine], now: Sequence[ListingLine]) -> list[Li
 
 
 def _dedented(lines: Sequence[ListingLine]) -> list[ListingLine]:
-    """Eighty columns have none to spare for a method's margin."""
+    """Remove the common indentation, for which eighty columns have no room."""
     texts = textwrap.dedent("\n".join(line.text for line in lines)).split("\n")
     return [line._replace(text=text) for line, text in zip(lines, texts, strict=True)]
 
@@ -159,5 +161,5 @@ def _coloured(path: str, lines: Sequence[str]) -> list[Text]:
 
 
 def _cut(line: str) -> str:
-    line = inert(line.rstrip())
+    line = printable(line.rstrip())
     return line if len(line) <= _WIDTH else f"{line[:_WIDTH]}…"

@@ -1,6 +1,4 @@
-"""One person's way through the queue."""
-
-from __future__ import annotations
+"""The state of one review: the queue, the position in it, and what was done."""
 
 import sys
 from collections import Counter
@@ -12,7 +10,7 @@ from memex_v1.knowledge.projects.project import Project
 
 
 class ReviewSession:
-    """The order is fixed at the start, and each decision is read afresh when it comes up."""
+    """One person's pass through the queue. Its order is fixed; each decision is read afresh."""
 
     def __init__(self, project: Project, name: str) -> None:
         self._project, self._name = project, name
@@ -25,8 +23,8 @@ class ReviewSession:
         self.entry = next(iter(queue), None)  # none past the last
 
     def move(self, step: int) -> None:
-        """One that was settled before it came up, as by retiring its rival, is left out."""
-        # A large pull is indexed by new processes, which Textual's stand-in would not let start.
+        """Move by `step`, dropping decisions that were settled before they came up."""
+        # A large pull is indexed by new processes, which cannot start with Textual's stderr.
         with redirect_stderr(sys.__stderr__):
             self.view = self._project.view()
         self.at = min(max(self.at + step, 0), len(self.ids))
@@ -46,14 +44,14 @@ class ReviewSession:
         return decision is None or decision.ending is not None
 
     def validate(self) -> None:
-        self._note(self._reviewer.validate(self.ids[self.at]).id, "validated")
+        self._record(self._reviewer.validate(self.ids[self.at]).id, "validated")
 
     def edit(self, text: str, rationale: str) -> None:
         id = self._reviewer.edit(self.ids[self.at], text, rationale).id
-        self._note(id, "validated" if id == self.ids[self.at] else "edited")
+        self._record(id, "validated" if id == self.ids[self.at] else "edited")
 
     def retire(self, reason: str) -> None:
-        self._note(self._reviewer.retire(self.ids[self.at], reason).id, "retired")
+        self._record(self._reviewer.retire(self.ids[self.at], reason).id, "retired")
 
     def summary(self) -> str:
         counts = Counter(self.done.values())
@@ -66,7 +64,7 @@ class ReviewSession:
     def _reviewer(self) -> review.Reviewer:
         return review.Reviewer(self.view, self._name)
 
-    def _note(self, id: str, outcome: str) -> None:
+    def _record(self, id: str, outcome: str) -> None:
         before = self.done.pop(self.ids[self.at], "")
         self.ids[self.at] = id
         self.done[id] = before if (before, outcome) == ("edited", "validated") else outcome
