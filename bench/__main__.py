@@ -1,4 +1,4 @@
-"""The benchmarks' commands."""
+"""The command line of the benchmarks."""
 
 import sys
 from itertools import groupby
@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from bench import (
+    case_files,
     facts,
     formatting,
     graph,
@@ -21,10 +22,9 @@ from bench import (
     speed,
 )
 from bench.repositories import STANDARD, Repository
-from bench.tools import CACHE, BenchError
-from bench.tree import Tree, scratch_copy
+from bench.tools import BenchError
+from bench.tree import scratch_copy
 
-_CASES = 40  # of each kind, when mining
 _MINUTES = 20.0
 _EDITS = 400
 
@@ -55,7 +55,7 @@ def everything(
     if context.invoked_subcommand:
         return
     for language, repositories in groupby(STANDARD, lambda repository: repository.language):
-        _measure_together(language, {r: r.clone(clones) for r in repositories})
+        _measure_language(language, {r: r.clone(clones) for r in repositories})
     _measure_merges(clones)
     graph.main(clones=clones)
     memory.main(clones=clones)
@@ -75,8 +75,9 @@ def replay_command(
 ) -> None:
     """How many breaking edits are held, and how many safe ones?"""
     with scratch_copy(clone) as tree:
-        listed = replay_cases.load(cases or _mined(tree, clone.name, minutes))
-        outcomes = replay.replay(tree, listed, unread)
+        mined = replay_mining.mine(tree, clone.name, minutes * 60)
+        file = cases or case_files.cached(tree, mined, minutes)
+        outcomes = replay.replay(tree, case_files.load(file, replay_cases.Case), unread)
     _show(*replay.misses(outcomes, notices), replay.summary(outcomes))
 
 
@@ -117,8 +118,9 @@ def merges_command(
 ) -> None:
     """How many breaks does `memex v1 check` find in merges, and how many false alarms?"""
     with scratch_copy(clone) as tree:
-        listed = merges.load(cases or merges_mining.mined(tree, clone.name, minutes))
-        outcomes = merges.measure(tree, listed)
+        mined = merges_mining.mine(tree, clone.name, minutes * 60)
+        file = cases or case_files.cached(tree, mined, minutes, "-merges")
+        outcomes = merges.measure(tree, case_files.load(file, merges.Case))
     _show(*merges.misses(outcomes, notices), merges.summary(outcomes))
 
 
@@ -128,18 +130,7 @@ app.command("memory")(memory.main)
 app.command("speed")(speed.main)
 
 
-def _mined(tree: Tree, name: str, minutes: float) -> Path:
-    file = CACHE / "cases" / f"{tree.git('rev-parse', 'HEAD').strip()}.jsonl"
-    if not file.exists():
-        typer.echo(f"Mining cases into {file}, for up to {minutes:g} minutes.", err=True)
-        found = list(replay_mining.mine(tree, name, _CASES, minutes * 60))
-        if not found:
-            raise BenchError("No case was found. Try more --minutes, or a longer history.")
-        replay_cases.save(found, file)
-    return file
-
-
-def _measure_together(language: str, clones: dict[Repository, Path]) -> None:
+def _measure_language(language: str, clones: dict[Repository, Path]) -> None:
     read: list[replay.Outcome] = []
     unread: list[replay.Outcome] = []
     edits: list[noise.Outcome] = []
@@ -147,7 +138,7 @@ def _measure_together(language: str, clones: dict[Repository, Path]) -> None:
     typer.echo(f"## {language}: {', '.join(repository.slug for repository in clones)}\n")
     for repository, clone in clones.items():
         with scratch_copy(clone, repository.head) as tree:
-            cases = replay_cases.load(repository.cases)
+            cases = case_files.load(repository.cases(), replay_cases.Case)
             read += replay.replay(tree, cases, unread=False)
             unread += replay.replay(tree, cases, unread=True)
             tree.check_out(repository.head)
@@ -165,7 +156,8 @@ def _measure_merges(clones: Path | None) -> None:
     outcomes: list[merges.Outcome] = []
     for repository in merges.REPOSITORIES:
         with scratch_copy(repository.clone(clones), repository.head) as tree:
-            outcomes += merges.measure(tree, merges.load(merges.cases_of(repository)))
+            cases = case_files.load(repository.cases("-merges"), merges.Case)
+            outcomes += merges.measure(tree, cases)
     _show("## Merges\n", merges.summary(outcomes), *merges.misses(outcomes))
 
 

@@ -1,4 +1,4 @@
-"""An agent that sends Claude Code's hook payloads to memex, in this process."""
+"""A scripted agent that sends Claude Code's hook payloads to memex, in this process."""
 
 import math
 import os
@@ -12,8 +12,8 @@ from pathlib import Path
 from unittest.mock import patch
 
 from bench.tree import Tree
-from memex_v1.hosts.common.payload import Json
 from memex_v1.hosts.service import HookService
+from memex_v1.util.json_types import Json
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class GuardFailure(Exception):
 
 @contextmanager
 def scratch_service() -> Iterator[HookService]:
-    """With a home of its own, so that the user's state and settings play no part."""
+    """Run memex in an empty home, so that the user's state and settings play no part."""
 
     def report(problem: str) -> None:
         raise GuardFailure(problem)
@@ -61,14 +61,14 @@ def scratch_service() -> Iterator[HookService]:
 
 
 class Agent:
-    """One session. Each of its calls is one model turn."""
+    """One session, in which each call is one model turn."""
 
     def __init__(self, service: HookService, tree: Tree) -> None:
         self._service, self._tree, self._id = service, tree, str(uuid.uuid4())
         self._fire("SessionStart", source="startup")
 
     def read(self, path: str) -> None:
-        call = _tool("Read", file_path=str(self._tree.root / path))
+        call = tool_call("Read", file_path=str(self._tree.root / path))
         lines = enumerate(self._tree.text(path).split("\n"), 1)
         self._end_turn(call, "\n".join(f"{number}\t{line}" for number, line in lines))
 
@@ -76,7 +76,7 @@ class Agent:
         return self._fire("UserPromptSubmit", prompt="Go on.").notice
 
     def make(self, edit: Edit) -> Answer:
-        """The edit is applied unless it is held."""
+        """Propose the edit, and apply it unless it is held."""
         call = self._call(edit)
         answer = self._fire("PreToolUse", **call)
         if answer.held:
@@ -92,10 +92,10 @@ class Agent:
     def _call(self, edit: Edit) -> Json:
         file = str(self._tree.root / edit.path)
         if edit.after is None:
-            return _tool("Bash", command=f"rm {shlex.quote(file)}")
+            return tool_call("Bash", command=f"rm {shlex.quote(file)}")
         if not edit.before:
-            return _tool("Write", file_path=file, content=edit.after)
-        return _tool("Edit", file_path=file, old_string=edit.old, new_string=edit.new)
+            return tool_call("Write", file_path=file, content=edit.after)
+        return tool_call("Edit", file_path=file, old_string=edit.old, new_string=edit.new)
 
     def _end_turn(self, call: Json, output: str) -> Answer:
         return self._fire("PostToolBatch", tool_calls=[call | {"tool_response": output}])
@@ -110,5 +110,5 @@ class Agent:
         return Answer(said.get("permissionDecision") == "deny", notice)
 
 
-def _tool(name: str, **given: str) -> Json:
+def tool_call(name: str, **given: str) -> Json:
     return {"tool_name": name, "tool_input": given, "tool_use_id": f"toolu_{uuid.uuid4().hex}"}

@@ -1,4 +1,4 @@
-"""Two guards that compare whole files, to set memex's figures against.
+"""Two simple guards that compare whole files, as baselines for memex's figures.
 
 Like memex, they hold once for each change, and their notice shows it: here as a unified diff.
 """
@@ -12,7 +12,7 @@ MEMEX, SAME_FILE, WHOLE_FILE = GUARDS = ("memex", "same-file guard", "whole-file
 
 
 class Baselines:
-    """One holds when the edited file changed since it was read, the other when any file did."""
+    """Both guards: one holds if the edited file changed since it was read, one if any did."""
 
     def __init__(self, tree: Tree, reads: list[str]) -> None:
         self._tree = tree
@@ -20,7 +20,7 @@ class Baselines:
         self._seen = {SAME_FILE: dict(texts), WHOLE_FILE: dict(texts)}
 
     def judge(self, edit: Edit) -> dict[str, Answer]:
-        """To be asked before the edit is applied."""
+        """Return each guard's answer. Call this before the edit is applied."""
         return {
             SAME_FILE: self._judge(self._seen[SAME_FILE], [edit.path], edit),
             WHOLE_FILE: self._judge(self._seen[WHOLE_FILE], list(self._seen[WHOLE_FILE]), edit),

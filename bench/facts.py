@@ -1,24 +1,22 @@
-"""Facts from text: which commits hold a decision, which writes repeat, which decisions disagree?
+"""Measure how well decisions are found in commits, and repeats and conflicts among them.
 
 All labels are a model's. The rules are tuned on one half of each set and judged on the other.
 """
 
-import json
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
 
 import typer
 
-from bench import report
-from bench.repositories import Repository
+from bench import case_files, report
+from bench.report import Misses
+from bench.repositories import Clones, Repository
 from bench.tools import run
 from memex_v1.knowledge.extractors import in_commit
 from memex_v1.knowledge.text.similarity import disagree, similarity
 
-_CASES = Path(__file__).parent / "cases"
 _HALVES = "tuning", "held-out"
 _CONFLICTS = "negation", "value", "alternative"
 _KINDS = *_CONFLICTS, "same topic", "other topic", "restatement", "rewording"
@@ -48,18 +46,10 @@ _CONFLICT_RULES: dict[str, Callable[[Pair], bool]] = {
 }
 
 
-def main(
-    clones: Annotated[
-        Path | None,
-        typer.Option(exists=True, help="A folder with the repositories, in place of cloning them."),
-    ] = None,
-    misses: Annotated[bool, typer.Option("--misses", help="List each wrong answer.")] = False,
-) -> None:
+def main(clones: Clones = None, misses: Misses = False) -> None:
     """How well are decisions found in commits, and repeats and conflicts among decisions?"""
-    rows = (_CASES / "facts-commits.jsonl").read_text("utf-8").splitlines()
-    found = _extract([Commit(**json.loads(row)) for row in rows], clones)
-    rows = (_CASES / "facts-pairs.jsonl").read_text("utf-8").splitlines()
-    pairs = [Pair(**json.loads(row)) for row in rows]
+    found = _extract(case_files.load(case_files.FOLDER / "facts-commits.jsonl", Commit), clones)
+    pairs = case_files.load(case_files.FOLDER / "facts-pairs.jsonl", Pair)
     for table in (_commit_rows(found), _conflict_rows(pairs), _kind_rows(pairs)):
         typer.echo(f"{report.table(*table)}\n")
     if misses:
@@ -77,7 +67,7 @@ def _extract(commits: list[Commit], clones: Path | None) -> dict[Commit, bool]:
 
 
 def _scores(answers: list[tuple[bool, bool]]) -> tuple[str, str, str]:
-    """Precision, recall and false alarms, of pairs of an answer and its label."""
+    """Compute precision, recall and false alarms from (answer, label) pairs."""
     right, wrong = answers.count((True, True)), answers.count((True, False))
     return (
         report.share(right, right + wrong),

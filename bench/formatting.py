@@ -30,7 +30,7 @@ _GOLINES = ("--write-output", "--max-len=60", "--no-reformat-tags", "--base-form
 
 @dataclass
 class Outcome:
-    """Of one file that the formatter rewrote."""
+    """What memex made of one file that the formatter rewrote."""
 
     path: str
     symbols: int = 0

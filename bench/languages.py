@@ -1,4 +1,4 @@
-"""The languages that have a judge."""
+"""The languages that the benchmarks can label, because `judges/` has their tools."""
 
 import re
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ class Language:
         return path.endswith(self.suffixes) and not re.search("(^|/)(vendor|testdata)/", path)
 
     def copy(self, function: str, name: str) -> str:
-        """The same function under a new name."""
+        """Return the function's text under a new name."""
         pattern = self.declaration.format(re.escape(name))
         return re.sub(pattern, r"\g<0>_again", function, count=1)
 

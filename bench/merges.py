@@ -1,4 +1,4 @@
-"""`memex v1 check` on merges that git makes cleanly: breaks found, and false alarms.
+"""Measure `memex v1 check` on merges that git makes cleanly: breaks found, and false alarms.
 
 A case is a pair of branches, of one of three kinds:
 
@@ -9,15 +9,13 @@ mended   A real commit, split. The base is its parent without one function. One 
 kept     The same, with a function that the real commit left as it was.
 """
 
-import json
 import traceback
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass, field
-from pathlib import Path
+from dataclasses import dataclass, field
 from typing import Literal
 
 from bench import report
-from bench.repositories import STANDARD, Repository
+from bench.repositories import STANDARD, named
 from bench.tree import Tree
 from memex_v1.cli._support.guard_db import empty_guard_db
 from memex_v1.cli._support.options import locate_repo
@@ -33,9 +31,7 @@ _TITLES: dict[Kind, str] = {
 
 REPOSITORIES = (
     *(repository for repository in STANDARD if repository.slug != "graphql/graphql-js"),
-    # No other benchmark uses these two.
-    Repository("pallets/click", "Python", "2c8cd3ac958a7eb316d67f2d316c27086c4c0369"),
-    Repository("pallets/flask", "Python", "2ac89889f4cc330eabd50f295dcef02828522c69"),
+    *named("click", "flask"),
 )
 
 
@@ -64,7 +60,7 @@ class Case:
 
 
 def _without(tree: Tree, commit: str, path: str, lines: list[int]) -> str:
-    """The id of the commit's tree, with those lines cut from the file."""
+    """Return the id of the commit's tree, with those lines cut from the file."""
     if not lines:
         return f"{commit}^{{tree}}"
     tree.check_out(commit)
@@ -81,19 +77,6 @@ def commit_of(tree: Tree, content: str, *parents: str) -> str:
     return tree.git(*author, "commit-tree", "-mbench", *options, content).strip()
 
 
-def cases_of(repository: Repository) -> Path:
-    return repository.cases.with_stem(f"{repository.cases.stem}-merges")
-
-
-def load(file: Path) -> list[Case]:
-    return [Case(**json.loads(line)) for line in file.read_text().splitlines()]
-
-
-def save(cases: Iterable[Case], file: Path) -> None:
-    file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_text("".join(f"{json.dumps(asdict(case))}\n" for case in cases))
-
-
 @dataclass(frozen=True)
 class Outcome:
     case: Case
@@ -102,7 +85,7 @@ class Outcome:
 
     @property
     def is_right(self) -> bool:
-        """A break is found only by a finding in a file that has one of its errors."""
+        """Whether the verdict fits. A finding counts only in a file that has a type error."""
         if self.failure:
             return False
         if self.case.errors:
@@ -142,7 +125,9 @@ def misses(outcomes: Sequence[Outcome], notices: bool = False) -> Iterator[str]:
     for outcome in outcomes:
         if not outcome.is_right and not outcome.failure:
             yield f"{'missed' if outcome.case.errors else 'false alarm'}: {outcome.case}"
-            for clash in outcome.findings if notices else ():
-                use, change = clash.use, clash.change
-                yield f"  {use.file}:{use.line} uses {change.file} {change.symbol}: {clash.summary}"
-                yield from (f"  {line}" for line in clash.diff)
+            if not notices:
+                continue
+            for found in outcome.findings:
+                use, change = found.use, found.change
+                yield f"  {use.file}:{use.line} uses {change.file} {change.symbol}: {found.summary}"
+                yield from (f"  {line}" for line in found.diff)

@@ -6,18 +6,16 @@ each kind, so that no single refactoring weighs much.
 """
 
 import random
-import sys
 import time
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice, takewhile
-from pathlib import Path
 
 from bench.judges import Definition, Judge, judge_for, ty_errors
 from bench.languages import PYTHON, TYPESCRIPT, Language, main_language
-from bench.merges import Case, Kind, commit_of, save
-from bench.tools import CACHE, BenchError
+from bench.merges import Case, Kind, commit_of
+from bench.tools import BenchError
 from bench.tree import Tree
 
 _WANTED = 30  # of each kind
@@ -27,25 +25,14 @@ _USERS = 3  # other files that are searched for a function
 _CONSTRUCTORS = ("__init__", "__new__", "constructor")  # a class cannot do without
 
 
-def mined(tree: Tree, repo: str, minutes: float) -> Path:
-    """The cached list of cases for the tree's HEAD, which is mined when first needed."""
-    file = CACHE / "cases" / f"{tree.git('rev-parse', 'HEAD').strip()}-merges.jsonl"
-    if not file.exists():
-        print(f"Mining merges into {file}, for up to {minutes:g} minutes.", file=sys.stderr)
-        if not (cases := list(mine(tree, repo, _WANTED, minutes * 60))):
-            raise BenchError("No merge or commit gave a case. Try more --minutes.")
-        save(cases, file)
-    return file
-
-
-def mine(tree: Tree, repo: str, wanted: int, seconds: float) -> Iterator[Case]:
-    """Up to `wanted` cases of each kind. Real merges get a third of the time at most."""
+def mine(tree: Tree, repo: str, seconds: float) -> Iterator[Case]:
+    """Yield cases of each kind. Real merges get a third of the time at most."""
     language, start = main_language(tree), time.monotonic()
     head = tree.git("rev-parse", "HEAD").strip()
     with judge_for(language) as judge:
         miner = _Miner(tree, judge, language, repo)
-        yield from islice(miner.merges(head, start + seconds / 3), wanted)
-        yield from miner.splits(head, wanted, start + seconds)
+        yield from islice(miner.merges(head, start + seconds / 3), _WANTED)
+        yield from miner.splits(head, start + seconds)
 
 
 class _Miner:
@@ -53,7 +40,7 @@ class _Miner:
         self.tree, self.judge, self.language, self.repo = tree, judge, language, repo
 
     def merges(self, head: str, deadline: float) -> Iterator[Case]:
-        """The newest first, of those in which both sides changed source.
+        """Yield the real merges in which both sides changed source, the newest first.
 
         TypeScript's judge takes seconds for each file, so its large merges are left out.
         """
@@ -66,13 +53,13 @@ class _Miner:
             if all(sides) and (self.language is not TYPESCRIPT or len(paths) in _FILES):
                 yield from self._labelled(Case(self.repo, "merge", ours, theirs), paths)
 
-    def splits(self, head: str, wanted: int, deadline: float) -> Iterator[Case]:
-        """From commits in a random but fixed order."""
+    def splits(self, head: str, deadline: float) -> Iterator[Case]:
+        """Yield split commits, in a random but fixed order."""
         pairs = self._history(head, parents=1)[:_RECENT_COMMITS]
         random.Random(11).shuffle(pairs)
         found: Counter[Kind] = Counter()
         for commit, parent in _until(deadline, pairs):
-            if min(found["mended"], found["kept"]) >= wanted:
+            if min(found["mended"], found["kept"]) >= _WANTED:
                 return
             files = self._sources(parent, commit, "MD")
             if len(files) not in _FILES:
@@ -80,7 +67,7 @@ class _Miner:
             split = _Split(self, parent, commit, files)
             kinds: list[Kind] = ["mended", "kept"]
             for kind in kinds:
-                if found[kind] < wanted and (chosen := split.choose(kind)):
+                if found[kind] < _WANTED and (chosen := split.choose(kind)):
                     for case in self._labelled(chosen, [chosen.file]):
                         found[kind] += 1
                         yield case
@@ -93,7 +80,7 @@ class _Miner:
         return list(filter(self.language.owns, self.tree.changed(old, new, statuses)))
 
     def _labelled(self, case: Case, paths: list[str]) -> Iterator[Case]:
-        """Nothing, if git reports a conflict."""
+        """Yield the case with its new type errors, or nothing if git reports a conflict."""
         sides = case.branches(self.tree)
         try:
             merged = self.tree.git("merge-tree", "--write-tree", *sides).strip()
@@ -109,7 +96,7 @@ class _Miner:
         yield replace(case, errors=errors)
 
     def _errors(self, commit: str, paths: list[str]) -> dict[tuple[str, str, str], int]:
-        """Each with its line. Lines move in a merge, so an error is known by its line's text."""
+        """Map each error to its line. Lines move in a merge, so the key has the line's text."""
         if paths:
             self.tree.check_out(commit)
         texts = {path: text.split("\n") for path in paths if (text := self.tree.text(path))}
@@ -139,7 +126,7 @@ class _Split:
         }
 
     def choose(self, kind: Kind) -> Case | None:
-        """A function that names a changed interface, or else the top level of a changed file."""
+        """Pick a function that uses a changed interface, or else a changed file's top level."""
         if not self.reshaped:
             return None
         if kind == "mended":
@@ -150,9 +137,7 @@ class _Split:
         )
 
     def _users(self, names: set[str]) -> list[str]:
-        patterns = [f"-e{name}" for name in sorted(names)]
-        hits = self.miner.tree.git("grep", "-zlwF", *patterns, self.parent, check=False)
-        paths = [hit.partition(":")[2] for hit in hits.split("\0")] if names else []
+        paths = self.miner.tree.files_naming(self.parent, names)
         users = list(filter(self.miner.language.owns, paths))
         return self.random.sample(users, min(_USERS, len(users)))
 

@@ -1,4 +1,4 @@
-"""Everyday noise: how often is an agent stopped while it does a project's real work?
+"""Measure noise: how often an agent is stopped while it makes a project's real commits.
 
 The agent reads at a commit's grandparent. The parent lands. The agent makes the commit's hunks as
 edits, and sends a held edit again. Whether a hold was worth it is a judgement, kept in labels.
@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from difflib import unified_diff
 from pathlib import Path
 
-from bench import report
+from bench import case_files, report
 from bench.agent import Agent, Answer, Edit, scratch_service
 from bench.baselines import GUARDS, MEMEX, Baselines
 from bench.languages import main_language
@@ -20,7 +20,7 @@ from bench.noise_edits import CommitEdits, recent_commits
 from bench.tree import Tree
 from memex_v1.hosts.service import HookService
 
-LABELS = Path(__file__).parent / "cases" / "noise-labels.jsonl"
+LABELS = case_files.FOLDER / "noise-labels.jsonl"
 
 Key = tuple[str, str, str]  # the commit, the edited file and the first symbol in the notice
 Labels = dict[Key, str]  # "useful" or "needless"
@@ -45,12 +45,12 @@ class Outcome:
 
 
 def load_labels(file: Path) -> Labels:
-    rows = map(json.loads, file.read_text().splitlines())
+    rows: list[dict[str, str]] = case_files.load(file, dict)
     return {(row["commit"], row["file"], row["symbol"]): row["label"] for row in rows}
 
 
 def measure(tree: Tree, edits: int) -> list[Outcome]:
-    """Whole commits, from the newest back, until there are `edits` edits."""
+    """Play whole commits, from the newest back, until there are `edits` edits."""
     outcomes: list[Outcome] = []
     with scratch_service() as service:
         for work in recent_commits(tree, main_language(tree)):
@@ -120,7 +120,7 @@ def failures(outcomes: Iterable[Outcome]) -> Iterator[str]:
 
 
 def transcript(outcomes: Iterable[Outcome], labels: Labels) -> Iterator[str]:
-    """Each hold under its label's key, with its edit and its notice."""
+    """List each hold under its label's key, with its edit and its notice."""
     for hold in holds(outcomes):
         key = dict(zip(("commit", "file", "symbol"), hold.key, strict=True))
         yield f"=== {json.dumps(key | {'label': hold.label(labels)})}"

@@ -1,4 +1,4 @@
-"""A real commit as an agent's work: the files that it reads, and the edits that it makes."""
+"""Turn a real commit into an agent's work: the files that it reads, and the edits it makes."""
 
 import re
 from collections import Counter, defaultdict
@@ -29,7 +29,7 @@ class CommitEdits:
 
 
 def recent_commits(tree: Tree, language: Language) -> Iterator[CommitEdits]:
-    """Newest first, from every commit that changes source and is no merge."""
+    """Yield each commit that changes source and is no merge, the newest first."""
     parents = {
         commit: rest
         for commit, *rest in map(str.split, tree.git("rev-list", "--parents", "HEAD").splitlines())
@@ -43,13 +43,12 @@ def recent_commits(tree: Tree, language: Language) -> Iterator[CommitEdits]:
             continue
         edits = [edit for path in files for edit in _edits(tree, parent, commit, path)]
         if 0 < len(edits) <= _MOST_EDITS:
-            yield CommitEdits(
-                commit, parent, grandparent, _reads(tree, language, grandparent, edits), edits
-            )
+            reads = _reads(tree, language, grandparent, edits)
+            yield CommitEdits(commit, parent, grandparent, reads, edits)
 
 
 def _edits(tree: Tree, parent: str, commit: str, path: str) -> Iterator[Edit]:
-    """One for each hunk, from the top down. A binary file has none."""
+    """Yield one edit for each hunk, from the top down. A binary file has none."""
     diff = tree.git("--literal-pathspecs", "diff", "--no-renames", parent, commit, "--", path)
     header, hunks = diff.partition("\n@@")[0], _HUNK.findall(diff)
     if not hunks or re.search(r" 1[26]0000\b", header):  # a link or a submodule
@@ -73,14 +72,16 @@ def _reads(tree: Tree, language: Language, commit: str, edits: list[Edit]) -> li
     edited = list(dict.fromkeys(edit.path for edit in edits))
     texts = [edit.new or edit.after or "" for edit in edits if language.owns(edit.path)]
     names = set(re.findall(r"\w+", "\n".join(texts)))
-    homes: defaultdict[str, set[str]] = defaultdict(set)
+    defined_in: defaultdict[str, set[str]] = defaultdict(set)
     sources = [f"*{suffix}" for suffix in language.suffixes]
     hits = tree.git("grep", "-zoIE", _DEFINITION, commit, "--", *sources, check=False)
     for hit in hits.splitlines():
         place, _, definition = hit.partition("\0")
         if (name := definition.split()[-1]) in names:
-            homes[name].add(place.partition(":")[2])
+            defined_in[name].add(place.partition(":")[2])
     # A name that many files define tells nobody which file to open.
-    votes = Counter(path for paths in homes.values() if len(paths) <= 2 for path in sorted(paths))
+    votes = Counter(
+        path for paths in defined_in.values() if len(paths) <= 2 for path in sorted(paths)
+    )
     looked_up = [path for path, _ in votes.most_common() if path not in edited]
     return [*looked_up[:_LOOKED_UP], *edited]

@@ -1,4 +1,4 @@
-"""Replay history cases: how many breaking edits does each guard hold, and how many safe ones?"""
+"""Replay cases from history, and count the breaking and the safe edits that each guard holds."""
 
 import traceback
 from collections.abc import Iterable, Iterator, Sequence
@@ -24,7 +24,7 @@ class Outcome:
 
 
 def replay(tree: Tree, cases: Iterable[Case], unread: bool) -> list[Outcome]:
-    """With `unread`, the agent reads only the file that it edits."""
+    """Play each case. With `unread`, the agent reads only the file that it edits."""
     with scratch_service() as service:
         return [_play(service, tree, case, unread) for case in cases]
 

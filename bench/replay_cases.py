@@ -1,13 +1,10 @@
-"""History cases: commit ids and line numbers, never code.
+"""The cases of the replay benchmark. They hold commit ids and line numbers, never code.
 
 An agent reads files at a commit's parent. The commit lands on every file but the one that the
 agent edits. The agent then adds a copy of a function as it stood at the parent.
 """
 
-import json
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Literal
 
 from bench.languages import language_of
@@ -34,16 +31,7 @@ class Case:
 
 
 def with_copy(path: str, text: str, name: str, start: int, end: int) -> list[str]:
-    """The file's lines, with a blank line and a copy of the function below the function."""
+    """Return the file's lines, with a blank line and a copy of the function below the function."""
     lines = text.split("\n")
     copy = language_of(path).copy("\n".join(lines[start - 1 : end]), name)
     return [*lines[:end], "", *copy.split("\n"), *lines[end:]]
-
-
-def load(file: Path) -> list[Case]:
-    return [Case(**json.loads(line)) for line in file.read_text().splitlines()]
-
-
-def save(cases: Iterable[Case], file: Path) -> None:
-    file.parent.mkdir(parents=True, exist_ok=True)
-    file.write_text("".join(f"{json.dumps(asdict(case))}\n" for case in cases))

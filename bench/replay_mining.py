@@ -1,4 +1,4 @@
-"""Find history cases in a clone, and have the language's own tools label them.
+"""Find replay cases in a clone, and have the language's own tools label them.
 
 hold  Every checker finds an error in the copy that it did not find at the parent.
 pass  The function uses a file that the commit changed, none of its names resolves to a changed
@@ -21,15 +21,16 @@ from bench.tree import Tree
 
 _T = TypeVar("_T")
 
+_WANTED = 40  # cases of each kind
 _RECENT_COMMITS = 3000
 _FILES = range(2, 26)  # source files that a commit changes or deletes
 _LINES = range(3, 62)  # of a function worth copying
 _TRIES = 3  # for each kind of case in a commit
-_BYSTANDERS = 4  # other changed files that the agent reads too
+_EXTRA_READS = 4  # other changed files that the agent reads too
 
 
-def mine(tree: Tree, repo: str, wanted: int, seconds: float) -> Iterator[Case]:
-    """Up to `wanted` cases of each kind, from commits in a random but fixed order."""
+def mine(tree: Tree, repo: str, seconds: float) -> Iterator[Case]:
+    """Yield cases of each kind, from commits in a random but fixed order."""
     language, deadline = main_language(tree), time.monotonic() + seconds
     options = ("--no-merges", "--min-parents=1", "--parents", f"--max-count={_RECENT_COMMITS}")
     pairs = [line.split() for line in tree.git("rev-list", *options, "HEAD").splitlines()]
@@ -37,20 +38,20 @@ def mine(tree: Tree, repo: str, wanted: int, seconds: float) -> Iterator[Case]:
     found: Counter[Expectation] = Counter()
     with judge_for(language) as judge:
         for commit, parent in pairs:
-            if time.monotonic() > deadline or min(found["hold"], found["pass"]) >= wanted:
+            if time.monotonic() > deadline or min(found["hold"], found["pass"]) >= _WANTED:
                 return
             files = list(filter(language.owns, tree.changed(parent, commit, "MD")))
             if len(files) not in _FILES:
                 continue
-            landing = _Landing(tree, judge, repo, parent, commit, files)
-            breaking = landing.breaking() if found["hold"] < wanted else None
-            safe = landing.safe(language) if found["pass"] < wanted else None
+            candidate = _Commit(tree, judge, repo, parent, commit, files)
+            breaking = candidate.breaking() if found["hold"] < _WANTED else None
+            safe = candidate.safe(language) if found["pass"] < _WANTED else None
             for case in filter(None, [breaking, safe]):
                 found[case.expect] += 1
                 yield case
 
 
-class _Landing:
+class _Commit:
     """One commit, and the definitions that it changes."""
 
     def __init__(
@@ -71,18 +72,13 @@ class _Landing:
                     self.reshaped.append((path, was))
 
     def breaking(self) -> Case | None:
-        """The suspects are functions that the commit had to mend."""
-        suspects = [
-            (path, function, causes)
-            for path, function in self.changed
-            if _is_small(function) and self.new[path]
-            if (
-                causes := [
-                    (p, d) for p, d in self.reshaped if p != path and d.leaf in function.uses
-                ]
-            )
-        ]
-        for path, function, causes in self._some(suspects):
+        """Find a `hold` case among the functions that the commit had to mend."""
+        suspects = []
+        for path, function in self.changed:
+            causes = [(p, d) for p, d in self.reshaped if p != path and d.leaf in function.uses]
+            if causes and _is_small(function) and self.new[path]:
+                suspects.append((path, function, causes))
+        for path, function, causes in self._sample(suspects):
             if all(self._breaks(check, path, function) for check in self.judge.checkers):
                 reads, names = {p for p, _ in causes}, {d.leaf for _, d in causes}
                 return self._case(path, function, "hold", reads, names)
@@ -91,28 +87,22 @@ class _Landing:
     def safe(self, language: Language) -> Case | None:
         known = {d.leaf for path, _ in self.changed for d in self.old[path].values()}
         touched = {definition.leaf for _, definition in self.changed}
-        for path in self._some(list(filter(language.owns, self._users()))):
+        tops = {name for path, _ in self.changed for name in self.old[path] if "." not in name}
+        users = self.tree.files_naming(self.parent, tops)
+        for path in self._sample(list(filter(language.owns, users))):
             definitions = self._definitions(self.parent, path).values()
             bases = {name for d in definitions if d.kind == "class" for name in d.uses}
             if bases & touched or not self.tree.show(self.commit, path):
                 continue
-            for function in self._some(
-                [d for d in definitions if _is_small(d) and known & {*d.uses}]
-            ):
+            candidates = [d for d in definitions if _is_small(d) and known & {*d.uses}]
+            for function in self._sample(candidates):
                 reads = self._unchanged_grounding(path, function, touched)
                 if reads and not any(self._breaks(c, path, function) for c in self.judge.checkers):
                     return self._case(path, function, "pass", reads, ())
         return None
 
-    def _users(self) -> list[str]:
-        """The files that mention a top-level name of a changed file."""
-        names = {name for path, _ in self.changed for name in self.old[path] if "." not in name}
-        patterns = [f"-e{name}" for name in sorted(names)]
-        hits = self.tree.git("grep", "-zlwF", *patterns, self.parent, check=False) if names else ""
-        return [hit.partition(":")[2] for hit in hits.split("\0")]
-
     def _unchanged_grounding(self, path: str, function: Definition, touched: set[str]) -> set[str]:
-        """The files that the function uses, if one of them changed and nothing that it uses did."""
+        """Return the files that the function uses, if one changed but no used symbol did."""
         self.tree.check_out(self.parent)
         uses = self.judge.resolve(self.tree, path, function)
         places = [(file, line) for use in uses for file, line in use.places or [] if file != path]
@@ -160,7 +150,7 @@ class _Landing:
         reads: set[str],
         cause: Collection[str],
     ) -> Case:
-        bystanders = [file for file in self.old if file != path and file not in reads]
+        unrelated = [file for file in self.old if file != path and file not in reads]
         return Case(
             repo=self.repo,
             parent=self.parent,
@@ -169,7 +159,7 @@ class _Landing:
             name=function.leaf,
             start=function.start,
             end=function.end,
-            reads=sorted({*reads, *bystanders[:_BYSTANDERS]}),
+            reads=sorted({*reads, *unrelated[:_EXTRA_READS]}),
             expect=expect,
             cause=sorted(cause),
         )
@@ -177,7 +167,7 @@ class _Landing:
     def _definitions(self, commit: str, path: str) -> dict[str, Definition]:
         return self.judge.outline(path, self.tree.show(commit, path)).definitions
 
-    def _some(self, choices: list[_T]) -> list[_T]:
+    def _sample(self, choices: list[_T]) -> list[_T]:
         return self.random.sample(choices, min(_TRIES, len(choices)))
 
 

@@ -1,11 +1,16 @@
-"""Figures as text. Tables are Markdown, to be pasted into the docs."""
+"""Format figures as text. Tables are Markdown, to be pasted into the docs."""
 
 import statistics
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Annotated
+
+import typer
+
+Misses = Annotated[bool, typer.Option("--misses", help="List each wrong answer.")]
 
 
 def table(*rows: Sequence[object]) -> str:
-    """The first row is the heading."""
+    """Lay out a table whose first row is the heading."""
     cells = [list(map(str, row)) for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])
@@ -21,13 +26,13 @@ def per_hundred(count: int, edits: int) -> str:
 
 
 def sizes(notices: Iterable[str]) -> str:
-    """The median and the largest, in characters."""
+    """Give the median and the largest length, in characters."""
     lengths = list(map(len, notices))
     return f"{statistics.median(lengths):.0f} / {max(lengths)}" if lengths else "-"
 
 
 def failures(found: Iterable[tuple[object, str]]) -> Iterator[str]:
-    """Of pairs of a subject and its failure, if any. A failure that repeats is given once."""
+    """List (subject, failure) pairs. A failure that repeats is given once, an empty one never."""
     subjects: dict[str, list[str]] = {}
     for subject, failure in found:
         if failure:

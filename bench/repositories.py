@@ -1,13 +1,21 @@
-"""The repositories that are measured on."""
+"""The public repositories that the benchmarks run on."""
 
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
-from bench.tools import CACHE, BenchError, run
+import typer
 
-_CASES = Path(__file__).parent / "cases"
+from bench import case_files
+from bench.tools import CACHE, GIT_AUTHOR, BenchError, run
+
 _DJANGO = "5.2.20"
+
+Clones = Annotated[
+    Path | None,
+    typer.Option(exists=True, help="A folder with the repositories, in place of cloning them."),
+]
 
 
 @dataclass(frozen=True)
@@ -20,12 +28,11 @@ class Repository:
     def name(self) -> str:
         return self.slug.partition("/")[2]
 
-    @property
-    def cases(self) -> Path:
-        return _CASES / f"{self.name}.jsonl"
+    def cases(self, suffix: str = "") -> Path:
+        return case_files.FOLDER / f"{self.name}{suffix}.jsonl"
 
     def clone(self, folder: Path | None) -> Path:
-        """The one in `folder`, or else one from GitHub that is kept in the cache."""
+        """Find the clone in `folder`; with no folder, clone from GitHub into the cache."""
         owner, name = self.slug.split("/")
         if folder:
             places = [folder / name, folder / owner / name, folder / f"{owner}+{name}" / "repo"]
@@ -39,14 +46,13 @@ class Repository:
 
 
 def django() -> Path:
-    """Its source release as a repository of one commit, since its history is not needed."""
+    """Return Django's source release as a repository of one commit; its history is not needed."""
     folder = CACHE / "clones" / f"django-{_DJANGO}"
     if not (folder / ".git" / "index").exists():
         options = "--quiet", "--no-deps", "--no-binary=django", "--dest", folder.parent
         run(sys.executable, "-m", "pip", "download", *options, f"django=={_DJANGO}")
         run("tar", "--no-same-owner", "-xzf", f"{folder}.tar.gz", cwd=folder.parent)
-        identity = "-c", "user.name=Teammate", "-c", "user.email=teammate@example.com"
-        for command in (["init"], ["add", "--all"], [*identity, "commit", "--message=Django"]):
+        for command in (["init"], ["add", "--all"], [*GIT_AUTHOR, "commit", "--message=Django"]):
             run("git", *command, cwd=folder)
     return folder
 

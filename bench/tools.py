@@ -1,4 +1,4 @@
-"""Outside programs, each at a pinned version, installed into the cache when first needed."""
+"""Run outside programs, each at a pinned version that is installed into the cache on demand."""
 
 import os
 import subprocess
@@ -15,6 +15,7 @@ _GO = {"golines": "github.com/segmentio/golines@v0.13.0"}
 
 # Any `go` since 1.21 fetches the toolchain that this names.
 GO_ENV = {"GOTOOLCHAIN": "go1.26.8", "GOFLAGS": "-mod=mod -buildvcs=false", "CGO_ENABLED": "0"}
+GIT_AUTHOR = "-c", "user.name=Teammate", "-c", "user.email=teammate@example.com"
 
 
 class BenchError(Exception):
@@ -45,7 +46,7 @@ def run(
 
 @cache
 def from_pypi(name: str) -> Path:
-    """The `bin` folder of a virtual environment that holds the package."""
+    """Install the package in a virtual environment, and return its `bin` folder."""
     folder = CACHE / "tools" / f"{name}-{_PYPI[name]}"
     if not (folder / "installed").exists():
         run(sys.executable, "-m", "venv", "--clear", folder)
@@ -56,7 +57,7 @@ def from_pypi(name: str) -> Path:
 
 @cache
 def from_npm(name: str) -> Path:
-    """A `node_modules` folder that holds the package."""
+    """Install the package, and return the `node_modules` folder that holds it."""
     folder = CACHE / "tools" / f"{name}-{_NPM[name]}"
     if not (folder / "installed").exists():
         run("npm", "install", "--ignore-scripts", "--prefix", folder, f"{name}@{_NPM[name]}")
@@ -66,7 +67,7 @@ def from_npm(name: str) -> Path:
 
 @cache
 def from_go(name: str) -> Path:
-    """The program."""
+    """Install the program, and return its path."""
     folder = CACHE / "tools" / f"{name}-{_GO[name].partition('@v')[2]}"
     if not (folder / name).exists():
         run("go", "install", _GO[name], env=GO_ENV | {"GOBIN": str(folder), "GOFLAGS": ""})

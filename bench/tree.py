@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,17 +30,23 @@ class Tree:
         options = ("-z", "--name-only", "--no-renames", f"--diff-filter={statuses}")
         return self.git("diff", *options, old, new).split("\0")[:-1]
 
+    def files_naming(self, commit: str, names: Collection[str]) -> list[str]:
+        """List the commit's files that have any of the names as a whole word."""
+        patterns = [f"-e{name}" for name in sorted(names)]
+        hits = self.git("grep", "-zlwF", *patterns, commit, check=False) if names else ""
+        return [hit.partition(":")[2] for hit in hits.split("\0")]
+
     def show(self, commit: str, path: str) -> str:
-        """Empty where the commit has no such file."""
+        """Return the file as the commit has it, or "" if it has none."""
         return self.git("show", f"{commit}:{path}", check=False)
 
     def text(self, path: str) -> str:
-        """Empty where there is no such file."""
+        """Return the file as it is on disk, or "" if there is none."""
         file = self.root / path
         return file.read_text("utf-8", "replace") if file.is_file() else ""
 
     def put(self, path: str, text: str | None) -> None:
-        """None deletes the file."""
+        """Write the file, or delete it if `text` is None."""
         file = self.root / path
         if text is None:
             file.unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""How right the graph is, and how well its answers foretell what later commits touched."""
+"""Measure how right the graph is, and how well its answers predict what later commits touched."""
 
 from enum import StrEnum
 from pathlib import Path
@@ -10,7 +10,8 @@ from bench.graph import calls, prediction
 from bench.graph.rewind import indexed, rewound
 from bench.judges import judge_for
 from bench.languages import PYTHON
-from bench.repositories import django, named
+from bench.report import Misses
+from bench.repositories import Clones, django, named
 from bench.tree import scratch_copy
 
 _JUDGED = named("httpx", "werkzeug", "pytest")
@@ -29,11 +30,8 @@ class Part(StrEnum):
 
 def main(
     part: Annotated[Part | None, typer.Argument(help="Without it, all three.")] = None,
-    clones: Annotated[
-        Path | None,
-        typer.Option(exists=True, help="A folder with the repositories, in place of cloning them."),
-    ] = None,
-    misses: Annotated[bool, typer.Option("--misses", help="List each wrong answer.")] = False,
+    clones: Clones = None,
+    misses: Misses = False,
     with_django: Annotated[
         bool, typer.Option("--django", help="Judge Django's calls too, which takes minutes.")
     ] = False,
@@ -42,12 +40,13 @@ def main(
     if part in (None, Part.CALLS):
         _measure_calls(clones, with_django, misses)
     if tasks := [t for t in (prediction.IMPACT, prediction.SEARCH) if part in (None, t.name)]:
-        _measure_foresight(tasks, clones, misses)
+        _measure_prediction(tasks, clones, misses)
 
 
 def _measure_calls(clones: Path | None, with_django: bool, misses: bool) -> None:
     sources = {r.name: (r.clone(clones), r.head) for r in _JUDGED}
-    sources |= {"Django": (django(), "HEAD")} if with_django else {}
+    if with_django:
+        sources["Django"] = django(), "HEAD"
     outcomes = {}
     for name, source in sources.items():
         with scratch_copy(*source) as tree, indexed(tree) as view, judge_for(PYTHON) as judge:
@@ -57,7 +56,7 @@ def _measure_calls(clones: Path | None, with_django: bool, misses: bool) -> None
         typer.echo("\n".join([*calls.misses(outcomes), ""]))
 
 
-def _measure_foresight(tasks: list[prediction.Task], clones: Path | None, misses: bool) -> None:
+def _measure_prediction(tasks: list[prediction.Task], clones: Path | None, misses: bool) -> None:
     for group, repositories in GROUPS.items():
         outcomes: dict[prediction.Task, list[prediction.Outcome]] = {t: [] for t in tasks}
         for repository in repositories:

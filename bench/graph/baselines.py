@@ -1,4 +1,4 @@
-"""What an agent can do without memex, done as well as it can be: `ls`, `grep` and `git log`."""
+"""Rank files as well as an agent could without memex: by `ls`, `grep` and `git log`."""
 
 import math
 import posixpath
@@ -26,33 +26,33 @@ class ShellBaselines:
         self._texts = {path: tree.text(path) for path in code}
 
     def same_folder(self, path: str) -> list[str]:
-        """Its namesakes first, wherever they are, such as its test. Then the largest."""
+        """Rank files of the same module name first, such as its test, then its folder by size."""
         folder = posixpath.dirname(path)
         beside = {p: len(text) for p, text in self._texts.items() if posixpath.dirname(p) == folder}
-        return self._after_namesakes(path, _best_first(beside))
+        return self._same_module_first(path, _best_first(beside))
 
     def grep_names(self, path: str) -> list[str]:
-        """Its namesakes, and then by the rarity of its own names that each file has."""
+        """Rank files of the same module name first, then by the file's rare names that they use."""
         scores: dict[str, float] = {}
         for name in sorted({_module(path), *_DEFINED.findall(self._texts[path])}):
             counts = self._words.get(name, Counter())
             for other, count in counts.items():
-                worth = self._rarity(len(counts)) * (1 + math.log(count))
-                scores[other] = scores.get(other, 0) + worth
-        return self._after_namesakes(path, _best_first(scores))
+                score = self._rarity(len(counts)) * (1 + math.log(count))
+                scores[other] = scores.get(other, 0) + score
+        return self._same_module_first(path, _best_first(scores))
 
     def grep_words(self, query: str) -> list[str]:
-        """BM25 over whole files and their paths, with words split and stemmed as memex has them."""
+        """Rank by BM25 over files and their paths, with words split and stemmed as in memex."""
         scores: dict[str, float] = {}
         mean = sum(map(len, self._texts.values())) / len(self._texts)
         for term in distinct_terms(query):
             counts = self._terms.get(term, Counter())
             for path, count in counts.items():
                 length = 1 - _BY_LENGTH + _BY_LENGTH * len(self._texts[path]) / mean
-                worth = count * (_SATURATION + 1) / (count + _SATURATION * length)
-                worth += _IN_PATH * (term in terms(path))
-                worth *= self._rarity(len(counts)) * (_IN_TESTS if is_test(path) else 1)
-                scores[path] = scores.get(path, 0) + worth
+                score = count * (_SATURATION + 1) / (count + _SATURATION * length)
+                score += _IN_PATH * (term in terms(path))
+                score *= self._rarity(len(counts)) * (_IN_TESTS if is_test(path) else 1)
+                scores[path] = scores.get(path, 0) + score
         return _best_first(scores)
 
     @cached_property
@@ -62,9 +62,9 @@ class ShellBaselines:
         there = set(self._tree.files())
         return _best_first(Counter(path for path in log.split("\0") if path in there))
 
-    def _after_namesakes(self, path: str, others: list[str]) -> list[str]:
-        namesakes = [other for other in self._texts if _module(other) == _module(path)]
-        return [other for other in dict.fromkeys([*namesakes, *others]) if other != path]
+    def _same_module_first(self, path: str, others: list[str]) -> list[str]:
+        same = [other for other in self._texts if _module(other) == _module(path)]
+        return [other for other in dict.fromkeys([*same, *others]) if other != path]
 
     def _rarity(self, files: int) -> float:
         return math.log(1 + (len(self._texts) - files + 0.5) / (files + 0.5))
@@ -80,7 +80,7 @@ class ShellBaselines:
 
 @cache
 def _module(path: str) -> str:
-    """The name that it is imported by, or that of the module that it tests."""
+    """Return the name that the file is imported by, or that of the module that it tests."""
     folder, file = posixpath.split(path)
     name = re.sub(r"^test_|[_-]test$", "", file.partition(".")[0]).strip("_")
     return posixpath.basename(folder) if name in ("init", "index") else name

@@ -1,4 +1,4 @@
-"""Call edges against jedi: are the stored ones right, and are jedi's stored?"""
+"""Check call edges against jedi: are the stored ones right, and are jedi's stored?"""
 
 import random
 from collections.abc import Iterator, Mapping
@@ -33,13 +33,15 @@ def measure(tree: Tree, graph: Graph, judge: Judge) -> Outcome:
     stored = {p: [e for e in graph.edges_from(p) if e.relation == Relation.CALLS] for p in paths}
     edges = [edge for path in paths for edge in stored[path]]
     for edge in _sample(edges, _EDGES):
-        answers = (judge.callees(tree, edge.path, call) for call in _making(edge, sites[edge.path]))
+        answers = (
+            judge.callees(tree, edge.path, call) for call in _call_sites(edge, sites[edge.path])
+        )
         outcome.edges[edge] = _is_right(edge, islice(answers, _SITES))
     calls = [(path, call) for path in paths for call in sites[path]]
     for path, call in _sample(calls, _CALLS):
         callees = judge.callees(tree, path, call)
         if inside := [c for c in callees if c.path and c.is_code and not c.is_local]:
-            own = [edge for edge in stored[path] if _stands_in(call, edge)]
+            own = [edge for edge in stored[path] if _is_inside(call, edge)]
             label = f"{path}:{call.line}:{call.column} -> {inside[0].path} {inside[0].name}"
             outcome.calls[label] = any(_leads_to(e, callee) for e in own for callee in callees)
         elif _is_known(callees):
@@ -49,15 +51,15 @@ def measure(tree: Tree, graph: Graph, judge: Judge) -> Outcome:
     return outcome
 
 
-def _sample(things: list[T], count: int) -> list[T]:
-    """In their order, since jedi is quicker when it stays in one file."""
-    chosen = random.Random(0).sample(range(len(things)), min(count, len(things)))
-    return [things[index] for index in sorted(chosen)]
+def _sample(items: list[T], count: int) -> list[T]:
+    """Draw a sample and keep its order, since jedi is quicker when it stays in one file."""
+    chosen = random.Random(0).sample(range(len(items)), min(count, len(items)))
+    return [items[index] for index in sorted(chosen)]
 
 
-def _making(edge: Edge, calls: list[Call]) -> list[Call]:
+def _call_sites(edge: Edge, calls: list[Call]) -> list[Call]:
     """The calls that an edge may stand for. One of another name may be to an alias."""
-    inside = [call for call in calls if _stands_in(call, edge)]
+    inside = [call for call in calls if _is_inside(call, edge)]
     return [call for call in inside if call.name == edge.to_name.rpartition(".")[2]] or inside
 
 
@@ -74,7 +76,7 @@ def _is_known(callees: list[Callee]) -> bool:
     return any(callee.is_code or not callee.path for callee in callees)
 
 
-def _stands_in(call: Call, edge: Edge) -> bool:
+def _is_inside(call: Call, edge: Edge) -> bool:
     return not edge.name or f"{call.scope}.".startswith(f"{edge.name}.")
 
 

@@ -1,4 +1,4 @@
-"""Ask of the past what its later commits will touch: memex, parts of memex, and its rivals."""
+"""Ask a rewound repository what its later commits will touch, by memex and by baselines."""
 
 import random
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -30,8 +30,6 @@ class Question(NamedTuple):
 
 
 class AnswerLine(NamedTuple):
-    """One line of an answer."""
-
     path: str
     symbol: str = ""  # as an item's head has it
 
@@ -83,12 +81,11 @@ class Task:
     def summary(self, outcomes: Sequence[Outcome]) -> str:
         methods, first = list(outcomes[0].answers), self.metrics[0]
         overall = [[m, *(each.text(outcomes, m) for each in self.metrics)] for m in methods]
-        each_repository = [
-            [f"{name} ({len(own)})", *(first.text(own, m) for m in methods)]
-            for name in dict.fromkeys(outcome.repository for outcome in outcomes)
-            for own in [[outcome for outcome in outcomes if outcome.repository == name]]
-        ]
-        heading = f"{len(outcomes)} commits", *(measure.title for measure in self.metrics)
+        each_repository = []
+        for name in dict.fromkeys(outcome.repository for outcome in outcomes):
+            own = [outcome for outcome in outcomes if outcome.repository == name]
+            each_repository.append([f"{name} ({len(own)})", *(first.text(own, m) for m in methods)])
+        heading = f"{len(outcomes)} commits", *(metric.title for metric in self.metrics)
         tables = (heading, *overall), ((first.title, *methods), *each_repository)
         return "\n\n".join(report.table(*rows) for rows in tables)
 
@@ -142,7 +139,7 @@ def _answer_search(past: RewoundRepo, query: str) -> dict[str, list[AnswerLine]]
     nodes, grepped = context_search.ranked_nodes(view, query)[:_HITS], baselines.grep_words(query)
     folder = [*grepped[:1], *baselines.same_folder(grepped[0])] if grepped else []
     return {
-        MEMEX: list(map(_shown, search(view, query, _HITS).items)),
+        MEMEX: list(map(_line_of, search(view, query, _HITS).items)),
         "keyword only": [AnswerLine(node.path, _head(past, node.place)) for node, _ in nodes],
         "same folder": list(map(AnswerLine, folder)),
         "grep": list(map(AnswerLine, grepped)),
@@ -154,7 +151,7 @@ def _head(past: RewoundRepo, place: Place) -> str:
     return render.of_place(past.view, place).head
 
 
-def _shown(item: Item) -> AnswerLine:
+def _line_of(item: Item) -> AnswerLine:
     """A fact takes a line like any other hit, and counts for the first file that it names."""
     return AnswerLine(next(iter(item.paths), ""), item.head)
 

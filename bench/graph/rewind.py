@@ -1,4 +1,4 @@
-"""A repository as it was some hundreds of commits ago, and the commits that were yet to come."""
+"""Rewind a repository by some hundreds of commits, and list the commits that came later."""
 
 import os
 import random
@@ -13,14 +13,14 @@ from unittest.mock import patch
 from bench.graph.baselines import ShellBaselines
 from bench.languages import LANGUAGES
 from bench.tree import Tree, scratch_copy
+from memex_v1.cli._support.options import locate_repo
 from memex_v1.knowledge.projects.manager import ProjectManager
 from memex_v1.knowledge.query.view import ProjectView
 from memex_v1.repo import history
 from memex_v1.repo.history import LoggedCommit
-from memex_v1.repo.location import locate
 
 _BACK = 300  # first parents, or half of a shorter history
-_SWEEPING = 15  # files, past which a commit is a reformatting or a rename and not one task
+_MOST_FILES = 15  # files, past which a commit is a reformatting or a rename and not one task
 
 
 @dataclass
@@ -32,12 +32,12 @@ class RewoundRepo:
 
     @cached_property
     def later(self) -> list[LoggedCommit]:
-        """Shuffled, and with only the files that were there to be named. Merges have none."""
+        """The later commits, shuffled, with only the files that exist already. Merges have none."""
         there, git = set(self.tree.files()), self.view.code.worktree.git
         commits = [
             commit._replace(paths=[path for path in commit.paths if path in there])
             for commit in history.read_log(git, self.head, "^HEAD", count=10_000)
-            if len(commit.paths) <= _SWEEPING
+            if len(commit.paths) <= _MOST_FILES
         ]
         return random.Random(0).sample(commits, len(commits))
 
@@ -52,7 +52,7 @@ def is_code(path: str) -> bool:
 
 @contextmanager
 def rewound(name: str, clone: Path, head: str, back: int = _BACK) -> Iterator[RewoundRepo]:
-    """No branch or tag leads to a later commit."""
+    """Index a copy `back` commits before `head`. No branch or tag leads to a later commit."""
     with scratch_copy(clone, head) as tree:
         line = tree.git("rev-list", "--first-parent", "HEAD").split()
         tree.check_out(line[min(back, len(line) // 2)])
@@ -63,13 +63,11 @@ def rewound(name: str, clone: Path, head: str, back: int = _BACK) -> Iterator[Re
 
 @contextmanager
 def indexed(tree: Tree) -> Iterator[ProjectView]:
-    """In a home of its own, and with the clock at its commit, so that figures do not drift."""
-    location = locate(tree.root)
-    assert location
+    """Index the tree in an empty home, with the clock at its commit so figures do not drift."""
     with (
         tempfile.TemporaryDirectory(prefix="bench-home-") as home,
         patch.dict(os.environ, HOME=home),
         closing(ProjectManager(Path(home))) as manager,
     ):
-        view = manager.project(location).view()
+        view = manager.project(locate_repo(tree.root)).view()
         yield replace(view, now=float(tree.git("log", "-1", "--format=%ct")))

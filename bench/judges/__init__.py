@@ -1,4 +1,4 @@
-"""Each language's own tools, which label the history cases. They share nothing with memex.
+"""Label cases with each language's own parser and type checker. They share nothing with memex.
 
 A judge is a program in this folder that answers one line of JSON with another:
 
@@ -148,7 +148,7 @@ def _command(language: Language) -> Sequence[str | Path]:
 
 
 def ty_errors(tree: Tree, paths: Sequence[str]) -> list[tuple[str, Error]]:
-    """One run for all the files, since a real merge may have hundreds."""
+    """Check all the files in one run of ty, since a real merge may have hundreds."""
     tree.put("ty.toml", "")  # in place of the project's settings
     command = (from_pypi("ty") / "ty", "check", "--output-format=concise", "--python-version=3.11")
     done = run(*command, *paths, cwd=tree.root, check=False)

@@ -38,8 +38,8 @@ def calls(path: str, text: str) -> list[Json]:
 
 
 def callees(root: str, path: str, line: int, column: int) -> list[Json]:
-    """Where the name is defined and, if that is a variable, what it holds."""
-    script = _settled_script(root, path)
+    """Find where the called name is defined and, if that is a variable, what it holds."""
+    script = _cached_script(root, path)
     try:
         found = script.goto(line, column, follow_imports=True)
         if any(d.type in ("statement", "param") for d in found):
@@ -56,8 +56,8 @@ def _script(root: str, path: str) -> Any:
 
 
 @lru_cache(maxsize=1)
-def _settled_script(root: str, path: str) -> Any:
-    """For a tree that does not change, so that what jedi has inferred can be kept."""
+def _cached_script(root: str, path: str) -> Any:
+    """Keep jedi's inferences between calls, for a tree that does not change."""
     gc.set_threshold(200_000)  # or most of the time goes to scanning jedi's trees
     vars(import_module("jedi.settings"))["dynamic_params"] = False  # it searches the whole project
     # jedi brings stubs for Django, which would stand in for Django's own source.
@@ -78,7 +78,7 @@ def _callee(definition: Any, tree: Path) -> Json:
 
 
 def _calls(node: ast.AST, scope: str) -> Iterator[Json]:
-    """A decorator is called too."""
+    """Yield the calls under `node`. A decorator counts as one."""
     if isinstance(node, (*_FUNCTIONS, ast.ClassDef)):
         scope += f".{node.name}"
     elif isinstance(node, ast.Assign | ast.AnnAssign):
@@ -115,8 +115,8 @@ def _definitions(body: Sequence[ast.stmt], prefix: str = "") -> dict[str, Json]:
     for node in body:
         if isinstance(node, _FUNCTIONS):
             header = [node.args, *node.decorator_list, *filter(None, [node.returns])]
-            face = type(node).__name__ + _dump(header)
-            new = _definition(prefix + node.name, "function", node, face, _dump(node.body), [node])
+            api = type(node).__name__ + _dump(header)
+            new = _definition(prefix + node.name, "function", node, api, _dump(node.body), [node])
             if earlier := found.get(new["name"]):  # an overload or a setter
                 new |= {part: earlier[part] + new[part] for part in ("interface", "whole")}
                 new |= {"start": earlier["start"], "kind": "other"}
@@ -125,15 +125,14 @@ def _definitions(body: Sequence[ast.stmt], prefix: str = "") -> dict[str, Json]:
             members = _definitions(node.body, f"{prefix}{node.name}.")
             special = [member for name, member in members.items() if name.endswith("__")]
             fields = [child for child in node.body if not isinstance(child, _FUNCTIONS)]
-            face = _dump([*node.bases, *node.keywords, *node.decorator_list, *fields])
-            face += "".join(member["interface"] for member in special)
+            api = _dump([*node.bases, *node.keywords, *node.decorator_list, *fields])
+            api += "".join(member["interface"] for member in special)
             rest = "".join(member["whole"] for member in special)
-            new = _definition(prefix + node.name, "class", node, face, rest, node.bases)
+            new = _definition(prefix + node.name, "class", node, api, rest, node.bases)
             found |= {new["name"]: new, **members}
         elif isinstance(node, ast.Assign | ast.AnnAssign):
-            for name, _, _ in _names(
-                node.targets if isinstance(node, ast.Assign) else [node.target]
-            ):
+            targets = node.targets if isinstance(node, ast.Assign) else [node.target]
+            for name, _, _ in _names(targets):
                 found[prefix + name] = _definition(prefix + name, "other", node, _dump([node]))
         elif isinstance(node, ast.If | ast.Try):
             found |= _definitions(node.body + node.orelse, prefix)
@@ -141,16 +140,16 @@ def _definitions(body: Sequence[ast.stmt], prefix: str = "") -> dict[str, Json]:
 
 
 def _definition(
-    name: str, kind: str, node: ast.stmt, face: str, rest: str = "", using: Iterable[ast.AST] = ()
+    name: str, kind: str, node: ast.stmt, api: str, rest: str = "", using: Iterable[ast.AST] = ()
 ) -> Json:
     start = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
     place = {"name": name, "kind": kind, "start": start, "end": node.end_lineno}
     uses = sorted({used for used, _, _ in _names(using)})
-    return place | {"interface": face, "whole": face + rest, "uses": uses}
+    return place | {"interface": api, "whole": api + rest, "uses": uses}
 
 
 def _dump(nodes: Iterable[ast.AST]) -> str:
-    """Without docstrings."""
+    """Serialise the nodes, without docstrings."""
     return "".join(
         ast.dump(node)
         for node in nodes

@@ -1,4 +1,4 @@
-"""A commit's body is a note, and its subject is what someone would ask to find it."""
+"""A dataset of commit messages: the body is a note, and the subject is the query for it."""
 
 import re
 from collections import Counter
@@ -16,7 +16,7 @@ _ROUTINE = re.compile(r"(?i)\[bot\]|\0(?:merge|revert|bump)\b")
 
 
 def dataset(clone: Path, head: str) -> Dataset:
-    """A subject or a body that comes twice has no one right answer."""
+    """Take the latest messages, but none with a repeated subject or body: it has no one answer."""
     found = list(_messages(clone, head))
     counts = Counter(text.casefold() for message in found for text in message)
     unique = [pair for pair in found if all(counts[text.casefold()] == 1 for text in pair)][:_MOST]
@@ -36,5 +36,5 @@ def _messages(clone: Path, head: str) -> Iterator[tuple[str, str]]:
 
 
 def _gives_away(line: str, subject: str) -> bool:
-    """A squashed commit's body repeats its subject. Trailers go too, since they say nothing."""
+    """Whether to drop the line: it repeats the subject, as in a squash, or is a trailer."""
     return subject.casefold() in line.casefold() or bool(_TRAILER.match(line))

@@ -1,4 +1,4 @@
-"""How often a prompt brings the note that it is about, and how often it brings one regardless."""
+"""Measure how often a prompt brings the note that it is about, and how often an unrelated one."""
 
 from collections.abc import Iterable, Sequence
 from statistics import mean
@@ -23,9 +23,7 @@ def _shares(datasets: Sequence[Dataset], size: int) -> list[str]:
     own, same, foreign = list[bool](), list[bool](), list[bool]()
     for dataset in datasets:
         pairs = [(prompt, next(iter(notes))) for prompt, notes in dataset.questions.items()]
-        others = (
-            p for other in datasets if other is not dataset for p in [*other.questions][:_ASKED]
-        )
+        others = [p for d in datasets if d is not dataset for p in [*d.questions][:_ASKED]]
         with recall.empty_project() as view:
             ids = recall.stored(view, [note for _, note in pairs[:size]])
             own += (ids.get(note) in _brought(view, prompt) for prompt, note in pairs[:size])

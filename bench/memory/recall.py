@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from bench.report import table
 from bench.tools import run
+from memex_v1.cli._support.options import locate_repo
 from memex_v1.knowledge.facts.recording import Recorder
 from memex_v1.knowledge.model.fact import FactOrigin
 from memex_v1.knowledge.notes import writing
@@ -19,7 +20,6 @@ from memex_v1.knowledge.search import fact_search
 from memex_v1.knowledge.storage.protocol import FactFilter
 from memex_v1.knowledge.vectors.config import VectorConfig
 from memex_v1.knowledge.vectors.protocol import SemanticSearch
-from memex_v1.repo.location import locate
 from memex_v1.util.errors import MemexError
 
 _FIRST = 5
@@ -54,10 +54,10 @@ WAYS: dict[str, Callable[[ProjectView, str], list[str]]] = {
 }
 
 
-def measure(dataset: Dataset, choice: VectorConfig) -> Outcome:
-    """A question whose notes memex refuses to store is left out."""
+def measure(dataset: Dataset, config: VectorConfig) -> Outcome:
+    """Ask each question in each way. One whose notes memex refuses to store is left out."""
     hits: dict[str, list[bool]] = {way: [] for way in WAYS}
-    with empty_project(choice) as view:
+    with empty_project(config) as view:
         ids = stored(view, dataset.notes)
         for query, answers in dataset.questions.items():
             if right := {ids[text] for text in answers if text in ids}:
@@ -69,7 +69,7 @@ def measure(dataset: Dataset, choice: VectorConfig) -> Outcome:
 
 
 def stored(view: ProjectView, texts: Sequence[str]) -> dict[str, str]:
-    """The id of each. They are written as `memory_store` writes them, near repeats included."""
+    """Store the texts as `memory_store` does, near repeats included, and return their ids."""
     ids, recorder = {}, Recorder(view, "bench", FactOrigin.AGENT)
     for text in texts:
         with suppress(MemexError):
@@ -78,26 +78,24 @@ def stored(view: ProjectView, texts: Sequence[str]) -> dict[str, str]:
 
 
 @contextmanager
-def empty_project(choice: VectorConfig | None = None) -> Iterator[ProjectView]:
-    """It has no code or history, from which the answers could be mined."""
+def empty_project(config: VectorConfig | None = None) -> Iterator[ProjectView]:
+    """Open a project with no code or history, from which answers could be mined."""
     with (
         tempfile.TemporaryDirectory(prefix="bench-memory-") as folder,
         closing(ProjectManager(Path(folder, "home"))) as manager,
     ):
         run("git", "init", "-q", root := Path(folder, "project"))
-        location = locate(root)
-        assert location
-        if choice:
-            manager.semantic.configs.save(choice)
-        yield manager.project(location).view()
+        if config:
+            manager.semantic.configs.save(config)
+        yield manager.project(locate_repo(root)).view()
 
 
 def summary(outcomes: Mapping[str, Outcome]) -> str:
     hits = {way: [hit for each in outcomes.values() for hit in each.hits[way]] for way in WAYS}
     whole = Outcome(sum(each.notes for each in outcomes.values()), hits)
     rows = (_row(name, outcome) for name, outcome in {**outcomes, "All": whole}.items())
-    duels = (_duel(way, hits["Hybrid"], hits[way]) for way in ("Keyword", "Vector"))
-    return "\n".join([table(["", "Notes", "Questions", *WAYS], *rows), "", *duels])
+    comparisons = (_comparison(way, hits["Hybrid"], hits[way]) for way in ("Keyword", "Vector"))
+    return "\n".join([table(["", "Notes", "Questions", *WAYS], *rows), "", *comparisons])
 
 
 def _row(name: str, outcome: Outcome) -> list[object]:
@@ -106,7 +104,7 @@ def _row(name: str, outcome: Outcome) -> list[object]:
     return [name, outcome.notes, asked, *shares]
 
 
-def _duel(way: str, hybrid: Sequence[bool], other: Sequence[bool]) -> str:
+def _comparison(way: str, hybrid: Sequence[bool], other: Sequence[bool]) -> str:
     pairs = list(zip(hybrid, other, strict=True))
     won, lost = pairs.count((True, False)), pairs.count((False, True))
     return f"Against {way.lower()} alone, hybrid wins {won} questions and loses {lost}."

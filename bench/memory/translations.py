@@ -1,4 +1,4 @@
-"""Django's messages, and what its translators made of them."""
+"""Datasets made of Django's messages and their translations."""
 
 import ast
 import re
@@ -25,7 +25,7 @@ _MARKUP = re.compile(r"%(?:\(\w+\))?[a-z]|\{\w*\}|<[^>]*>")  # which is the same
 
 
 def read(django: Path, code: str) -> dict[str, str]:
-    """By the English."""
+    """Map each English message to its translation into the language `code`."""
     files = sorted(django.glob(f"django/**/locale/{code}/LC_MESSAGES/*.po"))
     entries = (entry for file in files for entry in _ENTRY.findall(file.read_text("utf-8")))
     pairs = ((_plain(english), _plain(foreign)) for english, foreign in entries)
@@ -37,7 +37,7 @@ def _plain(strings: str) -> str:
 
 
 def cross_language(messages: Mapping[str, str]) -> Dataset:
-    """The notes are in English, and each is asked for by its translation."""
+    """Make English notes, each asked for by its translation."""
     sentences, questions = _sentences(messages), dict[str, list[str]]()
     for english in sentences:
         questions.setdefault(messages[english], []).append(english)
@@ -45,7 +45,7 @@ def cross_language(messages: Mapping[str, str]) -> Dataset:
 
 
 def same_language(messages: Mapping[str, str]) -> Dataset:
-    """Both are translations. A label answers to the sentences that have it in their English."""
+    """Make translated notes, asked for by translated terms that their English contains."""
     sentences, questions = _sentences(messages), dict[str, list[str]]()
     for term in (english for english in messages if len(english.split()) <= _TERM):
         has_it = re.compile(rf"(?i)\b{re.escape(term)}\b").search

@@ -1,4 +1,4 @@
-"""Speed and memory, through the installed hook command, each beside a floor from the same run."""
+"""Measure speed and memory through the installed commands, beside floors from the same run."""
 
 from collections.abc import Callable, Iterator
 from enum import StrEnum

@@ -1,4 +1,4 @@
-"""A check inside the daemon, in a real repository, late in a long session.
+"""Time a check inside the daemon, in a real repository, late in a long session.
 
 It is timed over the daemon's socket, so the figure includes HTTP. The floor is an event that the
 guard has nothing to do for. Each edit repeats a statement, so that it rests on real names.
@@ -60,7 +60,7 @@ def _edits(repo: Path, sources: list[str], rng: random.Random) -> list[tuple[str
 
 
 def _statements(path: Path) -> list[str]:
-    """The lines that are a whole statement of a function, with a call, and like no other."""
+    """List the unique lines that are a whole statement of a function and have a call."""
     try:
         text = path.read_text("utf-8")
         nodes = ast.walk(ast.parse(text))

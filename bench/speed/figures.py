@@ -1,4 +1,4 @@
-"""Timings, and the rows of the table that they become."""
+"""Take timings, and turn them into the rows of a table."""
 
 import os
 import statistics
@@ -31,13 +31,13 @@ def timed(action: Callable[[], object]) -> float:
 
 
 def bare_start() -> float:
-    """The least that any hook written in Python can cost."""
+    """Time the start of a bare interpreter: the least that any hook in Python can cost."""
     command = [os.path.realpath(sys.executable), "-I", "-S", "-c", ""]
     return timed(lambda: subprocess.run(command, input=b"{}", stdout=subprocess.PIPE, check=True))
 
 
 def interleaved(rounds: int, *timers: Callable[[], float]) -> list[Times]:
-    """Each timer's results. They take turns, so a busy moment weighs on all alike."""
+    """Run the timers in turn, so a busy moment weighs on all alike, and return each one's times."""
     return list(zip(*([timer() for timer in timers] for _ in range(rounds)), strict=True))
 
 
@@ -61,3 +61,8 @@ def in_bare_starts(measure: str, times: Times, bare: Times, most: float) -> Figu
     ratio = statistics.median(times) / statistics.median(bare)
     result = f"{spread(times)}: {ratio:.2f} bare starts"
     return Figure(measure, result, spread(bare), f"{most} bare starts", ratio <= most)
+
+
+def against_p95(measure: str, times: Times, most: float, floor: str = "", more: str = "") -> Figure:
+    target = f"p95 {most * 1000:.0f} ms"
+    return Figure(measure, range_of(times) + more, floor, target, p95(times) < most)

@@ -1,4 +1,4 @@
-"""The graph in a real repository: a full index, and then changes and tool calls on top of it."""
+"""Time the graph in a real repository: a full index, then changes and tool calls on top of it."""
 
 import resource
 import shutil
@@ -62,7 +62,7 @@ def _full_index(sandbox: Sandbox, paths: list[str]) -> Iterator[Figure]:
 
 
 def _with_parsers(repo: Path, paths: list[str]) -> Iterator[tuple[tree_sitter.Parser, bytes]]:
-    """A file that is indexed without a grammar adds nothing to the floor."""
+    """Pair each file with a bare parser. One that is indexed without a grammar is left out."""
     parsers: dict[str, tree_sitter.Parser] = {}
     for path in paths:
         language = language_named(language_of(path) or "")
@@ -74,15 +74,15 @@ def _with_parsers(repo: Path, paths: list[str]) -> Iterator[tuple[tree_sitter.Pa
 
 
 def _init(sandbox: Sandbox) -> _Cost:
-    """From an empty state folder."""
+    """Measure `memex init` from an empty state folder."""
     shutil.rmtree(sandbox.state, ignore_errors=True)
     before, start, peak = _cpu_of_children(), time.perf_counter(), 0.0
     sampled: dict[int, float] = {}
     with sandbox.indexing() as process:
         while _outlasts(process, _SAMPLE_SECONDS):
-            family = processes.process_tree(process.pid)
-            peak = max(peak, sum(member.megabytes for member in family))
-            sampled |= {member.pid: member.seconds for member in family}
+            members = processes.process_tree(process.pid)
+            peak = max(peak, sum(member.megabytes for member in members))
+            sampled |= {member.pid: member.seconds for member in members}
         wall = time.perf_counter() - start
     # The system's count lacks a process that nobody waited for, and the samples each one's end.
     return _Cost(wall, max(_cpu_of_children() - before, sum(sampled.values())), peak)

@@ -1,4 +1,4 @@
-"""One changed file, from the change until the graph answers for it, in a process that is warm.
+"""Time a warm process from a change to one file until its graph answers for that change.
 
 Each change is to another file, drawn at random, and the graph's answer is checked.
 """
@@ -10,16 +10,16 @@ from collections.abc import Callable, Iterator
 from itertools import cycle
 from typing import NamedTuple
 
-from bench.speed.figures import Figure, Times, p95, range_of
+from bench.speed.figures import Figure, against_p95, range_of
 from bench.speed.sandbox import Sandbox, replace
-from bench.speed.seed_facts import opened
+from bench.speed.seed_facts import open_project
 from bench.tools import BenchError
 from memex_v1.knowledge.background.jobs import tune_gc
 from memex_v1.knowledge.model.rows import Place
 from memex_v1.knowledge.projects.project import Project
 
 _FILES = 25  # for each kind of change
-_SECONDS = 0.05
+_TARGET = 0.05  # seconds
 
 
 class _Method(NamedTuple):
@@ -80,7 +80,7 @@ _CHANGES: dict[str, Change] = {
 def run(sandbox: Sandbox, sources: list[str]) -> Iterator[Figure]:
     rng = random.Random(1)
     chosen = _methods(sandbox, rng.sample(sources, len(sources)), rng)
-    with opened(sandbox, watch=True) as project:
+    with open_project(sandbox, watch=True) as project:
         tune_gc()  # as the server and the worker do
         project.view()
         for how, commits in (("uncommitted", False), ("committed", True)):
@@ -90,12 +90,9 @@ def run(sandbox: Sandbox, sources: list[str]) -> Iterator[Figure]:
                 ]
                 for kind, change in _CHANGES.items()
             }
-            yield _figure(f"One changed file, {how}", [t for ts in times.values() for t in ts])
+            every = [seconds for each in times.values() for seconds in each]
+            yield against_p95(f"One changed file, {how}", every, _TARGET)
             yield from (Figure(f"… {kind}", range_of(each)) for kind, each in times.items())
-
-
-def _figure(measure: str, times: Times) -> Figure:
-    return Figure(measure, range_of(times), "", "p95 50 ms", p95(times) <= _SECONDS)
 
 
 def _time(
@@ -121,7 +118,7 @@ def _time(
 def _methods(
     sandbox: Sandbox, paths: list[str], rng: random.Random
 ) -> Iterator[tuple[str, _Method]]:
-    """A method of each file that has one. A small repository's files come round again."""
+    """Yield a method of each file that has one. A small repository's files come round again."""
     for path in cycle(paths):
         try:
             text = (sandbox.repo / path).read_text("utf-8")

@@ -1,13 +1,14 @@
-"""What one agent waits for, from the start of a hook to its answer."""
+"""Time what one agent waits for, from the start of a hook to its answer."""
 
 import time
 from collections.abc import Iterator
 from itertools import count
 from statistics import median
 
+from bench.agent import tool_call
 from bench.speed.figures import Figure, bare_start, in_bare_starts, interleaved, ms, spread, timed
 from bench.speed.project import Checks, body, generated, module, name
-from bench.speed.sandbox import MEMEX, Sandbox, Session, scratch, tool, warm_session
+from bench.speed.sandbox import MEMEX, Sandbox, Session, scratch, warm_session
 from bench.tools import run
 from memex_v1.daemon import control
 
@@ -22,9 +23,9 @@ def checks() -> Iterator[Figure]:
         with generated(files) as sandbox:
             for n in range(1, worktrees):
                 _add_worktree(sandbox, n)
-            made = Checks(session := warm_session(sandbox))
+            edits = Checks(session := warm_session(sandbox))
             time.sleep(worktrees - 1)  # a model's first thoughts, in which the others are surveyed
-            timers = bare_start, made.passing, made.holding, made.finding_a_caller
+            timers = bare_start, edits.passing, edits.holding, edits.finding_a_caller
             bare, passing, holding, finding = interleaved(_ROUNDS, *timers)
             memory = sandbox.memory()
         yield in_bare_starts(f"A passing check, {where}", passing, bare, 1.7)
@@ -34,7 +35,7 @@ def checks() -> Iterator[Figure]:
 
 
 def _add_worktree(sandbox: Sandbox, n: int) -> None:
-    """Each has work of its own, and the first has changed a body that the checks rest on."""
+    """Add a worktree with work of its own. The first changes a body that the checks rest on."""
     sandbox.git("worktree", "add", "--quiet", f"../side-{n}")
     changed = [*range(1000 * n, 1000 * n + 10), *([50] if n == 1 else [])]
     sandbox.write(
@@ -43,14 +44,14 @@ def _add_worktree(sandbox: Sandbox, n: int) -> None:
 
 
 def while_indexing() -> Iterator[Figure]:
-    """The worker would index at the lowest priority, so `memex init` is the harder case."""
+    """Time checks during `memex init`, which unlike the worker runs at full priority."""
     with generated(LARGE, indexed=False) as sandbox:
-        made = Checks(warm_session(sandbox))
+        edits = Checks(warm_session(sandbox))
         idle = [bare_start() for _ in range(_ROUNDS)]
         rounds = []
         with sandbox.indexing() as process:
             while process.poll() is None:
-                rounds.append((bare_start(), made.passing(), made.holding()))
+                rounds.append((bare_start(), edits.passing(), edits.holding()))
                 time.sleep(_THINKING_SECONDS)
     bare, passing, holding = zip(*rounds, strict=True)
     yield in_bare_starts("A passing check, during a full index", passing, bare, 1.7)
@@ -65,8 +66,10 @@ def calls() -> Iterator[Figure]:
             _ROUNDS,
             bare_start,
             lambda: session.read(name(next(numbers))),
-            lambda: session.use(tool("Bash", command=f"ls pkg/d{next(numbers)}"), "m0.py"),
-            lambda: session.use(tool("Bash", command=f"pytest -k {next(numbers)}"), "1 passed"),
+            lambda: session.use(tool_call("Bash", command=f"ls pkg/d{next(numbers)}"), "m0.py"),
+            lambda: session.use(
+                tool_call("Bash", command=f"pytest -k {next(numbers)}"), "1 passed"
+            ),
         )
     yield in_bare_starts("All hooks of one read", read, bare, 2)
     yield in_bare_starts("All hooks of `ls`", listing, bare, 4)
@@ -116,9 +119,8 @@ def cold_start() -> Iterator[Figure]:
         bare, *kinds = interleaved(5, bare_start, greeting, hold)
     for index, kind in enumerate(("session start", "stale edit")):
         times, right = kinds[index], answers[index::2]
-        result = (
-            f"{ms(median(times))}, at most {ms(max(times))}; {sum(right)} of {len(right)} right"
-        )
+        result = f"{ms(median(times))}, at most {ms(max(times))}"
+        result += f"; {sum(right)} of {len(right)} right"
         measure = f"A {kind} with no daemon running, {LARGE:,} files"
         yield Figure(measure, result, spread(bare), "right, in 2 s", all(right) and max(times) <= 2)
 

@@ -1,4 +1,4 @@
-"""Many agents at once in one repository, with every verdict checked and the daemon's size sampled.
+"""Run many agents at once in one repository, check every verdict, and sample the daemon's size.
 
 Each agent works through modules of its own: it reads one and a module that uses it, and edits the
 user, before and after someone else changes the signature. The hold also proves that both reads
@@ -17,7 +17,7 @@ from memex_v1.daemon import client, failures
 
 _AGENTS, _EVENTS, _FILES = 16, 10_000, 20_000
 _FIRST = 5_000  # from here on no module that is used is also edited
-_MEGABYTES, _DRIFT = 120, 0.1
+_MEGABYTES, _GROWTH = 120, 0.1
 
 
 def run() -> Iterator[Figure]:
@@ -30,20 +30,20 @@ def run() -> Iterator[Figure]:
         seconds, last = time.perf_counter() - start, sandbox.megabytes()
         worker = sandbox.workers_memory()
         verdicts = [right for future in working for right in future.result()]
-        yield _account(sandbox, sessions, verdicts, seconds)
+        yield _verdict_figure(sandbox, sessions, verdicts, seconds)
     half = next(size for events, size in [*sizes, (_EVENTS, last)] if events >= _EVENTS / 2)
     peak = max(last, *(size for _, size in sizes))
     yield Figure(
         "The daemon's memory during that",
         f"{half:.0f} MB halfway, {last:.0f} MB at the end, {peak:.0f} MB at most; {worker}",
         f"{sizes[0][1]:.0f} MB at the start",
-        f"{_MEGABYTES} MB, and within {_DRIFT:.0%} in the second half",
-        peak <= _MEGABYTES and last <= half * (1 + _DRIFT),
+        f"{_MEGABYTES} MB, and within {_GROWTH:.0%} in the second half",
+        peak <= _MEGABYTES and last <= half * (1 + _GROWTH),
     )
 
 
 def _work(session: Session, number: int) -> list[bool]:
-    """Whether each verdict was right."""
+    """Play one agent, and return whether each verdict was right."""
     verdicts = []
     for used in count(_FIRST + number, _AGENTS):
         if session.events >= _EVENTS / _AGENTS:
@@ -60,7 +60,7 @@ def _work(session: Session, number: int) -> list[bool]:
     return verdicts
 
 
-def _account(
+def _verdict_figure(
     sandbox: Sandbox, sessions: list[Session], verdicts: list[bool], seconds: float
 ) -> Figure:
     events, wrong = sum(session.events for session in sessions), verdicts.count(False)

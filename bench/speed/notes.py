@@ -1,4 +1,4 @@
-"""Storing and searching notes through a real MCP client, with few of them and with very many.
+"""Time storing and searching notes through a real MCP client, with few of them and with very many.
 
 The notes are passages of the repository's own documentation, so they name its real code.
 """
@@ -17,8 +17,8 @@ import anyio
 from mcp.types import Tool
 
 from bench.speed import processes, seed_facts
-from bench.speed.figures import Figure, p95, range_of, spread, timed
-from bench.speed.sandbox import MEMEX, Json, Sandbox, scratch
+from bench.speed.figures import Figure, against_p95, spread, timed
+from bench.speed.sandbox import MEMEX, Sandbox, scratch
 from bench.speed.tool_calls import TimedCaller, client_of
 from bench.tools import BenchError
 from bench.tools import run as run_command
@@ -32,12 +32,14 @@ from memex_v1.knowledge.text.sentences import sentences
 from memex_v1.util.errors import MemexError
 
 _TARGETS = {1_500: 0.025, 50_000: 0.1}  # seconds, by the number of notes
-_ROUNDS, _WARMING = 300, 5
+_ROUNDS, _WARM_UP = 300, 5
 _PAUSE = 0.05  # seconds
 _AREAS = "orm forms admin templates http auth testing deployment".split()  # noqa: SIM905
 
 
 def run(repo: Path, vectors: bool = False) -> Iterator[Figure]:
+    # A server embeds a long note after it has answered, which its next call may wait for.
+    pauses = (0, _PAUSE) if vectors else (0,)
     with scratch() as sandbox:
         passages = passages_in(sandbox, sandbox.clone(repo))
         sandbox.index()
@@ -46,16 +48,15 @@ def run(repo: Path, vectors: bool = False) -> Iterator[Figure]:
             fill(sandbox, passages[stored:count])
             stored = count
             if vectors:
-                where: Json = {"env": os.environ | sandbox.env, "cwd": sandbox.repo}
-                took = timed(partial(run_command, MEMEX, "vectors", "use", **where))
+                command = MEMEX, "vectors", "use"
+                took = timed(partial(run_command, *command, cwd=sandbox.repo, env=sandbox.env))
                 yield Figure(f"`memex vectors use`, up to {count:,} notes", f"{took:.0f} s")
-            # A server embeds a long note after it has answered, which its next call may wait for.
-            for pause in (0, _PAUSE) if vectors else (0,):
+            for pause in pauses:
                 yield from anyio.run(measure, sandbox, passages[:count], fresh, target, pause)
 
 
 def passages_in(sandbox: Sandbox, paths: Sequence[str]) -> list[str]:
-    """Each has one to four sentences that follow each other."""
+    """Cut the docs into shuffled passages of one to four consecutive sentences."""
     rng, found = random.Random(0), dict[str, None]()
     for path in (p for p in paths if p.startswith("docs/") and p.endswith((".txt", ".rst", ".md"))):
         text = (sandbox.repo / path).read_text("utf-8", "replace").replace("``", "`")
@@ -69,15 +70,15 @@ def passages_in(sandbox: Sandbox, paths: Sequence[str]) -> list[str]:
 
 
 def fill(sandbox: Sandbox, passages: Sequence[str]) -> None:
-    """As `memory_store` would, but in one transaction and with no look for repeats."""
-    rng, acts = random.Random(0), []
-    with seed_facts.opened(sandbox) as project:
+    """Store notes as `memory_store` would, but in one transaction and with no check for repeats."""
+    rng, events = random.Random(0), []
+    with seed_facts.open_project(sandbox) as project:
         recorder = Recorder(project.view(), "an agent", FactOrigin.AGENT)
         for text in passages:
             draft = NoteDraft(text, area=rng.choice(_AREAS), importance=rng.randint(1, 5))
             with suppress(MemexError):
-                acts.append(fact_events.statement(writing.drafted(recorder, draft)))
-        project.store.append(project.id, acts)
+                events.append(fact_events.statement(writing.drafted(recorder, draft)))
+        project.store.append(project.id, events)
 
 
 async def measure(
@@ -88,7 +89,7 @@ async def measure(
         call, listed = TimedCaller(client), (await client.list_tools()).tools
         await call("memory_stats")
         await anyio.sleep(5)  # an agent reads its prompt while the server loads a model
-        for number in range(_WARMING + _ROUNDS):
+        for number in range(_WARM_UP + _ROUNDS):
             words = rng.choice(stored).split()
             query = words[:12] if number % 2 else sorted(words, key=len)[-3:]
             area = {} if number % 5 else {"area": rng.choice(_AREAS)}
@@ -99,11 +100,14 @@ async def measure(
         megabytes = processes.megabytes(processes.child(os.getpid(), "serve") or 0)
     figures = []
     for tool, floor in (("memory_store", spread(syncs)), ("memory_search", "")):
-        times, limit = call.times[tool][_WARMING:], f"p95 {target * 1000:.0f} ms"
-        title = f"`{tool}`, {len(stored):,} notes" + f", {pause} s after a write" * bool(pause)
-        figures.append(Figure(title, range_of(times), floor, limit, p95(times) < target))
+        title = f"`{tool}`, {len(stored):,} notes"
+        if pause:
+            title += f", {pause} s after a write"
+        figures.append(against_p95(title, call.times[tool][_WARM_UP:], target, floor))
     figures.append(Figure("The server's memory then", f"{megabytes:.0f} MB"))
-    return [*figures, *(_schemas(listed) if len(stored) == min(_TARGETS) and not pause else ())]
+    if len(stored) == min(_TARGETS) and not pause:
+        figures += _schemas(listed)
+    return figures
 
 
 def _schemas(tools: Sequence[Tool]) -> Iterator[Figure]:
@@ -116,7 +120,7 @@ def _schemas(tools: Sequence[Tool]) -> Iterator[Figure]:
 
 
 def _sync(file: Path) -> float:
-    """A write is on the disk before it is acknowledged, so this is its floor."""
+    """Time an fsync: the floor of a write, which is on the disk before it is acknowledged."""
     with file.open("ab") as stream:
         start = time.perf_counter()
         stream.write(bytes(4_096))

@@ -1,4 +1,4 @@
-"""What a process and all that it started use, as Linux tells it."""
+"""Read the CPU time and memory of a process and its descendants from Linux's /proc."""
 
 import os
 import re
@@ -19,11 +19,10 @@ class Process(NamedTuple):
 
 
 def process_tree(pid: int) -> list[Process]:
-    """That process and its descendants."""
-    everyone = _everyone()
-    found = [process for process in everyone if process.pid == pid]
+    running = _running()
+    found = [process for process in running if process.pid == pid]
     for member in found:
-        found += (process for process in everyone if process.parent == member.pid)
+        found += (process for process in running if process.parent == member.pid)
     return found
 
 
@@ -32,7 +31,7 @@ def megabytes(pid: int) -> float:
 
 
 def child(parent: int, word: str) -> int | None:
-    """The one with this word in its command."""
+    """Find the child that has this word in its command."""
     for process in process_tree(parent)[1:]:
         with suppress(OSError):
             command = (_PROC / str(process.pid) / "cmdline").read_text()
@@ -41,7 +40,7 @@ def child(parent: int, word: str) -> int | None:
     return None
 
 
-def _everyone() -> list[Process]:
+def _running() -> list[Process]:
     if not _PROC.exists():
         raise BenchError("The memory of several processes can only be measured on Linux.")
     found, tick, page = [], os.sysconf("SC_CLK_TCK"), os.sysconf("SC_PAGE_SIZE")

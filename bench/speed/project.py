@@ -33,7 +33,7 @@ def module(n: int, parameters: str = "value") -> str:
 
 @contextmanager
 def generated(files: int, indexed: bool = True) -> Iterator[Sandbox]:
-    """Its facts include some about the symbols that `Checks` edits and uses."""
+    """Install memex in a new project. Some of its facts are about symbols that `Checks` uses."""
     with scratch() as sandbox:
         sandbox.git("init", "--quiet", "--initial-branch=main")
         sandbox.commit({name(n): module(n) for n in range(files)})

@@ -12,19 +12,18 @@ import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import chdir, contextmanager
 from pathlib import Path
-from typing import Any
 
+from bench.agent import tool_call
 from bench.speed import processes
-from bench.tools import BenchError, run
+from bench.tools import GIT_AUTHOR, BenchError, run
 from memex_v1.daemon import client, control
 from memex_v1.knowledge.model.fact import ID_PATTERN
 from memex_v1.knowledge.storage.sqlite import schema
-
-Json = dict[str, Any]
+from memex_v1.util.json_types import Json
 
 MEMEX = Path(sys.executable).with_name("memex")
-_GIT = ("-c", "user.name=Teammate", "-c", "user.email=teammate@example.com", "-c", "gc.auto=0")
-_WORKER_SECONDS = 120
+_GIT = (*GIT_AUTHOR, "-c", "gc.auto=0")
+_WORKER_TIMEOUT = 120
 _IDLE = 0.05  # of a core
 
 
@@ -49,14 +48,14 @@ class Sandbox:
         self.git("commit", "--quiet", "--message", "work")
 
     def clone(self, repo: Path) -> list[str]:
-        """Returns its files."""
+        """Clone `repo` into the sandbox, and return its tracked files."""
         self.git("clone", "--quiet", str(repo.resolve()), ".")
-        self._settle()
+        self._refresh_git_index()
         return self.git("ls-files", "-z").split("\0")[:-1]
 
     @contextmanager
     def indexing(self) -> Iterator[subprocess.Popen[bytes]]:
-        """`memex init` runs meanwhile, and is waited for at the end."""
+        """Run `memex init` during the block, and wait for it at the end."""
         command, quiet = [str(MEMEX), "init"], subprocess.DEVNULL
         with subprocess.Popen(command, cwd=self.repo, env=self.env, stdout=quiet) as process:
             yield process
@@ -68,11 +67,11 @@ class Sandbox:
             pass
 
     def install(self) -> None:
-        self._settle()
+        self._refresh_git_index()
         run(MEMEX, "v1", "install", "claude", cwd=self.repo, env=self.env)
         self.hooks = json.loads((self.repo / ".claude/settings.local.json").read_text())["hooks"]
 
-    def _settle(self) -> None:
+    def _refresh_git_index(self) -> None:
         """git rereads each file that is as young as its index, until it has written a later one."""
         time.sleep(1)
         self.git("status")
@@ -150,7 +149,7 @@ class Session:
         return self.fire("SessionStart", source="startup")
 
     def use(self, call: Json, output: str) -> float:
-        """All the hooks of a turn with one call that goes through."""
+        """Fire all the hooks of a turn with one call that goes through."""
         seconds = self.fire("PreToolUse", call["tool_name"], **call)
         seconds += self.fire("PostToolUse", call["tool_name"], **call, tool_response={})
         return seconds + self.end_turn(call, output)
@@ -162,12 +161,12 @@ class Session:
         path = self.sandbox.repo / name
         lines = enumerate(path.read_text(errors="replace").split("\n")[:2000], 1)
         shown = "\n".join(f"{number}\t{line}" for number, line in lines)
-        return self.use(tool("Read", file_path=str(path)), shown)
+        return self.use(tool_call("Read", file_path=str(path)), shown)
 
     def propose(self, name: str, old: str, new: str, *, apply: bool = False) -> tuple[float, bool]:
-        """The seconds of the check alone, and whether it held the edit."""
+        """Propose an edit. Return the seconds of the check alone, and whether it held."""
         path = self.sandbox.repo / name
-        call = tool("Edit", file_path=str(path), old_string=old, new_string=new)
+        call = tool_call("Edit", file_path=str(path), old_string=old, new_string=new)
         seconds, held = self.fire("PreToolUse", "Edit", **call), self.held
         if apply and not held:
             replace(path, path.read_text().replace(old, new, 1))
@@ -176,7 +175,7 @@ class Session:
         return seconds, held
 
     def check(self, name: str, old: str, new: str, *, holds: bool) -> float:
-        """A wrong verdict has no speed worth reporting."""
+        """Time a check, and raise if its verdict is wrong: that has no speed worth reporting."""
         seconds, held = self.propose(name, old, new)
         if held != holds or self.warnings:
             raise BenchError(f"The edit to {name} got the wrong verdict. {self.warnings}")
@@ -184,7 +183,7 @@ class Session:
 
 
 def warm_session(sandbox: Sandbox, *, direct: bool = False) -> Session:
-    """A session of a daemon that is up and knows the repository, however long that takes."""
+    """Start a session once the daemon is up and knows the repository, however long that takes."""
     for _ in range(20):
         Session(sandbox).start()
         session = Session(sandbox)
@@ -198,9 +197,9 @@ def warm_session(sandbox: Sandbox, *, direct: bool = False) -> Session:
 
 
 def _await_worker(sandbox: Sandbox) -> None:
-    """Until it has started and had its first look, which is not what is being measured."""
+    """Wait until the worker has started and gone idle, as its start is not being measured."""
     used = -1.0
-    for _ in range(_WORKER_SECONDS):
+    for _ in range(_WORKER_TIMEOUT):
         time.sleep(1)
         if worker := sandbox.worker():
             before, used = used, sum(process.seconds for process in processes.process_tree(worker))
@@ -209,12 +208,8 @@ def _await_worker(sandbox: Sandbox) -> None:
     raise BenchError("The daemon's worker does not start, or does not come to rest.")
 
 
-def tool(name: str, **given: str) -> Json:
-    return {"tool_name": name, "tool_input": given, "tool_use_id": uuid.uuid4().hex}
-
-
 def replace(path: Path, text: str) -> None:
-    """In one step, as the hosts do, so that nobody reads half of it."""
+    """Write a file in one step, as the hosts do, so that nobody reads half of it."""
     draft = path.with_suffix(".draft")
     draft.write_text(text)
     draft.replace(path)

@@ -1,4 +1,4 @@
-"""Ten times the usual size. The floor is the same check in a small repository, taken in turn."""
+"""Time checks at ten times the usual size. The floor is the same check in a small repository."""
 
 import time
 from collections.abc import Iterator

@@ -1,18 +1,17 @@
-"""A record of decisions and problems, as agents would have left it after some months."""
+"""Fill a project with decisions and problems, as agents would have after some months."""
 
 import random
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 
 from bench.speed.sandbox import Sandbox
-from bench.tools import BenchError
+from memex_v1.cli._support.options import locate_repo
 from memex_v1.knowledge.facts.recording import Claim, Recorder
 from memex_v1.knowledge.model.fact import FactKind, FactOrigin
 from memex_v1.knowledge.model.rows import Place
 from memex_v1.knowledge.projects.manager import ProjectManager
 from memex_v1.knowledge.projects.project import Project
 from memex_v1.knowledge.query.view import ProjectView
-from memex_v1.repo.location import locate
 
 FACTS = 300
 
@@ -28,12 +27,9 @@ _FAULTS = ("is slow on large input", "leaks a connection on failure", "has no te
 
 
 @contextmanager
-def opened(sandbox: Sandbox, watch: bool = False) -> Iterator[Project]:
-    location = locate(sandbox.repo)
-    if location is None:
-        raise BenchError(f"{sandbox.repo} is no git repository.")
+def open_project(sandbox: Sandbox, watch: bool = False) -> Iterator[Project]:
     with closing(ProjectManager(sandbox.state, watch)) as manager:
-        yield manager.project(location)
+        yield manager.project(locate_repo(sandbox.repo))
 
 
 def decision(place: Place, rng: random.Random) -> str:
@@ -45,7 +41,7 @@ def problem(place: Place, rng: random.Random) -> str:
 
 
 def functions(view: ProjectView, paths: Sequence[str], count: int) -> list[Place]:
-    """One each of that many files, drawn at random."""
+    """Draw one function from each of `count` random files."""
     rng, found = random.Random(0), []
     for path in rng.sample(paths, len(paths)):
         if own := [node.place for node in view.graph.nodes_of(path) if node.kind == "function"]:
@@ -56,13 +52,13 @@ def functions(view: ProjectView, paths: Sequence[str], count: int) -> list[Place
 
 
 def fill(sandbox: Sandbox, paths: Sequence[str], first: Sequence[Place] = ()) -> None:
-    """Facts about `first`, and about functions of `paths`. Every fourth is a problem."""
-    with opened(sandbox) as project:
+    """Record facts about `first`, and about functions of `paths`. Every fourth is a problem."""
+    with open_project(sandbox) as project:
         view = project.view()
-        _state(view, [*first, *functions(view, paths, FACTS - len(first))])
+        _record(view, [*first, *functions(view, paths, FACTS - len(first))])
 
 
-def _state(view: ProjectView, places: Sequence[Place]) -> None:
+def _record(view: ProjectView, places: Sequence[Place]) -> None:
     rng = random.Random(0)
     for number, place in enumerate(places, 1):
         about = {"module": place.path, "symbol": place.name}

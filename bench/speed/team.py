@@ -1,4 +1,4 @@
-"""A team server on Neo4j: publishing a large graph, and tool calls over a hundred projects.
+"""Time a team server on Neo4j: publishing a large graph, and tool calls over a hundred projects.
 
 One project is the whole repository. Each other is a run of its source files, so all share their
 words, which is the hard case for an index that spans projects.
@@ -8,6 +8,7 @@ import random
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from itertools import filterfalse
 from pathlib import Path
 from statistics import median
@@ -17,8 +18,8 @@ import anyio
 
 from bench import tools
 from bench.speed import notes, processes, seed_facts, tool_calls
-from bench.speed.figures import Figure, p95, range_of
-from bench.speed.sandbox import MEMEX, Json, Sandbox, scratch
+from bench.speed.figures import Figure, against_p95, range_of
+from bench.speed.sandbox import MEMEX, Sandbox, scratch
 from bench.speed.team_server import TeamServer, team_server_beside
 from bench.tools import BenchError
 from memex_v1.knowledge.model.paths import is_indexed, is_test
@@ -27,6 +28,7 @@ from memex_v1.knowledge.notes.prose import objection
 from memex_v1.knowledge.projects.manager import ProjectManager
 from memex_v1.knowledge.team import membership, publishing
 from memex_v1.knowledge.team.link import TeamLink
+from memex_v1.util.json_types import Json
 
 _PROJECTS, _FILES, _NOTES = 100, 200, 100
 _COMMITS = 5
@@ -45,23 +47,23 @@ class Subject(NamedTuple):
 
 
 def run(repo: Path) -> Iterator[Figure]:
-    with scratch() as sandbox, team_server_beside(sandbox) as office:
-        with office.serving():
+    with scratch() as sandbox, team_server_beside(sandbox) as server:
+        with server.serving():
             tracked = sandbox.clone(repo)
             sources = [path for path in tracked if path.endswith(".py") and is_indexed(path)]
-            yield from _publishing(sandbox, office, sum(map(is_indexed, tracked)), sources)
-            subjects = list(_projects(sandbox, office, tracked, sources))
-        with office.serving() as server:
-            yield from anyio.run(_answering, office, subjects)
-            yield Figure("The server's memory then", f"{processes.megabytes(server):.0f} MB")
+            yield from _publishing(sandbox, server, sum(map(is_indexed, tracked)), sources)
+            subjects = list(_projects(sandbox, server, tracked, sources))
+        with server.serving() as pid:
+            yield from anyio.run(_answering, server, subjects)
+            yield Figure("The server's memory then", f"{processes.megabytes(pid):.0f} MB")
 
 
 def _publishing(
-    sandbox: Sandbox, office: TeamServer, files: int, sources: list[str]
+    sandbox: Sandbox, server: TeamServer, files: int, sources: list[str]
 ) -> Iterator[Figure]:
     def memex_team(*arguments: str) -> float:
-        """A graph that was not published has no speed worth reporting."""
-        start, env = time.perf_counter(), sandbox.env | {"MEMEX_TEAM_KEY": office.key}
+        """Time the command, and raise if it did not publish the graph."""
+        start, env = time.perf_counter(), sandbox.env | {"MEMEX_TEAM_KEY": server.key}
         said = tools.run(MEMEX, "team", *arguments, cwd=sandbox.repo, env=env).stdout
         seconds = time.perf_counter() - start
         if f"graph is at {sandbox.git('rev-parse', 'HEAD')[:7]}" not in said:
@@ -69,7 +71,7 @@ def _publishing(
         return seconds
 
     sandbox.index()
-    seconds = memex_team("join", office.url)
+    seconds = memex_team("join", server.url)
     measure = f"`memex team join`: the first publishing of {files:,} files, to a new Neo4j"
     yield Figure(measure, f"{seconds:.1f} s", "", f"{_PUBLISHING} s", seconds < _PUBLISHING)
     rng, further, idle = random.Random(0), [], []
@@ -85,10 +87,10 @@ def _publishing(
 
 
 def _projects(
-    large: Sandbox, office: TeamServer, tracked: list[str], sources: list[str]
+    large: Sandbox, server: TeamServer, tracked: list[str], sources: list[str]
 ) -> Iterator[Subject]:
     passages, rng = filterfalse(objection, notes.passages_in(large, tracked)), random.Random(0)
-    yield _furnished(large, office, sources, passages)
+    yield _published(large, server, sources, passages)
     code = [path for path in sources if not is_test(path) and "/locale/" not in path]
     for number in range(1, _PROJECTS):
         (root := large.repo.with_name(f"project-{number}")).mkdir()
@@ -96,29 +98,29 @@ def _projects(
         paths, small.state = code[start : start + _FILES], large.state
         small.git("init", "--quiet", "--initial-branch=main")
         small.commit({path: (large.repo / path).read_text() for path in paths})
-        yield _furnished(small, office, paths, passages)
+        yield _published(small, server, paths, passages)
 
 
-def _furnished(
-    sandbox: Sandbox, office: TeamServer, sources: list[str], passages: Iterator[str]
+def _published(
+    sandbox: Sandbox, server: TeamServer, sources: list[str], passages: Iterator[str]
 ) -> Subject:
-    """Its graph and its facts reach the server as any laptop's do."""
+    """Fill a project with facts, and send it to the server as a teammate's machine would."""
     written = [next(passages) for _ in range(_NOTES)]
     seed_facts.fill(sandbox, sources)
     notes.fill(sandbox, written)
-    with seed_facts.opened(sandbox) as project:
+    with seed_facts.open_project(sandbox) as project:
         id, places = project.id, seed_facts.functions(project.view(), sources, 2 * seed_facts.FACTS)
     with closing(ProjectManager(sandbox.state)) as manager:
-        link = membership.authenticate(TeamLink(office.url), office.key, id)
-        membership.sync(team := membership.join(manager, id, link, office.key))
+        link = membership.authenticate(TeamLink(server.url), server.key, id)
+        membership.sync(team := membership.join(manager, id, link, server.key))
         said = publishing.publish(manager, team.client(publishing.PUBLISH_TIMEOUT), always=True)
         if "graph is at" not in said or team.status.checkpoint.refusals:
             raise BenchError(f"{id} did not reach the server whole. {said}")
     return Subject(id, places, tool_calls.queries_in(sandbox, sources), written, passages)
 
 
-async def _answering(office: TeamServer, subjects: list[Subject]) -> list[Figure]:
-    """One after another, in a random order of projects and tools."""
+async def _answering(server: TeamServer, subjects: list[Subject]) -> list[Figure]:
+    """Time the calls one after another, in a random order of projects and tools."""
     rng, large = random.Random(2), subjects[0]
     calls = [
         (subject, *call)
@@ -127,7 +129,7 @@ async def _answering(office: TeamServer, subjects: list[Subject]) -> list[Figure
         for call in _calls(subject, rng)
     ]
     rng.shuffle(calls)
-    async with office.client() as client:
+    async with server.client() as client:
         first, of_small, of_large = (tool_calls.TimedCaller(client) for _ in range(3))
         known: set[str] = set()
         for subject, tool, arguments in calls:
@@ -135,14 +137,14 @@ async def _answering(office: TeamServer, subjects: list[Subject]) -> list[Figure
             await (later if subject.id in known else first)(tool, project=subject.id, **arguments)
             known.add(subject.id)
     both = {tool: [*of_small.times[tool], *of_large.times[tool]] for tool in sorted(of_large.times)}
+    figure = partial(against_p95, most=_ANSWERING)
+    cold, to_small, to_large = first.all_times(), of_small.all_times(), of_large.all_times()
     return [
-        Figure(
-            f"A new server's first call to each of {len(known)} projects", range_of(_all(first))
-        ),
-        _figure(f"{len(calls) - len(known):,} further calls", _all(of_small) + _all(of_large)),
-        *(_figure(f"… `{tool}`", times) for tool, times in both.items()),
-        _figure(f"The {len(_all(of_large))} of them to the large project", _all(of_large)),
-        *(_figure(f"… `{tool}`", of_large.times[tool]) for tool in both),
+        Figure(f"A new server's first call to each of {len(known)} projects", range_of(cold)),
+        figure(f"{len(calls) - len(known):,} further calls", to_small + to_large),
+        *(figure(f"… `{tool}`", times) for tool, times in both.items()),
+        figure(f"The {len(to_large)} of them to the large project", to_large),
+        *(figure(f"… `{tool}`", of_large.times[tool]) for tool in both),
     ]
 
 
@@ -151,16 +153,6 @@ def _calls(subject: Subject, rng: random.Random) -> Iterator[tuple[str, Json]]:
     yield from tool_calls.questions(place, rng.choice(subject.queries), rng)
     yield "memory_search", {"query": " ".join(rng.choice(subject.notes).split()[:12])}
     yield "memory_store", {"content": next(subject.fresh)}
-    yield (
-        "record_decision",
-        {"text": seed_facts.decision(place, rng), "module": path, "symbol": name},
-    )
+    decision = seed_facts.decision(place, rng)
+    yield "record_decision", {"text": decision, "module": path, "symbol": name}
     yield "record_problem", {"text": seed_facts.problem(place, rng), "module": path}
-
-
-def _all(caller: tool_calls.TimedCaller) -> list[float]:
-    return [seconds for times in caller.times.values() for seconds in times]
-
-
-def _figure(measure: str, times: list[float]) -> Figure:
-    return Figure(measure, range_of(times), "", "p95 100 ms", p95(times) < _ANSWERING)

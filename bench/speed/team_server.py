@@ -1,4 +1,4 @@
-"""A team's Neo4j and its server, on this machine."""
+"""Run a team server and its Neo4j on this machine."""
 
 import re
 import subprocess
@@ -27,7 +27,7 @@ class TeamServer:
 
     @contextmanager
     def serving(self) -> Iterator[int]:
-        """A new server, outside any checkout. Gives its process."""
+        """Run a new server outside any checkout, and yield its pid."""
         command = [str(MEMEX), "serve", "--transport", "http", "--port", "0", "--rate", _RATE]
         log = self._folder / "server.log"
         with (
@@ -58,8 +58,8 @@ class TeamServer:
 
 @contextmanager
 def team_server_beside(sandbox: Sandbox) -> Iterator[TeamServer]:
-    """Its Neo4j is that of the tests."""
-    folder = sandbox.repo.with_name("office")
+    """Start the tests' Neo4j in a folder next to the sandbox's repository."""
+    folder = sandbox.repo.with_name("team-server")
     command = [sys.executable, "-m", "tests.neo4j.launcher", str(folder / "neo4j")]
     with subprocess.Popen(command, cwd=_ROOT, stdout=subprocess.PIPE, text=True) as neo4j:
         try:

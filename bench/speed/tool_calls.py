@@ -1,4 +1,4 @@
-"""Every tool, called by a real MCP client over stdio, each time about something else."""
+"""Time every graph tool from a real MCP client over stdio, each time about something else."""
 
 import os
 import posixpath
@@ -13,14 +13,15 @@ from mcp import Client, StdioServerParameters
 from mcp.types import TextContent
 
 from bench.speed import processes, seed_facts
-from bench.speed.figures import Figure, ms, p95, range_of
-from bench.speed.sandbox import MEMEX, Json, Sandbox
+from bench.speed.figures import Figure, against_p95, ms
+from bench.speed.sandbox import MEMEX, Sandbox
 from bench.tools import BenchError
 from memex_v1.knowledge.model.fact import ID_PATTERN
 from memex_v1.knowledge.model.rows import Place
+from memex_v1.util.json_types import Json
 
 _ROUNDS = 60
-_SECONDS = 0.05
+_TARGET = 0.05  # seconds
 _ID = re.compile(ID_PATTERN)
 _DOCSTRING = re.compile(r'"""\s*([A-Z][^"\n]{30,})')
 
@@ -39,15 +40,18 @@ class TimedCaller:
             raise BenchError(f"{tool} refused {arguments}: {text}")
         return text
 
+    def all_times(self) -> list[float]:
+        return [seconds for times in self.times.values() for seconds in times]
+
 
 def client_of(sandbox: Sandbox) -> Client:
-    where: Json = {"env": sandbox.env, "cwd": sandbox.repo}
-    return Client(StdioServerParameters(command=str(MEMEX), args=["serve"], **where))
+    env, cwd = sandbox.env, sandbox.repo
+    return Client(StdioServerParameters(command=str(MEMEX), args=["serve"], env=env, cwd=cwd))
 
 
 def run(sandbox: Sandbox, sources: list[str]) -> Iterator[Figure]:
     rng = random.Random(2)
-    with seed_facts.opened(sandbox) as project:  # half of these symbols have facts
+    with seed_facts.open_project(sandbox) as project:  # half of these symbols have facts
         places = seed_facts.functions(project.view(), sources, 2 * seed_facts.FACTS)
     queries = queries_in(sandbox, sources)
     commits = sandbox.git("rev-list", "--max-count=100", "--min-parents=1", "HEAD").split()
@@ -67,44 +71,40 @@ async def _measure(
             await _round(call, *subject, rng)
         megabytes = processes.megabytes(processes.child(os.getpid(), "serve") or 0)
     first = {tool: times.pop(0) for tool, times in call.times.items()}
-    every = [seconds for times in call.times.values() for seconds in times]
+    every = call.all_times()
     return [
         Figure("Starting `memex serve`, until it is connected", ms(connected)),
         Figure("The first call, made at once", ms(next(iter(first.values())))),
-        _figure(f"{len(every):,} tool calls after each tool's first", every),
+        against_p95(f"{len(every):,} tool calls after each tool's first", every, _TARGET),
         *(
-            _figure(f"… `{tool}`", times, f"; the first {ms(first[tool])}")
+            against_p95(f"… `{tool}`", times, _TARGET, more=f"; the first {ms(first[tool])}")
             for tool, times in call.times.items()
         ),
         Figure("The server's memory then, with its git processes", f"{megabytes:.0f} MB"),
     ]
 
 
-def _figure(measure: str, times: list[float], more: str = "") -> Figure:
-    return Figure(measure, range_of(times) + more, "", "p95 50 ms", p95(times) < _SECONDS)
-
-
 def queries_in(sandbox: Sandbox, sources: list[str]) -> list[str]:
-    """Sentences of the project's own docstrings."""
+    """Take a sentence from each file's docstrings, as a query."""
     texts = ((sandbox.repo / path).read_text("utf-8", "replace") for path in sources)
     return [query for text in texts for query in _DOCSTRING.findall(text)[:1]]
 
 
 def questions(place: Place, query: str, rng: random.Random) -> Iterator[tuple[str, Json]]:
-    """A call of each graph tool that only reads, and needs no checkout."""
+    """Yield a call of each graph tool that only reads and needs no checkout."""
 
-    def perhaps(parameter: str) -> Json:
+    def any_scope(parameter: str) -> Json:
         """The whole project, the symbol's folder or its file."""
         return rng.choice([{}, {parameter: posixpath.dirname(path)}, {parameter: path}])
 
     path, name = place
-    yield "get_project_context", perhaps("scope")
-    yield "get_context_briefing", perhaps("scope")
+    yield "get_project_context", any_scope("scope")
+    yield "get_context_briefing", any_scope("scope")
     yield "get_engineering_context", {"query": query}
     named = [{"symbol_name": name.rpartition(".")[2]}, {"symbol_name": name, "file": path}]
     yield "get_symbol_context", rng.choice(named)
-    yield "get_recent_decisions", perhaps("module")
-    yield "get_open_problems", perhaps("module")
+    yield "get_recent_decisions", any_scope("module")
+    yield "get_open_problems", any_scope("module")
     words = sorted(query.split(), key=len)[-3:]
     yield "search_context", {"query": rng.choice([query, " ".join(words), name])}
     yield "get_stale_context", {"threshold": rng.choice([0.3, 0.5, 0.7])}

@@ -6,7 +6,7 @@ import re
 import pytest
 from typer.testing import CliRunner
 
-from bench import replay_cases
+from bench import case_files
 from bench.__main__ import app
 from bench.agent import Agent
 from bench.languages import GO, PYTHON, TYPESCRIPT
@@ -49,7 +49,7 @@ def replay(world, commits, tmp_path):
             Case(*common, "title", 8, 9, ["lib.py"], "pass", []),
             Case(*common, "title", 8, 9, ["lib.py"], "hold", []),  # mislabelled, to be missed
         ]
-        replay_cases.save(cases, tmp_path / "cases.jsonl")
+        case_files.save(cases, tmp_path / "cases.jsonl")
         return bench("replay", world.repo, "--cases", tmp_path / "cases.jsonl", *options)
 
     return run

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from typer.testing import CliRunner
 
-from bench import merges
+from bench import case_files, merges
 from bench.__main__ import app
 from bench.merges import Case
 from bench.tree import scratch_copy
@@ -35,7 +35,7 @@ def cases(world):
 @pytest.fixture
 def bench(world, tmp_path):
     def run(cases):
-        merges.save(cases, tmp_path / "cases.jsonl")
+        case_files.save(cases, tmp_path / "cases.jsonl")
         arguments = ["merges", str(world.repo), "--cases", str(tmp_path / "cases.jsonl")]
         return CliRunner().invoke(app, arguments, catch_exceptions=False).output
 
