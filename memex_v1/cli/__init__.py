@@ -4,6 +4,7 @@ The docstring of a command is its `--help`. A group's `--help` imports the modul
 commands, so a command imports whatever is slow (a store, a web framework) inside its function.
 """
 
+import gc
 import os
 import sys
 
@@ -23,6 +24,7 @@ def main() -> None:
 
     for name in _SET_BY_GIT:
         os.environ.pop(name, None)
+    gc.set_threshold(50_000)  # imports make many objects and little garbage
 
     from memex_v1.cli._support.app import app
 
@@ -34,3 +36,5 @@ def main() -> None:
     except OSError as error:
         complain(f"{error}. Check the path, its permissions and the free space, then try again.")
         sys.exit(1)
+    finally:
+        gc.freeze()  # or Python would walk every object several times as it exits

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from memex_v1.cli._support.options import HERE, DryRun, Repo
-from memex_v1.cli._support.projects import open_project, progress_bar
-from memex_v1.cli._support.terminal import say
+from memex_v1.cli._support.projects import open_project
+from memex_v1.cli._support.terminal import progress_bar, say
 from memex_v1.code import quoting
 from memex_v1.code.quoting import counted, sanitized
 from memex_v1.util.errors import MemexError
@@ -94,7 +94,6 @@ def _notes(layout: ClusterLayout) -> Iterator[str]:
 
 
 def _difference(last: Clustering | None, new: Clustering) -> str:
-
     if not last:
         return ""
     kept = len(last.parents.keys() & new.parents.keys())

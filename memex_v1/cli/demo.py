@@ -2,12 +2,12 @@ import tempfile
 from pathlib import Path
 from textwrap import indent
 
-from memex_v1.cli._support.hosts import hooks_on_this_machine
+from memex_v1.cli._support.hosts import on_this_machine
 from memex_v1.cli._support.options import HERE, UnusedRepo
 from memex_v1.cli._support.terminal import say
 from memex_v1.daemon import control
 from memex_v1.daemon.launcher import write_launcher
-from memex_v1.hosts.claude.install import CLAUDE, HOOKS
+from memex_v1.hosts.claude.install import CLAUDE
 from memex_v1.hosts.install.scripted_agent import (
     CALLER,
     LIBRARY,
@@ -26,7 +26,8 @@ def demo(repo: UnusedRepo = HERE) -> None:
     A scripted agent goes through the real hook command and a daemon of its own. It needs no host
     or model, and leaves nothing behind.
     """
-    hooks = hooks_on_this_machine(CLAUDE.name, HOOKS)
+    hooks = on_this_machine(CLAUDE).hooks
+    assert hooks
     with tempfile.TemporaryDirectory(prefix="memex-", ignore_cleanup_errors=True) as folder:
         home = Path(folder)
         write_launcher(home)
@@ -41,29 +42,29 @@ def demo(repo: UnusedRepo = HERE) -> None:
 def _play(agent: ScriptedAgent) -> None:
     greeting = agent.start()
     agent.read()
-    _scene(f"1. An agent reads {CALLER} and {LIBRARY}, which has:", "def price(item, limit=5):")
+    _step(f"1. An agent reads {CALLER} and {LIBRARY}, which has:", "def price(item, limit=5):")
 
     parameters = "item, currency, limit=5"
     agent.teammate_commits(parameters)
-    _scene("2. Meanwhile, a teammate commits:", f"def price({parameters}):")
+    _step("2. Meanwhile, a teammate commits:", f"def price({parameters}):")
 
-    _scene(f"3. The agent edits {CALLER}, going by what it read:", STALE_LINE)
+    _step(f"3. The agent edits {CALLER}, going by what it read:", STALE_LINE)
     answer = agent.propose(STALE_LINE)
     _expect(answer.held, "the stale edit was not held", answer, greeting)
-    _scene("   The edit is held, and the agent is told:", answer.notice)
+    _step("   The edit is held, and the agent is told:", answer.notice)
 
     answer = agent.propose(REVISED_LINE)
     _expect(not answer.held, "the revised edit was held", answer)
-    _scene("4. The agent revises it without reading again, and it passes:", REVISED_LINE)
+    _step("4. The agent revises it without reading again, and it passes:", REVISED_LINE)
 
     agent.end()
     agent.teammate_commits("item, currency, region, limit=5")
     answer = agent.start("resume")
     _expect(bool(answer.notice), "the resumed session was told nothing", answer)
-    _scene("5. The session ends, the teammate commits again, and on resuming:", answer.notice)
+    _step("5. The session ends, the teammate commits again, and on resuming:", answer.notice)
 
 
-def _scene(caption: str, text: str) -> None:
+def _step(caption: str, text: str) -> None:
     say(f"{caption}\n\n{indent(text.strip(), ' ' * 6)}\n")
 
 

@@ -13,14 +13,12 @@ from memex_v1 import __version__
 from memex_v1.cli._support import knowledge_checks
 from memex_v1.cli._support.hosts import AnyHost, selected_hosts
 from memex_v1.cli._support.options import HERE, AsJson, Repo, locate_repo
-from memex_v1.cli._support.terminal import say, say_json
+from memex_v1.cli._support.terminal import local_time, say, say_json
 from memex_v1.daemon.control import health
 from memex_v1.daemon.failures import recent
 from memex_v1.daemon.launcher import launcher_problem
 from memex_v1.guard import schema
-from memex_v1.hosts.install import user_scope
 from memex_v1.hosts.install.host import Diagnostic, Host
-from memex_v1.hosts.install.settings_host import SettingsHost
 from memex_v1.hosts.registry import HOSTS
 from memex_v1.repo.location import Location
 from memex_v1.repo.mode import Mode, get_mode
@@ -40,12 +38,12 @@ def doctor(name: AnyHost = None, as_json: AsJson = False, repo: Repo = HERE) -> 
     Exits with 1 if edits in any host that has memex's hooks are not guarded, or if no host has
     memex. A host that gets no hooks, such as Cursor, is checked and named as unguarded.
     """
-    said: list[Diagnostic] = []
+    printed: list[Diagnostic] = []
 
     def warn(finding: Diagnostic) -> None:
-        """An outage is named at once, since the hosts' checks take seconds."""
+        """Print an outage at once, since the hosts' checks take seconds."""
         if not as_json:
-            said.append(finding)
+            printed.append(finding)
             say(_line(finding))
 
     findings = list(_findings(selected_hosts(name), repo, state_folder(), warn))
@@ -56,7 +54,7 @@ def doctor(name: AnyHost = None, as_json: AsJson = False, repo: Repo = HERE) -> 
         say_json(report)
     else:
         for finding in findings:
-            if finding not in said:
+            if finding not in printed:
                 say(_line(finding))
         say(f"\n{_summary(findings) if is_sound else 'Not all edits are guarded.'}")
     raise typer.Exit(0 if is_sound else 1)
@@ -67,7 +65,7 @@ def _hooked(findings: Sequence[Diagnostic]) -> list[str | None]:
 
 
 def _unguarded(findings: Sequence[Diagnostic]) -> list[str]:
-    """The titles of the hosts that have memex and can have no hooks."""
+    """List the titles of the hosts that have memex but cannot have hooks."""
     hosts = (HOSTS[finding.host] for finding in findings if finding.host)
     return list(dict.fromkeys(host.title for host in hosts if not host.guards))
 
@@ -97,9 +95,7 @@ def _findings(
         yield Diagnostic("repository", "fail", str(error))
         yield from _global_installs(hosts)
         return
-    stores = knowledge_checks.start(
-        location, home, warn
-    )  # it may wait for a network while the rest goes on
+    wait_for_stores = knowledge_checks.start(location, home, warn)
     yield _mode(location)
     yield from _config(location)
 
@@ -111,14 +107,14 @@ def _findings(
         if not (is_installed and _is_of_unused_host(finding, hooked)):
             yield _with_cause(finding, home)
     if not is_installed:
-        yield _absent(hosts, location)
+        yield _not_installed(hosts, location)
     elif hooked and (lasting := launcher_problem(home)):
         yield Diagnostic("launcher", "fail", lasting, f"memex v1 install {hooked[0]}")
     elif hooked and problem:
         yield Diagnostic("launcher", "warn", f"{problem}\nThe hook command has written it anew.")
 
     yield _daemon(home)
-    yield from stores()
+    yield from wait_for_stores()
     yield from _failures(home)
 
 
@@ -131,7 +127,7 @@ def _is_of_unused_host(finding: Diagnostic, hooked: Sequence[str | None]) -> boo
 def _global_installs(hosts: Sequence[Host]) -> Iterator[Diagnostic]:
     message = "memex is installed for all your projects. Run `memex v1 doctor` in one to check it."
     for host in hosts:
-        if isinstance(host, SettingsHost) and user_scope.is_installed(host):
+        if host.is_installed_globally():
             yield Diagnostic("global", "ok", message, host=host.name)
 
 
@@ -144,7 +140,7 @@ def _diagnose(host: Host, location: Location, home: Path) -> list[Diagnostic]:
     return [replace(finding, host=host.name) for finding in findings]
 
 
-def _absent(hosts: Sequence[Host], location: Location) -> Diagnostic:
+def _not_installed(hosts: Sequence[Host], location: Location) -> Diagnostic:
     guarding = [host for host in hosts if host.guards]
     fix = " or ".join(f"`memex v1 install {host.name}`" for host in guarding or hosts)
     what = "No hooks of memex are" if guarding else f"memex for {hosts[0].title} is not"
@@ -152,7 +148,7 @@ def _absent(hosts: Sequence[Host], location: Location) -> Diagnostic:
 
 
 def _with_cause(finding: Diagnostic, home: Path) -> Diagnostic:
-    """No restart or install mends a proof that failed on the state of a newer memex."""
+    """Advise an upgrade if a proof failed on a newer memex's state: no restart mends that."""
     file = home / schema.FILE
     if (finding.check, finding.status) != ("proof", "fail") or not _is_too_new(file):
         return finding
@@ -174,9 +170,8 @@ def _is_too_new(file: Path) -> bool:
 def _mode(location: Location) -> Diagnostic:
     if (mode := get_mode(location)) is Mode.LIVE:
         return Diagnostic("mode", "ok", f"The mode is live in {location.root}.")
-    return Diagnostic(
-        "mode", "fail", f"The mode is {mode}, so no edit is held.", "memex v1 mode live"
-    )
+    message = f"The mode is {mode}, so no edit is held."
+    return Diagnostic("mode", "fail", message, "memex v1 mode live")
 
 
 def _config(location: Location) -> Iterator[Diagnostic]:
@@ -198,9 +193,8 @@ def _daemon(home: Path) -> Diagnostic:
     except (MemexError, OSError) as error:
         return Diagnostic("daemon", "fail", str(error), "memex v1 stop")
     if daemon is None:
-        return Diagnostic(
-            "daemon", "ok", "The daemon is not running. A hook starts it when needed."
-        )
+        message = "The daemon is not running. A hook starts it when needed."
+        return Diagnostic("daemon", "ok", message)
     memory = f", {daemon.rss / 1e6:.0f} MB" if daemon.rss else ""
     message = f"The daemon answers (version {daemon.version}, pid {daemon.pid}{memory})."
     return Diagnostic("daemon", "ok", f"{message} Its state is in {home}.")
@@ -211,6 +205,6 @@ def _failures(home: Path) -> Iterator[Diagnostic]:
     counts = Counter(failure.text for failure in failures)
     latest = {failure.text: failure.time for failure in failures}
     for text in sorted(latest, key=latest.__getitem__)[-_FAILURES_SHOWN:]:
-        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(latest[text]))
+        when = local_time(latest[text], "%Y-%m-%d %H:%M")
         times = f" ({counts[text]} times in a day)" if counts[text] > 1 else ""
         yield Diagnostic("failures", "warn", f"Failure at {when}{times}: {text}")

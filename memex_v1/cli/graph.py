@@ -4,8 +4,8 @@ from typing import Annotated
 import typer
 
 from memex_v1.cli._support.options import HERE, Repo, locate_repo
-from memex_v1.cli._support.projects import open_projects, progress_bar
-from memex_v1.cli._support.terminal import complain, say
+from memex_v1.cli._support.projects import open_projects
+from memex_v1.cli._support.terminal import complain, progress_bar, say
 from memex_v1.code.quoting import counted
 from memex_v1.util.errors import MemexError
 

@@ -61,7 +61,6 @@ def import_(
 
 
 def _report(outcome: ImportOutcome) -> Iterator[str]:
-
     project, facts, events, known, edited, graph, masked = outcome
     what = f"{counted(facts, 'new fact')} ({counted(events, 'new act')}, {known} already here)"
     yield f"{project}: imported {what}{' and the graph' if graph == 'taken' else ''}."

@@ -7,8 +7,8 @@ import typer
 
 from memex_v1.cli._support import store_switch
 from memex_v1.cli._support.options import HERE, EnvFile, Neo4jUri, Repo, locate_repo
-from memex_v1.cli._support.projects import fact_counts, open_projects, progress_bar
-from memex_v1.cli._support.terminal import complain, say
+from memex_v1.cli._support.projects import fact_counts, open_projects
+from memex_v1.cli._support.terminal import complain, progress_bar, say
 from memex_v1.code.quoting import counted
 from memex_v1.repo.location import Location
 

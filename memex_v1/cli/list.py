@@ -1,6 +1,6 @@
 from memex_v1.cli._support.options import AsJson, EnvFile, Neo4jUri
-from memex_v1.cli._support.projects import NO_PROJECTS, complain_once, fact_counts, open_projects
-from memex_v1.cli._support.terminal import say, say_json
+from memex_v1.cli._support.projects import NO_PROJECTS, fact_counts, open_projects
+from memex_v1.cli._support.terminal import complain_once, say, say_json
 from memex_v1.code.quoting import counted
 
 
@@ -14,9 +14,9 @@ def list_(as_json: AsJson = False, neo4j_uri: Neo4jUri = None, env_file: EnvFile
     reports, lines = [], []
     config = config_from_flags(neo4j_uri, env_file)
     with open_projects(config=config) as manager:
-        checkouts, missed = manager.registry.checkouts(), complain_once()
-        ids = sorted(manager.shared.projects() if config else manager.projects(missed))
-        stores = manager.stores(ids, missed)
+        checkouts = manager.registry.checkouts()
+        ids = sorted(manager.shared.projects() if config else manager.projects(complain_once))
+        stores = manager.stores(ids, complain_once)
         for id in ids:
             store = stores.get(id, manager.local)
             commit = tip.commit if (tip := store.tip(id)) else None

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from memex_v1.cli._support.options import HERE, Repo, key_from_environment, locate_repo
-from memex_v1.cli._support.projects import open_project, progress_bar
-from memex_v1.cli._support.terminal import local_time, say
+from memex_v1.cli._support.projects import open_project
+from memex_v1.cli._support.terminal import local_time, progress_bar, say
 from memex_v1.code.quoting import counted
 from memex_v1.knowledge.llm.providers import PROVIDER_DEFAULTS, Provider
 from memex_v1.util.errors import MemexError
@@ -106,7 +106,6 @@ def off(repo: Repo = HERE) -> None:
 @model.command()
 def distil(repo: Repo = HERE) -> None:
     """Distil the commits that are waiting now, in the foreground."""
-
     with _distiller(repo) as distiller:
         if distiller.consent is None:
             raise MemexError(_OFF.format(distiller.project))

@@ -36,7 +36,13 @@ def recover(id: Id = None, to: Target = None, as_json: AsJson = False, repo: Rep
         if id is None:
             if to:
                 raise MemexError("--to needs the ID of a copy. `memex v1 recover` lists them.")
-            _list(kept, root, as_json)
+            if as_json:
+                say_json([backup._asdict() for backup in kept])
+            elif kept:
+                say("\n".join(_line(backup, root) for backup in kept))
+                say("\nPut one back with `memex v1 recover ID`.")
+            else:
+                say(f"No copies in {root}.")
             return
         backup = next((backup for backup in kept if backup.id == id), None)
         if backup is None:
@@ -50,18 +56,13 @@ def recover(id: Id = None, to: Target = None, as_json: AsJson = False, repo: Rep
         say("Credential-looking values were not kept: fill in each [hidden].")
 
 
-def _list(kept: list[Backup], root: Path, as_json: bool) -> None:
-    if as_json:
-        say_json([backup._asdict() for backup in kept])
-        return
-    for backup in kept:
-        size = quoting.counted(backup.size, "byte") + (
-            "" if backup.exact else ", without its secrets"
-        )
-        when, path = local_time(backup.time), quoting.name(backup.path)
-        path += "" if backup.worktree == str(root) else f" in {backup.worktree}"
-        say(f"#{backup.id}  {when}  {path} ({size}), before {backup.cause}")
-    say("\nPut one back with `memex v1 recover ID`." if kept else f"No copies in {root}.")
+def _line(backup: Backup, root: Path) -> str:
+    size, path = quoting.counted(backup.size, "byte"), quoting.name(backup.path)
+    if not backup.exact:
+        size += ", without its secrets"
+    if backup.worktree != str(root):
+        path += f" in {backup.worktree}"
+    return f"#{backup.id}  {local_time(backup.time)}  {path} ({size}), before {backup.cause}"
 
 
 def _back_up_target(backups: Backups, backup: Backup) -> Path:

@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from memex_v1.cli._support.options import HERE, EnvFile, Neo4jUri, Repo
-from memex_v1.cli._support.projects import complain_once, open_projects
-from memex_v1.cli._support.terminal import say
+from memex_v1.cli._support.projects import open_projects
+from memex_v1.cli._support.terminal import complain_once, say
 from memex_v1.code.quoting import counted
 from memex_v1.repo.location import locate
 from memex_v1.util.errors import MemexError
@@ -47,7 +47,7 @@ def remove(
         chosen = [c for c in known if c.project == which] or [c for c in known if c.root == root]
         if chosen:
             id = chosen[0].project
-        elif which and which in manager.projects(complain_once()):
+        elif which and which in manager.projects(complain_once):
             id = which
         else:
             raise MemexError(

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from memex_v1.cli._support.options import HERE, AsJson, locate_repo
-from memex_v1.cli._support.projects import complain_once, open_projects, project_id_of
-from memex_v1.cli._support.terminal import say, say_json
+from memex_v1.cli._support.projects import open_projects, project_id_of
+from memex_v1.cli._support.terminal import complain_once, say, say_json
 from memex_v1.repo.location import Location, first_line, locate
 from memex_v1.util.home import state_folder
 from memex_v1.util.json_types import Json
@@ -56,7 +56,7 @@ def _report(location: Location | None, today: date) -> Json:
     with open_guard_db() as database:
         holds = [row for row in verdict_log.daily(database) if row.verdict == "hold"]
     if location:
-        roots = _roots_of_project({row.worktree for row in holds}, location, checkouts)
+        roots = _own_roots({row.worktree for row in holds}, location, checkouts)
         holds = [row for row in holds if row.worktree in roots]
     return report | {"holds": by_period(holds, today, _held, "host")}
 
@@ -77,7 +77,7 @@ def _knowledge(location: Location | None, today: date) -> tuple[Json, list[Check
             id: stack.enter_context(closing(Worktree(place, ContentStore(), watch=False)))
             for id, place in places.items()
         }
-        stores = manager.stores(places) if location else manager.stores(missed=complain_once())
+        stores = manager.stores(places) if location else manager.stores(missed=complain_once)
         views = [view_without_indexing(stores[id], id, worktrees.get(id)) for id in stores]
         return report(views, today), checkouts
 
@@ -87,9 +87,7 @@ def _checked_out(checkouts: Sequence[Checkout]) -> dict[str, Location]:
     return {id: place for id, place in found if place and _project_id(place) == id}
 
 
-def _roots_of_project(
-    roots: Iterable[Path], location: Location, checkouts: Sequence[Checkout]
-) -> set[Path]:
+def _own_roots(roots: set[Path], location: Location, checkouts: Sequence[Checkout]) -> set[Path]:
     """Select the worktree roots that belong, or once belonged, to the project at `location`."""
     id, owners = _project_id(location), {each.root: each.project for each in checkouts}
     clones = [location, *(_worktree_at(root) for root in owners if owners[root] == id)]
@@ -99,10 +97,9 @@ def _roots_of_project(
         if not _worktree_at(root) and (root in unpruned or root in owners):
             return root in unpruned or owners[root] == id
         around = locate(root)  # itself, or the checkout that it was deleted from
-        return around is not None and (
-            around.common_dir == location.common_dir
-            or (bool(id) and _project_id(around.main) == id)
-        )
+        if around and around.common_dir == location.common_dir:
+            return True
+        return bool(around and id and _project_id(around.main) == id)
 
     return set(filter(is_own, roots))
 

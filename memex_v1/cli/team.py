@@ -13,13 +13,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from memex_v1.cli._support.options import HERE, AsJson, Repo, key_from_environment, locate_repo
-from memex_v1.cli._support.projects import (
-    complain_if_slow,
-    open_project,
-    open_projects,
-    progress_bar,
-)
-from memex_v1.cli._support.terminal import say, say_json
+from memex_v1.cli._support.projects import complain_if_slow, open_project, open_projects
+from memex_v1.cli._support.terminal import progress_bar, say, say_json
 from memex_v1.code.quoting import counted
 from memex_v1.util.errors import MemexError
 from memex_v1.util.json_types import Json
@@ -29,7 +24,7 @@ if TYPE_CHECKING:
     from memex_v1.knowledge.team.channels import TeamChannel
 
 _KEY_VARIABLE = "MEMEX_TEAM_KEY"
-_KEY_HINT = f"Set {_KEY_VARIABLE}, pipe it in, or type it when a terminal asks."
+_HINT = f"Set {_KEY_VARIABLE}, pipe it in, or type it when a terminal asks."
 _TERMS = """\
 From now on, this goes to {url}, for all who have a key to this project:
   Facts    decisions, problems and notes, those so far too, and what is done to them
@@ -68,9 +63,7 @@ def join(
     from memex_v1.knowledge.team.link import TeamLink
 
     if context.args:
-        context.fail(
-            f"Give only the URL. A key here would stay in the shell's history. {_KEY_HINT}"
-        )
+        context.fail(f"Give only the URL. A key here would stay in the shell's history. {_HINT}")
     link, location = TeamLink.to(url, os.environ, allow_http), locate_repo(repo)
     key = membership.parse_key(_key())
     with open_projects() as manager:
@@ -156,7 +149,7 @@ def _key() -> str:
     if sys.stdin.isatty():
         return getpass("Team key (hidden): ")
     if not (data := sys.stdin.buffer.read(4_000)).strip():
-        raise MemexError(f"There is no key. {_KEY_HINT}")
+        raise MemexError(f"There is no key. {_HINT}")
     return decode(data) or ""
 
 

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from memex_v1.cli._support.options import key_from_environment
-from memex_v1.cli._support.projects import complain_once, open_projects, progress_bar
-from memex_v1.cli._support.terminal import say
+from memex_v1.cli._support.projects import open_projects
+from memex_v1.cli._support.terminal import complain_once, progress_bar, say
 from memex_v1.code.quoting import counted
 from memex_v1.util.errors import MemexError
 
@@ -64,12 +64,11 @@ def status() -> None:
         semantic.near("", "Does it answer?", FactFilter(limit=1))
         say(f"Model    {config.name}, {config.width} dimensions")
         say(f"Server   {config.url}" if config.url else f"Folder   {config.folder}")
-        for project in manager.stores(missed=complain_once()):
+        for project in manager.stores(missed=complain_once):
             embedded, total = semantic.coverage(project)
             if total:
-                waiting = (
-                    ", more to come" if embedded < total and semantic.is_behind(project) else ""
-                )
+                is_behind = embedded < total and semantic.is_behind(project)
+                waiting = ", more to come" if is_behind else ""
                 say(f"Vectors  {embedded:,} of {total:,} facts in {project}{waiting}")
         _raise_if_failing(manager)
 
@@ -113,7 +112,7 @@ def off() -> None:
 def _embed_all(manager: ProjectManager) -> int:
     semantic, count = manager.semantic, 0
     with progress_bar() as progress:
-        for project in manager.stores(missed=complain_once()):
+        for project in manager.stores(missed=complain_once):
             done, total = semantic.coverage(project)
             while more := semantic.backfill(project, _BATCH):
                 count, done = count + more, done + more

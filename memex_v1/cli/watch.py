@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from memex_v1.cli._support.options import HERE, Repo, locate_repo
-from memex_v1.cli._support.projects import open_projects, progress_bar
-from memex_v1.cli._support.terminal import complain, say
+from memex_v1.cli._support.projects import open_projects
+from memex_v1.cli._support.terminal import complain, progress_bar, say
 from memex_v1.code import quoting
 from memex_v1.util.errors import MemexError
 
@@ -53,7 +53,6 @@ def watch(repo: Repo = HERE) -> None:
 
 
 def _changes(last: ProjectView, now: ProjectView) -> str:
-
     old, new = last.repo_view, now.repo_view
     files = quoting.listed(list(now.code.worktree.changed(old, new)), 5, quoting.name)
     moved = f"commit {new.commit[:9]}" if new.commit != old.commit else ""

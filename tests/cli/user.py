@@ -5,6 +5,8 @@ import shutil
 import subprocess
 import sys
 
+from tests.support.command import run_memex
+
 CLAUDE = ".claude/settings.local.json"
 CLAUDE_SHARED = ".claude/settings.json"
 CODEX = ".codex/hooks.json"
@@ -37,9 +39,11 @@ class User:
         self.write(self.bin / name, f"#!{sys.executable}\n{source}\n").chmod(0o755)
 
     def run(self, *command, cwd=None, code=0, stdin=""):
-        done = subprocess.run(
-            command, cwd=cwd or self.repo, env=self.env, input=stdin, capture_output=True, text=True
-        )
+        options = {"cwd": cwd or self.repo, "env": self.env, "input": stdin, "text": True}
+        if command[0] == "memex":
+            done = run_memex(*command[1:], **options)
+        else:
+            done = subprocess.run(command, capture_output=True, **options)
         assert code in (None, done.returncode), done.stdout + done.stderr
         assert "Traceback" not in done.stderr, done.stderr
         return done.stdout + done.stderr
@@ -82,10 +86,9 @@ class User:
             for path in (folder or self.repo).rglob("*")
         }
 
-    def doctor(self, *arguments, **options):
+    def doctor(self, *arguments):
         """The findings of each check. Holds the exit code to the report."""
-        command = ["memex", "v1", "doctor", "--json", *arguments]
-        done = subprocess.run(command, env=self.env, capture_output=True, cwd=self.repo, **options)
+        done = run_memex("v1", "doctor", "--json", *arguments, cwd=self.repo, env=self.env)
         report = json.loads(done.stdout)
         has_failed = any(finding["status"] == "fail" for finding in report["findings"])
         assert done.returncode == has_failed and not (has_failed and report["guarded"])

@@ -1,19 +1,17 @@
-"""Open the projects for a command that needs the graph or the facts, and show its progress."""
+"""Open the projects, for a command that needs the graph or the facts."""
 
 from __future__ import annotations
 
 import getpass
-import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memex_v1.cli._support.options import locate_repo
-from memex_v1.cli._support.terminal import complain
+from memex_v1.cli._support.terminal import complain, progress_bar
 from memex_v1.repo.location import Location
 from memex_v1.util.home import state_folder
 
@@ -62,12 +60,13 @@ def indexed_project(repo: Path, watch: bool = False) -> Iterator[Project]:
                 complain(unsent)
 
 
-def project_id_of(location: Location) -> str:
-    """Return the id of the repository's project, without storing one."""
+def project_id_of(location: Location, pin: bool = False) -> str:
+    """Return the id of the repository's project. Only `pin` stores one in its git folder."""
     from memex_v1.repo.git import Git
-    from memex_v1.repo.identity import project_id
+    from memex_v1.repo.identity import ensure_id, project_id
 
-    return project_id(location, Git(location))
+    git = Git(location)
+    return ensure_id(location, git) if pin else project_id(location, git)
 
 
 def fact_counts(store: Store, project: str) -> dict[str, int]:
@@ -83,11 +82,6 @@ def user_name(project: Project) -> str:
     return names[0] if names else getpass.getuser()
 
 
-def complain_once() -> Callable[[str], None]:
-    """Return a `complain` that prints each text once, for stores that cannot be reached."""
-    return cache(complain)
-
-
 @contextmanager
 def complain_if_slow(text: str, seconds: float = 2) -> Iterator[None]:
     timer = threading.Timer(seconds, complain, [text])
@@ -96,18 +90,3 @@ def complain_if_slow(text: str, seconds: float = 2) -> Iterator[None]:
         yield
     finally:
         timer.cancel()
-
-
-@contextmanager
-def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
-    """Show a progress bar on standard error, if that is a terminal."""
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
-
-    columns = "{task.description:16}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
-    console, is_hidden = Console(stderr=True), not sys.stderr.isatty()
-    with Progress(*columns, console=console, transient=True, disable=is_hidden) as bar:
-        task = bar.add_task("Starting", total=None)
-        yield lambda stage, done, total: bar.update(
-            task, description=stage, completed=done, total=total
-        )

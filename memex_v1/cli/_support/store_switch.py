@@ -6,7 +6,7 @@ import os
 from tempfile import TemporaryFile
 from typing import TYPE_CHECKING
 
-from memex_v1.cli._support.projects import open_projects
+from memex_v1.cli._support.projects import open_projects, project_id_of
 from memex_v1.cli._support.terminal import complain, say
 from memex_v1.code.quoting import counted
 from memex_v1.repo.location import Location
@@ -27,7 +27,7 @@ def require_reachable(location: Location, config: StoreConfig | None, new_id: st
     from memex_v1.knowledge.storage.config import OPT_OUT_HINT
     from memex_v1.knowledge.storage.protocol import Unavailable
 
-    old_id = _ensure_id(location)
+    old_id = project_id_of(location, pin=True)
     with open_projects(config=config) as manager:
         id = new_id if new_id and not manager.store_configs.using_default([new_id]) else old_id
         store = manager.store_at(_chosen_config(manager, id))
@@ -50,17 +50,10 @@ def switch(location: Location | None, config: StoreConfig | None, dry_run: bool 
         return
     try:
         with open_projects(config=config) as manager:
-            project = _ensure_id(location) if location else ALL_PROJECTS
+            project = project_id_of(location, pin=True) if location else ALL_PROJECTS
             _move(manager, project, by_variable=config is None)
     except MemexError as error:
         complain(f"{error} Edits are guarded all the same.")
-
-
-def _ensure_id(location: Location) -> str:
-    from memex_v1.repo import identity
-    from memex_v1.repo.git import Git
-
-    return identity.ensure_id(location, Git(location))
 
 
 def _chosen_config(manager: ProjectManager, project: str) -> StoreConfig:

@@ -4,6 +4,9 @@ import json
 import re
 import sys
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
 from typing import TextIO
 
 # Controls but tab and newline, and the marks that reorder text.
@@ -27,6 +30,24 @@ def redraw(text: str) -> None:
 def complain(text: str) -> None:
     """Print a warning or an error on standard error."""
     _write(f"memex: {text}", sys.stderr)
+
+
+complain_once = cache(complain)  # of a store that cannot be reached, which many projects may use
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, int, int], None]]:
+    """Show a progress bar on standard error, if that is a terminal."""
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
+    columns = "{task.description:16}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    console, is_hidden = Console(stderr=True), not sys.stderr.isatty()
+    with Progress(*columns, console=console, transient=True, disable=is_hidden) as bar:
+        task = bar.add_task("Starting", total=None)
+        yield lambda stage, done, total: bar.update(
+            task, description=stage, completed=done, total=total
+        )
 
 
 def local_time(when: float, pattern: str = "%Y-%m-%d %H:%M:%S") -> str:

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from memex_v1.cli._support.options import locate_repo
-from memex_v1.cli._support.projects import NO_PROJECTS, complain_once, project_id_of
+from memex_v1.cli._support.projects import NO_PROJECTS, project_id_of
+from memex_v1.cli._support.terminal import complain_once
 from memex_v1.code import quoting
 from memex_v1.util.errors import MemexError
 from memex_v1.util.home import state_folder
@@ -32,14 +33,13 @@ def selected_stores(
     manager: ProjectManager, id: str | None, every: bool, repo: Path
 ) -> dict[str, Store]:
     """Return the projects that the options select, each with its store."""
-
     if every and id is not None:
         raise MemexError("Give --project or --all, not both.")
     if every:
         return manager.stores()
     project = project_id_of(locate_repo(repo)) if id is None else id
     if project not in (store := manager.store_of(project)).projects():
-        if not (known := [*manager.stores(missed=complain_once())]):
+        if not (known := [*manager.stores(missed=complain_once)]):
             raise MemexError(NO_PROJECTS)
         raise MemexError(
             f"memex has nothing of {'this repository' if id is None else quoting.name(id)}. Give "
