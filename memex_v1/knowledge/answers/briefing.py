@@ -51,7 +51,7 @@ def briefing(view: ProjectView, scope: Scope, budget: int) -> ContextPacket:
 def fact_sections(
     view: ProjectView, scope: Scope, dirty: list[str], most: int = 50
 ) -> list[Section]:
-    sections = []
+    sections, describe = [], partial(render.of_fact, view, lines=2)
     for kind, heading in ((FactKind.DECISION, "Decisions"), (FactKind.PROBLEM, "Open problems")):
         some = _best(view, scope, kind, dirty, 60, trusted=False)
         facts = [fact for fact in some if fact.is_trusted]
@@ -60,9 +60,7 @@ def fact_sections(
         facts += (fact for fact in some if not fact.is_trusted)
         is_all = view.moment.is_present and not scope.title and len(facts) >= 60
         total = view.store.count(view.project, FactFilter(kind=kind)) if is_all else 0
-        sections.append(
-            section(heading, facts, partial(render.of_fact, view, lines=2), most, total)
-        )
+        sections.append(section(heading, facts, describe, most, total))
     return sections
 
 

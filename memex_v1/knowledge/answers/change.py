@@ -168,7 +168,8 @@ def _calls(
             yield edge.source, f"calls {quoting.name(edge.to_name)}", change is Change.INTERFACE
     if before is None or change not in _DISPLACING:
         return
-    for gone in [old] if new else [old, *old.members.values()]:
+    removed_members = [] if new else list(old.members.values())
+    for gone in [old, *removed_members]:
         for edge in callers(before, gone.place):
             if lines := view.graph.lines(edge.source):
                 text = view.code.worktree.source(view.repo_view, edge.path).lines

@@ -125,7 +125,9 @@ def ago(then: float, now: float) -> str:
 
 def wrapped(text: str, most: int) -> list[str]:
     paragraphs = filter(str.strip, text[: (most + 1) * _WIDTH * 2].split("\n"))
-    lines = [line for p in paragraphs for line in (textwrap.wrap(p, _WIDTH) if p[_WIDTH:] else [p])]
+    lines = []
+    for paragraph in paragraphs:
+        lines += textwrap.wrap(paragraph, _WIDTH) if len(paragraph) > _WIDTH else [paragraph]
     return [*lines[: most - 1], f"{lines[most - 1]} …"] if len(lines) > most > 0 else lines[:most]
 
 

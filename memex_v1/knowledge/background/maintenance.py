@@ -54,8 +54,7 @@ class Maintenance:
         dry_run: bool = False,
         pause: Callable[[], None] = lambda: None,
     ) -> None:
-        """`pause` is called before each fact."""
-        self._pause = pause
+        self._pause = pause  # called before each fact
         self._lock, self._recording, self._dry_run = project.lock, project.recording, dry_run
         self._view, self._store, self._project = view, project.store, project.id
         self._linked: set[frozenset[str]] = set()

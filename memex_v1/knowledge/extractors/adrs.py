@@ -173,12 +173,9 @@ def _ended(parts: list[_Part]) -> str | None:
     found = {word.lastgroup: word for word in _STATUS.finditer(said)}
     if replaced := found.get("replaced"):
         rest = said[replaced.end() :].strip(": ")
-        file = _FILE.search(rest)
-        name = (
-            file[0]
-            if file
-            else join_sentences(sentences(_LINK.sub(r"\1", rest))[:1], 80).rstrip(".")
-        )
+        if file := _FILE.search(rest):
+            return f"superseded by {file[0]}"
+        name = join_sentences(sentences(_LINK.sub(r"\1", rest))[:1], 80).rstrip(".")
         return f"superseded by {name}" if name else "superseded"
     if "ended" in found:
         return found["ended"][0].lower()

@@ -94,20 +94,15 @@ def _gone_key(decision: Fact) -> str:
 def _urgency(each: ReviewEntry, now: float) -> tuple[object, ...]:
     decision, reason = each.decision, each.doubts[0]
     if decision.is_trusted:
-        return (
-            reason,
-            0,
-            bool(decision.validated),
-            confidence.confidence(decision, now),
-            decision.id,
-        )
+        certainty = confidence.confidence(decision, now)
+        return reason, 0, bool(decision.validated), certainty, decision.id
     # All of these are uncertain, so first come those that are most worth making certain.
     is_in_passing = decision.origin is not FactOrigin.ADR
     return reason, 1, -decision.accesses, is_in_passing, -decision.since.time, decision.id
 
 
 class Reviewer:
-    """Acts for a person. Give it the view that they were shown: they vouch for that code alone."""
+    """A person's writes. Give it the view that they were shown: they vouch for that code alone."""
 
     def __init__(self, view: ProjectView, name: str) -> None:
         self._view, self._recorder = view, Recorder(view, name, FactOrigin.PERSON)

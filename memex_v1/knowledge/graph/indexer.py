@@ -133,9 +133,7 @@ class Indexer:
             yield waiting.popleft().result()
 
     def _start(self) -> ProcessPoolExecutor:
-        pool = ProcessPoolExecutor(
-            _PROCESSES, multiprocessing.get_context("spawn"), _set_up_process
-        )
+        pool = ProcessPoolExecutor(_PROCESSES, multiprocessing.get_context("spawn"), _init_process)
         self._cleanup.callback(pool.shutdown, cancel_futures=True)
         self._cleanup.callback(gc.set_threshold, *gc.get_threshold())
         gc.set_threshold(_GC_THRESHOLD)
@@ -157,7 +155,7 @@ def _summarize(index: FileIndex, paths: Sequence[str]) -> list[tuple[BlobKey, Pa
 # What follows runs in the other processes.
 
 
-def _set_up_process() -> None:
+def _init_process() -> None:
     def end_with_parent() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()

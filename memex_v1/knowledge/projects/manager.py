@@ -41,7 +41,7 @@ class ProjectManager:
         login: StoreConfig | None = None,
         warn: Warn | None = None,
     ) -> None:
-        """`watch` suits a process that will ask more than once. `login` comes from its flags."""
+        """Open the state folder. `watch` suits a long-lived process; `login` is from its flags."""
         self.home, self._watch, self._from_flags, self._warn = home, watch, login, warn
         self._servers: dict[StoreConfig, Store] = {}
         self._published: Cache[tuple[str, Store], PublishedProject] = Cache(_PUBLISHED)

@@ -46,14 +46,13 @@ class Project:
         semantic: SemanticSearch,
         machine: str,
     ) -> None:
-        """`machine` tells this one from the others that use the store."""
         self.id, self.worktree, self.store, self.summaries = id, worktree, store, summaries
         self.lock, self.semantic = threading.RLock(), semantic
         # The indexed history follows the main checkout. A linked worktree is an overlay on it.
         main = worktree.location.main
         is_main = main == worktree.location
         self._main = worktree if is_main else Worktree(main, worktree.content, watch=False)
-        self._keeper = digest([machine, str(main.git_dir)])
+        self._keeper = digest([machine, str(main.git_dir)])  # this clone, among a store's users
         self._caught_up: object = None
         self._joined = (GitIgnoreSpec([]),) * 3  # this worktree's exclusions, the main's, and both
         self._next_full_check = time.monotonic() + _FULL_CHECK_INTERVAL

@@ -22,12 +22,11 @@ class _PublishedView(ProjectView):
     code: IndexedCode
 
     def anchor_statuses(self, fact: Fact, before: str = "") -> list[AnchorStatus]:
-        return [
-            each._replace(line=lines[0])
-            if each.place.name and (lines := self.graph.lines(each.place))
-            else each
-            for each in self._without_lines(fact)
-        ]
+        statuses = []
+        for state, place, _ in self._without_lines(fact):
+            lines = self.graph.lines(place) if place.name else None
+            statuses.append(AnchorStatus(state, place, lines[0] if lines else 0))
+        return statuses
 
     def has_drifted(self, fact: Fact) -> bool:
         """Skip the line numbers, which cost a query for each file: this is asked of every fact."""

@@ -233,9 +233,9 @@ class CheckedOutCode(ProjectCode):
         symbol = _defined(source, place.name)
         if not source or (place.name and symbol is None):
             return None
-        is_same = _version(source, symbol) == anchor.version or bool(
-            symbol and anchor.shape and _shape(source, symbol) == self._old_shape(anchor)
-        )
+        is_same = _version(source, symbol) == anchor.version
+        if symbol and anchor.shape and not is_same:
+            is_same = _shape(source, symbol) == self._old_shape(anchor)
         return AnchorStatus(_state(anchor, is_same), place, symbol.row + 1 if symbol else 0)
 
     def _old_shape(self, anchor: Anchor) -> str | None:

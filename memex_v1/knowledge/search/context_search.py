@@ -51,9 +51,8 @@ def find(view: ProjectView, query: str, where: FactFilter) -> tuple[list[Hit], d
         raise MemexError("The query is empty. Give some words, a symbol's name or a fact's id.")
     weights = _weights(view, query)
     nodes = _ranked(view, query, weights)
-    matching = Keywords(view, _specific_terms(weights)).matching(
-        replace(where, limit=_FACTS), enough=1
-    )
+    keywords = Keywords(view, _specific_terms(weights))
+    matching = keywords.matching(replace(where, limit=_FACTS), enough=1)
     facts = {fact.id: fact for fact in matching}
     scores: dict[Hit, float] = {node.place: score for node, score in nodes}
     scores |= _fact_scores(view, query, matching, weights, nodes)
