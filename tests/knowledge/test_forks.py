@@ -74,7 +74,7 @@ def test_ending_one_settles_it(tools, project, fork, how):
     assert "conflict" not in tools.get_recent_decisions()
 
 
-def test_an_act_comes_after_those_of_a_clock_that_is_ahead(tools, project):
+def test_an_event_comes_after_those_of_a_clock_that_is_ahead(tools, project):
     id = tools.note("The till reboots at night")
     theirs = fact_events.new_event(
         id, EventType.REVISE, time.time() + 600, "bob", to={"text": "It never reboots"}

@@ -10,7 +10,7 @@ from tests.notes.conftest import LIB
 from tests.support.mcp_client import ids
 
 
-def deeds(project, **options):
+def maintained(project, **options):
     return [
         (str(d.task), {d.fact.id, d.other} - {""})
         for d in Maintenance(project, project.view(), **options).run()
@@ -33,7 +33,7 @@ def test_what_has_faded_is_archived(project, store_aged_note, type, importance, 
     old = archived and store_aged_note(
         archived, "The relay drops mail", type=type, importance=importance
     )
-    assert deeds(project) == ([("archived", {old})] if old else [])
+    assert maintained(project) == ([("archived", {old})] if old else [])
 
 
 def test_a_look_up_or_a_restore_keeps_a_note(project, tools, store_aged_note):
@@ -41,20 +41,20 @@ def test_a_look_up_or_a_restore_keeps_a_note(project, tools, store_aged_note):
         store_aged_note(9, text, type="working") for text in ("Relay drops", "Till reboots")
     )
     tools.memory_search(query="relay")
-    assert deeds(project) == [("archived", {unused})]
+    assert maintained(project) == [("archived", {unused})]
     assert ids(tools.memory_search(query="relay till")) == [used]
     assert f"can be restored: {unused}" in tools.memory_search(query="till")
     tools.memory_update(point_id=unused, restore=True)
-    assert deeds(project) == []
+    assert maintained(project) == []
 
 
 def test_facts_are_marked_as_their_code_changes_goes_and_returns(shop, project, tools):
     note, decision = tools.note("`price` is capped"), tools.decide("Stay negative", symbol="refund")
     shop.put("lib.py", LIB.replace("min(", "max(").partition("def refund")[0])
-    assert sorted(deeds(project)) == [("changed", {note}), ("gone", {decision})]
-    assert "changed (1), gone (1)" in tools.memory_stats() and deeds(project) == []
+    assert sorted(maintained(project)) == [("changed", {note}), ("gone", {decision})]
+    assert "changed (1), gone (1)" in tools.memory_stats() and maintained(project) == []
     shop.put("lib.py", LIB)
-    assert [task for task, _ in deeds(project)] == ["current", "current"]
+    assert [task for task, _ in maintained(project)] == ["current", "current"]
 
 
 def test_a_dry_run_reports_the_same_and_changes_nothing(project, tools, store_aged_note):
@@ -67,19 +67,19 @@ def test_a_dry_run_reports_the_same_and_changes_nothing(project, tools, store_ag
     bare = Recorder(project.view(), "Ann", FactOrigin.PERSON).new(FactKind.NOTE, "Tills reboot")
     project.store.append(project.id, [fact_events.statement(bare)])
     before = project.store.events(project.id)
-    planned = deeds(project, dry_run=True)
+    planned = maintained(project, dry_run=True)
     assert project.store.events(project.id) == before
     assert sorted(planned[-2:]) == [("contradicts", rivals), ("related", related)]
     assert ("summarized", {bare.id}) in planned and len(planned) == 4
-    assert deeds(project) == planned and deeds(project) == []
+    assert maintained(project) == planned and maintained(project) == []
 
 
 def test_a_link_that_someone_removed_is_not_made_again(project, tools):
     one = tools.decide("Cap prices at 5 euros", symbol="price")
     other = tools.decide("Cap prices at 9 euros", symbol="price", force=True)
-    deeds(project)
+    maintained(project)
     tools.memory_relate(source_id=one, target_id=other, relation="contradicts", remove=True)
-    assert deeds(project) == [] and "conflict" not in tools.memory_search(query="euros")
+    assert maintained(project) == [] and "conflict" not in tools.memory_search(query="euros")
 
 
 def test_the_background_sweeps_once_an_hour(project, tools, store_aged_note):
@@ -96,14 +96,14 @@ def test_memexs_own_links_follow_revisions(project, tools):
     one, other = (
         tools.note(f"`price` rounds up to {to}") for to in ("whole cents", "cents on tills")
     )
-    assert deeds(project) == [("related", {one, other})]
+    assert maintained(project) == [("related", {one, other})]
     tools.memory_update(point_id=other, content="`price` never rounds up to whole cents")
-    assert deeds(project) == [("contradicts", {one, other})]
+    assert maintained(project) == [("contradicts", {one, other})]
     tools.memory_update(point_id=other, content="The relay drops large mail")
-    assert deeds(project) == [] and other not in tools.memory_get(point_id=one)
+    assert maintained(project) == [] and other not in tools.memory_get(point_id=one)
 
 
 def test_a_linked_worktree_sets_no_marks(shop, manager, tools):
     tools.note("`price` is capped")
     shop.run("git worktree add -q ../linked && echo > ../linked/lib.py")
-    assert deeds(manager.project(locate(shop.repo.parent / "linked"))) == []
+    assert maintained(manager.project(locate(shop.repo.parent / "linked"))) == []

@@ -131,7 +131,7 @@ def test_a_namesake_is_no_move(world, explain):
     assert section(answer, "Symbols") == ["a.py main (removed)", "b.py main (added)"]
 
 
-def test_namesakes_move_to_their_own_heirs(world, explain):
+def test_namesakes_move_to_their_own_successors(world, explain):
     one, other = PRICE.replace("price", "main"), "def main():\n    print('Hello')\n"
     world.start({"a.py": one, "b.py": other})
     answer = explain({"a.py": None, "b.py": None, "new/a.py": one, "new/b.py": other})

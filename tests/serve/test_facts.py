@@ -23,7 +23,7 @@ def later(monkeypatch):
     return lambda days: monkeypatch.setattr(time, "time", lambda: real() + days * DAY)
 
 
-def test_a_decision_comes_with_its_source_age_and_standing(tools):
+def test_a_decision_comes_with_its_source_age_and_freshness(tools):
     id = tools.decide(CAP, symbol="price", rationale="Sales asked for it")
     assert (
         f"[{id}] decision on lib.py:7 price (recorded by Claude Code just now; confidence 0.60, "
@@ -51,7 +51,7 @@ def test_what_it_is_anchored_to(tools, given, subject):
 
 @pytest.mark.parametrize("commit", ["true", "git add -A && git commit -qm change"])
 @pytest.mark.parametrize(
-    ("command", "place", "standing"),
+    ("command", "place", "freshness"),
     [
         ("sed -i '1i import os' lib.py", "lib.py:8 price", "code unchanged"),
         (
@@ -75,13 +75,13 @@ def test_what_it_is_anchored_to(tools, given, subject):
         ("sed -i '7,$d' lib.py", "lib.py price", "its code is gone"),
     ],
 )
-def test_it_follows_its_symbol(shop, tools, command, place, standing, commit):
+def test_it_follows_its_symbol(shop, tools, command, place, freshness, commit):
     id = tools.decide(CAP, symbol="price")
     shop.run(f"{command} && {commit}")
-    if "gone" not in standing:
+    if "gone" not in freshness:
         assert id in ids(tools.get_symbol_context(symbol_name=place.split()[1].strip(",")))
-    assert f"decision on {place} (" in head(tools, id) and head(tools, id).endswith(f"{standing})")
-    assert (id in ids(tools.get_stale_context())) == (standing != "code unchanged")
+    assert f"decision on {place} (" in head(tools, id) and head(tools, id).endswith(f"{freshness})")
+    assert (id in ids(tools.get_stale_context())) == (freshness != "code unchanged")
 
 
 def test_it_follows_a_chain_of_renames_and_the_way_back(shop, tools):
@@ -134,7 +134,7 @@ def test_it_follows_a_file_that_was_moved_and_edited(shop, tools):
     assert ids(tools.get_recent_decisions(module="money.py")) == [id]
 
 
-def test_a_namesake_that_was_always_there_is_no_heir(shop, tools):
+def test_a_namesake_that_was_always_there_is_no_successor(shop, tools):
     shop.run("cp lib.py twin.py && git add -A && git commit -qm twin")
     id = tools.decide(CAP, symbol="price", module="lib.py")
     shop.run("rm lib.py")
