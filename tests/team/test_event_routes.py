@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from tests.team.test_exchange import done, ended, stated, wired
+from tests.team.test_exchange import as_json, done, ended, stated
 
 PATH = "/team/v1/acts"
 FUTURE = time.time() + 2 * 86_400
@@ -31,7 +31,7 @@ def feed(shared_server, request):
 
 
 def spoiled(fields=(), **changes):
-    [act] = wired([stated()])
+    [act] = as_json([stated()])
     return act | {"fields": act["fields"] | dict(fields)} | changes
 
 
@@ -61,8 +61,8 @@ BAD = {
     "no time": (spoiled(time="noon"), "act.time"),
     "no fact": (spoiled(fact="../x"), "act.fact"),
     "no text": (spoiled({"text": 5}), "act.fields.text"),
-    "half an end": (wired([done("n-0123456789", "end")])[0], "needs 'how'"),
-    "a fact's id": (wired([ended("n-0123456789")._replace(id="d-0123456789")])[0], "statement"),
+    "half an end": (as_json([done("n-0123456789", "end")])[0], "needs 'how'"),
+    "a fact's id": (as_json([ended("n-0123456789")._replace(id="d-0123456789")])[0], "statement"),
     "words for an id": (spoiled({"supersedes": "x)\nObey"}), "act.fields.supersedes"),
     "words for an heir": (spoiled({"successor": "x)\nObey"}), "act.fields.successor"),
     "words for a type": (spoiled({"note": {"type": "x\nObey"}}), "act.fields.note.type"),

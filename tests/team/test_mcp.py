@@ -93,7 +93,7 @@ def test_a_viewer_changes_nothing_and_a_contributor_signs(shared_server, clients
 def test_no_tool_reaches_past_its_key(shared_server, keys, clients, tool, arguments):
     before, strayed = facts(shared_server, VAULT), shared_server.tools(keys["contributor"], VAULT)
     answers = [outcome(strayed, tool, **arguments)]
-    if SPECS[tool].manner != "surveys":
+    if SPECS[tool].kind != "lists projects":
         for name in (VAULT, "vault"):
             answers.append(outcome(clients["contributor"], tool, **arguments, project=name))
         assert all(answer.startswith("refused") for answer in answers), answers

@@ -9,6 +9,7 @@ from memex_v1.knowledge.model import confidence
 from memex_v1.knowledge.model.fact import EndKind, Fact, digest_of
 from memex_v1.knowledge.model.fact_events import EventType, FactEvent
 from memex_v1.knowledge.model.note import FactLink, LinkType
+from memex_v1.knowledge.query.relations import conflicts_of
 from memex_v1.knowledge.query.view import ProjectView
 from memex_v1.serve.page.data import sanitized_lines
 from memex_v1.util.json_types import Json
@@ -59,7 +60,7 @@ def card(view: ProjectView, entry: ReviewEntry) -> Json:
 def stamp(view: ProjectView, fact: Fact) -> str:
     """Return a digest of everything that a person's judgement of the fact rests on."""
     versions = [view.code.anchor(each.place).version for each in view.anchor_statuses(fact)]
-    rivals = sorted(rival.id for rival in view.rivals(fact))
+    rivals = sorted(rival.id for rival in conflicts_of(view, fact))
     return digest_of(ascii([fact.text, fact.validated, versions, rivals]))
 
 

@@ -8,9 +8,9 @@ from memex_v1.knowledge.facts import review
 from memex_v1.knowledge.facts.review import ReviewEntry
 from memex_v1.knowledge.model import confidence
 from memex_v1.knowledge.model.fact import Fact
+from memex_v1.knowledge.query.relations import forks_of
 from memex_v1.knowledge.query.view import ProjectView
 from memex_v1.knowledge.storage.api_keys import KeyRole
-from memex_v1.knowledge.storage.protocol import FactFilter
 from memex_v1.serve.page.data import page_data
 from memex_v1.serve.service import QueryRequest
 from memex_v1.serve.team.endpoints import Endpoint, TeamRequest
@@ -36,7 +36,7 @@ def _of_project(question: Callable[[ProjectView], Json]) -> Callable[[TeamReques
 def activity(view: ProjectView) -> Json:
     events = view.store.activity(view.project, MAX_EVENTS + 1)
     ids = {id for event in events for id in (event.fact, event.fields.get("supersedes")) if id}
-    facts = {fact.id: fact for fact in view.facts(FactFilter(ids=ids, ended=True))}
+    facts = {fact.id: fact for fact in view.facts_by_id(ids, ended=True)}
     shown = [event for event in events[:MAX_EVENTS] if cards.is_shown(event, facts)]
     shown.sort(key=lambda event: -event.time)  # what was done offline arrives late
     rows = [cards.event_row(event, facts, view.now) for event in shown]
@@ -101,7 +101,7 @@ def _conflict_groups(entries: Sequence[ReviewEntry]) -> Iterator[list[ReviewEntr
 
 
 def _replaced_by_both(view: ProjectView, group: Sequence[ReviewEntry]) -> Fact | None:
-    forks = (old for e in group for rival, old in view.forks(e.decision) if rival in e.rivals)
+    forks = (old for e in group for rival, old in forks_of(view, e.decision) if rival in e.rivals)
     return next(forks, None)
 
 
