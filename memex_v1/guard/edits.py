@@ -22,19 +22,19 @@ class Draft(Protocol):
     def read(self, path: Path) -> str | None: ...
 
     def files(self, folder: Path) -> list[Path]:
-        """The files below `folder` at any depth; none if it is not a folder."""
+        """Return the files below `folder` at any depth; none if it is not a folder."""
 
     def edit(self, path: Path, text: str, by_number: bool = False) -> None:
-        """The agent changes some lines, picked by their text or number, and leaves the others."""
+        """Change some lines, picked by their text or number, and leave the others."""
 
     def overwrite(self, path: Path, text: str | None) -> None:
-        """The agent creates the file, replaces it whole, or deletes it (None)."""
+        """Create the file, replace it whole, or delete it (None)."""
 
     def copy(self, source: Path, target: Path) -> None:
         """Overwrite `target` with lines that the agent did not write."""
 
     def move(self, source: Path, target: Path) -> None:
-        """As `copy`, and `source` goes without anything of it being lost."""
+        """Copy `source` and delete it, which loses nothing of it."""
 
 
 Edit = Callable[[Draft], None]

@@ -20,7 +20,7 @@ class AgentId(NamedTuple):
 
 @dataclass(frozen=True)
 class HookRequest:
-    """What all the events of one hook have in common."""
+    """Who sent a hook, and what else all its events have in common."""
 
     agent: AgentId
     cwd: Path
@@ -88,7 +88,7 @@ class BuildRun(NamedTuple):
 
 @dataclass(frozen=True)
 class Call:
-    """A tool call, by what it may do to the files."""
+    """A tool call, described by what it may do to the files."""
 
     id: str
     edit: Edit | None = None  # the writes that could be parsed
@@ -116,7 +116,7 @@ class SessionEnded:
 
 @dataclass(frozen=True)
 class Forked:
-    """The agent's history begins as a copy of another's, which `Context.parent` names."""
+    """The agent's history begins as a copy of another's, which `HookRequest.parent` names."""
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,7 @@ class Prompted:
 
 @dataclass(frozen=True)
 class SubagentReturned:
-    """Sent as an event of the parent."""
+    """A subagent has finished. This is an event of its parent."""
 
 
 @dataclass(frozen=True)
@@ -160,6 +160,7 @@ class TurnEnded:
     reached: Callable[[str], bool] | None = None
     pause: bool = False  # it is ending just now, so a reply still reaches the model before it acts
     heard: bool = True  # if not, a notice of this turn still waits for a hook that can carry it
+    mark: str = ""  # names this end of a turn, where a restarted daemon may report it again
 
 
 @dataclass(frozen=True)

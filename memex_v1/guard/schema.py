@@ -1,4 +1,8 @@
-"""The guard's database. Nothing in it but the tallies is kept for more than a month."""
+"""The schema of guard.db. Nothing in it but the daily counts is kept for more than a month.
+
+A released table keeps its name: `sights` holds seen files, `writings` the write log, `copies` the
+backups, and `tallies` the daily counts.
+"""
 
 FILE = "guard.db"
 
@@ -39,4 +43,5 @@ MIGRATIONS = (
         json_extract(entry, '$.mode'), count(*)
     FROM verdicts WHERE verdict != 'pass' GROUP BY 1, 2, 3, 4, 5
     """,
+    "ALTER TABLE agents ADD COLUMN turn TEXT NOT NULL DEFAULT ''",
 )

@@ -1,64 +1,38 @@
-from __future__ import annotations
+"""Run the checks of code on an edit. A new one is added here."""
 
 from collections.abc import Iterator, Sequence
 
-from memex_v1.code.changes import Change
-from memex_v1.code.outline import Reference
-from memex_v1.guard.checks import dependencies, file_diff, new_callers, new_definitions
-from memex_v1.guard.checks.replaced import check_replaced
-from memex_v1.guard.checks.uses import Uses
+from memex_v1.guard.checks import file_diff
+from memex_v1.guard.checks.dependencies import upgraded_packages
+from memex_v1.guard.checks.new_callers import unseen_callers
+from memex_v1.guard.checks.new_definitions import duplicate_definitions
+from memex_v1.guard.checks.replaced import replaced_symbols
+from memex_v1.guard.checks.uses import changed_uses
 from memex_v1.guard.grounding.context import CheckContext
-from memex_v1.guard.grounding.grounding import Grounding, _question
-from memex_v1.guard.verdict.finding import Finding, Role
-from memex_v1.guard.verdict.policy import Verdict, judge
+from memex_v1.guard.grounding.grounding import Grounding
+from memex_v1.guard.verdict.finding import CodeFinding
 
 
-def check(context: CheckContext, groundings: Sequence[Grounding]) -> Iterator[Finding]:
-    """Everything that an edit rests on and that has changed, before the edit is made."""
+def check_before(context: CheckContext, groundings: Sequence[Grounding]) -> Iterator[CodeFinding]:
+    """Yield all that an edit rests on and that has changed, before the edit is made."""
     for grounding in groundings:
         write = grounding.write
         if write.destroys:
-            yield from file_diff.in_whole(context, Role.OVERWRITTEN, write.path)
+            yield from file_diff.overwritten(context, write.path)
         elif write.by_number:
-            yield from file_diff.in_numbering(context, write)
-        yield from new_definitions.duplicate_definitions(context, write, grounding.defined)
-        yield from new_callers.unseen_callers(context, write)
-        used = [reference for role, reference in grounding.references if role is Role.USED]
-        yield from dependencies.upgraded(context, write.path, grounding.outline, used)
-    yield from check_replaced(context, groundings)
-    yield from check_uses(context, groundings)
+            yield from file_diff.shifted(context, write)
+        yield from duplicate_definitions(context, grounding)
+        yield from unseen_callers(context, write)
+        yield from upgraded_packages(context, grounding)
+    yield from replaced_symbols(context, groundings)
+    yield from changed_uses(context, groundings)
 
 
-def check_uses(context: CheckContext, groundings: Sequence[Grounding]) -> Iterator[Finding]:
-    return (finding for _, finding in check_each_use(context, groundings))
-
-
-def check_each_use(
-    context: CheckContext, groundings: Sequence[Grounding]
-) -> Iterator[tuple[Reference, Finding]]:
-    context.edited = {grounding.write.path for grounding in groundings}
-    uses = Uses(context, groundings)
+def check_after(
+    context: CheckContext, groundings: Sequence[Grounding], raced: Sequence[Grounding]
+) -> Iterator[CodeFinding]:
+    """Check an edit that has been made. Someone else has also written the files of `raced`."""
+    yield from changed_uses(context, groundings)
+    yield from replaced_symbols(context, raced)
     for grounding in groundings:
-        asked = set()
-        for role, reference in grounding.references:
-            if _question(reference) in asked:
-                continue
-            asked.add(_question(reference))
-            for finding in uses.check(grounding, role, reference):
-                if role is Role.NEARBY and not _spoils(context, grounding, reference, finding):
-                    finding.verdict = judge(role, finding.extent, Change.EXTENDED)
-                if finding.verdict > Verdict.PASS:
-                    yield reference, finding
-        yield from uses.overridden(grounding)
-
-
-def _spoils(
-    context: CheckContext, grounding: Grounding, reference: Reference, finding: Finding
-) -> bool:
-    """A use on a line that came after the agent's read was written knowing of the change."""
-    write = grounding.write
-    seen_file = context.seen_files.get(write.path)
-    pictured = context.content.source(seen_file.believed.version) if seen_file else write.base
-    lines, known = write.after.lines, {line.strip() for line in pictured.lines}
-    misfits = grounding.misfits(Role.NEARBY, reference, finding)
-    return any(lines[use.start].strip() in known for use in misfits)
+        yield from unseen_callers(context, grounding.write)

@@ -1,83 +1,68 @@
-"""Facts in an edit's grounding: those that the agent should know, and those taken back since."""
+"""Find the facts that bear on an edit: those that the agent lacks, and those reversed since."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from memex_v1.code.changes import Change
 from memex_v1.code.outline import TEXT
-from memex_v1.code.resolve import Resolver
-from memex_v1.code.source import MISSING
-from memex_v1.guard.grounding.context import CheckContext, CurrentFiles
-from memex_v1.guard.grounding.grounding import Grounding
-from memex_v1.guard.session.agent import Agent, FactStatus
-from memex_v1.guard.verdict.finding import Extent, Finding, Region, Role
-from memex_v1.guard.verdict.policy import judge
+from memex_v1.guard.grounding.context import CheckContext
+from memex_v1.guard.grounding.grounding import Grounding, resolver_after
+from memex_v1.guard.snapshot.snapshot import FactStatus
+from memex_v1.guard.verdict.finding import FactFinding, Role
 from memex_v1.knowledge.answers import render
 from memex_v1.knowledge.model.fact import EndKind, Fact, FactKind
 from memex_v1.knowledge.model.rows import Place, enclosing
 from memex_v1.knowledge.query.view import ProjectView, is_about
 from memex_v1.knowledge.storage.protocol import FactFilter
 
-_BROUGHT = 3  # decisions with one edit; the next edit brings more
+_PER_EDIT = 3  # decisions; the next edit brings more
 
 
-def check(
-    project_view: ProjectView, context: CheckContext, agent: Agent, groundings: Sequence[Grounding]
-) -> Iterator[Finding]:
+def ended_facts(view: ProjectView, ids: list[str]) -> tuple[list[Fact], list[Fact]]:
+    """Return those of these facts that someone has reversed, and those that merely ran out."""
+    store, project, every = view.store, view.project, FactFilter(ids=ids, ended=True)
+    if not ids or store.count(project, every) == store.count(project, FactFilter(ids=ids)):
+        return [], []
+    ended = [(fact, fact.ending.how) for fact in store.facts(project, every) if fact.ending]
+    reversals = EndKind.SUPERSEDED, EndKind.INVALIDATED
+    return [f for f, how in ended if how in reversals], [
+        f for f, how in ended if how not in reversals
+    ]
+
+
+def facts_for_edit(
+    view: ProjectView,
+    context: CheckContext,
+    groundings: Sequence[Grounding],
+    given: Mapping[str, FactStatus],
+    reversed_facts: Sequence[Fact],
+) -> Iterator[FactFinding]:
+    """Yield the reversed facts that the edit rests on, then decisions about what it replaces.
+
+    To have been given a fact's successor is not to know of the reversal: both may have held then.
+    """
     written = [place for grounding in groundings for place in _written(grounding)]
     path = groundings[0].write.path
-    told = {id for id, status in agent.facts.items() if status is not FactStatus.FADED}
-    if reversed := _reversed(project_view, agent):
-        used = set(_used(context, groundings))
-        for fact, successor in reversed:
-            if _grounds(fact, written, used):
-                told.update([successor.id] if successor else [])
-                yield _finding(project_view, Role.REVERSED, path, fact, successor)
-    decided = project_view.about(
-        written, FactFilter(kind=FactKind.DECISION, trusted=True, limit=200)
-    )
+    known = {id for id, status in given.items() if status is not FactStatus.COMPACTED}
+    used = set(_used(context, groundings)) if reversed_facts else set()
+    for fact in reversed_facts:
+        if _bears_on(fact, written, used):
+            yield (finding := reversal(view, fact, path))
+            known.update(item.fact for item in finding.items)
+    decided = view.about(written, FactFilter(kind=FactKind.DECISION, trusted=True, limit=200))
     decided.sort(key=lambda fact: not any(place.name for place in fact.places))
-    for fact in [fact for fact in decided if fact.id not in told][:_BROUGHT]:
-        yield _finding(project_view, Role.DECIDED, path, fact)
+    for fact in [fact for fact in decided if fact.id not in known][:_PER_EDIT]:
+        yield FactFinding(Role.DECIDED, path, (render.of_fact(view, fact, lines=2),))
 
 
-def news(project_view: ProjectView, agent: Agent) -> list[Finding]:
-    """At a pause: all that it was given and that has been taken back, whatever it is about."""
-    untold = (
-        pair
-        for pair in _reversed(project_view, agent)
-        if agent.facts[pair[0].id] is not FactStatus.GOING
-    )
-    return [_finding(project_view, Role.REVERSED, "", *pair) for pair in untold]
+def reversal(view: ProjectView, fact: Fact, path: str = "") -> FactFinding:
+    """Make a finding of a reversed fact and of what holds in its place."""
+    facts = filter(None, [fact, view.in_place_of(fact)])
+    return FactFinding(Role.REVERSED, path, tuple(render.of_fact(view, f, lines=2) for f in facts))
 
 
-def _reversed(project_view: ProjectView, agent: Agent) -> list[tuple[Fact, Fact | None]]:
-    """Each with what holds in its place. Facts that merely ran out are forgotten here.
-
-    To have been given the successor is not to know of this: both may have held at that time.
-    """
-    store, project, given = project_view.store, project_view.project, agent.facts
-    all_given = FactFilter(ids=list(given), ended=True)
-    if not given or store.count(project, all_given) == store.count(
-        project, FactFilter(ids=all_given.ids)
-    ):
-        return []
-    found = []
-    for fact in store.facts(project, all_given):
-        if fact.ending is None:
-            continue
-        if fact.ending.how in (EndKind.SUPERSEDED, EndKind.INVALIDATED):
-            found.append((fact, project_view.in_place_of(fact)))
-        else:
-            del given[fact.id]
-    return found
-
-
-def _grounds(fact: Fact, written: Sequence[Place], used: set[Place]) -> bool:
-    """A note may name a file in passing, and a session's says nothing of the code at all."""
+def _bears_on(fact: Fact, written: Sequence[Place], used: set[Place]) -> bool:
     if fact.kind is FactKind.NOTE:
+        # A note may name a file in passing, and one about a session says nothing of the code.
         named = () if fact.note.is_about_session else tuple(a for a in fact.anchors if a.name)
         fact = replace(fact, anchors=named)
     return is_about(fact, written) or not used.isdisjoint(fact.places)
@@ -89,17 +74,9 @@ def _written(grounding: Grounding) -> list[Place]:
 
 
 def _used(context: CheckContext, groundings: Sequence[Grounding]) -> Iterator[Place]:
-    """The symbols that the edit's own lines refer to, and their classes, but not their files."""
-    edited = {g.write.path: (g.write.after, g.outline) for g in groundings}
-    resolver = Resolver(CurrentFiles(context, edited))
+    """Yield the symbols that the edit's own lines refer to, and their classes."""
+    resolver = resolver_after(context, groundings)
     for grounding in groundings:
-        for role, use in grounding.references:
-            if role is Role.USED and use.chain[0] != TEXT:
-                target = resolver.resolve(use.chain, grounding.write.path, use.scope).target
-                yield from (p for p in enclosing(Place(*target.key)) if p.name) if target else ()
-
-
-def _finding(project_view: ProjectView, role: Role, path: str, *facts: Fact | None) -> Finding:
-    nowhere, verdict = Region(path, MISSING, 0), judge(role, Extent.BODY, Change.BODY)
-    shown = tuple(render.of_fact(project_view, fact, lines=2) for fact in facts if fact)
-    return Finding(role, Extent.BODY, Change.BODY, nowhere, nowhere, verdict, facts=shown)
+        for use in (use for use in grounding.used if use.chain[0] != TEXT):
+            if target := resolver.resolve(use.chain, grounding.write.path, use.scope).target:
+                yield from (place for place in enclosing(Place(*target.key)) if place.name)

@@ -1,8 +1,7 @@
-"""What differs in one file from what the agent saw of it."""
+"""Find what differs in one file from what the agent saw of it."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from memex_v1.code.changes import compare
 from memex_v1.code.lines import (
@@ -16,104 +15,129 @@ from memex_v1.code.lines import (
     removed,
     row_numbers,
     rows_of,
+    span,
 )
 from memex_v1.code.source import TOP_LEVEL, UNREAD, Source
 from memex_v1.guard.grounding.compare import compare_symbol, line_finding
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.grounding.draft import Write
-from memex_v1.guard.grounding.seen_version import definition_seen
+from memex_v1.guard.grounding.seen_version import seen_definition
+from memex_v1.guard.history.write_log import WriteRecord
 from memex_v1.guard.snapshot.believed_text import touches
-from memex_v1.guard.verdict.finding import Finding, Role
+from memex_v1.guard.verdict.finding import ChangeOrigin, CodeFinding, Role
 
 _COMMENTS = "//", "# ", "* "  # between two definitions, they belong to no symbol
 
 
-def in_symbols(context: CheckContext, role: Role, path: str) -> Iterator[Finding]:
-    seen_file = context.seen_files[path]
-    for copy, names in seen_file.known(context.content).items():
-        for name in compare(context.content.source(copy.version), context.now(path), names):
-            seen_symbol = definition_seen(context, path, name)
-            if seen_symbol and (finding := compare_symbol(context, role, path, seen_symbol)):
+def changed_symbols(context: CheckContext, role: Role, path: str) -> Iterator[CodeFinding]:
+    for rows, names in context.seen[path].symbols(context.content).items():
+        for name in compare(context.content.source(rows.version), context.now(path), names):
+            seen = seen_definition(context, path, name)
+            if seen and (finding := compare_symbol(context, role, path, seen)):
                 yield finding
 
 
-def in_loose_lines(
+def changed_lines(
     context: CheckContext, role: Role, path: str, write: Write | None = None
-) -> Iterator[Finding]:
-    """Changes to seen lines that belong to no symbol, which in plain text is all of them.
+) -> Iterator[CodeFinding]:
+    """Yield the changes to seen lines that belong to no symbol, which in plain text is all of them.
 
     With a `write`, only those that it rests on.
     """
-    seen_file, now = context.seen_files.get(path), context.now(path)
-    if seen_file is None or seen_file.believed.version == now.version or now.format == UNREAD:
+    seen, now = context.seen.get(path), context.now(path)
+    if seen is None or seen.believed.version == now.version or now.format == UNREAD:
         return
-    old = context.content.source(seen_file.believed.version)
+    old = context.believed(path)
     hunks = [
         hunk
         for hunk in diff(old.lines, now.lines)
-        if touches(hunk, seen_file.believed.seen)
-        and _squeezed(old, hunk.removed) != _squeezed(now, hunk.added)
+        if touches(hunk, seen.believed.rows)
+        and _words(old, hunk.removed) != _words(now, hunk.added)
     ]
     if hunks and now.language:
-        before, after = _loose(old), _loose(now)
+        before, after = _top_level(old), _top_level(now)
         hunks = [hunk for hunk in hunks if hunk.removed & before or hunk.added & after]
     if hunks and write:
         hunks = _rested_on(hunks, old, write)
-    if hunks and not (
-        now.outline.damage or old.shapes([TOP_LEVEL]) == now.shapes([TOP_LEVEL]) != {}
-    ):
-        yield from (line_finding(role, path, old, now, [hunk]) for hunk in hunks)
+    if hunks and not now.outline.damage:
+        shapes = old.shapes([TOP_LEVEL])
+        if not shapes or shapes != now.shapes([TOP_LEVEL]):
+            yield from (line_finding(role, path, old, now, [hunk]) for hunk in hunks)
 
 
-def in_numbering(context: CheckContext, write: Write) -> Iterator[Finding]:
-    """Lines that came or went above an edit, since the agent last saw the numbers that it uses."""
-    seen_file, now = context.seen_files.get(write.path), write.before
-    if seen_file is None or not write.hunks:
+def shifted(context: CheckContext, write: Write) -> Iterator[CodeFinding]:
+    """Yield lines that came or went above an edit, since the agent saw the numbers that it uses."""
+    seen, now = context.seen.get(write.path), write.before
+    if seen is None or not write.hunks:
         return
-    if any(
-        r.version == now.version and touches(write.hunks[0], r.rows) for r in seen_file.readings
-    ):
+    if any(r.version == now.version and touches(write.hunks[0], r.rows) for r in seen.readings):
         return
-    old = context.content.source(seen_file.believed.version)
+    old = context.believed(write.path)
     above = [hunk for hunk in diff(old.lines, now.lines) if hunk.start < write.hunks[-1].end]
-    if any(hunk.end != hunk.new_end for hunk in above[-1:]):
+    if above and above[-1].end != above[-1].new_end:
         yield line_finding(Role.SHIFTED, write.path, old, now, above)
 
 
-def in_whole(context: CheckContext, role: Role, path: str) -> Iterator[Finding]:
-    """Every difference, seen or not, cosmetic or not: all that overwriting the file would undo."""
-    seen_file, now = context.seen_files.get(path), context.now(path)
-    if seen_file:
-        old = context.content.source(seen_file.believed.version)
+def overwritten(context: CheckContext, path: str) -> Iterator[CodeFinding]:
+    """Yield all that overwriting a file would undo, whether seen or not, cosmetic or not."""
+    now = context.now(path)
+    if path in context.seen:
+        old = context.believed(path)
     elif now and context.worktree.differs(context.start, context.view, path):
-        old = context.worktree.source(context.start, path)
+        old = context.at_start(path)
     else:
         return
     if old.version != now.version and (hunks := diff(old.lines, now.lines)):
-        yield line_finding(role, path, old, now, hunks)
+        yield line_finding(Role.OVERWRITTEN, path, old, now, hunks)
+
+
+def mismatched(context: CheckContext, path: str, expected: Sequence[str]) -> Iterator[CodeFinding]:
+    """Yield the changes, cosmetic ones too, to the lines that an edit expected and did not find."""
+    now = context.now(path)
+    if path not in context.seen or now.format == UNREAD:
+        return
+    old, wanted = context.believed(path), {line.strip() for line in expected} - {""}
+    rows = rows_of(row for row, line in enumerate(old.lines) if line.strip() in wanted)
+    hunks = diff(old.lines, now.lines)
+    if now:
+        hunks = [h for h in hunks if rows & (h.removed or 1 << max(h.start - 1, 0))]
+    if hunks:
+        yield line_finding(Role.REPLACED, path, old, now, hunks)
+
+
+def undone(write: Write, others: Iterable[WriteRecord]) -> Iterator[CodeFinding]:
+    """Yield the lines that other agents' edits added just before a write, and that it took out."""
+    worktree = write.file.worktree
+    for other in others:
+        old, new = map(worktree.content.source, (other.before, other.after))
+        lines, standing = new.lines, set(worktree.read(write.path).lines)
+        hunks = diff(old.lines, lines)
+        if lost := [h for h in hunks if set(lines[h.new_start : h.new_end]) - standing]:
+            finding = line_finding(Role.OVERWRITTEN, write.path, old, new, lost)
+            yield replace(finding, origin=ChangeOrigin(other.root, "", ""), author=other)
 
 
 def _rested_on(hunks: list[Hunk], old: Source, write: Write) -> list[Hunk]:
-    """Those in the lines that an edit replaces, or in the declarations of the names that it uses.
+    """Keep the hunks in the lines that an edit replaces, or that declare the names that it uses.
 
-    As with symbols, a name is looked up twice: for what it means, and for what it will get.
+    As with symbols, a name is looked up twice: for what it meant, and for what it will get.
     """
     meant = got = 0
     if write.base.language:
-        meant = _declarations(old, _as_pictured(old, write))
+        meant = _declarations(old, _believed_result(old, write))
         got = _declarations(write.base, write.after)
     replaced = removed(write.hunks)
-    return [h for h in hunks if _reaches(h, replaced) or h.removed & meant or h.added & got]
+    return [h for h in hunks if _is_among(h, replaced) or h.removed & meant or h.added & got]
 
 
 def _declarations(source: Source, edited: Source) -> Rows:
-    """The rows of `source` that declare the local names in the new lines of `edited`."""
+    """Return the rows of `source` that declare the local names in the new lines of `edited`."""
     back = diff(edited.lines, source.lines)
     return map_rows(edited.declarations(removed(back)), back)
 
 
-def _as_pictured(old: Source, write: Write) -> Source:
-    """The file after the edit, if nothing else had changed. Unlike a merge, hunks may adjoin."""
+def _believed_result(old: Source, write: Write) -> Source:
+    """Return the edited file as if nothing else had changed. Unlike a merge's, hunks may adjoin."""
     lines, before, after = list(write.base.lines), old.lines, write.after.lines
     splices = [(a, b, after[c:d]) for a, b, c, d in write.hunks]
     splices += [
@@ -126,20 +150,20 @@ def _as_pictured(old: Source, write: Write) -> Source:
     return Source(old.format, join(lines))
 
 
-def _reaches(hunk: Hunk, rows: Rows) -> bool:
-    """A removal counts when the rows on both sides of it are replaced."""
-    around = 3 << hunk.new_start >> 1
+def _is_among(hunk: Hunk, rows: Rows) -> bool:
+    """Whether a hunk's new lines are among `rows`, or for a removal, the lines on both sides."""
+    around = span(max(hunk.new_start - 1, 0), hunk.new_start + 1)
     return bool(hunk.added & rows) if hunk.added else rows & around == around
 
 
-def _loose(source: Source) -> Rows:
-    owned = rows_of(
-        row for s in source.outline.symbols.values() for a, _, b in s.spans for row in range(a, b)
-    )
+def _top_level(source: Source) -> Rows:
+    """Return the rows of code that belong to no symbol."""
+    spans = (each for symbol in source.outline.symbols.values() for each in symbol.spans)
+    owned = rows_of(row for start, _, end in spans for row in range(start, end))
     lines = source.lines
-    loose = row_numbers(non_blank(lines, source.rows & ~owned))
-    return rows_of(row for row in loose if not lines[row].lstrip().startswith(_COMMENTS))
+    rows = row_numbers(non_blank(lines, source.rows & ~owned))
+    return rows_of(row for row in rows if not lines[row].lstrip().startswith(_COMMENTS))
 
 
-def _squeezed(source: Source, rows: Rows) -> list[str]:
+def _words(source: Source, rows: Rows) -> list[str]:
     return " ".join(pick(source.lines, rows)).split()

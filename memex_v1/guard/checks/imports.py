@@ -1,10 +1,8 @@
-"""Imports that still bind a name, but to something else, where that lies outside the project.
+"""Find imports that now take a name from another library.
 
-Within the project the two definitions are compared. A library's cannot be, so the import is all
-that there is to go by.
+Within the project, uses.py compares the two definitions. A library's cannot be read, so the import
+is all that there is to go by.
 """
-
-from __future__ import annotations
 
 import re
 from collections.abc import Iterator
@@ -12,10 +10,9 @@ from collections.abc import Iterator
 from memex_v1.code.changes import Change
 from memex_v1.code.outline import MODULE, WHOLE, Kind
 from memex_v1.code.resolve import Resolution, Unresolved
-from memex_v1.guard.grounding import seen_version
 from memex_v1.guard.grounding.context import CheckContext
-from memex_v1.guard.verdict.finding import Extent, Finding, Region, Role
-from memex_v1.guard.verdict.policy import judge
+from memex_v1.guard.grounding.seen_version import seen_definition, seen_through_use
+from memex_v1.guard.verdict.finding import CodeFinding, Extent, Region, Role, Trait
 
 # The starts of paths that linters and upgrades swap, and the one spelling that stands for each.
 _SYNONYMS = {
@@ -29,34 +26,36 @@ _SYNONYMS = {
 }
 
 
-def rebound(
+def rebound_imports(
     context: CheckContext, role: Role, name: str, then: Resolution, now: Resolution
-) -> Iterator[Finding]:
-    """`then` and `now` are the trails of `name`, as the agent remembers it and as it is."""
-    if not (then.via and now.via) or _origin(then) == _origin(now):
+) -> Iterator[CodeFinding]:
+    """Yield the imports that made `name` resolve as `then`, and now make it resolve as `now`."""
+    if not (then.via and now.via) or (was := _library_path(then)) == (new := _library_path(now)):
         return
+    traits = Trait.RESPELLED if _respell(was) == _respell(new) else Trait.NONE
     for hop in (hop for hop in then.via if hop.symbol.kind is Kind.IMPORT):
         source = context.now(hop.path)
         symbol = source.outline.symbols.get(hop.symbol.name)
         if symbol is None or symbol.type == hop.symbol.type:
             continue
-        seen_symbol = seen_version.definition_seen(context, *hop.key) or seen_version.use_seen(
-            context, hop, hop, name
-        )
-        if seen_symbol and seen_symbol.symbol.type != symbol.type:
-            old = Region(hop.path, seen_symbol.source, seen_symbol.symbol.rows, seen_symbol.symbol)
-            new = Region(hop.path, source, symbol.rows, symbol)
+        seen = seen_definition(context, *hop.key) or seen_through_use(context, hop, hop, name)
+        if seen and seen.symbol.type != symbol.type:
+            before = Region(hop.path, seen.source, seen.symbol.rows, seen.symbol)
+            after = Region(hop.path, source, symbol.rows, symbol)
             # An import has no body to miss: to know a use of it is to know all of it.
-            verdict = judge(role, Extent.BODY, Change.BODY)
-            yield Finding(role, Extent.BODY, Change.BODY, old, new, verdict, "import changed")
+            what = Change.BODY, Extent.BODY, traits
+            yield CodeFinding(role, before, after, *what, remark="import changed")
 
 
-def _origin(resolution: Resolution) -> str:
-    """What a library calls it, in the spelling that all synonyms share; nothing if it is ours."""
+def _library_path(resolution: Resolution) -> str:
+    """Return the dotted path of a name in its library, or nothing if it is the project's."""
     if resolution.end is not Unresolved.EXTERNAL:
         return ""
     steps = (step for step in resolution.via[-1].symbol.type if step not in ("default", WHOLE))
-    origin = ".".join(steps).removeprefix(MODULE)
+    return ".".join(steps).removeprefix(MODULE)
+
+
+def _respell(path: str) -> str:
     for pattern, usual in _SYNONYMS.items():
-        origin = re.sub(f"^{pattern}", usual, origin)
-    return origin
+        path = re.sub(f"^{pattern}", usual, path)
+    return path

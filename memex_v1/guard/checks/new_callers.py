@@ -1,40 +1,40 @@
-"""Uses that appeared, unseen, of an interface that the edit is about to change."""
+"""Find uses that appeared, unseen, of an interface that the edit is about to break."""
 
-from __future__ import annotations
-
+from collections import Counter
 from collections.abc import Iterator
 from functools import cache, partial
 
-from memex_v1.code.changes import Change, compare
+from memex_v1.code.changes import compare
 from memex_v1.code.languages import DATA
-from memex_v1.code.lines import Rows, added, diff, map_rows, removed, span
+from memex_v1.code.lines import Rows, added, diff, map_rows, span
 from memex_v1.code.outline import Kind, Reference, Symbol
 from memex_v1.code.resolve import Target, Unresolved
-from memex_v1.code.source import MISSING
+from memex_v1.code.source import Source
+from memex_v1.guard.grounding.compare import addition_finding
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.grounding.draft import Write
-from memex_v1.guard.verdict.finding import Extent, Finding, Region, Role
-from memex_v1.guard.verdict.policy import judge
+from memex_v1.guard.verdict.finding import CodeFinding, Region, Role
 
-_MOST_FILES = 50
+_MAX_FILES = 50
 
 
 def touched_interfaces(write: Write) -> Iterator[Symbol]:
+    """Yield the symbols whose signature, or whose fields, a write touches."""
     before, language = write.before, write.before.language
     if language is None or language.name in DATA or write.origin != write.file:
         return
-    reach = removed(write.hunks)
+    touched = 0
     for hunk in write.hunks:
-        reach |= span(max(hunk.start - 1, 0), hunk.start + 1) if not hunk.removed else 0
+        touched |= hunk.removed or span(max(hunk.start - 1, 0), hunk.start + 1)
     outline = before.outline
-    for symbol in outline.at(reach):
+    for symbol in outline.at(touched):
         interface = outline.own_rows(symbol) if symbol.kind is Kind.CLASS else symbol.signature
-        if symbol.kind is not Kind.IMPORT and interface & reach:
+        if symbol.kind is not Kind.IMPORT and interface & touched:
             yield symbol
 
 
-def unseen_callers(context: CheckContext, write: Write) -> Iterator[Finding]:
-    """Cheap questions come first: most edits touch no signature, and most names have no new use."""
+def unseen_callers(context: CheckContext, write: Write) -> Iterator[CodeFinding]:
+    """Yield each file's new uses. Cheap tests come first, since most edits touch no signature."""
     before = write.before
     constructors = before.language.constructors if before.language else ()
     unseen = cache(partial(_unseen_additions, context))  # to delete a file asks of all its symbols
@@ -42,24 +42,29 @@ def unseen_callers(context: CheckContext, write: Write) -> Iterator[Finding]:
     for symbol in touched_interfaces(write):
         builds = symbol.leaf in constructors or symbol.leaf == symbol.parent
         used = before.outline.symbols.get(symbol.parent, symbol) if builds else symbol
-        paths = context.mentioning(sorted(context.changed_paths), used.leaf)[:_MOST_FILES]
-        fresh = {path: rows for path in paths if (rows := unseen(path))}
-        if not fresh:
+        paths = context.mentioning(sorted(context.changed), used.leaf)[:_MAX_FILES]
+        additions = {path: rows for path in paths if (rows := unseen(path))}
+        if not additions:
             continue
         change = compare(before, write.after, [symbol.name]).get(symbol.name)
-        breaks, withdrawn = bool(change and change.breaks), _is_withdrawn(write, used)
-        for path, rows in fresh.items() if breaks or withdrawn else ():
+        breaks_uses, breaks_imports = bool(change and change.breaks), _is_withdrawn(write, used)
+        if not (breaks_uses or breaks_imports):
+            continue
+        for path, rows in additions.items():
             found = [
                 reference
                 for reference in references(path, rows)
-                if (withdrawn if reference.imported else breaks)
-                if reference.called or not builds
+                if (breaks_imports if reference.imported else breaks_uses)
+                and (reference.called or not builds)
+                and _leads_to(context, path, reference, Target(write.path, used))
             ]
-            yield from _uses(context, Target(write.path, used), path, found)
+            if lines := _rows_of_new_uses(context, path, found):
+                new = Region(path, context.now(path), lines)
+                yield addition_finding(Role.CALLER, new, f"new use of {used.name}")
 
 
 def _is_withdrawn(write: Write, symbol: Symbol) -> bool:
-    """Whether it can no longer be imported, which is all that an import asks of it."""
+    """Whether a symbol can no longer be imported, which is all that an import asks of it."""
     export = write.before.language.export if write.before.language else ""
     before, after = write.before.outline.symbols, write.after.outline.symbols
     name = export + symbol.name
@@ -67,18 +72,17 @@ def _is_withdrawn(write: Write, symbol: Symbol) -> bool:
 
 
 def _unseen_additions(context: CheckContext, path: str) -> Rows:
-    now, seen_file = context.now(path), context.seen_files.get(path)
+    now, seen = context.now(path), context.seen.get(path)
     if now.language is None:
         return 0
-    rows = added(diff(context.worktree.source(context.start, path).lines, now.lines))
-    if seen_file and rows:
-        last = context.content.source(seen_file.latest.version)
-        rows &= ~map_rows(seen_file.latest.seen, diff(last.lines, now.lines))
+    rows = added(diff(context.at_start(path).lines, now.lines))
+    if seen and rows:
+        rows &= ~map_rows(seen.latest.rows, diff(context.last_seen(path).lines, now.lines))
     return rows
 
 
 def _new_references(context: CheckContext, path: str, rows: Rows) -> list[Reference]:
-    first = context.worktree.source(context.start, path).outline.symbols.values()
+    first = context.at_start(path).outline.symbols.values()
     imported = {symbol.type for symbol in first if symbol.kind is Kind.IMPORT}
     return [
         reference
@@ -87,41 +91,30 @@ def _new_references(context: CheckContext, path: str, rows: Rows) -> list[Refere
     ]
 
 
-def _uses(
-    context: CheckContext, target: Target, path: str, references: list[Reference]
-) -> Iterator[Finding]:
-    now, first = context.now(path), context.worktree.source(context.start, path)
-    found = [reference for reference in references if _leads_to(context, path, reference, target)]
-    # A line that was only reworded is no new use.
-    scopes = (first.outline.symbols.get(reference.scope) for reference in found)
-    around = sum({symbol.rows for symbol in scopes if symbol})
-    old = [(r.scope, r.chain[-1]) for r in first.references(around)] if around else []
-    new = (
-        [(r.scope, r.chain[-1]) for r in now.references(_scope_rows(context, path, found))]
-        if old
-        else []
-    )
-    lines = 0
-    for reference in found:
-        use = reference.scope, reference.chain[-1]
-        lines |= reference.rows if not old.count(use) or new.count(use) > old.count(use) else 0
-    if lines:
-        regions = Region(path, MISSING, 0), Region(path, now, lines)
-        verdict = judge(Role.CALLER, Extent.USE, Change.INTERFACE)
-        remark = f"new use of {target.symbol.name}"
-        yield Finding(Role.CALLER, Extent.USE, Change.INTERFACE, *regions, verdict, remark)
+def _rows_of_new_uses(context: CheckContext, path: str, uses: list[Reference]) -> Rows:
+    """Return the rows of these uses, without the lines that were only reworded."""
+    old = _count_names(context.at_start(path), uses)
+    new = _count_names(context.now(path), uses) if old else old
+    rows = 0
+    for use in uses:
+        name = use.scope, use.chain[-1]
+        if not old[name] or new[name] > old[name]:
+            rows |= use.rows
+    return rows
 
 
-def _scope_rows(context: CheckContext, path: str, references: list[Reference]) -> Rows:
-    symbols: dict[str, Symbol] = context.now(path).outline.symbols
-    return sum({symbols[r.scope].rows for r in references if r.scope in symbols})
+def _count_names(source: Source, uses: list[Reference]) -> Counter[tuple[str, str]]:
+    """Count how often each name stands in each scope of these uses."""
+    scopes = (source.outline.symbols.get(use.scope) for use in uses)
+    rows = sum({symbol.rows for symbol in scopes if symbol})
+    return Counter((r.scope, r.chain[-1]) for r in source.references(rows)) if rows else Counter()
 
 
 def _leads_to(context: CheckContext, path: str, reference: Reference, target: Target) -> bool:
-    resolution = context.present.resolve(reference.chain, path, reference.scope)
+    resolution = context.resolver.resolve(reference.chain, path, reference.scope)
     if resolution.target:
         return resolution.target.key == target.key
     language, word = context.now(path).language, reference.chain[-1]
-    is_namesake = bool(target.symbol.parent) and word == target.symbol.leaf and reference.called
-    is_stock = language is None or word in language.builtin_members
-    return resolution.end is Unresolved.UNKNOWN and is_namesake and not is_stock
+    has_its_name = bool(target.symbol.parent) and word == target.symbol.leaf and reference.called
+    is_builtin = language is None or word in language.builtin_members
+    return resolution.end is Unresolved.UNKNOWN and has_its_name and not is_builtin

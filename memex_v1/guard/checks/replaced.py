@@ -1,10 +1,4 @@
-"""Whether a change in a long definition has anything to do with an edit to the same definition.
-
-In real history, most such pairs are two rows of a table or two arms of a switch, and the edit is
-right as it is. Those that matter are close together, or have a local name in common.
-"""
-
-from __future__ import annotations
+"""Find changes in the symbols and lines that an edit replaces."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,39 +7,61 @@ from memex_v1.code.changes import Change
 from memex_v1.code.lines import Hunk, Rows, added, diff, map_rows, span
 from memex_v1.code.outline import Kind
 from memex_v1.guard.checks import file_diff
-from memex_v1.guard.grounding import seen_version
 from memex_v1.guard.grounding.compare import compare_symbol
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.grounding.draft import Write
 from memex_v1.guard.grounding.grounding import Grounding
-from memex_v1.guard.verdict.finding import Finding, Role
+from memex_v1.guard.grounding.seen_version import seen_definition
+from memex_v1.guard.verdict.finding import CodeFinding, Role, Trait
 
 _NEAR = 8  # rows
 _WORD = re.compile(r"[^\W\d]\w*")
 _ITEM = re.compile(r"""(?:- \S+|"[^"]*",?)?\s*(?:#.*)?""")
 
 
-def _is_far_apart(finding: Finding, write: Write) -> bool:
+def replaced_symbols(
+    context: CheckContext, groundings: Sequence[Grounding]
+) -> Iterator[CodeFinding]:
+    for grounding in groundings:
+        write, path = grounding.write, grounding.write.origin.path
+        file, now = context.seen.get(path), context.now(path)
+        if not (file and write.after) or (
+            file.is_one_version and file.latest.version == now.version
+        ):
+            continue
+        for name in sorted(grounding.written):
+            seen = seen_definition(context, path, name)
+            if seen is None or seen.symbol.kind is Kind.IMPORT:
+                continue
+            if finding := compare_symbol(context, Role.REPLACED, path, seen):
+                is_far = finding.change is Change.BODY and _is_far_apart(finding, write)
+                yield finding.with_trait(Trait.FAR_APART, is_far)
+        if now.version == write.base.version:
+            yield from file_diff.changed_lines(context, Role.REPLACED, path, write)
+
+
+def _is_far_apart(finding: CodeFinding, write: Write) -> bool:
+    """Whether a change in a long definition has nothing to do with an edit to the same one.
+
+    In real history, most such pairs are two rows of a table or two arms of a switch, and the edit
+    is right as it is. Those that matter are close together, or have a local name in common.
+    """
     old, new = finding.old, finding.new
     if new.source.version != write.base.version:
         return False
-    was, now = old.source.lines, new.source.lines
+    was, now, after = old.source.lines, new.source.lines, write.after.lines
     changes = [h for h in diff(was, now) if h.removed & old.rows or h.added & new.rows]
-    theirs, ours = _lines(was, now, changes), _lines(now, write.after.lines, write.hunks)
-    is_list = (
-        new.symbol and new.symbol.kind is Kind.KEY and all(map(_ITEM.fullmatch, theirs | ours))
-    )
-    if is_list or (_are_rows(was, now, changes) and _are_rows(now, write.after.lines, write.hunks)):
+    theirs, ours = _lines(was, now, changes), _lines(now, after, write.hunks)
+    is_key = new.symbol is not None and new.symbol.kind is Kind.KEY
+    is_list = is_key and all(map(_ITEM.fullmatch, theirs | ours))
+    if is_list or (_are_rows(was, now, changes) and _are_rows(now, after, write.hunks)):
         return theirs.isdisjoint(ours)
     if _around((h[2:] for h in changes), _NEAR) & _around((h[:2] for h in write.hunks), 1):
         return False
     shared = set(_WORD.findall(" ".join(theirs))) & set(_WORD.findall(" ".join(ours)))
-    versions = (
-        (old.source, old.rows),
-        (new.source, new.rows),
-        (write.after, _grown(new.rows, write)),
-    )
-    return not any(shared & source.local_names(rows) for source, rows in versions if shared)
+    edited = map_rows(new.rows, write.hunks) | added(write.hunks)
+    versions = (old.source, old.rows), (new.source, new.rows), (write.after, edited)
+    return not (shared and any(shared & source.local_names(rows) for source, rows in versions))
 
 
 def _are_rows(old: Sequence[str], new: Sequence[str], hunks: Iterable[Hunk]) -> bool:
@@ -65,31 +81,5 @@ def _around(runs: Iterable[tuple[int, int]], margin: int) -> Rows:
     return rows
 
 
-def _grown(rows: Rows, write: Write) -> Rows:
-    return map_rows(rows, write.hunks) | added(write.hunks)
-
-
 def _lines(old: Sequence[str], new: Sequence[str], hunks: Iterable[Hunk]) -> set[str]:
     return {line.strip() for a, b, c, d in hunks for line in (*old[a:b], *new[c:d])} - {""}
-
-
-def check_replaced(context: CheckContext, groundings: Sequence[Grounding]) -> Iterator[Finding]:
-    for grounding in groundings:
-        write, path = grounding.write, grounding.write.origin.path
-        seen_file, now = context.seen_files.get(path), context.now(path)
-        if (
-            seen_file is None
-            or not write.after
-            or (seen_file.settled and seen_file.latest.version == now.version)
-        ):
-            continue
-        for name in sorted(grounding.written):
-            seen_symbol = seen_version.definition_seen(context, path, name)
-            if seen_symbol is None or seen_symbol.symbol.kind is Kind.IMPORT:
-                continue
-            finding = compare_symbol(context, Role.REPLACED, path, seen_symbol)
-            if finding and finding.change is Change.BODY and _is_far_apart(finding, write):
-                finding = compare_symbol(context, Role.NEARBY, path, seen_symbol)
-            yield from filter(None, [finding])
-        if now.version == write.base.version:
-            yield from file_diff.in_loose_lines(context, Role.REPLACED, path, write)

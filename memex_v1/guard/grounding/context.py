@@ -1,9 +1,4 @@
-"""The files that one check looks at: as they are, as they were, and as the agent remembers them.
-
-A scene reads each file once, so a verdict rests on one state of the disk. It changes nothing.
-"""
-
-from __future__ import annotations
+"""The files that one check looks at: as they are, as they were, and as the agent saw them."""
 
 from collections.abc import Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
@@ -21,25 +16,38 @@ _FEW = 200  # changed files whose old versions are worth searching
 
 
 class CheckContext:
+    """One agent's snapshot and the disk. Each file is read once, so a verdict has one state."""
+
     def __init__(self, worktree: Worktree, snapshot: Snapshot) -> None:
-        self.worktree, self.content = worktree, worktree.content
-        self.seen_files = snapshot.seen_files
+        self.worktree, self.content, self.seen = worktree, worktree.content, snapshot.seen
         self.start = self.content.view(snapshot.start)
-        self._snapshots = snapshot, *snapshot.siblings
         self.edited: Set[str] = frozenset()  # the paths that the edit in hand writes
-        self.present = Resolver(CurrentFiles(self))
+        self.resolver = Resolver(CurrentFiles(self))
+        self._snapshots = snapshot, *snapshot.siblings
         self._sources: dict[str, Source] = {}
         self._resolvers: dict[str, Resolver] = {}
         self._view: View | None = None
-        self._changed_paths: Set[str] | None = None
-        self._holders: dict[str, set[str]] = {}
-        self._judged: set[str] = set()
-        self._unfresh: set[str] = set()  # those of them that are stale
+        self._changed: Set[str] | None = None
+        self._paths_by_word: dict[str, set[str]] = {}
+        self._compared: set[str] = set()
+        self._stale: set[str] = set()  # among those compared
 
     def now(self, path: str) -> Source:
         if path not in self._sources:
             self._sources[path] = self.worktree.read(path)
         return self._sources[path]
+
+    def at_start(self, path: str) -> Source:
+        """Return a file as it was when the session began."""
+        return self.worktree.source(self.start, path)
+
+    def believed(self, path: str) -> Source:
+        """Return the text that the agent has in mind for a file in its snapshot."""
+        return self.content.source(self.seen[path].believed.version)
+
+    def last_seen(self, path: str) -> Source:
+        """Return the last real version that the agent met of a file in its snapshot."""
+        return self.content.source(self.seen[path].latest.version)
 
     def exists(self, path: str) -> bool:
         return self.worktree.disk.stamp(path) is not None
@@ -52,76 +60,70 @@ class CheckContext:
 
     @property
     def consulted(self) -> list[str]:
+        """The paths that have been read from the disk so far."""
         return list(self._sources)
 
-    def then(self, view: View) -> Resolver:
+    def resolver_at(self, view: View) -> Resolver:
         if view.id not in self._resolvers:
             self._resolvers[view.id] = Resolver(ViewFiles(self, view))
         return self._resolvers[view.id]
 
     @property
     def view(self) -> View:
-        """Without a watcher this costs a `git status`, so it is not asked for lightly."""
+        """The worktree as it is now. Without a watcher, the first use costs a `git status`."""
         if self._view is None:
             self._view = self.worktree.view()
         return self._view
 
     @property
-    def changed_paths(self) -> Set[str]:
+    def changed(self) -> Set[str]:
         """The paths that changed since the session began."""
-        if self._changed_paths is None:
-            self._changed_paths = self.worktree.changed(self.start, self.view)
-        return self._changed_paths
+        if self._changed is None:
+            self._changed = self.worktree.changed(self.start, self.view)
+        return self._changed
 
     @property
-    def few_changed_paths(self) -> list[str]:
-        """`moved`, unless a large checkout or merge makes it too long to search."""
-        return sorted(self.changed_paths) if len(self.changed_paths) <= _FEW else []
+    def changed_if_few(self) -> list[str]:
+        """The changed paths, or none if a large checkout or merge left too many to search."""
+        return sorted(self.changed) if len(self.changed) <= _FEW else []
 
     def may_have_seen(self, word: str) -> bool:
-        return any(map(self.seen_files.__contains__, self._holding(word)))
+        return any(path in self.seen for path in self._indexed(word))
 
     def seen_with(self, word: str) -> list[str]:
-        """The files in which the agent may have seen `word`."""
-        return self._with(word, self._holding(word))
+        """Return the files in which the agent may have seen `word`."""
+        return self._narrow(word, self._indexed(word))
 
     def stale_with(self, word: str) -> list[str]:
-        """Each file is judged once, however many of an edit's words it holds."""
-        holders = self._holding(word)
-        if new := holders - self._judged:
-            self._judged |= new
-            self._unfresh.update(self.stale(filter(self.seen_files.__contains__, new)))
-        return self._with(word, holders & self._unfresh)
-
-    def _holding(self, word: str) -> set[str]:
-        """The files in which any agent may have seen `word`."""
-        if word not in self._holders:
-            unsaved = (snapshot.unsaved for snapshot in self._snapshots)  # and so not indexed yet
-            self._holders[word] = self.content.seen_words.paths_with(word).union(*unsaved)
-        return self._holders[word]
-
-    def _with(self, word: str, paths: Set[str]) -> list[str]:
-        seen_files, wanted = self.seen_files, bloom.word_filter(word) if paths else 0
-        return sorted(
-            p for p in paths if p in seen_files and seen_files[p].words & wanted == wanted
-        )
+        """Return the stale files in which the agent may have seen `word`."""
+        paths = self._indexed(word)
+        if new := paths - self._compared:
+            self._compared |= new
+            self._stale.update(self.stale(path for path in new if path in self.seen))
+        return self._narrow(word, paths & self._stale)
 
     def stale(self, paths: Iterable[str]) -> list[str]:
-        """Those of these seen files that are not, or not wholly, as they were seen."""
-        seen_files = ((path, self.seen_files[path]) for path in paths)
-        versions = {path: s.latest.version if s.settled else "?" for path, s in seen_files}
+        """Return those of these seen files that are not, or not wholly, as they were seen."""
+        files = ((path, self.seen[path]) for path in paths)
+        versions = {path: s.latest.version if s.is_one_version else "?" for path, s in files}
         return self.worktree.tracker.outdated(versions) if versions else []
 
-    def once_with(self, word: str) -> list[str]:
-        """The changed files that held `word` before they changed, then all seen with it."""
-        held = (
-            p for p in self.few_changed_paths if word in self.worktree.source(self.start, p).text
-        )
-        return list(dict.fromkeys([*self.stale_with(word), *held, *self.seen_with(word)]))
+    def _indexed(self, word: str) -> set[str]:
+        """Return the files in which any agent may have seen `word`."""
+        if word not in self._paths_by_word:
+            unsaved = (snapshot.unsaved for snapshot in self._snapshots)  # and so not indexed yet
+            self._paths_by_word[word] = self.content.seen_words.paths_with(word).union(*unsaved)
+        return self._paths_by_word[word]
+
+    def _narrow(self, word: str, paths: Set[str]) -> list[str]:
+        bits = bloom.word_filter(word) if paths else 0
+        return sorted(p for p in paths if p in self.seen and self.seen[p].words & bits == bits)
 
 
 @dataclass
 class _Files:
+    """The files that a `Resolver` looks names up in."""
+
     context: CheckContext
 
     def source(self, path: str) -> Source:
@@ -162,12 +164,14 @@ class CurrentFiles(_Files):
 
     def changed(self, word: str) -> Sequence[str]:
         context = self.context
-        changed = context.mentioning(chain(context.changed_paths, context.stale_with(word)), word)
+        changed = context.mentioning(chain(context.changed, context.stale_with(word)), word)
         return list(dict.fromkeys([*changed, *context.seen_with(word)]))
 
 
 @dataclass
 class ViewFiles(_Files):
+    """The files of an earlier view."""
+
     view: View
 
     def source(self, path: str) -> Source:
@@ -180,34 +184,27 @@ class ViewFiles(_Files):
         return self.context.worktree.entries(self.view, folder)
 
     def changed(self, word: str) -> Sequence[str]:
-        return self.context.once_with(word)
+        context = self.context
+        held = (path for path in context.changed_if_few if word in context.at_start(path).text)
+        return list(dict.fromkeys([*context.stale_with(word), *held, *context.seen_with(word)]))
 
 
 @dataclass
 class SeenFiles(ViewFiles):
-    """What the agent has seen, and the start of its session for the rest."""
+    """The files as the agent has seen them, and as they are in the view where it has not."""
 
     edited: dict[str, Outline] = field(default_factory=dict)
 
     def source(self, path: str) -> Source:
-        seen_file = self.context.seen_files.get(path)
-        return (
-            self.context.content.source(seen_file.latest.version)
-            if seen_file
-            else super().source(path)
-        )
+        return self.context.last_seen(path) if path in self.context.seen else super().source(path)
 
     def text(self, path: str) -> str:
-        seen_file = self.context.seen_files.get(path)
-        return " ".join([super().text(path), *(seen_file.stale_symbols if seen_file else ())])
+        seen = self.context.seen.get(path)
+        return " ".join([super().text(path), *(seen.stale if seen else ())])
 
     def exists(self, path: str) -> bool:
-        seen_file = self.context.seen_files.get(path)
-        return (
-            bool(seen_file.latest.version or seen_file.stale_symbols)
-            if seen_file
-            else super().exists(path)
-        )
+        seen = self.context.seen.get(path)
+        return bool(seen.latest.version or seen.stale) if seen else super().exists(path)
 
     def outline(self, path: str) -> Outline:
         if path not in self.edited:
@@ -215,16 +212,14 @@ class SeenFiles(ViewFiles):
         return self.edited[path]
 
     def _outline(self, path: str) -> Outline:
-        seen_file, source = self.context.seen_files.get(path), self.source(path)
-        if seen_file is None or (seen_file.settled and seen_file.latest.seen == source.rows):
+        seen, source = self.context.seen.get(path), self.source(path)
+        if seen is None or (seen.is_one_version and seen.latest.rows == source.rows):
             return source.outline
         # A symbol that went before the agent first looked may still be known from a use.
         first = self.context.worktree.source(self.view, path).outline
-        if first is source.outline and not seen_file.stale_symbols:
+        if first is source.outline and not seen.stale:
             return first
-        older = (
-            self.context.content.source(c.version).outline.symbols.get(n)
-            for n, c in seen_file.stale_symbols.items()
-        )
-        kept = (symbol for symbol in first.symbols.values() if symbol.name not in seen_file.gone)
-        return Outline([*kept, *source.outline.symbols.values(), *filter(None, older)])
+        load = self.context.content.source
+        stale = (load(rows.version).outline.symbols.get(name) for name, rows in seen.stale.items())
+        kept = (symbol for symbol in first.symbols.values() if symbol.name not in seen.gone)
+        return Outline([*kept, *source.outline.symbols.values(), *filter(None, stale)])

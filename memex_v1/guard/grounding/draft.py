@@ -1,8 +1,9 @@
-"""Play an edit on copies of the files, to learn what it would write."""
+"""Predict what an edit would write, by making it on copies of the files."""
 
 from __future__ import annotations
 
 import os
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -12,6 +13,8 @@ from typing import NamedTuple
 from memex_v1.code.lines import Hunk, diff
 from memex_v1.code.source import MISSING, UNREAD, Source, is_parsable
 from memex_v1.guard.edits import Edit
+from memex_v1.guard.events import AgentId
+from memex_v1.guard.history.write_log import WriteKind, WriteRecord
 from memex_v1.repo.worktree import Worktree
 from memex_v1.util import limits
 from memex_v1.util.text import decode
@@ -35,6 +38,10 @@ class Write:
     hunks: list[Hunk] = field(default_factory=list)  # from `base` to `after`
     by_number: bool = False  # it picks lines by their numbers
 
+    @classmethod
+    def between(cls, file: WorktreeFile, before: Source, after: Source) -> Write:
+        return cls(file, before, file, before).ending_in(after)
+
     @property
     def path(self) -> str:
         return self.file.path
@@ -42,33 +49,39 @@ class Write:
     def ending_in(self, after: Source) -> Write:
         return replace(self, after=after, hunks=diff(self.base.lines, after.lines))
 
+    def record(self, agent: AgentId, kind: WriteKind = WriteKind.EDIT) -> WriteRecord:
+        """Return its entry for the write log, and keep the two versions that this names."""
+        worktree, path = self.file
+        versions = worktree.content.keep(self.before), worktree.content.keep(self.after)
+        return WriteRecord(time.time(), agent, str(worktree.root), path, *versions, kind)
+
 
 Load = Callable[[WorktreeFile], tuple[Source, str | None]]
 
 
-def from_disk(place: WorktreeFile) -> tuple[Source, str | None]:
-    """A file's source, and its text with the secrets still in it, which an edit may quote."""
-    data = place.worktree.disk.read(place.path)
+def _from_disk(file: WorktreeFile) -> tuple[Source, str | None]:
+    """Return a file's source, and its text with the secrets in it, which an edit may quote."""
+    data = file.worktree.disk.read(file.path)
     if data is None:
-        return place.worktree.read(place.path), None
-    return place.worktree.content.load(place.path, data), decode(data)
+        return file.worktree.read(file.path), None
+    return file.worktree.content.load(file.path, data), decode(data)
 
 
 def predict_writes(
-    edit: Edit, find: Callable[[Path], WorktreeFile | None], load: Load = from_disk
+    edit: Edit, find: Callable[[Path], WorktreeFile | None], load: Load = _from_disk
 ) -> tuple[list[Write], list[str]]:
-    """The writes, and a sentence for each limit that kept one from being checked in full."""
+    """Return the writes, and a sentence for each limit that kept one from being checked in full."""
     draft = _Draft(find, load)
     edit(draft)
     writes = []
-    for place, write in draft.writes.items():
-        text = draft.texts[place]
-        after = place.worktree.content.share(Source.of(place.path, text))
+    for file, write in draft.writes.items():
+        text = draft.texts[file]
+        after = file.worktree.content.share(Source.of(file.path, text))
         if after.version != write.before.version:
             writes.append(write.ending_in(after))
         if after.language and not is_parsable(after.text):
             draft.skipped.append(
-                f"{place.path} is too large or dense to parse, so only its lines are guarded."
+                f"{file.path} is too large or dense to parse, so only its lines are guarded."
             )
     return writes, draft.skipped
 
@@ -82,28 +95,28 @@ class _Draft:
         self.skipped: list[str] = []
 
     def _open(self, path: Path) -> WorktreeFile | None:
-        place = self._find(path)
-        if place and place not in self.texts:
+        file = self._find(path)
+        if file and file not in self.texts:
             if len(self.texts) >= limits.FILES_PER_CALL:
                 self.skipped.append(f"only {limits.FILES_PER_CALL} files of one call are checked.")
                 return None
-            self._sources[place], self.texts[place] = self._load(place)
-            if (place.worktree.disk.stamp(place.path) or [0])[0] > limits.FILE_BYTES:
+            self._sources[file], self.texts[file] = self._load(file)
+            if (file.worktree.disk.stamp(file.path) or [0])[0] > limits.FILE_BYTES:
                 self.skipped.append(
-                    f"{place.path} is over {limits.FILE_BYTES:,} bytes, so it is not guarded."
+                    f"{file.path} is over {limits.FILE_BYTES:,} bytes, so it is not guarded."
                 )
-        return place if place and self._sources[place].format != UNREAD else None
+        return file if file and self._sources[file].format != UNREAD else None
 
     def _write(self, path: Path, text: str | None) -> Write | None:
-        place = self._open(path)
-        if place is None:
+        file = self._open(path)
+        if file is None:
             return None
-        self.texts[place], source = text, self._sources[place]
-        return self.writes.setdefault(place, Write(place, source, place, source))
+        self.texts[file], source = text, self._sources[file]
+        return self.writes.setdefault(file, Write(file, source, file, source))
 
     def read(self, path: Path) -> str | None:
-        place = self._open(path)
-        return self.texts[place] if place else None
+        file = self._open(path)
+        return self.texts[file] if file else None
 
     def files(self, folder: Path) -> list[Path]:
         if self._find(folder) is None:

@@ -1,25 +1,29 @@
-"""What an edit rests on, and which of that has changed."""
+"""What an edit rests on: the symbols that it replaces, and the names that it uses."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from memex_v1.code.changes import Change
+from memex_v1.code.compatibility import SymbolVersion, still_fits
 from memex_v1.code.lines import Rows, added, non_blank, removed
 from memex_v1.code.outline import Kind, Outline, Reference, Symbol
+from memex_v1.code.resolve import Resolver
+from memex_v1.guard.grounding.context import CheckContext, CurrentFiles
 from memex_v1.guard.grounding.draft import Write
-from memex_v1.guard.verdict.finding import Finding, Role
+from memex_v1.guard.verdict.finding import CodeFinding, Role
 from memex_v1.repo.worktree import Worktree
 
 
 @dataclass
 class Grounding:
-    """The part of the question that depends on the edit alone."""
+    """The grounding of one write. It depends on the edit alone, and not on what the agent saw."""
 
     write: Write
     outline: Outline  # of the file afterwards
     written: set[str]  # the symbols that get new lines, or lose some
-    references: list[tuple[Role, Reference]]
+    references: list[tuple[Role, Reference]]  # USED in its own lines, or NEARBY
 
     @classmethod
     def of(cls, write: Write) -> Grounding:
@@ -27,24 +31,36 @@ class Grounding:
         rows = added(write.hunks)
         written = _owners(outline, non_blank(write.after.lines, rows))
         written |= _owners(write.base.outline, non_blank(write.base.lines, removed(write.hunks)))
-        edited = {name for name in written if _is_function(outline.symbols.get(name))}
-        roles = [(Role.USED if r.rows & rows else Role.NEARBY, r) for r in references]
-        relevant = [(role, r) for role, r in roles if role is Role.USED or r.scope in edited]
-        return cls(write, outline, written, sorted(relevant, key=lambda pair: pair[0]))
+        symbols = filter(None, map(outline.symbols.get, written))
+        functions = {symbol.name for symbol in symbols if symbol.kind is Kind.FUNCTION}
+        used = [(Role.USED, r) for r in references if r.rows & rows]
+        nearby = [
+            (Role.NEARBY, r) for r in references if not r.rows & rows and r.scope in functions
+        ]
+        return cls(write, outline, written, used + nearby)
+
+    @property
+    def used(self) -> list[Reference]:
+        """The references in the edit's own lines."""
+        return [reference for role, reference in self.references if role is Role.USED]
 
     @property
     def defined(self) -> list[Symbol]:
-        """The functions and classes whose signatures it writes."""
+        """The functions and classes whose signatures the edit writes."""
         rows = added(self.write.hunks)
         symbols = filter(None, map(self.outline.symbols.get, sorted(self.written)))
         return [s for s in symbols if s.kind in (Kind.FUNCTION, Kind.CLASS) and s.signature & rows]
 
-    def misfits(self, role: Role, reference: Reference, finding: Finding) -> list[Reference]:
-        """A finding stands for each use of a name in one scope. These are the ones it may break."""
-        around = self.outline.symbols.get(reference.scope)
-        rows, question = around.rows if around else 0, _question(reference)
-        uses = (use for r, use in self.references if r is role and _question(use) == question)
-        return [use for use in uses if not finding.spares(self.write.after, use, use.rows | rows)]
+    def unfit_uses(self, role: Role, reference: Reference, finding: CodeFinding) -> list[Reference]:
+        """Return the uses of a name in one scope that a finding's change may break."""
+        name, old, new = without_rows(reference), finding.old, finding.new
+        uses = [use for r, use in self.references if r is role and without_rows(use) == name]
+        if finding.change is not Change.INTERFACE or old.symbol is None or new.symbol is None:
+            return uses
+        sides = SymbolVersion(old.source, old.symbol), SymbolVersion(new.source, new.symbol)
+        scope = self.outline.symbols.get(reference.scope)
+        after, around = self.write.after, scope.rows if scope else 0
+        return [use for use in uses if not still_fits(after, use, use.rows | around, *sides)]
 
 
 def by_worktree(groundings: Iterable[Grounding]) -> Iterable[tuple[Worktree, list[Grounding]]]:
@@ -54,18 +70,21 @@ def by_worktree(groundings: Iterable[Grounding]) -> Iterable[tuple[Worktree, lis
     return groups.items()
 
 
-def _question(reference: Reference) -> Reference:
+def resolver_after(context: CheckContext, groundings: Iterable[Grounding]) -> Resolver:
+    """Return a resolver for the files as the edit would leave them."""
+    edited = {g.write.path: (g.write.after, g.outline) for g in groundings}
+    return Resolver(CurrentFiles(context, edited))
+
+
+def without_rows(reference: Reference) -> Reference:
+    """Return what all uses of one name in one scope have in common."""
     return reference._replace(start=0, end=0)
 
 
 def _owners(outline: Outline, rows: Rows) -> set[str]:
-    """To change one field, or to add a member, is not to replace the class around it."""
+    """Return the symbols that these rows replace. A member's rows do not replace its class."""
     return {
         symbol.name
         for symbol in outline.at(rows)
         if rows & (symbol.signature if outline.children(symbol.name) else symbol.rows)
     }
-
-
-def _is_function(symbol: Symbol | None) -> bool:
-    return symbol is not None and symbol.kind is Kind.FUNCTION

@@ -1,11 +1,10 @@
-"""The guard's way to a project's facts. It only reads, needs no graph, and waits for nobody."""
+"""Read a project's facts for a hook, from the local file alone and with no need of the graph."""
 
 from __future__ import annotations
 
 import sqlite3
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 
 from memex_v1.knowledge.query.anchoring import ProjectCode
@@ -19,7 +18,7 @@ from memex_v1.repo.worktree import Worktree
 from memex_v1.util.cache import Cache
 from memex_v1.util.errors import MemexError
 
-_PATIENCE = 0.2  # seconds. A reader has to wait only while the file is being made or migrated.
+_BUSY_TIMEOUT = 0.2  # seconds. A reader waits only while the file is being made or migrated.
 
 
 class FactReader:
@@ -39,7 +38,7 @@ class FactReader:
         return sync_status.warning(*self._open(worktree)) if self.exists else ""
 
     def _open(self, worktree: Worktree) -> tuple[SqliteStore, str]:
-        """With the project's id. Where there is no file, none is made: an empty store stands in."""
+        """Return the store and the project's id. With no file, an empty store stands in."""
         path = self._home / schema.FILE if self.exists else None
         with self._lock:
             store = self._store
@@ -48,20 +47,11 @@ class FactReader:
                 or store.database.is_replaced
                 or (path and store.database.path != path)
             ):
-                store = self._store = SqliteStore(Database(path, schema.MIGRATIONS, _PATIENCE))
+                store = self._store = SqliteStore(Database(path, schema.MIGRATIONS, _BUSY_TIMEOUT))
         return store, self._project(worktree) if path else ""
 
-    @contextmanager
-    def optional(self, warn: Callable[[str], None]) -> Iterator[None]:
-        """Trouble with the facts must not cost the check, nor pass for the guard's own."""
-        try:
-            yield
-        except TimeoutError:
-            raise
-        except Exception as error:
-            warn(f"edits are guarded, but without the project's facts. {self._why(error)}")
-
-    def _why(self, error: Exception) -> str:
+    def explain(self, error: Exception) -> str:
+        """Tell the person why the facts could not be read."""
         if isinstance(error, sqlite3.DatabaseError):
             error = explain_sqlite_error(self._home, error)
         if isinstance(error, MemexError):

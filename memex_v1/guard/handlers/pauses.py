@@ -1,102 +1,146 @@
-"""What is said between an agent's calls: with a prompt, after compaction, and before it stops."""
-
-from __future__ import annotations
+"""Tell an agent what it should know between calls: at its start, with a prompt, and at its end."""
 
 import time
 from collections.abc import Sequence
+from itertools import islice
 
 from memex_v1.code import quoting
-from memex_v1.guard.checks import build_runs, changed_files, facts, own_lines
-from memex_v1.guard.handlers.notify import Telling
+from memex_v1.guard.checks import changed_files
+from memex_v1.guard.checks.facts import reversal
+from memex_v1.guard.checks.own_lines import uses_in_own_lines
+from memex_v1.guard.grounding.context import CheckContext
+from memex_v1.guard.handlers import notify
+from memex_v1.guard.handlers.hook import Hook
 from memex_v1.guard.history.write_log import WriteRecord
 from memex_v1.guard.notices import render
 from memex_v1.guard.notices.wording import GREETING
 from memex_v1.guard.snapshot.seen_file import SeenFile
+from memex_v1.guard.snapshot.snapshot import FactStatus
+from memex_v1.guard.verdict.policy import Occasion, Verdict, judge
 from memex_v1.knowledge.answers import hook_context
 from memex_v1.knowledge.answers.briefing import working_set
 from memex_v1.knowledge.search.prompt_match import topic_of
+from memex_v1.repo.content import View
 from memex_v1.repo.worktree import Worktree
 
 _COOLDOWN = 120  # seconds after a prompt has brought facts
 _SAME_TOPIC = 0.6  # of a prompt's terms
+_MAX_NAMED = 5  # files or symbols in one sentence
 
 
-def greet(telling: Telling, worktree: Worktree, is_new: bool) -> None:
+def greet(hook: Hook, worktree: Worktree, is_new: bool) -> None:
+    """Say that the guard is on, with the working set and, in a new session, the last handoff."""
     text = GREETING
-    with telling.fact_reader.optional(telling.warn):
-        if worktree.last_view.branch and telling.is_live(worktree):
-            project_view = telling.view(telling.check_context(worktree))
-            text += f"\n\nHere, {working_set(project_view).text.removeprefix('memex: ')}"
-            if is_new and (handoff := hook_context.handoff(project_view)).items:
+    with hook.facts_optional():
+        if worktree.last_view.branch and hook.paths.is_live(worktree):
+            view = hook.project_view(hook.context(worktree))
+            briefing = working_set(view)
+            text += f"\n\nHere, {briefing.text.removeprefix('memex: ')}"
+            hook.recorder.gave_facts(briefing.items)
+            if is_new and (handoff := hook_context.handoff(view)).items:
                 text += f"\n\n{handoff.text}"
-            telling.recorder.given(text)
-    telling.say(worktree, text)
+                hook.recorder.gave_facts(handoff.items)
+    hook.reply.say(worktree, text)
 
 
-def mind_the_team(telling: Telling, worktree: Worktree) -> None:
-    with telling.fact_reader.optional(telling.warn):
-        if warning := telling.fact_reader.team_warning(worktree):
-            telling.warn(warning)
-
-
-def bring_facts(telling: Telling, worktree: Worktree, prompt: str) -> None:
-    """For a prompt on a new topic. What the agent has ever been given is not brought again."""
-    agent, topic = telling.recorder.agent, topic_of(prompt)
+def bring_facts(hook: Hook, worktree: Worktree, prompt: str) -> None:
+    """Give the facts that match a prompt on a new topic, but none that the agent has ever had."""
+    agent, topic = hook.agent, topic_of(prompt)
     is_new = len(topic) > 1 and len(agent.topic.intersection(topic)) < _SAME_TOPIC * len(topic)
-    if is_new and time.time() > agent.reminded_at + _COOLDOWN and telling.is_live(worktree):
+    if is_new and time.time() > agent.reminded_at + _COOLDOWN and hook.paths.is_live(worktree):
         agent.topic = frozenset(topic)
-        with telling.fact_reader.optional(telling.warn):
-            project_view = telling.view(telling.check_context(worktree))
-            if (packet := hook_context.for_topic(project_view, topic, agent.facts)).items:
-                telling.mind_deadline()
+        with hook.facts_optional():
+            view = hook.project_view(hook.context(worktree))
+            if (packet := hook_context.for_topic(view, topic, agent.facts)).items:
+                hook.check_deadline()
                 agent.reminded_at = time.time()
-                telling.recorder.given(packet.text)
-                telling.say(worktree, packet.text)
+                hook.recorder.gave_facts(packet.items)
+                hook.reply.say(worktree, packet.text)
 
 
-def tell_news(telling: Telling, worktree: Worktree, prompted: bool) -> None:
-    recorder = telling.recorder
-    snapshot, view = recorder.agent.snapshot(worktree), worktree.view(thorough=prompted)
+def tell_news(hook: Hook, worktree: Worktree, prompted: bool) -> None:
+    """Tell what has changed of the files, the branch and the facts that the agent knows."""
+    snapshot, view = hook.agent.snapshot(worktree), worktree.view(thorough=prompted)
     snapshot.view = worktree.content.keep(view)
-    context, branch = (
-        telling.check_context(worktree),
-        changed_files.branch_change(snapshot, view.branch),
-    )
+    context, branch = hook.context(worktree), _branch_change(snapshot.branch, view.branch)
     paths, beyond = changed_files.stale_files(context)
-    findings = telling.untold(context, changed_files.changes(context, paths))
+    found = changed_files.changes_in(context, paths)
+    findings = notify.decide_on(hook, context, found, Occasion.PAUSE).findings
     if findings or beyond:
-        where = (
-            "" if worktree is recorder.places.home else f" in {quoting.name(str(worktree.root))}"
-        )
+        where = "" if worktree is hook.paths.home else f" in {quoting.name(str(worktree.root))}"
         opening = f"files that you have seen{where} changed. {branch}".strip()
         rest = f"Up to {len(beyond):,} more files changed: read one again before you rely on it."
-        telling.advise(context, findings, opening, rest if beyond else "", render.NEWS_ROOM)
+        notify.advise(hook, context, findings, opening, rest if beyond else "")
     elif branch:
-        telling.say(worktree, f"memex: {branch[0].lower()}{branch[1:]}")
-    with telling.fact_reader.optional(telling.warn):
-        if recorder.agent.facts and (found := facts.news(telling.view(context), recorder.agent)):
-            telling.advise(
-                context, found, "facts that you were given no longer hold.", "", render.NEWS_ROOM
-            )
+        hook.reply.say(worktree, f"memex: {branch[0].lower()}{branch[1:]}")
+    if hook.agent.facts:
+        with hook.facts_optional():
+            _tell_reversed_facts(hook, context)
     if prompted:
-        telling.say(worktree, build_runs.expire(recorder, worktree, view))
+        _expire_runs(hook, worktree, view)
     snapshot.branch = view.branch or snapshot.branch
     for path in paths:
-        snapshot.note_told(path, worktree.version(path))
+        snapshot.mark_told(path, worktree.version(path))
     for path in beyond:
-        snapshot.note_told(path, SeenFile.OUTDATED)
+        snapshot.mark_told(path, SeenFile.OUTDATED)
 
 
-def remind(telling: Telling, worktree: Worktree) -> None:
-    snapshot, context = telling.recorder.agent.snapshot(worktree), telling.check_context(worktree)
-    telling.say(worktree, changed_files.reminder(context, snapshot, telling.denier(worktree)))
+def _branch_change(was: str, now: str) -> str:
+    if not was or not now or was == now:
+        return ""
+    was, now = (name if name == "(detached)" else quoting.name(name) for name in (was, now))
+    return f"The branch is now {now}; it was {was}."
 
 
-def send_back(telling: Telling, worktree: Worktree, records: Sequence[WriteRecord]) -> None:
-    context = telling.check_context(worktree)
-    uses = list(own_lines.changed_uses(context, records))
-    if findings := telling.untold(context, (use.finding for use in uses)):
-        untold = {(finding.path, finding.key) for finding in findings}
-        uses = [use for use in uses if (use.finding.path, use.finding.key) in untold]
-        text = telling.advise(context, findings, *own_lines.words(uses), render.HOLD_ROOM)
-        telling.record(context, sorted({use.path for use in uses}), findings, text)
+def _tell_reversed_facts(hook: Hook, context: CheckContext) -> None:
+    view, status = hook.project_view(context), hook.agent.facts
+    untold = [f for f in hook.reversed_facts(view) if status[f.id] is not FactStatus.WITHDRAWN]
+    found = [reversal(view, fact) for fact in untold]
+    if findings := notify.decide_on(hook, context, found, Occasion.PAUSE).findings:
+        notify.advise(hook, context, findings, "facts that you were given no longer hold.")
+
+
+def _expire_runs(hook: Hook, worktree: Worktree, now: View) -> None:
+    """Forget the test runs whose source someone else has changed since, and say so."""
+    runs, config = hook.agent.snapshot(worktree).runs, hook.paths.config(worktree)
+    log, owner, commands = hook.write_log, hook.agent.owner.session, []
+    paths: dict[str, None] = {}
+    for command, view in list(runs.items()):
+        then = worktree.content.view(view)
+        changed = changed_files.changed_by_others(log, owner, worktree, config, then, now)
+        if some := dict.fromkeys(islice(changed, _MAX_NAMED + 1)):
+            commands.append(quoting.quote(command))
+            paths |= some
+            del runs[command]
+    if commands:
+        listed = ", ".join(map(quoting.name, list(paths)[:_MAX_NAMED]))
+        more = " and more" if len(paths) > _MAX_NAMED else ""  # they are not all looked for
+        opening = f"memex: besides your own edits, {listed}{more} changed after you ran:"
+        closing = "Run it again before you rely on its result."
+        hook.reply.say(worktree, "\n".join([opening, *commands, closing]))
+
+
+def restate_changes(hook: Hook, worktree: Worktree) -> None:
+    """After a compaction, give the signatures that earlier notices gave, as they are now."""
+    told = reversed(hook.agent.snapshot(worktree).told)
+    body = render.restate(told, hook.context(worktree).now, hook.is_denied(worktree))
+    if body.paragraphs:
+        hook.reply.say(worktree, body.text("these changed earlier in this session. They are now:"))
+
+
+def check_before_finish(hook: Hook, worktree: Worktree, records: Sequence[WriteRecord]) -> None:
+    """Send the agent back to work if what it wrote for this prompt uses something that broke."""
+    context = hook.context(worktree)
+    uses = list(uses_in_own_lines(context, records))
+    decision = notify.decide_on(hook, context, (use.finding for use in uses), Occasion.FINISH)
+    if not decision.findings:
+        return
+    told = {(finding.path, finding.key) for finding in decision.findings}
+    uses = [use for use in uses if (use.finding.path, use.finding.key) in told]
+    uses = [use for use in uses if judge(use.finding, Occasion.FINISH) is not Verdict.PASS]
+    places = (" in ".join(map(quoting.name, filter(None, (use.scope, use.path)))) for use in uses)
+    listed = quoting.listed(list(dict.fromkeys(places)), _MAX_NAMED)
+    opening = f"before you finish: what you wrote in {listed} uses code that has changed since."
+    closing = "Bring it up to date, or tell the user why it can stay."
+    text = notify.advise(hook, context, decision.findings, opening, closing, render.HOLD_ROOM)
+    notify.log(hook, context, decision, sorted({use.path for use in uses}), text)

@@ -1,4 +1,4 @@
-"""Work that a check would otherwise do on the spot, done while the model is thinking."""
+"""Do the work that the next check would need, while the model is thinking."""
 
 import re
 import threading
@@ -15,13 +15,13 @@ from memex_v1.repo.worktree import Worktree
 
 Task = Iterator[None]  # which yields wherever it may be interrupted
 
-_LEADS = 150
+_MAX_NAMES = 150  # that are resolved for one file
+_MAX_TASKS = 200
 _MEMBER = re.compile(r"\b(\w++)(?:\.|::)(\w+)")
-_CHORES = 200
 
 
 class IdleQueue:
-    """The latest comes first: an agent edits what it has just read."""
+    """Tasks for idle moments. The latest comes first: an agent edits what it has just read."""
 
     def __init__(self) -> None:
         self._waiting: dict[Hashable, Task] = {}
@@ -31,11 +31,11 @@ class IdleQueue:
         with self._lock:
             self._waiting.pop(key, None)
             self._waiting[key] = task
-            if len(self._waiting) > _CHORES:
+            if len(self._waiting) > _MAX_TASKS:
                 del self._waiting[next(iter(self._waiting))]
 
     def step(self) -> bool:
-        """Do a little. False if there is nothing to do."""
+        """Do a little. Return False if there is nothing to do."""
         with self._lock:
             if not self._waiting:
                 return False
@@ -52,40 +52,41 @@ class IdleQueue:
 
 
 def outline_file(worktree: Worktree, snapshot: Snapshot, path: str) -> Task:
-    """Outline a file that the agent has met, and those that its names lead to."""
+    """Outline a file that the agent has read or written, and those that its names lead to."""
     context = CheckContext(
         worktree, Snapshot(snapshot.repository, snapshot.start, snapshot.view, "")
     )
     worktree.version(path)
-    for chain, scope in islice(_leads(context.now(path)), _LEADS):
-        for resolver in (context.present, context.then(context.start)):
+    for chain, scope in islice(_likely_names(context.now(path)), _MAX_NAMES):
+        for resolver in (context.resolver, context.resolver_at(context.start)):
             yield
             if target := resolver.resolve(chain, path, scope).target:
                 resolver.constructors(target)  # which goes through the bases of a class
 
 
-def _leads(source: Source) -> Iterator[tuple[Chain, str]]:
-    """Its imports and bases, and what looks like a member of an import: a parse costs too much."""
+def _likely_names(source: Source) -> Iterator[tuple[Chain, str]]:
+    """Yield, with no parse, a file's imports, bases, and what look like members of imports."""
     symbols = source.outline.symbols
     imports = {name: s for name, s in symbols.items() if s.kind is Kind.IMPORT}
     yield from ((symbol.type, symbol.parent) for symbol in imports.values())
     yield from {base: s.parent for s in symbols.values() for base in s.bases}.items()
-    pairs = dict.fromkeys(_MEMBER.findall(source.text) if imports else ())
-    yield from ((pair, "") for pair in pairs if pair[0] in imports)
+    if imports:
+        pairs = dict.fromkeys(_MEMBER.findall(source.text))
+        yield from ((pair, "") for pair in pairs if pair[0] in imports)
 
 
-def watch_siblings(places: PathResolver, home: Worktree) -> Task:
+def watch_siblings(paths: PathResolver, home: Worktree) -> Task:
     """Begin to watch the other worktrees, with which edits will be compared."""
-    for worktree in places.siblings(home, afresh=True):
+    for worktree in paths.siblings(home, refresh=True):
         yield
         if worktree.last_view is NO_VIEW:
             worktree.view()
 
 
 def index_changes(worktree: Worktree, snapshot: Snapshot) -> Task:
-    """Take the words of the files that changed in a session, where new callers are looked for."""
-    moved = worktree.changed(worktree.content.view(snapshot.start), worktree.last_view)
-    for path in worktree.tracker.unindexed(moved):
+    """Index the words of the files that changed in a session, where new callers are looked for."""
+    changed = worktree.changed(worktree.content.view(snapshot.start), worktree.last_view)
+    for path in worktree.tracker.unindexed(changed):
         yield
         worktree.tracker.index_words(path)
         if path in snapshot.files:

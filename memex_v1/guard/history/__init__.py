@@ -1,0 +1,1 @@
+"""What outlasts an agent: who wrote what, backups of destroyed work, and past verdicts."""

@@ -1,4 +1,4 @@
-"""Copies of other people's uncommitted work, taken before an agent destroys it."""
+"""Backups of other people's uncommitted work, taken before an agent destroys it."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ class Backups:
         self._database = database
 
     def keep(self, location: Location, path: str, cause: str) -> Backup | None:
-        """None for a file that is missing, too large, or secret."""
+        """Back a file up, unless it is missing, too large or secret."""
         root = location.root
         data = None if format_of(path) == SECRET else WorktreeDisk(root).read(path)
         if data is None:
@@ -47,23 +47,23 @@ class Backups:
             line_end = "\r\n" if b"\r" in data else "\n"
             data = strip_hashes(masked).replace("\n", line_end).encode(errors="replace")
         key = json.dumps(str(root)), json.dumps(path), blake2b(data, digest_size=16).digest()
-        facts = time.time(), cause, len(data), masked == text, bool(_mode(root / path) & 0o100)
+        details = time.time(), cause, len(data), masked == text, bool(_mode(root / path) & 0o100)
         self._database.query(
             "INSERT INTO copies VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) "
             "ON CONFLICT DO UPDATE SET time = excluded.time, cause = excluded.cause",
             json.dumps(str(location.common_dir)),
             *key,
-            *facts,
+            *details,
             zlib.compress(data, 1),
         )
         return self._select("root = ? AND path = ? AND digest = ?", *key)[0]
 
     def of(self, location: Location) -> list[Backup]:
-        """Those of all the repository's worktrees, which may be gone by now. Oldest first."""
+        """Return the backups from all the repository's worktrees, past ones too, oldest first."""
         return self._select("repository = ?", json.dumps(str(location.common_dir)))
 
-    def data(self, copy: Backup) -> bytes:
-        [(data,)] = self._database.query("SELECT data FROM copies WHERE id = ?", copy.id)
+    def data(self, backup: Backup) -> bytes:
+        [(data,)] = self._database.query("SELECT data FROM copies WHERE id = ?", backup.id)
         return zlib.decompress(data)
 
     def trim(self, before: float) -> None:

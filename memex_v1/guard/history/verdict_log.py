@@ -1,4 +1,4 @@
-"""Past verdicts, for `memex v1 log`."""
+"""The log of past verdicts, for `memex v1 log`. An entry is stored under its fields' names."""
 
 from __future__ import annotations
 
@@ -58,7 +58,7 @@ def append(database: Database, entry: VerdictEntry) -> None:
 
 
 def daily(database: Database) -> list[DailyCount]:
-    """Holds and advice for as long as the database has lived, unlike the entries."""
+    """Return each day's counts of holds and advice. Unlike the entries, they are never trimmed."""
     rows = database.query("SELECT root, day, host, verdict, mode, times FROM tallies")
     return [DailyCount(Path(json.loads(root)), *rest) for root, *rest in rows]
 
@@ -66,7 +66,7 @@ def daily(database: Database) -> list[DailyCount]:
 def latest(
     database: Database, root: Path, verdicts: Collection[str], count: int
 ) -> dict[int, VerdictEntry]:
-    """By id, oldest first."""
+    """Return the last entries with one of these verdicts, by id, oldest first."""
     rows = database.query(
         "SELECT id, entry, label FROM verdicts WHERE root = ? AND instr(?, verdict) "
         "ORDER BY id DESC LIMIT ?",
@@ -80,7 +80,7 @@ def latest(
 
 
 def set_label(database: Database, id: int, label: str) -> bool:
-    """False if there is no such hold or advice."""
+    """Label a hold or advice. Return False if there is none with this id."""
     sql = "UPDATE verdicts SET label = ? WHERE id = ? AND verdict != 'pass' RETURNING id"
     return bool(database.query(sql, label, id))
 

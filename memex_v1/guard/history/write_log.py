@@ -1,27 +1,28 @@
-"""Which agent's call took which file from which version to which.
+"""The write log: which agent's call took which file from which version to which.
 
 It answers "who changed this?", "is this work mine?" and "what did I write in this turn?".
 """
 
-from __future__ import annotations
-
 import json
+import math
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import NamedTuple
+from typing import NamedTuple, Self
 from weakref import WeakSet
 
 from memex_v1.guard.events import AgentId
 from memex_v1.repo.database import Database
 from memex_v1.util import limits
 
-_LATEST = 500  # writings that one question gets
+_MAX_RECORDS = 500  # the latest, in one answer
 
 
 class WriteKind(StrEnum):
+    """How a write came about. The values are stored."""
+
     EDIT = "edit"  # it was parsed, so it is surely the agent's
     COMMAND = "command"  # the file changed while an opaque command ran
     GIT = "git"  # or while one ran that brings in other people's work
@@ -37,19 +38,35 @@ class WriteRecord(NamedTuple):
     after: str
     kind: WriteKind = WriteKind.EDIT
 
+    def is_contested(self, others: Iterable[Self]) -> bool:
+        """Whether another agent's command ran too, so that either may have made the change."""
+        return self.kind is not WriteKind.EDIT and any(
+            other.agent != self.agent and (other.before, other.after) == (self.before, self.after)
+            for other in others
+        )
 
-def is_contested(writing: WriteRecord, others: Iterable[WriteRecord]) -> bool:
-    """Whether another agent's command was running too, so that either may have made the change."""
-    return writing.kind is not WriteKind.EDIT and any(
-        other.agent != writing.agent
-        and (other.before, other.after) == (writing.before, writing.after)
-        for other in others
-    )
+
+class Owner(NamedTuple):
+    """Whose writes count as an agent's own: its subagents', and its ancestors'."""
+
+    id: AgentId
+    ancestors: Mapping[AgentId, float]  # what it was before a fork or a fresh start, and until when
+
+    @property
+    def session(self) -> Self:
+        return self._replace(id=self.id._replace(subagent=""))
+
+    def made(self, record: WriteRecord) -> bool:
+        writer = record.agent
+        return any(
+            record.time <= until and writer[:2] == own[:2] and own.subagent in ("", writer.subagent)
+            for own, until in (*self.ancestors.items(), (self.id, math.inf))
+        )
 
 
 @dataclass(eq=False)
 class ExpectedWrites:
-    """What a call in flight may have written already, though no hook has said so yet."""
+    """What a running call may have written already, though no hook has said so yet."""
 
     records: Sequence[WriteRecord] = ()
     roots: Sequence[str] = ()  # where it may write anything
@@ -60,42 +77,42 @@ class WriteLog:
         self._database = database
         self._lock = threading.Lock()
         self._unsaved: list[WriteRecord] = []
-        self._intents: WeakSet[ExpectedWrites] = WeakSet()
+        self._expected: WeakSet[ExpectedWrites] = WeakSet()
 
-    def add(self, writing: WriteRecord) -> None:
+    def add(self, record: WriteRecord) -> None:
         with self._lock:
-            self._unsaved.append(writing)
+            self._unsaved.append(record)
 
-    def expect(self, intent: ExpectedWrites) -> None:
-        """It counts for as long as the caller keeps it."""
+    def expect(self, writes: ExpectedWrites) -> None:
+        """Count on these writes for as long as the caller keeps the object."""
         with self._lock:
-            self._intents.add(intent)
+            self._expected.add(writes)
 
     def is_busy(self, root: str) -> bool:
         """Whether some agent's command may be writing there just now."""
         with self._lock:
-            return any(root in intent.roots for intent in self._intents)
+            return any(root in writes.roots for writes in self._expected)
 
     def expected(self, root: str, path: str) -> list[WriteRecord]:
         with self._lock:
-            records = [w for intent in self._intents for w in intent.records]
-        return [w for w in records if (w.root, w.path) == (root, path)]
+            records = [record for writes in self._expected for record in writes.records]
+        return [record for record in records if (record.root, record.path) == (root, path)]
 
     def of_file(self, root: str, path: str, since: float = 0) -> list[WriteRecord]:
-        """Oldest first."""
-        unsaved = [w for w in self._unsaved if (w.root, w.path) == (root, path)]
-        return self._with(unsaved, since, "root = ? AND path = ?", root, path)
+        """Return the writes to a file, oldest first."""
+        unsaved = [record for record in self._unsaved if (record.root, record.path) == (root, path)]
+        return self._select(unsaved, since, "root = ? AND path = ?", root, path)
 
     def of_agent(self, agent: AgentId, since: float = 0) -> list[WriteRecord]:
-        unsaved = [w for w in self._unsaved if w.agent == agent]
-        return self._with(unsaved, since, "agent = ?", agent)
+        unsaved = [record for record in self._unsaved if record.agent == agent]
+        return self._select(unsaved, since, "agent = ?", agent)
 
-    def _with(
+    def _select(
         self, unsaved: list[WriteRecord], since: float, condition: str, *keys: object
     ) -> list[WriteRecord]:
         sql = f"SELECT * FROM writings WHERE {condition} AND time >= ? ORDER BY time DESC LIMIT ?"
-        saved = map(_load, self._database.query(sql, *map(json.dumps, keys), since, _LATEST))
-        return sorted({*saved, *(writing for writing in unsaved if writing.time >= since)})
+        saved = map(_load, self._database.query(sql, *map(json.dumps, keys), since, _MAX_RECORDS))
+        return sorted({*saved, *(record for record in unsaved if record.time >= since)})
 
     @property
     def has_unsaved(self) -> bool:
@@ -103,19 +120,19 @@ class WriteLog:
 
     @contextmanager
     def saving(self) -> Iterator[Sequence[WriteRecord]]:
-        """Yields what is to be given to `insert`, and takes it as saved if the block ends well."""
+        """Yield the records to `insert`, and take them as saved if the block ends well."""
         taken = set(self._unsaved)
         yield sorted(taken)
         with self._lock:
-            self._unsaved = [writing for writing in self._unsaved if writing not in taken]
+            self._unsaved = [record for record in self._unsaved if record not in taken]
 
-    def insert(self, writing: WriteRecord) -> None:
-        time, agent, root, path, *rest = writing
+    def insert(self, record: WriteRecord) -> None:
+        time, agent, root, path, *rest = record
         row = time, *map(json.dumps, (agent, root, path)), *rest
         self._database.query("INSERT OR IGNORE INTO writings VALUES (?, ?, ?, ?, ?, ?, ?)", *row)
 
     def trim(self, before: float) -> set[str]:
-        """Forget old writings, and return the versions that the others need."""
+        """Forget old records, and return the versions that the others need."""
         self._database.query(
             "DELETE FROM writings WHERE time < ? OR rowid <= (SELECT max(rowid) FROM writings) - ?",
             before,
@@ -127,5 +144,5 @@ class WriteLog:
 
 def _load(row: tuple[float, str, str, str, str, str, str]) -> WriteRecord:
     time, agent, root, path, before, after, kind = row
-    place = json.loads(root), json.loads(path)
-    return WriteRecord(time, AgentId(*json.loads(agent)), *place, before, after, WriteKind(kind))
+    file = json.loads(root), json.loads(path)
+    return WriteRecord(time, AgentId(*json.loads(agent)), *file, before, after, WriteKind(kind))

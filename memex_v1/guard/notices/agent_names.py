@@ -16,5 +16,5 @@ def agent_name(id: AgentId) -> str:
 
 
 def short_id(id: str) -> str:
-    """The end of it, because Codex's ids start with the time."""
-    return "…" * (len(id) > 8) + name(id[-8:])
+    """Return the end of an id, because Codex's ids start with the time."""
+    return f"…{name(id[-8:])}" if len(id) > 8 else name(id)

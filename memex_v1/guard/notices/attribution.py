@@ -1,4 +1,4 @@
-"""Who made a change, where that is known. It is never guessed."""
+"""Say who made a change, from the write log and from git. It is never guessed."""
 
 from __future__ import annotations
 
@@ -10,27 +10,26 @@ from memex_v1.code.changes import compare
 from memex_v1.code.source import Source
 from memex_v1.guard.events import AgentId
 from memex_v1.guard.grounding.context import CheckContext
-from memex_v1.guard.history.write_log import WriteKind, WriteLog, WriteRecord, is_contested
+from memex_v1.guard.history.write_log import WriteKind, WriteLog, WriteRecord
 from memex_v1.guard.notices.agent_names import agent_name, short_id
-from memex_v1.guard.verdict.finding import ChangeOrigin, Finding, Region
+from memex_v1.guard.verdict.finding import ChangeOrigin, FileFinding, Region
 from memex_v1.repo.git import GitError
 
-_SEARCHED = 12  # commits, and writings, among which the one that made a change is looked for
+_SEARCHED = 12  # commits, and writes, among which the one that made a change is looked for
 
 
 class Authors:
     def __init__(self, context: CheckContext, write_log: WriteLog, reader: AgentId) -> None:
-        self._scene, self._write_log, self._reader = context, write_log, reader
+        self._context, self._write_log, self._reader = context, write_log, reader
         self._git = context.worktree.git
 
     @cached_property
     def _here(self) -> ChangeOrigin:
-        context = self._scene
-        return ChangeOrigin(
-            str(context.worktree.root), context.start.commit, self._git.resolve("HEAD")
-        )
+        root, start = str(self._context.worktree.root), self._context.start.commit
+        return ChangeOrigin(root, start, self._git.resolve("HEAD"))
 
-    def of(self, finding: Finding) -> str:
+    def of(self, finding: FileFinding) -> str:
+        """Return a phrase such as "commit 3f2a1c9 by Ann", or nothing if it is not known."""
         if finding.author:
             return self._by(finding.author)
         change = _Change(finding, finding.origin or self._here)
@@ -38,42 +37,42 @@ class Authors:
             commit = self._commit(change)
         except GitError:
             return ""
-        writing = self._writing(change)
-        if writing and (writing.agent, writing.kind) == (self._reader, WriteKind.EDIT):
+        record = self._write(change)
+        if record and (record.agent, record.kind) == (self._reader, WriteKind.EDIT):
             return ""  # its own edit is no news, so this is someone else's, seen in a new light
-        if writing and is_contested(writing, self._write_log.of_file(writing.root, writing.path)):
+        if record and record.is_contested(self._write_log.of_file(record.root, record.path)):
             return commit
-        if writing and not (commit and writing.kind is WriteKind.GIT):
-            last = change.lateness(self._scene.content.source(writing.before))
-            return ", ".join(filter(None, [last + self._by(writing), commit]))
+        if record and not (commit and record.kind is WriteKind.GIT):
+            last = change.prefix(self._context.content.source(record.before))
+            return ", ".join(filter(None, [last + self._by(record), commit]))
         return commit or ("outside any agent" if self._is_outside(change) else "")
 
-    def _writing(self, change: _Change) -> WriteRecord | None:
-        root, source = change.origin.root, self._scene.content.source
-        for writing in self._write_log.expected(root, change.path):
-            if change.is_in(source(writing.after)) and not change.is_in(source(writing.before)):
-                return writing
-        for writing in self._write_log.of_file(root, change.path)[::-1][:_SEARCHED]:
-            if not change.is_in(source(writing.after)):
+    def _write(self, change: _Change) -> WriteRecord | None:
+        root, source = change.origin.root, self._context.content.source
+        for record in self._write_log.expected(root, change.path):
+            if change.is_in(source(record.after)) and not change.is_in(source(record.before)):
+                return record
+        for record in self._write_log.of_file(root, change.path)[::-1][:_SEARCHED]:
+            if not change.is_in(source(record.after)):
                 break
-            if not change.is_in(source(writing.before)):
-                return writing
+            if not change.is_in(source(record.before)):
+                return record
         return None
 
-    def _by(self, writing: WriteRecord) -> str:
-        agent, reader = writing.agent, self._reader
+    def _by(self, record: WriteRecord) -> str:
+        agent, reader = record.agent, self._reader
         who = agent_name(agent)
         if agent == reader:
             who = "you"
         elif agent[:2] == reader[:2] and not reader.subagent:
             who = f"your subagent {short_id(agent.subagent)}"
-        if writing.kind is WriteKind.EDIT:
+        if record.kind is WriteKind.EDIT:
             return f"by {who}"
-        command = "a command" if writing.kind is WriteKind.COMMAND else "a git command"
+        command = "a command" if record.kind is WriteKind.COMMAND else "a git command"
         return f"during {command} run by {who}"
 
     def _commit(self, change: _Change) -> str:
-        """The commit that left the symbol, or the lines, as they are now."""
+        """Name the commit that left the symbol, or the lines, as they are now."""
         start, head = change.origin.start, change.origin.head
         if head in ("", start) or not change.is_in(self._at(head, change)):
             return ""
@@ -83,38 +82,38 @@ class Authors:
             parent = self._git.resolve(f"{commit.id}^")
             if parent and not change.is_in(before := self._at(parent, change)):
                 author = quoting.person(commit.author)
-                return f"{change.lateness(before)}commit {commit.id[:7]} by {author}"
+                return f"{change.prefix(before)}commit {commit.id[:7]} by {author}"
         return ""
 
     def _is_outside(self, change: _Change) -> bool:
-        """No call of any agent wrote it, none may be writing it, and no commit brought it."""
+        """Whether no agent's call wrote it, none may be writing it, and no commit brought it."""
         root, start, head, _ = change.origin
         is_committed = head != start and change.is_in(self._at(head, change))
         unsearched = self._write_log.of_file(root, change.path)[:-_SEARCHED][-1:]
-        is_older = any(change.is_in(self._scene.content.source(w.after)) for w in unsearched)
+        is_older = any(change.is_in(self._context.content.source(w.after)) for w in unsearched)
         return bool(root) and not (is_committed or is_older or self._write_log.is_busy(root))
 
     def _at(self, commit: str, change: _Change) -> Source:
-        return self._scene.worktree.committed(commit, change.path)
+        return self._context.worktree.committed(commit, change.path)
 
 
 class _Change:
     """Tells whether some version of the file has a finding's change in it."""
 
-    def __init__(self, finding: Finding, origin: ChangeOrigin) -> None:
+    def __init__(self, finding: FileFinding, origin: ChangeOrigin) -> None:
         self.origin = origin
         self.path, self._old, self._new = finding.new.path, finding.old, finding.new
         old, new = Counter(finding.old.lines), Counter(finding.new.lines)
         self._lines = [line for line in (new - old) + (old - new) if line.strip()]
 
     def is_in(self, source: Source) -> bool:
-        return self._agrees(self._new, source)
+        return self._matches(self._new, source)
 
-    def lateness(self, before: Source) -> str:
-        """Where a step did not start from what the agent saw, others had a hand in it too."""
-        return "" if self._old.path != self.path or self._agrees(self._old, before) else "last "
+    def prefix(self, before: Source) -> str:
+        """Return "last " for a step that did not start from what the agent saw, but later."""
+        return "" if self._old.path != self.path or self._matches(self._old, before) else "last "
 
-    def _agrees(self, region: Region, source: Source) -> bool:
+    def _matches(self, region: Region, source: Source) -> bool:
         if region.symbol:
             return not compare(region.source, source, [region.symbol.name])
         if self._old.symbol:

@@ -1,50 +1,53 @@
-from __future__ import annotations
+"""The sentences that say what a finding is, why it holds a call, and what to do about it."""
 
 from memex_v1.code import quoting
 from memex_v1.code.changes import Change
 from memex_v1.code.outline import Kind, Symbol
 from memex_v1.code.source import SECRET, Source
-from memex_v1.guard.verdict.finding import Finding, Role
+from memex_v1.guard.verdict.finding import CodeFinding, FactFinding, Finding, Role, WorkFinding
 
 GREETING = (
     "memex: the guard is on. If code that an edit rests on changed after you read it, the edit is "
     "held once and you are shown the change: revise the edit and send it again."
 )
 
+_REASONS = {
+    Role.DISCARDED: "It would take away uncommitted work that is not yours.",
+    Role.STASHED: "It would take away uncommitted work that is not yours.",
+    Role.COMMITTED: "It would sweep up changes that someone else made during this session.",
+    Role.OVERWRITTEN: "It would undo changes that you have not seen.",
+    Role.SHIFTED: "Its line numbers are from before these lines came or went.",
+    Role.REPLACED: "What it replaces changed after you read it.",
+    Role.REVERSED: "A fact that you were given about this code no longer holds.",
+    Role.CALLER: "It changes an interface that has uses you have not seen.",
+}
 
-def reason(finding: Finding) -> str:
-    """Why an edit is held, in a sentence."""
-    if finding.role is Role.REPLACED and finding.new.symbol and not finding.old.rows:
+
+def hold_reason(finding: Finding) -> str:
+    """Say why a call is held, given its most relevant finding."""
+    is_addition = isinstance(finding, CodeFinding) and finding.new.symbol and not finding.old.rows
+    if finding.role is Role.REPLACED and is_addition:
         return "What it adds has been added since you read the file."
-    return {
-        Role.DISCARDED: "It would take away uncommitted work that is not yours.",
-        Role.STASHED: "It would take away uncommitted work that is not yours.",
-        Role.COMMITTED: "It would sweep up changes that someone else made during this session.",
-        Role.OVERWRITTEN: "It would undo changes that you have not seen.",
-        Role.SHIFTED: "Its line numbers are from before these lines came or went.",
-        Role.REPLACED: "What it replaces changed after you read it.",
-        Role.REVERSED: "A fact that you were given about this code no longer holds.",
-        Role.CALLER: "It changes an interface that has uses you have not seen.",
-    }.get(finding.role, "Code that it uses changed after you read it.")
+    return _REASONS.get(finding.role, "Code that it uses changed after you read it.")
 
 
-def remedy(finding: Finding, all_shown: bool) -> str:
-    """What to do about a hold."""
-    if finding.role in (Role.DISCARDED, Role.STASHED):
+def hold_remedy(finding: Finding, all_shown: bool) -> str:
+    """Say what to do about a hold."""
+    if finding.role is Role.COMMITTED:
+        return "Add your own files by name. If these do belong in the commit, send it again."
+    if isinstance(finding, WorkFinding):
         return (
             "Name only your own files in the command, or ask the user. If this is meant, send it "
             "again: memex then keeps copies of what it can, for `memex v1 recover`."
         )
-    if finding.role is Role.COMMITTED:
-        return "Add your own files by name. If these do belong in the commit, send it again."
-    if finding.facts:
+    if isinstance(finding, FactFinding):
         return "Revise the edit if it rests on that, and send it again."
     ending = " There is no need to re-read what is shown." if all_shown else ""
     return f"Revise the edit for this and send it again.{ending}"
 
 
-def caution(finding: Finding) -> tuple[str, str]:
-    """What follows "was not held, but", and what to do about it."""
+def advice(finding: Finding) -> tuple[str, str]:
+    """Return what follows "was not held, but", and what to do about it."""
     if finding.role is Role.UNMERGED:
         return (
             "it will clash with work on another branch.",
@@ -57,17 +60,17 @@ def caution(finding: Finding) -> tuple[str, str]:
             "If the edit goes against one, undo it, or record what replaces the decision with "
             "record_decision and `supersedes`.",
         )
-    if finding.role.is_sweep:
+    if isinstance(finding, WorkFinding):
         return "it reaches someone else's uncommitted work.", "Tell the user."
     return "code that it rests on has changed.", "Check that the edit still fits."
 
 
-def cause(finding: Finding) -> str:
-    """The same for the person, who has not read the code."""
+def for_person(finding: Finding) -> str:
+    """Sum a finding up for the person, who has not read the code."""
     path = quoting.name(finding.path)
-    if finding.facts:
+    if isinstance(finding, FactFinding):
         return f"the fact {finding.key} no longer holds"
-    if finding.role.is_sweep:
+    if isinstance(finding, WorkFinding):
         return f"{path} has someone else's uncommitted work"
     if finding.role is Role.CALLER:
         return f"{quoting.sanitized(finding.remark)} in {path}"
@@ -77,19 +80,23 @@ def cause(finding: Finding) -> str:
 
 
 def headline(finding: Finding) -> str:
-    if finding.facts:
-        return finding.facts[0].title
-    old, new = finding.old, finding.new
+    """Return a finding's first line in a notice, such as `lib.py:1 price: signature changed`."""
+    if isinstance(finding, FactFinding):
+        return finding.items[0].title
     place = quoting.name(finding.path)
-    if new.rows and new.path == old.path:
-        place += f":{(new.rows & -new.rows).bit_length()}"
-    subject = f" {quoting.name(finding.name)}" if finding.name else ""
-    branch = finding.origin and finding.origin.branch
-    where = f" on {quoting.name(branch)}" if branch else ""
-    return f"{place}{subject}: {quoting.sanitized(finding.remark) or what_happened(finding)}{where}"
+    if finding.new.rows and finding.new.path == finding.path:
+        place += f":{finding.new.first_line}"
+    if finding.name:
+        place += f" {quoting.name(finding.name)}"
+    what = quoting.sanitized(finding.remark)
+    if not what and isinstance(finding, CodeFinding):
+        what = what_happened(finding)
+    if finding.origin and finding.origin.branch:
+        what += f" on {quoting.name(finding.origin.branch)}"
+    return f"{place}: {what}"
 
 
-def what_happened(finding: Finding) -> str:
+def what_happened(finding: CodeFinding) -> str:
     old, new = finding.old, finding.new
     if not new.source:
         return "the file was deleted"

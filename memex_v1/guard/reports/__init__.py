@@ -1,0 +1,1 @@
+"""What commands and servers may ask of the guard, outside any hook."""

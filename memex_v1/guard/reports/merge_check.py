@@ -1,4 +1,4 @@
-"""The before-the-merge analysis with no agent, for `memex v1 check`."""
+"""Report the uses that a merge would break, for `memex v1 check`. The fields are its JSON keys."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from memex_v1.guard.checks import merge
 from memex_v1.guard.notices import render
 from memex_v1.guard.notices.wording import what_happened
+from memex_v1.guard.verdict.policy import Occasion, Verdict, judge
 from memex_v1.repo.config import read_config
 from memex_v1.repo.content import NO_VIEW, ContentStore, View
 from memex_v1.repo.database import Database
@@ -44,6 +45,7 @@ class MergeReport:
 
 
 def check_merges(database: Database, location: Location, against: str | None) -> MergeReport:
+    """Compare a worktree with a revision, or else with its upstream and the other worktrees."""
     report = MergeReport([], [])
     with closing(Worktree(location, ContentStore(database), watch=False)) as worktree:
         try:
@@ -51,8 +53,8 @@ def check_merges(database: Database, location: Location, against: str | None) ->
             for theirs in _others(worktree) if against is None else [_named(worktree, against)]:
                 if base := worktree.git.merge_base(ours.commit, theirs.commit):
                     report.against.append(theirs.branch)
-                    report.findings.extend(_clashes(worktree, base, ours, theirs))
-                    report.findings.extend(_clashes(worktree, base, theirs, ours))
+                    report.findings.extend(_conflicts(worktree, base, ours, theirs))
+                    report.findings.extend(_conflicts(worktree, base, theirs, ours))
                 elif against or (location.common_dir / "shallow").exists():
                     raise MemexError(
                         f"HEAD and {theirs.branch} have no commit in common. In a shallow clone, "
@@ -85,19 +87,19 @@ def _others(worktree: Worktree) -> Iterator[View]:
                 yield _view(other)
 
 
-def _clashes(worktree: Worktree, base: str, users: View, changers: View) -> list[MergeConflict]:
+def _conflicts(worktree: Worktree, base: str, users: View, changers: View) -> list[MergeConflict]:
     excluded = read_config(worktree.disk).exclude.match_file
-    clashes: dict[tuple[str, ...], MergeConflict] = {}
-    for path, line, scope, finding in merge.broken_uses(worktree, base, users, changers):
-        new = finding.new
-        if not excluded(path) and not excluded(finding.path):
+    conflicts: dict[tuple[str, ...], MergeConflict] = {}
+    for path, line, scope, finding in merge.unfit_uses(worktree, base, users, changers):
+        new, matters = finding.new, judge(finding, Occasion.BEFORE_CALL) is not Verdict.PASS
+        if matters and not excluded(path) and not excluded(finding.path):
             row = new.symbol.row + 1 if new.symbol and new.path == finding.path else None
-            clash = MergeConflict(
+            conflict = MergeConflict(
                 Site(users.branch, path, line, scope),
                 Site(changers.branch, finding.path, row, finding.name),
                 finding.change.name.lower(),
                 what_happened(finding),
-                render.diff_of(finding)[0][:_DIFF_LINES],
+                render.quoted_lines(finding)[0][:_DIFF_LINES],
             )
-            clashes.setdefault((path, scope, finding.path, finding.name), clash)
-    return list(clashes.values())
+            conflicts.setdefault((path, scope, finding.path, finding.name), conflict)
+    return list(conflicts.values())

@@ -1,4 +1,4 @@
-"""What other processes may learn of agents from the guard's database. It never writes."""
+"""Read agents' sessions from guard.db, for processes other than the daemon."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from memex_v1.code.outline import Kind
 from memex_v1.code.source import SECRET, Source
 from memex_v1.guard import schema
 from memex_v1.guard.events import AgentId
-from memex_v1.guard.history.write_log import WriteKind, WriteRecord, is_contested
+from memex_v1.guard.history.write_log import WriteKind, WriteRecord
 from memex_v1.guard.session.store import AgentStore, AgentSummary
 from memex_v1.repo.content import ContentStore
 from memex_v1.repo.database import Database
@@ -23,18 +23,18 @@ from memex_v1.util.errors import MemexError
 T = TypeVar("T")
 Sessions = dict[AgentId, list[AgentSummary]]
 
-_PATIENCE = 0.2  # seconds
+_BUSY_TIMEOUT = 0.2  # seconds
 
 
 class SessionReader:
-    """Trouble with that database is the daemon's to report. Here it only means knowing nothing."""
+    """Answers questions about sessions, or with nothing if guard.db cannot be read."""
 
     def __init__(self, home: Path) -> None:
         self._file, self._lock = home / schema.FILE, threading.Lock()
         self._database: Database | None = None
 
     def seen(self, root: Path, agent: AgentId) -> set[str]:
-        """The paths in the snapshots of its session.
+        """Return the paths in the snapshots of an agent's session.
 
         Not every host tells a server its session, and none tells it of a later one. So where this
         one is unknown or over, the host's latest in this worktree is taken for it.
@@ -44,12 +44,12 @@ class SessionReader:
             sessions = _sessions(store, root, 0)
             live = [id for id in sessions if id.host == agent.host and not _is_over(sessions[id])]
             own = sessions[agent if agent in live else live[0]] if live else []
-            return store.paths([summary.id for summary in own], str(root))
+            return store.seen_paths([summary.id for summary in own], str(root))
 
         return self._ask(ask, set())
 
     def ended(self, root: Path, since: float, idle_since: float) -> dict[AgentId, float]:
-        """When each session was last active. One that has long been idle counts as ended."""
+        """Return when each ended session was last active. A long idle one counts as ended."""
         sessions: Sessions = self._ask(lambda store: _sessions(store, root, since), {})
         return {
             id: own[0].active
@@ -58,7 +58,7 @@ class SessionReader:
         }
 
     def changed(self, root: Path, session: AgentId, since: float) -> dict[str, list[str]]:
-        """By path, the symbols that it and its subagents changed."""
+        """Return, by path, the symbols that a session and its subagents changed."""
 
         def ask(store: AgentStore) -> dict[str, list[str]]:
             own = _sessions(store, root, since).get(session, [])
@@ -71,7 +71,7 @@ class SessionReader:
     def _ask(self, question: Callable[[AgentStore], T], nothing: T) -> T:
         with self._lock, suppress(sqlite3.DatabaseError, MemexError):
             if (self._database is None or self._database.is_replaced) and self._file.exists():
-                self._database = Database(self._file, schema.MIGRATIONS, _PATIENCE)
+                self._database = Database(self._file, schema.MIGRATIONS, _BUSY_TIMEOUT)
             if self._database:
                 return question(AgentStore(self._database, ContentStore(self._database)))
         return nothing
@@ -82,9 +82,9 @@ class SessionReader:
 
 
 def _sessions(store: AgentStore, root: Path, since: float) -> Sessions:
-    """The latest first, each with its agents, the latest first."""
+    """Group a worktree's agents by session, the latest first."""
     sessions: Sessions = {}
-    for summary in store.roster(since):
+    for summary in store.recent(since):
         if str(root) in summary.roots:
             sessions.setdefault(summary.id._replace(subagent=""), []).append(summary)
     return sessions
@@ -94,21 +94,18 @@ def _is_over(agents: list[AgentSummary]) -> bool:
     return any(summary.ended and not summary.id.subagent for summary in agents)
 
 
-def _is_own(store: AgentStore, writing: WriteRecord) -> bool:
-    others = (
-        store.write_log.of_file(writing.root, writing.path)
-        if writing.kind is WriteKind.COMMAND
-        else ()
-    )
-    return writing.kind in (WriteKind.EDIT, WriteKind.COMMAND) and not is_contested(writing, others)
+def _is_own(store: AgentStore, record: WriteRecord) -> bool:
+    if record.kind is WriteKind.COMMAND:
+        return not record.is_contested(store.write_log.of_file(record.root, record.path))
+    return record.kind is WriteKind.EDIT
 
 
 def _changed(content: ContentStore, records: list[WriteRecord]) -> dict[str, list[str]]:
     symbols: dict[str, dict[str, None]] = {}
-    for writing in records:
-        before, after = content.source(writing.before), content.source(writing.after)
+    for record in records:
+        before, after = content.source(record.before), content.source(record.after)
         if SECRET not in (before.format, after.format):
-            symbols.setdefault(writing.path, {}).update(dict.fromkeys(_differing(before, after)))
+            symbols.setdefault(record.path, {}).update(dict.fromkeys(_differing(before, after)))
     return {path: list(names) for path, names in symbols.items()}
 
 

@@ -1,11 +1,8 @@
-"""Which worktree a path is in, and whether the guard may look there."""
-
-from __future__ import annotations
+"""Tell which worktree a path is in, and whether the guard may look there."""
 
 import json
 import os
 import sqlite3
-import threading
 from contextlib import suppress
 from pathlib import Path
 
@@ -17,53 +14,45 @@ from memex_v1.repo.database import Database, bad_rows_as_corruption
 from memex_v1.repo.disk import real_path
 from memex_v1.repo.location import Location, enclosing, locate
 from memex_v1.repo.mode import Mode, get_mode
+from memex_v1.repo.pool import WorktreePool
 from memex_v1.repo.worktree import Worktree
 from memex_v1.util import limits
 
-_OPEN = 40  # worktrees; each has a watcher and two git processes
+_MAX_OPEN = 40
 
 
 class OpenWorktrees:
-    """The open worktrees, and the list of all in which a session has run."""
+    """The daemon's open worktrees, and the list of all in which a session has run."""
 
     def __init__(self, database: Database, content: ContentStore) -> None:
         self._database, self._content = database, content
-        self._lock = threading.Lock()
-        self._open: dict[tuple[Location, int], Worktree] = {}
+        self._pool: WorktreePool[Worktree] = WorktreePool(_MAX_OPEN)
         self._linked: dict[Path, tuple[list[str], list[Location]]] = {}
         with bad_rows_as_corruption():
             rows = database.query("SELECT root FROM worktrees")
             self._known = {json.loads(root) for (root,) in rows}
 
     def open(self, location: Location) -> Worktree:
-        key = location, os.stat(location.git_dir).st_ino  # a new clone may take an old one's place
-        with self._lock:
-            worktree = self._open.pop(key, None) or Worktree(location, self._content)
-            self._open[key] = worktree
-            oldest = self._open.pop(next(iter(self._open))) if len(self._open) > _OPEN else None
-        if oldest:
-            oldest.close()
-        return worktree
+        return self._pool.get(location, lambda known: known or Worktree(location, self._content))
 
-    def linked(self, location: Location, afresh: bool) -> list[Location]:
-        """All of a repository's worktrees. To find them takes longer than most checks do."""
+    def linked(self, location: Location, refresh: bool) -> list[Location]:
+        """Return all of a repository's worktrees, from a cache: a search outlasts most checks."""
         try:
             names = os.listdir(f"{location.common_dir}/worktrees")
         except OSError:
             return []
         known = self._linked.get(location.common_dir)
-        if afresh or known is None or known[0] != names:
+        if refresh or known is None or known[0] != names:
             known = self._linked[location.common_dir] = names, location.worktrees()
         return known[1]
 
     def keep_views(self) -> list[str]:
-        with self._lock:
-            return [self._content.keep(worktree.last_view) for worktree in self._open.values()]
+        return [self._content.keep(worktree.last_view) for worktree in self._pool.values()]
 
     def is_known(self, location: Location) -> bool:
         return str(location.root) in self._known
 
-    def note(self, location: Location) -> None:
+    def remember(self, location: Location) -> None:
         if not self.is_known(location):
             self._known.add(str(location.root))
             with suppress(sqlite3.OperationalError):  # a full disk is reported as agents are saved
@@ -71,29 +60,31 @@ class OpenWorktrees:
                 self._database.query(sql, json.dumps(str(location.root)))
 
     def close(self) -> None:
-        with self._lock:
-            while self._open:
-                self._open.popitem()[1].close()
+        self._pool.close()
 
 
 class PathResolver:
-    """The answers for one event. Modes and settings are read afresh for each."""
+    """Resolves the paths of one hook. Modes and settings are read afresh for each."""
 
     def __init__(self, worktrees: OpenWorktrees, cwd: Path) -> None:
         self._worktrees = worktrees
         self._folders: dict[Path, Worktree | None] = {}
-        self._places: dict[Path, WorktreeFile | None] = {}
+        self._files: dict[Path, WorktreeFile | None] = {}
         self._modes: dict[Location, Mode] = {}
         self._configs: dict[Worktree, ProjectConfig] = {}
         self.origin = locate(cwd)
         if self.origin:
-            worktrees.note(self.origin)
-        self.home = self._open(self.origin)
+            worktrees.remember(self.origin)
+        self.home = self._open(self.origin)  # the worktree that the agent works in
 
     def mode(self, location: Location) -> Mode:
         if location not in self._modes:
             self._modes[location] = get_mode(location)
         return self._modes[location]
+
+    def is_live(self, worktree: Worktree) -> bool:
+        """Whether verdicts take effect there. In shadow mode they are only logged."""
+        return self.mode(worktree.location) is Mode.LIVE
 
     def config(self, worktree: Worktree) -> ProjectConfig:
         if worktree not in self._configs:
@@ -111,22 +102,23 @@ class PathResolver:
             return None
 
     def reached_by(self, call: Call) -> list[Worktree]:
-        """Where a call may write what could not be parsed."""
+        """Return the worktrees in which a call may write what could not be parsed."""
         found = (self.home, *map(self.around, call.folders)) if call.opaque else ()
         return list(dict.fromkeys(filter(None, found)))
 
-    def siblings(self, worktree: Worktree, afresh: bool = False) -> list[Worktree]:
-        """The repository's other worktrees, or those of them in which git last did something."""
-        linked = self._worktrees.linked(worktree.location, afresh)
+    def siblings(self, worktree: Worktree, refresh: bool = False) -> list[Worktree]:
+        """Return the repository's other worktrees, or those in which git last did something."""
+        linked = self._worktrees.linked(worktree.location, refresh)
         others = [other for other in linked if other != worktree.location]
         if len(others) > limits.BRANCHES:
             others.sort(key=lambda other: -other.git_dir.stat().st_mtime)
         return list(filter(None, map(self._open, others[: limits.BRANCHES])))
 
     def find(self, path: Path) -> WorktreeFile | None:
-        if path not in self._places:
-            self._places[path] = self._find(path)
-        return self._places[path]
+        """Return the file at an absolute path, unless the guard does not cover it."""
+        if path not in self._files:
+            self._files[path] = self._find(path)
+        return self._files[path]
 
     def _find(self, path: Path) -> WorktreeFile | None:
         try:
@@ -147,17 +139,14 @@ class PathResolver:
         return self._folders[folder]
 
     def _open(self, location: Location | None) -> Worktree | None:
-        """An agent's reach is its own repository, those inside it, and others that use memex."""
+        """Open a worktree of the agent's repository, of one inside it, or of one with memex."""
         origin = self.origin
         if location is None or self.mode(location) is Mode.OFF:
             return None
-        is_near = origin is not None and (
-            location.common_dir == origin.common_dir or location.root.is_relative_to(origin.root)
-        )
-        if origin and is_near and location.common_dir != origin.common_dir:
-            self._modes[location] = min(
-                self.mode(location), self.mode(origin), key=list(Mode).index
-            )
-        if self._modes[location] is Mode.OFF or not (is_near or self._worktrees.is_known(location)):
-            return None
-        return self._worktrees.open(location)
+        if origin and location.common_dir == origin.common_dir:
+            return self._worktrees.open(location)
+        if origin and location.root.is_relative_to(origin.root):
+            mode = min(self.mode(location), self.mode(origin), key=list(Mode).index)
+            self._modes[location] = mode
+            return None if mode is Mode.OFF else self._worktrees.open(location)
+        return self._worktrees.open(location) if self._worktrees.is_known(location) else None

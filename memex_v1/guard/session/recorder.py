@@ -1,223 +1,219 @@
-"""How what an agent reads, writes and is told gets into its snapshots."""
+"""Record what an agent reads, writes and is told in its snapshots."""
 
-from __future__ import annotations
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
-import time
-from collections.abc import Callable, Iterable, Sequence
-
-from memex_v1.code.changes import is_cosmetic
-from memex_v1.code.lines import added, diff, map_rows, row_numbers, rows_of
+from memex_v1.code.lines import Rows, added, diff, map_rows, row_numbers, rows_of
 from memex_v1.code.secrets import strip_hashes
 from memex_v1.code.source import SECRET, UNREAD, Source
 from memex_v1.guard.events import Answered, Excerpt, OutputLine
 from memex_v1.guard.grounding.draft import WorktreeFile, Write
-from memex_v1.guard.history.write_log import WriteKind, WriteLog, WriteRecord
-from memex_v1.guard.session.agent import Agent, FactStatus
+from memex_v1.guard.history.write_log import WriteLog
+from memex_v1.guard.session.agent import Agent
 from memex_v1.guard.session.paths import PathResolver
 from memex_v1.guard.snapshot import match_output
 from memex_v1.guard.snapshot.seen_file import Reading, SeenFile, SeenRows
-from memex_v1.guard.snapshot.snapshot import PendingRead
-from memex_v1.guard.verdict.finding import Finding
+from memex_v1.guard.snapshot.snapshot import FactStatus, PendingRead
+from memex_v1.guard.verdict.finding import FactFinding, Finding
 from memex_v1.knowledge.answers import packet
+from memex_v1.knowledge.answers.packet import Item
 from memex_v1.repo.content import View
 from memex_v1.repo.worktree import Worktree
 
-_TOLD = 30  # symbols that are restated after compaction
-_FACTS = 500
+_MAX_TOLD = 30  # symbols that are restated after compaction
+_MAX_FACTS = 500
 
 
 class Recorder:
-    def __init__(self, agent: Agent, places: PathResolver, write_log: WriteLog) -> None:
-        self.agent, self.places, self.write_log = agent, places, write_log
-        self.met: list[WorktreeFile] = []  # the files that it read or wrote
+    """Changes one agent's state during one hook."""
+
+    def __init__(self, agent: Agent, paths: PathResolver, write_log: WriteLog) -> None:
+        self._agent, self._paths, self._write_log = agent, paths, write_log
         self._views: dict[Worktree, tuple[View, View]] = {}
+        self.touched: list[WorktreeFile] = []  # the files that it read or wrote
 
     def views(self, worktree: Worktree) -> tuple[View, View]:
-        """The view when the agent last looked, and the view now."""
+        """Return the view when the agent last looked, and the view now."""
         if worktree not in self._views:
-            snapshot, view = self.agent.snapshot(worktree), worktree.view()
+            snapshot, view = self._agent.snapshot(worktree), worktree.view()
             self._views[worktree] = worktree.content.view(snapshot.view), view
             snapshot.view = worktree.content.keep(view)
         return self._views[worktree]
 
     def read(self, excerpt: Excerpt) -> None:
-        places = list(dict.fromkeys(filter(None, map(self.places.find, excerpt.paths))))
+        """Record the lines that some output showed. They count once the turn has ended."""
+        files = list(dict.fromkeys(filter(None, map(self._paths.find, excerpt.paths))))
         if excerpt.revision is not None:
-            return self._read_revision(excerpt, places)
-        versions = [self._versions(place) for place in places]
-        for (worktree, path), (source, rows), known in zip(
-            places, match_output.match(excerpt, versions), versions, strict=True
-        ):
+            self._read_revision(excerpt, files)
+            return
+        versions = [self._recent_versions(file) for file in files]
+        matched = match_output.match(excerpt, versions)
+        for (worktree, path), (source, rows), known in zip(files, matched, versions, strict=True):
             if (rows or (excerpt.whole and source)) and source.format != UNREAD:
                 last, now = self.views(worktree)
                 view = now if source.version == known[0].version else last
-                keys = worktree.content.keep(source), worktree.content.keep(view)
-                self.agent.pending.append(
-                    PendingRead(str(worktree.root), path, keys[0], rows, keys[1])
-                )
-                self.met.append(WorktreeFile(worktree, path))
-        return None
+                self._add_pending(worktree, path, source, rows, worktree.content.keep(view))
+                self.touched.append(WorktreeFile(worktree, path))
 
-    def _versions(self, place: WorktreeFile) -> list[Source]:
-        worktree, path = place
+    def _recent_versions(self, file: WorktreeFile) -> list[Source]:
+        worktree, path = file
         last, now = self.views(worktree)
         versions = [worktree.read(path)]
-        versions += (write.before for write in reversed(self.agent.written) if write.file == place)
-        versions += [worktree.source(last, path)] if worktree.differs(last, now, path) else []
+        versions += (w.before for w in reversed(self._agent.turn.writes) if w.file == file)
+        if worktree.differs(last, now, path):
+            versions.append(worktree.source(last, path))
         return list({source.version: source for source in versions}.values())
 
-    def _read_revision(self, excerpt: Excerpt, places: Sequence[WorktreeFile]) -> None:
-        """An old revision counts only while the agent has seen nothing else of the file."""
-        for worktree, path in places:
+    def _read_revision(self, excerpt: Excerpt, files: Sequence[WorktreeFile]) -> None:
+        """Record a read of an old revision, if the agent has seen nothing else of the file."""
+        for worktree, path in files:
             root, commit = str(worktree.root), worktree.git.resolve(excerpt.revision or "")
-            expected = any(read[:2] == (root, path) for read in self.agent.pending)
-            if commit and not expected and path not in self.agent.snapshot(worktree).seen_files:
+            is_pending = any((read.root, read.path) == (root, path) for read in self._agent.pending)
+            if commit and not is_pending and path not in self._agent.snapshot(worktree).seen:
                 [(source, rows)] = match_output.match(excerpt, [[worktree.committed(commit, path)]])
                 if rows:
-                    self.agent.pending.append(
-                        PendingRead(root, path, worktree.content.keep(source), rows)
-                    )
+                    self._add_pending(worktree, path, source, rows)
 
-    def answered(self, answer: Answered) -> None:
-        """Like any output, its code counts only as far as the files really have those lines."""
-        if worktree := self.places.around(answer.folder):
+    def _add_pending(
+        self,
+        worktree: Worktree,
+        path: str,
+        source: Source,
+        rows: Rows,
+        view: str = "",
+        gone: tuple[str, ...] = (),
+    ) -> None:
+        version = worktree.content.keep(source)
+        self._agent.pending.append(PendingRead(str(worktree.root), path, version, rows, view, gone))
+
+    def read_answer(self, answer: Answered) -> None:
+        """Record the code and the facts in an answer of memex's own, which comes back as text."""
+        if worktree := self._paths.around(answer.folder):
             for path, first, lines in packet.lines_shown(answer.text):
                 numbered = [OutputLine(text, number) for number, text in enumerate(lines, first)]
                 self.read(Excerpt([worktree.root / path], numbered))
-            self.given(answer.text, FactStatus.COMING)
+            self._set_facts(packet.facts_shown(answer.text), FactStatus.PENDING)
 
-    def given(self, text: str, status: FactStatus = FactStatus.GIVEN) -> None:
-        """Note the facts that `text` shows."""
-        facts = self.agent.facts
-        for id, holds in packet.facts_shown(text).items():
+    def gave_facts(self, items: Iterable[Item]) -> None:
+        """Record the facts that a notice shows."""
+        self._set_facts(packet.fact_states(items), FactStatus.GIVEN)
+
+    def _set_facts(self, shown: Mapping[str, bool], status: FactStatus) -> None:
+        facts = self._agent.facts
+        for id, holds in shown.items():
             known = facts.pop(id, None)
             if holds:
                 facts[id] = FactStatus.GIVEN if known is FactStatus.GIVEN else status
             elif known and status is FactStatus.GIVEN:
-                facts[id] = FactStatus.GOING
-        for id in list(facts)[:-_FACTS]:
+                facts[id] = FactStatus.WITHDRAWN
+        for id in list(facts)[:-_MAX_FACTS]:
             del facts[id]
 
     def told(self, worktree: Worktree, findings: Iterable[Finding]) -> None:
-        """From the next turn on, the agent knows these changes."""
-        root, content = str(worktree.root), worktree.content
-        snapshot = self.agent.snapshot(worktree)
+        """Record that the agent knows these findings from the next turn on."""
+        snapshot = self._agent.snapshot(worktree)
         for finding in findings:
-            if not finding.updates_snapshot:
+            if isinstance(finding, FactFinding) or not finding.updates_snapshot:
                 self.named(worktree, [finding])
                 continue
             old, new = finding.old, finding.new
             left = new.symbol is None or (new.path, new.symbol.name) != (old.path, finding.name)
             gone = (finding.name,) if finding.name and left else ()
             if new.path != old.path:
-                version = content.keep(worktree.read(old.path))
-                self.agent.pending.append(PendingRead(root, old.path, version, 0, gone=gone))
-            read = PendingRead(root, new.path, content.keep(new.source), new.rows)
-            self.agent.pending.append(read._replace(gone=gone if new.path == old.path else ()))
+                self._add_pending(worktree, old.path, worktree.read(old.path), 0, gone=gone)
+                gone = ()
+            self._add_pending(worktree, new.path, new.source, new.rows, gone=gone)
             if finding.name:
                 given = [(new.path, new.symbol.name)] if new.symbol else []
                 names = [*snapshot.told, (old.path, finding.name), *given]
-                snapshot.told = list(dict.fromkeys(names[::-1]))[:_TOLD][::-1]
+                snapshot.told = list(dict.fromkeys(names[::-1]))[:_MAX_TOLD][::-1]
 
     def named(self, worktree: Worktree, findings: Iterable[Finding]) -> None:
-        """These are not to be told again, and still hold an edit."""
+        """Record that these findings were mentioned. Code that was not shown still holds edits."""
         for finding in findings:
-            if finding.facts:
-                self.given(finding.facts[0].head)
+            if isinstance(finding, FactFinding):
+                self.gave_facts([finding.items[0]._replace(supersedes="")])  # only its own id
                 continue
             met = finding.old.source if finding.updates_snapshot else worktree.read(finding.path)
-            seen_file = self.agent.snapshot(worktree).open(worktree, finding.path, met)
-            seen_file.named[finding.key] = finding.digest
-            self.agent.on_the_way.add((finding.path, finding.key))
+            seen = self._agent.snapshot(worktree).for_update(worktree, finding.path, met)
+            seen.named[finding.key] = finding.digest
+            self._agent.turn.named.add((finding.path, finding.key))
 
     def end_turn(self, reached: Callable[[str], bool] | None = None) -> None:
-        agent = self.agent
+        """Move what is pending into the snapshots, as far as its lines `reached` the model."""
+        agent = self._agent
         for read in agent.pending:
-            if worktree := self.places.at(read.root):
-                if reached and read.view:
-                    read = _as_far_as_it_reached(worktree, read, reached)
-                if read.rows or not (reached and read.view):
-                    agent.snapshot(worktree).learn(worktree, self._after_own_writes(worktree, read))
-        agent.pending, agent.written = [], []
-        agent.facts = {
-            id: FactStatus.GIVEN if status is FactStatus.COMING else status
-            for id, status in agent.facts.items()
-            if status is not FactStatus.GOING
-            and (status is not FactStatus.COMING or not reached or reached(id))
-        }
-        agent.attempts.clear()
-        agent.on_the_way.clear()
+            if worktree := self._paths.at(read.root):
+                if reached and read.is_read:
+                    read = read._replace(rows=_rows_that_reached(worktree, read, reached))
+                    if not read.rows:
+                        continue
+                agent.snapshot(worktree).apply(worktree, self._after_own_writes(worktree, read))
+        agent.pending, agent.turn = [], agent.turn.next()
+        for id, status in list(agent.facts.items()):
+            if status is FactStatus.PENDING and (not reached or reached(id)):
+                agent.facts[id] = FactStatus.GIVEN
+            elif status in (FactStatus.PENDING, FactStatus.WITHDRAWN):
+                del agent.facts[id]
 
     def _after_own_writes(self, worktree: Worktree, read: PendingRead) -> PendingRead:
-        """The agent's edits count at once, so a read from before them must not undo them."""
-        for write in self.agent.written:
+        """Move a read past the turn's own edits, which counted at once and must not be undone."""
+        for write in self._agent.turn.writes:
             if write.file == (worktree, read.path) and write.before.version == read.version:
                 rows = map_rows(read.rows, write.hunks) | added(write.hunks)
                 read = read._replace(version=write.after.version, rows=rows)
         return read
 
     def wrote(self, write: Write) -> None:
+        """Record an edit that the agent has made. It counts at once."""
         worktree, path = write.file
-        content, snapshot = worktree.content, self.agent.snapshot(worktree)
+        content, snapshot = worktree.content, self._agent.snapshot(worktree)
         _, view = self.views(worktree)
         if write.origin != write.file:
-            origin = self.agent.snapshot(write.origin.worktree).seen_files.get(write.origin.path)
+            source = self._agent.snapshot(write.origin.worktree).seen.get(write.origin.path)
             snapshot.put(
-                path, origin.copy() if origin else SeenFile.unseen(content.keep(write.base))
+                path, source.copy() if source else SeenFile.unseen(content.keep(write.base))
             )
-        seen_file = snapshot.open(worktree, path, write.base)
+        seen = snapshot.for_update(worktree, path, write.base)
         if write.origin == write.file and (write.destroys or not write.after):
-            seen_file.see(content, write.after, write.after.rows)
+            seen.see(content, write.after, write.after.rows)
         else:
-            seen_file.write(content, write.base, write.after, write.hunks)
+            seen.write(content, write.base, write.after, write.hunks)
         if rows := added(write.hunks):
-            seen_file.note_reading(Reading(view.id, write.after.version, rows))
-        self.agent.written.append(write)
-        self.met.append(write.file)
-        self.write_log.add(self.writing(write.file, write.before, write.after))
+            seen.add_reading(Reading(view.id, write.after.version, rows))
+        self._agent.turn.writes.append(write)
+        self.touched.append(write.file)
+        self._write_log.add(write.record(self._agent.id))
 
-    def writing(
-        self, place: WorktreeFile, before: Source, after: Source, kind: WriteKind = WriteKind.EDIT
-    ) -> WriteRecord:
-        worktree, path = place
-        versions = worktree.content.keep(before), worktree.content.keep(after)
-        return WriteRecord(time.time(), self.agent.id, str(worktree.root), path, *versions, kind)
+    def produced(self, file: WorktreeFile, source: Source) -> None:
+        """Record that a command made a file. The agent has not seen it, and may delete it."""
+        version = file.worktree.content.keep(source)
+        self._agent.snapshot(file.worktree).put(file.path, SeenFile.unseen(version))
 
-    def produced(self, place: WorktreeFile, source: Source) -> None:
-        """A command of the agent's made this file. It has not seen it, and may do away with it."""
-        version = place.worktree.content.keep(source)
-        self.agent.snapshot(place.worktree).put(place.path, SeenFile.unseen(version))
-
-    def reformatted(self, place: WorktreeFile, before: Source, after: Source) -> bool:
-        """Take in what a formatter of the agent's did, if that is all that happened to the file."""
-        if not is_cosmetic(before, after):
-            return False
-        worktree, path = place
-        seen_file = self.agent.snapshot(worktree).open(worktree, path, before)
-        if seen_file.believed.version == before.version:
+    def reformatted(self, file: WorktreeFile, before: Source, after: Source) -> None:
+        """Record a cosmetic change by the agent's formatter, which leaves seen lines seen."""
+        worktree, path = file
+        seen = self._agent.snapshot(worktree).for_update(worktree, path, before)
+        if seen.believed.version == before.version:
             hunks = diff(before.lines, after.lines)
-            met = (h for h in hunks if seen_file.believed.seen & (h.removed or 1 << h.start >> 1))
-            seen = map_rows(seen_file.believed.seen, hunks) | added(met)
-            seen_file.see(worktree.content, after, 0)
-            seen_file.believed = SeenRows(after.version, seen)
-            seen_file.latest = SeenRows(after.version, seen_file.latest.seen | seen)
-        return True
+            met = (h for h in hunks if seen.believed.rows & (h.removed or 1 << h.start >> 1))
+            rows = map_rows(seen.believed.rows, hunks) | added(met)
+            seen.see(worktree.content, after, 0)
+            seen.believed = SeenRows(after.version, rows)
+            seen.latest = SeenRows(after.version, seen.latest.rows | rows)
 
 
-def _as_far_as_it_reached(
+def _rows_that_reached(
     worktree: Worktree, read: PendingRead, reached: Callable[[str], bool]
-) -> PendingRead:
-    """A masked line cannot be looked for, so it is taken to have gone with the others."""
+) -> Rows:
+    """Drop the rows that the host cut. A short or masked line shares the fate of all the others."""
     source = worktree.content.source(read.version)
     if source.format == SECRET:
-        return read
-    lines, rows = source.lines, row_numbers(read.rows)
-    telling = [
+        return read.rows
+    lines = source.lines
+    searchable = [
         row
-        for row in rows
+        for row in row_numbers(read.rows)
         if len(lines[row].strip()) > 3 and strip_hashes(lines[row]) == lines[row]
     ]
-    lost = rows_of(row for row in telling if not reached(lines[row].strip()))
-    return read._replace(
-        rows=0 if telling and lost.bit_count() == len(telling) else read.rows & ~lost
-    )
+    lost = rows_of(row for row in searchable if not reached(lines[row].strip()))
+    return 0 if searchable and lost.bit_count() == len(searchable) else read.rows & ~lost

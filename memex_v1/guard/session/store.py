@@ -1,9 +1,7 @@
-"""Agents on the disk, so that snapshots outlive the daemon; and the forgetting of old ones.
+"""Store agents in guard.db, so that they outlive the daemon, and forget the old ones.
 
 Paths are stored as JSON strings, because SQLite refuses a name that is not valid Unicode.
 """
-
-from __future__ import annotations
 
 import json
 import re
@@ -12,24 +10,28 @@ import time
 import zlib
 from base64 import b64decode, b64encode
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from weakref import WeakValueDictionary
 
 from memex_v1.guard.events import AgentId
 from memex_v1.guard.history import verdict_log
 from memex_v1.guard.history.backups import Backups
+from memex_v1.guard.history.verdict_log import VerdictEntry
 from memex_v1.guard.history.write_log import WriteLog
-from memex_v1.guard.session.agent import Agent, FactStatus
+from memex_v1.guard.session.agent import Agent
+from memex_v1.guard.session.turn import Turn, WorktreeAt
 from memex_v1.guard.snapshot.seen_file import Reading, SeenFile, SeenRows
-from memex_v1.guard.snapshot.snapshot import PendingRead, Snapshot
+from memex_v1.guard.snapshot.snapshot import FactStatus, PendingRead, Snapshot
 from memex_v1.repo.content import ContentStore
 from memex_v1.repo.database import Database, bad_rows_as_corruption
 from memex_v1.util import limits
 from memex_v1.util.cache import Cache
 
-_KEY = re.compile(r'"([0-9a-f]{16}|[0-9a-f]{24})"')  # a view or a version; rows start with 0x
-_IN_MEMORY = 48
-_ROSTER = 200
+# Whatever looks like the key of a view or a version keeps that content alive, so a new field needs
+# no code here. Rows start with 0x.
+_KEY = re.compile(r'"([0-9a-f]{16}|[0-9a-f]{24})"')
+_IN_MEMORY = 48  # agents
+_MAX_LISTED = 200
 _DAY = 86_400
 
 
@@ -39,11 +41,6 @@ class AgentSummary(NamedTuple):
     roots: list[str]
     prompted_at: float
     ended: str
-
-    def may_have_been_cleared(self, lately: float) -> bool:
-        if self.ended:
-            return self.ended == "cleared" and self.active > lately
-        return not (self.prompted_at and self.active > lately)  # or it is still at work
 
 
 class AgentStore:
@@ -55,80 +52,79 @@ class AgentStore:
         self._recent: Cache[AgentId, Agent] = Cache(_IN_MEMORY)
 
     def agent(self, id: AgentId) -> Agent:
-        """Call `load` under the agent's lock before anything else."""
+        """Return the one object for an agent. Call `load` under its lock before anything else."""
         with self._lock:
-            return self._recent.add(
-                id, self._recent.get(id) or self._alive.setdefault(id, Agent(id))
-            )
+            agent = self._recent.get(id) or self._alive.setdefault(id, Agent(id))
+            return self._recent.add(id, agent)
 
-    def load(self, agent: Agent) -> bool:
-        """Whether anything is known of the agent."""
-        return bool(agent.saved) or self._restore(agent)
+    def load(self, agent: Agent, worktree_at: WorktreeAt) -> bool:
+        """Fill in an agent that is not loaded yet. Return whether anything is known of it."""
+        return bool(agent.saved) or self._restore(agent, worktree_at)
 
     @bad_rows_as_corruption()
-    def _restore(self, agent: Agent) -> bool:
+    def _restore(self, agent: Agent, worktree_at: WorktreeAt) -> bool:
         key = json.dumps(agent.id)
-        stored = self._database.query("SELECT state, facts FROM agents WHERE id = ?", key)
-        for state, facts in stored:
+        stored = self._database.query("SELECT state, facts, turn FROM agents WHERE id = ?", key)
+        for state, facts, turn in stored:
             agent.facts = {id: FactStatus(status) for id, status in json.loads(facts).items()}
             snapshots, pending, flags, warned, ancestors, life = json.loads(state)
             agent.awaits_news, agent.awaits_parent, agent.missed_since = flags
             agent.prompted_at, agent.ended = life
             agent.ancestors = {AgentId(*id): until for id, until in ancestors}
+            agent.warned = set(warned)
             files: dict[str, dict[str, SeenFile]] = {root: {} for root in snapshots}
             rows = self._database.query("SELECT root, path, state FROM sights WHERE agent = ?", key)
             for root, name, text in rows:
-                path, seen_file = json.loads(name), _load_sight(text)
-                files[json.loads(root)][path] = seen_file
-                self.content.seen_words.add(path, seen_file.words)
-            agent.snapshots = {
-                root: Snapshot.of(head, files[root]) for root, head in snapshots.items()
-            }
-            agent.pending = [
-                PendingRead(r, p, v, int(n, 16), w, tuple(g)) for r, p, v, n, w, g in pending
-            ]
-            agent.warned, agent.is_restored = set(warned), True
+                path, seen = json.loads(name), _load_file(text)
+                files[json.loads(root)][path] = seen
+                self.content.seen_words.add(path, seen.words)
+            agent.snapshots = {root: Snapshot.of(snapshots[root], files[root]) for root in files}
             agent.link_siblings()
+            agent.pending = [
+                PendingRead(root, path, version, int(rows, 16), view, tuple(gone))
+                for root, path, version, rows, view, gone in pending
+            ]
+            if turn:
+                agent.turn = Turn.load(json.loads(turn), worktree_at, agent.id, self.write_log)
         agent.saved = _dump_agent(agent)
         return bool(stored)
 
-    def roster(self, since: float) -> list[AgentSummary]:
-        """The agents that have been active since then, the latest first."""
+    def recent(self, since: float) -> list[AgentSummary]:
+        """Return the agents that have been active since then, the latest first."""
         sql = "SELECT id, active, state FROM agents WHERE active >= ? ORDER BY active DESC LIMIT ?"
-        present = []
-        for key, active, state in self._database.query(sql, since, _ROSTER):
+        agents = []
+        for key, active, state in self._database.query(sql, since, _MAX_LISTED):
             snapshots, *_, life = json.loads(state)
-            present.append(AgentSummary(AgentId(*json.loads(key)), active, list(snapshots), *life))
-        return present
+            agents.append(AgentSummary(AgentId(*json.loads(key)), active, list(snapshots), *life))
+        return agents
 
     def has_warned(self, text: str) -> bool:
-        """In any session that is still remembered."""
+        """Whether any session that is still remembered has had this warning."""
         sql = "SELECT 1 FROM agents WHERE instr(state, ?) LIMIT 1"
         return bool(self._database.query(sql, json.dumps(text)))
 
-    def paths(self, ids: Sequence[AgentId], root: str) -> set[str]:
-        """Those in these agents' saved snapshots."""
+    def seen_paths(self, ids: Sequence[AgentId], root: str) -> set[str]:
+        """Return the paths in these agents' saved snapshots of a worktree."""
         sql = "SELECT path FROM sights WHERE agent = ? AND root = ?"
         keys = ((json.dumps(id), json.dumps(root)) for id in ids)
         return {json.loads(path) for key in keys for (path,) in self._database.query(sql, *key)}
 
-    def save(self, agent: Agent, entries: Sequence[verdict_log.VerdictEntry]) -> None:
-        key, state = json.dumps(agent.id), _dump_agent(agent)
-        seen_files = [
-            (key, json.dumps(root), json.dumps(path), _dump_sight(snapshot.files[path]))
+    def save(self, agent: Agent, entries: Sequence[VerdictEntry]) -> None:
+        """Write all that one hook has changed, in one transaction."""
+        key, state, query = json.dumps(agent.id), _dump_agent(agent), self._database.query
+        files = [
+            (key, json.dumps(root), json.dumps(path), _dump_file(snapshot.files[path]))
             for root, snapshot in agent.snapshots.items()
             for path in snapshot.unsaved
         ]
-        if state == agent.saved and not (seen_files or entries or self.write_log.has_unsaved):
+        if state == agent.saved and not (files or entries or self.write_log.has_unsaved):
             return
         with self.write_log.saving() as records, self.content.transaction():
-            for writing in records:
-                self.write_log.insert(writing)
-            self._database.query(
-                "REPLACE INTO agents VALUES (?, ?, ?, ?)", key, time.time(), *state
-            )
-            for row in seen_files:
-                self._database.query("REPLACE INTO sights VALUES (?, ?, ?, ?)", *row)
+            for record in records:
+                self.write_log.insert(record)
+            query("REPLACE INTO agents VALUES (?, ?, ?, ?, ?)", key, time.time(), *state)
+            for row in files:
+                query("REPLACE INTO sights VALUES (?, ?, ?, ?)", *row)
             for entry in entries:
                 verdict_log.append(self._database, entry)
         agent.saved = state
@@ -152,49 +148,47 @@ class AgentStore:
             verdict_log.trim(self._database, now - limits.KEPT_DAYS * _DAY)
             self.backups.trim(now - days * _DAY)
             wanted = {*views, *self.write_log.trim(now - days * _DAY)}
-            for key, state in query("SELECT id, state FROM agents"):
-                seen_files = query("SELECT state FROM sights WHERE agent = ?", key)
-                wanted.update(*(_KEY.findall(text) for (text,) in [(state,), *seen_files]))
+            for key, state in query("SELECT id, state || turn FROM agents"):
+                files = query("SELECT state FROM sights WHERE agent = ?", key)
+                wanted.update(*(_KEY.findall(text) for (text,) in [(state,), *files]))
             self.content.collect(wanted, since=now - _DAY / 24)
             if self._database.shrink() <= limits.STATE_BYTES:
                 break
 
 
-def _dump_agent(agent: Agent) -> tuple[str, str]:
-    snapshots = {root: snapshot.head for root, snapshot in agent.snapshots.items()}
+def _dump_agent(agent: Agent) -> tuple[str, str, str]:
+    snapshots = {root: snapshot.header for root, snapshot in agent.snapshots.items()}
     pending = [(r, p, v, hex(rows), view, gone) for r, p, v, rows, view, gone in agent.pending]
     flags = agent.awaits_news, agent.awaits_parent, agent.missed_since
     ancestors, life = list(agent.ancestors.items()), (agent.prompted_at, agent.ended)
     state = [snapshots, pending, flags, sorted(agent.warned), ancestors, life]
-    return json.dumps(state), json.dumps(agent.facts)
+    return json.dumps(state), json.dumps(agent.facts), json.dumps(agent.turn.dump())
 
 
-def _dump_sight(seen_file: SeenFile) -> str:
-    copies = list(
-        dict.fromkeys([seen_file.latest, seen_file.believed, *seen_file.stale_symbols.values()])
-    )
-    words = seen_file.words.to_bytes((seen_file.words.bit_length() + 7) // 8)
+def _dump_file(seen: SeenFile) -> str:
+    versions = list(dict.fromkeys([seen.latest, seen.believed, *seen.stale.values()]))
+    words = seen.words.to_bytes((seen.words.bit_length() + 7) // 8)
     return json.dumps(
         {
-            "copies": [(version, hex(seen)) for version, seen in copies],
-            "picture": copies.index(seen_file.believed),
-            "behind": {name: copies.index(copy) for name, copy in seen_file.stale_symbols.items()},
-            "gone": seen_file.gone,
-            "named": seen_file.named,
-            "told": seen_file.told,
-            "readings": [(view, version, hex(rows)) for view, version, rows in seen_file.readings],
+            "copies": [(version, hex(rows)) for version, rows in versions],
+            "picture": versions.index(seen.believed),
+            "behind": {name: versions.index(rows) for name, rows in seen.stale.items()},
+            "gone": seen.gone,
+            "named": seen.named,
+            "told": seen.told,
+            "readings": [(view, version, hex(rows)) for view, version, rows in seen.readings],
             "words": b64encode(zlib.compress(words, 1)).decode(),
         }
     )
 
 
-def _load_sight(text: str) -> SeenFile:
-    state: dict[str, Any] = json.loads(text)
-    copies = [SeenRows(version, int(seen, 16)) for version, seen in state["copies"]]
+def _load_file(text: str) -> SeenFile:
+    state = json.loads(text)
+    versions = [SeenRows(version, int(rows, 16)) for version, rows in state["copies"]]
     return SeenFile(
-        latest=copies[0],
-        believed=copies[state["picture"]],
-        stale_symbols={name: copies[index] for name, index in state["behind"].items()},
+        latest=versions[0],
+        believed=versions[state["picture"]],
+        stale={name: versions[index] for name, index in state["behind"].items()},
         gone=tuple(state["gone"]),
         named=state["named"],
         told=state["told"],

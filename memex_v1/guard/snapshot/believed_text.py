@@ -1,6 +1,6 @@
-"""A file's lines as the agent pictures them, laid over a real version of the file.
+"""A file's lines as the agent believes them to be, laid over a real version of the file.
 
-An agent that reads part of a changed file, or edits it, pictures a text that never existed: new
+An agent that reads part of a changed file, or edits it, believes in a text that never existed: new
 lines where it looked, old lines elsewhere. That text is what a whole-file write would put back.
 """
 
@@ -16,23 +16,21 @@ from memex_v1.code.lines import Hunk, Rows, added, diff, join, map_rows, removed
 class BelievedText:
     lines: Sequence[str]  # the real version
     seen: Rows
-    unknown: Rows  # real lines that the agent's picture lacks
-    old_lines: dict[
-        Hunk, list[tuple[str, bool]]
-    ]  # lines that only it has, and whether each was seen
+    unknown: Rows  # real lines that the believed text lacks
+    old_lines: dict[Hunk, list[tuple[str, bool]]]  # lines that only it has; was each one seen?
 
     @classmethod
-    def over(cls, real: Sequence[str], pictured: Sequence[str], seen: Rows) -> BelievedText:
-        hunks = diff(pictured, real)
+    def over(cls, real: Sequence[str], believed: Sequence[str], seen: Rows) -> BelievedText:
+        hunks = diff(believed, real)
         old_lines = {
-            hunk: [(pictured[row], bool(seen >> row & 1)) for row in range(hunk.start, hunk.end)]
+            hunk: [(believed[row], bool(seen >> row & 1)) for row in range(hunk.start, hunk.end)]
             for hunk in hunks
             if hunk.removed
         }
         return cls(real, map_rows(seen, hunks), added(hunks), old_lines)
 
     def show(self, rows: Rows) -> None:
-        """Old lines go when the agent sees what replaced them, or both sides of where they were."""
+        """Mark real rows as seen. Old lines go once their replacement, or the gap, is seen."""
         self.seen |= rows
         self.unknown &= ~rows
         everything = span(0, len(self.lines))
@@ -43,6 +41,7 @@ class BelievedText:
                 del self.old_lines[hunk]
 
     def edit(self, after: Sequence[str], hunks: Sequence[Hunk]) -> None:
+        """Apply the agent's own edit, which takes the real version to `after`."""
         replaced, old_lines = removed(hunks), {}
         for hunk, lines in self.old_lines.items():
             at = hunk.new_start
@@ -55,18 +54,18 @@ class BelievedText:
         self.unknown = map_rows(self.unknown, hunks)
 
     def flatten(self) -> tuple[str, Rows]:
-        """The pictured text, and its rows that were seen."""
+        """Return the believed text, and its rows that were seen."""
         if not self.unknown and not self.old_lines:
             return join(self.lines), self.seen
         before: dict[int, list[tuple[str, bool]]] = {}
-        for hunk, old_lines in self.old_lines.items():
-            before.setdefault(hunk.new_start, []).extend(old_lines)
+        for hunk, lines in self.old_lines.items():
+            before.setdefault(hunk.new_start, []).extend(lines)
         cells: list[tuple[str, bool]] = []
         for row in range(len(self.lines) + 1):
             cells += before.get(row, ())
             if row < len(self.lines) and not self.unknown >> row & 1:
                 cells.append((self.lines[row], bool(self.seen >> row & 1)))
-        bits = "".join("01"[seen] for _, seen in reversed(cells))
+        bits = "".join("1" if seen else "0" for _, seen in reversed(cells))
         return join(line for line, _ in cells), int(bits or "0", 2)
 
 

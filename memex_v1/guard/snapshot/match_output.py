@@ -1,4 +1,4 @@
-"""Which lines of which files some output showed. The output is trusted, never the command."""
+"""Find which lines of which files some output showed. It goes by the output, never the command."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from memex_v1.code.secrets import has_mark, is_masked_form
 from memex_v1.code.source import TEXT, Source, mask
 from memex_v1.guard.events import Excerpt, OutputLine
 
-_MOST_PLACES = 50  # at which a run of lines is tried
+_MAX_PLACES = 50  # at which a run of lines is tried
 
 
 class MatchedRows(NamedTuple):
@@ -21,7 +21,7 @@ class MatchedRows(NamedTuple):
 
 
 def match(excerpt: Excerpt, files: Sequence[Sequence[Source]]) -> list[MatchedRows]:
-    """What `excerpt` shows of each file, given the versions that each has had lately, newest first.
+    """Return what `excerpt` shows of each file, given its recent versions, newest first.
 
     A file can change between a read and the hook that reports it, so each version is tried.
     """
@@ -44,7 +44,7 @@ def match(excerpt: Excerpt, files: Sequence[Sequence[Source]]) -> list[MatchedRo
 
 
 def _whole(excerpt: Excerpt, best: MatchedRows, versions: Sequence[Source]) -> MatchedRows:
-    """Lines that match no version were read from one in between, unless the host garbled them."""
+    """Match a whole read. Text that is no known version is one in between, unless garbled."""
     text = join(line.text for line in excerpt.lines)
     if len(versions) > 1 and excerpt.lines and not {"\ufffd", "\0"} & set(text):
         format = next((source.format for source in versions if source), TEXT)
@@ -75,7 +75,7 @@ class _Matcher:
         self._masked: dict[int, str] = {}
 
     def longest_run(self, at: int, starts: frozenset[int]) -> tuple[int, int]:
-        """The length of the longest run that the output has from `at`, and its first row."""
+        """Return the length and first row of the longest match of the output from line `at`."""
         line = self._shown[at]
         if line.number is not None and (length := self._run(at, line.number - 1)):
             return length, line.number - 1
@@ -84,7 +84,7 @@ class _Matcher:
         places = self._places_of(line.text.rstrip()) or self._places_of_masked(at)
         hinted = [row for row in places if row + 1 in starts]
         onward = [row for row in places if row >= self.rows.bit_length()]
-        runs = [(self._run(at, row), row) for row in [*hinted, *onward[:_MOST_PLACES], *places[:3]]]
+        runs = [(self._run(at, row), row) for row in [*hinted, *onward[:_MAX_PLACES], *places[:3]]]
         length, row = max(runs, key=lambda run: run[0], default=(0, 0))
         # A lone `}` or `return` is in every output and every file.
         text = "".join(self._lines[row : row + length])
@@ -95,20 +95,19 @@ class _Matcher:
         length = 0
         while at + length < len(self._shown) and 0 <= row + length < len(self._lines):
             text, number = self._shown[at + length]
-            if number not in (None, row + length + 1) or not self._is(
-                at + length, text, row + length
-            ):
+            has_its_number = number in (None, row + length + 1)
+            if not (has_its_number and self._matches(at + length, text, row + length)):
                 break
             length += 1
         return length
 
-    def _is(self, at: int, text: str, row: int) -> bool:
+    def _matches(self, at: int, text: str, row: int) -> bool:
         line = self._lines[row]
         if text.rstrip() == line or self._mask(at) == line or is_masked_form(line, text.rstrip()):
             return True
         if "\t" in line and text.split() == line.split():  # a terminal turns tabs into spaces
             return True
-        return "\ufffd" in text and _skeleton(text) == _skeleton(line)  # another encoding
+        return "\ufffd" in text and _ascii_only(text) == _ascii_only(line)  # another encoding
 
     def _mask(self, at: int) -> str:
         if at not in self._masked:
@@ -117,16 +116,16 @@ class _Matcher:
         return self._masked[at]
 
     def _places_of_masked(self, at: int) -> list[int]:
-        """A line alone masks differently if the name of its secret is on a line above."""
+        """Find a line that masks differently alone, as its secret's name is on the line above."""
         text = self._shown[at].text.rstrip()
         return self._places_of(self._mask(at)) or [
-            row for row in self._marked if is_masked_form(self._lines[row], text)
+            row for row in self._masked_rows if is_masked_form(self._lines[row], text)
         ]
 
     @cached_property
-    def _marked(self) -> list[int]:
+    def _masked_rows(self) -> list[int]:
         rows = (row for row, line in enumerate(self._lines) if has_mark(line))
-        return list(islice(rows, _MOST_PLACES)) if has_mark(self._source.text) else []
+        return list(islice(rows, _MAX_PLACES)) if has_mark(self._source.text) else []
 
     def _places_of(self, text: str) -> list[int]:
         if self._places is None:
@@ -138,5 +137,5 @@ class _Matcher:
         return self._places.get(text, [])
 
 
-def _skeleton(text: str) -> bytes:
+def _ascii_only(text: str) -> bytes:
     return text.encode("ascii", "ignore").rstrip()

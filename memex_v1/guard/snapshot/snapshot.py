@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Any, NamedTuple
 
 from memex_v1.code.lines import Rows
@@ -14,14 +15,27 @@ from memex_v1.repo.worktree import Worktree
 
 
 class PendingRead(NamedTuple):
-    """Something on its way to the model. It counts from the next turn on."""
+    """Rows of a file that a tool or a notice has shown. They count from the next turn on."""
 
     root: str
     path: str
     version: str
     rows: Rows
-    view: str = ""  # if it is a read: the view at that time
-    gone: tuple[str, ...] = ()
+    view: str = ""  # the view at the time of a tool's read; a notice has none
+    gone: tuple[str, ...] = ()  # symbols that a notice said are no longer there
+
+    @property
+    def is_read(self) -> bool:
+        return bool(self.view)
+
+
+class FactStatus(StrEnum):
+    """What an agent knows of a fact. The values are stored."""
+
+    PENDING = "coming"  # a tool has shown it in this turn
+    GIVEN = "given"
+    COMPACTED = "faded"  # it was given before a compaction, and is to be given again
+    WITHDRAWN = "going"  # a notice of this turn has said that it no longer holds
 
 
 @dataclass
@@ -37,27 +51,27 @@ class Snapshot:
     unsaved: set[str] = field(default_factory=set)
 
     @classmethod
-    def of(cls, head: Sequence[Any], files: dict[str, SeenFile]) -> Snapshot:
-        repository, start, view, branch, told, runs = head
+    def of(cls, header: Sequence[Any], files: dict[str, SeenFile]) -> Snapshot:
+        repository, start, view, branch, told, runs = header
         told = [(path, name) for path, name in told]
         return cls(repository, start, view, branch, files, told, dict(runs))
 
     @property
-    def head(self) -> Sequence[Any]:
+    def header(self) -> Sequence[Any]:
         """All that is stored but the files."""
         return self.repository, self.start, self.view, self.branch, self.told, self.runs
 
     @property
-    def seen_files(self) -> Mapping[str, SeenFile]:
-        """An agent that read a file in one worktree takes it to be the same in another."""
-        return (
-            ChainMap(self.files, *(s.files for s in self.siblings)) if self.siblings else self.files
-        )
+    def seen(self) -> Mapping[str, SeenFile]:
+        """Its files and its siblings': an agent takes a file to be the same in each worktree."""
+        if not self.siblings:
+            return self.files
+        return ChainMap(self.files, *(sibling.files for sibling in self.siblings))
 
-    def open(self, worktree: Worktree, path: str, met: Source) -> SeenFile:
-        """The sight of a file, to be changed. `met` is the version that the agent is meeting."""
+    def for_update(self, worktree: Worktree, path: str, met: Source) -> SeenFile:
+        """Return a file's entry, to be changed. `met` is the version that the agent is meeting."""
         if path not in self.files:
-            if borrowed := self.seen_files.get(path):
+            if borrowed := self.seen.get(path):
                 self.files[path] = borrowed.copy()
             else:
                 content = worktree.content
@@ -68,20 +82,20 @@ class Snapshot:
         self.unsaved.add(path)
         return self.files[path]
 
-    def put(self, path: str, seen_file: SeenFile) -> None:
-        self.files[path] = seen_file
+    def put(self, path: str, seen: SeenFile) -> None:
+        self.files[path] = seen
         self.unsaved.add(path)
 
-    def note_told(self, path: str, version: str) -> None:
-        """All the news of this version has been given, so later pauses need not compare it."""
-        seen_file = self.files.get(path)
-        if seen_file and seen_file.told != version:
-            seen_file.told = version
+    def mark_told(self, path: str, version: str) -> None:
+        """Note that this version's changes have all been told, so that later pauses skip it."""
+        seen = self.files.get(path)
+        if seen and seen.told != version:
+            seen.told = version
             self.unsaved.add(path)
 
-    def learn(self, worktree: Worktree, read: PendingRead) -> None:
+    def apply(self, worktree: Worktree, read: PendingRead) -> None:
         source = worktree.content.source(read.version)
-        seen_file = self.open(worktree, read.path, source)
-        seen_file.see(worktree.content, source, read.rows, read.gone)
-        if read.view:
-            seen_file.note_reading(Reading(read.view, read.version, read.rows))
+        seen = self.for_update(worktree, read.path, source)
+        seen.see(worktree.content, source, read.rows, read.gone)
+        if read.is_read:
+            seen.add_reading(Reading(read.view, read.version, read.rows))

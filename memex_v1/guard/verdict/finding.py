@@ -1,20 +1,60 @@
-"""A finding is one difference between what the agent has in mind and what is there."""
+"""Findings: what the checks have found out. They state facts, and policy.py says what follows."""
 
-from __future__ import annotations
-
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+from dataclasses import KW_ONLY, dataclass, replace
+from enum import Enum, Flag, IntEnum, auto
+from typing import NamedTuple, Self
 
 from memex_v1.code.changes import Change
-from memex_v1.code.compatibility import SymbolVersion, still_fits
 from memex_v1.code.lines import Rows, pick
-from memex_v1.code.outline import Kind, Reference, Symbol
-from memex_v1.code.source import Source
+from memex_v1.code.outline import Kind, Symbol
+from memex_v1.code.source import MISSING, Source
 from memex_v1.guard.history.write_log import WriteRecord
-from memex_v1.guard.verdict.policy import Extent, Role, Verdict
 from memex_v1.knowledge.answers.packet import Item
 from memex_v1.util.digests import digest
+
+
+class Role(IntEnum):
+    """How a call rests on what was found, most direct first. The members' names are stored."""
+
+    DISCARDED = auto()  # a git command throws away this uncommitted work of someone else's
+    STASHED = auto()  # a git command stashes it
+    COMMITTED = auto()  # a git command commits it
+    OVERWRITTEN = auto()  # the edit replaces or deletes the whole file
+    SHIFTED = auto()  # the edit picks lines by number, and these lines came or went above them
+    REPLACED = auto()  # the edit changes this symbol, or these very lines
+    USED = auto()  # the edit's own lines refer to it
+    CALLER = auto()  # it is a new use of an interface that the edit changes
+    REVERSED = auto()  # it is a fact that the agent was given, and that no longer holds
+    NEARBY = auto()  # the rest of the edited function refers to it
+    ANNOTATED = auto()  # it constructs a class that the edit names only as a type
+    GUESSED = auto()  # it has a common name that the edit uses on a value of unknown type
+    DEPENDENCY = auto()  # it is the locked version of a package that the edit imports
+    DECIDED = auto()  # it is a decision about what the edit replaces, and has not been given
+    UNMERGED = auto()  # it is USED or a CALLER, but on another branch
+    SEEN = auto()  # there is no edit: the agent has only seen it
+
+
+class Extent(Enum):
+    """How much of a changed symbol the agent saw."""
+
+    USE = auto()
+    SIGNATURE = auto()
+    BODY = auto()  # all of it, or the part that changed
+
+
+class Trait(Flag):
+    """Further facts about a finding, for which a rule in policy.py may lower the verdict."""
+
+    NONE = 0
+    QUALIFIER = auto()  # the edit only goes through the name: `Color` in `Color.RED`, or an import
+    INDIRECT = auto()  # the edit does not name it: it is a parameter's type, a base or an alias
+    WIDENED = auto()  # it is a parameter's type, and accepts all that it did
+    ADDED_BESIDE = auto()  # it only gained an overload, or a field while the edit builds none
+    FAR_APART = auto()  # the change and the edit are in unrelated parts of one long definition
+    USES_FIT = auto()  # each nearby use still fits, or was written after the change
+    OVERRIDDEN = auto()  # the edit overrides this method, and does not call it
+    RESPELLED = auto()  # an import names the same library in another way
+    SAME_COMMAND = auto()  # the command that wrote the use also changed the definition's file
 
 
 class Region(NamedTuple):
@@ -29,6 +69,18 @@ class Region(NamedTuple):
     def lines(self) -> list[str]:
         return pick(self.source.lines, self.rows)
 
+    @property
+    def first_line(self) -> int:
+        """The number of its first line, or 0 if it has none."""
+        return (self.rows & -self.rows).bit_length()
+
+    @property
+    def interface(self) -> Self:
+        """A function's signature, or all of anything else: fields and values are interface."""
+        if self.symbol and self.symbol.kind is Kind.FUNCTION:
+            return self._replace(rows=self.symbol.signature)
+        return self
+
 
 class ChangeOrigin(NamedTuple):
     """Where a change was made: between two commits, or in a worktree on top of the second."""
@@ -39,23 +91,17 @@ class ChangeOrigin(NamedTuple):
     branch: str = ""
 
 
-@dataclass
-class Finding:
-    role: Role
-    extent: Extent
-    change: Change
-    old: Region
-    new: Region  # elsewhere, if the symbol moved
-    verdict: Verdict
-    remark: str = ""  # what to say of it, where the change does not tell
-    origin: ChangeOrigin | None = None  # if the new passage is not in this worktree, or no longer
-    author: WriteRecord | None = None  # if it is known without a search
-    facts: tuple[Item, ...] = ()  # if it is about a fact and not code: that, then its successor
+@dataclass(frozen=True)
+class FileFinding:
+    """A difference between two versions of a file."""
 
-    @property
-    def updates_snapshot(self) -> bool:
-        """Whether its notice shows the file as it is. If not, the agent has only been told."""
-        return self.origin is None and not self.role.is_sweep and not self.facts
+    role: Role
+    old: Region
+    new: Region  # in another file, if the symbol moved
+    _: KW_ONLY
+    remark: str = ""  # what to call it in a notice, where the kind of change does not tell
+    origin: ChangeOrigin | None = None  # if `new` is not in this worktree, or no longer
+    author: WriteRecord | None = None  # if it is known without a search
 
     @property
     def path(self) -> str:
@@ -65,68 +111,64 @@ class Finding:
     def name(self) -> str:
         return self.old.symbol.name if self.old.symbol else ""
 
-    def spares(self, source: Source, use: Reference, around: Rows) -> bool:
-        """Whether the change is to a part of the interface that this use does not touch."""
-        old, new = self.old, self.new
-        if self.change is not Change.INTERFACE or old.symbol is None or new.symbol is None:
-            return False
-        sides = SymbolVersion(old.source, old.symbol), SymbolVersion(new.source, new.symbol)
-        return still_fits(source, use, around, *sides)
+    @property
+    def updates_snapshot(self) -> bool:
+        """Whether its notice shows the file as it is on the disk, so that it counts as seen."""
+        return False
 
     @property
     def key(self) -> str:
-        """What the finding is about, within its file."""
-        if self.facts:
-            return self.facts[0].fact
+        """What the finding is about, within its file. It is stored in `SeenFile.named`."""
         if not self.updates_snapshot:
             return f"{self.role.name}:{self.digest}"
         return self.name or f"{self.role is Role.CALLER}:{self.digest}"
 
     @property
     def digest(self) -> str:
-        """Tells this change from a further one."""
+        """A hash that tells this change from a further change to the same thing."""
         symbol = self.new.symbol if self.updates_snapshot else None
         shape = self.new.source.shapes([symbol.name]) if symbol else {}
         state = [s.digest for s in shape.values()] or self.new.lines or self.old.lines
         return digest([self.new.path, state], size=6)
 
+
+class WorkFinding(FileFinding):
+    """Someone else's uncommitted work, which a git command would take away or commit."""
+
+
+@dataclass(frozen=True)
+class CodeFinding(FileFinding):
+    """A difference between the code that the agent has in mind and the code that is there."""
+
+    change: Change
+    extent: Extent
+    traits: Trait = Trait.NONE
+    left_behind: Source = MISSING  # the old file as it is now, if the symbol moved
+
     @property
-    def rank(self) -> tuple[int, bool, Role, int, str, int]:
-        row = (self.old.rows & -self.old.rows).bit_length()
-        return -self.verdict, not self.change.breaks, self.role, self.change.value, self.path, row
+    def updates_snapshot(self) -> bool:
+        return self.origin is None
+
+    @property
+    def contradicts_read(self) -> bool:
+        """Whether something that the agent saw is untrue now. A body that it never saw is not."""
+        return self.change.breaks or self.extent is Extent.BODY
+
+    def with_trait(self, trait: Trait, applies: bool = True) -> Self:
+        return replace(self, traits=self.traits | trait) if applies else self
 
 
-def interface_of(region: Region) -> Region:
-    """A function's signature; all of anything else, since its fields or value are its interface."""
-    symbol = region.symbol
-    return (
-        region._replace(rows=symbol.signature)
-        if symbol and symbol.kind is Kind.FUNCTION
-        else region
-    )
+@dataclass(frozen=True)
+class FactFinding:
+    """A recorded fact that bears on an edit, or that no longer holds."""
+
+    role: Role
+    path: str  # the edited file; empty at a pause
+    items: tuple[Item, ...]  # the fact, then its successor if it has one
+
+    @property
+    def key(self) -> str:
+        return self.items[0].fact
 
 
-def as_removal(finding: Finding, now: Source) -> Finding:
-    """A move to a place that may not be spoken of."""
-    gone = Region(finding.path, now, 0)
-    return replace(finding, change=Change.REMOVED, old=interface_of(finding.old), new=gone)
-
-
-def in_order(findings: Iterable[Finding]) -> list[Finding]:
-    """Most relevant first, without those that another one shows too."""
-    kept: dict[str, list[Finding]] = {}
-    for finding in sorted(findings, key=lambda f: (-f.verdict, -f.old.rows.bit_count(), f.rank)):
-        others = kept.setdefault(finding.path, [])
-        if not any(_covers(other, finding) for other in others):
-            others.append(finding)
-    return sorted((f for findings in kept.values() for f in findings), key=lambda f: f.rank)
-
-
-def _covers(outer: Finding, inner: Finding) -> bool:
-    if not (outer.updates_snapshot and inner.updates_snapshot):
-        return outer.key == inner.key
-    if outer.name and outer.name == inner.name:
-        return not inner.new.rows & ~outer.new.rows
-    if inner.change in (Change.RENAMED, Change.MOVED) or not inner.new.rows:
-        return False  # it says something that the other's lines do not
-    return outer.new.path == inner.new.path and not inner.new.rows & ~outer.new.rows
+Finding = CodeFinding | WorkFinding | FactFinding

@@ -1,8 +1,15 @@
-"""Which changes hold an edit. docs/v1/rules.md gives this table in words."""
+"""The policy: which findings hold a call, which advise, and which pass.
 
+`TABLE` gives a finding's verdict by its role, and `RULES` can lower that. docs/v1/rules.md says
+the same in words. To exempt a new case, add a `Trait`, set it in the check, and add a rule here.
+"""
+
+from collections.abc import Collection, Iterator
 from enum import Enum, IntEnum, auto
+from typing import NamedTuple
 
 from memex_v1.code.changes import Change
+from memex_v1.guard.verdict.finding import CodeFinding, Extent, Finding, Role, Trait
 
 
 class Verdict(IntEnum):
@@ -11,60 +18,102 @@ class Verdict(IntEnum):
     HOLD = auto()
 
 
-class Role(IntEnum):
-    """How an edit rests on something, most direct first."""
-
-    DISCARDED = auto()  # a git command throws away this uncommitted work of someone else's
-    STASHED = auto()  # or puts it aside
-    COMMITTED = auto()  # or commits it
-    OVERWRITTEN = auto()  # it replaces or deletes the whole file
-    SHIFTED = auto()  # it picks lines by number, and this came or went above them
-    REPLACED = auto()  # it changes these very lines
-    USED = auto()  # its own lines refer to it
-    CALLER = auto()  # it uses an interface that the edit changes
-    REVERSED = auto()  # it was given as a fact about these symbols, and has been taken back
-    NEARBY = auto()  # the rest of the edited function refers to it
-    GUESSED = auto()  # it has a common name that the edit uses on something of unknown type
-    DEPENDENCY = auto()  # the edit imports it from a locked package
-    DECIDED = auto()  # it is a decision about what the edit replaces, and has not been given
-    UNMERGED = auto()  # the edit and this, on another branch, will not fit together
-    SEEN = auto()  # there is no edit: the agent has only seen it
-
-    @property
-    def is_sweep(self) -> bool:
-        return self in (Role.DISCARDED, Role.STASHED, Role.COMMITTED)
+PASS, ADVISE, HOLD = Verdict
 
 
-class Extent(Enum):
-    """How much of a symbol the agent saw."""
+class Occasion(Enum):
+    """When findings are judged. Only before a call is there anything to hold."""
 
-    USE = auto()
-    SIGNATURE = auto()
-    BODY = auto()  # all of it, or the part that changed
+    BEFORE_CALL = auto()
+    AFTER_CALL = auto()  # what would have held the call is advice, and the rest passes
+    PAUSE = auto()  # all that does not pass is advice
+    FINISH = auto()  # only a breaking change is worth sending the agent back to work for
 
 
-_PASS, _ADVISE, _HOLD = Verdict
+class ByChange(NamedTuple):
+    """A row of the table whose verdict depends on the change. A change that is neither passes."""
 
-# For a change that can break a use; for another in a body that was seen; for any other.
-_POLICY = {
-    Role.DISCARDED: (_HOLD, _HOLD, _HOLD),
-    Role.STASHED: (_HOLD, _HOLD, _HOLD),
-    Role.COMMITTED: (_HOLD, _HOLD, _HOLD),
-    Role.OVERWRITTEN: (_HOLD, _HOLD, _HOLD),
-    Role.SHIFTED: (_HOLD, _HOLD, _HOLD),
-    Role.REPLACED: (_HOLD, _HOLD, _HOLD),
-    Role.USED: (_HOLD, _HOLD, _PASS),
-    Role.CALLER: (_HOLD, _HOLD, _HOLD),
-    Role.REVERSED: (_HOLD, _HOLD, _HOLD),
-    Role.NEARBY: (_HOLD, _ADVISE, _PASS),
-    Role.GUESSED: (_HOLD, _PASS, _PASS),
-    Role.DEPENDENCY: (_ADVISE, _ADVISE, _ADVISE),
-    Role.DECIDED: (_ADVISE, _ADVISE, _ADVISE),
-    Role.UNMERGED: (_ADVISE, _PASS, _PASS),
-    Role.SEEN: (_ADVISE, _ADVISE, _PASS),
+    breaking: Verdict  # it can break a use
+    seen: Verdict  # it cannot, but the agent saw the part that changed
+
+
+TABLE: dict[Role, Verdict | ByChange] = {
+    Role.DISCARDED: HOLD,
+    Role.STASHED: HOLD,
+    Role.COMMITTED: HOLD,
+    Role.OVERWRITTEN: HOLD,
+    Role.SHIFTED: HOLD,
+    Role.REPLACED: HOLD,
+    Role.USED: ByChange(breaking=HOLD, seen=HOLD),
+    Role.CALLER: HOLD,
+    Role.REVERSED: HOLD,
+    Role.NEARBY: ByChange(breaking=HOLD, seen=ADVISE),
+    Role.ANNOTATED: ByChange(breaking=HOLD, seen=ADVISE),
+    Role.GUESSED: ByChange(breaking=HOLD, seen=PASS),
+    Role.DEPENDENCY: ADVISE,
+    Role.DECIDED: ADVISE,
+    Role.UNMERGED: ByChange(breaking=ADVISE, seen=PASS),
+    Role.SEEN: ByChange(breaking=ADVISE, seen=ADVISE),
 }
 
 
-def judge(role: Role, extent: Extent, change: Change) -> Verdict:
-    breaking, seen, other = _POLICY[role]
-    return breaking if change.breaks else seen if extent is Extent.BODY else other
+class Rule(NamedTuple):
+    """Lowers the verdict on a finding that has `trait` and one of `changes`.
+
+    What a rule lowers to advice is harmless, so it passes unless the agent saw what changed.
+    """
+
+    trait: Trait
+    changes: Collection[Change]
+    at_most: Verdict
+
+
+_ANY = frozenset(Change)
+_GONE = frozenset({Change.REMOVED, Change.RENAMED, Change.MOVED})
+_COMPATIBLE = frozenset(change for change in Change if not change.breaks)
+
+RULES = {
+    "a qualifier only has to exist": Rule(Trait.QUALIFIER, _ANY - _GONE, PASS),
+    "an unnamed type may go": Rule(Trait.INDIRECT, _GONE, PASS),
+    "an unnamed type may grow": Rule(Trait.INDIRECT, {Change.EXTENDED}, ADVISE),
+    "a parameter may accept more": Rule(Trait.WIDENED, {Change.INTERFACE}, ADVISE),
+    "an addition leaves the rest": Rule(Trait.ADDED_BESIDE, {Change.EXTENDED}, ADVISE),
+    "a far part is another matter": Rule(Trait.FAR_APART, {Change.BODY}, ADVISE),
+    "nearby uses that fit need no mend": Rule(Trait.USES_FIT, _ANY, ADVISE),
+    "an override only has to fit": Rule(Trait.OVERRIDDEN, _COMPATIBLE, PASS),
+    "a respelled import is no change": Rule(Trait.RESPELLED, _ANY, PASS),
+    "a command fits its own changes": Rule(Trait.SAME_COMMAND, _ANY, PASS),
+}
+
+
+def judge(finding: Finding, occasion: Occasion) -> Verdict:
+    """Return the verdict on one finding, before settings and earlier notices are considered."""
+    verdict = min([_by_table(finding), *_by_rules(finding)])
+    if occasion is Occasion.BEFORE_CALL:
+        return verdict
+    if occasion is Occasion.AFTER_CALL and verdict is not HOLD:
+        return PASS
+    if occasion is Occasion.FINISH and not breaks(finding):
+        return PASS
+    return min(verdict, ADVISE)
+
+
+def breaks(finding: Finding) -> bool:
+    return isinstance(finding, CodeFinding) and finding.change.breaks
+
+
+def _by_table(finding: Finding) -> Verdict:
+    row = TABLE[finding.role]
+    if isinstance(row, Verdict):
+        return row
+    assert isinstance(finding, CodeFinding), "only code has a kind of change"
+    if finding.change.breaks:
+        return row.breaking
+    return row.seen if finding.extent is Extent.BODY else PASS
+
+
+def _by_rules(finding: Finding) -> Iterator[Verdict]:
+    if isinstance(finding, CodeFinding):
+        for rule in RULES.values():
+            if rule.trait in finding.traits and finding.change in rule.changes:
+                yield rule.at_most if finding.extent is Extent.BODY else PASS

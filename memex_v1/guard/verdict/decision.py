@@ -1,0 +1,120 @@
+"""The one function that turns findings, settings and what was told into a decision."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
+from typing import NamedTuple
+
+from memex_v1.code.changes import Change
+from memex_v1.guard.snapshot.snapshot import PendingRead
+from memex_v1.guard.verdict.finding import (
+    CodeFinding,
+    FactFinding,
+    FileFinding,
+    Finding,
+    Region,
+    Role,
+)
+from memex_v1.guard.verdict.policy import Occasion, Verdict, breaks, judge
+from memex_v1.repo.config import ProjectConfig
+
+
+class Told(NamedTuple):
+    """What earlier notices have told an agent, and its snapshot does not hold."""
+
+    named: Mapping[tuple[str, str], str] = {}  # findings not shown in full: (path, key) to digest
+    this_turn: Collection[tuple[str, str]] = ()  # those of them that the model has yet to read
+    pending: Sequence[PendingRead] = ()  # what was shown in full in this turn
+
+
+class Decision(NamedTuple):
+    verdict: Verdict
+    findings: list[Finding]  # to tell, most relevant first
+
+
+def decide(
+    findings: Iterable[Finding],
+    occasion: Occasion,
+    config: ProjectConfig,
+    told: Told,
+    written: Collection[str] = (),
+) -> Decision:
+    """Decide what to do about a call that writes the paths `written`, or about a pause."""
+    is_excluded, only_advises = config.exclude.match_file, config.advise.match_file
+    writes_are_advisory = bool(written) and all(map(only_advises, written))
+    due: list[tuple[Verdict, Finding]] = []
+    for finding in findings:
+        judged = verdict = judge(finding, occasion)
+        if verdict is Verdict.PASS:
+            continue
+        if verdict is Verdict.HOLD and (writes_are_advisory or only_advises(finding.path)):
+            verdict = Verdict.ADVISE
+        if not isinstance(finding, FactFinding):  # a fact that was given is not found again
+            if is_excluded(finding.path):
+                continue
+            if isinstance(finding, CodeFinding) and is_excluded(finding.new.path):
+                finding = _as_removal(finding)
+            if _was_told(finding, judged, verdict, told):
+                continue
+        due.append((verdict, finding))
+    return Decision(max((verdict for verdict, _ in due), default=Verdict.PASS), _in_order(due))
+
+
+def _as_removal(finding: CodeFinding) -> CodeFinding:
+    """Present a move to an excluded file, which may not be mentioned, as a removal."""
+    gone = Region(finding.path, finding.left_behind, 0)
+    return replace(finding, change=Change.REMOVED, old=finding.old.interface, new=gone)
+
+
+def _was_told(finding: FileFinding, judged: Verdict, verdict: Verdict, told: Told) -> bool:
+    """Whether an earlier notice has dealt with it. `judged` is its verdict without the settings.
+
+    Advice is given once. A hold is lifted only by what the model knew as it wrote the call, and
+    code that it has been shown by then is in the snapshot, so that no check finds it again.
+    """
+    key, new = (finding.path, finding.key), finding.new
+    was_named = key in told.named and told.named[key] == finding.digest
+    if not finding.updates_snapshot:
+        return was_named and not (verdict is Verdict.HOLD and key in told.this_turn)
+    if verdict is Verdict.HOLD:
+        return False
+    return (was_named and judged is Verdict.ADVISE) or any(
+        (shown.path, shown.version) == (new.path, new.source.version)
+        and not shown.is_read
+        and not new.rows & ~shown.rows
+        and (new.rows or finding.name in shown.gone or not finding.name)
+        for shown in told.pending
+    )
+
+
+def _in_order(due: Sequence[tuple[Verdict, Finding]]) -> list[Finding]:
+    """Sort by relevance, and drop each finding that a larger one in its file shows too."""
+    kept: dict[str, list[tuple[Verdict, Finding]]] = {}
+    for verdict, finding in sorted(due, key=lambda pair: (-pair[0], -_size(pair[1]), _rank(pair))):
+        in_file = kept.setdefault(finding.path, [])
+        if not any(_covers(other, finding) for _, other in in_file):
+            in_file.append((verdict, finding))
+    return [finding for _, finding in sorted(chain.from_iterable(kept.values()), key=_rank)]
+
+
+def _size(finding: Finding) -> int:
+    return finding.old.rows.bit_count() if isinstance(finding, FileFinding) else 0
+
+
+def _rank(pair: tuple[Verdict, Finding]) -> tuple[int, bool, Role, int, str, int]:
+    verdict, finding = pair
+    change = finding.change.value if isinstance(finding, CodeFinding) else 0
+    line = finding.old.first_line if isinstance(finding, FileFinding) else 0
+    return -verdict, not breaks(finding), finding.role, change, finding.path, line
+
+
+def _covers(outer: Finding, inner: Finding) -> bool:
+    if not (isinstance(outer, CodeFinding) and isinstance(inner, CodeFinding)):
+        return outer.key == inner.key
+    if not (outer.updates_snapshot and inner.updates_snapshot):
+        return outer.key == inner.key
+    if outer.name and outer.name == inner.name:
+        return not inner.new.rows & ~outer.new.rows
+    if inner.change in (Change.RENAMED, Change.MOVED) or not inner.new.rows:
+        return False  # it says something that the other's lines do not
+    return outer.new.path == inner.new.path and not inner.new.rows & ~outer.new.rows
