@@ -160,7 +160,7 @@ class TurnEnded:
     reached: Callable[[str], bool] | None = None
     pause: bool = False  # it is ending just now, so a reply still reaches the model before it acts
     heard: bool = True  # if not, a notice of this turn still waits for a hook that can carry it
-    mark: str = ""  # names this end of a turn, where a restarted daemon may report it again
+    mark: str = ""  # an id, so that an end which a restarted daemon reports again is ignored
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from memex_v1.guard.verdict.finding import FactFinding, Role
 from memex_v1.knowledge.answers import render
 from memex_v1.knowledge.model.fact import EndKind, Fact, FactKind
 from memex_v1.knowledge.model.rows import Place, enclosing
+from memex_v1.knowledge.query.relations import live_successor
 from memex_v1.knowledge.query.view import ProjectView, is_about
 from memex_v1.knowledge.storage.protocol import FactFilter
 
@@ -56,7 +57,7 @@ def facts_for_edit(
 
 def reversal(view: ProjectView, fact: Fact, path: str = "") -> FactFinding:
     """Make a finding of a reversed fact and of what holds in its place."""
-    facts = filter(None, [fact, view.in_place_of(fact)])
+    facts = filter(None, [fact, live_successor(view, fact)])
     return FactFinding(Role.REVERSED, path, tuple(render.of_fact(view, f, lines=2) for f in facts))
 
 

@@ -45,7 +45,7 @@ class Turn:
     holds: Counter[str] = field(default_factory=Counter)  # by a digest of the call
     named: set[tuple[str, str]] = field(default_factory=set)  # findings, by path and key
     running: dict[str, RunningCall] = field(default_factory=dict)  # by id; they may outlast a turn
-    last_mark: str = ""  # the host's name for the end of the turn before
+    last_mark: str = ""  # of the `TurnEnded` that began this turn
 
     def next(self) -> Turn:
         return Turn(running=self.running, last_mark=self.last_mark)
