@@ -70,6 +70,29 @@ def test_a_read_does_not_count_within_its_script(agent, shop):
     assert call_price(agent).verdict == "pass"
 
 
+@pytest.mark.parametrize("is_first_turn", [True, False])
+def test_a_restart_ends_no_turn(agent, shop, is_first_turn):
+    if not is_first_turn:
+        agent.read("app.py")
+    shop.put("lib.py", NEW_LIB)
+    with agent.script():
+        for _ in range(2):
+            restore = tool("Bash", command="git restore .")
+            assert agent.fire("PreToolUse", **restore).verdict == "hold"
+            shop.restart()
+    with agent.script():
+        assert agent.shell("git restore .").verdict == "pass"
+
+
+@pytest.mark.parametrize("prints", [True, False])
+def test_only_what_a_script_printed_is_seen_after_a_restart_too(agent, shop, prints):
+    with agent.script() as text:
+        output = agent.run("cat lib.py")
+        text(as_json(output if prints else ""))
+    shop.restart()
+    assert has_seen_price(agent) == prints
+
+
 def test_a_turn_lasts_until_its_last_parallel_call_ends(agent, shop):
     agent.read("lib.py")
     shop.put("lib.py", NEW_LIB)

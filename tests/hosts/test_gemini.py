@@ -109,6 +109,28 @@ def test_neither_a_read_nor_a_hold_counts_within_its_turn(agent, shop):
     assert call_price(agent).verdict == "pass"
 
 
+def test_a_restart_ends_no_turn(agent, shop):
+    agent.read("lib.py")
+    shop.put("lib.py", NEW_LIB)
+    edit = agent.edit_call("app.py", OLD_LINE, NEW_LINE)
+    agent.turn(edit, edit)
+    assert agent.fire("BeforeTool", **edit).verdict == "hold"
+    shop.restart()
+    assert agent.fire("BeforeTool", **edit).verdict == "hold"
+    shop.restart()
+    assert call_price(agent).verdict == "pass"
+
+
+def test_a_command_is_the_agents_own_although_the_daemon_restarts_as_it_runs(agent, shop):
+    command = "echo draft > new.txt; python3 -c 'pass'"
+    call = tool("run_shell_command", command=command)
+    agent.turn(call)
+    agent.fire("BeforeTool", **call)
+    shop.restart()
+    agent.end(call, printed(shop.run(command)))
+    assert agent.shell("git clean -f").verdict == "pass"
+
+
 def test_without_a_transcript_all_counts_at_once(agent):
     agent.record = lambda **_: None
     agent.read("lib.py")

@@ -19,7 +19,6 @@ class CodexThread:
 
     def __init__(self, transcript: Path) -> None:
         self.transcript = CodexTranscript(transcript)
-        self._is_new = True
         self._awaited: dict[str, Script] = {}  # commands whose output no hook has brought
         self._reported: dict[str, Script] = {}  # the others of this turn
 
@@ -32,19 +31,18 @@ class CodexThread:
             self._reported[call] = script
 
     def catch_up(self, at_pause: bool) -> Iterator[Event]:
-        outputs = self.transcript.catch_up(at_pause)
-        was_new, self._is_new = self._is_new, False
-        if was_new and not at_pause:
-            yield TurnEnded()  # a daemon that has restarted cannot tell which turn a read was of
-        elif outputs:
+        """Report the turns that have ended. By the mark, the guard ignores one that it knows."""
+        if outputs := self.transcript.catch_up(at_pause):
             yield from self._end_turn(TurnOutput(outputs))
+        elif self.transcript.turn:
+            yield TurnEnded(mark=self.transcript.turn)
 
     def _end_turn(self, output: TurnOutput) -> Iterator[Event]:
         if self._awaited:
             text = output.plain
             shown = [excerpt for script in self._awaited.values() for excerpt in script.shown(text)]
             yield CallEnded(Call(""), shown, in_batch=True)
-        yield TurnEnded(output.has)
+        yield TurnEnded(output.has, mark=self.transcript.turn)
         if output.has_running_script:
             self._awaited |= self._reported
         elif not output.has_running_command:

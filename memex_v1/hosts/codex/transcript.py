@@ -19,6 +19,7 @@ _FIRST_TAIL = 300_000
 @dataclass
 class CodexTranscript:
     path: Path
+    turn: str = ""  # the id of the open turn's first call
     _offset: int | None = None
     _open: set[str] = field(default_factory=set)  # the calls that have no output yet
     _outputs: list[str] = field(default_factory=list)  # of the open turn
@@ -41,6 +42,7 @@ class CodexTranscript:
                 if self._outputs:
                     ended += self._end_turn()
                 self._open.add(call)
+                self.turn = self.turn or call
             elif kind.endswith("_call_output"):
                 self._open.discard(call)
                 self._outputs.append(text_of(item.get("output")))
@@ -51,7 +53,7 @@ class CodexTranscript:
         return ended
 
     def _end_turn(self) -> list[str]:
-        outputs, self._outputs, self._open = self._outputs, [], set()
+        outputs, self._outputs, self._open, self.turn = self._outputs, [], set(), ""
         return outputs
 
     def _new_items(self) -> Iterator[Json]:

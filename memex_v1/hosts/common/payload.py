@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator
 
 from memex_v1.hosts.common.parsing import as_table, as_tables, as_text, text_in, text_of
-from memex_v1.util.json_types import Json as Json
+from memex_v1.util.json_types import Json
 
 Text = Annotated[str, BeforeValidator(as_text)]
 Table = Annotated[Json, BeforeValidator(as_table)]

@@ -102,9 +102,8 @@ def _compression(agent: GeminiAgent) -> Iterator[Event]:
 
 
 def _in_turn(payload: Payload, agent: GeminiAgent, cwd: Path) -> Iterator[Event]:
-    last, agent.turn = agent.turn, agent.turn_of(payload)
-    if not agent.turn or agent.turn != last:
-        yield events.TurnEnded(heard=not (agent.turn and agent.postponed))
+    turn = agent.turn_of(payload)  # by which the guard ignores all but a turn's first hook
+    yield events.TurnEnded(heard=not (turn and agent.postponed), mark=turn)
     yield from _compression(agent)
     if payload.tool_name in edits.TOOLS:
         yield _edit(payload, cwd)

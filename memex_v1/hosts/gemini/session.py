@@ -22,7 +22,6 @@ class GeminiAgent:
     transcript: GeminiTranscript | None = None
     has_started: bool = False  # as far as the guard has been told
     was_compressed: bool = False  # which the guard is yet to be told
-    turn: str = ""  # of its latest call
     claimed: Counter[str] = field(default_factory=Counter)  # the hooks of this turn
     scripts: dict[str, Script] = field(default_factory=dict)  # of the commands in flight
     postponed: list[str] = field(default_factory=list)  # notices that no hook could carry yet
