@@ -65,6 +65,13 @@ def test_each_command_exists_with_its_flags(page, flags):
     assert [line for line in lines if not is_accepted(line, flags)] == []
 
 
+@pytest.mark.parametrize("name", ["docs/v1/architecture.md", "CONTRIBUTING.md"])
+def test_each_source_file_that_is_named_exists(name):
+    paths = re.findall(r"`((?:[a-z_\d]+/)+(?:[a-z_\d]+\.py)?)`", prose(ROOT / name))
+    missing = [p for p in paths if not ((ROOT / p).exists() or (ROOT / "memex_v1" / p).exists())]
+    assert paths and missing == []
+
+
 def test_the_readme_leads_to_every_page():
     readme = prose(ROOT / "README.md")
     unlisted = [
