@@ -12,7 +12,8 @@ from pathlib import Path
 
 from bench.speed import seed_facts
 from bench.speed.figures import Figure, interleaved, p95, spread
-from bench.speed.sandbox import Session, scratch, warm_session
+from bench.speed.sandbox import scratch
+from bench.speed.session import Session, warm_session
 from bench.tools import BenchError
 
 _MEASURE = "A check inside the daemon, after 500 reads"

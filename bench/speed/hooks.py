@@ -8,7 +8,8 @@ from statistics import median
 from bench.agent import tool_call
 from bench.speed.figures import Figure, bare_start, in_bare_starts, interleaved, ms, spread, timed
 from bench.speed.project import Checks, body, generated, module, name
-from bench.speed.sandbox import MEMEX, Sandbox, Session, scratch, warm_session
+from bench.speed.sandbox import MEMEX, Sandbox, scratch
+from bench.speed.session import Session, warm_session
 from bench.tools import run
 from memex_v1.daemon import control
 

@@ -12,7 +12,8 @@ from itertools import count
 
 from bench.speed.figures import Figure, ms
 from bench.speed.project import body, generated, module, name
-from bench.speed.sandbox import Sandbox, Session, replace, warm_session
+from bench.speed.sandbox import Sandbox, replace
+from bench.speed.session import Session, warm_session
 from memex_v1.daemon import client, failures
 
 _AGENTS, _EVENTS, _FILES = 16, 10_000, 20_000

@@ -8,7 +8,8 @@ from contextlib import contextmanager
 from itertools import count
 
 from bench.speed import seed_facts
-from bench.speed.sandbox import Sandbox, Session, scratch
+from bench.speed.sandbox import Sandbox, scratch
+from bench.speed.session import Session
 from memex_v1.knowledge.model.rows import Place
 
 _FUNCTIONS = 12

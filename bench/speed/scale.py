@@ -7,7 +7,7 @@ from statistics import median
 
 from bench.speed.figures import Figure, interleaved, ms, spread
 from bench.speed.project import Checks, generated, module, name
-from bench.speed.sandbox import Session, warm_session
+from bench.speed.session import Session, warm_session
 
 _FILES, _READS, _CHANGED = 100_000, 5_000, 5_000
 _FIRST = 1_000  # above the modules that the checks use

@@ -98,8 +98,9 @@ def _rename(manager: ProjectManager, location: Location, id: str) -> None:
 
 def _summary(view: ProjectView) -> str:
     from memex_v1.knowledge.clusters.layout import layout_of
+    from memex_v1.knowledge.query.commit_log import latest_commits
 
-    counts = {"file": len(view.graph.modules), "commit": len(view.commits(limit=100_000))}
+    counts = {"file": len(view.graph.modules), "commit": len(latest_commits(view, limit=100_000))}
     counts |= fact_counts(view.store, view.project)
     counts["cluster"] = len(layout_of(view).root.parts)
     return ", ".join(counted(count, noun) for noun, count in counts.items())

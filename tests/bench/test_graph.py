@@ -10,6 +10,7 @@ from bench.languages import PYTHON
 from bench.tree import scratch_copy
 from memex_v1.knowledge.graph.reader import Graph
 from memex_v1.knowledge.model.rows import Edge, FileGraph
+from memex_v1.knowledge.query.commit_log import latest_commits
 
 FILES = {
     "tax.py": "def levy(amount):\n    return amount\n",
@@ -25,7 +26,7 @@ def test_nothing_later_is_visible(world):
     world.run("echo >> old.py && git add -A && git commit -qm 'Double the levy' && git tag later")
     with rewound("shop", world.repo, "HEAD") as past:
         assert past.tree.git("log", "--all", "--format=%s") == "start\n"
-        assert [commit.subject for commit in past.view.commits()] == ["start"]
+        assert [commit.subject for commit in latest_commits(past.view)] == ["start"]
         [impact], [search] = IMPACT.measure(past), SEARCH.measure(past)
     assert {impact.question.text, *impact.question.expected["files"]} == {"old.py", "tax.py"}
     assert search.question.expected["code"] == ["old.py", "tax.py"]

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from memex_v1.code.languages import _SUFFIXES
+from memex_v1.code.languages import LANGUAGES
 
 CHECKOUT = Path(__file__).parents[2]
 GIT_URL = f"git+{CHECKOUT.as_uri()}"
@@ -52,5 +52,5 @@ def test_pip_takes_a_wheel_with_every_language_in_it(run, tmp_path):
     run("bin/pip", "install", *tmp_path.glob("dist/*.whl"))
     assert "edit to app.py held" in run("bin/memex", "v1", "demo")
     parse = "import sys; from memex_v1.code.source import Source; Source(sys.argv[1], 'x').outline"
-    for language in _SUFFIXES:
+    for language in LANGUAGES:
         run("bin/python", "-c", parse, language)
