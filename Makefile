@@ -12,18 +12,28 @@ HERMES_VERSION := 0.19.0
 HERMES_ENV := .cache/hermes/installed-$(HERMES_VERSION)
 NEO4J_JARS := .cache/neo4j/.copied
 
+# Files whose tests call the code directly, with no daemon, server or command, and take seconds.
+FAST_TESTS := tests/code tests/repo tests/util \
+  tests/guard/test_policy.py tests/guard/test_snapshot.py \
+  tests/hosts/test_patch.py tests/hosts/test_shell_*.py \
+  tests/installer/test_comments.py tests/installer/test_entries.py tests/installer/test_settings.py \
+  tests/knowledge/test_confidence.py tests/knowledge/test_similarity.py tests/knowledge/test_terms.py
+
 # The tests start Python thousands of times, which is slow without cached bytecode.
 unexport PYTHONDONTWRITEBYTECODE
 # Scratch repositories and databases go to memory, where there is room and programs may run from it.
 IN_MEMORY = $(shell findmnt -bno AVAIL,OPTIONS /dev/shm 2>/dev/null | awk '$$1 > 2e9 && !/noexec/ { print "TMPDIR=/dev/shm"; exit }')
 
-.PHONY: demo test test-browser test-clients test-hermes test-install test-neo4j lint bench
+.PHONY: demo downloads test test-fast test-browser test-clients test-hermes test-install test-neo4j lint bench
 
 demo: $(USER_ENV)
 	@"$(BIN)/memex" v1 demo
 
 test: $(DEV_ENV)
 	$(IN_MEMORY) "$(BIN)/pytest" -q -n auto --dist worksteal $(ARGS)
+
+test-fast: $(DEV_ENV)
+	$(IN_MEMORY) "$(BIN)/pytest" -q -n auto --dist worksteal $(FAST_TESTS) $(ARGS)
 
 test-browser: $(DEV_ENV)
 	"$(BIN)/pytest" -q tests/browser $(ARGS)
@@ -48,6 +58,8 @@ lint: $(DEV_ENV)
 
 bench: $(DEV_ENV) $(NEO4J_JARS)
 	"$(BIN)/python" -m bench $(ARGS)
+
+downloads: $(CLIENTS) $(HERMES_ENV) $(NEO4J_JARS)
 
 .venv/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "memex needs Python 3.11 or newer. Name one: make PYTHON=python3.12")'

@@ -1,3 +1,4 @@
+import gc
 import os
 import tempfile
 from contextlib import closing
@@ -10,6 +11,14 @@ from memex_v1.knowledge.projects.manager import ProjectManager
 from tests.support.sessions import World
 
 _numbers = count(1)
+
+
+def pytest_configure():
+    gc.set_threshold(50_000)  # at the default, a third of collecting the tests is spent on garbage
+
+
+def pytest_collection_finish():
+    gc.freeze()  # the modules and tests live to the end, so no later collection need walk them
 
 
 @pytest.fixture(autouse=True)
