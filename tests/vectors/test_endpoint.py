@@ -28,6 +28,19 @@ def test_notes_are_found_through_a_server(samples, server):
     assert body["model"] == "mini" and sorted(body["input"]) == sorted(ids)
 
 
+def test_no_proxy_is_taken_from_the_environment(samples, server, monkeypatch):
+    monkeypatch.setenv("http_proxy", server.url.removesuffix("/v1"))
+    monkeypatch.setenv("no_proxy", "")
+    samples.add(MONEY)
+    assert [path for path, _, _ in server.requests] == ["/v1/embeddings"]  # a proxy gets the URL
+
+
+def test_an_answer_is_read_only_up_to_a_limit(samples, monkeypatch):
+    monkeypatch.setattr("memex_v1.knowledge.vectors.endpoint._ANSWER_BYTES", 100)
+    samples.add(MONEY)
+    assert "gave no embeddings" in samples.semantic.trouble
+
+
 def test_a_write_embeds_once(samples, server):
     samples.near(f"{MONEY} \n")
     samples.add(MONEY)
