@@ -105,9 +105,9 @@ def test_a_round_is_due_after_a_pause_or_a_write_and_not_soon_after_a_failure(pr
         assert len(proxy.requests) == asked + 1
         manager.local.append(PROJECT, [stated()])
         assert team.is_due(3_600)
-        team.note(tried=time.time(), failures=9, trouble="It is down.")
+        team.record(tried=time.time(), failures=9, trouble="It is down.")
         assert not team.is_due(0)
-        team.note(tried=time.time() - 20)
+        team.record(tried=time.time() - 20)
         assert team.is_due(0)
 
 
@@ -209,12 +209,12 @@ def test_a_server_that_is_down_is_worth_a_warning_after_an_hour_if_writes_wait(p
         proxy.answer = 503, {}, b""
         ana.sync(code=1)
         since = team.status.failing_since
-        team.note(failing_since=since - 3_601)
+        team.record(failing_since=since - 3_601)
         assert not warning()
-        team.note(failing_since=since)
+        team.record(failing_since=since)
         assert "not yet sent to the team: the sync failed" in ana.tools.record_decision(text=OLD)
         assert not warning()
-        team.note(failing_since=since - 3_601)
+        team.record(failing_since=since - 3_601)
         ana.sync(code=1)
         assert "writes are waiting" in warning()
         proxy.answer = None
