@@ -49,12 +49,12 @@ def test_the_contract_holds_with_an_index(store, monkeypatch, test):
 
 
 def test_each_model_keeps_its_own_place_in_the_facts(neo4j, tmp_path):
-    models = [SimpleNamespace(choice=VectorConfig(name, fingerprint=name)) for name in "ab"]
+    models = [SimpleNamespace(config=VectorConfig(name, fingerprint=name)) for name in "ab"]
     with closing(ProjectManager(tmp_path, login=neo4j.login)) as manager:
         semantic = manager.semantic
-        semantic._is_chosen, semantic._learn = lambda _: True, lambda *_: 0
+        semantic._is_still_configured, semantic._embed = lambda _: True, lambda *_: 0
         embed(manager.store_of("p"), "p", [10, 20])
         for model in models:
             semantic._advance(model, "p", 9)
-        ours, theirs = (semantic._cursor("p", model.choice) for model in models)
+        ours, theirs = (semantic._cursor("p", model.config) for model in models)
     assert ours == theirs > 0
