@@ -10,7 +10,7 @@ from memex_v1.knowledge.graph.reader import Graph
 from memex_v1.knowledge.model import confidence
 from memex_v1.knowledge.model.fact import MEMEX, PRESENT, Fact, FactKind, FactOrigin, Moment
 from memex_v1.knowledge.model.fact_events import EventType, new_event
-from memex_v1.knowledge.model.rows import CommitRow, Place, enclosing
+from memex_v1.knowledge.model.rows import Place, enclosing
 from memex_v1.knowledge.query import anchoring
 from memex_v1.knowledge.query.anchoring import AnchorStatus, ProjectCode
 from memex_v1.knowledge.storage.protocol import FactFilter, Store
@@ -89,27 +89,6 @@ class ProjectView:
 
     def fact(self, id: str) -> Fact | None:
         return next(iter(self.facts_by_id([id], ended=True)), None)
-
-    # These four stay only until their callers use `relations` and `commit_log`.
-    def rivals(self, fact: Fact) -> list[Fact]:
-        from memex_v1.knowledge.query.relations import conflicts_of
-
-        return conflicts_of(self, fact)
-
-    def forks(self, fact: Fact) -> list[tuple[Fact, Fact]]:
-        from memex_v1.knowledge.query.relations import forks_of
-
-        return forks_of(self, fact)
-
-    def in_place_of(self, fact: Fact) -> Fact | None:
-        from memex_v1.knowledge.query.relations import live_successor
-
-        return live_successor(self, fact)
-
-    def commits(self, path: str | None = None, limit: int = 10) -> list[CommitRow]:
-        from memex_v1.knowledge.query.commit_log import latest_commits
-
-        return latest_commits(self, path, limit)
 
     def record_access(self, ids: Collection[str]) -> None:
         if ids and self.moment.is_present:
