@@ -1,5 +1,6 @@
 import gc
 import os
+import signal
 import tempfile
 from contextlib import closing
 from itertools import count
@@ -15,6 +16,8 @@ _numbers = count(1)
 
 def pytest_configure():
     gc.set_threshold(50_000)  # at the default, a third of collecting the tests is spent on garbage
+    # A shell's background job ignores SIGINT, and so would the commands that tests interrupt.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_finish():

@@ -15,7 +15,7 @@ from memex_v1.knowledge.projects.manager import ProjectManager
 from memex_v1.knowledge.storage.api_keys import KeyRole
 from memex_v1.knowledge.storage.config import StoreConfig
 from memex_v1.knowledge.team.key_admin import issue_key
-from tests.support.command import MEMEX, MemexProcess, run_memex  # noqa: F401
+from tests.support.command import MemexProcess, run_memex
 from tests.support.mcp_client import Tools
 
 
