@@ -5,7 +5,6 @@ agent is told of those unasked. So the order is that of the harm if a decision i
 """
 
 import sys
-from collections.abc import Iterable
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -52,7 +51,7 @@ def survey(view: ProjectView) -> list[ReviewEntry]:
         for rival in conflicts_of(view, decision):
             rivals.setdefault(decision.id, {})[rival.id] = rival
             rivals.setdefault(rival.id, {})[decision.id] = decision
-    return [_entry(view, fact, rivals.get(fact.id, {}).values()) for fact in decisions]
+    return [_entry(view, fact, [*rivals.get(fact.id, {}).values()]) for fact in decisions]
 
 
 def entry(view: ProjectView, id: str) -> ReviewEntry | None:
@@ -62,10 +61,10 @@ def entry(view: ProjectView, id: str) -> ReviewEntry | None:
     return _entry(view, decision, conflicts_of(view, decision))
 
 
-def _entry(view: ProjectView, decision: Fact, rivals: Iterable[Fact]) -> ReviewEntry:
+def _entry(view: ProjectView, decision: Fact, rivals: list[Fact]) -> ReviewEntry:
     validated = decision.validated
-    # To validate a decision settles the conflicts that it had then.
-    rivals = [r for r in rivals if not validated or max(r.recorded, r.since.time) > validated.time]
+    if validated:  # which settled the conflicts that it had then
+        rivals = [f for f in rivals if max(f.recorded, f.since.time) > validated.time]
     # A mined one tells of a past commit, so its code changes as a matter of course.
     states = _states(view, decision) if decision.is_trusted else set()
     applies = {
