@@ -66,7 +66,9 @@ def team_server_beside(sandbox: Sandbox) -> Iterator[TeamServer]:
             said = [neo4j.stdout.readline().strip() for _ in range(3) if neo4j.stdout]
             if not all(said):
                 raise BenchError("Neo4j did not start. `make test-neo4j` sets it up.")
-            login = dict(line.split("=", 1) for line in said)
-            yield TeamServer(folder, sandbox.env | login | {"MEMEX_HOME": str(folder / "state")})
+            store_config = dict(line.split("=", 1) for line in said)
+            yield TeamServer(
+                folder, sandbox.env | store_config | {"MEMEX_HOME": str(folder / "state")}
+            )
         finally:
             neo4j.terminate()

@@ -67,7 +67,7 @@ def serve(
         raise typer.BadParameter(f"{tools!a} is no set of tools. Give graph, memory or both.")
     home, config = make_private(state_folder()), config_from_flags(neo4j_uri, env_file)
     root = locate_repo(repo).root if repo else Path.cwd()
-    service = QueryService(home, root, login=config, write_log=complain)
+    service = QueryService(home, root, store_config=config, write_log=complain)
     server, app = build_server(service, toolsets), None
     if transport is not McpTransport.STDIO:
         from memex_v1.serve.http import listening

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from memex_v1.cli._support.options import HERE, AsJson, Repo, key_from_environment, locate_repo
-from memex_v1.cli._support.projects import complain_if_slow, open_project, open_projects
-from memex_v1.cli._support.terminal import progress_bar, say, say_json
+from memex_v1.cli._support.projects import open_project, open_projects
+from memex_v1.cli._support.terminal import complain_if_slow, progress_bar, say, say_json
 from memex_v1.code.quoting import counted
 from memex_v1.util.errors import MemexError
 from memex_v1.util.json_types import Json

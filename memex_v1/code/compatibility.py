@@ -19,13 +19,13 @@ _KEYWORD = re.compile(r"(\w+)\s*[=:](?![=>:])")
 _SPREAD = re.compile(r"^(\*|\.\.\.)|\.\.\.$")
 
 
-class SymbolVersion(NamedTuple):
+class SymbolInSource(NamedTuple):
     source: Source
     symbol: Symbol
 
 
 def still_fits(
-    source: Source, use: Reference, around: Rows, before: SymbolVersion, after: SymbolVersion
+    source: Source, use: Reference, around: Rows, before: SymbolInSource, after: SymbolInSource
 ) -> bool:
     """Whether `use` surely fits `after`. `around` is the code that may touch its result."""
     was, now = before.symbol, after.symbol

@@ -51,7 +51,7 @@ class Worker:
         self._due: dict[Path, float] = {}
         self._reported: set[str] = set()
         self._tracer = SessionTracer(home)
-        self._steward = BackgroundDistiller(
+        self._distiller = BackgroundDistiller(
             denied_in, partial(self._report, "Commits of {} were not distilled")
         )
 
@@ -63,7 +63,7 @@ class Worker:
     def refresh_due(self) -> None:
         for root, _ in self._recent()[:_MAX_WORKTREES]:
             if self._due.get(root, 0) <= time.monotonic():
-                self._due[root] = self._tend(root) + time.monotonic()
+                self._due[root] = self._refresh(root) + time.monotonic()
 
     def sync(self) -> None:
         """Sync with the team, in a thread of its own so that it never waits for an index."""
@@ -91,14 +91,14 @@ class Worker:
         known = location and self._open().registry.find(location.main.root)
         return known.project if known and known.followed else ""
 
-    def _tend(self, root: Path) -> float:
+    def _refresh(self, root: Path) -> float:
         """Update a worktree's graph and memory, and return the seconds until the next time."""
         try:
             with friendly_errors(self._home):
                 manager, location = self._open(), locate(root)
                 if location and self._followed_project(location):
                     view = refresh(manager, location)
-                    self._steward.start_if_due(manager, view.project, location)
+                    self._distiller.start_if_due(manager, view.project, location)
                     self._tracer.trace(manager, project := manager.project(location))
                     maintain(project, view)
                     return poll_interval(view.code.worktree)

@@ -88,11 +88,11 @@ class QueryService:
         home: Path,
         folder: Path,
         index_timeout: float = _INDEX_TIMEOUT,
-        login: StoreConfig | None = None,
+        store_config: StoreConfig | None = None,
         write_log: LogWriter = lambda _: None,
     ) -> None:
         self.home, self._folder, self._index_timeout = home, folder, index_timeout
-        self._open_manager = partial(ProjectManager, home, True, login, write_log)
+        self._open_manager = partial(ProjectManager, home, True, store_config, write_log)
         self.log, self._opening = OperatorLog(write_log), threading.Lock()
         self._manager: ProjectManager | None = None
         self._sessions = SessionReader(home)

@@ -41,7 +41,7 @@ def visit(browser, tmp_path):
 
 
 @pytest.fixture
-def office(world, tmp_path, request):
+def site(world, tmp_path, request):
     """A team server with a published project. An indirect parameter gives the server's flags."""
     world.start(SHOP)
     world.run("git remote add origin https://github.com/acme/shop.git")
@@ -51,14 +51,14 @@ def office(world, tmp_path, request):
 
 
 @pytest.fixture
-def tab(browser, office):
+def tab(browser, site):
     """A browser tab that must stay on the server's origin, put no key in a URL, and log no error.
 
     The browser itself logs each refusal, so a test that provokes some lists them in `refusals`.
     """
     context = browser.new_context(viewport={"width": 1280, "height": 860})
     page, logged, urls = context.new_page(), [], []
-    page.refusals, page.origin = (), office.server.url
+    page.refusals, page.origin = (), site.server.url
     page.on("pageerror", lambda error: logged.append(str(error)))
     page.on("console", lambda message: logged.append(message.text))
     page.on("dialog", lambda dialog: logged.append(dialog.message))
@@ -73,12 +73,12 @@ def tab(browser, office):
 
 
 @pytest.fixture
-def open_signed_in(tab, office):
+def open_signed_in(tab, site):
     """Opens a view of the published project, and signs in with a new key."""
 
     def open_signed_in(view, role="contributor", name="dana"):
-        tab.goto(f"{tab.origin}/{office.address(view)}")
-        office.sign_in(tab, office.server.key(name, role))
+        tab.goto(f"{tab.origin}/{site.address(view)}")
+        site.sign_in(tab, site.server.key(name, role))
         tab.get_by_role("button", name="Sign out").wait_for()
         return tab
 

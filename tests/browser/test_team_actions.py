@@ -7,9 +7,9 @@ from memex_v1.knowledge.model.fact import EndKind, FactOrigin
 from tests.browser.team_site import card, press
 
 
-def test_the_queue_is_worked_through_by_keyboard(office, open_signed_in):
+def test_the_queue_is_worked_through_by_keyboard(site, open_signed_in):
     texts = "Round tax per line.", "Couriers are paid weekly.", "Labels are printed late."
-    kept, edited, retired = (office.decide("ana", t, days_ago=9 - n) for n, t in enumerate(texts))
+    kept, edited, retired = (site.decide("ana", t, days_ago=9 - n) for n, t in enumerate(texts))
     page = open_signed_in("review")
     expect(page.locator(".claim")).to_have_text(texts)
 
@@ -30,16 +30,16 @@ def test_the_queue_is_worked_through_by_keyboard(office, open_signed_in):
     expect(page.locator(".empty")).to_contain_text("No decision needs a review.")
     expect(page.locator("#notice")).to_contain_text(f"Retired {retired}.")
 
-    assert office.fact(kept).validated.author == "dana"
-    new = office.fact(office.fact(edited).ending.successor)
+    assert site.fact(kept).validated.author == "dana"
+    new = site.fact(site.fact(edited).ending.successor)
     assert (new.text, new.rationale) == ("Couriers are paid daily.", "They asked for it.")
     assert (new.author, new.origin, new.validated.author) == ("dana", FactOrigin.PERSON, "dana")
-    end = office.fact(retired).ending
+    end = site.fact(retired).ending
     assert (end.how, end.author, end.reason) == (EndKind.INVALIDATED, "dana", "No labels now.")
 
 
-def test_a_refused_edit_keeps_its_form(office, open_signed_in):
-    id = office.decide("ana", "Round tax per line.")
+def test_a_refused_edit_keeps_its_form(site, open_signed_in):
+    id = site.decide("ana", "Round tax per line.")
     page = open_signed_in("review")
     page.refusals = [400]
     press(page, "Edit")
@@ -47,11 +47,11 @@ def test_a_refused_edit_keeps_its_form(office, open_signed_in):
     press(page, "Save and validate")
     expect(page.get_by_role("alert")).to_contain_text("at least 10 characters")
     expect(page.get_by_label("Decision", exact=True)).to_have_value("Too short")
-    assert not office.fact(id).ending
+    assert not site.fact(id).ending
 
 
-def test_a_double_click_validates_one_and_spares_an_edit_under_way(office, open_signed_in):
-    ids = [office.decide("ana", f"Decision number {n}.", days_ago=9 - n) for n in range(3)]
+def test_a_double_click_validates_one_and_spares_an_edit_under_way(site, open_signed_in):
+    ids = [site.decide("ana", f"Decision number {n}.", days_ago=9 - n) for n in range(3)]
     page = open_signed_in("review")
     press(card(page, ids[2]), "Edit")
     page.get_by_label("Why", exact=True).fill("Half a thought")
@@ -62,73 +62,73 @@ def test_a_double_click_validates_one_and_spares_an_edit_under_way(office, open_
     expect(page.get_by_label("Why", exact=True)).to_have_value("Half a thought")
     press(page, "Save and validate")
     expect(page.locator("#notice")).to_contain_text(f"Replaced {ids[2]}")
-    assert not office.fact(ids[1]).validated
+    assert not site.fact(ids[1]).validated
 
 
-def test_to_keep_one_side_ends_the_other(office, open_signed_in):
-    _, first, second = office.fork()
+def test_to_keep_one_side_ends_the_other(site, open_signed_in):
+    _, first, second = site.fork()
     page = open_signed_in("conflicts")
     press(card(page, second), "Keep this one")
     expect(card(page, second)).to_contain_text(f"This ends {first} by ben")
     press(page, "Keep it")
     expect(page.locator(".empty")).to_contain_text("There are no conflicts.")
-    end = office.fact(first).ending
+    end = site.fact(first).ending
     assert (end.how, end.author, end.successor) == (EndKind.SUPERSEDED, "dana", second)
-    assert office.fact(second).validated.author == "dana"
+    assert site.fact(second).validated.author == "dana"
 
 
-def test_both_sides_may_stand(office, open_signed_in):
-    _, *sides = office.fork()
+def test_both_sides_may_stand(site, open_signed_in):
+    _, *sides = site.fork()
     page = open_signed_in("conflicts")
     press(page, "Both stand")
     expect(page.locator(".empty")).to_contain_text("There are no conflicts.")
-    assert all(office.fact(id).validated and not office.fact(id).ending for id in sides)
+    assert all(site.fact(id).validated and not site.fact(id).ending for id in sides)
 
 
-def test_two_people_who_keep_opposite_sides_do_not_end_both(office, open_signed_in):
-    _, first, second = office.fork()
+def test_two_people_who_keep_opposite_sides_do_not_end_both(site, open_signed_in):
+    _, first, second = site.fork()
     page = open_signed_in("conflicts")
     page.refusals = [409]
     press(card(page, second), "Keep this one")
-    eve, project = office.server.key("eve"), office.project
-    [group] = office.server.get("/page/conflicts", eve, project=project).json()["shown"]
+    eve, project = site.server.key("eve"), site.project
+    [group] = site.server.get("/page/conflicts", eve, project=project).json()["shown"]
     stamps = {side["id"]: side["stamp"] for side in group["shown"]}
-    office.server.post("/page/keep", eve, {"stamps": stamps}, project=project).raise_for_status()
+    site.server.post("/page/keep", eve, {"stamps": stamps}, project=project).raise_for_status()
     press(page, "Keep it")
     expect(page.locator("#notice")).to_contain_text(f"{second} was superseded by eve just now")
     expect(page.locator(".empty")).to_be_visible()
-    assert not office.fact(first).ending
+    assert not site.fact(first).ending
 
 
-def test_an_overtaken_edit_gives_back_what_was_typed(office, open_signed_in):
-    id = office.decide("ana", "Round tax per line.")
+def test_an_overtaken_edit_gives_back_what_was_typed(site, open_signed_in):
+    id = site.decide("ana", "Round tax per line.")
     page = open_signed_in("review")
     page.refusals = [409]
     press(page, "Edit")
     page.get_by_label("Decision", exact=True).fill("Round tax per invoice.")
-    Reviewer(office.view(), "eve").retire(id, "No tax now.")
+    Reviewer(site.view(), "eve").retire(id, "No tax now.")
     press(page, "Save and validate")
     expect(page.locator("#notice")).to_contain_text("Nothing was changed")
     expect(page.locator("#notice pre")).to_have_text("Round tax per invoice.")
     expect(page.locator(".card")).to_have_count(0)
 
 
-def test_nobody_vouches_for_code_that_came_after_they_looked(office, world, open_signed_in):
-    id = office.decide("ana", "Round tax per line.", "shop/tax.py")
+def test_nobody_vouches_for_code_that_came_after_they_looked(site, world, open_signed_in):
+    id = site.decide("ana", "Round tax per line.", "shop/tax.py")
     page = open_signed_in("review")
     page.refusals = [409]
     expect(card(page, id)).to_be_visible()
     world.run("echo 'RATE = 2' >> shop/tax.py && git commit -qam rate")
-    office.publish()
+    site.publish()
     press(page, "Validate")
     expect(card(page, id)).to_contain_text("code changed")
-    assert not office.fact(id).validated
+    assert not site.fact(id).validated
     press(page, "Validate")
     expect(page.locator(".empty")).to_be_visible()
 
 
-def test_a_viewer_has_no_buttons_and_the_routes_refuse_one(office, open_signed_in):
-    _, first, _ = office.fork()
+def test_a_viewer_has_no_buttons_and_the_routes_refuse_one(site, open_signed_in):
+    _, first, _ = site.fork()
     page = open_signed_in("review", "viewer")
     for view in ("Review queue", "Conflicts"):
         page.get_by_role("link", name=view).click()
@@ -136,19 +136,19 @@ def test_a_viewer_has_no_buttons_and_the_routes_refuse_one(office, open_signed_i
         expect(page.locator(".card")).to_have_count(2)
         expect(page.locator("#view button")).to_have_text(["Refresh"])
     expect(page.get_by_role("link", name="Keys")).to_have_count(0)
-    key, project = office.server.key("eve", "viewer"), office.project
-    shown = office.server.get("/page/review", key, project=project).json()["shown"]
+    key, project = site.server.key("eve", "viewer"), site.project
+    shown = site.server.get("/page/review", key, project=project).json()["shown"]
     body = {"stamps": {each["id"]: each["stamp"] for each in shown}, "reason": "Because."}
     for action in ("validate", "edit", "retire", "keep"):
-        assert office.server.post(f"/page/{action}", key, body, project=project).status_code == 403
-    assert not office.fact(first).validated and not office.fact(first).ending
+        assert site.server.post(f"/page/{action}", key, body, project=project).status_code == 403
+    assert not site.fact(first).validated and not site.fact(first).ending
 
 
-def test_a_request_that_the_page_would_not_send_changes_nothing(office):
-    id = office.decide("ana", "Round tax per line.")
-    key, project = office.server.key("eve"), office.project
-    other = office.decide("ben", "Ship on Tuesdays only.")
-    cards = office.server.get("/page/review", key, project=project).json()["shown"]
+def test_a_request_that_the_page_would_not_send_changes_nothing(site):
+    id = site.decide("ana", "Round tax per line.")
+    key, project = site.server.key("eve"), site.project
+    other = site.decide("ben", "Ship on Tuesdays only.")
+    cards = site.server.get("/page/review", key, project=project).json()["shown"]
     both = {each["id"]: each["stamp"] for each in cards}
     stamps = {id: both[id]}
     for action, body in [
@@ -160,12 +160,12 @@ def test_a_request_that_the_page_would_not_send_changes_nothing(office):
         ("keep", {"stamps": stamps}),
         ("keep", {"stamps": stamps | {other: both[other], id.upper(): both[id]}}),
     ]:
-        response = office.server.post(f"/page/{action}", key, body, project=project)
+        response = site.server.post(f"/page/{action}", key, body, project=project)
         assert response.status_code == 400 and response.json()["error"]
-    assert len(office.manager.shared.activity(project, 10)) == 2
+    assert len(site.manager.shared.activity(project, 10)) == 2
 
 
-def test_an_admin_makes_a_key_sees_it_once_and_revokes_it(office, open_signed_in):
+def test_an_admin_makes_a_key_sees_it_once_and_revokes_it(site, open_signed_in):
     page = open_signed_in("keys", "admin")
     page.refusals = [400]
     page.get_by_label("Name").fill("eve")
@@ -173,7 +173,7 @@ def test_an_admin_makes_a_key_sees_it_once_and_revokes_it(office, open_signed_in
     page.get_by_label("Projects").fill("github.com/acme/*, other")
     press(page, "Add key")
     key = page.locator(".secret").inner_text()
-    me = office.server.get("/team/v1/me", key).json()
+    me = site.server.get("/team/v1/me", key).json()
     assert (me["role"], set(me["projects"])) == ("contributor", {"github.com/acme/*", "other"})
     expect(card(page, "key eve")).to_contain_text("contributor")
     press(page, "Dismiss")
@@ -184,4 +184,4 @@ def test_an_admin_makes_a_key_sees_it_once_and_revokes_it(office, open_signed_in
     press(card(page, "key eve"), "Revoke")
     press(page, "Revoke it")
     expect(card(page, "key eve")).to_contain_text("revoked")
-    assert office.server.get("/team/v1/me", key).status_code == 401
+    assert site.server.get("/team/v1/me", key).status_code == 401

@@ -17,12 +17,12 @@ def go(page, name):
     page.locator("#tabs").get_by_role("link", name=name).click()
 
 
-def test_a_project_is_found_among_hundreds_and_kept_in_the_address(office, tab):
+def test_a_project_is_found_among_hundreds_and_kept_in_the_address(site, tab):
     for number in range(300):
-        office.decide("ana", "Keep it small.", project=f"github.com/acme/service-{number}")
-    office.decide("ana", "Tell nobody of this.", project="github.com/other/vault")
+        site.decide("ana", "Keep it small.", project=f"github.com/acme/service-{number}")
+    site.decide("ana", "Tell nobody of this.", project="github.com/other/vault")
     tab.goto(tab.origin)
-    office.sign_in(tab, office.server.key("dana", "viewer", "github.com/acme/*"))
+    site.sign_in(tab, site.server.key("dana", "viewer", "github.com/acme/*"))
     expect(tab.locator(".lead")).to_have_text("This key sees 301 projects.")
     expect(tab.get_by_role("button", name="Show more (271 left)")).to_be_visible()
     tab.keyboard.type("vault")
@@ -38,13 +38,13 @@ def test_a_project_is_found_among_hundreds_and_kept_in_the_address(office, tab):
     expect(tab.locator("h1")).to_have_text("Confidence")
 
 
-def test_activity_tells_who_did_what(office, open_signed_in):
-    old = office.decide("ana", "Round tax per order.", "shop/tax.py", days_ago=3)
-    new = office.decide("ben as codex", "Round tax per line.", supersedes=old, days_ago=2)
-    problem = office.recorder("cho", 1).state(Claim(FactKind.PROBLEM, "Refunds lose a cent.")).id
-    office.recorder("cho").relate(problem, LinkType.CAUSED_BY, new)
-    office.recorder("ana").end(problem, EndKind.RESOLVED, "It rounds half up now.")
-    Reviewer(office.view(), "eve").validate(new)
+def test_activity_tells_who_did_what(site, open_signed_in):
+    old = site.decide("ana", "Round tax per order.", "shop/tax.py", days_ago=3)
+    new = site.decide("ben as codex", "Round tax per line.", supersedes=old, days_ago=2)
+    problem = site.recorder("cho", 1).state(Claim(FactKind.PROBLEM, "Refunds lose a cent.")).id
+    site.recorder("cho").relate(problem, LinkType.CAUSED_BY, new)
+    site.recorder("ana").end(problem, EndKind.RESOLVED, "It rounds half up now.")
+    Reviewer(site.view(), "eve").validate(new)
     page = open_signed_in("activity", "viewer")
     expect(page.locator(".deeds .head span")).to_have_text(
         [
@@ -65,12 +65,12 @@ def test_activity_tells_who_did_what(office, open_signed_in):
         expect(page.locator("#view")).to_contain_text(text)
 
 
-def test_confidence_has_the_weakest_first_and_why(office, world, open_signed_in):
-    office.decide("ana", "Couriers are paid weekly.", "shop/courier.py", days_ago=1)
-    weak = office.decide("ben", "Round tax per line.", "shop/tax.py", days_ago=60)
-    office.decide("cho", "Labels are printed late.", origin=FactOrigin.COMMIT, days_ago=400)
+def test_confidence_has_the_weakest_first_and_why(site, world, open_signed_in):
+    site.decide("ana", "Couriers are paid weekly.", "shop/courier.py", days_ago=1)
+    weak = site.decide("ben", "Round tax per line.", "shop/tax.py", days_ago=60)
+    site.decide("cho", "Labels are printed late.", origin=FactOrigin.COMMIT, days_ago=400)
     world.run("echo 'RATE = 2' >> shop/tax.py && git commit -qam rate")
-    office.publish()
+    site.publish()
     page = open_signed_in("confidence", "viewer")
     expect(page.locator(".head b")).to_have_text(["ben", "ana", "cho"])
     expect(card(page, weak).locator(".tag")).to_have_text(["code changed", "not validated"])
@@ -78,11 +78,11 @@ def test_confidence_has_the_weakest_first_and_why(office, world, open_signed_in)
     expect(page.locator(".figures b")).to_have_text(["3", "0", "2", "1", "0", "1"])
 
 
-def test_each_conflict_is_shown_once_and_a_fork_first(office, open_signed_in):
-    old, *_ = office.fork()
-    office.decide_offline("dev", "Tax is worked out at checkout.", old)
-    office.decide("eve", "Use floats for parcel weights.", "shop/parcel.py")
-    office.decide("fay", "Never use floats for parcel weights.", "shop/parcel.py")
+def test_each_conflict_is_shown_once_and_a_fork_first(site, open_signed_in):
+    old, *_ = site.fork()
+    site.decide_offline("dev", "Tax is worked out at checkout.", old)
+    site.decide("eve", "Use floats for parcel weights.", "shop/parcel.py")
+    site.decide("fay", "Never use floats for parcel weights.", "shop/parcel.py")
     page = open_signed_in("conflicts", "viewer")
     fork, pair = page.locator(".conflict").first, page.locator(".conflict").last
     expect(page.locator(".conflict")).to_have_count(2)
@@ -93,9 +93,9 @@ def test_each_conflict_is_shown_once_and_a_fork_first(office, open_signed_in):
     assert left["y"] == right["y"] and left["x"] + left["width"] < right["x"]
 
 
-def test_the_graph_needs_no_checkout(office, world, open_signed_in):
-    id = office.decide("ana", "Round tax per line.", "shop/tax.py")
-    office.decide("ana", "Keep it small.", project="github.com/acme/bare")
+def test_the_graph_needs_no_checkout(site, world, open_signed_in):
+    id = site.decide("ana", "Round tax per line.", "shop/tax.py")
+    site.decide("ana", "Keep it small.", project="github.com/acme/bare")
     world.run("mv .git ../gone && rm -r shop")
     page = open_signed_in("review")
     card(page, id).get_by_role("link", name="shop/tax.py").click()
@@ -111,13 +111,13 @@ def test_the_graph_needs_no_checkout(office, world, open_signed_in):
     go(page, "Graph")
     expect(page.locator("#panel h1")).to_have_text("shop")
     expect(page.locator(".node")).to_have_count(2)
-    page.goto(f"{page.origin}/{office.address('graph', 'github.com/acme/bare')}")
+    page.goto(f"{page.origin}/{site.address('graph', 'github.com/acme/bare')}")
     expect(page.locator(".empty")).to_contain_text(f"memex team join {page.origin}")
     page.keyboard.press("Escape")  # the map's keys are the map's alone
     assert page.url.endswith("bare/graph")
 
 
-def test_an_empty_view_says_what_fills_it(office, open_signed_in):
+def test_an_empty_view_says_what_fills_it(site, open_signed_in):
     page = open_signed_in("activity")
     for view, text in {
         "Activity": "memex team join",
@@ -130,13 +130,13 @@ def test_an_empty_view_says_what_fills_it(office, open_signed_in):
     press(page, "Sign out")
     page.goto(f"{page.origin}/#not/%there")
     page.evaluate("location.hash = '#%'")
-    office.sign_in(page, office.server.key("eve", "viewer", "github.com/other/*"))
+    site.sign_in(page, site.server.key("eve", "viewer", "github.com/other/*"))
     expect(page.locator(".empty")).to_contain_text("This key sees no project yet.")
 
 
-def test_a_long_list_says_that_it_is_cut(office, open_signed_in):
+def test_a_long_list_says_that_it_is_cut(site, open_signed_in):
     for number in range(MAX_EVENTS + 1):
-        office.decide("ana", f"Decision number {number}.")
+        site.decide("ana", f"Decision number {number}.")
     page = open_signed_in("activity")
     expect(page.locator(".deeds li")).to_have_count(MAX_EVENTS)
     expect(page.locator(".cut")).to_contain_text("Older activity is not shown.")
@@ -150,12 +150,12 @@ def test_a_long_list_says_that_it_is_cut(office, open_signed_in):
 
 
 @pytest.mark.parametrize("width", [1280, 360])
-def test_teammates_text_stays_text_and_within_the_screen(office, open_signed_in, width):
+def test_teammates_text_stays_text_and_within_the_screen(site, open_signed_in, width):
     project, text = f"acme/{MARKUP} 100%#?+{'x' * 80}", f"{MARKUP} {'y' * 300} \u202eend"
-    office.project = project
-    old = office.decide(MARKUP, "Round tax per order.", MARKUP)
-    office.decide(MARKUP, text, why=MARKUP, supersedes=old)
-    office.decide_offline(MARKUP, text, old)
+    site.project = project
+    old = site.decide(MARKUP, "Round tax per order.", MARKUP)
+    site.decide(MARKUP, text, why=MARKUP, supersedes=old)
+    site.decide_offline(MARKUP, text, old)
     page = open_signed_in("activity", "admin")
     page.set_viewport_size({"width": width, "height": 700})
     for view in ("Activity", "Confidence", "Conflicts", "Review queue"):

@@ -48,7 +48,7 @@ def decide(project, text, **about):
 def doubts(project, days=0):
     view = project.view()
     queue = review.queue(replace(view, now=view.now + days * DAY))
-    return [(entry.decision.id, entry.doubts[0]) for entry in queue]
+    return [(entry.decision.id, entry.reasons[0]) for entry in queue]
 
 
 def play(project, *steps, size=(80, 24)):

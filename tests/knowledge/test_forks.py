@@ -45,7 +45,9 @@ def fork(tools, project):
 
 def conflicts(project):
     entries = review.survey(project.view())
-    return {entry.decision.id: [r.id for r in entry.rivals] for entry in entries if entry.rivals}
+    return {
+        entry.decision.id: [r.id for r in entry.conflicts] for entry in entries if entry.conflicts
+    }
 
 
 def test_two_successors_conflict(tools, project, fork):

@@ -254,13 +254,13 @@ def test_the_worker_goes_on_while_the_model_thinks(shop, mock, world):
     shop.opt_in()
     mock.released.clear()
     worker, store = Worker(world.home), shop.manager.local
-    worker._tend(world.repo)
+    worker._refresh(world.repo)
     assert mock.arrived.wait(120)
     shop.commit("wip")
-    worker._tend(world.repo)
+    worker._refresh(world.repo)
     assert store.steps(shop.id)[-1].commit == world.run("git rev-parse HEAD").strip()
     mock.released.set()
-    worker._steward._threads[shop.id].join()
+    worker._distiller._threads[shop.id].join()
     worker._manager.close()
     assert shop.decisions() == [CENTS]
 

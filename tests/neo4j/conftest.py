@@ -26,7 +26,9 @@ def neo4j(_launched):
 def new_neo4j_store(neo4j):
     """Each call opens a store of its own on the one database, as another server would."""
     with ExitStack() as stack:
-        yield lambda login=neo4j.login: stack.enter_context(closing(Neo4jStore(login)))
+        yield lambda store_config=neo4j.store_config: stack.enter_context(
+            closing(Neo4jStore(store_config))
+        )
 
 
 @pytest.fixture

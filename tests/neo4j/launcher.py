@@ -38,12 +38,16 @@ class Neo4j:
         if is_brief:  # so that neither better machine code nor better plans would pay
             self._flags.append("-XX:TieredStopAtLevel=1")
             self._settings += "dbms.cypher.min_replan_interval=1h\n"
-        self.login = StoreConfig(f"bolt://127.0.0.1:{self.port}", "neo4j", PASSWORD)
+        self.store_config = StoreConfig(f"bolt://127.0.0.1:{self.port}", "neo4j", PASSWORD)
         self.process = None
 
     @property
     def environment(self):
-        return {"NEO4J_URI": self.login.uri, "NEO4J_USER": "neo4j", "NEO4J_PASSWORD": PASSWORD}
+        return {
+            "NEO4J_URI": self.store_config.uri,
+            "NEO4J_USER": "neo4j",
+            "NEO4J_PASSWORD": PASSWORD,
+        }
 
     def start(self):
         """Returns once it serves."""
@@ -73,7 +77,7 @@ class Neo4j:
     def cypher(self, query, **values):
         """As a person would ask, with no part of memex."""
         with (
-            GraphDatabase.driver(self.login.uri, auth=("neo4j", PASSWORD)) as driver,
+            GraphDatabase.driver(self.store_config.uri, auth=("neo4j", PASSWORD)) as driver,
             driver.session(notifications_min_severity="OFF") as session,
         ):
             return session.run(query, values).data()

@@ -37,10 +37,10 @@ def texts(store):
 def test_init_takes_the_facts_there_and_back(user, neo4j, store, env_file):
     user.run("memex", "note", "add", TILL)
     said = user.run("memex", "init", "--env-file", env_file)
-    assert f"kept in Neo4j at {neo4j.login.uri}" in said and "Copied 1 fact" in said
+    assert f"kept in Neo4j at {neo4j.store_config.uri}" in said and "Copied 1 fact" in said
     assert texts(store) == [TILL] and store.tip(SHOP)
     user.run("memex", "note", "add", "Refunds go back to the card")
-    assert len(texts(store)) == 2 and neo4j.login.uri in user.run("memex", "list")
+    assert len(texts(store)) == 2 and neo4j.store_config.uri in user.run("memex", "list")
     user.run("memex", "init", "--neo4j-uri", "none")
     store.purge(SHOP)
     assert sorted(notes(user)) == ["Refunds go back to the card", TILL]
@@ -49,15 +49,17 @@ def test_init_takes_the_facts_there_and_back(user, neo4j, store, env_file):
 @pytest.mark.parametrize("flags", [[], ["--shared"], ["--global"]])
 def test_install_keeps_the_login_out_of_every_file_but_its_own(user, neo4j, store, flags):
     plain = dict(user.env)
-    user.env |= {"NEO4J_PASSWORD": neo4j.login.password}
-    said = user.memex("install", "codex", "--neo4j-uri", neo4j.login.uri, *flags)
+    user.env |= {"NEO4J_PASSWORD": neo4j.store_config.password}
+    said = user.memex("install", "codex", "--neo4j-uri", neo4j.store_config.uri, *flags)
     user.env = plain
     user.run("memex", "note", "add", TILL)
-    assert texts(store) == [TILL] and neo4j.login.password not in said
+    assert texts(store) == [TILL] and neo4j.store_config.password not in said
     files = {path: data for path, (data, _) in user.files(user.root).items() if data}
-    holders = [path for path, data in files.items() if neo4j.login.password.encode() in data]
+    holders = [path for path, data in files.items() if neo4j.store_config.password.encode() in data]
     assert [path.parent for path in holders] == [user.state / "keys"]
-    assert not any(neo4j.login.uri.encode() in files[p] for p in files if user.repo in p.parents)
+    assert not any(
+        neo4j.store_config.uri.encode() in files[p] for p in files if user.repo in p.parents
+    )
 
 
 def test_the_variable_alone_selects_it_and_uploads_nothing(user, neo4j, store):
@@ -83,7 +85,7 @@ def test_export_and_import_move_it_either_way(user, store, env_file, tmp_path):
 
 def test_a_wrong_password_is_named_and_not_stored(user, neo4j):
     user.env |= {"NEO4J_PASSWORD": "not the password"}
-    said = user.run("memex", "init", "--neo4j-uri", neo4j.login.uri, code=1)
+    said = user.run("memex", "init", "--neo4j-uri", neo4j.store_config.uri, code=1)
     assert "NEO4J_PASSWORD" in said and "not the password" not in said
     assert "Neo4j" not in user.run("memex", "list")
 
@@ -91,7 +93,7 @@ def test_a_wrong_password_is_named_and_not_stored(user, neo4j):
 @pytest.mark.parametrize("how", ["kill", "freeze"])
 def test_with_neo4j_down_doctor_names_it_and_edits_are_guarded(user, neo4j, env_file, how):
     user.memex("install", "claude", "--no-mcp", "--env-file", env_file)
-    assert neo4j.login.uri in user.doctor().one("neo4j", "ok")
+    assert neo4j.store_config.uri in user.doctor().one("neo4j", "ok")
     getattr(neo4j, how)()
     report = user.doctor()
     assert report["guarded"] and "Neo4j" in report.one("neo4j", "warn")

@@ -24,7 +24,7 @@ def test_the_examples_of_the_manual(neo4j, world):
     uses = "from lib import price\n\ndef {}():\n    return price(1)\n"
     world.start({"lib.py": "def price(item): ...\n", "app.py": uses.format("total")})
     world.run(f"git remote add origin https://{PROJECT}")
-    with closing(Tools(world.home, world.repo, login=neo4j.login)) as tools:
+    with closing(Tools(world.home, world.repo, store_config=neo4j.store_config)) as tools:
         old = tools.decide("Prices are floats for now", symbol="price")
         world.put("lib.py", "def price(item, tax=0): ...\n")
         world.put("app.py", uses.format("bill"))
@@ -111,9 +111,9 @@ def test_a_later_migration_keeps_the_data_and_turns_an_older_memex_away(
 
 
 def test_a_routing_uri_and_a_named_database(neo4j, store, new_neo4j_store):
-    uri = neo4j.login.uri.replace("bolt", "neo4j")
+    uri = neo4j.store_config.uri.replace("bolt", "neo4j")
     for database in ("", "neo4j"):
-        routed = new_neo4j_store(replace(neo4j.login, uri=uri, database=database))
+        routed = new_neo4j_store(replace(neo4j.store_config, uri=uri, database=database))
         with routed.lock("p", "facts"):
             add(routed, f"in {database}")
         assert f"in {database}" in texts(routed) == texts(store)

@@ -19,14 +19,14 @@ from tests.support.teammates import (
 def choose(neo4j):
     def choose(machine):
         password = {k: v for k, v in neo4j.environment.items() if k != "NEO4J_URI"}
-        machine.memex("init", "--neo4j-uri", neo4j.login.uri, **password)
+        machine.memex("init", "--neo4j-uri", neo4j.store_config.uri, **password)
         return machine
 
     return choose
 
 
-def mirror(machine, login=None):
-    with closing(ProjectManager(machine.home, login=login)) as manager:
+def mirror(machine, store_config=None):
+    with closing(ProjectManager(machine.home, store_config=store_config)) as manager:
         MirrorChannel(manager, PROJECT).run()
 
 
@@ -55,7 +55,7 @@ def test_the_guard_goes_on_without_neo4j_and_the_copy_catches_up(teammate, choos
 def test_the_files_own_facts_go_up_only_once_the_choice_is_stored(teammate, choose, neo4j, store):  # noqa: F811
     ana = teammate("ana")
     id = ana.tools.decide(OLD)
-    mirror(ana, neo4j.login)
+    mirror(ana, neo4j.store_config)
     assert store.events(PROJECT) == []
     mirror(choose(ana))
     assert id in [act.id for act in store.events(PROJECT)]

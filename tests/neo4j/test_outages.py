@@ -53,8 +53,10 @@ def test_a_wrong_login_is_named(neo4j, new_neo4j_store, caplog, capfd, change, c
     caplog.set_level(logging.DEBUG)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         ports = {"free": free_port(), "silent": silent.getsockname()[1], "port": neo4j.port}
-        login = replace(neo4j.login, **{k: v.format(**ports) for k, v in change.items()})
-        store = new_neo4j_store(login)
+        store_config = replace(
+            neo4j.store_config, **{k: v.format(**ports) for k, v in change.items()}
+        )
+        store = new_neo4j_store(store_config)
         for call in (store.check, lambda: add(store, "first"), store.lock("p", "facts").__enter__):
             with pytest.raises(Unavailable, match=complaint) as raised:
                 call()
@@ -90,7 +92,9 @@ def test_a_kill_in_mid_write_loses_and_doubles_nothing(neo4j, store, second_stor
             time.sleep(0.05)
 
     holder = new_neo4j_store()
-    routed = new_neo4j_store(replace(neo4j.login, uri=neo4j.login.uri.replace("bolt", "neo4j")))
+    routed = new_neo4j_store(
+        replace(neo4j.store_config, uri=neo4j.store_config.uri.replace("bolt", "neo4j"))
+    )
     with ThreadPoolExecutor(3) as pool, holder.lock("q", "project"):
         writers = [pool.submit(write, each, n) for n, each in enumerate([store, store, routed])]
         try:
@@ -124,7 +128,7 @@ with Neo4jStore(StoreConfig(sys.argv[1], password=input())).lock("p", "facts"):
 
 def test_the_wait_for_a_lock_is_bounded_and_it_ends_with_its_holder(neo4j, store, monkeypatch):
     store.check()
-    command = [sys.executable, "-c", HOLDER, neo4j.login.uri]
+    command = [sys.executable, "-c", HOLDER, neo4j.store_config.uri]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
         holder.stdin.write(f"{PASSWORD}\n".encode()), holder.stdin.flush()
         assert holder.stdout.readline() == b"held\n"

@@ -23,7 +23,7 @@ def servers(neo4j, tmp_path):
     ):
         assert recovered(one) and recovered(two)  # the first to come makes the schema
         yield one, two
-        assert neo4j.login.password not in one.output + two.output
+        assert neo4j.store_config.password not in one.output + two.output
 
 
 def recovered(server):
@@ -36,7 +36,7 @@ def recovered(server):
 def test_two_servers_share_keys_and_writes(neo4j, servers):
     one, two = servers
     added = one.memex("keys", "add", "root", "--role", "admin")
-    assert f"Neo4j at {neo4j.login.uri}" in added.stderr
+    assert f"Neo4j at {neo4j.store_config.uri}" in added.stderr
     root = added.stdout.strip()
     ana = two.post("/team/v1/keys", root, {"name": "ana", "role": "contributor"}).json()["key"]
 
@@ -65,7 +65,10 @@ def test_with_neo4j_killed_all_say_so_and_then_recover(neo4j, servers):
     for server in servers:
         statuses = [server.get(path, key).status_code for path in ("/live", "/health", ME)]
         assert statuses == [200, 503, 503]
-        assert neo4j.login.uri in server.output and neo4j.login.uri not in server.get(ME, key).text
+        assert (
+            neo4j.store_config.uri in server.output
+            and neo4j.store_config.uri not in server.get(ME, key).text
+        )
     with pytest.raises(MCPError, match="cannot reach its database"):
         tools.record_problem(text="Totals overflow")
 

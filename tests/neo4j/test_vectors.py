@@ -50,7 +50,7 @@ def test_the_contract_holds_with_an_index(store, monkeypatch, test):
 
 def test_each_model_keeps_its_own_place_in_the_facts(neo4j, tmp_path):
     models = [SimpleNamespace(config=VectorConfig(name, fingerprint=name)) for name in "ab"]
-    with closing(ProjectManager(tmp_path, login=neo4j.login)) as manager:
+    with closing(ProjectManager(tmp_path, store_config=neo4j.store_config)) as manager:
         semantic = manager.semantic
         semantic._is_still_configured, semantic._embed = lambda _: True, lambda *_: 0
         embed(manager.store_of("p"), "p", [10, 20])

@@ -70,7 +70,9 @@ class TeamServer:
     def manager(self):
         """A `ProjectManager` on the server's store, as a context manager."""
         given = [self.environment.get(f"NEO4J_{each}") for each in ("URI", "USER", "PASSWORD")]
-        return closing(ProjectManager(self.home, login=StoreConfig(*given) if given[0] else None))
+        return closing(
+            ProjectManager(self.home, store_config=StoreConfig(*given) if given[0] else None)
+        )
 
     def key(self, name, role="contributor", *projects):
         with self.manager() as manager:

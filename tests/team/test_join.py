@@ -15,7 +15,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from memex_v1.cli._support.projects import complain_if_slow
+from memex_v1.cli._support.terminal import complain_if_slow
 from memex_v1.knowledge.projects.manager import ProjectManager
 from memex_v1.knowledge.team import membership
 from memex_v1.knowledge.team.link import TeamLink

@@ -94,7 +94,7 @@ def _check_file(file: Path, id: str) -> Diagnostic:
     try:
         with bad_rows_as_corruption():
             is_whole = not file.exists() or _check_pages(file)
-            with closing(SqliteStore.open(make_private(file.parent), patience=1)) as store:
+            with closing(SqliteStore.open(make_private(file.parent), timeout=1)) as store:
                 tip = store.tip(id)
                 config = StoreConfigs(file.parent, Registry(store.database)).stored(id)
     except MemexError as error:  # a newer memex wrote it

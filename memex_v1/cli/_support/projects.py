@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import getpass
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -80,13 +79,3 @@ def fact_counts(store: Store, project: str) -> dict[str, int]:
 def user_name(project: Project) -> str:
     names = project.worktree.git.run("config", "-z", "user.name")
     return names[0] if names else getpass.getuser()
-
-
-@contextmanager
-def complain_if_slow(text: str, seconds: float = 2) -> Iterator[None]:
-    timer = threading.Timer(seconds, complain, [text])
-    timer.start()
-    try:
-        yield
-    finally:
-        timer.cancel()

@@ -1,8 +1,11 @@
 """Print for the commands. Control characters are escaped, so no text can steer the terminal."""
 
+from __future__ import annotations
+
 import json
 import re
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -58,3 +61,13 @@ def _write(text: str, stream: TextIO) -> None:
     escaped = _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], text)
     encoding = stream.encoding or "utf-8"
     print(escaped.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+
+
+@contextmanager
+def complain_if_slow(text: str, seconds: float = 2) -> Iterator[None]:
+    timer = threading.Timer(seconds, complain, [text])
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()

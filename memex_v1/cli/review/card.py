@@ -28,7 +28,7 @@ def badges(entry: ReviewEntry) -> Text:
     """Render why the decision needs a review, or how it was settled."""
     ending = entry.decision.ending
     settled = (ending.how, "magenta") if ending else ("validated", "green")
-    words = [_BADGES[reason] for reason in entry.doubts] or [settled]
+    words = [_BADGES[reason] for reason in entry.reasons] or [settled]
     return Text(" ").join(Text(f" {word} ", f"bold reverse {colour}") for word, colour in words)
 
 
@@ -46,14 +46,14 @@ def _lines(view: ProjectView, entry: ReviewEntry) -> Iterator[Text]:
         yield Text(printable(f"{ending.how.capitalize()} by {who} {when}{detail}"), "magenta")
     yield Text(printable(decision.text), "strike" if ending else "bold")
     yield _provenance(view, decision)
-    for other in entry.rivals:  # before a long rationale pushes them out of sight
+    for other in entry.conflicts:  # before a long rationale pushes them out of sight
         yield Text.assemble(("May conflict with: ", "bold red"), printable(other.text))
         yield _provenance(view, other)
     yield from _rationale(view, entry)
 
 
 def _rationale(view: ProjectView, entry: ReviewEntry) -> Iterator[Text]:
-    decision, why = entry.decision, "Why the first: " if entry.rivals else "Why: "
+    decision, why = entry.decision, "Why the first: " if entry.conflicts else "Why: "
     if decision.rationale:
         yield Text.assemble((why, "cyan"), printable(decision.rationale))
     if decision.supersedes and (old := view.fact(decision.supersedes)):

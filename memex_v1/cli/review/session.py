@@ -17,7 +17,7 @@ class ReviewSession:
         self.view = project.view()
         queue = review.queue(self.view)
         self.ids = [entry.decision.id for entry in queue]
-        self.mined = {e.decision.id for e in queue if e.doubts == [review.ReviewReason.MINED]}
+        self.mined = {e.decision.id for e in queue if e.reasons == [review.ReviewReason.MINED]}
         self.done: dict[str, str] = {}  # what this person did with each
         self.at = self._reached = 0
         self.entry = next(iter(queue), None)  # none past the last
@@ -30,7 +30,7 @@ class ReviewSession:
         self.at = min(max(self.at + step, 0), len(self.ids))
         while self.at < len(self.ids):
             self.entry = review.entry(self.view, self.ids[self.at])
-            if self.entry and (self.entry.doubts or self.at <= self._reached):
+            if self.entry and (self.entry.reasons or self.at <= self._reached):
                 self._reached = max(self._reached, self.at)
                 return
             del self.ids[self.at]

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from memex_v1.code.changes import Change
-from memex_v1.code.compatibility import SymbolVersion, still_fits
+from memex_v1.code.compatibility import SymbolInSource, still_fits
 from memex_v1.code.lines import Rows, added, non_blank, removed
 from memex_v1.code.outline import Kind, Outline, Reference, Symbol
 from memex_v1.code.resolve import Resolver
@@ -57,7 +57,7 @@ class Grounding:
         uses = [use for r, use in self.references if r is role and without_rows(use) == name]
         if finding.change is not Change.INTERFACE or old.symbol is None or new.symbol is None:
             return uses
-        sides = SymbolVersion(old.source, old.symbol), SymbolVersion(new.source, new.symbol)
+        sides = SymbolInSource(old.source, old.symbol), SymbolInSource(new.source, new.symbol)
         scope = self.outline.symbols.get(reference.scope)
         after, around = self.write.after, scope.rows if scope else 0
         return [use for use in uses if not still_fits(after, use, use.rows | around, *sides)]

@@ -63,7 +63,7 @@ def health(surveys: Sequence[tuple[ProjectView, Sequence[ReviewEntry]]]) -> Json
     entries = [(each, view.now) for view, found in surveys for each in found]
     live = [each.decision for each, _ in entries]
     stale = [each.decision for each, now in entries if confidence.is_stale(each.decision, now)]
-    doubts = [set(each.doubts) for each, _ in entries]
+    doubts = [set(each.reasons) for each, _ in entries]
     validations = [fact.validated.time for fact in live if fact.validated]
     last = max([*validations, *(v.store.get_meta(v.project, REVIEWED_KEY) or 0 for v in views), 0])
     every = FactFilter(kind=FactKind.DECISION, ended=True)

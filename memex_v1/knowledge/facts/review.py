@@ -31,27 +31,27 @@ class ReviewReason(IntEnum):
 
 class ReviewEntry(NamedTuple):
     decision: Fact
-    doubts: list[ReviewReason]  # in order; none if it needs no review
-    rivals: list[Fact]
+    reasons: list[ReviewReason]  # in order; none if it needs no review
+    conflicts: list[Fact]
 
 
 def queue(view: ProjectView) -> list[ReviewEntry]:
     """Return the live decisions that need review, with conflicting ones next to each other."""
-    found = sorted((e for e in survey(view) if e.doubts), key=lambda e: _urgency(e, view.now))
+    found = sorted((e for e in survey(view) if e.reasons), key=lambda e: _urgency(e, view.now))
     entries = {each.decision.id: each for each in found}
-    ids = (fact.id for each in found for fact in (each.decision, *each.rivals))
+    ids = (fact.id for each in found for fact in (each.decision, *each.conflicts))
     return [entries[id] for id in dict.fromkeys(ids) if id in entries]
 
 
 def survey(view: ProjectView) -> list[ReviewEntry]:
     """Assess every live decision. One side of a conflict is trusted, so only those are compared."""
     decisions = view.facts(FactFilter(kind=FactKind.DECISION, limit=sys.maxsize))
-    rivals: dict[str, dict[str, Fact]] = {}
+    conflicts: dict[str, dict[str, Fact]] = {}
     for decision in filter(lambda fact: fact.is_trusted, decisions):
-        for rival in conflicts_of(view, decision):
-            rivals.setdefault(decision.id, {})[rival.id] = rival
-            rivals.setdefault(rival.id, {})[decision.id] = decision
-    return [_entry(view, fact, [*rivals.get(fact.id, {}).values()]) for fact in decisions]
+        for other in conflicts_of(view, decision):
+            conflicts.setdefault(decision.id, {})[other.id] = other
+            conflicts.setdefault(other.id, {})[decision.id] = decision
+    return [_entry(view, fact, [*conflicts.get(fact.id, {}).values()]) for fact in decisions]
 
 
 def entry(view: ProjectView, id: str) -> ReviewEntry | None:
@@ -61,21 +61,21 @@ def entry(view: ProjectView, id: str) -> ReviewEntry | None:
     return _entry(view, decision, conflicts_of(view, decision))
 
 
-def _entry(view: ProjectView, decision: Fact, rivals: list[Fact]) -> ReviewEntry:
+def _entry(view: ProjectView, decision: Fact, conflicts: list[Fact]) -> ReviewEntry:
     validated = decision.validated
     if validated:  # which settled the conflicts that it had then
-        rivals = [f for f in rivals if max(f.recorded, f.since.time) > validated.time]
+        conflicts = [f for f in conflicts if max(f.recorded, f.since.time) > validated.time]
     # A mined one tells of a past commit, so its code changes as a matter of course.
     states = _states(view, decision) if decision.is_trusted else set()
     applies = {
-        ReviewReason.CONFLICT: rivals,
+        ReviewReason.CONFLICT: conflicts,
         ReviewReason.GONE: AnchorState.GONE in states,
         ReviewReason.CHANGED: AnchorState.CHANGED in states,
         ReviewReason.UNVALIDATED: decision.is_trusted and not validated,
         ReviewReason.STALE: validated and confidence.is_stale(decision, view.now),
         ReviewReason.MINED: not decision.is_trusted,
     }
-    return ReviewEntry(decision, [reason for reason in ReviewReason if applies[reason]], rivals)
+    return ReviewEntry(decision, [reason for reason in ReviewReason if applies[reason]], conflicts)
 
 
 def _states(view: ProjectView, decision: Fact) -> set[AnchorState]:
@@ -91,7 +91,7 @@ def _gone_key(decision: Fact) -> str:
 
 
 def _urgency(each: ReviewEntry, now: float) -> tuple[object, ...]:
-    decision, reason = each.decision, each.doubts[0]
+    decision, reason = each.decision, each.reasons[0]
     if decision.is_trusted:
         certainty = confidence.confidence(decision, now)
         return reason, 0, bool(decision.validated), certainty, decision.id

@@ -38,11 +38,11 @@ class ProjectManager:
         self,
         home: Path,
         watch: bool = False,
-        login: StoreConfig | None = None,
+        store_config: StoreConfig | None = None,
         warn: Warn | None = None,
     ) -> None:
-        """Open the state folder. `watch` suits a long-lived process; `login` is from its flags."""
-        self.home, self._watch, self._from_flags, self._warn = home, watch, login, warn
+        """Open the state folder. `watch` is for a long process; `store_config` is of flags."""
+        self.home, self._watch, self._from_flags, self._warn = home, watch, store_config, warn
         self._servers: dict[StoreConfig, Store] = {}
         self._published: Cache[tuple[str, Store], PublishedProject] = Cache(_PUBLISHED)
         self._content, self._lock = ContentStore(), threading.RLock()

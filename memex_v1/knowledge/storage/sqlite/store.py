@@ -28,8 +28,8 @@ _BY_PROJECT = (
 
 class SqliteStore(SqliteGraph, SqliteVectors, SqliteArchive):
     @classmethod
-    def open(cls, home: Path, patience: float = schema.BUSY_TIMEOUT) -> SqliteStore:
-        return cls(Database(home / schema.FILE, schema.MIGRATIONS, patience))
+    def open(cls, home: Path, timeout: float = schema.BUSY_TIMEOUT) -> SqliteStore:
+        return cls(Database(home / schema.FILE, schema.MIGRATIONS, timeout))
 
     def check(self) -> None:
         self.query("SELECT count(*) FROM projects")

@@ -77,12 +77,12 @@ def retire(view: ProjectView, action: PageAction) -> str:
 @_action
 def keep(view: ProjectView, action: PageAction) -> str:
     """Supersede a fact's rivals, so that whoever knew one of them is told what holds instead."""
-    id, *rivals = action.stamps
-    if not rivals:
+    id, *conflicts = action.stamps
+    if not conflicts:
         raise MemexError(f"Nothing was changed: name what {id} is to replace.")
-    Recorder(view, action.author, FactOrigin.PERSON).relate(id, LinkType.SUPERSEDES, *rivals)
+    Recorder(view, action.author, FactOrigin.PERSON).relate(id, LinkType.SUPERSEDES, *conflicts)
     Reviewer(view, action.author).validate(id)
-    return f"Kept {id} in place of {', '.join(rivals)}."
+    return f"Kept {id} in place of {', '.join(conflicts)}."
 
 
 def _parse_action(request: TeamRequest) -> PageAction:

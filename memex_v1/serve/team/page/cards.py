@@ -46,12 +46,12 @@ def card(view: ProjectView, entry: ReviewEntry) -> Json:
         "confidence": round(confidence.confidence(fact, now), 2),
         "confirmed": render.ago(fact.confirmed, now),
         "isStale": confidence.is_stale(fact, now),
-        "doubts": [doubt.name.lower() for doubt in entry.doubts],
+        "doubts": [doubt.name.lower() for doubt in entry.reasons],
         "replaced": replaced and gist(replaced),
         "evidence": [[sanitized(each.author), sanitized_lines(each.text)] for each in evidence],
         "rivals": [
             {"id": rival.id, "author": sanitized(rival.author), "text": gist(rival)}
-            for rival in entry.rivals
+            for rival in entry.conflicts
         ],
         "stamp": stamp(view, fact),
     }
@@ -60,8 +60,8 @@ def card(view: ProjectView, entry: ReviewEntry) -> Json:
 def stamp(view: ProjectView, fact: Fact) -> str:
     """Return a digest of everything that a person's judgement of the fact rests on."""
     versions = [view.code.anchor(each.place).version for each in view.anchor_statuses(fact)]
-    rivals = sorted(rival.id for rival in conflicts_of(view, fact))
-    return digest_of(ascii([fact.text, fact.validated, versions, rivals]))
+    conflicts = sorted(rival.id for rival in conflicts_of(view, fact))
+    return digest_of(ascii([fact.text, fact.validated, versions, conflicts]))
 
 
 def is_shown(event: FactEvent, facts: Mapping[str, Fact]) -> bool:

@@ -82,26 +82,29 @@ def graph(view: ProjectView) -> Json:
 
 def _conflict_groups(entries: Sequence[ReviewEntry]) -> Iterator[list[ReviewEntry]]:
     """Yield the decisions that a chain of open conflicts joins, each group oldest first."""
-    facts = {fact.id: fact for each in entries for fact in (each.decision, *each.rivals)}
-    rivals: dict[str, set[str]] = {}
+    facts = {fact.id: fact for each in entries for fact in (each.decision, *each.conflicts)}
+    conflicts: dict[str, set[str]] = {}
     for each in entries:
-        for rival in each.rivals:
-            rivals.setdefault(each.decision.id, set()).add(rival.id)
-            rivals.setdefault(rival.id, set()).add(each.decision.id)
-    left = set(rivals)
+        for rival in each.conflicts:
+            conflicts.setdefault(each.decision.id, set()).add(rival.id)
+            conflicts.setdefault(rival.id, set()).add(each.decision.id)
+    left = set(conflicts)
     while left:
         ids = [left.pop()]
         for id in ids:
-            ids += rivals[id] & left
-            left -= rivals[id]
+            ids += conflicts[id] & left
+            left -= conflicts[id]
         ids.sort(key=lambda id: (facts[id].since.time, id))
         yield [
-            ReviewEntry(facts[id], [], [facts[other] for other in sorted(rivals[id])]) for id in ids
+            ReviewEntry(facts[id], [], [facts[other] for other in sorted(conflicts[id])])
+            for id in ids
         ]
 
 
 def _replaced_by_both(view: ProjectView, group: Sequence[ReviewEntry]) -> Fact | None:
-    forks = (old for e in group for rival, old in forks_of(view, e.decision) if rival in e.rivals)
+    forks = (
+        old for e in group for rival, old in forks_of(view, e.decision) if rival in e.conflicts
+    )
     return next(forks, None)
 
 
