@@ -8,8 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-TEMP_PREFIX = ".memex-draft-"  # of the folder that a killed write leaves behind
-
 
 def atomic_write(
     file: Path, data: bytes, *, mode: int = 0o600, keep_mode: bool = False, replace: bool = True
@@ -47,9 +45,11 @@ def atomic_file(
 
 
 @contextmanager
-def temporary_file(folder: Path, mode: int = 0o600) -> Iterator[Path]:
+def temporary_file(
+    folder: Path, mode: int = 0o600, prefix: str = ".memex-draft-"
+) -> Iterator[Path]:
     """Yield an empty file in a private subfolder, so that SQLite's journals are deleted with it."""
-    with tempfile.TemporaryDirectory(prefix=TEMP_PREFIX, dir=folder) as private:
+    with tempfile.TemporaryDirectory(prefix=prefix, dir=folder) as private:
         (file := Path(private, "draft")).touch(mode)
         yield file
 

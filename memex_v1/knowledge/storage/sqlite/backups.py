@@ -23,7 +23,7 @@ from memex_v1.knowledge.storage.sqlite import schema
 from memex_v1.repo import database as databases
 from memex_v1.repo.database import Database, bad_rows_as_corruption, is_corruption
 from memex_v1.util.errors import MemexError
-from memex_v1.util.files import TEMP_PREFIX, temporary_file
+from memex_v1.util.files import temporary_file
 from memex_v1.util.home import make_private
 
 FOLDER = "backups"
@@ -86,9 +86,9 @@ def restore(home: Path, file: Path) -> tuple[BackupContents, list[Path]]:
 @contextmanager
 def _restore_workspace(home: Path) -> Iterator[Path]:
     with FileLock(make_private(home) / "restore.lock", mode=0o600):
-        for left in home.glob(f"{TEMP_PREFIX}*"):  # by a restore that was killed
+        for left in home.glob(".memex-restore-*"):  # by a restore that was killed
             shutil.rmtree(left, ignore_errors=True)
-        with temporary_file(home) as temporary:
+        with temporary_file(home, prefix=".memex-restore-") as temporary:
             yield temporary
 
 
