@@ -185,7 +185,7 @@ def test_a_file_that_will_not_do_changes_nothing(world, store, saved, spoil, com
 
 def test_nothing_is_replaced_unless_it_can_be_kept(world, store, saved):
     (world.home / backups.FOLDER).write_text("in the way")
-    (world.home / ".memex-draft-of-a-killed-restore").mkdir()
+    (world.home / ".memex-restore-that-was-killed").mkdir()
     with pytest.raises(OSError):
         backups.restore(world.home, saved)
     add(store, "still")
