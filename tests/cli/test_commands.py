@@ -17,7 +17,7 @@ def test_the_version(user):
 def test_help_imports_nothing_slow(user):
     trace = user.run(sys.executable, "-X", "importtime", "-m", "memex_v1", "--help")
     imported = {line.rpartition("|")[2].strip() for line in trace.splitlines()}
-    assert not imported & {"rich", "fastapi", "git", "tree_sitter", "memex_v1.hosts"}
+    assert not imported & {"rich", "starlette", "bs4", "git", "tree_sitter", "memex_v1.hosts"}
 
 
 @pytest.mark.parametrize("command", COMMANDS)
