@@ -1,7 +1,5 @@
 """Print for the commands. Control characters are escaped, so no text can steer the terminal."""
 
-from __future__ import annotations
-
 import json
 import re
 import sys
