@@ -1,7 +1,5 @@
 """What hosts tell the guard and what it answers, free of any host's format."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

@@ -9,7 +9,7 @@ from memex_v1.guard.grounding.grounding import Grounding, resolver_after
 from memex_v1.guard.snapshot.snapshot import FactStatus
 from memex_v1.guard.verdict.finding import FactFinding, Role
 from memex_v1.knowledge.answers import render
-from memex_v1.knowledge.model.fact import EndKind, Fact, FactKind
+from memex_v1.knowledge.model.fact import Fact, FactKind
 from memex_v1.knowledge.model.rows import Place, enclosing
 from memex_v1.knowledge.query.relations import live_successor
 from memex_v1.knowledge.query.view import ProjectView, is_about
@@ -18,16 +18,12 @@ from memex_v1.knowledge.storage.protocol import FactFilter
 _PER_EDIT = 3  # decisions; the next edit brings more
 
 
-def ended_facts(view: ProjectView, ids: list[str]) -> tuple[list[Fact], list[Fact]]:
-    """Return those of these facts that someone has reversed, and those that merely ran out."""
+def ended_facts(view: ProjectView, ids: list[str]) -> list[Fact]:
+    """Return those of these facts that no longer hold. Mostly two counts show that all do."""
     store, project, every = view.store, view.project, FactFilter(ids=ids, ended=True)
     if not ids or store.count(project, every) == store.count(project, FactFilter(ids=ids)):
-        return [], []
-    ended = [(fact, fact.ending.how) for fact in store.facts(project, every) if fact.ending]
-    reversals = EndKind.SUPERSEDED, EndKind.INVALIDATED
-    return [f for f, how in ended if how in reversals], [
-        f for f, how in ended if how not in reversals
-    ]
+        return []
+    return [fact for fact in store.facts(project, every) if fact.ending]
 
 
 def facts_for_edit(

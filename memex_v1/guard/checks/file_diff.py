@@ -1,22 +1,10 @@
 """Find what differs in one file from what the agent saw of it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from memex_v1.code.changes import compare
-from memex_v1.code.lines import (
-    Hunk,
-    Rows,
-    diff,
-    join,
-    map_rows,
-    non_blank,
-    pick,
-    removed,
-    row_numbers,
-    rows_of,
-    span,
-)
+from memex_v1.code.lines import Hunk, Rows, diff, non_blank, pick, row_numbers, rows_of
 from memex_v1.code.source import TOP_LEVEL, UNREAD, Source
 from memex_v1.guard.grounding.compare import compare_symbol, line_finding
 from memex_v1.guard.grounding.context import CheckContext
@@ -38,11 +26,11 @@ def changed_symbols(context: CheckContext, role: Role, path: str) -> Iterator[Co
 
 
 def changed_lines(
-    context: CheckContext, role: Role, path: str, write: Write | None = None
+    context: CheckContext, role: Role, path: str, narrow: Callable[[list[Hunk]], list[Hunk]] = list
 ) -> Iterator[CodeFinding]:
     """Yield the changes to seen lines that belong to no symbol, which in plain text is all of them.
 
-    With a `write`, only those that it rests on.
+    `narrow` picks among the hunks, which lead from the believed text to the disk.
     """
     seen, now = context.seen.get(path), context.now(path)
     if seen is None or seen.believed.version == now.version or now.format == UNREAD:
@@ -57,8 +45,8 @@ def changed_lines(
     if hunks and now.language:
         before, after = _top_level(old), _top_level(now)
         hunks = [hunk for hunk in hunks if hunk.removed & before or hunk.added & after]
-    if hunks and write:
-        hunks = _rested_on(hunks, old, write)
+    if hunks:
+        hunks = narrow(hunks)
     if hunks and not now.outline.damage:
         shapes = old.shapes([TOP_LEVEL])
         if not shapes or shapes != now.shapes([TOP_LEVEL]):
@@ -115,45 +103,6 @@ def undone(write: Write, others: Iterable[WriteRecord]) -> Iterator[CodeFinding]
         if lost := [h for h in hunks if set(lines[h.new_start : h.new_end]) - standing]:
             finding = line_finding(Role.OVERWRITTEN, write.path, old, new, lost)
             yield replace(finding, origin=ChangeOrigin(other.root, "", ""), author=other)
-
-
-def _rested_on(hunks: list[Hunk], old: Source, write: Write) -> list[Hunk]:
-    """Keep the hunks in the lines that an edit replaces, or that declare the names that it uses.
-
-    As with symbols, a name is looked up twice: for what it meant, and for what it will get.
-    """
-    meant = got = 0
-    if write.base.language:
-        meant = _declarations(old, _believed_result(old, write))
-        got = _declarations(write.base, write.after)
-    replaced = removed(write.hunks)
-    return [h for h in hunks if _is_among(h, replaced) or h.removed & meant or h.added & got]
-
-
-def _declarations(source: Source, edited: Source) -> Rows:
-    """Return the rows of `source` that declare the local names in the new lines of `edited`."""
-    back = diff(edited.lines, source.lines)
-    return map_rows(edited.declarations(removed(back)), back)
-
-
-def _believed_result(old: Source, write: Write) -> Source:
-    """Return the edited file as if nothing else had changed. Unlike a merge's, hunks may adjoin."""
-    lines, before, after = list(write.base.lines), old.lines, write.after.lines
-    splices = [(a, b, after[c:d]) for a, b, c, d in write.hunks]
-    splices += [
-        (a, b, before[c:d])
-        for a, b, c, d in diff(lines, before)
-        if not any(own.start < b and a < own.end for own in write.hunks)
-    ]
-    for start, end, text in sorted(splices, reverse=True):
-        lines[start:end] = text
-    return Source(old.format, join(lines))
-
-
-def _is_among(hunk: Hunk, rows: Rows) -> bool:
-    """Whether a hunk's new lines are among `rows`, or for a removal, the lines on both sides."""
-    around = span(max(hunk.new_start - 1, 0), hunk.new_start + 1)
-    return bool(hunk.added & rows) if hunk.added else rows & around == around
 
 
 def _top_level(source: Source) -> Rows:

@@ -117,9 +117,9 @@ def unfit_uses(worktree: Worktree, base: str, users: View, changers: View) -> It
         if not after or UNREAD in (before.format, after.format):
             continue
         merged = context.rebased(path, before, after)
+        hunks = diff(merged.write.after.lines, after.lines)
         for reference, found in changes_by_reference(context, [merged]):
             for finding in as_unmerged([found], origin):
                 for use in merged.unfit_uses(Role.USED, reference, finding):
-                    hunks = diff(merged.write.after.lines, after.lines)
                     line = map_rows(1 << use.start, hunks).bit_length() or use.start + 1
                     yield UnfitUse(path, line, use.scope, finding)

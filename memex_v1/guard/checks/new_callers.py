@@ -6,7 +6,7 @@ from functools import cache, partial
 
 from memex_v1.code.changes import compare
 from memex_v1.code.languages import DATA
-from memex_v1.code.lines import Rows, added, diff, map_rows, span
+from memex_v1.code.lines import Rows, added, diff, map_rows, span, union
 from memex_v1.code.outline import Kind, Reference, Symbol
 from memex_v1.code.resolve import Target, Unresolved
 from memex_v1.code.source import Source
@@ -23,9 +23,7 @@ def touched_interfaces(write: Write) -> Iterator[Symbol]:
     before, language = write.before, write.before.language
     if language is None or language.name in DATA or write.origin != write.file:
         return
-    touched = 0
-    for hunk in write.hunks:
-        touched |= hunk.removed or span(max(hunk.start - 1, 0), hunk.start + 1)
+    touched = union(h.removed or span(max(h.start - 1, 0), h.start + 1) for h in write.hunks)
     outline = before.outline
     for symbol in outline.at(touched):
         interface = outline.own_rows(symbol) if symbol.kind is Kind.CLASS else symbol.signature
@@ -95,12 +93,8 @@ def _rows_of_new_uses(context: CheckContext, path: str, uses: list[Reference]) -
     """Return the rows of these uses, without the lines that were only reworded."""
     old = _count_names(context.at_start(path), uses)
     new = _count_names(context.now(path), uses) if old else old
-    rows = 0
-    for use in uses:
-        name = use.scope, use.chain[-1]
-        if not old[name] or new[name] > old[name]:
-            rows |= use.rows
-    return rows
+    named = ((use, (use.scope, use.chain[-1])) for use in uses)
+    return union(use.rows for use, name in named if not old[name] or new[name] > old[name])
 
 
 def _count_names(source: Source, uses: list[Reference]) -> Counter[tuple[str, str]]:

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
 from memex_v1.code.changes import Change
-from memex_v1.code.lines import Hunk, Rows, added, diff, map_rows, span
+from memex_v1.code.lines import Hunk, Rows, added, diff, join, map_rows, removed, span, union
 from memex_v1.code.outline import Kind
+from memex_v1.code.source import Source
 from memex_v1.guard.checks import file_diff
 from memex_v1.guard.grounding.compare import compare_symbol
 from memex_v1.guard.grounding.context import CheckContext
@@ -25,9 +27,8 @@ def replaced_symbols(
     for grounding in groundings:
         write, path = grounding.write, grounding.write.origin.path
         file, now = context.seen.get(path), context.now(path)
-        if not (file and write.after) or (
-            file.is_one_version and file.latest.version == now.version
-        ):
+        is_current = file and file.is_one_version and file.latest.version == now.version
+        if is_current or not (file and write.after):
             continue
         for name in sorted(grounding.written):
             seen = seen_definition(context, path, name)
@@ -37,7 +38,48 @@ def replaced_symbols(
                 is_far = finding.change is Change.BODY and _is_far_apart(finding, write)
                 yield finding.with_trait(Trait.FAR_APART, is_far)
         if now.version == write.base.version:
-            yield from file_diff.changed_lines(context, Role.REPLACED, path, write)
+            narrow = partial(_rested_on, context, write)
+            yield from file_diff.changed_lines(context, Role.REPLACED, path, narrow)
+
+
+def _rested_on(context: CheckContext, write: Write, hunks: list[Hunk]) -> list[Hunk]:
+    """Keep the hunks in the lines that an edit replaces, or that declare the names that it uses.
+
+    As with symbols, a name is looked up twice: for what it meant, and for what it will get.
+    """
+    meant = got = 0
+    if write.base.language:
+        old = context.believed(write.origin.path)
+        meant = _declarations(old, _believed_result(old, write))
+        got = _declarations(write.base, write.after)
+    replaced = removed(write.hunks)
+    return [h for h in hunks if _is_among(h, replaced) or h.removed & meant or h.added & got]
+
+
+def _declarations(source: Source, edited: Source) -> Rows:
+    """Return the rows of `source` that declare the local names in the new lines of `edited`."""
+    back = diff(edited.lines, source.lines)
+    return map_rows(edited.declarations(removed(back)), back)
+
+
+def _believed_result(old: Source, write: Write) -> Source:
+    """Return the edited file as if nothing else had changed. Unlike a merge's, hunks may adjoin."""
+    lines, before, after = list(write.base.lines), old.lines, write.after.lines
+    splices = [(a, b, after[c:d]) for a, b, c, d in write.hunks]
+    splices += [
+        (a, b, before[c:d])
+        for a, b, c, d in diff(lines, before)
+        if not any(own.start < b and a < own.end for own in write.hunks)
+    ]
+    for start, end, text in sorted(splices, reverse=True):
+        lines[start:end] = text
+    return Source(old.format, join(lines))
+
+
+def _is_among(hunk: Hunk, rows: Rows) -> bool:
+    """Whether a hunk's new lines are among `rows`, or for a removal, the lines on both sides."""
+    around = span(max(hunk.new_start - 1, 0), hunk.new_start + 1)
+    return bool(hunk.added & rows) if hunk.added else rows & around == around
 
 
 def _is_far_apart(finding: CodeFinding, write: Write) -> bool:
@@ -75,10 +117,7 @@ def _are_rows(old: Sequence[str], new: Sequence[str], hunks: Iterable[Hunk]) -> 
 
 
 def _around(runs: Iterable[tuple[int, int]], margin: int) -> Rows:
-    rows = 0
-    for start, end in runs:
-        rows |= span(max(start - margin, 0), end + margin)
-    return rows
+    return union(span(max(start - margin, 0), end + margin) for start, end in runs)
 
 
 def _lines(old: Sequence[str], new: Sequence[str], hunks: Iterable[Hunk]) -> set[str]:

@@ -143,9 +143,8 @@ class _Uses:
             is_shape = language_at(meant.path).structural and not use.called
             class_role = Role.ANNOTATED if is_shape or _is_annotation(grounding, use) else role
             for old in functions:
-                if found := self._compare(
-                    class_role, old, by_name.get(old.symbol.leaf), meant, word
-                ):
+                successor = by_name.get(old.symbol.leaf)
+                if found := self._compare(class_role, old, successor, meant, word):
                     yield found
             if use.called:
                 for new in current:

@@ -101,7 +101,8 @@ class _Draft:
                 self.skipped.append(f"only {limits.FILES_PER_CALL} files of one call are checked.")
                 return None
             self._sources[file], self.texts[file] = self._load(file)
-            if (file.worktree.disk.stamp(file.path) or [0])[0] > limits.FILE_BYTES:
+            stamp = file.worktree.disk.stamp(file.path)
+            if stamp and stamp[0] > limits.FILE_BYTES:
                 self.skipped.append(
                     f"{file.path} is over {limits.FILE_BYTES:,} bytes, so it is not guarded."
                 )

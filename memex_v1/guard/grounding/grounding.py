@@ -32,11 +32,9 @@ class Grounding:
         written = _owners(outline, non_blank(write.after.lines, rows))
         written |= _owners(write.base.outline, non_blank(write.base.lines, removed(write.hunks)))
         symbols = filter(None, map(outline.symbols.get, written))
-        functions = {symbol.name for symbol in symbols if symbol.kind is Kind.FUNCTION}
+        edited = {symbol.name for symbol in symbols if symbol.kind is Kind.FUNCTION}
         used = [(Role.USED, r) for r in references if r.rows & rows]
-        nearby = [
-            (Role.NEARBY, r) for r in references if not r.rows & rows and r.scope in functions
-        ]
+        nearby = [(Role.NEARBY, r) for r in references if not r.rows & rows and r.scope in edited]
         return cls(write, outline, written, used + nearby)
 
     @property

@@ -5,21 +5,7 @@ import os
 import time
 from collections.abc import Callable, Iterable
 
-from memex_v1.guard.events import (
-    AgentId,
-    Answered,
-    CallEnded,
-    CallProposed,
-    Event,
-    Excerpt,
-    Finished,
-    Forked,
-    Prompted,
-    SessionEnded,
-    SessionStarted,
-    SubagentReturned,
-    TurnEnded,
-)
+from memex_v1.guard import events
 from memex_v1.guard.handlers import pauses, post_tool, pre_tool
 from memex_v1.guard.handlers.hook import Hook
 from memex_v1.guard.session.agent import Agent
@@ -31,41 +17,41 @@ EVER = -math.inf  # for `Agent.missed_since`: all that was recorded is lost
 _CLEAR_SECONDS = 20  # in which a cleared session is followed by the next, and a busy one acts
 
 
-def handle_events(hook: Hook, events: Iterable[Event], is_new: bool) -> None:
+def handle_events(hook: Hook, incoming: Iterable[events.Event], is_new: bool) -> None:
     """Handle one hook's events in order. `is_new` says that the agent has no past."""
     agent = hook.agent
-    for event in events:
+    for event in incoming:
         _find_parent(hook)
         match event:
-            case Forked() if not agent.snapshots:  # with snapshots, it is only being resumed
+            case events.Forked() if not agent.snapshots:  # else it is only being resumed
                 agent.awaits_parent, is_new = True, False
                 _find_parent(hook)
-            case SessionStarted():
+            case events.SessionStarted():
                 _start(hook, event, is_new)
-            case SessionEnded(cleared):
+            case events.SessionEnded(cleared):
                 agent.turn.running.clear()
                 agent.ended, agent.prompted_at = "cleared" if cleared else "closed", 0
-            case Prompted():
+            case events.Prompted():
                 _prompt(hook, event, is_new)
-            case SubagentReturned():
+            case events.SubagentReturned():
                 agent.awaits_news = True
-            case CallProposed(call):
+            case events.CallProposed(call):
                 pre_tool.before_call(hook, call)
-            case CallEnded(call):
+            case events.CallEnded(call):
                 post_tool.after_call(hook, event)
                 agent.awaits_news |= call.moves_tree
                 if agent.awaits_news and not event.in_batch:
                     _tell_news(hook)
-            case Answered():
+            case events.Answered():
                 hook.recorder.read_answer(event)
-            case TurnEnded():
+            case events.TurnEnded():
                 _end_turn(hook, event)
-            case Finished(again):
+            case events.Finished(again):
                 _finish(hook, again)
     _report_gaps(hook)
 
 
-def _start(hook: Hook, event: SessionStarted, is_new: bool) -> None:
+def _start(hook: Hook, event: events.SessionStarted, is_new: bool) -> None:
     agent, home = hook.agent, hook.paths.home
     if home is None:
         warning = f"{hook.request.cwd} is in no git repository, so edits here are not guarded."
@@ -88,7 +74,7 @@ def _start(hook: Hook, event: SessionStarted, is_new: bool) -> None:
         home.view(thorough=True)
         agent.snapshot(home)
         for path in filter(os.path.isfile, event.instructions):
-            hook.recorder.read(Excerpt([path], whole=True))
+            hook.recorder.read(events.Excerpt([path], whole=True))
         hook.recorder.end_turn()
         if not agent.id.subagent:
             pauses.greet(hook, home, is_new)
@@ -96,10 +82,10 @@ def _start(hook: Hook, event: SessionStarted, is_new: bool) -> None:
         _pause(hook, prompted=True)
 
 
-def _prompt(hook: Hook, event: Prompted, is_new: bool) -> None:
+def _prompt(hook: Hook, event: events.Prompted, is_new: bool) -> None:
     agent, home = hook.agent, hook.paths.home
     if home and not agent.snapshots:  # its start was missed
-        _start(hook, SessionStarted(), is_new)
+        _start(hook, events.SessionStarted(), is_new)
     agent.prompted_at = agent.prompted_at or time.time()
     agent.turn.running.clear()
     for excerpt in event.mentions:
@@ -109,7 +95,7 @@ def _prompt(hook: Hook, event: Prompted, is_new: bool) -> None:
         pauses.bring_facts(hook, home, event.text)
 
 
-def _end_turn(hook: Hook, event: TurnEnded) -> None:
+def _end_turn(hook: Hook, event: events.TurnEnded) -> None:
     agent = hook.agent
     if event.mark and event.mark == agent.turn.last_mark:
         return
@@ -174,7 +160,7 @@ def _may_have_been_cleared(other: AgentSummary, lately: float) -> bool:
     return not (other.prompted_at and other.active > lately)  # or it is still at work
 
 
-def _take_over(hook: Hook, id: AgentId, take: Callable[[Agent], None]) -> None:
+def _take_over(hook: Hook, id: events.AgentId, take: Callable[[Agent], None]) -> None:
     other = hook.store.agent(id)
     if other is not hook.agent and other.lock.acquire(timeout=1):
         try:

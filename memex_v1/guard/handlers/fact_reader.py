@@ -1,7 +1,5 @@
 """Read a project's facts for a hook, from the local file alone and with no need of the graph."""
 
-from __future__ import annotations
-
 import sqlite3
 import threading
 from collections.abc import Callable
@@ -42,11 +40,8 @@ class FactReader:
         path = self._home / schema.FILE if self.exists else None
         with self._lock:
             store = self._store
-            if (
-                store is None
-                or store.database.is_replaced
-                or (path and store.database.path != path)
-            ):
+            is_stand_in = store and path and store.database.path != path  # and the file has come
+            if store is None or store.database.is_replaced or is_stand_in:
                 store = self._store = SqliteStore(Database(path, schema.MIGRATIONS, _BUSY_TIMEOUT))
         return store, self._project(worktree) if path else ""
 

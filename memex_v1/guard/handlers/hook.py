@@ -1,39 +1,42 @@
-"""All that the handlers of one hook work with."""
+"""All that the handlers of one hook work with, and the reply that they gather."""
 
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 
+from memex_v1.code import quoting
 from memex_v1.guard.checks.facts import ended_facts
-from memex_v1.guard.events import HookRequest
+from memex_v1.guard.events import HookRequest, Reply
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.handlers.fact_reader import FactReader
-from memex_v1.guard.handlers.reply import ReplyBuilder
 from memex_v1.guard.history.verdict_log import VerdictEntry
 from memex_v1.guard.session.agent import Agent
 from memex_v1.guard.session.paths import PathResolver
 from memex_v1.guard.session.recorder import Recorder
 from memex_v1.guard.session.store import AgentStore
-from memex_v1.knowledge.model.fact import Fact
+from memex_v1.knowledge.model.fact import EndKind, Fact
 from memex_v1.knowledge.query.anchoring import CheckedOutCode
 from memex_v1.knowledge.query.view import ProjectView
+from memex_v1.repo.mode import Mode
 from memex_v1.repo.worktree import Worktree
 
+_MAX_BYTES = 9_000  # of the findings in one reply; the sentences around them need the rest
 
+
+@dataclass
 class Hook:
-    def __init__(
-        self,
-        request: HookRequest,
-        agent: Agent,
-        paths: PathResolver,
-        store: AgentStore,
-        fact_reader: FactReader,
-    ) -> None:
-        self.request, self.agent, self.paths = request, agent, paths
-        self.store, self.write_log, self.fact_reader = store, store.write_log, fact_reader
-        self.recorder = Recorder(agent, paths, store.write_log)
-        self.reply = ReplyBuilder(paths, agent.warned)
-        self.log_entries: list[VerdictEntry] = []
+    request: HookRequest
+    agent: Agent
+    paths: PathResolver
+    store: AgentStore
+    fact_reader: FactReader
+    log_entries: list[VerdictEntry] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.write_log = self.store.write_log
+        self.recorder = Recorder(self.agent, self.paths, self.write_log)
+        self.reply = ReplyBuilder(self.paths, self.agent.warned)
 
     def context(self, worktree: Worktree) -> CheckContext:
         return CheckContext(worktree, self.agent.snapshot(worktree))
@@ -60,9 +63,12 @@ class Hook:
 
     def reversed_facts(self, view: ProjectView) -> list[Fact]:
         """Return the agent's facts that someone has reversed, and forget those that ran out."""
-        reversed_facts, expired = ended_facts(view, list(self.agent.facts))
-        for fact in expired:
-            del self.agent.facts[fact.id]
+        reversed_facts = []
+        for fact in ended_facts(view, list(self.agent.facts)):
+            if fact.ending and fact.ending.how in (EndKind.SUPERSEDED, EndKind.INVALIDATED):
+                reversed_facts.append(fact)
+            else:
+                del self.agent.facts[fact.id]
         return reversed_facts
 
     @contextmanager
@@ -75,3 +81,39 @@ class Hook:
         except Exception as error:
             why = self.fact_reader.explain(error)
             self.reply.warn(f"edits are guarded, but without the project's facts. {why}")
+
+
+class ReplyBuilder:
+    """Gathers the reply to one hook. In shadow mode it stays empty."""
+
+    def __init__(self, paths: PathResolver, warned: set[str]) -> None:
+        self._paths, self._warned = paths, warned
+        self._notices: list[str] = []
+        self._warnings: list[str] = []
+        self._hold = ""
+
+    @property
+    def room(self) -> int:
+        """The bytes that are left for further notices."""
+        return _MAX_BYTES - sum(len(text.encode()) for text in self._notices)
+
+    def say(self, worktree: Worktree, text: str) -> None:
+        """Tell the agent."""
+        if text and self._paths.is_live(worktree):
+            self._notices.append(text)
+
+    def hold(self, worktree: Worktree, line: str) -> None:
+        """Deny the call, with one line for the person."""
+        if self._paths.is_live(worktree) and not self._hold:
+            self._hold = f"memex: {line}"
+
+    def warn(self, text: str) -> None:
+        """Tell the person, once in a session."""
+        origin = self._paths.origin
+        if text not in self._warned and (not origin or self._paths.mode(origin) is Mode.LIVE):
+            self._warned.add(text)
+            self._warnings.append(quoting.sanitized(text))
+
+    def build(self) -> Reply:
+        warning = " ".join(self._warnings)
+        return Reply("\n\n".join(self._notices), self._hold, warning and f"memex: {warning}")

@@ -34,9 +34,10 @@ def decide_on(
 
 
 def before_call(
-    hook: Hook, context: CheckContext, decision: Decision, paths: Sequence[str], command: str = ""
-) -> None:
+    hook: Hook, context: CheckContext, found: Iterable[Finding], paths: list[str], command: str = ""
+) -> Verdict:
     """Hold, advise on or pass an edit to `paths`, or else a git `command` that reaches them."""
+    decision = decide_on(hook, context, found, Occasion.BEFORE_CALL, paths)
     call, findings, text = command or f"edit to {_listed(paths)}", decision.findings, ""
     if decision.verdict is Verdict.HOLD:
         body, first = _describe(hook, context, findings, render.HOLD_ROOM), findings[0]
@@ -50,6 +51,7 @@ def before_call(
         but, closing = wording.advice(findings[0])
         text = advise(hook, context, findings, f"the {call} was not held, but {but}", closing)
     log(hook, context, decision, paths, text, command)
+    return decision.verdict
 
 
 def after_call(

@@ -152,11 +152,8 @@ def _changed_during(
     hook: Hook, worktree: Worktree, running: RunningCall, call: Call
 ) -> Iterator[tuple[WorktreeFile, Source, Source]]:
     """Yield each changed file with its two versions, but for what any agent's edit explains."""
-    before, after, seen = (
-        running.views[worktree],
-        worktree.view(),
-        hook.agent.snapshot(worktree).seen,
-    )
+    before, after = running.views[worktree], worktree.view()
+    seen = hook.agent.snapshot(worktree).seen
     planned = {g.write.path: g.write.after for g in (*running.planned, *running.confirmed)}
     changed = {*worktree.changed(before, after), *(p for p in planned if not planned[p].text)}
     if call.moves_tree:  # what commits brought is attributed by them

@@ -2,12 +2,11 @@
 
 import sqlite3
 from collections.abc import Sequence
-from functools import partial
 
 from memex_v1.guard.checks import edit, file_diff, uncommitted_work
 from memex_v1.guard.checks.branches import unmerged_changes
 from memex_v1.guard.checks.facts import facts_for_edit
-from memex_v1.guard.checks.uncommitted_work import AffectedFile
+from memex_v1.guard.checks.uncommitted_work import AffectedFile, needs_backup
 from memex_v1.guard.edits import Mismatch
 from memex_v1.guard.events import Call, GitCommand
 from memex_v1.guard.grounding.context import CheckContext
@@ -18,9 +17,8 @@ from memex_v1.guard.handlers.hook import Hook
 from memex_v1.guard.handlers.post_tool import confirm_writes
 from memex_v1.guard.notices.agent_names import agent_name
 from memex_v1.guard.session.turn import RunningCall
-from memex_v1.guard.verdict.decision import Decision
 from memex_v1.guard.verdict.finding import Finding, WorkFinding
-from memex_v1.guard.verdict.policy import Occasion, Verdict
+from memex_v1.guard.verdict.policy import HOLD, Occasion
 from memex_v1.repo.worktree import Worktree
 from memex_v1.util import limits
 from memex_v1.util.digests import digest
@@ -62,10 +60,9 @@ def before_call(hook: Hook, call: Call) -> None:
 def _explain_mismatch(hook: Hook, mismatch: Mismatch) -> None:
     """Show how the file changed under an edit that the host will refuse without saying why."""
     if file := hook.paths.find(mismatch.path):
-        context, paths = hook.context(file.worktree), [file.path]
+        context = hook.context(file.worktree)
         if found := list(file_diff.mismatched(context, file.path, mismatch.expected)):
-            decision = notify.decide_on(hook, context, found, Occasion.BEFORE_CALL, paths)
-            notify.before_call(hook, context, decision, paths)
+            notify.before_call(hook, context, found, [file.path])
 
 
 class _CallCheck:
@@ -86,13 +83,11 @@ class _CallCheck:
                 view = hook.project_view(context)
                 reversed_facts = hook.reversed_facts(view)
                 found += facts_for_edit(view, context, groundings, hook.agent.facts, reversed_facts)
-        decision = notify.decide_on(hook, context, found, Occasion.BEFORE_CALL, paths)
-        if (
-            decision.verdict is not Verdict.HOLD
-        ):  # other branches cost more, so they wait for the retry
+        so_far = notify.decide_on(hook, context, found, Occasion.BEFORE_CALL, paths)
+        if so_far.verdict is not HOLD:  # other branches cost more, and wait for the retry
             found += unmerged_changes(context, groundings, hook.paths.siblings(worktree))
-            decision = notify.decide_on(hook, context, found, Occasion.BEFORE_CALL, paths)
-        self._carry_out(context, decision, paths)
+        if notify.before_call(hook, context, found, paths) is HOLD:
+            self.held_in.append(worktree)
         overwritten = uncommitted_work.overwritten_files(context, writes)
         self._destroyed.append((worktree, "an overwrite", overwritten))
 
@@ -100,37 +95,29 @@ class _CallCheck:
         hook, files = self._hook, uncommitted_work.affected_files(context, command)
         log, owner = hook.write_log, hook.agent.owner
         found = list(uncommitted_work.foreign_work(context, log, owner, command, files))
+        paths = [finding.path for finding in found]
         if not command.sure:  # what it really takes is judged when it has ended
             self.at_risk += ((context.worktree, finding) for finding in found)
-        elif paths := [finding.path for finding in found]:
-            decision = notify.decide_on(hook, context, found, Occasion.BEFORE_CALL, paths)
-            self._carry_out(context, decision, paths, command.name)
+        elif found and notify.before_call(hook, context, found, paths, command.name) is HOLD:
+            self.held_in.append(context.worktree)
         if command.effect != "commit":
             self._destroyed.append((context.worktree, command.name, files))
 
-    def _carry_out(
-        self, context: CheckContext, decision: Decision, paths: Sequence[str], command: str = ""
-    ) -> None:
-        notify.before_call(self._hook, context, decision, paths, command)
-        if decision.verdict is Verdict.HOLD:
-            self.held_in.append(context.worktree)
-
     def back_up(self) -> None:
         """Copy what the call will destroy of other people's work."""
-        hook, room = self._hook, limits.VIEW_BYTES
+        hook, owner, room = self._hook, self._hook.agent.owner, limits.VIEW_BYTES
         for worktree, cause, files in self._destroyed:
             excluded = hook.paths.config(worktree).exclude.match_file
-            needs_backup = partial(uncommitted_work.needs_backup, hook.write_log, hook.agent.owner)
             by = f"{cause} by {agent_name(hook.agent.id)}"
-            for path in (
-                f.path for f in files if not excluded(f.path) and needs_backup(worktree, f)
-            ):
+            for file in files:
+                if excluded(file.path) or not needs_backup(hook.write_log, owner, worktree, file):
+                    continue
                 if room < 0:
                     hook.reply.warn(f"{cause} destroys too much for all to be copied.")
                     return
                 try:
-                    backup = hook.store.backups.keep(worktree.location, path, by)
+                    backup = hook.store.backups.keep(worktree.location, file.path, by)
                 except sqlite3.OperationalError as error:
-                    hook.reply.warn(f"no copy of {path} could be kept ({error}).")
+                    hook.reply.warn(f"no copy of {file.path} could be kept ({error}).")
                     return
                 room -= backup.size if backup else 0

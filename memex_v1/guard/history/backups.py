@@ -1,7 +1,5 @@
 """Backups of other people's uncommitted work, taken before an agent destroys it."""
 
-from __future__ import annotations
-
 import json
 import os
 import time

@@ -1,7 +1,5 @@
 """The log of past verdicts, for `memex v1 log`. An entry is stored under its fields' names."""
 
-from __future__ import annotations
-
 import json
 from collections.abc import Collection
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Report the uses that a merge would break, for `memex v1 check`. The fields are its JSON keys."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace

@@ -1,7 +1,5 @@
 """Read agents' sessions from guard.db, for processes other than the daemon."""
 
-from __future__ import annotations
-
 import sqlite3
 import threading
 from collections.abc import Callable

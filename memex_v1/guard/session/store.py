@@ -57,12 +57,11 @@ class AgentStore:
             agent = self._recent.get(id) or self._alive.setdefault(id, Agent(id))
             return self._recent.add(id, agent)
 
+    @bad_rows_as_corruption()
     def load(self, agent: Agent, worktree_at: WorktreeAt) -> bool:
         """Fill in an agent that is not loaded yet. Return whether anything is known of it."""
-        return bool(agent.saved) or self._restore(agent, worktree_at)
-
-    @bad_rows_as_corruption()
-    def _restore(self, agent: Agent, worktree_at: WorktreeAt) -> bool:
+        if agent.saved:
+            return True
         key = json.dumps(agent.id)
         stored = self._database.query("SELECT state, facts, turn FROM agents WHERE id = ?", key)
         for state, facts, turn in stored:

@@ -1,7 +1,5 @@
 """Find which lines of which files some output showed. It goes by the output, never the command."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import islice

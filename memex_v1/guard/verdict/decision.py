@@ -1,20 +1,12 @@
 """The one function that turns findings, settings and what was told into a decision."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
 from memex_v1.code.changes import Change
 from memex_v1.guard.snapshot.snapshot import PendingRead
-from memex_v1.guard.verdict.finding import (
-    CodeFinding,
-    FactFinding,
-    FileFinding,
-    Finding,
-    Region,
-    Role,
-)
+from memex_v1.guard.verdict.finding import CodeFinding, FactFinding, FileFinding, Finding, Role
 from memex_v1.guard.verdict.policy import Occasion, Verdict, breaks, judge
 from memex_v1.repo.config import ProjectConfig
 
@@ -53,17 +45,11 @@ def decide(
             if is_excluded(finding.path):
                 continue
             if isinstance(finding, CodeFinding) and is_excluded(finding.new.path):
-                finding = _as_removal(finding)
+                finding = finding.as_removal()  # the file that it moved to may not be mentioned
             if _was_told(finding, judged, verdict, told):
                 continue
         due.append((verdict, finding))
     return Decision(max((verdict for verdict, _ in due), default=Verdict.PASS), _in_order(due))
-
-
-def _as_removal(finding: CodeFinding) -> CodeFinding:
-    """Present a move to an excluded file, which may not be mentioned, as a removal."""
-    gone = Region(finding.path, finding.left_behind, 0)
-    return replace(finding, change=Change.REMOVED, old=finding.old.interface, new=gone)
 
 
 def _was_told(finding: FileFinding, judged: Verdict, verdict: Verdict, told: Told) -> bool:

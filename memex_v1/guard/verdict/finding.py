@@ -157,6 +157,11 @@ class CodeFinding(FileFinding):
     def with_trait(self, trait: Trait, applies: bool = True) -> Self:
         return replace(self, traits=self.traits | trait) if applies else self
 
+    def as_removal(self) -> Self:
+        """Return a move as if the symbol had only gone from its old file."""
+        gone = Region(self.path, self.left_behind, 0)
+        return replace(self, change=Change.REMOVED, old=self.old.interface, new=gone)
+
 
 @dataclass(frozen=True)
 class FactFinding:
