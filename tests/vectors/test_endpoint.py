@@ -102,6 +102,15 @@ def test_a_server_that_has_stopped_fails_nothing(samples, server):
     assert "cannot be reached (Connection refused). Start it" in samples.semantic.trouble
 
 
+def test_a_server_that_hangs_up_fails_nothing(samples, server):
+    def hang_up(texts):
+        raise ConnectionAbortedError
+
+    server.reply = hang_up
+    samples.add(MONEY)
+    assert "cannot be reached (RemoteDisconnected). Start it" in samples.semantic.trouble
+
+
 def test_a_text_that_is_too_long_for_the_server_holds_nothing_up(samples, server):
     server.reply = lambda ts: (413, {}) if max(map(len, ts)) > 300 else server.embeddings(ts)
     long, _ = samples.add(MONEY * 30, embed_facts=False), samples.add(LOGIN, embed_facts=False)

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from memex_v1.knowledge.vectors import search
-from memex_v1.knowledge.vectors.calibration import PROBES, Thresholds
+from memex_v1.knowledge.vectors.calibration import PROBES, thresholds
 from memex_v1.knowledge.vectors.config import VectorConfig
 from memex_v1.knowledge.vectors.embedder import normalised
 from memex_v1.knowledge.vectors.local import LocalEmbedder
@@ -108,11 +108,11 @@ def test_a_missing_extra_fails_nothing(samples, monkeypatch, package):
 def test_the_scale_follows_a_model_that_finds_everything_alike(default_model):
     plain = LocalEmbedder(default_model).embed([*PROBES, MONEY, ASKED[MONEY], ASKED[LOGIN]], 0)
     crowded = normalised([[*row, 2] for row in plain])
-    least, same = Thresholds.of(crowded[: len(PROBES)])
+    least, same = thresholds(crowded[: len(PROBES)])
     note, related, unrelated = crowded[-3:]
     assert 0.75 < note @ unrelated < least < note @ related < same < 1
 
 
 def test_a_model_that_understands_nothing_is_refused():
     with pytest.raises(MemexError, match="does not tell related"):
-        Thresholds.of(normalised([[1, 2]] * len(PROBES)))
+        thresholds(normalised([[1, 2]] * len(PROBES)))

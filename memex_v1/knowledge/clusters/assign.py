@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from itertools import product
 
 from memex_v1.knowledge.clusters.naming import words_of
-from memex_v1.knowledge.clusters.partition import folders_of, strength
+from memex_v1.knowledge.clusters.partition import folder_of, folders_of, strength
 from memex_v1.knowledge.model.paths import is_test
 from memex_v1.knowledge.model.rows import FileEdge
 
@@ -25,16 +25,16 @@ def assign_clusters(
     """
     pulls, assigned = _pulls(set(paths), homes, code, file_edges), {}
     folders: dict[str, Counter[str]] = defaultdict(Counter)
-    own = {next(folders_of(path)) for path in paths if not is_test(path)}
-    if own:
+    if own := {folder_of(path) for path in paths if not is_test(path)}:
         for path in code:
-            if (folder := path[: path.rfind("/") + 1]) in own:
+            if (folder := folder_of(path)) in own:
                 folders[folder][homes[path]] += 1
     for path in paths:
-        pull, near = pulls[path], None if is_test(path) else folders[next(folders_of(path))]
+        pull, near = pulls[path], None if is_test(path) else folders[folder_of(path)]
         if choices := near or pull:
             assigned[path] = max(sorted(choices), key=lambda id: (pull[id], choices[id]))
-    return assigned | _by_nearness([p for p in paths if p not in assigned], {**homes, **assigned})
+    rest = [path for path in paths if path not in assigned]
+    return assigned | _by_nearness(rest, {**homes, **assigned}) if rest else assigned
 
 
 def _pulls(
@@ -56,17 +56,13 @@ def _pulls(
 def _by_nearness(paths: Sequence[str], homes: Mapping[str, str]) -> dict[str, str]:
     """Assign by majority in the nearest folder with any files, those of the same suffix first."""
     below: dict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-    kinds = Counter((*_kind(path), id) for path, id in homes.items()) if paths else Counter()
+    kinds = Counter((folder_of(path), path.rpartition(".")[2], id) for path, id in homes.items())
     for (place, ending, id), count in kinds.items():
         for key in product(folders_of(place or "/"), (ending, "")):
             below[key][id] += count
     assigned = {}
     for path in paths:
-        keys = product(folders_of(path), (_kind(path)[1], ""))
+        keys = product(folders_of(path), (path.rpartition(".")[2], ""))
         if ids := next(filter(None, map(below.get, keys)), None):
             assigned[path] = max(sorted(ids), key=ids.__getitem__)
     return assigned
-
-
-def _kind(path: str) -> tuple[str, str]:
-    return path[: path.rfind("/") + 1], path.rpartition(".")[2]

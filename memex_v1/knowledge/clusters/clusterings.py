@@ -65,10 +65,9 @@ def save(store: Store, project: str, clustering: Clustering) -> None:
 
 def compute_latest(store: Store, project: str) -> Clustering | None:
     """Cluster the last indexed commit, if there is one. Uncommitted work is never stored."""
-    if not (line := store.steps(project)):
+    if not (tip := store.tip(project)):
         return None
-    graph = Graph(store, _at(project, line[-1]), {})
-    return compute(graph, best_method(), line[-1], load(store, project))
+    return compute(Graph(store, _at(project, tip), {}), best_method(), tip, load(store, project))
 
 
 def refresh(store: Store, project: str, always: bool = False) -> None:
@@ -77,14 +76,14 @@ def refresh(store: Store, project: str, always: bool = False) -> None:
 
 
 def is_due(store: Store, project: str) -> bool:
-    last, line = load(store, project), store.steps(project)
-    if not last or not line:
-        return bool(line)
-    if last.recipe != line[-1].recipe or last.method not in (best_method(), LEIDEN):
+    last, tip = load(store, project), store.tip(project)
+    if not last or not tip:
+        return bool(tip)
+    if last.recipe != tip.recipe or last.method not in (best_method(), LEIDEN):
         return True
-    if last.commit == line[-1].commit:
+    if last.commit == tip.commit:
         return False
-    at = _at(project, line[-1])
+    at = _at(project, tip)
     latest = store.commits(at, None, _COMMITS)
     if sum(c.id != last.commit and c.time >= int(last.time) for c in latest) == _COMMITS:
         return True
@@ -101,9 +100,8 @@ def compute(
     ids = [kept.get(index) or f"c{next(numbers)}" for index in range(len(groups))]
     parents = {id: ids[at] if at >= 0 else "" for id, (_, at) in zip(ids, groups, strict=True)}
     homes = {path: id for id, (group, _) in zip(ids, groups, strict=True) for path in group.paths}
-    homes |= assign_clusters(
-        [p for p in graph.modules if p not in homes], homes, set(code), graph.file_edges
-    )
+    tests = [path for path in graph.modules if path not in homes]
+    homes |= assign_clusters(tests, homes, set(code), graph.file_edges)
     commit, time, recipe = (step.commit, step.time, step.recipe) if step else ("", 0, "")
     issued, weights = next(numbers) - 1, _weights(graph, code)
     return Clustering(method, commit, time, recipe, issued, parents, homes, weights)

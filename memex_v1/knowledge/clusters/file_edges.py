@@ -17,7 +17,7 @@ _overlaid: Cache[int, tuple[FileGraph, list[FileEdge]]] = Cache(2_000)
 def file_edges_from(graph: Graph, paths: Iterable[str]) -> list[FileEdge]:
     stored, overlay, found = _stored(graph), graph.overlay, list[FileEdge]()
     for path in paths:
-        found += _of_part(overlay[path]) if path in overlay else stored.get(path, ())
+        found += _of_overlay(overlay[path]) if path in overlay else stored.get(path, ())
     return found
 
 
@@ -29,16 +29,13 @@ def _stored(graph: Graph) -> dict[str, list[FileEdge]]:
     return _committed.add(graph.at, found)
 
 
-def _of_part(part: FileGraph | None) -> Sequence[FileEdge]:
-    if part is None:
+def _of_overlay(file: FileGraph | None) -> Sequence[FileEdge]:
+    if file is None:
         return ()
-    return (_overlaid.get(id(part)) or _overlaid.add(id(part), (part, _counted(part))))[1]
-
-
-def _counted(part: FileGraph) -> list[FileEdge]:
-    path = part.module.path
-    counts = Counter((edge.to_path, edge.relation == Relation.IMPORTS) for edge in part.edges)
+    if cached := _overlaid.get(id(file)):
+        return cached[1]
+    path = file.module.path
+    counts = Counter((edge.to_path, edge.relation == Relation.IMPORTS) for edge in file.edges)
     others = sorted({other for other, _ in counts} - {"", path})
-    return [
-        FileEdge(path, other, min(counts[other, True], 1), counts[other, False]) for other in others
-    ]
+    edges = [FileEdge(path, to, min(counts[to, True], 1), counts[to, False]) for to in others]
+    return _overlaid.add(id(file), (file, edges))[1]

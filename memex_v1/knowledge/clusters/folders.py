@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from memex_v1.code import quoting
 from memex_v1.knowledge.clusters.clusterings import Clustering
-from memex_v1.knowledge.clusters.partition import folders_of
+from memex_v1.knowledge.clusters.partition import folder_of, folders_of
 
 _MOST_OF = 0.8
 
@@ -45,7 +45,7 @@ def _below(paths: Iterable[str], clustering: Clustering) -> Counter[str]:
     """Sum the weights of these files for each folder around them."""
     own, found = Counter[str](), Counter[str]()
     for path in paths:
-        own[path[: path.rfind("/") + 1]] += clustering.weights.get(path, 1)
+        own[folder_of(path)] += clustering.weights.get(path, 1)
     for place, weight in own.items():
         for folder in folders_of(place or "/"):
             found[folder] += weight

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 from hashlib import blake2b
@@ -76,9 +76,8 @@ def layout_of(view: ProjectView, clustering: Clustering | None = None) -> Cluste
         clustering = _folders(graph)
     last = _layouts.get(graph)
     if not last or (last.clustering, last.overrides) != (clustering, overrides):
-        last = _layouts[graph] = ClusterLayout(
-            _tree(graph, clustering, overrides), clustering, overrides
-        )
+        root = _tree(graph, clustering, overrides)
+        last = _layouts[graph] = ClusterLayout(root, clustering, overrides)
     return last
 
 
@@ -113,13 +112,10 @@ def _tree(graph: Graph, clustering: Clustering, overrides: ClusterOverrides) -> 
             parent.parts.append(cluster)
             parent.code += cluster.code
             parent.tests += cluster.tests
+    weights = clustering.weights
     for cluster in clusters.values():
-        cluster.parts.sort(key=lambda part: (-_mass(part, clustering.weights), part.name))
+        cluster.parts.sort(key=lambda part: (-sum(weights.get(p, 1) for p in part.code), part.name))
     return clusters[""]
-
-
-def _mass(cluster: Cluster, weights: Mapping[str, float]) -> float:
-    return sum(weights.get(path, 1) for path in cluster.code)
 
 
 def _homes(
@@ -130,9 +126,8 @@ def _homes(
     homes |= _claimed((path for path in graph.modules if path not in known), overrides)
     if newer := [path for path in graph.modules if path not in homes]:
         code = homes.keys() - tests
-        homes |= assign_clusters(
-            newer, homes, code, file_edges_from(graph, [*sorted(code), *newer])
-        )
+        edges = file_edges_from(graph, [*sorted(code), *newer])
+        homes |= assign_clusters(newer, homes, code, edges)
     return homes
 
 
@@ -149,9 +144,8 @@ def _overridden(
         for path, id in clustering.homes.items()
         if path in clustering.weights or id not in shrunk
     } | claimed
-    homes |= assign_clusters(
-        sorted(clustering.homes.keys() - homes), homes, clustering.weights, graph.file_edges
-    )
+    tests = sorted(clustering.homes.keys() - homes)
+    homes |= assign_clusters(tests, homes, clustering.weights, graph.file_edges)
     return _moved.add((clustering, overrides), homes)
 
 

@@ -54,9 +54,13 @@ def weights(paths: Sequence[str], file_edges: Iterable[FileEdge]) -> dict[tuple[
     for edge in own:
         # What everything uses would tie everything together, so it is only tied to those near it.
         is_common = users[edge.to_path] > max(_COMMON, math.sqrt(len(paths)))
-        if not is_common or edge.path.startswith(next(folders_of(edge.to_path))):
+        if not is_common or edge.path.startswith(folder_of(edge.to_path)):
             found[_ordered(edge.path, edge.to_path)] += strength(edge)
     return found
+
+
+def folder_of(path: str) -> str:
+    return path[: path.rfind("/") + 1]
 
 
 def folders_of(path: str) -> Iterator[str]:
@@ -67,8 +71,7 @@ def folders_of(path: str) -> Iterator[str]:
 
 
 def common_folder(paths: Iterable[str]) -> str:
-    start = posixpath.commonprefix(list(paths))
-    return start[: start.rfind("/") + 1]
+    return folder_of(posixpath.commonprefix(list(paths)))
 
 
 def _ordered(one: str, other: str) -> tuple[str, str]:
@@ -84,10 +87,10 @@ def _neighbours(paths: Sequence[str]) -> Iterator[tuple[str, str]]:
     files: dict[str, list[str]] = defaultdict(list)
     firsts: dict[str, str] = {}
     for path in sorted(paths, key=lambda path: (path.count("/"), path)):
-        files[next(folders_of(path))].append(path)
+        files[folder_of(path)].append(path)
         for folder in filter(None, folders_of(path)):
             if (first := firsts.setdefault(folder, path)) != path:
-                if len(files[next(folders_of(path))]) == 1:
+                if len(files[folder_of(path)]) == 1:
                     yield path, first
                 break
     for own in (own for own in files.values() if len(own) > 1):

@@ -1,11 +1,10 @@
 """Distil in the background, for the daemon's worker and `memex watch`."""
 
-import threading
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
-from functools import partial
 from pathlib import Path
+from threading import Thread
 
 from filelock import Timeout
 
@@ -23,12 +22,12 @@ _RETRY_PAUSE = 300  # seconds, after another process had the lock or after an un
 class BackgroundDistiller:
     def __init__(self, denied_in: DeniedIn, tell: Callable[[Path, Exception], None]) -> None:
         self._denied_in, self._tell = denied_in, tell
-        self._threads: dict[str, threading.Thread] = {}
+        self._threads: dict[str, Thread] = {}
         self._seen: dict[Location, tuple[object, float]] = {}  # a state, and when it needs a look
 
     def start_if_due(
         self, manager: ProjectManager, project: str, location: Location
-    ) -> threading.Thread | None:
+    ) -> Thread | None:
         """Start distilling in a thread if there is anything to do, and return that thread."""
         store = manager.store_of(project)
         consent = Consents(manager.home, manager.registry).get(project)
@@ -42,8 +41,8 @@ class BackgroundDistiller:
         is_busy = project in self._threads and self._threads[project].is_alive()
         if is_busy or (state == seen and time.time() < due):
             return None
-        work = partial(self._work, manager, project, location, state)
-        thread = self._threads[project] = threading.Thread(target=work, daemon=True)
+        arguments = manager, project, location, state
+        thread = self._threads[project] = Thread(target=self._work, args=arguments, daemon=True)
         thread.start()
         return thread
 

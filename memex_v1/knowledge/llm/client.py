@@ -109,16 +109,15 @@ def sanitise(text: str, length: int) -> str:
 
 
 def _rejection(status: int, wait: float) -> ModelError:
-    def error(reason: str, kind: FailureKind) -> ModelError:
-        fix = f". {_AGAIN}" if kind is FailureKind.SETUP else ""
-        return ModelError(f"{reason} (HTTP {status}){fix}", kind, wait)
-
     if status in (401, 403):
-        return error("the provider rejected the key", FailureKind.SETUP)
-    if status == 404 or status < 400:
-        return error("there is no such model at that URL", FailureKind.SETUP)
-    if status in (402, 429):
-        return error("the key is over its rate or its quota", FailureKind.SERVICE)
-    if status < 500:
-        return error("the provider rejected the request", FailureKind.REQUEST)
-    return error("the provider failed", FailureKind.UNKNOWN)
+        reason, kind = "the provider rejected the key", FailureKind.SETUP
+    elif status == 404 or status < 400:
+        reason, kind = "there is no such model at that URL", FailureKind.SETUP
+    elif status in (402, 429):
+        reason, kind = "the key is over its rate or its quota", FailureKind.SERVICE
+    elif status < 500:
+        reason, kind = "the provider rejected the request", FailureKind.REQUEST
+    else:
+        reason, kind = "the provider failed", FailureKind.UNKNOWN
+    fix = f". {_AGAIN}" if kind is FailureKind.SETUP else ""
+    return ModelError(f"{reason} (HTTP {status}){fix}", kind, wait)

@@ -47,15 +47,14 @@ class ModelDecisions(AnswerSchema):
 
     def by_commit(self, batch: Sequence[LoggedCommit]) -> dict[str, list[Mined]]:
         """Group the decisions by commit. An answer about other commits alone is an error."""
-        said = {commit.id: list(self._about(commit)) for commit in batch}
+        said = {commit.id: self._about(commit.id) for commit in batch}
         if self.decisions and not any(said.values()):
             raise model_error("garbled")
         return {id: list(_mined(decisions[:_MOST])) for id, decisions in said.items()}
 
-    def _about(self, commit: LoggedCommit) -> Iterator[ModelDecision]:
-        for decision in self.decisions:
-            if len(decision.commit) >= _SHORTEST_ID and commit.id.startswith(decision.commit):
-                yield decision
+    def _about(self, id: str) -> list[ModelDecision]:
+        named = (each for each in self.decisions if len(each.commit) >= _SHORTEST_ID)
+        return [decision for decision in named if id.startswith(decision.commit)]
 
 
 def question(worktree: Worktree, batch: Sequence[LoggedCommit], is_hidden: IsHidden) -> list[Any]:

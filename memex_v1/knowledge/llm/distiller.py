@@ -33,7 +33,6 @@ from memex_v1.util.digests import digest
 
 BACKLOG = 50  # commits from before the opt-in
 
-
 _TIMEOUT = 120.0  # seconds, for one request
 _WINDOW, _BATCH = 500, 8  # commits
 _SHORT_BATCH_PAUSE = 120  # seconds after a short batch, so that a run of commits shares a request
@@ -77,8 +76,8 @@ class Distiller:
             self._read_commits()
             commits, is_hidden = self._commits, self._is_hidden()
             backlog = [key for key in commits if not is_trivial(commits[key], is_hidden)][:BACKLOG]
-            since = min((self._commits[key].time for key in backlog), default=int(time.time()))
-            passed = list(self._commits.keys() - backlog)
+            since = min((commits[key].time for key in backlog), default=int(time.time()))
+            passed = list(commits.keys() - backlog)
             self._manager.registry.set(self.project, _START, (since, passed))
         check_api_key(key)
         self._consents.put(self.project, consent, key)

@@ -53,7 +53,8 @@ def _anthropic(request: Json) -> Json:
         return {"failure": "late" if is_late else "unreachable"}
     if message.stop_reason == "refusal":
         return {"failure": "refused"}
-    return _text("".join(block.text for block in message.content if block.type == "text"))
+    text = "".join(block.text for block in message.content if block.type == "text")
+    return {"text": text[:_LONGEST]}
 
 
 def _gemini(request: Json) -> Json:
@@ -82,16 +83,12 @@ def _gemini(request: Json) -> Json:
         return _status(401 if is_wrong_key else error.code, error.response)
     except httpx2.TransportError as error:
         return {"failure": "late" if isinstance(error, httpx2.TimeoutException) else "unreachable"}
-    return _text(response.text) if response.text else {"failure": "refused"}
+    return {"text": response.text[:_LONGEST]} if response.text else {"failure": "refused"}
 
 
 def _status(status: int, response: Any) -> Json:
     wait = response.headers.get("retry-after", "")[:9]
     return {"status": status, "wait": int(wait) if wait.isdecimal() else 0}
-
-
-def _text(text: str) -> Json:
-    return {"text": text[:_LONGEST]}
 
 
 if __name__ == "__main__":

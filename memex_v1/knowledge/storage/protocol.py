@@ -106,7 +106,7 @@ class GraphStore(Protocol):
         """Retract, as of `now`, everything that happened after `valid`."""
 
     def modules(self, at: GraphVersion, paths: Collection[str] | None = None) -> list[ModuleRow]:
-        """Return the modules at these paths, or else all modules, without their `lines`."""
+        """Return the modules at these paths. With no paths, return all, but without `lines`."""
 
     def nodes(
         self, at: GraphVersion, field: str, values: Collection[str], limit: int

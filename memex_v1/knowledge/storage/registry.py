@@ -28,9 +28,8 @@ class Registry:
 
     def put(self, checkout: Checkout) -> None:
         if checkout != self.find(checkout.root):
-            self._query(
-                "REPLACE INTO checkouts VALUES (?, ?, ?)", _key(checkout.root), *checkout[1:]
-            )
+            root, project, followed = checkout
+            self._query("REPLACE INTO checkouts VALUES (?, ?, ?)", _key(root), project, followed)
 
     def forget(self, project: str) -> None:
         for table in ("checkouts", "settings"):

@@ -11,6 +11,9 @@ from memex_v1.util.cache import Cache
 
 EventsByFact = dict[str, list[FactEvent]]
 
+# In ASCII, which no shell's pipe garbles. A module's `lines` are compared by this text.
+compact_json = json.JSONEncoder(separators=(",", ":")).encode
+
 
 class FactCache:
     """Saves reading and folding the events of a fact that has not changed."""
@@ -39,11 +42,6 @@ class FactCache:
                 fact.accesses, fact.accessed = accesses or 0, accessed or 0
                 facts.append(fact)
         return facts
-
-
-def compact_json(value: object) -> str:
-    """Encode without spaces. A module's `lines` are compared by this text."""
-    return json.dumps(value, separators=(",", ":"))
 
 
 def graph_rows(files: FileGraphs) -> dict[str, list[tuple[Any, ...]]]:

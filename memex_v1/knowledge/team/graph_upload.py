@@ -12,7 +12,7 @@ from io import BytesIO
 from itertools import accumulate, islice
 from typing import Annotated, Any, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, FailFast, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, FailFast, Field, ValidationError
 
 from memex_v1.code import quoting
 from memex_v1.knowledge.graph import indexed_history
@@ -43,8 +43,8 @@ _LONGEST_LINE, _FILES = 8 * 2**20, 500_000
 _EXCLUDE = "Exclude the largest generated folders in .memex/config.toml, and push that."
 _BATCH_FILES, _BATCH_BYTES = 150, 2**20
 
-
 T = TypeVar("T")
+Schema = TypeVar("Schema", bound=BaseModel)
 
 
 class StaleBase(MemexError):
@@ -65,11 +65,7 @@ _List = Annotated[list[T], FailFast()]
 _Named = Annotated[dict[Text, T], FailFast()]
 
 
-class _Schema(BaseModel):
-    model_config = ConfigDict(defer_build=True)
-
-
-class UploadHeader(_Schema):
+class UploadHeader(BaseModel, defer_build=True):
     tip: Time | None  # the recorded time of the step that the history must still end with
     rewind: Time | None = None  # first go back to the step of this time
     forced: Time | None = None  # when the force push that causes this was fetched
@@ -78,15 +74,12 @@ class UploadHeader(_Schema):
     left: _List[_Hash] = []  # commits to drop
 
 
-class _File(_Schema):
+class _File(BaseModel, defer_build=True):
     path: _Path
     module: tuple[_Word, _Word, Count, _Named[tuple[Count, Count]]] | None = None
     nodes: _Named[tuple[_Word, _Word]] = {}  # by name: a kind and a version
     pins: _Named[Text] = {}  # by package
     edges: _List[tuple[_Word, Text, Text, Text]] = []
-
-
-Schema = TypeVar("Schema", bound=_Schema)
 
 
 def pack(header: Mapping[str, Any], batches: Iterable[FileGraphs]) -> bytes:

@@ -82,9 +82,8 @@ def require_local(manager: ProjectManager, project: str) -> None:
     """Refuse a project in Neo4j: all that others wrote there would be sent in this key's name."""
     if manager.is_mirrored(project):
         raise MemexError(
-            f"{quoting.name(project)} is kept in Neo4j, "
-            f"at {manager.store_configs.of(project).uri}. To "
-            "share it through a server instead, first run `memex init --neo4j-uri none`."
+            f"{quoting.name(project)} is kept in Neo4j, at {manager.store_configs.of(project).uri}."
+            " To share it through a server instead, first run `memex init --neo4j-uri none`."
         )
 
 

@@ -17,9 +17,7 @@ _SECTION_END = re.compile(rf"^\(from ({ID_PATTERN})\)$", re.MULTILINE)
 
 def shareable(store: Store, project: str, events: Sequence[FactEvent]) -> list[FactEvent]:
     """Select the events to share. A commit's fact goes along with one: not all have the commit."""
-    said = [
-        event for event in events if event.author != MEMEX and not event.fields.get("inherited")
-    ]
+    said = [each for each in events if each.author != MEMEX and not each.fields.get("inherited")]
     stated = _as_stated(store, project, said)
     going: dict[str, FactEvent] = {}
     for event in said:
@@ -28,9 +26,8 @@ def shareable(store: Store, project: str, events: Sequence[FactEvent]) -> list[F
             going[event.id] = event
         elif fact.kind is FactKind.NOTE:
             if not fact.note.is_about_session:
-                going[event.id] = (
-                    _unquoted(store, project, event) if fact.note.is_composed else event
-                )
+                is_article = fact.note.is_composed
+                going[event.id] = _unquoted(store, project, event) if is_article else event
         elif not (fact.origin.is_mined and event.verb == EventType.STATE):
             if fact.origin.is_commit:
                 going.setdefault(fact.id, fact_events.statement(fact))

@@ -1,17 +1,15 @@
 """Write projects as an export."""
 
-import json
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from typing import Any, BinaryIO
 
 from memex_v1.knowledge.storage.archive import ROW_TYPES
 from memex_v1.knowledge.storage.protocol import Store
+from memex_v1.knowledge.storage.shared import compact_json
 from memex_v1.knowledge.transfer import meta_rules
 
 FORMAT = 1
-
-_encode = json.JSONEncoder(separators=(",", ":")).encode  # in ASCII, which no shell's pipe garbles
 
 
 def export(stores: Mapping[str, Store], with_graph: bool, file: BinaryIO) -> None:
@@ -20,7 +18,7 @@ def export(stores: Mapping[str, Store], with_graph: bool, file: BinaryIO) -> Non
         for store in dict.fromkeys(stores.values()):
             stack.enter_context(store.reading())
         for type, fields in _lines(stores, with_graph):
-            file.write(f"{_encode({'type': type, **fields})}\n".encode())
+            file.write(compact_json({"type": type, **fields}).encode() + b"\n")
 
 
 def _lines(

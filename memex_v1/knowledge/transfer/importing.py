@@ -12,7 +12,7 @@ from typing import IO, Any, Literal, NamedTuple
 from memex_v1.code import quoting
 from memex_v1.knowledge.model.fact_events import EventType, FactEvent
 from memex_v1.knowledge.model.meta_keys import MINED_KEY, MOVED_KEY
-from memex_v1.knowledge.storage.archive import ROW_TYPES, AccessCount, ExportRow
+from memex_v1.knowledge.storage.archive import ROW_TYPES, AccessCount
 from memex_v1.knowledge.storage.protocol import Store, Usage
 from memex_v1.knowledge.transfer import meta_rules
 from memex_v1.knowledge.transfer.export_reader import BadLine, ExportLine
@@ -33,13 +33,13 @@ class ImportOutcome(NamedTuple):
 
 @dataclass
 class _ProjectData:
-    """One project's checked lines. Its graph rows wait in the spool, on the disk."""
+    """One project's checked lines. Its graph rows wait in the spool, a temporary file."""
 
     events: dict[str, FactEvent] = field(default_factory=dict)
     accesses: list[AccessCount] = field(default_factory=list)
     usage: list[Usage] = field(default_factory=list)
     meta: list[tuple[str, Any]] = field(default_factory=list)
-    batches: list[tuple[int, int]] = field(default_factory=list)  # where in the spool
+    batches: list[tuple[str, int, int]] = field(default_factory=list)  # row type, start and size
     masked: int = 0
 
 
@@ -49,8 +49,7 @@ def merge(
     lines: Iterable[ExportLine],
     into: str | None = None,
 ) -> list[ImportOutcome]:
-    with TemporaryFile(dir=home) as file, ExitStack() as stack:
-        spool = _Spool(file)
+    with TemporaryFile(dir=home) as spool, ExitStack() as stack:
         projects = _collect(lines, spool, into)
         # The locks keep out an indexer in mid-step, and the memory tool in mid-edit.
         stores = {id: store_of(id) for id in sorted({id for id, _ in projects})}
@@ -62,21 +61,8 @@ def merge(
         return [_merge(stores[id], id, data, spool) for id, data in projects]
 
 
-class _Spool:
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
-
-    def put(self, row_type: str, rows: list[dict[str, Any]]) -> tuple[int, int]:
-        return self._file.tell(), self._file.write(marshal.dumps((row_type, rows)))
-
-    def take(self, start: int, size: int) -> tuple[str, list[ExportRow]]:
-        self._file.seek(start)
-        row_type, rows = marshal.loads(self._file.read(size))
-        return row_type, rows
-
-
 def _collect(
-    lines: Iterable[ExportLine], spool: _Spool, into: str | None
+    lines: Iterable[ExportLine], spool: IO[bytes], into: str | None
 ) -> list[tuple[str, _ProjectData]]:
     projects: list[tuple[str, _ProjectData]] = []
     for (type, _), run in groupby(lines, lambda line: (line.type, line.number // _BATCH)):
@@ -90,7 +76,8 @@ def _collect(
         data = projects[-1][1]
         data.masked += sum(line.had_secret for line in batch)
         if type in ROW_TYPES:
-            data.batches.append(spool.put(type, [line.fields for line in batch]))
+            rows = marshal.dumps([line.fields for line in batch])
+            data.batches.append((type, spool.tell(), spool.write(rows)))
         else:
             for line in batch:
                 _add(data, line)
@@ -112,9 +99,10 @@ def _add(data: _ProjectData, line: ExportLine) -> None:
             data.meta.append((line.fields["key"], line.fields["value"]))
 
 
-def _merge(store: Store, project: str, data: _ProjectData, spool: _Spool) -> ImportOutcome:
+def _merge(store: Store, project: str, data: _ProjectData, spool: IO[bytes]) -> ImportOutcome:
     ours = {event.id: event for event in store.events(project)}
     new = [event for event in data.events.values() if event.id not in ours]
+    known = [event for event in data.events.values() if event.id in ours]
     store.append(project, new)
     store.raise_accesses(project, data.accesses)
     _raise_usage(store, project, data.usage)
@@ -124,8 +112,9 @@ def _merge(store: Store, project: str, data: _ProjectData, spool: _Spool) -> Imp
     graph: GraphOutcome = "kept" if data.batches else "absent"
     if takes_graph:
         graph = "taken"
-        for batch in data.batches:
-            store.add_rows(project, *spool.take(*batch))
+        for row_type, start, size in data.batches:
+            spool.seek(start)
+            store.add_rows(project, row_type, marshal.loads(spool.read(size)))
     for key, value in data.meta:
         if meta_rules.is_exported(key, takes_graph):
             merged = meta_rules.merged(key, store.get_meta(project, key), value)
@@ -138,18 +127,14 @@ def _merge(store: Store, project: str, data: _ProjectData, spool: _Spool) -> Imp
         project,
         facts=sum(event.verb == EventType.STATE for event in new),
         events=len(new),
-        known=len(data.events) - len(new),
-        edited=[
-            a.fact
-            for a in data.events.values()
-            if _text_fields(a) != _text_fields(ours.get(a.id, a))
-        ],
+        known=len(known),
+        edited=[event.fact for event in known if _texts(event) != _texts(ours[event.id])],
         graph=graph,
         masked=data.masked,
     )
 
 
-def _text_fields(event: FactEvent) -> list[object]:
+def _texts(event: FactEvent) -> list[object]:
     """Return what to compare. Times and anchors differ when two machines mine one fact."""
     return [event.fields.get(key) for key in ("text", "reason", "note", "to")]
 

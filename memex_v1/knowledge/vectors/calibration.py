@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from memex_v1.util.errors import MemexError
 
@@ -30,21 +30,14 @@ _RELEVANT = 0.6  # of the way from unrelated to related
 _SAME = 0.9  # of the way from unrelated to identical
 
 
-class Thresholds(NamedTuple):
-    least: float  # for a text to bear on another
-    same: float
-
-    @classmethod
-    def of(cls, probes: Embeddings) -> Thresholds:
-        """Derive the thresholds from the vectors of PROBES."""
-        count, cosines = len(_PAIRS), probes[::2] @ probes[1::2].T
-        related = float(cosines.trace()) / count
-        unrelated = (float(cosines.sum()) - related * count) / (count * (count - 1))
-        if sum(row.argmax() == at for at, row in enumerate(cosines)) < count / 3:
-            raise MemexError(
-                "That model does not tell related sentences from unrelated ones. Choose one that "
-                "was trained for sentence embeddings."
-            )
-        return cls(
-            unrelated + _RELEVANT * (related - unrelated), unrelated + _SAME * (1 - unrelated)
+def thresholds(probes: Embeddings) -> tuple[float, float]:
+    """Return the least cosines of related and of equivalent texts, from the vectors of PROBES."""
+    count, cosines = len(_PAIRS), probes[::2] @ probes[1::2].T
+    related = float(cosines.trace()) / count
+    unrelated = (float(cosines.sum()) - related * count) / (count * (count - 1))
+    if sum(row.argmax() == at for at, row in enumerate(cosines)) < count / 3:
+        raise MemexError(
+            "That model does not tell related sentences from unrelated ones. Choose one that "
+            "was trained for sentence embeddings."
         )
+    return unrelated + _RELEVANT * (related - unrelated), unrelated + _SAME * (1 - unrelated)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memex_v1.knowledge.storage.setting import StoredSetting, check_api_key, is_safe_url
 from memex_v1.knowledge.vectors import model_files
-from memex_v1.knowledge.vectors.calibration import PROBES, Thresholds
+from memex_v1.knowledge.vectors.calibration import PROBES, thresholds
 from memex_v1.util.errors import MemexError
 
 if TYPE_CHECKING:
@@ -33,8 +33,8 @@ class VectorConfig(NamedTuple):
     stamp: str = ""  # of its files
     fingerprint: str = ""  # which each vector records
     width: int = 0
-    least: float = 0
-    same: float = 1
+    least: float = 0  # the cosine from which a text bears on another
+    same: float = 1  # and from which it may say the same
 
     @classmethod
     def local(cls, source: str) -> VectorConfig:
@@ -69,7 +69,7 @@ class VectorConfig(NamedTuple):
 
     def calibrated(self, embedder: Embedder) -> VectorConfig:
         probes = embedder.embed(PROBES, BACKGROUND_TIMEOUT)
-        least, same = Thresholds.of(probes)
+        least, same = thresholds(probes)
         fingerprint = embedder.fingerprint(probes[0])
         return self._replace(fingerprint=fingerprint, width=len(probes[0]), least=least, same=same)
 

@@ -4,15 +4,16 @@ It is reached directly: no proxy is taken from the environment, and no redirect 
 """
 
 import json
-import ssl
 from collections.abc import Sequence
-from hashlib import blake2b
+from contextlib import closing
+from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from urllib.parse import urlsplit
 
-import httpx2
 import numpy as np
 
 from memex_v1.code import secrets
 from memex_v1.knowledge.vectors.embedder import Embeddings, normalised
+from memex_v1.util.digests import digest
 from memex_v1.util.errors import MemexError
 from memex_v1.util.threads import call_with_timeout
 
@@ -28,7 +29,6 @@ _AGAIN = "run `memex vectors use` again"
 class EndpointEmbedder:
     def __init__(self, url: str, model: str, key: str) -> None:
         self._url, self._model, self._key = url, model, key
-        self._tls = ssl.create_default_context()  # which, unlike httpx2's, heeds SSL_CERT_FILE
 
     def embed(self, texts: Sequence[str], timeout: float) -> Embeddings:
         masked = list(map(secrets.redact, texts))  # stored text has no secrets, but a query may
@@ -36,8 +36,9 @@ class EndpointEmbedder:
             return call_with_timeout(lambda: self._vectors(masked, _SENT_BYTES), timeout)
         except TimeoutError:
             raise self._failure(f"did not answer in {timeout:g} s", "Check its load") from None
-        except (httpx2.HTTPError, httpx2.InvalidURL) as error:
-            raise self._failure(f"cannot be reached ({_cause(error)})", "Start it") from None
+        except (OSError, HTTPException) as error:
+            cause = getattr(error, "strerror", None) or type(error).__name__
+            raise self._failure(f"cannot be reached ({cause})", "Start it") from None
 
     def _vectors(self, texts: Sequence[str], size: int) -> Embeddings:
         """Embed texts cut to `size` bytes. One that is too long is retried alone, and shorter."""
@@ -56,15 +57,15 @@ class EndpointEmbedder:
             raise self._failure("gave no embeddings", "Check the URL") from None
 
     def _post(self, texts: Sequence[str]) -> tuple[int, bytes]:
-        url, body = f"{self._url}/embeddings", {"model": self._model, "input": texts}
-        headers = {"Accept-Encoding": "identity"}
+        url, headers = urlsplit(self._url), {"Content-Type": "application/json"}
         if self._key:
             headers["Authorization"] = f"Bearer {self._key}"
-        with (
-            httpx2.Client(verify=self._tls, timeout=_SOCKET_TIMEOUT, trust_env=False) as http,
-            http.stream("POST", url, json=body, headers=headers) as response,
-        ):
-            return response.status_code, next(response.iter_raw(_ANSWER_BYTES), b"")
+        body = json.dumps({"model": self._model, "input": texts}).encode()
+        connect = HTTPSConnection if url.scheme == "https" else HTTPConnection
+        with closing(connect(url.netloc, timeout=_SOCKET_TIMEOUT)) as connection:
+            connection.request("POST", f"{url.path}/embeddings", body, headers)
+            response = connection.getresponse()
+            return response.status, response.read(_ANSWER_BYTES)
 
     def _failure(self, what: str, fix: str) -> MemexError:
         return MemexError(f"The embedding server at {self._url} {what}. {fix}, or {_AGAIN}.")
@@ -79,15 +80,7 @@ class EndpointEmbedder:
     def fingerprint(self, probe: Embeddings) -> str:
         """A name can pass to another model. The largest coordinates survive a GPU's jitter."""
         largest = sorted(np.argsort(-np.abs(probe))[:4].tolist())
-        identity = ascii([self._model, len(probe), largest])
-        return blake2b(identity.encode(), digest_size=8).hexdigest()
-
-
-def _cause(error: BaseException) -> str:
-    """Return the system's words, such as "Connection refused". A message may quote the key."""
-    while not isinstance(error, OSError) and (inner := error.__cause__ or error.__context__):
-        error = inner
-    return getattr(error, "strerror", None) or type(error).__name__
+        return digest([self._model, len(probe), largest])
 
 
 def _fix(status: int) -> str:

@@ -28,7 +28,7 @@ class LoadedModel:
     def __init__(self, config: VectorConfig, key: str, embedder: Embedder) -> None:
         self.config, self.key, self._embedder = config, key, embedder
         self._recent: Cache[str, list[float]] = Cache(_CACHED_TEXTS)
-        self._answered = -math.inf
+        self.answered_at = -math.inf
 
     def reads(self, text: str) -> bool:
         return bool(text) and self._embedder.readable_share(text) >= _MIN_READABLE
@@ -55,11 +55,8 @@ class LoadedModel:
                     "another size. Run `memex vectors use` again."
                 )
             found |= {text: self._recent.add(text, v) for text, v in zip(new, vectors, strict=True)}
-            self._answered = time.monotonic()
+            self.answered_at = time.monotonic()
         return [found[text] for text in texts]
-
-    def has_answered_since(self, moment: float) -> bool:
-        return self._answered > moment
 
     def is_same(self, text: str, fact: Fact, cosine: float) -> bool:
         """Tell whether a text repeats a fact.

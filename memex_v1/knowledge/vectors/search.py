@@ -190,7 +190,7 @@ class VectorSearch(SemanticSearch):
                 model = self._load(config)
         with self._noting_failure(model.config if model else config):
             yield model
-            if model and model.has_answered_since(until - _FAILURE_PAUSE):
+            if model and model.answered_at > until - _FAILURE_PAUSE:
                 self._failure = None, 0, ""
 
     @contextmanager

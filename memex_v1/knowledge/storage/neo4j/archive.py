@@ -21,7 +21,7 @@ from memex_v1.knowledge.storage.neo4j.graph_rows import CYPHER, Neo4jGraphRows, 
 from memex_v1.knowledge.storage.neo4j.index_keys import key
 from memex_v1.knowledge.storage.shared import compact_json
 
-_PAGE = 5_000  # rows
+_PAGE, _EVENTS = 5_000, 10_000  # graph rows and events that are read at a time
 _FACTS = "MATCH (fact:MemexFact) WHERE fact.key STARTS WITH $scope"
 _ERASE = f"""
     {PROJECT} SET project.facts = project.facts - size($keys)
@@ -73,7 +73,12 @@ class Neo4jArchive(Neo4jEvents, Neo4jGraphRows):
         return self.connection.transaction()
 
     def events(self, project: str) -> list[FactEvent]:
-        return self._events_up_to(project, self._upto(project))
+        events: list[FactEvent] = []
+        after, upto = 0, self._upto(project)
+        while page := [row for row in self.events_after(project, after, _EVENTS) if row[0] <= upto]:
+            events += [event for _, event in page]
+            after = page[-1][0]
+        return events
 
     def all_meta(self, project: str) -> dict[str, Any]:
         return point.meta if (point := self._read_point(project)) else self._read_meta(project)

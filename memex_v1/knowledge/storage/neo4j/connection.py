@@ -4,7 +4,7 @@ import random
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from functools import partial
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
@@ -108,19 +108,15 @@ class Neo4jConnection:
             queue = self._queues.setdefault(key, threading.Lock())
         if not queue.acquire(timeout=timeout):
             raise Unavailable(busy)
-        try:
+        with ExitStack() as stack:
+            stack.callback(queue.release)
             try:
-                held = self._call(take)
+                held = stack.enter_context(closing(self._call(take)))
             except TimeoutError:
                 raise Unavailable(busy) from None
-            with closing(held):
-                (locks := self._thread.locks).append(held)
-                try:
-                    yield
-                finally:
-                    locks.remove(held)
-        finally:
-            queue.release()
+            self._thread.locks.append(held)
+            stack.callback(self._thread.locks.remove, held)
+            yield
 
     def _confirm_locks(self) -> None:
         """Raise if a lock is gone. A restart of Neo4j ends locks, and others may take them."""

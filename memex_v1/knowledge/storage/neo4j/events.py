@@ -5,7 +5,6 @@ an event or a link names before its statement has arrived is a node without a `k
 """
 
 import json
-import math
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -19,7 +18,6 @@ from memex_v1.knowledge.storage.shared import EventsByFact, by_fact, event_from_
 from memex_v1.knowledge.text.terms import terms
 
 _BATCH = 1_000  # events in one statement
-_PAGE = 10_000
 _EVENT = "act.id, act.fact, act.verb, act.time, act.author, act.fields"
 _IN_ORDER = "MATCH (act:MemexAct {scope: $scope}) USING INDEX act:MemexAct(scope, number)"
 _MERGE_FACT = (
@@ -80,14 +78,6 @@ class Neo4jEvents(Neo4jBase):
         keys = [key(project, id) for id in ids]
         [[events]] = self.query(f"RETURN COLLECT {{ {_HISTORIES} }}", facts=keys)
         return by_fact(map(event_from_row, events))
-
-    def _events_up_to(self, project: str, upto: float = math.inf) -> list[FactEvent]:
-        events: list[FactEvent] = []
-        after = 0
-        while page := [row for row in self.events_after(project, after, _PAGE) if row[0] <= upto]:
-            events += [event for _, event in page]
-            after = page[-1][0]
-        return events
 
     def events_after(self, project: str, after: int, limit: int) -> list[tuple[int, FactEvent]]:
         query = (

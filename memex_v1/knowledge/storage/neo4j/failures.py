@@ -67,9 +67,8 @@ def explain_neo4j_error(error: Exception, config: StoreConfig) -> MemexError:
     if isinstance(error, DriverError):
         fix = "Start it, or check the host, the port and the scheme (neo4j+s:// for TLS)."
         return Unavailable(f"{name} cannot be reached ({cause}). {fix}")
-    error_type = (
-        Unavailable if isinstance(error, Neo4jError) and error.is_retryable() else MemexError
-    )
+    is_passing = isinstance(error, Neo4jError) and error.is_retryable()
+    error_type = Unavailable if is_passing else MemexError
     return error_type(f"{name} failed ({code}: {cause}). Try again, and see its debug.log.")
 
 

@@ -101,10 +101,8 @@ class Neo4jStore(Neo4jGraphReads, Neo4jVectors, Neo4jArchive):
 
     def usage(self, project: str) -> list[Usage]:
         columns = ", ".join(f"row.{name}" for name in Usage._fields)
-        rows = self.query(
-            f"{_KEYED.format('Usage')} RETURN {columns}", scope=index_keys.key(project)
-        )
-        return sorted(map(Usage._make, rows))
+        query = f"{_KEYED.format('Usage')} RETURN {columns}"
+        return sorted(map(Usage._make, self.query(query, scope=index_keys.key(project))))
 
     def add_key(self, key: ApiKey) -> bool:
         query = """WITH $new AS new WHERE NOT EXISTS {

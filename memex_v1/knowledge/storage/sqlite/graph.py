@@ -153,21 +153,20 @@ class SqliteGraph(SqliteBase):
         return {term: math.log(1 + (total + 1) / (count + 1)) for term, count in counts.items()}
 
     def edges_from(self, at: GraphVersion, path: str, name: str | None = None) -> list[Edge]:
-        return self._edges(at, "path", path, "name", name)
+        return self._edges(at, "", path, name)
 
     def edges_to(self, at: GraphVersion, path: str, name: str | None = None) -> list[Edge]:
-        return self._edges(at, "to_path", path, "to_name", name)
+        return self._edges(at, "to_", path, name)
 
     def edges_of(self, at: GraphVersion, paths: Collection[str]) -> list[Edge]:
         return [edge for path in set(paths) for edge in self.edges_from(at, path)]
 
-    def _edges(
-        self, at: GraphVersion, end: str, path: str, column: str, name: str | None
-    ) -> list[Edge]:
-        sql = f"SELECT {_COLUMNS['edges']} FROM edges WHERE {_AT} AND {end} = ?"
+    def _edges(self, at: GraphVersion, prefix: str, path: str, name: str | None) -> list[Edge]:
+        sql = f"SELECT {_COLUMNS['edges']} FROM edges WHERE {_AT} AND {prefix}path = ?"
         if name is None:
             return list(map(Edge._make, self.query(sql, *_at(at), path)))
-        return list(map(Edge._make, self.query(f"{sql} AND {column} = ?", *_at(at), path, name)))
+        sql += f" AND {prefix}name = ?"
+        return list(map(Edge._make, self.query(sql, *_at(at), path, name)))
 
     def file_edges(self, at: GraphVersion) -> list[FileEdge]:
         rows = self.query(
