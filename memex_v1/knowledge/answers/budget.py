@@ -61,7 +61,8 @@ def fit(
             continue
         heading = 0 if group.items else size_of(f"\n\n{group.title} (000 of {group.total:,}):")
         fuller = _fuller(item, min(full_text_room, room - heading))
-        versions = [fuller, item._replace(quoted=_start_of(item.quoted))]
+        first_line = [item.quoted[0], "…"] if len(item.quoted) > 1 else list(item.quoted)
+        versions = [fuller, item._replace(quoted=first_line)]
         if in_full and not packet.items:  # the best match in part is better than none
             versions += _without_provenance(item, room - heading)
         for version in versions:
@@ -112,7 +113,3 @@ def _without_provenance(item: Item, room: int) -> list[Item]:
 
 def _cost(item: Item) -> int:
     return size_of(item.text) + 1
-
-
-def _start_of(lines: Sequence[str]) -> list[str]:
-    return [lines[0], "…"] if len(lines) > 1 else list(lines)

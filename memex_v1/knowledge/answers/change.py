@@ -48,7 +48,7 @@ def explain(view: ProjectView, revision: str) -> ContextPacket:
     readable = [path for path in paths if is_indexed(path) and not view.is_hidden(path)]
     changes = sorted(changed_symbols(view.code.worktree, commit, readable[:_FILES]), key=_sort_key)
     before = _graph_before(view, commit)
-    places = {version.place for a in changes for version in (a.old, a.new) if version}
+    places = {version.place for each in changes for version in (each.old, each.new) if version}
     covered = {place.path for place in places}
     others = [path for path in paths if path not in covered]
     about = view.about([*places, *map(Place, others[:_FILES])], FactFilter())

@@ -55,7 +55,7 @@ def stale(view: ProjectView, threshold: float) -> ContextPacket:
     trusted = view.of_each_kind(FactFilter(trusted=True))
     origins = [origin for origin in FactOrigin if origin.is_mined]
     _, mined = _split(view.facts(FactFilter(origins=origins, limit=_MINED)))
-    facts = [*_least_sure(view, trusted), *_least_sure(view, mined)]
+    facts = sorted([*trusted, *mined], key=lambda fact: confidence.confidence(fact, view.now))
     drifted = [fact for fact in facts if fact.is_trusted and view.has_drifted(fact)]
     ids = {fact.id for fact in drifted}
     faded, rest = _split([fact for fact in facts if fact.id not in ids])
@@ -76,10 +76,6 @@ def stale(view: ProjectView, threshold: float) -> ContextPacket:
     )
     opening = f"facts to check in {title(view, Scope())}, {render.revision_label(view)}."
     return fit(opening, sections, closing=closing, empty=_NONE)
-
-
-def _least_sure(view: ProjectView, facts: list[Fact]) -> list[Fact]:
-    return sorted(facts, key=lambda fact: confidence.confidence(fact, view.now))
 
 
 def _split(facts: list[Fact]) -> tuple[list[Fact], list[Fact]]:

@@ -43,7 +43,7 @@ def overview(view: ProjectView, scope: Scope) -> ContextPacket:
         else Section("Files", _files(layout, own, users, 12 if parts else 25), len(own)),
         *(_neighbours(layout, file_edges, own) if scope.title else ()),
         section("Locked dependencies", _locks(view, modules), lambda p: _counted(*p, "package"), 3),
-        *(o._replace(items=map(_first_line, o.items)) for o in fact_sections(view, scope, [], 3)),
+        *(s._replace(items=map(_first_line, s.items)) for s in fact_sections(view, scope, [], 3)),
     ]
     opening = f"{title(view, scope)}, {render.revision_label(view)}. {_size(modules, whole)}"
     closing = "For more of one part, give its name as `scope`." if parts else ""

@@ -86,13 +86,9 @@ def size_of(text: str) -> int:
 
 def fact_states(items: Iterable[Item]) -> dict[str, bool]:
     """Map the id of each fact that the items show to whether it is shown as holding."""
-    superseded, stated = dict[str, bool](), dict[str, bool]()
-    for item in items:
-        if item.supersedes:
-            superseded[item.supersedes] = False
-        if item.holds is not None:
-            stated[item.fact] = item.holds
-    return superseded | stated
+    shown = list(items)
+    superseded = {item.supersedes: False for item in shown if item.supersedes}
+    return superseded | {item.fact: item.holds for item in shown if item.holds is not None}
 
 
 def facts_shown(text: str) -> dict[str, bool]:

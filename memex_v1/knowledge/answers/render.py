@@ -9,7 +9,7 @@ from memex_v1.code import quoting
 from memex_v1.knowledge.answers.budget import Section, section
 from memex_v1.knowledge.answers.packet import Item
 from memex_v1.knowledge.model import confidence
-from memex_v1.knowledge.model.fact import Anchor, Ending, Fact, FactKind, FactOrigin
+from memex_v1.knowledge.model.fact import Anchor, Fact, FactKind, FactOrigin
 from memex_v1.knowledge.model.note import DEFAULT_IMPORTANCE
 from memex_v1.knowledge.model.rows import PACKAGE, CommitRow, Node, Place
 from memex_v1.knowledge.query import relations
@@ -167,8 +167,9 @@ def _provenance(fact: Fact, now: float) -> Iterator[str]:
 
 
 def _freshness(view: ProjectView, fact: Fact, statuses: list[AnchorStatus]) -> Iterator[str]:
-    if fact.ending:
-        yield _ended(fact.ending, view.now)
+    if ending := fact.ending:
+        how = f"replaced with {ending.successor}" if ending.successor else "ended"
+        yield f"{how} by {quoting.person(ending.author)} {ago(ending.at.time, view.now)}"
         return
     yield f"confidence {confidence.confidence(fact, view.now):.2f}"
     if confidence.is_stale(fact, view.now):
@@ -201,8 +202,3 @@ def _outdated(statuses: list[AnchorStatus]) -> str:
     path, name = min(changed, key=lambda place: not place.name)
     verdict = "outdated" if name else "may be outdated"
     return f"{verdict}: {quoting.name(name or path)} changed since"
-
-
-def _ended(ending: Ending, now: float) -> str:
-    how = f"replaced with {ending.successor}" if ending.successor else "ended"
-    return f"{how} by {quoting.person(ending.author)} {ago(ending.at.time, now)}"

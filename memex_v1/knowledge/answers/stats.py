@@ -1,7 +1,8 @@
 """Report how the tools are used and how sound the decisions are. The JSON keys are public."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, date, datetime, timedelta
+from itertools import groupby
 from operator import attrgetter
 from typing import TypeVar
 
@@ -36,18 +37,11 @@ def by_period(
     periods = {}
     for name, first in (firsts | {"lifetime": ""}).items():
         own = [row for row in rows if attrgetter("day")(row) >= first]
-        periods[name] = total(own) | {
-            f"by_{field}": {key: total(group) for key, group in _grouped(own, field)}
-            for field in fields
-        }
+        periods[name] = total(own)
+        for field in fields:
+            groups = groupby(sorted(own, key=attrgetter(field)), attrgetter(field))
+            periods[name][f"by_{field}"] = {key: total(list(group)) for key, group in groups}
     return periods
-
-
-def _grouped(rows: Iterable[Row], field: str) -> list[tuple[str, list[Row]]]:
-    groups: dict[str, list[Row]] = {}
-    for row in rows:
-        groups.setdefault(getattr(row, field), []).append(row)
-    return sorted(groups.items())
 
 
 def _spent(rows: Sequence[Usage]) -> Json:
@@ -63,7 +57,7 @@ def health(surveys: Sequence[tuple[ProjectView, Sequence[ReviewEntry]]]) -> Json
     entries = [(each, view.now) for view, found in surveys for each in found]
     live = [each.decision for each, _ in entries]
     stale = [each.decision for each, now in entries if confidence.is_stale(each.decision, now)]
-    doubts = [set(each.reasons) for each, _ in entries]
+    reasons = [set(each.reasons) for each, _ in entries]
     validations = [fact.validated.time for fact in live if fact.validated]
     last = max([*validations, *(v.store.get_meta(v.project, REVIEWED_KEY) or 0 for v in views), 0])
     every = FactFilter(kind=FactKind.DECISION, ended=True)
@@ -73,8 +67,8 @@ def health(surveys: Sequence[tuple[ProjectView, Sequence[ReviewEntry]]]) -> Json
         "validated": len(validations),
         "unvalidated": len(live) - len(validations),
         "stale": len(stale),
-        "code_changed": sum(bool(each & drift) for each in doubts),
-        "possible_conflicts": sum(ReviewReason.CONFLICT in each for each in doubts),
+        "code_changed": sum(bool(each & drift) for each in reasons),
+        "possible_conflicts": sum(ReviewReason.CONFLICT in each for each in reasons),
         "mined": {
             "live": sum(not fact.is_trusted for fact in live),
             "stale": sum(not fact.is_trusted for fact in stale),

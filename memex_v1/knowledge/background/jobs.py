@@ -70,13 +70,13 @@ def maintain_daily(project: Project, view: ProjectView) -> None:
         deque(Maintenance(project, view).run(), maxlen=0)
 
 
-def _claim_sweep(project: Project | PublishedProject, pause: float) -> bool:
+def _claim_sweep(project: Project | PublishedProject, interval: float) -> bool:
     """Whether a sweep is due, which restarts the clock. The first call only starts it."""
     last, now = project.store.get_meta(project.id, _SWEPT), time.time()
-    if last is None or not 0 <= now - last < pause:
-        project.store.put_meta(project.id, {_SWEPT: now})
-        return last is not None
-    return False
+    if last is not None and 0 <= now - last < interval:
+        return False
+    project.store.put_meta(project.id, {_SWEPT: now})
+    return last is not None
 
 
 def tune_gc() -> None:

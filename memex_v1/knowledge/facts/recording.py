@@ -20,7 +20,7 @@ from memex_v1.knowledge.model.fact import (
 )
 from memex_v1.knowledge.model.fact_events import EventType, FactEvent
 from memex_v1.knowledge.model.note import FactLink, LinkType
-from memex_v1.knowledge.model.rows import Node, Place
+from memex_v1.knowledge.model.rows import Place
 from memex_v1.knowledge.query import lookup
 from memex_v1.knowledge.query.anchoring import AnchorState
 from memex_v1.knowledge.query.view import ProjectView, distinct
@@ -68,8 +68,8 @@ class Recorder:
         old = self.live(supersedes, claim.kind) if supersedes else None
         if not (force or old) and (duplicates := self._duplicates(claim.kind, text, rationale)):
             raise DuplicateFact(duplicates)
-        fact = replace(self.new(claim.kind, text), rationale=rationale)
-        fact.severity, fact.supersedes = claim.severity, old.id if old else ""
+        fact = replace(self.new(claim.kind, text), rationale=rationale, severity=claim.severity)
+        fact.supersedes = old.id if old else ""
         if old and not (claim.module or claim.symbol):
             fact.anchors, fact.topic = self.renewed_anchors(old), old.topic
         else:
@@ -212,9 +212,9 @@ class Recorder:
         if path is None and not symbol and "." in module:  # a symbol may be given as the module
             module, symbol = "", module
         nodes = lookup.likeliest(lookup.symbols_named(self.view, symbol, path)) if symbol else []
-        if len({node.name for node in nodes}) > 1 or (
-            len(nodes) > 1 and not _are_one_symbol(nodes)
-        ):
+        # A declaration in a header or a stub is the same symbol as the definition beside it.
+        symbols = {(node.path.rpartition(".")[0].removesuffix(".d"), node.name) for node in nodes}
+        if len(symbols) > 1:
             names = [f"{quoting.name(n.name)} in {quoting.name(n.path)}" for n in nodes]
             advice = "Give its file as `module`, or qualify its name."
             raise refusal(f"{quoting.name(symbol)} could mean {quoting.listed(names, 8)}. {advice}")
@@ -230,11 +230,6 @@ def _of_kind(fact: Fact, kind: FactKind | None) -> Fact:
     if kind and fact.kind is not kind:
         raise MemexError(f"{fact.id} is a {fact.kind}, not a {kind}. To end it, invalidate it.")
     return fact
-
-
-def _are_one_symbol(nodes: Sequence[Node]) -> bool:
-    """Whether these are a declaration and its definition, as with a header or a stub."""
-    return len({node.path.rpartition(".")[0].removesuffix(".d") for node in nodes}) == 1
 
 
 def clean(field: str, text: str, shortest: int = 0, longest: int = MAX_LENGTH) -> str:

@@ -18,7 +18,7 @@ from memex_v1.repo.worktree import Worktree
 from memex_v1.util.digests import digest
 
 _NOTHING = Outline()
-_CACHED_OUTLINES = 100  # outlines
+_CACHED_OUTLINES = 100
 
 
 class _UncommittedFile:

@@ -3,8 +3,6 @@
 The pool also keeps the memory of a full index out of a process that lives all day.
 """
 
-from __future__ import annotations
-
 import atexit
 import gc
 import multiprocessing
@@ -55,17 +53,13 @@ class Overlay(NamedTuple):
     graphs: FileGraphs
 
 
-class Indexer:
+class Indexer(ExitStack):
+    """Use it in a `with` block, whose end shuts down any pool that was started."""
+
     def __init__(self, progress: Progress = no_progress) -> None:
+        super().__init__()
         self._progress = progress
         self._pool: ProcessPoolExecutor | None = None
-        self._cleanup = ExitStack()
-
-    def __enter__(self) -> Indexer:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._cleanup.close()
 
     def everything(self, index: FileIndex) -> Iterator[FileGraphs]:
         paths = set(filter(index.includes, index.committed()))
@@ -134,8 +128,8 @@ class Indexer:
 
     def _start(self) -> ProcessPoolExecutor:
         pool = ProcessPoolExecutor(_PROCESSES, multiprocessing.get_context("spawn"), _init_process)
-        self._cleanup.callback(pool.shutdown, cancel_futures=True)
-        self._cleanup.callback(gc.set_threshold, *gc.get_threshold())
+        self.callback(pool.shutdown, cancel_futures=True)
+        self.callback(gc.set_threshold, *gc.get_threshold())
         gc.set_threshold(_GC_THRESHOLD)
         return pool
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import TypeVar
 
 from memex_v1.knowledge.model import rows
@@ -30,7 +30,10 @@ class Graph:
         self.store, self.at, self.overlay = store, at, overlay
         self._overlaid = [part for part in overlay.values() if part]
         self._modules: dict[str, ModuleRow | None] = {}
-        self._scans: _FullScans = last._scans if last and last.at == at else _FullScans(store, at)
+        self._stored_modules = cache(lambda: sorted(store.modules(at), key=lambda row: row.path))
+        self._stored_edges = cache(lambda: sorted(store.file_edges(at)))
+        if last and last.at == at:  # these scan the store, so they outlast a change of the overlay
+            self._stored_modules, self._stored_edges = last._stored_modules, last._stored_edges
 
     def module(self, path: str) -> ModuleRow | None:
         if path in self.overlay:
@@ -42,7 +45,7 @@ class Graph:
     @cached_property
     def modules(self) -> dict[str, ModuleRow]:
         """All modules by path, in order, and without their `lines`."""
-        found = self._joined(self._scans.modules, (part.module for part in self._overlaid))
+        found = self._joined(self._stored_modules(), (part.module for part in self._overlaid))
         return {module.path: module for module in sorted(found, key=lambda module: module.path)}
 
     def lines(self, place: Place) -> tuple[int, int] | None:
@@ -100,7 +103,7 @@ class Graph:
         imports = {(e.path, e.to_path) for e in edges if e.relation == rows.Relation.IMPORTS}
         calls = Counter((e.path, e.to_path) for e in edges if e.relation != rows.Relation.IMPORTS)
         own = (FileEdge(*pair, int(pair in imports), calls[pair]) for pair in {*imports, *calls})
-        return sorted(self._joined(self._scans.file_edges, own))
+        return sorted(self._joined(self._stored_edges(), own))
 
     @cached_property
     def _incoming(self) -> dict[str, list[Edge]]:
@@ -115,18 +118,3 @@ class Graph:
 
     def _joined(self, stored: Iterable[Row], own: Iterable[Row]) -> list[Row]:
         return [row for row in stored if row.path not in self.overlay] + list(own)
-
-
-class _FullScans:
-    """Caches what takes a scan of the store, across changes of the overlay."""
-
-    def __init__(self, store: GraphStore, at: GraphVersion) -> None:
-        self._store, self._at = store, at
-
-    @cached_property
-    def modules(self) -> list[ModuleRow]:
-        return sorted(self._store.modules(self._at), key=lambda module: module.path)
-
-    @cached_property
-    def file_edges(self) -> list[FileEdge]:
-        return sorted(self._store.file_edges(self._at))

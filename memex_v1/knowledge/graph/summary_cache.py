@@ -15,9 +15,7 @@ from memex_v1.util.cache import Cache
 BlobKey = tuple[str, str]  # a path and a blob
 WordColumn = Literal["defined", "mentioned"]
 
-_PACKING = (
-    2  # raise this when summaries are pickled otherwise. Unlike FORMAT, it spares the graphs.
-)
+_PACKING = 2  # raise this when summaries are pickled otherwise; unlike FORMAT, it spares the graphs
 _FILE = f"sketches-{__version__}-{FORMAT}.{_PACKING}.db"
 _SCHEMA = """
     CREATE TABLE sketches (
@@ -29,7 +27,7 @@ _SCHEMA = """
     CREATE TABLE covered (view TEXT PRIMARY KEY)
 """
 _MEMORY_BYTES = 25_000_000
-_DIRTY_BYTES = 3_000_000  # for uncommitted files
+_DIRTY_BYTES = 3_000_000  # of memory, for uncommitted files
 _DISK_BYTES = 1_000_000_000
 
 

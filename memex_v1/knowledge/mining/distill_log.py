@@ -44,10 +44,8 @@ class DistillLog:
 
     @classmethod
     def read(cls, store: Store, project: str) -> DistillLog:
-        head, entries = store.get_meta(project, META_KEY) or ("", {})
-        return cls(
-            store, project, head, {key: DistillEntry(*entry) for key, entry in entries.items()}
-        )
+        head, stored = store.get_meta(project, META_KEY) or ("", {})
+        return cls(store, project, head, {key: DistillEntry(*row) for key, row in stored.items()})
 
     def write(self) -> None:
         latest = dict(list(self.entries.items())[-_ENTRIES:])

@@ -154,6 +154,7 @@ def commit_row(index: FileIndex, commit: LoggedCommit) -> CommitRow:
 def _reconciled(
     view: ProjectView, facts: Sequence[Fact], recheck: Iterable[Fact], at: Instant
 ) -> Iterator[FactEvent]:
+    """Yield the events that store `facts`, and that end those of `recheck` that are not in them."""
     now, found = time.time(), {fact.id: fact for fact in facts}
     where = FactFilter(ids=found.keys(), ended=True, limit=_ALL)
     stored = {fact.id: fact for fact in view.store.facts(view.project, where)}
@@ -164,15 +165,10 @@ def _reconciled(
         if known is None:
             yield fact_events.statement(replace(fact, recorded=now))
             yield from _inherited(id, predecessors.get((fact.origin, fact.text)), now)
-        if fact.ending and not (
-            known and known.ending and known.ending.how is not EndKind.VANISHED
-        ):
-            yield fact_events.ending(id, now, fact.ending)
-        elif (
-            not fact.ending
-            and known
-            and (known.has_vanished or (known.ending and known.may_return))
-        ):
+        if fact.ending:
+            if not known or not known.ending or known.ending.how is EndKind.VANISHED:
+                yield fact_events.ending(id, now, fact.ending)
+        elif known and (known.has_vanished or (known.ending and known.may_return)):
             yield fact_events.new_event(id, EventType.RESTORE, now, MEMEX)
     for fact in lost:
         yield fact_events.ending(fact.id, now, Ending(EndKind.VANISHED, at, MEMEX))

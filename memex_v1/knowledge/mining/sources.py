@@ -94,7 +94,7 @@ def _touched(index: FileIndex, commit: LoggedCommit, names: Collection[str]) -> 
     if len(paths := code or paths) > _ANCHORS:
         folder = posixpath.commonpath(paths)
         return (Anchor(f"{folder}/"),) if folder else ()
-    versions = [a.new for a in changed_symbols(index.worktree, commit, code) if a.new]
+    versions = [each.new for each in changed_symbols(index.worktree, commit, code) if each.new]
     leaves = {name.rpartition(".")[2] for name in names}
     versions = [version for version in versions if version.symbol.leaf in leaves] or versions
     if 0 < len(versions) <= _ANCHORS:

@@ -180,8 +180,8 @@ class Fact:
     def may_return(self) -> bool:
         """Whether the fact holds again if its source returns, as a resolved problem may."""
         ending = self.ending
-        is_mended = ending is not None and ending.how is EndKind.RESOLVED and self.has_vanished
-        return ending is None or ending.author == MEMEX or is_mended
+        is_resolved = ending is not None and ending.how is EndKind.RESOLVED and self.has_vanished
+        return ending is None or ending.author == MEMEX or is_resolved
 
     @property
     def is_trusted(self) -> bool:

@@ -46,7 +46,7 @@ class FactEvent(NamedTuple):
 
 
 _TEXT_FIELDS = ("rationale", "severity", "topic", "source", "supersedes")
-_SIGNS_OF_LIFE = (EventType.CORROBORATE, EventType.VALIDATE, EventType.REVISE)
+_CONFIRMING = (EventType.CORROBORATE, EventType.VALIDATE, EventType.REVISE)
 
 
 def new_event(fact: str, verb: EventType, time: float, author: str, **fields: Any) -> FactEvent:
@@ -124,7 +124,7 @@ def _anchor(stored: Mapping[str, Any]) -> Anchor:
 
 def _apply(fact: Fact, event: FactEvent) -> None:
     fields, has_faded = event.fields, fact.ending and fact.ending.how is EndKind.ARCHIVED
-    if has_faded and event.author != MEMEX and event.verb in _SIGNS_OF_LIFE:
+    if has_faded and event.author != MEMEX and event.verb in _CONFIRMING:
         fact.ending = None  # it has not faded on a teammate's machine
     match event.verb:
         case EventType.CORROBORATE | EventType.VALIDATE:

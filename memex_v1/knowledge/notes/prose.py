@@ -64,9 +64,9 @@ def objection(text: str) -> str:
 
 
 def type_of(text: str, importance: int) -> NoteType:
-    may_fleet = len(text) <= _BRIEF and importance < 4
+    may_fade_fast = len(text) <= _BRIEF and importance < 4
     fitting = (type for type, pattern in _PATTERNS.items() if pattern.search(text, 0, _BRIEF))
-    return next((t for t in fitting if may_fleet or t not in _FLEETING), NoteType.LONG_TERM)
+    return next((t for t in fitting if may_fade_fast or t not in _FLEETING), NoteType.LONG_TERM)
 
 
 def summarize(text: str) -> str:

@@ -41,7 +41,7 @@ class ProjectManager:
         store_config: StoreConfig | None = None,
         warn: Warn | None = None,
     ) -> None:
-        """Open the state folder. `watch` is for a long process; `store_config` is of flags."""
+        """Open the state folder. `watch` suits a long-lived process; flags give `store_config`."""
         self.home, self._watch, self._from_flags, self._warn = home, watch, store_config, warn
         self._servers: dict[StoreConfig, Store] = {}
         self._published: Cache[tuple[str, Store], PublishedProject] = Cache(_PUBLISHED)

@@ -200,9 +200,11 @@ class CheckedOutCode(ProjectCode):
             return min(found, key=lambda status: status.state is not AnchorState.UNCHANGED)
         if not anchor.version:
             return AnchorStatus(AnchorState.UNKNOWN, anchor.place)
-        successors = _SuccessorSearch(self, anchor, before).candidates() if self.graph else ()
-        statuses = filter(None, (self._at(anchor, successor) for successor in successors))
-        return next(statuses, AnchorStatus(AnchorState.GONE, anchor.places[0]))
+        if self.graph:
+            for successor in _SuccessorSearch(self, anchor, before).candidates():
+                if status := self._at(anchor, successor):
+                    return status
+        return AnchorStatus(AnchorState.GONE, anchor.places[0])
 
     def _folder(self, anchor: Anchor, before: Sequence[str]) -> AnchorStatus:
         """Find a folder. It has moved if one of its files is elsewhere, with its name and text."""

@@ -7,7 +7,7 @@ from memex_v1.knowledge.model.meta_keys import RENAMES_KEY
 from memex_v1.knowledge.model.rows import CommitRow, GraphVersion
 from memex_v1.knowledge.query.view import ProjectView
 
-_SWEEPING = 30  # files, past which a commit says nothing of what belongs together
+_MOST_FILES = 30  # files, past which a commit says nothing of what belongs together
 
 
 def latest_commits(view: ProjectView, path: str | None = None, limit: int = 10) -> list[CommitRow]:
@@ -30,4 +30,4 @@ def latest_commits(view: ProjectView, path: str | None = None, limit: int = 10) 
 
 
 def focused_commits(view: ProjectView, path: str | None, limit: int) -> list[CommitRow]:
-    return [c for c in latest_commits(view, path, limit) if 0 < len(c.paths) <= _SWEEPING]
+    return [c for c in latest_commits(view, path, limit) if 0 < len(c.paths) <= _MOST_FILES]

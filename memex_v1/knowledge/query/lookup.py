@@ -86,7 +86,7 @@ def relative(view: ProjectView, text: str) -> str:
     elif not checkout and (path.startswith("/") or path[1:3] == ":/"):  # on the caller's machine
         names = path.rstrip("/").split("/")[-_DEEPEST:]
         endings = ("/".join(names[start:]) for start in range(len(names)))
-        path = next((each for each in endings if _as_known(view, each)), f"../{path}")
+        path = next((each for each in endings if _file_or_folder(view, each)), f"../{path}")
     return posixpath.normpath(path)
 
 
@@ -152,10 +152,10 @@ def likeliest(nodes: list[Node]) -> list[Node]:
 
 def whole_path(view: ProjectView, text: str) -> str | None:
     path = relative(view, text)
-    return None if _leads_out(path) else _as_known(view, path)
+    return None if _leads_out(path) else _file_or_folder(view, path)
 
 
-def _as_known(view: ProjectView, path: str) -> str | None:
+def _file_or_folder(view: ProjectView, path: str) -> str | None:
     if view.holds(path):
         return path
     return f"{path}/" if view.code.has_folder(view.repo_view, path) else None

@@ -83,8 +83,8 @@ def _disagreeing(view: ProjectView, decision: Fact) -> list[Fact]:
 def _decisions_on(view: ProjectView, path: str) -> list[Fact]:
     """Return a file's decisions. Callers mostly go on to many files, so after a few, read all."""
     known, where = view.decisions_by_path, FactFilter(kind=FactKind.DECISION)
-    is_time = path not in known and len(known) == _ONE_BY_ONE
-    if is_time and view.store.count(view.project, where) <= _AT_ONCE:
+    has_asked_often = path not in known and len(known) == _ONE_BY_ONE
+    if has_asked_often and view.store.count(view.project, where) <= _AT_ONCE:
         found = defaultdict(list)
         for fact in view.facts(where):
             for each in {place.path for place in fact.places}:

@@ -3,8 +3,6 @@
 import re
 from collections.abc import Iterable
 
-_NAMES = 12
-
 _SENTENCE_END = re.compile(
     r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<!\betc\.) (?![a-z]{1,2} )"
 )
@@ -31,7 +29,7 @@ def join_sentences(parts: Iterable[str], length: int) -> str:
     return text
 
 
-def names_in(*texts: str, most: int = _NAMES) -> tuple[str, ...]:
+def names_in(*texts: str, most: int = 12) -> tuple[str, ...]:
     """Find what is quoted as code or spelled like it, whether or not it exists."""
     names: dict[str, None] = {}
     for quoted, bare in _TOKEN.findall(_URL.sub(" ", " ".join(texts))):
