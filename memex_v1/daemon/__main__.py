@@ -1,7 +1,6 @@
 """The daemon's process: `python -m memex_v1.daemon STATE_FOLDER`. Hooks start it on demand."""
 
 import argparse
-import gc
 import os
 import signal
 import sys
@@ -32,7 +31,6 @@ def main() -> NoReturn:
 
 
 def _run(home: Path, idle_timeout: float) -> None:
-    gc.disable()  # until it serves: collecting during the imports only delays the first hook
     os.umask(0o077)
     os.chdir(make_private(home))
     if lock.acquire(lock.DAEMON) is None:

@@ -24,7 +24,7 @@ MAX_PAYLOAD = 32 * 2**20
 
 # Seconds from the start of the hook.
 GUARD_TIMEOUT = 2.3  # the daemon has replied by now, if only to say that the guard is late
-REPLY_TIMEOUT = 2.55  # so silence deadline now means that the daemon itself is stuck
+REPLY_TIMEOUT = 2.55  # so silence until now means that the daemon itself is stuck
 HOOK_TIMEOUT = 2.9
 
 _PRELOAD_SECONDS = 0.7  # before the reply timeout

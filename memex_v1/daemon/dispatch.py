@@ -8,6 +8,7 @@ import time
 from collections import Counter, OrderedDict
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from memex_v1.daemon import fail_open, failures
@@ -112,7 +113,7 @@ class Dispatcher:
         """Open the service on first use. After a failure, the next request tries again."""
         with self._opening:
             if self._service is None:
-                self._service = HookService(self._home, self._report)
+                self._service = HookService(self._home, partial(failures.record, self._home))
             return self._service
 
     def _run_background(self) -> None:
@@ -128,13 +129,11 @@ class Dispatcher:
                     _collect_garbage()
             except Exception as error:
                 if not self._closing:
-                    self._report(f"Background work failed with {failures.describe(error)}.")
+                    cause = failures.describe(error)
+                    failures.record(self._home, f"Background work failed with {cause}.")
 
     def _is_idle(self) -> bool:
         return not (self._active or self._closing)
-
-    def _report(self, text: str) -> None:
-        failures.record(self._home, text)
 
 
 def _collect_garbage() -> None:

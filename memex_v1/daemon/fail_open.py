@@ -28,9 +28,7 @@ def report_unchecked(folder: str, payload: bytes, moment: float, error: Exceptio
     text = f"a hook went unchecked: {_explain(home, error)}"
     failures.record(home, text)
     is_new = _mark_told(home, session, text)
-    if (
-        is_new is None
-    ):  # no way to say it just once, so say it only when the user is at the keyboard
+    if is_new is None:  # it cannot be said just once, so say it when the user is at the keyboard
         is_new = b'"SessionStart"' in payload or b'"UserPromptSubmit"' in payload
     return json.dumps({"systemMessage": f"memex: {text}"}).encode() if is_new else b""
 

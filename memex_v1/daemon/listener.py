@@ -22,7 +22,9 @@ class Listener:
             self.socket, self._file = _listen_unix(), client.SOCKET
         except OSError:
             self.socket, self._file = socket.create_server((INTERFACE, 0)), PORT_FILE
-            self.loopback = _publish(self.socket.getsockname()[1])
+            port, token = self.socket.getsockname()[1], secrets.token_hex(32)
+            atomic_write(Path(PORT_FILE), f"{port} {token}\n".encode())
+            self.loopback = Loopback(port, token)
         self._inodes = {name: _inode(name) for name in (self._file, lock.DAEMON)}
 
     def is_current(self) -> bool:
@@ -40,12 +42,6 @@ def _listen_unix() -> socket.socket:
     if sys.platform == "win32":
         raise OSError("Python has no Unix sockets here")
     return socket.create_server(client.SOCKET, family=socket.AF_UNIX)
-
-
-def _publish(port: int) -> Loopback:
-    token = secrets.token_hex(32)
-    atomic_write(Path(PORT_FILE), f"{port} {token}\n".encode())
-    return Loopback(port, token)
 
 
 def _inode(name: str) -> int | None:

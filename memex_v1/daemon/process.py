@@ -23,7 +23,7 @@ _STUCK_TIMEOUT = 1.0  # without a reply from a daemon that was due to answer
 _KILL_TIMEOUT = 0.1
 
 # This copy of the package comes after the standard library and before any other copy.
-# Collecting garbage during the imports only delays the start, so each `main` turns it on again.
+# Collecting garbage during the imports only delays the start, so it is off until after them.
 _BOOTSTRAP = (
     "import gc,site,sys;gc.disable();sys.path.append(sys.argv.pop(1));site.main();"
     "from memex_v1.daemon.{} import main;main()"

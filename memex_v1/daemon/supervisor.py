@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
+from typing import IO
 
 from memex_v1.daemon import process
 
@@ -22,18 +23,15 @@ class WorkerSupervisor:
     def report_active(self, roots: Iterable[Path]) -> None:
         now = time.monotonic()
         for root in roots:
-            if (
-                self._next_report.get(root, 0) <= now
-                and (worker := self._ensure_running(now))
-                and worker.stdin
-            ):
+            if self._next_report.get(root, 0) <= now and (pipe := self._pipe(now)):
                 self._next_report[root] = now + _REPEAT_INTERVAL
                 with suppress(OSError):
-                    worker.stdin.write(os.fsencode(root).hex().encode() + b"\n")
+                    pipe.write(os.fsencode(root).hex().encode() + b"\n")
 
-    def _ensure_running(self, now: float) -> subprocess.Popen[bytes] | None:
+    def _pipe(self, now: float) -> IO[bytes] | None:
+        """Return the worker's input. Start one if none runs, unless it is too soon."""
         if self._worker and self._worker.poll() is None:
-            return self._worker
+            return self._worker.stdin
         if now < self._start_at:
             return None
         self._start_at, self._next_report = now + _REPEAT_INTERVAL, {}
@@ -44,4 +42,4 @@ class WorkerSupervisor:
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
         )
-        return self._worker
+        return self._worker.stdin

@@ -56,7 +56,7 @@ def for_key(manager: ProjectManager, folder: Path, key: ApiKey, id: str, reads: 
     if key.sees(id) and manager.is_published(id):
         return manager.published(id)
     ids = [*stores(manager, key)]
-    id = _resolve_among(key, id, ids, may_be_new=not reads)
+    id = resolve(key, id, ids, may_be_new=not reads)
     if served and served.id == id:
         return served
     if id in ids:
@@ -65,11 +65,7 @@ def for_key(manager: ProjectManager, folder: Path, key: ApiKey, id: str, reads: 
     return PublishedProject(id, manager.store_of(id), manager.semantic)
 
 
-def resolve(manager: ProjectManager, key: ApiKey, name: str) -> str:
-    return _resolve_among(key, name, [*stores(manager, key)])
-
-
-def _resolve_among(key: ApiKey, name: str, ids: list[str], may_be_new: bool = False) -> str:
+def resolve(key: ApiKey, name: str, ids: list[str], may_be_new: bool = False) -> str:
     """Expand a name to an id. One beyond the key is refused alike, whether or not it exists."""
     whole = identity.id_from_url(name) or name
     if _PATH.match(name):

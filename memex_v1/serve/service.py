@@ -35,7 +35,7 @@ from memex_v1.util.errors import MemexError
 from memex_v1.util.threads import run_detached
 
 _INDEX_TIMEOUT = 40.0  # seconds; Codex gives a tool 60
-_ACTIVE_SECONDS = 120  # seconds after a call
+_ACTIVE_SECONDS = 120  # after a call
 _QUIET_SECONDS, _IDLE_TIMEOUT = 0.1, 2.0
 
 

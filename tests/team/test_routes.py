@@ -51,6 +51,10 @@ def test_only_a_contributor_may_post_and_only_an_admin_touch_keys():
     assert all(role is KeyRole.ADMIN for (_, path), role in LEAST.items() if "keys" in path)
 
 
+def test_only_the_page_and_the_probes_are_open():
+    assert {path for (_, path), role in LEAST.items() if not role} == {"/", HEALTH, LIVE}
+
+
 @each_route
 @pytest.mark.parametrize("role", KeyRole)
 def test_a_role_passes_from_the_least_one_on(send, keys, route, role):

@@ -22,7 +22,7 @@ from memex_v1.knowledge.storage.api_keys import KeyRole
 from memex_v1.knowledge.team import sync_loop
 from memex_v1.serve import access
 from memex_v1.serve.mcp.caller import caller_of
-from memex_v1.serve.service import Finish, QueryRequest, QueryService
+from memex_v1.serve.service import Finish, QueryService
 from memex_v1.util.errors import MemexError
 from memex_v1.util.json_types import Json
 
@@ -130,7 +130,11 @@ def _build_tool(
         def ask(view: ProjectView) -> ContextPacket:
             if takes_seen:
                 given[_SEEN] = service.seen_paths(view, caller.agent) if caller.agent else set()
-            packet = _run(spec, request, given, view)
+            subject = view if spec.reads else Recorder(view, caller.author, FactOrigin.AGENT)
+            packet = spec.function(subject, **given)
+            may_write = not caller.key or caller.key.has_role(KeyRole.CONTRIBUTOR)
+            if spec.kind == "looks up" and may_write:
+                view.record_access(packet.facts)
             if not spec.reads and view.code.checkout:
                 unsent = sync_loop.unsent_warning(service.manager, view.project, began)
                 packet.closing = f"{packet.closing} {unsent}".strip()
@@ -166,14 +170,6 @@ def _build_tool(
     )
     tool.parameters = _shorten_schema(tool.parameters)
     return tool
-
-
-def _run(spec: ToolSpec, request: QueryRequest, given: Json, view: ProjectView) -> ContextPacket:
-    subject = view if spec.reads else Recorder(view, request.client, FactOrigin.AGENT)
-    packet = spec.function(subject, **given)
-    if spec.kind == "looks up" and (not request.key or request.key.has_role(KeyRole.CONTRIBUTOR)):
-        view.record_access(packet.facts)
-    return packet
 
 
 def _shorten_schema(schema: Json) -> Json:

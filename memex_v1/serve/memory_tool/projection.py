@@ -22,10 +22,10 @@ from memex_v1.util.errors import MemexError
 
 Found = ContextPacket | list[DirectoryEntry]  # a file or a folder
 
-_MAX_FACTS = 100  # facts
+_MAX_FACTS = 100
 _MAX_SYMBOLS = 5_000
 _FILE_BUDGET = 200_000  # tokens: enough for a file's symbols, which are then viewed by range
-_ALL_DAYS = 100_000  # days
+_ALL_DAYS = 100_000
 _HITS = 10
 _MORE = f"A fact's whole text is in {ROOT}/facts/ID.md. Find others with {ROOT}/search/WORDS."
 

@@ -23,7 +23,7 @@ from memex_v1.util.errors import MemexError
 
 FILE_BYTES, AREA_BYTES, FILES = 100_000, 2_000_000, 1_000
 
-_CONTEXT_LINES = 2  # lines, on each side of an edit
+_CONTEXT_LINES = 2  # on each side of an edit
 _MASKED = "What looked like a secret was stored as [hidden]."
 
 
@@ -46,11 +46,9 @@ class ScratchArea:
         match command:
             case CreateCommand():
                 result = self._create(scratch_name(command.path), command.file_text)
-            case ReplaceCommand():
-                old, new = command.old_str, command.new_str or ""
-                result = self._replace(scratch_name(command.path), old, new)
-            case InsertCommand():
-                after, text = command.insert_line, command.insert_text
+            case ReplaceCommand(old_str=old, new_str=new):
+                result = self._replace(scratch_name(command.path), old, new or "")
+            case InsertCommand(insert_line=after, insert_text=text):
                 result = self._insert(scratch_name(command.path), after, text)
             case DeleteCommand():
                 self._remove(name := scratch_name(command.path))

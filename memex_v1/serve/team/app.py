@@ -78,15 +78,10 @@ class TeamServer:
             await listening.serve_app(self._build_app(), self._listener, _SHUTDOWN_TIMEOUT)
 
     def _build_app(self) -> ASGIApp:
-        app = Starlette(
-            routes=[
-                Route(MCP, self._mcp),
-                Route(HEALTH, self._probe),
-                Route(LIVE, self._probe),
-                *(Route(e.path, partial(self._respond, e), methods=[e.method]) for e in ENDPOINTS),
-            ],
-            exception_handlers={404: _no_route, 405: _no_route, 500: _on_crash},
-        )
+        routes = [Route(MCP, self._mcp), Route(HEALTH, self._probe), Route(LIVE, self._probe)]
+        routes += (Route(e.path, partial(self._respond, e), methods=[e.method]) for e in ENDPOINTS)
+        app = Starlette(routes=routes, exception_handlers={404: _no_route, 405: _no_route})
+        app.add_exception_handler(500, _on_crash)
         app.add_exception_handler(MemexError, _on_error)
         app.add_exception_handler(OSError, _on_error)
         app.add_middleware(require_auth, self._authenticate, _on_unauthenticated)

@@ -8,6 +8,7 @@ from starlette.responses import Response
 
 from memex_v1.code import quoting
 from memex_v1.knowledge.storage.api_keys import ApiKey, KeyRole
+from memex_v1.knowledge.storage.protocol import Store
 from memex_v1.repo.identity import check_id
 from memex_v1.serve.access import Forbidden
 from memex_v1.serve.service import QueryService
@@ -31,6 +32,11 @@ class TeamRequest(NamedTuple):
         if not self.key.sees(id):
             raise Forbidden(f"The key of {self.key.name} is not for {quoting.name(id)}.")
         return check_id(id)
+
+    @property
+    def store(self) -> Store:
+        project = self.project  # first, so that a key is refused even while the store is down
+        return self.service.manager.store_of(project)
 
     def json(self) -> Json:
         try:

@@ -17,8 +17,9 @@ _MAX_EVENTS = 2 * PAGE_EVENTS  # each event of a page may bring its fact's state
 
 
 def list_events(request: TeamRequest) -> Json | Response:
+    peer = StorePeer(request.store, request.project, shareable)
     try:
-        page = _peer(request).events_after(request.query.get("after", ""))
+        page = peer.events_after(request.query.get("after", ""))
     except UnknownCursor:
         return JSONResponse({"error": "The store does not know that cursor. Start over."}, GONE)
     events = [event._asdict() for event in page.events]
@@ -26,7 +27,8 @@ def list_events(request: TeamRequest) -> Json | Response:
 
 
 def add_events(request: TeamRequest) -> Json:
-    peer, given, now = _peer(request), request.json().get("acts"), time.time()
+    peer = StorePeer(request.store, request.project, shareable)
+    given, now = request.json().get("acts"), time.time()
     if not isinstance(given, list) or len(given) > _MAX_EVENTS:
         raise MemexError(f'Give "acts" a list of up to {_MAX_EVENTS:,} acts.')
     events, refusals = validation.validate_each(
@@ -34,11 +36,6 @@ def add_events(request: TeamRequest) -> Json:
     )
     peer.append(events)
     return {"refused": [refusal._asdict() for refusal in refusals]}
-
-
-def _peer(request: TeamRequest) -> StorePeer:
-    project = request.project
-    return StorePeer(request.service.manager.store_of(project), project, shareable)
 
 
 ENDPOINTS = [

@@ -23,15 +23,13 @@ _clustering = threading.Lock()  # one at a time leaves the interpreter to those 
 
 
 def list_steps(request: TeamRequest) -> Json:
-    store, project = _store(request), request.project
-    return {
-        "line": store.steps(project)[-_MAX_STEPS:],
-        "forced": store.get_meta(project, FORCED) or 0,
-    }
+    store, project = request.store, request.project
+    steps = store.steps(project)[-_MAX_STEPS:]
+    return {"line": steps, "forced": store.get_meta(project, FORCED) or 0}
 
 
 def list_modules(request: TeamRequest) -> Json:
-    store = _store(request)
+    store = request.store
     try:
         valid = float(request.query.get("valid", "inf"))
     except ValueError:
@@ -40,22 +38,17 @@ def list_modules(request: TeamRequest) -> Json:
 
 
 def list_commits(request: TeamRequest) -> Json:
-    return {"commits": mined_facts.stored_ids(_store(request), request.project)}
+    return {"commits": mined_facts.stored_ids(request.store, request.project)}
 
 
 def upload(request: TeamRequest) -> Response:
-    store, project = _store(request), request.project
+    store, project = request.store, request.project
     try:
         tip = graph_upload.apply(store, project, request.body, f"key {request.key.name}")
     except graph_upload.StaleBase as error:
         return JSONResponse({"error": str(error)}, 409)
     clustering = None if "more" in request.query else BackgroundTask(_cluster, store, project)
     return JSONResponse({"tip": tip}, background=clustering)
-
-
-def _store(request: TeamRequest) -> Store:
-    project = request.project  # first, so that a key is refused even while the store is down
-    return request.service.manager.store_of(project)
 
 
 def _cluster(store: Store, project: str) -> None:

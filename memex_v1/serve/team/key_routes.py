@@ -41,9 +41,8 @@ def add_key(request: TeamRequest) -> Json:
             f"one to some of {', '.join(request.key.projects)}."
         )
     _check_name(request, fields.name)
-    key, secret = key_admin.issue_key(
-        request.service.manager.shared, fields.name, fields.role, projects
-    )
+    store = request.service.manager.shared
+    key, secret = key_admin.issue_key(store, fields.name, fields.role, projects)
     return key.to_json() | {"key": secret}
 
 

@@ -25,24 +25,22 @@ def as_json(body: Json, status: int = 200, headers: dict[str, str] | None = None
     return Response(text, status, _HEADERS | (headers or {}), "application/json")
 
 
-def error_response(error: Exception, body: Json | None = None) -> Response:
-    headers = error.headers if isinstance(error, HttpError) else None
-    return as_json(body or {"error": str(error)}, _status(error), headers)
+def error_response(error: Exception) -> Response:
+    body = {"error": str(error)}
+    if isinstance(error, HttpError):
+        return as_json(body, error.status, error.headers)
+    if isinstance(error, OSError) or isinstance(error.__cause__, sqlite3.Error):
+        return as_json(body, 503)  # no fault of the request's, so it is worth sending again
+    status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 400)
+    return as_json(body, status)
 
 
-async def rpc_error_response(error: Exception, request: Request) -> Response:
+async def rpc_error_response(error: HttpError, request: Request) -> Response:
     """Refuse an MCP call in JSON-RPC, as some clients need. Codex hangs if the id is missing."""
     with suppress(HttpError, ValueError, RecursionError), anyio.move_on_after(_PEEK_TIMEOUT):
         match json.loads(await read_unpacked(request, _PEEK_BYTES)):
             case {"id": int(id) | str(id)}:
                 reason = {"code": INTERNAL_ERROR, "message": str(error)}
-                return error_response(error, {"jsonrpc": "2.0", "id": id, "error": reason})
+                body = {"jsonrpc": "2.0", "id": id, "error": reason}
+                return as_json(body, error.status, error.headers)
     return error_response(error)
-
-
-def _status(error: Exception) -> int:
-    if isinstance(error, HttpError):
-        return error.status
-    if isinstance(error, OSError) or isinstance(error.__cause__, sqlite3.Error):
-        return 503  # no fault of the request's, so it is worth sending again
-    return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 400)

@@ -12,8 +12,9 @@ from memex_v1.util.json_types import Json
 
 def report(request: TeamRequest) -> Json:
     service, key, today = request.service, request.key, date.today()
-    name = request.query.get("repo", "").strip()
-    ids = [access.resolve(service.manager, key, name)] if name else service.visible_projects(key)
+    ids = service.visible_projects(key)
+    if name := request.query.get("repo", "").strip():
+        ids = [access.resolve(key, name, ids)]
     views = [view_without_indexing(service.manager.store_of(id), id) for id in ids]
     # Edits are held on each person's machine, and the server hears of none.
     holds = stats.by_period([], today, lambda _: {"live": 0, "shadow": 0}, "host")

@@ -76,7 +76,7 @@ def retire(view: ProjectView, action: PageAction) -> str:
 
 @_action
 def keep(view: ProjectView, action: PageAction) -> str:
-    """Supersede a fact's rivals, so that whoever knew one of them is told what holds instead."""
+    """Supersede the facts in conflict with one, so that whoever knew them is told what holds."""
     id, *conflicts = action.stamps
     if not conflicts:
         raise MemexError(f"Nothing was changed: name what {id} is to replace.")

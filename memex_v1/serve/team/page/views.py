@@ -1,7 +1,6 @@
 """The routes that give the page its data. Each list is cut to a limit, and says so."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TypeVar
 
 from memex_v1.knowledge.answers import stats
 from memex_v1.knowledge.facts import review
@@ -17,9 +16,7 @@ from memex_v1.serve.team.endpoints import Endpoint, TeamRequest
 from memex_v1.serve.team.page import cards
 from memex_v1.util.json_types import Json
 
-MAX_EVENTS, MAX_CARDS, MAX_GROUP = 200, 50, 12  # the limit that are shown
-
-T = TypeVar("T")
+MAX_EVENTS, MAX_CARDS, MAX_GROUP = 200, 50, 12  # the most that are shown
 
 
 def projects(request: TeamRequest) -> Json:
@@ -63,21 +60,14 @@ def queue(view: ProjectView) -> Json:
 @_of_project
 def conflicts(view: ProjectView) -> Json:
     """List groups of conflicting decisions. Two that replace the same one come first."""
-
-    def show(conflict: tuple[list[ReviewEntry], Fact | None]) -> Json:
-        group, forked = conflict
-        return _cards(view, group, MAX_GROUP) | {"forked": forked and cards.gist(forked)}
-
-    found = [
-        (group, _replaced_by_both(view, group)) for group in _conflict_groups(review.survey(view))
-    ]
+    groups = _conflict_groups(review.survey(view))
+    found = [(group, _replaced_by_both(view, group)) for group in groups]
     found.sort(key=lambda each: (not each[1], -each[0][-1].decision.since.time))
-    return _cut(found, MAX_CARDS, show)
-
-
-@_of_project
-def graph(view: ProjectView) -> Json:
-    return page_data(view)
+    shown = [
+        _cards(view, group, MAX_GROUP) | {"forked": forked and cards.gist(forked)}
+        for group, forked in found[:MAX_CARDS]
+    ]
+    return {"shown": shown, "total": len(found)}
 
 
 def _conflict_groups(entries: Sequence[ReviewEntry]) -> Iterator[list[ReviewEntry]]:
@@ -102,18 +92,15 @@ def _conflict_groups(entries: Sequence[ReviewEntry]) -> Iterator[list[ReviewEntr
 
 
 def _replaced_by_both(view: ProjectView, group: Sequence[ReviewEntry]) -> Fact | None:
-    forks = (
-        old for e in group for rival, old in forks_of(view, e.decision) if rival in e.conflicts
-    )
-    return next(forks, None)
+    for entry in group:
+        for rival, old in forks_of(view, entry.decision):
+            if rival in entry.conflicts:
+                return old
+    return None
 
 
 def _cards(view: ProjectView, entries: Sequence[ReviewEntry], limit: int = MAX_CARDS) -> Json:
-    return _cut(entries, limit, lambda entry: cards.card(view, entry))
-
-
-def _cut(things: Sequence[T], limit: int, show: Callable[[T], Json]) -> Json:
-    return {"shown": [show(thing) for thing in things[:limit]], "total": len(things)}
+    return {"shown": [cards.card(view, entry) for entry in entries[:limit]], "total": len(entries)}
 
 
 ENDPOINTS = [
@@ -122,5 +109,5 @@ ENDPOINTS = [
     Endpoint("GET", "/page/confidence", KeyRole.VIEWER, by_confidence),
     Endpoint("GET", "/page/review", KeyRole.VIEWER, queue),
     Endpoint("GET", "/page/conflicts", KeyRole.VIEWER, conflicts),
-    Endpoint("GET", "/page/graph", KeyRole.VIEWER, graph),
+    Endpoint("GET", "/page/graph", KeyRole.VIEWER, _of_project(page_data)),
 ]
