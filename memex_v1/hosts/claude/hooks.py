@@ -11,17 +11,15 @@ from pathlib import Path
 
 from memex_v1.guard import events
 from memex_v1.guard.events import AgentId, Call, Event, HookRequest
-from memex_v1.hosts.claude import edits, parents
-from memex_v1.hosts.claude.interruption import interrupted_calls
-from memex_v1.hosts.claude.mentions import mentioned
+from memex_v1.hosts.claude import edits
 from memex_v1.hosts.claude.paths import target_of
 from memex_v1.hosts.claude.permissions import deny_rules
-from memex_v1.hosts.claude.reads import ResultReader
-from memex_v1.hosts.common.adapter import HookAdapter
+from memex_v1.hosts.claude.reads import ResultReader, mentioned
+from memex_v1.hosts.claude.transcript import interrupted_calls, parent_of, parent_of_subagent
+from memex_v1.hosts.common.adapter import HookAdapter, memex_answers
 from memex_v1.hosts.common.deny_rules import deny_matcher
 from memex_v1.hosts.common.files import in_and_above
 from memex_v1.hosts.common.payload import Payload, ToolCall
-from memex_v1.hosts.common.tool_answers import memex_answers
 from memex_v1.util.json_types import Json
 
 _INSTRUCTIONS = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md")
@@ -43,8 +41,8 @@ class ClaudeAdapter(HookAdapter):
     def request(self, payload: Payload) -> HookRequest:
         agent = AgentId("claude", payload.session_id, payload.agent_id)
         if payload.hook_event_name == "SubagentStop":  # an event of the agent that it returns to
-            agent = parents.parent_of_subagent(payload) or AgentId("claude", payload.session_id)
-        parent = cache(partial(parents.parent_of, payload))
+            agent = parent_of_subagent(payload) or AgentId("claude", payload.session_id)
+        parent = cache(partial(parent_of, payload))
         return HookRequest(agent, Path(payload.cwd), is_denied=_is_denied(payload), parent=parent)
 
     def events(self, payload: Payload) -> Iterator[Event]:

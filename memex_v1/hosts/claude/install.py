@@ -10,11 +10,10 @@ from memex_v1.hosts.common.parsing import as_list, table_in
 from memex_v1.hosts.common.settings import UTF8, UTF8_BOM, UTF16
 from memex_v1.hosts.install import entry, plugin
 from memex_v1.hosts.install.formats.json_settings import JsonSettings
-from memex_v1.hosts.install.hook_spec import HookSpec
 from memex_v1.hosts.install.host import Diagnostic
-from memex_v1.hosts.install.mcp_spec import McpSpec
 from memex_v1.hosts.install.rules_file import RulesFile
 from memex_v1.hosts.install.settings_host import SettingsHost
+from memex_v1.hosts.install.specs import HookSpec, McpSpec
 from memex_v1.repo.location import Location
 from memex_v1.util.json_types import Json
 

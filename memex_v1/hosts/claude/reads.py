@@ -1,13 +1,14 @@
-"""Find the lines of files that the results of Claude Code's Read, Grep and Bash tools show."""
+"""Find the lines of files that Claude Code shows its model: in a result, or with a prompt."""
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
 from memex_v1.guard.events import Excerpt, OutputLine
-from memex_v1.hosts.claude.paths import target_of
+from memex_v1.hosts.claude.paths import path_of, target_of
+from memex_v1.hosts.common.files import size_of
 from memex_v1.hosts.common.payload import ToolCall
 from memex_v1.hosts.shell import search_hits
 from memex_v1.util.cache import Cache
@@ -21,6 +22,16 @@ _SAVED = re.compile(r"(?:Full output saved|Output is being written) to: (.+?\.(?
 # A long file is cut to its first page, and the result does not say so. No page is smaller.
 _PAGE_CHARACTERS = 20_000
 _PAGE_LINES = 2_000
+
+# A bare @name ends with an ASCII word, which leaves out the punctuation after it.
+_MENTION = re.compile(r'(?<![^\s。、\uff1f\uff01])@(?:"([^"]+)"|(\S*[A-Za-z0-9_]))')
+_TARGET = re.compile(r"([^#]+)(?:#L?([0-9]{1,9})(?:-([0-9]{1,9}))?)?(?:#[^#]*)?")
+_MAX_MENTIONS = 100
+
+# The client attaches a file whole up to about 25,000 tokens, then its first lines, then nothing.
+_WHOLE_BYTES = 100_000
+_FIRST_LINES = 2_000
+_MAX_BYTES = 256 * 1024
 
 
 class ResultReader:
@@ -54,3 +65,27 @@ class ResultReader:
         may_be_cut = len(output) >= _PAGE_CHARACTERS or len(lines) >= _PAGE_LINES
         whole = all(matches) and not is_range and not may_be_cut
         return [Excerpt([path], lines, whole=whole)] if lines else []
+
+
+def mentioned(prompt: str, cwd: Path, is_denied: Callable[[Path], bool]) -> Iterator[Excerpt]:
+    """Find the files that a prompt names as @file, which reach the model with no tool call."""
+    if prompt.startswith("<task-notification>"):
+        return  # a subagent's report, in which nothing is attached
+    for quoted, bare in _MENTION.findall(prompt)[:_MAX_MENTIONS]:
+        if target := _TARGET.fullmatch(quoted or bare):
+            name, first, last = target.groups()
+            path = path_of(name, cwd)
+            if os.path.isfile(path) and not is_denied(path.resolve()):
+                yield from _attached(path, first, last)
+
+
+def _attached(path: Path, first: str | None, last: str | None) -> Iterator[Excerpt]:
+    size = size_of(path)
+    if size > _MAX_BYTES:
+        return
+    if first:
+        yield Excerpt([path], vouched=range(int(first), int(last or first) + 1))
+    elif size > _WHOLE_BYTES:
+        yield Excerpt([path], vouched=range(1, _FIRST_LINES + 1))
+    else:
+        yield Excerpt([path], whole=True)

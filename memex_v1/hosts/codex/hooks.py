@@ -10,12 +10,11 @@ from memex_v1.guard.events import AgentId, Call, Event, HookRequest
 from memex_v1.hosts.codex.permissions import deny_rules
 from memex_v1.hosts.codex.thread import CodexThread
 from memex_v1.hosts.codex.transcript import forked_from
-from memex_v1.hosts.common.adapter import HookAdapter
+from memex_v1.hosts.common.adapter import HookAdapter, memex_answers
 from memex_v1.hosts.common.deny_rules import deny_matcher
 from memex_v1.hosts.common.files import in_and_above
 from memex_v1.hosts.common.parsing import text_in
 from memex_v1.hosts.common.payload import Payload
-from memex_v1.hosts.common.tool_answers import memex_answers
 from memex_v1.hosts.shell import Script
 from memex_v1.hosts.shell.apply_patch import parse_patch
 from memex_v1.util.cache import Cache

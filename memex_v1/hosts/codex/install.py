@@ -18,12 +18,11 @@ from memex_v1.hosts.common.settings import UTF8
 from memex_v1.hosts.install import entry, json_rpc, plugin
 from memex_v1.hosts.install.formats.json_settings import JsonSettings
 from memex_v1.hosts.install.formats.toml_settings import TomlSettings
-from memex_v1.hosts.install.hook_spec import HookSpec
 from memex_v1.hosts.install.host import Diagnostic
-from memex_v1.hosts.install.mcp_spec import McpSpec
 from memex_v1.hosts.install.parts import DefaultPart
 from memex_v1.hosts.install.rules_file import SKILL, SKILL_FILE, RulesFile
 from memex_v1.hosts.install.settings_host import SettingsHost
+from memex_v1.hosts.install.specs import HookSpec, McpSpec
 from memex_v1.repo.location import Location
 from memex_v1.util.errors import MemexError
 from memex_v1.util.json_types import Json
@@ -50,7 +49,10 @@ def _config(folder: Path, *keys: str) -> Json:
 
 
 def _has_plugin(location: Location) -> bool:
-    return bool(_user_setting("plugins", plugin.ID, "enabled"))
+    try:
+        return bool(_config(_codex_home(), "plugins", plugin.ID).get("enabled"))
+    except MemexError:  # no concern of someone who has memex only in another host
+        return False
 
 
 def _diagnose(location: Location, installs: Sequence[JsonSettings]) -> Iterator[Diagnostic]:
@@ -149,13 +151,6 @@ def _untrusted_project() -> Diagnostic:
 def _skipped(count: int, state: str) -> Diagnostic:
     fix = "Turn memex's hooks on with /hooks in Codex." if state == "disabled" else _REVIEW
     return Diagnostic("trust", "fail", f"Codex skips {count} of memex's hooks: {state}.", fix)
-
-
-def _user_setting(*keys: str) -> object:
-    try:
-        return TomlSettings.load(_user_config()).at(*keys)
-    except MemexError:  # no concern of someone who has memex only in another host
-        return None
 
 
 def _diagnose_server(location: Location) -> Iterator[Diagnostic]:

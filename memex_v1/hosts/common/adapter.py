@@ -1,10 +1,12 @@
 """The base of the hook adapters, which translate between one host and the guard."""
 
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from memex_v1.guard.events import Event, HookRequest, Reply
+from memex_v1.guard.events import Answered, Event, HookRequest, Reply
+from memex_v1.hosts.common.parsing import parse_table, tables_in, text_in
 from memex_v1.hosts.common.payload import Payload, ToolCall
 from memex_v1.hosts.shell import Script, parse_command
 from memex_v1.util.cache import Cache
@@ -13,6 +15,10 @@ from memex_v1.util.json_types import Json
 # On the other events, context is invalid, or starts another turn.
 _STARTS = ("SessionStart", "SubagentStart", "UserPromptSubmit")
 _TAKE_CONTEXT = (*_STARTS, "PreToolUse", "PostToolUse", "PostToolBatch")
+
+_OWN_TOOL = re.compile(r"mcp__\w*memex\w*__|mcp_memex_")  # a plugin's server has a longer name
+_RELATING = re.compile(r"\bmemex +note +relate\b")  # the one command that supersedes
+_RESOURCE = re.compile(r"(memex:)?memex://")  # a host may put the server's name first
 
 
 class HookAdapter(ABC):
@@ -67,3 +73,15 @@ class HookAdapter(ABC):
         if not call.tool_use_id:
             return parse_command(key[1], cwd)
         return self._scripts.get(key) or self._scripts.add(key, parse_command(key[1], cwd))
+
+
+def memex_answers(call: ToolCall, cwd: Path) -> Iterator[Answered]:
+    """Find the answer of one of memex's own tools in a call's result."""
+    if _OWN_TOOL.match(call.tool_name):
+        if not call.given("project"):
+            yield Answered(call.output, cwd / call.given("repo"))
+    elif _RELATING.search(call.given("command")):
+        yield Answered(call.output, cwd)
+    elif _RESOURCE.match(call.given("uri")):  # which some hosts give as JSON
+        contents = tables_in(parse_table(call.output), "contents")
+        yield Answered("\n".join(text_in(each, "text") for each in contents) or call.output, cwd)

@@ -5,9 +5,9 @@ from pathlib import Path
 from memex_v1.hosts.claude.install import CLAUDE
 from memex_v1.hosts.gemini.install import GEMINI
 from memex_v1.hosts.install import entry
-from memex_v1.hosts.install.mcp_spec import McpSpec
 from memex_v1.hosts.install.rules_file import SKILL, SKILL_FILE, RulesFile
 from memex_v1.hosts.install.settings_host import SettingsHost
+from memex_v1.hosts.install.specs import McpSpec
 
 # Cursor does not promise to start a server in the project. It fills in `${workspaceFolder}`, the
 # folder around `.cursor`, which for the user's own file may be the home: then a variable names it.
@@ -36,5 +36,4 @@ CURSOR = SettingsHost(
     ),
     next_step=f"Open this folder in Cursor, and {_SWITCH_ON}",
     global_next_step=f"Restart Cursor, and {_SWITCH_ON}",
-    is_tried=False,
 )

@@ -1,4 +1,9 @@
-"""Translate Gemini CLI's hook payloads into the guard's events."""
+"""Translate Gemini CLI's hook payloads into the guard's events, and its replies into output.
+
+Only a denial, a prompt and a call that went well carry text to the model. A notice that comes up
+elsewhere, such as advice before an edit, goes with the next of those. A session's start takes
+context too, but `/clear` drops it, and `gemini -p` puts it before the prompt's slash command.
+"""
 
 import re
 from collections.abc import Iterator
@@ -6,11 +11,10 @@ from pathlib import Path
 
 from memex_v1.guard import events
 from memex_v1.guard.events import AgentId, Call, Event, HookRequest, Reply
-from memex_v1.hosts.common.adapter import HookAdapter
+from memex_v1.hosts.common.adapter import HookAdapter, memex_answers
 from memex_v1.hosts.common.parsing import as_text, table_in, text_in, text_of
 from memex_v1.hosts.common.payload import Payload
-from memex_v1.hosts.common.tool_answers import memex_answers
-from memex_v1.hosts.gemini import edits, reads, replies
+from memex_v1.hosts.gemini import edits, reads
 from memex_v1.hosts.gemini.paths import path_of
 from memex_v1.hosts.gemini.permissions import denied_or_ignored
 from memex_v1.hosts.gemini.session import GeminiAgent, GeminiSession
@@ -28,6 +32,10 @@ _EVENTS = {
 }
 _REFUSALS = ("edit_no_occurrence_found", "file_not_found")
 _WRAPPED = re.compile(r"<untrusted_context[^>\n]*>\n(.*)\n</untrusted_context>", re.DOTALL)
+
+_ESCAPES = "Above, &lt; and &gt; stand for the less-than and greater-than signs."
+_MAX_POSTPONED = 8  # notices
+_NOTICE_BYTES = 10_000  # that one reply may add
 
 
 class GeminiAdapter(HookAdapter):
@@ -74,10 +82,20 @@ class GeminiAdapter(HookAdapter):
                 yield events.Finished(again=bool(payload.stop_hook_active))
 
     def takes_notices(self, payload: Payload) -> bool:
-        return replies.takes_notices(payload, self._agent(payload))
+        return _can_carry(payload, "\n\n".join(self._agent(payload).postponed), spare=_NOTICE_BYTES)
 
     def output(self, payload: Payload, reply: Reply) -> Json | None:
-        return replies.output_of(payload, reply, self._agent(payload))
+        agent = self._agent(payload)
+        if reply.notice and payload.hook_event_name == "Stop":
+            agent.stop_notice = reply.notice
+            output = _denial(reply.notice)  # which starts another turn
+        else:
+            if reply.notice:
+                agent.postponed = [*agent.postponed, reply.notice][-_MAX_POSTPONED:]
+            output = _delivery(payload, agent, is_held=bool(reply.hold))
+        if message := "\n".join(filter(None, [reply.hold, reply.warning])):
+            output["systemMessage"] = message  # the terminal does not show a denial's reason
+        return output or None
 
     def _session(self, payload: Payload) -> GeminiSession:
         id = payload.session_id
@@ -142,3 +160,35 @@ def _result(payload: Payload, cwd: Path) -> Iterator[Event]:
     shown = [] if payload.tool_error else reads.shown_by(payload, cwd)
     yield events.CallEnded(Call(""), shown)
     yield from memex_answers(payload, cwd)
+
+
+def _delivery(payload: Payload, agent: GeminiAgent, is_held: bool) -> Json:
+    text = "\n\n".join(agent.postponed)
+    if not text or not (is_held or _can_carry(payload, text)):
+        return {}
+    agent.postponed = []
+    if is_held:
+        return _denial(text)
+    if payload.tool_error:
+        return _denial(f"{payload.output}\n\n{text}")  # in place of the error alone
+    return _context("AfterTool" if payload.tool_name else "BeforeAgent", text)
+
+
+def _can_carry(payload: Payload, text: str, spare: int = 0) -> bool:
+    """Whether text fits after a result. A long result loses its end, but a command's its middle."""
+    if payload.hook_event_name != "PostToolUse":
+        return payload.hook_event_name == "UserPromptSubmit"
+    if payload.tool_error:
+        return payload.tool_name in edits.TOOLS
+    size = len(f"{payload.output}{text}".encode(errors="replace")) + spare
+    return payload.tool_name == "run_shell_command" or size < reads.RESULT_BYTES
+
+
+def _denial(reason: str) -> Json:
+    return {"decision": "deny", "reason": reason}
+
+
+def _context(event: str, text: str) -> Json:
+    if "<" in text or ">" in text:  # the client escapes both, also in quoted code
+        text += f"\n{_ESCAPES}"
+    return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}

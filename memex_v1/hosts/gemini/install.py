@@ -14,11 +14,10 @@ from memex_v1.hosts.gemini.settings import FOLDER, NAME, lookup
 from memex_v1.hosts.install import entry
 from memex_v1.hosts.install.entry import Events
 from memex_v1.hosts.install.formats.json_settings import JsonSettings
-from memex_v1.hosts.install.hook_spec import HookSpec
 from memex_v1.hosts.install.host import Diagnostic
-from memex_v1.hosts.install.mcp_spec import McpSpec
 from memex_v1.hosts.install.rules_file import SKILL, SKILL_FILE, RulesFile
 from memex_v1.hosts.install.settings_host import SettingsHost
+from memex_v1.hosts.install.specs import HookSpec, McpSpec
 from memex_v1.repo.location import Location
 from memex_v1.util.json_types import Json
 

@@ -19,7 +19,7 @@ from memex_v1.hosts.shell import Script
 class GeminiAgent:
     """What the adapter remembers of one agent. A restarted daemon does without all of this."""
 
-    transcript: GeminiTranscript | None = None
+    transcript: GeminiTranscript = field(default_factory=lambda: GeminiTranscript(Path()))
     has_started: bool = False  # as far as the guard has been told
     was_compressed: bool = False  # which the guard is yet to be told
     claimed: Counter[str] = field(default_factory=Counter)  # the hooks of this turn
@@ -28,7 +28,7 @@ class GeminiAgent:
     stop_notice: str | None = None  # a notice that comes back as a prompt
 
     def follow(self, path: Path) -> GeminiTranscript:
-        if self.transcript is None or self.transcript.path != path:
+        if self.transcript.path != path:
             self.transcript = GeminiTranscript(path)
         before = self.transcript.turn.id
         self.was_compressed |= self.transcript.catch_up()
@@ -38,12 +38,12 @@ class GeminiAgent:
 
     def turn_of(self, payload: Payload) -> str:
         """Give the id of the reply that asked for a call, if the transcript has it."""
-        turn = self.transcript.turn if self.transcript else None
-        return turn.id if turn and payload.tool_name in dict(turn.calls) else ""
+        turn = self.transcript.turn
+        return turn.id if payload.tool_name in dict(turn.calls) else ""
 
     def awaits(self, payload: Payload) -> bool:
         """Whether this hook is still due. If two agents make the same call, each gets one hook."""
-        calls = self.transcript.turn.calls if self.transcript else ()
+        calls = self.transcript.turn.calls
         return calls.count((payload.tool_name, payload.tool_input)) > self.claimed[_hook(payload)]
 
 

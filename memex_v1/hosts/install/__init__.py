@@ -2,5 +2,5 @@
 
 The commands talk to a `host.Host`. For each request it gives a scope, which says what must change
 in which file, and `planner` makes a plan of that. Nothing here knows a particular host: most are a
-`SettingsHost`, which only describes its files, and so shares `scopes` and `diagnosis`.
+`SettingsHost`, which only describes its files in `specs`, and shares `scopes` and `diagnosis`.
 """

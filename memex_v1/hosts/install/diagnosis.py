@@ -13,10 +13,9 @@ from memex_v1 import __version__
 from memex_v1.hosts.install import files, json_rpc, plugin, rules_file
 from memex_v1.hosts.install.formats.document import mentions_memex
 from memex_v1.hosts.install.formats.json_settings import JsonSettings
-from memex_v1.hosts.install.hook_spec import HookSpec
 from memex_v1.hosts.install.host import Diagnostic
-from memex_v1.hosts.install.host_spec import HostSpec
 from memex_v1.hosts.install.scripted_agent import STALE_LINE, scripted_session
+from memex_v1.hosts.install.specs import HookSpec, HostSpec
 from memex_v1.repo.location import Location
 from memex_v1.util.errors import MemexError
 from memex_v1.util.json_types import Json

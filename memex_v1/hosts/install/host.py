@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from memex_v1.hosts.install import planner
 from memex_v1.hosts.install.planner import InstallPlan, InstallRequest, InstallScope
 from memex_v1.repo.location import Location
 
@@ -36,10 +35,10 @@ class Host(ABC):
         return False
 
     def plan_install(self, request: InstallRequest) -> InstallPlan:
-        return planner.plan_install(self.scope(request), request.home)
+        return self.scope(request).plan_install(request.home)
 
     def plan_uninstall(self, request: InstallRequest) -> InstallPlan:
-        return planner.plan_uninstall(self.scope(request), request.home)
+        return self.scope(request).plan_uninstall(request.home)
 
     @abstractmethod
     def scope(self, request: InstallRequest) -> InstallScope: ...

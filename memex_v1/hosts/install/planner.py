@@ -64,16 +64,14 @@ class InstallScope(ABC):
     def warnings(self) -> Iterable[str]:
         return ()
 
+    def plan_install(self, home: Path) -> InstallPlan:
+        changes = _with_folders(list(self.install_changes()), home, self.needed_folders(), ())
+        warnings, remarks = list(self.warnings()), list(self.install_remarks())
+        return InstallPlan(changes, remarks, self.place(), warnings, self.next_step)
 
-def plan_install(scope: InstallScope, home: Path) -> InstallPlan:
-    changes = _with_folders(list(scope.install_changes()), home, scope.needed_folders(), ())
-    warnings, remarks = list(scope.warnings()), list(scope.install_remarks())
-    return InstallPlan(changes, remarks, scope.place(), warnings, scope.next_step)
-
-
-def plan_uninstall(scope: InstallScope, home: Path) -> InstallPlan:
-    changes = _with_folders(list(scope.uninstall_changes()), home, {}, scope.used_folders())
-    return InstallPlan(changes, list(scope.uninstall_remarks()))
+    def plan_uninstall(self, home: Path) -> InstallPlan:
+        changes = _with_folders(list(self.uninstall_changes()), home, {}, self.used_folders())
+        return InstallPlan(changes, list(self.uninstall_remarks()))
 
 
 def _with_folders(

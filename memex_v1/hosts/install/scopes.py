@@ -1,17 +1,14 @@
 """Which of a host's files get memex's hooks, server and rules text: the user's or a project's."""
 
-from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from memex_v1.hosts.install import files, git_exclude
 from memex_v1.hosts.install.changes import FileChange, LockedFileChange
-from memex_v1.hosts.install.hook_spec import HookSpec
-from memex_v1.hosts.install.host_spec import HostSpec
-from memex_v1.hosts.install.mcp_spec import McpObstacle
 from memex_v1.hosts.install.parts import ApprovalPart, DesiredEntry, revise
 from memex_v1.hosts.install.planner import InstallRequest, InstallScope
+from memex_v1.hosts.install.specs import HookSpec, HostSpec, McpObstacle
 from memex_v1.repo.location import Location
 from memex_v1.util.errors import MemexError
 
@@ -24,12 +21,11 @@ class _SettingsScope(InstallScope):
         self.hooks, self.mcp = host.hooks, host.mcp
         self.servers_file, self.rules_file = servers, rules
 
-    @abstractmethod
-    def _obstacle(self) -> McpObstacle | None:
-        """Tell why the host will lack the MCP server even after the install."""
-
     def place(self) -> Path:
         return self.main_file
+
+    def _obstacle(self) -> McpObstacle | None:
+        return self.mcp.lasting_obstacle(self.request.location, self.request.shared)
 
     def _refuse_if_useless(self) -> None:
         if self.request.mcp and not self.hooks and (obstacle := self._obstacle()):
@@ -49,7 +45,7 @@ class _SettingsScope(InstallScope):
     def install_remarks(self) -> Iterator[str]:
         if self.request.mcp:
             yield from self.host.rules.remarks(self.rules_file)
-        if self.host.limits:
+        if not self.hooks:
             yield self.host.limits
 
     def uninstall_remarks(self) -> Iterator[str]:
@@ -73,9 +69,6 @@ class UserScope(_SettingsScope):
 
     def used_folders(self) -> list[Path]:
         return [self.main_file.parent, self.servers_file.parent]
-
-    def _obstacle(self) -> McpObstacle | None:
-        return self.mcp.global_obstacle()
 
     def _changes(self, wants_hooks: bool, wants_server: bool) -> Iterator[FileChange]:
         desired = [self.hooks.desired(self.main_file, wants_hooks)] if self.hooks else []
@@ -143,9 +136,6 @@ class ProjectScope(_SettingsScope):
                 f"memex stays installed in {host.title} for all your projects, this one included. "
                 f"`memex v1 uninstall {host.name} --global` removes that."
             )
-
-    def _obstacle(self) -> McpObstacle | None:
-        return self.mcp.lasting_obstacle(self.location, self.shared)
 
     def _add_hooks(self, hooks: HookSpec) -> list[DesiredEntry]:
         if hooks.is_global(self.main_file):

@@ -16,7 +16,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from uuid import uuid4
 
-from memex_v1.hosts.install.hook_spec import HookSpec
+from memex_v1.hosts.install.specs import HookSpec
 from memex_v1.util.errors import MemexError
 from memex_v1.util.json_types import Json
 

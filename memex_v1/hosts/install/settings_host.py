@@ -5,9 +5,9 @@ from pathlib import Path
 
 from memex_v1.hosts.install.diagnosis import HostDiagnosis
 from memex_v1.hosts.install.host import Diagnostic
-from memex_v1.hosts.install.host_spec import HostSpec
 from memex_v1.hosts.install.planner import InstallRequest, InstallScope
 from memex_v1.hosts.install.scopes import ProjectScope, UserScope
+from memex_v1.hosts.install.specs import HostSpec
 from memex_v1.repo.location import Location
 
 

@@ -13,9 +13,9 @@ from memex_v1.hosts.cursor.install import CURSOR
 from memex_v1.hosts.gemini.install import GEMINI
 from memex_v1.hosts.install import entry
 from memex_v1.hosts.install.host import Diagnostic
-from memex_v1.hosts.install.mcp_spec import McpSpec
 from memex_v1.hosts.install.rules_file import RulesFile
 from memex_v1.hosts.install.settings_host import SettingsHost
+from memex_v1.hosts.install.specs import McpSpec
 from memex_v1.repo.location import Location
 
 _SERVERS, _STEERING = "settings/mcp.json", "steering/memex.md"
@@ -53,5 +53,4 @@ KIRO: SettingsHost = SettingsHost(
         "Restart Kiro. Its IDE may start the server outside the project. If memex's tools then "
         "ask for `repo`, run `memex v1 install kiro` in that project."
     ),
-    is_tried=False,
 )

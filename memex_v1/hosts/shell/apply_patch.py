@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from memex_v1.guard.edits import Draft, Edit, Mismatch
 
@@ -47,19 +48,16 @@ class _Hunk:
     at_end: bool = False
 
 
-@dataclass(frozen=True)
-class _Add:
+class _Add(NamedTuple):
     path: Path
     text: str
 
 
-@dataclass(frozen=True)
-class _Delete:
+class _Delete(NamedTuple):
     path: Path
 
 
-@dataclass(frozen=True)
-class _Update:
+class _Update(NamedTuple):
     path: Path
     target: Path | None
     hunks: Sequence[_Hunk]

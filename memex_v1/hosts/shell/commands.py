@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 # Stands in a word for text that only running the command would give. No real word holds a NUL.
 UNKNOWN = "\0"
+_SYSTEM_FOLDERS = ("/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin")
 
 
 class OutputFile(NamedTuple):
@@ -42,7 +43,10 @@ class Command:
 
     @property
     def program(self) -> str:
-        return program_name(self.words[0]) if self.words else ""
+        """The program's name: `/usr/bin/cat` is cat, but `./cat` could be anything."""
+        word = self.words[0] if self.words else ""
+        folder, _, name = word.rpartition("/")
+        return name if folder in _SYSTEM_FOLDERS else word
 
     @property
     def arguments(self) -> tuple[str, ...]:
@@ -50,12 +54,6 @@ class Command:
 
     def path(self, word: str) -> Path | None:
         return resolve(self.cwd, word)
-
-
-def program_name(word: str) -> str:
-    """Name the program that a word runs: `/usr/bin/cat` is cat, but `./cat` could be anything."""
-    folder, _, name = word.rpartition("/")
-    return name if folder in ("/bin", "/usr/bin", "/usr/local/bin", "/opt/homebrew/bin") else word
 
 
 def resolve(cwd: Path | None, word: str) -> Path | None:

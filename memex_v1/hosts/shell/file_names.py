@@ -36,6 +36,7 @@ class FileNames:
         return None
 
     def hit(self, searches: Sequence[SearchFormat], text: str) -> tuple[Path, OutputLine] | None:
+        """Split a line of search output into its file and that file's line."""
         if text.startswith((" ", "\t")):
             return None
         for search in searches:

@@ -23,19 +23,19 @@ _STASH_QUERIES = {"list", "show", "pop", "apply", "drop", "clear", "branch", "cr
 
 def git_commands(commands: Sequence[Command], cwd: Path) -> Iterator[GitCommand]:
     gits = [command for command in commands if command.program == "git" and command.arguments]
-    borrowed = _NONE  # what is in a stash that the script pops again
+    stashed = _NONE  # what is in a stash that the script pops again
     for index, git in enumerate(gits):
         verb, *rest = git.arguments
         options = parse_options(rest, _VALUED.get(verb, ""))
         blank = GitCommand(f"git {verb}", git.cwd or cwd, _NONE, options.operands)
         found = blank if options.has(_HARMLESS) else _classify(blank, verb, options)
         if unstashes([git]):
-            borrowed = _NONE
-        elif found.effect == "stash" and unstashes(gits[index:]) and not borrowed:
-            borrowed = _NONE if found.paths else found.reach
+            stashed = _NONE
+        elif found.effect == "stash" and unstashes(gits[index:]) and not stashed:
+            stashed = _NONE if found.paths else found.reach
             found = replace(found, sure=False)
         else:
-            found = replace(found, reach=found.reach & ~borrowed)
+            found = replace(found, reach=found.reach & ~stashed)
         if git.cwd is None or any(UNKNOWN in path for path in found.paths):
             found = replace(found, paths=(), sure=False)
         if found.reach and (found.sure or found.effect != "commit"):

@@ -1,7 +1,6 @@
 """tree-sitter-bash, and the repairs that make its trees mean what bash means."""
 
 import re
-import threading
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -15,14 +14,6 @@ _JOINED = ("list", "pipeline", "redirected_statement", "negated_command")
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
 # In search of `{1..9}`, the scanner hands any character to C's `isdigit`, which takes only a byte.
 _CRASHES = re.compile(r"\{[0-9.]*[^\x00-\xff]")
-
-
-class _PerThread(threading.local):
-    def __init__(self) -> None:
-        self.parser = Parser(_BASH)
-
-
-_thread = _PerThread()
 
 
 class Stage(NamedTuple):
@@ -40,7 +31,7 @@ def parse(source: str) -> Node:
         raise Unpredictable
     if _CRASHES.search(source):
         raise Unpredictable
-    return _thread.parser.parse(source.encode()).root_node
+    return Parser(_BASH).parse(source.encode()).root_node  # threads cannot share a parser
 
 
 def text(node: Node) -> str:

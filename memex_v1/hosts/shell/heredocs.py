@@ -2,7 +2,7 @@
 
 tree-sitter-bash drops a body's leading whitespace, ends it at any line that merely begins with the
 delimiter, and fails on `cat <<EOF; ls` and on two heredocs in a line. So `<<EOF` is rewritten as
-`<` from a marked name, and so is `<<<`, which it rejects after another redirection. OutputLine
+`<` from a marked name, and so is `<<<`, which it rejects after another redirection. Line
 continuations go too, because it splits words at them.
 """
 

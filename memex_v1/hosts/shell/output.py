@@ -1,14 +1,23 @@
 """Sort the lines of a command's output by the files that they may come from."""
 
 import re
+from itertools import pairwise
 from pathlib import Path
 
 from memex_v1.guard.events import Excerpt, OutputLine
 from memex_v1.hosts.shell.diffs import DiffReader
 from memex_v1.hosts.shell.file_names import FileNames
 from memex_v1.hosts.shell.limits import MAX_FILES
-from memex_v1.hosts.shell.output_cleanup import uncut_runs
 from memex_v1.hosts.shell.reads import ExpectedOutput, SearchFormat, search_numbering
+
+_PREAMBLE = re.compile(
+    r"Exit code -?[0-9]+(?:\n|\Z)"
+    r"|Warning: truncated output \([^\n]*\)\n(?:Total output lines: [0-9]+\n)?\n?"
+)
+_PREVIEW = re.compile(r"^Preview \([^\n]*\):\n", re.MULTILINE)
+_CODEX_CUT = re.compile(r"…[0-9]+ (?:tokens|chars) truncated…")
+_CLAUDE_CUT = re.compile(r"\.\.\. \[[0-9]+ (?:lines|characters) truncated\] \.\.\.")
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 
 
 def search_hits(output: str, cwd: Path, file: Path | None) -> list[Excerpt]:
@@ -26,7 +35,7 @@ def excerpts(output: str, expected: ExpectedOutput) -> list[Excerpt]:
     if not (named or expected.paths or expected.revisions):
         return []
     sorter = _Sorter(expected)
-    for run in uncut_runs(output):
+    for run in _uncut_runs(output):
         sorter.sort(run)
     starts = frozenset(expected.starts)
     found = []
@@ -84,11 +93,39 @@ class _Sorter:
         for pattern, is_real in self._numberings:
             if match := pattern.match(text):
                 return OutputLine(text[match.end() :], int(match[1]) if is_real else None)
-        return OutputLine(
-            "" if text == " " * 7 else text
-        )  # nl pads a blank line that it does not count.
+        return OutputLine("" if text == " " * 7 else text)  # nl pads an unnumbered blank line
 
     def _lines_of(self, path: Path) -> list[OutputLine]:
         if path not in self.named and len(self.named) >= MAX_FILES:
             return []
         return self.named.setdefault(path, [])
+
+
+def _uncut_runs(output: str) -> list[list[str]]:
+    """Strip what the host or a terminal added, and split into runs of whole lines at its cuts."""
+    if preamble := _PREAMBLE.match(output):
+        output = output[preamble.end() :]
+    if "\x1b" in output:
+        output = _COLOUR.sub("", output)
+    output = output.replace("\r\n", "\n").replace("\ufeff", "")
+    if output.startswith("<persisted-output>"):
+        preview = _PREVIEW.search(output)
+        text = output[preview.end() :].partition("\n</persisted-output>")[0] if preview else ""
+        return [text.removesuffix("\n...").split("\n")[:-1]]
+    texts = [output]
+    if " truncated" in output:
+        texts = [text for part in _CODEX_CUT.split(output) for text in _split_at_notes(part)]
+    found = [text.split("\n") for text in texts]
+    for before, after in pairwise(found):
+        del before[-1:], after[:1]
+    if found[-1][-1:] == [""]:
+        found[-1].pop()
+    return found
+
+
+def _split_at_notes(text: str) -> list[str]:
+    """Split at Claude Code's notes of a cut, without the blank lines that set them off."""
+    parts = _CLAUDE_CUT.split(text)
+    for index in range(1, len(parts)):
+        parts[index - 1], parts[index] = parts[index - 1].rstrip("\n"), parts[index].lstrip("\n")
+    return parts

@@ -57,11 +57,5 @@ def parse_command(command: str, cwd: Path) -> Script:
     # The tree of a text with errors is a guess: good enough for claims, but not for an edit.
     edit, opaque = predict(commands, cwd) if well_formed else (None, True)
     patches = bool(commands) and commands[-1].program in PATCHERS
-    return Script(
-        cwd,
-        commands,
-        edit,
-        opaque,
-        moves_tree=any(map(moves_tree, commands)),
-        only_patches=well_formed and patches and is_lone_patch(command),
-    )
+    only_patches = well_formed and patches and is_lone_patch(command)
+    return Script(cwd, commands, edit, opaque, any(map(moves_tree, commands)), only_patches)

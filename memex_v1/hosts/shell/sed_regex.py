@@ -3,7 +3,7 @@
 POSIX takes the longest match, and `re` the first that greedy choices reach. The two agree as long
 as only single characters repeat and the alternatives of a choice are literals, none inside
 another, so nothing else is translated. That also rules out exponential backtracking. What is left
-is polynomial, and `Pattern.cost` bounds it for a line before `re`, which cannot be stopped, starts.
+is polynomial, and `SedPattern.cost` bounds it for a line beforehand, as `re` cannot be stopped.
 """
 
 import re
@@ -55,7 +55,7 @@ class SedPattern:
     linear: bool
 
     def cost(self, line: str) -> int:
-        """A bound on the comparisons that it takes to find all matches in `line`."""
+        """Bound the comparisons that it takes to find all matches in `line`."""
         ways = 1 if self.head is None else line.count(self.head) + 1
         for follower in self.forks:
             ways *= line.count(follower) + 1
@@ -115,7 +115,7 @@ def _atoms(tokens: list[str], extended: bool) -> list[_Atom]:
 
 
 def _operator(token: str, extended: bool) -> str:
-    """The token in extended syntax, if it groups, separates or repeats."""
+    """Give the token in extended syntax if it groups, separates or repeats, and else nothing."""
     if token == "*":
         return token
     if token.startswith("\\") == extended:

@@ -8,7 +8,7 @@ import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple, Self
 
-from memex_v1.hosts.common.parsing import as_list
+from memex_v1.hosts.common.parsing import as_list, as_table, table_in
 from memex_v1.hosts.common.settings import blank_comments, shape_problem
 from memex_v1.hosts.install.entry import is_ours
 from memex_v1.hosts.install.formats import json_splice
@@ -26,8 +26,7 @@ class HookEntry(NamedTuple):
 
     @property
     def handler(self) -> Json:
-        handler: Json = self.group["hooks"][self.handler_index]
-        return handler
+        return as_table(self.group["hooks"][self.handler_index])
 
     def matches(self, wanted: Json) -> bool:
         """Whether the entry does the wanted group's job. Its owner may tune the timeout."""
@@ -42,8 +41,7 @@ class HookEntry(NamedTuple):
 class JsonSettings(TableDocument):
     @property
     def hooks(self) -> Json:
-        hooks: Json = self.data.get("hooks", {})
-        return hooks
+        return table_in(self.data, "hooks")
 
     def entries(self) -> list[HookEntry]:
         return [
@@ -90,13 +88,10 @@ class JsonSettings(TableDocument):
 
     def without_item(self, key: str, item: str, original: Self) -> Self:
         """Remove an item from a top-level list, unless `original` has it too."""
-        if not self._has_item(key, item) or original._has_item(key, item):
+        if item not in as_list(self.at(key)) or item in as_list(original.at(key)):
             return self
         rest = self._edited(json_splice.remove(self.text, [key, self.data[key].index(item)]))
         return rest._pruned(key, original)
-
-    def _has_item(self, key: str, item: str) -> bool:
-        return item in as_list(self.data.get(key))
 
     def _with_hook(self, event: str, group: Json) -> Self:
         if "hooks" not in self.data:

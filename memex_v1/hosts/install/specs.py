@@ -1,9 +1,4 @@
-"""The description of where a host looks for MCP servers, and what it finds under memex's name.
-
-Hosts read a project's servers from the worktree that a session runs in, and have no personal file
-for them. So a personal install writes the file of every worktree, except where git tracks it: that
-one is the team's, and takes `--shared`.
-"""
+"""The description of a host's hooks and MCP server, from which they are installed and checked."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -12,12 +7,73 @@ from typing import Any, NamedTuple
 
 from memex_v1.hosts.common.settings import UTF8, UTF8_BOM, TextEncoding
 from memex_v1.hosts.install import entry, files, git_exclude, parts
-from memex_v1.hosts.install.formats.document import TableDocument
-from memex_v1.hosts.install.host import Diagnostic
+from memex_v1.hosts.install.entry import Events
+from memex_v1.hosts.install.formats.document import TableDocument, mentions_memex
+from memex_v1.hosts.install.formats.json_settings import JsoncSettings, JsonSettings
+from memex_v1.hosts.install.host import Diagnostic, Host
 from memex_v1.hosts.install.parts import DesiredEntry
+from memex_v1.hosts.install.rules_file import RulesFile
 from memex_v1.repo.location import Location
 from memex_v1.util.errors import MemexError
 from memex_v1.util.json_types import Json
+
+
+@dataclass(frozen=True, kw_only=True)
+class HookSpec:
+    events: Events
+    command: str
+    # For a host that would run `command` twice if the user's file had it as well as the project's.
+    # The daemon tells the two apart by the name in them, and answers only one.
+    global_command: str | None = None
+    groups: Callable[[Events, str], dict[str, Json]] = entry.groups
+    transcript: str  # a name like those of its transcripts, by which the plugin's hooks know it
+
+    personal_file: str  # in the main checkout
+    in_each_worktree: bool = False  # a linked worktree reads only its own personal file
+    shared_file: Callable[[Location], Path]  # for the team to commit
+    user_file: Callable[[], Path]  # for every project of the user
+    encodings: Sequence[TextEncoding]  # those that the host can read
+    comments: bool = False  # it allows them in JSON
+    merges_doubles: bool = False  # it runs identical commands only once
+    worktree_folder: str | None = None  # without which no project hook fires in a linked worktree
+
+    diagnose: Callable[[Location, Sequence[JsonSettings]], Iterable[Diagnostic]]  # its own switches
+
+    # For the scripted agent: a model turn's payloads, without the fields that every event has.
+    read: Callable[[Path, str], Sequence[Json]]  # a file and its text
+    propose: Callable[[Path, str, str], Json]  # a file, an old line and a new line
+    end_turn: Callable[[Json, str], Sequence[Json]] = lambda held_call, reason: []
+
+    def command_in(self, path: Path) -> str:
+        return self.global_command if self.global_command and self.is_global(path) else self.command
+
+    def desired(self, path: Path, wanted: bool) -> DesiredEntry:
+        part = parts.HooksPart(self.groups(self.events, self.command_in(path)))
+        return DesiredEntry(path, part, wanted, self.comments)
+
+    def load(self, path: Path) -> JsonSettings:
+        return (JsoncSettings if self.comments else JsonSettings).load(path)
+
+    def is_global(self, path: Path) -> bool:
+        return files.real(path) == files.real(self.user_file())
+
+    def personal_path(self, location: Location) -> Path:
+        return (location if self.in_each_worktree else location.main).root / self.personal_file
+
+    def personal_copies(self, location: Location) -> list[Path]:
+        """List each worktree's untracked personal file, if the host has one in each."""
+        worktrees = location.worktrees() if self.in_each_worktree else []
+        free = (w for w in worktrees if not git_exclude.is_tracked(w, self.personal_file))
+        return [path for path in map(self.personal_path, free) if not self.is_global(path)]
+
+    def project_files(self, location: Location) -> list[Path]:
+        """List the files whose hooks run in this worktree, the personal one first."""
+        return list(dict.fromkeys([self.personal_path(location), self.shared_file(location)]))
+
+    def worktree_folders(self, location: Location) -> list[Path]:
+        if self.worktree_folder is None:
+            return []
+        return [worktree.root / self.worktree_folder for worktree in location.worktrees()[1:]]
 
 
 class McpObstacle(NamedTuple):
@@ -32,6 +88,13 @@ class McpObstacle(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class McpSpec:
+    """Where a host looks for MCP servers, and what it finds under memex's name.
+
+    Hosts read a project's servers from the worktree that a session runs in, and have no personal
+    file for them. So a personal install writes the file of every worktree, except where git tracks
+    it: that one is the team's, and takes `--shared`.
+    """
+
     file: str  # in each worktree; JSON or TOML, and it may be the file that has the hooks
     table: str = "mcpServers"
     entry: Json
@@ -95,11 +158,6 @@ class McpSpec:
                     return McpObstacle(f"{path} is the same file as {theirs}", fix)
         return None
 
-    def global_obstacle(self) -> McpObstacle | None:
-        if _is_theirs(self.user_server()):
-            return _name_is_taken(self.user_file())
-        return self.linked(None)
-
     def obstacle(self, worktree: Location, shared: bool) -> McpObstacle | None:
         """Tell why `install` leaves this worktree's file alone."""
         path = self.path(worktree)
@@ -114,8 +172,11 @@ class McpSpec:
             return McpObstacle(f"git tracks {path}", fix)
         return None
 
-    def lasting_obstacle(self, worktree: Location, shared: bool) -> McpObstacle | None:
-        """Tell why a session in this worktree will lack the server even after an install."""
+    def lasting_obstacle(self, worktree: Location | None, shared: bool) -> McpObstacle | None:
+        """Tell why this worktree, or else the user, will lack the server even after an install."""
+        if worktree is None:
+            is_taken = _is_theirs(self.user_server())
+            return _name_is_taken(self.user_file()) if is_taken else self.linked(None)
         if not self.linked(worktree) and self.source(worktree):
             return None
         return self.obstacle(worktree, shared)
@@ -138,3 +199,33 @@ def _is_theirs(server: object) -> bool:
 def _name_is_taken(path: Path) -> McpObstacle:
     cause = f'{path} has another server named "{entry.SERVER}"'
     return McpObstacle(cause, "Rename or remove that one, then install again.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class HostSpec(Host):
+    """A host that loads memex's MCP server, rules text and perhaps its hooks from files."""
+
+    mcp: McpSpec
+    rules: RulesFile
+    hooks: HookSpec | None = None
+    has_plugin: Callable[[Location], bool] = lambda location: False
+
+    next_step: str
+    global_next_step: str
+
+    @property
+    def guards(self) -> bool:
+        return self.hooks is not None
+
+    @property
+    def limits(self) -> str:
+        """The warning about a host that has no hooks."""
+        return (
+            f"Edits made in {self.title} are not guarded: it gets memex's tools only. "
+            "This setup follows its documentation, and has not been tried on the real client."
+        )
+
+    def is_installed_globally(self) -> bool:
+        has_hooks = self.hooks is not None and mentions_memex(self.hooks.user_file())
+        has_server = entry.is_our_server(self.mcp.user_server()) and not self.mcp.linked(None)
+        return has_hooks or has_server
