@@ -1,5 +1,6 @@
 """Turn the bytes of a file into text, however a person saved it."""
 
+import codecs
 import logging
 
 from bs4.dammit import UnicodeDammit
@@ -29,4 +30,6 @@ def decode(data: bytes, legacy: str = "latin-1") -> str | None:
 
 def _unicode(data: bytes, legacy: str) -> UnicodeDammit:
     """Latin-1 reads any bytes, each as a character of its own: nothing is guessed or replaced."""
+    if data in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):
+        data = b""  # the library only knows these in front of some text
     return UnicodeDammit(data, user_encodings=["utf-8", legacy, "latin-1"])

@@ -41,7 +41,7 @@ def test_prose_from_windows_keeps_its_quotes():
     assert decode("“café”".encode("cp1252"), legacy="cp1252") == "“café”"
 
 
-@pytest.mark.parametrize("data", [b"", codecs.BOM_UTF8])
+@pytest.mark.parametrize("data", [b"", codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE])
 def test_an_empty_file_is_empty_text_without_a_warning(data, caplog):
     assert (decode(data), is_legacy(data), caplog.text) == ("", False, "")
 
