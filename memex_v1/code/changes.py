@@ -132,7 +132,7 @@ def _supports_uses(old: Interface, new: Interface, kind: Kind) -> bool:
     # A result may narrow. A variable is also written to, but far more often read.
     if not _fits(old.type, new.type, given=False):
         return False
-    if kind is Kind.CLASS and not _fits(old.type, new.type, given=True):
+    if kind is Kind.CLASS and not _widens(old.type, new.type):
         return False  # a type's values go both ways
     if kind is Kind.CLASS and not {s.name for s in old.slots} <= {s.name for s in new.slots}:
         return False

@@ -17,6 +17,7 @@ from memex_v1.code.source import Source
 
 _KEYWORD = re.compile(r"(\w+)\s*[=:](?![=>:])")
 _SPREAD = re.compile(r"^(\*|\.\.\.)|\.\.\.$")
+_cached_parse = lru_cache(maxsize=1)(parse)
 
 
 class SymbolInSource(NamedTuple):
@@ -65,7 +66,7 @@ def _calls(source: Source, use: Reference) -> list[Node]:
     language = source.language
     if language is None or not use.called:
         return []
-    calls, stack = [], [_syntax(language, source.text)]
+    calls, stack = [], [_cached_parse(language, source.text)]
     while stack:
         node = stack.pop()
         if node.start_point.row < use.end and node.end_point.row >= use.start:
@@ -75,9 +76,6 @@ def _calls(source: Source, use: Reference) -> list[Node]:
                 if callee and text_of(callee).endswith(use.chain[-1]):
                     calls.append(node)
     return calls
-
-
-_syntax = lru_cache(maxsize=1)(parse)
 
 
 def _as_called(interface: Interface, call: Node, new: Shape) -> Interface:

@@ -40,7 +40,7 @@ from typing import ClassVar, Literal, NamedTuple, Protocol
 
 from tree_sitter import Node
 
-from memex_v1.code.nodes import Selector, code_children, select, text_of
+from memex_v1.code.nodes import Selector, select, text_of
 from memex_v1.code.outline import CALL, LITERAL, SELF, SUPER, UNKNOWN, Chain, Outline, Symbol
 from memex_v1.util import limits
 
@@ -188,9 +188,7 @@ class Language:
         return text_of(member).partition("<")[0].strip("\"'`") or text_of(member)
 
     def parameters(self, node: Node) -> Iterator[Parameter]:
-        for child in code_children(node):
-            name = child if child.type in self.names else select(child, "name")
-            yield Parameter(name, select(child, "type"))
+        return iter(())
 
     def unpack(self, pattern: Node) -> Iterable[tuple[Node, Chain | None]]:
         """Split one of `patterns` into parts, each with the steps that lead to it, if known."""

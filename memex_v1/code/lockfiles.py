@@ -18,7 +18,6 @@ class Pin(NamedTuple):
 Pins = dict[str, list[Pin]]  # by package; a lock may hold several versions of one
 _Found = Iterator[tuple[str, re.Match[str]]]  # a package, and a match with a `version` group
 
-
 _pattern = partial(re.compile, flags=re.MULTILINE)
 _TOML = _pattern(
     r'^\[\[packages?\]\]\nname = "(?P<name>.+)"\n(?:\w.*\n)*?version = "(?P<version>.+)"'

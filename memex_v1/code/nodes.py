@@ -1,6 +1,6 @@
 """Read tree-sitter nodes, in any language."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from tree_sitter import Node
 
@@ -21,6 +21,22 @@ def select(node: Node, selector: Selector) -> Node | None:
         return node.child_by_field_name(selector)
     children = code_children(node)
     return children[selector] if -len(children) <= selector < len(children) else None
+
+
+def has_child(node: Node, kind: str) -> bool:
+    return any(child.type == kind for child in node.children)
+
+
+def ungrouped(node: Node, is_group: Callable[[Node], bool]) -> list[Node]:
+    """List the members of nested groups in order, such as `a`, `b` and `c` for `a | (b | c)`."""
+    found, stack = [], [node]
+    while stack:
+        node = stack.pop()
+        if is_group(node):
+            stack += node.named_children[::-1]
+        elif not node.is_extra:
+            found.append(node)
+    return found
 
 
 def parent_type(node: Node) -> str:

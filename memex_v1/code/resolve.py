@@ -24,6 +24,7 @@ from memex_v1.code.outline import (
 )
 
 _DEPTH = 40
+_PLAIN = Language("")
 _CONTAINERS = (Kind.CLASS, Kind.NAMESPACE)
 
 
@@ -140,8 +141,8 @@ class Resolver:
             return self._in_class(container, chain[-1])
         if container is Unresolved.ABSENT and language_at(path).by_name:
             # A type from a file that was not looked at, or from a library.
-            is_stock = chain[-1] in language_at(path).builtin_members
-            return Resolution(Unresolved.EXTERNAL if is_stock else Unresolved.UNKNOWN)
+            is_builtin = chain[-1] in language_at(path).builtin_members
+            return Resolution(Unresolved.EXTERNAL if is_builtin else Unresolved.UNKNOWN)
         return Resolution(container)
 
     def _first_name(self, name: str, path: str, scope: str) -> Resolution:
@@ -318,6 +319,3 @@ def _is_named_constructor(member: Symbol) -> bool:
 @lru_cache(maxsize=1_000)
 def language_at(path: str) -> Language:
     return language_named(language_of(path) or "") or _PLAIN
-
-
-_PLAIN = Language("")

@@ -32,6 +32,8 @@ TEXT = "text"
 SECRET = "secret"  # its lines are marks
 UNREAD = "unread"  # binary or past a limit; its text is only a stamp that changes with it
 
+_ONLY_BRACKETS = (bytes.maketrans(b"[{]}", b"(())"), bytes(set(range(256)) - set(b"()[]{}")))
+
 
 def format_of(path: str) -> str:
     if secrets.is_secret_file(path):
@@ -66,8 +68,7 @@ class Source:
         if path.endswith(".ipynb"):
             cells = notebook.flatten(text)
             format, text = (TEXT, text) if cells is None else (format, cells)
-        text = mask(format, text if text.endswith("\n") or not text else f"{text}\n")
-        return cls(format, text)
+        return cls(format, mask(format, text if text.endswith("\n") or not text else f"{text}\n"))
 
     def __bool__(self) -> bool:
         """Whether the file exists."""
@@ -141,19 +142,15 @@ class Source:
     def shapes(self, names: Collection[str]) -> dict[str, Shape]:
         """Return the shapes of those of `names` that have one."""
         with suppress(RecursionError):
-            self._find_shapes(names)
+            parser, outline = self._parser, self.outline
+            wanted = [n for n in names if n in outline.symbols and n not in self._shapes]
+            if parser and wanted:
+                rows = union(outline.own_rows(outline.symbols[name]) for name in wanted)
+                self._shapes |= find_shapes(self._excerpt(parser, rows), wanted)
+            lacks_top_level = TOP_LEVEL in names and TOP_LEVEL not in self._shapes
+            if lacks_top_level and parser and _has_grammar(parser):
+                self._shapes[TOP_LEVEL] = top_level_shape(ParsedText(parser, self.text))
         return {name: self._shapes[name] for name in names if name in self._shapes}
-
-    def _find_shapes(self, names: Collection[str]) -> None:
-        parser, outline = self._parser, self.outline
-        wanted = [
-            outline.symbols[n] for n in names if n in outline.symbols and n not in self._shapes
-        ]
-        if parser and wanted:
-            tree = self._excerpt(parser, union(map(outline.own_rows, wanted)))
-            self._shapes |= find_shapes(tree, [symbol.name for symbol in wanted])
-        if TOP_LEVEL in names and TOP_LEVEL not in self._shapes and parser and _has_grammar(parser):
-            self._shapes[TOP_LEVEL] = top_level_shape(ParsedText(parser, self.text))
 
     def references(self, rows: Rows) -> list[Reference]:
         with suppress(RecursionError):  # a chain of calls or operators that is thousands long
@@ -279,9 +276,6 @@ def _nests_deeply(text: str) -> bool:
             return False
         brackets = brackets.replace(b"()", b"")
     return True
-
-
-_ONLY_BRACKETS = (bytes.maketrans(b"[{]}", b"(())"), bytes(set(range(256)) - set(b"()[]{}")))
 
 
 def _has_grammar(language: Language) -> bool:

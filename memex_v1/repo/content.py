@@ -45,23 +45,19 @@ def unread_source(stamp: object) -> Source:
     return Source(UNREAD, f"{stamp}\n")
 
 
-def _weight(source: Source) -> int:
-    return getsizeof(source.text) + _OUTLINE_BYTES
-
-
 class ContentStore:
     """Caches sources and views. Those that are kept are stored with the next transaction."""
 
     def __init__(self, database: Database | None = None) -> None:
         self._database = database or Database(None, [_TABLE])
-        self._sources: Cache[str, Source] = Cache(_CACHED_BYTES, _weight)
+        self._sources: Cache[str, Source] = Cache(
+            _CACHED_BYTES, lambda source: getsizeof(source.text) + _OUTLINE_BYTES
+        )
         self._views: Cache[str, View] = Cache(30_000, lambda view: len(view.files) + 20)
         self._versions: Cache[tuple[str, bytes], str] = Cache(3_000)
         self._unsaved: dict[str, Source | View] = {}
         self._saved: dict[str, float] = {}  # when each was last asked for
-        self.seen_words = (
-            bloom.WordIndex()
-        )  # by path: all that anyone has seen there, in any version
+        self.seen_words = bloom.WordIndex()  # all that anyone has seen at a path, in any version
 
     def load(self, path: str, data: bytes) -> Source:
         """Return the source of a file's bytes. Equal sources are one object, with one outline."""

@@ -41,9 +41,7 @@ def _stamp(found: os.stat_result) -> Stamp:
 class WorktreeDisk:
     def __init__(self, root: Path) -> None:
         self._prefix = os.path.join(root, "")
-        self._listings: Cache[tuple[str, Stamp], list[str]] = Cache(
-            10_000, lambda names: len(names) + 5
-        )
+        self._listings: Cache[tuple[str, Stamp], list[str]] = Cache(10_000, lambda n: len(n) + 5)
 
     def _full_path(self, path: str) -> str | None:
         """Return the full path, or None if it leads outside. Only one with a link is resolved."""

@@ -29,7 +29,7 @@ _ENVIRONMENT = {
 _STATUS = ("status", "--porcelain=2", "-z", "--no-renames", "-uall", "--ignore-submodules")
 _DEFAULT_BRANCH = "refs/remotes/origin/HEAD"
 _ID = re.compile("[0-9a-f]{40,64}")
-_TREE, _FILE = b"40000", b"100"
+_TREE, _FILE = b"40000", b"100"  # a folder's mode, and how a regular file's starts
 
 T = TypeVar("T")
 
@@ -103,12 +103,9 @@ class Git:
         headers = dict(r[2:].split(" ", 1) for r in records if r.startswith("# "))
         fields = {"1": 8, "u": 10, "?": 1}
         paths = [r.split(" ", fields[r[0]])[-1] for r in records if r[0] in fields]
-        commit = headers["branch.oid"]
-        return GitStatus(
-            "" if commit == "(initial)" else commit,
-            headers.get("branch.head", ""),
-            [path for path in paths if not path.endswith("/")],  # a nested repository is its own
-        )
+        paths = [path for path in paths if not path.endswith("/")]  # a nested repository is its own
+        commit = "" if headers["branch.oid"] == "(initial)" else headers["branch.oid"]
+        return GitStatus(commit, headers.get("branch.head", ""), paths)
 
     def dirty(self, folder: Path, pathspecs: Sequence[str], ignored: bool) -> list[DirtyFile]:
         """List the uncommitted files that `pathspecs`, given in `folder`, match."""
@@ -195,10 +192,8 @@ class Git:
     def log(self, old: str, new: str, path: str, count: int) -> list[CommitAuthor]:
         """List the latest commits to `path` that `new` has and `old` has not."""
         span = f"{old}..{new}" if old else new
-        lines = self.run(
-            "log", "-z", f"-{count}", "--format=%H %an", span, "--", f":(literal){path}"
-        )
-        return [CommitAuthor(*line.split(" ", 1)) for line in lines]
+        command = "log", "-z", f"-{count}", "--format=%H %an", span, "--", f":(literal){path}"
+        return [CommitAuthor(*line.split(" ", 1)) for line in self.run(*command)]
 
     def folder(self, commit: str, path: str) -> dict[str, TreeEntry]:
         """Return the entries, by name, of the folder `path` in `commit`."""

@@ -43,13 +43,13 @@ def ensure_id(location: Location, git: Git) -> str:
     """Return the id, and pin one first if need be. Of processes that race, the first wins."""
     if not pinned_id(location):
         name = re.sub(r"[^\w.-]+", "-", location.main.root.name.encode(errors="replace").decode())
-        id = _id_from_remote(location, git) or f"{name[:60]}-{secrets.token_hex(4)}"
+        remote = _id_from_remote(location, git)
         try:
-            _write(location, id, replace=False)
+            _write(location, remote or f"{name[:60]}-{secrets.token_hex(4)}", replace=False)
         except OSError:
-            if not (id := _id_from_remote(location, git)):
+            if not remote:
                 raise
-            return id  # a read-only clone does without
+            return remote  # a read-only clone does without
     return pinned_id(location)
 
 

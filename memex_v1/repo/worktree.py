@@ -1,7 +1,6 @@
 """Read one worktree's files as they are now, or as they were in an earlier view."""
 
 import math
-import os
 import threading
 import time
 from collections.abc import Iterable, Sequence, Set
@@ -86,9 +85,8 @@ class Worktree:
         except GitError:  # the last commit has been pruned
             return None
         paths = touched.union(committed)
-        if len(paths) > _MOST_TOUCHED or not all(
-            p in touched or p in last.files for p in committed
-        ):
+        are_known = (path in touched or path in last.files for path in committed)
+        if len(paths) > _MOST_TOUCHED or not all(are_known):
             return None
         if not paths and commit == last.commit:
             return last
@@ -140,7 +138,7 @@ class Worktree:
     @property
     def branch(self) -> str:
         """The current branch, read without running git; "" if HEAD is detached."""
-        return os.fsdecode(self._read_head()).partition("ref: refs/heads/")[2].strip()
+        return self._read_head().partition("ref: refs/heads/")[2].strip()
 
     def _read_head(self) -> str:
         return first_line(f"{self.location.git_dir}/HEAD")
@@ -184,9 +182,7 @@ class Worktree:
 
     def entries(self, view: View, folder: str) -> list[str]:
         prefix = f"{folder}/" if folder else ""
-        below = (
-            path for path, version in view.files.items() if version and path.startswith(prefix)
-        )
+        below = (path for path in view.files if path.startswith(prefix) and view.files[path])
         names = {path.removeprefix(prefix).partition("/")[0] for path in below}
         committed = self.git.folder(view.commit, folder)
         return sorted(names.union(n for n in committed if view.files.get(prefix + n) != ""))
@@ -227,9 +223,7 @@ class Worktree:
 
     def note_manifests(self, paths: Iterable[str]) -> None:
         """Remember the manifests among `paths`. Deleted ones stay, as earlier views have them."""
-        self._new_manifests = self._new_manifests.union(
-            p for p in paths if p.rpartition("/")[2] in MANIFESTS
-        )
+        self._new_manifests |= {path for path in paths if path.rpartition("/")[2] in MANIFESTS}
 
     def close(self) -> None:
         self.tracker.watch(None)

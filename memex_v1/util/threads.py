@@ -9,9 +9,7 @@ from typing import TypeVar
 T = TypeVar("T")
 _Inbox = SimpleQueue[Callable[[], None]]
 
-_MOST_IDLE = (
-    8  # threads that are kept, because to start one costs as much as a round trip to Neo4j.
-)
+_MOST_IDLE = 8  # threads are kept, as to start one costs as much as a round trip to Neo4j
 _idle: list[_Inbox] = []
 
 

@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from memex_v1.code.language import Captures
 from memex_v1.code.languages.c import C, is_static
-from memex_v1.code.nodes import parent_type, select, text_of
+from memex_v1.code.nodes import has_child, parent_type, select, text_of
 from memex_v1.code.outline import LITERAL, STAR, Chain
 
 _ACCESS = ("private", "protected", "public")
@@ -110,7 +110,7 @@ class Cpp(C):
             member = member.parent
         if member.parent is None or member.parent.type != "field_declaration_list":
             return super().grants(definition)
-        if any(child.type == "delete_method_clause" for child in definition.children):
+        if has_child(definition, "delete_method_clause"):
             return frozenset()
         grants = set(_ACCESS[: _ACCESS.index(_access(member, member.parent)) + 1])
         grants.add("static" if is_static(definition) else "member")

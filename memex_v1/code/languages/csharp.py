@@ -9,8 +9,8 @@ import tree_sitter_c_sharp
 from tree_sitter import Node
 
 from memex_v1.code.language import Files, Language, Parameter
-from memex_v1.code.nodes import select, text_of
-from memex_v1.code.outline import LITERAL, STAR, Chain, module
+from memex_v1.code.nodes import has_child, select, text_of
+from memex_v1.code.outline import LITERAL, STAR, UNKNOWN, Chain, module
 
 _ACCESS = ("private", "protected", "internal", "public")
 _AWAITED = re.compile(r"(?:Task|ValueTask|Nullable)\s*<")
@@ -58,7 +58,7 @@ class CSharp(Language):
 
     def chain(self, node: Node | None) -> Chain:
         if node is None:
-            return super().chain(node)
+            return (UNKNOWN,)
         if node.type == "generic_name" and _AWAITED.match(text_of(node)):
             return self.chain(select(node.named_children[-1], 0))
         owner = _implied_owner(node)
@@ -67,7 +67,7 @@ class CSharp(Language):
     def parameters(self, node: Node) -> Iterator[Parameter]:
         for child in node.named_children:
             if child.type == "parameter":
-                optional = any(part.type == "=" for part in child.children)
+                optional = has_child(child, "=")
                 yield Parameter(select(child, "name"), select(child, "type"), optional, "either")
         if rest := select(node, "name"):
             yield Parameter(rest, select(node, "type"), True, "rest")
@@ -87,7 +87,7 @@ class CSharp(Language):
         target = self.chain(named)[-1:] if is_ours else (LITERAL,)
         if alias := select(node, "name"):
             yield text_of(alias), target, node
-        elif any(child.type == "static" for child in node.children):
+        elif has_child(node, "static"):
             yield STAR + text_of(named), target, node
         else:
             yield f"using {text_of(named)}", (module(text_of(named)),), node

@@ -11,7 +11,7 @@ import tree_sitter_java
 from tree_sitter import Node
 
 from memex_v1.code.language import Files, Language, ModuleFiles, Parameter
-from memex_v1.code.nodes import ancestors, parent_type, select, text_of
+from memex_v1.code.nodes import ancestors, has_child, parent_type, select, text_of
 from memex_v1.code.outline import EACH, MANY, SELF, STAR, SUPER, UNKNOWN, Chain, module
 from memex_v1.code.parse.shapes import spell
 
@@ -136,8 +136,7 @@ class Java(Language):
         names = "".join(text_of(select(node, 0) or node).split()).split(".")
         package = list(takewhile(lambda name: not name[:1].isupper(), names))
         target = (module(".".join(names[: len(package) + 1])), *names[len(package) :])
-        is_wildcard = any(child.type == "asterisk" for child in node.children)
-        yield STAR + ".".join(names) if is_wildcard else names[-1], target, node
+        yield STAR + ".".join(names) if has_child(node, "asterisk") else names[-1], target, node
 
     def spelling(self, node: Node) -> str | None:
         match node.type:

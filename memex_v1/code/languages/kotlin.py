@@ -9,7 +9,7 @@ import tree_sitter_kotlin
 from tree_sitter import Node
 
 from memex_v1.code.language import Files, Language, ModuleFiles, Parameter
-from memex_v1.code.nodes import select, text_of
+from memex_v1.code.nodes import has_child, select, text_of
 from memex_v1.code.outline import SELF, STAR, SUPER, UNKNOWN, Chain, module
 
 _ACCESS = ("private", "protected", "internal", "public")
@@ -62,15 +62,17 @@ class Kotlin(Language):
         return _ONE_LINE_CLASS.sub(r"\1;", _SOFT_MODIFIER.sub(r"\1public ", text))
 
     def chain(self, node: Node | None) -> Chain:
-        match node and node.type:
+        if node is None:
+            return (UNKNOWN,)
+        match node.type:
             case "this_expression":
                 return (SELF,)
             case "super_expression":
                 return (SUPER,)
-            case "user_type" if node:
+            case "user_type":
                 names = [text_of(c) for c in node.children if c.type == "identifier"]
                 return _named(names) if len(names) > 1 and names[0].islower() else tuple(names)
-            case "identifier" if node and (call := node.parent) and call.type == "infix_expression":
+            case "identifier" if (call := node.parent) and call.type == "infix_expression":
                 if select(call, 1) == node:
                     return *self.chain(select(call, 0)), text_of(node)
         return super().chain(node) or (UNKNOWN,)
@@ -99,7 +101,7 @@ class Kotlin(Language):
     def imports(self, node: Node) -> Iterator[tuple[str, Chain, Node]]:
         path, alias = select(node, 0), select(node, 1)
         names = [self.chain_word(name) for name in path.named_children] if path else []
-        if any(child.type == "*" for child in node.children):
+        if has_child(node, "*"):
             dotted = ".".join(names)
             yield STAR + dotted, (module(dotted),) if dotted.islower() else _named(names), node
         elif names:
@@ -118,15 +120,14 @@ class Kotlin(Language):
         return None
 
     def fields_in_order(self, definition: Node) -> bool:
-        return any(child.type == "primary_constructor" for child in definition.children)
+        return has_child(definition, "primary_constructor")
 
     def grants(self, definition: Node) -> frozenset[str]:
         modifiers = next((c for c in definition.children if c.type == "modifiers"), None)
         written = [text_of(child) for child in modifiers.children] if modifiers else []
         access = next((word for word in _ACCESS if word in written), "public")
-        is_variable = any(child.type == "var" for child in definition.children)
         levels = frozenset(_ACCESS[: _ACCESS.index(access) + 1])
-        return levels | {"set"} if is_variable else levels
+        return levels | {"set"} if has_child(definition, "var") else levels
 
     def locate(self, specifier: str, origin: str, files: Files) -> ModuleFiles | None:
         package, _, name = specifier.partition(":")

@@ -12,7 +12,7 @@ import tree_sitter_python
 from tree_sitter import Node
 
 from memex_v1.code.language import Files, Language, ModuleFiles, Parameter, Passing
-from memex_v1.code.nodes import code_children, parent_type, select, text_of
+from memex_v1.code.nodes import code_children, has_child, parent_type, select, text_of
 from memex_v1.code.outline import SELF, STAR, SUPER, UNKNOWN, Chain, module
 from memex_v1.code.parse.shapes import spell, spell_all
 from memex_v1.util.paths import folders_above, join
@@ -21,7 +21,7 @@ from memex_v1.util.paths import folders_above, join
 _WRAPPING = {"Optional", "Annotated", "ClassVar", "Final", "Type", "type", "Awaitable", "Required"}
 _BUILTIN_TYPES = (dict, list, set, str, bytes)
 _MODERN = {name: name.lower() for name in ("List", "Dict", "Set", "FrozenSet", "Tuple", "Type")}
-_PLAIN_BYTES = 80
+_SHORT = 80  # bytes
 _DOTTED = re.compile(r"[^\W\d][\w.]*")
 _TYPE_NAME = re.compile(r"_?[A-Z]+[a-z]\w*$")
 _ESCAPE = re.compile(r"\\(?:['\"]|\n|x..|u.{4}|U.{8}|.)", re.DOTALL)
@@ -63,7 +63,8 @@ class Python(Language):
         if node is None:
             return (UNKNOWN,)
         kind = node.type
-        if kind in ("identifier", "attribute") and (plain := _plain_chain(node)):
+        is_short = kind in ("identifier", "attribute") and node.end_byte - node.start_byte <= _SHORT
+        if is_short and (plain := _split_names(node.text or b"")):
             return plain
         if kind == "type":
             alternatives = _alternatives(text_of(node)) - {"None"}
@@ -82,8 +83,7 @@ class Python(Language):
         if node.text == b"(self)":
             return
         children = code_children(node)
-        only_positional = any(child.type == "positional_separator" for child in children)
-        passing: Passing = "position" if only_positional else "either"
+        passing: Passing = "position" if has_child(node, "positional_separator") else "either"
         for child in children:
             if child.type.endswith("_separator"):
                 passing = "keyword" if child.type == "keyword_separator" else "either"
@@ -135,7 +135,7 @@ class Python(Language):
                 return " ".join(self._tokens(node)).replace(" , ]", " ]")
             case "slice":
                 return "".join(":" if c.type == ":" else spell(self, c) for c in node.children)
-            case "tuple_pattern" if not any(child.type == "," for child in node.children):
+            case "tuple_pattern" if not has_child(node, ","):
                 return " ".join(spell(self, child) for child in node.named_children)
         return None
 
@@ -212,13 +212,9 @@ class Python(Language):
         return _module(posixpath.join(parent.folder, name), files)
 
 
-def _plain_chain(node: Node) -> Chain:
-    """Most chains are only names and dots, and to split their text is the quickest way."""
-    return _split_names(node.text or b"") if node.end_byte - node.start_byte <= _PLAIN_BYTES else ()
-
-
 @lru_cache(maxsize=2_000)
 def _split_names(text: bytes) -> Chain:
+    """Most chains are only names and dots, and to split their text is the quickest way."""
     names = text.decode(errors="replace").split(".")
     if not all(map(str.isidentifier, names)) or keyword.iskeyword(names[0]):
         return ()
@@ -298,7 +294,7 @@ def _has_tuple_of_one(subscript: Node) -> bool:
     """`d[*keys]` is a tuple with or without its comma."""
     keys = subscript.children_by_field_name("subscript")
     is_single = len(keys) == 1 and not text_of(keys[0]).startswith("*")
-    return is_single and any(child.type == "," for child in subscript.children)
+    return is_single and has_child(subscript, ",")
 
 
 def _is_docstring(statement: Node) -> bool:

@@ -119,10 +119,8 @@ class Ruby(Language):
                 return None if is_super else ""
             case "identifier" if text_of(node) in _ACCESS and parent_type(node) == "body_statement":
                 return ""  # it counts in the grants of the methods below it
-            case "call" if (
-                _bare_method(node) in _ATTRIBUTES and parent_type(node) == "body_statement"
-            ):
-                return ""  # likewise
+            case "call" if _bare_method(node) in _ATTRIBUTES:  # likewise
+                return "" if parent_type(node) == "body_statement" else None
         return None
 
     def _content(self, node: Node) -> Iterator[str]:

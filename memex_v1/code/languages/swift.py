@@ -9,7 +9,7 @@ import tree_sitter_swift
 from tree_sitter import Node
 
 from memex_v1.code.language import Captures, Language, Parameter
-from memex_v1.code.nodes import select, text_of
+from memex_v1.code.nodes import has_child, select, text_of
 from memex_v1.code.outline import SELF, SUPER, UNKNOWN, Chain, module
 
 _ACCESS = ("private", "fileprivate", "internal", "package", "public", "open")
@@ -110,7 +110,7 @@ class Swift(Language):
         kind, body = select(definition, "declaration_kind"), select(definition, "body")
         if kind is None or kind.type != "struct" or body is None or field.parent != body:
             return False
-        if any(member.type == "init_declaration" for member in body.children):
+        if has_child(body, "init_declaration"):
             return False
         has_default = select(field, "value") or re.search(r"\bvar\b.*\?$", text_of(field))
         is_stored = field.type == "property_declaration" and "static" not in _modifiers(field)
@@ -119,7 +119,7 @@ class Swift(Language):
     def grants(self, definition: Node) -> frozenset[str]:
         modifiers, body = _modifiers(definition), definition.parent
         holder = body.parent if body else None
-        if holder and any(child.type == "extension" for child in holder.children):
+        if holder and has_child(holder, "extension"):
             modifiers += _modifiers(holder)
         access = next((word for word in modifiers if word in _ACCESS), "internal")
         is_static = "static" in modifiers or "class" in modifiers

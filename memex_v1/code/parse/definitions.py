@@ -77,8 +77,10 @@ class ParsedText:
         is_method = method.role == "function" and bool(method.names)
         return is_method and self.symbols[method.names[0]].leaf in self.language.constructors
 
-    def _is_called_by_constructor(self, method: Symbol, constructors: list[Definition]) -> bool:
-        """Whether a constructor of its class calls `method`."""
+    def _runs_on_construction(self, method: Symbol, constructors: list[Definition]) -> bool:
+        """Whether `method` is a constructor, or one of its class calls it."""
+        if method.leaf in self.language.constructors:
+            return True
         own = (d for d in constructors if self.symbols[d.names[0]].parent == method.parent)
         name = re.compile(rf"(?<!\w){re.escape(method.leaf)}(?!\w)")
         return any(name.search(text_of(constructor.node)) for constructor in own)
@@ -93,11 +95,9 @@ class ParsedText:
         language = self.language
         if definition.role in IMPORTING:
             for name, target, node in language.imports(definition.node):
-                start, end = node.start_point.row, end_row(node)
-                spans = (Span(start, end, end),)
-                self._add(
-                    definition, Symbol(qualify(parent, name), parent, Kind.IMPORT, spans, target)
-                )
+                spans = (Span(node.start_point.row, end_row(node), end_row(node)),)
+                symbol = Symbol(qualify(parent, name), parent, Kind.IMPORT, spans, target)
+                self._add(definition, symbol)
             return
         leaves = [intern(language.chain_word(node)) for node in definition.parts.get("name", ())]
         if definition.role == "extension":
@@ -126,10 +126,7 @@ class ParsedText:
             return
         self._define(definition, parent)
         symbol = self.symbols[definition.names[0]]
-        symbol.late = not (
-            self._is_constructor(method)
-            or self._is_called_by_constructor(self.symbols[method.names[0]], constructors)
-        )
+        symbol.late = not self._runs_on_construction(self.symbols[method.names[0]], constructors)
         if symbol.type and symbol.type[0] != SELF and not definition.part("type"):
             given = self._parameter_types(method, untyped=True).get(symbol.type[0])
             symbol.type = (*given, *symbol.type[1:]) if given else symbol.type
@@ -160,8 +157,7 @@ class ParsedText:
         return extent
 
     def _type(self, definition: Definition) -> Chain:
-        node = definition.part("type") or definition.part("value")
-        chain = self.language.chain(node)
+        chain = self.language.chain(definition.part("type") or definition.part("value"))
         return () if chain == (UNKNOWN,) else chain
 
     def _parameter_types(self, definition: Definition, untyped: bool = False) -> dict[str, Chain]:

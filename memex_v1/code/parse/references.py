@@ -7,6 +7,7 @@ but outlines: after `cart = Cart()`, `cart.total` is the chain ("Cart", "total")
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import NamedTuple
@@ -111,18 +112,19 @@ class ReferenceWalker:
 
     def __init__(self, tree: ParsedText, matches: list[Captures]) -> None:
         self.root, self.language = tree.root, tree.language
-        self.scopes: set[int] = set()
-        self.skipped: set[int] = set()
-        self.texts: set[int] = set()
-        self.implied: set[int] = set()
-        self.parameters: set[int] = set()
+        self.captured: dict[str, set[int]] = defaultdict(set)  # only for the captures named here
+        self.scopes = self.captured["scope"]
+        self.skipped = self.captured["skip"]
+        self.texts = self.captured["text"]
+        self.implied = self.captured["implied"]
+        self.parameters = self.captured["parameters"]
+        self.hoisted = self.captured["local.hoisted"]
+        self.qualifiers = self.captured["qualifier"]
         self.locals: dict[int, _Binding] = {}
-        self.hoisted: set[int] = set()
         self.declared: dict[int, list[Node]] = {}  # the names of local functions, by function
         self.owners: dict[int, str] = {}  # the symbol that each node defines
         self.imports: dict[int, bool] = {}  # whether each is local
         self.callees: dict[int, Node] = {}  # with their calls
-        self.qualifiers: set[int] = set()
         self.unshadowed: set[int] = set()  # by their first bytes
         self.entered: list[LocalScope] = []
         self.uses: list[tuple[Reference, LocalScope, int]] = []
@@ -130,19 +132,10 @@ class ReferenceWalker:
         self._note_definitions(tree)
 
     def _note(self, matches: list[Captures]) -> None:
-        marked = {
-            "scope": self.scopes,
-            "skip": self.skipped,
-            "qualifier": self.qualifiers,
-            "text": self.texts,
-            "parameters": self.parameters,
-            "implied": self.implied,
-            "local.hoisted": self.hoisted,
-        }
         for captures in matches:
             for part, nodes in captures.items():
-                if part in marked:
-                    marked[part].update(map(_ID, nodes))
+                if part in self.captured:
+                    self.captured[part].update(map(_ID, nodes))
                 if part in ("local", "local.hoisted"):
                     self._note_locals(nodes, captures)
                 elif part == "unshadowed":
@@ -209,7 +202,8 @@ class ReferenceWalker:
         language, kind = self.language, node.type
         if node.id in self.implied:
             self._use(node, language.implied(node), scope, owner)
-        if node.id in self.skipped or node.id in self.implied:
+            return []
+        if node.id in self.skipped:
             return []
         if node.id in self.imports and self._import(node, scope, owner):
             return []

@@ -87,12 +87,9 @@ class _Repair:
         return self.budget > 0 and not parse(self.language, text).has_error
 
     def blocks(self, rows: range) -> Iterator[range]:
-        code = [row for row in rows if self.lines[row].strip() and row not in self.quoted]
-        margin = min(map(self.indent, code), default=0)
-        heads = [row for row in code if self.indent(row) == margin]
         starts = [
             row
-            for above, row in pairwise(heads)
+            for above, row in pairwise(self.outermost(rows))
             if not _CONTINUES.match(self.lines[row]) and not self.introduces(self.lines[above])
         ]
         return (range(a, b) for a, b in pairwise([rows.start, *starts, rows.stop]))
@@ -103,14 +100,15 @@ class _Repair:
 
     def body(self, block: range) -> range | None:
         """Find the last run of indented rows: what follows a signature, however long that is."""
-        code = [row for row in block if self.lines[row].strip() and row not in self.quoted]
-        margin = min(map(self.indent, code), default=0)
-        edges = [*(row for row in code if self.indent(row) == margin), block.stop]
-        runs = [range(a + 1, b) for a, b in pairwise(edges)]
-        return next((run for run in runs[::-1] if any(row in run for row in code)), None)
+        runs = [range(a + 1, b) for a, b in pairwise([*self.outermost(block), block.stop])]
+        return next(filter(self.outermost, reversed(runs)), None)
 
-    def indent(self, row: int) -> int:
-        return len(self.lines[row]) - len(self.lines[row].lstrip())
+    def outermost(self, rows: range) -> list[int]:
+        """List the least indented of the rows that hold code."""
+        code = (row for row in rows if self.lines[row].strip() and row not in self.quoted)
+        indents = {row: len(self.lines[row]) - len(self.lines[row].lstrip()) for row in code}
+        margin = min(indents.values(), default=0)
+        return [row for row, indent in indents.items() if indent == margin]
 
 
 def _inside_long_strings(lines: Sequence[str]) -> set[int]:

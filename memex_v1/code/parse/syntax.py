@@ -12,6 +12,8 @@ from memex_v1.code.language import Captures, Language
 from memex_v1.code.lines import Rows, span
 from memex_v1.code.nodes import end_row
 
+_FOR_CALLS = (b"@call", b"@scope", b"@local", b"@parameters", b"@unshadowed")
+
 
 class _Grammar:
     """Compiles a language's queries on first use: one can take longer than a check may."""
@@ -43,8 +45,6 @@ class _Grammar:
                 query.disable_pattern(index)
         return query, first
 
-
-_FOR_CALLS = (b"@call", b"@scope", b"@local", b"@parameters", b"@unshadowed")
 
 _grammar = cache(_Grammar)
 _local = threading.local()  # a Parser belongs to the thread that made it

@@ -45,16 +45,13 @@ _TOKENS = re.compile(
 )
 # The places that only a credential stands in, and how sure each is.
 _PLACES = {
-    re.compile(pattern): strength
-    for pattern, strength in {
-        r"://[^\s/:@]*:(?P<value>[^\s/@\"'{}$]{3,})@": Strength.CERTAIN,
-        r"://hooks\.slack\.com/\w+/(?P<value>[\w/-]{16,})": Strength.CERTAIN,
-        r"://discord(?:app)?\.com/api/webhooks/(?P<value>[\w/-]{16,})": Strength.CERTAIN,
-        r"\b[Bb]earer (?P<value>[\w.~+/=-]{16,})": Strength.CERTAIN,
-        r"(?i:identified by) '(?P<value>[^\s'\"\\]+)'": Strength.CERTAIN,
-        r" (?:-u|--user) [\"']?[\w.@-]+:(?P<value>[^\s\"'`\\]+)": Strength.STRONG,
-        r"\bBasic (?P<value>[A-Za-z0-9+/]+=*)": Strength.WEAK,
-    }.items()
+    re.compile(r"://[^\s/:@]*:(?P<value>[^\s/@\"'{}$]{3,})@"): Strength.CERTAIN,
+    re.compile(r"://hooks\.slack\.com/\w+/(?P<value>[\w/-]{16,})"): Strength.CERTAIN,
+    re.compile(r"://discord(?:app)?\.com/api/webhooks/(?P<value>[\w/-]{16,})"): Strength.CERTAIN,
+    re.compile(r"\b[Bb]earer (?P<value>[\w.~+/=-]{16,})"): Strength.CERTAIN,
+    re.compile(r"(?i:identified by) '(?P<value>[^\s'\"\\]+)'"): Strength.CERTAIN,
+    re.compile(r" (?:-u|--user) [\"']?[\w.@-]+:(?P<value>[^\s\"'`\\]+)"): Strength.STRONG,
+    re.compile(r"\bBasic (?P<value>[A-Za-z0-9+/]+=*)"): Strength.WEAK,
 }
 _KEY_BLOCK = re.compile(r"PRIVATE KEY-----(?:(?!-----END).){0,20000}", re.DOTALL)
 _BASE64 = re.compile(r"(?<![\\\w])[A-Za-z0-9+/]{24,}=*|(?<=\\n)[A-Za-z0-9+/]{24,}=*")
@@ -165,9 +162,8 @@ def _mask_key_line(match: re.Match[str]) -> str:
 
 def _mask_values(text: str, code: bool) -> str:
     lowered = text.encode("ascii", "replace").lower().decode()  # `str.lower` can move offsets
-    return _mask_spans(
-        text, [*_known_formats(text, lowered), *assignments.find(text, lowered, code=code)]
-    )
+    spans = [*_known_formats(text, lowered), *assignments.find(text, lowered, code=code)]
+    return _mask_spans(text, spans)
 
 
 def _known_formats(text: str, lowered: str) -> Iterator[Offsets]:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 from memex_v1.code.secrets.credentials import HINTS, Strength, is_credential, strength_of
 
 Offsets = tuple[int, int]
+_Values = list[tuple[Offsets, Strength]]
 
 _pattern = partial(re.compile, flags=re.VERBOSE)
 _REACH = 80  # how far before a name its context is looked for
@@ -120,9 +121,6 @@ def _names(text: str, lowered: str) -> Iterator[_Name]:
         start = end - _end_of(_NAME_PART, text[max(end - _REACH, 0) : end][::-1], 0)
         if strength := strength_of(name := text[start:end]):
             yield _Name(name, start, end, strength)
-
-
-_Values = list[tuple[Offsets, Strength]]
 
 
 class _Reader:

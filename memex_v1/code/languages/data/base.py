@@ -43,7 +43,7 @@ class DataLanguage(Language):
 
     def chain_word(self, member: Node) -> str:
         if self.content(member).type in self.maps and member.parent:
-            return self.labels(member.parent).get(member.id, "[]")
+            return labels_in(self, member.parent).get(member.id, "[]")
         return self.word(member) or '""'
 
     def spelling(self, node: Node) -> str | None:
@@ -75,9 +75,6 @@ class DataLanguage(Language):
         name = next((n for n in names if n.type not in self.maps | self.lists), None)
         return " ".join(self.word(name).split())[:_LABEL_LENGTH]
 
-    def labels(self, holder: Node) -> dict[int, str]:
-        return _labels(self, holder)
-
     def titles(self, holder: Node) -> Iterator[tuple[Node, str, str]]:
         """Yield each map in `holder`, with the list that it is counted in and its title."""
         maps = (item for item in parts(holder) if self.content(item).type in self.maps)
@@ -85,7 +82,7 @@ class DataLanguage(Language):
 
 
 @lru_cache(maxsize=16)  # each map of a list asks, and the answer costs the whole list
-def _labels(language: DataLanguage, holder: Node) -> dict[int, str]:
+def labels_in(language: DataLanguage, holder: Node) -> dict[int, str]:
     labels: dict[int, str] = {}
     counters: dict[tuple[str, str], Iterator[int]] = {}
     for item, group, title in language.titles(holder):

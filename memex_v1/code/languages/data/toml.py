@@ -7,7 +7,7 @@ from functools import lru_cache
 import tree_sitter_toml
 from tree_sitter import Node
 
-from memex_v1.code.languages.data.base import DataLanguage, number, parts, unescaped
+from memex_v1.code.languages.data.base import DataLanguage, labels_in, number, parts, unescaped
 from memex_v1.code.nodes import select, text_of
 from memex_v1.code.outline import UNKNOWN, Chain
 
@@ -64,6 +64,6 @@ def _elements(toml: TomlLanguage, document: Node) -> dict[int, tuple[str, str]]:
             around.pop()
         header, element = found[table.id] = around[-1] if around else ("", "")
         if table.type == _ELEMENT:
-            label = toml.labels(document)[table.id]
+            label = labels_in(toml, document)[table.id]
             around.append((own, f"{element}{own.removeprefix(header)}.{label}"))
     return found

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import tree_sitter_yaml
 from tree_sitter import Node
 
-from memex_v1.code.languages.data.base import DataLanguage, number, parts, unescaped
+from memex_v1.code.languages.data.base import DataLanguage, labels_in, number, parts, unescaped
 from memex_v1.code.nodes import text_of
 from memex_v1.code.outline import UNKNOWN, Chain
 
@@ -61,7 +61,7 @@ class YamlLanguage(DataLanguage):
             return (UNKNOWN,)
         if node.type != "document":
             return (text_of(node)[1:],)
-        label = self.labels(node.parent).get(node.id, "")
+        label = labels_in(self, node.parent).get(node.id, "")
         return ("" if label == "[0]" else label,)
 
     def titles(self, holder: Node) -> Iterator[tuple[Node, str, str]]:

@@ -12,6 +12,7 @@ _REPLACE = re.compile(
     r'^(?:replace)?\s*"?([\w.~/-]+)"?(?: +v\S+)? *=> *"?(\.[^\s"]*)', re.MULTILINE
 )
 _PACKAGE = re.compile(r"(?>(?>\s+|//[^\n]*|/\*.*?\*/)*)package\s+(\w+)", re.DOTALL)
+_TEST = "_test.go"
 _IGNORED = re.compile(r"^//go:build ignore\b", re.MULTILINE)
 
 
@@ -31,15 +32,15 @@ def locate(specifier: str, origin: str, files: Files) -> ModuleFiles | None:
     folder = join(f"./{root}", f"./{specifier.removeprefix(name)}")
     if folder.startswith(".."):
         return None
-    sources = _sources(folder, files)
-    return ModuleFiles(tuple(p for p in sources if not _is_test(p) and not _is_ignored(p, files)))
+    sources = (path for path in _sources(folder, files) if not path.endswith(_TEST))
+    return ModuleFiles(tuple(p for p in sources if not _IGNORED.search(files.text(p), 0, 2_000)))
 
 
 def siblings(origin: str, files: Files) -> Iterator[str]:
     """Yield the other files of `origin`'s package. Only tests see test files."""
     package = package_of(origin, files)
     for path in _sources(posixpath.dirname(origin), files):
-        visible = path != origin and (_is_test(origin) or not _is_test(path))
+        visible = path != origin and (origin.endswith(_TEST) or not path.endswith(_TEST))
         if visible and package in ("", package_of(path, files)):
             yield path
 
@@ -69,11 +70,3 @@ def _declared(manifest: str, files: Files) -> Iterator[tuple[str, str]]:
 def _sources(folder: str, files: Files) -> list[str]:
     names = (n for n in files.entries(folder) if n.endswith(".go") and n[0] not in "._")
     return [posixpath.join(folder, name) for name in sorted(names)]
-
-
-def _is_test(path: str) -> bool:
-    return path.endswith("_test.go")
-
-
-def _is_ignored(path: str, files: Files) -> bool:
-    return bool(_IGNORED.search(files.text(path), 0, 2_000))

@@ -137,9 +137,8 @@ class Go(Language):
                 return ""
             case "statement_list" | "var_declaration" | "const_declaration" | "type_declaration":
                 holder = node.named_children[0] if node.named_children else node
-                return (
-                    None if _statements(holder if holder.type == "var_spec_list" else node) else ""
-                )
+                holder = holder if holder.type == "var_spec_list" else node
+                return None if _statements(holder) else ""
             case "parameter_list" if node.parent and select(node.parent, "result") == node:
                 results = list(self.parameters(node))
                 if len(results) < 2 and not any(result.pattern for result in results):

@@ -70,7 +70,7 @@ def _crate(name: str, origin: str, files: Files) -> ModuleFiles | None:
     home, own = manifests[0]
     own_name = table_at(own, "lib").get("name") or table_at(own, "package").get("name")
     if str(own_name).replace("-", "_") == name:
-        return _manager(home, files)
+        return _library(home, files)
     targets = [own, *(table_at(own, "target", target) for target in table_at(own, "target"))]
     listed = [(home, table_at(target, kind)) for target in targets for kind in _DEPENDENCIES]
     for folder, manifest in manifests:
@@ -80,11 +80,11 @@ def _crate(name: str, origin: str, files: Files) -> ModuleFiles | None:
         for key in dependencies:
             path = table_at(dependencies, key).get("path")
             if key.replace("-", "_") == name and isinstance(path, str):
-                return _manager(join(folder, path), files)
+                return _library(join(folder, path), files)
     return None
 
 
-def _manager(folder: str, files: Files) -> ModuleFiles | None:
+def _library(folder: str, files: Files) -> ModuleFiles | None:
     if folder.startswith(("..", "/")):
         return None
     manifest = _parsed(files.text(posixpath.join(folder, "Cargo.toml")))

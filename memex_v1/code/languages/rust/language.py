@@ -82,8 +82,10 @@ class Rust(Language):
         if node is None:
             return (UNKNOWN,)
         match node.type:
+            case "identifier" | "type_identifier" if parent_type(node) == "token_tree":
+                return self._tokens(node)
             case "identifier" | "type_identifier":
-                return self._name(node)
+                return self._path([text_of(node)], node)
             case "scoped_identifier" | "scoped_type_identifier" if path := _segments(node):
                 return self._path(path, node)
             case "generic_type" if inner := _argument(node, _WRAPPING):
@@ -110,11 +112,6 @@ class Rust(Language):
         while member.type in self.through and (inner := select(member, self.through[member.type])):
             member = inner
         return text_of(member.child_by_field_name("name") or member).removeprefix("r#")
-
-    def _name(self, node: Node) -> Chain:
-        if parent_type(node) == "token_tree":
-            return self._tokens(node)
-        return self._path([text_of(node)], node)
 
     def _path(self, path: list[str], place: Node) -> Chain:
         path = [segment.removeprefix("r#") for segment in path]
@@ -152,7 +149,8 @@ class Rust(Language):
             node = (node.prev_sibling or node) if is_call else node
             if node.type not in ("identifier", *_RELATIVE) and text_of(node) != "$crate":
                 return (UNKNOWN, *names)
-            if not (is_call and text_of(node) in _UNWRAPPING and not _starts_chain(node)):
+            is_method = is_call and (dot := node.prev_sibling) and dot.type == "."
+            if not (is_method and text_of(node) in _UNWRAPPING):
                 names[:0] = [text_of(node), CALL] if is_call else [text_of(node)]
         if names[0] == "self" and not is_path:
             return (SELF, *names[1:])
@@ -197,10 +195,9 @@ class Rust(Language):
             return
         for name, path, place in items.flatten(select(node, "argument")):
             target = self._path(path, node)
-            if target[0][:1].islower() and not any(
-                target[0] in items.bound(n) for n in ancestors(node)
-            ):
-                target = (module(target[0]), *target[1:])  # a crate, or a file below this one
+            first = target[0]
+            if first[:1].islower() and not any(first in items.bound(n) for n in ancestors(node)):
+                target = (module(first), *target[1:])  # a crate, or a file below this one
             if name != "_":
                 yield STAR + "::".join(path) if name == "*" else name, target, place
 
@@ -271,10 +268,6 @@ def _argument(generic: Node, among: frozenset[str]) -> Node | None:
     if outer is None or arguments is None or text_of(outer).rpartition(":")[2] not in among:
         return None
     return next((a for a in arguments.named_children if a.type != "lifetime"), None)
-
-
-def _starts_chain(token: Node) -> bool:
-    return token.prev_sibling is None or token.prev_sibling.type != "."
 
 
 def _is_public(node: Node) -> bool:

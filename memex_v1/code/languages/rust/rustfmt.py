@@ -7,11 +7,12 @@ from tree_sitter import Node
 
 from memex_v1.code.language import Language
 from memex_v1.code.languages.rust.items import flatten
-from memex_v1.code.nodes import code_children, parent_type, select, text_of
+from memex_v1.code.nodes import code_children, has_child, parent_type, select, text_of
 from memex_v1.code.parse.shapes import spell
 
 _JUMPS = ("return_expression", "break_expression", "continue_expression")
 _LOOPS = ("for_expression", "while_expression")
+_BRACES_OPTIONAL_IN = ("match_arm", "closure_expression", "block", "expression_statement")
 _CONTINUATION = re.compile(r"(\\\\)|\\\n\s*")
 
 
@@ -36,11 +37,9 @@ def spelling(language: Language, node: Node) -> str | None:
             return " ".join(_tokens(language, node))
         case "expression_statement" | "block" if only := _sole_expression(node):
             return spell(language, only)
-        case "or_pattern" | "tuple_pattern" | "tuple_type" if _is_redundant(node):
-            return spell(language, node.named_children[0])
-        case "field_initializer" if (
-            len({text_of(child) for child in code_children(node)[-2:]}) == 1
-        ):
+        case "or_pattern" | "tuple_pattern" | "tuple_type" if node.named_child_count == 1:
+            return None if has_child(node, ",") else spell(language, node.named_children[0])
+        case "field_initializer" if len(set(map(text_of, code_children(node)[-2:]))) == 1:
             return " ".join(spell(language, child) for child in code_children(node)[:-1])
     return None
 
@@ -53,13 +52,7 @@ def _sole_expression(node: Node) -> Node | None:
     is_needless = inner[0].type in (*_JUMPS, *_LOOPS) or node.children[-1].type != ";"
     if node.type == "expression_statement":
         return inner[0] if is_needless else None
-    is_arm = parent_type(node) in ("match_arm", "closure_expression")
-    is_nested = parent_type(node) in ("block", "expression_statement")
-    return inner[0] if is_arm or is_nested else None
-
-
-def _is_redundant(node: Node) -> bool:
-    return node.named_child_count == 1 and all(child.type != "," for child in node.children)
+    return inner[0] if parent_type(node) in _BRACES_OPTIONAL_IN else None
 
 
 def _tokens(language: Language, tree: Node) -> Iterator[str]:

@@ -1,27 +1,31 @@
 """Classify definitions where the syntax does not say: a `const` can be a function or a class."""
 
-import re
 from collections.abc import Iterator
 
 from tree_sitter import Node
 
 from memex_v1.code.language import Captures
 from memex_v1.code.languages.typescript.modules import exported_as, names_in, path_of
-from memex_v1.code.nodes import select, text_of
+from memex_v1.code.nodes import select, text_of, ungrouped
 from memex_v1.code.outline import MODULE, UNKNOWN, WHOLE
 
 FUNCTIONS = frozenset({"arrow_function", "function_expression", "generator_function"})
 _CASTS = ("as_expression", "satisfies_expression", "parenthesized_expression")
 # Calls that return what they are given, as far as its users can tell.
-_WRAPPER = re.compile(r"(?:React\.)?(?:memo|forwardRef)|observer|Object\.freeze")
+_WRAPPERS = {("memo",), ("React", "memo"), ("forwardRef",), ("React", "forwardRef")}
+_WRAPPERS |= {("observer",), ("Object", "freeze")}
 _HOLDERS = ("variable_declarator", "pair", "public_field_definition", "export_statement")
 _TYPE_LISTS = ("union_type", "intersection_type", "parenthesized_type")
+_NAMED_TYPES = ("type_identifier", "nested_type_identifier", "generic_type")
+_UNIONS = ("union_type", "parenthesized_type")
 
 
 def refine(captures: Captures) -> Captures:
     role = next((r for r in ("variable", "function", "field", "class") if r in captures), None)
     if role is None:
-        return _refine_export(captures)
+        # An export that holds no code is an import of what it names.
+        exports = captures.get("export", [])[:1]
+        return {"import": exports} if exports and select(exports[0], "source") else captures
     node = captures[role][0]
     if role == "class":
         return captures | _class_parts(node)
@@ -35,12 +39,6 @@ def refine(captures: Captures) -> Captures:
     if is_private(node):
         captures["private"] = [node]
     return _refine_variable(node, captures) if role == "variable" else captures
-
-
-def _refine_export(captures: Captures) -> Captures:
-    """Treat an export that holds no code as an import of what it names."""
-    node = captures["export"][0] if "export" in captures else None
-    return {"import": [node]} if node and select(node, "source") else captures
 
 
 def _refine_variable(node: Node, captures: Captures) -> Captures:
@@ -59,9 +57,7 @@ def _refine_variable(node: Node, captures: Captures) -> Captures:
         captures |= naming
     if value is None or value.type not in (*FUNCTIONS, "class", "object"):
         return captures
-    kept: Captures = {
-        part: captures[part] for part in ("name", "owner", "private") if part in captures
-    }
+    kept: Captures = {p: captures[p] for p in ("name", "owner", "private") if p in captures}
     if value.type == "class":
         return {"class": [node], **kept, **_class_parts(value), **_parts(value, body="body")}
     if value.type == "object":
@@ -96,13 +92,9 @@ def _class_parts(node: Node) -> Captures:
     value = select(node, "value") or node
     if value.type == "object_type":
         return {"value": [], "body": [value]}
-    named = [part for part in alternatives(value, _TYPE_LISTS) if _is_named_type(part)]
+    named = [part for part in alternatives(value, _TYPE_LISTS) if part.type in _NAMED_TYPES]
     signature = _parts(value, parameters="parameters") if value.type == "function_type" else {}
     return {"type": [value], "base": named, **signature}
-
-
-def _is_named_type(node: Node) -> bool:
-    return node.type in ("type_identifier", "nested_type_identifier", "generic_type")
 
 
 def _bases(node: Node) -> Iterator[Node]:
@@ -110,9 +102,8 @@ def _bases(node: Node) -> Iterator[Node]:
         if child.type == "class_heritage":
             yield from _bases(child)
         elif child.type in ("extends_clause", "implements_clause", "extends_type_clause"):
-            yield from (
-                c for c in child.named_children if c.type not in ("type_arguments", "comment")
-            )
+            listed = child.named_children
+            yield from (base for base in listed if base.type not in ("type_arguments", "comment"))
 
 
 def _holder(literal: Node) -> Node | None:
@@ -134,26 +125,15 @@ def unwrap(node: Node | None) -> Node | None:
     while node:
         if node.type in _CASTS:
             node = select(node, 0)
-        elif node.type == "call_expression" and _WRAPPER.fullmatch(_callee(node)):
+        elif node.type == "call_expression" and path_of(select(node, "function")) in _WRAPPERS:
             node = select(select(node, "arguments") or node, 0)
         else:
             break
     return node
 
 
-def _callee(call: Node) -> str:
-    return ".".join(path_of(select(call, "function")))
-
-
-def alternatives(node: Node, kinds: tuple[str, ...] = _TYPE_LISTS[::2]) -> list[Node]:
-    found, stack = [], [node]
-    while stack:
-        node = stack.pop()
-        if node.type in kinds or node.type == "type_annotation":
-            stack += node.named_children[::-1]
-        elif not node.is_extra:
-            found.append(node)
-    return found
+def alternatives(node: Node, kinds: tuple[str, ...] = _UNIONS) -> list[Node]:
+    return ungrouped(node, lambda part: part.type in kinds or part.type == "type_annotation")
 
 
 def visibility(member: Node) -> str:
@@ -166,7 +146,3 @@ def is_private(member: Node) -> bool:
         return False
     name = text_of(select(member, "name") or member)  # which is empty where the parser made it up
     return visibility(member) == "private" or name.startswith("#")
-
-
-def is_optional(member: Node) -> bool:
-    return any(child.type == "?" for child in member.children)

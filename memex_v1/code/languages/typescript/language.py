@@ -9,10 +9,9 @@ from tree_sitter import Node
 
 from memex_v1.code.language import ANY, Files, Language, ModuleFiles, Parameter, Slot, Type
 from memex_v1.code.languages.typescript import definitions, modules, npm, prettier
-from memex_v1.code.languages.typescript.definitions import alternatives, is_optional, unwrap
-from memex_v1.code.languages.typescript.grammar_gaps import drop_unreadable, separate_signatures
+from memex_v1.code.languages.typescript.definitions import alternatives, unwrap
 from memex_v1.code.languages.typescript.modules import EXPORT, path_of, word_of
-from memex_v1.code.nodes import code_children, select, text_of
+from memex_v1.code.nodes import code_children, has_child, select, text_of
 from memex_v1.code.outline import EACH, LITERAL, MANY, MODULE, SUPER, UNKNOWN, WHOLE, Chain
 from memex_v1.code.parse.shapes import spell
 
@@ -27,6 +26,12 @@ _FORWARDS = re.compile(r"export\s*(?:\*|=|type\s*\*)|module\.exports")
 _IS_MODULE = re.compile(r"^\s*(?:import|export)\b|\brequire\(|\bexports\b", re.MULTILINE)
 # These words go into stored digests.
 _VISIBLE_TO = {"public": ("all", "heirs"), "protected": ("heirs",), "private": ()}
+# What the grammar cannot read: `export type *`, and the variance of a type parameter.
+_UNREADABLE = re.compile(
+    r"(?<=\bexport )type(?= \*)|(?<=[<,\s])(?:in out|out)(?= [A-Z]\w*(?:[,>]| =| extends))"
+)
+_GENERIC = re.compile(r"^[ \t]*<(?:[A-Z]|const |$)", re.MULTILINE)
+_TYPE_END = re.compile(r"(?:[\w\]}'\"]|(?<!=)>)\s*$")
 
 
 class TypeScript(Language):
@@ -75,7 +80,7 @@ class TypeScript(Language):
     spelling = prettier.spelling
 
     def prepare(self, text: str) -> str:
-        return separate_signatures(drop_unreadable(text))
+        return _separate_signatures(_drop_unreadable(text))
 
     def chain(self, node: Node | None) -> Chain:
         if node is None:
@@ -174,12 +179,12 @@ class TypeScript(Language):
         return definition.type == "enum_declaration"
 
     def is_required(self, field: Node, definition: Node) -> bool:
-        return field.type == "property_signature" and not is_optional(field)
+        return field.type == "property_signature" and not has_child(field, "?")
 
     def type_spelling(self, node: Node) -> Type:
         found = {self._alternative(part) for part in alternatives(node)}
         holder = node.parent if node.type == "type_annotation" else None
-        if holder and is_optional(holder):
+        if holder and has_child(holder, "?"):
             found.add("undefined")
         is_parameter = holder and holder.type.endswith("_parameter")
         if "unknown" in found or ("any" in found and is_parameter):
@@ -208,7 +213,7 @@ class TypeScript(Language):
     def _property(self, node: Node) -> Slot:
         name, declared = select(node, "name") or node, select(node, "type")
         kinds = self.type_spelling(declared) if declared else frozenset()
-        return Slot(word_of(name), kinds, is_optional(node), "keyword")
+        return Slot(word_of(name), kinds, has_child(node, "?"), "keyword")
 
     def _argument(self, generic: str, index: int, node: Node) -> Slot:
         return Slot(f"{generic}<{index}>", self.type_spelling(node), False, "position")
@@ -248,13 +253,30 @@ class Tsx(TypeScript):
     }
 
     def prepare(self, text: str) -> str:
-        return drop_unreadable(text)  # here a line that starts with `<` is most likely an element
+        return _drop_unreadable(text)  # here a line that starts with `<` is most likely an element
 
 
 class JavaScript(Tsx):
     """JavaScript, read as TSX without types, so that both are spelled and resolved alike."""
 
     queries = "typescript tsx javascript"
+
+
+def _drop_unreadable(text: str) -> str:
+    return _UNREADABLE.sub("", text) if "type *" in text or "out " in text else text
+
+
+def _separate_signatures(text: str) -> str:
+    """Put `;` before `<T>(a: T): R`, or it is taken for the type arguments of the line above."""
+    if not _GENERIC.search(text):
+        return text
+    lines, above = text.split("\n"), ""
+    for row, line in enumerate(lines):
+        if _GENERIC.match(line) and _TYPE_END.search(above.partition(" //")[0]):
+            lines[row] = f";{line}"
+        if line.strip() and not line.lstrip().startswith(("//", "/*", "*")):
+            above = line
+    return "\n".join(lines)
 
 
 def _key(part: Node) -> Node | None:

@@ -34,9 +34,9 @@ def bindings(node: Node) -> Iterator[Binding]:
 
 def path_of(node: Node | None) -> Chain:
     """Return the chain of `a.b` or `require("a").b`; none for what does more than name a thing."""
-    match node and node.type:
-        case _ if node is None:
-            return ()
+    if node is None:
+        return ()
+    match node.type:
         case "identifier" | "shorthand_property_identifier":
             return (text_of(node),)
         case "member_expression" | "nested_identifier":

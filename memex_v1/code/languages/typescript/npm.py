@@ -41,7 +41,9 @@ def _bases(specifier: str, origin: str, files: Files) -> Iterator[str]:
         if own := _nearest(origin, ("package.json",), files):
             yield from _sources(own, _mapped(table_at(_read(own, files), "imports"), specifier))
     else:
-        yield from _in_package(specifier, files)
+        name, subpath = _split(specifier)
+        for manifest in _packages(name, files):
+            yield from _entries(manifest, subpath, files)
 
 
 def _file(base: str, origin: str, files: Files) -> str | None:
@@ -94,12 +96,6 @@ def _extends_chain(config: str, files: Files) -> list[str]:
 def _shared_config(specifier: str, files: Files) -> list[str]:
     name, subpath = _split(specifier)
     return [_beside(manifest, subpath) for manifest in _packages(name, files)]
-
-
-def _in_package(specifier: str, files: Files) -> Iterator[str]:
-    name, subpath = _split(specifier)
-    for manifest in _packages(name, files):
-        yield from _entries(manifest, subpath, files)
 
 
 def _split(specifier: str) -> tuple[str, str]:

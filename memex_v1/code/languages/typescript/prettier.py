@@ -8,19 +8,13 @@ from tree_sitter import Node
 
 from memex_v1.code.language import Language
 from memex_v1.code.languages.typescript.definitions import alternatives
-from memex_v1.code.nodes import parent_type, select, text_of
+from memex_v1.code.nodes import parent_type, select, text_of, ungrouped
 from memex_v1.code.parse.shapes import spell
 
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 _STATEMENT_LISTS = ("program", "statement_block", "switch_case", "switch_default")
-_KEYED = ("pair", "pair_pattern", "property_signature", "method_definition", "method_signature")
-_MEMBERS = (
-    *_KEYED,
-    "abstract_method_signature",
-    "public_field_definition",
-    "enum_assignment",
-    "enum_body",
-)
+_MEMBERS = {"pair", "pair_pattern", "property_signature", "method_definition", "method_signature"}
+_MEMBERS |= {"abstract_method_signature", "public_field_definition", "enum_assignment", "enum_body"}
 # Tags whose templates hold a language that Prettier lays out too, or a test's table.
 _EMBEDDING = re.compile(
     r"(?:css|keyframes|createGlobalStyle|styled|html|gql|graphql)\b|[\w.]+\.each$"
@@ -106,14 +100,8 @@ def _operator(node: Node) -> str:
 
 def _operands(chain: Node) -> list[Node]:
     """List the operands of `a && b && c`, however it is bracketed."""
-    found, stack = [], [chain]
-    while stack:
-        node = stack.pop()
-        if node.type == "parenthesized_expression" or _operator(node) == _operator(chain):
-            stack += node.named_children[::-1]
-        elif not node.is_extra:
-            found.append(node)
-    return found
+    own = _operator(chain)
+    return ungrouped(chain, lambda n: n.type == "parenthesized_expression" or _operator(n) == own)
 
 
 def _has_hole(array: Node) -> bool:
