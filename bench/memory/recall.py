@@ -10,7 +10,7 @@ from typing import NamedTuple
 from bench.report import table
 from bench.tools import run
 from memex_v1.cli._support.options import locate_repo
-from memex_v1.knowledge.facts.recording import Recorder
+from memex_v1.knowledge.facts.recording import FactRecorder
 from memex_v1.knowledge.model.fact import FactOrigin
 from memex_v1.knowledge.notes import writing
 from memex_v1.knowledge.notes.drafts import NoteDraft
@@ -70,7 +70,7 @@ def measure(dataset: Dataset, config: VectorConfig) -> Outcome:
 
 def stored(view: ProjectView, texts: Sequence[str]) -> dict[str, str]:
     """Store the texts as `memory_store` does, near repeats included, and return their ids."""
-    ids, recorder = {}, Recorder(view, "bench", FactOrigin.AGENT)
+    ids, recorder = {}, FactRecorder(view, "bench", FactOrigin.AGENT)
     for text in texts:
         with suppress(MemexError):
             ids[text] = writing.store(recorder, NoteDraft(text), force=True).note.id

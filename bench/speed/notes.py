@@ -23,7 +23,7 @@ from bench.speed.tool_calls import TimedCaller, client_of
 from bench.tools import BenchError
 from bench.tools import run as run_command
 from memex_v1.knowledge.answers.packet import size_of, tokens
-from memex_v1.knowledge.facts.recording import Recorder
+from memex_v1.knowledge.facts.recording import FactRecorder
 from memex_v1.knowledge.model import fact_events
 from memex_v1.knowledge.model.fact import FactOrigin
 from memex_v1.knowledge.notes import writing
@@ -73,7 +73,7 @@ def fill(sandbox: Sandbox, passages: Sequence[str]) -> None:
     """Store notes as `memory_store` would, but in one transaction and with no check for repeats."""
     rng, events = random.Random(0), []
     with seed_facts.open_project(sandbox) as project:
-        recorder = Recorder(project.view(), "an agent", FactOrigin.AGENT)
+        recorder = FactRecorder(project.view(), "an agent", FactOrigin.AGENT)
         for text in passages:
             draft = NoteDraft(text, area=rng.choice(_AREAS), importance=rng.randint(1, 5))
             with suppress(MemexError):

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 
 from bench.speed.sandbox import Sandbox
 from memex_v1.cli._support.options import locate_repo
-from memex_v1.knowledge.facts.recording import Claim, Recorder
+from memex_v1.knowledge.facts.recording import Claim, FactRecorder
 from memex_v1.knowledge.model.fact import FactKind, FactOrigin
 from memex_v1.knowledge.model.rows import Place
 from memex_v1.knowledge.projects.manager import ProjectManager
@@ -66,4 +66,4 @@ def _record(view: ProjectView, places: Sequence[Place]) -> None:
             claim = Claim(FactKind.DECISION, decision(place, rng), "It once broke.", **about)
         else:
             claim = Claim(FactKind.PROBLEM, problem(place, rng), severity="medium", **about)
-        Recorder(view, "an agent", FactOrigin.AGENT).state(claim, force=True)
+        FactRecorder(view, "an agent", FactOrigin.AGENT).state(claim, force=True)

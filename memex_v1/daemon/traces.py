@@ -7,7 +7,7 @@ from memex_v1.guard.events import AgentId
 from memex_v1.guard.notices.agent_names import host_title
 from memex_v1.guard.reports.sessions import SessionReader
 from memex_v1.hosts.denied_paths import denied_in
-from memex_v1.knowledge.facts.recording import Recorder
+from memex_v1.knowledge.facts.recording import FactRecorder
 from memex_v1.knowledge.model.fact import FactOrigin
 from memex_v1.knowledge.model.note import TRACE_TAG
 from memex_v1.knowledge.model.paths import is_storable
@@ -43,5 +43,5 @@ def _record_trace(project: Project, session: AgentId, changed: dict[str, list[st
         paths = [path for path in changed if is_storable(path) and not view.is_hidden(path)]
         with project.recording():
             if paths:
-                recorder = Recorder(view, host_title(session.host), FactOrigin.AGENT)
+                recorder = FactRecorder(view, host_title(session.host), FactOrigin.AGENT)
                 leave_trace(recorder, (*session, str(root)), {p: changed[p] for p in paths})

@@ -4,7 +4,7 @@ import time
 from urllib.parse import quote
 
 from memex_v1.knowledge.background.jobs import refresh
-from memex_v1.knowledge.facts.recording import Claim, Recorder
+from memex_v1.knowledge.facts.recording import Claim, FactRecorder
 from memex_v1.knowledge.model.fact import FactKind, FactOrigin, Instant
 from memex_v1.repo.location import locate
 
@@ -23,7 +23,7 @@ class TeamSite:
         return self.manager.published(project or self.project).view()
 
     def recorder(self, author, days_ago=0, project=None, origin=FactOrigin.AGENT):
-        recorder = Recorder(self.view(project), author, origin)
+        recorder = FactRecorder(self.view(project), author, origin)
         recorder.now = time.time() - days_ago * DAY
         recorder.instant = Instant(recorder.now)
         return recorder

@@ -15,7 +15,7 @@ import pytest
 from memex_v1.cli.review.app import ReviewApp, ReviewForm
 from memex_v1.cli.review.session import ReviewSession
 from memex_v1.knowledge.facts import review
-from memex_v1.knowledge.facts.recording import Claim, Recorder
+from memex_v1.knowledge.facts.recording import Claim, FactRecorder
 from memex_v1.knowledge.facts.review import Reviewer, ReviewReason
 from memex_v1.knowledge.model.confidence import DAY
 from memex_v1.knowledge.model.fact import EndKind, FactKind, FactOrigin
@@ -34,7 +34,7 @@ def project(world, manager):
 
 
 def agent(project):
-    return Recorder(project.view(), "Codex", FactOrigin.AGENT)
+    return FactRecorder(project.view(), "Codex", FactOrigin.AGENT)
 
 
 def person(project):

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from memex_v1.knowledge.facts.recording import Recorder
+from memex_v1.knowledge.facts.recording import FactRecorder
 from memex_v1.knowledge.model.fact import FactOrigin
 from memex_v1.repo.location import locate
 from memex_v1.repo.mode import Mode, set_mode
@@ -81,7 +81,7 @@ def test_a_mined_decision_comes_only_once_it_is_validated(world, tools, manager,
     [id] = ids(tools.get_recent_decisions())
     agent = start()
     assert agent.edit(*PRICE).verdict == "pass"
-    Recorder(manager.project(locate(world.repo)).view(), "Ann", FactOrigin.PERSON).validate(id)
+    FactRecorder(manager.project(locate(world.repo)).view(), "Ann", FactOrigin.PERSON).validate(id)
     assert ids(agent.edit(*AGAIN).notice) == [id]
 
 

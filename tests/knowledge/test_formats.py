@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from memex_v1.knowledge.facts.recording import Recorder
+from memex_v1.knowledge.facts.recording import FactRecorder
 from memex_v1.knowledge.model.fact import FactKind, FactOrigin
 from memex_v1.knowledge.notes import writing
 from memex_v1.knowledge.notes.drafts import NoteDraft
@@ -63,7 +63,9 @@ def test_the_answers_are_the_same(old, tools):
 
 def test_notes_can_be_added(world, old):
     with closing(ProjectManager(world.home)) as manager:
-        recorder = Recorder(manager.project(locate(world.repo)).view(), "Ann", FactOrigin.PERSON)
+        recorder = FactRecorder(
+            manager.project(locate(world.repo)).view(), "Ann", FactOrigin.PERSON
+        )
         draft = NoteDraft(text="The supplier rounds half cents down on invoices", tags=["money"])
         note = writing.store(recorder, draft).note
         assert manager.local.ids(SHOP, FactFilter(kind=FactKind.NOTE, tag="money")) == [note.id]

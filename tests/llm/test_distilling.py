@@ -8,7 +8,7 @@ from filelock import Timeout
 
 from memex_v1.daemon.worker import Worker
 from memex_v1.hosts.denied_paths import denied_in
-from memex_v1.knowledge.facts.recording import Claim, Recorder
+from memex_v1.knowledge.facts.recording import Claim, FactRecorder
 from memex_v1.knowledge.llm import distiller
 from memex_v1.knowledge.llm.background import BackgroundDistiller
 from memex_v1.knowledge.llm.commit_prompt import is_trivial
@@ -128,7 +128,7 @@ def test_the_answer_is_not_trusted(shop, mock):
 
 
 def test_what_is_known_or_was_retired_is_not_said_again(shop, mock):
-    recorder = Recorder(shop.view(), "Ann", FactOrigin.PERSON)
+    recorder = FactRecorder(shop.view(), "Ann", FactOrigin.PERSON)
     recorder.state(Claim(FactKind.DECISION, CENTS))
     recorder.state(Claim(FactKind.DECISION, "Retry failed payments."))
     wrong = recorder.state(Claim(FactKind.DECISION, "Orders are kept for ever."))
@@ -209,7 +209,7 @@ def test_facts_follow_their_commits_through_branches_and_rebases(shop, mock, wor
     Consents(world.home, shop.manager.registry).delete(shop.id)
     assert after("git checkout -q main") == []  # by an id that the fact does not name
     assert after("git merge -q topic") == [CENTS]
-    Recorder(shop.view(), "Ann", FactOrigin.PERSON).end(
+    FactRecorder(shop.view(), "Ann", FactOrigin.PERSON).end(
         shop.facts()[0].id, EndKind.INVALIDATED, "No."
     )
     assert after("git reset -q --hard HEAD~") == after("git merge -q topic") == []

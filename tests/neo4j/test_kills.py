@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 
 from memex_v1.knowledge.answers import receipts
-from memex_v1.knowledge.facts.recording import Claim, Recorder
+from memex_v1.knowledge.facts.recording import Claim, FactRecorder
 from memex_v1.knowledge.model.fact import FactKind, FactOrigin
 from memex_v1.knowledge.model.fact_events import EventType
 from memex_v1.knowledge.notes.drafts import NoteDraft
@@ -65,7 +65,7 @@ class Laptop(Writer):
     def write(self, kind, text):
         view = self.project.view()
         with self.project.recording():
-            recorder = Recorder(view, "an agent", FactOrigin.AGENT)
+            recorder = FactRecorder(view, "an agent", FactOrigin.AGENT)
             if kind is FactKind.NOTE:
                 return receipts.store(recorder, NoteDraft(text, type="long_term"), False).text
             claim = Claim(kind, text, severity="low" * (kind is FactKind.PROBLEM))

@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from memex_v1.knowledge.facts.recording import Recorder
+from memex_v1.knowledge.facts.recording import FactRecorder
 from memex_v1.knowledge.model.confidence import DAY
 from memex_v1.knowledge.model.fact import FactOrigin
 from memex_v1.knowledge.notes import writing
@@ -40,7 +40,7 @@ def store_aged_note(project):
     """Stores a note as of some days ago, and returns its id."""
 
     def write(days, text, **fields):
-        recorder = Recorder(project.view(), "Codex", FactOrigin.AGENT)
+        recorder = FactRecorder(project.view(), "Codex", FactOrigin.AGENT)
         recorder.now = time.time() - days * DAY
         recorder.instant = recorder.instant._replace(time=recorder.now)
         return writing.store(recorder, NoteDraft(text, **fields), force=True).note.id

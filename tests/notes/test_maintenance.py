@@ -2,7 +2,7 @@ import pytest
 
 from memex_v1.knowledge.background import jobs
 from memex_v1.knowledge.background.maintenance import Maintenance
-from memex_v1.knowledge.facts.recording import Recorder
+from memex_v1.knowledge.facts.recording import FactRecorder
 from memex_v1.knowledge.model import fact_events
 from memex_v1.knowledge.model.fact import FactKind, FactOrigin
 from memex_v1.repo.location import locate
@@ -64,7 +64,7 @@ def test_a_dry_run_reports_the_same_and_changes_nothing(project, tools, store_ag
         tools.decide("Cap prices at 5 euros", symbol="price"),
         tools.decide("Cap prices at 9 euros", symbol="price", force=True),
     }
-    bare = Recorder(project.view(), "Ann", FactOrigin.PERSON).new(FactKind.NOTE, "Tills reboot")
+    bare = FactRecorder(project.view(), "Ann", FactOrigin.PERSON).new(FactKind.NOTE, "Tills reboot")
     project.store.append(project.id, [fact_events.statement(bare)])
     before = project.store.events(project.id)
     planned = maintained(project, dry_run=True)

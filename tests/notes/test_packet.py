@@ -5,7 +5,7 @@ import pytest
 from memex_v1.knowledge.answers import briefing, change, memory, render, search, symbol
 from memex_v1.knowledge.answers.budget import Section, fit, section
 from memex_v1.knowledge.answers.packet import fact_states, facts_shown
-from memex_v1.knowledge.facts.recording import Claim, Recorder
+from memex_v1.knowledge.facts.recording import Claim, FactRecorder
 from memex_v1.knowledge.model.fact import EndKind, FactKind, FactOrigin
 from memex_v1.knowledge.model.note import LinkType
 from memex_v1.knowledge.query.lookup import Scope
@@ -14,7 +14,7 @@ from memex_v1.knowledge.query.lookup import Scope
 @pytest.fixture
 def ids(project, store_aged_note):
     """Facts of every kind, live and ended in every way that a writer can end them."""
-    recorder = Recorder(project.view(), "Codex", FactOrigin.AGENT)
+    recorder = FactRecorder(project.view(), "Codex", FactOrigin.AGENT)
 
     def state(kind, text, supersedes="", **fields):
         claim = Claim(kind, text, "It was agreed.", symbol="price", **fields)

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from memex_v1.knowledge.answers.budget import fit, section
 from memex_v1.knowledge.answers.packet import Item, size_of, tokens
-from memex_v1.knowledge.facts.recording import Recorder
+from memex_v1.knowledge.facts.recording import FactRecorder
 from memex_v1.knowledge.model.fact import FactKind, FactOrigin
 from memex_v1.knowledge.model.fact_events import statement
 from memex_v1.knowledge.search.ranking import Keywords
@@ -136,7 +136,7 @@ def test_common_terms_are_the_last_resort(project, store_aged_note):
 
 def test_very_many_notes_crowd_no_decision_out(shop, project, tools):
     decision = tools.decide("Cap each item", symbol="price")
-    recorder = Recorder(project.view(), "Ann", FactOrigin.PERSON)
+    recorder = FactRecorder(project.view(), "Ann", FactOrigin.PERSON)
     anchors = project.view().fact(decision).anchors
     notes = (
         replace(recorder.new(FactKind.NOTE, f"Note {n}"), anchors=anchors) for n in range(1_100)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from memex_v1.knowledge.facts.recording import Recorder
+from memex_v1.knowledge.facts.recording import FactRecorder
 from memex_v1.knowledge.model.fact import FactOrigin
 from memex_v1.repo.location import locate
 from tests.support.mcp_client import ids
@@ -132,7 +132,7 @@ def test_a_validated_adr_follows_its_file_and_its_words(shop, tools, manager):
     shop.put("docs/adr/0001-money.md", ADR.format("Accepted"))
     shop.run(COMMIT)
     [id] = ids(tools.get_recent_decisions())
-    Recorder(manager.project(locate(shop.repo)).view(), "Ann", FactOrigin.PERSON).validate(id)
+    FactRecorder(manager.project(locate(shop.repo)).view(), "Ann", FactOrigin.PERSON).validate(id)
     shop.run(f"git mv docs/adr/0001-money.md docs/adr/0001-cents.md && {COMMIT}")
     answer = tools.get_recent_decisions()
     assert len(ids(answer)) == 1 and "0001-cents.md" in answer and "validated by Ann" in answer

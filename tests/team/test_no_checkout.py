@@ -2,7 +2,7 @@
 
 import pytest
 
-from memex_v1.knowledge.facts.recording import Claim, Recorder
+from memex_v1.knowledge.facts.recording import Claim, FactRecorder
 from memex_v1.knowledge.model.fact import FactKind, FactOrigin
 from memex_v1.knowledge.storage.protocol import FactFilter
 from tests.support.mcp_client import ToolRefused, ids
@@ -23,7 +23,7 @@ def decide(team, ann):
     """On ann's laptop, by its clock, and then sent to the server."""
 
     def decide(symbol):
-        recorder = Recorder(ann.project.view(), "ann", FactOrigin.AGENT)
+        recorder = FactRecorder(ann.project.view(), "ann", FactOrigin.AGENT)
         recorder.instant = recorder.instant._replace(time=team.clock + 1)
         id = recorder.state(Claim(FactKind.DECISION, f"{symbol} stays pure", symbol=symbol)).id
         team.store.append(team.id, [a for a in ann.project.store.events(team.id) if a.fact == id])

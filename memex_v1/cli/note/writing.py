@@ -20,7 +20,7 @@ from memex_v1.util.errors import MemexError
 from memex_v1.util.json_types import Json
 
 if TYPE_CHECKING:
-    from memex_v1.knowledge.facts.recording import Recorder
+    from memex_v1.knowledge.facts.recording import FactRecorder
 
 _TYPES = "working, short_term, episodic, long_term or semantic."
 _RELATIONS = "relates_to, depends_on, contradicts, supersedes, derived_from, part_of or caused_by."
@@ -147,14 +147,14 @@ def relate(
 
 
 @contextmanager
-def _recording(repo: Path) -> Iterator[Recorder]:
-    from memex_v1.knowledge.facts.recording import Recorder
+def _recording(repo: Path) -> Iterator[FactRecorder]:
+    from memex_v1.knowledge.facts.recording import FactRecorder
     from memex_v1.knowledge.model.fact import FactOrigin
 
     with indexed_project(repo) as project:
         view = project.view()
         with project.recording():
-            yield Recorder(view, user_name(project), FactOrigin.PERSON)
+            yield FactRecorder(view, user_name(project), FactOrigin.PERSON)
 
 
 def _metadata(given: str | None) -> Json | None:

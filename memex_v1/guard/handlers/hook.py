@@ -13,7 +13,7 @@ from memex_v1.guard.handlers.fact_reader import FactReader
 from memex_v1.guard.history.verdict_log import VerdictEntry
 from memex_v1.guard.session.agent import Agent
 from memex_v1.guard.session.paths import PathResolver
-from memex_v1.guard.session.recorder import Recorder
+from memex_v1.guard.session.recorder import SnapshotRecorder
 from memex_v1.guard.session.store import AgentStore
 from memex_v1.knowledge.model.fact import EndKind, Fact
 from memex_v1.knowledge.query.anchoring import CheckedOutCode
@@ -35,7 +35,7 @@ class Hook:
 
     def __post_init__(self) -> None:
         self.write_log = self.store.write_log
-        self.recorder = Recorder(self.agent, self.paths, self.write_log)
+        self.recorder = SnapshotRecorder(self.agent, self.paths, self.write_log)
         self.reply = ReplyBuilder(self.paths, self.agent.warned)
 
     def context(self, worktree: Worktree) -> CheckContext:

@@ -23,7 +23,7 @@ _MAX_TOLD = 30  # symbols that are restated after compaction
 _MAX_FACTS = 500
 
 
-class Recorder:
+class SnapshotRecorder:
     """Changes one agent's state during one hook."""
 
     def __init__(self, agent: Agent, paths: PathResolver, write_log: WriteLog) -> None:

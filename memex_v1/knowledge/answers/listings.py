@@ -10,7 +10,7 @@ from memex_v1.knowledge.answers.packet import ContextPacket
 from memex_v1.knowledge.model import confidence
 from memex_v1.knowledge.model.fact import SEVERITIES, Fact, FactKind, FactOrigin
 from memex_v1.knowledge.query.lookup import Scope
-from memex_v1.knowledge.query.view import ProjectView, at_once
+from memex_v1.knowledge.query.view import ProjectView, facts_matching_any
 from memex_v1.knowledge.storage.protocol import FactFilter
 
 _LIMIT = 300
@@ -37,7 +37,7 @@ def problems(view: ProjectView, scope: Scope) -> ContextPacket:
         for severity in SEVERITIES
         for trusted in (True, False)
     ]
-    facts = view.ranked(at_once(partial(scope.facts, view), where, filters))
+    facts = view.ranked(facts_matching_any(partial(scope.facts, view), where, filters))
     facts.sort(key=lambda fact: (by_severity(fact), not fact.is_trusted))
     is_all = view.moment.is_present and not scope.title and len(facts) >= _LIMIT // 3
     total = view.store.count(view.project, where) if is_all else 0

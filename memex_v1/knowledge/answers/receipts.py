@@ -6,7 +6,7 @@ from memex_v1.code import quoting, secrets
 from memex_v1.knowledge.answers import render
 from memex_v1.knowledge.answers.budget import fit
 from memex_v1.knowledge.answers.packet import ContextPacket
-from memex_v1.knowledge.facts.recording import Claim, DuplicateFact, Recorder
+from memex_v1.knowledge.facts.recording import Claim, DuplicateFact, FactRecorder
 from memex_v1.knowledge.model import confidence
 from memex_v1.knowledge.model.fact import EndKind, Fact, FactOrigin
 from memex_v1.knowledge.model.note import LinkType
@@ -21,7 +21,7 @@ NOT_STORED = "not stored: this says much the same."
 
 
 def record(
-    recorder: Recorder, claim: Claim, corroborates: str, supersedes: str, force: bool
+    recorder: FactRecorder, claim: Claim, corroborates: str, supersedes: str, force: bool
 ) -> ContextPacket:
     if corroborates and supersedes:
         raise MemexError("Nothing was recorded. Give `corroborates` or `supersedes`, not both.")
@@ -40,13 +40,13 @@ def record(
     return receipt(recorder, "recorded.", [fact, *replaced, *conflicts], remark.strip())
 
 
-def ended(recorder: Recorder, id: str, how: EndKind, reason: str) -> ContextPacket:
+def ended(recorder: FactRecorder, id: str, how: EndKind, reason: str) -> ContextPacket:
     fact = recorder.end(id, how, reason)
     remark = f"Remove its comment from {quoting.name(fact.source)} if it is still there."
     return receipt(recorder, f"{how}.", [fact], remark if fact.origin is FactOrigin.COMMENT else "")
 
 
-def store(recorder: Recorder, draft: NoteDraft, force: bool) -> ContextPacket:
+def store(recorder: FactRecorder, draft: NoteDraft, force: bool) -> ContextPacket:
     try:
         note, given, is_new, conflicts = writing.store(recorder, draft, force)
     except DuplicateFact as duplicate:
@@ -57,7 +57,7 @@ def store(recorder: Recorder, draft: NoteDraft, force: bool) -> ContextPacket:
     return receipt(recorder, opening, [note, *conflicts], " ".join(remarks).strip())
 
 
-def _remarks(recorder: Recorder, note: Fact, has_conflicts: bool) -> Iterator[str]:
+def _remarks(recorder: FactRecorder, note: Fact, has_conflicts: bool) -> Iterator[str]:
     if (days := confidence.lifetime(note) / confidence.DAY) < 7:
         yield f"Unless it is looked up or made long_term, it is archived in {days:g} days."
     if "/" in note.topic and not path_of(recorder.view, note.topic):
@@ -66,7 +66,7 @@ def _remarks(recorder: Recorder, note: Fact, has_conflicts: bool) -> Iterator[st
         yield "If it replaces one that it may conflict with, relate them by `supersedes`."
 
 
-def update(recorder: Recorder, id: str, draft: NoteDraft, restore: bool) -> ContextPacket:
+def update(recorder: FactRecorder, id: str, draft: NoteDraft, restore: bool) -> ContextPacket:
     given = draft.checked()  # which also refuses a bad one before anything is restored
     opening = "updated." if given else "confirmed."
     if restore:
@@ -77,7 +77,11 @@ def update(recorder: Recorder, id: str, draft: NoteDraft, restore: bool) -> Cont
 
 
 def hand_off(
-    recorder: Recorder, session: str, observations: Sequence[str], conclusion: str, area: str | None
+    recorder: FactRecorder,
+    session: str,
+    observations: Sequence[str],
+    conclusion: str,
+    area: str | None,
 ) -> ContextPacket:
     note = composing.hand_off(recorder, session, observations, conclusion, area)
     said = [conclusion, *observations]
@@ -85,11 +89,13 @@ def hand_off(
     return receipt(recorder, opening, [note], _redaction_remark(said, secrets.redact_json(said)))
 
 
-def delete(recorder: Recorder, id: str) -> ContextPacket:
+def delete(recorder: FactRecorder, id: str) -> ContextPacket:
     return receipt(recorder, "deleted; it can be restored.", [recorder.delete(id)])
 
 
-def relate(recorder: Recorder, id: str, type: LinkType, other: str, remove: bool) -> ContextPacket:
+def relate(
+    recorder: FactRecorder, id: str, type: LinkType, other: str, remove: bool
+) -> ContextPacket:
     fact = (recorder.unrelate if remove else recorder.relate)(id, type, other)
     target = fact_named(recorder.view, other)
     opening = f"{'removed' if remove else 'recorded'}: {fact.id} {type} {target.id}."
@@ -101,7 +107,7 @@ def _redaction_remark(given: object, kept: object) -> str:
     return "What looked like a secret was removed." if after > before else ""
 
 
-def _refuse_duplicate(recorder: Recorder, claim: Claim, facts: list[Fact]) -> ContextPacket:
+def _refuse_duplicate(recorder: FactRecorder, claim: Claim, facts: list[Fact]) -> ContextPacket:
     id, is_contrary = facts[0].id, disagree(claim.text, facts[0].text)
     options = [f'corroborates="{id}" if it is the same', f'supersedes="{id}" if it replaces that']
     first, second = options[::-1] if is_contrary else options
@@ -118,6 +124,6 @@ def _unanchored(fact: Fact) -> str:
 
 
 def receipt(
-    recorder: Recorder, opening: str, facts: list[Fact], closing: str = ""
+    recorder: FactRecorder, opening: str, facts: list[Fact], closing: str = ""
 ) -> ContextPacket:
     return fit(opening, [render.fact_section(recorder.view, "", facts, lines=2)], closing=closing)

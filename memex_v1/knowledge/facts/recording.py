@@ -1,4 +1,4 @@
-"""`Recorder`: checks a write by an agent or a person, and stores it as events."""
+"""Check a write by an agent or a person, and store it as events."""
 
 import time
 from collections.abc import Sequence
@@ -55,7 +55,7 @@ def refusal(reason: str) -> MemexError:
     return MemexError(f"Nothing was recorded: {reason}")
 
 
-class Recorder:
+class FactRecorder:
     def __init__(self, view: ProjectView, author: str, origin: FactOrigin) -> None:
         self.view, self.origin = view, origin
         self.author = author.title() if author == MEMEX else author  # not to pass for memex

@@ -8,7 +8,7 @@ import sys
 from enum import IntEnum
 from typing import NamedTuple
 
-from memex_v1.knowledge.facts.recording import Claim, Recorder
+from memex_v1.knowledge.facts.recording import Claim, FactRecorder
 from memex_v1.knowledge.model import confidence
 from memex_v1.knowledge.model.fact import EndKind, Fact, FactKind, FactOrigin
 from memex_v1.knowledge.model.meta_keys import REVIEWED_KEY
@@ -104,7 +104,7 @@ class Reviewer:
     """A person's writes. Give it the view that they were shown: they vouch for that code alone."""
 
     def __init__(self, view: ProjectView, name: str) -> None:
-        self._view, self._recorder = view, Recorder(view, name, FactOrigin.PERSON)
+        self._view, self._recorder = view, FactRecorder(view, name, FactOrigin.PERSON)
 
     def validate(self, id: str) -> Fact:
         decision = self._recorder.validate(id)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import islice
 
 from memex_v1.code import quoting
-from memex_v1.knowledge.facts.recording import Recorder, clean, refusal
+from memex_v1.knowledge.facts.recording import FactRecorder, clean, refusal
 from memex_v1.knowledge.model import fact_events
 from memex_v1.knowledge.model.confidence import DAY
 from memex_v1.knowledge.model.fact import Anchor, Fact, FactKind, new_id
@@ -37,7 +37,7 @@ _FILES, _SYMBOLS = 20, 8  # that a trace names
 
 
 def compile_article(
-    recorder: Recorder, title: str, ids: Sequence[str], text: str | None, area: str | None
+    recorder: FactRecorder, title: str, ids: Sequence[str], text: str | None, area: str | None
 ) -> Fact:
     """Write an article, or rewrite the one with this title from what its sources have become."""
     view, title = recorder.view, " ".join(clean("title", title, 1, 200).split())
@@ -66,7 +66,9 @@ def compile_article(
     return recorder.write(article.id, events)
 
 
-def _sources(recorder: Recorder, title: str, ids: Sequence[str], old: Fact | None) -> list[Fact]:
+def _sources(
+    recorder: FactRecorder, title: str, ids: Sequence[str], old: Fact | None
+) -> list[Fact]:
     view = recorder.view
     if len(ids) > _SOURCES:
         raise refusal(f"an article may have {_SOURCES} sources.")
@@ -94,7 +96,11 @@ def _section(source: Fact) -> str:
 
 
 def hand_off(
-    recorder: Recorder, session: str, observations: Sequence[str], conclusion: str, area: str | None
+    recorder: FactRecorder,
+    session: str,
+    observations: Sequence[str],
+    conclusion: str,
+    area: str | None,
 ) -> Fact:
     """Write a session's one handoff. A later call replaces its conclusion and adds observations."""
     session, conclusion = clean("session_id", session, longest=200), conclusion.strip()
@@ -128,7 +134,7 @@ def _handoffs(view: ProjectView) -> list[Fact]:
     return view.facts(FactFilter(tag=HANDOFF_TAG, ended=True, latest=True, limit=_HANDOFFS))
 
 
-def leave_trace(recorder: Recorder, key: object, changed: Mapping[str, Sequence[str]]) -> None:
+def leave_trace(recorder: FactRecorder, key: object, changed: Mapping[str, Sequence[str]]) -> None:
     """Record the symbols that a session changed, by file. The same `key` updates that trace."""
     paths, name, listed = list(changed), quoting.name, quoting.listed
     summary = f"A session of {recorder.author} changed {listed(paths, 3, name)}."

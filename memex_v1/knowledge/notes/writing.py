@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from memex_v1.knowledge.facts.recording import DuplicateFact, Recorder
+from memex_v1.knowledge.facts.recording import DuplicateFact, FactRecorder
 from memex_v1.knowledge.model import fact_events
 from memex_v1.knowledge.model.fact import MEMEX, Anchor, Fact, FactKind
 from memex_v1.knowledge.model.fact_events import EventType, FactEvent
@@ -24,7 +24,7 @@ class StoredNote(NamedTuple):
     conflicts: Sequence[Fact] = ()
 
 
-def store(recorder: Recorder, draft: NoteDraft, force: bool = False) -> StoredNote:
+def store(recorder: FactRecorder, draft: NoteDraft, force: bool = False) -> StoredNote:
     """Store a note, or confirm one with the same text. A similar one raises `DuplicateFact`."""
     given, view = _whole(draft), recorder.view
     note = _new(recorder, given)
@@ -56,7 +56,7 @@ def _merged(same: Fact, given: Checked) -> Checked:
     ).checked()
 
 
-def drafted(recorder: Recorder, draft: NoteDraft) -> Fact:
+def drafted(recorder: FactRecorder, draft: NoteDraft) -> Fact:
     return _new(recorder, _whole(draft))
 
 
@@ -65,7 +65,7 @@ def _whole(draft: NoteDraft) -> Checked:
     return draft._replace(text=draft.text or "").checked()
 
 
-def _new(recorder: Recorder, given: Checked) -> Fact:
+def _new(recorder: FactRecorder, given: Checked) -> Fact:
     text, topic = given["text"], given.get("topic", "")
     fields = {**given, "summary": given.get("summary") or prose.summarize(text)}
     note = Note(type=prose.type_of(text, given.get("importance", DEFAULT_IMPORTANCE))).with_(fields)
@@ -73,7 +73,9 @@ def _new(recorder: Recorder, given: Checked) -> Fact:
     return replace(recorder.new(FactKind.NOTE, text), topic=topic, note=note, anchors=anchors)
 
 
-def revise(recorder: Recorder, id: str, fields: Checked, inherited: Sequence[Anchor] = ()) -> Fact:
+def revise(
+    recorder: FactRecorder, id: str, fields: Checked, inherited: Sequence[Anchor] = ()
+) -> Fact:
     """Change a note. Giving a text, or nothing at all, confirms it for the code as it is now.
 
     Only the `inherited` anchors stay at the versions that they have.
@@ -107,7 +109,7 @@ def _has_own_summary(note: Fact) -> bool:
     return note.note.summary not in ("", prose.summarize(note.text))
 
 
-def _rederived(recorder: Recorder, note: Fact) -> Iterator[FactEvent]:
+def _rederived(recorder: FactRecorder, note: Fact) -> Iterator[FactEvent]:
     """Link a note to its changed sources as they are now, and unlink those that have ended."""
     for source in changed_sources(recorder.view, note):
         verb = EventType.UNRELATE if source.ending else EventType.RELATE

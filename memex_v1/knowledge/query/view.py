@@ -106,7 +106,7 @@ class ProjectView:
         if where.paths is None and where.under is None and where.topic is None:
             facts = [fact for each in filters for fact in self.facts(each)]
         else:
-            facts = at_once(self.facts, where, filters)
+            facts = facts_matching_any(self.facts, where, filters)
         return [fact for fact in facts if not fact.note.is_about_session]
 
     def about(self, places: Collection[Place], where: FactFilter) -> list[Fact]:
@@ -141,7 +141,7 @@ class ProjectView:
         return anchoring.has_drifted(self.anchor_statuses(fact))
 
 
-def at_once(
+def facts_matching_any(
     find: Callable[[FactFilter], list[Fact]], broad: FactFilter, filters: Sequence[FactFilter]
 ) -> list[Fact]:
     """Run `find` for each filter, or only once if `broad`, which covers them, finds few facts.
@@ -164,5 +164,6 @@ def distinct(facts: Iterable[Fact]) -> list[Fact]:
 
 
 def is_about(fact: Fact, places: Iterable[Place]) -> bool:
+    """Whether a fact is anchored to one of these places, or to a class, file or folder above."""
     anchored = set(fact.places)
     return any(not anchored.isdisjoint(enclosing(place)) for place in places)

@@ -17,7 +17,7 @@ from memex_v1.knowledge.answers import (
 from memex_v1.knowledge.answers.packet import ContextPacket
 from memex_v1.knowledge.answers.scopes import scope_named
 from memex_v1.knowledge.answers.search import for_task, search
-from memex_v1.knowledge.facts.recording import Claim, Recorder
+from memex_v1.knowledge.facts.recording import Claim, FactRecorder
 from memex_v1.knowledge.llm import commit_summary
 from memex_v1.knowledge.model.fact import EndKind, FactKind
 from memex_v1.knowledge.query.view import ProjectView
@@ -139,7 +139,7 @@ def predict_impact(view: ProjectView, file_path: str) -> ContextPacket:
 
 @TOOLS.tool("adds")
 def record_decision(
-    recorder: Recorder,
+    recorder: FactRecorder,
     text: Annotated[str | None, Field(description="The choice, in 10 or more characters")] = None,
     module: Module = None,
     symbol: Symbol = None,
@@ -156,7 +156,7 @@ def record_decision(
 
 @TOOLS.tool("adds")
 def record_problem(
-    recorder: Recorder,
+    recorder: FactRecorder,
     text: str,
     module: Module = None,
     severity: Literal["critical", "high", "medium", "low"] = "medium",
@@ -171,14 +171,14 @@ def record_problem(
 
 
 @TOOLS.tool("ends")
-def resolve_problem(recorder: Recorder, problem_id: str, resolution_text: str) -> ContextPacket:
+def resolve_problem(recorder: FactRecorder, problem_id: str, resolution_text: str) -> ContextPacket:
     """Use when you have fixed a problem that memex lists. Say how."""
     return receipts.ended(recorder, problem_id, EndKind.RESOLVED, resolution_text)
 
 
 @TOOLS.tool("ends")
 def invalidate_edge(
-    recorder: Recorder,
+    recorder: FactRecorder,
     edge_id: Annotated[str, Field(description="The id that an answer showed in brackets")],
     reason: str,
 ) -> ContextPacket:

@@ -8,7 +8,7 @@ from pydantic import Field
 from memex_v1.knowledge.answers import memory, receipts
 from memex_v1.knowledge.answers.budget import BUDGET
 from memex_v1.knowledge.answers.packet import ContextPacket
-from memex_v1.knowledge.facts.recording import Recorder
+from memex_v1.knowledge.facts.recording import FactRecorder
 from memex_v1.knowledge.model.note import LinkType
 from memex_v1.knowledge.notes import composing
 from memex_v1.knowledge.notes.drafts import NoteDraft
@@ -30,7 +30,7 @@ Tokens = Annotated[int, Field(ge=1)]
 
 @TOOLS.tool("adds")
 def memory_store(
-    recorder: Recorder,
+    recorder: FactRecorder,
     content: str,
     summary: str | None = None,
     area: Annotated[str | None, Field(description="A short label")] = None,
@@ -82,7 +82,7 @@ def memory_get(view: ProjectView, point_id: str, page: int = 1) -> ContextPacket
 
 @TOOLS.tool("adds")
 def memory_update(
-    recorder: Recorder,
+    recorder: FactRecorder,
     point_id: str,
     content: str | None = None,
     summary: str | None = None,
@@ -100,14 +100,14 @@ def memory_update(
 
 
 @TOOLS.tool("ends")
-def memory_delete(recorder: Recorder, point_id: str) -> ContextPacket:
+def memory_delete(recorder: FactRecorder, point_id: str) -> ContextPacket:
     """Use when a note is wrong or of no more use. It can be restored."""
     return receipts.delete(recorder, point_id)
 
 
 @TOOLS.tool("ends")
 def memory_relate(
-    recorder: Recorder,
+    recorder: FactRecorder,
     source_id: str,
     target_id: str,
     relation: Relation = "relates_to",
@@ -119,7 +119,7 @@ def memory_relate(
 
 @TOOLS.tool("adds")
 def memory_compile(
-    recorder: Recorder,
+    recorder: FactRecorder,
     title: str,
     source_ids: Annotated[list[str] | None, Field(description="Else found by title")] = None,
     content: Annotated[str | None, Field(description="Else the sources are joined")] = None,
@@ -142,7 +142,7 @@ def memory_manifest(
 
 @TOOLS.tool("adds")
 def memory_summarize_session(
-    recorder: Recorder,
+    recorder: FactRecorder,
     session_id: str = "",
     observations: list[str] | None = None,
     conclusion: Annotated[str, Field(description="Where things stand, and what is next")] = "",

@@ -15,7 +15,7 @@ from pydantic import Field, ValidationError
 
 from memex_v1.code import quoting
 from memex_v1.knowledge.answers.packet import ContextPacket
-from memex_v1.knowledge.facts.recording import Recorder
+from memex_v1.knowledge.facts.recording import FactRecorder
 from memex_v1.knowledge.model.fact import FactOrigin
 from memex_v1.knowledge.query.view import ProjectView
 from memex_v1.knowledge.storage.api_keys import KeyRole
@@ -42,7 +42,7 @@ _SEEN = "seen"  # a tool with this parameter is given the paths in its caller's 
 
 
 class ToolSpec(NamedTuple):
-    function: Callable[..., ContextPacket]  # takes a ProjectView if it reads, or else a Recorder
+    function: Callable[..., ContextPacket]  # takes a ProjectView to read, or else a FactRecorder
     kind: ToolKind
     post_step: Callable[..., Finish] | None = None  # a PostStep that takes the tool's arguments too
 
@@ -130,7 +130,7 @@ def _build_tool(
         def ask(view: ProjectView) -> ContextPacket:
             if takes_seen:
                 given[_SEEN] = service.seen_paths(view, caller.agent) if caller.agent else set()
-            subject = view if spec.reads else Recorder(view, caller.author, FactOrigin.AGENT)
+            subject = view if spec.reads else FactRecorder(view, caller.author, FactOrigin.AGENT)
             packet = spec.function(subject, **given)
             may_write = not caller.key or caller.key.has_role(KeyRole.CONTRIBUTOR)
             if spec.kind == "looks up" and may_write:

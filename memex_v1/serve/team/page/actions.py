@@ -11,7 +11,7 @@ from starlette.responses import JSONResponse, Response
 
 from memex_v1.code import quoting
 from memex_v1.knowledge.answers import render
-from memex_v1.knowledge.facts.recording import Recorder
+from memex_v1.knowledge.facts.recording import FactRecorder
 from memex_v1.knowledge.facts.review import Reviewer
 from memex_v1.knowledge.model.fact import FactOrigin
 from memex_v1.knowledge.model.note import LinkType
@@ -80,7 +80,7 @@ def keep(view: ProjectView, action: PageAction) -> str:
     id, *conflicts = action.stamps
     if not conflicts:
         raise MemexError(f"Nothing was changed: name what {id} is to replace.")
-    Recorder(view, action.author, FactOrigin.PERSON).relate(id, LinkType.SUPERSEDES, *conflicts)
+    FactRecorder(view, action.author, FactOrigin.PERSON).relate(id, LinkType.SUPERSEDES, *conflicts)
     Reviewer(view, action.author).validate(id)
     return f"Kept {id} in place of {', '.join(conflicts)}."
 
