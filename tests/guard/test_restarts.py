@@ -91,6 +91,11 @@ class TestWithinOneTurn:
     def test_a_third_try_passes_since_the_end_of_the_turn_must_have_been_lost(self, host):
         assert verdicts(host, [BREAK, RESTORE, RESTORE, RESTORE])[:3] == ["hold", "hold", "pass"]
 
+    def test_calls_on_other_files_are_no_retries(self, host):
+        made = "person", "echo 1 > a.txt; echo 1 > b.txt"
+        a, b = ("shell", "rm a.txt"), ("shell", "rm b.txt")
+        assert verdicts(host, [made, a, b, a])[:3] == ["hold", "hold", "hold"]
+
     def test_a_read_does_not_undo_the_edit_that_follows_it(self, host):
         assert set(verdicts(host, [READ, OWN_EDIT], [("edit", CALL)])) == {"pass"}
 

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from memex_v1.guard.events import AgentId
 from tests.hosts.price_example import (
     APP,
     CHANGE,
@@ -329,6 +330,15 @@ def test_a_forked_session_finds_its_parent_once_its_transcript_is_written(agent,
     fork.prompt()
     replies = ({"requestSessionId": id} for id in ("grandparent", agent.id, fork.id))
     shop.put(transcript, as_lines(replies))
+    assert has_seen_price(fork)
+
+
+def test_a_fork_whose_parent_is_busy_inherits_with_a_later_hook(agent, shop, transcript):
+    agent.read("lib.py")
+    fork = Claude(shop, source="fork", transcript_path=str(transcript))
+    shop.put(transcript, as_lines({"requestSessionId": id} for id in (agent.id, fork.id)))
+    with shop.service._guard._store.agent(AgentId("claude", agent.id)).lock:
+        fork.prompt()
     assert has_seen_price(fork)
 
 

@@ -132,4 +132,6 @@ def needs_backup(log: WriteLog, owner: Owner, worktree: Worktree, file: Affected
     if not now or kept.version == now.version:
         return False
     own = own_writes(log, owner, worktree, path, [WriteKind.EDIT])
-    return bool(foreign_lines(kept, now, own)) or own[-1].after.version != now.version
+    if not own or own[-1].after.version != now.version:
+        return True
+    return foreign_lines(kept, now, own) is not None

@@ -135,10 +135,10 @@ def _tell_news(hook: Hook, prompted: bool = False) -> None:
 def _find_parent(hook: Hook) -> None:
     agent = hook.agent
     if agent.awaits_parent and (parent := hook.request.parent()):
-        agent.awaits_parent = False
-        if parent.session:
-            _take_over(hook, parent, agent.inherit)
-            agent.awaits_news = not agent.id.subagent
+        if not parent.session or parent == agent.id:
+            agent.awaits_parent = False
+        elif _take_over(hook, parent, agent.inherit):  # or the next event tries again
+            agent.awaits_parent, agent.awaits_news = False, not agent.id.subagent
 
 
 def _find_predecessor(hook: Hook, home: Worktree) -> None:
@@ -160,14 +160,17 @@ def _may_have_been_cleared(other: AgentSummary, lately: float) -> bool:
     return not (other.prompted_at and other.active > lately)  # or it is still at work
 
 
-def _take_over(hook: Hook, id: events.AgentId, take: Callable[[Agent], None]) -> None:
+def _take_over(hook: Hook, id: events.AgentId, take: Callable[[Agent], None]) -> bool:
+    """Call `take` with another agent, under its lock. Return False if that agent stays busy."""
     other = hook.store.agent(id)
-    if other is not hook.agent and other.lock.acquire(timeout=1):
-        try:
-            hook.store.load(other, hook.paths.at)
-            take(other)
-        finally:
-            other.lock.release()
+    if not other.lock.acquire(timeout=1):
+        return False
+    try:
+        hook.store.load(other, hook.paths.at)
+        take(other)
+    finally:
+        other.lock.release()
+    return True
 
 
 def _report_gaps(hook: Hook) -> None:

@@ -27,7 +27,7 @@ def decide_on(
     findings, seen = list(found), context.seen
     paths = {finding.path for finding in findings if finding.path in seen}
     named = {(path, key): digest for path in paths for key, digest in seen[path].named.items()}
-    told = Told(named, hook.agent.turn.named, hook.agent.pending)
+    told = Told(named, hook.agent.turn.unread, hook.agent.pending)
     decision = decide(findings, occasion, hook.paths.config(context.worktree), told, written)
     hook.check_deadline()
     return decision
@@ -41,7 +41,7 @@ def before_call(
     call, findings, text = command or f"edit to {_listed(paths)}", decision.findings, ""
     if decision.verdict is Verdict.HOLD:
         body, first = _describe(hook, context, findings, render.HOLD_ROOM), findings[0]
-        hook.recorder.told(context.worktree, body.named)  # what found no room holds no second time
+        hook.recorder.mark_known(context.worktree, body.named)  # or they would hold again
         closing = wording.hold_remedy(first, all_shown=not body.named)
         text = body.text(f"{call} held. {wording.hold_reason(first)}", closing)
         more = f", and {len(findings) - 1} more" if len(findings) > 1 else ""
@@ -80,7 +80,7 @@ def advise(
 ) -> str:
     """Tell the agent of findings without a hold, and return the notice."""
     body = _describe(hook, context, findings, room)
-    hook.recorder.named(context.worktree, body.named)
+    hook.recorder.mark_named(context.worktree, body.named)
     text = body.text(opening, closing)
     hook.reply.say(context.worktree, text)
     return text
@@ -93,7 +93,7 @@ def _describe(
     room = min(room, hook.reply.room)
     body = render.describe(findings, room, authors.of, hook.is_denied(worktree))
     hook.check_deadline()
-    hook.recorder.told(worktree, body.shown)
+    hook.recorder.mark_known(worktree, body.shown)
     hook.recorder.gave_facts(i for f in body.shown if isinstance(f, FactFinding) for i in f.items)
     return body
 

@@ -6,8 +6,8 @@ from itertools import islice
 
 from memex_v1.code import quoting
 from memex_v1.guard.checks import changed_files
+from memex_v1.guard.checks.before_finish import uses_in_own_lines
 from memex_v1.guard.checks.facts import reversal
-from memex_v1.guard.checks.own_lines import uses_in_own_lines
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.handlers import notify
 from memex_v1.guard.handlers.hook import Hook
@@ -122,8 +122,8 @@ def _expire_runs(hook: Hook, worktree: Worktree, now: View) -> None:
 
 def restate_changes(hook: Hook, worktree: Worktree) -> None:
     """After a compaction, give the signatures that earlier notices gave, as they are now."""
-    told = reversed(hook.agent.snapshot(worktree).told)
-    body = render.restate(told, hook.context(worktree).now, hook.is_denied(worktree))
+    symbols = reversed(hook.agent.snapshot(worktree).to_restate)
+    body = render.restate(symbols, hook.context(worktree).now, hook.is_denied(worktree))
     if body.paragraphs:
         hook.reply.say(worktree, body.text("these changed earlier in this session. They are now:"))
 

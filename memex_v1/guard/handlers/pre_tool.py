@@ -32,11 +32,13 @@ def before_call(hook: Hook, call: Call) -> None:
     try:
         writes, problems = predict_writes(call.edit, hook.paths.find) if call.edit else ([], [])
     except Mismatch as mismatch:
-        _explain_mismatch(hook, mismatch)
-        return
+        if _is_held_for_mismatch(hook, mismatch):
+            return
+        writes, problems = [], []  # the rest of a shell command runs all the same
     for problem in problems:
         hook.reply.warn(problem)
-    key = digest([[write.after.version for write in writes], repr(call.git_commands)])
+    results = [(str(w.file.worktree.root), w.path, w.after.version) for w in writes]
+    key = digest([results, repr(call.git_commands)])
     if hook.agent.turn.holds[key] >= _MAX_HOLDS:
         hook.recorder.end_turn()
     groundings = [Grounding.of(write) for write in writes]
@@ -57,12 +59,14 @@ def before_call(hook: Hook, call: Call) -> None:
         hook.agent.turn.start_call(call.id, running, hook.agent.id, hook.write_log)
 
 
-def _explain_mismatch(hook: Hook, mismatch: Mismatch) -> None:
-    """Show how the file changed under an edit that the host will refuse without saying why."""
+def _is_held_for_mismatch(hook: Hook, mismatch: Mismatch) -> bool:
+    """Hold an edit that the host would refuse without saying why, if the file changed under it."""
     if file := hook.paths.find(mismatch.path):
         context = hook.context(file.worktree)
         if found := list(file_diff.mismatched(context, file.path, mismatch.expected)):
-            notify.before_call(hook, context, found, [file.path])
+            verdict = notify.before_call(hook, context, found, [file.path])
+            return verdict is HOLD and hook.paths.is_live(file.worktree)
+    return False
 
 
 class _CallCheck:

@@ -19,7 +19,7 @@ from memex_v1.knowledge.answers.packet import Item
 from memex_v1.repo.content import View
 from memex_v1.repo.worktree import Worktree
 
-_MAX_TOLD = 30  # symbols that are restated after compaction
+_MAX_RESTATED = 30  # symbols that are restated after compaction
 _MAX_FACTS = 500
 
 
@@ -108,12 +108,12 @@ class SnapshotRecorder:
         for id in list(facts)[:-_MAX_FACTS]:
             del facts[id]
 
-    def told(self, worktree: Worktree, findings: Iterable[Finding]) -> None:
+    def mark_known(self, worktree: Worktree, findings: Iterable[Finding]) -> None:
         """Record that the agent knows these findings from the next turn on."""
         snapshot = self._agent.snapshot(worktree)
         for finding in findings:
             if isinstance(finding, FactFinding) or not finding.updates_snapshot:
-                self.named(worktree, [finding])
+                self.mark_named(worktree, [finding])
                 continue
             old, new = finding.old, finding.new
             left = new.symbol is None or (new.path, new.symbol.name) != (old.path, finding.name)
@@ -124,10 +124,10 @@ class SnapshotRecorder:
             self._add_pending(worktree, new.path, new.source, new.rows, gone=gone)
             if finding.name:
                 given = [(new.path, new.symbol.name)] if new.symbol else []
-                names = [*snapshot.told, (old.path, finding.name), *given]
-                snapshot.told = list(dict.fromkeys(names[::-1]))[:_MAX_TOLD][::-1]
+                names = [*snapshot.to_restate, (old.path, finding.name), *given]
+                snapshot.to_restate = list(dict.fromkeys(names[::-1]))[:_MAX_RESTATED][::-1]
 
-    def named(self, worktree: Worktree, findings: Iterable[Finding]) -> None:
+    def mark_named(self, worktree: Worktree, findings: Iterable[Finding]) -> None:
         """Record that these findings were mentioned. Code that was not shown still holds edits."""
         for finding in findings:
             if isinstance(finding, FactFinding):
@@ -136,7 +136,7 @@ class SnapshotRecorder:
             met = finding.old.source if finding.updates_snapshot else worktree.read(finding.path)
             seen = self._agent.snapshot(worktree).for_update(worktree, finding.path, met)
             seen.named[finding.key] = finding.digest
-            self._agent.turn.named.add((finding.path, finding.key))
+            self._agent.turn.unread.add((finding.path, finding.key))
 
     def end_turn(self, reached: Callable[[str], bool] | None = None) -> None:
         """Move what is pending into the snapshots, as far as its lines `reached` the model."""

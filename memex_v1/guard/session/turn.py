@@ -43,9 +43,9 @@ class Turn:
 
     writes: list[Write] = field(default_factory=list)
     holds: Counter[str] = field(default_factory=Counter)  # by a digest of the call
-    named: set[tuple[str, str]] = field(default_factory=set)  # findings, by path and key
+    unread: set[tuple[str, str]] = field(default_factory=set)  # named findings, by path and key
     running: dict[str, RunningCall] = field(default_factory=dict)  # by id; they may outlast a turn
-    last_mark: str = ""  # of the `TurnEnded` that began this turn
+    last_mark: str = ""  # the last `TurnEnded.mark`, such as the id of this turn's first call
 
     def next(self) -> Turn:
         return Turn(running=self.running, last_mark=self.last_mark)
@@ -64,7 +64,7 @@ class Turn:
         return {
             "writes": [_dump_write(write) for write in self.writes],
             "holds": self.holds,
-            "named": sorted(self.named),
+            "unread": sorted(self.unread),
             "running": {id: _dump_call(call) for id, call in self.running.items()},
             "last_mark": self.last_mark,
         }
@@ -72,8 +72,8 @@ class Turn:
     @classmethod
     def load(cls, state: Json, at: WorktreeAt, agent: AgentId, log: WriteLog) -> Turn:
         """Rebuild a turn, without what concerns a worktree that is gone."""
-        named = {(path, key) for path, key in state["named"]}
-        turn = cls(_load_writes(state["writes"], at), Counter(state["holds"]), named)
+        unread = {(path, key) for path, key in state["unread"]}
+        turn = cls(_load_writes(state["writes"], at), Counter(state["holds"]), unread)
         turn.last_mark = state["last_mark"]
         for id, call in state["running"].items():
             turn.start_call(id, _load_call(call, at), agent, log)

@@ -45,21 +45,21 @@ class Snapshot:
     view: str  # the view when it last looked
     branch: str  # as it was last told
     files: dict[str, SeenFile] = field(default_factory=dict)
-    told: list[tuple[str, str]] = field(default_factory=list)  # the symbols that notices gave
+    to_restate: list[tuple[str, str]] = field(default_factory=list)  # symbols that notices gave
     runs: dict[str, str] = field(default_factory=dict)  # test commands, and the view of each
     siblings: list[Snapshot] = field(default_factory=list)  # the agent's, in linked worktrees
     unsaved: set[str] = field(default_factory=set)
 
     @classmethod
     def of(cls, header: Sequence[Any], files: dict[str, SeenFile]) -> Snapshot:
-        repository, start, view, branch, told, runs = header
-        told = [(path, name) for path, name in told]
-        return cls(repository, start, view, branch, files, told, dict(runs))
+        repository, start, view, branch, symbols, runs = header
+        to_restate = [(path, name) for path, name in symbols]
+        return cls(repository, start, view, branch, files, to_restate, dict(runs))
 
     @property
     def header(self) -> Sequence[Any]:
         """All that is stored but the files."""
-        return self.repository, self.start, self.view, self.branch, self.told, self.runs
+        return self.repository, self.start, self.view, self.branch, self.to_restate, self.runs
 
     @property
     def seen(self) -> Mapping[str, SeenFile]:

@@ -15,7 +15,7 @@ class Told(NamedTuple):
     """What earlier notices have told an agent, and its snapshot does not hold."""
 
     named: Mapping[tuple[str, str], str] = {}  # findings not shown in full: (path, key) to digest
-    this_turn: Collection[tuple[str, str]] = ()  # those of them that the model has yet to read
+    unread: Collection[tuple[str, str]] = ()  # those named in this turn, so not yet read
     pending: Sequence[PendingRead] = ()  # what was shown in full in this turn
 
 
@@ -36,7 +36,7 @@ def decide(
     writes_are_advisory = bool(written) and all(map(only_advises, written))
     due: list[tuple[Verdict, Finding]] = []
     for finding in findings:
-        judged = verdict = judge(finding, occasion)
+        by_policy = verdict = judge(finding, occasion)
         if verdict is Verdict.PASS:
             continue
         if verdict is Verdict.HOLD and (writes_are_advisory or only_advises(finding.path)):
@@ -46,31 +46,34 @@ def decide(
                 continue
             if isinstance(finding, CodeFinding) and is_excluded(finding.new.path):
                 finding = finding.as_removal()  # the file that it moved to may not be mentioned
-            if _was_told(finding, judged, verdict, told):
+            if _was_told(finding, by_policy, verdict, told):
                 continue
         due.append((verdict, finding))
     return Decision(max((verdict for verdict, _ in due), default=Verdict.PASS), _in_order(due))
 
 
-def _was_told(finding: FileFinding, judged: Verdict, verdict: Verdict, told: Told) -> bool:
-    """Whether an earlier notice has dealt with it. `judged` is its verdict without the settings.
-
-    Advice is given once. A hold is lifted only by what the model knew as it wrote the call, and
-    code that it has been shown by then is in the snapshot, so that no check finds it again.
-    """
-    key, new = (finding.path, finding.key), finding.new
+def _was_told(finding: FileFinding, by_policy: Verdict, verdict: Verdict, told: Told) -> bool:
+    """Whether an earlier notice has dealt with a finding, so that it now passes."""
+    key = finding.path, finding.key
     was_named = key in told.named and told.named[key] == finding.digest
     if not finding.updates_snapshot:
-        return was_named and not (verdict is Verdict.HOLD and key in told.this_turn)
+        # Work and other branches are only ever named. That lifts a hold once the model has read it.
+        return was_named and not (verdict is Verdict.HOLD and key in told.unread)
     if verdict is Verdict.HOLD:
+        return False  # code that the model has read of is in the snapshot, and is not found again
+    # Advice is given once. But a hold that the settings lowered needs the code shown, not named.
+    if was_named and by_policy is Verdict.ADVISE:
+        return True
+    return any(_shows(pending, finding) for pending in told.pending if not pending.is_read)
+
+
+def _shows(notice: PendingRead, finding: FileFinding) -> bool:
+    new = finding.new
+    if (notice.path, notice.version) != (new.path, new.source.version):
         return False
-    return (was_named and judged is Verdict.ADVISE) or any(
-        (shown.path, shown.version) == (new.path, new.source.version)
-        and not shown.is_read
-        and not new.rows & ~shown.rows
-        and (new.rows or finding.name in shown.gone or not finding.name)
-        for shown in told.pending
-    )
+    if finding.name and not new.rows:
+        return finding.name in notice.gone
+    return not new.rows & ~notice.rows
 
 
 def _in_order(due: Sequence[tuple[Verdict, Finding]]) -> list[Finding]:

@@ -121,7 +121,8 @@ class FileFinding:
         """What the finding is about, within its file. It is stored in `SeenFile.named`."""
         if not self.updates_snapshot:
             return f"{self.role.name}:{self.digest}"
-        return self.name or f"{self.role is Role.CALLER}:{self.digest}"
+        is_caller = self.role is Role.CALLER  # a new use and a change may show the same lines
+        return self.name or f"{is_caller}:{self.digest}"
 
     @property
     def digest(self) -> str:

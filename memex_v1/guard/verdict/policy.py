@@ -58,14 +58,11 @@ TABLE: dict[Role, Verdict | ByChange] = {
 
 
 class Rule(NamedTuple):
-    """Lowers the verdict on a finding that has `trait` and one of `changes`.
-
-    What a rule lowers to advice is harmless, so it passes unless the agent saw what changed.
-    """
+    """Lowers the verdict on a finding that has `trait` and one of `changes`."""
 
     trait: Trait
     changes: Collection[Change]
-    at_most: Verdict
+    if_seen: Verdict  # at most, if the agent saw the part that changed; if not, it passes
 
 
 _ANY = frozenset(Change)
@@ -116,4 +113,4 @@ def _by_rules(finding: Finding) -> Iterator[Verdict]:
     if isinstance(finding, CodeFinding):
         for rule in RULES.values():
             if rule.trait in finding.traits and finding.change in rule.changes:
-                yield rule.at_most if finding.extent is Extent.BODY else PASS
+                yield rule.if_seen if finding.extent is Extent.BODY else PASS

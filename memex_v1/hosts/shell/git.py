@@ -52,7 +52,9 @@ def _classify(blank: GitCommand, verb: str, options: Options) -> GitCommand:
     match verb:
         case "restore" if operands and (has("-W --worktree") or not has("-S --staged")):
             return replace(blank, reach=_TRACKED if has("-S --staged") else DirtyKinds.UNSTAGED)
-        case "checkout" | "switch" if has("-f --force --discard-changes"):
+        case "switch" if has("-f --force --discard-changes"):
+            return replace(blank, reach=_TRACKED, paths=())
+        case "checkout" if has("-f --force"):
             return replace(blank, reach=_TRACKED, revision_first=True, else_all=True)
         case "checkout" if operands and not has("-b -B --orphan --detach"):
             return replace(blank, reach=DirtyKinds.UNSTAGED, revision_first=True)

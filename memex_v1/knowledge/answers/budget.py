@@ -1,4 +1,4 @@
-"""Choose the items that fit a packet's token budget. Every tool and hook goes through here."""
+"""Choose the items that fit a packet's token budget. Every packet is made here."""
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
