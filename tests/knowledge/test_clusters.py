@@ -22,7 +22,7 @@ COMMIT = "git add -A && git commit -qm more"
 
 @pytest.fixture
 def look(world, manager):
-    """The layout after upkeep has had its turn."""
+    """The layout after the background job has had its turn."""
     return lambda: layout_of(refresh(manager, locate(world.repo)))
 
 
@@ -161,7 +161,7 @@ def test_each_files_ties_are_the_graphs(world, manager):
     assert sorted(file_edges_from(graph, graph.modules)) == graph.file_edges
 
 
-def test_upkeep_clusters_again_after_twenty_commits_or_many_new_files(world, look):
+def test_the_background_job_clusters_again_after_twenty_commits_or_many_new_files(world, look):
     world.start(SHOP)
     first = look().clustering
     world.run('for n in $(seq 19); do echo "X = $n" >> shop/tax.py; git commit -qam $n; done')

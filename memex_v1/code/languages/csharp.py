@@ -73,7 +73,7 @@ class CSharp(Language):
             yield Parameter(rest, select(node, "type"), True, "rest")
 
     def type_spelling(self, node: Node) -> frozenset[str]:
-        """`T?` is `T` or null, and `out T` is not `T`."""
+        """Spell a type so that `T?` is `T` or null, and `out T` is not `T`."""
         siblings = node.parent.children if node.parent else []
         passed = [text_of(sibling) for sibling in siblings if sibling.text in (b"out", b"ref")]
         written = " ".join([*passed, "".join(text_of(node).split())])
@@ -118,7 +118,7 @@ class CSharp(Language):
         return frozenset(grants)
 
     def neighbours(self, name: str, origin: str, files: Files) -> Iterator[str]:
-        """A type usually has a file of its name, and one in the same folder is the nearest."""
+        """Find the files named after a type, those in the same folder first."""
         beside = posixpath.join(posixpath.dirname(origin), f"{name}.cs")
         if name[:1].isupper() and files.exists(beside):
             yield beside

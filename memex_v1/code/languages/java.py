@@ -113,7 +113,7 @@ class Java(Language):
         return (SUPER, self.chain(select(extends, 0))[-1]) if extends else (UNKNOWN,)
 
     def implied(self, node: Node) -> Chain:
-        """An override rests on what it overrides, and `case RED` on the enum that is switched."""
+        """Give what an override overrides, and the enum that a `case RED` belongs to."""
         name, around = text_of(node), [node, *ancestors(node)]
         if around[1].type == "method_declaration":
             is_anonymous = around[3].type == "object_creation_expression"

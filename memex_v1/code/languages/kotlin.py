@@ -78,7 +78,7 @@ class Kotlin(Language):
         return super().chain(node) or (UNKNOWN,)
 
     def parameters(self, node: Node) -> Iterator[Parameter]:
-        """In a function's list, a parameter's modifiers and its default stand beside it."""
+        """Read a function's parameters, whose modifiers and defaults are sibling nodes."""
         groups: list[list[Node]] = [[]]
         for child in node.children:
             if child.type == ",":
@@ -134,7 +134,7 @@ class Kotlin(Language):
         return ModuleFiles(tuple(_in_package(package, name, origin, files))) if name else None
 
     def neighbours(self, name: str, origin: str, files: Files) -> Iterator[str]:
-        """A bare name is of the file's own package, or of one that it imports whole."""
+        """Find where a bare name may be defined: in its own package, or one imported whole."""
         starred = (star.name.removeprefix(STAR) for star in files.outline(origin).star_imports)
         for package in (_package(origin, files), *starred):
             yield from _in_package(package, name, origin, files)

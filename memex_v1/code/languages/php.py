@@ -142,7 +142,7 @@ class Php(Language):
         return ModuleFiles(tuple(path for path in found if found[path] == (space or "\\")))
 
     def neighbours(self, name: str, origin: str, files: Files) -> Iterator[str]:
-        """A bare name is of the file's own namespace, or else a global one."""
+        """Find where a bare name may be defined: in the file's own namespace, or else globally."""
         if not name.startswith("$"):
             for space in dict.fromkeys([_namespace(origin, files), ""]):
                 specifier = f"\\{space}\\{name}".replace("\\\\", "\\")

@@ -153,7 +153,7 @@ class Ruby(Language):
         )
 
     def neighbours(self, name: str, origin: str, files: Files) -> Iterator[str]:
-        """By convention `LineItem` is in line_item.rb."""
+        """Find the files named after a class: by convention `LineItem` is in line_item.rb."""
         if name[:1].isupper():
             stem = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower()
             if files.exists(beside := posixpath.join(posixpath.dirname(origin), f"{stem}.rb")):

@@ -78,7 +78,7 @@ class Swift(Language):
         return super().chain_word(member).lstrip(". \n") or text_of(member)
 
     def parameters(self, node: Node) -> Iterator[Parameter]:
-        """A caller knows a parameter by its label. The query binds the name that the body uses."""
+        """Name parameters by their labels, as callers do. The query binds the body's names."""
         listed = [c for c in (node.parent or node).children if c.type == "parameter"]
         found = map(_parameter, listed) if listed[:1] == [node] else ()
         return iter(sorted(found, key=lambda parameter: parameter.passing != "position"))
@@ -106,7 +106,7 @@ class Swift(Language):
         return None
 
     def is_required(self, field: Node, definition: Node) -> bool:
-        """A struct without an initialiser gets one, with a parameter for each stored property."""
+        """Whether a property is a parameter of the initialiser that a struct gets by default."""
         kind, body = select(definition, "declaration_kind"), select(definition, "body")
         if kind is None or kind.type != "struct" or body is None or field.parent != body:
             return False

@@ -74,7 +74,7 @@ class _Repair:
     def first_unparsable(
         self, blocks: list[range], half: int, before: list[int], after: list[int]
     ) -> Rows:
-        """Where both halves parse alone, find the first block that cannot follow the first half."""
+        """Find the first block that cannot follow the first half, where both halves parse alone."""
         for block in blocks[half:]:
             if not self.parses([*before, *range(blocks[0].start, block.stop), *after]):
                 return non_blank(self.lines, span(block.start, block.stop))

@@ -1,0 +1,1 @@
+"""Claude Code: its hooks, its tools, and where its settings are."""

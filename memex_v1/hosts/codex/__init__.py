@@ -1,0 +1,1 @@
+"""Codex: its hooks, its transcript, and where its settings are."""

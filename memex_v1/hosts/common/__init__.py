@@ -1,0 +1,1 @@
+"""What the hosts' hook adapters share."""

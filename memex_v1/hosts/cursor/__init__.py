@@ -1,0 +1,1 @@
+"""Cursor, which gets the MCP tools and no guard."""

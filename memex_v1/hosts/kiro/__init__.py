@@ -1,0 +1,1 @@
+"""Kiro, which gets the MCP tools and no guard."""

@@ -207,7 +207,7 @@ class _Server:
         self._header |= {"forced": fetched, "left": left}
 
     def steps(self, project: str) -> list[HistoryStep]:
-        """A step that a checkout wrote gets a recipe that no index has, so is derived again."""
+        """Return the server's steps. A checkout's gets an unknown recipe, to be derived again."""
         recipes = (step.recipe.partition(BARE)[2] for step in self._steps)
         return [step._replace(recipe=r) for step, r in zip(self._steps, recipes, strict=True)]
 
@@ -220,7 +220,7 @@ class _Server:
         self._last = next(step.commit for step in self._steps if step.time == valid)
 
     def extend(self, project: str, step: HistoryStep, batches: Iterable[FileGraphs]) -> None:
-        """The server gives the step its times, by its own clock."""
+        """Upload a step. The server gives it its times, by its own clock."""
         git, last = self._head.worktree.git, self._last
         span = [step.commit, f"^{last}"] if last and git.resolve(last) else [step.commit]
         come = history.read_log(git, *span, count=mined_facts.MAX_COMMITS)

@@ -74,11 +74,11 @@ class EndpointEmbedder:
         return 1
 
     def reads_all(self, text: str) -> bool:
-        """The tokenizer is unknown, so only a text that any model reads whole will do."""
+        """Whether any model would read the text whole, since the tokenizer is unknown."""
         return text.isascii() and len(text) <= _READ_BYTES
 
     def fingerprint(self, probe: Embeddings) -> str:
-        """A name can pass to another model. The largest coordinates survive a GPU's jitter."""
+        """Identify the model by its largest coordinates: names are reused, and GPUs jitter."""
         largest = sorted(np.argsort(-np.abs(probe))[:4].tolist())
         return digest([self._model, len(probe), largest])
 

@@ -91,7 +91,7 @@ class VectorSearch(SemanticSearch):
         return []  # the model failed
 
     def embed_facts(self, project: str, facts: Sequence[Fact]) -> None:
-        """A server embeds long texts after it has answered. Its next search waits if need be."""
+        """Embed new facts. A server does long ones after it answers, and its next search waits."""
 
         def embed() -> None:
             with suppress(Unavailable), self._usable_model() as model:  # the write itself is made

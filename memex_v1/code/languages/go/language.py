@@ -91,7 +91,7 @@ class Go(Language):
         return super().chain(node)
 
     def implied(self, node: Node) -> Chain:
-        """A key is a field in a struct's literal, and an expression in a map's or an array's."""
+        """Read a literal's key: a field in a struct, and an expression in a map or an array."""
         literal = next(islice(ancestors(node), 2, None), None)  # the braces, three levels up
         written = _type_of_literal(literal) if literal else None
         if written and written.type in _ELEMENTS:
@@ -109,7 +109,7 @@ class Go(Language):
                 yield Parameter(name, declared, is_variadic, "rest" if is_variadic else "position")
 
     def traits(self, definition: Node) -> Iterator[str]:
-        """A function's type arguments are inferred, and a type's must all be given."""
+        """Give a definition's traits. Type arguments are inferred for a function, not a type."""
         declared = select(definition, "type_parameters")
         if declared and definition.type != "function_declaration":
             yield f"{len(list(self.parameters(declared)))} type parameters"
@@ -184,7 +184,7 @@ class Go(Language):
         return f"literal_element( {spell(self, body)} )" if is_needless else None
 
     def type_spelling(self, node: Node) -> Type:
-        """An `any` result cannot narrow, since only an interface takes a type assertion."""
+        """Spell a type. An `any` result cannot narrow: only an interface takes an assertion."""
         spelled = self._unnamed(node)
         is_parameter = parent_type(node).endswith("parameter_declaration")
         return frozenset({ANY if is_parameter and spelled == _SYNONYMS["any"] else spelled} - {""})

@@ -106,7 +106,7 @@ class Rust(Language):
         return super().chain(node)
 
     def chain_word(self, member: Node) -> str:
-        """The name of an `impl` is the last of its type's path. Deriving `Clone` gives `clone`."""
+        """Name an `impl` by the end of its type's path, and a derived `Clone` as `clone`."""
         if parent_type(member) == "token_tree":
             return text_of(member).lower()
         while member.type in self.through and (inner := select(member, self.through[member.type])):
@@ -169,7 +169,7 @@ class Rust(Language):
         return (UNKNOWN,) if catches_all else self.chain(variant)[:-1] or (UNKNOWN,)
 
     def implied(self, node: Node) -> Chain:
-        """A method of a trait's `impl` rests on the trait's."""
+        """Give the trait's method that a method of its `impl` rests on."""
         block = next(n for n in ancestors(node) if n.type == "impl_item")
         return (*self.chain(select(block, "trait")), text_of(node))
 
@@ -219,7 +219,7 @@ class Rust(Language):
         return frozenset({*("super", "crate", "pub")[:levels], *items.derived(definition)})
 
     def is_required(self, field: Node, definition: Node) -> bool:
-        """A struct that hides a field is not built by literals outside its own module."""
+        """Whether literals need a field. Other modules cannot build a struct that hides one."""
         body = definition.child_by_field_name("body")
         if field.type != "field_declaration" or body is None:
             return False
@@ -234,11 +234,11 @@ class Rust(Language):
         return None if parent.folder is None else cargo.child(parent.folder, name, files)
 
     def module_named(self, name: str, origin: str, files: Files) -> ModuleFiles | None:
-        """A crate needs no import."""
+        """Find a crate by its name, which needs no import."""
         return self.locate(name, origin, files) if name.isidentifier() else None
 
     def neighbours(self, name: str, origin: str, files: Files) -> Iterable[str]:
-        """A macro needs no import."""
+        """Find the files that may define a macro, which needs no import."""
         paths = () if name[:1].isupper() or name in _STANDARD else files.changed(name)
         definition = re.compile(rf"macro_rules!\s*{re.escape(name)}\b")
         return (path for path in paths if definition.search(files.text(path)))

@@ -106,7 +106,7 @@ class TypeScript(Language):
         return super().chain(node)
 
     def chain_word(self, member: Node) -> str:
-        """`["a-b"]` is the name `a-b`, in whichever quotes."""
+        """Read a name, so that `["a-b"]` is `a-b` in whichever quotes."""
         key = select(member, 0) if member.type == "computed_property_name" else None
         return super().chain_word(key if key and key.type == "string" else member)
 
@@ -129,7 +129,7 @@ class TypeScript(Language):
                 yield part, None
 
     def implied(self, node: Node) -> Chain:
-        """A method must go on fitting the one that it overrides or implements."""
+        """Give the method that one overrides or implements, which it must go on fitting."""
         if node.type == "super":
             return (SUPER, "constructor")
         body = node.parent and node.parent.parent
@@ -227,7 +227,7 @@ class TypeScript(Language):
         yield self._argument("=>", 0, select(function, "return_type") or function.children[-1])
 
     def submodule(self, parent: ModuleFiles, name: str, files: Files) -> ModuleFiles | None:
-        """Without `module.exports =`, a CommonJS module stands for itself."""
+        """Let a CommonJS module without `module.exports =` stand for itself."""
         is_commonjs = (re.search(r"\bexports\b[.\s]", files.text(path)) for path in parent.paths)
         return parent if name == WHOLE or (name == "default" and any(is_commonjs)) else None
 

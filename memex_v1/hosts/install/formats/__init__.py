@@ -1,0 +1,1 @@
+"""Edit JSON, TOML and YAML settings, and leave all their other bytes as they are."""

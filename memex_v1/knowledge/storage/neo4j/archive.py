@@ -49,7 +49,7 @@ class Neo4jArchive(Neo4jEvents, Neo4jGraphRows):
 
     @contextmanager
     def reading(self) -> Iterator[None]:
-        """Only events, metadata and graph rows are of one moment. Other reads see the present."""
+        """Read events, metadata and graph rows as of one moment. Other reads see the present."""
         self._reading.points = {}
         try:
             yield
@@ -69,7 +69,7 @@ class Neo4jArchive(Neo4jEvents, Neo4jGraphRows):
         return point.number if (point := self._read_point(project)) else math.inf
 
     def writing(self) -> AbstractContextManager[None]:
-        """It excludes other writers only from the projects that it has begun to write to."""
+        """Write in one transaction, which locks only the projects that it has written to."""
         return self.connection.transaction()
 
     def events(self, project: str) -> list[FactEvent]:

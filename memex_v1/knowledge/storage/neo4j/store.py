@@ -44,7 +44,7 @@ class Neo4jStore(Neo4jGraphReads, Neo4jVectors, Neo4jArchive):
         return sorted(id for [id] in self.query("MATCH (project:MemexProject) RETURN project.id"))
 
     def purge(self, project: str) -> None:
-        """It takes many transactions. The project stays listed until the last, for a retry."""
+        """Delete a project in many transactions. It stays listed until the last, for a retry."""
         self._drop_indexes(project)
         self._steps.pop(project, None)
         while self._in_transaction(partial(self._delete_some, project)):
@@ -85,7 +85,7 @@ class Neo4jStore(Neo4jGraphReads, Neo4jVectors, Neo4jArchive):
             )
 
     def add_usage(self, project: str, usage: Usage) -> None:
-        """It does not take the project's lock, so that no answer waits for an import."""
+        """Record usage without the project's lock, so that no answer waits for an import."""
         self.connection.count_write(
             f"""{MERGE_PROJECT} MERGE (row:MemexUsage {{key: $key}})
             ON CREATE SET row.day = $day, row.tool = $tool, row.client = $client,

@@ -106,7 +106,7 @@ class SqliteFacts(SqliteBase):
         return {str(value): count for value, count in self.query(sql, *values) if value != ""}
 
     def frequencies(self, project: str, terms: Collection[str]) -> tuple[dict[str, int], int]:
-        """A frequent term costs most to count, so it is recounted only as the table grows."""
+        """Count each term's facts. A frequent one costs most, so is recounted only on growth."""
         [(total,)] = self.query("SELECT count(*) FROM facts")
         size_class = round(math.log(total + 1, 1.25))
         counts = {term: self._frequent_terms.get((term, size_class)) or 0 for term in terms}

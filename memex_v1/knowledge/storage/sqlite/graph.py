@@ -58,7 +58,7 @@ class SqliteGraph(SqliteBase):
         return list(map(HistoryStep._make, rows))
 
     def extend(self, project: str, step: HistoryStep, batches: Iterable[FileGraphs]) -> None:
-        """Each batch is its own transaction, so that no fact waits long for the write lock."""
+        """Write a step, each batch in its own transaction, so that no fact waits for the lock."""
         key = self._project_key(project)
         sql = f"SELECT min(valid_from) FROM steps WHERE {_UNRETRACTED} AND NOT finished"
         if (cut_short := self.query(sql, key)[0][0]) is not None:
