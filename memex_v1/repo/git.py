@@ -47,6 +47,7 @@ class GitStatus(NamedTuple):
     commit: str
     branch: str
     paths: list[str]  # modified, deleted or untracked
+    ignored: list[str]  # files, and folders with a "/" at the end
 
 
 class DirtyFile(NamedTuple):
@@ -54,6 +55,7 @@ class DirtyFile(NamedTuple):
     state: str  # "?" if untracked, "!" if ignored, or a letter for the index and one for the disk
     committed: str = ""  # the blobs, where there are any
     staged: str = ""
+    sure: bool = True  # if not, only a filter that is never run could tell whether it changed
 
 
 class TreeEntry(NamedTuple):
@@ -98,14 +100,15 @@ class Git:
         return [os.fsdecode(field) for field in done.stdout.split(b"\0") if field]
 
     def status(self) -> GitStatus:
-        command = *_STATUS, "--branch", "--no-ahead-behind"
+        command = *_STATUS, "--branch", "--no-ahead-behind", "--ignored=matching"
         records = self.run(*command, settings=self._without_filters())
         headers = dict(r[2:].split(" ", 1) for r in records if r.startswith("# "))
         fields = {"1": 8, "u": 10, "?": 1}
         paths = [r.split(" ", fields[r[0]])[-1] for r in records if r[0] in fields]
         paths = [path for path in paths if not path.endswith("/")]  # a nested repository is its own
         commit = "" if headers["branch.oid"] == "(initial)" else headers["branch.oid"]
-        return GitStatus(commit, headers.get("branch.head", ""), paths)
+        ignored = [record[2:] for record in records if record[0] == "!"]
+        return GitStatus(commit, headers.get("branch.head", ""), paths, ignored)
 
     def dirty(self, folder: Path, pathspecs: Sequence[str], ignored: bool) -> list[DirtyFile]:
         """List the uncommitted files that `pathspecs`, given in `folder`, match."""
