@@ -30,6 +30,12 @@ class Draft(Protocol):
     def overwrite(self, path: Path, text: str | None) -> None:
         """Create the file, replace it whole, or delete it (None)."""
 
+    def discard(self, path: Path) -> None:
+        """Lose the file or the whole folder at `path`, whatever is in it, binary files too.
+
+        It is deleted, or replaced by something unknown. From here on a file reads as missing.
+        """
+
     def copy(self, source: Path, target: Path) -> None:
         """Overwrite `target` with lines that the agent did not write."""
 

@@ -70,11 +70,45 @@ class GitCommand:
     cwd: Path
     reach: DirtyKinds
     paths: Sequence[str]  # git's pathspecs; none for the whole worktree
-    effect: Literal["discard", "stash", "commit"] = "discard"
-    sure: bool = True  # if not, its target is unknown or the work is put back, and it is not held
+    effect: Literal["discard", "stash", "commit", "unstage"] = "discard"
     spared: Sequence[str] = ()  # patterns, as in .gitignore
     revision_first: bool = False  # the first of `paths` may name a commit to take them from
     else_all: bool = False  # and with no other, all is taken from it
+    in_submodules: bool = False  # it acts in the submodules below `paths`, and not here
+
+
+@dataclass(frozen=True)
+class StashDrop:
+    """A git command that drops a stash."""
+
+    name: str
+    cwd: Path
+    index: int | None = 0  # as in stash@{0}; None for all of them
+
+
+@dataclass(frozen=True)
+class GitRewrite:
+    """A git command that takes the commits of `tip` off a branch, but for those of `kept`."""
+
+    name: str
+    cwd: Path
+    tip: str  # a revision; "refs/remotes/NAME/HEAD" stands for the current branch's name there
+    kept: Sequence[str] = ()
+    counts_back: bool = False  # it goes by place, as HEAD~1 does: other branches are no excuse
+    pushes: bool = False  # `tip` is a fetched remote's branch
+    sure: bool = True  # if not, the same call moves a branch first, so only its end can tell
+
+
+GitAction = GitCommand | StashDrop | GitRewrite
+
+
+class Target(NamedTuple):
+    """Files that a call says it writes, in a way that cannot be predicted."""
+
+    path: Path  # a file, or a folder if there is a `glob`
+    glob: str = ""  # an fnmatch pattern for the paths below; the call writes only some of these
+    needle: str = ""  # text that each of those has
+    by_tool: bool = False  # the agent does not write the text: a formatter or generator does
 
 
 class BuildRun(NamedTuple):
@@ -89,10 +123,13 @@ class Call:
     """A tool call, described by what it may do to the files."""
 
     id: str
-    edit: Edit | None = None  # the writes that could be parsed
-    opaque: bool = False  # it may write more than `edit` says
-    moves_tree: bool = False  # it brings in other people's work: a merge, a checkout
-    git_commands: Sequence[GitCommand] = ()
+    edit: Edit | None = None  # the writes that could be predicted
+    opaque: bool = False  # it may do more than `edit` says, so its effect is observed
+    command: str = ""  # a short form of it without secrets, unless it is a host's own editing tool
+    text: str = ""  # all that the agent wrote for it, a patch file's text too; it is never stored
+    targets: Sequence[Target] = ()
+    git_actions: Sequence[GitAction] = ()
+    moves_tree: bool = False  # git changes the files: a merge, a checkout, a stash
     unstashes: bool = False
     folders: Sequence[Path] = ()  # in which the opaque part runs, besides the agent's own
     run: BuildRun | None = None
