@@ -1,7 +1,7 @@
 """The schema of guard.db. Nothing in it but the daily counts is kept for more than a month.
 
 A released table keeps its name: `sights` holds seen files, `writings` the write log, `copies` the
-backups, and `tallies` the daily counts.
+list of backups, and `tallies` the daily counts.
 """
 
 FILE = "guard.db"
@@ -43,5 +43,10 @@ MIGRATIONS = (
         json_extract(entry, '$.mode'), count(*)
     FROM verdicts WHERE verdict != 'pass' GROUP BY 1, 2, 3, 4, 5
     """,
-    "ALTER TABLE agents ADD COLUMN turn TEXT NOT NULL DEFAULT ''",
+    """
+    ALTER TABLE agents ADD COLUMN turn TEXT NOT NULL DEFAULT '';
+    ALTER TABLE copies ADD COLUMN call TEXT NOT NULL DEFAULT '';
+    ALTER TABLE copies ADD COLUMN mode INTEGER NOT NULL DEFAULT 0;
+    UPDATE copies SET call = 'copy ' || id
+    """,
 )

@@ -86,6 +86,13 @@ class ContentStore:
         self._saved[key] = time.time()
         return key
 
+    def keep_table(self, table: Mapping[str, str]) -> str:
+        """Queue a table of strings to be stored, in the form of a view, and return its key."""
+        return self.keep(View("", "table", table))
+
+    def table(self, key: str) -> Mapping[str, str]:
+        return self.view(key).files
+
     def forget(self) -> None:
         """Empty the queue of `keep`, in a process that stores nothing."""
         self._unsaved.clear()

@@ -55,7 +55,10 @@ class Watcher:
         return path.rpartition("/")[0] in self._watched
 
     def flush(self) -> set[str] | None:
-        """Return the files touched since the last flush, or None if events were lost for good."""
+        """Return the files touched since the last flush, or None if events were lost for good.
+
+        A new folder that is ignored is among them, with a "/" at the end.
+        """
         touched, created = set(), []
         for event in self._inotify.read(timeout=0):
             folder = self._folders.get(event.wd)
@@ -77,9 +80,11 @@ class Watcher:
 
     def _watch_new(self, folders: Iterable[str]) -> set[str]:
         """Watch folders and all below them, and return the files that they hold already."""
-        files, level = set(), list(folders)
+        files, level = set[str](), list(folders)
         while level := [f for f in level if not os.path.lexists(self._root / f / ".git")]:
-            wanted, level = sorted(set(level) - self._git.ignored(level)), []
+            ignored = self._git.ignored(level)
+            files.update(f"{folder}/" for folder in ignored)
+            wanted, level = sorted(set(level) - ignored), []
             for folder in filter(self._watch, wanted):
                 with os.scandir(self._root / folder) as entries:
                     for entry in entries:

@@ -8,6 +8,11 @@ FILES_PER_CALL = 500  # that one edit is checked for
 NEWS_FILES = 100  # changed files that one prompt or resume looks into; the rest are only counted
 VIEW_FILES = 1_000  # uncommitted files whose text one view keeps; the rest are only noted
 VIEW_BYTES = 20_000_000
+IGNORED_FILES = 400  # ignored files that are looked at around each command
+REMOVED_FILES = 5_000  # that one call's removals are checked and copied for
+REMEMBERED_BYTES = 100_000_000  # of a worktree, copied before a call that cannot be predicted
+BACKUP_BYTES = 1_000_000_000  # copied before a call that is known to destroy them
+SUBMODULES = 16
 BRANCHES = 16  # other worktrees, the latest used first, that an edit is compared with
 GIT_TIMEOUT = 20.0
 

@@ -8,7 +8,7 @@ from memex_v1.guard.checks.uses import changes_by_reference
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.grounding.draft import WorktreeFile, Write
 from memex_v1.guard.grounding.grounding import Grounding
-from memex_v1.guard.history.write_log import WriteKind, WriteRecord
+from memex_v1.guard.history.write_log import SURELY_OWN, WriteRecord
 from memex_v1.guard.verdict.finding import CodeFinding, Role
 
 
@@ -34,7 +34,7 @@ def _own_rows(context: CheckContext, records: Sequence[WriteRecord]) -> dict[str
     """Return the rows that these writes added, as far as nobody has rewritten them since."""
     written: dict[str, tuple[list[str], Rows]] = {}
     for record in (record for record in records if record.root == str(context.worktree.root)):
-        is_edit = record.kind is WriteKind.EDIT
+        is_edit = record.kind in SURELY_OWN
         if is_edit or record.path in written:
             before, after = (context.content.source(v).lines for v in (record.before, record.after))
             last, rows = written.get(record.path, (before, 0))

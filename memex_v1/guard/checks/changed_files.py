@@ -7,17 +7,15 @@ from itertools import filterfalse, islice
 from memex_v1.code.changes import is_cosmetic
 from memex_v1.code.languages import language_of
 from memex_v1.code.lines import diff
-from memex_v1.code.source import SECRET, UNREAD
+from memex_v1.code.source import SECRET, UNREAD, Source
 from memex_v1.guard.checks import file_diff
-from memex_v1.guard.checks.ownership import foreign_lines, own_writes
+from memex_v1.guard.checks.ownership import Ownership, foreign_lines
 from memex_v1.guard.grounding.compare import line_finding
 from memex_v1.guard.grounding.context import CheckContext
-from memex_v1.guard.history.write_log import Owner, WriteLog
 from memex_v1.guard.snapshot.seen_file import SeenFile
 from memex_v1.guard.verdict.finding import CodeFinding, Role
 from memex_v1.repo.config import ProjectConfig
 from memex_v1.repo.content import View
-from memex_v1.repo.worktree import Worktree
 from memex_v1.util import limits
 
 _DETAILED_FILES, _DETAILED_BYTES = 15, 150_000
@@ -28,6 +26,16 @@ _GENERATED_PATH = re.compile(
 )
 _GENERATED_TEXT = re.compile(r"@generated|generated.{0,80}do not edit|auto-?generated", re.I | re.S)
 _MAX_COMPARED = 60  # files, in search of a change since a test run
+
+
+def is_generated(path: str) -> bool:
+    """Whether a path is that of a log or of a tool's output, whose changes are no news."""
+    return bool(_GENERATED_PATH.search(path))
+
+
+def has_same_words(old: Source, new: Source) -> bool:
+    """Whether two versions differ only in layout and punctuation. It takes no parse."""
+    return bool(old and new) and old.text.translate(_LAYOUT) == new.text.translate(_LAYOUT)
 
 
 def stale_files(context: CheckContext, again: bool = False) -> tuple[list[str], list[str]]:
@@ -46,7 +54,7 @@ def stale_files(context: CheckContext, again: bool = False) -> tuple[list[str], 
 def changes_in(context: CheckContext, paths: Sequence[str]) -> Iterator[CodeFinding]:
     """Yield the changes in stale files: by symbol in the first, as a notice has no more room."""
     ignored, room = context.worktree.ignored(paths), _DETAILED_BYTES
-    for path in filterfalse(_GENERATED_PATH.search, paths):
+    for path in filterfalse(is_generated, paths):
         now = context.now(path)
         is_wanted = path not in ignored or now.format == SECRET or path.endswith(".md")
         if is_wanted and now.format != UNREAD and not _GENERATED_TEXT.search(now.text[:300]):
@@ -67,19 +75,19 @@ def _as_a_whole(context: CheckContext, path: str) -> list[CodeFinding]:
     if not (seen.latest.rows or seen.stale):
         return []
     old = context.believed(path)
-    if now and old.text.translate(_LAYOUT) == now.text.translate(_LAYOUT):
+    if has_same_words(old, now):
         return []  # most likely a formatter; if not, the edit that rests on it is still held
     return [line_finding(Role.SEEN, path, old, now, diff(old.lines, now.lines))]
 
 
 def changed_by_others(
-    log: WriteLog, owner: Owner, worktree: Worktree, config: ProjectConfig, then: View, now: View
+    ownership: Ownership, config: ProjectConfig, then: View, now: View
 ) -> Iterator[str]:
     """Yield the source files that someone else changed between two views, and not cosmetically."""
+    worktree = ownership.worktree
     changed = filterfalse(config.exclude.match_file, sorted(worktree.changed(then, now)))
-    sources = (path for path in changed if language_of(path) and not _GENERATED_PATH.search(path))
+    sources = (path for path in changed if language_of(path) and not is_generated(path))
     for path in islice(sources, _MAX_COMPARED):
         old, new = worktree.source(then, path), worktree.source(now, path)
-        own = own_writes(log, owner, worktree, path)
-        if foreign_lines(old, new, own) and not is_cosmetic(old, new):
+        if foreign_lines(old, new, ownership.writes(path)) and not is_cosmetic(old, new):
             yield path

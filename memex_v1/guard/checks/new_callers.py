@@ -6,7 +6,7 @@ from functools import cache, partial
 
 from memex_v1.code.changes import compare
 from memex_v1.code.languages import DATA
-from memex_v1.code.lines import Rows, added, diff, map_rows, span, union
+from memex_v1.code.lines import Rows, added, diff, span, union
 from memex_v1.code.outline import Kind, Reference, Symbol
 from memex_v1.code.resolve import Target, Unresolved
 from memex_v1.code.source import Source
@@ -70,13 +70,11 @@ def _is_withdrawn(write: Write, symbol: Symbol) -> bool:
 
 
 def _unseen_additions(context: CheckContext, path: str) -> Rows:
-    now, seen = context.now(path), context.seen.get(path)
+    now = context.now(path)
     if now.language is None:
         return 0
     rows = added(diff(context.at_start(path).lines, now.lines))
-    if seen and rows:
-        rows &= ~map_rows(seen.latest.rows, diff(context.last_seen(path).lines, now.lines))
-    return rows
+    return rows and rows & ~context.seen_rows(path, now)
 
 
 def _new_references(context: CheckContext, path: str, rows: Rows) -> list[Reference]:

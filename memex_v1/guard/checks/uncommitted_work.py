@@ -1,137 +1,201 @@
-"""Find other people's uncommitted work that a call would throw away, stash or commit."""
+"""Find other people's work among what a call takes away or commits."""
 
-import posixpath
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from difflib import get_close_matches
 from itertools import islice
-from typing import NamedTuple
 
-from pathspec import GitIgnoreSpec
-
-from memex_v1.code.secrets import is_secret_file
-from memex_v1.code.source import SECRET, UNREAD, Source
-from memex_v1.guard.checks.ownership import ForeignLines, OwnWrite, foreign_lines, own_writes
-from memex_v1.guard.events import DirtyKinds, GitCommand
+from memex_v1.code import quoting
+from memex_v1.code.lines import Rows, diff, pick, row_numbers, rows_of
+from memex_v1.code.source import MISSING, SECRET, TEXT, UNREAD, Source, mask
+from memex_v1.guard.checks.ownership import (
+    OWN,
+    ForeignLines,
+    Ownership,
+    OwnWrite,
+    foreign_lines,
+    rows_with,
+)
 from memex_v1.guard.grounding.context import CheckContext
-from memex_v1.guard.grounding.draft import Write
-from memex_v1.guard.history.write_log import Owner, WriteKind, WriteLog
+from memex_v1.guard.grounding.effect import Effect, Removal, Way
+from memex_v1.guard.history.write_log import SURELY_OWN, WriteKind
 from memex_v1.guard.verdict.finding import Region, Role, WorkFinding
-from memex_v1.repo.git import DirtyFile, GitError
-from memex_v1.repo.worktree import Worktree
-from memex_v1.util import limits
+from memex_v1.repo.work_files import is_build, is_tool_setting
+from memex_v1.util.paths import folders_above
 
-_ROLES = {"discard": Role.DISCARDED, "stash": Role.STASHED, "commit": Role.COMMITTED}
-
-
-class AffectedFile(NamedTuple):
-    """A file that a call reaches: what will be left of it, and what is there now."""
-
-    path: str
-    kept: Source
-    now: Source
-
-
-def affected_files(context: CheckContext, command: GitCommand) -> list[AffectedFile]:
-    """Return the dirty files that a git command reaches. Git says what its pathspecs mean."""
-    worktree, git = context.worktree, context.worktree.git
-    paths, kinds = list(command.paths), command.reach
-    if command.revision_first and paths and (paths[0] == "-" or git.resolve(paths[0])):
-        paths, kinds = paths[1:], kinds | DirtyKinds.STAGED
-        if not paths and not command.else_all:
-            return []  # git refuses to change branches at the cost of uncommitted work
-    try:
-        files = git.dirty(command.cwd, paths, ignored=DirtyKinds.IGNORED in kinds)
-    except GitError:
-        return []
-    spared, commit = GitIgnoreSpec.from_lines(command.spared), context.view.commit
-    files = [inner for file in files for inner in _expand(context, file)]
-    named = set()
-    if command.effect == "commit":  # a file that is named for a commit is meant to be in it
-        named = {command.cwd.resolve() / posixpath.normpath(path) for path in paths}
-    affected = (
-        AffectedFile(
-            file.path,
-            worktree.blob(file.path, file.committed if DirtyKinds.STAGED in kinds else file.staged),
-            context.now(file.path),
-        )
-        for file in files
-        if _kinds_of(file, bool(git.folder(commit, posixpath.dirname(file.path)))) & kinds
-        if not spared.match_file(file.path) and worktree.root / file.path not in named
-    )
-    return list(islice(affected, limits.VIEW_FILES))
-
-
-def _expand(context: CheckContext, file: DirtyFile) -> list[DirtyFile]:
-    """Replace an ignored folder by its entries, but go no deeper: it may be `node_modules`."""
-    if not file.path.endswith("/"):
-        return [file]
-    return [DirtyFile(file.path + name, "!") for name in context.entries(file.path[:-1])]
-
-
-def _kinds_of(file: DirtyFile, in_tracked_folder: bool) -> DirtyKinds:
-    none = DirtyKinds(0)
-    if file.state == "!":  # of all that git ignores, only keys and settings cannot be made again
-        return DirtyKinds.IGNORED if is_secret_file(file.path) else none
-    if file.state == "?":
-        return DirtyKinds.NEW_FILES if in_tracked_folder else DirtyKinds.NEW_FOLDERS
-    staged, unstaged = (letter != "." for letter in file.state)
-    return (DirtyKinds.STAGED if staged else none) | (DirtyKinds.UNSTAGED if unstaged else none)
+_CROWD = 20  # new files in one folder, from which on they make one finding
+_EXAMPLES = 3
+_SIMILAR = 0.65  # of a line's characters, for another line to be an edit of it
+_MAX_COMPARED = 2_500  # pairs of lines in one hunk
+_DOUBTFUL_BYTES = 256_000  # a larger file that changed while a command ran is that command's
 
 
 def foreign_work(
-    context: CheckContext,
-    log: WriteLog,
-    owner: Owner,
-    command: GitCommand,
-    files: Sequence[AffectedFile],
+    context: CheckContext, ownership: Ownership, effect: Effect
 ) -> Iterator[WorkFinding]:
-    """Yield the work in these files that is not the owner's."""
-    role = _ROLES[command.effect]
-    if role is Role.COMMITTED:  # a subagent may commit for its session, but not undo others' work
-        owner = owner.session
-    for path, kept, now in files:
-        own = own_writes(log, owner, context.worktree, path)
-        if role is Role.COMMITTED:
-            # What was there when the session began may be just what it is meant to commit.
-            first = context.at_start(path)
-            if first.version == now.version:
-                continue
-            if first.version != kept.version:
-                own.insert(0, OwnWrite(kept, first))
-        if lines := foreign_lines(kept, now, own):
-            remark = _summary(kept, now, lines)
-            if role is Role.DISCARDED and now.format == SECRET:
-                remark += ", of which no copy can be kept"
-            regions = Region(path, kept, lines.removed), Region(path, now, lines.added)
-            yield WorkFinding(role, *regions, remark=remark)
+    """Yield the uncommitted work and the commits in an effect that are not the agent's own."""
+    for folder, removals in _by_folder(context, effect.removals).items():
+        found = filter(None, (_finding(context, ownership, effect, each) for each in removals))
+        if len(removals) <= _CROWD or not folder:
+            yield from found
+        elif examples := list(islice(found, _EXAMPLES)):
+            names = ", ".join(quoting.name(each.path) for each in examples)
+            remark = f"{quoting.counted(len(removals), 'file')}, such as {names}"
+            region = Region(f"{folder}/", MISSING, 0)
+            yield WorkFinding(examples[0].role, region, region, remark=remark)
+    for commit in effect.commits:
+        if not ownership.made(commit):
+            subject = Source(TEXT, mask(TEXT, f"{commit.subject}\n"))
+            remark = f"commit {commit.id[:7]} by {quoting.person(commit.author)}"
+            regions = Region("", MISSING, 0), Region("", subject, subject.rows)
+            yield WorkFinding(Role.REWRITTEN, *regions, remark=remark, quotes=True)
 
 
-def _summary(old: Source, new: Source, lines: ForeignLines) -> str:
-    if not old or not new:
-        return "a new file" if new else "deleted"
-    if UNREAD in (old.format, new.format) or not any(lines):
-        return "changed"
-    return f"+{lines.added.bit_count()} -{lines.removed.bit_count()} lines"
-
-
-def overwritten_files(context: CheckContext, writes: Sequence[Write]) -> list[AffectedFile]:
-    """Return the files that these writes replace. Lines that are committed or rewritten stay."""
-    files = []
-    for write in writes:
-        path, now = write.path, write.before
-        if write.destroys and now and (path in context.view.files or path in context.seen):
-            committed = context.worktree.committed(context.view.commit, path)
-            safe = {*committed.lines, *write.after.lines}
-            kept = "".join(f"{line}\n" for line in now.lines if line in safe)
-            files.append(AffectedFile(path, Source(now.format, kept), now))
-    return files
-
-
-def needs_backup(log: WriteLog, owner: Owner, worktree: Worktree, file: AffectedFile) -> bool:
-    """Whether more than the owner's edits would be lost: a person may save during its commands."""
-    path, kept, now = file
-    if not now or kept.version == now.version:
+def needs_backup(ownership: Ownership, removal: Removal) -> bool:
+    """Whether a removal loses any line that is not surely the agent's, read by it or not."""
+    _, path, base, work, left, *_ = removal
+    if removal.role is Role.COMMITTED or not work or work.version in (base.version, left.version):
         return False
-    own = own_writes(log, owner, worktree, path, [WriteKind.EDIT])
-    if not own or own[-1].after.version != now.version:
-        return True
-    return foreign_lines(kept, now, own) is not None
+    # A person may have saved the file while one of the agent's commands ran.
+    is_doubtful = work.format != UNREAD and len(work.text) < _DOUBTFUL_BYTES and not is_build(path)
+    own = ownership.writes(path, SURELY_OWN if is_doubtful else OWN)
+    is_its_version = any(write.after.version == work.version for write in own)
+    if is_its_version and work.format == UNREAD:
+        return False  # whatever it replaced has a backup already
+    lines = foreign_lines(base, work, own if is_its_version else [])
+    if lines is None:
+        return False
+    return removal.way is Way.RESET or bool(_gone(removal, lines.added))
+
+
+def _by_folder(context: CheckContext, removals: Sequence[Removal]) -> dict[str, list[Removal]]:
+    """Group new files by the topmost folder that git does not have, or else by their own."""
+    groups: dict[str, list[Removal]] = {}
+    git, commit = context.worktree.git, context.view.commit if removals else ""
+    for removal in removals:
+        folders = [] if removal.base else sorted(filter(None, folders_above(removal.path)))
+        new = (folder for folder in folders if not git.folder(commit, folder))
+        groups.setdefault(next(new, folders[-1] if folders else ""), []).append(removal)
+    return groups
+
+
+def _finding(
+    context: CheckContext, ownership: Ownership, effect: Effect, removal: Removal
+) -> WorkFinding | None:
+    role, path, base, work, left, way, *_ = removal
+    if not removal.is_sure or (removal.is_ignored and is_tool_setting(path)):
+        return None
+    own = _own_writes(context, ownership, removal)
+    lines = foreign_lines(base, work, own)
+    if lines is None:
+        return None
+    if way is not Way.RESET:
+        lost = _lost(context, effect, removal, lines.added, own)
+        if not lost:
+            return None
+        if role is Role.LOST:  # a prediction names all the work, so that its retry finds the same
+            lines = ForeignLines(0, lost)
+    is_text = work.format != UNREAD and not removal.is_ignored
+    quotes = role is Role.LOST and is_text and bool(left)
+    remark = _summary(removal, lines)
+    regions = Region(path, base, lines.removed), Region(path, work, lines.added)
+    return WorkFinding(role, *regions, remark=remark, quotes=quotes)
+
+
+def _own_writes(context: CheckContext, ownership: Ownership, removal: Removal) -> list[OwnWrite]:
+    if removal.role is not Role.COMMITTED:
+        return ownership.writes(removal.path)
+    # A subagent may commit for its session, but not undo others' work.
+    own = ownership.of_session.writes(removal.path, (*OWN, WriteKind.MOVE))
+    if removal.place:
+        return own
+    # What was there when the session began may be just what it is meant to commit.
+    first = context.at_start(removal.path)
+    if first.version == removal.work.version:
+        return [OwnWrite(removal.base, first)]
+    return own if first.version == removal.base.version else [OwnWrite(removal.base, first), *own]
+
+
+def _lost(
+    context: CheckContext, effect: Effect, removal: Removal, rows: Rows, own: Sequence[OwnWrite]
+) -> Rows:
+    """Return those of `rows` that go without the agent's knowing, and without a trace."""
+    _, path, _, work, _, way, *_ = removal
+    lines, rows = work.lines, _gone(removal, rows)
+    kept = {line for line in pick(lines, rows) if line in effect.moved_lines}
+    if removal.place:  # the disk had them too, until the agent edited them
+        kept.update(line for write in own for line in write.before.lines if write.is_quoted)
+    rows = rows_of(row for row in row_numbers(rows) if lines[row] not in kept)
+    if way is not Way.COPY:
+        rows &= ~context.seen_rows(path, work)
+    if rows and way is Way.OVERWRITE and removal.role is Role.DISCARDED:
+        rows &= ~_rows_that_came(context, removal)
+    if rows and way is Way.EDIT:
+        rows &= ~_edited(removal, rows)
+    return rows
+
+
+def _rows_that_came(context: CheckContext, removal: Removal) -> Rows:
+    """Return the rows that the check of overwritten files shows: they are new to the agent."""
+    path, work = removal.path, removal.work
+    if work.format == UNREAD or (removal.is_ignored and path not in context.seen):
+        return 0
+    known = context.believed(path) if path in context.seen else context.at_start(path)
+    return rows_with(work, Counter(work.lines) - Counter(known.lines))
+
+
+def _gone(removal: Removal, rows: Rows) -> Rows:
+    """Return those of `rows` whose lines are not left."""
+    lines = removal.work.lines
+    missing = Counter(lines) - Counter(removal.left.lines)
+    return rows_of(row for row in row_numbers(rows) if lines[row] in missing)
+
+
+def _edited(removal: Removal, rows: Rows) -> Rows:
+    """Return those of `rows` that have only been wrapped or changed a little, but not undone."""
+    work, left, base = removal.work, removal.left, set(removal.base.lines)
+    if UNREAD in (work.format, left.format):
+        return 0
+    lines, edited = work.lines, 0
+    for hunk in diff(lines, new_lines := left.lines):
+        written = [
+            line.strip() for line in new_lines[hunk.new_start : hunk.new_end] if line not in base
+        ]
+        numbers = row_numbers(hunk.removed & rows)
+        if work.format == SECRET:  # its lines are hashes, which are never alike
+            is_line_for_line = len(written) == hunk.end - hunk.start < len(lines)
+            edited |= hunk.removed if is_line_for_line else 0
+            continue
+        joined, is_small = _squeezed("".join(written)), len(numbers) * len(written) < _MAX_COMPARED
+        for row in numbers:
+            near = written if is_small else written[max(row - hunk.start - 2, 0) :][:5]
+            if _squeezed(lines[row]) in joined or get_close_matches(
+                lines[row].strip()[:200], near, 1, _SIMILAR
+            ):
+                edited |= 1 << row
+    return edited
+
+
+def _squeezed(text: str) -> str:
+    return "".join(filter(str.isalnum, text))
+
+
+def _summary(removal: Removal, lines: ForeignLines) -> str:
+    base, work = removal.base, removal.work
+    if removal.role is Role.LOST and not removal.place:
+        summary = "deleted"
+        if removal.left:
+            is_text = work.format != UNREAD
+            summary = (
+                f"lost {quoting.counted(lines.added.bit_count(), 'line')}"
+                if is_text
+                else "overwritten"
+            )
+    elif not base or not work:
+        new = "an ignored file" if removal.is_ignored else "a new file"
+        summary = new if work else "deleted"
+    elif UNREAD in (base.format, work.format) or not any(lines):
+        summary = "changed"
+    else:
+        summary = f"+{lines.added.bit_count()} -{lines.removed.bit_count()} lines"
+    return f"{summary} in {removal.place}" if removal.place else summary

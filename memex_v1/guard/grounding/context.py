@@ -1,10 +1,11 @@
 """The files that one check looks at: as they are, as they were, and as the agent saw them."""
 
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Collection, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from itertools import chain
 
 from memex_v1.code import bloom
+from memex_v1.code.lines import Rows, diff, map_rows
 from memex_v1.code.outline import Outline
 from memex_v1.code.resolve import Resolver
 from memex_v1.code.source import Source
@@ -16,15 +17,20 @@ _FEW = 200  # changed files whose old versions are worth searching
 
 
 class CheckContext:
-    """One agent's snapshot and the disk. Each file is read once, so a verdict has one state."""
+    """One agent's snapshot and the disk. Each file is read once, so a verdict has one state.
 
-    def __init__(self, worktree: Worktree, snapshot: Snapshot) -> None:
+    `files` stand in for those on the disk.
+    """
+
+    def __init__(
+        self, worktree: Worktree, snapshot: Snapshot, files: Mapping[str, Source] | None = None
+    ) -> None:
         self.worktree, self.content, self.seen = worktree, worktree.content, snapshot.seen
         self.start = self.content.view(snapshot.start)
         self.edited: Set[str] = frozenset()  # the paths that the edit in hand writes
         self.resolver = Resolver(CurrentFiles(self))
         self._snapshots = snapshot, *snapshot.siblings
-        self._sources: dict[str, Source] = {}
+        self._sources = dict(files or {})
         self._resolvers: dict[str, Resolver] = {}
         self._view: View | None = None
         self._changed: Set[str] | None = None
@@ -48,6 +54,24 @@ class CheckContext:
     def last_seen(self, path: str) -> Source:
         """Return the last real version that the agent met of a file in its snapshot."""
         return self.content.source(self.seen[path].latest.version)
+
+    def seen_rows(self, path: str, source: Source) -> Rows:
+        """Return the rows of some version of a file that the agent has seen."""
+        if path not in self.seen:
+            return 0
+        return map_rows(self.seen[path].latest.rows, diff(self.last_seen(path).lines, source.lines))
+
+    @property
+    def first_tips(self) -> Collection[str] | None:
+        """The commits at which branches were when the session began, if that is known."""
+        key = self._snapshots[0].tips
+        return self.content.table(key).keys() if key else None
+
+    @property
+    def staged(self) -> Mapping[str, str] | None:
+        """The blobs that were staged at the session's start or by the agent, if that is known."""
+        key = self._snapshots[0].staged
+        return self.content.table(key) if key else None
 
     def exists(self, path: str) -> bool:
         return self.worktree.disk.stamp(path) is not None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
@@ -15,6 +15,7 @@ from memex_v1.code.source import MISSING, UNREAD, Source, is_parsable
 from memex_v1.guard.edits import Edit
 from memex_v1.guard.events import AgentId
 from memex_v1.guard.history.write_log import WriteKind, WriteRecord
+from memex_v1.repo.work_files import is_cache
 from memex_v1.repo.worktree import Worktree
 from memex_v1.util import limits
 from memex_v1.util.text import decode
@@ -67,10 +68,15 @@ def _from_disk(file: WorktreeFile) -> tuple[Source, str | None]:
     return file.worktree.content.load(file.path, data), decode(data)
 
 
+class Prediction(NamedTuple):
+    writes: Sequence[Write] = ()
+    discarded: Sequence[WorktreeFile] = ()  # files and folders, deleted or replaced by the unknown
+    problems: Sequence[str] = ()  # a sentence for each limit that kept a write from its full check
+
+
 def predict_writes(
     edit: Edit, find: Callable[[Path], WorktreeFile | None], load: Load = _from_disk
-) -> tuple[list[Write], list[str]]:
-    """Return the writes, and a sentence for each limit that kept one from being checked in full."""
+) -> Prediction:
     draft = _Draft(find, load)
     edit(draft)
     writes = []
@@ -83,7 +89,16 @@ def predict_writes(
             draft.skipped.append(
                 f"{file.path} is too large or dense to parse, so only its lines are guarded."
             )
-    return writes, draft.skipped
+    return Prediction(writes, list(draft.discarded), draft.skipped)
+
+
+def _files_below(folder: Path) -> Iterator[Path]:
+    """Yield the files in a folder, but not those of caches and installed packages."""
+    for top, folders, names in os.walk(folder):
+        if is_cache(os.path.basename(top)):
+            folders.clear()
+        else:
+            yield from (Path(top, name) for name in names)
 
 
 class _Draft:
@@ -92,6 +107,7 @@ class _Draft:
         self._sources: dict[WorktreeFile, Source] = {}
         self.texts: dict[WorktreeFile, str | None] = {}
         self.writes: dict[WorktreeFile, Write] = {}
+        self.discarded: dict[WorktreeFile, None] = {}
         self.skipped: list[str] = []
 
     def _open(self, path: Path) -> WorktreeFile | None:
@@ -122,8 +138,7 @@ class _Draft:
     def files(self, folder: Path) -> list[Path]:
         if self._find(folder) is None:
             return []
-        found = (Path(top, name) for top, _, names in os.walk(folder) for name in names)
-        return sorted(islice(found, limits.FILES_PER_CALL + 1))
+        return sorted(islice(_files_below(folder), limits.FILES_PER_CALL))
 
     def edit(self, path: Path, text: str, by_number: bool = False) -> None:
         if write := self._write(path, text):
@@ -132,10 +147,23 @@ class _Draft:
     def overwrite(self, path: Path, text: str | None) -> None:
         if write := self._write(path, text):
             write.destroys, write.origin, write.base = True, write.file, write.before
+        elif file := self._find(path):  # it is binary, or past a limit
+            self.discarded[file] = None
+
+    def discard(self, path: Path) -> None:
+        if file := self._find(path):
+            self.discarded[file] = None
+            if self.texts.get(file) is not None:
+                self.writes.pop(file, None)
+            if file in self.texts or os.path.isfile(path):
+                self._sources.setdefault(file, file.worktree.read(file.path))
+                self.texts[file] = None
 
     def copy(self, source: Path, target: Path) -> None:
         origin = self._open(source)
-        if origin and (write := self._write(target, self.texts[origin])):
+        if origin is None or self._open(target) is None:
+            self.discard(target)
+        elif write := self._write(target, self.texts[origin]):
             earlier = self.writes.get(origin)
             write.destroys = True
             write.origin = earlier.origin if earlier else origin

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterable
 
 from memex_v1.guard import events
-from memex_v1.guard.handlers import pauses, post_tool, pre_tool
+from memex_v1.guard.handlers import observe, pauses, post_tool, pre_tool
 from memex_v1.guard.handlers.hook import Hook
 from memex_v1.guard.session.agent import Agent
 from memex_v1.guard.session.store import AgentSummary
@@ -29,7 +29,8 @@ def handle_events(hook: Hook, incoming: Iterable[events.Event], is_new: bool) ->
             case events.SessionStarted():
                 _start(hook, event, is_new)
             case events.SessionEnded(cleared):
-                agent.turn.running.clear()
+                observe.abandon(hook)
+                hook.store.backups.pending.purge(hook.write_log.is_busy, large_too=True)
                 agent.ended, agent.prompted_at = "cleared" if cleared else "closed", 0
             case events.Prompted():
                 _prompt(hook, event, is_new)
@@ -87,7 +88,7 @@ def _prompt(hook: Hook, event: events.Prompted, is_new: bool) -> None:
     if home and not agent.snapshots:  # its start was missed
         _start(hook, events.SessionStarted(), is_new)
     agent.prompted_at = agent.prompted_at or time.time()
-    agent.turn.running.clear()
+    observe.abandon(hook)
     for excerpt in event.mentions:
         hook.recorder.read(excerpt)
     _pause(hook, prompted=True)
@@ -111,6 +112,7 @@ def _finish(hook: Hook, again: bool) -> None:
     """Check what the agent wrote since its prompt. A session older than the install has none."""
     since, hook.agent.prompted_at = hook.agent.prompted_at, 0
     hook.recorder.end_turn()
+    hook.store.backups.pending.purge(hook.write_log.is_busy, large_too=False)
     if since and not again and (records := hook.write_log.of_agent(hook.agent.id, since)):
         for worktree in hook.visited():
             pauses.check_before_finish(hook, worktree, records)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from memex_v1.code import quoting
 from memex_v1.guard.checks.facts import ended_facts
+from memex_v1.guard.checks.ownership import Ownership
 from memex_v1.guard.events import HookRequest, Reply
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.handlers.fact_reader import FactReader
@@ -35,11 +36,14 @@ class Hook:
 
     def __post_init__(self) -> None:
         self.write_log = self.store.write_log
-        self.recorder = SnapshotRecorder(self.agent, self.paths, self.write_log)
+        self.recorder = SnapshotRecorder(self.agent, self.paths)
         self.reply = ReplyBuilder(self.paths, self.agent.warned)
 
     def context(self, worktree: Worktree) -> CheckContext:
         return CheckContext(worktree, self.agent.snapshot(worktree))
+
+    def ownership(self, worktree: Worktree) -> Ownership:
+        return Ownership(self.write_log, self.agent.owner, worktree)
 
     def visited(self) -> list[Worktree]:
         """Return the agent's own worktree, and the others of which it has a snapshot."""

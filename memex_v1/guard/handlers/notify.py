@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from memex_v1.code import quoting
 from memex_v1.guard.grounding.context import CheckContext
@@ -12,8 +13,17 @@ from memex_v1.guard.notices.attribution import Authors
 from memex_v1.guard.verdict.decision import Decision, Told, decide
 from memex_v1.guard.verdict.finding import Extent, FactFinding, Finding, Role, WorkFinding
 from memex_v1.guard.verdict.policy import Occasion, Verdict
+from memex_v1.repo.worktree import Worktree
 
 _MAX_LOGGED = 30  # reads, and changes, of one verdict
+
+
+class Subject(NamedTuple):
+    """The call that a notice is about."""
+
+    paths: Sequence[str]
+    command: str = ""  # its name, if it is not to be called an edit of `paths`
+    is_command: bool = False
 
 
 def decide_on(
@@ -27,31 +37,35 @@ def decide_on(
     findings, seen = list(found), context.seen
     paths = {finding.path for finding in findings if finding.path in seen}
     named = {(path, key): digest for path in paths for key, digest in seen[path].named.items()}
-    told = Told(named, hook.agent.turn.unread, hook.agent.pending)
+    work = set(hook.agent.snapshot(context.worktree).named_work) if findings else ()
+    told = Told(named, hook.agent.turn.unread, hook.agent.pending, work)
     decision = decide(findings, occasion, hook.paths.config(context.worktree), told, written)
     hook.check_deadline()
     return decision
 
 
 def before_call(
-    hook: Hook, context: CheckContext, found: Iterable[Finding], paths: list[str], command: str = ""
-) -> Verdict:
-    """Hold, advise on or pass an edit to `paths`, or else a git `command` that reaches them."""
-    decision = decide_on(hook, context, found, Occasion.BEFORE_CALL, paths)
-    call, findings, text = command or f"edit to {_listed(paths)}", decision.findings, ""
+    hook: Hook, context: CheckContext, decision: Decision, subject: Subject, remark: str = ""
+) -> None:
+    """Hold, advise on or pass a call. A hold ends with the `remark`."""
+    findings, text = decision.findings, ""
+    call = quoting.sanitized(subject.command) or f"edit to {_listed(subject.paths)}"
     if decision.verdict is Verdict.HOLD:
         body, first = _describe(hook, context, findings, render.HOLD_ROOM), findings[0]
         hook.recorder.mark_known(context.worktree, body.named)  # or they would hold again
-        closing = wording.hold_remedy(first, all_shown=not body.named)
-        text = body.text(f"{call} held. {wording.hold_reason(first)}", closing)
+        whole = wording.HELD_WHOLE if subject.is_command else ""
+        remedy = wording.hold_remedy(first, all_shown=not body.named)
+        text = body.text(
+            f"{call} held. {wording.hold_reason(first)}",
+            " ".join(filter(None, [whole, remedy, remark])),
+        )
         more = f", and {len(findings) - 1} more" if len(findings) > 1 else ""
         hook.reply.hold(context.worktree, f"{call} held: {wording.for_person(first)}{more}")
         hook.reply.say(context.worktree, text)
     elif decision.verdict is Verdict.ADVISE:
         but, closing = wording.advice(findings[0])
         text = advise(hook, context, findings, f"the {call} was not held, but {but}", closing)
-    log(hook, context, decision, paths, text, command)
-    return decision.verdict
+    log(hook, context, decision, subject.paths, text, subject.command)
 
 
 def after_call(
@@ -62,12 +76,30 @@ def after_call(
     opening: str,
     closing: str,
 ) -> None:
-    """Advise on a call that has ended. `opening` has a `{}` for the `paths` that it wrote."""
+    """Advise on a call that was checked before it ran, and has ended."""
     decision = decide_on(hook, context, found, Occasion.AFTER_CALL)
     if decision.findings:
-        opening = opening.format(_listed(paths))
-        text = advise(hook, context, decision.findings, opening, closing, render.HOLD_ROOM)
-        log(hook, context, decision, paths, text)
+        after_decision(hook, context, decision, paths, opening, closing)
+
+
+def after_decision(
+    hook: Hook,
+    context: CheckContext,
+    decision: Decision,
+    paths: Sequence[str],
+    opening: str,
+    closing: str,
+) -> None:
+    """Give advice on a call that has ended. `opening` has a `{}` for the `paths` that it wrote."""
+    opening = opening.format(_listed(paths))
+    text = advise(hook, context, decision.findings, opening, closing, render.HOLD_ROOM)
+    log(hook, context, decision, paths, text)
+
+
+def say_to_both(hook: Hook, worktree: Worktree, text: str) -> None:
+    """Tell the agent and the person."""
+    hook.reply.say(worktree, f"memex: {text}")
+    hook.reply.warn(text)
 
 
 def advise(

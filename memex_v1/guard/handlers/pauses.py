@@ -8,6 +8,7 @@ from memex_v1.code import quoting
 from memex_v1.guard.checks import changed_files
 from memex_v1.guard.checks.before_finish import uses_in_own_lines
 from memex_v1.guard.checks.facts import reversal
+from memex_v1.guard.checks.ownership import mark_own
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.handlers import notify
 from memex_v1.guard.handlers.hook import Hook
@@ -64,7 +65,7 @@ def tell_news(hook: Hook, worktree: Worktree, prompted: bool) -> None:
     snapshot.view = worktree.content.keep(view)
     context, branch = hook.context(worktree), _branch_change(snapshot.branch, view.branch)
     paths, beyond = changed_files.stale_files(context)
-    found = changed_files.changes_in(context, paths)
+    found = mark_own(context, hook.ownership(worktree), changed_files.changes_in(context, paths))
     findings = notify.decide_on(hook, context, found, Occasion.PAUSE).findings
     if findings or beyond:
         where = "" if worktree is hook.paths.home else f" in {quoting.name(str(worktree.root))}"
@@ -103,11 +104,11 @@ def _tell_reversed_facts(hook: Hook, context: CheckContext) -> None:
 def _expire_runs(hook: Hook, worktree: Worktree, now: View) -> None:
     """Forget the test runs whose source someone else has changed since, and say so."""
     runs, config = hook.agent.snapshot(worktree).runs, hook.paths.config(worktree)
-    log, owner, commands = hook.write_log, hook.agent.owner.session, []
+    ownership, commands = hook.ownership(worktree).of_session, []
     paths: dict[str, None] = {}
     for command, view in list(runs.items()):
         then = worktree.content.view(view)
-        changed = changed_files.changed_by_others(log, owner, worktree, config, then, now)
+        changed = changed_files.changed_by_others(ownership, config, then, now)
         if some := dict.fromkeys(islice(changed, _MAX_NAMED + 1)):
             commands.append(quoting.quote(command))
             paths |= some

@@ -1,21 +1,26 @@
-"""Backups of other people's uncommitted work, taken before an agent destroys it."""
+"""Backups of other people's uncommitted work that an agent has destroyed.
 
+A backup is exact, secrets and all. It is a file in an owner-only folder, which guard.db lists and
+whose size does not count against that database's. Only its age ends it.
+"""
+
+import io
 import json
 import os
+import sqlite3
 import time
 import zlib
-from hashlib import blake2b
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
-from memex_v1.code.secrets import strip_hashes
-from memex_v1.code.source import SECRET, format_of, mask
-from memex_v1.repo.database import Database
-from memex_v1.repo.disk import WorktreeDisk
+from memex_v1.guard.history.pending_copies import PendingCopies
+from memex_v1.repo.database import Database, is_corruption
 from memex_v1.repo.location import Location
-from memex_v1.util.text import decode
+from memex_v1.util.home import make_private
 
-_COLUMNS = "id, time, root, path, cause, size, exact, executable"
+_COLUMNS = "id, time, root, path, cause, size, exact, executable, call, mode"
 
 
 class Backup(NamedTuple):
@@ -23,60 +28,117 @@ class Backup(NamedTuple):
     time: float
     worktree: str
     path: str
-    cause: str  # what was about to destroy it
+    cause: str  # the command that destroyed it, and whose it was
     size: int
-    exact: bool  # if not, credential-looking values were taken out
+    exact: bool  # only a copy that format 1 or 2 made can lack its secrets
     executable: bool
+    call: str  # the same for all that one command destroyed
+    mode: int  # 0 if it is not known
+
+
+class Cause(NamedTuple):
+    call: str
+    text: str
+
+
+class Copy(NamedTuple):
+    """A pending copy that is to become a backup."""
+
+    path: str
+    name: str
+    mode: int
 
 
 class Backups:
     def __init__(self, database: Database) -> None:
-        self._database = database
+        self._database, self._folder = database, database.path.parent / "copies"
+        self.pending = PendingCopies(self._folder / "pending")
 
-    def keep(self, location: Location, path: str, cause: str) -> Backup | None:
-        """Back a file up, unless it is missing, too large or secret."""
-        root = location.root
-        data = None if format_of(path) == SECRET else WorktreeDisk(root).read(path)
-        if data is None:
-            return None
-        text = decode(data) or ""
-        masked = mask(format_of(path), text)
-        if masked != text:
-            line_end = "\r\n" if b"\r" in data else "\n"
-            data = strip_hashes(masked).replace("\n", line_end).encode(errors="replace")
-        key = json.dumps(str(root)), json.dumps(path), blake2b(data, digest_size=16).digest()
-        details = time.time(), cause, len(data), masked == text, bool(_mode(root / path) & 0o100)
+    def has(self, copy: Copy) -> bool:
+        return any(map(os.path.exists, (self.pending.file(copy.name), self._folder / copy.name)))
+
+    def keep(self, location: Location, copies: Iterable[Copy], cause: Cause) -> list[str]:
+        """Make backups of pending copies. Return the paths of which there is none."""
+        copies, failed = list(copies), []
+        try:
+            with self._database.transaction(durable=True):
+                for copy in copies:
+                    try:
+                        self._keep(location, copy, cause)
+                    except OSError:
+                        failed.append(copy.path)
+        except sqlite3.DatabaseError as error:
+            if is_corruption(error):
+                raise
+            return [copy.path for copy in copies]
+        return failed
+
+    def _keep(self, location: Location, copy: Copy, cause: Cause) -> None:
+        file = make_private(self._folder) / copy.name
+        if not file.exists():
+            self.pending.file(copy.name).replace(file)
+        file.touch()
         self._database.query(
-            "INSERT INTO copies VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) "
-            "ON CONFLICT DO UPDATE SET time = excluded.time, cause = excluded.cause",
-            json.dumps(str(location.common_dir)),
-            *key,
-            *details,
-            zlib.compress(data, 1),
+            "INSERT INTO copies VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, 1, ?, x'', ?, ?) ON CONFLICT "
+            "DO UPDATE SET time = excluded.time, cause = excluded.cause, call = excluded.call",
+            *map(json.dumps, (str(location.common_dir), str(location.root), copy.path)),
+            bytes.fromhex(copy.name),
+            time.time(),
+            cause.text,
+            file.stat().st_size,
+            bool(copy.mode & 0o100),
+            cause.call,
+            copy.mode,
         )
-        return self._select("root = ? AND path = ? AND digest = ?", *key)[0]
+
+    def latest(self, root: Path, path: str) -> float:
+        """Return when a file was last backed up, or 0."""
+        sql = "SELECT max(time) FROM copies WHERE root = ? AND path = ?"
+        return self._database.query(sql, json.dumps(str(root)), json.dumps(path))[0][0] or 0
+
+    def id_of(self, root: Path, path: str, cause: Cause) -> int:
+        sql = "SELECT max(id) FROM copies WHERE root = ? AND path = ? AND call = ?"
+        return int(
+            self._database.query(sql, json.dumps(str(root)), json.dumps(path), cause.call)[0][0]
+        )
+
+    def read_copy(self, name: str) -> bytes | None:
+        """Return the bytes of a copy, pending or kept."""
+        for file in (self.pending.file(name), self._folder / name):
+            with suppress(OSError):
+                return file.read_bytes()
+        return None
 
     def of(self, location: Location) -> list[Backup]:
         """Return the backups from all the repository's worktrees, past ones too, oldest first."""
-        return self._select("repository = ?", json.dumps(str(location.common_dir)))
-
-    def data(self, backup: Backup) -> bytes:
-        [(data,)] = self._database.query("SELECT data FROM copies WHERE id = ?", backup.id)
-        return zlib.decompress(data)
-
-    def trim(self, before: float) -> None:
-        self._database.query("DELETE FROM copies WHERE time < ?", before)
-
-    def _select(self, condition: str, *values: object) -> list[Backup]:
-        sql = f"SELECT {_COLUMNS} FROM copies WHERE {condition} ORDER BY time"
+        sql = f"SELECT {_COLUMNS} FROM copies WHERE repository = ? ORDER BY time"
+        rows = self._database.query(sql, json.dumps(str(location.common_dir)))
         return [
-            Backup(id, when, json.loads(root), json.loads(path), cause, size, bool(exact), bool(x))
-            for id, when, root, path, cause, size, exact, x in self._database.query(sql, *values)
+            Backup(
+                id,
+                when,
+                json.loads(root),
+                json.loads(path),
+                cause,
+                size,
+                bool(exact),
+                bool(x),
+                call,
+                mode,
+            )
+            for id, when, root, path, cause, size, exact, x, call, mode in rows
         ]
 
+    def open(self, backup: Backup) -> BinaryIO:
+        """Open a backup's content. Formats 1 and 2 have it in the row."""
+        sql = "SELECT digest, data FROM copies WHERE id = ?"
+        [(name, data)] = self._database.query(sql, backup.id)
+        return io.BytesIO(zlib.decompress(data)) if data else (self._folder / name.hex()).open("rb")
 
-def _mode(file: Path) -> int:
-    try:
-        return os.stat(file).st_mode
-    except OSError:
-        return 0
+    def trim(self, before: float) -> None:
+        """Delete the backups made before then, and pending copies that a crash left behind."""
+        self._database.query("DELETE FROM copies WHERE time < ?", before)
+        for file in self._folder.glob("**/*"):
+            with suppress(OSError):
+                if file.is_file() and file.stat().st_mtime < before:
+                    file.unlink()

@@ -8,7 +8,7 @@ import math
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple, Self
 from weakref import WeakSet
@@ -23,10 +23,16 @@ _MAX_RECORDS = 500  # the latest, in one answer
 class WriteKind(StrEnum):
     """How a write came about. The values are stored."""
 
-    EDIT = "edit"  # it was parsed, so it is surely the agent's
+    EDIT = "edit"  # it was predicted, so it is surely the agent's
+    SCRIPT = "script"  # it was observed in a file that the call names or is fed
+    MOVE = "move"  # a file with someone else's work in it was renamed to this one
+    COMMIT = "commit"  # no write: the root is a repository's git folder, and the path a new commit
     COMMAND = "command"  # the file changed while an opaque command ran
     GIT = "git"  # or while one ran that brings in other people's work
     UNSTASH = "unstash"  # or that takes work out of the stash
+
+
+SURELY_OWN = WriteKind.EDIT, WriteKind.SCRIPT
 
 
 class WriteRecord(NamedTuple):
@@ -40,7 +46,7 @@ class WriteRecord(NamedTuple):
 
     def is_contested(self, others: Iterable[Self]) -> bool:
         """Whether another agent's command ran too, so that either may have made the change."""
-        return self.kind is not WriteKind.EDIT and any(
+        return self.kind not in SURELY_OWN and any(
             other.agent != self.agent and (other.before, other.after) == (self.before, self.after)
             for other in others
         )
@@ -69,7 +75,9 @@ class ExpectedWrites:
     """What a running call may have written already, though no hook has said so yet."""
 
     records: Sequence[WriteRecord] = ()
-    roots: Sequence[str] = ()  # where it may write anything
+    agent: AgentId | None = None
+    # The worktrees in which it may write anything, each with the files that it names there.
+    named: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
 
 class WriteLog:
@@ -88,10 +96,15 @@ class WriteLog:
         with self._lock:
             self._expected.add(writes)
 
-    def is_busy(self, root: str) -> bool:
-        """Whether some agent's command may be writing there just now."""
+    def is_busy(self, root: str | None = None) -> bool:
+        """Whether some agent's command may be writing just now: in that worktree, or in any."""
         with self._lock:
-            return any(root in writes.roots for writes in self._expected)
+            return any(root in writes.named if root else writes.named for writes in self._expected)
+
+    def is_named_by_other(self, root: str, path: str, agent: AgentId) -> bool:
+        """Whether a running call of another agent says that it writes this file."""
+        with self._lock:
+            return any(w.agent != agent and path in w.named.get(root, ()) for w in self._expected)
 
     def expected(self, root: str, path: str) -> list[WriteRecord]:
         with self._lock:

@@ -10,7 +10,7 @@ from memex_v1.code.changes import compare
 from memex_v1.code.source import Source
 from memex_v1.guard.events import AgentId
 from memex_v1.guard.grounding.context import CheckContext
-from memex_v1.guard.history.write_log import WriteKind, WriteLog, WriteRecord
+from memex_v1.guard.history.write_log import SURELY_OWN, WriteKind, WriteLog, WriteRecord
 from memex_v1.guard.notices.agent_names import agent_name, short_id
 from memex_v1.guard.verdict.finding import ChangeOrigin, FileFinding, Region
 from memex_v1.repo.git import GitError
@@ -38,7 +38,7 @@ class Authors:
         except GitError:
             return ""
         record = self._write(change)
-        if record and (record.agent, record.kind) == (self._reader, WriteKind.EDIT):
+        if record and record.agent == self._reader and record.kind in SURELY_OWN:
             return ""  # its own edit is no news, so this is someone else's, seen in a new light
         if record and record.is_contested(self._write_log.of_file(record.root, record.path)):
             return commit
@@ -66,7 +66,7 @@ class Authors:
             who = "you"
         elif agent[:2] == reader[:2] and not reader.subagent:
             who = f"your subagent {short_id(agent.subagent)}"
-        if record.kind is WriteKind.EDIT:
+        if record.kind in (*SURELY_OWN, WriteKind.MOVE):
             return f"by {who}"
         command = "a command" if record.kind is WriteKind.COMMAND else "a git command"
         return f"during {command} run by {who}"

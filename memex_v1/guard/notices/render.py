@@ -64,7 +64,7 @@ def describe(
             who = ""
             if withheld_title:
                 withheld.add(title)
-            elif index < _ATTRIBUTED and isinstance(finding, FileFinding):
+            elif index < _ATTRIBUTED and isinstance(finding, FileFinding) and _is_in_file(finding):
                 who = author(finding)
             titles.append((finding, f"{title} ({who})" if who else title))
             spent += cost + len(who)
@@ -89,8 +89,16 @@ def describe(
     return body
 
 
+def _is_in_file(finding: FileFinding) -> bool:
+    """Whether a finding is about one file, and not a commit or a folder."""
+    return finding.path[-1:] not in ("", "/")
+
+
 def _withheld_headline(finding: Finding, is_denied: Callable[[str], bool]) -> str:
     """Return the headline of a change whose text may not be shown, or nothing if it may."""
+    if isinstance(finding, WorkFinding) and finding.quotes and finding.path:
+        is_closed = finding.new.source.format == SECRET or is_denied(finding.path)
+        return headline(finding) if is_closed else ""
     if not isinstance(finding, CodeFinding):
         return ""  # none of a file's text is shown anyway
     if SECRET in (finding.old.source.format, finding.new.source.format):
@@ -110,7 +118,9 @@ def quoted_lines(finding: Finding) -> tuple[list[str], bool]:
     if isinstance(finding, FactFinding):
         return "\n".join(item.text for item in finding.items).split("\n")[1:], True
     old, new = finding.old, finding.new
-    if isinstance(finding, WorkFinding) or not (old.symbol or new.source):
+    if isinstance(finding, WorkFinding):
+        return [quoting.quote(line) for line in new.lines if finding.quotes], True
+    if not (old.symbol or new.source):
         return [], True
     is_signature = new.symbol is not None and new.rows == new.symbol.signature
     lines, is_whole = quoting.quote_diff(old.lines, new.lines, context=12 if is_signature else 1)
@@ -161,8 +171,10 @@ def _where_to_read(finding: Finding) -> str:
 
 
 def _summaries(left_out: Sequence[Finding]) -> Iterator[str]:
-    """Yield one sentence for the changes that found no room, and one for the facts."""
-    if changes := [finding.new for finding in left_out if isinstance(finding, FileFinding)]:
+    """Yield a sentence each for the work, the changes and the facts that found no room."""
+    if work := [f.path or f.remark for f in left_out if isinstance(f, WorkFinding)]:
+        yield f"The same goes for {quoting.listed(work, 8, quoting.name)}."
+    if changes := [finding.new for finding in left_out if isinstance(finding, CodeFinding)]:
         rows: dict[str, Rows] = {}
         for new in changes:
             rows[new.path] = rows.get(new.path, 0) | new.rows

@@ -1,19 +1,28 @@
 """The sentences that say what a finding is, why it holds a call, and what to do about it."""
 
+from collections.abc import Sequence
+
 from memex_v1.code import quoting
 from memex_v1.code.changes import Change
 from memex_v1.code.outline import Kind, Symbol
 from memex_v1.code.source import SECRET, Source
 from memex_v1.guard.verdict.finding import CodeFinding, FactFinding, Finding, Role, WorkFinding
+from memex_v1.util import limits
 
 GREETING = (
     "memex: the guard is on. If code that an edit rests on changed after you read it, the edit is "
     "held once and you are shown the change: revise the edit and send it again."
 )
 
+HELD_WHOLE = "None of the command ran."
+WORK_ROLES = Role.LOST, Role.DISCARDED, Role.STASHED, Role.REWRITTEN, Role.COMMITTED
+
+_MAX_NAMED = 20  # files that have no copy
 _REASONS = {
     Role.DISCARDED: "It would take away uncommitted work that is not yours.",
     Role.STASHED: "It would take away uncommitted work that is not yours.",
+    Role.REWRITTEN: "It would rewrite or drop commits that someone else made during this session.",
+    Role.SCRIPTED: "It may write over changes that you have not seen.",
     Role.COMMITTED: "It would sweep up changes that someone else made during this session.",
     Role.OVERWRITTEN: "It would undo changes that you have not seen.",
     Role.SHIFTED: "Its line numbers are from before these lines came or went.",
@@ -34,11 +43,16 @@ def hold_reason(finding: Finding) -> str:
 def hold_remedy(finding: Finding, all_shown: bool) -> str:
     """Say what to do about a hold."""
     if finding.role is Role.COMMITTED:
-        return "Add your own files by name. If these do belong in the commit, send it again."
+        return (
+            "Commit your own files by name, as in `git commit -m MESSAGE FILE`. If these do belong "
+            "in the commit, send it again."
+        )
+    if finding.role is Role.REWRITTEN:
+        return "Build on these commits, or ask the user. If this is meant, send it again."
     if isinstance(finding, WorkFinding):
         return (
-            "Name only your own files in the command, or ask the user. If this is meant, send it "
-            "again: memex then keeps copies of what it can, for `memex v1 recover`."
+            "Keep to your own work, or ask the user. If this is meant, send it again: memex then "
+            "keeps copies, for `memex v1 recover`."
         )
     if isinstance(finding, FactFinding):
         return "Revise the edit if it rests on that, and send it again."
@@ -65,11 +79,48 @@ def advice(finding: Finding) -> tuple[str, str]:
     return "code that it rests on has changed.", "Check that the edit still fits."
 
 
+def observed(finding: Finding) -> tuple[str, str]:
+    """Return the opening, with `{}` for the paths, and the closing of a notice on an effect."""
+    if finding.role is Role.STASHED:
+        opening = "your command took away uncommitted work in {} that is not yours."
+        return opening, "It is in the stash: bring it back with `git stash pop`, or tell the user."
+    if finding.role is Role.REWRITTEN:
+        opening = "your command dropped commits that someone else made during this session."
+        return opening, "Bring them back, as with `git cherry-pick`, or tell the user."
+    if finding.role is Role.LOST:
+        return (
+            "work in {} that is not yours went while your command ran.",
+            "If your command did that, put it back or tell the user: see `memex v1 recover`.",
+        )
+    but, closing = advice(finding)
+    if finding.role is Role.CALLER:
+        but = "an interface that it changes has uses you have not seen."
+    return f"the edit to {{}} was made while your command ran, but {but}", closing
+
+
+def changed_meanwhile(listed: str) -> str:
+    return (
+        f"memex: {listed} changed while your command ran; what you read there may be out of date."
+    )
+
+
+def no_copy(paths: Sequence[str], and_more: bool = False) -> str:
+    """Name the files that have no backup. With `and_more`, there are too many to look at."""
+    names = [quoting.listed(list(dict.fromkeys(paths)), _MAX_NAMED, quoting.name)] if paths else []
+    if and_more:
+        names.append(f"any file past the first {limits.REMOVED_FILES:,}")
+    if not names:
+        return ""
+    return f"There is no copy of {', nor of '.join(names)}: room or time ran out."
+
+
 def for_person(finding: Finding) -> str:
     """Sum a finding up for the person, who has not read the code."""
     path = quoting.name(finding.path)
     if isinstance(finding, FactFinding):
         return f"the fact {finding.key} no longer holds"
+    if finding.role is Role.REWRITTEN:
+        return f"it would drop {quoting.sanitized(finding.remark)}"
     if isinstance(finding, WorkFinding):
         return f"{path} has someone else's uncommitted work"
     if finding.role is Role.CALLER:
@@ -83,6 +134,8 @@ def headline(finding: Finding) -> str:
     """Return a finding's first line in a notice, such as `lib.py:1 price: signature changed`."""
     if isinstance(finding, FactFinding):
         return finding.items[0].title
+    if finding.role is Role.REWRITTEN:
+        return quoting.sanitized(finding.remark)
     place = quoting.name(finding.path)
     if finding.new.rows and finding.new.path == finding.path:
         place += f":{finding.new.first_line}"

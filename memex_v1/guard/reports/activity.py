@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from memex_v1.guard.checks import changed_files
 from memex_v1.guard.events import AgentId
 from memex_v1.guard.grounding.context import CheckContext
-from memex_v1.guard.history.write_log import WriteKind
+from memex_v1.guard.history.write_log import SURELY_OWN
 from memex_v1.guard.notices.wording import for_person
 from memex_v1.guard.session.store import AgentStore
 from memex_v1.guard.verdict.decision import Told, decide
@@ -36,7 +36,7 @@ def activities(
             continue
         agent = store.agent(summary.id)
         store.load(agent, worktrees.get)
-        edits = [r for r in store.write_log.of_agent(agent.id) if r.kind is WriteKind.EDIT]
+        edits = [r for r in store.write_log.of_agent(agent.id) if r.kind in SURELY_OWN]
         for root in filter(worktrees.__contains__, agent.snapshots):
             worktree, snapshot = worktrees[root], agent.snapshots[root]
             for read in agent.pending:

@@ -12,7 +12,7 @@ from memex_v1.code.outline import Kind
 from memex_v1.code.source import SECRET, Source
 from memex_v1.guard import schema
 from memex_v1.guard.events import AgentId
-from memex_v1.guard.history.write_log import WriteKind, WriteRecord
+from memex_v1.guard.history.write_log import SURELY_OWN, WriteKind, WriteRecord
 from memex_v1.guard.session.store import AgentStore, AgentSummary
 from memex_v1.repo.content import ContentStore
 from memex_v1.repo.database import Database
@@ -95,7 +95,7 @@ def _is_over(agents: list[AgentSummary]) -> bool:
 def _is_own(store: AgentStore, record: WriteRecord) -> bool:
     if record.kind is WriteKind.COMMAND:
         return not record.is_contested(store.write_log.of_file(record.root, record.path))
-    return record.kind is WriteKind.EDIT
+    return record.kind in (*SURELY_OWN, WriteKind.MOVE)
 
 
 def _changed(content: ContentStore, records: list[WriteRecord]) -> dict[str, list[str]]:

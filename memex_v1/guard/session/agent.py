@@ -45,7 +45,10 @@ class Agent:
         if root not in self.snapshots:
             view = worktree.view()
             start, repository = worktree.content.keep(view), str(worktree.location.common_dir)
-            self.snapshots[root] = Snapshot(repository, start, start, view.branch)
+            snapshot = self.snapshots[root] = Snapshot(repository, start, start, view.branch)
+            tips = dict.fromkeys(worktree.refs.tips().values(), "")
+            snapshot.tips = worktree.content.keep_table(tips)
+            snapshot.staged = worktree.content.keep_table(worktree.refs.staged())
             self.link_siblings()
         return self.snapshots[root]
 

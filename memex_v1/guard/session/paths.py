@@ -2,12 +2,16 @@
 
 import json
 import os
+import posixpath
+import re
 import sqlite3
 from contextlib import suppress
+from glob import escape
 from pathlib import Path
 
 from memex_v1.guard.events import Call
 from memex_v1.guard.grounding.draft import WorktreeFile
+from memex_v1.guard.grounding.targets import Pattern, Targets
 from memex_v1.repo.config import ProjectConfig, read_config
 from memex_v1.repo.content import ContentStore
 from memex_v1.repo.database import Database, bad_rows_as_corruption
@@ -19,6 +23,7 @@ from memex_v1.repo.worktree import Worktree
 from memex_v1.util import limits
 
 _MAX_OPEN = 40
+_SUBMODULE = re.compile(r'^[ \t]*path[ \t]*=[ \t]*"?([^"\n]*[^"\s])', re.MULTILINE)
 
 
 class OpenWorktrees:
@@ -102,9 +107,35 @@ class PathResolver:
             return None
 
     def reached_by(self, call: Call) -> list[Worktree]:
-        """Return the worktrees in which a call may write what could not be parsed."""
-        found = (self.home, *map(self.around, call.folders)) if call.opaque else ()
-        return list(dict.fromkeys(filter(None, found)))
+        """Return the worktrees in which an opaque call runs."""
+        found = list(filter(None, (self.home, *map(self.around, call.folders))))
+        if "submodule" in call.text:
+            found += [inner for worktree in found for inner in self.submodules(worktree)]
+        return list(dict.fromkeys(found))
+
+    def submodules(self, worktree: Worktree) -> list[Worktree]:
+        """Return the submodules that are checked out in a worktree, at any depth."""
+        found: list[Worktree] = []
+        for path in _SUBMODULE.findall(worktree.read(".gitmodules").text)[: limits.SUBMODULES]:
+            inner = self.around(worktree.root / path)
+            if inner and worktree.root in inner.root.parents:
+                found += [inner, *self.submodules(inner)]
+        return found[: limits.SUBMODULES]
+
+    def targets(self, call: Call) -> dict[Worktree, Targets]:
+        """Return what a call says that it writes, in each worktree's own terms."""
+        found: dict[Worktree, Targets] = {}
+        for target in call.targets:
+            if file := self.find(target.path):
+                targets = found.setdefault(file.worktree, Targets([], []))
+                if target.glob:
+                    glob = posixpath.join(escape(file.path), target.glob)
+                    targets.patterns.append(Pattern(glob, target.needle, target.by_tool))
+                elif target.by_tool:
+                    targets.patterns.append(Pattern(escape(file.path), by_tool=True))
+                else:
+                    targets.named.append(file.path)
+        return found
 
     def siblings(self, worktree: Worktree, refresh: bool = False) -> list[Worktree]:
         """Return the repository's other worktrees, or those in which git last did something."""
@@ -115,7 +146,7 @@ class PathResolver:
         return list(filter(None, map(self._open, others[: limits.BRANCHES])))
 
     def find(self, path: Path) -> WorktreeFile | None:
-        """Return the file at an absolute path, unless the guard does not cover it."""
+        """Return the file or folder at an absolute path, unless the guard does not cover it."""
         if path not in self._files:
             self._files[path] = self._find(path)
         return self._files[path]
@@ -125,10 +156,10 @@ class PathResolver:
             real = real_path(path)
         except ValueError:  # no file can have this name
             return None
-        worktree = self._around(real.parent)
+        worktree = self._around(real if os.path.isdir(real) else real.parent)
         if worktree is None:
             return None
-        relative = real.relative_to(worktree.root).as_posix()
+        relative = "/".join(real.relative_to(worktree.root).parts)
         if ".git" in relative.split("/") or self.config(worktree).exclude.match_file(relative):
             return None
         return WorktreeFile(worktree, relative)

@@ -7,27 +7,28 @@ from memex_v1.code.secrets import strip_hashes
 from memex_v1.code.source import SECRET, UNREAD, Source
 from memex_v1.guard.events import Answered, Excerpt, OutputLine
 from memex_v1.guard.grounding.draft import WorktreeFile, Write
-from memex_v1.guard.history.write_log import WriteLog
 from memex_v1.guard.session.agent import Agent
 from memex_v1.guard.session.paths import PathResolver
 from memex_v1.guard.snapshot import match_output
 from memex_v1.guard.snapshot.seen_file import Reading, SeenFile, SeenRows
 from memex_v1.guard.snapshot.snapshot import FactStatus, PendingRead
-from memex_v1.guard.verdict.finding import FactFinding, Finding
+from memex_v1.guard.verdict.finding import FactFinding, Finding, WorkFinding
 from memex_v1.knowledge.answers import packet
 from memex_v1.knowledge.answers.packet import Item
 from memex_v1.repo.content import View
 from memex_v1.repo.worktree import Worktree
+from memex_v1.util import limits
 
 _MAX_RESTATED = 30  # symbols that are restated after compaction
 _MAX_FACTS = 500
+_MAX_NAMED_WORK = limits.REMOVED_FILES
 
 
 class SnapshotRecorder:
     """Changes one agent's state during one hook."""
 
-    def __init__(self, agent: Agent, paths: PathResolver, write_log: WriteLog) -> None:
-        self._agent, self._paths, self._write_log = agent, paths, write_log
+    def __init__(self, agent: Agent, paths: PathResolver) -> None:
+        self._agent, self._paths = agent, paths
         self._views: dict[Worktree, tuple[View, View]] = {}
         self.touched: list[WorktreeFile] = []  # the files that it read or wrote
 
@@ -133,10 +134,14 @@ class SnapshotRecorder:
             if isinstance(finding, FactFinding):
                 self.gave_facts([finding.items[0]._replace(supersedes="")])  # only its own id
                 continue
+            self._agent.turn.unread.add((finding.path, finding.key))
+            if isinstance(finding, WorkFinding):
+                snapshot = self._agent.snapshot(worktree)
+                snapshot.named_work = [*snapshot.named_work[-_MAX_NAMED_WORK:], finding.key]
+                continue
             met = finding.old.source if finding.updates_snapshot else worktree.read(finding.path)
             seen = self._agent.snapshot(worktree).for_update(worktree, finding.path, met)
             seen.named[finding.key] = finding.digest
-            self._agent.turn.unread.add((finding.path, finding.key))
 
     def end_turn(self, reached: Callable[[str], bool] | None = None) -> None:
         """Move what is pending into the snapshots, as far as its lines `reached` the model."""
@@ -182,12 +187,18 @@ class SnapshotRecorder:
             seen.add_reading(Reading(view.id, write.after.version, rows))
         self._agent.turn.writes.append(write)
         self.touched.append(write.file)
-        self._write_log.add(write.record(self._agent.id))
 
     def produced(self, file: WorktreeFile, source: Source) -> None:
         """Record that a command made a file. The agent has not seen it, and may delete it."""
         version = file.worktree.content.keep(source)
         self._agent.snapshot(file.worktree).put(file.path, SeenFile.unseen(version))
+
+    def passed_over(self, write: Write) -> None:
+        """Record the agent's change to a file that it has not read, without counting it as seen."""
+        worktree, path = write.file
+        seen = self._agent.snapshot(worktree).for_update(worktree, path, write.before)
+        if seen.believed.version == write.before.version:
+            self.produced(write.file, write.after)
 
     def reformatted(self, file: WorktreeFile, before: Source, after: Source) -> None:
         """Record a cosmetic change by the agent's formatter, which leaves seen lines seen."""

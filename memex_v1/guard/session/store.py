@@ -19,7 +19,8 @@ from memex_v1.guard.history.backups import Backups
 from memex_v1.guard.history.verdict_log import VerdictEntry
 from memex_v1.guard.history.write_log import WriteLog
 from memex_v1.guard.session.agent import Agent
-from memex_v1.guard.session.turn import Turn, WorktreeAt
+from memex_v1.guard.session.running_call import WorktreeAt
+from memex_v1.guard.session.turn import Turn
 from memex_v1.guard.snapshot.seen_file import Reading, SeenFile, SeenRows
 from memex_v1.guard.snapshot.snapshot import FactStatus, PendingRead, Snapshot
 from memex_v1.repo.content import ContentStore
@@ -138,6 +139,7 @@ class AgentStore:
         `views` are those that the next ones will be built on, whether or not an agent has them.
         """
         query = self._database.query
+        self.backups.trim(now - limits.KEPT_DAYS * _DAY)
         for days in (limits.KEPT_DAYS, 7, 1):
             for (key,) in query("SELECT id FROM agents WHERE active < ?", now - days * _DAY):
                 if AgentId(*json.loads(key)) not in self._alive:
@@ -145,7 +147,6 @@ class AgentStore:
                         query("DELETE FROM sights WHERE agent = ?", key)
                         query("DELETE FROM agents WHERE id = ?", key)
             verdict_log.trim(self._database, now - limits.KEPT_DAYS * _DAY)
-            self.backups.trim(now - days * _DAY)
             wanted = {*views, *self.write_log.trim(now - days * _DAY)}
             for key, state in query("SELECT id, state || turn FROM agents"):
                 files = query("SELECT state FROM sights WHERE agent = ?", key)
@@ -175,6 +176,7 @@ def _dump_file(seen: SeenFile) -> str:
             "gone": seen.gone,
             "named": seen.named,
             "told": seen.told,
+            "left": [(commit, version, hex(rows)) for commit, (version, rows) in seen.left],
             "readings": [(view, version, hex(rows)) for view, version, rows in seen.readings],
             "words": b64encode(zlib.compress(words, 1)).decode(),
         }
@@ -191,6 +193,7 @@ def _load_file(text: str) -> SeenFile:
         gone=tuple(state["gone"]),
         named=state["named"],
         told=state["told"],
+        left=tuple((at, SeenRows(v, int(rows, 16))) for at, v, rows in state.get("left", ())),
         readings=tuple(Reading(view, v, int(rows, 16)) for view, v, rows in state["readings"]),
         words=int.from_bytes(zlib.decompress(b64decode(state["words"]))),
     )

@@ -14,6 +14,7 @@ from memex_v1.guard.snapshot.believed_text import BelievedText, touches
 from memex_v1.repo.content import ContentStore
 
 _MAX_READINGS = 12
+_MAX_LEFT = 4
 
 
 class SeenRows(NamedTuple):
@@ -39,6 +40,7 @@ class SeenFile:
     readings: tuple[Reading, ...] = ()
     words: bloom.WordFilter = 0  # of all that was seen
     told: str | None = None  # the version whose changes have all been told
+    left: tuple[tuple[str, SeenRows], ...] = ()  # before its git commands, each with the commit
 
     OUTDATED: ClassVar[str] = "outdated"  # for `told`: no news is due until the file is seen again
 
@@ -151,6 +153,21 @@ class SeenFile:
             is_rewritten = now and not non_blank(new.lines, new.outline.own_rows(now) & ~written)
             if is_rewritten or (now is None and name in cut):
                 del self.stale[name]
+
+    def leave(self, commit: str, version: str) -> None:
+        """Remember what was seen of a version that the agent's git command takes away."""
+        if self.is_one_version and self.latest.version == version:
+            others = (each for each in self.left if (each[0], each[1].version) != (commit, version))
+            self.left = (*others, (commit, self.latest))[-_MAX_LEFT:]
+
+    def come_back(self, commit: str, version: str) -> bool:
+        """Know the file as before, if the agent's git command has brought back what it took."""
+        for at, seen in self.left:
+            if (at, seen.version) == (commit, version):
+                self.latest = self.believed = seen
+                self.stale, self.gone, self.told = {}, (), None
+                return True
+        return False
 
     def add_reading(self, reading: Reading) -> None:
         """Keep a reading. The first ones always stay: a later use never advances what is known."""

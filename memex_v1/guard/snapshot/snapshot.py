@@ -47,19 +47,23 @@ class Snapshot:
     files: dict[str, SeenFile] = field(default_factory=dict)
     to_restate: list[tuple[str, str]] = field(default_factory=list)  # symbols that notices gave
     runs: dict[str, str] = field(default_factory=dict)  # test commands, and the view of each
+    tips: str = ""  # a table of the commits at which branches were at the start
+    staged: str = ""  # a table of the blobs that were staged then, or since by the agent
+    named_work: list[str] = field(default_factory=list)  # the keys of others' work it was told of
     siblings: list[Snapshot] = field(default_factory=list)  # the agent's, in linked worktrees
     unsaved: set[str] = field(default_factory=set)
 
     @classmethod
     def of(cls, header: Sequence[Any], files: dict[str, SeenFile]) -> Snapshot:
-        repository, start, view, branch, symbols, runs = header
+        repository, start, view, branch, symbols, runs, *since_format_3 = header
         to_restate = [(path, name) for path, name in symbols]
-        return cls(repository, start, view, branch, files, to_restate, dict(runs))
+        return cls(repository, start, view, branch, files, to_restate, dict(runs), *since_format_3)
 
     @property
     def header(self) -> Sequence[Any]:
         """All that is stored but the files."""
-        return self.repository, self.start, self.view, self.branch, self.to_restate, self.runs
+        views = self.repository, self.start, self.view, self.branch
+        return *views, self.to_restate, self.runs, self.tips, self.staged, list(self.named_work)
 
     @property
     def seen(self) -> Mapping[str, SeenFile]:

@@ -17,6 +17,7 @@ class Told(NamedTuple):
     named: Mapping[tuple[str, str], str] = {}  # findings not shown in full: (path, key) to digest
     unread: Collection[tuple[str, str]] = ()  # those named in this turn, so not yet read
     pending: Sequence[PendingRead] = ()  # what was shown in full in this turn
+    work: Collection[str] = ()  # the keys of others' work that was named
 
 
 class Decision(NamedTuple):
@@ -55,7 +56,9 @@ def decide(
 def _was_told(finding: FileFinding, by_policy: Verdict, verdict: Verdict, told: Told) -> bool:
     """Whether an earlier notice has dealt with a finding, so that it now passes."""
     key = finding.path, finding.key
-    was_named = key in told.named and told.named[key] == finding.digest
+    was_named = finding.key in told.work or (
+        key in told.named and told.named[key] == finding.digest
+    )
     if not finding.updates_snapshot:
         # Work and other branches are only ever named. That lifts a hold once the model has read it.
         return was_named and not (verdict is Verdict.HOLD and key in told.unread)

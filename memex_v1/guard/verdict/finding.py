@@ -16,11 +16,14 @@ from memex_v1.util.digests import digest
 class Role(IntEnum):
     """How a call rests on what was found, most direct first. The members' names are stored."""
 
-    DISCARDED = auto()  # a git command throws away this uncommitted work of someone else's
+    LOST = auto()  # a call has taken away this uncommitted or unseen work of someone else's
+    DISCARDED = auto()  # a call would throw it away
     STASHED = auto()  # a git command stashes it
-    COMMITTED = auto()  # a git command commits it
+    REWRITTEN = auto()  # a git command takes this commit of someone else's off its branch
+    COMMITTED = auto()  # a git command commits someone else's work
     OVERWRITTEN = auto()  # the edit replaces or deletes the whole file
     SHIFTED = auto()  # the edit picks lines by number, and these lines came or went above them
+    SCRIPTED = auto()  # a script may write the file in which these lines changed
     REPLACED = auto()  # the edit changes this symbol, or these very lines
     USED = auto()  # the edit's own lines refer to it
     CALLER = auto()  # it is a new use of an interface that the edit changes
@@ -54,7 +57,8 @@ class Trait(Flag):
     USES_FIT = auto()  # each nearby use still fits, or was written after the change
     OVERRIDDEN = auto()  # the edit overrides this method, and does not call it
     RESPELLED = auto()  # an import names the same library in another way
-    SAME_COMMAND = auto()  # the command that wrote the use also changed the definition's file
+    OWN_COMMAND = auto()  # it changed while a command of the agent's ran, which did not name it
+    OWN_EDIT = auto()  # the agent's own script wrote it
 
 
 class Region(NamedTuple):
@@ -133,8 +137,15 @@ class FileFinding:
         return digest([self.new.path, state], size=6)
 
 
+@dataclass(frozen=True)
 class WorkFinding(FileFinding):
-    """Someone else's uncommitted work, which a git command would take away or commit."""
+    """Someone else's work, which a call takes away or commits. A commit has no path."""
+
+    quotes: bool = False  # its notice shows the lines of `new`
+
+    @property
+    def digest(self) -> str:
+        return digest([self.path, self.remark, self.new.lines or self.old.lines], size=6)
 
 
 @dataclass(frozen=True)

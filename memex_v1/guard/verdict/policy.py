@@ -25,7 +25,8 @@ class Occasion(Enum):
     """When findings are judged. Only before a call is there anything to hold."""
 
     BEFORE_CALL = auto()
-    AFTER_CALL = auto()  # what would have held the call is advice, and the rest passes
+    OBSERVED = auto()  # the effect could not be predicted, so all that does not pass is advice
+    AFTER_CALL = auto()  # it was checked before: what would have held is advice, the rest passes
     PAUSE = auto()  # all that does not pass is advice
     FINISH = auto()  # only a breaking change is worth sending the agent back to work for
 
@@ -38,11 +39,14 @@ class ByChange(NamedTuple):
 
 
 TABLE: dict[Role, Verdict | ByChange] = {
+    Role.LOST: ADVISE,
     Role.DISCARDED: HOLD,
     Role.STASHED: HOLD,
+    Role.REWRITTEN: HOLD,
     Role.COMMITTED: HOLD,
     Role.OVERWRITTEN: HOLD,
     Role.SHIFTED: HOLD,
+    Role.SCRIPTED: HOLD,
     Role.REPLACED: HOLD,
     Role.USED: ByChange(breaking=HOLD, seen=HOLD),
     Role.CALLER: HOLD,
@@ -79,7 +83,8 @@ RULES = {
     "nearby uses that fit need no mend": Rule(Trait.USES_FIT, _ANY, ADVISE),
     "an override only has to fit": Rule(Trait.OVERRIDDEN, _COMPATIBLE, PASS),
     "a respelled import is no change": Rule(Trait.RESPELLED, _ANY, PASS),
-    "a command fits its own changes": Rule(Trait.SAME_COMMAND, _ANY, PASS),
+    "of its command's changes, only a break counts": Rule(Trait.OWN_COMMAND, _COMPATIBLE, PASS),
+    "it knows what its script wrote": Rule(Trait.OWN_EDIT, _ANY, PASS),
 }
 
 
