@@ -26,6 +26,11 @@ class MemoryDraft:
         self._record("delete" if text is None else "overwrite", path)
         self._store(path, text)
 
+    def discard(self, path):
+        self._record("discard", path)
+        for file in [path, *self.files(path)]:
+            self._store(file, None)
+
     def copy(self, source, target):
         self._record("copy", source, target)
         self._store(target, self.read(source))

@@ -10,8 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memex_v1.guard.edits import Mismatch
+from memex_v1.guard.events import Call
 from memex_v1.hosts import shell
-from memex_v1.hosts.shell import UNKNOWN, Script, parse_command, search_hits
+from memex_v1.hosts.shell import UNKNOWN, parse_command, search_hits
 from tests.hosts.drafts import MemoryDraft, write_files
 
 ROOT = Path("/repo")
@@ -89,15 +90,16 @@ def test_words_are_expanded_as_by_bash(words, tmp_path):
         "awk 'NR>=3 && NR<=9 {print NR \">\" $0}' a",
         "find . -name '*.py' -exec grep -n x {} +",
         "git ls-files | xargs wc -l",
-        "git status --short; git diff; git stash list; git add .; git rm --cached a",
+        "git status --short; git diff; git stash list; git fetch",
+        "git branch -a; git branch --contains x; git tag -l 'v*'; git remote -v; git reflog",
+        "git apply --check p; git apply --stat p; patch --dry-run < p",
         "[ -f a ] && [[ -d b ]] && echo $(date) $((1<<2))",
         "command -v python",
         "gh pr view 1",
     ],
 )
 def test_read_only(command):
-    script = parse_command(command, ROOT)
-    assert (script.edit, script.opaque, script.moves_tree) == (None, False, False)
+    assert parse_command(command, ROOT).call("1") == Call("1", text=command)
 
 
 @pytest.mark.parametrize(
@@ -124,6 +126,16 @@ def test_read_only(command):
         "awk '{print > \"out\"}' a",
         "awk -i inplace 1 a",
         "git commit -m x",
+        "git add .",
+        "git rm --cached a",
+        "git branch x",
+        "git branch -D x",
+        "git tag v1",
+        "git remote remove x",
+        "git reflog expire --all",
+        "git symbolic-ref HEAD refs/heads/x",
+        "git apply p",
+        "git apply --stat --apply p",
         "git diff --output=a",
         "git rm '*.py'",
         "echo x > $OUT",
@@ -134,8 +146,9 @@ def test_read_only(command):
     ],
 )
 def test_opaque(command):
-    script = parse_command(command, ROOT)
-    assert (script.edit, script.opaque, script.moves_tree) == (None, True, False)
+    call = parse_command(command, ROOT).call("")
+    assert (call.edit, call.opaque, call.moves_tree) == (None, True, False)
+    assert call.command
 
 
 @pytest.mark.parametrize(
@@ -149,8 +162,8 @@ def test_opaque(command):
     ],
 )
 def test_moves_tree(command):
-    script = parse_command(command, ROOT)
-    assert script.moves_tree and script.opaque
+    call = parse_command(command, ROOT).call("")
+    assert call.moves_tree and call.opaque
 
 
 @pytest.mark.parametrize(
@@ -183,7 +196,9 @@ PAST_LIMITS = {
 
 @pytest.mark.parametrize("command", PAST_LIMITS.values(), ids=PAST_LIMITS)
 def test_past_a_limit_nothing_is_known(command):
-    assert parse_command(command, ROOT) == Script(ROOT, commands=(), edit=None, opaque=True)
+    script = parse_command(command, ROOT)
+    assert not script.commands
+    assert script.call("") == Call("", opaque=True, command="a shell command", text=command)
 
 
 @pytest.mark.parametrize(
@@ -191,13 +206,13 @@ def test_past_a_limit_nothing_is_known(command):
 )
 def test_an_expansion_past_its_limit_is_unknown(command, tmp_path):
     write_files(tmp_path, dict.fromkeys(map(str, range(501)), ""))
-    script = parse_command(command, tmp_path)
-    assert script.opaque and script.edit is None
+    call = parse_command(command, tmp_path).call("")
+    assert call.opaque and call.edit is None
 
 
 @pytest.mark.parametrize("start", ["{", "{1", "{1..", "{1..2"])
 def test_a_wide_character_in_braces_does_not_crash_the_grammar(start):
-    assert parse_command(f"echo {start}\U0010ffff}}", ROOT).opaque
+    assert parse_command(f"echo {start}\U0010ffff}}", ROOT).call("").opaque
 
 
 def test_threads_parse_at_once():
@@ -207,7 +222,8 @@ def test_threads_parse_at_once():
 
 
 PROGRAMS = """cat echo printf sed tee mv cp rm cd pushd popd git rg grep nl head tail awk xargs find
-    env timeout bash apply_patch for if then fi do done in while case esac A=a diff show"""
+    env timeout bash apply_patch for if then fi do done in while case esac A=a diff show
+    python perl patch apply black ls read push reset stash drop branch -pi -name -l -f -D"""
 PIECES = r"""a b/ . .. / * - -- -i -n -r -c -e -t -s -exec + 1,2p s/a*/&\1/g %s HEAD:a $A ${ $(
     ` ' " \ ( ) { } {a,b} [ ] ; && || | & > >> 2>&1 < <<E <<< E ~ é"""
 TOKENS = st.sampled_from([*PROGRAMS.split(), *PIECES.split(), "\n", "''"]) | st.text(max_size=3)
@@ -222,9 +238,15 @@ def test_no_input_raises(tokens, separator, output):
     script = parse_command(separator.join(tokens), ROOT)
     script.shown("\n".join(output))
     search_hits("\n".join(output), ROOT, None)
-    if script.edit:
+    call = script.call("")
+    assert bool(call.command) == call.opaque and len(call.command) <= 200
+    assert all(
+        each.path.is_absolute() and UNKNOWN not in f"{each.path}{each.glob}"
+        for each in call.targets
+    )
+    if call.edit:
         with suppress(Mismatch):
-            script.edit(MemoryDraft(ROOT, {"a": "a\n", "b/a": ""}))
+            call.edit(MemoryDraft(ROOT, {"a": "a\n", "b/a": ""}))
 
 
 @settings(derandomize=True, deadline=None, max_examples=200)

@@ -7,6 +7,7 @@ import pytest
 from memex_v1.hosts.shell import parse_command, search_hits
 from tests.hosts.drafts import write_files
 
+PATHLIB = "from pathlib import Path; "
 ODD = "d/v-1-x y:2:.py"
 FILES = {"a": "one\n\n  two\n", "b": "three\ntwo\n", "d/v": "two\n", ODD: "4:four\ntwo\n"}
 
@@ -109,6 +110,33 @@ def test_ripgrep(command, output, expected, root):
 def test_starts(command, starts, root):
     (excerpt,) = parse_command(command, root).shown("x\n")
     assert excerpt.starts == starts
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("tac b", {"b": ["two", "three"]}),
+        ("""python3 -c "print(open('b').read(), end='')" """, {"b": ["three", "two"]}),
+        (
+            "python3 - b <<E\nimport sys; print(open(sys.argv[1]).readline())\nE",
+            {"b": ["three", ""]},
+        ),
+        (f"""python3 -c "{PATHLIB}print((Path('d') / 'v').read_text())" """, {"d/v": ["two", ""]}),
+        (
+            f"""python3 -c "{PATHLIB}[print(p.read_text()) for p in Path('d').glob('*.py')]" """,
+            {ODD: ["4:four", "two", ""]},
+        ),
+        ("python3 -c 'print(1)'", {}),
+    ],
+)
+def test_any_program_may_show_the_files_that_it_is_given(command, expected, root):
+    assert claims(parse_command(command, root).shown(run(command, root))[:1], root) == expected
+
+
+@pytest.mark.parametrize("form", ["{}: {}", "{}:{}", "{}\t{}", "{} {}", "{:4} | {}", "{}|{}"])
+def test_a_script_may_number_the_lines(form, root):
+    code = f"for n, line in enumerate(open('a'), 1): print({form!r}.format(n, line), end='')"
+    assert shown(f"python3 <<'E'\n{code}\nE", root) == {"a": ["1|one", "2|", "3|  two"]}
 
 
 @pytest.fixture

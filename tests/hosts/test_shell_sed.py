@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from memex_v1.guard.events import Target
 from memex_v1.hosts.shell import parse_command
 from memex_v1.hosts.shell.limits import Unpredictable
 from memex_v1.hosts.shell.sed import Sed
@@ -87,10 +88,11 @@ def test_refused(script):
 
 def test_a_costly_pattern_is_not_run():
     root = Path("/repo")
-    script = parse_command("sed -i 's/.*a.*a.*a.*a.*a.*[bc]/x/' f", root)
+    call = parse_command("sed -i 's/.*a.*a.*a.*a.*a.*[bc]/x/' f", root).call("")
     draft = MemoryDraft(root, {"f": "a" * 5000})
-    script.edit(draft)
-    assert script.opaque and draft.calls == []
+    call.edit(draft)
+    assert draft.calls == []
+    assert call.targets == [Target(root / "f")]
 
 
 ATOMS = ["a", "b", "c", ".", "[ab]", "[^a]", "*", "+", "?", "{1,2}", "(a|bc)", "(b*)", "^", "$"]

@@ -19,10 +19,10 @@ def root(tmp_path):
 
 
 def predict(command, root):
-    script, draft = parse_command(command, root), MemoryDraft(root, FILES)
-    if script.edit:
-        script.edit(draft)
-    return script, draft
+    call, draft = parse_command(command, root).call(""), MemoryDraft(root, FILES)
+    if call.edit:
+        call.edit(draft)
+    return call, draft
 
 
 def really(command, root):
@@ -51,17 +51,12 @@ def really(command, root):
         "printf '%s=%d%%\\n' a 1 b 2 > n; printf -- '-%b%s' '\\t' >> n",
         "> a.py; : > b.py; cat /dev/null > d/c.py",
         "echo x >| a.py 2>&1; echo y &> b.py; echo z 1>>n",
-        "cat a.py b.py > n; cat < n >> d/c.py",
-        "echo top | cat - a.py > n && mv n a.py",
-        "cat a.py > a.py",
         "echo x | tee -a a.py b.py >/dev/null",
-        "{ echo x; cat a.py; } > n; (echo y; echo z) >> n",
+        "{ echo x; echo w; } > n; (echo y; echo z) >> n",
         "for f in a b; do echo $f; done > n",
         "bash -c 'echo x; echo y' > n",
-        "sed s/one/1/ a.py > n && mv n a.py",
         "sed -i s/o/0/ *.py d/c.py missing",
-        "sed -i.bak -e 1d -e s/two/2/ a.py",
-        "sed -ie 1d a.py",
+        "sed -i -e 1d -e s/two/2/ a.py",
         'for f in a b; do sed --in-place "s/e/$f/" $f.py; done',
         "mv a.py b.py",
         "mv a.py b.py d",
@@ -76,51 +71,50 @@ def really(command, root):
         "rm a.py missing d",
         "rm -rf d/e *.py",
         "rm -r -- d/",
-        "echo x > ../out && sed -i s/x/y/ ../out && echo z >> ../out && mv ../out a.py",
-        "cp a.py ../out; rm a.py; cp ../out n",
+        "mv missing a.py",
+        "rm a.py; echo x >> a.py",
     ],
 )
 def test_exact(command, root):
-    script, draft = predict(command, root)
+    call, draft = predict(command, root)
     assert draft.texts == really(command, root)
-    assert not script.opaque
+    assert call.opaque
 
 
 def test_git_mv_and_rm(root):
     really("git init -q && git add .", root)
     command = "git mv a.py d && git -C d rm -rfq e && git rm -q --cached b.py"
-    script, draft = predict(command, root)
+    _, draft = predict(command, root)
     assert draft.texts == really(command, root)
     assert draft.calls == ["move a.py d/a.py", "delete d/e/f g.txt"]
-    assert not script.opaque
 
 
 @pytest.mark.parametrize(
-    ("command", "calls", "opaque"),
+    ("command", "calls"),
     [
-        ("echo x > a.py", ["overwrite a.py"], False),
-        ("echo x >> a.py", ["edit a.py"], False),
-        ("cp a.py b.py", ["copy a.py b.py"], False),
-        ("sed -i s/absent/x/ a.py", [], False),
-        ("sed -i '' s/one/1/ a.py", ["edit a.py"], False),
-        ("sed -i .bak s/one/1/ a.py", ["copy a.py a.py.bak", "edit a.py"], False),
-        (f"cd d && ls && apply_patch <<'E'\n{PATCH}E", ["edit d/c.py"], False),
-        (f"cd d; apply_patch '{PATCH}'", ["edit d/c.py"], False),
-        (f"cd d; cat <<E | apply_patch\n{PATCH}E", ["edit d/c.py"], False),
-        ("echo x > n && python n", ["overwrite n"], True),
-        ("make > n", [], True),
-        ("make >> a.py", [], True),
-        ("rm a.py $MORE", ["delete a.py"], True),
-        ("grep -q x a.py || echo x >> a.py", ["edit a.py"], True),
-        ("if [ -f a.py ]; then rm a.py; fi", ["delete a.py"], True),
-        ("cd missing; echo x > n", ["overwrite missing/n"], True),
-        ("echo x > n.py; rm n*", ["overwrite n.py"], True),
-        ("sed -i 'N;s/a/b/' a.py", [], True),
+        ("echo x > a.py", ["overwrite a.py"]),
+        ("echo x >> a.py", ["edit a.py"]),
+        ("cp a.py b.py", ["copy a.py b.py"]),
+        ("sed -i s/absent/x/ a.py", []),
+        ("sed -i '' s/one/1/ a.py", ["edit a.py"]),
+        ("sed -i .bak s/one/1/ a.py", ["edit a.py"]),
+        (f"cd d && ls && apply_patch <<'E'\n{PATCH}E", ["edit d/c.py"]),
+        (f"cd d; apply_patch '{PATCH}'", ["edit d/c.py"]),
+        (f"cd d; cat <<E | apply_patch\n{PATCH}E", ["edit d/c.py"]),
+        ("echo x > n && python n", ["overwrite n"]),
+        ("make >> a.py; sed -i 1d a.py", []),
+        ("make > a.py; echo x >> a.py", ["discard a.py"]),
+        ("{ make; } > a.py", ["overwrite a.py", "discard a.py"]),
+        ("rm a.py $MORE", ["delete a.py", "discard a.py"]),
+        ("rm d", []),
+        ("rm -r d/e", ["delete d/e/f g.txt", "discard d/e"]),
+        ("grep -q x a.py || echo x >> a.py", ["edit a.py"]),
+        ("sed -i 'N;s/a/b/' a.py", []),
+        ("git show HEAD:a.py > a.py; echo x >> a.py", []),
     ],
 )
-def test_calls(command, calls, opaque, root):
-    script, draft = predict(command, root)
-    assert (draft.calls, script.opaque) == (calls, opaque)
+def test_calls(command, calls, root):
+    assert predict(command, root)[1].calls == calls
 
 
 @pytest.mark.parametrize(
@@ -132,21 +126,25 @@ def test_calls(command, calls, opaque, root):
         "echo $USER > a.py",
         "cat > a.py <<E\n$(date)\nE",
         "printf '%5s' x > a.py",
-        "sort a.py > n && mv n a.py",
-        "cp ../outside a.py",
-        "cat ../outside > a.py",
+        "cat b.py > a.py",
+        "git show HEAD:b.py > a.py",
+        "sort a.py > ../n && mv ../n a.py",
+        "make && mv made a.py",
+        "cp ../outside/a.py a.py",
+        "cp -r ../outside/. .",
+        "cp $SOURCE a.py",
+        "cp $FOLDER/a.py .",
+        "mv image.png a.py",
     ],
 )
-def test_unknown_content_still_destroys_the_old(command, root):
-    (root.parent / "outside").write_text("x\n")
-    script, draft = predict(command, root)
-    assert (draft.calls, draft.texts["a.py"], script.opaque) == (["overwrite a.py"], "", True)
+def test_unknown_content_discards_the_old(command, root):
+    write_files(root.parent, {"outside/a.py": "x\n", "repo/image.png": "\0"})
+    assert predict(command, root)[1].calls == ["discard a.py"]
 
 
 def test_removing_a_link_leaves_its_file(root):
     (root / "link").symlink_to("a.py")
-    script = parse_command("rm link", root)
-    assert script.edit is None and script.opaque
+    assert predict("rm link", root)[1].calls == []
 
 
 def test_an_embedded_patch_can_mismatch(root):
@@ -156,7 +154,7 @@ def test_an_embedded_patch_can_mismatch(root):
 
 def test_an_edit_can_be_played_again_after_the_command_ran(root):
     command = "mv d x && sed -i 1,2d a.py && echo y >> x/c.py"
-    script, _ = predict(command, root)
+    call, _ = predict(command, root)
     real, draft = really(command, root), MemoryDraft(root, FILES)
-    script.edit(draft)
+    call.edit(draft)
     assert draft.texts == real

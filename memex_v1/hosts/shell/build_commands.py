@@ -31,11 +31,12 @@ def last_run(commands: Sequence[Command], cwd: Path) -> BuildRun | None:
     for command in reversed(commands):
         words = [word.replace(UNKNOWN, "…") for word in command.words[:_WORDS]]
         if _RUN.match(" ".join(words)[:_WIDTH]) and _NO_RUN.isdisjoint(words):
-            return BuildRun(" ".join(_without_secrets(words))[:_WIDTH], command.cwd or cwd)
+            return BuildRun(" ".join(without_secrets(words))[:_WIDTH], command.cwd or cwd)
     return None
 
 
-def _without_secrets(words: Sequence[str]) -> Iterator[str]:
+def without_secrets(words: Sequence[str]) -> Iterator[str]:
+    """Quote each word, or give "…" for one that may be a secret."""
     for previous, word in zip(["", *words], words, strict=False):
         name, equals, _ = word.partition("=")
         is_value = "=" not in previous and _SECRET_OPTION.match(previous) and word[:1] != "-"

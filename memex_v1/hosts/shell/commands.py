@@ -27,7 +27,7 @@ class Pipe:
 
 # A file, a heredoc's text, the previous stage of a pipeline, or unknown.
 Stdin = Path | str | Pipe | None
-# "output" is the tool's result. "elsewhere" is /dev/null or a command substitution.
+# "output" is the tool's result. "elsewhere" is /dev/null or the terminal.
 Stdout = OutputFile | Pipe | Literal["output", "elsewhere"]
 
 
@@ -38,8 +38,7 @@ class Command:
     stdin: Stdin = None
     stdout: Stdout = "output"
     other_files: tuple[OutputFile, ...] = ()  # opened besides stdout, as by `2> log`
-    conditional: bool = False  # it may not run even if nothing fails
-    globbed: bool = False  # its words come from the disk as it was before the script
+    feed: Pipe | None = None  # what prints its unknown words, as for xargs or `$(...)`
 
     @property
     def program(self) -> str:
@@ -54,6 +53,10 @@ class Command:
 
     def path(self, word: str) -> Path | None:
         return resolve(self.cwd, word)
+
+
+def repository_root(cwd: Path) -> Path:
+    return next((each for each in (cwd, *cwd.parents) if os.path.lexists(each / ".git")), cwd)
 
 
 def resolve(cwd: Path | None, word: str) -> Path | None:

@@ -34,7 +34,7 @@ class DiffReader:
             return True
         self._old_left = self._new_left = 0
         if text.startswith("+++ "):
-            name = _unquote(text[4:].removesuffix("\t"))
+            name = unquote(text[4:].removesuffix("\t"))
             unprefixed = re.sub("^[bciw]/", "", name)
             find = self._names.file
             self._path = find(self._folders, unprefixed) or find(self._folders, name)
@@ -45,7 +45,9 @@ class DiffReader:
         return text.startswith(_HEADERS)
 
 
-def _unquote(name: str) -> str:
+def unquote(name: str) -> str:
+    """Read a file name as git writes it, which is in quotes if it has unusual characters."""
+
     def replace(match: re.Match[bytes]) -> bytes:
         return bytes([int(match[1], 8)]) if len(match[1]) == 3 else match[1]
 

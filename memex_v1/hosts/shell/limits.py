@@ -11,6 +11,9 @@ MAX_ENTRIES = 20_000  # folder entries that the globs of one command look at
 MAX_TEXT = 8_000_000  # characters in one predicted file
 MAX_SED_STEPS = 50_000_000  # worst-case character comparisons of one sed command
 MAX_FILES = 200  # named in one output
+MAX_NAMES = 200  # words and string literals of one command that are looked up on the disk
+MAX_SCANNED = 2_000_000  # characters in all inline scripts and patches, with loops unrolled
+MAX_TARGETS = 2_000
 
 
 class Unpredictable(Exception):

@@ -1,6 +1,7 @@
 """Sort the lines of a command's output by the files that they may come from."""
 
 import re
+from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 
@@ -17,6 +18,7 @@ _PREAMBLE = re.compile(
 _PREVIEW = re.compile(r"^Preview \([^\n]*\):\n", re.MULTILINE)
 _CODEX_CUT = re.compile(r"…[0-9]+ (?:tokens|chars) truncated…")
 _CLAUDE_CUT = re.compile(r"\.\.\. \[[0-9]+ (?:lines|characters) truncated\] \.\.\.")
+_NUMBER = re.compile(r" *([0-9]{1,9})(?:\t|→|(?::| ?\|)( ?)| |$)")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 
 
@@ -28,6 +30,19 @@ def search_hits(output: str, cwd: Path, file: Path | None) -> list[Excerpt]:
         searches=[] if file else [SearchFormat(cwd, True, True), SearchFormat(cwd, False, True)],
     )
     return excerpts(output, expected)
+
+
+def numbered_readings(paths: Sequence[Path], lines: Sequence[OutputLine]) -> list[Excerpt]:
+    """Read the lines that begin with a number as `12: text`, `12 | text`, `12 text` and the like.
+
+    The space after a colon or bar may be the line's own, so there can be two readings.
+    """
+    numbers = [match for line in lines if (match := _NUMBER.match(line.text))]
+    readings = [[OutputLine(each.string[each.end() :], int(each[1])) for each in numbers]]
+    if any(each[2] == "" and each.end() < len(each.string) for each in numbers):
+        tight = [each for each in numbers if each[2] is not None]
+        readings.append([OutputLine(each.string[each.start(2) :], int(each[1])) for each in tight])
+    return [Excerpt(paths, reading) for reading in readings if reading]
 
 
 def excerpts(output: str, expected: ExpectedOutput) -> list[Excerpt]:
@@ -42,6 +57,8 @@ def excerpts(output: str, expected: ExpectedOutput) -> list[Excerpt]:
     if sorter.unnamed:
         if paths := tuple(dict.fromkeys(expected.paths))[:MAX_FILES]:
             found.append(Excerpt(paths, sorter.unnamed, starts))
+            if expected.may_number:
+                found += numbered_readings(paths, sorter.unnamed)
         for path, revision in tuple(dict.fromkeys(expected.revisions))[:MAX_FILES]:
             found.append(Excerpt((path,), sorter.unnamed, starts, revision=revision))
     return found + [Excerpt((path,), each, starts) for path, each in sorter.named.items() if each]

@@ -1,85 +1,63 @@
-"""Predict what a command prints, where that follows from its words and from files."""
+"""Predict what echo, printf and heredocs print. `UNKNOWN` stands for any other text."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from memex_v1.hosts.shell.commands import UNKNOWN, Command, Pipe, Stdin
-from memex_v1.hosts.shell.limits import MAX_TEXT, Unpredictable, WorkLimit
+from memex_v1.hosts.shell.commands import UNKNOWN, Command, OutputFile, Pipe, Stdin
+from memex_v1.hosts.shell.limits import MAX_TEXT, Unpredictable
 from memex_v1.hosts.shell.options import parse_options
-from memex_v1.hosts.shell.programs import SEDS
-from memex_v1.hosts.shell.sed import Sed
-from memex_v1.hosts.shell.sed_syntax import parse_invocation
 from memex_v1.hosts.shell.words import unescape
 
 _SILENT = ("", ":", "true", "cd", "mkdir", "set")
-
-# Text that is still to be worked out from files. The reader raises for one that it does not know.
-LazyText = Callable[[Callable[[Path], str]], str]
+_DEVICES = ("/dev/null", "/dev/stdout", "/dev/stderr", "/dev/tty")
 
 
-class Printer:
-    """Predicts the output of echo, printf, cat, tee and sed, and else raises `Unpredictable`."""
+def redirected(command: Command) -> Iterator[tuple[OutputFile, str]]:
+    """Yield each file that a command writes by a redirection or as tee, with the text."""
+    for file in command.other_files:
+        yield file, UNKNOWN
+    if isinstance(command.stdout, OutputFile):
+        yield command.stdout, _stdout(command, set())
+    if command.program == "tee":
+        options, text = parse_options(command.arguments), input_text(command.stdin)
+        for name in options.operands:
+            if name not in _DEVICES:
+                yield OutputFile(command.path(name), options.has("-a --append")), text
 
-    def __init__(self, steps: WorkLimit) -> None:
-        self.files: list[Path] = []  # what the contents that it gave will read
-        self.linear = True
-        self._pipes: set[Pipe] = set()
-        self._steps = steps
 
-    def stdout(self, command: Command) -> LazyText:
-        program, arguments = command.program, command.arguments
-        if program in _SILENT:
-            return _constant("")
-        if program == "tee":
-            return self.stdin(command.stdin)
-        if any(UNKNOWN in word for word in arguments):
-            raise Unpredictable
+def input_text(source: Stdin) -> str:
+    return _stdin(source, set())
+
+
+def _stdout(command: Command, drained: set[Pipe]) -> str:
+    program, arguments = command.program, command.arguments
+    if program in _SILENT or command.words == ("cat", "/dev/null"):
+        return ""
+    if program == "tee" or (program == "cat" and arguments in ((), ("-",))):
+        return _stdin(command.stdin, drained)
+    with suppress(Unpredictable):
         if program == "echo":
-            return _constant(_echo(arguments))
+            return _echo(arguments)
         if program == "printf":
-            return _constant(_printf(arguments))
-        if program == "cat" and not (options := parse_options(arguments)).pairs:
-            return self._inputs(command, options.operands)
-        if program in SEDS and (invocation := parse_invocation(arguments)).backup is None:
-            if len(invocation.files) > 1:
-                raise Unpredictable
-            sed, content = Sed(invocation), self._inputs(command, invocation.files)
-            self.linear &= sed.linear
-            return lambda read: sed.run(content(read))
-        raise Unpredictable
-
-    def stdin(self, source: Stdin) -> LazyText:
-        self._steps.spend()
-        if isinstance(source, Path):
-            self.files.append(source)
-            return _constant("") if source == Path("/dev/null") else lambda read: read(source)
-        if isinstance(source, str) and UNKNOWN not in source:
-            return _constant(source)
-        if isinstance(source, Pipe) and source not in self._pipes:
-            self._pipes.add(source)
-            if not any(writer.conditional for writer in source.writers):
-                return _joined([self.stdout(writer) for writer in source.writers])
-        raise Unpredictable
-
-    def _inputs(self, command: Command, names: Sequence[str]) -> LazyText:
-        sources = [command.stdin if name == "-" else command.path(name) for name in names or "-"]
-        return _joined([self.stdin(source) for source in sources])
+            return _printf(arguments)
+    return UNKNOWN
 
 
-def _constant(text: str) -> LazyText:
-    return lambda read: text
-
-
-def _joined(contents: Sequence[LazyText]) -> LazyText:
-    def join(read: Callable[[Path], str]) -> str:
-        size, texts = WorkLimit(MAX_TEXT), []
-        for content in contents:
-            texts.append(content(read))
-            size.spend(len(texts[-1]))
-        return "".join(texts)
-
-    return join
+def _stdin(source: Stdin, drained: set[Pipe]) -> str:
+    if isinstance(source, str):
+        return source
+    if not isinstance(source, Pipe) or source in drained:
+        return "" if source == Path("/dev/null") else UNKNOWN
+    drained.add(source)
+    texts, size = [], 0
+    for writer in source.writers:
+        texts.append(_stdout(writer, drained))
+        size += len(texts[-1])
+        if size > MAX_TEXT:
+            return UNKNOWN
+    return "".join(texts)
 
 
 def _echo(arguments: Sequence[str]) -> str:
@@ -97,7 +75,7 @@ def _printf(arguments: Sequence[str]) -> str:
         arguments = arguments[1:]
     elif arguments and arguments[0].startswith("-"):
         raise Unpredictable
-    if not arguments or len(arguments[0]) * len(arguments) > MAX_TEXT:
+    if not arguments or UNKNOWN in arguments[0] or len(arguments[0]) * len(arguments) > MAX_TEXT:
         raise Unpredictable
     template = re.findall(r"%.?|[^%]+", arguments[0], re.DOTALL)
     values = list(reversed(arguments[1:]))

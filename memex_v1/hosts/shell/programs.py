@@ -1,9 +1,9 @@
-"""Tell from a command line that a program writes no file, or that it moves the worktree."""
+"""Tell from a command line that a program changes nothing, or that it moves the worktree."""
 
 import re
 from collections.abc import Sequence
 
-from memex_v1.hosts.shell.commands import UNKNOWN, Command
+from memex_v1.hosts.shell.commands import UNKNOWN, Command, OutputFile
 from memex_v1.hosts.shell.limits import Unpredictable
 from memex_v1.hosts.shell.options import Options, parse_options
 from memex_v1.hosts.shell.sed_syntax import SedInvocation, parse_invocation, parse_script
@@ -36,23 +36,30 @@ _FIND_WRITES = _names("-delete -fls -fprint -fprint0 -fprintf")
 _AWK_WRITES = re.compile(r"system|getline|\bprint(?>(?:[^;{}\n>|p]|p(?!rint))*)[>|]")
 _AWK_STRING = re.compile(r'"(?>(?:[^"\\]|\\.)*)"?')
 
-# Committing is not here, because it runs hooks that may format files.
 _GIT_HARMLESS = _names("""
-    add blame branch cat-file check-ignore config describe diff diff-tree fetch for-each-ref grep
-    log ls-files ls-remote ls-tree merge-base name-rev reflog remote rev-list rev-parse shortlog
-    show show-ref status symbolic-ref tag version
+    blame cat-file check-ignore config describe diff diff-tree fetch for-each-ref grep log ls-files
+    ls-remote ls-tree merge-base name-rev rev-list rev-parse shortlog show show-ref status version
 """)
+# With one of these, the operands of `git branch` and `git tag` are not names to create.
+_GIT_FILTERS = "-l --list --contains --no-contains --merged --no-merged --points-at"
+_GIT_REF_CHANGES = "-d -D -f -m -M -c -C --delete --force --move --copy"
 _GIT_LISTS = (("stash", "list"), ("stash", "show"), ("worktree", "list"), ("submodule", "status"))
 _GIT_MOVES = _names("""
-    am apply bisect checkout checkout-index cherry-pick merge pull read-tree rebase reset restore
+    am bisect checkout checkout-index cherry-pick merge pull read-tree rebase reset restore
     revert sparse-checkout stash submodule switch
 """)
 _GH_HARMLESS = _names("checks diff list status view")
 _GH_MOVES = (("pr", "checkout"), ("pr", "merge"), ("repo", "sync"), ("co",))
 
 
+def changes_nothing(command: Command) -> bool:
+    """Whether a command is read-only, and is redirected to no file."""
+    is_redirected = command.other_files or isinstance(command.stdout, OutputFile)
+    return not is_redirected and is_read_only(command)
+
+
 def is_read_only(command: Command) -> bool:
-    """Whether a command changes no file's content, apart from its redirections."""
+    """Whether a program changes no file's content, and not git's index, refs or stash."""
     program, arguments = command.program, command.arguments
     if program in _HARMLESS or not command.words:
         return True
@@ -70,6 +77,8 @@ def is_read_only(command: Command) -> bool:
         return _FIND_WRITES.isdisjoint(arguments)
     if program == "uniq":  # A second operand is the output.
         return len(parse_options(arguments, "-f -s -w").operands) < 2
+    if program == "patch":
+        return "--dry-run" in arguments
     if program == "command":
         return arguments[:1] in (("-v",), ("-V",))
     return program == "env" and not arguments
@@ -104,4 +113,19 @@ def _awk_is_read_only(options: Options) -> bool:
 def _git_is_read_only(arguments: tuple[str, ...]) -> bool:
     if any(word.startswith("--output") for word in arguments):
         return False
-    return not arguments or arguments[0] in _GIT_HARMLESS or arguments[:2] in _GIT_LISTS
+    if not arguments or arguments[0] in _GIT_HARMLESS or arguments[:2] in _GIT_LISTS:
+        return True
+    options = parse_options(arguments[1:], "--sort --format")
+    operands = options.operands
+    match arguments[0]:
+        case "branch" | "tag":
+            return not options.has(_GIT_REF_CHANGES) and (not operands or options.has(_GIT_FILTERS))
+        case "remote":
+            return operands[:1] in ([], ["show"], ["get-url"], ["update"])
+        case "reflog":
+            return operands[:1] not in (["expire"], ["delete"], ["drop"])
+        case "symbolic-ref":
+            return len(operands) < 2 and not options.has("-d --delete")
+        case "apply":
+            return options.has("--check --stat --numstat --summary") and not options.has("--apply")
+    return False

@@ -2,26 +2,26 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from memex_v1.hosts.shell.commands import UNKNOWN, Command, Pipe, resolve
-from memex_v1.hosts.shell.limits import Unpredictable
-from memex_v1.hosts.shell.options import Options, parse_options
+from memex_v1.hosts.shell.commands import UNKNOWN, Command, Pipe, repository_root, resolve
+from memex_v1.hosts.shell.git import shown_blobs
+from memex_v1.hosts.shell.inline_code import InlineCode
+from memex_v1.hosts.shell.limits import MAX_NAMES, Unpredictable
+from memex_v1.hosts.shell.options import parse_options
 from memex_v1.hosts.shell.programs import AWKS, SEDS, awk_options
+from memex_v1.hosts.shell.searches import CONTEXT, SEARCHERS, search_options, searched
 from memex_v1.hosts.shell.sed_syntax import parse_invocation, parse_script
+from memex_v1.hosts.shell.words import Expander
 
 _PAGERS = ("cat", "bat", "batcat", "less", "more")
-_SEARCHERS = ("grep", "egrep", "fgrep", "rg")
-_CONTEXT = "-A -B -C --after-context --before-context --context"
-_SEARCH_VALUED = f"{_CONTEXT} -e -f -m --regexp --file --max-count --max-depth"
-_GREP_VALUED = f"{_SEARCH_VALUED} -d -D --include --exclude --exclude-dir --exclude-from"
-_RG_VALUED = f"""{_SEARCH_VALUED} -d -E -g -j -M -r -t -T --color --colors --encoding --glob --iglob
-    --ignore-file --max-columns --max-filesize --replace --sort --sortr --threads --type --type-add
-    --type-not"""
+_SHOW_NO_FILE = re.compile(
+    r"\[|cd|chmod|cp|du|echo|file|find|ls|mkdir|mv|printf|rm|stat|tee|test|wc"
+)
 _NO_LINES = "-c -l -q --count --files --files-with-matches --files-without-match --json --quiet"
 _AWK_PRINT = re.compile(r'\bprint\s+F?NR\s*(?:,|"([^"]*)"\s*(,?))\s*\$0')
 _AWK_PRINTF = re.compile(r'\bprintf[\s(]*"%[0-9]*d([^"%]*)%s\\n"\s*,\s*F?NR\s*,\s*\$0')
@@ -50,18 +50,21 @@ class ExpectedOutput:
     banners: list[Path] = field(default_factory=list)  # folders for `==> name <==`
     diffs: list[Path] = field(default_factory=list)  # folders for the names in a diff
     revisions: list[tuple[Path, str]] = field(default_factory=list)
+    may_number: bool = False  # an unknown program may number the lines, in a form of its own
 
     def number(self, pattern: str, is_real: bool) -> None:
         self.numberings[pattern] = self.numberings.get(pattern, True) and is_real
 
 
-def expected_output(commands: Sequence[Command]) -> ExpectedOutput:
+def expected_output(
+    commands: Sequence[Command], codes: Mapping[Command, InlineCode]
+) -> ExpectedOutput:
     expected = ExpectedOutput()
+    names: list[tuple[Path | None, str]] = []  # that other programs are given, and where
     for command in _visible(commands):
         program = command.program
-        if program in _SEARCHERS:
-            valued = _RG_VALUED if program == "rg" else _GREP_VALUED
-            _search(command, parse_options(command.arguments, valued), expected)
+        if program in SEARCHERS:
+            _search(command, expected)
         elif program in ("head", "tail"):
             _head_or_tail(command, expected)
         elif program in _PAGERS:
@@ -76,7 +79,28 @@ def expected_output(commands: Sequence[Command]) -> ExpectedOutput:
             _git(command, command.cwd, expected)
         else:
             _files(command, [], expected)
+            if not _SHOW_NO_FILE.fullmatch(program) and len(names) < MAX_NAMES:
+                names += [(command.cwd, name) for name in _names(command, codes.get(command))]
+    files = _existing_files(names[:MAX_NAMES])
+    expected.paths += files
+    expected.may_number = bool(files)
     return expected
+
+
+def _names(command: Command, code: InlineCode | None) -> list[str]:
+    """List the words and string literals that may name the files that a program prints."""
+    if code is None:
+        return [word for word in command.arguments if not word.startswith("-")]
+    return [*code.arguments, *code.names, *code.joined_names()]
+
+
+def _existing_files(names: Sequence[tuple[Path | None, str]]) -> list[Path]:
+    expander = Expander()
+    paths = []
+    for cwd, name in dict.fromkeys(names):
+        matches = expander.matches(name, cwd) if "*" in name else [name]
+        paths += [resolve(cwd, match) for match in matches]
+    return [path for path in paths[: 2 * MAX_NAMES] if path and os.path.isfile(path)]
 
 
 def _visible(commands: Sequence[Command]) -> list[Command]:
@@ -170,15 +194,16 @@ def _awk(command: Command, expected: ExpectedOutput) -> None:
     expected.number(pattern, "FNR" in match[0] or _counts_from_top(command, names))
 
 
-def _search(command: Command, options: Options, expected: ExpectedOutput) -> None:
+def _search(command: Command, expected: ExpectedOutput) -> None:
+    options = search_options(command)
     rg, git = command.program == "rg", command.program == "git"
     if options.has(_NO_LINES) or (options.has("-L") and not rg):
         return
-    names = options.operands if options.has("-e -f --regexp --file") else options.operands[1:]
+    names = searched(options)
     pretty = rg and options.has("-p --pretty")
     column = options.has("--column --vimgrep")
     numbered = (options.has("-n --line-number") or pretty or column) and not options.has("-N")
-    context = options.has(f"{_CONTEXT} -W -p -1 -2 -3 -4 -5 -6 -7 -8 -9")
+    context = options.has(f"{CONTEXT} -W -p -1 -2 -3 -4 -5 -6 -7 -8 -9")
     recursive = rg or options.has("-r -R --recursive --dereference-recursive")
     # Without a name it searches its input, or else the current folder.
     default = ["."] if recursive and command.stdin is None else []
@@ -192,7 +217,7 @@ def _search(command: Command, options: Options, expected: ExpectedOutput) -> Non
     elif command.cwd and heading:
         expected.headings.append(command.cwd)
     elif command.cwd:
-        folder = _root(command.cwd) if options.has("--full-name") else command.cwd
+        folder = repository_root(command.cwd) if options.has("--full-name") else command.cwd
         expected.searches.append(SearchFormat(folder, numbered, context, column))
     if numbered and (heading or not named):
         is_real = bool(names) or heading or _counts_from_top(command, names)
@@ -206,20 +231,11 @@ def search_numbering(column: bool = False) -> str:
 def _git(command: Command, cwd: Path, expected: ExpectedOutput) -> None:
     action, *arguments = command.arguments
     if action == "grep":
-        _search(command, parse_options(arguments, _SEARCH_VALUED), expected)
+        _search(command, expected)
         return
     if action in ("diff", "show", "log", "stash"):
-        expected.diffs.append(cwd if "--relative" in arguments else _root(cwd))
-    if action in ("show", "cat-file"):
-        for operand in parse_options(arguments).operands:
-            if match := re.fullmatch(r"(:[0-3]|[^:\0]*):(.+)", operand):
-                revision, name = match.groups()
-                if path := resolve(cwd if name.startswith(("./", "../")) else _root(cwd), name):
-                    expected.revisions.append((path, revision or ":0"))  # ":0" is the index.
-
-
-def _root(cwd: Path) -> Path:
-    return next((each for each in (cwd, *cwd.parents) if os.path.lexists(each / ".git")), cwd)
+        expected.diffs.append(cwd if "--relative" in arguments else repository_root(cwd))
+    expected.revisions += shown_blobs(command)
 
 
 def _integer(text: str) -> int:

@@ -66,13 +66,6 @@ class Sed:
         self._rules = [_rule(each, extended) for each in parse_script(invocation.script)]
 
     @property
-    def linear(self) -> bool:
-        """Whether the cost follows the size of the text, so that a run can be counted on."""
-        parts = [part for rule in self._rules for part in (rule.first, rule.last, rule.argument)]
-        patterns = [part.pattern if isinstance(part, _Substitution) else part for part in parts]
-        return all(pattern.linear for pattern in patterns if isinstance(pattern, SedPattern))
-
-    @property
     def counts_lines(self) -> bool:
         """Whether an address means another line once lines are added above it."""
         addresses = (address for rule in self._rules for address in (rule.first, rule.last))

@@ -49,17 +49,12 @@ _STRUCTURE = {atom.source: atom for atom in (_Atom("(", "("), _Atom("|", "|"), _
 class SedPattern:
     regex: re.Pattern[str]
     needle: str  # every match holds it
-    head: str | None  # every match begins with it; None if at the start of the line
-    # Per repeat that can end in several places, the character that must follow it, if one must.
-    forks: tuple[str, ...]
-    linear: bool
+    length: int  # in atoms
+    repeats: int  # before its end, where each can make a match start over at every character
 
     def cost(self, line: str) -> int:
         """Bound the comparisons that it takes to find all matches in `line`."""
-        ways = 1 if self.head is None else line.count(self.head) + 1
-        for follower in self.forks:
-            ways *= line.count(follower) + 1
-        return len(line) + ways * ((0 if self.linear else len(line)) + len(self.regex.pattern))
+        return self.length * int((len(line) + 1) ** (self.repeats + 1))
 
 
 def translate(source: str, *, extended: bool, ignore_case: bool = False) -> SedPattern:
@@ -77,17 +72,7 @@ def translate(source: str, *, extended: bool, ignore_case: bool = False) -> SedP
     atoms = [atom for atom in atoms if atom.kind not in ("(", ")")]
     certain = ["" if choice or ignore_case or atom.repeat else atom.literal for atom in atoms]
     needle = max(("".join(run) for _, run in groupby(certain, key=bool)), key=len, default="")
-    forks = tuple(
-        follower
-        for atom, following, follower in zip(atoms, atoms[1:], certain[1:], strict=False)
-        if atom.repeat
-        and following.source != r"\Z"
-        and (not follower or re.match(atom.source, follower, flags))
-    )
-    anchored = not choice and bool(atoms) and atoms[0].source == r"\A"
-    head = None if anchored else "".join(certain[:1])
-    linear = not any(atom.repeat for atom in atoms[:-1])
-    return SedPattern(regex, needle, head, forks, linear)
+    return SedPattern(regex, needle, len(atoms), sum(bool(atom.repeat) for atom in atoms[:-1]))
 
 
 def _atoms(tokens: list[str], extended: bool) -> list[_Atom]:

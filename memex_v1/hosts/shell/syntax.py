@@ -1,7 +1,6 @@
 """Walk a script in the order that bash would run it, and list its simple commands.
 
-The walk assumes that commands succeed. What runs only on a failure or after a test is listed too,
-marked as conditional.
+The walk assumes that commands succeed. What runs only on a failure or after a test is listed too.
 """
 
 import re
@@ -40,8 +39,6 @@ class _Context(NamedTuple):
     stdin: Stdin = None
     stdout: Stdout = "output"
     other_files: tuple[OutputFile, ...] = ()
-    conditional: bool = False
-    globbed: bool = False
     depth: int = 0
 
 
@@ -61,6 +58,7 @@ class _Walk:
         self.commands: list[Command] = []
         self.well_formed = True
         self._expander = Expander()
+        self._substituted: dict[str, Pipe] = {}  # the output of each `$(...)`, by its source
         self._statements = WorkLimit(MAX_STATEMENTS)
 
     def script(self, source: str, cwd: Path | None, context: _Context) -> None:
@@ -79,7 +77,7 @@ class _Walk:
             for pipeline in grammar.pipelines(statement):
                 if pipeline.after == "||":
                     branch = own.fork()
-                    self._pipeline(pipeline.stages, branch, context._replace(conditional=True))
+                    self._pipeline(pipeline.stages, branch, context)
                     own.join(branch)
                 else:
                     self._pipeline(pipeline.stages, own, context)
@@ -114,7 +112,7 @@ class _Walk:
         elif kind == "for_statement":
             self._for(node, shell, context)
         elif kind in _CONDITIONALS:
-            self._conditional(node, shell, context._replace(conditional=True))
+            self._conditional(node, shell, context)
         elif kind == "function_definition":
             # It can take the name of any program that we think we know.
             self._add(Command((UNKNOWN,), shell.cwd))
@@ -137,28 +135,20 @@ class _Walk:
         variable, body = node.child_by_field_name("variable"), node.children_by_field_name("body")
         nodes = node.children_by_field_name("value")
         self._substitute(nodes, shell, context)
-        globs = self._expander.globs
-        values = self._words(grammar.word_sources(nodes), shell) if nodes else [UNKNOWN]
-        context = context._replace(
-            conditional=context.conditional or any(UNKNOWN in value for value in values),
-            globbed=context.globbed or self._expander.globs > globs,
-        )
+        sources = grammar.word_sources(nodes)
+        values = self._words(sources, shell) if nodes else [UNKNOWN]
+        feed = self._feed(sources, values, shell)
         for value in values:
-            shell.variables[grammar.text(variable) if variable else ""] = value
+            shell.assign(grammar.text(variable) if variable else "", value, feed)
             self._block(body, shell, context)
 
     def _simple(self, nodes: Sequence[Node], shell: ShellState, context: _Context) -> None:
         self._substitute(nodes, shell, context)
-        globs = self._expander.globs
         context, sources = self._redirect(nodes, shell, context)
+        words = tuple(self._words(sources, shell))
+        feed = self._feed(sources, words, shell)
         command = Command(
-            tuple(self._words(sources, shell)),
-            shell.cwd,
-            context.stdin,
-            context.stdout,
-            context.other_files,
-            context.conditional,
-            context.globbed or self._expander.globs > globs,
+            words, shell.cwd, context.stdin, context.stdout, context.other_files, feed
         )
         for inner in unwrap(command):
             self._statements.spend()
@@ -166,7 +156,6 @@ class _Walk:
                 self._add(inner)
                 shell.run(inner)
             else:
-                context = context._replace(conditional=inner.conditional, globbed=inner.globbed)
                 self.script(script, inner.cwd, self._open(shell, context))
 
     def _redirect(
@@ -229,8 +218,7 @@ class _Walk:
         """Open a block's files once, so that each command in it then appends."""
         stdout = context.stdout
         if context.other_files or (isinstance(stdout, OutputFile) and not stdout.append):
-            bare = Command((), shell.cwd, None, stdout, context.other_files, context.conditional)
-            self._add(bare)
+            self._add(Command((), shell.cwd, None, stdout, context.other_files))
             stdout = stdout._replace(append=True) if isinstance(stdout, OutputFile) else stdout
         # Which of its commands gets which part of the input is unknown.
         stdin = None if isinstance(context.stdin, str) else context.stdin
@@ -239,8 +227,24 @@ class _Walk:
     def _substitute(self, nodes: Sequence[Node], shell: ShellState, context: _Context) -> None:
         for node in nodes:
             for substitution in grammar.substitutions(node):
-                inner = context._replace(stdin=None, stdout="elsewhere", other_files=())
+                pipe = self._substituted[grammar.text(substitution)] = Pipe()
+                inner = context._replace(stdin=None, stdout=pipe, other_files=())
                 self._block(substitution.named_children, shell.fork(), inner)
+
+    def _feed(self, sources: Sequence[str], words: Sequence[str], shell: ShellState) -> Pipe | None:
+        """Find what prints the unknown word among `words`, if there is just one."""
+        if words.count(UNKNOWN) != 1:
+            return None
+        for source in sources:
+            source = source.strip('"')
+            if source in self._substituted:
+                return self._substituted[source]
+            if (
+                source.startswith("$")
+                and shell.variables.get(name := source.strip("${}")) == UNKNOWN
+            ):
+                return shell.feeds.get(name)
+        return None
 
     def _assign(self, nodes: Sequence[Node], shell: ShellState) -> None:
         for source in grammar.word_sources(nodes):
@@ -248,7 +252,7 @@ class _Walk:
                 name, subscript, plus, value = match.groups()
                 old = shell.variables.get(name, UNKNOWN) if plus or subscript else ""
                 new = UNKNOWN if subscript else self._expander.text(value, shell.variables)
-                shell.variables[name] = old + new
+                shell.assign(name, old + new, None if old else self._feed([value], [new], shell))
 
     def _words(self, sources: Sequence[str], shell: ShellState) -> list[str]:
         expand = self._expander.words

@@ -45,7 +45,6 @@ class Expander:
     """Expands the words of one script, so that the limits hold for all of them together."""
 
     def __init__(self) -> None:
-        self.globs = 0  # how many it has expanded
         self._characters = WorkLimit(limits.MAX_EXPANSION)
         self._entries = WorkLimit(limits.MAX_ENTRIES)
 
@@ -71,10 +70,18 @@ class Expander:
             return UNKNOWN
 
     def heredoc(self, body: str, variables: Mapping[str, str]) -> str:
+        """Expand a heredoc. `UNKNOWN` marks the start of each unknown expansion."""
         try:
             return self._interpolate(_IN_HEREDOC, body, variables)
         except Unpredictable:
             return UNKNOWN
+
+    def matches(self, pattern: str, cwd: Path | None) -> list[str]:
+        """Expand a glob that another program is given."""
+        try:
+            return self._glob([_Part(pattern, quoted=False)], cwd)
+        except Unpredictable:
+            return []
 
     def _braces(self, source: str) -> list[str]:
         done, waiting = [], [source]
@@ -118,6 +125,8 @@ class Expander:
 
     def _interpolate(self, syntax: re.Pattern[str], text: str, variables: Mapping[str, str]) -> str:
         def replace(match: re.Match[str]) -> str:
+            if match["unknown"] and syntax is _IN_HEREDOC:
+                return UNKNOWN
             if match["unknown"]:
                 raise Unpredictable
             if match["name"]:
@@ -139,7 +148,6 @@ class Expander:
         pattern = "".join(escape_glob(p.text) if p.quoted else p.text for p in field)
         if cwd is None or "[:" in pattern or len(pattern) > MAX_WORDS:
             raise Unpredictable
-        self.globs += 1
         found = [""]
         for index, segment in enumerate(pattern.replace("[^", "[!").split("/")):
             folders = [name + "/" for name in found] if index else found

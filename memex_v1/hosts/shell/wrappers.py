@@ -1,9 +1,10 @@
 """See through programs that run another: `env`, `timeout`, `xargs`, `find -exec`, `bash -c`."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from memex_v1.hosts.shell.commands import UNKNOWN, Command
+from memex_v1.hosts.shell.commands import UNKNOWN, Command, Pipe
 from memex_v1.hosts.shell.limits import MAX_DEPTH, Unpredictable
 from memex_v1.hosts.shell.options import parse_options
 
@@ -21,6 +22,11 @@ _PREFIXES = {
 }
 _XARGS_VALUED = "-a -d -E -I -L -n -P -s --arg-file --delimiter --max-args --max-procs"
 _GIT_VALUED = "-C -c --git-dir --work-tree --namespace --config-env"
+_LAUNCHER = re.compile(
+    r"(?:(?:uv|poetry|pdm|pipenv|hatch|pipx) run|(?:npm|pnpm|yarn|bundle) exec|pnpm dlx"
+    r"|npx|bunx|uvx|python[0-9.]* -m)(?= |$)"
+)
+_LAUNCHER_VALUED = "-p --python --with --from --package --project --group --extra --env-file"
 
 
 def unwrap(command: Command, depth: int = 0) -> Iterator[Command]:
@@ -55,6 +61,21 @@ def inline_script(command: Command) -> str | None:
     return None if script is None or UNKNOWN in script else script
 
 
+def launched(command: Command) -> Command:
+    """Get the tool that `uv run`, `npx` or `python -m` starts, named without its folder."""
+    words = list(command.words)
+    for _ in range(MAX_DEPTH):
+        words[:1] = [word.rpartition("/")[2] for word in words[:1]]
+        launcher = _LAUNCHER.match(" ".join(words[:2]))
+        if launcher is None:
+            break
+        rest = words[len(launcher[0].split()) :]
+        words = parse_options(rest, _LAUNCHER_VALUED, in_order=True).operands
+        if words and (words[0] == "-" or words[0].endswith(".py")):
+            words.insert(0, "python")
+    return replace(command, words=tuple(words))
+
+
 def _without_prefix(command: Command) -> Command | None:
     plain, valued = _PREFIXES[command.program]
     options = parse_options(command.arguments, valued, in_order=True)
@@ -77,8 +98,11 @@ def _run_by_xargs(command: Command) -> Command:
         words = [word.replace(placeholder, UNKNOWN) for word in words]
     else:
         words.append(UNKNOWN)
+    feed = None
+    if isinstance(command.stdin, Pipe) and UNKNOWN not in command.words:
+        feed = command.stdin
     # It keeps the pipe as stdin, because what is written there can reach the output.
-    return replace(command, words=tuple(words), conditional=True)
+    return replace(command, words=tuple(words), feed=feed)
 
 
 def _run_by_find(find: Command) -> Iterator[Command]:
@@ -89,7 +113,7 @@ def _run_by_find(find: Command) -> Iterator[Command]:
             while (word := next(rest, ";")) not in (";", "+"):
                 words.append(word.replace("{}", UNKNOWN))
             cwd = None if action.endswith("dir") else find.cwd
-            yield replace(find, words=tuple(words), cwd=cwd, conditional=True)
+            yield replace(find, words=tuple(words), cwd=cwd, feed=Pipe([find]))
 
 
 def _without_git_options(git: Command) -> Command:
