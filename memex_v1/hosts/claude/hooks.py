@@ -19,6 +19,7 @@ from memex_v1.hosts.claude.transcript import interrupted_calls, parent_of, paren
 from memex_v1.hosts.common.adapter import HookAdapter, memex_answers
 from memex_v1.hosts.common.deny_rules import deny_matcher
 from memex_v1.hosts.common.files import in_and_above
+from memex_v1.hosts.common.mcp import is_foreign, mcp_call, mcp_shown
 from memex_v1.hosts.common.payload import Payload, ToolCall
 from memex_v1.util.json_types import Json
 
@@ -86,6 +87,8 @@ class ClaudeAdapter(HookAdapter):
     def _call(self, call: ToolCall, cwd: Path) -> Call:
         if call.tool_name == "Bash":
             return self.script_of(call, cwd).call(call.tool_use_id)
+        if is_foreign(call):
+            return mcp_call(call, call.tool_use_id, cwd)
         return Call(call.tool_use_id, edits.edit_of(call, cwd))
 
     def _ended(self, call: ToolCall, cwd: Path) -> Event:
@@ -97,6 +100,8 @@ class ClaudeAdapter(HookAdapter):
             return ended(outcome="failed")
         if call.tool_name == "Bash":
             return ended(self._results.printed(call.output, self.script_of(call, cwd).shown))
+        if is_foreign(call):
+            return ended(self._results.printed(call.output, partial(mcp_shown, call, cwd)))
         return ended(self._results.shown_by(call, cwd))
 
 

@@ -13,6 +13,7 @@ from memex_v1.hosts.codex.transcript import forked_from
 from memex_v1.hosts.common.adapter import HookAdapter, memex_answers
 from memex_v1.hosts.common.deny_rules import deny_matcher
 from memex_v1.hosts.common.files import in_and_above
+from memex_v1.hosts.common.mcp import is_foreign, mcp_call, mcp_shown
 from memex_v1.hosts.common.parsing import text_in
 from memex_v1.hosts.common.payload import Payload
 from memex_v1.hosts.shell import Script
@@ -72,6 +73,8 @@ class CodexAdapter(HookAdapter):
                 yield from _command(payload, self.script_of(payload, cwd), thread)
             case "PreToolUse":
                 yield events.CallProposed(_call(payload, cwd))
+            case "PostToolUse" if is_foreign(payload):
+                yield events.CallEnded(_call(payload, cwd), mcp_shown(payload, cwd, payload.output))
             case "PostToolUse":  # there is none for a patch that failed
                 yield events.CallEnded(_call(payload, cwd), outcome="done")
                 yield from memex_answers(payload, cwd)
@@ -108,5 +111,7 @@ def _command(payload: Payload, script: Script, thread: CodexThread) -> Iterator[
 
 
 def _call(payload: Payload, cwd: Path) -> Call:
+    if is_foreign(payload):
+        return mcp_call(payload, payload.tool_use_id, cwd)
     patch = payload.given("command") if payload.tool_name == "apply_patch" else ""
     return Call(payload.tool_use_id, parse_patch(patch, cwd))

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from memex_v1.guard.events import Answered, Event, HookRequest, Reply
+from memex_v1.hosts.common.mcp import OWN_TOOL
 from memex_v1.hosts.common.parsing import parse_table, tables_in, text_in
 from memex_v1.hosts.common.payload import Payload, ToolCall
 from memex_v1.hosts.shell import Script, parse_command
@@ -16,7 +17,6 @@ from memex_v1.util.json_types import Json
 _STARTS = ("SessionStart", "SubagentStart", "UserPromptSubmit")
 _TAKE_CONTEXT = (*_STARTS, "PreToolUse", "PostToolUse", "PostToolBatch")
 
-_OWN_TOOL = re.compile(r"mcp__\w*memex\w*__|mcp_memex_")  # a plugin's server has a longer name
 _RELATING = re.compile(r"\bmemex +note +relate\b")  # the one command that supersedes
 _RESOURCE = re.compile(r"(memex:)?memex://")  # a host may put the server's name first
 
@@ -77,7 +77,7 @@ class HookAdapter(ABC):
 
 def memex_answers(call: ToolCall, cwd: Path) -> Iterator[Answered]:
     """Find the answer of one of memex's own tools in a call's result."""
-    if _OWN_TOOL.match(call.tool_name):
+    if OWN_TOOL.match(call.tool_name):
         if not call.given("project"):
             yield Answered(call.output, cwd / call.given("repo"))
     elif _RELATING.search(call.given("command")):

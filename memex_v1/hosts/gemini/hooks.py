@@ -5,6 +5,8 @@ elsewhere, such as advice before an edit, goes with the next of those. A session
 context too, but `/clear` drops it, and `gemini -p` puts it before the prompt's slash command.
 """
 
+import hashlib
+import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,6 +14,7 @@ from pathlib import Path
 from memex_v1.guard import events
 from memex_v1.guard.events import AgentId, Call, Event, HookRequest, Reply
 from memex_v1.hosts.common.adapter import HookAdapter, memex_answers
+from memex_v1.hosts.common.mcp import is_foreign, mcp_call, mcp_shown
 from memex_v1.hosts.common.parsing import as_text, table_in, text_in, text_of
 from memex_v1.hosts.common.payload import Payload
 from memex_v1.hosts.gemini import edits, reads
@@ -127,6 +130,8 @@ def _in_turn(payload: Payload, agent: GeminiAgent, cwd: Path) -> Iterator[Event]
         yield _edit(payload, cwd)
     elif payload.tool_name == "run_shell_command":
         yield _command(payload, agent, cwd)
+    elif is_foreign(payload):
+        yield _mcp_tool(payload, cwd)
     elif payload.hook_event_name == "PostToolUse":
         yield from _result(payload, cwd)
 
@@ -152,6 +157,16 @@ def _command(payload: Payload, agent: GeminiAgent, cwd: Path) -> Event:
     script = agent.scripts.pop(id) if id in agent.scripts else parse_command(command, folder)
     parts = [] if payload.tool_error else reads.printed_by(payload)
     return events.CallEnded(script.call(id), [e for part in parts for e in script.shown(part)])
+
+
+def _mcp_tool(payload: Payload, cwd: Path) -> Event:
+    """Report a call of another server's tool. Its id is made of its name and arguments."""
+    arguments = json.dumps(payload.tool_input, sort_keys=True).encode()
+    call = mcp_call(payload, f"{payload.tool_name} {hashlib.sha256(arguments).hexdigest()}", cwd)
+    if payload.hook_event_name == "PreToolUse":
+        return events.CallProposed(call)
+    output = "" if payload.tool_error else reads.start_of(payload.output)
+    return events.CallEnded(call, mcp_shown(payload, cwd, output))
 
 
 def _result(payload: Payload, cwd: Path) -> Iterator[Event]:

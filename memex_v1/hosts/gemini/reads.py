@@ -33,7 +33,7 @@ _HOOK_CONTEXT = re.compile(r"<hook_context>[^<]*</hook_context>\s*")
 
 def shown_by(call: ToolCall, cwd: Path) -> list[Excerpt]:
     """Find what a result shows. The lines that an edit's result quotes do not count."""
-    output = _start_of(call.output)
+    output = start_of(call.output)
     text, _, discovered = output.partition(_DISCOVERED)
     shown = [Excerpt([cwd / name], whole=True) for name in _INSTRUCTIONS.findall(discovered)]
     if call.tool_name == "read_file":
@@ -79,7 +79,8 @@ def instruction_files(payload: Payload) -> list[Path]:
     return in_and_above(cwd, "GEMINI.md", *names)
 
 
-def _start_of(output: str) -> str:
+def start_of(output: str) -> str:
+    """Cut a result to the whole lines that reach the model."""
     data = output.encode(errors="replace")
     if len(data) <= RESULT_BYTES:
         return output
