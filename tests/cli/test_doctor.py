@@ -115,6 +115,31 @@ def test_a_missing_event_is_mended_by_install(claude_user):
     assert claude_user.doctor().one("hooks", "ok")
 
 
+@pytest.mark.parametrize("flag", ["", " --shared", " --global"])
+@pytest.mark.parametrize(
+    ("host", "limit"), [("claude", "only checked after the call"), ("gemini", "not seen at all")]
+)
+def test_only_the_first_entries_are_a_warning_that_install_mends(user, host, limit, flag):
+    user.env["GEMINI_CLI_TRUST_WORKSPACE"] = "true"
+    name = CLAUDE if (host, flag) == ("claude", "") else f".{host}/settings.json"
+    file = (user.home if flag == " --global" else user.repo) / name
+    user.memex("install", host, *flag.split())
+    complete = user.settings(file)
+    first = {event: groups[:1] for event, groups in complete["hooks"].items()}
+    user.write(file, complete | {"hooks": first})
+    if flag == " --shared":
+        user.git("add", name)
+
+    report = user.doctor()
+    assert report["guarded"] and report.one("hooks", "ok")
+    assert report.one("other-servers", "warn").endswith(f"{limit}. memex v1 install {host}{flag}")
+
+    user.memex("install", host, *flag.split())
+    assert user.settings(file) == complete
+    report = user.doctor()
+    assert not report.of("other-servers") and not report.of("doubled")
+
+
 def test_a_command_that_came_with_a_clone_is_not_run(user):
     command = f"true > '{user.root}/ran'; {entry.shell_command('claude')}"
     user.write(CLAUDE_SHARED, {"hooks": {"SessionStart": [{"hooks": [{"command": command}]}]}})

@@ -11,7 +11,7 @@ from uuid import uuid4
 import pytest
 
 from memex_v1.daemon import control
-from tests.cli.user import CLAUDE, CLAUDE_SERVERS, User
+from tests.cli.user import CLAUDE, CLAUDE_SERVERS, CLAUDE_SHARED, CODEX, User
 
 RELEASED = "48ad8e4829f922c354e434ae9d0b2549151b3502"
 CHECKOUT = Path(__file__).parents[2]
@@ -22,6 +22,8 @@ NOTE = "Prices are whole cents, because floats round."
 # In a layout that no JSON library writes, so that only an exact undo brings it back.
 OWN_SETTINGS = b'{\r\n\t"permissions" : {"allow": ["Bash(ls)"]}\r\n}'
 OWN_SERVERS = b'{ "mcpServers": { "other": {"command": "other"} } }\n\n'
+GAINED = {"claude": ["PreToolUse"], "codex": [], "gemini": ["BeforeTool", "AfterTool"]}
+HOOK_FILES = {"claude": CLAUDE_SHARED, "codex": CODEX, "gemini": ".gemini/settings.json"}
 
 
 class Session:
@@ -31,8 +33,8 @@ class Session:
         self.user, self.id = user, str(uuid4())
 
     def fire(self, event, **fields):
-        [group] = self.user.settings(CLAUDE)["hooks"][event]
-        assert re.fullmatch(group.get("matcher", ".*"), fields.get("tool_name", ""))
+        groups, name = self.user.settings(CLAUDE)["hooks"][event], fields.get("tool_name", "")
+        [group] = [each for each in groups if re.fullmatch(each.get("matcher", ".*"), name)]
         payload = {"session_id": self.id, "cwd": str(self.user.repo), "hook_event_name": event}
         command = group["hooks"][0]["command"]
         reply = self.user.run("sh", "-c", command, stdin=json.dumps(payload | fields))
@@ -76,14 +78,23 @@ def worktree_files(user):
     return files | user.files(git / "info")
 
 
-@pytest.fixture
-def venv(tmp_path):
+def make_released_venv(venv):
     if subprocess.run(["git", "cat-file", "-e", RELEASED], cwd=CHECKOUT).returncode:
         pytest.skip(f"This clone lacks the released commit {RELEASED[:7]}. Fetch its history.")
-    venv = tmp_path / "venv"
     uv("venv", "--python", sys.executable, venv)
     uv("pip", "install", "--python", venv, f"git+{CHECKOUT.as_uri()}@{RELEASED}")
     return venv
+
+
+@pytest.fixture
+def venv(tmp_path):
+    return make_released_venv(tmp_path / "venv")
+
+
+@pytest.fixture(scope="module")
+def released_memex(tmp_path_factory):
+    """The command of an environment that no test upgrades."""
+    return make_released_venv(tmp_path_factory.mktemp("released") / "venv") / "bin/memex"
 
 
 @pytest.fixture
@@ -138,3 +149,37 @@ def test_an_upgrade_in_place_keeps_hooks_and_data(user, venv, tmp_path):
     assert worktree_files(user) == installed
     memex("v1", "uninstall")
     assert worktree_files(user) == before_install
+
+
+@pytest.mark.parametrize("flags", [[], ["--shared"], ["--global"]], ids=str)
+@pytest.mark.parametrize("host", GAINED)
+def test_install_adds_entries_beside_the_released_ones(user, released_memex, host, flags):
+    user.env["GEMINI_CLI_TRUST_WORKSPACE"] = "true"
+    is_global = flags == ["--global"]
+    name = CLAUDE if host == "claude" and not flags else HOOK_FILES[host]
+    original = b'{\r\n\t"hooks" : { }\r\n}'
+    file = user.write((user.home if is_global else user.repo) / name, original)
+    user.run(released_memex, "v1", "install", host, *flags)
+    if flags == ["--shared"]:
+        user.git("add", name)
+    released, before = file.read_bytes(), user.settings(file)["hooks"]
+
+    if GAINED[host]:
+        report = user.doctor()
+        assert report["guarded"]
+        fix = " ".join(["memex v1 install", host, *flags])
+        assert report.one("other-servers", "warn").endswith(fix)
+    assert file.read_bytes() == released
+
+    user.memex("install", host, *flags)
+    installed, after = file.read_bytes(), user.settings(file)["hooks"]
+    assert {event: groups[:1] for event, groups in after.items()} == before
+    assert [event for event in after if after[event] != before[event]] == GAINED[host]
+    remaining = iter(installed)
+    assert all(byte in remaining for byte in released)  # so bytes were only inserted
+    assert not user.doctor().of("other-servers")
+
+    assert "Already installed" in user.memex("install", host, *flags)
+    assert file.read_bytes() == installed
+    user.memex("uninstall", host, *(flags if is_global else []))
+    assert file.read_bytes() == original

@@ -12,7 +12,9 @@ from memex_v1.hosts.install.parts import HooksPart, SettingsRevision, load, pars
 from memex_v1.util.errors import MemexError
 
 SERVER = CURSOR.mcp.part
-HOOKS = HooksPart({"Stop": {"hooks": [{"type": "command", "command": "memex v1 hook x"}]}})
+HOOKS = HooksPart(
+    {"Stop": [{"hooks": [{"type": "command", "command": "memex v1 hook x", "timeout": 5}]}]}
+)
 TEXT = """\
 // My servers
 {

@@ -16,7 +16,8 @@ from memex_v1.util.errors import MemexError
 
 OURS = {"type": "command", "command": "memex v1 hook claude", "timeout": 5}
 THEIRS = {"type": "command", "command": "ruff check memex_v1"}
-WANTED = {"Stop": {"hooks": [OURS]}}
+WANTED = {"Stop": [{"hooks": [OURS]}]}
+FIRST, SECOND = ({"matcher": matcher, "hooks": [OURS]} for matcher in "ab")
 KEPT = {"env": {"NAME": "Zoë 日本 🙂"}, "hooks": {"Stop": [{"hooks": [THEIRS]}], "SessionEnd": []}}
 TEXT = json.dumps(KEPT, indent=2, ensure_ascii=False) + "\n"
 
@@ -88,6 +89,23 @@ def test_an_outdated_entry_is_replaced_where_it_stands():
     assert parse(old).with_hooks(WANTED).hooks["Stop"] == [{"hooks": [OURS]}, {"hooks": [THEIRS]}]
 
 
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ([FIRST, {"hooks": [THEIRS]}], [FIRST, {"hooks": [THEIRS]}, SECOND]),
+        ([SECOND], [SECOND, FIRST]),
+        ([SECOND, FIRST], [SECOND, FIRST]),
+        ([FIRST | {"matcher": "x"}, SECOND], [FIRST, SECOND]),
+        ([FIRST, SECOND | {"matcher": "x"}], [FIRST, SECOND]),
+        ([FIRST, SECOND, SECOND, FIRST], [FIRST, SECOND]),
+        ([{"hooks": [OURS, THEIRS]}, SECOND], [{"hooks": [THEIRS]}, SECOND, FIRST]),
+    ],
+)
+def test_an_event_gets_one_entry_for_each_matcher(before, after):
+    found = parse({"hooks": {"Stop": before}}).with_hooks({"Stop": [FIRST, SECOND]})
+    assert found.hooks["Stop"] == after
+
+
 def test_doubled_and_retired_entries_go():
     old = {"hooks": {"Stop": [{"hooks": [OURS, OURS]}] * 2, "Retired": [{"hooks": [OURS]}]}}
     assert parse(old).with_hooks(WANTED).hooks == {"Stop": [{"hooks": [OURS]}]}
@@ -145,7 +163,7 @@ def test_splicing_is_undone_in_any_layout(data, drawn):
     indent = drawn.draw(st.sampled_from([None, 0, 3, "\t"]))
     before = parse(a + json.dumps(data, indent=indent, separators=(f"{b},{c}", f"{d}:{c}")) + b)
     after = before.with_hooks(WANTED)
-    stop = [*before.hooks.get("Stop", []), WANTED["Stop"]]
+    stop = [*before.hooks.get("Stop", []), *WANTED["Stop"]]
     assert after.data == data | {"hooks": before.hooks | {"Stop": stop}}
     assert after.without_hooks(before) == before
 

@@ -9,6 +9,7 @@ from memex_v1.hosts.claude.settings import MANAGED, PERSONAL, SHARED, layers, us
 from memex_v1.hosts.common.parsing import as_list, table_in
 from memex_v1.hosts.common.settings import UTF8, UTF8_BOM, UTF16
 from memex_v1.hosts.install import entry, plugin
+from memex_v1.hosts.install.entry import ALWAYS
 from memex_v1.hosts.install.formats.json_settings import JsonSettings
 from memex_v1.hosts.install.host import Diagnostic
 from memex_v1.hosts.install.rules_file import RulesFile
@@ -18,6 +19,7 @@ from memex_v1.repo.location import Location
 from memex_v1.util.json_types import Json
 
 _EDITS = "Edit|Write|MultiEdit|NotebookEdit"
+_OTHER_SERVERS = "^mcp__(?!memex__|plugin_memex_memex__).*"
 _APPROVED, _DECLINED = "enabledMcpjsonServers", "disabledMcpjsonServers"
 
 
@@ -90,16 +92,19 @@ def _propose(path: Path, old: str, new: str) -> Json:
 
 HOOKS: HookSpec = HookSpec(
     events={
-        "SessionStart": None,
-        "UserPromptSubmit": None,
-        "PreToolUse": f"Bash|{_EDITS}",
-        "PostToolUse": _EDITS,
-        "PostToolBatch": None,
-        "SubagentStart": None,
-        "SubagentStop": None,
-        "Stop": None,
-        "SessionEnd": None,
+        "SessionStart": [ALWAYS],
+        "UserPromptSubmit": [ALWAYS],
+        "PreToolUse": [f"Bash|{_EDITS}", _OTHER_SERVERS],
+        "PostToolUse": [_EDITS],
+        "PostToolBatch": [ALWAYS],
+        "SubagentStart": [ALWAYS],
+        "SubagentStop": [ALWAYS],
+        "Stop": [ALWAYS],
+        "SessionEnd": [ALWAYS],
     },
+    first_entries_limit=(
+        "Other MCP servers' file tools are not held beforehand, and only checked after the call."
+    ),
     command=entry.shell_command("claude"),
     transcript="session.jsonl",
     personal_file=PERSONAL,

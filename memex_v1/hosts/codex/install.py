@@ -16,6 +16,7 @@ from memex_v1 import __version__
 from memex_v1.hosts.common.parsing import as_table
 from memex_v1.hosts.common.settings import UTF8
 from memex_v1.hosts.install import entry, json_rpc, plugin
+from memex_v1.hosts.install.entry import ALWAYS
 from memex_v1.hosts.install.formats.json_settings import JsonSettings
 from memex_v1.hosts.install.formats.toml_settings import TomlSettings
 from memex_v1.hosts.install.host import Diagnostic
@@ -179,14 +180,14 @@ def _propose(path: Path, old: str, new: str) -> Json:
 HOOKS: HookSpec = HookSpec(
     # No matchers: a changed entry loses its trust, so these must cover every later need.
     events={
-        "SessionStart": None,
-        "UserPromptSubmit": None,
-        "PreToolUse": None,
-        "PostToolUse": None,
-        "SubagentStart": None,
-        "SubagentStop": None,
-        "Stop": None,
-        "SessionEnd": None,
+        "SessionStart": [ALWAYS],
+        "UserPromptSubmit": [ALWAYS],
+        "PreToolUse": [ALWAYS],
+        "PostToolUse": [ALWAYS],
+        "SubagentStart": [ALWAYS],
+        "SubagentStop": [ALWAYS],
+        "Stop": [ALWAYS],
+        "SessionEnd": [ALWAYS],
     },
     command=entry.any_shell_command("codex"),
     global_command=entry.any_shell_command("global"),

@@ -6,13 +6,14 @@ In a folder that the user does not trust it runs neither. memex reports on that 
 
 import os
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 from memex_v1.hosts.common.parsing import as_list, as_table
 from memex_v1.hosts.common.settings import UTF8
 from memex_v1.hosts.gemini.settings import FOLDER, NAME, lookup
 from memex_v1.hosts.install import entry
-from memex_v1.hosts.install.entry import Events
+from memex_v1.hosts.install.entry import ALWAYS, Events, Groups
 from memex_v1.hosts.install.formats.json_settings import JsonSettings
 from memex_v1.hosts.install.host import Diagnostic
 from memex_v1.hosts.install.rules_file import SKILL, SKILL_FILE, RulesFile
@@ -24,6 +25,7 @@ from memex_v1.util.json_types import Json
 _FILE = f"{FOLDER}/{NAME}"
 _WRITERS = "replace|write_file|run_shell_command"
 _OTHERS = "read_file|grep_search|invoke_agent|read_mcp_resource|mcp_memex_.*"
+_OTHER_SERVERS = "^mcp_(?!memex_).*"
 _TRUST = "Until then Gemini CLI runs no hook and no MCP server."
 
 
@@ -40,10 +42,10 @@ def _layers(location: Location) -> list[Path]:
     return [location.root / _FILE, _user_file()]
 
 
-def _groups(events: Events, command: str) -> dict[str, Json]:
+def _groups(events: Events, command: str) -> Groups:
     """Build groups as Gemini CLI takes them: timeouts in milliseconds, and a name to show."""
     groups = entry.groups(events, command)
-    for group in groups.values():
+    for group in chain.from_iterable(groups.values()):
         [handler] = group["hooks"]
         handler |= {"timeout": handler["timeout"] * 1000, "name": entry.SERVER}
     return groups
@@ -132,13 +134,16 @@ GEMINI: SettingsHost = SettingsHost(
     ),
     hooks=HookSpec(
         events={
-            "SessionStart": None,
-            "BeforeAgent": None,
-            "BeforeTool": f"^({_WRITERS})$",
-            "AfterTool": f"^({_WRITERS}|{_OTHERS})$",
-            "AfterAgent": None,
-            "SessionEnd": None,
+            "SessionStart": [ALWAYS],
+            "BeforeAgent": [ALWAYS],
+            "BeforeTool": [f"^({_WRITERS})$", _OTHER_SERVERS],
+            "AfterTool": [f"^({_WRITERS}|{_OTHERS})$", _OTHER_SERVERS],
+            "AfterAgent": [ALWAYS],
+            "SessionEnd": [ALWAYS],
         },
+        first_entries_limit=(
+            "Other MCP servers' file tools are not held beforehand, and not seen at all."
+        ),
         command=entry.unexpanded_command("gemini"),
         groups=_groups,
         transcript="session.jsonl",

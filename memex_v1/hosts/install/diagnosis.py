@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from memex_v1 import __version__
-from memex_v1.hosts.install import files, json_rpc, plugin, rules_file
+from memex_v1.hosts.install import files, git_exclude, json_rpc, plugin, rules_file
 from memex_v1.hosts.install.formats.document import mentions_memex
-from memex_v1.hosts.install.formats.json_settings import JsonSettings
+from memex_v1.hosts.install.formats.json_settings import HookEntry, JsonSettings
 from memex_v1.hosts.install.host import Diagnostic
 from memex_v1.hosts.install.scripted_agent import STALE_LINE, scripted_session
 from memex_v1.hosts.install.specs import HookSpec, HostSpec
@@ -88,12 +88,15 @@ class HostDiagnosis:
                 yield Diagnostic("settings", "fail", problem, fix)
         places = " and ".join(str(settings.path) for settings in installs)
         is_global = hooks.is_global(installs[-1].path)
-        if lacking := _lacking_events(hooks, installs):
+        sound = _sound_matchers(hooks, installs)
+        if lacking := [e for e, matchers in hooks.events.items() if matchers[0] not in sound[e]]:
             message = f"Hooks are missing or altered in {places}: {', '.join(lacking)}."
             yield Diagnostic("hooks", "fail", message, reinstall)
         else:
             reach = ", for all your projects" if is_global else ""
             yield Diagnostic("hooks", "ok", f"Hooks are installed in {places}{reach}.")
+            if any(set(matchers) - sound[event] for event, matchers in hooks.events.items()):
+                yield Diagnostic("other-servers", "warn", hooks.first_entries_limit, reinstall)
         if doubled := _doubled_events(hooks, installs):
             only_one = f"Keep memex's entries in only one of {places}."
             fix = only_one if len(installs) > 1 else reinstall
@@ -151,24 +154,37 @@ class HostDiagnosis:
             yield Diagnostic("rules", "ok", f"{message} `{self._install}` adds one.")
 
 
-def _lacking_events(hooks: HookSpec, installs: Sequence[JsonSettings]) -> list[str]:
-    sound = {
-        found.event
-        for settings in installs
-        for found in settings.entries()
-        for command in (hooks.command, hooks.command_in(settings.path))
-        if (group := hooks.groups(hooks.events, command).get(found.event)) and found.matches(group)
-    }
-    return [event for event in hooks.events if event not in sound]
+def _sound_matchers(
+    hooks: HookSpec, installs: Sequence[JsonSettings]
+) -> dict[str, set[str | None]]:
+    """Map each event to those of its matchers that have an unaltered entry in some file."""
+    sound: dict[str, set[str | None]] = {event: set() for event in hooks.events}
+    for settings in installs:
+        for command in (hooks.command, hooks.command_in(settings.path)):
+            wanted = hooks.groups(hooks.events, command)
+            for found in settings.entries():
+                if any(map(found.matches, wanted.get(found.event, ()))):
+                    sound[found.event].add(found.group.get("matcher"))
+    return sound
 
 
 def _doubled_events(hooks: HookSpec, installs: Sequence[JsonSettings]) -> list[str]:
-    runs = [(e.event, e.handler["command"]) for settings in installs for e in settings.entries()]
+    runs = [
+        (found.event, _matcher_index(hooks, found), found.handler["command"])
+        for settings in installs
+        for found in settings.entries()
+    ]
     if hooks.merges_doubles:
         runs = list(dict.fromkeys(runs))
     # A global command counts apart, as the daemon pairs it with the project's.
-    counts = Counter((event, command == hooks.global_command) for event, command in runs)
-    return list(dict.fromkeys(event for (event, _), count in counts.items() if count > 1))
+    counts = Counter((event, i, command == hooks.global_command) for event, i, command in runs)
+    return list(dict.fromkeys(event for (event, _, _), count in counts.items() if count > 1))
+
+
+def _matcher_index(hooks: HookSpec, found: HookEntry) -> int:
+    """Tell which of its event's entries this one is. An unknown matcher counts as the first."""
+    matchers, matcher = hooks.events.get(found.event, ()), found.group.get("matcher")
+    return matchers.index(matcher) if matcher in matchers else 0
 
 
 def _try_stale_edit(hooks: HookSpec, command: str, home: Path, reinstall: str) -> Diagnostic:
@@ -188,4 +204,10 @@ def _install_flag(hooks: HookSpec, location: Location, path: Path) -> str:
     """Give the flag with which `install` writes this file."""
     if hooks.is_global(path):
         return " --global"
-    return "" if path == hooks.personal_path(location) else " --shared"
+    if path != hooks.personal_path(location):
+        return " --shared"
+    if path != hooks.shared_file(location):
+        return ""
+    # The host has one file for both, which is the team's if git tracks it.
+    holder = location if hooks.in_each_worktree else location.main
+    return " --shared" if git_exclude.is_tracked(holder, hooks.personal_file) else ""

@@ -7,11 +7,16 @@ The server's entry is committed too, and finds memex in the same way, through `s
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from memex_v1.util.json_types import Json
 
-Events = Mapping[str, str | None]  # each event with its matcher, if it has one
+# Each event with its matchers, one for each entry. A released matcher is as frozen as the command,
+# so an event that must cover more tools gains another. No tool may match two of them.
+Events = Mapping[str, Sequence[str | None]]
+Groups = Mapping[str, Sequence[Json]]  # each event with its entries, as a settings file has them
+
+ALWAYS = None  # in place of a matcher
 
 PLUGIN = "plugin"  # stands in for the host's name, which the daemon then tells from the payload
 SERVER = "memex"  # hosts name its tools after it, and the hooks know them by that
@@ -64,14 +69,18 @@ def server(**more: object) -> Json:
     return {"command": "sh", "args": ["-c", _SERVE], **more}
 
 
-def groups(events: Events, command: str) -> dict[str, Json]:
-    """Build the group to append to each event's list in a settings file."""
-    found: dict[str, Json] = {}
-    for event, matcher in events.items():
-        timeout = _SESSION_END_TIMEOUT if event == "SessionEnd" else _TIMEOUT
-        hooks = [{"type": "command", "command": command, "timeout": timeout}]
-        found[event] = {"matcher": matcher, "hooks": hooks} if matcher else {"hooks": hooks}
-    return found
+def groups(events: Events, command: str) -> Groups:
+    """Build the groups to append to each event's list in a settings file."""
+    return {
+        event: [_group(event, matcher, command) for matcher in matchers]
+        for event, matchers in events.items()
+    }
+
+
+def _group(event: str, matcher: str | None, command: str) -> Json:
+    timeout = _SESSION_END_TIMEOUT if event == "SessionEnd" else _TIMEOUT
+    hooks = [{"type": "command", "command": command, "timeout": timeout}]
+    return {"matcher": matcher, "hooks": hooks} if matcher else {"hooks": hooks}
 
 
 def is_ours(handler: object) -> bool:

@@ -1,6 +1,6 @@
 """The parts that memex adds to a settings file, and the one change that adds or removes them."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from pathlib import Path
@@ -10,7 +10,7 @@ from memex_v1.hosts.common.parsing import as_list
 from memex_v1.hosts.install import entry, files
 from memex_v1.hosts.install.backups import InstallBackup
 from memex_v1.hosts.install.changes import FileChange
-from memex_v1.hosts.install.entry import SERVER
+from memex_v1.hosts.install.entry import SERVER, Groups
 from memex_v1.hosts.install.formats.document import TableDocument, malformed, mentions_memex
 from memex_v1.hosts.install.formats.json_settings import JsoncSettings, JsonSettings
 from memex_v1.hosts.install.formats.toml_settings import TomlSettings
@@ -36,7 +36,7 @@ class SettingsPart(Protocol[D]):
 
 @dataclass(frozen=True)
 class HooksPart:
-    groups: Mapping[str, Json]
+    groups: Groups
     title = "memex's hooks"
 
     def is_in(self, document: JsonSettings) -> bool:

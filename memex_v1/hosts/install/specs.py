@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from memex_v1.hosts.common.settings import UTF8, UTF8_BOM, TextEncoding
 from memex_v1.hosts.install import entry, files, git_exclude, parts
-from memex_v1.hosts.install.entry import Events
+from memex_v1.hosts.install.entry import Events, Groups
 from memex_v1.hosts.install.formats.document import TableDocument, mentions_memex
 from memex_v1.hosts.install.formats.json_settings import JsoncSettings, JsonSettings
 from memex_v1.hosts.install.host import Diagnostic, Host
@@ -21,11 +21,13 @@ from memex_v1.util.json_types import Json
 @dataclass(frozen=True, kw_only=True)
 class HookSpec:
     events: Events
+    # What is lost while an event has only its first entry, as in an install by an earlier memex.
+    first_entries_limit: str = ""
     command: str
     # For a host that would run `command` twice if the user's file had it as well as the project's.
     # The daemon tells the two apart by the name in them, and answers only one.
     global_command: str | None = None
-    groups: Callable[[Events, str], dict[str, Json]] = entry.groups
+    groups: Callable[[Events, str], Groups] = entry.groups
     transcript: str  # a name like those of its transcripts, by which the plugin's hooks know it
 
     personal_file: str  # in the main checkout

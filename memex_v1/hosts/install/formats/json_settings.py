@@ -5,12 +5,12 @@ a list of handlers. Codex trusts a handler by its position, so nothing is ever p
 """
 
 import json
-from collections.abc import Mapping
+from collections.abc import Sequence
 from typing import Any, NamedTuple, Self
 
 from memex_v1.hosts.common.parsing import as_list, as_table, table_in
 from memex_v1.hosts.common.settings import blank_comments, shape_problem
-from memex_v1.hosts.install.entry import is_ours
+from memex_v1.hosts.install.entry import Groups, is_ours
 from memex_v1.hosts.install.formats import json_splice
 from memex_v1.hosts.install.formats.document import TableDocument, malformed, newline_of
 from memex_v1.util.json_types import Json
@@ -53,11 +53,11 @@ class JsonSettings(TableDocument):
             if is_ours(handler)
         ]
 
-    def with_hooks(self, wanted: Mapping[str, Json]) -> Self:
+    def with_hooks(self, wanted: Groups) -> Self:
         """Make memex's entries exactly the wanted ones. Those that are right stay in place."""
         settings = self
-        for event, group in wanted.items():
-            settings = settings._with_hook(event, group)
+        for event, groups in wanted.items():
+            settings = settings._with_groups(event, groups)
         for entry in reversed(settings.entries()):
             if entry.event not in wanted:
                 settings = settings._without(entry)._tidied(entry.event, self)
@@ -93,21 +93,33 @@ class JsonSettings(TableDocument):
         rest = self._edited(json_splice.remove(self.text, [key, self.data[key].index(item)]))
         return rest._pruned(key, original)
 
-    def _with_hook(self, event: str, group: Json) -> Self:
+    def _with_groups(self, event: str, groups: Sequence[Json]) -> Self:
+        """Make an event's entries the wanted ones, by one edit at a time."""
+        missing, unwanted = list(groups), []
+        for entry in self.entries():
+            if entry.event != event:
+                continue
+            if group := next(filter(entry.matches, missing), None):
+                missing.remove(group)
+            else:
+                unwanted.append(entry)
+        if missing and unwanted and len(unwanted[0].group["hooks"]) == 1:
+            place = "hooks", event, unwanted[0].group_index
+            settings = self._edited(json_splice.replace(self.text, place, missing[0]))
+        elif unwanted:
+            settings = self._without(unwanted[-1])
+        elif missing:
+            settings = self._appended(event, missing[0])
+        else:
+            return self
+        return settings._with_groups(event, groups)
+
+    def _appended(self, event: str, group: Json) -> Self:
         if "hooks" not in self.data:
             return self._edited(json_splice.append(self.text, [], {event: [group]}, key="hooks"))
         if event not in self.hooks:
             return self._edited(json_splice.append(self.text, ["hooks"], [group], key=event))
-        match [entry for entry in self.entries() if entry.event == event]:
-            case []:
-                return self._edited(json_splice.append(self.text, ["hooks", event], group))
-            case [entry] if entry.matches(group):
-                return self
-            case [entry] if len(entry.group["hooks"]) == 1:
-                place = "hooks", event, entry.group_index
-                return self._edited(json_splice.replace(self.text, place, group))
-            case entries:
-                return self._without(entries[-1])._with_hook(event, group)
+        return self._edited(json_splice.append(self.text, ["hooks", event], group))
 
     def _without(self, entry: HookEntry) -> Self:
         place: list[str | int] = ["hooks", entry.event, entry.group_index]
