@@ -3,6 +3,7 @@
 import json
 from uuid import uuid4
 
+from tests.clients import file_server
 from tests.clients.agent import Agent, Client
 from tests.clients.project import client_binary
 
@@ -20,6 +21,10 @@ class ClaudeAgent(Agent):
 
     def shell(self, command):
         return self.call(tool("Bash", command=command))
+
+    def use_files(self, name, **given):
+        """Call one of the file server's tools."""
+        return self.call(tool(f"mcp__{file_server.NAME}__{name}", **given))
 
     def ask(self, name, **given):
         """Call one of memex's tools."""
@@ -126,6 +131,11 @@ class Claude(Client):
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "CLAUDE_CODE_TMPDIR": project.env["TMPDIR"],
         }
+
+    def add_file_server(self):
+        name, entry = file_server.NAME, json.dumps(file_server.ENTRY)
+        self.project.run(self.binary, "mcp", "add-json", "--scope=user", name, entry)
+        self.options.append(f"--allowedTools=mcp__{name}")
 
     def allow_server(self):
         """As the user does at the prompt for a tool."""

@@ -3,6 +3,7 @@
 import json
 from uuid import uuid4
 
+from tests.clients import file_server
 from tests.clients.agent import Agent, Client
 from tests.clients.project import client_binary
 
@@ -53,6 +54,10 @@ class CodexAgent(Agent):
 
     def shell(self, command, **given):
         return self.use("exec_command", {"cmd": command, **given})
+
+    def use_files(self, name, **given):
+        """Call one of the file server's tools."""
+        return self.use(f"mcp__{file_server.NAME}__{name}", given)
 
     def ask(self, name, **given):
         """Call one of memex's tools."""
@@ -133,6 +138,12 @@ class Codex(Client):
         self.options = ["--dangerously-bypass-hook-trust", "--sandbox=danger-full-access"]
         config = _CONFIG.format(tokens=_CONTEXT_TOKENS, url=self.model.url, repo=project.repo)
         project.write(project.home / ".codex/config.toml", config)
+
+    def add_file_server(self):
+        entry = file_server.ENTRY | {"required": True, "default_tools_approval_mode": "approve"}
+        pairs = "".join(f"{key} = {json.dumps(value)}\n" for key, value in entry.items())
+        with (self.project.home / ".codex/config.toml").open("a") as config:
+            config.write(f"\n[mcp_servers.{file_server.NAME}]\n{pairs}")
 
     def allow_server(self):
         """Under a sandbox, Codex goes by each tool's annotations, and `exec` can ask no one."""

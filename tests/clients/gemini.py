@@ -5,6 +5,7 @@ import shutil
 import time
 from uuid import uuid4
 
+from tests.clients import file_server
 from tests.clients.agent import Agent, Client
 from tests.clients.process import Terminal
 from tests.clients.project import client_binary
@@ -42,6 +43,10 @@ class GeminiAgent(Agent):
 
     def shell(self, command, **given):
         return self.call(tool("run_shell_command", command=command, **given))
+
+    def use_files(self, name, **given):
+        """Call one of the file server's tools."""
+        return self.call(tool(f"mcp_{file_server.NAME}_{name}", **given))
 
     def ask(self, name, **given):
         """Call one of memex's tools."""
@@ -144,6 +149,12 @@ class Gemini(Client):
         project.write(project.home / ".gemini/settings.json", json.dumps(_SETTINGS))
         trust = {str(project.root): "TRUST_FOLDER"}
         project.write(project.home / ".gemini/trustedFolders.json", json.dumps(trust))
+
+    def add_file_server(self):
+        file = self.project.home / ".gemini/settings.json"
+        settings = json.loads(file.read_bytes())
+        settings.setdefault("mcpServers", {})[file_server.NAME] = file_server.ENTRY
+        file.write_text(json.dumps(settings))
 
     def allow_server(self):
         """It runs every tool without asking already."""
