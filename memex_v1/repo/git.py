@@ -4,8 +4,9 @@ import os
 import re
 import subprocess
 import threading
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -13,6 +14,7 @@ os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")  # a missing git is reporte
 
 import git
 
+from memex_v1.repo.filters import CLEAN, UNSURE, FilterConfig, FilteredFiles, Verdicts
 from memex_v1.repo.location import Location, first_line
 from memex_v1.util import limits
 from memex_v1.util.cache import Cache
@@ -27,6 +29,8 @@ _ENVIRONMENT = {
     "GIT_TERMINAL_PROMPT": "0",
 }
 _STATUS = ("status", "--porcelain=2", "-z", "--no-renames", "-uall", "--ignore-submodules")
+_STAGED = ("diff", "--cached", "--raw", "-z", "--no-renames", "--no-abbrev", "--no-relative")
+_OTHERS = ("ls-files", "-z", "--full-name", "--others", "--exclude-standard")
 _DEFAULT_BRANCH = "refs/remotes/origin/HEAD"
 _ID = re.compile("[0-9a-f]{40,64}")
 _TREE, _FILE = b"40000", b"100"  # a folder's mode, and how a regular file's starts
@@ -79,7 +83,8 @@ class Git:
         self._diffs: Cache[tuple[str, str], Set[str]] = Cache(50_000, lambda d: len(d) + 1)
         self._bases: Cache[tuple[str, str], str] = Cache(500)
         self._upstreams: Cache[tuple[str, int], list[str]] = Cache(20)
-        self._filters: tuple[object, list[str]] = (None, [])
+        self._config = FilterConfig(location, self.run)
+        self._filtered = FilteredFiles(location, self.run, self.blob)
 
     def run(self, *arguments: str, settings: Sequence[str] = (), stdin: bytes = b"") -> list[str]:
         """Run git and return its NUL-separated output. Exit code 1 only means "none"."""
@@ -96,49 +101,46 @@ class Git:
         except (OSError, subprocess.TimeoutExpired) as error:
             raise GitError(f"git could not be run: {error}") from error
         if done.returncode not in (0, 1):
-            raise GitError(f"git {arguments[0]}: {done.stderr.decode(errors='replace').strip()}")
+            name = arguments[2] if arguments[0] == "-C" else arguments[0]
+            raise GitError(f"git {name}: {done.stderr.decode(errors='replace').strip()}")
         return [os.fsdecode(field) for field in done.stdout.split(b"\0") if field]
 
     def status(self) -> GitStatus:
-        command = *_STATUS, "--branch", "--no-ahead-behind", "--ignored=matching"
-        records = self.run(*command, settings=self._without_filters())
-        headers = dict(r[2:].split(" ", 1) for r in records if r.startswith("# "))
-        fields = {"1": 8, "u": 10, "?": 1}
-        paths = [r.split(" ", fields[r[0]])[-1] for r in records if r[0] in fields]
-        paths = [path for path in paths if not path.endswith("/")]  # a nested repository is its own
+        headers, files = self._status(self._location.root, (), ignored=True, thorough=False)
+        paths = dict.fromkeys(file.path for file in files if file.sure and file.state != "!")
         commit = "" if headers["branch.oid"] == "(initial)" else headers["branch.oid"]
-        ignored = [record[2:] for record in records if record[0] == "!"]
-        return GitStatus(commit, headers.get("branch.head", ""), paths, ignored)
+        ignored = [file.path for file in files if file.state == "!"]
+        return GitStatus(commit, headers.get("branch.head", ""), list(paths), ignored)
 
     def dirty(self, folder: Path, pathspecs: Sequence[str], ignored: bool) -> list[DirtyFile]:
         """List the uncommitted files that `pathspecs`, given in `folder`, match."""
-        flags = ["--ignored=matching"] if ignored else []
-        command = "-C", str(folder), *_STATUS, *flags, "--", *pathspecs
-        found = []
-        for record in self.run(*command, settings=self._without_filters()):
-            if record[0] == "1":
-                _, state, _, _, _, _, *blobs, path = record.split(" ", 8)
-                found.append(DirtyFile(path, state, *(id if id.strip("0") else "" for id in blobs)))
-            elif record[0] == "u":  # in conflict: all that git will have of it is our side
-                *_, ours, _, path = record.split(" ", 10)
-                blob = ours if ours.strip("0") else ""
-                found.append(DirtyFile(path, "UU", blob, blob))
-            elif record[0] == "!" or not record.endswith("/"):  # a nested repository stays
-                found.append(DirtyFile(record[2:], record[0]))
-        return found
+        return self._status(folder, pathspecs, ignored, thorough=True)[1]
 
-    def _without_filters(self) -> list[str]:
-        """Return settings that turn filters off. They are cached unless the config has includes."""
-        files = [self._location.common_dir / "config", self._location.git_dir / "config.worktree"]
-        stamp = [file.read_bytes() for file in files if file.is_file()]
-        if stamp != self._filters[0] or any(b"include" in text.lower() for text in stamp):
-            keys = self.run("config", "-z", "--name-only", "--get-regexp", r"^filter\.")
-            names = {key.rpartition(".")[0] for key in keys}
-            if any("=" in name for name in names):
-                raise GitError("a filter whose name holds '=' cannot be switched off")
-            parts = ("clean=", "process=", "required=false")
-            self._filters = stamp, [f"{name}.{part}" for name in names for part in parts]
-        return self._filters[1]
+    def _status(
+        self, folder: Path, pathspecs: Sequence[str], ignored: bool, thorough: bool
+    ) -> tuple[dict[str, str], list[DirtyFile]]:
+        """Run `git status` on all but the filtered files that it would read, then add those."""
+        config = self._config.read()
+        run = partial(self.run, "-C", str(folder), settings=_without_filters(config))
+        wanted = partial(run, "ls-files", "-z", "--full-name", "--", *pathspecs)
+        survey = self._filtered.survey(config, thorough, wanted if pathspecs else None)
+        verdicts, excludes, hides_untracked = survey
+        scope = ["--", *(pathspecs or ([":/"] if excludes else []))]
+        flags = ["--ignored=matching"] if ignored else []
+        if hides_untracked:
+            flags = ["-uno"]
+        records = run(*_STATUS, "--branch", "--no-ahead-behind", *flags, *scope, *excludes)
+        headers = dict(r[2:].split(" ", 1) for r in records if r.startswith("# "))
+        files = list(_listed_files(records))
+        if excludes:
+            listed, staged = {f.path for f in files}, run(*_STAGED, "--ignore-submodules", *scope)
+            files += [file for file in _hidden_files(staged, verdicts) if file.path not in listed]
+        if hides_untracked:
+            files += [DirtyFile(p, "?") for p in run(*_OTHERS, *scope) if not p.endswith("/")]
+            paths = run(*_OTHERS, "--ignored", "--directory", *scope) if ignored else []
+            folders = self.ignored([p[:-1] for p in paths if p.endswith("/")])
+            files += [DirtyFile(p, "!") for p in paths if p[-1] != "/" or p[:-1] in folders]
+        return headers, files
 
     def ignored(self, paths: Sequence[str]) -> set[str]:
         if not paths:
@@ -257,3 +259,41 @@ class Git:
     def close(self) -> None:
         with suppress(OSError):
             self._git.clear_cache()
+
+
+def _without_filters(config: dict[str, str]) -> list[str]:
+    names = {key.rpartition(".")[0] for key in config if key.startswith("filter.")}
+    if any("=" in name for name in names):
+        raise GitError("a filter whose name holds '=' cannot be switched off")
+    return [f"{name}.{part}" for name in names for part in ("clean=", "process=", "required=false")]
+
+
+def _listed_files(records: list[str]) -> Iterator[DirtyFile]:
+    for record in records:
+        if record[0] == "1":
+            _, state, _, _, _, _, old, new, path = record.split(" ", 8)
+            yield DirtyFile(path, state, _blob_id(old), _blob_id(new))
+        elif record[0] == "u":  # in conflict: all that git will have of it is our side
+            *_, ours, _, path = record.split(" ", 10)
+            yield DirtyFile(path, "UU", _blob_id(ours), _blob_id(ours))
+        elif record[0] == "!" or (record[0] == "?" and record[-1] != "/"):  # no nested repository
+            yield DirtyFile(record[2:], record[0])
+
+
+def _hidden_files(changes: list[str], verdicts: Verdicts) -> Iterator[DirtyFile]:
+    """Join staged changes with verdicts. What is staged is sure, so a doubt is listed apart."""
+    staged = {changes[at + 1]: changes[at].split()[2:] for at in range(0, len(changes), 2)}
+    for path in sorted({*staged, *verdicts}):
+        disk, blob = verdicts.get(path, (CLEAN, ""))
+        old, new, index = staged.get(path, (blob, blob, CLEAN))
+        if index == "U":
+            disk, new = "U", old
+        if disk == UNSURE:
+            yield DirtyFile(path, ".M", _blob_id(old), blob, sure=False)
+            disk = CLEAN
+        if index + disk != "..":
+            yield DirtyFile(path, index + disk, _blob_id(old), _blob_id(new))
+
+
+def _blob_id(id: str) -> str:
+    return id if id.strip("0") else ""
