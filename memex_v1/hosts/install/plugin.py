@@ -1,7 +1,7 @@
 """The contents of the plugin for Claude Code and Codex. A test holds its files equal to these."""
 
 from memex_v1.hosts.install import entry, rules_file
-from memex_v1.hosts.install.entry import ALWAYS
+from memex_v1.hosts.install.entry import ALWAYS, Events
 from memex_v1.util.json_types import Json
 
 ID = "memex@memex-v1"  # the plugin and its marketplace
@@ -25,7 +25,7 @@ def _not_starting_with(*prefixes: str) -> str:
 _OTHER_SERVERS = f"^mcp__{_not_starting_with('memex__', 'plugin_memex_')}.*$"
 _EDITS = "Edit|Write|MultiEdit|NotebookEdit|apply_patch"
 # These matchers may change: Codex asks anew about all of a plugin's hooks after any update.
-_EVENTS = {
+_EVENTS: Events = {
     "SessionStart": [ALWAYS],
     "UserPromptSubmit": [ALWAYS],
     "PreToolUse": [f"^(Bash|{_EDITS})$", _OTHER_SERVERS],
