@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from bench.repositories import django
-from bench.speed import daemon_check, graph, hooks, many_agents, notes, scale, team
+from bench.speed import commands, daemon_check, graph, hooks, many_agents, notes, scale, team
 from bench.speed.figures import HEADER, Figure
 
 
@@ -17,6 +17,7 @@ class Row(StrEnum):
     CHECK = "check"
     INSIDE = "inside"
     CALLS = "calls"
+    COMMANDS = "commands"
     PAUSES = "pauses"
     COLD = "cold"
     CROWD = "crowd"
@@ -32,6 +33,7 @@ class Row(StrEnum):
 _GENERATED: dict[Row, Callable[[], Iterator[Figure]]] = {
     Row.CHECK: hooks.checks,
     Row.CALLS: hooks.calls,
+    Row.COMMANDS: commands.run,
     Row.PAUSES: hooks.pauses,
     Row.COLD: hooks.cold_start,
     Row.CROWD: many_agents.run,
