@@ -5,7 +5,7 @@ import os
 import shlex
 import tempfile
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -41,6 +41,12 @@ class Answer:
     notice: str = ""
 
 
+@dataclass(frozen=True)
+class Call:
+    fields: Json  # as the hooks get them
+    perform: Callable[[], str]  # carries the call out, and returns what the model sees
+
+
 class GuardFailure(Exception):
     """memex reported a fault of its own."""
 
@@ -61,44 +67,59 @@ def scratch_service() -> Iterator[HookService]:
 
 
 class Agent:
-    """One session, in which each call is one model turn."""
+    """One session."""
 
     def __init__(self, service: HookService, tree: Tree) -> None:
         self._service, self._tree, self._id = service, tree, str(uuid.uuid4())
-        self._fire("SessionStart", source="startup")
+        self.greeting = self._fire("SessionStart", source="startup").notice
 
     def read(self, path: str) -> None:
-        call = tool_call("Read", file_path=str(self._tree.root / path))
-        lines = enumerate(self._tree.text(path).split("\n"), 1)
-        self._end_turn(call, "\n".join(f"{number}\t{line}" for number, line in lines))
+        self.turn([read_call(self._tree, path)])
 
     def prompt(self) -> str:
         return self._fire("UserPromptSubmit", prompt="Go on.").notice
 
+    def stop(self) -> str:
+        """End the answer. If a notice sends the agent back to work, it ends it again."""
+        notices = [self._fire("Stop", stop_hook_active=False).notice]
+        if notices[0]:
+            notices.append(self._fire("Stop", stop_hook_active=True).notice)
+        return _joined(notices)
+
     def make(self, edit: Edit) -> Answer:
         """Propose the edit, and apply it unless it is held."""
-        call = self._call(edit)
-        answer = self._fire("PreToolUse", **call)
+        return self.turn([edit_call(self._tree, edit)])[0]
+
+    def turn(self, calls: Sequence[Call]) -> list[Answer]:
+        """Make the calls in one model turn, up to the first that is held, and answer for each.
+
+        What memex says at the end of the turn goes with the last answer.
+        """
+        answers: list[Answer] = []
+        results: list[Json] = []
+        for call in calls:
+            fields = call.fields | {"tool_use_id": _new_id()}  # a call that is sent again is new
+            answer, output = self._use(fields, call.perform)
+            answers.append(answer)
+            results.append(fields | {"tool_response": output})
+            if answer.held:
+                break
+        ending = self._fire("PostToolBatch", tool_calls=results)
+        last = answers.pop()
+        return [*answers, Answer(last.held, _joined([last.notice, ending.notice]))]
+
+    def _use(self, fields: Json, perform: Callable[[], str]) -> tuple[Answer, str]:
+        """Fire the hooks that are installed for the tool, around its work."""
+        tool = fields["tool_name"]
+        if tool == "Read":
+            return Answer(), perform()
+        answer = self._fire("PreToolUse", **fields)
         if answer.held:
-            self._end_turn(call, f"PreToolUse:{call['tool_name']} hook error: {answer.notice}")
-            return answer
-        self._tree.put(edit.path, edit.after)
-        notices = [answer.notice]
-        if call["tool_name"] != "Bash":
-            notices.append(self._fire("PostToolUse", **call, tool_response={}).notice)
-        notices.append(self._end_turn(call, "Done.").notice)
-        return Answer(notice="\n\n".join(filter(None, notices)))
-
-    def _call(self, edit: Edit) -> Json:
-        file = str(self._tree.root / edit.path)
-        if edit.after is None:
-            return tool_call("Bash", command=f"rm {shlex.quote(file)}")
-        if not edit.before:
-            return tool_call("Write", file_path=file, content=edit.after)
-        return tool_call("Edit", file_path=file, old_string=edit.old, new_string=edit.new)
-
-    def _end_turn(self, call: Json, output: str) -> Answer:
-        return self._fire("PostToolBatch", tool_calls=[call | {"tool_response": output}])
+            return answer, f"PreToolUse:{tool} hook error: {answer.notice}"
+        output, notices = perform(), [answer.notice]
+        if tool != "Bash":
+            notices.append(self._fire("PostToolUse", **fields, tool_response={}).notice)
+        return Answer(notice=_joined(notices)), output
 
     def _fire(self, event: str, **fields: object) -> Answer:
         payload = {"session_id": self._id, "cwd": str(self._tree.root), "hook_event_name": event}
@@ -106,9 +127,52 @@ class Agent:
         said = output.get("hookSpecificOutput", {})
         parts = said.get("permissionDecisionReason"), said.get("additionalContext")
         # Where a notice is both the reason and the context, it counts once.
-        notice = "\n\n".join(dict.fromkeys(filter(None, parts)))
+        notice = _joined(dict.fromkeys([*parts, output.get("reason")]))
         return Answer(said.get("permissionDecision") == "deny", notice)
 
 
-def tool_call(name: str, **given: str) -> Json:
-    return {"tool_name": name, "tool_input": given, "tool_use_id": f"toolu_{uuid.uuid4().hex}"}
+def read_call(tree: Tree, path: str, rows: range | None = None) -> Call:
+    """Build a call of the Read tool, for the whole file or for some lines, counted from 1."""
+    given: Json = {"file_path": str(tree.root / path)}
+    if rows is not None:
+        given |= {"offset": rows.start, "limit": len(rows)}
+
+    def perform() -> str:
+        lines = enumerate(tree.text(path).split("\n"), 1)
+        return "\n".join(f"{n}\t{line}" for n, line in lines if rows is None or n in rows)
+
+    return Call(tool_call("Read", **given), perform)
+
+
+def edit_call(tree: Tree, edit: Edit) -> Call:
+    """Build the plainest call for an edit: Edit, Write for a new file, or `rm`."""
+    file = str(tree.root / edit.path)
+    if edit.after is None:
+        fields = tool_call("Bash", command=f"rm {shlex.quote(file)}")
+    elif not edit.before:
+        fields = tool_call("Write", file_path=file, content=edit.after)
+    else:
+        fields = tool_call("Edit", file_path=file, old_string=edit.old, new_string=edit.new)
+
+    def perform() -> str:
+        tree.put(edit.path, edit.after)
+        return "Done."
+
+    return Call(fields, perform)
+
+
+def write_call(tree: Tree, path: str, text: str) -> Call:
+    """Build a call of the Write tool. An absolute `path` may lie outside the tree."""
+    return edit_call(tree, Edit(path, None, text))
+
+
+def tool_call(name: str, **given: object) -> Json:
+    return {"tool_name": name, "tool_input": given, "tool_use_id": _new_id()}
+
+
+def _new_id() -> str:
+    return f"toolu_{uuid.uuid4().hex}"
+
+
+def _joined(notices: Iterable[str | None]) -> str:
+    return "\n\n".join(filter(None, notices))

@@ -9,15 +9,20 @@ from pathlib import Path
 
 from bench.tools import run
 
-_PLAIN_GIT = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+PLAIN_GIT = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
 
 
 @dataclass(frozen=True)
 class Tree:
     root: Path
 
+    @property
+    def temp_folder(self) -> Path:
+        """Return a folder outside the repository, which is removed with it."""
+        return self.root.parent
+
     def git(self, *arguments: str, check: bool = True) -> str:
-        return run("git", *arguments, cwd=self.root, env=_PLAIN_GIT, check=check).stdout
+        return run("git", *arguments, cwd=self.root, env=PLAIN_GIT, check=check).stdout
 
     def check_out(self, commit: str) -> None:
         self.git("checkout", "-qf", "--detach", commit)
@@ -59,7 +64,7 @@ class Tree:
 def scratch_copy(clone: Path, head: str = "HEAD") -> Iterator[Tree]:
     with tempfile.TemporaryDirectory(prefix="bench-") as folder:
         tree = Tree(Path(folder).resolve() / "tree")
-        run("git", "clone", "-q", "--shared", "--no-checkout", clone, tree.root, env=_PLAIN_GIT)
+        run("git", "clone", "-q", "--shared", "--no-checkout", clone, tree.root, env=PLAIN_GIT)
         tree.check_out(head)
         # A branch would show memex the future, as work that is not merged yet.
         tree.git("remote", "remove", "origin")
