@@ -19,6 +19,8 @@ from bench import (
     replay,
     replay_cases,
     replay_mining,
+    replay_scripts,
+    solo,
     speed,
 )
 from bench.repositories import STANDARD, Repository
@@ -56,6 +58,8 @@ def everything(
         return
     for language, repositories in groupby(STANDARD, lambda repository: repository.language):
         _measure_language(language, {r: r.clone(clones) for r in repositories})
+    typer.echo("## An agent alone\n")
+    solo.main(clones=clones)
     _measure_merges(clones)
     graph.main(clones=clones)
     memory.main(clones=clones)
@@ -70,6 +74,9 @@ def replay_command(
     unread: Annotated[
         bool, typer.Option("--unread", help="The agent reads only the file that it edits.")
     ] = False,
+    script: Annotated[
+        bool, typer.Option("--script", help="A script makes each edit. Count those told of.")
+    ] = False,
     minutes: Minutes = _MINUTES,
     notices: Notices = False,
 ) -> None:
@@ -77,8 +84,13 @@ def replay_command(
     with scratch_copy(clone) as tree:
         mined = replay_mining.mine(tree, clone.name, minutes * 60)
         file = cases or case_files.cached(tree, mined, minutes)
-        outcomes = replay.replay(tree, case_files.load(file, replay_cases.Case), unread)
-    _show(*replay.misses(outcomes, notices), replay.summary(outcomes))
+        loaded = case_files.load(file, replay_cases.Case)
+        if script:
+            scripted = replay_scripts.replay(tree, loaded, unread)
+            _show(*replay_scripts.misses(scripted, notices), replay_scripts.summary(scripted))
+        else:
+            outcomes = replay.replay(tree, loaded, unread)
+            _show(*replay.misses(outcomes, notices), replay.summary(outcomes))
 
 
 @app.command("noise")
@@ -127,12 +139,14 @@ def merges_command(
 app.command("facts")(facts.main)
 app.command("graph")(graph.main)
 app.command("memory")(memory.main)
+app.command("solo")(solo.main)
 app.command("speed")(speed.main)
 
 
 def _measure_language(language: str, clones: dict[Repository, Path]) -> None:
     read: list[replay.Outcome] = []
     unread: list[replay.Outcome] = []
+    scripted: list[replay_scripts.Outcome] = []
     edits: list[noise.Outcome] = []
     files: list[formatting.Outcome] = []
     typer.echo(f"## {language}: {', '.join(repository.slug for repository in clones)}\n")
@@ -141,12 +155,15 @@ def _measure_language(language: str, clones: dict[Repository, Path]) -> None:
             cases = case_files.load(repository.cases(), replay_cases.Case)
             read += replay.replay(tree, cases, unread=False)
             unread += replay.replay(tree, cases, unread=True)
+            scripted += replay_scripts.replay(tree, cases, unread=False)
             tree.check_out(repository.head)
             edits += noise.measure(tree, _EDITS)
             tree.check_out(repository.head)
             files += formatting.measure(tree)
     _show("### Replay\n", replay.summary(read), *replay.misses(read))
     _show("### Replay, unread\n", replay.summary(unread), *replay.misses(unread))
+    _show("### Replay, by script\n", replay_scripts.summary(scripted))
+    _show(*replay_scripts.misses(scripted))
     labels = noise.load_labels(noise.LABELS)
     _show("### Noise\n", noise.summary(edits, labels), *noise.failures(edits))
     _show("### Format\n", formatting.summary(files), *formatting.misses(files))

@@ -30,10 +30,10 @@ def replay(tree: Tree, cases: Iterable[Case], unread: bool) -> list[Outcome]:
 
 
 def _play(service: HookService, tree: Tree, case: Case, unread: bool) -> Outcome:
-    reads = [case.file] if unread else [*case.reads, case.file]
+    reads = case.files_read(unread)
     tree.check_out(case.parent)
     text, baselines = tree.text(case.file), Baselines(tree, reads)
-    edit = _edit(case, text)
+    edit = edit_of(case, text)
 
     def land() -> None:
         tree.check_out(case.commit)
@@ -51,7 +51,7 @@ def _play(service: HookService, tree: Tree, case: Case, unread: bool) -> Outcome
     return Outcome(case, {MEMEX: answer, **baselines.judge(edit)}, failure)
 
 
-def _edit(case: Case, text: str) -> Edit:
+def edit_of(case: Case, text: str) -> Edit:
     first, last = case.start - 1, 2 * case.end - case.start + 2
     both = with_copy(case.file, text, case.name, case.start, case.end)[first:last]
     return Edit.of(case.file, text.split("\n"), first, case.end, both)

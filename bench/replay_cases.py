@@ -25,6 +25,9 @@ class Case:
     expect: Expectation
     cause: list[str]  # likely culprits
 
+    def files_read(self, unread: bool) -> list[str]:
+        return [self.file] if unread else [*self.reads, self.file]
+
     def __str__(self) -> str:
         cause = f" (uses {', '.join(self.cause)})" if self.cause else ""
         return f"{self.repo} {self.commit[:10]} {self.file}:{self.start} {self.name}{cause}"

@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from bench import case_files
 from bench.__main__ import app
-from bench.agent import Agent
+from bench.agent import Agent, Answer
 from bench.languages import GO, PYTHON, TYPESCRIPT
 from bench.noise_edits import recent_commits
 from bench.replay_cases import Case
@@ -93,6 +93,30 @@ def test_a_failure_in_replay_is_a_miss_of_either_kind(replay, broken_guard):
     assert figures(output, "memex") == ("0/2", "1/1")
     assert re.findall(r"failed: shop \w+ \S+ (\w+)", output) == ["total", "title"]
     assert "RuntimeError: out of order" in output
+
+
+def test_replay_by_script_counts_the_edits_told_of(replay):
+    output = replay("--script")
+    assert re.search(r"\| all +\| 1/2 .*\| 0/1 ", output)
+    assert re.findall(r"missed: shop \w+ (.*)", output) == ["app.py:8 title, by perl"]
+
+
+@pytest.mark.parametrize(
+    ("notice", "told"),
+    [
+        ("memex: app.py and lib.py changed while your command ran.", "0/2"),
+        ("app.py:4 total: body changed\n| +     return price(item)", "0/2"),
+        ("| + def price(item, currency):", "2/2"),
+        ("lib.py:1 price: removed", "1/2"),
+    ],
+)
+def test_only_a_notice_that_shows_the_change_tells_of_it(replay, monkeypatch, notice, told):
+    def turn(agent, calls):
+        calls[0].perform()
+        return [Answer(notice=notice)]
+
+    monkeypatch.setattr(Agent, "turn", turn)
+    assert figures(replay("--script"), "all")[0] == told
 
 
 def test_noise_counts_holds_and_finds_their_labels(world, commits, tmp_path):
