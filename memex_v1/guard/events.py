@@ -128,7 +128,7 @@ class Call:
     command: str = ""  # a short form of it without secrets, unless it is a host's own editing tool
     text: str = ""  # all that the agent wrote for it, a patch file's text too; it is never stored
     targets: Sequence[Target] = ()
-    only_targets: bool = False  # it runs nothing that could write more than `edit` and `targets`
+    only_targets: bool = False  # it runs only plain file tools, which do their work at once
     git_actions: Sequence[GitAction] = ()
     moves_tree: bool = False  # git changes the files: a merge, a checkout, a stash
     unstashes: bool = False

@@ -83,7 +83,9 @@ def test_the_verdict_on_code(role, breaking, in_a_seen_body, in_an_unseen_body):
 
 
 def test_the_verdict_on_work_and_facts():
-    assert {verdict(work(r)) for r in (Role.DISCARDED, Role.STASHED, Role.COMMITTED)} == {HOLD}
+    roles = Role.DISCARDED, Role.STASHED, Role.REWRITTEN, Role.COMMITTED
+    assert {verdict(work(role)) for role in roles} == {HOLD}
+    assert verdict(work(Role.LOST)) is ADVISE
     assert verdict(fact(Role.REVERSED)) is HOLD
     assert verdict(fact(Role.DECIDED)) is ADVISE
 
@@ -100,7 +102,8 @@ def test_the_verdict_on_work_and_facts():
         (Trait.USES_FIT, Change.INTERFACE, ADVISE, None),
         (Trait.OVERRIDDEN, Change.BODY, PASS, Change.INTERFACE),
         (Trait.RESPELLED, Change.BODY, PASS, None),
-        (Trait.SAME_COMMAND, Change.REMOVED, PASS, None),
+        (Trait.OWN_COMMAND, Change.BODY, PASS, Change.INTERFACE),
+        (Trait.OWN_EDIT, Change.REMOVED, PASS, None),
     ],
 )
 def test_a_rule_lowers_a_hold(trait, change, lowered_to, still_holds):

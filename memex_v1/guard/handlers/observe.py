@@ -85,7 +85,7 @@ def end(hook: Hook, call: Call, running: RunningCall) -> None:
 def end_unannounced(hook: Hook, call: Call) -> None:
     """Observe the targets of a call for which no hook fired before, since the agent last looked."""
     running = running_call(call, [])
-    running.only_targets = True
+    running.only_targets, running.time = True, 0  # so that every change is late
     for worktree, targets in hook.paths.targets(call).items():
         last, now = hook.recorder.views(worktree)
         state = WorktreeState.of(worktree, now)

@@ -91,7 +91,7 @@ class ObservedWrites:
             return False
         if self._claims(path):
             return True
-        if all(call.only_targets for call in self._calls):
+        if all(call.only_targets and self._is_late(path, call) for call in self._calls):
             return False
         return not self._by_git or path in self._snapshot.seen or self._changes.is_uncommitted(path)
 
@@ -137,7 +137,8 @@ class ObservedWrites:
 
     def _is_late(self, path: str, call: RunningCall) -> bool:
         stamp = self._worktree.disk.stamp(path)
-        return stamp is not None and stamp[-1] / 1e9 > call.time + _AT_ONCE
+        changed = stamp[-1] / 1e9 if stamp else self._before.time
+        return changed > call.time + _AT_ONCE
 
     def _kind_of_move(self, write: Write) -> WriteKind:
         origin, view = write.origin.path, self._before.view

@@ -17,7 +17,7 @@ from memex_v1.hosts.shell.programs import changes_nothing, moves_tree
 from memex_v1.hosts.shell.reads import expected_output
 from memex_v1.hosts.shell.summary import UNPARSED, summary
 from memex_v1.hosts.shell.syntax import is_lone_patch, simple_commands
-from memex_v1.hosts.shell.targets import targets_of
+from memex_v1.hosts.shell.targets import runs_code, targets_of
 from memex_v1.hosts.shell.writes import PATCHERS, predict
 
 
@@ -60,6 +60,7 @@ def parse_command(command: str, cwd: Path) -> Script:
         command=summary(changing if well_formed else []),
         text="\n".join([command, *inputs.from_disk.values()]),
         targets=targets,
+        only_targets=well_formed and not any(map(runs_code, changing)),
         git_actions=list(git_actions(commands)),
         moves_tree=any(map(moves_tree, commands)),
         unstashes=unstashes(commands),

@@ -16,7 +16,10 @@ from memex_v1.hosts.shell.patch_targets import git_apply_targets, patch_targets
 from memex_v1.hosts.shell.printing import redirected
 from memex_v1.hosts.shell.programs import is_read_only
 from memex_v1.hosts.shell.wrappers import launched
-from memex_v1.hosts.shell.writes import INTO, RECURSIVE
+from memex_v1.hosts.shell.writes import INTO, PATCHERS, RECURSIVE
+
+_FILE_TOOLS = ("cp", "find", "ln", "mv", "patch", "rm", "tee", "touch", *PATCHERS)
+_GIT_FILE_TOOLS = (("git", "add"), ("git", "apply"), ("git", "mv"), ("git", "rm"))
 
 
 def targets_of(
@@ -42,6 +45,12 @@ def targets_of(
     else:
         for target in _by_tool(tool, start):
             yield target._replace(by_tool=True)
+
+
+def runs_code(command: Command) -> bool:
+    """Whether a command may take its time, and write files that it does not name."""
+    is_plain = command.program in _FILE_TOOLS or command.words[:2] in _GIT_FILE_TOOLS
+    return not (is_plain or is_read_only(command) or in_place_edit(command))
 
 
 def _by_tool(tool: Command, start: Path) -> Iterable[Target]:
