@@ -76,9 +76,7 @@ def _list(kept: Sequence[Backup], root: Path, as_json: bool) -> None:
         say_json([backup._asdict() for backup in kept])
     elif kept:
         say("\n".join(_lines(kept, root)))
-        say(
-            "\nPut one back with `memex v1 recover ID`, or all of its command's with --all."
-        )
+        say("\nPut one back with `memex v1 recover ID`, or all of its command's with --all.")
     else:
         say(f"No copies in {root}.")
 

@@ -40,7 +40,7 @@ def handle_events(hook: Hook, incoming: Iterable[events.Event], is_new: bool) ->
                 pre_tool.before_call(hook, call)
             case events.CallEnded(call):
                 post_tool.after_call(hook, event)
-                agent.awaits_news |= call.moves_tree
+                agent.awaits_news |= call.moves_tree and event.outcome != "failed"
                 if agent.awaits_news and not event.in_batch:
                     _tell_news(hook)
             case events.Answered():
