@@ -15,7 +15,7 @@ from memex_v1.hosts.shell.operands import matching, named_below, operand_targets
 _WRITES = re.compile(
     r"""
       (?<!stdout\.)(?<!stderr\.)(?<!buffer\.)(?<![a-z])write
-    | open(?:sync)?[ ]?\(?+ (?:[^()\n]|\([^()\n]{0,100}\)){0,100}? "w"
+    | open(?:sync)?\b[ ]?\(?+ (?:[^()\n]|\([^()\n]{0,100}\)){0,100}? "w"
     | \b(?:unlink|rename|rmtree|truncate|appendfile|copyfile|spawn|popen)
     | \b(?:remove|copy|copy2|copytree|move|rm|rm_rf?|cp|mv|save|to_csv)(?:sync)?\b
     | \b(?:inplace|subprocess|child_process|system|file_put_contents|os\.replace)\b

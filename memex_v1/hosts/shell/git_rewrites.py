@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from memex_v1.guard.events import GitRewrite
@@ -13,6 +14,7 @@ _COUNTS_BACK = re.compile(r"(?:HEAD|@)[~^][~^0-9]*")
 _SWITCHES = {"checkout", "switch"}
 _MOVES = {"pull", "merge", "rebase", "reset"}
 _COMMITS = {"commit", "cherry-pick", "revert", "am", "update-ref"}
+_MAX_BRANCHES = 50  # of one command
 _FORCE = "-f --force"
 
 
@@ -20,7 +22,8 @@ def rewrites(
     git: Command, cwd: Path, options: Options, earlier: Sequence[Command]
 ) -> Iterator[GitRewrite]:
     """Yield what one command rewrites. `earlier` are the script's git commands before it."""
-    for found in _pushed(cwd, options) if git.arguments[0] == "push" else _local(git, cwd, options):
+    every = _pushed(cwd, options) if git.arguments[0] == "push" else _local(git, cwd, options)
+    for found in islice(every, _MAX_BRANCHES):
         if not any(UNKNOWN in revision for revision in (found.tip, *found.kept)):
             yield replace(found, sure=not any(_unsettles(each, found) for each in earlier))
 

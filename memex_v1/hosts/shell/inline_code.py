@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from memex_v1.hosts.shell.commands import UNKNOWN, Command
 from memex_v1.hosts.shell.inputs import Inputs
-from memex_v1.hosts.shell.limits import MAX_NAMES
+from memex_v1.hosts.shell.limits import MAX_CODE, MAX_NAMES
 from memex_v1.hosts.shell.options import Options, parse_options
 from memex_v1.hosts.shell.wrappers import launched
 
@@ -102,7 +102,7 @@ def inline_code(command: Command, inputs: Inputs) -> InlineCode | None:
 
 def _scan(code: str, arguments: Sequence[str]) -> InlineCode:
     pieces, found = [], []
-    position = 0
+    code, position = code[:MAX_CODE], 0
     for token in islice(_TOKEN.finditer(code), _MAX_LITERALS):
         pieces.append(code[position : token.start()])
         position = token.end()

@@ -13,6 +13,7 @@ MAX_SED_STEPS = 50_000_000  # worst-case character comparisons of one sed comman
 MAX_FILES = 200  # named in one output
 MAX_NAMES = 200  # words and string literals of one command that are looked up on the disk
 MAX_SCANNED = 2_000_000  # characters in all inline scripts and patches, with loops unrolled
+MAX_CODE = 100_000  # characters at the start of an inline script that are scanned
 MAX_TARGETS = 2_000
 
 

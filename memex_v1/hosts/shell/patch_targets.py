@@ -12,7 +12,7 @@ from memex_v1.hosts.shell.options import parse_options
 
 _GIT_VALUED = "-p -C --directory --exclude --include --whitespace"
 _PATCH_VALUED = "-p -d -i -o -r -B -D -F -V -z --strip --directory --input --output --fuzz"
-_HEADER = re.compile(r"^--- ([^\t\r\n]+)[^\n]*+\n\+\+\+ ([^\t\r\n]+)", re.MULTILINE)
+_HEADER = re.compile(r"^--- ([^\t\r\n]++)[^\n]*+\n\+\+\+ ([^\t\r\n]+)", re.MULTILINE)
 _RENAME = re.compile(r"^(?:rename from|rename to|copy to) ([^\r\n]+)", re.MULTILINE)
 _GIT_HEADER = re.compile(r"^diff --git \S++ (\S+)$", re.MULTILINE)  # all that a binary file has
 

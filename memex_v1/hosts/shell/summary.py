@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 
 from memex_v1.hosts.shell.build_commands import without_secrets
 from memex_v1.hosts.shell.commands import UNKNOWN, Command, OutputFile
@@ -17,7 +16,7 @@ _WIDTH = 200
 _WORDS = 40
 _HIDDEN = "…"
 _TAKE_NAMES = ("rm", "mv", "cp", "find", "git", "tee")  # Other programs may take any text.
-_OPTION = re.compile(r"-[0-9A-Za-z]{1,3}|--[a-z][a-z-]*(?:=.*)?", re.DOTALL)
+_OPTION = re.compile(r"-[0-9A-Za-z]{1,4}|--[a-z][a-z-]*(?:=.*)?", re.DOTALL)
 _SUBCOMMAND = re.compile(r"[a-z][a-z:-]*")
 _BEFORE_SUBCOMMAND = ("run", "exec", "-m")
 _MESSAGE = re.compile(r"-[a-z]*m|--message")
@@ -28,8 +27,8 @@ def summary(commands: Sequence[Command]) -> str:
     """Name each command once, with its redirections."""
     parts: dict[str, None] = {}
     for command in commands:
-        words = [*_words(command), *_redirections(command)]
-        parts[" ".join(word for word, _ in groupby(words))] = None
+        part = " ".join([*_words(command), *_redirections(command)])
+        parts[re.sub(f"(?: {_HIDDEN})+", f" {_HIDDEN}", part)] = None
         if sum(map(len, parts)) > _WIDTH:
             break
     line = "; ".join(part for part in parts if part != _HIDDEN) or UNPARSED
@@ -47,12 +46,17 @@ def _words(command: Command) -> Iterator[str]:
         is_name = index == 0 or command.program in _TAKE_NAMES or is_subcommand
         if command.program == "git" and _REVISION.fullmatch(word):
             yield word
-        elif command.program == "git" and _MESSAGE.fullmatch(previous):
+        elif command.program == "git" and (_MESSAGE.fullmatch(previous) or _is_glued(word)):
             yield _HIDDEN
         elif is_name or _OPTION.fullmatch(word) or os.path.exists(command.path(word) or ""):
             yield safe
         else:
             yield _HIDDEN
+
+
+def _is_glued(word: str) -> bool:
+    """Whether a word may be an option with its value, such as `-mtext`."""
+    return word.startswith("-") and word != "--" and not _OPTION.fullmatch(word)
 
 
 def _redirections(command: Command) -> Iterator[str]:
