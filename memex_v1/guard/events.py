@@ -107,7 +107,7 @@ class Target(NamedTuple):
 
     path: Path  # a file, or a folder if there is a `glob`
     glob: str = ""  # an fnmatch pattern for the paths below; the call writes only some of these
-    needle: str = ""  # text that each of those has
+    needle: str = ""  # text without which a file is left as it is
     by_tool: bool = False  # the agent does not write the text: a formatter or generator does
 
 

@@ -81,7 +81,7 @@ class Guard:
         if time.time() > self._collect_at:
             self._collect_at = time.time() + _COLLECT_SECONDS
             self._store.collect(time.time(), self._worktrees.keep_views())
-            self._store.backups.pending.purge(self._store.write_log.is_busy, large_too=False)
+            self._store.backups.pending.purge(self._store.write_log.is_busy, costly_too=False)
 
     def take_active(self) -> set[Path]:
         """Return the worktrees that have had hooks since the last call, if there is any graph."""
@@ -91,6 +91,6 @@ class Guard:
     def close(self) -> None:
         self._fact_reader.close()
         self._idle.clear()
-        self._store.backups.pending.purge(self._store.write_log.is_busy, large_too=True)
+        self._store.backups.pending.purge(self._store.write_log.is_busy, costly_too=True)
         self._worktrees.close()
         self._database.close()

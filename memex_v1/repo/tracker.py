@@ -37,6 +37,15 @@ class FileTracker:
         with self._lock:
             self._reset(watcher)
 
+    def watch_folder(self, folder: str) -> None:
+        """Watch an ignored folder too."""
+        with self._lock:
+            try:
+                if self._watcher:
+                    self._watcher.watch(folder)
+            except OSError:  # there are too many
+                self._reset(None)
+
     def take_touched(self) -> set[str] | None:
         """Return the files touched since the last call, or None if there is no watcher."""
         with self._lock:

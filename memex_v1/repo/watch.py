@@ -27,7 +27,7 @@ _MOST_FOLDERS = 40_000  # watches are a resource that the user's editors need to
 
 
 class Watcher:
-    """Watches every folder that is not ignored."""
+    """Watches every folder that is not ignored, and any other that it is given."""
 
     def __init__(self, root: Path, git: Git) -> None:
         self._root, self._git = root, git
@@ -37,7 +37,7 @@ class Watcher:
         try:
             tracked = {path.rpartition("/")[0] for path in git.run("ls-files", "-z")}
             for folder in sorted(tracked.union([""], *map(folders_above, tracked))):
-                self._watch(folder)
+                self.watch(folder)
             untracked = git.run("ls-files", "-z", "--others", "--directory", "--exclude-standard")
             self._watch_new(path[:-1] for path in untracked if path.endswith("/"))
         except BaseException:
@@ -85,7 +85,7 @@ class Watcher:
             ignored = self._git.ignored(level)
             files.update(f"{folder}/" for folder in ignored)
             wanted, level = sorted(set(level) - ignored), []
-            for folder in filter(self._watch, wanted):
+            for folder in filter(self.watch, wanted):
                 with os.scandir(self._root / folder) as entries:
                     for entry in entries:
                         if entry.is_dir(follow_symlinks=False):
@@ -94,7 +94,8 @@ class Watcher:
                             files.add(f"{folder}/{entry.name}")
         return files
 
-    def _watch(self, folder: str) -> bool:
+    def watch(self, folder: str) -> bool:
+        """Watch one folder. Return False if it is not there."""
         if len(self._folders) >= _MOST_FOLDERS:
             raise OSError("too many folders to watch")
         try:

@@ -5,18 +5,18 @@ import threading
 import time
 from collections.abc import Iterable, Sequence, Set
 from contextlib import nullcontext
-from itertools import islice
 
 from memex_v1.code.languages import MANIFESTS
 from memex_v1.code.source import MISSING, Source
 from memex_v1.repo.content import NO_VIEW, ContentStore, View, unread_source
 from memex_v1.repo.disk import WorktreeDisk
 from memex_v1.repo.git import Git, GitError, GitStatus
+from memex_v1.repo.ignored_files import IgnoredFiles
 from memex_v1.repo.location import Location, first_line
 from memex_v1.repo.refs import Refs
 from memex_v1.repo.tracker import FileTracker
 from memex_v1.repo.watch import Watcher
-from memex_v1.repo.work_files import FileState, by_value, ignored_work, is_cache, may_hold_work
+from memex_v1.repo.work_files import FileState, by_value, is_cache
 from memex_v1.util import limits
 from memex_v1.util.cache import Cache
 from memex_v1.util.text import decode
@@ -31,7 +31,6 @@ class Worktree:
         self.location, self.root, self.content = location, location.root, content
         self.git, self.disk = Git(location), WorktreeDisk(location.root)
         self.refs = Refs(location, self.git)
-        self.ignored_entries: Sequence[str] = ()  # files and folders in which there may be work
         self._ranked: tuple[str, list[str]] = "", []  # a view's id, and its most valuable files
         self.trouble = ""  # why there is no view
         self.status_seconds = 0.0  # how long `git status` last took
@@ -42,6 +41,7 @@ class Worktree:
         self._new_manifests: frozenset[str] = frozenset()
 
         self.tracker = FileTracker(self.disk, self.read)
+        self.ignored_files = IgnoredFiles(self.root, self.tracker.watch_folder)
         self._watch_at = 0.0 if watch else math.inf  # when to try again for a watcher
         self._view_lock = threading.Lock()
         self.last_view, self._head = NO_VIEW, ""
@@ -73,7 +73,7 @@ class Worktree:
                 if view is None or (status and not self._agrees(view, status)):
                     view = self._view_from_status()
                 elif status:
-                    self._set_ignored(status.ignored)
+                    self.ignored_files.reset(status.ignored)
                 self.last_view, self.trouble = view, ""
                 return view
         except GitError as error:
@@ -89,7 +89,7 @@ class Worktree:
             return None
         if folders := {path for path in touched if path.endswith("/")}:
             touched -= folders
-            self._set_ignored([*self.ignored_entries, *folders])
+            self.ignored_files.note(folders)
         commit = self.git.resolve("HEAD")
         try:
             committed = self.git.changed(last.commit, commit)
@@ -104,8 +104,9 @@ class Worktree:
         files = {path: version for path, version in last.files.items() if path not in committed}
         new = {path for path in paths if path not in files and not self.git.entry(commit, path)}
         created = [path for path in new if self.disk.stamp(path)]
-        if ignored := self.git.ignored(created):
-            self._set_ignored([*self.ignored_entries, *ignored])
+        ignored = self.git.ignored(created)
+        if any(path in ignored or path not in created for path in new if not is_cache(path)):
+            self.ignored_files.note(ignored)
         paths = (paths - new) | (set(created) - ignored)
         self.note_manifests(paths)
         for path, version in self._keep(paths).items():
@@ -131,7 +132,7 @@ class Worktree:
         last, head, status = self.last_view, self._read_head(), self.git.status()
         self._head, self._stamps, self.status_seconds = head, {}, time.monotonic() - started
         view = View(status.commit, status.branch, self._keep(status.paths))
-        self._set_ignored(status.ignored)
+        self.ignored_files.reset(status.ignored)
         changed = self.changed(last, view)
         self.tracker.invalidate(changed)
         self.note_manifests(changed)
@@ -149,9 +150,6 @@ class Worktree:
                 versions[path] = unread_source(stamp).version if stamp else ""
         return versions
 
-    def _set_ignored(self, entries: Iterable[str]) -> None:
-        self.ignored_entries = by_value(filter(may_hold_work, sorted(set(entries))))
-
     def work_files(self, view: View) -> dict[str, FileState]:
         """Return the uncommitted files of the latest view, and the ignored ones that are work."""
         id, paths = self._ranked
@@ -161,10 +159,8 @@ class Worktree:
             )
             paths = by_value(present)[: limits.VIEW_FILES]
             self._ranked = view.id, paths
-        most = limits.IGNORED_FILES
-        ignored = islice(ignored_work(self.root, self.ignored_entries[:most], most), most)
-        states = ((path, FileState.of(f"{self.root}/{path}")) for path in [*paths, *ignored])
-        return {path: state for path, state in states if state}
+        states = ((path, FileState.of(f"{self.root}/{path}")) for path in paths)
+        return {path: state for path, state in states if state} | dict(self.ignored_files.states())
 
     @property
     def branch(self) -> str:

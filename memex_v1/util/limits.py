@@ -8,7 +8,7 @@ FILES_PER_CALL = 500  # that one edit is checked for
 NEWS_FILES = 100  # changed files that one prompt or resume looks into; the rest are only counted
 VIEW_FILES = 1_000  # uncommitted files whose text one view keeps; the rest are only noted
 VIEW_BYTES = 20_000_000
-IGNORED_FILES = 400  # ignored files that are looked at around each command
+IGNORED_FILES = 2_000  # ignored files of work that are followed; half as many in one folder
 REMOVED_FILES = 5_000  # that one call's removals are checked and copied for
 REMEMBERED_BYTES = 100_000_000  # of a worktree, copied before a call that cannot be predicted
 BACKUP_BYTES = 1_000_000_000  # copied before a call that is known to destroy them
@@ -18,5 +18,5 @@ GIT_TIMEOUT = 20.0
 
 KEPT_DAYS = 30  # snapshots of agents that have been idle for longer are forgotten, and verdicts too
 KEPT_VERDICTS = 20_000
-KEPT_WRITE_RECORDS = 10_000  # older ones no longer tell whose a change is
+KEPT_WRITE_RECORDS = 10_000  # of each kind; older ones no longer tell whose a change is
 STATE_BYTES = 500_000_000  # above this, idle agents are forgotten sooner

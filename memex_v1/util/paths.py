@@ -13,3 +13,8 @@ def join(folder: str, path: str) -> str:
 def folders_above(path: str) -> Iterator[str]:
     while path:
         yield (path := posixpath.dirname(path))
+
+
+def is_below(path: str, folder: str) -> bool:
+    """Whether `path` is `folder` or lies in it. Either may end in a slash."""
+    return not folder or f"{path.rstrip('/')}/".startswith(f"{folder.rstrip('/')}/")

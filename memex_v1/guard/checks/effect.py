@@ -10,7 +10,7 @@ from memex_v1.guard.checks.new_definitions import duplicate_definitions
 from memex_v1.guard.checks.ownership import Ownership, mark_own
 from memex_v1.guard.checks.replaced import replaced_symbols
 from memex_v1.guard.checks.scripted import unseen_changes
-from memex_v1.guard.checks.uncommitted_work import foreign_work
+from memex_v1.guard.checks.uncommitted_work import foreign_work, is_only_named
 from memex_v1.guard.checks.uses import changed_uses
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.grounding.effect import Effect
@@ -25,7 +25,7 @@ def check_effect(context: CheckContext, ownership: Ownership, effect: Effect) ->
     """
     yield from foreign_work(context, ownership, effect)
     for write in (grounding.write for grounding in effect.groundings):
-        if write.destroys:
+        if write.destroys and (write.after or not is_only_named(context, write.path)):
             found = file_diff.overwritten(context, write.path)
             # A text that the agent wrote from memory would undo what its own commands did, too.
             is_from_memory = write.after and context.seen_rows(write.path, write.before)
@@ -33,7 +33,8 @@ def check_effect(context: CheckContext, ownership: Ownership, effect: Effect) ->
         elif write.by_number:
             yield from file_diff.shifted(context, write)
     for path in effect.replaced:
-        yield from mark_own(context, ownership, file_diff.overwritten(context, path))
+        if not is_only_named(context, path):
+            yield from mark_own(context, ownership, file_diff.overwritten(context, path))
     for path in effect.scripted:
         yield from unseen_changes(context, ownership, path)
     if effect.groundings:

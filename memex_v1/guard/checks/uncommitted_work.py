@@ -68,6 +68,13 @@ def needs_backup(ownership: Ownership, removal: Removal) -> bool:
     return removal.way is Way.RESET or bool(_gone(removal, lines.added))
 
 
+def is_only_named(context: CheckContext, path: str) -> bool:
+    """Whether a file's deletion is told without its lines: neither git nor the agent knows it."""
+    seen = context.seen.get(path)
+    is_read = seen is not None and bool(seen.latest.rows or seen.believed.rows)
+    return not is_read and not context.worktree.git.entry(context.view.commit, path)
+
+
 def _by_folder(context: CheckContext, removals: Sequence[Removal]) -> dict[str, list[Removal]]:
     """Group new files by the topmost folder that git does not have, or else by their own."""
     groups: dict[str, list[Removal]] = {}
@@ -139,6 +146,8 @@ def _rows_that_came(context: CheckContext, removal: Removal) -> Rows:
     """Return the rows that the check of overwritten files shows: they are new to the agent."""
     path, work = removal.path, removal.work
     if work.format == UNREAD or (removal.is_ignored and path not in context.seen):
+        return 0
+    if not removal.left and is_only_named(context, path):
         return 0
     known = context.believed(path) if path in context.seen else context.at_start(path)
     return rows_with(work, Counter(work.lines) - Counter(known.lines))

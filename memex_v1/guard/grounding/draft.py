@@ -15,7 +15,7 @@ from memex_v1.code.source import MISSING, UNREAD, Source, is_parsable
 from memex_v1.guard.edits import Edit
 from memex_v1.guard.events import AgentId
 from memex_v1.guard.history.write_log import WriteKind, WriteRecord
-from memex_v1.repo.work_files import is_cache
+from memex_v1.repo.work_files import is_build, is_cache
 from memex_v1.repo.worktree import Worktree
 from memex_v1.util import limits
 from memex_v1.util.text import decode
@@ -71,6 +71,7 @@ def _from_disk(file: WorktreeFile) -> tuple[Source, str | None]:
 class Prediction(NamedTuple):
     writes: Sequence[Write] = ()
     discarded: Sequence[WorktreeFile] = ()  # files and folders, deleted or replaced by the unknown
+    played: Sequence[WorktreeFile] = ()  # all that the edit was played on, changed or not
     problems: Sequence[str] = ()  # a sentence for each limit that kept a write from its full check
 
 
@@ -89,7 +90,7 @@ def predict_writes(
             draft.skipped.append(
                 f"{file.path} is too large or dense to parse, so only its lines are guarded."
             )
-    return Prediction(writes, list(draft.discarded), draft.skipped)
+    return Prediction(writes, list(draft.discarded), list(draft.texts), draft.skipped)
 
 
 def _files_below(folder: Path) -> Iterator[Path]:
@@ -136,8 +137,12 @@ class _Draft:
         return self.texts[file] if file else None
 
     def files(self, folder: Path) -> list[Path]:
-        if self._find(folder) is None:
+        found = self._find(folder)
+        if found is None:
             return []
+        git = found.worktree.git
+        if is_build(f"{folder.name}/") and not git.folder(git.resolve("HEAD"), found.path):
+            return []  # no check of code has a use for it
         return sorted(islice(_files_below(folder), limits.FILES_PER_CALL))
 
     def edit(self, path: Path, text: str, by_number: bool = False) -> None:

@@ -16,8 +16,10 @@ from memex_v1.guard.history.write_log import WriteLog
 from memex_v1.guard.verdict.finding import Role
 from memex_v1.repo.content import unread_source
 from memex_v1.repo.git import DirtyFile, GitError
-from memex_v1.repo.work_files import by_value, ignored_work, is_below, is_cache
+from memex_v1.repo.ignored_files import ignored_work
+from memex_v1.repo.work_files import by_value, is_cache
 from memex_v1.util import limits
+from memex_v1.util.paths import is_below
 
 _ROLES = {"discard": Role.DISCARDED, "stash": Role.STASHED, "commit": Role.COMMITTED}
 _READ_BYTES = 2_000_000  # of files that no view has read, for one call
@@ -58,21 +60,15 @@ class RemovalFinder:
             if write.origin != write.file:
                 way = Way.COPY
             is_ignored = bool(self._worktree.ignored([write.path]))
-            yield Removal(
-                Role.DISCARDED,
-                write.path,
-                base,
-                write.before,
-                write.after,
-                way,
-                is_ignored=is_ignored,
-            )
+            work = write.before if write.after else self._on_disk(write.path)
+            removal = Removal(Role.DISCARDED, write.path, base, work, write.after, way)
+            yield removal._replace(is_ignored=is_ignored)
 
     def of_discard(self, path: str) -> Iterator[Removal]:
         """Yield the work in a file or folder that is deleted, or replaced by something unknown."""
         worktree, most = self._worktree, limits.REMOVED_FILES
         dirty = [each for each in self._context.view.files if is_below(each, path)]
-        ignored = set(ignored_work(worktree.root, worktree.ignored_entries, most, path))
+        ignored = set(worktree.ignored_files.below(path, 2 * most))
         for each in by_value([*dirty, *sorted(ignored.difference(dirty))])[:most]:
             base = self._committed(each)
             if (base or not is_cache(each)) and (work := self._on_disk(each)):
@@ -149,7 +145,7 @@ class RemovalFinder:
         except GitError:
             return []
         ignored = ignored_work(
-            self._worktree.root, (f.path for f in listed if f.state == "!"), most
+            self._worktree.root, (f.path for f in listed if f.state == "!"), 2 * most
         )
         files = {file.path: file for file in listed if file.state != "!"}
         files |= {path: DirtyFile(path, "!") for path in ignored}
@@ -178,9 +174,7 @@ class RemovalFinder:
     def _is_work(self, path: str) -> bool:
         worktree = self._worktree
         if worktree.ignored([path]):
-            return any(
-                ignored_work(worktree.root, worktree.ignored_entries, limits.VIEW_FILES, path)
-            )
+            return any(worktree.ignored_files.below(path, limits.VIEW_FILES))
         return path in self._context.view.files and (
             bool(self._committed(path)) or not is_cache(path)
         )

@@ -23,6 +23,9 @@ class Targets(NamedTuple):
     def matching(self, path: str) -> list[Pattern]:
         return [pattern for pattern in self.patterns if fnmatchcase(path, pattern.glob)]
 
+    def is_by_tool(self, path: str) -> bool:
+        return path not in self.named and all(pattern.by_tool for pattern in self.matching(path))
+
     def includes(self, path: str) -> bool:
         return path in self.named or bool(self.matching(path))
 

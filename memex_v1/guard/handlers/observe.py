@@ -12,7 +12,7 @@ from memex_v1.code import quoting
 from memex_v1.guard.checks.changed_files import is_generated
 from memex_v1.guard.events import Call, GitRewrite
 from memex_v1.guard.grounding.context import CheckContext
-from memex_v1.guard.grounding.effect import Effect
+from memex_v1.guard.grounding.effect import Effect, Removal
 from memex_v1.guard.grounding.grounding import Grounding
 from memex_v1.guard.grounding.observation import WorktreeState
 from memex_v1.guard.grounding.rewrites import observed_push
@@ -29,6 +29,7 @@ from memex_v1.guard.snapshot.believed_text import touches
 from memex_v1.guard.verdict.policy import Occasion
 from memex_v1.repo.content import NO_VIEW
 from memex_v1.repo.worktree import Worktree
+from memex_v1.util import limits
 
 _MAX_CHECKED = 50  # files whose code is checked after one call
 _GROUNDING_SECONDS = 0.8
@@ -79,7 +80,7 @@ def end(hook: Hook, call: Call, running: RunningCall) -> None:
             and (w := hook.paths.around(action.cwd))
         ):
             context = hook.context(w)
-            _judge(hook, context, Effect(commits=observed_push(context, action)), [])
+            _judge(hook, context, Effect(commits=observed_push(context, action)))
 
 
 def end_unannounced(hook: Hook, call: Call) -> None:
@@ -99,15 +100,20 @@ def end_unannounced(hook: Hook, call: Call) -> None:
 
 
 def abandon(hook: Hook) -> None:
-    """Give up the calls whose end never came. What has gone since they began is only backed up."""
+    """Give up the calls whose end never came."""
     for running in hook.agent.turn.running.values():
-        for worktree, observed in running.observed.items():
-            after = WorktreeState.of(worktree, worktree.view())
-            if after.view is not NO_VIEW and not after.is_same(observed.state):
-                writes = ObservedWrites(hook, worktree, [running], after, running.moves_tree)
-                found = copies.remembered(hook, worktree, writes.removals(), observed.state.files)
-                copies.keep(hook, worktree, found, running)
+        back_up_only(hook, running)
     hook.agent.turn.running.clear()
+
+
+def back_up_only(hook: Hook, running: RunningCall) -> None:
+    """Keep what has gone since a call began that may never have run, or was interrupted."""
+    for worktree, observed in running.observed.items():
+        after = WorktreeState.of(worktree, worktree.view())
+        if after.view is not NO_VIEW and not after.is_same(observed.state):
+            writes = ObservedWrites(hook, worktree, [running], after, running.moves_tree)
+            found = copies.remembered(hook, worktree, writes.removals(), observed.state.files)
+            copies.keep(hook, worktree, found, running)
 
 
 def _observe(hook: Hook, running: RunningCall, turn: Sequence[RunningCall]) -> list[Worktree]:
@@ -148,11 +154,20 @@ def _handle_effect(
         files = {each.write.path: each.write.before for each in writes.all if not each.is_from_git}
         context = CheckContext(worktree, hook.agent.snapshot(worktree), files)
         sure = {removal.path for removal in removals if removal.is_sure}
-        told = _judge(hook, context, effect, [path for path in lacking if path in sure])
+        no_copy = wording.no_copy(
+            [path for path in lacking if path in sure], _first_of_more(removals)
+        )
+        told = _judge(hook, context, effect, no_copy)
         _name_unseen(hook, context, [each for each in writes.all if each.write.path not in told])
     finally:
         writes.record()
         git.record()
+
+
+def _first_of_more(removals: Sequence[Removal]) -> int:
+    """Return how many ignored files were deleted, if that is all that a folder is followed for."""
+    count = sum(removal.is_ignored and not removal.left for removal in removals)
+    return count if count >= limits.IGNORED_FILES // 2 else 0
 
 
 def _groundings(writes: Sequence[ObservedWrite]) -> list[Grounding]:
@@ -170,11 +185,10 @@ def _groundings(writes: Sequence[ObservedWrite]) -> list[Grounding]:
     return groundings
 
 
-def _judge(hook: Hook, context: CheckContext, effect: Effect, lacking: list[str]) -> set[str]:
+def _judge(hook: Hook, context: CheckContext, effect: Effect, no_copy: str = "") -> set[str]:
     """Advise on an observed effect, and return the paths of the findings."""
     written = [grounding.write.path for grounding in effect.groundings]
     decision = find_all(hook, context, effect, Occasion.OBSERVED, written)
-    no_copy = wording.no_copy(lacking)
     if decision.findings:
         if decision.findings[0].role in wording.WORK_ROLES:
             written = [f.path for f in decision.findings if f.path and f.role in wording.WORK_ROLES]

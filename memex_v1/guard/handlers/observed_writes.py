@@ -101,30 +101,38 @@ class ObservedWrites:
         ]
 
     def _classify(self, write: Write) -> ObservedWrite:
-        path, claims = write.path, self._claims(write.path)
+        path, old, now = write.path, write.before, write.after
         if write.origin != write.file:
             return ObservedWrite(write, self._kind_of_move(write))
-        by_git = WriteKind.UNSTASH if self._running.unstashes else WriteKind.GIT
-        otherwise = by_git if self._by_git else WriteKind.COMMAND
-        if self._by_git and not claims:
-            return ObservedWrite(write, otherwise)
-        seen, old, now = self._snapshot.seen.get(path), write.before, write.after
+        unknown = WriteKind.COMMAND
+        if self._by_git:
+            unknown = WriteKind.UNSTASH if self._running.unstashes else WriteKind.GIT
+            if not self._claims(path):
+                return ObservedWrite(write, unknown)
+        is_own = self._is_named(path) or (not now and path in self._observed.checked)
         if UNREAD in (old.format, now.format):
-            return ObservedWrite(write, WriteKind.SCRIPT if self._is_named(path) else otherwise)
-        cosmetic = is_cosmetic(old, now) if seen else has_same_words(old, now)
-        is_own = self._is_named(path)
-        if not is_own and (claims or cosmetic):
-            new = tokens(join(pick(now.lines, added(write.hunks))))
-            new -= tokens(join(pick(old.lines, removed(write.hunks))))
-            is_spelled = not new or any(has_tokens(call.tokens, new) for call in claims)
-            is_stale = seen is not None and seen.believed.version != old.version
-            is_by_tool = all(
-                p.by_tool for c in claims for p in c.observed[self._worktree].targets.matching(path)
-            )
-            is_named = any(path in c.observed[self._worktree].targets.named for c in claims)
-            # A tool that rewrites a line does not show the agent what someone else put there.
-            is_own = is_spelled and (cosmetic or is_named or not (is_stale and is_by_tool))
-        return ObservedWrite(write, WriteKind.SCRIPT if is_own else otherwise, cosmetic)
+            return ObservedWrite(write, WriteKind.SCRIPT if is_own else unknown)
+        is_seen = path in self._snapshot.seen
+        cosmetic = is_cosmetic(old, now) if is_seen else has_same_words(old, now)
+        is_own = is_own or self._is_borne_out(write, cosmetic)
+        return ObservedWrite(write, WriteKind.SCRIPT if is_own else unknown, cosmetic)
+
+    def _is_borne_out(self, write: Write, cosmetic: bool) -> bool:
+        """Whether a change holds nothing that the agent has not written, now or before."""
+        path, old, now = write.path, write.before, write.after
+        claims = self._claims(path)
+        if not (claims or cosmetic):
+            return False
+        seen = self._snapshot.seen.get(path)
+        targets = [call.observed[self._worktree].targets for call in claims]
+        is_stale = seen is not None and seen.believed.version != old.version
+        if is_stale and not cosmetic and all(each.is_by_tool(path) for each in targets):
+            return False  # a tool that rewrites a line does not show what someone else put there
+        new = tokens(join(pick(now.lines, added(write.hunks))))
+        new -= tokens(join(pick(old.lines, removed(write.hunks))))
+        if not new or any(has_tokens(call.tokens, new) for call in claims):
+            return True
+        return bool(claims) and self._ownership.has_only_own_lines(path, old, now)
 
     def _is_named(self, path: str) -> bool:
         """Whether a call names the file, and nobody else is likely to have changed it too."""
@@ -194,10 +202,12 @@ class ObservedWrites:
     def record(self) -> None:
         """Put the writes in the log, and those that the agent knows of in its snapshot."""
         recorder, until = self._hook.recorder, time.monotonic() + _PARSING_SECONDS
-        for each in self.all[: limits.VIEW_FILES]:
+        for index, each in enumerate(self.all):
             write, is_seen = each.write, each.write.path in self._snapshot.seen
             if not each.is_from_git or self._changes.is_uncommitted(write.path):
                 self._hook.write_log.add(write.record(self._hook.agent.id, each.kind))
+            if not is_seen and index >= limits.VIEW_FILES:
+                continue
             if each.is_from_git:
                 if is_seen and self._running.moves_tree:
                     self._follow_git(each)

@@ -33,7 +33,9 @@ def after_call(hook: Hook, event: CallEnded) -> None:
     if running:
         confirm_writes(hook, running, exactly=failed, surely=event.outcome == "done")
         _check_for_races(hook, running)
-        if not failed:
+        if failed:
+            observe.back_up_only(hook, running)
+        else:
             if event.call.run:
                 _record_run(hook, running, event.call.run)
             observe.end(hook, event.call, running)

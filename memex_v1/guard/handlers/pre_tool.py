@@ -4,6 +4,7 @@ from memex_v1.guard.checks import file_diff
 from memex_v1.guard.edits import Mismatch
 from memex_v1.guard.events import Call
 from memex_v1.guard.grounding.draft import Prediction, predict_writes
+from memex_v1.guard.grounding.effect import Effect
 from memex_v1.guard.handlers import copies, notify, observe
 from memex_v1.guard.handlers.findings import find_all
 from memex_v1.guard.handlers.hook import Hook
@@ -70,9 +71,7 @@ def _is_held(hook: Hook, call: Call, predicted: PredictedEffect, pending: list[C
         if not written:
             name = name or next(iter(predicted.names.values()), "")
         subject = subject._replace(paths=paths, command=name or call.command)
-    no_copy = wording.no_copy(
-        copies.missing(hook, pending), len(effect.removals) >= limits.REMOVED_FILES
-    )
+    no_copy = wording.no_copy(copies.missing(hook, pending), _first_of_more(effect))
     notify.before_call(hook, context, decision, subject, no_copy)
     return decision.verdict is HOLD
 
@@ -88,7 +87,7 @@ def _let_run(
     running = observe.running_call(call, planned)
     for worktree, each in effects.items():
         lacking = copies.keep(hook, worktree, pending[worktree], running)
-        if text := wording.no_copy(lacking, len(each.effect.removals) >= limits.REMOVED_FILES):
+        if text := wording.no_copy(lacking, _first_of_more(each.effect)):
             notify.say_to_both(
                 hook, worktree, f"the call destroys work that is not the agent's. {text}"
             )
@@ -96,3 +95,9 @@ def _let_run(
         observe.begin(hook, call, running, {w: each.lost_whole for w, each in effects.items()})
     if planned or call.opaque:
         hook.agent.turn.start_call(call.id, running, hook.agent.id, hook.write_log)
+
+
+def _first_of_more(effect: Effect) -> int:
+    """Return how many files an effect takes away, if there may be more than were looked for."""
+    count = len(effect.removals)
+    return count if count >= limits.REMOVED_FILES else 0

@@ -50,7 +50,7 @@ def predict_effects(hook: Hook, call: Call, draft: Prediction) -> dict[Worktree,
                 continue  # the command will fail too, or its end will tell
     for worktree, targets in hook.paths.targets(call).items():
         each = on(worktree)
-        known = {*each.effect.replaced, *(g.write.path for g in each.effect.groundings)}
+        known = {*each.effect.replaced, *(f.path for f in draft.played if f.worktree is worktree)}
         each.effect.scripted = [p for p in scripted_files(each.context, targets) if p not in known]
     for each in effects.values():
         if each.effect.removals:

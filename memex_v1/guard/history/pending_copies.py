@@ -12,12 +12,14 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from memex_v1.code.secrets import is_secret_file
 from memex_v1.repo.disk import is_settled
 from memex_v1.repo.work_files import FileState
 from memex_v1.util.digests import digest
 from memex_v1.util.home import make_private
 
-_SMALL_BYTES = 1_000_000  # a larger copy is worth keeping from one prompt to the next
+_SMALL_BYTES = 1_000_000
+_FEW = 200
 _BYTES_PER_SECOND = 200_000_000  # to tell beforehand whether a copy will be made in time
 _VERSIONS = 3  # of one file, as several calls may be running
 _SPARE_BYTES = 256_000  # that stay free on the disk, for the list of backups
@@ -57,8 +59,9 @@ class PendingCopies:
             if state.size > room:
                 continue
             room -= state.size
-            is_in_time = time.time() + state.size / _BYTES_PER_SECOND < until
-            if self._latest.get((root, path)) != state and is_in_time:
+            if self._latest.get((root, path)) == state:
+                continue
+            if time.time() + state.size / _BYTES_PER_SECOND < until:
                 with suppress(OSError):  # whoever needs the copy will say that there is none
                     self._copy(root, path, state)
 
@@ -94,13 +97,22 @@ class PendingCopies:
         finally:
             draft.unlink(missing_ok=True)
 
-    def purge(self, is_needed: Callable[[], bool], large_too: bool) -> None:
-        """Delete the copies, unless a running call may need them."""
+    def purge(self, is_needed: Callable[[], bool], costly_too: bool) -> None:
+        """Delete the copies, unless a running call may need them.
+
+        Without `costly_too`, those stay that the next command would take long to make again: the
+        large ones, and all if there are many. Those of secret files never stay.
+        """
         with self._lock, suppress(OSError):
             if self._users or is_needed():
                 return
-            kept = {} if large_too else self._latest
-            self._latest = {key: state for key, state in kept.items() if state.size > _SMALL_BYTES}
+            is_many = len(self._latest) > _FEW
+            self._latest = {
+                key: state
+                for key, state in self._latest.items()
+                if not (costly_too or is_secret_file(key[1]))
+                if is_many or state.size > _SMALL_BYTES
+            }
             self._names = {key: [copy_name(*key, state)] for key, state in self._latest.items()}
             for name in set(os.listdir(self._folder)).difference(*self._names.values()):
                 self.file(name).unlink(missing_ok=True)

@@ -146,9 +146,11 @@ class WriteLog:
 
     def trim(self, before: float) -> set[str]:
         """Forget old records, and return the versions that the others need."""
+        self._database.query("DELETE FROM writings WHERE time < ?", before)
+        # Each kind is counted by itself, or one build would push all edits out.
         self._database.query(
-            "DELETE FROM writings WHERE time < ? OR rowid <= (SELECT max(rowid) FROM writings) - ?",
-            before,
+            "DELETE FROM writings WHERE rowid IN (SELECT id FROM (SELECT rowid AS id, row_number() "
+            "OVER (PARTITION BY way ORDER BY rowid DESC) AS place FROM writings) WHERE place > ?)",
             limits.KEPT_WRITE_RECORDS,
         )
         rows = self._database.query("SELECT before, after FROM writings")

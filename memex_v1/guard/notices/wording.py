@@ -7,7 +7,6 @@ from memex_v1.code.changes import Change
 from memex_v1.code.outline import Kind, Symbol
 from memex_v1.code.source import SECRET, Source
 from memex_v1.guard.verdict.finding import CodeFinding, FactFinding, Finding, Role, WorkFinding
-from memex_v1.util import limits
 
 GREETING = (
     "memex: the guard is on. If code that an edit rests on changed after you read it, the edit is "
@@ -104,14 +103,12 @@ def changed_meanwhile(listed: str) -> str:
     )
 
 
-def no_copy(paths: Sequence[str], and_more: bool = False) -> str:
-    """Name the files that have no backup. With `and_more`, there are too many to look at."""
+def no_copy(paths: Sequence[str], first: int = 0) -> str:
+    """Name the files that have no backup. If only the `first` were looked at, say so."""
     names = [quoting.listed(list(dict.fromkeys(paths)), _MAX_NAMED, quoting.name)] if paths else []
-    if and_more:
-        names.append(f"any file past the first {limits.REMOVED_FILES:,}")
-    if not names:
-        return ""
-    return f"There is no copy of {', nor of '.join(names)}: room or time ran out."
+    if first:
+        names.append(f"any file past the first {first:,}")
+    return f"There is no copy of {', nor of '.join(names)}: room or time ran out." if names else ""
 
 
 def for_person(finding: Finding) -> str:

@@ -133,7 +133,7 @@ class PathResolver:
                     targets.patterns.append(Pattern(glob, target.needle, target.by_tool))
                 elif target.by_tool:
                     targets.patterns.append(Pattern(escape(file.path), by_tool=True))
-                else:
+                elif not target.needle or file.worktree.mentioning([file.path], target.needle):
                     targets.named.append(file.path)
         return found
 
