@@ -1,4 +1,5 @@
 -- guard.db as format 1 wrote it: two agents have read the shop, and one has been held.
+-- A third has deleted three files with `git clean`.
 PRAGMA user_version = 1;
 BEGIN TRANSACTION;
 CREATE TABLE agents (id TEXT PRIMARY KEY, active REAL NOT NULL, state TEXT NOT NULL);
@@ -36,6 +37,10 @@ CREATE TABLE writings (
     );
 CREATE INDEX verdicts_by_root ON verdicts (root, id);
 CREATE INDEX writings_by_agent ON writings (agent, time);
+INSERT INTO copies VALUES(1,'"<root>/.git"','"<root>"','"empty.txt"',X'CAE66941D9EFBD404E4D88758EA67670',1.79869399902277159698e+09,'git clean by Claude Code session tidy',0,1,0,X'7801030000000001');
+INSERT INTO copies VALUES(2,'"<root>/.git"','"<root>"','"local.py"',X'D513177188F8E2F1ED5F37FE1C172F44',1.79869399902321553232e+09,'git clean by Claude Code session tidy',30,0,0,X'78012B482C2E2ECF2F4A51B055508ACEC84C4949CD8B55E2727375050A187201009F8908EB');
+INSERT INTO copies VALUES(3,'"<root>/.git"','"<root>"','"run.sh"',X'CE32F326A1B3CDA1485F62DC48A51BB5',1.79869399902351570128e+09,'git clean by Claude Code session tidy',13,1,1,X'78017BBF7B7F6A7246BE427E5E2A2F170030D50582');
 DELETE FROM "sqlite_sequence";
 INSERT INTO "sqlite_sequence" VALUES('verdicts',1);
+INSERT INTO "sqlite_sequence" VALUES('copies',3);
 COMMIT;
