@@ -43,7 +43,7 @@ def play_turn(agent, steps):
 def answers(host, turns):
     with tempfile.TemporaryDirectory() as folder:
         world = World(Path(folder))
-        world.start(SHOP)
+        world.start(SHOP | SCRIPTS)
         try:
             agent = host(world, id="agent")
             said = [agent.prompt(), *(a for turn in turns for a in play_turn(agent, turn))]
@@ -51,7 +51,7 @@ def answers(host, turns):
         finally:
             world.service.close()
     assert world.failures == []
-    return [(a.verdict, re.sub(r"commit \w{7}", "commit", a.notice)) for a in said]
+    return [(a.verdict, re.sub(r"(commit|stash) [0-9a-f]{7}", r"\1", a.notice)) for a in said]
 
 
 def verdicts(host, *turns):
@@ -62,11 +62,21 @@ BREAK = ("person", f"cat > lib.py <<'END'\n{BROKEN}END")
 RESTORE, STASH = ("shell", "git restore ."), ("shell", "git stash; git stash drop; git stash pop")
 GENERATE, CLEAN = ("shell", "perl -e 'open F, \">made.py\"; print F 1'"), ("shell", "git clean -fq")
 READ, OWN_EDIT = ("read", "lib.py"), ("edit", ("lib.py", "(item", "(item, unit"))
+WIPE = "shell", "sh wipe.sh"
+INLINE = "shell", "python3 -Sc \"open('lib.py', 'w').write('def price(item, tax): pass')\""
+SECRET, NOTES = ("person", "echo KEY=1 >> .env"), ("person", "echo 1 > notes.txt")
+SCRIPTS = {".gitignore": ".env\n", "wipe.sh": "rm -f notes.txt .env; git show HEAD:lib.py >lib.py"}
 STEPS = [
+    *(WIPE, INLINE, SECRET, NOTES),
     *(BREAK, RESTORE, STASH, GENERATE, CLEAN, READ, OWN_EDIT, ("edit", CALL), ("read", "app.py")),
     ("person", "echo 'FEE = 1' >> app.py"),
-    ("person", "echo 1 > notes.txt"),
     ("person", "git commit -qam theirs"),
+    ("person", "git add -A"),
+    ("person", "git stash -u"),
+    ("shell", "git commit -q --amend -m mine"),
+    ("shell", "git stash clear"),
+    ("shell", "find . -name '*.txt' -delete"),
+    ("shell", "ls *.py | xargs sed -i s/price/cost/"),
     ("shell", "git commit -qam mine"),
     ("shell", "sed -i s/item/thing/ lib.py"),
     ("shell", "perl -pi -e 's/return 0/return price(item)/' app.py"),
@@ -76,6 +86,8 @@ STEPS = [
 @settings(derandomize=True, max_examples=30, deadline=None, database=None)
 @given(st.lists(st.lists(st.sampled_from(STEPS), min_size=2, max_size=5), min_size=1, max_size=3))
 @example([[BREAK, STASH, GENERATE]])
+@example([[READ], [BREAK, SECRET, NOTES, WIPE, INLINE], [("edit", CALL)]])
+@example([[READ], [BREAK, INLINE], [INLINE, ("edit", CALL)]])
 def test_a_restart_before_every_hook_changes_nothing(turns):
     assert answers(Restarting, turns) == answers(Claude, turns)
 
@@ -101,3 +113,8 @@ class TestWithinOneTurn:
 
     def test_a_command_owns_its_work_though_other_calls_came_before_its_end(self, host):
         assert set(verdicts(host, [GENERATE, ("edit", CALL)], [CLEAN])) == {"pass"}
+
+    def test_what_a_script_destroyed_is_told_before_the_next_call(self, host):
+        said = answers(host, [[SECRET, NOTES, WIPE, GENERATE]])[1:-2]
+        assert [verdict for verdict, _ in said] == ["pass", "advise", "pass"]
+        assert ".env:1: deleted" in said[1][1] and "notes.txt:1: deleted" in said[1][1]
