@@ -49,7 +49,7 @@ EDIT = "sed -i s/old_name/x/"
 @pytest.mark.parametrize(
     ("command", "expected"),
     [
-        (f"{EDIT} a.py src/lib.py", ["a.py", "src/lib.py"]),
+        (f"{EDIT} a.py src/lib.py", ["a.py old_name", "src/lib.py old_name"]),
         ("cd src && perl -0777 -pi.bak -e 's/a/b/' lib.py", ["src/lib.py"]),
         ("ruby -i -pe 'x' a.py", ["a.py"]),
         ("awk -i inplace -v a=1 '{print}' b=2 a.py", ["a.py"]),
