@@ -19,7 +19,7 @@ from memex_v1.guard.history.backups import Backups
 from memex_v1.repo.database import Database
 from memex_v1.repo.location import locate
 from memex_v1.util import limits
-from tests.support.sessions import Answer, Claude, Codex, World
+from tests.support.sessions import Answer, Claude, Codex, World, tool
 from tests.support.shop import SHOP
 
 DAY = 86_400
@@ -125,8 +125,61 @@ def test_only_its_age_ends_a_backup(world, agent, monkeypatch):
     assert (on_disk(world), kept(world)) == ([], {})
 
 
+@pytest.mark.parametrize("command", ["git add -A", "git commit -qam mine"])
+def test_a_staged_version_that_is_staged_over_has_a_copy(world, agent, command):
+    world.run("echo staged > app.py && git add app.py && echo later > app.py")
+    run(agent, command)
+    assert kept(world) == {"app.py": b"staged\n"}
+
+
+def test_a_file_that_is_overwritten_and_then_moved_has_a_copy(world, agent):
+    world.put("drafts/feature.py", FEATURE)
+    world.put("blank.sh", "echo 1 > drafts/feature.py\n")
+    run(agent, "sh blank.sh; mv drafts src")
+    assert list(kept(world).values()) == [FEATURE]
+
+
+def test_work_that_the_agent_commits_and_then_resets_away_has_a_copy(world):
+    world.start(PROJECT)
+    world.put("app.py", FEATURE)
+    agent = Claude(world)
+    run(agent, "git commit -qam mine")
+    run(agent, "git reset --hard HEAD~1")
+    assert kept(world) == {"app.py": FEATURE}
+
+
+def test_a_save_while_the_call_waits_for_permission_is_copied_or_told(world, agent):
+    world.put("feature.py", FEATURE)
+    assert agent.shell("rm feature.py").verdict == "hold"
+    answer = agent.use(
+        tool("Bash", command="rm feature.py"),
+        lambda: world.run("echo 'LATER = 1' >> feature.py; rm feature.py"),
+    )
+    assert b"LATER" in kept(world)["feature.py"] or "no copy of feature.py" in answer.notice
+
+
+def test_another_agents_stop_after_a_restart_spares_a_running_calls_copies(world, agent):
+    other = Claude(world)
+    world.put("feature.py", FEATURE)
+
+    def act():
+        world.restart()
+        other.finish()
+        return world.run(UNPREDICTED)
+
+    agent.use(tool("Bash", command=UNPREDICTED), act)
+    assert kept(world) == {"feature.py": FEATURE}
+
+
+def test_a_deleted_inner_repository_is_copied_or_said_to_have_no_copy(world, agent):
+    world.put("inner/feature.py", FEATURE)
+    world.run("git -C inner init -q")
+    answers = run(agent, "rm -rf inner")
+    assert FEATURE in kept(world).values() or "no copy of inner" in answers[-1].notice
+
+
 BULK = {f"assets/clip{n}.bin": noise(900_000 + n) for n in range(6)}
-SOURCE = {"src/feature.py": FEATURE, "src/remarks.py": b"# A remark.\n" * 3_000}
+SOURCE = {"src/feature.py": FEATURE, "src/schema.sql": b"-- A remark.\n" * 3_000}
 
 
 def destroy_on_a_small_disk(root, command, free):
