@@ -111,6 +111,7 @@ def _restore(
     for backup, target in zip(latest, targets, strict=True):
         if not to and target.exists():
             _back_up(backups, backup, target, cause)
+    for backup, target in zip(latest, targets, strict=True):
         _write(backups, backup, target)
         say(f"Restored #{backup.id} to {target}.")
         if not backup.exact:

@@ -132,12 +132,13 @@ class Outline:
     def at(self, rows: Rows) -> list[Symbol]:
         """List the symbols that reach into `rows`, outer ones too."""
         first, last = (rows & -rows).bit_length() - 1, rows.bit_length()
-        return [
+        found = (
             symbol
             for symbol in self.symbols.values()
             for start, _, end in symbol.spans
             if start < last and end > first and rows & span(start, end)
-        ]
+        )
+        return list({symbol.name: symbol for symbol in found}.values())
 
 
 def stands_alone(child: Symbol, parent: Symbol) -> bool:

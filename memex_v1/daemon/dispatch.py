@@ -20,6 +20,7 @@ from memex_v1.util.json_types import Json
 _THREADS = 64  # made on demand; enough that a request never queues behind slow ones
 _IDLE_DELAY = 0.01  # for a hook to take its reply and exit before background work begins
 _HUNG_TIMEOUT = 10.0  # past its deadline, after which a request is taken never to end
+_AGAIN_SECONDS = 0.3
 _GC_THRESHOLD = 2_000  # new objects
 _CLOSE_TIMEOUT = 0.3
 _DUPLICATE_WINDOW = 5.0  # seconds
@@ -117,13 +118,16 @@ class Dispatcher:
             return self._service
 
     def _run_background(self) -> None:
-        while self._replied.wait():
+        again = False
+        while True:
+            self._replied.wait(_AGAIN_SECONDS if again else None)
             self._replied.clear()
+            again = False
             if self._closing:
                 return
             try:
                 if self._service:
-                    self._service.idle(self._is_idle)
+                    again = self._service.idle(self._is_idle)
                     self._supervisor.report_active(self._service.take_active())
                 if self._is_idle():
                     _collect_garbage()

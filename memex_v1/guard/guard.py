@@ -74,14 +74,18 @@ class Guard:
                 self._report(problem)
             hook.reply.warn(problem)
 
-    def idle(self, is_quiet: Callable[[], bool]) -> None:
-        """Do background work while `is_quiet`: a request would wait for the GIL at every step."""
+    def idle(self, is_quiet: Callable[[], bool]) -> bool:
+        """Do background work while `is_quiet`: a request would wait for the GIL at every step.
+
+        Return whether to come back soon, even if no hook fires.
+        """
         while is_quiet() and self._idle.step():
             pass
         if time.time() > self._collect_at:
             self._collect_at = time.time() + _COLLECT_SECONDS
             self._store.collect(time.time(), self._worktrees.keep_views())
-            self._store.backups.pending.purge(self._store.write_log.is_busy, costly_too=False)
+            self._store.purge_pending_copies(costly_too=False)
+        return self._store.backups.late_saves.look()
 
     def take_active(self) -> set[Path]:
         """Return the worktrees that have had hooks since the last call, if there is any graph."""
@@ -91,6 +95,6 @@ class Guard:
     def close(self) -> None:
         self._fact_reader.close()
         self._idle.clear()
-        self._store.backups.pending.purge(self._store.write_log.is_busy, costly_too=True)
+        self._store.purge_pending_copies(costly_too=True)
         self._worktrees.close()
         self._database.close()

@@ -55,13 +55,14 @@ class HookService:
         except sqlite3.DatabaseError as error:
             raise self._recover(guard, error) from None
 
-    def idle(self, is_quiet: Callable[[], bool] = lambda: True) -> None:
+    def idle(self, is_quiet: Callable[[], bool] = lambda: True) -> bool:
+        """Do background work. Return whether to come back soon, even if no hook fires."""
         guard = self._guard
         try:
-            if guard:
-                guard.idle(is_quiet)
+            return guard is not None and guard.idle(is_quiet)
         except sqlite3.DatabaseError as error:
             self._report(str(self._recover(guard, error)))
+            return False
 
     def take_active(self) -> set[Path]:
         return guard.take_active() if (guard := self._guard) else set()

@@ -80,6 +80,11 @@ def is_build(path: str) -> bool:
     return bool(_BUILD.search(path))
 
 
+def is_bulk(path: str) -> bool:
+    """Whether a file is among the last to be worth room or time."""
+    return (is_cache(path) or is_build(path)) and not is_secret_file(path)
+
+
 def is_tool_setting(path: str) -> bool:
     """Whether a file is one that an editor or a host writes by itself, as `install` does too."""
     return bool(_SETTINGS.match(path))
@@ -92,7 +97,11 @@ def by_value(paths: Iterable[str]) -> list[str]:
 
     def rank(path: str) -> tuple[bool, bool, bool, bool]:
         is_crowded = siblings[path.rpartition("/")[0]] > _CROWD
-        is_bulk = (is_cache(path) or is_build(path)) and not is_secret_file(path)
-        return is_bulk, not is_secret_file(path), is_crowded, language_of(path) in (None, *DATA)
+        return (
+            is_bulk(path),
+            not is_secret_file(path),
+            is_crowded,
+            language_of(path) in (None, *DATA),
+        )
 
     return sorted(paths, key=rank)

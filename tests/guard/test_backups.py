@@ -148,14 +148,19 @@ def test_work_that_the_agent_commits_and_then_resets_away_has_a_copy(world):
     assert kept(world) == {"app.py": FEATURE}
 
 
-def test_a_save_while_the_call_waits_for_permission_is_copied_or_told(world, agent):
+def test_a_save_while_the_call_waits_for_permission_is_copied_and_told(world, agent):
     world.put("feature.py", FEATURE)
     assert agent.shell("rm feature.py").verdict == "hold"
-    answer = agent.use(
-        tool("Bash", command="rm feature.py"),
-        lambda: world.run("echo 'LATER = 1' >> feature.py; rm feature.py"),
-    )
-    assert b"LATER" in kept(world)["feature.py"] or "no copy of feature.py" in answer.notice
+
+    def act():
+        world.run("echo 'LATER = 1' >> feature.py")
+        assert world.service.idle()
+        return world.run("rm feature.py")
+
+    answer = agent.use(tool("Bash", command="rm feature.py"), act)
+    assert kept(world)["feature.py"] == FEATURE + b"LATER = 1\n"
+    assert "feature.py changed between the check" in answer.warning
+    assert not world.service.idle()
 
 
 def test_another_agents_stop_after_a_restart_spares_a_running_calls_copies(world, agent):

@@ -131,7 +131,7 @@ def _lost(
     lines, rows = work.lines, _gone(removal, rows)
     kept = {line for line in pick(lines, rows) if line in effect.moved_lines}
     if removal.place:  # the disk had them too, until the agent edited them
-        kept.update(line for write in own for line in write.before.lines if write.is_quoted)
+        kept.update(line for write in own for line in write.before.lines)
     rows = rows_of(row for row in row_numbers(rows) if lines[row] not in kept)
     if way is not Way.COPY:
         rows &= ~context.seen_rows(path, work)

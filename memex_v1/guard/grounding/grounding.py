@@ -27,6 +27,8 @@ class Grounding:
 
     @classmethod
     def of(cls, write: Write) -> Grounding:
+        if not write.after:  # a deletion rests on nothing that its lines name
+            return cls(write, write.after.outline, set(), [])
         outline, references = write.base.edited(write.after, write.hunks)
         rows = added(write.hunks)
         written = _owners(outline, non_blank(write.after.lines, rows))

@@ -74,6 +74,22 @@ class RemovalFinder:
             if (base or not is_cache(each)) and (work := self._on_disk(each)):
                 way, is_ignored = Way.OVERWRITE, each in ignored
                 yield Removal(Role.DISCARDED, each, base, work, MISSING, way, is_ignored=is_ignored)
+        if not path:
+            yield from self._of_repository()
+
+    def _of_repository(self) -> Iterator[Removal]:
+        """Yield the committed files of a repository that goes whole, unless a remote has them."""
+        worktree, view = self._worktree, self._context.view
+        fetched = (
+            id for name, id in worktree.refs.tips().items() if name.startswith("refs/remotes/")
+        )
+        is_inside = worktree.location.common_dir.is_relative_to(worktree.root)
+        if is_inside and worktree.refs.between([view.commit], fetched):
+            for path in by_value(worktree.git.changed("", view.commit))[: limits.VIEW_FILES]:
+                work = self._on_disk(path)
+                yield Removal(
+                    Role.DISCARDED, path, MISSING, work, MISSING, Way.OVERWRITE, is_sure=False
+                )
 
     def of_git(self, command: GitCommand) -> Iterator[Removal]:
         """Yield the work that a git command reaches. Git says what its pathspecs mean."""
@@ -101,14 +117,23 @@ class RemovalFinder:
 
     def of_stash(self, stash: str) -> Iterator[Removal]:
         """Yield the work in a stash that is dropped, against what the disk has of it."""
-        worktree, git = self._worktree, self._worktree.git
-        parent, untracked = git.resolve(f"{stash}^1"), git.resolve(f"{stash}^3")
-        files = dict.fromkeys(git.changed(parent, stash), stash)
-        files |= dict.fromkeys(git.changed("", untracked), untracked)
-        for path in by_value(files)[: limits.VIEW_FILES]:
-            if entry := git.entry(files[path], path):
+        resolve, place = self._worktree.git.resolve, f"the stash {stash[:7]}"
+        parent, untracked = resolve(f"{stash}^1"), resolve(f"{stash}^3")
+        yield from self._between(parent, stash, place)
+        yield from self._between("", untracked, place)
+
+    def of_commit(self, commit: str) -> Iterator[Removal]:
+        """Yield the same for a commit, unless it is a merge."""
+        resolve = self._worktree.git.resolve
+        if not resolve(f"{commit}^2"):
+            yield from self._between(resolve(f"{commit}^1"), commit, f"the commit {commit[:7]}")
+
+    def _between(self, parent: str, commit: str, place: str) -> Iterator[Removal]:
+        worktree = self._worktree
+        for path in by_value(worktree.git.changed(parent, commit))[: limits.VIEW_FILES]:
+            if entry := worktree.git.entry(commit, path):
                 base, work = worktree.committed(parent, path), worktree.blob(path, entry.id)
-                left, place = self._context.now(path), f"the stash {stash[:7]}"
+                left = self._context.now(path)
                 yield Removal(Role.DISCARDED, path, base, work, left, Way.COPY, entry.id, place)
 
     def of_index(self, path: str, blob: str) -> Removal:

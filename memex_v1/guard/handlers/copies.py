@@ -3,12 +3,15 @@
 import time
 from collections.abc import Mapping, Sequence
 
+from memex_v1.code import quoting
 from memex_v1.code.source import UNREAD
 from memex_v1.guard.checks.uncommitted_work import needs_backup
 from memex_v1.guard.grounding.effect import Removal
+from memex_v1.guard.handlers import notify
 from memex_v1.guard.handlers.hook import Hook
 from memex_v1.guard.history.backups import Cause, Copy
 from memex_v1.guard.history.pending_copies import copy_name
+from memex_v1.guard.notices import wording
 from memex_v1.guard.notices.agent_names import agent_name
 from memex_v1.guard.session.running_call import RunningCall
 from memex_v1.repo.work_files import FileState
@@ -30,12 +33,11 @@ def remember(hook: Hook, worktree: Worktree, files: Mapping[str, FileState]) -> 
 
 
 def prepare(hook: Hook, worktree: Worktree, removals: Sequence[Removal]) -> list[Copy]:
-    """Make pending copies of what a call is about to destroy, the large files last."""
+    """Make pending copies of what a call is about to destroy."""
     until, wanted = _until(hook, _SECONDS_IF_PREDICTED), _wanted(hook, worktree, removals)
     found = ((r.path, FileState.of(worktree.root / r.path)) for r in wanted if not r.blob)
     files = {path: state for path, state in found if state}
-    ordered = sorted(files.items(), key=lambda item: item[1].size > limits.FILE_BYTES)
-    hook.store.backups.pending.take(worktree.root, dict(ordered), until, limits.BACKUP_BYTES)
+    hook.store.backups.pending.take(worktree.root, files, until, limits.BACKUP_BYTES)
     return _copies(hook, worktree, [r for r in wanted if r.blob or r.path in files], files)
 
 
@@ -57,6 +59,23 @@ def keep(hook: Hook, worktree: Worktree, copies: Sequence[Copy], call: RunningCa
     text = f"{call.command or 'an overwrite'} by {agent_name(hook.agent.id)}"
     cause = Cause(digest([hook.agent.id, call.time]), text)
     return hook.store.backups.keep(worktree.location, copies, cause)
+
+
+def keep_late_saves(hook: Hook, call: RunningCall) -> None:
+    """Keep the versions that were saved after a call's check, and that it has since replaced."""
+    for worktree in filter(None, (hook.paths.at(str(root)) for root in call.at_risk.roots)):
+        states = call.at_risk.passed_through(worktree.root)
+        copies = [Copy(p, copy_name(worktree.root, p, s), s.mode) for p, s in states.items()]
+        if lost := [copy for copy in copies if _has_lost_lines(hook, worktree, copy)]:
+            lacking = keep(hook, worktree, lost, call)
+            listed = quoting.listed([copy.path for copy in lost], 5, quoting.name)
+            notify.say_to_both(hook, worktree, wording.saved_meanwhile(listed, lacking))
+
+
+def _has_lost_lines(hook: Hook, worktree: Worktree, copy: Copy) -> bool:
+    """Whether a copy has lines that its file no longer has."""
+    saved = (hook.store.backups.read_copy(copy.name) or b"").splitlines()
+    return bool(set(saved).difference((worktree.disk.read(copy.path) or b"").splitlines()))
 
 
 def _wanted(hook: Hook, worktree: Worktree, removals: Sequence[Removal]) -> list[Removal]:

@@ -30,7 +30,7 @@ def handle_events(hook: Hook, incoming: Iterable[events.Event], is_new: bool) ->
                 _start(hook, event, is_new)
             case events.SessionEnded(cleared):
                 observe.abandon(hook)
-                hook.store.backups.pending.purge(hook.write_log.is_busy, costly_too=True)
+                hook.store.purge_pending_copies(costly_too=True, done=agent.id)
                 agent.ended, agent.prompted_at = "cleared" if cleared else "closed", 0
             case events.Prompted():
                 _prompt(hook, event, is_new)
@@ -112,7 +112,7 @@ def _finish(hook: Hook, again: bool) -> None:
     """Check what the agent wrote since its prompt. A session older than the install has none."""
     since, hook.agent.prompted_at = hook.agent.prompted_at, 0
     hook.recorder.end_turn()
-    hook.store.backups.pending.purge(hook.write_log.is_busy, costly_too=False)
+    hook.store.purge_pending_copies(costly_too=False)
     if since and not again and (records := hook.write_log.of_agent(hook.agent.id, since)):
         for worktree in hook.visited():
             pauses.check_before_finish(hook, worktree, records)

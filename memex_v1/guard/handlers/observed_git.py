@@ -60,7 +60,7 @@ class ObservedGit:
         return self._worktree.refs.between([self._old], [self._new, *first])
 
     def removals(self) -> Iterator[Removal]:
-        """Yield the work in the stashes that were dropped, and in the files that were unstaged."""
+        """Yield the work that only a dropped stash or commit had, or a replaced staged file."""
         if self._running.may_use_git:
             for removal in self._removals(RemovalFinder(self._context, self._hook.write_log)):
                 if removal.blob not in self._observed.checked:
@@ -71,11 +71,25 @@ class ObservedGit:
         for stash in before.stashes:
             if stash not in after.stashes:
                 yield from finder.of_stash(stash)
-        if self._old == self._new and not self._new_stashes:
-            unstaged = (item for item in before.staged.items() if item[0] not in after.staged)
-            for path, blob in islice(unstaged, _MAX_UNSTAGED):
-                if worktree.blob(path, blob).version != worktree.source(before.view, path).version:
-                    yield finder.of_index(path, blob)
+        replaced = (item for item in before.staged.items() if after.staged.get(item[0]) != item[1])
+        for path, blob in islice(replaced, _MAX_UNSTAGED):
+            saved = (
+                worktree.git.entry(c, path) for c in (*self._commits, *self._new_stash_indexes)
+            )
+            if blob and blob not in (entry.id for entry in saved if entry):
+                removal = finder.of_index(path, blob)
+                if removal.work.version != worktree.source(before.view, path).version:
+                    is_superseded = path in after.staged or self._old != self._new
+                    yield removal._replace(is_sure=not is_superseded)
+        for commit in filter(self._hook.ownership(worktree).made, self.dropped[:_MAX_SEARCHED]):
+            # The agent may have committed someone's work, which only that commit then has.
+            for removal in finder.of_commit(commit.id):
+                yield removal._replace(is_sure=removal.path in self._context.start.files)
+
+    @cached_property
+    def _new_stash_indexes(self) -> list[str]:
+        new = [stash for stash in self._after.stashes if stash not in self._before.stashes]
+        return [self._worktree.git.resolve(f"{stash}^2") for stash in new]
 
     @cached_property
     def _new_stashes(self) -> list[str]:
@@ -97,11 +111,14 @@ class ObservedGit:
         """Return the lines that new commits have of these files."""
         return {line for r in removals for each in self._committed(r.path) for line in each.lines}
 
+    @property
+    def _commits(self) -> list[str]:
+        """The commits that the call made or went to."""
+        made = [commit.id for commit in self._made[:_MAX_SEARCHED]]
+        return [*made, self._new] if self._old != self._new else made
+
     def _committed(self, path: str) -> Iterator[Source]:
-        commits = [commit.id for commit in self._made[:_MAX_SEARCHED]]
-        if self._old != self._new:
-            commits.append(self._new)
-        return (self._worktree.committed(commit, path) for commit in commits)
+        return (self._worktree.committed(commit, path) for commit in self._commits)
 
     def record(self) -> None:
         """Record the call's commits, what it staged and its change of branch as the agent's."""

@@ -10,7 +10,7 @@ from memex_v1.guard.edits import STRAIGHT_QUOTES, Edit, Mismatch
 from memex_v1.guard.events import BuildRun, CallEnded
 from memex_v1.guard.grounding.draft import WorktreeFile, Write, predict_writes
 from memex_v1.guard.grounding.grounding import Grounding, by_worktree
-from memex_v1.guard.handlers import notify, observe
+from memex_v1.guard.handlers import copies, notify, observe
 from memex_v1.guard.handlers.hook import Hook
 from memex_v1.guard.history.write_log import SURELY_OWN, WriteKind, WriteRecord
 from memex_v1.guard.session.running_call import RunningCall
@@ -33,6 +33,8 @@ def after_call(hook: Hook, event: CallEnded) -> None:
     if running:
         confirm_writes(hook, running, exactly=failed, surely=event.outcome == "done")
         _check_for_races(hook, running)
+        if not failed:
+            copies.keep_late_saves(hook, running)
         if failed:
             observe.back_up_only(hook, running)
         else:
@@ -55,12 +57,15 @@ def confirm_writes(
     A file that is not as planned counts if the host says `surely` that the call succeeded, or if
     it is nearer to the plan than to what it was. With `exactly`, it never counts.
     """
-    for planned in list(running.planned):
+    for planned in sorted(running.planned, key=lambda g: not g.write.after):
         write = planned.write
         now = write.file.worktree.read(write.path)
+        if not now and any(g.write.origin == write.file != g.write.file for g in running.planned):
+            continue  # it was to be moved, and has not arrived as it was
+        is_exact = exactly or write.origin != write.file
         if _normalized(now) == _normalized(write.after) and now.version != write.before.version:
             write = write if now.version == write.after.version else write.ending_in(now)
-        elif exactly or not (surely or _distance(write.after, now) < _distance(write.before, now)):
+        elif is_exact or not (surely or _distance(write.after, now) < _distance(write.before, now)):
             continue
         hook.write_log.add(write.record(hook.agent.id, _kind_of(hook, write)))
         hook.recorder.wrote(write)

@@ -91,6 +91,10 @@ def _let_run(
             notify.say_to_both(
                 hook, worktree, f"the call destroys work that is not the agent's. {text}"
             )
+        overwritten = (g.write.path for g in each.effect.groundings if g.write.destroys)
+        for path in (*overwritten, *each.lost_whole, *each.effect.replaced, *each.effect.scripted):
+            running.at_risk.add(worktree.root, path)
+    hook.store.backups.late_saves.follow(running.at_risk)
     if call.opaque:
         observe.begin(hook, call, running, {w: each.lost_whole for w, each in effects.items()})
     if planned or call.opaque:

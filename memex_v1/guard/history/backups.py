@@ -15,6 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
+from memex_v1.guard.history.late_saves import LateSaves
 from memex_v1.guard.history.pending_copies import PendingCopies
 from memex_v1.repo.database import Database, is_corruption
 from memex_v1.repo.location import Location
@@ -53,6 +54,7 @@ class Backups:
     def __init__(self, database: Database) -> None:
         self._database, self._folder = database, database.path.parent / "copies"
         self.pending = PendingCopies(self._folder / "pending")
+        self.late_saves = LateSaves(self.pending)
 
     def has(self, copy: Copy) -> bool:
         return any(map(os.path.exists, (self.pending.file(copy.name), self._folder / copy.name)))

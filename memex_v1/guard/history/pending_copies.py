@@ -14,11 +14,12 @@ from pathlib import Path
 
 from memex_v1.code.secrets import is_secret_file
 from memex_v1.repo.disk import is_settled
-from memex_v1.repo.work_files import FileState
+from memex_v1.repo.work_files import FileState, is_bulk
 from memex_v1.util.digests import digest
 from memex_v1.util.home import make_private
 
 _SMALL_BYTES = 1_000_000
+_USUAL_BYTES = 200_000  # of a source file
 _FEW = 200
 _BYTES_PER_SECOND = 200_000_000  # to tell beforehand whether a copy will be made in time
 _VERSIONS = 3  # of one file, as several calls may be running
@@ -54,13 +55,15 @@ class PendingCopies:
         return self._folder / name
 
     def take(self, root: Path, files: Mapping[str, FileState], until: float, room: float) -> None:
-        """Copy the files in their order, but for those that the time or `room` does not allow."""
-        for path, state in files.items():
+        """Copy the files in their order, the large ones later, as far as time and `room` allow."""
+        new = (item for item in files.items() if self._latest.get((root, item[0])) != item[1])
+        room -= sum(s.size for path, s in files.items() if self._latest.get((root, path)) == s)
+        for path, state in sorted(
+            new, key=lambda item: (is_bulk(item[0]), item[1].size > _USUAL_BYTES)
+        ):
             if state.size > room:
                 continue
             room -= state.size
-            if self._latest.get((root, path)) == state:
-                continue
             if time.time() + state.size / _BYTES_PER_SECOND < until:
                 with suppress(OSError):  # whoever needs the copy will say that there is none
                     self._copy(root, path, state)

@@ -103,12 +103,21 @@ def changed_meanwhile(listed: str) -> str:
     )
 
 
+def saved_meanwhile(listed: str, lacking: Sequence[str]) -> str:
+    text = f"{listed} changed between the check of a call and its end, and that version is gone."
+    return f"{text} {no_copy(lacking) or '`memex v1 recover` has a copy.'}"
+
+
 def no_copy(paths: Sequence[str], first: int = 0) -> str:
     """Name the files that have no backup. If only the `first` were looked at, say so."""
     names = [quoting.listed(list(dict.fromkeys(paths)), _MAX_NAMED, quoting.name)] if paths else []
     if first:
         names.append(f"any file past the first {first:,}")
-    return f"There is no copy of {', nor of '.join(names)}: room or time ran out." if names else ""
+    return (
+        f"There is no copy of {', nor of '.join(names)}: there was no room, or a limit was passed."
+        if names
+        else ""
+    )
 
 
 def for_person(finding: Finding) -> str:
@@ -134,7 +143,12 @@ def headline(finding: Finding) -> str:
     if finding.role is Role.REWRITTEN:
         return quoting.sanitized(finding.remark)
     place = quoting.name(finding.path)
-    if finding.new.rows and finding.new.path == finding.path:
+    is_whole_file = isinstance(finding, WorkFinding) and finding.new.rows == finding.new.source.rows
+    if (
+        finding.new.rows
+        and finding.new.path == finding.path
+        and not (is_whole_file and finding.role is Role.LOST)
+    ):
         place += f":{finding.new.first_line}"
     if finding.name:
         place += f" {quoting.name(finding.name)}"

@@ -10,6 +10,7 @@ from memex_v1.guard.grounding.draft import WorktreeFile, Write
 from memex_v1.guard.grounding.grounding import Grounding
 from memex_v1.guard.grounding.observation import WorktreeState
 from memex_v1.guard.grounding.targets import Pattern, Targets
+from memex_v1.guard.history.late_saves import AtRisk
 from memex_v1.guard.history.write_log import ExpectedWrites
 from memex_v1.repo.work_files import FileState
 from memex_v1.repo.worktree import Worktree
@@ -41,6 +42,7 @@ class RunningCall:
     is_run: bool = False
     is_current: bool = True  # it began in this turn
     expected: ExpectedWrites = field(default_factory=ExpectedWrites)
+    at_risk: AtRisk = field(default_factory=AtRisk)  # which is not stored, and decides no verdict
 
     @property
     def may_use_git(self) -> bool:

@@ -5,6 +5,7 @@ Paths are stored as JSON strings, because SQLite refuses a name that is not vali
 
 import json
 import re
+import sqlite3
 import threading
 import time
 import zlib
@@ -34,6 +35,7 @@ _KEY = re.compile(r'"([0-9a-f]{16}|[0-9a-f]{24})"')
 _IN_MEMORY = 48  # agents
 _MAX_LISTED = 200
 _DAY = 86_400
+_LONGEST_CALL = 3600
 
 
 class AgentSummary(NamedTuple):
@@ -132,6 +134,20 @@ class AgentStore:
             for path in snapshot.unsaved:
                 self.content.seen_words.add(path, snapshot.files[path].words)
             snapshot.unsaved.clear()
+
+    def purge_pending_copies(self, costly_too: bool, done: AgentId | None = None) -> None:
+        """Delete the pending copies, unless a call is running: of any agent but the one `done`."""
+
+        def is_needed() -> bool:
+            sql = "SELECT 1 FROM agents WHERE active > ? AND id != ? AND instr(turn, ?) LIMIT 1"
+            recently = time.time() - _LONGEST_CALL
+            try:  # after a restart, only the database knows of a call
+                stored = self._database.query(sql, recently, json.dumps(done), '"observed": {"')
+            except sqlite3.DatabaseError:
+                return True
+            return bool(stored) or self.write_log.is_busy()
+
+        self.backups.pending.purge(is_needed, costly_too)
 
     def collect(self, now: float, views: Sequence[str]) -> None:
         """Forget agents that are long gone, and sooner while the file is over its limit.
