@@ -121,7 +121,7 @@ def _restore(
 def _place_of(backup: Backup) -> Path:
     root = Path(backup.worktree)
     target, location = Path(os.path.realpath(root / backup.path)), locate(root)
-    if location is None or location.root != root:
+    if location is None:
         raise MemexError(f"The worktree {root} is gone. {_elsewhere(backup)}")
     if not target.is_relative_to(root):
         raise MemexError(f"{backup.path} now leads out of {root}. {_elsewhere(backup)}")
@@ -132,9 +132,9 @@ def _place_of(backup: Backup) -> Path:
 
 def _back_up(backups: Backups, backup: Backup, target: Path, cause: Cause) -> None:
     """Back up the file that `backup` will replace, or refuse to go on."""
-    root = Path(backup.worktree)
-    location, state, path = locate(root), FileState.of(target), target.relative_to(root).as_posix()
+    location, state, path = locate(target), FileState.of(target), backup.path
     if location and state:
+        root, path = location.root, target.relative_to(location.root).as_posix()
         backups.pending.take(root, {path: state}, until=math.inf, room=math.inf)
         if not backups.keep(
             location, [Copy(path, copy_name(root, path, state), state.mode)], cause

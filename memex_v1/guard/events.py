@@ -129,6 +129,8 @@ class Call:
     text: str = ""  # all that the agent wrote for it, a patch file's text too; it is never stored
     targets: Sequence[Target] = ()
     only_targets: bool = False  # it runs only plain file tools, which do their work at once
+    runs_git: bool = False  # in a way that may change the index, the stash or a branch
+    in_submodules: bool = False
     git_actions: Sequence[GitAction] = ()
     moves_tree: bool = False  # git changes the files: a merge, a checkout, a stash
     unstashes: bool = False

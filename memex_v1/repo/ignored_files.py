@@ -62,39 +62,35 @@ def ignored_work(
     Shallow files come first, and no folder takes more than half of the names. With `below`, only
     that file or folder is searched. `visit` is given each folder of work before it is listed.
     """
-    waiting = deque((path, _start_of_name(path)) for path in entries)
-    left = most
+    waiting, left = deque[str](), most
+    for entry in filter(_may_hold_work, entries):
+        if not is_build(_name_of(entry)) or not entry.endswith("/"):
+            if not _is_program(root, entry):
+                waiting.append(entry)
+        elif is_below(entry, below) or is_below(below, entry):  # only a secret at its top is work
+            names = _names(root, entry, below, most)
+            waiting += (entry + name for name in names if is_secret_file(name))
     while waiting:
-        path, start = waiting.popleft()
-        name = path[start:]  # the folders above what is ignored say nothing about it
-        if is_cache(name) or not (is_below(path, below) or is_below(below, path)):
+        path = waiting.popleft()
+        if is_cache(path) or not (is_below(path, below) or is_below(below, path)):
             continue
         if not path.endswith("/"):
-            if is_secret_file(path) or not (is_build(name) or _is_program(root, path)):
-                yield path
+            yield path
         elif left > 0 and not _is_made_by_tool(root / path):
-            if is_build(name):  # only a secret file at its top can be work
-                waiting += (
-                    (path + each, start)
-                    for each in _names(root, path, below, most)
-                    if is_secret_file(each)
-                )
-                continue
             visit(path[:-1])
             names = _names(root, path, below, most // 2)
             left -= len(names) + 1
-            waiting += ((path + each, start) for each in names)
+            waiting += (path + name for name in names)
 
 
 def _may_hold_work(entry: str) -> bool:
-    name = entry[_start_of_name(entry) :]
-    return not is_cache(name) and (
-        name.endswith("/") or is_secret_file(entry) or not is_build(name)
-    )
+    is_output = is_build(_name_of(entry)) and not (entry.endswith("/") or is_secret_file(entry))
+    return not (is_output or is_cache(entry))
 
 
-def _start_of_name(entry: str) -> int:
-    return entry.rstrip("/").rfind("/") + 1
+def _name_of(entry: str) -> str:
+    """Return the last part of an ignored path: the folders above it say nothing about it."""
+    return entry[entry.rstrip("/").rfind("/") + 1 :]
 
 
 def _is_made_by_tool(folder: Path) -> bool:

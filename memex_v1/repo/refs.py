@@ -53,6 +53,11 @@ class Refs:
             self._staged = stamp, {path: blob if blob.strip("0") else "" for path, blob in pairs}
         return self._staged[1]
 
+    def is_skipped(self, path: str) -> bool:
+        """Whether git is told not to look at a file, by skip-worktree or assume-unchanged."""
+        listed = self._run("ls-files", "-v", "-z", "--", f":(literal){path}")
+        return any(record[0] == "S" or record[0].islower() for record in listed)
+
     def stashes(self) -> list[str]:
         """Return the commits of the stash, the latest first."""
         folder = self._location.common_dir
@@ -96,6 +101,10 @@ class Refs:
             if not _MOVE.match(action):
                 made.add(id)
         return [commit for commit in self.between(made, [head]) if commit.id in made]
+
+    def first_head(self) -> str:
+        """Return the commit at which this worktree began, as far back as its log goes."""
+        return "".join(self._lines("rev-list", "--walk-reflogs", "HEAD", "--")[-1:])
 
     def _lines(self, *arguments: str) -> list[str]:
         return [line for line in "".join(self._run(*arguments)).split("\n") if line]

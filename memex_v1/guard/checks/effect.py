@@ -38,7 +38,7 @@ def check_effect(context: CheckContext, ownership: Ownership, effect: Effect) ->
     for path in effect.scripted:
         yield from unseen_changes(context, ownership, path)
     if effect.groundings:
-        yield from mark_own(context, ownership, _stale_code(context, effect.groundings))
+        yield from mark_own(context, ownership, _stale_code(context, effect))
 
 
 def check_again(
@@ -54,8 +54,10 @@ def check_again(
     return mark_own(context, ownership, found)
 
 
-def _stale_code(context: CheckContext, groundings: Sequence[Grounding]) -> Iterator[CodeFinding]:
-    rewritten = {g.write.path: removed(g.write.hunks) for g in groundings}
+def _stale_code(context: CheckContext, effect: Effect) -> Iterator[CodeFinding]:
+    groundings = effect.groundings
+    rewritten = {path: context.now(path).rows for path in effect.scripted}
+    rewritten |= {g.write.path: removed(g.write.hunks) for g in groundings}
     for grounding in groundings:
         yield from duplicate_definitions(context, grounding)
         for caller in unseen_callers(context, grounding.write):

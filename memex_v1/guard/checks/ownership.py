@@ -10,13 +10,15 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
 from memex_v1.code.lines import Rows, diff, pick, rows_of
-from memex_v1.code.source import Source
+from memex_v1.code.source import MISSING, Source
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.history.write_log import SURELY_OWN, Owner, WriteKind, WriteLog
 from memex_v1.guard.verdict.finding import CodeFinding, Role, Trait
 from memex_v1.repo.content import View
 from memex_v1.repo.refs import Commit
 from memex_v1.repo.worktree import Worktree
+
+_CONFLICT_MARKERS = "<<<<<<< ", "||||||| ", "=======", ">>>>>>> "  # which git wrote
 
 # What comes out of a stash may be anyone's, and a file does not change hands by being renamed.
 OWN = *SURELY_OWN, WriteKind.COMMAND, WriteKind.GIT
@@ -61,6 +63,12 @@ class Ownership:
             if record.kind in kinds and not record.is_contested(others)
             if record.agent == self.owner.id or not alone
         ]
+
+    def created(self, path: str) -> bool:
+        """Whether the owner made a file, and nobody changed it between its writes."""
+        own = self.writes(path)
+        links = zip([MISSING, *(write.after for write in own)], own, strict=False)
+        return bool(own) and all(last.version == write.before.version for last, write in links)
 
     def made(self, commit: Commit) -> bool:
         records = self.log.of_file(str(self.worktree.location.common_dir), commit.id)
@@ -136,10 +144,10 @@ def _explains(own: Sequence[OwnWrite], old: Source, finding: CodeFinding) -> boo
 
 
 def rows_with(source: Source, counts: Counter[str]) -> Rows:
-    """Return the rows with these lines, but no blank one. Of equal lines, the last are taken."""
+    """Return the rows with these lines, if they are text. Of equal lines, the last are taken."""
     rows = []
     for row, line in reversed(list(enumerate(source.lines))):
-        if counts[line] > 0 and line.strip():
+        if counts[line] > 0 and line.strip() and not line.startswith(_CONFLICT_MARKERS):
             counts[line] -= 1
             rows.append(row)
     return rows_of(rows)

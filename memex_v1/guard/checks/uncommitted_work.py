@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import get_close_matches
+from enum import Enum, auto
 from itertools import islice
 
 from memex_v1.code import quoting
 from memex_v1.code.lines import Rows, diff, pick, row_numbers, rows_of
 from memex_v1.code.source import MISSING, SECRET, TEXT, UNREAD, Source, mask
+from memex_v1.guard.checks.changed_files import has_same_words
 from memex_v1.guard.checks.ownership import (
     OWN,
     ForeignLines,
@@ -20,14 +22,22 @@ from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.grounding.effect import Effect, Removal, Way
 from memex_v1.guard.history.write_log import SURELY_OWN, WriteKind
 from memex_v1.guard.verdict.finding import Region, Role, WorkFinding
-from memex_v1.repo.work_files import is_build, is_tool_setting
+from memex_v1.repo.work_files import is_tool_setting
 from memex_v1.util.paths import folders_above
 
 _CROWD = 20  # new files in one folder, from which on they make one finding
 _EXAMPLES = 3
 _SIMILAR = 0.65  # of a line's characters, for another line to be an edit of it
-_MAX_COMPARED = 2_500  # pairs of lines in one hunk
-_DOUBTFUL_BYTES = 256_000  # a larger file that changed while a command ran is that command's
+_MAX_COMPARED = 100  # lines of one file, for which a similar one is looked for
+_NEAR = 25  # lines on either side
+
+
+class Need(Enum):
+    """How much a removal needs a backup."""
+
+    NONE = auto()
+    DOUBTFUL = auto()  # as when a person may have saved the file while one of its commands ran
+    SURE = auto()
 
 
 def foreign_work(
@@ -51,21 +61,37 @@ def foreign_work(
             yield WorkFinding(Role.REWRITTEN, *regions, remark=remark, quotes=True)
 
 
-def needs_backup(ownership: Ownership, removal: Removal) -> bool:
-    """Whether a removal loses any line that is not surely the agent's, read by it or not."""
-    _, path, base, work, left, *_ = removal
-    if removal.role is Role.COMMITTED or not work or work.version in (base.version, left.version):
-        return False
-    # A person may have saved the file while one of the agent's commands ran.
-    is_doubtful = work.format != UNREAD and len(work.text) < _DOUBTFUL_BYTES and not is_build(path)
-    own = ownership.writes(path, SURELY_OWN if is_doubtful else OWN)
-    is_its_version = any(write.after.version == work.version for write in own)
-    if is_its_version and work.format == UNREAD:
-        return False  # whatever it replaced has a backup already
-    lines = foreign_lines(base, work, own if is_its_version else [])
+def backup_need(ownership: Ownership, removal: Removal) -> Need:
+    """Say whether a removal loses any line that is not the agent's, read by it or not."""
+    work = removal.work
+    if removal.role is Role.COMMITTED or not work:
+        return Need.NONE
+    if work.version in (removal.base.version, removal.left.version):
+        return Need.NONE
+    if not _loses_more_than(removal, ownership.writes(removal.path, SURELY_OWN)):
+        return Need.NONE
+    if removal.is_sure and _loses_more_than(removal, _own_writes_as_quoted(ownership, removal)):
+        return Need.SURE
+    return Need.DOUBTFUL
+
+
+def _loses_more_than(removal: Removal, own: Sequence[OwnWrite]) -> bool:
+    is_its_version = any(write.after.version == removal.work.version for write in own)
+    lines = foreign_lines(removal.base, removal.work, own if is_its_version else [])
     if lines is None:
         return False
-    return removal.way is Way.RESET or bool(_gone(removal, lines.added))
+    is_back = set(pick(removal.base.lines, lines.removed)).intersection(removal.left.lines)
+    return removal.way is Way.RESET or bool(_gone(removal, lines.added) or is_back)
+
+
+def _own_writes_as_quoted(ownership: Ownership, removal: Removal) -> list[OwnWrite]:
+    """Return the agent's writes. If one rewrote someone's lines, that loss has been dealt with."""
+    writes = ownership.writes(removal.path)
+    if removal.role is not Role.LOST:
+        return writes
+    return [
+        w._replace(is_quoted=w.is_quoted or not has_same_words(w.before, w.after)) for w in writes
+    ]
 
 
 def is_only_named(context: CheckContext, path: str) -> bool:
@@ -89,21 +115,21 @@ def _by_folder(context: CheckContext, removals: Sequence[Removal]) -> dict[str, 
 def _finding(
     context: CheckContext, ownership: Ownership, effect: Effect, removal: Removal
 ) -> WorkFinding | None:
-    role, path, base, work, left, way, *_ = removal
+    role, path, base, work = removal.role, removal.path, removal.base, removal.work
     if not removal.is_sure or (removal.is_ignored and is_tool_setting(path)):
         return None
     own = _own_writes(context, ownership, removal)
     lines = foreign_lines(base, work, own)
     if lines is None:
         return None
-    if way is not Way.RESET:
+    if removal.way is not Way.RESET:
         lost = _lost(context, effect, removal, lines.added, own)
         if not lost:
             return None
         if role is Role.LOST:  # a prediction names all the work, so that its retry finds the same
             lines = ForeignLines(0, lost)
     is_text = work.format != UNREAD and not removal.is_ignored
-    quotes = role is Role.LOST and is_text and bool(left)
+    quotes = role is Role.LOST and is_text and bool(removal.left)
     remark = _summary(removal, lines)
     regions = Region(path, base, lines.removed), Region(path, work, lines.added)
     return WorkFinding(role, *regions, remark=remark, quotes=quotes)
@@ -111,7 +137,7 @@ def _finding(
 
 def _own_writes(context: CheckContext, ownership: Ownership, removal: Removal) -> list[OwnWrite]:
     if removal.role is not Role.COMMITTED:
-        return ownership.writes(removal.path)
+        return _own_writes_as_quoted(ownership, removal)
     # A subagent may commit for its session, but not undo others' work.
     own = ownership.of_session.writes(removal.path, (*OWN, WriteKind.MOVE))
     if removal.place:
@@ -127,17 +153,17 @@ def _lost(
     context: CheckContext, effect: Effect, removal: Removal, rows: Rows, own: Sequence[OwnWrite]
 ) -> Rows:
     """Return those of `rows` that go without the agent's knowing, and without a trace."""
-    _, path, _, work, _, way, *_ = removal
+    path, work, way = removal.path, removal.work, removal.way
     lines, rows = work.lines, _gone(removal, rows)
     kept = {line for line in pick(lines, rows) if line in effect.moved_lines}
     if removal.place:  # the disk had them too, until the agent edited them
         kept.update(line for write in own for line in write.before.lines)
     rows = rows_of(row for row in row_numbers(rows) if lines[row] not in kept)
-    if way is not Way.COPY:
+    if way in (Way.OVERWRITE, Way.EDIT):
         rows &= ~context.seen_rows(path, work)
     if rows and way is Way.OVERWRITE and removal.role is Role.DISCARDED:
         rows &= ~_rows_that_came(context, removal)
-    if rows and way is Way.EDIT:
+    if rows and way in (Way.EDIT, Way.UNKNOWN):
         rows &= ~_edited(removal, rows)
     return rows
 
@@ -165,24 +191,29 @@ def _edited(removal: Removal, rows: Rows) -> Rows:
     work, left, base = removal.work, removal.left, set(removal.base.lines)
     if UNREAD in (work.format, left.format):
         return 0
-    lines, edited = work.lines, 0
-    for hunk in diff(lines, new_lines := left.lines):
+    lines, new_lines, edited = work.lines, left.lines, 0
+    compared = rows_of(row_numbers(rows)[:_MAX_COMPARED])
+    for hunk in diff(lines, new_lines):
+        if not hunk.removed & compared:
+            continue
         written = [
             line.strip() for line in new_lines[hunk.new_start : hunk.new_end] if line not in base
         ]
-        numbers = row_numbers(hunk.removed & rows)
         if work.format == SECRET:  # its lines are hashes, which are never alike
             is_line_for_line = len(written) == hunk.end - hunk.start < len(lines)
             edited |= hunk.removed if is_line_for_line else 0
             continue
-        joined, is_small = _squeezed("".join(written)), len(numbers) * len(written) < _MAX_COMPARED
-        for row in numbers:
-            near = written if is_small else written[max(row - hunk.start - 2, 0) :][:5]
-            if _squeezed(lines[row]) in joined or get_close_matches(
-                lines[row].strip()[:200], near, 1, _SIMILAR
-            ):
+        for row in row_numbers(hunk.removed & compared):
+            at = (row - hunk.start) * len(written) // (hunk.end - hunk.start)
+            if _has_similar(lines[row].strip(), written[max(at - _NEAR, 0) : at + _NEAR]):
                 edited |= 1 << row
-    return edited
+    return edited if compared & ~edited else rows  # the first lines speak for the rest
+
+
+def _has_similar(line: str, others: Sequence[str]) -> bool:
+    if others and _squeezed(line) in _squeezed("".join(others)):
+        return True
+    return bool(get_close_matches(line[:200], [other[:200] for other in others], 1, _SIMILAR))
 
 
 def _squeezed(text: str) -> str:

@@ -16,8 +16,9 @@ class Way(Enum):
 
     RESET = auto()  # git puts the base back, so removed and reordered lines are lost too
     COPY = auto()  # another text takes their place; to have read them is not to know that they go
+    UNKNOWN = auto()  # the same, but a line that only changes a little is not lost
     OVERWRITE = auto()  # the agent deletes or rewrites the file, and knows of the lines it has read
-    EDIT = auto()  # the same, and a line that only changes a little is not lost
+    EDIT = auto()  # the same, but a line that only changes a little is not lost
 
 
 class Removal(NamedTuple):

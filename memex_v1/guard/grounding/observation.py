@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple, Self
 
 from memex_v1.code.source import MISSING, Source
@@ -11,8 +12,10 @@ from memex_v1.guard.history.pending_copies import copy_name
 from memex_v1.repo.content import View, unread_source
 from memex_v1.repo.work_files import FileState, by_value, is_cache
 from memex_v1.repo.worktree import Worktree
+from memex_v1.util import limits
 
 _READ_BYTES = 500_000  # of ignored files, for one call; the others are known by their stamps
+_SAMPLE_BYTES = 65_536
 _CLOCK_SLACK = 2_000_000_000  # by which a file's time may be behind the clock
 
 
@@ -31,7 +34,10 @@ class WorktreeState(NamedTuple):
         return cls(view, worktree.work_files(view), refs.staged(), refs.stashes(), time.time())
 
     def is_same(self, other: Self) -> bool:
-        return self.view.id == other.view.id and self[1:4] == other[1:4]
+        return (
+            self._replace(view=other.view, time=other.time) == other
+            and self.view.id == other.view.id
+        )
 
 
 class FileChanges:
@@ -50,6 +56,8 @@ class FileChanges:
         """Yield the paths that may differ, the most valuable first."""
         before, after, worktree = self._before, self._after, self._worktree
         restamped = {path for path, _ in before.files.items() ^ after.files.items()}
+        if len(restamped) >= limits.IGNORED_FILES // 2:  # there may be more than are followed
+            restamped.update(worktree.ignored_files.below("", 2 * limits.REMOVED_FILES))
         for path in by_value(sorted({*worktree.changed(before.view, after.view), *restamped})):
             if not is_cache(path) or worktree.git.entry(after.view.commit, path):
                 yield path
@@ -57,6 +65,23 @@ class FileChanges:
     def is_uncommitted(self, path: str) -> bool:
         states = self._before, self._after
         return any(path in state.view.files or path in state.files for state in states)
+
+    def is_ignored(self, path: str) -> bool:
+        return not any(
+            self._worktree.holds(state.view, path) for state in (self._before, self._after)
+        )
+
+    def has_grown(self, path: str) -> bool:
+        """Whether a file is longer, and still starts and goes on as its pending copy does."""
+        was, now = self._before.files.get(path), self._after.files.get(path)
+        if not (was and now and was.inode == now.inode and was.size < now.size):
+            return False
+        root = self._worktree.root
+        copy = self._backups.pending.file(copy_name(root, path, was))
+        try:
+            return _ends(copy, was.size) == _ends(root / path, was.size)
+        except OSError:  # a file that is too large for a copy is most likely a log
+            return True
 
     def write(self, path: str) -> Write | None:
         """Return the change to a file, without its hunks. A renamed file has its `origin`."""
@@ -110,3 +135,12 @@ class FileChanges:
             return False
         self._room -= state.size
         return True
+
+
+def _ends(file: Path, size: int) -> tuple[bytes, bytes]:
+    """Read the start and the end of a file's first `size` bytes."""
+    sample = min(size, _SAMPLE_BYTES)
+    with file.open("rb") as stream:
+        start = stream.read(sample)
+        stream.seek(size - sample)
+        return start, stream.read(sample)

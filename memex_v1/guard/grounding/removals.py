@@ -17,11 +17,13 @@ from memex_v1.guard.verdict.finding import Role
 from memex_v1.repo.content import unread_source
 from memex_v1.repo.git import DirtyFile, GitError
 from memex_v1.repo.ignored_files import ignored_work
+from memex_v1.repo.refs import Commit
 from memex_v1.repo.work_files import by_value, is_cache
 from memex_v1.util import limits
 from memex_v1.util.paths import is_below
 
 _ROLES = {"discard": Role.DISCARDED, "stash": Role.STASHED, "commit": Role.COMMITTED}
+_MAX_COMMITS = 10
 _READ_BYTES = 2_000_000  # of files that no view has read, for one call
 
 
@@ -122,11 +124,13 @@ class RemovalFinder:
         yield from self._between(parent, stash, place)
         yield from self._between("", untracked, place)
 
-    def of_commit(self, commit: str) -> Iterator[Removal]:
-        """Yield the same for a commit, unless it is a merge."""
-        resolve = self._worktree.git.resolve
-        if not resolve(f"{commit}^2"):
-            yield from self._between(resolve(f"{commit}^1"), commit, f"the commit {commit[:7]}")
+    def of_own_commits(self, commits: Iterable[Commit]) -> Iterator[Removal]:
+        """Yield the same for the agent's commits, which may have swept up someone's older work."""
+        resolve, first = self._worktree.git.resolve, self._context.start.files
+        for id, *_ in islice(commits, _MAX_COMMITS):
+            if not resolve(f"{id}^2"):  # what a merge brings is on another branch too
+                for removal in self._between(resolve(f"{id}^1"), id, f"the commit {id[:7]}"):
+                    yield removal._replace(is_sure=removal.path in first)
 
     def _between(self, parent: str, commit: str, place: str) -> Iterator[Removal]:
         worktree = self._worktree
@@ -200,9 +204,9 @@ class RemovalFinder:
         worktree = self._worktree
         if worktree.ignored([path]):
             return any(worktree.ignored_files.below(path, limits.VIEW_FILES))
-        return path in self._context.view.files and (
-            bool(self._committed(path)) or not is_cache(path)
-        )
+        if path not in self._context.view.files:
+            return worktree.refs.is_skipped(path)
+        return bool(self._committed(path)) or not is_cache(path)
 
     def _on_disk(self, path: str) -> Source:
         """Return a file's source, or only its stamp if it was never read and is much to read."""

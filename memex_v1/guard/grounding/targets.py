@@ -38,7 +38,3 @@ def tokens(text: str) -> set[str]:
 def token_filter(call_text: str) -> bloom.WordFilter:
     """Return a filter of the tokens in a call, which can be stored where its text must not be."""
     return bloom.word_filter(" ".join(tokens(f"{call_text} {_ESCAPE.sub(' ', call_text)}")))
-
-
-def has_tokens(known: bloom.WordFilter, wanted: set[str]) -> bool:
-    return not bloom.word_filter(" ".join(wanted)) & ~known

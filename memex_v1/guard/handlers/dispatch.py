@@ -6,8 +6,9 @@ import time
 from collections.abc import Callable, Iterable
 
 from memex_v1.guard import events
-from memex_v1.guard.handlers import observe, pauses, post_tool, pre_tool
+from memex_v1.guard.handlers import pauses, post_tool, pre_tool
 from memex_v1.guard.handlers.hook import Hook
+from memex_v1.guard.handlers.observed.calls import abandon_calls
 from memex_v1.guard.session.agent import Agent
 from memex_v1.guard.session.store import AgentSummary
 from memex_v1.guard.snapshot.snapshot import FactStatus
@@ -29,7 +30,7 @@ def handle_events(hook: Hook, incoming: Iterable[events.Event], is_new: bool) ->
             case events.SessionStarted():
                 _start(hook, event, is_new)
             case events.SessionEnded(cleared):
-                observe.abandon(hook)
+                abandon_calls(hook)
                 hook.store.purge_pending_copies(costly_too=True, done=agent.id)
                 agent.ended, agent.prompted_at = "cleared" if cleared else "closed", 0
             case events.Prompted():
@@ -88,7 +89,7 @@ def _prompt(hook: Hook, event: events.Prompted, is_new: bool) -> None:
     if home and not agent.snapshots:  # its start was missed
         _start(hook, events.SessionStarted(), is_new)
     agent.prompted_at = agent.prompted_at or time.time()
-    observe.abandon(hook)
+    abandon_calls(hook)
     for excerpt in event.mentions:
         hook.recorder.read(excerpt)
     _pause(hook, prompted=True)

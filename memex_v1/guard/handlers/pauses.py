@@ -1,5 +1,6 @@
 """Tell an agent what it should know between calls: at its start, with a prompt, and at its end."""
 
+import os
 import time
 from collections.abc import Sequence
 from itertools import islice
@@ -65,6 +66,8 @@ def tell_news(hook: Hook, worktree: Worktree, prompted: bool) -> None:
     snapshot.view = worktree.content.keep(view)
     context, branch = hook.context(worktree), _branch_change(snapshot.branch, view.branch)
     paths, beyond = changed_files.stale_files(context)
+    if any(not os.path.isdir(root) for root in hook.agent.snapshots):
+        paths = [path for path in paths if path in snapshot.files]  # the others were read there
     found = mark_own(context, hook.ownership(worktree), changed_files.changes_in(context, paths))
     findings = notify.decide_on(hook, context, found, Occasion.PAUSE).findings
     if findings or beyond:

@@ -10,10 +10,12 @@ from memex_v1.guard.edits import STRAIGHT_QUOTES, Edit, Mismatch
 from memex_v1.guard.events import BuildRun, CallEnded
 from memex_v1.guard.grounding.draft import WorktreeFile, Write, predict_writes
 from memex_v1.guard.grounding.grounding import Grounding, by_worktree
-from memex_v1.guard.handlers import copies, notify, observe
+from memex_v1.guard.handlers import copies, notify
 from memex_v1.guard.handlers.hook import Hook
+from memex_v1.guard.handlers.observed import calls
 from memex_v1.guard.history.write_log import SURELY_OWN, WriteKind, WriteRecord
 from memex_v1.guard.session.running_call import RunningCall
+from memex_v1.repo.content import unread_source
 
 _MAX_RUNS = 3  # test runs that are remembered
 
@@ -32,19 +34,20 @@ def after_call(hook: Hook, event: CallEnded) -> None:
         )
     if running:
         confirm_writes(hook, running, exactly=failed, surely=event.outcome == "done")
+        running.expected.records = []
         _check_for_races(hook, running)
         if not failed:
             copies.keep_late_saves(hook, running)
         if failed:
-            observe.back_up_only(hook, running)
+            calls.back_up_only(hook, running)
         else:
             if event.call.run:
                 _record_run(hook, running, event.call.run)
-            observe.end(hook, event.call, running)
+            calls.end(hook, event.call, running)
+    elif event.call.targets and not failed:
+        calls.end_unannounced(hook, event.call)
     elif event.outcome == "done" and event.call.edit:
         _record_unchecked_edit(hook, event.call.edit)
-    elif event.call.targets and not failed:
-        observe.end_unannounced(hook, event.call)
     for excerpt in event.shown:
         hook.recorder.read(excerpt)
 
@@ -67,7 +70,7 @@ def confirm_writes(
             write = write if now.version == write.after.version else write.ending_in(now)
         elif is_exact or not (surely or _distance(write.after, now) < _distance(write.before, now)):
             continue
-        hook.write_log.add(write.record(hook.agent.id, _kind_of(hook, write)))
+        hook.write_log.add(write.record(hook.agent.id, _kind_of(hook, running, write)))
         hook.recorder.wrote(write)
         running.planned.remove(planned)
         running.confirmed.append(planned)
@@ -127,14 +130,17 @@ def _record_run(hook: Hook, running: RunningCall, run: BuildRun) -> None:
         snapshot.runs = dict(list(snapshot.runs.items())[-_MAX_RUNS:])
 
 
-def _kind_of(hook: Hook, write: Write) -> WriteKind:
+def _kind_of(hook: Hook, running: RunningCall, write: Write) -> WriteKind:
     """Tell an edit from a move of someone else's work, which does not make that the agent's."""
     worktree, path = write.origin
     if write.origin == write.file or worktree.disk.stamp(path):
         return WriteKind.EDIT
     _, view = hook.recorder.views(worktree)
-    own = hook.ownership(worktree)
-    return WriteKind.MOVE if own.has_foreign_work(view, path, write.base) else WriteKind.EDIT
+    versions = [write.base]
+    if worktree in running.observed and (state := running.observed[worktree].state.files.get(path)):
+        versions.append(worktree.content.source(unread_source(state.stamp).version))  # as logged
+    is_foreign = all(hook.ownership(worktree).has_foreign_work(view, path, v) for v in versions)
+    return WriteKind.MOVE if is_foreign else WriteKind.EDIT
 
 
 def _edits_since(hook: Hook, file: WorktreeFile, since: float) -> list[WriteRecord]:

@@ -4,17 +4,16 @@ from memex_v1.guard.checks import file_diff
 from memex_v1.guard.edits import Mismatch
 from memex_v1.guard.events import Call
 from memex_v1.guard.grounding.draft import Prediction, predict_writes
-from memex_v1.guard.grounding.effect import Effect
-from memex_v1.guard.handlers import copies, notify, observe
+from memex_v1.guard.handlers import copies, notify
 from memex_v1.guard.handlers.findings import find_all
 from memex_v1.guard.handlers.hook import Hook
+from memex_v1.guard.handlers.observed import calls
 from memex_v1.guard.handlers.post_tool import confirm_writes
 from memex_v1.guard.handlers.predict import PredictedEffect, predict_effects
 from memex_v1.guard.history.backups import Copy
 from memex_v1.guard.notices import wording
 from memex_v1.guard.verdict.policy import HOLD, Occasion
 from memex_v1.repo.worktree import Worktree
-from memex_v1.util import limits
 from memex_v1.util.digests import digest
 
 _MAX_HOLDS = 2  # of one call in one turn; after that, the mark of the turn's end has been lost
@@ -23,7 +22,7 @@ _MAX_HOLDS = 2  # of one call in one turn; after that, the mark of the turn's en
 def before_call(hook: Hook, call: Call) -> None:
     for running in hook.agent.turn.running.values():
         confirm_writes(hook, running, exactly=True)
-    observe.catch_up(hook)
+    calls.catch_up(hook)
     try:
         draft = predict_writes(call.edit, hook.paths.find) if call.edit else Prediction()
     except Mismatch as mismatch:
@@ -71,7 +70,7 @@ def _is_held(hook: Hook, call: Call, predicted: PredictedEffect, pending: list[C
         if not written:
             name = name or next(iter(predicted.names.values()), "")
         subject = subject._replace(paths=paths, command=name or call.command)
-    no_copy = wording.no_copy(copies.missing(hook, pending), _first_of_more(effect))
+    no_copy = wording.no_copy(copies.missing(hook, pending), copies.first_of_more(effect.removals))
     notify.before_call(hook, context, decision, subject, no_copy)
     return decision.verdict is HOLD
 
@@ -84,24 +83,18 @@ def _let_run(
 ) -> None:
     """Keep what the call is known to destroy, and note how things stand before it runs."""
     planned = [grounding for each in effects.values() for grounding in each.effect.groundings]
-    running = observe.running_call(call, planned)
+    running = calls.running_call(call, planned)
     for worktree, each in effects.items():
         lacking = copies.keep(hook, worktree, pending[worktree], running)
-        if text := wording.no_copy(lacking, _first_of_more(each.effect)):
+        if text := wording.no_copy(lacking, copies.first_of_more(each.effect.removals)):
             notify.say_to_both(
                 hook, worktree, f"the call destroys work that is not the agent's. {text}"
             )
         overwritten = (g.write.path for g in each.effect.groundings if g.write.destroys)
-        for path in (*overwritten, *each.lost_whole, *each.effect.replaced, *each.effect.scripted):
+        for path in (*overwritten, *each.checked, *each.effect.replaced, *each.effect.scripted):
             running.at_risk.add(worktree.root, path)
     hook.store.backups.late_saves.follow(running.at_risk)
     if call.opaque:
-        observe.begin(hook, call, running, {w: each.lost_whole for w, each in effects.items()})
+        calls.begin(hook, call, running, {w: each.checked for w, each in effects.items()})
     if planned or call.opaque:
         hook.agent.turn.start_call(call.id, running, hook.agent.id, hook.write_log)
-
-
-def _first_of_more(effect: Effect) -> int:
-    """Return how many files an effect takes away, if there may be more than were looked for."""
-    count = len(effect.removals)
-    return count if count >= limits.REMOVED_FILES else 0

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
+from memex_v1.guard.checks.ownership import Ownership
 from memex_v1.guard.checks.scripted import scripted_files
 from memex_v1.guard.events import Call, GitAction, GitCommand, GitRewrite, StashDrop
 from memex_v1.guard.grounding.context import CheckContext
@@ -20,10 +21,11 @@ from memex_v1.util import limits
 @dataclass
 class PredictedEffect:
     context: CheckContext
+    ownership: Ownership
     finder: RemovalFinder
     effect: Effect = field(default_factory=Effect)
     names: dict[str, str] = field(default_factory=dict)  # of git commands, by the paths they reach
-    lost_whole: set[str] = field(default_factory=set)
+    checked: set[str] = field(default_factory=set)  # see `Observed.checked`
 
 
 def predict_effects(hook: Hook, call: Call, draft: Prediction) -> dict[Worktree, PredictedEffect]:
@@ -32,7 +34,9 @@ def predict_effects(hook: Hook, call: Call, draft: Prediction) -> dict[Worktree,
     def on(worktree: Worktree) -> PredictedEffect:
         if worktree not in effects:
             context = hook.context(worktree)
-            effects[worktree] = PredictedEffect(context, RemovalFinder(context, hook.write_log))
+            effects[worktree] = PredictedEffect(
+                context, hook.ownership(worktree), RemovalFinder(context, hook.write_log)
+            )
         return effects[worktree]
 
     for write in draft.writes:
@@ -60,11 +64,11 @@ def predict_effects(hook: Hook, call: Call, draft: Prediction) -> dict[Worktree,
 
 def _add_discard(predicted: PredictedEffect, path: str) -> None:
     effect = predicted.effect
-    known = {*predicted.lost_whole, *(grounding.write.path for grounding in effect.groundings)}
+    known = {*predicted.checked, *(grounding.write.path for grounding in effect.groundings)}
     removals = [each for each in predicted.finder.of_discard(path) if each.path not in known]
     effect.removals += removals
     paths = dict.fromkeys(each.path for each in removals)
-    predicted.lost_whole.update(paths)
+    predicted.checked.update(paths)
     if path not in known and predicted.context.exists(path):
         paths[path] = None
     effect.replaced += list(paths)[: limits.FILES_PER_CALL]
@@ -75,6 +79,9 @@ def _add_git_action(predicted: PredictedEffect, action: GitAction) -> None:
     if isinstance(action, GitRewrite):
         if action.sure and (commits := predicted_rewrite(predicted.context, action)):
             effect.commits += commits
+            if action.tip != "HEAD" and not action.pushes:  # the disk stays as it is
+                own = filter(predicted.ownership.made, commits)
+                effect.removals += finder.of_own_commits(own)
             predicted.names.setdefault("", action.name)
         return
     if isinstance(action, StashDrop):
@@ -86,7 +93,7 @@ def _add_git_action(predicted: PredictedEffect, action: GitAction) -> None:
         removals = list(finder.of_git(action))
     effect.removals += removals
     if not (isinstance(action, GitCommand) and action.effect == "commit"):
-        predicted.lost_whole.update(removal.blob or removal.path for removal in removals)
+        predicted.checked.update(removal.blob or removal.path for removal in removals)
     for removal in removals:
         predicted.names.setdefault(removal.path, action.name)
 

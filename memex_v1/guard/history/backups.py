@@ -48,6 +48,7 @@ class Copy(NamedTuple):
     path: str
     name: str
     mode: int
+    is_needed: bool = True  # if not, nobody is told that it could not be made
 
 
 class Backups:
@@ -60,7 +61,7 @@ class Backups:
         return any(map(os.path.exists, (self.pending.file(copy.name), self._folder / copy.name)))
 
     def keep(self, location: Location, copies: Iterable[Copy], cause: Cause) -> list[str]:
-        """Make backups of pending copies. Return the paths of which there is none."""
+        """Make backups of pending copies. Return the paths that lack one which is needed."""
         copies, failed = list(copies), []
         try:
             with self._database.transaction(durable=True):
@@ -68,12 +69,12 @@ class Backups:
                     try:
                         self._keep(location, copy, cause)
                     except OSError:
-                        failed.append(copy.path)
+                        failed.append(copy)
         except sqlite3.DatabaseError as error:
             if is_corruption(error):
                 raise
-            return [copy.path for copy in copies]
-        return failed
+            failed = copies
+        return [copy.path for copy in failed if copy.is_needed]
 
     def _keep(self, location: Location, copy: Copy, cause: Cause) -> None:
         file = make_private(self._folder) / copy.name
@@ -112,9 +113,11 @@ class Backups:
         return None
 
     def of(self, location: Location) -> list[Backup]:
-        """Return the backups from all the repository's worktrees, past ones too, oldest first."""
-        sql = f"SELECT {_COLUMNS} FROM copies WHERE repository = ? ORDER BY time"
-        rows = self._database.query(sql, json.dumps(str(location.common_dir)))
+        """Return the backups of a repository's worktrees, past and nested ones too, in order."""
+        condition = "repository = ? OR instr(root, ?) = 1"
+        inside = json.dumps(os.path.join(location.root, ""))[:-1]
+        sql = f"SELECT {_COLUMNS} FROM copies WHERE {condition} ORDER BY time"
+        rows = self._database.query(sql, json.dumps(str(location.common_dir)), inside)
         return [
             Backup(
                 id,

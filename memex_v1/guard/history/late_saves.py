@@ -1,6 +1,6 @@
 """Copy a file again if someone saves it while a call that will overwrite it waits for permission.
 
-No hook fires in that gap, which can last minutes, so the daemon looks at such files when it is idle.
+No hook fires in that gap, which can last minutes, so the daemon looks at such files when idle.
 """
 
 import threading
@@ -19,7 +19,7 @@ _MAX_FILES = 200
 
 @dataclass(eq=False)
 class AtRisk:
-    """The files that one call will overwrite or delete, each with the states that it was seen in."""
+    """The files that one call will overwrite or delete, each with the states it was seen in."""
 
     states: dict[tuple[Path, str], list[FileState]] = field(default_factory=dict)
     since: float = field(default_factory=time.time)

@@ -108,6 +108,11 @@ def saved_meanwhile(listed: str, lacking: Sequence[str]) -> str:
     return f"{text} {no_copy(lacking) or '`memex v1 recover` has a copy.'}"
 
 
+def worktree_gone(listed: str, lacking: Sequence[str]) -> str:
+    text = f"a worktree went while a command ran, with uncommitted work in {listed}."
+    return f"{text} {no_copy(lacking) or '`memex v1 recover` has copies.'}"
+
+
 def no_copy(paths: Sequence[str], first: int = 0) -> str:
     """Name the files that have no backup. If only the `first` were looked at, say so."""
     names = [quoting.listed(list(dict.fromkeys(paths)), _MAX_NAMED, quoting.name)] if paths else []

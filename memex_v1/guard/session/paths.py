@@ -109,7 +109,7 @@ class PathResolver:
     def reached_by(self, call: Call) -> list[Worktree]:
         """Return the worktrees in which an opaque call runs."""
         found = list(filter(None, (self.home, *map(self.around, call.folders))))
-        if "submodule" in call.text:
+        if call.in_submodules:
             found += [inner for worktree in found for inner in self.submodules(worktree)]
         return list(dict.fromkeys(found))
 

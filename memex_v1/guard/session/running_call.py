@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from memex_v1.code.bloom import WordFilter
+from memex_v1.code.bloom import WordFilter, word_filter
 from memex_v1.guard.grounding.draft import WorktreeFile, Write
 from memex_v1.guard.grounding.grounding import Grounding
 from memex_v1.guard.grounding.observation import WorktreeState
@@ -18,6 +18,8 @@ from memex_v1.util.json_types import Json
 
 WorktreeAt = Callable[[str], Worktree | None]  # by its root
 
+_AT_ONCE = 2.0  # seconds
+
 
 @dataclass
 class Observed:
@@ -25,7 +27,7 @@ class Observed:
 
     state: WorktreeState  # when it was last looked at
     targets: Targets
-    checked: set[str] = field(default_factory=set)  # files whose loss has been predicted
+    checked: set[str] = field(default_factory=set)  # the files and blobs whose loss was predicted
 
 
 @dataclass
@@ -36,10 +38,12 @@ class RunningCall:
     time: float = field(default_factory=time.time)
     tokens: WordFilter = 0  # of its text
     command: str = ""  # this and the next four are as in its `Call`
+    runs_git: bool = False
     moves_tree: bool = False
     unstashes: bool = False
     only_targets: bool = False
     is_run: bool = False
+    is_announced: bool = True  # if not, no hook fired before it, and `time` is not its start
     is_current: bool = True  # it began in this turn
     expected: ExpectedWrites = field(default_factory=ExpectedWrites)
     at_risk: AtRisk = field(default_factory=AtRisk)  # which is not stored, and decides no verdict
@@ -47,7 +51,14 @@ class RunningCall:
     @property
     def may_use_git(self) -> bool:
         """Whether what happens to the index, the stash and the branch meanwhile is its doing."""
-        return "git " in self.command or not (self.is_run or self.only_targets)
+        return self.runs_git or not (self.is_run or self.only_targets)
+
+    def is_late(self, changed: float) -> bool:
+        """Whether a person may have had a hand in a change at that time, as during a long wait."""
+        return changed > self.time + _AT_ONCE or not self.is_announced
+
+    def mentions(self, token: str) -> bool:
+        return not word_filter(token) & ~self.tokens
 
     def dump(self) -> Json:
         """Return it as JSON. The files and views that it refers to are kept under their keys."""
@@ -71,14 +82,25 @@ class RunningCall:
         )
 
 
-_PLAIN = "time", "command", "moves_tree", "unstashes", "only_targets", "is_run", "is_current"
+_PLAIN = (
+    "time",
+    "command",
+    "runs_git",
+    "moves_tree",
+    "unstashes",
+    "only_targets",
+    "is_run",
+    "is_current",
+)
 
 
 def _dump_observed(worktree: Worktree, observed: Observed) -> list[Any]:
     content, state = worktree.content, observed.state
     files = {path: str(each) for path, each in state.files.items()}
+    named = observed.targets.named  # a needle is part of the call's text, which is not stored
+    patterns = [pattern._replace(needle="") for pattern in observed.targets.patterns]
     tables = map(content.keep_table, (files, state.staged, dict.fromkeys(observed.checked, "")))
-    return [content.keep(state.view), *tables, state.stashes, state.time, *observed.targets]
+    return [content.keep(state.view), *tables, state.stashes, state.time, named, patterns]
 
 
 def _load_observed(worktree: Worktree, stored: list[Any]) -> Observed:

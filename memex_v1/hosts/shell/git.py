@@ -23,6 +23,8 @@ _VALUED = {
     "submodule": "-j --jobs --depth --reference",
 }
 _HARMLESS = "-p --patch -i --interactive --dry-run -h --help --pathspec-from-file"
+_STASH = re.compile(r"(?:^|=)stash(?:@|$)")
+_SUBMODULES = frozenset({"submodule", "--recurse-submodules"})
 _UNSTASHES = (("git", "stash", "pop"), ("git", "stash", "apply"))
 _STASH_QUERIES = {"list", "show", "pop", "apply", "drop", "clear", "branch", "create", "store"}
 _STASH_NAME = re.compile(r"(?:stash@\{)?([0-9]{1,9})\}?")
@@ -54,6 +56,26 @@ def git_actions(commands: Sequence[Command]) -> Iterator[GitAction]:
 
 def unstashes(commands: Sequence[Command]) -> bool:
     return any(command.words[:3] in _UNSTASHES for command in commands)
+
+
+def brings_stashed_work(commands: Sequence[Command]) -> bool:
+    """Whether a script takes files out of a stash, other than one that it has just made."""
+    made = 0
+    for command in (each for each in commands if each.program == "git"):
+        verb, *rest = command.arguments or ("",)
+        operands = parse_options(rest).operands
+        if verb == "stash" and _STASH_QUERIES.isdisjoint(operands[:1]):
+            made += 1
+        elif verb == "stash" and operands[:1] in (["pop"], ["apply"], ["branch"]):
+            if (made := made - 1) < 0:
+                return True
+        elif verb in ("checkout", "restore") and any(map(_STASH.search, rest)):
+            return True
+    return False
+
+
+def in_submodules(command: Command) -> bool:
+    return command.program == "git" and not _SUBMODULES.isdisjoint(command.arguments)
 
 
 def shown_blobs(command: Command) -> list[tuple[Path, str]]:
@@ -128,6 +150,9 @@ def _classify(blank: GitCommand, verb: str, options: Options) -> GitCommand:
         case "worktree" if operands[:1] == ["remove"] and operands[1:] and has("-f --force"):
             if folder := resolve(blank.cwd, operands[1]):
                 return GitCommand("git worktree remove", folder, ~_NONE, ["."])
+        case "worktree" if operands[:1] == ["remove"] and operands[1:]:
+            if folder := resolve(blank.cwd, operands[1]):  # Git refuses for any other work.
+                return GitCommand("git worktree remove", folder, DirtyKinds.IGNORED, ["."])
         case "clean" if has("-f --force") and not has("-n"):
             return _clean(blank, options)
         case "stash" if _STASH_QUERIES.isdisjoint(operands[:1]):

@@ -71,6 +71,8 @@ def is_read_only(command: Command) -> bool:
         return _awk_is_read_only(awk_options(arguments))
     if program == "git":
         return _git_is_read_only(arguments)
+    if program.rpartition("/")[2] == "memex" and arguments[:2] == ("v1", "recover"):
+        return True  # What it restores is not the agent's, and it keeps what it replaces.
     if program == "gh":
         return not _GH_HARMLESS.isdisjoint(arguments[1:2])
     if program == "find":  # What it runs is listed as a command of its own.

@@ -8,7 +8,7 @@ from pathlib import Path
 from memex_v1.guard.events import Call, Excerpt, Target
 from memex_v1.hosts.shell.build_commands import last_run
 from memex_v1.hosts.shell.commands import Command
-from memex_v1.hosts.shell.git import git_actions, unstashes
+from memex_v1.hosts.shell.git import brings_stashed_work, git_actions, in_submodules
 from memex_v1.hosts.shell.inline_code import InlineCode, inline_code
 from memex_v1.hosts.shell.inputs import Inputs
 from memex_v1.hosts.shell.limits import MAX_COMMAND, MAX_TARGETS, Unpredictable
@@ -61,9 +61,11 @@ def parse_command(command: str, cwd: Path) -> Script:
         text="\n".join([command, *inputs.from_disk.values()]),
         targets=targets,
         only_targets=well_formed and not any(map(runs_code, changing)),
+        runs_git=any(each.program in ("git", "gh") for each in changing),
+        in_submodules=any(map(in_submodules, changing)),
         git_actions=list(git_actions(commands)),
         moves_tree=any(map(moves_tree, commands)),
-        unstashes=unstashes(commands),
+        unstashes=brings_stashed_work(commands),
         folders=list(dict.fromkeys(each.cwd for each in changing if each.cwd)),
         run=last_run(commands, cwd),
     )

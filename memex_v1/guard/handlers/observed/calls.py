@@ -1,35 +1,36 @@
-"""Observe the effect of a call that could not be predicted whole, and judge it by the same rules.
+"""Note the state of each worktree before a call, and judge what has changed afterwards.
 
-The state of each worktree is noted before the call. It is compared with a new one when the call
-ends, and also when another call of the same turn begins: a host may report their ends together.
+It is compared when the call ends, and also when another call of the same turn begins: a host may
+report their ends together.
 """
 
 import time
 from collections.abc import Mapping, Sequence
-from glob import escape
 
 from memex_v1.code import quoting
 from memex_v1.guard.checks.changed_files import is_generated
 from memex_v1.guard.events import Call, GitRewrite
 from memex_v1.guard.grounding.context import CheckContext
-from memex_v1.guard.grounding.effect import Effect, Removal
+from memex_v1.guard.grounding.effect import Effect
 from memex_v1.guard.grounding.grounding import Grounding
 from memex_v1.guard.grounding.observation import WorktreeState
+from memex_v1.guard.grounding.removals import moved_lines
 from memex_v1.guard.grounding.rewrites import observed_push
-from memex_v1.guard.grounding.targets import Pattern, Targets, token_filter
+from memex_v1.guard.grounding.targets import Targets, token_filter
 from memex_v1.guard.handlers import copies, notify
 from memex_v1.guard.handlers.findings import find_all
 from memex_v1.guard.handlers.hook import Hook
-from memex_v1.guard.handlers.observed_git import ObservedGit
-from memex_v1.guard.handlers.observed_writes import ObservedWrite, ObservedWrites
+from memex_v1.guard.handlers.observed.git import ObservedGit
+from memex_v1.guard.handlers.observed.losses import removals_of
+from memex_v1.guard.handlers.observed.recording import record_writes
+from memex_v1.guard.handlers.observed.writes import ObservedWrite, ObservedWrites
 from memex_v1.guard.history.write_log import WriteKind
 from memex_v1.guard.notices import wording
 from memex_v1.guard.session.running_call import Observed, RunningCall
 from memex_v1.guard.snapshot.believed_text import touches
 from memex_v1.guard.verdict.policy import Occasion
-from memex_v1.repo.content import NO_VIEW
+from memex_v1.repo.content import NO_VIEW, View
 from memex_v1.repo.worktree import Worktree
-from memex_v1.util import limits
 
 _MAX_CHECKED = 50  # files whose code is checked after one call
 _GROUNDING_SECONDS = 0.8
@@ -41,6 +42,7 @@ def running_call(call: Call, planned: list[Grounding]) -> RunningCall:
         planned,
         tokens=token_filter(call.text) if call.targets else 0,
         command=call.command,
+        runs_git=call.runs_git,
         moves_tree=call.moves_tree,
         unstashes=call.unstashes,
         only_targets=call.only_targets,
@@ -70,6 +72,7 @@ def catch_up(hook: Hook) -> None:
 
 def end(hook: Hook, call: Call, running: RunningCall) -> None:
     """Observe the rest of a call's effect. It is no longer among the running calls."""
+    _add_new_worktrees(hook, call, running)
     others = [other for other in hook.agent.turn.current_calls if other.observed]
     for each in sorted([running, *others], key=lambda each: -each.time):
         _observe(hook, each, [running, *others])
@@ -83,23 +86,33 @@ def end(hook: Hook, call: Call, running: RunningCall) -> None:
             _judge(hook, context, Effect(commits=observed_push(context, action)))
 
 
+def _add_new_worktrees(hook: Hook, call: Call, running: RunningCall) -> None:
+    """Observe the linked worktrees that a call has added and worked in, from a clean state on."""
+    if not call.runs_git:
+        return
+    known = {w.location.common_dir: each.state for w, each in running.observed.items()}
+    for worktree in hook.paths.reached_by(call):
+        state = known.get(worktree.location.common_dir)
+        if state and worktree not in running.observed:
+            view = View(worktree.refs.first_head() or state.view.commit, "", {})
+            clean = WorktreeState(view, {}, {}, state.stashes, running.time)
+            targets = hook.paths.targets(call).get(worktree, Targets([], []))
+            running.observed[worktree] = Observed(clean, targets)
+
+
 def end_unannounced(hook: Hook, call: Call) -> None:
     """Observe the targets of a call for which no hook fired before, since the agent last looked."""
     running = running_call(call, [])
-    running.only_targets, running.time = True, 0  # so that every change is late
+    running.only_targets, running.is_announced = True, False
     for worktree, targets in hook.paths.targets(call).items():
         last, now = hook.recorder.views(worktree)
         state = WorktreeState.of(worktree, now)
         files = {path: each for path, each in state.files.items() if path not in now.files}
-        # That may be long ago, so the call's text has to bear out each change.
-        patterns = [*targets.patterns, *(Pattern(escape(path)) for path in targets.named)]
-        running.observed[worktree] = Observed(
-            state._replace(view=last, files=files), Targets([], patterns)
-        )
+        running.observed[worktree] = Observed(state._replace(view=last, files=files), targets)
     _observe(hook, running, [running])
 
 
-def abandon(hook: Hook) -> None:
+def abandon_calls(hook: Hook) -> None:
     """Give up the calls whose end never came."""
     for running in hook.agent.turn.running.values():
         back_up_only(hook, running)
@@ -112,7 +125,7 @@ def back_up_only(hook: Hook, running: RunningCall) -> None:
         after = WorktreeState.of(worktree, worktree.view())
         if after.view is not NO_VIEW and not after.is_same(observed.state):
             writes = ObservedWrites(hook, worktree, [running], after, running.moves_tree)
-            found = copies.remembered(hook, worktree, writes.removals(), observed.state.files)
+            found = copies.remembered(hook, worktree, removals_of(writes), observed.state.files)
             copies.keep(hook, worktree, found, running)
 
 
@@ -122,6 +135,8 @@ def _observe(hook: Hook, running: RunningCall, turn: Sequence[RunningCall]) -> l
     for worktree, observed in running.observed.items():
         before, after = observed.state, WorktreeState.of(worktree, worktree.view())
         if NO_VIEW.id in (before.view.id, after.view.id):
+            if before.files and not worktree.root.exists():
+                _keep_all(hook, worktree, running)
             continue
         if running.moves_tree or not after.is_same(before):
             changed.append(worktree)
@@ -135,6 +150,21 @@ def _observe(hook: Hook, running: RunningCall, turn: Sequence[RunningCall]) -> l
     return changed
 
 
+def _keep_all(hook: Hook, worktree: Worktree, running: RunningCall) -> None:
+    """Back up the uncommitted files of a worktree that has gone, but those that the agent made."""
+    observed, ownership = running.observed[worktree], hook.ownership(worktree)
+    files = {
+        path: state
+        for path, state in observed.state.files.items()
+        if path not in observed.checked and not ownership.created(path)
+    }
+    observed.state = observed.state._replace(files={})
+    if files:
+        lacking = copies.keep(hook, worktree, copies.of_files(worktree, files), running)
+        listed = quoting.listed(list(files), _MAX_NAMED, quoting.name)
+        notify.say_to_both(hook, worktree, wording.worktree_gone(listed, lacking))
+
+
 def _handle_effect(
     hook: Hook, worktree: Worktree, calls: Sequence[RunningCall], after: WorktreeState
 ) -> None:
@@ -144,30 +174,23 @@ def _handle_effect(
     git = ObservedGit(hook, worktree, running, after)
     writes = ObservedWrites(hook, worktree, calls, after, git.has_moved_tree)
     try:
-        removals = [*git.without_saved(writes.removals()), *git.removals()]
+        removals = [*git.without_saved(removals_of(writes)), *git.removals()]
         pending = copies.remembered(hook, worktree, removals, before.files)
         lacking = copies.keep(hook, worktree, pending, running)
         effect = Effect(_groundings(writes.all), removals=removals, commits=git.dropped)
         if removals:
-            effect.moved_lines = writes.moved_lines() | git.saved_lines(removals)
+            effect.moved_lines = moved_lines(each.write for each in writes.all) | git.saved_lines(
+                removals
+            )
         # The checks see the files as the call found them, as they would have before it.
         files = {each.write.path: each.write.before for each in writes.all if not each.is_from_git}
         context = CheckContext(worktree, hook.agent.snapshot(worktree), files)
-        sure = {removal.path for removal in removals if removal.is_sure}
-        no_copy = wording.no_copy(
-            [path for path in lacking if path in sure], _first_of_more(removals)
-        )
+        no_copy = wording.no_copy(lacking, copies.first_of_more(removals))
         told = _judge(hook, context, effect, no_copy)
         _name_unseen(hook, context, [each for each in writes.all if each.write.path not in told])
     finally:
-        writes.record()
+        record_writes(writes)
         git.record()
-
-
-def _first_of_more(removals: Sequence[Removal]) -> int:
-    """Return how many ignored files were deleted, if that is all that a folder is followed for."""
-    count = sum(removal.is_ignored and not removal.left for removal in removals)
-    return count if count >= limits.IGNORED_FILES // 2 else 0
 
 
 def _groundings(writes: Sequence[ObservedWrite]) -> list[Grounding]:
@@ -212,7 +235,8 @@ def _name_unseen(hook: Hook, context: CheckContext, writes: Sequence[ObservedWri
         write = each.write
         if each.kind is WriteKind.COMMAND and not (each.is_cosmetic or is_generated(write.path)):
             rows = context.seen_rows(write.path, write.before)
-            if any(touches(hunk, rows) for hunk in write.hunks):
+            is_touched = any(touches(hunk, rows) for hunk in write.hunks)
+            if is_touched and context.believed(write.path).version != write.after.version:
                 paths.append(write.path)
     if paths:
         listed = quoting.listed(paths, _MAX_NAMED, quoting.name)

@@ -81,10 +81,18 @@ class ObservedGit:
                 if removal.work.version != worktree.source(before.view, path).version:
                     is_superseded = path in after.staged or self._old != self._new
                     yield removal._replace(is_sure=not is_superseded)
-        for commit in filter(self._hook.ownership(worktree).made, self.dropped[:_MAX_SEARCHED]):
-            # The agent may have committed someone's work, which only that commit then has.
-            for removal in finder.of_commit(commit.id):
-                yield removal._replace(is_sure=removal.path in self._context.start.files)
+        own = filter(self._hook.ownership(worktree).made, self.dropped)
+        yield from finder.of_own_commits([*own, *self._made_and_dropped])
+
+    @cached_property
+    def _made_and_dropped(self) -> list[Commit]:
+        """The commits that the call made and that are on no branch, as after a reset."""
+        others = [commit.id for commit in self._made if commit.id != self._new]
+        if not others:
+            return []
+        refs = self._worktree.refs
+        unreached = refs.between(others, [self._new, *refs.tips().values()])
+        return [commit for commit in unreached if commit.id in others]
 
     @cached_property
     def _new_stash_indexes(self) -> list[str]:
@@ -113,12 +121,19 @@ class ObservedGit:
 
     @property
     def _commits(self) -> list[str]:
-        """The commits that the call made or went to."""
-        made = [commit.id for commit in self._made[:_MAX_SEARCHED]]
+        """The commits that the call went to, or made and left on a branch."""
+        made = [c.id for c in self._made[:_MAX_SEARCHED] if c not in self._made_and_dropped]
         return [*made, self._new] if self._old != self._new else made
 
     def _committed(self, path: str) -> Iterator[Source]:
         return (self._worktree.committed(commit, path) for commit in self._commits)
+
+    def _is_own(self, commit: Commit) -> bool:
+        """Whether the call made a commit that appeared while it ran. A script's comes at once."""
+        if self._running.runs_git:
+            return True
+        claims = self._hook.write_log.of_file(str(self._worktree.location.common_dir), commit.id)
+        return not claims and not self._running.is_late(int(commit.date))
 
     def record(self) -> None:
         """Record the call's commits, what it staged and its change of branch as the agent's."""
@@ -133,7 +148,7 @@ class ObservedGit:
             }  # and not its own
             repository = str(self._worktree.location.common_dir)
             for commit in self._made:
-                if commit.identity not in rebased:
+                if commit.identity not in rebased and self._is_own(commit):
                     fields = hook.agent.id, repository, commit.id, "", "", WriteKind.COMMIT
                     hook.write_log.add(WriteRecord(time.time(), *fields))
         if snapshot.staged and before.staged != after.staged:
