@@ -89,7 +89,7 @@ class Ownership:
 
 def foreign_lines(old: Source, new: Source, own: Sequence[OwnWrite]) -> ForeignLines | None:
     """Return the differences between `old` and `new` that the writes in `own` do not explain."""
-    if old.version == new.version:
+    if _leads_to(own, old, new):  # as is usual, and it takes no diff
         return None
     before, after = Counter(old.lines), Counter(new.lines)
     put: Counter[str] = Counter()
@@ -125,6 +125,15 @@ def mark_own(
             kinds = *SURELY_OWN, WriteKind.COMMAND
             own = ownership.writes(finding.path, kinds, alone=True) if commands else []
             yield finding.with_trait(Trait.OWN_COMMAND, _explains(own, finding.old.source, finding))
+
+
+def _leads_to(own: Sequence[OwnWrite], old: Source, new: Source) -> bool:
+    """Whether some of these writes, one after the other, turn one version into the other."""
+    reached = {old.version}
+    for write in own:
+        if write.before.version in reached:
+            reached.add(write.after.version)
+    return new.version in reached
 
 
 def _explains(own: Sequence[OwnWrite], old: Source, finding: CodeFinding) -> bool:

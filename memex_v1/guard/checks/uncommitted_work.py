@@ -123,7 +123,7 @@ def _finding(
     if lines is None:
         return None
     if removal.way is not Way.RESET:
-        lost = _lost(context, effect, removal, lines.added, own)
+        lost = _lost(context, ownership, effect, removal, lines.added)
         if not lost:
             return None
         if role is Role.LOST:  # a prediction names all the work, so that its retry finds the same
@@ -150,14 +150,14 @@ def _own_writes(context: CheckContext, ownership: Ownership, removal: Removal) -
 
 
 def _lost(
-    context: CheckContext, effect: Effect, removal: Removal, rows: Rows, own: Sequence[OwnWrite]
+    context: CheckContext, ownership: Ownership, effect: Effect, removal: Removal, rows: Rows
 ) -> Rows:
     """Return those of `rows` that go without the agent's knowing, and without a trace."""
     path, work, way = removal.path, removal.work, removal.way
     lines, rows = work.lines, _gone(removal, rows)
     kept = {line for line in pick(lines, rows) if line in effect.moved_lines}
     if removal.place:  # the disk had them too, until the agent edited them
-        kept.update(line for write in own for line in write.before.lines)
+        kept.update(line for w in ownership.writes(path, SURELY_OWN) for line in w.before.lines)
     rows = rows_of(row for row in row_numbers(rows) if lines[row] not in kept)
     if way in (Way.OVERWRITE, Way.EDIT):
         rows &= ~context.seen_rows(path, work)
@@ -171,7 +171,8 @@ def _lost(
 def _rows_that_came(context: CheckContext, removal: Removal) -> Rows:
     """Return the rows that the check of overwritten files shows: they are new to the agent."""
     path, work = removal.path, removal.work
-    if work.format == UNREAD or (removal.is_ignored and path not in context.seen):
+    is_new = path in context.seen or context.worktree.differs(context.start, context.view, path)
+    if work.format == UNREAD or not is_new:
         return 0
     if not removal.left and is_only_named(context, path):
         return 0

@@ -38,7 +38,11 @@ def before_call(hook: Hook, call: Call) -> None:
     with hook.store.backups.pending.in_use():
         effects = predict_effects(hook, call, draft)
         pending = {w: copies.prepare(hook, w, each.effect.removals) for w, each in effects.items()}
-        held_in = [w for w, each in effects.items() if _is_held(hook, call, each, pending[w])]
+        try:
+            held_in = [w for w, each in effects.items() if _is_held(hook, call, each, pending[w])]
+        except TimeoutError:  # the host has let the call run
+            _let_run(hook, call, effects, pending)
+            raise
         if held_in:
             hook.agent.turn.holds[key] += 1
         if not any(map(hook.paths.is_live, held_in)):

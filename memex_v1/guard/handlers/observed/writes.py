@@ -77,7 +77,7 @@ class ObservedWrites:
         wanted = filter(self._is_wanted, self.changes.paths())
         for path in islice(sorted(wanted, key=lambda p: p not in self._seen), limits.REMOVED_FILES):
             write = self.changes.write(path)
-            if write is None or log.is_named_by_other(root, path, agent):
+            if write is None or (write.after and log.is_named_by_other(root, path, agent)):
                 continue
             records = log.of_file(root, path, self.before.time)
             sure = *SURELY_OWN, WriteKind.MOVE
