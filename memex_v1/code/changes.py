@@ -36,7 +36,7 @@ class Change(Enum):
 
 def compare(old: Source, new: Source, names: Collection[str]) -> dict[str, Change]:
     """Return how those of `names` that `old` defines have changed. Unchanged ones are left out."""
-    if old.version == new.version:
+    if old.version == new.version or new.is_unparsed:
         return {}
     before, after = old.outline.symbols, new.outline.symbols
     old_lines, new_lines = old.lines, new.lines
@@ -72,10 +72,14 @@ def is_cosmetic(before: Source, after: Source) -> bool:
         return False
     if before.language is None:
         return before.text.split() == after.text.split()
+    if before.is_unparsed or after.is_unparsed:
+        return before.version == after.version
     names = before.outline.symbols.keys()
     if names != after.outline.symbols.keys() or compare(before, after, names):
         return False
-    return not after.outline.damage and before.shapes([TOP_LEVEL]) == after.shapes([TOP_LEVEL])
+    if after.outline.damage or before.shapes([TOP_LEVEL]) != after.shapes([TOP_LEVEL]):
+        return False
+    return not (before.is_unparsed or after.is_unparsed)  # finding a shape can fail, too
 
 
 def compare_shapes(was: Symbol, old: Shape, now: Symbol, new: Shape) -> Change | None:

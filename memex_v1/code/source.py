@@ -8,7 +8,7 @@ other function and class blanked.
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable
-from contextlib import suppress
+from contextlib import AbstractContextManager
 from functools import lru_cache
 from hashlib import blake2b
 
@@ -17,6 +17,7 @@ from memex_v1.code.language import Language
 from memex_v1.code.languages import DATA, language_named, language_of
 from memex_v1.code.lines import Hunk, Rows, added, map_rows, removed, span, split, union
 from memex_v1.code.outline import Kind, Outline, Reference, Symbol, qualify
+from memex_v1.code.parse import failures
 from memex_v1.code.parse.calls import CallsAndImports, find_calls_and_imports
 from memex_v1.code.parse.definitions import ParsedText
 from memex_v1.code.parse.references import find_declarations, find_locals, find_references
@@ -88,8 +89,10 @@ class Source:
 
     @property
     def _parser(self) -> Language | None:
-        """The source's language, if the text is within that language's limits."""
+        """The source's language, if the text is within its limits and has not failed to parse."""
         language = self.language
+        if failures.has_failed(self.format, self.text):
+            return None
         fits = language and len(self.text) <= language.parsed_bytes and is_parsable(self.text)
         return language if fits else None
 
@@ -101,25 +104,33 @@ class Source:
     @property
     def outline(self) -> Outline:
         if self._outline is None:
-            self._outline = self._find_outline()
+            with self._surviving():
+                self._outline = self._find_outline()
+        if self._outline is None or failures.has_failed(self.format, self.text):
+            return _NO_SYMBOLS
         return self._outline
+
+    @property
+    def is_unparsed(self) -> bool:
+        """Whether the file is in a language, yet only its lines are known. It may take a parse."""
+        return self.language is not None and self.outline is _NO_SYMBOLS
+
+    def _surviving(self) -> AbstractContextManager[None]:
+        return failures.surviving(self.format, self.text)
 
     def _find_outline(self, tree: ParsedText | None = None) -> Outline:
         language = self._parser
         if language is None:
-            return Outline()
+            return _NO_SYMBOLS
         if (scanned := self._scan(language)) is not None:
             return scanned
-        try:
-            tree = tree or ParsedText(language, self.text)
-            if not tree.root.has_error and "\n<<<<<<<" not in self.text:
-                return Outline(tree.symbols.values())
-            lines = self.lines
-            damage = find_conflicts(lines)
-            damage |= find_damage(language, split(blank(lines, damage)))
-            sound = ParsedText(language, blank(lines, damage)).symbols
-        except RecursionError:
-            return Outline()
+        tree = tree or ParsedText(language, self.text)
+        if not tree.root.has_error and "\n<<<<<<<" not in self.text:
+            return Outline(tree.symbols.values())
+        lines = self.lines
+        damage = find_conflicts(lines)
+        damage |= find_damage(language, split(blank(lines, damage)))
+        sound = ParsedText(language, blank(lines, damage)).symbols
         # Recovery may still find what the repair blanked, such as syntax that the grammar lacks.
         rescued = (s for s in tree.symbols.values() if s.signature & damage)
         outline = Outline([*rescued, *sound.values()], damage)
@@ -141,8 +152,8 @@ class Source:
 
     def shapes(self, names: Collection[str]) -> dict[str, Shape]:
         """Return the shapes of those of `names` that have one."""
-        with suppress(RecursionError):
-            parser, outline = self._parser, self.outline
+        with self._surviving():
+            outline, parser = self.outline, self._parser
             wanted = [n for n in names if n in outline.symbols and n not in self._shapes]
             if parser and wanted:
                 rows = union(outline.own_rows(outline.symbols[name]) for name in wanted)
@@ -150,10 +161,12 @@ class Source:
             lacks_top_level = TOP_LEVEL in names and TOP_LEVEL not in self._shapes
             if lacks_top_level and parser and _has_grammar(parser):
                 self._shapes[TOP_LEVEL] = top_level_shape(ParsedText(parser, self.text))
-        return {name: self._shapes[name] for name in names if name in self._shapes}
+            if parser:
+                return {name: self._shapes[name] for name in names if name in self._shapes}
+        return {}
 
     def references(self, rows: Rows) -> list[Reference]:
-        with suppress(RecursionError):  # a chain of calls or operators that is thousands long
+        with self._surviving():
             if language := self._code_parser:
                 found = find_references(self._excerpt(language, rows), rows)
                 return [reference for reference in found if reference.rows & rows]
@@ -161,7 +174,7 @@ class Source:
 
     def calls_and_imports(self) -> CallsAndImports:
         """Find all that the file calls and imports. The same parse gives the outline."""
-        with suppress(RecursionError):
+        with self._surviving():
             if language := self._code_parser:
                 tree = ParsedText(language, self.text, with_calls=True)
                 outline = self._outline = self._outline or self._find_outline(tree)
@@ -172,14 +185,14 @@ class Source:
 
     def local_names(self, rows: Rows) -> set[str]:
         """Find the local names of the definitions that reach into `rows`."""
-        with suppress(RecursionError):
+        with self._surviving():
             if language := self._code_parser:
                 return find_locals(self._excerpt(language, rows))
         return set()
 
     def declarations(self, rows: Rows) -> Rows:
         """Find the rows that declare the local names that `rows` use."""
-        with suppress(RecursionError):
+        with self._surviving():
             if language := self._code_parser:
                 return find_declarations(self._excerpt_without_callbacks(language, rows), rows)
         return 0
@@ -189,10 +202,9 @@ class Source:
 
         Only those definitions are parsed. The others are taken from this source, rows and all.
         """
-        try:
+        with after._surviving():
             return self._edited(after, hunks)
-        except RecursionError:
-            return after.outline, []
+        return after.outline, []
 
     def _edited(self, after: Source, hunks: list[Hunk]) -> tuple[Outline, list[Reference]]:
         language, symbols = after._parser, self.outline.symbols
@@ -217,6 +229,8 @@ class Source:
 
     def _excerpt(self, language: Language, rows: Rows) -> ParsedText:
         damage = self._damage_to_blank(rows)
+        if self.is_unparsed:
+            raise failures.ParseFailure
         tree = ParsedText(language, blank(self.lines, self._other_definitions(rows) | damage))
         return ParsedText(language, blank(self.lines, damage)) if tree.root.has_error else tree
 
@@ -253,6 +267,7 @@ class Source:
 
 
 MISSING = Source("", "")
+_NO_SYMBOLS = Outline()
 
 
 @lru_cache(maxsize=4)  # one check asks several times

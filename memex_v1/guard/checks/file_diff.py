@@ -42,12 +42,13 @@ def changed_lines(
         if touches(hunk, seen.believed.rows)
         and _words(old, hunk.removed) != _words(now, hunk.added)
     ]
-    if hunks and now.language:
+    only_lines = bool(hunks) and (old.is_unparsed or now.is_unparsed)
+    if hunks and now.language and not only_lines:
         before, after = _top_level(old), _top_level(now)
         hunks = [hunk for hunk in hunks if hunk.removed & before or hunk.added & after]
     if hunks:
         hunks = narrow(hunks)
-    if hunks and not now.outline.damage:
+    if hunks and (only_lines or not now.outline.damage):
         shapes = old.shapes([TOP_LEVEL])
         if not shapes or shapes != now.shapes([TOP_LEVEL]):
             yield from (line_finding(role, path, old, now, [hunk]) for hunk in hunks)

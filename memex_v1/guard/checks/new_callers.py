@@ -65,6 +65,8 @@ def _is_withdrawn(write: Write, symbol: Symbol) -> bool:
     """Whether a symbol can no longer be imported, which is all that an import asks of it."""
     export = write.before.language.export if write.before.language else ""
     before, after = write.before.outline.symbols, write.after.outline.symbols
+    if write.after.is_unparsed:
+        return False
     name = export + symbol.name
     return name not in after if name in before else symbol.name not in after
 

@@ -75,8 +75,11 @@ class SeenFile:
         return name not in source.outline.symbols and self._saw_all(source)
 
     def _saw_all(self, latest: Source) -> bool:
+        """Whether the agent saw the whole file, and its outline tells what it saw."""
         rows = self.latest.rows
-        return bool(rows) and not non_blank(latest.lines, latest.rows & ~rows)
+        if not rows or non_blank(latest.lines, latest.rows & ~rows):
+            return False
+        return not latest.is_unparsed
 
     def see(
         self, content: ContentStore, source: Source, rows: Rows, gone: Collection[str] = ()
