@@ -1,5 +1,6 @@
 """Read a project's config, `.memex/config.toml`, which can only make the guard quieter."""
 
+import re
 import tomllib
 from functools import lru_cache
 from typing import NamedTuple
@@ -11,6 +12,9 @@ from memex_v1.util.text import decode
 
 FILE = ".memex/config.toml"
 _KEYS = ("exclude", "advise")
+_SEPARATOR = re.compile(
+    r"(?<=[^\\])\\+(?![ \[\]#!?])|^\\(?=\w)"
+)  # a backslash that escapes nothing
 _NO_PATTERNS = GitIgnoreSpec.from_lines([])
 
 
@@ -36,7 +40,20 @@ def parse(data: bytes) -> ProjectConfig:
                 raise ValueError(f"{key!r} is not a setting; there are {' and '.join(_KEYS)}")
             if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
                 raise ValueError(f'{key} must be a list of patterns, such as ["docs/"]')
-        exclude, advise = (GitIgnoreSpec.from_lines(table.get(key, [])) for key in _KEYS)
+        patterns = (map(_as_in_gitignore, table.get(key, [])) for key in _KEYS)
+        exclude, advise = map(GitIgnoreSpec.from_lines, patterns)
         return ProjectConfig(exclude, advise)
     except (ValueError, RecursionError) as error:
         return ProjectConfig(problem=f"{FILE} is ignored until it is mended: {error}")
+
+
+def _as_in_gitignore(pattern: str) -> str:
+    """Take `./vendor/` and `vendor\\lib` as they are meant. To git, they would match nothing."""
+    if re.search("[\0-\x1f]", pattern):
+        raise ValueError(
+            f"the pattern {pattern!r} has a backslash that TOML took for an escape. Use /"
+        )
+    pattern = _SEPARATOR.sub("/", pattern)
+    if re.match(r"!?(?:\.\./|~/|[A-Za-z]:/)", pattern):
+        raise ValueError(f"the pattern {pattern!r} must be relative to the repository's root")
+    return re.sub(r"^(!?)(?:\./)+", r"\1/", pattern)

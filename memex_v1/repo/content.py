@@ -18,6 +18,8 @@ from memex_v1.util.text import decode
 
 _CACHED_BYTES = 20_000_000
 _TABLE = "CREATE TABLE content (key, format, data)"  # for content that has no database
+_CHUNK = 32_000  # characters
+_IN_CHUNKS = "in chunks"  # the format of a row that lists a real format and the keys of chunks
 _OUTLINE_BYTES = 15_000  # about; it is not there yet when a source is weighed
 
 
@@ -119,33 +121,57 @@ class ContentStore:
     @bad_rows_as_corruption()
     def _select(self, key: str) -> list[tuple[str, str]]:
         rows = self._database.query("SELECT format, data FROM content WHERE key = ?", key)
-        return [(format, zlib.decompress(data).decode()) for format, data in rows]
+        found = [(format, zlib.decompress(data).decode()) for format, data in rows]
+        for format, text in found:
+            if format == _IN_CHUNKS:
+                format, *keys = text.split()
+                chunks = [self._select(each) for each in keys]
+                return [(format, "".join(chunk[0][1] for chunk in chunks))] if all(chunks) else []
+        return found
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """Open a transaction that first stores the queued items, which its rows may refer to."""
-        rows = []
-        for key, item in self._unsaved.copy().items():
-            if isinstance(item, View):
-                format, text = "view", item.dump()
-            else:
-                format, text = item.format, item.text
-            rows.append((key, format, zlib.compress(text.encode(errors="replace"), 1)))
+        items = self._unsaved.copy()
+        rows = [row for key, item in items.items() for row in self._rows_of(key, item)]
         with self._database.transaction():
             for row in rows:
                 self._database.query("INSERT OR IGNORE INTO content VALUES (?, ?, ?)", *row)
             yield
-        for key, _, _ in rows:
+        for key in items:
             self._unsaved.pop(key, None)
+
+    def _rows_of(self, key: str, item: Source | View) -> Iterator[tuple[str, str, bytes]]:
+        """Yield an item's rows. A long text is cut up, so a file that grows costs only its end."""
+        if isinstance(item, View):
+            yield key, "view", _packed(item.dump())
+        elif len(item.text) <= 2 * _CHUNK:
+            yield key, item.format, _packed(item.text)
+        else:
+            chunks = [item.text[at : at + _CHUNK] for at in range(0, len(item.text), _CHUNK)]
+            keys = [Source("chunk", chunk).version for chunk in chunks]
+            self._saved |= dict.fromkeys(keys, time.time())
+            for each, chunk in zip(keys, chunks, strict=True):
+                if not self._database.query("SELECT 1 FROM content WHERE key = ?", each):
+                    yield each, "chunk", _packed(chunk)
+            yield key, _IN_CHUNKS, _packed(" ".join([item.format, *keys]))
 
     def collect(self, wanted: Set[str], since: float) -> None:
         """Delete all but `wanted`, the files of its views, and what was kept after `since`."""
-        stored = self._database.query("SELECT key, format = 'view' FROM content")
-        ids = [key for key, is_view in stored if is_view and key in wanted]
+        stored = self._database.query("SELECT key, format FROM content")
+        ids = [key for key, format in stored if format == "view" and key in wanted]
         unsaved = [item for item in self._unsaved.copy().values() if isinstance(item, View)]
         views = chain(map(self.view, ids), unsaved)
         alive = {*wanted, *(version for view in views for version in view.files.values())}
+        sql = "SELECT key, data FROM content WHERE format = ?"
+        for key, data in self._database.query(sql, _IN_CHUNKS):
+            if key in alive or self._saved.get(key, 0) >= since:
+                alive.update(zlib.decompress(data).decode().split())
         for key, _ in stored:
             if key not in alive and self._saved.get(key, 0) < since:
                 self._saved.pop(key, None)
                 self._database.query("DELETE FROM content WHERE key = ?", key)
+
+
+def _packed(text: str) -> bytes:
+    return zlib.compress(text.encode(errors="replace"), 1)

@@ -5,8 +5,9 @@ import threading
 import time
 from collections.abc import Iterable, Sequence, Set
 from contextlib import nullcontext
+from hashlib import blake2b
 
-from memex_v1.code.languages import MANIFESTS
+from memex_v1.code.languages import DATA, MANIFESTS, language_of
 from memex_v1.code.source import MISSING, Source
 from memex_v1.repo.content import NO_VIEW, ContentStore, View, unread_source
 from memex_v1.repo.disk import WorktreeDisk
@@ -109,7 +110,7 @@ class Worktree:
             self.ignored_files.note(ignored)
         paths = (paths - new) | (set(created) - ignored)
         self.note_manifests(paths)
-        for path, version in self._keep(paths).items():
+        for path, version in self._keep(paths, commit).items():
             if path not in committed or version != self.committed(commit, path).version:
                 files[path] = version
         return View(commit, last.branch, files)
@@ -131,24 +132,32 @@ class Worktree:
         started = time.monotonic()
         last, head, status = self.last_view, self._read_head(), self.git.status()
         self._head, self._stamps, self.status_seconds = head, {}, time.monotonic() - started
-        view = View(status.commit, status.branch, self._keep(status.paths))
+        view = View(status.commit, status.branch, self._keep(status.paths, status.commit))
         self.ignored_files.reset(status.ignored)
         changed = self.changed(last, view)
         self.tracker.invalidate(changed)
         self.note_manifests(changed)
         return view
 
-    def _keep(self, paths: Iterable[str]) -> dict[str, str]:
+    def _keep(self, paths: Iterable[str], commit: str) -> dict[str, str]:
         versions: dict[str, str] = {}
         room = limits.VIEW_BYTES
         for path in by_value(paths):
             stamp = self._stamps[path] = self.disk.stamp(path)
             if len(versions) < limits.VIEW_FILES and room > 0:
-                source = self.read(path)
+                is_large = stamp is not None and stamp[0] > limits.UNTRACKED_DATA_BYTES
+                is_data = is_large and language_of(path) in (None, *DATA)
+                is_bulk = is_data and not self.git.entry(commit, path)
+                source = self._hashed(path) if is_bulk else self.read(path)
                 versions[path], room = self.content.keep(source), room - len(source.text)
             else:
                 versions[path] = unread_source(stamp).version if stamp else ""
         return versions
+
+    def _hashed(self, path: str) -> Source:
+        """Return a stand-in for a log or a dump, whose text is only read once an agent needs it."""
+        data = self.disk.read(path)
+        return self.read(path) if data is None else unread_source(blake2b(data).hexdigest())
 
     def work_files(self, view: View) -> dict[str, FileState]:
         """Return the uncommitted files of the latest view, and the ignored ones that are work."""

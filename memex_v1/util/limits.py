@@ -8,6 +8,7 @@ FILES_PER_CALL = 500  # that one edit is checked for
 NEWS_FILES = 100  # changed files that one prompt or resume looks into; the rest are only counted
 VIEW_FILES = 1_000  # uncommitted files whose text one view keeps; the rest are only noted
 VIEW_BYTES = 20_000_000
+UNTRACKED_DATA_BYTES = 256_000  # of a larger untracked file that is no code, a view has a hash
 IGNORED_FILES = 2_000  # ignored files of work that are followed; half as many in one folder
 REMOVED_FILES = 5_000  # that one call's removals are checked and copied for
 REMEMBERED_BYTES = 100_000_000  # of a worktree, copied before a call that cannot be predicted
