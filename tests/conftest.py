@@ -14,6 +14,11 @@ from tests.support.sessions import World
 _numbers = count(1)
 
 
+def pytest_addoption(parser):
+    parser.addoption("--mutants", type=int, default=25, help="damaged files for each language")
+    parser.addoption("--mutant-seed", type=int, default=0, help="chooses those files")
+
+
 def pytest_configure():
     gc.set_threshold(50_000)  # at the default, a third of collecting the tests is spent on garbage
     # A shell's background job ignores SIGINT, and so would the commands that tests interrupt.
@@ -28,6 +33,14 @@ def pytest_collection_finish():
 def _ignore_the_developers_neo4j(monkeypatch):
     for name in [name for name in os.environ if name.startswith("NEO4J_")]:
         monkeypatch.delenv(name)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _keep_failed_parses_from_the_developers_state(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        folder = tmp_path_factory.mktemp("state")
+        patch.setattr("memex_v1.util.unparsed.state_folder", lambda: folder)
+        yield
 
 
 @pytest.fixture

@@ -27,6 +27,7 @@ from memex_v1.util.home import state_folder
 
 _DAY = 24 * 60 * 60
 _FAILURES_SHOWN = 5
+_FILES_SHOWN = 20
 
 
 def doctor(name: AnyHost = None, as_json: AsJson = False, repo: Repo = HERE) -> None:
@@ -98,6 +99,7 @@ def _findings(
     wait_for_stores = knowledge_checks.start(location, home, warn)
     yield _mode(location)
     yield from _config(location)
+    yield from _unparsed(location)
 
     problem = launcher_problem(home)  # asked before the proofs, whose hooks may mend it
     by_host = [finding for host in hosts for finding in _diagnose(host, location, home)]
@@ -185,6 +187,22 @@ def _config(location: Location) -> Iterator[Diagnostic]:
         yield Diagnostic("config", "fail", f"{FILE} lets every edit pass.", "Narrow its patterns.")
     elif len(config.exclude) or len(config.advise):
         yield Diagnostic("config", "ok", f"{FILE} excludes some paths, or only advises on them.")
+
+
+def _unparsed(location: Location) -> Iterator[Diagnostic]:
+    from memex_v1.repo.git import GitError
+    from memex_v1.repo.unparsed_files import unparsed_files
+
+    try:
+        files = [f"{path}: {why}" for path, why in unparsed_files(location)]
+    except GitError as error:
+        yield Diagnostic("parsing", "warn", f"Files that do not parse cannot be listed: {error}")
+        return
+    if len(files) > _FILES_SHOWN:
+        files[_FILES_SHOWN:] = [f"and {len(files) - _FILES_SHOWN} more"]
+    if files:
+        title = "These files could not be parsed, and are guarded by their lines until they change:"
+        yield Diagnostic("parsing", "warn", "\n".join([title, *files]))
 
 
 def _daemon(home: Path) -> Diagnostic:

@@ -1,6 +1,5 @@
 """Parse text with tree-sitter, and run a language's queries on the tree."""
 
-import threading
 from bisect import bisect
 from functools import cache, cached_property
 from importlib.resources import files
@@ -11,6 +10,8 @@ from tree_sitter import Node, Parser, Query, QueryCursor
 from memex_v1.code.language import Captures, Language
 from memex_v1.code.lines import Rows, span
 from memex_v1.code.nodes import end_row
+from memex_v1.code.parse.failures import ParseFailure
+from memex_v1.util.trials import Grammar, Outcome, try_parse
 
 _FOR_CALLS = (b"@call", b"@scope", b"@local", b"@parameters", b"@unshadowed")
 
@@ -19,7 +20,7 @@ class _Grammar:
     """Compiles a language's queries on first use: one can take longer than a check may."""
 
     def __init__(self, language: Language) -> None:
-        self.language, self._calls = tree_sitter.Language(language.grammar()), language.calls
+        self.language, self._calls = _loaded(language.grammar), language.calls
         folder = files(type(language).__module__.rpartition(".")[0])
         stems = language.queries or language.name
         sources = (folder.joinpath(f"{stem}.scm").read_text("utf-8") for stem in stems.split())
@@ -47,15 +48,24 @@ class _Grammar:
 
 
 _grammar = cache(_Grammar)
-_local = threading.local()  # a Parser belongs to the thread that made it
+
+
+@cache
+def _loaded(grammar: Grammar) -> tree_sitter.Language:
+    return tree_sitter.Language(grammar())
 
 
 def parse(language: Language, text: str) -> Node:
-    parsers: dict[str, Parser] = _local.__dict__
-    if language.name not in parsers:
-        parsers[language.name] = Parser(_grammar(language).language)
     text = language.prepare(text).replace("\0", "␀")  # grammars take a NUL for the end of the file
-    return parsers[language.name].parse(text.encode(errors="replace")).root_node
+    return parse_bytes(language.grammar, text.encode(errors="replace"))
+
+
+def parse_bytes(grammar: Grammar, data: bytes) -> Node:
+    """Parse `data`, or raise ParseFailure if the grammar crashes or hangs on it in a trial."""
+    outcome = try_parse(grammar, data)
+    if outcome in (Outcome.CRASHED, Outcome.TIMED_OUT):
+        raise ParseFailure(f"the grammar {outcome.value}")
+    return Parser(_loaded(grammar)).parse(data).root_node  # a new parser, as in the trial
 
 
 def match_definitions(language: Language, root: Node) -> list[Captures]:

@@ -5,14 +5,16 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import tree_sitter_bash
-from tree_sitter import Language, Node, Parser
+from tree_sitter import Node
 
+from memex_v1.code.parse.failures import ParseFailure
+from memex_v1.code.parse.syntax import parse_bytes
 from memex_v1.hosts.shell.limits import MAX_OPERATORS, MAX_SYNTAX, Unpredictable
 
-_BASH = Language(tree_sitter_bash.language())
 _JOINED = ("list", "pipeline", "redirected_statement", "negated_command")
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
 # In search of `{1..9}`, the scanner hands any character to C's `isdigit`, which takes only a byte.
+# Whether that crashes depends on the process's memory, so to pass a trial proves nothing.
 _CRASHES = re.compile(r"\{[0-9.]*[^\x00-\xff]")
 
 
@@ -31,7 +33,10 @@ def parse(source: str) -> Node:
         raise Unpredictable
     if _CRASHES.search(source):
         raise Unpredictable
-    return Parser(_BASH).parse(source.encode()).root_node  # threads cannot share a parser
+    try:
+        return parse_bytes(tree_sitter_bash.language, source.encode())
+    except ParseFailure:
+        raise Unpredictable from None
 
 
 def text(node: Node) -> str:

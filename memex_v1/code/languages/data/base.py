@@ -13,9 +13,11 @@ from typing import ClassVar
 from tree_sitter import Node
 
 from memex_v1.code.language import Language
+from memex_v1.util.digests import digest
 
 _NAMING_KEYS = ("id", "name", "key", "repo", "path", "uses")
 _LABEL_LENGTH = 60
+_MANY_ESCAPES = "\\" * 64  # each list around a list doubles those in its spelling
 _ESCAPE = re.compile(r"\\(?:x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U000[0-9a-fA-F]{5}|.)", re.DOTALL)
 _ESCAPED = dict(zip("bfnrt0e", "\b\f\n\r\t\0\x1b", strict=True))
 
@@ -59,9 +61,10 @@ class DataLanguage(Language):
             return "{}"
         if node.type in self.lists:
             # A run of maps counts as one: each is compared under its own label.
-            values = [self.value(item) for item in parts(node)]
+            values = list(map(self.value, parts(node)))
             kept = (v for i, v in enumerate(values) if v != "{}" or values[i - 1 : i] != [v])
-            return ascii(list(kept))
+            spelled = ascii(list(kept))
+            return digest(spelled) if _MANY_ESCAPES in spelled else spelled
         return self.scalar(node)
 
     def entries(self, holder: Node) -> dict[str, Node]:

@@ -14,6 +14,8 @@ from memex_v1.code.outline import UNKNOWN, Chain
 _WRAPPERS = {"document", "block_node", "flow_node", "block_sequence_item", "plain_scalar"}
 _BREAK = re.compile(r"[ \t]*\n\s*")
 _FOLD = re.compile(r"^(\S.*)\n(?=\S)", re.MULTILINE)
+# The grammar crashes beyond 253 levels of blocks, and one column of indentation can hold two.
+_DEEP_KEY = re.compile(r"^( {120,}(?:- )*)(?!- )[^\s#].*:(?=\n( +))", re.MULTILINE)
 
 
 class YamlLanguage(DataLanguage):
@@ -21,6 +23,10 @@ class YamlLanguage(DataLanguage):
     pairs = frozenset({"block_mapping_pair", "flow_pair"})
     maps = frozenset({"block_mapping", "flow_mapping"})
     lists = frozenset({"block_sequence", "flow_sequence"})
+
+    def prepare(self, text: str) -> str:
+        """Make one literal of all that lies below a very deep key."""
+        return _DEEP_KEY.sub(_as_literal, text) if " " * 120 in text else text
 
     def content(self, node: Node) -> Node:
         while node.type in _WRAPPERS and (inner := parts(node)):
@@ -75,6 +81,11 @@ class YamlLanguage(DataLanguage):
         if "kind" not in entries or "metadata" not in entries:
             return ""
         return f"{self.word(entries['kind'])} {self.title(entries['metadata'])}".strip()
+
+
+def _as_literal(key: re.Match[str]) -> str:
+    has_deeper_lines = len(key[2]) > len(key[1])
+    return f"{key[0]} |" if has_deeper_lines else key[0]
 
 
 def _unfolded(text: str) -> str:

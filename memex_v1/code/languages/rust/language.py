@@ -122,8 +122,10 @@ class Rust(Language):
             return (*(self.chain(own) if is_named else (SELF,)), *path[1:])
         if path[0] in _STANDARD or path[0] in _PRELUDE:
             return (module("std"), *path)
+        if not path[0]:  # the path starts with `::`, or the parser made up a name that is missing
+            return (module(path[1]), *path[2:]) if path[1:] else (UNKNOWN,)
         if path[0] not in _RELATIVE:
-            return tuple(path) if path[0] else (module(path[1]), *path[2:])
+            return tuple(path)
         if path[0].endswith("crate"):
             return (module("crate"), *path[1:])
         inline, ups = items.inline_modules(place), path.count("super")
