@@ -14,6 +14,8 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from enum import Enum
+from functools import cache
+from importlib import import_module
 
 from memex_v1.util import limits, trial_child
 from memex_v1.util.cache import Cache
@@ -88,8 +90,9 @@ def _request(grammar: Grammar, data: bytes) -> bytes:
     return b"\0".join(map(os.fsencode, fields)) + b"\n" + data
 
 
+@cache
 def _file_of(module: str) -> str:
-    return os.path.abspath(str(sys.modules[module].__file__))
+    return os.path.abspath(str(import_module(module).__file__))
 
 
 def _idle_child() -> _Child | None:

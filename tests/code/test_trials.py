@@ -39,7 +39,7 @@ def test_a_hang_delays_no_other_thread(monkeypatch):
     monkeypatch.setattr(limits, "PARSE_SECONDS", 60)
     try_new_text()
     child = trials._idle[-1]
-    text = f"val a = '{uuid4()}'\n\n@Composable\n".encode()
+    text = f"// {uuid4()}\nval a = 1\n\n@Composable".encode()
     hanging = threading.Thread(target=try_parse, args=[tree_sitter_kotlin.language, text])
     hanging.start()
     while child in trials._idle:
@@ -106,3 +106,9 @@ def test_a_change_at_the_bottom_of_deep_data_shows_in_a_shape(language, text):
     old, new = (Source(language, f"{text.replace('1', value)}\n") for value in "12")
     assert "a" in old.outline.symbols
     assert old.shapes(old.outline.symbols) != new.shapes(new.outline.symbols)
+
+
+@pytest.mark.parametrize("ending", ["@Composable\n", "@Composable", "@Preview("])
+def test_kotlin_that_ends_in_an_annotation_keeps_its_symbols(ending):
+    source = Source("kotlin", f"val a = 1\n\n{ending}")
+    assert source.shapes(["a"]) and not failures.has_failed("kotlin", source.text)

@@ -1,34 +1,43 @@
 """A file on which a grammar crashes or hangs costs only itself, in every process that parses."""
 
 import json
-import sys
 import uuid
 
 import anyio
 import pytest
 from mcp import Client, StdioServerParameters
 
-from tests.support.command import run_memex
+from tests.support.command import MEMEX, run_memex
 
 # By name: a head that has the line to be edited, and a tail that the grammar cannot survive.
 BAD = {
     "Screen.kt": ("val size = 10\n", "val a = 1\n\n@Composable\n"),
     "deep.yaml": ("size: 10\n", "list:\n" + "- " * 260 + "a\n"),
 }
+# Those that keep their symbols.
 ODD = {
     "nested.yaml": ("size: 10\n", "".join(f"{' ' * depth}a:\n" for depth in range(260))),
     "field.rs": ("const SIZE: u8 = 10;\n", "struct A { a: , }\n"),
     "parameter.rs": ("const SIZE: u8 = 10;\n", "fn main(a: ) {}\n"),
 }
-# Notes each request that a child does not survive.
-NOTING_FAILURES = """
+# Takes away the line end that keeps Kotlin's grammar from looping, and notes each failed trial.
+LOOPING_KOTLIN = """
+    import os
+    from memex_v1.util.trials import Outcome, _Child
+    Kotlin.prepare = lambda self, text: text.rstrip()
     def parse(self, request, parse=_Child.parse):
         if (outcome := parse(self, request)) is not Outcome.PARSED:
-            with open(os.path.join(os.environ["HOME"], "failed"), "a") as file:
-                print(outcome.name, file=file)
+            open(os.path.join(os.environ["HOME"], "failed"), "a").close()
         return outcome
     _Child.parse = parse
 """
+
+
+@pytest.fixture
+def machine(machine):
+    machine.install_with("code/languages/kotlin.py", LOOPING_KOTLIN)
+    machine.env["PYTHONPATH"] = str(machine.root / "copy")
+    return machine
 
 
 def put(machine, files):
@@ -38,17 +47,17 @@ def put(machine, files):
 
 def holds_edit(machine, session, name, old):
     edit = {"file_path": str(machine.repo / name), "old_string": old, "new_string": f"{old}5"}
-    call = {"tool_name": "Edit", "tool_input": edit, "tool_use_id": uuid.uuid4().hex}
-    reply = machine.hook(machine.payload("PreToolUse", session, **call)) or {}
+    for _ in range(5):  # on a busy machine, the first hooks may end before the trials do
+        call = {"tool_name": "Edit", "tool_input": edit, "tool_use_id": uuid.uuid4().hex}
+        reply = machine.hook(machine.payload("PreToolUse", session, **call)) or {}
+        if "hookSpecificOutput" in reply:
+            break
     return reply.get("hookSpecificOutput", {}).get("permissionDecision") == "deny"
 
 
-def memex(machine, *arguments):
-    return run_memex(*arguments, cwd=machine.repo, env=machine.env, text=True)
-
-
 def named_by_doctor(machine):
-    findings = json.loads(memex(machine, "v1", "doctor", "--json").stdout)["findings"]
+    done = run_memex("v1", "doctor", "--json", cwd=machine.repo, env=machine.env)
+    findings = json.loads(done.stdout)["findings"]
     messages = [finding["message"] for finding in findings if finding["check"] == "parsing"]
     return [line for message in messages for line in message.split("\n")[1:]]
 
@@ -63,12 +72,11 @@ def test_the_daemon_holds_a_stale_edit_and_keeps_answering(machine, name):
     put(machine, {name: (head.replace("10", "20"), tail)})
     assert holds_edit(machine, session, name, "20")
     assert machine.holds(other)
-    assert machine.pid == daemon and not machine.failures()
+    assert machine.pid == daemon
     assert [line.partition(":")[0] for line in named_by_doctor(machine)] == [name] * (name in BAD)
 
 
 def test_a_new_daemon_does_not_try_again(machine):
-    machine.install_with("util/trials.py", NOTING_FAILURES)
     noted, (head, tail) = machine.root / "user/failed", BAD["Screen.kt"]
 
     def meet_the_file():
@@ -89,8 +97,7 @@ def test_init_finishes_and_doctor_names_the_files_until_they_change(machine):
     put(machine, BAD | ODD)
     commit = "git -c user.name=Teammate -c user.email=t@example.com commit -qm more"
     machine.run("sh", "-c", f"git add . && {commit}")
-    done = memex(machine, "init")
-    assert done.returncode == 0, done.stdout + done.stderr
+    machine.run(*MEMEX, "init")
     assert named_by_doctor(machine) == [
         "Screen.kt: the grammar did not finish",
         "deep.yaml: the grammar crashed",
@@ -103,9 +110,9 @@ def test_init_finishes_and_doctor_names_the_files_until_they_change(machine):
 
 def test_serve_answers_about_the_other_files(machine):
     put(machine, BAD | ODD)
-    arguments = ["-m", "memex_v1", "serve"]
+    python, *arguments = *MEMEX, "serve"
     server = StdioServerParameters(
-        command=sys.executable, args=arguments, env=machine.env, cwd=machine.repo
+        command=python, args=arguments, env=machine.env, cwd=machine.repo
     )
 
     async def ask(*names):

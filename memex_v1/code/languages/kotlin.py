@@ -55,8 +55,10 @@ class Kotlin(Language):
 
         It takes an annotated top-level definition for an expression where it can. So the arguments
         become a comment that still counts, and a modifier that could be a name gets `public` first.
-        And it wants a line end or a semicolon after a class's last member.
+        And it wants a line end or a semicolon after a class's last member. It never finishes
+        an annotation that runs to the very end of the text.
         """
+        text = text if text.endswith("\n") else f"{text}\n"
         text = _ANNOTATED.sub(lambda m: f"{m[1]}{_CODE_COMMENT}{m[2].replace('/', '|')}*/", text)
         text = text.replace("actual constructor", "constructor")  # unreadable on a line of its own
         return _ONE_LINE_CLASS.sub(r"\1;", _SOFT_MODIFIER.sub(r"\1public ", text))

@@ -169,8 +169,8 @@ def _bare_method(call: Node | None) -> str:
 
 def _around(node: Node, *kinds: str) -> Node:
     """Find the nearest node of one of these kinds, or else the root."""
-    while node.parent and node.type not in kinds:
-        node = node.parent
+    while node.type not in kinds and (parent := node.parent):
+        node = parent
     return node
 
 
