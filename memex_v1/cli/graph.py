@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -27,6 +28,7 @@ def graph(output: Output = Path("graph.html"), repo: Repo = HERE) -> None:
     location, output = locate_repo(repo), output.expanduser()
     if output.is_dir():
         raise MemexError(f"{output} is a folder. Give --output a file: {output / 'graph.html'}")
+    _check_replaceable(output)
     with open_projects() as manager:
         disk = manager.project(location).worktree.disk
         if problem := read_config(disk).problem:
@@ -36,6 +38,7 @@ def graph(output: Output = Path("graph.html"), repo: Repo = HERE) -> None:
         with progress_bar() as progress:
             data = page_data(refresh(manager, location, progress), progress)
     page = render(data).encode()
+    _check_replaceable(output)  # indexing may have taken minutes
     try:
         output.parent.mkdir(parents=True, exist_ok=True)
         output.write_bytes(page)
@@ -43,3 +46,13 @@ def graph(output: Output = Path("graph.html"), repo: Repo = HERE) -> None:
         raise MemexError(f"{output} cannot be written: {error.strerror}.") from error
     counts = ", ".join(counted(len(data[f"{noun}s"]), noun) for noun in ("cluster", "file", "fact"))
     say(f"Wrote {output} ({max(len(page) / 1e6, 0.1):.1f} MB): {counts}. Open it in a browser.")
+
+
+def _check_replaceable(output: Path) -> None:
+    from memex_v1.serve.page.document import is_page
+
+    if os.path.lexists(output) and not is_page(output):
+        raise MemexError(
+            f"{output} exists, and is not a page that memex wrote. Give --output another name, or "
+            "delete that file first."
+        )

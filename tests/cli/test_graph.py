@@ -39,3 +39,15 @@ def test_it_refuses_what_it_cannot_do_safely(world, command):
     world.put(".memex/config.toml", 'exclude = ["shop/"\n')
     assert "might show excluded files" in command("graph", code=1)
     assert not (world.repo / "graph.html").exists()
+
+
+def test_it_replaces_only_its_own_pages(world, command):
+    others = {"README.md": "# Shop\n", "index.html": "<!doctype html>\n<title>Shop</title>\n"}
+    world.start(SHOP | others)
+    (world.repo / "graph.html").symlink_to("../elsewhere")
+    for name in (*others, "graph.html"):
+        assert "not a page that memex wrote" in command("graph", "--output", name, code=1)
+    assert {name: world.text(name) for name in others} == others
+    assert not (world.repo.parent / "elsewhere").exists()
+    for _ in range(2):
+        command("graph", "--output", "map.html")

@@ -37,7 +37,11 @@ def old(world, request):
 def test_every_row_outlasts_an_upgrade(world, old):
     with closing(sqlite3.connect(old)) as database:
         tables = database.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
-        reads = {name: database.execute(f"SELECT * FROM {name}") for (name,) in tables}
+        # The search indexes are made again, and so are the terms of nodes, which held values.
+        names = [name for (name,) in tables if "_terms_" not in name and "node_" not in name]
+        reads = {name: database.execute(f"SELECT * FROM {name}") for name in names}
+        columns = "key, path, name, kind, version, signature, valid_from, valid_to, recorded_to"
+        reads["nodes"] = database.execute(f"SELECT {columns} FROM nodes")
         before = {
             f"SELECT {', '.join(c[0] for c in read.description)} FROM {name}": set(read)
             for name, read in reads.items()

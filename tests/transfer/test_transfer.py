@@ -234,8 +234,8 @@ def test_a_file_as_an_editor_or_a_shell_saves_it(store, sample, encoding):
 @pytest.mark.parametrize(
     ("old", "new", "complaint"),
     [
-        ('"format":1', '"format":2', "Line 1: its format is 2, .* upgrade"),
-        ('{"type":"memex","format":1}', "SQLite format 3", "Line 1: .*`memex restore`"),
+        ('"format":2', '"format":3', "Line 1: its format is 3, .* upgrade"),
+        ('{"type":"memex","format":2}', "SQLite format 3", "Line 1: .*`memex restore`"),
         ('{"type":"project","id":"p"}', "", "Line 3: it belongs to no project"),
         ('"id":"p"', '"id":""', "Line 2: '' cannot be a project id"),
         ('"text":"second"', '"text":["second"]', "Line 4: act.fields.text: .* valid string"),

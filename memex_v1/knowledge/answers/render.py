@@ -8,13 +8,14 @@ from itertools import islice
 from memex_v1.code import quoting
 from memex_v1.knowledge.answers.budget import Section, section
 from memex_v1.knowledge.answers.packet import Item
-from memex_v1.knowledge.model import confidence
+from memex_v1.knowledge.model import confidence, node_text
 from memex_v1.knowledge.model.fact import Anchor, Fact, FactKind, FactOrigin
 from memex_v1.knowledge.model.note import DEFAULT_IMPORTANCE
 from memex_v1.knowledge.model.rows import PACKAGE, CommitRow, Node, Place
 from memex_v1.knowledge.query import relations
 from memex_v1.knowledge.query.anchoring import AnchorState, AnchorStatus, has_drifted, overall_state
 from memex_v1.knowledge.query.view import ProjectView
+from memex_v1.knowledge.text import values
 
 _WIDTH = 230
 _ANCHORS = 3
@@ -81,8 +82,18 @@ def of_node(view: ProjectView, node: Node, lines: int = 4) -> Item:
         return item
     if node.kind == PACKAGE:
         return item._replace(head=f"{item.head} {quoting.name(node.signature)}")
-    signature = node.signature.split("\n") if node.signature else []
+    signature = _signature(view, node).split("\n") if node.signature else []
     return item._replace(quoted=[*signature[: lines - 1], "…"] if signature[lines:] else signature)
+
+
+def _signature(view: ProjectView, node: Node) -> str:
+    """Return a signature with its values, which only a checkout has, or else as it is stored."""
+    if view.code.checkout and values.GAP in node.signature and (at := view.graph.lines(node.place)):
+        first, count = at[0] - 1, node.signature.count("\n") + 1
+        lines = view.code.read(node.path).lines[first : first + count]
+        if node_text.signature(node.path, node.name, node.kind, "\n".join(lines)) == node.signature:
+            return node_text.shortened(lines)
+    return node.signature.rstrip()
 
 
 def of_symbol(view: ProjectView, place: Place) -> Item:

@@ -2,7 +2,7 @@
 
 This runs on every file of an index, so nothing is parsed. A file without a marker costs a few
 substring searches. One with a marker is scanned by a single pattern that steps over strings and
-stops at comments. Whatever that pattern opens may end with the file, so it never starts again.
+stops at comments.
 """
 
 import re
@@ -12,6 +12,8 @@ from typing import NamedTuple
 
 from memex_v1.code.source import Source
 from memex_v1.knowledge.extractors.mined import Mined, stated
+from memex_v1.knowledge.text import values
+from memex_v1.knowledge.text.literals import SCANNERS
 from memex_v1.knowledge.text.sentences import sentences
 
 _MOST = 100  # in one file
@@ -35,44 +37,6 @@ _GRAVE = re.compile(
     r"|race condition|data race|urgent)"
 )
 
-_SLASHES = r"//[^\n]*|/\*.*?(?:\*/|\Z)"
-_HASH = r"#[^\n]*"
-_DOUBLE = r'"(?>(?:[^"\\\n]|\\.)*)"?'
-_SINGLE = r"'(?>(?:[^'\\\n]|\\.)*)'?"
-_LONG_DOUBLE = r'"(?>(?:[^"\\]|\\.)*)"?'
-_CHARACTER = r"'(?:[^'\\\n]|\\.[^'\n]{0,8})'"  # and not a lifetime or a digit separator
-_TRIPLE = r'""".*?(?:"""|\Z)'
-_HEREDOC = r"<<[<~-]?['\"]?(?P<end>[A-Z_]{2,30})\b.*?(?:\n[ \t]*+(?P=end)\b|\Z)"
-
-
-def _scanner(comment: str, *strings: str) -> re.Pattern[str]:
-    return re.compile(f"({comment})|{'|'.join(strings)}", re.DOTALL)
-
-
-_SCANNERS = {
-    language: scanner
-    for languages, scanner in {
-        "c cpp": _scanner(
-            _SLASHES, r'R"(?P<end>\w{0,16})\(.*?(?:\)(?P=end)"|\Z)', _DOUBLE, _CHARACTER
-        ),
-        "csharp": _scanner(_SLASHES, _TRIPLE, r'@\$?"(?>(?:[^"]|"")*)"?', _DOUBLE, _CHARACTER),
-        "go": _scanner(_SLASHES, _DOUBLE, _CHARACTER, r"`[^`]*+`?"),
-        "java kotlin swift": _scanner(_SLASHES, _TRIPLE, _DOUBLE, _CHARACTER),
-        "javascript typescript tsx json": _scanner(
-            _SLASHES, r"\\.", _DOUBLE, _SINGLE, r"`(?>(?:[^`\\]|\\.)*)`?"
-        ),
-        "php": _scanner(rf"{_SLASHES}|#(?!\[)[^\n]*", _HEREDOC, _DOUBLE, _SINGLE),
-        "python toml": _scanner(_HASH, _TRIPLE, _TRIPLE.replace('"', "'"), _DOUBLE, _SINGLE),
-        "ruby": _scanner(rf"{_HASH}|\n=begin.*?(?=\n=end|\Z)", _HEREDOC, _DOUBLE, _SINGLE),
-        "rust": _scanner(
-            _SLASHES, r'r(?P<end>#{0,8})".*?(?:"(?P=end)|\Z)', _LONG_DOUBLE, _CHARACTER
-        ),
-        "sql": _scanner(r"--[^\n]*|/\*.*?(?:\*/|\Z)", _DOUBLE, _SINGLE),
-        "yaml": _scanner(rf"(?<!\S){_HASH}", _DOUBLE, rf"(?<!\w){_SINGLE}"),
-    }.items()
-    for language in languages.split()
-}
-
 
 class _Line(NamedTuple):
     text: str
@@ -80,7 +44,7 @@ class _Line(NamedTuple):
 
 
 def in_comments(source: Source) -> list[Mined]:
-    scanner = _SCANNERS.get(source.format)
+    scanner = SCANNERS.get(source.format)
     if scanner is None or not any(needle in source.text for needle in _NEEDLES):
         return []
     return list(islice(_problems(_comment_lines(scanner, source.text)), _MOST))
@@ -108,7 +72,7 @@ def _problems(lines: dict[int, _Line]) -> Iterator[Mined]:
             if any(map(str.isalnum, said)):
                 word = (marker[1] or marker[2]).upper()
                 severity = "high" if _GRAVE.search(said) else _SEVERITY[word]
-                parts = sentences(said)
+                parts = sentences(values.prose(said))
                 yield stated(parts[:2], parts)._replace(row=row, severity=severity)
 
 

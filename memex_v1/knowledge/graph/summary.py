@@ -9,28 +9,27 @@ import pickle
 import re
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 from memex_v1.code import lockfiles
 from memex_v1.code.languages import DATA
-from memex_v1.code.lines import pick
+from memex_v1.code.lines import pick, split
 from memex_v1.code.outline import CALL, MODULE, Chain, Kind, Outline, Span, Symbol
 from memex_v1.code.parse.calls import CallsAndImports
 from memex_v1.code.source import TEXT, Source
 from memex_v1.knowledge import extractors
 from memex_v1.knowledge.graph.versions import fingerprint, text_of
+from memex_v1.knowledge.model import node_text
 from memex_v1.knowledge.model.rows import PACKAGE, Node
-from memex_v1.knowledge.text.terms import distinct_terms
+from memex_v1.knowledge.text import values
 
-FORMAT = 5  # raise this when the same bytes would give another summary
+FORMAT = 6  # raise this when the same bytes would give another summary
 FORWARDED = "_memex_forwarded_"  # before a word that a file mentions
 HAS_TODO = "_memex_remarked_"  # a word that each file with a TODO comment is found by
 _WORD = re.compile(r"\w+")
 _KINDS = {kind: kind.name.lower() for kind in Kind}
 _KINDS_BY_NAME = {name: kind for kind, name in _KINDS.items()}
-_SIGNATURE_LINES, _SIGNATURE_LENGTH = 31, 200
-_TERMS = 200  # of one node
+_SIGNATURE_LINES = 31
 _KEYS = 200  # of one data file: the rest is data, not configuration
 
 
@@ -90,14 +89,16 @@ def _summarize(path: str, source: Source) -> PackedSummary:
         uses, outline, details = CallsAndImports([], []), Outline(), _of_lock(path, source, lock)
     else:
         uses = source.calls_and_imports()
-        outline = _without_data(source)
+        outline = _without_data(path, source)
         details = _of_code(path, source, outline)
     symbols = outline.symbols.values()
     imported = [(s.parent, s.type) for s in symbols if s.kind is Kind.IMPORT and s.type]
     imports = [*dict.fromkeys(i for i in (*uses.imports, *imported) if i[1][0].startswith(MODULE))]
-    plain = [(s.name, s.parent, _KINDS[s.kind], s.type, s.bases) for s in symbols]
-    links = source.format, len(source.text), plain, pickle.dumps((uses.calls, imports))
-    chains = {chain for _, chain in (*uses.calls, *imports)}.union(*map(chains_of, symbols))
+    calls, imports = ([(s, _without_logins(c)) for s, c in each] for each in (uses.calls, imports))
+    plain = [(s.name, s.parent, _KINDS[s.kind], _without_logins(s.type), s.bases) for s in symbols]
+    links = source.format, len(source.text), plain, pickle.dumps((calls, imports))
+    chains = {chain for _, chain in (*calls, *imports)}
+    chains.update(_without_logins(chain) for symbol in symbols for chain in chains_of(symbol))
     defined = words_of([symbol.name for symbol in symbols if symbol.kind is not Kind.IMPORT])
     return PackedSummary(
         pickle.dumps(links),
@@ -105,6 +106,11 @@ def _summarize(path: str, source: Source) -> PackedSummary:
         " ".join(defined | {HAS_TODO} if details.todos else defined),
         " ".join(words_of(set().union(*chains)).union(_forwarded(symbols))),
     )
+
+
+def _without_logins(chain: Chain) -> Chain:
+    """Take the login and the query from the URL that a module is imported by."""
+    return (values.address(chain[0]), *chain[1:]) if chain and "://" in chain[0] else chain
 
 
 def _forwarded(symbols: Iterable[Symbol]) -> Iterator[str]:
@@ -124,19 +130,31 @@ def words_of(names: Iterable[str]) -> set[str]:
     return set(_WORD.findall(" ".join(names)))
 
 
-def _without_data(source: Source) -> Outline:
-    if source.format not in DATA or source.format == "sql":
+def _without_data(path: str, source: Source) -> Outline:
+    if source.format not in values.KEYED:
         return source.outline
-    outermost = sorted(source.outline.symbols.values(), key=lambda symbol: symbol.name.count("."))
-    return Outline(sorted(outermost[:_KEYS], key=lambda symbol: symbol.row))
+    symbols = source.outline.symbols
+    items = tuple(name for name in symbols if _is_named_by_a_key(source.outline, name))
+    keys = (s for s in symbols.values() if not s.name.startswith(items))
+    outermost = sorted(keys, key=lambda symbol: symbol.name.count("."))[:_KEYS]
+    kept = (symbol for symbol in outermost if node_text.is_stored(path, symbol.name))
+    return Outline(sorted(kept, key=lambda symbol: symbol.row))
+
+
+def _is_named_by_a_key(outline: Outline, name: str) -> bool:
+    """Whether this is an item of a list that goes by the value of its `key`."""
+    fields = {child.leaf for child in outline.children(name)} if name.endswith("]") else set()
+    return "key" in fields and fields.isdisjoint(["id", "name"])
 
 
 def _of_code(path: str, source: Source, outline: Outline) -> SummaryDetails:
     lines = source.lines
     symbols = [symbol for symbol in outline.symbols.values() if symbol.kind is not Kind.IMPORT]
-    nodes = [_node(path, lines, outline, symbol) for symbol in symbols]
-    loose = "" if source.format in DATA else "\n".join(_top_level_lines(lines, outline))
-    words = " ".join([_path_terms(path), *distinct_terms(loose)[:_TERMS]])
+    searchable = split(values.searchable(source.format, source.text))
+    searchable += [""] * (len(lines) - len(searchable))
+    nodes = [_node(path, lines, searchable, outline, symbol) for symbol in symbols]
+    loose = "" if source.format in DATA else "\n".join(_top_level_lines(searchable, outline))
+    words = node_text.terms(path, "", "module", loose)
     whole = Node(path, "", "module", "", fingerprint(source.text), words)
     spans = {s.name: ((main := _main_span(s)).start + 1, main.end) for s in symbols}
     spans[""] = 1, len(lines)
@@ -144,27 +162,18 @@ def _of_code(path: str, source: Source, outline: Outline) -> SummaryDetails:
     return SummaryDetails([whole, *nodes], spans, todos)
 
 
-def _node(path: str, lines: Sequence[str], outline: Outline, symbol: Symbol) -> Node:
-    text, (start, body, _) = text_of(lines, symbol), _main_span(symbol)
-    header = lines[start : min(body, start + _SIGNATURE_LINES)]
-    signature = "\n".join([line[:_SIGNATURE_LENGTH] for line in header])
-    kind, words = _KINDS[symbol.kind], ""
-    if kind != "field":  # which is found through its class
-        has_members = outline.children(symbol.name)
-        own = "\n".join(pick(lines, outline.own_rows(symbol))) if has_members else text
-        words = " ".join([_path_terms(path), *distinct_terms(f"{symbol.name} {own}")[:_TERMS]])
-    return Node(path, symbol.name, kind, signature, fingerprint(text, symbol.leaf), words)
-
-
-def bare_terms(path: str, name: str, kind: str) -> str:
-    """Return those of a node's terms that come from its path and name, and not from its text."""
-    of_path = "" if lockfiles.format_of(path) else _path_terms(path)
-    return "" if kind == "field" else " ".join([of_path, *distinct_terms(name)[:_TERMS]]).strip()
-
-
-@lru_cache(maxsize=1)
-def _path_terms(path: str) -> str:
-    return " ".join(distinct_terms(path.rpartition(".")[0]))
+def _node(
+    path: str, lines: Sequence[str], searchable: Sequence[str], outline: Outline, symbol: Symbol
+) -> Node:
+    name, kind, (start, body, _) = symbol.name, _KINDS[symbol.kind], _main_span(symbol)
+    header = "\n".join(lines[start : min(body, start + _SIGNATURE_LINES)])
+    if outline.children(name):
+        own = "\n".join(pick(searchable, outline.own_rows(symbol)))
+    else:
+        own = text_of(searchable, symbol)
+    signature = node_text.signature(path, name, kind, header)
+    version = fingerprint(text_of(lines, symbol), symbol.leaf)
+    return Node(path, name, kind, signature, version, node_text.terms(path, name, kind, own))
 
 
 def _main_span(symbol: Symbol) -> Span:
@@ -199,7 +208,8 @@ def _of_lock(path: str, source: Source, format: lockfiles.LockfileFormat) -> Sum
     nodes = [Node(path, "", "module", "", fingerprint(source.text), "")]
     for name, found in pins.items():
         versions = ", ".join(dict.fromkeys(pin.version[:60] for pin in found))
-        words = " ".join(distinct_terms(name))
-        nodes.append(Node(path, name, PACKAGE, versions, fingerprint(f"{name} {versions}"), words))
+        shown = node_text.signature(path, name, PACKAGE, versions)
+        words = node_text.terms(path, name, PACKAGE)
+        nodes.append(Node(path, name, PACKAGE, shown, fingerprint(f"{name} {versions}"), words))
     lines = {name: (found[0].row + 1,) * 2 for name, found in pins.items()}
     return SummaryDetails(nodes, lines, [])

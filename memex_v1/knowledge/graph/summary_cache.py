@@ -34,6 +34,7 @@ _DISK_BYTES = 1_000_000_000
 class SummaryCache:
     def __init__(self, home: Path) -> None:
         self.home = home
+        discard(home, keep=_FILE)  # what an earlier memex cached may hold values
         try:
             self._database = Database(home / _FILE, [_SCHEMA], busy_timeout=30)
         except sqlite3.DatabaseError as error:
@@ -88,8 +89,7 @@ class SummaryCache:
         self._query("INSERT OR IGNORE INTO covered VALUES (?)", view)
 
     def trim(self) -> None:
-        """Empty the cache if it has grown large, and delete what other versions of memex left."""
-        discard(self.home, keep=_FILE)
+        """Empty the cache if it has grown large."""
         if self._database.shrink() > _DISK_BYTES:
             self.clear()
 

@@ -8,7 +8,6 @@ import time
 from collections.abc import Collection, Iterable, Iterator, Sequence, Set
 from dataclasses import replace
 
-from memex_v1.code.secrets import strip_hashes
 from memex_v1.knowledge.graph.file_index import FileIndex
 from memex_v1.knowledge.graph.symbol_changes import is_shallow
 from memex_v1.knowledge.mining import sources
@@ -21,6 +20,7 @@ from memex_v1.knowledge.model.paths import is_storable
 from memex_v1.knowledge.model.rows import CommitRow, GraphVersion, HistoryStep, Place, enclosing
 from memex_v1.knowledge.query.view import ProjectView, UnminedChanges
 from memex_v1.knowledge.storage.protocol import FactFilter, GraphStore
+from memex_v1.knowledge.text import values
 from memex_v1.repo import history
 from memex_v1.repo.content import View
 from memex_v1.repo.history import LoggedCommit
@@ -146,7 +146,7 @@ def _store_renames(view: ProjectView, renames: Iterable[tuple[str, str]]) -> Non
 
 
 def commit_row(index: FileIndex, commit: LoggedCommit) -> CommitRow:
-    subject = strip_hashes(commit.subject)[:300]
+    subject = values.prose(commit.subject)[:300]
     paths = list(filter(index.allows, commit.paths[:_COMMIT_PATHS]))
     return CommitRow(commit.id, commit.time, commit.author, subject, paths)
 

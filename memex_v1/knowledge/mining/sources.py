@@ -10,7 +10,6 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from memex_v1.code.languages import DATA, language_of
-from memex_v1.code.secrets import strip_hashes
 from memex_v1.knowledge import extractors
 from memex_v1.knowledge.extractors import Mined
 from memex_v1.knowledge.graph.file_index import FileIndex
@@ -32,6 +31,7 @@ from memex_v1.knowledge.model.rows import Place
 from memex_v1.knowledge.query.anchoring import anchor_in
 from memex_v1.knowledge.query.lookup import places_named
 from memex_v1.knowledge.query.view import ProjectView
+from memex_v1.knowledge.text import values
 from memex_v1.repo import history
 from memex_v1.repo.git import Git
 from memex_v1.repo.history import LoggedCommit
@@ -50,7 +50,7 @@ def from_commit(index: FileIndex, commit: LoggedCommit, mined: Mined, origin: Fa
 
 
 def _fact(kind: FactKind, origin: FactOrigin, mined: Mined, since: Instant, *key: object) -> Fact:
-    text, rationale = strip_hashes(mined.text), strip_hashes(mined.rationale)
+    text, rationale = values.prose(mined.text), values.prose(mined.rationale)
     return Fact(new_id(kind, *key), kind, origin, text, MEMEX, since, 0, rationale)
 
 

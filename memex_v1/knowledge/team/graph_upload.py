@@ -17,7 +17,6 @@ from pydantic import AfterValidator, BaseModel, FailFast, Field, ValidationError
 from memex_v1.code import quoting
 from memex_v1.knowledge.graph import indexed_history
 from memex_v1.knowledge.graph.indexed_history import BARE
-from memex_v1.knowledge.graph.summary import bare_terms
 from memex_v1.knowledge.model.meta_keys import MOVED_KEY
 from memex_v1.knowledge.model.rows import (
     PACKAGE,
@@ -30,6 +29,7 @@ from memex_v1.knowledge.model.rows import (
     Node,
 )
 from memex_v1.knowledge.storage.protocol import Store
+from memex_v1.knowledge.storage.scrubbing import scrubbed_row
 from memex_v1.knowledge.storage.shared import compact_json
 from memex_v1.knowledge.transfer.export_schema import Count, Text, Time
 from memex_v1.knowledge.transfer.meta_rules import FORCED
@@ -44,6 +44,7 @@ _EXCLUDE = "Exclude the largest generated folders in .memex/config.toml, and pus
 _BATCH_FILES, _BATCH_BYTES = 150, 2**20
 
 T = TypeVar("T")
+Row = TypeVar("Row", CommitRow, ModuleRow, Node, Edge)
 Schema = TypeVar("Schema", bound=BaseModel)
 
 
@@ -129,7 +130,8 @@ def apply(store: Store, project: str, upload: bytes, keeper: str) -> HistoryStep
         if header.forced is not None:
             store.put_meta(project, {FORCED: min(header.forced, now)})
         store.drop_commits(project, header.left, now)
-        store.add_commits(project, list(map(CommitRow._make, header.come)), now)
+        commits = map(CommitRow._make, header.come)
+        store.add_commits(project, _scrubbed("commit", commits), now)
         if last and header.rewind is not None:
             last = indexed_history.rewind(store, project, steps[header.rewind], last)
         if header.step:
@@ -193,8 +195,15 @@ def _file_graph(file: _File) -> FileGraph | None:
         return None
     path = file.path
     nodes = [
-        Node(path, name, kind, file.pins.get(name, ""), version, bare_terms(path, name, kind))
+        Node(path, name, kind, file.pins.get(name, ""), version, "")
         for name, (kind, version) in file.nodes.items()
     ]
-    edges = [Edge(relation, path, *ends) for relation, *ends in dict.fromkeys(file.edges)]
-    return FileGraph(ModuleRow(path, *file.module), nodes, edges)
+    edges = _scrubbed("edge", (Edge(relation, path, *ends) for relation, *ends in file.edges))
+    [module] = _scrubbed("module", [ModuleRow(path, *file.module)])
+    return FileGraph(module, _scrubbed("node", nodes), list(dict.fromkeys(edges)))
+
+
+def _scrubbed(row_type: str, rows: Iterable[Row]) -> list[Row]:
+    """Take out the values that an earlier memex sends, and give nodes their terms."""
+    found = ((row, scrubbed_row(row_type, row._asdict())) for row in rows)
+    return [row._replace(**fields) for row, fields in found if fields]

@@ -244,4 +244,4 @@ class _Server:
 def _redacted(head: FileIndex, logged: history.LoggedCommit) -> CommitRow:
     commit = mined_facts.commit_row(head, logged)
     paths = [path for path in commit.paths if not secrets.is_secret_file(path)]
-    return commit._replace(subject=secrets.redact(commit.subject), paths=paths)
+    return commit._replace(paths=paths)

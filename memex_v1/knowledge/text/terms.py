@@ -12,10 +12,10 @@ from itertools import chain, filterfalse
 import Stemmer
 
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: scripts that do not mark where a word ends.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _WORD = re.compile(r"[\w\u0300-\u036f\u0900-\u0eff\u1000-\u109f\u1780-\u17ff]+")
 _ONLY_WORDS = bytes(byte if _WORD.match(chr(byte)) else ord(" ") for byte in range(256))
-_RUN = re.compile(f"([{_UNSPACED}]+)")
+_RUN = re.compile(f"([{UNSPACED}]+)")
 _HUMP = re.compile(r"(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|_")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _LONGEST = 48  # a longer word is data

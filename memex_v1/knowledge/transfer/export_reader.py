@@ -11,6 +11,7 @@ from memex_v1.code import quoting, secrets
 from memex_v1.knowledge.model import fact_events
 from memex_v1.knowledge.model.fact import Fact, FactKind, FactOrigin, Instant
 from memex_v1.knowledge.model.fact_events import EventType, FactEvent
+from memex_v1.knowledge.storage.scrubbing import scrubbed_fields, scrubbed_row
 from memex_v1.knowledge.transfer import export_schema, meta_rules
 from memex_v1.knowledge.transfer.exporting import FORMAT
 from memex_v1.repo.identity import check_id
@@ -46,16 +47,19 @@ class _Invalid(MemexError):
 
 def read(file: io.BufferedReader | io.BufferedRandom) -> Iterator[ExportLine]:
     """Yield the checked lines, without headers and ends. Exports may be concatenated."""
-    last, number = "end", 0
+    last, number, format = "end", 0, FORMAT
     for number, text in _texts(file):
         try:
             type, fields = _parsed(text, is_first=last == "end")
             _check_order(last, type)
             last = type
-            if type not in ("memex", "end"):
+            if type == "memex":
+                format = fields["format"]
+            elif type != "end":
                 _check(type, fields)
                 masked = _masked(type, fields)
-                yield ExportLine(number, type, masked, masked != fields)
+                if kept := (scrubbed_row(type, masked) if format == 1 else masked):
+                    yield ExportLine(number, type, kept, masked != fields)
         except _Invalid as error:
             raise BadLine(number, f"{error} {_FIX_LINE}") from None
         except MemexError as error:
@@ -104,9 +108,9 @@ def _parsed(text: str, is_first: bool) -> tuple[str, dict[str, Any]]:
         raise MemexError(_NOT_AN_EXPORT)
     if type not in export_schema.TYPES:
         raise MemexError(f'it needs a "type", one of {", ".join(export_schema.TYPES)}. {_FIX_LINE}')
-    if type == "memex" and (format := fields.get("format")) != FORMAT:
+    if type == "memex" and (format := fields.get("format")) not in range(1, FORMAT + 1):
         raise MemexError(
-            f"its format is {quoting.name(json.dumps(format))}, and this memex reads format "
+            f"its format is {quoting.name(json.dumps(format))}, and this memex reads up to "
             f"{FORMAT}. If a newer memex wrote it, upgrade this one."
         )
     return type, fields
@@ -149,7 +153,7 @@ def _masked(type: str, fields: dict[str, Any]) -> dict[str, Any]:
             own = fields["fields"]
             code = own.get("origin") == FactOrigin.COMMENT  # which was masked with its file
             said = {key: v if key in _NOT_PROSE else _redact(v, code) for key, v in own.items()}
-            return fields | {"fields": said, "author": _redact(fields["author"])}
+            return fields | {"fields": scrubbed_fields(said), "author": _redact(fields["author"])}
         case "mark" if fields["key"].startswith((meta_rules.SCRATCH, "explained")):
             return fields | {"value": _redact(fields["value"])}
         case "commit":

@@ -9,7 +9,7 @@ from memex_v1.knowledge.storage.protocol import Store
 from memex_v1.knowledge.storage.shared import compact_json
 from memex_v1.knowledge.transfer import meta_rules
 
-FORMAT = 1
+FORMAT = 2  # format 1 has the same fields, with values in its signatures and terms
 
 
 def export(stores: Mapping[str, Store], with_graph: bool, file: BinaryIO) -> None:

@@ -96,7 +96,7 @@ def _symbols(graph: Graph, paths: Sequence[str]) -> dict[str, list[list[Any]]]:
 
 
 def _signature(node: Node) -> str:
-    text = sanitized_lines(dedent(node.signature))
+    text = sanitized_lines(dedent(node.signature).rstrip())
     return f"{text[:_MAX_SIGNATURE]}…" if len(text) > _MAX_SIGNATURE else text
 
 

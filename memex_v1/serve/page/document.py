@@ -4,13 +4,17 @@ import base64
 import hashlib
 import html
 import json
+import re
 from collections.abc import Mapping
 from importlib import resources
+from pathlib import Path
 from string import Template
 from typing import Any, NamedTuple
 
 THEME = '<button id="theme" type="button" aria-label="Switch between light and dark">◐</button>'
 _SCRIPTS = ("model.js", "dom.js", "map.js", "panel.js", "search.js", "explorer.js")
+_HEAD = re.compile(rb"<!doctype html>.* \xc2\xb7 memex</title>", re.DOTALL)
+_HEAD_BYTES = 4_000
 
 
 class HtmlPage(NamedTuple):
@@ -24,6 +28,14 @@ def render(data: Mapping[str, Any]) -> str:
     packed = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")
     body = f'{explorer(THEME)}<script id="data" type="application/json">{packed}</script>'
     return assemble(data["title"], body, read(__package__, "main.js")).html
+
+
+def is_page(file: Path) -> bool:
+    """Whether `file` is a page that memex wrote."""
+    if not file.is_file():
+        return False
+    with file.open("rb") as stream:
+        return bool(_HEAD.match(stream.read(_HEAD_BYTES)))
 
 
 def explorer(tools: str = "") -> str:

@@ -12,7 +12,7 @@ from weakref import WeakValueDictionary
 from neo4j.exceptions import IncompleteCommit, ServiceUnavailable, SessionExpired
 
 from memex_v1.knowledge.storage.config import StoreConfig
-from memex_v1.knowledge.storage.neo4j import failures, schema
+from memex_v1.knowledge.storage.neo4j import failures, schema, upgrade
 from memex_v1.knowledge.storage.neo4j.driver import Records, TimedDriver, TimedTransaction
 from memex_v1.knowledge.storage.protocol import Unavailable
 
@@ -161,6 +161,7 @@ class Neo4jConnection:
                 with self._translating_errors():
                     run = partial(self._run_on_leader, driver)
                     driver.database = schema.prepare(run, self.name)
+                    upgrade.finish(run)
                 self._is_prepared = True
             return driver
 

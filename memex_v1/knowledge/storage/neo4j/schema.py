@@ -49,6 +49,12 @@ MIGRATIONS = (
         _index("anchors_by_path", "()-[x:ABOUT]-()", "x.path_key"),
         _full_text("fact_terms", "(x:MemexFact)"),
     ),
+    # In one transaction, shut out earlier writers and note the rows that `upgrade.py` must scrub.
+    (
+        """MATCH (s:MemexSchema) SET s.key = 'memex' WITH s WHERE s.version < 2 SET s.version = 2
+        WITH s MATCH (project:MemexProject) SET project.id = project.id
+        WITH project SET project.unscrubbed = project.number""",
+    ),
 )
 
 VERSION = "OPTIONAL MATCH (s:MemexSchema) RETURN coalesce(max(s.version), 0)"

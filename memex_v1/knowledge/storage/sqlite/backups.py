@@ -19,7 +19,7 @@ from typing import NamedTuple
 from filelock import FileLock
 
 from memex_v1.knowledge.storage.output_file import output_file
-from memex_v1.knowledge.storage.sqlite import schema
+from memex_v1.knowledge.storage.sqlite import schema, upgrade
 from memex_v1.repo import database as databases
 from memex_v1.repo.database import Database, bad_rows_as_corruption, is_corruption
 from memex_v1.util.errors import MemexError
@@ -45,6 +45,7 @@ def new_path(home: Path, label: str = "") -> Path:
 
 
 def back_up(home: Path, file: Path, replace: bool = False) -> BackupContents:
+    _upgrade(home / schema.FILE)
     with output_file(file, replace) as temporary, _connect(home / schema.FILE) as live:
         _copy(live, temporary)
         with _connect(temporary) as copy:
@@ -68,6 +69,7 @@ def restore(home: Path, file: Path) -> tuple[BackupContents, list[Path]]:
             aside = databases.set_aside(live)  # with its log, even if that is all that is left
             kept = [aside] if aside.exists() else []
             Database(live, schema.MIGRATIONS, schema.BUSY_TIMEOUT).close()
+        _upgrade(live)
 
         def save_replaced() -> None:
             with _connect(live) as reader:
@@ -81,6 +83,14 @@ def restore(home: Path, file: Path) -> tuple[BackupContents, list[Path]]:
             source.execute(f"{databases.GENERATION} = {1 + secrets.randbelow(2**31 - 1)}")
             _overwrite(live, source, save_replaced)
     return contents, kept
+
+
+def _upgrade(live: Path) -> None:
+    """Upgrade the live file before it is copied, or the copy would keep what an upgrade removes."""
+    with _connect(live) as database:
+        [(format,)] = database.execute("PRAGMA user_version")
+    if format <= len(schema.MIGRATIONS):
+        upgrade.opened(live).close()
 
 
 @contextmanager
@@ -123,7 +133,7 @@ def _prepare(file: Path, temporary: Path) -> BackupContents:
                     )
                 _verify(copy)
                 contents = _contents(copy)
-            Database(temporary, schema.MIGRATIONS).close()
+            upgrade.opened(temporary).close()
     except sqlite3.DatabaseError as error:
         if not is_corruption(error):
             raise

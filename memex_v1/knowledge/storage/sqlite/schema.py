@@ -118,4 +118,12 @@ MIGRATIONS = (
     );
     CREATE UNIQUE INDEX keys_in_force ON keys (name) WHERE NOT revoked
     """,
+    # `upgrade.py` does these chores. With another generation, an earlier memex that has the file
+    # open can write no more to it.
+    """
+    CREATE TABLE chores (name TEXT PRIMARY KEY);
+    INSERT INTO chores SELECT 'scrub rows' FROM sqlite_sequence WHERE name = 'projects';
+    INSERT INTO chores SELECT 'erase traces' FROM sqlite_sequence WHERE name = 'projects';
+    PRAGMA application_id = 4
+    """,
 )

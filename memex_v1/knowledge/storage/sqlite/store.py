@@ -11,12 +11,12 @@ from typing import Any
 
 from memex_v1.knowledge.storage.api_keys import ApiKey, KeyRole
 from memex_v1.knowledge.storage.protocol import LockPurpose, Usage
-from memex_v1.knowledge.storage.sqlite import schema
+from memex_v1.knowledge.storage.sqlite import schema, upgrade
 from memex_v1.knowledge.storage.sqlite.archive import SqliteArchive
 from memex_v1.knowledge.storage.sqlite.base import PROJECT, json_list
 from memex_v1.knowledge.storage.sqlite.graph import SqliteGraph
 from memex_v1.knowledge.storage.sqlite.vectors import SqliteVectors
-from memex_v1.repo.database import Database, DatabaseRestored, is_corruption
+from memex_v1.repo.database import DatabaseRestored, is_corruption
 from memex_v1.util.digests import digest
 from memex_v1.util.errors import MemexError
 
@@ -29,7 +29,7 @@ _BY_PROJECT = (
 class SqliteStore(SqliteGraph, SqliteVectors, SqliteArchive):
     @classmethod
     def open(cls, home: Path, timeout: float = schema.BUSY_TIMEOUT) -> SqliteStore:
-        return cls(Database(home / schema.FILE, schema.MIGRATIONS, timeout))
+        return cls(upgrade.opened(home / schema.FILE, timeout))
 
     def check(self) -> None:
         self.query("SELECT count(*) FROM projects")
