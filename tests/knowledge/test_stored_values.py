@@ -50,12 +50,15 @@ def leaks_in(home):
     return leaks(b" ".join(data))
 
 
-def test_nothing_that_is_written_has_a_value(world, memex):
+def test_nothing_that_is_written_has_a_value(world, memex, tmp_path):
     grow(world, memex)
     memex("graph")
     page = (world.repo / "graph.html").read_bytes()
     assert leaks_in(world.home) | leaks(memex("export")) | leaks(page) == set()
     assert b"def connect(host, phrase=" in page
+    memex("export", file := tmp_path / "export")
+    memex("import", file, home=tmp_path / "other")
+    assert memex("export", home=tmp_path / "other") == file.read_bytes()
 
 
 def test_answers_take_values_from_the_checkout_and_search_finds_words(world, tools):

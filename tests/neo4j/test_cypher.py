@@ -88,7 +88,7 @@ def test_servers_that_start_at_once_make_one_schema(neo4j, new_neo4j_store):
     with ThreadPoolExecutor() as pool:
         list(pool.map(add, stores, ["red", "green", "blue"]))
     assert stores[0].count("p", FactFilter(terms=["red", "green", "blue"])) == 3
-    assert neo4j.cypher("MATCH (s:MemexSchema) RETURN s.version AS v") == [{"v": 1}]
+    assert neo4j.cypher("MATCH (s:MemexSchema) RETURN s.version AS v") == [{"v": 2}]
     made = neo4j.cypher("SHOW INDEXES YIELD name, state WHERE name STARTS WITH 'memex_'")
     assert [row["state"] for row in made] == ["ONLINE"] * len(schema.MIGRATIONS[0])
 
