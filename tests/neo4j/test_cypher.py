@@ -107,7 +107,7 @@ def test_a_later_migration_keeps_the_data_and_turns_an_older_memex_away(
                 call()
         assert neo4j.cypher("MATCH (f:MemexFact) RETURN f.colour AS c") == [{"c": "red"}]
     finally:
-        neo4j.cypher("MATCH (schema:MemexSchema) SET schema.version = 1")
+        neo4j.cypher("MATCH (schema:MemexSchema) SET schema.version = 2")
 
 
 def test_a_routing_uri_and_a_named_database(neo4j, store, new_neo4j_store):
