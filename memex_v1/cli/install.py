@@ -1,3 +1,4 @@
+import sys
 from functools import partial
 from typing import Annotated
 
@@ -7,6 +8,7 @@ from memex_v1.cli._support import store_switch
 from memex_v1.cli._support.hosts import Global, OneHost, apply_plan, on_this_machine
 from memex_v1.cli._support.options import HERE, DryRun, EnvFile, Neo4jUri, Repo, locate_repo
 from memex_v1.cli._support.terminal import complain, say
+from memex_v1.daemon import control
 from memex_v1.daemon.launcher import write_launcher
 from memex_v1.hosts.install.planner import InstallRequest
 from memex_v1.hosts.registry import HOSTS
@@ -65,6 +67,8 @@ def install(
         store_switch.switch(location, config, dry_run)
     if dry_run:
         return
+    if host.guards and sys.stdout.isatty():  # a script, as for an image, must leave nothing running
+        control.start(home)
     if host.guards and location and (mode := get_mode(location)) is not Mode.LIVE:
         say(f"The mode here is {mode}, so no edit is held until `memex v1 mode live`.")
     for remark in plan.remarks:

@@ -2,8 +2,8 @@
 
 This runs on every tool call, under `python -I -S`, and its imports would be most of its cost:
 `socket` and `json` alone double it. So it runs as a lone module, uses only the interpreter's own C
-modules and never decodes the payload. It imports from the package only if a request fails or there
-is no Unix socket.
+modules and never decodes the payload. It imports from the package only if a request fails or is
+slow, or there is no Unix socket.
 """
 
 import _socket
@@ -23,17 +23,19 @@ SOCKET = "daemon.sock"
 MAX_PAYLOAD = 32 * 2**20
 
 # Seconds from the start of the hook.
-GUARD_TIMEOUT = 2.3  # the daemon has replied by now, if only to say that the guard is late
-REPLY_TIMEOUT = 2.55  # so silence until now means that the daemon itself is stuck
+GUARD_TIMEOUT = 2.3  # after this, the guard keeps its reply for the agent's next hook
+REPLY_TIMEOUT = 2.55  # so the hook waits no longer
 HOOK_TIMEOUT = 2.9
+_DETACH_TIMEOUT = 1.0  # after which a sender takes the request over
+_SENDER_TIMEOUT = 300
 
-_PRELOAD_SECONDS = 0.7  # before the reply timeout
 _RETRY_INTERVAL = 0.05
+_PROBE_SECONDS = 1.0
 _DOCTOR = "Run `memex v1 doctor` if this happens again."
 
 # What became of a request: the daemon's HTTP status, or a stand-in where it gave none.
 OK = 200
-OUTDATED = 409  # the daemon is of another installation, and is exiting
+OUTDATED = 409  # the daemon is exiting, as for another installation, and has left the request alone
 TOO_LARGE = 413
 UNREACHABLE = -1  # no daemon read the request, so it is safe to send again
 TIMED_OUT = -2
@@ -46,60 +48,77 @@ def main(home: str, host: str) -> "NoReturn":
         started = time.time() - time.process_time()
         _exit_at(started + HOOK_TIMEOUT)
         payload = sys.stdin.buffer.read()
-        try:
-            output = _deliver(home, host, payload, started)
-        except Exception as error:
+        request = _post(home, host, payload, started)
+        status, output = request.wait(started + _DETACH_TIMEOUT)
+        if status != OK:
             _find_package()
-            from memex_v1.daemon.fail_open import report_unchecked
+            from memex_v1.daemon.sender import Sender
 
-            output = report_unchecked(home, payload, started, error)
+            def deliver() -> bytes:
+                return _deliver(request, home, host, payload, started)
+
+            sender = Sender(home, payload, started, started + REPLY_TIMEOUT, deliver)
+            output = sender.run(started + GUARD_TIMEOUT, request.descriptor)
         sys.stdout.buffer.write(output)
         sys.stdout.buffer.flush()
     finally:
         _exit(0)
 
 
-def _deliver(home: str, host: str, payload: bytes, started: float) -> bytes:
-    """Get the guard's reply, starting a daemon if need be. Raises MemexError if there is none."""
-    first_sent = last_sent = time.time()
-    status, body = send(home, host, payload, started)
-    if status == OK:
-        return body
-
-    _find_package()
+def _deliver(request: "Request", home: str, host: str, payload: bytes, started: float) -> bytes:
+    """Get the guard's reply, starting or replacing the daemon if need be, or raise MemexError."""
     from memex_v1.daemon import process
+    from memex_v1.daemon.watchdog import Watchdog
     from memex_v1.util.errors import MemexError
 
-    deadline = started + GUARD_TIMEOUT
-    while status in (UNREACHABLE, OUTDATED) and time.time() < deadline:
-        process.ensure_started(home, deadline)
-        time.sleep(_RETRY_INTERVAL)
-        last_sent = time.time()
-        status, body = send(home, host, payload, started)
-
-    if status == OK:
-        return body
-    if status == TOO_LARGE:
-        limit = MAX_PAYLOAD >> 20
-        raise MemexError(f"its payload is over the limit of {limit} MB. Others are unaffected.")
-    if status == DIED:
-        raise MemexError(f"the daemon died. The next hook starts a new one. {_DOCTOR}")
-    if status in (TIMED_OUT, UNREACHABLE, OUTDATED):
-        if process.kill_if_stuck(home, SOCKET, last_sent if status == TIMED_OUT else first_sent):
-            raise MemexError(f"the daemon did not answer and is being replaced. {_DOCTOR}")
-        raise MemexError(f"the daemon was slow to start. {_DOCTOR}")
-    raise MemexError(body.decode(errors="replace"))
+    watchdog = Watchdog(home, SOCKET)
+    while time.time() < started + _SENDER_TIMEOUT:
+        status, body = request.wait(time.time() + _PROBE_SECONDS)
+        if status in (UNREACHABLE, OUTDATED):
+            process.ensure_started(home)
+            watchdog.kill_if_stuck()
+            time.sleep(_RETRY_INTERVAL)
+            request = _post(home, host, payload, started)
+        elif status == TIMED_OUT:
+            if is_answering():
+                watchdog.heard()
+            elif watchdog.kill_if_stuck() and request.wait(0)[0] == TIMED_OUT:
+                request.end(UNREACHABLE)  # what listens there is no daemon
+        elif status == OK:
+            return body
+        elif status == TOO_LARGE:
+            limit = MAX_PAYLOAD >> 20
+            raise MemexError(f"its payload is over the limit of {limit} MB. Others are unaffected.")
+        elif status == DIED:
+            raise MemexError(f"the daemon died. The next hook starts a new one. {_DOCTOR}")
+        else:
+            raise MemexError(body.decode(errors="replace"))
+    raise MemexError(f"it had no answer in {_SENDER_TIMEOUT} seconds. Run `memex v1 stop`.")
 
 
 def send(home: str, host: str, payload: bytes, started: float) -> tuple[int, bytes]:
+    """Post a hook's payload once, and return the status and the body of the reply."""
+    return _post(home, host, payload, started).finish(started + REPLY_TIMEOUT)
+
+
+def _post(home: str, host: str, payload: bytes, started: float) -> "Request":
+    request = Request()
     if len(payload) > MAX_PAYLOAD:
-        return TOO_LARGE, b""
+        return request.end(TOO_LARGE)
     try:
         chdir(home)
         headers = f"Memex-Stamp: {install_stamp()}\r\nMemex-Deadline: {started + GUARD_TIMEOUT}\r\n"
     except OSError:
-        return UNREACHABLE, b""
-    return request(f"POST /hook/{host}", headers, payload, started + REPLY_TIMEOUT)
+        return request.end(UNREACHABLE)
+    return request.begin(f"POST /hook/{host}", headers, payload)
+
+
+def ask_health(deadline: float) -> tuple[int, bytes]:
+    return Request().begin("GET /health", "", b"").finish(deadline)
+
+
+def is_answering() -> bool:
+    return ask_health(time.time() + _PROBE_SECONDS)[0] == OK
 
 
 def install_stamp() -> str:
@@ -108,26 +127,63 @@ def install_stamp() -> str:
     return f"{path.hex()}-{stat(__file__).st_ctime_ns}"
 
 
-def request(route: str, headers: str, body: bytes, deadline: float) -> tuple[int, bytes]:
-    """Make one HTTP request to the daemon of the current directory. Returns status and body.
+class Request:
+    """One HTTP request to the daemon of the current directory. A wait for it can be resumed.
 
     A socket's path may have only about 100 bytes, and a relative one always fits.
     """
-    try:
-        connection, credentials = _connect(deadline)
-    except OSError:
-        return UNREACHABLE, b""
-    head = f"{route} HTTP/1.1\r\n{credentials}{headers}Content-Length: {len(body)}\r\n\r\n"
-    try:
-        connection.sendall(head.encode() + body)
-        _preload_if_slow(connection, deadline - _PRELOAD_SECONDS)
-        return _receive(connection, deadline)
-    except TimeoutError:
-        return TIMED_OUT, b""
-    except OSError:  # a reset: the other end closed with the request unread
-        return UNREACHABLE, b""
-    finally:
-        connection.close()
+
+    def __init__(self) -> None:
+        self._connection: _socket.socket | None = None
+        self._unsent, self._received = memoryview(b""), b""
+        self._result = UNREACHABLE, b""
+
+    @property
+    def descriptor(self) -> int:
+        return self._connection.fileno() if self._connection else -1
+
+    def begin(self, route: str, headers: str, body: bytes) -> "Request":
+        try:
+            self._connection, credentials = _connect(time.time() + _PROBE_SECONDS)
+        except OSError:
+            return self
+        head = f"{route} HTTP/1.1\r\n{credentials}{headers}Content-Length: {len(body)}\r\n\r\n"
+        self._unsent = memoryview(head.encode() + body)
+        return self
+
+    def end(self, status: int, body: bytes = b"") -> "Request":
+        if self._connection:
+            self._connection.close()
+        self._connection, self._result = None, (status, body)
+        return self
+
+    def wait(self, deadline: float) -> tuple[int, bytes]:
+        """Return the status and the whole body, or no body: half of it must never be printed."""
+        try:
+            while connection := self._connection:
+                connection.settimeout(_time_left(deadline))
+                if self._unsent:
+                    self._unsent = self._unsent[connection.send(self._unsent) :]
+                else:
+                    self._take(connection.recv(65536))
+        except TimeoutError:
+            return TIMED_OUT, b""
+        except OSError:  # a reset: the other end closed with the request unread
+            self.end(UNREACHABLE)
+        return self._result
+
+    def finish(self, deadline: float) -> tuple[int, bytes]:
+        """Wait for the last time."""
+        return self.end(*self.wait(deadline))._result
+
+    def _take(self, chunk: bytes) -> None:
+        self._received += chunk
+        head, complete, body = self._received.partition(b"\r\n\r\n")
+        length = head.partition(b"\r\ncontent-length: ")[2].partition(b"\r\n")[0]
+        if complete and length.isdigit() and len(body) == int(length):
+            self.end(int(head[9:12]), body)
+        elif not chunk:
+            self.end(DIED)
 
 
 def _connect(deadline: float) -> tuple[_socket.socket, str]:
@@ -153,33 +209,6 @@ def _dial(family: int, address: str | tuple[str, int], deadline: float) -> _sock
         connection.close()
         raise
     return connection
-
-
-def _preload_if_slow(connection: _socket.socket, moment: float) -> None:
-    """Import `fail_open` if the reply has not begun by `moment`, while there is still time.
-
-    A stuck daemon fails many hooks at once, and they could not all load it in their last moment.
-    """
-    connection.settimeout(_time_left(moment))
-    try:
-        connection.recv(1, _socket.MSG_PEEK)
-    except TimeoutError:
-        _find_package()
-        from memex_v1.daemon import fail_open  # noqa: F401
-
-
-def _receive(connection: _socket.socket, deadline: float) -> tuple[int, bytes]:
-    """Read a whole reply or none: half a JSON object must never be printed."""
-    received = b""
-    while True:
-        connection.settimeout(_time_left(deadline))
-        if not (chunk := connection.recv(65536)):
-            return DIED, b""
-        received += chunk
-        head, complete, body = received.partition(b"\r\n\r\n")
-        length = head.partition(b"\r\ncontent-length: ")[2].partition(b"\r\n")[0]
-        if complete and length.isdigit() and len(body) == int(length):
-            return int(head[9:12]), body
 
 
 def _time_left(deadline: float) -> float:

@@ -1,4 +1,4 @@
-"""Query or stop the daemon, for commands such as `status` and `stop`. Neither starts one."""
+"""Start, query or stop the daemon, for commands such as `install`, `status` and `stop`."""
 
 import contextlib
 import json
@@ -21,6 +21,12 @@ class DaemonHealth(NamedTuple):
     rss: int | None  # resident bytes; the peak on macOS, and None on Windows
 
 
+def start(home: Path) -> None:
+    """Start the daemon in the background, unless it runs. If that fails, the first hook says so."""
+    with contextlib.suppress(OSError, process.StartFailed):
+        process.ensure_started(str(home.absolute()))
+
+
 def health(home: Path) -> DaemonHealth | None:
     """Ask the daemon for its health; None if none runs. Waits for one that starts or exits."""
     folder, asked = str(home.absolute()), time.time()
@@ -32,7 +38,7 @@ def health(home: Path) -> DaemonHealth | None:
                 "Run `memex v1 stop`; the next hook starts a new one."
             )
         with contextlib.chdir(folder):
-            status, body = client.request("GET /health", "", b"", deadline)
+            status, body = client.ask_health(deadline)
         if status == client.OK:
             return DaemonHealth(*map(json.loads(body).get, DaemonHealth._fields))
         time.sleep(process.POLL_INTERVAL)

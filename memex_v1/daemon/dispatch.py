@@ -6,20 +6,21 @@ import json
 import threading
 import time
 from collections import Counter, OrderedDict
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from memex_v1.daemon import fail_open, failures
+from memex_v1.daemon import client, fail_open, failures, summary, tickets
 from memex_v1.daemon.supervisor import WorkerSupervisor
 from memex_v1.hosts.service import HookService
 from memex_v1.util.errors import MemexError
 from memex_v1.util.json_types import Json
 
-_THREADS = 64  # made on demand; enough that a request never queues behind slow ones
+_THREADS = 256  # made on demand; enough that a request never queues behind slow ones
 _IDLE_DELAY = 0.01  # for a hook to take its reply and exit before background work begins
-_HUNG_TIMEOUT = 10.0  # past its deadline, after which a request is taken never to end
+_QUEUE_INTERVAL = 0.02
 _AGAIN_SECONDS = 0.3
 _GC_THRESHOLD = 2_000  # new objects
 _CLOSE_TIMEOUT = 0.3
@@ -54,7 +55,6 @@ class Dispatcher:
         self._service: HookService | None = None
         self._opening, self._duplicates = threading.Lock(), DuplicateFilter()
         self._pool = ThreadPoolExecutor(_THREADS, "request")
-        self._overdue: dict[Future[bytes], float] = {}
         self._active = 0
         self._replied = threading.Event()
         self._closing = False
@@ -63,31 +63,45 @@ class Dispatcher:
         )
         self._background.start()
 
+    def is_duplicate(self, host: str, payload: bytes) -> bool:
+        return self._duplicates.is_duplicate(host, payload, time.monotonic())
+
+    async def wait_for_turn(
+        self, payload: bytes, deadline: float, is_exiting: Callable[[], bool]
+    ) -> bool:
+        """Wait until the agent's earlier hooks are done. Return False if the daemon exits first."""
+        if not (earlier := tickets.earlier(str(self._home), deadline)):
+            return True
+        agent = summary.of(payload)[:2]
+        for moment, ticket in earlier:
+            while self._holds_up(agent, ticket, moment):
+                if is_exiting():
+                    return False
+                await asyncio.sleep(_QUEUE_INTERVAL)
+        return True
+
+    def _holds_up(self, agent: tuple[str, str], ticket: str, moment: float) -> bool:
+        """Whether a ticket is this agent's, and in use. An abandoned one is a lost hook."""
+        signature = tickets.signature_of(ticket)
+        if tickets.remove_if_abandoned(ticket):
+            if signature and signature[2]:
+                fail_open.mark_missed(self._home, signature[0], moment - client.GUARD_TIMEOUT)
+            return False
+        return signature is not None and signature[:2] == agent
+
     async def answer(self, host: str, payload: bytes, deadline: float) -> bytes:
-        """Return what the hook should print, or raise MemexError, by the deadline."""
-        if self._duplicates.is_duplicate(host, payload, time.monotonic()):
-            return b""
+        """Return what the hook should print, or raise MemexError, however long that takes."""
         self._active += 1
-        work = self._pool.submit(self._respond, host, payload, deadline)
-        try:
-            async with asyncio.timeout(deadline - time.time()):
-                return await asyncio.wrap_future(work)
-        except TimeoutError:
-            self._overdue[work] = deadline
-            raise MemexError(
-                "the guard took too long over it. Run `memex v1 doctor` if this happens again."
-            ) from None
+        work = asyncio.wrap_future(self._pool.submit(self._respond, host, payload, deadline))
+        try:  # past its deadline, a request no longer keeps background work waiting
+            await asyncio.wait([work], timeout=deadline - time.time())
         finally:
             asyncio.get_running_loop().call_later(_IDLE_DELAY, self._end_request)
+        return await work
 
     def _end_request(self) -> None:
         self._active -= 1
         self._replied.set()
-
-    def is_hung(self) -> bool:
-        """Whether a request is long overdue. Only a new process frees what its thread holds."""
-        self._overdue = {work: due for work, due in self._overdue.items() if not work.done()}
-        return any(time.time() > due + _HUNG_TIMEOUT for due in self._overdue.values())
 
     def close(self) -> None:
         self._closing = True
@@ -99,7 +113,7 @@ class Dispatcher:
     def _respond(self, host: str, payload: bytes, deadline: float) -> bytes:
         try:
             event = _decode(payload)
-            with fail_open.missed_since(self._home, fail_open.session_of(payload)) as missed:
+            with fail_open.missed_since(self._home, summary.session_of(payload)) as missed:
                 reply = self._open().respond(host, event, deadline, missed)
                 return b"" if reply is None else json.dumps(reply).encode()
         except MemexError:

@@ -1,4 +1,4 @@
-"""Record a hook that went unchecked: in the log, for the user, and for the guard.
+"""Record a hook that was late or lost: in the log, for the user, and for the guard.
 
 Markers keep what a session missed and what it was told, even while the daemon is down. Each is an
 empty file, so it holds nothing of a payload and takes no room on a full disk.
@@ -6,27 +6,52 @@ empty file, so it holds nothing of a payload and takes no room on a full disk.
 
 import json
 import os
-import re
 import time
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from memex_v1.daemon import failures, process
+from memex_v1.daemon import failures, process, summary
 from memex_v1.util.errors import MemexError
 
 START_FAILURE = "the daemon could not start"
 _KEEP_SECONDS = 30 * 24 * 3600
-_SESSION_ID = re.compile(rb'"session_id"\s*:\s*"([^"]{0,200})')
+_LATE = (
+    "a call went ahead before its check was done, and the agent hears afterwards what that finds. "
+    "Run `memex v1 doctor` if this happens again."
+)
 
 
-def report_unchecked(folder: str, payload: bytes, moment: float, error: Exception) -> bytes:
-    """Record the failure, and return what the hook should print: one message a session."""
-    home, session = Path(folder), session_of(payload)
-    mark_missed(home, session, moment)
-    text = f"a hook went unchecked: {_explain(home, error)}"
+def report_late(folder: str, payload: bytes) -> bytes:
+    """Return what a hook should print that leaves its request to a sender. Only a call matters."""
+    hook = summary.of(payload)
+    if not hook.is_call:
+        return b""
+    failures.record(Path(folder), _LATE)
+    return _tell(Path(folder), hook.session, _LATE, payload)
+
+
+def report_lost(
+    folder: str, payload: bytes, moment: float, error: Exception, is_heard: bool
+) -> bytes:
+    """Record that the guard will never handle a hook, and return what the hook should print."""
+    home, hook = Path(folder), summary.of(payload)
+    if hook.may_read:
+        mark_missed(home, hook.session, moment)
+    what = "a call went unchecked" if hook.is_call else "a hook failed"
+    text = f"{what}: {_explain(home, error)}"
     failures.record(home, text)
+    return _tell(home, hook.session, text, payload) if is_heard else b""
+
+
+def report_unheard(folder: str, payload: bytes, moment: float) -> None:
+    """Record that a reply came in time for the guard, but not for the hook."""
+    mark_missed(Path(folder), summary.session_of(payload), moment)
+    failures.record(Path(folder), "A reply was lost, because its hook had ended.")
+
+
+def _tell(home: Path, session: str, text: str, payload: bytes) -> bytes:
+    """Return the output that gives the person a message, or none if this session has had it."""
     is_new = _mark_told(home, session, text)
     if is_new is None:  # it cannot be said just once, so say it when the user is at the keyboard
         is_new = b'"SessionStart"' in payload or b'"UserPromptSubmit"' in payload
@@ -50,12 +75,6 @@ def _explain(home: Path, error: Exception) -> str:
             return f"{cause}. Reinstall memex, then run `memex v1 doctor`."
         case _:
             return f"the hook client failed with {failures.describe(error)}. Run `memex v1 doctor`."
-
-
-def session_of(payload: bytes) -> str:
-    """Return a file name for the payload's session. The payload need not be whole or valid."""
-    found = _SESSION_ID.search(payload)
-    return _digest(found[1] if found else b"")
 
 
 def mark_missed(home: Path, session: str, moment: float) -> None:
@@ -86,7 +105,7 @@ def missed_since(home: Path, session: str) -> Iterator[float | None]:
 
 def _mark_told(home: Path, session: str, message: str) -> bool | None:
     """Return whether the message is new to the session, or None if that cannot be recorded."""
-    name = f"told/{session}-{_digest(message.encode(errors='replace'))}"
+    name = f"told/{session}-{summary.digest(message.encode(errors='replace'))}"
     if any(os.path.exists(folder / name) for folder in failures.folders(home)):
         return False
     for folder in failures.folders(home, create=True):
@@ -108,7 +127,3 @@ def _create_marker(marker: Path) -> bool:
             if other.stat().st_ctime < time.time() - _KEEP_SECONDS:
                 other.unlink()
     return True
-
-
-def _digest(data: bytes) -> str:
-    return f"{zlib.crc32(data):08x}"

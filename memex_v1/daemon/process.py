@@ -17,10 +17,13 @@ from contextlib import contextmanager, suppress
 from memex_v1.daemon import lock
 from memex_v1.daemon.loopback import PORT_FILE
 
+TYPE_CHECKING = False  # as in the client, which would not import `typing` for it
+if TYPE_CHECKING:
+    import subprocess
+
 START_TIMEOUT = 15.0  # what a start may take, and so also the pause after one that failed
 POLL_INTERVAL = 0.01
-_STUCK_TIMEOUT = 1.0  # without a reply from a daemon that was due to answer
-_KILL_TIMEOUT = 0.1
+_KILL_TIMEOUT = 2.0
 
 # This copy of the package comes after the standard library and before any other copy.
 # Collecting garbage during the imports only delays the start, so it is off until after them.
@@ -71,12 +74,12 @@ def check_writable(home: str) -> None:
         os.unlink(probe)
 
 
-def ensure_started(home: str, deadline: float) -> None:
+def ensure_started(home: str) -> None:
     """Start a daemon, unless one runs or another hook is starting it."""
     os.makedirs(home, 0o700, exist_ok=True)
     with _start_lock(home) as may_start:
         if may_start:
-            _start(home, deadline)
+            _start(home)
 
 
 def python_command(module: str, home: str) -> list[str]:
@@ -107,20 +110,13 @@ def terminate(home: str, daemon: int, grace: float, wait: float) -> bool:
     return pid(home) != daemon
 
 
-def kill_if_stuck(home: str, socket: str, silent_since: float) -> bool:
-    """Kill a daemon that does not answer, and clear its address for the next hook to start one.
-
-    One that is still starting is spared, or on a busy machine none would ever finish.
-    """
-    daemon = pid(home)
-    if time.time() - max(silent_since, due(home)) < _STUCK_TIMEOUT:
-        return False
+def kill(home: str, daemon: int | None, socket: str) -> None:
+    """Kill a daemon that is stuck, and clear its address so that a new one is started."""
     if daemon is not None:
         terminate(home, daemon, grace=0, wait=_KILL_TIMEOUT)
     with _start_lock(home) as may_start:
         if may_start:
             remove_addresses(home, socket)
-    return True
 
 
 def remove_addresses(home: str, socket: str) -> None:
@@ -141,18 +137,24 @@ def _start_lock(home: str) -> Iterator[bool]:
         os.close(held)
 
 
-def _start(home: str, deadline: float) -> None:
-    import subprocess
-
+def _start(home: str) -> None:
     check_writable(home)
     if is_starting(home):
         raise StartFailed
     os.close(os.open(os.path.join(home, lock.DAEMON), os.O_WRONLY | os.O_CREAT, 0o600))
     set_due(home, START_TIMEOUT)
+    child = spawn("__main__", home)
+    while pid(home) is None and child.poll() is None and is_starting(home):
+        time.sleep(POLL_INTERVAL)
 
-    def spawn(flags: int = 0) -> subprocess.Popen[bytes]:
+
+def spawn(module: str, home: str) -> "subprocess.Popen[bytes]":
+    """Run a module of this package in a process that outlives the hook."""
+    import subprocess
+
+    def popen(flags: int = 0) -> subprocess.Popen[bytes]:
         return subprocess.Popen(
-            python_command("__main__", home),
+            python_command(module, home),
             # A host waits for every process that has the hook's pipes open.
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
@@ -167,13 +169,10 @@ def _start(home: str, deadline: float) -> None:
         # A hidden console rather than none, or each git command would open a window.
         flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
         try:
-            child = spawn(flags | subprocess.CREATE_BREAKAWAY_FROM_JOB)
+            return popen(flags | subprocess.CREATE_BREAKAWAY_FROM_JOB)
         except PermissionError:  # the host's job object lets no process leave
-            child = spawn(flags)
-    else:
-        child = spawn()
-    while pid(home) is None and child.poll() is None and time.time() < deadline:
-        time.sleep(POLL_INTERVAL)
+            return popen(flags)
+    return popen()
 
 
 def _environment(home: str) -> dict[str, str]:

@@ -18,7 +18,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from memex_v1 import __version__
-from memex_v1.daemon import client, failures, process
+from memex_v1.daemon import client, process
 from memex_v1.daemon.control import DaemonHealth
 from memex_v1.daemon.dispatch import Dispatcher
 from memex_v1.daemon.listener import Listener
@@ -33,10 +33,10 @@ _SWITCH_INTERVAL = 0.0005  # a request changes threads twice, and may wait this 
 
 
 class DaemonServer(uvicorn.Server):
-    """Serves until it is idle, hung, signalled, or called by another installation's client."""
+    """Serves until it is idle, signalled, or called by another installation's client."""
 
     def __init__(self, home: Path, listener: Listener, stamp: str, idle_timeout: float) -> None:
-        self._home, self._listener, self._idle_timeout = home, listener, idle_timeout
+        self._listener, self._idle_timeout = listener, idle_timeout
         self._dispatcher = Dispatcher(home)
         self._last_hook = time.monotonic()
         self._stopped = asyncio.Event()
@@ -91,9 +91,6 @@ class DaemonServer(uvicorn.Server):
             self._loop.call_soon_threadsafe(self._stop)
 
     def _should_run(self) -> bool:
-        if self._dispatcher.is_hung():
-            failures.record(self._home, "A request never ended, so the daemon exited.")
-            return False
         idle = time.monotonic() - self._last_hook > self._idle_timeout
         return not idle and self._listener.is_current()
 
@@ -119,10 +116,16 @@ class DaemonServer(uvicorn.Server):
         if request.headers.get("memex-stamp") != self._stamp:
             self._stop()
             return Response(status_code=client.OUTDATED)
+        if self._dispatcher.is_duplicate(host, payload):
+            return Response()
+        if not await self._dispatcher.wait_for_turn(payload, deadline, lambda: self.should_exit):
+            return Response(status_code=client.OUTDATED)
         try:
             return Response(await self._dispatcher.answer(host, payload, deadline))
         except MemexError as error:
             return Response(str(error).encode(errors="replace"), 500)
+        except asyncio.CancelledError:
+            return Response("the daemon was stopped. The next hook starts a new one.", 500)
 
     async def _health(self, request: Request) -> Response:
         transport = "tcp" if self._listener.loopback else "unix"

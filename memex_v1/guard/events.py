@@ -22,7 +22,7 @@ class HookRequest:
 
     agent: AgentId
     cwd: Path
-    deadline: float = math.inf  # the time after which no reply is heard
+    deadline: float = math.inf  # after which the host goes on, and the reply waits for a later hook
     missed_since: float | None = None  # when a hook of this session last failed to get through
     takes_notices: bool = True  # the hook's reply reaches the model, even if nothing is held
     is_denied: Callable[[Path], bool] = lambda _: False  # whether the host may not read a file

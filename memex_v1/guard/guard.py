@@ -2,7 +2,9 @@
 
 import sqlite3
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from memex_v1.guard import schema
@@ -11,13 +13,16 @@ from memex_v1.guard.handlers import prefetch
 from memex_v1.guard.handlers.dispatch import EVER, handle_events
 from memex_v1.guard.handlers.fact_reader import FactReader
 from memex_v1.guard.handlers.hook import Hook
+from memex_v1.guard.session.agent import Agent
 from memex_v1.guard.session.paths import OpenWorktrees, PathResolver
 from memex_v1.guard.session.store import AgentStore
 from memex_v1.repo.content import ContentStore
 from memex_v1.repo.database import Database, is_corruption, was_set_aside
 from memex_v1.repo.mode import Mode
+from memex_v1.util.errors import MemexError
 
 _COLLECT_SECONDS = 3600
+_LOCK_TIMEOUT = 120  # so that a hook that never ends cannot tie up a thread for each that follows
 
 
 class Guard:
@@ -43,13 +48,19 @@ class Guard:
         if paths.origin and paths.mode(paths.origin) is Mode.OFF:
             return Reply()
         agent = self._store.agent(request.agent)
-        with agent.lock:
+        with _locked(agent):
             if not self._store.load(agent, paths.at) and self._has_lost_agents and not is_new:
                 agent.missed_since = EVER
             hook = Hook(request, agent, paths, self._store, self._fact_reader)
             try:
                 handle_events(hook, events, is_new)
-            finally:
+                if not hook.is_late:
+                    self._save(hook)
+            except BaseException:
+                self._save(hook)
+                raise
+            if hook.is_late:  # if only through saving
+                _postpone(hook)
                 self._save(hook)
             if (home := paths.home) and (snapshot := agent.snapshots.get(str(home.root))):
                 self._idle.add((home, snapshot.start), prefetch.index_changes(home, snapshot))
@@ -63,6 +74,7 @@ class Guard:
     def _save(self, hook: Hook) -> None:
         try:
             self._store.save(hook.agent, hook.log_entries)
+            hook.log_entries.clear()
         except sqlite3.DatabaseError as error:
             if is_corruption(error):
                 raise
@@ -98,3 +110,25 @@ class Guard:
         self._store.purge_pending_copies(costly_too=True)
         self._worktrees.close()
         self._database.close()
+
+
+@contextmanager
+def _locked(agent: Agent) -> Iterator[None]:
+    if not agent.lock.acquire(timeout=_LOCK_TIMEOUT):
+        raise MemexError("an earlier hook of this agent has not ended. Run `memex v1 stop`.")
+    try:
+        yield
+    finally:
+        agent.lock.release()
+
+
+def _postpone(hook: Hook) -> None:
+    """Keep the reply for the agent's next hook. The log must not count a hold that held nothing."""
+    if hook.reply.is_hold:
+        hook.log_entries[:] = [
+            replace(entry, verdict="advise", notice=hook.reply.as_advice(entry.notice))
+            if entry.verdict == "hold"
+            else entry
+            for entry in hook.log_entries
+        ]
+    hook.reply.postpone()

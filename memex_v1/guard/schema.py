@@ -45,6 +45,7 @@ MIGRATIONS = (
     """,
     """
     ALTER TABLE agents ADD COLUMN turn TEXT NOT NULL DEFAULT '';
+    ALTER TABLE agents ADD COLUMN late TEXT NOT NULL DEFAULT '[[], []]';
     ALTER TABLE copies ADD COLUMN call TEXT NOT NULL DEFAULT '';
     ALTER TABLE copies ADD COLUMN mode INTEGER NOT NULL DEFAULT 0;
     UPDATE copies SET call = 'copy ' || id

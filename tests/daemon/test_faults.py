@@ -27,18 +27,9 @@ DYING_QUERY = """
     Database.query = query
 """
 UNRELIABLE_SERVICE = """
-    import threading
-    from pathlib import Path
     def respond(self, host, fields, *more, respond=HookService.respond):
         if fields.get("fault") == "raise":
             raise ZeroDivisionError("PRIVATE")
-        if fields.get("fault") == "spin":
-            Path("spinning").touch()
-            while Path("spinning").exists():
-                sum(n for n in range(100_000))
-            from memex_v1.daemon import dispatch
-            dispatch._HUNG_TIMEOUT = 0
-            threading.Event().wait()
         return respond(self, host, fields, *more)
     HookService.respond = respond
 """
@@ -89,9 +80,11 @@ def test_a_daemon_killed_in_mid_write_loses_nothing_stored(machine):
 
 
 def test_reads_that_the_daemon_missed_are_reported(machine):
+    machine.install_with("repo/database.py", DYING_QUERY)
     session = machine.new_session()
-    os.kill(machine.pid, signal.SIGSTOP)
-    assert "unchecked" in machine.read(session, "lib.py")["systemMessage"]
+    machine.read(session, "app.py")
+    (machine.home / "die").touch()
+    assert "a hook failed" in machine.read(session, "lib.py")["systemMessage"]
     assert machine.greets()
     assert machine.hook(machine.payload("Stop", session)) is None  # which can carry no notice
     machine.kill_daemon()
@@ -111,21 +104,6 @@ def test_a_guard_that_raises_fails_that_hook_alone(machine):
     assert machine.pid == daemon
 
 
-def test_a_request_that_never_ends_delays_no_other_and_ends_the_daemon(machine):
-    machine.install_with("hosts/service.py", UNRELIABLE_SERVICE)
-    session, daemon = machine.stale_session(), machine.pid
-    spinning = machine.begin_hook()
-    machine.send(spinning, machine.payload(fault="spin"))
-    machine.wait_until((machine.home / "spinning").exists)
-    assert machine.holds(session)
-    assert "too long" in machine.finish_hook(spinning)["systemMessage"]
-    assert machine.pid == daemon
-    (machine.home / "spinning").unlink()
-    machine.wait_until(lambda: machine.pid is None)
-    assert "never ended" in machine.failures()
-    assert machine.holds(machine.stale_session())
-
-
 def test_an_agent_that_waits_for_git_delays_no_other(machine):
     gate, git = machine.root / "gate", shutil.which("git")
     wait = f"if [ -e {gate} ]; then touch {gate}.met; while [ -e {gate} ]; do sleep 0.1; done; fi"
@@ -142,36 +120,29 @@ def test_an_agent_that_waits_for_git_delays_no_other(machine):
     machine.finish_hook(prompt)
 
 
-def test_a_frozen_daemon_is_replaced(machine):
-    session, frozen = machine.stale_session(), machine.pid
+def test_a_frozen_daemon_is_replaced_and_the_read_that_met_it_counts(machine):
+    session, frozen = machine.new_session(), machine.pid
     os.kill(frozen, signal.SIGSTOP)
-    assert "did not answer" in machine.hook()["systemMessage"]
+    assert machine.read(session, "lib.py") is None
+    machine.wait_until(lambda: not list(machine.home.glob("tickets/*")))
     assert "did not answer" in machine.failures()
-    assert machine.greets()
     assert machine.pid != frozen
+    assert machine.read(session, "app.py") is None
+    machine.change_lib()
     assert machine.holds(session)
 
 
-def test_every_session_that_a_frozen_daemon_fails_is_told(machine):
+def test_every_session_whose_call_a_frozen_daemon_lets_pass_is_told(machine):
     assert machine.greets()
     os.kill(machine.pid, signal.SIGSTOP)
-    replies = machine.hooks_at_once(("claude", machine.payload()) for _ in range(4))
-    assert all(reply["systemMessage"].startswith("memex: ") for reply in replies)
-    assert machine.greets()
-
-
-def test_a_daemon_that_is_only_slow_to_start_is_spared(machine):
-    server = machine.install_copy() / "daemon/server.py"
-    server.write_text(f"import time; time.sleep(4)\n{server.read_text()}")
-    assert "slow to start" in machine.hook()["systemMessage"]
-    starting = machine.pid
-    assert control.health(machine.home).pid == starting
+    replies = machine.hooks_at_once(("claude", machine.payload("PreToolUse")) for _ in range(4))
+    assert all("a call went ahead" in reply["systemMessage"] for reply in replies)
     assert machine.greets()
 
 
 def test_a_listener_that_never_answers_is_replaced(machine, impostor):
-    assert "did not answer" in machine.hook()["systemMessage"]
     assert machine.greets()
+    assert "did not answer" in machine.failures()
 
 
 @pytest.mark.parametrize("reply", [b"", b'HTTP/1.1 200 OK\r\ncontent-length: 50\r\n\r\n{"hookSp'])

@@ -19,7 +19,10 @@ from memex_v1.hosts.install.changes import ConcurrentWrite, FileChange, PlannedC
 from memex_v1.hosts.install.host import Host
 from memex_v1.hosts.install.planner import InstallPlan
 from memex_v1.hosts.install.settings_host import SettingsHost
+from memex_v1.hosts.install.specs import HookSpec
 from memex_v1.hosts.registry import HOSTS
+from memex_v1.repo.location import Location, locate
+from memex_v1.util.errors import MemexError
 
 _H = TypeVar("_H", bound=Host)
 
@@ -58,6 +61,27 @@ def on_this_machine(host: _H) -> _H:
         hooks = replace(hooks, command=windows_command(host.name), global_command=global_command)
     mcp = replace(host.mcp, entry=host.mcp.entry | windows_server())
     return replace(host, mcp=mcp, hooks=hooks)
+
+
+def has_hooks_anywhere(home: Path, here: Location | None) -> bool:
+    """Whether hooks are installed for all projects, here, or wherever a session has run."""
+    from memex_v1.guard.session.paths import known_roots
+
+    located = filter(None, (locate(root) for root in known_roots(home) if root.is_dir()))
+    places = [*(here.worktrees() if here else ()), *located]
+    for host in HOSTS.values():
+        if isinstance(host, SettingsHost) and (hooks := host.hooks):
+            paths = [hooks.user_file(), *(p for each in places for p in hooks.project_files(each))]
+            if any(_has_hooks(hooks, path) for path in paths) or any(map(host.has_plugin, places)):
+                return True
+    return False
+
+
+def _has_hooks(hooks: HookSpec, path: Path) -> bool:
+    try:
+        return bool(hooks.load(path).entries())
+    except MemexError:
+        return False  # the host cannot read it either
 
 
 def apply_plan(

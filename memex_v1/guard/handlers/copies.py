@@ -38,10 +38,10 @@ def prepare(hook: Hook, worktree: Worktree, removals: Sequence[Removal]) -> list
     """Make pending copies of what a call is about to destroy."""
     until, needs = _until(hook, _SECONDS_IF_PREDICTED), _needs(hook, worktree, removals)
     states = ((r.path, FileState.of(worktree.root / r.path)) for r, _ in needs if not r.blob)
-    files = {path: state for path, state in states if state}
-    copies = _copies(
-        hook, worktree, [each for each in needs if each[0].blob or each[0].path in files], files
-    )
+    late = {r.path for r, _ in needs if hook.changed_late(worktree, r.path)}  # and so past saving
+    files = {path: state for path, state in states if state and path not in late}
+    needs = [(r, need) for r, need in needs if r.blob or r.path in files or r.path in late]
+    copies = _copies(hook, worktree, needs, files)
     wanted = {copy.path: files[copy.path] for copy in copies if copy.path in files}
     hook.store.backups.pending.take(worktree.root, wanted, until, limits.BACKUP_BYTES)
     return copies
@@ -135,6 +135,8 @@ def _is_worth_it(hook: Hook, worktree: Worktree, removal: Removal, state: FileSt
 
 
 def _until(hook: Hook, seconds: float) -> float:
-    """Return when to stop copying. Even a late hook copies for a moment."""
+    """Return when to stop copying. A late hook has no reply to hurry for."""
     now = time.time()
+    if hook.is_late:
+        return now + seconds
     return max(min(now + seconds, hook.request.deadline - _SECONDS_TO_ANSWER), now + 0.1)

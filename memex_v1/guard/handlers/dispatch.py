@@ -3,7 +3,8 @@
 import math
 import os
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 
 from memex_v1.guard import events
 from memex_v1.guard.handlers import pauses, post_tool, pre_tool
@@ -51,6 +52,7 @@ def handle_events(hook: Hook, incoming: Iterable[events.Event], is_new: bool) ->
             case events.Finished(again):
                 _finish(hook, again)
     _report_gaps(hook)
+    hook.add_postponed()
 
 
 def _start(hook: Hook, event: events.SessionStarted, is_new: bool) -> None:
@@ -68,7 +70,7 @@ def _start(hook: Hook, event: events.SessionStarted, is_new: bool) -> None:
     if event.cleared:
         _find_predecessor(hook, home)
     if event.compacted:
-        hook.recorder.end_turn()
+        hook.end_turn()
         agent.facts = dict.fromkeys(agent.facts, FactStatus.COMPACTED)
         for worktree in hook.visited():
             pauses.restate_changes(hook, worktree)
@@ -77,11 +79,12 @@ def _start(hook: Hook, event: events.SessionStarted, is_new: bool) -> None:
         agent.snapshot(home)
         for path in filter(os.path.isfile, event.instructions):
             hook.recorder.read(events.Excerpt([path], whole=True))
-        hook.recorder.end_turn()
+        hook.end_turn()
         if not agent.id.subagent:
             pauses.greet(hook, home, is_new)
     elif not agent.id.subagent:
-        _pause(hook, prompted=True)
+        with _pause(hook):
+            _tell_news(hook, prompted=True)
 
 
 def _prompt(hook: Hook, event: events.Prompted, is_new: bool) -> None:
@@ -92,9 +95,10 @@ def _prompt(hook: Hook, event: events.Prompted, is_new: bool) -> None:
     abandon_calls(hook)
     for excerpt in event.mentions:
         hook.recorder.read(excerpt)
-    _pause(hook, prompted=True)
-    if home:
-        pauses.bring_facts(hook, home, event.text)
+    with _pause(hook):
+        _tell_news(hook, prompted=True)
+        if home:
+            pauses.bring_facts(hook, home, event.text)
 
 
 def _end_turn(hook: Hook, event: events.TurnEnded) -> None:
@@ -104,27 +108,31 @@ def _end_turn(hook: Hook, event: events.TurnEnded) -> None:
     agent.turn.last_mark = event.mark
     if not event.heard:
         agent.pending = [read for read in agent.pending if read.is_read]
-    hook.recorder.end_turn(event.reached)
-    if agent.awaits_news and event.pause:
-        _pause(hook)
+    hook.end_turn(event.reached)
+    if event.pause and (agent.awaits_news or agent.late_notices):
+        with _pause(hook):
+            if agent.awaits_news:
+                _tell_news(hook)
 
 
 def _finish(hook: Hook, again: bool) -> None:
     """Check what the agent wrote since its prompt. A session older than the install has none."""
     since, hook.agent.prompted_at = hook.agent.prompted_at, 0
-    hook.recorder.end_turn()
+    hook.end_turn()
     hook.store.purge_pending_copies(costly_too=False)
     if since and not again and (records := hook.write_log.of_agent(hook.agent.id, since)):
         for worktree in hook.visited():
             pauses.check_before_finish(hook, worktree, records)
-        hook.recorder.end_turn()
+        hook.end_turn()
 
 
-def _pause(hook: Hook, prompted: bool = False) -> None:
-    """Tell the news in a turn of its own: it reaches the model before that next acts."""
-    hook.recorder.end_turn()
-    _tell_news(hook, prompted)
-    hook.recorder.end_turn()
+@contextmanager
+def _pause(hook: Hook) -> Iterator[None]:
+    """Give notices a turn of their own: they reach the model before that next acts."""
+    hook.end_turn()
+    yield
+    hook.add_postponed()
+    hook.end_turn()
 
 
 def _tell_news(hook: Hook, prompted: bool = False) -> None:

@@ -1,28 +1,29 @@
-"""All that the handlers of one hook work with, and the reply that they gather."""
+"""All that the handlers of one hook work with."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import islice
 
-from memex_v1.code import quoting
+from memex_v1.code.source import Source
 from memex_v1.guard.checks.facts import ended_facts
 from memex_v1.guard.checks.ownership import Ownership
-from memex_v1.guard.events import HookRequest, Reply
+from memex_v1.guard.events import HookRequest
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.handlers.fact_reader import FactReader
+from memex_v1.guard.handlers.reply import ReplyBuilder
 from memex_v1.guard.history.verdict_log import VerdictEntry
 from memex_v1.guard.session.agent import Agent
 from memex_v1.guard.session.paths import PathResolver
 from memex_v1.guard.session.recorder import SnapshotRecorder
+from memex_v1.guard.session.rewind import changed_after
 from memex_v1.guard.session.store import AgentStore
 from memex_v1.knowledge.model.fact import EndKind, Fact
 from memex_v1.knowledge.query.anchoring import CheckedOutCode
 from memex_v1.knowledge.query.view import ProjectView
-from memex_v1.repo.mode import Mode
 from memex_v1.repo.worktree import Worktree
-
-_MAX_BYTES = 9_000  # of the findings in one reply; the sentences around them need the rest
+from memex_v1.util import limits
 
 
 @dataclass
@@ -36,11 +37,40 @@ class Hook:
 
     def __post_init__(self) -> None:
         self.write_log = self.store.write_log
-        self.recorder = SnapshotRecorder(self.agent, self.paths)
-        self.reply = ReplyBuilder(self.paths, self.agent.warned)
+        self.recorder = SnapshotRecorder(self.agent, self.paths, self.request.deadline)
+        self.reply = ReplyBuilder(self.paths, self.agent)
 
-    def context(self, worktree: Worktree) -> CheckContext:
-        return CheckContext(worktree, self.agent.snapshot(worktree))
+    @property
+    def is_late(self) -> bool:
+        """Whether the host has stopped waiting: no reply is heard, and a call has gone ahead."""
+        return time.time() > self.request.deadline
+
+    def changed_late(self, worktree: Worktree, path: str) -> bool:
+        """Whether a file has changed since the deadline, perhaps by this call or a later one."""
+        return self.is_late and changed_after(worktree.root / path, self.request.deadline)
+
+    def context(
+        self, worktree: Worktree, files: Mapping[str, Source] | None = None
+    ) -> CheckContext:
+        """Return the files as they are, or were at the deadline. `files` stand in for some."""
+        earlier: dict[str, Source] = {}
+        if self.is_late:
+            _, view = self.recorder.views(worktree)
+            paths = (
+                p for p in worktree.changed(view, worktree.view()) if self.changed_late(worktree, p)
+            )
+            earlier = {p: worktree.source(view, p) for p in islice(paths, limits.NEWS_FILES)}
+        return CheckContext(worktree, self.agent.snapshot(worktree), {**earlier, **(files or {})})
+
+    def end_turn(self, reached: Callable[[str], bool] | None = None) -> None:
+        """Let the turn's reads count, and its notices too unless one is yet to be delivered."""
+        is_waiting = self.agent.late_notices or (self.is_late and self.reply.has_notices)
+        self.recorder.end_turn(reached, notices_too=not is_waiting)
+
+    def add_postponed(self) -> None:
+        """Add to the reply what earlier hooks were too late to say, if it will be heard."""
+        if not self.is_late:
+            self.reply.add_postponed(self.request.takes_notices or self.reply.is_hold)
 
     def ownership(self, worktree: Worktree) -> Ownership:
         return Ownership(self.write_log, self.agent.owner, worktree)
@@ -53,11 +83,6 @@ class Hook:
     def is_denied(self, worktree: Worktree) -> Callable[[str], bool]:
         """Return a test of whether the host forbids the agent to read a path."""
         return lambda path: self.request.is_denied(worktree.root / path)
-
-    def check_deadline(self) -> None:
-        """Give up if nobody is listening any more, so that nothing counts as told."""
-        if time.time() > self.request.deadline:
-            raise TimeoutError
 
     def project_view(self, context: CheckContext) -> ProjectView:
         worktree = context.worktree
@@ -80,44 +105,6 @@ class Hook:
         """Turn trouble with the project's facts into a warning, so that it costs no check."""
         try:
             yield
-        except TimeoutError:
-            raise
         except Exception as error:
             why = self.fact_reader.explain(error)
             self.reply.warn(f"edits are guarded, but without the project's facts. {why}")
-
-
-class ReplyBuilder:
-    """Gathers the reply to one hook. In shadow mode it stays empty."""
-
-    def __init__(self, paths: PathResolver, warned: set[str]) -> None:
-        self._paths, self._warned = paths, warned
-        self._notices: list[str] = []
-        self._warnings: list[str] = []
-        self._hold = ""
-
-    @property
-    def room(self) -> int:
-        """The bytes that are left for further notices."""
-        return _MAX_BYTES - sum(len(text.encode()) for text in self._notices)
-
-    def say(self, worktree: Worktree, text: str) -> None:
-        """Tell the agent."""
-        if text and self._paths.is_live(worktree):
-            self._notices.append(text)
-
-    def hold(self, worktree: Worktree, line: str) -> None:
-        """Deny the call, with one line for the person."""
-        if self._paths.is_live(worktree) and not self._hold:
-            self._hold = f"memex: {line}"
-
-    def warn(self, text: str) -> None:
-        """Tell the person, once in a session."""
-        origin = self._paths.origin
-        if text not in self._warned and (not origin or self._paths.mode(origin) is Mode.LIVE):
-            self._warned.add(text)
-            self._warnings.append(quoting.sanitized(text))
-
-    def build(self) -> Reply:
-        warning = " ".join(self._warnings)
-        return Reply("\n\n".join(self._notices), self._hold, warning and f"memex: {warning}")

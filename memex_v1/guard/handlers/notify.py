@@ -16,6 +16,8 @@ from memex_v1.guard.verdict.policy import Occasion, Verdict
 from memex_v1.repo.worktree import Worktree
 
 _MAX_LOGGED = 30  # reads, and changes, of one verdict
+_LATE = "the {} went ahead before its check was done, but {}"
+_LATE_WORK = "Tell the user, and put back what it took: see `memex v1 recover`."
 
 
 class Subject(NamedTuple):
@@ -39,9 +41,7 @@ def decide_on(
     named = {(path, key): digest for path in paths for key, digest in seen[path].named.items()}
     work = set(hook.agent.snapshot(context.worktree).named_work) if findings else ()
     told = Told(named, hook.agent.turn.unread, hook.agent.pending, work)
-    decision = decide(findings, occasion, hook.paths.config(context.worktree), told, written)
-    hook.check_deadline()
-    return decision
+    return decide(findings, occasion, hook.paths.config(context.worktree), told, written)
 
 
 def before_call(
@@ -60,8 +60,12 @@ def before_call(
             " ".join(filter(None, [whole, remedy, remark])),
         )
         more = f", and {len(findings) - 1} more" if len(findings) > 1 else ""
-        hook.reply.hold(context.worktree, f"{call} held: {wording.for_person(first)}{more}")
-        hook.reply.say(context.worktree, text)
+        line = f"{call} held: {wording.for_person(first)}{more}"
+        but, closing = wording.advice(first)
+        if isinstance(first, WorkFinding):
+            closing = _LATE_WORK
+        advice = body.text(_LATE.format(call, but), f"{closing} {remark}".strip())
+        hook.reply.hold(context.worktree, line, text, advice)
     elif decision.verdict is Verdict.ADVISE:
         but, closing = wording.advice(findings[0])
         text = advise(hook, context, findings, f"the {call} was not held, but {but}", closing)
@@ -124,7 +128,6 @@ def _describe(
     authors, worktree = Authors(context, hook.write_log, hook.agent.id), context.worktree
     room = min(room, hook.reply.room)
     body = render.describe(findings, room, authors.of, hook.is_denied(worktree))
-    hook.check_deadline()
     hook.recorder.mark_known(worktree, body.shown)
     hook.recorder.gave_facts(i for f in body.shown if isinstance(f, FactFinding) for i in f.items)
     return body

@@ -16,6 +16,7 @@ from memex_v1.guard.handlers.hook import Hook
 from memex_v1.guard.history.write_log import WriteRecord
 from memex_v1.guard.notices import render
 from memex_v1.guard.notices.wording import GREETING
+from memex_v1.guard.session.rewind import view_at
 from memex_v1.guard.snapshot.seen_file import SeenFile
 from memex_v1.guard.snapshot.snapshot import FactStatus
 from memex_v1.guard.verdict.policy import Occasion, Verdict, judge
@@ -54,7 +55,6 @@ def bring_facts(hook: Hook, worktree: Worktree, prompt: str) -> None:
         with hook.facts_optional():
             view = hook.project_view(hook.context(worktree))
             if (packet := hook_context.for_topic(view, topic, agent.facts)).items:
-                hook.check_deadline()
                 agent.reminded_at = time.time()
                 hook.recorder.gave_facts(packet.items)
                 hook.reply.say(worktree, packet.text)
@@ -63,11 +63,13 @@ def bring_facts(hook: Hook, worktree: Worktree, prompt: str) -> None:
 def tell_news(hook: Hook, worktree: Worktree, prompted: bool) -> None:
     """Tell what has changed of the files, the branch and the facts that the agent knows."""
     snapshot, view = hook.agent.snapshot(worktree), worktree.view(thorough=prompted)
+    view = view_at(worktree, hook.request.deadline, worktree.content.view(snapshot.view), view)
     snapshot.view = worktree.content.keep(view)
     context, branch = hook.context(worktree), _branch_change(snapshot.branch, view.branch)
     paths, beyond = changed_files.stale_files(context)
     if any(not os.path.isdir(root) for root in hook.agent.snapshots):
         paths = [path for path in paths if path in snapshot.files]  # the others were read there
+    paths = [path for path in paths if not hook.changed_late(worktree, path)]
     found = mark_own(context, hook.ownership(worktree), changed_files.changes_in(context, paths))
     findings = notify.decide_on(hook, context, found, Occasion.PAUSE).findings
     if findings or beyond:
@@ -84,7 +86,8 @@ def tell_news(hook: Hook, worktree: Worktree, prompted: bool) -> None:
         _expire_runs(hook, worktree, view)
     snapshot.branch = view.branch or snapshot.branch
     for path in paths:
-        snapshot.mark_told(path, worktree.version(path))
+        if not hook.changed_late(worktree, path):  # or that version is yet to be told
+            snapshot.mark_told(path, worktree.version(path))
     for path in beyond:
         snapshot.mark_told(path, SeenFile.OUTDATED)
 

@@ -33,7 +33,8 @@ def predict_effects(hook: Hook, call: Call, draft: Prediction) -> dict[Worktree,
 
     def on(worktree: Worktree) -> PredictedEffect:
         if worktree not in effects:
-            context = hook.context(worktree)
+            before = {w.path: w.before for w in draft.writes if w.file.worktree is worktree}
+            context = hook.context(worktree, before)  # the call may overtake its check
             effects[worktree] = PredictedEffect(
                 context, hook.ownership(worktree), RemovalFinder(context, hook.write_log)
             )
@@ -56,6 +57,8 @@ def predict_effects(hook: Hook, call: Call, draft: Prediction) -> dict[Worktree,
         each = on(worktree)
         known = {*each.effect.replaced, *(f.path for f in draft.played if f.worktree is worktree)}
         each.effect.scripted = [p for p in scripted_files(each.context, targets) if p not in known]
+        for path in each.effect.scripted:
+            each.context.now(path)  # which keeps it as it is before the call
     for each in effects.values():
         if each.effect.removals:
             each.effect.moved_lines = moved_lines(draft.writes)

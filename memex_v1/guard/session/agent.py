@@ -25,6 +25,8 @@ class Agent:
     awaits_parent: bool = False  # it is a fork, and the host has not yet said of which session
     missed_since: float | None = None  # it is yet to be told that the guard was down
     warned: set[str] = field(default_factory=set)
+    late_notices: list[str] = field(default_factory=list)  # that wait for a hook to carry them
+    late_warnings: list[str] = field(default_factory=list)
     ancestors: dict[AgentId, float] = field(default_factory=dict)  # see `Owner`
     prompted_at: float = 0  # if it is at work on a prompt
     ended: Literal["", "cleared", "closed"] = ""

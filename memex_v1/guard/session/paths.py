@@ -5,10 +5,11 @@ import os
 import posixpath
 import re
 import sqlite3
-from contextlib import suppress
+from contextlib import closing, suppress
 from glob import escape
 from pathlib import Path
 
+from memex_v1.guard import schema
 from memex_v1.guard.events import Call
 from memex_v1.guard.grounding.draft import WorktreeFile
 from memex_v1.guard.grounding.targets import Pattern, Targets
@@ -21,9 +22,27 @@ from memex_v1.repo.mode import Mode, get_mode
 from memex_v1.repo.pool import WorktreePool
 from memex_v1.repo.worktree import Worktree
 from memex_v1.util import limits
+from memex_v1.util.errors import MemexError
 
 _MAX_OPEN = 40
 _SUBMODULE = re.compile(r'^[ \t]*path[ \t]*=[ \t]*"?([^"\n]*[^"\s])', re.MULTILINE)
+
+
+def known_roots(home: Path) -> list[Path]:
+    """List the worktrees in which a session has run, or none if guard.db cannot be read."""
+    file = home / schema.FILE
+    if not file.exists():
+        return []
+    try:
+        with closing(Database(file, schema.MIGRATIONS)) as database:
+            return [Path(root) for root in _stored_roots(database)]
+    except (sqlite3.DatabaseError, MemexError):
+        return []
+
+
+def _stored_roots(database: Database) -> set[str]:
+    with bad_rows_as_corruption():
+        return {json.loads(root) for (root,) in database.query("SELECT root FROM worktrees")}
 
 
 class OpenWorktrees:
@@ -33,9 +52,7 @@ class OpenWorktrees:
         self._database, self._content = database, content
         self._pool: WorktreePool[Worktree] = WorktreePool(_MAX_OPEN)
         self._linked: dict[Path, tuple[list[str], list[Location]]] = {}
-        with bad_rows_as_corruption():
-            rows = database.query("SELECT root FROM worktrees")
-            self._known = {json.loads(root) for (root,) in rows}
+        self._known = _stored_roots(database)
 
     def open(self, location: Location) -> Worktree:
         return self._pool.get(location, lambda known: known or Worktree(location, self._content))

@@ -9,6 +9,7 @@ from memex_v1.guard.events import Answered, Excerpt, OutputLine
 from memex_v1.guard.grounding.draft import WorktreeFile, Write
 from memex_v1.guard.session.agent import Agent
 from memex_v1.guard.session.paths import PathResolver
+from memex_v1.guard.session.rewind import changed_after, view_at
 from memex_v1.guard.snapshot import match_output
 from memex_v1.guard.snapshot.seen_file import Reading, SeenFile, SeenRows
 from memex_v1.guard.snapshot.snapshot import FactStatus, PendingRead
@@ -27,18 +28,22 @@ _MAX_NAMED_WORK = limits.REMOVED_FILES
 class SnapshotRecorder:
     """Changes one agent's state during one hook."""
 
-    def __init__(self, agent: Agent, paths: PathResolver) -> None:
-        self._agent, self._paths = agent, paths
+    def __init__(self, agent: Agent, paths: PathResolver, deadline: float) -> None:
+        self._agent, self._paths, self._deadline = agent, paths, deadline
         self._views: dict[Worktree, tuple[View, View]] = {}
         self.touched: list[WorktreeFile] = []  # the files that it read or wrote
 
     def views(self, worktree: Worktree) -> tuple[View, View]:
-        """Return the view when the agent last looked, and the view now."""
+        """Return the view when the agent last looked, and the view now or at the deadline."""
         if worktree not in self._views:
             snapshot, view = self._agent.snapshot(worktree), worktree.view()
-            self._views[worktree] = worktree.content.view(snapshot.view), view
-            snapshot.view = worktree.content.keep(view)
+            last = worktree.content.view(snapshot.view)
+            self._set_views(worktree, last, view_at(worktree, self._deadline, last, view))
         return self._views[worktree]
+
+    def _set_views(self, worktree: Worktree, last: View, now: View) -> None:
+        self._views[worktree] = last, now
+        self._agent.snapshot(worktree).view = worktree.content.keep(now)
 
     def read(self, excerpt: Excerpt) -> None:
         """Record the lines that some output showed. They count once the turn has ended."""
@@ -143,21 +148,32 @@ class SnapshotRecorder:
             seen = self._agent.snapshot(worktree).for_update(worktree, finding.path, met)
             seen.named[finding.key] = finding.digest
 
-    def end_turn(self, reached: Callable[[str], bool] | None = None) -> None:
-        """Move what is pending into the snapshots, as far as its lines `reached` the model."""
-        agent = self._agent
+    def end_turn(self, reached: Callable[[str], bool] | None, notices_too: bool) -> None:
+        """Move what is pending into the snapshots, as far as its lines `reached` the model.
+
+        Without `notices_too`, what notices have shown or named stays pending.
+        """
+        agent, unread = self._agent, self._agent.turn.unread
+        waiting: list[PendingRead] = []
         for read in agent.pending:
             if worktree := self._paths.at(read.root):
                 if reached and read.is_read:
                     read = read._replace(rows=_rows_that_reached(worktree, read, reached))
                     if not read.rows:
                         continue
-                agent.snapshot(worktree).apply(worktree, self._after_own_writes(worktree, read))
-        agent.pending, agent.turn = [], agent.turn.next()
+                read = self._after_own_writes(worktree, read)
+                if read.is_read or notices_too:
+                    agent.snapshot(worktree).apply(worktree, read)
+                    waiting = [each for each in waiting if not _is_outdated_by(each, read)]
+                else:
+                    waiting.append(read)
+        agent.pending, agent.turn = waiting, agent.turn.next()
+        if not notices_too:
+            agent.turn.unread = unread
         for id, status in list(agent.facts.items()):
             if status is FactStatus.PENDING and (not reached or reached(id)):
                 agent.facts[id] = FactStatus.GIVEN
-            elif status in (FactStatus.PENDING, FactStatus.WITHDRAWN):
+            elif status is FactStatus.PENDING or (status is FactStatus.WITHDRAWN and notices_too):
                 del agent.facts[id]
 
     def _after_own_writes(self, worktree: Worktree, read: PendingRead) -> PendingRead:
@@ -172,7 +188,11 @@ class SnapshotRecorder:
         """Record an edit that the agent has made. It counts at once."""
         worktree, path = write.file
         content, snapshot = worktree.content, self._agent.snapshot(worktree)
-        _, view = self.views(worktree)
+        last, view = self.views(worktree)
+        if path in worktree.last_view.files and changed_after(worktree.root / path, self._deadline):
+            files = {**view.files, path: content.keep(write.after)}  # a later call starts from this
+            view = View(view.commit, view.branch, files)
+            self._set_views(worktree, last, view)
         if write.origin != write.file:
             source = self._agent.snapshot(write.origin.worktree).seen.get(write.origin.path)
             snapshot.put(
@@ -211,6 +231,10 @@ class SnapshotRecorder:
             seen.see(worktree.content, after, 0)
             seen.believed = SeenRows(after.version, rows)
             seen.latest = SeenRows(after.version, seen.latest.rows | rows)
+
+
+def _is_outdated_by(shown: PendingRead, later: PendingRead) -> bool:
+    return (shown.root, shown.path) == (later.root, later.path) and shown.version != later.version
 
 
 def _rows_that_reached(

@@ -66,8 +66,10 @@ class AgentStore:
         if agent.saved:
             return True
         key = json.dumps(agent.id)
-        stored = self._database.query("SELECT state, facts, turn FROM agents WHERE id = ?", key)
-        for state, facts, turn in stored:
+        sql = "SELECT state, facts, turn, late FROM agents WHERE id = ?"
+        stored = self._database.query(sql, key)
+        for state, facts, turn, late in stored:
+            agent.late_notices, agent.late_warnings = json.loads(late)
             agent.facts = {id: FactStatus(status) for id, status in json.loads(facts).items()}
             snapshots, pending, flags, warned, ancestors, life = json.loads(state)
             agent.awaits_news, agent.awaits_parent, agent.missed_since = flags
@@ -124,7 +126,7 @@ class AgentStore:
         with self.write_log.saving() as records, self.content.transaction():
             for record in records:
                 self.write_log.insert(record)
-            query("REPLACE INTO agents VALUES (?, ?, ?, ?, ?)", key, time.time(), *state)
+            query("REPLACE INTO agents VALUES (?, ?, ?, ?, ?, ?)", key, time.time(), *state)
             for row in files:
                 query("REPLACE INTO sights VALUES (?, ?, ?, ?)", *row)
             for entry in entries:
@@ -172,13 +174,14 @@ class AgentStore:
                 break
 
 
-def _dump_agent(agent: Agent) -> tuple[str, str, str]:
+def _dump_agent(agent: Agent) -> tuple[str, ...]:
     snapshots = {root: snapshot.header for root, snapshot in agent.snapshots.items()}
     pending = [(r, p, v, hex(rows), view, gone) for r, p, v, rows, view, gone in agent.pending]
     flags = agent.awaits_news, agent.awaits_parent, agent.missed_since
     ancestors, life = list(agent.ancestors.items()), (agent.prompted_at, agent.ended)
     state = [snapshots, pending, flags, sorted(agent.warned), ancestors, life]
-    return json.dumps(state), json.dumps(agent.facts), json.dumps(agent.turn.dump())
+    late = agent.late_notices, agent.late_warnings
+    return tuple(map(json.dumps, (state, agent.facts, agent.turn.dump(), late)))
 
 
 def _dump_file(seen: SeenFile) -> str:

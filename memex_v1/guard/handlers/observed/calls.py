@@ -5,7 +5,7 @@ report their ends together.
 """
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from memex_v1.code import quoting
 from memex_v1.guard.checks.changed_files import is_generated
@@ -50,16 +50,26 @@ def running_call(call: Call, planned: list[Grounding]) -> RunningCall:
     )
 
 
-def begin(
-    hook: Hook, call: Call, running: RunningCall, checked: Mapping[Worktree, set[str]]
-) -> None:
-    """Note the state of the worktrees that a call reaches, and copy what it could destroy."""
-    targets = hook.paths.targets(call)
+def begin(hook: Hook, call: Call) -> dict[Worktree, Observed]:
+    """Note the state of the worktrees that a call reaches, as it finds them."""
+    targets, observed = hook.paths.targets(call), {}
     for worktree in dict.fromkeys([*hook.paths.reached_by(call), *targets]):
         state = WorktreeState.of(worktree, hook.recorder.views(worktree)[1])
-        here = targets.get(worktree, Targets([], []))
-        running.observed[worktree] = Observed(state, here, checked.get(worktree, set()))
-        copies.remember(hook, worktree, state.files)
+        if hook.is_late:
+            state = _as_at_deadline(hook, worktree, state)
+        observed[worktree] = Observed(state, targets.get(worktree, Targets([], [])))
+    return observed
+
+
+def _as_at_deadline(hook: Hook, worktree: Worktree, state: WorktreeState) -> WorktreeState:
+    """Leave out what the call may have written already. The view says what was there."""
+    unignored = worktree.view().files
+    files = {
+        path: each
+        for path, each in state.files.items()
+        if not (path in unignored and hook.changed_late(worktree, path))
+    }
+    return state._replace(files=files, time=hook.request.deadline)
 
 
 def catch_up(hook: Hook) -> None:

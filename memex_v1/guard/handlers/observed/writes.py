@@ -93,11 +93,21 @@ class ObservedWrites:
     def _is_wanted(self, path: str) -> bool:
         if self.hook.paths.config(self.worktree).exclude.match_file(path):
             return False
+        if self._is_for_later_call(path):
+            return False
         if self.claims(path):
             return True
         if all(call.only_targets and self.is_late(path, call) for call in self._calls):
             return False
         return not self._by_git or path in self._seen or self.changes.is_uncommitted(path)
+
+    def _is_for_later_call(self, path: str) -> bool:
+        """Whether a late hook leaves a change to those behind it. It keeps what may need a copy."""
+        if not self.hook.changed_late(self.worktree, path):
+            return False
+        if any(each.write.path == path for call in self._calls for each in call.confirmed):
+            return True
+        return not self.claims(path) and path not in self.before.files
 
     def _classify(self, write: Write) -> ObservedWrite:
         path, old, now = write.path, write.before, write.after
