@@ -71,19 +71,22 @@ def _deliver(request: "Request", home: str, host: str, payload: bytes, started: 
     from memex_v1.daemon.watchdog import Watchdog
     from memex_v1.util.errors import MemexError
 
-    watchdog = Watchdog(home, SOCKET)
+    watchdog, receiver = Watchdog(home, SOCKET), process.pid(home)
     while time.time() < started + _SENDER_TIMEOUT:
         status, body = request.wait(time.time() + _PROBE_SECONDS)
         if status in (UNREACHABLE, OUTDATED):
             process.ensure_started(home)
             watchdog.kill_if_stuck()
             time.sleep(_RETRY_INTERVAL)
-            request = _post(home, host, payload, started)
+            request, receiver = _post(home, host, payload, started), process.pid(home)
         elif status == TIMED_OUT:
             if is_answering():
                 watchdog.heard()
-            elif watchdog.kill_if_stuck() and request.wait(0)[0] == TIMED_OUT:
-                request.end(UNREACHABLE)  # what listens there is no daemon
+                is_replaced = process.pid(home) != receiver
+            else:
+                is_replaced = watchdog.kill_if_stuck()
+            if is_replaced and request.wait(0)[0] == TIMED_OUT:
+                request.end(UNREACHABLE)  # what has the request is no daemon of this folder
         elif status == OK:
             return body
         elif status == TOO_LARGE:

@@ -2,15 +2,17 @@
 
 import contextlib
 import json
+import math
 import time
 from pathlib import Path
 from typing import NamedTuple
 
-from memex_v1.daemon import client, process
+from memex_v1.daemon import client, process, tickets
 from memex_v1.util.errors import MemexError
 
 _REPLY_TIMEOUT = 2.0
 _EXIT_TIMEOUT = 3.0
+_QUEUE_TIMEOUT = 5.0
 
 
 class DaemonHealth(NamedTuple):
@@ -48,6 +50,7 @@ def health(home: Path) -> DaemonHealth | None:
 def stop(home: Path) -> bool:
     """Stop the daemon and wait until it is gone. Returns whether one was running."""
     folder = str(home.absolute())
+    _wait_for_senders(folder)
     pid = process.pid(folder)
     if pid is not None and not process.terminate(
         folder, pid, grace=_EXIT_TIMEOUT, wait=_EXIT_TIMEOUT
@@ -60,3 +63,11 @@ def stop(home: Path) -> bool:
         if process.pid(folder) is None:
             process.set_due(folder, 0)  # lifts the pause after a start that failed or was cut short
     return pid is not None
+
+
+def _wait_for_senders(folder: str) -> None:
+    """Let the hooks that are under way end, or they would start the daemon again."""
+    until = time.monotonic() + _QUEUE_TIMEOUT
+    for _, ticket in tickets.earlier(folder, math.inf):
+        while tickets.is_in_use(ticket) and time.monotonic() < until:
+            time.sleep(process.POLL_INTERVAL)

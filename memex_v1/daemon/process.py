@@ -75,8 +75,7 @@ def check_writable(home: str) -> None:
 
 
 def ensure_started(home: str) -> None:
-    """Start a daemon, unless one runs or another hook is starting it."""
-    os.makedirs(home, 0o700, exist_ok=True)
+    """Start a daemon, unless one runs or another hook is starting it. The folder must exist."""
     with _start_lock(home) as may_start:
         if may_start:
             _start(home)

@@ -28,6 +28,8 @@ class Sender:
 
     def run(self, deadline: float, connection: int) -> bytes:
         """Return what the hook should print, by `until`. `connection` is a descriptor to keep."""
+        with suppress(OSError):  # only now: a sender must not bring a deleted folder back
+            os.makedirs(self._home, 0o700, exist_ok=True)
         if sys.platform == "win32":
             return self._run_attached()
         reading, writing = os.pipe()

@@ -27,7 +27,6 @@ class Ticket:
         folder, self.descriptor = os.path.join(home, _FOLDER), -1
         self._path = os.path.join(folder, f"{deadline!r}-{os.getpid()}")
         with suppress(OSError):
-            os.makedirs(home, 0o700, exist_ok=True)
             os.makedirs(folder, 0o700, exist_ok=True)
             self.descriptor = os.open(self._path, os.O_WRONLY | os.O_CREAT, 0o600)
             if sys.platform != "win32":  # unlike those of `lock`, this kind passes to a fork
@@ -61,13 +60,22 @@ def signature_of(path: str) -> tuple[str, str, bool] | None:
     return None
 
 
-def remove_if_abandoned(path: str) -> bool:
-    """Remove a ticket whose sender has been killed, and return whether it was one."""
-    with suppress(OSError), open(path) as file:
-        status = os.fstat(file.fileno())
-        if status.st_size or status.st_mtime < time.time() - _UNSIGNED_SECONDS:
+def is_in_use(path: str) -> bool:
+    try:
+        with open(path) as file:
             if sys.platform != "win32":
                 fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
+
+
+def remove_if_abandoned(path: str) -> bool:
+    """Remove a ticket whose sender has been killed, and return whether it was one."""
+    with suppress(OSError):
+        status = os.stat(path)
+        is_taken = status.st_size or status.st_mtime < time.time() - _UNSIGNED_SECONDS
+        if is_taken and not is_in_use(path):
             os.unlink(path)  # which fails if the sender has given it back
             return True
     return False
