@@ -20,6 +20,7 @@ from bench import (
     replay_cases,
     replay_mining,
     replay_scripts,
+    secrets,
     solo,
     speed,
 )
@@ -139,6 +140,7 @@ def merges_command(
 app.command("facts")(facts.main)
 app.command("graph")(graph.main)
 app.command("memory")(memory.main)
+app.command("secrets")(secrets.main)
 app.command("solo")(solo.main)
 app.command("speed")(speed.main)
 

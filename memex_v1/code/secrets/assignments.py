@@ -1,19 +1,19 @@
-"""Find the credentials that text gives to names, in any language and without parsing it.
+"""Find the values that text gives to names, in any language and without parsing it.
 
-Each name that may ask for one is found first. What follows it is then tried against a few forms.
-A form may go on over line ends, but never over an empty line. Whatever a pattern can try from many
-places is bounded, so the time is linear.
+Each name that may ask for a credential is found first. What follows it is then tried against a few
+forms. A form may go on over line ends, but never over an empty line. Whatever a pattern can try
+from many places is bounded, so the time is linear.
 """
 
 import re
 from bisect import bisect
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from memex_v1.code.secrets.credentials import HINTS, Strength, is_credential, strength_of
+from memex_v1.code.secrets.credentials import HINTS, Strength, strength_of
+from memex_v1.code.secrets.marks import Offsets
 
-Offsets = tuple[int, int]
 _Values = list[tuple[Offsets, Strength]]
 
 _pattern = partial(re.compile, flags=re.VERBOSE)
@@ -94,6 +94,31 @@ _STRING = _pattern(
 _OPERATOR = re.compile(r"[\s+,.;:%&|)\]}]")
 
 
+# What follows most names in data and prose, and is no credential in any form.
+_HARMLESS = r"""
+    "?:[ ]? (?:[\d.]{1,5}+ | null | true | false | "[\w -]{0,5}+") [}\]]{0,9}+ [,\n]
+  | (?<=tokens) "?:[ ]? \d++ [}\]]{0,9}+ [,\n]
+  | [ ] (?!or[ ]|value) [a-z]{1,5}+ [ ,\n]
+  | [^\w\-"'\\\]\[ \t\n>:=?|,().]
+"""
+
+
+class Vocabulary:
+    """Some names that may ask for a credential. Each has one of `hints` in it."""
+
+    def __init__(self, hints: Iterable[str], strength: Callable[[str], Strength]) -> None:
+        self.strength = strength
+        self.patterns = [_name_end(hint) for hint in hints]
+
+
+def _name_end(hint: str) -> re.Pattern[str]:
+    """Match from `hint` to the end of its name, unless a look at what follows rules it out."""
+    return _pattern(rf"{hint} (?![\w-]{{0,40}}+ (?:{_HARMLESS})) [\w-]*+")
+
+
+NAMES = Vocabulary(HINTS, strength_of)
+
+
 class _Name(NamedTuple):
     text: str
     start: int
@@ -101,25 +126,30 @@ class _Name(NamedTuple):
     strength: Strength
 
 
-def find(text: str, lowered: str, *, code: bool) -> Iterator[Offsets]:
-    """Yield the spans of credentials. `lowered` is `text` in lower case, offset for offset."""
+def find(
+    text: str, vocabulary: Vocabulary = NAMES, *, code: bool
+) -> Iterator[tuple[str, Offsets, Strength]]:
+    """Yield each name, the span of a value of its, and how surely that is a credential."""
     reader = _Reader(text, code)
-    for name in _names(text, lowered):
-        for (start, end), strength in reader.values(name):
-            if is_credential(text[start:end], strength, name.text):
-                yield start, end
+    for name in _names(text, vocabulary):
+        for span, strength in reader.values(name):
+            yield name.text, span, strength
 
 
-def _names(text: str, lowered: str) -> Iterator[_Name]:
-    ends = set()
-    for hint in HINTS:
-        at = lowered.find(hint)
-        while at >= 0:
-            ends.add(end := _end_of(_NAME_PART, text, at))
-            at = lowered.find(hint, end)
+def lowered(text: str) -> str:
+    """Return `text` in lower case, offset for offset, which `str.lower` does not promise."""
+    return text.lower() if text.isascii() else text.encode("ascii", "replace").lower().decode()
+
+
+def _names(text: str, vocabulary: Vocabulary) -> Iterator[_Name]:
+    lower, ends = lowered(text), set()
+    for pattern in vocabulary.patterns:
+        end = 0
+        while found := pattern.search(lower, end):
+            ends.add(end := _end_of(_NAME_PART, text, found.end()))
     for end in sorted(ends):
         start = end - _end_of(_NAME_PART, text[max(end - _REACH, 0) : end][::-1], 0)
-        if strength := strength_of(name := text[start:end]):
+        if strength := vocabulary.strength(name := text[start:end]):
             yield _Name(name, start, end, strength)
 
 

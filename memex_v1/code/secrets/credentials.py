@@ -3,6 +3,8 @@
 A strong name, such as `password`, makes a secret of any value that is not plainly something else.
 A weak name, such as `key` or `token_type`, is mostly given settings, and a notice that hides a
 setting is useless. So its value must look like a credential too.
+
+Files are masked by these rules as they are read, so they must not change: see reading.py.
 """
 
 import re
@@ -48,7 +50,7 @@ _DIGITS = re.compile(r"[0-9]+")
 
 @lru_cache(maxsize=4096)
 def strength_of(name: str) -> Strength:
-    words = _spelling(name)
+    words = spelling(name)
     if _STRONG.search(words):
         return Strength.STRONG
     return Strength.WEAK if _WEAK.search(words) else Strength.NONE
@@ -58,13 +60,13 @@ def is_credential(value: str, strength: Strength, name: str = "") -> bool:
     if _NOT_A_CREDENTIAL.fullmatch(value):
         return False
     if _PLACEHOLDER.search(value):  # which a generated key may hold by chance
-        return looks_generated(_PLACEHOLDER.sub("", value))
+        return could_be_key(_PLACEHOLDER.sub("", value))
     if strength is Strength.STRONG:
         return len(value) >= 6 and not _repeats(name, value)
-    return strength is Strength.CERTAIN or looks_generated(value)
+    return strength is Strength.CERTAIN or could_be_key(value)
 
 
-def looks_generated(value: str) -> bool:
+def could_be_key(value: str) -> bool:
     """Whether `value` is unlike the words, paths and versions that people write."""
     if len(value) < 8 or " " in value:
         return False
@@ -85,9 +87,9 @@ def _looks_random(chunk: str) -> bool:
 
 def _repeats(name: str, value: str) -> bool:
     """Whether `value` only names a key, as in `API_KEY = "api_key"`. One word may be a password."""
-    words = _spelling(value)
-    return "_" in words and _spelling(name).endswith(words)
+    words = spelling(value)
+    return "_" in words and spelling(name).endswith(words)
 
 
-def _spelling(name: str) -> str:
+def spelling(name: str) -> str:
     return "_".join(_WORD.findall(name)).lower()

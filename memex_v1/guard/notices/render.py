@@ -119,11 +119,13 @@ def quoted_lines(finding: Finding) -> tuple[list[str], bool]:
         return "\n".join(item.text for item in finding.items).split("\n")[1:], True
     old, new = finding.old, finding.new
     if isinstance(finding, WorkFinding):
-        return [quoting.quote(line) for line in new.lines if finding.quotes], True
+        shown = _quotable(new)[: quoting.MOST_LINES] if finding.quotes else []
+        return list(map(quoting.quote, shown)), True
     if not (old.symbol or new.source):
         return [], True
     is_signature = new.symbol is not None and new.rows == new.symbol.signature
-    lines, is_whole = quoting.quote_diff(old.lines, new.lines, context=12 if is_signature else 1)
+    context = 12 if is_signature else 1
+    lines, is_whole = quoting.quote_diff(_quotable(old), _quotable(new), context)
     if new.symbol and finding.change is not Change.BODY:
         # Below a changed signature, the first line of an unchanged body is only noise.
         below = new.source.lines[new.symbol.spans[0].body :][:1]
@@ -148,11 +150,16 @@ def restate(
             lines = [f"{quoting.name(path)} {quoting.name(name)}: no longer there"]
         else:
             interface = Region(path, source, source.outline.own_rows(symbol), symbol).interface
-            quoted = [quoting.quote(line) for line in interface.lines if line.strip()]
-            lines = [f"{quoting.name(path)}:{symbol.row + 1} {quoting.name(name)}", *quoted[:12]]
+            filled = [line for line in _quotable(interface) if line.strip()]
+            quoted = map(quoting.quote, filled[:12])
+            lines = [f"{quoting.name(path)}:{symbol.row + 1} {quoting.name(name)}", *quoted]
         if (room := room - sum(map(len, lines))) > 0:
             body.paragraphs.append("\n".join(lines))
     return body
+
+
+def _quotable(region: Region) -> list[str]:
+    return quoting.quotable(region.source.lines, region.rows)
 
 
 def _start_of(lines: list[str], room: int) -> list[str]:
