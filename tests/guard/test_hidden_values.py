@@ -39,7 +39,8 @@ def test_no_answer_of_a_tool_shows_them(world, tools):
 def test_no_fact_keeps_a_password_that_its_place_gives_away(world, tools):
     world.start({"first.txt": "first\n"})
     for form in TELLING:
-        answer = tools.memory_get(point_id=tools.note(f"We use:\n{form.holding(WEAK[0])}"))
+        note = tools.note(f"We use:\n{form.holding(WEAK[0])}", force=True)
+        answer = tools.memory_get(point_id=note)
         assert "[hidden]" in answer and WEAK[0] not in answer, answer
 
 

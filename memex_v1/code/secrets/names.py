@@ -23,7 +23,8 @@ from memex_v1.code.secrets.places import is_stand_in
 _SHORT = re.compile(r"(?:^|_)(?:pw|pswd?|pword|psk|passcode)$")
 _PASSWORD = re.compile(r"(?:passw(?:or)?d|pass_?phrase|pwd|pass)$")
 _NUMBER = re.compile(r"[-+~]?\d[\d_,.]*+(?:e\d+|[a-zA-Z]{1,3})?")
-_TERM = r"(?:[^\W\d_]++(?:(?:2|3|8|16|32|64|128|256|512|(?<=[vV])\d)(?!\d))?)"  # oauth2, sha256
+# A word with digits in it is mostly a password, unless it is one of a few terms.
+_TERM = r"(?:(?i:(?:oauth|sha|md|base|utf|u?int|[hre]s|ipv|[sv])\d{1,3}+)|[^\W\d_]++)"
 _IDENTIFIER = re.compile(rf"[_$:@*&-]{{0,2}}(?:{_TERM}(?:[_./:'-]|->)*+)++(?:[(\[<].*)?")
 _PATH = re.compile(r"(?:\w+://|~)?[\w.-]*+(?:/[\w.#-]*+)++")
 _DIGEST = re.compile(r"(?:\w+[:-])?[0-9a-fA-F-]+")
