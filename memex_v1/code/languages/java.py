@@ -96,7 +96,7 @@ class Java(Language):
         if chain[-1] == "this":
             return chain[:-1]
         package = list(takewhile(str.islower, chain[:-1]))
-        is_class = chain[-1][0].isupper() and not chain[-1].isupper()
+        is_class = chain[-1][:1].isupper() and not chain[-1].isupper()
         if is_class and 0 < len(package) == len(chain) - 1 and "<" not in "".join(package):
             return (module(".".join(chain)), chain[-1])
         return chain
