@@ -6,23 +6,24 @@ input, and so with its parent. It imports next to nothing, since a hook may wait
 """
 
 import _signal  # type: ignore[import-not-found]  # `signal` would double the time to start
+import faulthandler
 import os
 import sys
 from importlib.machinery import ExtensionFileLoader, ModuleSpec
 
 LOADED, PARSED = b"l", b"p"
-OUT_OF_TIME = 3  # the exit code, where no signal says so
+OUT_OF_TIME = 1  # the exit code that `_ClockTimer` gives
 
 _MEMORY_BYTES = 2_000_000_000
 _BLOCKED_SECONDS = 120  # by the clock, for a grammar that is stuck without using the processor
-_WATCH_SECONDS = 0.05
+_CLOCK_ALLOWANCE = 5  # for a busy machine
 
 
 def main() -> None:
     _signal.signal(_signal.SIGINT, _signal.SIG_IGN)  # the parent hears it too
     _limit_resources()
     binding = _load("tree_sitter._binding", sys.argv[1])
-    timer = _WatchingTimer() if sys.platform == "win32" else _KernelTimer()
+    timer = _ClockTimer() if sys.platform == "win32" else _KernelTimer()
     languages: dict[tuple[str, str], object] = {}
     while header := sys.stdin.buffer.readline():
         module, file, function, seconds, size = map(os.fsdecode, header.split(b"\0"))
@@ -78,29 +79,14 @@ class _KernelTimer:
         _signal.alarm(0)
 
 
-class _WatchingTimer:
-    """Does the same from a thread, which can run because a parse releases the GIL."""
-
-    def __init__(self) -> None:
-        import threading
-        import time
-
-        self._used, self._sleep = time.process_time, time.sleep
-        self._running, self._limit = threading.Event(), 0.0
-        threading.Thread(target=self._watch, daemon=True).start()
+class _ClockTimer:
+    """Goes by the clock, where there is no such timer. Its thread is in C, and needs no GIL."""
 
     def start(self, seconds: float) -> None:
-        self._limit = self._used() + seconds
-        self._running.set()
+        faulthandler.dump_traceback_later(seconds * _CLOCK_ALLOWANCE, exit=True)
 
     def stop(self) -> None:
-        self._running.clear()
-
-    def _watch(self) -> None:
-        while self._running.wait():
-            if self._used() > self._limit and self._running.is_set():
-                os._exit(OUT_OF_TIME)
-            self._sleep(_WATCH_SECONDS)
+        faulthandler.cancel_dump_traceback_later()
 
 
 if __name__ == "__main__":

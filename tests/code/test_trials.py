@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 import sys
 import threading
 from importlib import metadata
@@ -16,7 +17,7 @@ from memex_v1.code.parse import failures, syntax
 from memex_v1.code.source import Source
 from memex_v1.hosts.shell import grammar
 from memex_v1.hosts.shell.limits import Unpredictable
-from memex_v1.util import limits, trials, unparsed
+from memex_v1.util import limits, trial_child, trials, unparsed
 from memex_v1.util.trials import Outcome, try_parse
 
 
@@ -112,3 +113,15 @@ def test_a_change_at_the_bottom_of_deep_data_shows_in_a_shape(language, text):
 def test_kotlin_that_ends_in_an_annotation_keeps_its_symbols(ending):
     source = Source("kotlin", f"val a = 1\n\n{ending}")
     assert source.shapes(["a"]) and not failures.has_failed("kotlin", source.text)
+
+
+def test_the_timer_for_windows_ends_a_looping_grammar():
+    code = """if True:
+        import tree_sitter, tree_sitter_kotlin
+        from memex_v1.util.trial_child import _ClockTimer
+        parser = tree_sitter.Parser(tree_sitter.Language(tree_sitter_kotlin.language()))
+        _ClockTimer().start(0.05)
+        parser.parse(b"val a = 1\\n\\n@Composable")
+    """
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, timeout=60)
+    assert done.returncode == trial_child.OUT_OF_TIME and b"Timeout" in done.stderr
