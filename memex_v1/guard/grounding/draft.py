@@ -143,7 +143,7 @@ class _Draft:
         git = found.worktree.git
         if is_build(f"{folder.name}/") and not git.folder(git.resolve("HEAD"), found.path):
             return []  # no check of code has a use for it
-        return sorted(islice(_files_below(folder), limits.FILES_PER_CALL))
+        return sorted(islice(_files_below(folder), limits.FILES_PER_CALL + 1))
 
     def edit(self, path: Path, text: str, by_number: bool = False) -> None:
         if write := self._write(path, text):
