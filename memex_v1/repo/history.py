@@ -34,7 +34,7 @@ def read_log(
         if field.startswith("/"):
             id, time, written, *parents = field[1:].split()
             author, message = (_text(next(fields)[1:]) for _ in range(2))
-            subject, _, body = secrets.mask(message[:_MESSAGE_LENGTH], code=False).partition("\n")
+            subject, _, body = secrets.mask_prose(message[:_MESSAGE_LENGTH]).partition("\n")
             times = float(time), float(written)
             commits.append(
                 LoggedCommit(id, *times, parents, author, subject.strip(), body.strip(), [])

@@ -294,7 +294,9 @@ def test_secrets_are_masked_and_what_was_masked_stays(store, new_store, sample):
     assert exported(other) == data and "use [hidden]" in texts(other)
 
 
-def test_a_comment_that_sounds_like_a_secret_is_imported_as_it_was_stored(world, store, new_store, run):
+def test_a_comment_that_sounds_like_a_secret_is_imported_as_it_was_stored(
+    world, store, new_store, run
+):
     world.start({"a.py": "# TODO: token: refresh it before it expires\n"})
     run("init")
     imported(other := new_store(), data := exported(store))
