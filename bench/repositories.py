@@ -75,6 +75,8 @@ _OTHERS = (
     Repository("BurntSushi/ripgrep", "Rust", "3fce3b5bb0236da2df6d99672afb8a719642eca7"),
     Repository("rack/rack", "Ruby", "8bf4eb078498edc9105fb04add80d89c5340e60b"),
     Repository("jqlang/jq", "C", "579e6f76cffd7643ba4002a2c3618a5ea710589a"),
+    Repository("redis/redis", "C", "4f8cdc2a1ea53e42955af758aabffee67cb455dd"),
+    Repository("excalidraw/excalidraw", "TypeScript", "4872083c044491b6d5c96ae134a75464f96d6831"),
 )
 
 

@@ -8,8 +8,18 @@ from typing import Annotated
 
 import typer
 
-from bench.repositories import django
-from bench.speed import commands, daemon_check, graph, hooks, many_agents, notes, scale, team
+from bench.repositories import Clones, django
+from bench.speed import (
+    commands,
+    daemon_check,
+    graph,
+    hooks,
+    large_edits,
+    many_agents,
+    notes,
+    scale,
+    team,
+)
 from bench.speed.figures import HEADER, Figure
 
 
@@ -23,6 +33,7 @@ class Row(StrEnum):
     CROWD = "crowd"
     HELP = "help"
     SCALE = "scale"
+    LARGE = "large"
     GRAPH = "graph"
     INDEXING = "indexing"
     NOTES = "notes"
@@ -60,12 +71,19 @@ def main(
             help="A large Python repository in place of Django. It is not changed.",
         ),
     ] = None,
+    clones: Clones = None,
 ) -> None:
     """Measure speed and memory against their targets. Exits 1 if one is missed."""
     print(HEADER)
     missed = False
     for row in rows or Row:
-        for figure in _REAL[row](repo or django()) if row in _REAL else _GENERATED[row]():
+        if row is Row.LARGE:
+            figures = large_edits.run_all(clones)
+        elif row in _REAL:
+            figures = _REAL[row](repo or django())
+        else:
+            figures = _GENERATED[row]()
+        for figure in figures:
             print(figure, flush=True)
             missed |= figure.met is False
     raise typer.Exit(missed)

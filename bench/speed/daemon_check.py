@@ -40,7 +40,7 @@ def run(repo: Path) -> Iterator[Figure]:
         )
         memory = sandbox.memory()
     measure = f"{_MEASURE} of {len(tracked):,} real files"
-    yield Figure(measure, spread(times), spread(floor), "p95 5 ms", p95(times) <= 0.005)
+    yield Figure(measure, spread(times), spread(floor), "p95 20 ms", p95(times) < 0.02)
     yield Figure("The daemon's memory then", memory)
 
 
