@@ -101,6 +101,8 @@ def _checkout(repository: Repository, clones: Path | None) -> Iterator[Tree]:
         run("git", "clone", "-q", "--shared", "--no-checkout", clone, tree.root, env=PLAIN_GIT)
         tree.git("sparse-checkout", "set", "--no-cone", "/*", "!*.ttf", "!*.woff2")
         tree.check_out(repository.head)
+        tree.git("update-ref", "refs/remotes/origin/work", "HEAD")
+        tree.git("switch", "--quiet", "--track", "origin/work")  # edits are compared with it
         yield tree
 
 
@@ -176,7 +178,7 @@ def _small_edits(tree: Tree, macro: str) -> Figure:
 
 
 def _seconds(tree: Tree, work: Callable[[Session], None], idles: bool) -> float:
-    tree.check_out("HEAD")
+    tree.git("checkout", "--quiet", ".")
     time.sleep(1)  # git rereads each file that is as young as its index
     tree.git("status")
     with scratch_service() as service:

@@ -10,10 +10,13 @@ from difflib import SequenceMatcher
 from enum import Enum, auto
 
 from memex_v1.code.language import ANY, Slot, Type
-from memex_v1.code.lines import diff, pick
+from memex_v1.code.lines import Rows, added, diff, map_rows, pick, union
 from memex_v1.code.outline import Kind, Symbol
+from memex_v1.code.parse.repair import blank
 from memex_v1.code.parse.shapes import Interface, Shape
 from memex_v1.code.source import TOP_LEVEL, Source
+
+_LARGE_BYTES = 20_000
 
 # What a function needs to still take an argument whose own parameter is gone.
 _CAUGHT_BY = {"position": {"rest"}, "keyword": {"options"}, "either": {"rest", "options"}}
@@ -72,6 +75,8 @@ def is_cosmetic(before: Source, after: Source) -> bool:
         return False
     if before.language is None:
         return before.text.split() == after.text.split()
+    if _one_function_differs(before, after):
+        return False
     if before.is_unparsed or after.is_unparsed:
         return before.version == after.version
     names = before.outline.symbols.keys()
@@ -80,6 +85,30 @@ def is_cosmetic(before: Source, after: Source) -> bool:
     if after.outline.damage or before.shapes([TOP_LEVEL]) != after.shapes([TOP_LEVEL]):
         return False
     return not (before.is_unparsed or after.is_unparsed)  # finding a shape can fail, too
+
+
+def _one_function_differs(before: Source, after: Source) -> bool:
+    """Whether the shortest function with other words has changed. Little of `after` is parsed."""
+    if len(after.text) < _LARGE_BYTES or before.language is None:
+        return False
+    old, new, outline = before.lines, after.lines, before.outline
+    hunks = diff(old, new)
+    reworded = (h for h in hunks if _letters(old, h.removed) != _letters(new, h.added))
+    touched = outline.at(union(hunk.removed or 1 << hunk.start for hunk in reworded))
+    functions = [symbol for symbol in touched if symbol.kind is Kind.FUNCTION]
+    if not functions:
+        return False
+    shortest = min(functions, key=lambda symbol: symbol.rows.bit_count())
+    others = outline.other_definitions(shortest.rows, before.language.constructors)
+    within = (hunk for hunk in hunks if others & (hunk.removed or 1 << hunk.start))
+    was = Source(before.format, blank(old, others))
+    now = Source(after.format, blank(new, map_rows(others, hunks) | added(within)))
+    change = compare(was, now, [shortest.name]).get(shortest.name)
+    return change not in (None, Change.REMOVED) and not (was.outline.damage or now.outline.damage)
+
+
+def _letters(lines: list[str], rows: Rows) -> str:
+    return "".join(filter(str.isalnum, "".join(pick(lines, rows))))
 
 
 def compare_shapes(was: Symbol, old: Shape, now: Symbol, new: Shape) -> Change | None:

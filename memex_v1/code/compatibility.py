@@ -12,7 +12,7 @@ from memex_v1.code.lines import Rows, pick
 from memex_v1.code.nodes import code_children, select, text_of
 from memex_v1.code.outline import Kind, Reference, Symbol
 from memex_v1.code.parse.shapes import Interface, Shape
-from memex_v1.code.parse.syntax import parse
+from memex_v1.code.parse.trees import parse
 from memex_v1.code.source import Source
 
 _KEYWORD = re.compile(r"(\w+)\s*[=:](?![=>:])")

@@ -35,7 +35,12 @@ def union(sets: Iterable[Rows]) -> Rows:
 
 
 def rows_of(numbers: Iterable[int]) -> Rows:
-    return union(1 << number for number in numbers)
+    bits = bytearray()  # to set each bit in an integer would copy it each time
+    for number in numbers:
+        if number >> 3 >= len(bits):
+            bits += bytes((number >> 3) + 1)
+        bits[number >> 3] |= 1 << (number & 7)
+    return int.from_bytes(bits, "little")
 
 
 def row_numbers(rows: Rows) -> list[int]:
@@ -83,7 +88,8 @@ def diff(old: Sequence[str], new: Sequence[str]) -> list[Hunk]:
         if anchors := _anchors(old[a:b], new[c:d]):
             ends = [*((a + i, c + j) for i, j in anchors), (b, d)]
             starts = [(a, c), *((i + 1, j + 1) for i, j in ends[:-1])]
-            gaps += (Hunk(i, k, j, m) for (i, j), (k, m) in zip(starts, ends, strict=True))
+            between = zip(starts, ends, strict=True)
+            gaps += (Hunk(i, k, j, m) for (i, j), (k, m) in between if old[i:k] != new[j:m])
         elif 0 < (b - a) * (d - c) <= _SMALL:
             steps = SequenceMatcher(None, old[a:b], new[c:d], autojunk=False).get_opcodes()
             hunks += (Hunk(a + i, a + k, c + j, c + m) for t, i, k, j, m in steps if t != "equal")

@@ -1,11 +1,11 @@
 """The data model of a parsed file: the symbols that it defines or imports, and its references."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 from typing import NamedTuple
 
-from memex_v1.code.lines import Rows, span
+from memex_v1.code.lines import Rows, span, union
 
 RETIRED = ("<retired>",)  # the type of a table or column that a file drops, renames or retypes
 WHOLE = "="  # what `require` gives: the value of `module.exports =` or `export =`, if there is one
@@ -139,6 +139,25 @@ class Outline:
             if start < last and end > first and rows & span(start, end)
         )
         return list({symbol.name: symbol for symbol in found}.values())
+
+    def other_definitions(self, rows: Rows, constructors: Collection[str]) -> Rows:
+        """Return the rows of the functions and classes that do not reach into `rows`."""
+        touched = self.at(rows)
+        names = {symbol.name for symbol in touched}
+        # Whether a class has a constructor can say what its fields mean.
+        names |= {qualify(name, leaf) for name in names for leaf in constructors}
+        others = rows_of_symbols(
+            symbol
+            for symbol in self.symbols.values()
+            if symbol.kind in (Kind.FUNCTION, Kind.CLASS)
+            and symbol.name not in names
+            and (symbol.parent in names or symbol.parent not in self.symbols)
+        )
+        return others & ~rows_of_symbols(s for s in touched if s.kind is Kind.FUNCTION) & ~rows
+
+
+def rows_of_symbols(symbols: Iterable[Symbol]) -> Rows:
+    return union(symbol.rows for symbol in symbols)
 
 
 def stands_alone(child: Symbol, parent: Symbol) -> bool:

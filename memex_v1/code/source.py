@@ -16,15 +16,17 @@ from memex_v1.code import notebook, secrets
 from memex_v1.code.language import Language
 from memex_v1.code.languages import DATA, language_named, language_of
 from memex_v1.code.lines import Hunk, Rows, added, map_rows, removed, span, split, union
-from memex_v1.code.outline import Kind, Outline, Reference, Symbol, qualify
+from memex_v1.code.outline import Kind, Outline, Reference, Symbol, rows_of_symbols
 from memex_v1.code.parse import failures
+from memex_v1.code.parse.bounds import is_parsable
 from memex_v1.code.parse.calls import CallsAndImports, find_calls_and_imports
 from memex_v1.code.parse.definitions import ParsedText
+from memex_v1.code.parse.outlining import find_outline
 from memex_v1.code.parse.references import find_declarations, find_locals, find_references
-from memex_v1.code.parse.repair import blank, find_conflicts, find_damage
+from memex_v1.code.parse.repair import blank, find_conflicts
 from memex_v1.code.parse.shapes import Shape, find_shapes, plain_shape, top_level_shape
 from memex_v1.code.parse.syntax import other_blocks
-from memex_v1.util import limits
+from memex_v1.code.parse.trees import error_rows
 
 TOP_LEVEL = ""  # stands for the statements that belong to no symbol
 
@@ -32,8 +34,6 @@ TOP_LEVEL = ""  # stands for the statements that belong to no symbol
 TEXT = "text"
 SECRET = "secret"  # its lines are marks
 UNREAD = "unread"  # binary or past a limit; its text is only a stamp that changes with it
-
-_ONLY_BRACKETS = (bytes.maketrans(b"[{]}", b"(())"), bytes(set(range(256)) - set(b"()[]{}")))
 
 
 def format_of(path: str) -> str:
@@ -77,7 +77,7 @@ class Source:
 
     @property
     def lines(self) -> list[str]:
-        return split(self.text)
+        return list(_split(self.text))
 
     @property
     def rows(self) -> Rows:
@@ -124,21 +124,7 @@ class Source:
             return _NO_SYMBOLS
         if (scanned := self._scan(language)) is not None:
             return scanned
-        tree = tree or ParsedText(language, self.text)
-        if not tree.root.has_error and "\n<<<<<<<" not in self.text:
-            return Outline(tree.symbols.values())
-        lines = self.lines
-        damage = find_conflicts(lines)
-        damage |= find_damage(language, split(blank(lines, damage)))
-        sound = ParsedText(language, blank(lines, damage)).symbols
-        # Recovery may still find what the repair blanked, such as syntax that the grammar lacks.
-        rescued = (s for s in tree.symbols.values() if s.signature & damage)
-        outline = Outline([*rescued, *sound.values()], damage)
-        for symbol in outline.symbols.values():
-            # Damage at the very end of a body is no longer inside it once it is blanked.
-            trailing = _indented_below(lines, symbol) if symbol.kind is Kind.FUNCTION else 0
-            symbol.damaged = bool(damage & (outline.own_rows(symbol) | trailing))
-        return outline
+        return find_outline(language, self.text, tree)
 
     def _scan(self, language: Language) -> Outline | None:
         """Find the outline, and with it all the shapes, in a language that has no grammar."""
@@ -148,7 +134,7 @@ class Source:
             return None
         self._shapes |= {symbol.name: plain_shape(spelling) for symbol, spelling in scanned}
         symbols = [symbol for symbol, _ in scanned]
-        return Outline(symbols, damage | _rows_of(s for s in symbols if s.damaged))
+        return Outline(symbols, damage | rows_of_symbols(s for s in symbols if s.damaged))
 
     def shapes(self, names: Collection[str]) -> dict[str, Shape]:
         """Return the shapes of those of `names` that have one."""
@@ -160,7 +146,7 @@ class Source:
                 self._shapes |= find_shapes(self._excerpt(parser, rows), wanted)
             lacks_top_level = TOP_LEVEL in names and TOP_LEVEL not in self._shapes
             if lacks_top_level and parser and _has_grammar(parser):
-                self._shapes[TOP_LEVEL] = top_level_shape(ParsedText(parser, self.text))
+                self._shapes[TOP_LEVEL] = top_level_shape(ParsedText.of(parser, self.text))
             if parser:
                 return {name: self._shapes[name] for name in names if name in self._shapes}
         return {}
@@ -176,10 +162,10 @@ class Source:
         """Find all that the file calls and imports. The same parse gives the outline."""
         with self._surviving():
             if language := self._code_parser:
-                tree = ParsedText(language, self.text, with_calls=True)
+                tree = ParsedText.of(language, self.text, with_calls=True)
                 outline = self._outline = self._outline or self._find_outline(tree)
                 if damage := self._damage_to_blank(outline.damage):
-                    tree = ParsedText(language, blank(self.lines, damage), with_calls=True)
+                    tree = ParsedText.of(language, blank(self.lines, damage), with_calls=True)
                 return find_calls_and_imports(tree)
         return CallsAndImports([], [])
 
@@ -210,29 +196,36 @@ class Source:
         language, symbols = after._parser, self.outline.symbols
         if language is None or not _has_grammar(language):
             return after.outline, []
-        near = removed(hunks) | union(map(self._nearest_text, hunks))
-        left_out = self._other_definitions(near)
-        tree = ParsedText(language, blank(after.lines, map_rows(left_out, hunks) & ~added(hunks)))
+        lines = self.lines
+        near = removed(hunks) | union(_nearest_text(lines, hunk) for hunk in hunks)
+        others = self.outline.other_definitions(near, language.constructors)
+        damage = self.outline.damage & ~others
+        if damage & near or not self._damage_to_blank(near):
+            damage = 0  # the edit may mend it, or needs what is rescued from it
+        left_out = map_rows(others | damage, hunks) & ~added(hunks)
+        tree = ParsedText.of(language, blank(after.lines, left_out))
         if tree.root.has_error:
-            return after.outline, after.references(after.rows)
-        kept = (s for s in symbols.values() if s.rows & left_out and s.name not in tree.symbols)
+            reached = after.outline.at(added(hunks) | map_rows(near, hunks))
+            return after.outline, after.references(added(hunks) | _function_rows(reached))
+        kept = (
+            symbol
+            for symbol in symbols.values()
+            if symbol.name not in tree.symbols and (symbol.rows & others or symbol.rows & damage)
+        )
         outline = Outline([*map(_without_rows, kept), *tree.symbols.values()])
-        rows = added(hunks) | _rows_of(s for s in tree.symbols.values() if s.kind is Kind.FUNCTION)
+        rows = added(hunks) | _function_rows(tree.symbols.values())
         return outline, [] if language.name in DATA else find_references(tree, rows)
 
-    def _nearest_text(self, hunk: Hunk) -> Rows:
-        """Find the nearest rows with text on either side: a hunk may extend what they belong to."""
-        lines = self.lines
-        above = next((r for r in range(hunk.start - 1, -1, -1) if lines[r].strip()), 0)
-        below = next((r for r in range(hunk.end, len(lines)) if lines[r].strip()), 0)
-        return 1 << above | 1 << below
-
     def _excerpt(self, language: Language, rows: Rows) -> ParsedText:
-        damage = self._damage_to_blank(rows)
+        outline = self.outline
         if self.is_unparsed:
             raise failures.ParseFailure
-        tree = ParsedText(language, blank(self.lines, self._other_definitions(rows) | damage))
-        return ParsedText(language, blank(self.lines, damage)) if tree.root.has_error else tree
+        damage = self._damage_to_blank(rows)
+        others = outline.other_definitions(rows, language.constructors)
+        tree = ParsedText.of(language, blank(self.lines, others | damage))
+        if error_rows(tree.root) & ~(outline.damage & ~damage):  # the whole text has none there
+            return ParsedText.of(language, blank(self.lines, damage))
+        return tree
 
     def _damage_to_blank(self, rows: Rows) -> Rows:
         """Return the damaged rows to blank: none if `rows` need a symbol rescued from them."""
@@ -243,71 +236,34 @@ class Source:
     def _excerpt_without_callbacks(self, language: Language, rows: Rows) -> ParsedText:
         """Parse an excerpt that also leaves out other callbacks, which fill most of a test file."""
         if language.blocks:
-            tree = ParsedText(language, blank(self.lines, other_blocks(language, self.text, rows)))
+            tree = ParsedText.of(
+                language, blank(self.lines, other_blocks(language, self.text, rows))
+            )
             if not tree.root.has_error:
                 return tree
         return self._excerpt(language, rows)
 
-    def _other_definitions(self, rows: Rows) -> Rows:
-        """Return the rows of the functions and classes that do not reach into `rows`."""
-        outline = self.outline
-        touched = outline.at(rows)
-        names = {symbol.name for symbol in touched}
-        # Whether a class has a constructor can say what its fields mean.
-        constructors = self.language.constructors if self.language else ()
-        names |= {qualify(name, leaf) for name in names for leaf in constructors}
-        others = _rows_of(
-            symbol
-            for symbol in outline.symbols.values()
-            if symbol.kind in (Kind.FUNCTION, Kind.CLASS)
-            and symbol.name not in names
-            and (symbol.parent in names or symbol.parent not in outline.symbols)
-        )
-        return others & ~_rows_of(s for s in touched if s.kind is Kind.FUNCTION) & ~rows
-
 
 MISSING = Source("", "")
 _NO_SYMBOLS = Outline()
-
-
-@lru_cache(maxsize=4)  # one check asks several times
-def is_parsable(text: str) -> bool:
-    """Whether `text` is within the limits on size and nesting."""
-    if len(text) < limits.NESTING:
-        return True
-    if len(text) > limits.PARSED_BYTES or max(map(len, text.split("\n"))) > limits.LINE_LENGTH:
-        return False
-    is_indented_deeply = any(f"\n{space * limits.NESTING}" in text for space in " \t")
-    return not is_indented_deeply and not _nests_deeply(text)
-
-
-def _nests_deeply(text: str) -> bool:
-    """Measure by removing the innermost pairs. A lone bracket, as in a string, adds no depth."""
-    brackets = text.encode(errors="replace").translate(*_ONLY_BRACKETS)
-    if b"(" * limits.NESTING in brackets:
-        return True
-    for _ in range(limits.NESTING):
-        if b"()" not in brackets:
-            return False
-        brackets = brackets.replace(b"()", b"")
-    return True
+_split = lru_cache(maxsize=4)(split)  # a check asks for the same few versions again and again
 
 
 def _has_grammar(language: Language) -> bool:
     return language.scan("") is None
 
 
+def _nearest_text(lines: list[str], hunk: Hunk) -> Rows:
+    """Find the nearest rows with text on either side: a hunk may extend what they belong to."""
+    above = next((r for r in range(hunk.start - 1, -1, -1) if lines[r].strip()), 0)
+    below = next((r for r in range(hunk.end, len(lines)) if lines[r].strip()), 0)
+    return 1 << above | 1 << below
+
+
+def _function_rows(symbols: Iterable[Symbol]) -> Rows:
+    return rows_of_symbols(symbol for symbol in symbols if symbol.kind is Kind.FUNCTION)
+
+
 def _without_rows(s: Symbol) -> Symbol:
     """Copy a symbol without its spans, five times as fast as `dataclasses.replace` does."""
     return Symbol(s.name, s.parent, s.kind, (), s.type, s.bases, s.parameter_types, s.damaged)
-
-
-def _rows_of(symbols: Iterable[Symbol]) -> Rows:
-    return union(symbol.rows for symbol in symbols)
-
-
-def _indented_below(lines: list[str], symbol: Symbol) -> Rows:
-    start, _, end = symbol.spans[-1]
-    margin = len(lines[start]) - len(lines[start].lstrip())
-    rest = (r for r in range(end, len(lines)) if lines[r][: margin + 1].strip())
-    return span(end, next(rest, len(lines)))

@@ -5,7 +5,7 @@ from uuid import uuid4
 import pytest
 
 from memex_v1.code.changes import compare, is_cosmetic
-from memex_v1.code.parse import definitions, failures
+from memex_v1.code.parse import failures, syntax
 from memex_v1.code.source import Source
 from tests.support.sessions import Claude
 
@@ -20,7 +20,7 @@ CHANGES = {
 @pytest.fixture
 def poison(monkeypatch):
     """A line that makes the parse of any text fail. `tried` lists those texts."""
-    line, parse = f"# {uuid4().int % 10**9}\n", definitions.parse
+    line, parse = f"# {uuid4().int % 10**9}\n", syntax.parse
     tried = []
 
     def failing(language, text):
@@ -29,7 +29,7 @@ def poison(monkeypatch):
             raise failures.ParseFailure
         return parse(language, text)
 
-    monkeypatch.setattr(definitions, "parse", failing)
+    monkeypatch.setattr(syntax, "parse", failing)
     return line, tried
 
 

@@ -4,13 +4,15 @@ import re
 from dataclasses import dataclass, field
 from functools import cache
 from sys import intern
+from typing import Self
 
 from tree_sitter import Node
 
 from memex_v1.code.language import Captures, Language
 from memex_v1.code.nodes import end_row, text_of
 from memex_v1.code.outline import SELF, UNKNOWN, Chain, Kind, Span, Symbol, qualify
-from memex_v1.code.parse.syntax import match_definitions, match_with_calls, parse
+from memex_v1.code.parse.syntax import match_definitions, match_with_calls
+from memex_v1.code.parse.trees import parse
 
 _KINDS = {kind.name.lower(): kind for kind in Kind} | {"attribute": Kind.FIELD}
 _ROLES = (*_KINDS, "export", "extension", "amendment", "scope")
@@ -34,9 +36,8 @@ class Definition:
 class ParsedText:
     """A syntax tree with its definitions. It is large, so it is made when needed and not kept."""
 
-    def __init__(self, language: Language, text: str, with_calls: bool = False) -> None:
-        self.language = language
-        self.root = parse(language, text)
+    def __init__(self, language: Language, root: Node, with_calls: bool = False) -> None:
+        self.language, self.root = language, root
         self.calls: list[Captures] = []  # and what tells local names
         if with_calls:
             matches, self.calls = match_with_calls(language, self.root)
@@ -45,6 +46,10 @@ class ParsedText:
         self.definitions = _merge_matches(matches)
         self.symbols: dict[str, Symbol] = {}
         self._name_definitions()
+
+    @classmethod
+    def of(cls, language: Language, text: str, with_calls: bool = False) -> Self:
+        return cls(language, parse(language, text), with_calls)
 
     def _name_definitions(self) -> None:
         around: list[Definition] = []

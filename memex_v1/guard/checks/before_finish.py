@@ -7,7 +7,7 @@ from memex_v1.code.lines import Rows, added, diff, map_rows
 from memex_v1.guard.checks.uses import changes_by_reference
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.grounding.draft import WorktreeFile, Write
-from memex_v1.guard.grounding.grounding import Grounding
+from memex_v1.guard.grounding.grounding import Grounding, ParsedWrite
 from memex_v1.guard.history.write_log import SURELY_OWN, WriteRecord
 from memex_v1.guard.verdict.finding import CodeFinding, Role
 
@@ -25,7 +25,7 @@ def uses_in_own_lines(
         now = context.now(path)
         write = Write.between(WorktreeFile(context.worktree, path), now, now)
         uses = [(Role.USED, reference) for reference in now.references(rows)]
-        grounding = Grounding(write, now.outline, {reference.scope for _, reference in uses}, uses)
+        grounding = Grounding(write, ParsedWrite(now.outline, {r.scope for _, r in uses}, uses))
         for reference, finding in changes_by_reference(context, [grounding]):
             yield ChangedUse(path, reference.scope, finding)
 

@@ -50,13 +50,31 @@ class _BranchCheck:
         self.deadline = time.monotonic() + _TIMEOUT
         self.head = self.worktree.git.resolve("HEAD")
         writes = [g.write for g in groundings]
-        paths = filter(language_of, {*context.consulted, *(write.path for write in writes)})
-        self.consulted = {path: context.now(path).version for path in paths}
         self.languages = set(filter(None, (w.before.language or w.after.language for w in writes)))
         # Files that the check did not read can matter too: they may define a name that needs no
         # import, or use one that the edit breaks.
         self.by_name = any(language.by_name for language in self.languages)
-        self.broken = {name for write in writes for name in _names_broken_by(write)}
+        self._consulted: dict[str, str] | None = None
+        self._broken: set[str] | None = None
+
+    @property
+    def consulted(self) -> dict[str, str]:
+        """The versions of the files that the edit's own check reads, if it is not skipped."""
+        if self._consulted is None:
+            context = self.context
+            if not context.has_resolved:
+                list(changed_uses(context, self.groundings))
+            paths = {*context.consulted, *(g.write.path for g in self.groundings)}
+            self._consulted = {
+                path: context.now(path).version for path in filter(language_of, paths)
+            }
+        return self._consulted
+
+    @property
+    def broken(self) -> set[str]:
+        if self._broken is None:
+            self._broken = {name for g in self.groundings for name in _names_broken_by(g.write)}
+        return self._broken
 
     def against_worktrees(self, siblings: Sequence[Worktree]) -> Iterator[CodeFinding]:
         deadline = self.deadline - 2 * self.worktree.status_seconds
@@ -80,6 +98,8 @@ class _BranchCheck:
         worktree, source = self.worktree, self.worktree.source
         base = View(worktree.git.merge_base(self.head, theirs.commit), "", {})
         changed = worktree.changed(base, theirs) if base.commit else frozenset()
+        if not any(map(language_of, changed)):
+            return
         relevant = (p for p in changed if any(related(p, language) for language in self.languages))
         searched = list(islice(relevant, _MAX_FILES)) if self.by_name or self.broken else []
         consulted = [path for path in self.consulted if path in changed]

@@ -37,7 +37,15 @@ def facts_for_edit(
 
     To have been given a fact's successor is not to know of the reversal: both may have held then.
     """
-    written = [place for grounding in groundings for place in _written(grounding)]
+    decisions = FactFilter(kind=FactKind.DECISION, trusted=True, limit=200)
+    written = []
+    for grounding in groundings:
+        paths = list(dict.fromkeys([grounding.write.origin.path, grounding.write.path]))
+        names = [""]
+        # Which symbols it writes takes a parse, and matters only if a fact is about the file.
+        if reversed_facts or view.facts(replace(decisions, paths=paths)):
+            names += sorted(grounding.written)
+        written += (Place(path, name) for path in paths for name in names)
     path = groundings[0].write.path
     known = {id for id, status in given.items() if status is not FactStatus.COMPACTED}
     used = set(_used(context, groundings)) if reversed_facts else set()
@@ -45,7 +53,7 @@ def facts_for_edit(
         if _bears_on(fact, written, used):
             yield (finding := reversal(view, fact, path))
             known.update(item.fact for item in finding.items)
-    decided = view.about(written, FactFilter(kind=FactKind.DECISION, trusted=True, limit=200))
+    decided = view.about(written, decisions)
     decided.sort(key=lambda fact: not any(place.name for place in fact.places))
     for fact in [fact for fact in decided if fact.id not in known][:_PER_EDIT]:
         yield FactFinding(Role.DECIDED, path, (render.of_fact(view, fact, lines=2),))
@@ -63,11 +71,6 @@ def _bears_on(fact: Fact, written: Sequence[Place], used: set[Place]) -> bool:
         named = () if fact.note.is_about_session else tuple(a for a in fact.anchors if a.name)
         fact = replace(fact, anchors=named)
     return is_about(fact, written) or not used.isdisjoint(fact.places)
-
-
-def _written(grounding: Grounding) -> list[Place]:
-    paths = dict.fromkeys([grounding.write.origin.path, grounding.write.path])
-    return [Place(path, name) for path in paths for name in ("", *sorted(grounding.written))]
 
 
 def _used(context: CheckContext, groundings: Sequence[Grounding]) -> Iterator[Place]:

@@ -38,6 +38,7 @@ def changes_by_reference(
 ) -> Iterator[tuple[Reference, CodeFinding]]:
     """Yield each finding with its reference, which stands for all uses of a name in one scope."""
     context.edited = {grounding.write.path for grounding in groundings}
+    context.has_resolved = True
     uses = _Uses(context, groundings)
     for grounding in groundings:
         checked = set()

@@ -28,6 +28,7 @@ class CheckContext:
         self.worktree, self.content, self.seen = worktree, worktree.content, snapshot.seen
         self.start = self.content.view(snapshot.start)
         self.edited: Set[str] = frozenset()  # the paths that the edit in hand writes
+        self.has_resolved = False  # whether the edit's names have led to the files they rest on
         self.resolver = Resolver(CurrentFiles(self))
         self._snapshots = snapshot, *snapshot.siblings
         self._sources = dict(files or {})
@@ -42,6 +43,10 @@ class CheckContext:
         if path not in self._sources:
             self._sources[path] = self.worktree.read(path)
         return self._sources[path]
+
+    def peek(self, path: str) -> Source:
+        """Return what `now` would, without counting the file as consulted."""
+        return self._sources[path] if path in self._sources else self.worktree.read(path)
 
     def at_start(self, path: str) -> Source:
         """Return a file as it was when the session began."""
@@ -169,6 +174,7 @@ class CurrentFiles(_Files):
 
     edited: Mapping[str, tuple[Source, Outline]] = field(default_factory=dict)
     _exists: dict[str, bool] = field(default_factory=dict)
+    _changed: dict[str, list[str]] = field(default_factory=dict)
 
     def source(self, path: str) -> Source:
         return self.edited[path][0] if path in self.edited else self.context.now(path)
@@ -187,9 +193,11 @@ class CurrentFiles(_Files):
         return self.context.entries(folder)
 
     def changed(self, word: str) -> Sequence[str]:
-        context = self.context
-        changed = context.mentioning(chain(context.changed, context.stale_with(word)), word)
-        return list(dict.fromkeys([*changed, *context.seen_with(word)]))
+        if word not in self._changed:
+            context = self.context
+            changed = context.mentioning(chain(context.changed, context.stale_with(word)), word)
+            self._changed[word] = list(dict.fromkeys([*changed, *context.seen_with(word)]))
+        return self._changed[word]
 
 
 @dataclass

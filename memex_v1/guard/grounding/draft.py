@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from memex_v1.code.lines import Hunk, diff
-from memex_v1.code.source import MISSING, UNREAD, Source, is_parsable
+from memex_v1.code.parse.bounds import is_parsable
+from memex_v1.code.source import MISSING, UNREAD, Source
 from memex_v1.guard.edits import Edit
 from memex_v1.guard.events import AgentId
 from memex_v1.guard.history.write_log import WriteKind, WriteRecord

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from memex_v1.code.changes import Change
 from memex_v1.code.compatibility import SymbolInSource, still_fits
@@ -16,28 +17,42 @@ from memex_v1.guard.verdict.finding import CodeFinding, Role
 from memex_v1.repo.worktree import Worktree
 
 
-@dataclass
-class Grounding:
-    """The grounding of one write. It depends on the edit alone, and not on what the agent saw."""
-
-    write: Write
+class ParsedWrite(NamedTuple):
     outline: Outline  # of the file afterwards
     written: set[str]  # the symbols that get new lines, or lose some
     references: list[tuple[Role, Reference]]  # USED in its own lines, or NEARBY
 
+
+@dataclass(eq=False)
+class Grounding:
+    """The grounding of one write. It depends on the edit alone, and not on what the agent saw.
+
+    Nothing is parsed until a check asks for it.
+    """
+
+    write: Write
+    _parsed: ParsedWrite | None = None
+
     @classmethod
     def of(cls, write: Write) -> Grounding:
-        if not write.after:  # a deletion rests on nothing that its lines name
-            return cls(write, write.after.outline, set(), [])
-        outline, references = write.base.edited(write.after, write.hunks)
-        rows = added(write.hunks)
-        written = _owners(outline, non_blank(write.after.lines, rows))
-        written |= _owners(write.base.outline, non_blank(write.base.lines, removed(write.hunks)))
-        symbols = filter(None, map(outline.symbols.get, written))
-        edited = {symbol.name for symbol in symbols if symbol.kind is Kind.FUNCTION}
-        used = [(Role.USED, r) for r in references if r.rows & rows]
-        nearby = [(Role.NEARBY, r) for r in references if not r.rows & rows and r.scope in edited]
-        return cls(write, outline, written, used + nearby)
+        return cls(write)
+
+    def _parse(self) -> ParsedWrite:
+        if self._parsed is None:
+            self._parsed = _parse_write(self.write)
+        return self._parsed
+
+    @property
+    def outline(self) -> Outline:
+        return self._parse().outline
+
+    @property
+    def written(self) -> set[str]:
+        return self._parse().written
+
+    @property
+    def references(self) -> list[tuple[Role, Reference]]:
+        return self._parse().references
 
     @property
     def used(self) -> list[Reference]:
@@ -61,6 +76,20 @@ class Grounding:
         scope = self.outline.symbols.get(reference.scope)
         after, around = self.write.after, scope.rows if scope else 0
         return [use for use in uses if not still_fits(after, use, use.rows | around, *sides)]
+
+
+def _parse_write(write: Write) -> ParsedWrite:
+    if not write.after:  # a deletion rests on nothing that its lines name
+        return ParsedWrite(write.after.outline, set(), [])
+    outline, references = write.base.edited(write.after, write.hunks)
+    rows = added(write.hunks)
+    written = _owners(outline, non_blank(write.after.lines, rows))
+    written |= _owners(write.base.outline, non_blank(write.base.lines, removed(write.hunks)))
+    symbols = filter(None, map(outline.symbols.get, written))
+    edited = {symbol.name for symbol in symbols if symbol.kind is Kind.FUNCTION}
+    used = [(Role.USED, r) for r in references if r.rows & rows]
+    nearby = [(Role.NEARBY, r) for r in references if not r.rows & rows and r.scope in edited]
+    return ParsedWrite(outline, written, used + nearby)
 
 
 def by_worktree(groundings: Iterable[Grounding]) -> Iterable[tuple[Worktree, list[Grounding]]]:

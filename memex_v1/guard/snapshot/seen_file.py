@@ -120,7 +120,7 @@ class SeenFile:
         groups, self.stale, carried = self.symbols(content), {}, 0
         for seen, names in groups.items():
             old = content.source(seen.version)
-            changes = compare(old, source, names)
+            changes, old_lines = compare(old, source, names), old.lines
             for name in filter(old.outline.symbols.__contains__, names):
                 was, now = old.outline.symbols[name], outline.symbols.get(name)
                 if now is None:
@@ -132,7 +132,7 @@ class SeenFile:
                 shown = not non_blank(lines, needed & ~rows) or (own & rows and not own & missed)
                 if (name in changes or now.damaged > was.damaged) and not shown:
                     self.stale[name] = seen
-                elif not non_blank(old.lines, old.outline.own_rows(was) & ~seen.rows):
+                elif not non_blank(old_lines, old.outline.own_rows(was) & ~seen.rows):
                     carried |= own
                 elif was.signature & seen.rows:
                     carried |= now.signature
