@@ -9,6 +9,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
@@ -24,6 +25,7 @@ from memex_v1.util.json_types import Json
 
 _MOST_SECONDS = 1.0
 _PATCHED_FILES = 50
+_HEADER = "src/crc64.h"
 _APP = "packages/excalidraw/components/App.tsx"
 _STATEMENT = re.compile(r" +[\w>.-]+(?: = \w+)?\(.*\);")
 _FUNCTIONS, _EDITS = 100, 20
@@ -85,6 +87,8 @@ def run_all(clones: Path | None) -> Iterator[Figure]:
     redis, excalidraw = named("redis", "excalidraw")
     with _checkout(redis, clones) as tree:
         yield _figure(f"One line in each of {_PATCHED_FILES} C files of redis", tree, patch_files)
+        measure = "The same, after someone changed a header that the agent had read"
+        yield _figure(measure, tree, partial(patch_files, is_stale=True))
         yield _figure("`replace_all` in its `server.c`", tree, replace_all)
         for macro in ("", _MACRO):
             yield _small_edits(tree, macro)
@@ -106,7 +110,7 @@ def _checkout(repository: Repository, clones: Path | None) -> Iterator[Tree]:
         yield tree
 
 
-def patch_files(session: Session) -> None:
+def patch_files(session: Session, is_stale: bool = False) -> None:
     """Repeat the middle statement of each of the first files, in one patch."""
     tree, edits = session.tree, []
     for path in filter(re.compile(r"src/[^/]*\.c").fullmatch, tree.files()):
@@ -117,6 +121,9 @@ def patch_files(session: Session) -> None:
             edits.append(Edit.of(path, lines, row, row + 1, [lines[row], lines[row]]))
     del edits[_PATCHED_FILES:]
     session.read([edit.path for edit in edits])
+    if is_stale:
+        session.read([_HEADER])
+        tree.put(_HEADER, f"{tree.text(_HEADER)}int unused(void);\n")
     parts = "".join(f"*** Update File: {e.path}\n@@\n {e.old}\n+{e.old}\n" for e in edits)
     command = f"apply_patch <<'EOF'\n*** Begin Patch\n{parts}*** End Patch\nEOF"
     fields = tool_call("Bash", command=command)

@@ -7,13 +7,14 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
-from functools import reduce
+from functools import lru_cache, reduce
 from itertools import compress, count
 from operator import ne, or_
 from typing import NamedTuple
 
 Rows = int
 _IS_ONE = bytes(byte == ord("1") for byte in range(256))
+_LONG = 1_000  # lines
 _SMALL = 40_000  # pairs of lines that difflib, which is quadratic, may be given
 
 
@@ -23,7 +24,7 @@ def split(text: str) -> list[str]:
 
 
 def join(lines: Iterable[str]) -> str:
-    return "".join(f"{line}\n" for line in lines)
+    return "\n".join([*lines, ""])
 
 
 def span(start: int, end: int) -> Rows:
@@ -75,6 +76,12 @@ class Hunk(NamedTuple):
 
 def diff(old: Sequence[str], new: Sequence[str]) -> list[Hunk]:
     """Compute a patience diff, which is near-linear on large files and keeps definitions apart."""
+    if len(old) < _LONG:
+        return _diff(old, new)
+    return list(_remembered_diff(tuple(old), tuple(new)))
+
+
+def _diff(old: Sequence[str], new: Sequence[str]) -> list[Hunk]:
     hunks: list[Hunk] = []
     gaps = [Hunk(0, len(old), 0, len(new))]
     while gaps:
@@ -98,6 +105,9 @@ def diff(old: Sequence[str], new: Sequence[str]) -> list[Hunk]:
     return sorted(hunks)
 
 
+_remembered_diff = lru_cache(maxsize=3)(_diff)  # several checks compare the same two versions
+
+
 def common_prefix(old: Sequence[str], new: Sequence[str]) -> int:
     return next(compress(count(), map(ne, old, new)), min(len(old), len(new)))
 
@@ -108,6 +118,8 @@ def _anchors(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
     counts.update(new)
     place = {line: j for j, line in enumerate(new) if counts[line] == 2 and line.strip()}
     pairs = [(i, place[line]) for i, line in enumerate(old) if line in place]
+    if (order := [j for _, j in pairs]) == sorted(order):
+        return pairs
     tails: list[int] = []
     ends: list[int] = []
     previous: list[int] = []

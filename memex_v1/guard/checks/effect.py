@@ -11,7 +11,7 @@ from memex_v1.guard.checks.ownership import Ownership, mark_own
 from memex_v1.guard.checks.replaced import replaced_symbols
 from memex_v1.guard.checks.scripted import unseen_changes
 from memex_v1.guard.checks.uncommitted_work import foreign_work, is_only_named
-from memex_v1.guard.checks.up_to_date import can_skip_checks
+from memex_v1.guard.checks.up_to_date import can_skip_checks, is_still_clean, note_clean
 from memex_v1.guard.checks.uses import changed_uses
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.grounding.effect import Effect
@@ -38,8 +38,11 @@ def check_effect(context: CheckContext, ownership: Ownership, effect: Effect) ->
             yield from mark_own(context, ownership, file_diff.overwritten(context, path))
     for path in effect.scripted:
         yield from unseen_changes(context, ownership, path)
-    if effect.groundings and not can_skip_checks(context, effect.groundings):
-        yield from mark_own(context, ownership, _stale_code(context, effect))
+    if groundings := effect.groundings:
+        stale = [] if can_skip_checks(context, groundings) else list(_stale_code(context, effect))
+        if not stale:
+            note_clean(context, groundings)
+        yield from mark_own(context, ownership, stale)
 
 
 def check_again(
@@ -49,7 +52,7 @@ def check_again(
     raced: Sequence[Grounding],
 ) -> Iterator[CodeFinding]:
     """Check an edit that has been made. Someone else has also written the files of `raced`."""
-    if can_skip_checks(context, groundings):
+    if is_still_clean(context, groundings) or can_skip_checks(context, groundings):
         return iter(())
     found = [*changed_uses(context, groundings), *replaced_symbols(context, raced)]
     for grounding in groundings:

@@ -32,6 +32,7 @@ class CheckContext:
         self.resolver = Resolver(CurrentFiles(self))
         self._snapshots = snapshot, *snapshot.siblings
         self._sources = dict(files or {})
+        self._peeked = dict(files or {})
         self._resolvers: dict[str, Resolver] = {}
         self._view: View | None = None
         self._changed: Set[str] | None = None
@@ -41,12 +42,14 @@ class CheckContext:
 
     def now(self, path: str) -> Source:
         if path not in self._sources:
-            self._sources[path] = self.worktree.read(path)
+            self._sources[path] = self.peek(path)
         return self._sources[path]
 
     def peek(self, path: str) -> Source:
         """Return what `now` would, without counting the file as consulted."""
-        return self._sources[path] if path in self._sources else self.worktree.read(path)
+        if path not in self._peeked:
+            self._peeked[path] = self.worktree.read(path)
+        return self._peeked[path]
 
     def at_start(self, path: str) -> Source:
         """Return a file as it was when the session began."""
@@ -91,6 +94,10 @@ class CheckContext:
     def consulted(self) -> list[str]:
         """The paths that have been read from the disk so far."""
         return list(self._sources)
+
+    @property
+    def versions_read(self) -> dict[str, str]:
+        return {path: source.version for path, source in self._peeked.items()}
 
     def resolver_at(self, view: View) -> Resolver:
         if view.id not in self._resolvers:

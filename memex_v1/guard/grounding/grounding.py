@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from memex_v1.code.resolve import Resolver
 from memex_v1.guard.grounding.context import CheckContext, CurrentFiles
 from memex_v1.guard.grounding.draft import Write
 from memex_v1.guard.verdict.finding import CodeFinding, Role
+from memex_v1.repo.content import View
 from memex_v1.repo.worktree import Worktree
 
 
@@ -21,6 +22,13 @@ class ParsedWrite(NamedTuple):
     outline: Outline  # of the file afterwards
     written: set[str]  # the symbols that get new lines, or lose some
     references: list[tuple[Role, Reference]]  # USED in its own lines, or NEARBY
+
+
+class CleanCheck(NamedTuple):
+    """How things stood when a check found nothing. It only saves work, and is not stored."""
+
+    view: View
+    versions: Mapping[str, str]  # of the files that it read
 
 
 @dataclass(eq=False)
@@ -32,6 +40,7 @@ class Grounding:
 
     write: Write
     _parsed: ParsedWrite | None = None
+    clean_check: CleanCheck | None = None
 
     @classmethod
     def of(cls, write: Write) -> Grounding:

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from memex_v1.code.lines import Hunk, Rows, added, diff, join, map_rows, removed, span
+from memex_v1.code.lines import Hunk, Rows, added, diff, join, map_rows, removed, row_numbers, span
 
 
 @dataclass
@@ -60,13 +60,18 @@ class BelievedText:
         before: dict[int, list[tuple[str, bool]]] = {}
         for hunk, lines in self.old_lines.items():
             before.setdefault(hunk.new_start, []).extend(lines)
-        cells: list[tuple[str, bool]] = []
-        for row in range(len(self.lines) + 1):
-            cells += before.get(row, ())
-            if row < len(self.lines) and not self.unknown >> row & 1:
-                cells.append((self.lines[row], bool(self.seen >> row & 1)))
-        bits = "".join("1" if seen else "0" for _, seen in reversed(cells))
-        return join(line for line, _ in cells), int(bits or "0", 2)
+        lines: list[str] = []
+        seen = start = 0
+        for row in sorted({*before, *row_numbers(self.unknown), len(self.lines)}):
+            if row > len(self.lines):
+                break
+            seen |= (self.seen & span(start, row)) >> start << len(lines)
+            lines += self.lines[start:row]
+            for line, was_seen in before.get(row, ()):
+                seen |= was_seen << len(lines)
+                lines.append(line)
+            start = row + (self.unknown >> row & 1)
+        return join(lines), seen
 
 
 def touches(hunk: Hunk, seen: Rows) -> bool:

@@ -128,11 +128,12 @@ class SeenFile:
                         self.stale[name] = seen
                     continue
                 own = outline.own_rows(now)
-                needed = own if seen.rows & was.rows & ~was.signature else now.signature
-                shown = not non_blank(lines, needed & ~rows) or (own & rows and not own & missed)
-                if (name in changes or now.damaged > was.damaged) and not shown:
-                    self.stale[name] = seen
-                elif not non_blank(old_lines, old.outline.own_rows(was) & ~seen.rows):
+                if name in changes or now.damaged > was.damaged:
+                    needed = own if seen.rows & was.rows & ~was.signature else now.signature
+                    if non_blank(lines, needed & ~rows) and (own & missed or not own & rows):
+                        self.stale[name] = seen
+                        continue
+                if not non_blank(old_lines, old.outline.own_rows(was) & ~seen.rows):
                     carried |= own
                 elif was.signature & seen.rows:
                     carried |= now.signature
