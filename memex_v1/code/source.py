@@ -200,13 +200,14 @@ class Source:
         near = removed(hunks) | union(_nearest_text(lines, hunk) for hunk in hunks)
         others = self.outline.other_definitions(near, language.constructors)
         damage = self.outline.damage & ~others
-        if damage & near or not self._damage_to_blank(near):
+        reached = union(hunk.removed or _nearest_text(lines, hunk) for hunk in hunks)
+        if damage & reached or not self._damage_to_blank(near):
             damage = 0  # the edit may mend it, or needs what is rescued from it
         left_out = map_rows(others | damage, hunks) & ~added(hunks)
         tree = ParsedText.of(language, blank(after.lines, left_out))
         if tree.root.has_error:
-            reached = after.outline.at(added(hunks) | map_rows(near, hunks))
-            return after.outline, after.references(added(hunks) | _function_rows(reached))
+            edited = after.outline.at(added(hunks) | map_rows(near, hunks))
+            return after.outline, after.references(added(hunks) | _function_rows(edited))
         kept = (
             symbol
             for symbol in symbols.values()

@@ -9,7 +9,7 @@ from memex_v1.code.lines import Rows, span
 from memex_v1.code.nodes import end_row
 from memex_v1.code.parse import syntax
 
-_COMMENT_RUN = re.compile(r"\n(?:[ \t]*+#[^\n]*+\n\s*?){30,}(?<=\n)")
+_COMMENT_RUN = re.compile(r"\n[ \t]*+#.*+\n(?:\s*+#.*+\n){30,}")
 _ENDS_STRING = re.compile("\"\"\"|'''")
 
 
