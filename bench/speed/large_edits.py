@@ -126,8 +126,12 @@ def patch_files(session: Session, is_stale: bool = False) -> None:
         tree.put(_HEADER, f"{tree.text(_HEADER)}int unused(void);\n")
     parts = "".join(f"*** Update File: {e.path}\n@@\n {e.old}\n+{e.old}\n" for e in edits)
     command = f"apply_patch <<'EOF'\n*** Begin Patch\n{parts}*** End Patch\nEOF"
-    fields = tool_call("Bash", command=command)
-    session.call(fields, lambda: [tree.put(edit.path, edit.after) for edit in edits])
+
+    def apply() -> None:
+        for edit in edits:
+            tree.put(edit.path, edit.after)
+
+    session.call(tool_call("Bash", command=command), apply)
 
 
 def replace_all(session: Session) -> None:

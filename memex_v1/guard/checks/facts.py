@@ -38,7 +38,7 @@ def facts_for_edit(
     To have been given a fact's successor is not to know of the reversal: both may have held then.
     """
     decisions = FactFilter(kind=FactKind.DECISION, trusted=True, limit=200)
-    written = []
+    written: list[Place] = []
     for grounding in groundings:
         paths = list(dict.fromkeys([grounding.write.origin.path, grounding.write.path]))
         names = [""]

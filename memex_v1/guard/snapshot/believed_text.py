@@ -58,8 +58,8 @@ class BelievedText:
         if not self.unknown and not self.old_lines:
             return join(self.lines), self.seen
         before: dict[int, list[tuple[str, bool]]] = {}
-        for hunk, lines in self.old_lines.items():
-            before.setdefault(hunk.new_start, []).extend(lines)
+        for hunk, old in self.old_lines.items():
+            before.setdefault(hunk.new_start, []).extend(old)
         lines: list[str] = []
         seen = start = 0
         for row in sorted({*before, *row_numbers(self.unknown), len(self.lines)}):
