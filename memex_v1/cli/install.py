@@ -1,4 +1,4 @@
-import sys
+import os
 from functools import partial
 from typing import Annotated
 
@@ -67,7 +67,7 @@ def install(
         store_switch.switch(location, config, dry_run)
     if dry_run:
         return
-    if host.guards and sys.stdout.isatty():  # a script, as for an image, must leave nothing running
+    if host.guards and "CI" not in os.environ:  # a build job must leave nothing running
         control.start(home)
     if host.guards and location and (mode := get_mode(location)) is not Mode.LIVE:
         say(f"The mode here is {mode}, so no edit is held until `memex v1 mode live`.")

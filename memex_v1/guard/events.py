@@ -131,6 +131,7 @@ class Call:
     only_targets: bool = False  # it runs only plain file tools, which do their work at once
     runs_git: bool = False  # in a way that may change the index, the stash or a branch
     in_submodules: bool = False
+    in_background: bool = False  # it goes on after the host has reported its end
     git_actions: Sequence[GitAction] = ()
     moves_tree: bool = False  # git changes the files: a merge, a checkout, a stash
     unstashes: bool = False

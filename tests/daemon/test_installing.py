@@ -1,6 +1,5 @@
 """The daemon comes with the first hooks that are installed, and goes with the last."""
 
-import os
 import subprocess
 import sys
 
@@ -17,14 +16,11 @@ def memex(machine, *arguments, cwd=None):
     return done.stdout
 
 
-def test_install_starts_the_daemon_at_a_terminal_and_not_in_a_script(machine):
-    memex(machine, "v1", "install", "claude")
+def test_install_starts_the_daemon_but_not_in_a_build_job(machine):
+    install = [*MEMEX, "v1", "install", "claude"]
+    machine.run("env", "CI=true", *install)
     assert machine.pid is None
-    keyboard, terminal = os.openpty()
-    install = machine.spawn(*MEMEX, "v1", "install", "claude", stdout=terminal)
-    assert install.wait(60) == 0
-    os.close(terminal)
-    os.close(keyboard)
+    machine.run(*install)
     assert machine.pid is not None
 
 

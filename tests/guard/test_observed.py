@@ -128,3 +128,18 @@ def test_a_call_whose_check_came_too_late_still_leaves_a_copy(world, agent):
     agent.fire("PreToolUse", deadline=time.time(), **tool("Bash", command="rm notes.txt"))
     kept = [file.read_text() for file in (world.home / "copies").iterdir() if file.is_file()]
     assert kept == ["A thought.\n"]
+
+
+@pytest.mark.parametrize(
+    "given", [{"command": "sh gen.sh &"}, {"command": "sh gen.sh", "run_in_background": True}]
+)
+def test_what_a_background_command_destroys_later_has_a_copy(world, given):
+    world.start(SHOP)
+    world.put("notes.txt", "A thought.\n")
+    agent = Claude(world)
+    agent.use(tool("Bash", **given), lambda: "")
+    world.run("rm notes.txt")
+    agent.finish()
+    agent.prompt()
+    kept = [file.read_text() for file in (world.home / "copies").iterdir() if file.is_file()]
+    assert kept == ["A thought.\n"]

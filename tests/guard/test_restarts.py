@@ -117,4 +117,4 @@ class TestWithinOneTurn:
     def test_what_a_script_destroyed_is_told_before_the_next_call(self, host):
         said = answers(host, [[SECRET, NOTES, WIPE, GENERATE]])[1:-2]
         assert [verdict for verdict, _ in said] == ["pass", "advise", "pass"]
-        assert ".env:1: deleted" in said[1][1] and "notes.txt:1: deleted" in said[1][1]
+        assert ".env: deleted" in said[1][1] and "notes.txt: deleted" in said[1][1]

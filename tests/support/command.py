@@ -24,6 +24,7 @@ _context.set_forkserver_preload(["pytest", "tests.support.preload", __name__])
 
 def run_memex(*arguments, cwd, env, input=b"", text=False):
     """Runs the command to its end, like `subprocess.run` with `capture_output`."""
+    env = {"CI": "1", **env}  # or each `install` would leave a daemon running
     data = input.encode() if isinstance(input, str) else input
     if shutil.which("git", path=env.get("PATH")):
         done = _run_forked(arguments, cwd, env, data)

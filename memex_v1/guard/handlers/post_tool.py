@@ -36,14 +36,15 @@ def after_call(hook: Hook, event: CallEnded) -> None:
         confirm_writes(hook, running, exactly=failed, surely=event.outcome == "done")
         running.expected.records = []
         _check_for_races(hook, running)
-        if not failed:
-            copies.keep_late_saves(hook, running)
         if failed:
             calls.back_up_only(hook, running)
         else:
+            copies.keep_late_saves(hook, running)
             if event.call.run:
                 _record_run(hook, running, event.call.run)
             calls.end(hook, event.call, running)
+            if event.call.in_background:
+                calls.go_on_in_background(hook, event.call, running)
     elif event.call.targets and not failed:
         calls.end_unannounced(hook, event.call)
     elif event.outcome == "done" and event.call.edit:

@@ -86,7 +86,8 @@ class ClaudeAdapter(HookAdapter):
 
     def _call(self, call: ToolCall, cwd: Path) -> Call:
         if call.tool_name == "Bash":
-            return self.script_of(call, cwd).call(call.tool_use_id)
+            is_detached = call.tool_input.get("run_in_background") is True
+            return self.script_of(call, cwd).call(call.tool_use_id, is_detached)
         if is_foreign(call):
             return mcp_call(call, call.tool_use_id, cwd)
         return Call(call.tool_use_id, edits.edit_of(call, cwd))

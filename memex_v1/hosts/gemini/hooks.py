@@ -156,7 +156,8 @@ def _command(payload: Payload, agent: GeminiAgent, cwd: Path) -> Event:
         return events.CallProposed(script.call(id))
     script = agent.scripts.pop(id) if id in agent.scripts else parse_command(command, folder)
     parts = [] if payload.tool_error else reads.printed_by(payload)
-    return events.CallEnded(script.call(id), [e for part in parts for e in script.shown(part)])
+    call = script.call(id, payload.tool_input.get("is_background") is True)
+    return events.CallEnded(call, [e for part in parts for e in script.shown(part)])
 
 
 def _mcp_tool(payload: Payload, cwd: Path) -> Event:

@@ -1,5 +1,6 @@
 """A shell tool call, parsed into what the guard needs to know of it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -20,6 +21,8 @@ from memex_v1.hosts.shell.syntax import is_lone_patch, simple_commands
 from memex_v1.hosts.shell.targets import runs_code, targets_of
 from memex_v1.hosts.shell.writes import PATCHERS, predict
 
+_BACKGROUND = re.compile(r"(?<![&>|<])&(?![&>])|\bsetsid\b")  # a false match only costs a copy
+
 
 @dataclass(frozen=True)
 class Script:
@@ -29,8 +32,9 @@ class Script:
     codes: Mapping[Command, InlineCode] = field(default_factory=dict)
     only_patches: bool = False  # `[cd DIR &&] apply_patch <<EOF`, for which Codex fires again
 
-    def call(self, id: str) -> Call:
-        return replace(self.described, id=id)
+    def call(self, id: str, in_background: bool = False) -> Call:
+        in_background |= self.described.in_background
+        return replace(self.described, id=id, in_background=in_background)
 
     def shown(self, output: str) -> list[Excerpt]:
         """Find what `output` may show of files. No file is read, so these are only claims."""
@@ -62,6 +66,7 @@ def parse_command(command: str, cwd: Path) -> Script:
         targets=targets,
         only_targets=well_formed and not any(map(runs_code, changing)),
         runs_git=any(each.program in ("git", "gh") for each in changing),
+        in_background=_BACKGROUND.search(command) is not None,
         in_submodules=any(map(in_submodules, changing)),
         git_actions=list(git_actions(commands)),
         moves_tree=any(map(moves_tree, commands)),

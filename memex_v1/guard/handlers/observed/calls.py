@@ -122,6 +122,15 @@ def end_unannounced(hook: Hook, call: Call) -> None:
     _observe(hook, running, [running])
 
 
+def go_on_in_background(hook: Hook, call: Call, running: RunningCall) -> None:
+    """Keep a call's states until the next prompt. What goes by then is backed up, and no more."""
+    for worktree, observed in running.observed.items():
+        observed.targets = Targets([], [])
+        copies.remember(hook, worktree, observed.state.files)
+    rest = RunningCall([], running.observed, command=running.command, is_current=False)
+    hook.agent.turn.start_call(f"{call.id} &", rest, hook.agent.id, hook.write_log)
+
+
 def abandon_calls(hook: Hook) -> None:
     """Give up the calls whose end never came."""
     for running in hook.agent.turn.running.values():
