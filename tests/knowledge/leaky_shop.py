@@ -31,8 +31,8 @@ class Settings:
 @login("ann", "zqdecorator")
 def connect(host, phrase="zqdefault"):  # was: zqcomment
     """Open the ledger for the accountants."""
-    # TODO: stop passing zqtodo7Kx92mQ4w by hand
     # old = "zqcommented"
+    # TODO: stop running sshpass -p zqtodo7Kx92mQ4w by hand
     run("sshpass -p zqsshpass ssh db")
     return dial(host, "zqargument")
 ''',

@@ -12,12 +12,36 @@ from datetime import UTC, datetime
 import pytest
 
 from memex_v1.knowledge.model.rows import GraphVersion
+from memex_v1.knowledge.storage.scrubbing import scrubbed_fields
 from memex_v1.knowledge.storage.sqlite import schema, upgrade
 from memex_v1.knowledge.storage.sqlite.store import SqliteStore
 from memex_v1.knowledge.team import graph_upload
 from memex_v1.repo.database import Database, DatabaseRestored
 from tests.knowledge.leaky_shop import PROJECT, grow, leaks, released
 from tests.support.command import run_memex
+
+ORDINARY = (
+    'engine = "InnoDB" and timeout=30s',
+    "timeout=30s because 5s broke uploads, see 3f2a1c9d8e",
+    "Int32ToUInt64 from npm:lodash@4.17.21",
+)
+KEYS = {
+    *("containers.[oauth2-proxy]", "env.[OAUTH2_URL]", "hooks.[flake8]", "services.[neo4j]"),
+    *("steps.[Build & push]", "ec2IamRoleArn"),
+}
+CONFIG = """\
+containers:
+  - name: oauth2-proxy
+env:
+  - name: OAUTH2_URL
+hooks:
+  - id: flake8
+services:
+  - name: neo4j
+steps:
+  - name: Build & push
+ec2IamRoleArn: none
+"""
 
 
 @pytest.fixture
@@ -83,11 +107,66 @@ def test_an_upgrade_leaves_no_trace_and_keeps_facts_and_history(world, old_memex
     assert "def gone(word=" in tools.get_symbol_context(symbol_name="gone", as_of="HEAD~1")
     assert "connect" in tools.search_context(query="accountants")
     problems = tools.get_open_problems()
-    assert problems.count("stop passing … by hand") == 1 and "code unchanged" in problems
+    assert problems.count("stop running sshpass -p [hidden] by hand") == 1
+    assert "code unchanged" in problems
     assert leaks_in(world.home) == set()
 
 
-@pytest.mark.parametrize("step", [(upgrade, "_scrub_mined_facts"), (Database, "scrub")])
+def grow_ordinary(world, memex):
+    """States each text in a TODO, an ADR and a commit, then changes the keys. Returns the rows."""
+    texts = [f"Use {text}" for text in (*ORDINARY, "sshpass -p zqsshpass to sign in")]
+    files = {"app.yaml": CONFIG}
+    for number, text in enumerate(texts):
+        files[f"m{number}.py"] = f"# TODO: {text}\n"
+        files[f"docs/adr/000{number}-a.md"] = f"# A\n\n## Decision\n\n{text}\n"
+    world.start(files)
+    world.run(f"git remote add origin https://{PROJECT}")
+    memex("init")
+    for number, text in enumerate(texts):
+        world.put(f"n{number}.py", "x = 1\n")
+        world.run(f"git add n{number}.py && git commit -qm 'Add a file' -m 'Decision: {text}'")
+    world.run("git rm -q app.yaml && git commit -qm 'Drop a file'")
+    memex("init")
+    return exported(memex)
+
+
+def exported(memex):
+    return list(map(json.loads, memex("export").splitlines()))
+
+
+def assert_only_the_secret_is_lost(rows):
+    stated = [row["fields"] for row in rows if row["type"] == "act"]
+    for origin in ("comment", "adr", "commit"):
+        said = [f"{f['text']} {f.get('rationale')}" for f in stated if f.get("origin") == origin]
+        for text in (*ORDINARY, "sshpass -p [hidden] to sign in"):
+            assert sum(text in each for each in said) == 1, (origin, text)
+    assert {row["name"] for row in rows if row["type"] == "node"} >= KEYS
+
+
+def test_mining_keeps_what_is_no_secret(world, memex):
+    assert_only_the_secret_is_lost(grow_ordinary(world, memex))
+    assert leaks_in(world.home) == set()
+
+
+def test_an_upgrade_keeps_what_is_no_secret_and_states_nothing_again(world, memex, tmp_path):
+    def events(rows):
+        return [(row["id"], row["fact"], row["verb"]) for row in rows if row["type"] == "act"]
+
+    before = grow_ordinary(world, released(world, tmp_path))
+    assert leaks_in(world.home)
+    assert_only_the_secret_is_lost(exported(memex))
+    memex("init")
+    assert_only_the_secret_is_lost(after := exported(memex))
+    assert events(after) == events(before)
+    assert leaks_in(world.home) == set()
+
+
+def test_an_upgrade_gives_a_note_the_same_rule():
+    note = {"origin": "agent", "text": ORDINARY[0], "rationale": "Run sshpass -p zqsshpass ssh"}
+    assert scrubbed_fields(note) == note | {"rationale": "Run sshpass -p [hidden] ssh"}
+
+
+@pytest.mark.parametrize("step", [(upgrade, "_scrub_facts"), (Database, "scrub")])
 def test_an_upgrade_that_is_cut_short_is_finished_by_several_at_once(world, old_memex, memex, step):
     def interrupt(_):
         raise KeyboardInterrupt

@@ -12,7 +12,6 @@ from typing import NamedTuple
 
 from memex_v1.code.source import Source
 from memex_v1.knowledge.extractors.mined import Mined, stated
-from memex_v1.knowledge.text import values
 from memex_v1.knowledge.text.literals import SCANNERS
 from memex_v1.knowledge.text.sentences import sentences
 
@@ -72,7 +71,7 @@ def _problems(lines: dict[int, _Line]) -> Iterator[Mined]:
             if any(map(str.isalnum, said)):
                 word = (marker[1] or marker[2]).upper()
                 severity = "high" if _GRAVE.search(said) else _SEVERITY[word]
-                parts = sentences(values.prose(said))
+                parts = sentences(said)
                 yield stated(parts[:2], parts)._replace(row=row, severity=severity)
 
 

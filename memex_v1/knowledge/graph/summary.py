@@ -11,7 +11,7 @@ import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from memex_v1.code import lockfiles
+from memex_v1.code import lockfiles, secrets
 from memex_v1.code.languages import DATA
 from memex_v1.code.lines import pick, split
 from memex_v1.code.outline import CALL, MODULE, Chain, Kind, Outline, Span, Symbol
@@ -20,10 +20,11 @@ from memex_v1.code.source import TEXT, Source
 from memex_v1.knowledge import extractors
 from memex_v1.knowledge.graph.versions import fingerprint, text_of
 from memex_v1.knowledge.model import node_text
+from memex_v1.knowledge.model.fact import FactKind, new_id
 from memex_v1.knowledge.model.rows import PACKAGE, Node
 from memex_v1.knowledge.text import values
 
-FORMAT = 6  # raise this when the same bytes would give another summary
+FORMAT = 7  # raise this when the same bytes would give another summary
 FORWARDED = "_memex_forwarded_"  # before a word that a file mentions
 HAS_TODO = "_memex_remarked_"  # a word that each file with a TODO comment is found by
 _WORD = re.compile(r"\w+")
@@ -33,20 +34,26 @@ _SIGNATURE_LINES = 31
 _KEYS = 200  # of one data file: the rest is data, not configuration
 
 
+class Todo(NamedTuple):
+    id: str  # of its fact, from the words as written, whichever of them are hidden
+    owner: str  # the symbol that it stands in or above
+    text: str
+    severity: str
+
+
 class SummaryDetails(NamedTuple):
     nodes: list[Node]
     lines: dict[str, tuple[int, int]]
-    todos: list[tuple[str, extractors.Mined]]  # each with the symbol that it stands in or above
+    todos: list[Todo]
 
     def packed(self) -> bytes:
-        todos = [(name, tuple(mined)) for name, mined in self.todos]
+        todos = [*map(tuple, self.todos)]
         return zlib.compress(pickle.dumps(([*map(tuple, self.nodes)], self.lines, todos)), 1)
 
     @staticmethod
     def unpacked(data: bytes) -> SummaryDetails:
         nodes, lines, todos = pickle.loads(zlib.decompress(data))
-        todos = [(name, extractors.Mined._make(mined)) for name, mined in todos]
-        return SummaryDetails(list(map(Node._make, nodes)), lines, todos)
+        return SummaryDetails(list(map(Node._make, nodes)), lines, list(map(Todo._make, todos)))
 
 
 class PackedSummary(NamedTuple):
@@ -158,8 +165,14 @@ def _of_code(path: str, source: Source, outline: Outline) -> SummaryDetails:
     whole = Node(path, "", "module", "", fingerprint(source.text), words)
     spans = {s.name: ((main := _main_span(s)).start + 1, main.end) for s in symbols}
     spans[""] = 1, len(lines)
-    todos = [(_comment_owner(symbols, lines, m.row), m) for m in extractors.in_comments(source)]
+    found = extractors.in_comments(source)
+    todos = [_todo(path, _comment_owner(symbols, lines, each.row), each) for each in found]
     return SummaryDetails([whole, *nodes], spans, todos)
+
+
+def _todo(path: str, owner: str, mined: extractors.Mined) -> Todo:
+    id = new_id(FactKind.PROBLEM, path, owner, mined.text)
+    return Todo(id, owner, secrets.redact(mined.text), mined.severity)
 
 
 def _node(

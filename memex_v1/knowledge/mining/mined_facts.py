@@ -58,6 +58,8 @@ def update(view: ProjectView, index: FileIndex, afresh: bool = False) -> None:
     undone = sources.reverted(git, added[:_MINED_COMMITS])
     kept = (commit for commit in added[:_MINED_COMMITS] if commit not in undone)
     facts = [*sources.in_commits(index, kept)]
+    if is_whole:
+        _keep_ids(view, facts)
     facts += sources.in_files(view, index, changed, added)
     gone |= {*(commit.id for commit in undone), *sources.ids_in([*left, *undone])}
     recheck = _recheck(view, None if is_whole else changed, gone)
@@ -124,6 +126,16 @@ def non_ancestors(index: FileIndex, ids: Collection[str]) -> set[str]:
     return set(filter(git.resolve, found)) if is_shallow(index.worktree) else found
 
 
+def _keep_ids(view: ProjectView, facts: Iterable[Fact]) -> None:
+    """Give commits' facts their stored ids, which may come from words that are hidden by now."""
+    where = FactFilter(origins=[FactOrigin.COMMIT], ended=True, limit=_ALL)
+    stored = view.store.facts(view.project, where)
+    known, ids = {fact.id for fact in stored}, {(f.source, f.text): f.id for f in stored}
+    for fact in facts:
+        if fact.id not in known:
+            fact.id = ids.get((fact.source, fact.text), fact.id)
+
+
 def _recheck(view: ProjectView, paths: Collection[str] | None, gone: Set[str]) -> list[Fact]:
     """Return the mined facts that may have vanished: from these files (or any), or `gone`."""
     where = FactFilter(origins=[o for o in FactOrigin if o.is_mined], ended=True, limit=_ALL)
@@ -146,7 +158,7 @@ def _store_renames(view: ProjectView, renames: Iterable[tuple[str, str]]) -> Non
 
 
 def commit_row(index: FileIndex, commit: LoggedCommit) -> CommitRow:
-    subject = values.prose(commit.subject)[:300]
+    subject = values.subject(commit.subject)[:300]
     paths = list(filter(index.allows, commit.paths[:_COMMIT_PATHS]))
     return CommitRow(commit.id, commit.time, commit.author, subject, paths)
 

@@ -10,6 +10,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 from memex_v1.code.languages import DATA, language_of
+from memex_v1.code.secrets import redact
 from memex_v1.knowledge import extractors
 from memex_v1.knowledge.extractors import Mined
 from memex_v1.knowledge.graph.file_index import FileIndex
@@ -31,7 +32,6 @@ from memex_v1.knowledge.model.rows import Place
 from memex_v1.knowledge.query.anchoring import anchor_in
 from memex_v1.knowledge.query.lookup import places_named
 from memex_v1.knowledge.query.view import ProjectView
-from memex_v1.knowledge.text import values
 from memex_v1.repo import history
 from memex_v1.repo.git import Git
 from memex_v1.repo.history import LoggedCommit
@@ -50,7 +50,7 @@ def from_commit(index: FileIndex, commit: LoggedCommit, mined: Mined, origin: Fa
 
 
 def _fact(kind: FactKind, origin: FactOrigin, mined: Mined, since: Instant, *key: object) -> Fact:
-    text, rationale = values.prose(mined.text), values.prose(mined.rationale)
+    text, rationale = redact(mined.text), redact(mined.rationale)
     return Fact(new_id(kind, *key), kind, origin, text, MEMEX, since, 0, rationale)
 
 
@@ -121,10 +121,10 @@ def _problems(index: FileIndex, path: str, since: Instant) -> Iterator[Fact]:
     if summary := index.summary(path):
         nodes, _, todos = summary.details
         versions = {node.name: node.version for node in nodes}
-        for name, mined in todos:
-            fact = _fact(FactKind.PROBLEM, FactOrigin.COMMENT, mined, since, path, name, mined.text)
-            fact.source, fact.rationale = path, ""
-            fact.severity, fact.anchors = mined.severity, (Anchor(path, name, versions[name]),)
+        for todo in todos:
+            fact = Fact(todo.id, FactKind.PROBLEM, FactOrigin.COMMENT, todo.text, MEMEX, since, 0)
+            fact.source, fact.severity = path, todo.severity
+            fact.anchors = (Anchor(path, todo.owner, versions[todo.owner]),)
             yield fact
 
 

@@ -7,19 +7,17 @@ gives the present nodes all of theirs again.
 from collections.abc import Mapping
 from typing import Any
 
+from memex_v1.code import secrets
 from memex_v1.knowledge.model import node_text
-from memex_v1.knowledge.model.fact import FactOrigin
 from memex_v1.knowledge.model.node_text import is_stored
 from memex_v1.knowledge.text import values
-
-_MINED = [origin for origin in FactOrigin if origin.is_mined]
 
 
 def scrubbed_row(row_type: str, row: dict[str, Any]) -> dict[str, Any] | None:
     """Return a graph row without values, or None if it is about a symbol that is named by one."""
     match row_type:
         case "commit":
-            return row | {"subject": values.prose(row["subject"])}
+            return row | {"subject": values.subject(row["subject"])}
         case "module":
             lines = {name: at for name, at in row["lines"].items() if is_stored(row["path"], name)}
             return row | {"lines": lines}
@@ -39,8 +37,6 @@ def scrubbed_row(row_type: str, row: dict[str, Any]) -> dict[str, Any] | None:
 
 
 def scrubbed_fields(fields: Mapping[str, Any]) -> dict[str, Any]:
-    """Return an event's fields, without values if it states a fact that was mined."""
-    if fields.get("origin") not in _MINED:
-        return dict(fields)
+    """Return the fields of a fact's statement, without what a note would lose today."""
     texts = [key for key in ("text", "rationale") if isinstance(fields.get(key), str)]
-    return {**fields, **{key: values.prose(fields[key]) for key in texts}}
+    return {**fields, **{key: secrets.redact(fields[key]) for key in texts}}

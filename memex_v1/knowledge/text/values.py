@@ -2,11 +2,14 @@
 
 A secret can have any name and any form, so these rules go by where a value stands. What looks
 generated goes too, wherever it stands. Applying a rule twice changes nothing more.
+
+Facts are not treated here: they lose only what `secrets.redact` takes.
 """
 
 import re
 
 from memex_v1.code import secrets
+from memex_v1.code.secrets import generated, marks
 from memex_v1.knowledge.text.literals import SCANNERS
 from memex_v1.knowledge.text.terms import UNSPACED
 
@@ -14,13 +17,11 @@ GAP = "…"  # stands where a value was
 KEYED = frozenset({"json", "toml", "yaml"})  # formats in which all but the keys is a value
 
 _CHUNK = re.compile(r"[A-Za-z0-9]{8,}")
-_PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _LONG_NAME = 16  # in code, a shorter word is taken for a name or a number, however it looks
 _LONG_CHUNK = re.compile(rf"(?<![A-Za-z0-9])[A-Za-z0-9]{{{_LONG_NAME},}}")
-_BYTES = re.compile(r"\b(?:\d\w{0,5}, ?){4,}\d\w*")
+_BYTES = re.compile(r"\b(?:(?:\d\w{0,5}, ?){4,}\d\w*|\d[^\W_]{15,})")  # a list, or a long number
 _MACRO = re.compile(r"(#[ \t]*define[ \t]+\w+[ \t]+)[A-Za-z_]\S*$", re.MULTILINE)
 _URL = re.compile(r"(?<=://)[^\s/]*(?=@)|(?<=\w\?)[^\s?=]+=\S+")  # its login, and its query
-_LOGIN = re.compile(r"(?<=\w:)(?!//)[^\s:]+(?=@[\w(\[])")
 
 # In prose: what is quoted, what a name is set to, and what follows an option.
 _GIVEN = re.compile(
@@ -38,9 +39,8 @@ _SENTENCE = re.compile(
 )
 _UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
 _LABEL = re.compile(r"\[(.*?)(?:](?=\.|$)|$)")
-_PLAIN_LABEL = re.compile(r"(?:://|[ _.,/@()-]|(?:[^\W\d_]++|[^\W_]{1,3}|\d{4})(?![^\W_]))*+")
-_SET_TO = re.compile(r"""(\w=|\w = (?=["']))(?:"[^"]*"|'[^']*'|(?=[^\s\d]*\d)(?=\d*[A-Za-z])\S+)""")
-_TOKEN = re.compile(r"[^\s\"'`(),;<>]{8,}")
+_KEY_PART = re.compile(r"[^.\[\]]+")
+_PINNED_COMMIT = re.compile(r"@[0-9a-f]{40}\b")  # as in the name of a workflow's step
 
 
 def signature(format: str, leaf: str, text: str) -> str:
@@ -82,11 +82,10 @@ def _plain_words(token: re.Match[str]) -> str:
     return f" {_CHUNK.sub(_unless_generated, words)} "
 
 
-def prose(text: str) -> str:
-    """Return a comment or a commit's message without logins, set values and generated words."""
-    text = _LOGIN.sub(GAP, address(secrets.redact(text)))
-    text = _SET_TO.sub(rf"\1{GAP}", text)
-    return _TOKEN.sub(lambda token: GAP if _has_generated(token[0]) else token[0], text)
+def subject(text: str) -> str:
+    """Return a commit's subject without secrets and generated words."""
+    text = secrets.redact(text)
+    return secrets.strip_hashes(marks.mark_spans(text, generated.find(text)))
 
 
 def address(text: str) -> str:
@@ -96,9 +95,11 @@ def address(text: str) -> str:
 
 def is_plain_key(name: str) -> bool:
     """Whether a data key's name may be stored. An item of a list is named by one of its values."""
-    if _has_generated(name) or secrets.has_mark(name) or address(name) != name:
+    if secrets.has_mark(name) or address(name) != name:
         return False
-    return all(map(_PLAIN_LABEL.fullmatch, _LABEL.findall(name)))
+    if any(secrets.redact(label) != label for label in _LABEL.findall(name)):
+        return False
+    return not any(map(generated.looks_generated, _KEY_PART.findall(_PINNED_COMMIT.sub("", name))))
 
 
 def _without_generated(code: str) -> str:
@@ -106,17 +107,4 @@ def _without_generated(code: str) -> str:
 
 
 def _unless_generated(chunk: re.Match[str]) -> str:
-    return GAP if _is_generated(chunk[0]) else chunk[0]
-
-
-def _has_generated(text: str) -> bool:
-    return any(map(_is_generated, _CHUNK.findall(text)))
-
-
-def _is_generated(chunk: str) -> bool:
-    """Whether letters and digits change too often for words, or hold a very long number."""
-    pieces = _PIECE.findall(chunk)
-    numbers = [piece for piece in pieces if piece.isdigit()]
-    if len(numbers) > 2 or any(len(number) > 11 for number in numbers):
-        return True
-    return len(pieces) > 4 and len(chunk) < 3 * len(pieces)
+    return GAP if generated.looks_generated(chunk[0]) else chunk[0]

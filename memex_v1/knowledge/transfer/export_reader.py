@@ -11,7 +11,7 @@ from memex_v1.code import quoting, secrets
 from memex_v1.knowledge.model import fact_events
 from memex_v1.knowledge.model.fact import Fact, FactKind, FactOrigin, Instant
 from memex_v1.knowledge.model.fact_events import EventType, FactEvent
-from memex_v1.knowledge.storage.scrubbing import scrubbed_fields, scrubbed_row
+from memex_v1.knowledge.storage.scrubbing import scrubbed_row
 from memex_v1.knowledge.transfer import export_schema, meta_rules
 from memex_v1.knowledge.transfer.exporting import FORMAT
 from memex_v1.repo.identity import check_id
@@ -151,9 +151,8 @@ def _masked(type: str, fields: dict[str, Any]) -> dict[str, Any]:
     match type:
         case "act":
             own = fields["fields"]
-            code = own.get("origin") == FactOrigin.COMMENT  # which was masked with its file
-            said = {key: v if key in _NOT_PROSE else _redact(v, code) for key, v in own.items()}
-            return fields | {"fields": scrubbed_fields(said), "author": _redact(fields["author"])}
+            said = {key: v if key in _NOT_PROSE else _redact(v) for key, v in own.items()}
+            return fields | {"fields": said, "author": _redact(fields["author"])}
         case "mark" if fields["key"].startswith((meta_rules.SCRATCH, "explained")):
             return fields | {"value": _redact(fields["value"])}
         case "commit":

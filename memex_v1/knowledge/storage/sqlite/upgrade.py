@@ -47,7 +47,7 @@ def _finish(database: Database) -> None:
         if _SCRUB_ROWS in _chores(database):
             with database.transaction(durable=True):
                 _scrub_graph(database)
-                _scrub_mined_facts(database)
+                _scrub_facts(database)
                 database.query("DELETE FROM chores WHERE name = ?", _SCRUB_ROWS)
         if _ERASE_TRACES in _chores(database) and database.scrub():
             database.query("DELETE FROM chores WHERE name = ?", _ERASE_TRACES)
@@ -74,7 +74,7 @@ def _scrub_graph(database: Database) -> None:
     database.query(INDEX_NODES, 0)
 
 
-def _scrub_mined_facts(database: Database) -> None:
+def _scrub_facts(database: Database) -> None:
     own = "project = ? AND fact = ?"
     for key, project, id, verb, text in _rows(database, "acts", "project, fact, verb, fields"):
         fields = json.loads(text)
