@@ -63,6 +63,10 @@ TELLING = (
     Form("run.sh", "mysql -h db -u root -p§ shop"),
     Form("run.sh", "redis-cli -h cache -a § ping"),
     Form("Makefile", "push:\n\tdocker login -u deploy -p § example.com"),
+    Form("build.gradle", 'android {\n    storePassword "§"\n}'),
+    Form("compose.yaml", 'args: ["--requirepass", "§"]'),
+    Form("setup.md", "**Password:** `§`"),
+    Form("run.sh", 'echo "bob:§" | chpasswd'),
     Form("run.sh", "keytool -list -storepass § -keystore shop.jks"),
 )
 # Nothing says that the value is a secret, but for its looks.

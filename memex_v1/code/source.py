@@ -27,6 +27,7 @@ from memex_v1.code.parse.repair import blank, find_conflicts
 from memex_v1.code.parse.shapes import Shape, find_shapes, plain_shape, top_level_shape
 from memex_v1.code.parse.syntax import other_blocks
 from memex_v1.code.parse.trees import error_rows
+from memex_v1.util import limits
 
 TOP_LEVEL = ""  # stands for the statements that belong to no symbol
 
@@ -45,6 +46,8 @@ def format_of(path: str) -> str:
 def mask(format: str, text: str) -> str:
     if format == SECRET:
         return secrets.mask_all(text)
+    if format == TEXT and len(text) > limits.UNTRACKED_DATA_BYTES:
+        return secrets.mask_in_blocks(text)
     return secrets.mask(text, code=format not in (TEXT, *DATA))
 
 

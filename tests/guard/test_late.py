@@ -121,3 +121,22 @@ def test_work_that_went_before_it_could_be_copied_is_named(world, agent):
     world.run("rm notes.txt")
     agent.fire("PreToolUse", deadline, **call)
     assert "no copy of notes.txt" in agent.end(call, "").notice
+
+
+def test_a_late_read_counts_for_the_version_that_it_showed(world, agent):
+    world.put("fees.py", "def fee(item):\n    return 1\n")
+    agent.prompt()
+    call, output = agent.reading("fees.py")
+    deadline = passed_deadline(world)
+    world.put("fees.py", "def fee(item, region):\n    return 1\n")
+    agent.fire("PostToolBatch", deadline, tool_calls=[call | {"tool_response": output}])
+    assert "region" in agent.write("cart.py", "from fees import fee\n\nfee(1)\n").notice
+
+
+@pytest.mark.parametrize("lines", [80_000, 800_000])
+def test_to_add_to_a_large_log_destroys_nothing(world, agent, lines):
+    world.run(f"seq {lines} > app.log")
+    assert agent.shell("echo hi >> app.log").verdict == "pass"
+    call, deadline = tool("Bash", command="echo ho >> app.log"), passed_deadline(world)
+    world.run("echo ho >> app.log")
+    assert (agent.fire("PreToolUse", deadline, **call) + agent.end(call, "")).verdict == "pass"

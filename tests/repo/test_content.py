@@ -42,3 +42,9 @@ def test_chunks_stay_as_long_as_a_version_needs_them(database):
     assert ContentStore(database).source(old.version).format == UNREAD
     ContentStore(database).collect(set(), since=1)
     assert database.query("SELECT count(*) FROM content") == [(0,)]
+
+
+def test_a_long_text_is_masked_as_a_short_one_is():
+    key = "-----BEGIN PRIVATE KEY-----\n" + "bWFkZSB1cA==\n" * 40 + "-----END PRIVATE KEY-----\n"
+    piece = f"{key}password=made-up-value\ntotal_tokens=3\n"
+    assert Source.of("app.log", piece * 1_000).text == Source.of("app.log", piece).text * 1_000

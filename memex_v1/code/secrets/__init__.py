@@ -8,7 +8,7 @@
 from memex_v1.code.secrets.files import is_secret_file
 from memex_v1.code.secrets.marks import HIDDEN, has_mark, is_masked_form, mark, strip_hashes
 from memex_v1.code.secrets.prose import mask_prose, redact, redact_json
-from memex_v1.code.secrets.reading import mask, mask_all
+from memex_v1.code.secrets.reading import mask, mask_all, mask_in_blocks
 from memex_v1.code.secrets.showing import conceal, conceal_blocks
 
 __all__ = [
@@ -21,6 +21,7 @@ __all__ = [
     "mark",
     "mask",
     "mask_all",
+    "mask_in_blocks",
     "mask_prose",
     "redact",
     "redact_json",

@@ -32,6 +32,13 @@ _PLACES = (
     _pattern(rf"(?:[cC]onnect(?:ion)?|mysqli|PDO) \( {_ARGUMENT} {_ARGUMENT} {_STRING}"),
     # login(user, "…"), auth=(user, "…")
     _pattern(rf"(?i:login|auth(?:enticat(?:e|ion))?|credentials?) =?\( {_ARGUMENT} {_STRING} \)"),
+    # Gradle's storePassword "…", and "--requirepass", "…" in a list of arguments
+    _pattern(rf"[a-z]Password [ ]{{1,20}}+ {_STRING}"),
+    _pattern(rf"""--[a-z-]{{0,20}}pass(?:word)? ["'] , [ ]? {_STRING}"""),
+    # **Password:** `…`
+    _pattern(r"(?i:password|passphrase) :?\*\*:? [ ]{1,9}+ ` (?P<value>[^`\n]{1,200}+) `"),
+    # echo "bob:…" | chpasswd
+    _pattern(r"""(?<=\w): (?P<value>[^\s"':|]{1,200}+) ["']? [ ]?\|[ ]? (?:sudo[ ])? chpasswd"""),
     _flag("sshpass", "-p[ ]?"),
     _flag(r"mysql\w{0,9}|mariadb[\w-]{0,9}", "-p"),
     _flag(r"mongo\w{0,9}|login", "-p[ ]"),
@@ -44,7 +51,9 @@ _PLACES = (
     ),
 )
 # A password after a flag of that name. Prose has such flags too, so it must not be a word.
-_FLAG = _pattern(rf"""[ ]--?(?:[a-z]{{1,20}}-)?(?:password|passwd|storepass) [ ] ["']? {_WORD}""")
+_FLAG = _pattern(
+    rf"""[ ]--?(?:[a-z]{{1,20}}-)?(?:password|passwd|storepass|requirepass) [ ] ["']? {_WORD}"""
+)
 _STAND_IN = _pattern(
     r"""\$[A-Z_][A-Z_\d]*+ | \$[a-zA-Z_]++ | \$\d | [$\#]?\{.*\} | \$\(.* | <.*> | \[.*\] | %\w
       | %\(\w+\)s | %\w+% | [*.…xX]+ | [A-Z]+(?:_[A-Z]+)+ | (?i:pass(?:word|wd)?|pwd?)"""

@@ -7,10 +7,12 @@ belongs in showing.py.
 
 import re
 from collections.abc import Iterator
+from hashlib import blake2b
 
 from memex_v1.code.secrets import assignments
 from memex_v1.code.secrets.credentials import Strength, could_be_key, is_credential
 from memex_v1.code.secrets.marks import MARK, Offsets, mark, mark_spans
+from memex_v1.util.cache import Cache
 
 # A pattern that starts with a literal is found some twenty times faster than one that does not.
 # So a line is picked by one of these first, which all the matches of `_TOKENS` have.
@@ -58,6 +60,10 @@ _BASE64 = re.compile(r"(?<![\\\w])[A-Za-z0-9+/]{24,}=*|(?<=\\n)[A-Za-z0-9+/]{24,
 # The hashes of paragraphs that held no secret, as text and as code. An edit changes few of them.
 _clean: dict[bool, set[int]] = {False: set(), True: set()}
 _MOST_CLEAN = 30_000
+
+_BLOCK = 32_000  # characters, and then to the end of the line or of a key
+# By the hash of a block: its masked text, or "" if that is the same.
+_masked_blocks: Cache[bytes, str] = Cache(4_000_000, lambda masked: len(masked) + 2_000)
 
 
 def mask_all(text: str) -> str:
@@ -125,3 +131,21 @@ def _lines_with(text: str, pattern: re.Pattern[str]) -> Iterator[Offsets]:
     while found := pattern.search(text, end):
         end = text.find("\n", found.start()) + 1 or len(text)
         yield text.rfind("\n", 0, found.start()) + 1, end
+
+
+def mask_in_blocks(text: str) -> str:
+    """Mask a long plain text piece by piece, so that a log which has grown costs only its end."""
+    pieces, start = [], 0
+    while start < len(text):
+        end = text.find("\n", start + _BLOCK) + 1 or len(text)
+        if text.rfind("-----BEGIN", start, end) > text.rfind("-----END", start, end):
+            end = text.find("\n", max(text.find("-----END", end), end)) + 1 or len(text)
+        block = text[start:end]
+        key = blake2b(block.encode(errors="replace"), digest_size=16).digest()
+        masked = _masked_blocks.get(key)
+        if masked is None:
+            masked = mask(block, code=False)
+            _masked_blocks.add(key, "" if masked == block else masked)
+        pieces.append(masked or block)
+        start = end
+    return "".join(pieces)

@@ -74,6 +74,8 @@ class FileChanges:
     def has_grown(self, path: str) -> bool:
         """Whether a file is longer, and still starts and goes on as its pending copy does."""
         was, now = self._before.files.get(path), self._after.files.get(path)
+        if now and not was:  # the hook before the call was late. What is still large may be a log
+            return path in self._before.view.files and now.size > limits.UNTRACKED_DATA_BYTES
         if not (was and now and was.inode == now.inode and was.size < now.size):
             return False
         root = self._worktree.root

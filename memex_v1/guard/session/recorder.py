@@ -1,5 +1,6 @@
 """Record what an agent reads, writes and is told in its snapshots."""
 
+import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from memex_v1.code.lines import Rows, added, diff, map_rows, row_numbers, rows_of
@@ -65,6 +66,8 @@ class SnapshotRecorder:
         last, now = self.views(worktree)
         versions = [worktree.read(path)]
         versions += (w.before for w in reversed(self._agent.turn.writes) if w.file == file)
+        if time.time() > self._deadline and worktree.holds(now, path):
+            versions.append(worktree.source(now, path))  # the disk may have moved on since
         if worktree.differs(last, now, path):
             versions.append(worktree.source(last, path))
         return list({source.version: source for source in versions}.values())

@@ -1,12 +1,15 @@
 """The shell's file operations, played on a draft."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from memex_v1.code.source import TEXT, format_of
 from memex_v1.guard.edits import Draft
 from memex_v1.hosts.shell.commands import UNKNOWN
 from memex_v1.hosts.shell.limits import MAX_SED_STEPS, MAX_TEXT, Unpredictable, WorkLimit
 from memex_v1.hosts.shell.sed import Sed
+from memex_v1.util.limits import UNTRACKED_DATA_BYTES
 
 
 class DraftDisk:
@@ -27,8 +30,9 @@ class DraftDisk:
     def append(self, path: Path, text: str) -> None:
         if path in self._unknown:
             return
-        old = self.draft.read(path)
-        if UNKNOWN in text or len(old or "") + len(text) > MAX_TEXT:
+        old = None if path not in self._replaced and _is_large_text(path) else self.draft.read(path)
+        is_unreadable = old is None and path not in self._replaced and os.path.exists(path)
+        if is_unreadable or UNKNOWN in text or len(old or "") + len(text) > MAX_TEXT:
             self.forget(path)
         elif old is None:
             self.write(path, text)
@@ -51,6 +55,7 @@ class DraftDisk:
         """Delete the files that the draft can read."""
         for file in (self.draft.files(path) if recursive else []) or [path]:
             self._unknown.discard(file)
+            self._replaced.add(file)
             if self.draft.read(file) is not None:
                 self.draft.overwrite(file, None)
 
@@ -77,3 +82,9 @@ class DraftDisk:
 
     def _read(self, path: Path) -> str | None:
         return None if path in self._unknown else self.draft.read(path)
+
+
+def _is_large_text(path: Path) -> bool:
+    """Whether a file is like a log: no check has a use for it, and to read it takes long."""
+    is_text = format_of(path.name) == TEXT and os.path.isfile(path)
+    return is_text and os.path.getsize(path) > UNTRACKED_DATA_BYTES

@@ -4,7 +4,6 @@ It is compared when the call ends, and also when another call of the same turn b
 report their ends together.
 """
 
-import time
 from collections.abc import Sequence
 
 from memex_v1.code import quoting
@@ -33,7 +32,6 @@ from memex_v1.repo.content import NO_VIEW, View
 from memex_v1.repo.worktree import Worktree
 
 _MAX_CHECKED = 50  # files whose code is checked after one call
-_GROUNDING_SECONDS = 0.8
 _MAX_NAMED = 5
 
 
@@ -213,12 +211,11 @@ def _handle_effect(
 
 
 def _groundings(writes: Sequence[ObservedWrite]) -> list[Grounding]:
-    """Ground the writes to code, those that are surely the agent's first, as far as time allows."""
+    """Ground the writes to code, those that are surely the agent's first, up to a limit."""
     groundings: list[Grounding] = []
-    until = time.monotonic() + _GROUNDING_SECONDS
     for each in sorted(writes, key=lambda each: each.kind is not WriteKind.SCRIPT):
         write = each.write
-        if len(groundings) >= _MAX_CHECKED or time.monotonic() > until:
+        if len(groundings) >= _MAX_CHECKED:
             break
         is_code = write.after.language or write.before.language
         is_wanted = each.kind is WriteKind.SCRIPT or (is_code and not is_generated(write.path))
