@@ -119,3 +119,53 @@ def test_such_a_run_in_a_string_still_counts():
     old, new = Source("python", text), Source("python", text.replace("words", "other", 1))
     assert old.outline.symbols["B"].row == 53
     assert not is_cosmetic(old, new)
+
+
+C_HEADER = "struct box { int width; };\nint price(int n);\n"
+C_USER = '#include "user.h"\n\n' + "".join(map(C_STEP.format, range(400)))
+C_FILES = {
+    "lib.h": C_HEADER,
+    "user.h": "int pack(struct box *b);\n",
+    "user.c": C_USER.replace("weigh(n, 9)", "price(n)"),
+    "other.c": C_USER.replace("step", "stage"),
+}
+
+
+def patch_c_files(world, header, line, step=7, comment=""):
+    """Add a line to two large files after a change in a header, and return the answer."""
+    world.start(C_FILES | {"other.c": comment + C_FILES["other.c"]})
+    agent = Claude(world)
+    for path in ("lib.h", "user.c", "other.c"):
+        agent.read(path)
+    world.put("lib.h", header)
+    parts = (
+        f"*** Update File: user.c\n@@\n int step{step}(int n) {{\n+    {line}\n"
+        "*** Update File: other.c\n@@\n int stage7(int n) {\n+    n++;\n"
+    )
+    command = f"apply_patch <<'EOF'\n*** Begin Patch\n{parts}*** End Patch\nEOF"
+    call = {"tool_name": "Bash", "tool_input": {"command": command}, "tool_use_id": "patch"}
+    return agent.fire("PreToolUse", **call)
+
+
+def test_a_changed_header_has_only_itself_parsed_if_no_edit_names_the_change(world, parsed):
+    header = C_HEADER.replace("int n", "int n, int m")
+    assert patch_c_files(world, header, "n++;", comment="/* No price. */\n").verdict == "pass"
+    assert not any("step" in text or "stage" in text for text in parsed)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line", "step", "word"),
+    [
+        ("int n", "int n, int m", "price(n);", 7, "price"),
+        ("int price(int n);", "", "price(n);", 7, "price"),
+        ("int n", "int n, int m", "n++;", 9, "price"),  # a use beside the edit
+        ("int width", "int depth", "pack(0);", 7, "box"),  # through a header that was not read
+    ],
+)
+def test_a_changed_header_is_found_in_the_file_that_uses_it(
+    world, parsed, old, new, line, step, word
+):
+    answer = patch_c_files(world, C_HEADER.replace(old, new), line, step)
+    assert word in answer.notice
+    assert answer.verdict == "hold" or "price" not in line
+    assert not any("stage" in text for text in parsed)

@@ -10,12 +10,11 @@ import tree_sitter_c
 from tree_sitter import Node
 
 from memex_v1.code.language import Captures, Files, Language, Parameter
+from memex_v1.code.languages.c_text import COMMENT, QUOTED, header_places, private_words
 from memex_v1.code.nodes import parent_type, select, text_of
 from memex_v1.code.outline import Chain, Kind, module
 from memex_v1.code.parse.shapes import spell, spell_all
 
-_COMMENT = r"//[^\n]*|/\*.*?\*/"
-_QUOTED = r""""(?:[^"\\\n]|\\.)*"|(?<![0-9a-fA-F])'(?:[^'\\\n]|\\.)*'"""
 _REST_OF_LINE = r"(?:/\*.*?\*/|\\.|[^\n])*"
 _CONDITION = r"\#[ \t]*(?:if|el|endif|pragma|undef)"
 _MACRO = r"_*[A-Z][A-Z0-9_]{2,}\b"
@@ -39,15 +38,14 @@ _UNREADABLE = re.compile(
         | (?:Q_OBJECT|\w*(?:BEGIN|END)_(?:C_)?(?:DECLS|NAMESPACE))\b(?![ ]?\()
       ))
     | ^[ \t]+(?P<loop>\w*(?:for_?each|FOR_?EACH)\w*[ ]?(?=\(){_ARGUMENTS})(?!\s*[;.),])
-    | {_COMMENT} | {_QUOTED} | ^[ \t]*\#{_REST_OF_LINE}
+    | {COMMENT} | {QUOTED} | ^[ \t]*\#{_REST_OF_LINE}
     """,
     re.VERBOSE | re.MULTILINE | re.DOTALL,
 )
-_INNER_COMMENT = re.compile(rf"({_QUOTED}|<\S*>)|{_COMMENT}", re.DOTALL)
+_INNER_COMMENT = re.compile(rf"({QUOTED}|<\S*>)|{COMMENT}", re.DOTALL)
 _CODE_COMMENT = "/*#"  # opens a comment that `prepare` has made of code
-_TOKEN = re.compile(rf"{_COMMENT}|\\\n|({_QUOTED}|\w+|\+\+|--|&&|\S)", re.DOTALL)
+_TOKEN = re.compile(rf"{COMMENT}|\\\n|({QUOTED}|\w+|\+\+|--|&&|\S)", re.DOTALL)
 _CONTROLS = ("if_", "else_", "for_", "while_", "do_")  # around whose bodies braces are optional
-_FOLDERS_UP = 4  # in which an included header is looked for
 
 
 class C(Language):
@@ -217,9 +215,7 @@ def _is_header(path: str) -> bool:
 
 def _is_private_to(path: str, name: str, files: Files) -> bool:
     """Whether a source file has `name` for itself alone."""
-    word = re.escape(name)
-    private = rf"^(?:static\b[^;(){{}}=]*|#[ \t]*define[ \t]+)\b{word}\b"
-    return bool(re.search(private, files.text(path), re.MULTILINE))
+    return name in private_words(files.text(path))
 
 
 def _likely_headers(name: str, origin: str, files: Files) -> Iterator[str]:
@@ -228,10 +224,7 @@ def _likely_headers(name: str, origin: str, files: Files) -> Iterator[str]:
     for symbol in files.outline(origin).children(""):
         included = symbol.name.partition('"')[2][:-1] if symbol.kind is Kind.IMPORT else ""
         if included and _stem(included) in stems:
-            folders = origin.split("/")[:-1]
-            roots = ["/".join(folders[:n]) for n in range(len(folders), -1, -1)][:_FOLDERS_UP]
-            places = (posixpath.join(r, sub, included) for r in roots for sub in ("", "include"))
-            yield from filter(files.exists, map(posixpath.normpath, places))
+            yield from filter(files.exists, header_places(included, posixpath.dirname(origin)))
 
 
 def _stem(path: str) -> str:

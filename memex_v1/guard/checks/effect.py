@@ -11,8 +11,8 @@ from memex_v1.guard.checks.ownership import Ownership, mark_own
 from memex_v1.guard.checks.replaced import replaced_symbols
 from memex_v1.guard.checks.scripted import unseen_changes
 from memex_v1.guard.checks.uncommitted_work import foreign_work, is_only_named
-from memex_v1.guard.checks.up_to_date import can_skip_checks, is_still_clean, note_clean
-from memex_v1.guard.checks.uses import changed_uses
+from memex_v1.guard.checks.up_to_date import is_still_clean, note_clean, scope_to_check
+from memex_v1.guard.checks.uses import changed_uses_in
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.grounding.effect import Effect
 from memex_v1.guard.grounding.grounding import Grounding
@@ -39,7 +39,7 @@ def check_effect(context: CheckContext, ownership: Ownership, effect: Effect) ->
     for path in effect.scripted:
         yield from unseen_changes(context, ownership, path)
     if groundings := effect.groundings:
-        stale = [] if can_skip_checks(context, groundings) else list(_stale_code(context, effect))
+        stale = list(_stale_code(context, effect))
         if not stale:
             note_clean(context, groundings)
         yield from mark_own(context, ownership, stale)
@@ -52,18 +52,21 @@ def check_again(
     raced: Sequence[Grounding],
 ) -> Iterator[CodeFinding]:
     """Check an edit that has been made. Someone else has also written the files of `raced`."""
-    if is_still_clean(context, groundings) or can_skip_checks(context, groundings):
+    if is_still_clean(context, groundings):
         return iter(())
-    found = [*changed_uses(context, groundings), *replaced_symbols(context, raced)]
-    for grounding in groundings:
+    scope = scope_to_check(context, groundings)
+    found = [*changed_uses_in(context, scope), *replaced_symbols(context, raced)]
+    for grounding in scope.groundings:
         found += unseen_callers(context, grounding.write)
     return mark_own(context, ownership, found)
 
 
 def _stale_code(context: CheckContext, effect: Effect) -> Iterator[CodeFinding]:
-    groundings = effect.groundings
+    scope = scope_to_check(context, effect.groundings)
+    if not (groundings := scope.groundings):
+        return
     rewritten = {path: context.now(path).rows for path in effect.scripted}
-    rewritten |= {g.write.path: removed(g.write.hunks) for g in groundings}
+    rewritten |= {g.write.path: removed(g.write.hunks) for g in effect.groundings}
     for grounding in groundings:
         yield from duplicate_definitions(context, grounding)
         for caller in unseen_callers(context, grounding.write):
@@ -71,4 +74,4 @@ def _stale_code(context: CheckContext, effect: Effect) -> Iterator[CodeFinding]:
                 yield caller
         yield from upgraded_packages(context, grounding)
     yield from replaced_symbols(context, groundings)
-    yield from changed_uses(context, groundings)
+    yield from changed_uses_in(context, scope)

@@ -1,10 +1,12 @@
-"""Tell, with no parse, that nothing an edit could rest on has changed behind the agent's back."""
+"""Tell how much of a large edit could rest on what has changed behind the agent's back."""
 
 from collections.abc import Sequence
 
 from memex_v1.code import lockfiles
 from memex_v1.code.languages import MANIFESTS, language_of
 from memex_v1.code.lines import non_blank
+from memex_v1.code.source import Source
+from memex_v1.guard.checks.changed_words import Scope, narrowed
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.grounding.grounding import CleanCheck, Grounding
 from memex_v1.repo.content import NO_VIEW
@@ -13,18 +15,22 @@ _BYTES_PER_READ = 1_000  # of edited files, whose parse costs several times as m
 _LARGE_BYTES = 50_000
 
 
-def can_skip_checks(context: CheckContext, groundings: Sequence[Grounding]) -> bool:
-    """Whether the checks of code would find nothing. It is asked only where they would cost more.
-
-    All that the agent saw must be on the disk as it saw it, and it must have seen the whole of
-    each file that has changed since the session began.
-    """
+def scope_to_check(context: CheckContext, groundings: Sequence[Grounding]) -> Scope:
+    """Return what the checks of code may find something in: all, where to tell would cost more."""
     size = _size(groundings)
-    reads = size // _BYTES_PER_READ
-    if size < _LARGE_BYTES or len(context.seen) > reads or context.view is NO_VIEW:
-        return False
-    if not all(seen.is_one_version for seen in context.seen.values()):
-        return False
+    older = _older_versions(context, size // _BYTES_PER_READ) if size >= _LARGE_BYTES else None
+    if older is None:
+        return Scope(groundings)
+    return narrowed(context, groundings, older) if older else Scope((), frozenset())
+
+
+def _older_versions(context: CheckContext, reads: int) -> dict[str, list[Source]] | None:
+    """Return, by path, the past versions that the agent may have in mind, if `reads` are enough.
+
+    A file has none if the agent has seen the whole of it as it is.
+    """
+    if len(context.seen) > reads or context.view is NO_VIEW:
+        return None
     views = {reading.view for seen in context.seen.values() for reading in seen.readings}
     suspects = [
         (view, path)
@@ -32,16 +38,19 @@ def can_skip_checks(context: CheckContext, groundings: Sequence[Grounding]) -> b
         for path in context.worktree.changed(view, context.view)
         if _bears_on_code(path)
     ]
-    if len({path for _, path in suspects}) > reads:
-        return False
-    if any(context.peek(path).version != s.latest.version for path, s in context.seen.items()):
-        return False
-    known = {path for path in {path for _, path in suspects} if _is_wholly_seen(context, path)}
-    return all(
-        context.worktree.source(view, path).version == context.peek(path).version
-        for view, path in suspects
-        if path not in known
-    )
+    if len(paths := {path for _, path in suspects}) > reads:
+        return None
+    older: dict[str, dict[str, Source]] = {}
+    for path, seen in context.seen.items():
+        if not seen.is_one_version or context.peek(path).version != seen.latest.version:
+            versions = (rows.version for rows in (seen.latest, seen.believed, *seen.stale.values()))
+            older[path] = {version: context.content.source(version) for version in versions}
+    known = {path for path in paths if path not in older and _is_wholly_seen(context, path)}
+    for view, path in (suspect for suspect in suspects if suspect[1] not in known):
+        source = context.worktree.source(view, path)
+        if source.version != context.peek(path).version:
+            older.setdefault(path, {})[source.version] = source
+    return {path: list(sources.values()) for path, sources in older.items()}
 
 
 def note_clean(context: CheckContext, groundings: Sequence[Grounding]) -> None:

@@ -13,6 +13,7 @@ from memex_v1.code.changes import Change, only_widened
 from memex_v1.code.lines import diff, removed
 from memex_v1.code.outline import CALL, MANY, SUPER, TEXT, Kind, Outline, Reference
 from memex_v1.code.resolve import Resolution, Resolver, Target, Unresolved, language_at
+from memex_v1.guard.checks.changed_words import Scope
 from memex_v1.guard.checks.config_keys import changed_keys
 from memex_v1.guard.checks.imports import rebound_imports
 from memex_v1.guard.checks.members import changed_members
@@ -30,20 +31,29 @@ from memex_v1.guard.verdict.finding import CodeFinding, Region, Role, Trait
 
 
 def changed_uses(context: CheckContext, groundings: Sequence[Grounding]) -> Iterator[CodeFinding]:
-    return (finding for _, finding in changes_by_reference(context, groundings))
+    return changed_uses_in(context, Scope(groundings))
+
+
+def changed_uses_in(context: CheckContext, scope: Scope) -> Iterator[CodeFinding]:
+    return (finding for _, finding in _changes(context, scope))
 
 
 def changes_by_reference(
     context: CheckContext, groundings: Sequence[Grounding]
 ) -> Iterator[tuple[Reference, CodeFinding]]:
     """Yield each finding with its reference, which stands for all uses of a name in one scope."""
+    return _changes(context, Scope(groundings))
+
+
+def _changes(context: CheckContext, scope: Scope) -> Iterator[tuple[Reference, CodeFinding]]:
+    groundings = scope.groundings
     context.edited = {grounding.write.path for grounding in groundings}
-    context.has_resolved = True
+    context.has_resolved |= scope.words is None
     uses = _Uses(context, groundings)
     for grounding in groundings:
-        checked = set()
+        path, checked = grounding.write.path, set()
         for role, reference in grounding.references:
-            if without_rows(reference) in checked:
+            if without_rows(reference) in checked or not scope.includes(path, reference):
                 continue
             checked.add(without_rows(reference))
             for finding in uses.check(grounding, role, reference):
