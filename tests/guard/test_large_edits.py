@@ -131,9 +131,9 @@ C_FILES = {
 }
 
 
-def patch_c_files(world, header, line, step=7, comment=""):
+def patch_c_files(world, header, line, step=7, top=""):
     """Add a line to two large files after a change in a header, and return the answer."""
-    world.start(C_FILES | {"other.c": comment + C_FILES["other.c"]})
+    world.start(C_FILES | {"other.c": top + C_FILES["other.c"]})
     agent = Claude(world)
     for path in ("lib.h", "user.c", "other.c"):
         agent.read(path)
@@ -149,7 +149,8 @@ def patch_c_files(world, header, line, step=7, comment=""):
 
 def test_a_changed_header_has_only_itself_parsed_if_no_edit_names_the_change(world, parsed):
     header = C_HEADER.replace("int n", "int n, int m")
-    assert patch_c_files(world, header, "n++;", comment="/* No price. */\n").verdict == "pass"
+    top = '/* No price. */\n#include "price.h"\n'
+    assert patch_c_files(world, header, "n++;", top=top).verdict == "pass"
     assert not any("step" in text or "stage" in text for text in parsed)
 
 

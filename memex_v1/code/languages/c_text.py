@@ -29,8 +29,8 @@ def private_words(text: str) -> frozenset[str]:
 
 
 def declared_words(text: str) -> set[str]:
-    """Return the words outside comments and the bodies of functions."""
-    return set(_WORD.findall(_FUNCTION.sub(r"\1", _without_comments(text))))
+    """Return the words outside comments, includes and the bodies of functions."""
+    return set(_WORD.findall(_FUNCTION.sub(r"\1", _INCLUDE.sub("", _without_comments(text)))))
 
 
 def words_around(lines: Sequence[str], hunks: Sequence[Hunk]) -> set[str]:

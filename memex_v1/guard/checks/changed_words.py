@@ -13,7 +13,7 @@ from functools import cache
 from memex_v1.code import lockfiles
 from memex_v1.code.languages import DATA, c_text
 from memex_v1.code.lines import Hunk, added, diff, non_blank, pick, removed
-from memex_v1.code.outline import Kind, Reference, Symbol, rows_of_symbols
+from memex_v1.code.outline import MODULE, Kind, Reference, Symbol, rows_of_symbols
 from memex_v1.code.resolve import language_at
 from memex_v1.code.source import Source
 from memex_v1.guard.grounding.context import CheckContext
@@ -146,4 +146,4 @@ def _with_dependents(
 
 def _rests_on(symbol: Symbol) -> set[str]:
     chains = symbol.type, *symbol.bases, *symbol.parameter_types
-    return _words(name for chain in chains for name in chain)
+    return _words(name for chain in chains for name in chain if not name.startswith(MODULE))
