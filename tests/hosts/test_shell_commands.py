@@ -260,4 +260,5 @@ def test_no_pattern_has_a_possessive_group():
     """Python before 3.11.5, such as Debian 12's, matches those wrongly."""
     sources = Path(shell.__file__).parents[2].rglob("*.py")
     patterns = (path for path in sources if path.name != "__init__.py")
-    assert not [path.name for path in patterns if re.search(r"\)[*+?]\+", path.read_text("utf-8"))]
+    possessive = re.compile(r"(?<!\\)\)(?:[*+?]|\{[\d,]+\})\+")
+    assert not [path.name for path in patterns if possessive.search(path.read_text("utf-8"))]

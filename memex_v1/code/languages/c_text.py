@@ -17,7 +17,7 @@ _INCLUDE = re.compile(r'#[ \t]*include[ \t]*"([^"\n]+)"')
 _PRIVATE = re.compile(r"^(?:static\b([^;(){}=]*)|#[ \t]*define[ \t]+(\w+))", re.MULTILINE)
 _CUT = re.compile(r"^(?:if|else|for|while|do|switch|return)\b|\*/", re.MULTILINE)
 _FUNCTION = re.compile(
-    r"^(?!.*\b(?:struct|class|union|enum|namespace|auto)\b)(\w.*\))\s*\{\n(?:[ \t].*\n|\n)*+\}",
+    r"^(?!.*\b(?:struct|class|union|enum|namespace|auto)\b)(\w.*\))\s*\{\n(?>(?:[ \t].*\n|\n)*)\}",
     re.MULTILINE,
 )
 

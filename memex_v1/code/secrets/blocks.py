@@ -14,14 +14,14 @@ _pattern = partial(re.compile, flags=re.VERBOSE)
 _ARMOR = re.compile(r"BEGIN [A-Z\d ]{0,30}(?:PRIVATE|SECRET) KEY(?: BLOCK)? ?-{4,5}")
 # What may follow: a line of the key, or a header, each with the quotes and escapes of a literal.
 _ARMORED = _pattern(
-    r"""(?:[\s"'`,;|\#>]|\\[nr]?|[+.](?=\s))*+
+    r"""(?>(?:[\s"'`,;|\#>]|\\[nr]?|[+.](?=\s))*)
     (?: [A-Z][\w-]{1,20}:[ ][^\n\\]*+ |
-      (?P<value>(?:(?!----)[^\s"'`\\])++) (?=["'`\\\r\n]|[ ]*+----|\Z) )"""
+      (?P<value>(?>(?:(?!----)[^\s"'`\\])+)) (?=["'`\\\r\n]|[ ]*+----|\Z) )"""
 )
 
 _NAME = r"(?P<name>[\w.:/-]{2,80}+)"
 _TEXT = r"(?P<value>[^<>\n]{1,400}+) <"
-_STRING = r"""(?P<quote>["']) (?P<value>(?:(?!(?P=quote))[^\n]){1,400}+) (?P=quote)"""
+_STRING = r"""(?P<quote>["']) (?P<value>(?>(?:(?!(?P=quote))[^\n]){1,400})) (?P=quote)"""
 _SCALAR = r"""["']? (?P<value>[^\s"']{1,400}+) ["']?"""
 _NEIGHBOURS = (
     # <string name="token">…</string>
@@ -39,7 +39,7 @@ _NEIGHBOURS = (
 )
 
 _KIND = re.compile(r"""kind"?: *["']?Secret\b""")
-_DATA = re.compile(r"""^( *+)"?(?:data|stringData)"?:[ {\r]*+\n((?:\1 .*+\n?|\r?\n)*+)""", re.M)
+_DATA = re.compile(r"""^( *+)"?(?:data|stringData)"?:[ {\r]*+\n((?>(?:\1 .*+\n?|\r?\n)*))""", re.M)
 _ENTRY = re.compile(r"""( *+)(?:"?[\w.-]++"?:(?: ++|$))?["']?(?P<value>.*[^\s"',])?""")
 
 

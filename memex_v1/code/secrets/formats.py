@@ -24,7 +24,7 @@ _PREFIXES = {
 }
 _LENGTHS = {prefix: least for least, group in _PREFIXES.items() for prefix in group.split()}
 _TOKEN = re.compile(
-    rf"(?<![\w-])({'|'.join(map(re.escape, _LENGTHS))})([\w+/-]++(?:\.[\w+/-]++)*+=*+)", re.ASCII
+    rf"(?<![\w-])({'|'.join(map(re.escape, _LENGTHS))})([\w+/-]++(?>(?:\.[\w+/-]++)*)=*+)", re.ASCII
 )
 _NAME = re.compile(r"[a-z_./-]+|[A-Z_./-]+")
 _UNBROKEN = re.compile(r"[A-Za-z0-9]{10}")

@@ -25,8 +25,8 @@ _PASSWORD = re.compile(r"(?:passw(?:or)?d|pass_?phrase|pwd|pass)$")
 _NUMBER = re.compile(r"[-+~]?\d[\d_,.]*+(?:e\d+|[a-zA-Z]{1,3})?")
 # A word with digits in it is mostly a password, unless it is one of a few terms.
 _TERM = r"(?:(?i:(?:oauth|sha|md|base|utf|u?int|[hre]s|ipv|[sv])\d{1,3}+)|[^\W\d_]++)"
-_IDENTIFIER = re.compile(rf"[_$:@*&-]{{0,2}}(?:{_TERM}(?:[_./:'-]|->)*+)++(?:[(\[<].*)?")
-_PATH = re.compile(r"(?:\w+://|~)?[\w.-]*+(?:/[\w.#-]*+)++")
+_IDENTIFIER = re.compile(rf"[_$:@*&-]{{0,2}}(?>(?:{_TERM}(?>(?:[_./:'-]|->)*))+)(?:[(\[<].*)?")
+_PATH = re.compile(r"(?:\w+://|~)?[\w.-]*+(?>(?:/[\w.#-]*+)+)")
 _DIGEST = re.compile(r"(?:\w+[:-])?[0-9a-fA-F-]+")
 
 

@@ -9,8 +9,8 @@ from memex_v1.code.secrets.marks import Offsets
 
 _pattern = partial(re.compile, flags=re.VERBOSE)
 
-_STRING = r"""(?P<quote>["']) (?P<value>(?:(?!(?P=quote))[^\n]){1,200}+) (?P=quote)"""
-_ARGUMENT = r"(?:[^,()\n]|\([^()\n]{0,80}+\)){1,200}+ , [ ]?"
+_STRING = r"""(?P<quote>["']) (?P<value>(?>(?:(?!(?P=quote))[^\n]){1,200})) (?P=quote)"""
+_ARGUMENT = r"(?>(?:[^,()\n]|\([^()\n]{0,80}+\)){1,200}) , [ ]?"
 _WORD = r"""(?P<value>(?<=")[^"\n]{1,200}+ | (?<=')[^'\n]{1,200}+ | (?!-)[^\s"'`]{1,200}+)"""
 _USERINFO = r"""(?P<value>[^\s"'`]{1,200})"""  # up to the last `@`
 

@@ -44,7 +44,7 @@ def targets_of(
     elif tool.program == "patch":
         yield from patch_targets(tool, inputs, start)
     else:
-        for target in _by_tool(tool, inputs, start):
+        for target in _by_tool(tool, start):
             yield target._replace(by_tool=True)
 
 
@@ -54,13 +54,13 @@ def runs_code(command: Command) -> bool:
     return not (is_plain or is_read_only(command) or in_place_edit(command))
 
 
-def _by_tool(tool: Command, inputs: Inputs, start: Path) -> Iterable[Target]:
+def _by_tool(tool: Command, start: Path) -> Iterable[Target]:
     if tool.program == "rm":
         options = parse_options(tool.arguments)
         found = operand_targets(tool, _unknown(tool, options.operands), start)
         return _with_contents(found) if options.has(RECURSIVE) else found
     if tool.program in ("cp", "mv"):
-        return _transferred(tool, inputs, start)
+        return _transferred(tool, start)
     if tool.program == "find":
         return find_targets(tool, tool.cwd or start) if "-delete" in tool.arguments else []
     if tool.program != "git" and (names := formatted(tool)):
@@ -80,7 +80,7 @@ def _with_contents(targets: Iterable[Target]) -> Iterator[Target]:
             yield target._replace(glob=f"{target.glob}/*")
 
 
-def _transferred(tool: Command, inputs: Inputs, start: Path) -> Iterator[Target]:
+def _transferred(tool: Command, start: Path) -> Iterator[Target]:
     """Yield the destinations of cp or mv, since only a draft can tell if it knows the sources."""
     options = parse_options(tool.arguments, INTO)
     *sources, last = options.operands + options.values(INTO) or [""]
@@ -97,8 +97,6 @@ def _transferred(tool: Command, inputs: Inputs, start: Path) -> Iterator[Target]
             yield Target(destination, "*")
         else:
             path = destination / base if into else destination
-            if source and inputs.is_scratch(source):
-                inputs.file(source)  # the agent wrote it, so its text is the call's
             yield Target(path, "*" if source and os.path.isdir(source) else "")
 
 

@@ -30,7 +30,8 @@ _GIVEN = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 _PLAIN_WORD = re.compile(
-    r"""(?<!\S) (?::\w+:)? [(\[{`*~"'/#@]*+ ((?:[^\W\d]++[.'-]?)++) [()\]}`*"',.:;?!]*+ (?!\S)""",
+    r"""(?<!\S) (?::\w+:)? [(\[{`*~"'/#@]*+ ((?>(?:[^\W\d]++[.'-]?)+))
+    [()\]}`*"',.:;?!]*+ (?!\S)""",
     re.VERBOSE,
 )
 # What sentences have, and commands and passphrases lack: a small word, or a script without spaces.
