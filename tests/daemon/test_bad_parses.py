@@ -2,11 +2,13 @@
 
 import json
 import uuid
+from contextlib import closing
 
 import anyio
 import pytest
 from mcp import Client, StdioServerParameters
 
+from memex_v1.knowledge.storage.sqlite.store import SqliteStore
 from tests.support.command import MEMEX, run_memex
 
 # By name: a head that has the line to be edited, and a tail that the grammar cannot survive.
@@ -43,6 +45,11 @@ def machine(machine):
 def put(machine, files):
     for name, parts in files.items():
         (machine.repo / name).write_text("".join(parts))
+
+
+def commit(machine):
+    command = "git -c user.name=Teammate -c user.email=t@example.com commit -qm more"
+    machine.run("sh", "-c", f"git add . && {command}")
 
 
 def holds_edit(machine, session, name, old):
@@ -95,8 +102,7 @@ def test_a_new_daemon_does_not_try_again(machine):
 
 def test_init_finishes_and_doctor_names_the_files_until_they_change(machine):
     put(machine, BAD | ODD)
-    commit = "git -c user.name=Teammate -c user.email=t@example.com commit -qm more"
-    machine.run("sh", "-c", f"git add . && {commit}")
+    commit(machine)
     machine.run(*MEMEX, "init")
     assert named_by_doctor(machine) == [
         "Screen.kt: the grammar did not finish",
@@ -106,6 +112,19 @@ def test_init_finishes_and_doctor_names_the_files_until_they_change(machine):
     assert "size" not in remembered
     put(machine, {"Screen.kt": "val size = 10\n"})
     assert named_by_doctor(machine) == ["deep.yaml: the grammar crashed"]
+
+
+def test_the_worker_indexes_a_commit_that_has_such_files(machine):
+    def steps():
+        with closing(SqliteStore.open(machine.home)) as store:
+            return len(store.steps(store.projects()[0]))
+
+    machine.run(*MEMEX, "init")
+    machine.new_session()
+    put(machine, BAD | ODD)
+    commit(machine)
+    machine.wait_until(lambda: steps() == 2)
+    assert len(named_by_doctor(machine)) == len(BAD)
 
 
 def test_serve_answers_about_the_other_files(machine):
