@@ -34,7 +34,7 @@ def is_settled(stamp: Stamp) -> bool:
     return max(stamp[-2:]) < time.time_ns() - _SETTLED_NS
 
 
-def _stamp(found: os.stat_result) -> Stamp:
+def stamp_of(found: os.stat_result) -> Stamp:
     return found.st_size, found.st_ino, found.st_mtime_ns, found.st_ctime_ns
 
 
@@ -59,7 +59,7 @@ class WorktreeDisk:
             found = os.stat(self._prefix + path)
         except (OSError, ValueError):
             return None
-        return _stamp(found) if stat.S_ISREG(found.st_mode) else None
+        return stamp_of(found) if stat.S_ISREG(found.st_mode) else None
 
     def is_link(self, path: str) -> bool:
         return os.path.islink(self._prefix + path)
@@ -81,7 +81,7 @@ class WorktreeDisk:
             full = self._full_path(folder)
             if full is None:
                 return ()
-            stamp = _stamp(os.stat(full))
+            stamp = stamp_of(os.stat(full))
             if (names := self._listings.get((full, stamp))) is None:
                 names = sorted(os.listdir(full))
                 if is_settled(stamp) and sys.platform != "win32":  # FAT keeps no time for folders

@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from memex_v1.repo.disk import Stamp, WorktreeDisk, is_settled
+from memex_v1.repo.disk import Stamp, WorktreeDisk, is_settled, stamp_of
 from memex_v1.repo.location import Location
 from memex_v1.util.cache import Cache
 
@@ -201,7 +201,7 @@ class FilteredFiles:
             return CLEAN
         if entry.size and entry.size != now.st_size % _WORD:
             return MODIFIED
-        stamp, memory = _stamp(now), self._memory.get((entry.path, entry.blob)) or _Memory()
+        stamp, memory = stamp_of(now), self._memory.get((entry.path, entry.blob)) or _Memory()
         if memory.judged and memory.judged[0] == stamp:
             return memory.judged[1]
         was_settled, verdict = is_settled(stamp), self._compare(entry, stamp, memory, terms)
@@ -240,7 +240,7 @@ class FilteredFiles:
     def _remember(self, entry: Entry, now: os.stat_result | None, terms: _Pass) -> None:
         """Keep the digest of a small file that the index shows to be clean."""
         if now and now.st_size <= _SMALL_BYTES and _is_known_clean(entry, now, terms):
-            stamp, memory = _stamp(now), self._memory.add((entry.path, entry.blob), _Memory())
+            stamp, memory = stamp_of(now), self._memory.add((entry.path, entry.blob), _Memory())
             if not memory.clean or memory.clean[0] != stamp:
                 data = self._disk.read(entry.path) if terms.spend(now.st_size) else None
                 memory.clean = memory.judged = None
@@ -259,10 +259,6 @@ class FilteredFiles:
 
 def _is_readable(file: Path) -> bool:
     return os.path.isfile(file) and os.access(file, os.R_OK)
-
-
-def _stamp(now: os.stat_result) -> Stamp:
-    return now.st_size, now.st_ino, now.st_mtime_ns, now.st_ctime_ns
 
 
 def _digest(data: bytes, entry: Entry) -> str:

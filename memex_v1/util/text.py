@@ -28,6 +28,11 @@ def decode(data: bytes, legacy: str = "latin-1") -> str | None:
     return text.replace("\r\n", "\n") if "\n" in text else text.replace("\r", "\n")
 
 
+def as_decoded(text: str) -> str:
+    """Return text as `decode` gives it once it is saved: with LF line ends and no BOM."""
+    return text.replace("\r\n", "\n").removeprefix("\ufeff")
+
+
 def _unicode(data: bytes, legacy: str) -> UnicodeDammit:
     """Latin-1 reads any bytes, each as a character of its own: nothing is guessed or replaced."""
     if data in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):

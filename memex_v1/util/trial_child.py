@@ -80,7 +80,10 @@ class _KernelTimer:
 
 
 class _ClockTimer:
-    """Goes by the clock, where there is no such timer. Its thread is in C, and needs no GIL."""
+    """Ends a parse by the clock, on systems with no timer for CPU time.
+
+    Its thread is in C, and needs no GIL.
+    """
 
     def start(self, seconds: float) -> None:
         faulthandler.dump_traceback_later(seconds * _CLOCK_ALLOWANCE, exit=True)

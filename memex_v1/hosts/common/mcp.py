@@ -15,6 +15,7 @@ from memex_v1.hosts.common.parsing import tables_in
 from memex_v1.hosts.common.payload import ToolCall
 from memex_v1.hosts.shell import numbered_readings
 from memex_v1.util.json_types import Json
+from memex_v1.util.text import as_decoded
 
 OWN_TOOL = re.compile(r"mcp__\w*memex\w*__|mcp_memex_")  # a plugin's server has a longer name
 
@@ -67,7 +68,7 @@ def mcp_shown(call: ToolCall, cwd: Path, output: str) -> list[Excerpt]:
         texts.append("\n".join(text for _, text in _strings(json.loads(output))))
     shown = []
     for text in filter(None, texts):
-        lines = [OutputLine(line) for line in _plain(text).removesuffix("\n").split("\n")]
+        lines = [OutputLine(line) for line in as_decoded(text).removesuffix("\n").split("\n")]
         shown += [Excerpt(paths, lines, frozenset({1})), *numbered_readings(paths, lines)]
     return shown
 
@@ -110,7 +111,7 @@ def _is_path(name: str) -> bool:
 def _edit(words: Sequence[str], given: Json, path: Path) -> Edit | None:
     content = given.get("content")
     if isinstance(content, str) and len(given) == 2 and not _CREATES.isdisjoint(words):
-        return lambda draft: draft.overwrite(path, _plain(content))
+        return lambda draft: draft.overwrite(path, as_decoded(content))
     pairs = [_pair(step) for step in tables_in(given, "edits") or [given]]
     if not all(old for old, _ in pairs):
         return None
@@ -124,7 +125,7 @@ def _pair(step: Json) -> tuple[str, str]:
         match = _OLD_TEXT.fullmatch(key)
         new = step.get(f"new{match[1]}") if match else None
         if isinstance(old, str) and isinstance(new, str):
-            return _plain(old), _plain(new)
+            return as_decoded(old), as_decoded(new)
     return "", ""
 
 
@@ -135,7 +136,3 @@ def _replace(path: Path, pairs: Sequence[tuple[str, str]], count: int, draft: Dr
             return  # The server may match more loosely, or refuse.
         text = text.replace(old, new, count)
     draft.edit(path, text)
-
-
-def _plain(text: str) -> str:
-    return text.replace("\r\n", "\n").removeprefix("\ufeff")

@@ -10,6 +10,7 @@ from memex_v1.hosts.shell.commands import UNKNOWN
 from memex_v1.hosts.shell.limits import MAX_SED_STEPS, MAX_TEXT, Unpredictable, WorkLimit
 from memex_v1.hosts.shell.sed import Sed
 from memex_v1.util.limits import UNTRACKED_DATA_BYTES
+from memex_v1.util.text import as_decoded
 
 
 class DraftDisk:
@@ -25,13 +26,17 @@ class DraftDisk:
             self.discard(path)
         else:
             self._unknown.discard(path)
-            self.draft.overwrite(path, text.replace("\r\n", "\n").removeprefix("\ufeff"))
+            self.draft.overwrite(path, as_decoded(text))
 
     def append(self, path: Path, text: str) -> None:
         if path in self._unknown:
             return
-        old = None if path not in self._replaced and _is_large_text(path) else self.draft.read(path)
-        is_unreadable = old is None and path not in self._replaced and os.path.exists(path)
+        is_on_disk = path not in self._replaced and os.path.exists(path)
+        if is_on_disk and _is_large_text(path):
+            self.forget(path)
+            return
+        old = self.draft.read(path)
+        is_unreadable = is_on_disk and old is None
         if is_unreadable or UNKNOWN in text or len(old or "") + len(text) > MAX_TEXT:
             self.forget(path)
         elif old is None:
