@@ -13,8 +13,12 @@ from memex_v1.knowledge.storage.sqlite.store import SqliteStore
 
 
 def workers(machine):
-    listing = subprocess.run(["ps", "-eww", "-o", "args="], capture_output=True, text=True).stdout
-    return [p for p in listing.split("\n") if "daemon.worker" in p and str(machine.home) in p]
+    """List the workers' ids. A child that one has forked shows its arguments until it runs git."""
+    command = ["ps", "-eww", "-o", "pid=,ppid=,args="]
+    rows = subprocess.run(command, capture_output=True, text=True).stdout.splitlines()
+    found = [row.split() for row in rows if "daemon.worker" in row and str(machine.home) in row]
+    ids = {row[0] for row in found}
+    return [id for id, parent, *_ in found if parent not in ids]
 
 
 def steps(machine):
