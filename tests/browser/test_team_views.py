@@ -169,7 +169,7 @@ def test_teammates_text_stays_text_and_within_the_screen(site, open_signed_in, w
     press(page.locator(".card").first, "Edit")
     assert page.get_by_label("Decision", exact=True).input_value().startswith(MARKUP)
     page.locator("#project").click()
-    page.get_by_role("link", name="onerror").click()
+    page.locator(".projects").get_by_role("link", name="onerror").click()
     expect(page.locator(".card")).to_have_count(2)
     assert page.locator("img").count() == 0 and page.locator("script").count() == 1
 
