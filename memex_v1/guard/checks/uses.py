@@ -15,6 +15,7 @@ from memex_v1.code.outline import CALL, MANY, SUPER, TEXT, Kind, Outline, Refere
 from memex_v1.code.resolve import Resolution, Resolver, Target, Unresolved, language_at
 from memex_v1.guard.checks.changed_words import Scope
 from memex_v1.guard.checks.config_keys import changed_keys
+from memex_v1.guard.checks.fit import with_uses
 from memex_v1.guard.checks.imports import rebound_imports
 from memex_v1.guard.checks.members import changed_members
 from memex_v1.guard.checks.new_definitions import first_constructor
@@ -60,7 +61,7 @@ def _changes(context: CheckContext, scope: Scope) -> Iterator[tuple[Reference, C
                 if role is Role.NEARBY and finding.change.breaks:
                     fit = _nearby_uses_fit(context, grounding, reference, finding)
                     finding = finding.with_trait(Trait.USES_FIT, fit)
-                yield reference, finding
+                yield reference, with_uses(grounding, role, reference, finding)
         yield from uses.overridden(grounding)
 
 

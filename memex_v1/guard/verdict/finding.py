@@ -95,6 +95,16 @@ class ChangeOrigin(NamedTuple):
     branch: str = ""
 
 
+class Use(NamedTuple):
+    """One place where the edited code uses what has changed."""
+
+    path: str
+    line: int  # in the file as the edit leaves it
+    scope: str  # the symbol that it stands in
+    text: str  # of that line
+    problem: str = ""  # why it provably does not fit, if so: "lacks the argument currency"
+
+
 @dataclass(frozen=True)
 class FileFinding:
     """A difference between two versions of a file."""
@@ -156,6 +166,7 @@ class CodeFinding(FileFinding):
     extent: Extent
     traits: Trait = Trait.NONE
     left_behind: Source = MISSING  # the old file as it is now, if the symbol moved
+    uses: tuple[Use, ...] = ()  # those that the change may matter to
 
     @property
     def updates_snapshot(self) -> bool:
