@@ -3,7 +3,6 @@
 import re
 from collections.abc import Set
 from functools import lru_cache
-from typing import NamedTuple
 
 from tree_sitter import Node
 
@@ -13,16 +12,11 @@ from memex_v1.code.nodes import code_children, select, text_of
 from memex_v1.code.outline import Kind, Reference, Symbol
 from memex_v1.code.parse.shapes import Interface, Shape
 from memex_v1.code.parse.trees import parse
-from memex_v1.code.source import Source
+from memex_v1.code.source import Source, SymbolInSource
 
 _KEYWORD = re.compile(r"(\w+)\s*[=:](?![=>:])")
 _SPREAD = re.compile(r"^(\*|\.\.\.)|\.\.\.$")
 _cached_parse = lru_cache(maxsize=1)(parse)
-
-
-class SymbolInSource(NamedTuple):
-    source: Source
-    symbol: Symbol
 
 
 def still_fits(

@@ -11,6 +11,7 @@ from collections.abc import Collection, Iterable
 from contextlib import AbstractContextManager
 from functools import lru_cache
 from hashlib import blake2b
+from typing import NamedTuple
 
 from memex_v1.code import notebook, secrets
 from memex_v1.code.language import Language
@@ -246,6 +247,11 @@ class Source:
             if not tree.root.has_error:
                 return tree
         return self._excerpt(language, rows)
+
+
+class SymbolInSource(NamedTuple):
+    source: Source
+    symbol: Symbol
 
 
 MISSING = Source("", "")
