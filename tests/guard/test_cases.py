@@ -69,10 +69,16 @@ def test_case(world, host, steps):
             case step:
                 actor = step.pop(0) if step[0] in ("other", "subagent") else "main"
                 answer = play(world, getattr(cast, actor), step, body)
-                assert not answer or answer.verdict == (expected or "pass"), (
-                    f"{head}\n{answer.notice}"
-                )
+                assert not answer or is_as_expected(answer, expected), f"{head}\n{answer.notice}"
     assert world.failures == []
+
+
+def is_as_expected(answer, expected):
+    if expected == "news":
+        return answer.verdict == "pass" and answer.has_news
+    if expected == "quiet":
+        return not answer.notice
+    return answer.verdict == (expected or "pass")
 
 
 def play(world, agent, step, body):

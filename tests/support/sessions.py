@@ -3,11 +3,13 @@
 import json
 import math
 import os
+import re
 import subprocess
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
+from memex_v1.guard.handlers.news import WITH_WRITE
 from memex_v1.hosts.service import HookService
 
 _ids = count(1)
@@ -72,7 +74,14 @@ class Answer:
 
     @property
     def verdict(self):
-        return "hold" if self.reason else "advise" if self.notice else "pass"
+        """The verdict on the call itself. News of other code is none."""
+        notices = filter(None, re.split(r"^memex: ", self.notice, flags=re.MULTILINE))
+        has_advice = not all(notice.startswith(WITH_WRITE) for notice in notices)
+        return "hold" if self.reason else "advise" if has_advice else "pass"
+
+    @property
+    def has_news(self):
+        return f"memex: {WITH_WRITE}" in self.notice
 
     def __add__(self, other):
         notice = "\n\n".join(filter(None, [self.notice, other.notice]))

@@ -1,6 +1,5 @@
 """Tell an agent what it should know between calls: at its start, with a prompt, and at its end."""
 
-import os
 import time
 from collections.abc import Sequence
 from itertools import islice
@@ -9,15 +8,13 @@ from memex_v1.code import quoting
 from memex_v1.guard.checks import changed_files
 from memex_v1.guard.checks.before_finish import uses_in_own_lines
 from memex_v1.guard.checks.facts import reversal
-from memex_v1.guard.checks.ownership import mark_own
 from memex_v1.guard.grounding.context import CheckContext
-from memex_v1.guard.handlers import notify
+from memex_v1.guard.handlers import news, notify
 from memex_v1.guard.handlers.hook import Hook
 from memex_v1.guard.history.write_log import WriteRecord
 from memex_v1.guard.notices import render
 from memex_v1.guard.notices.wording import GREETING
 from memex_v1.guard.session.rewind import view_at
-from memex_v1.guard.snapshot.seen_file import SeenFile
 from memex_v1.guard.snapshot.snapshot import FactStatus
 from memex_v1.guard.verdict.policy import Occasion, Verdict, judge
 from memex_v1.knowledge.answers import hook_context
@@ -65,31 +62,14 @@ def tell_news(hook: Hook, worktree: Worktree, prompted: bool) -> None:
     snapshot, view = hook.agent.snapshot(worktree), worktree.view(thorough=prompted)
     view = view_at(worktree, hook.request.deadline, worktree.content.view(snapshot.view), view)
     snapshot.view = worktree.content.keep(view)
-    context, branch = hook.context(worktree), _branch_change(snapshot.branch, view.branch)
-    paths, beyond = changed_files.stale_files(context)
-    if any(not os.path.isdir(root) for root in hook.agent.snapshots):
-        paths = [path for path in paths if path in snapshot.files]  # the others were read there
-    paths = [path for path in paths if not hook.changed_late(worktree, path)]
-    found = mark_own(context, hook.ownership(worktree), changed_files.changes_in(context, paths))
-    findings = notify.decide_on(hook, context, found, Occasion.PAUSE).findings
-    if findings or beyond:
-        where = "" if worktree is hook.paths.home else f" in {quoting.name(str(worktree.root))}"
-        opening = f"files that you have seen{where} changed. {branch}".strip()
-        rest = f"Up to {len(beyond):,} more files changed: read one again before you rely on it."
-        notify.advise(hook, context, findings, opening, rest if beyond else "")
-    elif branch:
-        hook.reply.say(worktree, f"memex: {branch[0].lower()}{branch[1:]}")
+    context = hook.context(worktree)
+    news.tell_at_pause(hook, context, _branch_change(snapshot.branch, view.branch))
     if hook.agent.facts:
         with hook.facts_optional():
             _tell_reversed_facts(hook, context)
     if prompted:
         _expire_runs(hook, worktree, view)
     snapshot.branch = view.branch or snapshot.branch
-    for path in paths:
-        if not hook.changed_late(worktree, path):  # or that version is yet to be told
-            snapshot.mark_told(path, worktree.version(path))
-    for path in beyond:
-        snapshot.mark_told(path, SeenFile.OUTDATED)
 
 
 def _branch_change(was: str, now: str) -> str:

@@ -7,7 +7,7 @@ from memex_v1.guard.checks import file_diff
 from memex_v1.guard.edits import Mismatch
 from memex_v1.guard.events import Call
 from memex_v1.guard.grounding.draft import Prediction, WorktreeFile, predict_writes
-from memex_v1.guard.handlers import copies, notify
+from memex_v1.guard.handlers import copies, news, notify
 from memex_v1.guard.handlers.findings import find_all
 from memex_v1.guard.handlers.hook import Hook
 from memex_v1.guard.handlers.observed import calls
@@ -108,6 +108,8 @@ def _is_held(hook: Hook, call: Call, predicted: PredictedEffect, pending: list[C
         subject = subject._replace(paths=paths, command=name or call.command)
     no_copy = wording.no_copy(copies.missing(hook, pending), copies.first_of_more(effect.removals))
     notify.before_call(hook, context, decision, subject, no_copy)
+    if effect.groundings:
+        news.tell_with_write(hook, context.worktree, effect.groundings)
     return decision.verdict is HOLD
 
 

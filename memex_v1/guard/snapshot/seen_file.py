@@ -40,6 +40,7 @@ class SeenFile:
     readings: tuple[Reading, ...] = ()
     words: bloom.WordFilter = 0  # of all that was seen
     told: str | None = None  # the version whose changes have all been told
+    news_at: float = 0  # when a write last brought news of it
     left: tuple[tuple[str, SeenRows], ...] = ()  # before its git commands, each with the commit
 
     OUTDATED: ClassVar[str] = "outdated"  # for `told`: no news is due until the file is seen again

@@ -97,6 +97,11 @@ class Snapshot:
             seen.told = version
             self.unsaved.add(path)
 
+    def mark_news(self, path: str, time: float) -> None:
+        if seen := self.files.get(path):
+            seen.news_at = time
+            self.unsaved.add(path)
+
     def apply(self, worktree: Worktree, read: PendingRead) -> None:
         source = worktree.content.source(read.version)
         seen = self.for_update(worktree, read.path, source)

@@ -16,7 +16,7 @@ from memex_v1.guard.grounding.observation import WorktreeState
 from memex_v1.guard.grounding.removals import moved_lines
 from memex_v1.guard.grounding.rewrites import observed_push
 from memex_v1.guard.grounding.targets import Targets, token_filter
-from memex_v1.guard.handlers import copies, notify
+from memex_v1.guard.handlers import copies, news, notify
 from memex_v1.guard.handlers.findings import find_all
 from memex_v1.guard.handlers.hook import Hook
 from memex_v1.guard.handlers.observed.git import ObservedGit
@@ -208,6 +208,9 @@ def _handle_effect(
     finally:
         record_writes(writes)
         git.record()
+    if effect.groundings and not git.has_moved_tree:  # or all the news follows at once
+        written = {each.write.path for each in writes.all}
+        news.tell_with_write(hook, worktree, effect.groundings, skipped=written)
 
 
 def _groundings(writes: Sequence[ObservedWrite]) -> list[Grounding]:

@@ -1,0 +1,92 @@
+"""Tell an agent what has changed among the files that it has seen, with a write or at a pause."""
+
+import os
+import time
+from collections.abc import Collection, Sequence
+
+from memex_v1.code import quoting
+from memex_v1.guard.checks import changed_files
+from memex_v1.guard.checks.ownership import mark_own
+from memex_v1.guard.grounding.context import CheckContext
+from memex_v1.guard.grounding.grounding import Grounding
+from memex_v1.guard.handlers import notify
+from memex_v1.guard.handlers.hook import Hook
+from memex_v1.guard.snapshot.seen_file import SeenFile
+from memex_v1.guard.verdict.finding import Finding
+from memex_v1.guard.verdict.policy import Occasion
+from memex_v1.repo.worktree import Worktree
+
+WITH_WRITE = "other code that you have seen changed."
+
+_WRITE_ROOM = 650  # bytes, without the sentences around the findings
+_QUIET_SECONDS = 180  # between two notices, with writes, of a file that someone is working on
+
+
+def tell_with_write(
+    hook: Hook, worktree: Worktree, groundings: Sequence[Grounding], skipped: Collection[str] = ()
+) -> None:
+    """Tell the news along with a write, but not that of the `skipped` paths."""
+    if hook.is_late or not (hook.request.takes_notices or hook.reply.is_hold):
+        return
+    context = hook.context(worktree)
+    paths, _ = changed_files.stale_files(context)
+    if not paths:
+        return
+    running = hook.agent.turn.current_calls
+    unconfirmed = {grounding.write.path for call in running for grounding in call.planned}
+    paths = [
+        path
+        for path in _due(hook, worktree, paths)
+        if path not in skipped and path not in unconfirmed and not _keeps_changing(context, path)
+    ]
+    if findings := _untold(hook, context, paths):
+        notify.advise(hook, context, findings, WITH_WRITE, room=_WRITE_ROOM)
+        for path in {finding.path for finding in findings}:
+            hook.agent.snapshot(worktree).mark_news(path, time.time())
+    _mark_told(hook, worktree, paths)
+
+
+def tell_at_pause(hook: Hook, context: CheckContext, branch_change: str) -> None:
+    worktree = context.worktree
+    paths, beyond = changed_files.stale_files(context)
+    paths = _due(hook, worktree, paths)
+    findings = _untold(hook, context, paths)
+    if findings or beyond:
+        where = "" if worktree is hook.paths.home else f" in {quoting.name(str(worktree.root))}"
+        opening = f"files that you have seen{where} changed. {branch_change}".strip()
+        rest = f"Up to {len(beyond):,} more files changed: read one again before you rely on it."
+        notify.advise(hook, context, findings, opening, rest if beyond else "")
+    elif branch_change:
+        hook.reply.say(worktree, f"memex: {branch_change[0].lower()}{branch_change[1:]}")
+    _mark_told(hook, worktree, paths)
+    for path in beyond:
+        hook.agent.snapshot(worktree).mark_told(path, SeenFile.OUTDATED)
+
+
+def _due(hook: Hook, worktree: Worktree, paths: Sequence[str]) -> list[str]:
+    """Leave out the files that were read in a worktree that is gone, or changed too late."""
+    if any(not os.path.isdir(root) for root in hook.agent.snapshots):
+        paths = [path for path in paths if path in hook.agent.snapshot(worktree).files]
+    return [path for path in paths if not hook.changed_late(worktree, path)]
+
+
+def _keeps_changing(context: CheckContext, path: str) -> bool:
+    """Whether a file was news a moment ago, and has changed again without a commit."""
+    if time.time() > context.seen[path].news_at + _QUIET_SECONDS:
+        return False
+    committed = context.worktree.committed(context.view.commit, path)
+    return committed.version != context.now(path).version
+
+
+def _untold(hook: Hook, context: CheckContext, paths: Sequence[str]) -> list[Finding]:
+    if not paths:
+        return []
+    changes = changed_files.changes_in(context, paths)
+    found = mark_own(context, hook.ownership(context.worktree), changes)
+    return notify.decide_on(hook, context, found, Occasion.PAUSE).findings
+
+
+def _mark_told(hook: Hook, worktree: Worktree, paths: Sequence[str]) -> None:
+    for path in paths:
+        if not hook.changed_late(worktree, path):  # or that version is yet to be told
+            hook.agent.snapshot(worktree).mark_told(path, worktree.version(path))
