@@ -2,7 +2,7 @@
 
 import pytest
 
-from memex_v1.code.changes import Change, compare, find_successor, is_cosmetic
+from memex_v1.code.changes import Change, compare, is_cosmetic
 from memex_v1.code.source import Source
 
 REMOVED, RENAMED, MOVED, INTERFACE, EXTENDED, BODY = Change
@@ -93,17 +93,3 @@ def test_a_half_written_body_is_no_change_but_its_signature_counts(after, expect
     old, new = sources("a.py", "def f(a):\n  return g(a)", after)
     assert compare(old, new, ["f", "same"]) == expected
     assert not is_cosmetic(old, new)
-
-
-@pytest.mark.parametrize(
-    ("after", "expected"),
-    [
-        ("def cost(item): return item.cents", (RENAMED, "cost")),
-        ("class Till:\n  def price(self, item): return item.cents", (MOVED, "Till.price")),
-        ("def greet(): print('hello', file=out)", None),
-    ],
-)
-def test_a_removed_symbol_is_followed_to_its_successor(after, expected):
-    old, new = sources("a.py", "def price(item): return item.cents", after)
-    found = find_successor(old, old.outline.symbols["price"], new)
-    assert (found and (found[0], found[1].name)) == expected

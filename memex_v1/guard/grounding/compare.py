@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
-from memex_v1.code.changes import Change, compare, compare_shapes, find_successor
+from memex_v1.code.changes import Change, compare, compare_shapes
 from memex_v1.code.lines import Hunk, diff, non_blank, row_numbers, span
 from memex_v1.code.outline import Kind, Symbol
 from memex_v1.code.resolve import Target
 from memex_v1.code.source import MISSING, UNREAD, Source
+from memex_v1.code.successors import find_successor
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.grounding.seen_version import SeenSymbol
 from memex_v1.guard.verdict.finding import CodeFinding, Extent, Region, Role

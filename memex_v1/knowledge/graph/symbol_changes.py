@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from memex_v1.code.changes import Change, compare, find_successor
+from memex_v1.code.changes import Change, compare
 from memex_v1.code.outline import Kind, Symbol
 from memex_v1.code.source import Source
+from memex_v1.code.successors import find_successor
 from memex_v1.knowledge.graph.versions import ALIKE, likeness, text_of
 from memex_v1.knowledge.model.rows import Place
 from memex_v1.repo.history import LoggedCommit

@@ -11,9 +11,9 @@ from enum import StrEnum
 from itertools import islice, product
 from typing import NamedTuple
 
-from memex_v1.code.changes import find_successor
 from memex_v1.code.outline import Kind, Symbol
 from memex_v1.code.source import MISSING, Source
+from memex_v1.code.successors import find_successor
 from memex_v1.knowledge.graph.reader import Graph
 from memex_v1.knowledge.graph.versions import ALIKE, fingerprint, likeness, text_of
 from memex_v1.knowledge.model.confidence import DAY
