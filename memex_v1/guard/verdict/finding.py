@@ -45,6 +45,17 @@ class Extent(Enum):
     BODY = auto()  # all of it, or the part that changed
 
 
+class Relevance(IntEnum):
+    """How near a change that the agent has only seen is to its work, nearest first."""
+
+    NAMED = auto()  # the edit in hand names it
+    REACHED = auto()  # it is a call or two away from what the edit names
+    EARLIER = auto()  # the agent's earlier lines name or reach it
+    PUBLIC = auto()  # it is a change that can break any user of a public symbol
+    OTHER = auto()
+    NONE = auto()  # an import on which nothing of the agent's rests
+
+
 class Trait(Flag):
     """Further facts about a finding, for which a rule in policy.py may lower the verdict."""
 
@@ -167,6 +178,7 @@ class CodeFinding(FileFinding):
     traits: Trait = Trait.NONE
     left_behind: Source = MISSING  # the old file as it is now, if the symbol moved
     uses: tuple[Use, ...] = ()  # those that the change may matter to
+    relevance: Relevance = Relevance.OTHER
 
     @property
     def updates_snapshot(self) -> bool:
