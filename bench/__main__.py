@@ -24,12 +24,13 @@ from bench import (
     solo,
     speed,
 )
-from bench.repositories import STANDARD, Repository
+from bench.repositories import STANDARD, Repository, cases_of
 from bench.tools import BenchError
 from bench.tree import scratch_copy
 
 _MINUTES = 20.0
 _EDITS = 400
+_WANTED = {"hold": 40, "pass": 40}
 
 Clone = Annotated[Path, typer.Argument(exists=True, resolve_path=True, help="It is only read.")]
 Cases = Annotated[
@@ -83,7 +84,7 @@ def replay_command(
 ) -> None:
     """How many breaking edits are held, and how many safe ones?"""
     with scratch_copy(clone) as tree:
-        mined = replay_mining.mine(tree, clone.name, minutes * 60)
+        mined = replay_mining.mine(tree, clone.name, _WANTED, minutes * 60)
         file = cases or case_files.cached(tree, mined, minutes)
         loaded = case_files.load(file, replay_cases.Case)
         if script:
@@ -92,6 +93,26 @@ def replay_command(
         else:
             outcomes = replay.replay(tree, loaded, unread)
             _show(*replay.misses(outcomes, notices), replay.summary(outcomes))
+
+
+@app.command("mine")
+def mine_command(
+    clone: Clone,
+    slug: Annotated[str, typer.Argument(help="OWNER/NAME, which names the lists in bench/cases.")],
+    hold: Annotated[int, typer.Option(help="Breaking edits.")] = 0,
+    safe: Annotated[int, typer.Option(help="Edits that use no changed definition.")] = 0,
+    signature: Annotated[int, typer.Option(help="Harmless changes of a signature.")] = 0,
+    types: Annotated[int, typer.Option("--type", help="Harmless changes of a type.")] = 0,
+    body: Annotated[int, typer.Option(help="Harmless changes of a body.")] = 0,
+    commits: Annotated[int, typer.Option(help="How far back.")] = replay_mining.RECENT_COMMITS,
+    minutes: Minutes = _MINUTES,
+) -> None:
+    """Add about so many replay cases to a repository's lists. Harmless ones run its tests."""
+    wanted = {"hold": hold, "pass": safe, "signature": signature, "type": types, "body": body}
+    with scratch_copy(clone) as tree:
+        for case in replay_mining.mine(tree, slug, wanted, minutes * 60, commits):
+            case_files.append(case, cases_of(slug, "-harmless" if case.change else ""))
+            typer.echo(f"{case.label}: {case}")
 
 
 @app.command("noise")

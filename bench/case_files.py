@@ -24,6 +24,11 @@ def save(cases: Iterable[Any], file: Path) -> None:
     file.write_text("".join(f"{json.dumps(asdict(case))}\n" for case in cases))
 
 
+def append(case: Any, file: Path) -> None:
+    with file.open("a", encoding="utf-8") as lines:
+        print(json.dumps(asdict(case)), file=lines)
+
+
 def cached(tree: Tree, mine: Iterable[Any], minutes: float, suffix: str = "") -> Path:
     """Return the file of cases for the tree's HEAD. Only if there is none is `mine` consumed."""
     file = CACHE / "cases" / f"{tree.git('rev-parse', 'HEAD').strip()}{suffix}.jsonl"

@@ -12,6 +12,12 @@ class Language:
     name: str
     suffixes: tuple[str, ...]
     declaration: str  # a pattern that ends with a function's name, `{}`, where it is declared
+    test_file: str  # a pattern for the paths of tests and their helpers
+    test_declaration: str  # a pattern for the text of a file that has a test
+    printing: str  # a statement that prints `{}`, and needs no import
+
+    def is_test(self, path: str) -> bool:
+        return bool(re.search(self.test_file, path))
 
     def owns(self, path: str) -> bool:
         return path.endswith(self.suffixes) and not re.search("(^|/)(vendor|testdata)/", path)
@@ -22,9 +28,30 @@ class Language:
         return re.sub(pattern, r"\g<0>_again", function, count=1)
 
 
-PYTHON = Language("python", (".py",), r"def {}\b")
-TYPESCRIPT = Language("typescript", (".ts", ".tsx", ".mts", ".cts"), r"(?<![\w$@]){}(?=\s*[(<=:])")
-GO = Language("go", (".go",), r"func (\([^)]*\) )?{}\b")
+PYTHON = Language(
+    "python",
+    (".py",),
+    declaration=r"def {}\b",
+    test_file=r"(^|/)(tests?/|testing/|test_)",
+    test_declaration=r"(?m)^ *(async )?def test_",
+    printing='__import__("os").write(2, b"{}")',
+)
+TYPESCRIPT = Language(
+    "typescript",
+    (".ts", ".tsx", ".mts", ".cts"),
+    declaration=r"(?<![\w$@]){}(?=\s*[(<=:])",
+    test_file=r"(^|/)(tests?|__tests__)/|[-./](test|spec)\.\w+$",
+    test_declaration=r"(?m)^\s*(it|test)\(",
+    printing='process.stderr.write("{}");',
+)
+GO = Language(
+    "go",
+    (".go",),
+    declaration=r"func (\([^)]*\) )?{}\b",
+    test_file=r"_test\.go$",
+    test_declaration=r"(?m)^func ((?:Test|Example)\w*)\(",
+    printing='println("{}");',
+)
 LANGUAGES = (PYTHON, TYPESCRIPT, GO)
 
 

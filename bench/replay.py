@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from bench import report
 from bench.agent import Agent, Answer, Edit, scratch_service
 from bench.baselines import GUARDS, MEMEX, Baselines
-from bench.replay_cases import Case, with_copy
+from bench.replay_cases import CHANGES, Case, with_copy
 from bench.tree import Tree
 from memex_v1.hosts.service import HookService
 
@@ -59,17 +59,24 @@ def edit_of(case: Case, text: str) -> Edit:
 
 def summary(outcomes: Sequence[Outcome]) -> str:
     heading = ("guard", "breaking edits held", "safe edits held", "notice: median / largest")
-    return report.table(heading, *(_row(guard, outcomes) for guard in GUARDS))
+    plain = [outcome for outcome in outcomes if not outcome.case.change]
+    tables = [report.table(heading, *(_row(guard, plain) for guard in GUARDS))] if plain else []
+    if len(plain) < len(outcomes):
+        rows = [(change, held_share(outcomes, change)) for change in CHANGES]
+        tables.append(report.table(("harmless change", "held by memex"), *rows))
+    return "\n\n".join(tables)
+
+
+def held_share(outcomes: Sequence[Outcome], *labels: str, guard: str = MEMEX) -> str:
+    verdicts = [o.answers[guard].held for o in outcomes if o.case.label in labels]
+    return report.share(sum(verdicts), len(verdicts))
 
 
 def _row(guard: str, outcomes: Sequence[Outcome]) -> list[str]:
-    def held(expect: str) -> str:
-        verdicts = [o.answers[guard].held for o in outcomes if o.case.expect == expect]
-        return report.share(sum(verdicts), len(verdicts))
-
+    shares = [held_share(outcomes, label, guard=guard) for label in ("hold", "pass")]
     holds = [o.answers[guard] for o in outcomes if o.answers[guard].held]
     notices = [hold.notice for hold in holds if hold.notice]
-    return [guard, held("hold"), held("pass"), report.sizes(notices)]
+    return [guard, *shares, report.sizes(notices)]
 
 
 def misses(outcomes: Sequence[Outcome], notices: bool = False) -> Iterator[str]:

@@ -10,6 +10,9 @@ from typing import Literal
 from bench.languages import language_of
 
 Expectation = Literal["hold", "pass"]
+Change = Literal["body", "signature", "type"]  # `harmless_mining` defines them
+
+CHANGES: tuple[Change, ...] = ("body", "signature", "type")  # of several, the first is the label
 
 
 @dataclass(frozen=True)
@@ -24,12 +27,19 @@ class Case:
     reads: list[str]
     expect: Expectation
     cause: list[str]  # likely culprits
+    change: Change | None = None  # how they changed, if the edit works all the same
+    tests: str = ""  # the tests that show it: a file, or FILE::TEST
+
+    @property
+    def label(self) -> str:
+        return self.change or self.expect
 
     def files_read(self, unread: bool) -> list[str]:
         return [self.file] if unread else [*self.reads, self.file]
 
     def __str__(self) -> str:
-        cause = f" (uses {', '.join(self.cause)})" if self.cause else ""
+        part = f"the {self.change} of " if self.change else ""
+        cause = f" (uses {part}{', '.join(self.cause)})" if self.cause else ""
         return f"{self.repo} {self.commit[:10]} {self.file}:{self.start} {self.name}{cause}"
 
 

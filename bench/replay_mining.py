@@ -4,172 +4,118 @@ hold  Every checker finds an error in the copy that it did not find at the paren
 pass  The function uses a file that the commit changed, none of its names resolves to a changed
       definition, and no checker finds anything new.
 
-An edit that uses a changed definition and still compiles has no label. A commit gives at most one
-case of each kind, so that no single refactoring weighs much.
+A commit gives at most one case of each of these, so that no single refactoring weighs much.
+`harmless_mining` finds the edits that use a changed definition and still work.
 """
 
 import random
 import time
 from collections import Counter
-from collections.abc import Collection, Iterator
-from typing import TypeVar
+from collections.abc import Iterator, Mapping
 
-from bench.judges import Checker, Definition, Judge, judge_for
+from bench.harmless_mining import harmless_cases
+from bench.judges import Definition, judge_for
 from bench.languages import Language, main_language
-from bench.replay_cases import Case, Expectation, with_copy
+from bench.replay_cases import CHANGES, Case
+from bench.replay_commit import Commit, is_small
 from bench.tree import Tree
 
-_T = TypeVar("_T")
+RECENT_COMMITS = 3000
 
-_WANTED = 40  # cases of each kind
-_RECENT_COMMITS = 3000
-_FILES = range(2, 26)  # source files that a commit changes or deletes
-_LINES = range(3, 62)  # of a function worth copying
+_FILES = range(1, 26)  # source files that a commit changes or deletes
 _TRIES = 3  # for each kind of case in a commit
-_EXTRA_READS = 4  # other changed files that the agent reads too
 
 
-def mine(tree: Tree, repo: str, seconds: float) -> Iterator[Case]:
-    """Yield cases of each kind, from commits in a random but fixed order."""
+def mine(
+    tree: Tree, repo: str, wanted: Mapping[str, int], seconds: float, commits: int = RECENT_COMMITS
+) -> Iterator[Case]:
+    """Yield the wanted number of cases of each label, from commits in a random but fixed order."""
     language, deadline = main_language(tree), time.monotonic() + seconds
-    options = ("--no-merges", "--min-parents=1", "--parents", f"--max-count={_RECENT_COMMITS}")
+    options = ("--no-merges", "--min-parents=1", "--parents", f"--max-count={commits}")
     pairs = [line.split() for line in tree.git("rev-list", *options, "HEAD").splitlines()]
     random.Random(7).shuffle(pairs)
-    found: Counter[Expectation] = Counter()
+    lacking = Counter(wanted)
     with judge_for(language) as judge:
-        for commit, parent in pairs:
-            if time.monotonic() > deadline or min(found["hold"], found["pass"]) >= _WANTED:
+        for commit_id, parent in pairs:
+            labels = set(+lacking)
+            if time.monotonic() > deadline or not labels:
                 return
-            files = list(filter(language.owns, tree.changed(parent, commit, "MD")))
-            if len(files) not in _FILES:
-                continue
-            candidate = _Commit(tree, judge, repo, parent, commit, files)
-            breaking = candidate.breaking() if found["hold"] < _WANTED else None
-            safe = candidate.safe(language) if found["pass"] < _WANTED else None
-            for case in filter(None, [breaking, safe]):
-                found[case.expect] += 1
-                yield case
+            files = list(filter(language.owns, tree.changed(parent, commit_id, "MD")))
+            if len(files) in _FILES:
+                commit = Commit(tree, judge, repo, parent, commit_id, files)
+                for case in _cases(commit, language, labels):
+                    lacking[case.label] -= 1
+                    yield case
 
 
-class _Commit:
-    """One commit, and the definitions that it changes."""
-
-    def __init__(
-        self, tree: Tree, judge: Judge, repo: str, parent: str, commit: str, files: list[str]
-    ) -> None:
-        self.tree, self.judge, self.repo = tree, judge, repo
-        self.parent, self.commit, self.random = parent, commit, random.Random(commit)
-        self.old = {path: self._definitions(parent, path) for path in files}
-        self.new = {path: self._definitions(commit, path) for path in files}
-        self.changed: list[tuple[str, Definition]] = []
-        self.reshaped: list[tuple[str, Definition]] = []
-        for path in files:
-            for name, was in self.old[path].items():
-                now = self.new[path].get(name)
-                if now is None or now.whole != was.whole:
-                    self.changed.append((path, was))
-                if now is None or now.interface != was.interface:
-                    self.reshaped.append((path, was))
-
-    def breaking(self) -> Case | None:
-        """Find a `hold` case among the functions that the commit had to mend."""
-        suspects = []
-        for path, function in self.changed:
-            causes = [(p, d) for p, d in self.reshaped if p != path and d.leaf in function.uses]
-            if causes and _is_small(function) and self.new[path]:
-                suspects.append((path, function, causes))
-        for path, function, causes in self._sample(suspects):
-            if all(self._breaks(check, path, function) for check in self.judge.checkers):
-                reads, names = {p for p, _ in causes}, {d.leaf for _, d in causes}
-                return self._case(path, function, "hold", reads, names)
-        return None
-
-    def safe(self, language: Language) -> Case | None:
-        known = {d.leaf for path, _ in self.changed for d in self.old[path].values()}
-        touched = {definition.leaf for _, definition in self.changed}
-        tops = {name for path, _ in self.changed for name in self.old[path] if "." not in name}
-        users = self.tree.files_naming(self.parent, tops)
-        for path in self._sample(list(filter(language.owns, users))):
-            definitions = self._definitions(self.parent, path).values()
-            bases = {name for d in definitions if d.kind == "class" for name in d.uses}
-            if bases & touched or not self.tree.show(self.commit, path):
-                continue
-            candidates = [d for d in definitions if _is_small(d) and known & {*d.uses}]
-            for function in self._sample(candidates):
-                reads = self._unchanged_grounding(path, function, touched)
-                if reads and not any(self._breaks(c, path, function) for c in self.judge.checkers):
-                    return self._case(path, function, "pass", reads, ())
-        return None
-
-    def _unchanged_grounding(self, path: str, function: Definition, touched: set[str]) -> set[str]:
-        """Return the files that the function uses, if one changed but no used symbol did."""
-        self.tree.check_out(self.parent)
-        uses = self.judge.resolve(self.tree, path, function)
-        places = [(file, line) for use in uses for file, line in use.places or [] if file != path]
-        files = {file for file, _ in places}
-        is_unsure = any(use.places is None and use.name in touched for use in uses)
-        if is_unsure or any(self._changed_at(*place) for place in places):
-            return set()
-        return files if files & {file for file, _ in self.changed} else set()
-
-    def _changed_at(self, path: str, line: int) -> bool:
-        if path not in self.old:
-            return False
-        around = [d for d in self.old[path].values() if d.start <= line <= d.end]
-        # Definitions that share a line cannot be told apart, so all the innermost ones count.
-        least = min((d.end - d.start for d in around), default=0)
-        innermost = [d for d in around if d.end - d.start == least]
-        return not around or any((path, d) in self.changed for d in innermost)
-
-    def _breaks(self, check: Checker, path: str, function: Definition) -> bool:
-        """Whether there is a new error in the copy, or in the import of a name that it uses."""
-        start, end = function.start, function.end
-        original = self.tree.show(self.parent, path)
-        text = "\n".join(with_copy(path, original, function.leaf, start, end))
-        copy = range(end + 2, 2 * end - start + 3)
-        imports = [i for i in self.judge.outline(path, text).imports if i.name in function.uses]
-
-        def errors_at(commit: str) -> set[object]:
-            self.tree.check_out(commit)
-            self.tree.put(path, text)
-            return {
-                error
-                for error in check(self.tree, path)
-                if error.line in copy
-                or any(i.start <= [error.line, error.column] < i.end for i in imports)
-            }
-
-        errors = errors_at(self.commit)
-        return bool(errors and errors - errors_at(self.parent))
-
-    def _case(
-        self,
-        path: str,
-        function: Definition,
-        expect: Expectation,
-        reads: set[str],
-        cause: Collection[str],
-    ) -> Case:
-        unrelated = [file for file in self.old if file != path and file not in reads]
-        return Case(
-            repo=self.repo,
-            parent=self.parent,
-            commit=self.commit,
-            file=path,
-            name=function.leaf,
-            start=function.start,
-            end=function.end,
-            reads=sorted({*reads, *unrelated[:_EXTRA_READS]}),
-            expect=expect,
-            cause=sorted(cause),
-        )
-
-    def _definitions(self, commit: str, path: str) -> dict[str, Definition]:
-        return self.judge.outline(path, self.tree.show(commit, path)).definitions
-
-    def _sample(self, choices: list[_T]) -> list[_T]:
-        return self.random.sample(choices, min(_TRIES, len(choices)))
+def _cases(commit: Commit, language: Language, labels: set[str]) -> Iterator[Case]:
+    if len(commit.files) > 1:
+        if "hold" in labels and (case := _breaking(commit)):
+            yield case
+        if "pass" in labels and (case := _safe(commit, language)):
+            yield case
+    for change in CHANGES:
+        if change in labels:
+            yield from harmless_cases(commit, language, change)
 
 
-def _is_small(definition: Definition) -> bool:
-    return definition.kind == "function" and definition.end - definition.start + 1 in _LINES
+def _breaking(commit: Commit) -> Case | None:
+    """Find a `hold` case among the functions that the commit had to mend."""
+    changed = commit.changed(commit.files)
+    reshaped = [(path, was) for path, was in changed if _is_reshaped(commit, path, was)]
+    suspects = []
+    for path, function in changed:
+        causes = [(p, d) for p, d in reshaped if p != path and d.leaf in function.uses]
+        if causes and is_small(function) and commit.after(path):
+            suspects.append((path, function, causes))
+    for path, function, causes in commit.sample(suspects, _TRIES):
+        if all(commit.breaks(check, path, function) for check in commit.judge.checkers):
+            reads, names = {p for p, _ in causes}, {d.leaf for _, d in causes}
+            return commit.case(path, function, "hold", reads, names)
+    return None
+
+
+def _is_reshaped(commit: Commit, path: str, was: Definition) -> bool:
+    now = commit.after(path).get(was.name)
+    return now is None or now.interface != was.interface
+
+
+def _safe(commit: Commit, language: Language) -> Case | None:
+    changed = commit.changed(commit.files)
+    known = {d.leaf for path, _ in changed for d in commit.before(path).values()}
+    touched = {definition.leaf for _, definition in changed}
+    tops = {name for path, _ in changed for name in commit.before(path) if "." not in name}
+    users = commit.tree.files_naming(commit.parent, tops)
+    for path in commit.sample(list(filter(language.owns, users)), _TRIES):
+        definitions = commit.before(path).values()
+        bases = {name for d in definitions if d.kind == "class" for name in d.uses}
+        if bases & touched or not commit.tree.show(commit.id, path):
+            continue
+        candidates = [d for d in definitions if is_small(d) and known & {*d.uses}]
+        for function in commit.sample(candidates, _TRIES):
+            reads = _unchanged_files_used(commit, path, function, touched)
+            if reads & {file for file, _ in changed} and not any(
+                commit.breaks(check, path, function) for check in commit.judge.checkers
+            ):
+                return commit.case(path, function, "pass", reads, ())
+    return None
+
+
+def _unchanged_files_used(
+    commit: Commit, path: str, function: Definition, touched: set[str]
+) -> set[str]:
+    """Return the files that the function uses, or none if a definition that it uses changed."""
+    commit.tree.check_out(commit.parent)
+    uses = commit.judge.resolve(commit.tree, path, function)
+    places = [(file, line) for use in uses for file, line in use.places or [] if file != path]
+    is_unsure = any(use.places is None and use.name in touched for use in uses)
+    if is_unsure or any(_is_changed_at(commit, *place) for place in places):
+        return set()
+    return {file for file, _ in places}
+
+
+def _is_changed_at(commit: Commit, path: str, line: int) -> bool:
+    if path not in commit.files:
+        return False
+    definitions = commit.definitions_at(path, line)
+    return not definitions or any(commit.changes(path, d) for d in definitions)

@@ -29,7 +29,7 @@ class Repository:
         return self.slug.partition("/")[2]
 
     def cases(self, suffix: str = "") -> Path:
-        return case_files.FOLDER / f"{self.name}{suffix}.jsonl"
+        return cases_of(self.slug, suffix)
 
     def clone(self, folder: Path | None) -> Path:
         """Find the clone in `folder`; with no folder, clone from GitHub into the cache."""
@@ -43,6 +43,10 @@ class Repository:
         if not clone.exists():
             run("git", "clone", "-q", "--bare", f"https://github.com/{self.slug}.git", clone)
         return clone
+
+
+def cases_of(slug: str, suffix: str = "") -> Path:
+    return case_files.FOLDER / f"{slug.partition('/')[2]}{suffix}.jsonl"
 
 
 def django() -> Path:

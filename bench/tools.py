@@ -10,7 +10,7 @@ from pathlib import Path
 CACHE = Path(__file__).parent.parent / ".cache" / "bench"
 
 _PYPI = {"jedi": "0.20.2", "ruff": "0.17.8", "ty": "1.5.0"}
-_NPM = {"prettier": "3.10.3", "pyright": "1.1.414", "typescript": "5.9.3"}
+_NPM = {"prettier": "3.10.3", "pyright": "1.1.414", "typescript": "5.9.3", "vitest": "3.2.4"}
 _GO = {"golines": "github.com/segmentio/golines@v0.13.0"}
 
 # Any `go` since 1.21 fetches the toolchain that this names.

@@ -28,8 +28,10 @@ class Tree:
         self.git("checkout", "-qf", "--detach", commit)
         self.git("clean", "-qfdx")
 
-    def files(self) -> list[str]:
-        return self.git("ls-files", "-z").split("\0")[:-1]
+    def files(self, commit: str = "") -> list[str]:
+        """List the commit's files, or without one those in the index."""
+        command = ("ls-tree", "-rz", "--name-only", commit) if commit else ("ls-files", "-z")
+        return self.git(*command).split("\0")[:-1]
 
     def changed(self, old: str, new: str, statuses: str = "AMD") -> list[str]:
         options = ("-z", "--name-only", "--no-renames", f"--diff-filter={statuses}")

@@ -11,7 +11,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 from bench.graph.baselines import ShellBaselines
-from bench.languages import LANGUAGES
+from bench.languages import GO, PYTHON, TYPESCRIPT
 from bench.tree import Tree, scratch_copy
 from memex_v1.cli._support.options import locate_repo
 from memex_v1.knowledge.projects.manager import ProjectManager
@@ -47,7 +47,7 @@ class RewoundRepo:
 
 
 def is_code(path: str) -> bool:
-    return any(language.owns(path) for language in LANGUAGES)
+    return any(language.owns(path) for language in (PYTHON, TYPESCRIPT, GO))
 
 
 @contextmanager

@@ -37,9 +37,12 @@ class Definition:
     kind: Literal["function", "class", "other"]  # a function is one that can be copied
     start: int
     end: int
-    interface: str  # this and `whole` are compared, and leave out comments and layout
+    interface: str  # this, `body` and `whole` are compared, and leave out comments and layout
+    body: str  # a function's code, a class's constructors' or a variable's value; else ""
     whole: str
     uses: list[str]  # the names in a function, or in a class's bases
+    entry: list[int]  # the line and column where a function's first statement goes, if it has any
+    is_test: bool  # a function that the test runner can run by its name
 
     @property
     def leaf(self) -> str:

@@ -13,6 +13,7 @@ from typing import Any
 
 Json = dict[str, Any]
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
+_CONSTRUCTORS = (".__init__", ".__new__", ".__post_init__")
 
 
 def outline(path: str, text: str) -> Json:
@@ -117,8 +118,10 @@ def _definitions(body: Sequence[ast.stmt], prefix: str = "") -> dict[str, Json]:
             header = [node.args, *node.decorator_list, *filter(None, [node.returns])]
             api = type(node).__name__ + _dump(header)
             new = _definition(prefix + node.name, "function", node, api, _dump(node.body), [node])
+            new["entry"] = [node.body[0].lineno, node.body[0].col_offset]
+            new["is_test"] = node.name.startswith("test_")
             if earlier := found.get(new["name"]):  # an overload or a setter
-                new |= {part: earlier[part] + new[part] for part in ("interface", "whole")}
+                new |= {part: earlier[part] + new[part] for part in ("interface", "body", "whole")}
                 new |= {"start": earlier["start"], "kind": "other"}
             found[new["name"]] = new
         elif isinstance(node, ast.ClassDef):
@@ -129,11 +132,13 @@ def _definitions(body: Sequence[ast.stmt], prefix: str = "") -> dict[str, Json]:
             api += "".join(member["interface"] for member in special)
             rest = "".join(member["whole"] for member in special)
             new = _definition(prefix + node.name, "class", node, api, rest, node.bases)
+            new["body"] = "".join(m["body"] for m in special if m["name"].endswith(_CONSTRUCTORS))
             found |= {new["name"]: new, **members}
         elif isinstance(node, ast.Assign | ast.AnnAssign):
             targets = node.targets if isinstance(node, ast.Assign) else [node.target]
             for name, _, _ in _names(targets):
-                found[prefix + name] = _definition(prefix + name, "other", node, _dump([node]))
+                new = _definition(prefix + name, "other", node, _dump([node]))
+                found[new["name"]] = new | {"body": _dump(filter(None, [node.value]))}
         elif isinstance(node, ast.If | ast.Try):
             found |= _definitions(node.body + node.orelse, prefix)
     return found
@@ -145,7 +150,8 @@ def _definition(
     start = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
     place = {"name": name, "kind": kind, "start": start, "end": node.end_lineno}
     uses = sorted({used for used, _, _ in _names(using)})
-    return place | {"interface": api, "whole": api + rest, "uses": uses}
+    parts = {"interface": api, "body": rest, "whole": api + rest}
+    return place | parts | {"uses": uses, "entry": [], "is_test": False}
 
 
 def _dump(nodes: Iterable[ast.AST]) -> str:

@@ -48,7 +48,9 @@ function digest(node, without) {
   return hash.digest("hex");
 }
 
-function define(found, name, node, { kind = "other", body = [], apart = [], using = [] }) {
+function define(found, name, node, { kind = "other", body = [], value, apart = [], using = [] }) {
+  const code = [...body, value].filter(Boolean).map((part) => digest(part, []));
+  const block = kind === "function" && ts.isBlock(body[0]) && body[0];
   const earlier = found.get(name); // an overload, a setter or a merged declaration
   found.set(name, {
     name,
@@ -56,8 +58,11 @@ function define(found, name, node, { kind = "other", body = [], apart = [], usin
     start: earlier?.start ?? startOf(node)[0],
     end: endOf(node)[0],
     interface: (earlier?.interface ?? "") + digest(node, [...body, ...apart]),
+    body: (earlier?.body ?? "") + code.join(""),
     whole: (earlier?.whole ?? "") + digest(node, apart),
     uses: [...new Set(using.flatMap((part) => namesIn(part)).map((used) => used.text))],
+    entry: block ? position(node.getSourceFile(), block.getStart() + 1) : [],
+    is_test: false, // a test is a callback, which has no name
   });
 }
 
@@ -79,7 +84,7 @@ function collect(found, nodes, prefix) {
         define(found, name, node, { kind, body: [body], using: [node] });
         continue;
       } else {
-        define(found, name, node, {});
+        define(found, name, node, { value: one.initializer });
       }
       collect(found, members ?? [], `${name}.`);
     }

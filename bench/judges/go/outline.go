@@ -6,8 +6,11 @@ import (
 	"go/scanner"
 	"go/token"
 	"path"
+	"regexp"
 	"strings"
 )
+
+var testName = regexp.MustCompile(`^(Test|Example)\w*$`)
 
 type outliner struct {
 	files       *token.FileSet
@@ -41,7 +44,11 @@ func (o *outliner) declare(declaration ast.Decl) {
 		if node.Recv != nil && len(node.Recv.List) > 0 {
 			name = names(node.Recv.List[0].Type)[0] + "." + name
 		}
-		o.define(name, "function", node, node.Type.End(), names(node))
+		function := o.define(name, "function", node, node.Type.End(), names(node))
+		function["is_test"] = testName.MatchString(name)
+		if node.Body != nil {
+			function["entry"] = o.at(node.Body.Lbrace + 1)
+		}
 	case *ast.GenDecl:
 		for _, spec := range node.Specs {
 			switch spec := spec.(type) {
@@ -51,23 +58,31 @@ func (o *outliner) declare(declaration ast.Decl) {
 					o.defineEach(spec.Name.Name+".", member.Names, member)
 				}
 			case *ast.ValueSpec:
-				o.defineEach("", spec.Names, spec)
+				for _, variable := range o.defineEach("", spec.Names, spec) {
+					if len(spec.Values) > 0 {
+						variable["body"] = o.tokens(spec.Values[0].Pos(), spec.End())
+					}
+				}
 			}
 		}
 	}
 }
 
-func (o *outliner) defineEach(prefix string, names []*ast.Ident, node ast.Node) {
+func (o *outliner) defineEach(prefix string, names []*ast.Ident, node ast.Node) (defined []object) {
 	for _, name := range names {
-		o.define(prefix+name.Name, "other", node, node.End(), []string{})
+		defined = append(defined, o.define(prefix+name.Name, "other", node, node.End(), []string{}))
 	}
+	return defined
 }
 
-func (o *outliner) define(name, kind string, node ast.Node, body token.Pos, uses []string) {
-	o.definitions = append(o.definitions, object{
+func (o *outliner) define(name, kind string, node ast.Node, body token.Pos, uses []string) object {
+	definition := object{
 		"name": name, "kind": kind, "start": o.at(node.Pos())[0], "end": o.at(node.End())[0],
 		"interface": o.tokens(node.Pos(), body), "whole": o.tokens(node.Pos(), node.End()), "uses": uses,
-	})
+		"body": o.tokens(body, node.End()), "entry": []int{}, "is_test": false,
+	}
+	o.definitions = append(o.definitions, definition)
+	return definition
 }
 
 func (o *outliner) at(pos token.Pos) [2]int {
