@@ -31,7 +31,8 @@ def status(watch: Watch = False, repo: Repo = HERE) -> None:
     """Show the agents at work in this repository.
 
     For each agent that was active in the last hour, in any worktree: what it has read and edited,
-    and what has gone stale for it. Then the latest holds. To test the guard, use `memex v1 doctor`.
+    what has gone stale for it, and the uses that it has yet to mend. Then the latest holds. To test
+    the guard, use `memex v1 doctor`.
     """
     location, shown = locate_repo(repo), ""
     with suppress(KeyboardInterrupt):
@@ -69,6 +70,7 @@ def _report(location: Location, database: Database) -> Iterator[str]:
             yield from _listed("read", list(map(quoting.name, activity.read)))
             yield from _listed("edited", list(map(quoting.name, activity.edited)))
             yield from _listed("stale", activity.stale)
+            yield from (f"  {'broken:':8}{place}" for place in activity.breaks)
         holds = {
             id: entry
             for each in worktrees.values()

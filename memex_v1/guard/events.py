@@ -168,6 +168,8 @@ class Prompted:
 class SubagentReturned:
     """A subagent has finished. This is an event of its parent."""
 
+    subagent: str = ""  # its id; none if the host runs one at a time, and does not say
+
 
 @dataclass(frozen=True)
 class CallProposed:

@@ -102,6 +102,18 @@ class Refs:
                 made.add(id)
         return [commit for commit in self.between(made, [head]) if commit.id in made]
 
+    def is_rebasing(self) -> bool:
+        """Whether a rebase, or a series of picks, has stopped halfway."""
+        folders = "rebase-merge", "rebase-apply", "sequencer"
+        return any((self._location.git_dir / folder).is_dir() for folder in folders)
+
+    def fork_point(self, commit: str) -> str:
+        """Return where the commits that have come in since `commit` branched off from it."""
+        tips = filter(None, map(self._git.resolve, ("HEAD", "MERGE_HEAD")))
+        listed = self._lines("rev-list", "--boundary", *tips, f"^{commit}", "--")
+        boundary = [line[1:] for line in listed if line.startswith("-")]
+        return "".join(self._lines("merge-base", "--octopus", commit, *boundary)) or commit
+
     def first_head(self) -> str:
         """Return the commit at which this worktree began, as far back as its log goes."""
         return "".join(self._lines("rev-list", "--walk-reflogs", "HEAD", "--")[-1:])

@@ -61,6 +61,14 @@ class Worktree:
     def mentioning(self, paths: Iterable[str], word: str) -> list[str]:
         return self.tracker.mentioning(paths, word)
 
+    def files_with(self, words: Iterable[str]) -> list[str]:
+        """Search all files that git does not ignore for any of these whole words."""
+        command = "grep", "-lzIwF", "--untracked", "--no-recurse-submodules", "-f", "-"
+        try:
+            return self.git.run(*command, stdin="\n".join(words).encode())
+        except GitError:
+            return []
+
     def view(self, thorough: bool = False) -> View:
         """Take a view now. `thorough` also finds what a watcher misses, as on a network drive."""
         started = time.monotonic()

@@ -8,6 +8,7 @@ PARSE_SECONDS = 0.2  # of processor time for any one parse; a file that needs mo
 PARSE_BYTES_PER_SECOND = 200_000  # what a longer text is allowed on top of that
 FILES_PER_CALL = 500  # that one edit is checked for
 NEWS_FILES = 100  # changed files that one prompt or resume looks into; the rest are only counted
+BREAK_FILES = 300  # in which one search for open breaks looks for changes, and for uses
 VIEW_FILES = 1_000  # uncommitted files whose text one view keeps; the rest are only noted
 VIEW_BYTES = 20_000_000
 UNTRACKED_DATA_BYTES = 256_000  # of a larger untracked file that is no code, a view has a hash

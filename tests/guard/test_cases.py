@@ -66,6 +66,9 @@ def test_case(world, host, steps):
                 assert answer.notice == body
             case ["clear"]:
                 cast.main = cast.main.clear()
+            case ["return"]:
+                answer = cast.main.take_back(cast.subagent)
+                assert answer.verdict == (expected or "pass"), answer.notice
             case step:
                 actor = step.pop(0) if step[0] in ("other", "subagent") else "main"
                 answer = play(world, getattr(cast, actor), step, body)

@@ -68,6 +68,9 @@ class Gemini(Session):
     def subagent(self):
         return Gemini(self.world, id=self.id, parent=self)
 
+    def take_back(self, subagent):
+        return self.result(tool("invoke_agent", prompt="Work."), "Done.")
+
     def prompt(self, text="Go on."):
         return self.fire("BeforeAgent", prompt=text)
 

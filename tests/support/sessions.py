@@ -171,6 +171,11 @@ class Claude(Session):
             (call, "PreToolUse:Edit hook error" if output is None else output)
         )
 
+    def take_back(self, subagent):
+        """The subagent returns, and the call that started it ends."""
+        subagent.fire("SubagentStop")
+        return self.batch()
+
     def batch(self, *results):
         calls = [call | {"tool_response": output} for call, output in results]
         return self.fire("PostToolBatch", tool_calls=calls)
@@ -200,6 +205,10 @@ class Codex(Session):
         return (
             Answer() if output is None else self.fire("PostToolUse", **call, tool_response=output)
         )
+
+    def take_back(self, subagent):
+        subagent.fire("SubagentStop")
+        return self.end(tool("collaborationwait_agent"), "{}")
 
     def read(self, name, first=None, last=None):
         quoted = "'{}'".format(str(Path(name)).replace("'", "'\\''"))

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from memex_v1.code.lines import removed
 from memex_v1.guard.checks import file_diff
+from memex_v1.guard.checks.breaks import breaks_in_edit
 from memex_v1.guard.checks.dependencies import upgraded_packages
 from memex_v1.guard.checks.new_callers import unseen_callers
 from memex_v1.guard.checks.new_definitions import duplicate_definitions
@@ -43,6 +44,7 @@ def check_effect(context: CheckContext, ownership: Ownership, effect: Effect) ->
         if not stale:
             note_clean(context, groundings)
         yield from mark_own(context, ownership, stale)
+        yield from breaks_in_edit(context, ownership, groundings)
 
 
 def check_again(

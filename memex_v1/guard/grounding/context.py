@@ -31,8 +31,8 @@ class CheckContext:
         self.has_resolved = False  # whether the edit's names have led to the files they rest on
         self.resolver = Resolver(CurrentFiles(self))
         self._snapshots = snapshot, *snapshot.siblings
-        self._sources = dict(files or {})
-        self._peeked = dict(files or {})
+        self.stand_ins = files or {}
+        self._sources, self._peeked = dict(self.stand_ins), dict(self.stand_ins)
         self._resolvers: dict[str, Resolver] = {}
         self._view: View | None = None
         self._changed: Set[str] | None = None

@@ -5,9 +5,10 @@ import os
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from memex_v1.guard import events
-from memex_v1.guard.handlers import pauses, post_tool, pre_tool
+from memex_v1.guard.handlers import breaks, pauses, post_tool, pre_tool
 from memex_v1.guard.handlers.hook import Hook
 from memex_v1.guard.handlers.observed.calls import abandon_calls
 from memex_v1.guard.session.agent import Agent
@@ -36,7 +37,10 @@ def handle_events(hook: Hook, incoming: Iterable[events.Event], is_new: bool) ->
                 agent.ended, agent.prompted_at = "cleared" if cleared else "closed", 0
             case events.Prompted():
                 _prompt(hook, event, is_new)
-            case events.SubagentReturned():
+            case events.SubagentReturned(subagent):
+                for returned in [subagent] if subagent else breaks.recent_subagents(hook):
+                    if (id := agent.id._replace(subagent=returned)) != agent.id:
+                        _take_over(hook, id, partial(breaks.note_return, agent))
                 agent.awaits_news = True
             case events.CallProposed(call):
                 pre_tool.before_call(hook, call)
@@ -120,7 +124,7 @@ def _finish(hook: Hook, again: bool) -> None:
     since, hook.agent.prompted_at = hook.agent.prompted_at, 0
     hook.end_turn()
     hook.store.purge_pending_copies(costly_too=False)
-    if since and not again and (records := hook.write_log.of_agent(hook.agent.id, since)):
+    if since and not again and (records := hook.write_log.of_session(hook.agent.id, since)):
         for worktree in hook.visited():
             pauses.check_before_finish(hook, worktree, records)
         hook.end_turn()

@@ -7,7 +7,7 @@ from memex_v1.guard.checks.effect import check_effect
 from memex_v1.guard.checks.facts import facts_for_edit
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.grounding.effect import Effect
-from memex_v1.guard.handlers import notify
+from memex_v1.guard.handlers import breaks, notify
 from memex_v1.guard.handlers.hook import Hook
 from memex_v1.guard.verdict.decision import Decision
 from memex_v1.guard.verdict.policy import HOLD, Occasion
@@ -26,8 +26,10 @@ def find_all(
             reversed_facts = hook.reversed_facts(view)
             found += facts_for_edit(view, context, groundings, hook.agent.facts, reversed_facts)
     decision = notify.decide_on(hook, context, found, occasion, written)
-    if decision.verdict is HOLD:  # other branches cost more, and wait for the retry
-        return decision
-    if unmerged := list(unmerged_changes(context, groundings, hook.paths.siblings(worktree))):
-        return notify.decide_on(hook, context, [*found, *unmerged], occasion, written)
+    # Other branches cost more, and wait for the retry.
+    if decision.verdict is not HOLD and (
+        unmerged := list(unmerged_changes(context, groundings, hook.paths.siblings(worktree)))
+    ):
+        decision = notify.decide_on(hook, context, [*found, *unmerged], occasion, written)
+    breaks.note_verdict(hook, worktree, groundings, found, decision)
     return decision

@@ -39,8 +39,11 @@ def decide_on(
     findings, seen = list(found), context.seen
     paths = {finding.path for finding in findings if finding.path in seen}
     named = {(path, key): digest for path in paths for key, digest in seen[path].named.items()}
-    work = set(hook.agent.snapshot(context.worktree).named_work) if findings else ()
-    told = Told(named, hook.agent.turn.unread, hook.agent.pending, work)
+    snapshot, unread = hook.agent.snapshot(context.worktree), hook.agent.turn.unread
+    told = Told()
+    if findings:
+        uses = {key for key in snapshot.breaks.held if ("", key) not in unread}
+        told = Told(named, unread, hook.agent.pending, set(snapshot.named_work), uses)
     return decide(findings, occasion, hook.paths.config(context.worktree), told, written)
 
 

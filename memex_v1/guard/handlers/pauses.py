@@ -6,16 +6,17 @@ from itertools import islice
 
 from memex_v1.code import quoting
 from memex_v1.guard.checks import changed_files
-from memex_v1.guard.checks.before_finish import uses_in_own_lines
 from memex_v1.guard.checks.facts import reversal
+from memex_v1.guard.checks.own_lines import uses_in_own_lines
 from memex_v1.guard.grounding.context import CheckContext
-from memex_v1.guard.handlers import news, notify
+from memex_v1.guard.handlers import breaks, news, notify
 from memex_v1.guard.handlers.hook import Hook
 from memex_v1.guard.history.write_log import WriteRecord
 from memex_v1.guard.notices import render
 from memex_v1.guard.notices.wording import GREETING
 from memex_v1.guard.session.rewind import view_at
 from memex_v1.guard.snapshot.snapshot import FactStatus
+from memex_v1.guard.verdict.finding import Finding
 from memex_v1.guard.verdict.policy import Occasion, Verdict, judge
 from memex_v1.knowledge.answers import hook_context
 from memex_v1.knowledge.answers.briefing import working_set
@@ -64,6 +65,8 @@ def tell_news(hook: Hook, worktree: Worktree, prompted: bool) -> None:
     snapshot.view = worktree.content.keep(view)
     context = hook.context(worktree)
     news.tell_at_pause(hook, context, _branch_change(snapshot.branch, view.branch))
+    breaks.tell_after_merge(hook, context)
+    breaks.tell_after_return(hook, context)
     if hook.agent.facts:
         with hook.facts_optional():
             _tell_reversed_facts(hook, context)
@@ -116,12 +119,19 @@ def restate_changes(hook: Hook, worktree: Worktree) -> None:
 
 
 def check_before_finish(hook: Hook, worktree: Worktree, records: Sequence[WriteRecord]) -> None:
-    """Send the agent back to work if what it wrote for this prompt uses something that broke."""
+    """Send the agent back to work if it leaves a break, or uses what changed untold."""
     context = hook.context(worktree)
+    own = [record for record in records if record.agent == hook.agent.id]
+    breaks.tell_at_finish(hook, context, records, _tell_changed_uses(hook, context, own))
+
+
+def _tell_changed_uses(
+    hook: Hook, context: CheckContext, records: Sequence[WriteRecord]
+) -> list[Finding]:
     uses = list(uses_in_own_lines(context, records))
     decision = notify.decide_on(hook, context, (use.finding for use in uses), Occasion.FINISH)
     if not decision.findings:
-        return
+        return []
     told = {(finding.path, finding.key) for finding in decision.findings}
     uses = [use for use in uses if (use.finding.path, use.finding.key) in told]
     uses = [use for use in uses if judge(use.finding, Occasion.FINISH) is not Verdict.PASS]
@@ -131,3 +141,4 @@ def check_before_finish(hook: Hook, worktree: Worktree, records: Sequence[WriteR
     closing = "Bring it up to date, or tell the user why it can stay."
     text = notify.advise(hook, context, decision.findings, opening, closing, render.HOLD_ROOM)
     notify.log(hook, context, decision, sorted({use.path for use in uses}), text)
+    return [use.finding for use in uses]

@@ -120,6 +120,12 @@ class WriteLog:
         unsaved = [record for record in self._unsaved if record.agent == agent]
         return self._select(unsaved, since, "agent = ?", agent)
 
+    def of_session(self, agent: AgentId, since: float = 0) -> list[WriteRecord]:
+        """Return the writes of an agent's whole session, with all its subagents."""
+        unsaved = [record for record in self._unsaved if record.agent[:2] == agent[:2]]
+        first, last = (agent._replace(subagent=name) for name in (" ", "~"))  # as JSON sorts
+        return self._select(unsaved, since, "agent BETWEEN ? AND ?", first, last)
+
     def _select(
         self, unsaved: list[WriteRecord], since: float, condition: str, *keys: object
     ) -> list[WriteRecord]:

@@ -27,6 +27,7 @@ _REASONS = {
     Role.SHIFTED: "Its line numbers are from before these lines came or went.",
     Role.REPLACED: "What it replaces changed after you read it.",
     Role.REVERSED: "A fact that you were given about this code no longer holds.",
+    Role.BROKEN: "It has a use that does not fit the definition as it now is.",
     Role.CALLER: "It changes an interface that has uses you have not seen.",
 }
 

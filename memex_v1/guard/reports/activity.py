@@ -4,12 +4,15 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from memex_v1.guard.checks import changed_files
+from memex_v1.guard.checks.open_breaks import open_breaks
 from memex_v1.guard.events import AgentId
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.history.write_log import SURELY_OWN
+from memex_v1.guard.notices import break_list
 from memex_v1.guard.notices.wording import for_person
 from memex_v1.guard.session.store import AgentStore
 from memex_v1.guard.verdict.decision import Told, decide
+from memex_v1.guard.verdict.open_breaks import Moment, untold_breaks
 from memex_v1.guard.verdict.policy import Occasion
 from memex_v1.repo.config import read_config
 from memex_v1.repo.worktree import Worktree
@@ -25,6 +28,7 @@ class AgentActivity:
     read: list[str]
     edited: list[str]
     stale: list[str]  # each a phrase
+    breaks: list[str]  # each a place, and what does not fit there
 
 
 def activities(
@@ -46,7 +50,11 @@ def activities(
             context = CheckContext(worktree, snapshot)
             paths, _ = changed_files.stale_files(context, again=True)
             found = changed_files.changes_in(context, paths)
-            decision = decide(found, Occasion.PAUSE, read_config(worktree.disk), Told())
+            config = read_config(worktree.disk)
+            decision = decide(found, Occasion.PAUSE, config, Told())
+            records = [] if agent.id.subagent else store.write_log.of_session(agent.id)
+            broken = open_breaks(context, records, records, snapshot.breaks.merged)
+            broken = untold_breaks(broken, Moment.FINISH, config, told=())
             yield AgentActivity(
                 agent.id,
                 root,
@@ -54,4 +62,5 @@ def activities(
                 read=sorted(path for path, seen in snapshot.files.items() if seen.latest.rows),
                 edited=sorted({record.path for record in edits if record.root == root}),
                 stale=list(dict.fromkeys(map(for_person, decision.findings))),
+                breaks=list(break_list.places(broken, is_denied=lambda _: False)),
             )

@@ -40,6 +40,7 @@ class SeenFile:
     readings: tuple[Reading, ...] = ()
     words: bloom.WordFilter = 0  # of all that was seen
     told: str | None = None  # the version whose changes have all been told
+    earlier: tuple[str, ...] = ()  # versions that it knew, until it met someone's change
     news_at: float = 0  # when a write last brought news of it
     left: tuple[tuple[str, SeenRows], ...] = ()  # before its git commands, each with the commit
 
@@ -90,6 +91,8 @@ class SeenFile:
         self.told = None
         self.words |= bloom.word_filter("\n".join(pick(source.lines, rows)))
         content.keep(source)
+        if self.latest.version not in ("", source.version, *self.earlier):
+            self.earlier = (*self.earlier[:1], *self.earlier[1:][-2:], self.latest.version)
         if self.is_one_version and self.latest.version == source.version:
             self.latest = self.believed = SeenRows(source.version, self.latest.rows | rows)
         elif rows == source.rows:

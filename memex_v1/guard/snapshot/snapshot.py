@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from memex_v1.code.lines import Rows
 from memex_v1.code.source import Source
+from memex_v1.guard.snapshot.break_state import BreakState
 from memex_v1.guard.snapshot.seen_file import Reading, SeenFile
 from memex_v1.repo.worktree import Worktree
 
@@ -50,6 +51,7 @@ class Snapshot:
     tips: str = ""  # a table of the commits at which branches were at the start
     staged: str = ""  # a table of the blobs that were staged then, or since by the agent
     named_work: list[str] = field(default_factory=list)  # the keys of others' work it was told of
+    breaks: BreakState = field(default_factory=BreakState)
     siblings: list[Snapshot] = field(default_factory=list)  # the agent's, in linked worktrees
     unsaved: set[str] = field(default_factory=set)
 
@@ -57,13 +59,18 @@ class Snapshot:
     def of(cls, header: Sequence[Any], files: dict[str, SeenFile]) -> Snapshot:
         repository, start, view, branch, symbols, runs, *since_format_3 = header
         to_restate = [(path, name) for path, name in symbols]
-        return cls(repository, start, view, branch, files, to_restate, dict(runs), *since_format_3)
+        snapshot = cls(repository, start, view, branch, files, to_restate, dict(runs))
+        if since_format_3:
+            snapshot.tips, snapshot.staged, snapshot.named_work, breaks = since_format_3
+            snapshot.breaks = BreakState.load(breaks)
+        return snapshot
 
     @property
     def header(self) -> Sequence[Any]:
         """All that is stored but the files."""
         views = self.repository, self.start, self.view, self.branch
-        return *views, self.to_restate, self.runs, self.tips, self.staged, list(self.named_work)
+        since_format_3 = self.tips, self.staged, list(self.named_work), self.breaks.dump()
+        return *views, self.to_restate, self.runs, *since_format_3
 
     @property
     def seen(self) -> Mapping[str, SeenFile]:

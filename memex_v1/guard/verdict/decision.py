@@ -5,6 +5,7 @@ from itertools import chain
 from typing import NamedTuple
 
 from memex_v1.code.changes import Change
+from memex_v1.guard.snapshot.break_state import use_key
 from memex_v1.guard.snapshot.snapshot import PendingRead
 from memex_v1.guard.verdict.finding import CodeFinding, FactFinding, FileFinding, Finding, Role
 from memex_v1.guard.verdict.policy import Occasion, Verdict, breaks, judge
@@ -18,6 +19,7 @@ class Told(NamedTuple):
     unread: Collection[tuple[str, str]] = ()  # those named in this turn, so not yet read
     pending: Sequence[PendingRead] = ()  # what was shown in full in this turn
     work: Collection[str] = ()  # the keys of others' work that was named
+    uses: Collection[str] = ()  # by `use_key`: those that an earlier turn's hold has dealt with
 
 
 class Decision(NamedTuple):
@@ -55,6 +57,12 @@ def decide(
 
 def _was_told(finding: FileFinding, by_policy: Verdict, verdict: Verdict, told: Told) -> bool:
     """Whether an earlier notice has dealt with a finding, so that it now passes."""
+    if isinstance(finding, CodeFinding) and finding.role is Role.BROKEN:
+        return all(
+            use_key(use.path, use.scope) in told.uses
+            or use_key(use.path, use.scope, finding.name) in told.uses
+            for use in finding.uses
+        )
     key = finding.path, finding.key
     was_named = finding.key in told.work or (
         key in told.named and told.named[key] == finding.digest

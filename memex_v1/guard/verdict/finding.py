@@ -26,6 +26,7 @@ class Role(IntEnum):
     SCRIPTED = auto()  # a script may write the file in which these lines changed
     REPLACED = auto()  # the edit changes this symbol, or these very lines
     USED = auto()  # the edit's own lines refer to it
+    BROKEN = auto()  # a use provably does not fit it, though the agent may know of the change
     CALLER = auto()  # it is a new use of an interface that the edit changes
     REVERSED = auto()  # it is a fact that the agent was given, and that no longer holds
     NEARBY = auto()  # the rest of the edited function refers to it

@@ -49,6 +49,7 @@ TABLE: dict[Role, Verdict | ByChange] = {
     Role.SCRIPTED: HOLD,
     Role.REPLACED: HOLD,
     Role.USED: ByChange(breaking=HOLD, seen=HOLD),
+    Role.BROKEN: HOLD,
     Role.CALLER: HOLD,
     Role.REVERSED: HOLD,
     Role.NEARBY: ByChange(breaking=HOLD, seen=ADVISE),

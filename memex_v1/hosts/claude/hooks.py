@@ -62,7 +62,7 @@ class ClaudeAdapter(HookAdapter):
                 mentions = list(mentioned(payload.prompt, cwd, _is_denied(payload)))
                 yield events.Prompted(mentions, payload.prompt)
             case "SubagentStop" if payload.agent_type:  # compaction ends with one that has no type
-                yield events.SubagentReturned()
+                yield events.SubagentReturned(payload.agent_id)
             case "PreToolUse":
                 yield events.CallProposed(self._call(payload, cwd))
             case "PostToolUse" if payload.tool_name in edits.TOOLS:

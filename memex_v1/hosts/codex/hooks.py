@@ -66,7 +66,7 @@ class CodexAdapter(HookAdapter):
             case "UserPromptSubmit":
                 yield events.Prompted(text=payload.prompt)
             case "SubagentStop":
-                yield events.SubagentReturned()
+                yield events.SubagentReturned(payload.agent_id)
             case "PreToolUse" | "PostToolUse" if payload.tool_target_is_remote is True:
                 pass
             case "PreToolUse" | "PostToolUse" if payload.tool_name == "Bash":

@@ -160,5 +160,7 @@ class ObservedGit:
                     if before.staged.get(path) != blob or accepted.get(path) == blob
                 }
             )
+        if self._running.moves_tree and not (self._running.unstashes and self._old == self._new):
+            snapshot.breaks.merge_start = snapshot.breaks.merge_start or content.keep(before.view)
         if snapshot.branch == before.view.branch:
             snapshot.branch = after.view.branch

@@ -1,15 +1,14 @@
-"""Find the changes in what the agent's own lines use, when it is about to finish."""
+"""Find the lines that an agent has written, and the changes in what they use."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from memex_v1.code.lines import Rows, added, diff, map_rows
+from memex_v1.guard.checks.breaks import as_written
 from memex_v1.guard.checks.uses import changes_by_reference
 from memex_v1.guard.grounding.context import CheckContext
-from memex_v1.guard.grounding.draft import WorktreeFile, Write
-from memex_v1.guard.grounding.grounding import Grounding, ParsedWrite
 from memex_v1.guard.history.write_log import SURELY_OWN, WriteRecord
-from memex_v1.guard.verdict.finding import CodeFinding, Role
+from memex_v1.guard.verdict.finding import CodeFinding
 
 
 class ChangedUse(NamedTuple):
@@ -21,16 +20,13 @@ class ChangedUse(NamedTuple):
 def uses_in_own_lines(
     context: CheckContext, records: Sequence[WriteRecord]
 ) -> Iterator[ChangedUse]:
-    for path, rows in _own_rows(context, records).items():
-        now = context.now(path)
-        write = Write.between(WorktreeFile(context.worktree, path), now, now)
-        uses = [(Role.USED, reference) for reference in now.references(rows)]
-        grounding = Grounding(write, ParsedWrite(now.outline, {r.scope for _, r in uses}, uses))
+    for path, rows in own_rows(context, records).items():
+        grounding = as_written(context, path, rows)
         for reference, finding in changes_by_reference(context, [grounding]):
             yield ChangedUse(path, reference.scope, finding)
 
 
-def _own_rows(context: CheckContext, records: Sequence[WriteRecord]) -> dict[str, Rows]:
+def own_rows(context: CheckContext, records: Sequence[WriteRecord]) -> dict[str, Rows]:
     """Return the rows that these writes added, as far as nobody has rewritten them since."""
     written: dict[str, tuple[list[str], Rows]] = {}
     for record in (record for record in records if record.root == str(context.worktree.root)):

@@ -1,0 +1,132 @@
+"""Find breaks: uses that fitted an older version of a definition, and provably do not fit it now.
+
+This is the guard's usual question, asked of an agent that has seen those older versions. So a
+use that never fitted is no break: that is a type checker's business, or memex's own mistake.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+from dataclasses import replace
+from itertools import zip_longest
+
+from memex_v1.code.changes import compare
+from memex_v1.code.languages import DATA
+from memex_v1.code.lines import Rows, added, diff, pick, removed
+from memex_v1.code.outline import Symbol
+from memex_v1.code.source import Source
+from memex_v1.guard.checks.ownership import Ownership
+from memex_v1.guard.checks.uses import changed_uses
+from memex_v1.guard.grounding.context import CheckContext
+from memex_v1.guard.grounding.draft import WorktreeFile, Write
+from memex_v1.guard.grounding.grounding import Grounding, ParsedWrite
+from memex_v1.guard.history.write_log import SURELY_OWN, WriteKind
+from memex_v1.guard.snapshot.seen_file import SeenFile
+from memex_v1.guard.snapshot.snapshot import Snapshot
+from memex_v1.guard.verdict.finding import CodeFinding, Role
+from memex_v1.util.cache import Cache
+
+OlderVersions = Mapping[str, Sequence[Source]]  # by path
+
+WORD = re.compile(r"[\w$]+")
+_broken: Cache[tuple[str, str], list[Symbol]] = Cache(500)
+
+
+def broken_symbols(old: Source, new: Source) -> list[Symbol]:
+    """Return the symbols of `old` whose change can break a use."""
+    if old.language is None or old.format in DATA or old.version == new.version:
+        return []
+    if (known := _broken.get((old.version, new.version))) is not None:
+        return known
+    hunks = diff(old.lines, new.lines)
+    reached = removed(hunks) | sum({1 << max(hunk.start - 1, 0) for hunk in hunks})
+    touched = {symbol.name: symbol for symbol in old.outline.at(reached)}
+    changes = compare(old, new, touched)
+    found = [touched[name] for name, change in changes.items() if change.breaks]
+    return _broken.add((old.version, new.version), found)
+
+
+def breaks_in_edit(
+    context: CheckContext, ownership: Ownership, groundings: Sequence[Grounding]
+) -> Iterator[CodeFinding]:
+    """Yield the breaks in an edit's own lines, where the agent has been shown the change."""
+    if not any(seen.earlier for seen in context.seen.values()):
+        return
+    written = {grounding.write.path: grounding.write.after for grounding in groundings}
+    words = {
+        word
+        for grounding in groundings
+        for line in pick(grounding.write.after.lines, added(grounding.write.hunks))
+        for word in WORD.findall(line)
+    }
+    older: dict[str, list[Source]] = {}
+    for path, seen in context.seen.items():
+        for old in map(context.content.source, seen.earlier):
+            if broken_symbols(old, context.last_seen(path)) and _may_be_meant(old, words, written):
+                older.setdefault(path, []).append(old)
+    for finding in _breaks(context, older, groundings, written):
+        if not is_own_change(ownership, finding):
+            yield finding
+
+
+def _may_be_meant(source: Source, words: Set[str], written: Mapping[str, Source]) -> bool:
+    """Whether a file defines one of an edit's words, or what an edited file imports as one."""
+    leaves = {symbol.leaf for symbol in source.outline.symbols.values()}
+    if not leaves.isdisjoint(words):
+        return True
+    aliases = (re.findall(r"([\w$]+) as ([\w$]+)", after.text) for after in written.values())
+    return any(name in leaves and alias in words for found in aliases for name, alias in found)
+
+
+def is_own_change(ownership: Ownership, finding: CodeFinding) -> bool:
+    """Whether the agent has itself changed that interface, so that it may yet mend the uses."""
+    writes = ownership.writes(finding.path, [*SURELY_OWN, WriteKind.COMMAND], alone=True)
+    broken = (symbol for write in writes for symbol in broken_symbols(write.before, write.after))
+    return any(symbol.name == finding.name for symbol in broken)
+
+
+def breaks_in_rows(
+    context: CheckContext, older: OlderVersions, rows: Mapping[str, Rows]
+) -> Iterator[CodeFinding]:
+    """Yield the breaks in these rows of the files as they are."""
+    if older:
+        groundings = (as_written(context, path, some) for path, some in rows.items() if some)
+        yield from _breaks(context, older, list(groundings), {})
+
+
+def as_written(context: CheckContext, path: str, rows: Rows) -> Grounding:
+    """Return the grounding that these rows would have, had an edit just written them."""
+    now = context.now(path)
+    write = Write.between(WorktreeFile(context.worktree, path), now, now)
+    uses = [(Role.USED, reference) for reference in now.references(rows)]
+    return Grounding(write, ParsedWrite(now.outline, {use.scope for _, use in uses}, uses))
+
+
+def _breaks(
+    context: CheckContext,
+    older: OlderVersions,
+    groundings: Sequence[Grounding],
+    written: Mapping[str, Source],
+) -> Iterator[CodeFinding]:
+    found: set[tuple[str, str, str, int]] = set()
+    for versions in zip_longest(*older.values()) if groundings else ():
+        then = _having_seen(context, zip(older, versions, strict=True), written)
+        for finding in changed_uses(then, groundings):
+            proved = {(finding.path, finding.name, u.path, u.line): u for u in finding.uses}
+            uses = {key: use for key, use in proved.items() if use.problem and key not in found}
+            if uses and finding.role is not Role.NEARBY:
+                found.update(uses)
+                old, new = finding.old.interface, finding.new.interface
+                yield replace(finding, role=Role.BROKEN, old=old, new=new, uses=(*uses.values(),))
+
+
+def _having_seen(
+    context: CheckContext, files: Iterable[tuple[str, Source | None]], written: Mapping[str, Source]
+) -> CheckContext:
+    """Return the context of an agent that has seen these versions, and nothing else."""
+    snapshot = Snapshot("", context.start.id, context.start.id, "")
+    for path, source in files:
+        if source:
+            seen = SeenFile.unseen(source.version)
+            seen.see(context.content, source, source.rows)
+            snapshot.put(path, seen)
+    return CheckContext(context.worktree, snapshot, {**context.stand_ins, **written})
