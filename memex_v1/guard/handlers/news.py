@@ -26,7 +26,7 @@ def tell_with_write(
     hook: Hook, worktree: Worktree, groundings: Sequence[Grounding], skipped: Collection[str] = ()
 ) -> None:
     """Tell the news along with a write, but not that of the `skipped` paths."""
-    if hook.is_late or not (hook.request.takes_notices or hook.reply.is_hold):
+    if hook.is_late:
         return
     context = hook.context(worktree)
     paths, _ = changed_files.stale_files(context)
