@@ -77,6 +77,16 @@ def test_status_shows_each_agent_and_what_is_stale_for_it(world, agent, memex):
     assert "stale" not in after and "hold: app.py" in after
 
 
+def test_status_lists_a_break_until_it_is_mended_even_after_the_session(world, agent, memex):
+    agent.edit(*CALL)
+    assert "broken" not in memex("status")
+    agent.edit(*CALL)
+    agent.fire("SessionEnd", reason="other")
+    assert "  broken: app.py:5 checkout: price lacks the argument currency" in memex("status")
+    world.run("git checkout -q .")
+    assert "No agent has been active" in memex("status")
+
+
 def test_watch_draws_again_when_something_changes(world, agent):
     command = [sys.executable, "-m", "memex_v1", "v1", "status", "--watch", "--repo", world.repo]
     env = os.environ | {"MEMEX_HOME": str(world.home)}

@@ -11,7 +11,7 @@ from memex_v1.guard.checks.breaks import WORD, OlderVersions, breaks_in_rows, br
 from memex_v1.guard.checks.changed_files import is_generated
 from memex_v1.guard.checks.own_lines import own_rows
 from memex_v1.guard.grounding.context import CheckContext
-from memex_v1.guard.history.write_log import SURELY_OWN, WriteKind, WriteRecord
+from memex_v1.guard.history.write_log import WriteRecord
 from memex_v1.guard.snapshot.break_state import MergeBreak
 from memex_v1.guard.verdict.finding import CodeFinding
 from memex_v1.repo.content import View
@@ -78,8 +78,7 @@ def _caused_by(context: CheckContext, records: Sequence[WriteRecord]) -> Iterato
     """Yield the uses, anywhere in the worktree, that these writes have broken."""
     versions: dict[str, list[str]] = {}
     for record in records:
-        is_own = record.kind in (*SURELY_OWN, WriteKind.COMMAND)
-        if is_own and record.root == str(context.worktree.root):
+        if record.root == str(context.worktree.root):
             versions.setdefault(record.path, []).extend([record.before, record.after])
     older: dict[str, list[Source]] = {}
     for path in _code(versions):

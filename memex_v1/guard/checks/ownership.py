@@ -12,7 +12,7 @@ from typing import NamedTuple, Self
 from memex_v1.code.lines import Rows, diff, pick, rows_of
 from memex_v1.code.source import MISSING, Source
 from memex_v1.guard.grounding.context import CheckContext
-from memex_v1.guard.history.write_log import SURELY_OWN, Owner, WriteKind, WriteLog
+from memex_v1.guard.history.write_log import SURELY_OWN, WRITTEN, Owner, WriteKind, WriteLog
 from memex_v1.guard.verdict.finding import CodeFinding, Role, Trait
 from memex_v1.repo.content import View
 from memex_v1.repo.refs import Commit
@@ -21,7 +21,7 @@ from memex_v1.repo.worktree import Worktree
 _CONFLICT_MARKERS = "<<<<<<< ", "||||||| ", "=======", ">>>>>>> "  # which git wrote
 
 # What comes out of a stash may be anyone's, and a file does not change hands by being renamed.
-OWN = *SURELY_OWN, WriteKind.COMMAND, WriteKind.GIT
+OWN = *WRITTEN, WriteKind.GIT
 
 
 class OwnWrite(NamedTuple):
@@ -122,8 +122,7 @@ def mark_own(
             yield finding.with_trait(Trait.OWN_EDIT, is_own)
         else:
             commands = ownership.writes(finding.path, [WriteKind.COMMAND], alone=True)
-            kinds = *SURELY_OWN, WriteKind.COMMAND
-            own = ownership.writes(finding.path, kinds, alone=True) if commands else []
+            own = ownership.writes(finding.path, WRITTEN, alone=True) if commands else []
             yield finding.with_trait(Trait.OWN_COMMAND, _explains(own, finding.old.source, finding))
 
 

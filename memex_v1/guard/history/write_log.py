@@ -33,6 +33,7 @@ class WriteKind(StrEnum):
 
 
 SURELY_OWN = WriteKind.EDIT, WriteKind.SCRIPT
+WRITTEN = *SURELY_OWN, WriteKind.COMMAND  # by the agent's calls, and not by git
 
 
 class WriteRecord(NamedTuple):
@@ -121,10 +122,12 @@ class WriteLog:
         return self._select(unsaved, since, "agent = ?", agent)
 
     def of_session(self, agent: AgentId, since: float = 0) -> list[WriteRecord]:
-        """Return the writes of an agent's whole session, with all its subagents."""
-        unsaved = [record for record in self._unsaved if record.agent[:2] == agent[:2]]
+        """Return what an agent's session and its subagents wrote, and not what git brought."""
+        own = (record for record in self._unsaved if record.agent[:2] == agent[:2])
         first, last = (agent._replace(subagent=name) for name in (" ", "~"))  # as JSON sorts
-        return self._select(unsaved, since, "agent BETWEEN ? AND ?", first, last)
+        kinds = ", ".join(f"'{kind}'" for kind in WRITTEN)
+        condition = f"agent BETWEEN ? AND ? AND way IN ({kinds})"
+        return self._select([r for r in own if r.kind in WRITTEN], since, condition, first, last)
 
     def _select(
         self, unsaved: list[WriteRecord], since: float, condition: str, *keys: object

@@ -14,7 +14,7 @@ from memex_v1.guard.session.store import AgentStore
 from memex_v1.guard.verdict.decision import Told, decide
 from memex_v1.guard.verdict.open_breaks import Moment, untold_breaks
 from memex_v1.guard.verdict.policy import Occasion
-from memex_v1.repo.config import read_config
+from memex_v1.repo.config import ProjectConfig, read_config
 from memex_v1.repo.worktree import Worktree
 
 
@@ -34,33 +34,39 @@ class AgentActivity:
 def activities(
     store: AgentStore, worktrees: Mapping[str, Worktree], since: float
 ) -> Iterator[AgentActivity]:
-    """Yield the agents at work. This changes them without a lock, so `store` must not be shared."""
+    """Yield the agents at work, and those that have ended and left a break.
+
+    This changes them without a lock, so `store` must not be shared.
+    """
     for summary in store.recent(since):
-        if summary.ended or worktrees.keys().isdisjoint(summary.roots):
+        if worktrees.keys().isdisjoint(summary.roots):
             continue
         agent = store.agent(summary.id)
         store.load(agent, worktrees.get)
         edits = [r for r in store.write_log.of_agent(agent.id) if r.kind in SURELY_OWN]
+        records = [] if agent.id.subagent else store.write_log.of_session(agent.id)
         for root in filter(worktrees.__contains__, agent.snapshots):
             worktree, snapshot = worktrees[root], agent.snapshots[root]
             for read in agent.pending:
                 if read.root == root:
                     snapshot.apply(worktree, read)
             worktree.view()
-            context = CheckContext(worktree, snapshot)
-            paths, _ = changed_files.stale_files(context, again=True)
-            found = changed_files.changes_in(context, paths)
-            config = read_config(worktree.disk)
-            decision = decide(found, Occasion.PAUSE, config, Told())
-            records = [] if agent.id.subagent else store.write_log.of_session(agent.id)
-            broken = open_breaks(context, records, records, snapshot.breaks.merged)
-            broken = untold_breaks(broken, Moment.FINISH, config, told=())
-            yield AgentActivity(
-                agent.id,
-                root,
-                summary.active,
-                read=sorted(path for path, seen in snapshot.files.items() if seen.latest.rows),
-                edited=sorted({record.path for record in edits if record.root == root}),
-                stale=list(dict.fromkeys(map(for_person, decision.findings))),
-                breaks=list(break_list.places(broken, is_denied=lambda _: False)),
-            )
+            context, config = CheckContext(worktree, snapshot), read_config(worktree.disk)
+            found = open_breaks(context, records, records, snapshot.breaks.merged)
+            broken = untold_breaks(found, Moment.FINISH, config, told=())
+            if broken or not summary.ended:
+                yield AgentActivity(
+                    agent.id,
+                    root,
+                    summary.active,
+                    read=sorted(path for path, seen in snapshot.files.items() if seen.latest.rows),
+                    edited=sorted({record.path for record in edits if record.root == root}),
+                    stale=[] if summary.ended else _stale(context, config),
+                    breaks=list(break_list.places(broken, is_denied=lambda _: False)),
+                )
+
+
+def _stale(context: CheckContext, config: ProjectConfig) -> list[str]:
+    paths, _ = changed_files.stale_files(context, again=True)
+    decision = decide(changed_files.changes_in(context, paths), Occasion.PAUSE, config, Told())
+    return list(dict.fromkeys(map(for_person, decision.findings)))
