@@ -5,20 +5,17 @@ EXTENDED if it accepts every use that the old one did. Types are compared by the
 never looked up. Code that does not parse is not reported until it does.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from enum import Enum, auto
 
-from memex_v1.code.language import ANY, Slot, Type
 from memex_v1.code.lines import Rows, added, diff, map_rows, pick, union
 from memex_v1.code.outline import Kind, Symbol
 from memex_v1.code.parse.repair import blank
-from memex_v1.code.parse.shapes import Interface, Shape
+from memex_v1.code.parse.shapes import Shape
 from memex_v1.code.source import TOP_LEVEL, Source
+from memex_v1.code.types import supports_uses
 
 _LARGE_BYTES = 20_000
-
-# What a function needs to still take an argument whose own parameter is gone.
-_CAUGHT_BY = {"position": {"rest"}, "keyword": {"options"}, "either": {"rest", "options"}}
 
 
 class Change(Enum):
@@ -124,22 +121,8 @@ def compare_shapes(was: Symbol, old: Shape, now: Symbol, new: Shape) -> Change |
         is_property = "property" in traits or "get" in traits.split()
         fits = Kind.VARIABLE in stands_in or (stands_in and is_property)
         return Change.EXTENDED if fits else Change.INTERFACE
-    kept = all(any(_supports_uses(a, b, was.kind) for b in new.interfaces) for a in old.interfaces)
+    kept = all(any(supports_uses(a, b, was.kind) for b in new.interfaces) for a in old.interfaces)
     return Change.EXTENDED if kept else Change.INTERFACE
-
-
-def only_widened(old: Source, new: Source, name: str) -> bool:
-    """Whether a type still takes all that it took, so that only code that reads one can break."""
-    was, now = old.shapes([name]).get(name), new.shapes([name]).get(name)
-    if was is None or now is None:
-        return False
-    return all(
-        any(
-            _widens(a.type, b.type) and _supports_uses(a._replace(type=b.type), b, Kind.CLASS)
-            for b in now.interfaces
-        )
-        for a in was.interfaces
-    )
 
 
 def _has_sound_signature(source: Source, symbol: Symbol, change: Change | None) -> bool:
@@ -157,69 +140,3 @@ def _lost_to_damage(old: Source, new: Source, symbol: Symbol) -> bool:
     return cut_short or any(symbol.leaf in line for line in pick(new.lines, damage))
 
 
-def _supports_uses(old: Interface, new: Interface, kind: Kind) -> bool:
-    """Whether every use that fits `old` also fits `new`."""
-    if old.traits != new.traits or not old.grants <= new.grants:
-        return False
-    # A result may narrow. A variable is also written to, but far more often read.
-    if not _fits(old.type, new.type, given=False):
-        return False
-    if kind is Kind.CLASS and not _widens(old.type, new.type):
-        return False  # a type's values go both ways
-    if kind is Kind.CLASS and not {s.name for s in old.slots} <= {s.name for s in new.slots}:
-        return False
-    return _accepts(old.slots, new.slots)
-
-
-def _accepts(old: Sequence[Slot], new: Sequence[Slot]) -> bool:
-    open_ended = {slot.passing for slot in new} & {"rest", "options"}
-    by_position = [slot for slot in new if slot.passing in ("position", "either")]
-    by_name = {slot.name: slot for slot in new if slot.passing in ("keyword", "either")}
-    names = [slot.name for slot in old]
-    matched = []
-    for index, slot in enumerate(old):
-        if slot.passing in ("rest", "options"):
-            if not any(s.passing == slot.passing and _widens(slot.type, s.type) for s in new):
-                return False
-            continue
-        candidates = []
-        if slot.passing != "keyword":
-            candidates.append(by_position[index] if index < len(by_position) else None)
-        if slot.passing != "position":
-            candidates.append(by_name.get(slot.name))
-        match = candidates[0]
-        if match is None or match is not candidates[-1]:
-            if any(candidates) or not _CAUGHT_BY[slot.passing] <= open_ended:
-                return False
-            continue
-        swapped = match.name not in (slot.name, "") and match.name in names
-        if swapped or (slot.optional and not match.optional) or not _widens(slot.type, match.type):
-            return False
-        matched.append(id(match))
-    return all(s.optional or s.passing in open_ended or id(s) in matched for s in new)
-
-
-def _widens(old: Type, new: Type) -> bool:
-    return _fits(old, new, given=True)
-
-
-def _fits(old: Type, new: Type, given: bool) -> bool:
-    """Whether code that gave values of type `old`, or else took them, can do so with `new`."""
-    if not old or not new or ANY in (new if given else old):
-        return True
-    if given:
-        return all(any(_matches(a, b, given) for b in new) for a in old - new)
-    return all(any(_matches(a, b, given) for a in old) for b in new - old)
-
-
-def _matches(old: str | tuple[Slot, ...], new: str | tuple[Slot, ...], given: bool) -> bool:
-    if isinstance(old, str) or isinstance(new, str):
-        return old == new
-    candidates = {slot.name: slot for slot in new}
-    for slot in old:
-        match = candidates.pop(slot.name, None)
-        if match is None or not _fits(slot.type, match.type, given):
-            return False
-        if slot.optional != match.optional and slot.optional == given:
-            return False
-    return all(s.optional or (s.passing == "keyword" and not given) for s in candidates.values())

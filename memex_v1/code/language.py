@@ -226,6 +226,10 @@ class Language:
         """Whether a class can be built by giving its fields by position."""
         return definition.type in self.records
 
+    def built_from_fields(self, definition: Node) -> bool:
+        """Whether a call of a class gives values to its fields, by position or by name."""
+        return self.fields_in_order(definition)
+
     def order_matters(self, definition: Node) -> bool:
         """Whether the order of a class's fields means something, even if it breaks no use."""
         return self.fields_in_order(definition)

@@ -97,6 +97,7 @@ class Reference(NamedTuple):
     called: bool = False
     qualifier: bool = False  # it only leads to a member, as `Color` in `Color.RED`
     imported: bool = False  # it stands in an import
+    column: int = 0  # the byte of its first row at which its last name ends
 
     @property
     def rows(self) -> Rows:

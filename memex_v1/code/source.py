@@ -13,6 +13,8 @@ from functools import lru_cache
 from hashlib import blake2b
 from typing import NamedTuple
 
+from tree_sitter import Node
+
 from memex_v1.code import notebook, secrets
 from memex_v1.code.language import Language
 from memex_v1.code.languages import DATA, language_named, language_of
@@ -27,7 +29,7 @@ from memex_v1.code.parse.references import find_declarations, find_locals, find_
 from memex_v1.code.parse.repair import blank, find_conflicts
 from memex_v1.code.parse.shapes import Shape, find_shapes, plain_shape, top_level_shape
 from memex_v1.code.parse.syntax import other_blocks
-from memex_v1.code.parse.trees import error_rows
+from memex_v1.code.parse.trees import error_rows, parse
 from memex_v1.util import limits
 
 TOP_LEVEL = ""  # stands for the statements that belong to no symbol
@@ -161,6 +163,20 @@ class Source:
                 found = find_references(self._excerpt(language, rows), rows)
                 return [reference for reference in found if reference.rows & rows]
         return []
+
+    def parsed(self, rows: Rows) -> ParsedText | None:
+        """Parse the definitions that reach into `rows`."""
+        with self._surviving():
+            if language := self._code_parser:
+                return self._excerpt(language, rows)
+        return None
+
+    def syntax(self) -> Node | None:
+        """Parse all of it, and find no definitions."""
+        with self._surviving():
+            if language := self._code_parser:
+                return parse(language, self.text)
+        return None
 
     def calls_and_imports(self) -> CallsAndImports:
         """Find all that the file calls and imports. The same parse gives the outline."""

@@ -54,7 +54,7 @@ def named(finding, this_turn=False):
 
 def test_every_role_has_a_row_and_every_trait_a_rule():
     assert set(TABLE) == set(Role)
-    assert {rule.trait for rule in RULES.values()} == set(Trait)
+    assert {rule.trait for rule in RULES.values()} == set(Trait) - {Trait.USES_FIT}
 
 
 @pytest.mark.parametrize(
@@ -95,11 +95,8 @@ def test_the_verdict_on_work_and_facts():
     [
         (Trait.QUALIFIER, Change.INTERFACE, PASS, Change.REMOVED),
         (Trait.INDIRECT, Change.RENAMED, PASS, Change.INTERFACE),
-        (Trait.INDIRECT, Change.EXTENDED, ADVISE, Change.BODY),
-        (Trait.WIDENED, Change.INTERFACE, ADVISE, Change.REMOVED),
-        (Trait.ADDED_BESIDE, Change.EXTENDED, ADVISE, Change.INTERFACE),
+        (Trait.HARMLESS, Change.INTERFACE, PASS, None),
         (Trait.FAR_APART, Change.BODY, ADVISE, Change.INTERFACE),
-        (Trait.USES_FIT, Change.INTERFACE, ADVISE, None),
         (Trait.OVERRIDDEN, Change.BODY, PASS, Change.INTERFACE),
         (Trait.RESPELLED, Change.BODY, PASS, None),
         (Trait.OWN_COMMAND, Change.BODY, PASS, Change.INTERFACE),
@@ -114,8 +111,15 @@ def test_a_rule_lowers_a_hold(trait, change, lowered_to, still_holds):
         assert verdict(code(change=still_holds).with_trait(trait)) is HOLD
 
 
+@pytest.mark.parametrize("role", [Role.USED, Role.NEARBY, Role.GUESSED, Role.UNMERGED])
+@pytest.mark.parametrize("extent", Extent)
+def test_a_new_interface_that_the_uses_fit_counts_as_a_changed_body(role, extent):
+    fitting = code(role, Change.INTERFACE, extent).with_trait(Trait.USES_FIT)
+    assert verdict(fitting) is verdict(code(role, Change.BODY, extent))
+
+
 def test_a_rule_never_raises_a_verdict():
-    assert verdict(code(Role.GUESSED).with_trait(Trait.USES_FIT)) is PASS
+    assert verdict(code(Role.GUESSED).with_trait(Trait.FAR_APART)) is PASS
 
 
 @pytest.mark.parametrize(

@@ -186,12 +186,15 @@ class Python(Language):
     def fields_in_order(self, definition: Node) -> bool:
         return definition.type == "class_definition" and bool(_RECORD.search(_header(definition)))
 
+    def built_from_fields(self, definition: Node) -> bool:
+        return self.fields_in_order(definition) or bool(_MODEL.search(_header(definition)))
+
     def is_required(self, field: Node, definition: Node) -> bool:
         header, declared = _header(definition), field.child_by_field_name("type")
         if declared is None or field.child_by_field_name("right") or "total=False" in header:
             return False
-        builds = _RECORD.search(header) or _MODEL.search(header)
-        return bool(builds) and not re.search("ClassVar|NotRequired", text_of(declared))
+        builds = self.built_from_fields(definition)
+        return builds and not re.search("ClassVar|NotRequired", text_of(declared))
 
     def locate(self, specifier: str, origin: str, files: Files) -> ModuleFiles | None:
         names = specifier.lstrip(".").split(".") if specifier.strip(".") else []

@@ -105,12 +105,16 @@ class Swift(Language):
                 return text_of(node).replace("_", "")
         return None
 
+    def built_from_fields(self, definition: Node) -> bool:
+        """Whether it is a struct that gets an initialiser by default."""
+        kind, body = select(definition, "declaration_kind"), select(definition, "body")
+        if kind is None or kind.type != "struct" or body is None:
+            return False
+        return not has_child(body, "init_declaration")
+
     def is_required(self, field: Node, definition: Node) -> bool:
         """Whether a property is a parameter of the initialiser that a struct gets by default."""
-        kind, body = select(definition, "declaration_kind"), select(definition, "body")
-        if kind is None or kind.type != "struct" or body is None or field.parent != body:
-            return False
-        if has_child(body, "init_declaration"):
+        if not self.built_from_fields(definition) or field.parent != select(definition, "body"):
             return False
         has_default = select(field, "value") or re.search(r"\bvar\b.*\?$", text_of(field))
         is_stored = field.type == "property_declaration" and "static" not in _modifiers(field)

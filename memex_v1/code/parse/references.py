@@ -244,7 +244,8 @@ class ReferenceWalker:
         call = self.callees.get(node.id)
         if call and end_row(call) - start <= _CALL_ROWS:
             end = end_row(call)
-        reference = Reference(chain, owner, start, end, bool(call), node.id in self.qualifiers)
+        is_qualifier, column = node.id in self.qualifiers, node.end_point.column
+        reference = Reference(chain, owner, start, end, bool(call), is_qualifier, column=column)
         self.uses.append((reference, scope, node.start_byte))
 
     def _import(self, node: Node, scope: LocalScope, owner: str) -> bool:

@@ -115,8 +115,14 @@ def _shape(
         for member, definition in fields
         if "private" not in definition.parts
     )
-    offered = [d for d in definitions if d.node.type in language.overloads] or definitions
-    return Shape(_digest(parts), tuple(_interface(language, d, slots) for d in offered))
+    interfaces = (_interface(language, d, slots) for d in offered(language, definitions))
+    return Shape(_digest(parts), tuple(interfaces))
+
+
+def offered(language: Language, definitions: list[Definition]) -> list[Definition]:
+    """Return those of a symbol's definitions that its users see."""
+    own = [d for d in definitions if d.role not in ("extension", "amendment")]
+    return [d for d in own if d.node.type in language.overloads] or own
 
 
 def spell_all(language: Language, nodes: list[Node], without: Collection[int] = ()) -> str:

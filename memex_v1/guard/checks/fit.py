@@ -1,22 +1,94 @@
 """Judge a change against the very uses that an edit makes of it."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from memex_v1.code.changes import Change
-from memex_v1.code.outline import Reference
+from memex_v1.code.fit.judge import ChangedDefinition
+from memex_v1.code.fit.judgement import IN_DOUBT, OTHER_BODY, UNAFFECTED, Fit, Judgement
+from memex_v1.code.fit.usage import read_usage
+from memex_v1.code.lines import Rows
+from memex_v1.code.outline import Kind, Reference
+from memex_v1.code.resolve import Resolver
+from memex_v1.code.source import SymbolInSource
+from memex_v1.guard.checks.proofs import absence, is_covered_by_star, is_only_candidate
+from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.grounding.grounding import Grounding
-from memex_v1.guard.verdict.finding import CodeFinding, Role, Use
+from memex_v1.guard.verdict.finding import CodeFinding, Extent, Role, Trait, Use
 
 
 def with_uses(
-    grounding: Grounding, role: Role, reference: Reference, finding: CodeFinding
+    context: CheckContext,
+    resolver: Resolver,
+    grounding: Grounding,
+    role: Role,
+    reference: Reference,
+    finding: CodeFinding,
 ) -> CodeFinding:
-    """Add to a finding the uses of a name, in one scope, that its change may matter to."""
+    """Add to a finding how its change bears on the uses of a name in one scope.
+
+    `resolver` has the files as the edit leaves them.
+    """
     path, lines = grounding.write.path, grounding.write.after.lines
-    is_gone = finding.change in (Change.REMOVED, Change.RENAMED, Change.MOVED)
-    problem = "is gone" if is_gone and role is not Role.GUESSED else ""
-    uses = (
-        Use(path, use.start + 1, use.scope, lines[use.start], problem)
-        for use in grounding.unfit_uses(role, reference, finding)
+    judge = _judge_for(context, resolver, grounding, reference, finding)
+    judged = [(use, judge(use)) for use in grounding.uses_like(role, reference)]
+    if role is Role.NEARBY and finding.change.breaks:
+        known = _known_lines(context, grounding)  # the others were written after the change
+        judged = [(u, j if lines[u.start].strip() in known else UNAFFECTED) for u, j in judged]
+    worst = max((judgement.fit for _, judgement in judged), default=Fit.IN_DOUBT)
+    if worst is Fit.OTHER_DEFAULT and finding.extent is Extent.SIGNATURE:
+        finding = replace(finding, extent=Extent.BODY)  # it saw the part that changed
+    least = Fit.IN_DOUBT if worst >= Fit.IN_DOUBT else Fit.OTHER_BODY
+    uses = tuple(
+        Use(path, use.start + 1, use.scope, lines[use.start], judgement.problem)
+        for use, judgement in judged
+        if judgement.fit >= least
     )
-    return replace(finding, uses=tuple(uses))
+    finding = replace(finding, uses=uses).with_trait(Trait.USES_FIT, worst < Fit.IN_DOUBT)
+    return finding.with_trait(Trait.HARMLESS, worst is Fit.UNAFFECTED)
+
+
+def _judge_for(
+    context: CheckContext,
+    resolver: Resolver,
+    grounding: Grounding,
+    reference: Reference,
+    finding: CodeFinding,
+) -> Callable[[Reference], Judgement]:
+    """Return what judges each use that is like `reference`."""
+    old, new, write = finding.old, finding.new, grounding.write
+    is_indirect = Trait.INDIRECT in finding.traits
+    if finding.change in (Change.REMOVED, Change.RENAMED, Change.MOVED):
+        if is_covered_by_star(resolver, finding):
+            return lambda _: UNAFFECTED
+        if is_indirect or not (problem := absence(context, resolver, write, reference, finding)):
+            return lambda _: IN_DOUBT
+        return lambda _: Judgement(Fit.BROKEN, problem)
+    if old.symbol is None or new.symbol is None:
+        return lambda _: IN_DOUBT if finding.change.breaks else OTHER_BODY
+    if Trait.QUALIFIER in finding.traits:
+        return lambda _: UNAFFECTED
+    sides = SymbolInSource(old.source, old.symbol), SymbolInSource(new.source, new.symbol)
+    changed = ChangedDefinition(*sides, finding.change, with_bodies=finding.extent is Extent.BODY)
+    is_taken = is_indirect and old.symbol.kind is not Kind.FUNCTION
+    around = _rows_around(grounding, reference)
+
+    def judge(use: Reference) -> Judgement:
+        judgement = changed.judge(read_usage(write.after, use, around), is_taken)
+        if judgement.fit is not Fit.BROKEN:
+            return judgement
+        is_sure = not is_indirect and is_only_candidate(context, resolver, write.path, use, new)
+        return judgement if is_sure else IN_DOUBT
+
+    return judge
+
+
+def _rows_around(grounding: Grounding, reference: Reference) -> Rows:
+    scope = grounding.outline.symbols.get(reference.scope)
+    return scope.rows if scope else 0
+
+
+def _known_lines(context: CheckContext, grounding: Grounding) -> set[str]:
+    write = grounding.write
+    believed = context.believed(write.path) if write.path in context.seen else write.base
+    return {line.strip() for line in believed.lines}

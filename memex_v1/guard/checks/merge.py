@@ -12,7 +12,7 @@ from typing import NamedTuple
 from memex_v1.code.languages import language_of
 from memex_v1.code.lines import diff, join, map_rows, merge
 from memex_v1.code.source import UNREAD, Source
-from memex_v1.guard.checks.uses import changes_by_reference
+from memex_v1.guard.checks.uses import changed_uses
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.grounding.draft import WorktreeFile, Write
 from memex_v1.guard.grounding.grounding import Grounding
@@ -118,8 +118,7 @@ def unfit_uses(worktree: Worktree, base: str, users: View, changers: View) -> It
             continue
         merged = context.rebased(path, before, after)
         hunks = diff(merged.write.after.lines, after.lines)
-        for reference, found in changes_by_reference(context, [merged]):
-            for finding in as_unmerged([found], origin):
-                for use in merged.unfit_uses(Role.USED, reference, finding):
-                    line = map_rows(1 << use.start, hunks).bit_length() or use.start + 1
-                    yield UnfitUse(path, line, use.scope, finding)
+        for finding in as_unmerged(changed_uses(context, [merged]), origin):
+            for use in finding.uses:
+                line = map_rows(1 << use.line - 1, hunks).bit_length() or use.line
+                yield UnfitUse(path, line, use.scope, finding)

@@ -58,11 +58,9 @@ def _changes(context: CheckContext, scope: Scope) -> Iterator[tuple[Reference, C
                 continue
             checked.add(without_rows(reference))
             for finding in uses.check(grounding, role, reference):
-                if role is Role.NEARBY and finding.change.breaks:
-                    fit = _nearby_uses_fit(context, grounding, reference, finding)
-                    finding = finding.with_trait(Trait.USES_FIT, fit)
-                yield reference, with_uses(grounding, role, reference, finding)
-        yield from uses.overridden(grounding)
+                yield reference, with_uses(context, uses.now, grounding, role, reference, finding)
+        for reference, finding in uses.overridden(grounding):
+            yield reference, with_uses(context, uses.now, grounding, Role.USED, reference, finding)
 
 
 class _Uses:
@@ -95,7 +93,7 @@ class _Uses:
             yield from self._broken_links(role, use, then, now)
         if meant := then.target or now.target:
             if finding := self._named_symbol(role, use, meant, now.target):
-                yield finding.with_trait(Trait.ADDED_BESIDE, _only_adds(finding, grounding, use))
+                yield finding
             if language.redeclares and not use.qualifier:
                 yield from self._redeclarations(role, path, meant)
             if now.target and not use.qualifier and (role is Role.USED or use.called):
@@ -168,8 +166,7 @@ class _Uses:
         inherited = [base for each in (meant, *taken) for base in self._inherited(each)]
         for target in (*aliased, *taken, *inherited):
             if found := self._compare(role, target, target, meant, word):
-                is_widened = target in taken and _is_widened(found)
-                yield found.with_trait(Trait.INDIRECT).with_trait(Trait.WIDENED, is_widened)
+                yield found.with_trait(Trait.INDIRECT)
 
     def _parameter_types(self, function: Target) -> list[Target]:
         path, symbol = function
@@ -253,17 +250,6 @@ def _dangles(resolution: Resolution, use: Reference) -> bool:
     return resolution.end is Unresolved.UNKNOWN and bool(resolution.via)
 
 
-def _nearby_uses_fit(
-    context: CheckContext, grounding: Grounding, use: Reference, finding: CodeFinding
-) -> bool:
-    """Whether each use fits. One on a line that came after the agent's read knew of the change."""
-    write = grounding.write
-    believed = context.believed(write.path) if write.path in context.seen else write.base
-    lines, known = write.after.lines, {line.strip() for line in believed.lines}
-    unfit = grounding.unfit_uses(Role.NEARBY, use, finding)
-    return not any(lines[each.start].strip() in known for each in unfit)
-
-
 def _is_annotation(grounding: Grounding, use: Reference) -> bool:
     """Whether the edit has this name only in a signature, and neither calls nor extends it."""
     scope = grounding.outline.symbols.get(use.scope)
@@ -271,23 +257,3 @@ def _is_annotation(grounding: Grounding, use: Reference) -> bool:
         return False
     in_body = (other for other in grounding.used if other.rows & ~scope.signature)
     return without_rows(use) not in map(without_rows, in_body)
-
-
-def _only_adds(finding: CodeFinding, grounding: Grounding, use: Reference) -> bool:
-    """Whether the change is a new overload, or a new field of a class that only a type names."""
-    old, new = finding.old, finding.new
-    if finding.change is not Change.EXTENDED or old.symbol is None:
-        return False
-    if old.symbol.kind is Kind.CLASS:
-        return not removed(diff(old.lines, new.lines)) and _is_annotation(grounding, use)
-    return old.symbol.kind is Kind.FUNCTION and _overloads(old) < _overloads(new)
-
-
-def _overloads(region: Region) -> set[str]:
-    lines, spans = region.source.lines, region.symbol.spans if region.symbol else ()
-    return {" ".join(" ".join(lines[start:end]).split()) for start, _, end in spans}
-
-
-def _is_widened(finding: CodeFinding) -> bool:
-    old, new = finding.old.source, finding.new.source
-    return finding.change is Change.INTERFACE and only_widened(old, new, finding.name)

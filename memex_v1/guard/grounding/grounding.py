@@ -76,16 +76,11 @@ class Grounding:
         symbols = filter(None, map(self.outline.symbols.get, sorted(self.written)))
         return [s for s in symbols if s.kind in (Kind.FUNCTION, Kind.CLASS) and s.signature & rows]
 
-    def unfit_uses(self, role: Role, reference: Reference, finding: CodeFinding) -> list[Reference]:
-        """Return the uses of a name in one scope that a finding's change may break."""
-        name, old, new = without_rows(reference), finding.old, finding.new
+    def uses_like(self, role: Role, reference: Reference) -> list[Reference]:
+        """Return all the uses of a name in one scope that `reference` stands for."""
+        name = without_rows(reference)
         uses = [use for r, use in self.references if r is role and without_rows(use) == name]
-        if finding.change is not Change.INTERFACE or old.symbol is None or new.symbol is None:
-            return uses
-        sides = SymbolInSource(old.source, old.symbol), SymbolInSource(new.source, new.symbol)
-        scope = self.outline.symbols.get(reference.scope)
-        after, around = self.write.after, scope.rows if scope else 0
-        return [use for use in uses if not still_fits(after, use, use.rows | around, *sides)]
+        return uses or [reference]
 
 
 def _parse_write(write: Write) -> ParsedWrite:
@@ -117,7 +112,7 @@ def resolver_after(context: CheckContext, groundings: Iterable[Grounding]) -> Re
 
 def without_rows(reference: Reference) -> Reference:
     """Return what all uses of one name in one scope have in common."""
-    return reference._replace(start=0, end=0)
+    return reference._replace(start=0, end=0, column=0)
 
 
 def _owners(outline: Outline, rows: Rows) -> set[str]:

@@ -63,10 +63,9 @@ class Trait(Flag):
     NONE = 0
     QUALIFIER = auto()  # the edit only goes through the name: `Color` in `Color.RED`, or an import
     INDIRECT = auto()  # the edit does not name it: it is a parameter's type, a base or an alias
-    WIDENED = auto()  # it is a parameter's type, and accepts all that it did
-    ADDED_BESIDE = auto()  # it only gained an overload, or a field while the edit builds none
+    HARMLESS = auto()  # the change cannot matter to any of these uses
     FAR_APART = auto()  # the change and the edit are in unrelated parts of one long definition
-    USES_FIT = auto()  # each nearby use still fits, or was written after the change
+    USES_FIT = auto()  # it may break other uses, but each of these still fits
     OVERRIDDEN = auto()  # the edit overrides this method, and does not call it
     RESPELLED = auto()  # an import names the same library in another way
     OWN_COMMAND = auto()  # it changed while a command of the agent's ran, which did not name it
@@ -188,7 +187,9 @@ class CodeFinding(FileFinding):
     @property
     def contradicts_read(self) -> bool:
         """Whether something that the agent saw is untrue now. A body that it never saw is not."""
-        return self.change.breaks or self.extent is Extent.BODY
+        if self.change.breaks or self.extent is Extent.BODY:
+            return True
+        return self.extent is Extent.SIGNATURE and self.old.lines != self.new.lines
 
     def with_trait(self, trait: Trait, applies: bool = True) -> Self:
         return replace(self, traits=self.traits | trait) if applies else self

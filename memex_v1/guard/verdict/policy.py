@@ -77,11 +77,8 @@ _COMPATIBLE = frozenset(change for change in Change if not change.breaks)
 RULES = {
     "a qualifier only has to exist": Rule(Trait.QUALIFIER, _ANY - _GONE, PASS),
     "an unnamed type may go": Rule(Trait.INDIRECT, _GONE, PASS),
-    "an unnamed type may grow": Rule(Trait.INDIRECT, {Change.EXTENDED}, ADVISE),
-    "a parameter may accept more": Rule(Trait.WIDENED, {Change.INTERFACE}, ADVISE),
-    "an addition leaves the rest": Rule(Trait.ADDED_BESIDE, {Change.EXTENDED}, ADVISE),
+    "what cannot matter to these uses is only news": Rule(Trait.HARMLESS, _ANY, PASS),
     "a far part is another matter": Rule(Trait.FAR_APART, {Change.BODY}, ADVISE),
-    "nearby uses that fit need no mend": Rule(Trait.USES_FIT, _ANY, ADVISE),
     "an override only has to fit": Rule(Trait.OVERRIDDEN, _COMPATIBLE, PASS),
     "a respelled import is no change": Rule(Trait.RESPELLED, _ANY, PASS),
     "of its command's changes, only a break counts": Rule(Trait.OWN_COMMAND, _COMPATIBLE, PASS),
@@ -102,7 +99,10 @@ def judge(finding: Finding, occasion: Occasion) -> Verdict:
 
 
 def breaks(finding: Finding) -> bool:
-    return isinstance(finding, CodeFinding) and finding.change.breaks
+    """Whether a finding's change can break the uses that it is about."""
+    if not isinstance(finding, CodeFinding):
+        return False
+    return finding.change.breaks and Trait.USES_FIT not in finding.traits
 
 
 def _by_table(finding: Finding) -> Verdict:
@@ -110,7 +110,7 @@ def _by_table(finding: Finding) -> Verdict:
     if isinstance(row, Verdict):
         return row
     assert isinstance(finding, CodeFinding), "only code has a kind of change"
-    if finding.change.breaks:
+    if breaks(finding):
         return row.breaking
     return row.seen if finding.extent is Extent.BODY else PASS
 

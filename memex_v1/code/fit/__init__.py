@@ -1,0 +1,15 @@
+"""Judge a changed definition against one use of it, as that use is written.
+
+`changes.py` says whether a change can break *some* use. Here the question is *this* use, and the
+answer is that it fits, that it is in doubt, or that it is provably broken:
+
+    usage.py        reads the use from the syntax tree: its place, and a call's arguments
+    signatures.py   reads what a definition says outside its body
+    binding.py      gives a call's arguments to a signature's parameters
+    functions.py    compares where they land, before and after
+    classes.py      compares the fields that the use builds or touches
+    judge.py        picks among these by the kind of definition
+    conventions.py  has what differs between languages
+
+What cannot be read is in doubt, and is never proved: a spread, a macro, an unknown decorator.
+"""

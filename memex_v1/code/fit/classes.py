@@ -1,0 +1,145 @@
+"""Judge one use of a class or another type, by the fields that it builds or touches."""
+
+import re
+
+from memex_v1.code.fit.calls import bound, compare_arguments, rejection
+from memex_v1.code.fit.derives import needs_trait
+from memex_v1.code.fit.judgement import (
+    IN_DOUBT,
+    OTHER_BODY,
+    OTHER_DEFAULT,
+    UNAFFECTED,
+    Judgement,
+)
+from memex_v1.code.fit.signatures import Signature
+from memex_v1.code.fit.usage import Call, Place, Usage, properties
+from memex_v1.code.language import Slot
+from memex_v1.code.outline import Kind
+from memex_v1.code.source import SymbolInSource
+from memex_v1.code.types import narrows, supports_uses, widens
+
+_BRANCHES = re.compile(r"\b(?:match|switch|when)\b|\bRecord<")
+_CATCH_ALL = re.compile(r"\b(?:default|else)\s*(?::|->|=>)|\b_\s*(?:=>|:)")
+
+
+def judge_class(
+    usage: Usage, after: SymbolInSource, old: Signature, new: Signature, is_taken: bool
+) -> Judgement:
+    """Judge a use of a type. If it `is_taken`, the use calls a function with such a parameter."""
+    was, now = old.interface, new.interface
+    if was.traits != now.traits or not widens(was.type, now.type):
+        return IN_DOUBT
+    if not is_taken and not narrows(was.type, now.type):
+        return IN_DOUBT
+    if any(needs_trait(usage, after, lost) is not False for lost in was.grants - now.grants):
+        return IN_DOUBT
+    is_built = usage.place is Place.CALL and not is_taken
+    by_literal = usage.place is Place.BASE or is_taken or usage.has_literal
+    return max(
+        UNAFFECTED if old.marks == new.marks else OTHER_BODY,
+        _touched(usage, old, new, is_written=is_built or by_literal),
+        _built(usage, old, new) if is_built else _unnamed_building(usage, old, new, by_literal),
+        _members(usage, old, new),
+    )
+
+
+def _touched(usage: Usage, old: Signature, new: Signature, is_written: bool) -> Judgement:
+    """Judge the fields that the code around a use names."""
+    text, judgement = usage.text_around, UNAFFECTED
+    words, read = set(re.findall(r"\w+", text)), set(re.findall(r"(?:\.|->|::)\s*(\w+)", text))
+    now = {slot.name: slot for slot in new.interface.slots}
+    for slot in old.interface.slots:
+        name, kept = slot.name, now.get(slot.name)
+        if name not in (read if usage.call and usage.place is Place.CALL and old.takes_fields else words):
+            continue
+        if kept is None or (is_written and not widens(slot.type, kept.type)):
+            return IN_DOUBT
+        if (name in read or not is_written) and not narrows(slot.type, kept.type):
+            return IN_DOUBT
+        if old.fields.get(name) != new.fields.get(name):
+            judgement = OTHER_BODY
+    return judgement
+
+
+def _built(usage: Usage, old: Signature, new: Signature) -> Judgement:
+    """Judge a call or a literal of a class. A constructor of its own is judged apart."""
+    call = usage.call
+    takes_fields = old.takes_fields or new.takes_fields or (call and call.names_fields)
+    if not takes_fields and all(slot.passing == "keyword" for slot in old.interface.slots):
+        return IN_DOUBT if _lacks_required(usage, old, new) else UNAFFECTED
+    if call is None or call.has_spread:
+        return _for_any_call(old, new)
+    was, now = (bound(call, each, "", usage.conventions) for each in (old, new))
+    if not was.binding.is_sound:
+        return UNAFFECTED if now.binding.is_sound else _beside_inherited(call, old, new)
+    if not now.binding.is_sound:
+        return rejection(was, [now], usage.conventions)
+    arguments = compare_arguments(was, now, lambda: False)
+    return max(arguments, _field_defaults(old, new, was.given))
+
+
+def _beside_inherited(call: Call, old: Signature, new: Signature) -> Judgement:
+    """Judge a call that also gives fields which the class does not list itself."""
+    if any(not argument.name for argument in call.arguments):
+        return _for_any_call(old, new)
+    given = {argument.name for argument in call.arguments}
+    now = {slot.name: slot for slot in new.interface.slots}
+    for slot in old.interface.slots:
+        if slot.name in given and not (slot.name in now and widens(slot.type, now[slot.name].type)):
+            return IN_DOUBT
+    if any(slot.name not in given for slot in _newly_required(old, new)):
+        return IN_DOUBT
+    return _field_defaults(old, new, given)
+
+
+def _for_any_call(old: Signature, new: Signature) -> Judgement:
+    if not supports_uses(old.interface, new.interface, Kind.CLASS):
+        return IN_DOUBT
+    names = [[slot.name for slot in each.interface.slots] for each in (old, new)]
+    return OTHER_BODY if names[0] != names[1] else _field_defaults(old, new, set())
+
+
+def _field_defaults(old: Signature, new: Signature, given: set[str]) -> Judgement:
+    omitted = (old.fields.keys() & new.fields.keys()) - given
+    return OTHER_DEFAULT if any(old.fields[n] != new.fields[n] for n in omitted) else UNAFFECTED
+
+
+def _unnamed_building(usage: Usage, old: Signature, new: Signature, by_literal: bool) -> Judgement:
+    """Judge a use that may build the type without a call: by a literal, or as a subclass."""
+    language = usage.source.language
+    if any(slot.passing == "position" for slot in old.interface.slots) and not old.fields:
+        is_kept = supports_uses(old.interface, new.interface, Kind.CLASS)
+        return UNAFFECTED if is_kept else IN_DOUBT  # a function's type, or a tuple's
+    if usage.place is Place.VALUE and old.takes_fields and not usage.reference.qualifier:
+        return IN_DOUBT if _newly_required(old, new) else UNAFFECTED  # it is built elsewhere
+    if not by_literal or language is None:
+        return UNAFFECTED
+    if language.family == "c" and usage.has_literal:  # whose values go by position
+        names = [[slot.name for slot in each.interface.slots] for each in (old, new)]
+        return UNAFFECTED if names[0] == names[1][: len(names[0])] else IN_DOUBT
+    can_lack = language.structural or usage.place is Place.BASE or usage.has_literal
+    return IN_DOUBT if can_lack and _lacks_required(usage, old, new) else UNAFFECTED
+
+
+def _newly_required(old: Signature, new: Signature) -> list[Slot]:
+    required = {slot.name for slot in old.interface.slots if not slot.optional}
+    return [s for s in new.interface.slots if not s.optional and s.name not in required]
+
+
+def _lacks_required(usage: Usage, old: Signature, new: Signature) -> bool:
+    """Whether a field is newly required, and may be missing. Only a call's own lines can tell."""
+    arguments = usage.call.arguments if usage.call else ()
+    literals = filter(None, (properties(argument.value) for argument in arguments))
+    given = {a.name for call in (*literals, usage.call) if call for a in call.arguments}
+    return any(slot.name not in given for slot in _newly_required(old, new))
+
+
+def _members(usage: Usage, old: Signature, new: Signature) -> Judgement:
+    """Judge code that must cover every member of an enum."""
+    if not old.is_enum or old.fields.keys() == new.fields.keys():
+        return UNAFFECTED
+    text = usage.text_around
+    covers_all = usage.place is Place.PATTERN or (
+        _BRANCHES.search(text) and not _CATCH_ALL.search(text)
+    )
+    return OTHER_BODY if covers_all or usage.place is Place.VALUE else UNAFFECTED

@@ -1,0 +1,38 @@
+"""Tell whether Rust code needs a trait that a type no longer derives."""
+
+import re
+
+from memex_v1.code.fit.usage import Usage
+from memex_v1.code.source import SymbolInSource
+
+_EQUALS = r"[=!]=|assert_(?:eq|ne)!|\.(?:eq|ne|contains|dedup|starts_with|ends_with)\("
+_ORDERS = r" [<>]=? |\.(?:sort\w*|\w*cmp|min|max|clamp|lt|le|gt|ge|binary_search)\(|BTree|Heap"
+_HASHES = r"Hash(?:Map|Set)|\.(?:hash|insert|entry|get|remove|contains|contains_key)\("
+# What in a piece of code can call for each trait.
+_SIGNS = {
+    "PartialEq": _EQUALS,
+    "Eq": f"{_HASHES}|{_ORDERS}",
+    "PartialOrd": _ORDERS,
+    "Ord": _ORDERS,
+    "Hash": _HASHES,
+    "Debug": r":#?\?\}|assert_(?:eq|ne)!|dbg!|\.(?:unwrap_err|expect_err)\(",
+    "Clone": r"\.(?:clone\w*|to_vec|to_owned|resize|extend_from_slice)\(|::clone\b|vec!\[[^]]*;",
+    "Default": r"default\b|\btake\(",
+    "Serialize": r"serde|[sS]erializ|json|to_(?:string|writer|value|vec)",
+    "Deserialize": r"serde|[dD]eserializ|json|from_(?:str|reader|value|slice)",
+}
+
+
+def needs_trait(usage: Usage, after: SymbolInSource, trait: str) -> bool | None:
+    """Whether the code around a use needs a trait that its type has lost; None if it may."""
+    if usage.source.format != "rust":
+        return None
+    name = re.escape(after.symbol.leaf)
+    if re.search(rf"\bimpl\b[^{{;]*\b{re.escape(trait)}\b[^{{;]*\bfor\s+{name}\b", after.source.text):
+        return False  # it is written out now
+    if trait not in _SIGNS:
+        return None
+    text = usage.text_around
+    if re.search(rf"\b{trait}\b", text):
+        return True  # a bound, or the derive of a type that holds it
+    return re.search(_SIGNS[trait], text) is not None

@@ -1,0 +1,122 @@
+"""Judge one use of a function."""
+
+import re
+from collections.abc import Collection, Sequence
+from functools import cache
+
+from memex_v1.code.behaviour import behaves_alike
+from memex_v1.code.fit.calls import (
+    BoundCall,
+    bound,
+    compare_arguments,
+    compare_defaults,
+    may_be_rewritten,
+    rejection,
+)
+from memex_v1.code.fit.judgement import IN_DOUBT, OTHER_BODY, UNAFFECTED, Judgement
+from memex_v1.code.fit.signatures import Signature
+from memex_v1.code.fit.usage import Call, Place, Usage
+from memex_v1.code.outline import Kind
+from memex_v1.code.parse.shapes import Interface
+from memex_v1.code.source import SymbolInSource
+from memex_v1.code.types import narrows, supports_uses
+
+_MUST_BE_USED = re.compile(r"Result|Future|Promise|Task|Awaitable|Coroutine")
+
+
+class FunctionChange:
+    """Two versions of a function. Their bodies are compared only if `with_bodies`."""
+
+    def __init__(
+        self,
+        before: SymbolInSource,
+        after: SymbolInSource,
+        signatures: tuple[Sequence[Signature], Sequence[Signature]],
+        with_bodies: bool,
+    ) -> None:
+        self.old, self.new = signatures
+        self.owner, self.with_bodies = before.symbol.parent.rpartition(".")[2], with_bodies
+        constructors = before.source.language.constructors if before.source.language else ()
+        self.is_constructor = before.symbol.leaf in (*constructors, self.owner)
+        self._alike = cache(lambda given: behaves_alike(before, after, given))
+
+    def judge(self, usage: Usage) -> Judgement:
+        if self.is_constructor and usage.place is Place.TYPE:
+            return UNAFFECTED
+        call = usage.call
+        if call is None or any(map(_is_property, self.old)):
+            return self._for_any_call(usage)
+        if call.has_spread:
+            return max(self._for_any_call(usage), self._rejection_of_spread(usage, call))
+        old, new = (self._bound(usage, call, each) for each in (self.old, self.new))
+        took, take = ([each for each in side if each.binding.is_sound] for side in (old, new))
+        if not took:
+            if take and not may_be_rewritten([*self.old, *self.new], usage.conventions):
+                return self._written_for_new(take)
+            return self._for_any_call(usage)
+        if not take:
+            return rejection(took[0], new, usage.conventions)
+        return max(min(self._compare(was, now) for now in take) for was in took)
+
+    def _bound(self, usage: Usage, call: Call, signatures: Sequence[Signature]) -> list[BoundCall]:
+        is_class_call = self.is_constructor and usage.reference.chain[-1] != "__init__"
+        call = call._replace(receiver="") if is_class_call else call
+        return [bound(call, each, self.owner, usage.conventions) for each in signatures]
+
+    def _compare(self, old: BoundCall, new: BoundCall) -> Judgement:
+        if not _gives_same(old.signature.interface, new.signature.interface, old.call):
+            return IN_DOUBT
+        given = frozenset(old.given | new.given)
+        arguments = compare_arguments(old, new, lambda: self._alike(given))
+        return max(arguments, self._bodies(old.signature, new.signature, given))
+
+    def _written_for_new(self, take: Sequence[BoundCall]) -> Judgement:
+        """Judge a call that only the new version takes, so that its author knew of the change."""
+        return max(self._bodies(self.old[0], each.signature, None) for each in take)
+
+    def _rejection_of_spread(self, usage: Usage, call: Call) -> Judgement:
+        """Find what the arguments beside a spread prove by themselves."""
+        old, new = (self._bound(usage, call, each) for each in (self.old, self.new))
+        took = [each for each in old if not each.binding.problem]
+        is_rejected = took and all(each.binding.problem for each in new)
+        return rejection(took[0], new, usage.conventions) if is_rejected else UNAFFECTED
+
+    def _for_any_call(self, usage: Usage) -> Judgement:
+        """Judge a use whose arguments are not known: a callback, an override, a spread."""
+
+        def compare(old: Signature, new: Signature) -> Judgement:
+            if not supports_uses(old.interface, new.interface, Kind.FUNCTION):
+                return IN_DOUBT
+            is_value = usage.place is not Place.CALL and not self.is_constructor
+            if is_value and not _has_same_type(old.interface, new.interface):
+                return OTHER_BODY
+            return max(compare_defaults(old, new, set()), self._bodies(old, new, None))
+
+        return max(min(compare(old, new) for new in self.new) for old in self.old)
+
+    def _bodies(self, old: Signature, new: Signature, given: Collection[str] | None) -> Judgement:
+        if not self.with_bodies or old.spelling == new.spelling:
+            return UNAFFECTED
+        return UNAFFECTED if old.marks == new.marks and self._alike(given) else OTHER_BODY
+
+
+def _is_property(signature: Signature) -> bool:
+    return any(t in ("get", "var") or "property" in t for t in signature.interface.traits)
+
+
+def _gives_same(old: Interface, new: Interface, call: Call) -> bool:
+    """Whether a call may still be made, and gets a result that it can use as before."""
+    if old.traits != new.traits:
+        return False
+    if not call.drops_result:
+        return old.grants <= new.grants and narrows(old.type, new.type)
+    was, now = ({*_MUST_BE_USED.findall(str(each.type))} for each in (old, new))
+    return old.grants - {"result"} <= new.grants and (was == now or not old.type)
+
+
+def _has_same_type(old: Interface, new: Interface) -> bool:
+    """Whether a function can stand where it did as a value, or be overridden as it was."""
+    if len(old.slots) != len(new.slots):
+        return False
+    types = [(a.type, b.type) for a, b in zip(old.slots, new.slots, strict=True)]
+    return all(a == b or not (a and b) for a, b in [*types, (old.type, new.type)])

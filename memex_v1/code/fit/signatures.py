@@ -1,0 +1,154 @@
+"""Read what a definition says outside its body. That is its interface, and all that lies beside."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from memex_v1.code.fit.conventions import conventions_of
+from memex_v1.code.language import Language
+from memex_v1.code.nodes import ancestors, select, text_of
+from memex_v1.code.outline import Kind
+from memex_v1.code.parse.definitions import Definition, ParsedText
+from memex_v1.code.parse.shapes import Interface, offered, spell, spell_all
+from memex_v1.code.source import Source, SymbolInSource
+
+_COMPARED_ELSEWHERE = ("name", "parameters", "type", "body", "base", "trait", "grant")
+_DECORATORS = {"decorator", "attribute_item", "annotation", "marker_annotation", "attribute_list"}
+_GENERICS = re.compile(r"type_parameter|template_parameter_list|where_clause|type_constraints")
+_PUNCTUATION = {*",;:={}()", "->"}
+_FIXED = re.compile(r"\b(?:final|readonly|const|val|let|Final)\b")
+
+
+class Signature(NamedTuple):
+    """One definition of a symbol. A function with overloads has several."""
+
+    interface: Interface
+    spelling: str  # of all of it, and of the implementation behind it
+    marks: tuple[str, ...]  # its modifiers, decorators and value, but for the inert ones
+    decorators: tuple[str, ...]  # likewise, as they are written
+    defaults: Mapping[str, str]  # by parameter; those in a pattern are "0.name"
+    fields: Mapping[str, tuple[str, ...]]  # the marks of a class's fields
+    takes_receiver: bool  # its first parameter is what stands before the dot
+    hides_receiver: bool  # it has such a parameter, which its interface leaves out
+    takes_fields: bool  # it is a class whose call gives values to its fields
+    is_enum: bool
+    is_fixed: bool  # it cannot be assigned to
+
+
+def signatures_of(defined: SymbolInSource) -> tuple[Signature, ...]:
+    """Return a symbol's signatures; none if it is no code, or is not parsed in full."""
+    return () if defined.symbol.damaged else _signatures(defined.source, defined.symbol.name)
+
+
+@lru_cache(maxsize=16)
+def _signatures(source: Source, name: str) -> tuple[Signature, ...]:
+    shape, outline = source.shapes([name]).get(name), source.outline
+    if shape is None or not shape.interfaces or outline.symbols[name].kind is Kind.KEY:
+        return ()
+    tree = source.parsed(outline.own_rows(outline.symbols[name]))
+    own = [d for d in tree.definitions if name in d.names and d.role != "extension"] if tree else []
+    if tree is None or len(visible := offered(tree.language, own)) != len(shape.interfaces):
+        return ()
+    behind = [node for d in own if d not in visible for node in d.extent]
+    rest = spell_all(tree.language, behind)
+    pairs = zip(visible, shape.interfaces, strict=True)
+    return tuple(_signature(tree, name, d, interface, rest) for d, interface in pairs)
+
+
+def _signature(
+    tree: ParsedText, name: str, definition: Definition, interface: Interface, rest: str
+) -> Signature:
+    language, node, symbol = tree.language, definition.node, tree.symbols[name]
+    header = list(_header(language, definition))
+    marks = _marks(language, header)
+    decorators = tuple(text_of(part) for part in header if part.type in _DECORATORS)
+    listed = definition.part("parameters")
+    written = text_of(listed) if listed else ""
+    first = (definition.part("body") or definition.part("value") or node).start_byte
+    words = (node.text or b"")[: first - node.start_byte or None].decode(errors="replace")
+    is_variable = symbol.kind in (Kind.VARIABLE, Kind.FIELD)
+    return Signature(
+        interface,
+        f"{spell_all(language, definition.extent)} {rest}",
+        (*marks, rest) if is_variable else marks,
+        decorators,
+        dict(_defaults(language, listed)) if listed else {},
+        _fields(tree, name) if symbol.kind is Kind.CLASS else {},
+        takes_receiver=bool(re.match(r"\(\s*(?:this\s|(?:&\s*(?:'\w+\s+)?)?(?:mut\s+)?self\b)", written))
+        and language.name != "python"
+        and not language.structural,
+        hides_receiver=language.name == "python"
+        and bool(re.match(r"\(\s*self\b", written))
+        and symbol.leaf not in language.constructors[1:],
+        takes_fields=symbol.kind is Kind.CLASS and language.built_from_fields(node),
+        is_enum=bool(re.search(r"\benum\b|Enum\b", words)),
+        is_fixed=bool(_FIXED.search(words)),
+    )
+
+
+def _fields(tree: ParsedText, owner: str) -> dict[str, tuple[str, ...]]:
+    fields = {s.name: s.leaf for s in tree.symbols.values() if s.parent == owner}
+    return {
+        fields[name]: _marks(tree.language, list(_header(tree.language, definition)))
+        for definition in tree.definitions
+        if definition.role in ("field", "variable")
+        for name in definition.names
+        if name in fields
+    }
+
+
+def _marks(language: Language, header: list[Node]) -> tuple[str, ...]:
+    return tuple(filter(None, (spell(language, node) for node in header)))
+
+
+def _header(language: Language, definition: Definition) -> Iterator[Node]:
+    """Yield the words, decorators and value of a definition that nothing else compares."""
+    parts, conventions = definition.parts, conventions_of(language)
+    skipped = {node.id for part in _COMPARED_ELSEWHERE for node in parts.get(part, ())}
+    if (owner := definition.part("owner")) and owner.parent:
+        skipped |= {name.id for name in owner.parent.children_by_field_name("name")}
+    value = definition.part("value") or select(definition.node, "value")
+    is_whole = value is not None and definition.role not in ("function", "class")
+    stack = definition.extent[::-1]
+    while stack:
+        node = stack.pop()
+        if is_whole and node == value:
+            yield node
+        elif node.id in skipped or node.type in _PUNCTUATION or _GENERICS.match(node.type):
+            continue
+        elif node.end_byte - node.start_byte < 500 and conventions.is_inert(text_of(node)):
+            continue
+        elif node.type in _DECORATORS or node.is_extra or not node.child_count:
+            yield node
+        else:
+            stack += node.children[::-1]
+
+
+def _defaults(language: Language, listed: Node) -> Iterator[tuple[str, str]]:
+    for index, (pattern, *_) in enumerate(language.parameters(listed)):
+        if pattern is None:
+            continue
+        if value := _default(pattern, listed):
+            yield str(index), spell(language, value)
+        for part in pattern.named_children if pattern.type in language.patterns else ():
+            holder = select(part, "value") or part
+            if (value := select(holder, "right")) and (key := select(part, 0)):
+                yield f"{index}.{text_of(key)}", spell(language, value)
+
+
+def _default(pattern: Node, listed: Node) -> Node | None:
+    """Find what follows a parameter's `=`, which some grammars put beside the parameter."""
+    for node in (pattern, *ancestors(pattern)):
+        if node.type == "keyword_parameter":
+            return select(node, "value")
+        after = node.next_sibling
+        while after and after.type not in ("=", ",", ")"):
+            after = after.next_sibling
+        if after:
+            return after.next_named_sibling if after.type == "=" else None
+        if node.parent in (listed.parent, None):
+            break
+    return None
