@@ -138,5 +138,3 @@ def _lost_to_damage(old: Source, new: Source, symbol: Symbol) -> bool:
         return False
     cut_short = old.text.startswith(new.text.rstrip())
     return cut_short or any(symbol.leaf in line for line in pick(new.lines, damage))
-
-

@@ -78,7 +78,9 @@ def _by_name(name: str, slots: Sequence[Slot]) -> int | None:
 
 
 def _in_order(arguments: Sequence[Argument], places: Sequence[int | None]) -> bool:
-    named = [place or 0 for argument, place in zip(arguments, places, strict=False) if argument.name]
+    named = [
+        place or 0 for argument, place in zip(arguments, places, strict=False) if argument.name
+    ]
     return named == sorted(named)
 
 

@@ -41,10 +41,9 @@ def rejection(old: BoundCall, new: Sequence[BoundCall], conventions: Conventions
     signatures = [each.signature for each in (old, *new)]
     if not all(each.binding.problem for each in new) or may_be_rewritten(signatures, conventions):
         return IN_DOUBT
-    arguments = old.call.arguments
-    if len(arguments) == 1 and (value := arguments[0].value) and value.type == "call_expression":
-        if conventions.spreads_results:
-            return IN_DOUBT
+    kinds = [argument.value and argument.value.type for argument in old.call.arguments]
+    if conventions.spreads_results and kinds == ["call_expression"]:
+        return IN_DOUBT
     return Judgement(Fit.BROKEN, new[0].binding.problem if len(new) == 1 else "fits no overload")
 
 

@@ -47,10 +47,12 @@ def _touched(usage: Usage, old: Signature, new: Signature, is_written: bool) -> 
     """Judge the fields that the code around a use names."""
     text, judgement = usage.text_around, UNAFFECTED
     words, read = set(re.findall(r"\w+", text)), set(re.findall(r"(?:\.|->|::)\s*(\w+)", text))
+    if usage.call and old.takes_fields:
+        words = read  # the call's own are bound
     now = {slot.name: slot for slot in new.interface.slots}
     for slot in old.interface.slots:
         name, kept = slot.name, now.get(slot.name)
-        if name not in (read if usage.call and usage.place is Place.CALL and old.takes_fields else words):
+        if name not in words:
             continue
         if kept is None or (is_written and not widens(slot.type, kept.type)):
             return IN_DOUBT

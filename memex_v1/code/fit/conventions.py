@@ -8,6 +8,7 @@ from memex_v1.code.language import Language
 
 # Who may use a definition is compared through its grants.
 _ACCESS = r"public|protected|private|internal"
+_NEVER = r"(?!)"
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,8 @@ class Conventions:
 
     inert: str = _ACCESS  # a regex for the modifiers and annotations that no use can feel
     plain: str = ""  # one for the decorators that leave the parameters as they are written
+    listed_receiver: str = _NEVER  # a regex for parameters that start with what precedes the dot
+    hidden_receiver: str = _NEVER  # the same, where `Language.parameters` leaves that one out
     rewrites: bool = False  # any other decorator may change them, or add members
     rejects_missing: bool = False  # a call that lacks an argument fails
     rejects_extra: bool = False  # and so does one with too many
@@ -82,6 +85,7 @@ _BY_LANGUAGE = {
             r"\[",
             r"\]",
         ),
+        listed_receiver=r"\(\s*this\s",
         catch_alls=("partial", "dynamic"),
     ),
     "go": replace(
@@ -116,6 +120,7 @@ _BY_LANGUAGE = {
         ),
         rewrites=True,
         adds_fields=True,
+        hidden_receiver=r"\(\s*self\b",
         closed_classes=True,
         plain_bases=("object", "ABC", "Generic", "Protocol", "Enum", "IntEnum"),
         catch_alls=("__getattr__", "__getattribute__", "setattr", "__dict__", "globals"),
@@ -137,6 +142,7 @@ _BY_LANGUAGE = {
         ),
         plain=_annotation("repr|non_exhaustive|serde", r"#\[", r"\]"),
         rewrites=True,
+        listed_receiver=r"\(\s*(?:&\s*(?:'\w+\s+)?)?(?:mut\s+)?self\b",
         complete_literals=True,
         catch_alls=("Deref",),
         builtins=frozenset({"Result", "Iterator", "Into", "From", "TryFrom", "ToString", "drop"}),

@@ -28,8 +28,9 @@ def needs_trait(usage: Usage, after: SymbolInSource, trait: str) -> bool | None:
     if usage.source.format != "rust":
         return None
     name = re.escape(after.symbol.leaf)
-    if re.search(rf"\bimpl\b[^{{;]*\b{re.escape(trait)}\b[^{{;]*\bfor\s+{name}\b", after.source.text):
-        return False  # it is written out now
+    written_out = rf"\bimpl\b[^{{;]*\b{re.escape(trait)}\b[^{{;]*\bfor\s+{name}\b"
+    if re.search(written_out, after.source.text):
+        return False
     if trait not in _SIGNS:
         return None
     text = usage.text_around

@@ -1,10 +1,9 @@
 """Judge one use of a function."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import cache
 
-from memex_v1.code.behaviour import behaves_alike
 from memex_v1.code.fit.calls import (
     BoundCall,
     bound,
@@ -38,7 +37,7 @@ class FunctionChange:
         self.owner, self.with_bodies = before.symbol.parent.rpartition(".")[2], with_bodies
         constructors = before.source.language.constructors if before.source.language else ()
         self.is_constructor = before.symbol.leaf in (*constructors, self.owner)
-        self._alike = cache(lambda given: behaves_alike(before, after, given))
+        self._alike = cache(lambda given: [s.body for s in self.old] == [s.body for s in self.new])
 
     def judge(self, usage: Usage) -> Judgement:
         if self.is_constructor and usage.place is Place.TYPE:
@@ -94,7 +93,7 @@ class FunctionChange:
 
         return max(min(compare(old, new) for new in self.new) for old in self.old)
 
-    def _bodies(self, old: Signature, new: Signature, given: Collection[str] | None) -> Judgement:
+    def _bodies(self, old: Signature, new: Signature, given: frozenset[str] | None) -> Judgement:
         if not self.with_bodies or old.spelling == new.spelling:
             return UNAFFECTED
         return UNAFFECTED if old.marks == new.marks and self._alike(given) else OTHER_BODY

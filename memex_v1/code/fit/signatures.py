@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from memex_v1.code.fit.conventions import conventions_of
+from memex_v1.code.fit.conventions import Conventions, conventions_of
 from memex_v1.code.language import Language
 from memex_v1.code.nodes import ancestors, select, text_of
 from memex_v1.code.outline import Kind
@@ -19,6 +19,7 @@ _COMPARED_ELSEWHERE = ("name", "parameters", "type", "body", "base", "trait", "g
 _DECORATORS = {"decorator", "attribute_item", "annotation", "marker_annotation", "attribute_list"}
 _GENERICS = re.compile(r"type_parameter|template_parameter_list|where_clause|type_constraints")
 _PUNCTUATION = {*",;:={}()", "->"}
+_LONGEST_INERT = 500  # bytes
 _FIXED = re.compile(r"\b(?:final|readonly|const|val|let|Final)\b")
 
 
@@ -27,6 +28,7 @@ class Signature(NamedTuple):
 
     interface: Interface
     spelling: str  # of all of it, and of the implementation behind it
+    body: str
     marks: tuple[str, ...]  # its modifiers, decorators and value, but for the inert ones
     decorators: tuple[str, ...]  # likewise, as they are written
     defaults: Mapping[str, str]  # by parameter; those in a pattern are "0.name"
@@ -62,7 +64,7 @@ def _signature(
     tree: ParsedText, name: str, definition: Definition, interface: Interface, rest: str
 ) -> Signature:
     language, node, symbol = tree.language, definition.node, tree.symbols[name]
-    header = list(_header(language, definition))
+    conventions, header = conventions_of(language), list(_header(language, definition))
     marks = _marks(language, header)
     decorators = tuple(text_of(part) for part in header if part.type in _DECORATORS)
     listed = definition.part("parameters")
@@ -73,16 +75,13 @@ def _signature(
     return Signature(
         interface,
         f"{spell_all(language, definition.extent)} {rest}",
+        f"{spell_all(language, definition.parts.get('body', []))} {rest}",
         (*marks, rest) if is_variable else marks,
         decorators,
         dict(_defaults(language, listed)) if listed else {},
         _fields(tree, name) if symbol.kind is Kind.CLASS else {},
-        takes_receiver=bool(re.match(r"\(\s*(?:this\s|(?:&\s*(?:'\w+\s+)?)?(?:mut\s+)?self\b)", written))
-        and language.name != "python"
-        and not language.structural,
-        hides_receiver=language.name == "python"
-        and bool(re.match(r"\(\s*self\b", written))
-        and symbol.leaf not in language.constructors[1:],
+        takes_receiver=bool(re.match(conventions.listed_receiver, written)),
+        hides_receiver=bool(re.match(conventions.hidden_receiver, written)),
         takes_fields=symbol.kind is Kind.CLASS and language.built_from_fields(node),
         is_enum=bool(re.search(r"\benum\b|Enum\b", words)),
         is_fixed=bool(_FIXED.search(words)),
@@ -117,14 +116,23 @@ def _header(language: Language, definition: Definition) -> Iterator[Node]:
         node = stack.pop()
         if is_whole and node == value:
             yield node
-        elif node.id in skipped or node.type in _PUNCTUATION or _GENERICS.match(node.type):
-            continue
-        elif node.end_byte - node.start_byte < 500 and conventions.is_inert(text_of(node)):
+        elif (
+            node.id in skipped
+            or node.type in _PUNCTUATION
+            or _GENERICS.match(node.type)
+            or (node.end_byte - node.start_byte < 500 and conventions.is_inert(text_of(node)))
+        ):
             continue
         elif node.type in _DECORATORS or node.is_extra or not node.child_count:
             yield node
         else:
             stack += node.children[::-1]
+
+
+def _says_nothing(node: Node, conventions: Conventions) -> bool:
+    if node.type in _PUNCTUATION or _GENERICS.match(node.type):
+        return True
+    return node.end_byte - node.start_byte < _LONGEST_INERT and conventions.is_inert(text_of(node))
 
 
 def _defaults(language: Language, listed: Node) -> Iterator[tuple[str, str]]:

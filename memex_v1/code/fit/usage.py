@@ -3,7 +3,7 @@
 import re
 from enum import Enum, auto
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -237,7 +237,7 @@ def _place(node: Node) -> Place:
         return Place.BASE
     if kinds[1:3] == ["literal_element", "keyed_element"]:
         return Place.TARGET
-    for inner, outer in zip(near[:2], near[1:3], strict=False):
+    for inner, outer in pairwise(near[:3]):
         if "assignment" in outer.type and select(outer, 0) == inner:
             is_whole = inner == node or inner.type.endswith(("_list", "assignable_expression"))
             return Place.TARGET if is_whole else Place.VALUE
@@ -245,10 +245,11 @@ def _place(node: Node) -> Place:
         return Place.TYPE
     if kinds[1:2] == ["declaration"]:
         return Place.VALUE  # in C++, to declare a variable is to build it
-    is_type = "type" in node.type or "type" in kinds or node.parent and _holds_type(node.parent, node)
+    is_type = "type" in node.type or "type" in kinds or _is_declared_type(node)
     return Place.TYPE if is_type else Place.VALUE
 
 
-def _holds_type(holder: Node, node: Node) -> bool:
+def _is_declared_type(node: Node) -> bool:
+    holder = node.parent or node
     is_field = node in (select(holder, "type"), select(holder, "returns"))
     return is_field or (bool(_TYPE_HOLDERS.search(holder.type)) and select(holder, "value") != node)

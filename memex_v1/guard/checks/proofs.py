@@ -25,9 +25,8 @@ def is_only_candidate(
 ) -> bool:
     """Whether a use surely means the definition `new`, as the edit leaves it, and no overload."""
     target, symbol = resolver.resolve(use.chain, path, use.scope).target, new.symbol
-    if target is None or symbol is None or resolver.files.text(new.path) != new.source.text:
-        if target is None or symbol is None or not _is_kept(resolver, new):
-            return False
+    if target is None or symbol is None or not _is_kept(resolver, new):
+        return False
     constructors = resolver.constructors(target) if target.symbol.kind is Kind.CLASS else []
     if (new.path, symbol.name) not in [each.key for each in (target, *constructors)]:
         return False
@@ -37,8 +36,8 @@ def is_only_candidate(
         return True
     owner = new.source.outline.symbols.get(symbol.parent)
     is_inherited = symbol.parent and not constructors and (owner is None or owner.bases)
-    others = (found for found in _namesakes(context, resolver, symbol.leaf) if found.path != new.path)
-    return not is_inherited and not any(o.symbol.kind is symbol.kind for o in others)
+    others = (each for each in _namesakes(context, resolver, symbol.leaf) if each.path != new.path)
+    return not is_inherited and not any(other.symbol.kind is symbol.kind for other in others)
 
 
 def _is_kept(resolver: Resolver, new: Region) -> bool:
@@ -109,7 +108,8 @@ def _is_undefined(resolver: Resolver, write: Write, use: Reference, finding: Cod
         if any(resolver.resolve(s.type, path, s.parent).end is Unresolved.EXTERNAL for s in stars):
             return False
     text = files.text(finding.path)
-    if any(re.search(rf"^(?:def )?{name}\b|\b{name}\(\)", text, re.M) for name in conventions.catch_alls):
+    catch_alls = (rf"^def {name}\b|\b{name}\(\)" for name in conventions.catch_alls)
+    if any(re.search(pattern, text, re.MULTILINE) for pattern in catch_alls):
         return False
     source = write.after if finding.path == write.path else Source(write.after.format, text)
     return not _may_define(source, source.rows, word, is_user=finding.path == write.path)
@@ -176,7 +176,7 @@ def _may_define(source: Source, rows: Rows, word: str, is_user: bool) -> bool:
 
 
 def _namesakes(context: CheckContext, resolver: Resolver, word: str) -> Iterator[Target]:
-    """Yield the definitions of a word in the files that have changed, or that the agent has seen."""
+    """Yield the definitions of a word in the files that have changed, or that were seen."""
     for path in dict.fromkeys([*resolver.files.changed(word), *context.edited]):
         for symbol in resolver.files.outline(path).symbols.values():
             if symbol.leaf == word and symbol.kind is not Kind.IMPORT:

@@ -9,8 +9,6 @@ version that the agent has in mind; one that it never met cannot be stale.
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from memex_v1.code.changes import Change, only_widened
-from memex_v1.code.lines import diff, removed
 from memex_v1.code.outline import CALL, MANY, SUPER, TEXT, Kind, Outline, Reference
 from memex_v1.code.resolve import Resolution, Resolver, Target, Unresolved, language_at
 from memex_v1.guard.checks.changed_words import Scope
@@ -28,7 +26,7 @@ from memex_v1.guard.grounding.seen_version import (
     seen_definition,
     seen_through_use,
 )
-from memex_v1.guard.verdict.finding import CodeFinding, Region, Role, Trait
+from memex_v1.guard.verdict.finding import CodeFinding, Role, Trait
 
 
 def changed_uses(context: CheckContext, groundings: Sequence[Grounding]) -> Iterator[CodeFinding]:

@@ -6,15 +6,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from memex_v1.code.changes import Change
-from memex_v1.code.compatibility import still_fits
 from memex_v1.code.lines import Rows, added, non_blank, removed
 from memex_v1.code.outline import Kind, Outline, Reference, Symbol
 from memex_v1.code.resolve import Resolver
-from memex_v1.code.source import SymbolInSource
 from memex_v1.guard.grounding.context import CheckContext, CurrentFiles
 from memex_v1.guard.grounding.draft import Write
-from memex_v1.guard.verdict.finding import CodeFinding, Role
+from memex_v1.guard.verdict.finding import Role
 from memex_v1.repo.content import View
 from memex_v1.repo.worktree import Worktree
 
