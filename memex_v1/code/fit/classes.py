@@ -33,6 +33,9 @@ def judge_class(
         return IN_DOUBT
     if any(needs_trait(usage, after, lost) is not False for lost in was.grants - now.grants):
         return IN_DOUBT
+    is_traced = usage.has_literal or after.symbol.leaf in usage.text_around if is_taken else True
+    if not (is_traced or usage.conventions.nominal or _keeps_fields(old, new)):
+        return IN_DOUBT  # the argument was made elsewhere, and need only look like the type
     is_built = usage.place is Place.CALL and not is_taken
     by_literal = usage.place is Place.BASE or is_taken or usage.has_literal
     return max(
@@ -41,6 +44,11 @@ def judge_class(
         _built(usage, old, new) if is_built else _unnamed_building(usage, old, new, by_literal),
         _members(usage, old, new),
     )
+
+
+def _keeps_fields(old: Signature, new: Signature) -> bool:
+    was, now = old.interface, new.interface
+    return supports_uses(was._replace(type=now.type), now, Kind.CLASS)
 
 
 def _touched(usage: Usage, old: Signature, new: Signature, is_written: bool) -> Judgement:
@@ -138,8 +146,10 @@ def _lacks_required(usage: Usage, old: Signature, new: Signature) -> bool:
 
 def _members(usage: Usage, old: Signature, new: Signature) -> Judgement:
     """Judge code that must cover every member of an enum."""
-    if not old.is_enum or old.fields.keys() == new.fields.keys():
+    if not old.is_enum or list(old.fields) == list(new.fields):
         return UNAFFECTED
+    if old.fields.keys() == new.fields.keys():
+        return OTHER_BODY  # their order gives them their values
     text = usage.text_around
     covers_all = usage.place is Place.PATTERN or (
         _BRANCHES.search(text) and not _CATCH_ALL.search(text)

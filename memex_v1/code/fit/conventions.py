@@ -22,6 +22,7 @@ class Conventions:
     rewrites: bool = False  # any other decorator may change them, or add members
     rejects_missing: bool = False  # a call that lacks an argument fails
     rejects_extra: bool = False  # and so does one with too many
+    nominal: bool = False  # a value is of a type only if it was built as one
     overloading: bool = False  # a base class or another file may have a namesake that fits
     ordered_labels: bool = False  # named arguments must come in the order of the parameters
     bare_calls: bool = False  # a name alone calls its function
@@ -49,7 +50,8 @@ _JVM = _annotation(
     "|ThreadSafe|NotThreadSafe|GwtCompatible|GwtIncompatible|Serial|JvmStatic|JvmOverloads"
     "|JvmField|JvmName|Throws|PublishedApi|OptIn"
 )
-_STATIC = Conventions(rejects_missing=True, rejects_extra=True)
+_STRICT = Conventions(rejects_missing=True, rejects_extra=True)
+_STATIC = replace(_STRICT, nominal=True)
 _OVERLOADING = replace(_STATIC, overloading=True)
 _C = (
     r"inline|extern|static|const|constexpr|virtual|override|final|noexcept|template|"
@@ -112,7 +114,7 @@ _BY_LANGUAGE = {
         catch_alls=("__call", "__callStatic", "__get"),
     ),
     "python": replace(
-        _STATIC,
+        _STRICT,
         inert=_annotation("override|final|deprecated|no_type_check"),
         plain=_annotation(
             "staticmethod|classmethod|abstractmethod|overload|cache|lru_cache|contextmanager"
@@ -127,7 +129,7 @@ _BY_LANGUAGE = {
         builtins=frozenset(dir(builtins)),
     ),
     "ruby": replace(
-        _STATIC,
+        _STRICT,
         bare_calls=True,
         keywords_as_hash=True,
         catch_alls=("method_missing", "define_method", "delegate", "def_delegators"),

@@ -1,5 +1,7 @@
 """Judge uses against two versions of a definition, whatever its kind."""
 
+from collections.abc import Sequence
+
 from memex_v1.code.changes import Change
 from memex_v1.code.fit.classes import judge_class
 from memex_v1.code.fit.functions import FunctionChange
@@ -19,20 +21,29 @@ class ChangedDefinition:
     ) -> None:
         self.before, self.after, self.change = before, after, change
         self.old, self.new = signatures_of(before), signatures_of(after)
-        self._function = FunctionChange(before, after, (self.old, self.new), with_bodies)
+        functions = _functions(self.old), _functions(self.new)
+        self._function = FunctionChange(before, after, functions, with_bodies)
 
     def judge(self, usage: Usage, is_taken: bool = False) -> Judgement:
         """Judge one use. A type `is_taken` if the use only calls a function that takes it."""
-        was, now = self.before.symbol, self.after.symbol
-        is_comparable = self.old and self.new and was.kind is now.kind and was.late >= now.late
-        if is_comparable and was.kind is Kind.FUNCTION:
-            return self._function.judge(usage)
-        if is_comparable and len(self.old) == len(self.new) and was.kind is not Kind.NAMESPACE:
-            pairs = zip(self.old, self.new, strict=True)
-            if was.kind is Kind.CLASS:
-                return max(judge_class(usage, self.after, *pair, is_taken) for pair in pairs)
-            return max(_judge_value(usage, *pair, is_taken) for pair in pairs)
+        was, now, function = self.before.symbol, self.after.symbol, self._function
+        old, new = (
+            [each for each in side if not each.is_function] for side in (self.old, self.new)
+        )
+        if was.kind is now.kind and was.late >= now.late and was.kind is not Kind.NAMESPACE:
+            if function.old and (usage.place is Place.CALL or not old):
+                if function.new:
+                    return function.judge(usage)
+            elif old and len(old) == len(new):
+                pairs = zip(old, new, strict=True)
+                if was.kind is Kind.CLASS:
+                    return max(judge_class(usage, self.after, *pair, is_taken) for pair in pairs)
+                return max(_judge_value(usage, *pair, is_taken) for pair in pairs)
         return IN_DOUBT if self.change.breaks else OTHER_BODY
+
+
+def _functions(signatures: Sequence[Signature]) -> list[Signature]:
+    return [signature for signature in signatures if signature.is_function]
 
 
 def _judge_value(usage: Usage, old: Signature, new: Signature, is_taken: bool) -> Judgement:

@@ -36,6 +36,7 @@ class Signature(NamedTuple):
     takes_receiver: bool  # its first parameter is what stands before the dot
     hides_receiver: bool  # it has such a parameter, which its interface leaves out
     takes_fields: bool  # it is a class whose call gives values to its fields
+    is_function: bool  # a field may have a method of the same name
     is_enum: bool
     is_fixed: bool  # it cannot be assigned to
 
@@ -71,7 +72,7 @@ def _signature(
     written = text_of(listed) if listed else ""
     first = (definition.part("body") or definition.part("value") or node).start_byte
     words = (node.text or b"")[: first - node.start_byte or None].decode(errors="replace")
-    is_variable = symbol.kind in (Kind.VARIABLE, Kind.FIELD)
+    is_variable = definition.role in ("variable", "field", "attribute")
     return Signature(
         interface,
         f"{spell_all(language, definition.extent)} {rest}",
@@ -83,6 +84,7 @@ def _signature(
         takes_receiver=bool(re.match(conventions.listed_receiver, written)),
         hides_receiver=bool(re.match(conventions.hidden_receiver, written)),
         takes_fields=symbol.kind is Kind.CLASS and language.built_from_fields(node),
+        is_function=definition.role == "function",
         is_enum=bool(re.search(r"\benum\b|Enum\b", words)),
         is_fixed=bool(_FIXED.search(words)),
     )
