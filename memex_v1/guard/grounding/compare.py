@@ -7,12 +7,18 @@ from memex_v1.code.lines import Hunk, diff, non_blank, row_numbers, span
 from memex_v1.code.outline import Kind, Symbol
 from memex_v1.code.resolve import Target
 from memex_v1.code.source import MISSING, UNREAD, Source
-from memex_v1.code.successors import find_successor
+from memex_v1.code.successors import FileVersions
+from memex_v1.code import successors
+from memex_v1.code.languages import related
+from os.path import commonprefix
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.grounding.seen_version import SeenSymbol
 from memex_v1.guard.verdict.finding import CodeFinding, Extent, Region, Role
 
-_MAX_FILES = 20  # in which a symbol that has gone is looked for
+# The changed files in which a symbol that has gone is looked for.
+_MAX_FILES = 20  # that have its name
+_MAX_SEARCHED = 200  # for its words, the nearest first
+_MAX_LIKELY = 5  # of those, that are parsed
 
 
 def compare_symbol(
@@ -35,7 +41,7 @@ def compare_symbol(
         change = compare(old, now, [was.name]).get(was.name)
         new_path, symbol = path, now.outline.symbols.get(was.name) if change else None
         if change is Change.REMOVED:
-            change, new_path, symbol = _find_successor(context, path, seen)
+            change, new_path, symbol = _find_successor(context, path, old, was)
     if change is None:
         return None
     new = context.now(new_path)
@@ -48,20 +54,34 @@ def compare_symbol(
 
 
 def _find_successor(
-    context: CheckContext, path: str, seen: SeenSymbol
+    context: CheckContext, path: str, old: Source, was: Symbol
 ) -> tuple[Change, str, Symbol | None]:
     """Return whether a missing symbol was renamed, moved or removed, with its path and symbol."""
-    was = seen.symbol
     if was.kind is Kind.IMPORT:
         return Change.REMOVED, path, None
-    change, symbol = find_successor(seen.source, was, context.now(path)) or (Change.REMOVED, None)
-    if symbol is None or change is Change.RENAMED:
-        for other in context.mentioning(sorted(context.changed - {path}), was.leaf)[:_MAX_FILES]:
-            found = context.now(other).outline.symbols.get(was.name)
-            first = context.at_start(other).outline.symbols.get(was.name)
-            if found and found.kind is was.kind and not (first and first.kind is was.kind):
-                return Change.MOVED, other, found
-    return change, path, symbol
+    now, owner = context.now(path), old.outline.symbols.get(was.parent)
+    if owner and owner.name not in now.outline.symbols:
+        _, new_path, new_owner = _find_successor(context, path, old, owner)
+        member = new_owner and successors.member_of(context.now(new_path), new_owner, was)
+        if member:
+            return Change.MOVED, new_path, member
+    change, symbol = successors.find_successor(old, was, now) or (Change.REMOVED, None)
+    if symbol and symbol.leaf == was.leaf:
+        return change, path, symbol
+    others = sorted(context.changed - {path})
+    naming = _versions(context, context.mentioning(others, was.leaf)[:_MAX_FILES])
+    found = successors.find_namesake(was, naming)
+    if not (found or symbol) and old.language:
+        akin = [other for other in others if related(other, old.language)]
+        akin.sort(key=lambda other: (other not in naming, -len(commonprefix([path, other]))))
+        texts = ((other, context.peek(other).text) for other in akin[:_MAX_SEARCHED])
+        likely = successors.likely_files(old, was, texts)[:_MAX_LIKELY]
+        found = successors.find_lookalike(old, was, _versions(context, likely))
+    return (Change.MOVED, *found) if found else (change, path, symbol)
+
+
+def _versions(context: CheckContext, paths: Sequence[str]) -> dict[str, FileVersions]:
+    return {path: FileVersions(context.at_start(path), context.peek(path)) for path in paths}
 
 
 def _extent(seen: SeenSymbol, before: Region, after: Region) -> Extent:
