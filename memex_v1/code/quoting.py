@@ -12,6 +12,7 @@ HIDDEN_CHANGED = "A hidden value changed."
 MOST_LINES = 1_000  # more than any notice has room for
 _WIDTH = 240
 _NAME_WIDTH = 160
+_BRIEF_WIDTH = 100
 # How far from a secret that which gives it away is looked for: in characters, and in lines.
 _REACH = 1_000
 _SURROUNDINGS = 150
@@ -86,6 +87,12 @@ def quote(line: str, whole: bool = False) -> str:
     if whole:
         return f"| {sanitized(line)}".rstrip()
     return _behind_bar(_concealed_start(line))
+
+
+def quote_briefly(line: str) -> str:
+    """Quote as much of a line as it takes to know it again. It is cut once its secrets are gone."""
+    quoted = quote(line.strip())
+    return quoted if len(quoted) <= _BRIEF_WIDTH else f"{quoted[: _BRIEF_WIDTH - 1]}…"
 
 
 def _behind_bar(line: str) -> str:

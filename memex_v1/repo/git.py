@@ -42,9 +42,10 @@ class GitError(Exception):
     pass
 
 
-class CommitAuthor(NamedTuple):
+class LogEntry(NamedTuple):
     id: str
     author: str
+    subject: str
 
 
 class GitStatus(NamedTuple):
@@ -194,11 +195,11 @@ class Git:
             known = self._upstreams.add(key, list(filter(None, map(str.strip, refs))))
         return {commit: name for name in known if (commit := self.resolve(name))}
 
-    def log(self, old: str, new: str, path: str, count: int) -> list[CommitAuthor]:
+    def log(self, old: str, new: str, path: str, count: int) -> list[LogEntry]:
         """List the latest commits to `path` that `new` has and `old` has not."""
         span = f"{old}..{new}" if old else new
-        command = "log", "-z", f"-{count}", "--format=%H %an", span, "--", f":(literal){path}"
-        return [CommitAuthor(*line.split(" ", 1)) for line in self.run(*command)]
+        command = "log", "-z", f"-{count}", "--format=%H%n%an%n%s", span, "--", f":(literal){path}"
+        return [LogEntry(*entry.split("\n", 2)) for entry in self.run(*command)]
 
     def folder(self, commit: str, path: str) -> dict[str, TreeEntry]:
         """Return the entries, by name, of the folder `path` in `commit`."""

@@ -1,16 +1,16 @@
 """Make a finding of a symbol, or of some lines, that the agent saw and that differ now."""
 
 from collections.abc import Sequence
+from os.path import commonpath
 
+from memex_v1.code import successors
 from memex_v1.code.changes import Change, compare, compare_shapes
+from memex_v1.code.languages import related
 from memex_v1.code.lines import Hunk, diff, non_blank, row_numbers, span
 from memex_v1.code.outline import Kind, Symbol
 from memex_v1.code.resolve import Target
 from memex_v1.code.source import MISSING, UNREAD, Source
 from memex_v1.code.successors import FileVersions
-from memex_v1.code import successors
-from memex_v1.code.languages import related
-from os.path import commonprefix
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.grounding.seen_version import SeenSymbol
 from memex_v1.guard.verdict.finding import CodeFinding, Extent, Region, Role
@@ -73,7 +73,7 @@ def _find_successor(
     found = successors.find_namesake(was, naming)
     if not (found or symbol) and old.language:
         akin = [other for other in others if related(other, old.language)]
-        akin.sort(key=lambda other: (other not in naming, -len(commonprefix([path, other]))))
+        akin.sort(key=lambda other: (other not in naming, -len(commonpath([path, other]))))
         texts = ((other, context.peek(other).text) for other in akin[:_MAX_SEARCHED])
         likely = successors.likely_files(old, was, texts)[:_MAX_LIKELY]
         found = successors.find_lookalike(old, was, _versions(context, likely))

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
-from functools import cached_property
+from functools import cache, cached_property
+from typing import NamedTuple
 
 from memex_v1.code import quoting
 from memex_v1.code.changes import compare
@@ -18,46 +19,61 @@ from memex_v1.repo.git import GitError
 _SEARCHED = 12  # commits, and writes, among which the one that made a change is looked for
 
 
+class Author(NamedTuple):
+    phrase: str = ""  # such as "commit 3f2a1c9 by Ann"
+    subject: str = ""  # a quoted line with the subject of that commit
+
+
+UNKNOWN = Author()
+
+
 class Authors:
     def __init__(self, context: CheckContext, write_log: WriteLog, reader: AgentId) -> None:
         self._context, self._write_log, self._reader = context, write_log, reader
         self._git = context.worktree.git
+        self._log = cache(self._git.log)
 
     @cached_property
     def _here(self) -> ChangeOrigin:
         root, start = str(self._context.worktree.root), self._context.start.commit
         return ChangeOrigin(root, start, self._git.resolve("HEAD"))
 
-    def of(self, finding: FileFinding) -> str:
-        """Return a phrase such as "commit 3f2a1c9 by Ann", or nothing if it is not known."""
+    def of(self, finding: FileFinding) -> Author:
         if finding.author:
-            return self._by(finding.author)
+            return Author(self._by(finding.author))
         change = _Change(finding, finding.origin or self._here)
         try:
-            commit = self._commit(change)
+            id, committer = self._commit(change)
         except GitError:
-            return ""
+            return UNKNOWN
         record = self._write(change)
-        if record and record.agent == self._reader and record.kind in SURELY_OWN:
-            return ""  # its own edit is no news, so this is someone else's, seen in a new light
-        if record and record.is_contested(self._write_log.of_file(record.root, record.path)):
-            return commit
-        if record and not (commit and record.kind is WriteKind.GIT):
-            last = change.prefix(self._context.content.source(record.before))
-            return ", ".join(filter(None, [last + self._by(record), commit]))
-        return commit or ("outside any agent" if self._is_outside(change) else "")
+        if record is None:
+            return Author("outside any agent") if not id and self._is_outside(change) else committer
+        if record.agent == self._reader and record.kind in SURELY_OWN:
+            return UNKNOWN  # its own edit is no news, so this is someone else's, in a new light
+        if record.is_contested(self._write_log.of_file(record.root, record.path)):
+            return committer
+        if id and record.kind not in SURELY_OWN and not self._made_both(record, id):
+            return committer  # the file only happened to get that commit while a command ran
+        writer = change.prefix(self._context.content.source(record.before)) + self._by(record)
+        return committer._replace(phrase=", ".join(filter(None, [writer, committer.phrase])))
 
     def _write(self, change: _Change) -> WriteRecord | None:
         root, source = change.origin.root, self._context.content.source
         for record in self._write_log.expected(root, change.path):
-            if change.is_in(source(record.after)) and not change.is_in(source(record.before)):
+            if change.is_made_by(source(record.before), source(record.after)):
                 return record
         for record in self._write_log.of_file(root, change.path)[::-1][:_SEARCHED]:
             if not change.is_in(source(record.after)):
                 break
-            if not change.is_in(source(record.before)):
+            if change.is_made_by(source(record.before), source(record.after)):
                 return record
         return None
+
+    def _made_both(self, record: WriteRecord, commit: str) -> bool:
+        """Whether the agent in whose command a file changed also made the commit that has that."""
+        claims = self._write_log.of_file(str(self._context.worktree.location.common_dir), commit)
+        return record.kind is not WriteKind.GIT and any(c.agent == record.agent for c in claims)
 
     def _by(self, record: WriteRecord) -> str:
         agent, reader = record.agent, self._reader
@@ -71,19 +87,21 @@ class Authors:
         command = "a command" if record.kind is WriteKind.COMMAND else "a git command"
         return f"during {command} run by {who}"
 
-    def _commit(self, change: _Change) -> str:
-        """Name the commit that left the symbol, or the lines, as they are now."""
+    def _commit(self, change: _Change) -> tuple[str, Author]:
+        """Return the id and the author of the commit that left the lines as they are now."""
         start, head = change.origin.start, change.origin.head
         if head in ("", start) or not change.is_in(self._at(head, change)):
-            return ""
-        for commit in self._git.log(start, head, change.path, _SEARCHED):
+            return "", UNKNOWN
+        for commit in self._log(start, head, change.path, _SEARCHED):
             if not change.is_in(self._at(commit.id, change)):
                 break
             parent = self._git.resolve(f"{commit.id}^")
             if parent and not change.is_in(before := self._at(parent, change)):
-                author = quoting.person(commit.author)
-                return f"{change.prefix(before)}commit {commit.id[:7]} by {author}"
-        return ""
+                name = f"commit {commit.id[:7]}"
+                phrase = f"{change.prefix(before)}{name} by {quoting.person(commit.author)}"
+                subject = commit.subject and quoting.quote_briefly(f"{name}: {commit.subject}")
+                return commit.id, Author(phrase, subject)
+        return "", UNKNOWN
 
     def _is_outside(self, change: _Change) -> bool:
         """Whether no agent's call wrote it, none may be writing it, and no commit brought it."""
@@ -108,6 +126,13 @@ class _Change:
 
     def is_in(self, source: Source) -> bool:
         return self._matches(self._new, source)
+
+    def is_made_by(self, before: Source, after: Source) -> bool:
+        """Whether a step between two versions brought the change, and changed some of its lines."""
+        if not self.is_in(after) or self.is_in(before):
+            return False
+        was, now = Counter(before.lines), Counter(after.lines)
+        return not self._lines or any(was[line] != now[line] for line in self._lines)
 
     def prefix(self, before: Source) -> str:
         """Return "last " for a step that did not start from what the agent saw, but later."""

@@ -57,6 +57,9 @@ def hold_remedy(finding: Finding, all_shown: bool) -> str:
     if isinstance(finding, FactFinding):
         return "Revise the edit if it rests on that, and send it again."
     ending = " There is no need to re-read what is shown." if all_shown else ""
+    symbol = finding.old.symbol
+    if finding.change is Change.REMOVED and not (symbol and symbol.kind is Kind.IMPORT):
+        ending = " Do not write again what was removed: look for what replaces it, or ask the user."
     return f"Revise the edit for this and send it again.{ending}"
 
 
@@ -180,7 +183,12 @@ def what_happened(finding: CodeFinding) -> str:
         return f"renamed to {quoting.name(new.symbol.leaf)}"
     if new.path != old.path or new.symbol.name != old.symbol.name:
         target = f"{quoting.name(new.path)}:{new.symbol.row + 1} {quoting.name(new.symbol.name)}"
-        return f"moved to {target}" if finding.change is Change.MOVED else f"now means {target}"
+        if finding.change is not Change.MOVED:
+            return f"now means {target}"
+        is_renamed = new.symbol.leaf != old.symbol.leaf
+        return f"moved and renamed to {target}" if is_renamed else f"moved to {target}"
+    if new.symbol.kind is Kind.IMPORT and old.symbol.kind is not Kind.IMPORT:
+        return "now imported from elsewhere"
     if new.symbol.late and not old.symbol.late:
         return "no longer set by the constructor"
     match old.symbol.kind:

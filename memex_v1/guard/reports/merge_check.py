@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 
 from memex_v1.guard.checks import merge
-from memex_v1.guard.notices import render
+from memex_v1.guard.notices.entries import quoted_lines
 from memex_v1.guard.notices.wording import what_happened
 from memex_v1.guard.verdict.policy import Occasion, Verdict, judge
 from memex_v1.repo.config import read_config
@@ -97,7 +97,7 @@ def _conflicts(worktree: Worktree, base: str, users: View, changers: View) -> li
                 Site(changers.branch, finding.path, row, finding.name),
                 finding.change.name.lower(),
                 what_happened(finding),
-                render.quoted_lines(finding)[0][:_DIFF_LINES],
+                quoted_lines(finding)[0][:_DIFF_LINES],
             )
             conflicts.setdefault((path, scope, finding.path, finding.name), conflict)
     return list(conflicts.values())

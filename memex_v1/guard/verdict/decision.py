@@ -1,13 +1,22 @@
 """The one function that turns findings, settings and what was told into a decision."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from itertools import chain
 from typing import NamedTuple
 
 from memex_v1.code.changes import Change
 from memex_v1.guard.snapshot.break_state import use_key
 from memex_v1.guard.snapshot.snapshot import PendingRead
-from memex_v1.guard.verdict.finding import CodeFinding, FactFinding, FileFinding, Finding, Role
+from memex_v1.guard.verdict.finding import (
+    CodeFinding,
+    FactFinding,
+    FileFinding,
+    Finding,
+    Relevance,
+    Role,
+)
 from memex_v1.guard.verdict.policy import Occasion, Verdict, breaks, judge
 from memex_v1.repo.config import ProjectConfig
 
@@ -41,6 +50,8 @@ def decide(
     for finding in findings:
         by_policy = verdict = judge(finding, occasion)
         if verdict is Verdict.PASS:
+            continue
+        if isinstance(finding, CodeFinding) and finding.relevance is Relevance.NONE:
             continue
         if verdict is Verdict.HOLD and (writes_are_advisory or only_advises(finding.path)):
             verdict = Verdict.ADVISE
@@ -88,24 +99,41 @@ def _shows(notice: PendingRead, finding: FileFinding) -> bool:
 
 
 def _in_order(due: Sequence[tuple[Verdict, Finding]]) -> list[Finding]:
-    """Sort by relevance, and drop each finding that a larger one in its file shows too."""
+    """Sort by relevance, and merge each finding into a larger one in its file that shows it too."""
+    # News of equal relevance keeps the order of its files: the latest read first.
+    news = dict.fromkeys(finding.path for _, finding in due if finding.role is Role.SEEN)
+    rank = partial(_rank, {path: place for place, path in enumerate(news)})
     kept: dict[str, list[tuple[Verdict, Finding]]] = {}
-    for verdict, finding in sorted(due, key=lambda pair: (-pair[0], -_size(pair[1]), _rank(pair))):
+    for verdict, finding in sorted(due, key=lambda pair: (-pair[0], -_size(pair[1]), rank(pair))):
         in_file = kept.setdefault(finding.path, [])
-        if not any(_covers(other, finding) for _, other in in_file):
+        for index, (outer_verdict, outer) in enumerate(in_file):
+            if _covers(outer, finding):
+                in_file[index] = outer_verdict, _merged(outer, finding)
+                break
+        else:
             in_file.append((verdict, finding))
-    return [finding for _, finding in sorted(chain.from_iterable(kept.values()), key=_rank)]
+    return [finding for _, finding in sorted(chain.from_iterable(kept.values()), key=rank)]
+
+
+def _merged(outer: Finding, inner: Finding) -> Finding:
+    if not (isinstance(outer, CodeFinding) and isinstance(inner, CodeFinding)):
+        return outer
+    uses = tuple(dict.fromkeys([*outer.uses, *inner.uses]))
+    return replace(outer, uses=uses, relevance=min(outer.relevance, inner.relevance))
 
 
 def _size(finding: Finding) -> int:
     return finding.old.rows.bit_count() if isinstance(finding, FileFinding) else 0
 
 
-def _rank(pair: tuple[Verdict, Finding]) -> tuple[int, bool, Role, int, str, int]:
+def _rank(places: Mapping[str, int], pair: tuple[Verdict, Finding]) -> tuple[int | str, ...]:
     verdict, finding = pair
-    change = finding.change.value if isinstance(finding, CodeFinding) else 0
+    relevance, change = Relevance.OTHER, 0
+    if isinstance(finding, CodeFinding):
+        relevance, change = finding.relevance, finding.change.value
     line = finding.old.first_line if isinstance(finding, FileFinding) else 0
-    return -verdict, not breaks(finding), finding.role, change, finding.path, line
+    where = places.get(finding.path, 0), finding.path, line
+    return -verdict, relevance, not breaks(finding), finding.role, change, *where
 
 
 def _covers(outer: Finding, inner: Finding) -> bool:
@@ -115,6 +143,8 @@ def _covers(outer: Finding, inner: Finding) -> bool:
         return outer.key == inner.key
     if outer.name and outer.name == inner.name:
         return not inner.new.rows & ~outer.new.rows
+    if outer.role is Role.ANNOTATED:
+        return False  # only its signature is shown
     if inner.change in (Change.RENAMED, Change.MOVED) or not inner.new.rows:
         return False  # it says something that the other's lines do not
     return outer.new.path == inner.new.path and not inner.new.rows & ~outer.new.rows
