@@ -1,4 +1,4 @@
-"""Find the changes in all that the agent has seen, for the news at a pause."""
+"""Find the changes in all that the agent has seen, for the news."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,11 +7,14 @@ from itertools import filterfalse, islice
 from memex_v1.code.changes import is_cosmetic
 from memex_v1.code.languages import language_of
 from memex_v1.code.lines import diff
+from memex_v1.code.outline import Kind
 from memex_v1.code.source import SECRET, UNREAD, Source
 from memex_v1.guard.checks import file_diff
+from memex_v1.guard.checks.new_members import added_members
 from memex_v1.guard.checks.ownership import Ownership, foreign_lines
-from memex_v1.guard.grounding.compare import line_finding
+from memex_v1.guard.grounding.compare import compare_symbol, line_finding
 from memex_v1.guard.grounding.context import CheckContext
+from memex_v1.guard.grounding.seen_version import seen_definition
 from memex_v1.guard.snapshot.seen_file import SeenFile
 from memex_v1.guard.verdict.finding import CodeFinding, Role
 from memex_v1.repo.config import ProjectConfig
@@ -65,9 +68,22 @@ def changes_in(context: CheckContext, paths: Sequence[str]) -> Iterator[CodeFind
 def _by_symbol(context: CheckContext, path: str) -> list[CodeFinding]:
     found = list(file_diff.changed_symbols(context, Role.SEEN, path))
     if context.now(path):
+        found = [_following_import(context, finding) for finding in found]
+        successors = {f.new.symbol.name for f in found if f.new.symbol and f.new.path == path}
+        found += (f for f in added_members(context, path) if f.name not in successors)
         return [*found, *file_diff.changed_lines(context, Role.SEEN, path)]
     moved = [finding for finding in found if finding.new.path != path]
     return moved or _as_a_whole(context, path)
+
+
+def _following_import(context: CheckContext, finding: CodeFinding) -> CodeFinding:
+    """Compare a definition that has become an import with what that leads to, if they differ."""
+    was, now, path = finding.old.symbol, finding.new.symbol, finding.path
+    if not (was and now) or was.kind is Kind.IMPORT or now.kind is not Kind.IMPORT:
+        return finding
+    target = context.resolver.resolve(now.type, path, now.parent).target
+    seen = seen_definition(context, path, was.name)
+    return (target and seen and compare_symbol(context, Role.SEEN, path, seen, target)) or finding
 
 
 def _as_a_whole(context: CheckContext, path: str) -> list[CodeFinding]:

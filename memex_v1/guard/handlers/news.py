@@ -7,10 +7,13 @@ from collections.abc import Collection, Sequence
 from memex_v1.code import quoting
 from memex_v1.guard.checks import changed_files
 from memex_v1.guard.checks.ownership import mark_own
+from memex_v1.guard.checks.relevance import Work
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.grounding.grounding import Grounding
 from memex_v1.guard.handlers import notify
 from memex_v1.guard.handlers.hook import Hook
+from memex_v1.guard.notices import news_layout, render
+from memex_v1.guard.notices.attribution import Authors
 from memex_v1.guard.snapshot.seen_file import SeenFile
 from memex_v1.guard.verdict.finding import Finding
 from memex_v1.guard.verdict.policy import Occasion
@@ -18,7 +21,7 @@ from memex_v1.repo.worktree import Worktree
 
 WITH_WRITE = "other code that you have seen changed."
 
-_WRITE_ROOM = 650  # bytes, without the sentences around the findings
+_WRITE_ROOM = 800  # bytes, of the whole notice
 _QUIET_SECONDS = 180  # between two notices, with writes, of a file that someone is working on
 
 
@@ -39,8 +42,8 @@ def tell_with_write(
         for path in _due(hook, worktree, paths)
         if path not in skipped and path not in unconfirmed and not _keeps_changing(context, path)
     ]
-    if findings := _untold(hook, context, paths):
-        notify.advise(hook, context, findings, WITH_WRITE, room=_WRITE_ROOM)
+    if findings := _untold(hook, context, paths, groundings):
+        _tell(hook, context, findings, _WRITE_ROOM, WITH_WRITE)
         for path in {finding.path for finding in findings}:
             hook.agent.snapshot(worktree).mark_news(path, time.time())
     _mark_told(hook, worktree, paths)
@@ -55,7 +58,7 @@ def tell_at_pause(hook: Hook, context: CheckContext, branch_change: str) -> None
         where = "" if worktree is hook.paths.home else f" in {quoting.name(str(worktree.root))}"
         opening = f"files that you have seen{where} changed. {branch_change}".strip()
         rest = f"Up to {len(beyond):,} more files changed: read one again before you rely on it."
-        notify.advise(hook, context, findings, opening, rest if beyond else "")
+        _tell(hook, context, findings, render.NEWS_ROOM, opening, rest if beyond else "")
     elif branch_change:
         hook.reply.say(worktree, f"memex: {branch_change[0].lower()}{branch_change[1:]}")
     _mark_told(hook, worktree, paths)
@@ -78,12 +81,32 @@ def _keeps_changing(context: CheckContext, path: str) -> bool:
     return committed.version != context.now(path).version
 
 
-def _untold(hook: Hook, context: CheckContext, paths: Sequence[str]) -> list[Finding]:
+def _untold(
+    hook: Hook, context: CheckContext, paths: Sequence[str], groundings: Sequence[Grounding] = ()
+) -> list[Finding]:
     if not paths:
         return []
-    changes = changed_files.changes_in(context, paths)
+    work = Work(context, groundings, hook.write_log.of_agent(hook.agent.id))
+    changes = work.rate(changed_files.changes_in(context, work.nearest_first(paths)))
     found = mark_own(context, hook.ownership(context.worktree), changes)
     return notify.decide_on(hook, context, found, Occasion.PAUSE).findings
+
+
+def _tell(
+    hook: Hook,
+    context: CheckContext,
+    findings: Sequence[Finding],
+    room: int,
+    opening: str,
+    closing: str = "",
+) -> None:
+    """Give the news in at most `room` bytes. What it only names still holds an edit."""
+    worktree, authors = context.worktree, Authors(context, hook.write_log, hook.agent.id)
+    room = min(room, hook.reply.room) - render.size([render.NoticeBody().text(opening, closing)])
+    body = news_layout.describe(findings, room, authors.of, hook.is_denied(worktree))
+    hook.recorder.mark_known(worktree, body.shown)
+    hook.recorder.mark_named(worktree, body.named)
+    hook.reply.say(worktree, body.text(opening, closing))
 
 
 def _mark_told(hook: Hook, worktree: Worktree, paths: Sequence[str]) -> None:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from memex_v1.code import quoting
 from memex_v1.guard.notices import render
+from memex_v1.guard.notices.attribution import UNKNOWN
 from memex_v1.guard.verdict.finding import CodeFinding
 from memex_v1.guard.verdict.open_breaks import Moment
 
@@ -21,7 +22,7 @@ def describe(
     findings: Sequence[CodeFinding], room: int, is_denied: Callable[[str], bool]
 ) -> render.NoticeBody:
     changes = [replace(finding, uses=()) for finding in findings]
-    body = render.describe(changes, room, lambda _: "", is_denied)
+    body = render.describe(changes, room, lambda _: UNKNOWN, is_denied)
     lines = list(places(findings, is_denied))
     if len(lines) > _MAX_PLACES:
         lines[_MAX_PLACES:] = [f"{len(lines) - _MAX_PLACES} more: `memex v1 status` lists them."]
