@@ -103,7 +103,8 @@ def _whole(entry: Entry) -> _Paragraph:
 
 def _part(entry: Entry, whole: _Paragraph, room: int) -> _Paragraph:
     """Cut a long change to that of its signature, or else to the first of its new lines."""
-    finding, lines = entry.finding, []
+    finding = entry.finding
+    lines: list[str] = []
     if isinstance(finding, CodeFinding) and finding.change is not Change.BODY:
         sides = quotable(finding.old.interface), quotable(finding.new.interface)
         lines, _ = quoting.quote_diff(*sides, context=0)
