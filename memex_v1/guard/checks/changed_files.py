@@ -8,6 +8,7 @@ from memex_v1.code.changes import is_cosmetic
 from memex_v1.code.languages import language_of
 from memex_v1.code.lines import diff
 from memex_v1.code.outline import Kind
+from memex_v1.code.resolve import language_at
 from memex_v1.code.source import SECRET, UNREAD, Source
 from memex_v1.guard.checks import file_diff
 from memex_v1.guard.checks.new_members import added_members
@@ -66,7 +67,8 @@ def changes_in(context: CheckContext, paths: Sequence[str]) -> Iterator[CodeFind
 
 
 def _by_symbol(context: CheckContext, path: str) -> list[CodeFinding]:
-    found = list(file_diff.changed_symbols(context, Role.SEEN, path))
+    changed = file_diff.changed_symbols(context, Role.SEEN, path)
+    found = list(filterfalse(_went_with_definition, changed))
     if context.now(path):
         found = [_following_import(context, finding) for finding in found]
         successors = {f.new.symbol.name for f in found if f.new.symbol and f.new.path == path}
@@ -74,6 +76,15 @@ def _by_symbol(context: CheckContext, path: str) -> list[CodeFinding]:
         return [*found, *file_diff.changed_lines(context, Role.SEEN, path)]
     moved = [finding for finding in found if finding.new.path != path]
     return moved or _as_a_whole(context, path)
+
+
+def _went_with_definition(finding: CodeFinding) -> bool:
+    """Whether a finding is of an export whose definition is gone too, and has its own finding."""
+    name = finding.name.removeprefix(language_at(finding.path).export)
+    defined = finding.old.source.outline.symbols.get(name)
+    if name == finding.name or defined is None or defined.kind is Kind.IMPORT:
+        return False
+    return name not in finding.left_behind.outline.symbols
 
 
 def _following_import(context: CheckContext, finding: CodeFinding) -> CodeFinding:

@@ -14,8 +14,9 @@ from memex_v1.guard.handlers import notify
 from memex_v1.guard.handlers.hook import Hook
 from memex_v1.guard.notices import news_layout, render
 from memex_v1.guard.notices.attribution import Authors
+from memex_v1.guard.notices.entries import Entry, group
 from memex_v1.guard.snapshot.seen_file import SeenFile
-from memex_v1.guard.verdict.finding import Finding
+from memex_v1.guard.verdict.decision import was_shown
 from memex_v1.guard.verdict.policy import Occasion
 from memex_v1.repo.worktree import Worktree
 
@@ -42,9 +43,9 @@ def tell_with_write(
         for path in _due(hook, worktree, paths)
         if path not in skipped and path not in unconfirmed and not _keeps_changing(context, path)
     ]
-    if findings := _untold(hook, context, paths, groundings):
-        _tell(hook, context, findings, _WRITE_ROOM, WITH_WRITE)
-        for path in {finding.path for finding in findings}:
+    if entries := _untold(hook, context, paths, groundings):
+        _tell(hook, context, entries, _WRITE_ROOM, WITH_WRITE)
+        for path in {entry.finding.path for entry in entries}:
             hook.agent.snapshot(worktree).mark_news(path, time.time())
     _mark_told(hook, worktree, paths)
 
@@ -53,12 +54,12 @@ def tell_at_pause(hook: Hook, context: CheckContext, branch_change: str) -> None
     worktree = context.worktree
     paths, beyond = changed_files.stale_files(context)
     paths = _due(hook, worktree, paths)
-    findings = _untold(hook, context, paths)
-    if findings or beyond:
+    entries = _untold(hook, context, paths)
+    if entries or beyond:
         where = "" if worktree is hook.paths.home else f" in {quoting.name(str(worktree.root))}"
         opening = f"files that you have seen{where} changed. {branch_change}".strip()
         rest = f"Up to {len(beyond):,} more files changed: read one again before you rely on it."
-        _tell(hook, context, findings, render.NEWS_ROOM, opening, rest if beyond else "")
+        _tell(hook, context, entries, render.NEWS_ROOM, opening, rest if beyond else "")
     elif branch_change:
         hook.reply.say(worktree, f"memex: {branch_change[0].lower()}{branch_change[1:]}")
     _mark_told(hook, worktree, paths)
@@ -83,19 +84,27 @@ def _keeps_changing(context: CheckContext, path: str) -> bool:
 
 def _untold(
     hook: Hook, context: CheckContext, paths: Sequence[str], groundings: Sequence[Grounding] = ()
-) -> list[Finding]:
+) -> list[Entry]:
     if not paths:
         return []
     work = Work(context, groundings, hook.write_log.of_agent(hook.agent.id))
     changes = work.rate(changed_files.changes_in(context, work.nearest_first(paths)))
-    found = mark_own(context, hook.ownership(context.worktree), changes)
-    return notify.decide_on(hook, context, found, Occasion.PAUSE).findings
+    found = list(mark_own(context, hook.ownership(context.worktree), changes))
+    shown = [finding for finding in found if was_shown(finding, hook.agent.pending)]
+    due = notify.decide_on(hook, context, found, Occasion.PAUSE).findings
+    untold = []
+    for entry in group([*due, *shown], hook.is_denied(context.worktree)):
+        if not all(finding in shown for finding in entry.subjects):
+            untold.append(entry)
+        elif not entry.withheld:  # such as a class whose renamed field a hold has just shown
+            hook.recorder.mark_known(context.worktree, (f for f in entry.findings if f in due))
+    return untold
 
 
 def _tell(
     hook: Hook,
     context: CheckContext,
-    findings: Sequence[Finding],
+    entries: Sequence[Entry],
     room: int,
     opening: str,
     closing: str = "",
@@ -103,7 +112,7 @@ def _tell(
     """Give the news in at most `room` bytes. What it only names still holds an edit."""
     worktree, authors = context.worktree, Authors(context, hook.write_log, hook.agent.id)
     room = min(room, hook.reply.room) - render.size([render.NoticeBody().text(opening, closing)])
-    body = news_layout.describe(findings, room, authors.of, hook.is_denied(worktree))
+    body = news_layout.describe(entries, room, authors.of)
     hook.recorder.mark_known(worktree, body.shown)
     hook.recorder.mark_named(worktree, body.named)
     hook.reply.say(worktree, body.text(opening, closing))

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from memex_v1.code import quoting
 from memex_v1.code.changes import compare
-from memex_v1.code.source import Source
+from memex_v1.code.secrets import conceal
+from memex_v1.code.source import TEXT, Source, mask
 from memex_v1.guard.events import AgentId
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.history.write_log import SURELY_OWN, WriteKind, WriteLog, WriteRecord
@@ -99,8 +100,9 @@ class Authors:
             if parent and not change.is_in(before := self._at(parent, change)):
                 name = f"commit {commit.id[:7]}"
                 phrase = f"{change.prefix(before)}{name} by {quoting.person(commit.author)}"
-                subject = commit.subject and quoting.quote_briefly(f"{name}: {commit.subject}")
-                return commit.id, Author(phrase, subject)
+                subject = conceal(mask(TEXT, commit.subject))
+                quoted = quoting.quote_briefly(f"{name}: {subject}") if subject else ""
+                return commit.id, Author(phrase, quoted)
         return "", UNKNOWN
 
     def _is_outside(self, change: _Change) -> bool:

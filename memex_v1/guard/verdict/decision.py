@@ -86,7 +86,12 @@ def _was_told(finding: FileFinding, by_policy: Verdict, verdict: Verdict, told: 
     # Advice is given once. But a hold that the settings lowered needs the code shown, not named.
     if was_named and by_policy is Verdict.ADVISE:
         return True
-    return any(_shows(pending, finding) for pending in told.pending if not pending.is_read)
+    return was_shown(finding, told.pending)
+
+
+def was_shown(finding: FileFinding, pending: Iterable[PendingRead]) -> bool:
+    """Whether a notice of this turn has shown a finding."""
+    return any(_shows(each, finding) for each in pending if not each.is_read)
 
 
 def _shows(notice: PendingRead, finding: FileFinding) -> bool:
