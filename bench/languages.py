@@ -52,7 +52,23 @@ GO = Language(
     test_declaration=r"(?m)^func ((?:Test|Example)\w*)\(",
     printing='println("{}");',
 )
-LANGUAGES = (PYTHON, TYPESCRIPT, GO)
+RUST = Language(
+    "rust",
+    (".rs",),
+    declaration=r"fn {}\b",
+    test_file=r"(^|/)(tests?|benches|examples)(/|\.rs$)",
+    test_declaration=r"#\[test\]",
+    printing='{{ extern crate std; std::eprint!("{}"); }}',
+)
+JAVA = Language(
+    "java",
+    (".java",),
+    declaration=r"(?<![\w@]){}(?=\s*\()",
+    test_file=r"(^|/)test/",
+    test_declaration=r"@Test\b|void test\w*\(",
+    printing='System.err.print("{}");',
+)
+LANGUAGES = (PYTHON, TYPESCRIPT, GO, RUST, JAVA)
 
 
 def language_of(path: str) -> Language:
@@ -63,5 +79,5 @@ def main_language(tree: Tree) -> Language:
     files = tree.files()
     counts = {language: sum(map(language.owns, files)) for language in LANGUAGES}
     if not any(counts.values()):
-        raise BenchError("This clone has no Python, TypeScript or Go files.")
+        raise BenchError("This clone has no Python, TypeScript, Go, Rust or Java files.")
     return max(counts, key=counts.__getitem__)

@@ -12,8 +12,8 @@ from os.path import commonpath
 from pathlib import Path, PurePosixPath
 from subprocess import CompletedProcess
 
-from bench.judges import Definition
-from bench.languages import GO, PYTHON, TYPESCRIPT, Language, language_of
+from bench.judges import Definition, java_tools, rust_tools
+from bench.languages import GO, JAVA, PYTHON, RUST, TYPESCRIPT, Language, language_of
 from bench.tools import GO_ENV, from_npm, run
 from bench.tree import Tree
 
@@ -120,8 +120,22 @@ def _go_test(tree: Tree, tests: Tests) -> Run:
     return offline(program, "-test.short", "-test.failfast", f"-test.run=^({names})$", cwd=folder)
 
 
+def _cargo_test(tree: Tree, tests: Tests) -> Run:
+    return offline(
+        *rust_tools.built_tests(tree, tests.file, tests.name) or ["false"], cwd=tree.root
+    )
+
+
+def _junit(tree: Tree, tests: Tests) -> Run:
+    return offline(
+        *java_tools.built_tests(tree, tests.file, tests.name) or ["false"], cwd=tree.root
+    )
+
+
 _RUNNERS: dict[Language, Callable[[Tree, Tests], Run]] = {
     PYTHON: _pytest,
     TYPESCRIPT: _vitest,
     GO: _go_test,
+    RUST: _cargo_test,
+    JAVA: _junit,
 }

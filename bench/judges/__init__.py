@@ -24,7 +24,8 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal, NamedTuple
 
-from bench.languages import GO, PYTHON, Language
+from bench.judges import java_tools, rust_tools
+from bench.languages import GO, JAVA, PYTHON, RUST, Language
 from bench.tools import GO_ENV, BenchError, from_npm, from_pypi, run
 from bench.tree import Tree
 
@@ -147,6 +148,10 @@ def _command(language: Language) -> Sequence[str | Path]:
     if language is GO:
         run("go", "version", env=GO_ENV)
         return "go", "run", "."
+    if language is RUST:
+        return rust_tools.judge_command()
+    if language is JAVA:
+        return java_tools.judge_command()
     return "node", _HERE / "typescript.cjs", from_npm("typescript") / "typescript"
 
 
