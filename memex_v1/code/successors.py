@@ -18,7 +18,7 @@ _WORD = re.compile(r"\w+|[-+*/%<>=!&|]+")
 _VALUES = {Kind.VARIABLE, Kind.FIELD}
 _ALIKE = 0.75  # the share of their words that two definitions must have in common
 _HINT = 0.3  # what a like name, or the same place, adds to that share
-_FEW_WORDS, _SOME_WORDS, _MOST_WORDS = 6, 12, 200
+_FEW_WORDS, _SOME_WORDS, _MOST_WORDS = 5, 11, 200
 _MAX_COMPARED = 50  # symbols of one file
 _CLUES = 12
 
@@ -76,8 +76,7 @@ def member_of(source: Source, owner: Symbol, member: Symbol) -> Symbol | None:
 
 def likely_files(old: Source, symbol: Symbol, texts: Iterable[tuple[str, str]]) -> list[str]:
     """List the files that have most of a symbol's longest words, best first. It takes no parse."""
-    words = set(_words(old, symbol)) - {"_"}
-    clues = sorted(words, key=lambda word: (-len(word), word))[:_CLUES]
+    clues = sorted(set(_words(old, symbol)), key=lambda word: (-len(word), word))[:_CLUES]
     name = symbol.leaf.strip("_#")
     scores = {path: sum(c in text for c in clues) + (name in text) for path, text in texts}
     likely = (path for path, score in scores.items() if score >= len(clues) * 2 / 3)
@@ -131,7 +130,7 @@ def _plain(name: str) -> str:
 
 
 def _words(source: Source, symbol: Symbol) -> list[str]:
-    """List the first words of a definition, but for its name and what only a method has."""
+    """List the first words of a definition, but for its name and those that tell nothing."""
     text = " ".join(pick(source.lines, symbol.rows)[:_MOST_WORDS])
-    words = (word for word in _WORD.findall(text) if word not in ("self", "this"))
-    return ["_" if word == symbol.leaf else word for word in words][:_MOST_WORDS]
+    left_out = symbol.leaf, "self", "this", "="
+    return [word for word in _WORD.findall(text) if word not in left_out][:_MOST_WORDS]

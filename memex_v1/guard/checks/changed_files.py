@@ -1,12 +1,12 @@
 """Find the changes in all that the agent has seen, for the news."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import filterfalse, islice
 
 from memex_v1.code.changes import is_cosmetic
 from memex_v1.code.languages import language_of
-from memex_v1.code.lines import diff
+from memex_v1.code.lines import added, diff, pick, removed
 from memex_v1.code.outline import Kind
 from memex_v1.code.resolve import language_at
 from memex_v1.code.source import SECRET, UNREAD, Source
@@ -29,6 +29,7 @@ _GENERATED_PATH = re.compile(
     r"|\.(?:log|out|map|snap|min\.\w+|pb\.\w+|generated\.\w+)$|_pb2\w*\.py$"
 )
 _GENERATED_TEXT = re.compile(r"@generated|generated.{0,80}do not edit|auto-?generated", re.I | re.S)
+_IMPORT_OR_BLANK = re.compile(r"\s*$|(?:import|from \S+ import|use|using|#include) ")
 _MAX_COMPARED = 60  # files, in search of a change since a test run
 
 
@@ -55,15 +56,22 @@ def stale_files(context: CheckContext, again: bool = False) -> tuple[list[str], 
     return paths, [path for path in waiting if path in context.changed]
 
 
-def changes_in(context: CheckContext, paths: Sequence[str]) -> Iterator[CodeFinding]:
-    """Yield the changes in stale files: by symbol in the first, as a notice has no more room."""
+def changes_in(
+    context: CheckContext, paths: Sequence[str]
+) -> Iterator[tuple[str, list[CodeFinding]]]:
+    """Yield each stale file with its changes: by symbol for as many as a notice can show."""
     ignored, room = context.worktree.ignored(paths), _DETAILED_BYTES
-    for path in filterfalse(is_generated, paths):
-        now = context.now(path)
-        is_wanted = path not in ignored or now.format == SECRET or path.endswith(".md")
-        if is_wanted and now.format != UNREAD and not _GENERATED_TEXT.search(now.text[:300]):
-            yield from _by_symbol(context, path) if room > 0 else _as_a_whole(context, path)
-            room -= max(len(now.text), _DETAILED_BYTES // _DETAILED_FILES)
+    for path in paths:
+        if is_generated(path) or not _is_news(context.now(path), path, ignored):
+            yield path, []
+        else:
+            yield path, _by_symbol(context, path) if room > 0 else _as_a_whole(context, path)
+            room -= max(len(context.now(path).text), _DETAILED_BYTES // _DETAILED_FILES)
+
+
+def _is_news(now: Source, path: str, ignored: Collection[str]) -> bool:
+    is_wanted = path not in ignored or now.format == SECRET or path.endswith(".md")
+    return is_wanted and now.format != UNREAD and not _GENERATED_TEXT.search(now.text[:300])
 
 
 def _by_symbol(context: CheckContext, path: str) -> list[CodeFinding]:
@@ -104,7 +112,11 @@ def _as_a_whole(context: CheckContext, path: str) -> list[CodeFinding]:
     old = context.believed(path)
     if has_same_words(old, now):
         return []  # most likely a formatter; if not, the edit that rests on it is still held
-    return [line_finding(Role.SEEN, path, old, now, diff(old.lines, now.lines))]
+    hunks = diff(old.lines, now.lines)
+    lines = pick(old.lines, removed(hunks)) + pick(now.lines, added(hunks))
+    if now.language and all(map(_IMPORT_OR_BLANK.match, lines)):
+        return []  # the work does not lead to this file
+    return [line_finding(Role.SEEN, path, old, now, hunks)]
 
 
 def changed_by_others(

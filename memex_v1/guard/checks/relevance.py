@@ -28,6 +28,7 @@ _PRIVATE = re.compile(r"\b(?:file)?private\b")
 _STEPS = 2  # from what the agent's lines name
 _MAX_FOLLOWED = 24  # definitions in one step
 _MAX_FILES = 10  # of an edit, and of the earlier writes
+_FEW_FILES = 3  # that have changed, and are looked into in any order
 _MAX_RECORDS = 50  # the latest writes
 _MAX_REFERENCES = 400  # of one file in one step
 
@@ -94,13 +95,13 @@ class Work:
         self._records = records[-_MAX_RECORDS:]
 
     def nearest_first(self, paths: Sequence[str]) -> list[str]:
-        """Put first the files that the work leads to. The others keep their order."""
+        """Put first the files that the work leads to, and last the other tests."""
         places: dict[str, Relevance] = {}
-        for relevance, mentions in self._levels if len(paths) > _MAX_FILES else ():
+        for relevance, mentions in self._levels if len(paths) > _FEW_FILES else ():
             lost = (p for word in mentions.unresolved for p in self._context.stale_with(word))
             for path in (*mentions.words, *(path for path, _ in mentions.targets), *lost):
                 places.setdefault(path, relevance)
-        return sorted(paths, key=lambda path: places.get(path, Relevance.OTHER))
+        return sorted(paths, key=lambda path: (places.get(path, Relevance.OTHER), is_test(path)))
 
     def rate(self, findings: Iterable[CodeFinding]) -> Iterator[CodeFinding]:
         return (replace(finding, relevance=self._relevance(finding)) for finding in findings)
@@ -114,6 +115,9 @@ class Work:
         symbol = finding.old.symbol
         if symbol and symbol.kind is Kind.IMPORT and not _is_passed_on(finding, symbol):
             return Relevance.NONE
+        if is_test(finding.path):
+            is_beside = any(finding.path in mentions.words for _, mentions in self._levels)
+            return Relevance.OTHER if is_beside else Relevance.TEST
         return (
             Relevance.PUBLIC if finding.change.breaks and _is_public(finding) else Relevance.OTHER
         )
@@ -181,7 +185,7 @@ def _is_passed_on(finding: CodeFinding, symbol: Symbol) -> bool:
 
 def _is_public(finding: CodeFinding) -> bool:
     symbol = finding.old.symbol
-    if is_test(finding.path) or symbol is None:
+    if symbol is None:
         return False
     names = (name for name in symbol.name.split(".") if not name.endswith("__"))
     signature = " ".join(pick(finding.old.source.lines, symbol.signature)).partition("(")[0]

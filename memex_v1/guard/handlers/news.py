@@ -1,8 +1,10 @@
 """Tell an agent what has changed among the files that it has seen, with a write or at a pause."""
 
+import math
 import os
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import chain
 
 from memex_v1.code import quoting
 from memex_v1.guard.checks import changed_files
@@ -13,16 +15,18 @@ from memex_v1.guard.grounding.grounding import Grounding
 from memex_v1.guard.handlers import notify
 from memex_v1.guard.handlers.hook import Hook
 from memex_v1.guard.notices import news_layout, render
-from memex_v1.guard.notices.attribution import Authors
+from memex_v1.guard.notices.attribution import UNKNOWN, Author, Authors
 from memex_v1.guard.notices.entries import Entry, group
 from memex_v1.guard.snapshot.seen_file import SeenFile
 from memex_v1.guard.verdict.decision import was_shown
+from memex_v1.guard.verdict.finding import CodeFinding, FileFinding
 from memex_v1.guard.verdict.policy import Occasion
 from memex_v1.repo.worktree import Worktree
 
 WITH_WRITE = "other code that you have seen changed."
 
 _WRITE_ROOM = 800  # bytes, of the whole notice
+_SPARE_SECONDS = 1  # before the deadline, since a hold that comes late is lost
 _QUIET_SECONDS = 180  # between two notices, with writes, of a file that someone is working on
 
 
@@ -43,18 +47,20 @@ def tell_with_write(
         for path in _due(hook, worktree, paths)
         if path not in skipped and path not in unconfirmed and not _keeps_changing(context, path)
     ]
-    if entries := _untold(hook, context, paths, groundings):
+    until = hook.request.deadline - _SPARE_SECONDS
+    changes = _changes(hook, context, paths, groundings, until)
+    if entries := _untold(hook, context, changes):
         _tell(hook, context, entries, _WRITE_ROOM, WITH_WRITE)
         for path in {entry.finding.path for entry in entries}:
             hook.agent.snapshot(worktree).mark_news(path, time.time())
-    _mark_told(hook, worktree, paths)
+    _mark_told(hook, worktree, changes)
 
 
 def tell_at_pause(hook: Hook, context: CheckContext, branch_change: str) -> None:
     worktree = context.worktree
     paths, beyond = changed_files.stale_files(context)
     paths = _due(hook, worktree, paths)
-    entries = _untold(hook, context, paths)
+    entries = _untold(hook, context, _changes(hook, context, paths))
     if entries or beyond:
         where = "" if worktree is hook.paths.home else f" in {quoting.name(str(worktree.root))}"
         opening = f"files that you have seen{where} changed. {branch_change}".strip()
@@ -82,14 +88,30 @@ def _keeps_changing(context: CheckContext, path: str) -> bool:
     return committed.version != context.now(path).version
 
 
+def _changes(
+    hook: Hook,
+    context: CheckContext,
+    paths: Sequence[str],
+    groundings: Sequence[Grounding] = (),
+    until: float = math.inf,
+) -> dict[str, list[CodeFinding]]:
+    """Find the changes in each file, with their relevance. Stop at the time `until`."""
+    changes: dict[str, list[CodeFinding]] = {}
+    if paths and time.time() < until:
+        work = Work(context, groundings, hook.write_log.of_agent(hook.agent.id))
+        for path, found in changed_files.changes_in(context, work.nearest_first(paths)):
+            changes[path] = list(
+                work.rate(mark_own(context, hook.ownership(context.worktree), found))
+            )
+            if time.time() > until:
+                break
+    return changes
+
+
 def _untold(
-    hook: Hook, context: CheckContext, paths: Sequence[str], groundings: Sequence[Grounding] = ()
+    hook: Hook, context: CheckContext, changes: Mapping[str, Sequence[CodeFinding]]
 ) -> list[Entry]:
-    if not paths:
-        return []
-    work = Work(context, groundings, hook.write_log.of_agent(hook.agent.id))
-    changes = work.rate(changed_files.changes_in(context, work.nearest_first(paths)))
-    found = list(mark_own(context, hook.ownership(context.worktree), changes))
+    found = list(chain.from_iterable(changes.values()))
     shown = [finding for finding in found if was_shown(finding, hook.agent.pending)]
     due = notify.decide_on(hook, context, found, Occasion.PAUSE).findings
     untold = []
@@ -111,14 +133,19 @@ def _tell(
 ) -> None:
     """Give the news in at most `room` bytes. What it only names still holds an edit."""
     worktree, authors = context.worktree, Authors(context, hook.write_log, hook.agent.id)
+
+    def author(finding: FileFinding) -> Author:
+        has_time = time.time() < hook.request.deadline - _SPARE_SECONDS
+        return authors.of(finding) if has_time else UNKNOWN
+
     room = min(room, hook.reply.room) - render.size([render.NoticeBody().text(opening, closing)])
-    body = news_layout.describe(entries, room, authors.of)
+    body = news_layout.describe(entries, room, author)
     hook.recorder.mark_known(worktree, body.shown)
     hook.recorder.mark_named(worktree, body.named)
     hook.reply.say(worktree, body.text(opening, closing))
 
 
-def _mark_told(hook: Hook, worktree: Worktree, paths: Sequence[str]) -> None:
+def _mark_told(hook: Hook, worktree: Worktree, paths: Iterable[str]) -> None:
     for path in paths:
         if not hook.changed_late(worktree, path):  # or that version is yet to be told
             hook.agent.snapshot(worktree).mark_told(path, worktree.version(path))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from memex_v1.code import quoting
 from memex_v1.code.changes import compare
+from memex_v1.code.lines import join
 from memex_v1.code.secrets import conceal
 from memex_v1.code.source import TEXT, Source, mask
 from memex_v1.guard.events import AgentId
@@ -125,6 +126,8 @@ class _Change:
         self.path, self._old, self._new = finding.new.path, finding.old, finding.new
         old, new = Counter(finding.old.lines), Counter(finding.new.lines)
         self._lines = [line for line in (new - old) + (old - new) if line.strip()]
+        is_in_place = finding.old.path == self.path and finding.old.rows and finding.new.rows
+        self._texts = [join(side.lines) if is_in_place else "" for side in (self._old, self._new)]
 
     def is_in(self, source: Source) -> bool:
         return self._matches(self._new, source)
@@ -141,6 +144,9 @@ class _Change:
         return "" if self._old.path != self.path or self._matches(self._old, before) else "last "
 
     def _matches(self, region: Region, source: Source) -> bool:
+        has_old, has_new = (text in source.text for text in self._texts)
+        if region.symbol and has_old != has_new:  # which spares a parse of each version
+            return has_new if region is self._new else has_old
         if region.symbol:
             return not compare(region.source, source, [region.symbol.name])
         if self._old.symbol:

@@ -68,5 +68,6 @@ def activities(
 
 def _stale(context: CheckContext, config: ProjectConfig) -> list[str]:
     paths, _ = changed_files.stale_files(context, again=True)
-    decision = decide(changed_files.changes_in(context, paths), Occasion.PAUSE, config, Told())
+    found = (each for _, changes in changed_files.changes_in(context, paths) for each in changes)
+    decision = decide(found, Occasion.PAUSE, config, Told())
     return list(dict.fromkeys(map(for_person, decision.findings)))
