@@ -138,6 +138,9 @@ class Language:
     structural: ClassVar[bool] = False  # a value can have a type without naming it
     builtin_members: ClassVar[frozenset[str]] = frozenset()  # those of built-in types
 
+    # By a type's name: the well-known ones whose values are also its own, with the same arguments.
+    subtypes: ClassVar[Mapping[str, str]] = {}
+
     # What a formatter may change.
     punctuation: ClassVar[frozenset[str]] = frozenset({",", ";", "(", ")"})
     transparent: ClassVar[frozenset[str]] = frozenset({"parenthesized_expression"})

@@ -1,5 +1,6 @@
 """Read tree-sitter nodes, in any language."""
 
+import re
 from collections.abc import Callable, Iterator
 
 from tree_sitter import Node
@@ -52,3 +53,20 @@ def end_row(node: Node) -> int:
     """Return the row after a node's last. Some grammars count the closing newline into a node."""
     row, column = node.end_point
     return row + 1 if column or row == node.start_point.row else row
+
+
+def split_outside_brackets(text: str, separator: str) -> list[str]:
+    """Split the spelling of a type, but not inside its arguments."""
+    parts, depth = [""], 0
+    for piece in re.split(r"([][<>,|])", text):
+        depth += (piece in ("[", "<")) - (piece in ("]", ">"))
+        if piece == separator and not depth:
+            parts.append("")
+        else:
+            parts[-1] += piece
+    return parts
+
+
+def compact(written: str) -> str:
+    """Spell a type with no space but one between words, and no trailing comma."""
+    return re.sub(r"(?<!\w) | (?!\w)|, ?(?=[>)])", "", " ".join(written.split()))

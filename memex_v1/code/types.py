@@ -1,15 +1,21 @@
 """Compare two versions of a type, or of an interface. Types go by their spelling."""
 
+import re
 from collections.abc import Sequence
 
 from memex_v1.code.language import ANY, Slot, Type
+from memex_v1.code.nodes import split_outside_brackets
 from memex_v1.code.outline import Kind
 from memex_v1.code.parse.shapes import Interface
+
+_GENERIC = re.compile(r"(\w+)(?:([<\[])(.*)[>\]])?")
 
 
 def supports_uses(old: Interface, new: Interface, kind: Kind) -> bool:
     """Whether every use that fits `old` also fits `new`."""
     if old.traits != new.traits or not old.grants <= new.grants:
+        return False
+    if not keeps_bounds(old, new, kind):
         return False
     # A result may narrow. A variable is also written to, but far more often read.
     if not narrows(old.type, new.type):
@@ -19,6 +25,14 @@ def supports_uses(old: Interface, new: Interface, kind: Kind) -> bool:
     if kind is Kind.CLASS and not {s.name for s in old.slots} <= {s.name for s in new.slots}:
         return False
     return _accepts(old.slots, new.slots)
+
+
+def keeps_bounds(old: Interface, new: Interface, kind: Kind) -> bool:
+    """Whether the type parameters ask no more. A function's new ones are inferred."""
+    if kind is Kind.CLASS and old.type_parameters < new.type_parameters:
+        return False
+    added = {f"${index}" for index in range(old.type_parameters, new.type_parameters)}
+    return all(subject in added for subject, _ in new.bounds - old.bounds)
 
 
 def _accepts(old: Sequence[Slot], new: Sequence[Slot]) -> bool:
@@ -76,8 +90,10 @@ def _fits(old: Type, new: Type, given: bool) -> bool:
 
 
 def _matches(old: str | tuple[Slot, ...], new: str | tuple[Slot, ...], given: bool) -> bool:
+    if isinstance(old, str) and isinstance(new, str):
+        return _is_within(old, new) if given else _is_within(new, old)
     if isinstance(old, str) or isinstance(new, str):
-        return old == new
+        return False
     candidates = {slot.name: slot for slot in new}
     for slot in old:
         match = candidates.pop(slot.name, None)
@@ -86,3 +102,26 @@ def _matches(old: str | tuple[Slot, ...], new: str | tuple[Slot, ...], given: bo
         if slot.optional != match.optional and slot.optional == given:
             return False
     return all(s.optional or (s.passing == "keyword" and not given) for s in candidates.values())
+
+
+def _is_within(narrow: str, wide: str) -> bool:
+    """Whether one spelling covers another, by leaving a type's arguments open."""
+    inner, outer = _GENERIC.fullmatch(narrow), _GENERIC.fullmatch(wide)
+    if narrow == wide or not inner or not outer or inner[1] != outer[1]:
+        return narrow == wide
+    is_hint = "[" in (inner[2], outer[2])  # as in Python, where no argument is enforced
+    if not (inner[3] and outer[3]):
+        return is_hint and "" not in (inner[3], outer[3])  # `int[]` is an array
+    given, taken = split_outside_brackets(inner[3], ","), split_outside_brackets(outer[3], ",")
+    if len(given) != len(taken):
+        return False
+    for one, other in zip(given, taken, strict=True):
+        if is_hint:
+            kinds = [{*split_outside_brackets(each, "|")} for each in (one, other)]
+            covers = all(any(_is_within(a, b) for b in kinds[1]) for a in kinds[0])
+            covers = covers or "Any" in (one, other) or other == "object"
+        else:
+            covers = other in ("?", "*", one, f"?extends {one}", f"?super {one}", f"out {one}")
+        if not covers:
+            return False
+    return True

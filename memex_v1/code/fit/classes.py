@@ -16,7 +16,7 @@ from memex_v1.code.fit.usage import Call, Place, Usage, properties
 from memex_v1.code.language import Slot
 from memex_v1.code.outline import Kind
 from memex_v1.code.source import SymbolInSource
-from memex_v1.code.types import narrows, supports_uses, widens
+from memex_v1.code.types import keeps_bounds, narrows, supports_uses, widens
 
 _BRANCHES = re.compile(r"\b(?:match|switch|when)\b|\bRecord<")
 _CATCH_ALL = re.compile(r"\b(?:default|else)\s*(?::|->|=>)|\b_\s*(?:=>|:)")
@@ -29,7 +29,7 @@ def judge_class(
     was, now = old.interface, new.interface
     if was.traits != now.traits or not widens(was.type, now.type):
         return IN_DOUBT
-    if not is_taken and not narrows(was.type, now.type):
+    if not is_taken and not (narrows(was.type, now.type) and keeps_bounds(was, now, Kind.CLASS)):
         return IN_DOUBT
     if any(needs_trait(usage, after, lost) is not False for lost in was.grants - now.grants):
         return IN_DOUBT

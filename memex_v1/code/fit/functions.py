@@ -18,7 +18,7 @@ from memex_v1.code.fit.usage import Call, Place, Usage
 from memex_v1.code.outline import Kind
 from memex_v1.code.parse.shapes import Interface
 from memex_v1.code.source import SymbolInSource
-from memex_v1.code.types import narrows, supports_uses
+from memex_v1.code.types import keeps_bounds, narrows, supports_uses
 
 _MUST_BE_USED = re.compile(r"Result|Future|Promise|Task|Awaitable|Coroutine")
 
@@ -105,7 +105,9 @@ def _is_property(signature: Signature) -> bool:
 
 def _gives_same(old: Interface, new: Interface, call: Call) -> bool:
     """Whether a call may still be made, and gets a result that it can use as before."""
-    if old.traits != new.traits:
+    if old.traits != new.traits or not keeps_bounds(old, new, Kind.FUNCTION):
+        return False
+    if call.has_type_arguments and old.type_parameters != new.type_parameters:
         return False
     if not call.drops_result:
         return old.grants <= new.grants and narrows(old.type, new.type)

@@ -11,13 +11,13 @@ from memex_v1.code.fit.conventions import Conventions, conventions_of
 from memex_v1.code.language import Language
 from memex_v1.code.nodes import ancestors, select, text_of
 from memex_v1.code.outline import Kind
+from memex_v1.code.parse import generics
 from memex_v1.code.parse.definitions import Definition, ParsedText
 from memex_v1.code.parse.shapes import Interface, offered, spell, spell_all
 from memex_v1.code.source import Source, SymbolInSource
 
 _COMPARED_ELSEWHERE = ("name", "parameters", "type", "body", "base", "trait", "grant")
 _DECORATORS = {"decorator", "attribute_item", "annotation", "marker_annotation", "attribute_list"}
-_GENERICS = re.compile(r"type_parameter|template_parameter_list|where_clause|type_constraints")
 _PUNCTUATION = {*",;:={}()", "->"}
 _LONGEST_INERT = 500  # bytes
 _FIXED = re.compile(r"\b(?:final|readonly|const|val|let|Final)\b")
@@ -121,7 +121,7 @@ def _header(language: Language, definition: Definition) -> Iterator[Node]:
         elif (
             node.id in skipped
             or node.type in _PUNCTUATION
-            or _GENERICS.match(node.type)
+            or node.type in (*generics.LISTS, *generics.CLAUSES)
             or (node.end_byte - node.start_byte < 500 and conventions.is_inert(text_of(node)))
         ):
             continue

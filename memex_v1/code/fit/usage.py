@@ -55,6 +55,7 @@ class Call(NamedTuple):
     fills_rest: bool = False  # `..base` stands for the fields that it does not name
     names_fields: bool = False  # it is a struct's literal or pattern
     drops_result: bool = False
+    has_type_arguments: bool = False
 
 
 class Usage(NamedTuple):
@@ -156,6 +157,8 @@ def _read_call(node: Node, callee: Node) -> Call | None:
     return call._replace(
         receiver=_receiver(node, callee),
         trailing=sum(part.type in _TRAILING for part in parts),
+        has_type_arguments=any("type_arguments" in p.type for p in parts)
+        or text_of(callee)[-1:] == ">",
         drops_result=_is_statement(node),
     )
 

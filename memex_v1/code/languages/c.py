@@ -11,7 +11,7 @@ from tree_sitter import Node
 
 from memex_v1.code.language import Captures, Files, Language, Parameter
 from memex_v1.code.languages.c_text import COMMENT, QUOTED, header_places, private_words
-from memex_v1.code.nodes import parent_type, select, text_of
+from memex_v1.code.nodes import compact, parent_type, select, text_of
 from memex_v1.code.outline import Chain, Kind, module
 from memex_v1.code.parse.shapes import spell, spell_all
 
@@ -143,7 +143,10 @@ class C(Language):
         for declarator in declarators or [None]:
             marks = "".join(self._marks(declarator))
             # A constant passed by value is the same to a caller as a variable.
-            spellings.add(" ".join([*(qualifiers if marks else ()), spell(self, base), marks]))
+            name = compact(re.sub(r"\b\w+::", "", text_of(base)))
+            spellings.add(" ".join([*(qualifiers if marks else ()), name, marks]))
+            if whole.type.endswith("parameter_declaration"):
+                spellings |= _also_taken(name, marks, "const" in qualifiers)
         return frozenset(spellings)
 
     def _marks(self, declarator: Node | None) -> Iterator[str]:
@@ -170,6 +173,16 @@ class C(Language):
         yield from filter(_is_header, changed)
         yield from _likely_headers(name, origin, files)
         yield from (p for p in changed if not _is_header(p) and not _is_private_to(p, name, files))
+
+
+def _also_taken(name: str, marks: str, is_constant: bool) -> set[str]:
+    """List the other types that a parameter takes: a copy is as good as a constant reference."""
+    if is_constant and marks == "*":
+        return {f"{name} *"}
+    if marks and not (is_constant and marks == "&"):
+        return set()
+    names = (name, "string") if name == "string_view" else (name,)
+    return {form for each in names for form in (f"{each} ", f"const {each} &", f"{each} &")}
 
 
 def declared_name(declarator: Node | None) -> Node | None:

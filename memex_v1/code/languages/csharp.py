@@ -8,12 +8,14 @@ from typing import ClassVar
 import tree_sitter_c_sharp
 from tree_sitter import Node
 
-from memex_v1.code.language import Files, Language, Parameter
-from memex_v1.code.nodes import has_child, select, text_of
+from memex_v1.code.language import ANY, Files, Language, Parameter
+from memex_v1.code.nodes import compact, has_child, select, text_of
 from memex_v1.code.outline import LITERAL, STAR, UNKNOWN, Chain, module
 
 _ACCESS = ("private", "protected", "internal", "public")
 _AWAITED = re.compile(r"(?:Task|ValueTask|Nullable)\s*<")
+_KEYWORDS = {"String": "string", "Int32": "int", "Int64": "long", "Boolean": "bool"}
+_KEYWORDS |= {"Double": "double", "Decimal": "decimal", "Object": "object"}
 _BUILTIN_MEMBERS = """
     Add AddRange All Any Append Clear Close Contains ContainsKey CopyTo Count Create Dispose
     EndsWith Equals Find First FirstOrDefault Flush Format Get GetEnumerator GetHashCode GetType
@@ -48,6 +50,16 @@ class CSharp(Language):
     supers = frozenset({"base"})
     implicit_self = True
     builtin_members = frozenset(_BUILTIN_MEMBERS.split())
+    subtypes: ClassVar = {
+        "IEnumerable": "IReadOnlyCollection IReadOnlyList ICollection IList List ISet HashSet",
+        "IReadOnlyCollection": "IReadOnlyList List HashSet",
+        "ICollection": "IList List ISet HashSet",
+        "IReadOnlyList": "List",
+        "IList": "List",
+        "ISet": "HashSet",
+        "IDictionary": "Dictionary",
+        "IReadOnlyDictionary": "Dictionary",
+    }
     punctuation = Language.punctuation - {";"}
     synonyms: ClassVar = {"=>": "get"}  # which is what it means in a property
     verbatim = frozenset({"string_literal", "verbatim_string_literal", "character_literal"})
@@ -76,7 +88,12 @@ class CSharp(Language):
         """Spell a type so that `T?` is `T` or null, and `out T` is not `T`."""
         siblings = node.parent.children if node.parent else []
         passed = [text_of(sibling) for sibling in siblings if sibling.text in (b"out", b"ref")]
-        written = " ".join([*passed, "".join(text_of(node).split())])
+        short = re.sub(r"global::|\w+\.(?=\w)", "", compact(text_of(node)))
+        written = " ".join([*passed, re.sub(r"\w+", lambda w: _KEYWORDS.get(w[0], w[0]), short)])
+        if written.rstrip("?") == "object":
+            return frozenset({ANY})
+        if match := re.fullmatch(r"I(?:Enumerable|ReadOnly\w+|Collection|List)<(.+)>", written):
+            return frozenset({written, f"{match[1]}[]"})
         return frozenset({written[:-1], "null"} if written.endswith("?") else {written})
 
     def imports(self, node: Node) -> Iterator[tuple[str, Chain, Node]]:

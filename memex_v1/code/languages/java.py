@@ -10,8 +10,8 @@ from typing import ClassVar
 import tree_sitter_java
 from tree_sitter import Node
 
-from memex_v1.code.language import Files, Language, ModuleFiles, Parameter
-from memex_v1.code.nodes import ancestors, has_child, parent_type, select, text_of
+from memex_v1.code.language import ANY, Files, Language, ModuleFiles, Parameter
+from memex_v1.code.nodes import ancestors, compact, has_child, parent_type, select, text_of
 from memex_v1.code.outline import EACH, MANY, SELF, STAR, SUPER, UNKNOWN, Chain, module
 from memex_v1.code.parse.shapes import spell
 
@@ -22,18 +22,8 @@ _PLATFORM = ("java.", "javax.")
 _LANG = {"String", "StringBuilder", "Integer", "Long", "Double", "Boolean", "Math", "System"}
 _COLLECTION = re.compile(r"(?:List|Set|Collection|Iterable)<")
 _ACCESS = ("package", "protected", "public")
-_NOISE = re.compile(r"@[\w.]+(?:\([^)]*\))?|\b[a-z]\w*\.(?=\w)|/\*.*?\*/|\s")
-# The types whose values a call can pass for each of these.
-_ACCEPTS = {
-    "long": ("int",),
-    "double": ("int", "long", "float"),
-    "CharSequence": ("String",),
-    "Collection": ("List", "Set"),
-    "Iterable": ("Collection", "List", "Set"),
-    "List": ("ArrayList",),
-    "Map": ("HashMap",),
-    "Set": ("HashSet",),
-}
+_NOISE = re.compile(r"@[\w.]+(?:\([^)]*\))?|\b[a-z]\w*\.(?=\w)|/\*.*?\*/")
+_PROMOTED = {"long": ("int",), "float": ("int", "long"), "double": ("int", "long", "float")}
 
 
 class Java(Language):
@@ -62,6 +52,18 @@ class Java(Language):
         getKey getValue getName getMessage name values valueOf of append close read write run apply
         """.split()  # noqa: SIM905
     )
+    subtypes: ClassVar = {
+        "Iterable": "Collection List ArrayList LinkedList Set HashSet Queue Deque",
+        "Collection": "List ArrayList LinkedList Set HashSet Queue Deque",
+        "List": "ArrayList LinkedList ImmutableList",
+        "Set": "HashSet LinkedHashSet TreeSet SortedSet ImmutableSet",
+        "Map": "HashMap LinkedHashMap TreeMap SortedMap ConcurrentHashMap ImmutableMap",
+        "CharSequence": "String StringBuilder StringBuffer",
+        "Appendable": "StringBuilder StringBuffer Writer",
+        "Number": "Integer Long Double Float BigDecimal BigInteger",
+        "Throwable": "Exception RuntimeException IOException",
+        "Exception": "RuntimeException IOException",
+    }
     transparent = frozenset(
         {"parenthesized_expression", "inferred_parameters", "enum_body_declarations"}
     )
@@ -152,12 +154,11 @@ class Java(Language):
         return None
 
     def type_spelling(self, node: Node) -> frozenset[str]:
-        text = _NOISE.sub("", text_of(node))
-        if parent_type(node) != "formal_parameter":
-            return frozenset({text})
-        head, bracket, rest = text.partition("<")
-        heads = () if text == "Object" else (head, *_ACCEPTS.get(head, ()))
-        return frozenset(head + bracket + rest for head in heads)
+        text = compact(_NOISE.sub("", text_of(node)))
+        if text == "Object":
+            return frozenset({ANY})
+        is_taken = parent_type(node) == "formal_parameter"
+        return frozenset({text, *(_PROMOTED.get(text, ()) if is_taken else ())})
 
     def grants(self, definition: Node) -> frozenset[str]:
         """List who may use it. A static member can be used as the others can, not the reverse."""

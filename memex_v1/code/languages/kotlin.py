@@ -8,8 +8,8 @@ from typing import ClassVar
 import tree_sitter_kotlin
 from tree_sitter import Node
 
-from memex_v1.code.language import Files, Language, ModuleFiles, Parameter
-from memex_v1.code.nodes import has_child, select, text_of
+from memex_v1.code.language import ANY, Files, Language, ModuleFiles, Parameter
+from memex_v1.code.nodes import compact, has_child, select, text_of
 from memex_v1.code.outline import SELF, STAR, SUPER, UNKNOWN, Chain, module
 
 _ACCESS = ("private", "protected", "internal", "public")
@@ -48,6 +48,16 @@ class Kotlin(Language):
     implicit_self = True
     packages = True
     builtin_members = frozenset(_BUILTIN_MEMBERS.split())
+    subtypes: ClassVar = {
+        "Iterable": "Collection List MutableList ArrayList Set MutableSet",
+        "Collection": "List MutableList ArrayList Set MutableSet",
+        "List": "MutableList ArrayList",
+        "MutableList": "ArrayList",
+        "Set": "MutableSet HashSet",
+        "Map": "MutableMap HashMap",
+        "CharSequence": "String StringBuilder",
+        "Number": "Int Long Double Float",
+    }
     verbatim = frozenset({"character_literal"})
 
     def prepare(self, text: str) -> str:
@@ -97,7 +107,9 @@ class Kotlin(Language):
                 yield Parameter(name, declared, optional, "rest" if is_rest else "either")
 
     def type_spelling(self, node: Node) -> frozenset[str]:
-        written = re.sub(r"\s|,(?=\s*[)>])", "", text_of(node))
+        written = compact(re.sub(r"\b[a-z]\w*\.(?=\w)", "", text_of(node)))
+        if written == "Any?":
+            return frozenset({ANY})
         return frozenset({written[:-1], "null"} if node.type == "nullable_type" else {written})
 
     def imports(self, node: Node) -> Iterator[tuple[str, Chain, Node]]:

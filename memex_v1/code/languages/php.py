@@ -56,6 +56,7 @@ class Php(Language):
     selves = frozenset({"$this", "self", "static"})
     supers = frozenset({"parent"})
     builtin_members = frozenset(_BUILTIN_MEMBERS.split())
+    subtypes: ClassVar = {"iterable": "array Traversable Iterator Generator", "callable": "Closure"}
     punctuation = frozenset({",", "(", ")", "[", "]", "array", "list", "var"})
     synonyms: ClassVar = {"<>": "!="}
 

@@ -12,7 +12,14 @@ import tree_sitter_python
 from tree_sitter import Node
 
 from memex_v1.code.language import Files, Language, ModuleFiles, Parameter, Passing
-from memex_v1.code.nodes import code_children, has_child, parent_type, select, text_of
+from memex_v1.code.nodes import (
+    code_children,
+    has_child,
+    parent_type,
+    select,
+    split_outside_brackets,
+    text_of,
+)
 from memex_v1.code.outline import SELF, STAR, SUPER, UNKNOWN, Chain, module
 from memex_v1.code.parse.shapes import spell, spell_all
 from memex_v1.util.paths import folders_above, join
@@ -51,6 +58,20 @@ class Python(Language):
         {name for builtin in _BUILTIN_TYPES for name in dir(builtin)}
         | {"read", "write", "close", "open", "name", "match", "search", "group", "send", "run"}
     )
+    subtypes: ClassVar = {
+        "Iterable": "Iterator Collection Sequence MutableSequence list AbstractSet set frozenset",
+        "Collection": "Sequence MutableSequence list AbstractSet set frozenset",
+        "Container": "Collection Sequence list AbstractSet set frozenset",
+        "Sequence": "MutableSequence list",
+        "MutableSequence": "list",
+        "AbstractSet": "MutableSet set frozenset",
+        "Mapping": "MutableMapping dict defaultdict OrderedDict",
+        "MutableMapping": "dict defaultdict OrderedDict",
+        "dict": "defaultdict OrderedDict",
+        "PathLike": "Path PurePath",
+        "PurePath": "Path",
+        "float": "int",
+    }
     punctuation = Language.punctuation | {":"}
     transparent = Language.transparent | {"case_pattern"}
     synonyms: ClassVar = {
@@ -171,7 +192,11 @@ class Python(Language):
 
     def type_spelling(self, node: Node) -> frozenset[str]:
         alternatives = _alternatives(text_of(node))
-        return frozenset(() if alternatives & {"Any", "object"} else alternatives)
+        sequences = (
+            re.fullmatch(r"(?:Sequence|Collection|Iterable)\[(.+)]", a) for a in alternatives
+        )
+        tuples = {f"tuple[{match[1]},...]" for match in sequences if match}
+        return frozenset(() if alternatives & {"Any", "object"} else alternatives | tuples)
 
     def traits(self, definition: Node) -> set[str]:
         """Make the value of a type alias its traits: it goes both ways, so any change may break."""
@@ -260,9 +285,9 @@ def _alternatives(annotation: str) -> set[str]:
     """Split a type into the set of what it can be, however its unions are spelled."""
     text = re.sub(r"#.*|[\s\"'()]|\b\w+\.(?=\w)", "", annotation).replace(",]", "]")
     found: set[str] = set()
-    for part in _split(text, "|"):
+    for part in split_outside_brackets(text, "|"):
         head, bracket, rest = part.partition("[")
-        arguments = _split(rest[:-1], ",")
+        arguments = split_outside_brackets(rest[:-1], ",")
         if head == "Union":
             found = found.union(*map(_alternatives, arguments))
         elif head in _WRAPPING and bracket:
@@ -273,17 +298,6 @@ def _alternatives(annotation: str) -> set[str]:
             inner = ",".join("|".join(sorted(_alternatives(a))) for a in arguments if bracket)
             found.add(_MODERN.get(head, head) + (f"[{inner}]" if bracket else ""))
     return found
-
-
-def _split(text: str, separator: str) -> list[str]:
-    parts, depth = [""], 0
-    for piece in re.split(r"([\[\],|])", text):
-        depth += (piece == "[") - (piece == "]")
-        if piece == separator and not depth:
-            parts.append("")
-        else:
-            parts[-1] += piece
-    return parts
 
 
 def _unescape(match: re.Match[str]) -> str:

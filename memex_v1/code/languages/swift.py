@@ -8,8 +8,8 @@ from typing import ClassVar
 import tree_sitter_swift
 from tree_sitter import Node
 
-from memex_v1.code.language import Captures, Language, Parameter
-from memex_v1.code.nodes import has_child, select, text_of
+from memex_v1.code.language import ANY, Captures, Language, Parameter
+from memex_v1.code.nodes import compact, has_child, select, text_of
 from memex_v1.code.outline import SELF, SUPER, UNKNOWN, Chain, module
 
 _ACCESS = ("private", "fileprivate", "internal", "package", "public", "open")
@@ -84,7 +84,12 @@ class Swift(Language):
         return iter(sorted(found, key=lambda parameter: parameter.passing != "position"))
 
     def type_spelling(self, node: Node) -> frozenset[str]:
-        written = re.sub(r"\s|,(?=\s*[)>])", "", text_of(node))
+        written = compact(re.sub(r"\b(?:Swift|Foundation)\.|\b(?:any|some) ", "", text_of(node)))
+        written = re.sub(r"^Array<(.+)>(?=\??$)", r"[\1]", written)
+        if written == "Any":
+            return frozenset({ANY})
+        if match := re.fullmatch(r"(?:Sequence|Collection)<(.+)>", written):
+            return frozenset({written, f"[{match[1]}]"})
         if (before := node.prev_sibling) and "inout" in text_of(before):
             written = f"inout {written}"
         return frozenset({written[:-1], "nil"} if node.type == "optional_type" else {written})

@@ -5,16 +5,21 @@ which tells a statement that was dedented out of a block, and which makes bracke
 redundant: they are dropped, along with comments, and so formatters leave a spelling as it is.
 """
 
+import re
 from collections.abc import Collection
 from hashlib import blake2b
 from typing import NamedTuple
 
 from tree_sitter import Node
 
-from memex_v1.code.language import Language, Slot, Type
+from memex_v1.code.language import ANY, Language, Slot, Type
 from memex_v1.code.nodes import text_of
 from memex_v1.code.outline import Kind, Symbol, stands_alone
 from memex_v1.code.parse.definitions import Definition, ParsedText
+from memex_v1.code.parse.generics import Generics, generics_of
+
+_NAMED = re.compile(r"(\w+)((?:[<\[].*)?)")
+_QUALIFIER = re.compile(r"\w+(?:::|\.)|\s")
 
 
 class Interface(NamedTuple):
@@ -22,6 +27,8 @@ class Interface(NamedTuple):
     type: Type
     traits: frozenset[str]
     grants: frozenset[str]  # bases too: a use can rest on one, and a new one breaks nothing
+    type_parameters: int = 0  # those without a default
+    bounds: frozenset[tuple[str, str]] = frozenset()  # what each type must be: ("$0", "Clone")
 
 
 class Shape(NamedTuple):
@@ -134,22 +141,53 @@ def _interface(language: Language, definition: Definition, slots: tuple[Slot, ..
         nodes = (node for part in parts for node in definition.parts.get(part, ()))
         return frozenset(spell(language, node) for node in nodes)
 
-    if node := definition.part("parameters"):
+    listed = definition.part("parameters")
+    generics = generics_of([*definition.extent, definition.node, *_holder(listed)])
+    if listed:
         slots = tuple(
-            Slot(text_of(pattern) if pattern else "", _type(language, declared), optional, passing)
-            for pattern, declared, optional, passing in language.parameters(node)
+            Slot(text_of(name) if name else "", _taken(language, kind, generics), optional, passing)
+            for name, kind, optional, passing in language.parameters(listed)
         )
-    declared = _type(language, definition.part("type"))
+    slots = tuple(slot._replace(type=generics.numbered_type(slot.type)) for slot in slots)
+    declared = generics.numbered_type(_type(language, definition.part("type")))
     traits = spellings("trait").union(language.traits(definition.node))
     grants = spellings("grant", "base").union(language.grants(definition.node))
-    return Interface(slots, declared, traits, grants)
+    bounds = frozenset(
+        (generics.numbered(subject), generics.numbered(_QUALIFIER.sub("", text_of(bound))))
+        for subject, bound in generics.bounds
+    )
+    grants = frozenset(map(generics.numbered, grants))
+    return Interface(slots, declared, traits, grants, generics.required, bounds)
+
+
+def _holder(parameters: Node | None) -> list[Node]:
+    return [parameters.parent] if parameters and parameters.parent else []
+
+
+def _taken(language: Language, node: Node | None, generics: Generics) -> Type:
+    """Return a parameter's type. If that is a type parameter, it takes what meets its bound."""
+    declared = _type(language, node)
+    if (name := next((name for name in generics.names if name in declared), None)) is None:
+        return declared
+    bounds = [bound for subject, bound in generics.bounds if subject == name]
+    if len(bounds) == 1:
+        return declared | _type(language, bounds[0])
+    return declared if bounds or len(generics.names) > 1 else declared | {ANY}
 
 
 def _type(language: Language, node: Node | None) -> Type:
+    """Return a type's alternatives, which include its well-known subtypes."""
     if node is None:
         return frozenset()
     alternatives = language.type_spelling(node)
-    return frozenset({spell(language, node)}) if alternatives is None else alternatives
+    if alternatives is None:
+        return frozenset({spell(language, node)})
+    named = (_NAMED.fullmatch(kind) for kind in alternatives if isinstance(kind, str))
+    return alternatives | {
+        name + match[2]
+        for match in filter(None, named)
+        for name in language.subtypes.get(match[1], "").split()
+    }
 
 
 def _digest(parts: list[str]) -> bytes:

@@ -25,6 +25,13 @@ _BASIC = re.compile(r"bool|byte|rune|string|error|u?int(?:\d*|ptr)|(?:float|comp
 _PREDECLARED = re.compile(
     rf"{_BASIC.pattern}|_|any|comparable|append|cap|close|delete|len|make|new|panic|recover"
 )
+_QUALIFIED = re.compile(r"\*?\w+\.\w+")
+_STREAMS = "*os.File *bytes.Buffer net.Conn io.ReadWriter io.ReadWriteCloser"
+_IMPLEMENTED_BY = {
+    "io.Reader": f"{_STREAMS} io.ReadCloser io.ReadSeeker *bufio.Reader *strings.Reader",
+    "io.Writer": f"{_STREAMS} io.WriteCloser *bufio.Writer *strings.Builder http.ResponseWriter",
+    "testing.TB": "*testing.T *testing.B *testing.F",
+}
 _SYNONYMS = {"byte": "uint8", "rune": "int32", "any": "interface_type( interface { } )"}
 
 
@@ -187,7 +194,12 @@ class Go(Language):
         """Spell a type. An `any` result cannot narrow: only an interface takes an assertion."""
         spelled = self._unnamed(node)
         is_parameter = parent_type(node).endswith("parameter_declaration")
-        return frozenset({ANY if is_parameter and spelled == _SYNONYMS["any"] else spelled} - {""})
+        if is_parameter and spelled == _SYNONYMS["any"]:
+            return frozenset({ANY})
+        written = text_of(node)
+        if not is_parameter or not _QUALIFIED.fullmatch(written):
+            return frozenset({spelled} - {""})
+        return frozenset({written, *_IMPLEMENTED_BY.get(written, "").split()})
 
     def _unnamed(self, node: Node | None) -> str:
         """Spell a type without the names of its parameters and results, which no use depends on."""

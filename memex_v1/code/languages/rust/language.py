@@ -8,7 +8,7 @@ import tree_sitter_rust
 from tree_sitter import Node
 
 from memex_v1.code.language import Captures, Files, Language, ModuleFiles, Parameter
-from memex_v1.code.languages.rust import cargo, items, rustfmt
+from memex_v1.code.languages.rust import cargo, items, rustfmt, types
 from memex_v1.code.nodes import ancestors, parent_type, select, text_of
 from memex_v1.code.outline import CALL, EACH, MANY, SELF, STAR, UNKNOWN, Chain, Kind, module
 
@@ -26,7 +26,6 @@ _COLLECTIONS = frozenset({"Vec", "VecDeque", "HashSet", "BTreeSet"})
 _RELATIVE = ("self", "super", "crate", "$crate")
 _STANDARD = ("std", "core", "alloc")
 _PRELUDE = ("String", "Vec", "Box", "Option", "Some", "None", "Ok", "Err", "Default")
-_NOISE = re.compile(r"'\w+\s*,?|\b\w+::|^mut (?=self)|\s|,(?=\s*[>)])")
 
 
 class Rust(Language):
@@ -206,13 +205,13 @@ class Rust(Language):
     def type_spelling(self, node: Node) -> frozenset[str]:
         if node.type == "parameters":
             return frozenset({"()"})  # the query gives these for a function that returns nothing
-        text = _NOISE.sub("", re.sub(r"//.*", "", text_of(node))).replace("<>", "")
+        written = text_of(node)
+        text = types.plain(f"impl {written}" if parent_type(node) == "trait_bounds" else written)
         if re.search(r"\bSelf\b", text):
             text = re.sub(r"\bSelf\b", self._path(["Self"], node)[-1], text)
-        # What takes `&T` also takes `&mut T`.
-        is_taken = parent_type(node).startswith("parameter")
-        is_shared = text.startswith("&") and not re.match(r"&[^&]*\bmut ", text_of(node))
-        return frozenset({text, f"&mut{text[1:]}"} if is_taken and is_shared else {text})
+        if not parent_type(node).startswith(("parameter", "trait_bounds")):
+            return frozenset({text})
+        return types.taken_by(text, is_static="'static" in written)
 
     def grants(self, definition: Node) -> frozenset[str]:
         """List who may use it, and the traits that it derives."""

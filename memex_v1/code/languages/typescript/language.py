@@ -72,6 +72,14 @@ class TypeScript(Language):
         | {"catch", "finally", "split", "replace", "trim", "match", "test", "toString", "call"}
         | {"apply", "bind", "name", "message", "value", "type", "id", "data", "next", "on", "emit"}
     )
+    subtypes: ClassVar = {
+        "Iterable": "ReadonlyArray Array ReadonlySet Set IterableIterator",
+        "ArrayLike": "ReadonlyArray Array",
+        "ReadonlyArray": "Array",
+        "ReadonlySet": "Set",
+        "ReadonlyMap": "Map",
+        "PromiseLike": "Promise",
+    }
     transparent = Language.transparent | {"parenthesized_type"}
 
     refine = staticmethod(definitions.refine)
@@ -182,7 +190,7 @@ class TypeScript(Language):
         return field.type == "property_signature" and not has_child(field, "?")
 
     def type_spelling(self, node: Node) -> Type:
-        found = {self._alternative(part) for part in alternatives(node)}
+        found = {kind for part in alternatives(node) for kind in self._with_subtypes(part)}
         holder = node.parent if node.type == "type_annotation" else None
         if holder and has_child(holder, "?"):
             found.add("undefined")
@@ -190,6 +198,16 @@ class TypeScript(Language):
         if "unknown" in found or ("any" in found and is_parameter):
             return frozenset({ANY})
         return frozenset(() if "any" in found else found)
+
+    def _with_subtypes(self, node: Node) -> Iterator[str | tuple[Slot, ...]]:
+        inner = select(node, 0) if node.type == "readonly_type" else None
+        kind = self._alternative(inner or node)
+        if isinstance(kind, str) or not kind or not kind[0].name.endswith("<0>"):
+            yield from {kind, self._alternative(node)}
+            return
+        generic = "ReadonlyArray" if inner else kind[0].name.removesuffix("<0>")
+        for name in (generic, *self.subtypes.get(generic, "").split()):
+            yield tuple(slot._replace(name=f"{name}<{index}>") for index, slot in enumerate(kind))
 
     def _alternative(self, node: Node) -> str | tuple[Slot, ...]:
         parts = code_children(node)
@@ -208,6 +226,8 @@ class TypeScript(Language):
                 return tuple(self._argument(name, *pair) for pair in enumerate(arguments))
             case "predefined_type" | "literal_type" if text_of(node).isalpha():
                 return text_of(node)
+            case "nested_type_identifier":
+                return text_of(parts[-1])
         return spell(self, node)
 
     def _property(self, node: Node) -> Slot:
