@@ -225,6 +225,10 @@ class Language:
         """Split a type into its alternatives, in a language that has unions or synonyms."""
         return None
 
+    def all_subtypes(self, name: str) -> set[str]:
+        direct = self.subtypes.get(name, "").split()
+        return set(direct).union(*map(self.all_subtypes, direct))
+
     def fields_in_order(self, definition: Node) -> bool:
         """Whether a class can be built by giving its fields by position."""
         return definition.type in self.records

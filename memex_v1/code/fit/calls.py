@@ -7,9 +7,11 @@ from typing import NamedTuple
 from memex_v1.code.fit.binding import Binding, bind
 from memex_v1.code.fit.conventions import Conventions
 from memex_v1.code.fit.judgement import IN_DOUBT, OTHER_DEFAULT, UNAFFECTED, Fit, Judgement
-from memex_v1.code.fit.signatures import Signature
-from memex_v1.code.fit.usage import Argument, Call, properties
+from memex_v1.code.fit.literals import is_literal_of
+from memex_v1.code.fit.signatures import Signature, signatures_of
+from memex_v1.code.fit.usage import Argument, Call, Usage, properties
 from memex_v1.code.language import Slot, Type
+from memex_v1.code.source import SymbolInSource
 from memex_v1.code.types import widens
 
 
@@ -34,6 +36,33 @@ def bound(call: Call, signature: Signature, owner: str, conventions: Conventions
     elif signature.hides_receiver and re.fullmatch(r"_*[A-Z]+[a-z]\w*|[A-Z]", call.receiver):
         call = call._replace(arguments=call.arguments[1:])  # `Base.save(self)`
     return BoundCall(signature, call, bind(call, signature.interface.slots, conventions))
+
+
+def arguments_of_type(
+    usage: Usage, callees: Sequence[SymbolInSource], name: str
+) -> list[Call | None] | None:
+    """List a call's arguments whose parameters' types have `name`, or None if that is unknown.
+
+    A literal that is given for just that type is listed by its properties, and any other as None.
+    """
+    call, conventions = usage.call, usage.conventions
+    calls = [
+        bound(call, signature, callee.symbol.parent.rpartition(".")[2], conventions)
+        for callee in callees
+        for signature in signatures_of(callee)
+        if call and not call.has_spread and signature.is_function
+    ]
+    if len(sound := [each for each in calls if each.binding.is_sound]) != 1:
+        return None
+    [(_, call, binding)], slots = sound, sound[0].slots
+    mention = re.compile(rf"\b{re.escape(name)}\b")
+    if not any(mention.search(str(slot.type)) for slot in slots) or call.trailing:
+        return None  # it is a base of a parameter's type, or has another name there
+    return [
+        properties(argument.value) if slots[place].type - {"undefined"} == {name} else None
+        for argument, place in zip(call.arguments, binding.places, strict=True)
+        if place is not None and mention.search(str(slots[place].type))
+    ]
 
 
 def rejection(old: BoundCall, new: Sequence[BoundCall], conventions: Conventions) -> Judgement:
@@ -140,4 +169,4 @@ def _takes(argument: Argument, old: Type, new: Type) -> bool:
         if len(shapes) == 1 and all(slot.passing == "keyword" for slot in shapes[0]):
             given = (slot._replace(optional=False) for slot in shapes[0] if slot.name in named)
             old = frozenset({tuple(given)})
-    return widens(old, new)
+    return widens(old, new) or is_literal_of(argument.value, new)

@@ -3,7 +3,6 @@
 import re
 
 from memex_v1.code.fit.calls import bound, compare_arguments, rejection
-from memex_v1.code.fit.derives import needs_trait
 from memex_v1.code.fit.judgement import (
     IN_DOUBT,
     OTHER_BODY,
@@ -31,19 +30,29 @@ def judge_class(
         return IN_DOUBT
     if not is_taken and not (narrows(was.type, now.type) and keeps_bounds(was, now, Kind.CLASS)):
         return IN_DOUBT
-    if any(needs_trait(usage, after, lost) is not False for lost in was.grants - now.grants):
-        return IN_DOUBT
     is_traced = usage.has_literal or after.symbol.leaf in usage.text_around if is_taken else True
     if not (is_traced or usage.conventions.nominal or _keeps_fields(old, new)):
         return IN_DOUBT  # the argument was made elsewhere, and need only look like the type
-    is_built = usage.place is Place.CALL and not is_taken
+    is_built = (usage.place is Place.CALL or usage.call is not None) and not is_taken
     by_literal = usage.place is Place.BASE or is_taken or usage.has_literal
-    return max(
+    judgement = max(
         UNAFFECTED if old.marks == new.marks else OTHER_BODY,
         _touched(usage, old, new, is_written=is_built or by_literal),
         _built(usage, old, new) if is_built else _unnamed_building(usage, old, new, by_literal),
         _members(usage, old, new),
     )
+    return IN_DOUBT if judgement.problem and _is_open(usage, after, new) else judgement
+
+
+def _is_open(usage: Usage, after: SymbolInSource, new: Signature) -> bool:
+    """Whether a type may take a property that is none of its fields, or do without one."""
+    language, text = usage.source.language, after.source.text
+    if not (language and language.structural and usage.call):
+        return False
+    members = {each.leaf for each in after.source.outline.children(after.symbol.name)}
+    named = {argument.name for argument in usage.call.arguments}
+    is_method = not named.isdisjoint(members - new.fields.keys())
+    return is_method or "index_signature" in str(new.interface.grants) or "defaultProps" in text
 
 
 def _keeps_fields(old: Signature, new: Signature) -> bool:
@@ -55,7 +64,7 @@ def _touched(usage: Usage, old: Signature, new: Signature, is_written: bool) -> 
     """Judge the fields that the code around a use names."""
     text, judgement = usage.text_around, UNAFFECTED
     words, read = set(re.findall(r"\w+", text)), set(re.findall(r"(?:\.|->|::)\s*(\w+)", text))
-    if usage.call and old.takes_fields:
+    if usage.call and (old.takes_fields or usage.call.names_fields):
         words = read  # the call's own are bound
     now = {slot.name: slot for slot in new.interface.slots}
     for slot in old.interface.slots:
@@ -105,7 +114,7 @@ def _beside_inherited(call: Call, old: Signature, new: Signature) -> Judgement:
 def _for_any_call(old: Signature, new: Signature) -> Judgement:
     if not supports_uses(old.interface, new.interface, Kind.CLASS):
         return IN_DOUBT
-    names = [[slot.name for slot in each.interface.slots] for each in (old, new)]
+    names = [[*each.fields, *(slot.name for slot in each.interface.slots)] for each in (old, new)]
     return OTHER_BODY if names[0] != names[1] else _field_defaults(old, new, set())
 
 

@@ -40,7 +40,7 @@ class Conventions:
 
 
 def _annotation(names: str, before: str = "@", after: str = "") -> str:
-    return rf"{before}(?:\w+(?:\.|::))*(?:{names})\b\s*(?:[(=].*)?{after}"
+    return rf"{before}(?:\w+(?:\.|::))*(?:{names})\b\s*(?:[(=/].*)?{after}"
 
 
 _JVM = _annotation(
@@ -124,7 +124,7 @@ _BY_LANGUAGE = {
         adds_fields=True,
         hidden_receiver=r"\(\s*self\b",
         closed_classes=True,
-        plain_bases=("object", "ABC", "Generic", "Protocol", "Enum", "IntEnum"),
+        plain_bases=("object", "ABC", "Generic", "Protocol", "Enum", "IntEnum", "NamedTuple"),
         catch_alls=("__getattr__", "__getattribute__", "setattr", "__dict__", "globals"),
         builtins=frozenset(dir(builtins)),
     ),

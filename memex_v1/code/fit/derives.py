@@ -2,6 +2,7 @@
 
 import re
 
+from memex_v1.code.fit.signatures import signatures_of
 from memex_v1.code.fit.usage import Usage
 from memex_v1.code.source import SymbolInSource
 
@@ -23,17 +24,27 @@ _SIGNS = {
 }
 
 
+METHODS = {"eq": "PartialEq", "partial_cmp": "PartialOrd", "cmp": "Ord", "hash": "Hash"}
+
+
+def lost_traits(before: SymbolInSource, after: SymbolInSource) -> set[str]:
+    """Return the traits that a type has lost, with its bases and who may no longer use it."""
+    return _grants(before) - _grants(after)
+
+
 def needs_trait(usage: Usage, after: SymbolInSource, trait: str) -> bool | None:
-    """Whether the code around a use needs a trait that its type has lost; None if it may."""
+    """Whether the code around a use needs a trait that its type lacks; None if it may."""
     if usage.source.format != "rust":
         return None
     name = re.escape(after.symbol.leaf)
     written_out = rf"\bimpl\b[^{{;]*\b{re.escape(trait)}\b[^{{;]*\bfor\s+{name}\b"
-    if re.search(written_out, after.source.text):
+    if trait in _grants(after) or re.search(written_out, after.source.text):
         return False
     if trait not in _SIGNS:
         return None
-    text = usage.text_around
-    if re.search(rf"\b{trait}\b", text):
-        return True  # a bound, or the derive of a type that holds it
-    return re.search(_SIGNS[trait], text) is not None
+    # Its name stands in a bound, or in the derive of a type that holds this one.
+    return re.search(rf"\b{trait}\b|{_SIGNS[trait]}", usage.text_around) is not None
+
+
+def _grants(defined: SymbolInSource) -> set[str]:
+    return {grant for each in signatures_of(defined) for grant in each.interface.grants}

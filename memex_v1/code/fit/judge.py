@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 
 from memex_v1.code.changes import Change
+from memex_v1.code.fit.calls import arguments_of_type
 from memex_v1.code.fit.classes import judge_class
+from memex_v1.code.fit.derives import lost_traits, needs_trait
 from memex_v1.code.fit.functions import FunctionChange
 from memex_v1.code.fit.judgement import IN_DOUBT, OTHER_BODY, UNAFFECTED, Judgement
 from memex_v1.code.fit.signatures import Signature, signatures_of
@@ -24,22 +26,48 @@ class ChangedDefinition:
         functions = _functions(self.old), _functions(self.new)
         self._function = FunctionChange(before, after, functions, with_bodies)
 
-    def judge(self, usage: Usage, is_taken: bool = False) -> Judgement:
-        """Judge one use. A type `is_taken` if the use only calls a function that takes it."""
-        was, now, function = self.before.symbol, self.after.symbol, self._function
-        old, new = (
-            [each for each in side if not each.is_function] for side in (self.old, self.new)
+    def judge(self, usage: Usage) -> Judgement:
+        """Judge a use that names the symbol."""
+        return IN_DOUBT if self._lacks_trait(usage) else self._judge(usage, is_taken=False)
+
+    def judge_as_taken(self, usage: Usage, callees: Sequence[SymbolInSource]) -> Judgement:
+        """Judge a call of one of `callees`, whose parameters have the symbol for a type."""
+        if self._lacks_trait(usage):
+            return IN_DOUBT
+        given = arguments_of_type(usage, callees, self.before.symbol.leaf)
+        if given is None:
+            return self._judge(usage, is_taken=True)
+        judgements = (
+            self._judge(usage._replace(place=Place.TYPE, call=literal), is_taken=False)
+            if literal and self._has_fields
+            else self._judge(usage, is_taken=True)
+            for literal in given
         )
-        if was.kind is now.kind and was.late >= now.late and was.kind is not Kind.NAMESPACE:
-            if function.old and (usage.place is Place.CALL or not old):
-                if function.new:
-                    return function.judge(usage)
-            elif old and len(old) == len(new):
-                pairs = zip(old, new, strict=True)
-                if was.kind is Kind.CLASS:
-                    return max(judge_class(usage, self.after, *pair, is_taken) for pair in pairs)
-                return max(_judge_value(usage, *pair, is_taken) for pair in pairs)
-        return IN_DOUBT if self.change.breaks else OTHER_BODY
+        return max(judgements, default=UNAFFECTED)
+
+    @property
+    def _has_fields(self) -> bool:
+        return all(each.fields and not each.interface.type for each in (*self.old, *self.new))
+
+    def _lacks_trait(self, usage: Usage) -> bool:
+        is_class = self.before.symbol.kind is Kind.CLASS
+        lost = lost_traits(self.before, self.after) if is_class and self.new else ()
+        return any(needs_trait(usage, self.after, trait) is not False for trait in lost)
+
+    def _judge(self, usage: Usage, is_taken: bool) -> Judgement:
+        was, now, function = self.before.symbol, self.after.symbol, self._function
+        old, new = ([s for s in side if not s.is_function] for side in (self.old, self.new))
+        unknown = IN_DOUBT if self.change.breaks else OTHER_BODY
+        if was.kind is not now.kind or was.late < now.late or was.kind is Kind.NAMESPACE:
+            return unknown
+        if function.old and (usage.place is Place.CALL or not old):
+            return function.judge(usage) if function.new else unknown
+        if not old or len(old) != len(new):
+            return unknown
+        pairs = zip(old, new, strict=True)
+        if was.kind is Kind.CLASS:
+            return max(judge_class(usage, self.after, *pair, is_taken) for pair in pairs)
+        return max(_judge_value(usage, *pair, is_taken) for pair in pairs)
 
 
 def _functions(signatures: Sequence[Signature]) -> list[Signature]:

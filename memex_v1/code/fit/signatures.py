@@ -109,22 +109,21 @@ def _header(language: Language, definition: Definition) -> Iterator[Node]:
     """Yield the words, decorators and value of a definition that nothing else compares."""
     parts, conventions = definition.parts, conventions_of(language)
     skipped = {node.id for part in _COMPARED_ELSEWHERE for node in parts.get(part, ())}
+    if definition.role == "function":
+        skipped |= {node.id for node in definition.node.children_by_field_name("default_value")}
     if (owner := definition.part("owner")) and owner.parent:
         skipped |= {name.id for name in owner.parent.children_by_field_name("name")}
     value = definition.part("value") or select(definition.node, "value")
     is_whole = value is not None and definition.role not in ("function", "class")
-    stack = definition.extent[::-1]
+    stack, passed = definition.extent[::-1], -1
     while stack:
         node = stack.pop()
         if is_whole and node == value:
             yield node
-        elif (
-            node.id in skipped
-            or node.type in _PUNCTUATION
-            or node.type in (*generics.LISTS, *generics.CLAUSES)
-            or (node.end_byte - node.start_byte < 500 and conventions.is_inert(text_of(node)))
-        ):
-            continue
+        elif node.id in skipped or _says_nothing(node, conventions):
+            passed = node.end_byte
+        elif node.is_extra and node.start_byte == passed:
+            continue  # an annotation's arguments, which `Language.prepare` has made a comment
         elif node.type in _DECORATORS or node.is_extra or not node.child_count:
             yield node
         else:
@@ -132,7 +131,7 @@ def _header(language: Language, definition: Definition) -> Iterator[Node]:
 
 
 def _says_nothing(node: Node, conventions: Conventions) -> bool:
-    if node.type in _PUNCTUATION or _GENERICS.match(node.type):
+    if node.type in _PUNCTUATION or node.type in (*generics.LISTS, *generics.CLAUSES):
         return True
     return node.end_byte - node.start_byte < _LONGEST_INERT and conventions.is_inert(text_of(node))
 

@@ -100,6 +100,8 @@ def read_usage(source: Source, reference: Reference, around: Rows) -> Usage:
         return usage._replace(place=Place.CALL, call=None if call[0].has_error else call[1])
     if reference.called:
         return usage._replace(place=Place.CALL)
+    if literal := properties(_typed_literal(node)):
+        return usage._replace(place=Place.TYPE, call=literal)
     place = _place(node)
     if place is Place.VALUE and usage.conventions.bare_calls and name.type == "identifier":
         return usage._replace(place=Place.CALL, call=Call(()))
@@ -133,6 +135,15 @@ def _call_of(language: Language, callee: Node, is_called: bool) -> tuple[Node, C
     if parent.type == "token_tree" and after and after.type == "token_tree":
         return parent, _read_tokens(callee, after)
     return None
+
+
+def _typed_literal(name: Node) -> Node | None:
+    """Find the value in `const a: Name = {}` or `{} satisfies Name`."""
+    parent = name.parent or name
+    if parent.type == "satisfies_expression":
+        return select(parent, 0)
+    is_declared = parent.type == "type_annotation" and parent_type(parent) == "variable_declarator"
+    return select(parent.parent or parent, "value") if is_declared else None
 
 
 def _read_call(node: Node, callee: Node) -> Call | None:
@@ -194,13 +205,14 @@ def properties(literal: Node | None) -> Call | None:
         methods = [part for part in parts if part.type == "method_definition"]
         call = _read_arguments([part for part in parts if part not in methods])
         named = (Argument(text_of(select(part, "name") or part), part) for part in methods)
-        return call._replace(arguments=(*call.arguments, *named))
-    if literal.type.startswith("jsx_") and literal.type.endswith(("opening_element", "g_element")):
+        return call._replace(arguments=(*call.arguments, *named), names_fields=True)
+    if literal.type in ("jsx_opening_element", "jsx_self_closing_element"):
         parts = literal.children_by_field_name("attribute")
         attributes = [code_children(part) for part in parts if part.type == "jsx_attribute"]
         given = [Argument(text_of(pair[0]), pair[-1]) for pair in attributes]
+        given = [argument for argument in given if argument.name not in ("key", "ref")]
         given += [Argument("children", None)] if literal.type == "jsx_opening_element" else []
-        return Call(tuple(given), has_spread=len(attributes) < len(parts))
+        return Call(tuple(given), has_spread=len(attributes) < len(parts), names_fields=True)
     return None
 
 

@@ -51,9 +51,9 @@ class CSharp(Language):
     implicit_self = True
     builtin_members = frozenset(_BUILTIN_MEMBERS.split())
     subtypes: ClassVar = {
-        "IEnumerable": "IReadOnlyCollection IReadOnlyList ICollection IList List ISet HashSet",
-        "IReadOnlyCollection": "IReadOnlyList List HashSet",
-        "ICollection": "IList List ISet HashSet",
+        "IEnumerable": "IReadOnlyCollection ICollection",
+        "IReadOnlyCollection": "IReadOnlyList HashSet",
+        "ICollection": "IList ISet",
         "IReadOnlyList": "List",
         "IList": "List",
         "ISet": "HashSet",

@@ -53,15 +53,15 @@ class Java(Language):
         """.split()  # noqa: SIM905
     )
     subtypes: ClassVar = {
-        "Iterable": "Collection List ArrayList LinkedList Set HashSet Queue Deque",
-        "Collection": "List ArrayList LinkedList Set HashSet Queue Deque",
+        "Iterable": "Collection",
+        "Collection": "List Set Queue Deque",
         "List": "ArrayList LinkedList ImmutableList",
         "Set": "HashSet LinkedHashSet TreeSet SortedSet ImmutableSet",
         "Map": "HashMap LinkedHashMap TreeMap SortedMap ConcurrentHashMap ImmutableMap",
         "CharSequence": "String StringBuilder StringBuffer",
         "Appendable": "StringBuilder StringBuffer Writer",
         "Number": "Integer Long Double Float BigDecimal BigInteger",
-        "Throwable": "Exception RuntimeException IOException",
+        "Throwable": "Exception",
         "Exception": "RuntimeException IOException",
     }
     transparent = frozenset(

@@ -49,9 +49,9 @@ class Kotlin(Language):
     packages = True
     builtin_members = frozenset(_BUILTIN_MEMBERS.split())
     subtypes: ClassVar = {
-        "Iterable": "Collection List MutableList ArrayList Set MutableSet",
-        "Collection": "List MutableList ArrayList Set MutableSet",
-        "List": "MutableList ArrayList",
+        "Iterable": "Collection",
+        "Collection": "List Set",
+        "List": "MutableList",
         "MutableList": "ArrayList",
         "Set": "MutableSet HashSet",
         "Map": "MutableMap HashMap",

@@ -10,7 +10,7 @@ import tree_sitter_php
 from tree_sitter import Node
 
 from memex_v1.code.language import Files, Language, ModuleFiles, Parameter
-from memex_v1.code.nodes import parent_type, select, text_of
+from memex_v1.code.nodes import code_children, has_child, parent_type, select, text_of
 from memex_v1.code.outline import UNKNOWN, Chain, module
 from memex_v1.code.parse.shapes import spell
 
@@ -84,6 +84,12 @@ class Php(Language):
                 yield Parameter(name, declared, True, "rest")
             elif name:
                 yield Parameter(name, declared, bool(select(child, "default_value")), "either")
+
+    def traits(self, definition: Node) -> Iterator[str]:
+        listed = select(definition, "parameters")
+        for index, parameter in enumerate(code_children(listed) if listed else ()):
+            if has_child(parameter, "reference_modifier"):
+                yield f"reference {index}"
 
     def type_spelling(self, node: Node) -> frozenset[str]:
         written = text_of(node).replace("?", "null|")

@@ -33,6 +33,7 @@ _DOTTED = re.compile(r"[^\W\d][\w.]*")
 _TYPE_NAME = re.compile(r"_?[A-Z]+[a-z]\w*$")
 _ESCAPE = re.compile(r"\\(?:['\"]|\n|x..|u.{4}|U.{8}|.)", re.DOTALL)
 _RECORD = re.compile(r"dataclass|NamedTuple|\battrs?\.|@(?:define|frozen)")
+_FIELD = re.compile(r"(?:\w+\.)?(?:[fF]ield|attrib|ib)\(")
 _MODEL = re.compile(r"TypedDict|BaseModel|Struct|Settings")
 
 
@@ -59,16 +60,16 @@ class Python(Language):
         | {"read", "write", "close", "open", "name", "match", "search", "group", "send", "run"}
     )
     subtypes: ClassVar = {
-        "Iterable": "Iterator Collection Sequence MutableSequence list AbstractSet set frozenset",
-        "Collection": "Sequence MutableSequence list AbstractSet set frozenset",
-        "Container": "Collection Sequence list AbstractSet set frozenset",
-        "Sequence": "MutableSequence list",
+        "Iterable": "Iterator Collection",
+        "Collection": "Sequence AbstractSet",
+        "Container": "Collection",
+        "Sequence": "MutableSequence",
         "MutableSequence": "list",
         "AbstractSet": "MutableSet set frozenset",
-        "Mapping": "MutableMapping dict defaultdict OrderedDict",
-        "MutableMapping": "dict defaultdict OrderedDict",
+        "Mapping": "MutableMapping",
+        "MutableMapping": "dict",
         "dict": "defaultdict OrderedDict",
-        "PathLike": "Path PurePath",
+        "PathLike": "PurePath",
         "PurePath": "Path",
         "float": "int",
     }
@@ -216,10 +217,10 @@ class Python(Language):
 
     def is_required(self, field: Node, definition: Node) -> bool:
         header, declared = _header(definition), field.child_by_field_name("type")
-        if declared is None or field.child_by_field_name("right") or "total=False" in header:
+        if declared is None or _gives_default(select(field, "right")) or "total=False" in header:
             return False
         builds = self.built_from_fields(definition)
-        return builds and not re.search("ClassVar|NotRequired", text_of(declared))
+        return builds and not re.search("ClassVar|NotRequired|KW_ONLY", text_of(declared))
 
     def locate(self, specifier: str, origin: str, files: Files) -> ModuleFiles | None:
         names = specifier.lstrip(".").split(".") if specifier.strip(".") else []
@@ -305,6 +306,14 @@ def _unescape(match: re.Match[str]) -> str:
     if escape[1] in "'\"\n":
         return escape[1].strip()
     return escape.lower() if escape[1] in "xuU" else escape
+
+
+def _gives_default(value: Node | None) -> bool:
+    """Whether what is assigned to a field is a default, and not just `field(repr=False)`."""
+    if value is None or not _FIELD.match(text_of(value)):
+        return value is not None
+    given = [text_of(argument) for argument in code_children(select(value, "arguments") or value)]
+    return any(re.match(r"default|factory|init\b|(?!\.\.\.|\w+\s*=)", text) for text in given)
 
 
 def _has_tuple_of_one(subscript: Node) -> bool:

@@ -41,7 +41,9 @@ class Generics(NamedTuple):
 def generics_of(holders: list[Node]) -> Generics:
     """Read the type parameters that are children of these nodes."""
     children = [child for holder in dict.fromkeys(holders) for child in holder.named_children]
-    names, required, bounds = [], 0, []
+    names: list[str] = []
+    bounds: list[tuple[str, Node]] = []
+    required = 0
     for declared in (p for child in children if child.type in LISTS for p in code_children(child)):
         if declared.type in ("lifetime", "lifetime_parameter", "attribute_item"):
             continue

@@ -184,9 +184,7 @@ def _type(language: Language, node: Node | None) -> Type:
         return frozenset({spell(language, node)})
     named = (_NAMED.fullmatch(kind) for kind in alternatives if isinstance(kind, str))
     return alternatives | {
-        name + match[2]
-        for match in filter(None, named)
-        for name in language.subtypes.get(match[1], "").split()
+        name + match[2] for match in filter(None, named) for name in language.all_subtypes(match[1])
     }
 
 

@@ -7,14 +7,19 @@ from memex_v1.code.changes import Change
 from memex_v1.code.fit.judge import ChangedDefinition
 from memex_v1.code.fit.judgement import IN_DOUBT, OTHER_BODY, UNAFFECTED, Fit, Judgement
 from memex_v1.code.fit.usage import read_usage
-from memex_v1.code.lines import Rows
 from memex_v1.code.outline import Kind, Reference
 from memex_v1.code.resolve import Resolver
 from memex_v1.code.source import SymbolInSource
-from memex_v1.guard.checks.proofs import absence, is_covered_by_star, is_only_candidate
+from memex_v1.guard.checks.proofs import (
+    absence,
+    is_complete,
+    is_covered_by_star,
+    is_kept,
+    is_only_candidate,
+)
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.grounding.grounding import Grounding
-from memex_v1.guard.verdict.finding import CodeFinding, Extent, Role, Trait, Use
+from memex_v1.guard.verdict.finding import CodeFinding, Extent, Region, Role, Trait, Use
 
 
 def with_uses(
@@ -71,21 +76,37 @@ def _judge_for(
     sides = SymbolInSource(old.source, old.symbol), SymbolInSource(new.source, new.symbol)
     changed = ChangedDefinition(*sides, finding.change, with_bodies=finding.extent is Extent.BODY)
     is_taken = is_indirect and old.symbol.kind is not Kind.FUNCTION
-    around = _rows_around(grounding, reference)
+    callees = _callees(context, resolver, write.path, reference) if is_taken else []
 
     def judge(use: Reference) -> Judgement:
-        judgement = changed.judge(read_usage(write.after, use, around), is_taken)
+        usage = read_usage(write.after, use, grounding.rows_around(use))
+        judgement = changed.judge_as_taken(usage, callees) if is_taken else changed.judge(usage)
         if judgement.fit is not Fit.BROKEN:
             return judgement
-        is_sure = not is_indirect and is_only_candidate(context, resolver, write.path, use, new)
+        if is_taken:
+            is_sure = is_complete(resolver, new)
+        else:
+            is_sure = is_only_candidate(context, resolver, write.path, use, new)
         return judgement if is_sure else IN_DOUBT
 
     return judge
 
 
-def _rows_around(grounding: Grounding, reference: Reference) -> Rows:
-    scope = grounding.outline.symbols.get(reference.scope)
-    return scope.rows if scope else 0
+def _callees(
+    context: CheckContext, resolver: Resolver, path: str, use: Reference
+) -> list[SymbolInSource]:
+    """Return the function that a use calls, or the constructors, as the disk has them."""
+    target = resolver.resolve(use.chain, path, use.scope).target
+    if target is None:
+        return []
+    found = resolver.constructors(target) if target.symbol.kind is Kind.CLASS else [target]
+    sources = ((context.now(each.path), each) for each in found)
+    return [
+        SymbolInSource(source, symbol)
+        for source, each in sources
+        if (symbol := source.outline.symbols.get(each.symbol.name))
+        and is_kept(resolver, Region(each.path, source, symbol.rows, symbol))
+    ]
 
 
 def _known_lines(context: CheckContext, grounding: Grounding) -> set[str]:

@@ -1,15 +1,18 @@
 """Find uses that appeared, unseen, of an interface that the edit is about to break."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache, partial
 
-from memex_v1.code.changes import compare
+from memex_v1.code.changes import Change, compare
+from memex_v1.code.fit.judge import ChangedDefinition
+from memex_v1.code.fit.judgement import Fit
+from memex_v1.code.fit.usage import read_usage
 from memex_v1.code.languages import DATA
 from memex_v1.code.lines import Rows, added, diff, span, union
 from memex_v1.code.outline import Kind, Reference, Symbol
 from memex_v1.code.resolve import Target, Unresolved
-from memex_v1.code.source import Source
+from memex_v1.code.source import Source, SymbolInSource
 from memex_v1.guard.grounding.compare import addition_finding
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.grounding.draft import Write
@@ -48,6 +51,7 @@ def unseen_callers(context: CheckContext, write: Write) -> Iterator[CodeFinding]
         breaks_uses, breaks_imports = bool(change and change.breaks), _is_withdrawn(write, used)
         if not (breaks_uses or breaks_imports):
             continue
+        fits = _fit_test(write, symbol, change)
         for path, rows in additions.items():
             found = [
                 reference
@@ -55,10 +59,28 @@ def unseen_callers(context: CheckContext, write: Write) -> Iterator[CodeFinding]
                 if (breaks_imports if reference.imported else breaks_uses)
                 and (reference.called or not builds)
                 and _leads_to(context, path, reference, Target(write.path, used))
+                and (reference.imported or not fits(context.now(path), reference))
             ]
             if lines := _rows_of_new_uses(context, path, found):
                 new = Region(path, context.now(path), lines)
                 yield addition_finding(Role.CALLER, new, f"new use of {used.name}")
+
+
+def _fit_test(
+    write: Write, symbol: Symbol, change: Change | None
+) -> Callable[[Source, Reference], bool]:
+    """Return what tells whether a use fits a symbol as the write leaves it."""
+    kept = write.after.outline.symbols.get(symbol.name)
+    if kept is None or change is None:
+        return lambda *_: False
+    sides = SymbolInSource(write.before, symbol), SymbolInSource(write.after, kept)
+    changed = ChangedDefinition(*sides, change, with_bodies=False)
+
+    def fits(source: Source, use: Reference) -> bool:
+        scope = source.outline.symbols.get(use.scope)
+        return changed.judge(read_usage(source, use, scope.rows if scope else 0)).fit < Fit.IN_DOUBT
+
+    return fits
 
 
 def _is_withdrawn(write: Write, symbol: Symbol) -> bool:

@@ -25,13 +25,13 @@ def is_only_candidate(
 ) -> bool:
     """Whether a use surely means the definition `new`, as the edit leaves it, and no overload."""
     target, symbol = resolver.resolve(use.chain, path, use.scope).target, new.symbol
-    if target is None or symbol is None or not _is_kept(resolver, new):
+    if target is None or symbol is None or not is_kept(resolver, new):
         return False
     constructors = resolver.constructors(target) if target.symbol.kind is Kind.CLASS else []
     if (new.path, symbol.name) not in [each.key for each in (target, *constructors)]:
         return False
-    if symbol.kind is Kind.CLASS and (symbol.bases or constructors):
-        return False  # they may supply what its own fields do not
+    if symbol.kind is Kind.CLASS and (constructors or not is_complete(resolver, new)):
+        return False
     if not conventions_of(language_at(path)).overloading:
         return True
     owner = new.source.outline.symbols.get(symbol.parent)
@@ -40,8 +40,17 @@ def is_only_candidate(
     return not is_inherited and not any(other.symbol.kind is symbol.kind for other in others)
 
 
-def _is_kept(resolver: Resolver, new: Region) -> bool:
+def is_complete(resolver: Resolver, new: Region) -> bool:
+    """Whether a class lists all its fields itself, as the edit leaves it."""
+    bases = new.symbol.bases if new.symbol else ()
+    plain = conventions_of(new.source.language).plain_bases
+    return all(base[-1] in plain for base in bases) and is_kept(resolver, new)
+
+
+def is_kept(resolver: Resolver, new: Region) -> bool:
     """Whether the edit leaves a definition's interface as it is."""
+    if resolver.files.text(new.path) == new.source.text:
+        return True
     lines = [line.strip() for line in resolver.files.text(new.path).split("\n")]
     wanted = [line.strip() for line in new.interface.lines]
     return any(lines[row : row + len(wanted)] == wanted for row in range(len(lines)))

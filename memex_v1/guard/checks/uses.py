@@ -15,6 +15,7 @@ from memex_v1.guard.checks.changed_words import Scope
 from memex_v1.guard.checks.config_keys import changed_keys
 from memex_v1.guard.checks.fit import with_uses
 from memex_v1.guard.checks.imports import rebound_imports
+from memex_v1.guard.checks.lost_traits import needed_traits
 from memex_v1.guard.checks.members import changed_members
 from memex_v1.guard.checks.new_definitions import first_constructor
 from memex_v1.guard.grounding.compare import compare_symbol
@@ -92,6 +93,10 @@ class _Uses:
         if meant := then.target or now.target:
             if finding := self._named_symbol(role, use, meant, now.target):
                 yield finding
+            if language.name == "rust" and now.target and not use.imported:
+                yield from needed_traits(
+                    self.then, grounding, use, meant, partial(self._implied, role, meant, chain[-1])
+                )
             if language.redeclares and not use.qualifier:
                 yield from self._redeclarations(role, path, meant)
             if now.target and not use.qualifier and (role is Role.USED or use.called):
@@ -163,8 +168,11 @@ class _Uses:
             taken = [t for callee in (*functions, *aliased) for t in self._parameter_types(callee)]
         inherited = [base for each in (meant, *taken) for base in self._inherited(each)]
         for target in (*aliased, *taken, *inherited):
-            if found := self._compare(role, target, target, meant, word):
+            if found := self._implied(role, meant, word, target):
                 yield found.with_trait(Trait.INDIRECT)
+
+    def _implied(self, role: Role, used: Target, word: str, target: Target) -> CodeFinding | None:
+        return self._compare(role, target, target, used, word)
 
     def _parameter_types(self, function: Target) -> list[Target]:
         path, symbol = function

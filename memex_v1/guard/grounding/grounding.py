@@ -73,6 +73,11 @@ class Grounding:
         symbols = filter(None, map(self.outline.symbols.get, sorted(self.written)))
         return [s for s in symbols if s.kind in (Kind.FUNCTION, Kind.CLASS) and s.signature & rows]
 
+    def rows_around(self, use: Reference) -> Rows:
+        """Return the rows of the symbol that a use stands in, which may touch its result."""
+        scope = self.outline.symbols.get(use.scope)
+        return use.rows | (scope.rows if scope else 0)
+
     def uses_like(self, role: Role, reference: Reference) -> list[Reference]:
         """Return all the uses of a name in one scope that `reference` stands for."""
         name = without_rows(reference)

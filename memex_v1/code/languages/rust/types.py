@@ -15,7 +15,6 @@ _TAKES: dict[str, tuple[str, ...]] = {
     r"&Path": ("&PathBuf",),
     r"&OsStr": ("&OsString",),
     r"&(mut)?\[(.+)\]": (r"&\1 Vec<\2>",),
-    r"&(\w.*)": (r"&Box<\1>", r"&Rc<\1>", r"&Arc<\1>"),
     r"impl (?:AsRef<str>|Into<String>|Into<Cow<str>>|ToString|Display)": _TEXT,
     r"impl (?:AsRef<Path>|Into<PathBuf>|AsRef<OsStr>)": _PATH,
     r"impl AsRef<\[(.+)\]>": (r"&[\1]", r"&Vec<\1>", r"Vec<\1>"),

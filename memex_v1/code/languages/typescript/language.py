@@ -73,8 +73,8 @@ class TypeScript(Language):
         | {"apply", "bind", "name", "message", "value", "type", "id", "data", "next", "on", "emit"}
     )
     subtypes: ClassVar = {
-        "Iterable": "ReadonlyArray Array ReadonlySet Set IterableIterator",
-        "ArrayLike": "ReadonlyArray Array",
+        "Iterable": "ReadonlyArray ReadonlySet IterableIterator",
+        "ArrayLike": "ReadonlyArray",
         "ReadonlyArray": "Array",
         "ReadonlySet": "Set",
         "ReadonlyMap": "Map",
@@ -206,7 +206,7 @@ class TypeScript(Language):
             yield from {kind, self._alternative(node)}
             return
         generic = "ReadonlyArray" if inner else kind[0].name.removesuffix("<0>")
-        for name in (generic, *self.subtypes.get(generic, "").split()):
+        for name in (generic, *self.all_subtypes(generic)):
             yield tuple(slot._replace(name=f"{name}<{index}>") for index, slot in enumerate(kind))
 
     def _alternative(self, node: Node) -> str | tuple[Slot, ...]:
