@@ -40,7 +40,7 @@ class Conventions:
 
 
 def _annotation(names: str, before: str = "@", after: str = "") -> str:
-    return rf"{before}(?:\w+(?:\.|::))*(?:{names})\b\s*(?:[(=/].*)?{after}"
+    return rf"{before}(?:\w+(?:\.|::))*(?:{names})\b\s*(?:[(=].*)?{after}"
 
 
 _JVM = _annotation(

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, partial
 
+from memex_v1.code.behaviour import behaves_alike
 from memex_v1.code.fit.calls import (
     BoundCall,
     bound,
@@ -37,7 +38,7 @@ class FunctionChange:
         self.owner, self.with_bodies = before.symbol.parent.rpartition(".")[2], with_bodies
         constructors = before.source.language.constructors if before.source.language else ()
         self.is_constructor = before.symbol.leaf in (*constructors, self.owner)
-        self._alike = cache(lambda given: [s.body for s in self.old] == [s.body for s in self.new])
+        self._behaves_alike = cache(partial(behaves_alike, before, after))
 
     def judge(self, usage: Usage) -> Judgement:
         if self.is_constructor and usage.place is Place.TYPE:
@@ -66,7 +67,9 @@ class FunctionChange:
         if not _gives_same(old.signature.interface, new.signature.interface, old.call):
             return IN_DOUBT
         given = frozenset(old.given | new.given)
-        arguments = compare_arguments(old, new, lambda: self._alike(given))
+        arguments = compare_arguments(
+            old, new, partial(self._is_alike, old.signature, new.signature, given)
+        )
         return max(arguments, self._bodies(old.signature, new.signature, given))
 
     def _written_for_new(self, take: Sequence[BoundCall]) -> Judgement:
@@ -96,7 +99,11 @@ class FunctionChange:
     def _bodies(self, old: Signature, new: Signature, given: frozenset[str] | None) -> Judgement:
         if not self.with_bodies or old.spelling == new.spelling:
             return UNAFFECTED
-        return UNAFFECTED if old.marks == new.marks and self._alike(given) else OTHER_BODY
+        is_alike = old.marks == new.marks and self._is_alike(old, new, given)
+        return UNAFFECTED if is_alike else OTHER_BODY
+
+    def _is_alike(self, old: Signature, new: Signature, given: frozenset[str] | None) -> bool:
+        return old.body == new.body or self._behaves_alike(given)
 
 
 def _is_property(signature: Signature) -> bool:

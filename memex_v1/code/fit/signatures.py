@@ -18,8 +18,8 @@ from memex_v1.code.source import Source, SymbolInSource
 
 _COMPARED_ELSEWHERE = ("name", "parameters", "type", "body", "base", "trait", "grant")
 _DECORATORS = {"decorator", "attribute_item", "annotation", "marker_annotation", "attribute_list"}
+_DECORATORS |= {"attribute", "attribute_declaration", "attribute_specifier", "noexcept"}
 _PUNCTUATION = {*",;:={}()", "->"}
-_LONGEST_INERT = 500  # bytes
 _FIXED = re.compile(r"\b(?:final|readonly|const|val|let|Final)\b")
 
 
@@ -133,7 +133,8 @@ def _header(language: Language, definition: Definition) -> Iterator[Node]:
 def _says_nothing(node: Node, conventions: Conventions) -> bool:
     if node.type in _PUNCTUATION or node.type in (*generics.LISTS, *generics.CLAUSES):
         return True
-    return node.end_byte - node.start_byte < _LONGEST_INERT and conventions.is_inert(text_of(node))
+    is_one = not node.child_count or node.type in (*_DECORATORS, "visibility_modifier")
+    return is_one and conventions.is_inert(text_of(node))
 
 
 def _defaults(language: Language, listed: Node) -> Iterator[tuple[str, str]]:
