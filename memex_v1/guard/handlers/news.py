@@ -117,7 +117,7 @@ def _untold(
     untold = []
     for entry in group([*due, *shown], hook.is_denied(context.worktree)):
         if not all(finding in shown for finding in entry.subjects):
-            untold.append(entry)
+            untold.append(entry.without(shown))
         elif not entry.withheld:  # such as a class whose renamed field a hold has just shown
             hook.recorder.mark_known(context.worktree, (f for f in entry.findings if f in due))
     return untold

@@ -1,11 +1,11 @@
 """Group findings into the entries of a notice, so that each change is told once, and quote them."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
 from memex_v1.code import quoting
 from memex_v1.code.changes import Change
-from memex_v1.code.lines import Rows
+from memex_v1.code.lines import Rows, union
 from memex_v1.code.outline import Kind
 from memex_v1.code.source import SECRET
 from memex_v1.guard.notices.wording import headline
@@ -42,12 +42,18 @@ class Entry:
         """The findings that get a headline. A class needs none if only these fields changed."""
         outer = self.finding
         if self.parts and isinstance(outer, CodeFinding) and outer.change not in _GONE:
-            old, new = outer.old, outer.new
-            for part in self.parts:
-                old, new = _without(old, part.old), _without(new, part.new)
-            if _text(old) == _text(new):
+            rest = _less(outer, self.parts)
+            if _text(rest.old) == _text(rest.new):
                 return [*self.parts]
         return [outer, *self.parts]
+
+    def without(self, shown: Collection[Finding]) -> "Entry":
+        """Return the entry less those of its parts that the agent has just been shown."""
+        outer, known = self.finding, [part for part in self.parts if part in shown]
+        if not known or not isinstance(outer, CodeFinding):
+            return self
+        parts = [part for part in self.parts if part not in known]
+        return replace(self, finding=_less(outer, known), parts=parts)
 
     def title(self, author: str = "") -> str:
         if self.withheld:
@@ -117,8 +123,10 @@ def _is_within(outer: CodeFinding, inner: CodeFinding) -> bool:
     return not inner.new.rows or has(outer.new, inner.new)
 
 
-def _without(whole: Region, part: Region) -> Region:
-    return whole._replace(rows=whole.rows & ~part.rows)
+def _less(outer: CodeFinding, parts: Sequence[CodeFinding]) -> CodeFinding:
+    old = outer.old._replace(rows=outer.old.rows & ~union(part.old.rows for part in parts))
+    new = outer.new._replace(rows=outer.new.rows & ~union(part.new.rows for part in parts))
+    return replace(outer, old=old, new=new)
 
 
 def _text(region: Region) -> list[str]:
@@ -161,10 +169,6 @@ def quoted_lines(finding: Finding, bare: bool = False) -> tuple[list[str], bool]
         return list(map(quoting.quote, shown)), True
     if not (old.symbol or new.source):
         return [], True
-    if finding.role is Role.ANNOTATED:  # the edit constructs nothing, so no body is run
-        lines, is_whole = quoting.quote_diff(quotable(old.interface), quotable(new.interface), 0)
-        is_all = _text(_without(old, old.interface)) == _text(_without(new, new.interface))
-        return lines, is_whole and is_all
     is_signature = new.symbol is not None and new.rows == new.symbol.signature
     context = _SIGNATURE_CONTEXT if is_signature else 1
     lines, is_whole = quoting.quote_diff(quotable(old), quotable(new), 0 if bare else context)
@@ -210,8 +214,6 @@ def where_to_read(finding: Finding) -> str:
         return "Not shown in full: give its id to search_context."
     if not finding.new.rows or not finding.updates_snapshot:
         return "Not shown in full."
-    if finding.role is Role.ANNOTATED:
-        return f"If you construct one, read {place(finding.new.path, finding.new.rows)}."
     return f"Not shown in full: read {place(finding.new.path, finding.new.rows)}."
 
 

@@ -17,6 +17,7 @@ from memex_v1.guard.notices.entries import (
     quoted_lines,
     where_to_read,
 )
+from memex_v1.guard.notices.used_part import used_part
 from memex_v1.guard.verdict.finding import (
     CodeFinding,
     FactFinding,
@@ -87,7 +88,8 @@ def describe(
             body.paragraphs += above
             continue
         finding = entry.finding
-        lines, is_whole = quoted_lines(finding)
+        lines, is_whole = quoted_lines(part := used_part(entry))
+        is_whole &= part is finding
         if size(lines) > room + size([where_to_read(finding)]):
             is_whole = False
             lines = start_of(lines, room // 2) if room > NEWS_ROOM or breaks(finding) else []

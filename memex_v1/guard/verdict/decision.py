@@ -47,6 +47,7 @@ def decide(
     is_excluded, only_advises = config.exclude.match_file, config.advise.match_file
     writes_are_advisory = bool(written) and all(map(only_advises, written))
     due: list[tuple[Verdict, Finding]] = []
+    known: dict[str, list[Finding]] = {}
     for finding in findings:
         by_policy = verdict = judge(finding, occasion)
         if verdict is Verdict.PASS:
@@ -61,8 +62,10 @@ def decide(
             if isinstance(finding, CodeFinding) and is_excluded(finding.new.path):
                 finding = finding.as_removal()  # the file that it moved to may not be mentioned
             if _was_told(finding, by_policy, verdict, told):
+                known.setdefault(finding.path, []).append(finding)
                 continue
         due.append((verdict, finding))
+    due = [(verdict, f) for verdict, f in due if not _is_old_news(f, known.get(f.path, ()))]
     return Decision(max((verdict for verdict, _ in due), default=Verdict.PASS), _in_order(due))
 
 
@@ -92,6 +95,11 @@ def _was_told(finding: FileFinding, by_policy: Verdict, verdict: Verdict, told: 
 def was_shown(finding: FileFinding, pending: Iterable[PendingRead]) -> bool:
     """Whether a notice of this turn has shown a finding."""
     return any(_shows(each, finding) for each in pending if not each.is_read)
+
+
+def _is_old_news(finding: Finding, known: Iterable[Finding]) -> bool:
+    """Whether a finding is news that was told as part of a larger one."""
+    return finding.role is Role.SEEN and any(_covers(outer, finding) for outer in known)
 
 
 def _shows(notice: PendingRead, finding: FileFinding) -> bool:
@@ -149,7 +157,7 @@ def _covers(outer: Finding, inner: Finding) -> bool:
     if outer.name and outer.name == inner.name:
         return not inner.new.rows & ~outer.new.rows
     if outer.role is Role.ANNOTATED:
-        return False  # only its signature is shown
+        return False  # its signature may be all that is shown
     if inner.change in (Change.RENAMED, Change.MOVED) or not inner.new.rows:
         return False  # it says something that the other's lines do not
     return outer.new.path == inner.new.path and not inner.new.rows & ~outer.new.rows
