@@ -12,6 +12,7 @@ from bench import (
     facts,
     formatting,
     graph,
+    harmless,
     memory,
     merges,
     merges_mining,
@@ -60,6 +61,8 @@ def everything(
         return
     for language, repositories in groupby(STANDARD, lambda repository: repository.language):
         _measure_language(language, {r: r.clone(clones) for r in repositories})
+    typer.echo("## Harmless changes\n")
+    harmless.main(clones=clones)
     typer.echo("## An agent alone\n")
     solo.main(clones=clones)
     _measure_merges(clones)
@@ -160,6 +163,7 @@ def merges_command(
 
 app.command("facts")(facts.main)
 app.command("graph")(graph.main)
+app.command("harmless")(harmless.main)
 app.command("memory")(memory.main)
 app.command("secrets")(secrets.main)
 app.command("solo")(solo.main)

@@ -20,7 +20,7 @@ from bench.languages import Language
 from bench.replay_cases import CHANGES, Case, Change
 from bench.replay_commit import Commit, is_small
 
-_FILES = 6  # in which users are looked for
+_FILES = 10  # in which users are looked for
 _FUNCTIONS = 2  # that are tried in a file
 _TEST_RUNS = 3  # for a commit and label, so it gives no more cases than this
 _PER_DEFINITION = 2  # of those runs
@@ -28,10 +28,13 @@ _PER_DEFINITION = 2  # of those runs
 
 def harmless_cases(commit: Commit, language: Language, change: Change) -> Iterator[Case]:
     sources = [path for path in commit.files if not language.is_test(path)]
-    names = {d.leaf for p, d in commit.changed(sources) if change_of(commit, p, d) == change}
+    changes = {(d.leaf, change_of(commit, p, d)) for p, d in commit.changed(sources)}
+    names = {name for name, how in changes if how == change}
+    stronger = {name for name, how in changes if how in CHANGES[: CHANGES.index(change)]}
     runs, tried = 0, Counter[str]()
     for path, function in _candidates(commit, language, names):
-        if all(tried[name] >= _PER_DEFINITION for name in names.intersection(function.uses)):
+        is_spent = all(tried[name] >= _PER_DEFINITION for name in names.intersection(function.uses))
+        if is_spent or (stronger - names).intersection(function.uses):
             continue
         tests = project_tests.tests_for(commit.tree, commit.id, path, function)
         if not tests or not (case := _labelled(commit, path, function)) or case.change != change:

@@ -22,7 +22,8 @@ from bench.tree import Tree
 
 RECENT_COMMITS = 3000
 
-_FILES = range(1, 26)  # source files that a commit changes or deletes
+_FILES = range(2, 26)  # source files that a commit changes or deletes
+_HARMLESS_FILES = range(1, 101)  # a sweep of annotations touches many
 _TRIES = 3  # for each kind of case in a commit
 
 
@@ -41,21 +42,20 @@ def mine(
             if time.monotonic() > deadline or not labels:
                 return
             files = list(filter(language.owns, tree.changed(parent, commit_id, "MD")))
-            if len(files) in _FILES:
-                commit = Commit(tree, judge, repo, parent, commit_id, files)
-                for case in _cases(commit, language, labels):
-                    lacking[case.label] -= 1
-                    yield case
+            commit = Commit(tree, judge, repo, parent, commit_id, files)
+            for case in _cases(commit, language, labels):
+                lacking[case.label] -= 1
+                yield case
 
 
 def _cases(commit: Commit, language: Language, labels: set[str]) -> Iterator[Case]:
-    if len(commit.files) > 1:
+    if len(commit.files) in _FILES:
         if "hold" in labels and (case := _breaking(commit)):
             yield case
         if "pass" in labels and (case := _safe(commit, language)):
             yield case
     for change in CHANGES:
-        if change in labels:
+        if change in labels and len(commit.files) in _HARMLESS_FILES:
             yield from harmless_cases(commit, language, change)
 
 

@@ -1,6 +1,7 @@
 """Replay cases from history with each edit made by a script, and count the edits told of.
 
-An edit is told of if its call is held, or if a notice shows a changed definition by the call's end.
+An edit is told of if its call is held, or if advice on it shows a changed definition by the call's
+end. News of other code, which comes with any write, does not count.
 """
 
 import re
@@ -16,6 +17,7 @@ from bench.replay_cases import Case, Expectation
 from bench.shell import bash_call
 from bench.tools import BenchError
 from bench.tree import Tree
+from memex_v1.guard.handlers.news import WITH_WRITE
 from memex_v1.hosts.service import HookService
 
 _PYTHON, _PERL, _FILE = _FORMS = ("inline Python", "perl", "script file")
@@ -60,7 +62,7 @@ def _play(service: HookService, tree: Tree, case: Case, form: str, unread: bool)
         return Outcome(case, form, Answer(), case.expect == "pass", traceback.format_exc())
     if not answer.held and tree.text(case.file) != edit.after:
         raise BenchError(f"The {form} did not make the edit of {case}.")
-    told = answer.held or _shows_a_change(answer.notice, tree, case, edit)
+    told = answer.held or _shows_a_change(_without_news(answer.notice), tree, case, edit)
     return Outcome(case, form, answer, told)
 
 
@@ -72,6 +74,11 @@ def _prepare_command(tree: Tree, edit: Edit, form: str) -> str:
         return scripts.perl([edit])
     tree.put(f"{_SCRIPT_FOLDER}/step.py", scripts.python_program([edit]))
     return f"python3 {_SCRIPT_FOLDER}/step.py"
+
+
+def _without_news(notice: str) -> str:
+    parts = re.split(r"(?m)^(?=memex: )", notice)
+    return "".join(part for part in parts if not part.startswith(f"memex: {WITH_WRITE}"))
 
 
 def _shows_a_change(notice: str, tree: Tree, case: Case, edit: Edit) -> bool:

@@ -71,6 +71,10 @@ STANDARD = (
     Repository("expr-lang/expr", "Go", "851b241a301f7c74646e65e4009c69cf290993a8"),
 )
 
+# For harmless changes. memex's rules are tuned on the first group, and never on the second.
+TUNING: tuple[Repository, ...] = (*STANDARD,)
+HELD_OUT: tuple[Repository, ...] = ()
+
 _OTHERS = (
     Repository("pallets/click", "Python", "2c8cd3ac958a7eb316d67f2d316c27086c4c0369"),
     Repository("yuin/goldmark", "Go", "6ed00da2d6d53d831827e54ee5d334f4544693b9"),

@@ -59,7 +59,6 @@ def _script(root: str, path: str) -> Any:
 @lru_cache(maxsize=1)
 def _cached_script(root: str, path: str) -> Any:
     """Keep jedi's inferences between calls, for a tree that does not change."""
-    gc.set_threshold(200_000)  # or most of the time goes to scanning jedi's trees
     vars(import_module("jedi.settings"))["dynamic_params"] = False  # it searches the whole project
     # jedi brings stubs for Django, which would stand in for Django's own source.
     vars(import_module("jedi.inference.gradual.typeshed"))["DJANGO_INIT_PATH"] = Path(root, "-.pyi")
@@ -184,6 +183,7 @@ def _imports(module: ast.Module) -> Iterator[Json]:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(200_000)  # or most of the time goes to scanning jedi's trees
     warnings.simplefilter("ignore")
     for request in map(json.loads, sys.stdin):
         answer = globals()[request.pop("ask")]

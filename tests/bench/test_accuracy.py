@@ -13,6 +13,7 @@ from bench.languages import GO, PYTHON, TYPESCRIPT
 from bench.noise_edits import recent_commits
 from bench.replay_cases import Case
 from bench.tree import scratch_copy
+from memex_v1.guard.handlers.news import WITH_WRITE
 
 LIB = "def price(item):\n    return item\n\n\ndef name(item):\n    return str(item)\n"
 APP = """\
@@ -32,7 +33,8 @@ def title(item):
 def commits(world):
     """`price` gains a parameter; then one commit mends its caller and adds a note."""
     world.start({"lib.py": LIB, "app.py": APP})
-    world.put("lib.py", LIB.replace("price(item)", "price(item, currency)"))
+    converting = "price(item, currency):\n    return item * currency.rate"
+    world.put("lib.py", LIB.replace("price(item):\n    return item", converting))
     world.run("git commit -qam 'Take a currency'")
     world.put("app.py", APP.replace("price(item)", "price(item, 'EUR')"))
     world.put("notes.txt", "Prices are in euros.\n")
@@ -108,6 +110,8 @@ def test_replay_by_script_counts_the_edits_told_of(replay):
         ("app.py:4 total: body changed\n| +     return price(item)", "0/2"),
         ("| + def price(item, currency):", "2/2"),
         ("lib.py:1 price: removed", "1/2"),
+        (f"memex: {WITH_WRITE}\n\nlib.py:1 price: removed", "0/2"),
+        (f"memex: {WITH_WRITE}\n\nmemex: the edit was made.\n\nlib.py:1 price: removed", "1/2"),
     ],
 )
 def test_only_a_notice_that_shows_the_change_tells_of_it(replay, monkeypatch, notice, told):
