@@ -99,11 +99,14 @@ def _vitest(tree: Tree, tests: Tests) -> Run:
     modules = from_npm("vitest")
     (tree.root / "node_modules").symlink_to(modules)
     tree.put("bench.setup.mjs", "globalThis.jest = vi;")
+    aliases = {"mocha": "vitest", "@jest/globals": "vitest"}
+    if package := json.loads(tree.text("package.json") or "{}").get("name"):
+        aliases[package] = str(tree.root / "src")
     settings = {
         "include": [tests.file],
         "globals": True,
         "setupFiles": ["bench.setup.mjs"],
-        "alias": {"mocha": "vitest", "@jest/globals": "vitest"},
+        "alias": aliases,
         "pool": "threads",
     }
     config = {"test": settings, "esbuild": {"tsconfigRaw": "{}"}}
