@@ -12,7 +12,7 @@ from itertools import zip_longest
 from memex_v1.code.changes import compare
 from memex_v1.code.languages import DATA
 from memex_v1.code.lines import Rows, added, diff, pick, removed
-from memex_v1.code.outline import Symbol
+from memex_v1.code.outline import Symbol, qualify
 from memex_v1.code.source import Source
 from memex_v1.guard.checks.ownership import Ownership
 from memex_v1.guard.checks.uses import changed_uses
@@ -42,7 +42,14 @@ def broken_symbols(old: Source, new: Source) -> list[Symbol]:
     touched = {symbol.name: symbol for symbol in old.outline.at(reached)}
     changes = compare(old, new, touched)
     found = [touched[name] for name, change in changes.items() if change.breaks]
+    found += (s for s in touched.values() if _gained_constructor(old, new, s) and s not in found)
     return _broken.add((old.version, new.version), found)
+
+
+def _gained_constructor(old: Source, new: Source, symbol: Symbol) -> bool:
+    leaves = symbol.leaf, *(old.language.constructors if old.language else ())
+    names = (qualify(symbol.name, leaf) for leaf in leaves)
+    return any(name in new.outline.symbols and name not in old.outline.symbols for name in names)
 
 
 def breaks_in_edit(

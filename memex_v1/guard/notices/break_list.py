@@ -6,7 +6,7 @@ from dataclasses import replace
 from memex_v1.code import quoting
 from memex_v1.guard.notices import render
 from memex_v1.guard.notices.attribution import UNKNOWN
-from memex_v1.guard.verdict.finding import CodeFinding
+from memex_v1.guard.verdict.finding import CodeFinding, Use
 from memex_v1.guard.verdict.open_breaks import Moment
 
 _MEND = "Mend them, or tell the user why they can stay."
@@ -31,7 +31,7 @@ def describe(
 
 
 def places(findings: Sequence[CodeFinding], is_denied: Callable[[str], bool]) -> Iterator[str]:
-    """Yield a line for each use, such as `app.py:5 checkout: price lacks the argument currency`."""
+    """Yield a line for each use, such as `app.py:5 checkout: uses price, which is gone`."""
     for finding in findings:
         for use in finding.uses:
             place = f"{quoting.name(use.path)}:{use.line}"
@@ -39,5 +39,11 @@ def places(findings: Sequence[CodeFinding], is_denied: Callable[[str], bool]) ->
                 yield f"{place}: not shown, because reading it is denied"
             else:
                 scope = f" {quoting.name(use.scope)}" if use.scope else ""
-                problem = quoting.sanitized(use.problem)
-                yield f"{place}{scope}: {quoting.name(finding.name)} {problem}"
+                yield f"{place}{scope}: {quoting.sanitized(_problem(finding, use))}"
+
+
+def _problem(finding: CodeFinding, use: Use) -> str:
+    if use.problem.startswith("uses "):  # which names what it uses
+        return use.problem
+    symbol = finding.old.symbol or finding.new.symbol
+    return f"the use of {symbol.name} {use.problem}" if symbol else use.problem

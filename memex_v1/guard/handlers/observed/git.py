@@ -43,7 +43,14 @@ class ObservedGit:
     def has_moved_tree(self) -> bool:
         """Whether git has changed the files, be it for the call or for someone else meanwhile."""
         is_elsewhere = self._old != self._new and self._new not in {c.id for c in self._made}
-        return self._running.moves_tree or is_elsewhere
+        return self._running.moves_tree or is_elsewhere or self._has_merged
+
+    @cached_property
+    def _has_merged(self) -> bool:
+        """Whether the call has joined others' commits to the branch, by whatever program."""
+        if self._old == self._new or self._new not in {commit.id for commit in self._made}:
+            return False
+        return not set(self._made).issuperset(self._worktree.refs.between([self._new], [self._old]))
 
     @cached_property
     def dropped(self) -> list[Commit]:
@@ -160,7 +167,9 @@ class ObservedGit:
                     if before.staged.get(path) != blob or accepted.get(path) == blob
                 }
             )
-        if self._running.moves_tree and not (self._running.unstashes and self._old == self._new):
+        only_unstashes = self._running.unstashes and self._old == self._new
+        if (self._running.moves_tree and not only_unstashes) or self._has_merged:
+            hook.agent.awaits_news = True
             snapshot.breaks.merge_start = snapshot.breaks.merge_start or content.keep(before.view)
         if snapshot.branch == before.view.branch:
             snapshot.branch = after.view.branch
