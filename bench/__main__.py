@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from bench import (
+    breaks,
     case_files,
     facts,
     formatting,
@@ -63,6 +64,8 @@ def everything(
         _measure_language(language, {r: r.clone(clones) for r in repositories})
     typer.echo("## Harmless changes\n")
     harmless.main(clones=clones)
+    typer.echo("## Open breaks\n")
+    breaks.main(clones=clones)
     typer.echo("## An agent alone\n")
     solo.main(clones=clones)
     _measure_merges(clones)
@@ -161,6 +164,7 @@ def merges_command(
     _show(*merges.misses(outcomes, notices), merges.summary(outcomes))
 
 
+app.command("breaks")(breaks.main)
 app.command("facts")(facts.main)
 app.command("graph")(graph.main)
 app.command("harmless")(harmless.main)

@@ -102,6 +102,11 @@ class Refs:
                 made.add(id)
         return [commit for commit in self.between(made, [head]) if commit.id in made]
 
+    def is_merging(self) -> bool:
+        """Whether a merge or a pick has changed the files, and is not committed yet."""
+        files = "MERGE_HEAD", "SQUASH_MSG", "CHERRY_PICK_HEAD"
+        return any((self._location.git_dir / file).exists() for file in files)
+
     def is_rebasing(self) -> bool:
         """Whether a rebase, or a series of picks, has stopped halfway."""
         folders = "rebase-merge", "rebase-apply", "sequencer"

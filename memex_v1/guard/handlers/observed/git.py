@@ -47,10 +47,16 @@ class ObservedGit:
 
     @cached_property
     def _has_merged(self) -> bool:
-        """Whether the call has joined others' commits to the branch, by whatever program."""
-        if self._old == self._new or self._new not in {commit.id for commit in self._made}:
+        """Whether the call has joined other commits to the branch, or begun to, by any program."""
+        refs, running = self._worktree.refs, self._running
+        if running.moves_tree and (refs.is_merging() or refs.is_rebasing()):
+            return True
+        is_pull = running.moves_tree and self._before.view.branch == self._after.view.branch
+        if self._old == self._new or not (is_pull or self._new in {c.id for c in self._made}):
             return False
-        return not set(self._made).issuperset(self._worktree.refs.between([self._new], [self._old]))
+        if running.moves_tree and refs.fork_point(self._old) != self._old:
+            return True
+        return not set(self._made).issuperset(refs.between([self._new], [self._old]))
 
     @cached_property
     def dropped(self) -> list[Commit]:
@@ -167,8 +173,7 @@ class ObservedGit:
                     if before.staged.get(path) != blob or accepted.get(path) == blob
                 }
             )
-        only_unstashes = self._running.unstashes and self._old == self._new
-        if (self._running.moves_tree and not only_unstashes) or self._has_merged:
+        if self._has_merged:
             hook.agent.awaits_news = True
             snapshot.breaks.merge_start = snapshot.breaks.merge_start or content.keep(before.view)
         if snapshot.branch == before.view.branch:
