@@ -22,7 +22,8 @@ def built_tests(tree: Tree, file: str, name: str) -> list[str | Path]:
     target = "--lib"
     if folder == "tests":
         target = f"--test={modules.pop(0)}"
-    options = "--no-run", "--color=never", "--target-dir", tree.temp_folder / "target"
+    # The judge's check came first, and downloaded the dependencies.
+    options = "--offline", "--no-run", "--color=never", "--target-dir", tree.temp_folder / "target"
     built = run("cargo", "test", target, *options, cwd=tree.root, env=_ENV, check=False)
     program = re.search(r"Executable .*\((.+)\)", built.stderr)
     if not program:

@@ -92,7 +92,11 @@ fn target(path: &str) -> String {
 fn diagnostics(root: &Path, path: &str) -> Vec<Value> {
     let command = format!("cargo check --profile=test --message-format=json {}", target(path));
     let parse = |line| Some(serde_json::from_str::<Value>(line).ok()?["message"].take());
-    output(root, &command).lines().filter_map(parse).collect()
+    let mut report = output(root, &format!("{command} --offline")); // much the quicker
+    if report.is_empty() {
+        report = output(root, &command);
+    }
+    report.lines().filter_map(parse).collect()
 }
 
 /// Find where a diagnostic points in the file; if it points into a macro, where that is called.
