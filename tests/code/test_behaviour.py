@@ -97,3 +97,24 @@ def test_variables_that_double_each_other_do_not_blow_up():
         return f"def f(a):\n {name}0 = a\n{''.join(lines)} return {name}200"
 
     assert are_alike(doubling("c"), doubling("d"))
+
+
+@pytest.mark.parametrize(
+    ("parameter", "statement", "expected"),
+    [
+        ("limit=None", "self._limit = limit", True),
+        ("size=None", "self.size = size", False),  # the class has read it all along
+        ("limit=None", "self.limit = start(limit)", False),
+        ("limit=None", "self.a = limit", False),
+    ],
+)
+def test_a_constructor_may_keep_a_new_parameter_in_a_new_field(parameter, statement, expected):
+    text = (
+        "class A:\n def g(self): return self.size\n def __init__(self, a{}):\n  self.a = a\n  {}\n"
+    )
+    sources = (
+        Source("python", text.format("", "")),
+        Source("python", text.format(f", {parameter}", statement)),
+    )
+    before, after = (SymbolInSource(s, s.outline.symbols["A.__init__"]) for s in sources)
+    assert behaves_alike(before, after, ["a"]) == expected

@@ -20,7 +20,13 @@ from memex_v1.code.behaviour.declared_types import mark_harmless_types
 from memex_v1.code.behaviour.effects import is_descriptive
 from memex_v1.code.behaviour.function import Function, read_functions
 from memex_v1.code.behaviour.inlining import Inliner
-from memex_v1.code.behaviour.parameters import Input, assume_default, is_among, pair_up
+from memex_v1.code.behaviour.parameters import (
+    Input,
+    assume_default,
+    forget_new_field,
+    is_among,
+    pair_up,
+)
 from memex_v1.code.behaviour.pruning import prune
 from memex_v1.code.behaviour.semantics import SEMANTICS, Semantics
 from memex_v1.code.behaviour.terms import EMPTY, NAME, Doubt, Term, are_equal
@@ -46,27 +52,42 @@ def behaves_alike(
             return False
         semantics, known = SEMANTICS[before.source.format], given if len(olds) == 1 else None
         pairs = zip(olds, news, strict=True)
-        return all(_are_alike(old, new, before.symbol.leaf, known, semantics) for old, new in pairs)
+        return all(_are_alike(old, new, before, known, semantics) for old, new in pairs)
     except (Doubt, RecursionError):
         return False
 
 
 def _are_alike(
-    old: Function, new: Function, name: str, given: Collection[str] | None, semantics: Semantics
+    old: Function,
+    new: Function,
+    before: SymbolInSource,
+    given: Collection[str] | None,
+    semantics: Semantics,
 ) -> bool:
     pairs = pair_up(old.inputs, new.inputs)
-    is_recursive = any(name in function.body.words() for function in (old, new))
+    is_recursive = not _is_constructor(before) and any(
+        before.symbol.leaf in function.body.words() for function in (old, new)
+    )
     is_direct = not (is_recursive or old.is_wrapped or new.is_wrapped)
     left_out = [pair for pair in pairs if _is_left_out(pair, old.inputs, given, is_direct)]
     for pair in pairs:
         is_given = given is not None and is_direct and any(is_among(p, given) for p in pair)
         if not (is_given or _have_same_default(*pair, semantics)):
             return False
+    for was, now in left_out:
+        if was is None and now and _is_constructor(before):
+            forget_new_field(new.body, now, before.source.text, semantics)
     for side, function in enumerate((old, new)):
         numbers = {p.name: f"<parameter {i}>" for i, pair in enumerate(pairs) if (p := pair[side])}
         unused = [parameter for pair in left_out if (parameter := pair[side])]
         _normalise(function, numbers, unused, semantics)
     return are_equal(old.root, new.root)
+
+
+def _is_constructor(function: SymbolInSource) -> bool:
+    symbol, language = function.symbol, function.source.language
+    names = language.constructors if language else ()
+    return symbol.leaf in (*names, symbol.parent.rpartition(".")[2])
 
 
 def _is_left_out(
@@ -95,17 +116,21 @@ def _normalise(
 ) -> None:
     root = function.root
     names, bound = _count_names(root), _bound_names(root)
+    # In these languages a declaration makes its name local in all the function, reached or not.
+    hoists = bool(semantics.missing) or not semantics.block_scopes
+    early = _read_before_set(root) if hoists else set()
     for parameter in unused:
         if assume_default(root, function.body, parameter, semantics):
             del numbers[parameter.name]
     prune(root, semantics)
     left = _count_names(root)
-    hoists = semantics.missing or not semantics.block_scopes
     if hoists and (bound - _bound_names(root) - numbers.keys()) & left.keys():
-        raise Doubt  # a declaration that is never reached still makes its name local
+        raise Doubt
     types = {parameter.name: parameter.type for parameter in function.inputs}
     mark_harmless_types(root, types, function.result, semantics)
     Inliner(root, numbers, names - left, semantics).run()
+    if early - _read_before_set(root):
+        raise Doubt  # what was dropped may have failed
     number_variables(root, numbers, semantics)
 
 
@@ -115,6 +140,16 @@ def _count_names(root: Term) -> Counter[str]:
         for term in root.walk()
         for name in ([term.text] if term.kind == NAME else term.mentions)
     )
+
+
+def _read_before_set(root: Term) -> set[str]:
+    """Find the variables that are read above their first declaration."""
+    first: dict[str, Term] = {}
+    for term in root.walk():
+        if term.kind == NAME:
+            first.setdefault(term.text, term)
+    early = {name for name, term in first.items() if term.pinned and not term.binds}
+    return early & _bound_names(root)
 
 
 def _bound_names(root: Term) -> set[str]:

@@ -36,7 +36,7 @@ _PURE_METHOD = re.compile(r"(?:\.|->)(?:len|size|length|is_empty|isEmpty|min|max
 _DESCRIBING = re.compile(
     r"(?i:str|repr|type|id|len|size|length|count|name|round|format!?|s?printf|sprint|string"
     r"|to_?s(?:tring)?|c_str|stringify|dumps|json_encode|inspect|display|error|message|class"
-    r"|get_class|value_?of|keys|nameof|is_?empty|hex|lower|upper|as_\w+|get_?logger"
+    r"|get_class|value_?of|keys|nameof|is_?empty|hex|lower|upper|as_\w+|(?:get_?)?logger"
     r"|time|now|since|elapsed|monotonic|perf_counter|nanoTime|currentTimeMillis|seconds)"
     r"|(?:get|is|has)(?!\w*(?:And|Or|Next))[A-Z]\w*"
 )

@@ -8,6 +8,7 @@ from tree_sitter import Node
 
 from memex_v1.code.behaviour import kinds
 from memex_v1.code.behaviour.declared_types import is_type_of
+from memex_v1.code.behaviour.effects import is_descriptive
 from memex_v1.code.behaviour.pruning import prune
 from memex_v1.code.behaviour.reading import Reader
 from memex_v1.code.behaviour.semantics import SEMANTICS, Semantics
@@ -86,6 +87,25 @@ def is_among(parameter: Input | None, given: Collection[str]) -> bool:
     return parameter is not None and any(
         name.strip("$*.") in names for name in (parameter.name, parameter.label)
     )
+
+
+def forget_new_field(body: Term, parameter: Input, old_text: str, semantics: Semantics) -> None:
+    """Drop `self.limit = limit` for a new parameter, if nothing knew of such a field before."""
+    name = parameter.name.strip("$_")
+    if re.search(rf"(?<![^\W_]){re.escape(name)}\b", old_text):
+        return
+    field = re.compile(rf"(?:self\.|this\.|\$?this->|@|_)[_#]*{re.escape(name)}")
+    body.children = [
+        statement
+        for statement in body.children
+        if not (
+            statement.kind in kinds.ASSIGNMENTS
+            and statement.has("=")
+            and field.fullmatch("".join(statement.children[0].words()))
+            and parameter.name in statement.children[-1].words()
+            and is_descriptive(statement.children[-1], semantics)
+        )
+    ]
 
 
 def assume_default(root: Term, body: Term, parameter: Input, semantics: Semantics) -> bool:

@@ -7,6 +7,7 @@ from memex_v1.code.behaviour.semantics import Semantics
 from memex_v1.code.behaviour.terms import (
     BLOCK,
     CHOICE,
+    DECLARE,
     EMPTY,
     IF,
     LITERAL,
@@ -81,6 +82,11 @@ def _is_idle(statement: Term, semantics: Semantics) -> bool:
         if then.children or otherwise.children:
             return False
         return logs.is_level_check(test) or is_descriptive(test, semantics)
+    if statement.kind == "if_statement":  # Go's, with a declaration of its own
+        return all(_is_idle_part(part, semantics) for part in statement.parts)
+    if statement.kind == "defer_statement":
+        is_empty = statement.words() == ["defer", "func", "(", ")", "(", ")"]
+        return is_empty or any(logs.is_log(part, semantics) for part in statement.parts)
     if statement.kind in kinds.LOOPS_OVER:
         return _loops_over_nothing(statement) and _can_go(statement)
     if statement.kind == "assignment":  # Python's `total: int`
@@ -88,6 +94,13 @@ def _is_idle(statement: Term, semantics: Semantics) -> bool:
     if statement.kind == "import_statement":
         return statement.words() == ["import", "logging"]
     return logs.is_log(statement, semantics)
+
+
+def _is_idle_part(part: Term, semantics: Semantics) -> bool:
+    if part.kind == BLOCK:
+        return not part.children
+    value = part.children[1] if part.kind == DECLARE else part
+    return logs.is_level_check(value) or is_descriptive(value, semantics)
 
 
 def _loops_over_nothing(loop: Term) -> bool:
