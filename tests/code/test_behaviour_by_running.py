@@ -131,7 +131,9 @@ def add_parameter(rng, function):
         form = rng.choice(["k", "k or ({})", f"1 if {guard} else ({{}})"])
         statement = rng.choice(places(function))[1]
         replace_expression(
-            rng, statement, lambda old: ast.parse(form.replace("{}", ast.unparse(old))).body[0].value
+            rng,
+            statement,
+            lambda old: ast.parse(form.replace("{}", ast.unparse(old))).body[0].value,
         )
 
 
