@@ -49,7 +49,7 @@ def test_what_would_have_held_an_edit_comes_as_advice(world, agent, is_made_firs
     world.restart()
     notice = agent.end(call, "Done.").notice
     assert notice.startswith("memex: the edit to app.py went ahead before its check was done")
-    assert notice.count("signature changed") == 1 and "app.py:" not in notice
+    assert notice.count("signature changed") == 1 and "\napp.py:" not in notice
     assert agent.prompt().verdict == "pass"
     assert agent.shell("git checkout app.py").verdict == "pass"  # the work was its own
 

@@ -103,8 +103,12 @@ class Work:
                 places.setdefault(path, relevance)
         return sorted(paths, key=lambda path: (places.get(path, Relevance.OTHER), is_test(path)))
 
-    def rate(self, findings: Iterable[CodeFinding]) -> Iterator[CodeFinding]:
-        return (replace(finding, relevance=self._relevance(finding)) for finding in findings)
+    def rate(self, findings: Sequence[CodeFinding]) -> list[CodeFinding]:
+        """Give each finding its relevance. One definition alone needs none, which spares parses."""
+        kinds = [finding.old.symbol and finding.old.symbol.kind for finding in findings]
+        if Kind.IMPORT not in kinds and len(kinds) - kinds.count(Kind.FIELD) <= 1:
+            return list(findings)
+        return [replace(finding, relevance=self._relevance(finding)) for finding in findings]
 
     def _relevance(self, finding: CodeFinding) -> Relevance:
         for relevance, mentions in self._levels:

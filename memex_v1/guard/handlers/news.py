@@ -3,8 +3,7 @@
 import math
 import os
 import time
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from itertools import chain
+from collections.abc import Collection, Sequence
 
 from memex_v1.code import quoting
 from memex_v1.guard.checks import changed_files
@@ -48,19 +47,20 @@ def tell_with_write(
         if path not in skipped and path not in unconfirmed and not _keeps_changing(context, path)
     ]
     until = hook.request.deadline - _SPARE_SECONDS
-    changes = _changes(hook, context, paths, groundings, until)
-    if entries := _untold(hook, context, changes):
+    found, done = _changes(hook, context, paths, groundings, until)
+    if entries := _untold(hook, context, found):
         _tell(hook, context, entries, _WRITE_ROOM, WITH_WRITE)
         for path in {entry.finding.path for entry in entries}:
             hook.agent.snapshot(worktree).mark_news(path, time.time())
-    _mark_told(hook, worktree, changes)
+    _mark_told(hook, worktree, done)
 
 
 def tell_at_pause(hook: Hook, context: CheckContext, branch_change: str) -> None:
     worktree = context.worktree
     paths, beyond = changed_files.stale_files(context)
     paths = _due(hook, worktree, paths)
-    entries = _untold(hook, context, _changes(hook, context, paths))
+    found, _ = _changes(hook, context, paths)
+    entries = _untold(hook, context, found)
     if entries or beyond:
         where = "" if worktree is hook.paths.home else f" in {quoting.name(str(worktree.root))}"
         opening = f"files that you have seen{where} changed. {branch_change}".strip()
@@ -94,24 +94,22 @@ def _changes(
     paths: Sequence[str],
     groundings: Sequence[Grounding] = (),
     until: float = math.inf,
-) -> dict[str, list[CodeFinding]]:
-    """Find the changes in each file, with their relevance. Stop at the time `until`."""
-    changes: dict[str, list[CodeFinding]] = {}
-    if paths and time.time() < until:
-        work = Work(context, groundings, hook.write_log.of_agent(hook.agent.id))
-        for path, found in changed_files.changes_in(context, work.nearest_first(paths)):
-            changes[path] = list(
-                work.rate(mark_own(context, hook.ownership(context.worktree), found))
-            )
-            if time.time() > until:
-                break
-    return changes
+) -> tuple[list[CodeFinding], list[str]]:
+    """Return the changes with their relevance, and the files that were looked into by `until`."""
+    if not paths or time.time() > until:
+        return [], []
+    work = Work(context, groundings, hook.write_log.of_agent(hook.agent.id))
+    found: list[CodeFinding] = []
+    done = []
+    for path, changes in changed_files.changes_in(context, work.nearest_first(paths)):
+        found += mark_own(context, hook.ownership(context.worktree), changes)
+        done.append(path)
+        if time.time() > until:
+            break
+    return work.rate(found), done
 
 
-def _untold(
-    hook: Hook, context: CheckContext, changes: Mapping[str, Sequence[CodeFinding]]
-) -> list[Entry]:
-    found = list(chain.from_iterable(changes.values()))
+def _untold(hook: Hook, context: CheckContext, found: Sequence[CodeFinding]) -> list[Entry]:
     shown = [finding for finding in found if was_shown(finding, hook.agent.pending)]
     due = notify.decide_on(hook, context, found, Occasion.PAUSE).findings
     untold = []
@@ -145,7 +143,7 @@ def _tell(
     hook.reply.say(worktree, body.text(opening, closing))
 
 
-def _mark_told(hook: Hook, worktree: Worktree, paths: Iterable[str]) -> None:
+def _mark_told(hook: Hook, worktree: Worktree, paths: Sequence[str]) -> None:
     for path in paths:
         if not hook.changed_late(worktree, path):  # or that version is yet to be told
             hook.agent.snapshot(worktree).mark_told(path, worktree.version(path))

@@ -85,11 +85,12 @@ def _in_full(entries: Sequence[Entry]) -> dict[Entry, _Paragraph]:
 def _choose(wholes: dict[Entry, _Paragraph], room: int, reserved: int) -> dict[Entry, _Paragraph]:
     """Choose the paragraphs that fit. Those near the work may take more room, or be cut to it."""
     chosen: dict[Entry, _Paragraph] = {}
-    left, near = room - reserved, [e for e in wholes if _relevance(e) < Relevance.PUBLIC]
+    left = room - reserved
+    near = [entry for entry in wholes if _relevance(entry) < Relevance.PUBLIC or len(wholes) == 1]
     for entry, paragraph in wholes.items():
         share = 1 if near == [entry] else 2 if entry in near else 3
         most = min(left, room // share)
-        if paragraph.size > most and _relevance(entry) <= Relevance.PUBLIC:
+        if paragraph.size > most and (entry in near or _relevance(entry) is Relevance.PUBLIC):
             paragraph = _part(entry, paragraph, most)
         if paragraph.size <= most and (entry in near or paragraph.lines != [_CUT]):
             chosen[entry] = paragraph
