@@ -112,6 +112,8 @@ def _is_within(narrow: str, wide: str) -> bool:
     is_hint = "[" in (inner[2], outer[2])  # as in Python, where no argument is enforced
     if not (inner[3] and outer[3]):
         return is_hint and "" not in (inner[3], outer[3])  # `int[]` is an array
+    if "_" in (inner[3], outer[3]):
+        return not is_hint
     given, taken = split_outside_brackets(inner[3], ","), split_outside_brackets(outer[3], ",")
     if len(given) != len(taken):
         return False

@@ -2,6 +2,7 @@
 
 import re
 
+from memex_v1.code.fit.aliases import judge_alias
 from memex_v1.code.fit.calls import bound, compare_arguments, rejection
 from memex_v1.code.fit.judgement import (
     IN_DOUBT,
@@ -26,9 +27,7 @@ def judge_class(
 ) -> Judgement:
     """Judge a use of a type. If it `is_taken`, the use calls a function with such a parameter."""
     was, now = old.interface, new.interface
-    if was.traits != now.traits or not widens(was.type, now.type):
-        return IN_DOUBT
-    if not is_taken and not (narrows(was.type, now.type) and keeps_bounds(was, now, Kind.CLASS)):
+    if was.traits != now.traits or not (is_taken or keeps_bounds(was, now, Kind.CLASS)):
         return IN_DOUBT
     is_traced = usage.has_literal or after.symbol.leaf in usage.text_around if is_taken else True
     if not (is_traced or usage.conventions.nominal or _keeps_fields(old, new)):
@@ -36,6 +35,7 @@ def judge_class(
     is_built = (usage.place is Place.CALL or usage.call is not None) and not is_taken
     by_literal = usage.place is Place.BASE or is_taken or usage.has_literal
     judgement = max(
+        judge_alias(usage, was.type, now.type, is_taken),
         UNAFFECTED if old.marks == new.marks else OTHER_BODY,
         _touched(usage, old, new, is_written=is_built or by_literal),
         _built(usage, old, new) if is_built else _unnamed_building(usage, old, new, by_literal),

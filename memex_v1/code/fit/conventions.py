@@ -28,6 +28,9 @@ class Conventions:
     bare_calls: bool = False  # a name alone calls its function
     keywords_as_hash: bool = False  # named arguments become one, where no parameter has a name
     complete_literals: bool = False  # a struct's literal or pattern names every field
+    embeds: bool = False  # a struct's base lends it members, and is no supertype
+    checked_exceptions: bool = False  # a function's traits are what it throws
+    beyond_module: frozenset[str] = frozenset()  # the grants that only other modules need
     spreads_results: bool = False  # `f(g())` passes all that `g` returns
     adds_fields: bool = False  # to assign to a field that is missing makes it
     closed_classes: bool = False  # a class has none of the built-in types' members for free
@@ -88,10 +91,12 @@ _BY_LANGUAGE = {
             r"\]",
         ),
         listed_receiver=r"\(\s*this\s",
+        beyond_module=frozenset({"public"}),
         catch_alls=("partial", "dynamic"),
     ),
     "go": replace(
         _STATIC,
+        embeds=True,
         spreads_results=True,
         closed_classes=True,
         builtins=frozenset({"min", "max", "clear", "any", "comparable"}),
@@ -100,11 +105,16 @@ _BY_LANGUAGE = {
         _OVERLOADING,
         inert=rf"{_ACCESS}|final|static|default|strictfp|extends|implements|{_JVM}",
         rewrites=True,
+        checked_exceptions=True,
+        beyond_module=frozenset({"protected", "public"}),
+        plain_bases=("Serializable", "Cloneable", "Comparable", "Closeable", "AutoCloseable"),
         builtins=frozenset({"Record", "Module", "Process", "Thread", "Package", "Error", "Number"}),
     ),
     "javascript": _JAVASCRIPT,
     "kotlin": replace(
-        _OVERLOADING, inert=rf"{_ACCESS}|open|final|override|inline|tailrec|const|val|var|{_JVM}"
+        _OVERLOADING,
+        beyond_module=frozenset({"public"}),
+        inert=rf"{_ACCESS}|open|final|override|inline|tailrec|const|val|var|{_JVM}",
     ),
     "php": Conventions(
         inert=rf"{_ACCESS}|final|readonly|extends|implements|"
@@ -145,6 +155,7 @@ _BY_LANGUAGE = {
         plain=_annotation("repr|non_exhaustive|serde", r"#\[", r"\]"),
         rewrites=True,
         listed_receiver=r"\(\s*(?:&\s*(?:'\w+\s+)?)?(?:mut\s+)?self\b",
+        beyond_module=frozenset({"pub"}),
         complete_literals=True,
         catch_alls=("Deref",),
         builtins=frozenset({"Result", "Iterator", "Into", "From", "TryFrom", "ToString", "drop"}),
@@ -154,6 +165,8 @@ _BY_LANGUAGE = {
         inert=rf"{_ACCESS}|fileprivate|package|open|final|override|nonisolated|let|var|"
         + _annotation("discardableResult|inlinable|inline|usableFromInline|objc|available"),
         ordered_labels=True,
+        beyond_module=frozenset({"package", "public", "open"}),
+        plain_bases=("String", "Int", "Codable", "Equatable", "Hashable", "CaseIterable", "Error"),
         catch_alls=("dynamicMemberLookup",),
     ),
     "tsx": _TYPESCRIPT,

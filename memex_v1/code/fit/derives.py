@@ -2,7 +2,7 @@
 
 import re
 
-from memex_v1.code.fit.signatures import signatures_of
+from memex_v1.code.fit.signatures import grants_of, signatures_of
 from memex_v1.code.fit.usage import Usage
 from memex_v1.code.source import SymbolInSource
 
@@ -29,7 +29,7 @@ METHODS = {"eq": "PartialEq", "partial_cmp": "PartialOrd", "cmp": "Ord", "hash":
 
 def lost_traits(before: SymbolInSource, after: SymbolInSource) -> set[str]:
     """Return the traits that a type has lost, with its bases and who may no longer use it."""
-    return _grants(before) - _grants(after)
+    return grants_of(signatures_of(before)) - grants_of(signatures_of(after))
 
 
 def needs_trait(usage: Usage, after: SymbolInSource, trait: str) -> bool | None:
@@ -38,13 +38,9 @@ def needs_trait(usage: Usage, after: SymbolInSource, trait: str) -> bool | None:
         return None
     name = re.escape(after.symbol.leaf)
     written_out = rf"\bimpl\b[^{{;]*\b{re.escape(trait)}\b[^{{;]*\bfor\s+{name}\b"
-    if trait in _grants(after) or re.search(written_out, after.source.text):
+    if trait in grants_of(signatures_of(after)) or re.search(written_out, after.source.text):
         return False
     if trait not in _SIGNS:
         return None
     # Its name stands in a bound, or in the derive of a type that holds this one.
     return re.search(rf"\b{trait}\b|{_SIGNS[trait]}", usage.text_around) is not None
-
-
-def _grants(defined: SymbolInSource) -> set[str]:
-    return {grant for each in signatures_of(defined) for grant in each.interface.grants}

@@ -21,6 +21,10 @@ from memex_v1.code.parse.shapes import Interface
 from memex_v1.code.source import SymbolInSource
 from memex_v1.code.types import keeps_bounds, narrows, supports_uses
 
+_UNCHECKED = re.compile(
+    r"(?:Runtime|Illegal(?:Argument|State)|NullPointer|UnsupportedOperation|IndexOutOfBounds"
+    r"|NumberFormat|ClassCast|NoSuchElement)Exception"
+)
 _MUST_BE_USED = re.compile(r"Result|Future|Promise|Task|Awaitable|Coroutine")
 
 
@@ -56,15 +60,16 @@ class FunctionChange:
             return self._for_any_call(usage)
         if not take:
             return rejection(took[0], new, usage.conventions)
-        return max(min(self._compare(was, now) for now in take) for was in took)
+        return max(min(self._compare(usage, was, now) for now in take) for was in took)
 
     def _bound(self, usage: Usage, call: Call, signatures: Sequence[Signature]) -> list[BoundCall]:
         is_class_call = self.is_constructor and usage.reference.chain[-1] != "__init__"
         call = call._replace(receiver="") if is_class_call else call
         return [bound(call, each, self.owner, usage.conventions) for each in signatures]
 
-    def _compare(self, old: BoundCall, new: BoundCall) -> Judgement:
-        if not _gives_same(old.signature.interface, new.signature.interface, old.call):
+    def _compare(self, usage: Usage, old: BoundCall, new: BoundCall) -> Judgement:
+        was, now = old.signature.interface, new.signature.interface
+        if not (_keeps_traits(usage, was, now) and _gives_same(was, now, old.call)):
             return IN_DOUBT
         given = frozenset(old.given | new.given)
         arguments = compare_arguments(
@@ -110,9 +115,23 @@ def _is_property(signature: Signature) -> bool:
     return any(t in ("get", "var") or "property" in t for t in signature.interface.traits)
 
 
+def _keeps_traits(usage: Usage, old: Interface, new: Interface) -> bool:
+    """Whether a function is called as it was, and throws nothing that the code does not expect."""
+    if old.traits == new.traits or not usage.conventions.checked_exceptions:
+        return old.traits == new.traits
+    text = usage.text_around
+    caught = set(re.findall(r"\w+", " ".join(re.findall(r"\bcatch\s*\(([^)]*)", text))))
+    declared = set(re.findall(r"\w+", " ".join(re.findall(r"\bthrows\b([^{;]*)", text))))
+    lost, gained = (
+        {name for name in traits if not _UNCHECKED.fullmatch(name)}
+        for traits in (old.traits - new.traits, new.traits - old.traits)
+    )
+    return caught.isdisjoint(lost) and ("Exception" in declared or gained <= declared)
+
+
 def _gives_same(old: Interface, new: Interface, call: Call) -> bool:
     """Whether a call may still be made, and gets a result that it can use as before."""
-    if old.traits != new.traits or not keeps_bounds(old, new, Kind.FUNCTION):
+    if not keeps_bounds(old, new, Kind.FUNCTION):
         return False
     if call.has_type_arguments and old.type_parameters != new.type_parameters:
         return False

@@ -1,14 +1,15 @@
 """Judge uses against two versions of a definition, whatever its kind."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 from memex_v1.code.changes import Change
-from memex_v1.code.fit.calls import arguments_of_type
+from memex_v1.code.fit.aliases import judge_alias
+from memex_v1.code.fit.calls import arguments_of_type, bound, rejection
 from memex_v1.code.fit.classes import judge_class
-from memex_v1.code.fit.derives import lost_traits, needs_trait
+from memex_v1.code.fit.derives import needs_trait
 from memex_v1.code.fit.functions import FunctionChange
 from memex_v1.code.fit.judgement import IN_DOUBT, OTHER_BODY, UNAFFECTED, Judgement
-from memex_v1.code.fit.signatures import Signature, signatures_of
+from memex_v1.code.fit.signatures import Signature, grants_of, signatures_of
 from memex_v1.code.fit.usage import Place, Usage
 from memex_v1.code.outline import Kind
 from memex_v1.code.source import SymbolInSource
@@ -16,13 +17,22 @@ from memex_v1.code.types import narrows, widens
 
 
 class ChangedDefinition:
-    """Two versions of a symbol. A function's bodies are compared only if `with_bodies`."""
+    """Two versions of a symbol. A function's bodies are compared only if `with_bodies`.
+
+    `unneeded` are the grants that the uses can do without, such as `public` in its own package.
+    """
 
     def __init__(
-        self, before: SymbolInSource, after: SymbolInSource, change: Change, with_bodies: bool
+        self,
+        before: SymbolInSource,
+        after: SymbolInSource,
+        change: Change,
+        with_bodies: bool,
+        unneeded: Set[str] = frozenset(),
     ) -> None:
         self.before, self.after, self.change = before, after, change
-        self.old, self.new = signatures_of(before), signatures_of(after)
+        self.old = [_without(each, unneeded) for each in signatures_of(before)]
+        self.new = signatures_of(after)
         functions = _functions(self.old), _functions(self.new)
         self._function = FunctionChange(before, after, functions, with_bodies)
 
@@ -50,8 +60,11 @@ class ChangedDefinition:
         return all(each.fields and not each.interface.type for each in (*self.old, *self.new))
 
     def _lacks_trait(self, usage: Usage) -> bool:
-        is_class = self.before.symbol.kind is Kind.CLASS
-        lost = lost_traits(self.before, self.after) if is_class and self.new else ()
+        if self.before.symbol.kind is not Kind.CLASS or not self.new:
+            return False
+        if usage.conventions.embeds and all(each.fields for each in self.old):
+            return False  # its bases are fields like any other
+        lost = grants_of(self.old) - grants_of(self.new)
         return any(needs_trait(usage, self.after, trait) is not False for trait in lost)
 
     def _judge(self, usage: Usage, is_taken: bool) -> Judgement:
@@ -70,6 +83,22 @@ class ChangedDefinition:
         return max(_judge_value(usage, *pair, is_taken) for pair in pairs)
 
 
+def judge_first_constructor(usage: Usage, constructor: SymbolInSource) -> Judgement:
+    """Judge the call of a class that had no constructor, and so took no arguments."""
+    signatures, call, conventions = signatures_of(constructor), usage.call, usage.conventions
+    if call is None or not signatures:
+        return IN_DOUBT
+    calls = [bound(call._replace(receiver=""), each, "", conventions) for each in signatures]
+    if any(each.binding.is_sound for each in calls):
+        return OTHER_BODY
+    return IN_DOUBT if call.arguments else rejection(calls[0], calls, conventions)
+
+
+def _without(signature: Signature, grants: Set[str]) -> Signature:
+    interface = signature.interface
+    return signature._replace(interface=interface._replace(grants=interface.grants - grants))
+
+
 def _functions(signatures: Sequence[Signature]) -> list[Signature]:
     return [signature for signature in signatures if signature.is_function]
 
@@ -77,12 +106,17 @@ def _functions(signatures: Sequence[Signature]) -> list[Signature]:
 def _judge_value(usage: Usage, old: Signature, new: Signature, is_taken: bool) -> Judgement:
     """Judge a use of a variable, a constant, a field or an alias."""
     was, now = old.interface, new.interface
-    if was.traits != now.traits or not was.grants <= now.grants:
+    if not was.grants <= now.grants:
         return IN_DOUBT
+    if (usage.place is Place.TYPE or is_taken) and was.traits and now.traits:
+        return judge_alias(usage, was.traits, now.traits, is_taken)  # Python's are its traits
+    if was.traits != now.traits:
+        return IN_DOUBT
+    if usage.place is Place.TYPE or is_taken:
+        values = UNAFFECTED if old.marks == new.marks else OTHER_BODY
+        return max(values, judge_alias(usage, was.type, now.type, is_taken))
     if usage.place is Place.TARGET:
         fits = widens(was.type, now.type) and old.is_fixed >= new.is_fixed
-    elif usage.place is Place.TYPE or is_taken:
-        fits = widens(was.type, now.type) and (is_taken or narrows(was.type, now.type))
     else:
         fits = narrows(was.type, now.type)
     if not fits:

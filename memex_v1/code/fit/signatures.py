@@ -1,7 +1,7 @@
 """Read what a definition says outside its body. That is its interface, and all that lies beside."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -44,6 +44,10 @@ class Signature(NamedTuple):
 def signatures_of(defined: SymbolInSource) -> tuple[Signature, ...]:
     """Return a symbol's signatures; none if it is no code, or is not parsed in full."""
     return () if defined.symbol.damaged else _signatures(defined.source, defined.symbol.name)
+
+
+def grants_of(signatures: Iterable[Signature]) -> set[str]:
+    return {grant for each in signatures for grant in each.interface.grants}
 
 
 @lru_cache(maxsize=16)

@@ -28,6 +28,8 @@ _SPREADS |= {"dictionary_splat", "hash_splat_argument", "splat_argument", "forwa
 _SPREADS |= {"variadic_unpacking", "variadic_placeholder", "parameter_pack_expansion"}
 _OTHER_FIELDS = {"base_field_initializer", "remaining_field_pattern"}
 _LITERALS = {"object", "dictionary", "initializer_list", "implicit_object_creation_expression"}
+_ANNOTATIONS = {"type", "type_annotation", "union_type", "binary_operator", "constraint"}
+_ANNOTATIONS |= {"default_type", "pointer_type", "reference_type"}
 _TYPE_HOLDERS = re.compile(r"type(?!_identifier)|parameter$|instanceof|^catch")
 _BASES = re.compile(r"heritage|^extends_|^implements_|^super|base_|delegation|inherit|^impl_item")
 _syntax = lru_cache(maxsize=1)(Source.syntax)
@@ -58,6 +60,13 @@ class Call(NamedTuple):
     has_type_arguments: bool = False
 
 
+class Declared(NamedTuple):
+    """What a type is the whole annotation of. A result or a bound has no name."""
+
+    name: str
+    is_parameter: bool = False
+
+
 class Usage(NamedTuple):
     """One use, and the code around it, which may touch its result."""
 
@@ -66,6 +75,7 @@ class Usage(NamedTuple):
     around: Rows
     place: Place
     call: Call | None  # if it is one, and its arguments can be read
+    declared: Declared | None = None
 
     @property
     def conventions(self) -> Conventions:
@@ -101,11 +111,11 @@ def read_usage(source: Source, reference: Reference, around: Rows) -> Usage:
     if reference.called:
         return usage._replace(place=Place.CALL)
     if literal := properties(_typed_literal(node)):
-        return usage._replace(place=Place.TYPE, call=literal)
+        return usage._replace(place=Place.TYPE, call=literal, declared=_declared(node))
     place = _place(node)
     if place is Place.VALUE and usage.conventions.bare_calls and name.type == "identifier":
         return usage._replace(place=Place.CALL, call=Call(()))
-    return usage._replace(place=place)
+    return usage._replace(place=place, declared=_declared(node) if place is Place.TYPE else None)
 
 
 def _whole_name(language: Language, node: Node) -> Node:
@@ -135,6 +145,19 @@ def _call_of(language: Language, callee: Node, is_called: bool) -> tuple[Node, C
     if parent.type == "token_tree" and after and after.type == "token_tree":
         return parent, _read_tokens(callee, after)
     return None
+
+
+def _declared(name: Node) -> Declared | None:
+    """Find what has the type `name`, alone or with null."""
+    holder = next((node for node in ancestors(name) if node.type not in _ANNOTATIONS), name)
+    if holder.type.startswith(("function", "method", "arrow", "type_parameter")):
+        return Declared("")
+    if not re.search("parameter|declarator|assignment|let_declaration|var_spec", holder.type):
+        return None
+    variable = select(holder, "name") or select(holder, "pattern") or select(holder, 0)
+    if variable is None or variable.type != "identifier":
+        return None
+    return Declared(text_of(variable), "parameter" in holder.type)
 
 
 def _typed_literal(name: Node) -> Node | None:

@@ -157,6 +157,8 @@ class Java(Language):
         text = compact(_NOISE.sub("", text_of(node)))
         if text == "Object":
             return frozenset({ANY})
+        if re.fullmatch(r"[A-Z]\w*[a-z]\w*", text):
+            return frozenset({f"{text}<_>"})  # if it is generic, it is raw and takes any arguments
         is_taken = parent_type(node) == "formal_parameter"
         return frozenset({text, *(_PROMOTED.get(text, ()) if is_taken else ())})
 

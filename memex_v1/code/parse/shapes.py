@@ -167,7 +167,8 @@ def _holder(parameters: Node | None) -> list[Node]:
 def _taken(language: Language, node: Node | None, generics: Generics) -> Type:
     """Return a parameter's type. If that is a type parameter, it takes what meets its bound."""
     declared = _type(language, node)
-    if (name := next((name for name in generics.names if name in declared), None)) is None:
+    name = text_of(node).lstrip(": ") if node else ""
+    if name not in generics.names:
         return declared
     bounds = [bound for subject, bound in generics.bounds if subject == name]
     if len(bounds) == 1:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from memex_v1.code.changes import Change
-from memex_v1.code.fit.judge import ChangedDefinition
+from memex_v1.code.fit.judge import ChangedDefinition, judge_first_constructor
 from memex_v1.code.fit.judgement import IN_DOUBT, OTHER_BODY, UNAFFECTED, Fit, Judgement
 from memex_v1.code.fit.usage import read_usage
 from memex_v1.code.outline import Kind, Reference
@@ -17,6 +17,7 @@ from memex_v1.guard.checks.proofs import (
     is_kept,
     is_only_candidate,
 )
+from memex_v1.guard.checks.visibility import became_private, unneeded_grants
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.grounding.grounding import Grounding
 from memex_v1.guard.verdict.finding import CodeFinding, Extent, Region, Role, Trait, Use
@@ -73,14 +74,33 @@ def _judge_for(
         return lambda _: IN_DOUBT if finding.change.breaks else OTHER_BODY
     if Trait.QUALIFIER in finding.traits:
         return lambda _: UNAFFECTED
-    sides = SymbolInSource(old.source, old.symbol), SymbolInSource(new.source, new.symbol)
-    changed = ChangedDefinition(*sides, finding.change, with_bodies=finding.extent is Extent.BODY)
+    after = SymbolInSource(new.source, new.symbol)
+    changed = ChangedDefinition(
+        SymbolInSource(old.source, old.symbol),
+        after,
+        finding.change,
+        with_bodies=finding.extent is Extent.BODY,
+        unneeded=unneeded_grants(write.path, reference, new),
+    )
+    is_first = old.symbol.name not in old.source.outline.symbols  # of a class's constructors
     is_taken = is_indirect and old.symbol.kind is not Kind.FUNCTION
     callees = _callees(context, resolver, write.path, reference) if is_taken else []
 
     def judge(use: Reference) -> Judgement:
         usage = read_usage(write.after, use, grounding.rows_around(use))
-        judgement = changed.judge_as_taken(usage, callees) if is_taken else changed.judge(usage)
+        if is_first:
+            judgement = judge_first_constructor(usage, after)
+        elif is_taken:
+            judgement = changed.judge_as_taken(usage, callees)
+        else:
+            judgement = changed.judge(usage)
+        if judgement.fit is Fit.IN_DOUBT and not is_indirect:
+            is_hidden = became_private(write.path, usage, changed, new)
+            judgement = (
+                Judgement(Fit.BROKEN, f"uses {use.chain[-1]}, which is private")
+                if is_hidden
+                else judgement
+            )
         if judgement.fit is not Fit.BROKEN:
             return judgement
         if is_taken:

@@ -2,14 +2,19 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
+from memex_v1.code.fit.calls import may_be_rewritten
+from memex_v1.code.fit.conventions import conventions_of
+from memex_v1.code.fit.signatures import signatures_of
 from memex_v1.code.language import ModuleFiles
 from memex_v1.code.languages import language_named, language_of, related
 from memex_v1.code.outline import Kind, Reference
 from memex_v1.code.resolve import Resolver, Target, Unresolved
+from memex_v1.code.source import SymbolInSource
 from memex_v1.guard.grounding.compare import compare_symbol
 from memex_v1.guard.grounding.context import CheckContext
-from memex_v1.guard.grounding.seen_version import seen_definitions_of
+from memex_v1.guard.grounding.seen_version import SeenSymbol, seen_definitions_of
 from memex_v1.guard.verdict.finding import CodeFinding, Role
 
 
@@ -27,8 +32,16 @@ def changed_members(
             for seen in members:
                 is_likely = is_unique and _knows_of(resolver, path, Target(other, seen.symbol))
                 finding = compare_symbol(context, role if is_likely else Role.GUESSED, other, seen)
+                if finding and is_likely and _may_be_other(seen):
+                    finding = replace(finding, role=Role.GUESSED)
                 if finding:
                     yield finding
+
+
+def _may_be_other(member: SeenSymbol) -> bool:
+    """Whether a decorator may make a method something else, such as a fixture or a command."""
+    signatures = signatures_of(SymbolInSource(member.source, member.symbol))
+    return may_be_rewritten(signatures, conventions_of(member.source.language))
 
 
 def _knows_of(resolver: Resolver, path: str, member: Target) -> bool:

@@ -7,7 +7,6 @@ in, inherited from a library, or made at run time. Each such chance leaves the u
 import re
 from collections.abc import Iterator
 
-from memex_v1.code.changes import Change
 from memex_v1.code.fit.calls import may_be_rewritten
 from memex_v1.code.fit.conventions import conventions_of
 from memex_v1.code.fit.signatures import signatures_of
@@ -18,6 +17,13 @@ from memex_v1.code.source import Source, SymbolInSource
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.grounding.draft import Write
 from memex_v1.guard.verdict.finding import CodeFinding, Region
+
+_MISSING = (Unresolved.ABSENT, Unresolved.UNKNOWN)
+_MAX_FILES = 30  # that are searched for another definition
+# How a file defines what some versions of a library lack.
+_STAND_IN = re.compile(
+    r"\b(?:function|class)_exists\b|\bdefined\?|#\s*if.*(?:HAVE_|NET|_WIN|canImport)"
+)
 
 
 def is_only_candidate(
@@ -87,20 +93,21 @@ def absence(
         if holder is None or not _lacks_member(context, resolver, write, use, holder, finding):
             return ""
         return f"uses {word}, which {holder.symbol.leaf} no longer has"
-    if now.end is not Unresolved.ABSENT or not _is_undefined(resolver, write, use, finding):
+    if now.end is not Unresolved.ABSENT or not _is_undefined(
+        context, resolver, write, use, finding
+    ):
         return ""
     name = word if len(use.chain) == 1 or symbol.kind is not Kind.IMPORT else symbol.leaf
     return f"uses {name.split()[-1]}, which is gone"
-
-
-_MISSING = (Unresolved.ABSENT, Unresolved.UNKNOWN)
 
 
 def _is_namespace(symbol: Symbol | None) -> bool:
     return symbol is not None and symbol.kind is Kind.NAMESPACE
 
 
-def _is_undefined(resolver: Resolver, write: Write, use: Reference, finding: CodeFinding) -> bool:
+def _is_undefined(
+    context: CheckContext, resolver: Resolver, write: Write, use: Reference, finding: CodeFinding
+) -> bool:
     """Whether nothing else can supply a name that its module has lost."""
     language, files, symbol = language_at(write.path), resolver.files, finding.old.symbol
     conventions, first = conventions_of(language), use.chain[0]
@@ -108,8 +115,8 @@ def _is_undefined(resolver: Resolver, write: Write, use: Reference, finding: Cod
     is_bare = first == word and not resolver.resolve((first,), write.path, use.scope).via
     if is_bare and word in conventions.builtins:
         return False
-    if language.by_name and finding.change is not Change.RENAMED:
-        return False  # a library, or a file that nobody has read, may define it too
+    if language.by_name and _may_be_elsewhere(context, resolver, word, finding):
+        return False
     if use.imported and _is_guarded(write.after, use):
         return False
     for path in {finding.path, *([write.path] if is_bare else [])}:
@@ -122,6 +129,23 @@ def _is_undefined(resolver: Resolver, write: Write, use: Reference, finding: Cod
         return False
     source = write.after if finding.path == write.path else Source(write.after.format, text)
     return not _may_define(source, source.rows, word, is_user=finding.path == write.path)
+
+
+def _may_be_elsewhere(
+    context: CheckContext, resolver: Resolver, word: str, finding: CodeFinding
+) -> bool:
+    """Whether a name that needs no import may be a library's, or that of a file nobody has read."""
+    symbol = finding.old.symbol
+    if symbol is None or symbol.kind is Kind.IMPORT or _STAND_IN.search(finding.old.source.text):
+        return True
+    paths = list(context.worktree.files_with({word}))
+    symbols = (
+        s for path in paths[:_MAX_FILES] for s in resolver.files.outline(path).symbols.values()
+    )
+    is_defined = any(
+        s.leaf == word and s.parent == symbol.parent and s.kind is not Kind.IMPORT for s in symbols
+    )
+    return is_defined or len(paths) > _MAX_FILES
 
 
 def _is_guarded(source: Source, use: Reference) -> bool:

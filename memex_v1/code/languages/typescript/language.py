@@ -219,6 +219,10 @@ class TypeScript(Language):
                 return tuple(Slot(k, frozenset(), _has_default(p), "keyword") for k, p in keys)
             case "function_type":
                 return tuple(self._signature(node))
+            case "tuple_type" if not any(
+                part.type.startswith(("optional", "rest")) for part in parts
+            ):
+                return tuple(self._argument(f"[{len(parts)}]", *pair) for pair in enumerate(parts))
             case "array_type":
                 return (self._argument("Array", 0, parts[0]),)
             case "generic_type":
