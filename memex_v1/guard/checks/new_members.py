@@ -22,12 +22,16 @@ _ABSTRACT = re.compile(r"\babstract|\)[^{;]*=\s*0\s*;")
 
 
 def added_members(context: CheckContext, path: str) -> Iterator[CodeFinding]:
-    old, now = context.believed(path), context.now(path)
-    hunks = [h for h in diff(old.lines, now.lines) if touches(h, context.seen[path].believed.rows)]
+    seen, old, now = context.seen[path], context.believed(path), context.now(path)
+    hunks = [h for h in diff(old.lines, now.lines) if touches(h, seen.believed.rows)]
     rows, known = added(hunks), old.outline.symbols
     if not rows or old.is_unparsed or old.outline.damage:
         return
+    # What was there at the first read, beyond the lines that it showed, is unread but not new.
+    first = context.content.source(seen.readings[0].version) if seen.readings else old
     for symbol in now.outline.at(rows):
+        if symbol.name in first.outline.symbols:
+            continue
         is_new = symbol.name not in known and not symbol.signature & ~rows and not symbol.damaged
         is_outermost = symbol.parent in known or symbol.parent not in now.outline.symbols
         if is_new and is_outermost and _is_news(old, now, symbol):
