@@ -1,5 +1,6 @@
 """Promises that hold for any history of reads, changes and edits."""
 
+import re
 import tempfile
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
@@ -144,7 +145,7 @@ def test_a_daemon_that_restarts_at_every_step_says_the_same(library, history):
                     world.restart()
                 world.service.idle()
                 answer = play(world, agent, step)
-                yield answer and [line.partition(" (")[0] for line in answer.notice.split("\n")]
+                yield answer and re.sub(r" \(.*|commit \w{7}", "", answer.notice)
 
     assert list(answers(restarts=True)) == list(answers(restarts=False))
 
