@@ -8,6 +8,7 @@ from memex_v1.code.nodes import split_outside_brackets
 from memex_v1.code.outline import Kind
 from memex_v1.code.parse.shapes import Interface
 
+_QUALIFIER = re.compile(r"\b\w+\.(?=\w)")
 _GENERIC = re.compile(r"(\w+)(?:([<\[])(.*)[>\]])?")
 
 
@@ -106,6 +107,8 @@ def _matches(old: str | tuple[Slot, ...], new: str | tuple[Slot, ...], given: bo
 
 def _is_within(narrow: str, wide: str) -> bool:
     """Whether one spelling covers another, by leaving a type's arguments open."""
+    if _QUALIFIER.sub("", narrow) == wide or _QUALIFIER.sub("", wide) == narrow:
+        return True  # one of them is only written in full
     inner, outer = _GENERIC.fullmatch(narrow), _GENERIC.fullmatch(wide)
     if narrow == wide or not inner or not outer or inner[1] != outer[1]:
         return narrow == wide

@@ -27,7 +27,11 @@ def judge_class(
 ) -> Judgement:
     """Judge a use of a type. If it `is_taken`, the use calls a function with such a parameter."""
     was, now = old.interface, new.interface
-    if was.traits != now.traits or not (is_taken or keeps_bounds(was, now, Kind.CLASS)):
+    if was.traits != now.traits:
+        return IN_DOUBT
+    gives_types = usage.place is not Place.TYPE or f"{after.symbol.leaf}<" in usage.text_around
+    bounded = now if gives_types else now._replace(bounds=was.bounds)
+    if not is_taken and not keeps_bounds(was, bounded, Kind.CLASS):
         return IN_DOUBT
     is_traced = usage.has_literal or after.symbol.leaf in usage.text_around if is_taken else True
     if not (is_traced or usage.conventions.nominal or _keeps_fields(old, new)):

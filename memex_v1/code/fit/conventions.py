@@ -103,7 +103,7 @@ _BY_LANGUAGE = {
     ),
     "java": replace(
         _OVERLOADING,
-        inert=rf"{_ACCESS}|final|static|default|strictfp|extends|implements|{_JVM}",
+        inert=rf"{_ACCESS}|final|static|default|strictfp|throws|extends|implements|{_JVM}",
         rewrites=True,
         checked_exceptions=True,
         beyond_module=frozenset({"protected", "public"}),

@@ -95,7 +95,7 @@ class FunctionChange:
             if not supports_uses(old.interface, new.interface, Kind.FUNCTION):
                 return IN_DOUBT
             is_value = usage.place is not Place.CALL and not self.is_constructor
-            if is_value and not _has_same_type(old.interface, new.interface):
+            if is_value and not _has_same_type(usage, old.interface, new.interface):
                 return OTHER_BODY
             return max(compare_defaults(old, new, set()), self._bodies(old, new, None))
 
@@ -141,9 +141,9 @@ def _gives_same(old: Interface, new: Interface, call: Call) -> bool:
     return old.grants - {"result"} <= new.grants and (was == now or not old.type)
 
 
-def _has_same_type(old: Interface, new: Interface) -> bool:
+def _has_same_type(usage: Usage, old: Interface, new: Interface) -> bool:
     """Whether a function can stand where it did as a value, or be overridden as it was."""
-    if len(old.slots) != len(new.slots):
-        return False
+    if len(old.slots) != len(new.slots) or not usage.conventions.nominal:
+        return len(old.slots) == len(new.slots)
     types = [(a.type, b.type) for a, b in zip(old.slots, new.slots, strict=True)]
     return all(a == b or not (a and b) for a, b in [*types, (old.type, new.type)])

@@ -9,6 +9,7 @@ from memex_v1.code.fit.classes import judge_class
 from memex_v1.code.fit.derives import needs_trait
 from memex_v1.code.fit.functions import FunctionChange
 from memex_v1.code.fit.judgement import IN_DOUBT, OTHER_BODY, UNAFFECTED, Judgement
+from memex_v1.code.fit.named_types import Lookup, spelled_out
 from memex_v1.code.fit.signatures import Signature, grants_of, signatures_of
 from memex_v1.code.fit.usage import Place, Usage
 from memex_v1.code.outline import Kind
@@ -20,6 +21,7 @@ class ChangedDefinition:
     """Two versions of a symbol. A function's bodies are compared only if `with_bodies`.
 
     `unneeded` are the grants that the uses can do without, such as `public` in its own package.
+    `lookup` finds the types that the signatures name.
     """
 
     def __init__(
@@ -29,10 +31,11 @@ class ChangedDefinition:
         change: Change,
         with_bodies: bool,
         unneeded: Set[str] = frozenset(),
+        lookup: Lookup = lambda _: None,
     ) -> None:
         self.before, self.after, self.change = before, after, change
-        self.old = [_without(each, unneeded) for each in signatures_of(before)]
-        self.new = signatures_of(after)
+        old = [_without(each, unneeded) for each in signatures_of(before)]
+        self.old, self.new = spelled_out(old, signatures_of(after), lookup)
         functions = _functions(self.old), _functions(self.new)
         self._function = FunctionChange(before, after, functions, with_bodies)
 

@@ -71,6 +71,7 @@ class Python(Language):
         "dict": "defaultdict OrderedDict",
         "PathLike": "PurePath",
         "PurePath": "Path",
+        "AnyStr": "str bytes",
         "float": "int",
     }
     punctuation = Language.punctuation | {":"}

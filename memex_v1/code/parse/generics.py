@@ -1,7 +1,7 @@
 """Read a definition's type parameters, so that their names make no difference."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -19,16 +19,18 @@ class Generics(NamedTuple):
     names: list[str]
     required: int  # how many have no default
     bounds: list[tuple[str, Node]]  # each with the type that must meet it
+    outer: Sequence[str] = ()  # the names of those of the class around it
 
     def numbered(self, spelling: str) -> str:
         """Write `$0` for the first type parameter, and so on."""
-        if not self.names:
+        if not (self.names or self.outer):
             return spelling
-        numbers = {name: f"${index}" for index, name in enumerate(self.names)}
+        numbers = {name: f"$${index}" for index, name in enumerate(self.outer)}
+        numbers |= {name: f"${index}" for index, name in enumerate(self.names)}
         return re.sub(r"\w+", lambda word: numbers.get(word[0], word[0]), spelling)
 
     def numbered_type(self, declared: Type) -> Type:
-        if not self.names:
+        if not (self.names or self.outer):
             return declared
         return frozenset(
             self.numbered(kind)
@@ -39,7 +41,13 @@ class Generics(NamedTuple):
 
 
 def generics_of(holders: list[Node]) -> Generics:
-    """Read the type parameters that are children of these nodes."""
+    """Read the type parameters that are children of these nodes, and those of their class."""
+    body = holders[0].parent
+    outer = _declared_in([body.parent]).names if body and body.parent else []
+    return _declared_in(holders)._replace(outer=outer)
+
+
+def _declared_in(holders: list[Node]) -> Generics:
     children = [child for holder in dict.fromkeys(holders) for child in holder.named_children]
     names: list[str] = []
     bounds: list[tuple[str, Node]] = []

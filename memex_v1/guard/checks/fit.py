@@ -2,10 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from memex_v1.code.changes import Change
 from memex_v1.code.fit.judge import ChangedDefinition, judge_first_constructor
 from memex_v1.code.fit.judgement import IN_DOUBT, OTHER_BODY, UNAFFECTED, Fit, Judgement
+from memex_v1.code.fit.named_types import NamedType
 from memex_v1.code.fit.usage import read_usage
 from memex_v1.code.outline import Kind, Reference
 from memex_v1.code.resolve import Resolver
@@ -81,6 +83,7 @@ def _judge_for(
         finding.change,
         with_bodies=finding.extent is Extent.BODY,
         unneeded=unneeded_grants(write.path, reference, new),
+        lookup=partial(_named_type, context, finding),
     )
     is_first = old.symbol.name not in old.source.outline.symbols  # of a class's constructors
     is_taken = is_indirect and old.symbol.kind is not Kind.FUNCTION
@@ -110,6 +113,18 @@ def _judge_for(
         return judgement if is_sure else IN_DOUBT
 
     return judge
+
+
+def _named_type(context: CheckContext, finding: CodeFinding, name: str) -> NamedType | None:
+    """Find a type by the name that a changed definition gives it, now or as it was."""
+    new, old, resolver = finding.new, finding.old.source, context.resolver
+    target = resolver.resolve((name,), new.path, new.symbol.name if new.symbol else "").target
+    if target is None:
+        gone = old.outline.symbols.get(name)
+        return NamedType(SymbolInSource(old, gone), ()) if gone else None
+    above = (target, *resolver.ancestors(target))
+    supertypes = {base[-1] for each in above for base in each.symbol.bases}
+    return NamedType(SymbolInSource(context.now(target.path), target.symbol), supertypes)
 
 
 def _callees(

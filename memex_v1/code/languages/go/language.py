@@ -25,7 +25,6 @@ _BASIC = re.compile(r"bool|byte|rune|string|error|u?int(?:\d*|ptr)|(?:float|comp
 _PREDECLARED = re.compile(
     rf"{_BASIC.pattern}|_|any|comparable|append|cap|close|delete|len|make|new|panic|recover"
 )
-_QUALIFIED = re.compile(r"\*?\w+\.\w+")
 _STREAMS = "*os.File *bytes.Buffer net.Conn io.ReadWriter io.ReadWriteCloser"
 _IMPLEMENTED_BY = {
     "io.Reader": f"{_STREAMS} io.ReadCloser io.ReadSeeker *bufio.Reader *strings.Reader",
@@ -192,14 +191,14 @@ class Go(Language):
 
     def type_spelling(self, node: Node) -> Type:
         """Spell a type. An `any` result cannot narrow: only an interface takes an assertion."""
-        spelled = self._unnamed(node)
+        spelled = re.sub(r"qualified_type\( (\w+) \. (\w+) \)", r"\1.\2", self._unnamed(node))
         is_parameter = parent_type(node).endswith("parameter_declaration")
         if is_parameter and spelled == _SYNONYMS["any"]:
             return frozenset({ANY})
-        written = text_of(node)
-        if not is_parameter or not _QUALIFIED.fullmatch(written):
-            return frozenset({spelled} - {""})
-        return frozenset({written, *_IMPLEMENTED_BY.get(written, "").split()})
+        others = _IMPLEMENTED_BY.get(spelled, "").split() if is_parameter else []
+        return frozenset(
+            {spelled, *(re.sub(r"^\*(.*)", r"pointer_type( * \1 )", o) for o in others)} - {""}
+        )
 
     def _unnamed(self, node: Node | None) -> str:
         """Spell a type without the names of its parameters and results, which no use depends on."""

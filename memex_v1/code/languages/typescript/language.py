@@ -231,7 +231,7 @@ class TypeScript(Language):
             case "predefined_type" | "literal_type" if text_of(node).isalpha():
                 return text_of(node)
             case "nested_type_identifier":
-                return text_of(parts[-1])
+                return text_of(node)
         return spell(self, node)
 
     def _property(self, node: Node) -> Slot:
