@@ -90,7 +90,8 @@ def replay_command(
 ) -> None:
     """How many breaking edits are held, and how many safe ones?"""
     with scratch_copy(clone) as tree:
-        mined = replay_mining.mine(tree, clone.name, _WANTED, minutes * 60)
+        commits = replay_mining.recent_commits(tree)
+        mined = replay_mining.mine(tree, clone.name, commits, _WANTED, minutes * 60)
         file = cases or case_files.cached(tree, mined, minutes)
         loaded = case_files.load(file, replay_cases.Case)
         if script:
@@ -111,12 +112,19 @@ def mine_command(
     types: Annotated[int, typer.Option("--type", help="Harmless changes of a type.")] = 0,
     body: Annotated[int, typer.Option(help="Harmless changes of a body.")] = 0,
     commits: Annotated[int, typer.Option(help="How far back.")] = replay_mining.RECENT_COMMITS,
+    removing: Annotated[
+        str, typer.Option(help="Only commits that remove a line which begins with this pattern.")
+    ] = "",
     minutes: Minutes = _MINUTES,
 ) -> None:
     """Add about so many replay cases to a repository's lists. Harmless ones run its tests."""
     wanted = {"hold": hold, "pass": safe, "signature": signature, "type": types, "body": body}
+    lists = filter(Path.exists, [cases_of(slug), cases_of(slug, "-harmless")])
+    known = [case for file in lists for case in case_files.load(file, replay_cases.Case)]
+    mined = {case.commit for case in known if wanted[case.label]}
     with scratch_copy(clone) as tree:
-        for case in replay_mining.mine(tree, slug, wanted, minutes * 60, commits):
+        rest = [c for c in replay_mining.recent_commits(tree, commits, removing) if c not in mined]
+        for case in replay_mining.mine(tree, slug, rest, wanted, minutes * 60):
             case_files.append(case, cases_of(slug, "-harmless" if case.change else ""))
             typer.echo(f"{case.label}: {case}")
 

@@ -9,9 +9,10 @@ A commit gives at most one case of each of these, so that no single refactoring 
 """
 
 import random
+import re
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from bench.harmless_mining import harmless_cases
 from bench.judges import Definition, judge_for
@@ -27,20 +28,31 @@ _HARMLESS_FILES = range(1, 101)  # a sweep of annotations touches many
 _TRIES = 3  # for each kind of case in a commit
 
 
+def recent_commits(tree: Tree, count: int = RECENT_COMMITS, removing: str = "") -> list[str]:
+    """List commits in a random but fixed order; with `removing`, those that remove such a line."""
+    options = ("--no-merges", "--min-parents=1", f"--max-count={count}", "HEAD")
+    commits = tree.git("rev-list", *options).split()
+    random.Random(7).shuffle(commits)
+    if not removing:
+        return commits
+    sources = [f"*{suffix}" for suffix in main_language(tree).suffixes]
+    diffs = tree.git("log", "-U0", "--format=%x00%H", *options, "--", *sources).split("\0")
+    wanted = {diff.split()[0] for diff in diffs if re.search(f"(?m)^-(?:{removing})", diff)}
+    return [commit for commit in commits if commit in wanted]
+
+
 def mine(
-    tree: Tree, repo: str, wanted: Mapping[str, int], seconds: float, commits: int = RECENT_COMMITS
+    tree: Tree, repo: str, commits: Iterable[str], wanted: Mapping[str, int], seconds: float
 ) -> Iterator[Case]:
-    """Yield the wanted number of cases of each label, from commits in a random but fixed order."""
+    """Yield cases from the commits, until there is the wanted number of each label."""
     language, deadline = main_language(tree), time.monotonic() + seconds
-    options = ("--no-merges", "--min-parents=1", "--parents", f"--max-count={commits}")
-    pairs = [line.split() for line in tree.git("rev-list", *options, "HEAD").splitlines()]
-    random.Random(7).shuffle(pairs)
     lacking = Counter(wanted)
     with judge_for(language) as judge:
-        for commit_id, parent in pairs:
+        for commit_id in commits:
             labels = set(+lacking)
             if time.monotonic() > deadline or not labels:
                 return
+            parent = tree.git("rev-parse", f"{commit_id}^").strip()
             files = list(filter(language.owns, tree.changed(parent, commit_id, "MD")))
             commit = Commit(tree, judge, repo, parent, commit_id, files)
             for case in _cases(commit, language, labels):

@@ -13,7 +13,7 @@ from bench.agent import Answer
 from bench.baselines import MEMEX
 from bench.project_tests import offline
 from bench.replay_cases import CHANGES, Case
-from bench.replay_mining import mine
+from bench.replay_mining import mine, recent_commits
 from bench.tree import scratch_copy
 
 BEFORE = """\
@@ -85,7 +85,9 @@ def test_a_harmless_case_checks_and_has_tests_that_run_it_and_pass(world, isolat
     world.put("lib.py", AFTER)
     world.run("git commit -qam 'Change everything'")
     with scratch_copy(world.repo) as tree:
-        cases = list(mine(tree, "shop", dict.fromkeys(CHANGES, 9), seconds=600))
+        assert recent_commits(tree, removing="class ") == []
+        commits = recent_commits(tree, removing="def ")
+        cases = list(mine(tree, "shop", commits, dict.fromkeys(CHANGES, 9), seconds=600))
     assert [(case.change, case.cause, case.tests) for case in cases] == [
         ("body", ["tax"], "test_body.py::test_body"),
         ("signature", ["price"], "test_signature.py::test_signature"),
