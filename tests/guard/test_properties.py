@@ -114,13 +114,28 @@ def test_a_cosmetic_rewrite_never_holds(library, style, host):
 
 @quick
 @given(libraries, libraries, styles, hosts)
-def test_any_other_change_to_what_was_read_and_is_used_holds(before, after, style, host):
+def test_any_other_change_is_told_and_holds_if_the_call_would_go_differently(
+    before, after, style, host
+):
     with project(before, Style()) as world:
         agent = host(world)
         agent.read("lib.py")
         world.put("lib.py", render(after, style))
+        answer = use(agent, before)
         is_stale = any(after.get(name) != function for name, function in before.items())
-        assert (use(agent, before).verdict == "hold") == is_stale
+        assert bool(answer.notice) == is_stale
+        working = [name for name in before if result_of(before, name)]
+        matters = any(result_of(after, name) != result_of(before, name) for name in working)
+        assert answer.verdict == "hold" or not matters
+
+
+def result_of(library, name):
+    """What a call with one argument returns, or None if it fails."""
+    namespace = {}
+    exec(render(library, Style()), namespace)
+    with suppress(KeyError, TypeError):
+        return namespace[name]("item")
+    return None
 
 
 @quick

@@ -50,6 +50,11 @@ class Grounding:
         return self._parsed
 
     @property
+    def is_parsed(self) -> bool:
+        """Whether some check has had to look into it."""
+        return self._parsed is not None
+
+    @property
     def outline(self) -> Outline:
         return self._parse().outline
 

@@ -34,7 +34,7 @@ def note_verdict(
     state = hook.agent.snapshot(worktree).breaks
     if decision.verdict is not HOLD and not (state.held or decision.findings):
         return
-    scopes = {use_key(g.write.path, use.scope) for g in groundings for use in g.used}
+    scopes = {use_key(g.write.path, use.scope) for g in groundings if g.is_parsed for use in g.used}
     if decision.verdict is HOLD:
         hook.agent.turn.unread.update(("", key) for key in scopes.difference(state.held))
         state.held = list(dict.fromkeys([*state.held, *sorted(scopes)]))
