@@ -38,6 +38,10 @@ def judge_class(
         return IN_DOUBT  # the argument was made elsewhere, and need only look like the type
     is_built = (usage.place is Place.CALL or usage.call is not None) and not is_taken
     by_literal = usage.place is Place.BASE or is_taken or usage.has_literal
+    is_filled = old.takes_fields and is_built
+    must_have_all = usage.place is Place.BASE or (by_literal and not usage.conventions.nominal)
+    if (is_filled or must_have_all) and not new.bases <= old.bases:
+        return IN_DOUBT  # which may ask for more
     judgement = max(
         judge_alias(usage, was.type, now.type, is_taken),
         UNAFFECTED if old.marks == new.marks else OTHER_BODY,

@@ -9,13 +9,17 @@ from memex_v1.code.fit.conventions import conventions_of
 from memex_v1.code.fit.signatures import signatures_of
 from memex_v1.code.language import ModuleFiles
 from memex_v1.code.languages import language_named, language_of, related
+from memex_v1.code.lines import pick
 from memex_v1.code.outline import Kind, Reference
 from memex_v1.code.resolve import Resolver, Target, Unresolved
 from memex_v1.code.source import SymbolInSource
 from memex_v1.guard.grounding.compare import compare_symbol
 from memex_v1.guard.grounding.context import CheckContext
+from memex_v1.guard.grounding.grounding import Grounding
 from memex_v1.guard.grounding.seen_version import SeenSymbol, seen_definitions_of
 from memex_v1.guard.verdict.finding import CodeFinding, Role
+
+_TYPE_TEST = re.compile(r"\bisinstance\(.*|\binstanceof [\w.]+")
 
 
 def changed_members(
@@ -36,6 +40,20 @@ def changed_members(
                     finding = replace(finding, role=Role.GUESSED)
                 if finding:
                     yield finding
+
+
+def narrowed_members(
+    context: CheckContext, resolver: Resolver, role: Role, grounding: Grounding, use: Reference
+) -> Iterator[CodeFinding]:
+    """Yield the changed members of the classes that the code around a use tests a value for."""
+    write = grounding.write
+    if "instance" not in write.after.text:
+        return
+    text = "\n".join(pick(write.after.lines, grounding.rows_around(use)))
+    if tested := set(re.findall(r"\w+", " ".join(_TYPE_TEST.findall(text)))):
+        for finding in changed_members(context, resolver, role, write.path, use):
+            if finding.name.split(".")[-2] in tested:
+                yield finding
 
 
 def _may_be_other(member: SeenSymbol) -> bool:

@@ -176,7 +176,10 @@ def _lacks_member(
     for found in _namesakes(context, resolver, word):
         if found.symbol.name not in context.at_start(found.path).outline.symbols:
             return False  # it went to a subclass, a trait or an extension
-    for path, symbol in (holder, *resolver.ancestors(holder)):
+    classes = holder, *resolver.ancestors(holder)
+    if (finding.path, finding.name.rpartition(".")[0]) not in [each.key for each in classes]:
+        return False  # the member that went was another class's, and only has that name
+    for path, symbol in classes:
         bases = (resolver.type_of(chain, path, symbol.name) for chain in symbol.bases)
         unknown = (c for c, b in zip(symbol.bases, bases, strict=True) if not isinstance(b, Target))
         if any(chain[-1] not in conventions.plain_bases for chain in unknown):

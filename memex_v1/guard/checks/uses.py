@@ -16,7 +16,7 @@ from memex_v1.guard.checks.config_keys import changed_keys
 from memex_v1.guard.checks.fit import with_uses
 from memex_v1.guard.checks.imports import rebound_imports
 from memex_v1.guard.checks.lost_traits import needed_traits
-from memex_v1.guard.checks.members import changed_members
+from memex_v1.guard.checks.members import changed_members, narrowed_members
 from memex_v1.guard.checks.new_definitions import first_constructor
 from memex_v1.guard.grounding.compare import compare_symbol
 from memex_v1.guard.grounding.context import CheckContext, SeenFiles
@@ -104,6 +104,8 @@ class _Uses:
         elif now.end is Unresolved.UNKNOWN and (language.by_name or chain[:-1] != (SUPER,)):
             yield from changed_members(context, self.now, role, path, use)
             yield from changed_keys(context, role, chain[-1], grounding)
+        elif len(chain) > 1 and not use.imported:
+            yield from narrowed_members(context, self.now, role, grounding, use)
 
     def overridden(self, grounding: Grounding) -> Iterator[tuple[Reference, CodeFinding]]:
         """Yield the changes in the methods that the edit overrides without calling them."""
