@@ -22,7 +22,7 @@ from memex_v1.code.behaviour.function import Function, read_functions
 from memex_v1.code.behaviour.inlining import Inliner
 from memex_v1.code.behaviour.parameters import (
     Input,
-    assume_default,
+    assume_defaults,
     forget_new_field,
     is_among,
     pair_up,
@@ -30,7 +30,11 @@ from memex_v1.code.behaviour.parameters import (
 from memex_v1.code.behaviour.pruning import prune
 from memex_v1.code.behaviour.semantics import SEMANTICS, Semantics
 from memex_v1.code.behaviour.terms import EMPTY, NAME, Doubt, Term, are_equal
-from memex_v1.code.behaviour.variables import number_variables
+from memex_v1.code.behaviour.variables import (
+    drop_unused_exceptions,
+    number_variables,
+    split_variables,
+)
 from memex_v1.code.source import SymbolInSource
 
 _Pair = tuple[Input | None, Input | None]
@@ -119,15 +123,16 @@ def _normalise(
     # In these languages a declaration makes its name local in all the function, reached or not.
     hoists = bool(semantics.missing) or not semantics.block_scopes
     early = _read_before_set(root) if hoists else set()
-    for parameter in unused:
-        if assume_default(root, function.body, parameter, semantics):
-            del numbers[parameter.name]
+    for name in assume_defaults(root, function.body, unused, semantics):
+        del numbers[name]
     prune(root, semantics)
     left = _count_names(root)
     if hoists and (bound - _bound_names(root) - numbers.keys()) & left.keys():
         raise Doubt
     types = {parameter.name: parameter.type for parameter in function.inputs}
     mark_harmless_types(root, types, function.result, semantics)
+    drop_unused_exceptions(root, semantics)
+    split_variables(root, numbers, semantics)
     Inliner(root, numbers, names - left, semantics).run()
     if early - _read_before_set(root):
         raise Doubt  # what was dropped may have failed

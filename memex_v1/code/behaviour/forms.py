@@ -62,7 +62,7 @@ def common_form(term: Term, language: str, casts: Collection[str]) -> Term:
 def _declaration(term: Term, is_erased: bool) -> Term | None:
     """Read a statement that gives one new variable its value."""
     if term.kind == "assignment" and is_erased:
-        term.children = [c for c in term.children if c.place != "type" and c.text != ":"]
+        term.children = [c for c in term.children if c.place != "type" and not _is_sign(c, ":")]
     pieces = _flattened(term)
     signs = [i for i, c in enumerate(pieces) if c.kind == TOKEN and c.text in ("=", ":=")]
     if len(signs) != 1:

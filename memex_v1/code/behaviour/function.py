@@ -8,7 +8,7 @@ from tree_sitter import Node
 from memex_v1.code.behaviour.parameters import Input, find_inputs
 from memex_v1.code.behaviour.reading import Reader
 from memex_v1.code.behaviour.semantics import SEMANTICS
-from memex_v1.code.behaviour.terms import BLOCK, Doubt, Term
+from memex_v1.code.behaviour.terms import BLOCK, TOKEN, Doubt, Term
 from memex_v1.code.nodes import text_of
 from memex_v1.code.outline import Kind, Outline, module
 from memex_v1.code.parse.definitions import Definition, ParsedText
@@ -73,6 +73,9 @@ def _function(tree: ParsedText, definition: Definition, reader: Reader) -> Funct
         for node in header
     )
     root = Term("", "", [piece for term in terms for piece in _opened(term, inner)])
+    # The names within a parameter's pattern have no position by which to know them.
+    unpacked = reader.names_bound_in(parts) - {parameter.name for parameter in inputs}
+    root.children.append(Term(TOKEN, mentions=tuple(unpacked)))
     block = inner if inner is not None and inner.kind == BLOCK else Term(BLOCK)
     return Function(root, block, inputs, text_of(result) if result else "", is_wrapped)
 

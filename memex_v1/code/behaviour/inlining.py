@@ -58,7 +58,7 @@ class Inliner:
         if variable.pinned or variable.writes != [name] or name.text in self._parameters:
             return False
         if not variable.reads:
-            return name.text in self._pruned and self._drop(value)
+            return name.text.split()[0] in self._pruned and self._drop(value)
         if len(variable.reads) > _READS or not self._can_move(value, variable, following, block):
             return False
         first, *others = variable.reads
@@ -77,7 +77,7 @@ class Inliner:
         for term in value.walk():
             if term.kind == NAME and term in (reads := self._variables[term.text].reads):
                 reads.remove(term)
-                self._pruned.add(term.text)
+                self._pruned.add(term.text.split()[0])
         return True
 
     def _note_reads(self, copy: Term) -> None:

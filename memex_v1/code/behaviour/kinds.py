@@ -20,6 +20,9 @@ CLOSURES = _kinds("""
 IFS = _kinds("""
     if_statement if_expression elif_clause else_if_clause if elsif unless if_modifier
     unless_modifier""")
+ARMS = _kinds(
+    "switch_case switch_default case_statement switch_block_statement_group switch_section"
+)
 CHOICES = _kinds("conditional_expression ternary_expression conditional")
 LOOPS_OVER = _kinds("for_statement for_in_statement enhanced_for_statement foreach_statement")
 JUMPS = _kinds("""
@@ -73,4 +76,5 @@ NUMBERS = _kinds("""
     decimal_integer_literal decimal_floating_point_literal hex_integer_literal""")
 CONSTANTS = _kinds("true false none null nil undefined boolean boolean_literal null_literal")
 VARIABLES = _kinds("identifier simple_identifier variable_name implicit_parameter")
+ANNOTATIONS = _kinds("type type_annotation type_arguments type_parameters")
 IMPORTS = _kinds("import_statement import_from_statement global_statement nonlocal_statement")

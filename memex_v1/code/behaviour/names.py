@@ -26,7 +26,7 @@ class Names(ReferenceWalker):
     def __init__(self, tree: ParsedText, extent: range) -> None:
         super().__init__(tree, match_uses(tree.language, tree.root))
         self._extent = extent
-        self._bound: set[int] = set()
+        self.bound: dict[int, Node] = {}
         self._scopes: dict[int, LocalScope] = {}
         self.run()
 
@@ -38,7 +38,7 @@ class Names(ReferenceWalker):
         if _is_unwrapped(pattern):
             self._scopes[pattern.id] = scope
             return
-        self._bound.add(pattern.id)
+        self.bound[pattern.id] = pattern
         super()._bind(pattern, scope, binding, owner)
 
     def term(self, node: Node, path: list[tuple[Node, str]]) -> Term:
@@ -50,7 +50,7 @@ class Names(ReferenceWalker):
         is_imported = any(outer.type in kinds.IMPORTS for outer, _ in path[-3:])
         if is_defined or is_imported:
             return Term(NAME, text, binds=True, pinned=True)
-        binds = node.id in self._bound
+        binds = node.id in self.bound
         is_variable = node.type in kinds.VARIABLES and (binds or self._is_local(node, path))
         return Term(NAME, text, binds=binds, pinned=not is_variable or _is_spelled(node, path))
 

@@ -12,12 +12,24 @@ from memex_v1.code.behaviour.effects import is_descriptive
 from memex_v1.code.behaviour.pruning import prune
 from memex_v1.code.behaviour.reading import Reader
 from memex_v1.code.behaviour.semantics import SEMANTICS, Semantics
-from memex_v1.code.behaviour.terms import DECLARE, EMPTY, IF, LITERAL, NAME, OPERATION, Doubt, Term
+from memex_v1.code.behaviour.terms import (
+    CALL,
+    DECLARE,
+    EMPTY,
+    IF,
+    LITERAL,
+    MEMBER,
+    NAME,
+    OPERATION,
+    Doubt,
+    Term,
+)
 from memex_v1.code.behaviour.variables import find_variables
 from memex_v1.code.language import Language
 from memex_v1.code.nodes import select, text_of
 from memex_v1.code.parse.definitions import Definition
 
+_MOST_ASSIGNED = 8  # to follow one takes a pass over the body
 _NAME = re.compile(r"[*.&\s]*(\$?\w+)")
 # With one of these, a parameter is also a field, or is filled by its name.
 _MARKED = re.compile(r"[@\[]\w|\b(?:public|private|protected|readonly|va[lr])\b")
@@ -108,17 +120,38 @@ def forget_new_field(body: Term, parameter: Input, old_text: str, semantics: Sem
     ]
 
 
-def assume_default(root: Term, body: Term, parameter: Input, semantics: Semantics) -> bool:
-    """Put a parameter's default where it is read. Returns whether that leaves no need for it."""
-    default, variable = parameter.default, find_variables(root, semantics)[parameter.name]
-    if default is None or variable.pinned or not _is_constant(default, parameter.type, semantics):
-        return False
-    if variable.lent and default.text in ("null", "0", "false"):
-        return False  # it may be there to take a result
-    if not variable.writes:
-        _replace(variable.reads, default)
-        return True
-    return not variable.captured and _assume_until_assigned(body, parameter, default, semantics)
+def assume_defaults(root: Term, body: Term, unused: list[Input], semantics: Semantics) -> set[str]:
+    """Put the parameters' defaults where they are read, and name those that are then not needed."""
+    variables, done, assigned = find_variables(root, semantics), set(), []
+    for parameter in unused:
+        default, variable = parameter.default, variables[parameter.name]
+        if default is None or variable.pinned:
+            continue
+        if variable.lent and default.text in ("null", "0", "false"):
+            continue  # it may be there to take a result
+        if default.kind == "object" and not default.parts and not variable.writes:
+            _assume_no_options(root, variable.reads)
+        elif not _is_constant(default, parameter.type, semantics):
+            continue
+        elif not variable.writes:
+            _replace(variable.reads, default)
+            done.add(parameter.name)
+        elif not variable.captured:
+            assigned.append((parameter, default))
+    for parameter, default in assigned[:_MOST_ASSIGNED]:
+        if _assume_until_assigned(body, parameter, default, semantics):
+            done.add(parameter.name)
+    return done
+
+
+def _assume_no_options(root: Term, reads: list[Term]) -> None:
+    """Make each `options.name` undefined, if nothing else is done with the default `{}`."""
+    terms, targets = list(root.walk()), set(reads)
+    members = [t for t in terms if t.kind == MEMBER and t.children[0] in targets]
+    changing = (t for t in terms if t.kind in (CALL, "update_expression", *kinds.ASSIGNMENTS))
+    changed = {inner for term in changing for inner in term.parts[0].walk()}
+    if len(members) == len(reads) and changed.isdisjoint(members):
+        _replace(members, Term(LITERAL, "undefined"))
 
 
 def _assume_until_assigned(body: Term, parameter: Input, value: Term, semantics: Semantics) -> bool:

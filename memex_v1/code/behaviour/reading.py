@@ -45,6 +45,14 @@ class Reader:
         self.terms[node.id] = term
         return term
 
+    def names_bound_in(self, nodes: Collection[Node]) -> set[str]:
+        return {
+            text_of(name)
+            for name in self._names.bound.values()
+            if name.type in self._language.names
+            and any(node.start_byte <= name.start_byte < node.end_byte for node in nodes)
+        }
+
     def _reflects(self, node: Node, term: Term) -> bool:
         is_member = term.kind == TOKEN and node.type.endswith("property_identifier")
         is_text = self._path[-1][0].type in kinds.STRINGS
@@ -87,11 +95,10 @@ class Reader:
             ends_chain = self._path[-1][0].type in _CHAINS and b"?." in (node.text or b"")
             return term if ends_chain else term.parts[0]
         is_closure = kind == "block" and self._language.name == "ruby"
-        if kind in kinds.BLOCKS and not is_closure:
+        if statements := _bare_statements(term, self._language.name):
+            term.children[statements] = [_block(children[statements])]
+        elif kind in kinds.BLOCKS and not is_closure:
             return _block(children, is_go_block=self._language.name == "go" and kind == "block")
-        if kind == "lambda_literal" and self._language.name == "kotlin":
-            start = next((i for i, c in enumerate(children) if c.text == "->"), 0) + 1
-            term.children = [*children[:start], _block(children[start:])]
         return forms.common_form(term, self._language.name, self._casts)
 
     def _children(self, node: Node) -> list[Term]:
@@ -118,10 +125,21 @@ class Reader:
     def _is_cosmetic(self, node: Node) -> bool:
         if node.is_extra and "comment" in node.type:
             return not spell(self._language, node)  # some comments stand for code
+        if self._is_annotation(node):
+            return True
         is_idle = node.type in ("pass_statement", "empty_statement") or (
             node.type == "expression_statement" and self._language.name == "python"
         )
         return is_idle and self._language.spelling(node) == ""
+
+    def _is_annotation(self, node: Node) -> bool:
+        """Whether a node only informs a checker. A decorator may read a function's annotations."""
+        if self._language.name == "java":
+            return node.type == "modifiers" and node.text == b"final"
+        if self._semantics.types != "erased" or node.type not in kinds.ANNOTATIONS:
+            return False
+        around = (outer.type for outer, _ in self._path[2:])
+        return not any(kind in kinds.CLASSES or kind == "decorated_definition" for kind in around)
 
     def _without_last_separator(self, node: Node, terms: list[Term]) -> list[Term]:
         signs = [term.text if term.kind == TOKEN else None for term in terms[-2:]]
@@ -131,6 +149,19 @@ class Reader:
         if is_list and signs in ([",", ")"], [",", "]"], [",", "}"]):
             del terms[-2]
         return terms
+
+
+def _bare_statements(term: Term, language: str) -> slice | None:
+    """Find the statements of a term that has other parts too, and no block for them."""
+    signs = [child.text if child.kind == TOKEN else child.kind for child in term.children]
+    if term.kind in kinds.ARMS and ":" in signs:
+        return slice(signs.index(":") + 1, None)
+    if term.kind == "lambda_literal" and language == "kotlin":
+        return slice(signs.index("->") + 1 if "->" in signs else 1, None)
+    if term.kind in ("body_statement", "begin"):
+        ends = [i for i, sign in enumerate(signs) if sign in ("rescue", "ensure", "end")]
+        return slice(int(term.kind == "begin"), ends[0]) if ends else None
+    return None
 
 
 def _block(children: list[Term], is_go_block: bool = False) -> Term:

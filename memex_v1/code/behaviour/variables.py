@@ -1,12 +1,12 @@
 """Find where a function's variables are read and assigned, and number them."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from memex_v1.code.behaviour import kinds
 from memex_v1.code.behaviour.semantics import Semantics
-from memex_v1.code.behaviour.terms import DECLARE, MEMBER, NAME, OPERATION, Term
+from memex_v1.code.behaviour.terms import BLOCK, DECLARE, MEMBER, NAME, OPERATION, Term
 
 _WRITING = frozenset(
     {"update_expression", "inc_statement", "dec_statement", "delete_statement", "unset_statement"}
@@ -68,6 +68,46 @@ def _written(term: Term, is_written: bool, semantics: Semantics) -> Iterator[boo
         is_first = not index and (term.kind == DECLARE or term.kind in kinds.ASSIGNMENTS)
         is_target = has_targets and child.place in _TARGETS and term.kind != MEMBER
         yield is_all or is_first or (is_target and not term.kind.startswith("<"))
+
+
+def drop_unused_exceptions(root: Term, semantics: Semantics) -> None:
+    """Turn `except E as error` into `except E`, where nothing reads the name."""
+    variables = find_variables(root, semantics)
+    for clause in (term for term in root.walk() if term.kind == "except_clause"):
+        for pattern in (part for part in clause.parts if part.kind == "as_pattern"):
+            variable = variables[pattern.words()[-1]]
+            if not (variable.reads or variable.pinned):
+                pattern.become(pattern.children[0])
+
+
+def split_variables(root: Term, parameters: Collection[str], semantics: Semantics) -> None:
+    """Give each declaration of a name a variable of its own, if no read can see two of them."""
+    variables = find_variables(root, semantics)
+    seen: dict[Term, Term] = {}  # the declared name that each read sees
+
+    def visit(term: Term, visible: dict[str, Term]) -> None:
+        if term.kind == NAME and term.text in visible:
+            seen[term] = visible[term.text]
+        own: dict[str, Term] = {}
+        for child in term.children:
+            is_declaration = term.kind == BLOCK and child.kind == DECLARE
+            visit(child.children[1] if is_declaration else child, visible)
+            if is_declaration:
+                name = child.children[0]
+                if name.text in own or name.text not in visible:  # else it may assign to an outer
+                    seen[name] = own[name.text] = visible[name.text] = name
+        for text in own:
+            del visible[text]
+
+    visit(root, {})
+    for text, variable in variables.items():
+        if len(variable.writes) < 2 or variable.pinned or variable.captured or text in parameters:
+            continue
+        is_plain = all(seen.get(name) is name for name in variable.writes)
+        if is_plain and all(read in seen for read in variable.reads):
+            numbers = {name: index for index, name in enumerate(variable.writes)}
+            for term in (*variable.reads, *variable.writes):
+                term.text = f"{text} {numbers[seen[term]]}"
 
 
 def number_variables(root: Term, parameters: Mapping[str, str], semantics: Semantics) -> None:
