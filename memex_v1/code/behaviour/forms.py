@@ -46,6 +46,10 @@ def common_form(term: Term, language: str, casts: Collection[str]) -> Term:
         return term.children[0]
     if kind in ("expression_list", "constant_pattern") and len(term.children) == 1:
         return term.children[0]
+    if kind == "generic_type" and len(term.children) == 1:
+        return term.children[0]  # its arguments were erased
+    if any(part.kind == "for_in_clause" for part in parts):
+        _set_variables_apart(term)
     if kind in _DECLARATIONS:
         return _declaration(term, is_erased) or term
     if kind in kinds.IFS and kind not in _ELSE_IF:
@@ -57,6 +61,17 @@ def common_form(term: Term, language: str, casts: Collection[str]) -> Term:
     if kind in kinds.OPERATIONS:
         return _operation(term)
     return Term(MEMBER, "", term.children) if kind in kinds.MEMBERS else term
+
+
+def _set_variables_apart(comprehension: Term) -> None:
+    """Give a comprehension's variables names that nothing outside it has."""
+    clauses = (part for part in comprehension.parts if part.kind == "for_in_clause")
+    own = {term.text for clause in clauses for term in clause.parts[0].walk() if term.binds}
+    names = [term for term in comprehension.walk() if term.kind == NAME]
+    own -= {name.text for name in names if name.pinned}
+    for name in names:
+        if name.text in own:
+            name.text = f"{name.text}@{id(comprehension)}"
 
 
 def _declaration(term: Term, is_erased: bool) -> Term | None:

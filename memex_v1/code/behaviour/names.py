@@ -6,7 +6,7 @@ from tree_sitter import Node
 
 from memex_v1.code.behaviour import kinds
 from memex_v1.code.behaviour.terms import NAME, TOKEN, Term
-from memex_v1.code.nodes import has_child, parent_type, text_of
+from memex_v1.code.nodes import has_child, parent_type, select, text_of
 from memex_v1.code.outline import Chain
 from memex_v1.code.parse.definitions import ParsedText
 from memex_v1.code.parse.references import LocalScope, ReferenceWalker, _Binding
@@ -61,10 +61,17 @@ class Names(ReferenceWalker):
             return False
         # In `[x for x in x]`, the last name is not the variable that it gives values to.
         return not any(
-            place == "right" and outer.start_byte <= declared < node.start_byte
-            for outer, place in path
-            if outer.type in ("for_in_clause", "short_var_declaration", "range_clause")
+            _is_declared_by(outer, declared) for outer, place in path if place == "right"
         )
+
+
+def _is_declared_by(clause: Node, declared: int) -> bool:
+    """Whether a variable is declared by a clause, or by a later one of its comprehension."""
+    if clause.type not in ("for_in_clause", "short_var_declaration", "range_clause"):
+        return False
+    left, whole = select(clause, "left") or clause, clause.parent or clause
+    is_later = clause.type == "for_in_clause" and clause.end_byte <= declared < whole.end_byte
+    return is_later or left.start_byte <= declared < left.end_byte
 
 
 def _is_unwrapped(name: Node) -> bool:

@@ -9,7 +9,7 @@ from memex_v1.code.behaviour import forms, kinds
 from memex_v1.code.behaviour.names import Names
 from memex_v1.code.behaviour.semantics import SEMANTICS
 from memex_v1.code.behaviour.terms import BLOCK, LITERAL, NAME, TOKEN, Doubt, Term
-from memex_v1.code.nodes import text_of
+from memex_v1.code.nodes import has_child, text_of
 from memex_v1.code.parse.definitions import ParsedText
 from memex_v1.code.parse.shapes import spell
 
@@ -135,7 +135,11 @@ class Reader:
     def _is_annotation(self, node: Node) -> bool:
         """Whether a node only informs a checker. A decorator may read a function's annotations."""
         if self._language.name == "java":
-            return node.type == "modifiers" and node.text == b"final"
+            is_erased = node.type == "type_arguments" and not any(
+                has_child(outer, "class_body")  # an anonymous class knows its type arguments
+                for outer, _ in self._path
+            )
+            return is_erased or (node.type == "modifiers" and node.text == b"final")
         if self._semantics.types != "erased" or node.type not in kinds.ANNOTATIONS:
             return False
         around = (outer.type for outer, _ in self._path[2:])
