@@ -14,12 +14,13 @@ from memex_v1.code.fit.calls import (
     rejection,
 )
 from memex_v1.code.fit.judgement import IN_DOUBT, OTHER_BODY, UNAFFECTED, Judgement
+from memex_v1.code.fit.results import can_be_read
 from memex_v1.code.fit.signatures import Signature
 from memex_v1.code.fit.usage import Call, Place, Usage
 from memex_v1.code.outline import Kind
 from memex_v1.code.parse.shapes import Interface
 from memex_v1.code.source import SymbolInSource
-from memex_v1.code.types import keeps_bounds, narrows, supports_uses
+from memex_v1.code.types import keeps_bounds, supports_uses
 
 _UNCHECKED = re.compile(
     r"(?:Runtime|Illegal(?:Argument|State)|NullPointer|UnsupportedOperation|IndexOutOfBounds"
@@ -69,7 +70,7 @@ class FunctionChange:
 
     def _compare(self, usage: Usage, old: BoundCall, new: BoundCall) -> Judgement:
         was, now = old.signature.interface, new.signature.interface
-        if not (_keeps_traits(usage, was, now) and _gives_same(was, now, old.call)):
+        if not (_keeps_traits(usage, was, now) and _gives_same(usage, was, now, old.call)):
             return IN_DOUBT
         given = frozenset(old.given | new.given)
         arguments = compare_arguments(
@@ -104,7 +105,10 @@ class FunctionChange:
     def _bodies(self, old: Signature, new: Signature, given: frozenset[str] | None) -> Judgement:
         if not self.with_bodies or old.spelling == new.spelling:
             return UNAFFECTED
-        is_alike = old.marks == new.marks and self._is_alike(old, new, given)
+        marks = [each.marks for each in (old, new)]
+        if len(self.new) > 1:  # twins, each for some builds
+            marks = [tuple(m for m in each if not re.search(r"\bcfg\b", m)) for each in marks]
+        is_alike = marks[0] == marks[1] and self._is_alike(old, new, given)
         return UNAFFECTED if is_alike else OTHER_BODY
 
     def _is_alike(self, old: Signature, new: Signature, given: frozenset[str] | None) -> bool:
@@ -129,14 +133,14 @@ def _keeps_traits(usage: Usage, old: Interface, new: Interface) -> bool:
     return caught.isdisjoint(lost) and ("Exception" in declared or gained <= declared)
 
 
-def _gives_same(old: Interface, new: Interface, call: Call) -> bool:
+def _gives_same(usage: Usage, old: Interface, new: Interface, call: Call) -> bool:
     """Whether a call may still be made, and gets a result that it can use as before."""
     if not keeps_bounds(old, new, Kind.FUNCTION):
         return False
     if call.has_type_arguments and old.type_parameters != new.type_parameters:
         return False
     if not call.drops_result:
-        return old.grants <= new.grants and narrows(old.type, new.type)
+        return old.grants <= new.grants and can_be_read(usage, old.type, new.type)
     was, now = ({*_MUST_BE_USED.findall(str(each.type))} for each in (old, new))
     return old.grants - {"result"} <= new.grants and (was == now or not old.type)
 

@@ -10,11 +10,12 @@ from memex_v1.code.fit.derives import needs_trait
 from memex_v1.code.fit.functions import FunctionChange
 from memex_v1.code.fit.judgement import IN_DOUBT, OTHER_BODY, UNAFFECTED, Judgement
 from memex_v1.code.fit.named_types import Lookup, spelled_out
+from memex_v1.code.fit.results import can_be_read
 from memex_v1.code.fit.signatures import Signature, grants_of, signatures_of
 from memex_v1.code.fit.usage import Place, Usage
 from memex_v1.code.outline import Kind
 from memex_v1.code.source import SymbolInSource
-from memex_v1.code.types import narrows, widens
+from memex_v1.code.types import widens
 
 
 class ChangedDefinition:
@@ -33,7 +34,7 @@ class ChangedDefinition:
         unneeded: Set[str] = frozenset(),
         lookup: Lookup = lambda _: None,
     ) -> None:
-        self.before, self.after, self.change = before, after, change
+        self.before, self.after, self.change, self._lookup = before, after, change, lookup
         old = [_without(each, unneeded) for each in signatures_of(before)]
         self.old, self.new = spelled_out(old, signatures_of(after), lookup)
         functions = _functions(self.old), _functions(self.new)
@@ -68,6 +69,10 @@ class ChangedDefinition:
         if usage.conventions.embeds and all(each.fields for each in self.old):
             return False  # its bases are fields like any other
         lost = grants_of(self.old) - grants_of(self.new)
+        if lost:  # a base may be spelled otherwise now, or stand further up
+            named = self._lookup(self.after.symbol.leaf)
+            bases = {*(named.supertypes if named else ()), *(b for s in self.new for b in s.bases)}
+            lost = {grant for grant in lost if grant.rstrip(" )").split(" ")[-1] not in bases}
         return any(needs_trait(usage, self.after, trait) is not False for trait in lost)
 
     def _judge(self, usage: Usage, is_taken: bool) -> Judgement:
@@ -121,7 +126,7 @@ def _judge_value(usage: Usage, old: Signature, new: Signature, is_taken: bool) -
     if usage.place is Place.TARGET:
         fits = widens(was.type, now.type) and old.is_fixed >= new.is_fixed
     else:
-        fits = narrows(was.type, now.type)
+        fits = can_be_read(usage, was.type, now.type)
     if not fits:
         return IN_DOUBT
     return UNAFFECTED if old.marks == new.marks else OTHER_BODY

@@ -60,12 +60,17 @@ def _places(signature: Signature) -> Mapping[str | None, Type]:
 
 
 def _aliased(defined: SymbolInSource) -> Type:
-    """Return what a name stands for, if it is only another name."""
+    """Return what a name stands for, if it is only another name, or in TypeScript only fields."""
     signatures = signatures_of(defined)
-    if len(signatures) != 1 or signatures[0].fields:
+    if len(signatures) != 1:
         return frozenset()
-    interface, marks = signatures[0].interface, signatures[0].marks
-    if defined.symbol.kind is Kind.VARIABLE:
+    [signature], (source, symbol) = signatures, defined
+    interface, marks = signature.interface, signature.marks
+    if signature.fields:
+        is_data = len(source.outline.children(symbol.name)) == len(interface.slots)
+        is_shape = source.language and source.language.structural and not signature.is_enum
+        return frozenset({interface.slots} if is_data and is_shape and not symbol.bases else ())
+    if symbol.kind is Kind.VARIABLE:
         is_alias = not {"type", "typedef", "typealias", "using"}.isdisjoint(marks)
         return interface.traits or (interface.type if is_alias else frozenset())
     return interface.type if "type_alias_declaration" in interface.traits else frozenset()

@@ -10,7 +10,7 @@ from tree_sitter import Node
 from memex_v1.code.fit.conventions import Conventions, conventions_of
 from memex_v1.code.language import Language
 from memex_v1.code.nodes import ancestors, select, text_of
-from memex_v1.code.outline import Chain, Kind
+from memex_v1.code.outline import Kind
 from memex_v1.code.parse import generics
 from memex_v1.code.parse.definitions import Definition, ParsedText
 from memex_v1.code.parse.shapes import Interface, offered, spell, spell_all
@@ -33,7 +33,7 @@ class Signature(NamedTuple):
     decorators: tuple[str, ...]  # likewise, as they are written
     defaults: Mapping[str, str]  # by parameter; those in a pattern are "0.name"
     fields: Mapping[str, tuple[str, ...]]  # the marks of a class's fields
-    bases: frozenset[Chain]
+    bases: frozenset[str]  # by their last names
     takes_receiver: bool  # its first parameter is what stands before the dot
     hides_receiver: bool  # it has such a parameter, which its interface leaves out
     takes_fields: bool  # it is a class whose call gives values to its fields
@@ -86,7 +86,7 @@ def _signature(
         decorators,
         dict(_defaults(language, listed)) if listed else {},
         _fields(tree, name) if symbol.kind is Kind.CLASS else {},
-        bases=frozenset(symbol.bases),
+        bases=frozenset(base[-1] for base in symbol.bases),
         takes_receiver=bool(re.match(conventions.listed_receiver, written)),
         hides_receiver=bool(re.match(conventions.hidden_receiver, written)),
         takes_fields=symbol.kind is Kind.CLASS and language.built_from_fields(node),

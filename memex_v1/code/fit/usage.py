@@ -32,6 +32,9 @@ _ANNOTATIONS = {"type", "type_annotation", "union_type", "binary_operator", "con
 _ANNOTATIONS |= {"default_type", "pointer_type", "reference_type"}
 _TYPE_HOLDERS = re.compile(r"type(?!_identifier)|parameter$|instanceof|^catch")
 _BASES = re.compile(r"heritage|^extends_|^implements_|^super|base_|delegation|inherit|^impl_item")
+_LOOPS = {"for_statement", "for_in_statement", "for_in_clause", "enhanced_for_statement"}
+_LOOPS |= {"foreach_statement"}
+ITERATED = "<iterated>"
 _syntax = lru_cache(maxsize=1)(Source.syntax)
 
 
@@ -76,6 +79,7 @@ class Usage(NamedTuple):
     place: Place
     call: Call | None  # if it is one, and its arguments can be read
     declared: Declared | None = None
+    next_step: str = ""  # the member that is taken from its value, or ITERATED
 
     @property
     def conventions(self) -> Conventions:
@@ -107,7 +111,9 @@ def read_usage(source: Source, reference: Reference, around: Rows) -> Usage:
         return usage._replace(place=Place.CALL) if reference.called else usage
     node = _whole_name(language, name)
     if call := _call_of(language, node, reference.called):
-        return usage._replace(place=Place.CALL, call=None if call[0].has_error else call[1])
+        usage = usage._replace(place=Place.CALL, next_step=_next_step(language, call[0]))
+        return usage if call[0].has_error else usage._replace(call=call[1])
+    usage = usage._replace(next_step=_next_step(language, node))
     if reference.called:
         return usage._replace(place=Place.CALL)
     if literal := properties(_typed_literal(node)):
@@ -145,6 +151,15 @@ def _call_of(language: Language, callee: Node, is_called: bool) -> tuple[Node, C
     if parent.type == "token_tree" and after and after.type == "token_tree":
         return parent, _read_tokens(callee, after)
     return None
+
+
+def _next_step(language: Language, value: Node) -> str:
+    parent = value.parent or value
+    if parent.type in _LOOPS:
+        return ITERATED if value in (select(parent, "right"), select(parent, "value")) else ""
+    selectors = language.members.get(parent.type, ("object", "name"))
+    owner, member = (select(parent, selector) for selector in selectors)
+    return text_of(member) if member and owner == value else ""
 
 
 def _declared(name: Node) -> Declared | None:
