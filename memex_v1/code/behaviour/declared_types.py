@@ -21,7 +21,11 @@ from memex_v1.code.behaviour.terms import (
     Term,
 )
 
-_NUMERIC = re.compile(r"(?i)(?:u?long|u?short|s?byte|char|u?int|integer|float|double|decimal)\b")
+# These widen or box a number, which can also select another overload.
+_NUMERIC = re.compile(
+    r"(?i)(?:u?long|u?short|s?byte|char|character|u?int|integer|float|double|decimal|number|object"
+    r"|dynamic)\b"
+)
 _KEEPS_TYPE = re.compile(r"(?i)(?:Math\.|std::)?(?:min|max|abs)")
 
 

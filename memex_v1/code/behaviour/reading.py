@@ -150,6 +150,7 @@ class Reader:
         if signs[-1:] == [";"] and self._language.name != "rust":
             return terms[:-1]
         is_list = "argument" in node.type or node.named_child_count > 1
+        is_list &= node.type not in kinds.SUBSCRIPTS  # `table[key,]` looks up a tuple
         if is_list and signs in ([",", ")"], [",", "]"], [",", "}"]):
             del terms[-2]
         return terms
