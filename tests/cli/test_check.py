@@ -48,6 +48,24 @@ def test_a_change_that_both_sides_have_is_no_finding(world, memex):
     assert memex("check", "--json") == {"against": ["side"], "findings": []}
 
 
+@pytest.mark.parametrize("ours", ["price(item, 'USD')", "2 * price(item)"])
+def test_a_call_that_both_sides_updated_is_left_to_git(world, memex, change, ours):
+    change("app.py", USE, USE.replace("price(item)", "price(item, 'EUR')"))
+    world.put("../side/lib.py", BROKEN)
+    world.put("app.py", USE.replace("price(item)", ours))
+    assert memex("check", "--json")["findings"] == []
+    world.put("report.py", "import lib\n\nROW = lib.price(None)\n")
+    assert memex("check", code=1).startswith("report.py:3")
+
+
+@pytest.mark.parametrize(("imported", "breaks"), [("java.io.*", False), ("java.util.*", True)])
+def test_an_import_may_give_way_to_its_whole_package(world, memex, change, imported, breaks):
+    app = "import java.io.File;\n\nclass App {\n  void run() {\n    stop();\n  }\n}\n"
+    change("App.java", app, app.replace("java.io.File", imported))
+    world.put("App.java", app.replace("stop()", 'new File("a")'))
+    memex("check", code=int(breaks))
+
+
 def test_what_cannot_be_checked_exits_with_2(world, memex):
     assert "names no commit" in memex("check", "--against", "nowhere", code=2)
     world.run("cd ../side && git checkout -q --orphan apart && git commit -qm apart")

@@ -16,6 +16,7 @@ from memex_v1.guard.checks.proofs import (
     absence,
     is_complete,
     is_covered_by_star,
+    is_expected_to_fail,
     is_kept,
     is_only_candidate,
 )
@@ -40,6 +41,9 @@ def with_uses(
     path, lines = grounding.write.path, grounding.write.after.lines
     judge = _judge_for(context, resolver, grounding, reference, finding)
     judged = [(use, judge(use)) for use in grounding.uses_like(role, reference)]
+    judged = [
+        (u, IN_DOUBT if j.problem and is_expected_to_fail(lines, u) else j) for u, j in judged
+    ]
     if role is Role.NEARBY and finding.change.breaks:
         known = _known_lines(context, grounding)  # the others were written after the change
         judged = [(u, j if lines[u.start].strip() in known else UNAFFECTED) for u, j in judged]

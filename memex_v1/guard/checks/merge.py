@@ -5,12 +5,13 @@ has read our side, and finds the merge on its disk. So the same checks answer bo
 """
 
 import posixpath
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from memex_v1.code.languages import language_of
-from memex_v1.code.lines import diff, join, map_rows, merge
+from memex_v1.code.lines import diff, join, map_rows, merge, pick
 from memex_v1.code.source import UNREAD, Source
 from memex_v1.guard.checks.uses import changed_uses
 from memex_v1.guard.grounding.context import CheckContext
@@ -18,7 +19,7 @@ from memex_v1.guard.grounding.draft import WorktreeFile, Write
 from memex_v1.guard.grounding.grounding import Grounding
 from memex_v1.guard.snapshot.seen_file import SeenFile, SeenRows
 from memex_v1.guard.snapshot.snapshot import Snapshot
-from memex_v1.guard.verdict.finding import ChangeOrigin, CodeFinding, Role
+from memex_v1.guard.verdict.finding import ChangeOrigin, CodeFinding, Role, Use
 from memex_v1.repo.content import View
 from memex_v1.repo.worktree import Worktree
 
@@ -102,11 +103,7 @@ class UnfitUse(NamedTuple):
 
 
 def unfit_uses(worktree: Worktree, base: str, users: View, changers: View) -> Iterator[UnfitUse]:
-    """Yield the new uses in one view that the other's changes may break.
-
-    An agent is told of any change that can break a use, as it is still writing. Here the uses are
-    written and a finding fails a build, so those that still fit are left out.
-    """
+    """Yield the new uses in one view that the other's changes may break."""
     start = View(base, "", {})
     context = MergeContext(worktree, base, users, changers, worktree.changed(start, changers))
     if not context.changed:
@@ -120,5 +117,18 @@ def unfit_uses(worktree: Worktree, base: str, users: View, changers: View) -> It
         hunks = diff(merged.write.after.lines, after.lines)
         for finding in as_unmerged(changed_uses(context, [merged]), origin):
             for use in finding.uses:
+                if _was_updated(merged.write, use, before, finding):
+                    continue
                 line = map_rows(1 << use.line - 1, hunks).bit_length() or use.line
                 yield UnfitUse(path, line, use.scope, finding)
+
+
+def _was_updated(merged: Write, use: Use, base: Source, finding: CodeFinding) -> bool:
+    """Whether the side that made a change has rewritten this use too, so that git will ask."""
+    rows = next((hunk.removed for hunk in merged.hunks if hunk.added >> use.line - 1 & 1), 0)
+    if finding.new.path == use.path and finding.new.symbol:
+        rows &= ~finding.new.symbol.rows  # the definition is no use of itself
+    theirs = set(pick(merged.base.lines, rows)) - set(base.lines)
+    symbols = filter(None, (finding.old.symbol, finding.new.symbol))
+    names = {word for symbol in symbols for word in symbol.name.split(".")}
+    return not names.isdisjoint(re.findall(r"\w+", " ".join(theirs)))

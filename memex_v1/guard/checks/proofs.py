@@ -19,6 +19,11 @@ from memex_v1.guard.grounding.draft import Write
 from memex_v1.guard.verdict.finding import CodeFinding, Region
 
 _MISSING = (Unresolved.ABSENT, Unresolved.UNKNOWN)
+_ERRORS = r"(?:Type|Attribute|Import|ModuleNotFound|Name)Error"
+_EXPECTED = re.compile(
+    rf"type:\s*ignore|@ts-(?:expect-error|ignore)|\bhasattr\(|(?:[rR]aises\w*|suppress)\(.*{_ERRORS}"
+)
+_CAUGHT = re.compile(rf"\bexcept\b.*{_ERRORS}")
 _MAX_FILES = 30  # that are searched for another definition
 # How a file defines what some versions of a library lack.
 _STAND_IN = re.compile(
@@ -117,8 +122,6 @@ def _is_undefined(
         return False
     if language.by_name and _may_be_elsewhere(context, resolver, word, finding):
         return False
-    if use.imported and _is_guarded(write.after, use):
-        return False
     for path in {finding.path, *([write.path] if is_bare else [])}:
         stars = files.outline(path).star_imports
         if any(resolver.resolve(s.type, path, s.parent).end is Unresolved.EXTERNAL for s in stars):
@@ -148,10 +151,15 @@ def _may_be_elsewhere(
     return is_defined or len(paths) > _MAX_FILES
 
 
-def _is_guarded(source: Source, use: Reference) -> bool:
-    """Whether an import stands in a block, as under `try`, and its file expects one to fail."""
-    return bool(re.search(r"except\b.*\b(?:Import|ModuleNotFound)Error", source.text)) and (
-        source.lines[use.start][:1].isspace()
+def is_expected_to_fail(lines: list[str], use: Reference) -> bool:
+    """Whether the code reckons with a use's failure, as a test or an optional import does."""
+    above = "\n".join(lines[max(use.start - 1, 0) : use.end])
+    is_tried = lines[use.start][:1].isspace() and "try:" in map(
+        str.strip, lines[max(use.start - 3, 0) : use.start]
+    )
+    return bool(
+        _EXPECTED.search(above)
+        or (is_tried and _CAUGHT.search("\n".join(lines[use.end : use.end + 5])))
     )
 
 

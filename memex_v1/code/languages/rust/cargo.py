@@ -31,6 +31,19 @@ def locate(specifier: str, origin: str, files: Files) -> ModuleFiles | None:
     return _crate(specifier, origin, files) or below
 
 
+def from_root(name: str, origin: str, files: Files) -> ModuleFiles | None:
+    """Find a module of the crate's root, where a `use` path starts in the 2015 edition."""
+    manifest = next((own for _, own in _manifests_above(origin, files)), None)
+    if (
+        manifest is None
+        or not name.isidentifier()
+        or table_at(manifest, "package").get("edition", "2015") != "2015"
+    ):
+        return None
+    *_, root = _parent_modules(origin, files)
+    return child(_module_of(root, files).folder or "", name, files)
+
+
 def _module_of(path: str, files: Files) -> ModuleFiles:
     owns_folder = posixpath.basename(path) == "mod.rs" or _is_root(path, files)
     folder = posixpath.dirname(path) if owns_folder else path.removesuffix(".rs")

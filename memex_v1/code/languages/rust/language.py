@@ -228,15 +228,17 @@ class Rust(Language):
         return not _is_public(definition) or all(map(_is_public, others))
 
     def locate(self, specifier: str, origin: str, files: Files) -> ModuleFiles | None:
-        is_foreign = specifier in _STANDARD or specifier[:1].isupper()
-        return None if is_foreign else cargo.locate(specifier, origin, files)
+        if _is_foreign(specifier):
+            return None
+        return cargo.locate(specifier, origin, files) or cargo.from_root(specifier, origin, files)
 
     def submodule(self, parent: ModuleFiles, name: str, files: Files) -> ModuleFiles | None:
         return None if parent.folder is None else cargo.child(parent.folder, name, files)
 
     def module_named(self, name: str, origin: str, files: Files) -> ModuleFiles | None:
         """Find a crate by its name, which needs no import."""
-        return self.locate(name, origin, files) if name.isidentifier() else None
+        is_crate = name.isidentifier() and not _is_foreign(name)
+        return cargo.locate(name, origin, files) if is_crate else None
 
     def neighbours(self, name: str, origin: str, files: Files) -> Iterable[str]:
         """Find the files that may define a macro, which needs no import."""
@@ -269,6 +271,10 @@ def _argument(generic: Node, among: frozenset[str]) -> Node | None:
     if outer is None or arguments is None or text_of(outer).rpartition(":")[2] not in among:
         return None
     return next((a for a in arguments.named_children if a.type != "lifetime"), None)
+
+
+def _is_foreign(specifier: str) -> bool:
+    return specifier in _STANDARD or specifier[:1].isupper()
 
 
 def _is_public(node: Node) -> bool:
