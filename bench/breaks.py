@@ -24,6 +24,12 @@ class Outcome(NamedTuple):
         lines = re.findall(rf"^{re.escape(self.case.file)}:(\d+)", self.notice, re.MULTILINE)
         return any(self.case.start <= int(line) <= self.case.end for line in lines)
 
+    @property
+    def elsewhere(self) -> list[str]:
+        """The lines named in other files, which are as the real commit left them."""
+        lines = re.findall(r"^[^\s|]+:\d+.*: (?:uses|the use of) .*", self.notice, re.MULTILINE)
+        return [line for line in lines if not line.startswith(f"{self.case.file}:")]
+
 
 def main(
     clones: Clones = None,
@@ -38,8 +44,13 @@ def main(
         for outcome in outcomes:
             if notices and outcome.is_named != (outcome.case.expect == "hold"):
                 typer.echo(f"{outcome.case.expect}: {outcome.case}\n{outcome.notice}\n")
-        rows.append([repository.slug, _share(outcomes, "hold"), _share(outcomes, "pass")])
-    typer.echo(report.table(("repository", "broken functions named", "sound ones named"), *rows))
+        elsewhere = sorted({line for outcome in outcomes for line in outcome.elsewhere})
+        if notices and elsewhere:
+            typer.echo("\n".join(["elsewhere:", *elsewhere, ""]))
+        shares = _share(outcomes, "hold"), _share(outcomes, "pass")
+        rows.append([repository.slug, *shares, str(len(elsewhere))])
+    heading = "repository", "broken functions named", "sound ones named", "lines named elsewhere"
+    typer.echo(report.table(heading, *rows))
 
 
 def _play(service: HookService, tree: Tree, case: Case) -> Outcome:

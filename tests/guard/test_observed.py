@@ -54,7 +54,7 @@ def test_nor_is_a_deletion_in_a_file_that_is_only_fed(world, agent):
         "grep -rl return . | xargs perl -pi -e 's/return/return/'",
         lambda: world.put("lib.py", LIB),
     )
-    assert agent.edit(*CALL).verdict == "hold"
+    assert agent.edit("app.py", "return 0", "return price(item, 1)").verdict == "hold"
 
 
 def test_its_own_late_change_is_borne_out_by_the_command(world, agent, later):

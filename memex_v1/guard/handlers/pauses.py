@@ -6,6 +6,7 @@ from itertools import islice
 
 from memex_v1.code import quoting
 from memex_v1.guard.checks import changed_files
+from memex_v1.guard.checks.breaks import is_own_change
 from memex_v1.guard.checks.facts import reversal
 from memex_v1.guard.checks.own_lines import uses_in_own_lines
 from memex_v1.guard.grounding.context import CheckContext
@@ -128,7 +129,10 @@ def check_before_finish(hook: Hook, worktree: Worktree, records: Sequence[WriteR
 def _tell_changed_uses(
     hook: Hook, context: CheckContext, records: Sequence[WriteRecord]
 ) -> list[Finding]:
-    uses = list(uses_in_own_lines(context, records))
+    ownership = hook.ownership(context.worktree)
+    uses = [
+        u for u in uses_in_own_lines(context, records) if not is_own_change(ownership, u.finding)
+    ]
     decision = notify.decide_on(hook, context, (use.finding for use in uses), Occasion.FINISH)
     if not decision.findings:
         return []
