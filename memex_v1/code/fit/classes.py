@@ -40,7 +40,7 @@ def judge_class(
     by_literal = usage.place is Place.BASE or is_taken or usage.has_literal
     is_filled = old.takes_fields and is_built
     must_have_all = usage.place is Place.BASE or (by_literal and not usage.conventions.nominal)
-    if (is_filled or must_have_all) and not new.bases <= old.bases:
+    if (is_filled or must_have_all) and not (was.type or new.bases <= old.bases):
         return IN_DOUBT  # which may ask for more
     judgement = max(
         judge_alias(usage, was.type, now.type, is_taken),

@@ -66,6 +66,8 @@ class ChangedDefinition:
     def _lacks_trait(self, usage: Usage) -> bool:
         if self.before.symbol.kind is not Kind.CLASS or not self.new:
             return False
+        if all(each.interface.type for each in (*self.old, *self.new)):
+            return False  # an alias, whose bases are part of its type
         if usage.conventions.embeds and all(each.fields for each in self.old):
             return False  # its bases are fields like any other
         lost = grants_of(self.old) - grants_of(self.new)
