@@ -73,7 +73,15 @@ STANDARD = (
 
 # For harmless changes. memex's rules are tuned on the first group, and never on the second.
 TUNING: tuple[Repository, ...] = (*STANDARD,)
-HELD_OUT: tuple[Repository, ...] = ()
+HELD_OUT = (
+    Repository("Textualize/rich", "Python", "42899d8a0a96b121a514516f4be9db44ff7aeaf3"),
+    Repository("toss/es-toolkit", "TypeScript", "a1918b04e0e46e70000e0b6b048f1aabaafc1afb"),
+    Repository("eemeli/yaml", "TypeScript", "bf03c0cb1ee997c56ed85c70f56c73e05b1cc001"),
+    Repository("goccy/go-yaml", "Go", "92bc79cb5f685e999ad131473168fc45215d12d9"),
+    Repository("samber/lo", "Go", "f75f39097da911621c7fd629579563f1ebfcffd0"),
+    Repository("go-chi/chi", "Go", "735ae2b87f8c733d616e809ae86e0985c1bc3350"),
+    Repository("d5/tengo", "Go", "8daf696551f2e9ab519a55df2d6b16bcd012066d"),
+)
 
 _OTHERS = (
     Repository("pallets/click", "Python", "2c8cd3ac958a7eb316d67f2d316c27086c4c0369"),
