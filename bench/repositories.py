@@ -72,7 +72,11 @@ STANDARD = (
 )
 
 # For harmless changes. memex's rules are tuned on the first group, and never on the second.
-TUNING: tuple[Repository, ...] = (*STANDARD,)
+TUNING = (
+    *STANDARD,
+    Repository("tokio-rs/bytes", "Rust", "d5c8ad3227afe459c09f1d0d85455abf00f0381a"),
+    Repository("apache/commons-cli", "Java", "0a68ae0e826bb08eb59bda9bae7ec5d84008b62a"),
+)
 HELD_OUT = (
     Repository("Textualize/rich", "Python", "42899d8a0a96b121a514516f4be9db44ff7aeaf3"),
     Repository("toss/es-toolkit", "TypeScript", "a1918b04e0e46e70000e0b6b048f1aabaafc1afb"),
@@ -81,6 +85,8 @@ HELD_OUT = (
     Repository("samber/lo", "Go", "f75f39097da911621c7fd629579563f1ebfcffd0"),
     Repository("go-chi/chi", "Go", "735ae2b87f8c733d616e809ae86e0985c1bc3350"),
     Repository("d5/tengo", "Go", "8daf696551f2e9ab519a55df2d6b16bcd012066d"),
+    Repository("hyperium/http", "Rust", "82db5b8af1e3939678fee88f3c57b72fee7e3a7b"),
+    Repository("jhy/jsoup", "Java", "46b620860af930eedc193a705eaf7cea5aec89a6"),
 )
 
 _OTHERS = (
