@@ -43,6 +43,7 @@ CHANGES = {
         ("function f(a: A) {}", "function f(a: B) {}", {"f": INTERFACE}),
         ("export function f() {}", "function f() {}", {"export f": REMOVED, "f": BODY}),
         ("interface I { a: A }", "interface I { a: A; b?: B }", {"I": EXTENDED}),
+        ("interface I { a: A }", "interface I extends B { a: A }", {"I": INTERFACE}),
         ("interface I { a: A }", "interface I { a: A; b: B }", {"I": INTERFACE}),
     ],
     "a.go": [

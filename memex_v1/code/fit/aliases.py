@@ -7,7 +7,7 @@ from memex_v1.code.fit.usage import Usage
 from memex_v1.code.language import Type
 from memex_v1.code.types import narrows, widens
 
-_HANDED = r"(?:[(,:{]|(?<![=!<>])=|\b(?:return|const|let|var)|^)\s*"
+_HANDED = r"(?:[(,:;{]|(?<![=!<>])=|\b(?:return|const|let|var)|^)\s*"
 _INSPECTORS = r"\b(?:isinstance|switch|match|when|if|while|len|type|str|int|float)\s*\(\s*"
 
 
@@ -23,7 +23,7 @@ def judge_alias(usage: Usage, old: Type, new: Type, is_taken: bool) -> Judgement
         return IN_DOUBT
     if is_wider:
         return UNAFFECTED
-    return OTHER_BODY if usage.declared.is_parameter else IN_DOUBT
+    return OTHER_BODY if usage.declared.is_given else IN_DOUBT
 
 
 def _only_hands_on(variable: str, text: str) -> bool:

@@ -79,7 +79,8 @@ def _touched(usage: Usage, old: Signature, new: Signature, is_written: bool) -> 
         name, kept = slot.name, now.get(slot.name)
         if name not in words:
             continue
-        if kept is None or (is_written and not widens(slot.type, kept.type)):
+        is_set = is_written or re.search(rf"(?:\.|->){re.escape(name)}\s*=(?!=)", text)
+        if kept is None or (is_set and not widens(slot.type, kept.type)):
             return IN_DOUBT
         if (name in read or not is_written) and not narrows(slot.type, kept.type):
             return IN_DOUBT

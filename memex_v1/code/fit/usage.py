@@ -11,7 +11,15 @@ from tree_sitter import Node
 from memex_v1.code.fit.conventions import Conventions, conventions_of
 from memex_v1.code.language import Language
 from memex_v1.code.lines import Rows, pick, span
-from memex_v1.code.nodes import ancestors, code_children, end_row, parent_type, select, text_of
+from memex_v1.code.nodes import (
+    ancestors,
+    code_children,
+    end_row,
+    has_child,
+    parent_type,
+    select,
+    text_of,
+)
 from memex_v1.code.outline import Reference
 from memex_v1.code.source import Source
 
@@ -67,7 +75,7 @@ class Declared(NamedTuple):
     """What a type is the whole annotation of. A result or a bound has no name."""
 
     name: str
-    is_parameter: bool = False
+    is_given: bool = False  # it is a parameter, and has no default
 
 
 class Usage(NamedTuple):
@@ -172,7 +180,7 @@ def _declared(name: Node) -> Declared | None:
     variable = select(holder, "name") or select(holder, "pattern") or select(holder, 0)
     if variable is None or variable.type != "identifier":
         return None
-    return Declared(text_of(variable), "parameter" in holder.type)
+    return Declared(text_of(variable), "parameter" in holder.type and not has_child(holder, "="))
 
 
 def _typed_literal(name: Node) -> Node | None:

@@ -1,15 +1,16 @@
 """Find changed members by their name alone, where an edit uses a value of unknown type."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 
 from memex_v1.code.fit.calls import may_be_rewritten
 from memex_v1.code.fit.conventions import conventions_of
 from memex_v1.code.fit.signatures import signatures_of
 from memex_v1.code.language import ModuleFiles
 from memex_v1.code.languages import language_named, language_of, related
-from memex_v1.code.lines import pick
 from memex_v1.code.outline import Kind, Reference
 from memex_v1.code.resolve import Resolver, Target, Unresolved
 from memex_v1.code.source import SymbolInSource
@@ -42,18 +43,18 @@ def changed_members(
                     yield finding
 
 
-def narrowed_members(
-    context: CheckContext, resolver: Resolver, role: Role, grounding: Grounding, use: Reference
-) -> Iterator[CodeFinding]:
-    """Yield the changed members of the classes that the code around a use tests a value for."""
-    write = grounding.write
-    if "instance" not in write.after.text:
-        return
-    text = "\n".join(pick(write.after.lines, grounding.rows_around(use)))
-    if tested := set(re.findall(r"\w+", " ".join(_TYPE_TEST.findall(text)))):
-        for finding in changed_members(context, resolver, role, write.path, use):
-            if finding.name.split(".")[-2] in tested:
-                yield finding
+def tested_classes(grounding: Grounding, use: Reference) -> list[Reference]:
+    """List the names in the type tests around a use. Its receiver may be of any of those types."""
+    return _tested_by_scope(grounding).get(use.scope, [])
+
+
+@lru_cache(maxsize=1)
+def _tested_by_scope(grounding: Grounding) -> dict[str, list[Reference]]:
+    lines, found = grounding.write.after.lines, defaultdict(list)
+    for _, use in grounding.references:
+        if (test := _TYPE_TEST.search(lines[use.start])) and use.chain[-1] in test[0]:
+            found[use.scope].append(use)
+    return found
 
 
 def _may_be_other(member: SeenSymbol) -> bool:

@@ -16,7 +16,7 @@ from memex_v1.guard.checks.config_keys import changed_keys
 from memex_v1.guard.checks.fit import with_uses
 from memex_v1.guard.checks.imports import rebound_imports
 from memex_v1.guard.checks.lost_traits import needed_traits
-from memex_v1.guard.checks.members import changed_members, narrowed_members
+from memex_v1.guard.checks.members import changed_members, tested_classes
 from memex_v1.guard.checks.new_definitions import first_constructor
 from memex_v1.guard.grounding.compare import compare_symbol
 from memex_v1.guard.grounding.context import CheckContext, SeenFiles
@@ -104,8 +104,8 @@ class _Uses:
         elif now.end is Unresolved.UNKNOWN and (language.by_name or chain[:-1] != (SUPER,)):
             yield from changed_members(context, self.now, role, path, use)
             yield from changed_keys(context, role, chain[-1], grounding)
-        elif len(chain) > 1 and not use.imported:
-            yield from narrowed_members(context, self.now, role, grounding, use)
+        if not meant and len(chain) > 1 and not use.imported:
+            yield from self._narrowed_members(grounding, role, use)
 
     def overridden(self, grounding: Grounding) -> Iterator[tuple[Reference, CodeFinding]]:
         """Yield the changes in the methods that the edit overrides without calling them."""
@@ -122,6 +122,18 @@ class _Uses:
                 got = self.now.resolve(chain, path, scope).target
                 if finding := self._named_symbol(Role.USED, use, meant, got):
                     yield use, finding.with_trait(Trait.OVERRIDDEN)
+
+    def _narrowed_members(
+        self, grounding: Grounding, role: Role, use: Reference
+    ) -> Iterator[CodeFinding]:
+        """Yield the changes in the members that a use may mean after `isinstance(value, Class)`."""
+        path = grounding.write.path
+        for chain in dict.fromkeys(tested.chain for tested in tested_classes(grounding, use)):
+            owner = self.then.resolve(chain, path, use.scope).target
+            if owner and owner.symbol.kind is Kind.CLASS:
+                member = self.then.resolve((*chain, use.chain[-1]), path, use.scope).target
+                if member and (found := self._implied(role, owner, chain[-1], member)):
+                    yield found
 
     def _prefer_meant(self, then: Resolution, now: Resolution) -> Resolution:
         """Of several symbols with one name, take the one that was meant, while it is there."""
