@@ -7,7 +7,7 @@ from pathlib import Path
 
 from bench import report
 from bench.agent import Agent, scratch_service
-from bench.languages import GO, PYTHON, Language, main_language
+from bench.languages import GO, PYTHON, TYPESCRIPT, Language, main_language
 from bench.tools import GO_ENV, BenchError, from_go, from_npm, from_pypi, run
 from bench.tree import Tree
 from memex_v1.code.changes import compare
@@ -59,6 +59,8 @@ def _formatter(language: Language, texts: dict[str, str]) -> Sequence[str | Path
         return from_pypi("ruff") / "ruff", "format", *_RUFF
     if language is GO:
         return from_go("golines"), *_GOLINES
+    if language is not TYPESCRIPT:
+        raise BenchError(f"The benchmark has no formatter for {language.name}.")
     # Quotes and semicolons go the other way from the project's.
     text = "".join(texts.values())
     quotes = ["--single-quote"] if text.count('from "') > text.count("from '") else []

@@ -28,11 +28,12 @@ _PER_DEFINITION = 2  # of those runs
 
 def harmless_cases(commit: Commit, language: Language, change: Change) -> Iterator[Case]:
     sources = [path for path in commit.files if not language.is_test(path)]
-    changes = {(d.leaf, change_of(commit, p, d)) for p, d in commit.changed(sources)}
-    names = {name for name, how in changes if how == change}
-    stronger = {name for name, how in changes if how in CHANGES[: CHANGES.index(change)]}
+    changes = [(p, d.leaf, change_of(commit, p, d)) for p, d in commit.changed(sources)]
+    wanted = [(path, name) for path, name, how in changes if how == change]
+    names = {name for _, name in wanted}
+    stronger = {name for _, name, how in changes if how in CHANGES[: CHANGES.index(change)]}
     runs, tried = 0, Counter[str]()
-    for path, function in _candidates(commit, language, names):
+    for path, function in _candidates(commit, language, wanted):
         is_spent = all(tried[name] >= _PER_DEFINITION for name in names.intersection(function.uses))
         if is_spent or (stronger - names).intersection(function.uses):
             continue
@@ -66,11 +67,12 @@ def change_of(commit: Commit, path: str, was: Definition) -> Change | None:
 
 
 def _candidates(
-    commit: Commit, language: Language, names: set[str]
+    commit: Commit, language: Language, wanted: list[tuple[str, str]]
 ) -> Iterator[tuple[str, Definition]]:
-    """Yield functions that the commit leaves as they are, and that have one of the names."""
-    users = list(filter(language.owns, commit.tree.files_naming(commit.parent, names)))
-    for path in commit.sample(users, _FILES):
+    """Yield functions that the commit leaves as they are, with a wanted name of another file."""
+    users = commit.tree.files_naming(commit.parent, {name for _, name in wanted})
+    for path in commit.sample(list(filter(language.owns, users)), _FILES):
+        names = {name for file, name in wanted if file != path}
         functions = [
             function
             for function in commit.before(path).values()
