@@ -30,8 +30,9 @@ def judge_class(
     if was.traits != now.traits:
         return IN_DOUBT
     gives_types = usage.place is not Place.TYPE or f"{after.symbol.leaf}<" in usage.text_around
-    bounded = now if gives_types else now._replace(bounds=was.bounds)
-    if not is_taken and not keeps_bounds(was, bounded, Kind.CLASS):
+    if not gives_types:  # so it has their defaults, which meet any new bound
+        new = new._replace(interface=now._replace(bounds=was.bounds))
+    if not is_taken and not keeps_bounds(was, new.interface, Kind.CLASS):
         return IN_DOUBT
     is_traced = usage.has_literal or after.symbol.leaf in usage.text_around if is_taken else True
     if not (is_traced or usage.conventions.nominal or _keeps_fields(old, new)):

@@ -125,7 +125,7 @@ def _named_type(context: CheckContext, finding: CodeFinding, name: str) -> Named
     target = resolver.resolve((name,), new.path, new.symbol.name if new.symbol else "").target
     if target is None:
         gone = old.outline.symbols.get(name)
-        return NamedType(SymbolInSource(old, gone), ()) if gone else None
+        return NamedType(SymbolInSource(old, gone), {b[-1] for b in gone.bases}) if gone else None
     above = (target, *resolver.ancestors(target))
     supertypes = {base[-1] for each in above for base in each.symbol.bases}
     return NamedType(SymbolInSource(context.now(target.path), target.symbol), supertypes)
