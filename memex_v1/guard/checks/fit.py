@@ -89,7 +89,7 @@ def _judge_for(
         unneeded=unneeded_grants(write.path, reference, new),
         lookup=partial(_named_type, context, finding),
     )
-    is_first = old.symbol.name not in old.source.outline.symbols  # of a class's constructors
+    is_first = not old.rows  # it is a constructor that the class did not have
     is_taken = is_indirect and old.symbol.kind is not Kind.FUNCTION
     callees = _callees(context, resolver, write.path, reference) if is_taken else []
 
