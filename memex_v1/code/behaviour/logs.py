@@ -20,7 +20,7 @@ _LOG_CALL = re.compile(
     rf"(?i:{_OWNERS}{_LOGGER}{_FIELDS}{_DOT}{_METHOD}!?"
     rf"|{_OWNERS}{_LOGGER}\.{_LEVEL}\(\)(?:\.\w+\(\))*\.msgf?"
     rf"|(?:log|pr)_?{_LEVEL})"
-    rf"|{_LEVEL}!|console\.(?:debug|info|warn|error|trace)|syslog|error_log|os_log|NSLog"
+    rf"|{_LEVEL}!|console\.(?:log|debug|info|warn|error|trace)|syslog|error_log|os_log|NSLog"
     r"|(?:System\.Diagnostics\.)?(?:Debug|Trace)\.(?:WriteLine|Trace\w+)"
 )
 _LEVEL_CHECK = re.compile(rf"(?i){_OWNERS}{_LOGGER}{_DOT}(?:\w*enabled\w*!?|isLoggable|{_LEVEL}\?)")
