@@ -22,7 +22,11 @@ def used_part(entry: Entry) -> Finding:
         return finding
     if _is_unused_constructor(finding):
         old, new = finding.old.interface, finding.new.interface
-    elif finding.old.symbol.kind is Kind.CLASS and (words := _words_of_readers(entry, finding)):
+    elif (
+        _has_fields(finding.old)
+        and _has_fields(finding.new)
+        and (words := _words_of_readers(entry, finding))
+    ):
         old, new = _named_fields(finding.old, words), _named_fields(finding.new, words)
         new = new._replace(rows=new.rows | union(part.new.rows for part in entry.parts))
         if old.lines == new.lines:
@@ -31,6 +35,12 @@ def used_part(entry: Entry) -> Finding:
         return finding
     is_all = (old.rows, new.rows) == (finding.old.rows, finding.new.rows)
     return finding if is_all else replace(finding, old=old, new=new)
+
+
+def _has_fields(region: Region) -> bool:
+    """Whether it is a class whose fields are symbols, as those of a union's members are not."""
+    symbol, outline = region.symbol, region.source.outline
+    return bool(symbol and symbol.kind is Kind.CLASS and outline.children(symbol.name))
 
 
 def _is_unused_constructor(finding: CodeFinding) -> bool:
