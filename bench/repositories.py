@@ -86,6 +86,7 @@ HELD_OUT = (
     Repository("go-chi/chi", "Go", "735ae2b87f8c733d616e809ae86e0985c1bc3350"),
     Repository("d5/tengo", "Go", "8daf696551f2e9ab519a55df2d6b16bcd012066d"),
     Repository("hyperium/http", "Rust", "82db5b8af1e3939678fee88f3c57b72fee7e3a7b"),
+    Repository("indexmap-rs/indexmap", "Rust", "0a5535021aec77a2c9890c0bec273fa446c6593a"),
     Repository("jhy/jsoup", "Java", "46b620860af930eedc193a705eaf7cea5aec89a6"),
 )
 
