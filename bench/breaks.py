@@ -1,7 +1,6 @@
 """Count the breaks that are named when an agent finishes a refactor, but for one file."""
 
 import re
-from pathlib import Path
 from typing import Annotated, NamedTuple
 
 import typer
@@ -11,6 +10,7 @@ from bench.agent import Agent, Edit, scratch_service
 from bench.replay_cases import Case
 from bench.repositories import STANDARD, Clones
 from bench.tree import Tree, scratch_copy
+from memex_v1.code.languages import language_of
 from memex_v1.hosts.service import HookService
 
 
@@ -58,7 +58,7 @@ def _play(service: HookService, tree: Tree, case: Case) -> Outcome:
     agent = Agent(service, tree)
     agent.prompt()
     for path in tree.changed(case.parent, case.commit):
-        if path != case.file and Path(path).suffix == Path(case.file).suffix:
+        if path != case.file and language_of(path):
             before, after = tree.text(path), tree.show(case.commit, path)
             edit = Edit(path, before or None, after or None, before, after)
             if agent.make(edit).held:

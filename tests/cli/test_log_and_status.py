@@ -82,9 +82,7 @@ def test_status_lists_a_break_until_it_is_mended_even_after_the_session(world, a
     assert "broken" not in memex("status")
     agent.edit(*CALL)
     agent.fire("SessionEnd", reason="other")
-    assert "  broken: app.py:5 total: the use of price lacks the argument currency" in memex(
-        "status"
-    )
+    assert "  broken: app.py:5: the use of price lacks the argument currency" in memex("status")
     world.run("git checkout -q .")
     assert "No agent has been active" in memex("status")
 

@@ -1,11 +1,15 @@
 """Find the breaks that are an agent's to mend: in its own lines, or from its changes and merges."""
 
+import math
+import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from itertools import islice
+from pathlib import PurePosixPath
 
 from memex_v1.code.languages import language_of
 from memex_v1.code.lines import Rows, added, diff, map_rows, pick, rows_of
-from memex_v1.code.outline import Kind
+from memex_v1.code.outline import Kind, Symbol
+from memex_v1.code.resolve import language_at
 from memex_v1.code.source import Source
 from memex_v1.guard.checks.breaks import WORD, OlderVersions, breaks_in_rows, broken_symbols
 from memex_v1.guard.checks.changed_files import is_generated
@@ -17,49 +21,82 @@ from memex_v1.guard.verdict.finding import CodeFinding
 from memex_v1.repo.content import View
 from memex_v1.util import limits
 
+_BATCH = 5  # files that are searched between two looks at the clock
 _MAX_VERSIONS = 4  # of one file, that the agent's own changes are compared from
 
 
-def open_breaks(
-    context: CheckContext,
-    records: Sequence[WriteRecord],
-    finished: Sequence[WriteRecord],
-    merged: Iterable[MergeBreak],
-) -> list[CodeFinding]:
-    """Return the breaks in the lines of `records`, and those that merges or `finished` caused."""
-    rows = own_rows(context, records)
-    return [
-        *_in_rows(context, _known_versions(context, rows), rows),
-        *_caused_by(context, finished),
-        *_left_by_merges(context, merged),
-    ]
+class BreakSearch:
+    """Looks for open breaks, the likeliest files first, and gives up at the time `until`."""
 
+    def __init__(self, context: CheckContext, until: float = math.inf) -> None:
+        self._context, self._until = context, until
+        self.is_cut_short = False
 
-def breaks_of_merge(context: CheckContext, base: View, ours: View) -> list[CodeFinding]:
-    """Return the breaks in what either side wrote, since `base`, that the other side caused."""
-    worktree = context.worktree
-    our_paths = _code(worktree.changed(base, ours))
-    their_paths = _code(worktree.changed(ours, context.view)) if our_paths else []
-    if not their_paths:
-        return []
-    their_changes = _breaking(context, {p: [worktree.source(ours, p)] for p in their_paths})
-    our_changes = {
-        path: [old]
-        for path in our_paths
-        if broken_symbols(old := worktree.source(base, path), worktree.source(ours, path))
-    }
-    our_rows: dict[str, Rows] = {}
-    for path in our_paths if their_changes else ():
-        was, mine = (worktree.source(view, path).lines for view in (base, ours))
-        our_rows[path] = map_rows(added(diff(was, mine)), diff(mine, context.now(path).lines))
-    their_rows = {
-        path: added(diff(worktree.source(ours, path).lines, context.now(path).lines))
-        for path in (their_paths if our_changes else ())
-    }
-    return [
-        *_in_rows(context, their_changes, our_rows),
-        *_in_rows(context, _breaking(context, our_changes), their_rows),
-    ]
+    def in_lines_of(self, records: Sequence[WriteRecord]) -> list[CodeFinding]:
+        """Return the breaks in the lines that these writes added."""
+        rows = own_rows(self._context, records)
+        return self._in_rows(_known_versions(self._context, rows), rows)
+
+    def caused_by(self, records: Sequence[WriteRecord]) -> list[CodeFinding]:
+        """Return the uses, anywhere in the worktree, that these writes have broken."""
+        context = self._context
+        older = _versions_broken_by(context, records)
+        if not (words := _words(context, older)):
+            return []
+        users = {path: context.now(path) for path in _code(context.worktree.files_with(words))}
+        hints = {PurePosixPath(path).stem for path in older}
+        hints |= {s.parent for s in _all_broken(context, older) if s.parent}
+        likely = sorted(users, key=lambda path: -sum(hint in users[path].text for hint in hints))
+        return self._in_rows(older, {path: users[path].rows for path in likely})
+
+    def left_by(self, merged: Iterable[MergeBreak]) -> list[CodeFinding]:
+        """Return those breaks of earlier merges that are still there."""
+        context = self._context
+        found: list[CodeFinding] = []
+        for path, name, version, user in merged:
+            older = _breaking(context, {path: [context.content.source(version)]})
+            found += (
+                f for f in self._in_rows(older, {user: context.now(user).rows}) if f.name == name
+            )
+        return found
+
+    def of_merge(self, base: View, ours: View) -> list[CodeFinding]:
+        """Return the breaks in what either side wrote, since `base`, that the other side caused."""
+        context, worktree = self._context, self._context.worktree
+        our_paths = _code(worktree.changed(base, ours))
+        their_paths = _code(worktree.changed(ours, context.view)) if our_paths else []
+        if not their_paths:
+            return []
+        their_changes = _breaking(context, {p: [worktree.source(ours, p)] for p in their_paths})
+        our_changes = {
+            path: [old]
+            for path in our_paths
+            if broken_symbols(old := worktree.source(base, path), worktree.source(ours, path))
+        }
+        our_rows: dict[str, Rows] = {}
+        for path in our_paths if their_changes else ():
+            was, mine = (worktree.source(view, path).lines for view in (base, ours))
+            our_rows[path] = map_rows(added(diff(was, mine)), diff(mine, context.now(path).lines))
+        their_rows = {
+            path: added(diff(worktree.source(ours, path).lines, context.now(path).lines))
+            for path in (their_paths if our_changes else ())
+        }
+        found = self._in_rows(their_changes, our_rows)
+        return found + self._in_rows(_breaking(context, our_changes), their_rows)
+
+    def _in_rows(self, older: OlderVersions, rows: Mapping[str, Rows]) -> list[CodeFinding]:
+        """Return the breaks in these rows, of which only those that name a change are parsed."""
+        context, paths = self._context, list(rows)
+        words = _words(context, older)
+        found: list[CodeFinding] = []
+        for start in range(0, len(paths) if words else 0, _BATCH):
+            if time.time() > self._until:
+                self.is_cut_short = True
+                break
+            batch = paths[start : start + _BATCH]
+            naming = {path: _rows_naming(context.now(path), rows[path], words) for path in batch}
+            found += breaks_in_rows(context, older, naming)
+        return found
 
 
 def _known_versions(context: CheckContext, rows: Mapping[str, Rows]) -> OlderVersions:
@@ -74,8 +111,8 @@ def _known_versions(context: CheckContext, rows: Mapping[str, Rows]) -> OlderVer
     return _breaking(context, older)
 
 
-def _caused_by(context: CheckContext, records: Sequence[WriteRecord]) -> Iterator[CodeFinding]:
-    """Yield the uses, anywhere in the worktree, that these writes have broken."""
+def _versions_broken_by(context: CheckContext, records: Sequence[WriteRecord]) -> OlderVersions:
+    """Return the versions from before those of these writes that can break a use."""
     versions: dict[str, list[str]] = {}
     for record in records:
         if record.root == str(context.worktree.root):
@@ -85,26 +122,7 @@ def _caused_by(context: CheckContext, records: Sequence[WriteRecord]) -> Iterato
         sources = list(map(context.content.source, versions[path]))
         pairs = zip(sources[::2], sources[1::2], strict=True)
         older[path] = list(islice((a for a, b in pairs if broken_symbols(a, b)), _MAX_VERSIONS))
-    older = _breaking(context, older)
-    if words := _words(context, older):
-        users = _code(context.worktree.files_with(words), first=context.changed)
-        yield from _in_rows(context, older, {path: context.now(path).rows for path in users})
-
-
-def _left_by_merges(context: CheckContext, merged: Iterable[MergeBreak]) -> Iterator[CodeFinding]:
-    for path, name, version, user in merged:
-        older = _breaking(context, {path: [context.content.source(version)]})
-        found = _in_rows(context, older, {user: context.now(user).rows})
-        yield from (finding for finding in found if finding.name == name)
-
-
-def _in_rows(
-    context: CheckContext, older: OlderVersions, rows: Mapping[str, Rows]
-) -> Iterator[CodeFinding]:
-    """Yield the breaks in these rows, of which only those that name a change are parsed."""
-    if words := _words(context, older):
-        naming = {path: _rows_naming(context.now(path), some, words) for path, some in rows.items()}
-        yield from breaks_in_rows(context, older, naming)
+    return _breaking(context, older)
 
 
 def _breaking(context: CheckContext, older: OlderVersions) -> dict[str, list[Source]]:
@@ -117,17 +135,24 @@ def _breaking(context: CheckContext, older: OlderVersions) -> dict[str, list[Sou
     return kept
 
 
+def _all_broken(context: CheckContext, older: OlderVersions) -> Iterator[Symbol]:
+    for path, sources in older.items():
+        for source in sources:
+            yield from broken_symbols(source, context.now(path))
+
+
 def _words(context: CheckContext, older: OlderVersions) -> set[str]:
     """Return the names by which a use reaches a change: a symbol's, its class's or its takers'."""
     words: set[str] = set()
     for path, sources in older.items():
+        language = language_at(path)
         for source in sources:
-            symbols, language = source.outline.symbols, source.language
-            names = set()
+            names: set[str] = set()
             for symbol in broken_symbols(source, context.now(path)):
-                builds = language is not None and symbol.leaf in language.constructors
-                names |= set(WORD.findall(symbol.parent if builds else symbol.leaf))
-            takers = (s for s in symbols.values() if any(c[-1] in names for c in s.parameter_types))
+                is_constructor = symbol.leaf in (*language.constructors, symbol.parent)
+                names.update(WORD.findall(symbol.parent if is_constructor else symbol.leaf)[-1:])
+            symbols = source.outline.symbols.values()
+            takers = (s for s in symbols if any(c[-1] in names for c in s.parameter_types))
             words |= names | {symbol.leaf for symbol in takers}
     return words
 
@@ -142,7 +167,7 @@ def _rows_naming(source: Source, rows: Rows, words: Set[str]) -> Rows:
     return rows & rows_of(row for row, line in numbered if not named.isdisjoint(WORD.findall(line)))
 
 
-def _code(paths: Iterable[str], first: Set[str] = frozenset()) -> list[str]:
+def _code(paths: Iterable[str]) -> list[str]:
     """Return the source files among these, up to the limit."""
     code = (path for path in paths if language_of(path) and not is_generated(path))
-    return sorted(code, key=lambda path: path not in first)[: limits.BREAK_FILES]
+    return list(islice(code, limits.BREAK_FILES))

@@ -4,15 +4,14 @@ import time
 from collections.abc import Iterable, Sequence
 
 from memex_v1.guard.checks.breaks import is_own_change
-from memex_v1.guard.checks.open_breaks import breaks_of_merge, open_breaks
+from memex_v1.guard.checks.open_breaks import BreakSearch
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.grounding.grounding import Grounding
 from memex_v1.guard.handlers import notify
 from memex_v1.guard.handlers.hook import Hook
-from memex_v1.guard.history.write_log import WriteRecord
 from memex_v1.guard.notices import break_list, render
 from memex_v1.guard.session.agent import Agent
-from memex_v1.guard.snapshot.break_state import MergeBreak, use_key
+from memex_v1.guard.snapshot.break_state import BreakState, MergeBreak, use_key
 from memex_v1.guard.verdict.decision import Decision
 from memex_v1.guard.verdict.finding import CodeFinding, Finding
 from memex_v1.guard.verdict.open_breaks import Moment, break_key, untold_breaks
@@ -20,6 +19,7 @@ from memex_v1.guard.verdict.policy import ADVISE, HOLD
 from memex_v1.repo.content import View
 from memex_v1.repo.worktree import Worktree
 
+_SPARE_SECONDS = 0.6  # before the deadline: an agent that has finished hears nothing late
 _BUSY_SECONDS = 300  # for which a subagent that has not returned is taken to be at work
 
 
@@ -52,6 +52,7 @@ def note_return(agent: Agent, subagent: Agent) -> None:
         state.has_new_return = True
         if theirs := subagent.snapshots.get(root):
             state.merged = list(dict.fromkeys([*state.merged, *theirs.breaks.merged]))
+            state.returned += (id for id in theirs.breaks.returned if id not in state.returned)
 
 
 def recent_subagents(hook: Hook) -> list[str]:
@@ -69,14 +70,15 @@ def tell_after_merge(hook: Hook, context: CheckContext) -> None:
         return
     ours, state.merge_start = worktree.content.view(state.merge_start), ""
     base = View(worktree.refs.fork_point(ours.commit), "", {})
-    found = breaks_of_merge(context, base, ours)
+    search = BreakSearch(context)
+    found = search.of_merge(base, ours)
     merged = (
         MergeBreak(f.path, f.name, worktree.content.keep(f.old.source), use.path)
         for f in found
         for use in f.uses
     )
     state.merged = list(dict.fromkeys([*state.merged, *merged]))
-    in_own_lines = open_breaks(context, hook.write_log.of_agent(hook.agent.id), (), ())
+    in_own_lines = search.in_lines_of(hook.write_log.of_agent(hook.agent.id))
     found += (f for f in in_own_lines if not is_own_change(hook.ownership(worktree), f))
     _tell(hook, context, found, Moment.MERGE)
 
@@ -84,24 +86,48 @@ def tell_after_merge(hook: Hook, context: CheckContext) -> None:
 def tell_after_return(hook: Hook, context: CheckContext) -> None:
     """Name what subagents have left broken, once none is at work that might still mend it."""
     state = hook.agent.snapshot(context.worktree).breaks
-    if not state.has_new_return or set(recent_subagents(hook)) - set(state.returned):
+    if not state.has_new_return or _has_busy_subagent(hook, state):
         return
     state.has_new_return = False
-    records = hook.write_log.of_session(hook.agent.id, hook.agent.prompted_at)
+    since = state.unchecked_since or hook.agent.prompted_at
+    records = hook.write_log.of_session(hook.agent.id, since)
     theirs = [record for record in records if record.agent.subagent in state.returned]
-    _tell(hook, context, open_breaks(context, theirs, theirs, state.merged), Moment.RETURN)
+    search = BreakSearch(context)
+    found = [*search.in_lines_of(theirs), *search.caused_by(theirs), *search.left_by(state.merged)]
+    _tell(hook, context, found, Moment.RETURN)
 
 
 def tell_at_finish(
-    hook: Hook, context: CheckContext, recent: Sequence[WriteRecord], told: Iterable[Finding]
+    hook: Hook, context: CheckContext, since: float, told: Iterable[Finding]
 ) -> None:
-    """Name the open breaks, but for those that the findings `told` have just shown."""
-    state = hook.agent.snapshot(context.worktree).breaks
-    for finding in told:
-        if isinstance(finding, CodeFinding):
-            state.told += (break_key(Moment.FINISH, finding, use) for use in finding.uses)
-    records = hook.write_log.of_session(hook.agent.id)
-    _tell(hook, context, open_breaks(context, records, recent, state.merged), Moment.FINISH)
+    """Name the open breaks, but for those that the findings `told` have just shown.
+
+    While a subagent works on in the background, that is left to the agent's next end.
+    """
+    id, state = hook.agent.id, hook.agent.snapshot(context.worktree).breaks
+    since = state.unchecked_since = state.unchecked_since or since
+    if _has_busy_subagent(hook, state):
+        return
+    state.unchecked_since = 0
+    search = BreakSearch(context, until=hook.request.deadline - _SPARE_SECONDS)
+    older = [*search.left_by(state.merged), *search.in_lines_of(hook.write_log.of_session(id))]
+    caused = search.caused_by(hook.write_log.of_session(id, since))
+    again = _keys(Moment.FINISH, caused)  # if one was named before, it was mended in between
+    state.told = [key for key in state.told if key not in again] + sorted(
+        _keys(Moment.FINISH, told)
+    )
+    _tell(hook, context, [*older, *caused], Moment.FINISH)
+    if search.is_cut_short:
+        hook.reply.warn("there was no time to look for all broken uses. `memex v1 status` does.")
+
+
+def _has_busy_subagent(hook: Hook, state: BreakState) -> bool:
+    return not set(recent_subagents(hook)).issubset(state.returned)
+
+
+def _keys(moment: Moment, findings: Iterable[Finding]) -> set[str]:
+    code = (finding for finding in findings if isinstance(finding, CodeFinding))
+    return {break_key(moment, finding, use) for finding in code for use in finding.uses}
 
 
 def _tell(hook: Hook, context: CheckContext, found: Sequence[CodeFinding], moment: Moment) -> None:
@@ -110,7 +136,7 @@ def _tell(hook: Hook, context: CheckContext, found: Sequence[CodeFinding], momen
     findings = untold_breaks(found, moment, hook.paths.config(worktree), state.told)
     if not findings:
         return
-    state.told += (break_key(moment, finding, use) for finding in findings for use in finding.uses)
+    state.told += sorted(_keys(moment, findings))
     body = break_list.describe(findings, render.NEWS_ROOM, hook.is_denied(worktree))
     text = body.text(*break_list.SENTENCES[moment])
     hook.reply.say(worktree, text)

@@ -124,12 +124,9 @@ def _finish(hook: Hook, again: bool) -> None:
     since, hook.agent.prompted_at = hook.agent.prompted_at, 0
     hook.end_turn()
     hook.store.purge_pending_copies(costly_too=False)
-    if not since or again:
-        return
-    records = hook.write_log.of_session(hook.agent.id, since)
-    if records or hook.write_log.of_agent(hook.agent.id, since):  # as when it has only merged
+    if since and not again:
         for worktree in hook.visited():
-            pauses.check_before_finish(hook, worktree, records)
+            pauses.check_before_finish(hook, worktree, since)
         hook.end_turn()
 
 

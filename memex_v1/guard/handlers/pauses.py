@@ -119,11 +119,15 @@ def restate_changes(hook: Hook, worktree: Worktree) -> None:
         hook.reply.say(worktree, body.text("these changed earlier in this session. They are now:"))
 
 
-def check_before_finish(hook: Hook, worktree: Worktree, records: Sequence[WriteRecord]) -> None:
+def check_before_finish(hook: Hook, worktree: Worktree, since: float) -> None:
     """Send the agent back to work if it leaves a break, or uses what changed untold."""
-    context = hook.context(worktree)
-    own = [record for record in records if record.agent == hook.agent.id]
-    breaks.tell_at_finish(hook, context, records, _tell_changed_uses(hook, context, own))
+    records, state = (
+        hook.write_log.of_agent(hook.agent.id, since),
+        hook.agent.snapshot(worktree).breaks,
+    )
+    if records or state.unchecked_since or hook.write_log.of_session(hook.agent.id, since):
+        context = hook.context(worktree)
+        breaks.tell_at_finish(hook, context, since, _tell_changed_uses(hook, context, records))
 
 
 def _tell_changed_uses(

@@ -23,14 +23,22 @@ def describe(
 ) -> render.NoticeBody:
     changes = [replace(finding, uses=()) for finding in findings]
     body = render.describe(changes, room, lambda _: UNKNOWN, is_denied)
-    lines = list(places(findings, is_denied))
+    lines = list(_places(findings, is_denied))
     if len(lines) > _MAX_PLACES:
-        lines[_MAX_PLACES:] = [f"{len(lines) - _MAX_PLACES} more: `memex v1 status` lists them."]
+        lines[_MAX_PLACES:] = [f"{len(lines) - _MAX_PLACES} more uses do not fit."]
     body.paragraphs.insert(0, "\n".join(lines))
     return body
 
 
-def places(findings: Sequence[CodeFinding], is_denied: Callable[[str], bool]) -> Iterator[str]:
+def brief_places(findings: Sequence[CodeFinding]) -> Iterator[str]:
+    """Yield a line for each use that tells nothing of its file, which an agent may be denied."""
+    for finding in findings:
+        for use in finding.uses:
+            problem = quoting.sanitized(_problem(finding, use))
+            yield f"{quoting.name(use.path)}:{use.line}: {problem}"
+
+
+def _places(findings: Sequence[CodeFinding], is_denied: Callable[[str], bool]) -> Iterator[str]:
     """Yield a line for each use, such as `app.py:5 checkout: uses price, which is gone`."""
     for finding in findings:
         for use in finding.uses:

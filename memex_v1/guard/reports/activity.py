@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from memex_v1.guard.checks import changed_files
-from memex_v1.guard.checks.open_breaks import open_breaks
+from memex_v1.guard.checks.open_breaks import BreakSearch
 from memex_v1.guard.events import AgentId
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.history.write_log import SURELY_OWN
@@ -38,6 +38,7 @@ def activities(
 
     This changes them without a lock, so `store` must not be shared.
     """
+    listed: set[tuple[str, str]] = set()  # a break is listed for the latest agent that it is from
     for summary in store.recent(since):
         if worktrees.keys().isdisjoint(summary.roots):
             continue
@@ -52,9 +53,13 @@ def activities(
                     snapshot.apply(worktree, read)
             worktree.view()
             context, config = CheckContext(worktree, snapshot), read_config(worktree.disk)
-            found = open_breaks(context, records, records, snapshot.breaks.merged)
+            search = BreakSearch(context)
+            found = [*search.in_lines_of(records), *search.caused_by(records)]
+            found += search.left_by(snapshot.breaks.merged)
             broken = untold_breaks(found, Moment.FINISH, config, told=())
-            if broken or not summary.ended:
+            places = [p for p in break_list.brief_places(broken) if (root, p) not in listed]
+            listed.update((root, place) for place in places)
+            if places or not summary.ended:
                 yield AgentActivity(
                     agent.id,
                     root,
@@ -62,7 +67,7 @@ def activities(
                     read=sorted(path for path, seen in snapshot.files.items() if seen.latest.rows),
                     edited=sorted({record.path for record in edits if record.root == root}),
                     stale=[] if summary.ended else _stale(context, config),
-                    breaks=list(break_list.places(broken, is_denied=lambda _: False)),
+                    breaks=places,
                 )
 
 

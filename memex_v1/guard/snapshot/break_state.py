@@ -26,6 +26,7 @@ class BreakState:
     merge_start: str = ""  # the view before a merge or rebase that is yet to be checked
     returned: list[str] = field(default_factory=list)  # the subagents that have finished
     has_new_return: bool = False
+    unchecked_since: float = 0  # the prompt after which it finished while a subagent worked on
 
     def dump(self) -> Json:
         for entries in (self.held, self.told, self.merged, self.returned):
