@@ -124,7 +124,13 @@ def compare_shapes(was: Symbol, old: Shape, now: Symbol, new: Shape) -> Change |
     gains_base = {base[-1] for base in now.bases} - {base[-1] for base in was.bases}
     if gains_base and any(not s.optional for each in old.interfaces for s in each.slots):
         return Change.INTERFACE  # what is built from its fields may need the base's too
-    kept = all(any(supports_uses(a, b, was.kind) for b in new.interfaces) for a in old.interfaces)
+    kept = all(
+        any(
+            supports_uses(a, b, was.kind) and not a.modifiers.lost_in(b.modifiers)
+            for b in new.interfaces
+        )
+        for a in old.interfaces
+    )
     return Change.EXTENDED if kept else Change.INTERFACE
 
 

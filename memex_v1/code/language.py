@@ -225,6 +225,10 @@ class Language:
         """Split a type into its alternatives, in a language that has unions or synonyms."""
         return None
 
+    def is_constructor(self, symbol: Symbol) -> bool:
+        """Whether a call of the symbol's class runs it."""
+        return symbol.leaf in (*self.constructors, symbol.parent.rpartition(".")[2])
+
     def all_subtypes(self, name: str) -> set[str]:
         direct = self.subtypes.get(name, "").split()
         return set(direct).union(*map(self.all_subtypes, direct))

@@ -108,7 +108,7 @@ def _matches(old: str | tuple[Slot, ...], new: str | tuple[Slot, ...], given: bo
 def _is_within(narrow: str, wide: str) -> bool:
     """Whether one spelling covers another, by leaving a type's arguments open."""
     if _QUALIFIER.sub("", narrow) == wide or _QUALIFIER.sub("", wide) == narrow:
-        return True  # one of them is only written in full
+        return True  # one is written in full; `fit/qualifiers.py` tells namesakes apart
     inner, outer = _GENERIC.fullmatch(narrow), _GENERIC.fullmatch(wide)
     if narrow == wide or not inner or not outer or inner[1] != outer[1]:
         return narrow == wide

@@ -4,7 +4,7 @@ Each version is rewritten to a normal form, by steps that keep what it returns, 
 
 1. Its syntax tree becomes terms, without layout, annotations and unchecked casts (`reading`).
 2. Parameters that the call leaves out are replaced by their defaults (`parameters`).
-3. Code that is then never reached is dropped, and so is logging (`pruning`).
+3. Code that is then never reached is dropped, and so is logging, unless it is all (`pruning`).
 4. Variables are replaced by their values, where no effect changes its place (`inlining`).
 5. The other variables are numbered, unless the program can tell their names (`variables`).
 
@@ -20,6 +20,7 @@ from memex_v1.code.behaviour.declared_types import mark_harmless_types
 from memex_v1.code.behaviour.effects import is_descriptive
 from memex_v1.code.behaviour.function import Function, read_functions
 from memex_v1.code.behaviour.inlining import Inliner
+from memex_v1.code.behaviour.logs import is_log
 from memex_v1.code.behaviour.parameters import (
     Input,
     assume_defaults,
@@ -81,17 +82,24 @@ def _are_alike(
     for was, now in left_out:
         if was is None and now and _is_constructor(before):
             forget_new_field(new.body, now, before.source.text, semantics)
+    logged = [_logged(function.body, semantics) for function in (old, new)]
     for side, function in enumerate((old, new)):
         numbers = {p.name: f"<parameter {i}>" for i, pair in enumerate(pairs) if (p := pair[side])}
         unused = [parameter for pair in left_out if (parameter := pair[side])]
         _normalise(function, numbers, unused, semantics)
+    if logged[0] and not old.body.children and logged[0] != logged[1]:
+        return False  # to log is all that it is called for
     return are_equal(old.root, new.root)
 
 
+def _logged(body: Term, semantics: Semantics) -> list[str]:
+    """Return the words of a body if it logs, and otherwise none."""
+    return body.words() if any(is_log(term, semantics) for term in body.walk()) else []
+
+
 def _is_constructor(function: SymbolInSource) -> bool:
-    symbol, language = function.symbol, function.source.language
-    names = language.constructors if language else ()
-    return symbol.leaf in (*names, symbol.parent.rpartition(".")[2])
+    language = function.source.language
+    return language is not None and language.is_constructor(function.symbol)
 
 
 def _is_left_out(

@@ -9,6 +9,7 @@ answer is that it fits, that it is in doubt, or that it is provably broken:
     calls.py        compares where they land, before and after
     functions.py    adds overloads, results and bodies
     classes.py      compares the fields that the use builds or touches
+    abilities.py    says which uses feel a modifier, such as `final`
     judge.py        picks among these by the kind of definition
     conventions.py  has what differs between languages
 

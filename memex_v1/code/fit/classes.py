@@ -2,6 +2,8 @@
 
 import re
 
+from tree_sitter import Node
+
 from memex_v1.code.fit.aliases import judge_alias
 from memex_v1.code.fit.calls import bound, compare_arguments, rejection
 from memex_v1.code.fit.judgement import (
@@ -12,14 +14,15 @@ from memex_v1.code.fit.judgement import (
     Judgement,
 )
 from memex_v1.code.fit.signatures import Signature
-from memex_v1.code.fit.usage import Call, Place, Usage, properties
+from memex_v1.code.fit.usage import UPDATE, Call, Place, Usage, properties
 from memex_v1.code.language import Slot
+from memex_v1.code.nodes import text_of
 from memex_v1.code.outline import Kind
 from memex_v1.code.source import SymbolInSource
 from memex_v1.code.types import keeps_bounds, narrows, supports_uses, widens
 
-_BRANCHES = re.compile(r"\b(?:match|switch|when)\b|\bRecord<")
-_CATCH_ALL = re.compile(r"\b(?:default|else)\s*(?::|->|=>)|\b_\s*(?:=>|:)")
+_SWITCH = re.compile(r"(?:\w+_)?(?:match|switch|when)_(?:statement|expression)")
+_CATCH_ALL = re.compile(r"(?:case\b[^:]*:\s*)*(?:case\s+)?(?:default|else|_)\s*(?::|->|=>)")
 
 
 def judge_class(
@@ -80,7 +83,7 @@ def _touched(usage: Usage, old: Signature, new: Signature, is_written: bool) -> 
         name, kept = slot.name, now.get(slot.name)
         if name not in words:
             continue
-        is_set = is_written or re.search(rf"(?:\.|->){re.escape(name)}\s*=(?!=)", text)
+        is_set = is_written or re.search(rf"(?:\.|->){re.escape(name)}\s*(?:=(?!=)|{UPDATE})", text)
         if kept is None or (is_set and not widens(slot.type, kept.type)):
             return IN_DOUBT
         if (name in read or not is_written) and not narrows(slot.type, kept.type):
@@ -169,8 +172,17 @@ def _members(usage: Usage, old: Signature, new: Signature) -> Judgement:
         return UNAFFECTED
     if old.fields.keys() == new.fields.keys():
         return OTHER_BODY  # their order gives them their values
-    text = usage.text_around
-    covers_all = usage.place is Place.PATTERN or (
-        _BRANCHES.search(text) and not _CATCH_ALL.search(text)
+    covers_all = (
+        usage.place is Place.PATTERN
+        or re.search(r"\bRecord<", usage.text_around)
+        or any(map(_lacks_catch_all, usage.nodes_around()))
     )
     return OTHER_BODY if covers_all or usage.place is Place.VALUE else UNAFFECTED
+
+
+def _lacks_catch_all(node: Node) -> bool:
+    """Whether a node is a switch that has no arm for all other values."""
+    if not _SWITCH.fullmatch(node.type):
+        return False
+    arms = (arm for child in node.named_children for arm in (child, *child.named_children))
+    return not any(_CATCH_ALL.match(text_of(arm)) for arm in arms)

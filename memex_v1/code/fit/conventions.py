@@ -15,7 +15,7 @@ _NEVER = r"(?!)"
 class Conventions:
     """The defaults prove nothing, and take every modifier for one that matters."""
 
-    inert: str = _ACCESS  # a regex for the modifiers and annotations that no use can feel
+    inert: str = _ACCESS  # a regex for the modifiers and annotations that leave what a call does
     plain: str = ""  # one for the decorators that leave the parameters as they are written
     listed_receiver: str = _NEVER  # a regex for parameters that start with what precedes the dot
     hidden_receiver: str = _NEVER  # the same, where `Language.parameters` leaves that one out
@@ -135,7 +135,7 @@ _BY_LANGUAGE = {
         hidden_receiver=r"\(\s*self\b",
         closed_classes=True,
         plain_bases=("object", "ABC", "Generic", "Protocol", "Enum", "IntEnum", "NamedTuple"),
-        catch_alls=("__getattr__", "__getattribute__", "setattr", "__dict__", "globals"),
+        catch_alls=("__getattr__", "__getattribute__", "__dict__", "globals"),
         builtins=frozenset(dir(builtins)),
     ),
     "ruby": replace(

@@ -6,19 +6,30 @@ from memex_v1.code.fit.signatures import grants_of, signatures_of
 from memex_v1.code.fit.usage import Usage
 from memex_v1.code.source import SymbolInSource
 
-_EQUALS = r"[=!]=|assert_(?:eq|ne)!|\.(?:eq|ne|contains|dedup|starts_with|ends_with)\("
-_ORDERS = r" [<>]=? |\.(?:sort\w*|\w*cmp|min|max|clamp|lt|le|gt|ge|binary_search)\(|BTree|Heap"
-_HASHES = r"Hash(?:Map|Set)|\.(?:hash|insert|entry|get|remove|contains|contains_key)\("
+_EQUALS = r"[=!]=|assert\w*_(?:eq|ne)!|\b(?:eq|ne|contains|dedup\w*|\w+s_with|strip_\w+|unique)\b"
+_ORDERS = (
+    r" [<>]=? |\w[<>]=|\b(?:\w*sort\w*|\w*cmp|(?:min|max|binary_search|select_nth)\w*|clamp)\b"
+    r"|\.(?:lt|le|gt|ge)\(|BTree|Heap"
+)
+# A map or a set may be declared elsewhere, so all that looks up a key or fills one counts.
+_KEYS = (
+    r"(?:Map|Set)\b|[\w)]\[\s*&|\.(?:hash\w*|insert\w*|entry|get\w*|\w*remove\w*|contains\w*|take"
+    r"|replace|extend|collect|into|unique|union|intersection|\w*difference|is_su\w+|is_disjoint)\b"
+)
+_COPIES = (
+    r"\b(?:\w*clone\w*|to_vec|to_owned|into_owned|to_mut|make_mut|resize|extend\w*|repeat\w*|fill"
+    r"|concat|join|cycle|into|from|Cow)\b|vec!\[[^]]*;"
+)
 # What in a piece of code can call for each trait.
 _SIGNS = {
     "PartialEq": _EQUALS,
-    "Eq": f"{_HASHES}|{_ORDERS}",
+    "Eq": f"{_KEYS}|{_ORDERS}",
     "PartialOrd": _ORDERS,
-    "Ord": _ORDERS,
-    "Hash": _HASHES,
-    "Debug": r":#?\?\}|assert_(?:eq|ne)!|dbg!|\.(?:unwrap_err|expect_err)\(",
-    "Clone": r"\.(?:clone\w*|to_vec|to_owned|resize|extend_from_slice)\(|::clone\b|vec!\[[^]]*;",
-    "Default": r"default\b|\btake\(",
+    "Ord": f"{_KEYS}|{_ORDERS}",
+    "Hash": _KEYS,
+    "Debug": r"\?\}|[(,=]\s*\?\w|assert\w*_\w+!|dbg!|\b(?:unwrap|expect)(?:_err)?\b|\.field\(",
+    "Clone": _COPIES,
+    "Default": r"default\b|\btake\b|\.(?:unzip|partition)\b",
     "Serialize": r"serde|[sS]erializ|json|to_(?:string|writer|value|vec)",
     "Deserialize": r"serde|[dD]eserializ|json|from_(?:str|reader|value|slice)",
 }

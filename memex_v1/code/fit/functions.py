@@ -17,6 +17,7 @@ from memex_v1.code.fit.judgement import IN_DOUBT, OTHER_BODY, UNAFFECTED, Judgem
 from memex_v1.code.fit.results import can_be_read
 from memex_v1.code.fit.signatures import Signature
 from memex_v1.code.fit.usage import Call, Place, Usage
+from memex_v1.code.nodes import text_of
 from memex_v1.code.outline import Kind
 from memex_v1.code.parse.shapes import Interface
 from memex_v1.code.source import SymbolInSource
@@ -26,6 +27,7 @@ _UNCHECKED = re.compile(
     r"(?:Runtime|Illegal(?:Argument|State)|NullPointer|UnsupportedOperation|IndexOutOfBounds"
     r"|NumberFormat|ClassCast|NoSuchElement)Exception"
 )
+_CALLERS = ("method_declaration", "constructor_declaration", "lambda_expression", "class_body")
 _MUST_BE_USED = re.compile(r"Result|Future|Promise|Task|Awaitable|Coroutine")
 
 
@@ -41,8 +43,8 @@ class FunctionChange:
     ) -> None:
         self.old, self.new = signatures
         self.owner, self.with_bodies = before.symbol.parent.rpartition(".")[2], with_bodies
-        constructors = before.source.language.constructors if before.source.language else ()
-        self.is_constructor = before.symbol.leaf in (*constructors, self.owner)
+        language = before.source.language
+        self.is_constructor = language is not None and language.is_constructor(before.symbol)
         self._behaves_alike = cache(partial(behaves_alike, before, after))
 
     def judge(self, usage: Usage) -> Judgement:
@@ -125,7 +127,9 @@ def _keeps_traits(usage: Usage, old: Interface, new: Interface) -> bool:
         return old.traits == new.traits
     text = usage.text_around
     caught = set(re.findall(r"\w+", " ".join(re.findall(r"\bcatch\s*\(([^)]*)", text))))
-    declared = set(re.findall(r"\w+", " ".join(re.findall(r"\bthrows\b([^{;]*)", text))))
+    caller = next((node for node in usage.holders if node.type in _CALLERS), None)
+    clauses = (child for child in caller.children if child.type == "throws") if caller else ()
+    declared = set(re.findall(r"\w+", " ".join(map(text_of, clauses))))
     lost, gained = (
         {name for name in traits if not _UNCHECKED.fullmatch(name)}
         for traits in (old.traits - new.traits, new.traits - old.traits)

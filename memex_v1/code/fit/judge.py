@@ -3,6 +3,7 @@
 from collections.abc import Sequence, Set
 
 from memex_v1.code.changes import Change
+from memex_v1.code.fit.abilities import needs_lost_ability
 from memex_v1.code.fit.aliases import judge_alias
 from memex_v1.code.fit.calls import arguments_of_type, bound, rejection
 from memex_v1.code.fit.classes import judge_class
@@ -10,6 +11,7 @@ from memex_v1.code.fit.derives import needs_trait
 from memex_v1.code.fit.functions import FunctionChange
 from memex_v1.code.fit.judgement import IN_DOUBT, OTHER_BODY, UNAFFECTED, Judgement
 from memex_v1.code.fit.named_types import Lookup, spelled_out
+from memex_v1.code.fit.qualifiers import names_other_type
 from memex_v1.code.fit.results import can_be_read
 from memex_v1.code.fit.signatures import Signature, grants_of, signatures_of
 from memex_v1.code.fit.usage import Place, Usage
@@ -37,12 +39,16 @@ class ChangedDefinition:
         self.before, self.after, self.change, self._lookup = before, after, change, lookup
         old = [_without(each, unneeded) for each in signatures_of(before)]
         self.old, self.new = spelled_out(old, signatures_of(after), lookup)
+        self._is_retyped = names_other_type(before.source, old, after.source, self.new, lookup)
         functions = _functions(self.old), _functions(self.new)
         self._function = FunctionChange(before, after, functions, with_bodies)
 
     def judge(self, usage: Usage) -> Judgement:
         """Judge a use that names the symbol."""
-        return IN_DOUBT if self._lacks_trait(usage) else self._judge(usage, is_taken=False)
+        if self._lacks_trait(usage):
+            return IN_DOUBT
+        is_unmet = self._is_retyped or needs_lost_ability(usage, self.old, self.new)
+        return max(self._judge(usage, is_taken=False), IN_DOUBT if is_unmet else UNAFFECTED)
 
     def judge_as_taken(self, usage: Usage, callees: Sequence[SymbolInSource]) -> Judgement:
         """Judge a call of one of `callees`, whose parameters have the symbol for a type."""
@@ -127,6 +133,7 @@ def _judge_value(usage: Usage, old: Signature, new: Signature, is_taken: bool) -
         return max(values, judge_alias(usage, was.type, now.type, is_taken))
     if usage.place is Place.TARGET:
         fits = widens(was.type, now.type) and old.is_fixed >= new.is_fixed
+        fits = fits and (not usage.is_updated or can_be_read(usage, was.type, now.type))
     else:
         fits = can_be_read(usage, was.type, now.type)
     if not fits:

@@ -20,6 +20,7 @@ _COMPARED_ELSEWHERE = ("name", "parameters", "type", "body", "base", "trait", "g
 _DECORATORS = {"decorator", "attribute_item", "annotation", "marker_annotation", "attribute_list"}
 _DECORATORS |= {"attribute", "attribute_declaration", "attribute_specifier", "noexcept"}
 _PUNCTUATION = {*",;:={}()", "->"}
+_PATH = re.compile(r"\w+(?:(?:\.|::)\w+)*")
 _FIXED = re.compile(r"\b(?:final|readonly|const|val|let|Final)\b")
 
 
@@ -40,6 +41,7 @@ class Signature(NamedTuple):
     is_function: bool  # a field may have a method of the same name
     is_enum: bool
     is_fixed: bool  # it cannot be assigned to
+    type_paths: frozenset[tuple[str, ...]]  # the names in its types, each after its qualifiers
 
 
 def signatures_of(defined: SymbolInSource) -> tuple[Signature, ...]:
@@ -93,7 +95,15 @@ def _signature(
         is_function=definition.role == "function",
         is_enum=bool(re.search(r"\benum\b|Enum\b", words)),
         is_fixed=bool(_FIXED.search(words)),
+        type_paths=_type_paths(language, definition),
     )
+
+
+def _type_paths(language: Language, definition: Definition) -> frozenset[tuple[str, ...]]:
+    listed = definition.part("parameters")
+    taken = [parameter.type for parameter in language.parameters(listed)] if listed else []
+    written = " ".join(text_of(node) for node in (*taken, definition.part("type")) if node)
+    return frozenset(tuple(re.split(r"\.|::", path)) for path in _PATH.findall(written))
 
 
 def _fields(tree: ParsedText, owner: str) -> dict[str, tuple[str, ...]]:

@@ -1,6 +1,7 @@
 """Read one use of a name from the syntax tree: where it stands, and what a call passes."""
 
 import re
+from collections.abc import Iterator
 from enum import Enum, auto
 from functools import lru_cache
 from itertools import groupby, pairwise
@@ -42,6 +43,7 @@ _TYPE_HOLDERS = re.compile(r"type(?!_identifier)|parameter$|instanceof|^catch")
 _BASES = re.compile(r"heritage|^extends_|^implements_|^super|base_|delegation|inherit|^impl_item")
 _LOOPS = {"for_statement", "for_in_statement", "for_in_clause", "enhanced_for_statement"}
 _LOOPS |= {"foreach_statement"}
+UPDATE = r"\+\+|--|(?:[-+*/%&|^?]+|<<|>>+)="  # a regex for the operators that read and assign
 ITERATED = "<iterated>"
 _syntax = lru_cache(maxsize=1)(Source.syntax)
 
@@ -88,6 +90,7 @@ class Usage(NamedTuple):
     call: Call | None  # if it is one, and its arguments can be read
     declared: Declared | None = None
     next_step: str = ""  # the member that is taken from its value, or ITERATED
+    node: Node | None = None  # of its whole name
 
     @property
     def conventions(self) -> Conventions:
@@ -98,16 +101,34 @@ class Usage(NamedTuple):
         return "\n".join(pick(self.source.lines, self.around))
 
     @property
+    def holders(self) -> list[Node]:
+        """The nodes that it stands in, from the nearest."""
+        return list(ancestors(self.node)) if self.node else []
+
+    @property
+    def is_inherited(self) -> bool:
+        """Whether it is a base, also of a class without a name, or one that is given arguments."""
+        near = self.holders[:3]
+        is_anonymous = any(has_child(node, "class_body") for node in near[:1])
+        return self.place is Place.BASE or is_anonymous or any(_BASES.search(n.type) for n in near)
+
+    @property
+    def is_updated(self) -> bool:
+        """Whether it is both read and assigned to, as by `++` or `+=`."""
+        return any(map(_updates, self.holders[:2]))
+
+    @property
     def has_literal(self) -> bool:
         """Whether the code around it builds a value without naming the type."""
+        return any(node.type in _LITERALS for node in self.nodes_around())
+
+    def nodes_around(self) -> Iterator[Node]:
         stack = [root] if (root := _syntax(self.source)) else []
         while stack:
             node = stack.pop()
             if self.around & span(node.start_point.row, end_row(node)):
-                if node.type in _LITERALS:
-                    return True
+                yield node
                 stack += node.named_children
-        return False
 
 
 def read_usage(source: Source, reference: Reference, around: Rows) -> Usage:
@@ -118,6 +139,7 @@ def read_usage(source: Source, reference: Reference, around: Rows) -> Usage:
     if not name or language is None:
         return usage._replace(place=Place.CALL) if reference.called else usage
     node = _whole_name(language, name)
+    usage = usage._replace(node=node)
     if call := _call_of(language, node, reference.called):
         usage = usage._replace(place=Place.CALL, next_step=_next_step(language, call[0]))
         return usage if call[0].has_error else usage._replace(call=call[1])
@@ -287,6 +309,10 @@ def _is_statement(node: Node) -> bool:
     return parent_type(node) == "expression_statement"
 
 
+def _updates(node: Node) -> bool:
+    return any(not child.is_named and re.fullmatch(UPDATE, child.type) for child in node.children)
+
+
 def _place(node: Node) -> Place:
     near = [node, *ancestors(node)][:5]
     kinds = [each.type for each in near]
@@ -297,6 +323,8 @@ def _place(node: Node) -> Place:
     if any(_BASES.search(kind) for kind in kinds[1:3]):
         return Place.BASE
     if kinds[1:3] == ["literal_element", "keyed_element"]:
+        return Place.TARGET
+    if node.parent and any(has_child(node.parent, sign) for sign in ("++", "--", "delete")):
         return Place.TARGET
     for inner, outer in pairwise(near[:3]):
         if "assignment" in outer.type and select(outer, 0) == inner:

@@ -182,7 +182,7 @@ def _also_taken(name: str, marks: str, is_constant: bool) -> set[str]:
     if marks and not (is_constant and marks == "&"):
         return set()
     names = (name, "string") if name == "string_view" else (name,)
-    return {form for each in names for form in (f"{each} ", f"const {each} &", f"{each} &")}
+    return {form for each in names for form in (f"{each} ", f"const {each} &")}
 
 
 def declared_name(declarator: Node | None) -> Node | None:

@@ -23,7 +23,7 @@ _LANG = {"String", "StringBuilder", "Integer", "Long", "Double", "Boolean", "Mat
 _COLLECTION = re.compile(r"(?:List|Set|Collection|Iterable)<")
 _ACCESS = ("package", "protected", "public")
 _NOISE = re.compile(r"@[\w.]+(?:\([^)]*\))?|\b[a-z]\w*\.(?=\w)|/\*.*?\*/")
-_PROMOTED = {"long": ("int",), "float": ("int", "long"), "double": ("int", "long", "float")}
+_PROMOTED = {"long": ("int",)}  # not to a fraction, which divides and prints otherwise
 
 
 class Java(Language):

@@ -17,9 +17,10 @@ from memex_v1.code.nodes import text_of
 from memex_v1.code.outline import Kind, Symbol, stands_alone
 from memex_v1.code.parse.definitions import Definition, ParsedText
 from memex_v1.code.parse.generics import Generics, generics_of
+from memex_v1.code.parse.modifiers import Modifiers, modifiers_of
 
 _NAMED = re.compile(r"(\w+)((?:[<\[].*)?)")
-_QUALIFIER = re.compile(r"\w+(?:::|\.)|\s")
+_PATH_OR_SPACE = re.compile(r"\w+(?:::|\.)|\s")
 
 
 class Interface(NamedTuple):
@@ -29,6 +30,7 @@ class Interface(NamedTuple):
     grants: frozenset[str]  # bases too: a use can rest on one, and a new one breaks nothing
     type_parameters: int = 0  # those without a default
     bounds: frozenset[tuple[str, str]] = frozenset()  # what each type must be: ("$0", "Clone")
+    modifiers: Modifiers = Modifiers()
 
 
 class Shape(NamedTuple):
@@ -153,11 +155,12 @@ def _interface(language: Language, definition: Definition, slots: tuple[Slot, ..
     traits = spellings("trait").union(language.traits(definition.node))
     grants = spellings("grant", "base").union(language.grants(definition.node))
     bounds = frozenset(
-        (generics.numbered(subject), generics.numbered(_QUALIFIER.sub("", text_of(bound))))
+        (generics.numbered(subject), generics.numbered(_PATH_OR_SPACE.sub("", text_of(bound))))
         for subject, bound in generics.bounds
     )
     grants = frozenset(map(generics.numbered, grants))
-    return Interface(slots, declared, traits, grants, generics.required, bounds)
+    modifiers = modifiers_of(language, definition)
+    return Interface(slots, declared, traits, grants, generics.required, bounds, modifiers)
 
 
 def _holder(parameters: Node | None) -> list[Node]:

@@ -43,8 +43,8 @@ class TwoChanges:
         known, now = old.source.local_names(old.rows), new.source.local_names(new.rows)
         if _words(self._our_lines) & (retyped | (known ^ now)):
             return False
-        # A value that moved into a variable, or out of one, may have moved past the edit.
-        is_crossed = known != now and self._is_between() and self._shares_locals(self._theirs)
+        # A statement, or a value that went into or out of a variable, may have moved past the edit.
+        is_crossed = self._is_between() and self._shares_locals(self._theirs)
         return not is_crossed and behaves_alike(*sides, None)
 
     def is_far_apart(self) -> bool:
