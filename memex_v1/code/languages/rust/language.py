@@ -119,8 +119,10 @@ class Rust(Language):
             own = block.child_by_field_name("type") if block else None
             is_named = own is not None and "Self" not in text_of(own)
             return (*(self.chain(own) if is_named else (SELF,)), *path[1:])
-        if path[0] in _STANDARD or path[0] in _PRELUDE:
+        if path[0] == "std" or path[0] in _PRELUDE:
             return (module("std"), *path)
+        if path[0] in _STANDARD:  # the project may have a module of this name
+            return (module(path[0]), *path[1:])
         if not path[0]:  # the path starts with `::`, or the parser made up a name that is missing
             return (module(path[1]), *path[2:]) if path[1:] else (UNKNOWN,)
         if path[0] not in _RELATIVE:
@@ -274,7 +276,7 @@ def _argument(generic: Node, among: frozenset[str]) -> Node | None:
 
 
 def _is_foreign(specifier: str) -> bool:
-    return specifier in _STANDARD or specifier[:1].isupper()
+    return specifier == "std" or specifier[:1].isupper()
 
 
 def _is_public(node: Node) -> bool:
