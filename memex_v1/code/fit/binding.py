@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from memex_v1.code import quoting
 from memex_v1.code.fit.conventions import Conventions
 from memex_v1.code.fit.usage import Argument, Call
 from memex_v1.code.language import Slot
@@ -38,13 +39,15 @@ def bind(call: Call, slots: Sequence[Slot], conventions: Conventions) -> Binding
 
     for argument, place in zip(arguments, places, strict=False):
         if argument.name and place is None:
-            return rejected(f"passes the unknown {noun} {argument.name}")
+            return rejected(f"passes the unknown {noun} {quoting.name(argument.name)}")
     if None in places:
-        problem = f"passes {_counted(count)}, and it takes {len(in_order) or 'none'}"
+        problem = (
+            f"passes {quoting.counted(count, 'argument')}, and it takes {len(in_order) or 'none'}"
+        )
         named = any(slot.passing == "keyword" for slot in slots)
         return rejected(problem + " by position" * named, conventions.rejects_extra)
     if twice := next((slots[place] for place in filled if filled.count(place) > 1), None):
-        return rejected(f"passes {_name(twice)} twice")
+        return rejected(f"passes {quoting.name(_name(twice))} twice")
     if conventions.ordered_labels and not _in_order(arguments, places):
         return rejected("", is_proved=False)
     needs_all = call.names_fields and conventions.complete_literals
@@ -91,9 +94,5 @@ def _name(slot: Slot) -> str:
 def _lacks(noun: str, missing: Sequence[Slot]) -> str:
     names = [_name(slot) for slot in missing]
     if not all(map(str.isidentifier, names)):
-        return f"lacks {_counted(len(names))}"
-    return f"lacks the {noun}{'s' * (len(names) > 1)} {', '.join(names)}"
-
-
-def _counted(count: int) -> str:
-    return f"{count} argument{'s' * (count != 1)}"
+        return f"lacks {quoting.counted(len(names), 'argument')}"
+    return f"lacks the {noun}{'s' * (len(names) > 1)} {', '.join(map(quoting.name, names))}"

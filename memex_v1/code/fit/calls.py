@@ -14,6 +14,8 @@ from memex_v1.code.language import Slot, Type
 from memex_v1.code.source import SymbolInSource
 from memex_v1.code.types import widens
 
+UNBOUND = "<class>"  # the receiver of a call that names a class before the dot
+
 
 class BoundCall(NamedTuple):
     signature: Signature
@@ -31,9 +33,9 @@ class BoundCall(NamedTuple):
 
 def bound(call: Call, signature: Signature, owner: str, conventions: Conventions) -> BoundCall:
     """Bind a call to a signature of a member of the class `owner`, if it is a member."""
-    if signature.takes_receiver and call.receiver not in ("", owner):
+    if signature.takes_receiver and call.receiver not in ("", owner, UNBOUND):
         call = call._replace(arguments=(Argument("", None), *call.arguments))
-    elif signature.hides_receiver and re.fullmatch(r"_*[A-Z]+[a-z]\w*|[A-Z]", call.receiver):
+    elif signature.hides_receiver and call.receiver and call.receiver in (owner, UNBOUND):
         call = call._replace(arguments=call.arguments[1:])  # `Base.save(self)`
     return BoundCall(signature, call, bind(call, signature.interface.slots, conventions))
 
@@ -133,7 +135,16 @@ def _is_same(old: BoundCall, was: int, new: BoundCall, now: int) -> bool:
     if before.passing == "rest" or after.passing in ("rest", "options"):
         starts = old.binding.places.index(was), new.binding.places.index(now)
         return before.passing == after.passing and starts[0] == starts[1]
-    return _plain(before.name) == _plain(after.name)
+    if before.name == after.name:
+        return True
+    is_restyled = _plain(before.name) == _plain(after.name)
+    return is_restyled and not (_plain(before.name) and _has_moved(old, was, new, now))
+
+
+def _has_moved(old: BoundCall, was: int, new: BoundCall, now: int) -> bool:
+    """Whether the other version has the very name of either parameter."""
+    sides = (old.slots[was].name, new.slots), (new.slots[now].name, old.slots)
+    return any(name and slot.name == name for name, slots in sides for slot in slots)
 
 
 def _is_renamed(
@@ -143,9 +154,7 @@ def _is_renamed(
     before, after = old.slots[was], new.slots[now]
     if {before.passing, after.passing} & {"rest", "options"}:
         return False
-    if before.name and any(slot.name == before.name for slot in new.slots):
-        return False
-    if after.name and any(slot.name == after.name for slot in old.slots):
+    if _has_moved(old, was, new, now):
         return False
     if not (_plain(before.name) and _plain(after.name)):
         return True

@@ -4,19 +4,22 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
+from memex_v1.code import quoting
 from memex_v1.code.changes import Change
+from memex_v1.code.fit.calls import UNBOUND
 from memex_v1.code.fit.judge import ChangedDefinition, judge_first_constructor
 from memex_v1.code.fit.judgement import IN_DOUBT, OTHER_BODY, UNAFFECTED, Fit, Judgement
 from memex_v1.code.fit.named_types import NamedType
-from memex_v1.code.fit.usage import read_usage
-from memex_v1.code.outline import Kind, Reference
+from memex_v1.code.fit.result_counts import result_problem
+from memex_v1.code.fit.surroundings import is_expected_to_fail, is_patched
+from memex_v1.code.fit.usage import Usage, read_usage
+from memex_v1.code.outline import SELF, Kind, Reference
 from memex_v1.code.resolve import Resolver
 from memex_v1.code.source import SymbolInSource
 from memex_v1.guard.checks.proofs import (
     absence,
     is_complete,
     is_covered_by_star,
-    is_expected_to_fail,
     is_kept,
     is_only_candidate,
 )
@@ -41,9 +44,7 @@ def with_uses(
     path, lines = grounding.write.path, grounding.write.after.lines
     judge = _judge_for(context, resolver, grounding, reference, finding)
     judged = [(use, judge(use)) for use in grounding.uses_like(role, reference)]
-    judged = [
-        (u, IN_DOUBT if j.problem and is_expected_to_fail(lines, u) else j) for u, j in judged
-    ]
+    judged = [(u, IN_DOUBT if j.problem and _is_excused(grounding, u) else j) for u, j in judged]
     if role is Role.NEARBY and finding.change.breaks:
         known = _known_lines(context, grounding)  # the others were written after the change
         judged = [(u, j if lines[u.start].strip() in known else UNAFFECTED) for u, j in judged]
@@ -58,6 +59,11 @@ def with_uses(
     )
     finding = replace(finding, uses=uses).with_trait(Trait.USES_FIT, worst < Fit.IN_DOUBT)
     return finding.with_trait(Trait.HARMLESS, worst is Fit.UNAFFECTED)
+
+
+def _is_excused(grounding: Grounding, use: Reference) -> bool:
+    source, around = grounding.write.after, grounding.rows_around(use)
+    return is_expected_to_fail(source, use, around) or is_patched(source, use, around)
 
 
 def _judge_for(
@@ -95,6 +101,8 @@ def _judge_for(
 
     def judge(use: Reference) -> Judgement:
         usage = read_usage(write.after, use, grounding.rows_around(use))
+        if usage.call and _is_unbound(resolver, write.path, usage):
+            usage = usage._replace(call=usage.call._replace(receiver=UNBOUND))
         if is_first:
             judgement = judge_first_constructor(usage, after)
         elif is_taken:
@@ -102,12 +110,11 @@ def _judge_for(
         else:
             judgement = changed.judge(usage)
         if judgement.fit is Fit.IN_DOUBT and not is_indirect:
-            is_hidden = became_private(write.path, usage, changed, new)
-            judgement = (
-                Judgement(Fit.BROKEN, f"uses {use.chain[-1]}, which is private")
-                if is_hidden
-                else judgement
-            )
+            if became_private(write.path, usage, changed, new):
+                word = quoting.name(use.chain[-1])
+                judgement = Judgement(Fit.BROKEN, f"uses {word}, which is private")
+            elif problem := result_problem(usage, changed.before, after):
+                judgement = Judgement(Fit.BROKEN, problem)
         if judgement.fit is not Fit.BROKEN:
             return judgement
         if is_taken:
@@ -117,6 +124,21 @@ def _judge_for(
         return judgement if is_sure else IN_DOUBT
 
     return judge
+
+
+def _is_unbound(resolver: Resolver, path: str, usage: Usage) -> bool:
+    """Whether a call has a class before its dot, and no instance: `Base.save(self)`."""
+    use, receiver = usage.reference, usage.call.receiver if usage.call else ""
+    if not receiver or usage.conventions.nominal:
+        return False
+    if use.chain[-2:-1] != (receiver,):  # a local name, which stands for something else
+        return receiver == "cls" and use.chain[:-1] == (SELF,)
+    target = resolver.resolve(use.chain[:-1], path, use.scope).target
+    if target and target.symbol.kind is Kind.VARIABLE:  # which may be another name for a class
+        value = ".".join(target.symbol.type)
+        if f"\n{target.symbol.leaf} = {value}\n" in resolver.files.text(target.path):
+            target = resolver.resolve(target.symbol.type, target.path).target
+    return target is not None and target.symbol.kind is Kind.CLASS
 
 
 def _named_type(context: CheckContext, finding: CodeFinding, name: str) -> NamedType | None:

@@ -5,26 +5,25 @@ in, inherited from a library, or made at run time. Each such chance leaves the u
 """
 
 import re
-from collections.abc import Iterator
+import sys
+from pathlib import PurePosixPath
 
+from memex_v1.code import quoting
 from memex_v1.code.fit.calls import may_be_rewritten
 from memex_v1.code.fit.conventions import conventions_of
 from memex_v1.code.fit.signatures import signatures_of
-from memex_v1.code.lines import Rows, pick
-from memex_v1.code.outline import MODULE, Kind, Reference, Symbol, rows_of_symbols
+from memex_v1.code.fit.surroundings import is_expected_to_fail
+from memex_v1.code.outline import MODULE, Kind, Reference, Symbol
 from memex_v1.code.resolve import Resolver, Target, Unresolved, language_at
 from memex_v1.code.source import Source, SymbolInSource
+from memex_v1.guard.checks.lost_members import lacks_member, may_define
+from memex_v1.guard.checks.searches import MAX_FILES, files_with, namesakes
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.grounding.draft import Write
 from memex_v1.guard.verdict.finding import CodeFinding, Region
 
-_MISSING = (Unresolved.ABSENT, Unresolved.UNKNOWN)
-_ERRORS = r"(?:Type|Attribute|Import|ModuleNotFound|Name)Error"
-_EXPECTED = re.compile(
-    rf"type:\s*ignore|@ts-(?:expect-error|ignore)|\bhasattr\(|(?:[rR]aises\w*|suppress)\(.*{_ERRORS}"
-)
-_CAUGHT = re.compile(rf"\bexcept\b.*{_ERRORS}")
-_MAX_FILES = 30  # that are searched for another definition
+_CONDITIONAL = re.compile(r"#\[cfg\(|^\s*#\s*if", re.MULTILINE)
+_REQUIREMENTS = re.compile(r"(?:\.toml|\.lock|\.cfg|setup\.py|Pipfile|package\.json)$|requirements")
 # How a file defines what some versions of a library lack.
 _STAND_IN = re.compile(
     r"\b(?:function|class)_exists\b|\bdefined\?|#\s*if.*(?:HAVE_|NET|_WIN|canImport)"
@@ -43,18 +42,46 @@ def is_only_candidate(
         return False
     if symbol.kind is Kind.CLASS and (constructors or not is_complete(resolver, new)):
         return False
-    if not conventions_of(language_at(path)).overloading:
-        return True
     owner = new.source.outline.symbols.get(symbol.parent)
+    if _is_bound_again(new.source, symbol) or _has_twin(resolver, path, new.path, symbol):
+        return False
+    conventions = conventions_of(language_at(path))
+    if constructors and owner and conventions.overloading:  # an annotation may make another
+        if may_be_rewritten(signatures_of(SymbolInSource(new.source, owner)), conventions):
+            return False
+    if not conventions.overloading:
+        return True
     is_inherited = symbol.parent and not constructors and (owner is None or owner.bases)
-    others = (each for each in _namesakes(context, resolver, symbol.leaf) if each.path != new.path)
+    others = (each for each in namesakes(context, resolver, symbol.leaf) if each.path != new.path)
     return not is_inherited and not any(other.symbol.kind is symbol.kind for other in others)
+
+
+def _is_bound_again(source: Source, symbol: Symbol) -> bool:
+    """Whether a function's name is also assigned to, as in `f = partial(f, 1)`."""
+    if symbol.kind is not Kind.FUNCTION or not conventions_of(source.language).adds_fields:
+        return False
+    indent = re.match(r"\s*", source.lines[symbol.row])
+    member = rf"\s*{re.escape(symbol.parent)}(?:\.prototype)?\." if symbol.parent else "(?!)"
+    assigned = rf"^(?:{indent[0] if indent else ''}|{member}){re.escape(symbol.leaf)} *=(?!=)"
+    return re.search(assigned, source.text, re.MULTILINE) is not None
+
+
+def _has_twin(resolver: Resolver, user: str, path: str, symbol: Symbol) -> bool:
+    """Whether another file of a Go package defines a symbol too, for another build."""
+    language, files = language_at(path), resolver.files
+    if user == path or language.name != "go":
+        return False
+    name = symbol.parent or symbol.name
+    others = (other for other in language.neighbours(name, path, files) if other != path)
+    return any(symbol.name in files.outline(other).symbols for other in others)
 
 
 def is_complete(resolver: Resolver, new: Region) -> bool:
     """Whether a class lists all its fields itself, as the edit leaves it."""
     bases = new.symbol.bases if new.symbol else ()
     plain = conventions_of(new.source.language).plain_bases
+    if _CONDITIONAL.search("\n".join(new.lines)):
+        return False  # some of them are only for some builds
     return all(base[-1] in plain for base in bases) and is_kept(resolver, new)
 
 
@@ -85,9 +112,11 @@ def absence(
     """Say how a use is broken by a name that has gone, or nothing if it may mean another thing."""
     symbol, path, word = finding.old.symbol, write.path, use.chain[-1]
     now = resolver.resolve(use.chain, path, use.scope)
-    if symbol is None or symbol.kind is Kind.KEY or now.end not in _MISSING:
+    if symbol is None or symbol.kind is Kind.KEY or not isinstance(now.end, Unresolved):
         return ""
     if write.after.outline.damage or context.now(finding.path).outline.damage:
+        return ""
+    if any(_is_optional(context, write, hop) for hop in now.via):
         return ""
     owner = finding.old.source.outline.symbols.get(symbol.parent)
     if symbol.parent and symbol.kind is not Kind.IMPORT and not _is_namespace(owner):
@@ -95,15 +124,54 @@ def absence(
         if holder is None and len(use.chain) == 1 and owner:  # a bare name in a method
             kept = resolver.files.outline(finding.path).symbols.get(owner.name)
             holder = Target(finding.path, kept) if kept else None
-        if holder is None or not _lacks_member(context, resolver, write, use, holder, finding):
+        if holder is None or not lacks_member(context, resolver, write, use, holder, finding):
             return ""
-        return f"uses {word}, which {holder.symbol.leaf} no longer has"
-    if now.end is not Unresolved.ABSENT or not _is_undefined(
-        context, resolver, write, use, finding
-    ):
+        return f"uses {quoting.name(word)}, which {quoting.name(holder.symbol.leaf)} no longer has"
+    if now.end is Unresolved.EXTERNAL:
+        is_gone = _lost_module(context, resolver, write, use, finding)
+    else:
+        is_absent = now.end is Unresolved.ABSENT
+        is_gone = is_absent and _is_undefined(context, resolver, write, use, finding)
+    if not is_gone:
         return ""
     name = word if len(use.chain) == 1 or symbol.kind is not Kind.IMPORT else symbol.leaf
-    return f"uses {name.split()[-1]}, which is gone"
+    return f"uses {quoting.name(name.split()[-1])}, which is gone"
+
+
+def _is_optional(context: CheckContext, write: Write, hop: Target) -> bool:
+    """Whether a name comes through an import whose failure is expected."""
+    source = write.after if hop.path == write.path else context.now(hop.path)
+    symbol = source.outline.symbols.get(hop.symbol.name)
+    if (
+        symbol is None
+        or symbol.kind is not Kind.IMPORT
+        or not source.lines[symbol.row][:1].isspace()
+    ):
+        return False
+    use = Reference(symbol.type, symbol.parent, symbol.row, symbol.row + 1, imported=True)
+    return is_expected_to_fail(source, use, use.rows)
+
+
+def _lost_module(
+    context: CheckContext, resolver: Resolver, write: Write, use: Reference, finding: CodeFinding
+) -> bool:
+    """Whether a use imports a module whose file has gone, and that no library can stand in for."""
+    if resolver.files.exists(finding.path) or language_at(write.path).by_name:
+        return False
+    root = resolver.resolve(use.chain[:1], write.path, use.scope)
+    if any(_is_optional(context, write, hop) for hop in root.via):
+        return False
+    first = (root.via[-1].symbol.type if root.via else use.chain)[0]
+    if not first.startswith(MODULE):
+        return False
+    specifier, gone = first.removeprefix(MODULE), PurePosixPath(finding.path)
+    top = re.split(r"[./]", specifier)[0]
+    if top not in gone.with_suffix("").parts or top in sys.stdlib_module_names:
+        return False
+    there = (PurePosixPath(path) for path in context.changed if resolver.files.exists(path))
+    if any(top in path.with_suffix("").parts for path in there):
+        return False  # it may be found where it went
+    return not any(map(_REQUIREMENTS.search, files_with(context, top)))
 
 
 def _is_namespace(symbol: Symbol | None) -> bool:
@@ -127,11 +195,19 @@ def _is_undefined(
         if any(resolver.resolve(s.type, path, s.parent).end is Unresolved.EXTERNAL for s in stars):
             return False
     text = files.text(finding.path)
+    if symbol and language.export and symbol.leaf.startswith(language.export):
+        return not _may_export(text, word)
     catch_alls = (rf"^def {name}\b|\b{name}\(\)" for name in conventions.catch_alls)
     if any(re.search(pattern, text, re.MULTILINE) for pattern in catch_alls):
         return False
     source = write.after if finding.path == write.path else Source(write.after.format, text)
-    return not _may_define(source, source.rows, word, is_user=finding.path == write.path)
+    return not may_define(source, source.rows, word, is_user=finding.path == write.path)
+
+
+def _may_export(text: str, word: str) -> bool:
+    """Whether a module may export a word in a way that no query knows."""
+    has_word = re.search(rf"(?<![\w$]){re.escape(word)}(?![\w$])", text)
+    return bool(has_word and re.search(r"\bexports\b|\bexport\s*=|\bdeclare\b", text))
 
 
 def _may_be_elsewhere(
@@ -141,87 +217,11 @@ def _may_be_elsewhere(
     symbol = finding.old.symbol
     if symbol is None or symbol.kind is Kind.IMPORT or _STAND_IN.search(finding.old.source.text):
         return True
-    paths = list(context.worktree.files_with({word}))
+    paths = files_with(context, word)
     symbols = (
-        s for path in paths[:_MAX_FILES] for s in resolver.files.outline(path).symbols.values()
+        s for path in paths[:MAX_FILES] for s in resolver.files.outline(path).symbols.values()
     )
     is_defined = any(
         s.leaf == word and s.parent == symbol.parent and s.kind is not Kind.IMPORT for s in symbols
     )
-    return is_defined or len(paths) > _MAX_FILES
-
-
-def is_expected_to_fail(lines: list[str], use: Reference) -> bool:
-    """Whether the code reckons with a use's failure, as a test or an optional import does."""
-    above = "\n".join(lines[max(use.start - 1, 0) : use.end])
-    is_tried = lines[use.start][:1].isspace() and "try:" in map(
-        str.strip, lines[max(use.start - 3, 0) : use.start]
-    )
-    return bool(
-        _EXPECTED.search(above)
-        or (is_tried and _CAUGHT.search("\n".join(lines[use.end : use.end + 5])))
-    )
-
-
-def _lacks_member(
-    context: CheckContext,
-    resolver: Resolver,
-    write: Write,
-    use: Reference,
-    holder: Target,
-    finding: CodeFinding,
-) -> bool:
-    """Whether neither a class, nor its bases, nor anything that extends it, has a member."""
-    language, word = language_at(write.path), use.chain[-1]
-    conventions = conventions_of(language)
-    if word in language.builtin_members and not conventions.closed_classes:
-        return False
-    if not conventions.rejects_missing and not use.called:
-        return False  # it reads as nothing
-    line = write.after.lines[use.start]
-    if conventions.adds_fields and re.search(rf"\b{re.escape(word)}\s*(?::[^=]*)?=(?!=)", line):
-        return False
-    for found in _namesakes(context, resolver, word):
-        if found.symbol.name not in context.at_start(found.path).outline.symbols:
-            return False  # it went to a subclass, a trait or an extension
-    classes = holder, *resolver.ancestors(holder)
-    if (finding.path, finding.name.rpartition(".")[0]) not in [each.key for each in classes]:
-        return False  # the member that went was another class's, and only has that name
-    for path, symbol in classes:
-        bases = (resolver.type_of(chain, path, symbol.name) for chain in symbol.bases)
-        unknown = (c for c, b in zip(symbol.bases, bases, strict=True) if not isinstance(b, Target))
-        if any(chain[-1] not in conventions.plain_bases for chain in unknown):
-            return False
-        source = write.after if path == write.path else context.now(path)
-        if (defined := source.outline.symbols.get(symbol.name)) is None:
-            return False
-        if any(re.search(rf"\b{name}\b", source.text) for name in conventions.catch_alls):
-            return False
-        if may_be_rewritten(signatures_of(SymbolInSource(source, defined)), conventions):
-            return False
-        if _may_define(source, defined.rows, word, is_user=path == write.path):
-            return False
-    return True
-
-
-def _may_define(source: Source, rows: Rows, word: str, is_user: bool) -> bool:
-    """Whether these rows have a word where it may be defined in a way that no query knows."""
-    symbols, name = source.outline.symbols.values(), re.escape(word)
-    inner = (s for s in symbols if s.kind in (Kind.FUNCTION, Kind.CLASS) and s.rows & rows != rows)
-    loose = rows & ~rows_of_symbols(inner)
-    if is_user:
-        for use in source.references(loose):
-            loose &= ~use.rows if word in use.chain else loose
-    lines = (line for line in pick(source.lines, loose) if not re.match(r"\s*(?:#|//|/?\*)", line))
-    if any(re.search(rf"(?<![\w$]){name}(?![\w$])", line) for line in lines):
-        return True
-    assigned = rf"\bglobal\b.*\b{name}\b|[\"']{name}[\"']\s*(?:\]\s*=|,)|\bself\.{name}\s*,.*="
-    return re.search(assigned, "\n".join(pick(source.lines, rows))) is not None
-
-
-def _namesakes(context: CheckContext, resolver: Resolver, word: str) -> Iterator[Target]:
-    """Yield the definitions of a word in the files that have changed, or that were seen."""
-    for path in dict.fromkeys([*resolver.files.changed(word), *context.edited]):
-        for symbol in resolver.files.outline(path).symbols.values():
-            if symbol.leaf == word and symbol.kind is not Kind.IMPORT:
-                yield Target(path, symbol)
+    return is_defined or len(paths) > MAX_FILES

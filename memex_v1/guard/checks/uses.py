@@ -275,5 +275,4 @@ def _is_annotation(grounding: Grounding, use: Reference) -> bool:
     scope = grounding.outline.symbols.get(use.scope)
     if scope is None or use.called or use.chain in scope.bases:
         return False
-    in_body = (other for other in grounding.used if other.rows & ~scope.signature)
-    return without_rows(use) not in map(without_rows, in_body)
+    return not any(other.rows & ~scope.signature for other in grounding.uses_like(Role.USED, use))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from memex_v1.code.lines import Rows, added, non_blank, removed
@@ -85,9 +86,14 @@ class Grounding:
 
     def uses_like(self, role: Role, reference: Reference) -> list[Reference]:
         """Return all the uses of a name in one scope that `reference` stands for."""
-        name = without_rows(reference)
-        uses = [use for r, use in self.references if r is role and without_rows(use) == name]
-        return uses or [reference]
+        return self._uses_by_name.get((role, without_rows(reference)), [reference])
+
+    @cached_property
+    def _uses_by_name(self) -> dict[tuple[Role, Reference], list[Reference]]:
+        found: dict[tuple[Role, Reference], list[Reference]] = {}
+        for role, use in self.references:
+            found.setdefault((role, without_rows(use)), []).append(use)
+        return found
 
 
 def _parse_write(write: Write) -> ParsedWrite:

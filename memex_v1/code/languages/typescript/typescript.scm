@@ -61,6 +61,7 @@
 (mapped_type_clause name: (_) @local.hoisted)
 (infer_type . (_) @local.hoisted)
 (index_signature name: (_) @skip)
+(export_specifier alias: (_) @skip)
 (tuple_type (_ name: (identifier) @skip))
 (call_expression
   function: (member_expression object: (_) @local.each property: (_) @_method)
