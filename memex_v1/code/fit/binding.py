@@ -41,9 +41,8 @@ def bind(call: Call, slots: Sequence[Slot], conventions: Conventions) -> Binding
         if argument.name and place is None:
             return rejected(f"passes the unknown {noun} {quoting.name(argument.name)}")
     if None in places:
-        problem = (
-            f"passes {quoting.counted(count, 'argument')}, and it takes {len(in_order) or 'none'}"
-        )
+        given = quoting.counted(count, "argument")
+        problem = f"passes {given}, and it takes {len(in_order) or 'none'}"
         named = any(slot.passing == "keyword" for slot in slots)
         return rejected(problem + " by position" * named, conventions.rejects_extra)
     if twice := next((slots[place] for place in filled if filled.count(place) > 1), None):

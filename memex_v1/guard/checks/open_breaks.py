@@ -9,11 +9,12 @@ from pathlib import PurePosixPath
 from memex_v1.code.languages import language_of
 from memex_v1.code.lines import Rows, added, diff, map_rows, pick, rows_of
 from memex_v1.code.outline import Kind, Symbol
-from memex_v1.code.resolve import language_at
+from memex_v1.code.resolve import Target, language_at
 from memex_v1.code.source import Source
 from memex_v1.guard.checks.breaks import WORD, OlderVersions, breaks_in_rows, broken_symbols
 from memex_v1.guard.checks.changed_files import is_generated
 from memex_v1.guard.checks.own_lines import own_rows
+from memex_v1.guard.checks.searches import subclasses
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.history.write_log import WriteRecord
 from memex_v1.guard.snapshot.break_state import MergeBreak
@@ -151,10 +152,19 @@ def _words(context: CheckContext, older: OlderVersions) -> set[str]:
             for symbol in broken_symbols(source, context.now(path)):
                 is_constructor = symbol.leaf in (*language.constructors, symbol.parent)
                 names.update(WORD.findall(symbol.parent if is_constructor else symbol.leaf)[-1:])
+                if is_constructor or symbol.kind is Kind.CLASS:
+                    words |= _heirs(context, path, symbol.parent if is_constructor else symbol.name)
             symbols = source.outline.symbols.values()
             takers = (s for s in symbols if any(c[-1] in names for c in s.parameter_types))
             words |= names | {symbol.leaf for symbol in takers}
     return words
+
+
+def _heirs(context: CheckContext, path: str, name: str) -> set[str]:
+    """Return the names of a class's subclasses, which may be built with its constructor."""
+    symbol = context.now(path).outline.symbols.get(name)
+    found = subclasses(context, context.resolver, Target(path, symbol))[0] if symbol else []
+    return {each.symbol.leaf for each in found}
 
 
 def _rows_naming(source: Source, rows: Rows, words: Set[str]) -> Rows:
@@ -163,6 +173,9 @@ def _rows_naming(source: Source, rows: Rows, words: Set[str]) -> Rows:
         return 0
     imports = (symbol for symbol in source.outline.symbols.values() if symbol.kind is Kind.IMPORT)
     named = words | {symbol.leaf for symbol in imports if not words.isdisjoint(symbol.type)}
+    bases = {base[-1] for symbol in source.outline.symbols.values() for base in symbol.bases}
+    if source.language and not named.isdisjoint(bases):
+        named |= source.language.supers  # which call a constructor without its class's name
     numbered = enumerate(pick(source.lines, source.rows))
     return rows & rows_of(row for row, line in numbered if not named.isdisjoint(WORD.findall(line)))
 

@@ -46,11 +46,11 @@ def is_only_candidate(
     if _is_bound_again(new.source, symbol) or _has_twin(resolver, path, new.path, symbol):
         return False
     conventions = conventions_of(language_at(path))
-    if constructors and owner and conventions.overloading:  # an annotation may make another
-        if may_be_rewritten(signatures_of(SymbolInSource(new.source, owner)), conventions):
-            return False
     if not conventions.overloading:
         return True
+    classes = signatures_of(SymbolInSource(new.source, owner)) if constructors and owner else ()
+    if may_be_rewritten(classes, conventions):
+        return False  # an annotation may make another constructor
     is_inherited = symbol.parent and not constructors and (owner is None or owner.bases)
     others = (each for each in namesakes(context, resolver, symbol.leaf) if each.path != new.path)
     return not is_inherited and not any(other.symbol.kind is symbol.kind for other in others)
