@@ -11,6 +11,7 @@ answer is that it fits, that it is in doubt, or that it is provably broken:
     classes.py      compares the fields that the use builds or touches
     abilities.py    says which uses feel a modifier, such as `final`
     judge.py        picks among these by the kind of definition
+    surroundings.py reads whether the code around the use expects it to fail
     conventions.py  has what differs between languages
 
 The other files each answer one question about types.

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from memex_v1.code import quoting
 from memex_v1.code.fit.binding import Binding, bind
 from memex_v1.code.fit.conventions import Conventions
 from memex_v1.code.fit.judgement import IN_DOUBT, OTHER_DEFAULT, UNAFFECTED, Fit, Judgement
@@ -76,6 +77,28 @@ def rejection(old: BoundCall, new: Sequence[BoundCall], conventions: Conventions
     if conventions.spreads_results and kinds == ["call_expression"]:
         return IN_DOUBT
     return Judgement(Fit.BROKEN, new[0].binding.problem if len(new) == 1 else "fits no overload")
+
+
+def misplacement(
+    usage: Usage, old: Sequence[Signature], new: Sequence[Signature], owner: str
+) -> str:
+    """Say which new parameter takes the argument of one that is still there, if any does."""
+    call, conventions = usage.call, usage.conventions
+    if call is None or call.has_spread or len(old) != 1 or len(new) != 1:
+        return ""
+    if not (old[0].is_function and new[0].is_function) or may_be_rewritten(new, conventions):
+        return ""
+    was, now = (bound(call, side[0], owner, conventions) for side in (old, new))
+    if not (was.binding.is_sound and now.binding.is_sound):
+        return ""
+    known, kept = ({slot.name for slot in each.slots} for each in (was, now))
+    for before, after in zip(was.binding.places, now.binding.places, strict=False):
+        if before is None or after is None or was.slots[before].passing in ("rest", "options"):
+            continue
+        meant, taker = was.slots[before].name, now.slots[after].name
+        if _plain(meant) and _plain(taker) and meant in kept and taker not in known:
+            return f"passes to {quoting.name(taker)} what it passed to {quoting.name(meant)}"
+    return ""
 
 
 def may_be_rewritten(signatures: Sequence[Signature], conventions: Conventions) -> bool:

@@ -12,7 +12,7 @@ from itertools import zip_longest
 from memex_v1.code.changes import compare
 from memex_v1.code.languages import DATA
 from memex_v1.code.lines import Rows, added, diff, pick, removed
-from memex_v1.code.outline import Symbol, qualify
+from memex_v1.code.outline import Symbol
 from memex_v1.code.source import Source
 from memex_v1.guard.checks.ownership import Ownership
 from memex_v1.guard.checks.uses import changed_uses
@@ -47,9 +47,8 @@ def broken_symbols(old: Source, new: Source) -> list[Symbol]:
 
 
 def _gained_constructor(old: Source, new: Source, symbol: Symbol) -> bool:
-    leaves = symbol.leaf, *(old.language.constructors if old.language else ())
-    names = (qualify(symbol.name, leaf) for leaf in leaves)
-    return any(name in new.outline.symbols and name not in old.outline.symbols for name in names)
+    gained = (s for s in new.outline.children(symbol.name) if s.name not in old.outline.symbols)
+    return old.language is not None and any(map(old.language.is_constructor, gained))
 
 
 def breaks_in_edit(

@@ -6,15 +6,16 @@ from functools import partial
 
 from memex_v1.code import quoting
 from memex_v1.code.changes import Change
-from memex_v1.code.fit.calls import UNBOUND
+from memex_v1.code.fit.calls import UNBOUND, misplacement
 from memex_v1.code.fit.judge import ChangedDefinition, judge_first_constructor
 from memex_v1.code.fit.judgement import IN_DOUBT, OTHER_BODY, UNAFFECTED, Fit, Judgement
 from memex_v1.code.fit.named_types import NamedType
 from memex_v1.code.fit.result_counts import result_problem
-from memex_v1.code.fit.surroundings import is_expected_to_fail, is_patched
+from memex_v1.code.fit.surroundings import enclosing, is_expected_to_fail, is_patched
 from memex_v1.code.fit.usage import Usage, read_usage
+from memex_v1.code.nodes import end_row
 from memex_v1.code.outline import SELF, Kind, Reference
-from memex_v1.code.resolve import Resolver
+from memex_v1.code.resolve import Resolver, language_at
 from memex_v1.code.source import SymbolInSource
 from memex_v1.guard.checks.proofs import (
     absence,
@@ -25,6 +26,7 @@ from memex_v1.guard.checks.proofs import (
 )
 from memex_v1.guard.checks.visibility import became_private, unneeded_grants
 from memex_v1.guard.grounding.context import CheckContext
+from memex_v1.guard.grounding.draft import Write
 from memex_v1.guard.grounding.grounding import Grounding
 from memex_v1.guard.verdict.finding import CodeFinding, Extent, Region, Role, Trait, Use
 
@@ -110,11 +112,8 @@ def _judge_for(
         else:
             judgement = changed.judge(usage)
         if judgement.fit is Fit.IN_DOUBT and not is_indirect:
-            if became_private(write.path, usage, changed, new):
-                word = quoting.name(use.chain[-1])
-                judgement = Judgement(Fit.BROKEN, f"uses {word}, which is private")
-            elif problem := result_problem(usage, changed.before, after):
-                judgement = Judgement(Fit.BROKEN, problem)
+            problem = _other_problem(context, write, usage, changed, finding)
+            judgement = Judgement(Fit.BROKEN, problem) if problem else judgement
         if judgement.fit is not Fit.BROKEN:
             return judgement
         if is_taken:
@@ -124,6 +123,33 @@ def _judge_for(
         return judgement if is_sure else IN_DOUBT
 
     return judge
+
+
+def _other_problem(
+    context: CheckContext,
+    write: Write,
+    usage: Usage,
+    changed: ChangedDefinition,
+    finding: CodeFinding,
+) -> str:
+    """Say what breaks a use whose arguments the language still takes, if anything does."""
+    if became_private(write.path, usage, changed, finding.new):
+        return f"uses {quoting.name(usage.reference.chain[-1])}, which is private"
+    owner = changed.before.symbol.parent.rpartition(".")[2]
+    problem = misplacement(usage, changed.old, changed.new, owner)
+    if problem and _is_older(context, write, usage.reference, finding.old):
+        return problem
+    return result_problem(usage, changed.before, changed.after)
+
+
+def _is_older(context: CheckContext, write: Write, use: Reference, old: Region) -> bool:
+    """Whether a call stood as it stands when the session began, beside the `old` definition."""
+    if old.source.version != context.at_start(old.path).version:
+        return False
+    nodes = enclosing(write.after, use)
+    call = next((node for node in nodes if node.type in language_at(write.path).calls), None)
+    lines = write.after.lines[use.start : max(use.end, end_row(call) if call else 0)]
+    return "\n".join(["", *lines, ""]) in f"\n{context.at_start(write.path).text}"
 
 
 def _is_unbound(resolver: Resolver, path: str, usage: Usage) -> bool:

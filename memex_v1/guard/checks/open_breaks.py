@@ -150,7 +150,7 @@ def _words(context: CheckContext, older: OlderVersions) -> set[str]:
         for source in sources:
             names: set[str] = set()
             for symbol in broken_symbols(source, context.now(path)):
-                is_constructor = symbol.leaf in (*language.constructors, symbol.parent)
+                is_constructor = language.is_constructor(symbol)
                 names.update(WORD.findall(symbol.parent if is_constructor else symbol.leaf)[-1:])
                 if is_constructor or symbol.kind is Kind.CLASS:
                     words |= _heirs(context, path, symbol.parent if is_constructor else symbol.name)

@@ -48,10 +48,11 @@ def is_only_candidate(
     conventions = conventions_of(language_at(path))
     if not conventions.overloading:
         return True
-    classes = signatures_of(SymbolInSource(new.source, owner)) if constructors and owner else ()
+    builds = language_at(path).is_constructor(symbol)
+    classes = signatures_of(SymbolInSource(new.source, owner)) if builds and owner else ()
     if may_be_rewritten(classes, conventions):
         return False  # an annotation may make another constructor
-    is_inherited = symbol.parent and not constructors and (owner is None or owner.bases)
+    is_inherited = symbol.parent and not builds and (owner is None or owner.bases)
     others = (each for each in namesakes(context, resolver, symbol.leaf) if each.path != new.path)
     return not is_inherited and not any(other.symbol.kind is symbol.kind for other in others)
 

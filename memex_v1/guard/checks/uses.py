@@ -110,12 +110,12 @@ class _Uses:
     def overridden(self, grounding: Grounding) -> Iterator[tuple[Reference, CodeFinding]]:
         """Yield the changes in the methods that the edit overrides without calling them."""
         path = grounding.write.path
-        constructors = language_at(path).constructors
+        is_constructor = language_at(path).is_constructor
         called = {(r.scope, r.chain) for _, r in grounding.references}
         for method in grounding.defined:
             chain, scope = (SUPER, method.leaf), method.name
             is_method = method.kind is Kind.FUNCTION and method.parent
-            if not is_method or method.leaf in constructors or (scope, chain) in called:
+            if not is_method or is_constructor(method) or (scope, chain) in called:
                 continue
             if meant := self.then.resolve(chain, path, scope).target:
                 use = Reference(chain, scope, method.row, method.row + 1)
