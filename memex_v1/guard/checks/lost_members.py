@@ -92,7 +92,8 @@ def _may_have(source: Source, name: str, word: str, is_user: bool) -> bool:
     conventions, symbol = conventions_of(source.language), source.outline.symbols.get(name)
     if symbol is None or _sets_any_attribute(source, symbol):
         return True
-    if any(re.search(rf"\b{catch_all}\b", source.text) for catch_all in conventions.catch_alls):
+    catch_alls = set(conventions.catch_alls) - conventions.builtins  # `globals()` is a module's
+    if any(re.search(rf"\b{catch_all}\b", source.text) for catch_all in catch_alls):
         return True
     fields = (s for s in source.outline.children(name) if s.kind is Kind.FIELD)
     makers = symbol, *(s for s in fields if s.leaf.strip("_").lower() in word.lower())
@@ -102,13 +103,17 @@ def _may_have(source: Source, name: str, word: str, is_user: bool) -> bool:
 
 
 def _sets_any_attribute(source: Source, symbol: Symbol) -> bool:
-    """Whether `setattr` is aimed at a class or at its own instance."""
+    """Whether `setattr` is aimed at a class or at its own instance, with a name that is not known.
+
+    One that takes a function's own name adds nothing that `namesakes` does not find.
+    """
+    key = r"\s*,(?!\s*\w+\.__name__\s*,)"
     own = "\n".join(pick(source.lines, symbol.rows))
     made = re.findall(r"(\w+) = (?:cls\(|\S*__new__\()", own)
     selves = "|".join(["self", "cls", r"type\(self\)", r"self\.__class__", *made])
     return bool(
-        re.search(rf"setattr(?:__)?\(\s*(?:{selves})\s*,", own)
-        or re.search(rf"\bsetattr\(\s*{re.escape(symbol.leaf)}\s*,", source.text)
+        re.search(rf"setattr(?:__)?\(\s*(?:{selves}){key}", own)
+        or re.search(rf"\bsetattr\(\s*{re.escape(symbol.leaf)}{key}", source.text)
     )
 
 

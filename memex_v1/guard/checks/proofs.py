@@ -43,7 +43,7 @@ def is_only_candidate(
     if symbol.kind is Kind.CLASS and (constructors or not is_complete(resolver, new)):
         return False
     owner = new.source.outline.symbols.get(symbol.parent)
-    if _is_bound_again(new.source, symbol) or _has_twin(resolver, path, new.path, symbol):
+    if _is_bound_again(new.source, symbol) or _has_twin(resolver, path, new, symbol):
         return False
     conventions = conventions_of(language_at(path))
     if not conventions.overloading:
@@ -67,14 +67,15 @@ def _is_bound_again(source: Source, symbol: Symbol) -> bool:
     return re.search(assigned, source.text, re.MULTILINE) is not None
 
 
-def _has_twin(resolver: Resolver, user: str, path: str, symbol: Symbol) -> bool:
-    """Whether another file of a Go package defines a symbol too, for another build."""
-    language, files = language_at(path), resolver.files
+def _has_twin(resolver: Resolver, user: str, new: Region, symbol: Symbol) -> bool:
+    """Whether another file of a Go package defines a symbol otherwise, for another build."""
+    path, language, files = new.path, language_at(new.path), resolver.files
     if user == path or language.name != "go":
         return False
     name = symbol.parent or symbol.name
     others = (other for other in language.neighbours(name, path, files) if other != path)
-    return any(symbol.name in files.outline(other).symbols for other in others)
+    twins = (other for other in others if symbol.name in files.outline(other).symbols)
+    return any("\n".join(new.interface.lines) not in files.text(twin) for twin in twins)
 
 
 def is_complete(resolver: Resolver, new: Region) -> bool:

@@ -12,6 +12,7 @@ from memex_v1.guard.grounding.context import CheckContext
 MAX_FILES = 30  # that one search parses
 
 _files: WeakKeyDictionary[CheckContext, dict[str, list[str]]] = WeakKeyDictionary()
+_namesakes: WeakKeyDictionary[Resolver, dict[str, list[Target]]] = WeakKeyDictionary()
 _subclasses: WeakKeyDictionary[Resolver, dict[tuple[str, str], tuple[list[Target], bool]]] = (
     WeakKeyDictionary()
 )
@@ -24,12 +25,17 @@ def files_with(context: CheckContext, word: str) -> list[str]:
     return known[word]
 
 
-def namesakes(context: CheckContext, resolver: Resolver, word: str) -> Iterator[Target]:
-    """Yield the definitions of a word in the files that have changed, or that were seen."""
-    for path in dict.fromkeys([*resolver.files.changed(word), *context.edited]):
-        for symbol in resolver.files.outline(path).symbols.values():
-            if symbol.leaf == word and symbol.kind is not Kind.IMPORT:
-                yield Target(path, symbol)
+def namesakes(context: CheckContext, resolver: Resolver, word: str) -> list[Target]:
+    """Return the definitions of a word in the files that have changed, or that were seen."""
+    known = _namesakes.setdefault(resolver, {})
+    if word not in known:
+        known[word] = [
+            Target(path, symbol)
+            for path in dict.fromkeys([*resolver.files.changed(word), *context.edited])
+            for symbol in resolver.files.outline(path).symbols.values()
+            if symbol.leaf == word and symbol.kind is not Kind.IMPORT
+        ]
+    return known[word]
 
 
 def subclasses(
