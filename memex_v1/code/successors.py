@@ -5,6 +5,7 @@ has the same name in another style, or stands where the missing one stood.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from difflib import SequenceMatcher
 from typing import NamedTuple
@@ -27,6 +28,11 @@ class FileVersions(NamedTuple):
     old: Source
     new: Source
 
+    @property
+    def gained(self) -> str:
+        """The lines that only the new version has. It takes no parse."""
+        return "\n".join(Counter(self.new.lines) - Counter(self.old.lines))
+
 
 def find_successor(old: Source, symbol: Symbol, new: Source) -> tuple[Change, Symbol] | None:
     """Find the new symbol of the same file that a removed one most likely became."""
@@ -44,9 +50,15 @@ def find_successor(old: Source, symbol: Symbol, new: Source) -> tuple[Change, Sy
 
 def find_namesake(symbol: Symbol, files: Mapping[str, FileVersions]) -> tuple[str, Symbol] | None:
     """Find the file that has gained a symbol of the same name and kind."""
-    for path, (old, new) in files.items():
-        found, first = new.outline.symbols.get(symbol.name), old.outline.symbols.get(symbol.name)
-        if found and found.kind is symbol.kind and not (first and first.kind is symbol.kind):
+    for path, versions in files.items():
+        gained = versions.gained
+        if not any(name in gained for name in symbol.name.split(".")):
+            continue
+        found = versions.new.outline.symbols.get(symbol.name)
+        if found is None or found.kind is not symbol.kind:
+            continue
+        first = versions.old.outline.symbols.get(symbol.name)
+        if first is None or first.kind is not symbol.kind:
             return path, found
     return None
 
@@ -58,7 +70,8 @@ def find_lookalike(
     if symbol.kind in (Kind.FIELD, Kind.KEY):
         return None  # these go only with what they are part of
     matches = []
-    for path, versions in files.items():
+    for path in likely_files(old, symbol, ((path, each.gained) for path, each in files.items())):
+        versions = files[path]
         likeness, best = _closest(old, symbol, versions.new, _added(symbol, versions))
         if best:
             matches.append((likeness, path, best))
