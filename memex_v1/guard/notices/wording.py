@@ -5,8 +5,16 @@ from collections.abc import Sequence
 from memex_v1.code import quoting
 from memex_v1.code.changes import Change
 from memex_v1.code.outline import Kind, Symbol
+from memex_v1.code.parse.shapes import spell_all
 from memex_v1.code.source import SECRET, Source
-from memex_v1.guard.verdict.finding import CodeFinding, FactFinding, Finding, Role, WorkFinding
+from memex_v1.guard.verdict.finding import (
+    CodeFinding,
+    FactFinding,
+    Finding,
+    Region,
+    Role,
+    WorkFinding,
+)
 
 GREETING = (
     "memex: the guard is on. If code that an edit rests on changed after you read it, the edit is "
@@ -191,14 +199,42 @@ def what_happened(finding: CodeFinding) -> str:
         return "now imported from elsewhere"
     if new.symbol.late and not old.symbol.late:
         return "no longer set by the constructor"
+    if _is_exported(old) and not _is_exported(new):
+        return "no longer exported"
     match old.symbol.kind:
         case Kind.FUNCTION:
-            return "body changed" if finding.change is Change.BODY else "signature changed"
+            is_same = finding.change is Change.BODY and _has_same_signature(old, new)
+            return "body changed" if is_same else "signature changed"
         case Kind.IMPORT:
             return "import changed"
         case Kind.CLASS | Kind.NAMESPACE:
             return "header or fields changed"
     return "value changed" if finding.change is Change.BODY else "type changed"
+
+
+def _is_exported(region: Region) -> bool:
+    """Whether a file exports a definition under any name, in a language that has exports."""
+    language, symbol = region.source.language, region.symbol
+    if not (language and language.export and symbol) or symbol.kind is Kind.IMPORT:
+        return False
+    siblings = region.source.outline.children(symbol.parent)
+    return any(s.leaf.startswith(language.export) and s.type == (symbol.leaf,) for s in siblings)
+
+
+def _has_same_signature(old: Region, new: Region) -> bool:
+    """Whether two versions of a function differ at most in their bodies, comments and layout."""
+    return old.interface.lines == new.interface.lines or _signatures(old) == _signatures(new)
+
+
+def _signatures(region: Region) -> list[str]:
+    tree = region.source.parsed(region.interface.rows)
+    if tree is None or region.symbol is None:
+        return []
+    return [
+        spell_all(tree.language, definition.extent, [body.id])
+        for definition in tree.definitions
+        if region.symbol.name in definition.names and (body := definition.part("body"))
+    ]
 
 
 def _what_went(source: Source, symbol: Symbol) -> str:
