@@ -60,7 +60,7 @@ class _Mentions:
     def includes(self, finding: CodeFinding) -> bool:
         symbol = finding.old.symbol
         if symbol is None:
-            return self._quotes(finding)
+            return self._quotes(finding) or (_is_top_level(finding) and self._names(finding))
         if symbol.kind is Kind.IMPORT:
             paths = self.words if _is_passed_on(finding, symbol) else [finding.path]
             return self._spells(_imported_name(finding.path, symbol), paths)
@@ -78,6 +78,13 @@ class _Mentions:
 
     def _spells(self, word: str, paths: Iterable[str]) -> bool:
         return any(word in self.words.get(path, ()) for path in paths)
+
+    def _names(self, finding: CodeFinding) -> bool:
+        """Whether the agent's own lines refer to a symbol whose name is in the changed lines."""
+        changed = set(finding.old.lines) ^ set(finding.new.lines)
+        names = {target.symbol.leaf for target in self.targets.values()}
+        words = names.intersection(_WORD.findall(" ".join(changed)))
+        return any(self._spells(word, self.words) for word in words)
 
     def _quotes(self, finding: CodeFinding) -> bool:
         """Whether a string has a word that the change took away, as of a route or a key."""
@@ -119,9 +126,13 @@ class Work:
         symbol = finding.old.symbol
         if symbol and symbol.kind is Kind.IMPORT and not _is_passed_on(finding, symbol):
             return Relevance.NONE
+        is_beside = any(finding.path in mentions.words for _, mentions in self._levels)
+        if is_test(finding.path) and not is_beside:
+            return Relevance.TEST
+        if _is_top_level(finding):
+            return Relevance.TOP_LEVEL
         if is_test(finding.path):
-            is_beside = any(finding.path in mentions.words for _, mentions in self._levels)
-            return Relevance.OTHER if is_beside else Relevance.TEST
+            return Relevance.OTHER
         return (
             Relevance.PUBLIC if finding.change.breaks and _is_public(finding) else Relevance.OTHER
         )
@@ -168,6 +179,11 @@ class Work:
 
 def _quoted_words(text: str) -> set[str]:
     return {word for word in _WORD.findall(" ".join(_STRING.findall(text))) if len(word) > 2}
+
+
+def _is_top_level(finding: CodeFinding) -> bool:
+    """Whether a finding is of lines, and not of a symbol, in a file of code that is still there."""
+    return not finding.name and all(side.source.language for side in (finding.old, finding.new))
 
 
 def _imported_name(path: str, symbol: Symbol) -> str:

@@ -54,6 +54,7 @@ class Relevance(IntEnum):
     EARLIER = auto()  # the agent's earlier lines name or reach it
     PUBLIC = auto()  # it is a change that can break any user of a public symbol
     OTHER = auto()
+    TOP_LEVEL = auto()  # it is in lines of code that belong to no symbol
     TEST = auto()  # it is in a test that the work does not lead to
     NONE = auto()  # an import on which nothing of the agent's rests
 
