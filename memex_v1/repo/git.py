@@ -44,6 +44,7 @@ class GitError(Exception):
 
 class LogEntry(NamedTuple):
     id: str
+    parents: list[str]  # the nearest earlier commits that changed the file, or that end the range
     author: str
     subject: str
 
@@ -198,8 +199,13 @@ class Git:
     def log(self, old: str, new: str, path: str, count: int) -> list[LogEntry]:
         """List the latest commits to `path` that `new` has and `old` has not."""
         span = f"{old}..{new}" if old else new
-        command = "log", "-z", f"-{count}", "--format=%H%n%an%n%s", span, "--", f":(literal){path}"
-        return [LogEntry(*entry.split("\n", 2)) for entry in self.run(*command)]
+        options = "-z", f"-{count}", "--topo-order", "--parents", "--format=%H %P%n%an%n%s"
+        entries = []
+        for entry in self.run("log", "--no-follow", *options, span, "--", f":(literal){path}"):
+            ids, author, subject = entry.split("\n", 2)
+            id, *parents = ids.split()
+            entries.append(LogEntry(id, parents, author, subject))
+        return entries
 
     def folder(self, commit: str, path: str) -> dict[str, TreeEntry]:
         """Return the entries, by name, of the folder `path` in `commit`."""

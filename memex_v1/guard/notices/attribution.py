@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -15,10 +16,14 @@ from memex_v1.guard.events import AgentId
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.history.write_log import SURELY_OWN, WriteKind, WriteLog, WriteRecord
 from memex_v1.guard.notices.agent_names import agent_name, short_id
+from memex_v1.guard.notices.commit_search import find_commit
 from memex_v1.guard.verdict.finding import ChangeOrigin, FileFinding, Region
-from memex_v1.repo.git import GitError
+from memex_v1.repo.git import GitError, LogEntry
 
-_SEARCHED = 12  # commits, and writes, among which the one that made a change is looked for
+# Among how many the one that made a change is looked for.
+_SEARCHED = 12  # writes
+_MAX_COMMITS = 1_000  # to the file
+_CONFLICT_MARKERS = "<<<<<<<", "=======", ">>>>>>>"
 
 
 class Author(NamedTuple):
@@ -39,6 +44,13 @@ class Authors:
     def _here(self) -> ChangeOrigin:
         root, start = str(self._context.worktree.root), self._context.start.commit
         return ChangeOrigin(root, start, self._git.resolve("HEAD"))
+
+    @cached_property
+    def _incoming(self) -> tuple[str, str]:
+        """The range of commits that an unfinished merge or cherry-pick brings, if there is one."""
+        if picked := self._git.resolve("CHERRY_PICK_HEAD"):
+            return self._git.resolve(f"{picked}^"), picked
+        return self._here.head, self._git.resolve("MERGE_HEAD")
 
     def of(self, finding: FileFinding) -> Author:
         if finding.author:
@@ -91,20 +103,29 @@ class Authors:
 
     def _commit(self, change: _Change) -> tuple[str, Author]:
         """Return the id and the author of the commit that left the lines as they are now."""
-        start, head = change.origin.start, change.origin.head
-        if head in ("", start) or not change.is_in(self._at(head, change)):
-            return "", UNKNOWN
-        for commit in self._log(start, head, change.path, _SEARCHED):
-            if not change.is_in(self._at(commit.id, change)):
-                break
-            parent = self._git.resolve(f"{commit.id}^")
-            if parent and not change.is_in(before := self._at(parent, change)):
-                name = f"commit {commit.id[:7]}"
-                phrase = f"{change.prefix(before)}{name} by {quoting.person(commit.author)}"
-                subject = conceal(mask(TEXT, commit.subject))
-                quoted = quoting.quote_briefly(f"{name}: {subject}") if subject else ""
-                return commit.id, Author(phrase, quoted)
-        return "", UNKNOWN
+        _, start, head, _ = change.origin
+        commit = self._search(start, head, change, change.is_in)
+        if commit and len(commit.parents) > 1:  # it may only have joined two changes to a symbol
+            commit = self._search(start, head, change, change.has_lines) or commit
+        if commit is None and change.origin == self._here:
+            start, head = self._incoming
+            commit = self._search(start, head, change, change.is_in)
+            commit = commit or self._search(start, head, change, change.has_lines)
+        if commit is None or not (parent := self._git.resolve(f"{commit.id}^")):
+            return "", UNKNOWN  # the first commit of a shallow clone seems to have made everything
+        name = f"commit {commit.id[:7]}"
+        prefix = change.prefix(self._at(parent, change))
+        subject = conceal(mask(TEXT, commit.subject))
+        quoted = quoting.quote_briefly(f"{name}: {subject}") if subject else ""
+        return commit.id, Author(f"{prefix}{name} by {quoting.person(commit.author)}", quoted)
+
+    def _search(
+        self, start: str, head: str, change: _Change, is_in: Callable[[Source], bool]
+    ) -> LogEntry | None:
+        if head in ("", start) or not is_in(self._at(head, change)):
+            return None
+        log = self._log(start, head, change.path, _MAX_COMMITS)
+        return find_commit(log, cache(lambda commit: is_in(self._at(commit, change))))
 
     def _is_outside(self, change: _Change) -> bool:
         """Whether no agent's call wrote it, none may be writing it, and no commit brought it."""
@@ -128,9 +149,21 @@ class _Change:
         self._lines = [line for line in (new - old) + (old - new) if line.strip()]
         is_in_place = finding.old.path == self.path and finding.old.rows and finding.new.rows
         self._texts = [join(side.lines) if is_in_place else "" for side in (self._old, self._new)]
+        was, now = self._texts
+        self._are_texts_telling = was not in self._new.source.text and (
+            now not in self._old.source.text
+        )
 
     def is_in(self, source: Source) -> bool:
         return self._matches(self._new, source)
+
+    def has_lines(self, source: Source) -> bool:
+        """Whether a version has the lines that only came with the change, and none that went."""
+        old, new = set(self._old.source.lines), set(self._new.source.lines)
+        lines = (line for line in self._lines if not line.startswith(_CONFLICT_MARKERS))
+        telling = [line for line in lines if (line in old) != (line in new)]
+        there = set(source.lines)
+        return bool(telling) and all((line in there) == (line in new) for line in telling)
 
     def is_made_by(self, before: Source, after: Source) -> bool:
         """Whether a step between two versions brought the change, and changed some of its lines."""
@@ -145,7 +178,7 @@ class _Change:
 
     def _matches(self, region: Region, source: Source) -> bool:
         has_old, has_new = (text in source.text for text in self._texts)
-        if region.symbol and has_old != has_new:  # which spares a parse of each version
+        if has_old != has_new and (region.symbol or self._are_texts_telling):  # it spares a parse
             return has_new if region is self._new else has_old
         if region.symbol:
             return not compare(region.source, source, [region.symbol.name])

@@ -143,7 +143,8 @@ def _part(entry: Entry, whole: _Paragraph, room: int) -> _Paragraph:
 def _add_authors(
     chosen: dict[Entry, _Paragraph], room: int, author: Callable[[FileFinding], Author]
 ) -> None:
-    subjects = {""}
+    """Name the authors as far as there is room, and only then quote the subjects of commits."""
+    subjects: dict[str, _Paragraph] = {}
     for entry, paragraph in list(chosen.items())[:ATTRIBUTED]:
         if room < _SHORTEST_AUTHOR:
             return
@@ -151,10 +152,11 @@ def _add_authors(
         title = entry.title(phrase)
         if (growth := size([title]) - size([paragraph.title])) <= room:
             paragraph.title, room = title, room - growth
-            if subject not in subjects and size([subject]) <= room:
-                subjects.add(subject)
-                paragraph.lines.insert(0, subject)
-                room -= size([subject])
+            subjects.setdefault(subject, paragraph)
+    for subject, paragraph in subjects.items():
+        if subject and size([subject]) <= room:
+            paragraph.lines.insert(0, subject)
+            room -= size([subject])
 
 
 def _summary(entries: Sequence[Entry], room: int) -> str:
