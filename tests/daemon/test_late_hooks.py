@@ -73,7 +73,7 @@ def test_a_late_check_advises_with_the_next_hook_and_disturbs_nobody(machine, ga
     assert machine.greets()
     notice = machine.notice_of(prompt(machine, session))
     assert "the edit to app.py went ahead" in notice and "price: signature changed" in notice
-    assert "app.py:" not in notice and "does not know" not in notice
+    assert "\napp.py:" not in notice and "does not know" not in notice
     assert prompt(machine, session) is None
 
 

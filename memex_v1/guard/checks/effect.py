@@ -12,6 +12,7 @@ from memex_v1.guard.checks.ownership import Ownership, mark_own
 from memex_v1.guard.checks.replaced import replaced_symbols
 from memex_v1.guard.checks.scripted import unseen_changes
 from memex_v1.guard.checks.uncommitted_work import foreign_work, is_only_named
+from memex_v1.guard.checks.undone_news import news_undone
 from memex_v1.guard.checks.up_to_date import is_still_clean, note_clean, scope_to_check
 from memex_v1.guard.checks.uses import changed_uses_in
 from memex_v1.guard.grounding.context import CheckContext
@@ -32,6 +33,7 @@ def check_effect(context: CheckContext, ownership: Ownership, effect: Effect) ->
             # A text that the agent wrote from memory would undo what its own commands did, too.
             is_from_memory = write.after and context.seen_rows(write.path, write.before)
             yield from found if is_from_memory else mark_own(context, ownership, found)
+            yield from news_undone(context, ownership, write)
         elif write.by_number:
             yield from file_diff.shifted(context, write)
     for path in effect.replaced:

@@ -41,10 +41,12 @@ def tell_with_write(
         return
     running = hook.agent.turn.current_calls
     unconfirmed = {grounding.write.path for call in running for grounding in call.planned}
+    moved = {g.write.origin.path for g in groundings if g.write.origin != g.write.file}
+    skipped = {*skipped, *unconfirmed, *moved}
     paths = [
         path
         for path in _due(hook, worktree, paths)
-        if path not in skipped and path not in unconfirmed and not _keeps_changing(context, path)
+        if path not in skipped and not _keeps_changing(context, path)
     ]
     until = hook.request.deadline - _SPARE_SECONDS
     found, done = _changes(hook, context, paths, groundings, until)

@@ -42,6 +42,7 @@ class SeenFile:
     told: str | None = None  # the version whose changes have all been told
     earlier: tuple[str, ...] = ()  # versions that it knew, until it met someone's change
     news_at: float = 0  # when a write last brought news of it
+    before_news: str = ""  # the version that it knew then, until it has read the file again
     left: tuple[tuple[str, SeenRows], ...] = ()  # before its git commands, each with the commit
 
     OUTDATED: ClassVar[str] = "outdated"  # for `told`: no news is due until the file is seen again

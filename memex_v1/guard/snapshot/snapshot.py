@@ -106,7 +106,7 @@ class Snapshot:
 
     def mark_news(self, path: str, time: float) -> None:
         if seen := self.files.get(path):
-            seen.news_at = time
+            seen.news_at, seen.before_news = time, seen.before_news or seen.believed.version
             self.unsaved.add(path)
 
     def apply(self, worktree: Worktree, read: PendingRead) -> None:
@@ -114,4 +114,6 @@ class Snapshot:
         seen = self.for_update(worktree, read.path, source)
         seen.see(worktree.content, source, read.rows, read.gone)
         if read.is_read:
+            if read.rows == source.rows:
+                seen.before_news = ""
             seen.add_reading(Reading(read.view, read.version, read.rows))
