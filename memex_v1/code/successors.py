@@ -114,13 +114,17 @@ def _closest(
     words = _words(old, symbol)
     matcher = SequenceMatcher(None, b=words, autojunk=False)
 
+    def stands_there(other: Symbol) -> bool:
+        return other.parent == symbol.parent and bool(other.signature & in_place)
+
     def hints(other: Symbol) -> int:
-        stands_there = other.parent == symbol.parent and bool(other.signature & in_place)
-        return stands_there + _is_respelled(symbol, other)
+        return stands_there(other) + _is_respelled(symbol, other)
 
     def likeness(other: Symbol) -> float:
-        matcher.set_seq1(_words(new, other))
+        matcher.set_seq1(others := _words(new, other))
         bonus = _HINT * hints(other)
+        if stands_there(other) and max(len(words), len(others)) < _FEW_WORDS:
+            return max(matcher.ratio() + bonus, _ALIKE)  # a key's value may change with its name
         if matcher.quick_ratio() + bonus < _ALIKE:
             return 0
         ratio = matcher.ratio()
