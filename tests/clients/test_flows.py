@@ -39,6 +39,7 @@ def test_a_prompt_brings_each_change_once(client, project):
     assert agent.prompt().count(CHANGE) == 1
     agent.finish()
     assert "memex:" not in agent.prompt("And on.")
+    assert "a use that does not fit" in call_price(agent)
     assert_passed(project, call_price(agent))
 
 
@@ -50,6 +51,7 @@ def test_a_resumed_session_is_told_even_by_a_new_daemon(client, project):
     teammate_changes_price(project)
     assert agent.resume().count(CHANGE) == 1
     assert GREETING not in agent.news
+    assert "a use that does not fit" in call_price(agent)
     assert_passed(project, call_price(agent))
 
 
