@@ -19,7 +19,7 @@ from memex_v1.guard.checks.uses import changed_uses
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.grounding.draft import WorktreeFile, Write
 from memex_v1.guard.grounding.grounding import Grounding, ParsedWrite
-from memex_v1.guard.history.write_log import WRITTEN, WriteKind
+from memex_v1.guard.history.write_log import WRITTEN
 from memex_v1.guard.snapshot.seen_file import SeenFile
 from memex_v1.guard.snapshot.snapshot import Snapshot
 from memex_v1.guard.verdict.finding import CodeFinding, Role
@@ -86,9 +86,6 @@ def _may_be_meant(source: Source, words: Set[str], written: Mapping[str, Source]
 def is_own_change(ownership: Ownership, finding: CodeFinding) -> bool:
     """Whether the agent has itself changed that interface, so that it may yet mend the uses."""
     writes = ownership.writes(finding.path, WRITTEN, alone=True)
-    earlier = {write.before.version for write in writes}
-    by_git = ownership.writes(finding.path, [WriteKind.GIT], alone=True) if writes else []
-    writes += (write for write in by_git if write.after.version in earlier)  # as a stash undoes
     broken = (symbol for write in writes for symbol in broken_symbols(write.before, write.after))
     return any(symbol.name == finding.name for symbol in broken)
 

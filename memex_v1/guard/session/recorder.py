@@ -203,7 +203,9 @@ class SnapshotRecorder:
             )
         seen = snapshot.for_update(worktree, path, write.base)
         if write.origin == write.file and (write.destroys or not write.after):
+            earlier = seen.earlier  # its own change is none that it has met
             seen.see(content, write.after, write.after.rows)
+            seen.earlier = earlier
         else:
             seen.write(content, write.base, write.after, write.hunks)
         if rows := added(write.hunks):
