@@ -12,7 +12,7 @@ from itertools import zip_longest
 from memex_v1.code.changes import compare
 from memex_v1.code.languages import DATA
 from memex_v1.code.lines import Rows, added, diff, pick, removed
-from memex_v1.code.outline import Symbol
+from memex_v1.code.outline import Kind, Symbol
 from memex_v1.code.source import Source
 from memex_v1.guard.checks.ownership import Ownership
 from memex_v1.guard.checks.uses import changed_uses
@@ -20,6 +20,7 @@ from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.grounding.draft import WorktreeFile, Write
 from memex_v1.guard.grounding.grounding import Grounding, ParsedWrite
 from memex_v1.guard.history.write_log import WRITTEN
+from memex_v1.guard.snapshot.break_state import use_key
 from memex_v1.guard.snapshot.seen_file import SeenFile
 from memex_v1.guard.snapshot.snapshot import Snapshot
 from memex_v1.guard.verdict.finding import CodeFinding, Role
@@ -28,6 +29,7 @@ from memex_v1.util.cache import Cache
 OlderVersions = Mapping[str, Sequence[Source]]  # by path
 
 WORD = re.compile(r"[\w$]+")
+_ALIAS = re.compile(r"\b([\w$]+) as ([\w$]+)")
 _broken: Cache[tuple[str, str], list[Symbol]] = Cache(500)
 
 
@@ -64,23 +66,39 @@ def breaks_in_edit(
         for line in pick(grounding.write.after.lines, added(grounding.write.hunks))
         for word in WORD.findall(line)
     }
+    for after in written.values():
+        words |= {name for name, alias in _ALIAS.findall(after.text) if alias in words}
     older: dict[str, list[Source]] = {}
     for path, seen in context.seen.items():
         for old in map(context.content.source, seen.earlier):
-            if broken_symbols(old, context.last_seen(path)) and _may_be_meant(old, words, written):
+            broken = broken_symbols(old, context.last_seen(path))
+            reached = (symbol for symbol in broken if _may_be_used(old, symbol, words))
+            if not all(_was_insisted_on(context, groundings, symbol) for symbol in reached):
                 older.setdefault(path, []).append(old)
     for finding in _breaks(context, older, groundings, written):
         if not is_own_change(ownership, finding):
             yield finding
 
 
-def _may_be_meant(source: Source, words: Set[str], written: Mapping[str, Source]) -> bool:
-    """Whether a file defines one of an edit's words, or what an edited file imports as one."""
-    leaves = {symbol.leaf for symbol in source.outline.symbols.values()}
-    if not leaves.isdisjoint(words):
-        return True
-    aliases = (re.findall(r"([\w$]+) as ([\w$]+)", after.text) for after in written.values())
-    return any(name in leaves and alias in words for found in aliases for name, alias in found)
+def _may_be_used(source: Source, symbol: Symbol, words: Set[str]) -> bool:
+    """Whether these words name a function. Any name of its file may lead to another symbol."""
+    is_constructor = source.language is not None and source.language.is_constructor(symbol)
+    if symbol.kind is Kind.FUNCTION and not is_constructor:
+        return symbol.leaf in words
+    return any(each.leaf in words for each in source.outline.symbols.values())
+
+
+def _was_insisted_on(
+    context: CheckContext, groundings: Sequence[Grounding], symbol: Symbol
+) -> bool:
+    """Whether each use of a symbol has been held and sent again, so that to judge it is waste."""
+    if not context.held_uses:
+        return False
+    uses = ((g.write.path, use) for g in groundings for use in g.used)
+    keys = {
+        use_key(path, use.scope, symbol.name) for path, use in uses if use.chain[-1] == symbol.leaf
+    }
+    return bool(keys) and keys.issubset(context.held_uses)
 
 
 def is_own_change(ownership: Ownership, finding: CodeFinding) -> bool:

@@ -81,6 +81,11 @@ class CheckContext:
         key = self._snapshots[0].staged
         return self.content.table(key) if key else None
 
+    @property
+    def held_uses(self) -> Collection[str]:
+        """The uses for which the agent has been held, by `use_key`."""
+        return self._snapshots[0].breaks.held
+
     def exists(self, path: str) -> bool:
         return self.worktree.disk.stamp(path) is not None
 
