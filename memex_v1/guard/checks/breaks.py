@@ -71,28 +71,38 @@ def breaks_in_edit(
     older: dict[str, list[Source]] = {}
     for path, seen in context.seen.items():
         for old in map(context.content.source, seen.earlier):
-            broken = broken_symbols(old, context.last_seen(path))
-            reached = (symbol for symbol in broken if _may_be_used(old, symbol, words))
-            if not all(_was_insisted_on(context, groundings, symbol) for symbol in reached):
+            names = {
+                symbol.name
+                for symbol in _may_be_used(old, words)
+                if not _was_insisted_on(context, groundings, symbol)
+            }
+            broken = broken_symbols(old, context.last_seen(path)) if names else ()
+            if any(symbol.name in names for symbol in broken):
                 older.setdefault(path, []).append(old)
     for finding in _breaks(context, older, groundings, written):
         if not is_own_change(ownership, finding):
             yield finding
 
 
-def _may_be_used(source: Source, symbol: Symbol, words: Set[str]) -> bool:
-    """Whether these words name a function. Any name of its file may lead to another symbol."""
-    is_constructor = source.language is not None and source.language.is_constructor(symbol)
-    if symbol.kind is Kind.FUNCTION and not is_constructor:
-        return symbol.leaf in words
-    return any(each.leaf in words for each in source.outline.symbols.values())
+def _may_be_used(source: Source, words: Set[str]) -> list[Symbol]:
+    """Return the symbols that these words name, and those that a use of them may imply."""
+    language = source.language
+    if language is None or not any(word in source.text for word in words):
+        return []
+    named, implied = [], []
+    for symbol in source.outline.symbols.values():
+        if symbol.leaf.rpartition(" ")[2] in words:  # an export's name starts with a prefix
+            named.append(symbol)
+        elif symbol.kind not in (Kind.FUNCTION, Kind.IMPORT) or language.is_constructor(symbol):
+            implied.append(symbol)
+    return named + implied if named else []
 
 
 def _was_insisted_on(
     context: CheckContext, groundings: Sequence[Grounding], symbol: Symbol
 ) -> bool:
     """Whether each use of a symbol has been held and sent again, so that to judge it is waste."""
-    if not context.held_uses:
+    if not any(key.endswith(symbol.name) for key in context.held_uses):
         return False
     uses = ((g.write.path, use) for g in groundings for use in g.used)
     keys = {
