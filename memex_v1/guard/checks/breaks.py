@@ -74,7 +74,7 @@ def breaks_in_edit(
             names = {
                 symbol.name
                 for symbol in _may_be_used(old, words)
-                if not _was_insisted_on(context, groundings, symbol)
+                if not _was_held_already(context, groundings, symbol)
             }
             broken = broken_symbols(old, context.last_seen(path)) if names else ()
             if any(symbol.name in names for symbol in broken):
@@ -98,7 +98,7 @@ def _may_be_used(source: Source, words: Set[str]) -> list[Symbol]:
     return named + implied if named else []
 
 
-def _was_insisted_on(
+def _was_held_already(
     context: CheckContext, groundings: Sequence[Grounding], symbol: Symbol
 ) -> bool:
     """Whether each use of a symbol has been held and sent again, so that to judge it is waste."""

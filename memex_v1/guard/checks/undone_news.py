@@ -13,6 +13,7 @@ from memex_v1.guard.verdict.finding import ChangeOrigin, CodeFinding, Role
 
 
 def news_undone(context: CheckContext, ownership: Ownership, write: Write) -> Iterator[CodeFinding]:
+    """Yield the lines that a whole-file write drops, and that the agent knows only from news."""
     seen, now = context.seen.get(write.path), write.before
     if not (seen and seen.before_news and write.after):
         return

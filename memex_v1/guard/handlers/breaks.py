@@ -30,7 +30,7 @@ def note_verdict(
     found: Iterable[Finding],
     decision: Decision,
 ) -> None:
-    """Let the retry of a held edit pass, and hold no use again that the agent has insisted on."""
+    """Record which uses a verdict has dealt with, so that none of them is held a second time."""
     state = hook.agent.snapshot(worktree).breaks
     if decision.verdict is not HOLD and not (state.held or decision.findings):
         return
@@ -113,9 +113,8 @@ def tell_at_finish(
     older = [*search.left_by(state.merged), *search.in_lines_of(hook.write_log.of_session(id))]
     caused = search.caused_by(hook.write_log.of_session(id, since))
     again = _keys(Moment.FINISH, caused)  # if one was named before, it was mended in between
-    state.told = [key for key in state.told if key not in again] + sorted(
-        _keys(Moment.FINISH, told)
-    )
+    state.told = [key for key in state.told if key not in again]
+    state.told += sorted(_keys(Moment.FINISH, told))
     _tell(hook, context, [*older, *caused], Moment.FINISH)
     if search.is_cut_short:
         hook.reply.warn("there was no time to look for all broken uses. `memex v1 status` does.")

@@ -26,10 +26,9 @@ def find_all(
             reversed_facts = hook.reversed_facts(view)
             found += facts_for_edit(view, context, groundings, hook.agent.facts, reversed_facts)
     decision = notify.decide_on(hook, context, found, occasion, written)
-    # Other branches cost more, and wait for the retry.
-    if decision.verdict is not HOLD and (
-        unmerged := list(unmerged_changes(context, groundings, hook.paths.siblings(worktree)))
-    ):
-        decision = notify.decide_on(hook, context, [*found, *unmerged], occasion, written)
+    if decision.verdict is not HOLD:  # other branches cost more, and wait for the retry
+        unmerged = list(unmerged_changes(context, groundings, hook.paths.siblings(worktree)))
+        if unmerged:
+            decision = notify.decide_on(hook, context, [*found, *unmerged], occasion, written)
     breaks.note_verdict(hook, worktree, groundings, found, decision)
     return decision

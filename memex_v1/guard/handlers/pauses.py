@@ -121,10 +121,8 @@ def restate_changes(hook: Hook, worktree: Worktree) -> None:
 
 def check_before_finish(hook: Hook, worktree: Worktree, since: float) -> None:
     """Send the agent back to work if it leaves a break, or uses what changed untold."""
-    records, state = (
-        hook.write_log.of_agent(hook.agent.id, since),
-        hook.agent.snapshot(worktree).breaks,
-    )
+    records = hook.write_log.of_agent(hook.agent.id, since)
+    state = hook.agent.snapshot(worktree).breaks
     if records or state.unchecked_since or hook.write_log.of_session(hook.agent.id, since):
         context = hook.context(worktree)
         breaks.tell_at_finish(hook, context, since, _tell_changed_uses(hook, context, records))

@@ -203,7 +203,7 @@ class SnapshotRecorder:
             )
         seen = snapshot.for_update(worktree, path, write.base)
         if write.origin == write.file and (write.destroys or not write.after):
-            earlier = seen.earlier  # its own change is none that it has met
+            earlier = seen.earlier  # which is for other people's changes alone
             seen.see(content, write.after, write.after.rows)
             seen.earlier = earlier
         else:

@@ -105,6 +105,7 @@ class Snapshot:
             self.unsaved.add(path)
 
     def mark_news(self, path: str, time: float) -> None:
+        """Note that a write has brought news of a file, and what the agent knew until then."""
         if seen := self.files.get(path):
             seen.news_at, seen.before_news = time, seen.before_news or seen.believed.version
             self.unsaved.add(path)
