@@ -14,6 +14,7 @@ from memex_v1.util.paths import folders_above, join
 _TYPESCRIPT = (".ts", ".tsx", ".mts", ".cts")
 _JAVASCRIPT = (".js", ".jsx", ".mjs", ".cjs")
 _DECLARATIONS = (".d.ts", ".d.mts", ".d.cts")
+_COMPONENTS = (".vue", ".svelte", ".astro")
 _SUFFIX = re.compile(r"(?:\.d)?\.[mc]?[jt]sx?$")
 _BUILT = re.compile(r"^(?:(?:dist|build|lib|out|es|esm|cjs|types)/)+(?:src/)?")
 _NOT_JSON = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
@@ -50,6 +51,8 @@ def _file(base: str, origin: str, files: Files) -> str | None:
     """Complete a path to a file. `./a.js` may mean a.ts, and in TypeScript does if both exist."""
     if base.startswith(("..", "/")):
         return None
+    if base.endswith(_COMPONENTS) and files.exists(base):
+        return base
     suffixes = [*_TYPESCRIPT, *_JAVASCRIPT, *_DECLARATIONS]
     if not origin.endswith(_TYPESCRIPT):
         suffixes = [*_JAVASCRIPT, *_TYPESCRIPT, *_DECLARATIONS]
@@ -57,6 +60,8 @@ def _file(base: str, origin: str, files: Files) -> str | None:
     if stem != base:
         # `.mjs` and `.mts` go together, and so do `.cjs` and `.cts`.
         suffixes.sort(key=lambda suffix: written[1] in "mc" and suffix[-3] != written[1])
+    else:
+        suffixes += _COMPONENTS
     stems = [stem, join(base, "index")]
     if stem == base and files.exists(manifest := join(base, "package.json")):
         stems[1:1] = [_SUFFIX.sub("", entry) for entry in _entries(manifest, ".", files)]
