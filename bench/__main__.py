@@ -26,7 +26,7 @@ from bench import (
     solo,
     speed,
 )
-from bench.repositories import STANDARD, Repository, cases_of
+from bench.repositories import APPLICATIONS, STANDARD, Clones, Repository, cases_of
 from bench.tools import BenchError
 from bench.tree import scratch_copy
 
@@ -62,6 +62,8 @@ def everything(
         return
     for language, repositories in groupby(STANDARD, lambda repository: repository.language):
         _measure_language(language, {r: r.clone(clones) for r in repositories})
+    typer.echo("## Applications\n")
+    apps_command(clones=clones)
     typer.echo("## Harmless changes\n")
     harmless.main(clones=clones)
     typer.echo("## Open breaks\n")
@@ -100,6 +102,23 @@ def replay_command(
         else:
             outcomes = replay.replay(tree, loaded, unread)
             _show(*replay.misses(outcomes, notices), replay.summary(outcomes))
+
+
+@app.command("apps")
+def apps_command(
+    names: Annotated[list[str] | None, typer.Argument(help="Without any, all of them.")] = None,
+    clones: Clones = None,
+    notices: Notices = False,
+) -> None:
+    """How many breaking edits are held in applications, and how many safe ones?"""
+    for repository in APPLICATIONS:
+        if names and repository.name not in names:
+            continue
+        cases = case_files.load(repository.cases(), replay_cases.Case)
+        with scratch_copy(repository.clone(clones), repository.head) as tree:
+            outcomes = replay.replay(tree, cases, unread=False)
+        _show(f"### {repository.slug}\n", replay.summary(outcomes))
+        _show(*replay.misses(outcomes, notices))
 
 
 @app.command("mine")

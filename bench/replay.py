@@ -8,6 +8,7 @@ from bench import report
 from bench.agent import Agent, Answer, Edit, scratch_service
 from bench.baselines import GUARDS, MEMEX, Baselines
 from bench.replay_cases import CHANGES, Case, with_copy
+from bench.replay_new_files import new_file_of
 from bench.tree import Tree
 from memex_v1.hosts.service import HookService
 
@@ -33,11 +34,12 @@ def _play(service: HookService, tree: Tree, case: Case, unread: bool) -> Outcome
     reads = case.files_read(unread)
     tree.check_out(case.parent)
     text, baselines = tree.text(case.file), Baselines(tree, reads)
-    edit = edit_of(case, text)
+    edit = new_file_of(tree, case) if case.new_file else edit_of(case, text)
 
     def land() -> None:
         tree.check_out(case.commit)
-        tree.put(case.file, text)
+        if not case.new_file:
+            tree.put(case.file, text)
 
     try:
         agent = Agent(service, tree)
@@ -64,7 +66,15 @@ def summary(outcomes: Sequence[Outcome]) -> str:
     if len(plain) < len(outcomes):
         rows = [(change, held_share(outcomes, change)) for change in CHANGES]
         tables.append(report.table(("harmless change", "held by memex"), *rows))
+    if topics := sorted({outcome.case.topic for outcome in outcomes} - {""}):
+        by_topic = (_topic_row(topic, outcomes) for topic in topics)
+        tables.append(report.table(("memex, by topic", *heading[1:3]), *by_topic))
     return "\n\n".join(tables)
+
+
+def _topic_row(topic: str, outcomes: Sequence[Outcome]) -> list[str]:
+    own = [outcome for outcome in outcomes if outcome.case.topic == topic]
+    return [topic, held_share(own, "hold"), held_share(own, "pass")]
 
 
 def held_share(outcomes: Sequence[Outcome], *labels: str, guard: str = MEMEX) -> str:

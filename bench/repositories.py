@@ -90,6 +90,11 @@ HELD_OUT = (
     Repository("jhy/jsoup", "Java", "46b620860af930eedc193a705eaf7cea5aec89a6"),
 )
 
+APPLICATIONS = (
+    Repository("healthchecks/healthchecks", "Python", "29b5ec251059034b79e0120e2ff0c3e35d7bd9f8"),
+    Repository("usememos/memos", "Go", "76a762924306e782871204f131f4033be5e8e41a"),
+)
+
 _OTHERS = (
     Repository("pallets/click", "Python", "2c8cd3ac958a7eb316d67f2d316c27086c4c0369"),
     Repository("yuin/goldmark", "Go", "6ed00da2d6d53d831827e54ee5d334f4544693b9"),
