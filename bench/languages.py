@@ -38,7 +38,7 @@ PYTHON = Language(
 )
 TYPESCRIPT = Language(
     "typescript",
-    (".ts", ".tsx", ".mts", ".cts"),
+    (".ts", ".tsx", ".mts", ".cts", ".vue"),
     declaration=r"(?<![\w$@]){}(?=\s*[(<=:])",
     test_file=r"(^|/)(tests?|__tests__)/|[-./](test|spec)\.\w+$",
     test_declaration=r"(?m)^\s*(it|test)\(",

@@ -74,7 +74,7 @@ def _cases(commit: Commit, language: Language, labels: set[str]) -> Iterator[Cas
 def _breaking(commit: Commit) -> Case | None:
     """Find a `hold` case among the functions that the commit had to mend."""
     changed = commit.changed(commit.files)
-    reshaped = [(path, was) for path, was in changed if _is_reshaped(commit, path, was)]
+    reshaped = [(path, was) for path, was in changed if is_reshaped(commit, path, was)]
     suspects = []
     for path, function in changed:
         causes = [(p, d) for p, d in reshaped if p != path and d.leaf in function.uses]
@@ -87,7 +87,7 @@ def _breaking(commit: Commit) -> Case | None:
     return None
 
 
-def _is_reshaped(commit: Commit, path: str, was: Definition) -> bool:
+def is_reshaped(commit: Commit, path: str, was: Definition) -> bool:
     now = commit.after(path).get(was.name)
     return now is None or now.interface != was.interface
 
@@ -105,7 +105,7 @@ def _safe(commit: Commit, language: Language) -> Case | None:
             continue
         candidates = [d for d in definitions if is_small(d) and known & {*d.uses}]
         for function in commit.sample(candidates, _TRIES):
-            reads = _unchanged_files_used(commit, path, function, touched)
+            reads = unchanged_files_used(commit, path, function, touched)
             if reads & {file for file, _ in changed} and not any(
                 commit.breaks(check, path, function) for check in commit.judge.checkers
             ):
@@ -113,7 +113,7 @@ def _safe(commit: Commit, language: Language) -> Case | None:
     return None
 
 
-def _unchanged_files_used(
+def unchanged_files_used(
     commit: Commit, path: str, function: Definition, touched: set[str]
 ) -> set[str]:
     """Return the files that the function uses, or none if a definition that it uses changed."""

@@ -93,6 +93,10 @@ HELD_OUT = (
 APPLICATIONS = (
     Repository("healthchecks/healthchecks", "Python", "29b5ec251059034b79e0120e2ff0c3e35d7bd9f8"),
     Repository("usememos/memos", "Go", "76a762924306e782871204f131f4033be5e8e41a"),
+    Repository(
+        "AykutSarac/jsoncrack.com", "TypeScript", "3c9af69e23c635356293b6b28cf4cd0af10d1059"
+    ),
+    Repository("pipipi-pikachu/PPTist", "TypeScript", "2bfd88fef0d721b24b3a97bd5e3c8a36cabff0c6"),
 )
 
 _OTHERS = (
@@ -109,5 +113,5 @@ _OTHERS = (
 
 
 def named(*names: str) -> list[Repository]:
-    known = {repository.name: repository for repository in (*STANDARD, *_OTHERS)}
+    known = {repository.name: repository for repository in (*STANDARD, *APPLICATIONS, *_OTHERS)}
     return [known[name] for name in names]
