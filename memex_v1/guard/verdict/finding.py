@@ -72,6 +72,7 @@ class Trait(Flag):
     RESPELLED = auto()  # an import names the same library in another way
     OWN_COMMAND = auto()  # it changed while a command of the agent's ran, which did not name it
     OWN_EDIT = auto()  # the agent's own script wrote it
+    BY_NAME = auto()  # no import leads to it, so no use of it is proved broken
 
 
 class Region(NamedTuple):
