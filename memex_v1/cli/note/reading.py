@@ -149,7 +149,7 @@ def _as_json(view: ProjectView, fact: Fact) -> dict[str, object]:
         "confidence": round(confidence(fact, view.now), 3),
         "anchors": [
             {"file": place.path, "symbol": place.name or None, "state": state}
-            for state, place, _ in view.anchor_statuses(fact)
+            for state, place, *_ in view.anchor_statuses(fact)
         ],
         "relations": [
             {"relation": link.link_type, "from" if link.inward else "to": link.other}

@@ -69,6 +69,10 @@ def _body(
         why = "holds secrets" if source.format == SECRET else "is binary or too large"
         yield Text(f"This file {why}, so it is not shown.", "dim")
         return
+    if status.helper:
+        yield Text(f"It is as it was, but its helper {quoting.name(status.helper)} changed.", "dim")
+        yield _listing(path, _dedented(_lines(source, status.helper)))
+        return
     now = [] if status.state is AnchorState.GONE else _lines(source, name)
     has_drifted = status.state in (AnchorState.CHANGED, AnchorState.GONE)
     was = _anchored(view, decision, anchor) if has_drifted else []

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from memex_v1.code.helpers import helpers_of
 from memex_v1.code.outline import TEXT
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.grounding.grounding import Grounding, resolver_after
@@ -39,12 +40,16 @@ def facts_for_edit(
     """
     decisions = FactFilter(kind=FactKind.DECISION, trusted=True, limit=200)
     written: list[Place] = []
+    helped: list[Place] = []
     for grounding in groundings:
         paths = list(dict.fromkeys([grounding.write.origin.path, grounding.write.path]))
         names = [""]
         # Which symbols it writes takes a parse, and matters only if a fact is about the file.
-        if reversed_facts or view.facts(replace(decisions, paths=paths)):
+        in_file = view.facts(replace(decisions, paths=paths))
+        if reversed_facts or in_file:
             names += sorted(grounding.written)
+        unknown = (fact for fact in in_file if given.get(fact.id) in (None, FactStatus.COMPACTED))
+        helped += _helped(grounding, {place for fact in unknown for place in fact.places})
         written += (Place(path, name) for path in paths for name in names)
     path = groundings[0].write.path
     known = {id for id, status in given.items() if status is not FactStatus.COMPACTED}
@@ -53,10 +58,19 @@ def facts_for_edit(
         if _bears_on(fact, written, used):
             yield (finding := reversal(view, fact, path))
             known.update(item.fact for item in finding.items)
-    decided = view.about(written, decisions)
+    decided = view.about([*written, *helped], decisions)
     decided.sort(key=lambda fact: not any(place.name for place in fact.places))
     for fact in [fact for fact in decided if fact.id not in known][:_PER_EDIT]:
         yield FactFinding(Role.DECIDED, path, (render.of_fact(view, fact, lines=2),))
+
+
+def _helped(grounding: Grounding, anchored: set[Place]) -> Iterator[Place]:
+    """Yield those of these symbols of which the edit changes a private helper."""
+    source, path = grounding.write.base, grounding.write.origin.path
+    for place in sorted(anchored):
+        helpers = helpers_of(source, place.name) if place.path == path else []
+        if any(helper.name in grounding.written for helper in helpers):
+            yield place
 
 
 def reversal(view: ProjectView, fact: Fact, path: str = "") -> FactFinding:

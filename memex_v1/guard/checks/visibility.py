@@ -7,13 +7,10 @@ from memex_v1.code.fit.conventions import conventions_of
 from memex_v1.code.fit.judge import ChangedDefinition
 from memex_v1.code.fit.signatures import grants_of
 from memex_v1.code.fit.usage import Usage
+from memex_v1.code.helpers import SHARED_GRANTS
 from memex_v1.code.outline import Kind, Reference
 from memex_v1.guard.verdict.finding import Region
 
-# In any language's words, the grants that let other files use a definition.
-_SHARED = frozenset(
-    {"package", "protected", "internal", "public", "open", "heirs", "all", "super", "crate", "pub"}
-)
 _SOURCE_ROOT = re.compile(r"(?:^|/)src/(?!bin/|main\.rs)")
 
 
@@ -26,7 +23,7 @@ def unneeded_grants(path: str, use: Reference, defined: Region) -> frozenset[str
         owner = defined.source.outline.symbols.get(symbol.name.partition(".")[0])
         is_inside = f"{use.scope}.".startswith(f"{symbol.parent}.")
         if is_inside or (language.name == "rust" and owner and owner.kind is not Kind.NAMESPACE):
-            return _SHARED
+            return SHARED_GRANTS
     modules = {_module(each, language.name) for each in (path, defined.path)}
     return conventions_of(language).beyond_module if len(modules) == 1 else frozenset()
 
@@ -40,7 +37,7 @@ def _module(path: str, language: str) -> str:
 
 def became_private(path: str, usage: Usage, changed: ChangedDefinition, new: Region) -> bool:
     """Whether a definition has become private, and a use in the file `path` is surely outside."""
-    was, now = grants_of(changed.old) & _SHARED, grants_of(changed.new) & _SHARED
+    was, now = grants_of(changed.old) & SHARED_GRANTS, grants_of(changed.new) & SHARED_GRANTS
     if path == new.path or not was or not changed.new or not usage.conventions.rejects_missing:
         return False
     words = ("friend", "trait", *usage.conventions.catch_alls)

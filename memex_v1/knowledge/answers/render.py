@@ -188,7 +188,8 @@ def _freshness(view: ProjectView, fact: Fact, statuses: list[AnchorStatus]) -> I
     if fact.kind is FactKind.NOTE and has_drifted(statuses):
         yield _outdated(statuses)
     elif said := _STATES.get(overall_state(statuses)):
-        yield said
+        helper = next((status.helper for status in statuses if status.helper), "")
+        yield f"{said} in its helper {quoting.name(helper)}" if helper else said
     if sources := relations.changed_sources(view, fact):
         yield f"stale: {quoting.listed([s.id for s in sources], 2)} of its sources changed since"
     yield from _conflicts(view, fact)
@@ -209,7 +210,11 @@ def _outdated(statuses: list[AnchorStatus]) -> str:
     if gone := [status.place for status in statuses if status.state is AnchorState.GONE]:
         path, name = min(gone, key=lambda place: not place.name)
         return f"outdated: {quoting.name(name or path)} is gone"
-    changed = [status.place for status in statuses if status.state is AnchorState.CHANGED]
+    changed = [
+        status.place._replace(name=status.helper or status.place.name)
+        for status in statuses
+        if status.state is AnchorState.CHANGED
+    ]
     path, name = min(changed, key=lambda place: not place.name)
     verdict = "outdated" if name else "may be outdated"
     return f"{verdict}: {quoting.name(name or path)} changed since"

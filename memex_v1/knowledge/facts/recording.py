@@ -197,7 +197,7 @@ class FactRecorder:
     def renewed_anchors(self, fact: Fact, keep_gone: bool = True) -> tuple[Anchor, ...]:
         """Return the anchors at the code's present versions, with every name that it has had."""
         renewed, statuses = [], self.view.anchor_statuses(fact)
-        for anchor, (state, place, _) in zip(fact.anchors, statuses, strict=True):
+        for anchor, (state, place, *_) in zip(fact.anchors, statuses, strict=True):
             if state is not AnchorState.GONE:
                 others = tuple(other for other in anchor.places if other != place)
                 renewed.append(self.view.code.anchor(place)._replace(later=others))

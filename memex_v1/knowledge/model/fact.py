@@ -68,7 +68,8 @@ class Anchor(NamedTuple):
     path: str
     name: str = ""
     version: str = ""  # as a node's; none if the code was not there
-    shape: str = ""  # a hash of the code that cosmetic changes leave alone
+    # A hash that cosmetic changes leave alone, and `name=hash` for each helper; or "blob ID".
+    shape: str = ""
     file: str = ""  # the version of the whole file, which spares a parse while it holds
     later: tuple[Place, ...] = ()  # where it has been found since, the latest first
 

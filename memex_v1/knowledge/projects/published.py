@@ -23,7 +23,7 @@ class _PublishedView(ProjectView):
 
     def anchor_statuses(self, fact: Fact, before: str = "") -> list[AnchorStatus]:
         statuses = []
-        for state, place, _ in self._without_lines(fact):
+        for state, place, *_ in self._without_lines(fact):
             lines = self.graph.lines(place) if place.name else None
             statuses.append(AnchorStatus(state, place, lines[0] if lines else 0))
         return statuses

@@ -11,6 +11,7 @@ from enum import StrEnum
 from itertools import islice, product
 from typing import NamedTuple
 
+from memex_v1.code.helpers import helpers_of
 from memex_v1.code.outline import Kind, Symbol
 from memex_v1.code.source import MISSING, Source
 from memex_v1.code.successors import find_successor
@@ -40,6 +41,7 @@ class AnchorStatus(NamedTuple):
     state: AnchorState
     place: Place  # where it is now, or last was
     line: int = 0
+    helper: str = ""  # its helper that changed, if it has not changed itself
 
 
 def anchor_in(source: Source, place: Place) -> Anchor:
@@ -129,7 +131,7 @@ class IndexedCode(ProjectCode):
 
     def status_since(self, anchor: Anchor, since: float) -> AnchorStatus:
         """Like `status`, but UNKNOWN where the fact came before its code, as most facts do."""
-        state, place, line = self.status(anchor)
+        state, place, line, _ = self.status(anchor)
         differs = state in (AnchorState.CHANGED, AnchorState.GONE)
         if differs and self._awaits(place, anchor.version, since):
             state = AnchorState.UNKNOWN
@@ -184,11 +186,18 @@ class CheckedOutCode(ProjectCode):
             node, entry = graph.node(place), self.worktree.git.entry(view.commit, place.path)
             if node and entry and node.kind != PACKAGE:
                 return Anchor(*place, node.version, _IN_BLOB + entry.id, source.version)
-        return anchor_in(source, place)
+        anchor = anchor_in(source, place)
+        helpers = [f"{each.leaf}={_shape(source, each)}" for each in helpers_of(source, place.name)]
+        return anchor._replace(shape=" ".join([anchor.shape, *helpers]))
 
     def status(self, anchor: Anchor, before: Sequence[str] = ()) -> AnchorStatus:
         if anchor not in self._statuses:
-            self._statuses[anchor] = self._find(anchor, list(filter(None, dict.fromkeys(before))))
+            status = self._find(anchor, list(filter(None, dict.fromkeys(before))))
+            if status.state is AnchorState.UNCHANGED and (
+                helper := self._changed_helper(anchor, status.place)
+            ):
+                status = status._replace(state=AnchorState.CHANGED, helper=helper)
+            self._statuses[anchor] = status
         return self._statuses[anchor]
 
     def _find(self, anchor: Anchor, before: Sequence[str]) -> AnchorStatus:
@@ -242,10 +251,30 @@ class CheckedOutCode(ProjectCode):
 
     def _old_shape(self, anchor: Anchor) -> str | None:
         """Return the anchored shape; None if this clone lacks its blob, so any change counts."""
-        if (blob := re.fullmatch(f"{_IN_BLOB}([0-9a-f]+)", anchor.shape)) is None:
-            return anchor.shape
-        old = self.worktree.blob(anchor.path, blob[1])
+        if (old := self._old_source(anchor)) is None:
+            return anchor.shape.partition(" ")[0]
         return _shape(old, symbol) if (symbol := _defined(old, anchor.name)) else None
+
+    def _old_source(self, anchor: Anchor) -> Source | None:
+        blob = re.fullmatch(f"{_IN_BLOB}([0-9a-f]+)", anchor.shape)
+        return self.worktree.blob(anchor.path, blob[1]) if blob else None
+
+    def _changed_helper(self, anchor: Anchor, place: Place) -> str:
+        """Name a helper of the anchored symbol that is no longer as it was, if there is one."""
+        if " " not in anchor.shape:  # it has neither a blob nor helpers
+            return ""
+        if self.graph and all(e.to_path != place.path for e in self.graph.edges_from(*place)):
+            return ""
+        source = self.read(place.path)
+        helpers = helpers_of(source, place.name) if source.version != anchor.file else []
+        if not helpers:
+            return ""
+        if (old := self._old_source(anchor)) is None:
+            shapes = dict(each.rpartition("=")[::2] for each in anchor.shape.split()[1:])
+        else:
+            shapes = {each.leaf: _shape(old, each) for each in helpers_of(old, anchor.name)}
+        changed = (h for h in helpers if h.leaf in shapes and shapes[h.leaf] != _shape(source, h))
+        return next((helper.name for helper in changed), "")
 
 
 class _SuccessorSearch:

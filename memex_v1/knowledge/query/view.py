@@ -130,7 +130,7 @@ class ProjectView:
         statuses = [self.code.status(anchor, commits) for anchor in fact.anchors]
         moves = [
             new_event(fact.id, EventType.FOLLOW, time.time(), MEMEX, old=anchor.place, new=place)
-            for anchor, (_, place, _) in zip(fact.anchors, statuses, strict=True)
+            for anchor, (_, place, *_) in zip(fact.anchors, statuses, strict=True)
             if place not in anchor.places
         ]
         if self.moment.is_present and fact.recorded:
