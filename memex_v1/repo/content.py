@@ -30,13 +30,15 @@ class View:
     commit: str  # empty before the first commit
     branch: str
     files: Mapping[str, str]  # the versions of the files that may differ from the commit
+    submodules: Mapping[str, str] = field(default_factory=dict)  # their commits, by folder
     id: str = field(init=False)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "id", blake2b(self.dump().encode(), digest_size=8).hexdigest())
 
     def dump(self) -> str:
-        return json.dumps([self.commit, self.branch, self.files], sort_keys=True)
+        parts = [self.commit, self.branch, self.files]
+        return json.dumps([*parts, self.submodules] if self.submodules else parts, sort_keys=True)
 
 
 NO_VIEW = View("", "", {})  # where git could not say, and nothing may be concluded from it

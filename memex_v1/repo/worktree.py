@@ -5,16 +5,18 @@ import threading
 import time
 from collections.abc import Iterable, Sequence, Set
 from contextlib import nullcontext
+from dataclasses import replace
 from hashlib import blake2b
 
 from memex_v1.code.languages import DATA, MANIFESTS, language_of
 from memex_v1.code.source import MISSING, Source
 from memex_v1.repo.content import NO_VIEW, ContentStore, View, unread_source
 from memex_v1.repo.disk import WorktreeDisk
-from memex_v1.repo.git import Git, GitError, GitStatus
+from memex_v1.repo.git import Git, GitError, GitStatus, TreeEntry
 from memex_v1.repo.ignored_files import IgnoredFiles
 from memex_v1.repo.location import Location, first_line
 from memex_v1.repo.refs import Refs
+from memex_v1.repo.submodules import Submodules, split_at_submodule
 from memex_v1.repo.tracker import FileTracker
 from memex_v1.repo.watch import Watcher
 from memex_v1.repo.work_files import FileState, by_value, is_cache
@@ -32,6 +34,7 @@ class Worktree:
         self.location, self.root, self.content = location, location.root, content
         self.git, self.disk = Git(location), WorktreeDisk(location.root)
         self.refs = Refs(location, self.git)
+        self.submodules = Submodules(self.root, self.disk)
         self._ranked: tuple[str, list[str]] = "", []  # a view's id, and its most valuable files
         self.trouble = ""  # why there is no view
         self.status_seconds = 0.0  # how long `git status` last took
@@ -83,6 +86,7 @@ class Worktree:
                     view = self._view_from_status()
                 elif status:
                     self.ignored_files.reset(status.ignored)
+                view = self._with_submodules(view)
                 self.last_view, self.trouble = view, ""
                 return view
         except GitError as error:
@@ -90,6 +94,12 @@ class Worktree:
             if time.monotonic() - started > 1:
                 self._retry_at = time.monotonic() + _RETRY_SECONDS
             return NO_VIEW
+
+    def _with_submodules(self, view: View) -> View:
+        commits = self.submodules.commits()
+        if self._manifests is not None:
+            self.note_manifests(self.submodules.changed(self.last_view.submodules, commits))
+        return view if commits == view.submodules else replace(view, submodules=commits)
 
     def _view_from_watcher(self, last: View) -> View | None:
         """Update `last` from the watcher's events. Return None if they are not enough."""
@@ -121,7 +131,7 @@ class Worktree:
         for path, version in self._keep(paths, commit).items():
             if path not in committed or version != self.committed(commit, path).version:
                 files[path] = version
-        return View(commit, last.branch, files)
+        return replace(last, commit=commit, files=files)
 
     def _agrees(self, view: View, status: GitStatus) -> bool:
         """Whether `status` confirms `view`. A file that came and went meanwhile is in neither."""
@@ -191,10 +201,25 @@ class Worktree:
         """Return a file as it was in `view`, which may be of any worktree of this repository."""
         if path in view.files:
             return self.content.source(view.files[path])
-        return self.committed(view.commit, path)
+        return self._source_of(path, self.entry(view, path))
 
     def committed(self, commit: str, path: str) -> Source:
-        entry = self.git.entry(commit, path)
+        return self._source_of(path, self.git.entry(commit, path))
+
+    def entry(self, view: View, path: str) -> TreeEntry | None:
+        """Return a file's entry in the view's commit, or in that of the submodule around it."""
+        git, commit, inner = self._repository_of(view, path)
+        return git.entry(commit, inner)
+
+    def _repository_of(self, view: View, path: str) -> tuple[Git, str, str]:
+        """Return the repository that has a path in `view`, its commit, and the path within it."""
+        if view.submodules:
+            folder, inner = split_at_submodule(view.submodules, path)
+            if folder and (git := self.submodules.git(folder)):
+                return git, view.submodules[folder], inner
+        return self.git, view.commit, path
+
+    def _source_of(self, path: str, entry: TreeEntry | None) -> Source:
         if entry is None:
             return MISSING
         return self.blob(path, entry.id) if entry.is_file else unread_source(entry.id)
@@ -203,38 +228,45 @@ class Worktree:
         if not id:
             return MISSING
         if (source := self.content.cached(self._blobs.get((path, id)))) is None:
-            data = self.git.blob(id)
+            data = self._blob_data(path, id)
             source = unread_source(id) if data is None else self.content.load(path, data)
             self._blobs.add((path, id), source.version)
         return source
 
     def uncached_blob(self, path: str, id: str) -> Source:
         """Read a blob that is needed only once, and so is not worth a place in the cache."""
-        data = self.git.blob(id)
+        data = self._blob_data(path, id)
         text = None if data is None else decode(data)
         return unread_source(id) if text is None else Source.of(path, text)
 
+    def _blob_data(self, path: str, id: str) -> bytes | None:
+        data = self.git.blob(id)
+        return self.submodules.blob(path, id) if data is None else data
+
     def holds(self, view: View, path: str) -> bool:
         """Whether the file exists in `view`."""
-        return bool(view.files[path] if path in view.files else self.git.entry(view.commit, path))
+        return bool(view.files[path] if path in view.files else self.entry(view, path))
 
     def ignored(self, paths: Iterable[str]) -> set[str]:
         """Return those of `paths` that are on the disk and not in the latest view."""
         if (view := self.last_view) is NO_VIEW:
             return set()
-        return {path for path in paths if not self.holds(view, path) and self.disk.stamp(path)}
+        own = (path for path in paths if not split_at_submodule(view.submodules, path)[0])
+        return {path for path in own if not self.holds(view, path) and self.disk.stamp(path)}
 
     def entries(self, view: View, folder: str) -> list[str]:
         prefix = f"{folder}/" if folder else ""
         below = (path for path in view.files if path.startswith(prefix) and view.files[path])
         names = {path.removeprefix(prefix).partition("/")[0] for path in below}
-        committed = self.git.folder(view.commit, folder)
+        git, commit, inner = self._repository_of(view, folder)
+        committed = git.folder(commit, inner)
         return sorted(names.union(n for n in committed if view.files.get(prefix + n) != ""))
 
     def changed(self, old: View, new: View) -> Set[str]:
         """Return the paths that differ between two views, and perhaps some that were only touched.
 
-        They come in order, so that to sort them costs little however many there are.
+        They come in order, so that to sort them costs little however many there are. What the
+        commits of submodules changed is not among them: see `Submodules.changed`.
         """
         if old.id == new.id or NO_VIEW.id in (old.id, new.id):
             return frozenset()
@@ -250,18 +282,21 @@ class Worktree:
     def differs(self, old: View, new: View, path: str) -> bool:
         if old.id == new.id or NO_VIEW.id in (old.id, new.id):
             return False
-        if old.commit == new.commit and old.files.get(path) == new.files.get(path):
+        are_commits_same = (old.commit, old.submodules) == (new.commit, new.submodules)
+        if are_commits_same and old.files.get(path) == new.files.get(path):
             return False
         return self.source(old, path).version != self.source(new, path).version
 
     def manifests(self, name: str) -> Sequence[str]:
         found = self._manifests
         if found is None:
+            listed = "ls-files", "-z", "--cached", *(f"*{manifest}" for manifest in MANIFESTS)
             try:
-                listed = ("--cached", "--others", "--exclude-standard", "--")
-                found = self.git.run("ls-files", "-z", *listed, *(f"*{m}" for m in MANIFESTS))
+                found = self.git.run(*listed, "--others", "--exclude-standard")
             except GitError:
                 found = []
+            for folder in self.submodules.checked_out():
+                found += self.submodules.run(folder, *listed)
             self._manifests = found
         return [p for p in sorted({*found, *self._new_manifests}) if p.rpartition("/")[2] == name]
 
@@ -272,3 +307,4 @@ class Worktree:
     def close(self) -> None:
         self.tracker.watch(None)
         self.git.close()
+        self.submodules.close()

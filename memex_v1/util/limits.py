@@ -16,7 +16,9 @@ IGNORED_FILES = 2_000  # ignored files of work that are followed; half as many i
 REMOVED_FILES = 5_000  # that one call's removals are checked and copied for
 REMEMBERED_BYTES = 100_000_000  # of a worktree, copied before a call that cannot be predicted
 BACKUP_BYTES = 1_000_000_000  # copied before a call that is known to destroy them
-SUBMODULES = 16
+SUBMODULES = 16  # that are checked out, of the first `SUBMODULES_LISTED` in .gitmodules
+SUBMODULES_LISTED = 64
+SUBMODULE_FILES = 2_000  # of code, in all the submodules that the graph takes in
 BRANCHES = 16  # other worktrees, the latest used first, that an edit is compared with
 GIT_TIMEOUT = 20.0
 

@@ -26,6 +26,10 @@ class CheckContext:
         self, worktree: Worktree, snapshot: Snapshot, files: Mapping[str, Source] | None = None
     ) -> None:
         self.worktree, self.content, self.seen = worktree, worktree.content, snapshot.seen
+        folders = worktree.submodules.checked_out() if snapshot.nested else {}
+        self._submodules = {f: inner for f, inner in snapshot.nested.items() if f in folders}
+        for folder, inner in self._submodules.items():
+            self.seen = {**self.seen, **{f"{folder}/{p}": seen for p, seen in inner.files.items()}}
         self.start = self.content.view(snapshot.start)
         self.edited: Set[str] = frozenset()  # the paths that the edit in hand writes
         self.has_resolved = False  # whether the edit's names have led to the files they rest on
@@ -120,8 +124,16 @@ class CheckContext:
     def changed(self) -> Set[str]:
         """The paths that changed since the session began."""
         if self._changed is None:
-            self._changed = self.worktree.changed(self.start, self.view)
+            self._changed = self.changed_since(self.start)
         return self._changed
+
+    def changed_since(self, view: View) -> Set[str]:
+        """Return the paths that changed since a view, and those that its submodules committed."""
+        own = self.worktree.changed(view, self.view)
+        if not view.submodules or view.submodules == self.view.submodules:
+            return own
+        inside = self.worktree.submodules.changed(view.submodules, self.view.submodules)
+        return dict.fromkeys([*own, *inside]).keys()
 
     @property
     def changed_if_few(self) -> list[str]:
@@ -153,7 +165,12 @@ class CheckContext:
         """Return the files in which any agent may have seen `word`."""
         if word not in self._paths_by_word:
             unsaved = (snapshot.unsaved for snapshot in self._snapshots)  # and so not indexed yet
-            self._paths_by_word[word] = self.content.seen_words.paths_with(word).union(*unsaved)
+            paths = self.content.seen_words.paths_with(word)
+            inside = (
+                {f"{folder}/{path}" for path in (*paths, *inner.unsaved) if path in inner.files}
+                for folder, inner in self._submodules.items()
+            )
+            self._paths_by_word[word] = paths.union(*unsaved, *inside)
         return self._paths_by_word[word]
 
     def _narrow(self, word: str, paths: Set[str]) -> list[str]:

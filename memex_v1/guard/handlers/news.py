@@ -12,9 +12,10 @@ from memex_v1.guard.checks.relevance import Work
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.grounding.grounding import Grounding
 from memex_v1.guard.handlers import notify
+from memex_v1.guard.handlers.authors import author_finder
 from memex_v1.guard.handlers.hook import Hook
 from memex_v1.guard.notices import news_layout, render
-from memex_v1.guard.notices.attribution import UNKNOWN, Author, Authors
+from memex_v1.guard.notices.attribution import UNKNOWN, Author
 from memex_v1.guard.notices.entries import Entry, group
 from memex_v1.guard.snapshot.seen_file import SeenFile
 from memex_v1.guard.verdict.decision import was_shown
@@ -132,11 +133,11 @@ def _tell(
     closing: str = "",
 ) -> None:
     """Give the news in at most `room` bytes. What it only names still holds an edit."""
-    worktree, authors = context.worktree, Authors(context, hook.write_log, hook.agent.id)
+    worktree, find_author = context.worktree, author_finder(hook, context)
 
     def author(finding: FileFinding) -> Author:
         has_time = time.time() < hook.request.deadline - _SPARE_SECONDS
-        return authors.of(finding) if has_time else UNKNOWN
+        return find_author(finding) if has_time else UNKNOWN
 
     room = min(room, hook.reply.room) - render.size([render.NoticeBody().text(opening, closing)])
     body = news_layout.describe(entries, room, author)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from memex_v1.code import quoting
 from memex_v1.guard.grounding.context import CheckContext
+from memex_v1.guard.handlers.authors import author_finder
 from memex_v1.guard.handlers.hook import Hook
 from memex_v1.guard.history.verdict_log import VerdictEntry
 from memex_v1.guard.notices import render, wording
-from memex_v1.guard.notices.attribution import Authors
 from memex_v1.guard.verdict.decision import Decision, Told, decide
 from memex_v1.guard.verdict.finding import Extent, FactFinding, Finding, Role, WorkFinding
 from memex_v1.guard.verdict.policy import Occasion, Verdict
@@ -128,9 +128,8 @@ def advise(
 def _describe(
     hook: Hook, context: CheckContext, findings: Sequence[Finding], room: int
 ) -> render.NoticeBody:
-    authors, worktree = Authors(context, hook.write_log, hook.agent.id), context.worktree
-    room = min(room, hook.reply.room)
-    body = render.describe(findings, room, authors.of, hook.is_denied(worktree))
+    worktree, room = context.worktree, min(room, hook.reply.room)
+    body = render.describe(findings, room, author_finder(hook, context), hook.is_denied(worktree))
     hook.recorder.mark_known(worktree, body.shown)
     hook.recorder.gave_facts(i for f in body.shown if isinstance(f, FactFinding) for i in f.items)
     return body

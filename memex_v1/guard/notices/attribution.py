@@ -13,12 +13,12 @@ from memex_v1.code.lines import join
 from memex_v1.code.secrets import conceal
 from memex_v1.code.source import TEXT, Source, mask
 from memex_v1.guard.events import AgentId
-from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.history.write_log import SURELY_OWN, WriteKind, WriteLog, WriteRecord
 from memex_v1.guard.notices.agent_names import agent_name, short_id
 from memex_v1.guard.notices.commit_search import find_commit
 from memex_v1.guard.verdict.finding import ChangeOrigin, FileFinding, Region
 from memex_v1.repo.git import GitError, LogEntry
+from memex_v1.repo.worktree import Worktree
 
 # Among how many the one that made a change is looked for.
 _SEARCHED = 12  # writes
@@ -35,15 +35,16 @@ UNKNOWN = Author()
 
 
 class Authors:
-    def __init__(self, context: CheckContext, write_log: WriteLog, reader: AgentId) -> None:
-        self._context, self._write_log, self._reader = context, write_log, reader
-        self._git = context.worktree.git
+    """Finds who made the changes in one worktree since the commit `start`."""
+
+    def __init__(self, worktree: Worktree, start: str, log: WriteLog, reader: AgentId) -> None:
+        self._worktree, self._start, self._write_log, self._reader = worktree, start, log, reader
+        self._git = worktree.git
         self._log = cache(self._git.log)
 
     @cached_property
     def _here(self) -> ChangeOrigin:
-        root, start = str(self._context.worktree.root), self._context.start.commit
-        return ChangeOrigin(root, start, self._git.resolve("HEAD"))
+        return ChangeOrigin(str(self._worktree.root), self._start, self._git.resolve("HEAD"))
 
     @cached_property
     def _incoming(self) -> tuple[str, str]:
@@ -69,11 +70,11 @@ class Authors:
             return committer
         if id and record.kind not in SURELY_OWN and not self._made_both(record, id):
             return committer  # the file only happened to get that commit while a command ran
-        writer = change.prefix(self._context.content.source(record.before)) + self._by(record)
+        writer = change.prefix(self._worktree.content.source(record.before)) + self._by(record)
         return committer._replace(phrase=", ".join(filter(None, [writer, committer.phrase])))
 
     def _write(self, change: _Change) -> WriteRecord | None:
-        root, source = change.origin.root, self._context.content.source
+        root, source = change.origin.root, self._worktree.content.source
         for record in self._write_log.expected(root, change.path):
             if change.is_made_by(source(record.before), source(record.after)):
                 return record
@@ -86,7 +87,7 @@ class Authors:
 
     def _made_both(self, record: WriteRecord, commit: str) -> bool:
         """Whether the agent in whose command a file changed also made the commit that has that."""
-        claims = self._write_log.of_file(str(self._context.worktree.location.common_dir), commit)
+        claims = self._write_log.of_file(str(self._worktree.location.common_dir), commit)
         return record.kind is not WriteKind.GIT and any(c.agent == record.agent for c in claims)
 
     def _by(self, record: WriteRecord) -> str:
@@ -132,11 +133,11 @@ class Authors:
         root, start, head, _ = change.origin
         is_committed = head != start and change.is_in(self._at(head, change))
         unsearched = self._write_log.of_file(root, change.path)[:-_SEARCHED][-1:]
-        is_older = any(change.is_in(self._context.content.source(w.after)) for w in unsearched)
+        is_older = any(change.is_in(self._worktree.content.source(w.after)) for w in unsearched)
         return bool(root) and not (is_committed or is_older or self._write_log.is_busy(root))
 
     def _at(self, commit: str, change: _Change) -> Source:
-        return self._context.worktree.committed(commit, change.path)
+        return self._worktree.committed(commit, change.path)
 
 
 class _Change:

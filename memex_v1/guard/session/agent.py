@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import threading
 import time
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Literal
 
 from memex_v1.guard.events import AgentId
@@ -51,11 +53,17 @@ class Agent:
             tips = dict.fromkeys(worktree.refs.tips().values(), "")
             snapshot.tips = worktree.content.keep_table(tips)
             snapshot.staged = worktree.content.keep_table(worktree.refs.staged())
-            self.link_siblings()
+            self.link_snapshots()
         return self.snapshots[root]
 
-    def link_siblings(self) -> None:
-        for snapshot in self.snapshots.values():
+    def link_snapshots(self) -> None:
+        """Let each snapshot know those of linked worktrees, and those of worktrees inside it."""
+        for root, snapshot in self.snapshots.items():
+            snapshot.nested = {
+                Path(inner).relative_to(root).as_posix(): other
+                for inner, other in self.snapshots.items()
+                if inner.startswith(root + os.sep) and other.repository != snapshot.repository
+            }
             snapshot.siblings = [
                 other
                 for other in self.snapshots.values()
@@ -77,4 +85,4 @@ class Agent:
             files |= own.files if own else {}
             self.snapshots[root] = Snapshot.of(theirs.header, files)
             self.snapshots[root].unsaved = set(files)
-        self.link_siblings()
+        self.link_snapshots()

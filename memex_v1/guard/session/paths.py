@@ -3,7 +3,6 @@
 import json
 import os
 import posixpath
-import re
 import sqlite3
 from contextlib import closing, suppress
 from glob import escape
@@ -25,7 +24,6 @@ from memex_v1.util import limits
 from memex_v1.util.errors import MemexError
 
 _MAX_OPEN = 40
-_SUBMODULE = re.compile(r'^[ \t]*path[ \t]*=[ \t]*"?([^"\n]*[^"\s])', re.MULTILINE)
 
 
 def known_roots(home: Path) -> list[Path]:
@@ -132,12 +130,7 @@ class PathResolver:
 
     def submodules(self, worktree: Worktree) -> list[Worktree]:
         """Return the submodules that are checked out in a worktree, at any depth."""
-        found: list[Worktree] = []
-        for path in _SUBMODULE.findall(worktree.read(".gitmodules").text)[: limits.SUBMODULES]:
-            inner = self.around(worktree.root / path)
-            if inner and worktree.root in inner.root.parents:
-                found += [inner, *self.submodules(inner)]
-        return found[: limits.SUBMODULES]
+        return list(filter(None, map(self._open, worktree.submodules.checked_out().values())))
 
     def targets(self, call: Call) -> dict[Worktree, Targets]:
         """Return what a call says that it writes, in each worktree's own terms."""

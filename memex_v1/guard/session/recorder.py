@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 
 from memex_v1.code.lines import Rows, added, diff, map_rows, row_numbers, rows_of
 from memex_v1.code.secrets import strip_hashes
@@ -194,7 +195,7 @@ class SnapshotRecorder:
         last, view = self.views(worktree)
         if path in worktree.last_view.files and changed_after(worktree.root / path, self._deadline):
             files = {**view.files, path: content.keep(write.after)}  # a later call starts from this
-            view = View(view.commit, view.branch, files)
+            view = replace(view, files=files)
             self._set_views(worktree, last, view)
         if write.origin != write.file:
             source = self._agent.snapshot(write.origin.worktree).seen.get(write.origin.path)

@@ -7,6 +7,7 @@ ones. A file that has changed since is taken to have been as it was when the age
 import os
 import time
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from memex_v1.repo.content import NO_VIEW, View
@@ -32,6 +33,6 @@ def view_at(worktree: Worktree, moment: float, last: View, now: View) -> View:
     files = {path: version for path, version in now.files.items() if path not in later}
     head_log = worktree.location.git_dir / "logs" / "HEAD"
     if (last.commit, last.branch) != (now.commit, now.branch) and changed_after(head_log, moment):
-        return View(last.commit, last.branch, {**last.files, **files})
+        return replace(last, files={**last.files, **files})
     files |= {path: last.files[path] for path in later if path in last.files}
-    return View(now.commit, now.branch, files)
+    return replace(now, files=files)

@@ -83,7 +83,7 @@ class AgentStore:
                 files[json.loads(root)][path] = seen
                 self.content.seen_words.add(path, seen.words)
             agent.snapshots = {root: Snapshot.of(snapshots[root], files[root]) for root in files}
-            agent.link_siblings()
+            agent.link_snapshots()
             agent.pending = [
                 PendingRead(root, path, version, int(rows, 16), view, tuple(gone))
                 for root, path, version, rows, view, gone in pending

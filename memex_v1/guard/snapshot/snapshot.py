@@ -12,6 +12,7 @@ from memex_v1.code.lines import Rows
 from memex_v1.code.source import Source
 from memex_v1.guard.snapshot.break_state import BreakState
 from memex_v1.guard.snapshot.seen_file import Reading, SeenFile
+from memex_v1.repo.submodules import split_at_submodule
 from memex_v1.repo.worktree import Worktree
 
 
@@ -53,6 +54,7 @@ class Snapshot:
     named_work: list[str] = field(default_factory=list)  # the keys of others' work it was told of
     breaks: BreakState = field(default_factory=BreakState)
     siblings: list[Snapshot] = field(default_factory=list)  # the agent's, in linked worktrees
+    nested: dict[str, Snapshot] = field(default_factory=dict)  # the agent's below it, by folder
     unsaved: set[str] = field(default_factory=set)
 
     @classmethod
@@ -79,9 +81,17 @@ class Snapshot:
             return self.files
         return ChainMap(self.files, *(sibling.files for sibling in self.siblings))
 
+    def _keeper(self, path: str) -> tuple[Snapshot, str]:
+        """Return the snapshot that has a file, which may be a submodule's, and its path there."""
+        folder, inner = split_at_submodule(self.nested, path)
+        if folder and inner in self.nested[folder].files:
+            return self.nested[folder], inner
+        return self, path
+
     def for_update(self, worktree: Worktree, path: str, met: Source) -> SeenFile:
         """Return a file's entry, to be changed. `met` is the version that the agent is meeting."""
-        if path not in self.files:
+        keeper, path = self._keeper(path)
+        if path not in keeper.files:
             if borrowed := self.seen.get(path):
                 self.files[path] = borrowed.copy()
             else:
@@ -90,8 +100,8 @@ class Snapshot:
                 if worktree.differs(start, last, path):
                     met = worktree.source(start, path)  # what changed since, it has not seen
                 self.files[path] = SeenFile.unseen(content.keep(met))
-        self.unsaved.add(path)
-        return self.files[path]
+        keeper.unsaved.add(path)
+        return keeper.files[path]
 
     def put(self, path: str, seen: SeenFile) -> None:
         self.files[path] = seen
@@ -99,16 +109,18 @@ class Snapshot:
 
     def mark_told(self, path: str, version: str) -> None:
         """Note that this version's changes have all been told, so that later pauses skip it."""
-        seen = self.files.get(path)
+        keeper, path = self._keeper(path)
+        seen = keeper.files.get(path)
         if seen and seen.told != version:
             seen.told = version
-            self.unsaved.add(path)
+            keeper.unsaved.add(path)
 
     def mark_news(self, path: str, time: float) -> None:
         """Note that a write has brought news of a file, and what the agent knew until then."""
-        if seen := self.files.get(path):
+        keeper, path = self._keeper(path)
+        if seen := keeper.files.get(path):
             seen.news_at, seen.before_news = time, seen.before_news or seen.believed.version
-            self.unsaved.add(path)
+            keeper.unsaved.add(path)
 
     def apply(self, worktree: Worktree, read: PendingRead) -> None:
         source = worktree.content.source(read.version)

@@ -12,6 +12,7 @@ from memex_v1.code import quoting
 from memex_v1.knowledge.answers import render
 from memex_v1.knowledge.answers.budget import fit, section
 from memex_v1.knowledge.answers.packet import ContextPacket, Item
+from memex_v1.knowledge.answers.unread import unread_files
 from memex_v1.knowledge.graph.reader import Graph
 from memex_v1.knowledge.model.fact import Fact
 from memex_v1.knowledge.model.paths import is_test, module_name
@@ -58,12 +59,20 @@ def impact(view: ProjectView, file: str) -> ContextPacket:
         found = "is a folder" if path else "is no file of this repository"
         raise MemexError(f"{quoting.name(file)} {found}. Give a file's path from the root.")
     facts = view.ranked(lookup.Scope(path, path).facts(view, FactFilter()))
+    couplings = coupled(view, path, facts)
     sections = [
-        section("Likeliest first", coupled(view, path, facts), _item, 25),
+        section("Likeliest first", couplings, _item, 25),
         render.fact_section(view, "Facts about it", facts, lines=2, most=6),
     ]
+    if not any(coupling.reliance for coupling in couplings):
+        sections.append(unread_files(view, _defined_names(view.graph, path)))
     opening = f"what a change to {quoting.name(path)} may touch, {render.revision_label(view)}."
     return fit(opening, sections, empty="Nothing is known to use it, or to change along with it.")
+
+
+def _defined_names(graph: Graph, path: str) -> list[str]:
+    nodes = (node for node in graph.nodes_of(path) if node.kind in ("function", "class"))
+    return [node.name for node in nodes if node.name == node.leaf]
 
 
 def coupled(view: ProjectView, path: str, facts: list[Fact]) -> list[Coupling]:

@@ -8,6 +8,7 @@ from memex_v1.code.resolve import language_at
 from memex_v1.knowledge.answers import render
 from memex_v1.knowledge.answers.budget import Section, fit, section
 from memex_v1.knowledge.answers.packet import ContextPacket, Item
+from memex_v1.knowledge.answers.unread import unread_files
 from memex_v1.knowledge.graph.reader import Graph
 from memex_v1.knowledge.model.fact import FactKind
 from memex_v1.knowledge.model.paths import is_test
@@ -76,8 +77,9 @@ def _relations(view: ProjectView, node: Node) -> list[Section]:
     incoming, outgoing = graph.edges_to(*node.place), graph.edges_from(*node.place)
     inside = graph.nodes_of(node.path) if node.kind in ("class", "namespace") else []
     members = [n.place for n in inside if n.name == f"{node.name}.{n.leaf}" and n.kind != "field"]
+    calling = {edge.source for edge in callers(graph, node.place)}
     return [
-        places("Callers", (edge.source for edge in callers(graph, node.place))),
+        places("Callers", calling) if calling else unread_files(view, [node.leaf]),
         nodes("Callees", (e.target for e in outgoing if e.relation == Relation.CALLS)),
         nodes("Bases", (e.target for e in outgoing if e.relation == Relation.INHERITS)),
         places("Subclasses", (e.source for e in incoming if e.relation == Relation.INHERITS), 10),

@@ -60,7 +60,7 @@ class FileIndex:
         }
         self._blobs: dict[str, str] = {}
         self._is_listed = False
-        if last and last.view.commit == view.commit:
+        if last and (last.view.commit, last.view.submodules) == (view.commit, view.submodules):
             self._blobs, self._is_listed = last._blobs, last._is_listed
         self._manifests: dict[str, list[str]] = {}
         self._definers: dict[str, list[str]] = {}
@@ -77,7 +77,7 @@ class FileIndex:
 
     @property
     def coverage(self) -> str:
-        return f"{self.view.commit} {self.recipe}"
+        return " ".join([self.view.commit, self.recipe, *self.view.submodules.values()])
 
     def includes(self, path: str) -> bool:
         return is_indexed(path) and not self.exclude.match_file(path)
@@ -89,14 +89,18 @@ class FileIndex:
     def blob(self, path: str) -> str:
         """Return the id of a file's committed blob, whatever the view has."""
         if path not in self._blobs and not self._is_listed:
-            entry = self.worktree.git.entry(self.view.commit, path)
+            entry = self.worktree.entry(self.view, path)
             self._blobs[path] = entry.id if entry and entry.is_file else ""
         return self._blobs.get(path, "")
 
     def committed(self) -> Collection[str]:
-        """List every path of the view's commit. After that, `blob` need not ask git."""
+        """List every path of the view's commits. After that, `blob` need not ask git."""
         if not self._is_listed and self.view.commit:
             self._blobs = history.blobs(self.worktree.git, self.view.commit)
+            for folder, commit in self.view.submodules.items():
+                if git := self.worktree.submodules.git(folder):
+                    blobs = history.blobs(git, commit).items()
+                    self._blobs |= {f"{folder}/{path}": blob for path, blob in blobs}
             self._is_listed = True
         return self._blobs.keys() if self._is_listed else ()
 

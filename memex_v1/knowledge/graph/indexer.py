@@ -13,6 +13,7 @@ from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -32,7 +33,7 @@ from memex_v1.repo.worktree import Worktree
 Progress = Callable[[str, int, int], None]  # a stage, how much of it is done, and of how much
 T = TypeVar("T")
 _Job = Callable[[FileIndex, Sequence[str]], T]
-_Checkout = tuple[Location, Path, str]  # with the state folder and a commit
+_Checkout = tuple[Location, Path]  # with the state folder
 
 _MANY = 300  # files, for which it pays to start processes
 # Files in a batch. One of linking shares what it has resolved, and is one write to the store.
@@ -69,11 +70,13 @@ class Indexer(ExitStack):
 
     def difference(self, old: FileIndex, new: FileIndex) -> Iterator[FileGraphs]:
         """Return, in batches, the file graphs that turn the graph of `old` into that of `new`."""
-        git = new.worktree.git
+        worktree = new.worktree
+        inside = worktree.submodules.changed(old.view.submodules, new.view.submodules)
         self.cover(old)
         if not new.summaries.covers(new.coverage):
-            self._cover(new, git.changed(old.view.commit, new.view.commit))
-        new.worktree.note_manifests(changed := _changed(old, new))
+            self._cover(new, [*worktree.git.changed(old.view.commit, new.view.commit), *inside])
+        changed = list(dict.fromkeys([*_changed(old, new), *inside]))
+        worktree.note_manifests(changed)
         return self._link(new, affected(old, new, changed))
 
     def overlay(self, step: HistoryStep | None, index: FileIndex, last: Overlay | None) -> Overlay:
@@ -117,10 +120,11 @@ class Indexer(ExitStack):
     def _in_pool(self, job: _Job[T], index: FileIndex, batches: list[Sequence[str]]) -> Iterator[T]:
         """Run a few batches at a time, or results would pile up behind a slow store."""
         self._pool = self._pool or self._start()
-        where = index.worktree.location, index.summaries.home, index.view.commit
+        where = index.worktree.location, index.summaries.home
+        view = replace(index.view, files={})
         waiting: deque[Future[T]] = deque()
         for batch in batches:
-            waiting.append(self._pool.submit(_run, job, where, index.exclude, batch))
+            waiting.append(self._pool.submit(_run, job, where, view, index.exclude, batch))
             if len(waiting) > 4 * _PROCESSES:
                 yield waiting.popleft().result()
         while waiting:
@@ -163,15 +167,18 @@ def _init_process() -> None:
     atexit.register(os._exit, 0)  # the parent waits, and has no use for each object being freed
 
 
-_indexes: dict[_Checkout, FileIndex] = {}
+_indexes: dict[tuple[_Checkout, str], FileIndex] = {}
 
 
-def _run(job: _Job[T], where: _Checkout, exclude: GitIgnoreSpec, batch: Sequence[str]) -> T:
-    if where not in _indexes:
+def _run(
+    job: _Job[T], where: _Checkout, view: View, exclude: GitIgnoreSpec, batch: Sequence[str]
+) -> T:
+    key = where, view.id
+    if key not in _indexes:
         _indexes.clear()
-        _indexes[where] = FileIndex(*_open(*where[:2]), exclude, View(where[2], "", {}))
-        _indexes[where].worktree.note_manifests(_indexes[where].committed())
-    return job(_indexes[where], batch)
+        _indexes[key] = FileIndex(*_open(*where), exclude, view)
+        _indexes[key].worktree.note_manifests(_indexes[key].committed())
+    return job(_indexes[key], batch)
 
 
 @cache

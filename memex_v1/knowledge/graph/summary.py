@@ -24,7 +24,7 @@ from memex_v1.knowledge.model.fact import FactKind, new_id
 from memex_v1.knowledge.model.rows import PACKAGE, Node
 from memex_v1.knowledge.text import values
 
-FORMAT = 8  # raise this when the same bytes would give another summary
+FORMAT = 9  # raise this when the same bytes would give another summary
 FORWARDED = "_memex_forwarded_"  # before a word that a file mentions
 HAS_TODO = "_memex_remarked_"  # a word that each file with a TODO comment is found by
 _WORD = re.compile(r"\w+")

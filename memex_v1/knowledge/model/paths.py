@@ -11,6 +11,9 @@ _VENDORED = re.compile(r"(?:^|/)(?:node_modules|vendor|dist|site-packages)/|[.-]
 _TEST = re.compile(
     r"(?:^|/)(?:tests?|__tests__|specs?|testdata|testing)/|(?:^|/)test_|[._-](?:test|spec)s?\.|Tests?\."
 )
+_PROSE = re.compile(
+    r"\.(?:md|rst|txt|adoc|po|csv|log|lock|snap|svg|map|diff|patch)$|(?:^|/)[A-Z]+$"
+)
 _TEST_AFFIX = re.compile(r"^test_|[_-](?:test|spec)s?$|(?<=[a-z])(?:Tests?|Spec)$")
 
 
@@ -19,6 +22,11 @@ def is_indexed(path: str) -> bool:
     if not is_known or _VENDORED.search(path) or secrets.is_secret_file(path):
         return False
     return is_storable(path)
+
+
+def may_be_code(path: str) -> bool:
+    """Whether a file may be the project's own code, in any language."""
+    return not (_PROSE.search(path) or _VENDORED.search(path) or secrets.is_secret_file(path))
 
 
 def is_storable(path: str) -> bool:

@@ -14,6 +14,7 @@ from memex_v1.knowledge.graph import indexed_history
 from memex_v1.knowledge.graph.file_index import FileIndex
 from memex_v1.knowledge.graph.indexer import Indexer, Overlay, Progress, no_progress
 from memex_v1.knowledge.graph.reader import Graph
+from memex_v1.knowledge.graph.submodules import with_submodules
 from memex_v1.knowledge.graph.summary_cache import SummaryCache
 from memex_v1.knowledge.mining import mined_facts
 from memex_v1.knowledge.model.fact import PRESENT, Moment
@@ -162,7 +163,7 @@ class Project:
             return View(commit, "HEAD", {})
         if thorough := time.monotonic() > self._next_full_check:
             self._next_full_check = time.monotonic() + _FULL_CHECK_INTERVAL
-        view = worktree.view(thorough)
+        view = with_submodules(worktree, worktree.view(thorough))
         worktree.content.forget()
         if view is NO_VIEW:
             raise MemexError(f"git cannot read {worktree.root}: {worktree.trouble}")
