@@ -37,11 +37,10 @@ def touched_interfaces(write: Write) -> Iterator[Symbol]:
 def unseen_callers(context: CheckContext, write: Write) -> Iterator[CodeFinding]:
     """Yield each file's new uses. Cheap tests come first, since most edits touch no signature."""
     before = write.before
-    constructors = before.language.constructors if before.language else ()
     unseen = cache(partial(_unseen_additions, context))  # to delete a file asks of all its symbols
     references = cache(partial(_new_references, context))
     for symbol in touched_interfaces(write):
-        builds = symbol.leaf in constructors or symbol.leaf == symbol.parent
+        builds = before.language is not None and before.language.is_constructor(symbol)
         used = before.outline.symbols.get(symbol.parent, symbol) if builds else symbol
         paths = context.mentioning(sorted(context.changed), used.leaf)[:_MAX_FILES]
         additions = {path: rows for path in paths if (rows := unseen(path))}

@@ -204,9 +204,7 @@ class SnapshotRecorder:
             )
         seen = snapshot.for_update(worktree, path, write.base)
         if write.origin == write.file and (write.destroys or not write.after):
-            earlier = seen.earlier  # which is for other people's changes alone
-            seen.see(content, write.after, write.after.rows)
-            seen.earlier = earlier
+            seen.overwrite(content, write.after)
         else:
             seen.write(content, write.base, write.after, write.hunks)
         if rows := added(write.hunks):

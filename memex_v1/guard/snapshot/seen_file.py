@@ -88,12 +88,21 @@ class SeenFile:
         self, content: ContentStore, source: Source, rows: Rows, gone: Collection[str] = ()
     ) -> None:
         """Record that the agent was shown `rows` of `source`, and told that `gone` are gone."""
+        if self.latest.version not in ("", source.version, *self.earlier):
+            self.earlier = (*self.earlier[:1], *self.earlier[1:][-2:], self.latest.version)
+        self._know(content, source, rows, gone)
+
+    def overwrite(self, content: ContentStore, source: Source) -> None:
+        """Record that the agent wrote the whole file, which is no change that it has met."""
+        self._know(content, source, source.rows, ())
+
+    def _know(
+        self, content: ContentStore, source: Source, rows: Rows, gone: Collection[str]
+    ) -> None:
         self._add_gone(gone)
         self.told = None
         self.words |= bloom.word_filter("\n".join(pick(source.lines, rows)))
         content.keep(source)
-        if self.latest.version not in ("", source.version, *self.earlier):
-            self.earlier = (*self.earlier[:1], *self.earlier[1:][-2:], self.latest.version)
         if self.is_one_version and self.latest.version == source.version:
             self.latest = self.believed = SeenRows(source.version, self.latest.rows | rows)
         elif rows == source.rows:
