@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 from bench.agent import Edit
 from bench.languages import Language
@@ -16,7 +17,11 @@ _MOST_EDITS = 30
 _LOOKED_UP = 5  # files read besides those that are edited
 _GENERATED = re.compile(r"(\.lock|\.lockb|-lock\.json|-lock\.yaml|go\.sum|\.svg)$")
 _HUNK = re.compile(r"(?m)^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
-_DEFINITION = r"\b(def|class|function|interface|enum|type|func( \([^)]*\))?|export const) \w+"
+_DEFINITION = (
+    r"\b(def|class|function|interface|enum|type|func( \([^)]*\))?"
+    r"|export const|export default( function| class)?) \w+"
+)
+_NAMELESS = r"^(<template|export default (async )?\()"
 
 
 @dataclass(frozen=True)
@@ -79,6 +84,12 @@ def _reads(tree: Tree, language: Language, commit: str, edits: list[Edit]) -> li
         place, _, definition = hit.partition("\0")
         if (name := definition.split()[-1]) in names:
             defined_in[name].add(place.partition(":")[2])
+    # A component's file, or one whose default export has no name, defines its own name.
+    nameless = tree.git("grep", "-zlE", _NAMELESS, commit, "--", *sources, check=False)
+    for path in (hit.partition(":")[2] for hit in nameless.split("\0")[:-1]):
+        file = PurePosixPath(path)
+        if (name := file.parent.name if file.stem == "index" else file.stem) in names:
+            defined_in[name].add(path)
     # A name that many files define tells nobody which file to open.
     votes = Counter(
         path for paths in defined_in.values() if len(paths) <= 2 for path in sorted(paths)
