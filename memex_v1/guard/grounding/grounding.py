@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from memex_v1.code.lines import Rows, added, non_blank, removed
+from memex_v1.code.lines import Rows, added, non_blank, pick, removed, row_numbers, rows_of, union
 from memex_v1.code.outline import Kind, Outline, Reference, Symbol
 from memex_v1.code.resolve import Resolver
 from memex_v1.guard.grounding.context import CheckContext, CurrentFiles
@@ -71,6 +71,16 @@ class Grounding:
     def used(self) -> list[Reference]:
         """The references in the edit's own lines."""
         return [reference for role, reference in self.references if role is Role.USED]
+
+    @cached_property
+    def new_rows(self) -> Rows:
+        """The rows that the edit writes, without those that it only moves or indents."""
+        write = self.write
+        if not write.hunks:  # it stands for lines that were written earlier
+            return union(use.rows for use in self.used) if self.is_parsed else 0
+        lines = write.after.lines
+        moved = {line.strip() for line in pick(write.base.lines, removed(write.hunks))}
+        return rows_of(r for r in row_numbers(added(write.hunks)) if lines[r].strip() not in moved)
 
     @property
     def defined(self) -> list[Symbol]:

@@ -1,0 +1,84 @@
+"""Find the names that a file defines: by its outline, and by the forms of its lines."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from memex_v1.code.languages import DATA
+from memex_v1.code.names.forms import MARKUP, TERRAFORM, Sort, forms_for, is_one_of
+from memex_v1.code.names.mentions import code_of
+from memex_v1.code.names.spelling import key_of, route_keys
+from memex_v1.code.outline import Kind, Outline, Symbol
+from memex_v1.code.source import Source
+from memex_v1.util.cache import Cache
+
+
+class Definition(NamedTuple):
+    name: str
+    row: int
+    sort: Sort
+    owners: tuple[str, ...] = ()  # what it is part of: its class or table, or else its file
+    leads: tuple[str, ...] = ()  # the words that qualify it: `var` in `var.region`
+    symbol: Symbol | None = None
+
+    @property
+    def key(self) -> str:
+        return "".join(route_keys(self.name)[:1]) if self.sort is Sort.ROUTE else key_of(self.name)
+
+
+_SORTS = {Kind.KEY: Sort.KEY, Kind.FIELD: Sort.FIELD}
+
+_found: Cache[tuple[str, str], list[Definition]] = Cache(100_000, lambda found: len(found) + 10)
+
+
+def is_terraform(path: str) -> bool:
+    return is_one_of(TERRAFORM, path)
+
+
+def is_markup(path: str) -> bool:
+    return is_one_of(MARKUP, path)
+
+
+def file_stem(path: str) -> str:
+    return path.rpartition("/")[2].lstrip(".").partition(".")[0]
+
+
+def find_definitions(path: str, source: Source) -> list[Definition]:
+    known = _found.get((path, source.version))
+    if known is None:
+        found = [*_in_outline(path, source.outline), *_in_lines(path, source)]
+        known = _found.add((path, source.version), found)
+    return known
+
+
+def _in_outline(path: str, outline: Outline) -> Iterator[Definition]:
+    merging: dict[tuple[str, ...], list[str]] = {}  # the maps that merge a YAML anchor in
+    for symbol in outline.symbols.values():
+        for base in symbol.bases if symbol.kind is Kind.KEY else ():
+            merging.setdefault(base, []).append(symbol.parent)
+    for symbol in outline.symbols.values():
+        if symbol.kind is not Kind.IMPORT and symbol.spans:
+            holder = outline.symbols.get(symbol.parent)
+            parents = symbol.parent, *(merging.get(holder.type, ()) if holder else ())
+            owners = tuple(_last_name(parent) or file_stem(path) for parent in parents)
+            sort = _SORTS.get(symbol.kind, Sort.SYMBOL)
+            yield Definition(symbol.leaf, symbol.row, sort, owners, symbol=symbol)
+
+
+def _last_name(name: str) -> str:
+    return re.sub(r"\.?\[[^\[\]]*\]", "", name).rpartition(".")[2]
+
+
+def _in_lines(path: str, source: Source) -> Iterator[Definition]:
+    if source.format in DATA and not source.is_unparsed:
+        return
+    forms, owner, block = forms_for(path), "", ""
+    for row, line in enumerate(code_of(source.text).lines):
+        if line[:1].strip():
+            owner, block = "", line
+        for form, pattern in forms:
+            for match in pattern.finditer(line) if block.startswith(form.inside) else ():
+                name, lead = match["name"], match.groupdict().get("lead") or form.leads
+                owners = () if lead or form.sort is Sort.STRING else (owner or file_stem(path),)
+                yield Definition(name, row, form.sort, owners, tuple(lead.split()))
+                owner = name if form.opens else owner

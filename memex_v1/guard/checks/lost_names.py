@@ -1,0 +1,131 @@
+"""Find the names that someone's change took away, and that an edit's new lines use.
+
+It works by spelling, in any file, and so reaches what the resolver cannot: strings, templates,
+schemas, scripts and generated accessors. A name is lost if the agent knew its definition, and no
+file defines it now. A key or a column also counts if its value or type has changed.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from memex_v1.code import quoting
+from memex_v1.code.changes import Change
+from memex_v1.code.lines import Hunk
+from memex_v1.code.names.definitions import Definition
+from memex_v1.code.names.evidence import Evidence, Site, evidence
+from memex_v1.code.names.forms import Sort
+from memex_v1.code.outline import RETIRED, TEXT, Reference, Symbol
+from memex_v1.guard.checks.name_changes import (
+    ChangedFile,
+    changed_files,
+    is_still_defined,
+    unread_definers,
+)
+from memex_v1.guard.checks.name_uses import EditedNames
+from memex_v1.guard.grounding.compare import addition_finding, compare_symbol, line_finding
+from memex_v1.guard.grounding.context import CheckContext
+from memex_v1.guard.grounding.grounding import Grounding
+from memex_v1.guard.grounding.seen_version import SeenSymbol, seen_definition
+from memex_v1.guard.verdict.finding import CodeFinding, Region, Role, Use
+
+_MAX_FILES = 30  # whose definitions are looked for
+_MAX_NAMES = 40  # that are reported, or searched for in the repository
+_FEW_LINES = 8  # that stand in a removed symbol's place, and are shown with it
+
+
+def lost_names(
+    context: CheckContext, groundings: Sequence[Grounding]
+) -> Iterator[tuple[Reference, CodeFinding]]:
+    """Yield each finding with a reference that stands for the name's use."""
+    files = changed_files(context)
+    if not files:
+        return
+    edit = EditedNames(context, groundings)
+    files = [file for file in files if not file.keys.isdisjoint(edit.keys)]
+    files += unread_definers(context, files, edit.keys)
+    sites = edit.sites(set().union(*(file.keys for file in files)) & edit.keys)
+    wanted = set().union(*(site.mention.words for site in sites))
+    files = [file for file in files if not file.keys.isdisjoint(wanted)]
+    files.sort(key=lambda file: -max(map(len, file.keys & wanted)))  # long names tell the most
+    suspects = [each for file in files[:_MAX_FILES] for each in _suspects(edit, file, sites)]
+    found: dict[tuple[str, str, int], list[CodeFinding]] = {}
+    for file, definition, site in suspects:
+        key = file.path, site.mention.name, definition.row
+        if key not in found and len(found) < _MAX_NAMES:
+            found[key] = list(_findings(edit, file, definition, site))
+        row = site.mention.row
+        use = Use(site.path, row + 1, edit.scope_of(site), edit.line_of(site))
+        for finding in found.get(key, ()):
+            reference = Reference((TEXT, site.mention.name), use.scope, row, row + 1)
+            yield reference, replace(finding, uses=(use,))
+
+
+def _suspects(
+    edit: EditedNames, file: ChangedFile, sites: Sequence[Site]
+) -> Iterator[tuple[ChangedFile, Definition, Site]]:
+    """Yield the definitions that the mentions most surely meant, if they may have changed."""
+    for site in sites:
+        spelled = [each for key in sorted(site.mention.keys) for each in file.defined.get(key, ())]
+        if not any(map(file.may_differ, spelled)):
+            continue
+        rated = [(evidence(site, file.path, each), each) for each in spelled]
+        best = max(rating for rating, _ in rated)
+        for definition in (each for rating, each in rated if rating == best != Evidence.NONE):
+            was_seen = file.seen >> definition.row & 1
+            if best == Evidence.RARE and not was_seen:
+                continue
+            is_known = was_seen or edit.has_met(site, definition)
+            is_suspect = is_known and file.may_differ(definition)
+            if is_suspect and not edit.means_other(site, file.path, definition):
+                yield file, definition, site
+
+
+def _findings(
+    edit: EditedNames, file: ChangedFile, definition: Definition, site: Site
+) -> Iterator[CodeFinding]:
+    context, symbol = edit.context, definition.symbol
+    if definition.sort is Sort.KEY and symbol:
+        for finding in _changed_keys(context, file, symbol):
+            is_gone = finding.change in (Change.REMOVED, Change.RENAMED) or finding.remark
+            if is_gone or (site.is_code and site.mention.name == definition.name):
+                yield finding
+    elif is_still_defined(edit, file, definition, site):
+        return
+    elif symbol is None:
+        if hunks := [hunk for hunk in file.hunks if hunk.removed >> definition.row & 1]:
+            finding = line_finding(Role.USED, file.path, file.old, file.new, hunks)
+            remark = f"no longer has {quoting.name(definition.name)}" if file.new else ""
+            yield replace(finding, change=Change.REMOVED, remark=remark)
+    elif compared := _compared(context, file, symbol):
+        yield _with_replacement(compared, file.hunks)
+
+
+def _changed_keys(context: CheckContext, file: ChangedFile, key: Symbol) -> Iterator[CodeFinding]:
+    """Yield the changes in a key and in the YAML anchors that it takes, or a migration of it."""
+    if key.type == RETIRED and key.name not in file.old.outline.symbols:
+        if not seen_definition(context, file.path, key.name):
+            remark = f"a new migration changes {key.name}"
+            yield addition_finding(Role.USED, Region(file.path, file.new, key.rows), remark)
+        return
+    symbols = file.old.outline.symbols.values() if key.bases else ()
+    for each in (key, *(anchor for anchor in symbols if anchor.type in key.bases)):
+        if finding := _compared(context, file, each):
+            yield finding
+
+
+def _compared(context: CheckContext, file: ChangedFile, symbol: Symbol) -> CodeFinding | None:
+    seen = seen_definition(context, file.path, symbol.name)
+    if seen is None:
+        known = context.seen.get(file.path)
+        if known and known.knows_absent(context.content, symbol.name):
+            return None
+        seen = SeenSymbol(file.old, symbol, 0)
+    return compare_symbol(context, Role.USED, file.path, seen)
+
+
+def _with_replacement(finding: CodeFinding, hunks: Sequence[Hunk]) -> CodeFinding:
+    """Add to a removal the few lines that stand in its place, which may have the new name."""
+    rows = sum(hunk.added for hunk in hunks if hunk.removed & finding.old.rows)
+    if finding.new.symbol or rows.bit_count() > _FEW_LINES:
+        return finding
+    return replace(finding, new=finding.new._replace(rows=rows))

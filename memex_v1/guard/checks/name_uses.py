@@ -1,0 +1,158 @@
+"""Find the names in an edit's new lines, and rule out those that mean something else."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence, Set
+from functools import cached_property
+
+from memex_v1.code.languages import DATA, related
+from memex_v1.code.lines import pick, row_numbers, span
+from memex_v1.code.names.definitions import Definition, find_definitions, is_markup
+from memex_v1.code.names.evidence import Site
+from memex_v1.code.names.forms import Sort
+from memex_v1.code.names.mentions import Mention, code_of, find_mentions, keys_in
+from memex_v1.code.names.spelling import without_accessor
+from memex_v1.code.outline import TEXT, Kind, Reference, Symbol
+from memex_v1.code.resolve import Resolver, Unresolved, language_at
+from memex_v1.code.source import Source
+from memex_v1.guard.checks.changed_files import is_generated
+from memex_v1.guard.grounding.context import CheckContext
+from memex_v1.guard.grounding.grounding import Grounding, resolver_after
+
+_PROSE = re.compile(
+    r"\.(?:md|mdx|rst|txt|adoc|org|tex|csv|tsv|patch|diff)$"
+    r"|(?:^|/)(?:CHANGE\w*|HISTORY|NEWS|README|LICENSE|AUTHORS|\.\w+ignore)$"
+)
+_MIGRATION = re.compile(r"(?i)(?:^|/)(?:migrat\w+|alembic|changelog)/|(?:^|/)V?\d+[^/]*\.sql$")
+_NEAR, _FAR = 4, 30  # lines on either side: outside a definition, and at most
+_MAX_MENTIONS = 8  # of one name in one file
+
+
+def is_prose(path: str) -> bool:
+    return bool(_PROSE.search(path))
+
+
+def is_migration(path: str) -> bool:
+    """Whether a file records a schema's past, and so must have its old names."""
+    return bool(_MIGRATION.search(path))
+
+
+def is_code(source: Source) -> bool:
+    return source.language is not None and source.format not in DATA
+
+
+class EditedNames:
+    """The names that one call's writes use."""
+
+    def __init__(self, context: CheckContext, groundings: Sequence[Grounding]) -> None:
+        self.context, self._groundings = context, groundings
+        self.written = {g.write.path: g for g in groundings}
+        self._rows = {
+            path: row_numbers(grounding.new_rows)
+            for path, grounding in self.written.items()
+            if not (is_prose(path) or is_migration(path) or is_generated(path))
+        }
+        self.keys = keys_in(
+            line for path in self._rows for line in pick(self.after(path).lines, self._new(path))
+        )
+
+    def _new(self, path: str) -> int:
+        return self.written[path].new_rows
+
+    def after(self, path: str) -> Source:
+        """Return any file as the call leaves it."""
+        return self.written[path].write.after if path in self.written else self.context.peek(path)
+
+    def sites(self, keys: Set[str]) -> list[Site]:
+        """List the mentions of these keys that can be uses. No local name in code is one."""
+        found = []
+        for path, rows in self._rows.items() if keys else ():
+            source, counts = self.after(path), Counter[str]()
+            for mention in find_mentions(source.text, rows, keys):
+                if counts[mention.name] < _MAX_MENTIONS and (site := self._site(path, mention)):
+                    counts[mention.name] += 1
+                    found.append(site)
+        return found
+
+    def _site(self, path: str, mention: Mention) -> Site | None:
+        source, row = self.after(path), mention.row
+        is_parsed = is_code(source)
+        if is_parsed and not is_markup(path):
+            uses = self._references.get((path, mention.name, row), ())
+            if not mention.is_quoted and any(use.chain[0] == TEXT for use in uses):
+                mention = mention._replace(is_quoted=True, in_sentence=mention.before[-1:] != ":")
+            is_named = mention.is_label or mention.is_part or mention.is_attribute
+            if not (uses or mention.is_quoted or is_named):
+                return None
+        rows = span(max(row - _NEAR, 0), row + _NEAR + 1)
+        if is_parsed and (around := self._symbols_at(path, row)):
+            outer = [symbol for symbol in around if symbol.kind is Kind.FUNCTION] or around
+            rows = outer[0].rows & span(max(row - _FAR, 0), row + _FAR)
+        nearby = "\n".join(pick(code_of(source.text).lines, rows))
+        return Site(path, mention, nearby, source.text, is_parsed)
+
+    def _symbols_at(self, path: str, row: int) -> list[Symbol]:
+        """List the definitions around a row, the outermost first."""
+        found = self.written[path].outline.at(1 << row)
+        return sorted(found, key=lambda symbol: len(symbol.name))
+
+    @cached_property
+    def _references(self) -> dict[tuple[str, str, int], list[Reference]]:
+        found: dict[tuple[str, str, int], list[Reference]] = {}
+        for path in self._rows:
+            for use in self.written[path].used:
+                for row in range(use.start, use.end if use.chain[0] == TEXT else use.start + 1):
+                    found.setdefault((path, use.chain[-1], row), []).append(use)
+        return found
+
+    @cached_property
+    def _resolver(self) -> Resolver:
+        return resolver_after(self.context, self._groundings)
+
+    def scope_of(self, site: Site) -> str:
+        around = self._symbols_at(site.path, site.mention.row)
+        return around[-1].name if around else ""
+
+    def line_of(self, site: Site) -> str:
+        return self.after(site.path).lines[site.mention.row]
+
+    def has_met(self, site: Site, definition: Definition) -> bool:
+        """Whether the agent may have seen a name anywhere, such as in a use of it."""
+        return any(map(self.context.seen_with, {site.mention.name, definition.name}))
+
+    def means_other(self, site: Site, path: str, definition: Definition) -> bool:
+        """Whether a mention is a definition itself, or of a name that its code finds elsewhere."""
+        mention = site.mention
+        uses = self._references.get((site.path, mention.name, mention.row), [])
+        for use in (use for use in uses if use.chain[0] != TEXT and not mention.is_quoted):
+            if self._is_resolved(site, use, path, definition):
+                return True
+        if site.is_code and definition.sort is Sort.KEY:
+            return False
+        own = find_definitions(site.path, self.after(site.path))
+        is_defined = any(each.row == mention.row and each.name == mention.name for each in own)
+        if is_defined or site.is_code or mention.is_quoted or mention.is_attribute:
+            return is_defined and (
+                definition.sort not in (Sort.STRING, Sort.MENTIONED) or path == site.path
+            )
+        name = re.escape(mention.name)
+        binding = rf"\b(?:for|local|read|as|import|let|set|with) +(?:[\w-]+,? +){{0,3}}{name}\b"
+        if not definition.leads:
+            binding += rf"|(?<![\w.]){name} *=(?!=)|\b(?:def\w*|function)\b[^\n]{{0,200}}\b{name}\b"
+        return bool(re.search(binding, "\n".join(code_of(site.text).lines)))
+
+    def _is_resolved(self, site: Site, use: Reference, path: str, definition: Definition) -> bool:
+        """Whether it is for the resolver to judge a reference."""
+        resolution = self._resolver.resolve(use.chain, site.path, use.scope)
+        if resolution.target:
+            return not is_generated(resolution.target.path)
+        mention = site.mention
+        if definition.sort is Sort.SCHEMA:  # the generated code may be a dependency, or not there
+            return False
+        if definition.symbol and related(path, language_at(site.path)):
+            if mention.name == definition.name:  # such as Django's `settings.NAME`
+                return definition.sort is Sort.FIELD or mention.lead not in definition.owners
+            return without_accessor(mention.name) == mention.name
+        if mention.lead in definition.leads:
+            return False
+        return resolution.end is not Unresolved.UNKNOWN or not mention.is_attribute
