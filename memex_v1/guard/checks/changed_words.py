@@ -11,11 +11,12 @@ from dataclasses import dataclass
 from functools import cache
 
 from memex_v1.code import lockfiles
-from memex_v1.code.languages import DATA, c_text
+from memex_v1.code.languages import DATA, c_text, language_of
 from memex_v1.code.lines import Hunk, added, diff, non_blank, pick, removed
 from memex_v1.code.outline import MODULE, Kind, Reference, Symbol, rows_of_symbols
 from memex_v1.code.resolve import language_at
 from memex_v1.code.source import Source
+from memex_v1.guard.checks.name_uses import is_prose
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.grounding.grounding import Grounding
 
@@ -32,6 +33,7 @@ class Scope:
     groundings: Sequence[Grounding]
     words: frozenset[str] | None = None  # None stands for all
     unfiltered: frozenset[str] = frozenset()  # the paths in which every name counts
+    with_names: bool = True  # whether to look for lost names too, which prove no break
 
     def includes(self, path: str, use: Reference) -> bool:
         if self.words is None or path in self.unfiltered:
@@ -73,7 +75,9 @@ def _is_c(path: str) -> bool:
 
 
 def _bears_on_c(path: str) -> bool:
-    return _is_c(path) or (language_at(path).name in DATA and not lockfiles.format_of(path))
+    if lockfiles.format_of(path) or is_prose(path):
+        return False
+    return _is_c(path) or language_of(path) in (None, *DATA)
 
 
 def _is_plain_c(grounding: Grounding, older: Mapping[str, Sequence[Source]]) -> bool:
