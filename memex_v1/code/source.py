@@ -2,7 +2,7 @@
 
 An outline costs one parse and is kept. Shapes and references cost several times that, and a
 check needs them for only a few symbols, so they come from parsing an excerpt: the text with every
-other function and class blanked.
+other function and class blanked. A component's code is first taken out of its markup, and is parsed whole.
 """
 
 from __future__ import annotations
@@ -24,6 +24,7 @@ from memex_v1.code.parse import failures
 from memex_v1.code.parse.bounds import is_parsable
 from memex_v1.code.parse.calls import CallsAndImports, find_calls_and_imports
 from memex_v1.code.parse.definitions import ParsedText
+from memex_v1.code.parse.embedded import Embedded, Embedding
 from memex_v1.code.parse.outlining import find_outline
 from memex_v1.code.parse.references import find_declarations, find_locals, find_references
 from memex_v1.code.parse.repair import blank, find_conflicts
@@ -91,7 +92,8 @@ class Source:
 
     @property
     def language(self) -> Language | None:
-        return language_named(self.format)
+        language = language_named(self.format)
+        return language.dialect(self.text) if isinstance(language, Embedding) else language
 
     @property
     def _parser(self) -> Language | None:
@@ -130,7 +132,18 @@ class Source:
             return _NO_SYMBOLS
         if (scanned := self._scan(language)) is not None:
             return scanned
+        if embedded := self._embedded(language):
+            return embedded.outline
         return find_outline(language, self.text, tree)
+
+    def _embedded(self, language: Language) -> Embedded | None:
+        return _extract(language, self.text) if isinstance(language, Embedding) else None
+
+    def _code(self, language: Language, without: Rows = 0) -> str:
+        """Return the text that the grammar reads."""
+        if embedded := self._embedded(language):
+            return blank(embedded.lines, without)
+        return blank(self.lines, without) if without else self.text
 
     def _scan(self, language: Language) -> Outline | None:
         """Find the outline, and with it all the shapes, in a language that has no grammar."""
@@ -152,7 +165,8 @@ class Source:
                 self._shapes |= find_shapes(self._excerpt(parser, rows), wanted)
             lacks_top_level = TOP_LEVEL in names and TOP_LEVEL not in self._shapes
             if lacks_top_level and parser and _has_grammar(parser):
-                self._shapes[TOP_LEVEL] = top_level_shape(ParsedText.of(parser, self.text))
+                tree, embedded = ParsedText.of(parser, self._code(parser)), self._embedded(parser)
+                self._shapes[TOP_LEVEL] = top_level_shape(tree, embedded.markup if embedded else "")
             if parser:
                 return {name: self._shapes[name] for name in names if name in self._shapes}
         return {}
@@ -175,17 +189,17 @@ class Source:
         """Parse all of it, and find no definitions."""
         with self._surviving():
             if language := self._code_parser:
-                return parse(language, self.text)
+                return parse(language, self._code(language))
         return None
 
     def calls_and_imports(self) -> CallsAndImports:
         """Find all that the file calls and imports. The same parse gives the outline."""
         with self._surviving():
             if language := self._code_parser:
-                tree = ParsedText.of(language, self.text, with_calls=True)
+                tree = ParsedText.of(language, self._code(language), with_calls=True)
                 outline = self._outline = self._outline or self._find_outline(tree)
                 if damage := self._damage_to_blank(outline.damage):
-                    tree = ParsedText.of(language, blank(self.lines, damage), with_calls=True)
+                    tree = ParsedText.of(language, self._code(language, damage), with_calls=True)
                 return find_calls_and_imports(tree)
         return CallsAndImports([], [])
 
@@ -218,6 +232,8 @@ class Source:
             return after.outline, []
         lines = self.lines
         near = removed(hunks) | union(_nearest_text(lines, hunk) for hunk in hunks)
+        if isinstance(language, Embedding):
+            return after._parsed_anew(hunks, near)
         others = self.outline.other_definitions(near, language.constructors)
         damage = self.outline.damage & ~others
         reached = union(hunk.removed or _nearest_text(lines, hunk) for hunk in hunks)
@@ -226,8 +242,7 @@ class Source:
         left_out = map_rows(others | damage, hunks) & ~added(hunks)
         tree = ParsedText.of(language, blank(after.lines, left_out))
         if tree.root.has_error:
-            edited = after.outline.at(added(hunks) | map_rows(near, hunks))
-            return after.outline, after.references(added(hunks) | _function_rows(edited))
+            return after._parsed_anew(hunks, near)
         kept = (
             symbol
             for symbol in symbols.values()
@@ -237,11 +252,17 @@ class Source:
         rows = added(hunks) | _function_rows(tree.symbols.values())
         return outline, [] if language.name in DATA else find_references(tree, rows)
 
+    def _parsed_anew(self, hunks: list[Hunk], near: Rows) -> tuple[Outline, list[Reference]]:
+        edited = self.outline.at(added(hunks) | map_rows(near, hunks))
+        return self.outline, self.references(added(hunks) | _function_rows(edited))
+
     def _excerpt(self, language: Language, rows: Rows) -> ParsedText:
         outline = self.outline
         if self.is_unparsed:
             raise failures.ParseFailure
         damage = self._damage_to_blank(rows)
+        if isinstance(language, Embedding):
+            return ParsedText.of(language, self._code(language, damage))
         others = outline.other_definitions(rows, language.constructors)
         tree = ParsedText.of(language, blank(self.lines, others | damage))
         if error_rows(tree.root) & ~(outline.damage & ~damage):  # the whole text has none there
@@ -256,7 +277,7 @@ class Source:
 
     def _excerpt_without_callbacks(self, language: Language, rows: Rows) -> ParsedText:
         """Parse an excerpt that also leaves out other callbacks, which fill most of a test file."""
-        if language.blocks:
+        if language.blocks and not isinstance(language, Embedding):
             tree = ParsedText.of(
                 language, blank(self.lines, other_blocks(language, self.text, rows))
             )
@@ -273,6 +294,11 @@ class SymbolInSource(NamedTuple):
 MISSING = Source("", "")
 _NO_SYMBOLS = Outline()
 _split = lru_cache(maxsize=4)(split)  # a check asks for the same few versions again and again
+
+
+@lru_cache(maxsize=16)
+def _extract(language: Embedding, text: str) -> Embedded:
+    return language.extract(text)
 
 
 def _has_grammar(language: Language) -> bool:

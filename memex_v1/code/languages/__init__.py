@@ -7,6 +7,7 @@ from memex_v1.code.language import Language
 
 # By name, which is stored: its class below this package, and the suffixes of its files.
 LANGUAGES = {
+    "astro": ("components.astro:Astro", ".astro"),
     "c": ("c:C", ".c"),
     "cpp": ("cpp:Cpp", ".cc .cpp .cxx .c++ .h .hh .hpp .hxx .ipp"),
     "csharp": ("csharp:CSharp", ".cs"),
@@ -20,10 +21,12 @@ LANGUAGES = {
     "ruby": ("ruby:Ruby", ".rb .rake"),
     "rust": ("rust.language:Rust", ".rs"),
     "sql": ("sql:Sql", ".sql"),
+    "svelte": ("components.svelte:Svelte", ".svelte"),
     "swift": ("swift:Swift", ".swift"),
     "toml": ("data.toml:TomlLanguage", ".toml"),
     "tsx": ("typescript.language:Tsx", ".tsx"),
     "typescript": ("typescript.language:TypeScript", ".ts .mts .cts"),
+    "vue": ("components.vue:Vue", ".vue"),
     "yaml": ("data.yaml:YamlLanguage", ".yaml .yml"),
 }
 _BY_SUFFIX = {suffix: name for name in LANGUAGES for suffix in LANGUAGES[name][1].split()}

@@ -16,7 +16,8 @@ from memex_v1 import __version__
 from memex_v1.util import unparsed
 from memex_v1.util.cache import Cache
 
-_WHEELS = {"csharp": "c-sharp", "javascript": "typescript", "tsx": "typescript"}  # if named apart
+_WHEELS = {"csharp": "c-sharp"}  # those that are not named as the language is
+_WHEELS |= dict.fromkeys(("javascript", "tsx", "vue", "svelte", "astro"), "typescript")
 
 # By language and a quick hash. A check asks hundreds of times, and the disk is asked once.
 _failed: Cache[tuple[str, int], str] = Cache(1_000)

@@ -66,10 +66,10 @@ def spell(language: Language, root: Node, without: Collection[int] = ()) -> str:
     return " ".join(words)
 
 
-def top_level_shape(tree: ParsedText) -> Shape:
-    """Return the shape of the statements that belong to no symbol."""
+def top_level_shape(tree: ParsedText, markup: str = "") -> Shape:
+    """Return the shape of the statements that belong to no symbol, and of the markup around."""
     named = {n.id for d in tree.definitions if d.names for n in (d.node, *d.extent)}
-    return plain_shape(spell(tree.language, tree.root, named))
+    return plain_shape(spell(tree.language, tree.root, named) + markup)
 
 
 def plain_shape(spelling: str) -> Shape:

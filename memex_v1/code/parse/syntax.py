@@ -19,10 +19,9 @@ _FOR_CALLS = (b"@call", b"@scope", b"@local", b"@parameters", b"@unshadowed")
 class _Grammar:
     """Compiles a language's queries on first use: one can take longer than a check may."""
 
-    def __init__(self, language: Language) -> None:
+    def __init__(self, language: type[Language], stems: str) -> None:
         self.language, self._calls = _loaded(language.grammar), language.calls
-        folder = files(type(language).__module__.rpartition(".")[0])
-        stems = language.queries or language.name
+        folder = files(language.__module__.rpartition(".")[0])
         sources = (folder.joinpath(f"{stem}.scm").read_text("utf-8") for stem in stems.split())
         parts = (source.partition("\n;; uses\n") for source in sources)
         self._definitions, _, self._uses = map("\n".join, zip(*parts, strict=True))
@@ -47,7 +46,15 @@ class _Grammar:
         return query, first
 
 
-_grammar = cache(_Grammar)
+_compiled = cache(_Grammar)
+
+
+@cache
+def _grammar(language: Language) -> _Grammar:
+    """Return the queries of the class that names them, which its subclasses share."""
+    own = type(language)
+    naming = next((each for each in own.__mro__ if vars(each).get("queries")), own)
+    return _compiled(naming, language.queries or language.name)
 
 
 @cache

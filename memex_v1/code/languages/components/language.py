@@ -1,0 +1,135 @@
+"""What Vue, Svelte and Astro share: how scripts, template and props make one text of TSX."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import chain
+from typing import ClassVar
+
+from tree_sitter import Node
+
+from memex_v1.code.language import Files, Language
+from memex_v1.code.languages.components.markup import CUT, Piece, Reader
+from memex_v1.code.languages.components.props import Props, Splice, span_of
+from memex_v1.code.languages.typescript.language import Tsx
+from memex_v1.code.lines import Rows, pick, split
+from memex_v1.code.outline import Kind, Outline, Span, Symbol
+from memex_v1.code.parse.definitions import ParsedText
+from memex_v1.code.parse.embedded import Embedded, Embedding
+from memex_v1.code.parse.outlining import find_outline
+from memex_v1.code.parse.trees import parse
+
+_TYPED = re.compile(r"""\blang=["']?t(?:s|ypescript)""")
+_MOST_TRIES = 200  # parses in search of a template's half-written expressions
+
+
+class Component(Tsx, Embedding):
+    """Goes by the name of the language that its scripts are in, whose conventions hold in it."""
+
+    reader: ClassVar[type[Reader]]
+    declares_props: ClassVar[str]  # a regex for a line that starts to declare some
+
+    def __init__(self, name: str) -> None:
+        super().__init__("javascript" if name == "javascript" else "tsx")
+
+    def find_props(self, props: Props, statements: Sequence[Node]) -> None:
+        """Gather the props from the top-level statements of the scripts that can have any."""
+        raise NotImplementedError
+
+    def rewrite(self, script: str) -> str:
+        """Rewrite what means more in a script than it does in TypeScript, and keep the rows."""
+        return script
+
+    def dialect(self, text: str) -> Language:
+        return self if _TYPED.search(text) else self._untyped
+
+    @cached_property
+    def _untyped(self) -> Language:
+        return type(self)("javascript")
+
+    def neighbours(self, name: str, origin: str, files: Files) -> Iterable[str]:
+        return ()  # it is a module, even without an import
+
+    def extract(self, text: str) -> Embedded:
+        text = text.replace(CUT, "␀")
+        reader = self.reader(text)
+        reader.read()
+        bodies = (self.prepare(self.rewrite(text[s.start : s.end])) for s in reader.scripts)
+        pieces = (Piece(s.start, CUT + b + CUT) for s, b in zip(reader.scripts, bodies, strict=True))
+        scripts = reader.render(pieces, 0, len(text))
+        props = self._read_props(reader, scripts.replace(CUT, " "))
+        scripts = _spliced(scripts, props.splices)
+        own = find_outline(self, scripts.replace(CUT, " "))
+        implied, outline = self._with_props(own, reader, props)
+        template = reader.render(self._sound_pieces(reader), 0, len(text))
+        pairs = enumerate(zip(template.split(CUT), scripts.split(CUT), strict=True))
+        code = "".join(pair[index % 2] for index, pair in pairs)
+        return Embedded(outline, split(f"{code}\n{implied}"), "".join("".join(reader.markup).split()))
+
+    def _read_props(self, reader: Reader, scripts: str) -> Props:
+        root = parse(self, scripts)
+        if root.has_error:
+            root = parse(self, _spaced_out(scripts, find_outline(self, scripts).damage))
+        apart = [range(reader.row(s.start), reader.row(s.end)) for s in reader.scripts if s.is_module]
+        rows = set(chain(*apart))
+        props = Props(root)
+        self.find_props(props, [n for n in root.named_children if n.start_point.row not in rows])
+        return props
+
+    def _with_props(self, own: Outline, reader: Reader, props: Props) -> tuple[str, Outline]:
+        """Write what the props imply, and add its symbols, on the rows that they come from."""
+        name = props.name or ("$Props" if "Props" in own.symbols else "Props")
+        tree = ParsedText.of(self, code := props.write(name))
+        first = reader.row(reader.scripts[0].start) if reader.scripts else 0
+        spans = tuple(sorted(map(span_of, props.declaring))) or (Span(first, first + 1, first + 1),)
+        is_unsure = (
+            tree.root.has_error
+            or not all(script.is_closed for script in reader.scripts)
+            or re.search(self.declares_props, "\n".join(pick(split(reader.text), own.damage)))
+        )
+        for symbol in tree.symbols.values():
+            prop = props.props.get(symbol.name.partition(".")[2])
+            symbol.spans = (span_of(prop.node),) if prop else spans
+            symbol.damaged = bool(is_unsure or own.damage & symbol.rows)
+        chains = {k: (node, (name, *steps)) for k, (node, steps) in props.locals.items()}
+        aliases = (
+            Symbol(local, "", Kind.IMPORT, (span_of(node),), target)
+            for local, (node, target) in (props.aliases | chains).items()
+            if local not in own.symbols
+        )
+        return code, Outline([*own.symbols.values(), *tree.symbols.values(), *aliases], own.damage)
+
+    def _sound_pieces(self, reader: Reader) -> Iterator[Piece]:
+        """Yield a template's code, but for what does not parse, which counts as markup."""
+        written = [piece for piece in reader.pieces if piece.frame]
+        waiting, wrong, tries = [written] if written else [], set(), 0
+        while waiting:
+            pieces, tries = waiting.pop(), tries + 1
+            framed = "\n".join(piece.frame % piece.code for piece in pieces)
+            if tries <= _MOST_TRIES and not parse(self, framed).has_error:
+                continue
+            if tries > _MOST_TRIES or len(pieces) == 1:
+                wrong.update(pieces)
+            else:
+                waiting += [pieces[len(pieces) // 2 :], pieces[: len(pieces) // 2]]
+        reader.markup += (piece.code for piece in written if piece in wrong)
+        return (piece for piece in reader.pieces if piece not in wrong)
+
+
+def _spaced_out(text: str, rows: Rows) -> str:
+    """Blank some rows, and keep every other byte in its place."""
+    lines = enumerate(text.split("\n"))
+    return "\n".join(" " * len(_encoded(line)) if rows >> row & 1 else line for row, line in lines)
+
+
+def _spliced(text: str, splices: Iterable[Splice]) -> str:
+    """Apply splices. What they replace leaves its line ends and cuts behind."""
+    data, parts, at = _encoded(text), [], 0
+    for start, end, new in sorted(splices, key=lambda each: (each.start, each.text != "}")):
+        parts += [data[at:start], new.encode(), re.sub(rb"[^\n\0]", b"", data[start:end])]
+        at = end
+    return b"".join([*parts, data[at:]]).decode(errors="replace")
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="replace")

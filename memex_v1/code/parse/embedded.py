@@ -1,0 +1,26 @@
+"""Describe a file that holds its code among markup, as a single-file component does."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from memex_v1.code.language import Language
+from memex_v1.code.outline import Outline
+
+
+class Embedded(NamedTuple):
+    """A file's code, on the rows that it has there. What the file only implies follows below."""
+
+    outline: Outline
+    lines: Sequence[str]
+    markup: str  # all the rest, without its layout
+
+
+class Embedding(Language):
+    """A language whose files are parsed as another's, once their code is taken out."""
+
+    def extract(self, text: str) -> Embedded:
+        raise NotImplementedError
+
+    def dialect(self, text: str) -> Language:
+        """Return the language that a file's code is written in."""
+        return self
