@@ -119,6 +119,13 @@ class Source:
         return self._outline
 
     @property
+    def symbol_rows(self) -> Rows:
+        """The rows that hold only symbols. A component's first may also stand for its props."""
+        rows, language = rows_of_symbols(self.outline.symbols.values()), self._parser
+        embedded = self._embedded(language) if language else None
+        return rows & embedded.script_rows if embedded else rows
+
+    @property
     def is_unparsed(self) -> bool:
         """Whether the file is in a language, yet only its lines are known. It may take a parse."""
         return self.language is not None and self.outline is _NO_SYMBOLS

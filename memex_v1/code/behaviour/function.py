@@ -38,8 +38,7 @@ class Function(NamedTuple):
 def read_functions(found: SymbolInSource) -> list[Function]:
     """Read a function's definitions that have a body. There are several if it is overloaded."""
     source, symbol = found
-    name = source.language.name if source.language else ""
-    is_known = name in SEMANTICS and symbol.kind is Kind.FUNCTION and not symbol.damaged
+    is_known = source.format in SEMANTICS and symbol.kind is Kind.FUNCTION and not symbol.damaged
     if not is_known or (tree := source.parsed(symbol.rows)) is None:
         raise Doubt
     definitions = [d for d in tree.definitions if symbol.name in d.names]

@@ -24,6 +24,7 @@ _SCRIPT = Semantics("erased", "eval arguments with", missing="undefined")
 _C = Semantics("converted", "asm __asm__", copies=True, unordered=True, logic_converts=True)
 
 SEMANTICS = {
+    "astro": _SCRIPT,
     "c": _C,
     "cpp": _C._replace(by_reference=True, destructors=True),
     "csharp": Semantics("widened", implicit="value", copies=True),
@@ -55,6 +56,8 @@ SEMANTICS = {
     ),
     "rust": Semantics("inferred", copies=True, destructors=True),
     "swift": Semantics("inferred", implicit="error newValue oldValue", copies=True),
+    "svelte": _SCRIPT,
     "tsx": _SCRIPT,
     "typescript": _SCRIPT,
+    "vue": _SCRIPT,
 }

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from memex_v1.code.language import Language
+from memex_v1.code.lines import Rows
 from memex_v1.code.outline import Outline
 
 
@@ -13,6 +14,7 @@ class Embedded(NamedTuple):
     outline: Outline
     lines: Sequence[str]
     markup: str  # all the rest, without its layout
+    script_rows: Rows  # those that have no markup
 
 
 class Embedding(Language):

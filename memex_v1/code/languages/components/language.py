@@ -12,7 +12,7 @@ from memex_v1.code.language import Files, Language
 from memex_v1.code.languages.components.markup import CUT, Piece, Reader
 from memex_v1.code.languages.components.props import Props, Splice, span_of
 from memex_v1.code.languages.typescript.language import Tsx
-from memex_v1.code.lines import Rows, pick, split
+from memex_v1.code.lines import Rows, pick, span, split, union
 from memex_v1.code.outline import Kind, Outline, Span, Symbol
 from memex_v1.code.parse.definitions import ParsedText
 from memex_v1.code.parse.embedded import Embedded, Embedding
@@ -64,7 +64,9 @@ class Component(Tsx, Embedding):
         template = reader.render(self._sound_pieces(reader), 0, len(text))
         pairs = enumerate(zip(template.split(CUT), scripts.split(CUT), strict=True))
         code = "".join(pair[index % 2] for index, pair in pairs)
-        return Embedded(outline, split(f"{code}\n{implied}"), "".join("".join(reader.markup).split()))
+        markup = "".join("".join(reader.markup).split())
+        rows = union(span(reader.row(s.start) + 1, reader.row(s.end)) for s in reader.scripts)
+        return Embedded(outline, split(f"{code}\n{implied}"), markup, rows)
 
     def _read_props(self, reader: Reader, scripts: str) -> Props:
         root = parse(self, scripts)
