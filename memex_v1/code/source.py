@@ -2,7 +2,7 @@
 
 An outline costs one parse and is kept. Shapes and references cost several times that, and a
 check needs them for only a few symbols, so they come from parsing an excerpt: the text with every
-other function and class blanked. A component's code is first taken out of its markup, and is parsed whole.
+other function and class blanked. A component's code is taken out of its markup, and parsed whole.
 """
 
 from __future__ import annotations

@@ -47,6 +47,9 @@ class Component(Tsx, Embedding):
     def _untyped(self) -> Language:
         return type(self)("javascript")
 
+    def may_offer(self, name: str, path: str, files: Files) -> bool:
+        return name == "default" or super().may_offer(name, path, files)
+
     def neighbours(self, name: str, origin: str, files: Files) -> Iterable[str]:
         return ()  # it is a module, even without an import
 
@@ -55,7 +58,9 @@ class Component(Tsx, Embedding):
         reader = self.reader(text)
         reader.read()
         bodies = (self.prepare(self.rewrite(text[s.start : s.end])) for s in reader.scripts)
-        pieces = (Piece(s.start, CUT + b + CUT) for s, b in zip(reader.scripts, bodies, strict=True))
+        pieces = (
+            Piece(s.start, CUT + b + CUT) for s, b in zip(reader.scripts, bodies, strict=True)
+        )
         scripts = reader.render(pieces, 0, len(text))
         props = self._read_props(reader, scripts.replace(CUT, " "))
         scripts = _spliced(scripts, props.splices)
@@ -72,7 +77,9 @@ class Component(Tsx, Embedding):
         root = parse(self, scripts)
         if root.has_error:
             root = parse(self, _spaced_out(scripts, find_outline(self, scripts).damage))
-        apart = [range(reader.row(s.start), reader.row(s.end)) for s in reader.scripts if s.is_module]
+        apart = [
+            range(reader.row(s.start), reader.row(s.end)) for s in reader.scripts if s.is_module
+        ]
         rows = set(chain(*apart))
         props = Props(root)
         self.find_props(props, [n for n in root.named_children if n.start_point.row not in rows])

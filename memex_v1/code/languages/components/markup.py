@@ -7,7 +7,9 @@ from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 from typing import ClassVar, NamedTuple
 
-_ATTRIBUTE = re.compile(r"[\s/]*(?:(?P<end>>|(?=<)|\Z)|(?=\{)|(?P<name>[^\s=<>]+?)(?=/?>|[\s=<]|\Z)|=)")
+_ATTRIBUTE = re.compile(
+    r"[\s/]*(?:(?P<end>>|(?=<)|\Z)|(?=\{)|(?P<name>[^\s=<>]+?)(?=/?>|[\s=<]|\Z)|=)"
+)
 _EQUALS = re.compile(r"\s*=\s*")
 _UNQUOTED = re.compile(r"(?:[^\s>/]|/(?!>))*")
 _SCRIPT_AT_MARGIN = re.compile(r"^<script\b", re.MULTILINE)
@@ -104,11 +106,13 @@ class Reader:
         token = self._token.search(self.text, at)
         if token is None or not token[0] or self.has_given_up:
             self.markup.append(self.text[at : (end := self.limit(at))])
-            return self._element("script", end, end + len("<script")) if end < len(self.text) else end
+            return (
+                self._element("script", end, end + len("<script")) if end < len(self.text) else end
+            )
         self.markup.append(self.text[at : token.start()])
         if token[0] == "<!--":
-            end = self.find("-->", token.end(), len(self.text))
-            return token.end() if end is None else end + len("-->")
+            closing = self.find("-->", token.end(), len(self.text))
+            return token.end() if closing is None else closing + len("-->")
         if token[2] is None:
             return self.interpolation(token.start())
         if token[1]:

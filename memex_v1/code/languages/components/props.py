@@ -70,7 +70,9 @@ class Props:
             elif part.type in _NAMED and not self.name and _is_object(self.types.get(name)):
                 self.add_own_type(name)
             else:
-                self.bases.append(text_of(part) if part.type in _NAMED else f"Pick<{text_of(part)}>")
+                self.bases.append(
+                    text_of(part) if part.type in _NAMED else f"Pick<{text_of(part)}>"
+                )
 
     def add_own_type(self, name: str) -> None:
         """Take the props from one of the script's types, and stand in for it."""

@@ -60,7 +60,9 @@ class _SvelteReader(BraceReader):
             self.declare(at, loop(names[:key], code[: keyword.start()]))
             self.use(at + keyword.end() + key, names[key:])
         elif word == "await" and (keyword := _SETTLED.search(code)):
-            self.declare(at, f"{code[keyword.end() :].strip() or '{}'} = ({code[: keyword.start()]})")
+            self.declare(
+                at, f"{code[keyword.end() :].strip() or '{}'} = ({code[: keyword.start()]})"
+            )
         else:
             self.use(at, code)
 
@@ -78,7 +80,8 @@ class _SvelteReader(BraceReader):
         quote, limit = self.text[at : at + 1], self.limit(at)
         if quote not in _IN_QUOTES:
             return super().value(name, at)
-        words, expressions, end = [], [], at + 1
+        words, end = [], at + 1
+        expressions: list[Piece] = []
         while not self.has_given_up and (token := _IN_QUOTES[quote].search(self.text, end, limit)):
             words.append(self.text[end : token.start()])
             if token[0] == quote:

@@ -108,7 +108,9 @@ def _read_macro(props: Props, pattern: Node | None, call: Node) -> bool:
     given, types = arguments(call), arguments(call, "type_arguments")
     match callee(call):
         case "withDefaults" if given and _read_macro(props, pattern, given[0]):
-            props.defaults |= {k: text_of(v) for k, v in _entries(given[-1]).items() if _is_value(v)}
+            props.defaults |= {
+                k: text_of(v) for k, v in _entries(given[-1]).items() if _is_value(v)
+            }
         case "defineProps":
             if types:
                 props.add_type(types[0])
@@ -157,7 +159,9 @@ def _read_runtime(props: Props, listed: Node) -> None:
     elif listed.type == "identifier":
         props.bases.append(text_of(listed))
     for name, value in _entries(listed).items():
-        _add(props, _camel(name), value.parent if _is_value(value) and value.parent else value, value)
+        _add(
+            props, _camel(name), value.parent if _is_value(value) and value.parent else value, value
+        )
 
 
 def _add(props: Props, name: str, node: Node, description: Node) -> None:
