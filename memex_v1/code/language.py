@@ -201,6 +201,14 @@ class Language:
         """Expand an @implied name: `Total` in `Cart{Total: 1}` is ("Cart", "Total")."""
         return (UNKNOWN,)
 
+    def fixtures(self, parameters: Node) -> Iterable[tuple[str, Node]]:
+        """List the fixtures that a function takes, each with the node that names it."""
+        return ()
+
+    def fixture_files(self, origin: str, files: Files) -> Iterable[str]:
+        """List the files whose fixtures the tests in `origin` can take, the nearest first."""
+        return ()
+
     def interpolated(self, text: Node) -> Iterable[str]:
         """List the names whose values a @text takes in, where the grammar does not mark them."""
         return ()

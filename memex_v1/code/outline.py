@@ -24,7 +24,9 @@ SUPER = "<super>"
 UNKNOWN = "<unknown>"  # an expression of a type that cannot be told
 LITERAL = "<literal>"  # a value of a built-in type
 TEXT = "<text>"  # the next name is a word in a string
+INJECTED = "<injected>"  # the next name is that of a fixture, which a test takes
 MODULE = "<module>"
+FIXTURE = "fixture "  # the name of the symbol that declares a fixture starts with this
 STAR = "*"  # the name of an import that brings in all of a module's names starts with this
 
 

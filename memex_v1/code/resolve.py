@@ -10,6 +10,8 @@ from memex_v1.code.languages import language_named, language_of, related
 from memex_v1.code.outline import (
     CALL,
     EACH,
+    FIXTURE,
+    INJECTED,
     LITERAL,
     MANY,
     MODULE,
@@ -127,6 +129,9 @@ class Resolver:
             return _EXTERNAL
         if chain[-1] == EACH:
             return Resolution(self._element(chain[:-1], path, scope))
+        if chain[:-1] == (INJECTED,):
+            found = self._fixtures(chain[-1], path, scope)  # one that overrides takes the next
+            return next((r for r in found if r.target and r.target.key != (path, scope)), _ABSENT)
         if chain[:-1] == (SUPER,):
             owner = self._class_around(path, scope)
             return self._in_bases(owner, chain[-1]) if owner else _UNKNOWN
@@ -147,7 +152,7 @@ class Resolver:
 
     def _first_name(self, name: str, path: str, scope: str) -> Resolution:
         language = language_at(path)
-        if name in (UNKNOWN, TEXT, SUPER):
+        if name in (UNKNOWN, TEXT, SUPER, INJECTED):
             return _UNKNOWN
         if name == LITERAL:
             return _EXTERNAL
@@ -164,6 +169,17 @@ class Resolver:
         if language.bare_modules:
             return self._first_name(MODULE + name, path, scope)
         return Resolution(language.module_named(name, path, self.files) or Unresolved.ABSENT)
+
+    def _fixtures(self, name: str, path: str, scope: str) -> Iterator[Resolution]:
+        """Look in each place where a fixture may be declared or imported, the nearest first."""
+        if owner := self._class_around(path, scope):
+            for each in (owner, *self.ancestors(owner)):
+                yield self._in_file(each.path, FIXTURE + name, each.symbol.name)
+        for file in language_at(path).fixture_files(path, self.files):
+            yield self._in_file(file, FIXTURE + name)
+            target = (imported := self._in_file(file, name)).target
+            if target and FIXTURE + target.symbol.name in self.files.outline(target.path).symbols:
+                yield imported
 
     def _lookups(self, name: str, path: str, scope: str) -> Iterator[Resolution]:
         """Look in each place where a bare name may be defined, innermost first."""
@@ -237,7 +253,7 @@ class Resolver:
     def _in_module(self, module: ModuleFiles, name: str, language: Language) -> Resolution:
         missed = _ABSENT
         for path in module.paths:
-            if not language.may_offer(name, path, self.files):
+            if not language_at(path).may_offer(name, path, self.files):
                 continue
             find = self._defined_in if language.packages else self._in_file
             result = find(path, language.export + name)

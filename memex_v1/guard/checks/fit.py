@@ -7,6 +7,7 @@ from functools import partial
 from memex_v1.code import quoting
 from memex_v1.code.changes import Change
 from memex_v1.code.fit.calls import UNBOUND, misplacement
+from memex_v1.code.fit.fixtures import judge_fixture
 from memex_v1.code.fit.judge import ChangedDefinition, judge_first_constructor
 from memex_v1.code.fit.judgement import IN_DOUBT, OTHER_BODY, UNAFFECTED, Fit, Judgement
 from memex_v1.code.fit.named_types import NamedType
@@ -14,7 +15,7 @@ from memex_v1.code.fit.result_counts import result_problem
 from memex_v1.code.fit.surroundings import enclosing, is_expected_to_fail, is_patched
 from memex_v1.code.fit.usage import Usage, read_usage
 from memex_v1.code.nodes import end_row
-from memex_v1.code.outline import SELF, Kind, Reference
+from memex_v1.code.outline import INJECTED, SELF, Kind, Reference
 from memex_v1.code.resolve import Resolver, language_at
 from memex_v1.code.source import SymbolInSource
 from memex_v1.guard.checks.proofs import (
@@ -46,6 +47,8 @@ def with_uses(
     path, lines = grounding.write.path, grounding.write.after.lines
     judge = _judge_for(context, resolver, grounding, reference, finding)
     judged = [(use, judge(use)) for use in grounding.uses_like(role, reference)]
+    if Trait.BY_NAME in finding.traits or reference.chain[0] == INJECTED:
+        judged = [(use, min(judgement, IN_DOUBT)) for use, judgement in judged]
     judged = [(u, IN_DOUBT if j.problem and _is_excused(grounding, u) else j) for u, j in judged]
     if role is Role.NEARBY and finding.change.breaks:
         known = _known_lines(context, grounding)  # the others were written after the change
@@ -89,6 +92,9 @@ def _judge_for(
     if Trait.QUALIFIER in finding.traits:
         return lambda _: UNAFFECTED
     after = SymbolInSource(new.source, new.symbol)
+    if reference.chain[0] == INJECTED:
+        verdict = judge_fixture(SymbolInSource(old.source, old.symbol), after)
+        return lambda _: verdict
     changed = ChangedDefinition(
         SymbolInSource(old.source, old.symbol),
         after,

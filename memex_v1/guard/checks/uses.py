@@ -9,15 +9,16 @@ version that the agent has in mind; one that it never met cannot be stale.
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from memex_v1.code.outline import CALL, MANY, SUPER, TEXT, Kind, Outline, Reference
+from memex_v1.code.outline import CALL, INJECTED, MANY, SUPER, TEXT, Kind, Outline, Reference
 from memex_v1.code.resolve import Resolution, Resolver, Target, Unresolved, language_at
 from memex_v1.guard.checks.changed_words import Scope
-from memex_v1.guard.checks.config_keys import changed_keys
 from memex_v1.guard.checks.fit import with_uses
 from memex_v1.guard.checks.imports import rebound_imports
+from memex_v1.guard.checks.lost_names import lost_names
 from memex_v1.guard.checks.lost_traits import needed_traits
 from memex_v1.guard.checks.members import changed_members, tested_classes
 from memex_v1.guard.checks.new_definitions import first_constructor
+from memex_v1.guard.checks.unresolved import Namesakes, Place
 from memex_v1.guard.grounding.compare import compare_symbol
 from memex_v1.guard.grounding.context import CheckContext, SeenFiles
 from memex_v1.guard.grounding.grounding import Grounding, resolver_after, without_rows
@@ -60,6 +61,8 @@ def _changes(context: CheckContext, scope: Scope) -> Iterator[tuple[Reference, C
                 yield reference, with_uses(context, uses.now, grounding, role, reference, finding)
         for reference, finding in uses.overridden(grounding):
             yield reference, with_uses(context, uses.now, grounding, Role.USED, reference, finding)
+    if scope.with_names:
+        yield from lost_names(context, groundings)
 
 
 class _Uses:
@@ -72,11 +75,11 @@ class _Uses:
             symbols = [*g.outline.symbols.values(), *(s for s in kept if s.name not in g.written)]
             seen.edited[g.write.path] = Outline(symbols)
         self.then = Resolver(seen)
+        self.namesakes = Namesakes(context, self.then, self.now)
 
     def check(self, grounding: Grounding, role: Role, use: Reference) -> Iterator[CodeFinding]:
         context, path, chain = self.context, grounding.write.path, use.chain
         if chain[0] == TEXT:
-            yield from changed_keys(context, role, chain[-1], grounding)
             return
         now = self.now.resolve(chain, path, use.scope)
         then = self.then.resolve(chain, path, use.scope)
@@ -103,9 +106,24 @@ class _Uses:
                 yield from self._implied_symbols(grounding, role, use, meant, now.target)
         elif now.end is Unresolved.UNKNOWN and (language.by_name or chain[:-1] != (SUPER,)):
             yield from changed_members(context, self.now, role, path, use)
-            yield from changed_keys(context, role, chain[-1], grounding)
+        elif now.end in (Unresolved.EXTERNAL, Unresolved.ABSENT):
+            for place in self.namesakes.places(path, use):
+                for finding in self._by_name(grounding, role, use, place):
+                    yield finding.with_trait(Trait.BY_NAME)
         if not meant and len(chain) > 1 and not use.imported:
             yield from self._narrowed_members(grounding, role, use)
+
+    def _by_name(
+        self, grounding: Grounding, role: Role, use: Reference, place: Place
+    ) -> Iterator[CodeFinding]:
+        """Yield the changes in a definition that a use may mean, though no import leads to it."""
+        then, now = (each.resolve(place.chain, place.path) for each in (self.then, self.now))
+        if not now.target:
+            yield from self._broken_links(role, use, then, now)
+        if then.target and (finding := self._named_symbol(role, use, then.target, now.target)):
+            yield finding
+        if then.target and now.target and not use.qualifier and (role is Role.USED or use.called):
+            yield from self._implied_symbols(grounding, role, use, then.target, now.target)
 
     def overridden(self, grounding: Grounding) -> Iterator[tuple[Reference, CodeFinding]]:
         """Yield the changes in the methods that the edit overrides without calling them."""
@@ -177,7 +195,7 @@ class _Uses:
                 for new in current:
                     yield from first_constructor(self.context, role, new, meant, word, functions)
         aliased, taken = [], []
-        if use.called:
+        if use.called and use.chain[0] != INJECTED:  # which calls the fixture's result
             aliased = self._aliased(meant)
             taken = [t for callee in (*functions, *aliased) for t in self._parameter_types(callee)]
         inherited = [base for each in (meant, *taken) for base in self._inherited(each)]
