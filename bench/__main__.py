@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from bench import (
+    apps_mining,
     breaks,
     case_files,
     facts,
@@ -196,6 +197,7 @@ app.command("facts")(facts.main)
 app.command("graph")(graph.main)
 app.command("harmless")(harmless.main)
 app.command("memory")(memory.main)
+app.command("mine-app")(apps_mining.main)
 app.command("secrets")(secrets.main)
 app.command("solo")(solo.main)
 app.command("speed")(speed.main)

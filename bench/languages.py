@@ -69,6 +69,8 @@ JAVA = Language(
     printing='System.err.print("{}");',
 )
 LANGUAGES = (PYTHON, TYPESCRIPT, GO, RUST, JAVA)
+# It has no judge, so only its noise can be measured.
+_TERRAFORM = Language("terraform", (".tf",), "", r"(^|/)tests?/", "", "")
 
 
 def language_of(path: str) -> Language:
@@ -76,8 +78,11 @@ def language_of(path: str) -> Language:
 
 
 def main_language(tree: Tree) -> Language:
+    """Return the language of most files. A Go module is Go, however large its front end."""
     files = tree.files()
-    counts = {language: sum(map(language.owns, files)) for language in LANGUAGES}
+    if "go.mod" in files:
+        return GO
+    counts = {language: sum(map(language.owns, files)) for language in (*LANGUAGES, _TERRAFORM)}
     if not any(counts.values()):
-        raise BenchError("This clone has no Python, TypeScript, Go, Rust or Java files.")
+        raise BenchError("This clone has no Python, TypeScript, Go, Rust, Java or Terraform files.")
     return max(counts, key=counts.__getitem__)

@@ -15,12 +15,16 @@ _MOST_FILES = 15
 _MOST_EDITS = 30
 
 _LOOKED_UP = 5  # files read besides those that are edited
-_GENERATED = re.compile(r"(\.lock|\.lockb|-lock\.json|-lock\.yaml|go\.sum|\.svg)$")
+_GENERATED = re.compile(
+    r"(\.lock|\.lockb|-lock\.json|-lock\.yaml|go\.sum|\.svg|_pb\.ts)$|(^|/)proto/gen/"
+)
+_OTHER_SOURCE = re.compile(r"\.(proto|sh)$|(^|/)templates/.*\.html$")
 _HUNK = re.compile(r"(?m)^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
 _DEFINITION = (
     r"\b(def|class|function|interface|enum|type|func( \([^)]*\))?"
     r"|export const|export default( function| class)?) \w+"
 )
+_SCHEMA_DEFINITION = r'^ *(message|enum|rpc|variable|output) "?\w+'
 _NAMELESS = r"^(<template|export default (async )?\()"
 
 
@@ -44,12 +48,16 @@ def recent_commits(tree: Tree, language: Language) -> Iterator[CommitEdits]:
             continue
         parent, grandparent = own[0], parents[own[0]][0]
         files = [path for path in tree.changed(parent, commit) if not _GENERATED.search(path)]
-        if len(files) > _MOST_FILES or not any(map(language.owns, files)):
+        if len(files) > _MOST_FILES or not any(_is_source(language, f) for f in files):
             continue
         edits = [edit for path in files for edit in _edits(tree, parent, commit, path)]
         if 0 < len(edits) <= _MOST_EDITS:
             reads = _reads(tree, language, grandparent, edits)
             yield CommitEdits(commit, parent, grandparent, reads, edits)
+
+
+def _is_source(language: Language, path: str) -> bool:
+    return language.owns(path) or bool(_OTHER_SOURCE.search(path))
 
 
 def _edits(tree: Tree, parent: str, commit: str, path: str) -> Iterator[Edit]:
@@ -75,14 +83,18 @@ def _edits(tree: Tree, parent: str, commit: str, path: str) -> Iterator[Edit]:
 def _reads(tree: Tree, language: Language, commit: str, edits: list[Edit]) -> list[str]:
     """The edited files, and those that define the most of the names in the edits."""
     edited = list(dict.fromkeys(edit.path for edit in edits))
-    texts = [edit.new or edit.after or "" for edit in edits if language.owns(edit.path)]
+    texts = [edit.new or edit.after or "" for edit in edits if _is_source(language, edit.path)]
     names = set(re.findall(r"\w+", "\n".join(texts)))
     defined_in: defaultdict[str, set[str]] = defaultdict(set)
     sources = [f"*{suffix}" for suffix in language.suffixes]
     hits = tree.git("grep", "-zoIE", _DEFINITION, commit, "--", *sources, check=False)
+    hits += tree.git(
+        "grep", "-zoE", _SCHEMA_DEFINITION, commit, "--", "*.proto", "*.tf", check=False
+    )
     for hit in hits.splitlines():
         place, _, definition = hit.partition("\0")
-        if (name := definition.split()[-1]) in names:
+        name = definition.split()[-1].strip('"')
+        if name in names and not _GENERATED.search(place.partition(":")[2]):
             defined_in[name].add(place.partition(":")[2])
     # A component's file, or one whose default export has no name, defines its own name.
     nameless = tree.git("grep", "-zlE", _NAMELESS, commit, "--", *sources, check=False)

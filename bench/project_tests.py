@@ -6,7 +6,7 @@ it do not count. Tests run with loopback as the only network, which needs `unsha
 
 import json
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from os.path import commonpath
 from pathlib import Path, PurePosixPath
@@ -14,7 +14,7 @@ from subprocess import CompletedProcess
 
 from bench.judges import Definition, java_tools, rust_tools
 from bench.languages import GO, JAVA, PYTHON, RUST, TYPESCRIPT, Language, language_of
-from bench.tools import GO_ENV, from_npm, run
+from bench.tools import CACHE, GO_ENV, from_npm, run
 from bench.tree import Tree
 
 _MARK = "bench-reached-the-function"
@@ -30,6 +30,40 @@ class Tests:
 
     def __str__(self) -> str:
         return f"{self.file}::{self.name}" if self.name else self.file
+
+
+@dataclass(frozen=True)
+class DjangoReport:
+    """What `judges/django_tests.py` found, by file and line."""
+
+    passed: bool
+    ran: list[tuple[str, int]]
+    errors: list[tuple[str, int, str]]
+
+    def has_run(self, path: str, lines: range) -> bool:
+        return any(file == path and line in lines for file, line in self.ran)
+
+    def errors_in(self, path: str, lines: range) -> set[tuple[int, str]]:
+        return {(line, text) for file, line, text in self.errors if file == path and line in lines}
+
+
+def django_report(tree: Tree, labels: Iterable[str]) -> DjangoReport | None:
+    """Run the tests, or without any check the migrations. None if the project does not start.
+
+    Django is of the series that `requirements.txt` pins. The `python3` on the PATH has the rest.
+    """
+    pinned = re.search(r"(?mi)^django(?:\[.*\])?==(\d+\.\d+)", tree.text("requirements.txt"))
+    if not pinned:
+        return None
+    django, report = CACHE / "tools" / f"django-{pinned[1]}", tree.temp_folder / "report.json"
+    if not django.exists():
+        options = "--no-deps", "--no-compile", "--target", django, f"django=={pinned[1]}.*"
+        run("python3", "-m", "pip", "install", *options, check=False)
+    report.unlink(missing_ok=True)
+    judge = Path(__file__).parent / "judges" / "django_tests.py"
+    env = {"PYTHONPATH": str(django), "PYTHONDONTWRITEBYTECODE": ""}
+    offline("python3", judge, report, *labels, cwd=tree.root, env=env)
+    return DjangoReport(**json.loads(report.read_text("utf-8"))) if report.exists() else None
 
 
 def tests_for(tree: Tree, commit: str, path: str, function: Definition) -> Tests | None:

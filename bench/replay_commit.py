@@ -1,7 +1,9 @@
 """One commit that cases are mined from, as a judge sees it."""
 
 import random
-from collections.abc import Collection, Iterable
+import re
+from collections.abc import Callable, Collection, Iterable
+from functools import cached_property
 from typing import TypeVar
 
 from bench.judges import Checker, Definition, Judge
@@ -9,6 +11,8 @@ from bench.replay_cases import Case, Expectation, with_copy
 from bench.tree import Tree
 
 _T = TypeVar("_T")
+
+Wants = Callable[[Expectation, str], bool]  # whether a topic still lacks such cases
 
 _LINES = range(3, 62)  # of a function worth copying
 _EXTRA_READS = 4  # other changed files that the agent reads too
@@ -37,6 +41,17 @@ class Commit:
     def changes(self, path: str, was: Definition) -> bool:
         now = self.after(path).get(was.name)
         return now is None or now.whole != was.whole
+
+    @cached_property
+    def removed_lines(self) -> dict[str, dict[int, str]]:
+        """Return the lines that the commit removes or rewrites, by file and number."""
+        found: dict[str, dict[int, str]] = {path: {} for path in self.files}
+        options = ("-U0", "-w", "--no-renames", self.parent, self.id, "--", *self.files)
+        for diff in self.tree.git("diff", *options).split("\n--- a/")[1:]:
+            lines = found.get(diff.partition("\n")[0], {})
+            for first, hunk in re.findall(r"(?m)^@@ -(\d+).*\n((?:-.*\n)+)", diff):
+                lines.update(enumerate((line[1:] for line in hunk.split("\n")[:-1]), int(first)))
+        return found
 
     def definitions_at(self, path: str, line: int) -> list[Definition]:
         """Return the innermost definition at a line, or all of them if they share it."""
