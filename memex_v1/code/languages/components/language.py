@@ -13,6 +13,7 @@ from memex_v1.code.languages.components.markup import CUT, Piece, Reader
 from memex_v1.code.languages.components.props import Props, Splice, span_of
 from memex_v1.code.languages.typescript.language import Tsx
 from memex_v1.code.lines import Rows, pick, span, split, union
+from memex_v1.code.nodes import has_child, parent_type
 from memex_v1.code.outline import Kind, Outline, Span, Symbol
 from memex_v1.code.parse.definitions import ParsedText
 from memex_v1.code.parse.embedded import Embedded, Embedding
@@ -46,6 +47,11 @@ class Component(Tsx, Embedding):
     @cached_property
     def _untyped(self) -> Language:
         return type(self)("javascript")
+
+    def is_required(self, field: Node, definition: Node) -> bool:
+        if parent_type(definition) == "ambient_declaration":
+            return not has_child(field, "?")
+        return super().is_required(field, definition)
 
     def may_offer(self, name: str, path: str, files: Files) -> bool:
         return name == "default" or super().may_offer(name, path, files)
@@ -99,7 +105,9 @@ class Component(Tsx, Embedding):
         for symbol in tree.symbols.values():
             prop = props.props.get(symbol.name.partition(".")[2])
             symbol.spans = (span_of(prop.node),) if prop else spans
-            symbol.damaged = bool(is_unsure or own.damage & symbol.rows)
+            symbol.damaged = bool(own.damage & symbol.rows)
+        if is_unsure:
+            _doubt([*tree.symbols.values(), *own.symbols.values()], own.damage)
         chains = {k: (node, (name, *steps)) for k, (node, steps) in props.locals.items()}
         aliases = (
             Symbol(local, "", Kind.IMPORT, (span_of(node),), target)
@@ -123,6 +131,15 @@ class Component(Tsx, Embedding):
                 waiting += [pieces[len(pieces) // 2 :], pieces[: len(pieces) // 2]]
         reader.markup += (piece.code for piece in written if piece in wrong)
         return (piece for piece in reader.pieces if piece not in wrong)
+
+
+def _doubt(symbols: Iterable[Symbol], damage: Rows) -> None:
+    """Mark what may be the props as half-written, and the export's signature too."""
+    for symbol in symbols:
+        symbol.damaged |= symbol.name.endswith("Props") or symbol.name == "default"
+        if symbol.name == "default" and damage:
+            end = damage.bit_length()
+            symbol.spans += (Span(end - 1, end, end),)
 
 
 def _spaced_out(text: str, rows: Rows) -> str:

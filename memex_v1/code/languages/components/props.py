@@ -1,7 +1,6 @@
-"""Gather a component's props, and write them as an interface and a function that takes it."""
+"""Gather a component's props, and write them as a class and a function that takes it."""
 
 import json
-import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -45,10 +44,10 @@ class Props:
         self.props: dict[str, Prop] = {}
         self.defaults: dict[str, str] = {}
         self.bases: list[str] = []
-        self.signatures: list[str] = []  # such as `[name: string]: unknown`
+        self.others: list[str] = []  # such as `[name: string]: unknown`
         self.declaring: list[Node] = []
         self.splices: list[Splice] = []
-        self.locals: dict[str, tuple[Node, Chain]] = {}  # each with its steps from the interface
+        self.locals: dict[str, tuple[Node, Chain]] = {}  # each with its steps from the class
         self.aliases: dict[str, tuple[Node, Chain]] = {}  # each with the whole of its chain
         self.has_own_export = False  # the script's default export is the component
         declarations = (select(node, "declaration") or node for node in root.named_children)
@@ -96,7 +95,7 @@ class Props:
                 written = rest.lstrip().removeprefix("?")
                 self.props[word_of(name)] = Prop(member, written, has_child(member, "?"))
             else:
-                self.signatures.append(text_of(member))
+                self.others.append(text_of(member))
 
     def bind(self, pattern: Node, is_typed: bool = True) -> None:
         """Note the names that the props are given. Without a type, the pattern lists them."""
@@ -113,20 +112,22 @@ class Props:
                 self.props[key] = Prop(part)
 
     def write(self, name: str) -> str:
-        """Write the interface, under `name`, and the default export."""
-        members = [
-            f"{json.dumps(key, ensure_ascii=False)}"
-            f"{'?' * (prop.is_optional or key in self.defaults)}{prop.type}"
-            for key, prop in self.props.items()
-        ]
-        bases = f"extends {', '.join(self.bases)}" if self.bases else ""
-        body = "".join(f"{member};\n" for member in (*members, *self.signatures))
-        interface = f"interface {name} {bases} {{\n{body}}}\n"
+        """Write the props as a declared class, whose fields can have defaults, and the export."""
+        bases = f"implements {', '.join(self.bases)}" if self.bases else ""
+        body = "".join(f"{member};\n" for member in (*map(self._field, self.props), *self.others))
+        code = f"declare class {name} {bases} {{\n{body}}}\n"
         if self.has_own_export:
-            return interface
-        defaults = (f"{k}: _ = {v}" for k, v in sorted(self.defaults.items()) if _is_plain(k))
+            return code
+        inherited = sorted(filter(str.isidentifier, self.defaults.keys() - self.props.keys()))
+        defaults = ", ".join(f"{key}: _ = {self.defaults[key]}" for key in inherited)
         taken = self.bases[0] if len(self.bases) == 1 and not (body or self.name) else name
-        return f"{interface}export default function ({{{', '.join(defaults)}}}: {taken}) {{}}\n"
+        return f"{code}export default function ({{{defaults}}}: {taken}) {{}}\n"
+
+    def _field(self, key: str) -> str:
+        prop, default = self.props[key], self.defaults.get(key)
+        mark = "?" if prop.is_optional or default else ""
+        value = f" = (0, {default})" if default and prop.type[:1] in ("", ":") else ""
+        return f"{json.dumps(key, ensure_ascii=False)}{mark}{prop.type}{value}"
 
 
 def span_of(node: Node) -> Span:
@@ -150,10 +151,6 @@ def arguments(call: Node, kind: str = "arguments") -> list[Node]:
 
 def _name(node: Node) -> str:
     return text_of(select(node, "name") or node)
-
-
-def _is_plain(key: str) -> bool:
-    return bool(re.fullmatch(r"[A-Za-z_$][\w$]*", key))
 
 
 def _is_object(declaration: Node | None) -> bool:
