@@ -15,7 +15,7 @@ from functools import lru_cache
 from memex_v1.code import lockfiles
 from memex_v1.code.language import ModuleFiles
 from memex_v1.code.languages import language_of
-from memex_v1.code.outline import Chain, Kind, Outline, Symbol
+from memex_v1.code.outline import FIXTURE, Chain, Kind, Outline, Symbol
 from memex_v1.code.resolve import Resolver, Target, Unresolved, language_at
 from memex_v1.knowledge.graph.file_index import FileIndex
 from memex_v1.knowledge.graph.summary import FORWARDED, chains_of, words_of
@@ -91,6 +91,8 @@ def _visibility(path: str, outline: Outline, symbol: Symbol) -> _Visibility:
         is_private = is_module and not symbol.parent and not symbol.name.startswith(language.export)
         is_private = is_private and symbol not in outline.star_imports
         return _Visibility.ITSELF if is_private else _Visibility.ANYWHERE
+    if symbol.leaf.startswith(FIXTURE) or posixpath.basename(path) == "conftest.py":
+        return _Visibility.ANYWHERE  # a test takes a fixture without an import
     if is_import and language.packages:
         return _Visibility.ITSELF
     is_named = posixpath.basename(path).partition(".")[0] not in _STANDS_FOR_FOLDER
