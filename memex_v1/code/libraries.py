@@ -63,6 +63,7 @@ def _manifests(ecosystem: str, origin: str, files: Files) -> Iterator[str]:
 @lru_cache(maxsize=64)
 def _declared(path: str, text: str) -> frozenset[str]:
     """Return the packages that a manifest depends on. A half-written one has none."""
+    text = text.removeprefix("\ufeff")
     try:
         if path.endswith(".json"):
             return frozenset(name.removeprefix("@types/") for name in _listed(json.loads(text)))

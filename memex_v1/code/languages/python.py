@@ -1,9 +1,7 @@
 """Python, and the code cells of notebooks."""
 
 import keyword
-import posixpath
 import re
-import sys
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import ClassVar
@@ -11,7 +9,8 @@ from typing import ClassVar
 import tree_sitter_python
 from tree_sitter import Node
 
-from memex_v1.code.language import Files, Language, ModuleFiles, Parameter, Passing
+from memex_v1.code.language import Language, Parameter, Passing
+from memex_v1.code.languages import fixtures, python_modules
 from memex_v1.code.nodes import (
     code_children,
     has_child,
@@ -22,7 +21,6 @@ from memex_v1.code.nodes import (
 )
 from memex_v1.code.outline import SELF, STAR, SUPER, UNKNOWN, Chain, module
 from memex_v1.code.parse.shapes import spell, spell_all
-from memex_v1.util.paths import folders_above, join
 
 # Types whose first argument says what members their values have.
 _WRAPPING = {"Optional", "Annotated", "ClassVar", "Final", "Type", "type", "Awaitable", "Required"}
@@ -82,6 +80,11 @@ class Python(Language):
         "tuple_pattern": "tuple",
     }
 
+    locate = staticmethod(python_modules.locate)
+    submodule = staticmethod(python_modules.submodule)
+    fixture_files = staticmethod(fixtures.files_for)
+    fixtures = staticmethod(fixtures.requested)
+
     def chain(self, node: Node | None) -> Chain:
         if node is None:
             return (UNKNOWN,)
@@ -124,6 +127,9 @@ class Python(Language):
                 yield Parameter(name, declared, "default" in child.type, passing)
 
     def imports(self, node: Node) -> Iterator[tuple[str, Chain, Node]]:
+        if node.type in self.wrappers:
+            yield from fixtures.declared(node)
+            return
         origin = node.child_by_field_name("module_name")
         source = (module("".join(text_of(origin).split())),) if origin else None
         if source and node.named_children[-1].type == "wildcard_import":
@@ -223,24 +229,6 @@ class Python(Language):
         builds = self.built_from_fields(definition)
         return builds and not re.search("ClassVar|NotRequired|KW_ONLY", text_of(declared))
 
-    def locate(self, specifier: str, origin: str, files: Files) -> ModuleFiles | None:
-        names = specifier.lstrip(".").split(".") if specifier.strip(".") else []
-        if dots := len(specifier) - len(specifier.lstrip(".")):
-            base = join(origin, posixpath.join(*[".."] * dots, *names))
-            return _module(base, files) or ModuleFiles(())
-        for root in _roots(origin, files, everywhere=names[0] not in sys.stdlib_module_names):
-            top = _module(posixpath.join(root, names[0]), files)
-            # A folder without `__init__.py` yields to an installed package, unless it has the rest.
-            found = _module(posixpath.join(root, *names), files) if top else None
-            if top and (top.paths or (found and _holds_python(found, files))):
-                return found or ModuleFiles(())
-        return None
-
-    def submodule(self, parent: ModuleFiles, name: str, files: Files) -> ModuleFiles | None:
-        if parent.folder is None:
-            return None
-        return _module(posixpath.join(parent.folder, name), files)
-
 
 @lru_cache(maxsize=2_000)
 def _split_names(text: bytes) -> Chain:
@@ -251,36 +239,6 @@ def _split_names(text: bytes) -> Chain:
     if names[0] in Python.selves:
         return (SELF, *names[1:])
     return (SUPER, *names[1:]) if names[0] in Python.supers else tuple(names)
-
-
-def _module(base: str, files: Files) -> ModuleFiles | None:
-    if base.startswith(".."):
-        return None
-    inside = posixpath.join(base, "__init__")
-    for suffix in (".py", ".pyi"):
-        if files.exists(package := inside + suffix):
-            return ModuleFiles((package,), base)
-        if files.exists(base + suffix):
-            return ModuleFiles((base + suffix,))
-    return ModuleFiles((), base) if files.entries(base) else None
-
-
-def _holds_python(found: ModuleFiles, files: Files) -> bool:
-    return bool(found.paths) or any(n.endswith(".py") for n in files.entries(found.folder or ""))
-
-
-def _roots(origin: str, files: Files, everywhere: bool) -> Iterator[str]:
-    """Yield where an absolute import may start: above the file's packages, then other projects."""
-    for folder in folders_above(origin):
-        if not folder or not files.exists(f"{folder}/__init__.py"):
-            yield folder
-            if everywhere:
-                yield posixpath.join(folder, "src")
-    if everywhere:
-        yield "lib"
-        for manifest in (*files.manifests("pyproject.toml"), *files.manifests("setup.py")):
-            if project := posixpath.dirname(manifest):
-                yield from (project, f"{project}/src")
 
 
 def _alternatives(annotation: str) -> set[str]:

@@ -30,6 +30,8 @@
     "append" "extend" "insert" "add" "update" "setdefault" "remove" "discard" "pop" "clear" "sort" "reverse"))
 
 [(import_statement) (import_from_statement)] @import
+(decorated_definition (decorator) @_mark (#match? @_mark "^@[\\w.]*fixture\\b")) @export
+(expression_statement (assignment left: (identifier) @_list) (#eq? @_list "pytest_plugins")) @export
 
 ;; uses
 [(lambda) (list_comprehension) (set_comprehension) (dictionary_comprehension) (generator_expression)] @scope

@@ -29,6 +29,7 @@ _NO_FOLDER = re.compile(  # the start of a specifier that stands for no folder o
     r"^(?:@[^/]*/|[~#$][^/]*/(?=.)|(?:git\w+\.com/[^/]+|[\w-]+\.[\w.]+)/[^/]+/|crate$|self\b.*)"
 )
 _SUFFIX = re.compile(r"(?:\.d)?\.(?:[mc]?[jt]sx?|vue|svelte|astro|pyi?|go|rs|java)$")
+_VARIANT = re.compile(r"\.(?:client|server|global)(?=\.vue$)")
 _STANDS_FOR_FOLDER = ("index", "init", "mod")
 _CONFIG = re.compile(r"config|(?:^|/)\.\w+rc\b|import_?map|(?:deno|package)\.json|setup\.|\.toml$")
 _TEST_FILE = re.compile(r"(?:^|/)(?:conftest|test_[^/]*|[^/]*_test)\.py$")
@@ -150,22 +151,23 @@ class Namesakes:
             if word in _DEFAULTS:
                 continue
             for path in self._context.seen_with(word)[:MAX_FILES]:
-                if related(path, language) and (name := self._offered(path, word)):
+                if related(path, language) and (name := self._offered(path, word, request.origin)):
                     yield parts, Place(path, (name, *names[index + 1 :]))
             if language.export:
                 return  # its modules have no submodules
             parts += _parts(word)
 
-    def _offered(self, path: str, word: str) -> str:
-        """Return the name by which a file gives a definition to others, if it does."""
+    def _offered(self, path: str, word: str, user: str) -> str:
+        """Return the name by which a file gives a definition to the file `user`, if it does."""
         files, export = self._then.files, language_at(path).export
         symbols = files.outline(path).symbols
         if export and export + word in symbols:
-            return export + word
+            return export + word if self._then.resolve((export + word,), path).target else ""
         if word not in symbols or symbols[word].kind is Kind.IMPORT:
             return ""
         shared = rf"\b(?:{'|'.join(_GLOBALS)})\.{re.escape(word)}\s*=|\bdeclare global\b"
         is_script = not any(symbol.kind is Kind.IMPORT for symbol in symbols.values())
+        is_script = is_script and "require(" not in files.text(user)  # Node shares no such names
         return word if not export or is_script or re.search(shared, files.text(path)) else ""
 
     def _fits(self, request: _Request, parts: Chain, path: str) -> bool:
@@ -217,8 +219,9 @@ def _folders(specifier: str) -> Chain:
 
 def _stems(path: str) -> set[str]:
     """Return what a file's default export may be called: base/Tag.vue is Tag or BaseTag."""
-    parts = _parts(path)
-    return {"".join(parts[-count:]) for count in (1, 2, 3)}
+    parts = _parts(_VARIANT.sub("", path))
+    stems = {"".join(parts[-count:]) for count in (1, 2, 3)}
+    return stems | {f"lazy{stem}" for stem in stems if path.endswith(".vue")}
 
 
 def _overlap(parts: Sequence[str], path: str) -> int:

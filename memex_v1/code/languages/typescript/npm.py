@@ -1,4 +1,4 @@
-"""Find the file that an import means, by relative path, tsconfig alias or workspace package."""
+"""Find the file that an import means, by relative path, alias or workspace package."""
 
 import json
 import posixpath
@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import Any
 
 from memex_v1.code.language import Files, ModuleFiles
+from memex_v1.code.libraries import is_library
 from memex_v1.util.json_types import Json, table_at
 from memex_v1.util.paths import folders_above, join
 
@@ -19,6 +20,8 @@ _SUFFIX = re.compile(r"(?:\.d)?\.[mc]?[jt]sx?$")
 _BUILT = re.compile(r"^(?:(?:dist|build|lib|out|es|esm|cjs|types)/)+(?:src/)?")
 _NOT_JSON = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 _LAST_COMMA = re.compile(r'("(?:\\.|[^"\\])*")|,(?=\s*[}\]])')
+_SIGN = re.compile(r"[@~#$]*")  # that an alias starts with
+_SOURCES = ("src", "app")
 _CONFIGS = 12  # in one chain of `extends` and `references`
 _PACKAGES = 100  # manifests that are read in search of a name
 
@@ -45,6 +48,36 @@ def _bases(specifier: str, origin: str, files: Files) -> Iterator[str]:
         name, subpath = _split(specifier)
         for manifest in _packages(name, files):
             yield from _entries(manifest, subpath, files)
+    if not is_library("npm", specifier, origin, files):
+        yield from _guessed(specifier, origin, files)
+
+
+def _guessed(specifier: str, origin: str, files: Files) -> Iterator[str]:
+    """Match an alias that only a bundler or a framework defines to the folders of its package.
+
+    `@/a` and `~/a` are `a` in a folder of sources, and `$lib/a` is `lib/a` there. An alias that
+    no folder is named after, as in `@shop/a/b`, is dropped if enough of the path is left.
+    """
+    head, _, rest = specifier.partition("/")
+    name = _SIGN.sub("", head, count=1)
+    paths = [join(each, rest) for each in dict.fromkeys([name, name[:1].lower() + name[1:]])]
+    if name not in (head, "") and "/" in rest:
+        paths.append(rest)
+    package = posixpath.dirname(_nearest(origin, ("package.json",), files) or "")
+    above = [folder for folder in folders_above(origin) if len(folder) > len(package)][::-1]
+    sources = [join(package, each) for each in _SOURCES]
+    inner = [folder for folder in above if posixpath.basename(folder) in _SOURCES]
+    roots = [*inner[:1], *sources, *above[:1], package]
+    if head in ("~~", "@@"):
+        roots = [package]
+    elif name != head:  # a bare name is too like a library's to be looked for further down
+        roots += above
+    for path in paths:
+        start = _SUFFIX.sub("", path.partition("/")[0]) or "index"
+        for root in dict.fromkeys(roots):
+            is_there = any(entry.startswith(start) for entry in files.entries(root))
+            if is_there and join(root, path) != _SUFFIX.sub("", origin):
+                yield join(root, path)
 
 
 def _file(base: str, origin: str, files: Files) -> str | None:
@@ -54,7 +87,7 @@ def _file(base: str, origin: str, files: Files) -> str | None:
     if base.endswith(_COMPONENTS) and files.exists(base):
         return base
     suffixes = [*_TYPESCRIPT, *_JAVASCRIPT, *_DECLARATIONS]
-    if not origin.endswith(_TYPESCRIPT):
+    if not origin.endswith((*_TYPESCRIPT, *_COMPONENTS)):
         suffixes = [*_JAVASCRIPT, *_TYPESCRIPT, *_DECLARATIONS]
     stem, written = _SUFFIX.sub("", base), posixpath.splitext(base)[1]
     if stem != base:
