@@ -9,7 +9,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from memex_v1.code.nodes import select, text_of
-from memex_v1.code.outline import LITERAL, UNKNOWN, Chain
+from memex_v1.code.outline import INJECTED, LITERAL, UNKNOWN, Chain
 from memex_v1.code.parse.definitions import ParsedText
 from memex_v1.code.parse.references import LocalScope, ReferenceWalker
 
@@ -31,6 +31,7 @@ def find_calls_and_imports(tree: ParsedText) -> CallsAndImports:
     for owner, chain, scope, at in walk.calls:
         if (meant := walk.meaning(chain, scope, at)) and meant[0] not in (LITERAL, UNKNOWN):
             calls[owner, meant] = None
+    calls |= dict.fromkeys((u.scope, u.chain) for u, _, _ in walk.uses if u.chain[0] == INJECTED)
     imports = dict.fromkeys((use.scope, use.chain) for use, _, _ in walk.uses if use.imported)
     return CallsAndImports(list(calls), list(imports))
 

@@ -17,7 +17,17 @@ from tree_sitter import Node
 from memex_v1.code.language import Captures
 from memex_v1.code.lines import Rows, span
 from memex_v1.code.nodes import end_row, select, text_of
-from memex_v1.code.outline import EACH, LITERAL, MODULE, STAR, TEXT, UNKNOWN, Chain, Reference
+from memex_v1.code.outline import (
+    EACH,
+    INJECTED,
+    LITERAL,
+    MODULE,
+    STAR,
+    TEXT,
+    UNKNOWN,
+    Chain,
+    Reference,
+)
 from memex_v1.code.parse.definitions import IMPORTING, ParsedText
 from memex_v1.code.parse.syntax import match_uses
 
@@ -35,6 +45,7 @@ class _Binding(NamedTuple):
     declared: int  # the byte at which `chain` is to be read
     imported: bool = False
     end: int = 0  # the byte at which its declaration ends, if it is not an import
+    injected: bool = False  # it is a parameter that a fixture fills
 
 
 @dataclass(slots=True)
@@ -193,6 +204,8 @@ class ReferenceWalker:
         local = scope.find(chain[0], at)
         if local is None and chain[0] != LITERAL and len(chain) <= _CHAIN_LENGTH:
             return chain
+        if local and local[0].injected and len(chain) == 1:
+            return (INJECTED, *chain)
         if local and not local[0].imported and (at in self.unshadowed or len(chain) == 1):
             return chain if at in self.unshadowed else ()
         return scope.expand(chain, at)
@@ -261,6 +274,9 @@ class ReferenceWalker:
         return bool(imports)
 
     def _parameters(self, node: Node, scope: LocalScope, owner: str) -> None:
+        fixtures = dict(self.language.fixtures(node))
+        for name, place in fixtures.items():
+            self._use(place, (INJECTED, name), scope, owner)
         for pattern, declared, _, passing in self.language.parameters(node):
             if pattern:
                 many = passing in ("rest", "options")
@@ -268,11 +284,13 @@ class ReferenceWalker:
                 binding = _Binding(node.end_byte, chain, node.start_byte, end=node.end_byte)
                 if declared is None and pattern.id in self.locals:
                     binding = binding._replace(chain=self.locals[pattern.id].chain)
+                if fixtures and text_of(pattern) in fixtures:
+                    binding = binding._replace(injected=True)
                 self.locals.pop(pattern.id, None)
                 self._bind(pattern, scope, binding, owner)
 
     def _binding(self, local: Node) -> _Binding:
-        since, chain, declared, imported, _ = self.locals[local.id]
+        since, chain, declared, imported, *_ = self.locals[local.id]
         return _Binding(0 if local.id in self.hoisted else since, chain, declared, imported, since)
 
     def _bind(self, pattern: Node, scope: LocalScope, binding: _Binding, owner: str) -> None:
