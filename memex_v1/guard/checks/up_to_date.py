@@ -35,7 +35,7 @@ def _older_versions(context: CheckContext, reads: int) -> dict[str, list[Source]
     suspects = [
         (view, path)
         for view in map(context.content.view, sorted({context.start.id, *views}))
-        for path in context.worktree.changed(view, context.view)
+        for path in context.changed_since(view)
         if _bears_on_code(path)
     ]
     if len(paths := {path for _, path in suspects}) > reads:
@@ -67,7 +67,7 @@ def is_still_clean(context: CheckContext, groundings: Sequence[Grounding]) -> bo
     if clean is None or any(g.clean_check is not clean for g in groundings):
         return False
     written = {g.write.path: g.write.after.version for g in groundings}
-    changed = context.worktree.changed(clean.view, context.view)
+    changed = context.changed_since(clean.view)
     if context.view is NO_VIEW or any(p not in written and _bears_on_code(p) for p in changed):
         return False
     expected = {**clean.versions, **written}
