@@ -97,19 +97,20 @@ class Import(NamedTuple):
     origin: Origin
     place: str  # where memex finds it, if it does
     names: int  # how many it takes
-    found: int  # of those, how many memex follows to their definitions
+    lost: list[str]  # those of them that memex does not follow to a definition
 
 
-def imports_in(files: TreeFiles) -> Iterator[Import]:
-    origins, resolver = Origins(list(files.paths), files.text), Resolver(files)
+def imports_in(tree: Tree) -> Iterator[Import]:
+    files, origins = TreeFiles(tree), Origins(tree)
+    resolver = Resolver(files)
     for path in files.code:
         for specifier, uses in _written(files, path).items():
             origin = origins.of(specifier, path)
             scope, chain = uses[0]
             place = _place(resolver, chain if path.endswith(".rs") else chain[:1], path, scope)
             named = [use for use in uses if use[1][1:]]
-            found = sum(bool(_place(resolver, chain, path, scope)) for scope, chain in named)
-            yield Import(path, specifier, origin, place, len(named), found)
+            lost = [chain[-1] for scope, chain in named if not _place(resolver, chain, path, scope)]
+            yield Import(path, specifier, origin, place, len(named), lost)
 
 
 def _written(files: TreeFiles, path: str) -> dict[str, list[tuple[str, Chain]]]:
@@ -134,14 +135,21 @@ def _place(resolver: Resolver, chain: Chain, path: str, scope: str) -> str:
     return via[-1].path if end is Unresolved.EXTERNAL and via else ""  # it passes on a library's
 
 
+def _is_miss(found: Import) -> bool:
+    if found.origin is Origin.INSIDE:
+        return bool(found.lost) or not found.place
+    return found.origin is Origin.LIBRARY and bool(found.place)
+
+
 def row(repository: Repository, imports: Sequence[Import]) -> list[object]:
     inside = [each for each in imports if each.origin is Origin.INSIDE]
+    names, lost = sum(each.names for each in inside), sum(len(each.lost) for each in inside)
     counts = Counter(each.origin for each in imports)
     return [
         repository.name,
         repository.language,
         report.share(sum(bool(each.place) for each in inside), len(inside)),
-        report.share(sum(each.found for each in inside), sum(each.names for each in inside)),
+        report.share(names - lost, names),
         sum(bool(each.place) for each in imports if each.origin is Origin.LIBRARY),
         counts[Origin.ASSET],
         counts[Origin.GENERATED],
@@ -161,14 +169,14 @@ def main(
         if only and repository.name not in only:
             continue
         with scratch_copy(repository.clone(clones), repository.head) as tree:
-            imports = list(imports_in(TreeFiles(tree)))
+            imports = list(imports_in(tree))
         rows.append(row(repository, imports))
         resolved = [each for each in imports if each.place and each.specifier[0] != "."]
         shown = random.Random(0).sample(resolved, min(sample, len(resolved)))
         if misses:
-            wrong = {(Origin.INSIDE, False), (Origin.LIBRARY, True)}
-            shown += [each for each in imports if (each.origin, bool(each.place)) in wrong]
-        for each in shown:
-            typer.echo(f"{repository.name} {each.path}: {each.specifier} -> {each.place or '?'}")
+            shown += filter(_is_miss, imports)
+        for path, specifier, _, place, _, lost in shown:
+            lacking = f", without {' '.join(lost)}" if place and lost else ""
+            typer.echo(f"{repository.name} {path}: {specifier} -> {place or '?'}{lacking}")
     heading = "Resolved", "Names followed", "Libraries mistaken", "Assets", "Generated"
     typer.echo(report.table(("Repository", "Layout", *heading), *rows))

@@ -1,15 +1,18 @@
 """Say where an import comes from, by a repository's manifests and file names, and not by memex."""
 
 import json
+import posixpath
 import re
 import sys
 import tomllib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from enum import Enum, auto
 from functools import cache, cached_property
 
 from bench.tools import run
+from bench.tree import Tree
+from memex_v1.util.paths import folders_above, join
 
 _SCRIPT = re.compile(r"\.(?:[mc]?[jt]sx?|vue|svelte|astro)$")
 _ASSET = re.compile(
@@ -21,6 +24,7 @@ _GENERATED = re.compile(
     r"(?:virtual|astro):|~icons/|\$(?:app|env)/|\$service-worker|(?:.*/)?\$types$"
     r"|#(?:imports|app|components|build|internal)(?:/|$)|(?:.*/)?\.(?:nuxt|next|svelte-kit)/"
 )
+_OUTPUT = re.compile(r"/(?:dist|build|\.output|generated)/")
 _LOCKED = re.compile(
     r"""(?:^ {0,2}['"]?/?|node_modules/)((?:@[\w.-]+/)?[\w.-]+)(?:@|": \{)""", re.M
 )
@@ -43,12 +47,12 @@ def _node_modules() -> list[str]:
 
 
 class Origins:
-    def __init__(self, paths: Sequence[str], text: Callable[[str], str]) -> None:
-        self._paths, self._text = paths, text
+    def __init__(self, tree: Tree) -> None:
+        self._tree, self._paths, self._text = tree, set(tree.files()), tree.text
 
     def of(self, specifier: str, path: str) -> Origin:
         if is_script(path):
-            return self._of_script(specifier)
+            return self._of_script(specifier, path)
         if path.endswith(".py"):
             is_standard = specifier.partition(".")[0] in sys.stdlib_module_names
             is_inside = specifier[0] == "." or (specifier in self._modules and not is_standard)
@@ -60,7 +64,7 @@ class Origins:
             is_inside = specifier.partition("::")[0] not in self._crates
         return Origin.INSIDE if is_inside else Origin.LIBRARY
 
-    def _of_script(self, specifier: str) -> Origin:
+    def _of_script(self, specifier: str, path: str) -> Origin:
         """All is inside that is not Node's, nor declared or locked, nor an asset or generated."""
         name = "/".join(specifier.split("/")[: 2 if specifier[0] == "@" else 1])
         if name in self._packages or re.match("node:|bun:|https?:", specifier):
@@ -69,8 +73,18 @@ class Origins:
             return Origin.GENERATED
         if _ASSET.search(specifier):
             return Origin.ASSET
-        is_generated = "generated" in specifier and not any("generated" in p for p in self._paths)
-        return Origin.GENERATED if is_generated else Origin.INSIDE
+        return Origin.GENERATED if self._is_built(specifier, path) else Origin.INSIDE
+
+    def _is_built(self, specifier: str, path: str) -> bool:
+        """Whether an import leads into a build's output, which git is told to ignore."""
+        if not _OUTPUT.search(specifier):
+            return False
+        package = next((f for f in folders_above(path) if join(f, "package.json") in self._paths), "")
+        if specifier[0] == ".":
+            place = join(posixpath.dirname(path), specifier)
+        else:
+            place = join(package, f"src/{specifier.partition('/')[2]}")
+        return bool(self._tree.git("check-ignore", place, check=False))
 
     def _texts(self, name: str) -> Iterator[str]:
         return (self._text(path) for path in self._paths if re.search(f"(?:^|/)(?:{name})$", path))
@@ -92,7 +106,7 @@ class Origins:
     @cached_property
     def _modules(self) -> set[str]:
         """The dotted names of the Python files and folders, from any folder outside a package."""
-        paths, names = set(self._paths), set()
+        paths, names = self._paths, set()
         for parts in (p.removesuffix(".py").split("/") for p in paths if p.endswith(".py")):
             for start in range(len(parts)):
                 if not any(

@@ -85,8 +85,8 @@ def _module(base: str, files: Files) -> ModuleFiles | None:
     for suffix in (".py", ".pyi"):
         if files.exists(package := inside + suffix):
             return ModuleFiles((package,), base)
-        if files.exists(base + suffix):
-            return ModuleFiles((base + suffix,))
+        if files.exists(base + suffix):  # its stub may list names that it makes at run time
+            return ModuleFiles(tuple(filter(files.exists, (f"{base}.py", f"{base}.pyi"))))
     return ModuleFiles((), base) if files.entries(base) else None
 
 
