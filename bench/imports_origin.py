@@ -79,7 +79,9 @@ class Origins:
         """Whether an import leads into a build's output, which git is told to ignore."""
         if not _OUTPUT.search(specifier):
             return False
-        package = next((f for f in folders_above(path) if join(f, "package.json") in self._paths), "")
+        package = next(
+            (f for f in folders_above(path) if join(f, "package.json") in self._paths), ""
+        )
         if specifier[0] == ".":
             place = join(posixpath.dirname(path), specifier)
         else:
