@@ -17,6 +17,9 @@ The first part finds definitions:
     @import       a statement for `Language.imports`
     @export       one that also holds code of its own, such as `export function`
     @scope        a nameless function: what it defines is local
+    @wrapper      the call around a function that is written in place, which may alter it
+    @pattern      what a variable is unpacked by
+    @local @entry    of a member that is a local: its name there, and where an object lists it
 
 The second part tells uses from local names:
 
@@ -40,7 +43,7 @@ from typing import ClassVar, Literal, NamedTuple, Protocol
 
 from tree_sitter import Node
 
-from memex_v1.code.nodes import Selector, select, text_of
+from memex_v1.code.nodes import Selector, code_children, select, text_of
 from memex_v1.code.outline import CALL, LITERAL, SELF, SUPER, UNKNOWN, Chain, Outline, Symbol
 from memex_v1.util import limits
 
@@ -189,6 +192,33 @@ class Language:
     def chain_word(self, member: Node) -> str:
         """Return the name in a member access or a definition, without type arguments or quotes."""
         return text_of(member).partition("<")[0].strip("\"'`") or text_of(member)
+
+    def held(self, definition: Node, parts: Captures) -> Iterable[Captures]:
+        """Capture the members of the objects that a definition passes to a call, or returns."""
+        return ()
+
+    def given(self, definition: Node, parts: Captures, leaf: str) -> Iterable[Chain]:
+        """List what the value of the symbol `leaf` is made from, and so may stand for."""
+        return self.passed_to(parts["value"][0]) if parts.get("value") else ()
+
+    def passed_to(self, call: Node) -> list[Chain]:
+        """List the names that a call is given. Those of `f(a)(b)` are `b`, or failing that `a`."""
+        node: Node | None = call
+        while node and node.type in self.calls and not node.type.startswith("new"):
+            listed = select(node, "arguments")
+            arguments = code_children(listed) if listed and "argument" in listed.type else []
+            if found := [chain for argument in arguments for chain in self.passed(argument)]:
+                return found
+            node = select(node, self.calls[node.type])
+            if node and node.type in self.members and node.type not in self.calls:
+                node = select(node, self.members[node.type][0])
+        return []
+
+    def passed(self, argument: Node) -> Iterable[Chain]:
+        if argument.type in self.calls:
+            return self.passed_to(argument)
+        is_name = argument.type in self.names or argument.type in self.members
+        return [self.chain(argument)] if is_name else []
 
     def parameters(self, node: Node) -> Iterator[Parameter]:
         return iter(())

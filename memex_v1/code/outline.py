@@ -17,6 +17,7 @@ Chain = tuple[str, ...]
 CALL = "<call>"
 MANY = "<many>"  # a built-in collection of what comes before: `Item[]` is ("Item", MANY)
 EACH = "<each>"  # an element of what comes before: `items[0]` is ("items", EACH)
+GIVEN = "<given>"  # what it gives its callback: `s` in `useCart((s) => …)` is ("useCart", GIVEN)
 
 # A chain starts with a name, with `module(...)`, or with one of these.
 SELF = "<self>"
@@ -46,6 +47,10 @@ class Kind(Enum):
     IMPORT = auto()
 
 
+# What one of these has for members is a part of it, and also a symbol of its own.
+HOLDERS = (Kind.FUNCTION, Kind.FIELD, Kind.VARIABLE)
+
+
 class Span(NamedTuple):
     start: int
     body: int  # the first row after the signature
@@ -63,6 +68,7 @@ class Symbol:
     parameter_types: tuple[Chain, ...] = ()
     damaged: bool = False  # some of its lines could not be parsed
     late: bool = False  # a field that a new instance lacks until some method sets it
+    given: tuple[Chain, ...] = ()  # what its value was made from: `Tag` in `memo(Tag)`
 
     @property
     def leaf(self) -> str:
@@ -124,6 +130,21 @@ class Outline:
     def children(self, name: str) -> list[Symbol]:
         return self._children.get(name, [])
 
+    def descendants(self, name: str) -> list[Symbol]:
+        """List a symbol's children, then theirs, and so on."""
+        found = list(self.children(name))
+        for symbol in found:
+            found += self.children(symbol.name)
+        return found
+
+    def holder_of(self, member: Symbol) -> Symbol | None:
+        """Return the outermost function or value that a symbol is a member of."""
+        holder, owner = None, self.symbols.get(member.parent)
+        while owner:
+            holder = owner if owner.kind in HOLDERS else holder
+            owner = self.symbols.get(owner.parent)
+        return holder
+
     def own_rows(self, symbol: Symbol) -> Rows:
         """Return a symbol's rows without its children that stand alone, such as methods."""
         rows = symbol.rows
@@ -156,7 +177,7 @@ class Outline:
             and symbol.name not in names
             and (symbol.parent in names or symbol.parent not in self.symbols)
         )
-        return others & ~rows_of_symbols(s for s in touched if s.kind is Kind.FUNCTION) & ~rows
+        return others & ~rows_of_symbols(s for s in touched if s.kind in HOLDERS) & ~rows
 
 
 def rows_of_symbols(symbols: Iterable[Symbol]) -> Rows:
@@ -164,5 +185,7 @@ def rows_of_symbols(symbols: Iterable[Symbol]) -> Rows:
 
 
 def stands_alone(child: Symbol, parent: Symbol) -> bool:
-    """Whether `child` is compared by itself, as all are but the fields of a class."""
+    """Whether `child` is compared by itself, as all are but a class's fields and held members."""
+    if parent.kind in HOLDERS:
+        return False
     return parent.kind is not Kind.CLASS or child.kind is not Kind.FIELD

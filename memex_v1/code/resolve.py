@@ -11,6 +11,8 @@ from memex_v1.code.outline import (
     CALL,
     EACH,
     FIXTURE,
+    GIVEN,
+    HOLDERS,
     INJECTED,
     LITERAL,
     MANY,
@@ -26,6 +28,7 @@ from memex_v1.code.outline import (
 )
 
 _DEPTH = 40
+_VALUES = 12  # that one value is taken to be made from
 _PLAIN = Language("")
 _CONTAINERS = (Kind.CLASS, Kind.NAMESPACE)
 
@@ -50,6 +53,8 @@ class Unresolved(Enum):
 class Resolution(NamedTuple):
     end: Target | ModuleFiles | Unresolved
     via: tuple[Target, ...] = ()  # the imports and subclasses that the last name was found through
+    also: tuple[Target, ...] = ()  # a member's other declarations, such as its type in an interface
+    is_inferred: bool = False  # it is a member of what the value was made from, not of its type
 
     @property
     def target(self) -> Target | None:
@@ -69,6 +74,7 @@ class Resolver:
         self.files = files
         self._resolved: dict[tuple[Chain, str, str], Resolution] = {}
         self._modules: dict[tuple[str, str], ModuleFiles | None] = {}
+        self._origins: dict[tuple[Chain, str, str], list[Target]] = {}
         self._searching: set[tuple[str, str, str]] = set()
         self._depth = 0
 
@@ -112,6 +118,54 @@ class Resolver:
                     found.append(base)
         return found[1:]
 
+    def origins(self, chain: Chain, path: str, scope: str) -> list[Target]:
+        """List what the value of `chain` is, and what that was made from. It has their members."""
+        key = (chain, path, scope)
+        if key not in self._origins and self._depth < _DEPTH:
+            self._origins[key], found, waiting = [], dict[tuple[str, str], Target](), [key]
+            self._depth += 1
+            for each in waiting:
+                for target in self._named_or_around(*each):
+                    if target.key not in found and len(found) < _VALUES:
+                        found[target.key] = at, symbol = target
+                        given = symbol.given if symbol.kind in HOLDERS else ()
+                        waiting += [(c, at, symbol.name) for c in (symbol.type, *given) if c]
+            self._depth -= 1
+            self._origins[key] = list(found.values())
+        return self._origins.get(key, [])
+
+    def _named_or_around(self, chain: Chain, path: str, scope: str) -> list[Target]:
+        """Find what `chain` names. What a library adds to a store, as `getState`, is the store."""
+        chain = chain[:-1] if chain[-1] in (CALL, GIVEN) else chain
+        if target := self.resolve(chain, path, scope).target:
+            return [target]
+        if len(chain) < 2 or not self.resolve(chain[:-1], path, scope).target:
+            return []
+        origins = self.origins(chain[:-1], path, scope)
+        return origins if any(map(self._is_store, origins[:2])) else []
+
+    def _is_store(self, value: Target) -> bool:
+        members = self.files.outline(value.path).descendants(value.symbol.name)
+        return value.symbol.kind in HOLDERS and any(s.kind is Kind.FUNCTION for s in members)
+
+    def _in_origins(self, chain: Chain, path: str, scope: str) -> list[Target]:
+        """Find the members that `chain` may end in, in the objects that its value was made from."""
+        name, found = chain[-1], list[Target]()
+        owners = self.origins(chain[:-1], path, scope)
+        if chain[:-1] == (SELF,) and owners:  # in a group of methods, it has the other groups too
+            outer = self.files.outline(path).symbols.get(owners[0].symbol.parent)
+            owners = [owner for owner in owners[:1] if owner.symbol.kind in HOLDERS]
+            owners += [Target(path, outer)] if outer and outer.kind is not Kind.NAMESPACE else []
+        for owner in owners:
+            if owner.symbol.kind in HOLDERS or chain[:-1] == (SELF,):
+                outline = self.files.outline(owner.path)
+                groups = (owner.symbol, *outline.children(owner.symbol.name))
+                members = (outline.symbols.get(qualify(group.name, name)) for group in groups)
+                found += [Target(owner.path, member) for member in members if member][:1]
+            elif found or name not in language_at(path).builtin_members:
+                found += filter(None, [self._in_class(owner, name).target])
+        return found
+
     def _element(self, chain: Chain, path: str, scope: str) -> Target | ModuleFiles | Unresolved:
         """Find the type of what the collection `chain` holds."""
         for _ in range(_DEPTH):
@@ -125,8 +179,24 @@ class Resolver:
         return Unresolved.UNKNOWN
 
     def _last_name(self, chain: Chain, path: str, scope: str) -> Resolution:
+        typed = self._by_type(chain, path, scope)
+        is_member = not chain[-1].startswith("<") and language_at(path).structural
+        if not is_member or chain[0] in (UNKNOWN, SUPER) or isinstance(typed.end, ModuleFiles):
+            return typed
+        if typed.target and (chain[:-1] == (SELF,) or not typed.target.symbol.parent):
+            return typed
+        found = {member.key: member for member in self._in_origins(chain, path, scope)}
+        if typed.target:
+            found.pop(typed.target.key, None)
+            return typed._replace(also=tuple(found.values()))
+        first, *others = found.values() or [None]
+        return Resolution(first, (), tuple(filter(None, others)), True) if first else typed
+
+    def _by_type(self, chain: Chain, path: str, scope: str) -> Resolution:
         if chain[-1] == MANY:
             return _EXTERNAL
+        if chain[-1] == GIVEN:
+            return _UNKNOWN
         if chain[-1] == EACH:
             return Resolution(self._element(chain[:-1], path, scope))
         if chain[:-1] == (INJECTED,):
@@ -324,7 +394,7 @@ class Resolver:
 
 
 def _through(hop: Target, result: Resolution) -> Resolution:
-    return Resolution(result.end, (hop, *result.via))
+    return result._replace(via=(hop, *result.via))
 
 
 def _is_named_constructor(member: Symbol) -> bool:

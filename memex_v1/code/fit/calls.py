@@ -102,7 +102,9 @@ def misplacement(
 
 
 def may_be_rewritten(signatures: Sequence[Signature], conventions: Conventions) -> bool:
-    """Whether a decorator may make a definition other than it is written."""
+    """Whether a decorator or a wrapper may make a definition other than it is written."""
+    if any(signature.is_wrapped for signature in signatures):
+        return True
     decorators = (text for signature in signatures for text in signature.decorators)
     plain = re.compile(conventions.plain, re.DOTALL)
     return conventions.rewrites and not all(map(plain.fullmatch, decorators))

@@ -40,6 +40,7 @@ class Signature(NamedTuple):
     takes_fields: bool  # it is a class whose call gives values to its fields
     is_function: bool  # a field may have a method of the same name
     is_enum: bool
+    is_wrapped: bool  # it is a function inside a call, which may alter it
     is_fixed: bool  # it cannot be assigned to
     type_paths: frozenset[tuple[str, ...]]  # the names in its types, each after its qualifiers
 
@@ -94,6 +95,7 @@ def _signature(
         takes_fields=symbol.kind is Kind.CLASS and language.built_from_fields(node),
         is_function=definition.role == "function",
         is_enum=bool(re.search(r"\benum\b|Enum\b", words)),
+        is_wrapped="wrapper" in definition.parts,
         is_fixed=bool(_FIXED.search(words)),
         type_paths=_type_paths(language, definition),
     )

@@ -113,6 +113,12 @@ class Usage(NamedTuple):
         return self.place is Place.BASE or is_anonymous or any(_BASES.search(n.type) for n in near)
 
     @property
+    def is_element(self) -> bool:
+        """Whether it is a component that is rendered, and so is given its props by name."""
+        arguments = self.call.arguments if self.call else ()
+        return any(a.value and a.value == (self.node and self.node.parent) for a in arguments)
+
+    @property
     def is_updated(self) -> bool:
         """Whether it is both read and assigned to, as by `++` or `+=`."""
         return any(map(_updates, self.holders[:2]))

@@ -12,12 +12,15 @@ from memex_v1.code.fit.judge import ChangedDefinition, judge_first_constructor
 from memex_v1.code.fit.judgement import IN_DOUBT, OTHER_BODY, UNAFFECTED, Fit, Judgement
 from memex_v1.code.fit.named_types import NamedType
 from memex_v1.code.fit.result_counts import result_problem
+from memex_v1.code.fit.signatures import signatures_of
 from memex_v1.code.fit.surroundings import enclosing, is_expected_to_fail, is_patched
 from memex_v1.code.fit.usage import Usage, read_usage
 from memex_v1.code.nodes import end_row
 from memex_v1.code.outline import INJECTED, SELF, Kind, Reference
 from memex_v1.code.resolve import Resolver, language_at
 from memex_v1.code.source import SymbolInSource
+from memex_v1.code.wrapped import is_behind_wrapper, stands_for
+from memex_v1.guard.checks.holders import spares
 from memex_v1.guard.checks.proofs import (
     absence,
     is_complete,
@@ -106,9 +109,15 @@ def _judge_for(
     is_first = not old.rows  # it is a constructor that the class did not have
     is_taken = is_indirect and old.symbol.kind is not Kind.FUNCTION
     callees = _callees(context, resolver, write.path, reference) if is_taken else []
+    found = resolver.resolve(reference.chain, write.path, reference.scope)
+    is_wrapped = is_indirect and is_behind_wrapper(resolver, found)
 
     def judge(use: Reference) -> Judgement:
         usage = read_usage(write.after, use, grounding.rows_around(use))
+        if spares(resolver, grounding, finding, usage):
+            return UNAFFECTED
+        if is_wrapped and not usage.is_element:  # the wrapper may pass other arguments
+            usage = usage._replace(call=None)
         if usage.call and _is_unbound(resolver, write.path, usage):
             usage = usage._replace(call=usage.call._replace(receiver=UNBOUND))
         if is_first:
@@ -123,7 +132,8 @@ def _judge_for(
         if judgement.fit is not Fit.BROKEN:
             return judgement
         if is_taken:
-            is_sure = is_complete(resolver, new)
+            in_place = (each.is_wrapped for callee in callees for each in signatures_of(callee))
+            is_sure = is_complete(resolver, new) and not (is_wrapped or any(in_place))
         else:
             is_sure = is_only_candidate(context, resolver, write.path, use, new)
         return judgement if is_sure else IN_DOUBT
@@ -192,6 +202,7 @@ def _callees(
     target = resolver.resolve(use.chain, path, use.scope).target
     if target is None:
         return []
+    target = [target, *stands_for(resolver, target)][-1]
     found = resolver.constructors(target) if target.symbol.kind is Kind.CLASS else [target]
     sources = ((context.now(each.path), each) for each in found)
     return [

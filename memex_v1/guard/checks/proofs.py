@@ -16,6 +16,7 @@ from memex_v1.code.fit.surroundings import is_expected_to_fail
 from memex_v1.code.outline import MODULE, Kind, Reference, Symbol
 from memex_v1.code.resolve import Resolver, Target, Unresolved, language_at
 from memex_v1.code.source import Source, SymbolInSource
+from memex_v1.code.wrapped import is_behind_wrapper
 from memex_v1.guard.checks.lost_members import lacks_member, may_define
 from memex_v1.guard.checks.searches import MAX_FILES, files_with, namesakes
 from memex_v1.guard.grounding.context import CheckContext
@@ -34,8 +35,10 @@ def is_only_candidate(
     context: CheckContext, resolver: Resolver, path: str, use: Reference, new: Region
 ) -> bool:
     """Whether a use surely means the definition `new`, as the edit leaves it, and no overload."""
-    target, symbol = resolver.resolve(use.chain, path, use.scope).target, new.symbol
-    if target is None or symbol is None or not is_kept(resolver, new):
+    found, symbol = resolver.resolve(use.chain, path, use.scope), new.symbol
+    if (target := found.target) is None or symbol is None or not is_kept(resolver, new):
+        return False
+    if is_behind_wrapper(resolver, found):
         return False
     constructors = resolver.constructors(target) if target.symbol.kind is Kind.CLASS else []
     if (new.path, symbol.name) not in [each.key for each in (target, *constructors)]:

@@ -9,8 +9,12 @@ version that the agent has in mind; one that it never met cannot be stale.
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from memex_v1.code.outline import CALL, INJECTED, MANY, SUPER, TEXT, Kind, Outline, Reference
+from memex_v1.code.changes import Change
+from memex_v1.code.fit.usage import read_usage
+from memex_v1.code.implied import called_through, inherited, taken_by
+from memex_v1.code.outline import CALL, SUPER, TEXT, Kind, Outline, Reference
 from memex_v1.code.resolve import Resolution, Resolver, Target, Unresolved, language_at
+from memex_v1.code.wrapped import sources
 from memex_v1.guard.checks.changed_words import Scope
 from memex_v1.guard.checks.fit import with_uses
 from memex_v1.guard.checks.imports import rebound_imports
@@ -102,8 +106,8 @@ class _Uses:
                 )
             if language.redeclares and not use.qualifier:
                 yield from self._redeclarations(role, path, meant)
-            if now.target and not use.qualifier and (role is Role.USED or use.called):
-                yield from self._implied_symbols(grounding, role, use, meant, now.target)
+            if now.target:
+                yield from self._implied_symbols(grounding, role, use, meant, now.target, then.also)
         elif now.end is Unresolved.UNKNOWN and (language.by_name or chain[:-1] != (SUPER,)):
             yield from changed_members(context, self.now, role, path, use)
         elif now.end in (Unresolved.EXTERNAL, Unresolved.ABSENT):
@@ -122,8 +126,10 @@ class _Uses:
             yield from self._broken_links(role, use, then, now)
         if then.target and (finding := self._named_symbol(role, use, then.target, now.target)):
             yield finding
-        if then.target and now.target and not use.qualifier and (role is Role.USED or use.called):
-            yield from self._implied_symbols(grounding, role, use, then.target, now.target)
+        if then.target and now.target:
+            yield from self._implied_symbols(
+                grounding, role, use, then.target, now.target, then.also
+            )
 
     def overridden(self, grounding: Grounding) -> Iterator[tuple[Reference, CodeFinding]]:
         """Yield the changes in the methods that the edit overrides without calling them."""
@@ -178,51 +184,57 @@ class _Uses:
         return finding
 
     def _implied_symbols(
+        self,
+        grounding: Grounding,
+        role: Role,
+        use: Reference,
+        meant: Target,
+        got: Target,
+        also: Sequence[Target],
+    ) -> Iterator[CodeFinding]:
+        """Yield changes in what a use implies: a constructor, what is wrapped, a call's types.
+
+        `also` are the other declarations of the member that it names.
+        """
+        if use.imported or not (role is Role.USED or use.called):
+            return
+        behind = called_through(self.then, use, meant)
+        is_kept = (meant.symbol.type, meant.symbol.given) == (got.symbol.type, got.symbol.given)
+        for target in behind:
+            if found := self._implied(role, meant, use.chain[-1], target):
+                is_gone = found.change in (Change.REMOVED, Change.RENAMED)
+                is_stranded = is_gone and is_kept and not sources(self.now, got)
+                yield found.with_trait(Trait.INDIRECT, not is_stranded)
+        others = list(also)
+        if not use.qualifier:
+            if meant.symbol.kind is Kind.CLASS:
+                yield from self._constructors(grounding, role, use, meant, got)
+            classes = (each for each in behind if each.symbol.kind is Kind.CLASS)
+            others += (built for each in classes for built in self.then.constructors(each))
+            is_element = partial(_is_element, grounding, use)
+            others += taken_by(self.then, use, [meant, *also, *behind], is_element)
+            others += inherited(self.then, meant)
+        for target in others:
+            if found := self._implied(role, meant, use.chain[-1], target):
+                yield found.with_trait(Trait.INDIRECT)
+
+    def _constructors(
         self, grounding: Grounding, role: Role, use: Reference, meant: Target, got: Target
     ) -> Iterator[CodeFinding]:
-        """Yield changes in what a use implies: a class's constructor, a call's parameter types."""
-        word, functions = use.chain[-1], [meant]
-        if meant.symbol.kind is Kind.CLASS:
-            functions, current = self.then.constructors(meant), self.now.constructors(got)
-            by_name = {constructor.symbol.leaf: constructor for constructor in current}
-            is_shape = language_at(meant.path).structural and not use.called
-            class_role = Role.ANNOTATED if is_shape or _is_annotation(grounding, use) else role
-            for old in functions:
-                successor = by_name.get(old.symbol.leaf)
-                if found := self._compare(class_role, old, successor, meant, word):
-                    yield found
-            if use.called:
-                for new in current:
-                    yield from first_constructor(self.context, role, new, meant, word, functions)
-        aliased, taken = [], []
-        if use.called and use.chain[0] != INJECTED:  # which calls the fixture's result
-            aliased = self._aliased(meant)
-            taken = [t for callee in (*functions, *aliased) for t in self._parameter_types(callee)]
-        inherited = [base for each in (meant, *taken) for base in self._inherited(each)]
-        for target in (*aliased, *taken, *inherited):
-            if found := self._implied(role, meant, word, target):
-                yield found.with_trait(Trait.INDIRECT)
+        word, functions = use.chain[-1], self.then.constructors(meant)
+        current = self.now.constructors(got)
+        by_name = {constructor.symbol.leaf: constructor for constructor in current}
+        is_shape = language_at(meant.path).structural and not use.called
+        class_role = Role.ANNOTATED if is_shape or _is_annotation(grounding, use) else role
+        for old in functions:
+            if found := self._compare(class_role, old, by_name.get(old.symbol.leaf), meant, word):
+                yield found
+        if use.called:
+            for new in current:
+                yield from first_constructor(self.context, role, new, meant, word, functions)
 
     def _implied(self, role: Role, used: Target, word: str, target: Target) -> CodeFinding | None:
         return self._compare(role, target, target, used, word)
-
-    def _parameter_types(self, function: Target) -> list[Target]:
-        path, symbol = function
-        chains = (tuple(step for step in c if step != MANY) for c in symbol.parameter_types)
-        ends = (self.then.type_of(chain, path, symbol.name) for chain in dict.fromkeys(chains))
-        return [end for end in ends if isinstance(end, Target)]
-
-    def _aliased(self, value: Target) -> list[Target]:
-        """Return what a call of a variable or field calls: its type, or `f` after `g = f`."""
-        path, symbol = value
-        if symbol.kind not in (Kind.VARIABLE, Kind.FIELD) or symbol.type[-1:] == (CALL,):
-            return []
-        target = self.then.resolve(symbol.type, path, symbol.name).target
-        return [target] if target else []
-
-    def _inherited(self, target: Target) -> list[Target]:
-        """Return a class's bases where a literal can stand for it, and must have their fields."""
-        return self.then.ancestors(target) if language_at(target.path).structural else []
 
     def _compare(
         self, role: Role, meant: Target, got: Target | None, used: Target, word: str
@@ -286,6 +298,10 @@ def _dangles(resolution: Resolution, use: Reference) -> bool:
     if resolution.end is Unresolved.ABSENT:
         return bool(resolution.via) or len(use.chain) > 1
     return resolution.end is Unresolved.UNKNOWN and bool(resolution.via)
+
+
+def _is_element(grounding: Grounding, use: Reference) -> bool:
+    return read_usage(grounding.write.after, use, use.rows).is_element
 
 
 def _is_annotation(grounding: Grounding, use: Reference) -> bool:

@@ -6,14 +6,19 @@ from tree_sitter import Node
 
 from memex_v1.code.language import Captures
 from memex_v1.code.languages.typescript.modules import exported_as, names_in, path_of
+from memex_v1.code.languages.typescript.wrappers import (
+    CASTS,
+    FUNCTIONS,
+    is_component,
+    loaded_by,
+    objects_in,
+    takes_parameters,
+    without_casts,
+    wrapped_function,
+)
 from memex_v1.code.nodes import select, text_of, ungrouped
 from memex_v1.code.outline import MODULE, UNKNOWN, WHOLE
 
-FUNCTIONS = frozenset({"arrow_function", "function_expression", "generator_function"})
-_CASTS = ("as_expression", "satisfies_expression", "parenthesized_expression")
-# Calls that return what they are given, as far as its users can tell.
-_WRAPPERS = {("memo",), ("React", "memo"), ("forwardRef",), ("React", "forwardRef")}
-_WRAPPERS |= {("observer",), ("Object", "freeze")}
 _HOLDERS = ("variable_declarator", "pair", "public_field_definition", "export_statement")
 _TYPE_LISTS = ("union_type", "intersection_type", "parenthesized_type")
 _NAMED_TYPES = ("type_identifier", "nested_type_identifier", "generic_type")
@@ -43,11 +48,11 @@ def refine(captures: Captures) -> Captures:
 
 def _refine_variable(node: Node, captures: Captures) -> Captures:
     name, written = captures["name"][0], captures.get("value", [None])[0]
-    value, path = unwrap(written), path_of(written)
+    value, path = without_casts(written), path_of(written)
     if node.type == "variable_declarator" and path and path[0].startswith((MODULE, UNKNOWN)):
         return {"import": [node]}
     if name.type.endswith("_pattern"):
-        return {"variable": [node], "name": list(names_in(name))}
+        return {"variable": [node], "name": list(names_in(name)), "pattern": [name]}
     if name.type == "default" and path:
         return {}
     if node.type == "assignment_expression":
@@ -55,15 +60,34 @@ def _refine_variable(node: Node, captures: Captures) -> Captures:
         if naming is None:
             return {}
         captures |= naming
-    if value is None or value.type not in (*FUNCTIONS, "class", "object"):
-        return captures
+    return by_value(node, captures)
+
+
+def by_value(node: Node, captures: Captures, is_held: bool = False) -> Captures:
+    """Capture a variable as the function or the class that its value is, if it is either."""
+    value = without_casts(captures.get("value", [None])[0])
     kept: Captures = {p: captures[p] for p in ("name", "owner", "private") if p in captures}
+    if value is None:
+        return captures
     if value.type == "class":
-        return {"class": [node], **kept, **_class_parts(value), **_parts(value, body="body")}
+        return {"class": [node], **kept, **_class_parts(value), **parts_of(value, body="body")}
     if value.type == "object":
         return {"class": [node], "body": [value], "base": captures.get("type", []), **kept}
-    parts = _parts(value, parameters="parameters", type="return_type", body="body")
-    return {"function": [node], **kept, **parts, **_parts(value, parameters="parameter")}
+    if value.type in FUNCTIONS:
+        return {"function": [node], **kept, **function_parts(value)}
+    function = wrapped_function(value)
+    if function is None or loaded_by(function) or any(by for _, by in objects_in(value)):
+        return captures
+    # A callback without parameters most often gives a result, as in `computed(() => …)`.
+    if is_held or is_component(node) or (takes_parameters(function) and "type" not in captures):
+        parts = function_parts(function)
+        return {"function": [node], **kept, **parts, "value": [value], "wrapper": [value]}
+    return captures
+
+
+def function_parts(function: Node) -> Captures:
+    parts = parts_of(function, parameters="parameters", type="return_type", body="body")
+    return parts | parts_of(function, parameters="parameter")
 
 
 def _naming(assignment: Node, value: Node | None, is_alias: bool) -> Captures | None:
@@ -74,7 +98,7 @@ def _naming(assignment: Node, value: Node | None, is_alias: bool) -> Captures | 
     if name := exported_as(left):
         if name == WHOLE and value.type == "object":
             return None  # its members are the module's
-        return _parts(value, name="name") if name == WHOLE and value.type == "class" else {}
+        return parts_of(value, name="name") if name == WHOLE and value.type == "class" else {}
     owner = select(left, "object") if left else None
     if owner and text_of(owner).endswith(".prototype"):
         owner = select(owner, "object")
@@ -82,7 +106,7 @@ def _naming(assignment: Node, value: Node | None, is_alias: bool) -> Captures | 
     return {"owner": [owner]} if owner and is_method else None
 
 
-def _parts(node: Node, **fields: str) -> Captures:
+def parts_of(node: Node, **fields: str) -> Captures:
     return {part: [child] for part, field in fields.items() if (child := select(node, field))}
 
 
@@ -93,7 +117,7 @@ def _class_parts(node: Node) -> Captures:
     if value.type == "object_type":
         return {"value": [], "body": [value]}
     named = [part for part in alternatives(value, _TYPE_LISTS) if part.type in _NAMED_TYPES]
-    signature = _parts(value, parameters="parameters") if value.type == "function_type" else {}
+    signature = parts_of(value, parameters="parameters") if value.type == "function_type" else {}
     return {"type": [value], "base": named, **signature}
 
 
@@ -109,27 +133,15 @@ def _bases(node: Node) -> Iterator[Node]:
 def _holder(literal: Node) -> Node | None:
     """Find the definition that names an object, an object type or a class expression."""
     node = literal.parent
-    while node and node.type in (*_CASTS, "intersection_type", "arguments", "call_expression"):
+    while node and node.type in (*CASTS, "intersection_type"):
         node = node.parent
     if node is None or node.type == "type_alias_declaration":
         return node
     if node.type == "assignment_expression" and exported_as(select(node, "left")):
-        return node if unwrap(select(node, "right")) == literal else None
-    if node.type not in _HOLDERS or unwrap(select(node, "value")) != literal:
+        return node if without_casts(select(node, "right")) == literal else None
+    if node.type not in _HOLDERS or without_casts(select(node, "value")) != literal:
         return None
     return node if node.type != "pair" or (node.parent and _holder(node.parent)) else None
-
-
-def unwrap(node: Node | None) -> Node | None:
-    """Return a value without the casts and wrappers around it."""
-    while node:
-        if node.type in _CASTS:
-            node = select(node, 0)
-        elif node.type == "call_expression" and path_of(select(node, "function")) in _WRAPPERS:
-            node = select(select(node, "arguments") or node, 0)
-        else:
-            break
-    return node
 
 
 def alternatives(node: Node, kinds: tuple[str, ...] = _UNIONS) -> list[Node]:

@@ -7,12 +7,22 @@ from typing import ClassVar
 import tree_sitter_typescript
 from tree_sitter import Node
 
-from memex_v1.code.language import ANY, Files, Language, ModuleFiles, Parameter, Slot, Type
-from memex_v1.code.languages.typescript import definitions, modules, npm, prettier
-from memex_v1.code.languages.typescript.definitions import alternatives, unwrap
+from memex_v1.code.language import (
+    ANY,
+    Files,
+    Language,
+    ModuleFiles,
+    Parameter,
+    Slot,
+    Type,
+)
+from memex_v1.code.languages.typescript import definitions, modules, npm, prettier, wrappers
+from memex_v1.code.languages.typescript.definitions import alternatives
+from memex_v1.code.languages.typescript.members import given_to, held_by
 from memex_v1.code.languages.typescript.modules import EXPORT, path_of, word_of
-from memex_v1.code.nodes import code_children, has_child, select, text_of
-from memex_v1.code.outline import EACH, LITERAL, MANY, MODULE, SUPER, UNKNOWN, WHOLE, Chain
+from memex_v1.code.languages.typescript.wrappers import without_casts, wrapped_function
+from memex_v1.code.nodes import ancestors, code_children, has_child, select, text_of
+from memex_v1.code.outline import EACH, GIVEN, LITERAL, MANY, MODULE, SUPER, UNKNOWN, WHOLE, Chain
 from memex_v1.code.parse.shapes import spell
 
 # Generic types whose values have the members of their first argument, and those that hold many.
@@ -20,6 +30,7 @@ _WRAPPING = {"Promise", "Awaited", "Readonly", "Required", "Partial", "NonNullab
 _WRAPPING |= {"PropsWithChildren", "ReturnType", "InstanceType"}
 _HOLDING = {"Array", "ReadonlyArray", "Set", "ReadonlySet", "Iterable", "Record"}
 _COMPONENT = re.compile(r"(?:React\.)?(?:V?FC|FunctionComponent)")
+_AROUND = (*wrappers.CASTS, "arguments", "call_expression")
 _OBJECT_TYPES = ("object_type", "intersection_type")
 _NOTHING = ("null", "undefined", "void")
 _FORWARDS = re.compile(r"export\s*(?:\*|=|type\s*\*)|module\.exports")
@@ -83,6 +94,8 @@ class TypeScript(Language):
     transparent = Language.transparent | {"parenthesized_type"}
 
     refine = staticmethod(definitions.refine)
+    held = staticmethod(held_by)
+    given = given_to
     imports = staticmethod(modules.bindings)
     locate = staticmethod(npm.locate)
     spelling = prettier.spelling
@@ -109,9 +122,19 @@ class TypeScript(Language):
                 return self.chain(select(node, -1))
             case "call_expression" if (path := path_of(node)) and path[0].startswith(MODULE):
                 return path
+            case "call_expression" if (name := _callee(node)) and (path := wrappers.selected(node)):
+                return (name, GIVEN, *path)
+            case "arguments" if (call := node.parent) and (name := _callee(_outer_call(call))):
+                return (name, GIVEN)
             case "member_expression" if (name := modules.exported_as(node)) not in WHOLE:
                 return (name,)
         return super().chain(node)
+
+    def passed(self, argument: Node) -> Iterable[Chain]:
+        value = without_casts(argument) or argument
+        if value.type in wrappers.FUNCTIONS:
+            return filter(None, [wrappers.loaded_by(value)])
+        return super().passed(value)
 
     def chain_word(self, member: Node) -> str:
         """Read a name, so that `["a-b"]` is `a-b` in whichever quotes."""
@@ -159,8 +182,9 @@ class TypeScript(Language):
             yield Parameter(pattern, declared, bool(optional), "rest" if is_rest else "position")
 
     def traits(self, definition: Node) -> Iterator[str]:
-        value = unwrap(select(definition, "value") or select(definition, "right")) or definition
-        function = value if value.type in definitions.FUNCTIONS else definition
+        written = select(definition, "value") or select(definition, "right")
+        value, function = without_casts(written) or definition, wrapped_function(written)
+        function = function or definition
         words = {child.type for node in (definition, function) for child in node.children}
         yield from words & {"static", "get", "set", "*"}
         result = select(function, "return_type")
@@ -314,12 +338,30 @@ def _has_default(part: Node) -> bool:
     return (select(part, "value") or part).type.endswith("assignment_pattern")
 
 
+def _callee(call: Node) -> str:
+    """Return the name that a call calls, if that is a bare one."""
+    function = select(call, "function")
+    return text_of(function) if function and function.type == "identifier" else ""
+
+
+def _outer_call(call: Node) -> Node:
+    """Return the call that a wrapped selector is for: `use` in `use(shallow((s) => …))`."""
+    listed = call.parent
+    is_only = listed and listed.type == "arguments" and listed.named_child_count == 1
+    return listed.parent or call if listed and is_only else call
+
+
 def _props(parameters: Node) -> Node | None:
     """Find the type that `FC<Props>` or `forwardRef<Ref, Props>` gives a component's parameter."""
-    holder = parameters.parent and parameters.parent.parent
-    if holder and holder.type == "arguments" and (call := holder.parent):
-        arguments = select(call, "type_arguments")
-        return select(arguments, -1) if arguments and unwrap(call) != call else None
+    function = parameters.parent or parameters
+    holder = next((node for node in ancestors(function) if node.type not in _AROUND), None)
+    call = function.parent and function.parent.parent
+    if holder and call and call.type == "call_expression":
+        value = select(holder, "value")
+        if not wrappers.is_component(holder) or wrapped_function(value) != function:
+            return None
+        if arguments := select(call, "type_arguments"):
+            return select(arguments, -1)
     annotation = select(holder, "type") if holder and holder.type == "variable_declarator" else None
     declared = select(annotation, 0) if annotation else None
     if declared and _COMPONENT.fullmatch(text_of(select(declared, "name") or declared)):

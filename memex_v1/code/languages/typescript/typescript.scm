@@ -68,6 +68,11 @@
   arguments: (arguments . (arrow_function
     [parameter: (_) @local parameters: (formal_parameters . (required_parameter pattern: (_) @local))]))
   (#any-of? @_method "map" "flatMap" "forEach" "filter" "find" "findIndex" "findLast" "some" "every"))
+(call_expression
+  function: (identifier)
+  arguments: (arguments . (arrow_function
+    [parameter: (_) @local.hoisted
+     parameters: (formal_parameters . (required_parameter pattern: (_) @local.hoisted) .)])) @local.value)
 
 (method_definition name: (property_identifier) @implied)
 (call_expression function: (super) @implied)
