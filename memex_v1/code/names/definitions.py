@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from memex_v1.code.languages import DATA
-from memex_v1.code.names.forms import MARKUP, TERRAFORM, Sort, forms_for, is_one_of
+from memex_v1.code.names.forms import MARKUP, MESSAGES, TERRAFORM, Sort, forms_for, is_one_of
 from memex_v1.code.names.mentions import code_of
 from memex_v1.code.names.spelling import key_of, route_keys
 from memex_v1.code.outline import Kind, Outline, Symbol
@@ -25,8 +25,14 @@ class Definition(NamedTuple):
     def key(self) -> str:
         return "".join(route_keys(self.name)[:1]) if self.sort is Sort.ROUTE else key_of(self.name)
 
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """What it has in common with itself in another version of its file."""
+        return self.key if self.sort is Sort.ROUTE else self.name, self.owners, self.leads
 
-_SORTS = {Kind.KEY: Sort.KEY, Kind.FIELD: Sort.FIELD}
+
+_MAX_LINE = 300  # characters
+_SORTS = {Kind.KEY: Sort.KEY, Kind.FIELD: Sort.FIELD, Kind.IMPORT: Sort.IMPORT}
 
 _found: Cache[tuple[str, str], list[Definition]] = Cache(100_000, lambda found: len(found) + 10)
 
@@ -37,6 +43,11 @@ def is_terraform(path: str) -> bool:
 
 def is_markup(path: str) -> bool:
     return is_one_of(MARKUP, path)
+
+
+def has_messages(path: str) -> bool:
+    """Whether a file holds the texts of one language."""
+    return is_one_of(f"{MESSAGES}.*", path)
 
 
 def file_stem(path: str) -> str:
@@ -57,7 +68,7 @@ def _in_outline(path: str, outline: Outline) -> Iterator[Definition]:
         for base in symbol.bases if symbol.kind is Kind.KEY else ():
             merging.setdefault(base, []).append(symbol.parent)
     for symbol in outline.symbols.values():
-        if symbol.kind is not Kind.IMPORT and symbol.spans:
+        if symbol.spans:
             holder = outline.symbols.get(symbol.parent)
             parents = symbol.parent, *(merging.get(holder.type, ()) if holder else ())
             owners = tuple(_last_name(parent) or file_stem(path) for parent in parents)
@@ -76,7 +87,7 @@ def _in_lines(path: str, source: Source) -> Iterator[Definition]:
     for row, line in enumerate(code_of(source.text).lines):
         if line[:1].strip():
             owner, block = "", line
-        for form, pattern in forms:
+        for form, pattern in forms if 0 < len(line) <= _MAX_LINE else ():
             for match in pattern.finditer(line) if block.startswith(form.inside) else ():
                 name, lead = match["name"], match.groupdict().get("lead") or form.leads
                 owners = () if lead or form.sort is Sort.STRING else (owner or file_stem(path),)

@@ -70,7 +70,7 @@ def evidence(site: Site, path: str, definition: Definition) -> Evidence:
         return Evidence.QUALIFIED
     if sort is Sort.KEY and language_of(path) == "sql" and site.in_query:
         return Evidence.NONE  # a query names its table
-    if mention.is_label and site.is_code and sort is not Sort.SCHEMA:
+    if mention.is_label and site.is_code and not mention.is_quoted and sort is not Sort.SCHEMA:
         return Evidence.NONE  # any function may have such a parameter
     if is_compound(definition.name):
         return Evidence.DISTINCTIVE
@@ -103,10 +103,14 @@ def _can_stand(site: Site, path: str, definition: Definition) -> bool:
             return mention.lead in definition.leads
         return definition.leads == ("var",) and 'module "' in site.nearby and not mention.lead
     if sort is Sort.KEY:
+        if mention.is_label and not mention.is_quoted and language_of(path) != "sql":
+            return False
         file = path.rpartition("/")[2]
         # A tool reads these, and their keys are the names of packages and commands.
         is_for_tool = (file in MANIFESTS or _TOOL_FILE.search(path)) and language_of(path) != "sql"
         return not is_for_tool or file in site.nearby
+    if sort is Sort.IMPORT:
+        return mention.is_quoted and mention.is_attribute and mention.lead in definition.owners
     if sort in (Sort.FIELD, Sort.SYMBOL):
         is_prose = mention.in_sentence and not site.stands_alone
         return not is_prose or (sort is Sort.FIELD and site.in_query)

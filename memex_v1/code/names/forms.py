@@ -11,6 +11,7 @@ class Sort(Enum):
 
     KEY = auto()  # of a data file; also a table or a column
     FIELD = auto()  # of a class, in a language with a grammar
+    IMPORT = auto()  # a name that a module takes in, and that a test may patch there
     SYMBOL = auto()  # any other symbol there
     SCHEMA = auto()  # a type or field that code is generated from
     STYLE = auto()  # a class or variable of a style sheet
@@ -29,7 +30,8 @@ class Form(NamedTuple):
     inside: str = ""  # how its block starts, if that matters
 
 
-MARKUP = r"\.(?:html?|vue|svelte|astro|erb|jinja2?|j2|twig|hbs|njk|liquid|heex|ejs|tmpl|xml|svg)"
+MARKUP = r"\.(?:\w*html?[\w-]*|vue|svelte|astro|erb|jinja2?|twig|hbs|njk|liquid|heex|ejs|xml|svg)"
+MESSAGES = r"/(?:locales?|i18n|lang|translations)\b"
 TERRAFORM = r"\.(?:tf|hcl)"
 ENVIRONMENT = "$ env environ getenv Getenv ENV"
 
@@ -38,7 +40,7 @@ _SCHEMAS = rf"\.(?:prisma|proto|thrift)|{_GRAPHQL}"
 _STYLES = r"\.(?:css|scss|sass|less|styl|pcss)"
 _MAKE = r"[Mm]akefile|\.mk|[Jj]ustfile"
 _SCRIPTS = rf"\.(?:sh|bash|zsh|ksh|fish|ps1)|\benv\.\w+|Dockerfile[\w.]*|/[\w-]+|{_MAKE}"
-_MESSAGES = r"/(?:locales?|i18n|lang|translations)\b.*\.(?:[jt]s|php|json)"
+_MESSAGES = rf"{MESSAGES}.*\.(?:[jt]s|php|json)"
 _ROUTES = r"urls\.py|[Rr]out.*"
 _PROGRAMS = r"\.(?:exs?|dart|lua|scala|sc|groovy|gradle|clj[sc]?|p[lm]|[rR]|jl|zig|nim|cr|sol|gd)"
 
@@ -47,9 +49,9 @@ _DOTTED = r"(?P<name>[^\W\d][\w.:-]*)"
 _STRING = rf"""["']{_DOTTED}["']"""
 _PATH = r"""r?["'`](?:[A-Z]+ )?(?P<name>/[^"'`\s]*)["'`]"""
 _RELATIVE_PATH = r"""r?["']\^?(?P<name>[^"'\s/]*/[^"'\s]*?)\$?["']"""
-_ROUTER = r"(?:@\w+\.|#\[|^\s*|\b(?:app|server|fastify|\w*[Rr]outer|routes?|[a-z]|group)\.|Route::)"
+_ROUTER = r"(?:@\w+\.|#\[|^\s*|\b(?:app|server|fastify|\w*[Rr]outer|routes?|r|group)\.|Route::)"
 _VERB = r"(?i:get|post|put|patch|delete|all|any|route|websocket)"
-_HANDLER = r"(?:Mapping|@Path|\bHandle(?:Func)?|\.Map[A-Z]\w+|add_url_rule|\bRoute)"
+_HANDLER = r"(?:Mapping|@Path|\bHandle(?:Func)?|\.Map[A-Z]\w+|\.[A-Z]{3,6}|add_url_rule|\bRoute)"
 _TYPE = r"(?:model|message|type|input|interface|enum|union|scalar|service|struct|view)"
 _CLASS = r"(?:defmodule|class|object|trait|mixin|enum|struct)"
 _MEMBER = r"(?:def|defp|defmacro|defdelegate|defn|function|func?|fn|sub|proc|val|var|const|final)"
@@ -95,6 +97,7 @@ _FORMS = (
     Form(_ROUTES, Sort.STRING, rf"\bname(?:=|: ?|\(){_STRING}", "url reverse redirect route"),
     Form("", Sort.STRING, rf"\b(?:[Ee]mit|[Pp]ublish|CustomEvent)\(\s*{_STRING}"),
     Form("", Sort.ROUTE, rf"{_ROUTER}{_VERB}[( ]\s*{_PATH}"),
+    Form("", Sort.ROUTE, rf"\.{_VERB}\({_PATH}, *(?:async|func|\(\w*[,:)])"),
     Form("", Sort.ROUTE, rf"{_HANDLER}\((?:\w+ ?= ?)?{_PATH}"),
     Form(r"urls\.py", Sort.ROUTE, rf"(?:path\(|^\s+){_RELATIVE_PATH}"),
     Form(rf"{_ROUTES}|\.[jt]sx", Sort.ROUTE, rf"\bpath(?:=|: ?){_PATH}"),

@@ -117,8 +117,7 @@ def find_mentions(text: str, rows: Iterable[int], wanted: Set[str]) -> Iterator[
     for row in rows:
         line, places = code.lines[row], code.places[row]
         for start, name, is_part in _names(line, places):
-            keys = frozenset({key_of(name), key_of(without_accessor(name))})
-            if keys & wanted:
+            if not (keys := _keys_of(name)).isdisjoint(wanted):
                 before, end = line[max(start - _CONTEXT, 0) : start], start + len(name)
                 where = places[start] != _IN_CODE, places[start] == _IN_SENTENCE, is_part
                 after = line[end : end + _CONTEXT]
@@ -127,6 +126,16 @@ def find_mentions(text: str, rows: Iterable[int], wanted: Set[str]) -> Iterator[
             path = f"{url[1]}*" if url[2] and url[1].endswith("/") else url[1]
             if keys_in([path]) & wanted:
                 yield Mention(url[1], frozenset(route_keys(path)), row, "", "", is_quoted=True)
+
+
+def has_mention(text: str, name: str) -> bool:
+    rows = [row for row, line in enumerate(split(text)) if name in line]
+    return any(each.name == name for each in find_mentions(text, rows, {key_of(name)}))
+
+
+@lru_cache(maxsize=4096)
+def _keys_of(name: str) -> frozenset[str]:
+    return frozenset({key_of(name), key_of(without_accessor(name))})
 
 
 def _names(line: str, places: str) -> Iterator[tuple[int, str, bool]]:

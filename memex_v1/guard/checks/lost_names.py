@@ -5,22 +5,24 @@ schemas, scripts and generated accessors. A name is lost if the agent knew its d
 file defines it now. A key or a column also counts if its value or type has changed.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from memex_v1.code import quoting
 from memex_v1.code.changes import Change
 from memex_v1.code.lines import Hunk
-from memex_v1.code.names.definitions import Definition
+from memex_v1.code.names.definitions import has_messages
 from memex_v1.code.names.evidence import Evidence, Site, evidence
 from memex_v1.code.names.forms import Sort
 from memex_v1.code.outline import RETIRED, TEXT, Reference, Symbol
 from memex_v1.guard.checks.name_changes import (
     ChangedFile,
     changed_files,
-    is_still_defined,
     unread_definers,
 )
+from memex_v1.guard.checks.name_search import NameSearch, Suspect
 from memex_v1.guard.checks.name_uses import EditedNames
 from memex_v1.guard.grounding.compare import addition_finding, compare_symbol, line_finding
 from memex_v1.guard.grounding.context import CheckContext
@@ -29,7 +31,9 @@ from memex_v1.guard.grounding.seen_version import SeenSymbol, seen_definition
 from memex_v1.guard.verdict.finding import CodeFinding, Region, Role, Use
 
 _MAX_FILES = 30  # whose definitions are looked for
-_MAX_NAMES = 40  # that are reported, or searched for in the repository
+_MAX_SUSPECTS = 100
+_MAX_NAMESAKES = 200  # in one file
+_PARAMETER = re.compile(r"\{\w+|%\w")  # of a message
 _FEW_LINES = 8  # that stand in a removed symbol's place, and are shown with it
 
 
@@ -47,57 +51,59 @@ def lost_names(
     wanted = set().union(*(site.mention.words for site in sites))
     files = [file for file in files if not file.keys.isdisjoint(wanted)]
     files.sort(key=lambda file: -max(map(len, file.keys & wanted)))  # long names tell the most
-    suspects = [each for file in files[:_MAX_FILES] for each in _suspects(edit, file, sites)]
-    found: dict[tuple[str, str, int], list[CodeFinding]] = {}
-    for file, definition, site in suspects:
-        key = file.path, site.mention.name, definition.row
-        if key not in found and len(found) < _MAX_NAMES:
-            found[key] = list(_findings(edit, file, definition, site))
-        row = site.mention.row
-        use = Use(site.path, row + 1, edit.scope_of(site), edit.line_of(site))
-        for finding in found.get(key, ()):
+    found = (each for file in files[:_MAX_FILES] for each in _suspects(edit, file, sites))
+    suspects = list(islice(found, _MAX_SUSPECTS))
+    search = NameSearch(edit, suspects)
+    for suspect in suspects:
+        site, row = suspect.site, suspect.site.mention.row
+        for finding in _findings(context, search, suspect):
+            use = Use(site.path, row + 1, edit.scope_of(site), edit.after(site.path).lines[row])
             reference = Reference((TEXT, site.mention.name), use.scope, row, row + 1)
             yield reference, replace(finding, uses=(use,))
 
 
-def _suspects(
-    edit: EditedNames, file: ChangedFile, sites: Sequence[Site]
-) -> Iterator[tuple[ChangedFile, Definition, Site]]:
+def _suspects(edit: EditedNames, file: ChangedFile, sites: Sequence[Site]) -> Iterator[Suspect]:
     """Yield the definitions that the mentions most surely meant, if they may have changed."""
-    for site in sites:
+    for site in (site for site in sites if not file.keys.isdisjoint(site.mention.words)):
         spelled = [each for key in sorted(site.mention.keys) for each in file.defined.get(key, ())]
         if not any(map(file.may_differ, spelled)):
             continue
-        rated = [(evidence(site, file.path, each), each) for each in spelled]
+        rated = [(evidence(site, file.path, each), each) for each in spelled[:_MAX_NAMESAKES]]
         best = max(rating for rating, _ in rated)
         for definition in (each for rating, each in rated if rating == best != Evidence.NONE):
-            was_seen = file.seen >> definition.row & 1
-            if best == Evidence.RARE and not was_seen:
-                continue
-            is_known = was_seen or edit.has_met(site, definition)
+            is_known = file.seen >> definition.row & 1 or (
+                best > Evidence.RARE and edit.has_met(site, definition)
+            )
             is_suspect = is_known and file.may_differ(definition)
             if is_suspect and not edit.means_other(site, file.path, definition):
-                yield file, definition, site
+                yield Suspect(file, definition, site, best)
 
 
-def _findings(
-    edit: EditedNames, file: ChangedFile, definition: Definition, site: Site
-) -> Iterator[CodeFinding]:
-    context, symbol = edit.context, definition.symbol
-    if definition.sort is Sort.KEY and symbol:
-        for finding in _changed_keys(context, file, symbol):
-            is_gone = finding.change in (Change.REMOVED, Change.RENAMED) or finding.remark
-            if is_gone or (site.is_code and site.mention.name == definition.name):
-                yield finding
-    elif is_still_defined(edit, file, definition, site):
-        return
-    elif symbol is None:
-        if hunks := [hunk for hunk in file.hunks if hunk.removed >> definition.row & 1]:
+def _findings(context: CheckContext, search: NameSearch, suspect: Suspect) -> Iterator[CodeFinding]:
+    file, definition, symbol = suspect.file, suspect.definition, suspect.definition.symbol
+    if symbol is None:
+        hunks = [hunk for hunk in file.hunks if hunk.removed >> definition.row & 1]
+        if hunks and not search.is_defined(suspect):
             finding = line_finding(Role.USED, file.path, file.old, file.new, hunks)
             remark = f"no longer has {quoting.name(definition.name)}" if file.new else ""
             yield replace(finding, change=Change.REMOVED, remark=remark)
-    elif compared := _compared(context, file, symbol):
+    elif definition.sort is Sort.KEY:
+        changes = _changed_keys(context, file, symbol)
+        yield from (change for change in changes if _matters(change, search, suspect))
+    elif (compared := _compared(context, file, symbol)) and not search.is_defined(suspect):
         yield _with_replacement(compared, file.hunks)
+
+
+def _matters(finding: CodeFinding, search: NameSearch, suspect: Suspect) -> bool:
+    """Whether a key's change matters. Only code that spells it as it is rests on its value."""
+    file, definition, site, _ = suspect
+    is_gone = finding.change in (Change.REMOVED, Change.RENAMED, Change.MOVED)
+    if has_messages(file.path):  # other languages may keep it, and only its parameters matter
+        lines = "".join(finding.old.lines), "".join(finding.new.lines)
+        return is_gone or len({frozenset(_PARAMETER.findall(line)) for line in lines}) > 1
+    if finding.remark or (site.is_code and site.mention.name == definition.name):
+        return True
+    return is_gone and not search.is_defined(suspect)
 
 
 def _changed_keys(context: CheckContext, file: ChangedFile, key: Symbol) -> Iterator[CodeFinding]:

@@ -1,4 +1,4 @@
-"""Find the changed files that may have lost a name, and tell whether it is defined anywhere now."""
+"""Find the changed files that may have lost a name."""
 
 import re
 from collections.abc import Iterator, Sequence, Set
@@ -12,23 +12,20 @@ from memex_v1.code.names.definitions import (
     Definition,
     find_definitions,
     is_markup,
-    is_terraform,
 )
-from memex_v1.code.names.evidence import Site, evidence
 from memex_v1.code.names.forms import ENVIRONMENT, Sort
 from memex_v1.code.names.mentions import code_of, find_mentions, keys_in
-from memex_v1.code.names.spelling import is_compound, key_of, spellings
+from memex_v1.code.names.spelling import is_compound
 from memex_v1.code.outline import RETIRED
 from memex_v1.code.source import SECRET, UNREAD, Source
 from memex_v1.guard.checks.changed_files import is_generated
-from memex_v1.guard.checks.name_uses import EditedNames, is_code, is_migration, is_prose
+from memex_v1.guard.checks.name_uses import is_code, is_migration, is_prose
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.knowledge.model.paths import is_test
 from memex_v1.util.cache import Cache
 
 _MAX_STALE = 200  # files, the latest read first
 _MAX_BYTES = 1_000_000
-_MAX_SEARCHED = 40  # files that have a lost name
 _MAX_REPLACED = 20  # lines of a hunk in which a string's successor is looked for
 _STRING = re.compile(r"""(?:(?<=[(\[ ]["'])|(?<=env\.))[A-Za-z][A-Za-z_.:-]*(?![\w/.:-])""")
 
@@ -76,11 +73,17 @@ class ChangedFile:
         return by_key
 
     def may_differ(self, definition: Definition) -> bool:
-        return definition.sort is Sort.KEY or _identity(definition) not in self._kept
+        key = definition.symbol
+        if key is None or definition.sort is not Sort.KEY:
+            return definition.identity not in self._kept
+        now = self.new.outline.symbols.get(key.name)
+        if now is None or key.bases or key.name not in self.old.outline.symbols:
+            return True
+        return pick(self.old.lines, key.rows) != pick(self.new.lines, now.rows)
 
     @cached_property
     def _kept(self) -> set[tuple[object, ...]]:
-        return set(map(_identity, _definitions(self.path, self.new)))
+        return {each.identity for each in _definitions(self.path, self.new)}
 
     def _replaced_strings(self) -> Iterator[Definition]:
         """Yield the distinctive strings that gave way to another in a line that is otherwise kept.
@@ -105,11 +108,6 @@ def _without(line: str, match: re.Match[str]) -> tuple[str, str]:
     return line[: match.start()].lstrip(), line[match.end() :].rstrip()
 
 
-def _identity(definition: Definition) -> tuple[object, ...]:
-    name = definition.key if definition.sort is Sort.ROUTE else definition.name
-    return name, definition.owners, definition.leads
-
-
 def _definitions(path: str, source: Source) -> list[Definition]:
     """List what a file defines for others. A test's routes and events are its own."""
     found = find_definitions(path, source)
@@ -118,7 +116,7 @@ def _definitions(path: str, source: Source) -> list[Definition]:
     return list(found)
 
 
-def _can_define(path: str) -> bool:
+def can_define(path: str) -> bool:
     if is_prose(path) or is_generated(path) or lockfiles.format_of(path):
         return False
     return language_of(path) == "sql" or not is_migration(path)
@@ -135,11 +133,11 @@ def _changed(path: str, old: Source, new: Source, seen: Rows = 0) -> list[Change
 def changed_files(context: CheckContext) -> list[ChangedFile]:
     """List the stale files, and the changed data files that the agent may know from their uses."""
     found = []
-    for path in filter(_can_define, context.stale(context.seen)[-_MAX_STALE:]):
+    for path in filter(can_define, context.stale(context.seen)[-_MAX_STALE:]):
         seen = context.seen[path].believed.rows
         found += _changed(path, context.believed(path), context.peek(path), seen)
     for path in context.changed_if_few:
-        if language_of(path) in DATA and path not in context.seen and _can_define(path):
+        if language_of(path) in DATA and path not in context.seen and can_define(path):
             found += _unread(context, path)
     return found
 
@@ -161,61 +159,5 @@ def unread_definers(
     )
     wanted = set[str]().union(*lost)
     unread = (p for p in context.changed_if_few if p not in context.seen) if wanted else ()
-    paths = (path for path in unread if language_of(path) not in DATA and _can_define(path))
+    paths = (path for path in unread if language_of(path) not in DATA and can_define(path))
     return [file for path in paths for file in _unread(context, path) if file.keys & wanted]
-
-
-def is_still_defined(edit: EditedNames, file: ChangedFile, lost: Definition, site: Site) -> bool:
-    """Whether a mention has another definition to mean, in the files as the edit leaves them."""
-    mention, context = site.mention, edit.context
-    if lost.sort is Sort.MENTIONED:
-        having = filter(_can_define, context.worktree.files_with([lost.name]))
-        return any(_mentions(context.peek(path), lost.name) for path in having)
-    if mention.name != lost.name and lost.symbol and _mentions(file.new, mention.name):
-        return True  # a tag or an alias keeps that spelling
-    if lost.sort is Sort.ROUTE:
-        words = {[s for s in lost.key.split("/") if s != "*"][-1]}
-    else:
-        words = (
-            {mention.name} if mention.name == lost.name else {mention.name, *spellings(lost.name)}
-        )
-    was = evidence(site, file.path, lost)
-
-    def defines(path: str) -> bool:
-        source = edit.after(path)
-        if not _can_define(path) or not any(word in source.text for word in words):
-            return False
-        for other in (
-            _definitions(path, source) if path != site.path else find_definitions(path, source)
-        ):
-            if other.key in mention.keys and _can_replace(other, lost, site):
-                rating = evidence(site, path, other)
-                if rating >= was or (not is_terraform(path) and _has_come(file, path, other)):
-                    return True
-        return False
-
-    def _has_come(file: ChangedFile, path: str, other: Definition) -> bool:
-        before = file.old if path == file.path else context.at_start(path)
-        return _identity(other) not in map(_identity, find_definitions(path, before))
-
-    near = dict.fromkeys([file.path, *edit.written])
-    if any(map(defines, near)):
-        return True
-    paths = {
-        *context.worktree.files_with(words),
-        *context.mentioning(context.changed_if_few, lost.name),
-    }
-    others = sorted(paths - near.keys(), key=lambda p: (p not in context.changed, is_test(p), p))
-    return any(map(defines, others[:_MAX_SEARCHED]))
-
-
-def _can_replace(other: Definition, lost: Definition, site: Site) -> bool:
-    """Whether another definition can serve in place of the lost one. A copy of a schema cannot."""
-    if site.mention.name == lost.name != other.name and lost.sort is not Sort.ROUTE:
-        return False
-    return other.sort is not Sort.KEY
-
-
-def _mentions(source: Source, name: str) -> bool:
-    rows = [row for row, line in enumerate(source.lines) if name in line]
-    return any(each.name == name for each in find_mentions(source.text, rows, {key_of(name)}))

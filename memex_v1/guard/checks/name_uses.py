@@ -24,6 +24,7 @@ _PROSE = re.compile(
     r"|(?:^|/)(?:CHANGE\w*|HISTORY|NEWS|README|LICENSE|AUTHORS|\.\w+ignore)$"
 )
 _MIGRATION = re.compile(r"(?i)(?:^|/)(?:migrat\w+|alembic|changelog)/|(?:^|/)V?\d+[^/]*\.sql$")
+_EXPRESSION = re.compile(r"""(?:[:@#]|v-)[\w.:-]*="[^"]*$|\{[^}]*$|<%|--$""")  # in markup
 _NEAR, _FAR = 4, 30  # lines on either side: outside a definition, and at most
 _MAX_MENTIONS = 8  # of one name in one file
 
@@ -53,11 +54,10 @@ class EditedNames:
             if not (is_prose(path) or is_migration(path) or is_generated(path))
         }
         self.keys = keys_in(
-            line for path in self._rows for line in pick(self.after(path).lines, self._new(path))
+            line
+            for path in self._rows
+            for line in pick(self.after(path).lines, self.written[path].new_rows)
         )
-
-    def _new(self, path: str) -> int:
-        return self.written[path].new_rows
 
     def after(self, path: str) -> Source:
         """Return any file as the call leaves it."""
@@ -74,16 +74,11 @@ class EditedNames:
                     found.append(site)
         return found
 
-    def _site(self, path: str, mention: Mention) -> Site | None:
-        source, row = self.after(path), mention.row
+    def _site(self, path: str, found: Mention) -> Site | None:
+        source, row = self.after(path), found.row
         is_parsed = is_code(source)
-        if is_parsed and not is_markup(path):
-            uses = self._references.get((path, mention.name, row), ())
-            if not mention.is_quoted and any(use.chain[0] == TEXT for use in uses):
-                mention = mention._replace(is_quoted=True, in_sentence=mention.before[-1:] != ":")
-            is_named = mention.is_label or mention.is_part or mention.is_attribute
-            if not (uses or mention.is_quoted or is_named):
-                return None
+        if not (mention := self._placed(path, found)):
+            return None
         rows = span(max(row - _NEAR, 0), row + _NEAR + 1)
         if is_parsed and (around := self._symbols_at(path, row)):
             outer = [symbol for symbol in around if symbol.kind is Kind.FUNCTION] or around
@@ -91,18 +86,48 @@ class EditedNames:
         nearby = "\n".join(pick(code_of(source.text).lines, rows))
         return Site(path, mention, nearby, source.text, is_parsed)
 
+    def _placed(self, path: str, mention: Mention) -> Mention | None:
+        """Ask the grammar whether a mention is in a string. Drop local names, and prose."""
+        uses = self._uses_of(path, mention)
+        is_parsed = self._references[path] or self.written[path].outline.symbols
+        if (
+            is_parsed
+            and is_code(self.after(path))
+            and "/" not in mention.name
+            and not mention.is_part
+        ):
+            is_text = any(use.chain[0] == TEXT for use in uses)
+            if is_text and not mention.is_quoted:  # a heredoc, or Ruby's symbol
+                return mention._replace(is_quoted=True, in_sentence=mention.before[-1:] != ":")
+            if not is_text and (not is_markup(path) or _EXPRESSION.search(mention.before)):
+                mention = mention._replace(is_quoted=False, in_sentence=False)
+        if uses or mention.is_quoted or mention.is_attribute or mention.is_part:
+            return mention
+        if is_code(self.after(path)):
+            return mention if mention.is_label or mention.before.endswith("--") else None
+        is_words = is_markup(path) and not (mention.is_called or _EXPRESSION.search(mention.before))
+        return None if is_words else mention
+
+    def _uses_of(self, path: str, mention: Mention) -> list[Reference]:
+        word = re.split("[.:]", mention.name)[-1]
+        return [
+            use
+            for use in self._references[path].get(word, ())
+            if use.start <= mention.row < use.end
+        ]
+
     def _symbols_at(self, path: str, row: int) -> list[Symbol]:
         """List the definitions around a row, the outermost first."""
         found = self.written[path].outline.at(1 << row)
         return sorted(found, key=lambda symbol: len(symbol.name))
 
     @cached_property
-    def _references(self) -> dict[tuple[str, str, int], list[Reference]]:
-        found: dict[tuple[str, str, int], list[Reference]] = {}
-        for path in self._rows:
+    def _references(self) -> dict[str, dict[str, list[Reference]]]:
+        """The references in each file's new lines, by their last names."""
+        found: dict[str, dict[str, list[Reference]]] = {path: {} for path in self._rows}
+        for path, by_name in found.items():
             for use in self.written[path].used:
-                for row in range(use.start, use.end if use.chain[0] == TEXT else use.start + 1):
-                    found.setdefault((path, use.chain[-1], row), []).append(use)
+                by_name.setdefault(use.chain[-1], []).append(use)
         return found
 
     @cached_property
@@ -113,9 +138,6 @@ class EditedNames:
         around = self._symbols_at(site.path, site.mention.row)
         return around[-1].name if around else ""
 
-    def line_of(self, site: Site) -> str:
-        return self.after(site.path).lines[site.mention.row]
-
     def has_met(self, site: Site, definition: Definition) -> bool:
         """Whether the agent may have seen a name anywhere, such as in a use of it."""
         return any(map(self.context.seen_with, {site.mention.name, definition.name}))
@@ -123,9 +145,8 @@ class EditedNames:
     def means_other(self, site: Site, path: str, definition: Definition) -> bool:
         """Whether a mention is a definition itself, or of a name that its code finds elsewhere."""
         mention = site.mention
-        uses = self._references.get((site.path, mention.name, mention.row), [])
-        for use in (use for use in uses if use.chain[0] != TEXT and not mention.is_quoted):
-            if self._is_resolved(site, use, path, definition):
+        for use in () if mention.is_quoted else self._uses_of(site.path, mention):
+            if use.chain[0] != TEXT and self._is_resolved(site, use, path, definition):
                 return True
         if site.is_code and definition.sort is Sort.KEY:
             return False
@@ -151,7 +172,7 @@ class EditedNames:
             return False
         if definition.symbol and related(path, language_at(site.path)):
             if mention.name == definition.name:  # such as Django's `settings.NAME`
-                return definition.sort is Sort.FIELD or mention.lead not in definition.owners
+                return not (mention.name.isupper() and mention.lead in definition.owners)
             return without_accessor(mention.name) == mention.name
         if mention.lead in definition.leads:
             return False
