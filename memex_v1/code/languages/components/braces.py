@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from memex_v1.code.languages.components.markup import Attribute, Piece, Reader
 
-_STRING = r"""'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*\""""
+_STRING = r"""'(?:\\.|[^'\\\n]){0,500}'|"(?:\\.|[^"\\\n]){0,500}\""""
 _REGEX = r"(?<=[(,=:!&|?]) ?/(?![/*>])(?:\\.|\[(?:\\.|[^\]\\\n]){0,200}\]|[^/\\\n\[]){1,200}/"
 _IN_CODE = re.compile(rf"{_STRING}|//.*|/\*|{_REGEX}|[`{{}}]|<(?=[A-Za-z>]|!--)")
 _IN_TEMPLATE_STRING = re.compile(r"\\.|`|\$\{")

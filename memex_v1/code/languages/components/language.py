@@ -1,9 +1,9 @@
 """What Vue, Svelte and Astro share: how scripts, template and props make one text of TSX."""
 
 import re
+from bisect import bisect
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import chain
 from typing import ClassVar
 
 from tree_sitter import Node
@@ -12,7 +12,7 @@ from memex_v1.code.language import Files, Language
 from memex_v1.code.languages.components.markup import CUT, Piece, Reader
 from memex_v1.code.languages.components.props import Props, Splice, span_of
 from memex_v1.code.languages.typescript.language import Tsx
-from memex_v1.code.lines import Rows, pick, span, split, union
+from memex_v1.code.lines import Rows, pick, row_numbers, span, split, union
 from memex_v1.code.nodes import has_child, parent_type
 from memex_v1.code.outline import Kind, Outline, Span, Symbol
 from memex_v1.code.parse.definitions import ParsedText
@@ -21,12 +21,14 @@ from memex_v1.code.parse.outlining import find_outline
 from memex_v1.code.parse.trees import parse
 
 _TYPED = re.compile(r"""\blang=["']?t(?:s|ypescript)""")
-_MOST_TRIES = 200  # parses in search of a template's half-written expressions
+# The bytes that may be parsed in search of a template's half-written expressions.
+_BUDGET, _BUDGET_PER_BYTE, _COST_OF_A_TRY = 50_000, 2, 300
 
 
 class Component(Tsx, Embedding):
     """Goes by the name of the language that its scripts are in, whose conventions hold in it."""
 
+    parsed_bytes = 300_000  # its markup is read in Python
     reader: ClassVar[type[Reader]]
     declares_props: ClassVar[str]  # a regex for a line that starts to declare some
 
@@ -68,27 +70,26 @@ class Component(Tsx, Embedding):
             Piece(s.start, CUT + b + CUT) for s, b in zip(reader.scripts, bodies, strict=True)
         )
         scripts = reader.render(pieces, 0, len(text))
-        props = self._read_props(reader, scripts.replace(CUT, " "))
+        props = self._read_props(reader, scripts)
         scripts = _spliced(scripts, props.splices)
         own = find_outline(self, scripts.replace(CUT, " "))
         implied, outline = self._with_props(own, reader, props)
         template = reader.render(self._sound_pieces(reader), 0, len(text))
         pairs = enumerate(zip(template.split(CUT), scripts.split(CUT), strict=True))
         code = "".join(pair[index % 2] for index, pair in pairs)
-        markup = "".join("".join(reader.markup).split())
         rows = union(span(reader.row(s.start) + 1, reader.row(s.end)) for s in reader.scripts)
-        return Embedded(outline, split(f"{code}\n{implied}"), markup, rows)
+        return Embedded(outline, split(f"{code}\n{implied}"), reader.words(), rows)
 
-    def _read_props(self, reader: Reader, scripts: str) -> Props:
+    def _read_props(self, reader: Reader, marked: str) -> Props:
+        scripts = marked.replace(CUT, " ")
         root = parse(self, scripts)
         if root.has_error:
             root = parse(self, _spaced_out(scripts, find_outline(self, scripts).damage))
-        apart = [
-            range(reader.row(s.start), reader.row(s.end)) for s in reader.scripts if s.is_module
-        ]
-        rows = set(chain(*apart))
+        cuts = [found.start() for found in re.finditer(CUT.encode(), _encoded(marked))]
+        placed = ((node, bisect(cuts, node.start_byte) // 2) for node in root.named_children)
+        apart = {index for index, script in enumerate(reader.scripts) if script.is_module}
         props = Props(root)
-        self.find_props(props, [n for n in root.named_children if n.start_point.row not in rows])
+        self.find_props(props, [node for node, index in placed if index not in apart])
         return props
 
     def _with_props(self, own: Outline, reader: Reader, props: Props) -> tuple[str, Outline]:
@@ -119,13 +120,15 @@ class Component(Tsx, Embedding):
     def _sound_pieces(self, reader: Reader) -> Iterator[Piece]:
         """Yield a template's code, but for what does not parse, which counts as markup."""
         written = [piece for piece in reader.pieces if piece.frame]
-        waiting, wrong, tries = [written] if written else [], set(), 0
+        waiting, wrong = [written] if written else [], set()
+        budget = _BUDGET + _BUDGET_PER_BYTE * len(reader.text)
         while waiting:
-            pieces, tries = waiting.pop(), tries + 1
+            pieces = waiting.pop()
             framed = "\n".join(piece.frame % piece.code for piece in pieces)
-            if tries <= _MOST_TRIES and not parse(self, framed).has_error:
+            budget -= len(framed) + _COST_OF_A_TRY
+            if budget > 0 and not parse(self, framed).has_error:
                 continue
-            if tries > _MOST_TRIES or len(pieces) == 1:
+            if budget <= 0 or len(pieces) == 1:
                 wrong.update(pieces)
             else:
                 waiting += [pieces[len(pieces) // 2 :], pieces[: len(pieces) // 2]]
@@ -144,8 +147,10 @@ def _doubt(symbols: Iterable[Symbol], damage: Rows) -> None:
 
 def _spaced_out(text: str, rows: Rows) -> str:
     """Blank some rows, and keep every other byte in its place."""
-    lines = enumerate(text.split("\n"))
-    return "\n".join(" " * len(_encoded(line)) if rows >> row & 1 else line for row, line in lines)
+    lines = text.split("\n")
+    for row in row_numbers(rows):
+        lines[row] = " " * len(_encoded(lines[row]))
+    return "\n".join(lines)
 
 
 def _spliced(text: str, splices: Iterable[Splice]) -> str:

@@ -15,7 +15,9 @@ _UNQUOTED = re.compile(r"(?:[^\s>/]|/(?!>))*")
 _SCRIPT_AT_MARGIN = re.compile(r"^<script\b", re.MULTILINE)
 _BLOCK_AT_MARGIN = re.compile(r"^<(?:script|template|style)\b|\Z", re.MULTILINE)
 _SCRIPT_TYPE = re.compile(r"module|(?:text|application)/(?:java|type)script|[jt]sx?|typescript")
-_STYLE_LAYOUT = re.compile(r"""[\s;"']|\b0(?=\.)""")
+_STYLE_LAYOUT = re.compile(r"""[;"']|\b0(?=\.\d)""")
+_WORD = re.compile(r"[\w.#-]+|\S")
+_NO_CONTENT = re.compile(r"\s*</")
 _PROP_NAME = re.compile(r"[A-Za-z_$][\w$-]*")
 _PLAIN_TEXT = re.compile(r"[\w ./:-]*")
 _VOID = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source"}
@@ -161,12 +163,16 @@ class Reader:
             self.close_all(at)
         return not self.stack
 
-    def entered(self, at: int) -> None:
+    def entered(self) -> None:
         """Note that the content of a component's element begins."""
 
     @property
     def has_given_up(self) -> bool:
         return self.unclosed > _MOST_UNCLOSED
+
+    def words(self) -> str:
+        """Return the markup that is no code, without its layout."""
+        return " ".join(_WORD.findall(" ".join(self.markup)))
 
     def row(self, at: int) -> int:
         return bisect_left(self._breaks, at)
@@ -242,10 +248,12 @@ class Reader:
             self.close(tag, end)
         elif is_raw and (stop := self.find(f"</{tag}", end, len(self.text))) is not None:
             content = self.text[end:stop]
-            self.markup.append(_STYLE_LAYOUT.sub("", content) if tag == "style" else content)
+            self.markup.append(
+                _STYLE_LAYOUT.sub("", content.lower()) if tag == "style" else content
+            )
             return stop
-        elif self.stack[-1].tag_end is not None:
-            self.entered(end)
+        elif self.stack[-1].tag_end is not None and not _NO_CONTENT.match(self.text, end):
+            self.entered()
         return end
 
     def _noted_parts(self, attribute: Attribute) -> list[Part]:

@@ -66,7 +66,7 @@ class _SvelteReader(BraceReader):
         else:
             self.use(at, code)
 
-    def entered(self, at: int) -> None:
+    def entered(self) -> None:
         self._give("children")
 
     def _give(self, prop: str) -> None:
@@ -145,8 +145,7 @@ def _read_rune(props: Props, statement: Node, declarator: Node) -> None:
         props.add_type(declared)
     props.bind(select(declarator, "name") or declarator, is_typed=declared is not None)
     above = statement.prev_sibling
-    while above and above.is_extra and not declared:
+    if above and above.is_extra and not declared:
         for name in map("".join, _MAY_BE_OMITTED.findall(text_of(above))):
             if name in props.props:
                 props.props[name].is_optional = True
-        above = above.prev_sibling
