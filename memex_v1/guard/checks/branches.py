@@ -12,8 +12,10 @@ from memex_v1.code.changes import compare
 from memex_v1.code.languages import language_of, related
 from memex_v1.code.outline import Kind
 from memex_v1.code.source import Source
+from memex_v1.guard.checks.completeness import has_grown
 from memex_v1.guard.checks.merge import MergeContext, as_unmerged
 from memex_v1.guard.checks.new_callers import touched_interfaces, unseen_callers
+from memex_v1.guard.checks.series import taken_elsewhere
 from memex_v1.guard.checks.uses import changed_uses
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.grounding.draft import Write
@@ -35,6 +37,7 @@ def unmerged_changes(
 ) -> Iterator[CodeFinding]:
     """Yield the findings on other branches. It goes by the files that the edit's own check read."""
     with suppress(GitError, OSError):
+        yield from taken_elsewhere(context, groundings, siblings)
         upstreams = context.worktree.git.upstreams(context.worktree.branch)
         code = [g for g in groundings if language_of(g.write.path)]
         if code and (upstreams or siblings):
@@ -120,7 +123,7 @@ class _BranchCheck:
         branch = theirs.branch if theirs.branch != "(detached)" else root
         origin = ChangeOrigin(root, base.commit, theirs.commit, branch)
         if changers:
-            yield from as_unmerged(changed_uses(merge, groundings), origin)
+            yield from as_unmerged(merge.clashes(groundings), origin)
         if users:
             for grounding in groundings:
                 yield from as_unmerged(unseen_callers(merge, grounding.write), origin)
@@ -141,7 +144,7 @@ def _names_broken_by(write: Write) -> Iterator[str]:
 
 
 def _may_break(old: Source, new: Source) -> bool:
-    """Whether an interface broke, an import changed, or a class got a member: a constructor?"""
+    """Whether an interface broke, an import changed, or a class or another set got a member."""
     known = _breaking.get((old.version, new.version))
     if known is None:
         before, after = old.outline.symbols, new.outline.symbols
@@ -149,4 +152,5 @@ def _may_break(old: Source, new: Source) -> bool:
         known = any(c.breaks or before[name].kind is Kind.IMPORT for name, c in changes) or any(
             symbol.parent in before for name, symbol in after.items() if name not in before
         )
+        known = known or has_grown(old, new)
     return _breaking.add((old.version, new.version), known)

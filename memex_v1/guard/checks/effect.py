@@ -5,12 +5,14 @@ from collections.abc import Iterator, Sequence
 from memex_v1.code.lines import removed
 from memex_v1.guard.checks import file_diff
 from memex_v1.guard.checks.breaks import breaks_in_edit
+from memex_v1.guard.checks.completeness import mark_matched, missing_members
 from memex_v1.guard.checks.dependencies import upgraded_packages
 from memex_v1.guard.checks.new_callers import unseen_callers
 from memex_v1.guard.checks.new_definitions import duplicate_definitions
 from memex_v1.guard.checks.ownership import Ownership, mark_own
 from memex_v1.guard.checks.replaced import replaced_symbols
 from memex_v1.guard.checks.scripted import unseen_changes
+from memex_v1.guard.checks.series import taken_here
 from memex_v1.guard.checks.uncommitted_work import foreign_work, is_only_named
 from memex_v1.guard.checks.undone_news import news_undone
 from memex_v1.guard.checks.up_to_date import is_still_clean, note_clean, scope_to_check
@@ -42,11 +44,13 @@ def check_effect(context: CheckContext, ownership: Ownership, effect: Effect) ->
     for path in effect.scripted:
         yield from unseen_changes(context, ownership, path)
     if groundings := effect.groundings:
-        stale = list(_stale_code(context, effect))
+        stale = list(mark_matched(context, groundings, _stale_code(context, effect)))
+        stale += missing_members(context, groundings, ownership)
         if not stale:
             note_clean(context, groundings)
         yield from mark_own(context, ownership, stale)
         yield from breaks_in_edit(context, ownership, groundings)
+        yield from taken_here(context, ownership, groundings)
 
 
 def check_again(
@@ -62,7 +66,7 @@ def check_again(
     found = [*changed_uses_in(context, scope), *replaced_symbols(context, raced)]
     for grounding in scope.groundings:
         found += unseen_callers(context, grounding.write)
-    return mark_own(context, ownership, found)
+    return mark_own(context, ownership, mark_matched(context, groundings, found))
 
 
 def _stale_code(context: CheckContext, effect: Effect) -> Iterator[CodeFinding]:

@@ -13,6 +13,8 @@ from typing import NamedTuple
 from memex_v1.code.languages import language_of
 from memex_v1.code.lines import diff, join, map_rows, merge, pick
 from memex_v1.code.source import UNREAD, Source
+from memex_v1.guard.checks.completeness import mark_matched, missing_members
+from memex_v1.guard.checks.series import Side, taken
 from memex_v1.guard.checks.uses import changed_uses
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.grounding.draft import WorktreeFile, Write
@@ -64,6 +66,14 @@ class MergeContext(CheckContext):
         versions = self._with_theirs(path, before), self._with_theirs(path, after)
         return Grounding.of(Write.between(WorktreeFile(self.worktree, path), *versions))
 
+    def clashes(self, groundings: Sequence[Grounding]) -> Iterator[CodeFinding]:
+        """Yield their changes to what these changes of ours use or cover."""
+        yield from mark_matched(self, groundings, changed_uses(self, groundings))
+        yield from missing_members(self, groundings)
+
+    def peek(self, path: str) -> Source:
+        return self.now(path)
+
     def exists(self, path: str) -> bool:
         if path in self._their_paths:
             return bool(self.now(path))
@@ -78,6 +88,9 @@ class MergeContext(CheckContext):
     def mentioning(self, paths: Iterable[str], word: str) -> list[str]:
         return [path for path in paths if path in self.seen and word in self.now(path).text]
 
+    def stale(self, paths: Iterable[str]) -> list[str]:
+        return list(paths)
+
     def may_have_seen(self, word: str) -> bool:
         return bool(self.stale_with(word))
 
@@ -88,7 +101,7 @@ class MergeContext(CheckContext):
 def as_unmerged(found: Iterable[CodeFinding], origin: ChangeOrigin) -> Iterator[CodeFinding]:
     """Keep a merge's findings that concern the edit's own lines, and mark them as not here yet."""
     for finding in found:
-        if finding.role in (Role.USED, Role.CALLER):
+        if finding.role in (Role.USED, Role.COVERED, Role.CALLER):
             old, new = finding.old.interface, finding.new.interface
             yield replace(finding, role=Role.UNMERGED, old=old, new=new, origin=origin)
 
@@ -106,21 +119,32 @@ def unfit_uses(worktree: Worktree, base: str, users: View, changers: View) -> It
     """Yield the new uses in one view that the other's changes may break."""
     start = View(base, "", {})
     context = MergeContext(worktree, base, users, changers, worktree.changed(start, changers))
+    origin = ChangeOrigin("", base, changers.commit, changers.branch)
+    yield from _taken_places(worktree, start, users, Side.of(worktree, changers, origin))
     if not context.changed:
         return
-    origin = ChangeOrigin("", base, changers.commit, changers.branch)
     for path in filter(language_of, sorted(worktree.changed(start, users))):
         before, after = (worktree.source(view, path) for view in (start, users))
         if not after or UNREAD in (before.format, after.format):
             continue
         merged = context.rebased(path, before, after)
         hunks = diff(merged.write.after.lines, after.lines)
-        for finding in as_unmerged(changed_uses(context, [merged]), origin):
+        for finding in as_unmerged(context.clashes([merged]), origin):
             for use in finding.uses:
                 if _was_updated(merged.write, use, before, finding):
                     continue
                 line = map_rows(1 << use.line - 1, hunks).bit_length() or use.line
                 yield UnfitUse(path, line, use.scope, finding)
+
+
+def _taken_places(worktree: Worktree, base: View, ours: View, theirs: Side) -> Iterator[UnfitUse]:
+    """Yield our new files that have the number or parent of one of theirs, each pair one way."""
+    for path in sorted(worktree.changed(base, ours)):
+        if worktree.holds(ours, path) and not worktree.holds(base, path):
+            for finding in taken(worktree, path, worktree.source(ours, path), base, theirs):
+                is_in_both = worktree.holds(ours, finding.path) or theirs.read(path)
+                if finding.path < path and not is_in_both:
+                    yield UnfitUse(path, 1, "", finding)
 
 
 def _was_updated(merged: Write, use: Use, base: Source, finding: CodeFinding) -> bool:

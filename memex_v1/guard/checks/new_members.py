@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 
 from memex_v1.code.changes import Change
+from memex_v1.code.completeness.sets import is_required
 from memex_v1.code.lines import added, diff, pick
 from memex_v1.code.outline import Kind, Symbol
 from memex_v1.code.source import Source
@@ -17,8 +18,6 @@ from memex_v1.guard.verdict.finding import CodeFinding, Extent, Region, Role
 
 _DECORATOR = re.compile(r"\s*(?:@|#?\[)")
 _TEST = re.compile(r"\btest|Test\b|\[(?:Fact|Theory)\b")
-_CONTRACT = re.compile(r"\b(?:interface|trait|protocol|Protocol)\b")
-_ABSTRACT = re.compile(r"\babstract|\)[^{;]*=\s*0\s*;")
 
 
 def added_members(context: CheckContext, path: str) -> Iterator[CodeFinding]:
@@ -43,7 +42,7 @@ def added_members(context: CheckContext, path: str) -> Iterator[CodeFinding]:
 def _is_news(old: Source, now: Source, symbol: Symbol) -> bool:
     owner, signature = now.outline.symbols.get(symbol.parent), _signature(now, symbol)
     if symbol.kind in (Kind.FUNCTION, Kind.CLASS):
-        if owner and (_CONTRACT.search(_signature(now, owner)) or _ABSTRACT.search(signature)):
+        if owner and is_required(now, symbol):
             return True
         return not owner and bool(_DECORATOR.match(signature)) and not _TEST.search(signature)
     if symbol.kind is Kind.FIELD or (owner and owner.kind is Kind.CLASS):

@@ -24,6 +24,10 @@ GREETING = (
 HELD_WHOLE = "None of the command ran."
 WORK_ROLES = Role.LOST, Role.DISCARDED, Role.STASHED, Role.REWRITTEN, Role.COMMITTED
 
+_NEXT_IN_SERIES = (
+    "Give it a later number, and make it follow the last file of the series. If that file is on "
+    "another branch, tell the user what the merge will need."
+)
 _MAX_NAMED = 20  # files that have no copy
 _REASONS = {
     Role.DISCARDED: "It would take away uncommitted work that is not yours.",
@@ -34,6 +38,8 @@ _REASONS = {
     Role.OVERWRITTEN: "It would undo changes that you have not seen.",
     Role.SHIFTED: "Its line numbers are from before these lines came or went.",
     Role.REPLACED: "What it replaces changed after you read it.",
+    Role.TAKEN: "Another file has taken its place in the series.",
+    Role.COVERED: "It lacks a member that was added after you read the definition.",
     Role.REVERSED: "A fact that you were given about this code no longer holds.",
     Role.BROKEN: "It has a use that does not fit the definition as it now is.",
     Role.CALLER: "It changes an interface that has uses you have not seen.",
@@ -64,6 +70,8 @@ def hold_remedy(finding: Finding, all_shown: bool) -> str:
         )
     if isinstance(finding, FactFinding):
         return "Revise the edit if it rests on that, and send it again."
+    if finding.role is Role.TAKEN:
+        return f"{_NEXT_IN_SERIES} If it is meant as it is, send it again."
     ending = " There is no need to re-read what is shown." if all_shown else ""
     symbol = finding.old.symbol
     if finding.change is Change.REMOVED and not (symbol and symbol.kind is Kind.IMPORT):
@@ -79,6 +87,8 @@ def advice(finding: Finding) -> tuple[str, str]:
             "Nothing has changed in this worktree, so keep to the code that is here, and tell the "
             "user what the merge will need.",
         )
+    if finding.role is Role.TAKEN:
+        return "another file has taken its place in the series.", _NEXT_IN_SERIES
     if finding.role is Role.DECIDED:
         return (
             "there are decisions about this code.",
@@ -148,6 +158,8 @@ def for_person(finding: Finding) -> str:
         return f"{path} has someone else's uncommitted work"
     if finding.role is Role.CALLER:
         return f"{quoting.sanitized(finding.remark)} in {path}"
+    if finding.role is Role.TAKEN:
+        return f"{path} {quoting.sanitized(finding.remark)}"
     if not finding.name or finding.old.source.format == SECRET:
         return f"{path} changed"
     return f"{quoting.name(finding.name)} changed in {path}"
@@ -169,9 +181,10 @@ def headline(finding: Finding) -> str:
         place += f":{finding.new.first_line}"
     if finding.name:
         place += f" {quoting.name(finding.name)}"
-    what = quoting.sanitized(finding.remark)
-    if not what and isinstance(finding, CodeFinding):
+    if isinstance(finding, CodeFinding):
         what = what_happened(finding)
+    else:
+        what = quoting.sanitized(finding.remark)
     if finding.origin and finding.origin.branch:
         what += f" on {quoting.name(finding.origin.branch)}"
     return f"{place}: {what}"
@@ -179,6 +192,8 @@ def headline(finding: Finding) -> str:
 
 def what_happened(finding: CodeFinding) -> str:
     old, new = finding.old, finding.new
+    if finding.remark:
+        return quoting.sanitized(finding.remark)
     if not new.source:
         return "the file was deleted"
     if not old.source:

@@ -25,7 +25,9 @@ class Role(IntEnum):
     SHIFTED = auto()  # the edit picks lines by number, and these lines came or went above them
     SCRIPTED = auto()  # a script may write the file in which these lines changed
     REPLACED = auto()  # the edit changes this symbol, or these very lines
+    TAKEN = auto()  # this file took the number or the parent of a file that the edit creates
     USED = auto()  # the edit's own lines refer to it
+    COVERED = auto()  # it is a new member of a set that the edit covers without it
     BROKEN = auto()  # a use provably does not fit it, though the agent may know of the change
     CALLER = auto()  # it is a new use of an interface that the edit changes
     REVERSED = auto()  # it is a fact that the agent was given, and that no longer holds
@@ -34,7 +36,7 @@ class Role(IntEnum):
     GUESSED = auto()  # it has a common name that the edit uses on a value of unknown type
     DEPENDENCY = auto()  # it is the locked version of a package that the edit imports
     DECIDED = auto()  # it is a decision about what the edit replaces, and has not been given
-    UNMERGED = auto()  # it is USED or a CALLER, but on another branch
+    UNMERGED = auto()  # it is USED, COVERED or a CALLER, but on another branch
     SEEN = auto()  # there is no edit: the agent has only seen it
 
 
