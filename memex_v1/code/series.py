@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 # Further groups of digits belong to the number after a dot, in a date, and before `__`.
 _NUMBERED = re.compile(
-    r"(?P<prefix>(?:[A-Za-z]{1,10}[-_]?)?)"
-    r"(?P<number>\d+(?:_\d+)+(?=__)|(?:19|20)\d\d+(?:[-_]\d+)+|\d+(?:\.\d+)*)"
+    r"(?P<prefix>(?:[A-Za-z]{1,10}[-_]|[A-Za-z]|Version)?)"
+    r"(?P<number>\d+(?:_\d+)+(?=__)|(?:19|20)\d\d+(?:[-_]\d+)+|\d\d-\d\d-\d{4}|\d+(?:\.\d+)*)"
     r"(?:[-_ ]+(?P<title>[^.]*))?(?:\..*)?"
 )
-_DATE = re.compile(r"(?:19|20)\d\d(?:[-_]?\d\d){0,2}")
+_DATE = re.compile(r"(?:19|20)\d\d(?:[-_]?\d\d){0,2}|\d\d-\d\d-\d{4}")
 _TWIN = re.compile(r"(?:^|[-_])(?:up|down|undo|rollback|test|spec)$", re.I)
 _PARENT = re.compile(
     r"^[ \t\"'#*/-]{0,12}(?P<key>down_?revision|revises|depend\w{0,8}|parents?|previous)\b"
@@ -88,8 +88,10 @@ def _continues(new: Numbered, earlier: Collection[Numbered]) -> bool:
     is_counter = new.written.startswith("0") or new.prefix == "V" or len(new.written) >= 10
     lower = sorted({each.number[-1] for each in earlier if each.number < new.number})
     *_, second_last, last = 0, 0, *lower
-    is_next = new.number[-1] - last in (1, last - second_last)
-    return is_counter or (is_next and bool(lower) and (lower[0] <= _FEW or len(lower) > _FEW))
+    step = new.number[-1] - last
+    if step == 1 and lower:
+        return is_counter or lower[0] <= _FEW or len(lower) > _FEW
+    return is_counter or (step == last - second_last and step % _FEW == 0)
 
 
 def parents(text: str) -> dict[str, bool]:

@@ -54,7 +54,7 @@ def named(finding, this_turn=False):
 
 def test_every_role_has_a_row_and_every_trait_a_rule():
     assert set(TABLE) == set(Role)
-    assert {rule.trait for rule in RULES.values()} == set(Trait) - {Trait.USES_FIT}
+    assert {rule.trait for rule in RULES.values()} == set(Trait) - {Trait.USES_FIT, Trait.BY_NAME}
 
 
 @pytest.mark.parametrize(
@@ -64,6 +64,8 @@ def test_every_role_has_a_row_and_every_trait_a_rule():
         (Role.SHIFTED, HOLD, HOLD, HOLD),
         (Role.REPLACED, HOLD, HOLD, HOLD),
         (Role.CALLER, HOLD, HOLD, HOLD),
+        (Role.TAKEN, HOLD, HOLD, HOLD),
+        (Role.COVERED, HOLD, HOLD, HOLD),
         (Role.USED, HOLD, HOLD, PASS),
         (Role.NEARBY, HOLD, ADVISE, PASS),
         (Role.ANNOTATED, HOLD, ADVISE, PASS),

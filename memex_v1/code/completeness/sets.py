@@ -9,7 +9,6 @@ from tree_sitter import Node
 
 from memex_v1.code.lines import Rows, span
 from memex_v1.code.nodes import (
-    ancestors,
     code_children,
     end_row,
     has_child,
@@ -26,12 +25,11 @@ _INTERFACES = frozenset({"interface", "interface_type", "trait", "protocol"})  #
 _CONSTANTS = "constant_declaration", "const_declaration", "field_declaration"
 _CASES = frozenset(
     {"enum_constant", "enum_entry", "enum_member_declaration", "enum_case", "enum_variant"}
-    | {"enumerator"}
 )
 _UNIONS = "union_type", "binary_operator", "parenthesized_type", "parenthesized_expression", "type"
 _LISTED = re.compile(r"(?:\w+\.)?(?:Literal|Union)\[|\[[^][]*\]\s*as\s+const$|(?:\w+\.)?enum\(\[")
 _PYTHON_STUB = re.compile(r"\.\.\.|pass|raise NotImplementedError\b.*|[rR]?[\"'].*", re.S)
-_DOTTED = re.compile(r"[\w$]+(?:\.[\w$]+)*")
+_DOTTED = re.compile(r"(?!\d)[\w$]+(?:\.[\w$]+)*")
 _STRING = re.compile(r"\"([^\"\n]*)\"|'([^'\n]*)'")
 _TAG = re.compile(r":\s*[\w$]+\.([\w$]+)")
 
@@ -229,26 +227,28 @@ def _permitted(node: Node) -> list[Member]:
 
 
 def _constant_runs(tree: ParsedText) -> Iterator[MemberSet]:
-    """Yield Go's constants of one type or block, and the constants of C's plain enums."""
+    """Yield Go's constants of one type or block, and the constants of C's enums."""
     runs: dict[str, list[Symbol]] = {}
-    owners: dict[int, str] = {}  # by block: what its last constant belonged to
+    owners = dict(_enum_bodies(tree))  # by block: the symbol that its last constant belongs to
     for definition in tree.definitions:
         node, symbols = definition.node, _symbols(tree, definition)
-        if node.type not in ("const_spec", "enumerator") or not symbols or not node.parent:
-            continue
-        if symbols[0].kind is not Kind.VARIABLE and not _is_in_plain_enum(node):
-            continue
-        declared = node.child_by_field_name("type")
-        if declared and text_of(declared) in tree.symbols:
-            owners[node.parent.id] = text_of(declared)
-        runs.setdefault(owners.setdefault(node.parent.id, symbols[0].name), []).extend(symbols)
+        if node.type in ("const_spec", "enumerator") and symbols and node.parent:
+            declared = node.child_by_field_name("type")
+            if declared and text_of(declared) in tree.symbols:
+                owners[node.parent.id] = text_of(declared)
+            runs.setdefault(owners.setdefault(node.parent.id, symbols[0].name), []).extend(symbols)
     for owner, symbols in runs.items():
         yield MemberSet(tree.symbols[owner], SetKind.CASES, _by_name(symbols))
 
 
-def _is_in_plain_enum(node: Node) -> bool:
-    enum = next((each for each in ancestors(node) if each.type == "enum_specifier"), None)
-    return enum is not None and not (has_child(enum, "class") or has_child(enum, "struct"))
+def _enum_bodies(tree: ParsedText) -> Iterator[tuple[int, str]]:
+    """Yield the id of the body of each enum of C, with the name that it or a `typedef` gives it."""
+    for definition in tree.definitions:
+        if definition.role == "class" and definition.names:
+            for holder in filter(None, (definition.node, definition.node.parent)):
+                enum = holder.child_by_field_name("type") or holder
+                if enum.type == "enum_specifier":
+                    yield enum.children[-1].id, definition.names[0]
 
 
 def _by_name(symbols: Sequence[Symbol]) -> dict[str, Member]:

@@ -97,7 +97,7 @@ class Region(NamedTuple):
     @property
     def interface(self) -> Self:
         """A function's signature, or all of anything else: fields and values are interface."""
-        if self.symbol and self.symbol.kind is Kind.FUNCTION:
+        if self.rows and self.symbol and self.symbol.kind is Kind.FUNCTION:
             return self._replace(rows=self.symbol.signature)
         return self
 
