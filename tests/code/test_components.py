@@ -126,6 +126,8 @@ def test_half_written_markup_hides_no_script(path, half):
             True,
         ),
         ("a.svelte", "<style>a .b{top:0}</style>", "<style>a.b{top:0}</style>", False),
+        ("a.svelte", '<A style="top:0;"/>', '<A style="top: 0" />', True),
+        ("a.svelte", "{#each a as [b]}{b}{/each}", "{#each a as\n[b]}{b}{/each}", True),
         ("a.svelte", "<a>b, c</a>", "<a>b c</a>", False),
         ("a.svelte", "<a>no where</a>", "<a>nowhere</a>", False),
         ("a.svelte", "<a></a><b></b>", "<a><b></b></a>", False),

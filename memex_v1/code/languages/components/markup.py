@@ -15,11 +15,11 @@ _UNQUOTED = re.compile(r"(?:[^\s>/]|/(?!>))*")
 _SCRIPT_AT_MARGIN = re.compile(r"^<script\b", re.MULTILINE)
 _BLOCK_AT_MARGIN = re.compile(r"^<(?:script|template|style)\b|\Z", re.MULTILINE)
 _SCRIPT_TYPE = re.compile(r"module|(?:text|application)/(?:java|type)script|[jt]sx?|typescript")
-_STYLE_LAYOUT = re.compile(r"""[;"']|\b0(?=\.\d)""")
+_STYLE_LAYOUT = re.compile(r"""["']|\b0(?=\.\d)""")
 _WORD = re.compile(r"[\w.#-]+|\S")
 _NO_CONTENT = re.compile(r"\s*</")
 _PROP_NAME = re.compile(r"[A-Za-z_$][\w$-]*")
-_PLAIN_TEXT = re.compile(r"[\w ./:-]*")
+_PLAIN_TEXT = re.compile(r"[\w./-]*")
 _VOID = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source"}
 _VOID |= {"track", "wbr"}
 _MOST_UNCLOSED = 8  # each costs a search to the end, so what follows so many is only markup
@@ -190,7 +190,7 @@ class Reader:
         self.pieces.append(Piece(at, f"[{code}];", "%s"))
 
     def declare(self, at: int, code: str) -> None:
-        self.pieces.append(Piece(at, f"let {code};", "%s"))
+        self.pieces.append(Piece(at, f"var {code};", "%s"))
 
     def open(self, opened: Opened) -> None:
         self.stack.append(opened)
@@ -248,15 +248,15 @@ class Reader:
             self.close(tag, end)
         elif is_raw and (stop := self.find(f"</{tag}", end, len(self.text))) is not None:
             content = self.text[end:stop]
-            self.markup.append(
-                _STYLE_LAYOUT.sub("", content.lower()) if tag == "style" else content
-            )
+            self.markup.append(_plain_style(content) if tag == "style" else content)
             return stop
         elif self.stack[-1].tag_end is not None and not _NO_CONTENT.match(self.text, end):
             self.entered()
         return end
 
     def _noted_parts(self, attribute: Attribute) -> list[Part]:
+        if attribute.name == "style" and attribute.value:
+            attribute = attribute._replace(value=_plain_style(attribute.value))
         parts = list(self.parts(attribute))
         is_text = all(part.role is Role.TEXT for part in parts) or attribute.expressions
         self.markup.append(f"{attribute.name}={attribute.value or '' if is_text else ''}")
@@ -297,6 +297,10 @@ class Reader:
         self.scripts.append(script)
 
 
+def _plain_style(style: str) -> str:
+    return _STYLE_LAYOUT.sub("", style.lower().replace(";", " "))
+
+
 def _as_attributes(parts: list[Part]) -> Iterator[Piece]:
     """Write the parts of a tag as attributes of JSX, where `key` is no prop."""
     for role, at, code, prop in parts:
@@ -308,4 +312,4 @@ def _as_attributes(parts: list[Part]) -> Iterator[Piece]:
         elif role is Role.VALUE:
             yield Piece(at, f" {prop if is_prop else 'key'}={{{code}}}", "<a%s/>;")
         elif role is not Role.TEXT:
-            yield Piece(at, f" key={{() => {{let {code};}}}}", "<a%s/>;")
+            yield Piece(at, f" key={{() => {{var {code};}}}}", "<a%s/>;")

@@ -93,7 +93,8 @@ class Props:
             if name := select(member, "name") if member.type != "index_signature" else None:
                 rest = (member.text or b"")[name.end_byte - member.start_byte :].decode()
                 written = rest.lstrip().removeprefix("?")
-                self.props[word_of(name)] = Prop(member, written, has_child(member, "?"))
+                key = text_of(name).strip("[]'\"")
+                self.props[key] = Prop(member, written, has_child(member, "?"))
             else:
                 self.others.append(text_of(member))
 
