@@ -325,4 +325,5 @@ def _function_rows(symbols: Iterable[Symbol]) -> Rows:
 
 def _without_rows(s: Symbol) -> Symbol:
     """Copy a symbol without its spans, five times as fast as `dataclasses.replace` does."""
-    return Symbol(s.name, s.parent, s.kind, (), s.type, s.bases, s.parameter_types, s.damaged)
+    types = s.type, s.bases, s.parameter_types
+    return Symbol(s.name, s.parent, s.kind, (), *types, s.damaged, given=s.given)

@@ -10,7 +10,17 @@ from tree_sitter import Node
 
 from memex_v1.code.language import Captures, Language
 from memex_v1.code.nodes import end_row, text_of
-from memex_v1.code.outline import SELF, UNKNOWN, Chain, Kind, Span, Symbol, qualify
+from memex_v1.code.outline import (
+    HOLDERS,
+    LITERAL,
+    SELF,
+    UNKNOWN,
+    Chain,
+    Kind,
+    Span,
+    Symbol,
+    qualify,
+)
 from memex_v1.code.parse.syntax import match_definitions, match_with_calls
 from memex_v1.code.parse.trees import parse
 
@@ -46,6 +56,7 @@ class ParsedText:
         self.definitions = _merge_matches(matches)
         self.symbols: dict[str, Symbol] = {}
         self._name_definitions()
+        self._name_held_members()
 
     @classmethod
     def of(cls, language: Language, text: str, with_calls: bool = False) -> Self:
@@ -77,6 +88,20 @@ class ParsedText:
         constructors = list(filter(self._is_constructor, self.definitions)) if attributes else []
         for definition, method in attributes:
             self._define_attribute(definition, method, constructors)
+
+    def _name_held_members(self) -> None:
+        """Define the members that functions and values hold, such as the actions of a store."""
+        named = (d for d in self.definitions if len(d.names) == 1 and d.role in _KINDS)
+        holders = [d for d in named if self.symbols[d.names[0]].kind in HOLDERS]
+        members: dict[int, Definition] = {}
+        for holder in holders:
+            for member in _merge_matches(list(self.language.held(holder.node, holder.parts))):
+                self._define(member, holder.names[0], member=True)
+                members[member.node.id] = member
+                holders += [member] if member.names else []
+        if members:
+            others = (d for d in self.definitions if d.node.id not in members)
+            self.definitions = sorted([*others, *members.values()], key=_place)
 
     def _is_constructor(self, method: Definition) -> bool:
         is_method = method.role == "function" and bool(method.names)
@@ -117,6 +142,8 @@ class ParsedText:
         for leaf in dict.fromkeys(leaves):
             symbol = Symbol(qualify(parent, leaf), parent, kind, (_span(definition),))
             symbol.type = self._type(definition)
+            given = language.given(definition.node, definition.parts, leaf)
+            symbol.given = tuple(chain for chain in given if chain[0] not in (UNKNOWN, LITERAL))
             if bases := definition.parts.get("base"):
                 symbol.bases = tuple(map(language.chain, bases))
             if "parameters" in definition.parts:
@@ -191,9 +218,11 @@ def _merge_matches(matches: list[Captures]) -> list[Definition]:
         for name, nodes in captures.items():
             known = definition.parts.setdefault(name, [])
             known += [node for node in nodes if node not in known]
-    return sorted(
-        found.values(), key=lambda d: (d.node.start_byte, -d.node.end_byte, d.role != "export")
-    )
+    return sorted(found.values(), key=_place)
+
+
+def _place(definition: Definition) -> tuple[int, int, bool]:
+    return definition.node.start_byte, -definition.node.end_byte, definition.role != "export"
 
 
 @cache

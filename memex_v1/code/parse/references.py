@@ -28,7 +28,7 @@ from memex_v1.code.outline import (
     Chain,
     Reference,
 )
-from memex_v1.code.parse.definitions import IMPORTING, ParsedText
+from memex_v1.code.parse.definitions import IMPORTING, Definition, ParsedText
 from memex_v1.code.parse.syntax import match_uses
 
 _WORD = re.compile(r"[^\W\d][\w-]*")
@@ -185,6 +185,15 @@ class ReferenceWalker:
                 self.skipped.update(name.id for name in names if name != value)
                 if not definition.names:
                     self.declared[node.id] = [name for name in names if name.id in self.locals]
+            if "local" in definition.parts:
+                self._note_held_locals(definition)
+
+    def _note_held_locals(self, member: Definition) -> None:
+        """Let each local that a function returns as a member stand for that member."""
+        names = self.declared[member.node.id] = member.parts["local"]
+        self.skipped.update(map(_ID, (*names, *member.parts["entry"])))
+        for name, symbol in zip(names, member.names, strict=False):
+            self.locals[name.id] = _Binding(0, tuple(symbol.split(".")), -1, imported=True)
 
     def run(self) -> list[Reference]:
         stack = [(self.root, LocalScope(None), "")]
@@ -207,8 +216,13 @@ class ReferenceWalker:
         if local and local[0].injected and len(chain) == 1:
             return (INJECTED, *chain)
         if local and not local[0].imported and (at in self.unshadowed or len(chain) == 1):
-            return chain if at in self.unshadowed else ()
+            return chain if at in self.unshadowed else self._member(scope.expand(chain, at))
         return scope.expand(chain, at)
+
+    def _member(self, chain: Chain) -> Chain:
+        """Keep what a local stands for if it is a member, as in `const { add } = useCart()`."""
+        is_member = len(chain) > 1 and chain[0] != UNKNOWN and chain[-1][:1].islower()
+        return chain if is_member and self.language.structural else ()
 
     def _visit(self, node: Node, scope: LocalScope, owner: str) -> list[Node]:
         """Note what `node` binds or uses, and return the children that are still to be visited."""

@@ -14,7 +14,7 @@ from tree_sitter import Node
 
 from memex_v1.code.language import ANY, Language, Slot, Type
 from memex_v1.code.nodes import text_of
-from memex_v1.code.outline import Kind, Symbol, stands_alone
+from memex_v1.code.outline import HOLDERS, Kind, Symbol, stands_alone
 from memex_v1.code.parse.definitions import Definition, ParsedText
 from memex_v1.code.parse.generics import Generics, generics_of
 from memex_v1.code.parse.modifiers import Modifiers, modifiers_of
@@ -101,6 +101,7 @@ def _shape(
         return Shape(_digest(list(symbol.type)), ())
     amendments = [d for d in definitions if d.role == "amendment"]
     definitions = [d for d in definitions if d.role not in ("extension", "amendment")]
+    members = [] if symbol.kind in HOLDERS else members  # they are spelled as a part of it
     inner = {node.id for _, member in members for node in (member.node, *member.extent)}
     fields = [
         (member, definition)
