@@ -88,7 +88,7 @@ _FORMATS = [
     ]
 ]
 _ECOSYSTEMS = {"python": "python", "rust": "rust", "go": "go"} | dict.fromkeys(
-    ("javascript", "typescript", "tsx"), "npm"
+    ("javascript", "typescript", "tsx", "vue", "svelte", "astro"), "npm"
 )
 
 # Distributions whose names no rule derives from what is imported.

@@ -14,8 +14,9 @@ from memex_v1.code.languages import DATA
 from memex_v1.code.lines import Rows, added, diff, pick, removed
 from memex_v1.code.outline import Kind, Symbol
 from memex_v1.code.source import Source
+from memex_v1.guard.checks.changed_words import Scope
 from memex_v1.guard.checks.ownership import Ownership
-from memex_v1.guard.checks.uses import changed_uses
+from memex_v1.guard.checks.uses import changed_uses_in
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.grounding.draft import WorktreeFile, Write
 from memex_v1.guard.grounding.grounding import Grounding, ParsedWrite
@@ -144,7 +145,7 @@ def _breaks(
     found: set[tuple[str, str, str, int]] = set()
     for versions in zip_longest(*older.values()) if groundings else ():
         then = _having_seen(context, zip(older, versions, strict=True), written)
-        for finding in changed_uses(then, groundings):
+        for finding in changed_uses_in(then, Scope(groundings, with_names=False)):
             proved = {(finding.path, finding.name, u.path, u.line): u for u in finding.uses}
             uses = {key: use for key, use in proved.items() if use.problem and key not in found}
             if uses and finding.role is not Role.NEARBY:

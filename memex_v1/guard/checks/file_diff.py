@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from memex_v1.code.changes import compare
 from memex_v1.code.lines import Hunk, Rows, diff, non_blank, pick, row_numbers, rows_of
-from memex_v1.code.outline import rows_of_symbols
 from memex_v1.code.source import TOP_LEVEL, UNREAD, Source
 from memex_v1.guard.grounding.compare import compare_symbol, line_finding
 from memex_v1.guard.grounding.context import CheckContext
@@ -109,7 +108,7 @@ def undone(write: Write, others: Iterable[WriteRecord]) -> Iterator[CodeFinding]
 
 def _top_level(source: Source) -> Rows:
     """Return the rows of code that belong to no symbol."""
-    lines, owned = source.lines, rows_of_symbols(source.outline.symbols.values())
+    lines, owned = source.lines, source.symbol_rows
     rows = row_numbers(non_blank(lines, source.rows & ~owned))
     return rows_of(row for row in rows if not lines[row].lstrip().startswith(_COMMENTS))
 

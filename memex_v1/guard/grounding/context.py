@@ -140,9 +140,6 @@ class CheckContext:
         """The changed paths, or none if a large checkout or merge left too many to search."""
         return sorted(self.changed) if len(self.changed) <= _FEW else []
 
-    def may_have_seen(self, word: str) -> bool:
-        return any(path in self.seen for path in self._indexed(word))
-
     def seen_with(self, word: str) -> list[str]:
         """Return the files in which the agent may have seen `word`."""
         return self._narrow(word, self._indexed(word))

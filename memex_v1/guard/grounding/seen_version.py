@@ -85,8 +85,7 @@ def seen_through_use(
             resolution = resolver.resolve(reference.chain, where, reference.scope)
             found = [hop.key for hop in (*resolution.via, resolution.target) if hop]
             is_member = used.symbol.parent and reference.chain[0] != TEXT
-            goes_by_name = is_member or used.symbol.kind is Kind.KEY
-            if used.key in found or (resolution.end is Unresolved.UNKNOWN and goes_by_name):
+            if used.key in found or (resolution.end is Unresolved.UNKNOWN and is_member):
                 return older_in(reading.view)
     return None
 
