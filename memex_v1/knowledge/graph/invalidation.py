@@ -17,6 +17,7 @@ from memex_v1.code.language import ModuleFiles
 from memex_v1.code.languages import language_of
 from memex_v1.code.outline import FIXTURE, Chain, Kind, Outline, Symbol
 from memex_v1.code.resolve import Resolver, Target, Unresolved, language_at
+from memex_v1.code.wrapped import callees
 from memex_v1.knowledge.graph.file_index import FileIndex
 from memex_v1.knowledge.graph.summary import FORWARDED, chains_of, words_of
 
@@ -116,7 +117,7 @@ def _names_for(new: FileIndex, index: FileIndex, path: str, symbol: Symbol) -> l
     if symbol in outline.star_imports:
         return list(_star_names(Resolver(index), path, symbol, set()))
     # A member such as `get` is mentioned everywhere, and its class perhaps nowhere.
-    if owner := outline.symbols.get(symbol.parent):
+    if owner := outline.holder_of(symbol) or outline.symbols.get(symbol.parent):
         find = new.summaries.files_with
         many = len(find("mentioned", words_of([symbol.leaf])))
         if many > _FEW and many > len(find("mentioned", words_of([owner.leaf]))):
@@ -175,7 +176,7 @@ class _Comparison:
         asked = [use for use in calls if _has(use[1], words)]
         asked += ((s, c) for s, chain in imports if _has(chain, words) for c in (chain[:1], chain))
         return any(
-            len({_end(r.resolve(chain, path, scope).end) for r in self._resolvers}) > 1
+            len({_ends(resolver, chain, path, scope) for resolver in self._resolvers}) > 1
             for scope, chain in asked
         )
 
@@ -201,6 +202,8 @@ class _Comparison:
         ends = [resolver.resolve(symbol.type, path, symbol.name).end] if symbol.type else []
         types = [resolver.type_of(chain, path, symbol.name) for chain in chains]
         classes = [c for t in types if isinstance(t, Target) for c in (t, *resolver.ancestors(t))]
+        made_from = filter(None, (symbol.type, *symbol.given))
+        classes += (o for c in made_from for o in resolver.origins(c, path, symbol.name))
         changed = (c for c in classes if c.path in self._changed)
         return (
             *map(_end, (*ends, *types, *classes)),
@@ -217,14 +220,19 @@ def _words_in(chain: Chain) -> set[str]:
     return words_of(chain)
 
 
+def _ends(resolver: Resolver, chain: Chain, path: str, scope: str) -> tuple[object, ...]:
+    end = resolver.resolve(chain, path, scope).end
+    return tuple(map(_end, (end, *callees(resolver, chain, path, scope))))
+
+
 def _end(end: Target | ModuleFiles | Unresolved) -> object:
     return end.key if isinstance(end, Target) else end
 
 
 def _members(outline: Outline, owner: Symbol) -> frozenset[object]:
-    return frozenset((child.name, _signature(child)) for child in outline.children(owner.name))
+    return frozenset((each.name, _signature(each)) for each in outline.descendants(owner.name))
 
 
 def _signature(symbol: Symbol) -> tuple[object, ...]:
     """Return all that resolving a name can learn from a symbol."""
-    return symbol.kind, symbol.type, symbol.bases
+    return symbol.kind, symbol.type, symbol.bases, symbol.given

@@ -11,6 +11,7 @@ from memex_v1.code.language import ModuleFiles
 from memex_v1.code.languages import related
 from memex_v1.code.outline import MODULE, Chain, Kind, Outline
 from memex_v1.code.resolve import Resolver, Target, Unresolved, language_at
+from memex_v1.code.wrapped import callees
 from memex_v1.knowledge.graph.file_index import FileIndex
 from memex_v1.knowledge.graph.summary import SummaryDetails
 from memex_v1.knowledge.model.rows import Edge, FileGraph, FileGraphs, ModuleRow, Relation
@@ -102,8 +103,8 @@ def _calls(resolver: Resolver, path: str, outline: Outline, calls: _Uses) -> Ite
         targets = known.setdefault((owner, is_function), {})
         for _, chain in group:
             if chain not in targets:
-                target = resolver.resolve(chain, path, scope).target
-                targets[chain] = [target, *_definition_of(resolver, target)] if target else []
+                called = callees(resolver, chain, path, scope)
+                targets[chain] = [*called, *_definition_of(resolver, called[0])] if called else []
             for target in targets[chain]:
                 yield _CALLS, path, name, target.path, target.symbol.name
 

@@ -70,8 +70,8 @@ class FileSummary:
         self.weight, self.packed_details = len(links) * 12 + len(details), details
         self.format, self.size, symbols, self._uses = pickle.loads(links)
         self.outline = Outline(
-            Symbol(name, parent, _KINDS_BY_NAME[kind], (), type, bases)
-            for name, parent, kind, type, bases in symbols
+            Symbol(name, parent, _KINDS_BY_NAME[kind], (), type, bases, given=given)
+            for name, parent, kind, type, bases, given in symbols
         )
 
     @property
@@ -102,7 +102,7 @@ def _summarize(path: str, source: Source) -> PackedSummary:
     imported = [(s.parent, s.type) for s in symbols if s.kind is Kind.IMPORT and s.type]
     imports = [*dict.fromkeys(i for i in (*uses.imports, *imported) if i[1][0].startswith(MODULE))]
     calls, imports = ([(s, _without_logins(c)) for s, c in each] for each in (uses.calls, imports))
-    plain = [(s.name, s.parent, _KINDS[s.kind], _without_logins(s.type), s.bases) for s in symbols]
+    plain = list(map(_plain, symbols))
     links = source.format, len(source.text), plain, pickle.dumps((calls, imports))
     chains = {chain for _, chain in (*calls, *imports)}
     chains.update(_without_logins(chain) for symbol in symbols for chain in chains_of(symbol))
@@ -113,6 +113,11 @@ def _summarize(path: str, source: Source) -> PackedSummary:
         " ".join(defined | {HAS_TODO} if details.todos else defined),
         " ".join(words_of(set().union(*chains)).union(_forwarded(symbols))),
     )
+
+
+def _plain(symbol: Symbol) -> tuple[object, ...]:
+    type, given = _without_logins(symbol.type), tuple(map(_without_logins, symbol.given))
+    return symbol.name, symbol.parent, _KINDS[symbol.kind], type, symbol.bases, given
 
 
 def _without_logins(chain: Chain) -> Chain:
@@ -130,7 +135,7 @@ def _forwarded(symbols: Iterable[Symbol]) -> Iterator[str]:
 
 def chains_of(symbol: Symbol) -> tuple[Chain, ...]:
     """Return what a symbol's members depend on. Its own class may be in another file."""
-    return symbol.type, *symbol.bases, (symbol.parent,)
+    return symbol.type, *symbol.bases, *symbol.given, (symbol.parent,)
 
 
 def words_of(names: Iterable[str]) -> set[str]:

@@ -354,7 +354,12 @@ def _version(source: Source, symbol: Symbol | None) -> str:
 
 def _shape(source: Source, symbol: Symbol) -> str:
     """Hash a symbol's shape with its members', since a fact about a class covers its methods."""
-    names = [n for n in source.outline.symbols if f"{n}.".startswith(f"{symbol.name}.")]
+    outline = source.outline
+    members = (s for s in outline.symbols.values() if s.name.startswith(f"{symbol.name}."))
+    apart = (
+        s.name for s in members if not ((holder := outline.holder_of(s)) and holder.rows & s.rows)
+    )
+    names = [symbol.name, *apart]  # a holder's own shape has the members that stand inside it
     digests = sorted(shape.digest.hex() for shape in source.shapes(names).values())
     return fingerprint(" ".join(digests)) if digests else ""
 
