@@ -6,7 +6,7 @@ file defines it now. A key or a column also counts if its value or type has chan
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
 from itertools import islice
 
@@ -31,6 +31,7 @@ from memex_v1.guard.grounding.seen_version import SeenSymbol, seen_definition
 from memex_v1.guard.verdict.finding import CodeFinding, Region, Role, Use
 
 _MAX_FILES = 30  # whose definitions are looked for
+_MANY_WORDS = 400  # different ones, in an edit
 _MAX_SUSPECTS = 100
 _MAX_NAMESAKES = 200  # in one file
 _PARAMETER = re.compile(r"\{\w+|%\w")  # of a message
@@ -47,11 +48,13 @@ def lost_names(
     edit = EditedNames(context, groundings)
     files = [file for file in files if not file.keys.isdisjoint(edit.keys)]
     files += unread_definers(context, files, edit.keys)
-    sites = edit.sites(set().union(*(file.keys for file in files)) & edit.keys)
-    wanted = set().union(*(site.mention.words for site in sites))
-    files = [file for file in files if not file.keys.isdisjoint(wanted)]
-    files.sort(key=lambda file: -max(map(len, file.keys & wanted)))  # long names tell the most
-    found = (each for file in files[:_MAX_FILES] for each in _suspects(edit, file, sites))
+    keys = edit.keys & set().union(*(file.keys for file in files))
+    if len(edit.keys) > _MANY_WORDS:  # to parse the changed files costs less than to place them all
+        files = _likeliest(files, keys)
+        keys &= set().union(*(file.differing_keys for file in files))
+    sites = edit.sites(keys)
+    files = _likeliest(files, set().union(*(site.mention.words for site in sites)))
+    found = (suspect for file in files for suspect in _suspects(edit, file, sites))
     suspects = list(islice(found, _MAX_SUSPECTS))
     search = NameSearch(edit, suspects)
     for suspect in suspects:
@@ -60,6 +63,12 @@ def lost_names(
             use = Use(site.path, row + 1, edit.scope_of(site), edit.after(site.path).lines[row])
             reference = Reference((TEXT, site.mention.name), use.scope, row, row + 1)
             yield reference, replace(finding, uses=(use,))
+
+
+def _likeliest(files: Sequence[ChangedFile], keys: Set[str]) -> list[ChangedFile]:
+    """Pick the files that have some of these keys. Long ones tell the most."""
+    having = (file for file in files if not file.keys.isdisjoint(keys))
+    return sorted(having, key=lambda file: -max(map(len, file.keys & keys)))[:_MAX_FILES]
 
 
 def _suspects(edit: EditedNames, file: ChangedFile, sites: Sequence[Site]) -> Iterator[Suspect]:

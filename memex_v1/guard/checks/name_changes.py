@@ -7,7 +7,7 @@ from functools import cached_property
 
 from memex_v1.code import lockfiles
 from memex_v1.code.languages import DATA, language_of
-from memex_v1.code.lines import Hunk, Rows, diff, pick, removed, row_numbers
+from memex_v1.code.lines import Hunk, Rows, added, diff, pick, removed, row_numbers
 from memex_v1.code.names.definitions import (
     Definition,
     find_definitions,
@@ -72,6 +72,12 @@ class ChangedFile:
             by_key.setdefault(definition.key, []).append(definition)
         return by_key
 
+    @property
+    def differing_keys(self) -> set[str]:
+        """The keys of the words in the definitions that may differ."""
+        found = (each for spelled in self.defined.values() for each in spelled)
+        return keys_in(each.name for each in found if self.may_differ(each))
+
     def may_differ(self, definition: Definition) -> bool:
         key = definition.symbol
         if key is None or definition.sort is not Sort.KEY:
@@ -79,7 +85,11 @@ class ChangedFile:
         now = self.new.outline.symbols.get(key.name)
         if now is None or key.bases or key.name not in self.old.outline.symbols:
             return True
-        return pick(self.old.lines, key.rows) != pick(self.new.lines, now.rows)
+        return bool(key.rows & self._touched[0] or now.rows & self._touched[1])
+
+    @cached_property
+    def _touched(self) -> tuple[Rows, Rows]:
+        return removed(self.hunks), added(self.hunks)
 
     @cached_property
     def _kept(self) -> set[tuple[object, ...]]:
@@ -94,8 +104,8 @@ class ChangedFile:
             return
         old, new = code_of(self.old.text).lines, code_of(self.new.text).lines
         for hunk in self.hunks:
-            added = new[hunk.new_start : hunk.new_end][:_MAX_REPLACED]
-            frames = {_without(line, match) for line in added for match in _STRING.finditer(line)}
+            come = new[hunk.new_start : hunk.new_end][:_MAX_REPLACED]
+            frames = {_without(line, match) for line in come for match in _STRING.finditer(line)}
             for row in row_numbers(hunk.removed)[:_MAX_REPLACED] if frames else ():
                 for match in _STRING.finditer(old[row]):
                     if is_compound(match[0]) and _without(old[row], match) in frames:
