@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from memex_v1.code.lines import Rows, added, non_blank, pick, removed, row_numbers, rows_of, union
-from memex_v1.code.outline import Kind, Outline, Reference, Symbol
+from memex_v1.code.outline import HOLDERS, Kind, Outline, Reference, Symbol
 from memex_v1.code.resolve import Resolver
 from memex_v1.guard.grounding.context import CheckContext, CurrentFiles
 from memex_v1.guard.grounding.draft import Write
@@ -143,5 +143,5 @@ def _owners(outline: Outline, rows: Rows) -> set[str]:
     return {
         symbol.name
         for symbol in outline.at(rows)
-        if rows & (symbol.signature if outline.children(symbol.name) else symbol.rows)
+        if symbol.kind in HOLDERS or not outline.children(symbol.name) or rows & symbol.signature
     }
