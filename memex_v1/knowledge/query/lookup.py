@@ -140,7 +140,15 @@ def symbols_named(view: ProjectView, text: str, within: str | None = None) -> li
     for test in tests:
         if found := list(filter(test, nodes)):
             return found
-    return []
+    # A default export without a name, as a component's, goes by the name of its file.
+    defaults = (n for n in view.graph.nodes("leaf", "default") if n.name == "default")
+    return [n for n in defaults if scope.has(n.path) and _component_name(n.path) == name]
+
+
+def _component_name(path: str) -> str:
+    """Return `PriceTag` for `PriceTag.vue` and for `price-tag.vue`."""
+    words = posixpath.basename(path).partition(".")[0].split("-")
+    return "".join(word[:1].upper() + word[1:] for word in words)
 
 
 def likeliest(nodes: list[Node]) -> list[Node]:
