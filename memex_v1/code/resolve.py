@@ -210,6 +210,10 @@ class Resolver:
             # A foreign class makes its own kind, but a foreign function may return one of ours.
             is_function = isinstance(container, Unresolved) and not chain[-2][:1].isupper()
             return Resolution(Unresolved.UNKNOWN if is_function else container)
+        if language_at(path).name == "rust" and not isinstance(container, ModuleFiles):
+            outer = self.resolve(chain[:-2], path, scope).end  # `mod search` beside `fn search`
+            if isinstance(outer, ModuleFiles):
+                container = language_at(path).submodule(outer, chain[-2], self.files) or container
         if isinstance(container, ModuleFiles):
             return self._in_module(container, chain[-1], language_at(path))
         if isinstance(container, Target):
