@@ -39,6 +39,10 @@ class Component(Tsx, Embedding):
         """Gather the props from the top-level statements of the scripts that can have any."""
         raise NotImplementedError
 
+    def aliases(self, outline: Outline) -> Iterable[Symbol]:
+        """List the names by which the template has members of the scripts' definitions."""
+        return ()
+
     def rewrite(self, script: str) -> str:
         """Rewrite what means more in a script than it does in TypeScript, and keep the rows."""
         return script
@@ -109,12 +113,11 @@ class Component(Tsx, Embedding):
             symbol.damaged = bool(own.damage & symbol.rows)
         if is_unsure:
             _doubt([*tree.symbols.values(), *own.symbols.values()], own.damage)
-        chains = {k: (node, (name, *steps)) for k, (node, steps) in props.locals.items()}
-        aliases = (
-            Symbol(local, "", Kind.IMPORT, (span_of(node),), target)
-            for local, (node, target) in (props.aliases | chains).items()
-            if local not in own.symbols
+        bound = (
+            Symbol(local, "", Kind.IMPORT, (span_of(node),), (name, *steps))
+            for local, (node, steps) in props.locals.items()
         )
+        aliases = (each for each in (*self.aliases(own), *bound) if each.name not in own.symbols)
         return code, Outline([*own.symbols.values(), *tree.symbols.values(), *aliases], own.damage)
 
     def _sound_pieces(self, reader: Reader) -> Iterator[Piece]:

@@ -48,7 +48,6 @@ class Props:
         self.declaring: list[Node] = []
         self.splices: list[Splice] = []
         self.locals: dict[str, tuple[Node, Chain]] = {}  # each with its steps from the class
-        self.aliases: dict[str, tuple[Node, Chain]] = {}  # each with the whole of its chain
         self.has_own_export = False  # the script's default export is the component
         declarations = (select(node, "declaration") or node for node in root.named_children)
         self.types = {_name(node): node for node in declarations if node.type in _TYPES}
@@ -121,7 +120,8 @@ class Props:
             return code
         inherited = sorted(filter(str.isidentifier, self.defaults.keys() - self.props.keys()))
         defaults = ", ".join(f"{key}: _ = {self.defaults[key]}" for key in inherited)
-        taken = self.bases[0] if len(self.bases) == 1 and not (body or self.name) else name
+        only = "" if body or self.name else " ".join(self.bases)
+        taken = only if only.isidentifier() else name  # a tag is judged best by that type itself
         return f"{code}export default function ({{{defaults}}}: {taken}) {{}}\n"
 
     def _field(self, key: str) -> str:

@@ -18,6 +18,7 @@ from memex_v1.code.languages.components.props import (
 )
 from memex_v1.code.languages.typescript.modules import word_of
 from memex_v1.code.nodes import code_children, select, text_of
+from memex_v1.code.outline import Kind, Outline, Span, Symbol
 
 _DIRECTIVE = re.compile(r"(?:v-([\w-]+):?|([:.@#]))(\[[^\]]*\]|[^.]*)")
 _SHORTHANDS = {":": "bind", ".": "bind", "@": "on", "#": "slot"}
@@ -89,6 +90,12 @@ class Vue(Component):
     reader = _VueReader
     declares_props = r"\bdefine(?:Props|Model)\b|\bexport default\b|\b(?:interface|type) \w*Props\b"
 
+    def aliases(self, outline: Outline) -> Iterator[Symbol]:
+        for group in ("data", "computed", "methods", "setup"):
+            for member in outline.children(f"{_OPTIONS}.{group}"):
+                rows = (Span(member.row, member.row + 1, member.row + 1),)
+                yield Symbol(member.leaf, "", Kind.IMPORT, rows, (_OPTIONS, group, member.leaf))
+
     def find_props(self, props: Props, statements: Sequence[Node]) -> None:
         for statement in statements:
             if any(child.type == "default" for child in statement.children):
@@ -146,9 +153,6 @@ def _read_options(props: Props, statement: Node) -> None:
         props.declaring.append(pair)
         props.splices.append(Splice(pair.start_byte, pair.start_byte, "...{"))
         props.splices.append(Splice(pair.end_byte, pair.end_byte, "}"))
-    for group in ("computed", "methods"):
-        for name, node in _entries(entries.get(group)).items():
-            props.aliases[name] = select(node, "name") or node, (_OPTIONS, group, name)
 
 
 def _read_runtime(props: Props, listed: Node) -> None:
