@@ -2,5 +2,5 @@
 
 spelling.py says which spellings are one name. mentions.py finds the names in a text, and
 definitions.py those that it defines, with the table in forms.py. evidence.py says whether a mention
-means a definition.
+means a definition. touched.py rules most changed files out before any of that.
 """

@@ -10,11 +10,12 @@ from collections.abc import Set
 from enum import IntEnum, auto
 from typing import NamedTuple
 
-from memex_v1.code.languages import MANIFESTS, language_of
+from memex_v1.code.languages import DATA, MANIFESTS, language_of, related
 from memex_v1.code.names.definitions import Definition, file_stem, is_terraform
 from memex_v1.code.names.forms import Sort
 from memex_v1.code.names.mentions import Mention
 from memex_v1.code.names.spelling import is_compound, stems, without_accessor
+from memex_v1.code.resolve import language_at
 
 _COMMON = frozenset(
     """id name type kind key value values path file files url title label text description message
@@ -57,6 +58,20 @@ class Site(NamedTuple):
         if mention.is_attribute or mention.is_part:
             return not mention.is_called or without_accessor(mention.name) != mention.name
         return mention.is_whole_string or (mention.is_quoted and not mention.in_sentence)
+
+
+def can_reach(site: Site, path: str) -> bool:
+    """Whether a mention can mean anything in a file that the resolver would not find there."""
+    mention = site.mention
+    if language_of(path) in (None, *DATA) or path.endswith("schema.rb"):
+        return True
+    if mention.is_quoted:
+        is_word = mention.in_sentence and not is_compound(mention.name) and "/" not in mention.name
+        return not is_word or site.stands_alone or site.in_query or mention.lead == "class"
+    if not (site.is_code and related(path, language_at(site.path))):
+        return True
+    is_accessor = without_accessor(mention.name) != mention.name
+    return mention.is_label or mention.is_part or is_accessor or mention.name.isupper()
 
 
 def evidence(site: Site, path: str, definition: Definition) -> Evidence:

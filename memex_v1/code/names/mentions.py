@@ -1,7 +1,7 @@
 """Find the names that a text mentions outside its comments, without a grammar."""
 
 import re
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -10,13 +10,15 @@ from memex_v1.code.names.spelling import key_of, route_keys, without_accessor
 
 # Each form may lack its end, so that none is searched for twice.
 _COMMENT_OR_STRING = re.compile(
-    r"""(?P<comment>
+    r"""(?=[-#/<{"'`]) (?:
+        (?P<comment>
             (?<!\S)(?:\#(?=[\s#!])|--(?=\s)).* | ^\#(?![\[{]).* | (?<![^\s;,{])//.*
           | (?<![^\s{(])/\*(?s:.*?)(?:\*/|\Z) | <!--(?s:.*?)(?:-->|\Z)
           | (?:(?<!\$)\{\#\ |<%\#|\{\{!|\{\{--).*
         )
       | (?P<long>"{3}(?s:.*?)(?:"{3}|\Z) | '{3}(?s:.*?)(?:'{3}|\Z))
-      | "(?:[^"\\\n]|\\.)*"? | (?<!\w\w)'(?:[^'\\\n]|\\.)*'? | `[^`]*`?""",
+      | "(?:[^"\\\n]|\\.)*"? | (?<!\w\w)'(?:[^'\\\n]|\\.)*'? | `[^`]*`?
+    )""",
     re.MULTILINE | re.VERBOSE,
 )
 _RUN = re.compile(r"\w+(?:[-.:]\w+)*")  # `order.buyer_name`, `cart:updated`, `cart-total`
@@ -128,8 +130,9 @@ def find_mentions(text: str, rows: Iterable[int], wanted: Set[str]) -> Iterator[
                 yield Mention(url[1], frozenset(route_keys(path)), row, "", "", is_quoted=True)
 
 
-def has_mention(text: str, name: str) -> bool:
-    rows = [row for row, line in enumerate(split(text)) if name in line]
+def has_mention(text: str, name: str, rows: Sequence[int] = ()) -> bool:
+    """Whether a name is mentioned in these rows, or in any."""
+    rows = rows or [row for row, line in enumerate(split(text)) if name in line]
     return any(each.name == name for each in find_mentions(text, rows, {key_of(name)}))
 
 

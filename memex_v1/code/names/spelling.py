@@ -12,6 +12,7 @@ _PARAMETER = re.compile(r"[$#]?\{|[<:*%\[($]|\d+$")
 _MAX_SEGMENTS = 12
 
 
+@lru_cache(maxsize=8192)
 def key_of(name: str) -> str:
     """Return what `buyer_name`, `buyerName`, `BuyerName` and `buyer-name` have in common."""
     return _SEPARATOR.sub("", name).lower()

@@ -8,13 +8,13 @@ file defines it now. A key or a column also counts if its value or type has chan
 import re
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import replace
-from itertools import islice
+from itertools import accumulate, islice
 
 from memex_v1.code import quoting
 from memex_v1.code.changes import Change
 from memex_v1.code.lines import Hunk
 from memex_v1.code.names.definitions import has_messages
-from memex_v1.code.names.evidence import Evidence, Site, evidence
+from memex_v1.code.names.evidence import Evidence, Site, can_reach, evidence
 from memex_v1.code.names.forms import Sort
 from memex_v1.code.outline import RETIRED, TEXT, Reference, Symbol
 from memex_v1.guard.checks.name_changes import (
@@ -30,7 +30,7 @@ from memex_v1.guard.grounding.grounding import Grounding
 from memex_v1.guard.grounding.seen_version import SeenSymbol, seen_definition
 from memex_v1.guard.verdict.finding import CodeFinding, Region, Role, Use
 
-_MAX_FILES = 30  # whose definitions are looked for
+_MAX_BYTES = 400_000  # of the files whose definitions are looked for
 _MANY_WORDS = 400  # different ones, in an edit
 _MAX_SUSPECTS = 100
 _MAX_NAMESAKES = 200  # in one file
@@ -46,9 +46,9 @@ def lost_names(
     if not files:
         return
     edit = EditedNames(context, groundings)
-    files = [file for file in files if not file.keys.isdisjoint(edit.keys)]
+    files = [file for file in files if not file.touched.keys.isdisjoint(edit.keys)]
     files += unread_definers(context, files, edit.keys)
-    keys = edit.keys & set().union(*(file.keys for file in files))
+    keys = edit.keys & set().union(*(file.touched.keys for file in files))
     if len(edit.keys) > _MANY_WORDS:  # to parse the changed files costs less than to place them all
         files = _likeliest(files, keys)
         keys &= set().union(*(file.differing_keys for file in files))
@@ -67,13 +67,17 @@ def lost_names(
 
 def _likeliest(files: Sequence[ChangedFile], keys: Set[str]) -> list[ChangedFile]:
     """Pick the files that have some of these keys. Long ones tell the most."""
-    having = (file for file in files if not file.keys.isdisjoint(keys))
-    return sorted(having, key=lambda file: -max(map(len, file.keys & keys)))[:_MAX_FILES]
+    having = (file for file in files if not file.touched.keys.isdisjoint(keys))
+    ranked = sorted(having, key=lambda file: -max(map(len, file.touched.keys & keys)))
+    sizes = accumulate((len(file.old.text) for file in ranked), initial=0)
+    return [file for file, size in zip(ranked, sizes, strict=False) if size < _MAX_BYTES]
 
 
 def _suspects(edit: EditedNames, file: ChangedFile, sites: Sequence[Site]) -> Iterator[Suspect]:
     """Yield the definitions that the mentions most surely meant, if they may have changed."""
-    for site in (site for site in sites if not file.keys.isdisjoint(site.mention.words)):
+    for site in sites:
+        if file.touched.keys.isdisjoint(site.mention.words) or not can_reach(site, file.path):
+            continue
         spelled = [each for key in sorted(site.mention.keys) for each in file.defined.get(key, ())]
         if not any(map(file.may_differ, spelled)):
             continue
@@ -91,7 +95,7 @@ def _suspects(edit: EditedNames, file: ChangedFile, sites: Sequence[Site]) -> It
 def _findings(context: CheckContext, search: NameSearch, suspect: Suspect) -> Iterator[CodeFinding]:
     file, definition, symbol = suspect.file, suspect.definition, suspect.definition.symbol
     if symbol is None:
-        hunks = [hunk for hunk in file.hunks if hunk.removed >> definition.row & 1]
+        hunks = [hunk for hunk in file.touched.hunks if hunk.removed >> definition.row & 1]
         if hunks and not search.is_defined(suspect):
             finding = line_finding(Role.USED, file.path, file.old, file.new, hunks)
             remark = f"no longer has {quoting.name(definition.name)}" if file.new else ""
@@ -100,7 +104,7 @@ def _findings(context: CheckContext, search: NameSearch, suspect: Suspect) -> It
         changes = _changed_keys(context, file, symbol)
         yield from (change for change in changes if _matters(change, search, suspect))
     elif (compared := _compared(context, file, symbol)) and not search.is_defined(suspect):
-        yield _with_replacement(compared, file.hunks)
+        yield _with_replacement(compared, file.touched.hunks)
 
 
 def _matters(finding: CodeFinding, search: NameSearch, suspect: Suspect) -> bool:

@@ -1,35 +1,29 @@
 """Find the changed files that may have lost a name."""
 
-import re
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 
 from memex_v1.code import lockfiles
 from memex_v1.code.languages import DATA, language_of
-from memex_v1.code.lines import Hunk, Rows, added, diff, pick, removed, row_numbers
+from memex_v1.code.lines import Rows, added, removed
 from memex_v1.code.names.definitions import (
     Definition,
     find_definitions,
     is_markup,
 )
 from memex_v1.code.names.forms import ENVIRONMENT, Sort
-from memex_v1.code.names.mentions import code_of, find_mentions, keys_in
-from memex_v1.code.names.spelling import is_compound
+from memex_v1.code.names.mentions import keys_in
+from memex_v1.code.names.touched import Touched, replaced_strings, touched
 from memex_v1.code.outline import RETIRED
 from memex_v1.code.source import SECRET, UNREAD, Source
 from memex_v1.guard.checks.changed_files import is_generated
 from memex_v1.guard.checks.name_uses import is_code, is_migration, is_prose
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.knowledge.model.paths import is_test
-from memex_v1.util.cache import Cache
 
 _MAX_STALE = 200  # files, the latest read first
 _MAX_BYTES = 1_000_000
-_MAX_REPLACED = 20  # lines of a hunk in which a string's successor is looked for
-_STRING = re.compile(r"""(?:(?<=[(\[ ]["'])|(?<=env\.))[A-Za-z][A-Za-z_.:-]*(?![\w/.:-])""")
-
-_keys: Cache[tuple[str, str], frozenset[str]] = Cache(200_000, lambda keys: len(keys) + 10)
 
 
 @dataclass(eq=False)
@@ -40,22 +34,8 @@ class ChangedFile:
     seen: Rows = 0  # of `old`
 
     @cached_property
-    def keys(self) -> frozenset[str]:
-        """The keys of the words that the change may have touched. It takes no parse."""
-        versions = self.old.version, self.new.version
-        known = _keys.get(versions)
-        if known is None:
-            lines = self.old.lines
-            if self.old.format not in DATA:  # where a key's value may be on any line
-                lines = pick(lines, removed(self.hunks))
-            if self.new.format == "sql":
-                lines += self.new.lines
-            known = _keys.add(versions, frozenset(keys_in(lines)))
-        return known
-
-    @cached_property
-    def hunks(self) -> list[Hunk]:
-        return diff(self.old.lines, self.new.lines)
+    def touched(self) -> Touched:
+        return touched(self.path, self.old, self.new)
 
     @cached_property
     def defined(self) -> dict[str, list[Definition]]:
@@ -65,8 +45,11 @@ class ChangedFile:
             was = self.old.outline.symbols
             new = ((each, each.symbol) for each in find_definitions(self.path, self.new))
             found += (each for each, s in new if s and s.type == RETIRED and s.name not in was)
-        known = {each.name for each in found}
-        found += (each for each in self._replaced_strings() if each.name not in known)
+        if is_code(self.old) and not (is_test(self.path) or is_markup(self.path)):
+            known, leads = {each.name for each in found}, tuple(ENVIRONMENT.split())
+            for name, row in replaced_strings(self.old, self.new, self.touched.hunks):
+                if name not in known:
+                    found.append(Definition(name, row, Sort.MENTIONED, leads=leads))
         by_key: dict[str, list[Definition]] = {}
         for definition in found:
             by_key.setdefault(definition.key, []).append(definition)
@@ -85,37 +68,15 @@ class ChangedFile:
         now = self.new.outline.symbols.get(key.name)
         if now is None or key.bases or key.name not in self.old.outline.symbols:
             return True
-        return bool(key.rows & self._touched[0] or now.rows & self._touched[1])
+        return bool(key.rows & self._changed_rows[0] or now.rows & self._changed_rows[1])
 
     @cached_property
-    def _touched(self) -> tuple[Rows, Rows]:
-        return removed(self.hunks), added(self.hunks)
+    def _changed_rows(self) -> tuple[Rows, Rows]:
+        return removed(self.touched.hunks), added(self.touched.hunks)
 
     @cached_property
     def _kept(self) -> set[tuple[object, ...]]:
         return {each.identity for each in _definitions(self.path, self.new)}
-
-    def _replaced_strings(self) -> Iterator[Definition]:
-        """Yield the distinctive strings that gave way to another in a line that is otherwise kept.
-
-        That is all that shows of an event or an environment variable, which nothing defines.
-        """
-        if not is_code(self.old) or is_test(self.path) or is_markup(self.path):
-            return
-        old, new = code_of(self.old.text).lines, code_of(self.new.text).lines
-        for hunk in self.hunks:
-            come = new[hunk.new_start : hunk.new_end][:_MAX_REPLACED]
-            frames = {_without(line, match) for line in come for match in _STRING.finditer(line)}
-            for row in row_numbers(hunk.removed)[:_MAX_REPLACED] if frames else ():
-                for match in _STRING.finditer(old[row]):
-                    if is_compound(match[0]) and _without(old[row], match) in frames:
-                        yield Definition(
-                            match[0], row, Sort.MENTIONED, leads=(*ENVIRONMENT.split(),)
-                        )
-
-
-def _without(line: str, match: re.Match[str]) -> tuple[str, str]:
-    return line[: match.start()].lstrip(), line[match.end() :].rstrip()
 
 
 def _definitions(path: str, source: Source) -> list[Definition]:
@@ -160,14 +121,7 @@ def unread_definers(
     context: CheckContext, files: Sequence[ChangedFile], keys: Set[str]
 ) -> list[ChangedFile]:
     """List the other changed files, if a seen file has lost a use of a distinctive name."""
-    lost = (
-        mention.words
-        for file in files
-        if file.seen and file.old.format not in DATA
-        for mention in find_mentions(file.old.text, row_numbers(removed(file.hunks)), keys)
-        if (is_compound(mention.name) or "/" in mention.name) and mention.name not in file.new.text
-    )
-    wanted = set[str]().union(*lost)
+    wanted = {key for file in files if file.seen for key in file.touched.lost & keys}
     unread = (p for p in context.changed_if_few if p not in context.seen) if wanted else ()
     paths = (path for path in unread if language_of(path) not in DATA and can_define(path))
-    return [file for path in paths for file in _unread(context, path) if file.keys & wanted]
+    return [file for path in paths for file in _unread(context, path) if file.touched.keys & wanted]
