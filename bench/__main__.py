@@ -11,6 +11,7 @@ from bench import (
     apps_mining,
     breaks,
     case_files,
+    components_mining,
     facts,
     formatting,
     graph,
@@ -198,6 +199,7 @@ app.command("graph")(graph.main)
 app.command("harmless")(harmless.main)
 app.command("memory")(memory.main)
 app.command("mine-app")(apps_mining.main)
+app.command("mine-components")(components_mining.main)
 app.command("secrets")(secrets.main)
 app.command("solo")(solo.main)
 app.command("speed")(speed.main)

@@ -10,7 +10,18 @@ from pathlib import Path
 CACHE = Path(__file__).parent.parent / ".cache" / "bench"
 
 _PYPI = {"jedi": "0.20.2", "ruff": "0.17.8", "ty": "1.5.0"}
-_NPM = {"prettier": "3.10.3", "pyright": "1.1.414", "typescript": "5.9.3", "vitest": "3.2.4"}
+_NPM = {
+    "@types/react": "18.3.12",
+    "@vue/language-core": "2.2.12",
+    "next": "14.2.15",
+    "pinia": "2.3.1",
+    "prettier": "3.10.3",
+    "pyright": "1.1.414",
+    "typescript": "5.9.3",
+    "vitest": "3.2.4",
+    "vue": "3.5.17",
+    "zustand": "4.5.5",
+}
 _GO = {"golines": "github.com/segmentio/golines@v0.13.0"}
 
 # Any `go` since 1.21 fetches the toolchain that this names.
@@ -56,11 +67,12 @@ def from_pypi(name: str) -> Path:
 
 
 @cache
-def from_npm(name: str) -> Path:
-    """Install the package, and return the `node_modules` folder that holds it."""
-    folder = CACHE / "tools" / f"{name}-{_NPM[name]}"
+def from_npm(*names: str) -> Path:
+    """Install the packages, and return the `node_modules` folder that holds them."""
+    packages = [f"{name}@{_NPM[name]}" for name in names]
+    folder = CACHE / "tools" / "+".join(packages).replace("/", "-")
     if not (folder / "installed").exists():
-        run("npm", "install", "--ignore-scripts", "--prefix", folder, f"{name}@{_NPM[name]}")
+        run("npm", "install", "--ignore-scripts", "--prefix", folder, *packages)
         (folder / "installed").touch()
     return folder / "node_modules"
 

@@ -6,6 +6,10 @@ A judge is a program in this folder that answers one line of JSON with another:
     resolve  {root, path, start, end}  where each name in those lines is defined
     check    {root, path}              the file's type errors
 
+TypeScript's also answers this:
+
+    pieces   {path, text}  the statements and elements that can be copied
+
 Python's also answers these:
 
     calls    {path, text}                the calls in a text
@@ -110,6 +114,9 @@ class Judge:
         found = self._ask("resolve", root=str(tree.root), path=path, **lines)
         return [Use(**fields) for fields in found]
 
+    def pieces(self, path: str, text: str) -> list[Definition]:
+        return [Definition(**fields) for fields in self._ask("pieces", path=path, text=text)]
+
     def calls(self, path: str, text: str) -> list[Call]:
         return [Call(**fields) for fields in self._ask("calls", path=path, text=text)]
 
@@ -152,7 +159,8 @@ def _command(language: Language) -> Sequence[str | Path]:
         return rust_tools.judge_command()
     if language is JAVA:
         return java_tools.judge_command()
-    return "node", _HERE / "typescript.cjs", from_npm("typescript") / "typescript"
+    modules = from_npm("typescript", "@vue/language-core")
+    return "node", _HERE / "typescript.cjs", modules / "typescript"
 
 
 def ty_errors(tree: Tree, paths: Sequence[str]) -> list[tuple[str, Error]]:
