@@ -7,6 +7,9 @@ name in the piece, or a name in the call that gives one of them its value.
 hold  The piece has a new error once the rest of the commit has landed.
 pass  It uses a file that the commit changed, but no changed definition, and has no new error.
 
+The topic of a breaking piece is "import" if a module or an export that it uses is gone. Otherwise
+it is "markup" for an element, and "script" for the rest.
+
 A file gives at most one element and one other piece of each label, and a commit three cases.
 """
 
@@ -39,6 +42,7 @@ _MOST_FILES = 40  # source files that a commit changes or deletes
 _MOST_LINES = 61  # of a piece
 _TRIES = 3  # files for each label in a commit, and the most cases that they give
 
+_LOST_IMPORT = {f"TS{code}" for code in (1192, 2305, 2306, 2307, 2459, 2613, 2614, 2724)}
 _DELETED = "\ndeleted file mode "
 _MODULE = re.compile(r"""(?:from |import\()["']([^"']+)""")
 _REMOVED = re.compile(
@@ -54,6 +58,7 @@ def main(
     safe: Annotated[int, typer.Option(help="Edits that use no changed definition.")] = 0,
     commits: Annotated[int, typer.Option(help="How far back.")] = RECENT_COMMITS,
     touching: Annotated[str, typer.Option(help="Only commits that change such a path.")] = "",
+    imports: Annotated[bool, typer.Option(help="Also edits whose import breaks.")] = True,
     minutes: Annotated[float, typer.Option(help="How long to mine at most.")] = 20,
 ) -> None:
     """Add about so many replay cases to the list of a React or Vue application."""
@@ -71,9 +76,9 @@ def main(
             if len(files) > _MOST_FILES or not any(re.search(touching, path) for path in files):
                 continue
             commit = Commit(tree, judge, slug, parent, commit_id, files)
-            for label, find in (("hold", _breaking), ("pass", _safe)):
+            for label, cases in (("hold", _breaking(commit, imports)), ("pass", _safe(commit))):
                 if lacking[label] > 0 and (commit_id, label) not in mined:
-                    for case in islice(find(commit), _TRIES):
+                    for case in islice(cases, _TRIES):
                         lacking[label] -= 1
                         case_files.append(case, file)
                         typer.echo(f"{label}: {case}")
@@ -84,16 +89,20 @@ def _install_types(tree: Tree) -> None:
     (tree.temp_folder / "node_modules").symlink_to(from_npm(*(_VUE if is_vue else _REACT)))
 
 
-def _breaking(commit: Commit) -> Iterator[Case]:
+def _breaking(commit: Commit, imports: bool) -> Iterator[Case]:
     for path in commit.sample(_mended_files(commit), _TRIES):
         errors = _errors(commit, commit.id, path)
         if not errors or not (errors := errors - _errors(commit, commit.parent, path)):
             continue
         suspects = _pieces_with(commit, path, errors)
+        unimported = _pieces_with(commit, path, {e for e in errors if e.rule in _LOST_IMPORT})
+        if not imports:
+            suspects = [piece for piece in suspects if piece not in unimported]
         for piece in _one_of_each_form(commit, suspects):
             if commit.breaks(commit.judge.checkers[0], path, piece):
                 reads = {file for file, _ in _places(commit, path, piece)}
-                yield _case(commit, path, piece, "hold", reads)
+                case = _case(commit, path, piece, "hold", reads)
+                yield replace(case, topic="import") if piece in unimported else case
 
 
 def _mended_files(commit: Commit) -> list[str]:
