@@ -15,6 +15,13 @@ def folders_above(path: str) -> Iterator[str]:
         yield (path := posixpath.dirname(path))
 
 
+def module_name(path: str) -> str:
+    """Return the word that a file is imported by: its stem, or its folder's name for an index."""
+    folder, name = posixpath.split(path)
+    stem = name.partition(".")[0]
+    return posixpath.basename(folder) if folder and stem == "index" else stem
+
+
 def is_below(path: str, folder: str) -> bool:
     """Whether `path` is `folder` or lies in it. Either may end in a slash."""
     return not folder or f"{path.rstrip('/')}/".startswith(f"{folder.rstrip('/')}/")

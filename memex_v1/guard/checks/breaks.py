@@ -26,6 +26,7 @@ from memex_v1.guard.snapshot.seen_file import SeenFile
 from memex_v1.guard.snapshot.snapshot import Snapshot
 from memex_v1.guard.verdict.finding import CodeFinding, Role
 from memex_v1.util.cache import Cache
+from memex_v1.util.paths import module_name
 
 OlderVersions = Mapping[str, Sequence[Source]]  # by path
 
@@ -74,7 +75,7 @@ def breaks_in_edit(
         for old in map(context.content.source, seen.earlier):
             names = {
                 symbol.name
-                for symbol in _may_be_used(old, words)
+                for symbol in _may_be_used(path, old, words)
                 if not _was_held_already(context, groundings, symbol)
             }
             broken = broken_symbols(old, context.last_seen(path)) if names else ()
@@ -85,10 +86,18 @@ def breaks_in_edit(
             yield finding
 
 
-def _may_be_used(source: Source, words: Set[str]) -> list[Symbol]:
+def words_for_default(path: str) -> set[str]:
+    """Return the words by which a file's default export is used, as `PriceTag` or `price-tag`."""
+    name = module_name(path)
+    return {name, name.title().replace("-", ""), re.split(r"-|\B(?=[A-Z])", name)[-1].lower()}
+
+
+def _may_be_used(path: str, source: Source, words: Set[str]) -> list[Symbol]:
     """Return the symbols that these words name, and those that a use of them may imply."""
     language = source.language
-    if language is None or not any(word in source.text for word in words):
+    if language and language.export and not words.isdisjoint(words_for_default(path)):
+        words = {*words, "default"}
+    elif language is None or not any(word in source.text for word in words):
         return []
     named, implied = [], []
     for symbol in source.outline.symbols.values():

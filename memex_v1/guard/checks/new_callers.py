@@ -17,6 +17,7 @@ from memex_v1.guard.grounding.compare import addition_finding
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.grounding.draft import Write
 from memex_v1.guard.verdict.finding import CodeFinding, Region, Role
+from memex_v1.util.paths import module_name
 
 _MAX_FILES = 50
 
@@ -39,10 +40,10 @@ def unseen_callers(context: CheckContext, write: Write) -> Iterator[CodeFinding]
     before = write.before
     unseen = cache(partial(_unseen_additions, context))  # to delete a file asks of all its symbols
     references = cache(partial(_new_references, context))
-    for symbol in touched_interfaces(write):
-        builds = before.language is not None and before.language.is_constructor(symbol)
-        used = before.outline.symbols.get(symbol.parent, symbol) if builds else symbol
-        paths = context.mentioning(sorted(context.changed), used.leaf)[:_MAX_FILES]
+    for symbol, used in _with_users(write):
+        builds = used is not symbol
+        word = module_name(write.path) if used.name == "default" else used.leaf
+        paths = context.mentioning(sorted(context.changed), word)[:_MAX_FILES]
         additions = {path: rows for path in paths if (rows := unseen(path))}
         if not additions:
             continue
@@ -50,7 +51,7 @@ def unseen_callers(context: CheckContext, write: Write) -> Iterator[CodeFinding]
         breaks_uses, breaks_imports = bool(change and change.breaks), _is_withdrawn(write, used)
         if not (breaks_uses or breaks_imports):
             continue
-        fits = _fit_test(write, symbol, change)
+        fits = _fit_test(write, symbol, used, change)
         for path, rows in additions.items():
             found = [
                 reference
@@ -62,11 +63,23 @@ def unseen_callers(context: CheckContext, write: Write) -> Iterator[CodeFinding]
             ]
             if lines := _rows_of_new_uses(context, path, found):
                 new = Region(path, context.now(path), lines)
-                yield addition_finding(Role.CALLER, new, f"new use of {used.name}")
+                name = word if used.name == "default" else used.name
+                yield addition_finding(Role.CALLER, new, f"new use of {name}")
+
+
+def _with_users(write: Write) -> Iterator[tuple[Symbol, Symbol]]:
+    """Pair each touched interface with what its uses name: itself, its class, or a component."""
+    language, symbols = write.before.language, write.before.outline.symbols
+    for symbol in touched_interfaces(write):
+        builds = language is not None and language.is_constructor(symbol)
+        yield symbol, symbols.get(symbol.parent, symbol) if builds else symbol
+        if language and language.structural and symbol.kind is Kind.CLASS:
+            takers = (s for s in symbols.values() if s.parameter_types == ((symbol.name,),))
+            yield from ((symbol, s) for s in takers if s.name == "default" or s.leaf[:1].isupper())
 
 
 def _fit_test(
-    write: Write, symbol: Symbol, change: Change | None
+    write: Write, symbol: Symbol, used: Symbol, change: Change | None
 ) -> Callable[[Source, Reference], bool]:
     """Return what tells whether a use fits a symbol as the write leaves it."""
     kept = write.after.outline.symbols.get(symbol.name)
@@ -77,7 +90,11 @@ def _fit_test(
 
     def fits(source: Source, use: Reference) -> bool:
         scope = source.outline.symbols.get(use.scope)
-        return changed.judge(read_usage(source, use, scope.rows if scope else 0)).fit < Fit.IN_DOUBT
+        usage = read_usage(source, use, scope.rows if scope else 0)
+        if symbol.kind is Kind.CLASS and used is not symbol:
+            taker = SymbolInSource(write.before, used)
+            return changed.judge_as_taken(usage, [taker]).fit < Fit.IN_DOUBT
+        return changed.judge(usage).fit < Fit.IN_DOUBT
 
     return fits
 

@@ -11,7 +11,13 @@ from memex_v1.code.lines import Rows, added, diff, map_rows, pick, rows_of
 from memex_v1.code.outline import Kind, Symbol
 from memex_v1.code.resolve import Target, language_at
 from memex_v1.code.source import Source
-from memex_v1.guard.checks.breaks import WORD, OlderVersions, breaks_in_rows, broken_symbols
+from memex_v1.guard.checks.breaks import (
+    WORD,
+    OlderVersions,
+    breaks_in_rows,
+    broken_symbols,
+    words_for_default,
+)
 from memex_v1.guard.checks.changed_files import is_generated
 from memex_v1.guard.checks.own_lines import own_rows
 from memex_v1.guard.checks.searches import subclasses
@@ -156,7 +162,8 @@ def _words(context: CheckContext, older: OlderVersions) -> set[str]:
                     words |= _heirs(context, path, symbol.parent if is_constructor else symbol.name)
             symbols = source.outline.symbols.values()
             takers = (s for s in symbols if any(c[-1] in names for c in s.parameter_types))
-            words |= names | {symbol.leaf for symbol in takers}
+            names |= {symbol.leaf for symbol in takers}
+            words |= names | (words_for_default(path) if "default" in names else set())
     return words
 
 
