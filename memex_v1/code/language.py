@@ -210,6 +210,8 @@ class Language:
             if found := [chain for argument in arguments for chain in self.passed(argument)]:
                 return found
             node = select(node, self.calls[node.type])
+            while node and node.type in self.through:
+                node = select(node, self.through[node.type])
             if node and node.type in self.members and node.type not in self.calls:
                 node = select(node, self.members[node.type][0])
         return []

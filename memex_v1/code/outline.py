@@ -75,6 +75,11 @@ class Symbol:
         return self.name[len(self.parent) + 1 :] if self.parent else self.name
 
     @property
+    def has_name_of_class(self) -> bool:
+        """Whether it is a constructor that is named as its class, so that its name means that."""
+        return self.leaf == self.parent.rpartition(".")[2]
+
+    @property
     def row(self) -> int:
         return self.spans[0].start
 
@@ -144,6 +149,16 @@ class Outline:
             holder = owner if owner.kind in HOLDERS else holder
             owner = self.symbols.get(owner.parent)
         return holder
+
+    def held_member(self, holder: Symbol, leaf: str) -> Symbol | None:
+        """Find a member, or one in a group of them, as `add` in `{ actions: { add } }`."""
+        groups = (holder, *self.children(holder.name))
+        return next(filter(None, (self.symbols.get(qualify(g.name, leaf)) for g in groups)), None)
+
+    def is_store(self, symbol: Symbol) -> bool:
+        """Whether a symbol is a function or a value that holds functions, and not only data."""
+        members = self.descendants(symbol.name) if symbol.kind in HOLDERS else ()
+        return any(member.kind is Kind.FUNCTION for member in members)
 
     def own_rows(self, symbol: Symbol) -> Rows:
         """Return a symbol's rows without its children that stand alone, such as methods."""

@@ -142,11 +142,8 @@ class Resolver:
         if len(chain) < 2 or not self.resolve(chain[:-1], path, scope).target:
             return []
         origins = self.origins(chain[:-1], path, scope)
-        return origins if any(map(self._is_store, origins[:2])) else []
-
-    def _is_store(self, value: Target) -> bool:
-        members = self.files.outline(value.path).descendants(value.symbol.name)
-        return value.symbol.kind in HOLDERS and any(s.kind is Kind.FUNCTION for s in members)
+        is_store = (self.files.outline(at).is_store(symbol) for at, symbol in origins[:2])
+        return origins if any(is_store) else []
 
     def _in_origins(self, chain: Chain, path: str, scope: str) -> list[Target]:
         """Find the members that `chain` may end in, in the objects that its value was made from."""
@@ -158,10 +155,8 @@ class Resolver:
             owners += [Target(path, outer)] if outer and outer.kind is not Kind.NAMESPACE else []
         for owner in owners:
             if owner.symbol.kind in HOLDERS or chain[:-1] == (SELF,):
-                outline = self.files.outline(owner.path)
-                groups = (owner.symbol, *outline.children(owner.symbol.name))
-                members = (outline.symbols.get(qualify(group.name, name)) for group in groups)
-                found += [Target(owner.path, member) for member in members if member][:1]
+                member = self.files.outline(owner.path).held_member(owner.symbol, name)
+                found += [Target(owner.path, member)] if member else []
             elif found or name not in language_at(path).builtin_members:
                 found += filter(None, [self._in_class(owner, name).target])
         return found
@@ -181,16 +176,15 @@ class Resolver:
     def _last_name(self, chain: Chain, path: str, scope: str) -> Resolution:
         typed = self._by_type(chain, path, scope)
         is_member = not chain[-1].startswith("<") and language_at(path).structural
-        if not is_member or chain[0] in (UNKNOWN, SUPER) or isinstance(typed.end, ModuleFiles):
-            return typed
-        if typed.target and (chain[:-1] == (SELF,) or not typed.target.symbol.parent):
+        is_settled = typed.target and (chain[:-1] == (SELF,) or not typed.target.symbol.parent)
+        if not is_member or is_settled or chain[0] == SUPER or isinstance(typed.end, ModuleFiles):
             return typed
         found = {member.key: member for member in self._in_origins(chain, path, scope)}
         if typed.target:
             found.pop(typed.target.key, None)
             return typed._replace(also=tuple(found.values()))
-        first, *others = found.values() or [None]
-        return Resolution(first, (), tuple(filter(None, others)), True) if first else typed
+        members = tuple(found.values())
+        return Resolution(members[0], also=members[1:], is_inferred=True) if members else typed
 
     def _by_type(self, chain: Chain, path: str, scope: str) -> Resolution:
         if chain[-1] == MANY:
@@ -272,7 +266,7 @@ class Resolver:
                 yield self._in_file(path, name, outer)
             elif language.implicit_self and (owner := self._class_named(path, outer)):
                 member = self._in_class(owner, name)
-                if member.target and not _is_named_constructor(member.target.symbol):
+                if member.target and not member.target.symbol.has_name_of_class:
                     yield member
             elif sees_members and (sibling := symbols.get(qualify(outer, name))):
                 yield Resolution(Target(path, sibling))
@@ -399,11 +393,6 @@ class Resolver:
 
 def _through(hop: Target, result: Resolution) -> Resolution:
     return result._replace(via=(hop, *result.via))
-
-
-def _is_named_constructor(member: Symbol) -> bool:
-    """Whether `member` is a constructor that has its class's name, which means the class."""
-    return member.leaf == member.parent.rpartition(".")[2]
 
 
 @lru_cache(maxsize=1_000)

@@ -2,8 +2,6 @@
 
 import re
 
-from tree_sitter import Node
-
 from memex_v1.code.fit.aliases import judge_alias
 from memex_v1.code.fit.calls import bound, compare_arguments, rejection
 from memex_v1.code.fit.judgement import (
@@ -16,13 +14,9 @@ from memex_v1.code.fit.judgement import (
 from memex_v1.code.fit.signatures import Signature
 from memex_v1.code.fit.usage import UPDATE, Call, Place, Usage, properties
 from memex_v1.code.language import Slot
-from memex_v1.code.nodes import text_of
 from memex_v1.code.outline import Kind
 from memex_v1.code.source import SymbolInSource
 from memex_v1.code.types import keeps_bounds, narrows, supports_uses, widens
-
-_SWITCH = re.compile(r"(?:\w+_)?(?:match|switch|when)_(?:statement|expression)")
-_CATCH_ALL = re.compile(r"(?:case\b[^:]*:\s*)*(?:case\s+)?(?:default|else|_)\s*(?::|->|=>)")
 
 
 def judge_class(
@@ -167,22 +161,9 @@ def _lacks_required(usage: Usage, old: Signature, new: Signature) -> bool:
 
 
 def _members(usage: Usage, old: Signature, new: Signature) -> Judgement:
-    """Judge code that must cover every member of an enum."""
+    """Judge code that takes an enum as a value, and so may go through all its members."""
     if not old.is_enum or list(old.fields) == list(new.fields):
         return UNAFFECTED
     if old.fields.keys() == new.fields.keys():
         return OTHER_BODY  # their order gives them their values
-    covers_all = (
-        usage.place is Place.PATTERN
-        or re.search(r"\bRecord<", usage.text_around)
-        or any(map(_lacks_catch_all, usage.nodes_around()))
-    )
-    return OTHER_BODY if covers_all or usage.place is Place.VALUE else UNAFFECTED
-
-
-def _lacks_catch_all(node: Node) -> bool:
-    """Whether a node is a switch that has no arm for all other values."""
-    if not _SWITCH.fullmatch(node.type):
-        return False
-    arms = (arm for child in node.named_children for arm in (child, *child.named_children))
-    return not any(_CATCH_ALL.match(text_of(arm)) for arm in arms)
+    return OTHER_BODY if usage.place is Place.VALUE else UNAFFECTED

@@ -51,9 +51,10 @@ def _names_member(
     resolver: Resolver, grounding: Grounding, finding: CodeFinding, use: Reference
 ) -> bool:
     """Whether the edit names a member of the holder: of a store, even by its name alone."""
-    members = finding.old.source.outline.descendants(finding.name)
+    outline = finding.old.source.outline
+    members = outline.descendants(finding.name)
     keys, leaves = {(finding.path, s.name) for s in members}, {s.leaf for s in members}
-    is_store = any(symbol.kind is Kind.FUNCTION for symbol in members)
+    is_store = outline.is_store(outline.symbols[finding.name])
     for _, other in grounding.references:
         if other.chain[-1] in leaves and other.chain != use.chain:
             found = resolver.resolve(other.chain, grounding.write.path, other.scope)

@@ -12,6 +12,7 @@ from memex_v1.code.languages.typescript.wrappers import (
     is_component,
     loaded_by,
     objects_in,
+    result_of,
     takes_parameters,
     without_casts,
     wrapped_function,
@@ -78,6 +79,10 @@ def by_value(node: Node, captures: Captures, is_held: bool = False) -> Captures:
     function = wrapped_function(value)
     if function is None or loaded_by(function) or any(by for _, by in objects_in(value)):
         return captures
+    if text_of(captures["name"][0])[:1].isupper():
+        result = result_of(function)
+        if result and result.type == "object":
+            return captures  # it gives a component's styles or options, and is not the component
     # A callback without parameters most often gives a result, as in `computed(() => …)`.
     if is_held or is_component(node) or (takes_parameters(function) and "type" not in captures):
         parts = function_parts(function)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import ClassVar
 
 import tree_sitter_typescript
@@ -285,9 +286,9 @@ class TypeScript(Language):
 
     def neighbours(self, name: str, origin: str, files: Files) -> Iterable[str]:
         """Scripts, unlike modules, share their names."""
-        if _IS_MODULE.search(files.text(origin)):
+        if _is_module(files.text(origin)):
             return ()
-        return (path for path in files.changed(name) if not _IS_MODULE.search(files.text(path)))
+        return (path for path in files.changed(name) if not _is_module(files.text(path)))
 
 
 class Tsx(TypeScript):
@@ -308,6 +309,11 @@ class JavaScript(Tsx):
     """JavaScript, read as TSX without types, so that both are spelled and resolved alike."""
 
     queries = "typescript tsx javascript"
+
+
+@lru_cache(maxsize=4)
+def _is_module(text: str) -> bool:
+    return _IS_MODULE.search(text) is not None
 
 
 def _drop_unreadable(text: str) -> str:

@@ -1,6 +1,7 @@
 """Find what a definition is made from, and the members of the objects that it passes or returns."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 from tree_sitter import Node
 
@@ -9,6 +10,7 @@ from memex_v1.code.languages.typescript.definitions import by_value, function_pa
 from memex_v1.code.languages.typescript.modules import names_in, word_of
 from memex_v1.code.languages.typescript.wrappers import (
     arguments_of,
+    generic_tag,
     locals_of,
     objects_in,
     result_of,
@@ -19,12 +21,15 @@ from memex_v1.code.nodes import code_children, parent_type, select
 from memex_v1.code.outline import CALL, Chain
 
 _ENTRIES = ("pair", "method_definition")
+_MAX_ENTRIES = 300  # of an object or a pattern; a larger one is data, and is compared whole
 
 
 def held_by(definition: Node, parts: Captures) -> Iterator[Captures]:
     """Yield the captures of a holder's members. Of two objects with one key, the first has it."""
     taken: set[str] = set()
     for literal, function in _objects_of(definition, parts):
+        if literal.named_child_count > _MAX_ENTRIES:
+            continue
         declared = locals_of(function) if function else {}
         members = filter(None, (_member(entry, declared) for entry in code_children(literal)))
         named = [(word_of(member["name"][0]), member) for member in members]
@@ -37,13 +42,15 @@ def given_to(language: Language, definition: Node, parts: Captures, leaf: str) -
     if pattern := parts.get("pattern"):
         value = without_casts(select(definition, "value"))
         wholes = [language.chain(each) for each in (value, *arguments_of(value))]
-        for part, steps in language.unpack(pattern[0]):
+        for part, steps in islice(language.unpack(pattern[0]), _MAX_ENTRIES):
             if steps and word_of(part) == leaf:
                 yield from ((*whole, *steps) for whole in wholes)
         return
     if definition.type == "class_declaration" and parts.get("base"):  # `Component<Props>`
         yield from _type_arguments(language, parts["base"][0].parent)[:1]
     if "body" not in parts and (value := without_casts(parts.get("value", [None])[0])):
+        if tag := generic_tag(value):
+            yield from (*language.passed_to(tag[0]), (*language.chain(tag[1]), CALL))
         yield from language.passed_to(value)
         yield from _type_arguments(language, value)
     elif "parameters" in parts and "type" not in parts and (body := parts.get("body")):

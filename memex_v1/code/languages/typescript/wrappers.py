@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from memex_v1.code.languages.typescript.modules import names_in, path_of, word_of
-from memex_v1.code.nodes import code_children, select, text_of
+from memex_v1.code.nodes import code_children, has_child, select, text_of
 from memex_v1.code.outline import MODULE, Chain
 
 FUNCTIONS = frozenset({"arrow_function", "function_expression", "generator_function"})
@@ -48,6 +48,15 @@ def is_component(definition: Node) -> bool:
     """Whether a definition is named as components are, or is a default export."""
     name = select(definition, "name") or select(definition, "key")
     return name is None or text_of(name)[:1].isupper()
+
+
+def generic_tag(value: Node) -> list[Node]:
+    """Split styled(Tag)<Props>`…`, which the grammar reads as comparisons, into tag and type."""
+    if value.type != "binary_expression" or value.children[-1].type != "template_string":
+        return []
+    left = value.children[0]
+    is_split = left.type == "binary_expression" and has_child(left, "<")
+    return code_children(left) if is_split else []
 
 
 def loaded_by(function: Node) -> Chain:
