@@ -46,6 +46,7 @@ HELD_OUT = (
     ),
     Repository("getredash/redash", "Flask, webpack", "ca79fe988d81cdac9675b412f3dfcab107bc1fbc"),
     Repository("tokio-rs/axum", "Cargo workspace", "3d78036dcac289d6c1d54934708acb6a5bd73686"),
+    Repository("clap-rs/clap", "Cargo workspace", "6982fb1c98c7247e38a6d4f04191b94e30497e7b"),
 )
 
 _CODE = re.compile(r"\.(?:[mc]?[jt]sx?|vue|svelte|astro|py|go|rs|java)$")
@@ -107,7 +108,8 @@ def imports_in(tree: Tree) -> Iterator[Import]:
         for specifier, uses in _written(files, path).items():
             origin = origins.of(specifier, path)
             scope, chain = uses[0]
-            place = _place(resolver, chain if path.endswith(".rs") else chain[:1], path, scope)
+            length = max(len(chain) - 1, 1) if path.endswith(".rs") else 1  # of the module's path
+            place = _place(resolver, chain[:length], path, scope)
             named = [use for use in uses if use[1][1:]]
             lost = [chain[-1] for scope, chain in named if not _place(resolver, chain, path, scope)]
             yield Import(path, specifier, origin, place, len(named), lost)
@@ -132,7 +134,9 @@ def _place(resolver: Resolver, chain: Chain, path: str, scope: str) -> str:
         return end.path
     if isinstance(end, ModuleFiles):
         return end.paths[0] if end.paths else end.folder or ""
-    return via[-1].path if end is Unresolved.EXTERNAL and via else ""  # it passes on a library's
+    if end is Unresolved.EXTERNAL and chain[1:]:  # a module of the project passes on a library's
+        return via[-1].path if via else _place(resolver, chain[:-1], path, scope)
+    return ""
 
 
 def _is_miss(found: Import) -> bool:

@@ -71,7 +71,10 @@ class Origins:
             return Origin.LIBRARY
         if _GENERATED.match(specifier):
             return Origin.GENERATED
-        if _ASSET.search(specifier):
+        if (
+            _ASSET.search(specifier)
+            or f"{join(posixpath.dirname(path), specifier)}.json" in self._paths
+        ):
             return Origin.ASSET
         return Origin.GENERATED if self._is_built(specifier, path) else Origin.INSIDE
 

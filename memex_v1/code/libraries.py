@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from memex_v1.code import lockfiles
-from memex_v1.code.language import Files
+from memex_v1.code.language import Files, Language
 from memex_v1.util.paths import folders_above
 
 _PLATFORMS = {
@@ -27,6 +27,27 @@ _PLATFORMS = {
     ),
     "rust": re.compile(r"(?:std|core|alloc)$"),
 }
+_GLOBALS = {
+    "typescript": re.compile(
+        r"(?:HTML|SVG|CSS|DOM|IDB|RTC|XML)[A-Z]\w*|(?:Big)?(?:Int|Uint|Float)\d+(?:Clamped)?Array"
+        r"|(?:Intersection|Mutation|Performance|Resize)Observer"
+        r"|(?:Mouse|Keyboard|Pointer|Touch|Focus|Input|Drag|Wheel|Custom|Message|Error)Event"
+        r"|(?:Type|Range|Syntax|Reference)Error|(?:en|de)codeURI(?:Component)?"
+        r"|(?:request|cancel)AnimationFrame"
+        r"|(?:set|clear)(?:Timeout|Interval)|(?:local|session)Storage|(?:before|after)(?:All|Each)"
+        r"|Array|ArrayBuffer|BigInt|Boolean|DataView|Date|Function|Generator|Intl|JSON|Math|Number"
+        r"|Object|Proxy|Reflect|RegExp|String|Parameters|ReturnType|Animation|Attr|Audio|Clipboard"
+        r"|EventSource|FileList|FileReader|History|Image|Navigator|Notification|Option"
+        r"|Plugin|Screen|Selection|Touch|Window|alert|arguments|confirm|console|document"
+        r"|exports|focus|module|navigator|origin|parent|prompt|require|screen|scroll|scrollTo|self"
+        r"|stop|top|undefined|before|after|context|suite|cy|jest|vi|Transition|Teleport|Suspense"
+    ),
+    "java": re.compile(
+        r"Object|String|StringBuilder|Boolean|Byte|Character|Double|Float|Integer|Long|Short|Math"
+        r"|Class|Enum|Exception|Iterable|Override|Runnable|Runtime|System|Throwable|Void"
+    ),
+    "rust": re.compile(r"Clone|Copy|Debug|Drop|Eq|Fn\w*|Hash|Ord|Send|Sync|format|panic|vec|write"),
+}
 _MANIFESTS = {
     "npm": re.compile(r"package\.json"),
     "python": re.compile(r"pyproject\.toml|Pipfile|setup\.py|[\w.-]*requirements[\w.-]*\.txt"),
@@ -36,6 +57,12 @@ _LISTING = re.compile(r"[dD]ependenc")
 _NAME = re.compile(r"\s*(\w[\w.-]*)")
 _REQUIRES = re.compile(r"_requires?\s*=\s*[\[{]([^\]]{0,5000})")
 _LOCAL = ("workspace:", "file:", "link:", "portal:")
+
+
+def is_global(language: Language, name: str) -> bool:
+    """Whether the platform defines a name, so that a use needs no import."""
+    pattern = _GLOBALS.get(language.family or language.name)
+    return bool(pattern and pattern.fullmatch(name))
 
 
 def is_library(ecosystem: str, specifier: str, origin: str, files: Files) -> bool:

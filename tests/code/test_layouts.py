@@ -121,3 +121,18 @@ def test_a_manifest_tells_a_library_from_the_project(manifest, text):
     files = MemoryFiles({manifest: text})
     assert is_library("python", "yaml.loader", "src/a.py", files)
     assert not is_library("python", "shop", "src/a.py", files)
+
+
+def test_a_packages_output_folder_stands_for_its_sources():
+    files = {"viz/package.json": '{"name": "@shop/viz"}', "viz/src/index.ts": ""}
+    assert located("@shop/viz/lib", "a.ts", files) == "viz/src/index.ts"
+
+
+def test_a_stub_supplies_the_names_that_its_module_makes_at_run_time():
+    files = {"order_pb2.py": "build(globals())\n", "order_pb2.pyi": "x: int\n"}
+    assert defining("from order_pb2 import x", "a.py", files) == "order_pb2.pyi"
+
+
+def test_a_rust_module_is_found_beside_a_function_of_its_name():
+    files = {"src/main.rs": "mod search;\nfn search() {}", "src/search.rs": "pub fn x() {}"}
+    assert defining("use crate::search::x;", "src/a.rs", files) == "src/search.rs"

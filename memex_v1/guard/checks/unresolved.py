@@ -15,7 +15,7 @@ from memex_v1.code import lockfiles
 from memex_v1.code.fit.conventions import conventions_of
 from memex_v1.code.language import ModuleFiles
 from memex_v1.code.languages import related
-from memex_v1.code.libraries import is_library
+from memex_v1.code.libraries import is_global, is_library
 from memex_v1.code.outline import FIXTURE, INJECTED, MODULE, WHOLE, Chain, Kind, Reference
 from memex_v1.code.resolve import Resolver, Unresolved, language_at
 from memex_v1.guard.checks.searches import MAX_FILES, files_with
@@ -30,6 +30,7 @@ _NO_FOLDER = re.compile(  # the start of a specifier that stands for no folder o
 )
 _SUFFIX = re.compile(r"(?:\.d)?\.(?:[mc]?[jt]sx?|vue|svelte|astro|pyi?|go|rs|java)$")
 _VARIANT = re.compile(r"\.(?:client|server|global)(?=\.vue$)")
+_COMPONENT = re.compile(r"\.(?:vue|svelte|astro)$|(?:^|/)[A-Z][^/]*(?:/index\.\w+)?$")
 _STANDS_FOR_FOLDER = ("index", "init", "mod")
 _CONFIG = re.compile(r"config|(?:^|/)\.\w+rc\b|import_?map|(?:deno|package)\.json|setup\.|\.toml$")
 _TEST_FILE = re.compile(r"(?:^|/)(?:conftest|test_[^/]*|[^/]*_test)\.py$")
@@ -82,7 +83,8 @@ class Namesakes:
         elif root.end is Unresolved.ABSENT and not root.via:
             if language.export and chain[0] in _GLOBALS:
                 chain = chain[1:]
-            if not chain or chain[0] in conventions_of(language).builtins:
+            builtins = conventions_of(language).builtins
+            if not chain or chain[0] in builtins or is_global(language, chain[0]):
                 return
             if language.packages and chain[0][:1].islower():  # a package that is not imported yet
                 yield _Request(path, f"./{chain[0]}", chain[1:])
@@ -134,7 +136,12 @@ class Namesakes:
             for path in self._context.seen:
                 for stem in _stems(path):
                     self._by_stem.setdefault(stem, []).append(path)
-        return self._by_stem.get("".join(_parts(specifier or names[0])[-1:]), [])
+        paths = self._by_stem.get("".join(_parts(specifier or names[0])[-1:]), [])
+        if specifier:
+            return paths
+        # A capital names a component or a class, as `PriceTag` does price-tag.vue.
+        is_capital = names[0][0].isupper()
+        return [p for p in paths if is_capital == bool(_COMPONENT.search(p))]
 
     def _defaults(self, request: _Request, named: list[str]) -> Iterator[tuple[Chain, Place]]:
         language, names = language_at(request.origin), request.names

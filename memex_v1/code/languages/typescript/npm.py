@@ -17,7 +17,7 @@ _JAVASCRIPT = (".js", ".jsx", ".mjs", ".cjs")
 _DECLARATIONS = (".d.ts", ".d.mts", ".d.cts")
 _COMPONENTS = (".vue", ".svelte", ".astro")
 _SUFFIX = re.compile(r"(?:\.d)?\.[mc]?[jt]sx?$")
-_BUILT = re.compile(r"^(?:(?:dist|build|lib|out|es|esm|cjs|types)/)+(?:src/)?")
+_BUILT = re.compile(r"^(?:(?:dist|build|lib|out|es|esm|cjs|types)(?:/|$))+(?:src/)?")
 _NOT_JSON = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 _LAST_COMMA = re.compile(r'("(?:\\.|[^"\\])*")|,(?=\s*[}\]])')
 _SIGN = re.compile(r"[@~#$]*")  # that an alias starts with
