@@ -5,7 +5,15 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from memex_v1.code.languages import DATA
-from memex_v1.code.names.forms import MARKUP, MESSAGES, TERRAFORM, Sort, forms_for, is_one_of
+from memex_v1.code.names.forms import (
+    DATA_FILES,
+    MARKUP,
+    MESSAGES,
+    TERRAFORM,
+    Sort,
+    forms_for,
+    is_one_of,
+)
 from memex_v1.code.names.mentions import code_of
 from memex_v1.code.names.spelling import key_of, route_keys
 from memex_v1.code.outline import Kind, Outline, Symbol
@@ -32,6 +40,7 @@ class Definition(NamedTuple):
 
 
 _MAX_LINE = 300  # characters
+_RUNNERS = "run", "yarn", "pnpm"  # of a package's scripts
 _SORTS = {Kind.KEY: Sort.KEY, Kind.FIELD: Sort.FIELD, Kind.IMPORT: Sort.IMPORT}
 
 _found: Cache[tuple[str, str], list[Definition]] = Cache(100_000, lambda found: len(found) + 10)
@@ -73,7 +82,8 @@ def _in_outline(path: str, outline: Outline) -> Iterator[Definition]:
             parents = symbol.parent, *(merging.get(holder.type, ()) if holder else ())
             owners = tuple(_last_name(parent) or file_stem(path) for parent in parents)
             sort = _SORTS.get(symbol.kind, Sort.SYMBOL)
-            yield Definition(symbol.leaf, symbol.row, sort, owners, symbol=symbol)
+            leads = _RUNNERS if sort is Sort.KEY and symbol.parent == "scripts" else ()
+            yield Definition(symbol.leaf, symbol.row, sort, owners, leads, symbol)
 
 
 def _last_name(name: str) -> str:
@@ -81,10 +91,10 @@ def _last_name(name: str) -> str:
 
 
 def _in_lines(path: str, source: Source) -> Iterator[Definition]:
-    if source.format in DATA and not source.is_unparsed:
-        return
     forms, owner, block = forms_for(path), "", ""
-    for row, line in enumerate(code_of(source.text).lines):
+    if source.format in DATA:  # a large file has no outline
+        forms = [(f, p) for f, p in forms if f.files == DATA_FILES or source.is_unparsed]
+    for row, line in enumerate(code_of(source.text).lines if forms else ()):
         if line[:1].strip():
             owner, block = "", line
         for form, pattern in forms if 0 < len(line) <= _MAX_LINE else ():

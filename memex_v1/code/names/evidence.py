@@ -81,7 +81,7 @@ def evidence(site: Site, path: str, definition: Definition) -> Evidence:
         return Evidence.DISTINCTIVE
     if not _can_be_spelled(mention, definition) or not _can_stand(site, path, definition):
         return Evidence.NONE
-    if mention.lead in definition.leads or _names_owner(site, path, definition):
+    if _is_led(site, path, definition) or _names_owner(site, path, definition):
         return Evidence.QUALIFIED
     if sort is Sort.KEY and language_of(path) == "sql" and site.in_query:
         return Evidence.NONE  # a query names its table
@@ -93,6 +93,19 @@ def evidence(site: Site, path: str, definition: Definition) -> Evidence:
     is_rare = is_long and mention.name == definition.name and mention.name.lower() not in _COMMON
     is_key = sort is Sort.KEY and site.is_code and site.stands_alone
     return Evidence.RARE if is_key and is_rare else Evidence.NONE
+
+
+def _is_led(site: Site, path: str, definition: Definition) -> bool:
+    """Whether the word before a mention qualifies it. Any script may have a `$name` of its own."""
+    lead = site.mention.lead
+    if lead == "$" and not is_compound(definition.name):
+        return lead in definition.leads and _knows_file(site, path)
+    return lead in definition.leads
+
+
+def _knows_file(site: Site, path: str) -> bool:
+    name = re.escape(file_stem(path).lstrip("_"))
+    return path == site.path or bool(re.search(rf"""\b{name}[."']""", site.text))
 
 
 def _can_be_spelled(mention: Mention, definition: Definition) -> bool:
@@ -123,10 +136,12 @@ def _can_stand(site: Site, path: str, definition: Definition) -> bool:
         file = path.rpartition("/")[2]
         # A tool reads these, and their keys are the names of packages and commands.
         is_for_tool = (file in MANIFESTS or _TOOL_FILE.search(path)) and language_of(path) != "sql"
-        return not is_for_tool or file in site.nearby
+        return not is_for_tool or file in site.nearby or mention.lead in definition.leads
     if sort is Sort.IMPORT:
         return mention.is_quoted and mention.is_attribute and mention.lead in definition.owners
     if sort in (Sort.FIELD, Sort.SYMBOL):
+        if mention.is_quoted and "/" in (mention.before[-1:], mention.after[:1]):
+            return False  # a part of a path
         is_prose = mention.in_sentence and not site.stands_alone
         return not is_prose or (sort is Sort.FIELD and site.in_query)
     if sort is Sort.STYLE:
@@ -146,8 +161,7 @@ def _names_owner(site: Site, path: str, definition: Definition) -> bool:
     if sort is Sort.OTHER:  # a command, in a script that names its file
         is_called = mention.is_called and not mention.is_attribute
         is_command = is_called or bool(_BEFORE_COMMAND.search(mention.before))
-        knows_file = path == site.path or path.rpartition("/")[2] in site.text
-        return is_command and is_akin and knows_file and not definition.leads
+        return is_command and is_akin and not definition.leads and _knows_file(site, path)
     is_column = sort is not Sort.SYMBOL and site.in_query
     if is_column and language_of(path) == "sql" and definition.owners == (file_stem(path),):
         return True  # a table

@@ -31,6 +31,7 @@ class Form(NamedTuple):
 
 
 MARKUP = r"\.(?:\w*html?[\w-]*|vue|svelte|astro|erb|jinja2?|twig|hbs|njk|liquid|heex|ejs|xml|svg)"
+DATA_FILES = r"\.(?:ya?ml|json)"
 MESSAGES = r"/(?:locales?|i18n|lang|translations)\b"
 TERRAFORM = r"\.(?:tf|hcl)"
 ENVIRONMENT = "$ env environ getenv Getenv ENV"
@@ -56,6 +57,7 @@ _TYPE = r"(?:model|message|type|input|interface|enum|union|scalar|service|struct
 _CLASS = r"(?:defmodule|class|object|trait|mixin|enum|struct)"
 _MEMBER = r"(?:def|defp|defmacro|defdelegate|defn|function|func?|fn|sub|proc|val|var|const|final)"
 _CLASSES = "class className styles"
+_PASSING = r"[\w.-]* +[\w\\]|.*\$\{?(?P=name)(?![\w]|:[-=])"  # to one command, or added to
 _EXPORT = r"(?:(?:export|readonly|declare(?: -\w+)?|ENV|ARG) +)?"
 
 _FORMS = (
@@ -80,7 +82,9 @@ _FORMS = (
     Form(_STYLES, Sort.STYLE, rf"^\s*@(?:mixin|function) +{_NAME}", "include"),
     Form(_MAKE, Sort.OTHER, rf"^{_NAME} *:(?![:=])", "make MAKE just"),
     Form(_MAKE, Sort.OTHER, rf"^(?:export )?{_NAME}(?: *[:?]| +)=", "$"),
-    Form(_SCRIPTS, Sort.OTHER, rf"^\s*{_EXPORT}{_NAME}=", ENVIRONMENT),
+    Form(_SCRIPTS, Sort.OTHER, rf"^\s*{_EXPORT}{_NAME}=(?!{_PASSING})", ENVIRONMENT),
+    Form(DATA_FILES, Sort.OTHER, r"""^\s*- ["']?(?P<name>[A-Z][A-Z\d_]+)=""", ENVIRONMENT),
+    Form(DATA_FILES, Sort.ROUTE, r"""^\s+["']?(?P<name>/[^"'\s:]+)["']?:"""),
     Form(_SCRIPTS, Sort.OTHER, rf"^\s*(?:function +|(?=[\w-]+ *\(\))){_NAME}"),
     Form(_PROGRAMS, Sort.OTHER, rf"^\s*(?:\w+ ){{0,3}}{_CLASS} +(?:\w+\.)*{_NAME}", opens=True),
     Form(_PROGRAMS, Sort.OTHER, rf"^\s{{0,4}}\(?(?:\w+ ){{0,3}}{_MEMBER} +(?:\w+[.:])*{_NAME}"),

@@ -15,7 +15,9 @@ from memex_v1.util.cache import Cache
 _WORD = re.compile(r"/?[\w-]+")
 _SENTENCE = re.compile(r"""(?<=: )"[^"]*",?$""")
 _ANCHOR = re.compile(r"[:-] &\w")
-_STRING = re.compile(r"""(?:(?<=[(\[ ]["'])|(?<=env\.))[A-Za-z][A-Za-z_.:-]*(?![\w/.:-])""")
+_STRING = re.compile(
+    r"""(?:(?<=[(\[{ ]["'])|(?<=env\.)|(?<=_name=["']))[A-Za-z][A-Za-z_.:-]*(?![\w/.:-])"""
+)
 _MAX_REPLACED = 20  # lines of a hunk in which a string's successor is looked for
 _MAX_LINE = 300  # characters
 

@@ -111,7 +111,7 @@ def _matters(finding: CodeFinding, search: NameSearch, suspect: Suspect) -> bool
     """Whether a key's change matters. Only code that spells it as it is rests on its value."""
     file, definition, site, _ = suspect
     is_gone = finding.change in (Change.REMOVED, Change.RENAMED, Change.MOVED)
-    if has_messages(file.path):  # other languages may keep it, and only its parameters matter
+    if has_messages(file.path):  # other languages may keep it, and its wording is free
         lines = "".join(finding.old.lines), "".join(finding.new.lines)
         return is_gone or len({frozenset(_PARAMETER.findall(line)) for line in lines}) > 1
     if finding.remark or (site.is_code and site.mention.name == definition.name):

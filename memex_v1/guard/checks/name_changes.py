@@ -1,5 +1,6 @@
 """Find the changed files that may have lost a name."""
 
+import re
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +11,7 @@ from memex_v1.code.lines import Rows, added, removed
 from memex_v1.code.names.definitions import (
     Definition,
     find_definitions,
+    has_messages,
     is_markup,
 )
 from memex_v1.code.names.forms import ENVIRONMENT, Sort
@@ -18,11 +20,12 @@ from memex_v1.code.names.touched import Touched, replaced_strings, touched
 from memex_v1.code.outline import RETIRED
 from memex_v1.code.source import SECRET, UNREAD, Source
 from memex_v1.guard.checks.changed_files import is_generated
-from memex_v1.guard.checks.name_uses import is_code, is_migration, is_prose
+from memex_v1.guard.checks.name_uses import is_code, is_derived, is_migration, is_prose
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.knowledge.model.paths import is_test
 
 _MAX_STALE = 200  # files, the latest read first
+_ENGLISH = re.compile(r"\ben(?![a-z])")
 _MAX_BYTES = 1_000_000
 
 
@@ -98,6 +101,8 @@ def _changed(path: str, old: Source, new: Source, seen: Rows = 0) -> list[Change
     is_closed = not {old.format, new.format}.isdisjoint((SECRET, UNREAD))
     if is_closed or old.version == new.version or len(old.text) > _MAX_BYTES:
         return []
+    if is_derived(path, old):
+        return []
     return [ChangedFile(path, old, new, seen)]
 
 
@@ -114,6 +119,8 @@ def changed_files(context: CheckContext) -> list[ChangedFile]:
 
 
 def _unread(context: CheckContext, path: str) -> list[ChangedFile]:
+    if has_messages(path) and not _ENGLISH.search(path):
+        return []  # translations come and go
     return _changed(path, context.at_start(path), context.worktree.source(context.view, path))
 
 

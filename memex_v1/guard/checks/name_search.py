@@ -1,21 +1,31 @@
 """Tell whether a name that one file has lost is still defined, there or in any other file."""
 
+import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from memex_v1.code.languages import related
-from memex_v1.code.names.definitions import Definition, find_definitions, is_terraform
+from memex_v1.code.languages import DATA, language_of, related
+from memex_v1.code.names.definitions import (
+    Definition,
+    find_definitions,
+    has_messages,
+    is_markup,
+    is_terraform,
+)
 from memex_v1.code.names.evidence import Evidence, Site, evidence
 from memex_v1.code.names.forms import Sort
 from memex_v1.code.names.mentions import has_mention
 from memex_v1.code.names.spelling import spellings
 from memex_v1.code.resolve import language_at
 from memex_v1.guard.checks.name_changes import ChangedFile, can_define
-from memex_v1.guard.checks.name_uses import EditedNames
+from memex_v1.guard.checks.name_uses import EditedNames, is_derived
 from memex_v1.knowledge.model.paths import is_test
 
 _MAX_READ = 400  # files that have one of the names
+_LEVEL = re.compile("[.:]")
+_ASSET = re.compile(r"\.(?:s?css|png|jpe?g|gif|webp|md|txt|csv|sh)$")
+_FEW_USERS = 3
 _MAX_PARSED = 30  # of those, for one name
 
 
@@ -33,6 +43,8 @@ class Suspect(NamedTuple):
         lost, name = self.definition, self.site.mention.name
         if lost.sort is Sort.ROUTE:
             return {[segment for segment in lost.key.split("/") if segment != "*"][-1]}
+        if lost.sort is Sort.MENTIONED:
+            return {_LEVEL.split(name)[-1] or name}
         return {name} if name == lost.name else {name, *spellings(lost.name)}
 
 
@@ -46,17 +58,32 @@ class NameSearch:
         file, lost, site, _ = suspect
         name = site.mention.name
         if lost.sort is Sort.MENTIONED:
-            having = self._having(suspect, self._hits)
-            return any(has_mention(self._context.peek(path).text, name) for path in having)
+            return self._is_in_use(suspect)
         if name != lost.name and lost.symbol and has_mention(file.new.text, name):
             return True  # a tag or an alias keeps that spelling
         near = self._having(suspect, dict.fromkeys([file.path, *self._edit.written]))
         if any(self._defines(path, suspect) for path in near):
             return True
         others = self._having(suspect, self._hits)
+        if lost.sort is Sort.STYLE and len(others) > _FEW_USERS:
+            return True  # what went may only have overridden a library's class
         if len(others) > _MAX_PARSED and suspect.evidence < Evidence.QUALIFIED:
             return True  # too much still uses it
         return any(self._defines(path, suspect) for path in others[:_MAX_PARSED])
+
+    def _is_in_use(self, suspect: Suspect) -> bool:
+        """Whether a string still names anything: what other code names, a nested key, or a file."""
+        context, name = self._context, suspect.definition.name
+        if language_of(name) or is_markup(name) or _ASSET.search(name):
+            gone = (path for path in context.changed_if_few if not context.exists(path))
+            return not any(f"/{path}".endswith(f"/{name}") for path in gone)
+        for path in self._having(suspect, self._hits):
+            text, is_data = context.peek(path).text, language_of(path) in DATA or has_messages(path)
+            if name in text and has_mention(text, name):
+                return True
+            if is_data and all(part in text for part in _LEVEL.split(name)[-2:]):
+                return True
+        return False
 
     @cached_property
     def _hits(self) -> list[str]:
@@ -68,8 +95,9 @@ class NameSearch:
         return list(filter(can_define, paths))[:_MAX_READ]
 
     def _having(self, suspect: Suspect, paths: Iterable[str]) -> list[str]:
-        words, texts = suspect.words, ((p, self._edit.after(p).text) for p in paths)
-        return [p for p, text in texts if can_define(p) and any(word in text for word in words)]
+        words, sources = suspect.words, {path: self._edit.after(path) for path in paths}
+        having = (path for path in sources if any(word in sources[path].text for word in words))
+        return [path for path in having if can_define(path) and not is_derived(path, sources[path])]
 
     def _defines(self, path: str, suspect: Suspect) -> bool:
         if is_test(path) and not (is_test(suspect.site.path) or path == suspect.file.path):

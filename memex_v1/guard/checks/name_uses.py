@@ -12,7 +12,7 @@ from memex_v1.code.names.evidence import Site
 from memex_v1.code.names.forms import Sort
 from memex_v1.code.names.mentions import Mention, code_of, find_mentions, keys_in
 from memex_v1.code.names.spelling import without_accessor
-from memex_v1.code.outline import TEXT, Kind, Reference, Symbol
+from memex_v1.code.outline import LITERAL, TEXT, Kind, Reference, Symbol
 from memex_v1.code.resolve import Resolver, Unresolved, language_at
 from memex_v1.code.source import Source
 from memex_v1.guard.checks.changed_files import is_generated
@@ -25,6 +25,7 @@ _PROSE = re.compile(
 )
 _MIGRATION = re.compile(r"(?i)(?:^|/)(?:migrat\w+|alembic|changelog)/|(?:^|/)V?\d+[^/]*\.sql$")
 _EXPRESSION = re.compile(r"""(?:[:@#]|v-)[\w.:-]*="[^"]*$|\{[^}]*$|<%|--$""")  # in markup
+_DERIVED = re.compile(r"@generated|DO NOT EDIT")
 _NEAR, _FAR = 4, 30  # lines on either side: outside a definition, and at most
 _MAX_MENTIONS = 8  # of one name in one file
 
@@ -36,6 +37,11 @@ def is_prose(path: str) -> bool:
 def is_migration(path: str) -> bool:
     """Whether a file records a schema's past, and so must have its old names."""
     return bool(_MIGRATION.search(path))
+
+
+def is_derived(path: str, source: Source) -> bool:
+    """Whether a tool writes a file from others, whose names are the ones that count."""
+    return is_generated(path) or bool(_DERIVED.search(source.text, 0, 600))
 
 
 def is_code(source: Source) -> bool:
@@ -51,7 +57,7 @@ class EditedNames:
         self._rows = {
             path: row_numbers(grounding.new_rows)
             for path, grounding in self.written.items()
-            if not (is_prose(path) or is_migration(path) or is_generated(path))
+            if not (is_prose(path) or is_migration(path) or is_derived(path, grounding.write.after))
         }
         self.keys = keys_in(
             line
@@ -98,15 +104,26 @@ class EditedNames:
         ):
             is_text = any(use.chain[0] == TEXT for use in uses)
             if is_text and not mention.is_quoted:  # a heredoc, or Ruby's symbol
-                return mention._replace(is_quoted=True, in_sentence=mention.before[-1:] != ":")
+                in_sentence = all(LITERAL in use.chain for use in uses)
+                return mention._replace(is_quoted=True, in_sentence=in_sentence)
             if not is_text and (not is_markup(path) or _EXPRESSION.search(mention.before)):
                 mention = mention._replace(is_quoted=False, in_sentence=False)
         if uses or mention.is_quoted or mention.is_attribute or mention.is_part:
             return mention
         if is_code(self.after(path)):
-            return mention if mention.is_label or mention.before.endswith("--") else None
+            is_label = mention.is_label and not self._is_parameter(path, mention)
+            return mention if is_label or mention.before.endswith("--") else None
+        if self.after(path).format in DATA and re.match(r" \w+ \w", mention.after):
+            return mention._replace(in_sentence=True)
         is_words = is_markup(path) and not (mention.is_called or _EXPRESSION.search(mention.before))
         return None if is_words else mention
+
+    def _is_parameter(self, path: str, mention: Mention) -> bool:
+        if re.search(r"=>|\) *\{", mention.before):
+            return False  # the body has begun
+        row = mention.row
+        functions = (s for s in self._symbols_at(path, row) if s.kind is Kind.FUNCTION)
+        return any(function.signature >> row & 1 for function in functions)
 
     def _uses_of(self, path: str, mention: Mention) -> list[Reference]:
         word = re.split("[.:]", mention.name)[-1]
@@ -166,7 +183,7 @@ class EditedNames:
         """Whether it is for the resolver to judge a reference."""
         resolution = self._resolver.resolve(use.chain, site.path, use.scope)
         if resolution.target:
-            return not is_generated(resolution.target.path)
+            return not is_derived(resolution.target.path, self.after(resolution.target.path))
         mention = site.mention
         if definition.sort is Sort.SCHEMA:  # the generated code may be a dependency, or not there
             return False
