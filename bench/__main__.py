@@ -16,6 +16,7 @@ from bench import (
     formatting,
     graph,
     harmless,
+    imports,
     memory,
     merges,
     merges_mining,
@@ -73,6 +74,8 @@ def everything(
     typer.echo("## An agent alone\n")
     solo.main(clones=clones)
     _measure_merges(clones)
+    typer.echo("## Imports\n")
+    imports.main(clones=clones)
     graph.main(clones=clones)
     memory.main(clones=clones)
     typer.echo("## Speed\n")
@@ -197,6 +200,7 @@ app.command("breaks")(breaks.main)
 app.command("facts")(facts.main)
 app.command("graph")(graph.main)
 app.command("harmless")(harmless.main)
+app.command("imports")(imports.main)
 app.command("memory")(memory.main)
 app.command("mine-app")(apps_mining.main)
 app.command("mine-components")(components_mining.main)

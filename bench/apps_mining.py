@@ -14,6 +14,7 @@ from bench.replay_cases import Case
 from bench.replay_commit import Commit
 from bench.replay_mining import RECENT_COMMITS, recent_commits
 from bench.repositories import cases_of
+from bench.tools import BenchError
 from bench.tree import scratch_copy
 
 _MOST_FILES = 60
@@ -24,7 +25,8 @@ def main(
     clone: Annotated[Path, typer.Argument(exists=True, resolve_path=True)],
     slug: Annotated[str, typer.Argument(help="OWNER/NAME, which names the list in bench/cases.")],
     only: Annotated[
-        list[str] | None, typer.Argument(help="Only these commits, by full id.")
+        list[str] | None,
+        typer.Argument(help="Only these commits. FIRST-LAST lands several as one."),
     ] = None,
     hold: Annotated[int, typer.Option(help="Breaking edits for each topic.")] = 8,
     safe: Annotated[int, typer.Option(help="Safe edits for each topic.")] = 8,
@@ -39,13 +41,19 @@ def main(
         find = service_mining.cases if language is GO else django_mining.cases
         fitting = set(tree.git("rev-list", "HEAD", "--", touching).split())
         fitting -= {case.commit for case in known}
-        for commit_id in only or filter(fitting.__contains__, recent_commits(tree, commits)):
-            parent = tree.git("rev-parse", f"{commit_id}^").strip()
+        for span in only or filter(fitting.__contains__, recent_commits(tree, commits)):
+            first, _, last = span.partition("-")
+            parent, commit_id = tree.git("rev-parse", f"{first}^", last or first).split()
             files = list(filter(_SOURCE.search, tree.changed(parent, commit_id, "MD")))
             if not 0 < len(files) <= _MOST_FILES:
                 continue
             commit = Commit(tree, judge, slug, parent, commit_id, files)
-            for case in find(commit, lambda expect, topic: counts[expect, topic] < wanted[expect]):
+            try:
+                found = list(find(commit, lambda kind, topic: counts[kind, topic] < wanted[kind]))
+            except BenchError as error:  # a partial clone may lack a commit's files
+                typer.echo(f"skipped {commit_id[:10]}: {error}")
+                continue
+            for case in found:
                 counts[case.expect, case.topic] += 1
                 case_files.append(case, file)
                 typer.echo(f"{case.expect}, {case.topic}: {case}")

@@ -69,6 +69,9 @@ def _suspects(
 ) -> list[Suspect]:
     removed = commit.removed_lines
     causes = [(names.topic_of(file), found) for file, found in changed.items() if file != path]
+    models = [file for file in removed if names.topic_of(file) == "model" and file != path]
+    fields = {name for file in models for name in names.fields(removed[file].values())}
+    causes = [("model field", fields), *((topic, found - fields) for topic, found in causes)]
     if names.is_template(path):
         views = [file for file in removed if PYTHON.owns(file) and names.topic_of(file)]
         causes += [("context", names.context_keys(removed[view].values())) for view in views]

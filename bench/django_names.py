@@ -51,6 +51,10 @@ def declared(path: str, lines: Iterable[str]) -> set[str]:
     return {name for text in texts for name in re.findall(r"\w[\w-]+", re.sub("<.*?>", "", text))}
 
 
+def fields(lines: Iterable[str]) -> set[str]:
+    return {name for line in lines for name in re.findall(_FIELD, line)}
+
+
 def context_keys(lines: Iterable[str]) -> set[str]:
     return {key for line in lines for key in re.findall(_CONTEXT_KEY, line)}
 

@@ -21,6 +21,7 @@ from bench.replay_mining import is_reshaped
 from bench.replay_new_files import new_file_of
 
 _TRIES = 3
+_GETTER = "protobuf, by a getter"
 _GENERATED = re.compile(r"\.(pb|pb\.gw|connect)\.go$")
 
 Used = set[tuple[str, str]]  # files, and the qualified names of definitions in them
@@ -30,6 +31,8 @@ def cases(commit: Commit, wants: Wants) -> Iterator[Case]:
     sources = list(filter(GO.owns, commit.files))
     yield from _implementation(commit, [p for p in sources if not _GENERATED.search(p)], wants)
     topic = "protobuf" if any(map(_GENERATED.search, sources)) else "Go"
+    if topic == "protobuf" and wants("hold", _GETTER):
+        yield from _breaking(commit, sources, topic, getters=True)
     if len(sources) > 1 and wants("hold", topic):
         yield from _breaking(commit, sources, topic)
     if sources and wants("pass", topic):
@@ -49,22 +52,24 @@ def _changes(commit: Commit, paths: list[str]) -> list[tuple[str, Definition]]:
     ]
 
 
-def _breaking(commit: Commit, sources: list[str], topic: str) -> Iterator[Case]:
+def _breaking(
+    commit: Commit, sources: list[str], topic: str, getters: bool = False
+) -> Iterator[Case]:
     """Find a mended function whose reshaped definitions are all of the topic."""
     reshaped = {
         (p, d.name): d.leaf for p, d in _changes(commit, sources) if is_reshaped(commit, p, d)
     }
     leaves = {leaf for (path, _), leaf in reshaped.items() if _topic_of(path) == topic}
+    leaves = {leaf for leaf in leaves if leaf.startswith("Get") == getters}
     mended = commit.changed(p for p in sources if _topic_of(p) == "Go" and commit.after(p))
     suspects = [(path, was) for path, was in mended if is_small(was) and leaves & {*was.uses}]
-    getters = [(p, was) for p, was in suspects if any(u[:3] == "Get" for u in leaves & {*was.uses})]
-    for path, function in [*commit.sample(getters, 1), *commit.sample(suspects, _TRIES)]:
+    for path, function in commit.sample(suspects, _TRIES):
         commit.tree.check_out(commit.parent)
         used = _used(commit, path, function)
         causes = used & reshaped.keys()
         topics = {_topic_of(file) for file, _ in causes}
         if topics == {topic} and commit.breaks(commit.judge.checkers[0], path, function):
-            yield _case(commit, path, function, "hold", topic, used, causes)
+            yield _case(commit, path, function, "hold", _GETTER if getters else topic, used, causes)
             return
 
 

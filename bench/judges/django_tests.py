@@ -7,6 +7,8 @@ The report gives the functions and template lines that ran, and those where an e
 A variable that a template cannot look up counts as an exception, though Django renders it as "".
 """
 
+from __future__ import annotations  # old projects need an old Python
+
 import json
 import logging
 import os
@@ -95,7 +97,7 @@ def _migrations_agree() -> bool:
 
 
 def _own(places: set[Any]) -> list[list[object]]:
-    return [[file.removeprefix(_ROOT), *rest] for file, *rest in places if file.startswith(_ROOT)]
+    return [[file[len(_ROOT) :], *rest] for file, *rest in places if file.startswith(_ROOT)]
 
 
 if __name__ == "__main__":
