@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from memex_v1.code.lines import Rows, added, non_blank, pick, removed, row_numbers, rows_of, union
+from memex_v1.code.lines import Rows, added, non_blank, pick, removed, row_numbers, rows_of
 from memex_v1.code.outline import HOLDERS, Kind, Outline, Reference, Symbol
 from memex_v1.code.resolve import Resolver
 from memex_v1.guard.grounding.context import CheckContext, CurrentFiles
@@ -40,6 +40,7 @@ class Grounding:
     write: Write
     _parsed: ParsedWrite | None = None
     clean_check: CleanCheck | None = None
+    earlier_rows: Rows = 0  # those that it stands for, if it is of lines that are already written
 
     @classmethod
     def of(cls, write: Write) -> Grounding:
@@ -76,8 +77,8 @@ class Grounding:
     def new_rows(self) -> Rows:
         """The rows that the edit writes, without those that it only moves or indents."""
         write = self.write
-        if not write.hunks:  # it stands for lines that were written earlier
-            return union(use.rows for use in self.used) if self.is_parsed else 0
+        if not write.hunks:
+            return self.earlier_rows
         lines = write.after.lines
         moved = {line.strip() for line in pick(write.base.lines, removed(write.hunks))}
         return rows_of(r for r in row_numbers(added(write.hunks)) if lines[r].strip() not in moved)
