@@ -142,7 +142,8 @@ def as_written(context: CheckContext, path: str, rows: Rows) -> Grounding:
     now = context.now(path)
     write = Write.between(WorktreeFile(context.worktree, path), now, now)
     uses = [(Role.USED, reference) for reference in now.references(rows)]
-    return Grounding(write, ParsedWrite(now.outline, {use.scope for _, use in uses}, uses))
+    parsed = ParsedWrite(now.outline, {use.scope for _, use in uses}, uses)
+    return Grounding(write, parsed, earlier_rows=rows)
 
 
 def _breaks(
