@@ -15,7 +15,7 @@ def folders_above(path: str) -> Iterator[str]:
         yield (path := posixpath.dirname(path))
 
 
-def module_name(path: str) -> str:
+def imported_name(path: str) -> str:
     """Return the word that a file is imported by: its stem, or its folder's name for an index."""
     folder, name = posixpath.split(path)
     stem = name.partition(".")[0]

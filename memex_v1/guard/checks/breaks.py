@@ -26,7 +26,7 @@ from memex_v1.guard.snapshot.seen_file import SeenFile
 from memex_v1.guard.snapshot.snapshot import Snapshot
 from memex_v1.guard.verdict.finding import CodeFinding, Role
 from memex_v1.util.cache import Cache
-from memex_v1.util.paths import module_name
+from memex_v1.util.paths import imported_name
 
 OlderVersions = Mapping[str, Sequence[Source]]  # by path
 
@@ -88,7 +88,7 @@ def breaks_in_edit(
 
 def words_for_default(path: str) -> set[str]:
     """Return the words by which a file's default export is used, as `PriceTag` or `price-tag`."""
-    name = module_name(path)
+    name = imported_name(path)
     return {name, name.title().replace("-", ""), re.split(r"-|\B(?=[A-Z])", name)[-1].lower()}
 
 

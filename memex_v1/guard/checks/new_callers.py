@@ -17,7 +17,7 @@ from memex_v1.guard.grounding.compare import addition_finding
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.grounding.draft import Write
 from memex_v1.guard.verdict.finding import CodeFinding, Region, Role
-from memex_v1.util.paths import module_name
+from memex_v1.util.paths import imported_name
 
 _MAX_FILES = 50
 
@@ -42,7 +42,7 @@ def unseen_callers(context: CheckContext, write: Write) -> Iterator[CodeFinding]
     references = cache(partial(_new_references, context))
     for symbol, used in _with_users(write):
         builds = used is not symbol
-        word = module_name(write.path) if used.name == "default" else used.leaf
+        word = imported_name(write.path) if used.name == "default" else used.leaf
         paths = context.mentioning(sorted(context.changed), word)[:_MAX_FILES]
         additions = {path: rows for path in paths if (rows := unseen(path))}
         if not additions:
