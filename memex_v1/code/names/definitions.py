@@ -28,6 +28,7 @@ class Definition(NamedTuple):
     owners: tuple[str, ...] = ()  # what it is part of: its class or table, or else its file
     leads: tuple[str, ...] = ()  # the words that qualify it: `var` in `var.region`
     symbol: Symbol | None = None
+    parameters: int = 0  # of the path that a route's name stands for
 
     @property
     def key(self) -> str:
@@ -36,7 +37,8 @@ class Definition(NamedTuple):
     @property
     def identity(self) -> tuple[object, ...]:
         """What it has in common with itself in another version of its file."""
-        return self.key if self.sort is Sort.ROUTE else self.name, self.owners, self.leads
+        name = self.key if self.sort is Sort.ROUTE else self.name
+        return name, self.sort is Sort.CONTEXT, self.owners, self.leads, self.parameters
 
 
 _MAX_LINE = 300  # characters
@@ -90,16 +92,24 @@ def _last_name(name: str) -> str:
     return re.sub(r"\.?\[[^\[\]]*\]", "", name).rpartition(".")[2]
 
 
+def _parameters_of_path(lines: list[str], row: int) -> int:
+    """Count the parameters in the call of `path` that reaches a row."""
+    _, call, arguments = " ".join(lines[max(row - 4, 0) : row + 1]).rpartition("path(")
+    return arguments.count("<") if call else 0
+
+
 def _in_lines(path: str, source: Source) -> Iterator[Definition]:
     forms, owner, block = forms_for(path), "", ""
     if source.format in DATA:  # a large file has no outline
         forms = [(f, p) for f, p in forms if f.files == DATA_FILES or source.is_unparsed]
-    for row, line in enumerate(code_of(source.text).lines if forms else ()):
+    lines = code_of(source.text).lines if forms else []
+    for row, line in enumerate(lines):
         if line[:1].strip():
             owner, block = "", line
         for form, pattern in forms if 0 < len(line) <= _MAX_LINE else ():
             for match in pattern.finditer(line) if block.startswith(form.inside) else ():
                 name, lead = match["name"], match.groupdict().get("lead") or form.leads
                 owners = () if lead or form.sort is Sort.STRING else (owner or file_stem(path),)
-                yield Definition(name, row, form.sort, owners, tuple(lead.split()))
+                count = _parameters_of_path(lines, row) if "reverse" in form.leads else 0
+                yield Definition(name, row, form.sort, owners, tuple(lead.split()), None, count)
                 owner = name if form.opens else owner

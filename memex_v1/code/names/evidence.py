@@ -11,7 +11,7 @@ from enum import IntEnum, auto
 from typing import NamedTuple
 
 from memex_v1.code.languages import DATA, MANIFESTS, language_of, related
-from memex_v1.code.names.definitions import Definition, file_stem, is_terraform
+from memex_v1.code.names.definitions import Definition, file_stem, is_markup, is_terraform
 from memex_v1.code.names.forms import Sort
 from memex_v1.code.names.mentions import Mention
 from memex_v1.code.names.spelling import is_compound, stems, without_accessor
@@ -137,6 +137,9 @@ def _can_stand(site: Site, path: str, definition: Definition) -> bool:
         # A tool reads these, and their keys are the names of packages and commands.
         is_for_tool = (file in MANIFESTS or _TOOL_FILE.search(path)) and language_of(path) != "sql"
         return not is_for_tool or file in site.nearby or mention.lead in definition.leads
+    if sort is Sort.CONTEXT:
+        in_template = is_markup(site.path) and not (site.is_code or mention.is_whole_string)
+        return in_template and is_compound(mention.name) and "{" in mention.before
     if sort is Sort.IMPORT:
         return mention.is_quoted and mention.is_attribute and mention.lead in definition.owners
     if sort in (Sort.FIELD, Sort.SYMBOL):
@@ -147,7 +150,7 @@ def _can_stand(site: Site, path: str, definition: Definition) -> bool:
     if sort is Sort.STYLE:
         return mention.is_quoted or mention.before.endswith((".", "--", "$", "@", "@include "))
     if sort in (Sort.STRING, Sort.MENTIONED):
-        return site.stands_alone or mention.before.endswith("{") or mention.name.isupper()
+        return site.stands_alone or mention.before.endswith(("{", "/")) or mention.name.isupper()
     return True
 
 
@@ -167,7 +170,8 @@ def _names_owner(site: Site, path: str, definition: Definition) -> bool:
         return True  # a table
     if not is_compound(definition.name):
         is_selected = sort is Sort.SCHEMA and "{" in site.nearby and _is_alone_or_braced(mention)
-        if sort is Sort.SYMBOL or (mention.is_attribute and sort is Sort.FIELD):
+        is_anywhere = sort is Sort.FIELD or (sort is Sort.KEY and mention.name in _COMMON)
+        if sort is Sort.SYMBOL or (mention.is_attribute and is_anywhere):
             return False
         if not (site.stands_alone or mention.is_label or is_column or is_selected):
             return False

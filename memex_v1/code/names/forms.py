@@ -18,6 +18,7 @@ class Sort(Enum):
     ROUTE = auto()  # the path of a URL
     STRING = auto()  # a name that is used as a string: an event's, a route's, a message's
     MENTIONED = auto()  # such a name that nothing defines: it lives while any code has it
+    CONTEXT = auto()  # a key or a keyword argument, which code may hand to a template
     OTHER = auto()  # a function, variable, target or resource, in a file without a grammar
 
 
@@ -32,7 +33,7 @@ class Form(NamedTuple):
 
 MARKUP = r"\.(?:\w*html?[\w-]*|vue|svelte|astro|erb|jinja2?|twig|hbs|njk|liquid|heex|ejs|xml|svg)"
 DATA_FILES = r"\.(?:ya?ml|json)"
-MESSAGES = r"/(?:locales?|i18n|lang|translations)\b"
+MESSAGES = r"/(?:locales?|i18n|intl|lang|translations)\b"
 TERRAFORM = r"\.(?:tf|hcl)"
 ENVIRONMENT = "$ env environ getenv Getenv ENV"
 
@@ -99,6 +100,8 @@ _FORMS = (
     Form(r"/values/\w+\.xml", Sort.STRING, rf" name={_STRING}", "string"),
     Form(_MESSAGES, Sort.STRING, r"""^\s*["']?(?P<name>[^\W\d][\w.-]*)["']?\s*(?::|=>)"""),
     Form(_ROUTES, Sort.STRING, rf"\bname(?:=|: ?|\(){_STRING}", "url reverse redirect route"),
+    Form(r"\.(?:py|php|go)", Sort.CONTEXT, rf"""["']{_NAME}["'](?::| =>|\] = )"""),
+    Form(r"\.py", Sort.CONTEXT, rf"(?:[(,] ?|^\s+){_NAME}=(?!=)"),
     Form("", Sort.STRING, rf"\b(?:[Ee]mit|[Pp]ublish|CustomEvent)\(\s*{_STRING}"),
     Form("", Sort.ROUTE, rf"{_ROUTER}{_VERB}[( ]\s*{_PATH}"),
     Form("", Sort.ROUTE, rf"\.{_VERB}\({_PATH}, *(?:async|func|\(\w*[,:)])"),

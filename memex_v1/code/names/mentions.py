@@ -144,7 +144,8 @@ def _keys_of(name: str) -> frozenset[str]:
 def _names(line: str, places: str) -> Iterator[tuple[int, str, bool]]:
     """Yield each name with its column, and whether it is part of a lookup."""
     for run in _RUN.finditer(line):
-        if (places[run.start()] != _IN_CODE or ":" in run[0]) and not _NAME.fullmatch(run[0]):
+        is_one = places[run.start()] != _IN_CODE or ":" in run[0] or line[run.start() - 1] == "/"
+        if is_one and not _NAME.fullmatch(run[0]):
             yield run.start(), run[0], False
         for name in _NAME.finditer(line, *run.span()):
             yield (start := name.start()), name[0], False

@@ -47,6 +47,8 @@ def _find_touched(path: str, old: Source, new: Source) -> Touched:
     elif words := set(_WORD.findall(" ".join(lines))):
         gone = words.difference(_WORD.findall(new.text))
         lost = keys_in(word for word in gone if is_compound(word) or word[0] == "/")
+    if not new:
+        lines.append(path)
     return Touched(hunks, frozenset(keys_in(lines)), frozenset(lost))
 
 

@@ -16,6 +16,7 @@ from memex_v1.code.lines import Hunk
 from memex_v1.code.names.definitions import has_messages
 from memex_v1.code.names.evidence import Evidence, Site, can_reach, evidence
 from memex_v1.code.names.forms import Sort
+from memex_v1.code.names.spelling import is_compound
 from memex_v1.code.outline import RETIRED, TEXT, Reference, Symbol
 from memex_v1.guard.checks.name_changes import (
     ChangedFile,
@@ -83,9 +84,11 @@ def _suspects(edit: EditedNames, file: ChangedFile, sites: Sequence[Site]) -> It
             continue
         rated = [(evidence(site, file.path, each), each) for each in spelled[:_MAX_NAMESAKES]]
         best = max(rating for rating, _ in rated)
+        # A plain word that a file has in many places does not tell which of them was meant.
+        is_telling = len(spelled) == 1 or is_compound(site.mention.name) or site.in_query
         for definition in (each for rating, each in rated if rating == best != Evidence.NONE):
             is_known = file.seen >> definition.row & 1 or (
-                best > Evidence.RARE and edit.has_met(site, definition)
+                best > Evidence.RARE and is_telling and edit.has_met(site, definition)
             )
             is_suspect = is_known and file.may_differ(definition)
             if is_suspect and not edit.means_other(site, file.path, definition):
@@ -98,13 +101,22 @@ def _findings(context: CheckContext, search: NameSearch, suspect: Suspect) -> It
         hunks = [hunk for hunk in file.touched.hunks if hunk.removed >> definition.row & 1]
         if hunks and not search.is_defined(suspect):
             finding = line_finding(Role.USED, file.path, file.old, file.new, hunks)
-            remark = f"no longer has {quoting.name(definition.name)}" if file.new else ""
-            yield replace(finding, change=Change.REMOVED, remark=remark)
+            yield replace(finding, change=Change.REMOVED, remark=_remark(context, suspect))
     elif definition.sort is Sort.KEY:
         changes = _changed_keys(context, file, symbol)
         yield from (change for change in changes if _matters(change, search, suspect))
     elif (compared := _compared(context, file, symbol)) and not search.is_defined(suspect):
         yield _with_replacement(compared, file.touched.hunks)
+
+
+def _remark(context: CheckContext, suspect: Suspect) -> str:
+    file, name = suspect.file, suspect.definition.name
+    if not file.new:
+        copies = (p for p in context.changed_if_few if context.peek(p).version == file.old.version)
+        return next((f"moved to {quoting.name(path)}" for path in copies), "")
+    if "reverse" in suspect.definition.leads:
+        return f"the route {quoting.name(name)} went, or takes other parameters"
+    return f"no longer has {quoting.name(name)}"
 
 
 def _matters(finding: CodeFinding, search: NameSearch, suspect: Suspect) -> bool:

@@ -49,10 +49,15 @@ class ChangedFile:
             new = ((each, each.symbol) for each in find_definitions(self.path, self.new))
             found += (each for each, s in new if s and s.type == RETIRED and s.name not in was)
         if is_code(self.old) and not (is_test(self.path) or is_markup(self.path)):
-            known, leads = {each.name for each in found}, tuple(ENVIRONMENT.split())
+            known, leads = (
+                {each.name for each in found if each.sort is not Sort.CONTEXT},
+                tuple(ENVIRONMENT.split()),
+            )
             for name, row in replaced_strings(self.old, self.new, self.touched.hunks):
                 if name not in known:
                     found.append(Definition(name, row, Sort.MENTIONED, leads=leads))
+        if not (self.new or is_code(self.old)):  # a template, a script or a style sheet
+            found.append(Definition(self.path.rpartition("/")[2], 0, Sort.MENTIONED))
         by_key: dict[str, list[Definition]] = {}
         for definition in found:
             by_key.setdefault(definition.key, []).append(definition)
@@ -86,7 +91,7 @@ def _definitions(path: str, source: Source) -> list[Definition]:
     """List what a file defines for others. A test's routes and events are its own."""
     found = find_definitions(path, source)
     if is_test(path):
-        return [each for each in found if each.sort not in (Sort.ROUTE, Sort.STRING)]
+        return [each for each in found if each.sort not in (Sort.ROUTE, Sort.STRING, Sort.CONTEXT)]
     return list(found)
 
 

@@ -21,12 +21,18 @@ from memex_v1.code.resolve import language_at
 from memex_v1.guard.checks.name_changes import ChangedFile, can_define
 from memex_v1.guard.checks.name_uses import EditedNames, is_derived
 from memex_v1.knowledge.model.paths import is_test
+from memex_v1.repo.git import GitError
 
 _MAX_READ = 400  # files that have one of the names
 _LEVEL = re.compile("[.:]")
 _ASSET = re.compile(r"\.(?:s?css|png|jpe?g|gif|webp|md|txt|csv|sh)$")
+_FOLDERS = re.compile(r"[\w./-]*$")
 _FEW_USERS = 3
 _MAX_PARSED = 30  # of those, for one name
+
+
+def _is_file_name(name: str) -> bool:
+    return bool(language_of(name) or is_markup(name) or _ASSET.search(name))
 
 
 class Suspect(NamedTuple):
@@ -74,9 +80,8 @@ class NameSearch:
     def _is_in_use(self, suspect: Suspect) -> bool:
         """Whether a string still names anything: what other code names, a nested key, or a file."""
         context, name = self._context, suspect.definition.name
-        if language_of(name) or is_markup(name) or _ASSET.search(name):
-            gone = (path for path in context.changed_if_few if not context.exists(path))
-            return not any(f"/{path}".endswith(f"/{name}") for path in gone)
+        if _is_file_name(name) or suspect.file.path.endswith(name):
+            return self._may_be_file(_FOLDERS.findall(suspect.site.mention.before)[0] + name)
         for path in self._having(suspect, self._hits):
             text, is_data = context.peek(path).text, language_of(path) in DATA or has_messages(path)
             if name in text and has_mention(text, name):
@@ -84,6 +89,20 @@ class NameSearch:
             if is_data and all(part in text for part in _LEVEL.split(name)[-2:]):
                 return True
         return False
+
+    def _may_be_file(self, written: str) -> bool:
+        """Whether a path still leads somewhere, or never did."""
+        context, end = self._context, f"/{written}".rpartition("./")[2].lstrip("/")
+        changed = [
+            p for p in (*context.changed, *self._edit.written) if f"/{p}".endswith(f"/{end}")
+        ]
+        if not changed or any(map(self._edit.after, changed)):
+            return True
+        try:
+            listed = context.worktree.git.run("ls-files", "-z", "--", end, f"*/{end}")
+        except GitError:
+            return True
+        return any(map(context.exists, listed))
 
     @cached_property
     def _hits(self) -> list[str]:
@@ -112,6 +131,11 @@ class NameSearch:
         file, lost, site, needed = suspect
         if site.mention.name == lost.name != other.name and lost.sort is not Sort.ROUTE:
             return False
+        if other.parameters != lost.parameters:
+            return False
+        if other.sort is Sort.CONTEXT:
+            can_be_key = lost.sort is Sort.CONTEXT or not site.mention.is_attribute
+            return can_be_key and evidence(site, path, other) >= needed
         if other.sort is Sort.KEY and lost.sort is not Sort.KEY:
             return False  # a fixture or an old migration
         is_foreign = site.is_code and other.sort in (Sort.FIELD, Sort.SYMBOL)

@@ -25,7 +25,7 @@ _PROSE = re.compile(
 )
 _MIGRATION = re.compile(r"(?i)(?:^|/)(?:migrat\w+|alembic|changelog)/|(?:^|/)V?\d+[^/]*\.sql$")
 _EXPRESSION = re.compile(r"""(?:[:@#]|v-)[\w.:-]*="[^"]*$|\{[^}]*$|<%|--$""")  # in markup
-_DERIVED = re.compile(r"@generated|DO NOT EDIT")
+_DERIVED = re.compile(r"@generated|DO NOT EDIT|\A\W*Generated (?:by|with) ")
 _NEAR, _FAR = 4, 30  # lines on either side: outside a definition, and at most
 _MAX_MENTIONS = 8  # of one name in one file
 
@@ -168,7 +168,8 @@ class EditedNames:
         if site.is_code and definition.sort is Sort.KEY:
             return False
         own = find_definitions(site.path, self.after(site.path))
-        is_defined = any(each.row == mention.row and each.name == mention.name for each in own)
+        names = (each.name for each in own if each.row == mention.row and each.sort != Sort.CONTEXT)
+        is_defined = mention.name in names
         if is_defined or site.is_code or mention.is_quoted or mention.is_attribute:
             return is_defined and (
                 definition.sort not in (Sort.STRING, Sort.MENTIONED) or path == site.path
