@@ -33,9 +33,13 @@ class Implementation(NamedTuple):
 def find_implementations(tree: ParsedText, nodes: list[Node]) -> Iterator[Implementation]:
     """Yield those among `nodes` that are not abstract, and hand no members on to another value."""
     definitions = {definition.node.id: definition for definition in tree.definitions}
+    listed = set()  # each method of Go stands for its type
     for node in nodes:
         found = _read(tree, node, definitions.get(node.id))
-        if found and not _is_open(tree.language.name, node):
+        if found is None or _is_open(tree.language.name, node):
+            continue
+        if found.bases or (found.name and found.name not in listed):
+            listed.add(found.name)
             yield found
 
 

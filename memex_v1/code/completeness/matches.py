@@ -9,7 +9,7 @@ from tree_sitter import Node
 
 from memex_v1.code.completeness.sets import strings_in
 from memex_v1.code.lines import Rows
-from memex_v1.code.nodes import code_children, text_of
+from memex_v1.code.nodes import code_children, has_child, text_of
 from memex_v1.code.outline import Chain
 
 _MATCHES = frozenset(
@@ -56,9 +56,19 @@ def find_matches(language: str, nodes: list[Node]) -> Iterator[Match]:
             if asserts and read[-1].has_wildcard:
                 read.pop()
             yield Match(node, read, asserts or language in _EXHAUSTIVE)
-        elif node.type == "object" and (keyed := _TABLE.match(declared_type(node))):
-            arms_of_table = list(map(_read_key, code_children(node)))
-            yield Match(node, arms_of_table, True, tuple(keyed[1].split(".")))
+        elif node.type == "object" and (table := _read_table(node)):
+            yield table
+
+
+def _read_table(literal: Node) -> Match | None:
+    """Read a literal whose type asks for every case, or that has no type and cases for keys."""
+    declared, entries = declared_type(literal), code_children(literal)
+    if keyed := _TABLE.match(declared):
+        return Match(literal, list(map(_read_key, entries)), True, tuple(keyed[1].split(".")))
+    if declared or len(entries) < 2:
+        return None
+    is_keyed_by_cases = all(has_child(entry, "computed_property_name") for entry in entries)
+    return Match(literal, list(map(_read_key, entries)), False) if is_keyed_by_cases else None
 
 
 def declared_type(literal: Node) -> str:
@@ -73,7 +83,7 @@ def declared_type(literal: Node) -> str:
     if outer.type == "satisfies_expression":
         return text_of(outer.children[-1])
     if outer.type == "return_statement":
-        while outer.parent and not outer.child_by_field_name("parameters"):
+        while outer.parent and not re.search("function|method", outer.type):
             outer = outer.parent
     declared = outer.child_by_field_name("return_type") or outer.child_by_field_name("type")
     return text_of(declared).lstrip(": \t\n") if declared else ""

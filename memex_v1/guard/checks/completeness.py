@@ -18,13 +18,18 @@ from memex_v1.code.source import Source
 from memex_v1.guard.checks.coverage import Coverage, Gap, GrownSet
 from memex_v1.guard.checks.ownership import Ownership
 from memex_v1.guard.grounding.context import CheckContext, CurrentFiles
+from memex_v1.guard.grounding.draft import Write
 from memex_v1.guard.grounding.grounding import Grounding
 from memex_v1.guard.grounding.seen_version import seen_definition, seen_through_use
 from memex_v1.guard.history.write_log import WRITTEN
 from memex_v1.guard.verdict.finding import CodeFinding, Extent, Region, Role, Trait, Use
+from memex_v1.util.cache import Cache
 
 _MAX_FILES = 20  # in which sets are compared for one written file
+_FEW_VERSIONS = 4  # that are compared before the edit is known to cover anything
 _WORD = re.compile(r"[\w$]+")
+
+_has_grown: Cache[tuple[str, str], bool] = Cache(2_000)  # by the two versions of a file
 
 
 def missing_members(
@@ -35,9 +40,8 @@ def missing_members(
     older = _older_versions(context) if code else {}
     if not older:
         return
-    files = CurrentFiles(context, {g.write.path: (g.write.after, g.outline) for g in code})
     for grounding in code:
-        for grown, gap in _new_gaps(context, files, grounding, older):
+        for grown, gap in _new_gaps(context, code, grounding.write, older):
             if not _was_seen(context, grown, gap):
                 continue
             lacking = [m for m in gap.lacking if not (ownership and _is_own(ownership, grown, m))]
@@ -84,7 +88,26 @@ def _only_adds(old: Region, new: Region) -> bool:
 
 def has_grown(old: Source, new: Source) -> bool:
     """Whether some set in a file has gained a member."""
-    return any(_grown_sets("", old, new))
+    known = _has_grown.get((old.version, new.version))
+    if known is None:
+        known = _has_grown.add((old.version, new.version), any(_grown_sets("", old, new)))
+    return known
+
+
+def _perhaps_grown(
+    context: CheckContext, paths: Sequence[str], older: dict[str, list[Source]]
+) -> list[str]:
+    """Leave out the files in which no set has grown. Each edit finds that out for a few more."""
+    kept, unknown = [], 0
+    for path in paths:
+        now = context.peek(path)
+        for old in older[path]:
+            is_unknown = _has_grown.get((old.version, now.version)) is None
+            unknown += is_unknown
+            if (is_unknown and unknown > _FEW_VERSIONS) or has_grown(old, now):
+                kept.append(path)
+                break
+    return kept
 
 
 def _older_versions(context: CheckContext) -> dict[str, list[Source]]:
@@ -104,12 +127,14 @@ def _older_versions(context: CheckContext) -> dict[str, list[Source]]:
 
 
 def _new_gaps(
-    context: CheckContext, files: CurrentFiles, grounding: Grounding, older: dict[str, list[Source]]
+    context: CheckContext, code: Sequence[Grounding], write: Write, older: dict[str, list[Source]]
 ) -> Iterator[tuple[GrownSet, Gap]]:
-    write = grounding.write
     paths = [p for p in sorted(older) if write.after.language and related(p, write.after.language)]
+    paths = _perhaps_grown(context, paths, older)
     beside = union(span(max(h.new_start - 1, 0), h.new_start + 1) for h in write.hunks)
     rows = write.after.rows if write.destroys else added(write.hunks) | beside
+    edited = {g.write.path: (g.write.after, g.outline) for g in code} if paths else {}
+    files = CurrentFiles(context, edited)
     after = Coverage(files, write.path, write.after, rows if paths else 0)
     if not after:
         return

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from memex_v1.code.completeness.implementations import Implementation, find_implementations
@@ -22,6 +23,7 @@ from memex_v1.code.resolve import Resolver, Target, language_at
 from memex_v1.code.source import Source
 from memex_v1.guard.grounding.context import CurrentFiles
 
+_MAX_CHECKED = 100  # matches, and implementations, of one file
 # Cases that stand for no value, and that a complete match may leave out.
 _SENTINEL = re.compile(r"(?:unknown|unspecified|invalid|count|max|last)\"?$|^_|^num[A-Z_]", re.I)
 _QUALIFIER = re.compile(r"\w+\.")
@@ -66,8 +68,9 @@ class Coverage:
         self._files = files
         tree = source.parsed(rows) if rows else None
         nodes = [n for n in nodes_in(tree.root, rows) if not n.has_error] if tree else []
-        self._matches = list(find_matches(self._language.name, nodes))
-        self._implementations = list(find_implementations(tree, nodes)) if tree else []
+        self._matches = list(islice(find_matches(self._language.name, nodes), _MAX_CHECKED))
+        implementations = find_implementations(tree, nodes) if tree else ()
+        self._implementations = list(islice(implementations, _MAX_CHECKED))
 
     def __bool__(self) -> bool:
         return bool(self._matches or self._implementations)
@@ -165,11 +168,11 @@ class Coverage:
             return False
         if all(method.leaf in _WELL_KNOWN for method in methods):
             return False
-        return all(
-            _parameters(self._source, qualify(code.name, method.leaf))
-            == _parameters(grown.old_source, method.name)
-            for method in methods
-        )
+        own = [qualify(code.name, method.leaf) for method in methods]
+        if not all(name in self._source.outline.symbols for name in own):
+            return False
+        declared = _parameters(grown.old_source, [method.name for method in methods])
+        return _parameters(self._source, own) == declared
 
     def scopes_matching(self, grown: GrownSet) -> set[str]:
         """Return the symbols that have a match over some of a set's cases."""
@@ -246,12 +249,10 @@ class Coverage:
         return cases <= tags_in(signature.replace(text_of(match.node), ""))
 
 
-def _parameters(source: Source, name: str) -> list[str] | None:
-    """Spell a method's parameters: in Python by their names, elsewhere by their types."""
-    shape = source.shapes([name]).get(name)
-    if shape is None or not shape.interfaces:
-        return None
-    slots = shape.interfaces[0].slots
+def _parameters(source: Source, names: Sequence[str]) -> list[list[str]]:
+    """Spell each method's parameters: in Python by their names, elsewhere by their types."""
+    shapes = source.shapes(names)
+    slots = (each.slots for n in names if n in shapes for each in shapes[n].interfaces[:1])
     if source.format == "python":
-        return [slot.name for slot in slots]
-    return [_QUALIFIER.sub("", str(sorted(map(str, slot.type)))) for slot in slots]
+        return [[slot.name for slot in each] for each in slots]
+    return [[_QUALIFIER.sub("", str(sorted(map(str, s.type)))) for s in each] for each in slots]

@@ -91,9 +91,6 @@ class MergeContext(CheckContext):
     def stale(self, paths: Iterable[str]) -> list[str]:
         return list(paths)
 
-    def may_have_seen(self, word: str) -> bool:
-        return bool(self.stale_with(word))
-
     def stale_with(self, word: str) -> list[str]:
         return [path for path in self.seen if word in self.at_start(path).text]
 
