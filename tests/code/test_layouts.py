@@ -136,3 +136,8 @@ def test_a_stub_supplies_the_names_that_its_module_makes_at_run_time():
 def test_a_rust_module_is_found_beside_a_function_of_its_name():
     files = {"src/main.rs": "mod search;\nfn search() {}", "src/search.rs": "pub fn x() {}"}
     assert defining("use crate::search::x;", "src/a.rs", files) == "src/search.rs"
+
+
+def test_a_module_nearby_is_found_without_a_search_for_projects(monkeypatch):
+    monkeypatch.delattr(MemoryFiles, "manifests")
+    assert located("lib", "app.py", "lib.py") == "lib.py"

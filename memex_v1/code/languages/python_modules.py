@@ -61,11 +61,18 @@ def _merged(parts: Iterable[ModuleFiles], files: Files) -> ModuleFiles | None:
             paths += part.paths
         if part.folder is not None:
             folders.insert(0 if is_package and not is_split else len(folders), part.folder)
+        elif not folders and not _is_in_namesake(paths[0]):
+            break  # no further root is looked at, which may cost a search for manifests
         if is_package and not (is_split := is_split or _is_open(part.paths[0], files)):
             break
     if folders[1:]:
         return _SplitPackage(tuple(paths), folders[0], tuple(folders[1:]))
     return ModuleFiles(tuple(paths), *folders) if paths or folders else None
+
+
+def _is_in_namesake(path: str) -> bool:
+    *folders, name = path.split("/")
+    return name.partition(".")[0] in folders
 
 
 def _is_open(init: str, files: Files) -> bool:

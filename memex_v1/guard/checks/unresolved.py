@@ -183,13 +183,15 @@ class Namesakes:
         if not specifier or _OWN.match(specifier):
             return True
         if _overlap(parts, path) == len(parts):
-            return specifier[0] == "." or not self._is_inner_package(origin, parts, path)
+            return specifier[0] == "." or not self._is_inner_module(origin, parts, path)
         return specifier[0] != "." and self._is_configured(origin, specifier)
 
-    def _is_inner_package(self, origin: str, parts: Chain, path: str) -> bool:
-        """Whether a Python module lies in a package, and so is not what its name alone imports."""
+    def _is_inner_module(self, origin: str, parts: Chain, path: str) -> bool:
+        """Whether a module lies in a package or a crate, so that its name alone imports another."""
         files, folders = self._now.files, path.split("/")
         first = next((i for i, name in enumerate(folders) if _parts(name)[:1] == parts[:1]), 0)
+        if path.endswith(".rs"):
+            return bool(parts) and "src" in folders[:first]
         marker = posixpath.join(*folders[:first], "__init__.py")
         return bool(first) and files.exists(marker) and "sys.path" not in files.text(origin)
 
