@@ -99,6 +99,8 @@ def _is_drawn(value: str) -> bool:
 
 
 def _is_punctuated_password(value: str) -> bool:
+    if sum(not char.isascii() for char in value) > 2:  # prose in a script without spaces
+        return False
     if not _SYMBOL.search(value) or MARK.search(value) or _SYNTAX.search(value):
         return False
     letters = sum(map(str.isalpha, value))
