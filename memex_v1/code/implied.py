@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from memex_v1.code.outline import CALL, GIVEN, INJECTED, MANY, Chain, Kind, Reference
 from memex_v1.code.resolve import Resolver, Target, language_at
+from memex_v1.code.source import Source
 from memex_v1.code.wrapped import sources, stands_for
 
 
@@ -38,6 +39,16 @@ def taken_by(
             chains[props[0], callee.path, callee.symbol.name] = None
     taken = [end for each in chains if isinstance(end := resolver.type_of(*each), Target)]
     return [*taken, *(base for each in taken for base in inherited(resolver, each))]
+
+
+def looked_up(resolver: Resolver, use: Reference, table: Target, source: Source) -> list[Target]:
+    """List the functions of an object, if a use takes one by a computed key: `HANDLERS[kind]`."""
+    if table.symbol.kind is not Kind.CLASS or not language_at(table.path).structural:
+        return []
+    members = resolver.files.outline(table.path).children(table.symbol.name)
+    functions = [Target(table.path, each) for each in members if each.kind is Kind.FUNCTION]
+    after = source.lines[use.start].encode(errors="replace")[use.column :] if functions else b""
+    return functions if after.startswith((b"[", b"?.[")) and after[1:2] != b"]" else []
 
 
 def inherited(resolver: Resolver, target: Target) -> list[Target]:

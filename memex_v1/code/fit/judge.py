@@ -15,6 +15,7 @@ from memex_v1.code.fit.qualifiers import names_other_type
 from memex_v1.code.fit.results import can_be_read
 from memex_v1.code.fit.signatures import Signature, grants_of, signatures_of
 from memex_v1.code.fit.usage import Place, Usage
+from memex_v1.code.lines import pick
 from memex_v1.code.outline import Kind
 from memex_v1.code.source import SymbolInSource
 from memex_v1.code.types import widens
@@ -93,6 +94,8 @@ class ChangedDefinition:
             return function.judge(usage) if function.new else unknown
         if not old or len(old) != len(new):
             return unknown
+        if usage.is_element and _is_restyled(self.before, self.after):
+            return UNAFFECTED
         pairs = zip(old, new, strict=True)
         if was.kind is Kind.CLASS:
             return max(judge_class(usage, self.after, *pair, is_taken) for pair in pairs)
@@ -108,6 +111,13 @@ def judge_first_constructor(usage: Usage, constructor: SymbolInSource) -> Judgem
     if any(each.binding.is_sound for each in calls):
         return OTHER_BODY
     return IN_DOUBT if call.arguments else rejection(calls[0], calls, conventions)
+
+
+def _is_restyled(before: SymbolInSource, after: SymbolInSource) -> bool:
+    """Whether a value differs only in the text of the tagged template that it ends with."""
+    was, now = ("".join(pick(source.lines, symbol.rows)) for source, symbol in (before, after))
+    is_template = all(text.rstrip("; \r").endswith("`") for text in (was, now))
+    return is_template and was.partition("`")[0] == now.partition("`")[0]
 
 
 def _without(signature: Signature, grants: Set[str]) -> Signature:

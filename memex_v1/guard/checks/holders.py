@@ -9,7 +9,7 @@ from functools import lru_cache
 from memex_v1.code.changes import Change
 from memex_v1.code.fit.usage import Usage
 from memex_v1.code.nodes import ancestors, select
-from memex_v1.code.outline import HOLDERS, Kind, Reference
+from memex_v1.code.outline import GIVEN, HOLDERS, Kind, Reference
 from memex_v1.code.parse.shapes import spell_all
 from memex_v1.code.resolve import Resolver
 from memex_v1.code.source import Source
@@ -56,10 +56,15 @@ def _names_member(
     keys, leaves = {(finding.path, s.name) for s in members}, {s.leaf for s in members}
     is_store = outline.is_store(outline.symbols[finding.name])
     for _, other in grounding.references:
-        if other.chain[-1] in leaves and other.chain != use.chain:
+        leads_on = other.chain[: len(use.chain)] == use.chain
+        if other.chain != use.chain and (leads_on or other.chain[-1] in leaves):
             found = resolver.resolve(other.chain, grounding.write.path, other.scope)
+            if leads_on and (found.is_inferred or GIVEN in other.chain):
+                return True  # it may come from what the object spreads
             targets = (found.target, *found.also) if found.target else ()
-            if keys & {each.key for each in targets} or (is_store and not targets):
+            if keys & {each.key for each in targets} or (
+                is_store and not targets and other.chain[-1] in leaves
+            ):
                 return True
     return False
 

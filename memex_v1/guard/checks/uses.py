@@ -11,7 +11,7 @@ from functools import partial
 
 from memex_v1.code.changes import Change
 from memex_v1.code.fit.usage import read_usage
-from memex_v1.code.implied import called_through, inherited, taken_by
+from memex_v1.code.implied import called_through, inherited, looked_up, taken_by
 from memex_v1.code.outline import CALL, SUPER, TEXT, Kind, Outline, Reference
 from memex_v1.code.resolve import Resolution, Resolver, Target, Unresolved, language_at
 from memex_v1.code.wrapped import sources
@@ -202,7 +202,7 @@ class _Uses:
         is_kept = (meant.symbol.type, meant.symbol.given) == (got.symbol.type, got.symbol.given)
         for target in behind:
             if found := self._implied(role, meant, use.chain[-1], target):
-                is_gone = found.change in (Change.REMOVED, Change.RENAMED)
+                is_gone = found.change in (Change.REMOVED, Change.RENAMED, Change.MOVED)
                 is_stranded = is_gone and is_kept and not sources(self.now, got)
                 yield found.with_trait(Trait.INDIRECT, not is_stranded)
         others = list(also)
@@ -214,6 +214,9 @@ class _Uses:
             is_element = partial(_is_element, grounding, use)
             others += taken_by(self.then, use, [meant, *also, *behind], is_element)
             others += inherited(self.then, meant)
+        for target in looked_up(self.then, use, meant, grounding.write.after):
+            if (found := self._implied(role, meant, use.chain[-1], target)) and found.change.breaks:
+                yield found.with_trait(Trait.INDIRECT)
         for target in others:
             if found := self._implied(role, meant, use.chain[-1], target):
                 yield found.with_trait(Trait.INDIRECT)

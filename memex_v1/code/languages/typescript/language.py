@@ -23,7 +23,18 @@ from memex_v1.code.languages.typescript.members import given_to, held_by
 from memex_v1.code.languages.typescript.modules import EXPORT, path_of, word_of
 from memex_v1.code.languages.typescript.wrappers import without_casts, wrapped_function
 from memex_v1.code.nodes import ancestors, code_children, has_child, select, text_of
-from memex_v1.code.outline import EACH, GIVEN, LITERAL, MANY, MODULE, SUPER, UNKNOWN, WHOLE, Chain
+from memex_v1.code.outline import (
+    EACH,
+    GIVEN,
+    LITERAL,
+    MANY,
+    MODULE,
+    STAR,
+    SUPER,
+    UNKNOWN,
+    WHOLE,
+    Chain,
+)
 from memex_v1.code.parse.shapes import spell
 
 # Generic types whose values have the members of their first argument, and those that hold many.
@@ -97,7 +108,6 @@ class TypeScript(Language):
     refine = staticmethod(definitions.refine)
     held = staticmethod(held_by)
     given = given_to
-    imports = staticmethod(modules.bindings)
     locate = staticmethod(npm.locate)
     spelling = prettier.spelling
 
@@ -130,6 +140,13 @@ class TypeScript(Language):
             case "member_expression" if (name := modules.exported_as(node)) not in WHOLE:
                 return (name,)
         return super().chain(node)
+
+    def imports(self, node: Node) -> Iterable[tuple[str, Chain, Node]]:
+        """List what a statement binds. A loader, `() => import("./Tag")`, binds no name."""
+        if node.type != "call_expression":
+            return modules.bindings(node)
+        loader = next(each for each in ancestors(node) if each.type == "arrow_function")
+        return [(STAR, target, node)] if (target := wrappers.loaded_by(loader)) else []
 
     def passed(self, argument: Node) -> Iterable[Chain]:
         value = without_casts(argument) or argument

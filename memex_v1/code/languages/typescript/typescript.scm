@@ -29,6 +29,8 @@
 (optional_parameter [(accessibility_modifier) "readonly"] pattern: (_) @name type: (_)? @type) @attribute
 
 [(import_statement) (import_alias)] @import
+(arrow_function body: (call_expression function: (import)) @import)
+(arrow_function body: (call_expression function: (member_expression object: (call_expression function: (import)) @import)))
 (program (export_statement) @export)
 (program (expression_statement (assignment_expression)) @export)
 
