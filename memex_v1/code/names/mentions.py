@@ -138,7 +138,7 @@ def has_mention(text: str, name: str, rows: Sequence[int] = ()) -> bool:
 
 @lru_cache(maxsize=4096)
 def _keys_of(name: str) -> frozenset[str]:
-    return frozenset({key_of(name), key_of(without_accessor(name))})
+    return frozenset({key_of(name), key_of(without_accessor(name))} - {""})
 
 
 def _names(line: str, places: str) -> Iterator[tuple[int, str, bool]]:

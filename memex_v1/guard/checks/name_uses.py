@@ -82,26 +82,21 @@ class EditedNames:
 
     def _site(self, path: str, found: Mention) -> Site | None:
         source, row = self.after(path), found.row
-        is_parsed = is_code(source)
         if not (mention := self._placed(path, found)):
             return None
         rows = span(max(row - _NEAR, 0), row + _NEAR + 1)
-        if is_parsed and (around := self._symbols_at(path, row)):
+        if is_code(source) and (around := self._symbols_at(path, row)):
             outer = [symbol for symbol in around if symbol.kind is Kind.FUNCTION] or around
             rows = outer[0].rows & span(max(row - _FAR, 0), row + _FAR)
         nearby = "\n".join(pick(code_of(source.text).lines, rows))
-        return Site(path, mention, nearby, source.text, is_parsed)
+        return Site(path, mention, nearby, source.text, is_code(source))
 
     def _placed(self, path: str, mention: Mention) -> Mention | None:
         """Ask the grammar whether a mention is in a string. Drop local names, and prose."""
-        uses = self._uses_of(path, mention)
+        source, uses = self.after(path), self._uses_of(path, mention)
         is_parsed = self._references[path] or self.written[path].outline.symbols
-        if (
-            is_parsed
-            and is_code(self.after(path))
-            and "/" not in mention.name
-            and not mention.is_part
-        ):
+        is_word = "/" not in mention.name and not mention.is_part
+        if is_parsed and is_code(source) and is_word:
             is_text = any(use.chain[0] == TEXT for use in uses)
             if is_text and not mention.is_quoted:  # a heredoc, or Ruby's symbol
                 in_sentence = all(LITERAL in use.chain for use in uses)
@@ -110,13 +105,13 @@ class EditedNames:
                 mention = mention._replace(is_quoted=False, in_sentence=False)
         if uses or mention.is_quoted or mention.is_attribute or mention.is_part:
             return mention
-        if is_code(self.after(path)):
+        if is_code(source):
             is_label = mention.is_label and not self._is_parameter(path, mention)
             return mention if is_label or mention.before.endswith("--") else None
-        if self.after(path).format in DATA and re.match(r" \w+ \w", mention.after):
+        if source.format in DATA and re.match(r" \w+ \w", mention.after):
             return mention._replace(in_sentence=True)
-        is_words = is_markup(path) and not (mention.is_called or _EXPRESSION.search(mention.before))
-        return None if is_words else mention
+        is_expression = mention.is_called or _EXPRESSION.search(mention.before)
+        return mention if is_expression or not is_markup(path) else None
 
     def _is_parameter(self, path: str, mention: Mention) -> bool:
         if re.search(r"=>|\) *\{", mention.before):
