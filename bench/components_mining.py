@@ -25,7 +25,7 @@ from typing import Annotated
 import typer
 
 from bench import case_files
-from bench.judges import Definition, Error, judge_for
+from bench.judges import Definition, Error, Use, judge_for
 from bench.languages import TYPESCRIPT
 from bench.replay_cases import Case, Expectation
 from bench.replay_commit import Commit
@@ -100,7 +100,7 @@ def _breaking(commit: Commit, imports: bool) -> Iterator[Case]:
             suspects = [piece for piece in suspects if piece not in unimported]
         for piece in _one_of_each_form(commit, suspects):
             if commit.breaks(commit.judge.checkers[0], path, piece):
-                reads = {file for file, _ in _places(commit, path, piece)}
+                reads = {file for file, _ in _places(_uses(commit, path, piece), path)}
                 case = _case(commit, path, piece, "hold", reads)
                 yield replace(case, topic="import") if piece in unimported else case
 
@@ -170,11 +170,12 @@ def _safe(commit: Commit) -> Iterator[Case]:
             continue
         candidates = [piece for piece in _pieces(commit, path) if known.intersection(piece.uses)]
         for piece in _one_of_each_form(commit, candidates):
-            places = _places(commit, path, piece)
+            uses = _uses(commit, path, piece)
+            places = _places(uses, path)
             reads = {file for file, _ in places}
             # A store's member may resolve to its type, and have its code elsewhere in the file.
             touched = {definition.leaf for file, definition in changed if file in reads}
-            if not touched or touched.intersection(piece.uses):
+            if not touched or any(use.name in touched for use in uses):
                 continue
             if any(_is_changed_at(commit, *place) for place in places):
                 continue
@@ -216,8 +217,11 @@ def _is_element(piece: Definition) -> bool:
     return piece.name.startswith("<")
 
 
-def _places(commit: Commit, path: str, piece: Definition) -> set[tuple[str, int]]:
-    """Return the files and lines that declare what the piece uses, outside its own file."""
+def _uses(commit: Commit, path: str, piece: Definition) -> list[Use]:
     commit.tree.check_out(commit.parent)
-    uses = commit.judge.resolve(commit.tree, path, piece)
+    return commit.judge.resolve(commit.tree, path, piece)
+
+
+def _places(uses: list[Use], path: str) -> set[tuple[str, int]]:
+    """Return the files and lines that declare what is used, outside the file at `path`."""
     return {(file, line) for use in uses for file, line in use.places or [] if file != path}

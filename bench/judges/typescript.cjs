@@ -144,6 +144,10 @@ function bindingsOf(file) {
     .map((one) => ({ name: one.name.text, start: startOf(one), end: endOf(one) }));
 }
 
+// A name that is neither a member's nor being declared.
+const isReference = (node) =>
+  isName(node) && (node.parent.name !== node || ts.isShorthandPropertyAssignment(node.parent));
+
 // What a statement or a JSX element is called, if a copy of it can stand below it.
 function pieceName(node) {
   if (ts.isJsxElement(node) || ts.isJsxSelfClosingElement(node)) {
@@ -254,7 +258,7 @@ const answers = {
   pieces({ path, text }) {
     const file = parseScripts(path, text);
     const statements = nodesIn(file, pieceName).map((node) => {
-      const uses = namesIn(node).map((used) => used.text);
+      const uses = nodesIn(node, isReference).map((used) => used.text);
       return { name: pieceName(node), from: node.getStart(), to: node.getEnd(), uses };
     });
     const lines = text.split("\n");

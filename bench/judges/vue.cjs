@@ -5,6 +5,13 @@ const { createRequire } = require("node:module");
 const ELEMENT = 1; // a type of node in a template
 const BOUND_TO_PLACE = ["else", "else-if", "slot"]; // with these, an element cannot be copied
 
+// The tags below a node, and the names in its expressions that are neither members nor in strings.
+function namesIn({ tag, exp, content, props = [], children = [] }) {
+  const code = (exp ?? content)?.content ?? "";
+  const names = code.replace(/'[^']*'/g, "").match(/(?<![\w$]|[^.]\.)[\w$]+/g) ?? [];
+  return [...(tag ? [tag] : []), ...names, ...[...props, ...children].flatMap(namesIn)];
+}
+
 module.exports = (ts, compilerFolder) => {
   const installed = createRequire(`${compilerFolder}/`);
   const [vue, dom] = ["@vue/language-core", "@vue/compiler-dom"].map((name) => installed(name));
@@ -37,15 +44,15 @@ module.exports = (ts, compilerFolder) => {
       );
     },
 
-    // The template's elements, each with its offsets and the words in it.
+    // The template's elements, each with its offsets and the names in it.
     elements(text) {
       const found = [];
       const blocks = dom.parse(text, { parseMode: "sfc", onError() {} }).children;
       (function visit({ children = [] }) {
         for (const node of children.filter((child) => child.type === ELEMENT)) {
-          const { start, end, source } = node.loc;
+          const { start, end } = node.loc;
           if (!node.props.some((prop) => prop.rawName && BOUND_TO_PLACE.includes(prop.name))) {
-            const uses = source.match(/[\w$]+/g);
+            const uses = namesIn(node);
             found.push({ name: `<${node.tag}>`, from: start.offset, to: end.offset, uses });
           }
           visit(node);
