@@ -17,7 +17,7 @@ from memex_v1.code.resolve import Resolution, Resolver, Target, Unresolved, lang
 from memex_v1.code.wrapped import sources
 from memex_v1.guard.checks.changed_words import Scope
 from memex_v1.guard.checks.fit import with_uses
-from memex_v1.guard.checks.imports import rebound_imports
+from memex_v1.guard.checks.imports import lost_modules, rebound_imports
 from memex_v1.guard.checks.lost_names import lost_names
 from memex_v1.guard.checks.lost_traits import needed_traits
 from memex_v1.guard.checks.members import changed_members, tested_classes
@@ -57,7 +57,8 @@ def _changes(context: CheckContext, scope: Scope) -> Iterator[tuple[Reference, C
     uses = _Uses(context, groundings)
     for grounding in groundings:
         path, checked = grounding.write.path, set()
-        for role, reference in grounding.references:
+        lost = ((Role.USED, use) for use in lost_modules(grounding, uses.then, uses.now))
+        for role, reference in (*grounding.references, *lost):
             if without_rows(reference) in checked or not scope.includes(path, reference):
                 continue
             checked.add(without_rows(reference))
