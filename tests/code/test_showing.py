@@ -52,6 +52,7 @@ def test_a_password_in_an_address_may_have_any_characters(form, password):
         '<string name="enter_password">Enter your password</string>',
         f"This reverts commit {COMMIT}.",
         "Superseded by d-3fa9c07b1e",
+        "- **购物车Web界面**只显示前20件商品的价格",
     ],
 )
 def test_what_people_write_stays(line):
