@@ -29,6 +29,7 @@ class Definition(NamedTuple):
     leads: tuple[str, ...] = ()  # the words that qualify it: `var` in `var.region`
     symbol: Symbol | None = None
     parameters: int = 0  # of the path that a route's name stands for
+    is_entry: bool = False  # of an object literal, which may only repeat a name from elsewhere
 
     @property
     def key(self) -> str:
@@ -85,7 +86,8 @@ def _in_outline(path: str, outline: Outline) -> Iterator[Definition]:
             owners = tuple(_last_name(parent) or file_stem(path) for parent in parents)
             sort = _SORTS.get(symbol.kind, Sort.SYMBOL)
             leads = _RUNNERS if sort is Sort.KEY and symbol.parent == "scripts" else ()
-            yield Definition(symbol.leaf, symbol.row, sort, owners, leads, symbol)
+            is_entry = holder is not None and holder.kind is Kind.VARIABLE
+            yield Definition(symbol.leaf, symbol.row, sort, owners, leads, symbol, 0, is_entry)
 
 
 def _last_name(name: str) -> str:

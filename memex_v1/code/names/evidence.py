@@ -14,7 +14,7 @@ from memex_v1.code.languages import DATA, MANIFESTS, language_of, related
 from memex_v1.code.names.definitions import Definition, file_stem, is_markup, is_terraform
 from memex_v1.code.names.forms import Sort
 from memex_v1.code.names.mentions import Mention
-from memex_v1.code.names.spelling import is_compound, stems, without_accessor
+from memex_v1.code.names.spelling import is_compound, key_of, stems, without_accessor
 from memex_v1.code.resolve import language_at
 
 _COMMON = frozenset(
@@ -27,6 +27,7 @@ _SHORT = 6  # letters; most words of this length are common
 _QUERY = re.compile(r"\b(?:select|insert|update|delete|join|where|table|truncate)\b", re.IGNORECASE)
 _TOOL_FILE = re.compile(r"(?:^|/)(?:\.[^/]|[jt]sconfig\b|composer\.json)")
 _BEFORE_COMMAND = re.compile(r"(?:^|[;|&]|\$\(|\b(?:if|then|do|else))\s*$")
+_WITH_ACCESSORS = "java", "kotlin"  # where they are generated for a field
 _RESPELLED = Sort.KEY, Sort.FIELD, Sort.SCHEMA, Sort.STYLE
 
 
@@ -79,17 +80,20 @@ def evidence(site: Site, path: str, definition: Definition) -> Evidence:
     mention, sort = site.mention, definition.sort
     if sort is Sort.ROUTE:
         return Evidence.DISTINCTIVE
-    if not _can_be_spelled(mention, definition) or not _can_stand(site, path, definition):
+    if not _can_be_spelled(mention, path, definition) or not _can_stand(site, path, definition):
         return Evidence.NONE
     if _is_led(site, path, definition) or _names_owner(site, path, definition):
         return Evidence.QUALIFIED
+    if definition.is_entry:
+        return Evidence.NONE
     if sort is Sort.KEY and language_of(path) == "sql" and site.in_query:
         return Evidence.NONE  # a query names its table
     if mention.is_label and site.is_code and not mention.is_quoted and sort is not Sort.SCHEMA:
         return Evidence.NONE  # any function may have such a parameter
     if is_compound(definition.name):
         return Evidence.DISTINCTIVE
-    is_long = len(mention.name) > _SHORT or not (definition.symbol and definition.symbol.parent)
+    is_nested = definition.symbol and definition.symbol.parent
+    is_long = not is_nested or (len(mention.name) > _SHORT and not mention.is_attribute)
     is_rare = is_long and mention.name == definition.name and mention.name.lower() not in _COMMON
     is_key = sort is Sort.KEY and site.is_code and site.stands_alone
     return Evidence.RARE if is_key and is_rare else Evidence.NONE
@@ -108,11 +112,13 @@ def _knows_file(site: Site, path: str) -> bool:
     return path == site.path or bool(re.search(rf"""\b{name}[."']""", site.text))
 
 
-def _can_be_spelled(mention: Mention, definition: Definition) -> bool:
+def _can_be_spelled(mention: Mention, path: str, definition: Definition) -> bool:
     if mention.is_part and definition.sort not in (Sort.FIELD, Sort.SCHEMA, Sort.KEY):
         return False
     if mention.name == definition.name:
         return True
+    if key_of(mention.name) != definition.key and definition.sort is not Sort.SCHEMA:
+        return definition.sort is Sort.FIELD and language_of(path) in _WITH_ACCESSORS
     if definition.sort is Sort.STYLE:
         return mention.is_attribute  # as a CSS module exports it
     if definition.sort is Sort.KEY and not is_compound(definition.name):
