@@ -16,7 +16,7 @@ from memex_v1.code.names.forms import (
 )
 from memex_v1.code.names.mentions import code_of
 from memex_v1.code.names.spelling import key_of, route_keys
-from memex_v1.code.outline import Kind, Outline, Symbol
+from memex_v1.code.outline import Kind, Symbol
 from memex_v1.code.source import Source
 from memex_v1.util.cache import Cache
 
@@ -44,6 +44,7 @@ class Definition(NamedTuple):
 
 _MAX_LINE = 300  # characters
 _RUNNERS = "run", "yarn", "pnpm"  # of a package's scripts
+_OBJECT = re.compile(r"""\s*(?:export )?(?:(?:const|let|var) (?!enum)|default \{|["'\w-]+: )""")
 _SORTS = {Kind.KEY: Sort.KEY, Kind.FIELD: Sort.FIELD, Kind.IMPORT: Sort.IMPORT}
 
 _found: Cache[tuple[str, str], list[Definition]] = Cache(100_000, lambda found: len(found) + 10)
@@ -69,12 +70,13 @@ def file_stem(path: str) -> str:
 def find_definitions(path: str, source: Source) -> list[Definition]:
     known = _found.get((path, source.version))
     if known is None:
-        found = [*_in_outline(path, source.outline), *_in_lines(path, source)]
+        found = [*_in_outline(path, source), *_in_lines(path, source)]
         known = _found.add((path, source.version), found)
     return known
 
 
-def _in_outline(path: str, outline: Outline) -> Iterator[Definition]:
+def _in_outline(path: str, source: Source) -> Iterator[Definition]:
+    outline, lines = source.outline, source.lines
     merging: dict[tuple[str, ...], list[str]] = {}  # the maps that merge a YAML anchor in
     for symbol in outline.symbols.values():
         for base in symbol.bases if symbol.kind is Kind.KEY else ():
@@ -86,7 +88,7 @@ def _in_outline(path: str, outline: Outline) -> Iterator[Definition]:
             owners = tuple(_last_name(parent) or file_stem(path) for parent in parents)
             sort = _SORTS.get(symbol.kind, Sort.SYMBOL)
             leads = _RUNNERS if sort is Sort.KEY and symbol.parent == "scripts" else ()
-            is_entry = holder is not None and holder.kind is Kind.VARIABLE
+            is_entry = sort is not Sort.KEY and bool(holder and _OBJECT.match(lines[holder.row]))
             yield Definition(symbol.leaf, symbol.row, sort, owners, leads, symbol, 0, is_entry)
 
 
