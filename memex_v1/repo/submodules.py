@@ -3,13 +3,14 @@
 A view has only the commit that each submodule is at, which costs no `git status` in it.
 """
 
+import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from memex_v1.repo.disk import WorktreeDisk
+from memex_v1.repo.disk import Stamp, WorktreeDisk, stamp_of
 from memex_v1.repo.git import Git, GitError
 from memex_v1.repo.location import Location, locate
 from memex_v1.util import limits
@@ -29,6 +30,7 @@ def split_at_submodule(folders: Iterable[str], path: str) -> tuple[str, str]:
 class Submodules:
     def __init__(self, root: Path, disk: WorktreeDisk) -> None:
         self._root, self._disk = root, disk
+        self._locations: dict[str, tuple[Stamp, Location]] = {}  # each view asks for them all
         self._gits: dict[Location, Git] = {}
 
     def listed(self) -> dict[str, Location | None]:
@@ -46,10 +48,18 @@ class Submodules:
 
     def _location(self, folder: str) -> Location | None:
         """Return the worktree whose root is this very folder. A link or `..` leads to none."""
-        location = locate(self._root / folder)
-        if location and location.root.as_posix() == f"{self._root.as_posix()}/{folder}":
-            return location
-        return None
+        root = f"{self._root}/{folder}"
+        try:
+            stamp = stamp_of(os.stat(f"{root}/.git"))
+        except (OSError, ValueError):
+            return None
+        known = self._locations.get(folder)
+        if known is None or known[0] != stamp:
+            location = locate(Path(root))
+            if location is None or location.root.as_posix() != f"{self._root.as_posix()}/{folder}":
+                return None
+            known = self._locations[folder] = stamp, location
+        return known[1]
 
     def checked_out(self) -> dict[str, Location]:
         found = ((folder, location) for folder, location in self.listed().items() if location)

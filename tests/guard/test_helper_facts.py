@@ -57,3 +57,8 @@ def test_a_change_of_the_helper_marks_the_decision_until_it_is_confirmed(world, 
 def test_a_cosmetic_change_of_the_function_marks_nothing(world, tools, decision):
     world.run("sed -i 's/_cost(item))/_cost( item ))/' lib.py")
     assert "code unchanged" in shown(tools)
+
+
+def test_the_helpers_context_has_the_decision(tools, decision):
+    assert ids(tools.get_symbol_context(symbol_name="_rounded")) == [decision]
+    assert ids(tools.get_symbol_context(symbol_name="_cost")) == []

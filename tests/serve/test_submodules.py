@@ -3,7 +3,8 @@
 import pytest
 
 from memex_v1.util import limits
-from tests.support.mcp_client import section
+from tests.support.mcp_client import ToolRefused, ids, section
+from tests.support.sessions import Claude
 
 ADD = "git -c protocol.file.allow=always submodule add -q ../core core && git commit -qm submodule"
 CORE = "def price(item):\n    return item\n\n\ndef twice(item):\n    return 2 * price(item)\n"
@@ -79,3 +80,25 @@ def test_files_that_have_the_name_and_cannot_be_read_are_named_in_place_of_calle
     ]
     assert unread(tools.get_symbol_context(symbol_name="rate")) == expected
     assert unread(tools.predict_impact(file_path="tax.py")) == expected
+
+
+def test_code_in_a_missing_submodule_is_not_said_to_be_gone(outer, tools):
+    tools.decide("A price is never negative", symbol="price")
+    outer.run("git submodule -q deinit -f core")
+    assert "gone" not in tools.get_recent_decisions()
+    answer = tools.get_symbol_context(symbol_name="price")
+    assert unread(answer) == ["core/ (a submodule that is not checked out)"]
+    with pytest.raises(ToolRefused, match="in a submodule that is not checked out"):
+        tools.predict_impact(file_path="core/lib.py")
+
+
+def test_an_edit_in_a_submodule_brings_the_outer_projects_decision(outer, tools):
+    agent = Claude(outer)
+    id = tools.decide("A price is never negative", symbol="price")
+    assert agent.edit("core/lib.py", "2 *", "3 *").verdict == "pass"
+    assert ids(agent.edit("core/lib.py", "return item", "return -item").notice) == [id]
+
+
+def test_what_a_submodule_excludes_is_not_in_the_graph(outer, tools):
+    outer.put("core/.memex/config.toml", 'exclude = ["lib.py"]\n')
+    assert "no symbol is called price" in tools.get_symbol_context(symbol_name="price")

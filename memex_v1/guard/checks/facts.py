@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from memex_v1.code.helpers import helpers_of
 from memex_v1.code.outline import TEXT
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.grounding.grounding import Grounding, resolver_after
@@ -13,7 +12,7 @@ from memex_v1.knowledge.answers import render
 from memex_v1.knowledge.model.fact import Fact, FactKind
 from memex_v1.knowledge.model.rows import Place, enclosing
 from memex_v1.knowledge.query.relations import live_successor
-from memex_v1.knowledge.query.view import ProjectView, is_about
+from memex_v1.knowledge.query.view import ProjectView, helped_places, is_about
 from memex_v1.knowledge.storage.protocol import FactFilter
 
 _PER_EDIT = 3  # decisions; the next edit brings more
@@ -39,6 +38,7 @@ def facts_for_edit(
     To have been given a fact's successor is not to know of the reversal: both may have held then.
     """
     decisions = FactFilter(kind=FactKind.DECISION, trusted=True, limit=200)
+    known = {id for id, status in given.items() if status is not FactStatus.COMPACTED}
     written: list[Place] = []
     helped: list[Place] = []
     for grounding in groundings:
@@ -48,11 +48,10 @@ def facts_for_edit(
         in_file = view.facts(replace(decisions, paths=paths))
         if reversed_facts or in_file:
             names += sorted(grounding.written)
-        unknown = (fact for fact in in_file if given.get(fact.id) in (None, FactStatus.COMPACTED))
-        helped += _helped(grounding, {place for fact in unknown for place in fact.places})
+        unknown = [fact for fact in in_file if fact.id not in known]
+        helped += helped_places(unknown, paths[0], grounding.write.base, names)
         written += (Place(path, name) for path in paths for name in names)
     path = groundings[0].write.path
-    known = {id for id, status in given.items() if status is not FactStatus.COMPACTED}
     used = set(_used(context, groundings)) if reversed_facts else set()
     for fact in reversed_facts:
         if _bears_on(fact, written, used):
@@ -62,15 +61,6 @@ def facts_for_edit(
     decided.sort(key=lambda fact: not any(place.name for place in fact.places))
     for fact in [fact for fact in decided if fact.id not in known][:_PER_EDIT]:
         yield FactFinding(Role.DECIDED, path, (render.of_fact(view, fact, lines=2),))
-
-
-def _helped(grounding: Grounding, anchored: set[Place]) -> Iterator[Place]:
-    """Yield those of these symbols of which the edit changes a private helper."""
-    source, path = grounding.write.base, grounding.write.origin.path
-    for place in sorted(anchored):
-        helpers = helpers_of(source, place.name) if place.path == path else []
-        if any(helper.name in grounding.written for helper in helpers):
-            yield place
 
 
 def reversal(view: ProjectView, fact: Fact, path: str = "") -> FactFinding:

@@ -137,8 +137,9 @@ class CheckContext:
 
     @property
     def changed_if_few(self) -> list[str]:
-        """The changed paths, or none if a large checkout or merge left too many to search."""
-        return sorted(self.changed) if len(self.changed) <= _FEW else []
+        """The changed paths, without a large checkout or merge that left too many to search."""
+        own = self.worktree.changed(self.start, self.view) if self.start.submodules else ()
+        return sorted(next((paths for paths in (self.changed, own) if len(paths) <= _FEW), ()))
 
     def seen_with(self, word: str) -> list[str]:
         """Return the files in which the agent may have seen `word`."""

@@ -11,8 +11,16 @@ from memex_v1.guard.handlers.hook import Hook
 from memex_v1.guard.history.verdict_log import VerdictEntry
 from memex_v1.guard.notices import render, wording
 from memex_v1.guard.verdict.decision import Decision, Told, decide
-from memex_v1.guard.verdict.finding import Extent, FactFinding, Finding, Role, WorkFinding
+from memex_v1.guard.verdict.finding import (
+    CodeFinding,
+    Extent,
+    FactFinding,
+    Finding,
+    Role,
+    WorkFinding,
+)
 from memex_v1.guard.verdict.policy import Occasion, Verdict
+from memex_v1.repo.submodules import split_at_submodule
 from memex_v1.repo.worktree import Worktree
 
 _MAX_LOGGED = 30  # reads, and changes, of one verdict
@@ -36,7 +44,8 @@ def decide_on(
     written: Sequence[str] = (),
 ) -> Decision:
     """Call `decide` with the project's settings, and with what this agent has been told."""
-    findings, seen = list(found), context.seen
+    findings = [each for each in found if not _is_excluded_by_submodule(hook, context, each)]
+    seen = context.seen
     paths = {finding.path for finding in findings if finding.path in seen}
     named = {(path, key): digest for path in paths for key, digest in seen[path].named.items()}
     snapshot, unread = hook.agent.snapshot(context.worktree), hook.agent.turn.unread
@@ -45,6 +54,16 @@ def decide_on(
         uses = {key for key in snapshot.breaks.held if ("", key) not in unread}
         told = Told(named, unread, hook.agent.pending, set(snapshot.named_work), uses)
     return decide(findings, occasion, hook.paths.config(context.worktree), told, written)
+
+
+def _is_excluded_by_submodule(hook: Hook, context: CheckContext, finding: Finding) -> bool:
+    """Whether a finding has a file of a submodule that its own settings or mode keep out."""
+    if not isinstance(finding, CodeFinding):
+        return False
+    paths = finding.path, finding.new.path
+    folders = context.worktree.submodules.checked_out()
+    inside = (path for path in paths if split_at_submodule(folders, path)[0])
+    return not all(hook.paths.find(context.worktree.root / path) for path in inside)
 
 
 def before_call(

@@ -12,7 +12,7 @@ from memex_v1.code import quoting
 from memex_v1.knowledge.answers import render
 from memex_v1.knowledge.answers.budget import fit, section
 from memex_v1.knowledge.answers.packet import ContextPacket, Item
-from memex_v1.knowledge.answers.unread import unread_files
+from memex_v1.knowledge.answers.unread import unread_files, unread_submodules
 from memex_v1.knowledge.graph.reader import Graph
 from memex_v1.knowledge.model.fact import Fact
 from memex_v1.knowledge.model.paths import is_test, module_name
@@ -54,6 +54,9 @@ class Coupling:
 
 def impact(view: ProjectView, file: str) -> ContextPacket:
     deleted = lookup.relative(view, file)
+    for folder, why in unread_submodules(view).items():
+        if deleted.startswith(folder):
+            raise MemexError(f"{quoting.name(file)} is in {why}. Search for its users instead.")
     path = deleted if deleted in view.graph.overlay else lookup.path_named(view, file)
     if path is None or path.endswith("/"):
         found = "is a folder" if path else "is no file of this repository"

@@ -14,11 +14,12 @@ from memex_v1.knowledge.model.fact import FactKind
 from memex_v1.knowledge.model.paths import is_test
 from memex_v1.knowledge.model.rows import PACKAGE, Edge, Node, Place, Relation
 from memex_v1.knowledge.query import lookup
-from memex_v1.knowledge.query.view import ProjectView, distinct
+from memex_v1.knowledge.query.view import ProjectView, distinct, helped_places
 from memex_v1.knowledge.search.context_search import ranked_nodes
 from memex_v1.knowledge.storage.protocol import FactFilter
 from memex_v1.knowledge.text.terms import distinct_terms
 from memex_v1.util.errors import MemexError
+from memex_v1.util.paths import imported_name
 
 _CAVEAT = "Calls through values whose type the syntax does not tell are not listed."
 _NAMESAKES = "Namesakes; for one, give its qualified name or `file`"
@@ -34,7 +35,7 @@ def symbol(view: ProjectView, name: str, file: str | None) -> ContextPacket:
     node, *namesakes = lookup.likeliest(nodes)[:20]
     if namesakes:
         node = max([node, *namesakes], key=lambda n: len(callers(view.graph, n.place)))
-    facts = view.about([node.place], FactFilter())
+    facts = view.about([node.place, *_helped(view, node)], FactFilter())
     if node.kind == "class":
         in_file = view.of_each_kind(FactFilter(paths=[node.path]))
         inner = [f for f in in_file if any(p.name.startswith(f"{node.name}.") for p in f.places)]
@@ -49,8 +50,18 @@ def symbol(view: ProjectView, name: str, file: str | None) -> ContextPacket:
         _broken(view, view.graph.dangling(node.path)),
         section(_NAMESAKES, others, lambda n: render.of_place(view, n.place, n.kind), 8),
     ]
-    opening = f"{quoting.name(node.name)}, {render.revision_label(view)}."
+    called = imported_name(node.path) if node.name == "default" else node.name
+    opening = f"{quoting.name(called)}, {render.revision_label(view)}."
     return fit(opening, sections, closing=_CAVEAT)
+
+
+def _helped(view: ProjectView, node: Node) -> list[Place]:
+    """Return the decided functions that a symbol is a helper of."""
+    edges = view.graph.edges_to(*node.place) if node.kind == "function" else []
+    if {edge.path for edge in edges} != {node.path}:
+        return []
+    decisions = view.facts(FactFilter(kind=FactKind.DECISION, trusted=True, paths=[node.path]))
+    return helped_places(decisions, node.path, view.code.read(node.path), [node.name])
 
 
 def callers(graph: Graph, place: Place) -> list[Edge]:
@@ -115,6 +126,7 @@ def _missing(view: ProjectView, name: str, within: str | None) -> ContextPacket:
     sections = [
         render.fact_section(view, "Facts about a symbol that had this name", facts, most=5),
         _broken(view, [edge for edge in dangling if edge.to_name.rpartition(".")[2] == leaf]),
+        unread_files(view, [leaf] if leaf.isidentifier() else []),
         section("Nearest", near[:5], lambda node: render.of_place(view, node.place, node.kind)),
     ]
     where = f" in {quoting.name(within)}" if within else ""

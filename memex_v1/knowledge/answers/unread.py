@@ -15,7 +15,7 @@ _CHECKED = 200  # files that have one of the words
 
 def unread_files(view: ProjectView, words: Collection[str]) -> Section:
     """List the submodules that the graph lacks, and files with these words that it cannot read."""
-    found = [*_submodules(view), *_files(view, words)] if view.code.checkout else []
+    found = [*unread_submodules(view).items(), *_files(view, words)]
     shown = [(path, why) for path, why in found if not view.is_hidden(path)]
     return section(_TITLE, shown, lambda each: _item(*each), 10)
 
@@ -24,15 +24,18 @@ def _item(path: str, why: str) -> Item:
     return Item(quoting.name(path), why, paths=[path])
 
 
-def _submodules(view: ProjectView) -> Iterator[tuple[str, str]]:
-    for folder, location in view.code.worktree.submodules.listed().items():
-        if folder not in view.repo_view.submodules:
-            why = "is not in the graph" if location else "is not checked out"
-            yield f"{folder}/", f"a submodule that {why}"
+def unread_submodules(view: ProjectView) -> dict[str, str]:
+    """Describe each submodule that the graph lacks, by its folder with a slash."""
+    listed = view.code.checkout.submodules.listed() if view.code.checkout else {}
+    return {
+        f"{folder}/": f"a submodule that is not {'in the graph' if location else 'checked out'}"
+        for folder, location in listed.items()
+        if folder not in view.repo_view.submodules
+    }
 
 
 def _files(view: ProjectView, words: Collection[str]) -> Iterator[tuple[str, str]]:
-    if not (words and view.moment.is_present):
+    if not (words and view.moment.is_present and view.code.checkout):
         return
     for path in list(filter(may_be_code, view.code.worktree.files_with(words)))[:_CHECKED]:
         language = language_of(path)

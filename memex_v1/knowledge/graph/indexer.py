@@ -81,6 +81,8 @@ class Indexer(ExitStack):
 
     def overlay(self, step: HistoryStep | None, index: FileIndex, last: Overlay | None) -> Overlay:
         """Build a view's overlay, on the `last` one if possible, so that it costs what changed."""
+        if last and last.files.view.submodules != index.view.submodules:
+            last = None  # one that has gone can no longer say which files it had
         if last and last.step == step and last.files.recipe == index.recipe:
             batches = [last.graphs, *self.difference(last.files, index)]
         elif step and step.recipe == index.recipe:

@@ -9,7 +9,9 @@ from dataclasses import replace
 from functools import lru_cache
 
 from memex_v1.knowledge.model.paths import is_indexed
+from memex_v1.repo.config import read_config
 from memex_v1.repo.content import View
+from memex_v1.repo.disk import WorktreeDisk
 from memex_v1.repo.git import Git, GitError
 from memex_v1.repo.worktree import Worktree
 from memex_v1.util import limits
@@ -29,11 +31,21 @@ def with_submodules(worktree: Worktree, view: View) -> View:
         if not 0 < size <= room:
             continue
         with suppress(GitError):
-            dirty = list(filter(is_indexed, (f"{folder}/{path}" for path in git.status().paths)))
-            for path in dirty[: limits.VIEW_FILES]:
-                files[path] = worktree.content.keep(worktree.read(path))
+            files |= _differing(worktree, folder, git, view.submodules[folder])
             kept[folder], room = view.submodules[folder], room - size
     return replace(view, files=files, submodules=kept)
+
+
+def _differing(worktree: Worktree, folder: str, git: Git, commit: str) -> dict[str, str]:
+    """Return the versions of a submodule's uncommitted files, and "" for those that it excludes."""
+    dirty = [path for path in git.status().paths if is_indexed(f"{folder}/{path}")]
+    exclude = read_config(WorktreeDisk(worktree.root / folder)).exclude
+    paths = (f"{folder}/{path}" for path in dirty[: limits.VIEW_FILES])
+    files = {path: worktree.content.keep(worktree.read(path)) for path in paths}
+    if exclude.patterns:
+        excluded = filter(exclude.match_file, [*dirty, *git.changed("", commit)])
+        files |= {f"{folder}/{path}": "" for path in excluded}
+    return files
 
 
 @lru_cache(maxsize=2 * limits.SUBMODULES)

@@ -21,6 +21,7 @@ from memex_v1.knowledge.model.confidence import DAY
 from memex_v1.knowledge.model.fact import Anchor
 from memex_v1.knowledge.model.rows import PACKAGE, Place
 from memex_v1.repo.content import View
+from memex_v1.repo.submodules import split_at_submodule
 from memex_v1.repo.worktree import Worktree
 from memex_v1.util.errors import MemexError
 
@@ -179,7 +180,9 @@ class CheckedOutCode(ProjectCode):
 
     def anchor(self, place: Place) -> Anchor:
         """Anchor to a place. For committed code, the blob's id stands in for the costly shape."""
-        if place.path.endswith("/"):
+        # Not every clone has a submodule's code, and no team's server: it would seem to be gone.
+        submodule, _ = split_at_submodule(self.view.submodules if self.view else (), place.path)
+        if submodule or place.path.endswith("/"):
             return Anchor(*place)
         source, graph, view = self.read(place.path), self.graph, self.view
         if graph and view and place.name and place.path not in view.files:

@@ -6,6 +6,8 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from memex_v1.code.helpers import helpers_of
+from memex_v1.code.source import Source
 from memex_v1.knowledge.graph.reader import Graph
 from memex_v1.knowledge.model import confidence
 from memex_v1.knowledge.model.fact import MEMEX, PRESENT, Fact, FactKind, FactOrigin, Moment
@@ -167,3 +169,11 @@ def is_about(fact: Fact, places: Iterable[Place]) -> bool:
     """Whether a fact is anchored to one of these places, or to a class, file or folder above."""
     anchored = set(fact.places)
     return any(not anchored.isdisjoint(enclosing(place)) for place in places)
+
+
+def helped_places(
+    facts: Iterable[Fact], path: str, source: Source, names: Collection[str]
+) -> list[Place]:
+    """Return the facts' places in one file that have one of `names` as a private helper."""
+    places = sorted({place for fact in facts for place in fact.places if place.path == path})
+    return [p for p in places if any(each.name in names for each in helpers_of(source, p.name))]
