@@ -3,6 +3,8 @@
 import posixpath
 from collections.abc import Iterator
 
+COMPONENT_SUFFIXES = (".vue", ".svelte", ".astro")
+
 
 def join(folder: str, path: str) -> str:
     """Join and normalise two paths."""

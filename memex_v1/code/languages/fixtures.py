@@ -11,11 +11,13 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from memex_v1.code.language import Files
-from memex_v1.code.nodes import code_children, parent_type, select, text_of
+from memex_v1.code.nodes import ancestors, code_children, parent_type, select, text_of
 from memex_v1.code.outline import FIXTURE, SELF, STAR, Chain, module
 from memex_v1.util.paths import folders_above
 
 _FIXTURE = re.compile(r"@\s*(?:\w+\.)*(?:yield_)?fixture\b")
+_COLLECTED = re.compile(r"(?:^|/)(?:conftest|test_[^/]*|[^/]*_test)\.py$")
+_AMONG_TESTS = re.compile(r"(?<![a-z])(?:conf|unit)?test|Test")
 _WORD = re.compile(r"[^\W\d]\w*")
 _PLUGIN = re.compile(r"""["']([^\W\d][\w.]*)["']""")
 
@@ -43,7 +45,6 @@ def requested(parameters: Node) -> Iterator[tuple[str, Node]]:
     is_test = text_of(name).startswith("test")
     if not is_test and not any(map(_is_fixture, _decorators(function))):
         return
-    owner = _class_of(function)
     names = [
         first
         for child in code_children(parameters)
@@ -52,7 +53,7 @@ def requested(parameters: Node) -> Iterator[tuple[str, Node]]:
         and text_of(first) not in ("self", "cls")
     ]
     given: set[str] = set()
-    for decorator in [*_decorators(function), *(_decorators(owner) if owner and is_test else ())]:
+    for decorator in [*_decorators(function), *(_outer_marks(function) if is_test else ())]:
         arguments, callee = _arguments(decorator), text_of(decorator).partition("(")[0]
         if callee.endswith("usefixtures"):
             is_own = decorator.parent == function.parent
@@ -68,12 +69,36 @@ def requested(parameters: Node) -> Iterator[tuple[str, Node]]:
     yield from ((text_of(node), node) for node in names if text_of(node) not in given)
 
 
+def is_collected(path: str) -> bool:
+    """Whether pytest reads a file by its name alone."""
+    return bool(_COLLECTED.search(path))
+
+
+def takes_fixtures(path: str, files: Files) -> bool:
+    """Whether a file is named or placed as tests are, or has fixtures of its own."""
+    return bool(_AMONG_TESTS.search(path) or _FIXTURE.search(files.text(path)))
+
+
 def files_for(origin: str, files: Files) -> Iterator[str]:
     """Yield the files whose fixtures a file's tests can take, the nearest first."""
     yield origin
-    if "test" in origin.lower() or "fixture" in files.text(origin):
+    if takes_fixtures(origin, files):
         paths = (posixpath.join(folder, "conftest.py") for folder in folders_above(origin))
         yield from (path for path in paths if path != origin and files.exists(path))
+
+
+def _outer_marks(test: Node) -> Iterator[Node]:
+    """Yield the decorators of a test's class, and the `pytestmark` that opens it or the module."""
+    if owner := _class_of(test):
+        yield from _decorators(owner)
+    for body in (node for node in ancestors(test) if node.type in ("module", "block")):
+        node = body.child(0)
+        while node and not node.type.endswith("_definition"):
+            assignment = select(node, 0) if node.type == "expression_statement" else None
+            value = select(assignment, "right") if assignment else None
+            if value and text_of(node).startswith("pytestmark"):
+                yield from [value] if value.type == "call" else code_children(value)
+            node = node.next_sibling
 
 
 def _parametrized(arguments: dict[int | str, Node]) -> set[str]:
@@ -101,8 +126,9 @@ def _class_of(function: Node) -> Node | None:
 
 
 def _arguments(decorator: Node) -> dict[int | str, Node]:
-    """Return a decorator's arguments by position or keyword."""
-    listed = select(select(decorator, 0) or decorator, "arguments")
+    """Return the arguments of a decorator or a mark, by position or keyword."""
+    call = select(decorator, 0) if decorator.type == "decorator" else decorator
+    listed = select(call or decorator, "arguments")
     found: dict[int | str, Node] = {}
     for index, node in enumerate(code_children(listed) if listed else ()):
         key = select(node, "name") if node.type == "keyword_argument" else None

@@ -15,14 +15,16 @@ from memex_v1.code import lockfiles
 from memex_v1.code.fit.conventions import conventions_of
 from memex_v1.code.language import ModuleFiles
 from memex_v1.code.languages import related
+from memex_v1.code.languages.fixtures import is_collected, takes_fixtures
 from memex_v1.code.libraries import is_global, is_library
-from memex_v1.code.outline import FIXTURE, INJECTED, MODULE, WHOLE, Chain, Kind, Reference
+from memex_v1.code.outline import FIXTURE, INJECTED, MODULE, TEXT, WHOLE, Chain, Kind, Reference
 from memex_v1.code.resolve import Resolver, Unresolved, language_at
 from memex_v1.guard.checks.searches import MAX_FILES, files_with
 from memex_v1.guard.grounding.context import CheckContext
+from memex_v1.util.paths import COMPONENT_SUFFIXES
 
 _DEPTH = 4  # of the submodules that a chain may go through before its definition
-_GLOBALS = ("window", "globalThis", "global")
+_GLOBAL_OBJECTS = ("window", "globalThis", "global")
 _DEFAULTS = ("default", WHOLE)
 _OWN = re.compile(r"[~#$/^%]|@@?(?:/|$)")  # no library's name starts like this
 _NO_FOLDER = re.compile(  # the start of a specifier that stands for no folder of its own
@@ -33,7 +35,11 @@ _VARIANT = re.compile(r"\.(?:client|server|global)(?=\.vue$)")
 _COMPONENT = re.compile(r"\.(?:vue|svelte|astro)$|(?:^|/)[A-Z][^/]*(?:/index\.\w+)?$")
 _STANDS_FOR_FOLDER = ("index", "init", "mod")
 _CONFIG = re.compile(r"config|(?:^|/)\.\w+rc\b|import_?map|(?:deno|package)\.json|setup\.|\.toml$")
-_TEST_FILE = re.compile(r"(?:^|/)(?:conftest|test_[^/]*|[^/]*_test)\.py$")
+_NAME = re.compile(  # that a Vue component gives itself
+    r"(?:export default[\w .(]{0,40}|defineOptions\()\{(?:[^{}]|\{[^{}]{0,500}\}){0,200}?"
+    r"""\bname: ?["'](\w+)["']"""
+)
+_RENDERED = re.compile(r"<([A-Z]\w*|[a-z]\w*-[\w-]+)|/([\w-]+)\.(?:vue|svelte)\b")
 
 
 class Place(NamedTuple):
@@ -57,11 +63,16 @@ class Namesakes:
         self._by_stem: dict[str, list[str]] | None = None
 
     def places(self, path: str, use: Reference) -> list[Place]:
-        """List the seen files that have changed, and whose definition the use may mean."""
-        if language_at(path).by_name:
+        """List the seen files whose definition a use may mean, if it leads nowhere."""
+        if language_at(path).by_name or use.chain[0] == TEXT:
             return []  # the resolver has looked there
+        end = self._now.resolve(use.chain, path, use.scope).end
+        if not isinstance(end, Unresolved) or self._then.resolve(use.chain, path, use.scope).target:
+            return []
+        if end is Unresolved.UNKNOWN or use.chain[0] == "$refs":
+            return self._in_instances(path, use.chain[-1]) if use.chain[1:] else []
         if use.chain[0] == INJECTED:
-            return self._in_plugins(use.chain[-1])
+            return self._in_plugins(use.chain[-1]) if takes_fixtures(path, self._now.files) else []
         requests = self._requests(path, use)
         return [place for request in requests for place in self._likeliest(request, path)]
 
@@ -81,7 +92,7 @@ class Namesakes:
             if isinstance(module, ModuleFiles) and module.paths and not language.packages:
                 yield from self._through_stars(module.paths[0], chain[1:])
         elif root.end is Unresolved.ABSENT and not root.via:
-            if language.export and chain[0] in _GLOBALS:
+            if language.export and chain[0] in _GLOBAL_OBJECTS:
                 chain = chain[1:]
             builtins = conventions_of(language).builtins
             if not chain or chain[0] in builtins or is_global(language, chain[0]):
@@ -109,6 +120,9 @@ class Namesakes:
         named = self._named_after(request)
         words = (name for name in request.names[:_DEPTH] if name.isidentifier() or "$" in name)
         stale = {*context.stale(named), *(p for word in words for p in context.stale_with(word))}
+        # A component's props may come from another file, so it counts even if it is unchanged.
+        wanted = _folders(specifier)
+        stale |= {p for p in named if _COMPONENT.search(p) and _overlap(wanted, p) == len(wanted)}
         if not stale - {user, request.origin}:
             return []
         ecosystem = lockfiles.ecosystem_of(language_at(user).family or language_at(user).name)
@@ -141,7 +155,10 @@ class Namesakes:
             return paths
         # A capital names a component or a class, as `PriceTag` does price-tag.vue.
         is_capital = names[0][0].isupper()
-        return [p for p in paths if is_capital == bool(_COMPONENT.search(p))]
+        paths = [p for p in paths if is_capital == bool(_COMPONENT.search(p))]
+        others = (p for p in self._context.stale_with(names[0]) if p.endswith(".vue"))
+        text = self._then.files.text
+        return paths + [p for p in others if p not in paths and names[0] in _NAME.findall(text(p))]
 
     def _defaults(self, request: _Request, named: list[str]) -> Iterator[tuple[Chain, Place]]:
         language, names = language_at(request.origin), request.names
@@ -172,7 +189,7 @@ class Namesakes:
             return export + word if self._then.resolve((export + word,), path).target else ""
         if word not in symbols or symbols[word].kind is Kind.IMPORT:
             return ""
-        shared = rf"\b(?:{'|'.join(_GLOBALS)})\.{re.escape(word)}\s*=|\bdeclare global\b"
+        shared = rf"\b(?:{'|'.join(_GLOBAL_OBJECTS)})\.{re.escape(word)}\s*=|\bdeclare global\b"
         is_script = not any(symbol.kind is Kind.IMPORT for symbol in symbols.values())
         is_script = is_script and "require(" not in files.text(user)  # Node shares no such names
         return word if not export or is_script or re.search(shared, files.text(path)) else ""
@@ -206,10 +223,21 @@ class Namesakes:
         configs = list(filter(_CONFIG.search, files_with(self._context, head.lstrip("@"))))
         return any(re.search(pattern, self._now.files.text(p)) for p in configs[:MAX_FILES])
 
+    def _in_instances(self, user: str, word: str) -> list[Place]:
+        """Find a member among what the components export that the file `user` renders."""
+        language = language_at(user)
+        if not language.export or word in language.builtin_members:
+            return []
+        paths = [p for p in self._context.stale_with(word) if p.endswith(COMPONENT_SUFFIXES)]
+        written = _RENDERED.findall(self._now.files.text(user)) if paths else []
+        stems, name = {"".join(_parts("".join(each))) for each in written}, language.export + word
+        paths = [path for path in paths if path != user and stems & _stems(path)]
+        return [Place(p, (name,)) for p in paths if name in self._then.files.outline(p).symbols]
+
     def _in_plugins(self, word: str) -> list[Place]:
         """Find a fixture in a plugin that only an option or an entry point loads."""
         name = FIXTURE + word
-        paths = (p for p in self._context.stale_with(word) if not _TEST_FILE.search(p))
+        paths = (p for p in self._context.stale_with(word) if not is_collected(p))
         return [Place(p, (name,)) for p in paths if name in self._then.files.outline(p).symbols]
 
 

@@ -113,9 +113,10 @@ class Component(Tsx, Embedding):
             symbol.damaged = bool(own.damage & symbol.rows)
         if is_unsure:
             _doubt([*tree.symbols.values(), *own.symbols.values()], own.damage)
+        chains = {local: (node, (name, *steps)) for local, (node, steps) in props.locals.items()}
         bound = (
-            Symbol(local, "", Kind.IMPORT, (span_of(node),), (name, *steps))
-            for local, (node, steps) in props.locals.items()
+            Symbol(local, "", Kind.IMPORT, (span_of(node),), chain)
+            for local, (node, chain) in (chains | props.exposed).items()
         )
         aliases = (each for each in (*self.aliases(own), *bound) if each.name not in own.symbols)
         return code, Outline([*own.symbols.values(), *tree.symbols.values(), *aliases], own.damage)

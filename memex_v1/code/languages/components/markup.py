@@ -19,6 +19,8 @@ _STYLE_LAYOUT = re.compile(r"""["']|\b0(?=\.\d)""")
 _WORD = re.compile(r"[\w.#-]+|\S")
 _NO_CONTENT = re.compile(r"\s*</")
 _PROP_NAME = re.compile(r"[A-Za-z_$][\w$-]*")
+_CAPITALIZED = re.compile(r"[A-Z]\w*")
+_DYNAMIC = (("component", "is"), ("svelte:component", "this"))  # a tag, and what names its kind
 _PLAIN_TEXT = re.compile(r"[\w./-]*")
 _VOID = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source"}
 _VOID |= {"track", "wbr"}
@@ -265,7 +267,10 @@ class Reader:
     def _tag(self, tag: str, start: int, end: int, parts: list[Part]) -> Opened:
         """Write the code of an opening tag. Local names hold in all of their block."""
         loops, slots = ([p for p in parts if p.role is role] for role in (Role.LOOP, Role.SLOT))
-        if not (name := self.component(tag)):
+        kind, chosen = tag, next((part for part in parts if (tag, part.prop) in _DYNAMIC), None)
+        if chosen and chosen.role is Role.VALUE and _CAPITALIZED.fullmatch(chosen.code):
+            kind, parts = chosen.code, [part for part in parts if part is not chosen]
+        if not (name := self.component(kind)):
             self.pieces.append(Piece(start, "{" * bool(loops or slots)))
             for part in parts:
                 if part.role is not Role.TEXT:

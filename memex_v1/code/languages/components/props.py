@@ -48,6 +48,7 @@ class Props:
         self.declaring: list[Node] = []
         self.splices: list[Splice] = []
         self.locals: dict[str, tuple[Node, Chain]] = {}  # each with its steps from the class
+        self.exposed: dict[str, tuple[Node, Chain]] = {}  # each with what it stands for
         self.has_own_export = False  # the script's default export is the component
         declarations = (select(node, "declaration") or node for node in root.named_children)
         self.types = {_name(node): node for node in declarations if node.type in _TYPES}

@@ -16,9 +16,9 @@ from memex_v1.code.languages.components.props import (
     callee,
     declarators,
 )
-from memex_v1.code.languages.typescript.modules import word_of
+from memex_v1.code.languages.typescript.modules import EXPORT, path_of, word_of
 from memex_v1.code.nodes import code_children, select, text_of
-from memex_v1.code.outline import Kind, Outline, Span, Symbol
+from memex_v1.code.outline import UNKNOWN, Kind, Outline, Span, Symbol
 
 _DIRECTIVE = re.compile(r"(?:v-([\w-]+):?|([:.@#]))(\[[^\]]*\]|[^.]*)")
 _SHORTHANDS = {":": "bind", ".": "bind", "@": "on", "#": "slot"}
@@ -106,8 +106,17 @@ class Vue(Component):
             for pattern, call in calls[:1] if len(calls) == 1 else ():
                 if call and _read_macro(props, pattern, call):
                     props.hide(statement)
+                elif call and callee(call) == "defineExpose":
+                    _read_exposed(props, call)
         for name, prop in props.props.items():  # a template has them all by name
             props.locals.setdefault(name, (prop.node, (name,)))
+
+
+def _read_exposed(props: Props, call: Node) -> None:
+    """Take what an instance offers for exports, which is how Svelte writes it."""
+    for name, value in _entries(next(iter(arguments(call)), None)).items():
+        entry = value.parent if _is_value(value) and value.parent else value
+        props.exposed[EXPORT + name] = entry, path_of(value) or (UNKNOWN,)
 
 
 def _read_macro(props: Props, pattern: Node | None, call: Node) -> bool:

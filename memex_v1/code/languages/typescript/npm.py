@@ -10,12 +10,11 @@ from typing import Any
 from memex_v1.code.language import Files, ModuleFiles
 from memex_v1.code.libraries import is_library
 from memex_v1.util.json_types import Json, table_at
-from memex_v1.util.paths import folders_above, join
+from memex_v1.util.paths import COMPONENT_SUFFIXES, folders_above, join
 
 _TYPESCRIPT = (".ts", ".tsx", ".mts", ".cts")
 _JAVASCRIPT = (".js", ".jsx", ".mjs", ".cjs")
 _DECLARATIONS = (".d.ts", ".d.mts", ".d.cts")
-_COMPONENTS = (".vue", ".svelte", ".astro")
 _SUFFIX = re.compile(r"(?:\.d)?\.[mc]?[jt]sx?$")
 _BUILT = re.compile(r"^(?:(?:dist|build|lib|out|es|esm|cjs|types)(?:/|$))+(?:src/)?")
 _NOT_JSON = re.compile(r'("(?:\\.|[^"\\])*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
@@ -84,17 +83,17 @@ def _file(base: str, origin: str, files: Files) -> str | None:
     """Complete a path to a file. `./a.js` may mean a.ts, and in TypeScript does if both exist."""
     if base.startswith(("..", "/")):
         return None
-    if base.endswith(_COMPONENTS) and files.exists(base):
+    if base.endswith(COMPONENT_SUFFIXES) and files.exists(base):
         return base
     suffixes = [*_TYPESCRIPT, *_JAVASCRIPT, *_DECLARATIONS]
-    if not origin.endswith((*_TYPESCRIPT, *_COMPONENTS)):
+    if not origin.endswith((*_TYPESCRIPT, *COMPONENT_SUFFIXES)):
         suffixes = [*_JAVASCRIPT, *_TYPESCRIPT, *_DECLARATIONS]
     stem, written = _SUFFIX.sub("", base), posixpath.splitext(base)[1]
     if stem != base:
         # `.mjs` and `.mts` go together, and so do `.cjs` and `.cts`.
         suffixes.sort(key=lambda suffix: written[1] in "mc" and suffix[-3] != written[1])
     else:
-        suffixes += _COMPONENTS
+        suffixes += COMPONENT_SUFFIXES
     stems = [stem, join(base, "index")]
     if stem == base and files.exists(manifest := join(base, "package.json")):
         stems[1:1] = [_SUFFIX.sub("", entry) for entry in _entries(manifest, ".", files)]
