@@ -19,6 +19,7 @@ from memex_v1.code.names.spelling import key_of, route_keys
 from memex_v1.code.outline import Kind, Symbol
 from memex_v1.code.source import Source
 from memex_v1.util.cache import Cache
+from memex_v1.util.paths import imported_name
 
 
 class Definition(NamedTuple):
@@ -63,10 +64,6 @@ def has_messages(path: str) -> bool:
     return is_one_of(f"{MESSAGES}.*", path)
 
 
-def file_stem(path: str) -> str:
-    return path.rpartition("/")[2].lstrip(".").partition(".")[0]
-
-
 def find_definitions(path: str, source: Source) -> list[Definition]:
     known = _found.get((path, source.version))
     if known is None:
@@ -85,7 +82,7 @@ def _in_outline(path: str, source: Source) -> Iterator[Definition]:
         if symbol.spans:
             holder = outline.symbols.get(symbol.parent)
             parents = symbol.parent, *(merging.get(holder.type, ()) if holder else ())
-            owners = tuple(_last_name(parent) or file_stem(path) for parent in parents)
+            owners = tuple(_last_name(parent) or imported_name(path) for parent in parents)
             sort = _SORTS.get(symbol.kind, Sort.SYMBOL)
             leads = _RUNNERS if sort is Sort.KEY and symbol.parent == "scripts" else ()
             is_entry = sort is not Sort.KEY and bool(holder and _OBJECT.match(lines[holder.row]))
@@ -106,14 +103,16 @@ def _in_lines(path: str, source: Source) -> Iterator[Definition]:
     forms, owner, block = forms_for(path), "", ""
     if source.format in DATA:  # a large file has no outline
         forms = [(f, p) for f, p in forms if f.files == DATA_FILES or source.is_unparsed]
-    lines = code_of(source.text).lines if forms else []
+    lines = code_of(path, source.text).lines if forms else []
     for row, line in enumerate(lines):
         if line[:1].strip():
             owner, block = "", line
         for form, pattern in forms if 0 < len(line) <= _MAX_LINE else ():
             for match in pattern.finditer(line) if block.startswith(form.inside) else ():
                 name, lead = match["name"], match.groupdict().get("lead") or form.leads
-                owners = () if lead or form.sort is Sort.STRING else (owner or file_stem(path),)
+                owners = () if lead or form.sort is Sort.STRING else (owner or imported_name(path),)
+                if form.owner:
+                    owners = tuple(re.findall(form.owner, line)[:1])
                 count = _parameters_of_path(lines, row) if "reverse" in form.leads else 0
                 yield Definition(name, row, form.sort, owners, tuple(lead.split()), None, count)
                 owner = name if form.opens else owner

@@ -29,11 +29,12 @@ class Form(NamedTuple):
     leads: str = ""  # the words that may stand before a use, and so qualify it
     opens: bool = False  # it is the owner of the indented definitions below it
     inside: str = ""  # how its block starts, if that matters
+    owner: str = ""  # a pattern that finds its owner in the line
 
 
 MARKUP = r"\.(?:\w*html?[\w-]*|vue|svelte|astro|erb|jinja2?|twig|hbs|njk|liquid|heex|ejs|xml|svg)"
 DATA_FILES = r"\.(?:ya?ml|json)"
-MESSAGES = r"/(?:locales?|i18n|intl|lang|translations)\b"
+MESSAGES = r"/(?:locales?|i18n|intl|lang|translations)\b.*[/_.-][a-z]{2}(?:[-_][A-Za-z]+)?(?=[/.])"
 TERRAFORM = r"\.(?:tf|hcl)"
 ENVIRONMENT = "$ env environ getenv Getenv ENV"
 
@@ -56,7 +57,8 @@ _VERB = r"(?i:get|post|put|patch|delete|all|any|route|websocket)"
 _HANDLER = r"(?:Mapping|@Path|\bHandle(?:Func)?|\.Map[A-Z]\w+|\.[A-Z]{3,6}|add_url_rule|\bRoute)"
 _TYPE = r"(?:model|message|type|input|interface|enum|union|scalar|service|struct|view)"
 _CLASS = r"(?:defmodule|class|object|trait|mixin|enum|struct)"
-_MEMBER = r"(?:def|defp|defmacro|defdelegate|defn|function|func?|fn|sub|proc|val|var|const|final)"
+_MEMBER = r"(?:def|defmacro|defdelegate|defn|function|func?|fn|sub|proc|val|var|const|final)"
+_PUBLIC = r"(?!local |private )(?:\w+ ){0,3}"
 _CLASSES = "class className styles"
 _PASSING = r"[\w.-]* +[\w\\]|.*\$\{?(?P=name)(?![\w]|:[-=])"  # to one command, or added to
 _EXPORT = r"(?:(?:export|readonly|declare(?: -\w+)?|ENV|ARG) +)?"
@@ -67,6 +69,8 @@ _FORMS = (
     Form(r"\.proto", Sort.SCHEMA, rf"(?<!option )(?<![\w-]){_NAME}\s*=\s*\d+\s*[;\[]"),
     Form(r"\.proto", Sort.SCHEMA, rf"\b(?:rpc|oneof) +{_NAME}"),
     Form(_GRAPHQL, Sort.SCHEMA, rf"(?:^\s+|\{{ *){_NAME}(?:\([^()]*\))?: *\[*[A-Z]"),
+    Form(_GRAPHQL, Sort.SCHEMA, rf"[(,] *{_NAME}: *\[*[A-Z]", owner=r"(\w+)\("),
+    Form(r"\.py", Sort.SCHEMA, rf"related_name={_STRING}", owner=r"\(\W?(?:\w+\.)?([A-Z]\w*)"),
     Form(_GRAPHQL, Sort.SCHEMA, rf"^\s+{_NAME}\(?\s*$", inside="enum "),
     Form(_GRAPHQL, Sort.SCHEMA, rf"^\s+{_NAME}\($", inside="type "),
     Form(r"schema\.rb", Sort.SCHEMA, rf"^\s*create_table {_STRING}", opens=True),
@@ -88,8 +92,8 @@ _FORMS = (
     Form(DATA_FILES, Sort.ROUTE, r"""^\s+["']?(?P<name>/[^"'\s:]+)["']?:"""),
     Form(_SCRIPTS, Sort.OTHER, rf"^\s*(?:function +|(?=[\w-]+ *\(\))){_NAME}"),
     Form(_PROGRAMS, Sort.OTHER, rf"^\s*(?:\w+ ){{0,3}}{_CLASS} +(?:\w+\.)*{_NAME}", opens=True),
-    Form(_PROGRAMS, Sort.OTHER, rf"^\s{{0,4}}\(?(?:\w+ ){{0,3}}{_MEMBER} +(?:\w+[.:])*{_NAME}"),
-    Form(_PROGRAMS, Sort.OTHER, rf"^\s*(?:local )?(?:\w+\.)*{_NAME} *(?:=|<-) *function\b"),
+    Form(_PROGRAMS, Sort.OTHER, rf"^\s{{0,4}}\(?{_PUBLIC}{_MEMBER} +(?:\w+[.:])*{_NAME}"),
+    Form(_PROGRAMS, Sort.OTHER, rf"^\s*(?:\w+\.)*{_NAME} *(?:=|<-) *function\b"),
     Form(
         r"\.(?:dart|groovy)",
         Sort.OTHER,

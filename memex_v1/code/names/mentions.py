@@ -1,5 +1,6 @@
 """Find the names that a text mentions outside its comments, without a grammar."""
 
+import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import lru_cache
@@ -9,24 +10,23 @@ from memex_v1.code.lines import split
 from memex_v1.code.names.spelling import key_of, route_keys, without_accessor
 
 # Each form may lack its end, so that none is searched for twice.
-_COMMENT_OR_STRING = re.compile(
-    r"""(?=[-#/<{"'`]) (?:
-        (?P<comment>
-            (?<!\S)(?:\#(?=[\s#!])|--(?=\s)).* | ^\#(?![\[{]).* | (?<![^\s;,{])//.*
-          | (?<![^\s{(])/\*(?s:.*?)(?:\*/|\Z) | <!--(?s:.*?)(?:-->|\Z)
-          | (?:(?<!\$)\{\#\ |<%\#|\{\{!|\{\{--).*
-        )
-      | (?P<long>"{3}(?s:.*?)(?:"{3}|\Z) | '{3}(?s:.*?)(?:'{3}|\Z))
-      | "(?:[^"\\\n]|\\.)*"? | (?<!\w\w)'(?:[^'\\\n]|\\.)*'? | `[^`]*`?
-    )""",
-    re.MULTILINE | re.VERBOSE,
-)
+_STRINGS = r"""(?P<long>"{3}(?s:.*?)(?:"{3}|\Z)|'{3}(?s:.*?)(?:'{3}|\Z))
+    | "(?:[^"\\\n]|\\.)*"? | (?<!\w\w)'(?:[^'\\\n]|\\.)*'? | `[^`]*`?"""
+_HASH = r"(?<!\S)\#(?=[\s#!]).* | ^\#(?![\[{]).*"
+_SLASH = r"(?<![^\s;,{])//.* | (?<![^\s{(])/\*(?s:.*?)(?:\*/|\Z)"
+_TAGS = r"<!--(?s:.*?)(?:-->|\Z) | (?:(?<!\$)\{\#\ |<%\#|\{\{!|\{\{--).*"
+_WITH_DOCSTRINGS = ".py .pyi .ipynb .ex .exs .graphql .graphqls .gql"
+# By suffix. Any other file may have most forms.
+_COMMENTS = {
+    **dict.fromkeys(f"{_WITH_DOCSTRINGS} .rb .sh .bash .zsh .yaml .yml .toml .mk".split(), _HASH),
+    **dict.fromkeys((".sql", ".lua"), rf"--.* | {_SLASH}"),
+}
 _RUN = re.compile(r"\w+(?:[-.:]\w+)*")  # `order.buyer_name`, `cart:updated`, `cart-total`
 _NAME = re.compile(r"\w+(?:-\w+)*")
 _WORD = re.compile(r"\w+")
 _LOOKUP = re.compile(r"(?<=[^\W_])__(?=[^\W_])")
-_URL = re.compile(
-    r"""(?:["'`}]|://[\w.:-]+|\s(?=/\w))((?:/(?:[\w.:%*-]|[$#{]?\{[^{}/]*\}\}?|<[^<>/]*>)*)+)"""
+_URL = re.compile(  # a host with a domain is someone else's
+    r"""(?:["'`}]|://(?:[\w-]+|[\d.]+)(?::\d+)?|\s(?=/\w))((?:/(?:[\w.:%*-]|[$#{]?\{[^{}/]*\}\}?|<[^<>/]*>)*)+)"""
     r"""(["'`]\s*\+)?"""
 )
 _QUOTES = "\"'`"
@@ -77,16 +77,23 @@ class Code(NamedTuple):
     places: list[str]  # for each character, whether it is in code, a name or a sentence
 
 
+def code_of(path: str, text: str) -> Code:
+    return _code_of(posixpath.splitext(path)[1], text)
+
+
 @lru_cache(maxsize=16)
-def code_of(text: str) -> Code:
+def _code_of(suffix: str, text: str) -> Code:
+    comments = _COMMENTS.get(suffix, f"{_HASH} | {_SLASH} | {_TAGS}")
+    pattern = rf"""(?mx) (?=[-\#/<{{"'`]) (?: (?P<comment>{comments}) | {_STRINGS} )"""
     code: list[str] = []
     places: list[str] = []
     end, last = 0, ""
-    for match in _COMMENT_OR_STRING.finditer(text):
+    for match in re.finditer(pattern, text):
         between, found, end = text[end : match.start()], match[0], match.end()
-        last = between.rstrip()[-1:] or last
+        last = "," if between.strip() == ":" else between.rstrip()[-1:] or last  # after a key
         starts_line = "\n" in between and not between.rpartition("\n")[2].strip(" \tr")
-        is_docstring = match["long"] and (
+        may_document = match["long"] and suffix in _WITH_DOCSTRINGS.split()
+        is_docstring = may_document and (
             between.endswith("doc ") or not last or (starts_line and last not in "(,=[")
         )
         if match["comment"] or is_docstring:
@@ -113,9 +120,9 @@ def keys_in(lines: Iterable[str]) -> set[str]:
     return set(map(key_of, {*runs, *names, *map(without_accessor, names)})) - {""}
 
 
-def find_mentions(text: str, rows: Iterable[int], wanted: Set[str]) -> Iterator[Mention]:
+def find_mentions(path: str, text: str, rows: Iterable[int], wanted: Set[str]) -> Iterator[Mention]:
     """Yield the mentions in these rows that have a word with one of the `wanted` keys."""
-    code = code_of(text)
+    code = code_of(path, text)
     for row in rows:
         line, places = code.lines[row], code.places[row]
         for start, name, is_part in _names(line, places):
@@ -125,15 +132,15 @@ def find_mentions(text: str, rows: Iterable[int], wanted: Set[str]) -> Iterator[
                 after = line[end : end + _CONTEXT]
                 yield Mention(name, keys, row, before, after, *where, _lead(before))
         for url in _URL.finditer(line) if "/" in line else ():
-            path = f"{url[1]}*" if url[2] and url[1].endswith("/") else url[1]
-            if keys_in([path]) & wanted:
-                yield Mention(url[1], frozenset(route_keys(path)), row, "", "", is_quoted=True)
+            route = f"{url[1]}*" if url[2] and url[1].endswith("/") else url[1]
+            if keys_in([route]) & wanted:
+                yield Mention(url[1], frozenset(route_keys(route)), row, "", "", is_quoted=True)
 
 
-def has_mention(text: str, name: str, rows: Sequence[int] = ()) -> bool:
+def has_mention(path: str, text: str, name: str, rows: Sequence[int] = ()) -> bool:
     """Whether a name is mentioned in these rows, or in any."""
     rows = rows or [row for row, line in enumerate(split(text)) if name in line]
-    return any(each.name == name for each in find_mentions(text, rows, {key_of(name)}))
+    return any(each.name == name for each in find_mentions(path, text, rows, {key_of(name)}))
 
 
 @lru_cache(maxsize=4096)

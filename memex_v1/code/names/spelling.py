@@ -8,6 +8,7 @@ _SEPARATOR = re.compile(r"[\W_]+")
 _ACCESSOR = re.compile(
     r"(?:[Gg]et|[Ss]et|[Ii]s|[Hh]as|[Cc]lear|[Ww]ith|find_by|findBy)(?:_|(?=[A-Z]))"
 )
+DJANGO_SUFFIX = re.compile(r"_(?:id|set|display)$")
 _PARAMETER = re.compile(r"[$#]?\{|[<:*%\[($]|\d+$")
 _MAX_SEGMENTS = 12
 
@@ -19,9 +20,9 @@ def key_of(name: str) -> str:
 
 
 def without_accessor(name: str) -> str:
-    """Return `BuyerName` for `getBuyerName`, and any other name as it is."""
+    """Return `BuyerName` for `getBuyerName`, `buyer` for `buyer_id`, and others as they are."""
     prefix = _ACCESSOR.match(name)
-    return name[prefix.end() :] if prefix else name
+    return DJANGO_SUFFIX.sub("", name[prefix.end() :] if prefix else name)
 
 
 def is_compound(name: str) -> bool:

@@ -15,9 +15,9 @@ from memex_v1.util.cache import Cache
 _WORD = re.compile(r"/?[\w-]+")
 _SENTENCE = re.compile(r"""(?<=: )"[^"]*",?$""")
 _ANCHOR = re.compile(r"[:-] &\w")
-_STRING = re.compile(
-    r"""(?:(?<=[(\[{ ]["'])|(?<=env\.)|(?<=_name=["']))[A-Za-z][A-Za-z_.:-]*(?![\w/.:-])"""
-)
+_STRING = re.compile(r"""(?:(?<=[(\[{ ]["'])|(?<=env\.))[A-Za-z][A-Za-z_.:-]*(?![\w/.:-])""")
+_OWN_NAME = re.compile(r"[A-Za-z]+(?:[_.:][A-Za-z]+)+")
+_EVENT_CALL = re.compile(r"(?i)(?:\bon|\bonce|subscribe|dispatch|trigger|listen|event\w*)\W+$")
 _MAX_REPLACED = 20  # lines of a hunk in which a string's successor is looked for
 _MAX_LINE = 300  # characters
 
@@ -29,6 +29,12 @@ class Touched(NamedTuple):
 
 
 _known: Cache[tuple[str, str, str], Touched] = Cache(200_000, lambda each: len(each.keys) + 10)
+
+
+def longest_key_in(text: str, keys: Sequence[str]) -> int:
+    """Return the length of the first of these keys that a text may have, or 0. It takes no diff."""
+    joined = text.lower().replace("_", "").replace("-", "")
+    return next((len(key) for key in keys if key in joined), 0)
 
 
 def touched(path: str, old: Source, new: Source) -> Touched:
@@ -65,7 +71,9 @@ def _outer_lines(lines: Sequence[str], hunks: Sequence[Hunk]) -> set[str]:
     return found.union(opened.values()) if len(lines) in starts else found
 
 
-def replaced_strings(old: Source, new: Source, hunks: Sequence[Hunk]) -> Iterator[tuple[str, int]]:
+def replaced_strings(
+    path: str, old: Source, new: Source, hunks: Sequence[Hunk]
+) -> Iterator[tuple[str, int]]:
     """Yield each distinctive string that gave way to another in an otherwise kept line, by row.
 
     That is all that shows of an event or an environment variable, which nothing defines.
@@ -76,7 +84,10 @@ def replaced_strings(old: Source, new: Source, hunks: Sequence[Hunk]) -> Iterato
         frames = {frame for line in come for _, frame in _strings(line)}
         for row in range(start, end)[:_MAX_REPLACED] if frames else ():
             for name, frame in _strings(before[row]):
-                if frame in frames and is_compound(name) and has_mention(old.text, name, [row]):
+                # Headers, style classes and a library's options have hyphens or capitals.
+                is_own = _OWN_NAME.fullmatch(name) or _EVENT_CALL.search(frame[0])
+                is_replaced = frame in frames and is_own and is_compound(name)
+                if is_replaced and has_mention(path, old.text, name, [row]):
                     yield name, row
 
 

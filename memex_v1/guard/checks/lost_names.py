@@ -21,6 +21,7 @@ from memex_v1.code.outline import RETIRED, TEXT, Reference, Symbol
 from memex_v1.guard.checks.name_changes import (
     ChangedFile,
     changed_files,
+    changed_paths,
     unread_definers,
 )
 from memex_v1.guard.checks.name_search import NameSearch, Suspect
@@ -43,11 +44,10 @@ def lost_names(
     context: CheckContext, groundings: Sequence[Grounding]
 ) -> Iterator[tuple[Reference, CodeFinding]]:
     """Yield each finding with a reference that stands for the name's use."""
-    files = changed_files(context)
-    if not files:
+    paths = changed_paths(context)
+    if not paths or not (edit := EditedNames(context, groundings)).keys:
         return
-    edit = EditedNames(context, groundings)
-    files = [file for file in files if not file.touched.keys.isdisjoint(edit.keys)]
+    files = changed_files(context, paths, edit.keys)
     files += unread_definers(context, files, edit.keys)
     keys = edit.keys & set().union(*(file.touched.keys for file in files))
     if len(edit.keys) > _MANY_WORDS:  # to parse the changed files costs less than to place them all
@@ -100,13 +100,20 @@ def _findings(context: CheckContext, search: NameSearch, suspect: Suspect) -> It
     if symbol is None:
         hunks = [hunk for hunk in file.touched.hunks if hunk.removed >> definition.row & 1]
         if hunks and not search.is_defined(suspect):
-            finding = line_finding(Role.USED, file.path, file.old, file.new, hunks)
-            yield replace(finding, change=Change.REMOVED, remark=_remark(context, suspect))
+            yield replace(_lost_lines(file, hunks[0]), remark=_remark(context, suspect))
     elif definition.sort is Sort.KEY:
         changes = _changed_keys(context, file, symbol)
         yield from (change for change in changes if _matters(change, search, suspect))
     elif (compared := _compared(context, file, symbol)) and not search.is_defined(suspect):
         yield _with_replacement(compared, file.touched.hunks)
+
+
+def _lost_lines(file: ChangedFile, hunk: Hunk) -> CodeFinding:
+    finding = line_finding(Role.USED, file.path, file.old, file.new, [hunk])
+    if not hunk.added:
+        return replace(finding, change=Change.REMOVED)
+    old, new = finding.old._replace(rows=hunk.removed), finding.new._replace(rows=hunk.added)
+    return replace(finding, old=old, new=new, change=Change.INTERFACE)
 
 
 def _remark(context: CheckContext, suspect: Suspect) -> str:

@@ -1,7 +1,7 @@
 """Find the changed files that may have lost a name."""
 
 import re
-from collections.abc import Sequence, Set
+from collections.abc import Iterable, Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,7 +16,7 @@ from memex_v1.code.names.definitions import (
 )
 from memex_v1.code.names.forms import ENVIRONMENT, Sort
 from memex_v1.code.names.mentions import keys_in
-from memex_v1.code.names.touched import Touched, replaced_strings, touched
+from memex_v1.code.names.touched import Touched, longest_key_in, replaced_strings, touched
 from memex_v1.code.outline import RETIRED
 from memex_v1.code.source import SECRET, UNREAD, Source
 from memex_v1.guard.checks.changed_files import is_generated
@@ -26,7 +26,9 @@ from memex_v1.knowledge.model.paths import is_test
 
 _MAX_STALE = 200  # files, the latest read first
 _ENGLISH = re.compile(r"\ben(?![a-z])")
-_MAX_BYTES = 1_000_000
+_MAX_BYTES = 600_000  # of the files that are compared
+_MAX_UNREAD = 200_000  # bytes; a larger file is records that a program wrote
+_MAX_CLUES = 40  # the longest keys, by which the files are ranked
 
 
 @dataclass(eq=False)
@@ -43,17 +45,17 @@ class ChangedFile:
     @cached_property
     def defined(self) -> dict[str, list[Definition]]:
         """What the old version defined, and what a migration in the new one retires, by key."""
+        if self._is_half_written:
+            return {}
         found = _definitions(self.path, self.old)
         if self.new.format == "sql" and not self.path.endswith("down.sql"):
             was = self.old.outline.symbols
             new = ((each, each.symbol) for each in find_definitions(self.path, self.new))
             found += (each for each, s in new if s and s.type == RETIRED and s.name not in was)
         if is_code(self.old) and not (is_test(self.path) or is_markup(self.path)):
-            known, leads = (
-                {each.name for each in found if each.sort is not Sort.CONTEXT},
-                tuple(ENVIRONMENT.split()),
-            )
-            for name, row in replaced_strings(self.old, self.new, self.touched.hunks):
+            known = {each.name for each in found if each.sort is not Sort.CONTEXT}
+            leads = tuple(ENVIRONMENT.split())
+            for name, row in replaced_strings(self.path, self.old, self.new, self.touched.hunks):
                 if name not in known:
                     found.append(Definition(name, row, Sort.MENTIONED, leads=leads))
         if not (self.new or is_code(self.old)):  # a template, a script or a style sheet
@@ -62,6 +64,12 @@ class ChangedFile:
         for definition in found:
             by_key.setdefault(definition.key, []).append(definition)
         return by_key
+
+    @property
+    def _is_half_written(self) -> bool:
+        """Whether a file without a grammar now leaves a brace open."""
+        old, new = (each.text.count("{") - each.text.count("}") for each in (self.old, self.new))
+        return new > max(old, 0) and self.new.language is None
 
     @property
     def differing_keys(self) -> set[str]:
@@ -101,32 +109,40 @@ def can_define(path: str) -> bool:
     return language_of(path) == "sql" or not is_migration(path)
 
 
-def _changed(path: str, old: Source, new: Source, seen: Rows = 0) -> list[ChangedFile]:
-    """Return a changed file, or none if its names cannot be read."""
-    is_closed = not {old.format, new.format}.isdisjoint((SECRET, UNREAD))
-    if is_closed or old.version == new.version or len(old.text) > _MAX_BYTES:
-        return []
-    if is_derived(path, old):
-        return []
-    return [ChangedFile(path, old, new, seen)]
-
-
-def changed_files(context: CheckContext) -> list[ChangedFile]:
+def changed_paths(context: CheckContext) -> list[str]:
     """List the stale files, and the changed data files that the agent may know from their uses."""
-    found = []
-    for path in filter(can_define, context.stale(context.seen)[-_MAX_STALE:]):
-        seen = context.seen[path].believed.rows
-        found += _changed(path, context.believed(path), context.peek(path), seen)
-    for path in context.changed_if_few:
-        if language_of(path) in DATA and path not in context.seen and can_define(path):
-            found += _unread(context, path)
-    return found
+    unread = (p for p in context.changed_if_few if language_of(p) in DATA and p not in context.seen)
+    return list(filter(can_define, [*context.stale(context.seen)[-_MAX_STALE:], *unread]))
 
 
-def _unread(context: CheckContext, path: str) -> list[ChangedFile]:
-    if has_messages(path) and not _ENGLISH.search(path):
-        return []  # translations come and go
-    return _changed(path, context.at_start(path), context.worktree.source(context.view, path))
+def changed_files(context: CheckContext, paths: Iterable[str], keys: Set[str]) -> list[ChangedFile]:
+    """Return those of these files whose changes may have touched a word with one of the keys."""
+    clues = sorted(keys, key=lambda key: (-len(key), key))[:_MAX_CLUES]
+    olds = {path: old for path in paths if (old := _old_version(context, path)) is not None}
+    ranks = {path: longest_key_in(f"{path} {old.text}", clues) for path, old in olds.items()}
+    found, room = [], _MAX_BYTES
+    for path in sorted(olds, key=lambda path: -ranks[path]):
+        old, is_likely = olds[path], ranks[path] or len(keys) > _MAX_CLUES
+        if (is_likely or language_of(path) == "sql") and len(old.text) <= room:
+            seen, new = context.seen.get(path), context.peek(path)
+            is_open = new.format not in (SECRET, UNREAD) and len(new.text) <= _MAX_BYTES
+            if is_open and old.version != new.version:
+                room -= len(old.text)
+                found.append(ChangedFile(path, old, new, seen.believed.rows if seen else 0))
+    return [file for file in found if not file.touched.keys.isdisjoint(keys)]
+
+
+def _old_version(context: CheckContext, path: str) -> Source | None:
+    """Return a file as the agent has it in mind, if its names count."""
+    if path in context.seen:
+        old = context.believed(path)
+    elif has_messages(path) and not _ENGLISH.search(path):
+        return None  # translations come and go
+    elif (stamp := context.worktree.disk.stamp(path)) and stamp[0] > _MAX_UNREAD:
+        return None
+    else:
+        old = context.at_start(path)
+    return None if old.format in (SECRET, UNREAD) or is_derived(path, old) else old
 
 
 def unread_definers(
@@ -136,4 +152,4 @@ def unread_definers(
     wanted = {key for file in files if file.seen for key in file.touched.lost & keys}
     unread = (p for p in context.changed_if_few if p not in context.seen) if wanted else ()
     paths = (path for path in unread if language_of(path) not in DATA and can_define(path))
-    return [file for path in paths for file in _unread(context, path) if file.touched.keys & wanted]
+    return changed_files(context, paths, wanted)

@@ -65,7 +65,7 @@ class NameSearch:
         name = site.mention.name
         if lost.sort is Sort.MENTIONED:
             return self._is_in_use(suspect)
-        if name != lost.name and lost.symbol and has_mention(file.new.text, name):
+        if name != lost.name and lost.symbol and has_mention(file.path, file.new.text, name):
             return True  # a tag or an alias keeps that spelling
         near = self._having(suspect, dict.fromkeys([file.path, *self._edit.written]))
         if any(self._defines(path, suspect) for path in near):
@@ -84,7 +84,7 @@ class NameSearch:
             return self._may_be_file(_FOLDERS.findall(suspect.site.mention.before)[0] + name)
         for path in self._having(suspect, self._hits):
             text, is_data = context.peek(path).text, language_of(path) in DATA or has_messages(path)
-            if name in text and has_mention(text, name):
+            if name in text and has_mention(path, text, name):
                 return True
             if is_data and all(part in text for part in _LEVEL.split(name)[-2:]):
                 return True

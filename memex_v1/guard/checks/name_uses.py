@@ -23,9 +23,16 @@ _PROSE = re.compile(
     r"\.(?:md|mdx|rst|txt|adoc|org|tex|csv|tsv|patch|diff)$"
     r"|(?:^|/)(?:CHANGE\w*|HISTORY|NEWS|README|LICENSE|AUTHORS|\.\w+ignore)$"
 )
-_MIGRATION = re.compile(r"(?i)(?:^|/)(?:migrat\w+|alembic|changelog)/|(?:^|/)V?\d+[^/]*\.sql$")
+_MIGRATION = re.compile(
+    r"(?i)(?:^|/)(?:migrations?|migrate|alembic|changelog)/.*\d|(?:^|/)(?:V\d|0\d|\d{8})[^/]*\.sql$"
+)
+_PATTERN = re.compile(r"[\w\s,:]*\} *=(?![=>])")  # the rest of `const { name } =`
 _EXPRESSION = re.compile(r"""(?:[:@#]|v-)[\w.:-]*="[^"]*$|\{[^}]*$|<%|--$""")  # in markup
-_DERIVED = re.compile(r"@generated|DO NOT EDIT|\A\W*Generated (?:by|with) ")
+_DERIVED = re.compile(r"@generated|(?is:generated.{0,80}do not edit)|\A\W*Generated (?:by|with) ")
+_KEYWORDS = frozenset(
+    """return if else for while def func function const let var import from self this true false
+    none null nil not and or is new""".split()  # noqa: SIM905
+)
 _NEAR, _FAR = 4, 30  # lines on either side: outside a definition, and at most
 _MAX_MENTIONS = 8  # of one name in one file
 
@@ -59,11 +66,12 @@ class EditedNames:
             for path, grounding in self.written.items()
             if not (is_prose(path) or is_migration(path) or is_derived(path, grounding.write.after))
         }
-        self.keys = keys_in(
+        words = keys_in(
             line
             for path in self._rows
             for line in pick(self.after(path).lines, self.written[path].new_rows)
         )
+        self.keys = {key for key in words - _KEYWORDS if len(key) > 1 and not key.isdigit()}
 
     def after(self, path: str) -> Source:
         """Return any file as the call leaves it."""
@@ -74,7 +82,7 @@ class EditedNames:
         found = []
         for path, rows in self._rows.items() if keys else ():
             source, counts = self.after(path), Counter[str]()
-            for mention in find_mentions(source.text, rows, keys):
+            for mention in find_mentions(path, source.text, rows, keys):
                 if counts[mention.name] < _MAX_MENTIONS and (site := self._site(path, mention)):
                     counts[mention.name] += 1
                     found.append(site)
@@ -88,7 +96,7 @@ class EditedNames:
         if is_code(source) and (around := self._symbols_at(path, row)):
             outer = [symbol for symbol in around if symbol.kind is Kind.FUNCTION] or around
             rows = outer[0].rows & span(max(row - _FAR, 0), row + _FAR)
-        nearby = "\n".join(pick(code_of(source.text).lines, rows))
+        nearby = "\n".join(pick(code_of(path, source.text).lines, rows))
         return Site(path, mention, nearby, source.text, is_code(source))
 
     def _placed(self, path: str, mention: Mention) -> Mention | None:
@@ -103,6 +111,8 @@ class EditedNames:
                 return mention._replace(is_quoted=True, in_sentence=in_sentence)
             if not is_text and (not is_markup(path) or _EXPRESSION.search(mention.before)):
                 mention = mention._replace(is_quoted=False, in_sentence=False)
+            if _PATTERN.match(mention.after) and mention.before.rstrip().endswith(("{", ",")):
+                return mention._replace(before=".", after="")  # it reads that attribute
         if uses or mention.is_quoted or mention.is_attribute or mention.is_part:
             return mention
         if is_code(source):
@@ -173,7 +183,7 @@ class EditedNames:
         binding = rf"\b(?:for|local|read|as|import|let|set|with) +(?:[\w-]+,? +){{0,3}}{name}\b"
         if not definition.leads:
             binding += rf"|(?<![\w.]){name} *=(?!=)|\b(?:def\w*|function)\b[^\n]{{0,200}}\b{name}\b"
-        return bool(re.search(binding, "\n".join(code_of(site.text).lines)))
+        return bool(re.search(binding, "\n".join(code_of(site.path, site.text).lines)))
 
     def _is_resolved(self, site: Site, use: Reference, path: str, definition: Definition) -> bool:
         """Whether it is for the resolver to judge a reference."""
@@ -186,7 +196,9 @@ class EditedNames:
         if definition.symbol and related(path, language_at(site.path)):
             if mention.name == definition.name:  # such as Django's `settings.NAME`
                 return not (mention.name.isupper() and mention.lead in definition.owners)
-            return without_accessor(mention.name) == mention.name
+            is_foreign = not any(owner in site.text for owner in definition.owners)
+            is_accessor = without_accessor(mention.name) != mention.name
+            return not is_accessor or (is_foreign and resolution.end is Unresolved.EXTERNAL)
         if mention.lead in definition.leads:
             return False
         return resolution.end is not Unresolved.UNKNOWN or not mention.is_attribute
