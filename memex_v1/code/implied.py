@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from memex_v1.code.fit.usage import properties, read_usage
 from memex_v1.code.outline import CALL, GIVEN, INJECTED, MANY, Chain, Kind, Reference
 from memex_v1.code.resolve import Resolver, Target, language_at
 from memex_v1.code.source import Source
@@ -49,6 +50,20 @@ def looked_up(resolver: Resolver, use: Reference, table: Target, source: Source)
     functions = [Target(table.path, each) for each in members if each.kind is Kind.FUNCTION]
     after = source.lines[use.start].encode(errors="replace")[use.column :] if functions else b""
     return functions if after.startswith((b"[", b"?.[")) and after[1:2] != b"]" else []
+
+
+def set_by_keys(resolver: Resolver, use: Reference, path: str, source: Source) -> list[Target]:
+    """List a store's members that a method of its library is given: `store.setState({ count })`."""
+    if not (use.called and language_at(path).structural):
+        return []
+    origins = resolver.origins(use.chain[:-1], path, use.scope)[:2]
+    if not any(resolver.files.outline(at).is_store(symbol) for at, symbol in origins):
+        return []
+    call = read_usage(source, use, use.rows).call
+    literal = properties(call.arguments[0].value) if call and call.arguments else None
+    chains = ((*use.chain[:-1], key.name) for key in literal.arguments) if literal else ()
+    found = (resolver.resolve(chain, path, use.scope).target for chain in chains)
+    return list(filter(None, found))
 
 
 def inherited(resolver: Resolver, target: Target) -> list[Target]:

@@ -57,7 +57,8 @@ def _function(tree: ParsedText, definition: Definition, reader: Reader) -> Funct
     inputs = list(find_inputs(tree.language, definition, reader))
     body, result = definition.part("body"), definition.part("type")
     header = [n for node in definition.extent for n in _header(node, body)]
-    parts = [n for part in ("name", "parameters", "grant") for n in definition.parts.get(part, ())]
+    named = ("name", "local", "parameters", "grant")
+    parts = [node for part in named for node in definition.parts.get(part, ())]
     if result and result.type != "parameter_list":  # Go's results can be variables
         parts.append(result)
     parts += (node for node in header if _is_signature(node))

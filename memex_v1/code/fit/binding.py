@@ -19,7 +19,9 @@ class Binding(NamedTuple):
 
 def bind(call: Call, slots: Sequence[Slot], conventions: Conventions) -> Binding:
     """Bind a call's arguments, and after them its trailing closures."""
-    arguments, noun = call.arguments, "field" if call.names_fields else "argument"
+    arguments, noun = call.arguments, "argument"
+    if call.names_fields:
+        noun = "prop" if call.is_element else "field"
     has_names = any(slot.passing in ("keyword", "options") for slot in slots)
     if conventions.keywords_as_hash and not has_names and any(a.name for a in arguments):
         plain = tuple(argument for argument in arguments if not argument.name)

@@ -38,6 +38,8 @@ def bound(call: Call, signature: Signature, owner: str, conventions: Conventions
         call = call._replace(arguments=(Argument("", None), *call.arguments))
     elif signature.hides_receiver and call.receiver and call.receiver in (owner, UNBOUND):
         call = call._replace(arguments=call.arguments[1:])  # `Base.save(self)`
+    elif signature.wrapper and call.is_element:
+        call = call._replace(fills_rest=True)  # the wrapper gives all but the props
     return BoundCall(signature, call, bind(call, signature.interface.slots, conventions))
 
 
@@ -79,6 +81,31 @@ def rejection(old: BoundCall, new: Sequence[BoundCall], conventions: Conventions
     return Judgement(Fit.BROKEN, new[0].binding.problem if len(new) == 1 else "fits no overload")
 
 
+def field_problem(old: BoundCall, new: BoundCall, conventions: Conventions) -> str:
+    """Say why a literal argument no longer fits a type that is written in its parameter."""
+    if may_be_rewritten([old.signature, new.signature], conventions):
+        return ""
+    places = zip(old.call.arguments, old.binding.places, new.binding.places, strict=False)
+    for argument, was, now in places:
+        literal = properties(argument.value)
+        if literal is None or was is None or now is None or not _is_same(old, was, new, now):
+            continue
+        before, after = _fields_of(old.slots[was].type), _fields_of(new.slots[now].type)
+        is_typed = any(slot.type for slot in after)  # a bare pattern takes any object
+        fitted = before and is_typed and bind(literal, before, conventions).is_sound
+        if fitted and (problem := bind(literal, after, conventions).problem):
+            return problem
+    return ""
+
+
+def _fields_of(declared: Type) -> tuple[Slot, ...]:
+    """Return the fields of a type that is one object's, and nothing else."""
+    only, *others = declared - {"undefined"} or {""}
+    if others or isinstance(only, str):
+        return ()
+    return only if all(slot.passing == "keyword" for slot in only) else ()
+
+
 def misplacement(
     usage: Usage, old: Sequence[Signature], new: Sequence[Signature], owner: str
 ) -> str:
@@ -103,7 +130,7 @@ def misplacement(
 
 def may_be_rewritten(signatures: Sequence[Signature], conventions: Conventions) -> bool:
     """Whether a decorator or a wrapper may make a definition other than it is written."""
-    if any(signature.is_wrapped for signature in signatures):
+    if any(signature.wrapper for signature in signatures):
         return True
     decorators = (text for signature in signatures for text in signature.decorators)
     plain = re.compile(conventions.plain, re.DOTALL)

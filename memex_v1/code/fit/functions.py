@@ -10,10 +10,11 @@ from memex_v1.code.fit.calls import (
     bound,
     compare_arguments,
     compare_defaults,
+    field_problem,
     may_be_rewritten,
     rejection,
 )
-from memex_v1.code.fit.judgement import IN_DOUBT, OTHER_BODY, UNAFFECTED, Judgement
+from memex_v1.code.fit.judgement import IN_DOUBT, OTHER_BODY, UNAFFECTED, Fit, Judgement
 from memex_v1.code.fit.results import can_be_read
 from memex_v1.code.fit.signatures import Signature
 from memex_v1.code.fit.usage import Call, Place, Usage
@@ -45,9 +46,25 @@ class FunctionChange:
         self.owner, self.with_bodies = before.symbol.parent.rpartition(".")[2], with_bodies
         language = before.source.language
         self.is_constructor = language is not None and language.is_constructor(before.symbol)
+        self._is_component = before.symbol.leaf[:1].isupper()
+        self._has_default_props = "defaultProps" in after.source.text
         self._behaves_alike = cache(partial(behaves_alike, before, after))
 
     def judge(self, usage: Usage) -> Judgement:
+        return max(self._judge(usage), self._wrappers(usage))
+
+    def _wrappers(self, usage: Usage) -> Judgement:
+        """Judge the calls around a function. A component takes its props through any of them."""
+        old, new = self.old[0], self.new[0]
+        if usage.is_element and len(new.interface.slots) < len(old.interface.slots):
+            attributes = usage.holders[0].children_by_field_name("attribute")
+            if any(text_of(attribute).startswith("ref=") for attribute in attributes):
+                return IN_DOUBT  # the second parameter took it
+        is_rendered = usage.is_element or (self._is_component and usage.place is not Place.CALL)
+        is_same = is_rendered or not self.with_bodies or old.wrapper == new.wrapper
+        return UNAFFECTED if is_same else OTHER_BODY
+
+    def _judge(self, usage: Usage) -> Judgement:
         if self.is_constructor and usage.place is Place.TYPE:
             return UNAFFECTED
         call = usage.call
@@ -63,6 +80,9 @@ class FunctionChange:
             return self._for_any_call(usage)
         if not take:
             return rejection(took[0], new, usage.conventions)
+        is_plain = len(old) == len(new) == 1 and not self._has_default_props
+        if is_plain and (problem := field_problem(old[0], new[0], usage.conventions)):
+            return Judgement(Fit.BROKEN, problem)
         return max(min(self._compare(usage, was, now) for now in take) for was in took)
 
     def _bound(self, usage: Usage, call: Call, signatures: Sequence[Signature]) -> list[BoundCall]:

@@ -16,7 +16,7 @@ from memex_v1.code.parse.definitions import Definition, ParsedText
 from memex_v1.code.parse.shapes import Interface, offered, spell, spell_all
 from memex_v1.code.source import Source, SymbolInSource
 
-_COMPARED_ELSEWHERE = ("name", "parameters", "type", "body", "base", "trait", "grant")
+_COMPARED_ELSEWHERE = ("name", "local", "parameters", "type", "body", "base", "trait", "grant")
 _DECORATORS = {"decorator", "attribute_item", "annotation", "marker_annotation", "attribute_list"}
 _DECORATORS |= {"attribute", "attribute_declaration", "attribute_specifier", "noexcept"}
 _PUNCTUATION = {*",;:={}()", "->"}
@@ -40,7 +40,7 @@ class Signature(NamedTuple):
     takes_fields: bool  # it is a class whose call gives values to its fields
     is_function: bool  # a field may have a method of the same name
     is_enum: bool
-    is_wrapped: bool  # it is a function inside a call, which may alter it
+    wrapper: str  # the calls around a function, which may alter it
     is_fixed: bool  # it cannot be assigned to
     type_paths: frozenset[tuple[str, ...]]  # the names in its types, each after its qualifiers
 
@@ -95,10 +95,15 @@ def _signature(
         takes_fields=symbol.kind is Kind.CLASS and language.built_from_fields(node),
         is_function=definition.role == "function",
         is_enum=bool(re.search(r"\benum\b|Enum\b", words)),
-        is_wrapped="wrapper" in definition.parts,
+        wrapper=_wrapper(language, definition),
         is_fixed=bool(_FIXED.search(words)),
         type_paths=_type_paths(language, definition),
     )
+
+
+def _wrapper(language: Language, definition: Definition) -> str:
+    calls, body = definition.part("wrapper"), definition.part("body")
+    return spell(language, calls, {body.parent.id}) if calls and body and body.parent else ""
 
 
 def _type_paths(language: Language, definition: Definition) -> frozenset[tuple[str, ...]]:
@@ -129,6 +134,7 @@ def _header(language: Language, definition: Definition) -> Iterator[Node]:
     skipped = {node.id for part in _COMPARED_ELSEWHERE for node in parts.get(part, ())}
     if definition.role == "function":
         skipped |= {node.id for node in definition.node.children_by_field_name("default_value")}
+    skipped |= {node.id for node in parts.get("wrapper", ())}
     if (owner := definition.part("owner")) and owner.parent:
         skipped |= {name.id for name in owner.parent.children_by_field_name("name")}
     value = definition.part("value") or select(definition.node, "value")

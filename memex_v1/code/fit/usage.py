@@ -71,6 +71,7 @@ class Call(NamedTuple):
     names_fields: bool = False  # it is a struct's literal or pattern
     drops_result: bool = False
     has_type_arguments: bool = False
+    is_element: bool = False  # it is a tag, or the attributes that are its one argument
 
 
 class Declared(NamedTuple):
@@ -115,8 +116,7 @@ class Usage(NamedTuple):
     @property
     def is_element(self) -> bool:
         """Whether it is a component that is rendered, and so is given its props by name."""
-        arguments = self.call.arguments if self.call else ()
-        return any(a.value and a.value == (self.node and self.node.parent) for a in arguments)
+        return self.call is not None and self.call.is_element
 
     @property
     def is_updated(self) -> bool:
@@ -227,7 +227,7 @@ def _read_call(node: Node, callee: Node) -> Call | None:
         (part for part in parts if part.type in (*_LISTS, *_FIELD_LISTS)), None
     )
     if node.type.startswith("jsx_"):
-        return Call((Argument("", node),))
+        return Call((Argument("", node),), is_element=True)
     if given is None:
         call = Call(())
     elif given.type == "generator_expression":
@@ -286,7 +286,8 @@ def properties(literal: Node | None) -> Call | None:
         given = [Argument(text_of(pair[0]), pair[-1]) for pair in attributes]
         given = [argument for argument in given if argument.name not in ("key", "ref")]
         given += [Argument("children", None)] if literal.type == "jsx_opening_element" else []
-        return Call(tuple(given), has_spread=len(attributes) < len(parts), names_fields=True)
+        has_spread = len(attributes) < len(parts)
+        return Call(tuple(given), has_spread=has_spread, names_fields=True, is_element=True)
     return None
 
 

@@ -132,7 +132,7 @@ def _judge_for(
         if judgement.fit is not Fit.BROKEN:
             return judgement
         if is_taken:
-            in_place = (each.is_wrapped for callee in callees for each in signatures_of(callee))
+            in_place = (each.wrapper for callee in callees for each in signatures_of(callee))
             is_sure = is_complete(resolver, new) and not (is_wrapped or any(in_place))
         else:
             is_sure = is_only_candidate(context, resolver, write.path, use, new)

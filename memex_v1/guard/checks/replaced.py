@@ -8,7 +8,7 @@ from memex_v1.code.lines import Hunk, Rows, diff, join, map_rows, removed
 from memex_v1.code.outline import Kind
 from memex_v1.code.source import Source
 from memex_v1.guard.checks import file_diff
-from memex_v1.guard.checks.holders import is_among_members
+from memex_v1.guard.checks.holders import Ignored, is_among_members
 from memex_v1.guard.checks.independence import TwoChanges, is_among
 from memex_v1.guard.grounding.compare import compare_symbol
 from memex_v1.guard.grounding.context import CheckContext
@@ -42,7 +42,8 @@ def _with_independence(finding: CodeFinding, write: Write) -> CodeFinding:
     is_gone = finding.change in (Change.REMOVED, Change.RENAMED, Change.MOVED)
     if is_gone or finding.new.source.version != write.base.version:
         return finding
-    if is_among_members(finding):  # those that the edit replaces or uses have their own findings
+    # The members that the edit replaces or uses have their own findings.
+    if is_among_members(finding, Ignored.DATA | Ignored.PARAMETERS):
         return finding.with_trait(Trait.HARMLESS)
     both = TwoChanges(finding, write)
     if both.is_harmless():

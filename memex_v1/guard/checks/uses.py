@@ -11,10 +11,10 @@ from functools import partial
 
 from memex_v1.code.changes import Change
 from memex_v1.code.fit.usage import read_usage
-from memex_v1.code.implied import called_through, inherited, looked_up, taken_by
+from memex_v1.code.implied import called_through, inherited, looked_up, set_by_keys, taken_by
 from memex_v1.code.outline import CALL, SUPER, TEXT, Kind, Outline, Reference
 from memex_v1.code.resolve import Resolution, Resolver, Target, Unresolved, language_at
-from memex_v1.code.wrapped import sources
+from memex_v1.code.wrapped import sources, stands_for
 from memex_v1.guard.checks.changed_words import Scope
 from memex_v1.guard.checks.fit import with_uses
 from memex_v1.guard.checks.imports import lost_modules, rebound_imports
@@ -93,6 +93,9 @@ class _Uses:
         language = language_at(path)
         if language.by_name:
             now = self._prefer_meant(then, now)
+        elif language.structural and then.target:
+            is_same = self._still_leads_to(grounding, use, then.target, now)
+            now = (self._kept(then.target) if is_same else None) or now
         if CALL not in chain:
             roots = (r.resolve(chain[:1], path, use.scope) for r in (self.then, self.now))
             yield from rebound_imports(context, role, chain[0], *roots)
@@ -117,6 +120,7 @@ class _Uses:
                     yield finding.with_trait(Trait.BY_NAME)
         if not meant and len(chain) > 1 and not use.imported:
             yield from self._narrowed_members(grounding, role, use)
+            yield from self._set_members(grounding, role, use)
 
     def _by_name(
         self, grounding: Grounding, role: Role, use: Reference, place: Place
@@ -160,13 +164,42 @@ class _Uses:
                 if member and (found := self._implied(role, owner, chain[-1], member)):
                     yield found
 
+    def _set_members(
+        self, grounding: Grounding, role: Role, use: Reference
+    ) -> Iterator[CodeFinding]:
+        """Yield the breaking changes in the members of a store that a call sets by their keys."""
+        write = grounding.write
+        for each in grounding.uses_like(role, use):
+            for member in set_by_keys(self.then, each, write.path, write.after):
+                found = self._implied(role, member, member.symbol.leaf, member)
+                if found and found.change.breaks:
+                    yield found
+
     def _prefer_meant(self, then: Resolution, now: Resolution) -> Resolution:
         """Of several symbols with one name, take the one that was meant, while it is there."""
         if not (then.target and now.target) or then.via or then.target.path == now.target.path:
             return now
-        path, name = then.target.key
-        kept = self.now.files.outline(path).symbols.get(name)
-        return Resolution(Target(path, kept)) if kept else now
+        return self._kept(then.target) or now
+
+    def _kept(self, meant: Target) -> Resolution | None:
+        kept = self.now.files.outline(meant.path).symbols.get(meant.symbol.name)
+        return Resolution(Target(meant.path, kept)) if kept else None
+
+    def _still_leads_to(
+        self, grounding: Grounding, use: Reference, meant: Target, now: Resolution
+    ) -> bool:
+        """Whether a name leads on to what was meant: through a new wrapper, or in a union."""
+        got = now.target
+        if got is None or got.key == meant.key:
+            return False
+        if meant.key in (each.key for each in stands_for(self.now, got)):
+            return _is_element(grounding, use)
+        owner = meant.path, meant.symbol.parent
+        got_owner = self.now.files.outline(got.path).symbols.get(got.symbol.parent)
+        if got_owner is None or not now.via:
+            return False
+        listed, overridden = map(self.now.ancestors, (now.via[0], Target(got.path, got_owner)))
+        return owner in {each.key for each in listed} - {each.key for each in overridden}
 
     def _redeclarations(self, role: Role, path: str, meant: Target) -> Iterator[CodeFinding]:
         for other in language_at(path).neighbours(meant.symbol.leaf, path, self.then.files):

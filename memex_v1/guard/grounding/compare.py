@@ -6,7 +6,17 @@ from os.path import commonpath
 from memex_v1.code import successors
 from memex_v1.code.changes import Change, compare, compare_shapes
 from memex_v1.code.languages import related
-from memex_v1.code.lines import Hunk, diff, non_blank, row_numbers, span
+from memex_v1.code.lines import (
+    Hunk,
+    Rows,
+    diff,
+    non_blank,
+    pick,
+    removed,
+    row_numbers,
+    rows_of,
+    span,
+)
 from memex_v1.code.outline import Kind, Symbol
 from memex_v1.code.resolve import Target
 from memex_v1.code.source import MISSING, UNREAD, Source
@@ -50,7 +60,19 @@ def compare_symbol(
     extent = _extent(seen, before, after)
     if symbol is None or (extent is not Extent.BODY and role is not Role.REPLACED):
         before, after = before.interface, after.interface
+    if symbol is None:
+        before = before._replace(rows=_listing(old, was, now) or before.rows)
     return CodeFinding(role, before, after, change, extent, left_behind=now)
+
+
+def _listing(old: Source, member: Symbol, now: Source) -> Rows:
+    """Return the rows that listed a member, if it is still a local of its holder."""
+    holder = old.outline.holder_of(member)
+    kept = holder and now.outline.symbols.get(holder.name)
+    if not (holder and kept and old.lines[member.row] in pick(now.lines, kept.rows)):
+        return 0
+    gone = removed(diff(old.lines, now.lines)) & holder.rows & ~member.rows
+    return rows_of(row for row in row_numbers(gone) if member.leaf in old.lines[row])
 
 
 def _find_successor(
