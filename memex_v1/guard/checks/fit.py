@@ -17,7 +17,7 @@ from memex_v1.code.fit.surroundings import enclosing, is_expected_to_fail, is_pa
 from memex_v1.code.fit.usage import Usage, read_usage
 from memex_v1.code.nodes import end_row
 from memex_v1.code.outline import INJECTED, SELF, Kind, Reference
-from memex_v1.code.resolve import Resolver, language_at
+from memex_v1.code.resolve import Resolver, Target, language_at
 from memex_v1.code.source import SymbolInSource
 from memex_v1.code.wrapped import is_behind_wrapper, stands_for
 from memex_v1.guard.checks.holders import spares
@@ -28,6 +28,7 @@ from memex_v1.guard.checks.proofs import (
     is_kept,
     is_only_candidate,
 )
+from memex_v1.guard.checks.unresolved import Place
 from memex_v1.guard.checks.visibility import became_private, unneeded_grants
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.grounding.draft import Write
@@ -42,13 +43,14 @@ def with_uses(
     role: Role,
     reference: Reference,
     finding: CodeFinding,
+    place: Place | None = None,
 ) -> CodeFinding:
     """Add to a finding how its change bears on the uses of a name in one scope.
 
-    `resolver` has the files as the edit leaves them.
+    `resolver` has the files as the edit leaves them. `place` is where a match by name leads.
     """
     path, lines = grounding.write.path, grounding.write.after.lines
-    judge = _judge_for(context, resolver, grounding, reference, finding)
+    judge = _judge_for(context, resolver, grounding, reference, finding, place)
     judged = [(use, judge(use)) for use in grounding.uses_like(role, reference)]
     if Trait.BY_NAME in finding.traits or reference.chain[0] == INJECTED:
         judged = [(use, min(judgement, IN_DOUBT)) for use, judgement in judged]
@@ -80,6 +82,7 @@ def _judge_for(
     grounding: Grounding,
     reference: Reference,
     finding: CodeFinding,
+    place: Place | None,
 ) -> Callable[[Reference], Judgement]:
     """Return what judges each use that is like `reference`."""
     old, new, write = finding.old, finding.new, grounding.write
@@ -108,8 +111,9 @@ def _judge_for(
     )
     is_first = not old.rows  # it is a constructor that the class did not have
     is_taken = is_indirect and old.symbol.kind is not Kind.FUNCTION
-    callees = _callees(context, resolver, write.path, reference) if is_taken else []
     found = resolver.resolve(reference.chain, write.path, reference.scope)
+    found = resolver.resolve(place.chain, place.path) if place else found
+    callees = _callees(context, resolver, found.target) if is_taken and found.target else []
     is_wrapped = is_indirect and is_behind_wrapper(resolver, found)
 
     def judge(use: Reference) -> Judgement:
@@ -195,13 +199,8 @@ def _named_type(context: CheckContext, finding: CodeFinding, name: str) -> Named
     return NamedType(SymbolInSource(context.now(target.path), target.symbol), supertypes)
 
 
-def _callees(
-    context: CheckContext, resolver: Resolver, path: str, use: Reference
-) -> list[SymbolInSource]:
+def _callees(context: CheckContext, resolver: Resolver, target: Target) -> list[SymbolInSource]:
     """Return the function that a use calls, or the constructors, as the disk has them."""
-    target = resolver.resolve(use.chain, path, use.scope).target
-    if target is None:
-        return []
     target = [target, *stands_for(resolver, target)][-1]
     found = resolver.constructors(target) if target.symbol.kind is Kind.CLASS else [target]
     sources = ((context.now(each.path), each) for each in found)

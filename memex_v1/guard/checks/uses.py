@@ -64,6 +64,10 @@ def _changes(context: CheckContext, scope: Scope) -> Iterator[tuple[Reference, C
             checked.add(without_rows(reference))
             for finding in uses.check(grounding, role, reference):
                 yield reference, with_uses(context, uses.now, grounding, role, reference, finding)
+            for place in uses.namesakes.places(path, reference):
+                judged = partial(with_uses, context, uses.now, grounding, role, reference)
+                for finding in uses.by_name(grounding, role, reference, place):
+                    yield reference, judged(finding.with_trait(Trait.BY_NAME), place)
         for reference, finding in uses.overridden(grounding):
             yield reference, with_uses(context, uses.now, grounding, Role.USED, reference, finding)
     if scope.with_names:
@@ -114,15 +118,11 @@ class _Uses:
                 yield from self._implied_symbols(grounding, role, use, meant, now.target, then.also)
         elif now.end is Unresolved.UNKNOWN and (language.by_name or chain[:-1] != (SUPER,)):
             yield from changed_members(context, self.now, role, path, use)
-        elif now.end in (Unresolved.EXTERNAL, Unresolved.ABSENT):
-            for place in self.namesakes.places(path, use):
-                for finding in self._by_name(grounding, role, use, place):
-                    yield finding.with_trait(Trait.BY_NAME)
         if not meant and len(chain) > 1 and not use.imported:
             yield from self._narrowed_members(grounding, role, use)
             yield from self._set_members(grounding, role, use)
 
-    def _by_name(
+    def by_name(
         self, grounding: Grounding, role: Role, use: Reference, place: Place
     ) -> Iterator[CodeFinding]:
         """Yield the changes in a definition that a use may mean, though no import leads to it."""
