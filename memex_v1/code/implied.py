@@ -48,13 +48,13 @@ def looked_up(resolver: Resolver, use: Reference, table: Target, source: Source)
         return []
     members = resolver.files.outline(table.path).children(table.symbol.name)
     functions = [Target(table.path, each) for each in members if each.kind is Kind.FUNCTION]
-    after = source.lines[use.start].encode(errors="replace")[use.column :] if functions else b""
+    after = _text_after(source, use) if functions else b""
     return functions if after.startswith((b"[", b"?.[")) and after[1:2] != b"]" else []
 
 
 def set_by_keys(resolver: Resolver, use: Reference, path: str, source: Source) -> list[Target]:
     """List a store's members that a method of its library is given: `store.setState({ count })`."""
-    if not (use.called and language_at(path).structural):
+    if not (language_at(path).structural and _text_after(source, use).startswith(b"({")):
         return []
     origins = resolver.origins(use.chain[:-1], path, use.scope)[:2]
     if not any(resolver.files.outline(at).is_store(symbol) for at, symbol in origins):
@@ -69,6 +69,10 @@ def set_by_keys(resolver: Resolver, use: Reference, path: str, source: Source) -
 def inherited(resolver: Resolver, target: Target) -> list[Target]:
     """List a class's bases where a literal can stand for it, and must have their fields."""
     return resolver.ancestors(target) if language_at(target.path).structural else []
+
+
+def _text_after(source: Source, use: Reference) -> bytes:
+    return source.lines[use.start].encode(errors="replace")[use.column :]
 
 
 def _is_call(use: Reference) -> bool:
