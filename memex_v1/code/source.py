@@ -2,7 +2,8 @@
 
 An outline costs one parse and is kept. Shapes and references cost several times that, and a
 check needs them for only a few symbols, so they come from parsing an excerpt: the text with every
-other function and class blanked. A component's code is taken out of its markup, and parsed whole.
+other function and class blanked. A component's code is taken out of its markup; an excerpt has all
+of its scripts, and the wanted rows of its template.
 """
 
 from __future__ import annotations
@@ -24,7 +25,7 @@ from memex_v1.code.parse import failures
 from memex_v1.code.parse.bounds import is_parsable
 from memex_v1.code.parse.calls import CallsAndImports, find_calls_and_imports
 from memex_v1.code.parse.definitions import ParsedText
-from memex_v1.code.parse.embedded import Embedded, Embedding
+from memex_v1.code.parse.embedded import EVERY_ROW, Embedded, Embedding
 from memex_v1.code.parse.outlining import find_outline
 from memex_v1.code.parse.references import find_declarations, find_locals, find_references
 from memex_v1.code.parse.repair import blank, find_conflicts
@@ -121,9 +122,14 @@ class Source:
     @property
     def symbol_rows(self) -> Rows:
         """The rows that hold only symbols. A component's first may also stand for its props."""
-        rows, language = rows_of_symbols(self.outline.symbols.values()), self._parser
+        return rows_of_symbols(self.outline.symbols.values()) & ~self.markup_rows
+
+    @property
+    def markup_rows(self) -> Rows:
+        """The rows of a component that are outside its scripts."""
+        language = None if self.is_unparsed else self._parser
         embedded = self._embedded(language) if language else None
-        return rows & embedded.script_rows if embedded else rows
+        return self.rows & ~embedded.script_rows if embedded else 0
 
     @property
     def is_unparsed(self) -> bool:
@@ -146,10 +152,10 @@ class Source:
     def _embedded(self, language: Language) -> Embedded | None:
         return _extract(language, self.text) if isinstance(language, Embedding) else None
 
-    def _code(self, language: Language, without: Rows = 0) -> str:
-        """Return the text that the grammar reads."""
+    def _code(self, language: Language, without: Rows = 0, rows: Rows = EVERY_ROW) -> str:
+        """Return the text that the grammar reads. Of a template, only `rows` are needed."""
         if embedded := self._embedded(language):
-            return blank(embedded.lines, without)
+            return blank(embedded.lines(rows), without)
         return blank(self.lines, without) if without else self.text
 
     def _scan(self, language: Language) -> Outline | None:
@@ -173,7 +179,9 @@ class Source:
             lacks_top_level = TOP_LEVEL in names and TOP_LEVEL not in self._shapes
             if lacks_top_level and parser and _has_grammar(parser):
                 tree, embedded = ParsedText.of(parser, self._code(parser)), self._embedded(parser)
-                self._shapes[TOP_LEVEL] = top_level_shape(tree, embedded.markup if embedded else "")
+                self._shapes[TOP_LEVEL] = top_level_shape(
+                    tree, embedded.markup() if embedded else ""
+                )
             if parser:
                 return {name: self._shapes[name] for name in names if name in self._shapes}
         return {}
@@ -269,7 +277,7 @@ class Source:
             raise failures.ParseFailure
         damage = self._damage_to_blank(rows)
         if isinstance(language, Embedding):
-            return ParsedText.of(language, self._code(language, damage))
+            return ParsedText.of(language, self._code(language, damage, rows))
         others = outline.other_definitions(rows, language.constructors)
         tree = ParsedText.of(language, blank(self.lines, others | damage))
         if error_rows(tree.root) & ~(outline.damage & ~damage):  # the whole text has none there

@@ -144,3 +144,28 @@ def test_half_written_markup_hides_no_script(path, half):
 )
 def test_only_layout_is_cosmetic(path, before, after, expected):
     assert is_cosmetic(Source.of(path, before), Source.of(path, after)) == expected
+
+
+@pytest.mark.parametrize("path", ["a.vue", "a.svelte"])
+def test_some_rows_of_a_template_have_the_uses_that_the_whole_has_there(path):
+    markup = {
+        "a.vue": '<a :b="f(\n\'é\')" /><A\n:c="g(" :d="h" /><i v-for="x in y">\n{{ x.z }}</i>',
+        "a.svelte": "<a b={f(\n'é')} /><A\nc={g(} d={h} />{#each y as x}\n{x.z}{/each}",
+    }
+    source = Source.of(path, f"<template>\n{markup[path]}\n</template>")
+    whole = source.references(source.rows)
+    assert {use.chain[-1] for use in whole} >= {"f", "A", "h", "y", "z"}
+    for row in range(len(source.lines)):
+        assert source.references(1 << row) == [use for use in whole if use.rows >> row & 1]
+
+
+def test_the_end_of_a_huge_template_is_only_markup_and_hides_no_script():
+    def page(last):
+        rows = "<A :b='c' />\n" * 3_000
+        text = f"<template>\n{rows}{last}\n</template>\n<script>\nfunction pay() {{}}\n</script>"
+        return Source.of("a.vue", text)
+
+    source = page("<Last />")
+    assert {name for name, _ in uses(source)} == {"A", "c"}
+    assert source.outline.symbols["pay"].row == 3_004
+    assert not is_cosmetic(source, page("<Other />"))

@@ -91,8 +91,8 @@ def _outer_marks(test: Node) -> Iterator[Node]:
     """Yield the decorators of a test's class, and the `pytestmark` that opens it or the module."""
     if owner := _class_of(test):
         yield from _decorators(owner)
-    for body in (node for node in ancestors(test) if node.type in ("module", "block")):
-        node = body.child(0)
+    for body in (each for each in ancestors(test) if each.type in ("module", "block")):
+        node: Node | None = body.child(0)
         while node and not node.type.endswith("_definition"):
             assignment = select(node, 0) if node.type == "expression_statement" else None
             value = select(assignment, "right") if assignment else None

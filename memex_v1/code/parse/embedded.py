@@ -1,20 +1,27 @@
 """Describe a file that holds its code among markup, as a single-file component does."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from memex_v1.code.language import Language
 from memex_v1.code.lines import Rows
 from memex_v1.code.outline import Outline
 
+EVERY_ROW: Rows = -1
 
-class Embedded(NamedTuple):
+
+class Embedded:
     """A file's code, on the rows that it has there. What the file only implies follows below."""
 
     outline: Outline
-    lines: Sequence[str]
-    markup: str  # all the rest, without its layout
     script_rows: Rows  # those that have no markup
+
+    def lines(self, rows: Rows) -> Sequence[str]:
+        """Return the code. What defines no name may be left out, unless it reaches into `rows`."""
+        raise NotImplementedError
+
+    def markup(self) -> str:
+        """Return all that is no code, without its layout."""
+        raise NotImplementedError
 
 
 class Embedding(Language):

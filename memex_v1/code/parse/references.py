@@ -110,6 +110,12 @@ def find_declarations(tree: ParsedText, rows: Rows) -> Rows:
     return declarations
 
 
+def _is_list_of_props(call: Node) -> bool:
+    """Whether a call is an element, and has no long callback or table among its attributes."""
+    lengths = (end_row(part) - part.start_point.row for part in call.named_children)
+    return call.type.startswith("jsx_") and all(length <= _CALL_ROWS for length in lengths)
+
+
 def _row_at(tree: ParsedText, byte: int) -> int:
     return (tree.root.descendant_for_byte_range(byte, byte + 1) or tree.root).start_point.row
 
@@ -269,7 +275,7 @@ class ReferenceWalker:
         if chain[0] != TEXT:
             start = end - 1  # the row of the last name, where a chain is spread over several
         call = self.callees.get(node.id)
-        if call and end_row(call) - start <= _CALL_ROWS:
+        if call and (end_row(call) - start <= _CALL_ROWS or _is_list_of_props(call)):
             end = end_row(call)
         is_qualifier, column = node.id in self.qualifiers, node.end_point.column
         reference = Reference(chain, owner, start, end, bool(call), is_qualifier, column=column)

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import ClassVar
 
@@ -11,8 +11,9 @@ from tree_sitter import Node
 from memex_v1.code.language import Files, Language
 from memex_v1.code.languages.components.markup import CUT, Piece, Reader
 from memex_v1.code.languages.components.props import Props, Splice, span_of
+from memex_v1.code.languages.components.template import ScriptsAndTemplate
 from memex_v1.code.languages.typescript.language import Tsx
-from memex_v1.code.lines import Rows, pick, row_numbers, span, split, union
+from memex_v1.code.lines import Rows, pick, row_numbers, split
 from memex_v1.code.nodes import has_child, parent_type
 from memex_v1.code.outline import Kind, Outline, Span, Symbol
 from memex_v1.code.parse.definitions import ParsedText
@@ -21,14 +22,16 @@ from memex_v1.code.parse.outlining import find_outline
 from memex_v1.code.parse.trees import parse
 
 _TYPED = re.compile(r"""\blang=["']?t(?:s|ypescript)""")
-# The bytes that may be parsed in search of a template's half-written expressions.
-_BUDGET, _BUDGET_PER_BYTE, _COST_OF_A_TRY = 50_000, 2, 300
+_ELEMENTS = re.compile(r"""\blang=["']?[jt]sx""")
+_CAST = re.compile(
+    r"([=(,:?\[] ?|\breturn )<[A-Za-z][\w.\[\] |]{1,80}(?:<[\w.\[\] |,]{1,80}>)?>(?=[\w$\[{])"
+)
 
 
 class Component(Tsx, Embedding):
     """Goes by the name of the language that its scripts are in, whose conventions hold in it."""
 
-    parsed_bytes = 300_000  # its markup is read in Python
+    parsed_bytes = 150_000  # its scripts are parsed whole
     reader: ClassVar[type[Reader]]
     declares_props: ClassVar[str]  # a regex for a line that starts to declare some
 
@@ -69,7 +72,7 @@ class Component(Tsx, Embedding):
         text = text.replace(CUT, "␀")
         reader = self.reader(text)
         reader.read()
-        bodies = (self.prepare(self.rewrite(text[s.start : s.end])) for s in reader.scripts)
+        bodies = (self._as_tsx(text[s.start : s.end], text) for s in reader.scripts)
         pieces = (
             Piece(s.start, CUT + b + CUT) for s, b in zip(reader.scripts, bodies, strict=True)
         )
@@ -78,11 +81,14 @@ class Component(Tsx, Embedding):
         scripts = _spliced(scripts, props.splices)
         own = find_outline(self, scripts.replace(CUT, " "))
         implied, outline = self._with_props(own, reader, props)
-        template = reader.render(self._sound_pieces(reader), 0, len(text))
-        pairs = enumerate(zip(template.split(CUT), scripts.split(CUT), strict=True))
-        code = "".join(pair[index % 2] for index, pair in pairs)
-        rows = union(span(reader.row(s.start) + 1, reader.row(s.end)) for s in reader.scripts)
-        return Embedded(outline, split(f"{code}\n{implied}"), reader.words(), rows)
+        return ScriptsAndTemplate(self, reader, outline, scripts, implied)
+
+    def _as_tsx(self, script: str, text: str) -> str:
+        """Rewrite a script. A cast such as `<Item>value` would open an element, so it goes."""
+        script = self.prepare(self.rewrite(script))
+        if _CAST.search(script) and not _ELEMENTS.search(text) and parse(self, script).has_error:
+            return _CAST.sub(r"\1", script)
+        return script
 
     def _read_props(self, reader: Reader, marked: str) -> Props:
         scripts = marked.replace(CUT, " ")
@@ -120,24 +126,6 @@ class Component(Tsx, Embedding):
         )
         aliases = (each for each in (*self.aliases(own), *bound) if each.name not in own.symbols)
         return code, Outline([*own.symbols.values(), *tree.symbols.values(), *aliases], own.damage)
-
-    def _sound_pieces(self, reader: Reader) -> Iterator[Piece]:
-        """Yield a template's code, but for what does not parse, which counts as markup."""
-        written = [piece for piece in reader.pieces if piece.frame]
-        waiting, wrong = [written] if written else [], set()
-        budget = _BUDGET + _BUDGET_PER_BYTE * len(reader.text)
-        while waiting:
-            pieces = waiting.pop()
-            framed = "\n".join(piece.frame % piece.code for piece in pieces)
-            budget -= len(framed) + _COST_OF_A_TRY
-            if budget > 0 and not parse(self, framed).has_error:
-                continue
-            if budget <= 0 or len(pieces) == 1:
-                wrong.update(pieces)
-            else:
-                waiting += [pieces[len(pieces) // 2 :], pieces[: len(pieces) // 2]]
-        reader.markup += (piece.code for piece in written if piece in wrong)
-        return (piece for piece in reader.pieces if piece not in wrong)
 
 
 def _doubt(symbols: Iterable[Symbol], damage: Rows) -> None:

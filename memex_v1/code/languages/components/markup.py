@@ -25,6 +25,7 @@ _PLAIN_TEXT = re.compile(r"[\w./-]*")
 _VOID = {"area", "base", "br", "col", "embed", "hr", "img", "input", "link", "meta", "source"}
 _VOID |= {"track", "wbr"}
 _MOST_UNCLOSED = 8  # each costs a search to the end, so what follows so many is only markup
+_MOST_PARTS = 5_000  # tags, attributes and texts; what follows them is only markup too
 
 SPREAD = "..."
 CUT = "\0"  # marks either end of a script
@@ -36,6 +37,7 @@ class Piece(NamedTuple):
     at: int
     code: str
     frame: str = ""  # what it must parse in, at "%s"; none if nobody wrote it by hand
+    statement: int | None = None  # where the one that it is part of starts, if that binds no name
 
 
 class Script(NamedTuple):
@@ -52,7 +54,7 @@ class Attribute(NamedTuple):
     expressions: tuple[Piece, ...] = ()
 
 
-class Role(Enum):
+class Purpose(Enum):
     """What an attribute's code is to its element."""
 
     VALUE = auto()
@@ -62,7 +64,7 @@ class Role(Enum):
 
 
 class Part(NamedTuple):
-    role: Role
+    purpose: Purpose
     at: int
     code: str
     prop: str = ""  # the one that it gives, or SPREAD
@@ -143,11 +145,11 @@ class Reader:
         """List the code in an attribute."""
         name, at, value, expressions = attribute
         if not expressions:
-            return [Part(Role.TEXT, at, value or "", name)]
+            return [Part(Purpose.TEXT, at, value or "", name)]
         if not name:
             code = expressions[0].code.strip()
             name = SPREAD if code.startswith(SPREAD) else code
-        first, *others = (Part(Role.VALUE, each.at, each.code) for each in expressions)
+        first, *others = (Part(Purpose.VALUE, each.at, each.code) for each in expressions)
         code = first.code.replace(SPREAD, "", 1) if name == SPREAD else first.code
         return [first._replace(code=code, prop=name), *others]
 
@@ -170,11 +172,7 @@ class Reader:
 
     @property
     def has_given_up(self) -> bool:
-        return self.unclosed > _MOST_UNCLOSED
-
-    def words(self) -> str:
-        """Return the markup that is no code, without its layout."""
-        return " ".join(_WORD.findall(" ".join(self.markup)))
+        return self.unclosed > _MOST_UNCLOSED or len(self.markup) > _MOST_PARTS
 
     def row(self, at: int) -> int:
         return bisect_left(self._breaks, at)
@@ -189,7 +187,7 @@ class Reader:
         return None if end < 0 else end
 
     def use(self, at: int, code: str) -> None:
-        self.pieces.append(Piece(at, f"[{code}];", "%s"))
+        self.pieces.append(Piece(at, f"[{code}];", "%s", at))
 
     def declare(self, at: int, code: str) -> None:
         self.pieces.append(Piece(at, f"var {code};", "%s"))
@@ -215,7 +213,7 @@ class Reader:
     def render(self, pieces: Iterable[Piece], start: int, end: int) -> str:
         """Join pieces, each on its row, to a text that has the rows from `start` to `end`."""
         found, row = [], self.row(start)
-        for at, code, _ in (*pieces, Piece(end, "")):
+        for at, code, _, _ in (*pieces, Piece(end, "")):
             gap = max(self.row(at) - row, 0)
             found.append("\n" * gap + code)
             row += gap + code.count("\n")
@@ -231,6 +229,8 @@ class Reader:
             else:
                 attribute, at = self.value(name, equals.end() if equals else at)
                 found.append(attribute)
+            if len(found) > _MOST_PARTS:
+                return found, at
         return found, match.end() if match else at
 
     def _element(self, tag: str, start: int, at: int) -> int:
@@ -260,27 +260,33 @@ class Reader:
         if attribute.name == "style" and attribute.value:
             attribute = attribute._replace(value=_plain_style(attribute.value))
         parts = list(self.parts(attribute))
-        is_text = all(part.role is Role.TEXT for part in parts) or attribute.expressions
+        is_text = all(part.purpose is Purpose.TEXT for part in parts) or attribute.expressions
         self.markup.append(f"{attribute.name}={attribute.value or '' if is_text else ''}")
         return parts
 
     def _tag(self, tag: str, start: int, end: int, parts: list[Part]) -> Opened:
         """Write the code of an opening tag. Local names hold in all of their block."""
-        loops, slots = ([p for p in parts if p.role is role] for role in (Role.LOOP, Role.SLOT))
+        loops, slots = (
+            [p for p in parts if p.purpose is purpose] for purpose in (Purpose.LOOP, Purpose.SLOT)
+        )
         kind, chosen = tag, next((part for part in parts if (tag, part.prop) in _DYNAMIC), None)
-        if chosen and chosen.role is Role.VALUE and _CAPITALIZED.fullmatch(chosen.code):
+        if chosen and chosen.purpose is Purpose.VALUE and _CAPITALIZED.fullmatch(chosen.code):
             kind, parts = chosen.code, [part for part in parts if part is not chosen]
         if not (name := self.component(kind)):
             self.pieces.append(Piece(start, "{" * bool(loops or slots)))
             for part in parts:
-                if part.role is not Role.TEXT:
-                    (self.use if part.role is Role.VALUE else self.declare)(part.at, part.code)
+                if part.purpose is not Purpose.TEXT:
+                    (self.use if part.purpose is Purpose.VALUE else self.declare)(
+                        part.at, part.code
+                    )
             return Opened(tag, bool(loops or slots))
         self.pieces.append(Piece(start, "{"))
         for part in loops:
             self.declare(start, part.code.replace("\n", " "))
-        self.pieces += [Piece(start, f"<{name}"), *_as_attributes(parts), Piece(end, "/>;{")]
+        element = Piece(start, f"<{name}"), *_as_attributes(parts), Piece(end, "/>;")
+        self.pieces += [Piece(at, code, frame, start) for at, code, frame, _ in element]
         tag_end = len(self.pieces) - 1
+        self.pieces.append(Piece(end, "{"))
         for part in slots:
             self.declare(end, part.code.replace("\n", " "))
         return Opened(tag, 2, tag_end)
@@ -302,19 +308,24 @@ class Reader:
         self.scripts.append(script)
 
 
+def words(markup: Iterable[str]) -> str:
+    """Join markup without its layout."""
+    return " ".join(_WORD.findall(" ".join(markup)))
+
+
 def _plain_style(style: str) -> str:
     return _STYLE_LAYOUT.sub("", style.lower().replace(";", " "))
 
 
 def _as_attributes(parts: list[Part]) -> Iterator[Piece]:
     """Write the parts of a tag as attributes of JSX, where `key` is no prop."""
-    for role, at, code, prop in parts:
+    for purpose, at, code, prop in parts:
         is_prop = bool(_PROP_NAME.fullmatch(prop))
-        if role is Role.TEXT and is_prop:
+        if purpose is Purpose.TEXT and is_prop:
             yield Piece(at, f' {prop}="{code if _PLAIN_TEXT.fullmatch(code) else ""}"')
-        elif role is Role.VALUE and prop == SPREAD:
+        elif purpose is Purpose.VALUE and prop == SPREAD:
             yield Piece(at, f" {{...{code}}}", "<a%s/>;")
-        elif role is Role.VALUE:
+        elif purpose is Purpose.VALUE:
             yield Piece(at, f" {prop if is_prop else 'key'}={{{code}}}", "<a%s/>;")
-        elif role is not Role.TEXT:
+        elif purpose is not Purpose.TEXT:
             yield Piece(at, f" key={{() => {{var {code};}}}}", "<a%s/>;")

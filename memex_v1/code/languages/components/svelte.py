@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from memex_v1.code.languages.components.braces import BraceReader, loop, outermost
 from memex_v1.code.languages.components.language import Component
-from memex_v1.code.languages.components.markup import Attribute, Opened, Part, Piece, Role
+from memex_v1.code.languages.components.markup import Attribute, Opened, Part, Piece, Purpose
 from memex_v1.code.languages.components.props import Prop, Props, arguments, callee, declarators
 from memex_v1.code.nodes import select, text_of
 from memex_v1.code.outline import Chain
@@ -96,9 +96,9 @@ class _SvelteReader(BraceReader):
         directive, _, argument = name.partition("|")[0].partition(":")
         itself = (Piece(at, argument),) if argument.replace(".", "").isidentifier() else ()
         if not name and expressions and (block := _BLOCK.match(expressions[0].code)):
-            return [Part(Role.VALUE, at, expressions[0].code[block.end() :])]
+            return [Part(Purpose.VALUE, at, expressions[0].code[block.end() :])]
         if directive == "let" and argument:
-            return [Part(Role.SLOT, at, each.code) for each in expressions or itself]
+            return [Part(Purpose.SLOT, at, each.code) for each in expressions or itself]
         if directive in ("use", "transition", "in", "out", "animate"):
             expressions = (*itself, *expressions)
         elif directive in ("bind", "class", "style") and attribute.value is None:

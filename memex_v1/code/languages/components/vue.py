@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from memex_v1.code.languages.components.braces import loop
 from memex_v1.code.languages.components.language import Component
-from memex_v1.code.languages.components.markup import SPREAD, Attribute, Part, Reader, Role
+from memex_v1.code.languages.components.markup import SPREAD, Attribute, Part, Purpose, Reader
 from memex_v1.code.languages.components.props import (
     Prop,
     Props,
@@ -70,20 +70,20 @@ class _VueReader(Reader):
         match directive:
             case "for" if word := _LOOP.search(code):
                 names = code[: word.start()].strip().removeprefix("(").removesuffix(")")
-                return [Part(Role.LOOP, at, loop(names, code[word.end() :]))]
+                return [Part(Purpose.LOOP, at, loop(names, code[word.end() :]))]
             case "slot":
-                return [Part(Role.SLOT, at, code)] if code.strip() else []
+                return [Part(Purpose.SLOT, at, code)] if code.strip() else []
             case "bind" if argument and not argument.startswith("["):
-                return [Part(Role.VALUE, at, code or argument, argument)]
+                return [Part(Purpose.VALUE, at, code or argument, argument)]
             case "bind":
-                return [Part(Role.VALUE, at, code, SPREAD)]
+                return [Part(Purpose.VALUE, at, code, SPREAD)]
             case "model":
-                return [Part(Role.VALUE, at, code, argument or "modelValue")]
+                return [Part(Purpose.VALUE, at, code, argument or "modelValue")]
             case "on" if argument:
                 handler = code if _FUNCTION.match(code) else f"$event => {{{code}}}"
-                return [Part(Role.VALUE, at, handler, f"on{_pascal(argument)}")]
+                return [Part(Purpose.VALUE, at, handler, f"on{_pascal(argument)}")]
         own = [] if directive in (*_BUILT_IN, "on", "for") else [f"v{_pascal(directive)}"]
-        return [Part(Role.VALUE, at, each) for each in (*own, code) if each]
+        return [Part(Purpose.VALUE, at, each) for each in (*own, code) if each]
 
 
 class Vue(Component):
