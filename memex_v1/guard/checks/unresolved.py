@@ -115,14 +115,15 @@ class Namesakes:
                     yield _Request(path, specifier, names)
 
     def _likeliest(self, request: _Request, user: str) -> list[Place]:
-        """Keep the places that fit the import best, of those the changed, unless it is foreign."""
+        """Keep the places that fit the import best and may have changed, unless it is foreign."""
         context, specifier = self._context, request.specifier
         named = self._named_after(request)
         words = (name for name in request.names[:_DEPTH] if name.isidentifier() or "$" in name)
         stale = {*context.stale(named), *(p for word in words for p in context.stale_with(word))}
         # A component's props may come from another file, so it counts even if it is unchanged.
         wanted = _folders(specifier)
-        stale |= {p for p in named if _COMPONENT.search(p) and _overlap(wanted, p) == len(wanted)}
+        if all(_overlap(wanted, path) == len(wanted) for path in named):  # so no config is sought
+            stale.update(filter(_COMPONENT.search, named))
         if not stale - {user, request.origin}:
             return []
         ecosystem = lockfiles.ecosystem_of(language_at(user).family or language_at(user).name)
