@@ -72,6 +72,14 @@ def with_same_number(
             yield other, step.written
 
 
+def highest(name: str, names: Collection[str]) -> str:
+    """Return the name with the highest number in the series of `name`, which is numbered."""
+    steps = {each: step for each in (name, *sorted(names)) if (step := numbered(each))}
+    kind = steps[name].prefix, steps[name].extension
+    alike = (each for each, step in steps.items() if (step.prefix, step.extension) == kind)
+    return max(alike, key=lambda each: steps[each].number)
+
+
 def _shares_numbers(earlier: Collection[Numbered]) -> bool:
     """Whether it is the habit here that several steps have one number, and no accident."""
     titles: dict[tuple[int, ...], set[str]] = {}
@@ -107,15 +115,11 @@ def parents(text: str) -> dict[str, bool]:
 
 def among(named: Mapping[str, bool], names: Collection[str]) -> set[str]:
     """Return those of the parents that are sure, or that are files with these names."""
-    ids = {id for name in names for id in _ids(name)}
+    ids = {id for name in names for id in ids_of(name)}
     return {parent for parent, is_sure in named.items() if is_sure or parent in ids}
 
 
-def is_named(name: str, text: str, named: Collection[str]) -> bool:
-    """Whether a file is among these parents, by its name or by the id that it gives itself."""
-    return any(id in named for id in (*_ids(name), *_OWN_ID.findall(text[:_HEAD_BYTES])))
-
-
-def _ids(name: str) -> tuple[str, ...]:
+def ids_of(name: str, text: str = "") -> tuple[str, ...]:
+    """Return what others may call a file as their parent: its name, or an id that its text sets."""
     stem = name.partition(".")[0]
-    return name, stem, re.split(r"[-_]", stem, maxsplit=1)[0]
+    return *_OWN_ID.findall(text[:_HEAD_BYTES]), name, stem, re.split(r"[-_]", stem)[0]

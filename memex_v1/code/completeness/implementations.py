@@ -48,11 +48,11 @@ def _read(tree: ParsedText, node: Node, definition: Definition | None) -> Implem
     body = next((child for child in node.children if child.type in _BODIES), None)
     if node.type == "object":
         declared = _PLAIN_TYPE.fullmatch(declared_type(node))
-        return declared and Implementation(node, "", _chains(declared[1]), _names_in(node))
+        return declared and Implementation(node, "", _chains(declared[1]), member_names(node))
     if node.type == "impl_item":
         trait = node.child_by_field_name("trait")
         bases = [tree.language.chain(trait)]
-        return Implementation(node, "", bases, _names_in(body)) if trait and body else None
+        return Implementation(node, "", bases, member_names(body)) if trait and body else None
     if node.type == "var_spec" and (asserted := _ASSERTION.match(text_of(node))):
         return Implementation(node, asserted[2], _chains(asserted[1]))
     if definition and tree.language.name == "go" and definition.part("owner"):
@@ -60,15 +60,15 @@ def _read(tree: ParsedText, node: Node, definition: Definition | None) -> Implem
     if definition and definition.role == "extension":
         conformed = (child for child in node.children if child.type == "inheritance_specifier")
         bases = [chain for each in conformed for chain in _chains(text_of(each))]
-        return Implementation(node, name, bases, _names_in(body)) if bases else None
+        return Implementation(node, name, bases, member_names(body)) if bases else None
     if definition and definition.role == "class" and node.type != "variable_declarator":
         bases = list(map(tree.language.chain, definition.parts.get("base", ())))
-        return Implementation(node, name, bases, _names_in(definition.part("body") or body))
+        return Implementation(node, name, bases, member_names(definition.part("body") or body))
     if node.type in _NAMELESS and body:
         clauses = [child for child in node.children if child.type in _BASE_LISTS]
         named = [*clauses, node.child_by_field_name("type")]
         bases = [chain for each in named if each for chain in _chains(text_of(each))]
-        return Implementation(node, "", bases, _names_in(body))
+        return Implementation(node, "", bases, member_names(body))
     return None
 
 
@@ -78,7 +78,7 @@ def _chains(text: str) -> list[Chain]:
     return [tuple(re.findall(r"[\w$]+", n)) for n in names if n not in ("implements", "extends")]
 
 
-def _names_in(body: Node | None) -> frozenset[str]:
+def member_names(body: Node | None) -> frozenset[str]:
     """Return the names of a body's members, and perhaps other words of their headers."""
     names: list[str] = []
     for member in code_children(body) if body else ():

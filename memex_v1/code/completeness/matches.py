@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from memex_v1.code.completeness.sets import strings_in
+from memex_v1.code.completeness.sets import set_named, strings_in
 from memex_v1.code.lines import Rows
 from memex_v1.code.nodes import code_children, has_child, text_of
 from memex_v1.code.outline import Chain
@@ -31,7 +31,7 @@ _NAME = re.compile(r"\.?[\w$]+(?:(?:\.|::|\\)[\w$]+)*")
 _KEYWORDS = frozenset({"case", "is", "or", "let", "ref", "mut", "true", "false", "nil", "null"})
 _CATCH_ALLS = frozenset({"default", "else", "_", "var", "not"})
 _NEVER = re.compile(r"assert_?never|(?::|satisfies)\s*never\b", re.I)
-_TABLE = re.compile(r"(?::\s*)?(?:Readonly<\s*)?(?:Record<\s*|\{\s*\[\w+ in )([\w$.]+)\s*(?:,|\]:)")
+_TABLE = re.compile(r"(?:Readonly<\s*)?(?:Record<|\{\s*\[\w+ in )([^,:]{1,200})(?:,|\]:)")
 
 
 class Arm(NamedTuple):
@@ -63,8 +63,8 @@ def find_matches(language: str, nodes: list[Node]) -> Iterator[Match]:
 def _read_table(literal: Node) -> Match | None:
     """Read a literal whose type asks for every case, or that has no type and cases for keys."""
     declared, entries = declared_type(literal), code_children(literal)
-    if keyed := _TABLE.match(declared):
-        return Match(literal, list(map(_read_key, entries)), True, tuple(keyed[1].split(".")))
+    if (keyed := _TABLE.match(declared)) and (keys := set_named(keyed[1].strip())):
+        return Match(literal, list(map(_read_key, entries)), True, keys)
     if declared or len(entries) < 2:
         return None
     is_keyed_by_cases = all(has_child(entry, "computed_property_name") for entry in entries)

@@ -16,10 +16,12 @@ from memex_v1.code.nodes import (
     text_of,
     ungrouped,
 )
-from memex_v1.code.outline import Kind, Symbol
+from memex_v1.code.outline import Chain, Kind, Symbol
 from memex_v1.code.parse.definitions import Definition, ParsedText
 from memex_v1.code.source import Source
 from memex_v1.util.cache import Cache
+
+MAX_BYTES = 300_000  # of a file whose sets are read
 
 _INTERFACES = frozenset({"interface", "interface_type", "trait", "protocol"})  # keywords, mostly
 _CONSTANTS = "constant_declaration", "const_declaration", "field_declaration"
@@ -31,6 +33,11 @@ _LISTED = re.compile(r"(?:\w+\.)?(?:Literal|Union)\[|\[[^][]*\]\s*as\s+const$|(?
 _PYTHON_STUB = re.compile(r"\.\.\.|pass|raise NotImplementedError\b.*|[rR]?[\"'].*", re.S)
 _DOTTED = re.compile(r"(?!\d)[\w$]+(?:\.[\w$]+)*")
 _STRING = re.compile(r"\"([^\"\n]*)\"|'([^'\n]*)'")
+_IOTA = re.compile(r"\biota\b")
+_DERIVED = re.compile(
+    r"keyof\s+typeof\s+([\w$.]+)|\w+\.infer<\s*typeof\s+([\w$.]+)\s*>"
+    r"|\(?typeof\s+([\w$.]+)\)?\[(?:number|keyof\s+typeof\s+[\w$.]+)\]"
+)
 _TAG = re.compile(r":\s*[\w$]+\.([\w$]+)")
 
 
@@ -69,7 +76,7 @@ _found: Cache[str, Sets] = Cache(200)
 def member_sets(source: Source) -> Sets:
     known = _found.get(source.version)
     if known is None:
-        tree = source.parsed(source.rows)
+        tree = source.parsed(source.rows) if len(source.text) <= MAX_BYTES else None
         sets = [*_class_sets(tree), *_constant_runs(tree)] if tree else []
         known = _found.add(source.version, {each.key: each for each in sets})
     return known
@@ -79,6 +86,13 @@ def is_required(source: Source, member: Symbol) -> bool:
     """Whether a member has no default, so that each implementation of its class must have it."""
     owner = member_sets(source).get((member.parent, False))
     return owner is not None and member.leaf in owner.members
+
+
+def set_named(type: str) -> Chain:
+    """Return the name that gives a type all its cases, as `ROLES` in `(typeof ROLES)[number]`."""
+    derived = _DERIVED.fullmatch(type)
+    name = "".join(derived.groups("")) if derived else type
+    return tuple(name.split(".")) if _DOTTED.fullmatch(name) else ()
 
 
 def strings_in(text: str) -> list[str]:
@@ -227,7 +241,7 @@ def _permitted(node: Node) -> list[Member]:
 
 
 def _constant_runs(tree: ParsedText) -> Iterator[MemberSet]:
-    """Yield Go's constants of one type or block, and the constants of C's enums."""
+    """Yield Go's constants of one type or `iota`, and the constants of C's enums."""
     runs: dict[str, list[Symbol]] = {}
     owners = dict(_enum_bodies(tree))  # by block: the symbol that its last constant belongs to
     for definition in tree.definitions:
@@ -236,7 +250,10 @@ def _constant_runs(tree: ParsedText) -> Iterator[MemberSet]:
             declared = node.child_by_field_name("type")
             if declared and text_of(declared) in tree.symbols:
                 owners[node.parent.id] = text_of(declared)
-            runs.setdefault(owners.setdefault(node.parent.id, symbols[0].name), []).extend(symbols)
+            elif node.type == "enumerator" or _IOTA.search(text_of(node)):
+                owners.setdefault(node.parent.id, symbols[0].name)
+            if node.parent.id in owners:
+                runs.setdefault(owners[node.parent.id], []).extend(symbols)
     for owner, symbols in runs.items():
         yield MemberSet(tree.symbols[owner], SetKind.CASES, _by_name(symbols))
 

@@ -7,13 +7,14 @@ enum's cases. What lacked a member before the edit is not the edit's doing, and 
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 
+from memex_v1.code import quoting
 from memex_v1.code.changes import Change
-from memex_v1.code.completeness.sets import Member, member_sets
+from memex_v1.code.completeness.sets import MAX_BYTES, Member, member_sets
 from memex_v1.code.languages import DATA, related
 from memex_v1.code.lines import Rows, added, pick, removed, rows_of, span, union
 from memex_v1.code.outline import Kind, rows_of_symbols, stands_alone
+from memex_v1.code.secrets import conceal
 from memex_v1.code.source import Source
 from memex_v1.guard.checks.coverage import Coverage, Gap, GrownSet
 from memex_v1.guard.checks.ownership import Ownership
@@ -23,13 +24,10 @@ from memex_v1.guard.grounding.grounding import Grounding
 from memex_v1.guard.grounding.seen_version import seen_definition, seen_through_use
 from memex_v1.guard.history.write_log import WRITTEN
 from memex_v1.guard.verdict.finding import CodeFinding, Extent, Region, Role, Trait, Use
-from memex_v1.util.cache import Cache
 
 _MAX_FILES = 20  # in which sets are compared for one written file
-_FEW_VERSIONS = 4  # that are compared before the edit is known to cover anything
 _WORD = re.compile(r"[\w$]+")
-
-_has_grown: Cache[tuple[str, str], bool] = Cache(2_000)  # by the two versions of a file
+_PLAIN_NAME = re.compile(r'"?[\w$./:-]{1,60}"?')
 
 
 def missing_members(
@@ -37,11 +35,9 @@ def missing_members(
 ) -> Iterator[CodeFinding]:
     """Yield the new members that the edit lacks. It goes by the files that earlier checks read."""
     code = [g for g in groundings if g.write.after.language and g.write.after.format not in DATA]
-    older = _older_versions(context) if code else {}
-    if not older:
-        return
+    changed = _changed_paths(context) if code else []
     for grounding in code:
-        for grown, gap in _new_gaps(context, code, grounding.write, older):
+        for grown, gap in _new_gaps(context, code, grounding.write, changed):
             if not _was_seen(context, grown, gap):
                 continue
             lacking = [m for m in gap.lacking if not (ownership and _is_own(ownership, grown, m))]
@@ -88,72 +84,77 @@ def _only_adds(old: Region, new: Region) -> bool:
 
 def has_grown(old: Source, new: Source) -> bool:
     """Whether some set in a file has gained a member."""
-    known = _has_grown.get((old.version, new.version))
-    if known is None:
-        known = _has_grown.add((old.version, new.version), any(_grown_sets("", old, new)))
-    return known
+    return any(_grown_sets("", old, new))
 
 
-def _perhaps_grown(
-    context: CheckContext, paths: Sequence[str], older: dict[str, list[Source]]
-) -> list[str]:
-    """Leave out the files in which no set has grown. Each edit finds that out for a few more."""
-    kept, unknown = [], 0
-    for path in paths:
-        now = context.peek(path)
-        for old in older[path]:
-            is_unknown = _has_grown.get((old.version, now.version)) is None
-            unknown += is_unknown
-            if (is_unknown and unknown > _FEW_VERSIONS) or has_grown(old, now):
-                kept.append(path)
-                break
-    return kept
-
-
-def _older_versions(context: CheckContext) -> dict[str, list[Source]]:
-    """Return, by path, the past versions that the agent may have in mind, the latest first."""
-    seen, older = context.seen, {}
-    for path in {*context.stale(seen), *(path for path in seen if seen[path].earlier)}:
-        file = seen[path]
-        stale = (rows.version for rows in file.stale.values())
-        versions = dict.fromkeys([file.latest.version, *stale, *file.earlier[::-1]])
-        older[path] = list(map(context.content.source, versions))
+def _changed_paths(context: CheckContext) -> list[str]:
+    """Return the files of which the agent may have a past version in mind."""
+    seen = context.seen
+    paths = {*context.stale(seen), *(path for path in seen if seen[path].earlier)}
     for path in context.consulted:  # it may know a set from a use alone
         if path not in seen and context.now(path).language:
             first = context.at_start(path)
             if first and first.version != context.now(path).version:
-                older[path] = [first]
-    return older
+                paths.add(path)
+    return sorted(paths)
+
+
+def _older_versions(context: CheckContext, path: str) -> Iterator[Source]:
+    """Yield the past versions of one of those files, the latest first."""
+    if file := context.seen.get(path):
+        stale = (rows.version for rows in file.stale.values())
+        versions = dict.fromkeys([file.latest.version, *stale, *file.earlier[::-1]])
+        yield from map(context.content.source, versions)
+    else:
+        yield context.at_start(path)
 
 
 def _new_gaps(
-    context: CheckContext, code: Sequence[Grounding], write: Write, older: dict[str, list[Source]]
+    context: CheckContext, code: Sequence[Grounding], write: Write, changed: Sequence[str]
 ) -> Iterator[tuple[GrownSet, Gap]]:
-    paths = [p for p in sorted(older) if write.after.language and related(p, write.after.language)]
-    paths = _perhaps_grown(context, paths, older)
+    paths = [p for p in changed if write.after.language and related(p, write.after.language)]
+    if not paths:
+        return
+    files = CurrentFiles(context, {g.write.path: (g.write.after, g.outline) for g in code})
     beside = union(span(max(h.new_start - 1, 0), h.new_start + 1) for h in write.hunks)
     rows = write.after.rows if write.destroys else added(write.hunks) | beside
-    edited = {g.write.path: (g.write.after, g.outline) for g in code} if paths else {}
-    files = CurrentFiles(context, edited)
-    after = Coverage(files, write.path, write.after, rows if paths else 0)
-    if not after:
+    if not (after := Coverage(files, write.path, write.after, rows)):
         return
-    named = {*after.base_paths, *context.consulted}
-    likely = (p for p in paths if p not in named and _mentions(older[p][0], after.words))
-    before: Coverage | None = None
-    for path in islice([*(p for p in paths if p in named), *likely], _MAX_FILES):
-        reported: set[tuple[str, Rows, str]] = set()
-        for grown in (g for old in older[path] for g in _grown_sets(path, old, context.now(path))):
-            if not (gaps := list(after.gaps(grown))):
-                continue
-            if before is None:
-                near = union(span(max(h.start - 1, 0), h.start + 1) for h in write.hunks)
-                rows = 0 if write.destroys else (removed(write.hunks) | near) & write.base.rows
-                before = Coverage(files, write.path, write.base, rows)
-            for gap in _beyond(gaps, list(before.gaps(grown))):
-                keys = {(grown.new.symbol.name, gap.rows, m.name): m for m in gap.lacking}
-                yield grown, gap._replace(lacking=[keys[k] for k in keys if k not in reported])
-                reported.update(keys)
+    near = union(span(max(h.start - 1, 0), h.start + 1) for h in write.hunks)
+    rows = 0 if write.destroys else (removed(write.hunks) | near) & write.base.rows
+    before = Coverage(files, write.path, write.base, rows)
+    if after.is_like(before):
+        return
+    reported: set[tuple[tuple[str, str], Rows, str]] = set()
+    for grown in _grown_sets_among(context, _likeliest(context, paths, after)):
+        gaps = list(after.gaps(grown))
+        for gap in _beyond(gaps, list(before.gaps(grown)) if gaps else []):
+            keys = {(grown.target.key, gap.rows, m.name): m for m in gap.lacking}
+            yield grown, gap._replace(lacking=[keys[k] for k in keys if k not in reported])
+            reported.update(keys)
+
+
+def _likeliest(context: CheckContext, paths: Sequence[str], code: Coverage) -> list[str]:
+    """Order the files that may define what some code covers: those that it leads to come first."""
+    bases, ranks = code.base_paths, {}
+    for path in paths:
+        text = next(_older_versions(context, path)).text if code.words else ""
+        shared = len(code.words.intersection(_WORD.findall(text)))
+        ranks[path] = path in bases, path in context.consulted, shared, -len(text)
+    likely = (path for path in paths if any(ranks[path][:3]))
+    return sorted(likely, key=ranks.__getitem__, reverse=True)[:_MAX_FILES]
+
+
+def _grown_sets_among(context: CheckContext, paths: Sequence[str]) -> Iterator[GrownSet]:
+    """Yield the sets that have grown in these files, passing over those too large to parse."""
+    room = 2 * MAX_BYTES  # for all their versions together
+    for path in paths:
+        now = context.now(path)
+        unparsed = len(now.text)
+        for old in _older_versions(context, path):
+            if old.version != now.version and (size := len(old.text) + unparsed) <= room:
+                room, unparsed = room - size, 0
+                yield from _grown_sets(path, old, now)
 
 
 def _beyond(gaps: Sequence[Gap], earlier: Sequence[Gap]) -> Iterator[Gap]:
@@ -161,10 +162,6 @@ def _beyond(gaps: Sequence[Gap], earlier: Sequence[Gap]) -> Iterator[Gap]:
     new = Counter(gap.owner for gap in gaps) - Counter(gap.owner for gap in earlier)
     for owner in new:
         yield max((gap for gap in gaps if gap.owner == owner), key=lambda gap: gap.is_named)
-
-
-def _mentions(source: Source, words: set[str]) -> bool:
-    return bool(words) and not words.isdisjoint(_WORD.findall(source.text))
 
 
 def _grown_sets(path: str, old: Source, new: Source) -> Iterator[GrownSet]:
@@ -212,10 +209,18 @@ def _findings(
             name = new.symbol.name if new.symbol else ""
             by_region.setdefault((role, name), (old, new, []))[2].append(member.name)
     for (role, _), (old, new, names) in by_region.items():
-        text, listed = pick(write.after.lines, 1 << row)[0].strip(), ", ".join(names[:5])
+        text, listed = (
+            pick(write.after.lines, 1 << row)[0].strip(),
+            quoting.listed(names, 5, _spelled),
+        )
         use = Use(write.path, row + 1, scope or gap.owner, text, f"lacks {listed}")
         remark = f"gained {listed}" if old.rows else "added"
         yield CodeFinding(role, old, new, Change.INTERFACE, Extent.BODY, uses=(use,), remark=remark)
+
+
+def _spelled(name: str) -> str:
+    """Name a member in a sentence, unless it is a string that could pass for one, or a secret."""
+    return name if _PLAIN_NAME.fullmatch(name) and conceal(name) == name else "a case"
 
 
 def _regions(grown: GrownSet, now: Source, member: Member) -> tuple[Region, Region]:

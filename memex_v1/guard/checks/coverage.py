@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from memex_v1.code.completeness.implementations import Implementation, find_implementations
+from memex_v1.code.completeness.implementations import (Implementation, find_implementations, member_names)
 from memex_v1.code.completeness.matches import Match, find_matches, nodes_in
 from memex_v1.code.completeness.sets import (
     Member,
@@ -14,6 +14,7 @@ from memex_v1.code.completeness.sets import (
     SetKind,
     is_required,
     member_sets,
+    set_named,
     tags_in,
 )
 from memex_v1.code.lines import Rows, pick, span
@@ -27,6 +28,7 @@ _MAX_CHECKED = 100  # matches, and implementations, of one file
 # Cases that stand for no value, and that a complete match may leave out.
 _SENTINEL = re.compile(r"(?:unknown|unspecified|invalid|count|max|last)\"?$|^_|^num[A-Z_]", re.I)
 _QUALIFIER = re.compile(r"\w+\.")
+_ALIAS = re.compile(r"\s*(?:export )?type [\w$]+\s*=([^;/]*)")
 _WELL_KNOWN = frozenset({"String", "Error", "Close", "close", "__call__"})  # which tell no purpose
 
 
@@ -75,6 +77,14 @@ class Coverage:
     def __bool__(self) -> bool:
         return bool(self._matches or self._implementations)
 
+    def is_like(self, other: "Coverage") -> bool:
+        """Whether both have the same arms, bases and members, and so the same gaps."""
+        return self._summary == other._summary
+
+    @property
+    def _summary(self) -> list[object]:
+        return [self.words, *(code[1:] for code in (*self._matches, *self._implementations))]
+
     @cached_property
     def _resolver(self) -> Resolver:
         edited = {**self._files.edited, self._path: (self._source, self._source.outline)}
@@ -106,7 +116,10 @@ class Coverage:
     def _place(self, code: Implementation | Match) -> tuple[str, Rows]:
         """Return the innermost symbol at the start of some code, and the code's rows."""
         row = code.node.start_point.row
-        names = (s.name for s in self._source.outline.at(1 << row) if s.kind is not Kind.IMPORT)
+        # A literal's own members may stand on its first row.
+        own = member_names(code.node) if code.node.type == "object" else ()
+        symbols = (s for s in self._source.outline.at(1 << row) if s.kind is not Kind.IMPORT)
+        names = (s.name for s in symbols if not (s.parent and s.leaf in own))
         return max(names, key=len, default=""), span(row, end_row(code.node))
 
     def _gap_in_class(self, code: Implementation, grown: GrownSet) -> Gap | None:
@@ -236,11 +249,23 @@ class Coverage:
             chains = [r.chain for r in self._source.references(around.rows if around else 0)]
         for chain in dict.fromkeys(chains):
             named = self._resolver.resolve(chain, self._path, scope).target
-            typed = named and self._resolver.resolve(named.symbol.type, *named.key).target
-            for path, symbol in filter(None, (named, typed)):
-                found = member_sets(self._files.source(path)).get((symbol.name, True))
+            typed = named and self._type_of(named)
+            for path, symbol in filter(None, (named, typed, typed and self._type_of(typed))):
+                source = self._files.source(path)
+                if not all(case.strip('"') in source.text for case in cases):
+                    continue  # which spares a parse of each file that a long function leads to
+                found = member_sets(source).get((symbol.name, True))
                 if found and cases <= found.members.keys():
                     yield path, symbol.name
+
+    def _type_of(self, target: Target) -> Target | None:
+        """Follow a value to its type, or an alias to what it takes its cases from."""
+        chain = target.symbol.type
+        if target.symbol.kind is not Kind.FUNCTION and target.symbol.rows.bit_count() < 3:
+            text = " ".join(pick(self._files.source(target.path).lines, target.symbol.rows))
+            if alias := _ALIAS.match(text):
+                chain = set_named(alias[1].strip())
+        return self._resolver.resolve(chain, *target.key).target if chain else None
 
     def _spells_out(self, match: Match, scope: str, cases: set[str]) -> bool:
         """Whether the signature around a match lists its strings, as a type of its own does."""

@@ -2,12 +2,14 @@
 
 import posixpath
 from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, Self
 
-from memex_v1.code import series
+from memex_v1.code import quoting, series
 from memex_v1.code.changes import Change
 from memex_v1.code.source import MISSING, Source
+from memex_v1.guard.checks.name_uses import is_prose
 from memex_v1.guard.checks.ownership import Ownership
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.grounding.draft import Write
@@ -35,7 +37,7 @@ class Side(NamedTuple):
 def series_writes(groundings: Sequence[Grounding]) -> list[Write]:
     """Return the writes that create a file with a number or a parent."""
     created = (g.write for g in groundings if g.write.after and not g.write.before)
-    return [w for w in created if _numbered_part(w.path) or series.parents(w.after.text)]
+    return [w for w in created if _numbered_part(w.path) or _parents(w.path, w.after)]
 
 
 def taken_here(
@@ -86,7 +88,23 @@ def _unseen(
         for finding in taken(context.worktree, write.path, write.after, base, side):
             seen = context.seen.get(finding.path)
             if finding.path not in written and not (seen and seen.latest.rows):
-                yield finding
+                last = _last(context.worktree, finding.path, base, side)
+                ending = f"{finding.remark}; the series now ends with {quoting.name(last)}"
+                yield finding if finding.path.startswith(last) else replace(finding, remark=ending)
+
+
+def _last(worktree: Worktree, path: str, base: View, side: Side) -> str:
+    """Return the last step of a file's series: the end of its chain, or else the highest number."""
+    if _parents(path, side.read(path)) or not (part := _numbered_part(path)):
+        folder = posixpath.dirname(path)
+        added = _alike(path, set(side.entries(folder)).difference(worktree.entries(base, folder)))
+        children = {parent: each for each in added for parent in _parents(each, side.read(each))}
+        for _ in added:  # a chain that loops ends too
+            ids = series.ids_of(posixpath.basename(path), side.read(path).text)
+            path = next((children.pop(id) for id in ids if id in children), path)
+        return path
+    folder, name = posixpath.split(part)
+    return posixpath.join(folder, series.highest(name, side.entries(folder)))
 
 
 def taken(
@@ -94,7 +112,8 @@ def taken(
 ) -> Iterator[CodeFinding]:
     """Yield the files that a side has added since `base`, with the number or parent of `path`."""
     found = dict(_with_number(worktree, path, base, side))
-    found |= _with_parent(worktree, path, source, base, side)
+    for other, remark in dict(_with_parent(worktree, path, source, base, side)).items():
+        found[other] = f"{found[other]} and {remark}" if other in found else remark
     for other, remark in found.items():
         old, new = Region(other, MISSING, 0), Region(other, side.read(other), 0)
         yield CodeFinding(
@@ -104,8 +123,16 @@ def taken(
 
 def _numbered_part(path: str) -> str:
     """Return the path of a numbered file, or else of the numbered folder that it is in."""
-    parts = path, posixpath.dirname(path)
+    folder = posixpath.dirname(path)
+    parts = () if folder.endswith(".d") else (path, folder)  # in `conf.d`, numbers are priorities
     return next((part for part in parts if series.numbered(posixpath.basename(part))), "")
+
+
+def _parents(path: str, source: Source) -> dict[str, bool]:
+    """Return the parents that a file may name. Pages and tasks share theirs, and are no chain."""
+    is_migration = "migrat" in posixpath.dirname(path).lower() and not is_prose(path)
+    named = series.parents(source.text)
+    return {parent: is_sure for parent, is_sure in named.items() if is_sure or is_migration}
 
 
 def _with_number(
@@ -126,18 +153,18 @@ def _with_parent(
     worktree: Worktree, path: str, source: Source, base: View, side: Side
 ) -> Iterator[tuple[str, str]]:
     folder, name = posixpath.split(path)
-    if not (named := series.parents(source.text)):
+    if not (named := _parents(path, source)):
         return
     known, there = worktree.entries(base, folder), side.entries(folder)
     parents = series.among(named, [*known, *there])
     for other in _alike(path, set(there).difference(known, [name])) if parents else ():
         text = side.read(other).text
-        if series.is_named(posixpath.basename(other), text, named):
+        if not named.keys().isdisjoint(series.ids_of(posixpath.basename(other), text)):
             continue  # the new file follows it, or merges it
         for parent in sorted(parents & series.parents(text).keys()):
             earlier = (worktree.source(base, each).text for each in _alike(path, known))
             if not any(parent in each and parent in series.parents(each) for each in earlier):
-                yield other, f"already follows {parent}"
+                yield other, f"already follows {quoting.name(parent)}"
 
 
 def _alike(path: str, names: Collection[str]) -> list[str]:

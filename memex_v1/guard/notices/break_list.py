@@ -6,6 +6,7 @@ from dataclasses import replace
 from memex_v1.code import quoting
 from memex_v1.guard.notices import render
 from memex_v1.guard.notices.attribution import UNKNOWN
+from memex_v1.guard.notices.wording import symbol_name
 from memex_v1.guard.verdict.finding import CodeFinding, Use
 from memex_v1.guard.verdict.open_breaks import Moment
 
@@ -46,7 +47,7 @@ def _places(findings: Sequence[CodeFinding], is_denied: Callable[[str], bool]) -
             if is_denied(use.path) or is_denied(finding.path):
                 yield f"{place}: not shown, because reading it is denied"
             else:
-                scope = f" {quoting.name(use.scope)}" if use.scope else ""
+                scope = f" {symbol_name(use.path, use.scope)}" if use.scope else ""
                 yield f"{place}{scope}: {quoting.sanitized(_problem(finding, use))}"
 
 
@@ -54,4 +55,6 @@ def _problem(finding: CodeFinding, use: Use) -> str:
     if use.problem.startswith("uses "):  # which names what it uses
         return use.problem
     symbol = finding.old.symbol or finding.new.symbol
-    return f"the use of {symbol.name} {use.problem}" if symbol else use.problem
+    if symbol is None:
+        return use.problem
+    return f"the use of {symbol_name(finding.path, symbol.name)} {use.problem}"

@@ -8,7 +8,7 @@ from memex_v1.code.changes import Change
 from memex_v1.code.lines import Rows, union
 from memex_v1.code.outline import Kind
 from memex_v1.code.source import SECRET
-from memex_v1.guard.notices.wording import headline
+from memex_v1.guard.notices.wording import headline, symbol_name
 from memex_v1.guard.verdict.finding import (
     CodeFinding,
     FactFinding,
@@ -151,8 +151,8 @@ def _withheld_headline(finding: Finding, is_denied: Callable[[str], bool]) -> st
     else:
         return ""
     subject = quoting.name(finding.path)
-    if finding.name and finding.role is not Role.SEEN:
-        subject += f" {quoting.name(finding.name)}"
+    if finding.name and finding.old.rows and finding.role is not Role.SEEN:  # a name that it knows
+        subject += f" {symbol_name(finding.path, finding.name)}"
     return f"{subject}: changed; not shown, because {why}"
 
 

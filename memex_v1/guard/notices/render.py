@@ -18,6 +18,7 @@ from memex_v1.guard.notices.entries import (
     where_to_read,
 )
 from memex_v1.guard.notices.used_part import used_part
+from memex_v1.guard.notices.wording import symbol_name
 from memex_v1.guard.verdict.finding import (
     CodeFinding,
     FactFinding,
@@ -124,12 +125,12 @@ def restate(
         if is_denied(path) or (symbol and symbol.kind is Kind.IMPORT):
             continue
         if symbol is None:
-            lines = [f"{quoting.name(path)} {quoting.name(name)}: no longer there"]
+            lines = [f"{quoting.name(path)} {symbol_name(path, name)}: no longer there"]
         else:
             interface = Region(path, source, source.outline.own_rows(symbol), symbol).interface
             filled = [line for line in quotable(interface) if line.strip()]
             quoted = map(quoting.quote, filled[:12])
-            lines = [f"{quoting.name(path)}:{symbol.row + 1} {quoting.name(name)}", *quoted]
+            lines = [f"{quoting.name(path)}:{symbol.row + 1} {symbol_name(path, name)}", *quoted]
         if (room := room - sum(map(len, lines))) > 0:
             body.paragraphs.append("\n".join(lines))
     return body

@@ -45,8 +45,8 @@ def _has_fields(region: Region) -> bool:
 
 def _is_unused_constructor(finding: CodeFinding) -> bool:
     if finding.role is Role.SEEN and finding.relevance >= Relevance.PUBLIC:
-        owner, _, leaf = finding.name.rpartition(".")
-        return leaf in (*language_at(finding.path).constructors, owner.rpartition(".")[2])
+        symbol = finding.old.symbol
+        return symbol is not None and language_at(finding.path).is_constructor(symbol)
     return finding.role is Role.ANNOTATED
 
 

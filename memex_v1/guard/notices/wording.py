@@ -1,20 +1,26 @@
 """The sentences that say what a finding is, why it holds a call, and what to do about it."""
 
+import re
 from collections.abc import Sequence
 
 from memex_v1.code import quoting
 from memex_v1.code.changes import Change
+from memex_v1.code.languages import language_of
+from memex_v1.code.lines import diff, row_numbers
 from memex_v1.code.outline import Kind, Symbol
 from memex_v1.code.parse.shapes import spell_all
+from memex_v1.code.resolve import language_at
 from memex_v1.code.source import SECRET, Source
 from memex_v1.guard.verdict.finding import (
     CodeFinding,
     FactFinding,
+    FileFinding,
     Finding,
     Region,
     Role,
     WorkFinding,
 )
+from memex_v1.util.paths import imported_name
 
 GREETING = (
     "memex: the guard is on. If code that an edit rests on changed after you read it, the edit is "
@@ -25,9 +31,10 @@ HELD_WHOLE = "None of the command ran."
 WORK_ROLES = Role.LOST, Role.DISCARDED, Role.STASHED, Role.REWRITTEN, Role.COMMITTED
 
 _NEXT_IN_SERIES = (
-    "Give it a later number, and make it follow the last file of the series. If that file is on "
+    "Number it after the last file named above, and make it follow that file. If that is on "
     "another branch, tell the user what the merge will need."
 )
+_NAMELESS = re.compile(r"(?:default|\$options)(?=\.|$)")  # a default export, or a Vue file's
 _MAX_NAMED = 20  # files that have no copy
 _REASONS = {
     Role.DISCARDED: "It would take away uncommitted work that is not yours.",
@@ -76,6 +83,8 @@ def hold_remedy(finding: Finding, all_shown: bool) -> str:
     symbol = finding.old.symbol
     if finding.change is Change.REMOVED and not (symbol and symbol.kind is Kind.IMPORT):
         ending = " Do not write again what was removed: look for what replaces it, or ask the user."
+        if all_shown and set(finding.new.lines) - set(finding.old.lines):
+            ending = " If the new lines do not replace what it uses, ask the user."
     return f"Revise the edit for this and send it again.{ending}"
 
 
@@ -162,7 +171,15 @@ def for_person(finding: Finding) -> str:
         return f"{path} {quoting.sanitized(finding.remark)}"
     if not finding.name or finding.old.source.format == SECRET:
         return f"{path} changed"
-    return f"{quoting.name(finding.name)} changed in {path}"
+    return f"{symbol_name(finding.path, finding.name)} changed in {path}"
+
+
+def symbol_name(path: str, name: str) -> str:
+    """Spell a symbol's name. A default export that has none goes by the name of its file."""
+    nameless = _NAMELESS.match(name)
+    if nameless and language_of(path) and language_at(path).export:
+        name = imported_name(path) + name[nameless.end() :]
+    return quoting.name(name)
 
 
 def headline(finding: Finding) -> str:
@@ -172,15 +189,17 @@ def headline(finding: Finding) -> str:
     if finding.role is Role.REWRITTEN:
         return quoting.sanitized(finding.remark)
     place = quoting.name(finding.path)
+    if finding.role is Role.TAKEN:
+        return f"{place}{_elsewhere(finding)}: {quoting.sanitized(finding.remark)}"
     is_whole_file = isinstance(finding, WorkFinding) and finding.new.rows == finding.new.source.rows
     if (
         finding.new.rows
         and finding.new.path == finding.path
         and not (is_whole_file and finding.role is Role.LOST)
     ):
-        place += f":{finding.new.first_line}"
+        place += f":{_line(finding)}"
     if finding.name:
-        place += f" {quoting.name(finding.name)}"
+        place += f" {symbol_name(finding.path, finding.name)}"
     if isinstance(finding, CodeFinding):
         what = what_happened(finding)
     else:
@@ -188,6 +207,22 @@ def headline(finding: Finding) -> str:
     if finding.origin and finding.origin.branch:
         what += f" on {quoting.name(finding.origin.branch)}"
     return f"{place}: {what}"
+
+
+def _elsewhere(finding: FileFinding) -> str:
+    """Say where a file is, if not in this worktree. A detached worktree goes by its folder."""
+    root, _, _, branch = finding.origin or ("", "", "", "")
+    on_branch = f" on the branch {quoting.name(branch)}" if branch not in ("", root) else ""
+    return on_branch + (f" in the worktree {quoting.name(root)}" if root and branch else "")
+
+
+def _line(finding: FileFinding) -> int:
+    """Return the line of a symbol, or else the first that changed, past those that place it."""
+    old, new = finding.old, finding.new
+    if old.symbol or not isinstance(finding, CodeFinding):
+        return new.first_line
+    rows, hunks = list(row_numbers(new.rows)), diff(old.lines, new.lines)
+    return rows[min(hunks[0].new_start if hunks else 0, len(rows) - 1)] + 1
 
 
 def what_happened(finding: CodeFinding) -> str:
@@ -205,7 +240,8 @@ def what_happened(finding: CodeFinding) -> str:
     if finding.change is Change.RENAMED:
         return f"renamed to {quoting.name(new.symbol.leaf)}"
     if new.path != old.path or new.symbol.name != old.symbol.name:
-        target = f"{quoting.name(new.path)}:{new.symbol.row + 1} {quoting.name(new.symbol.name)}"
+        name = symbol_name(new.path, new.symbol.name)
+        target = f"{quoting.name(new.path)}:{new.symbol.row + 1} {name}"
         if finding.change is not Change.MOVED:
             return f"now means {target}"
         is_renamed = new.symbol.leaf != old.symbol.leaf

@@ -160,7 +160,7 @@ class FileFinding:
         symbol = self.new.symbol if self.updates_snapshot else None
         shape = self.new.source.shapes([symbol.name]) if symbol else {}
         state = [s.digest for s in shape.values()] or self.new.lines or self.old.lines
-        return digest([self.new.path, state], size=6)
+        return digest([self.new.path, state or self.remark], size=6)
 
 
 @dataclass(frozen=True)
