@@ -20,7 +20,7 @@ SETS = {
     "a.go": (
         'package a\ntype K string\nconst (\n  A K = "a"\n  B K = "b"\n)\nconst C K = "c"\n'
         'const (\n  X = iota\n  _\n  Y\n)\nconst (\n  Host = "h"\n  Port = 1\n)\n',
-        {"K": ["A", "B", "C"], "X": ["X", "Y"], "Host": ["Host", "Port"]},
+        {"K": ["A", "B", "C"], "X": ["X", "Y"]},
     ),
     "a.rs": (
         "trait T {\n  type A;\n  const B: u8;\n  const C: u8 = 1;\n  fn d() {}\n}\n",

@@ -6,7 +6,11 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
-from memex_v1.code.completeness.implementations import (Implementation, find_implementations, member_names)
+from memex_v1.code.completeness.implementations import (
+    Implementation,
+    find_implementations,
+    member_names,
+)
 from memex_v1.code.completeness.matches import Match, find_matches, nodes_in
 from memex_v1.code.completeness.sets import (
     Member,

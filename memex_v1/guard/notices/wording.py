@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from memex_v1.code import quoting
 from memex_v1.code.changes import Change
 from memex_v1.code.languages import language_of
-from memex_v1.code.lines import diff, row_numbers
 from memex_v1.code.outline import Kind, Symbol
 from memex_v1.code.parse.shapes import spell_all
 from memex_v1.code.resolve import language_at
@@ -83,8 +82,6 @@ def hold_remedy(finding: Finding, all_shown: bool) -> str:
     symbol = finding.old.symbol
     if finding.change is Change.REMOVED and not (symbol and symbol.kind is Kind.IMPORT):
         ending = " Do not write again what was removed: look for what replaces it, or ask the user."
-        if all_shown and set(finding.new.lines) - set(finding.old.lines):
-            ending = " If the new lines do not replace what it uses, ask the user."
     return f"Revise the edit for this and send it again.{ending}"
 
 
@@ -197,7 +194,7 @@ def headline(finding: Finding) -> str:
         and finding.new.path == finding.path
         and not (is_whole_file and finding.role is Role.LOST)
     ):
-        place += f":{_line(finding)}"
+        place += f":{finding.new._replace(rows=finding.own_rows).first_line}"
     if finding.name:
         place += f" {symbol_name(finding.path, finding.name)}"
     if isinstance(finding, CodeFinding):
@@ -214,15 +211,6 @@ def _elsewhere(finding: FileFinding) -> str:
     root, _, _, branch = finding.origin or ("", "", "", "")
     on_branch = f" on the branch {quoting.name(branch)}" if branch not in ("", root) else ""
     return on_branch + (f" in the worktree {quoting.name(root)}" if root and branch else "")
-
-
-def _line(finding: FileFinding) -> int:
-    """Return the line of a symbol, or else the first that changed, past those that place it."""
-    old, new = finding.old, finding.new
-    if old.symbol or not isinstance(finding, CodeFinding):
-        return new.first_line
-    rows, hunks = list(row_numbers(new.rows)), diff(old.lines, new.lines)
-    return rows[min(hunks[0].new_start if hunks else 0, len(rows) - 1)] + 1
 
 
 def what_happened(finding: CodeFinding) -> str:

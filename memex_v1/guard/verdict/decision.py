@@ -108,7 +108,7 @@ def _shows(notice: PendingRead, finding: FileFinding) -> bool:
         return False
     if finding.name and not new.rows:
         return finding.name in notice.gone
-    return not new.rows & ~notice.rows
+    return not finding.own_rows & ~notice.rows
 
 
 def _in_order(due: Sequence[tuple[Verdict, Finding]]) -> list[Finding]:

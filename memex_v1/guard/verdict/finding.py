@@ -5,7 +5,7 @@ from enum import Enum, Flag, IntEnum, auto
 from typing import NamedTuple, Self
 
 from memex_v1.code.changes import Change
-from memex_v1.code.lines import Rows, pick
+from memex_v1.code.lines import Rows, diff, pick, row_numbers, rows_of
 from memex_v1.code.outline import Kind, Symbol
 from memex_v1.code.source import MISSING, Source
 from memex_v1.guard.history.write_log import WriteRecord
@@ -142,6 +142,11 @@ class FileFinding:
         return self.old.symbol.name if self.old.symbol else ""
 
     @property
+    def own_rows(self) -> Rows:
+        """The new rows that it is about, and not those that only place them."""
+        return self.new.rows
+
+    @property
     def updates_snapshot(self) -> bool:
         """Whether its notice shows the file as it is on the disk, so that it counts as seen."""
         return False
@@ -188,6 +193,15 @@ class CodeFinding(FileFinding):
     @property
     def updates_snapshot(self) -> bool:
         return self.origin is None
+
+    @property
+    def own_rows(self) -> Rows:
+        if self.name:
+            return self.new.rows
+        rows, hunks = list(row_numbers(self.new.rows)), diff(self.old.lines, self.new.lines)
+        # Lines that only went are told by those on either side.
+        runs = (rows[start:end] or rows[max(start - 1, 0) : end + 1] for _, _, start, end in hunks)
+        return rows_of(row for run in runs for row in run) or self.new.rows
 
     @property
     def contradicts_read(self) -> bool:
