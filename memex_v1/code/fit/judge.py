@@ -1,5 +1,6 @@
 """Judge uses against two versions of a definition, whatever its kind."""
 
+import re
 from collections.abc import Sequence, Set
 
 from memex_v1.code.changes import Change
@@ -19,6 +20,9 @@ from memex_v1.code.lines import pick
 from memex_v1.code.outline import Kind
 from memex_v1.code.source import SymbolInSource
 from memex_v1.code.types import widens
+
+_CALLEE = re.compile(r"(?<![\w$.])(?:[\w$]+\.)?([\w$]+)\(")
+_WORD = re.compile(r"[^\s(),;]+")
 
 
 class ChangedDefinition:
@@ -94,7 +98,7 @@ class ChangedDefinition:
             return function.judge(usage) if function.new else unknown
         if not old or len(old) != len(new):
             return unknown
-        if usage.is_element and _is_restyled(self.before, self.after):
+        if usage.is_element and _takes_same_props(self.before, self.after):
             return UNAFFECTED
         pairs = zip(old, new, strict=True)
         if was.kind is Kind.CLASS:
@@ -113,11 +117,14 @@ def judge_first_constructor(usage: Usage, constructor: SymbolInSource) -> Judgem
     return IN_DOUBT if call.arguments else rejection(calls[0], calls, conventions)
 
 
-def _is_restyled(before: SymbolInSource, after: SymbolInSource) -> bool:
-    """Whether a value differs only in the text of the tagged template that it ends with."""
+def _takes_same_props(before: SymbolInSource, after: SymbolInSource) -> bool:
+    """Whether a value only gained wrappers, or differs in the tagged template that it ends with."""
     was, now = ("".join(pick(source.lines, symbol.rows)) for source, symbol in (before, after))
-    is_template = all(text.rstrip("; \r").endswith("`") for text in (was, now))
-    return is_template and was.partition("`")[0] == now.partition("`")[0]
+    if all(text.rstrip("; \r").endswith("`") for text in (was, now)):
+        return was.partition("`")[0] == now.partition("`")[0]
+    keeps_calls = {*_CALLEE.findall(was)} <= {*_CALLEE.findall(now)}
+    rest = [_WORD.findall(_CALLEE.sub("", text)) for text in (was, now)]
+    return bool(before.symbol.given) and keeps_calls and rest[0] == rest[1]
 
 
 def _without(signature: Signature, grants: Set[str]) -> Signature:

@@ -4,6 +4,7 @@ Such a holder is compared whole, and each member by itself. An edit that names m
 those, and on what the holder has besides its members.
 """
 
+import re
 from enum import Flag, auto
 from functools import lru_cache
 from itertools import takewhile
@@ -12,13 +13,17 @@ from tree_sitter import Node
 
 from memex_v1.code.changes import Change
 from memex_v1.code.fit.usage import Place, Usage
+from memex_v1.code.lines import added, pick
 from memex_v1.code.nodes import ancestors, parent_type, select
 from memex_v1.code.outline import GIVEN, HOLDERS, Kind, Reference
 from memex_v1.code.parse.shapes import spell_all
 from memex_v1.code.resolve import Resolver
 from memex_v1.code.source import Source
+from memex_v1.guard.grounding.draft import Write
 from memex_v1.guard.grounding.grounding import Grounding
 from memex_v1.guard.verdict.finding import CodeFinding
+
+_KEY = re.compile(r"(?:^|[{,])[ \t]*([\w$]+)(?= ?[:,}])", re.MULTILINE)
 
 
 class Ignored(Flag):
@@ -65,6 +70,16 @@ def _takes_whole(finding: CodeFinding, usage: Usage) -> bool:
     pattern = select(usage.holders[2], "name")
     is_unpacked = pattern is not None and pattern.type == "object_pattern"
     return not (is_unpacked or outline.is_store(outline.symbols[finding.name]))
+
+
+def sets_lost_member(finding: CodeFinding, write: Write) -> bool:
+    """Whether an edit in a holder has a member that is gone for a key, as in `set({ count })`."""
+    old, new = (
+        each.source.outline.descendants(finding.name) for each in (finding.old, finding.new)
+    )
+    lost = {symbol.leaf for symbol in old} - {symbol.leaf for symbol in new}
+    written = "\n".join(pick(write.after.lines, added(write.hunks)))
+    return not lost.isdisjoint(_KEY.findall(written))
 
 
 def _has_members(finding: CodeFinding) -> bool:

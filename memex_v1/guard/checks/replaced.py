@@ -8,7 +8,7 @@ from memex_v1.code.lines import Hunk, Rows, diff, join, map_rows, removed
 from memex_v1.code.outline import Kind
 from memex_v1.code.source import Source
 from memex_v1.guard.checks import file_diff
-from memex_v1.guard.checks.holders import Ignored, is_among_members
+from memex_v1.guard.checks.holders import Ignored, is_among_members, sets_lost_member
 from memex_v1.guard.checks.independence import TwoChanges, is_among
 from memex_v1.guard.grounding.compare import compare_symbol
 from memex_v1.guard.grounding.context import CheckContext
@@ -44,7 +44,7 @@ def _with_independence(finding: CodeFinding, write: Write) -> CodeFinding:
         return finding
     # The members that the edit replaces or uses have their own findings.
     if is_among_members(finding, Ignored.DATA | Ignored.PARAMETERS):
-        return finding.with_trait(Trait.HARMLESS)
+        return finding.with_trait(Trait.HARMLESS, not sets_lost_member(finding, write))
     both = TwoChanges(finding, write)
     if both.is_harmless():
         return finding.with_trait(Trait.HARMLESS, True)
