@@ -194,7 +194,8 @@ def headline(finding: Finding) -> str:
         and finding.new.path == finding.path
         and not (is_whole_file and finding.role is Role.LOST)
     ):
-        place += f":{finding.new._replace(rows=finding.own_rows).first_line}"
+        region = finding.new if finding.name else finding.new._replace(rows=finding.own_rows)
+        place += f":{region.first_line}"
     if finding.name:
         place += f" {symbol_name(finding.path, finding.name)}"
     if isinstance(finding, CodeFinding):

@@ -196,7 +196,9 @@ class CodeFinding(FileFinding):
 
     @property
     def own_rows(self) -> Rows:
-        if self.name:
+        symbol = self.old.symbol
+        is_value = symbol and symbol.kind is not Kind.FUNCTION and self.change is Change.BODY
+        if symbol and not (is_value and self.role is Role.SEEN):
             return self.new.rows
         rows, hunks = list(row_numbers(self.new.rows)), diff(self.old.lines, self.new.lines)
         # Lines that only went are told by those on either side.
