@@ -2,7 +2,8 @@
 
 It works by spelling, in any file, and so reaches what the resolver cannot: strings, templates,
 schemas, scripts and generated accessors. A name is lost if the agent knew its definition, and no
-file defines it now. A key or a column also counts if its value or type has changed.
+file defines it now. A key or a column also counts if its value or type has changed, and if
+only the rest of the edited function uses it.
 """
 
 import re
@@ -12,6 +13,7 @@ from itertools import accumulate, islice
 
 from memex_v1.code import quoting
 from memex_v1.code.changes import Change
+from memex_v1.code.languages import DATA, language_of
 from memex_v1.code.lines import Hunk
 from memex_v1.code.names.definitions import has_messages
 from memex_v1.code.names.evidence import Evidence, Site, can_reach, evidence
@@ -45,7 +47,8 @@ def lost_names(
 ) -> Iterator[tuple[Reference, CodeFinding]]:
     """Yield each finding with a reference that stands for the name's use."""
     paths = changed_paths(context)
-    if not paths or not (edit := EditedNames(context, groundings)).keys:
+    has_data = any(language_of(path) in DATA for path in paths)
+    if not paths or not (edit := EditedNames(context, groundings, has_data)).keys:
         return
     files = changed_files(context, paths, edit.keys)
     files += unread_definers(context, files, edit.keys)
@@ -63,7 +66,7 @@ def lost_names(
         for finding in _findings(context, search, suspect):
             use = Use(site.path, row + 1, edit.scope_of(site), edit.after(site.path).lines[row])
             reference = Reference((TEXT, site.mention.name), use.scope, row, row + 1)
-            yield reference, replace(finding, uses=(use,))
+            yield reference, replace(finding, role=edit.role_of(site), uses=(use,))
 
 
 def _likeliest(files: Sequence[ChangedFile], keys: Set[str]) -> list[ChangedFile]:
@@ -80,6 +83,8 @@ def _suspects(edit: EditedNames, file: ChangedFile, sites: Sequence[Site]) -> It
         if file.touched.keys.isdisjoint(site.mention.words) or not can_reach(site, file.path):
             continue
         spelled = [each for key in sorted(site.mention.keys) for each in file.defined.get(key, ())]
+        if edit.role_of(site) is Role.NEARBY:
+            spelled = [each for each in spelled if each.sort is Sort.KEY]
         if not any(map(file.may_differ, spelled)):
             continue
         rated = [(evidence(site, file.path, each), each) for each in spelled[:_MAX_NAMESAKES]]

@@ -6,7 +6,7 @@ from collections.abc import Sequence, Set
 from functools import cached_property
 
 from memex_v1.code.languages import DATA, related
-from memex_v1.code.lines import pick, row_numbers, span
+from memex_v1.code.lines import pick, row_numbers, span, union
 from memex_v1.code.names.definitions import Definition, find_definitions, is_markup
 from memex_v1.code.names.evidence import Site
 from memex_v1.code.names.forms import Sort
@@ -18,6 +18,7 @@ from memex_v1.code.source import Source
 from memex_v1.guard.checks.changed_files import is_generated
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.grounding.grounding import Grounding, resolver_after
+from memex_v1.guard.verdict.finding import Role
 
 _PROSE = re.compile(
     r"\.(?:md|mdx|rst|txt|adoc|org|tex|csv|tsv|patch|diff)$"
@@ -56,26 +57,31 @@ def is_code(source: Source) -> bool:
 
 
 class EditedNames:
-    """The names that one call's writes use."""
+    """The names that one call's writes use; `with_nearby`, the rest of their functions' too."""
 
-    def __init__(self, context: CheckContext, groundings: Sequence[Grounding]) -> None:
+    def __init__(
+        self, context: CheckContext, groundings: Sequence[Grounding], with_nearby: bool
+    ) -> None:
         self.context, self._groundings = context, groundings
         self.written = {g.write.path: g for g in groundings}
-        self._rows = {
-            path: row_numbers(grounding.new_rows)
-            for path, grounding in self.written.items()
-            if not (is_prose(path) or is_migration(path) or is_derived(path, grounding.write.after))
-        }
-        words = keys_in(
-            line
-            for path in self._rows
-            for line in pick(self.after(path).lines, self.written[path].new_rows)
-        )
+        self._rows: dict[str, list[int]] = {}
+        words: set[str] = set()
+        for path, grounding in self.written.items():
+            after, new = grounding.write.after, grounding.new_rows
+            if not (is_prose(path) or is_migration(path) or is_derived(path, after)):
+                uses = grounding.references if with_nearby else ()
+                nearby = union(use.rows for role, use in uses if role is Role.NEARBY) & ~new
+                self._rows[path] = [*row_numbers(new), *row_numbers(nearby)]
+                words |= keys_in(pick(after.lines, new | nearby))
         self.keys = {key for key in words - _KEYWORDS if len(key) > 1 and not key.isdigit()}
 
     def after(self, path: str) -> Source:
         """Return any file as the call leaves it."""
         return self.written[path].write.after if path in self.written else self.context.peek(path)
+
+    def role_of(self, site: Site) -> Role:
+        is_new = self.written[site.path].new_rows >> site.mention.row & 1
+        return Role.USED if is_new else Role.NEARBY
 
     def sites(self, keys: Set[str]) -> list[Site]:
         """List the mentions of these keys that can be uses. No local name in code is one."""
@@ -145,10 +151,10 @@ class EditedNames:
 
     @cached_property
     def _references(self) -> dict[str, dict[str, list[Reference]]]:
-        """The references in each file's new lines, by their last names."""
+        """The references in each file's edited definitions, by their last names."""
         found: dict[str, dict[str, list[Reference]]] = {path: {} for path in self._rows}
         for path, by_name in found.items():
-            for use in self.written[path].used:
+            for _, use in self.written[path].references:
                 by_name.setdefault(use.chain[-1], []).append(use)
         return found
 
