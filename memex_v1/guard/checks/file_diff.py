@@ -48,7 +48,12 @@ def changed_lines(
         hunks = [hunk for hunk in hunks if hunk.removed & before or hunk.added & after]
     if hunks:
         hunks = narrow(hunks)
-    if hunks and (only_lines or not now.outline.damage):
+    if hunks and not only_lines and (damage := now.outline.damage):
+        before, after = old.markup_rows, now.markup_rows  # no damage of a script reaches these
+        hunks = [
+            h for h in hunks if (h.removed & before or h.added & after) and not h.added & damage
+        ]
+    if hunks:
         shapes = old.shapes([TOP_LEVEL])
         if not shapes or shapes != now.shapes([TOP_LEVEL]):
             yield from (line_finding(role, path, old, now, [hunk]) for hunk in hunks)

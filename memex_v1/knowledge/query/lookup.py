@@ -15,6 +15,7 @@ from memex_v1.knowledge.model.rows import PACKAGE, Node, Place, enclosing
 from memex_v1.knowledge.query.view import ProjectView, distinct
 from memex_v1.knowledge.storage.protocol import FactFilter
 from memex_v1.util.errors import MemexError
+from memex_v1.util.paths import imported_name
 
 _INDEX = re.compile(r"(?:/(?:__init__|index|mod))?\.\w+$")
 _DEEPEST = 50  # folders
@@ -147,7 +148,7 @@ def symbols_named(view: ProjectView, text: str, within: str | None = None) -> li
 
 def _component_name(path: str) -> str:
     """Return `PriceTag` for `PriceTag.vue` and for `price-tag.vue`."""
-    words = posixpath.basename(path).partition(".")[0].split("-")
+    words = imported_name(path).split("-")
     return "".join(word[:1].upper() + word[1:] for word in words)
 
 
