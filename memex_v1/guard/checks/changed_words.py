@@ -16,9 +16,9 @@ from memex_v1.code.lines import Hunk, added, diff, non_blank, pick, removed
 from memex_v1.code.outline import MODULE, Kind, Reference, Symbol, rows_of_symbols
 from memex_v1.code.resolve import language_at
 from memex_v1.code.source import Source
-from memex_v1.guard.checks.name_uses import is_prose
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.grounding.grounding import Grounding
+from memex_v1.knowledge.model.paths import is_prose
 
 _WORD = re.compile(r"\w+")
 _MAX_CHANGED = 20  # files

@@ -20,9 +20,9 @@ from memex_v1.code.names.touched import Touched, longest_key_in, replaced_string
 from memex_v1.code.outline import RETIRED
 from memex_v1.code.source import SECRET, UNREAD, Source
 from memex_v1.guard.checks.changed_files import is_generated
-from memex_v1.guard.checks.name_uses import is_code, is_derived, is_migration, is_prose
+from memex_v1.guard.checks.name_uses import is_code, is_derived, is_migration
 from memex_v1.guard.grounding.context import CheckContext
-from memex_v1.knowledge.model.paths import is_test
+from memex_v1.knowledge.model.paths import is_prose, is_test
 
 _MAX_STALE = 200  # files, the latest read first
 _ENGLISH = re.compile(r"\ben(?![a-z])")

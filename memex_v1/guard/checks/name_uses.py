@@ -19,11 +19,8 @@ from memex_v1.guard.checks.changed_files import is_generated
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.grounding.grounding import Grounding, resolver_after
 from memex_v1.guard.verdict.finding import Role
+from memex_v1.knowledge.model.paths import is_prose
 
-_PROSE = re.compile(
-    r"\.(?:md|mdx|rst|txt|adoc|org|tex|csv|tsv|patch|diff)$"
-    r"|(?:^|/)(?:CHANGE\w*|HISTORY|NEWS|README|LICENSE|AUTHORS|\.\w+ignore)$"
-)
 _MIGRATION = re.compile(
     r"(?i)(?:^|/)(?:migrations?|migrate|alembic|changelog)/.*\d|(?:^|/)(?:V\d|0\d|\d{8})[^/]*\.sql$"
 )
@@ -36,10 +33,6 @@ _KEYWORDS = frozenset(
 )
 _NEAR, _FAR = 4, 30  # lines on either side: outside a definition, and at most
 _MAX_MENTIONS = 8  # of one name in one file
-
-
-def is_prose(path: str) -> bool:
-    return bool(_PROSE.search(path))
 
 
 def is_migration(path: str) -> bool:

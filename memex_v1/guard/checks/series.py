@@ -9,13 +9,13 @@ from typing import NamedTuple, Self
 from memex_v1.code import quoting, series
 from memex_v1.code.changes import Change
 from memex_v1.code.source import MISSING, Source
-from memex_v1.guard.checks.name_uses import is_prose
 from memex_v1.guard.checks.ownership import Ownership
 from memex_v1.guard.grounding.context import CheckContext
 from memex_v1.guard.grounding.draft import Write
 from memex_v1.guard.grounding.grounding import Grounding
 from memex_v1.guard.history.write_log import WRITTEN
 from memex_v1.guard.verdict.finding import ChangeOrigin, CodeFinding, Extent, Region, Role
+from memex_v1.knowledge.model.paths import is_prose
 from memex_v1.repo.content import NO_VIEW, View
 from memex_v1.repo.worktree import Worktree
 

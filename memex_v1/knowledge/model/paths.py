@@ -12,8 +12,10 @@ _TEST = re.compile(
     r"(?:^|/)(?:tests?|__tests__|specs?|testdata|testing)/|(?:^|/)test_|[._-](?:test|spec)s?\.|Tests?\."
 )
 _PROSE = re.compile(
-    r"\.(?:md|rst|txt|adoc|po|csv|log|lock|snap|svg|map|diff|patch)$|(?:^|/)[A-Z]+$"
+    r"\.(?:md|mdx|rst|txt|adoc|org|tex|csv|tsv|patch|diff)$"
+    r"|(?:^|/)(?:CHANGE\w*|HISTORY|NEWS|README|LICENSE|AUTHORS|\.\w+ignore)$"
 )
+_OUTPUT = re.compile(r"\.(?:po|log|lock|snap|svg|map)$")
 _TEST_AFFIX = re.compile(r"^test_|[_-](?:test|spec)s?$|(?<=[a-z])(?:Tests?|Spec)$")
 
 
@@ -26,7 +28,12 @@ def is_indexed(path: str) -> bool:
 
 def may_be_code(path: str) -> bool:
     """Whether a file may be the project's own code, in any language."""
-    return not (_PROSE.search(path) or _VENDORED.search(path) or secrets.is_secret_file(path))
+    is_others = _OUTPUT.search(path) or _VENDORED.search(path)
+    return not (is_prose(path) or is_others or secrets.is_secret_file(path))
+
+
+def is_prose(path: str) -> bool:
+    return bool(_PROSE.search(path))
 
 
 def is_storable(path: str) -> bool:
