@@ -232,19 +232,19 @@ class Source:
                 return find_declarations(self._excerpt_without_callbacks(language, rows), rows)
         return 0
 
-    def edited(self, after: Source, hunks: list[Hunk]) -> tuple[Outline, list[Reference]]:
+    def edited(self, after: Source, hunks: list[Hunk]) -> EditedSource:
         """Return the outline of `after`, and the references in the definitions that `hunks` touch.
 
         Only those definitions are parsed. The others are taken from this source, rows and all.
         """
         with after._surviving():
             return self._edited(after, hunks)
-        return after.outline, []
+        return EditedSource(after.outline, [])
 
-    def _edited(self, after: Source, hunks: list[Hunk]) -> tuple[Outline, list[Reference]]:
+    def _edited(self, after: Source, hunks: list[Hunk]) -> EditedSource:
         language, symbols = after._parser, self.outline.symbols
         if language is None or not _has_grammar(language):
-            return after.outline, []
+            return EditedSource(after.outline, [])
         lines = self.lines
         near = removed(hunks) | union(_nearest_text(lines, hunk) for hunk in hunks)
         if isinstance(language, Embedding):
@@ -265,11 +265,12 @@ class Source:
         )
         outline = Outline([*map(_without_rows, kept), *tree.symbols.values()])
         rows = added(hunks) | _function_rows(tree.symbols.values())
-        return outline, [] if language.name in DATA else find_references(tree, rows)
+        references = [] if language.name in DATA else find_references(tree, rows)
+        return EditedSource(outline, references, tree)
 
-    def _parsed_anew(self, hunks: list[Hunk], near: Rows) -> tuple[Outline, list[Reference]]:
+    def _parsed_anew(self, hunks: list[Hunk], near: Rows) -> EditedSource:
         edited = self.outline.at(added(hunks) | map_rows(near, hunks))
-        return self.outline, self.references(added(hunks) | _function_rows(edited))
+        return EditedSource(self.outline, self.references(added(hunks) | _function_rows(edited)))
 
     def _excerpt(self, language: Language, rows: Rows) -> ParsedText:
         outline = self.outline
@@ -299,6 +300,12 @@ class Source:
             if not tree.root.has_error:
                 return tree
         return self._excerpt(language, rows)
+
+
+class EditedSource(NamedTuple):
+    outline: Outline
+    references: list[Reference]
+    tree: ParsedText | None = None  # of the edited definitions, if only those were parsed
 
 
 class SymbolInSource(NamedTuple):

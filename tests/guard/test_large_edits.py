@@ -86,7 +86,7 @@ def test_an_error_does_not_make_the_whole_file_count_as_edited(parsed, line):
     old, new = Source("c", C_FILE), Source("c", C_FILE.replace(line, f"{line} added();"))
     assert old.outline.damage
     parsed.clear()
-    outline, references = old.edited(new, diff(old.lines, new.lines))
+    outline, references, _ = old.edited(new, diff(old.lines, new.lines))
     assert outline.symbols.keys() == old.outline.symbols.keys()
     assert ("added",) in [reference.chain for reference in references]
     assert size(parsed) < 500

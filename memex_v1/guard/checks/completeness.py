@@ -19,7 +19,6 @@ from memex_v1.code.source import Source
 from memex_v1.guard.checks.coverage import Coverage, Gap, GrownSet
 from memex_v1.guard.checks.ownership import Ownership
 from memex_v1.guard.grounding.context import CheckContext, CurrentFiles
-from memex_v1.guard.grounding.draft import Write
 from memex_v1.guard.grounding.grounding import Grounding
 from memex_v1.guard.grounding.seen_version import seen_definition, seen_through_use
 from memex_v1.guard.history.write_log import WRITTEN
@@ -37,7 +36,7 @@ def missing_members(
     code = [g for g in groundings if g.write.after.language and g.write.after.format not in DATA]
     changed = _changed_paths(context) if code else []
     for grounding in code:
-        for grown, gap in _new_gaps(context, code, grounding.write, changed):
+        for grown, gap in _new_gaps(context, code, grounding, changed):
             if not _was_seen(context, grown, gap):
                 continue
             lacking = [m for m in gap.lacking if not (ownership and _is_own(ownership, grown, m))]
@@ -110,15 +109,17 @@ def _older_versions(context: CheckContext, path: str) -> Iterator[Source]:
 
 
 def _new_gaps(
-    context: CheckContext, code: Sequence[Grounding], write: Write, changed: Sequence[str]
+    context: CheckContext, code: Sequence[Grounding], grounding: Grounding, changed: Sequence[str]
 ) -> Iterator[tuple[GrownSet, Gap]]:
+    write = grounding.write
     paths = [p for p in changed if write.after.language and related(p, write.after.language)]
     if not paths:
         return
     files = CurrentFiles(context, {g.write.path: (g.write.after, g.outline) for g in code})
     beside = union(span(max(h.new_start - 1, 0), h.new_start + 1) for h in write.hunks)
     rows = write.after.rows if write.destroys else added(write.hunks) | beside
-    if not (after := Coverage(files, write.path, write.after, rows)):
+    tree = None if write.destroys else grounding.tree
+    if not (after := Coverage(files, write.path, write.after, rows, tree)):
         return
     near = union(span(max(h.start - 1, 0), h.start + 1) for h in write.hunks)
     rows = 0 if write.destroys else (removed(write.hunks) | near) & write.base.rows

@@ -24,6 +24,7 @@ from memex_v1.code.completeness.sets import (
 from memex_v1.code.lines import Rows, pick, span
 from memex_v1.code.nodes import end_row, text_of
 from memex_v1.code.outline import Chain, Kind, Symbol, qualify
+from memex_v1.code.parse.definitions import ParsedText
 from memex_v1.code.resolve import Resolver, Target, language_at
 from memex_v1.code.source import Source
 from memex_v1.guard.grounding.context import CurrentFiles
@@ -69,10 +70,18 @@ class _Handled(NamedTuple):
 class Coverage:
     """The implementations and matches that reach into some rows of a file."""
 
-    def __init__(self, files: CurrentFiles, path: str, source: Source, rows: Rows) -> None:
+    def __init__(
+        self,
+        files: CurrentFiles,
+        path: str,
+        source: Source,
+        rows: Rows,
+        tree: ParsedText | None = None,
+    ) -> None:
+        """A `tree` that has these rows spares a parse."""
         self._path, self._source, self._language = path, source, language_at(path)
         self._files = files
-        tree = source.parsed(rows) if rows else None
+        tree = (tree or source.parsed(rows)) if rows else None
         nodes = [n for n in nodes_in(tree.root, rows) if not n.has_error] if tree else []
         self._matches = list(islice(find_matches(self._language.name, nodes), _MAX_CHECKED))
         implementations = find_implementations(tree, nodes) if tree else ()

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from memex_v1.code.lines import Rows, added, non_blank, pick, removed, row_numbers, rows_of
 from memex_v1.code.outline import HOLDERS, Kind, Outline, Reference, Symbol
+from memex_v1.code.parse.definitions import ParsedText
 from memex_v1.code.resolve import Resolver
 from memex_v1.guard.grounding.context import CheckContext, CurrentFiles
 from memex_v1.guard.grounding.draft import Write
@@ -21,6 +22,7 @@ class ParsedWrite(NamedTuple):
     outline: Outline  # of the file afterwards
     written: set[str]  # the symbols that get new lines, or lose some
     references: list[tuple[Role, Reference]]  # USED in its own lines, or NEARBY
+    tree: ParsedText | None = None  # of the edited definitions
 
 
 class CleanCheck(NamedTuple):
@@ -59,6 +61,10 @@ class Grounding:
     @property
     def outline(self) -> Outline:
         return self._parse().outline
+
+    @property
+    def tree(self) -> ParsedText | None:
+        return self._parse().tree
 
     @property
     def written(self) -> set[str]:
@@ -110,7 +116,7 @@ class Grounding:
 def _parse_write(write: Write) -> ParsedWrite:
     if not write.after:  # a deletion rests on nothing that its lines name
         return ParsedWrite(write.after.outline, set(), [])
-    outline, references = write.base.edited(write.after, write.hunks)
+    outline, references, tree = write.base.edited(write.after, write.hunks)
     rows = added(write.hunks)
     written = _owners(outline, non_blank(write.after.lines, rows))
     written |= _owners(write.base.outline, non_blank(write.base.lines, removed(write.hunks)))
@@ -118,7 +124,7 @@ def _parse_write(write: Write) -> ParsedWrite:
     edited = {symbol.name for symbol in symbols if symbol.kind is Kind.FUNCTION}
     used = [(Role.USED, r) for r in references if r.rows & rows]
     nearby = [(Role.NEARBY, r) for r in references if not r.rows & rows and r.scope in edited]
-    return ParsedWrite(outline, written, used + nearby)
+    return ParsedWrite(outline, written, used + nearby, tree)
 
 
 def by_worktree(groundings: Iterable[Grounding]) -> Iterable[tuple[Worktree, list[Grounding]]]:
