@@ -35,7 +35,7 @@ from memex_v1.guard.grounding.seen_version import SeenSymbol, seen_definition
 from memex_v1.guard.verdict.finding import CodeFinding, Region, Role, Use
 
 _MAX_BYTES = 400_000  # of the files whose definitions are looked for
-_MANY_WORDS = 400  # different ones, in an edit
+_FEW_WORDS, _MANY_WORDS = 30, 400  # different ones, in an edit
 _MAX_SUSPECTS = 100
 _MAX_NAMESAKES = 200  # in one file
 _PARAMETER = re.compile(r"\{\w+|%\w")  # of a message
@@ -50,6 +50,10 @@ def lost_names(
     has_data = any(language_of(path) in DATA for path in paths)
     if not paths or not (edit := EditedNames(context, groundings, has_data)).keys:
         return
+    if len(edit.keys) <= _FEW_WORDS:  # to place them all costs less than to diff a file
+        every = edit.sites(edit.keys)
+        if not (paths := [path for path in paths if any(can_reach(s, path) for s in every)]):
+            return
     files = changed_files(context, paths, edit.keys)
     files += unread_definers(context, files, edit.keys)
     keys = edit.keys & set().union(*(file.touched.keys for file in files))
