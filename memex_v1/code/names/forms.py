@@ -1,9 +1,12 @@
 """List the forms in which a line defines a name, where no outline has that name."""
 
+import posixpath
 import re
 from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
+
+from memex_v1.code.languages import language_of
 
 
 class Sort(Enum):
@@ -45,7 +48,9 @@ _MAKE = r"[Mm]akefile|\.mk|[Jj]ustfile"
 _SCRIPTS = rf"\.(?:sh|bash|zsh|ksh|fish|ps1)|\benv\.\w+|Dockerfile[\w.]*|/[\w-]+|{_MAKE}"
 _MESSAGES = rf"{MESSAGES}.*\.(?:[jt]s|php|json)"
 _ROUTES = r"urls\.py|[Rr]out.*"
-_PROGRAMS = r"\.(?:exs?|dart|lua|scala|sc|groovy|gradle|clj[sc]?|p[lm]|[rR]|jl|zig|nim|cr|sol|gd)"
+_SETTINGS = r"\.(?:properties|ini|cfg|conf|ftl)"
+_PROGRAMS = "<programs>"  # stands for any file that has no grammar, and is none of the following
+_NO_PROGRAMS = "|".join([MARKUP, TERRAFORM, _SCHEMAS, _STYLES, _SCRIPTS, _SETTINGS, r"\.pot?"])
 
 _NAME = r"(?P<name>[^\W\d][\w-]*)"
 _DOTTED = r"(?P<name>[^\W\d][\w.:-]*)"
@@ -57,8 +62,12 @@ _VERB = r"(?i:get|post|put|patch|delete|all|any|route|websocket)"
 _HANDLER = r"(?:Mapping|@Path|\bHandle(?:Func)?|\.Map[A-Z]\w+|\.[A-Z]{3,6}|add_url_rule|\bRoute)"
 _TYPE = r"(?:model|message|type|input|interface|enum|union|scalar|service|struct|view)"
 _CLASS = r"(?:defmodule|class|object|trait|mixin|enum|struct)"
-_MEMBER = r"(?:def|defmacro|defdelegate|defn|function|func?|fn|sub|proc|val|var|const|final)"
+_MEMBER = (
+    r"(?i:def|defmacro|defdelegate|defn|defun|define|function|func?|fn|sub|subroutine|proc|procedure"
+    r"|val|var|const|final)"
+)
 _PUBLIC = r"(?!local |private )(?:\w+ ){0,3}"
+_TYPED = r"^\s{0,2}(?!return|await|new|throw|if|while)\w[\w<>?, ]{0,80}?[\w>?]"  # before a name
 _CLASSES = "class className styles"
 _PASSING = r"[\w.-]* +[\w\\]|.*\$\{?(?P=name)(?![\w]|:[-=])"  # to one command, or added to
 _EXPORT = r"(?:(?:export|readonly|declare(?: -\w+)?|ENV|ARG) +)?"
@@ -94,12 +103,10 @@ _FORMS = (
     Form(_PROGRAMS, Sort.OTHER, rf"^\s*(?:\w+ ){{0,3}}{_CLASS} +(?:\w+\.)*{_NAME}", opens=True),
     Form(_PROGRAMS, Sort.OTHER, rf"^\s{{0,4}}\(?{_PUBLIC}{_MEMBER} +(?:\w+[.:])*{_NAME}"),
     Form(_PROGRAMS, Sort.OTHER, rf"^\s*(?:\w+\.)*{_NAME} *(?:=|<-) *function\b"),
-    Form(
-        r"\.(?:dart|groovy)",
-        Sort.OTHER,
-        rf"^\s{{0,2}}(?!return|await|new|throw)\w[\w<>?, ]{{0,80}}?[\w>?] {_NAME}(?:[(;]| =)",
-    ),
-    Form(r"\.(?:properties|ini|cfg|conf|ftl)", Sort.STRING, rf"^{_DOTTED}\s*="),
+    Form(_PROGRAMS, Sort.OTHER, rf"^(?:let +(?:rec +)?|(?=\w+ ::? |\w+\(.*(?:->|:-))){_NAME}"),
+    Form(_PROGRAMS, Sort.OTHER, rf"{_TYPED} {_NAME}\([^()]*\) *\{{"),
+    Form(r"\.(?:dart|groovy)", Sort.OTHER, rf"{_TYPED} {_NAME}(?:[(;]| =)"),
+    Form(_SETTINGS, Sort.STRING, rf"^{_DOTTED}\s*="),
     Form(r"\.pot?", Sort.STRING, rf"^msgid {_STRING}"),
     Form(r"/values/\w+\.xml", Sort.STRING, rf" name={_STRING}", "string"),
     Form(_MESSAGES, Sort.STRING, r"""^\s*["']?(?P<name>[^\W\d][\w.-]*)["']?\s*(?::|=>)"""),
@@ -121,4 +128,7 @@ def forms_for(path: str) -> list[tuple[Form, re.Pattern[str]]]:
 
 
 def is_one_of(files: str, path: str) -> bool:
-    return bool(re.search(f"(?:{files})$", f"/{path}"))
+    if files == _PROGRAMS:
+        return language_of(path) is None and not is_one_of(_NO_PROGRAMS, path)
+    stem, suffix = posixpath.splitext(path)
+    return bool(re.search(f"(?:{files})$", f"/{stem}{suffix.lower()}"))

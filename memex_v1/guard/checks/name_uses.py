@@ -181,7 +181,8 @@ class EditedNames:
         name = re.escape(mention.name)
         binding = rf"\b(?:for|local|read|as|import|let|set|with) +(?:[\w-]+,? +){{0,3}}{name}\b"
         if not definition.leads:
-            binding += rf"|(?<![\w.]){name} *=(?!=)|\b(?:def\w*|function)\b[^\n]{{0,200}}\b{name}\b"
+            parameter = rf"\b(?:def\w*|function)\b[^\n]{{0,200}}(?<![\w./]){name}\b(?!\()"
+            binding += rf"|(?<![\w.]){name} *=(?!=)|{parameter}"
         return bool(re.search(binding, "\n".join(code_of(site.path, site.text).lines)))
 
     def _is_resolved(self, site: Site, use: Reference, path: str, definition: Definition) -> bool:
