@@ -115,6 +115,9 @@ def _new_gaps(
     paths = [p for p in changed if write.after.language and related(p, write.after.language)]
     if not paths:
         return
+    # Where no other check had to parse a large edit, the changed files are the cheaper side.
+    if not grounding.is_parsed and not any(_grown_sets_among(context, paths)):
+        return
     files = CurrentFiles(context, {g.write.path: (g.write.after, g.outline) for g in code})
     beside = union(span(max(h.new_start - 1, 0), h.new_start + 1) for h in write.hunks)
     rows = write.after.rows if write.destroys else added(write.hunks) | beside
