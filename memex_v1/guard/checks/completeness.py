@@ -118,7 +118,8 @@ def _new_gaps(
     # Where no other check had to parse a large edit, the changed files are the cheaper side.
     if not grounding.is_parsed and not any(_grown_sets_among(context, paths)):
         return
-    files = CurrentFiles(context, {g.write.path: (g.write.after, g.outline) for g in code})
+    parsed = (g for g in code if g.is_parsed or g is grounding)
+    files = CurrentFiles(context, {g.write.path: (g.write.after, g.outline) for g in parsed})
     beside = union(span(max(h.new_start - 1, 0), h.new_start + 1) for h in write.hunks)
     rows = write.after.rows if write.destroys else added(write.hunks) | beside
     tree = None if write.destroys else grounding.tree

@@ -159,7 +159,7 @@ class SnapshotRecorder:
         """
         agent, unread = self._agent, self._agent.turn.unread
         waiting: list[PendingRead] = []
-        for read in agent.pending:
+        for read in _joined(agent.pending):
             if worktree := self._paths.at(read.root):
                 if reached and read.is_read:
                     read = read._replace(rows=_rows_that_reached(worktree, read, reached))
@@ -235,6 +235,18 @@ class SnapshotRecorder:
             seen.see(worktree.content, after, 0)
             seen.believed = SeenRows(after.version, rows)
             seen.latest = SeenRows(after.version, seen.latest.rows | rows)
+
+
+def _joined(pending: Iterable[PendingRead]) -> list[PendingRead]:
+    """Join what notices showed of one version in a row: each part costs a pass over the file."""
+    joined: list[PendingRead] = []
+    for read in pending:
+        last = joined[-1] if joined else None
+        if last and not read.is_read and last._replace(rows=read.rows, gone=read.gone) == read:
+            joined[-1] = last._replace(rows=last.rows | read.rows, gone=last.gone + read.gone)
+        else:
+            joined.append(read)
+    return joined
 
 
 def _is_outdated_by(shown: PendingRead, later: PendingRead) -> bool:
