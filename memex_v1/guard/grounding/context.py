@@ -138,8 +138,10 @@ class CheckContext:
     @property
     def changed_if_few(self) -> list[str]:
         """The changed paths, without a large checkout or merge that left too many to search."""
-        own = self.worktree.changed(self.start, self.view) if self.start.submodules else ()
-        return sorted(next((paths for paths in (self.changed, own) if len(paths) <= _FEW), ()))
+        paths = self.changed
+        if len(paths) > _FEW and self.start.submodules:  # their updates must not hide the rest
+            paths = self.worktree.changed(self.start, self.view)
+        return sorted(paths) if len(paths) <= _FEW else []
 
     def seen_with(self, word: str) -> list[str]:
         """Return the files in which the agent may have seen `word`."""

@@ -13,6 +13,7 @@ from memex_v1.repo.submodules import split_at_submodule
 
 def author_finder(hook: Hook, context: CheckContext) -> Callable[[FileFinding], Author]:
     worktree, start = context.worktree, context.start
+    folders = worktree.submodules.checked_out()
 
     @cache
     def authors_in(folder: str) -> Authors | None:
@@ -21,7 +22,7 @@ def author_finder(hook: Hook, context: CheckContext) -> Callable[[FileFinding], 
         return Authors(inner, commit, hook.write_log, hook.agent.id) if inner else None
 
     def find(finding: FileFinding) -> Author:
-        folder, path = split_at_submodule(worktree.submodules.checked_out(), finding.new.path)
+        folder, path = split_at_submodule(folders, finding.new.path)
         if folder:
             old = finding.old._replace(path=finding.path.removeprefix(f"{folder}/"))
             finding = replace(finding, old=old, new=finding.new._replace(path=path))

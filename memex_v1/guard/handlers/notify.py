@@ -1,7 +1,8 @@
 """Get a decision on findings and carry it out: write the notice, record it as told, and log it."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from memex_v1.code import quoting
@@ -44,8 +45,10 @@ def decide_on(
     written: Sequence[str] = (),
 ) -> Decision:
     """Call `decide` with the project's settings, and with what this agent has been told."""
-    findings = [each for each in found if not _is_excluded_by_submodule(hook, context, each)]
-    seen = context.seen
+    findings, seen = list(found), context.seen
+    if findings and (folders := context.worktree.submodules.checked_out()):
+        root = context.worktree.root
+        findings = [f for f in findings if not _is_excluded_by_submodule(hook, root, folders, f)]
     paths = {finding.path for finding in findings if finding.path in seen}
     named = {(path, key): digest for path in paths for key, digest in seen[path].named.items()}
     snapshot, unread = hook.agent.snapshot(context.worktree), hook.agent.turn.unread
@@ -56,14 +59,15 @@ def decide_on(
     return decide(findings, occasion, hook.paths.config(context.worktree), told, written)
 
 
-def _is_excluded_by_submodule(hook: Hook, context: CheckContext, finding: Finding) -> bool:
+def _is_excluded_by_submodule(
+    hook: Hook, root: Path, folders: Collection[str], finding: Finding
+) -> bool:
     """Whether a finding has a file of a submodule that its own settings or mode keep out."""
     if not isinstance(finding, CodeFinding):
         return False
     paths = finding.path, finding.new.path
-    folders = context.worktree.submodules.checked_out()
     inside = (path for path in paths if split_at_submodule(folders, path)[0])
-    return not all(hook.paths.find(context.worktree.root / path) for path in inside)
+    return not all(hook.paths.find(root / path) for path in inside)
 
 
 def before_call(

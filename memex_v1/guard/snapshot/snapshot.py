@@ -81,7 +81,7 @@ class Snapshot:
             return self.files
         return ChainMap(self.files, *(sibling.files for sibling in self.siblings))
 
-    def _keeper(self, path: str) -> tuple[Snapshot, str]:
+    def _snapshot_with(self, path: str) -> tuple[Snapshot, str]:
         """Return the snapshot that has a file, which may be a submodule's, and its path there."""
         folder, inner = split_at_submodule(self.nested, path)
         if folder and inner in self.nested[folder].files:
@@ -90,8 +90,8 @@ class Snapshot:
 
     def for_update(self, worktree: Worktree, path: str, met: Source) -> SeenFile:
         """Return a file's entry, to be changed. `met` is the version that the agent is meeting."""
-        keeper, path = self._keeper(path)
-        if path not in keeper.files:
+        snapshot, path = self._snapshot_with(path)
+        if path not in snapshot.files:
             if borrowed := self.seen.get(path):
                 self.files[path] = borrowed.copy()
             else:
@@ -100,8 +100,8 @@ class Snapshot:
                 if worktree.differs(start, last, path):
                     met = worktree.source(start, path)  # what changed since, it has not seen
                 self.files[path] = SeenFile.unseen(content.keep(met))
-        keeper.unsaved.add(path)
-        return keeper.files[path]
+        snapshot.unsaved.add(path)
+        return snapshot.files[path]
 
     def put(self, path: str, seen: SeenFile) -> None:
         self.files[path] = seen
@@ -109,18 +109,18 @@ class Snapshot:
 
     def mark_told(self, path: str, version: str) -> None:
         """Note that this version's changes have all been told, so that later pauses skip it."""
-        keeper, path = self._keeper(path)
-        seen = keeper.files.get(path)
+        snapshot, path = self._snapshot_with(path)
+        seen = snapshot.files.get(path)
         if seen and seen.told != version:
             seen.told = version
-            keeper.unsaved.add(path)
+            snapshot.unsaved.add(path)
 
     def mark_news(self, path: str, time: float) -> None:
         """Note that a write has brought news of a file, and what the agent knew until then."""
-        keeper, path = self._keeper(path)
-        if seen := keeper.files.get(path):
+        snapshot, path = self._snapshot_with(path)
+        if seen := snapshot.files.get(path):
             seen.news_at, seen.before_news = time, seen.before_news or seen.believed.version
-            keeper.unsaved.add(path)
+            snapshot.unsaved.add(path)
 
     def apply(self, worktree: Worktree, read: PendingRead) -> None:
         source = worktree.content.source(read.version)
